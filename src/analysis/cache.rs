@@ -1,0 +1,96 @@
+//! The [`Analysis`] trait and its cache.
+//!
+//! A result is kept with the function's [`Revision`], which the IR's own mutators advance. So no pass declares what
+//! it preserves, and none can be wrong about it.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use crate::ir::{Context, Function, Revision};
+use crate::target::Target;
+
+/// The changes that make an analysis stale.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Dependence {
+    /// Changes to blocks and edges.
+    Cfg,
+    /// Those, and changes to instructions that can touch memory.
+    Memory,
+    /// Any change.
+    Instructions,
+}
+
+impl Dependence {
+    fn stamp(self, revision: Revision) -> (u64, u64) {
+        let count = match self {
+            Self::Cfg => revision.cfg,
+            Self::Memory => revision.memory,
+            Self::Instructions => revision.insts,
+        };
+        (revision.identity, count)
+    }
+}
+
+/// Something that can be worked out about a function.
+pub trait Analysis: Sized + 'static {
+    /// What makes it stale.
+    const DEPENDS_ON: Dependence = Dependence::Instructions;
+
+    /// Works it out. It may ask `analyses` for others.
+    fn compute(func: &Function, analyses: &Analyses<'_>) -> Self;
+
+    /// The result as lines of text, for people and for comparing two results.
+    fn describe(&self, func: &Function, analyses: &Analyses<'_>) -> String {
+        let _ = (func, analyses);
+        String::new()
+    }
+}
+
+struct Entry {
+    stamp: (u64, u64),
+    result: Rc<dyn Any>,
+}
+
+/// Gives analyses of a function, computing each only when the function has changed in a way that matters to it.
+///
+/// It keeps one result of each kind, so it serves one function at a time best.
+pub struct Analyses<'a> {
+    /// The context of the functions.
+    pub ctx: &'a Context,
+    /// The machine that they are for.
+    pub target: &'a dyn Target,
+    entries: RefCell<Vec<Entry>>,
+}
+
+impl<'a> Analyses<'a> {
+    /// An empty cache.
+    pub fn new(ctx: &'a Context, target: &'a dyn Target) -> Self {
+        Self { ctx, target, entries: RefCell::default() }
+    }
+
+    /// The analysis of `func` as it is now. The result is a snapshot, which a pass may hold while it makes changes.
+    pub fn get<A: Analysis>(&self, func: &Function) -> Rc<A> {
+        self.cached(func).unwrap_or_else(|| {
+            self.entries.borrow_mut().retain(|entry| !entry.result.is::<A>());
+            let result = Rc::new(A::compute(func, self));
+            self.entries
+                .borrow_mut()
+                .push(Entry { stamp: A::DEPENDS_ON.stamp(func.revision()), result: result.clone() });
+            result
+        })
+    }
+
+    /// The analysis of `func`, if a current one is at hand.
+    pub fn cached<A: Analysis>(&self, func: &Function) -> Option<Rc<A>> {
+        let entries = self.entries.borrow();
+        let entry = entries.iter().find(|entry| entry.result.is::<A>())?;
+        (entry.stamp == A::DEPENDS_ON.stamp(func.revision())).then(|| entry.result.clone().downcast().ok())?
+    }
+
+    /// The analysis of `func` as text.
+    pub fn describe<A: Analysis>(&self, func: &Function) -> String {
+        self.get::<A>(func).describe(func, self)
+    }
+}

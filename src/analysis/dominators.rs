@@ -1,0 +1,91 @@
+//! Dominator and post-dominator trees as cached analyses, and the frontiers that follow from them.
+
+use std::collections::BinaryHeap;
+
+use cranelift_entity::EntityRef;
+
+use super::{Analyses, Analysis, Dependence};
+use crate::ir::{Block, Function};
+pub use crate::ir::{DomTree, PostDomTree};
+
+impl Analysis for DomTree {
+    const DEPENDS_ON: Dependence = Dependence::Cfg;
+
+    fn compute(func: &Function, _: &Analyses<'_>) -> Self {
+        Self::new(func)
+    }
+}
+
+impl Analysis for PostDomTree {
+    const DEPENDS_ON: Dependence = Dependence::Cfg;
+
+    fn compute(func: &Function, _: &Analyses<'_>) -> Self {
+        Self::new(func)
+    }
+}
+
+/// Finds iterated dominance frontiers: the blocks where definitions made in given blocks meet others.
+///
+/// The frontier of each block is not stored, as that can take quadratic space. A query walks down the tree from each
+/// definition, and skips every subtree that no edge leaves for a block as shallow as the definition.
+#[derive(Debug, Default)]
+pub struct Frontiers {
+    /// For each block, the least depth of the target of any edge from its subtree that is not an edge of the tree.
+    reach: Vec<u32>,
+    /// For each block, the last query that walked it, and the last that found it.
+    marks: Vec<(u32, u32)>,
+    query: u32,
+    roots: BinaryHeap<(u32, Block)>,
+}
+
+impl Frontiers {
+    /// Prepares for queries on `func`, reusing the memory.
+    pub fn reset(&mut self, func: &Function, dom: &DomTree) {
+        self.reach.clear();
+        self.reach.resize(func.block_capacity(), u32::MAX);
+        self.marks.clear();
+        self.marks.resize(func.block_capacity(), (0, 0));
+        self.query = 0;
+        for &block in dom.preorder().iter().rev() {
+            let joins = func.succs(block).iter().filter(|&&succ| dom.idom(succ) != Some(block));
+            let reach = joins.fold(self.reach[block.index()], |reach, &succ| reach.min(dom.depth(succ)));
+            self.reach[block.index()] = reach;
+            if let Some(parent) = dom.idom(block) {
+                self.reach[parent.index()] = self.reach[parent.index()].min(reach);
+            }
+        }
+    }
+
+    /// Calls `found` once for each block in the iterated frontier of `definitions`. Where it answers false, as for a
+    /// block in which the variable is dead, that block does not count as a further definition.
+    pub fn iterated(
+        &mut self,
+        func: &Function,
+        dom: &DomTree,
+        definitions: impl IntoIterator<Item = Block>,
+        mut found: impl FnMut(Block) -> bool,
+    ) {
+        self.query += 1;
+        self.roots.extend(definitions.into_iter().map(|block| (dom.depth(block), block)));
+        while let Some((depth, root)) = self.roots.pop() {
+            let mut rest = dom.subtree(root);
+            while let Some(&block) = rest.first() {
+                if self.reach[block.index()] > depth || self.marks[block.index()].0 == self.query {
+                    rest = &rest[dom.interval(block).len()..];
+                    continue;
+                }
+                self.marks[block.index()].0 = self.query;
+                rest = &rest[1..];
+                for &succ in func.succs(block) {
+                    let is_new = dom.depth(succ) <= depth && self.marks[succ.index()].1 != self.query;
+                    if is_new {
+                        self.marks[succ.index()].1 = self.query;
+                        if found(succ) {
+                            self.roots.push((dom.depth(succ), succ));
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

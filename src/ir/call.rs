@@ -1,0 +1,238 @@
+//! Signatures, which functions and call sites both have, and what is known about one call.
+
+use super::{
+    Attr, AttrSet, Attributes, Constant, Context, Function, FunctionDecl, Global, Inst, Intrinsic, MemoryEffects,
+    ModRef, Str, Type, TypeAttr, TypeData, Value,
+};
+
+/// An interned [`SignatureData`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Signature(u32);
+
+/// The type, calling convention and attributes of a function or a call site.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SignatureData {
+    /// The function type.
+    pub ty: Type,
+    /// The calling convention as it is spelt, such as `fastcc` or `cc 10`; empty for C's.
+    pub convention: Str,
+    /// The attributes of the function or call.
+    pub attrs: AttrSet,
+    /// The attributes of the result.
+    pub ret_attrs: AttrSet,
+    /// The attributes of each argument; those beyond the end have none.
+    pub param_attrs: Vec<AttrSet>,
+    /// A call's operand bundles: the tag of each, and how many operands it has.
+    pub bundles: Vec<(Str, u32)>,
+}
+
+impl SignatureData {
+    /// The function type `ty` with C's convention and no attributes.
+    pub fn new(ty: Type) -> Self {
+        let (attrs, ret_attrs) = (AttrSet::EMPTY, AttrSet::EMPTY);
+        Self { ty, convention: Str::EMPTY, attrs, ret_attrs, param_attrs: Vec::new(), bundles: Vec::new() }
+    }
+
+    /// The attributes of the argument at `position`.
+    #[inline]
+    pub fn param(&self, position: usize) -> AttrSet {
+        self.param_attrs.get(position).copied().unwrap_or_default()
+    }
+
+    /// Replaces the attributes of the argument at `position`.
+    pub fn set_param(&mut self, position: usize, attrs: AttrSet) {
+        self.param_attrs.resize(self.param_attrs.len().max(position + 1), AttrSet::EMPTY);
+        self.param_attrs[position] = attrs;
+    }
+}
+
+impl Context {
+    /// The contents of a signature.
+    #[inline]
+    pub fn signature(&self, signature: Signature) -> &SignatureData {
+        self.signatures.get(signature.0)
+    }
+
+    /// The handle for these contents.
+    pub fn intern_signature(&self, mut data: SignatureData) -> Signature {
+        while data.param_attrs.pop_if(|attrs| *attrs == AttrSet::EMPTY).is_some() {}
+        Signature(self.signatures.intern(&data, |entry| *entry == data, || data.clone()))
+    }
+
+    /// The signature of a C function with fixed parameters and no attributes.
+    pub fn plain_signature(&self, ret: Type, params: &[Type]) -> Signature {
+        self.intern_signature(SignatureData::new(self.function_type(ret, params)))
+    }
+
+    /// `signature` after `edit`.
+    pub fn edit_signature(&self, signature: Signature, edit: impl FnOnce(&mut SignatureData)) -> Signature {
+        let mut data = self.signature(signature).clone();
+        edit(&mut data);
+        self.intern_signature(data)
+    }
+
+    /// The result, the fixed parameters, and whether more arguments may follow.
+    #[inline]
+    pub fn signature_types(&self, signature: Signature) -> (Type, &[Type], bool) {
+        match self.type_data(self.signature(signature).ty) {
+            TypeData::Function { ret, params, variadic } => (ret, params, variadic),
+            _ => (Type::VOID, &[], false),
+        }
+    }
+
+    /// The signature for a call to a function that is declared with `declared`: all that the ABI needs, and no more.
+    pub fn call_signature(&self, declared: Signature) -> Signature {
+        self.edit_signature(declared, |data| {
+            data.attrs = AttrSet::EMPTY;
+            for set in data.param_attrs.iter_mut().chain([&mut data.ret_attrs]) {
+                let by_value = self.attrs(*set).typed(TypeAttr::ByVal).is_some();
+                *set = self.attrs_retaining(*set, |a| by_value || a.is_abi() && *a != Attr::ImmArg.into());
+            }
+        })
+    }
+
+    /// The signature of a call that stands for two, if they can be merged.
+    pub fn merge_signatures(&self, first: Signature, second: Signature) -> Option<Signature> {
+        if first == second {
+            return Some(first);
+        }
+        let (a, b) = (self.signature(first), self.signature(second));
+        if (a.ty, a.convention, &a.bundles) != (b.ty, b.convention, &b.bundles) {
+            return None;
+        }
+        let params = 0..a.param_attrs.len().max(b.param_attrs.len());
+        Some(self.intern_signature(SignatureData {
+            attrs: self.merge_attrs(a.attrs, b.attrs)?,
+            ret_attrs: self.merge_attrs(a.ret_attrs, b.ret_attrs)?,
+            param_attrs: params.map(|i| self.merge_attrs(a.param(i), b.param(i))).collect::<Option<_>>()?,
+            ..a.clone()
+        }))
+    }
+}
+
+/// A `call`, `invoke` or `callbr`, with what its site and its callee's declaration promise together.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    /// What is called.
+    pub callee: Value,
+    /// The arguments.
+    pub args: &'a [Value],
+    /// The operands of all bundles.
+    pub bundle_operands: &'a [Value],
+    /// The site's signature.
+    pub site: &'a SignatureData,
+    /// The callee's signature, for a direct call of the right type.
+    pub declared: Option<&'a SignatureData>,
+    /// The intrinsic that is called.
+    pub intrinsic: Option<Intrinsic>,
+    ctx: &'a Context,
+}
+
+impl Function {
+    /// `inst` as a call, if it is one.
+    #[inline]
+    pub fn call<'a>(&'a self, ctx: &'a Context, inst: Inst) -> Option<Call<'a>> {
+        let site = ctx.signature(self.op(inst).signature()?);
+        let (&callee, rest) = self.operands(inst).split_first()?;
+        let bundled = site.bundles.iter().map(|bundle| bundle.1 as usize).sum();
+        let (args, bundle_operands) = rest.split_at(rest.len().saturating_sub(bundled));
+        let decl = callee.as_global().and_then(|global| ctx.symbol(global).as_function());
+        let declared = decl.map(|decl| ctx.signature(decl.signature)).filter(|declared| declared.ty == site.ty);
+        let intrinsic = declared.and(decl).and_then(FunctionDecl::intrinsic);
+        Some(Call { callee, args, bundle_operands, site, declared, intrinsic, ctx })
+    }
+
+    /// The intrinsic that `inst` calls, if it calls one. Its arguments start at operand 1.
+    #[inline]
+    pub fn intrinsic(&self, ctx: &Context, inst: Inst) -> Option<Intrinsic> {
+        self.op(inst).signature()?;
+        ctx.symbol(self.operands(inst).first()?.as_global()?).as_function()?.intrinsic()?;
+        self.call(ctx, inst)?.intrinsic
+    }
+}
+
+impl<'a> Call<'a> {
+    /// The function that is called directly, with the type that it was declared with.
+    #[inline]
+    pub fn direct_callee(&self) -> Option<Global> {
+        self.declared.and(self.callee.as_global())
+    }
+
+    #[inline]
+    fn both(&self, pick: impl Fn(&SignatureData) -> AttrSet) -> [&'a Attributes; 2] {
+        [self.ctx.attrs(pick(self.site)), self.ctx.attrs(self.declared.map_or(AttrSet::EMPTY, pick))]
+    }
+
+    /// The function attributes of the site and of the callee.
+    #[inline]
+    pub fn attrs(&self) -> [&'a Attributes; 2] {
+        self.both(|signature| signature.attrs)
+    }
+
+    /// The attributes of the result, at the site and on the callee.
+    pub fn ret_attrs(&self) -> [&'a Attributes; 2] {
+        self.both(|signature| signature.ret_attrs)
+    }
+
+    /// The attributes of an argument, at the site and on the callee.
+    pub fn param_attrs(&self, position: usize) -> [&'a Attributes; 2] {
+        self.both(|signature| signature.param(position))
+    }
+
+    /// Whether the site or the callee has this function attribute.
+    #[inline]
+    pub fn has(&self, flag: Attr) -> bool {
+        self.attrs().iter().any(|attrs| attrs.has(flag))
+    }
+
+    /// Whether the result has this attribute.
+    pub fn ret_has(&self, flag: Attr) -> bool {
+        self.ret_attrs().iter().any(|attrs| attrs.has(flag))
+    }
+
+    /// Whether an argument has this attribute.
+    pub fn param_has(&self, position: usize, flag: Attr) -> bool {
+        self.param_attrs(position).iter().any(|attrs| attrs.has(flag))
+    }
+
+    /// The type that is copied for an argument that is passed `byval`.
+    pub fn by_value(&self, position: usize) -> Option<Type> {
+        self.param_attrs(position).iter().find_map(|attrs| attrs.typed(TypeAttr::ByVal))
+    }
+
+    /// Whether the callee keeps nothing of a pointer argument, not even in its result.
+    pub fn no_capture(&self, position: usize) -> bool {
+        self.param_attrs(position).iter().any(|attrs| attrs.no_capture()) || self.by_value(position).is_some()
+    }
+
+    /// What the call may do through one pointer argument, by that argument's attributes.
+    pub fn param_access(&self, position: usize) -> ModRef {
+        if self.by_value(position).is_some() {
+            return ModRef::READ;
+        }
+        let allowed = |flag, access| if self.param_has(position, flag) { access } else { ModRef::all() };
+        allowed(Attr::ReadNone, ModRef::empty())
+            & allowed(Attr::ReadOnly, ModRef::READ)
+            & allowed(Attr::WriteOnly, ModRef::WRITE)
+    }
+
+    /// Whether this is inline assembly marked `sideeffect`, or a volatile memory intrinsic.
+    pub fn is_volatile(&self) -> bool {
+        match self.intrinsic {
+            Some(intrinsic) => intrinsic.is_memory_transfer_or_set() && self.args.get(3) != Some(&Value::FALSE),
+            None => matches!(self.ctx.constant(self.callee), Some(Constant::InlineAsm(asm)) if asm.side_effects),
+        }
+    }
+
+    /// What the call may do to memory, the copying of `byval` arguments included.
+    pub fn memory(&self) -> MemoryEffects {
+        let [site, declared] = self.attrs();
+        let has_bundles = !self.site.bundles.is_empty() && self.intrinsic != Some(Intrinsic::Assume);
+        let memory = site.memory() & declared.memory();
+        if has_bundles || memory == MemoryEffects::ANY || self.is_volatile() {
+            return MemoryEffects::ANY;
+        }
+        let copies = self.intrinsic.is_none() && (0..self.args.len()).any(|i| self.by_value(i).is_some());
+        if copies { memory | MemoryEffects::only(super::MemoryKind::Argument, ModRef::READ) } else { memory }
+    }
+}

@@ -1,0 +1,111 @@
+//! What all the functions of a module share.
+
+use std::borrow::Cow;
+use std::sync::{Mutex, OnceLock};
+
+use super::constant::ConstantEntry;
+use super::intern::{Interner, lock};
+use super::symbol::SymbolTable;
+use super::types::TypeEntry;
+use super::{Attributes, DataLayout, Md, MdName, MdNode, SignatureData, Str, SyncScope};
+
+/// A module's types, constants, attributes, metadata, symbols and data layout.
+///
+/// Through `&Context` things can be added but never changed, so a handle keeps its meaning on every thread.
+#[derive(Clone)]
+pub struct Context {
+    layout: DataLayout,
+    /// The target triple; empty where none is given.
+    pub triple: String,
+    strings: Interner<Box<[u8]>>,
+    scopes: SyncScopes,
+    pub(super) types: Interner<TypeEntry>,
+    pub(super) constants: Interner<ConstantEntry>,
+    pub(super) attributes: Interner<Attributes>,
+    pub(super) signatures: Interner<SignatureData>,
+    pub(super) nodes: Interner<OnceLock<MdNode>>,
+    pub(super) empty_node: MdNode,
+    pub(super) attachment_sets: Interner<Box<[(MdName, Md)]>>,
+    pub(super) symbols: SymbolTable,
+}
+
+struct SyncScopes(Mutex<Vec<Str>>);
+
+impl Clone for SyncScopes {
+    fn clone(&self) -> Self {
+        Self(Mutex::new(lock(&self.0).clone()))
+    }
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        let ctx = Self {
+            layout: DataLayout::default(),
+            triple: String::new(),
+            strings: Interner::default(),
+            scopes: SyncScopes(Mutex::new(vec![Str::EMPTY])),
+            types: Interner::default(),
+            constants: Interner::default(),
+            attributes: Interner::default(),
+            signatures: Interner::default(),
+            nodes: Interner::default(),
+            empty_node: MdNode::default(),
+            attachment_sets: Interner::default(),
+            symbols: SymbolTable::default(),
+        };
+        // Each `EMPTY` handle is index 0.
+        ctx.string("");
+        ctx.attr_set([]);
+        ctx.md_set([]);
+        ctx
+    }
+}
+
+impl Context {
+    /// The data layout.
+    #[inline]
+    pub fn layout(&self) -> &DataLayout {
+        &self.layout
+    }
+
+    /// Replaces the data layout. Do it before making addresses, whose offsets follow from it.
+    pub fn set_layout(&mut self, layout: DataLayout) {
+        self.layout = layout;
+        // A type is interned after its members, so their shapes are already right.
+        for index in 0..self.types.len() {
+            self.types.get_mut(index).shape = self.compute_shape(self.types.get(index).data());
+        }
+    }
+
+    /// Interns text or other bytes.
+    pub fn string(&self, text: impl AsRef<[u8]>) -> Str {
+        let bytes = text.as_ref();
+        Str(self.strings.intern(bytes, |entry| **entry == *bytes, || bytes.into()))
+    }
+
+    /// The bytes of an interned string.
+    #[inline]
+    pub fn bytes(&self, string: Str) -> &[u8] {
+        self.strings.get(string.0)
+    }
+
+    /// An interned string as text, with replacement characters for bytes that are not UTF-8.
+    pub fn text(&self, string: Str) -> Cow<'_, str> {
+        String::from_utf8_lossy(self.bytes(string))
+    }
+
+    /// The scope that is spelt `syncscope("name")`. None if the module has 256 others, which is LLVM's limit too.
+    pub fn sync_scope(&self, name: Str) -> Option<SyncScope> {
+        let mut scopes = lock(&self.scopes.0);
+        let index = u8::try_from(scopes.iter().position(|&known| known == name).unwrap_or(scopes.len())).ok()?;
+        if usize::from(index) == scopes.len() {
+            scopes.push(name);
+        }
+        Some(SyncScope(index))
+    }
+
+    /// The name of a scope; empty for [`SyncScope::SYSTEM`].
+    pub fn sync_scope_name(&self, scope: SyncScope) -> Str {
+        lock(&self.scopes.0)[usize::from(scope.0)]
+    }
+}

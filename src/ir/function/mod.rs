@@ -1,0 +1,413 @@
+//! A function's body.
+//!
+//! Every change goes through a method that keeps the use lists, the predecessor lists and the phis in step, and that
+//! counts the change in the [`Revision`]. Handles stay valid, and are never reused, until [`Function::compact`].
+
+mod compact;
+mod debug;
+mod edges;
+mod order;
+mod uses;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+
+pub use debug::{DebugKind, DebugLocation, DebugRecord, RecordId};
+pub use edges::Edge;
+pub use order::Position;
+pub use uses::Use;
+
+use super::{Attributes, Block, Context, Flags, Global, Inst, Md, MdSet, Op, Str, Type, Value, ValueKind};
+
+#[derive(Clone, Copy)]
+struct InstData {
+    op: Op,
+    ty: Type,
+    /// The operands are `len` slots from `start`, in the function's one pool.
+    start: u32,
+    len: u32,
+    flags: Flags,
+    /// Once the list has grown, its slots have room for `1 << room` operands.
+    room: u8,
+}
+
+const _: () = assert!(size_of::<Op>() == 8 && size_of::<InstData>() == 24 && size_of::<Node>() == 24);
+
+/// Where an instruction sits, and who uses it.
+#[derive(Clone, Copy)]
+struct Node {
+    /// None once erased.
+    block: PackedOption<Block>,
+    prev: PackedOption<Inst>,
+    next: PackedOption<Inst>,
+    first_use: u32,
+    /// Grows along the block, with gaps. It is 0 for phis.
+    sequence: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct BlockData {
+    first: PackedOption<Inst>,
+    last_phi: PackedOption<Inst>,
+    last: PackedOption<Inst>,
+    prev: PackedOption<Block>,
+    next: PackedOption<Block>,
+    preds: edges::Ends,
+    succs: edges::Ends,
+    live: bool,
+}
+
+/// A span of the function's buffer of names.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Name {
+    start: u32,
+    len: u32,
+}
+
+/// Counts of the changes made to one function, which tell whether a fact about it is still current.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Revision {
+    /// Which function this is. A clone or a compacted function is another.
+    pub identity: u64,
+    /// Changes to blocks and edges.
+    pub cfg: u64,
+    /// Changes to blocks, edges, and instructions that can touch memory.
+    pub memory: u64,
+    /// All changes but those to names and debug information.
+    pub insts: u64,
+}
+
+struct Counters(Revision);
+
+impl Default for Counters {
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(Revision { identity: NEXT.fetch_add(1, Ordering::Relaxed), cfg: 0, memory: 0, insts: 0 })
+    }
+}
+
+impl Clone for Counters {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+/// The body of a function: blocks of instructions in SSA form. The first block is the entry.
+#[derive(Clone)]
+pub struct Function {
+    global: Global,
+    params: Vec<Type>,
+    ret: Type,
+    insts: PrimaryMap<Inst, InstData>,
+    nodes: PrimaryMap<Inst, Node>,
+    blocks: PrimaryMap<Block, BlockData>,
+    first_block: PackedOption<Block>,
+    last_block: PackedOption<Block>,
+    inst_count: u32,
+    block_count: u32,
+    operands: uses::Operands,
+    edges: edges::Pools,
+    metadata: SecondaryMap<Inst, MdSet>,
+    locations: SecondaryMap<Inst, PackedOption<Md>>,
+    address_labels: SecondaryMap<Block, Option<Str>>,
+    names: String,
+    inst_names: SecondaryMap<Inst, Name>,
+    block_names: SecondaryMap<Block, Name>,
+    arg_names: Vec<Name>,
+    debug: debug::Records,
+    counters: Counters,
+}
+
+impl Function {
+    /// A body with no blocks for the function `global`. Panics if that is not a function.
+    pub fn new(ctx: &Context, global: Global) -> Self {
+        let (ret, params, _) = ctx.signature_types(ctx.function_signature(global));
+        Self::with_types(global, ret, params)
+    }
+
+    fn with_types(global: Global, ret: Type, params: &[Type]) -> Self {
+        Self {
+            global,
+            params: params.to_vec(),
+            ret,
+            insts: PrimaryMap::new(),
+            nodes: PrimaryMap::new(),
+            blocks: PrimaryMap::new(),
+            first_block: None.into(),
+            last_block: None.into(),
+            inst_count: 0,
+            block_count: 0,
+            operands: uses::Operands::new(params.len()),
+            edges: edges::Pools::default(),
+            metadata: SecondaryMap::new(),
+            locations: SecondaryMap::new(),
+            address_labels: SecondaryMap::new(),
+            names: String::new(),
+            inst_names: SecondaryMap::new(),
+            block_names: SecondaryMap::new(),
+            arg_names: Vec::new(),
+            debug: debug::Records::default(),
+            counters: Counters::default(),
+        }
+    }
+
+    /// Makes room for this many more instructions.
+    pub fn reserve(&mut self, insts: usize) {
+        self.insts.reserve(insts);
+        self.nodes.reserve(insts);
+        self.operands.reserve(2 * insts);
+    }
+
+    /// The function whose body this is.
+    #[inline]
+    pub fn global(&self) -> Global {
+        self.global
+    }
+
+    /// The function's name.
+    pub fn name<'c>(&self, ctx: &'c Context) -> &'c str {
+        ctx.symbol(self.global).name()
+    }
+
+    /// The function's attributes.
+    #[inline]
+    pub fn attrs<'c>(&self, ctx: &'c Context) -> &'c Attributes {
+        ctx.function_attrs(self.global)
+    }
+
+    /// The types of the arguments, which are the values [`Value::arg`].
+    #[inline]
+    pub fn params(&self) -> &[Type] {
+        &self.params
+    }
+
+    /// The type of the result.
+    pub fn return_type(&self) -> Type {
+        self.ret
+    }
+
+    /// How far the function has changed.
+    #[inline]
+    pub fn revision(&self) -> Revision {
+        self.counters.0
+    }
+
+    #[inline]
+    fn changed(&mut self, inst: Inst) {
+        self.counters.0.insts += 1;
+        self.counters.0.memory += u64::from(self.op(inst).may_touch_memory());
+    }
+
+    #[inline]
+    fn changed_cfg(&mut self) {
+        self.counters.0.insts += 1;
+        self.counters.0.memory += 1;
+        self.counters.0.cfg += 1;
+    }
+
+    /// How many instructions there are.
+    #[inline]
+    pub fn inst_count(&self) -> usize {
+        self.inst_count as usize
+    }
+
+    /// How many blocks there are.
+    #[inline]
+    pub fn block_count(&self) -> usize {
+        self.block_count as usize
+    }
+
+    /// One more than the highest index that any instruction has had: the size for a dense side table.
+    #[inline]
+    pub fn inst_capacity(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// One more than the highest index that any block has had.
+    #[inline]
+    pub fn block_capacity(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// An instruction's operation.
+    #[inline]
+    pub fn op(&self, inst: Inst) -> Op {
+        self.insts[inst].op
+    }
+
+    /// The type of an instruction's result; `void` if it has none.
+    #[inline]
+    pub fn ty(&self, inst: Inst) -> Type {
+        self.insts[inst].ty
+    }
+
+    /// An instruction's flags.
+    #[inline]
+    pub fn flags(&self, inst: Inst) -> Flags {
+        self.insts[inst].flags
+    }
+
+    /// The type of any value.
+    #[inline]
+    pub fn type_of(&self, ctx: &Context, value: Value) -> Type {
+        match value.kind() {
+            ValueKind::Inst(inst) => self.ty(inst),
+            ValueKind::Arg(position) => self.params[position],
+            _ => ctx.constant_type(value),
+        }
+    }
+
+    /// The operation and operands of the instruction whose result `value` is: the form to match patterns on.
+    #[inline]
+    pub fn definition(&self, value: Value) -> Option<(Op, &[Value])> {
+        value.as_inst().map(|inst| (self.op(inst), self.operands(inst)))
+    }
+
+    /// Replaces an instruction's flags.
+    pub fn set_flags(&mut self, inst: Inst, flags: Flags) {
+        if self.flags(inst) != flags {
+            self.insts[inst].flags = flags;
+            self.changed(inst);
+        }
+    }
+
+    /// Replaces an instruction's operation, which must leave it as much a phi or a terminator as it was.
+    pub fn set_op(&mut self, inst: Inst, op: Op) {
+        let old = self.op(inst);
+        if old != op {
+            let same_place = (old == Op::Phi) == (op == Op::Phi) && old.is_terminator() == op.is_terminator();
+            assert!(same_place, "set_op cannot make or unmake a phi or a terminator; insert a new instruction");
+            self.changed(inst);
+            self.insts[inst].op = op;
+            self.changed(inst);
+        }
+    }
+
+    /// Makes `inst` compute the same value in another way, in place. Its attachments go.
+    pub fn rewrite(&mut self, inst: Inst, op: Op, flags: Flags, operands: &[Value]) {
+        self.set_op(inst, op);
+        self.set_flags(inst, flags);
+        self.set_operands(inst, operands);
+        self.set_metadata(inst, MdSet::EMPTY);
+    }
+
+    /// An instruction's attachments, apart from its location.
+    #[inline]
+    pub fn metadata(&self, inst: Inst) -> MdSet {
+        self.metadata[inst]
+    }
+
+    /// Replaces an instruction's attachments.
+    #[inline]
+    pub fn set_metadata(&mut self, inst: Inst, set: MdSet) {
+        if self.metadata[inst] != set {
+            self.metadata[inst] = set;
+            self.changed(inst);
+        }
+    }
+
+    /// An instruction's `!dbg` location.
+    #[inline]
+    pub fn location(&self, inst: Inst) -> Option<Md> {
+        self.locations[inst].expand()
+    }
+
+    /// Replaces an instruction's location.
+    #[inline]
+    pub fn set_location(&mut self, inst: Inst, location: Option<Md>) {
+        if self.location(inst) != location {
+            self.locations[inst] = location.into();
+        }
+    }
+
+    /// The label by which [`Constant::BlockAddress`](super::Constant::BlockAddress) names a block.
+    ///
+    /// A block that has one must not be merged into another, copied or bypassed.
+    #[inline]
+    pub fn address_label(&self, block: Block) -> Option<Str> {
+        self.address_labels[block]
+    }
+
+    /// Says that a block's address is taken under this label, or that it no longer is.
+    pub fn set_address_label(&mut self, block: Block, label: Option<Str>) {
+        self.address_labels[block] = label;
+    }
+
+    fn spelling(&self, name: Name) -> &str {
+        &self.names[name.start as usize..][..name.len as usize]
+    }
+
+    fn add_name(&mut self, name: &str) -> Name {
+        let start = self.names.len() as u32;
+        self.names.push_str(name);
+        Name { start, len: name.len() as u32 }
+    }
+
+    /// The name of an instruction or argument; empty if it has none. Names need not differ.
+    #[inline]
+    pub fn value_name(&self, value: Value) -> &str {
+        self.spelling(match value.kind() {
+            ValueKind::Inst(inst) => self.inst_names[inst],
+            ValueKind::Arg(position) => self.arg_names.get(position).copied().unwrap_or_default(),
+            _ => Name::default(),
+        })
+    }
+
+    /// Names an instruction or argument. Other values have no names.
+    pub fn set_value_name(&mut self, value: Value, name: &str) {
+        if name.is_empty() && self.value_name(value).is_empty() {
+            return;
+        }
+        match value.kind() {
+            ValueKind::Inst(inst) => self.inst_names[inst] = self.add_name(name),
+            ValueKind::Arg(position) => {
+                self.arg_names.resize(self.params.len(), Name::default());
+                self.arg_names[position] = self.add_name(name);
+            }
+            _ => {}
+        }
+    }
+
+    /// The name of a block; empty if it has none.
+    #[inline]
+    pub fn block_name(&self, block: Block) -> &str {
+        self.spelling(self.block_names[block])
+    }
+
+    /// Names a block.
+    pub fn set_block_name(&mut self, block: Block, name: &str) {
+        if self.block_name(block) != name {
+            self.block_names[block] = self.add_name(name);
+        }
+    }
+
+    /// Gives `to` the flags, attachments, location and name of `from`.
+    pub fn copy_details(&mut self, from: Inst, to: Inst) {
+        self.set_flags(to, self.flags(from));
+        self.set_metadata(to, self.metadata(from));
+        self.set_location(to, self.location(from));
+        if self.inst_names[from].len != 0 {
+            self.inst_names[to] = self.inst_names[from];
+        }
+    }
+
+    /// Whether `inst` is an instruction of this function that has not been erased.
+    #[inline]
+    pub fn contains(&self, inst: Inst) -> bool {
+        self.nodes.get(inst).is_some_and(|node| node.block.is_some())
+    }
+
+    /// Whether `block` is a block of this function that has not been removed.
+    #[inline]
+    pub fn contains_block(&self, block: Block) -> bool {
+        self.blocks.get(block).is_some_and(|data| data.live)
+    }
+
+    /// Every instruction by index, which is the quickest order where any will do.
+    #[inline]
+    pub fn insts_unordered(&self) -> impl DoubleEndedIterator<Item = Inst> + '_ {
+        self.nodes.values().enumerate().filter(|entry| entry.1.block.is_some()).map(|entry| Inst::new(entry.0))
+    }
+}

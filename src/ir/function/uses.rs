@@ -1,0 +1,233 @@
+//! Operands and use lists.
+//!
+//! All operands of a function lie in one pool. Beside each slot is a link in the doubly linked list of the uses of
+//! its value, so that changing an operand takes constant time however many uses the value has.
+
+use super::{Function, Inst, Value, ValueKind};
+
+pub(super) const NO_USE: u32 = u32::MAX;
+
+/// One operand of one instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Use {
+    /// The instruction.
+    pub user: Inst,
+    /// The position among its operands.
+    pub index: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Link {
+    user: Inst,
+    prev: u32,
+    next: u32,
+}
+
+#[derive(Clone)]
+pub(super) struct Operands {
+    values: Vec<Value>,
+    links: Vec<Link>,
+    first_arg_use: Vec<u32>,
+}
+
+impl Operands {
+    pub fn new(args: usize) -> Self {
+        Self { values: Vec::new(), links: Vec::new(), first_arg_use: vec![NO_USE; args] }
+    }
+
+    pub fn reserve(&mut self, slots: usize) {
+        self.values.reserve(slots);
+        self.links.reserve(slots);
+    }
+
+    /// Adds pending slots for `user`, and gives the first.
+    #[inline]
+    pub fn allocate(&mut self, user: Inst, count: usize) -> u32 {
+        let start = self.values.len();
+        self.values.resize(start + count, Value::PENDING);
+        self.links.resize(start + count, Link { user, prev: NO_USE, next: NO_USE });
+        start as u32
+    }
+}
+
+impl Function {
+    /// An instruction's operands, as [`Op`](crate::ir::Op) lists them.
+    #[inline]
+    pub fn operands(&self, inst: Inst) -> &[Value] {
+        let data = &self.insts[inst];
+        &self.operands.values[data.start as usize..data.start as usize + data.len as usize]
+    }
+
+    /// One operand.
+    #[inline]
+    pub fn operand(&self, inst: Inst, index: usize) -> Value {
+        self.operands(inst)[index]
+    }
+
+    #[inline]
+    fn first_use(&self, value: Value) -> u32 {
+        match value.kind() {
+            ValueKind::Inst(inst) => self.nodes[inst].first_use,
+            ValueKind::Arg(position) => self.operands.first_arg_use[position],
+            _ => NO_USE,
+        }
+    }
+
+    #[inline]
+    fn first_use_mut(&mut self, value: Value) -> Option<&mut u32> {
+        match value.kind() {
+            ValueKind::Inst(inst) => Some(&mut self.nodes[inst].first_use),
+            ValueKind::Arg(position) => Some(&mut self.operands.first_arg_use[position]),
+            _ => None,
+        }
+    }
+
+    /// Puts `value` in a slot that is in no list.
+    #[inline]
+    pub(super) fn fill_slot(&mut self, slot: u32, value: Value) {
+        self.operands.values[slot as usize] = value;
+        let Some(first) = self.first_use_mut(value) else { return };
+        let next = std::mem::replace(first, slot);
+        let link = &mut self.operands.links[slot as usize];
+        (link.prev, link.next) = (NO_USE, next);
+        if next != NO_USE {
+            self.operands.links[next as usize].prev = slot;
+        }
+    }
+
+    /// Takes a slot out of its list, and gives the value that it held.
+    #[inline]
+    fn clear_slot(&mut self, slot: u32) -> Value {
+        let value = std::mem::replace(&mut self.operands.values[slot as usize], Value::PENDING);
+        if !value.is_constant() {
+            let Link { prev, next, .. } = self.operands.links[slot as usize];
+            if next != NO_USE {
+                self.operands.links[next as usize].prev = prev;
+            }
+            if prev != NO_USE {
+                self.operands.links[prev as usize].next = next;
+            } else if let Some(first) = self.first_use_mut(value) {
+                *first = next;
+            }
+        }
+        value
+    }
+
+    /// Replaces one operand.
+    #[inline]
+    pub fn set_operand(&mut self, inst: Inst, index: usize, value: Value) {
+        if self.operand(inst, index) != value {
+            let slot = self.insts[inst].start + index as u32;
+            self.clear_slot(slot);
+            self.fill_slot(slot, value);
+            self.changed(inst);
+        }
+    }
+
+    /// Replaces all operands. A phi or a switch must keep its number of them, which follows its edges.
+    pub fn set_operands(&mut self, inst: Inst, values: &[Value]) {
+        if self.operands(inst).len() != values.len() {
+            let tied = matches!(self.op(inst), super::Op::Phi | super::Op::Switch);
+            assert!(!tied, "a phi or a switch has one operand for each edge; change the edges instead");
+            self.clear_operands(inst);
+            let start = self.operands.allocate(inst, values.len());
+            let data = &mut self.insts[inst];
+            (data.start, data.len, data.room) = (start, values.len() as u32, 0);
+            self.changed(inst);
+        }
+        for (index, &value) in values.iter().enumerate() {
+            self.set_operand(inst, index, value);
+        }
+    }
+
+    #[inline]
+    pub(super) fn clear_operands(&mut self, inst: Inst) {
+        let start = self.insts[inst].start;
+        for slot in start..start + std::mem::take(&mut self.insts[inst].len) {
+            self.clear_slot(slot);
+        }
+    }
+
+    pub(super) fn push_operand(&mut self, inst: Inst, value: Value) {
+        let super::InstData { start, len, room, .. } = self.insts[inst];
+        if room == 0 || len == 1 << room {
+            let slots = (len + 1).next_power_of_two().max(2);
+            let moved = self.operands.allocate(inst, slots as usize);
+            for i in 0..len {
+                let value = self.clear_slot(start + i);
+                self.fill_slot(moved + i, value);
+            }
+            (self.insts[inst].start, self.insts[inst].room) = (moved, slots.ilog2() as u8);
+        }
+        self.insts[inst].len += 1;
+        self.fill_slot(self.insts[inst].start + len, value);
+    }
+
+    pub(super) fn swap_remove_operand(&mut self, inst: Inst, index: usize) {
+        let last = self.insts[inst].len - 1;
+        let value = self.clear_slot(self.insts[inst].start + last);
+        self.insts[inst].len = last;
+        if index < last as usize {
+            self.set_operand(inst, index, value);
+        }
+    }
+
+    #[inline]
+    fn use_slots(&self, value: Value) -> impl Iterator<Item = u32> + '_ {
+        let mut next = self.first_use(value);
+        std::iter::from_fn(move || {
+            let slot = next;
+            next = self.operands.links.get(slot as usize)?.next;
+            Some(slot)
+        })
+    }
+
+    /// The uses of an instruction or argument, the newest first. Constants and globals have no use lists.
+    #[inline]
+    pub fn uses(&self, value: impl Into<Value>) -> impl Iterator<Item = Use> + '_ {
+        self.use_slots(value.into()).map(|slot| {
+            let user = self.operands.links[slot as usize].user;
+            Use { user, index: (slot - self.insts[user].start) as usize }
+        })
+    }
+
+    /// The instruction of each use.
+    #[inline]
+    pub fn users(&self, value: impl Into<Value>) -> impl Iterator<Item = Inst> + '_ {
+        self.use_slots(value.into()).map(|slot| self.operands.links[slot as usize].user)
+    }
+
+    /// Whether an instruction or argument has any use.
+    #[inline]
+    pub fn is_used(&self, value: impl Into<Value>) -> bool {
+        self.first_use(value.into()) != NO_USE
+    }
+
+    /// The use of an instruction or argument that has exactly one.
+    #[inline]
+    pub fn single_use(&self, value: impl Into<Value>) -> Option<Use> {
+        let mut uses = self.uses(value.into());
+        uses.next().filter(|_| uses.next().is_none())
+    }
+
+    /// Makes every use of the instruction or argument `old` a use of `new`. Debug records follow once `old` is erased.
+    pub fn replace_uses(&mut self, old: impl Into<Value>, new: impl Into<Value>) {
+        let (old, new) = (old.into(), new.into());
+        if old == new {
+            return;
+        }
+        self.debug.forward(old, new);
+        while self.is_used(old) {
+            let slot = self.first_use(old);
+            self.clear_slot(slot);
+            self.fill_slot(slot, new);
+            self.changed(self.operands.links[slot as usize].user);
+        }
+    }
+
+    /// Replaces every use of `inst` by `new`, and erases it.
+    pub fn replace(&mut self, inst: Inst, new: impl Into<Value>) {
+        self.replace_uses(inst, new);
+        self.erase(inst);
+    }
+}

@@ -1,0 +1,114 @@
+//! A module: one context, and the bodies of its functions.
+
+use indexmap::IndexMap;
+
+use super::{Context, Function, Global, Md, Str};
+
+keywords! {
+    /// How the linker chooses among comdats of one name.
+    pub enum ComdatKind {
+        Any = "any", ExactMatch = "exactmatch", Largest = "largest", NoDeduplicate = "nodeduplicate", SameSize = "samesize",
+    }
+}
+
+/// The bodies of a module's functions. They lie apart from the context, so that one can change while it is shared.
+#[derive(Clone, Default)]
+pub struct Bodies(Vec<Option<Box<Function>>>);
+
+impl Bodies {
+    /// The body of a function.
+    #[inline]
+    pub fn get(&self, function: Global) -> Option<&Function> {
+        self.0.get(function.as_u32() as usize)?.as_deref()
+    }
+
+    /// The body of a function, to change.
+    pub fn get_mut(&mut self, function: Global) -> Option<&mut Function> {
+        self.0.get_mut(function.as_u32() as usize)?.as_deref_mut()
+    }
+
+    /// Every body, in the order in which the symbols were added.
+    pub fn iter(&self) -> impl Iterator<Item = &Function> {
+        self.0.iter().filter_map(Option::as_deref)
+    }
+
+    /// Every body, to change.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Function> {
+        self.0.iter_mut().filter_map(Option::as_deref_mut)
+    }
+
+    /// Takes a body out for a while. Its symbol stays a definition, so [`Self::put`] it back.
+    pub fn take(&mut self, function: Global) -> Option<Box<Function>> {
+        self.0.get_mut(function.as_u32() as usize)?.take()
+    }
+
+    /// Puts back a body that was taken.
+    pub fn put(&mut self, body: Box<Function>) {
+        let index = body.global().as_u32() as usize;
+        if self.0.len() <= index {
+            self.0.resize_with(index + 1, || None);
+        }
+        self.0[index] = Some(body);
+    }
+}
+
+/// A unit of compilation.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Module {
+    /// What its functions share.
+    pub ctx: Context,
+    /// The bodies of its functions.
+    pub bodies: Bodies,
+    /// The name of the file that it was compiled from.
+    pub source_filename: Option<Str>,
+    /// Its lines of `module asm`.
+    pub assembly: Vec<Str>,
+    /// Its comdats, by name.
+    pub comdats: IndexMap<Str, ComdatKind>,
+    /// Its named metadata, such as `llvm.module.flags`.
+    pub named_metadata: IndexMap<Str, Vec<Md>>,
+}
+
+impl Module {
+    /// An empty module with the default data layout.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The body of the function called `name`.
+    pub fn function(&self, name: &str) -> Option<&Function> {
+        self.bodies.get(self.ctx.lookup(name)?)
+    }
+
+    /// Makes a function a definition with this body.
+    pub fn set_body(&mut self, body: Function) {
+        self.set_defined(body.global(), true);
+        self.bodies.put(Box::new(body));
+    }
+
+    /// Makes a function a declaration, and gives the body that it had.
+    pub fn remove_body(&mut self, function: Global) -> Option<Function> {
+        self.set_defined(function, false);
+        self.bodies.take(function).map(|body| *body)
+    }
+
+    /// Removes a global that nothing uses. Metadata that still mentions it reads as poison.
+    pub fn remove(&mut self, global: Global) {
+        self.remove_body(global);
+        self.ctx.remove_symbol(global);
+    }
+
+    fn set_defined(&mut self, function: Global, defined: bool) {
+        if let Some(decl) = self.ctx.symbol_mut(function).as_function_mut() {
+            decl.defined = defined;
+        }
+    }
+}
+
+impl std::fmt::Debug for Module {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let names = self.ctx.globals().into_iter().map(|global| self.ctx.symbol(global).name());
+        f.debug_struct("Module").field("symbols", &names.collect::<Vec<_>>()).finish_non_exhaustive()
+    }
+}

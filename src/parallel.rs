@@ -1,0 +1,20 @@
+//! The one place that knows whether there are threads.
+
+/// Maps each item, keeping their order; on the current rayon pool where the feature `parallel` is on.
+pub(crate) fn map<T: Send, R: Send>(items: Vec<T>, job: impl Fn(T) -> R + Sync + Send) -> Vec<R> {
+    #[cfg(feature = "parallel")]
+    if items.len() > 1 && threads() > 1 {
+        use rayon::prelude::*;
+        // Items differ greatly in cost, so every one may be stolen.
+        return items.into_par_iter().with_max_len(1).map(job).collect();
+    }
+    items.into_iter().map(job).collect()
+}
+
+/// How many threads [`map`] uses.
+pub(crate) fn threads() -> usize {
+    #[cfg(feature = "parallel")]
+    return rayon::current_num_threads();
+    #[cfg(not(feature = "parallel"))]
+    1
+}

@@ -1,0 +1,127 @@
+//! The traits that passes implement, pipelines of them, and the driver that runs those.
+//!
+//! A pass holds only its algorithm. Scheduling, threads, timing, verifying and collecting remarks belong to the
+//! [`Driver`], and whether a pass changed anything is read off the function.
+
+mod context;
+mod driver;
+mod registry;
+mod report;
+
+use std::sync::Arc;
+
+pub use context::{ModuleContext, PassContext};
+pub use driver::{Driver, DriverOptions, PassError};
+pub use registry::{PassEntry, PipelineError, Registry, Settings};
+pub use report::{Remark, RemarkKind, Report};
+
+use crate::ir::{Function, Module};
+
+/// A pass that changes one function at a time, perhaps several on different threads.
+pub trait FunctionPass: Send + Sync {
+    /// Its name in pipelines and reports, such as `gvn-hoist`.
+    fn name(&self) -> &'static str;
+
+    /// Changes `func`, and leaves it valid. It is never called for a function that is `optnone` or `naked`.
+    fn run(&self, func: &mut Function, cx: &PassContext<'_>);
+}
+
+/// A pass that sees the whole module. It must leave the bodies of `optnone` functions as they are.
+pub trait ModulePass: Send + Sync {
+    /// Its name in pipelines and reports, such as `inline`.
+    fn name(&self) -> &'static str;
+
+    /// Changes `module`, and leaves it valid.
+    fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError>;
+}
+
+/// A pass of either kind. Clones are the same pass, which the driver skips on a function that it has just left.
+#[derive(Clone)]
+pub enum Pass {
+    /// A function pass.
+    Function(Arc<dyn FunctionPass>),
+    /// A module pass.
+    Module(Arc<dyn ModulePass>),
+}
+
+impl Pass {
+    /// The pass's name.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Function(pass) => pass.name(),
+            Self::Module(pass) => pass.name(),
+        }
+    }
+}
+
+/// What can stand in a pipeline: a [`FunctionPass`], a [`ModulePass`] or a [`Pass`]. `Kind` only tells them apart.
+pub trait IntoPass<Kind: ?Sized> {
+    /// Wraps the pass.
+    fn into_pass(self) -> Pass;
+}
+
+impl<P: FunctionPass + 'static> IntoPass<dyn FunctionPass> for P {
+    fn into_pass(self) -> Pass {
+        Pass::Function(Arc::new(self))
+    }
+}
+
+impl<P: ModulePass + 'static> IntoPass<dyn ModulePass> for P {
+    fn into_pass(self) -> Pass {
+        Pass::Module(Arc::new(self))
+    }
+}
+
+impl IntoPass<Pass> for Pass {
+    fn into_pass(self) -> Pass {
+        self
+    }
+}
+
+/// Passes in the order in which they run.
+#[derive(Clone, Default)]
+pub struct Pipeline {
+    /// The passes. Insert into this to place a pass of your own.
+    pub passes: Vec<Pass>,
+}
+
+impl Pipeline {
+    /// A pipeline that does nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// This pipeline, and then a pass.
+    #[must_use]
+    pub fn then<Kind: ?Sized>(mut self, pass: impl IntoPass<Kind>) -> Self {
+        self.passes.push(pass.into_pass());
+        self
+    }
+
+    /// This pipeline, and then another.
+    #[must_use]
+    pub fn then_all(mut self, other: Pipeline) -> Self {
+        self.passes.extend(other.passes);
+        self
+    }
+
+    /// Puts a pass after the last one called `name`.
+    pub fn insert_after<Kind: ?Sized>(&mut self, name: &str, pass: impl IntoPass<Kind>) -> Result<(), PipelineError> {
+        let found = self.passes.iter().rposition(|pass| pass.name() == name);
+        let at = found
+            .ok_or_else(|| PipelineError::unknown("pass in this pipeline", name, self.passes.iter().map(Pass::name)))?;
+        self.passes.insert(at + 1, pass.into_pass());
+        Ok(())
+    }
+
+    /// Runs the passes for the target of the module's triple. For more control, use a [`Driver`].
+    pub fn run(&self, module: &mut Module) -> Result<Report, PassError> {
+        Driver::new(crate::target::for_triple(&module.ctx.triple)).run(self, module)
+    }
+}
+
+impl std::fmt::Debug for Pipeline {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.passes.iter().map(Pass::name)).finish()
+    }
+}

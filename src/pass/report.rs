@@ -1,0 +1,111 @@
+//! What a run of a pipeline has to say: statistics, times and remarks.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ir::SourceLocation;
+
+/// Whether a remark tells of a change, or of one that was passed over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum RemarkKind {
+    /// The pass did this.
+    Applied,
+    /// The pass left a candidate alone, for this reason.
+    Missed,
+}
+
+/// Something that a pass did or passed over.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Remark {
+    /// The pass.
+    pub pass: String,
+    /// Whether it acted.
+    pub kind: RemarkKind,
+    /// The function, without the `@`.
+    pub function: String,
+    /// The place in the source, where the module has debug information.
+    pub location: Option<SourceLocation>,
+    /// What happened, and why.
+    pub message: String,
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(location) = &self.location {
+            write!(f, "{}: ", location.to_string().escape_debug())?;
+        }
+        let kind = if self.kind == RemarkKind::Applied { "applied" } else { "missed" };
+        write!(f, "{} {kind} in @{}: {}", self.pass, self.function.escape_debug(), self.message)
+    }
+}
+
+/// What a run of a pipeline has to say. All but the times are the same for any number of threads.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// For each pass, how often it did each thing that it counts.
+    pub statistics: BTreeMap<String, BTreeMap<String, u64>>,
+    /// The time in each pass with the analyses that it asked for, summed over threads, where that was asked for.
+    pub times: BTreeMap<String, Duration>,
+    /// The remarks, where they were asked for.
+    pub remarks: Vec<Remark>,
+}
+
+impl Report {
+    /// One statistic; 0 if the pass never counted it.
+    pub fn statistic(&self, pass: &str, name: &str) -> u64 {
+        self.statistics.get(pass).and_then(|counts| counts.get(name)).copied().unwrap_or(0)
+    }
+}
+
+/// A report in the making, cheap enough to keep one for each function.
+#[derive(Default)]
+pub(super) struct Log {
+    counts: Vec<((&'static str, &'static str), u64)>,
+    times: Vec<(&'static str, Duration)>,
+    pub remarks: Vec<Remark>,
+}
+
+fn add<K: PartialEq, V: std::ops::AddAssign>(totals: &mut Vec<(K, V)>, key: K, amount: V) {
+    match totals.iter_mut().rfind(|total| total.0 == key) {
+        Some(total) => total.1 += amount,
+        None => totals.push((key, amount)),
+    }
+}
+
+impl Log {
+    pub fn count(&mut self, pass: &'static str, name: &'static str, amount: u64) {
+        if amount != 0 {
+            add(&mut self.counts, (name, pass), amount);
+        }
+    }
+
+    pub fn time(&mut self, pass: &'static str, time: Duration) {
+        add(&mut self.times, pass, time);
+    }
+
+    pub fn total_time(&self) -> Duration {
+        self.times.iter().map(|entry| entry.1).sum()
+    }
+
+    pub fn absorb(&mut self, other: Log) {
+        other.counts.into_iter().for_each(|(key, amount)| add(&mut self.counts, key, amount));
+        other.times.into_iter().for_each(|(pass, time)| self.time(pass, time));
+        self.remarks.extend(other.remarks);
+    }
+
+    pub fn into_report(self) -> Report {
+        let times = self.times.into_iter().map(|(pass, time)| (pass.to_owned(), time)).collect();
+        let mut report = Report { times, remarks: self.remarks, statistics: BTreeMap::new() };
+        for ((name, pass), amount) in self.counts {
+            report.statistics.entry(pass.to_owned()).or_default().insert(name.to_owned(), amount);
+        }
+        report
+    }
+}

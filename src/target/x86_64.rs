@@ -1,0 +1,32 @@
+//! x86-64 with SSE2.
+
+use super::{AddressMode, IndexExtension, RegisterClass, Target, is_whole_access};
+use crate::ir::{Align, Op, Type};
+
+/// x86-64 with SSE2.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct X86_64;
+
+impl Target for X86_64 {
+    fn name(&self) -> &str {
+        "x86-64"
+    }
+
+    fn registers(&self, class: RegisterClass) -> u32 {
+        if class == RegisterClass::General { 15 } else { 16 }
+    }
+
+    fn is_legal_address(&self, mode: AddressMode, _: u64) -> bool {
+        mode.extension.is_none() && matches!(mode.scale, 0 | 1 | 2 | 4 | 8) && i32::try_from(mode.offset).is_ok()
+    }
+
+    fn is_free_extension(&self, extension: IndexExtension, _: Type, source: Option<Op>) -> bool {
+        // Writing a 32-bit register clears its upper half.
+        let clears_upper_half = extension == IndexExtension { from_width: 32, signed: false };
+        matches!(source, Some(Op::Load(_))) || clears_upper_half && matches!(source, Some(Op::Binary(_)))
+    }
+
+    fn likes_access(&self, element_bytes: u64, lanes: u64, _: Align, address_space: u32) -> bool {
+        is_whole_access(self, element_bytes, lanes, address_space)
+    }
+}

@@ -1,0 +1,72 @@
+//! Edits of the control-flow graph that take more than one of the IR's own steps.
+
+use smallvec::SmallVec;
+
+use crate::ir::{Block, Context, Edge, Function, Inst, MdKind, Op, Position, TailKind, Value};
+
+/// Whether an edge leaves a block with several successors for a block with several predecessors.
+pub fn is_critical(func: &Function, edge: Edge) -> bool {
+    func.succs(edge.from).len() > 1 && func.preds(func.edge_target(edge).0).len() > 1
+}
+
+/// Leads `edges`, which all end at `block`, through one new block, with phis there where their values differ.
+///
+/// Of two edges between the same blocks, give both or neither. None, with nothing changed, if there are no edges or
+/// one [cannot be split](Function::can_split_edge).
+pub fn split_preds(func: &mut Function, block: Block, edges: &[Edge]) -> Option<Block> {
+    if edges.is_empty() || !edges.iter().all(|&edge| func.can_split_edge(edge)) {
+        return None;
+    }
+    let phis: SmallVec<[Inst; 8]> = func.phis(block).collect();
+    let slots: SmallVec<[usize; 8]> = edges.iter().map(|&edge| func.edge_target(edge).1).collect();
+    let values: Vec<Value> = phis
+        .iter()
+        .flat_map(|&phi| slots.iter().map(move |&slot| (phi, slot)))
+        .map(|(phi, slot)| func.operand(phi, slot))
+        .collect();
+    let middle = func.add_block_after(func.prev_block(block).unwrap_or(block));
+    for &edge in edges {
+        func.redirect_edge(edge, middle);
+    }
+    let jump = func.set_jump(middle, block);
+    func.set_location(jump, func.location(func.terminator(edges[0].from)));
+    let slot = func.edge_target(Edge { from: middle, index: 0 }).1;
+    for (&phi, values) in phis.iter().zip(values.chunks(edges.len())) {
+        let mut merged = values[0];
+        if values.iter().any(|&value| value != merged) {
+            let joined = func.add_phi(middle, func.ty(phi));
+            func.set_operands(joined, values);
+            merged = joined.into();
+        }
+        func.set_operand(phi, slot, merged);
+    }
+    Some(middle)
+}
+
+/// Replaces a block's branch or switch by a jump to one of its successors, keeping what it says of a loop.
+pub fn fold_to_jump(ctx: &Context, func: &mut Function, block: Block, to: Block) {
+    let properties = func.attachment(ctx, func.terminator(block), MdKind::Loop);
+    let jump = func.set_jump(block, to);
+    func.set_attachment(ctx, jump, MdKind::Loop, properties);
+}
+
+/// Exchanges the successors and weights of a conditional branch, whose condition the caller inverts.
+pub fn swap_branch(ctx: &Context, func: &mut Function, branch: Inst) {
+    func.swap_succs(func.block_of(branch));
+    if let Some(weights) = func.branch_weights(ctx, branch) {
+        func.set_branch_weights(ctx, branch, &[weights[1], weights[0]]);
+    }
+}
+
+/// Turns an `invoke` that cannot unwind into a call and a jump, and gives the call.
+pub fn invoke_to_call(ctx: &Context, func: &mut Function, invoke: Inst) -> Inst {
+    let Op::Invoke(signature) = func.op(invoke) else { panic!("{invoke} is not an invoke") };
+    let (block, operands) = (func.block_of(invoke), SmallVec::<[Value; 8]>::from(func.operands(invoke)));
+    let call = func.insert(Position::Before(invoke), Op::Call(signature, TailKind::None), func.ty(invoke), &operands);
+    func.copy_details(invoke, call);
+    func.set_attachment(ctx, call, MdKind::Prof, None);
+    func.set_attachment(ctx, call, MdKind::Loop, None);
+    func.replace_uses(invoke, call);
+    fold_to_jump(ctx, func, block, func.succs(block)[0]);
+    call
+}

@@ -1,0 +1,7 @@
+//! What passes share: editing edges, deleting dead code, cloning, repairing SSA form and shaping loops.
+
+pub mod clone;
+pub mod dead;
+pub mod edges;
+pub mod loops;
+pub mod ssa;

@@ -1,11 +1,90 @@
-//! Placeholder.
+//! The reader of LLVM's text.
+//!
+//! It first [outlines](outline) the text, and then reads each kind of entity after those that it depends on: the
+//! layout, types, attribute groups, the heads of symbols, metadata, the tails of symbols, and last the bodies, which
+//! are independent of each other. No positions are kept: to place a finding of the verifier, one body is read again.
 
-/// Placeholder.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("no reader yet")]
-pub struct ParseError;
+mod address;
+mod attributes;
+mod body;
+mod calls;
+mod constants;
+mod error;
+mod instructions;
+mod metadata;
+mod module;
+mod nodes;
+mod numbers;
+mod operators;
+mod outline;
+mod parser;
+mod records;
+mod scanner;
+mod symbols;
+mod types;
+mod upgrade;
 
-/// Placeholder.
-pub fn parse(_: impl AsRef<[u8]>) -> Result<crate::ir::Module, ParseError> {
-    Err(ParseError)
+pub use error::ParseError;
+use error::{Fault, Result};
+use parser::{BlockReference, Parser, Tables};
+use scanner::Scanner;
+
+use crate::ir::{Context, Module};
+use crate::parallel;
+
+/// How deeply types, constants and metadata may nest in a text that [`parse`] reads.
+pub const MAX_NESTING: u32 = 256;
+
+/// Work is cut finer than the number of threads, since bodies differ greatly in size.
+const BATCHES_PER_THREAD: usize = 8;
+
+/// Reads and verifies a module in LLVM's text, as LLVM 15 to 22 write it.
+///
+/// ```
+/// use swpp_midend::text::parse;
+///
+/// let module = parse("define i32 @twice(i32 %x) {\n  %y = add i32 %x, %x\n  ret i32 %y\n}")?;
+/// assert_eq!(module.function("twice").unwrap().inst_count(), 2);
+///
+/// let error = parse("define i32 @f() {\n  ret i32 %y\n}").unwrap_err();
+/// assert_eq!(error.to_string(), "2:11: `%y` is not defined");
+/// # Ok::<(), swpp_midend::text::ParseError>(())
+/// ```
+pub fn parse(text: impl AsRef<[u8]>) -> std::result::Result<Module, ParseError> {
+    let text = text.as_ref();
+    start(text).and_then(module::read).map_err(|fault| fault.locate(text))
+}
+
+/// A cursor at the start of `text`, unless that is some other kind of file.
+fn start(text: &[u8]) -> Result<Scanner<'_>> {
+    let refuse = |message| Err(Fault::new(0..0, message));
+    match text {
+        [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => {
+            refuse("this is LLVM bitcode; turn it into text with `llvm-dis` first")
+        }
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => refuse("this file is in UTF-16; save it as UTF-8"),
+        [0xef, 0xbb, 0xbf, ..] => Ok(Scanner::new(text, 3)),
+        _ => Ok(Scanner::new(text, 0)),
+    }
+}
+
+/// Reads `items` in batches, on several threads where there are some. The error is that of the earliest item.
+fn in_batches<'a, T: Sync, R: Send>(
+    text: Scanner<'a>,
+    ctx: &Context,
+    tables: &Tables<'a>,
+    items: &[T],
+    read: impl Fn(&mut Parser<'a, '_>, &[T]) -> Result<R> + Sync,
+) -> Result<(Vec<R>, Vec<BlockReference<'a>>)> {
+    /// Fewer items than this are not worth a thread.
+    const SMALLEST_BATCH: usize = 4;
+    let is_shared = items.len() > SMALLEST_BATCH && parallel::threads() > 1;
+    let batch_count = if is_shared { parallel::threads() * BATCHES_PER_THREAD } else { 1 };
+    let batches = items.chunks(items.len().div_ceil(batch_count).max(SMALLEST_BATCH)).collect();
+    let results = parallel::map(batches, |batch| {
+        let mut parser = Parser::new(text, ctx, tables);
+        Ok((read(&mut parser, batch)?, parser.block_references))
+    });
+    let (results, references): (_, Vec<_>) = results.into_iter().collect::<Result<_>>()?;
+    Ok((results, references.into_iter().flatten().collect()))
 }

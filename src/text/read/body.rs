@@ -1,0 +1,378 @@
+//! A function's body: its blocks, and the names of its values.
+//!
+//! The text is read once. A value that is used before its definition has a stand-in instruction until then. The
+//! operands of phis are skipped and read last, when every value and every edge is known.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use smallvec::SmallVec;
+
+use super::error::{Fault, Result};
+use super::operators::Operands;
+use super::parser::{NameMap, Parser};
+use super::scanner::Name;
+use super::upgrade;
+use crate::ir::{Block, Function, Global, Inst, Md, MdKind, MdName, Op, Position, Type, Value};
+
+/// A low guess at the text that one instruction takes.
+const BYTES_PER_INSTRUCTION: usize = 40;
+
+#[derive(Clone, Copy)]
+enum Local {
+    Value(Value, Type),
+    Block(Block),
+    /// Used, and not yet defined.
+    ForwardValue(Inst, Type),
+    ForwardBlock(Block),
+}
+
+/// A body that is still to be read.
+pub(super) struct BodyOutline<'a> {
+    pub global: Global,
+    pub span: std::ops::Range<usize>,
+    pub params: Vec<(Option<Name<'a>>, usize)>,
+}
+
+/// Memory that is reused from one body to the next.
+pub(super) struct Scratch<'a> {
+    locals: NameMap<'a, Local>,
+    /// Where each name that was used before its definition was first used.
+    forward_uses: Vec<usize>,
+    /// Each phi, and where its operands start.
+    pub phis: Vec<(Inst, usize)>,
+    /// Where each instruction of the last body starts, by index.
+    pub starts: Vec<usize>,
+    pub old_lifetime_markers: Vec<Inst>,
+    pub arguments: Vec<upgrade::Argument>,
+}
+
+impl Default for Scratch<'_> {
+    fn default() -> Self {
+        let (locals, phis, starts) = (NameMap::new(0), Vec::new(), Vec::new());
+        Self { locals, forward_uses: Vec::new(), phis, starts, old_lifetime_markers: Vec::new(), arguments: Vec::new() }
+    }
+}
+
+/// A body that has been read.
+pub(super) struct Body {
+    pub function: Function,
+    /// The blocks that have a number instead of a name, in order, for `blockaddress` to find.
+    pub numbered_blocks: Vec<(u32, Block)>,
+}
+
+pub(super) struct BodyReader<'a, 'm, 'r> {
+    pub parser: &'r mut Parser<'a, 'm>,
+    pub scratch: &'r mut Scratch<'a>,
+    pub function: Function,
+    pub block: Block,
+    numbered_blocks: Vec<(u32, Block)>,
+    next_number: u32,
+    undefined_count: usize,
+}
+
+impl<'a, 'm> Operands<'a, 'm> for BodyReader<'a, 'm, '_> {
+    const REPEATS_TYPE: bool = false;
+
+    #[inline]
+    fn parser(&mut self) -> &mut Parser<'a, 'm> {
+        self.parser
+    }
+
+    #[inline]
+    fn value(&mut self, ty: Type) -> Result<Value> {
+        if self.parser.text.peek() != b'%' {
+            return self.parser.value(ty);
+        }
+        let start = self.parser.text.position();
+        let name = self.parser.text.name()?;
+        match self.scratch.locals.get(&name) {
+            Some(Local::Value(value, defined)) if defined == ty => Ok(value),
+            local => self.forward_value(start, name, local, ty),
+        }
+    }
+}
+
+impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
+    pub fn read(
+        parser: &'r mut Parser<'a, 'm>,
+        scratch: &'r mut Scratch<'a>,
+        outline: &BodyOutline<'a>,
+    ) -> Result<Body> {
+        scratch.locals.reset(outline.span.len() / 4 + outline.params.len());
+        scratch.forward_uses.clear();
+        scratch.phis.clear();
+        scratch.starts.clear();
+        scratch.old_lifetime_markers.clear();
+        parser.seek(outline.span.start).dropped_expression = None;
+        let mut function = Function::new(parser.ctx, outline.global);
+        function.reserve(outline.span.len() / BYTES_PER_INSTRUCTION);
+        let (block, numbered_blocks) = (Block::new(0), Vec::new());
+        let mut reader = Self { parser, scratch, function, block, numbered_blocks, next_number: 0, undefined_count: 0 };
+        for (position, (name, start)) in outline.params.iter().enumerate() {
+            reader.define_value(*start, name.clone(), Value::arg(position), reader.function.params()[position])?;
+        }
+        reader.blocks()?;
+        reader.finish()?;
+        Ok(Body { function: reader.function, numbered_blocks: reader.numbered_blocks })
+    }
+
+    fn blocks(&mut self) -> Result<()> {
+        self.parser.text.expect(b'{')?;
+        loop {
+            self.start_block()?;
+            while !self.statement()? {}
+            // The order of use lists has no meaning.
+            while self.parser.text.eat_word("uselistorder") {
+                while !self.parser.text.eat(b',') {
+                    self.parser.text.skip_tree()?;
+                }
+                self.parser.text.skip_tree()?;
+            }
+            if self.parser.text.eat(b'}') {
+                return self.parser.text.expect_entity_end();
+            }
+        }
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        let mut incoming = SecondaryMap::new();
+        for index in 0..self.scratch.phis.len() {
+            let (phi, start) = self.scratch.phis[index];
+            self.parser.seek(start);
+            self.phi_operands(phi, &mut incoming)?;
+        }
+        self.check_all_defined()?;
+        upgrade::lifetime_markers(self.parser.ctx, &mut self.function, &self.scratch.old_lifetime_markers);
+        if let Some(start) = self.parser.dropped_expression {
+            upgrade::expand_expressions(self.parser.ctx, &mut self.function);
+            self.scratch.starts.resize(self.function.inst_capacity(), start);
+        }
+        Ok(())
+    }
+
+    fn check_all_defined(&self) -> Result<()> {
+        for &start in self.scratch.forward_uses.iter().filter(|_| self.undefined_count > 0) {
+            let mut text = self.parser.text.at(start);
+            let name = text.name()?;
+            if let Some(Local::ForwardValue(..) | Local::ForwardBlock(_)) = self.scratch.locals.get(&name) {
+                return Err(text.error_since(start, format!("`%{name}` is not defined")));
+            }
+        }
+        Ok(())
+    }
+
+    fn start_block(&mut self) -> Result<()> {
+        let start = self.parser.text.position();
+        let label = self.parser.text.eat_label()?;
+        let name = self.number(start, label)?;
+        let previous = (self.function.block_count() > 0).then_some(self.block);
+        self.block = match self.scratch.locals.get(&name) {
+            None => self.function.add_block(),
+            Some(Local::ForwardBlock(block)) => {
+                self.undefined_count -= 1;
+                block
+            }
+            Some(earlier) => return Err(self.conflict(start, &name, earlier, Type::LABEL)),
+        };
+        self.function.move_block(self.block, previous);
+        match &name {
+            Name::Number(number) => self.numbered_blocks.push((*number, self.block)),
+            Name::Text(text) => self.function.set_block_name(self.block, &String::from_utf8_lossy(text)),
+        }
+        self.scratch.locals.insert(name, Local::Block(self.block));
+        Ok(())
+    }
+
+    /// Reads an instruction or a debug record. Did it end the block?
+    #[inline]
+    fn statement(&mut self) -> Result<bool> {
+        let start = self.parser.text.position();
+        let name = match self.parser.text.peek() {
+            b'#' => return self.debug_record().map(|()| false),
+            b'%' => {
+                let name = self.parser.text.name()?;
+                self.parser.text.expect(b'=')?;
+                Some(name)
+            }
+            _ => None,
+        };
+        let first = self.function.inst_capacity();
+        let Some(inst) = self.instruction()? else { return Ok(false) };
+        if self.parser.text.peek() == b',' {
+            let location = self.attachments(inst)?;
+            // An address may have become several instructions.
+            for part in first..self.function.inst_capacity() {
+                self.function.set_location(Inst::new(part), location);
+            }
+        }
+        self.scratch.starts.resize(self.function.inst_capacity(), start);
+        match (self.function.ty(inst), name) {
+            (Type::VOID, None) => {}
+            (Type::VOID, Some(_)) => {
+                return Err(self.parser.text.at(start).error("this instruction has no result to name"));
+            }
+            (ty, name) => self.define_value(start, name, inst.into(), ty)?,
+        }
+        Ok(self.function.op(inst).is_terminator())
+    }
+
+    /// Reads the attachments of `inst`, and gives its location.
+    #[inline]
+    fn attachments(&mut self, inst: Inst) -> Result<Option<Md>> {
+        let (mut location, mut others) = (None, SmallVec::<[_; 4]>::new());
+        while self.parser.text.eat(b',') {
+            match self.parser.attachment()? {
+                (MdName::Known(MdKind::Dbg), node) => location = Some(node),
+                attachment => others.push(attachment),
+            }
+        }
+        self.function.set_metadata(inst, self.parser.attachment_set(&others));
+        Ok(location)
+    }
+
+    /// The name of a new value or block: the next number unless one is given.
+    #[inline]
+    fn number(&mut self, start: usize, name: Option<Name<'a>>) -> Result<Name<'a>> {
+        let name = name.unwrap_or(Name::Number(self.next_number));
+        if let Name::Number(number) = name {
+            if number < self.next_number {
+                let message = format!("numbers must rise, so this must be `%{}` or higher", self.next_number);
+                return Err(self.parser.text.at(start).error(message));
+            }
+            self.next_number = number.saturating_add(1);
+        }
+        Ok(name)
+    }
+
+    #[inline]
+    fn define_value(&mut self, start: usize, name: Option<Name<'a>>, value: Value, ty: Type) -> Result<()> {
+        let name = self.number(start, name)?;
+        if let Name::Text(text) = &name {
+            self.function.set_value_name(value, &String::from_utf8_lossy(text));
+        }
+        match self.scratch.locals.insert(name.clone(), Local::Value(value, ty)) {
+            None => {}
+            Some(Local::ForwardValue(stand_in, used)) if used == ty => {
+                self.undefined_count -= 1;
+                self.function.replace(stand_in, value);
+            }
+            Some(earlier) => return Err(self.conflict(start, &name, earlier, ty)),
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn conflict(&self, start: usize, name: &Name<'a>, earlier: Local, ty: Type) -> Fault {
+        let message = match earlier {
+            Local::Value(..) | Local::Block(_) => format!("`%{name}` is defined twice"),
+            _ => {
+                let (defined, used) = (self.parser.type_name(ty), self.parser.type_name(earlier.ty()));
+                format!("`%{name}` has type `{defined}`, but is used above as `{used}`")
+            }
+        };
+        self.parser.text.at(start).error(message)
+    }
+
+    #[cold]
+    fn misused(&self, start: usize, name: &Name<'a>, local: Local, ty: Type) -> Fault {
+        let (defined, used) = (self.parser.type_name(local.ty()), self.parser.type_name(ty));
+        self.parser.text.error_since(start, format!("`%{name}` has type `{defined}`, but is used as `{used}`"))
+    }
+
+    fn note_forward(&mut self, start: usize, name: Name<'a>, local: Local) {
+        self.scratch.locals.insert(name, local);
+        self.scratch.forward_uses.push(start);
+        self.undefined_count += 1;
+    }
+
+    #[inline(never)]
+    fn forward_value(&mut self, start: usize, name: Name<'a>, local: Option<Local>, ty: Type) -> Result<Value> {
+        match local {
+            None => {
+                let stand_in = self.function.insert(Position::End(self.block), Op::Freeze, ty, &[]);
+                self.note_forward(start, name, Local::ForwardValue(stand_in, ty));
+                Ok(stand_in.into())
+            }
+            Some(Local::ForwardValue(stand_in, used)) if used == ty => Ok(stand_in.into()),
+            Some(local) => Err(self.misused(start, &name, local, ty)),
+        }
+    }
+
+    /// `label %name`
+    #[inline]
+    pub fn label(&mut self) -> Result<Block> {
+        self.parser.text.expect_word("label")?;
+        self.block_name()
+    }
+
+    fn block_name(&mut self) -> Result<Block> {
+        let start = self.parser.text.position();
+        if self.parser.text.peek() != b'%' {
+            return Err(self.parser.text.expected("the name of a block"));
+        }
+        let name = self.parser.text.name()?;
+        match self.scratch.locals.get(&name) {
+            Some(Local::Block(block) | Local::ForwardBlock(block)) => Ok(block),
+            Some(local) => Err(self.misused(start, &name, local, Type::LABEL)),
+            None => {
+                let block = self.function.add_block();
+                self.note_forward(start, name, Local::ForwardBlock(block));
+                Ok(block)
+            }
+        }
+    }
+
+    /// `incoming` holds, for a block, the last phi that named it, the value, and how often it did.
+    fn phi_operands(
+        &mut self,
+        phi: Inst,
+        incoming: &mut SecondaryMap<Block, Option<(Inst, Value, usize)>>,
+    ) -> Result<()> {
+        let (ty, block) = (self.function.ty(phi), self.function.block_of(phi));
+        let mut count = 0;
+        while self.parser.text.peek() == b'[' {
+            let start = self.parser.text.position();
+            self.parser.text.advance(1);
+            let value = self.value(ty)?;
+            self.parser.text.expect(b',')?;
+            let pred = self.block_name()?;
+            self.parser.text.expect(b']')?;
+            incoming[pred] = match incoming[pred].filter(|entry| entry.0 == phi) {
+                None => Some((phi, value, 1)),
+                Some((_, earlier, times)) if earlier == value => Some((phi, value, times + 1)),
+                Some(_) => {
+                    return Err(self.parser.text.error_since(start, "this phi has another value for this block"));
+                }
+            };
+            count += 1;
+            if !self.parser.text.eat_operand_comma() {
+                break;
+            }
+        }
+        let edges = self.function.preds(block).len();
+        let mut matches = count == edges;
+        for index in 0..edges {
+            match &mut incoming[self.function.preds(block)[index]] {
+                Some((owner, value, times @ 1..)) if *owner == phi => {
+                    *times -= 1;
+                    self.function.set_operand(phi, index, *value);
+                }
+                _ => matches = false,
+            }
+        }
+        if matches {
+            return Ok(());
+        }
+        self.check_all_defined()?;
+        let message = format!("a phi has one entry for each edge into its block, and these do not match its {edges}");
+        Err(self.parser.text.error_since(self.scratch.starts[phi.index()], message))
+    }
+}
+
+impl Local {
+    fn ty(self) -> Type {
+        match self {
+            Self::Value(_, ty) | Self::ForwardValue(_, ty) => ty,
+            Self::Block(_) | Self::ForwardBlock(_) => Type::LABEL,
+        }
+    }
+}

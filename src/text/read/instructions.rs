@@ -1,0 +1,328 @@
+//! Instructions, apart from calls and the [operators](super::operators).
+
+use smallvec::{SmallVec, smallvec};
+
+use super::body::BodyReader;
+use super::constants::placeholders;
+use super::error::Result;
+use super::operators::{Operands, Operation};
+use super::parser::Parser;
+use crate::ir::{
+    Access, Align, AtomicOrdering, Block, Flags, Inst, Op, Opaque, OpaqueRole, Position, RmwOp, SlotKind, SyncScope,
+    TailKind, Type, Value,
+};
+
+impl BodyReader<'_, '_, '_> {
+    /// Reads an instruction up to its attachments. None where the text stood for no instruction.
+    #[inline]
+    pub fn instruction(&mut self) -> Result<Option<Inst>> {
+        let start = self.parser.text.position();
+        let inst = match self.parser.text.word() {
+            b"load" => self.load()?,
+            b"store" => self.store()?,
+            b"br" => self.branch()?,
+            b"getelementptr" => self.element_address()?,
+            b"call" => return self.call(TailKind::None),
+            b"alloca" => self.alloca()?,
+            b"phi" => self.phi(start)?,
+            b"ret" => {
+                let (before, ty) = (self.parser.text, self.parser.any_type()?);
+                if ty != self.function.return_type() {
+                    let ret = self.parser.type_name(self.function.return_type());
+                    return Err(before.error(format!("this function returns `{ret}`")));
+                }
+                let value = if ty == Type::VOID { None } else { Some(self.value(ty)?) };
+                self.terminate(Op::Return, value.as_slice(), &[])
+            }
+            word => match self.parser.text.operator(word)? {
+                Some((op, flags)) => {
+                    let operation = self.operation(op, flags)?;
+                    self.append(&operation)
+                }
+                None => return self.rare_instruction(start, word),
+            },
+        };
+        Ok(Some(inst))
+    }
+
+    fn rare_instruction(&mut self, start: usize, word: &[u8]) -> Result<Option<Inst>> {
+        Ok(Some(match word {
+            b"tail" | b"musttail" | b"notail" => {
+                self.parser.text.expect_word("call")?;
+                return self.call(TailKind::from_keyword(word).unwrap_or_default());
+            }
+            b"invoke" => self.invoke()?,
+            b"callbr" => self.call_branch()?,
+            b"switch" => self.switch()?,
+            b"unreachable" => self.terminate(Op::Unreachable, &[], &[]),
+            b"resume" => {
+                let (_, exception) = self.typed_value()?;
+                self.terminate(Op::Resume, &[exception], &[])
+            }
+            b"indirectbr" => {
+                let (_, address) = self.typed_value()?;
+                self.parser.text.expect(b',')?;
+                let targets = self.labels()?;
+                self.terminate(Op::IndirectBr, &[address], &targets)
+            }
+            b"landingpad" => self.landing_pad()?,
+            b"atomicrmw" => self.read_modify_write()?,
+            b"cmpxchg" => self.compare_exchange()?,
+            b"fence" => {
+                let (scope, ordering) = (self.parser.sync_scope()?, self.parser.ordering()?);
+                self.append_plain(Op::Fence(ordering, scope), Type::VOID, &[])
+            }
+            b"va_arg" => {
+                let (_, list) = self.typed_value()?;
+                self.parser.text.expect(b',')?;
+                let ty = self.parser.ty()?;
+                self.append_plain(Op::VaArg, ty, &[list])
+            }
+            b"catchswitch" => self.catch_switch()?,
+            b"catchpad" => self.funclet_pad("catchpad")?,
+            b"cleanuppad" => self.funclet_pad("cleanuppad")?,
+            b"catchret" => {
+                let pad = self.token_after("from")?;
+                self.parser.text.expect_word("to")?;
+                let target = self.label()?;
+                self.terminate(self.opaque("catchret from #0 to ^0", OpaqueRole::Terminator), &[pad], &[target])
+            }
+            b"cleanupret" => {
+                let (pad, mut succs) = (self.token_after("from")?, Vec::new());
+                let template = format!("cleanupret from #0 {}", self.unwind_target(&mut succs)?);
+                self.terminate(self.opaque(&template, OpaqueRole::Terminator), &[pad], &succs)
+            }
+            _ => {
+                let text = self.parser.text.at(start);
+                let ends_block = text.peek() == b'}' || matches!({ text }.eat_label(), Ok(Some(_)));
+                return Err(text.expected(if ends_block {
+                    "a terminator such as `br` or `ret`"
+                } else {
+                    "an instruction"
+                }));
+            }
+        }))
+    }
+
+    #[inline]
+    fn append_plain(&mut self, op: Op, ty: Type, operands: &[Value]) -> Inst {
+        self.function.insert(Position::End(self.block), op, ty, operands)
+    }
+
+    #[inline]
+    pub fn append(&mut self, operation: &Operation) -> Inst {
+        let inst = self.append_plain(operation.op, operation.ty, &operation.operands);
+        self.function.set_flags(inst, operation.flags);
+        inst
+    }
+
+    fn terminate(&mut self, op: Op, operands: &[Value], succs: &[Block]) -> Inst {
+        self.function.set_terminator(self.block, op, Type::VOID, operands, succs)
+    }
+
+    pub fn opaque(&self, template: &str, role: OpaqueRole) -> Op {
+        Op::Opaque(Opaque { template: self.parser.ctx.string(template), role })
+    }
+
+    #[inline]
+    fn load(&mut self) -> Result<Inst> {
+        let (atomic, volatile) = (self.parser.text.eat_word("atomic"), self.parser.text.eat_word("volatile"));
+        let ty = self.parser.ty()?;
+        let (_, address) = self.next_value()?;
+        let access = self.parser.access(ty, atomic, volatile)?;
+        Ok(self.append_plain(Op::Load(access), ty, &[address]))
+    }
+
+    #[inline]
+    fn store(&mut self) -> Result<Inst> {
+        let (atomic, volatile) = (self.parser.text.eat_word("atomic"), self.parser.text.eat_word("volatile"));
+        let ((ty, value), (_, address)) = (self.typed_value()?, self.next_value()?);
+        let access = self.parser.access(ty, atomic, volatile)?;
+        Ok(self.append_plain(Op::Store(access), Type::VOID, &[value, address]))
+    }
+
+    fn read_modify_write(&mut self) -> Result<Inst> {
+        let text = &mut self.parser.text;
+        let volatile = text.eat_word("volatile");
+        let op = text.eat_keyword(RmwOp::from_keyword).ok_or_else(|| text.expected("an operation such as `add`"))?;
+        let ((_, address), (ty, value)) = (self.typed_value()?, self.next_value()?);
+        let access = self.parser.access(ty, true, volatile)?;
+        Ok(self.append_plain(Op::AtomicRmw(op, access), ty, &[address, value]))
+    }
+
+    fn compare_exchange(&mut self) -> Result<Inst> {
+        let (weak, volatile) = (self.parser.text.eat_word("weak"), self.parser.text.eat_word("volatile"));
+        let ((_, address), (ty, expected), (_, new)) = (self.typed_value()?, self.next_value()?, self.next_value()?);
+        let (scope, ordering, failure) = (self.parser.sync_scope()?, self.parser.ordering()?, self.parser.ordering()?);
+        let align = self.parser.trailing_alignment()?.unwrap_or_else(|| self.parser.natural_alignment(ty));
+        let op = Op::CmpXchg { access: Access { align, volatile, ordering, scope }, failure, weak };
+        Ok(self.append_plain(op, self.parser.ctx.struct_type(&[ty, Type::I1]), &[address, expected, new]))
+    }
+
+    fn alloca(&mut self) -> Result<Inst> {
+        let kind = self.parser.text.eat_keyword(SlotKind::from_keyword).unwrap_or_default();
+        let ty = self.parser.ty()?;
+        let (mut count, mut align, mut space) = (self.parser.ctx.int(Type::I32, 1), None, 0);
+        while self.parser.text.eat_operand_comma() {
+            if self.parser.text.eat_word("align") {
+                align = Some(self.parser.alignment()?);
+            } else if let Some(given) = self.parser.address_space()? {
+                space = given;
+            } else {
+                count = self.typed_value()?.1;
+            }
+        }
+        let align = align.unwrap_or_else(|| self.parser.preferred_alignment(ty));
+        Ok(self.append_plain(Op::Alloca { ty, align, kind }, Type::ptr(space), &[count]))
+    }
+
+    fn element_address(&mut self) -> Result<Inst> {
+        let (start, flags) = (self.parser.text.position(), self.parser.text.address_flags());
+        let (mut address, mut chain) = self.address(flags)?;
+        let mut last = None;
+        for step in chain.finish(self.parser, start)? {
+            let inst = self.append_plain(step.op, step.ty, &[address, step.index]);
+            if let Op::PtrAdd { .. } = step.op {
+                self.function.set_flags(inst, flags);
+            }
+            (address, last) = (inst.into(), Some(inst));
+        }
+        Ok(last.expect("an address has at least one step"))
+    }
+
+    fn phi(&mut self, start: usize) -> Result<Inst> {
+        if self.function.first_non_phi(self.block).is_some() {
+            return Err(self.parser.text.error_since(start, "phis come first in their block"));
+        }
+        let (flags, ty) = (self.parser.text.flags(Flags::FAST), self.parser.ty()?);
+        let phi = self.function.add_phi(self.block, ty);
+        self.function.set_flags(phi, flags);
+        let text = &mut self.parser.text;
+        self.scratch.phis.push((phi, text.position()));
+        while text.peek() == b'[' {
+            text.skip_tree()?;
+            if text.eat_operand_comma() && text.peek() != b'[' {
+                return Err(text.expected("`[`"));
+            }
+        }
+        Ok(phi)
+    }
+
+    fn branch(&mut self) -> Result<Inst> {
+        if self.parser.text.peek() == b'l' {
+            let target = self.label()?;
+            return Ok(self.terminate(Op::Jump, &[], &[target]));
+        }
+        let condition = self.value_of_type(Type::I1)?;
+        let succs = [self.next_label()?, self.next_label()?];
+        Ok(self.terminate(Op::Branch, &[condition], &succs))
+    }
+
+    fn next_label(&mut self) -> Result<Block> {
+        self.parser.text.expect(b',')?;
+        self.label()
+    }
+
+    /// `[label %a, label %b]`
+    pub fn labels(&mut self) -> Result<Vec<Block>> {
+        self.parser.text.expect(b'[')?;
+        let mut labels = Vec::new();
+        while self.parser.text.next_item(labels.is_empty(), b']')? {
+            labels.push(self.label()?);
+        }
+        Ok(labels)
+    }
+
+    fn switch(&mut self) -> Result<Inst> {
+        let (ty, value) = self.typed_value()?;
+        let (mut operands, mut succs) = (vec![value], vec![self.next_label()?]);
+        self.parser.text.expect(b'[')?;
+        while !self.parser.text.eat(b']') {
+            operands.push(self.parser.value_of_type(ty)?);
+            succs.push(self.next_label()?);
+        }
+        Ok(self.terminate(Op::Switch, &operands, &succs))
+    }
+
+    fn landing_pad(&mut self) -> Result<Inst> {
+        let (ty, cleanup) = (self.parser.ty()?, self.parser.text.eat_word("cleanup"));
+        let mut clauses = Vec::new();
+        while self.parser.text.eat_word("catch") || self.parser.text.eat_word("filter") {
+            clauses.push(self.parser.typed_value()?.1);
+        }
+        Ok(self.append_plain(Op::LandingPad { cleanup }, ty, &clauses))
+    }
+
+    fn token_after(&mut self, word: &str) -> Result<Value> {
+        self.parser.text.expect_word(word)?;
+        self.value(Type::TOKEN)
+    }
+
+    /// Reads `unwind ...`, adds its label to `succs`, and gives its part of the template.
+    fn unwind_target(&mut self, succs: &mut Vec<Block>) -> Result<String> {
+        self.parser.text.expect_word("unwind")?;
+        if self.parser.text.eat_word("to") {
+            return self.parser.text.expect_word("caller").map(|()| "unwind to caller".to_owned());
+        }
+        succs.push(self.label()?);
+        Ok(format!("unwind ^{}", succs.len() - 1))
+    }
+
+    fn catch_switch(&mut self) -> Result<Inst> {
+        let (parent, mut succs) = (self.token_after("within")?, self.labels()?);
+        let handlers = placeholders('^', 0..succs.len());
+        let template = format!("catchswitch within #0 [{handlers}] {}", self.unwind_target(&mut succs)?);
+        let op = self.opaque(&template, OpaqueRole::PadAndTerminator);
+        Ok(self.function.set_terminator(self.block, op, Type::TOKEN, &[parent], &succs))
+    }
+
+    fn funclet_pad(&mut self, mnemonic: &str) -> Result<Inst> {
+        let mut operands: SmallVec<[Value; 4]> = smallvec![self.token_after("within")?];
+        self.parser.text.expect(b'[')?;
+        while self.parser.text.next_item(operands.len() == 1, b']')? {
+            operands.push(self.typed_value()?.1);
+        }
+        let template = format!("{mnemonic} within #0 [{}]", placeholders('$', 1..operands.len()));
+        Ok(self.append_plain(self.opaque(&template, OpaqueRole::Pad), Type::TOKEN, &operands))
+    }
+}
+
+impl Parser<'_, '_> {
+    /// What follows the operands of an access to a value of type `ty`.
+    #[inline]
+    fn access(&mut self, ty: Type, atomic: bool, volatile: bool) -> Result<Access> {
+        let (scope, ordering) = if atomic { (self.sync_scope()?, self.ordering()?) } else { Default::default() };
+        let default = |parser: &Self| if atomic { parser.natural_alignment(ty) } else { parser.ctx.align_of(ty) };
+        Ok(Access { align: self.trailing_alignment()?.unwrap_or_else(|| default(self)), volatile, ordering, scope })
+    }
+
+    #[inline]
+    fn trailing_alignment(&mut self) -> Result<Option<Align>> {
+        if self.text.eat_comma_word("align") { self.alignment().map(Some) } else { Ok(None) }
+    }
+
+    fn natural_alignment(&self, ty: Type) -> Align {
+        Align::of_offset(self.ctx.store_size(ty).unwrap_or(1).max(1))
+    }
+
+    /// LLVM aligns a slot beyond the ABI's need where the text is silent, and accesses may count on that.
+    fn preferred_alignment(&self, ty: Type) -> Align {
+        let word = Align::of_offset(8);
+        self.ctx.align_of(ty).max(if ty.is_aggregate() { word } else { self.natural_alignment(ty).min(word) })
+    }
+
+    fn sync_scope(&mut self) -> Result<SyncScope> {
+        let start = self.text.position();
+        if !self.text.eat_word("syncscope") {
+            return Ok(SyncScope::SYSTEM);
+        }
+        let name = self.parenthesised(Self::string)?;
+        self.ctx.sync_scope(name).ok_or_else(|| self.text.error_since(start, "a module has at most 256 scopes"))
+    }
+
+    fn ordering(&mut self) -> Result<AtomicOrdering> {
+        let ordering =
+            |word| AtomicOrdering::from_keyword(word).filter(|&ordering| ordering != AtomicOrdering::NotAtomic);
+        self.text.eat_keyword(ordering).ok_or_else(|| self.text.expected("an ordering such as `seq_cst`"))
+    }
+}

@@ -1,0 +1,237 @@
+//! The top level of a module, one kind of entity after another.
+
+use cranelift_entity::EntityRef;
+use foldhash::HashMap;
+
+use super::attributes::Place;
+use super::body::{Body, BodyOutline, BodyReader, Scratch};
+use super::error::{Fault, Result};
+use super::outline::{Definition, Outline, SymbolOutline};
+use super::parser::{BlockReference, NamedType, Parser, Tables};
+use super::scanner::{Name, Scanner};
+use super::symbols::Rest;
+use super::{nodes, records, upgrade};
+use crate::ir::{self, Block, ComdatKind, DataLayout, Global, Module};
+
+/// A symbol whose head has been read.
+struct Declared<'a, 'o> {
+    global: Global,
+    outline: &'o SymbolOutline<'a>,
+    rest: Rest<'a>,
+}
+
+struct ModuleReader<'a> {
+    text: Scanner<'a>,
+    module: Module,
+    tables: Tables<'a>,
+    block_references: Vec<BlockReference<'a>>,
+}
+
+pub(super) fn read(text: Scanner<'_>) -> Result<Module> {
+    let outline = Outline::scan(text)?;
+    let tables = Tables::new(text.rest().len());
+    let mut reader = ModuleReader { text, module: Module::new(), tables, block_references: Vec::new() };
+    reader.directives(&outline.directives)?;
+    reader.types(&outline.types)?;
+    reader.comdats(&outline.comdats)?;
+    reader.attribute_groups(&outline.attribute_groups)?;
+    let declared = reader.symbol_heads(&outline.symbols)?;
+    reader.block_references = nodes::read(text, &reader.module.ctx, &mut reader.tables, &outline.nodes)?;
+    reader.named_metadata(&outline.named_metadata)?;
+    let bodies = reader.symbol_tails(declared)?;
+    reader.bodies(&bodies)?;
+    match ir::verify(&reader.module) {
+        Ok(()) => Ok(reader.module),
+        Err(errors) => Err(reader.locate(&errors, &outline.symbols, &bodies)),
+    }
+}
+
+impl<'a> ModuleReader<'a> {
+    fn parser(&self) -> Parser<'a, '_> {
+        Parser::new(self.text, &self.module.ctx, &self.tables)
+    }
+
+    fn defined_twice(&self, sigil: char, name: &Name<'_>, start: usize) -> Fault {
+        self.text.at(start).error(format!("`{sigil}{name}` is defined twice"))
+    }
+
+    fn directives(&mut self, starts: &[usize]) -> Result<()> {
+        let (mut layout, mut layout_text) = (String::new(), self.text);
+        for &start in starts {
+            let mut text = self.text.at(start);
+            let keyword = match text.word() {
+                b"module" => text.expect_word("asm").map(|()| &b"asm"[..])?,
+                b"target" if text.at_word("triple") || text.at_word("datalayout") => text.word(),
+                b"target" => return Err(text.expected("`triple` or `datalayout`")),
+                word => word,
+            };
+            if keyword != b"asm" {
+                text.expect(b'=')?;
+            }
+            let (before, value) = (text, text.string()?);
+            match keyword {
+                b"asm" => self.module.assembly.push(self.module.ctx.string(value)),
+                b"triple" => self.module.ctx.triple = String::from_utf8_lossy(&value).into_owned(),
+                b"datalayout" => (layout, layout_text) = (String::from_utf8_lossy(&value).into_owned(), before),
+                _ => self.module.source_filename = Some(self.module.ctx.string(value)),
+            }
+            text.expect_entity_end()?;
+        }
+        let layout = DataLayout::parse(&upgrade::layout(&self.module.ctx.triple, &layout));
+        self.module.ctx.set_layout(layout.map_err(|error| layout_text.error(error.to_string()))?);
+        Ok(())
+    }
+
+    fn types(&mut self, definitions: &[Definition<'a>]) -> Result<()> {
+        for Definition { name, start, value } in definitions {
+            if self.tables.types.insert(name.clone(), NamedType { start: *value, ty: Default::default() }).is_some() {
+                return Err(self.defined_twice('%', name, *start));
+            }
+        }
+        let mut parser = self.parser();
+        parser.in_type_definition = true;
+        definitions.iter().try_for_each(|definition| parser.named_type(&definition.name, definition.start).map(drop))
+    }
+
+    fn comdats(&mut self, definitions: &[Definition<'a>]) -> Result<()> {
+        let mut parser = Parser::new(self.text, &self.module.ctx, &self.tables);
+        for definition in definitions {
+            let name = parser.seek(definition.start).comdat_name()?;
+            let text = &mut parser.seek(definition.value).text;
+            text.expect_word("comdat")?;
+            let kind = text.eat_keyword(|word| match word {
+                b"noduplicates" => Some(ComdatKind::NoDeduplicate),
+                _ => ComdatKind::from_keyword(word),
+            });
+            if self.module.comdats.insert(name, kind.ok_or_else(|| text.expected("a kind such as `any`"))?).is_some() {
+                return Err(self.defined_twice('$', &definition.name, definition.start));
+            }
+            text.expect_entity_end()?;
+        }
+        Ok(())
+    }
+
+    fn attribute_groups(&mut self, definitions: &[Definition<'a>]) -> Result<()> {
+        for definition in definitions {
+            let mut parser = self.parser();
+            parser.seek(definition.value).text.expect(b'{')?;
+            let set = parser.attributes(Place::Function)?;
+            if !parser.text.eat(b'}') {
+                return Err(parser.text.expected("an attribute or `}`"));
+            }
+            parser.text.expect_entity_end()?;
+            let earlier = self.tables.attribute_groups.get(&definition.name).unwrap_or_default();
+            let set = self.module.ctx.attrs_with(earlier, self.module.ctx.attrs(set).list().iter().cloned());
+            self.tables.attribute_groups.insert(definition.name.clone(), set);
+        }
+        Ok(())
+    }
+
+    fn symbol_heads<'o>(&mut self, outlines: &'o [SymbolOutline<'a>]) -> Result<Vec<Declared<'a, 'o>>> {
+        let mut parser = self.parser();
+        let heads = outlines.iter().map(|outline| parser.symbol_head(outline)).collect::<Result<Vec<_>>>()?;
+        let mut declared = Vec::with_capacity(heads.len());
+        for (outline, (symbol, rest)) in outlines.iter().zip(heads) {
+            let is_intrinsic =
+                !rest.is_definition && symbol.as_function().is_some() && symbol.name().starts_with("llvm.");
+            if is_intrinsic && records::is_debug_intrinsic(symbol.name().as_bytes()) {
+                continue;
+            }
+            // Several old names of an intrinsic may have become one.
+            let twin = is_intrinsic.then(|| self.module.ctx.lookup(symbol.name())).flatten();
+            let twice = |reader: &Self| reader.defined_twice('@', &outline.name, outline.name_start);
+            let global = twin.map_or_else(|| self.module.ctx.add_symbol(symbol), Ok).map_err(|_| twice(self))?;
+            if self.tables.globals.insert(outline.name.clone(), global).is_some() {
+                return Err(twice(self));
+            }
+            declared.extend(twin.is_none().then_some(Declared { global, outline, rest }));
+        }
+        Ok(declared)
+    }
+
+    fn named_metadata(&mut self, definitions: &[Definition<'a>]) -> Result<()> {
+        let mut parser = Parser::new(self.text, &self.module.ctx, &self.tables);
+        for definition in definitions {
+            let Name::Text(name) = &definition.name else { continue };
+            parser.seek(definition.value).text.expect(b'!')?;
+            parser.text.expect(b'{')?;
+            let nodes: Vec<_> = parser.list(b'}', Parser::node)?;
+            parser.text.expect_entity_end()?;
+            self.module.named_metadata.entry(self.module.ctx.string(name)).or_default().extend(nodes);
+        }
+        self.block_references.extend(parser.block_references);
+        Ok(())
+    }
+
+    fn symbol_tails(&mut self, declared: Vec<Declared<'a, '_>>) -> Result<Vec<BodyOutline<'a>>> {
+        let mut parser = Parser::new(self.text, &self.module.ctx, &self.tables);
+        let (mut symbols, mut bodies) = (Vec::with_capacity(declared.len()), Vec::new());
+        for Declared { global, outline, rest } in declared {
+            let mut symbol = self.module.ctx.symbol(global).clone();
+            parser.symbol_tail(&mut symbol, &rest, &self.module.comdats)?;
+            if rest.is_definition && symbol.as_function().is_some() {
+                let start = parser.text.position();
+                bodies.push(BodyOutline { global, span: start..outline.span.end.max(start), params: rest.params });
+            }
+            symbols.push((global, symbol));
+        }
+        self.block_references.extend(parser.block_references);
+        for (global, symbol) in symbols {
+            *self.module.ctx.symbol_mut(global) = symbol;
+        }
+        Ok(bodies)
+    }
+
+    fn bodies(&mut self, outlines: &[BodyOutline<'a>]) -> Result<()> {
+        let (batches, references) =
+            super::in_batches(self.text, &self.module.ctx, &self.tables, outlines, |parser, batch| {
+                let mut scratch = Scratch::default();
+                batch.iter().map(|outline| BodyReader::read(parser, &mut scratch, outline)).collect::<Result<Vec<_>>>()
+            })?;
+        let mut wanted: HashMap<Global, Vec<BlockReference<'a>>> = HashMap::default();
+        for reference in std::mem::take(&mut self.block_references).into_iter().chain(references) {
+            wanted.entry(reference.function).or_default().push(reference);
+        }
+        for mut body in batches.into_iter().flatten() {
+            if let Some(references) = wanted.remove(&body.function.global()) {
+                self.label_blocks(&mut body, &references)?;
+            }
+            self.module.set_body(body.function);
+        }
+        match wanted.values().flatten().map(|reference| reference.start).min() {
+            Some(start) => Err(self.text.at(start).error("a `blockaddress` needs a function that has a body")),
+            None => Ok(()),
+        }
+    }
+
+    fn label_blocks(
+        &self,
+        Body { function, numbered_blocks }: &mut Body,
+        references: &[BlockReference<'a>],
+    ) -> Result<()> {
+        let named =
+            function.blocks().map(|block| (Name::Text(function.block_name(block).as_bytes().to_vec().into()), block));
+        let numbered = numbered_blocks.iter().map(|&(number, block)| (Name::Number(number), block));
+        let blocks: HashMap<Name<'_>, Block> = named.chain(numbered).collect();
+        for BlockReference { block, label, start, .. } in references {
+            let missing = || self.text.at(*start).error(format!("that function has no block `%{block}`"));
+            function.set_address_label(*blocks.get(block).ok_or_else(missing)?, Some(*label));
+        }
+        Ok(())
+    }
+
+    /// The verifier's first finding, at its instruction or else at its symbol.
+    #[cold]
+    fn locate(&self, errors: &ir::VerifyErrors, symbols: &[SymbolOutline<'a>], bodies: &[BodyOutline<'a>]) -> Fault {
+        let (message, global, inst): (String, Option<Global>, Option<ir::Inst>) = (errors.to_string(), None, None);
+        let mut scratch = Scratch::default();
+        if let Some(body) = bodies.iter().find(|body| Some(body.global) == global)
+            && BodyReader::read(&mut self.parser(), &mut scratch, body).is_ok()
+            && let Some(&start) = inst.and_then(|inst| scratch.starts.get(inst.index()))
+        {
+            return self.text.at(start).error(message);
+        }
+        let symbol = symbols.iter().find(|symbol| global.is_some() && self.tables.globals.get(&symbol.name) == global);
+        symbol.map_or(self.text, |symbol| self.text.at(symbol.name_start)).error(message)
+    }
+}

@@ -1,0 +1,211 @@
+//! The state that all parts of the grammar share. Each part adds its methods to [`Parser`] in a file of its own.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use foldhash::HashMap;
+
+use super::MAX_NESTING;
+use super::error::Result;
+use super::scanner::{Name, Scanner};
+use crate::ir::{Align, AttrSet, Context, Global, Md, MdName, MdSet, Signature, Str, Type};
+
+/// How many bytes short spellings of long constants may stand for in all, beyond a multiple of the input's size.
+const EXPANSION_BASE: usize = 16 << 20;
+const EXPANSION_PER_BYTE: usize = 16;
+
+/// A map from names that is an array for small numbers, which is what most names are.
+pub(super) struct NameMap<'a, T> {
+    dense: Vec<Option<T>>,
+    dense_limit: usize,
+    sparse: HashMap<Name<'a>, T>,
+}
+
+impl<'a, T: Copy> NameMap<'a, T> {
+    pub fn new(dense_limit: usize) -> Self {
+        Self { dense: Vec::new(), dense_limit, sparse: HashMap::default() }
+    }
+
+    pub fn reset(&mut self, dense_limit: usize) {
+        self.dense.clear();
+        self.dense_limit = dense_limit;
+        self.sparse.clear();
+        // Clearing takes time for the capacity, which one large function must not leave to all the rest.
+        self.sparse.shrink_to(dense_limit);
+    }
+
+    #[inline]
+    pub fn get(&self, name: &Name<'a>) -> Option<T> {
+        match *name {
+            Name::Number(number) if (number as usize) < self.dense_limit => *self.dense.get(number as usize)?,
+            _ => self.sparse.get(name).copied(),
+        }
+    }
+
+    /// Gives what the name stood for before.
+    #[inline]
+    pub fn insert(&mut self, name: Name<'a>, item: T) -> Option<T> {
+        match name {
+            Name::Number(number) if (number as usize) < self.dense_limit => {
+                let index = number as usize;
+                if index >= self.dense.len() {
+                    self.dense.resize(index + 32, None);
+                }
+                self.dense[index].replace(item)
+            }
+            _ => self.sparse.insert(name, item),
+        }
+    }
+}
+
+/// A named type, which is read when it is first needed.
+pub(super) struct NamedType {
+    pub start: usize,
+    pub ty: OnceLock<Type>,
+}
+
+/// What the top level of the text defines. It is complete, and shared by all threads, before any body is read.
+pub(super) struct Tables<'a> {
+    pub types: HashMap<Name<'a>, NamedType>,
+    pub attribute_groups: NameMap<'a, AttrSet>,
+    pub globals: NameMap<'a, Global>,
+    pub nodes: NameMap<'a, Md>,
+    expansion_left: AtomicUsize,
+}
+
+impl Tables<'_> {
+    pub fn new(text_length: usize) -> Self {
+        let dense_limit = text_length / 8;
+        Self {
+            types: HashMap::default(),
+            attribute_groups: NameMap::new(dense_limit),
+            globals: NameMap::new(dense_limit),
+            nodes: NameMap::new(dense_limit),
+            expansion_left: text_length.saturating_mul(EXPANSION_PER_BYTE).saturating_add(EXPANSION_BASE).into(),
+        }
+    }
+}
+
+/// What has been interned already, so that the common case takes no lock and builds no list.
+#[derive(Default)]
+pub(super) struct Caches<'a> {
+    pub strings: HashMap<&'a [u8], Str>,
+    /// By place, then by spelling.
+    pub attributes: [HashMap<&'a [u8], AttrSet>; 2],
+    pub expressions: HashMap<&'a [u8], Md>,
+    pub attachments: HashMap<Box<[(MdName, Md)]>, MdSet>,
+    pub signatures: HashMap<Str, HashMap<Box<[(Type, AttrSet)]>, Signature>>,
+}
+
+/// A `blockaddress`, which can be checked only once its function has been read.
+pub(super) struct BlockReference<'a> {
+    pub function: Global,
+    pub block: Name<'a>,
+    pub label: Str,
+    pub start: usize,
+}
+
+pub(super) struct Parser<'a, 'm> {
+    pub text: Scanner<'a>,
+    pub ctx: &'m Context,
+    pub tables: &'m Tables<'a>,
+    pub caches: Caches<'a>,
+    pub block_references: Vec<BlockReference<'a>>,
+    /// Where a constant expression stood that LLVM no longer has, and that must become instructions.
+    pub dropped_expression: Option<usize>,
+    pub in_type_definition: bool,
+    depth: u32,
+}
+
+impl<'a, 'm> Parser<'a, 'm> {
+    pub fn new(text: Scanner<'a>, ctx: &'m Context, tables: &'m Tables<'a>) -> Self {
+        Self {
+            text,
+            ctx,
+            tables,
+            caches: Caches::default(),
+            block_references: Vec::new(),
+            dropped_expression: None,
+            in_type_definition: false,
+            depth: 0,
+        }
+    }
+
+    pub fn seek(&mut self, position: usize) -> &mut Self {
+        self.text = self.text.at(position);
+        self
+    }
+
+    /// Every recursion of the grammar goes through here.
+    #[inline]
+    pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth >= MAX_NESTING {
+            return Err(self.too_deep());
+        }
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    #[cold]
+    pub fn too_deep(&self) -> super::error::Fault {
+        let hint = if self.in_type_definition { ", or a type contains itself" } else { "" };
+        self.text.error(format!("nesting is deeper than the limit of {MAX_NESTING} levels{hint}"))
+    }
+
+    /// Accounts for a constant that is much longer in memory than in the text.
+    pub fn expand(&self, start: usize, bytes: u64) -> Result<()> {
+        let take = |left: usize| left.checked_sub(usize::try_from(bytes).ok()?);
+        match self.tables.expansion_left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take) {
+            Ok(_) => Ok(()),
+            Err(_) => {
+                Err(self.text.error_since(start, "wide constants take too much memory for an input of this size"))
+            }
+        }
+    }
+
+    /// Reads `item, item, ...` up to and including `close`.
+    #[inline]
+    pub fn list<C: Default + Extend<T>, T>(
+        &mut self,
+        close: u8,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<C> {
+        let (mut items, mut is_first) = (C::default(), true);
+        while self.text.next_item(std::mem::take(&mut is_first), close)? {
+            items.extend([item(self)?]);
+        }
+        Ok(items)
+    }
+
+    pub fn parenthesised<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.text.expect(b'(')?;
+        let inner = read(self)?;
+        self.text.expect(b')')?;
+        Ok(inner)
+    }
+
+    /// Interns a word that is likely to come again.
+    #[inline]
+    pub fn intern(&mut self, word: &'a [u8]) -> Str {
+        *self.caches.strings.entry(word).or_insert_with(|| self.ctx.string(word))
+    }
+
+    pub fn string(&mut self) -> Result<Str> {
+        Ok(self.ctx.string(self.text.string()?))
+    }
+
+    /// `bytes`, which were read since `start`, as text.
+    pub fn utf8<'b>(&self, start: usize, bytes: &'b [u8]) -> Result<&'b str> {
+        str::from_utf8(bytes).map_err(|_| self.text.error_since(start, "this is not valid UTF-8"))
+    }
+
+    /// The number after `align`.
+    #[inline]
+    pub fn alignment(&mut self) -> Result<Align> {
+        let start = self.text.position();
+        Align::new(self.text.unsigned()?)
+            .ok_or_else(|| self.text.error_since(start, "an alignment is a power of two, at most 2^32"))
+    }
+}

@@ -1,0 +1,466 @@
+//! A cursor over the input's bytes.
+//!
+//! There is no token stream: the grammar nearly always knows what may come next, so it asks for
+//! that directly. Between calls the cursor rests on the first byte of a token, or at the end.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+
+use super::error::{Fault, Result};
+
+/// What follows `%`, `@`, `$` or `!`, or precedes a label's colon.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Name<'a> {
+    Number(u32),
+    Text(Cow<'a, [u8]>),
+}
+
+impl fmt::Display for Name<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Name::Number(number) => write!(f, "{number}"),
+            Name::Text(text) => write!(f, "{}", text.escape_ascii()),
+        }
+    }
+}
+
+const KEYWORD: u8 = 1;
+const NAME: u8 = 2;
+
+static CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut index = 0;
+    while index < 256 {
+        classes[index] = match index as u8 {
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => KEYWORD | NAME,
+            b'-' | b'$' | b'.' => NAME,
+            _ => 0,
+        };
+        index += 1;
+    }
+    classes
+};
+
+#[inline]
+fn is(byte: u8, class: u8) -> bool {
+    CLASSES[usize::from(byte)] & class != 0
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Scanner<'a> {
+    text: &'a [u8],
+    position: usize,
+    /// Where the last token that was consumed ends.
+    last_end: usize,
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(text: &'a [u8], position: usize) -> Self {
+        let mut scanner = Self { text, position, last_end: position };
+        scanner.advance_to(position);
+        scanner
+    }
+
+    /// Another cursor over the same text.
+    pub fn at(&self, position: usize) -> Self {
+        Self::new(self.text, position)
+    }
+
+    #[inline]
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
+    pub fn at_end(&self) -> bool {
+        self.position >= self.text.len()
+    }
+
+    #[inline]
+    pub fn rest(&self) -> &'a [u8] {
+        &self.text[self.position..]
+    }
+
+    /// The tokens consumed since `start`.
+    #[inline]
+    pub fn since(&self, start: usize) -> &'a [u8] {
+        &self.text[start..self.last_end.max(start)]
+    }
+
+    #[inline]
+    fn byte(&self, at: usize) -> u8 {
+        self.text.get(at).copied().unwrap_or(0)
+    }
+
+    /// The next byte, or 0 at the end.
+    #[inline]
+    pub fn peek(&self) -> u8 {
+        self.byte(self.position)
+    }
+
+    #[inline]
+    pub fn peek_second(&self) -> u8 {
+        self.byte(self.position + 1)
+    }
+
+    /// Consumes a token of `length` bytes.
+    #[inline]
+    pub fn advance(&mut self, length: usize) {
+        self.advance_to(self.position + length);
+    }
+
+    #[inline]
+    fn advance_to(&mut self, mut end: usize) {
+        self.last_end = end;
+        loop {
+            match self.byte(end) {
+                b' ' | b'\n' | b'\r' | b'\t' => end += 1,
+                b';' | b'/' => {
+                    end = self.after_comments(end);
+                    break;
+                }
+                _ => break,
+            }
+        }
+        self.position = end;
+    }
+
+    #[inline(never)]
+    fn after_comments(&self, mut at: usize) -> usize {
+        loop {
+            match &self.text[at..] {
+                [b' ' | b'\n' | b'\r' | b'\t', ..] => at += 1,
+                rest @ [b';', ..] => at += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
+                [b'/', b'*', rest @ ..] => match memchr::memmem::find(rest, b"*/") {
+                    Some(length) => at += length + 4,
+                    None => return at,
+                },
+                _ => return at,
+            }
+        }
+    }
+
+    #[inline]
+    fn run_end(&self, mut at: usize, class: u8) -> usize {
+        while is(self.byte(at), class) {
+            at += 1;
+        }
+        at
+    }
+
+    #[inline]
+    pub fn eat(&mut self, punctuation: u8) -> bool {
+        let found = self.peek() == punctuation;
+        if found {
+            self.advance(1);
+        }
+        found
+    }
+
+    #[inline]
+    pub fn expect(&mut self, punctuation: u8) -> Result<()> {
+        if self.eat(punctuation) { Ok(()) } else { Err(self.expected(format_args!("`{}`", char::from(punctuation)))) }
+    }
+
+    /// Steps through a bracketed list whose opening bracket is consumed: is there another item?
+    #[inline]
+    pub fn next_item(&mut self, is_first: bool, close: u8) -> Result<bool> {
+        if self.eat(close) {
+            Ok(false)
+        } else if is_first || self.eat(b',') {
+            Ok(true)
+        } else {
+            Err(self.expected(format_args!("`,` or `{}`", char::from(close))))
+        }
+    }
+
+    /// The next keyword, which is empty if something else comes next.
+    #[inline]
+    pub fn peek_word(&self) -> &'a [u8] {
+        &self.text[self.position..self.run_end(self.position, KEYWORD)]
+    }
+
+    #[inline]
+    pub fn word(&mut self) -> &'a [u8] {
+        let word = self.peek_word();
+        if !word.is_empty() {
+            self.advance(word.len());
+        }
+        word
+    }
+
+    /// Is `word` next, as a keyword rather than as the start of a label?
+    #[inline(always)]
+    pub fn at_word(&self, word: &str) -> bool {
+        self.rest().starts_with(word.as_bytes()) && {
+            let next = self.byte(self.position + word.len());
+            !is(next, NAME) && next != b':'
+        }
+    }
+
+    #[inline(always)]
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        let found = self.at_word(word);
+        if found {
+            self.advance(word.len());
+        }
+        found
+    }
+
+    #[inline(always)]
+    pub fn expect_word(&mut self, word: &str) -> Result<()> {
+        if self.eat_word(word) { Ok(()) } else { Err(self.expected(format_args!("`{word}`"))) }
+    }
+
+    /// Consumes the next keyword if `meaning` knows it.
+    #[inline]
+    pub fn eat_keyword<T>(&mut self, meaning: impl FnOnce(&'a [u8]) -> Option<T>) -> Option<T> {
+        let word = self.peek_word();
+        let meaning = meaning(word)?;
+        self.advance(word.len());
+        Some(meaning)
+    }
+
+    /// Consumes `, word` if both come next.
+    #[inline(always)]
+    pub fn eat_comma_word(&mut self, word: &str) -> bool {
+        let mut ahead = *self;
+        let found = ahead.eat(b',') && ahead.eat_word(word);
+        if found {
+            *self = ahead;
+        }
+        found
+    }
+
+    /// Consumes a comma unless it introduces the metadata that ends an instruction.
+    #[inline]
+    pub fn eat_operand_comma(&mut self) -> bool {
+        let mut ahead = *self;
+        let found = ahead.eat(b',') && ahead.peek() != b'!';
+        if found {
+            *self = ahead;
+        }
+        found
+    }
+
+    /// The value and end of the digits at `start`, if there are any and they fit.
+    #[inline]
+    fn digits(&self, start: usize) -> Option<(u64, usize)> {
+        let (mut value, mut end) = (0u64, start);
+        while self.byte(end).is_ascii_digit() {
+            value = value.checked_mul(10)?.checked_add(u64::from(self.byte(end) - b'0'))?;
+            end += 1;
+        }
+        (end > start).then_some((value, end))
+    }
+
+    #[inline]
+    pub fn unsigned<T: TryFrom<u64>>(&mut self) -> Result<T> {
+        if let Some((value, end)) = self.digits(self.position)
+            && let Ok(value) = T::try_from(value)
+        {
+            self.advance_to(end);
+            return Ok(value);
+        }
+        Err(if self.peek().is_ascii_digit() {
+            self.error("this number is too large")
+        } else {
+            self.expected("a number")
+        })
+    }
+
+    /// A decimal integer that fits in 64 bits. Consumes nothing if anything else comes next.
+    #[inline]
+    pub fn eat_small_integer(&mut self) -> Option<i64> {
+        let negative = self.peek() == b'-';
+        let (value, end) = self.digits(self.position + usize::from(negative))?;
+        let value = i64::try_from(value).ok().filter(|_| !is(self.byte(end), NAME))?;
+        self.advance_to(end);
+        Some(if negative { -value } else { value })
+    }
+
+    /// A number of any form, as it is spelt.
+    pub fn literal(&mut self) -> &'a [u8] {
+        let length = self.rest().iter().take_while(|&&byte| is(byte, NAME) || byte == b'+').count();
+        let literal = &self.rest()[..length];
+        self.advance(length);
+        literal
+    }
+
+    /// A quoted string with its escapes left in.
+    pub fn raw_string(&mut self) -> Result<&'a [u8]> {
+        let [b'"', rest @ ..] = self.rest() else { return Err(self.expected("a string")) };
+        let length = memchr::memchr(b'"', rest).ok_or_else(|| self.error("this string has no closing quote"))?;
+        self.advance(length + 2);
+        Ok(&rest[..length])
+    }
+
+    pub fn string(&mut self) -> Result<Cow<'a, [u8]>> {
+        self.raw_string().map(unescape)
+    }
+
+    /// A name with its sigil, which the caller has seen.
+    #[inline]
+    pub fn name(&mut self) -> Result<Name<'a>> {
+        let start = self.position + 1;
+        if let Some((number, end)) = self.digits(start)
+            && let Ok(number) = u32::try_from(number)
+        {
+            self.advance_to(end);
+            return Ok(Name::Number(number));
+        }
+        self.text_name().map(Name::Text)
+    }
+
+    fn text_name(&mut self) -> Result<Cow<'a, [u8]>> {
+        let start = self.position + 1;
+        let end = self.run_end(start, NAME);
+        match self.byte(start) {
+            b'"' => {
+                self.position = start;
+                self.string()
+            }
+            b'0'..=b'9' => Err(self.error("this number is too large")),
+            _ if end == start => Err(self.error("expected a name after this sign")),
+            _ => {
+                self.advance_to(end);
+                Ok(Cow::Borrowed(&self.text[start..end]))
+            }
+        }
+    }
+
+    /// `!name`, which may hold escapes without being quoted.
+    #[inline]
+    pub fn metadata_name(&mut self) -> Result<&'a [u8]> {
+        let start = self.position + 1;
+        let mut end = self.run_end(start, NAME);
+        while self.byte(end) == b'\\' {
+            end = self.run_end(end + 1, NAME);
+        }
+        if self.peek() != b'!' || end == start || self.byte(start).is_ascii_digit() {
+            return Err(self.expected("a metadata name such as `!dbg`"));
+        }
+        self.advance_to(end);
+        Ok(&self.text[start..end])
+    }
+
+    /// Consumes `name:` if that comes next.
+    #[inline]
+    pub fn eat_label(&mut self) -> Result<Option<Name<'a>>> {
+        let start = self.position;
+        if self.peek() == b'"' {
+            let name = self.string()?;
+            return self.expect(b':').map(|()| Some(Name::Text(name)));
+        }
+        let end = self.run_end(start, NAME);
+        if self.byte(end) != b':' || end == start {
+            return Ok(None);
+        }
+        let name = match self.digits(start) {
+            Some((_, digits_end)) if digits_end == end => Name::Number(self.unsigned()?),
+            _ => Name::Text(Cow::Borrowed(&self.text[start..end])),
+        };
+        self.advance_to(end + 1);
+        Ok(Some(name))
+    }
+
+    /// Skips one token, or one pair of brackets with all that is between them.
+    pub fn skip_tree(&mut self) -> Result<()> {
+        let end = match self.peek() {
+            b'(' => self.bracket_end::<b'(', b')'>()?,
+            b'[' => self.bracket_end::<b'[', b']'>()?,
+            b'{' => self.bracket_end::<b'{', b'}'>()?,
+            b'"' => return self.raw_string().map(drop),
+            _ if self.at_end() => return Err(self.expected("more")),
+            _ => self.run_end(self.position + 1, NAME),
+        };
+        self.advance_to(end);
+        Ok(())
+    }
+
+    /// Whole function bodies go through here, so it tests a chunk at a time, which vectorises.
+    fn bracket_end<const OPEN: u8, const CLOSE: u8>(&self) -> Result<usize> {
+        let matters = |byte: u8| (byte == OPEN) | (byte == CLOSE) | (byte == b'"') | (byte == b';') | (byte == b'/');
+        let (mut at, mut depth) = (self.position, 0usize);
+        loop {
+            while let Some(chunk) = self.text[at..].first_chunk::<32>()
+                && !chunk.iter().fold(false, |any, &byte| any | matters(byte))
+            {
+                at += chunk.len();
+            }
+            let Some(skipped) = self.text[at..].iter().position(|&byte| matters(byte)) else {
+                return Err(self.error(format!("this `{}` is never closed", char::from(OPEN))));
+            };
+            at += skipped;
+            match self.text[at] {
+                b'"' => {
+                    let mut string = self.at(at);
+                    string.raw_string()?;
+                    at = string.position;
+                }
+                b';' | b'/' => at = self.after_comments(at).max(at + 1),
+                byte => {
+                    at += 1;
+                    depth = if byte == OPEN { depth + 1 } else { depth - 1 };
+                    if depth == 0 {
+                        return Ok(at);
+                    }
+                }
+            }
+        }
+    }
+
+    fn token_span(&self) -> Range<usize> {
+        let start = self.position.min(self.text.len());
+        let end = match self.peek() {
+            b'%' | b'@' | b'!' | b'#' => self.run_end(start + 1, NAME),
+            byte if is(byte, NAME) => self.run_end(start, NAME),
+            _ => start + 1 + self.rest().iter().skip(1).take_while(|&&byte| byte & 0xc0 == 0x80).count(),
+        };
+        start..end.min(self.text.len())
+    }
+
+    /// An error at the next token.
+    #[cold]
+    pub fn error(&self, message: impl Into<String>) -> Fault {
+        Fault::new(self.token_span(), message)
+    }
+
+    /// An error that covers the tokens consumed since `start`.
+    #[cold]
+    pub fn error_since(&self, start: usize, message: impl Into<String>) -> Fault {
+        Fault::new(start..self.last_end.max(start), message)
+    }
+
+    #[cold]
+    pub fn expected(&self, what: impl fmt::Display) -> Fault {
+        const LONGEST_QUOTE: usize = 60;
+        let token = &self.text[self.token_span()];
+        if token.is_empty() {
+            return self.error(format!("expected {what}, found the end of the input"));
+        }
+        let token = String::from_utf8_lossy(&token[..token.len().min(LONGEST_QUOTE)]);
+        self.error(format!("expected {what}, found `{}`", token.replace(char::is_control, "\u{fffd}")))
+    }
+}
+
+/// Decodes `\\` and `\XX`. Any other backslash stands for itself.
+pub(super) fn unescape(raw: &[u8]) -> Cow<'_, [u8]> {
+    if !raw.contains(&b'\\') {
+        return Cow::Borrowed(raw);
+    }
+    let digit = |byte: &u8| char::from(*byte).to_digit(16);
+    let (mut bytes, mut rest) = (Vec::with_capacity(raw.len()), raw);
+    loop {
+        let (byte, tail) = match rest {
+            [] => return Cow::Owned(bytes),
+            [b'\\', b'\\', tail @ ..] => (b'\\', tail),
+            [b'\\', high, low, tail @ ..] if let (Some(high), Some(low)) = (digit(high), digit(low)) => {
+                ((high * 16 + low) as u8, tail)
+            }
+            [byte, tail @ ..] => (*byte, tail),
+        };
+        bytes.push(byte);
+        rest = tail;
+    }
+}

@@ -1,0 +1,195 @@
+//! What older versions of LLVM spelt otherwise, brought up to LLVM 22.
+//!
+//! Only what passes know is upgraded. Other intrinsics keep their old names and types, which LLVM upgrades itself.
+
+use foldhash::HashMap;
+
+use crate::ir::{
+    Align, AttrSet, Attribute, BinaryOp, Block, CastOp, Constant, Context, Flags, Function, Inst, Intrinsic, Md,
+    MdKind, MdName, MdNode, MdOperand, Op, Position, Type, Value,
+};
+
+/// An argument of a call, or a parameter of a declaration, whose value is then pending.
+#[derive(Clone, Copy)]
+pub(super) struct Argument {
+    pub ty: Type,
+    pub attrs: AttrSet,
+    pub value: Value,
+}
+
+/// If `name` is a known intrinsic, upgrades its arguments and gives its name of today.
+pub(super) fn intrinsic(ctx: &Context, name: &str, ret: Type, args: &mut Vec<Argument>) -> Option<String> {
+    let intrinsic = Intrinsic::from_name(name)?;
+    arguments(ctx, intrinsic, args);
+    let params: Vec<Type> = args.iter().map(|argument| argument.ty).collect();
+    Some(ctx.intrinsic_name(intrinsic, ret, &params)).filter(|name| Intrinsic::from_name(name) == Some(intrinsic))
+}
+
+/// Drops the arguments that `intrinsic` no longer takes, and adds those that it has gained.
+#[inline]
+pub(super) fn arguments(ctx: &Context, intrinsic: Intrinsic, args: &mut Vec<Argument>) {
+    let off = Argument { ty: Type::I1, attrs: AttrSet::EMPTY, value: Value::FALSE };
+    match (intrinsic, args.len()) {
+        (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd, 2) => drop(args.remove(0)),
+        (Intrinsic::Ctlz | Intrinsic::Cttz, 1) => args.push(off),
+        (Intrinsic::ObjectSize, 2 | 3) => args.resize(4, off),
+        (_, 5) if intrinsic.is_memory_transfer_or_set() => {
+            let align = ctx.as_u64(args.remove(3).value).and_then(Align::new);
+            for pointer in args.iter_mut().filter(|argument| argument.ty.is_ptr()) {
+                pointer.attrs = ctx.attrs_with(pointer.attrs, align.map(Attribute::Align));
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Lifetime markers once took any pointer, and now take the slot itself.
+///
+/// If the slot of one cannot be found, all go: without it, the others might end a life too early.
+pub(super) fn lifetime_markers(ctx: &Context, function: &mut Function, markers: &[Inst]) {
+    /// How many casts are looked through.
+    const MAX_CASTS: usize = 8;
+    let slot_of = |&marker: &Inst| {
+        let pointer = function.operand(marker, 1);
+        let uncast = |&value: &Value| match function.definition(value)? {
+            (Op::Cast(CastOp::Bitcast), &[source]) => Some(source),
+            (Op::PtrAdd { .. }, &[base, index]) if ctx.is_zero(index) => Some(base),
+            _ => None,
+        };
+        let source = std::iter::successors(Some(pointer), uncast).take(MAX_CASTS).last()?;
+        matches!(function.definition(source)?.0, Op::Alloca { .. }).then_some(source)
+    };
+    match markers.iter().map(slot_of).collect::<Option<Vec<Value>>>() {
+        Some(slots) => markers.iter().zip(slots).for_each(|(&marker, slot)| function.set_operand(marker, 1, slot)),
+        None => {
+            for &marker in markers {
+                if function.ty(marker) == Type::VOID {
+                    function.erase(marker);
+                }
+            }
+        }
+    }
+}
+
+/// An access tag was once the accessed type itself.
+pub(super) fn attachment(ctx: &Context, (name, node): (MdName, Md)) -> (MdName, Md) {
+    let tag = ctx.md(node);
+    if name != MdKind::Tbaa.into() || !matches!(tag.operand(0), MdOperand::String(_)) {
+        return (name, node);
+    }
+    let is_constant = tag.operands().nth(2);
+    let ty = MdOperand::Node(is_constant.map_or(node, |_| ctx.add_md(MdNode::tuple(tag.operands().take(2)))));
+    (name, ctx.add_md(MdNode::tuple([ty, ty, MdOperand::Value(ctx.int(Type::I64, 0))].into_iter().chain(is_constant))))
+}
+
+/// The layout that LLVM 22 will compile with, where the text gives an older one or none.
+///
+/// Field offsets are worked out while reading, so they must agree with it.
+pub(super) fn layout(triple: &str, given: &str) -> String {
+    let is = |architectures: &[&str]| architectures.contains(&triple.split('-').next().unwrap_or_default());
+    let system = |names: &[&str]| names.iter().any(|name| triple.contains(name));
+    let (apple, windows) = (system(&["apple", "darwin"]), system(&["windows", "win32", "mingw", "cygwin", "uefi"]));
+    let pointers = "p270:32:32-p271:32:32-p272:64:64";
+    if !given.is_empty() {
+        let aligns_i128 = is(&[
+            "x86_64",
+            "i386",
+            "i486",
+            "i586",
+            "i686",
+            "sparcv9",
+            "mips64",
+            "mips64el",
+            "powerpc64",
+            "powerpc64le",
+            "wasm32",
+            "wasm64",
+        ]);
+        if !aligns_i128 || given.contains("i128:") || !given.get(1..).is_some_and(|rest| rest.starts_with("-m:")) {
+            return given.to_owned();
+        }
+        let mut parts: Vec<&str> = given.split('-').collect();
+        parts.insert(
+            1 + parts[1..].iter().take_while(|part| part.starts_with(['m', 'p', 'i', 'F'])).count(),
+            "i128:128",
+        );
+        parts.join("-")
+    } else if is(&["x86_64", "amd64"]) && !triple.ends_with("x32") {
+        let mangling = if apple {
+            'o'
+        } else if windows {
+            'w'
+        } else {
+            'e'
+        };
+        format!("e-m:{mangling}-{pointers}-i64:64-i128:128-f80:128-n8:16:32:64-S128")
+    } else if is(&["aarch64", "arm64"]) && !windows && !triple.ends_with("ilp32") {
+        let (mangling, small) = if apple { ('o', "") } else { ('e', "-i8:8:32-i16:16:32") };
+        format!("e-m:{mangling}-{pointers}{small}-i64:64-i128:128-n32:64-S128-Fn32")
+    } else if is(&["riscv64"]) && !apple {
+        "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128".to_owned()
+    } else {
+        String::new()
+    }
+}
+
+/// Whether LLVM 22 has this operation only as an instruction.
+pub(super) fn is_dropped_expression(op: Op) -> bool {
+    use CastOp::*;
+    match op {
+        Op::Binary(op) => !matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Xor),
+        Op::Cast(op) => !matches!(op, Trunc | PtrToInt | PtrToAddr | IntToPtr | Bitcast | AddrSpaceCast),
+        Op::PtrAdd { .. } | Op::ExtractElement | Op::InsertElement | Op::ShuffleVector | Op::Opaque(_) => false,
+        _ => true,
+    }
+}
+
+/// The value of a dropped expression, where it does not depend on an address.
+pub(super) fn fold(ctx: &Context, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Option<Value> {
+    let _ = (ctx, op, flags, ty, operands);
+    None
+}
+
+/// Turns each dropped expression that an instruction uses into instructions before it.
+pub(super) fn expand_expressions(ctx: &Context, function: &mut Function) {
+    // Two edges from one block must bring a phi the same value.
+    let mut on_edges: HashMap<(Block, Value), Value> = HashMap::default();
+    for user in function.all_insts().collect::<Vec<_>>() {
+        for index in 0..function.operands(user).len() {
+            let value = function.operand(user, index);
+            let location = function.location(user);
+            let expanded = if function.op(user) == Op::Phi {
+                let pred = function.preds(function.block_of(user))[index];
+                *on_edges
+                    .entry((pred, value))
+                    .or_insert_with(|| expand(ctx, function, Position::End(pred), None, value))
+            } else {
+                expand(ctx, function, Position::Before(user), location, value)
+            };
+            function.set_operand(user, index, expanded);
+        }
+    }
+}
+
+/// Recursion follows the nesting of the text, which is limited.
+fn expand(ctx: &Context, function: &mut Function, at: Position, location: Option<Md>, value: Value) -> Value {
+    let Some(constant) = ctx.constant(value) else { return value };
+    let old = constant.operands();
+    let new: Vec<Value> = old.iter().map(|&operand| expand(ctx, function, at, location, operand)).collect();
+    let mut insert = |op, flags, ty, operands: &[Value]| {
+        let inst = function.insert(at, op, ty, operands);
+        function.set_flags(inst, flags);
+        function.set_location(inst, location);
+        Value::from(inst)
+    };
+    match constant {
+        Constant::Expr { op, flags, ty, .. } if is_dropped_expression(op) || new != old => insert(op, flags, ty, &new),
+        Constant::Aggregate(ty, _) if new != old => {
+            let op = if ty.is_vector() { Op::InsertElement } else { Op::InsertValue };
+            (0..).zip(new).fold(ctx.poison(ty), |whole, (index, member)| {
+                insert(op, Flags::empty(), ty, &[whole, member, ctx.int(Type::I32, index)])
+            })
+        }
+        _ => value,
+    }
+}

@@ -28,6 +28,7 @@ mod layout;
 mod metadata;
 mod module;
 mod op;
+pub(crate) mod spelling;
 mod symbol;
 mod types;
 mod verify;

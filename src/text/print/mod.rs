@@ -1,11 +1,186 @@
-//! Placeholder.
+//! Writes LLVM 22's text.
+//!
+//! Nothing in the output depends on the numbers of handles. Unnamed values are numbered in the order of the text, a
+//! phi lists its edges in the order of their blocks, and metadata and attribute groups are numbered by first use.
+//! Functions are written side by side into buffers that leave holes for the last two, and one pass fills the holes.
 
-/// Placeholder.
-pub fn print(_: &crate::ir::Module) -> String {
-    String::new()
+mod attributes;
+mod constants;
+mod instructions;
+mod metadata;
+mod names;
+mod numbering;
+mod symbols;
+
+use std::io;
+
+pub use names::Names;
+
+use crate::ir::spelling::{Spell, into_text};
+use crate::ir::{Context, Function, Global, Module, Str, Type};
+use crate::parallel;
+use names::{Locals, ModuleNames};
+use numbering::{Draft, Numbering};
+
+/// About how many instructions or metadata nodes one thread writes at a time. This bounds the memory for text.
+const CHUNK: usize = 4096;
+/// How many chunks each of several threads is given between two writes.
+const CHUNKS_PER_THREAD: usize = 8;
+
+/// A module as LLVM's text. Reading it and printing again gives the same text.
+pub fn print(module: &Module) -> String {
+    let mut out = Vec::new();
+    write(module, &mut out).expect("writing to memory cannot fail");
+    into_text(out)
 }
 
-/// Placeholder.
-pub fn write(_: &crate::ir::Module, _: impl std::io::Write) -> std::io::Result<()> {
-    Ok(())
+/// Writes what [`print()`] gives, in large pieces, so `out` needs no buffer.
+pub fn write(module: &Module, mut out: impl io::Write) -> io::Result<()> {
+    let ctx = &module.ctx;
+    let names = ModuleNames::of_module(module);
+    let mut numbering = Numbering::default();
+    let mut text = Vec::new();
+    let mut emit = |numbering: &mut Numbering, draft: Draft| out.write_all(numbering.fill(&draft, &mut text));
+
+    emit(&mut numbering, Printer::draft(ctx, &names, |printer| printer.header(module)))?;
+
+    let weight = |&global: &Global| 2 + module.bodies.get(global).map_or(0, Function::inst_count);
+    let symbols = names::in_text_order(ctx);
+    let mut chunks = split_by_weight(&symbols, weight);
+    loop {
+        let batch: Vec<&[Global]> = chunks.by_ref().take(batch_size()).collect();
+        if batch.is_empty() {
+            break;
+        }
+        let write_chunk = |chunk: &[Global]| Printer::draft(ctx, &names, |printer| printer.symbols(module, chunk));
+        for draft in parallel::map(batch, write_chunk) {
+            emit(&mut numbering, draft)?;
+        }
+    }
+
+    let groups = Printer::draft(ctx, &names, |printer| {
+        printer.attribute_groups(numbering.groups());
+        printer.named_metadata(module);
+    });
+    emit(&mut numbering, groups)?;
+
+    // Writing a node numbers those that it mentions, so the list grows as it is walked.
+    let mut done = 0;
+    while done < numbering.nodes().len() {
+        let batch: Vec<_> =
+            numbering.nodes()[done..].chunks(CHUNK).zip((done..).step_by(CHUNK)).take(batch_size()).collect();
+        done += batch.iter().map(|chunk| chunk.0.len()).sum::<usize>();
+        let drafts =
+            parallel::map(batch, |(nodes, first)| Printer::draft(ctx, &names, |printer| printer.nodes(nodes, first)));
+        for draft in drafts {
+            emit(&mut numbering, draft)?;
+        }
+    }
+    out.flush()
+}
+
+/// One function's definition. Its metadata and attribute groups are numbered from 0, and are not written out.
+///
+/// The function need not be valid, so this serves to look at one that a pass has broken.
+pub fn print_function(ctx: &Context, func: &Function) -> String {
+    let names = ModuleNames::of_function(func);
+    let draft = Printer::draft(ctx, &names, |printer| printer.definition(func));
+    into_text(Numbering::default().fill(&draft, &mut Vec::new()).to_vec())
+}
+
+fn batch_size() -> usize {
+    match parallel::threads() {
+        1 => 1,
+        threads => threads * CHUNKS_PER_THREAD,
+    }
+}
+
+/// Cuts `items` into runs that each weigh about [`CHUNK`].
+fn split_by_weight<T>(mut items: &[T], weight: impl Fn(&T) -> usize) -> impl Iterator<Item = &[T]> {
+    std::iter::from_fn(move || {
+        let mut total = 0;
+        let fits = |item: &&T| {
+            total < CHUNK && {
+                total += weight(item);
+                true
+            }
+        };
+        let len = items.iter().take_while(fits).count();
+        items.split_off(..len).filter(|chunk| !chunk.is_empty())
+    })
+}
+
+/// Writes one piece of a module. The other files of this folder each add the methods for one part of the grammar.
+struct Printer<'a> {
+    ctx: &'a Context,
+    names: &'a ModuleNames,
+    /// The function that is being written, and the names within it.
+    body: Option<(&'a Function, &'a Locals)>,
+    out: &'a mut Draft,
+}
+
+impl<'a> Printer<'a> {
+    fn draft(ctx: &Context, names: &ModuleNames, write: impl FnOnce(&mut Printer<'_>)) -> Draft {
+        let mut draft = Draft::default();
+        write(&mut Printer { ctx, names, body: None, out: &mut draft });
+        draft
+    }
+
+    fn within<'b>(&'b mut self, func: &'b Function, locals: &'b Locals) -> Printer<'b> {
+        Printer { ctx: self.ctx, names: self.names, body: Some((func, locals)), out: self.out }
+    }
+
+    #[inline(always)]
+    fn text(&mut self, text: &str) -> &mut Self {
+        self.out.text.text(text);
+        self
+    }
+
+    #[inline(always)]
+    fn text_if(&mut self, condition: bool, text: &str) -> &mut Self {
+        if condition { self.text(text) } else { self }
+    }
+
+    /// A keyword and a space, unless the keyword is empty.
+    #[inline]
+    fn word(&mut self, word: &str) -> &mut Self {
+        if word.is_empty() { self } else { self.text(word).text(" ") }
+    }
+
+    #[inline]
+    fn number(&mut self, number: impl itoa::Integer) -> &mut Self {
+        self.out.text.number(number);
+        self
+    }
+
+    #[inline]
+    fn ty(&mut self, ty: Type) -> &mut Self {
+        self.out.text.ty(self.ctx, ty);
+        self
+    }
+
+    /// Text that was kept as it was spelt.
+    fn verbatim(&mut self, text: Str) -> &mut Self {
+        let bytes = self.ctx.bytes(text);
+        if bytes.is_ascii() {
+            self.out.text.extend_from_slice(bytes);
+        } else {
+            self.out.text.escaped(bytes, |byte| byte.is_ascii());
+        }
+        self
+    }
+
+    fn quoted(&mut self, text: Str) -> &mut Self {
+        self.out.text.quoted(self.ctx.bytes(text));
+        self
+    }
+
+    /// Each item, with commas between.
+    #[inline]
+    fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut each: impl FnMut(&mut Self, T)) -> &mut Self {
+        for (index, item) in items.into_iter().enumerate() {
+            each(self.text_if(index > 0, ", "), item);
+        }
+        self
+    }
 }

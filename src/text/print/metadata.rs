@@ -1,0 +1,120 @@
+//! Metadata nodes, attachments and debug records.
+
+use super::Printer;
+use super::numbering::Hole;
+use crate::ir::spelling::{Spell, is_name_byte};
+use crate::ir::{DebugKind, DebugLocation, DebugRecord, Function, Md, MdNode, MdOperand, MdSet, Module, Str, Value};
+
+impl Printer<'_> {
+    /// A reference to a node that has a number.
+    #[inline]
+    pub(super) fn numbered(&mut self, node: Md) -> &mut Self {
+        self.text("!").out.hole(Hole::Node(node));
+        self
+    }
+
+    /// A reference to any node. Expressions and argument lists stand in line.
+    fn node(&mut self, node: Md) -> &mut Self {
+        let data = self.ctx.md(node);
+        let is_leaf = |operand| match operand {
+            MdOperand::Value(value) => self.ctx.as_int(value).is_some() || self.ctx.is_undef_or_poison(value),
+            _ => operand.as_node().is_none(),
+        };
+        let inline = data.fields.first().is_none_or(|field| field.0 == Str::EMPTY)
+            && matches!(self.ctx.bytes(data.kind), b"DIExpression" | b"DIArgList")
+            && !data.distinct
+            && data.operands().all(is_leaf);
+        if inline { self.node_contents(data) } else { self.numbered(node) }
+    }
+
+    /// An operand; `sigil` goes before a string.
+    pub(super) fn md_operand(&mut self, operand: MdOperand, sigil: &str) -> &mut Self {
+        match operand {
+            MdOperand::Null => self.text("null"),
+            MdOperand::Node(node) => self.node(node),
+            MdOperand::String(text) => self.text(sigil).quoted(text),
+            MdOperand::Value(value) => self.typed(value),
+            MdOperand::Number(number) => self.number(number),
+            MdOperand::Text(text) => self.verbatim(text),
+        }
+    }
+
+    fn node_contents(&mut self, node: &MdNode) -> &mut Self {
+        self.text_if(node.distinct, "distinct ");
+        if node.kind == Str::EMPTY {
+            return self
+                .text("!{")
+                .list(node.operands(), |printer, operand| _ = printer.md_operand(operand, "!"))
+                .text("}");
+        }
+        self.text("!").verbatim(node.kind).text("(").list(&node.fields, |printer, &(name, operand)| {
+            if name != Str::EMPTY {
+                printer.verbatim(name).text(": ");
+            }
+            printer.md_operand(operand, "");
+        });
+        self.text(")")
+    }
+
+    /// The definitions of nodes whose numbers start at `first`.
+    pub(super) fn nodes(&mut self, nodes: &[Md], first: usize) {
+        self.text_if(first == 0, "\n");
+        for (&node, number) in nodes.iter().zip(first..) {
+            let contents = self.ctx.md(node);
+            self.text("!").number(number).text(" = ").node_contents(contents).text("\n");
+        }
+    }
+
+    fn md_name(&mut self, name: &[u8]) -> &mut Self {
+        let (first, others) = name.split_at(name.len().min(1));
+        let may_start = |byte: u8| is_name_byte(byte) && !byte.is_ascii_digit();
+        self.out.text.text("!").escaped(first, may_start).escaped(others, is_name_byte);
+        self
+    }
+
+    pub(super) fn named_metadata(&mut self, module: &Module) {
+        self.text_if(!module.named_metadata.is_empty(), "\n");
+        for (&name, nodes) in &module.named_metadata {
+            self.md_name(self.ctx.bytes(name)).text(" = !{");
+            self.list(nodes, |printer, &node| _ = printer.node(node)).text("}\n");
+        }
+    }
+
+    /// Each attachment after `separator`.
+    #[inline]
+    pub(super) fn attachments(&mut self, set: MdSet, separator: &str) -> &mut Self {
+        if set != MdSet::EMPTY {
+            for &(name, node) in self.ctx.attachments(set) {
+                let name = self.ctx.md_name_bytes(name);
+                self.text(separator).md_name(name).text(" ").numbered(node);
+            }
+        }
+        self
+    }
+
+    pub(super) fn debug_record(&mut self, func: &Function, record: &DebugRecord) {
+        let value = |printer: &mut Self, &value: &Value| _ = printer.typed(func.debug_value(printer.ctx, value));
+        self.text(match record.kind {
+            DebugKind::Value => "    #dbg_value(",
+            DebugKind::Declare => "    #dbg_declare(",
+            DebugKind::DeclareValue => "    #dbg_declare_value(",
+            DebugKind::Assign { .. } => "    #dbg_assign(",
+            DebugKind::Label => "    #dbg_label(",
+        });
+        match &record.values {
+            _ if record.kind == DebugKind::Label => &mut *self,
+            DebugLocation::Empty => self.text("!{}, "),
+            DebugLocation::Single(single) => self.list([single], value).text(", "),
+            DebugLocation::List(values) => self.text("!DIArgList(").list(values, value).text("), "),
+        };
+        self.numbered(record.variable).text(", ");
+        if let Some(expression) = record.expression {
+            self.node(expression).text(", ");
+        }
+        if let DebugKind::Assign { id, address, address_expression } = record.kind {
+            self.numbered(id).text(", ").list(&address, value).text_if(address.is_none(), "!{}");
+            self.text(", ").node(address_expression).text(", ");
+        }
+        self.numbered(record.location).text(")\n");
+    }
+}

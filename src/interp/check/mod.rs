@@ -1,0 +1,391 @@
+//! The refinement check: runs a function before and after a change, on the same inputs, and compares what can be seen.
+//!
+//! The second run must give the same result, output, calls to unknown functions, volatile accesses and memory as the
+//! first, except that it may replace poison or `undef` by anything. An input on which the first run is undefined says
+//! nothing. Nor does a difference that a legitimate choice could explain: the first run notes whenever its course
+//! depends on a `freeze`, an address, a NaN's payload or a loosened rounding.
+
+mod compare;
+mod input;
+mod observer;
+mod unknown;
+
+use std::fmt;
+use std::rc::Rc;
+
+pub use input::{Argument, Buffer, Input};
+pub(super) use observer::Observer;
+
+use self::compare::{Comparison, Twins};
+use self::observer::{Mode, World};
+use super::memory::Origin;
+use super::word::Word;
+use super::{Interpreter, Platform, RunError, Stop};
+use crate::ir::{Attr, Function, Global, Module};
+
+/// The second run may take so many times the instructions of the first, and so many more, before it counts as endless.
+const SLOWDOWN_BUDGET: (u64, u64) = (32, 100_000);
+/// A function is given up after this many inputs have run out of fuel.
+const TIMEOUT_BUDGET: u32 = 3;
+
+/// Which functions must refine their old selves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub enum CheckScope {
+    /// Those that other modules can call. This is right for any pass.
+    #[default]
+    Exported,
+    /// All of them, with internal variables too. This is right for a pass that sees one function at a time.
+    EveryFunction,
+    /// `main` alone, whatever it leaves in memory: the module is the whole program.
+    Main,
+}
+
+/// How hard a [`Checker`] tries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub struct CheckOptions {
+    /// Which functions are checked.
+    pub scope: CheckScope,
+    /// How many inputs are made up for each function.
+    pub inputs: u32,
+    /// The most instructions for one input. A function without parameters gets the fuel of all its inputs at once.
+    pub fuel: u64,
+    /// What the made-up inputs follow from.
+    pub seed: u64,
+}
+
+impl Default for CheckOptions {
+    fn default() -> Self {
+        Self { scope: CheckScope::default(), inputs: 32, fuel: 100_000, seed: 0 }
+    }
+}
+
+/// An input on which a function does not refine its old self.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counterexample {
+    /// The name of the function.
+    pub function: String,
+    /// The input, which [`Checker::check_input`] can run again.
+    pub input: Input,
+    /// What differs.
+    pub difference: String,
+}
+
+impl fmt::Display for Counterexample {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "@{}{}: {}", self.function, self.input, self.difference)
+    }
+}
+
+impl std::error::Error for Counterexample {}
+
+/// What a check found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// No difference.
+    Refines {
+        /// How many inputs ran to their end on both sides; at least one.
+        inputs: u32,
+    },
+    /// A difference.
+    Differs(Box<Counterexample>),
+    /// Nothing, for this reason.
+    Unchecked(String),
+}
+
+/// The verdict on each function, in the order of the first module.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CheckReport {
+    /// Each function's name and verdict.
+    pub verdicts: Vec<(String, Verdict)>,
+}
+
+impl CheckReport {
+    /// The first difference.
+    pub fn counterexample(&self) -> Option<&Counterexample> {
+        self.verdicts
+            .iter()
+            .find_map(|entry| if let Verdict::Differs(found) = &entry.1 { Some(&**found) } else { None })
+    }
+
+    /// The name of each function that could not be checked, with the reason.
+    pub fn unchecked(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.verdicts.iter().filter_map(|(name, verdict)| match verdict {
+            Verdict::Unchecked(reason) => Some((&**name, &**reason)),
+            _ => None,
+        })
+    }
+}
+
+/// Checks by execution that one module refines another. Both must have passed the verifier.
+///
+/// ```
+/// use swpp_midend::interp::Checker;
+/// use swpp_midend::text::parse;
+///
+/// let before = parse("define i8 @half(i8 %x) {\n %y = sdiv i8 %x, 2\n ret i8 %y\n}")?;
+/// let after = parse("define i8 @half(i8 %x) {\n %y = ashr i8 %x, 1\n ret i8 %y\n}")?;
+/// assert!(Checker::new(&before, &after).check_module().counterexample().is_some());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Checker<'a> {
+    before: Interpreter<'a>,
+    after: Interpreter<'a>,
+    options: CheckOptions,
+    world: Option<Result<Rc<World>, Stop>>,
+}
+
+/// One side's run on one input.
+struct Trace {
+    result: Result<Vec<Word>, RunError>,
+    observer: Box<Observer>,
+}
+
+/// A verdict on one input, and what it says about trying others.
+struct Trial {
+    verdict: Verdict,
+    timed_out: bool,
+    used_surroundings: bool,
+}
+
+impl<'a> Checker<'a> {
+    /// A checker with the default options.
+    pub fn new(before: &'a Module, after: &'a Module) -> Self {
+        let [mut before, mut after] = [before, after].map(Interpreter::new);
+        (before.program.watching, after.program.watching, before.quiet) = (true, true, true);
+        Self { before, after, options: CheckOptions::default(), world: None }
+    }
+
+    /// Sets the options. Do so before the first check.
+    pub fn with_options(self, options: CheckOptions) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Sets which functions are checked. Do so before the first check.
+    pub fn with_scope(mut self, scope: CheckScope) -> Self {
+        self.options.scope = scope;
+        self
+    }
+
+    /// Allows what passes may assume of a machine with [flat memory](super::FlatMemory): that its stack is accessible
+    /// from address 0, that `malloc` gives zeros, and that a module with a `main` exports nothing else.
+    pub fn with_platform(mut self, platform: impl Platform) -> Self {
+        if let Some(map) = platform.flat_memory() {
+            self.before.state.memory.map_low_memory(map.stack_size);
+            self.after.state.memory.map_low_memory(map.stack_size);
+        }
+        self
+    }
+
+    fn scope(&self) -> CheckScope {
+        let is_whole_program = self.before.state.memory.has_low_memory() && self.before.function("main").is_ok();
+        if is_whole_program && self.options.scope == CheckScope::Exported {
+            CheckScope::Main
+        } else {
+            self.options.scope
+        }
+    }
+
+    /// Checks every function in scope on made-up inputs.
+    pub fn check_module(&mut self) -> CheckReport {
+        self.check_where(|_| true)
+    }
+
+    /// Checks the functions in scope whose old bodies `wanted` accepts, such as those that a pass has changed.
+    pub fn check_where(&mut self, mut wanted: impl FnMut(&Function) -> bool) -> CheckReport {
+        let (module, after, scope) = (self.before.program.module, self.after.program.module, self.scope());
+        let mut report = CheckReport::default();
+        for func in module.bodies.iter().filter(|func| wanted(func)) {
+            let symbol = module.ctx.symbol(func.global());
+            let is_in_scope = match scope {
+                CheckScope::Exported => !symbol.linkage.is_local(),
+                CheckScope::EveryFunction => true,
+                CheckScope::Main => symbol.name() == "main",
+            };
+            let is_discarded =
+                symbol.linkage.is_discardable() && !symbol.name().is_empty() && after.function(symbol.name()).is_none();
+            if is_in_scope && !is_discarded {
+                report.verdicts.push((symbol.name().to_owned(), self.check_function(symbol.name())));
+            }
+        }
+        report
+    }
+
+    /// Checks one function on made-up inputs: small and boundary numbers, and pointers to buffers that may overlap.
+    pub fn check_function(&mut self, name: &str) -> Verdict {
+        let Some(func) = self.before.program.module.function(name) else {
+            return Verdict::Unchecked(format!("the first module defines no function called @{name}"));
+        };
+        let CheckOptions { inputs, fuel, seed, .. } = self.options;
+        let fuel = if func.params().is_empty() { fuel.saturating_mul(inputs.into()) } else { fuel };
+        let maker = match input::Maker::new(&mut self.before.program, func, seed) {
+            Ok(maker) => maker,
+            Err(stop) => return Verdict::Unchecked(stop.to_string()),
+        };
+        let (mut passed, mut timeouts, mut reason) = (0, 0, None);
+        for round in 0..inputs {
+            let trial = self.trial(name, maker.make(round), fuel, Mode::Explore);
+            match trial.verdict {
+                Verdict::Refines { .. } => passed += 1,
+                Verdict::Unchecked(why) => _ = reason.get_or_insert(why),
+                differs => return differs,
+            }
+            timeouts += u32::from(trial.timed_out);
+            if timeouts == TIMEOUT_BUDGET && passed == 0
+                || func.params().is_empty() && (trial.timed_out || !trial.used_surroundings)
+            {
+                break;
+            }
+        }
+        match passed {
+            0 => Verdict::Unchecked(reason.unwrap_or_else(|| "no inputs were asked for".into())),
+            inputs => Verdict::Refines { inputs },
+        }
+    }
+
+    /// Checks one function on one input, with the fuel of all the made-up ones.
+    pub fn check_input(&mut self, name: &str, input: &Input) -> Verdict {
+        self.trial(
+            name,
+            input.clone(),
+            self.options.fuel.saturating_mul(self.options.inputs.max(1).into()),
+            Mode::Record,
+        )
+        .verdict
+    }
+
+    fn world(&mut self) -> Result<Rc<World>, Stop> {
+        let scope = self.scope();
+        let make = || {
+            for side in [&mut self.before, &mut self.after] {
+                side.load()?;
+                side.state.memory.set_checkpoint();
+            }
+            let twins = Twins::new(&self.before.program, &self.after.program, scope);
+            Ok(Rc::new(World { twins, summaries: unknown::summarise(self.before.program.module) }))
+        };
+        self.world.get_or_insert_with(make).clone()
+    }
+
+    fn trial(&mut self, name: &str, input: Input, fuel: u64, mode: Mode) -> Trial {
+        let mut trial = Trial { verdict: Verdict::Refines { inputs: 1 }, timed_out: false, used_surroundings: false };
+        match self.find_difference(name, input, fuel, mode, &mut trial) {
+            Ok(None) => {}
+            Ok(Some(found)) => trial.verdict = Verdict::Differs(Box::new(found)),
+            Err(reason) => trial.verdict = Verdict::Unchecked(reason),
+        }
+        trial
+    }
+
+    /// The error is the reason why this input shows nothing.
+    fn find_difference(
+        &mut self,
+        name: &str,
+        input: Input,
+        fuel: u64,
+        mode: Mode,
+        trial: &mut Trial,
+    ) -> Result<Option<Counterexample>, String> {
+        let world = self.world().map_err(|stop| stop.to_string())?;
+        let old = self.before.function(name).map_err(|stop| stop.to_string())?;
+        let found = |input, difference| Ok(Some(Counterexample { function: name.to_owned(), input, difference }));
+        let Ok(new) = self.after.function(name) else { return found(input, "the function is gone".into()) };
+
+        let mut first = self.before.trace(old, Observer::new(world.clone(), input, mode), fuel);
+        trial.used_surroundings = first.observer.has_answered || self.before.state.streams.consumed != 0;
+        if let Err(RunError {
+            stop: stop @ (Stop::Undefined(_) | Stop::Unsupported(_) | Stop::OutOfFuel | Stop::OutOfMemory),
+            ..
+        }) = &first.result
+        {
+            trial.timed_out = *stop == Stop::OutOfFuel;
+            return Err(format!("before the change: {stop}"));
+        }
+        let (input, state) = (first.observer.input.clone(), &self.before.state);
+        let spent = state.counts.instructions + (fuel - state.fuel);
+        let replay =
+            Observer::new(world.clone(), input.clone(), Mode::Replay(std::mem::take(&mut first.observer.events)));
+        let second =
+            self.after.trace(new, replay, spent.saturating_mul(SLOWDOWN_BUDGET.0).saturating_add(SLOWDOWN_BUDGET.1));
+        let difference = match &second.result {
+            _ if let Some(difference) = &second.observer.difference => difference.clone(),
+            Err(RunError { stop: stop @ (Stop::Unsupported(_) | Stop::OutOfMemory), .. }) => {
+                return Err(format!("after the change: {stop}"));
+            }
+            Err(RunError { stop: Stop::OutOfFuel, .. }) => {
+                format!("it finished after {spent} instructions, and now it does not")
+            }
+            Err(error @ RunError { stop: Stop::Undefined(_), .. }) => format!("it now has {error}"),
+            _ => match self.compare_ends(old, &first, &second) {
+                Ok(()) => return Ok(None),
+                Err(difference) => difference,
+            },
+        };
+        // Following alias metadata is slow, so it waits until there is a difference to explain.
+        self.before.trace(old, Observer::new(world, input.clone(), Mode::Audit), fuel);
+        if self.before.state.memory.chose {
+            return Err(format!(
+                "a free choice, or an input that breaks an assumption, may explain this: {difference}"
+            ));
+        }
+        found(input, difference)
+    }
+
+    fn compare_ends(&mut self, function: Global, first: &Trace, second: &Trace) -> Result<(), String> {
+        let ending = |trace: &Trace| trace.result.as_ref().err().map(|error| error.stop.clone());
+        let describe = |trace| ending(trace).map_or("it returned".into(), |stop| stop.to_string());
+        second.observer.check_nothing_is_missing()?;
+        let (old, new) = (&self.before.state.streams, &self.after.state.streams);
+        compare::output(&old.stdout, &new.stdout)?;
+        compare::output(&old.stderr, &new.stderr)?;
+        if ending(first) != ending(second) {
+            return Err(format!("before, {}; after, {}", describe(first), describe(second)));
+        }
+        if old.consumed != new.consumed {
+            return Err(format!("it read {} bytes of input, and now reads {}", old.consumed, new.consumed));
+        }
+        let ctx = self.before.program.ctx;
+        let (ret, params, _) = ctx.signature_types(ctx.function_signature(function));
+        let shape = self.before.program.shape(ret).map_err(|stop| stop.to_string())?;
+        let (old, new) = (&self.before.state.memory, &self.after.state.memory);
+        let objects = |number| old.objects.get(number);
+        let mut comparison = Comparison::new(&objects, new, &second.observer);
+        if let (Ok(was), Ok(is)) = (&first.result, &second.result) {
+            comparison
+                .value(&compare::spread_poison(&shape, was), is, true)
+                .map_err(|why| format!("the result {why}"))?;
+        }
+        let unwound = ending(first) == Some(Stop::Unwind);
+        if (first.result.is_ok() || unwound) && self.scope() != CheckScope::Main {
+            let dead = if unwound { Attr::DeadOnUnwind } else { Attr::DeadOnReturn };
+            let inputs_matter = !(0..params.len()).any(|position| ctx.param_attrs(function, position).has(dead));
+            let changed = old.saved.iter().map(|saved| saved.0);
+            let changed =
+                changed.chain(new.saved.iter().filter_map(|saved| second.observer.world.twins.original(saved.0)));
+            let is_outside =
+                |origin| matches!(origin, Origin::Foreign(_)) || inputs_matter && matches!(origin, Origin::Input(_));
+            let outside = (second.observer.world.twins.len()..old.objects.len())
+                .filter(|&number| is_outside(old.objects[number].origin));
+            changed.chain(outside).for_each(|number| comparison.named_object(number));
+        }
+        comparison.finish()
+    }
+}
+
+impl Interpreter<'_> {
+    /// Runs a function from the checkpoint.
+    fn trace(&mut self, function: Global, mut observer: Observer, fuel: u64) -> Trace {
+        let state = &mut self.state;
+        state.memory.restore();
+        (state.counts, state.streams, state.fuel) = (Default::default(), Default::default(), fuel);
+        state.streams.stdin.clone_from(&observer.input.stdin);
+        let words = observer.place_input(&mut self.program, &mut state.memory, function);
+        let placeholder = Observer::new(observer.world.clone(), Input::default(), Mode::Record);
+        state.observer = Some(Box::new(observer));
+        let result = words.map_err(RunError::from).and_then(|words| self.call_words(function, &words));
+        Trace { result, observer: self.state.observer.take().unwrap_or_else(|| Box::new(placeholder)) }
+    }
+}

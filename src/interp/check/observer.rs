@@ -1,0 +1,311 @@
+//! What watches one run of a check. On the first side it records each event that the outside can see, with the memory
+//! that can be seen then. On the second side it compares each event with that record as it happens.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::compare::{Comparison, Twins};
+use super::input::{Argument, Buffer, Dice, Input, LEAD};
+use super::unknown::Summary;
+use crate::interp::code::Watch;
+use crate::interp::error::{Stop, unsupported};
+use crate::interp::memory::{Memory, Object, Origin};
+use crate::interp::program::Program;
+use crate::interp::word::{Byte, Word};
+use crate::interp::{Datum, Pointer};
+use crate::ir::{Context, Global, MdKind, MdSet};
+
+/// The most buffers that an input grows to.
+const BUFFER_BUDGET: usize = 24;
+/// The most bytes of memory that are kept for one event, and for one run.
+const SNAPSHOT_BUDGET: (u64, u64) = (1 << 14, 1 << 20);
+
+/// What is the same for every run of one checker.
+pub(super) struct World {
+    pub twins: Twins,
+    pub summaries: FxHashMap<String, Summary>,
+}
+
+pub(super) enum Mode {
+    Record,
+    /// Records, and puts a pointer wherever one is first loaded from a buffer, so that linked structures can be given.
+    Explore,
+    /// Notes whether the input breaks what alias metadata promises.
+    Audit,
+    Replay(VecDeque<Event>),
+}
+
+/// A value that the outside is given, and whether it may read what the value points to.
+pub(super) type Shown = (Vec<Word>, bool);
+
+pub(super) struct Event {
+    what: String,
+    values: Vec<Shown>,
+    /// How many bytes had been printed by then.
+    printed: usize,
+    globals: Vec<usize>,
+    objects: FxHashMap<usize, Object>,
+}
+
+pub(in crate::interp) struct Observer {
+    pub(super) world: Rc<World>,
+    pub(super) input: Input,
+    pub(super) mode: Mode,
+    /// Where the input's buffers lie, and the blocks that unknown functions have returned.
+    pub(super) buffers: Vec<Word>,
+    pub(super) foreign: FxHashMap<u64, Word>,
+    /// The pointers that unknown functions may have kept.
+    pub(super) escaped: Vec<Word>,
+    pub(super) events: VecDeque<Event>,
+    /// How many calls have been made to unknown functions that may write, and to those that may write their own state.
+    pub(super) epoch: u64,
+    pub(super) hidden_epoch: u64,
+    pub(super) has_answered: bool,
+    pub(super) difference: Option<String>,
+    kept_bytes: u64,
+    /// In an audit, the attachments of the accesses to each address, and whether they wrote.
+    accesses: FxHashMap<u64, SmallVec<[(MdSet, bool); 2]>>,
+}
+
+impl Observer {
+    pub(super) fn new(world: Rc<World>, input: Input, mode: Mode) -> Self {
+        let (buffers, foreign, escaped, events, accesses) = Default::default();
+        let (epoch, hidden_epoch, has_answered, difference, kept_bytes) = Default::default();
+        Self {
+            world,
+            input,
+            mode,
+            buffers,
+            foreign,
+            escaped,
+            events,
+            epoch,
+            hidden_epoch,
+            has_answered,
+            difference,
+            kept_bytes,
+            accesses,
+        }
+    }
+
+    fn place_buffer(&mut self, memory: &mut Memory) -> Result<(), Stop> {
+        let (position, bytes) = (self.buffers.len(), &self.input.buffers[self.buffers.len()].bytes);
+        let start = memory.allocate(Origin::Input(position), bytes.len() as u64, LEAD, Byte::UNDEF)?;
+        memory.contents(start).iter_mut().zip(bytes).for_each(|(to, &bits)| *to = Byte::new(bits));
+        self.buffers.push(start);
+        Ok(())
+    }
+
+    fn datum(&self, argument: Argument) -> Result<Datum, Stop> {
+        match argument {
+            Argument::Bits(bits) => Ok(Datum::Bits(bits)),
+            Argument::Poison => Ok(Datum::Poison),
+            Argument::Pointer { buffer, offset } => match self.buffers.get(buffer) {
+                Some(start) => Ok(Datum::Pointer(Pointer(start.offset(offset)))),
+                None => unsupported("an input that points into a buffer that it lacks"),
+            },
+        }
+    }
+
+    fn place_pointer(
+        &self,
+        memory: &mut Memory,
+        buffer: usize,
+        (offset, pointer): (u64, Argument),
+    ) -> Result<(), Stop> {
+        let word = match self.datum(pointer)? {
+            Datum::Pointer(pointer) => pointer.0,
+            other => other.bits().map_or(Word::POISON, |bits| Word::new(bits as u64)),
+        };
+        let (big_endian, size) = (memory.big_endian, self.world.twins.pointer_width as usize / 8);
+        match memory.contents(self.buffers[buffer]).get_mut(offset as usize..).and_then(|rest| rest.get_mut(..size)) {
+            Some(bytes) => word.write(bytes, big_endian),
+            None => return unsupported("an input with a pointer beyond the end of its buffer"),
+        }
+        Ok(())
+    }
+
+    /// Puts the input's buffers into memory, and gives the words of the arguments.
+    pub(super) fn place_input(
+        &mut self,
+        program: &mut Program<'_>,
+        memory: &mut Memory,
+        function: Global,
+    ) -> Result<Vec<Word>, Stop> {
+        while self.buffers.len() < self.input.buffers.len() {
+            self.place_buffer(memory)?;
+        }
+        for (position, buffer) in self.input.buffers.iter().enumerate() {
+            buffer.pointers.iter().try_for_each(|&pointer| self.place_pointer(memory, position, pointer))?;
+        }
+        let (mut rest, mut words) = (&self.input.args[..], Vec::new());
+        for &ty in program.ctx.signature_types(program.ctx.function_signature(function)).1 {
+            let shape = program.shape(ty)?;
+            let Some(scalars) = rest.split_off(..shape.lanes.len()) else {
+                return unsupported("an input with too few arguments");
+            };
+            words.extend(
+                Datum::Members(scalars.iter().map(|&scalar| self.datum(scalar)).collect::<Result<_, _>>()?)
+                    .to_words(&shape)?,
+            );
+        }
+        if rest.is_empty() { Ok(words) } else { unsupported("an input with too many arguments") }
+    }
+
+    pub(in crate::interp) fn watch(
+        &mut self,
+        ctx: &Context,
+        memory: &mut Memory,
+        watch: &Watch,
+        address: Word,
+    ) -> Result<(), Stop> {
+        let number = memory.find(address);
+        let object = &memory.objects[number];
+        match (&self.mode, object.origin) {
+            (Mode::Audit, _) => memory.chose |= self.breaks_metadata(ctx, watch, address.bits, object.constant),
+            (Mode::Explore, Origin::Input(buffer)) if watch.loads_pointer => {
+                let offset = address.bits.wrapping_sub(object.base);
+                let touched = object.touched.get(offset as usize..).and_then(|rest| rest.get(..watch.size as usize));
+                if touched.is_some_and(|touched| !touched.contains(&true))
+                    && watch.size * 8 == self.world.twins.pointer_width.into()
+                {
+                    self.grow_input(memory, buffer, offset)?;
+                }
+            }
+            _ => {}
+        }
+        if watch.volatile && matches!(memory.objects[number].origin, Origin::Global(_) | Origin::Input(_)) {
+            let what = format!("a volatile {} of {} bytes", if watch.writes { "store" } else { "load" }, watch.size);
+            self.event(memory, what, vec![(vec![address], false)], 0, false)?;
+        }
+        Ok(())
+    }
+
+    fn grow_input(&mut self, memory: &mut Memory, buffer: usize, offset: u64) -> Result<(), Stop> {
+        let (position, mut pointer) = (self.buffers.len(), Argument::Bits(0));
+        if position < BUFFER_BUDGET && Dice(self.input.seed ^ offset ^ (position as u64) << 32).below(8) != 0 {
+            self.input.buffers.push(Buffer::made_up(self.input.seed, position, 0));
+            self.place_buffer(memory)?;
+            pointer = Argument::Pointer { buffer: position, offset: LEAD };
+        }
+        self.input.buffers[buffer].pointers.push((offset, pointer));
+        self.place_pointer(memory, buffer, (offset, pointer))
+    }
+
+    /// Whether an access may be one that its metadata rules out. Any two type tags that differ count as a clash.
+    fn breaks_metadata(&mut self, ctx: &Context, watch: &Watch, address: u64, is_constant: bool) -> bool {
+        let (this, node) = (watch.metadata, |set, kind| ctx.attachment(set, kind));
+        let scopes = |set, kind| node(set, kind).into_iter().flat_map(|list| ctx.md(list).operands());
+        let excludes =
+            |a, b| scopes(a, MdKind::NoAlias).any(|scope| scopes(b, MdKind::AliasScope).any(|other| other == scope));
+        let clashes = |other| {
+            let tags = node(this, MdKind::Tbaa).zip(node(other, MdKind::Tbaa));
+            tags.is_some_and(|(a, b)| a != b) || excludes(this, other) || excludes(other, this)
+        };
+        let is_tagged =
+            [MdKind::Tbaa, MdKind::NoAlias, MdKind::AliasScope].iter().any(|&kind| node(this, kind).is_some());
+        if node(this, MdKind::InvariantLoad).is_some() && !is_constant || is_tagged && watch.size == 0 {
+            return true;
+        }
+        (0..watch.size).filter(|_| is_tagged).any(|offset| {
+            let earlier = self.accesses.entry(address.wrapping_add(offset)).or_default();
+            if !earlier.contains(&(this, watch.writes)) {
+                earlier.push((this, watch.writes));
+            }
+            earlier.iter().any(|&(other, wrote)| (wrote || watch.writes) && clashes(other))
+        })
+    }
+
+    /// Records or compares one event. If `sees_all`, the outside may also read exported globals and follow pointers.
+    pub(super) fn event(
+        &mut self,
+        memory: &Memory,
+        what: String,
+        values: Vec<Shown>,
+        printed: usize,
+        sees_all: bool,
+    ) -> Result<(), Stop> {
+        let expected = match &mut self.mode {
+            Mode::Audit => return Ok(()),
+            Mode::Replay(events) => events.pop_front(),
+            Mode::Record | Mode::Explore => {
+                let is_visible = |&number: &usize| {
+                    sees_all
+                        && memory.objects[number].loans == 0
+                        && self.world.twins.get(number).is_some_and(|twin| twin.is_exported)
+                };
+                let globals: Vec<usize> = memory.saved.iter().map(|saved| saved.0).filter(is_visible).collect();
+                let objects = self.snapshot(memory, &values, &globals, sees_all);
+                self.events.push_back(Event { what, values, printed, globals, objects });
+                return Ok(());
+            }
+        };
+        self.difference = match expected {
+            None => Some(format!("it now makes {what}")),
+            Some(old) if old.what != what || old.values.len() != values.len() => {
+                Some(format!("it made {}, and now makes {what}", old.what))
+            }
+            Some(old) if old.printed != printed => Some(format!("what it prints before {what} has changed")),
+            Some(old) => self.compare(&old, memory, &values).err().map(|why| format!("at {what}, {why}")),
+        };
+        if self.difference.is_some() { Err(Stop::Abort) } else { Ok(()) }
+    }
+
+    /// The objects that an event shows. Those that may not be read, or are over budget, are kept as dormant.
+    fn snapshot(
+        &mut self,
+        memory: &Memory,
+        values: &[Shown],
+        globals: &[usize],
+        follows: bool,
+    ) -> FxHashMap<usize, Object> {
+        let pointed = values.iter().flat_map(|(words, is_read)| words.iter().map(|word| (word.object(), *is_read)));
+        let mut pending: VecDeque<_> = pointed.chain(globals.iter().map(|&number| (number, true))).collect();
+        let (mut objects, mut room) =
+            (FxHashMap::<usize, Object>::default(), SNAPSHOT_BUDGET.0.min(SNAPSHOT_BUDGET.1 - self.kept_bytes));
+        while let Some((number, is_read)) = pending.pop_front() {
+            let object = &memory.objects[number];
+            if number == 0 || objects.get(&number).is_some_and(|kept| !kept.dormant) {
+                continue;
+            }
+            let Object { origin, base, stale_below, .. } = *object;
+            let mut kept = Object { origin, base, stale_below, dormant: true, ..Object::default() };
+            if is_read && !object.dormant && object.size() <= room {
+                (room, self.kept_bytes) = (room - object.size(), self.kept_bytes + object.size());
+                (kept.bytes, kept.dormant) = (object.bytes.clone(), false);
+                pending.extend(
+                    object
+                        .bytes
+                        .iter()
+                        .step_by(4)
+                        .map(|byte| (byte.word().object(), follows))
+                        .filter(|entry| entry.0 != 0),
+                );
+            }
+            objects.insert(number, kept);
+        }
+        objects
+    }
+
+    fn compare(&self, old: &Event, memory: &Memory, values: &[Shown]) -> Result<(), String> {
+        let objects = |number| old.objects.get(&number);
+        let mut comparison = Comparison::new(&objects, memory, self);
+        for (position, (was, is)) in old.values.iter().zip(values).enumerate() {
+            comparison.value(&was.0, &is.0, was.1).map_err(|why| format!("operand {position} {why}"))?;
+        }
+        old.globals.iter().for_each(|&number| comparison.named_object(number));
+        comparison.finish()
+    }
+
+    pub(super) fn check_nothing_is_missing(&self) -> Result<(), String> {
+        match &self.mode {
+            Mode::Replay(events) if let Some(event) = events.front() => {
+                Err(format!("it no longer makes {}", event.what))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! A function as the interpreter runs it: a flat list of steps on numbered registers.
+//!
+//! Constants have registers too, which are filled once, and frames are recycled with them in place. Operations on
+//! vectors and aggregates become one step for each lane. Phis become moves on the edges.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::compute::Stride;
+use super::cost::Meter;
+use super::error::Stop;
+use super::promise::{Contract, Promise};
+use super::shape::Shape;
+use super::word::Word;
+use crate::ir::eval::LaneOp;
+use crate::ir::{Align, BinaryOp, CastOp, Flags, Global, Inst, IntPredicate, MdSet, ModRef, Type};
+
+/// The first word of a value in a frame. Register 0 holds nothing, and the parameters follow it.
+pub(super) type Reg = u32;
+
+#[derive(Clone, Debug)]
+pub(super) struct Operand {
+    pub reg: Reg,
+    pub shape: Rc<Shape>,
+}
+
+impl Operand {
+    pub fn words(&self) -> std::ops::Range<usize> {
+        self.reg as usize..(self.reg + self.shape.words) as usize
+    }
+}
+
+/// The steps that are inline in the main loop work on scalars of at most 64 bits.
+pub(super) enum Step {
+    Nothing,
+    Copy {
+        to: Reg,
+        from: Reg,
+        words: u32,
+    },
+    Binary {
+        op: BinaryOp,
+        flags: Flags,
+        width: u8,
+        to: Reg,
+        left: Reg,
+        right: Reg,
+    },
+    Compare {
+        predicate: IntPredicate,
+        flags: Flags,
+        width: u8,
+        to: Reg,
+        left: Reg,
+        right: Reg,
+    },
+    Resize {
+        op: CastOp,
+        flags: Flags,
+        from_width: u8,
+        width: u8,
+        to: Reg,
+        from: Reg,
+    },
+    Offset {
+        stride: Stride,
+        to: Reg,
+        base: Reg,
+        index: Reg,
+    },
+    Select {
+        to: Reg,
+        condition: Reg,
+        if_true: Reg,
+        if_false: Reg,
+    },
+    Load {
+        to: Reg,
+        address: Reg,
+        width: u8,
+        align: Align,
+    },
+    Store {
+        from: Reg,
+        address: Reg,
+        width: u8,
+        align: Align,
+    },
+    Lifetime {
+        slot: Reg,
+        ends: bool,
+    },
+    Jump {
+        edge: u32,
+    },
+    /// The edge for false follows that for true.
+    Branch {
+        condition: Reg,
+        edge: u32,
+    },
+    Call(Rc<Site>),
+    Return {
+        from: Reg,
+        words: u32,
+    },
+    Resume {
+        exception: Reg,
+    },
+    Other(Box<OtherStep>),
+}
+
+pub(super) enum OtherStep {
+    /// Each operand is its register and its number of words.
+    Compute {
+        op: LaneOp,
+        to: Reg,
+        operands: SmallVec<[(Reg, u32); 3]>,
+    },
+    Freeze(Operand),
+    Bitcast {
+        to: Operand,
+        from: Operand,
+    },
+    /// Copies one lane of `vector` out to `lane`, or in from it.
+    Lane {
+        vector: Operand,
+        lane: Reg,
+        index: Operand,
+        inserts: bool,
+    },
+    Alloca {
+        to: Reg,
+        count: Reg,
+        size: u64,
+        align: Align,
+        dormant: bool,
+    },
+    Transfer {
+        value: Operand,
+        address: Reg,
+        align: Align,
+        access: ModRef,
+    },
+    MaskPointer {
+        to: Reg,
+        pointer: Reg,
+        mask: Reg,
+    },
+    Enforce(Operand, Promise),
+    /// Undefined unless the register holds true.
+    Require(Reg, &'static str),
+    /// Each case is its register and its edge, in the order of their values.
+    Switch {
+        value: Operand,
+        cases: Vec<(Reg, u32)>,
+        default: u32,
+    },
+    IndirectBr {
+        address: Reg,
+        edges: Vec<(u64, u32)>,
+    },
+    /// Sets `to` to the next variadic argument's address.
+    NextArgument {
+        to: Reg,
+        list: Reg,
+        ty: Type,
+    },
+    StartArguments {
+        list: Reg,
+    },
+    Watch(Watch),
+    Fail(Stop),
+}
+
+/// An access that the refinement check wants to see before it happens.
+pub(super) struct Watch {
+    pub address: Reg,
+    /// Zero where the bytes are not known.
+    pub size: u64,
+    pub writes: bool,
+    pub volatile: bool,
+    pub loads_pointer: bool,
+    pub metadata: MdSet,
+}
+
+pub(super) struct Line {
+    pub step: Step,
+    /// Whether this is the first step of its instruction.
+    pub is_first: bool,
+    pub inst: Inst,
+}
+
+#[derive(Default)]
+pub(super) struct Edge {
+    pub target: u32,
+    /// Copies of single words, `(to, from)`, that may run in order.
+    pub moves: Box<[(Reg, Reg)]>,
+    pub phis: u32,
+    pub cost: u32,
+}
+
+pub(super) struct Site {
+    pub callee: Reg,
+    pub direct: Option<Global>,
+    pub ty: Type,
+    pub args: Vec<Operand>,
+    /// Where each argument starts once they are gathered into one list.
+    pub starts: Vec<usize>,
+    pub result: Operand,
+    pub contract: Rc<Contract>,
+    pub landing: Option<Landing>,
+}
+
+/// Where an `invoke` goes on.
+pub(super) struct Landing {
+    /// The edge for unwinding follows this one, which is for returning.
+    pub edge: u32,
+    pub pad: Operand,
+    pub cleanup: bool,
+    /// The selector of each `catch`, or none for a `filter`.
+    pub clauses: Vec<Option<u32>>,
+}
+
+pub(super) struct Code {
+    pub function: Global,
+    pub lines: Vec<Line>,
+    pub edges: Vec<Edge>,
+    /// The price of each line; empty if there are no prices.
+    pub meters: Vec<Option<Meter>>,
+    pub entry_cost: u64,
+    pub param_words: usize,
+    /// The registers of a new frame.
+    pub template: Vec<Word>,
+    pub spare_frames: RefCell<Vec<Vec<Word>>>,
+    pub active_calls: Cell<u32>,
+}

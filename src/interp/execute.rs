@@ -1,0 +1,267 @@
+//! The main loop: runs the steps of one frame until it calls or returns.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::calls::Frame;
+use super::check::Observer;
+use super::code::{Code, OtherStep, Reg, Site, Step};
+use super::compute::{bitcast, freeze, select};
+use super::cost::Counts;
+use super::decode::order;
+use super::error::{Stop, undefined};
+use super::host::Streams;
+use super::memory::{Memory, Origin};
+use super::varargs::ListLayout;
+use super::word::{ARBITRARY, Byte, POISON, Word};
+use crate::ir::eval::{LaneKind, LaneOp, int};
+use crate::ir::{Context, Flags, Type};
+
+/// Everything that a step may change, apart from its own frame.
+pub(super) struct State {
+    pub memory: Memory,
+    pub counts: Counts,
+    /// The number of instructions at which the run stops.
+    pub fuel: u64,
+    pub streams: Streams,
+    pub list_layout: ListLayout,
+    pub observer: Option<Box<Observer>>,
+}
+
+/// Why a frame has paused. Its `pc` stays on the step that says so.
+pub(super) enum Pause {
+    Call(Rc<Site>),
+    Return(Reg, u32),
+    Resume(Word),
+}
+
+impl State {
+    /// Moves along an edge, and gives the first step beyond it.
+    #[inline(always)]
+    pub fn follow(&mut self, code: &Code, edge: u32, regs: &mut [Word], ready: &mut [u64]) -> Result<usize, Stop> {
+        let edge = &code.edges[edge as usize];
+        for &(to, from) in &edge.moves {
+            regs[to as usize] = regs[from as usize];
+        }
+        if !ready.is_empty() {
+            edge.moves.iter().for_each(|&(to, from)| ready[to as usize] = ready[from as usize]);
+            self.counts.cost += u64::from(edge.cost);
+        }
+        self.counts.instructions += u64::from(edge.phis);
+        if self.counts.instructions > self.fuel { Err(Stop::OutOfFuel) } else { Ok(edge.target as usize) }
+    }
+
+    pub fn run_frame<const PRICED: bool>(&mut self, ctx: &Context, frame: &mut Frame) -> Result<Pause, Stop> {
+        let Frame { code, regs, ready, pc, varargs, .. } = frame;
+        let (code, regs, ready): (&Code, &mut [Word], &mut [u64]) = (code, regs, if PRICED { ready } else { &mut [] });
+        macro_rules! reg {
+            ($reg:expr) => {
+                regs[$reg as usize]
+            };
+        }
+        loop {
+            let line = &code.lines[*pc];
+            self.counts.instructions += u64::from(line.is_first);
+            if PRICED && let Some(meter) = &code.meters[*pc] {
+                meter.charge(&mut self.counts, &self.memory, regs, ready);
+            }
+            match line.step {
+                Step::Nothing => {}
+                Step::Copy { to, from, words: 1 } => reg!(to) = reg!(from),
+                Step::Copy { to, from, words } => regs.copy_within(from as usize..(from + words) as usize, to as usize),
+                Step::Binary { op, flags, width, to, left, right } => {
+                    let (a, b) = (reg!(left), reg!(right));
+                    reg!(to) = match int::binary(op, flags, width.into(), &a.bits, &b.bits) {
+                        Ok(bits) if a.is_plain() && b.is_plain() => Word::new(bits),
+                        _ => self.compute_word(LaneKind::Binary(op), flags, width, width, &[&[a], &[b]])?,
+                    };
+                }
+                Step::Compare { predicate, flags, width, to, left, right } => {
+                    let (a, b) = (reg!(left), reg!(right));
+                    let is_fixed = a.is_certain()
+                        && b.is_certain()
+                        && (a.object() == b.object() || b.bits == 0 && predicate.is_equality());
+                    reg!(to) = match int::compare(predicate, flags, width.into(), &a.bits, &b.bits) {
+                        Ok(holds) if is_fixed => Word::new(holds.into()),
+                        _ => self.compute_word(LaneKind::ICmp(predicate), flags, width, 1, &[&[a], &[b]])?,
+                    };
+                }
+                Step::Resize { op, flags, from_width, width, to, from } => {
+                    let a = reg!(from);
+                    reg!(to) = match int::resize(op, flags, from_width.into(), width.into(), &a.bits) {
+                        Ok(bits) if a.is_plain() => Word::new(bits),
+                        _ => self.compute_word(LaneKind::Cast(op), flags, from_width, width, &[&[a]])?,
+                    };
+                }
+                Step::Offset { stride, to, base, index } => {
+                    reg!(to) = self.memory.offset_pointer(stride, reg!(base), reg!(index))
+                }
+                Step::Select { to, condition, if_true, if_false } => {
+                    let condition = reg!(condition);
+                    reg!(to) = match condition.is_plain() {
+                        true => reg!(if condition.bits != 0 { if_true } else { if_false }),
+                        false => {
+                            // The other choice might have been poison, or another pointer.
+                            self.memory.chose |=
+                                condition.is_arbitrary() && !(reg!(if_true).is_plain() && reg!(if_false).is_plain());
+                            select(condition, reg!(if_true), reg!(if_false))
+                        }
+                    };
+                }
+                Step::Load { to, address, width, align } => {
+                    self.counts.loads += 1;
+                    let (address, memory) = (reg!(address), &mut self.memory);
+                    memory.check_alignment(address, align.bytes())?;
+                    // A constant width lets the compiler unroll the loops over the bytes.
+                    reg!(to) = match width {
+                        8 => memory.load(address, 8),
+                        32 => memory.load(address, 32),
+                        64 => memory.load(address, 64),
+                        _ => memory.load(address, width.into()),
+                    }?;
+                }
+                Step::Store { from, address, width, align } => {
+                    self.counts.stores += 1;
+                    let (address, memory) = (reg!(address), &mut self.memory);
+                    memory.check_alignment(address, align.bytes())?;
+                    match width {
+                        32 => memory.store(address, 32, reg!(from)),
+                        64 => memory.store(address, 64, reg!(from)),
+                        _ => memory.store(address, width.into(), reg!(from)),
+                    }?;
+                }
+                Step::Lifetime { slot, ends } => self.memory.set_dormant(reg!(slot), ends),
+                Step::Jump { edge } => {
+                    *pc = self.follow(code, edge, regs, ready)?;
+                    continue;
+                }
+                Step::Branch { condition, edge } => {
+                    self.counts.branches += 1;
+                    let is_false = self.memory.decide(reg!(condition), "the condition of a branch")? == 0;
+                    *pc = self.follow(code, edge + u32::from(is_false), regs, ready)?;
+                    continue;
+                }
+                Step::Call(ref site) => return Ok(Pause::Call(site.clone())),
+                Step::Return { from, words } => return Ok(Pause::Return(from, words)),
+                Step::Resume { exception } => return Ok(Pause::Resume(reg!(exception))),
+                Step::Other(ref step) => {
+                    if let Some(edge) = self.other_step(ctx, step, regs, *varargs)? {
+                        *pc = self.follow(code, edge, regs, ready)?;
+                        continue;
+                    }
+                }
+            }
+            *pc += 1;
+        }
+    }
+
+    #[cold]
+    fn compute_word(&mut self, kind: LaneKind, flags: Flags, from: u8, to: u8, args: &[&[Word]]) -> Result<Word, Stop> {
+        let (from_width, to_width) = (from.into(), to.into());
+        let op = LaneOp { kind, flags, from: Type::int(from_width), to: Type::int(to_width), from_width, to_width };
+        Ok(self.memory.compute(&op, args)?[0])
+    }
+
+    /// Runs one of the less common steps, and gives the edge that it takes, if any.
+    #[inline(never)]
+    fn other_step(
+        &mut self,
+        ctx: &Context,
+        step: &OtherStep,
+        regs: &mut [Word],
+        varargs: Word,
+    ) -> Result<Option<u32>, Stop> {
+        let memory = &mut self.memory;
+        match *step {
+            OtherStep::Compute { ref op, to, ref operands } => {
+                let args: SmallVec<[_; 3]> =
+                    operands.iter().map(|&(reg, words)| &regs[reg as usize..][..words as usize]).collect();
+                let words = memory.compute(op, &args)?;
+                drop(args);
+                regs[to as usize..][..words.len()].copy_from_slice(&words);
+            }
+            OtherStep::Freeze(ref value) => {
+                value.shape.lanes.iter().for_each(|lane| freeze(&mut regs[value.words()][lane.words()]))
+            }
+            OtherStep::Bitcast { ref to, ref from } => {
+                let words = bitcast(&from.shape, &regs[from.words()], &to.shape, memory.big_endian);
+                regs[to.words()].copy_from_slice(&words);
+            }
+            OtherStep::Lane { ref vector, lane, ref index, inserts } => {
+                let index = &regs[index.words()];
+                memory.chose |= index.iter().any(|word| word.is_arbitrary());
+                let is_valid =
+                    index.iter().all(|word| word.is_defined()) && index[1..].iter().all(|word| word.bits == 0);
+                let (lanes, lane) = (&vector.shape.lanes, lane as usize);
+                let words = lanes.first().map_or(0, |lane| lane.words().len());
+                match lanes
+                    .get(index[0].bits as usize)
+                    .filter(|_| is_valid)
+                    .map(|at| (vector.reg + at.first_word) as usize)
+                {
+                    Some(at) if inserts => regs.copy_within(lane..lane + words, at),
+                    Some(at) => regs.copy_within(at..at + words, lane),
+                    None => regs[if inserts { vector.words() } else { lane..lane + words }].fill(Word::POISON),
+                }
+            }
+            OtherStep::Alloca { to, count, size, align, dormant } => {
+                let size = size.saturating_mul(memory.decide(regs[count as usize], "the size of a stack slot")?);
+                let slot = memory.allocate(Origin::Stack, size, align.bytes(), Byte::UNDEF)?;
+                if dormant {
+                    memory.set_dormant(slot, true);
+                }
+                regs[to as usize] = slot;
+            }
+            OtherStep::Transfer { ref value, address, align, access } => {
+                *if access.writes() { &mut self.counts.stores } else { &mut self.counts.loads } += 1;
+                memory.check_alignment(regs[address as usize], align.bytes())?;
+                memory.transfer(regs[address as usize], &value.shape, &mut regs[value.words()], access)?;
+            }
+            OtherStep::MaskPointer { to, pointer, mask } => {
+                let (pointer, mask) = (regs[pointer as usize], regs[mask as usize]);
+                let (bits, undef) = (pointer.bits & mask.bits, pointer.undef | mask.undef);
+                let moved = if bits != pointer.bits && memory.may_move(pointer) { ARBITRARY } else { 0 };
+                regs[to as usize] = Word {
+                    bits: bits & !undef,
+                    undef,
+                    marks: pointer.marks | mask.marks & (POISON | ARBITRARY) | moved,
+                };
+            }
+            OtherStep::Enforce(ref value, ref promise) => {
+                promise.enforce(memory, &value.shape, &mut regs[value.words()])?
+            }
+            OtherStep::Require(condition, what) => {
+                if memory.decide(regs[condition as usize], what)? == 0 {
+                    return undefined(format_args!("{what} is false"));
+                }
+            }
+            OtherStep::Switch { ref value, ref cases, default } => {
+                self.counts.branches += 1;
+                let words = &regs[value.words()];
+                words.iter().try_for_each(|&word| memory.decide(word, "the value of a switch").map(drop))?;
+                memory.chose |= memory.may_move(words[0]);
+                let found = cases.binary_search_by(|&(case, _)| order(&regs[case as usize..][..words.len()], words));
+                return Ok(Some(found.map_or(default, |index| cases[index].1)));
+            }
+            OtherStep::IndirectBr { address, ref edges } => {
+                let address = regs[address as usize];
+                return match edges.iter().find(|edge| edge.0 == address.bits && address.is_defined()) {
+                    Some(edge) => Ok(Some(edge.1)),
+                    None => undefined("`indirectbr` to an address that is not among its targets"),
+                };
+            }
+            OtherStep::StartArguments { list } => self.list_layout.start(memory, regs[list as usize], varargs)?,
+            OtherStep::NextArgument { to, list, ty } => {
+                regs[to as usize] = self.list_layout.next(ctx, memory, regs[list as usize], ty)?
+            }
+            OtherStep::Watch(ref watch) => {
+                if let Some(observer) = &mut self.observer {
+                    observer.watch(ctx, memory, watch, regs[watch.address as usize])?;
+                }
+            }
+            OtherStep::Fail(ref stop) => return Err(stop.clone()),
+        }
+        Ok(None)
+    }
+}

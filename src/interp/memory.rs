@@ -1,0 +1,434 @@
+//! Memory as separate objects. A pointer names its object, and every access is checked against that one.
+//!
+//! An object's number is used again once it is freed, but its addresses never are, so a stale pointer is always out
+//! of bounds. Each object is placed at the least alignment that it may have, so that a promise of more is caught.
+
+use std::collections::BTreeMap;
+
+use super::error::{Stop, undefined, unsupported};
+use super::flat::FlatState;
+use super::loans::{Fence, Loans};
+use super::shape::Shape;
+use super::word::{Byte, OBJECT_COUNT, UNMAPPED, Word, word_widths};
+use crate::ir::{DataLayout, Global, ModRef};
+
+/// The object that covers the low addresses of a machine on which they are readable.
+pub(super) const LOW_MEMORY: usize = 1;
+/// The unused bytes between two objects.
+const GAP: u64 = 16;
+/// What an object costs beyond its bytes, against the memory limit.
+const OBJECT_OVERHEAD: u64 = 16;
+const FIRST_INPUT_ADDRESS: u64 = 1 << 24;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) enum Origin {
+    #[default]
+    Freed,
+    Low,
+    Global(Global),
+    Stack,
+    Heap,
+    /// A buffer of a refinement check's input, by its position. Its address is the same in every run.
+    Input(usize),
+    /// What an unknown function returned a pointer to.
+    Foreign(u64),
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Object {
+    pub origin: Origin,
+    pub base: u64,
+    pub bytes: Vec<Byte>,
+    pub constant: bool,
+    /// A stack slot outside its lifetime.
+    pub dormant: bool,
+    /// The accesses that need no check but of their bounds.
+    pub unchecked: ModRef,
+    /// Whether it has been written since it was made or restored.
+    pub written: bool,
+    /// Where the last object with this number ended. Pointers below this are stale.
+    pub stale_below: u64,
+    /// How many calls hold it on loan.
+    pub loans: u32,
+    /// For an input buffer, which bytes have been accessed.
+    pub touched: Vec<bool>,
+}
+
+impl Object {
+    #[inline]
+    pub fn size(&self) -> u64 {
+        self.bytes.len() as u64
+    }
+
+    /// Whether `address` lies in the object or just past it.
+    #[inline]
+    pub fn spans(&self, address: u64) -> bool {
+        address.wrapping_sub(self.base) <= self.size()
+    }
+}
+
+pub(super) struct Memory {
+    pub objects: Vec<Object>,
+    free_numbers: Vec<usize>,
+    /// Every live object but the stack slots, by address.
+    by_address: BTreeMap<u64, usize>,
+    /// The live stack slots, in the order of their addresses.
+    pub stack: Vec<usize>,
+    pub next_address: u64,
+    next_input_address: u64,
+    address_limit: u64,
+    pub used: u64,
+    pub limit: u64,
+    pub heap_bytes: u64,
+    pub peak_heap_bytes: u64,
+    pub big_endian: bool,
+    pub flat: Option<FlatState>,
+    pub loans: Loans,
+    pub fences: Vec<Fence>,
+    /// Whether the run so far hangs on a choice that another correct run could make otherwise.
+    pub chose: bool,
+    /// With a checkpoint, the old contents of each object below it that has been written.
+    pub saved: Vec<(usize, Vec<Byte>)>,
+    checkpoint: Option<Checkpoint>,
+}
+
+#[derive(Clone)]
+struct Checkpoint {
+    objects: usize,
+    next_address: u64,
+    used: u64,
+}
+
+impl Memory {
+    pub fn new(layout: &DataLayout, limit: u64) -> Self {
+        let width = layout.pointer_width(0).clamp(1, 64);
+        Self {
+            objects: vec![Object::default(); LOW_MEMORY + 1],
+            free_numbers: Vec::new(),
+            by_address: BTreeMap::new(),
+            stack: Vec::new(),
+            next_address: if width > 48 { 0x5500_0000_0000 } else { 1 << width.saturating_sub(4) },
+            next_input_address: FIRST_INPUT_ADDRESS,
+            address_limit: u64::MAX >> (64 - width),
+            used: 0,
+            limit,
+            heap_bytes: 0,
+            peak_heap_bytes: 0,
+            big_endian: layout.is_big_endian(),
+            flat: None,
+            loans: Loans::default(),
+            fences: Vec::new(),
+            chose: false,
+            saved: Vec::new(),
+            checkpoint: None,
+        }
+    }
+
+    /// Makes the first `size` addresses accessible, and all zero.
+    pub fn map_low_memory(&mut self, size: u64) {
+        self.objects[LOW_MEMORY] =
+            Object { origin: Origin::Low, bytes: vec![Byte::ZERO; size as usize], ..Object::default() };
+        self.by_address.insert(0, LOW_MEMORY);
+    }
+
+    pub fn has_low_memory(&self) -> bool {
+        self.objects[LOW_MEMORY].origin == Origin::Low
+    }
+
+    /// Counts `bytes` against the limit.
+    #[inline]
+    pub fn charge(&mut self, bytes: u64) -> Result<(), Stop> {
+        self.used = self.used.checked_add(bytes).filter(|&used| used <= self.limit).ok_or(Stop::OutOfMemory)?;
+        Ok(())
+    }
+
+    pub fn allocate(&mut self, origin: Origin, size: u64, align: u64, fill: Byte) -> Result<Word, Stop> {
+        if self.flat.is_some() {
+            return self.allocate_flat(origin, size);
+        }
+        self.charge(size.saturating_add(OBJECT_OVERHEAD))?;
+        let next =
+            if matches!(origin, Origin::Input(_)) { &mut self.next_input_address } else { &mut self.next_address };
+        let base = next.next_multiple_of(align) | align;
+        *next = base + size + GAP;
+        let number = self.free_numbers.pop().unwrap_or(self.objects.len());
+        if *next > self.address_limit || number == OBJECT_COUNT {
+            return Err(Stop::OutOfMemory);
+        }
+        if number == self.objects.len() {
+            self.objects.push(Object::default());
+        }
+        let object = &mut self.objects[number];
+        (object.origin, object.base, object.constant, object.dormant) = (origin, base, false, false);
+        (object.unchecked, object.written, object.loans) = (ModRef::READ, false, 0);
+        object.bytes.resize(size as usize, fill);
+        match origin {
+            Origin::Stack => self.stack.push(number),
+            _ => _ = self.by_address.insert(base, number),
+        }
+        match origin {
+            Origin::Heap => self.grow_heap(size),
+            Origin::Input(_) => (object.unchecked, object.touched) = (ModRef::empty(), vec![false; size as usize]),
+            _ => {}
+        }
+        Ok(Word::pointer(base, number))
+    }
+
+    pub fn grow_heap(&mut self, size: u64) {
+        self.heap_bytes += size;
+        self.peak_heap_bytes = self.peak_heap_bytes.max(self.heap_bytes);
+    }
+
+    fn release(&mut self, number: usize) {
+        let object = &mut self.objects[number];
+        self.used -= object.size() + OBJECT_OVERHEAD;
+        (object.origin, object.stale_below) = (Origin::Freed, object.base + object.size() + GAP);
+        object.unchecked = ModRef::empty();
+        object.bytes.clear();
+        object.bytes.shrink_to(64);
+        self.free_numbers.push(number);
+    }
+
+    /// The size of the live heap block that starts at `pointer`.
+    pub fn block_size(&mut self, pointer: Word) -> Result<u64, Stop> {
+        if let Some(flat) = &self.flat {
+            return flat.block_size(pointer.bits);
+        }
+        let number = self.object_of(pointer)?;
+        match &self.objects[number] {
+            object @ Object { origin: Origin::Heap, .. } if object.base == pointer.bits => Ok(object.size()),
+            Object { origin: Origin::Input(_) | Origin::Foreign(_), .. } => {
+                unsupported("`free` of memory from outside")
+            }
+            _ => undefined("`free` of a pointer that is not the start of a live heap block"),
+        }
+    }
+
+    pub fn free(&mut self, pointer: Word) -> Result<(), Stop> {
+        let size = self.block_size(pointer)?;
+        self.heap_bytes -= size;
+        if self.flat.is_some() {
+            self.free_flat(pointer.bits, size);
+        } else if let Some(number) = self.by_address.remove(&pointer.bits) {
+            self.release(number);
+        }
+        Ok(())
+    }
+
+    /// How much stack is in use, as a mark for [`Self::pop_stack`].
+    #[inline]
+    pub fn stack_mark(&self) -> u64 {
+        self.flat.as_ref().map_or(self.stack.len() as u64, |flat| flat.stack_used)
+    }
+
+    #[inline]
+    pub fn pop_stack(&mut self, mark: u64) {
+        if let Some(flat) = &mut self.flat {
+            flat.stack_used = mark.min(flat.stack_used);
+        }
+        while self.stack.len() as u64 > mark
+            && let Some(number) = self.stack.pop()
+        {
+            self.release(number);
+        }
+    }
+
+    /// Starts or ends the life of a stack slot.
+    pub fn set_dormant(&mut self, pointer: Word, dormant: bool) {
+        let object = &mut self.objects[pointer.object()];
+        if object.origin == Origin::Stack && object.base == pointer.bits {
+            if !dormant && std::mem::take(&mut object.written) {
+                object.bytes.fill(Byte::UNDEF);
+            }
+            (object.dormant, object.unchecked) = (dormant, ModRef::empty());
+        }
+    }
+
+    /// The object that `pointer` names, or else the one at its address; 0 if there is none.
+    pub fn find(&self, pointer: Word) -> usize {
+        if pointer.object() != 0 {
+            return pointer.object();
+        }
+        let slot = self.stack.partition_point(|&number| self.objects[number].base <= pointer.bits).checked_sub(1);
+        let other = self.by_address.range(..=pointer.bits).next_back().map(|entry| *entry.1);
+        let mut candidates = slot.map(|slot| self.stack[slot]).into_iter().chain(other);
+        candidates.find(|&number| self.objects[number].spans(pointer.bits)).unwrap_or(0)
+    }
+
+    /// As [`Self::find`], for a pointer that is about to be used.
+    pub fn object_of(&mut self, pointer: Word) -> Result<usize, Stop> {
+        self.decide(pointer, "an address")?;
+        Ok(if self.flat.is_some() { LOW_MEMORY } else { self.find(pointer) })
+    }
+
+    /// The bits of a word on which the course of the run depends.
+    #[inline]
+    pub fn decide(&mut self, word: Word, what: &str) -> Result<u64, Stop> {
+        if !word.is_plain() {
+            if !word.is_defined() {
+                return undefined(format_args!("{what} is {}", if word.is_poison() { "poison" } else { "undef" }));
+            }
+            self.chose |= word.is_arbitrary();
+        }
+        Ok(word.bits)
+    }
+
+    /// Whether another run may give the object of this word another address.
+    pub fn may_move(&self, word: Word) -> bool {
+        !matches!(self.objects[word.object()].origin, Origin::Input(_) | Origin::Low) && word.object() != 0
+    }
+
+    /// The object and offset of `size` bytes at `pointer`, which must all be there.
+    pub fn bounds(&mut self, pointer: Word, size: u64) -> Result<(usize, usize), Stop> {
+        let number = self.object_of(pointer)?;
+        let (object, address) = (&self.objects[number], pointer.bits);
+        let offset = address.wrapping_sub(object.base);
+        match object.origin {
+            _ if number == 0 && address == 0 => undefined("an access through a null pointer"),
+            _ if number == 0 => undefined(format_args!("an access at {address:#x}, where no object lies")),
+            origin if origin == Origin::Freed || address < object.stale_below => {
+                undefined("an access to an object that has been freed")
+            }
+            _ if offset.checked_add(size).is_some_and(|end| end <= object.size()) => Ok((number, offset as usize)),
+            _ => undefined(format_args!(
+                "an access of {size} bytes at offset {} of an object of {} bytes",
+                offset as i64,
+                object.size()
+            )),
+        }
+    }
+
+    /// The bytes for one read or one write, after every check but of alignment.
+    #[inline(always)]
+    pub fn access(&mut self, pointer: Word, size: u64, access: ModRef) -> Result<&mut [Byte], Stop> {
+        let number = if self.flat.is_some() { LOW_MEMORY } else { pointer.object() };
+        let object = &self.objects[number];
+        let offset = pointer.bits.wrapping_sub(object.base);
+        let is_routine = object.unchecked.contains(access)
+            && pointer.is_certain()
+            && offset <= object.size()
+            && size <= object.size() - offset
+            && pointer.loan() == 0
+            && self.fences.last().is_none_or(|fence| object.base >= fence.first_local);
+        let (number, offset) =
+            if is_routine { (number, offset as usize) } else { self.scrutinise(pointer, size, access)? };
+        let bytes = &mut self.objects[number].bytes[offset..offset + size as usize];
+        if bytes.iter().fold(0, |marks, byte| marks | byte.0) & UNMAPPED != 0 {
+            return undefined(format_args!("an access at {:#x}, which is not mapped", pointer.bits));
+        }
+        Ok(bytes)
+    }
+
+    #[inline(never)]
+    fn scrutinise(&mut self, pointer: Word, size: u64, access: ModRef) -> Result<(usize, usize), Stop> {
+        let (number, offset) = self.bounds(pointer, size)?;
+        let range = offset..offset + size as usize;
+        if access.writes() && self.objects[number].constant {
+            return undefined("a write to a constant");
+        }
+        if access.writes() && self.objects[number].dormant {
+            return undefined("a write to a stack slot outside its lifetime");
+        }
+        self.check_promises(pointer, number, range.clone(), access)?;
+        let object = &mut self.objects[number];
+        if access.writes() && !object.written && self.checkpoint.as_ref().is_some_and(|at| number < at.objects) {
+            self.saved.push((number, object.bytes.clone()));
+        }
+        object.written |= access.writes() || object.dormant;
+        if object.dormant {
+            object.bytes[range].fill(Byte::POISON);
+        } else if matches!(object.origin, Origin::Input(_)) {
+            object.touched[range].fill(true);
+        } else if object.loans == 0 {
+            object.unchecked |= access;
+        }
+        Ok((number, offset))
+    }
+
+    #[inline(always)]
+    pub fn check_alignment(&mut self, pointer: Word, align: u64) -> Result<(), Stop> {
+        if pointer.bits & (align - 1) == 0 {
+            return Ok(());
+        }
+        self.bounds(pointer, 0)?;
+        undefined(format_args!("an access at {:#x}, which is promised to be a multiple of {align}", pointer.bits))
+    }
+
+    /// Loads a scalar of at most 64 bits.
+    #[inline(always)]
+    pub fn load(&mut self, pointer: Word, width: u32) -> Result<Word, Stop> {
+        let big_endian = self.big_endian;
+        Ok(Word::from_bytes(self.access(pointer, width.div_ceil(8).into(), ModRef::READ)?, width, big_endian))
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self, pointer: Word, width: u32, word: Word) -> Result<(), Stop> {
+        let big_endian = self.big_endian;
+        word.write(self.access(pointer, width.div_ceil(8).into(), ModRef::WRITE)?, big_endian);
+        Ok(())
+    }
+
+    /// Loads a value of any shape into `words`, or stores it from there.
+    pub fn transfer(&mut self, pointer: Word, shape: &Shape, words: &mut [Word], access: ModRef) -> Result<(), Stop> {
+        if shape.size == 0 {
+            return Ok(());
+        }
+        let (big_endian, padding) = (self.big_endian, if self.flat.is_some() { Byte::ZERO } else { Byte::UNDEF });
+        let bytes = self.access(pointer, shape.size, access)?;
+        if access.writes() {
+            bytes.fill(padding);
+        }
+        for lane in &shape.lanes {
+            for (index, (word, width)) in words[lane.words()].iter_mut().zip(word_widths(lane.width)).enumerate() {
+                let size = width.div_ceil(8) as usize;
+                let at = if big_endian { lane.width.div_ceil(8) as usize - 8 * index - size } else { 8 * index };
+                let bytes = &mut bytes[lane.offset as usize + at..][..size];
+                if access.writes() {
+                    word.write(bytes, big_endian)
+                } else {
+                    *word = Word::from_bytes(bytes, width, big_endian)
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Copies bytes with all their marks. The ranges may overlap.
+    pub fn copy(&mut self, to: Word, from: Word, size: u64) -> Result<(), Stop> {
+        if size != 0 {
+            let bytes = smallvec::SmallVec::<[Byte; 32]>::from_slice(self.access(from, size, ModRef::READ)?);
+            self.access(to, size, ModRef::WRITE)?.copy_from_slice(&bytes);
+        }
+        Ok(())
+    }
+
+    /// The bytes of the object that `pointer` starts, to give it its first contents.
+    pub fn contents(&mut self, pointer: Word) -> &mut [Byte] {
+        let object = &mut self.objects[if self.flat.is_some() { LOW_MEMORY } else { pointer.object() }];
+        &mut object.bytes[(pointer.bits - object.base) as usize..]
+    }
+
+    /// Remembers the present state, in which nothing has run yet.
+    pub fn set_checkpoint(&mut self) {
+        self.checkpoint =
+            Some(Checkpoint { objects: self.objects.len(), next_address: self.next_address, used: self.used });
+    }
+
+    /// Goes back to the checkpoint, in time proportional to what has changed.
+    pub fn restore(&mut self) {
+        let Some(at) = self.checkpoint.clone() else { return };
+        self.end_loans(0);
+        for (number, bytes) in self.saved.drain(..) {
+            let object = &mut self.objects[number];
+            (object.bytes, object.written, object.unchecked) = (bytes, false, ModRef::empty());
+        }
+        for object in self.objects.drain(at.objects..) {
+            self.by_address.remove(&object.base);
+        }
+        (self.next_address, self.next_input_address, self.used) = (at.next_address, FIRST_INPUT_ADDRESS, at.used);
+        (self.heap_bytes, self.chose, self.loans) = (0, false, Loans::default());
+        self.free_numbers.clear();
+        self.stack.clear();
+        self.fences.clear();
+    }
+}

@@ -1,0 +1,218 @@
+//! What follows from a condition being true or false.
+
+use super::{IntFacts, IntRange, tracked_width};
+use crate::ir::{BinaryOp, CastOp, Context, Edge, Function, IntPredicate, Op, Type, Value};
+
+/// How many levels of `and`, `or` and `not` are looked through.
+const LOGIC_DEPTH: u32 = 4;
+
+/// One thing that is known of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Constraint {
+    /// It lies in this range.
+    Within(IntRange),
+    /// Some of its bits are known.
+    Bits {
+        /// Those that are 0.
+        zeros: u64,
+        /// Those that are 1.
+        ones: u64,
+    },
+    /// It stands in this relation to another value.
+    Relation(IntPredicate, Value),
+}
+
+impl Constraint {
+    /// The constraint on `x` that `x predicate other` is.
+    #[inline]
+    pub fn of_comparison(ctx: &Context, predicate: IntPredicate, other: Value) -> Self {
+        let constant = ctx.as_int(other).filter(|constant| constant.width() <= IntFacts::MAX_WIDTH);
+        let range = constant.and_then(|c| IntRange::satisfying(predicate, c.width(), c.unsigned() as u64));
+        range.map_or(Self::Relation(predicate, other), Self::Within)
+    }
+
+    /// Whether `question` holds of a value of which this constraint holds, if that settles it.
+    #[inline]
+    pub fn decides(self, question: Self) -> Option<bool> {
+        match (self, question) {
+            (Self::Within(known), Self::Within(asked)) => known.lies_in(asked),
+            (Self::Bits { zeros, ones }, Self::Within(asked)) => {
+                IntFacts::unknown(asked.width()).with_bits(zeros, ones).lies_in(asked)
+            }
+            (Self::Relation(known, a), Self::Relation(asked, b)) if a == b => {
+                let (known, asked) = (outcomes(known), outcomes(asked));
+                (known & !asked == 0 || known & asked == 0).then_some(known & asked != 0)
+            }
+            _ => None,
+        }
+    }
+
+    /// `facts`, sharpened by this constraint. `facts_of` describes the other side of a relation.
+    #[inline]
+    pub fn apply(self, facts: &IntFacts, facts_of: impl FnOnce(Value) -> IntFacts) -> IntFacts {
+        match self {
+            Self::Within(range) => facts.within(range),
+            Self::Bits { zeros, ones } => facts.with_bits(zeros, ones),
+            Self::Relation(predicate, other) => facts.given(predicate, &facts_of(other)),
+        }
+    }
+}
+
+/// A bit for each way in which two integers can be ordered: equal, or each order as unsigned with each as signed.
+#[inline]
+fn outcomes(predicate: IntPredicate) -> u8 {
+    const EQUAL: u8 = 0b00001;
+    const UNSIGNED_LESS: u8 = 0b00110;
+    const SIGNED_LESS: u8 = 0b01010;
+    let strict = match predicate {
+        IntPredicate::Eq => 0,
+        IntPredicate::Ne => 0b11110,
+        IntPredicate::Ult | IntPredicate::Ule => UNSIGNED_LESS,
+        IntPredicate::Ugt | IntPredicate::Uge => 0b11110 ^ UNSIGNED_LESS,
+        IntPredicate::Slt | IntPredicate::Sle => SIGNED_LESS,
+        IntPredicate::Sgt | IntPredicate::Sge => 0b11110 ^ SIGNED_LESS,
+    };
+    if predicate.holds_when_equal() { strict | EQUAL } else { strict }
+}
+
+/// The one predicate that holds exactly where `first` or `second` does between the same operands, if there is one.
+pub fn either_predicate(first: IntPredicate, second: IntPredicate) -> Option<IntPredicate> {
+    IntPredicate::ALL.iter().copied().find(|&either| outcomes(either) == outcomes(first) | outcomes(second))
+}
+
+/// The two sides of an `i1` that is their conjunction (if `both`) or disjunction, be it spelt with `select` or not.
+#[inline]
+pub fn logical_operands(func: &Function, value: Value, both: bool) -> Option<(Value, Value)> {
+    let inst = value.as_inst().filter(|&inst| func.ty(inst) == Type::I1)?;
+    match (func.op(inst), func.operands(inst), both) {
+        (Op::Binary(BinaryOp::And), &[a, b], true) | (Op::Binary(BinaryOp::Or), &[a, b], false) => Some((a, b)),
+        (Op::Select, &[a, b, Value::FALSE], true) | (Op::Select, &[a, Value::TRUE, b], false) => Some((a, b)),
+        _ => None,
+    }
+}
+
+/// Reports what holds of which values where the `i1` `condition` is `truth`, and so not poison.
+pub fn for_each_consequence(
+    func: &Function,
+    ctx: &Context,
+    condition: Value,
+    truth: bool,
+    report: &mut impl FnMut(Value, Constraint),
+) {
+    consequences(func, ctx, condition, truth, LOGIC_DEPTH, report);
+}
+
+fn consequences(
+    func: &Function,
+    ctx: &Context,
+    condition: Value,
+    truth: bool,
+    depth: u32,
+    report: &mut impl FnMut(Value, Constraint),
+) {
+    report(condition, Constraint::Within(IntRange::new(1, truth.into(), truth.into())));
+    match func.definition(condition) {
+        Some((Op::ICmp(predicate), &[left, right])) => {
+            let predicate = if truth { predicate } else { predicate.inverse() };
+            if !right.is_constant() {
+                report(right, Constraint::of_comparison(ctx, predicate.swapped(), left));
+            }
+            report_inward(func, ctx, left, Constraint::of_comparison(ctx, predicate, right), report);
+        }
+        Some((Op::Cast(CastOp::Trunc), &[source])) if tracked_width(func.type_of(ctx, source)).is_some() => {
+            report(source, Constraint::Bits { zeros: (!truth).into(), ones: truth.into() });
+        }
+        _ if depth == 0 => {}
+        Some((Op::Binary(BinaryOp::Xor), &[inner, Value::TRUE])) => {
+            consequences(func, ctx, inner, !truth, depth - 1, report);
+        }
+        _ => {
+            for side in logical_operands(func, condition, truth).into_iter().flat_map(<[Value; 2]>::from) {
+                consequences(func, ctx, side, truth, depth - 1, report);
+            }
+        }
+    }
+}
+
+/// Reports a constraint on `value`, and what it says of the operand that `value` is made from.
+fn report_inward(
+    func: &Function,
+    ctx: &Context,
+    value: Value,
+    constraint: Constraint,
+    report: &mut impl FnMut(Value, Constraint),
+) {
+    report(value, constraint);
+    let (Constraint::Within(range), Some((op, operands))) = (constraint, func.definition(value)) else { return };
+    let constant = || ctx.as_u64(operands[1]);
+    let inner = match op {
+        Op::Binary(BinaryOp::Add) => constant().map(|offset| Constraint::Within(range.shifted(offset.wrapping_neg()))),
+        Op::Binary(BinaryOp::And) => constant().and_then(|mask| match range.span() {
+            0 => Some(Constraint::Bits { zeros: mask & !range.first(), ones: mask & range.first() }),
+            _ => (mask.is_power_of_two() && !range.contains(0)).then_some(Constraint::Bits { zeros: 0, ones: mask }),
+        }),
+        Op::Cast(CastOp::ZExt) => tracked_width(func.type_of(ctx, operands[0])).and_then(|width| {
+            let fits = range.first() <= range.last() && range.last() >> width == 0;
+            fits.then(|| Constraint::Within(IntRange::new(width, range.first(), range.last())))
+        }),
+        _ => None,
+    };
+    if let Some(inner) = inner {
+        report(operands[0], inner);
+    }
+}
+
+/// Reports what holds of which values once control has taken `edge`.
+pub fn for_each_edge_consequence(
+    func: &Function,
+    ctx: &Context,
+    edge: Edge,
+    report: &mut impl FnMut(Value, Constraint),
+) {
+    /// A default edge says that the value is none of the cases, which is only worth saying of a few.
+    const EXCLUDED_CASES: usize = 4;
+    match func.definition(func.terminator(edge.from).into()) {
+        Some((Op::Branch, &[condition])) => for_each_consequence(func, ctx, condition, edge.index == 0, report),
+        Some((Op::Switch, &[value, ref cases @ ..])) => match edge.index.checked_sub(1) {
+            Some(case) => {
+                report_inward(func, ctx, value, Constraint::of_comparison(ctx, IntPredicate::Eq, cases[case]), report);
+            }
+            None if cases.len() <= EXCLUDED_CASES => {
+                cases.iter().for_each(|&case| report(value, Constraint::of_comparison(ctx, IntPredicate::Ne, case)));
+            }
+            None => {}
+        },
+        _ => {}
+    }
+}
+
+/// An `i1` as a question about one value: `x + 1 < 5` asks whether `x` lies from -1 to 3.
+#[inline]
+pub fn as_question(func: &Function, ctx: &Context, condition: Value) -> (Value, Constraint) {
+    let Some((Op::ICmp(predicate), &[left, right])) = func.definition(condition) else {
+        return (condition, Constraint::Within(IntRange::new(1, 1, 1)));
+    };
+    let question = Constraint::of_comparison(ctx, predicate, right);
+    if let (Constraint::Within(range), Some((Op::Binary(BinaryOp::Add), &[inner, offset]))) =
+        (question, func.definition(left))
+        && let Some(offset) = ctx.as_u64(offset)
+    {
+        return (inner, Constraint::Within(range.shifted(offset.wrapping_neg())));
+    }
+    (left, question)
+}
+
+/// The value that the `i1` `other` has, unless it is poison, wherever `condition` is `truth`.
+pub fn implied_condition(func: &Function, ctx: &Context, condition: Value, truth: bool, other: Value) -> Option<bool> {
+    let (subject, question) = as_question(func, ctx, other);
+    let mut answer = None;
+    for_each_consequence(func, ctx, condition, truth, &mut |value, constraint| {
+        if value == subject {
+            answer = answer.or(constraint.decides(question));
+        } else if let (true, Constraint::Within(range)) = (value == other, constraint) {
+            answer = answer.or((range.span() == 0).then_some(range.first() == 1));
+        }
+    });
+    answer
+}

@@ -1,0 +1,135 @@
+//! Whether a value can be poison, `undef` or null.
+
+use crate::ir::{
+    Attr, Attributes, BinaryOp, CastOp, Constant, Context, Flags, Function, Inst, Intrinsic, Linkage, MdKind, Op, Type,
+    Value, ValueKind,
+};
+
+/// How many instructions one question may look at.
+const STEP_BUDGET: u32 = 24;
+
+/// Whether `inst` can give poison or `undef` though none of its operands is either.
+pub fn can_create_poison(func: &Function, ctx: &Context, inst: Inst) -> bool {
+    use Intrinsic::*;
+    if func.flags(inst).intersects(Flags::POISONING) {
+        return true;
+    }
+    match func.op(inst) {
+        Op::Binary(BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr) => {
+            ctx.as_int(func.operand(inst, 1)).is_none_or(|amount| amount.unsigned() >= amount.width().into())
+        }
+        Op::Cast(cast) => matches!(cast, CastOp::FpToSi | CastOp::FpToUi | CastOp::AddrSpaceCast),
+        Op::Binary(_) | Op::FNeg | Op::Freeze | Op::ICmp(_) | Op::FCmp(_) | Op::Select | Op::Phi => false,
+        Op::PtrAdd { .. } | Op::ExtractValue | Op::InsertValue | Op::Alloca { .. } => false,
+        _ => func.call(ctx, inst).is_none_or(|call| {
+            let promises = !ctx.attrs(call.site.ret_attrs).list().is_empty()
+                || !call.site.param_attrs.is_empty()
+                || func.attachment(ctx, inst, MdKind::Range).is_some();
+            let total = |known| match known {
+                Abs | Ctlz | Cttz => call.args.get(1) == Some(&Value::FALSE),
+                _ => (SMax..=USubSat).contains(&known),
+            };
+            promises || !call.intrinsic.is_some_and(total)
+        }),
+    }
+}
+
+/// Whether every bit of `value` is sure to be defined: neither poison nor `undef`.
+pub fn is_never_poison(func: &Function, ctx: &Context, value: Value) -> bool {
+    defined(func, ctx, value, None, &mut { STEP_BUDGET })
+}
+
+/// Whether `value` can only be poison where `witness` is poison too.
+pub fn is_poison_only_with(func: &Function, ctx: &Context, value: Value, witness: Value) -> bool {
+    defined(func, ctx, value, Some(witness), &mut { STEP_BUDGET })
+}
+
+/// Whether poison in `source` is sure to reach `value`.
+fn spreads_to(func: &Function, source: Value, value: Value, depth: u32) -> bool {
+    let strict = |op| matches!(op, Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::PtrAdd { .. });
+    let through = |(op, operands): (Op, &[Value])| {
+        strict(op) && operands.iter().any(|&operand| spreads_to(func, source, operand, depth - 1))
+    };
+    source == value || depth > 0 && func.definition(value).is_some_and(through)
+}
+
+fn defined(func: &Function, ctx: &Context, value: Value, witness: Option<Value>, budget: &mut u32) -> bool {
+    let plain = |value| {
+        let constant = ctx.constant(value);
+        !matches!(constant, Some(Constant::Undef(_) | Constant::Poison(_) | Constant::Expr { .. }))
+            && !matches!(constant, Some(Constant::Aggregate(..)))
+    };
+    let inst = match value.kind() {
+        ValueKind::Constant | ValueKind::Global(_) => {
+            return match ctx.constant(value) {
+                Some(Constant::Aggregate(_, members)) => members.iter().copied().all(plain),
+                _ => plain(value),
+            };
+        }
+        _ if witness.is_some_and(|witness| spreads_to(func, value, witness, 2)) => return true,
+        ValueKind::Arg(position) => return ctx.param_attrs(func.global(), position).has(Attr::NoUndef),
+        ValueKind::Inst(inst) => inst,
+    };
+    match func.op(inst) {
+        Op::Freeze | Op::Alloca { .. } => true,
+        Op::Load(_) => func.attachment(ctx, inst, MdKind::NoUndef).is_some(),
+        _ if func.call(ctx, inst).is_some_and(|call| call.ret_has(Attr::NoUndef)) => true,
+        _ if *budget == 0 || can_create_poison(func, ctx, inst) => false,
+        op => {
+            *budget -= 1;
+            // Beyond a phi, a name may stand for its value in an earlier iteration.
+            let witness = witness.filter(|_| op != Op::Phi);
+            let operands = func.operands(inst);
+            operands.len() <= STEP_BUDGET as usize
+                && operands.iter().all(|&operand| defined(func, ctx, operand, witness, budget))
+        }
+    }
+}
+
+/// Whether no object can lie at the null pointer of type `pointer`.
+pub fn null_is_invalid(func: &Function, ctx: &Context, pointer: Type) -> bool {
+    pointer == Type::PTR && !func.attrs(ctx).has(Attr::NullPointerIsValid)
+}
+
+/// Whether the pointer `value` is sure not to be null, unless it is poison.
+pub fn is_non_null(func: &Function, ctx: &Context, value: Value) -> bool {
+    null_is_invalid(func, ctx, func.type_of(ctx, value)) && non_null(func, ctx, value, &mut { STEP_BUDGET })
+}
+
+fn non_null(func: &Function, ctx: &Context, value: Value, budget: &mut u32) -> bool {
+    let promised = |attrs: &Attributes| attrs.has(Attr::NonNull) || attrs.dereferenceable() > 0;
+    let Some(left) = budget.checked_sub(1) else { return false };
+    *budget = left;
+    let inst = match value.kind() {
+        ValueKind::Inst(inst) => inst,
+        ValueKind::Arg(position) => return promised(ctx.param_attrs(func.global(), position)),
+        ValueKind::Global(global) => {
+            let symbol = ctx.symbol(global);
+            let is_object = symbol.as_function().is_some() || symbol.as_variable().is_some();
+            return is_object && symbol.linkage != Linkage::ExternWeak;
+        }
+        ValueKind::Constant => {
+            return matches!(ctx.constant(value), Some(Constant::Expr { op: Op::PtrAdd { .. }, flags, operands, .. })
+                if flags.contains(Flags::INBOUNDS) && non_null(func, ctx, operands[0], budget));
+        }
+    };
+    let (flags, operands) = (func.flags(inst), func.operands(inst));
+    match func.op(inst) {
+        Op::Alloca { .. } => true,
+        Op::Load(_) => {
+            [MdKind::NonNull, MdKind::Dereferenceable].iter().any(|&k| func.attachment(ctx, inst, k).is_some())
+        }
+        Op::PtrAdd { scale } if flags.contains(Flags::INBOUNDS) || flags.contains(Flags::NUW) => {
+            let moves = ctx.as_i64(operands[1]).and_then(|index| index.checked_mul(scale.into()));
+            moves.is_some_and(|offset| offset as i16 != 0) || non_null(func, ctx, operands[0], budget)
+        }
+        Op::Select => operands[1..].iter().all(|&side| non_null(func, ctx, side, budget)),
+        Op::Phi => operands.iter().all(|&input| {
+            let steps = input
+                .as_inst()
+                .is_some_and(|step| func.flags(step).contains(Flags::INBOUNDS) && func.operand(step, 0) == value);
+            steps || non_null(func, ctx, input, budget)
+        }),
+        _ => func.call(ctx, inst).is_some_and(|call| call.ret_attrs().into_iter().any(promised)),
+    }
+}

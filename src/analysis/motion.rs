@@ -1,1 +1,301 @@
-//! Placeholder.
+//! May this instruction move from here to there?
+//!
+//! [`may_move`] answers for a whole journey. A pass that walks the instructions on the way by itself asks a [`Mover`]
+//! about each of them, and gets the same rules:
+//!
+//! - No access passes a write that may alias it, and no write passes such a read.
+//! - What can trap or be observed rises only to where it is sure to have run anyway. A call that may throw or never
+//!   return stands in its way even if it touches no memory, and so does a cycle, which may never end.
+//! - A write stays on its side of anything that may not continue, and runs as often as before.
+//! - Volatile and atomic accesses, fences and convergent calls stay put, and no access passes a convergent call.
+
+use std::fmt;
+
+use smallvec::SmallVec;
+
+use super::address::is_dereferenceable;
+use super::alias::{AliasAnalysis, Query};
+use super::dominators::DomTree;
+use crate::ir::{
+    Attr, BinaryOp, Block, Context, Effects, Function, Inst, Intrinsic, Op, Position, TailKind, Type, Value,
+};
+
+/// The blocks that one question may visit.
+const MAX_BLOCKS: usize = 64;
+/// The instructions that one question may visit.
+const MAX_INSTS: usize = 512;
+
+/// Why an instruction may not move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Obstacle {
+    /// It never moves.
+    Pinned,
+    /// An operand would not exist yet, or a user would come first.
+    Dependence,
+    /// This instruction may access the same memory, or makes threads wait for each other.
+    Memory(Inst),
+    /// This instruction may throw or never return.
+    MayNotContinue(Inst),
+    /// It would run on other paths, or another number of times.
+    ControlFlow,
+    /// The way is longer than the budget.
+    TooFar,
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Pinned => "it is tied to its place",
+            Self::Dependence => "a value would be used before it exists",
+            Self::Memory(_) => "an instruction on the way may access the same memory",
+            Self::MayNotContinue(_) => "an instruction on the way may throw or never return",
+            Self::ControlFlow => "it would not run on the same paths",
+            Self::TooFar => "the way is too long",
+        })
+    }
+}
+
+/// Whether `inst` may run anywhere that its operands exist, with no fault and nothing to observe. For a load, whether
+/// it then reads the same value is another question. Call [`Function::drop_guarded_promises`] on what you speculate.
+pub fn is_safe_to_speculate(ctx: &Context, func: &Function, inst: Inst) -> bool {
+    match func.op(inst) {
+        Op::Binary(op) if op.is_division() => ctx.as_int(func.operand(inst, 1)).is_some_and(|divisor| {
+            divisor.signed() != 0 && (divisor.signed() != -1 || matches!(op, BinaryOp::UDiv | BinaryOp::URem))
+        }),
+        Op::Load(access) => {
+            let is_readable = |size| is_dereferenceable(ctx, func, func.operand(inst, 0), size, access.align);
+            access.is_plain() && ctx.store_size(func.ty(inst)).is_some_and(is_readable) && !is_sanitized(ctx, func)
+        }
+        Op::Call(..) => {
+            func.call(ctx, inst).is_some_and(|call| call.has(Attr::Speculatable) && call.memory().overall().is_empty())
+                && !is_pinned(ctx, func, inst)
+        }
+        op => op.is_pure(),
+    }
+}
+
+/// Whether a sanitizer would report a load that the program did not ask for.
+fn is_sanitized(ctx: &Context, func: &Function) -> bool {
+    ["sanitize_address", "sanitize_hwaddress", "sanitize_thread"]
+        .iter()
+        .any(|name| func.attrs(ctx).other(name).is_some())
+}
+
+/// Whether `inst` must stay where it is, whatever is around it.
+pub fn is_pinned(ctx: &Context, func: &Function, inst: Inst) -> bool {
+    match func.op(inst) {
+        Op::Load(access) | Op::Store(access) => !access.is_plain(),
+        Op::Call(_, tail) => func.call(ctx, inst).is_none_or(|call| {
+            use Intrinsic::*;
+            let is_tied = match (call.intrinsic, call.callee.as_global()) {
+                // A coroutine may resume on another thread.
+                (Some(ThreadLocalAddress), _) => func.attrs(ctx).has(Attr::PresplitCoroutine),
+                (Some(known), _) => known >= LifetimeStart,
+                (None, Some(callee)) => ctx.symbol(callee).name().starts_with("llvm.") && !call.has(Attr::Speculatable),
+                (None, None) => matches!(ctx.constant(call.callee), Some(crate::ir::Constant::InlineAsm(_))),
+            };
+            let fixing = [Attr::Convergent, Attr::ReturnsTwice, Attr::NoReturn, Attr::StrictFp];
+            is_tied
+                || fixing.into_iter().any(|flag| call.has(flag))
+                || tail == TailKind::MustTail
+                || func.ty(inst) == Type::TOKEN
+                || !call.site.bundles.is_empty()
+                || call.is_volatile()
+        }),
+        op => !op.is_pure(),
+    }
+}
+
+/// Whether control always goes from `inst` to the next instruction, or for a terminator to one of its successors.
+#[inline]
+pub fn always_continues(ctx: &Context, func: &Function, inst: Inst) -> bool {
+    !func.op(inst).may_touch_memory() || func.effects(ctx, inst).always_continues()
+}
+
+/// Whether `inst` is sure to run once control has reached `from`.
+pub fn is_guaranteed_to_execute(ctx: &Context, func: &Function, dom: &DomTree, from: Position, inst: Inst) -> bool {
+    let target = func.block_of(inst);
+    let mut starts: SmallVec<[Inst; 8]> = func.inst_at(from).into_iter().collect();
+    let (mut next, mut visited) = (0, 0);
+    'paths: while let Some(&start) = starts.get(next) {
+        next += 1;
+        for passed in std::iter::successors(Some(start), |&passed| func.next_inst(passed)) {
+            visited += 1;
+            if passed == inst {
+                continue 'paths;
+            } else if visited > MAX_INSTS || !always_continues(ctx, func, passed) {
+                return false;
+            }
+        }
+        let block = func.block_of(start);
+        let goes_forward = |&succ: &Block| succ == target || dom.rank(succ) > dom.rank(block);
+        let succs = func.succs(block);
+        if succs.is_empty() || starts.len() + succs.len() > MAX_BLOCKS || !succs.iter().all(goes_forward) {
+            return false;
+        }
+        for first in succs.iter().filter_map(|&succ| func.first_inst(succ)) {
+            if !starts.contains(&first) {
+                starts.push(first);
+            }
+        }
+    }
+    next > 0
+}
+
+/// The blocks that can run in full between the end of `top` and the start of `bottom`, which it strictly dominates.
+/// `bottom` is among them if it lies on a cycle that avoids `top`.
+pub fn blocks_between(
+    func: &Function,
+    dom: &DomTree,
+    top: Block,
+    bottom: Block,
+) -> Result<SmallVec<[Block; 8]>, Obstacle> {
+    let mut between = SmallVec::<[Block; 8]>::new();
+    let (mut block, mut next) = (bottom, 0);
+    loop {
+        for &pred in func.preds(block) {
+            if pred != top && dom.is_reachable(pred) && !between.contains(&pred) {
+                if between.len() == MAX_BLOCKS {
+                    return Err(Obstacle::TooFar);
+                }
+                between.push(pred);
+            }
+        }
+        let Some(&found) = between.get(next) else { return Ok(between) };
+        (block, next) = (found, next + 1);
+    }
+}
+
+/// An instruction that is to move, with what it is sensitive to.
+#[derive(Clone, Copy, Debug)]
+pub struct Mover {
+    inst: Inst,
+    effects: Effects,
+    is_speculatable: bool,
+}
+
+impl Mover {
+    /// Fails for an instruction that [is pinned](is_pinned).
+    pub fn new(ctx: &Context, func: &Function, inst: Inst) -> Result<Self, Obstacle> {
+        if is_pinned(ctx, func, inst) {
+            return Err(Obstacle::Pinned);
+        }
+        Ok(Self { inst, effects: func.effects(ctx, inst), is_speculatable: is_safe_to_speculate(ctx, func, inst) })
+    }
+
+    /// What running it may do.
+    pub fn effects(&self) -> Effects {
+        self.effects
+    }
+
+    /// Whether it [is safe to speculate](is_safe_to_speculate).
+    pub fn is_speculatable(&self) -> bool {
+        self.is_speculatable
+    }
+
+    /// Whether it may rise above `other`, its operands aside. If `other` does not [always continue](always_continues),
+    /// that is speculation.
+    pub fn may_rise_above(&self, query: Query<'_>, other: Inst) -> Result<(), Obstacle> {
+        self.may_pass(query, other, !self.is_speculatable)
+    }
+
+    /// Whether it may sink below `other`, its users aside.
+    pub fn may_sink_below(&self, query: Query<'_>, other: Inst) -> Result<(), Obstacle> {
+        // Below a call that may not return, a division or a load would have its fault too early.
+        let (ctx, func) = (query.context(), query.function());
+        if !self.effects.always_continues() && !is_safe_to_speculate(ctx, func, other) {
+            return Err(Obstacle::MayNotContinue(self.inst));
+        }
+        self.may_pass(query, other, self.effects.is_observable())
+    }
+
+    #[inline]
+    fn may_pass(&self, query: Query<'_>, other: Inst, needs_continuing: bool) -> Result<(), Obstacle> {
+        let (ctx, func) = (query.context(), query.function());
+        let op = func.op(other);
+        if !op.may_touch_memory() {
+            return Ok(());
+        }
+        let effects = func.effects(ctx, other);
+        if needs_continuing && !effects.always_continues() {
+            return Err(Obstacle::MayNotContinue(other));
+        }
+        if !self.effects.always_continues() && effects.is_observable() {
+            return Err(Obstacle::MayNotContinue(self.inst));
+        }
+        let synchronises = || func.call(ctx, other).is_some_and(|call| call.has(Attr::Convergent));
+        if !self.effects.memory.is_empty() && (synchronises() || query.conflicts(self.inst, other)) {
+            return Err(Obstacle::Memory(other));
+        }
+        Ok(())
+    }
+}
+
+/// What a legal move asks of the pass that makes it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Move {
+    /// Whether the instruction may now run where it did not, so that it must [drop its guarded
+    /// promises](Function::drop_guarded_promises).
+    pub is_speculative: bool,
+}
+
+/// Whether `inst` may move to `to`, which dominates it or is dominated by it.
+pub fn may_move(
+    ctx: &Context,
+    func: &Function,
+    dom: &DomTree,
+    alias: &AliasAnalysis,
+    inst: Inst,
+    to: Position,
+) -> Result<Move, Obstacle> {
+    let mover = Mover::new(ctx, func, inst)?;
+    let at = func.inst_at(to).filter(|&at| !func.op(at).is_pad()).ok_or(Obstacle::ControlFlow)?;
+    if at == inst {
+        return Ok(Move { is_speculative: false });
+    }
+    let is_earlier = |a: Inst, b: Inst| match (func.block_of(a), func.block_of(b)) {
+        (first, second) if first == second => func.comes_before(a, b),
+        (first, second) => dom.dominates(first, second),
+    };
+    let rises = is_earlier(at, inst);
+    let (upper, lower) = if rises { (at, inst) } else { (inst, at) };
+    if !is_earlier(upper, lower) {
+        return Err(Obstacle::ControlFlow);
+    }
+    let exists = |&operand: &Value| dom.is_available(func, operand, at);
+    let follows = |site: crate::ir::Use| match func.op(site.user) {
+        Op::Phi => dom.dominates(func.block_of(at), func.block_of_use(site)),
+        _ => site.user == at || is_earlier(at, site.user),
+    };
+    if !(if rises { func.operands(inst).iter().all(exists) } else { func.uses(inst).all(follows) }) {
+        return Err(Obstacle::Dependence);
+    }
+    let is_sure = || is_guaranteed_to_execute(ctx, func, dom, Position::Before(upper), lower);
+    if rises && mover.is_speculatable && mover.effects.memory.is_empty() {
+        return Ok(Move { is_speculative: !is_sure() });
+    }
+
+    let (top, bottom) = (func.block_of(upper), func.block_of(lower));
+    let between = if top == bottom { SmallVec::new() } else { blocks_between(func, dom, top, bottom)? };
+    let repeats = between.contains(&bottom);
+    let (is_observable, is_sure) = (mover.effects.is_observable(), is_sure());
+    let needs_certainty = is_observable || rises && !mover.is_speculatable;
+    let varies = |inst| !dom.dominates(func.block_of(inst), top);
+    let query = alias.across_iterations(ctx, func, &varies);
+    let first = std::iter::successors(Some(upper), |&inst| func.next_inst(inst)).take_while(|&inst| inst != lower);
+    let last = func.body(bottom).take_while(|&inst| top != bottom && inst != lower);
+    let passed = first.chain(between.iter().flat_map(|&block| func.body(block))).chain(last);
+    for (count, other) in passed.filter(|&other| other != inst).enumerate() {
+        match count {
+            MAX_INSTS => return Err(Obstacle::TooFar),
+            _ if rises => mover.may_rise_above(query, other)?,
+            _ => mover.may_sink_below(query, other)?,
+        }
+    }
+    if needs_certainty && !is_sure || repeats && (is_observable || !rises) {
+        return Err(Obstacle::ControlFlow);
+    }
+    Ok(Move { is_speculative: rises && !is_sure })
+}

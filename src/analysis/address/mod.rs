@@ -1,0 +1,96 @@
+//! Addresses taken apart: a base, a constant offset and scaled variables; and what is known of the object behind one.
+//!
+//! Alias analysis, merging and every other client share this one decomposition. [`base_and_offset`] is its cheap form,
+//! which stops at the first variable index; [`Address`] goes on through the arithmetic of the indices. All offsets are
+//! in bytes and wrap in the pointer's index width.
+
+mod linear;
+mod object;
+
+pub use linear::{Address, Extension, Term};
+pub use object::{dereferenceable_bytes, is_dereferenceable, known_alignment, object_size};
+
+use crate::ir::{CastOp, Constant, Context, Flags, Function, Op, Value};
+
+/// The address computations followed from one pointer. Beyond them, the pointer reached counts as the base.
+const MAX_STEPS: usize = 16;
+
+/// The address `base + index * scale`.
+#[derive(Clone, Copy)]
+struct Step {
+    base: Value,
+    index: Value,
+    scale: i64,
+    flags: Flags,
+}
+
+/// The operation, flags and operands of an instruction or a constant expression.
+#[inline]
+fn operation<'a>(ctx: &'a Context, func: &'a Function, value: Value) -> Option<(Op, Flags, &'a [Value])> {
+    if let Some(inst) = value.as_inst() {
+        return Some((func.op(inst), func.flags(inst), func.operands(inst)));
+    }
+    match ctx.constant(value)? {
+        Constant::Expr { op, flags, operands, .. } => Some((op, flags, operands)),
+        _ => None,
+    }
+}
+
+/// How a scalar pointer is computed from another in the same address space.
+#[inline]
+fn step(ctx: &Context, func: &Function, pointer: Value) -> Option<Step> {
+    match operation(ctx, func, pointer)? {
+        (Op::PtrAdd { scale }, flags, &[base, index]) => Some(Step { base, index, scale: scale.into(), flags }),
+        (Op::Cast(CastOp::Bitcast), _, &[base]) if func.type_of(ctx, base).is_ptr() => {
+            Some(Step { base, index: Value::FALSE, scale: 0, flags: Flags::INBOUNDS })
+        }
+        _ => None,
+    }
+}
+
+/// The index width of a scalar pointer, if offsets into it fit an `i64`.
+#[inline]
+fn index_width(ctx: &Context, func: &Function, pointer: Value) -> Option<u32> {
+    let width = ctx.layout().index_width(func.type_of(ctx, pointer).address_space()?);
+    (1..=64).contains(&width).then_some(width)
+}
+
+/// The low `width` bits of `number`, read as signed.
+#[inline]
+fn wrap(number: i64, width: u32) -> i64 {
+    number << (64 - width) >> (64 - width)
+}
+
+/// `pointer` as another pointer plus a constant number of bytes.
+#[inline]
+pub fn base_and_offset(ctx: &Context, func: &Function, pointer: Value) -> (Value, i64) {
+    let (mut base, mut offset) = (pointer, 0i64);
+    for _ in 0..MAX_STEPS {
+        let Some(step) = step(ctx, func, base) else { break };
+        let Some(index) = ctx.as_int(step.index) else { break };
+        (base, offset) = (step.base, offset.wrapping_add((index.signed() as i64).wrapping_mul(step.scale)));
+    }
+    if base == pointer {
+        return (pointer, 0);
+    }
+    index_width(ctx, func, pointer).map_or((pointer, 0), |width| (base, wrap(offset, width)))
+}
+
+/// The pointer from which `pointer` is derived by offsets and casts alone. It may be a phi or a select.
+#[inline]
+pub fn underlying_object(ctx: &Context, func: &Function, mut pointer: Value) -> Value {
+    for _ in 0..MAX_STEPS {
+        match operation(ctx, func, pointer) {
+            Some((Op::PtrAdd { .. } | Op::Cast(CastOp::Bitcast | CastOp::AddrSpaceCast), _, &[base, ..])) => {
+                pointer = base;
+            }
+            _ => break,
+        }
+    }
+    pointer
+}
+
+/// `to - from` in bytes, where that is a constant.
+pub fn distance(ctx: &Context, func: &Function, from: Value, to: Value) -> Option<i64> {
+    Address::of(ctx, func, from).distance_to(&Address::of(ctx, func, to))
+}

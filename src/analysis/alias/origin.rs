@@ -1,0 +1,148 @@
+//! Where a pointer comes from, and whether the address of a local object gets out.
+
+use smallvec::SmallVec;
+
+use crate::analysis::address::underlying_object;
+use crate::ir::{Attr, CastOp, Context, Function, Op, SymbolKind, TypeAttr, Value, ValueKind};
+
+/// The uses followed from one object. With more, it counts as escaped.
+const MAX_USES: usize = 512;
+/// The phis, selects and objects gathered behind one pointer. With more, it may point anywhere.
+const MAX_SOURCES: usize = 8;
+
+/// What kind of thing an [underlying object](underlying_object) is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// A stack slot.
+    Slot,
+    /// The `noalias` result of a call, such as `malloc`'s.
+    Allocation,
+    /// An argument that is `noalias` or `byval`.
+    ExclusiveArgument,
+    /// A global variable or a function.
+    Global,
+    /// Any other argument.
+    Argument,
+    /// A pointer from memory, a call or an integer: it can be any object that has escaped.
+    Escaped,
+    /// A phi or a select.
+    Merge,
+    /// Anything else.
+    Unknown,
+}
+
+impl Origin {
+    /// The kind of an underlying object.
+    #[inline]
+    pub fn of(ctx: &Context, func: &Function, object: Value) -> Self {
+        match object.kind() {
+            ValueKind::Inst(inst) => match func.op(inst) {
+                Op::Alloca { .. } => Self::Slot,
+                Op::Load(_) | Op::Cast(CastOp::IntToPtr) => Self::Escaped,
+                Op::Phi | Op::Select => Self::Merge,
+                _ => match func.call(ctx, inst) {
+                    Some(call) if call.ret_has(Attr::NoAlias) => Self::Allocation,
+                    Some(_) => Self::Escaped,
+                    None => Self::Unknown,
+                },
+            },
+            ValueKind::Arg(position) => {
+                let attrs = ctx.param_attrs(func.global(), position);
+                let is_exclusive = attrs.has(Attr::NoAlias) || attrs.typed(TypeAttr::ByVal).is_some();
+                if is_exclusive { Self::ExclusiveArgument } else { Self::Argument }
+            }
+            ValueKind::Global(global) => match ctx.symbol(global).kind {
+                SymbolKind::Function(_) | SymbolKind::Variable(_) => Self::Global,
+                _ => Self::Escaped,
+            },
+            ValueKind::Constant => Self::Escaped,
+        }
+    }
+
+    /// Whether the object differs from every other of which this is true.
+    pub fn is_identified(self) -> bool {
+        self.is_local() || self == Self::Global
+    }
+
+    /// Whether only pointers derived from it reach the object until it escapes.
+    pub fn is_local(self) -> bool {
+        matches!(self, Self::Slot | Self::Allocation | Self::ExclusiveArgument)
+    }
+}
+
+/// How far the address of a local object gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Escape {
+    /// Nowhere.
+    No,
+    /// To the caller, and only when the function returns.
+    Returned,
+    /// Perhaps anywhere.
+    Yes,
+}
+
+pub(super) fn find_escape(ctx: &Context, func: &Function, object: Value) -> Escape {
+    let mut pending: SmallVec<[Value; 16]> = smallvec::smallvec![object];
+    let mut merges = SmallVec::<[Value; 8]>::new();
+    let (mut escape, mut uses) = (Escape::No, 0);
+    while let Some(pointer) = pending.pop() {
+        for site in func.uses(pointer) {
+            uses += 1;
+            let derived = Value::from(site.user);
+            match (func.op(site.user), site.index) {
+                _ if uses > MAX_USES => return Escape::Yes,
+                // The address of a volatile access can be observed.
+                (op, _) if op.access().is_some_and(|access| access.volatile) => return Escape::Yes,
+                // A comparison tells of the address, and gives no right to access it.
+                (Op::Load(_) | Op::ICmp(_), _) | (Op::Store(_), 1) | (Op::AtomicRmw(..) | Op::CmpXchg { .. }, 0) => {}
+                (Op::PtrAdd { .. } | Op::Cast(CastOp::Bitcast | CastOp::AddrSpaceCast), 0) => pending.push(derived),
+                (Op::Phi | Op::Select, _) if merges.contains(&derived) => {}
+                (Op::Phi | Op::Select, _) => {
+                    merges.push(derived);
+                    pending.push(derived);
+                }
+                (Op::Return, _) => escape = Escape::Returned,
+                (_, index) => {
+                    let is_lent = func.call(ctx, site.user).is_some_and(|call| {
+                        (1..=call.args.len()).contains(&index)
+                            && call.no_capture(index - 1)
+                            && !call.param_has(index - 1, Attr::Returned)
+                    });
+                    if !is_lent {
+                        return Escape::Yes;
+                    }
+                }
+            }
+        }
+    }
+    escape
+}
+
+/// The objects that an underlying object stands for, through phis and selects. None if there are too many.
+pub(super) fn sources(ctx: &Context, func: &Function, object: Value) -> Option<SmallVec<[Value; MAX_SOURCES]>> {
+    let merged = |value| match func.definition(value) {
+        Some((Op::Phi, operands) | (Op::Select, [_, operands @ ..])) => Some(operands),
+        _ => None,
+    };
+    let mut found: SmallVec<[Value; MAX_SOURCES]> = smallvec::smallvec![object];
+    let mut next = 0;
+    while let Some(&value) = found.get(next) {
+        next += 1;
+        let operands = merged(value).unwrap_or_default();
+        if operands.len() > 2 * MAX_SOURCES || operands.contains(&Value::PENDING) {
+            return None;
+        }
+        for &operand in operands {
+            let source = underlying_object(ctx, func, operand);
+            if !found.contains(&source) {
+                if found.len() == MAX_SOURCES {
+                    return None;
+                }
+                found.push(source);
+            }
+        }
+    }
+    found.retain(|value| merged(*value).is_none());
+    Some(found)
+}

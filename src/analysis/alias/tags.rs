@@ -1,0 +1,97 @@
+//! What attachments say about aliasing: type-based tags and scopes.
+//!
+//! A tag is `!{base type, access type, offset}`. A type is `!{name, member, offset, ..}`, where a scalar has its parent
+//! as its one member. Two accesses may alias only if one could be to a part of what the other accesses.
+
+use smallvec::SmallVec;
+
+use crate::ir::{Context, Md, MdKind, MdOperand, MdSet};
+
+/// The levels of a type hierarchy that are followed. Deeper types, and cyclic ones, may alias anything.
+const MAX_TYPE_DEPTH: usize = 24;
+/// The longest list of scopes that is read.
+const MAX_SCOPES: usize = 64;
+
+#[derive(Clone, Copy)]
+struct Tag {
+    base: Md,
+    access: Md,
+    offset: u64,
+}
+
+fn number(ctx: &Context, operand: MdOperand) -> Option<u64> {
+    ctx.as_u64(operand.as_value()?)
+}
+
+/// Text may spell one node twice.
+fn is_same(ctx: &Context, a: Md, b: Md) -> bool {
+    a == b || !ctx.md(a).distinct && ctx.md(a) == ctx.md(b)
+}
+
+impl Tag {
+    /// None for the scalar tags of old and for the sized format, neither of which is the default of any front end.
+    fn read(ctx: &Context, tag: Md) -> Option<Self> {
+        let node = ctx.md(tag);
+        let (base, access) = (node.operand(0).as_node()?, node.operand(1).as_node()?);
+        let offset = number(ctx, node.operand(2))?;
+        matches!(ctx.md(access).operand(0), MdOperand::String(_)).then_some(Self { base, access, offset })
+    }
+
+    /// The access type and its ancestors, up to the root.
+    fn ancestry(self, ctx: &Context) -> Option<SmallVec<[Md; 8]>> {
+        let parents = std::iter::successors(Some(self.access), |&ty| ctx.md(ty).operand(1).as_node());
+        let line: SmallVec<_> = parents.take(MAX_TYPE_DEPTH).collect();
+        (line.len() < MAX_TYPE_DEPTH).then_some(line)
+    }
+
+    /// If the path of this access leads through the base type of `inner`, whether the two may meet there.
+    fn meets_within(self, ctx: &Context, inner: Self, common: Md) -> Option<bool> {
+        if is_same(ctx, self.base, self.access) && is_same(ctx, self.access, common) {
+            return Some(true);
+        }
+        let (mut ty, mut offset) = (self.base, self.offset);
+        for _ in 0..MAX_TYPE_DEPTH {
+            if is_same(ctx, ty, inner.base) {
+                let is_whole = is_same(ctx, ty, self.access) || is_same(ctx, inner.base, inner.access);
+                return Some(offset == inner.offset || is_whole);
+            }
+            let node = ctx.md(ty);
+            let start = |member: usize| number(ctx, node.operand(2 * member + 2)).unwrap_or(0);
+            let member = (0..node.fields.len() / 2).take_while(|&member| start(member) <= offset).last()?;
+            (ty, offset) = (node.operand(2 * member + 1).as_node()?, offset - start(member));
+        }
+        Some(true)
+    }
+}
+
+/// Whether the types of two accesses keep them apart.
+pub(super) fn types_are_apart(ctx: &Context, a: Md, b: Md) -> bool {
+    let decide = || {
+        let (a, b) = (Tag::read(ctx, a)?, Tag::read(ctx, b)?);
+        let (line_a, line_b) = (a.ancestry(ctx)?, b.ancestry(ctx)?);
+        let shared = line_a.iter().rev().zip(line_b.iter().rev()).take_while(|(x, y)| is_same(ctx, **x, **y));
+        let common = *shared.last()?.0;
+        Some(a.meets_within(ctx, b, common).or_else(|| b.meets_within(ctx, a, common)) != Some(true))
+    };
+    decide().unwrap_or(false)
+}
+
+/// Whether an access promises that its memory does not change.
+pub(super) fn is_invariant(ctx: &Context, tags: MdSet) -> bool {
+    ctx.attachment(tags, MdKind::InvariantLoad).is_some()
+}
+
+/// Whether, in some domain, `excluding` is `!noalias` with every scope that `scoped` is in.
+pub(super) fn scopes_exclude(ctx: &Context, excluding: MdSet, scoped: MdSet) -> bool {
+    let list =
+        |tags, kind| ctx.attachment(tags, kind).map(|list| ctx.md(list)).filter(|it| it.fields.len() <= MAX_SCOPES);
+    let Some(excluded) = list(excluding, MdKind::NoAlias) else { return false };
+    let Some(scopes) = list(scoped, MdKind::AliasScope) else { return false };
+    let domain = |scope: MdOperand| ctx.md(scope.as_node()?).operand(1).as_node();
+    let is_excluded = |scope| excluded.operands().any(|other| other == scope);
+    scopes.operands().any(|scope| {
+        let shared = domain(scope);
+        let is_covered = |other| domain(other) != shared || is_excluded(other);
+        shared.is_some() && is_excluded(scope) && scopes.operands().all(is_covered)
+    })
+}

@@ -64,6 +64,8 @@ pub(super) struct BodyReader<'a, 'm, 'r> {
     pub scratch: &'r mut Scratch<'a>,
     pub function: Function,
     pub block: Block,
+    /// The most entries of phis that the text could still hold.
+    pub phi_entries_left: usize,
     numbered_blocks: Vec<(u32, Block)>,
     next_number: u32,
     undefined_count: usize,
@@ -106,7 +108,16 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
         let mut function = Function::new(parser.ctx, outline.global);
         function.reserve(outline.span.len() / BYTES_PER_INSTRUCTION);
         let (block, numbered_blocks) = (Block::new(0), Vec::new());
-        let mut reader = Self { parser, scratch, function, block, numbered_blocks, next_number: 0, undefined_count: 0 };
+        let mut reader = Self {
+            parser,
+            scratch,
+            function,
+            block,
+            phi_entries_left: outline.span.len(),
+            numbered_blocks,
+            next_number: 0,
+            undefined_count: 0,
+        };
         for (position, (name, start)) in outline.params.iter().enumerate() {
             reader.define_value(*start, name.clone(), Value::arg(position), reader.function.params()[position])?;
         }

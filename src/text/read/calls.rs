@@ -83,13 +83,13 @@ impl<'a> BodyReader<'a, '_, '_> {
         let normal = self.label()?;
         self.parser.text.expect_word("unwind")?;
         let succs = [normal, self.label()?];
-        Ok(self.function.set_terminator(self.block, Op::Invoke(signature), operation.ty, &operation.operands, &succs))
+        self.terminate_with(Op::Invoke(signature), operation.ty, &operation.operands, &succs)
     }
 
     pub fn call_branch(&mut self) -> Result<Inst> {
         let CallSite { signature, operation, .. } = self.terminating_call()?;
         let succs = [vec![self.label()?], self.labels()?].concat();
-        Ok(self.function.set_terminator(self.block, Op::CallBr(signature), operation.ty, &operation.operands, &succs))
+        self.terminate_with(Op::CallBr(signature), operation.ty, &operation.operands, &succs)
     }
 
     #[inline]

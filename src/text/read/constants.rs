@@ -156,9 +156,7 @@ impl<'a> Parser<'a, '_> {
         }
         let (mut address, mut chain) = self.parenthesised(|parser| parser.address(flags))?;
         let steps = chain.finish(self, start)?;
-        if steps.len() > super::MAX_NESTING as usize {
-            return Err(self.too_deep());
-        }
+        self.deepen(steps.len() - 1)?;
         for step in steps {
             if self.ctx.is_zero(step.index) && self.ctx.constant_type(address) == step.ty {
                 continue;

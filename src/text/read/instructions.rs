@@ -32,7 +32,7 @@ impl BodyReader<'_, '_, '_> {
                     return Err(before.error(format!("this function returns `{ret}`")));
                 }
                 let value = if ty == Type::VOID { None } else { Some(self.value(ty)?) };
-                self.terminate(Op::Return, value.as_slice(), &[])
+                self.terminate(Op::Return, value.as_slice(), &[])?
             }
             word => match self.parser.text.operator(word)? {
                 Some((op, flags)) => {
@@ -54,16 +54,16 @@ impl BodyReader<'_, '_, '_> {
             b"invoke" => self.invoke()?,
             b"callbr" => self.call_branch()?,
             b"switch" => self.switch()?,
-            b"unreachable" => self.terminate(Op::Unreachable, &[], &[]),
+            b"unreachable" => self.terminate(Op::Unreachable, &[], &[])?,
             b"resume" => {
                 let (_, exception) = self.typed_value()?;
-                self.terminate(Op::Resume, &[exception], &[])
+                self.terminate(Op::Resume, &[exception], &[])?
             }
             b"indirectbr" => {
                 let (_, address) = self.typed_value()?;
                 self.parser.text.expect(b',')?;
                 let targets = self.labels()?;
-                self.terminate(Op::IndirectBr, &[address], &targets)
+                self.terminate(Op::IndirectBr, &[address], &targets)?
             }
             b"landingpad" => self.landing_pad()?,
             b"atomicrmw" => self.read_modify_write()?,
@@ -85,12 +85,12 @@ impl BodyReader<'_, '_, '_> {
                 let pad = self.token_after("from")?;
                 self.parser.text.expect_word("to")?;
                 let target = self.label()?;
-                self.terminate(self.opaque("catchret from #0 to ^0", OpaqueRole::Terminator), &[pad], &[target])
+                self.terminate(self.opaque("catchret from #0 to ^0", OpaqueRole::Terminator), &[pad], &[target])?
             }
             b"cleanupret" => {
                 let (pad, mut succs) = (self.token_after("from")?, Vec::new());
                 let template = format!("cleanupret from #0 {}", self.unwind_target(&mut succs)?);
-                self.terminate(self.opaque(&template, OpaqueRole::Terminator), &[pad], &succs)
+                self.terminate(self.opaque(&template, OpaqueRole::Terminator), &[pad], &succs)?
             }
             _ => {
                 let text = self.parser.text.at(start);
@@ -116,8 +116,22 @@ impl BodyReader<'_, '_, '_> {
         inst
     }
 
-    fn terminate(&mut self, op: Op, operands: &[Value], succs: &[Block]) -> Inst {
-        self.function.set_terminator(self.block, op, Type::VOID, operands, succs)
+    fn terminate(&mut self, op: Op, operands: &[Value], succs: &[Block]) -> Result<Inst> {
+        self.terminate_with(op, Type::VOID, operands, succs)
+    }
+
+    pub fn terminate_with(&mut self, op: Op, ty: Type, operands: &[Value], succs: &[Block]) -> Result<Inst> {
+        for &succ in succs {
+            self.take_phi_entries(self.function.phis(succ).count())?;
+        }
+        Ok(self.function.set_terminator(self.block, op, ty, operands, succs))
+    }
+
+    /// A phi gets an operand for each edge whatever its text lists, which must not outgrow the text.
+    fn take_phi_entries(&mut self, count: usize) -> Result<()> {
+        let too_many = || self.parser.text.error("the phis up to here have fewer entries than their blocks have edges");
+        self.phi_entries_left = self.phi_entries_left.checked_sub(count).ok_or_else(too_many)?;
+        Ok(())
     }
 
     pub fn opaque(&self, template: &str, role: OpaqueRole) -> Op {
@@ -195,6 +209,7 @@ impl BodyReader<'_, '_, '_> {
             return Err(self.parser.text.error_since(start, "phis come first in their block"));
         }
         let (flags, ty) = (self.parser.text.flags(Flags::FAST), self.parser.ty()?);
+        self.take_phi_entries(self.function.preds(self.block).len())?;
         let phi = self.function.add_phi(self.block, ty);
         self.function.set_flags(phi, flags);
         let text = &mut self.parser.text;
@@ -211,11 +226,11 @@ impl BodyReader<'_, '_, '_> {
     fn branch(&mut self) -> Result<Inst> {
         if self.parser.text.peek() == b'l' {
             let target = self.label()?;
-            return Ok(self.terminate(Op::Jump, &[], &[target]));
+            return self.terminate(Op::Jump, &[], &[target]);
         }
         let condition = self.value_of_type(Type::I1)?;
         let succs = [self.next_label()?, self.next_label()?];
-        Ok(self.terminate(Op::Branch, &[condition], &succs))
+        self.terminate(Op::Branch, &[condition], &succs)
     }
 
     fn next_label(&mut self) -> Result<Block> {
@@ -241,7 +256,7 @@ impl BodyReader<'_, '_, '_> {
             operands.push(self.parser.value_of_type(ty)?);
             succs.push(self.next_label()?);
         }
-        Ok(self.terminate(Op::Switch, &operands, &succs))
+        self.terminate(Op::Switch, &operands, &succs)
     }
 
     fn landing_pad(&mut self) -> Result<Inst> {
@@ -273,7 +288,7 @@ impl BodyReader<'_, '_, '_> {
         let handlers = placeholders('^', 0..succs.len());
         let template = format!("catchswitch within #0 [{handlers}] {}", self.unwind_target(&mut succs)?);
         let op = self.opaque(&template, OpaqueRole::PadAndTerminator);
-        Ok(self.function.set_terminator(self.block, op, Type::TOKEN, &[parent], &succs))
+        self.terminate_with(op, Type::TOKEN, &[parent], &succs)
     }
 
     fn funclet_pad(&mut self, mnemonic: &str) -> Result<Inst> {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use foldhash::HashMap;
 
 use super::MAX_NESTING;
-use super::error::Result;
+use super::error::{Fault, Result};
 use super::scanner::{Name, Scanner};
 use crate::ir::{Align, AttrSet, Context, Global, Md, MdName, MdSet, Signature, Str, Type};
 
@@ -115,6 +115,8 @@ pub(super) struct Parser<'a, 'm> {
     pub dropped_expression: Option<usize>,
     pub in_type_definition: bool,
     depth: u32,
+    /// Levels that the outermost constant has beyond those of its text.
+    extra_depth: usize,
 }
 
 impl<'a, 'm> Parser<'a, 'm> {
@@ -128,6 +130,7 @@ impl<'a, 'm> Parser<'a, 'm> {
             dropped_expression: None,
             in_type_definition: false,
             depth: 0,
+            extra_depth: 0,
         }
     }
 
@@ -142,14 +145,23 @@ impl<'a, 'm> Parser<'a, 'm> {
         if self.depth >= MAX_NESTING {
             return Err(self.too_deep());
         }
+        if self.depth == 0 {
+            self.extra_depth = 0;
+        }
         self.depth += 1;
         let result = read(self);
         self.depth -= 1;
         result
     }
 
+    /// Accounts for an address that becomes a chain of constants.
+    pub fn deepen(&mut self, levels: usize) -> Result<()> {
+        self.extra_depth += levels;
+        if self.extra_depth > MAX_NESTING as usize { Err(self.too_deep()) } else { Ok(()) }
+    }
+
     #[cold]
-    pub fn too_deep(&self) -> super::error::Fault {
+    pub fn too_deep(&self) -> Fault {
         let hint = if self.in_type_definition { ", or a type contains itself" } else { "" };
         self.text.error(format!("nesting is deeper than the limit of {MAX_NESTING} levels{hint}"))
     }

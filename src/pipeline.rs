@@ -1,7 +1,6 @@
 //! The standard pipelines, and the table of pass names.
 
-use crate::ir::Function;
-use crate::pass::{FunctionPass, IntoPass, PassContext, PassEntry, Pipeline, PipelineError, Registry};
+use crate::pass::{IntoPass, PassEntry, Pipeline, PipelineError, Registry, Verify};
 use crate::target::Target;
 use crate::transform::address_type_promotion::AddressTypePromotion;
 use crate::transform::dce::Dce;
@@ -76,21 +75,10 @@ pub fn o2(target: &dyn Target) -> Pipeline {
         .then_all(if is_swpp { swpp::finish() } else { Pipeline::new() })
 }
 
-/// Does nothing. A pipeline of it alone reads, verifies and writes.
-struct Nothing;
-
-impl FunctionPass for Nothing {
-    fn name(&self) -> &'static str {
-        "verify"
-    }
-
-    fn run(&self, _: &mut Function, _: &PassContext<'_>) {}
-}
-
 /// The built-in passes by name. Push to its entries to add your own.
 pub fn registry() -> Registry {
     let mut entries = vec![
-        PassEntry::new(Nothing, "Nothing"),
+        PassEntry::new(Verify, "Verifies the module, and changes nothing"),
         PassEntry::new(Sroa::default(), "Splits stack slots and promotes them to SSA values"),
         PassEntry::new(Simplify::default(), "Folds, applies peepholes, numbers values and forwards loads in one walk"),
         PassEntry::new(SimplifyCfg::default(), "Merges and removes blocks, and turns small branches into selects"),

@@ -7,12 +7,19 @@ use cranelift_entity::EntityRef;
 use super::{Analyses, Analysis, Dependence};
 use crate::ir::{Block, Function};
 pub use crate::ir::{DomTree, PostDomTree};
+use crate::text::Names;
 
 impl Analysis for DomTree {
     const DEPENDS_ON: Dependence = Dependence::Cfg;
 
     fn compute(func: &Function, _: &Analyses<'_>) -> Self {
         Self::new(func)
+    }
+
+    fn describe(&self, func: &Function, analyses: &Analyses<'_>) -> String {
+        describe_tree(func, analyses, |block| {
+            self.idom(block).ok_or(if self.is_reachable(block) { "entry" } else { "unreachable" })
+        })
     }
 }
 
@@ -22,6 +29,17 @@ impl Analysis for PostDomTree {
     fn compute(func: &Function, _: &Analyses<'_>) -> Self {
         Self::new(func)
     }
+
+    fn describe(&self, func: &Function, analyses: &Analyses<'_>) -> String {
+        describe_tree(func, analyses, |block| self.ipdom(block).ok_or("exit"))
+    }
+}
+
+/// A line for each block, with its parent or the reason that it has none.
+fn describe_tree(func: &Function, analyses: &Analyses<'_>, parent: impl Fn(Block) -> Result<Block, &'static str>) -> String {
+    let names = Names::new(analyses.ctx, func);
+    let parent = |block| parent(block).map_or_else(str::to_owned, |parent| names.block(parent));
+    func.blocks().map(|block| format!("{}: {}\n", names.block(block), parent(block))).collect()
 }
 
 /// Finds iterated dominance frontiers: the blocks where definitions made in given blocks meet others.

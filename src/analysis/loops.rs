@@ -258,4 +258,25 @@ impl Analysis for LoopInfo {
     fn compute(func: &Function, analyses: &Analyses<'_>) -> Self {
         Self::new(func, &analyses.get(func))
     }
+
+    fn describe(&self, func: &Function, analyses: &Analyses<'_>) -> String {
+        let names = crate::text::Names::new(analyses.ctx, func);
+        let list = |blocks: &[Block]| match blocks {
+            [] => "none".to_owned(),
+            _ => blocks.iter().map(|&block| names.block(block)).collect::<Vec<_>>().join(" "),
+        };
+        let line = |this: Loop| {
+            format!(
+                "loop {}: depth {}, blocks {}, preheader {}, latches {}, exits {}\n",
+                names.block(self.header(this)),
+                self.depth(this),
+                list(self.blocks(this)),
+                list(self.preheader(func, this).as_slice()),
+                list(&self.latches(func, this).collect::<Vec<_>>()),
+                list(&self.exit_blocks(func, this)),
+            )
+        };
+        let irreducible = self.irreducible.then(|| "some cycle has several entries\n".to_owned());
+        self.inner_first().rev().map(line).chain(irreducible).collect()
+    }
 }

@@ -16,3 +16,28 @@ pub mod value_facts;
 
 pub use cache::{Analyses, Analysis, Dependence};
 pub use scratch::Scratch;
+
+use crate::ir::Function;
+
+/// An analysis that can be printed by name.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Printable {
+    /// Its name.
+    pub name: &'static str,
+    /// What it tells, in a line.
+    pub summary: &'static str,
+    /// Gives it for one function, through the cache, as text.
+    pub describe: fn(&Analyses<'_>, &Function) -> String,
+}
+
+const fn printable<A: Analysis>(name: &'static str, summary: &'static str) -> Printable {
+    Printable { name, summary, describe: |analyses, func| analyses.describe::<A>(func) }
+}
+
+/// The built-in analyses of a function.
+pub const PRINTABLE: &[Printable] = &[
+    printable::<dominators::DomTree>("dominators", "The immediate dominator of each block"),
+    printable::<dominators::PostDomTree>("post-dominators", "The immediate post-dominator of each block"),
+    printable::<loops::LoopInfo>("loops", "Each loop with its depth, blocks, preheader, latches and exits"),
+];

@@ -1,6 +1,6 @@
 //! The driver: runs a pipeline on a module for a target.
 
-use super::{ModuleContext, Pipeline, Report};
+use super::{ModuleContext, ModulePass, Pipeline, Report};
 use crate::ir::{Module, VerifyErrors};
 use crate::target::Target;
 
@@ -119,5 +119,19 @@ impl<'a> Driver<'a> {
                 decl.signature = signature;
             }
         }
+    }
+}
+
+/// A pass that verifies the module at one point of a pipeline.
+#[derive(Clone, Copy, Debug)]
+pub struct Verify;
+
+impl ModulePass for Verify {
+    fn name(&self) -> &'static str {
+        "verify"
+    }
+
+    fn run(&self, module: &mut Module, _: &ModuleContext<'_>) -> Result<(), PassError> {
+        crate::ir::verify(module).map_err(|errors| PassError::Failed { pass: self.name(), message: errors.to_string() })
     }
 }

@@ -11,7 +11,7 @@ mod report;
 use std::sync::Arc;
 
 pub use context::{ModuleContext, PassContext};
-pub use driver::{Driver, DriverOptions, PassError};
+pub use driver::{Driver, DriverOptions, PassError, Verify};
 pub use registry::{PassEntry, PipelineError, Registry, Settings};
 pub use report::{Remark, RemarkKind, Report};
 

@@ -1,44 +1,87 @@
-//! The command line.
+//! `swpp-opt`: reads a module, runs a pipeline on it, and writes or runs the result.
+
+mod args;
+mod failure;
+mod files;
+mod optimize;
+
+use std::io::Write;
+use std::process::ExitCode;
 
 use clap::Parser;
-use swpp_midend::{pass::Driver, pipeline, target, text};
+use swpp_midend::analysis::{self, Analyses};
+use swpp_midend::ir::Module;
+use swpp_midend::pass::PipelineError;
+use swpp_midend::target::{self, Target};
+use swpp_midend::{pipeline, text};
+
+use args::{Args, Emit};
+use failure::Failure;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-#[derive(Parser)]
-struct Args {
-    input: String,
-    #[arg(short, default_value = "-")]
-    o: String,
-    #[arg(short = 'O')]
-    level: Option<u8>,
-    #[arg(short)]
-    j: Option<usize>,
-    #[arg(long)]
-    passes: Option<String>,
-    #[arg(long)]
-    target: Option<String>,
-    #[arg(long)]
-    verify_each: bool,
+fn main() -> ExitCode {
+    run(&Args::parse()).unwrap_or_else(Failure::report)
 }
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let args = Args::parse();
-    rayon::ThreadPoolBuilder::new().num_threads(args.j.unwrap_or(1)).use_current_thread().build_global()?;
-    let mut module = text::parse(std::fs::read(&args.input)?).map_err(|error| error.to_string())?;
-    let target = args.target.and_then(|name| target::by_name(&name)).unwrap_or(target::for_triple(&module.ctx.triple));
+fn run(args: &Args) -> Result<ExitCode, Failure> {
+    let Some(input) = &args.input else {
+        list_passes()?;
+        return Ok(ExitCode::SUCCESS);
+    };
+    rayon::ThreadPoolBuilder::new().num_threads(args.threads).use_current_thread().build_global()?;
+    // A mistake on the command line is reported before a large input is read.
+    let named = pipeline::parse(args.passes.as_deref().unwrap_or_default())?;
+    let mut module = files::read(input)?;
+    let target = args.target.unwrap_or_else(|| target::for_triple(&module.ctx.triple));
     let passes = match args.level {
         Some(1) => pipeline::o1(target),
-        Some(_) => pipeline::o2(target),
-        None => pipeline::parse(&args.passes.unwrap_or_default())?,
+        Some(2) => pipeline::o2(target),
+        _ => named,
     };
-    let mut driver = Driver::new(target);
-    driver.options.verify_each = args.verify_each;
-    driver.run(&passes, &mut module).map_err(|error| error.to_string())?;
-    match &*args.o {
-        "-" => text::write(&module, std::io::stdout().lock())?,
-        path => text::write(&module, std::fs::File::create(path)?)?,
+    optimize::run(args, target, passes, &mut module)?;
+    files::write(&args.output, |out| emit(args, target, &module, out))?;
+    // Freeing it piece by piece would only delay the exit.
+    std::mem::forget(module);
+    Ok(ExitCode::SUCCESS)
+}
+
+fn emit(args: &Args, target: &dyn Target, module: &Module, out: &mut dyn Write) -> Result<(), Failure> {
+    if !args.print.is_empty() {
+        return print_analyses(args, target, module, out);
+    }
+    match args.emit {
+        Emit::Llvm => text::write(module, out)?,
     }
     Ok(())
+}
+
+fn print_analyses(args: &Args, target: &dyn Target, module: &Module, out: &mut dyn Write) -> Result<(), Failure> {
+    let analyses = Analyses::new(&module.ctx, target);
+    for func in args.chosen_functions(module)? {
+        for printable in &args.print {
+            writeln!(out, "{} of @{}:", printable.name, func.name(&module.ctx).escape_debug())?;
+            for line in (printable.describe)(&analyses, func).lines() {
+                writeln!(out, "  {line}")?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn list_passes() -> std::io::Result<()> {
+    let mut out = std::io::stdout().lock();
+    writeln!(out, "Passes, for --passes:")?;
+    for entry in pipeline::registry().entries {
+        writeln!(out, "  {:24}{}", entry.name, entry.summary)?;
+    }
+    writeln!(out, "\nAnalyses, for --print:")?;
+    analysis::PRINTABLE.iter().try_for_each(|entry| writeln!(out, "  {:24}{}", entry.name, entry.summary))
+}
+
+/// The item called `name`, or an error that suggests the nearest.
+fn find_named<T: Copy>(what: &'static str, name: &str, items: &[T], name_of: impl Fn(T) -> &'static str) -> Result<T, PipelineError> {
+    let found = items.iter().copied().find(|&item| name_of(item) == name);
+    found.ok_or_else(|| PipelineError::unknown(what, name, items.iter().map(|&item| name_of(item))))
 }

@@ -1,0 +1,100 @@
+//! The options.
+
+use std::path::PathBuf;
+
+use clap::{Parser, ValueEnum};
+use swpp_midend::analysis::{PRINTABLE, Printable};
+use swpp_midend::ir::{Function, Module};
+use swpp_midend::pass::PipelineError;
+use swpp_midend::target::{self, Target};
+
+use crate::find_named;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Emit {
+    /// LLVM 22 text
+    Llvm,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum RemarkFormat {
+    /// One line each
+    Text,
+    /// One JSON object on each line
+    Json,
+}
+
+/// Optimises LLVM IR. With no pipeline it reads, verifies and writes.
+#[derive(Parser)]
+#[command(name = "swpp-opt", version)]
+pub struct Args {
+    /// A module as LLVM text or in the binary form; `-` is standard input
+    #[arg(required_unless_present = "list_passes")]
+    pub input: Option<PathBuf>,
+    /// Where the result goes; `-` is standard output
+    #[arg(short, long, default_value = "-")]
+    pub output: PathBuf,
+    /// A standard pipeline: -O1 or -O2
+    #[arg(short = 'O', value_parser = clap::value_parser!(u8).range(0..=2), conflicts_with = "passes")]
+    pub level: Option<u8>,
+    /// A pipeline by name, such as 'sroa,gvn-hoist,dce'; options follow a name as <key=value;key=value>
+    #[arg(long, value_name = "PIPELINE")]
+    pub passes: Option<String>,
+    /// The machine that passes ask about: generic, x86-64, aarch64, gpu or swpp [default: by the module's triple]
+    #[arg(long, value_name = "NAME", value_parser = |name: &str| find_named("target", name, target::ALL, Target::name))]
+    pub target: Option<&'static dyn Target>,
+    /// What to write
+    #[arg(long, value_name = "KIND", default_value = "llvm")]
+    pub emit: Emit,
+    /// How many threads to use; 0 is one for each core. The result is the same for any number
+    #[arg(short = 'j', long, value_name = "N", default_value_t = 0)]
+    pub threads: usize,
+    /// List the passes and analyses
+    #[arg(long, exclusive = true)]
+    pub list_passes: bool,
+
+    /// Write these analyses of the result instead of the module
+    #[arg(long, value_name = "ANALYSES", value_delimiter = ',', conflicts_with = "emit", help_heading = "Looking inside")]
+    #[arg(value_parser = |name: &str| find_named("analysis", name, PRINTABLE, |entry| entry.name))]
+    pub print: Vec<Printable>,
+    /// Show the IR after these passes, or after `all`
+    #[arg(long, value_name = "PASSES", value_delimiter = ',', help_heading = "Looking inside")]
+    pub print_after: Vec<String>,
+    /// Show what each pass changed, as a diff
+    #[arg(long, help_heading = "Looking inside")]
+    pub print_changed: bool,
+    /// Show or draw only these functions
+    #[arg(long, value_name = "NAME", help_heading = "Looking inside")]
+    pub function: Vec<String>,
+    /// Say what passes did, and why they passed over candidates
+    #[arg(long, value_name = "FORMAT", num_args = 0..=1, require_equals = true, default_missing_value = "text")]
+    #[arg(help_heading = "Looking inside")]
+    pub remarks: Option<RemarkFormat>,
+    /// Show how often each pass did each thing
+    #[arg(long, help_heading = "Looking inside")]
+    pub stats: bool,
+    /// Show the time in each pass
+    #[arg(long, help_heading = "Looking inside")]
+    pub time_passes: bool,
+
+    /// Verify the IR after each pass
+    #[arg(long, help_heading = "Checking")]
+    pub verify_each: bool,
+}
+
+impl Args {
+    /// Whether `--function` lets this function be shown.
+    pub fn shows(&self, name: &str) -> bool {
+        self.function.is_empty() || self.function.iter().any(|wanted| wanted.trim_start_matches('@') == name)
+    }
+
+    /// The bodies that `--function` names; all where it is not given.
+    pub fn chosen_functions<'m>(&self, module: &'m Module) -> Result<Vec<&'m Function>, PipelineError> {
+        let names = || module.bodies.iter().map(|func| func.name(&module.ctx));
+        let mut wanted = self.function.iter().map(|name| name.trim_start_matches('@'));
+        match wanted.find(|name| module.function(name).is_none()) {
+            Some(missing) => Err(PipelineError::unknown("function with a body", missing, names())),
+            None => Ok(module.bodies.iter().filter(|func| self.shows(func.name(&module.ctx))).collect()),
+        }
+    }
+}

@@ -117,3 +117,8 @@ pub fn registry() -> Registry {
 pub fn parse(text: &str) -> Result<Pipeline, PipelineError> {
     registry().parse(text)
 }
+
+/// What makes a module cost in the interpreter what it would on `target`: the work that its back end adds.
+pub fn before_running(target: &dyn Target) -> Pipeline {
+    if target.name() == "swpp" { swpp::as_compiled() } else { Pipeline::new() }
+}

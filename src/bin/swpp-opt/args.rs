@@ -80,6 +80,15 @@ pub struct Args {
     /// Verify the IR after each pass
     #[arg(long, help_heading = "Checking")]
     pub verify_each: bool,
+    /// Run each function that a pass changed, before and after, and stop at the first that differs
+    #[arg(long, help_heading = "Checking")]
+    pub check: bool,
+    /// Run `main` in the interpreter instead of writing the module; its exit status is the command's
+    #[arg(long, conflicts_with_all = ["emit", "print"], help_heading = "Checking")]
+    pub run: bool,
+    /// The most instructions that --run executes, or --check for one input
+    #[arg(long, value_name = "N", help_heading = "Checking")]
+    pub fuel: Option<u64>,
 }
 
 impl Args {

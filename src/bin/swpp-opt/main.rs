@@ -1,6 +1,7 @@
 //! `swpp-opt`: reads a module, runs a pipeline on it, and writes or runs the result.
 
 mod args;
+mod execute;
 mod failure;
 mod files;
 mod optimize;
@@ -41,6 +42,9 @@ fn run(args: &Args) -> Result<ExitCode, Failure> {
         _ => named,
     };
     optimize::run(args, target, passes, &mut module)?;
+    if args.run {
+        return execute::run_main(args, target, module);
+    }
     files::write(&args.output, |out| emit(args, target, &module, out))?;
     // Freeing it piece by piece would only delay the exit.
     std::mem::forget(module);

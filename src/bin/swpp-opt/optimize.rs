@@ -11,6 +11,7 @@ use swpp_midend::target::Target;
 use swpp_midend::text;
 
 use crate::args::{Args, RemarkFormat};
+use crate::execute::StepCheck;
 use crate::failure::Failure;
 
 /// How long a run takes before it shows its progress.
@@ -22,14 +23,22 @@ pub fn run(args: &Args, target: &dyn Target, passes: Pipeline, module: &mut Modu
         return Err(PipelineError::unknown("pass in this pipeline", missing, names()).into());
     }
     let mut driver = Driver::new(target);
-    driver.options.verify_each = args.verify_each;
+    driver.options.verify_each = args.verify_each || args.check;
     driver.options.time_passes = args.time_passes;
     driver.options.remarks = args.remarks.is_some();
 
-    let report = if args.print_changed || !args.print_after.is_empty() {
+    let report = if args.check || args.print_changed || !args.print_after.is_empty() {
         args.chosen_functions(module)?;
         let mut watcher = Watcher::new(args, module);
-        driver.run_observed(&passes, module, |pass, module| watcher.after(pass, module))?
+        let mut check = args.check.then(|| StepCheck::new(args, target, module));
+        let mut kinds = passes.passes.iter();
+        let report = driver.run_observed(&passes, module, |pass, module| {
+            watcher.after(pass, module);
+            let is_function_pass = matches!(kinds.next(), Some(Pass::Function(_)));
+            check.as_mut().map_or(Ok(()), |check| check.after(is_function_pass, module))
+        })?;
+        check.inspect(StepCheck::summarise);
+        report
     } else if io::stderr().is_terminal() {
         let style = ProgressStyle::with_template("{spinner} {elapsed} optimising {wide_msg}")?;
         let (bar, start) = (ProgressBar::new_spinner().with_style(style), Instant::now());
@@ -61,7 +70,7 @@ impl<'a> Watcher<'a> {
         Self { args, texts: if args.print_changed { function_texts(args, module) } else { Vec::new() } }
     }
 
-    fn after(&mut self, pass: &str, module: &Module) -> Result<(), String> {
+    fn after(&mut self, pass: &str, module: &Module) {
         if self.args.print_after.iter().any(|name| name == pass || name == "all") {
             let chosen = || function_texts(self.args, module).into_iter().map(|entry| entry.1).collect();
             eprint!("; after {pass}\n{}", if self.args.function.is_empty() { text::print(module) } else { chosen() });
@@ -69,7 +78,6 @@ impl<'a> Watcher<'a> {
         if self.args.print_changed {
             self.show_changes(pass, function_texts(self.args, module));
         }
-        Ok(())
     }
 
     fn show_changes(&mut self, pass: &str, texts: Vec<(String, String)>) {

@@ -85,7 +85,7 @@ pub fn registry() -> Registry {
         PassEntry::new(Sccp::default(), "Propagates constants along the edges that can run"),
         PassEntry::new(JumpThreading::default(), "Leads an edge past a branch whose outcome it decides"),
         PassEntry::new(SwitchTables::default(), "Turns a switch that picks constants into a table"),
-        PassEntry::new(Dce::default(), "Deletes code and branches that nothing observable depends on"),
+        PassEntry::new(Dce::default(), "Deletes instructions that nothing observable depends on"),
         PassEntry::new(Dse::default(), "Deletes stores that nothing reads"),
         PassEntry::new(MemcpyForward::default(), "Removes copies through temporaries"),
         PassEntry::new(LoadPre::default(), "Replaces a load by a phi where its value is known on the way in"),
@@ -99,8 +99,8 @@ pub fn registry() -> Registry {
         PassEntry::new(GvnHoist::default(), "Hoists equal computations out of sibling branches"),
         PassEntry::new(LoopLoadElim::default(), "Keeps in a phi what a later iteration would load again"),
         PassEntry::new(LoadStoreMerge::default(), "Joins accesses to neighbouring addresses into one"),
-        PassEntry::new(
-            AddressTypePromotion::default(),
+        PassEntry::with_options(
+            AddressTypePromotion::new,
             "Moves extensions up through the arithmetic that feeds addresses",
         ),
         PassEntry::new(Load2Aload::default(), "Issues loads early, as asynchronous loads"),

@@ -40,4 +40,5 @@ pub const PRINTABLE: &[Printable] = &[
     printable::<dominators::DomTree>("dominators", "The immediate dominator of each block"),
     printable::<dominators::PostDomTree>("post-dominators", "The immediate post-dominator of each block"),
     printable::<loops::LoopInfo>("loops", "Each loop with its depth, blocks, preheader, latches and exits"),
+    printable::<liveness::Liveness>("liveness", "The values that are live at each block, and the register pressure"),
 ];

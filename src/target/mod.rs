@@ -189,6 +189,11 @@ pub trait Target: Send + Sync {
         None
     }
 
+    /// Whether asynchronous loads may stand in this function, on a machine that has them.
+    fn allows_async_loads(&self, _ctx: &Context, _func: &Function) -> bool {
+        true
+    }
+
     /// The machine's asynchronous load of `bytes` bytes from `region`, if it has one.
     fn async_load(&self, _bytes: u64, _region: Region) -> Option<AsyncLoad> {
         None

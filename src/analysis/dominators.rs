@@ -36,7 +36,11 @@ impl Analysis for PostDomTree {
 }
 
 /// A line for each block, with its parent or the reason that it has none.
-fn describe_tree(func: &Function, analyses: &Analyses<'_>, parent: impl Fn(Block) -> Result<Block, &'static str>) -> String {
+fn describe_tree(
+    func: &Function,
+    analyses: &Analyses<'_>,
+    parent: impl Fn(Block) -> Result<Block, &'static str>,
+) -> String {
     let names = Names::new(analyses.ctx, func);
     let parent = |block| parent(block).map_or_else(str::to_owned, |parent| names.block(parent));
     func.blocks().map(|block| format!("{}: {}\n", names.block(block), parent(block))).collect()

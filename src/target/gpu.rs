@@ -26,6 +26,11 @@ impl Target for Gpu {
         whole && align.bytes() >= element_bytes.min(4)
     }
 
+    /// Global and local memory, which have these numbers under all three.
+    fn separate_address_spaces(&self) -> u32 {
+        1 << 1 | 1 << 3
+    }
+
     fn is_simt(&self) -> bool {
         true
     }

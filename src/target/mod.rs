@@ -2,6 +2,7 @@
 
 mod aarch64;
 mod gpu;
+mod platform;
 pub mod swpp;
 mod x86_64;
 
@@ -186,6 +187,16 @@ pub trait Target: Send + Sync {
         _name: &str,
         _declared: crate::ir::Signature,
     ) -> Option<crate::ir::Signature> {
+        None
+    }
+
+    /// A bit for each address space that shares no memory with the others that have one.
+    fn separate_address_spaces(&self) -> u32 {
+        0
+    }
+
+    /// What the interpreter needs to know of the machine beyond its costs, such as its memory map and its waits.
+    fn platform(&self) -> Option<&dyn crate::interp::Platform> {
         None
     }
 

@@ -23,7 +23,8 @@ struct Matcher {
 
 impl Matcher {
     fn compile(&self, directive: &Directive<'_>) -> Result<Regex, String> {
-        let literal = |text: &str| Regex::new(r"[ \t]+").unwrap().replace_all(&regex::escape(text), "[ \t]+").into_owned();
+        let literal =
+            |text: &str| Regex::new(r"[ \t]+").unwrap().replace_all(&regex::escape(text), "[ \t]+").into_owned();
         let holes = Regex::new(r"\{\{(.*?\}*)\}\}|\[\[([A-Za-z_]\w*)(?::(.*?\]*))?\]\]").unwrap();
         let (mut regex, mut at) = (String::from("(?m)"), 0);
         for hole in holes.captures_iter(directive.pattern) {
@@ -31,7 +32,9 @@ impl Matcher {
             regex += &match [1, 2, 3].map(|group| hole.get(group).map(|found| found.as_str())) {
                 [Some(inner), ..] => format!("(?:{inner})"),
                 [_, Some(name), Some(inner)] => format!("(?<{name}>{inner})"),
-                [_, name, _] => regex::escape(self.variables.get(name.unwrap()).ok_or_else(|| directive.fails("a name is not set"))?),
+                [_, name, _] => regex::escape(
+                    self.variables.get(name.unwrap()).ok_or_else(|| directive.fails("a name is not set"))?,
+                ),
             };
             at = hole.get_match().end();
         }
@@ -46,13 +49,16 @@ impl Matcher {
     }
 
     fn forbid(&self, directives: &[&Directive<'_>], text: &str) -> Result<(), String> {
-        directives.iter().try_for_each(|not| if self.compile(not)?.is_match(text) { Err(not.fails("found")) } else { Ok(()) })
+        directives
+            .iter()
+            .try_for_each(|not| if self.compile(not)?.is_match(text) { Err(not.fails("found")) } else { Ok(()) })
     }
 
     fn section(&mut self, directives: &[Directive<'_>], text: &str, mut within: Range<usize>) -> Result<(), String> {
         let mut forbidden = Vec::new();
         for directive in directives {
-            let line_end = |from: usize| text[from.min(within.end)..within.end].find('\n').map_or(within.end, |at| from + at);
+            let line_end =
+                |from: usize| text[from.min(within.end)..within.end].find('\n').map_or(within.end, |at| from + at);
             let (times, range) = match directive.kind {
                 "-NOT" => {
                     forbidden.push(directive);

@@ -80,8 +80,17 @@ fn run(source: &str) -> Result<(), Failed> {
         .map_err(|failed| format!("{}\n\nThe result:\n{printed}", failed.message().unwrap_or_default()).into())
 }
 
-fn judge(source: &str, target: &dyn Target, scope: CheckScope, before: &Module, after: Module, printed: &str) -> Result<(), Failed> {
-    if let Some(found) = Checker::new(before, &after).with_scope(scope).with_platform(target).check_module().counterexample() {
+fn judge(
+    source: &str,
+    target: &dyn Target,
+    scope: CheckScope,
+    before: &Module,
+    after: Module,
+    printed: &str,
+) -> Result<(), Failed> {
+    if let Some(found) =
+        Checker::new(before, &after).with_scope(scope).with_platform(target).check_module().counterexample()
+    {
         return Err(format!("miscompiled: {found}").into());
     }
     let expected = directives(source, "expect");
@@ -96,13 +105,16 @@ fn judge(source: &str, target: &dyn Target, scope: CheckScope, before: &Module, 
     let unchanged = directives(source, "unchanged");
     for name in unchanged.iter().flat_map(|line| line.split_whitespace()) {
         let body = |module: &Module| Some(text::print_function(&module.ctx, module.function(name.strip_prefix('@')?)?));
-        require(body(before).is_some() && body(before) == body(&after), || format!("{name} has changed, or is missing"))?;
+        require(body(before).is_some() && body(before) == body(&after), || {
+            format!("{name} has changed, or is missing")
+        })?;
     }
     let checks = match directives(source, "print").first() {
         Some(name) => {
             let describe = PRINTABLE.iter().find(|entry| entry.name == *name).ok_or("no such analysis")?.describe;
             let analyses = Analyses::new(&after.ctx, target);
-            let lines: String = after.bodies.iter().map(|f| format!("@{}\n{}", f.name(&after.ctx), describe(&analyses, f))).collect();
+            let lines: String =
+                after.bodies.iter().map(|f| format!("@{}\n{}", f.name(&after.ctx), describe(&analyses, f))).collect();
             check::run(source, &lines).map_err(|why| format!("{why}\n{lines}"))?
         }
         None => check::run(source, printed)?,
@@ -117,13 +129,16 @@ fn check_kernel(source: &str, mut module: Module) -> Result<usize, Failed> {
     if counts.is_empty() && loop_loads.is_empty() {
         return Ok(0);
     }
-    let kernel = module.ctx.lookup("kernel").and_then(|kernel| module.bodies.get_mut(kernel)).ok_or("@kernel is gone")?;
+    let kernel =
+        module.ctx.lookup("kernel").and_then(|kernel| module.bodies.get_mut(kernel)).ok_or("@kernel is gone")?;
     for inst in kernel.all_insts().collect::<Vec<Inst>>() {
         erase_if_dead(&module.ctx, kernel, inst);
     }
     let body = text::print_function(&module.ctx, kernel);
     for line in &counts {
-        let [wanted, relation, pattern] = line.rsplitn(3, ' ').collect::<Vec<_>>()[..] else { return Err("a bad `count` line".into()) };
+        let [wanted, relation, pattern] = line.rsplitn(3, ' ').collect::<Vec<_>>()[..] else {
+            return Err("a bad `count` line".into());
+        };
         let (pattern, wanted) = (Regex::new(pattern)?, wanted.parse::<usize>()?);
         let found = body.lines().filter(|line| line.starts_with(' ') && pattern.is_match(line)).count();
         let holds = found == wanted || relation == "<=" && found < wanted || relation == ">=" && found > wanted;
@@ -135,7 +150,12 @@ fn check_kernel(source: &str, mut module: Module) -> Result<usize, Failed> {
             let insts = loops.blocks(this).iter().flat_map(|&block| kernel.insts(block));
             insts.filter(|&inst| matches!(kernel.op(inst), Op::Load(_))).count()
         };
-        let fewest = loops.inner_first().filter(|&this| loops.is_innermost(this)).map(loads).min().ok_or("@kernel has no loop")?;
+        let fewest = loops
+            .inner_first()
+            .filter(|&this| loops.is_innermost(this))
+            .map(loads)
+            .min()
+            .ok_or("@kernel has no loop")?;
         require(fewest <= most.parse()?, || format!("the loop has {fewest} loads, not {most}"))?;
     }
     Ok(counts.len() + loop_loads.len())

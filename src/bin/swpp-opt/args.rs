@@ -14,6 +14,10 @@ use crate::find_named;
 pub enum Emit {
     /// LLVM 22 text
     Llvm,
+    /// The compact stored form, which this command also reads
+    Binary,
+    /// LLVM 15 text for the official back end of the SWPP machine
+    Swpp,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -54,7 +58,13 @@ pub struct Args {
     pub list_passes: bool,
 
     /// Write these analyses of the result instead of the module
-    #[arg(long, value_name = "ANALYSES", value_delimiter = ',', conflicts_with = "emit", help_heading = "Looking inside")]
+    #[arg(
+        long,
+        value_name = "ANALYSES",
+        value_delimiter = ',',
+        conflicts_with = "emit",
+        help_heading = "Looking inside"
+    )]
     #[arg(value_parser = |name: &str| find_named("analysis", name, PRINTABLE, |entry| entry.name))]
     pub print: Vec<Printable>,
     /// Show the IR after these passes, or after `all`

@@ -30,7 +30,10 @@ pub fn run_main(args: &Args, target: &dyn Target, mut module: Module) -> Result<
     let status = run.status?;
     if args.stats || target.is_whole_program() {
         let counts = run.counts;
-        eprintln!("Instructions: {}\nExecution cost: {}\nTotal cost: {}", counts.instructions, counts.cost, counts.total_cost);
+        eprintln!(
+            "Instructions: {}\nExecution cost: {}\nTotal cost: {}",
+            counts.instructions, counts.cost, counts.total_cost
+        );
     }
     Ok(ExitCode::from(status as u8))
 }
@@ -76,6 +79,10 @@ impl<'a> StepCheck<'a> {
         for (name, reason) in self.unchecked.iter().take(NAMED_UNCHECKED) {
             eprintln!("unchecked: @{}: {}", name.escape_debug(), reason.lines().next().unwrap_or_default());
         }
-        eprintln!("{} checks of a function passed; {} functions went unchecked after some pass", self.passed, self.unchecked.len());
+        eprintln!(
+            "{} checks of a function passed; {} functions went unchecked after some pass",
+            self.passed,
+            self.unchecked.len()
+        );
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 use swpp_midend::ir::Module;
-use swpp_midend::text;
+use swpp_midend::{binary, text};
 
 use crate::failure::Failure;
 
@@ -17,6 +17,9 @@ pub fn read(path: &Path) -> Result<Module, Failure> {
         (path.display().to_string(), fs::read(path))
     };
     let bytes = bytes.map_err(|error| format!("cannot read {name}: {error}"))?;
+    if binary::is_binary(&bytes) {
+        return Ok(binary::load(&bytes).map_err(|error| format!("{name}: {error}"))?);
+    }
     text::parse(&bytes).map_err(|error| Failure::Source(name, Box::new(error)))
 }
 

@@ -14,7 +14,7 @@ use swpp_midend::analysis::{self, Analyses};
 use swpp_midend::ir::Module;
 use swpp_midend::pass::PipelineError;
 use swpp_midend::target::{self, Target};
-use swpp_midend::{pipeline, text};
+use swpp_midend::{binary, pipeline, text};
 
 use args::{Args, Emit};
 use failure::Failure;
@@ -41,6 +41,8 @@ fn run(args: &Args) -> Result<ExitCode, Failure> {
         Some(2) => pipeline::o2(target),
         _ => named,
     };
+    let passes =
+        if args.emit == Emit::Swpp { passes.then_all(swpp_midend::transform::swpp::legalize()) } else { passes };
     optimize::run(args, target, passes, &mut module)?;
     if args.run {
         return execute::run_main(args, target, module);
@@ -57,6 +59,8 @@ fn emit(args: &Args, target: &dyn Target, module: &Module, out: &mut dyn Write) 
     }
     match args.emit {
         Emit::Llvm => text::write(module, out)?,
+        Emit::Binary => out.write_all(&binary::save(module))?,
+        Emit::Swpp => text::write(module, out)?,
     }
     Ok(())
 }
@@ -85,7 +89,12 @@ fn list_passes() -> std::io::Result<()> {
 }
 
 /// The item called `name`, or an error that suggests the nearest.
-fn find_named<T: Copy>(what: &'static str, name: &str, items: &[T], name_of: impl Fn(T) -> &'static str) -> Result<T, PipelineError> {
+fn find_named<T: Copy>(
+    what: &'static str,
+    name: &str,
+    items: &[T],
+    name_of: impl Fn(T) -> &'static str,
+) -> Result<T, PipelineError> {
     let found = items.iter().copied().find(|&item| name_of(item) == name);
     found.ok_or_else(|| PipelineError::unknown(what, name, items.iter().map(|&item| name_of(item))))
 }

@@ -84,13 +84,19 @@ impl<'a> Watcher<'a> {
         let show = |name: &str, old: &str, new: &str| {
             let diff = similar::TextDiff::configure().timeout(PATIENCE).diff_lines(old, new);
             let name = name.escape_debug();
-            eprint!("{}", diff.unified_diff().header(&format!("@{name} before {pass}"), &format!("@{name} after {pass}")));
+            eprint!(
+                "{}",
+                diff.unified_diff().header(&format!("@{name} before {pass}"), &format!("@{name} after {pass}"))
+            );
         };
         let mut old: HashMap<&str, &str> = self.texts.iter().map(|(name, text)| (&**name, &**text)).collect();
         for (name, new) in &texts {
             show(name, old.remove(&**name).unwrap_or_default(), new);
         }
-        self.texts.iter().filter(|entry| old.contains_key(&*entry.0)).for_each(|(name, removed)| show(name, removed, ""));
+        self.texts
+            .iter()
+            .filter(|entry| old.contains_key(&*entry.0))
+            .for_each(|(name, removed)| show(name, removed, ""));
         self.texts = texts;
     }
 }

@@ -43,7 +43,14 @@ impl Balance {
     }
 }
 
-pub fn retain_profitable(func: &Function, cx: &PassContext<'_>, dom: &DomTree, extensions: &[Inst], indices: &mut Vec<Index>, shares: bool) {
+pub fn retain_profitable(
+    func: &Function,
+    cx: &PassContext<'_>,
+    dom: &DomTree,
+    extensions: &[Inst],
+    indices: &mut Vec<Index>,
+    shares: bool,
+) {
     indices.retain(|index| {
         let is_dearer = worth(func, cx, index) == Worth::Dearer;
         if is_dearer {
@@ -65,9 +72,17 @@ pub fn retain_profitable(func: &Function, cx: &PassContext<'_>, dom: &DomTree, e
 }
 
 /// For each index, whether its group would need fewer extensions. This foresees the merging of extensions.
-fn falling_groups(func: &Function, cx: &PassContext<'_>, dom: &DomTree, extensions: &[Inst], indices: &[Index], shares: bool) -> Vec<bool> {
+fn falling_groups(
+    func: &Function,
+    cx: &PassContext<'_>,
+    dom: &DomTree,
+    extensions: &[Inst],
+    indices: &[Index],
+    shares: bool,
+) -> Vec<bool> {
     let number: FxHashMap<Inst, usize> = indices.iter().enumerate().map(|(i, index)| (index.root, i)).collect();
-    let mut roots: Vec<Inst> = extensions.iter().chain(number.keys()).copied().filter(|&root| dom.is_reachable(func.block_of(root))).collect();
+    let mut roots: Vec<Inst> =
+        extensions.iter().chain(number.keys()).copied().filter(|&root| dom.is_reachable(func.block_of(root))).collect();
     roots.sort_by_key(|&root| place(func, dom, root));
     roots.dedup();
 
@@ -123,7 +138,10 @@ fn leader(groups: &mut [usize], mut at: usize) -> usize {
 }
 
 fn as_mode_extension(func: &Function, cx: &PassContext<'_>, extension: Extension) -> IndexExtension {
-    IndexExtension { from_width: func.type_of(cx.ctx, extension.source).int_width().unwrap_or(0), signed: extension.signed }
+    IndexExtension {
+        from_width: func.type_of(cx.ctx, extension.source).int_width().unwrap_or(0),
+        signed: extension.signed,
+    }
 }
 
 fn is_free(func: &Function, cx: &PassContext<'_>, extension: Extension, root: Inst) -> bool {
@@ -145,8 +163,13 @@ fn worth(func: &Function, cx: &PassContext<'_>, index: &Index) -> Worth {
         if operations == 0 || !is_legal(with_index) {
             continue;
         }
-        let offset = constant.checked_mul(scale.into()).and_then(|bytes| i64::try_from(bytes.checked_add(offset.into())?).ok());
-        let absorbs = |offset| [AddressMode { offset, ..AddressMode::default() }, AddressMode { offset, ..with_index }].into_iter().any(is_legal);
+        let offset =
+            constant.checked_mul(scale.into()).and_then(|bytes| i64::try_from(bytes.checked_add(offset.into())?).ok());
+        let absorbs = |offset| {
+            [AddressMode { offset, ..AddressMode::default() }, AddressMode { offset, ..with_index }]
+                .into_iter()
+                .any(is_legal)
+        };
         if !offset.is_some_and(absorbs) {
             return Worth::Dearer;
         }
@@ -174,7 +197,9 @@ fn linear_form(index: &Index) -> (Option<i128>, i128) {
 }
 
 fn combine(op: BinaryOp, left: (Option<i128>, i128), right: (Option<i128>, i128)) -> Option<(Option<i128>, i128)> {
-    let scaled = |form: (Option<i128>, i128), by: i128| Some((form.0.and_then(|factor| factor.checked_mul(by)), form.1.checked_mul(by)?));
+    let scaled = |form: (Option<i128>, i128), by: i128| {
+        Some((form.0.and_then(|factor| factor.checked_mul(by)), form.1.checked_mul(by)?))
+    };
     match (op, left, right) {
         (BinaryOp::Sub, ..) => combine(BinaryOp::Add, left, scaled(right, -1)?),
         (BinaryOp::Shl, form, (_, by)) => scaled(form, 1i128.checked_shl(by.try_into().ok()?)?),
@@ -188,7 +213,8 @@ fn combine(op: BinaryOp, left: (Option<i128>, i128), right: (Option<i128>, i128)
 /// The scale, the constant offset and the size of each access whose address has `index` as its index.
 fn accesses(func: &Function, cx: &PassContext<'_>, index: Inst) -> SmallVec<[(u64, i64, u64); 4]> {
     let mut found = SmallVec::new();
-    let scaled = |user| if let Op::PtrAdd { scale } = func.op(user) { Some((user, u64::from(scale), 0i64)) } else { None };
+    let scaled =
+        |user| if let Op::PtrAdd { scale } = func.op(user) { Some((user, u64::from(scale), 0i64)) } else { None };
     let mut addresses: SmallVec<[_; 4]> = func.users(index).take(ACCESS_BUDGET).filter_map(scaled).collect();
     for _ in 0..ACCESS_BUDGET {
         let Some((address, scale, offset)) = addresses.pop() else { break };
@@ -197,7 +223,8 @@ fn accesses(func: &Function, cx: &PassContext<'_>, index: Inst) -> SmallVec<[(u6
                 InstView::Load { .. } => func.ty(user),
                 InstView::Store { value, address: to, .. } if to == address.into() => func.type_of(cx.ctx, value),
                 InstView::PtrAdd { index, scale: step, .. } => {
-                    let further = cx.ctx.as_i64(index).and_then(|steps| offset.checked_add(steps.checked_mul(step.into())?));
+                    let further =
+                        cx.ctx.as_i64(index).and_then(|steps| offset.checked_add(steps.checked_mul(step.into())?));
                     addresses.extend(further.map(|offset| (user, scale, offset)));
                     continue;
                 }

@@ -34,7 +34,12 @@ pub enum Term {
     /// A value that needs an extension of its own.
     Leaf(Extension),
     /// The wide twin of `inst`, on two earlier terms.
-    Operation { inst: Inst, op: BinaryOp, signed: bool, operands: [usize; 2] },
+    Operation {
+        inst: Inst,
+        op: BinaryOp,
+        signed: bool,
+        operands: [usize; 2],
+    },
 }
 
 /// An extension that feeds an address, and can rise.
@@ -60,7 +65,9 @@ impl Index {
         }
         if let Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl)) = func.op(narrow) {
             let flag = if extension.signed { "nsw" } else { "nuw" };
-            cx.missed(func, root, || format!("the `{op}` in this index may wrap: the extension can only pass it with `{flag}`"));
+            cx.missed(func, root, || {
+                format!("the `{op}` in this index may wrap: the extension can only pass it with `{flag}`")
+            });
         }
         None
     }
@@ -136,7 +143,9 @@ impl Expander<'_> {
         let cannot_wrap = flags.contains(if signed { Flags::NSW } else { Flags::NUW });
         match op {
             BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul => cannot_wrap,
-            BinaryOp::Shl => cannot_wrap && self.ctx.as_int(right).is_some_and(|by| (0..by.width().into()).contains(&by.signed())),
+            BinaryOp::Shl => {
+                cannot_wrap && self.ctx.as_int(right).is_some_and(|by| (0..by.width().into()).contains(&by.signed()))
+            }
             BinaryOp::Or => flags.contains(Flags::DISJOINT),
             _ => false,
         }
@@ -145,7 +154,8 @@ impl Expander<'_> {
     /// Whether extending the result of a truncation gives back its operand.
     fn loses_nothing(&self, truncation: Inst, source: Value, signed: bool) -> bool {
         let width = |value: Value| self.func.type_of(self.ctx, value).int_width().unwrap_or(u32::MAX);
-        let proven = || int_facts(self.func, self.ctx, source).map(|facts| facts.truncation_flags(width(truncation.into())));
+        let proven =
+            || int_facts(self.func, self.ctx, source).map(|facts| facts.truncation_flags(width(truncation.into())));
         let needed = if signed { Flags::NSW } else { Flags::NUW };
         width(source) <= width(self.index.root.into())
             && (self.func.flags(truncation).contains(needed) || proven().is_some_and(|flags| flags.contains(needed)))

@@ -62,8 +62,11 @@ impl FunctionPass for AddressTypePromotion {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        let mut extensions: Vec<Inst> = func.insts_unordered().filter(|&inst| Extension::of(func, inst).is_some()).collect();
-        extensions.retain(|&inst| cx.target.promoted_index_type(cx.ctx, func.type_of(cx.ctx, func.operand(inst, 0))) == Some(func.ty(inst)));
+        let mut extensions: Vec<Inst> =
+            func.insts_unordered().filter(|&inst| Extension::of(func, inst).is_some()).collect();
+        extensions.retain(|&inst| {
+            cx.target.promoted_index_type(cx.ctx, func.type_of(cx.ctx, func.operand(inst, 0))) == Some(func.ty(inst))
+        });
         let mut indices: Vec<Index> =
             extensions.iter().filter_map(|&inst| Index::expand(func, cx, inst, self.options.max_operations)).collect();
         if indices.is_empty() && (extensions.len() < 2 || !self.options.merge_extensions) {
@@ -139,7 +142,7 @@ impl Rewriter<'_> {
         for &(inst, wide) in &self.narrow {
             match wide {
                 Some(wide) if func.contains(inst) && func.is_used(inst) => {
-                    let operands: [Value; 2] = [0, 1].map(|i| func.operand(inst, i));
+                    let operands = func.operands(inst).to_vec();
                     func.rewrite(inst, Op::Cast(CastOp::Trunc), Flags::empty(), &[wide]);
                     operands.into_iter().for_each(|operand| _ = erase_if_dead(self.cx.ctx, func, operand));
                 }

@@ -1,0 +1,342 @@
+//! Expressions and their algebra.
+//!
+//! Each is a sum `constant + coefficient * atom + ...` modulo a power of two, with its terms in one order. So equal
+//! sums are equal handles, and the difference of two addresses cancels whatever they share.
+
+use cranelift_entity::{EntityRef, entity_impl};
+use smallvec::{SmallVec, smallvec};
+
+use super::Scev;
+use crate::analysis::loops::Loop;
+use crate::ir::{Block, Function, IntConstant, Value};
+
+/// An expression of one [`Scev`]. Equal handles have equal values.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Expr(u32);
+entity_impl!(Expr, "expr");
+
+/// An interned [`AtomData`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Atom(u32);
+entity_impl!(Atom, "atom");
+
+/// What a sum is made of. In a sum narrower than itself, an atom stands for its low bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum AtomData {
+    /// A value of which nothing is known. A pointer stands for its address.
+    Value(Value),
+    /// How many back edges a loop has taken since it was entered, in 64 bits.
+    Iteration(Loop),
+    /// A narrow expression, extended to 64 bits.
+    Extend {
+        /// The expression.
+        narrow: Expr,
+        /// Whether it is extended by its sign.
+        signed: bool,
+    },
+    /// The product of two atoms.
+    Product(Atom, Atom),
+    /// An unsigned quotient by a constant above one.
+    Quotient(Expr, u64),
+    /// The greater or lesser of two expressions.
+    Extreme(Extreme, Expr, Expr),
+}
+
+/// Which of two numbers to take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Extreme {
+    /// The greater, rather than the lesser.
+    pub greater: bool,
+    /// Whether they are compared as signed.
+    pub signed: bool,
+}
+
+/// What an [`Expr`] stands for. The numbers are sign-extended from its width.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Sum {
+    /// Its width in bits, at most 64.
+    pub width: u32,
+    /// The constant term.
+    pub constant: i64,
+    /// Each atom with its coefficient, which is not zero.
+    pub terms: SmallVec<[(Atom, i64); 3]>,
+}
+
+/// An expression as `start + step * iteration` in one loop, where neither part changes in that loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Recurrence {
+    /// Its value in the first iteration.
+    pub start: Expr,
+    /// What each iteration adds.
+    pub step: Expr,
+}
+
+/// What is known of an atom from its parts.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Summary {
+    /// The last block that defines a part. All parts dominate their user, so a loop around the user that holds any
+    /// of them holds this one.
+    latest: Option<Block>,
+    /// Its nodes as a tree, which bounds every recursion over it.
+    size: u32,
+}
+
+fn wrap(number: i64, width: u32) -> i64 {
+    number << (64 - width) >> (64 - width)
+}
+
+/// The least and greatest number of a width.
+pub(super) fn limits(width: u32, signed: bool) -> (i128, i128) {
+    if signed { (-1 << (width - 1), (1 << (width - 1)) - 1) } else { (0, (1 << width) - 1) }
+}
+
+impl Scev<'_> {
+    /// What an expression stands for.
+    pub fn sum(&self, expr: Expr) -> &Sum {
+        &self.sums[expr.index()]
+    }
+
+    /// What an atom stands for.
+    pub fn atom(&self, atom: Atom) -> AtomData {
+        *self.atoms.get_index(atom.index()).expect("the atom is of another analysis").0
+    }
+
+    /// An expression's width in bits.
+    pub fn width(&self, expr: Expr) -> u32 {
+        self.sum(expr).width
+    }
+
+    /// The signed value of a constant expression.
+    pub fn as_constant(&self, expr: Expr) -> Option<i64> {
+        self.sum(expr).terms.is_empty().then_some(self.sum(expr).constant)
+    }
+
+    /// The number of atoms in an expression and in all its parts: about the instructions that computing it takes.
+    pub fn size(&self, expr: Expr) -> u32 {
+        self.summary(expr).size
+    }
+
+    fn summary(&self, expr: Expr) -> Summary {
+        self.sum(expr).terms.iter().fold(Summary::default(), |all, term| self.join(all, self.atoms[term.0.index()]))
+    }
+
+    fn join(&self, a: Summary, b: Summary) -> Summary {
+        let latest = a.latest.into_iter().chain(b.latest).max_by_key(|&block| self.dom.rank(block));
+        Summary { latest, size: a.size.saturating_add(b.size) }
+    }
+
+    fn intern(&mut self, mut sum: Sum) -> Expr {
+        let width = sum.width;
+        sum.constant = wrap(sum.constant, width);
+        sum.terms.sort_unstable_by_key(|term| term.0);
+        sum.terms.dedup_by(|next, kept| {
+            kept.1 = kept.1.wrapping_add(if next.0 == kept.0 { next.1 } else { 0 });
+            next.0 == kept.0
+        });
+        sum.terms.retain(|term| {
+            term.1 = wrap(term.1, width);
+            term.1 != 0
+        });
+        Expr::new(self.sums.insert_full(sum).0)
+    }
+
+    /// Interns an atom. `home` is the block that defines it, if it is a value.
+    fn intern_atom(&mut self, data: AtomData, home: Option<Block>) -> Atom {
+        let parts = match data {
+            AtomData::Value(_) => Summary { latest: home, size: 0 },
+            AtomData::Iteration(this) => Summary { latest: Some(self.loops.header(this)), size: 0 },
+            AtomData::Extend { narrow: part, .. } | AtomData::Quotient(part, _) => self.summary(part),
+            AtomData::Product(a, b) => self.join(self.atoms[a.index()], self.atoms[b.index()]),
+            AtomData::Extreme(_, a, b) => self.join(self.summary(a), self.summary(b)),
+        };
+        Atom::new(self.atoms.insert_full(data, Summary { size: parts.size.saturating_add(1), ..parts }).0)
+    }
+
+    fn term(&mut self, width: u32, atom: Atom, coefficient: i64) -> Expr {
+        self.intern(Sum { width, constant: 0, terms: smallvec![(atom, coefficient)] })
+    }
+
+    fn compound(&mut self, width: u32, data: AtomData) -> Expr {
+        let atom = self.intern_atom(data, None);
+        self.term(width, atom, 1)
+    }
+
+    pub(super) fn opaque(&mut self, func: &Function, value: Value, width: u32) -> Expr {
+        let atom = self.intern_atom(AtomData::Value(value), value.as_inst().map(|inst| func.block_of(inst)));
+        self.term(width, atom, 1)
+    }
+
+    /// A constant of 1 to 64 bits.
+    pub fn constant(&mut self, width: u32, constant: i64) -> Expr {
+        self.intern(Sum { width, constant, terms: SmallVec::new() })
+    }
+
+    /// The expression `start + step * iteration`.
+    pub fn evolve(&mut self, Recurrence { start, step }: Recurrence, this: Loop) -> Expr {
+        let iteration = self.compound(self.width(start), AtomData::Iteration(this));
+        self.after(Recurrence { start, step }, iteration)
+    }
+
+    /// A recurrence's value after `count` back edges. The count must be at least as wide as it is.
+    pub fn after(&mut self, Recurrence { start, step }: Recurrence, count: Expr) -> Expr {
+        let count = self.truncate(count, self.width(start));
+        let travelled = self.mul(step, count);
+        self.add(start, travelled)
+    }
+
+    /// `a + factor * b`, for expressions of one width.
+    pub fn add_scaled(&mut self, a: Expr, b: Expr, factor: i64) -> Expr {
+        let (mut sum, other) = (self.sum(a).clone(), self.sum(b));
+        assert_eq!(sum.width, other.width, "extend or truncate expressions to one width before adding them");
+        sum.constant = sum.constant.wrapping_add(other.constant.wrapping_mul(factor));
+        sum.terms.extend(other.terms.iter().map(|&(atom, coefficient)| (atom, coefficient.wrapping_mul(factor))));
+        self.intern(sum)
+    }
+
+    /// `a + b`.
+    pub fn add(&mut self, a: Expr, b: Expr) -> Expr {
+        self.add_scaled(a, b, 1)
+    }
+
+    /// `a - b`.
+    pub fn sub(&mut self, a: Expr, b: Expr) -> Expr {
+        self.add_scaled(a, b, -1)
+    }
+
+    /// `expr + constant`.
+    pub fn offset(&mut self, expr: Expr, constant: i64) -> Expr {
+        let sum = self.sum(expr).clone();
+        self.intern(Sum { constant: sum.constant.wrapping_add(constant), ..sum })
+    }
+
+    /// `expr * factor`.
+    pub fn scale(&mut self, expr: Expr, factor: i64) -> Expr {
+        self.add_scaled(expr, expr, factor.wrapping_sub(1))
+    }
+
+    /// `a - b`, where that is a constant.
+    pub fn distance(&self, a: Expr, b: Expr) -> Option<i64> {
+        let (a, b) = (self.sum(a), self.sum(b));
+        (a.width == b.width && a.terms == b.terms).then(|| wrap(a.constant.wrapping_sub(b.constant), a.width))
+    }
+
+    /// `a * b`, multiplied out.
+    pub fn mul(&mut self, a: Expr, b: Expr) -> Expr {
+        let (a, b) = (self.sum(a).clone(), self.sum(b).clone());
+        assert_eq!(a.width, b.width, "extend or truncate expressions to one width before multiplying them");
+        let mut terms: SmallVec<_> = b.terms.iter().map(|&(y, n)| (y, n.wrapping_mul(a.constant))).collect();
+        for &(x, m) in &a.terms {
+            terms.push((x, m.wrapping_mul(b.constant)));
+            for &(y, n) in &b.terms {
+                terms.push((self.intern_atom(AtomData::Product(x.min(y), x.max(y)), None), m.wrapping_mul(n)));
+            }
+        }
+        self.intern(Sum { width: a.width, constant: a.constant.wrapping_mul(b.constant), terms })
+    }
+
+    /// The unsigned quotient by a divisor that fits the width. Panics if that is zero.
+    pub fn quotient(&mut self, expr: Expr, divisor: u64) -> Expr {
+        assert_ne!(divisor, 0, "an expression cannot be divided by zero");
+        let width = self.width(expr);
+        match self.as_number(expr, false) {
+            _ if divisor == 1 => expr,
+            Some(number) => self.constant(width, (number as u64 / divisor) as i64),
+            None => self.compound(width, AtomData::Quotient(expr, divisor)),
+        }
+    }
+
+    pub(super) fn as_number(&self, expr: Expr, signed: bool) -> Option<i128> {
+        let number = IntConstant::new(self.width(expr), self.as_constant(expr)? as u128);
+        Some(if signed { number.signed() } else { number.unsigned() as i128 })
+    }
+
+    /// The greater or lesser of two expressions of one width.
+    pub fn extreme(&mut self, which: Extreme, a: Expr, b: Expr) -> Expr {
+        let (Some(x), Some(y)) = (self.as_number(a, which.signed), self.as_number(b, which.signed)) else {
+            return if a == b { a } else { self.compound(self.width(a), AtomData::Extreme(which, a, b)) };
+        };
+        if (x > y) == which.greater { a } else { b }
+    }
+
+    /// The low bits of an expression. Panics if it is narrower than `width`.
+    pub fn truncate(&mut self, expr: Expr, width: u32) -> Expr {
+        assert!(width <= self.width(expr), "truncation cannot widen an expression");
+        if width == self.width(expr) {
+            return expr;
+        }
+        let Sum { constant, terms, .. } = self.sum(expr).clone();
+        terms.into_iter().fold(self.constant(width, constant), |sum, (atom, coefficient)| {
+            let low = match self.atom(atom) {
+                AtomData::Extend { narrow, .. } if self.width(narrow) >= width => self.truncate(narrow, width),
+                _ => self.term(width, atom, 1),
+            };
+            self.add_scaled(sum, low, coefficient)
+        })
+    }
+
+    /// An expression extended to 64 bits. The extension moves inside only where the bounds of the parts show that
+    /// their sum does not wrap; [`Self::extended`] also uses what instructions promise.
+    pub fn extend(&mut self, func: &Function, narrow: Expr, signed: bool) -> Expr {
+        let sum = self.sum(narrow).clone();
+        if sum.width == 64 {
+            return narrow;
+        }
+        let is_wide = |term: &(Atom, i64)| matches!(self.atom(term.0), AtomData::Iteration(_) | AtomData::Extend { .. });
+        if sum.terms.iter().all(is_wide)
+            && let Some((_, shift)) = self.fitted_range(func, narrow, signed)
+        {
+            return self.intern(Sum { width: 64, constant: sum.constant.wrapping_add(shift as i64), ..sum });
+        }
+        self.compound(64, AtomData::Extend { narrow, signed })
+    }
+
+    /// Whether an expression that is used in a loop has one value throughout it.
+    pub fn is_invariant(&self, expr: Expr, this: Loop) -> bool {
+        self.sum(expr).terms.iter().all(|term| self.is_invariant_atom(term.0, this))
+    }
+
+    fn is_invariant_atom(&self, atom: Atom, this: Loop) -> bool {
+        self.atoms[atom.index()].latest.is_none_or(|block| !self.loops.contains(this, block))
+    }
+
+    /// An expression that is used in a loop as an affine recurrence of that loop. An invariant has the step zero.
+    pub fn recurrence(&mut self, expr: Expr, this: Loop) -> Option<Recurrence> {
+        let whole = self.sum(expr).clone();
+        let mut start = Sum { terms: SmallVec::new(), ..whole };
+        let mut step = self.constant(whole.width, 0);
+        for (atom, coefficient) in whole.terms {
+            if self.is_invariant_atom(atom, this) {
+                start.terms.push((atom, coefficient));
+            } else {
+                let rate = self.rate(atom, this, whole.width)?;
+                step = self.add_scaled(step, rate, coefficient);
+            }
+        }
+        Some(Recurrence { start: self.intern(start), step })
+    }
+
+    /// The invariant by which an atom multiplies the loop's iteration.
+    fn rate(&mut self, atom: Atom, this: Loop, width: u32) -> Option<Expr> {
+        match self.atom(atom) {
+            AtomData::Iteration(of) if of == this => Some(self.constant(width, 1)),
+            AtomData::Product(a, b) => {
+                let (fixed, moving) = [(a, b), (b, a)].into_iter().find(|pair| self.is_invariant_atom(pair.0, this))?;
+                let (rate, fixed) = (self.rate(moving, this, width)?, self.term(width, fixed, 1));
+                Some(self.mul(rate, fixed))
+            }
+            _ => None,
+        }
+    }
+
+    /// Splits an address into the pointer that it derives from and its offset in bytes.
+    pub fn split_pointer(&mut self, func: &Function, address: Expr) -> Option<(Value, Expr)> {
+        let mut sum = self.sum(address).clone();
+        let (index, base) = sum.terms.iter().enumerate().find_map(|(index, term)| match self.atom(term.0) {
+            AtomData::Value(base) if term.1 == 1 && func.type_of(self.ctx, base).is_ptr() => Some((index, base)),
+            _ => None,
+        })?;
+        sum.terms.remove(index);
+        Some((base, self.intern(sum)))
+    }
+}

@@ -1,0 +1,207 @@
+//! Copies of a loop: two versions behind a test, or several iterations in a row.
+//!
+//! Each function wants a loop that is [duplicable](duplicable_size) and [closed](super::close_loop), with a preheader
+//! and one latch, and panics if either block is missing. The copies are in no loop that the `LoopInfo` knows.
+
+use smallvec::SmallVec;
+
+use crate::analysis::loops::{Loop, LoopInfo};
+use crate::ir::{BinaryOp, Block, Context, Cursor, Edge, Function, Inst, IntPredicate, MdKind, Op, Position, Value};
+use crate::transform::utils::clone::{CloneMap, clone_blocks};
+use crate::transform::utils::dead::erase_if_dead;
+use crate::transform::utils::edges::fold_to_jump;
+
+/// The instructions of a loop, phis and jumps aside, if there are at most `limit` and all may be copied.
+pub fn duplicable_size(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop, limit: usize) -> Option<usize> {
+    let mut size = 0;
+    for &block in loops.blocks(this) {
+        for inst in func.body(block) {
+            size += usize::from(func.op(inst) != Op::Jump);
+            if size > limit || !func.is_duplicable(ctx, inst) || func.address_label(block).is_some() {
+                return None;
+            }
+        }
+    }
+    Some(size)
+}
+
+/// A loop and its copy.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Versions {
+    /// The new preheader of the original loop.
+    pub preheader: Block,
+    /// The blocks and values of the copy, that preheader's among them.
+    pub fallback: CloneMap,
+}
+
+/// Runs the loop itself where `condition` is true, and a copy of it otherwise. The test goes in the old preheader.
+pub fn version_loop(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, condition: Value) -> Versions {
+    let test = Shape::of(func, loops, this).entry.from;
+    let preheader = func.split_edge(Edge { from: test, index: 0 });
+    let blocks: Vec<Block> = std::iter::once(preheader).chain(loops.blocks(this).iter().copied()).collect();
+    let mut fallback = CloneMap::default();
+    clone_blocks(ctx, func, &blocks, test, &mut fallback);
+    func.set_branch(test, condition, preheader, fallback.block(preheader));
+    Versions { preheader, fallback }
+}
+
+/// The edges into a loop's header.
+#[derive(Clone, Copy)]
+struct Shape {
+    header: Block,
+    entry: Edge,
+    back: Edge,
+}
+
+impl Shape {
+    fn of(func: &Function, loops: &LoopInfo, this: Loop) -> Self {
+        let header = loops.header(this);
+        let preheader = loops.preheader(func, this).expect("give the loop a preheader first");
+        let back = loops.latch(func, this).and_then(|latch| func.edge_between(latch, header));
+        Self { header, entry: Edge { from: preheader, index: 0 }, back: back.expect("give the loop one latch first") }
+    }
+}
+
+/// The test of an exiting block: the successors that stay in the loop and that leave it.
+fn sides(func: &Function, loops: &LoopInfo, this: Loop, exiting: Block) -> (usize, usize) {
+    assert_eq!(func.op(func.terminator(exiting)), Op::Branch, "the counted exit must be a conditional branch");
+    if loops.contains(this, func.succs(exiting)[0]) { (0, 1) } else { (1, 0) }
+}
+
+fn decide(ctx: &Context, func: &mut Function, block: Block, successor: usize) {
+    let condition = func.operand(func.terminator(block), 0);
+    fold_to_jump(ctx, func, block, func.succs(block)[successor]);
+    erase_if_dead(ctx, func, condition);
+}
+
+/// A copy of a loop's body that is still a loop of its own, with no way in.
+struct Iteration {
+    header: Block,
+    back: Edge,
+    /// The copy of the exiting block that was asked for.
+    exiting: Option<Block>,
+}
+
+fn copy_body(ctx: &Context, func: &mut Function, blocks: &[Block], shape: Shape, exiting: Option<Block>, count: usize, mut after: Block) -> Vec<Iteration> {
+    let mut map = CloneMap::default();
+    let copy = |_| {
+        map.clear();
+        clone_blocks(ctx, func, blocks, after, &mut map);
+        after = map.block(blocks[blocks.len() - 1]);
+        let back = Edge { from: map.block(shape.back.from), ..shape.back };
+        func.set_attachment(ctx, func.terminator(back.from), MdKind::Loop, None);
+        Iteration { header: map.block(shape.header), back, exiting: exiting.map(|block| map.block(block)) }
+    };
+    (0..count).map(copy).collect()
+}
+
+fn phi_values(func: &Function, edge: Edge) -> SmallVec<[Value; 8]> {
+    let (block, slot) = func.edge_target(edge);
+    func.phis(block).map(|phi| func.operand(phi, slot)).collect()
+}
+
+fn set_phi_values(func: &mut Function, edge: Edge, values: &[Value]) {
+    let (block, slot) = func.edge_target(edge);
+    let phis: SmallVec<[Inst; 8]> = func.phis(block).collect();
+    phis.into_iter().zip(values).for_each(|(phi, &value)| func.set_operand(phi, slot, value));
+}
+
+/// Leads an edge from one copy of the header to another, whose phis get the same values.
+fn retarget(func: &mut Function, edge: Edge, header: Block) {
+    let values = phi_values(func, edge);
+    func.redirect_edge(edge, header);
+    set_phi_values(func, edge, &values);
+}
+
+/// Puts `copies` in a row on an edge that leads to a header, and gives the edge that leads there now.
+fn thread(func: &mut Function, mut edge: Edge, copies: &[Iteration]) -> Edge {
+    let header = func.edge_target(edge).0;
+    for copy in copies {
+        retarget(func, edge, copy.header);
+        retarget(func, copy.back, header);
+        while let Some(phi) = func.first_phi(copy.header) {
+            func.replace(phi, func.operand(phi, 0));
+        }
+        edge = copy.back;
+    }
+    edge
+}
+
+/// Removes a loop that takes at most `back_edges` back edges, by writing out each iteration.
+///
+/// `counted` is the block, if there is one, whose branch leaves after just that many: its tests are dropped. The
+/// original blocks become the last iteration. Some may be left unreachable.
+pub fn unroll_fully(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, back_edges: usize, counted: Option<Block>) {
+    let shape = Shape::of(func, loops, this);
+    let test = counted.map(|block| sides(func, loops, this, block));
+    let copies = copy_body(ctx, func, loops.blocks(this), shape, counted, back_edges, shape.entry.from);
+    thread(func, shape.entry, &copies);
+    if let (Some(block), Some((stay, leave))) = (counted, test) {
+        copies.iter().filter_map(|copy| copy.exiting).for_each(|block| decide(ctx, func, block, stay));
+        decide(ctx, func, block, leave);
+    }
+    let latch = shape.back.from;
+    func.set_attachment(ctx, func.terminator(latch), MdKind::Loop, None);
+    if counted != Some(latch) {
+        let never = func.split_edge(shape.back);
+        func.set_unreachable(never);
+    }
+    while let Some(phi) = func.first_phi(shape.header) {
+        func.replace(phi, func.operand(phi, 0));
+    }
+}
+
+/// Repeats a loop's body `factor` times in each round.
+///
+/// Every copy keeps its exits, but for `counted`: a block whose branch the caller knows to leave only when the number
+/// of its runs is a multiple of `factor`. That is tested once a round.
+pub fn unroll(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, factor: usize, counted: Option<Block>) {
+    let (shape, blocks) = (Shape::of(func, loops, this), loops.blocks(this));
+    let stay = counted.map(|block| sides(func, loops, this, block).0);
+    let copies = copy_body(ctx, func, blocks, shape, counted, factor.saturating_sub(1), blocks[blocks.len() - 1]);
+    let back = thread(func, shape.back, &copies);
+    super::form::move_properties(ctx, func, [shape.back.from].into_iter(), back.from);
+    if let Some(stay) = stay {
+        let tests = counted.into_iter().chain(copies.iter().filter_map(|copy| copy.exiting));
+        tests.take(copies.len()).for_each(|block| decide(ctx, func, block, stay));
+    }
+}
+
+/// Puts before a loop a new one that runs `factor` of its iterations in each round, without the test in `counted`.
+/// The original then runs the last 1 to `factor` of them. Gives the new loop's header.
+///
+/// `back_edges` is the number of times that the test stays in the loop, as an integer that is available in the
+/// preheader and is not poison: see [`TripCount`](crate::analysis::scev::TripCount). Panics if `factor` is zero.
+pub fn unroll_with_remainder(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, factor: usize, counted: Block, back_edges: Value) -> Block {
+    assert_ne!(factor, 0, "a round needs at least one iteration");
+    let shape = Shape::of(func, loops, this);
+    let (stay, preheader) = (sides(func, loops, this, counted).0, shape.entry.from);
+    let copies = copy_body(ctx, func, loops.blocks(this), shape, Some(counted), factor, preheader);
+    let back = thread(func, copies[0].back, &copies[1..]);
+    let (header, latch) = (copies[0].header, func.split_edge(back));
+    copies.iter().filter_map(|copy| copy.exiting).for_each(|block| decide(ctx, func, block, stay));
+
+    let mut cursor = Cursor::new(func, ctx, Position::End(preheader));
+    let rounds = match factor.is_power_of_two() {
+        true => cursor.binary_const(BinaryOp::LShr, back_edges, factor.ilog2().into()),
+        false => cursor.binary_const(BinaryOp::UDiv, back_edges, factor as i128),
+    };
+    let ty = cursor.type_of(rounds);
+    let zero = ctx.int(ty, 0);
+    let any = cursor.icmp(IntPredicate::Ne, rounds, zero);
+    let left = func.add_phi(header, ty);
+    let mut cursor = Cursor::new(func, ctx, Position::End(latch));
+    let fewer = cursor.binary_const(BinaryOp::Add, left.into(), -1);
+    let more = cursor.icmp(IntPredicate::Ne, fewer, zero);
+
+    let (starts, nexts) = (phi_values(func, shape.entry), phi_values(func, Edge { from: latch, index: 0 }));
+    for (from, condition, mut values, count) in [(preheader, any, starts, rounds), (latch, more, nexts, fewer)] {
+        func.set_branch(from, condition, header, shape.header);
+        set_phi_values(func, Edge { from, index: 1 }, &values);
+        values.truncate(func.phis(shape.header).count());
+        set_phi_values(func, Edge { from, index: 0 }, &values);
+        func.set_operand(left, func.edge_target(Edge { from, index: 0 }).1, count);
+    }
+    header
+}

@@ -1,0 +1,112 @@
+//! Instructions that compute an expression.
+
+use smallvec::SmallVec;
+
+use crate::analysis::loops::Loop;
+use crate::analysis::scev::{Atom, AtomData, Expr, Extreme, Scev};
+use crate::ir::{BinaryOp, CastOp, Cursor, Flags, Function, Intrinsic, Position, Type, Value};
+
+/// Writes expressions at a cursor, which the values that they name must dominate.
+///
+/// What it writes has no flags and cannot trap, and it reuses only what it wrote itself. So the result is poison only
+/// where one of those values is: freeze it before a branch that the program did not take on them.
+pub struct Expander<'a> {
+    /// Where the instructions go. Move it only to places that those written so far dominate.
+    pub cursor: Cursor<'a>,
+    written: SmallVec<[(Atom, u32, Value); 8]>,
+}
+
+impl<'a> Expander<'a> {
+    /// An expander that writes at `cursor`.
+    pub fn new(cursor: Cursor<'a>) -> Self {
+        Self { cursor, written: SmallVec::new() }
+    }
+
+    /// Computes an expression as an integer of its width.
+    pub fn integer(&mut self, scev: &Scev<'_>, expr: Expr) -> Value {
+        let sum = scev.sum(expr);
+        let constant = self.cursor.ctx.int(Type::int(sum.width), sum.constant.into());
+        let is_negative = |coefficient: i64| coefficient < 0 && coefficient != i64::MIN;
+        let mut terms = sum.terms.clone();
+        terms.sort_by_key(|term| is_negative(term.1));
+        let starts_negative = terms.first().is_none_or(|term| is_negative(term.1));
+        let mut total = starts_negative.then_some(constant);
+        for (atom, coefficient) in terms {
+            let (atom, factor) = (self.atom(scev, atom, sum.width), coefficient.unsigned_abs());
+            let term = match factor {
+                1 => atom,
+                _ if factor.is_power_of_two() => self.cursor.binary_const(BinaryOp::Shl, atom, factor.ilog2().into()),
+                _ => self.cursor.binary_const(BinaryOp::Mul, atom, factor.into()),
+            };
+            let op = if is_negative(coefficient) { BinaryOp::Sub } else { BinaryOp::Add };
+            total = Some(total.map_or(term, |total| self.cursor.binary(op, total, term)));
+        }
+        let total = total.unwrap_or(constant);
+        if starts_negative || sum.constant == 0 { total } else { self.cursor.binary(BinaryOp::Add, total, constant) }
+    }
+
+    /// Computes the expression of a pointer as a pointer into the same object. Panics if it names no pointer.
+    pub fn pointer(&mut self, scev: &mut Scev<'_>, address: Expr) -> Value {
+        let (base, offset) = scev.split_pointer(self.cursor.func, address).expect("the expression is of an integer");
+        if scev.as_constant(offset) == Some(0) {
+            return base;
+        }
+        let offset = self.integer(scev, offset);
+        self.cursor.ptr_add(base, offset, 1, Flags::empty())
+    }
+
+    /// Computes an expression as the integer or pointer type `ty`.
+    pub fn value(&mut self, scev: &mut Scev<'_>, expr: Expr, ty: Type) -> Value {
+        if ty.is_ptr() { self.pointer(scev, expr) } else { self.integer(scev, expr) }
+    }
+
+    fn atom(&mut self, scev: &Scev<'_>, atom: Atom, width: u32) -> Value {
+        if let Some(known) = self.written.iter().find(|entry| (entry.0, entry.1) == (atom, width)) {
+            return known.2;
+        }
+        let ty = Type::int(width);
+        let (value, signed) = match scev.atom(atom) {
+            AtomData::Value(value) if self.cursor.type_of(value).is_ptr() => (self.cursor.cast(CastOp::PtrToInt, value, ty), false),
+            AtomData::Value(value) => (value, false),
+            AtomData::Iteration(this) => (self.counter(scev, this, ty), false),
+            AtomData::Extend { narrow, signed } => (self.integer(scev, narrow), signed),
+            AtomData::Product(a, b) => {
+                let (a, b) = (self.atom(scev, a, width), self.atom(scev, b, width));
+                (self.cursor.binary(BinaryOp::Mul, a, b), false)
+            }
+            AtomData::Quotient(dividend, divisor) => {
+                let dividend = self.integer(scev, dividend);
+                match divisor.is_power_of_two() {
+                    true => (self.cursor.binary_const(BinaryOp::LShr, dividend, divisor.ilog2().into()), false),
+                    false => (self.cursor.binary_const(BinaryOp::UDiv, dividend, divisor.into()), false),
+                }
+            }
+            AtomData::Extreme(which, a, b) => {
+                let intrinsic = match which {
+                    Extreme { greater: true, signed: true } => Intrinsic::SMax,
+                    Extreme { greater: true, signed: false } => Intrinsic::UMax,
+                    Extreme { greater: false, signed: true } => Intrinsic::SMin,
+                    Extreme { greater: false, signed: false } => Intrinsic::UMin,
+                };
+                let operands = [self.integer(scev, a), self.integer(scev, b)];
+                (self.cursor.intrinsic(intrinsic, Type::int(scev.width(a)), &operands).into(), false)
+            }
+        };
+        let value = self.cursor.resize(value, ty, signed);
+        self.written.push((atom, width, value));
+        value
+    }
+
+    /// A new phi that counts a loop's back edges.
+    fn counter(&mut self, scev: &Scev<'_>, this: Loop, ty: Type) -> Value {
+        let (func, ctx, loops): (&mut Function, _, _) = (self.cursor.func, self.cursor.ctx, scev.loops());
+        let header = loops.header(this);
+        let phi = func.add_phi(header, ty);
+        let next = Cursor::new(func, ctx, Position::Start(header)).binary_const(BinaryOp::Add, phi.into(), 1);
+        for index in 0..func.preds(header).len() {
+            let is_back_edge = loops.contains(this, func.preds(header)[index]);
+            func.set_operand(phi, index, if is_back_edge { next } else { ctx.int(ty, 0) });
+        }
+        phi.into()
+    }
+}

@@ -1,0 +1,150 @@
+//! The usual form of a loop: a preheader, one latch, dedicated exits, and phis for the values that leave it.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use crate::analysis::Analyses;
+use crate::analysis::loops::{Loop, LoopInfo};
+use crate::ir::{Block, Context, DomTree, Edge, Function, Inst, MdKind, Type, Use, Value};
+use crate::transform::utils::edges::split_preds;
+use crate::transform::utils::ssa::SsaRepair;
+
+bitflags::bitflags! {
+    /// What [`canonicalize`] gives a loop.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Form: u8 {
+        /// One edge enters it, from a block that leads nowhere else.
+        const PREHEADER = 1;
+        /// It has one back edge.
+        const SINGLE_LATCH = 1 << 1;
+        /// Only the loop leads to each of its exit blocks.
+        const DEDICATED_EXITS = 1 << 2;
+    }
+}
+
+/// The loops of a function, if it has any. Where every edge leads down the text, no analysis runs.
+pub fn loops_of(func: &Function, analyses: &Analyses<'_>) -> Option<Rc<LoopInfo>> {
+    use cranelift_entity::EntityRef;
+    let has_upward_edge = || {
+        let mut seen = SmallVec::<[bool; 128]>::from_elem(false, func.block_capacity());
+        func.blocks().any(|block| {
+            seen[block.index()] = true;
+            func.succs(block).iter().any(|succ| seen[succ.index()])
+        })
+    };
+    let loops = analyses.cached::<LoopInfo>(func).or_else(|| has_upward_edge().then(|| analyses.get(func)));
+    loops.filter(|loops| !loops.is_empty())
+}
+
+/// Gives the `wanted` loops a form, in one batch, and returns the loops as they are afterwards.
+///
+/// An edge to a landing pad or from an `indirectbr` cannot be split, so check the form of each loop before using it.
+pub fn canonicalize(
+    func: &mut Function,
+    analyses: &Analyses<'_>,
+    form: Form,
+    mut wanted: impl FnMut(&Function, &LoopInfo, Loop) -> bool,
+) -> Rc<LoopInfo> {
+    let loops = analyses.get::<LoopInfo>(func);
+    let chosen: Vec<Loop> = loops.inner_first().filter(|&this| wanted(func, &loops, this)).collect();
+    for &this in &chosen {
+        if form.contains(Form::SINGLE_LATCH) {
+            merge_latches(analyses.ctx, func, &loops, this, form);
+        } else if form.contains(Form::PREHEADER) {
+            ensure_preheader(func, &loops, this);
+        }
+    }
+    if form.contains(Form::DEDICATED_EXITS) {
+        let current = analyses.get::<LoopInfo>(func);
+        let mut chosen: Vec<Loop> = chosen.iter().filter_map(|&this| current.loop_with_header(loops.header(this))).collect();
+        chosen.sort_unstable();
+        chosen.into_iter().for_each(|this| dedicate_exits(func, &current, this));
+    }
+    analyses.get(func)
+}
+
+fn header_edges(func: &Function, loops: &LoopInfo, this: Loop, from_inside: bool) -> SmallVec<[Edge; 4]> {
+    let header = loops.header(this);
+    let edges = (0..func.preds(header).len()).map(|index| func.pred_edge(header, index));
+    edges.filter(|edge| loops.contains(this, edge.from) == from_inside).collect()
+}
+
+/// A loop's preheader, made if need be. None if an entering edge cannot be split.
+pub fn ensure_preheader(func: &mut Function, loops: &LoopInfo, this: Loop) -> Option<Block> {
+    loops.preheader(func, this).or_else(|| split_preds(func, loops.header(this), &header_edges(func, loops, this, false)))
+}
+
+fn merge_latches(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, form: Form) {
+    // `loops` does not know the new latch, and would take it for a way in: so the preheader comes first.
+    if form.contains(Form::PREHEADER) {
+        ensure_preheader(func, loops, this);
+    }
+    let edges = header_edges(func, loops, this, true);
+    if edges.len() > 1
+        && let Some(latch) = split_preds(func, loops.header(this), &edges)
+    {
+        func.move_block(latch, loops.blocks(this).last().copied());
+        move_properties(ctx, func, edges.iter().map(|edge| edge.from), latch);
+    }
+}
+
+/// Takes the `!llvm.loop` properties from the old latches, and gives them to the new one if all agree.
+pub(super) fn move_properties(ctx: &Context, func: &mut Function, old: impl Iterator<Item = Block>, new: Block) {
+    let ends: SmallVec<[Inst; 4]> = old.map(|latch| func.terminator(latch)).collect();
+    let all = ends.iter().map(|&end| func.attachment(ctx, end, MdKind::Loop));
+    if let Some(properties) = all.reduce(|a, b| a.filter(|_| a == b)).flatten() {
+        ends.into_iter().for_each(|end| func.set_attachment(ctx, end, MdKind::Loop, None));
+        func.set_attachment(ctx, func.terminator(new), MdKind::Loop, Some(properties));
+    }
+}
+
+fn dedicate_exits(func: &mut Function, loops: &LoopInfo, this: Loop) {
+    let mut edges: SmallVec<[(Block, Edge); 4]> = loops.exit_edges(func, this).map(|edge| (func.edge_target(edge).0, edge)).collect();
+    edges.sort_by_key(|entry| entry.0);
+    for group in edges.chunk_by(|a, b| a.0 == b.0) {
+        if func.preds(group[0].0).len() > group.len() {
+            split_preds(func, group[0].0, &group.iter().map(|entry| entry.1).collect::<SmallVec<[Edge; 4]>>());
+        }
+    }
+}
+
+/// Puts a loop in loop-closed SSA form: each of its values, tokens aside, leaves it only through phis in its exit
+/// blocks. The graph stays as it is. To close several loops, give each a preheader and go from the inside out.
+pub fn close_loop(ctx: &Context, func: &mut Function, dom: &DomTree, loops: &LoopInfo, this: Loop) {
+    let is_outside = |func: &Function, site| !loops.contains(this, func.block_of_use(site));
+    let insts = loops.blocks(this).iter().flat_map(|&block| func.insts(block));
+    let leaving: SmallVec<[Inst; 8]> =
+        insts.filter(|&inst| func.ty(inst) != Type::TOKEN && func.uses(inst).any(|site| is_outside(func, site))).collect();
+    if leaving.is_empty() {
+        return;
+    }
+    let exits = loops.exit_blocks(func, this);
+    for inst in leaving {
+        let mut phis = SmallVec::<[(Block, Inst); 4]>::new();
+        let mut repair = SsaRepair::new(func.ty(inst));
+        for &exit in &exits {
+            if func.first_non_phi(exit).is_some_and(|first| dom.is_available(func, inst.into(), first)) {
+                let phi = func.add_phi(exit, func.ty(inst));
+                (0..func.preds(exit).len()).for_each(|index| func.set_operand(phi, index, inst.into()));
+                phis.push((exit, phi));
+                repair.define(exit, phi);
+            }
+        }
+        // These include the new phis' own operands on edges that do not come from the loop.
+        let uses: SmallVec<[Use; 8]> = func.uses(inst).filter(|&site| is_outside(func, site)).collect();
+        for site in uses {
+            let block = func.block_of_use(site);
+            match phis.iter().find(|entry| dom.dominates(entry.0, block)) {
+                Some(&(_, phi)) => func.set_operand(site.user, site.index, Value::from(phi)),
+                None if dom.is_reachable(block) => repair.rewrite_use(ctx, func, site),
+                None => func.set_operand(site.user, site.index, ctx.poison(func.ty(inst))),
+            }
+        }
+        for (_, phi) in phis {
+            if !func.is_used(phi) {
+                func.erase(phi);
+            }
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! Shaping, copying and rotating loops, and turning expressions back into instructions.
+//!
+//! Computing dominators and loops takes time for the whole function, so nothing here does it for each loop. Work in
+//! batches: [`canonicalize`] all the loops that you want, get the analyses, [close](close_loop) and plan for each,
+//! and only then edit the graph. The edits are local, and need only that the loop's own blocks are as
+//! [`LoopInfo`](crate::analysis::loops::LoopInfo) saw them, which holds for all innermost loops at once.
+
+mod copy;
+mod expand;
+mod form;
+mod rotate;
+
+pub use copy::{Versions, duplicable_size, unroll, unroll_fully, unroll_with_remainder, version_loop};
+pub use expand::Expander;
+pub use form::{Form, canonicalize, close_loop, ensure_preheader, loops_of};
+pub use rotate::rotate_loops;

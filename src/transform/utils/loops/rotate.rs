@@ -1,0 +1,154 @@
+//! Rotation: a loop's first test is copied in front of it, and the header becomes the latch.
+//!
+//! A value of the old header then has two definitions. They meet at the start of the body and at the exit, and one of
+//! those two blocks dominates nearly every use, so that mending a use seldom needs a search. Rotation keeps every
+//! path, and so one dominator tree serves the whole batch.
+
+use smallvec::SmallVec;
+
+use super::form::{ensure_preheader, move_properties};
+use crate::analysis::Analyses;
+use crate::analysis::loops::{Loop, LoopInfo};
+use crate::ir::{Block, Context, DomTree, Edge, Function, Inst, MdKind, Op, Position, Use, Value};
+use crate::transform::utils::clone::{CloneMap, clone_inst, clone_terminator};
+use crate::transform::utils::dead::erase_if_dead;
+use crate::transform::utils::edges::fold_to_jump;
+use crate::transform::utils::ssa::SsaRepair;
+
+/// The blocks around a header. Only the header leads to `body` and to `exit`.
+#[derive(Clone, Copy)]
+struct Rotation {
+    this: Loop,
+    preheader: Block,
+    header: Block,
+    body: Block,
+    exit: Block,
+}
+
+/// Rotates each `wanted` loop whose header ends in a test that leaves it, and can be copied. Gives how many.
+pub fn rotate_loops(func: &mut Function, analyses: &Analyses<'_>, mut wanted: impl FnMut(&Function, &LoopInfo, Loop) -> bool) -> usize {
+    let (ctx, loops) = (analyses.ctx, analyses.get::<LoopInfo>(func));
+    let chosen = loops.inner_first().rev().filter_map(|this| Some((this, staying_side(ctx, func, &loops, this)?)));
+    let chosen: Vec<_> = chosen.filter(|entry| wanted(func, &loops, entry.0)).collect();
+    let entered: Vec<_> = chosen.into_iter().filter_map(|(this, stay)| Some((this, stay, ensure_preheader(func, &loops, this)?))).collect();
+    let prepare = |(this, stay, preheader): (Loop, usize, Block)| {
+        let header = loops.header(this);
+        let [body, exit] = [stay, 1 - stay].map(|index| match func.succs(header)[index] {
+            succ if func.single_pred(succ).is_some() => succ,
+            _ => func.split_edge(Edge { from: header, index }),
+        });
+        Rotation { this, preheader, header, body, exit }
+    };
+    let rotations: Vec<Rotation> = entered.into_iter().map(prepare).collect();
+    if rotations.is_empty() {
+        return 0;
+    }
+    let (dom, mut map) = (analyses.get::<DomTree>(func), CloneMap::default());
+    for &rotation in &rotations {
+        rotate(ctx, func, &dom, &loops, rotation, &mut map);
+    }
+    for &Rotation { header, .. } in &rotations {
+        if func.single_pred(header).is_some_and(|latch| func.op(func.terminator(latch)) == Op::Jump) {
+            func.merge_into_pred(header);
+        }
+    }
+    rotations.len()
+}
+
+/// Which successor of the header stays in a loop that can be rotated.
+fn staying_side(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> Option<usize> {
+    let header = loops.header(this);
+    let &[first, second] = func.succs(header) else { return None };
+    let stay = usize::from(loops.contains(this, second));
+    let can_copy = |inst| func.is_duplicable(ctx, inst) && !matches!(func.op(inst), Op::Alloca { .. });
+    let can_rotate = func.op(func.terminator(header)) == Op::Branch
+        && loops.contains(this, first) != loops.contains(this, second)
+        && ![first, second].contains(&header)
+        && func.address_label(header).is_none()
+        && func.body(header).all(can_copy);
+    can_rotate.then_some(stay)
+}
+
+fn rotate(ctx: &Context, func: &mut Function, dom: &DomTree, loops: &LoopInfo, rotation: Rotation, map: &mut CloneMap) {
+    let Rotation { this, preheader, header, body, exit } = rotation;
+    let entry = func.edge_target(Edge { from: preheader, index: 0 }).1;
+    let insts: SmallVec<[Inst; 16]> = func.insts(header).filter(|&inst| !func.op(inst).is_terminator()).collect();
+    map.clear();
+    for &inst in &insts {
+        let first = match func.op(inst) {
+            Op::Phi => func.operand(inst, entry),
+            _ => {
+                let copy = clone_inst(ctx, func, inst, Position::End(preheader), map);
+                fold_constant(ctx, func, copy)
+            }
+        };
+        map.values.insert(inst.into(), first);
+    }
+    let guard = clone_terminator(ctx, func, header, preheader, map);
+    func.set_attachment(ctx, guard, MdKind::Loop, None);
+    let latches: SmallVec<[Block; 4]> = func.preds(header).into();
+    move_properties(ctx, func, latches.into_iter(), header);
+
+    let mut merged = SmallVec::<[(Value, [Option<Value>; 2]); 16]>::new();
+    for &inst in &insts {
+        let uses: SmallVec<[Use; 8]> = func.uses(inst).filter(|&site| func.block_of_use(site) != header).collect();
+        let mut phis = [None; 2];
+        let mut phi_at = |func: &mut Function, side: usize| {
+            *phis[side].get_or_insert_with(|| {
+                let block = [body, exit][side];
+                let phi = func.add_phi(block, func.ty(inst));
+                let incoming = |index: usize| if func.preds(block)[index] == header { inst.into() } else { map.value(inst) };
+                func.set_operands(phi, &[incoming(0), incoming(1)]);
+                func.set_value_name(phi.into(), &String::from(func.value_name(inst.into())));
+                Value::from(phi)
+            })
+        };
+        let mut repair = None;
+        for site in uses {
+            let block = func.block_of_use(site);
+            if let Some(side) = [body, exit].iter().position(|&side| dom.dominates(side, block)) {
+                let phi = phi_at(func, side);
+                func.set_operand(site.user, site.index, phi);
+                continue;
+            }
+            let repair = repair.get_or_insert_with(|| {
+                let mut repair = SsaRepair::new(func.ty(inst));
+                repair.define(body, phi_at(func, 0));
+                repair.define(exit, phi_at(func, 1));
+                repair
+            });
+            repair.rewrite_use(ctx, func, site);
+        }
+        merged.push((inst.into(), phis));
+    }
+    if func.has_debug_records() {
+        let inside = loops.blocks(this)[1..].iter().map(|&block| (block, 0));
+        for (block, side) in inside.chain([(exit, 1)]) {
+            rename_in_records(ctx, func, block, |func, value| {
+                let phis = merged.iter().find(|entry| entry.0 == value)?.1;
+                Some(phis[side].unwrap_or_else(|| ctx.poison(func.type_of(ctx, value))))
+            });
+        }
+    }
+    if func.operand(guard, 0) == Value::from(func.succs(preheader)[0] == body) {
+        fold_to_jump(ctx, func, preheader, body);
+    }
+}
+
+/// The constant that an instruction gives, in which case it is erased, or else the instruction.
+fn fold_constant(ctx: &Context, func: &mut Function, inst: Inst) -> Value {
+    let operands = func.operands(inst);
+    let is_foldable = func.op(inst).is_pure() && operands.iter().all(|operand| operand.is_constant());
+    let folded = is_foldable.then(|| crate::ir::eval::fold(ctx, func.op(inst), func.flags(inst), func.ty(inst), operands)).flatten();
+    folded.inspect(|_| _ = erase_if_dead(ctx, func, inst)).unwrap_or(inst.into())
+}
+
+fn rename_in_records(ctx: &Context, func: &mut Function, block: Block, rename: impl Fn(&Function, Value) -> Option<Value>) {
+    let records: Vec<_> = func.body(block).flat_map(|inst| func.debug_records(inst)).map(|(id, record)| (id, record.clone())).collect();
+    for (id, mut record) in records {
+        record.map_values(|value| rename(func, func.debug_value(ctx, value)).unwrap_or(value));
+        if let Some(slot) = func.debug_record_mut(id) {
+            *slot = record;
+        }
+    }
+}

@@ -50,6 +50,8 @@ pub struct Scev<'a> {
     depth: u32,
     /// Whether a trip count is being worked out.
     counting: bool,
+/// The extensions that were read without that count.
+provisional: Vec<(Value, values::Reading)>,
 }
 
 impl<'a> Scev<'a> {
@@ -64,7 +66,7 @@ impl<'a> Scev<'a> {
             values: FxHashMap::default(),
             counts: FxHashMap::default(),
             depth: 0,
-            counting: false,
+            counting: false, provisional: Vec::new(),
         }
     }
 

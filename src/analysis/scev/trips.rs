@@ -45,7 +45,7 @@ impl Scev<'_> {
         self.counts.insert(this, TripCount::default());
         let outer = std::mem::replace(&mut self.counting, true);
         let count = self.deeper(|scev| scev.count_trips(func, this)).unwrap_or_default();
-        self.counting = outer;
+        self.counting = outer; if !outer { self.provisional.drain(..).for_each(|key| _ = self.values.remove(&key)); }
         self.counts.insert(this, count);
         count
     }

@@ -85,9 +85,7 @@ impl Scev<'_> {
                 let narrow = self.of(func, value)?;
                 let wide = self.extend(func, narrow, signed);
                 // Once the count that is being worked out is known, the bounds may give more.
-                if self.counting {
-                    return Some(wide);
-                }
+                if self.counting { self.provisional.push((value, reading)); }
                 wide
             }
         };
@@ -232,11 +230,9 @@ impl Scev<'_> {
         let this = self.loops.loop_with_header(header)?;
         let ends = self.ends(func, this)?;
         let increments = self.increments(func, func.operand(phi, ends.back), phi, this)?;
-        if let Reading::Extended { signed } = reading
-            && (func.ty(phi).is_ptr() || !increments.iter().all(|increment| self.keeps_order(func, increment, signed)))
-        {
-            return None;
-        }
+        if let Reading::Extended { signed } = reading {
+ self.recurrence_of(func, phi.into(), this)?;
+ if func.ty(phi).is_ptr() || !increments.iter().all(|increment| self.keeps_order(func, increment, signed)) { return None; } }
         let start = self.operand(func, func.operand(phi, ends.entry), header, reading)?;
         let width = self.width(start);
         let mut step = self.constant(width, 0);

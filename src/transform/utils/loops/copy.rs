@@ -83,7 +83,15 @@ struct Iteration {
     exiting: Option<Block>,
 }
 
-fn copy_body(ctx: &Context, func: &mut Function, blocks: &[Block], shape: Shape, exiting: Option<Block>, count: usize, mut after: Block) -> Vec<Iteration> {
+fn copy_body(
+    ctx: &Context,
+    func: &mut Function,
+    blocks: &[Block],
+    shape: Shape,
+    exiting: Option<Block>,
+    count: usize,
+    mut after: Block,
+) -> Vec<Iteration> {
     let mut map = CloneMap::default();
     let copy = |_| {
         map.clear();
@@ -132,7 +140,14 @@ fn thread(func: &mut Function, mut edge: Edge, copies: &[Iteration]) -> Edge {
 ///
 /// `counted` is the block, if there is one, whose branch leaves after just that many: its tests are dropped. The
 /// original blocks become the last iteration. Some may be left unreachable.
-pub fn unroll_fully(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, back_edges: usize, counted: Option<Block>) {
+pub fn unroll_fully(
+    ctx: &Context,
+    func: &mut Function,
+    loops: &LoopInfo,
+    this: Loop,
+    back_edges: usize,
+    counted: Option<Block>,
+) {
     let shape = Shape::of(func, loops, this);
     let test = counted.map(|block| sides(func, loops, this, block));
     let copies = copy_body(ctx, func, loops.blocks(this), shape, counted, back_edges, shape.entry.from);
@@ -173,7 +188,15 @@ pub fn unroll(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, 
 ///
 /// `back_edges` is the number of times that the test stays in the loop, as an integer that is available in the
 /// preheader and is not poison: see [`TripCount`](crate::analysis::scev::TripCount). Panics if `factor` is zero.
-pub fn unroll_with_remainder(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, factor: usize, counted: Block, back_edges: Value) -> Block {
+pub fn unroll_with_remainder(
+    ctx: &Context,
+    func: &mut Function,
+    loops: &LoopInfo,
+    this: Loop,
+    factor: usize,
+    counted: Block,
+    back_edges: Value,
+) -> Block {
     assert_ne!(factor, 0, "a round needs at least one iteration");
     let shape = Shape::of(func, loops, this);
     let (stay, preheader) = (sides(func, loops, this, counted).0, shape.entry.from);

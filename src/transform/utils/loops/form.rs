@@ -57,7 +57,8 @@ pub fn canonicalize(
     }
     if form.contains(Form::DEDICATED_EXITS) {
         let current = analyses.get::<LoopInfo>(func);
-        let mut chosen: Vec<Loop> = chosen.iter().filter_map(|&this| current.loop_with_header(loops.header(this))).collect();
+        let mut chosen: Vec<Loop> =
+            chosen.iter().filter_map(|&this| current.loop_with_header(loops.header(this))).collect();
         chosen.sort_unstable();
         chosen.into_iter().for_each(|this| dedicate_exits(func, &current, this));
     }
@@ -72,7 +73,9 @@ fn header_edges(func: &Function, loops: &LoopInfo, this: Loop, from_inside: bool
 
 /// A loop's preheader, made if need be. None if an entering edge cannot be split.
 pub fn ensure_preheader(func: &mut Function, loops: &LoopInfo, this: Loop) -> Option<Block> {
-    loops.preheader(func, this).or_else(|| split_preds(func, loops.header(this), &header_edges(func, loops, this, false)))
+    loops
+        .preheader(func, this)
+        .or_else(|| split_preds(func, loops.header(this), &header_edges(func, loops, this, false)))
 }
 
 fn merge_latches(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, form: Form) {
@@ -100,7 +103,8 @@ pub(super) fn move_properties(ctx: &Context, func: &mut Function, old: impl Iter
 }
 
 fn dedicate_exits(func: &mut Function, loops: &LoopInfo, this: Loop) {
-    let mut edges: SmallVec<[(Block, Edge); 4]> = loops.exit_edges(func, this).map(|edge| (func.edge_target(edge).0, edge)).collect();
+    let mut edges: SmallVec<[(Block, Edge); 4]> =
+        loops.exit_edges(func, this).map(|edge| (func.edge_target(edge).0, edge)).collect();
     edges.sort_by_key(|entry| entry.0);
     for group in edges.chunk_by(|a, b| a.0 == b.0) {
         if func.preds(group[0].0).len() > group.len() {
@@ -114,8 +118,9 @@ fn dedicate_exits(func: &mut Function, loops: &LoopInfo, this: Loop) {
 pub fn close_loop(ctx: &Context, func: &mut Function, dom: &DomTree, loops: &LoopInfo, this: Loop) {
     let is_outside = |func: &Function, site| !loops.contains(this, func.block_of_use(site));
     let insts = loops.blocks(this).iter().flat_map(|&block| func.insts(block));
-    let leaving: SmallVec<[Inst; 8]> =
-        insts.filter(|&inst| func.ty(inst) != Type::TOKEN && func.uses(inst).any(|site| is_outside(func, site))).collect();
+    let leaving: SmallVec<[Inst; 8]> = insts
+        .filter(|&inst| func.ty(inst) != Type::TOKEN && func.uses(inst).any(|site| is_outside(func, site)))
+        .collect();
     if leaving.is_empty() {
         return;
     }

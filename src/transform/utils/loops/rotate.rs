@@ -26,11 +26,18 @@ struct Rotation {
 }
 
 /// Rotates each `wanted` loop whose header ends in a test that leaves it, and can be copied. Gives how many.
-pub fn rotate_loops(func: &mut Function, analyses: &Analyses<'_>, mut wanted: impl FnMut(&Function, &LoopInfo, Loop) -> bool) -> usize {
+pub fn rotate_loops(
+    func: &mut Function,
+    analyses: &Analyses<'_>,
+    mut wanted: impl FnMut(&Function, &LoopInfo, Loop) -> bool,
+) -> usize {
     let (ctx, loops) = (analyses.ctx, analyses.get::<LoopInfo>(func));
     let chosen = loops.inner_first().rev().filter_map(|this| Some((this, staying_side(ctx, func, &loops, this)?)));
     let chosen: Vec<_> = chosen.filter(|entry| wanted(func, &loops, entry.0)).collect();
-    let entered: Vec<_> = chosen.into_iter().filter_map(|(this, stay)| Some((this, stay, ensure_preheader(func, &loops, this)?))).collect();
+    let entered: Vec<_> = chosen
+        .into_iter()
+        .filter_map(|(this, stay)| Some((this, stay, ensure_preheader(func, &loops, this)?)))
+        .collect();
     let prepare = |(this, stay, preheader): (Loop, usize, Block)| {
         let header = loops.header(this);
         let [body, exit] = [stay, 1 - stay].map(|index| match func.succs(header)[index] {
@@ -97,7 +104,8 @@ fn rotate(ctx: &Context, func: &mut Function, dom: &DomTree, loops: &LoopInfo, r
             *phis[side].get_or_insert_with(|| {
                 let block = [body, exit][side];
                 let phi = func.add_phi(block, func.ty(inst));
-                let incoming = |index: usize| if func.preds(block)[index] == header { inst.into() } else { map.value(inst) };
+                let incoming =
+                    |index: usize| if func.preds(block)[index] == header { inst.into() } else { map.value(inst) };
                 func.set_operands(phi, &[incoming(0), incoming(1)]);
                 func.set_value_name(phi.into(), &String::from(func.value_name(inst.into())));
                 Value::from(phi)
@@ -139,12 +147,20 @@ fn rotate(ctx: &Context, func: &mut Function, dom: &DomTree, loops: &LoopInfo, r
 fn fold_constant(ctx: &Context, func: &mut Function, inst: Inst) -> Value {
     let operands = func.operands(inst);
     let is_foldable = func.op(inst).is_pure() && operands.iter().all(|operand| operand.is_constant());
-    let folded = is_foldable.then(|| crate::ir::eval::fold(ctx, func.op(inst), func.flags(inst), func.ty(inst), operands)).flatten();
+    let folded = is_foldable
+        .then(|| crate::ir::eval::fold(ctx, func.op(inst), func.flags(inst), func.ty(inst), operands))
+        .flatten();
     folded.inspect(|_| _ = erase_if_dead(ctx, func, inst)).unwrap_or(inst.into())
 }
 
-fn rename_in_records(ctx: &Context, func: &mut Function, block: Block, rename: impl Fn(&Function, Value) -> Option<Value>) {
-    let records: Vec<_> = func.body(block).flat_map(|inst| func.debug_records(inst)).map(|(id, record)| (id, record.clone())).collect();
+fn rename_in_records(
+    ctx: &Context,
+    func: &mut Function,
+    block: Block,
+    rename: impl Fn(&Function, Value) -> Option<Value>,
+) {
+    let records: Vec<_> =
+        func.body(block).flat_map(|inst| func.debug_records(inst)).map(|(id, record)| (id, record.clone())).collect();
     for (id, mut record) in records {
         record.map_values(|value| rename(func, func.debug_value(ctx, value)).unwrap_or(value));
         if let Some(slot) = func.debug_record_mut(id) {

@@ -276,7 +276,7 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
         let message = match earlier {
             Local::Value(..) | Local::Block(_) => format!("`%{name}` is defined twice"),
             _ => {
-                let (defined, used) = (self.parser.type_name(ty), self.parser.type_name(earlier.ty()));
+                let (defined, used) = (self.parser.ctx.type_name(ty), self.parser.ctx.type_name(earlier.ty()));
                 format!("`%{name}` has type `{defined}`, but is used above as `{used}`")
             }
         };
@@ -285,7 +285,7 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
 
     #[cold]
     fn misused(&self, start: usize, name: &Name<'a>, local: Local, ty: Type) -> Fault {
-        let (defined, used) = (self.parser.type_name(local.ty()), self.parser.type_name(ty));
+        let (defined, used) = (self.parser.ctx.type_name(local.ty()), self.parser.ctx.type_name(ty));
         self.parser.text.error_since(start, format!("`%{name}` has type `{defined}`, but is used as `{used}`"))
     }
 

@@ -25,14 +25,10 @@ impl<'a, 'm> Operands<'a, 'm> for Parser<'a, 'm> {
 }
 
 impl<'a> Parser<'a, '_> {
-    pub fn type_name(&self, ty: Type) -> String {
-        format!("{ty:?}")
-    }
-
     /// What was read since `start` is not of type `ty`.
     #[cold]
     pub fn mismatch(&self, start: usize, ty: Type) -> Fault {
-        self.text.error_since(start, format!("this is not a value of type `{}`", self.type_name(ty)))
+        self.text.error_since(start, format!("this is not a value of type `{}`", self.ctx.type_name(ty)))
     }
 
     fn constant(&mut self, ty: Type) -> Result<Value> {
@@ -97,14 +93,14 @@ impl<'a> Parser<'a, '_> {
             TypeData::Array { .. } => (b'[', b']', false),
             TypeData::Struct { packed, .. } => (b'{', b'}', packed),
             TypeData::Vector { scalable: false, .. } => (b'<', b'>', false),
-            _ => return Err(self.text.expected(format_args!("a value of type `{}`", self.type_name(ty)))),
+            _ => return Err(self.text.expected(format_args!("a value of type `{}`", self.ctx.type_name(ty)))),
         };
         if packed {
             self.text.expect(b'<')?;
         }
         self.text.expect(open)?;
         let count = ctx.member_count(ty).unwrap_or(0);
-        let miscounted = |parser: &Self| opening.error(format!("a `{}` has {count} members", parser.type_name(ty)));
+        let miscounted = |parser: &Self| opening.error(format!("a `{}` has {count} members", parser.ctx.type_name(ty)));
         let mut members = Vec::new();
         while self.text.next_item(members.is_empty(), close)? {
             let member_type = ctx.member_type(ty, members.len() as u64).ok_or_else(|| miscounted(self))?;
@@ -139,10 +135,10 @@ impl<'a> Parser<'a, '_> {
         if op == Op::Cast(CastOp::Bitcast) && self.ctx.constant_type(operands[0]) == ty {
             return operands[0];
         }
+        if let Some(folded) = upgrade::fold(self.ctx, op, flags, ty, &operands) {
+            return folded;
+        }
         if upgrade::is_dropped_expression(op) {
-            if let Some(folded) = upgrade::fold(self.ctx, op, flags, ty, &operands) {
-                return folded;
-            }
             self.dropped_expression = Some(start);
         }
         self.ctx.intern_constant(Constant::Expr { op, flags, ty, operands: &operands })

@@ -28,7 +28,7 @@ impl BodyReader<'_, '_, '_> {
             b"ret" => {
                 let (before, ty) = (self.parser.text, self.parser.any_type()?);
                 if ty != self.function.return_type() {
-                    let ret = self.parser.type_name(self.function.return_type());
+                    let ret = self.parser.ctx.type_name(self.function.return_type());
                     return Err(before.error(format!("this function returns `{ret}`")));
                 }
                 let value = if ty == Type::VOID { None } else { Some(self.value(ty)?) };

@@ -42,7 +42,7 @@ pub(super) fn read(text: Scanner<'_>) -> Result<Module> {
     reader.bodies(&bodies)?;
     match ir::verify(&reader.module) {
         Ok(()) => Ok(reader.module),
-        Err(errors) => Err(reader.locate(&errors, &outline.symbols, &bodies)),
+        Err(errors) => Err(reader.locate(errors, &outline.symbols, &bodies)),
     }
 }
 
@@ -222,8 +222,10 @@ impl<'a> ModuleReader<'a> {
 
     /// The verifier's first finding, at its instruction or else at its symbol.
     #[cold]
-    fn locate(&self, errors: &ir::VerifyErrors, symbols: &[SymbolOutline<'a>], bodies: &[BodyOutline<'a>]) -> Fault {
-        let (message, global, inst): (String, Option<Global>, Option<ir::Inst>) = (errors.to_string(), None, None);
+    fn locate(&self, errors: ir::VerifyErrors, symbols: &[SymbolOutline<'a>], bodies: &[BodyOutline<'a>]) -> Fault {
+        let Some(ir::Finding { message, global, inst, .. }) = errors.findings.into_iter().next() else {
+            return self.text.error("this module is not valid");
+        };
         let mut scratch = Scratch::default();
         if let Some(body) = bodies.iter().find(|body| Some(body.global) == global)
             && BodyReader::read(&mut self.parser(), &mut scratch, body).is_ok()

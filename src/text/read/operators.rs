@@ -123,7 +123,7 @@ pub(super) trait Operands<'a: 'm, 'm> {
         let parser = self.parser();
         let start = parser.text.position();
         if parser.ty()? != ty {
-            return Err(parser.text.error_since(start, format!("expected the type `{}`", parser.type_name(ty))));
+            return Err(parser.text.error_since(start, format!("expected the type `{}`", parser.ctx.type_name(ty))));
         }
         self.value(ty)
     }

@@ -144,10 +144,31 @@ pub(super) fn is_dropped_expression(op: Op) -> bool {
     }
 }
 
-/// The value of a dropped expression, where it does not depend on an address.
+/// The value of an expression on numbers. One that is ill-typed is left for the verifier to report.
 pub(super) fn fold(ctx: &Context, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Option<Value> {
-    let _ = (ctx, op, flags, ty, operands);
-    None
+    use CastOp::*;
+    let is_int = |ty: Type| matches!(ty.int_width(), Some(..=128));
+    let (from, last) = (ctx.constant_type(*operands.first()?), ctx.constant_type(*operands.last()?));
+    let (ints, floats) = (is_int(from) && is_int(ty), from.is_float() && ty.is_float());
+    let (before, after) = (ctx.bit_size(from), ctx.bit_size(ty));
+    let is_well_typed = match op {
+        Op::Binary(op) if op.is_float() => floats,
+        Op::Binary(_) => ints,
+        Op::FNeg => floats,
+        Op::ICmp(_) => is_int(from) || from.is_ptr(),
+        Op::FCmp(_) => from.is_float(),
+        Op::Select => from == Type::I1 && last == ty,
+        Op::Cast(Trunc) => ints && before > after,
+        Op::Cast(ZExt | SExt) => ints && before < after,
+        Op::Cast(FpTrunc) => floats && before > after,
+        Op::Cast(FpExt) => floats && before < after,
+        Op::Cast(FpToUi | FpToSi) => from.is_float() && is_int(ty),
+        Op::Cast(UiToFp | SiToFp) => is_int(from) && ty.is_float(),
+        Op::Cast(Bitcast) => [from, ty].iter().all(|&ty| is_int(ty) || ty.is_float()) && before == after,
+        Op::ExtractValue => true,
+        _ => false,
+    };
+    is_well_typed.then(|| crate::ir::eval::fold(ctx, op, flags, ty, operands))?
 }
 
 /// Turns each dropped expression that an instruction uses into instructions before it.

@@ -1,7 +1,7 @@
 //! From a module to the stored tables.
 //!
-//! Everything is numbered as a walk in the order of the text first meets it. So only what is in use is stored, and the
-//! numbers of handles, which depend on threads, never reach the bytes.
+//! Everything is numbered as a walk in the order of the text first meets it. So unused constants and metadata stay behind, and
+//! the numbers of handles, which depend on threads, never reach the bytes.
 
 use std::hash::Hash;
 
@@ -59,6 +59,9 @@ pub(super) fn tables(module: &Module) -> Vec<u8> {
         signatures: Default::default(),
         attachments: Default::default(),
     };
+    for (_, named) in ctx.named_structs() {
+        saver.ty(ctx.intern_type(named));
+    }
     let functions = globals.iter().filter_map(|&global| module.bodies.get(global));
     let bodies: Vec<Vec<u8>> = functions.map(|function| encode(&saver.body(function))).collect();
     saver.tables.symbols = globals.iter().map(|&global| saver.symbol(ctx.symbol(global))).collect();

@@ -29,6 +29,8 @@ mod metadata;
 mod module;
 mod op;
 pub(crate) mod spelling;
+#[doc(hidden)] // Passes find it in `transform::utils`; the builder needs it from below.
+pub mod ssa;
 mod symbol;
 mod types;
 mod verify;

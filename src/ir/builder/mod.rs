@@ -1,1 +1,264 @@
-//! Placeholder.
+//! Building IR from a front end, with no knowledge of SSA.
+//!
+//! A [`FunctionBuilder`] has [`Var`]iables that can be set and read anywhere, and makes the phis for them when the
+//! function is finished. Blocks may be filled in any order, and none needs sealing. No method panics or returns an
+//! error on the way: [`FunctionBuilder::finish`] reports every mistake, each with the line of the call that made it.
+//!
+//! ```
+//! use swpp_midend::ir::{IntPredicate, Module, Type, builder::FunctionBuilder};
+//!
+//! let mut module = Module::new();
+//! let abs = module.declare_function("abs", Type::I32, &[Type::I32])?;
+//! let mut b = FunctionBuilder::new(&mut module, abs)?;
+//! let (x, zero) = (b.param(0), b.int(Type::I32, 0));
+//! let result = b.variable("result", x);
+//! let negative = b.icmp(IntPredicate::Slt, x, zero);
+//! b.if_then(negative, |b| {
+//!     let negated = b.sub(zero, x);
+//!     b.set(result, negated);
+//! });
+//! let value = b.get(result);
+//! b.ret(value);
+//! b.finish()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod control;
+mod declare;
+mod instructions;
+mod variables;
+
+use std::fmt;
+use std::panic::Location;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+
+pub use variables::Var;
+
+use super::{
+    Block, Context, Cursor, DomTree, Function, Global, Inst, Md, Module, Position, Type, Value, ValueKind,
+    verify_function,
+};
+
+/// One thing that a front end did wrong.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Mistake {
+    /// The front end's call that did it.
+    pub caller: &'static Location<'static>,
+    /// What is wrong.
+    pub message: String,
+}
+
+/// Why a symbol or a function could not be built. It displays as one line for each mistake.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BuildError {
+    /// At least one mistake. Later ones may follow from the first.
+    pub mistakes: Vec<Mistake>,
+}
+
+impl BuildError {
+    #[track_caller]
+    fn new(message: impl ToString) -> Self {
+        Self { mistakes: vec![Mistake { caller: Location::caller(), message: message.to_string() }] }
+    }
+}
+
+impl fmt::Display for BuildError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines: Vec<_> =
+            self.mistakes.iter().map(|mistake| format!("{}: {}", mistake.caller, mistake.message)).collect();
+        f.write_str(&lines.join("\n"))
+    }
+}
+
+/// As [`Display`](fmt::Display), since that is what `unwrap` and `main` should show.
+impl fmt::Debug for BuildError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for BuildError {}
+
+type Caller = Option<&'static Location<'static>>;
+
+/// Writes the body of one function; see the [module](self).
+#[must_use = "the function has no body until `finish` is called"]
+pub struct FunctionBuilder<'m> {
+    module: &'m mut Module,
+    func: Function,
+    block: Block,
+    location: Option<Md>,
+    last_slot: Option<Inst>,
+    variables: PrimaryMap<Var, variables::VarData>,
+    inst_callers: SecondaryMap<Inst, Caller>,
+    block_callers: SecondaryMap<Block, Caller>,
+    mistakes: Vec<Mistake>,
+}
+
+impl<'m> FunctionBuilder<'m> {
+    /// Starts the body of a declared function, in its entry block.
+    #[track_caller]
+    pub fn new(module: &'m mut Module, function: Global) -> Result<Self, BuildError> {
+        if !module.owns(function) {
+            return Err(BuildError::new("this function is not in the module"));
+        }
+        let symbol = module.ctx.symbol(function);
+        if symbol.as_function().is_none() {
+            return Err(BuildError::new(format!("@{} is not a function", symbol.name())));
+        }
+        if symbol.is_definition() {
+            return Err(BuildError::new(format!("@{} already has a body", symbol.name())));
+        }
+        let mut func = Function::new(&module.ctx, function);
+        let block = func.add_block();
+        func.set_block_name(block, "entry");
+        let mut block_callers = SecondaryMap::new();
+        block_callers[block] = Some(Location::caller());
+        let (variables, inst_callers) = Default::default();
+        Ok(Self {
+            module,
+            func,
+            block,
+            location: None,
+            last_slot: None,
+            variables,
+            inst_callers,
+            block_callers,
+            mistakes: Vec::new(),
+        })
+    }
+
+    /// Makes the phis, verifies the body and gives it to the function. After an error the function is still a
+    /// declaration.
+    ///
+    /// A block that nothing leads to needs no terminator, so a front end need not track which code is dead.
+    #[track_caller]
+    pub fn finish(mut self) -> Result<Global, BuildError> {
+        let (dom, here) = (DomTree::new(&self.func), Location::caller());
+        for block in self.func.blocks().collect::<Vec<_>>() {
+            if self.func.try_terminator(block).is_some() {
+                continue;
+            }
+            if dom.is_reachable(block) {
+                let message =
+                    format!("block `{}` has no end: give it a `jump`, `branch` or `ret`", self.func.block_name(block));
+                self.mistakes.push(Mistake { caller: self.block_callers[block].unwrap_or(here), message });
+            }
+            self.func.set_unreachable(block);
+        }
+        self.resolve_variables();
+        for finding in
+            verify_function(&self.module.ctx, &self.func).err().into_iter().flat_map(|errors| errors.findings)
+        {
+            let caller = finding.inst.and_then(|inst| self.inst_callers[inst]);
+            let caller = caller.or(finding.block.and_then(|block| self.block_callers[block])).unwrap_or(here);
+            self.mistakes.push(Mistake { caller, message: finding.to_string() });
+        }
+        if !self.mistakes.is_empty() {
+            return Err(BuildError { mistakes: self.mistakes });
+        }
+        let function = self.func.global();
+        self.module.set_body(self.func);
+        Ok(function)
+    }
+
+    /// The module, in which to declare further functions, globals and strings on the way.
+    pub fn module(&mut self) -> &mut Module {
+        self.module
+    }
+
+    /// The module's context, which makes types and constants.
+    pub fn ctx(&self) -> &Context {
+        &self.module.ctx
+    }
+
+    /// The function's argument at `position`, from 0.
+    #[track_caller]
+    pub fn param(&mut self, position: usize) -> Value {
+        match self.func.params().len() {
+            count if position < count => Value::arg(position),
+            count => self.mistake(format!("there is no parameter {position}: the function has {count}"), Type::I64),
+        }
+    }
+
+    /// The type of a value; `void` for one that is not of this function.
+    pub fn type_of(&self, value: Value) -> Type {
+        if self.owns(value) { self.func.type_of(self.ctx(), value) } else { Type::VOID }
+    }
+
+    /// Names an argument or an instruction in the text, and gives it back.
+    pub fn named(&mut self, name: &str, value: Value) -> Value {
+        if self.owns(value) {
+            self.func.set_value_name(value, name);
+        }
+        value
+    }
+
+    /// Sets the `DILocation` that instructions get from now on.
+    pub fn set_location(&mut self, location: Option<Md>) {
+        self.location = location;
+    }
+
+    /// Writes any instructions through a [`Cursor`] at the end of the current block, for what the builder has no method
+    /// for: vectors, atomics, attachments. They are verified with the rest. `write` must not add or end blocks.
+    #[track_caller]
+    pub fn with_cursor<R>(&mut self, write: impl FnOnce(&mut Cursor<'_>) -> R) -> R {
+        self.ensure_open();
+        let first = self.func.inst_capacity();
+        let position = Position::End(self.block);
+        let result =
+            write(&mut Cursor { func: &mut self.func, ctx: &self.module.ctx, position, location: self.location });
+        for index in first..self.func.inst_capacity() {
+            self.inst_callers[Inst::from_u32(index as u32)] = Some(Location::caller());
+        }
+        result
+    }
+
+    /// As [`Self::with_cursor`], unless an operand is foreign.
+    #[track_caller]
+    fn emit<R: Into<Value>>(&mut self, operands: &[Value], write: impl FnOnce(&mut Cursor<'_>) -> R) -> Value {
+        if self.check_operands(operands) { self.with_cursor(write).into() } else { self.ctx().poison(Type::I64) }
+    }
+
+    #[track_caller]
+    fn check_operands(&mut self, operands: &[Value]) -> bool {
+        let fine = operands.iter().all(|&operand| self.owns(operand));
+        if !fine {
+            self.mistake("an operand belongs to another function", Type::I64);
+        }
+        fine
+    }
+
+    /// False for a value that is surely foreign. One whose index happens to exist here cannot be told apart.
+    fn owns(&self, value: Value) -> bool {
+        match value.kind() {
+            ValueKind::Inst(inst) => self.func.contains(inst),
+            ValueKind::Arg(position) => position < self.func.params().len(),
+            ValueKind::Global(global) => self.module.owns(global),
+            ValueKind::Constant => true,
+        }
+    }
+
+    /// Moves on to a block that nothing leads to if the current one has ended, which is a mistake.
+    #[track_caller]
+    fn ensure_open(&mut self) {
+        if let Some(end) = self.func.try_terminator(self.block) {
+            let (name, end) = (self.func.block_name(self.block), self.func.op(end).mnemonic());
+            self.mistake(
+                format!("block `{name}` has already ended with `{end}`: `switch_to` another first"),
+                Type::I64,
+            );
+            self.block = self.block("lost");
+        }
+    }
+
+    /// Notes a mistake, and gives a value with which the caller can go on.
+    #[track_caller]
+    fn mistake(&mut self, message: impl Into<String>, ty: Type) -> Value {
+        self.mistakes.push(Mistake { caller: Location::caller(), message: message.into() });
+        self.ctx().poison(ty)
+    }
+}

@@ -4,4 +4,6 @@ pub mod clone;
 pub mod dead;
 pub mod edges;
 pub mod loops;
-pub mod ssa;
+
+#[doc(inline)]
+pub use crate::ir::ssa;

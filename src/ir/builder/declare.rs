@@ -1,0 +1,93 @@
+//! Declaring functions, globals and strings in one call each.
+
+use super::BuildError;
+use crate::ir::{Align, Global, Linkage, Module, SignatureData, Symbol, Type, TypeData, UnnamedAddr, Value};
+
+impl Module {
+    /// Declares an external function, or gives the one that has this name and type already. A
+    /// [`FunctionBuilder`](super::FunctionBuilder) gives it a body.
+    #[track_caller]
+    pub fn declare_function(&mut self, name: &str, ret: Type, params: &[Type]) -> Result<Global, BuildError> {
+        self.declare_with_type(name, self.ctx.function_type(ret, params))
+    }
+
+    /// As [`Self::declare_function`], for a function such as `printf` that takes further arguments.
+    #[track_caller]
+    pub fn declare_variadic(&mut self, name: &str, ret: Type, params: &[Type]) -> Result<Global, BuildError> {
+        self.declare_with_type(name, self.ctx.intern_type(TypeData::Function { ret, params, variadic: true }))
+    }
+
+    /// Adds an external variable that starts as the constant `init`.
+    #[track_caller]
+    pub fn add_global(&mut self, name: &str, init: Value) -> Result<Global, BuildError> {
+        self.add_data(name, init, false)
+    }
+
+    /// Adds an external variable that always holds the constant `contents`.
+    #[track_caller]
+    pub fn add_constant(&mut self, name: &str, contents: Value) -> Result<Global, BuildError> {
+        self.add_data(name, contents, true)
+    }
+
+    /// Adds a private constant that holds `text` and a zero byte, and gives its address.
+    pub fn add_c_string(&mut self, text: impl AsRef<[u8]>) -> Value {
+        let contents = self.ctx.byte_array(&[text.as_ref(), &[0]].concat());
+        let global = self.add_data("", contents, true).expect("a constant with no name clashes with nothing");
+        let symbol = self.ctx.symbol_mut(global);
+        (symbol.linkage, symbol.unnamed_addr, symbol.align) =
+            (Linkage::Private, Some(UnnamedAddr::Global), Some(Align::ONE));
+        global.into()
+    }
+
+    /// Hides a symbol from other modules, which lets passes change or remove it. It must be given a definition.
+    pub fn make_internal(&mut self, global: Global) {
+        self.ctx.symbol_mut(global).linkage = Linkage::Internal;
+    }
+
+    pub(super) fn owns(&self, global: Global) -> bool {
+        (global.as_u32() as usize) < self.ctx.global_capacity() && !self.ctx.symbol(global).is_removed()
+    }
+
+    #[track_caller]
+    fn declare_with_type(&mut self, name: &str, ty: Type) -> Result<Global, BuildError> {
+        let ctx = &self.ctx;
+        if let Some(global) = ctx.lookup(name)
+            && let Some(decl) = ctx.symbol(global).as_function()
+        {
+            let declared = ctx.signature(decl.signature).ty;
+            if declared != ty {
+                let (old, new) = (ctx.type_name(declared), ctx.type_name(ty));
+                return Err(BuildError::new(format!("@{name} is already declared as {old}, not {new}")));
+            }
+            return Ok(global);
+        }
+        let mut symbol = Symbol::function(name, ctx.intern_signature(SignatureData::new(ty)));
+        symbol.address_space = ctx.layout().program_space();
+        self.add_checked(symbol)
+    }
+
+    #[track_caller]
+    fn add_data(&mut self, name: &str, init: Value, constant: bool) -> Result<Global, BuildError> {
+        if !init.is_constant() {
+            return Err(BuildError::new(format!(
+                "@{name} must start as a constant, not as an instruction or argument"
+            )));
+        }
+        let ty = self.ctx.constant_type(init);
+        let mut symbol = Symbol::variable(name, ty, Some(init));
+        (symbol.align, symbol.address_space) = (Some(self.ctx.align_of(ty)), self.ctx.layout().global_space());
+        if let Some(variable) = symbol.as_variable_mut() {
+            variable.constant = constant;
+        }
+        self.add_checked(symbol)
+    }
+
+    #[track_caller]
+    fn add_checked(&mut self, symbol: Symbol) -> Result<Global, BuildError> {
+        // A closure would hide the caller's location.
+        match self.ctx.add_symbol(symbol) {
+            Ok(global) => Ok(global),
+            Err(duplicate) => Err(BuildError::new(duplicate)),
+        }
+    }
+}

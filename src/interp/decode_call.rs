@@ -131,18 +131,8 @@ impl Decoder<'_, '_> {
     /// The reductions of vectors, and the SWPP machine's instructions, which are known by their names.
     fn named_operation(&mut self, name: &str, args: &[Operand], result: &Operand) -> Result<bool, Stop> {
         let (ty, none) = (result.shape.ty, Flags::empty());
-        if let Some(rest) = name.strip_prefix("llvm.vector.reduce.") {
-            let word = rest.split('.').next().unwrap_or(rest);
-            let word = match word {
-                "fmax" => "maxnum",
-                "fmin" => "minnum",
-                "fmaximum" | "fminimum" => &word[1..],
-                _ => word,
-            };
-            let kind = BinaryOp::from_keyword(word)
-                .map(LaneKind::Binary)
-                .or(Intrinsic::from_keyword(word).map(LaneKind::Intrinsic));
-            return kind.map_or(Ok(false), |kind| self.reduce(kind, args, result));
+        if let Some(kind) = LaneKind::of_reduction(name) {
+            return self.reduce(kind, args, result);
         }
         let Some((stem, width)) = name.rsplit_once("_i") else { return Ok(false) };
         let is_named = |ty: Type| ty.int_width().is_some() && ty.int_width() == width.parse().ok();

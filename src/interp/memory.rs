@@ -168,7 +168,9 @@ impl Memory {
         }
         match origin {
             Origin::Heap => self.grow_heap(size),
-            Origin::Input(_) => (object.unchecked, object.touched) = (ModRef::empty(), vec![false; size as usize]),
+            Origin::Input(_) => {
+ (object.unchecked, object.stale_below, object.touched) = (ModRef::empty(), 0, vec![false; size as usize]);
+}
             _ => {}
         }
         Ok(Word::pointer(base, number))

@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 
 use super::error::{Stop, unsupported};
 use super::word::{Word, word_widths, words_for};
-use crate::ir::{Context, Type, TypeData};
+use crate::ir::{Context, Type, eval};
 
-/// The most words, and the most members, that one value in a register may have.
-const VALUE_BUDGET: usize = 1 << 16;
+/// The most words that one value in a register may have.
+const WORD_BUDGET: u32 = 1 << 16;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Lane {
@@ -40,33 +40,20 @@ pub(super) struct Shape {
 
 impl Shape {
     fn new(ctx: &Context, whole: Type) -> Result<Self, Stop> {
+        let Some(flat) = eval::flatten(ctx, whole) else {
+            return unsupported("a value that is very large, or whose size is not fixed");
+        };
         let size = ctx.store_size(whole).unwrap_or(0);
-        let mut shape = Self { ty: whole, lanes: Vec::new(), words: 0, size, packed: false };
-        let (mut pending, mut members) = (vec![(whole, 0u64)], 0u64);
-        while let Some((ty, offset)) = pending.pop() {
-            match (ctx.type_data(ty), ctx.member_count(ty)) {
-                (TypeData::Void | TypeData::Token | TypeData::Metadata | TypeData::Label, _) => {}
-                (TypeData::Int(_) | TypeData::Float(_) | TypeData::Ptr(_), _) => {
-                    let width = ctx.bit_size(ty).unwrap_or(0) as u32;
-                    if ty.is_ptr() && !(1..=64).contains(&width) {
-                        return unsupported(format_args!("a pointer of {width} bits"));
-                    }
-                    shape.lanes.push(Lane { ty, width, offset, first_word: shape.words });
-                    shape.words += words_for(width);
-                }
-                (_, Some(count)) => {
-                    members = members.saturating_add(count);
-                    let lane_bits = ctx.bit_size(ctx.scalar_type(ty)).filter(|_| ty.is_vector());
-                    shape.packed |= lane_bits.is_some_and(|bits| bits % 8 != 0);
-                    pending.extend((0..count.min(VALUE_BUDGET as u64)).rev().filter_map(|index| {
-                        let at = lane_bits.map(|bits| bits / 8 * index).or_else(|| ctx.member_offset(ty, index))?;
-                        Some((ctx.member_type(ty, index)?, offset.wrapping_add(at)))
-                    }));
-                }
-                _ => return unsupported("a value of a type whose size is not fixed"),
+        let mut shape = Self { ty: whole, lanes: Vec::new(), words: 0, size, packed: flat.packed };
+        for (ty, offset) in flat.scalars {
+            let width = ctx.bit_size(ty).unwrap_or(0) as u32;
+            if ty.is_ptr() && !(1..=64).contains(&width) {
+                return unsupported(format_args!("a pointer of {width} bits"));
             }
-            if members.max(shape.words.into()) > VALUE_BUDGET as u64 {
-                return unsupported("a very large value in a register");
+            shape.lanes.push(Lane { ty, width, offset, first_word: shape.words });
+            shape.words += words_for(width);
+            if shape.words > WORD_BUDGET {
+                return unsupported("a very large value");
             }
         }
         Ok(shape)

@@ -10,7 +10,7 @@ use crate::ir::{Attr, CastOp, Context, Flags, Function, Op, Type, TypeAttr};
 /// A made-up buffer has this many bytes before the pointer into it, and at least this many after.
 pub(super) const LEAD: u64 = 128;
 const ROOM: u64 = 1152;
-const BUFFER_BUDGET: u64 = 1 << 16;
+const BUFFER_BUDGET: u64 = 5 << 16;
 /// How many of a function's own constants are tried as arguments.
 const CONSTANT_BUDGET: usize = 64;
 
@@ -143,6 +143,7 @@ pub(super) struct Maker<'a> {
     scalars: Vec<Parameter>,
     constants: Vec<i128>,
     seed: u64,
+ is_main: bool,
 }
 
 impl<'a> Maker<'a> {
@@ -170,11 +171,11 @@ impl<'a> Maker<'a> {
             .filter(decides)
             .flat_map(|inst| func.operands(inst))
             .filter_map(|&value| ctx.as_int(value));
-        Ok(Self { ctx, scalars, constants: constants.map(|int| int.signed()).take(CONSTANT_BUDGET).collect(), seed })
+        Ok(Self { ctx, scalars, constants: constants.map(|int| int.signed()).take(CONSTANT_BUDGET).collect(), seed, is_main: func.name(ctx) == "main" })
     }
 
     /// Rounds take turns: numbers are tame in two of four, and pointers overlap in one of three.
-    pub fn make(&self, round: u32) -> Input {
+    pub fn make(&self, round: u32, is_roomy: bool) -> Input {
         let mut dice = Dice(self.seed);
         dice.absorb(round.into());
         let mut input = Input { seed: if round == 0 { 0 } else { dice.next() }, ..Input::default() };
@@ -194,13 +195,16 @@ impl<'a> Maker<'a> {
                 }
             } else {
                 let buffer = input.buffers.len();
-                input.buffers.push(Buffer::made_up(input.seed, buffer, scalar.room));
+                input.buffers.push(Buffer::made_up(input.seed, buffer, if is_roomy { BUFFER_BUDGET } else { scalar.room }));
                 shared = shared.or((!scalar.is_exclusive).then_some(buffer));
                 Argument::Pointer { buffer, offset: LEAD }
             };
             input.args.push(arg);
         }
-        input.stdin = (0..256).flat_map(|_| [b'0' + dice.below(10) as u8, b'\n']).collect();
+        if let (true, Some(count)) = (self.is_main, input.args.first_mut()) {
+ *count = Argument::Bits(1);
+}
+input.stdin = (0..256).flat_map(|_| [b'0' + dice.below(10) as u8, b'\n']).collect();
         input
     }
 

@@ -27,6 +27,8 @@ use crate::ir::{Attr, Function, Global, Module};
 const SLOWDOWN_BUDGET: (u64, u64) = (32, 100_000);
 /// A function is given up after this many inputs have run out of fuel.
 const TIMEOUT_BUDGET: u32 = 3;
+/// How many of the last inputs have large buffers, if none of the others could be run.
+const ROOMY_INPUTS: u32 = 4;
 
 /// Which functions must refine their old selves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -49,7 +51,7 @@ pub struct CheckOptions {
     pub scope: CheckScope,
     /// How many inputs are made up for each function.
     pub inputs: u32,
-    /// The most instructions for one input. A function without parameters gets the fuel of all its inputs at once.
+    /// The most instructions for one input. `main`, or a function without parameters, gets the fuel of all its inputs at once.
     pub fuel: u64,
     /// What the made-up inputs follow from.
     pub seed: u64,
@@ -220,14 +222,17 @@ impl<'a> Checker<'a> {
             return Verdict::Unchecked(format!("the first module defines no function called @{name}"));
         };
         let CheckOptions { inputs, fuel, seed, .. } = self.options;
-        let fuel = if func.params().is_empty() { fuel.saturating_mul(inputs.into()) } else { fuel };
+        let runs_once = func.params().is_empty() || name == "main";
+        let fuel = if runs_once { fuel.saturating_mul(inputs.into()) } else { fuel };
         let maker = match input::Maker::new(&mut self.before.program, func, seed) {
             Ok(maker) => maker,
             Err(stop) => return Verdict::Unchecked(stop.to_string()),
         };
         let (mut passed, mut timeouts, mut reason) = (0, 0, None);
         for round in 0..inputs {
-            let trial = self.trial(name, maker.make(round), fuel, Mode::Explore);
+            // Where small buffers have got nowhere, the function may want a large structure.
+let is_roomy = passed == 0 && inputs - round <= ROOMY_INPUTS && round >= ROOMY_INPUTS;
+let trial = self.trial(name, maker.make(round, is_roomy), fuel, Mode::Explore);
             match trial.verdict {
                 Verdict::Refines { .. } => passed += 1,
                 Verdict::Unchecked(why) => _ = reason.get_or_insert(why),
@@ -235,7 +240,7 @@ impl<'a> Checker<'a> {
             }
             timeouts += u32::from(trial.timed_out);
             if timeouts == TIMEOUT_BUDGET && passed == 0
-                || func.params().is_empty() && (trial.timed_out || !trial.used_surroundings)
+                || runs_once && (trial.timed_out || !trial.used_surroundings)
             {
                 break;
             }

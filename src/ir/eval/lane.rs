@@ -40,6 +40,18 @@ impl LaneKind {
             _ => return None,
         })
     }
+
+    /// What the function `llvm.vector.reduce.*` with this name combines its lanes with.
+    pub fn of_reduction(name: &str) -> Option<Self> {
+        let word = match name.strip_prefix("llvm.vector.reduce.")?.split('.').next()? {
+            "fmax" => "maxnum",
+            "fmin" => "minnum",
+            "fmaximum" => "maximum",
+            "fminimum" => "minimum",
+            word => word,
+        };
+        BinaryOp::from_keyword(word).map(Self::Binary).or(Intrinsic::from_keyword(word).map(Self::Intrinsic))
+    }
 }
 
 /// An operation with the scalar types of its first operand and of its result.

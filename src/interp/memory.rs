@@ -169,8 +169,9 @@ impl Memory {
         match origin {
             Origin::Heap => self.grow_heap(size),
             Origin::Input(_) => {
- (object.unchecked, object.stale_below, object.touched) = (ModRef::empty(), 0, vec![false; size as usize]);
-}
+                (object.unchecked, object.stale_below, object.touched) =
+                    (ModRef::empty(), 0, vec![false; size as usize]);
+            }
             _ => {}
         }
         Ok(Word::pointer(base, number))

@@ -143,7 +143,7 @@ pub(super) struct Maker<'a> {
     scalars: Vec<Parameter>,
     constants: Vec<i128>,
     seed: u64,
- is_main: bool,
+    is_main: bool,
 }
 
 impl<'a> Maker<'a> {
@@ -171,7 +171,13 @@ impl<'a> Maker<'a> {
             .filter(decides)
             .flat_map(|inst| func.operands(inst))
             .filter_map(|&value| ctx.as_int(value));
-        Ok(Self { ctx, scalars, constants: constants.map(|int| int.signed()).take(CONSTANT_BUDGET).collect(), seed, is_main: func.name(ctx) == "main" })
+        Ok(Self {
+            ctx,
+            scalars,
+            constants: constants.map(|int| int.signed()).take(CONSTANT_BUDGET).collect(),
+            seed,
+            is_main: func.name(ctx) == "main",
+        })
     }
 
     /// Rounds take turns: numbers are tame in two of four, and pointers overlap in one of three.
@@ -195,16 +201,20 @@ impl<'a> Maker<'a> {
                 }
             } else {
                 let buffer = input.buffers.len();
-                input.buffers.push(Buffer::made_up(input.seed, buffer, if is_roomy { BUFFER_BUDGET } else { scalar.room }));
+                input.buffers.push(Buffer::made_up(
+                    input.seed,
+                    buffer,
+                    if is_roomy { BUFFER_BUDGET } else { scalar.room },
+                ));
                 shared = shared.or((!scalar.is_exclusive).then_some(buffer));
                 Argument::Pointer { buffer, offset: LEAD }
             };
             input.args.push(arg);
         }
         if let (true, Some(count)) = (self.is_main, input.args.first_mut()) {
- *count = Argument::Bits(1);
-}
-input.stdin = (0..256).flat_map(|_| [b'0' + dice.below(10) as u8, b'\n']).collect();
+            *count = Argument::Bits(1);
+        }
+        input.stdin = (0..256).flat_map(|_| [b'0' + dice.below(10) as u8, b'\n']).collect();
         input
     }
 

@@ -231,17 +231,15 @@ impl<'a> Checker<'a> {
         let (mut passed, mut timeouts, mut reason) = (0, 0, None);
         for round in 0..inputs {
             // Where small buffers have got nowhere, the function may want a large structure.
-let is_roomy = passed == 0 && inputs - round <= ROOMY_INPUTS && round >= ROOMY_INPUTS;
-let trial = self.trial(name, maker.make(round, is_roomy), fuel, Mode::Explore);
+            let is_roomy = passed == 0 && inputs - round <= ROOMY_INPUTS && round >= ROOMY_INPUTS;
+            let trial = self.trial(name, maker.make(round, is_roomy), fuel, Mode::Explore);
             match trial.verdict {
                 Verdict::Refines { .. } => passed += 1,
                 Verdict::Unchecked(why) => _ = reason.get_or_insert(why),
                 differs => return differs,
             }
             timeouts += u32::from(trial.timed_out);
-            if timeouts == TIMEOUT_BUDGET && passed == 0
-                || runs_once && (trial.timed_out || !trial.used_surroundings)
-            {
+            if timeouts == TIMEOUT_BUDGET && passed == 0 || runs_once && (trial.timed_out || !trial.used_surroundings) {
                 break;
             }
         }

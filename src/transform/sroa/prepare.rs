@@ -1,0 +1,207 @@
+//! Steps that leave a slot with only scalar loads and stores, and copies whose other end lies elsewhere.
+
+use smallvec::SmallVec;
+
+use super::accesses::{Accesses, Kind};
+use super::promised_align;
+use crate::ir::{
+    Align, Block, Context, Cursor, Flags, Function, Inst, Intrinsic, Op, Position, Rewrite, Type, TypeData, Value,
+};
+
+/// The most members, at any depth, of an aggregate that is loaded or stored one by one.
+const MAX_MEMBERS: usize = 64;
+/// The longest copy within one slot that is led through a temporary, in bytes.
+const MAX_INNER_COPY: u64 = 64;
+/// How far into its block a load through a phi may stand, in instructions.
+const MAX_PHI_DISTANCE: usize = 32;
+/// The most loads that one load through a phi may become.
+const MAX_PHI_EDGES: usize = 16;
+/// How often a slot's uses are rewritten and listed again.
+const MAX_STEPS: usize = 4;
+
+/// Lists the accesses of `slot`, after rewriting those that splitting cannot take. False if it does not qualify.
+pub(super) fn gather(
+    ctx: &Context,
+    func: &mut Function,
+    slot: Inst,
+    size: u64,
+    accesses: &mut Accesses,
+    temporaries: &mut Vec<Inst>,
+) -> bool {
+    for _ in 0..MAX_STEPS {
+        if !accesses.collect(ctx, func, slot, size) {
+            return false;
+        }
+        let before = func.revision();
+        if !accesses.merges.is_empty() {
+            accesses.merges.sort_unstable();
+            accesses.merges.dedup();
+            if !accesses.merges.iter().all(|&merge| can_load_in_arms(ctx, func, merge)) {
+                return false;
+            }
+            accesses.merges.iter().for_each(|&merge| load_in_arms(ctx, func, merge));
+            continue;
+        }
+        // The two ends of a copy within the slot become neighbours.
+        accesses.list.sort_unstable_by_key(|access| (access.inst, access.kind == Kind::CopyOut));
+        let inner = || accesses.list.windows(2).filter(|pair| pair[0].inst == pair[1].inst);
+        let aggregates = || accesses.list.iter().filter(|access| access.ty().is_some_and(Type::is_aggregate));
+        if inner().any(|pair| pair[0].start != pair[1].start && pair[0].end - pair[0].start > MAX_INNER_COPY)
+            || !aggregates().all(|access| access.ty().is_some_and(|ty| has_few_leaves(ctx, ty)))
+        {
+            return false;
+        }
+        aggregates().for_each(|access| access_by_member(ctx, func, access.inst));
+        for pair in inner() {
+            if pair[0].start != pair[1].start {
+                temporaries.extend(copy_through_temporary(ctx, func, slot, pair[0].inst, pair[0].end - pair[0].start));
+            }
+            func.erase(pair[0].inst);
+        }
+        if func.revision() == before {
+            return true;
+        }
+    }
+    false
+}
+
+fn copy_through_temporary(ctx: &Context, func: &mut Function, slot: Inst, copy: Inst, len: u64) -> Option<Inst> {
+    let temporary = (Cursor::before(func, ctx, slot).alloca(ctx.array_type(Type::I8, len), Align::ONE), Align::ONE);
+    let [to, from] = [0, 1].map(|i| (func.operand(copy, i + 1), promised_align(ctx, func, copy, i)));
+    let (size, mut cursor) = (func.operand(copy, 3), Cursor::before(func, ctx, copy));
+    cursor.memory_intrinsic(Intrinsic::MemCpy, temporary, from, size);
+    cursor.memory_intrinsic(Intrinsic::MemCpy, to, temporary, size);
+    temporary.0.as_inst()
+}
+
+/// A scalar or vector within an aggregate.
+struct Leaf {
+    ty: Type,
+    offset: u64,
+    path: SmallVec<[Value; 4]>,
+}
+
+fn leaves(ctx: &Context, ty: Type) -> Option<Vec<Leaf>> {
+    let (mut pending, mut leaves, mut members) = (vec![Leaf { ty, offset: 0, path: SmallVec::new() }], Vec::new(), 0);
+    while let Some(outer) = pending.pop() {
+        if !outer.ty.is_aggregate() {
+            ctx.store_size(outer.ty).filter(|_| !matches!(ctx.type_data(outer.ty), TypeData::Target(_)))?;
+            leaves.push(outer);
+            continue;
+        }
+        let count = ctx.member_count(outer.ty)?;
+        members = count.checked_add(members).filter(|&members| members <= MAX_MEMBERS as u64)?;
+        for index in (0..count).rev() {
+            let path = outer.path.iter().copied().chain([ctx.int(Type::I32, index.into())]).collect();
+            let offset = outer.offset + ctx.member_offset(outer.ty, index)?;
+            pending.push(Leaf { ty: ctx.member_type(outer.ty, index)?, offset, path });
+        }
+    }
+    Some(leaves)
+}
+
+pub(super) fn has_few_leaves(ctx: &Context, ty: Type) -> bool {
+    leaves(ctx, ty).is_some()
+}
+
+/// Replaces a load or store of an aggregate by one for each leaf.
+fn access_by_member(ctx: &Context, func: &mut Function, inst: Inst) {
+    let (Some(address), Some(access)) = (func.accessed_address(inst), func.op(inst).access()) else { return };
+    let stored = matches!(func.op(inst), Op::Store(_)).then(|| func.operand(inst, 0));
+    let ty = stored.map_or(func.ty(inst), |value| func.type_of(ctx, value));
+    let (mut cursor, mut loaded) = (Cursor::before(func, ctx, inst), ctx.poison(ty));
+    for leaf in leaves(ctx, ty).into_iter().flatten() {
+        let address = cursor.ptr_offset(address, leaf.offset as i64, Flags::INBOUNDS);
+        let align = access.align.at_offset(leaf.offset);
+        let with_path = |head: &[Value]| head.iter().chain(&leaf.path).copied().collect::<SmallVec<[Value; 6]>>();
+        if let Some(whole) = stored {
+            let member = super::bytes::emit(&mut cursor, Op::ExtractValue, leaf.ty, &with_path(&[whole]));
+            cursor.store(member, address, align);
+        } else {
+            let member = cursor.load(leaf.ty, address, align).into();
+            loaded = cursor.insert(Op::InsertValue, Flags::empty(), ty, &with_path(&[loaded, member])).into();
+        }
+    }
+    func.replace(inst, loaded);
+}
+
+/// The one address that a phi or a select can give, if there is just one and it is no instruction after the merge.
+fn only_address(func: &Function, merge: Inst) -> Option<Value> {
+    let arms = &func.operands(merge)[usize::from(func.op(merge) == Op::Select)..];
+    let mut others = arms.iter().copied().filter(|&arm| arm != merge.into());
+    others.next().filter(|&first| others.all(|arm| arm == first))
+}
+
+/// Whether a phi or select of addresses is only loaded from, and each load could be done for each arm instead.
+fn can_load_in_arms(ctx: &Context, func: &Function, merge: Inst) -> bool {
+    let block = func.block_of(merge);
+    let can_move = |load: Inst| {
+        let Op::Load(access) = func.op(load) else { return false };
+        let is_safe = |address| is_always_readable(ctx, func, address, func.ty(load), access.align);
+        if func.op(merge) == Op::Select {
+            return access.is_plain() && func.operands(merge)[1..].iter().all(|&arm| is_safe(arm));
+        }
+        let mut quiet = func.body(block).take(MAX_PHI_DISTANCE).take_while(|&inst| !func.effects(ctx, inst).is_observable());
+        let can_load_at_end = |(&pred, &arm): (&Block, &Value)| match func.op(func.terminator(pred)) {
+            Op::Jump => true,
+            Op::Branch | Op::Switch => is_safe(arm),
+            _ => false,
+        };
+        access.is_plain()
+            && func.preds(block).len() <= MAX_PHI_EDGES
+            && quiet.any(|inst| inst == load)
+            && func.preds(block).iter().zip(func.operands(merge)).all(can_load_at_end)
+    };
+    only_address(func, merge).is_some() || func.users(merge).all(can_move)
+}
+
+/// Whether `address` lies, with room for a `ty`, in a slot or a defined variable.
+fn is_always_readable(ctx: &Context, func: &Function, address: Value, ty: Type, align: Align) -> bool {
+    let (base, offset) = match func.definition(address) {
+        Some((Op::PtrAdd { scale }, &[base, index])) => (base, ctx.as_i64(index).and_then(|i| i.checked_mul(scale.into()))),
+        _ => (address, Some(0)),
+    };
+    let object = match (func.definition(base), base.as_global().map(|global| ctx.symbol(global))) {
+        (Some((Op::Alloca { align, .. }, _)), _) => base.as_inst().and_then(|slot| func.slot_size(ctx, slot)).zip(Some(align)),
+        (_, Some(symbol)) if symbol.is_definition() && !symbol.linkage.is_interposable() => {
+            symbol.as_variable().and_then(|variable| ctx.store_size(variable.ty)).zip(symbol.align)
+        }
+        _ => None,
+    };
+    let range = offset.and_then(|offset| u64::try_from(offset).ok()).zip(ctx.store_size(ty));
+    object.zip(range).is_some_and(|((size, known), (offset, len))| offset + len <= size && known.at_offset(offset) >= align)
+}
+
+fn load_in_arms(ctx: &Context, func: &mut Function, merge: Inst) {
+    if let Some(address) = only_address(func, merge) {
+        return func.replace(merge, address);
+    }
+    let (block, arms) = (func.block_of(merge), SmallVec::<[Value; 4]>::from(func.operands(merge)));
+    for load in func.users(merge).collect::<SmallVec<[Inst; 4]>>() {
+        let (op, ty, location) = (func.op(load), func.ty(load), func.location(load));
+        let metadata = ctx.md_set_after(func.metadata(load), Rewrite::Speculated);
+        let load_from = |func: &mut Function, position, address| {
+            let copy = func.insert(position, op, ty, &[address]);
+            func.set_metadata(copy, metadata);
+            func.set_location(copy, location);
+            Value::from(copy)
+        };
+        let merged = if func.op(merge) == Op::Select {
+            let [if_true, if_false] = [1, 2].map(|arm| load_from(func, Position::Before(load), arms[arm]));
+            Cursor::before(func, ctx, load).select(arms[0], if_true, if_false)
+        } else {
+            let phi = func.add_phi(block, ty);
+            for (index, &arm) in arms.iter().enumerate() {
+                let pred = func.preds(block)[index];
+                let value = match func.preds(block)[..index].iter().position(|&earlier| earlier == pred) {
+                    Some(twin) => func.operand(phi, twin),
+                    None => load_from(func, Position::End(pred), arm),
+                };
+                func.set_operand(phi, index, value);
+            }
+            phi.into()
+        };
+        func.replace(load, merged);
+    }
+    func.erase(merge);
+}

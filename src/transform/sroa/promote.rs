@@ -1,0 +1,272 @@
+//! Promotion of one slot that is always accessed whole.
+//!
+//! Loads are first answered within their blocks. For the rest, the blocks that write the slot and their iterated
+//! frontier cut the dominator tree's preorder into runs, each reached by one definition, so a binary search answers
+//! any block. A phi is made only once something asks for it, which gives pruned form with no liveness analysis.
+
+use super::debug::Variables;
+use crate::analysis::dominators::Frontiers;
+use crate::ir::{
+    Attr, Block, Context, Cursor, DomTree, Function, Inst, IntPredicate, Intrinsic, MdKind, Op, Type, Value,
+};
+
+/// What the slot holds at some point.
+#[derive(Clone, Copy)]
+enum Definition {
+    Undefined,
+    /// What this store writes. Its operand is read late, as it may be a load that is yet to be replaced.
+    Store(Inst),
+}
+
+/// A block that writes the slot, or in which definitions meet.
+#[derive(Clone, Copy)]
+struct Point {
+    block: Block,
+    /// Its place in preorder.
+    position: u32,
+    is_join: bool,
+    phi: Option<Inst>,
+    /// The last definition within the block.
+    last: Option<Definition>,
+}
+
+#[derive(Default)]
+pub(super) struct Promoter {
+    ty: Option<Type>,
+    loads: Vec<Inst>,
+    stores: Vec<Inst>,
+    markers: Vec<Inst>,
+    /// The accesses by block and then in order.
+    ordered: Vec<(u32, u64, Inst)>,
+    points: Vec<Point>,
+    /// From each position in preorder on, the nearest point that dominates.
+    runs: Vec<(u32, Option<u32>)>,
+    open: Vec<(u32, u32)>,
+    phis: Vec<Inst>,
+    frontiers: Frontiers,
+    has_frontiers: bool,
+}
+
+impl Promoter {
+    pub fn start_function(&mut self) {
+        self.has_frontiers = false;
+    }
+
+    /// Whether all uses of `slot` are lifetime markers, and loads and stores of one type. It remembers them.
+    pub fn examine(&mut self, ctx: &Context, func: &Function, slot: Inst) -> bool {
+        self.ty = None;
+        self.loads.clear();
+        self.stores.clear();
+        self.markers.clear();
+        for site in func.uses(slot) {
+            let ty = match func.op(site.user) {
+                Op::Load(access) if access.is_plain() => {
+                    self.loads.push(site.user);
+                    func.ty(site.user)
+                }
+                Op::Store(access) if access.is_plain() && site.index == 1 => {
+                    self.stores.push(site.user);
+                    func.type_of(ctx, func.operand(site.user, 0))
+                }
+                Op::Call(..) if func.intrinsic(ctx, site.user).is_some_and(Intrinsic::is_lifetime_marker) => {
+                    self.markers.push(site.user);
+                    continue;
+                }
+                _ => return false,
+            };
+            if *self.ty.get_or_insert(ty) != ty {
+                return false;
+            }
+        }
+        // Phis of members serve later passes better than phis of aggregates.
+        self.ty.is_none_or(|ty| !ty.is_aggregate() || !super::prepare::has_few_leaves(ctx, ty))
+    }
+
+    /// The values that are written to the slot last examined.
+    pub fn stored<'a>(&'a self, func: &'a Function) -> impl Iterator<Item = Value> + 'a {
+        let holds_pointers = self.ty.is_some_and(Type::is_ptr);
+        self.stores.iter().take_while(move |_| holds_pointers).map(|&store| func.operand(store, 0))
+    }
+
+    /// Replaces the slot last examined by values.
+    pub fn promote(&mut self, ctx: &Context, func: &mut Function, dom: &DomTree, slot: Inst, vars: &mut Variables) {
+        self.phis.clear();
+        if let Some(ty) = self.ty {
+            match self.stores[..] {
+                _ if self.loads.is_empty() => {}
+                [store] if self.loads.iter().all(|&load| reaches(func, dom, store, load)) => {
+                    self.loads.iter().for_each(|&load| replace_load(ctx, func, load, func.operand(store, 0)));
+                }
+                _ => self.replace_loads(ctx, func, dom, ty),
+            }
+            vars.follow_values(ctx, func, slot, ty, &self.stores, &self.phis);
+        }
+        self.stores.iter().chain(&self.markers).for_each(|&inst| func.erase(inst));
+        func.erase(slot);
+    }
+
+    fn replace_loads(&mut self, ctx: &Context, func: &mut Function, dom: &DomTree, ty: Type) {
+        self.forward_within_blocks(ctx, func, dom, ty);
+        if self.loads.is_empty() {
+            return;
+        }
+        self.add_joins(func, dom);
+        self.cut_into_runs(dom);
+        for index in 0..self.loads.len() {
+            let load = self.loads[index];
+            let value = self.value_at(ctx, func, dom, ty, func.block_of(load), false);
+            replace_load(ctx, func, load, value);
+        }
+        let mut next = 0;
+        while let Some(&phi) = self.phis.get(next) {
+            next += 1;
+            let block = func.block_of(phi);
+            for index in 0..func.preds(block).len() {
+                let value = self.value_at(ctx, func, dom, ty, func.preds(block)[index], true);
+                func.set_operand(phi, index, value);
+            }
+        }
+        for &phi in self.phis.iter().rev() {
+            let mut others = func.operands(phi).iter().copied().filter(|&value| value != phi.into());
+            if let Some(only) = others.next().filter(|&first| others.all(|value| value == first)) {
+                func.replace(phi, only);
+            }
+        }
+        self.phis.retain(|&phi| func.contains(phi));
+    }
+
+    /// Replaces the loads that follow a definition in their block, keeps the others, and lists the defining blocks.
+    fn forward_within_blocks(&mut self, ctx: &Context, func: &mut Function, dom: &DomTree, ty: Type) {
+        self.ordered.clear();
+        self.points.clear();
+        let starts = self.markers.iter().filter(|&&inst| func.intrinsic(ctx, inst) == Some(Intrinsic::LifetimeStart));
+        for &inst in self.loads.iter().chain(&self.stores).chain(starts) {
+            let block = func.block_of(inst);
+            let position = if dom.is_reachable(block) { dom.interval(block).start as u32 } else { u32::MAX };
+            self.ordered.push((position, func.sequence(inst), inst));
+        }
+        self.ordered.sort_unstable();
+        self.loads.clear();
+        for &(position, _, inst) in &self.ordered {
+            let current = self.points.last_mut().filter(|point| point.position == position);
+            let last = match func.op(inst) {
+                Op::Load(_) => {
+                    match current.and_then(|point| point.last) {
+                        _ if position == u32::MAX => func.replace(inst, ctx.poison(ty)),
+                        Some(definition) => replace_load(ctx, func, inst, value_of(ctx, func, ty, definition)),
+                        None => self.loads.push(inst),
+                    }
+                    continue;
+                }
+                _ if position == u32::MAX => continue,
+                Op::Store(_) => Some(Definition::Store(inst)),
+                _ => Some(Definition::Undefined),
+            };
+            match current {
+                Some(point) => point.last = last,
+                None => self.points.push(Point { block: func.block_of(inst), position, is_join: false, phi: None, last }),
+            }
+        }
+    }
+
+    fn add_joins(&mut self, func: &Function, dom: &DomTree) {
+        if !std::mem::replace(&mut self.has_frontiers, true) {
+            self.frontiers.reset(func, dom);
+        }
+        let (points, writers) = (&mut self.points, self.ordered.iter().filter(|entry| entry.0 != u32::MAX));
+        let writers = writers.filter(|entry| func.contains(entry.2) && !matches!(func.op(entry.2), Op::Load(_)));
+        let defining = points.len();
+        self.frontiers.iterated(func, dom, writers.map(|entry| func.block_of(entry.2)), |block| {
+            let position = dom.interval(block).start as u32;
+            match points[..defining].binary_search_by_key(&position, |point| point.position) {
+                Ok(found) => points[found].is_join = true,
+                Err(_) => points.push(Point { block, position, is_join: true, phi: None, last: None }),
+            }
+            true
+        });
+        points.sort_unstable_by_key(|point| point.position);
+    }
+
+    fn cut_into_runs(&mut self, dom: &DomTree) {
+        self.runs.clear();
+        self.runs.push((0, None));
+        self.open.clear();
+        for index in 0..=self.points.len() {
+            let point = self.points.get(index);
+            while let Some((end, _)) = self.open.pop_if(|open| point.is_none_or(|point| open.0 <= point.position)) {
+                self.runs.push((end, self.open.last().map(|open| open.1)));
+            }
+            if let Some(point) = point {
+                self.runs.push((point.position, Some(index as u32)));
+                self.open.push((dom.interval(point.block).end as u32, index as u32));
+            }
+        }
+    }
+
+    /// The nearest point that dominates a reachable block, the block itself included.
+    fn point_above(&self, dom: &DomTree, block: Block) -> Option<usize> {
+        let position = dom.interval(block).start as u32;
+        self.runs[self.runs.partition_point(|run| run.0 <= position) - 1].1.map(|index| index as usize)
+    }
+
+    /// What the slot holds at the start or the end of `block`. It may be a new phi with pending operands.
+    fn value_at(&mut self, ctx: &Context, func: &mut Function, dom: &DomTree, ty: Type, block: Block, end: bool) -> Value {
+        if !dom.is_reachable(block) {
+            return ctx.poison(ty);
+        }
+        let mut found = self.point_above(dom, block);
+        if !end && found.is_some_and(|index| self.points[index].block == block && !self.points[index].is_join) {
+            found = dom.idom(block).and_then(|parent| self.point_above(dom, parent));
+        }
+        let Some(point) = found.map(|index| &mut self.points[index]) else { return ctx.undef(ty) };
+        if let Some(definition) = point.last.filter(|_| end || point.block != block) {
+            return value_of(ctx, func, ty, definition);
+        }
+        let phi = point.phi.get_or_insert_with(|| {
+            let phi = func.add_phi(point.block, ty);
+            self.phis.push(phi);
+            phi
+        });
+        (*phi).into()
+    }
+}
+
+fn reaches(func: &Function, dom: &DomTree, store: Inst, load: Inst) -> bool {
+    dom.inst_dominates(func, store, load) && dom.is_reachable(func.block_of(load))
+}
+
+fn value_of(ctx: &Context, func: &Function, ty: Type, definition: Definition) -> Value {
+    match definition {
+        Definition::Undefined => ctx.undef(ty),
+        Definition::Store(store) => func.operand(store, 0),
+    }
+}
+
+/// Replaces a load. Its promises may simply go, but that a pointer is not null is worth an `llvm.assume`: it is what
+/// removes the test for the end of an iterator. Without `!noundef` a broken promise is only poison, and no assumption.
+#[inline]
+fn replace_load(ctx: &Context, func: &mut Function, load: Inst, value: Value) {
+    let promises = |kind| func.attachment(ctx, load, kind).is_some();
+    if func.ty(load).is_ptr() && promises(MdKind::NonNull) && promises(MdKind::NoUndef) {
+        let is_plain_use = |user| matches!(func.op(user), Op::Load(_) | Op::PtrAdd { .. } | Op::Call(..) | Op::Invoke(_));
+        if !func.users(load).all(is_plain_use) && !shows_not_null(ctx, func, value) {
+            let mut cursor = Cursor::before(func, ctx, load);
+            let not_null = cursor.icmp(IntPredicate::Ne, value, ctx.zero(cursor.type_of(value)));
+            cursor.intrinsic(Intrinsic::Assume, Type::VOID, &[not_null]);
+        }
+    }
+    func.replace(load, value);
+}
+
+/// Whether later passes can tell without help that `value` is not null, or have been told.
+fn shows_not_null(ctx: &Context, func: &Function, value: Value) -> bool {
+    let Some(inst) = value.as_inst() else {
+        let attrs = value.as_arg().map(|position| ctx.param_attrs(func.global(), position));
+        return attrs.is_none_or(|attrs| attrs.has(Attr::NonNull) || attrs.dereferenceable() > 0);
+    };
+    match func.op(inst) {
+        Op::Alloca { .. } | Op::PtrAdd { .. } => true,
+        Op::Load(_) => func.attachment(ctx, inst, MdKind::NonNull).is_some(),
+        _ => func.call(ctx, inst).is_some_and(|call| call.ret_has(Attr::NonNull)),
+    }
+}

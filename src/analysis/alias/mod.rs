@@ -17,7 +17,9 @@ mod query;
 mod tags;
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashSet;
 use std::fmt::Write;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -26,7 +28,7 @@ pub use origin::{Escape, Origin};
 pub use query::Query;
 
 use super::{Analyses, Analysis};
-use crate::ir::{Context, Function, Inst, Intrinsic, Md, ModRef, Value};
+use crate::ir::{Context, Function, Global, Inst, Intrinsic, Md, ModRef, Value};
 
 /// The pairs of type-based tags whose relation is remembered.
 const TAG_CACHE_SIZE: usize = 64;
@@ -55,6 +57,7 @@ pub struct AliasAnalysis {
     scope_declarations: OnceCell<(Vec<Inst>, usize)>,
     /// A bit for each address space that shares no memory with the others that have one.
     separate_spaces: u32,
+    unshared_globals: Option<Arc<HashSet<Global>>>,
 }
 
 impl Default for AliasAnalysis {
@@ -64,11 +67,18 @@ impl Default for AliasAnalysis {
             tag_pairs: [const { Cell::new(None) }; TAG_CACHE_SIZE],
             scope_declarations: OnceCell::new(),
             separate_spaces: 0,
+            unshared_globals: None,
         }
     }
 }
 
 impl AliasAnalysis {
+    /// Adds what a module pass has found out: the addresses of these globals are never stored, passed, returned or
+    /// converted, so no argument and no loaded pointer leads to them. Calls may still access them by name.
+    pub fn with_unshared_globals(self, globals: Arc<HashSet<Global>>) -> Self {
+        Self { unshared_globals: Some(globals), ..self }
+    }
+
     /// Asks about one moment, or about two between which no SSA name that is involved changes its value.
     pub fn query<'a>(&'a self, ctx: &'a Context, func: &'a Function) -> Query<'a> {
         Query { analysis: self, ctx, func, varies: None }
@@ -131,8 +141,8 @@ impl AliasAnalysis {
 }
 
 impl Analysis for AliasAnalysis {
-    fn compute(_: &Function, _: &Analyses<'_>) -> Self {
-        Self::default()
+    fn compute(_: &Function, analyses: &Analyses<'_>) -> Self {
+        Self { separate_spaces: analyses.target.separate_address_spaces(), ..Self::default() }
     }
 
     /// Numbers the instructions that touch memory, and gives each one's relation to the accesses shortly before it.

@@ -24,7 +24,7 @@ pub enum Origin {
     Global,
     /// Any other argument.
     Argument,
-    /// A pointer from memory, a call or an integer: it can be any object that has escaped.
+    /// A pointer from memory, a call, an aggregate or an integer: it can be any object that has escaped.
     Escaped,
     /// A phi or a select.
     Merge,
@@ -39,7 +39,7 @@ impl Origin {
         match object.kind() {
             ValueKind::Inst(inst) => match func.op(inst) {
                 Op::Alloca { .. } => Self::Slot,
-                Op::Load(_) | Op::Cast(CastOp::IntToPtr) => Self::Escaped,
+                Op::Load(_) | Op::Cast(CastOp::IntToPtr) | Op::ExtractValue | Op::ExtractElement => Self::Escaped,
                 Op::Phi | Op::Select => Self::Merge,
                 _ => match func.call(ctx, inst) {
                     Some(call) if call.ret_has(Attr::NoAlias) => Self::Allocation,

@@ -168,7 +168,12 @@ impl<'a> Query<'a> {
             return false;
         }
         let is_too_small = || object_size(self.ctx, self.func, object).zip(extent.bytes()).is_some_and(|(n, m)| n < m);
+        let is_unshared = || {
+            let unshared = self.analysis.unshared_globals.as_ref();
+            unshared.zip(object.as_global()).is_some_and(|(unshared, global)| unshared.contains(&global))
+        };
         other.is_identified()
+            || matches!(other, Origin::Argument | Origin::Escaped) && is_unshared()
             || origin.is_local() && (other == Origin::Argument || other == Origin::Escaped && self.stays_here(object))
             || is_too_small()
     }

@@ -1,0 +1,45 @@
+//! Families: sets of addresses that lie at constant distances from each other.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::analysis::address::{Address, Term};
+use crate::ir::{Context, Function, Op, Value};
+
+/// How deep selects between addresses are followed.
+const MAX_SELECT_DEPTH: u32 = 3;
+
+/// A family. They are numbered as they are met.
+pub(super) type Family = u32;
+
+#[derive(PartialEq, Eq, Hash)]
+enum Base {
+    Pointer(Value),
+    /// A choice between two families, with the distance of the offsets in them. Two selects that agree on all this
+    /// are equally far apart whichever way they go.
+    Select(Value, Family, Family, i64),
+}
+
+#[derive(Default)]
+pub(super) struct Families(FxHashMap<(Base, SmallVec<[Term; 2]>), Family>);
+
+impl Families {
+    /// The family of `pointer`, and its offset there in bytes.
+    pub fn place(&mut self, ctx: &Context, func: &Function, pointer: Value) -> (Family, i64) {
+        self.place_within(ctx, func, pointer, MAX_SELECT_DEPTH)
+    }
+
+    fn place_within(&mut self, ctx: &Context, func: &Function, pointer: Value, depth: u32) -> (Family, i64) {
+        let Address { base, mut offset, terms, .. } = Address::of(ctx, func, pointer);
+        let base = match func.definition(base) {
+            Some((Op::Select, &[condition, if_true, if_false])) if depth > 0 => {
+                let [a, b] = [if_true, if_false].map(|side| self.place_within(ctx, func, side, depth - 1));
+                offset = offset.wrapping_add(a.1);
+                Base::Select(condition, a.0, b.0, b.1.wrapping_sub(a.1))
+            }
+            _ => Base::Pointer(base),
+        };
+        let next = self.0.len() as Family;
+        (*self.0.entry((base, terms)).or_insert(next), offset)
+    }
+}

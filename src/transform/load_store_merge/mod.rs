@@ -1,0 +1,170 @@
+//! `load-store-merge`: turns accesses to neighbouring addresses into one wide access.
+//!
+//! ```text
+//! %y = load i32, %p + 4                %v = load <2 x i32>, %p
+//! %x = load i32, %p                    %y = extractelement %v, 1
+//! store i16 7, %q + 2            =>    %x = extractelement %v, 0
+//! store i16 9, %q                      store <2 x i16> <9, 7>, %q
+//! ```
+//!
+//! Neighbours are found by the [decomposition](crate::analysis::address) of their addresses, in any order and spelling.
+//! They may differ in width and type, and lie in different blocks that always run together. Loads join at the first to
+//! run and stores at the last, if the [rules of motion](crate::analysis::motion) let each member pass all that lies
+//! between; so nothing passes a barrier or a convergent call. Of two stores to one slot, the later counts. No byte is
+//! touched that was not before. Long runs are cut into the pieces that [`Target::likes_access`] accepts, and a stack
+//! slot is given more alignment where that is all that is missing.
+//!
+//! The accesses of each chain of blocks are sorted by address, so that neighbours meet without pairwise comparison, and
+//! each moves past at most [`LoadStoreMergeOptions::max_distance`] others.
+//!
+//! [`Target::likes_access`]: crate::target::Target::likes_access
+
+mod families;
+mod plan;
+mod rewrite;
+mod trace;
+
+use smallvec::SmallVec;
+
+use self::families::Families;
+use self::plan::{Planner, Workspace};
+use self::trace::{Event, Traces};
+use crate::analysis::Scratch;
+use crate::analysis::alias::AliasAnalysis;
+use crate::ir::{Align, Attr, Function, Inst, Value};
+use crate::pass::{FunctionPass, PassContext};
+use crate::transform::utils::dead::erase_if_dead;
+
+/// The options of [`LoadStoreMerge`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct LoadStoreMergeOptions {
+    /// How many accesses and calls an access may move past.
+    pub max_distance: u32,
+    /// Whether a run may span blocks that always execute together.
+    pub across_blocks: bool,
+    /// On a CPU, merge only stores of constants. A wide load stalls if narrower stores have just written its bytes,
+    /// and moving values into and out of lanes costs more than the accesses that it saves. GPUs are not affected.
+    pub conservative: bool,
+}
+
+impl Default for LoadStoreMergeOptions {
+    fn default() -> Self {
+        Self { max_distance: 64, across_blocks: true, conservative: false }
+    }
+}
+
+impl LoadStoreMergeOptions {
+    /// The options for a pipeline that wants faster code rather than the fewest accesses.
+    pub fn conservative() -> Self {
+        Self { conservative: true, ..Self::default() }
+    }
+}
+
+/// Joins accesses to neighbouring addresses into one. See the [module](self).
+#[derive(Clone, Debug, Default)]
+pub struct LoadStoreMerge {
+    options: LoadStoreMergeOptions,
+}
+
+impl LoadStoreMerge {
+    /// The pass with these options.
+    pub fn new(options: LoadStoreMergeOptions) -> Self {
+        Self { options }
+    }
+}
+
+/// An access that a wide one replaces.
+#[derive(Clone, Copy)]
+struct Member {
+    inst: Inst,
+    /// Where it starts within the run, in bytes.
+    offset: u64,
+    bytes: u64,
+    /// Its place in the trace, counted from the start for a load and from the end for a store.
+    time: usize,
+    /// Whether another member covers its bytes. If it is a store, that one runs later.
+    is_repeat: bool,
+}
+
+/// Loads, or stores, that cover a range of bytes without a gap.
+struct Run {
+    /// In the order of their addresses.
+    members: SmallVec<[Member; 4]>,
+    bytes: u64,
+    /// The size of the narrowest element of any member.
+    lane_bytes: u64,
+    align: Align,
+    /// The stack slot that must be given that alignment.
+    realigned_slot: Option<Inst>,
+    /// Whether some member now runs where it might not have been reached.
+    is_speculative: bool,
+}
+
+impl Run {
+    /// The member in whose place the wide access goes: the first load, or the last store.
+    fn anchor(&self) -> Member {
+        *self.members.iter().min_by_key(|member| member.time).expect("a run has members")
+    }
+}
+
+#[derive(Default)]
+struct State {
+    traces: Traces,
+    events: Vec<Event>,
+    workspace: Workspace,
+    runs: Vec<Run>,
+    /// The operands of the accesses that have gone. They are erased last, as a dead load may be part of a later run.
+    orphans: Vec<Value>,
+}
+
+impl FunctionPass for LoadStoreMerge {
+    fn name(&self) -> &'static str {
+        "load-store-merge"
+    }
+
+    fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        if func.attrs(cx.ctx).has(Attr::NoImplicitFloat) {
+            return;
+        }
+        let (alias, mut families, options) = (cx.get::<AliasAnalysis>(func), Families::default(), self.options);
+        let mut state = Scratch::<State>::take();
+        let State { traces, events, workspace, runs, orphans } = &mut *state;
+        traces.reset(func);
+        runs.clear();
+        orphans.clear();
+        while traces.next(func, options.across_blocks, events) {
+            if events.len() < 2 {
+                continue;
+            }
+            let query = alias.query(cx.ctx, func);
+            Planner { cx, options, func, query, events, space: workspace }.plan(false, &mut families, runs);
+            // A load that rises and a store that sinks could otherwise pass each other half way.
+            raise_loads(events, runs);
+            events.reverse();
+            Planner { cx, options, func, query, events, space: workspace }.plan(true, &mut families, runs);
+            for run in runs.drain(..) {
+                orphans.extend(run.members.iter().flat_map(|member| func.operands(member.inst)));
+                rewrite::apply(cx, func, &run, options.conservative && !cx.target.is_simt());
+            }
+        }
+        for &orphan in orphans.iter() {
+            erase_if_dead(cx.ctx, func, orphan);
+        }
+    }
+}
+
+/// Moves the members of each run to the place of its anchor.
+fn raise_loads(events: &mut Vec<Event>, runs: &[Run]) {
+    if runs.is_empty() {
+        return;
+    }
+    let mut timed: Vec<(usize, Event)> = events.drain(..).enumerate().collect();
+    for run in runs {
+        let time = run.anchor().time;
+        run.members.iter().for_each(|member| timed[member.time].0 = time);
+    }
+    timed.sort_by_key(|entry| entry.0);
+    events.extend(timed.into_iter().map(|entry| entry.1));
+}

@@ -1,0 +1,183 @@
+//! Rewriting: one vector access in place of a run.
+//!
+//! Members of different types are cut into integer lanes of the narrowest element by `bitcast`, which is defined by the
+//! bytes in memory and so is right for either byte order. Shifts of one wide integer would not do: a poison field would
+//! spoil its neighbours, whereas a poison lane does not.
+
+use smallvec::SmallVec;
+
+use super::{Member, Run};
+use crate::analysis::address::base_and_offset;
+use crate::ir::{
+    CastOp, Context, Cursor, Flags, Function, Inst, MdKind, MdSet, Op, Position, Rewrite, Type, Value, eval,
+};
+use crate::pass::PassContext;
+
+/// Replaces the members of `run`.
+pub(super) fn apply(cx: &PassContext<'_>, func: &mut Function, run: &Run, prefers_integers: bool) {
+    let (ctx, anchor) = (cx.ctx, run.anchor());
+    if let Some(slot) = run.realigned_slot
+        && let Op::Alloca { ty, align, kind } = func.op(slot)
+    {
+        func.set_op(slot, Op::Alloca { ty, align: align.max(run.align), kind });
+    }
+    let element = |member: &Member| ctx.scalar_type(accessed_type(ctx, func, member.inst));
+    let is_uniform = run.members.iter().all(|member| element(member) == element(&run.members[0]));
+    let lane = if is_uniform { element(&run.members[0]) } else { Type::int(8 * run.lane_bytes as u32) };
+    let vector = ctx.vector_type(lane, (run.bytes / run.lane_bytes) as u32);
+    let (metadata, is_store) = (common_metadata(ctx, func, run), func.ty(anchor.inst) == Type::VOID);
+    let what = func.op(anchor.inst).mnemonic();
+    cx.applied(func, anchor.inst, || format!("merged {} {what}s into one of {} bytes", run.members.len(), run.bytes));
+    cx.count(if is_store { "wide stores" } else { "wide loads" }, 1);
+    cx.count("accesses removed", run.members.len() - 1);
+
+    let mut lanes = Lanes { cursor: Cursor::before(func, ctx, anchor.inst), run, lane, vector };
+    if is_store {
+        let mut value = lanes.pack();
+        if (prefers_integers || !is_uniform) && cx.target.is_legal_int(8 * run.bytes as u32) {
+            value = lanes.as_integer(value).unwrap_or(value);
+        }
+        let address = lanes.cursor.func.operand(run.members[0].inst, 1);
+        let wide = lanes.cursor.store(value, address, run.align);
+        func.set_metadata(wide, metadata);
+        run.members.iter().for_each(|member| func.erase(member.inst));
+    } else {
+        // The lowest address may be computed later, so it is derived from the anchor's.
+        let mut address = lanes.cursor.func.operand(anchor.inst, 0);
+        if anchor.offset != 0 {
+            let (base, offset) = base_and_offset(ctx, lanes.cursor.func, address);
+            address = lanes.cursor.ptr_offset(base, offset.wrapping_sub_unsigned(anchor.offset), Flags::empty());
+        }
+        let wide = lanes.cursor.load(vector, address, run.align);
+        lanes.cursor.func.set_metadata(wide, metadata);
+        for member in &run.members {
+            lanes.cursor.position = Position::Before(member.inst);
+            lanes.cursor.location = lanes.cursor.func.location(member.inst);
+            let value = lanes.unpack(wide.into(), member);
+            let func = &mut *lanes.cursor.func;
+            let name = func.value_name(member.inst.into()).to_owned();
+            func.set_value_name(value, &name);
+            func.replace(member.inst, value);
+        }
+    }
+}
+
+fn accessed_type(ctx: &Context, func: &Function, access: Inst) -> Type {
+    if let Op::Load(_) = func.op(access) { func.ty(access) } else { func.type_of(ctx, func.operand(access, 0)) }
+}
+
+/// The attachments that all members have, and that hold for their bytes whatever the type.
+fn common_metadata(ctx: &Context, func: &Function, run: &Run) -> MdSet {
+    let all = run.members.iter().map(|member| func.metadata(member.inst));
+    let common = all.reduce(|a, b| ctx.merge_md_sets(a, b)).filter(|_| !run.is_speculative).unwrap_or_default();
+    ctx.md_set_with(ctx.md_set_after(common, Rewrite::Retyped), MdKind::Tbaa, ctx.attachment(common, MdKind::Tbaa))
+}
+
+/// Moves the members of a run into and out of the lanes of its vector.
+struct Lanes<'a> {
+    cursor: Cursor<'a>,
+    run: &'a Run,
+    lane: Type,
+    vector: Type,
+}
+
+impl Lanes<'_> {
+    /// An instruction, or the constant that it would give.
+    fn emit(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        let is_constant = operands.iter().all(|operand| operand.is_constant());
+        let folded = is_constant.then(|| eval::fold(self.cursor.ctx, op, Flags::empty(), ty, operands)).flatten();
+        folded.unwrap_or_else(|| self.cursor.insert(op, Flags::empty(), ty, operands).into())
+    }
+
+    fn cast(&mut self, op: CastOp, value: Value, ty: Type) -> Value {
+        if self.cursor.type_of(value) == ty { value } else { self.emit(Op::Cast(op), ty, &[value]) }
+    }
+
+    fn shuffle(&mut self, first: Value, second: Option<Value>, mask: impl Iterator<Item = Option<u32>>) -> Value {
+        let ctx = self.cursor.ctx;
+        let index = |lane: Option<u32>| lane.map_or_else(|| ctx.poison(Type::I32), |it| ctx.int(Type::I32, it.into()));
+        let mask: SmallVec<[Value; 16]> = mask.map(index).collect();
+        let (lanes, second) = (mask.len() as u32, second.unwrap_or_else(|| ctx.poison(self.cursor.type_of(first))));
+        let mask = ctx.aggregate(ctx.vector_type(Type::I32, lanes), &mask);
+        self.emit(Op::ShuffleVector, ctx.vector_type(self.lane, lanes), &[first, second, mask])
+    }
+
+    /// The lanes that a member takes.
+    fn span(&self, member: &Member) -> std::ops::Range<u32> {
+        (member.offset / self.run.lane_bytes) as u32..((member.offset + member.bytes) / self.run.lane_bytes) as u32
+    }
+
+    /// `ty` with integers in place of pointers, unless the lanes are pointers themselves.
+    fn castable(&self, ty: Type) -> Type {
+        let ctx = self.cursor.ctx;
+        let space = ctx.scalar_type(ty).address_space().filter(|_| !self.lane.is_ptr());
+        space.map_or(ty, |space| ctx.with_scalar_type(ty, Type::int(ctx.layout().pointer_width(space))))
+    }
+
+    /// The value that a load of the run gave.
+    fn unpack(&mut self, wide: Value, member: &Member) -> Value {
+        let (span, ty) = (self.span(member), self.cursor.func.ty(member.inst));
+        let part = match span.len() {
+            1 => self.cursor.extract_element(wide, span.start),
+            _ => self.shuffle(wide, None, span.map(Some)),
+        };
+        let bits = self.cast(CastOp::Bitcast, part, self.castable(ty));
+        self.cast(CastOp::IntToPtr, bits, ty)
+    }
+
+    /// The vector that the stores of the run leave in memory.
+    fn pack(&mut self) -> Value {
+        let ctx = self.cursor.ctx;
+        let count = (self.run.bytes / self.run.lane_bytes) as u32;
+        let mut constants = SmallVec::<[Value; 16]>::from_elem(ctx.poison(self.lane), count as usize);
+        let mut variables = SmallVec::<[_; 8]>::new();
+        for member in self.run.members.iter().filter(|member| !member.is_repeat) {
+            let (span, value) = (self.span(member), self.cursor.func.operand(member.inst, 0));
+            let bits = self.cast(CastOp::PtrToInt, value, self.castable(self.cursor.type_of(value)));
+            let ty = if span.len() == 1 { self.lane } else { ctx.vector_type(self.lane, span.len() as u32) };
+            let part = self.cast(CastOp::Bitcast, bits, ty);
+            // The address of a global in a vector constant would need a relocation.
+            let lane = |index: u32| if span.len() == 1 { Some(part) } else { ctx.constant_member(part, index.into()) };
+            let is_data = |lane: &Value| ctx.constant(*lane).is_some_and(|constant| constant.operands().is_empty());
+            let known = |index| part.is_constant().then(|| lane(index).filter(is_data)).flatten();
+            match (0..span.len() as u32).map(known).collect::<Option<SmallVec<[Value; 16]>>>() {
+                Some(lanes) => constants[span.start as usize..span.end as usize].copy_from_slice(&lanes),
+                None => variables.push((span, part)),
+            }
+        }
+        if let Some(whole) = self.copied_vector(&variables).filter(|_| variables.len() == count as usize) {
+            return whole;
+        }
+        variables.into_iter().fold(ctx.aggregate(self.vector, &constants), |packed, (span, part)| {
+            if span.len() == 1 {
+                return self.cursor.insert_element(packed, part, span.start);
+            }
+            let placed =
+                self.shuffle(part, None, (0..count).map(|lane| span.contains(&lane).then(|| lane - span.start)));
+            let blend = (0..count).map(|lane| Some(if span.contains(&lane) { count + lane } else { lane }));
+            self.shuffle(packed, Some(placed), blend)
+        })
+    }
+
+    /// The vector from which each of these parts was taken at the very lane that it goes to.
+    fn copied_vector(&self, parts: &[(std::ops::Range<u32>, Value)]) -> Option<Value> {
+        let source = |(span, part): &(std::ops::Range<u32>, Value)| match self.cursor.func.definition(*part)? {
+            (Op::ExtractElement, &[vector, lane]) if self.cursor.ctx.as_u64(lane)? == u64::from(span.start) => {
+                Some(vector)
+            }
+            _ => None,
+        };
+        let vector = source(parts.first()?).filter(|&vector| self.cursor.type_of(vector) == self.vector)?;
+        parts.iter().all(|part| source(part) == Some(vector)).then_some(vector)
+    }
+
+    /// A constant vector as one integer, if none of its lanes is poison or `undef`.
+    fn as_integer(&self, vector: Value) -> Option<Value> {
+        let ctx = self.cursor.ctx;
+        let lanes = ctx.constant(vector).filter(|_| !ctx.is_undef_or_poison(vector) && !self.lane.is_ptr())?.operands();
+        if lanes.iter().any(|&lane| ctx.is_undef_or_poison(lane)) {
+            return None;
+        }
+        eval::fold(ctx, Op::Cast(CastOp::Bitcast), Flags::empty(), Type::int(8 * self.run.bytes as u32), &[vector])
+    }
+}

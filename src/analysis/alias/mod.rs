@@ -17,9 +17,7 @@ mod query;
 mod tags;
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::HashSet;
 use std::fmt::Write;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -28,7 +26,11 @@ pub use origin::{Escape, Origin};
 pub use query::Query;
 
 use super::{Analyses, Analysis};
-use crate::ir::{Context, Function, Global, Inst, Intrinsic, Md, ModRef, Value};
+use crate::ir::{Context, Function, Inst, Intrinsic, Md, ModRef, Value};
+
+/// The key of a string attribute by which a module pass says that a global variable's address is never stored, passed,
+/// returned or converted. No argument and no loaded pointer then leads to it, though calls may access it by name.
+pub const ADDRESS_NOT_TAKEN: &str = "address-not-taken";
 
 /// The pairs of type-based tags whose relation is remembered.
 const TAG_CACHE_SIZE: usize = 64;
@@ -57,7 +59,6 @@ pub struct AliasAnalysis {
     scope_declarations: OnceCell<(Vec<Inst>, usize)>,
     /// A bit for each address space that shares no memory with the others that have one.
     separate_spaces: u32,
-    unshared_globals: Option<Arc<HashSet<Global>>>,
 }
 
 impl Default for AliasAnalysis {
@@ -67,18 +68,11 @@ impl Default for AliasAnalysis {
             tag_pairs: [const { Cell::new(None) }; TAG_CACHE_SIZE],
             scope_declarations: OnceCell::new(),
             separate_spaces: 0,
-            unshared_globals: None,
         }
     }
 }
 
 impl AliasAnalysis {
-    /// Adds what a module pass has found out: the addresses of these globals are never stored, passed, returned or
-    /// converted, so no argument and no loaded pointer leads to them. Calls may still access them by name.
-    pub fn with_unshared_globals(self, globals: Arc<HashSet<Global>>) -> Self {
-        Self { unshared_globals: Some(globals), ..self }
-    }
-
     /// Asks about one moment, or about two between which no SSA name that is involved changes its value.
     pub fn query<'a>(&'a self, ctx: &'a Context, func: &'a Function) -> Query<'a> {
         Query { analysis: self, ctx, func, varies: None }

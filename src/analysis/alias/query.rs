@@ -2,7 +2,7 @@
 
 use super::location::argument_extent;
 use super::origin::sources;
-use super::{Alias, AliasAnalysis, Escape, Extent, Location, Origin, tags};
+use super::{ADDRESS_NOT_TAKEN, Alias, AliasAnalysis, Escape, Extent, Location, Origin, tags};
 use crate::analysis::address::{Address, base_and_offset, object_size, underlying_object};
 use crate::ir::{
     AtomicOrdering, Attr, Call, Context, Function, Inst, Intrinsic, MdKind, MdSet, MemoryKind, ModRef, Op, TailKind,
@@ -169,8 +169,8 @@ impl<'a> Query<'a> {
         }
         let is_too_small = || object_size(self.ctx, self.func, object).zip(extent.bytes()).is_some_and(|(n, m)| n < m);
         let is_unshared = || {
-            let unshared = self.analysis.unshared_globals.as_ref();
-            unshared.zip(object.as_global()).is_some_and(|(unshared, global)| unshared.contains(&global))
+            let variable = object.as_global().and_then(|global| self.ctx.symbol(global).as_variable());
+            variable.is_some_and(|variable| self.ctx.attrs(variable.attrs).pair(ADDRESS_NOT_TAKEN).is_some())
         };
         other.is_identified()
             || matches!(other, Origin::Argument | Origin::Escaped) && is_unshared()

@@ -1,0 +1,162 @@
+//! Calls: the intrinsics that speak to the optimiser, small copies and fills, and calls that are made twice.
+
+use super::walk::Walk;
+use crate::analysis::value_facts::for_each_consequence;
+use crate::ir::{
+    Access, Align, Attr, Call, Constant, Cursor, Flags, Inst, Intrinsic, MdKind, Op, Rewrite, Type, Value, eval,
+};
+
+/// The weights of the expected and of any other way out of a branch.
+const EXPECTED_WEIGHTS: [u32; 2] = [2000, 1];
+/// How many casts and comparisons may lie between an expectation and its branch.
+const EXPECTATION_DEPTH: u32 = 4;
+
+fn promised_align(call: &Call<'_>, position: usize) -> Align {
+    call.param_attrs(position).iter().filter_map(|attrs| attrs.align()).max().unwrap_or(Align::ONE)
+}
+
+impl Walk<'_> {
+    pub(super) fn visit_call(&mut self, inst: Inst) {
+        let Some(call) = self.func.call(self.ctx, inst) else { return };
+        let (intrinsic, is_call) = (call.intrinsic, !self.func.op(inst).is_terminator());
+        let is_ordinary = matches!(self.func.op(inst), Op::Call(_, tail) if tail != crate::ir::TailKind::MustTail);
+        let gone = match intrinsic {
+            _ if !is_ordinary || !call.bundle_operands.is_empty() => false,
+            Some(known) => self.visit_intrinsic(inst, known),
+            None => self.simplify_library_call(inst),
+        };
+        let Some(call) = Some(inst).filter(|_| !gone).and_then(|inst| self.func.call(self.ctx, inst)) else { return };
+        let memory = call.memory().overall();
+        if memory.writes() {
+            self.note_write(inst);
+        } else if is_call && is_ordinary && self.func.ty(inst) != Type::TOKEN && self.func.ty(inst) != Type::VOID {
+            let is_unique = call.has(Attr::Convergent) || call.has(Attr::NoMerge) || call.ret_has(Attr::NoAlias);
+            // A coroutine may go on in another thread, where such a call as `__errno_location` gives something else.
+            if !is_unique && !self.func.attrs(self.ctx).has(Attr::PresplitCoroutine) {
+                return match (memory.reads(), intrinsic) {
+                    (false, Some(_)) => self.visit_pure(inst),
+                    (reads, _) => self.number_call(inst, reads),
+                };
+            }
+        }
+        if is_call {
+            self.learn(inst);
+        }
+    }
+
+    /// Replaces a call that writes nothing by an earlier one, with no write between them if it `reads`.
+    fn number_call(&mut self, inst: Inst, reads: bool) {
+        if self.learn(inst) || reads && self.is_revisiting() {
+            return;
+        }
+        let (func, ctx, dom) = (&*self.func, self.ctx, self.dom);
+        let memory = &mut self.tables.memory;
+        memory.note_read(inst);
+        let usable = |other| {
+            dom.inst_dominates(func, other, inst)
+                && func.merged_op(ctx, other, inst).is_some()
+                && (!reads || memory.saw_same_state(other, inst))
+        };
+        if let Some(other) = self.tables.expressions.find_or_record(func, inst, usable) {
+            self.merge(inst, other);
+        }
+    }
+
+    /// Says whether the call has been dealt with.
+    fn visit_intrinsic(&mut self, inst: Inst, known: Intrinsic) -> bool {
+        let ctx = self.ctx;
+        match (known, &self.func.operands(inst)[1..]) {
+            (Intrinsic::Expect | Intrinsic::ExpectWithProbability, &[value, expected, ref probability @ ..]) => {
+                let weights = match probability.first().and_then(|&probability| ctx.constant(probability)) {
+                    Some(Constant::Float(Type::F64, bits)) => {
+                        let share = f64::from_bits(bits as u64);
+                        [share, 1.0 - share].map(|share| (share * f64::from(1 << 20)) as u32 + 1)
+                    }
+                    _ => EXPECTED_WEIGHTS,
+                };
+                if ctx.as_int(expected).is_some() {
+                    self.weigh_users(inst, expected, weights, EXPECTATION_DEPTH);
+                }
+                self.replace(inst, value);
+            }
+            (Intrinsic::IsConstant, &[value]) if self.options.after_inlining && !value.is_constant() => {
+                self.replace(inst, Value::FALSE);
+            }
+            (Intrinsic::ObjectSize, &[pointer, at_least, ..]) => {
+                let unknown = self.options.after_inlining.then_some(if at_least == Value::TRUE { 0 } else { -1 });
+                let is_dynamic = self.func.operands(inst).last() != Some(&Value::FALSE);
+                let Some(size) = self.bytes_left(pointer).or(unknown.filter(|_| !is_dynamic)) else { return false };
+                self.replace(inst, ctx.int(self.func.ty(inst), size));
+            }
+            (Intrinsic::Assume, &[condition]) if !self.is_revisiting() => {
+                let (func, known) = (&*self.func, &mut self.tables.known);
+                for_each_consequence(func, ctx, condition, true, &mut |value, fact| {
+                    known.assume(func, ctx, value, fact)
+                });
+            }
+            (_, &[to, from, size, Value::FALSE]) if known.is_memory_transfer_or_set() => {
+                return self.simplify_transfer(inst, known, to, from, size);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// How many bytes lie from `pointer` to the end of the slot or global that it points into.
+    fn bytes_left(&self, pointer: Value) -> Option<i128> {
+        let (base, offset) = self.split_address(pointer);
+        let size = match base.as_inst() {
+            Some(slot) => self.func.slot_size(self.ctx, slot)?,
+            None => {
+                let symbol = self.ctx.symbol(base.as_global()?);
+                let is_settled = symbol.is_definition() && !symbol.linkage.is_interposable();
+                self.ctx.alloc_size(symbol.as_variable().filter(|_| is_settled)?.ty)?
+            }
+        };
+        Some(u64::try_from(offset).map_or(0, |offset| size.saturating_sub(offset)).into())
+    }
+
+    /// Erases a copy or fill that does nothing, and makes one of a register's size a plain store.
+    fn simplify_transfer(&mut self, inst: Inst, known: Intrinsic, to: Value, from: Value, size: Value) -> bool {
+        let (ctx, fills) = (self.ctx, matches!(known, Intrinsic::MemSet | Intrinsic::MemSetInline));
+        let bytes = ctx.as_u64(size);
+        if bytes == Some(0) || to == from || fills && ctx.is_poison(from) {
+            self.erase(inst);
+            return true;
+        }
+        let is_register =
+            |&bytes: &u64| bytes <= 8 && bytes.is_power_of_two() && self.cx.target.is_legal_int(8 * bytes as u32);
+        let (Some(bytes), Some(call)) = (bytes.filter(is_register), self.func.call(ctx, inst)) else { return false };
+        let (ty, aligns) = (Type::int(8 * bytes as u32), [0, 1].map(|position| promised_align(&call, position)));
+        if self.is_revisiting() {
+            return false;
+        }
+        // A tag on a copy names the type of the whole, and so holds for one access to the whole.
+        let tag = self.func.attachment(ctx, inst, MdKind::Tbaa);
+        let kept = ctx.md_set_with(ctx.md_set_after(self.func.metadata(inst), Rewrite::Retyped), MdKind::Tbaa, tag);
+        let (value, first) = if fills {
+            let Some(byte) = ctx.as_u64(from) else { return false };
+            (ctx.int(ty, u64::from_le_bytes([byte as u8; 8]).into()), inst)
+        } else {
+            let load = Cursor::before(self.func, ctx, inst).load(ty, from, aligns[1]);
+            self.func.set_metadata(load, kept);
+            (load.into(), load)
+        };
+        self.func.rewrite(inst, Op::Store(Access::plain(aligns[0])), Flags::empty(), &[value, to]);
+        self.func.set_metadata(inst, kept);
+        self.visit_next(&[first]);
+        true
+    }
+
+    /// A pointer as a base and a constant distance from it in bytes.
+    #[inline]
+    pub(super) fn split_address(&self, pointer: Value) -> (Value, i64) {
+        match self.func.definition(pointer) {
+            Some((Op::PtrAdd { scale: 1 }, &[base, index])) => {
+                self.ctx.as_i64(index).map_or((pointer, 0), |offset| (base, offset))
+            }
+            None if pointer.is_constant() => eval::split_address(self.ctx, pointer),
+            _ => (pointer, 0),
+        }
+    }
+}

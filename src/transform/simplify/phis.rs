@@ -1,0 +1,204 @@
+//! Phis: those that merge one value alone or that nothing needs, and operations that are better done on their inputs.
+
+use smallvec::SmallVec;
+
+use super::rules::simplify_to_value;
+use super::walk::Walk;
+use crate::analysis::value_facts::{Constraint, for_each_edge_consequence, is_never_poison};
+use crate::ir::{Block, CastOp, Cursor, Edge, Flags, Inst, IntPredicate, Op, Position, Type, Value};
+
+/// How many phis that feed each other are followed.
+const WEB_BUDGET: usize = 12;
+/// How many inputs a phi may have for an operation to be tried on each.
+const INPUT_BUDGET: usize = 32;
+
+type Inputs = SmallVec<[Value; 8]>;
+
+impl Walk<'_> {
+    pub(super) fn visit_phi(&mut self, phi: Inst) {
+        if let Some(value) = self.sole_input(phi) {
+            return self.replace(phi, value);
+        }
+        if self.is_dead_cycle(phi) {
+            return self.replace(phi, self.ctx.poison(self.func.ty(phi)));
+        }
+        if self.func.ty(phi) == Type::I1 {
+            self.settle_tested_inputs(phi);
+        }
+        if self.pull_out_extension(phi) || self.learn(phi) {
+            return;
+        }
+        if let Some(twin) = self.tables.expressions.find_or_record(self.func, phi, |_| true) {
+            self.merge(phi, twin);
+        }
+    }
+
+    /// Whether `value` exists on entry to `block`, by the tree that the walk began with.
+    fn is_available(&self, value: Value, block: Block) -> bool {
+        value.as_inst().is_none_or(|inst| {
+            let first = self.func.first_inst(block).filter(|_| self.func.block_of(inst) != block);
+            first.is_some_and(|first| self.dom.is_available(self.func, value, first))
+        })
+    }
+
+    /// The one value that `phi` can stand for.
+    fn sole_input(&self, phi: Inst) -> Option<Value> {
+        let (func, ctx, block) = (&*self.func, self.ctx, self.func.block_of(phi));
+        let inputs = || func.operands(phi).iter().copied().enumerate().filter(|input| input.1 != phi.into());
+        let Some(common) = (inputs().map(|input| input.1).find(|input| !input.is_constant()))
+            .or_else(|| inputs().map(|input| input.1).find(|&input| !ctx.is_undef_or_poison(input)))
+        else {
+            let undef = inputs().map(|input| input.1).find(|&input| !ctx.is_poison(input));
+            return Some(undef.unwrap_or_else(|| ctx.poison(func.ty(phi))));
+        };
+        let (mut unanimous, mut has_undef) = (true, false);
+        for (index, input) in inputs().filter(|input| input.1 != common) {
+            if !input.is_constant() {
+                return self.sole_input_of_web(phi);
+            }
+            unanimous = false;
+            match ctx.is_undef_or_poison(input) {
+                true => has_undef |= !ctx.is_poison(input),
+                false if !common.is_constant() && self.is_on_edge(common, input, func.pred_edge(block, index)) => {}
+                false => return None,
+            }
+        }
+        // An input from a block that is still ahead can only be the sole one in a cycle that has been cut off.
+        let is_behind = |inst| self.is_revisiting() || self.dom.interval(func.block_of(inst)).start < self.place;
+        let exists = if unanimous { common.as_inst().is_none_or(is_behind) } else { self.is_available(common, block) };
+        (exists && (!has_undef || is_never_poison(func, ctx, common))).then_some(common)
+    }
+
+    /// Whether taking `edge`, or the only edge into its source, shows `value` to be `constant`.
+    fn is_on_edge(&self, value: Value, constant: Value, edge: Edge) -> bool {
+        let (func, ctx) = (&*self.func, self.ctx);
+        let question = Constraint::of_comparison(ctx, IntPredicate::Eq, constant);
+        let before = func.single_pred(edge.from).map(|_| func.pred_edge(edge.from, 0));
+        let mut holds = false;
+        for edge in [edge].into_iter().chain(before) {
+            for_each_edge_consequence(func, ctx, edge, &mut |subject, constraint| {
+                holds |= subject == value && constraint.decides(question) == Some(true);
+            });
+        }
+        holds && (ctx.as_int(constant).is_some() || ctx.is_zero(constant))
+    }
+
+    /// The one value that enters a group of phis that feed each other.
+    fn sole_input_of_web(&self, phi: Inst) -> Option<Value> {
+        let func = &*self.func;
+        let mut web = SmallVec::<[Inst; WEB_BUDGET]>::from_elem(phi, 1);
+        let (mut done, mut sole) = (0, None);
+        while let Some(&member) = web.get(done) {
+            done += 1;
+            for &input in func.operands(member).get(..=INPUT_BUDGET).map_or(Some(func.operands(member)), |_| None)? {
+                match input.as_inst().filter(|&inst| func.op(inst) == Op::Phi) {
+                    Some(inner) if web.contains(&inner) => {}
+                    Some(inner) if !self.is_available(input, func.block_of(phi)) && web.len() < WEB_BUDGET => {
+                        web.push(inner)
+                    }
+                    _ if *sole.get_or_insert(input) == input => {}
+                    _ => return None,
+                }
+            }
+        }
+        sole.filter(|&value| self.is_available(value, func.block_of(phi)))
+    }
+
+    /// Whether all that comes of `phi` is its own next input.
+    fn is_dead_cycle(&self, phi: Inst) -> bool {
+        let passes_on = |&inst: &Inst| self.func.op(inst) == Op::Phi || self.func.op(inst).is_pure();
+        let next = |inst: Inst| self.func.single_use(inst).map(|site| site.user).filter(passes_on);
+        std::iter::successors(next(phi), |&inst| next(inst)).take(4).any(|inst| inst == phi)
+    }
+
+    /// A condition is a constant on each edge of the branch that tests it.
+    fn settle_tested_inputs(&mut self, phi: Inst) {
+        let block = self.func.block_of(phi);
+        for index in 0..self.func.operands(phi).len() {
+            let edge = self.func.pred_edge(block, index);
+            let tested = self.func.definition(self.func.terminator(edge.from).into());
+            let input = self.func.operand(phi, index);
+            if tested == Some((Op::Branch, &[input])) && self.func.succs(edge.from)[1 - edge.index] != block {
+                self.func.set_operand(phi, index, (edge.index == 0).into());
+            }
+        }
+    }
+
+    fn add_phi(&mut self, model: Inst, ty: Type, inputs: &[Value]) -> Inst {
+        let phi = self.func.add_phi(self.func.block_of(model), ty);
+        self.func.set_operands(phi, inputs);
+        self.func.set_location(phi, self.func.location(model));
+        self.make_room();
+        self.visit_later(phi);
+        phi
+    }
+
+    /// Turns a phi of extended conditions, and of 0 and 1, into the extension of a phi of conditions.
+    fn pull_out_extension(&mut self, phi: Inst) -> bool {
+        let (func, ctx, block) = (&*self.func, self.ctx, self.func.block_of(phi));
+        let narrow = |&input: &Value| match func.definition(input) {
+            Some((Op::Cast(CastOp::ZExt), &[source])) if func.type_of(ctx, source) == Type::I1 => {
+                func.single_use(input).map(|_| source)
+            }
+            _ => ctx.as_u64(input).filter(|&number| number <= 1).map(|number| (number == 1).into()),
+        };
+        let Some(inputs) = func.operands(phi).iter().map(narrow).collect::<Option<Inputs>>() else { return false };
+        if inputs.iter().all(|input| input.is_constant()) || func.is_pad_block(block) || !self.spend() {
+            return false;
+        }
+        let (conditions, ty) = (self.add_phi(phi, Type::I1, &inputs), self.func.ty(phi));
+        let mut cursor = Cursor::new(self.func, ctx, Position::Start(block));
+        let extended = cursor.insert(Op::Cast(CastOp::ZExt), Flags::empty(), ty, &[conditions.into()]);
+        self.make_room();
+        self.visit_later(extended);
+        self.replace(phi, extended.into());
+        true
+    }
+
+    /// Does an operation on each input of a phi instead, where that leaves at most one of them to be done.
+    #[inline]
+    pub(super) fn push_into_phi(&mut self, inst: Inst) -> bool {
+        let (func, ctx, op) = (&*self.func, self.ctx, self.func.op(inst));
+        let [first, ref rest @ ..] = *func.operands(inst) else { return false };
+        let Some(phi) = first.as_inst().filter(|&phi| func.op(phi) == Op::Phi) else { return false };
+        let (block, ty, takes_apart) = (func.block_of(phi), func.ty(inst), op == Op::ExtractValue);
+        let fits = matches!(op, Op::Cast(_) | Op::ICmp(_)) || matches!(op, Op::Binary(op) if !op.is_division());
+        if !(takes_apart || fits && func.single_use(phi).is_some() && func.block_of(inst) == block)
+            || !rest.iter().all(|operand| operand.is_constant())
+            || func.operands(phi).len() > INPUT_BUDGET
+            || !func.preds(block).iter().all(|&pred| self.dom.rank(pred) < self.dom.rank(block))
+        {
+            return false;
+        }
+        let mut operands = Inputs::from(func.operands(inst));
+        let (mut inputs, mut left) = (Inputs::new(), SmallVec::<[usize; 2]>::new());
+        for (index, (&input, &pred)) in func.operands(phi).iter().zip(func.preds(block)).enumerate() {
+            operands[0] = input;
+            let simpler = simplify_to_value(func, ctx, op, func.flags(inst), ty, &operands);
+            if simpler.is_none() {
+                // A copy must not run on other paths, nor before the terminator that gives its operand.
+                let has_room = func.op(func.terminator(pred)) == Op::Jump;
+                if !has_room || !takes_apart && !left.is_empty() {
+                    return false;
+                }
+                left.push(index);
+            }
+            inputs.push(simpler.unwrap_or(input));
+        }
+        let undoes_pulling = func.ty(phi) == Type::I1 && matches!(op, Op::Cast(_)) && !left.is_empty();
+        if left.len() == inputs.len() || undoes_pulling || !self.spend() {
+            return false;
+        }
+        for index in left {
+            operands[0] = inputs[index];
+            let (flags, end) = (self.func.flags(inst), Position::End(self.func.preds(block)[index]));
+            let copy = Cursor::new(self.func, ctx, end).insert(op, flags, ty, &operands);
+            inputs[index] = copy.into();
+            self.make_room();
+            self.visit_later(copy);
+        }
+        let merged = self.add_phi(phi, ty, &inputs);
+        self.replace(inst, merged.into());
+        true
+    }
+}

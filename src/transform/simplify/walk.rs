@@ -1,0 +1,372 @@
+//! The walk itself: the order of visits, and the edits that keep its tables true.
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+
+use super::SimplifyOptions;
+use super::knowledge::Knowledge;
+use super::memory::Memory;
+use super::numbering::Expressions;
+use super::rules::{self, Plan, Site};
+use crate::analysis::alias::AliasAnalysis;
+use crate::analysis::value_facts::{for_each_edge_consequence, tracked_width};
+use crate::ir::{Block, Context, Cursor, DomTree, Function, Inst, Op, Value};
+use crate::pass::PassContext;
+use crate::transform::utils::dead::remove_unreachable_blocks;
+
+/// How many rewrites and second visits a walk may make for each instruction that it starts with.
+const REWRITE_BUDGET: usize = 12;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Visit {
+    Ahead,
+    Done,
+    Queued,
+}
+
+/// The memory of a walk, which the next one uses again.
+#[derive(Default)]
+pub struct Tables {
+    pub(super) known: Knowledge,
+    pub(super) memory: Memory,
+    pub(super) expressions: Expressions,
+    plan: Plan,
+    visits: Vec<Visit>,
+    queue: Vec<Inst>,
+    orphans: Vec<Inst>,
+    /// For each block above that added assumptions: where its subtree ends, and how many there were before.
+    scopes: Vec<(usize, usize)>,
+}
+
+pub struct Walk<'a> {
+    pub(super) func: &'a mut Function,
+    pub(super) ctx: &'a Context,
+    pub(super) cx: &'a PassContext<'a>,
+    pub(super) dom: &'a DomTree,
+    pub(super) tables: &'a mut Tables,
+    pub(super) options: SimplifyOptions,
+    pub(super) aliases: Option<Box<AliasAnalysis>>,
+    /// The place in the preorder of the block that is being visited, or beyond the end during second visits.
+    pub(super) place: usize,
+    /// The next instruction of that block.
+    next: Option<Inst>,
+    fuel: usize,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(
+        func: &'a mut Function,
+        cx: &'a PassContext<'a>,
+        dom: &'a DomTree,
+        tables: &'a mut Tables,
+        options: SimplifyOptions,
+    ) -> Self {
+        tables.known.reset(func);
+        tables.memory.reset(func);
+        tables.expressions.reset(func);
+        tables.visits.clear();
+        tables.visits.resize(func.inst_capacity(), Visit::Ahead);
+        tables.queue.clear();
+        tables.scopes.clear();
+        let fuel = REWRITE_BUDGET * (func.inst_count() + 8);
+        Self { func, ctx: cx.ctx, cx, dom, tables, options, aliases: None, place: 0, next: None, fuel }
+    }
+
+    /// Simplifies the function, and says whether another walk is likely to find more.
+    pub fn run(mut self) -> bool {
+        let (insts, shape) = (self.func.inst_count(), self.func.revision().cfg);
+        while let Some(&block) = self.dom.preorder().get(self.place) {
+            let place = self.place;
+            while let Some((_, depth)) = self.tables.scopes.pop_if(|scope| scope.0 <= place) {
+                self.tables.known.retreat(depth);
+            }
+            let edges_went = self.func.revision().cfg != shape;
+            if edges_went && place > 0 && self.func.preds(block).iter().all(|&pred| self.dom.dominates(block, pred)) {
+                self.remove_subtree(block);
+                self.place = self.dom.interval(block).end;
+            } else {
+                self.visit_block(block);
+                self.place += 1;
+            }
+        }
+        self.tables.known.retreat(0);
+        if self.func.revision().cfg != shape {
+            // A cycle with several entries can lose them all without any of its blocks noticing.
+            remove_unreachable_blocks(self.func);
+        }
+        let again = self.revisit();
+        self.cx.count("instructions removed", insts.saturating_sub(self.func.inst_count()));
+        again
+    }
+
+    /// Whether the blocks have all been walked, so that no branch facts are at hand.
+    #[inline]
+    pub(super) fn is_revisiting(&self) -> bool {
+        self.place >= self.dom.preorder().len()
+    }
+
+    fn visit_block(&mut self, block: Block) {
+        let depth = self.tables.known.depth();
+        if self.func.preds(block).len() == 1 {
+            let (func, ctx, known) = (&*self.func, self.ctx, &mut self.tables.known);
+            let edge = func.pred_edge(block, 0);
+            for_each_edge_consequence(func, ctx, edge, &mut |value, constraint| {
+                known.assume(func, ctx, value, constraint)
+            });
+        }
+        self.tables.memory.enter(self.func, block);
+        self.next = self.func.first_inst(block);
+        while let Some(inst) = self.next {
+            self.next = self.func.next_inst(inst);
+            self.visit(inst);
+        }
+        self.tables.memory.leave(block);
+        if self.tables.known.depth() > depth {
+            self.tables.scopes.push((self.dom.interval(block).end, depth));
+        }
+    }
+
+    /// Visits what has changed since its visit. Says whether that has decided a branch, which only a walk folds.
+    fn revisit(&mut self) -> bool {
+        let (mut done, mut decided) = (0, false);
+        while let Some(&inst) = self.tables.queue.get(done).filter(|_| self.fuel > 0) {
+            (done, self.fuel) = (done + 1, self.fuel - 1);
+            if self.func.contains(inst) {
+                decided |=
+                    matches!(self.func.op(inst), Op::Branch | Op::Switch) && self.func.operand(inst, 0).is_constant();
+                self.visit(inst);
+            }
+        }
+        decided
+    }
+
+    #[inline]
+    fn visit(&mut self, inst: Inst) {
+        self.tables.visits[inst.index()] = Visit::Done;
+        let op = self.func.op(inst);
+        if self.func.is_dead(self.ctx, inst) {
+            return self.erase(inst);
+        }
+        if op == Op::Phi {
+            return self.visit_phi(inst);
+        }
+        if self.tables.known.depth() > 0 && !op.is_pad() && !matches!(op, Op::Opaque(_) | Op::Alloca { .. }) {
+            for index in 0..self.func.operands(inst).len() {
+                if let Some(constant) =
+                    self.tables.known.assumed_constant(self.func, self.ctx, self.func.operand(inst, index))
+                {
+                    self.set_operand(inst, index, constant);
+                }
+            }
+        }
+        match op {
+            _ if op.is_pure() => self.visit_pure(inst),
+            Op::Load(access) if access.is_plain() => self.visit_load(inst),
+            Op::Store(access) if access.is_plain() => self.visit_store(inst),
+            Op::Call(..) | Op::Invoke(_) => self.visit_call(inst),
+            Op::Branch => self.visit_branch(inst),
+            Op::Switch => self.visit_switch(inst),
+            _ if op.may_touch_memory() => self.note_write(inst),
+            _ => {}
+        }
+    }
+
+    /// Simplifies an instruction whose result follows from its operands.
+    pub(super) fn visit_pure(&mut self, inst: Inst) {
+        if self.apply_rules(inst) || self.push_into_phi(inst) || self.decide_null_test(inst) || self.learn(inst) {
+            return;
+        }
+        let (func, dom) = (&*self.func, self.dom);
+        let usable = |other| dom.inst_dominates(func, other, inst) && func.merged_op(self.ctx, other, inst).is_some();
+        if let Some(other) = self.tables.expressions.find_or_record(func, inst, usable) {
+            self.merge(inst, other);
+        }
+    }
+
+    /// Records the facts of an integer and the flags that they prove. Says whether they show it to be a constant,
+    /// which has then replaced it.
+    #[inline]
+    pub(super) fn learn(&mut self, inst: Inst) -> bool {
+        let ty = self.func.ty(inst);
+        if tracked_width(ty).is_none() || matches!(self.func.op(inst), Op::ICmp(_)) {
+            return false;
+        }
+        let proved = self.tables.known.provable_flags(self.func, self.ctx, inst);
+        self.func.set_flags(inst, self.func.flags(inst) | proved);
+        let constant = self.tables.known.define(self.func, self.ctx, inst).as_constant();
+        let constant = constant.filter(|_| self.func.is_removable(self.ctx, inst));
+        constant.inspect(|&bits| self.replace(inst, self.ctx.int(ty, bits.into()))).is_some()
+    }
+
+    /// Applies the first peephole that fits, if any does.
+    #[inline]
+    pub(super) fn apply_rules(&mut self, inst: Inst) -> bool {
+        let (func, plan) = (&*self.func, &self.tables.plan);
+        plan.insts.borrow_mut().clear();
+        plan.rule.set("constant");
+        let site = Site::detached(func, self.ctx, plan, func.flags(inst), func.ty(inst));
+        let site = site.knowing(&self.tables.known, self.cx.target);
+        let Some(result) = rules::apply(&site, func.op(inst), func.operands(inst)) else { return false };
+        if self.options.count_rules {
+            self.cx.count(plan.rule.get(), 1);
+        }
+        match Plan::position(result) {
+            None => self.replace(inst, result),
+            Some(_) if !self.spend() => return false,
+            Some(last) => self.carry_out_plan(inst, last),
+        }
+        true
+    }
+
+    /// Takes one rewrite from the budget, if there is any left.
+    pub(super) fn spend(&mut self) -> bool {
+        self.fuel.checked_sub(1).inspect(|&left| self.fuel = left).is_some()
+    }
+
+    /// Makes the planned instructions before `last`, and turns `inst` into that one.
+    fn carry_out_plan(&mut self, inst: Inst, last: usize) {
+        let mut planned = self.tables.plan.insts.take();
+        let old: SmallVec<[Value; 4]> = self.func.operands(inst).into();
+        let mut made = SmallVec::<[Inst; 4]>::new();
+        self.tables.known.forget(self.func, inst);
+        for (position, new) in planned.iter_mut().enumerate().take(last + 1) {
+            for operand in &mut new.operands {
+                *operand = Plan::position(*operand).map_or(*operand, |at| made[at].into());
+            }
+            if position == last {
+                self.func.rewrite(inst, new.op, new.flags, &new.operands);
+            } else {
+                made.push(Cursor::before(self.func, self.ctx, inst).insert(new.op, new.flags, new.ty, &new.operands));
+            }
+        }
+        *self.tables.plan.insts.get_mut() = planned;
+        made.push(inst);
+        self.visit_next(&made);
+        self.enqueue_users(inst);
+        old.into_iter().for_each(|operand| self.release(operand));
+    }
+
+    /// Has `insts` visited next. They are new or rewritten, and lie in a row just before the next instruction.
+    pub(super) fn visit_next(&mut self, insts: &[Inst]) {
+        self.make_room();
+        if self.is_revisiting() {
+            insts.iter().for_each(|&inst| self.visit_later(inst));
+        } else {
+            self.next = insts.first().copied().or(self.next);
+        }
+    }
+
+    /// Has an instruction visited after the walk, which will not come by it.
+    pub(super) fn visit_later(&mut self, inst: Inst) {
+        self.tables.visits[inst.index()] = Visit::Done;
+        self.enqueue(inst);
+    }
+
+    /// Grows the tables to hold new instructions.
+    pub(super) fn make_room(&mut self) {
+        self.tables.visits.resize(self.func.inst_capacity(), Visit::Ahead);
+        self.tables.known.grow(self.func);
+        self.tables.memory.grow(self.func);
+    }
+
+    #[inline]
+    pub(super) fn enqueue(&mut self, inst: Inst) {
+        Self::enqueue_in(self.tables, inst);
+    }
+
+    #[inline]
+    fn enqueue_in(tables: &mut Tables, inst: Inst) {
+        if tables.visits[inst.index()] == Visit::Done {
+            tables.visits[inst.index()] = Visit::Queued;
+            tables.queue.push(inst);
+        }
+    }
+
+    #[inline]
+    fn enqueue_users(&mut self, inst: Inst) {
+        self.func.users(inst).for_each(|user| Self::enqueue_in(self.tables, user));
+    }
+
+    /// Has the phis of a block that is losing an edge looked at again, and their inputs checked for being dead.
+    pub(super) fn lose_edge(&mut self, edge: crate::ir::Edge) {
+        let (target, slot) = self.func.edge_target(edge);
+        for phi in self.func.phis(target) {
+            Self::enqueue_in(self.tables, phi);
+            self.func.operand(phi, slot).as_inst().inspect(|&input| Self::enqueue_in(self.tables, input));
+        }
+    }
+
+    fn remove_subtree(&mut self, root: Block) {
+        let blocks = self.dom.subtree(root);
+        for &from in blocks {
+            for operand in self.func.body(from).flat_map(|inst| self.func.operands(inst)) {
+                operand.as_inst().inspect(|&source| Self::enqueue_in(self.tables, source));
+            }
+            (0..self.func.succs(from).len()).for_each(|index| self.lose_edge(crate::ir::Edge { from, index }));
+        }
+        self.func.remove_blocks(blocks);
+    }
+
+    /// Replaces `inst` by an earlier instruction that gives the same, which then promises only what both did.
+    pub(super) fn merge(&mut self, inst: Inst, kept: Inst) {
+        let before = self.func.revision();
+        self.func.merge_promises(self.ctx, kept, inst);
+        if self.func.revision() != before {
+            self.tables.known.forget(self.func, kept);
+        }
+        self.replace(inst, kept.into());
+    }
+
+    pub(super) fn replace(&mut self, inst: Inst, value: Value) {
+        self.replace_uses(inst, value);
+        self.erase(inst);
+    }
+
+    pub(super) fn replace_uses(&mut self, inst: Inst, value: Value) {
+        self.tables.known.forget(self.func, inst);
+        self.enqueue_users(inst);
+        self.func.replace_uses(inst, value);
+    }
+
+    pub(super) fn set_operand(&mut self, inst: Inst, index: usize, value: Value) {
+        let old = self.func.operand(inst, index);
+        self.func.set_operand(inst, index, value);
+        self.release(old);
+    }
+
+    /// Notes that `value` has lost a use.
+    pub(super) fn release(&mut self, value: Value) {
+        self.tables.orphans.extend(value.as_inst());
+        self.sweep();
+    }
+
+    /// Erases an instruction that is not used, and whatever that leaves dead.
+    pub(super) fn erase(&mut self, inst: Inst) {
+        self.unlink(inst);
+        self.sweep();
+    }
+
+    fn unlink(&mut self, inst: Inst) {
+        if self.next == Some(inst) {
+            self.next = self.func.next_inst(inst);
+        }
+        self.tables.orphans.extend(self.func.operands(inst).iter().filter_map(|operand| operand.as_inst()));
+        self.func.erase(inst);
+    }
+
+    fn sweep(&mut self) {
+        while let Some(inst) = self.tables.orphans.pop() {
+            if !self.func.contains(inst) {
+                continue;
+            }
+            if self.func.is_dead(self.ctx, inst) {
+                self.unlink(inst);
+            } else if matches!(self.func.op(inst), Op::Binary(_) | Op::ICmp(_) | Op::Select | Op::Phi | Op::Call(..))
+                && let Some(last) = self.func.single_use(inst)
+            {
+                // Many rules wait for an operand to have no other use.
+                self.enqueue(last.user);
+            }
+        }
+    }
+}

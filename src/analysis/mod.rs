@@ -8,6 +8,7 @@ pub mod dominators;
 pub mod liveness;
 pub mod loop_access;
 pub mod loops;
+pub mod memory_insts;
 pub mod memory_ssa;
 pub mod motion;
 pub mod scev;

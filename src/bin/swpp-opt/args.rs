@@ -18,6 +18,10 @@ pub enum Emit {
     Binary,
     /// LLVM 15 text for the official back end of the SWPP machine
     Swpp,
+    /// For Graphviz: each function's blocks, with its loops and memory SSA
+    Dot,
+    /// For Graphviz: each function's dominator tree
+    DotDominators,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -14,7 +14,7 @@ use swpp_midend::analysis::{self, Analyses};
 use swpp_midend::ir::Module;
 use swpp_midend::pass::PipelineError;
 use swpp_midend::target::{self, Target};
-use swpp_midend::{binary, pipeline, text};
+use swpp_midend::{binary, dot, pipeline, text};
 
 use args::{Args, Emit};
 use failure::Failure;
@@ -59,6 +59,10 @@ fn emit(args: &Args, target: &dyn Target, module: &Module, out: &mut dyn Write) 
     }
     match args.emit {
         Emit::Llvm => text::write(module, out)?,
+        Emit::Dot | Emit::DotDominators => {
+            let draw = if args.emit == Emit::Dot { dot::cfg } else { dot::dominator_tree };
+            args.chosen_functions(module)?.iter().try_for_each(|func| out.write_all(draw(&module.ctx, func).as_bytes()))?;
+        }
         Emit::Binary => out.write_all(&binary::save(module))?,
         Emit::Swpp => text::write(module, out)?,
     }

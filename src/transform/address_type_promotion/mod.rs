@@ -22,7 +22,7 @@ mod index;
 use rustc_hash::FxHashMap;
 
 use self::index::{Extension, Index, Term};
-use crate::ir::{BinaryOp, CastOp, Cursor, DomTree, Flags, Function, Inst, Op, Position, Value};
+use crate::ir::{BinaryOp, CastOp, Cursor, DomTree, Flags, Function, Inst, Op, Value};
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::dead::erase_if_dead;
 

@@ -5,7 +5,7 @@
 //! memcpy(%out, %tmp, 64)
 //! ```
 //!
-//! - A copy of a copy reads the original, a copy of a `memset` is a `memset`, and a copy of a fresh slot is nothing.
+//! - A copy of a copy reads the original, and a copy of a `memset` is a `memset`.
 //! - A call that only reads a copy reads the original.
 //! - A temporary that is filled and then copied is built in its destination.
 //! - Two slots that a copy joins become one where neither is written while the other is still to be read.
@@ -16,8 +16,8 @@ mod slots;
 
 use std::rc::Rc;
 
-use crate::analysis::address::{distance, known_alignment, underlying_object};
-use crate::analysis::alias::{Alias, AliasAnalysis, Location, Origin};
+use crate::analysis::address::{distance, known_alignment};
+use crate::analysis::alias::{Alias, AliasAnalysis, Location};
 use crate::analysis::memory_ssa::{MemoryAccess, MemorySsa};
 use crate::ir::{Align, Attr, Context, Cursor, DomTree, Flags, Function, Inst, Intrinsic, ModRef, Op, Value};
 use crate::pass::{FunctionPass, PassContext};
@@ -102,13 +102,13 @@ struct Forwarder<'a> {
 
 impl Forwarder<'_> {
     fn last_write(&self, func: &Function, at: Inst, pointer: Value, size: u64) -> MemoryAccess {
-        self.memory.clobber_of(self.cx.ctx, func, &self.alias, at, Location::new(pointer, size))
+        self.memory.clobber_of(self.cx.ctx, func, &self.alias, Location::new(pointer, size), at)
     }
 
     /// The transfer that wrote all of `size` bytes at `pointer` as `at` sees them, with their offset in what it
     /// wrote. If it is a copy, its source is unchanged since.
-    fn producer(&self, func: &Function, at: Inst, write: MemoryAccess, pointer: Value, size: u64) -> Option<(Transfer, u64)> {
-        let MemoryAccess::Def(write) = write else { return None };
+    fn producer(&self, func: &Function, at: Inst, pointer: Value, size: u64) -> Option<(Transfer, u64)> {
+        let MemoryAccess::Def(write) = self.last_write(func, at, pointer, size) else { return None };
         let earlier = Transfer::of(self.cx.ctx, func, write).filter(|earlier| earlier.kind != Intrinsic::MemMove)?;
         let offset = u64::try_from(distance(self.cx.ctx, func, earlier.to.0, pointer)?).ok()?;
         let is_unchanged = || match self.last_write(func, at, earlier.from.0, earlier.size) {
@@ -121,19 +121,12 @@ impl Forwarder<'_> {
 
     fn forward_copy(&mut self, func: &mut Function, copy: Transfer) -> Option<()> {
         let ctx = self.cx.ctx;
-        let write = self.last_write(func, copy.inst, copy.from.0, copy.size);
-        let object = underlying_object(ctx, func, copy.from.0);
-        let is_fresh = match write {
-            MemoryAccess::LiveOnEntry => Origin::of(ctx, func, object) == Origin::Slot,
-            MemoryAccess::Def(start) => func.intrinsic(ctx, start) == Some(Intrinsic::LifetimeStart) && func.operand(start, 1) == object,
-            MemoryAccess::Phi(_) => false,
-        };
-        if copy.to.0 == copy.from.0 || copy.size == 0 || is_fresh {
+        if copy.to.0 == copy.from.0 || copy.size == 0 {
             self.cx.count("removed", 1);
             self.erase(func, copy);
             return Some(());
         }
-        let (earlier, offset) = self.producer(func, copy.inst, write, copy.from.0, copy.size)?;
+        let (earlier, offset) = self.producer(func, copy.inst, copy.from.0, copy.size)?;
         let (mut kind, mut from) = (earlier.kind, earlier.from);
         if earlier.is_copy() {
             let (to, original) = (Location::new(copy.to.0, copy.size), Location::new(from.0, earlier.size));
@@ -173,7 +166,7 @@ impl Forwarder<'_> {
         let is_copied = call.by_value(position).is_some();
         let is_only_read = call.no_capture(position) && call.param_has(position, Attr::NoAlias) && call.param_access(position) == ModRef::READ;
         let size = func.slot_size(ctx, slot).filter(|_| is_copied || is_only_read)?;
-        let (earlier, offset) = self.producer(func, inst, self.last_write(func, inst, slot.into(), size), slot.into(), size)?;
+        let (earlier, offset) = self.producer(func, inst, slot.into(), size)?;
         let original = earlier.from.0;
         let fits = earlier.is_copy() && offset == 0 && func.type_of(ctx, original) == func.ty(slot);
         if !fits || earlier.from.1.max(known_alignment(ctx, func, original)) < align {

@@ -96,9 +96,9 @@ pub fn registry() -> Registry {
         ),
         PassEntry::new(IndVars::default(), "Widens and simplifies induction variables"),
         PassEntry::new(LoopUnroll::default(), "Unrolls small loops in full"),
-        PassEntry::new(GvnHoist::default(), "Hoists equal computations out of sibling branches"),
+        PassEntry::with_options(GvnHoist::new, "Hoists equal computations out of sibling branches"),
         PassEntry::new(LoopLoadElim::default(), "Keeps in a phi what a later iteration would load again"),
-        PassEntry::new(LoadStoreMerge::default(), "Joins accesses to neighbouring addresses into one"),
+        PassEntry::with_options(LoadStoreMerge::new, "Joins accesses to neighbouring addresses into one"),
         PassEntry::with_options(
             AddressTypePromotion::new,
             "Moves extensions up through the arithmetic that feeds addresses",

@@ -42,11 +42,16 @@ impl Outcome {
 
 fn swpp_opt(args: &[&str], stdin: impl AsRef<[u8]>) -> Outcome {
     let mut command = Command::new(env!("CARGO_BIN_EXE_swpp-opt"));
-    let mut child = command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     // The command may refuse its arguments before it reads.
     let _ = child.stdin.take().unwrap().write_all(stdin.as_ref());
     let output = child.wait_with_output().unwrap();
-    Outcome { status: output.status.code().unwrap(), stdout: output.stdout, stderr: String::from_utf8(output.stderr).unwrap() }
+    Outcome {
+        status: output.status.code().unwrap(),
+        stdout: output.stdout,
+        stderr: String::from_utf8(output.stderr).unwrap(),
+    }
 }
 
 #[track_caller]
@@ -91,7 +96,10 @@ fn the_driver_tells_what_passes_did() {
     assert!(told("--print-after=gvn-hoist").starts_with("; after gvn-hoist"));
     assert!(told("--check").contains("1 checks of a function passed"));
     let diff = told("--print-changed");
-    assert!(diff.contains("+++ @pick after gvn-hoist") && diff.contains("\n-  %q = mul") && !diff.contains("@main"), "{diff}");
+    assert!(
+        diff.contains("+++ @pick after gvn-hoist") && diff.contains("\n-  %q = mul") && !diff.contains("@main"),
+        "{diff}"
+    );
     let remark: serde_json::Value = serde_json::from_str(told("--remarks=json").lines().next().unwrap()).unwrap();
     assert_eq!((&remark["pass"], &remark["function"]), (&"gvn-hoist".into(), &"pick".into()));
 }
@@ -113,7 +121,13 @@ fn it_runs_main() {
 
 #[test]
 fn threads_and_the_stored_form_change_nothing() {
-    let many: String = (0..60).map(|i| PROGRAM[PROGRAM.find("define").unwrap()..].replace("@pick", &format!("@pick{i}")).replace("@main", &format!("@main{i}"))).collect();
+    let many: String = (0..60)
+        .map(|i| {
+            PROGRAM[PROGRAM.find("define").unwrap()..]
+                .replace("@pick", &format!("@pick{i}"))
+                .replace("@main", &format!("@main{i}"))
+        })
+        .collect();
     let source = PROGRAM.to_owned() + &many;
     let expected = swpp_opt(&["-", "-O2", "-j1"], &source);
     assert_eq!(swpp_opt(&["-", "-O2", "-j3"], &source).text(), expected.text());

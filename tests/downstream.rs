@@ -4,7 +4,9 @@ use std::cell::Cell;
 
 use swpp_midend::analysis::{Analyses, Analysis, Dependence};
 use swpp_midend::ir::{BinaryOp, Context, Cursor, Function, Inst, InstView, Linkage, Module, Op, Type, Value};
-use swpp_midend::pass::{Driver, FunctionPass, ModuleContext, ModulePass, PassContext, PassEntry, PassError, Pipeline, RemarkKind};
+use swpp_midend::pass::{
+    Driver, FunctionPass, ModuleContext, ModulePass, PassContext, PassEntry, PassError, Pipeline, RemarkKind,
+};
 use swpp_midend::target::{self, AddressMode, Target};
 use swpp_midend::{pipeline, text};
 
@@ -142,7 +144,8 @@ fn optnone_is_honoured() {
 #[test]
 fn verifying_names_the_pass_that_broke_the_function() {
     let mut module = text::parse(NINE).unwrap();
-    let error = Driver::new(&Abacus).verifying().run(&Pipeline::new().then(Careless), &mut module).unwrap_err().to_string();
+    let error =
+        Driver::new(&Abacus).verifying().run(&Pipeline::new().then(Careless), &mut module).unwrap_err().to_string();
     assert!(error.contains("`careless`") && error.contains("nine"), "{error}");
 }
 
@@ -166,7 +169,8 @@ fn the_hooks_decide_what_is_promoted() {
         ret i32 %v
     }";
     let promoted = |target: &dyn Target| {
-        let report = Driver::new(target).run(&pipeline::parse("address-type-promotion").unwrap(), &mut text::parse(source).unwrap());
+        let report = Driver::new(target)
+            .run(&pipeline::parse("address-type-promotion").unwrap(), &mut text::parse(source).unwrap());
         report.unwrap().statistic("address-type-promotion", "promoted")
     };
     assert_eq!([&target::AArch64 as &dyn Target, &Abacus, &NeverWiden].map(promoted), [1, 0, 0]);

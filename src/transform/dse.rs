@@ -71,7 +71,9 @@ impl FunctionPass for Dse {
 fn plain_write(ctx: &Context, func: &Function, inst: Inst) -> Option<Location> {
     match func.op(inst) {
         Op::Store(access) if access.is_plain() => Location::written_by(ctx, func, inst),
-        Op::Call(..) if func.intrinsic(ctx, inst).is_some() && !func.call(ctx, inst)?.is_volatile() => Location::written_by(ctx, func, inst),
+        Op::Call(..) if func.intrinsic(ctx, inst).is_some() && !func.call(ctx, inst)?.is_volatile() => {
+            Location::written_by(ctx, func, inst)
+        }
         _ => None,
     }
 }
@@ -80,7 +82,8 @@ fn plain_write(ctx: &Context, func: &Function, inst: Inst) -> Option<Location> {
 fn overwritable(ctx: &Context, func: &Function, writes: &[(usize, Location)]) -> Vec<bool> {
     let is_long = |location: Location| location.extent.bytes().is_none_or(|bytes| bytes > 8);
     let keys: Vec<(Value, i64)> = writes.iter().map(|write| base_and_offset(ctx, func, write.1.pointer)).collect();
-    let mut counts: FxHashMap<(Value, Option<i64>), u32> = FxHashMap::with_capacity_and_hasher(keys.len(), Default::default());
+    let mut counts: FxHashMap<(Value, Option<i64>), u32> =
+        FxHashMap::with_capacity_and_hasher(keys.len(), Default::default());
     for (&(base, offset), write) in keys.iter().zip(writes) {
         *counts.entry((base, Some(offset).filter(|_| !is_long(write.1)))).or_default() += 1;
     }
@@ -114,7 +117,8 @@ impl Search<'_> {
         };
         let Some(load) = value.as_inst().filter(is_same_place) else { return false };
         let location = Location { tags: MdSet::EMPTY, ..self.location };
-        let mut earlier = self.accesses.all()[..position].iter().rev().take(ACCESS_BUDGET).filter(|&&inst| func.contains(inst));
+        let mut earlier =
+            self.accesses.all()[..position].iter().rev().take(ACCESS_BUDGET).filter(|&&inst| func.contains(inst));
         earlier.find(|&&inst| inst == load || self.query.mod_ref(inst, location).writes()) == Some(&load)
     }
 
@@ -186,7 +190,9 @@ impl Search<'_> {
             if leaves || effects.memory.reads() && self.query.mod_ref(inst, self.location).reads() {
                 return Step::Read;
             }
-            if effects.memory.writes() && plain_write(ctx, func, inst).is_some_and(|later| self.covers(later, &mut covered)) {
+            if effects.memory.writes()
+                && plain_write(ctx, func, inst).is_some_and(|later| self.covers(later, &mut covered))
+            {
                 return Step::Dead;
             }
         }
@@ -200,7 +206,9 @@ impl Search<'_> {
         if underlying_object(ctx, func, later.pointer) != self.object {
             return false;
         }
-        let Some(start) = distance(ctx, func, self.location.pointer, later.pointer).map(i128::from) else { return false };
+        let Some(start) = distance(ctx, func, self.location.pointer, later.pointer).map(i128::from) else {
+            return false;
+        };
         let [start, end] = [start, start + i128::from(later_size)].map(|at| at.clamp(0, size.into()) as u64);
         if size <= 128 && start < end {
             *covered |= u128::MAX >> (128 - (end - start)) << start;

@@ -47,7 +47,8 @@ impl FunctionPass for LoadPre {
         if func.block_count() < 3 {
             return;
         }
-        let (accesses, alias, dom) = (cx.get::<MemoryInsts>(func), cx.get::<AliasAnalysis>(func), cx.get::<DomTree>(func));
+        let (accesses, alias, dom) =
+            (cx.get::<MemoryInsts>(func), cx.get::<AliasAnalysis>(func), cx.get::<DomTree>(func));
         let mut pass = Elimination::new(cx, func, &accesses, &alias, &dom);
         for &block in &dom.reverse_postorder()[1..] {
             for position in accesses.range(block) {
@@ -89,7 +90,9 @@ impl Place {
 
     /// The same place as the predecessor of `block` at `slot` names it.
     fn translate(self, ctx: &Context, func: &Function, block: Block, slot: usize) -> Self {
-        let incoming = |value: Value| value.as_inst().filter(|&phi| func.block_of(phi) == block).map_or(value, |phi| func.operand(phi, slot));
+        let incoming = |value: Value| {
+            value.as_inst().filter(|&phi| func.block_of(phi) == block).map_or(value, |phi| func.operand(phi, slot))
+        };
         let (base, index) = (incoming(self.base), self.index.map(|(index, scale)| (incoming(index), scale)));
         if index.is_some() || base == self.base {
             return Self { base, index, ..self };
@@ -125,12 +128,21 @@ struct Elimination<'a> {
 }
 
 impl<'a> Elimination<'a> {
-    fn new(cx: &'a PassContext<'a>, func: &Function, accesses: &'a MemoryInsts, alias: &'a AliasAnalysis, dom: &'a DomTree) -> Self {
-        let mut known: FxHashMap<Place, (Value, u32)> = FxHashMap::with_capacity_and_hasher(accesses.all().len(), Default::default());
+    fn new(
+        cx: &'a PassContext<'a>,
+        func: &Function,
+        accesses: &'a MemoryInsts,
+        alias: &'a AliasAnalysis,
+        dom: &'a DomTree,
+    ) -> Self {
+        let mut known: FxHashMap<Place, (Value, u32)> =
+            FxHashMap::with_capacity_and_hasher(accesses.all().len(), Default::default());
         let place = |&inst: &Inst| {
             let (pointer, ty) = match func.op(inst) {
                 Op::Load(access) if access.is_plain() => (func.operand(inst, 0), func.ty(inst)),
-                Op::Store(access) if access.is_plain() => (func.operand(inst, 1), func.type_of(cx.ctx, func.operand(inst, 0))),
+                Op::Store(access) if access.is_plain() => {
+                    (func.operand(inst, 1), func.type_of(cx.ctx, func.operand(inst, 0)))
+                }
                 _ => return None,
             };
             let place = Place::new(cx.ctx, func, pointer, ty);
@@ -138,7 +150,18 @@ impl<'a> Elimination<'a> {
             Some(place)
         };
         let places = accesses.all().iter().map(place).collect();
-        Self { cx, accesses, alias, dom, places, known, replaced: FxHashMap::default(), unused: Vec::new(), visited: Vec::new(), budget: 0 }
+        Self {
+            cx,
+            accesses,
+            alias,
+            dom,
+            places,
+            known,
+            replaced: FxHashMap::default(),
+            unused: Vec::new(),
+            visited: Vec::new(),
+            budget: 0,
+        }
     }
 
     fn current(&self, value: Value) -> Value {
@@ -177,7 +200,8 @@ impl<'a> Elimination<'a> {
             }
             always_follows &= passed.iter().all(|&inst| !func.contains(inst) || always_continues(ctx, func, inst));
             let Some(pred) = func.single_pred(join) else { break };
-            self.budget = self.budget.checked_sub(1).filter(|_| place.variables().all(|inst| func.block_of(inst) != join))?;
+            self.budget =
+                self.budget.checked_sub(1).filter(|_| place.variables().all(|inst| func.block_of(inst) != join))?;
             always_follows &= func.succs(pred).len() == 1;
             (join, range) = (pred, self.accesses.range(pred));
         }
@@ -202,9 +226,16 @@ impl<'a> Elimination<'a> {
             }
             repair.define(block, copy);
         }
-        self.visited.iter().filter_map(|entry| Some((entry.0, entry.2?))).for_each(|(block, value)| repair.define(block, value));
+        self.visited
+            .iter()
+            .filter_map(|entry| Some((entry.0, entry.2?)))
+            .for_each(|(block, value)| repair.define(block, value));
         let value = repair.value_at_start(ctx, func, join);
-        repair.phis(func).collect::<SmallVec<[Inst; 4]>>().into_iter().for_each(|phi| func.set_location(phi, func.location(load)));
+        repair
+            .phis(func)
+            .collect::<SmallVec<[Inst; 4]>>()
+            .into_iter()
+            .for_each(|phi| func.set_location(phi, func.location(load)));
         self.cx.count(if lacking.is_some() { "partial" } else { "redundant" }, 1);
         self.replace(func, load, value);
         Some(())
@@ -265,7 +296,14 @@ impl<'a> Elimination<'a> {
     }
 
     /// Puts a copy of `load` on one edge into `join`, and gives it with its block.
-    fn load_on_edge(&mut self, func: &mut Function, load: Inst, place: Place, join: Block, slot: usize) -> Option<(Block, Inst)> {
+    fn load_on_edge(
+        &mut self,
+        func: &mut Function,
+        load: Inst,
+        place: Place,
+        join: Block,
+        slot: usize,
+    ) -> Option<(Block, Inst)> {
         let (ctx, edge) = (self.cx.ctx, func.pred_edge(join, slot));
         let place = place.translate(ctx, func, join, slot);
         let block = if func.op(func.terminator(edge.from)) == Op::Jump {
@@ -276,7 +314,8 @@ impl<'a> Elimination<'a> {
             return None;
         };
         let (op, mut cursor) = (func.op(load), Cursor::new(func, ctx, Position::End(block)));
-        let indexed = place.index.map_or(place.base, |(index, scale)| cursor.ptr_add(place.base, index, scale, Flags::empty()));
+        let indexed =
+            place.index.map_or(place.base, |(index, scale)| cursor.ptr_add(place.base, index, scale, Flags::empty()));
         let address = cursor.ptr_offset(indexed, place.offset, Flags::empty());
         let copy = cursor.insert(op, Flags::empty(), place.ty, &[address]);
         func.copy_details(load, copy);

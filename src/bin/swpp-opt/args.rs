@@ -18,6 +18,8 @@ pub enum Emit {
     Binary,
     /// LLVM 15 text for the official back end of the SWPP machine
     Swpp,
+    /// An object file for x86-64 or AArch64, by the module's triple; needs the feature `cranelift`
+    Object,
     /// For Graphviz: each function's blocks, with its loops and memory SSA
     Dot,
     /// For Graphviz: each function's dominator tree

@@ -61,8 +61,14 @@ fn emit(args: &Args, target: &dyn Target, module: &Module, out: &mut dyn Write) 
         Emit::Llvm => text::write(module, out)?,
         Emit::Dot | Emit::DotDominators => {
             let draw = if args.emit == Emit::Dot { dot::cfg } else { dot::dominator_tree };
-            args.chosen_functions(module)?.iter().try_for_each(|func| out.write_all(draw(&module.ctx, func).as_bytes()))?;
+            args.chosen_functions(module)?
+                .iter()
+                .try_for_each(|func| out.write_all(draw(&module.ctx, func).as_bytes()))?;
         }
+        #[cfg(feature = "cranelift")]
+        Emit::Object => out.write_all(&swpp_midend::native::emit_object(module, &Default::default())?)?,
+        #[cfg(not(feature = "cranelift"))]
+        Emit::Object => return Err("--emit=object needs a build with `--features cli,cranelift`".into()),
         Emit::Binary => out.write_all(&binary::save(module))?,
         Emit::Swpp => text::write(module, out)?,
     }

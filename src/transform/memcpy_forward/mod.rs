@@ -42,7 +42,9 @@ struct Transfer {
 
 impl Transfer {
     fn of(ctx: &Context, func: &Function, inst: Inst) -> Option<Self> {
-        let kind = func.intrinsic(ctx, inst).filter(|kind| matches!(kind, Intrinsic::MemCpy | Intrinsic::MemMove | Intrinsic::MemSet))?;
+        let kind = func
+            .intrinsic(ctx, inst)
+            .filter(|kind| matches!(kind, Intrinsic::MemCpy | Intrinsic::MemMove | Intrinsic::MemSet))?;
         let call = func.call(ctx, inst).filter(|call| !call.is_volatile())?;
         let [to, from] = [0, 1].map(|i| (call.args[i], call.param_attrs(i)[0].align().unwrap_or_default()));
         Some(Self { inst, kind, to, from, size: ctx.as_u64(call.args[2])? })
@@ -80,11 +82,18 @@ impl FunctionPass for MemcpyForward {
             }
             alias.forget();
         }
-        let mut forwarder = Forwarder { cx, memory: MemorySsa::new(ctx, func, dom.clone()), alias, dom: dom.clone(), unused: Vec::new() };
+        let mut forwarder = Forwarder {
+            cx,
+            memory: MemorySsa::new(ctx, func, dom.clone()),
+            alias,
+            dom: dom.clone(),
+            unused: Vec::new(),
+        };
         for inst in calls(func) {
             match copy_of(func, inst) {
                 Some(copy) => _ = forwarder.forward_copy(func, copy),
-                None => (1..func.operands(inst).len()).for_each(|index| _ = forwarder.forward_argument(func, inst, index - 1)),
+                None => (1..func.operands(inst).len())
+                    .for_each(|index| _ = forwarder.forward_argument(func, inst, index - 1)),
             }
         }
         forwarder.unused.into_iter().for_each(|address| _ = erase_if_dead(ctx, func, address));
@@ -116,7 +125,8 @@ impl Forwarder<'_> {
             MemoryAccess::Def(other) => other == write || self.dom.inst_dominates(func, other, write),
             MemoryAccess::Phi(block) => self.dom.dominates(block, func.block_of(write)),
         };
-        (offset.checked_add(size)? <= earlier.size && (!earlier.is_copy() || is_unchanged())).then_some((earlier, offset))
+        (offset.checked_add(size)? <= earlier.size && (!earlier.is_copy() || is_unchanged()))
+            .then_some((earlier, offset))
     }
 
     fn forward_copy(&mut self, func: &mut Function, copy: Transfer) -> Option<()> {
@@ -135,10 +145,15 @@ impl Forwarder<'_> {
                 self.erase(func, copy);
                 return Some(());
             }
-            if self.alias.alias(ctx, func, to, original) != Alias::No && !self.alias.query(ctx, func).is_constant_memory(original) {
+            if self.alias.alias(ctx, func, to, original) != Alias::No
+                && !self.alias.query(ctx, func).is_constant_memory(original)
+            {
                 kind = Intrinsic::MemMove;
             }
-            from = (Cursor::before(func, ctx, copy.inst).ptr_offset(from.0, offset as i64, Flags::INBOUNDS), from.1.at_offset(offset));
+            from = (
+                Cursor::before(func, ctx, copy.inst).ptr_offset(from.0, offset as i64, Flags::INBOUNDS),
+                from.1.at_offset(offset),
+            );
         }
         let size = func.operand(copy.inst, 3);
         let new = Cursor::before(func, ctx, copy.inst).memory_intrinsic(kind, copy.to, from, size);
@@ -164,7 +179,9 @@ impl Forwarder<'_> {
         let Op::Alloca { align, .. } = func.op(slot) else { return None };
         let call = func.call(ctx, inst).filter(|call| call.intrinsic.is_none() && position < call.args.len())?;
         let is_copied = call.by_value(position).is_some();
-        let is_only_read = call.no_capture(position) && call.param_has(position, Attr::NoAlias) && call.param_access(position) == ModRef::READ;
+        let is_only_read = call.no_capture(position)
+            && call.param_has(position, Attr::NoAlias)
+            && call.param_access(position) == ModRef::READ;
         let size = func.slot_size(ctx, slot).filter(|_| is_copied || is_only_read)?;
         let (earlier, offset) = self.producer(func, inst, slot.into(), size)?;
         let original = earlier.from.0;

@@ -5,7 +5,10 @@ use smallvec::SmallVec;
 use super::Transfer;
 use crate::analysis::address::{base_and_offset, dereferenceable_bytes, known_alignment, underlying_object};
 use crate::analysis::alias::{AliasAnalysis, Location, Origin};
-use crate::ir::{Attr, Block, Context, DomTree, Function, Inst, Intrinsic, MdKind, ModRef, Op, Position, SlotKind, TailKind, TypeAttr, Value};
+use crate::ir::{
+    Attr, Block, Context, DomTree, Function, Inst, Intrinsic, MdKind, ModRef, Op, Position, SlotKind, TailKind,
+    TypeAttr, Value,
+};
 
 /// The uses of a slot that are followed.
 const USE_BUDGET: usize = 96;
@@ -34,7 +37,8 @@ struct Slot {
 impl Slot {
     /// The slot that `pointer` is, if it has just `size` bytes.
     fn of(ctx: &Context, func: &Function, pointer: Value, size: u64) -> Option<Self> {
-        let inst = pointer.as_inst().filter(|&inst| matches!(func.op(inst), Op::Alloca { kind: SlotKind::Plain, .. }))?;
+        let inst =
+            pointer.as_inst().filter(|&inst| matches!(func.op(inst), Op::Alloca { kind: SlotKind::Plain, .. }))?;
         (func.block_of(inst) == func.entry() && func.slot_size(ctx, inst) == Some(size)).then_some(())?;
         let mut slot = Self { inst, touches: SmallVec::new(), addresses: smallvec::smallvec![inst] };
         let mut next = 0;
@@ -51,7 +55,8 @@ impl Slot {
                     (Op::Store(access), 1) if access.is_plain() => ModRef::WRITE,
                     (_, index) => {
                         let (call, position) = (func.call(ctx, site.user)?, index.checked_sub(1)?);
-                        (position < call.args.len() && call.no_capture(position) && !call.is_volatile()).then_some(())?;
+                        (position < call.args.len() && call.no_capture(position) && !call.is_volatile())
+                            .then_some(())?;
                         match call.intrinsic {
                             Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => ModRef::empty(),
                             _ => Some(call.param_access(position)).filter(|access| !access.is_empty())?,
@@ -59,7 +64,8 @@ impl Slot {
                     }
                 };
                 let fills = |written: Location| written.pointer == pointer && written.extent.bytes() == Some(size);
-                let kills = access.is_empty() || access == ModRef::WRITE && Location::written_by(ctx, func, site.user).is_some_and(fills);
+                let kills = access.is_empty()
+                    || access == ModRef::WRITE && Location::written_by(ctx, func, site.user).is_some_and(fills);
                 slot.touches.push(Touch { inst: site.user, access, kills });
             }
         }
@@ -73,14 +79,17 @@ impl Slot {
     /// The first touch in `block` after `after` that reads or kills: true if it reads.
     fn next_in(&self, func: &Function, block: Block, after: Option<Inst>) -> Option<bool> {
         let deciding = self.touches.iter().filter(|touch| touch.kills || touch.access.reads());
-        let later = deciding.filter(|touch| func.block_of(touch.inst) == block && after.is_none_or(|after| func.comes_before(after, touch.inst)));
+        let later = deciding.filter(|touch| {
+            func.block_of(touch.inst) == block && after.is_none_or(|after| func.comes_before(after, touch.inst))
+        });
         later.min_by_key(|touch| (func.sequence(touch.inst), touch.kills)).map(|touch| !touch.kills)
     }
 
     /// The blocks at whose ends the contents may still be read.
     fn live_out(&self, func: &Function) -> Option<SmallVec<[Block; 16]>> {
         let homes = self.accesses().map(|touch| func.block_of(touch.inst));
-        let mut live_in: SmallVec<[Block; 16]> = homes.filter(|&block| self.next_in(func, block, None) == Some(true)).collect();
+        let mut live_in: SmallVec<[Block; 16]> =
+            homes.filter(|&block| self.next_in(func, block, None) == Some(true)).collect();
         let mut live_out = SmallVec::new();
         while let Some(block) = live_in.pop() {
             for &pred in func.preds(block) {
@@ -129,7 +138,10 @@ pub fn drop_alias_tags(ctx: &Context, func: &mut Function, inst: Inst) {
 /// Makes one slot of the two that `copy` joins.
 pub fn merge(ctx: &Context, func: &mut Function, copy: Transfer) -> Option<()> {
     let (from, to) = (Slot::of(ctx, func, copy.from.0, copy.size)?, Slot::of(ctx, func, copy.to.0, copy.size)?);
-    let (Op::Alloca { ty, align, kind }, Op::Alloca { align: other, .. }) = (func.op(from.inst), func.op(to.inst)) else { return None };
+    let (Op::Alloca { ty, align, kind }, Op::Alloca { align: other, .. }) = (func.op(from.inst), func.op(to.inst))
+    else {
+        return None;
+    };
     let is_distinct = from.inst != to.inst && func.ty(from.inst) == func.ty(to.inst);
     (is_distinct && from.spares(func, &to, copy.inst) && to.spares(func, &from, copy.inst)).then_some(())?;
     from.forget_identity(ctx, func);
@@ -144,8 +156,15 @@ pub fn merge(ctx: &Context, func: &mut Function, copy: Transfer) -> Option<()> {
 }
 
 /// Builds a temporary, which is filled and then copied within one block, where the copy would put it.
-pub fn build_in_place(ctx: &Context, func: &mut Function, alias: &AliasAnalysis, dom: &DomTree, copy: Transfer) -> Option<()> {
-    let (temporary, block, target) = (Slot::of(ctx, func, copy.from.0, copy.size)?, func.block_of(copy.inst), copy.to.0);
+pub fn build_in_place(
+    ctx: &Context,
+    func: &mut Function,
+    alias: &AliasAnalysis,
+    dom: &DomTree,
+    copy: Transfer,
+) -> Option<()> {
+    let (temporary, block, target) =
+        (Slot::of(ctx, func, copy.from.0, copy.size)?, func.block_of(copy.inst), copy.to.0);
     let Op::Alloca { align, .. } = func.op(temporary.inst) else { return None };
     let is_before = |inst| func.block_of(inst) == block && !func.comes_before(copy.inst, inst);
     temporary.accesses().all(|touch| is_before(touch.inst)).then_some(())?;
@@ -160,26 +179,36 @@ pub fn build_in_place(ctx: &Context, func: &mut Function, alias: &AliasAnalysis,
     let attrs = object.as_arg().map(|position| ctx.param_attrs(func.global(), position));
     let is_slot = Origin::of(ctx, func, object) == Origin::Slot;
     let is_own = is_slot || attrs.is_some_and(|attrs| attrs.has(Attr::NoAlias) && attrs.has(Attr::DeadOnUnwind));
-    let is_writable = is_slot || attrs.is_some_and(|attrs| attrs.has(Attr::Writable) || attrs.typed(TypeAttr::StructRet).is_some());
+    let is_writable =
+        is_slot || attrs.is_some_and(|attrs| attrs.has(Attr::Writable) || attrs.typed(TypeAttr::StructRet).is_some());
     let may_write_unasked = is_own && is_writable && dereferenceable_bytes(ctx, func, target) >= copy.size;
     let is_aligned = copy.to.1.max(known_alignment(ctx, func, target)) >= align;
     let is_same_space = func.type_of(ctx, target) == func.ty(temporary.inst);
     (is_aligned && is_same_space && object != copy.from.0 && dom.is_available(func, base, first)).then_some(())?;
 
-    let between = std::iter::successors(Some(first), |&inst| func.next_inst(inst)).take_while(|&inst| inst != copy.inst);
+    let between =
+        std::iter::successors(Some(first), |&inst| func.next_inst(inst)).take_while(|&inst| inst != copy.inst);
     let (location, mut start) = (Location::new(target, copy.size), None);
     for (count, inst) in between.enumerate() {
-        if is_slot && start.is_none() && func.intrinsic(ctx, inst) == Some(Intrinsic::LifetimeStart) && func.operand(inst, 1) == object {
+        if is_slot
+            && start.is_none()
+            && func.intrinsic(ctx, inst) == Some(Intrinsic::LifetimeStart)
+            && func.operand(inst, 1) == object
+        {
             start = Some(inst);
             continue;
         }
         let may_stop = !func.effects(ctx, inst).always_continues();
-        if count > DISTANCE_BUDGET || may_stop && !may_write_unasked || !alias.mod_ref(ctx, func, inst, location).is_empty() {
+        if count > DISTANCE_BUDGET
+            || may_stop && !may_write_unasked
+            || !alias.mod_ref(ctx, func, inst, location).is_empty()
+        {
             return None;
         }
     }
     // An address into the temporary that was computed early must be able to wait for the destination's.
-    let early: SmallVec<[Inst; 4]> = temporary.addresses[1..].iter().copied().filter(|&address| !dom.inst_dominates(func, first, address)).collect();
+    let early: SmallVec<[Inst; 4]> =
+        temporary.addresses[1..].iter().copied().filter(|&address| !dom.inst_dominates(func, first, address)).collect();
     early.iter().all(|&address| func.block_of(address) == block).then_some(())?;
     let stray = |&address: &Inst| func.users(address).any(|user| func.block_of(user) != block);
     (!early.iter().any(stray)).then_some(())?;

@@ -199,7 +199,7 @@ impl Context {
         }
     }
 
-    /// The contents of a set, sorted by name.
+    /// The contents of a set: the known kinds by name, then the others in the order given.
     #[inline]
     pub fn attachments(&self, set: MdSet) -> &[(MdName, Md)] {
         self.attachment_sets.get(set.0)
@@ -217,7 +217,7 @@ impl Context {
     /// The set of these attachments. A name may come twice, as `!dbg` and `!type` do on globals.
     pub fn md_set(&self, attachments: impl IntoIterator<Item = (MdName, Md)>) -> MdSet {
         let mut list: SmallVec<[_; 6]> = attachments.into_iter().collect();
-        list.sort_by_key(|entry| self.md_name_bytes(entry.0));
+        list.sort_by_key(|entry| if let MdName::Known(kind) = entry.0 { kind.keyword() } else { "~" });
         MdSet(self.attachment_sets.intern(&*list, |entry| **entry == *list, || list[..].into()))
     }
 

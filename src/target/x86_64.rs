@@ -27,6 +27,9 @@ impl Target for X86_64 {
     }
 
     fn likes_access(&self, element_bytes: u64, lanes: u64, _: Align, address_space: u32) -> bool {
+        // Three lanes, or any other sum of two powers of two, take one register and at most two moves.
+        let bytes = element_bytes * lanes;
         is_whole_access(self, element_bytes, lanes, address_space)
+            || lanes > 1 && bytes.count_ones() == 2 && bytes <= self.max_access_bytes(address_space)
     }
 }

@@ -1,14 +1,204 @@
-//! Placeholder.
+//! `loop-unroll`: writes out every iteration of a small loop with a constant trip count.
+//!
+//! ```text
+//! for (i = 0; i < 3; i++) s += a[i];      =>      s += a[0]; s += a[1]; s += a[2];
+//! ```
+//!
+//! The same instructions run in the same order, less the tests whose outcome the count decides. A loop is unrolled if
+//! what remains once its counters are constants fits the target's [`unroll_size`](crate::target::Tuning::unroll_size).
+//! Loops with other counts are unrolled in part where the options or a `#pragma unroll` ask for it, and
+//! `llvm.loop.unroll.disable` is respected. Innermost loops go first, all in one batch, for a bounded number of rounds.
 
-/// Placeholder.
-#[derive(Clone, Debug, Default)]
+use super::utils::dead::remove_unreachable_blocks;
+use super::utils::loops::{
+    Expander, Form, canonicalize, close_loop, duplicable_size, loops_of, unroll, unroll_fully, unroll_with_remainder,
+};
+use crate::analysis::address::underlying_object;
+use crate::analysis::loops::{Loop, LoopInfo};
+use crate::analysis::scev::{Expr, Scev};
+use crate::ir::{Attr, Block, Context, Cursor, DomTree, Function, Inst, MdKind, MdNode, MdOperand, Op, Position, Value};
+use crate::pass::{FunctionPass, PassContext};
+
+/// The levels of a loop nest that can be unrolled.
+const MAX_ROUNDS: usize = 3;
+/// The instructions that a pragma may ask for.
+const MAX_PRAGMA_SIZE: usize = 4096;
+/// How many times the target's size may be written, in the hope that the rest folds.
+const MAX_UNFOLDED_FACTOR: usize = 4;
+/// The property that keeps a loop from being unrolled.
+const DISABLE: &str = "llvm.loop.unroll.disable";
+
+/// The options of [`LoopUnroll`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
-pub struct LoopUnroll {}
+pub struct LoopUnrollOptions {
+    /// The instructions that a loop may become when it is unrolled in full, in place of the target's figure.
+    pub full_size: Option<u32>,
+    /// The instructions that one round of a partly unrolled loop may have. With 0, only a pragma unrolls in part.
+    pub partial_size: u32,
+    /// The most iterations in such a round.
+    pub max_factor: u32,
+}
 
-impl crate::pass::FunctionPass for LoopUnroll {
+impl Default for LoopUnrollOptions {
+    fn default() -> Self {
+        Self { full_size: None, partial_size: 0, max_factor: 4 }
+    }
+}
+
+/// The `loop-unroll` pass.
+#[derive(Clone, Debug, Default)]
+pub struct LoopUnroll {
+    options: LoopUnrollOptions,
+}
+
+#[derive(Clone, Copy)]
+enum Plan {
+    Full { back_edges: usize, counted: Option<Block> },
+    /// Rounds of a loop whose count is a multiple of the factor, or is not known.
+    Repeat { factor: usize, counted: Option<Block> },
+    WithRemainder { factor: usize, counted: Block, back_edges: Expr },
+}
+
+impl LoopUnroll {
+    /// The pass with these options.
+    pub fn new(options: LoopUnrollOptions) -> Self {
+        Self { options }
+    }
+
+    fn plan(&self, func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) -> Option<Plan> {
+        let (ctx, loops) = (cx.ctx, scev.loops().clone());
+        let trips = scev.trip_count(func, this);
+        let constant = trips.bound.and_then(|bound| scev.as_constant(bound)).and_then(|count| usize::try_from(count).ok());
+        let property = |name| loops.property(ctx, func, this, name);
+        let asked = property("llvm.loop.unroll.count").and_then(|node| ctx.as_u64(node.operand(1).as_value()?));
+        if constant.is_none() && asked.is_none() && self.options.partial_size == 0 || property(DISABLE).is_some() {
+            return None;
+        }
+        let size = duplicable_size(ctx, func, &loops, this, MAX_PRAGMA_SIZE)?.max(1);
+        let is_small = [Attr::OptSize, Attr::MinSize].into_iter().any(|attr| func.attrs(ctx).has(attr));
+        if let Some(back_edges) = constant.filter(|&count| count < MAX_PRAGMA_SIZE && size * (count + 1) <= MAX_PRAGMA_SIZE) {
+            let limit = if is_small { size } else { self.options.full_size.unwrap_or(cx.target.tuning().unroll_size) as usize };
+            let is_wanted = match asked {
+                Some(factor) => factor > back_edges as u64,
+                None => {
+                    back_edges == 0
+                        || property("llvm.loop.unroll.full").or(property("llvm.loop.unroll.enable")).is_some()
+                        || size * (back_edges + 1) <= limit * MAX_UNFOLDED_FACTOR
+                            && lasting_size(ctx, func, scev, this, trips.exit) * (back_edges + 1) <= limit
+                }
+            };
+            if is_wanted {
+                return Some(Plan::Full { back_edges, counted: trips.exit });
+            }
+        }
+        let factor = match asked {
+            Some(factor) => factor.min((MAX_PRAGMA_SIZE / size) as u64) as usize,
+            None if is_small || trips.exact.is_none() || has_call(ctx, func, &loops, this) => return None,
+            None => 1 << (self.options.partial_size as usize / size).min(self.options.max_factor as usize).checked_ilog2()?,
+        };
+        match (trips.exit, trips.exact) {
+            _ if factor < 2 || trips.greatest.is_some_and(|greatest| greatest < factor as u64) => None,
+            (counted, _) if constant.is_some_and(|count| (count + 1).is_multiple_of(factor)) => Some(Plan::Repeat { factor, counted }),
+            (Some(counted), Some(back_edges)) => Some(Plan::WithRemainder { factor, counted, back_edges }),
+            _ => Some(Plan::Repeat { factor, counted: None }),
+        }
+    }
+
+    /// Unrolls innermost loops. True if that may have made another loop innermost.
+    fn round(&self, func: &mut Function, cx: &PassContext<'_>) -> bool {
+        let ctx = cx.ctx;
+        let loops = canonicalize(func, cx, Form::PREHEADER | Form::SINGLE_LATCH, |_, loops, this| loops.is_innermost(this));
+        let mut scev = Scev::new(func, cx);
+        let is_ready = |&this: &Loop| loops.is_innermost(this) && loops.latch(func, this).is_some();
+        let ready = loops.inner_first().filter(is_ready).filter_map(|this| Some((this, loops.preheader(func, this)?)));
+        let plans: Vec<_> = ready.filter_map(|(this, preheader)| Some((this, preheader, self.plan(func, cx, &mut scev, this)?))).collect();
+        let mut counts = Vec::new();
+        for &(_, preheader, plan) in &plans {
+            if let Plan::WithRemainder { back_edges, .. } = plan {
+                let mut expander = Expander::new(Cursor::new(func, ctx, Position::End(preheader)));
+                let count = expander.integer(&scev, back_edges);
+                counts.push(expander.cursor.freeze(count));
+            }
+        }
+        let (dom, mut counts) = (cx.get::<DomTree>(func), counts.into_iter());
+        plans.iter().for_each(|&(this, ..)| close_loop(ctx, func, &dom, &loops, this));
+        for &(this, _, plan) in &plans {
+            match plan {
+                Plan::Full { back_edges, counted } => unroll_fully(ctx, func, &loops, this, back_edges, counted),
+                Plan::Repeat { factor, counted } => {
+                    disable_unrolling(ctx, func, &loops, this);
+                    unroll(ctx, func, &loops, this, factor, counted);
+                }
+                Plan::WithRemainder { factor, counted, .. } => {
+                    let count = counts.next().expect("each such plan has a count");
+                    disable_unrolling(ctx, func, &loops, this);
+                    unroll_with_remainder(ctx, func, &loops, this, factor, counted, count);
+                }
+            }
+            cx.count(if let Plan::Full { .. } = plan { "loops unrolled in full" } else { "loops unrolled in part" }, 1);
+        }
+        if !plans.is_empty() {
+            remove_unreachable_blocks(func);
+        }
+        plans.iter().any(|&(this, _, plan)| matches!(plan, Plan::Full { .. }) && loops.parent(this).is_some())
+    }
+}
+
+impl FunctionPass for LoopUnroll {
     fn name(&self) -> &'static str {
         "loop-unroll"
     }
 
-    fn run(&self, _: &mut crate::ir::Function, _: &crate::pass::PassContext<'_>) {}
+    fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        for _ in 0..MAX_ROUNDS {
+            if loops_of(func, cx).is_none() || !self.round(func, cx) {
+                break;
+            }
+        }
+    }
+}
+
+fn has_call(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
+    let mut insts = loops.blocks(this).iter().flat_map(|&block| func.body(block));
+    insts.any(|inst| func.call(ctx, inst).is_some_and(|call| call.intrinsic.is_none()))
+}
+
+/// The instructions of one iteration that will not fold once its counters are constants.
+fn lasting_size(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this: Loop, counted: Option<Block>) -> usize {
+    let loops = scev.loops().clone();
+    let (mut folded, mut size) = (rustc_hash::FxHashSet::<Value>::default(), 0);
+    for inst in loops.blocks(this).iter().flat_map(|&block| func.insts(block)) {
+        let is_known = |value: &Value| value.is_constant() || folded.contains(value);
+        let is_table = |inst: Inst| {
+            let table = underlying_object(ctx, func, func.operand(inst, 0)).as_global();
+            table.and_then(|table| ctx.symbol(table).as_variable()).is_some_and(|variable| variable.constant)
+        };
+        let all_known = func.operands(inst).iter().all(is_known);
+        let (folds, is_free) = match func.op(inst) {
+            Op::Phi => {
+                let recurrence = scev.recurrence_of(func, inst.into(), this);
+                (recurrence.is_some_and(|it| scev.size(it.start) + scev.size(it.step) == 0), true)
+            }
+            Op::Load(_) => (all_known && is_table(inst), false),
+            // A constant offset folds into the access.
+            Op::PtrAdd { .. } => (all_known, is_known(&func.operand(inst, 1))),
+            Op::Jump | Op::Branch | Op::Switch => (false, all_known || counted == Some(func.block_of(inst))),
+            op => (all_known && op.is_pure(), func.intrinsic(ctx, inst).is_some_and(|known| known.is_marker())),
+        };
+        folded.extend(folds.then(|| Value::from(inst)));
+        size += usize::from(!folds && !is_free);
+    }
+    size
+}
+
+/// Marks a loop so that neither it nor its copies are unrolled again.
+fn disable_unrolling(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop) {
+    let Some(end) = loops.latch(func, this).map(|latch| func.terminator(latch)) else { return };
+    let old = func.attachment(ctx, end, MdKind::Loop).into_iter().flat_map(|node| ctx.md(node).operands().skip(1));
+    let (node, disable) = (ctx.reserve_md(), ctx.add_md(MdNode::tuple([MdOperand::String(ctx.string(DISABLE))])));
+    let operands = [MdOperand::Node(node)].into_iter().chain(old).chain([MdOperand::Node(disable)]);
+    ctx.define_md(node, MdNode { distinct: true, ..MdNode::tuple(operands) });
+    func.set_attachment(ctx, end, MdKind::Loop, Some(node));
 }

@@ -24,8 +24,10 @@ entity_impl!(Atom, "atom");
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum AtomData {
-    /// A value of which nothing is known. A pointer stands for its address.
-    Value(Value),
+    /// A value of which nothing is known. A pointer stands for its address, and for the object that it may reach.
+Value(Value),
+/// A pointer as a mere integer.
+Address(Value),
     /// How many back edges a loop has taken since it was entered, in 64 bits.
     Iteration(Loop),
     /// A narrow expression, extended to 64 bits.
@@ -144,7 +146,7 @@ impl Scev<'_> {
     /// Interns an atom. `home` is the block that defines it, if it is a value.
     fn intern_atom(&mut self, data: AtomData, home: Option<Block>) -> Atom {
         let parts = match data {
-            AtomData::Value(_) => Summary { latest: home, size: 0 },
+            AtomData::Value(_) | AtomData::Address(_) => Summary { latest: home, size: 0 },
             AtomData::Iteration(this) => Summary { latest: Some(self.loops.header(this)), size: 0 },
             AtomData::Extend { narrow: part, .. } | AtomData::Quotient(part, _) => self.summary(part),
             AtomData::Product(a, b) => self.join(self.atoms[a.index()], self.atoms[b.index()]),
@@ -329,14 +331,21 @@ impl Scev<'_> {
         }
     }
 
-    /// Splits an address into the pointer that it derives from and its offset in bytes.
+    /// An address as a mere integer. Added to another address, it cannot cancel that one's pointer.
+pub fn as_integer(&mut self, func: &Function, address: Expr) -> Expr {
+    let Some((base, offset)) = self.split_pointer(func, address) else { return address };
+    let atom = self.intern_atom(AtomData::Address(base), base.as_inst().map(|inst| func.block_of(inst)));
+    let base = self.term(self.width(address), atom, 1);
+    self.add(base, offset)
+}
+
+/// Splits an address into the pointer that it derives from and its offset in bytes.
     pub fn split_pointer(&mut self, func: &Function, address: Expr) -> Option<(Value, Expr)> {
-        let mut sum = self.sum(address).clone();
-        let (index, base) = sum.terms.iter().enumerate().find_map(|(index, term)| match self.atom(term.0) {
+        let (index, base) = self.sum(address).terms.iter().enumerate().find_map(|(index, term)| match self.atom(term.0) {
             AtomData::Value(base) if term.1 == 1 && func.type_of(self.ctx, base).is_ptr() => Some((index, base)),
             _ => None,
         })?;
-        sum.terms.remove(index);
+        let mut sum = self.sum(address).clone(); sum.terms.remove(index);
         Some((base, self.intern(sum)))
     }
 }

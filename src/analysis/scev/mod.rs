@@ -113,7 +113,8 @@ impl<'a> Scev<'a> {
         let sign = |signed| if signed { 's' } else { 'u' };
         match self.atom(atom) {
             AtomData::Value(value) => value_label(self.ctx, func, value),
-            AtomData::Iteration(this) => format!("iteration<{}>", block_label(func, self.loops.header(this))),
+            AtomData::Address(pointer) => format!("int({})", value_label(self.ctx, func, pointer)),
+AtomData::Iteration(this) => format!("iteration<{}>", block_label(func, self.loops.header(this))),
             AtomData::Extend { narrow, signed } => {
                 format!("{}ext.i{}({})", if signed { 's' } else { 'z' }, self.width(narrow), self.display(func, narrow))
             }

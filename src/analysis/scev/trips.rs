@@ -81,7 +81,7 @@ impl Scev<'_> {
         let Recurrence { start, step } = self.recurrence(moving, this)?;
         let step = self.as_constant(step).filter(|&step| step != 0 && step != i64::MIN)?;
         let end = self.operand(func, fact.right, header, reading)?;
-        self.is_invariant(end, this).then_some(Race { start, step, end })
+        self.is_invariant(end, this).then(|| Race { start: self.as_integer(func, start), step, end: self.as_integer(func, end) })
     }
 
     /// Whether nothing but its branches can end a loop, or keep it from going round.
@@ -179,7 +179,8 @@ impl Scev<'_> {
                 _ => return false,
             };
             let is_narrow = self.width_of(func.type_of(self.ctx, left)).is_some_and(|width| width < 64);
-            let mut read = |value| self.operand(func, value, header, Reading::Extended { signed: predicate.is_signed() });
+            let reading = Reading::Extended { signed: predicate.is_signed() };
+let mut read = |value| self.operand(func, value, header, reading).map(|expr| self.as_integer(func, expr));
             let (Some(x), Some(y)) = (read(left), read(right)) else { return false };
             let (Some(below), Some(above)) = (self.distance(lower, x), self.distance(upper, y)) else { return false };
             let (below, above) = (i128::from(below), i128::from(above));

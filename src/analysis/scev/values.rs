@@ -141,7 +141,10 @@ impl Scev<'_> {
             }
             InstView::Binary(..) => self.arithmetic(func, inst, Reading::Plain),
             InstView::Cast(CastOp::Trunc, wide) => plain(self, wide).map(|wide| self.truncate(wide, width)),
-            InstView::Cast(CastOp::SExt, narrow) => resized(self, narrow, true),
+            InstView::Cast(CastOp::PtrToInt, pointer) => {
+let address = plain(self, pointer).filter(|&address| self.width(address) == width)?;
+Some(self.as_integer(func, address)) }
+InstView::Cast(CastOp::SExt, narrow) => resized(self, narrow, true),
             InstView::Cast(CastOp::ZExt, narrow) => resized(self, narrow, func.flags(inst).contains(Flags::NNEG)),
             InstView::PtrAdd { base, index, scale } => {
                 let (base, index) = (plain(self, base)?, resized(self, index, true)?);

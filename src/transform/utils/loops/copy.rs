@@ -219,12 +219,14 @@ pub fn unroll_with_remainder(
     let more = cursor.icmp(IntPredicate::Ne, fewer, zero);
 
     let (starts, nexts) = (phi_values(func, shape.entry), phi_values(func, Edge { from: latch, index: 0 }));
-    for (from, condition, mut values, count) in [(preheader, any, starts, rounds), (latch, more, nexts, fewer)] {
+    for (from, condition, values, count) in [(preheader, any, starts, rounds), (latch, more, nexts, fewer)] {
         func.set_branch(from, condition, header, shape.header);
         set_phi_values(func, Edge { from, index: 1 }, &values);
-        values.truncate(func.phis(shape.header).count());
+
         set_phi_values(func, Edge { from, index: 0 }, &values);
         func.set_operand(left, func.edge_target(Edge { from, index: 0 }).1, count);
     }
+    let properties = func.attachment(ctx, func.terminator(shape.back.from), MdKind::Loop);
+    func.set_attachment(ctx, func.terminator(latch), MdKind::Loop, properties);
     header
 }

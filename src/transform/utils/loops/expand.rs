@@ -66,10 +66,10 @@ impl<'a> Expander<'a> {
         }
         let ty = Type::int(width);
         let (value, signed) = match scev.atom(atom) {
-            AtomData::Value(value) if self.cursor.type_of(value).is_ptr() => {
+            AtomData::Value(value) | AtomData::Address(value) if self.cursor.type_of(value).is_ptr() => {
                 (self.cursor.cast(CastOp::PtrToInt, value, ty), false)
             }
-            AtomData::Value(value) => (value, false),
+            AtomData::Value(value) | AtomData::Address(value) => (value, false),
             AtomData::Iteration(this) => (self.counter(scev, this, ty), false),
             AtomData::Extend { narrow, signed } => (self.integer(scev, narrow), signed),
             AtomData::Product(a, b) => {

@@ -153,3 +153,14 @@ pub fn close_loop(ctx: &Context, func: &mut Function, dom: &DomTree, loops: &Loo
         }
     }
 }
+
+/// The blocks of a loop that lie in none of its inner loops, in the order of [`LoopInfo::blocks`].
+pub fn own_blocks(loops: &LoopInfo, this: Loop) -> impl Iterator<Item = Block> + '_ {
+    let mut rest = loops.blocks(this);
+    std::iter::from_fn(move || {
+        while let Some(inner) = loops.loop_of(*rest.first()?).filter(|&inner| inner != this) {
+            rest = &rest[loops.blocks(inner).len()..];
+        }
+        rest.split_off_first().copied()
+    })
+}

@@ -1,0 +1,100 @@
+//! Moving ranges of bytes, and the run-time tests that keep two of them apart.
+//!
+//! A test compares the distance between two addresses with a length, in unsigned modular arithmetic. Unlike a
+//! comparison of end addresses, that stays right when a range that the loop never finishes would wrap.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{MAX_BYTES, Overlap};
+use crate::analysis::loops::Loop;
+use crate::analysis::scev::{Expr, Scev};
+use crate::ir::{Context, Function};
+
+/// The bytes `start + stride * iteration ..+ size`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Span {
+    /// The lowest address in the first iteration.
+    pub start: Expr,
+    /// How far it moves in each iteration.
+    pub stride: i64,
+    /// How many bytes it covers in one iteration.
+    pub size: u64,
+}
+
+impl Span {
+    /// How many bytes above this span another lies, where they move in step and that is a constant.
+    pub fn gap_to(self, scev: &Scev<'_>, other: Self) -> Option<i64> {
+        scev.distance(other.start, self.start).filter(|_| self.stride == other.stride)
+    }
+
+    /// The least span that covers both, where they move in step and lie near each other.
+    pub fn join(self, scev: &Scev<'_>, other: Self) -> Option<Self> {
+        let gap = self.gap_to(scev, other)?;
+        let (low, high) = if gap >= 0 { (self, other) } else { (other, self) };
+        Some(Self { size: low.size.max(gap.unsigned_abs() + high.size), ..low }).filter(|both| both.size < MAX_BYTES)
+    }
+
+    /// When `other` overlaps this span, where their gap is known.
+    pub fn overlap(self, scev: &Scev<'_>, other: Self) -> Option<Overlap> {
+        // They meet where `low <= distance * stride <= high`.
+        let gap = self.gap_to(scev, other).filter(|gap| gap.unsigned_abs() < 1 << (scev.width(self.start).max(2) - 2))?;
+        let (low, high) = (1 - other.size as i64 - gap, self.size as i64 - 1 - gap);
+        if self.stride == 0 {
+            return Some(if (low..=high).contains(&0) { Overlap::Always } else { Overlap::Never });
+        }
+        let ((low, high), stride) = (if self.stride > 0 { (low, high) } else { (-high, -low) }, self.stride.abs());
+        let distances = -(-low).div_euclid(stride)..=high.div_euclid(stride);
+        Some(if distances.is_empty() { Overlap::Never } else { Overlap::At(distances) })
+    }
+}
+
+/// A test, to be made just before a loop, that two spans stay apart.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct OverlapCheck {
+    /// It passes if in each pair the first is at least the second, as unsigned numbers.
+    pub at_least: SmallVec<[(Expr, Expr); 3]>,
+}
+
+impl OverlapCheck {
+    /// A test that no byte of `first` is ever a byte of `second`. It needs a bound on the trip count.
+    pub fn whole_loop(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this: Loop, first: Span, second: Span) -> Option<Self> {
+        let width = comparable_width(ctx, func, scev, first, second)?;
+        let trips = scev.trip_count(func, this);
+        let (bound, mut at_least) = (trips.bound?, SmallVec::new());
+        let limit = (1 << (width - 2)) / first.stride.abs().max(second.stride.abs()).max(1);
+        if trips.greatest.is_none_or(|greatest| greatest > limit.unsigned_abs()) {
+            at_least.push((scev.constant(64, limit), bound));
+        }
+        let count = scev.truncate(bound, width);
+        let [(first, first_length), (second, second_length)] = [first, second].map(|span| {
+            let travelled = scev.scale(count, span.stride.abs());
+            (if span.stride < 0 { scev.sub(span.start, travelled) } else { span.start }, scev.offset(travelled, span.size as i64))
+        });
+        at_least.extend([(scev.sub(second, first), first_length), (scev.sub(first, second), second_length)]);
+        Some(Self { at_least })
+    }
+
+    /// A test that no byte of `later` was a byte of `earlier` in the same iteration or the `window` before it.
+    ///
+    /// Spans that move in step need just one comparison and no trip count, and pass even inside one array.
+    pub fn within(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this: Loop, earlier: Span, later: Span, window: u8) -> Option<Self> {
+        if earlier.stride != later.stride {
+            return Self::whole_loop(ctx, func, scev, this, earlier, later);
+        }
+        let width = comparable_width(ctx, func, scev, earlier, later)?;
+        let trail = earlier.stride * i64::from(window);
+        let (gap, lowest) = (scev.sub(later.start, earlier.start), 1 - later.size as i64 - trail.max(0));
+        let length = (earlier.size + later.size - 1) as i64 + trail.abs();
+        let at_least = smallvec![(scev.offset(gap, -lowest), scev.constant(width, length))];
+        (length < 1 << (width - 2)).then_some(Self { at_least })
+    }
+}
+
+/// The width of two spans' addresses, where comparing them can help: in one address space, from different pointers.
+fn comparable_width(ctx: &Context, func: &Function, scev: &mut Scev<'_>, first: Span, second: Span) -> Option<u32> {
+    let (a, b) = (scev.split_pointer(func, first.start)?.0, scev.split_pointer(func, second.start)?.0);
+    let can_differ = a != b || first.stride == second.stride;
+    Some(scev.width(first.start)).filter(|&width| width >= 32 && can_differ && func.type_of(ctx, a) == func.type_of(ctx, b))
+}

@@ -1,0 +1,46 @@
+//! What is sure to run once a loop has been entered.
+
+use crate::analysis::loops::{Loop, LoopInfo};
+use crate::ir::{Block, Context, DomTree, Function, Inst};
+
+/// The instructions that a loop's first iteration cannot avoid, so that they may as well fault before the loop.
+#[derive(Clone, Copy, Debug)]
+pub struct SureToRun {
+    /// The last block that is sure to be reached.
+    last: Block,
+    /// The instruction in it after which nothing is sure.
+    barrier: Option<Inst>,
+}
+
+impl SureToRun {
+    /// Walks a loop as far as the first exit, back edge, or instruction that may not hand control on.
+    pub fn new(ctx: &Context, func: &Function, dom: &DomTree, loops: &LoopInfo, this: Loop) -> Self {
+        let header = loops.header(this);
+        let latches = loops.latches(func, this).reduce(|a, b| dom.common_dominator(a, b).unwrap_or(header));
+        let mut last = header;
+        for &block in loops.blocks(this) {
+            if latches.is_some_and(|latches| dom.dominates(block, latches)) {
+                last = block;
+            }
+            // An inner loop that must make progress ends, unless it waits on an atomic or calls what may.
+            let is_nested = loops.loop_of(block) != Some(this);
+            let may_wait = |inst| func.op(inst).may_touch_memory() && !func.op(inst).access().is_some_and(|a| a.is_plain());
+            let stop = func.body(block).find(|&inst| !func.effects(ctx, inst).always_continues() || is_nested && may_wait(inst));
+            let stays = |&succ: &Block| match loops.loop_with_header(succ) {
+                _ if succ == header || !loops.contains(this, succ) => false,
+                Some(inner) if loops.contains(inner, block) => loops.must_progress(ctx, func, inner),
+                _ => dom.rank(succ) > dom.rank(block),
+            };
+            if stop.is_some() || !func.succs(block).iter().all(stays) {
+                return Self { last, barrier: stop.filter(|_| last == block) };
+            }
+        }
+        Self { last, barrier: None }
+    }
+
+    /// Whether an instruction of the loop is sure to start.
+    pub fn contains(&self, func: &Function, dom: &DomTree, inst: Inst) -> bool {
+        let block = func.block_of(inst);
+        dom.dominates(block, self.last) && self.barrier.is_none_or(|stop| block != self.last || !func.comes_before(stop, inst))
+    }
+}

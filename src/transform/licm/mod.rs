@@ -1,0 +1,114 @@
+//! `licm`: hoists invariant code out of loops, and keeps memory in registers across them.
+//!
+//! ```text
+//! do { *sum += a[i] * (x + y); } while (...);   =>   t = x + y, s = *sum;
+//!                                                    do { s += a[i] * t; } while (...);
+//!                                                    *sum = s;
+//! ```
+//!
+//! An instruction moves to the preheader if its operands are defined outside the loop, no write in the loop can change
+//! what it reads, and it either cannot fault or is sure to run in the first iteration. Loops are visited from the
+//! inside out, each over its own blocks alone, so an instruction rises one level at a time. A loop keeps a bounded
+//! list of its writes; with more, it gives up only the loads from memory that can change.
+
+mod promote;
+
+use cranelift_entity::EntityRef;
+
+use super::utils::loops::{Form, canonicalize, loops_of, own_blocks};
+use crate::analysis::alias::{AliasAnalysis, Location};
+use crate::analysis::loop_access::SureToRun;
+use crate::analysis::loops::{Loop, LoopInfo};
+use crate::analysis::motion::{is_pinned, is_safe_to_speculate};
+use crate::ir::{Context, DomTree, Function, Inst, Op, Position};
+use crate::pass::{FunctionPass, PassContext};
+
+/// The writes in a loop that a read is compared with.
+const MAX_WRITES: usize = 100;
+
+/// The `licm` pass.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Licm {}
+
+impl FunctionPass for Licm {
+    fn name(&self) -> &'static str {
+        "licm"
+    }
+
+    fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        if loops_of(func, cx).is_none() {
+            return;
+        }
+        let loops = canonicalize(func, cx, Form::PREHEADER, |_, _, _| true);
+        let (ctx, dom, aliases) = (cx.ctx, cx.get::<DomTree>(func), cx.get::<AliasAnalysis>(func));
+        // For each loop, the writes of those inside it.
+        let mut inherited = vec![Vec::new(); loops.len()];
+        let mut hoister = Hoister { ctx, dom: &dom, loops: &loops, aliases: &aliases, hoisted: 0 };
+        for this in loops.inner_first() {
+            let mut writes = std::mem::take(&mut inherited[this.index()]);
+            let insts = own_blocks(&loops, this).flat_map(|block| func.body(block));
+            extend_within_budget(&mut writes, insts.filter(|&inst| func.effects(ctx, inst).memory.writes()));
+            hoister.hoist(func, this, &mut writes);
+            if let Some(parent) = loops.parent(this) {
+                extend_within_budget(&mut inherited[parent.index()], writes.into_iter());
+            }
+        }
+        cx.count("instructions hoisted", hoister.hoisted);
+        promote::promote_all(func, cx, &aliases);
+    }
+}
+
+/// Keeps one write more than the budget, to show that it has run out.
+fn extend_within_budget(writes: &mut Vec<Inst>, more: impl Iterator<Item = Inst>) {
+    writes.extend(more.take(MAX_WRITES + 1 - writes.len()));
+}
+
+struct Hoister<'a> {
+    ctx: &'a Context,
+    dom: &'a DomTree,
+    loops: &'a LoopInfo,
+    aliases: &'a AliasAnalysis,
+    hoisted: usize,
+}
+
+impl Hoister<'_> {
+    fn hoist(&mut self, func: &mut Function, this: Loop, writes: &mut [Inst]) {
+        let Self { ctx, dom, loops, .. } = *self;
+        let Some(preheader) = loops.preheader(func, this) else { return };
+        let mut sure = None;
+        for block in own_blocks(loops, this) {
+            let mut next = func.first_non_phi(block);
+            while let Some(inst) = next {
+                next = func.next_inst(inst);
+                let is_invariant = func.operands(inst).iter().all(|&operand| loops.is_invariant(func, this, operand));
+                if !is_invariant || is_pinned(ctx, func, inst) || !self.gives_one_result(func, this, inst, writes) {
+                    continue;
+                }
+                // Only what can fault, or has promises to lose, needs to know.
+                let is_harmless = func.op(inst).is_pure() && is_safe_to_speculate(ctx, func, inst);
+if !is_harmless && !sure.get_or_insert_with(|| SureToRun::new(ctx, func, dom, loops, this)).contains(func, dom, inst) { if !is_safe_to_speculate(ctx, func, inst) { continue; } func.drop_guarded_promises(ctx, inst); }
+                func.move_to(inst, Position::End(preheader));
+                func.set_location(inst, func.location(inst).map(|location| ctx.without_line(location)));
+                self.hoisted += 1;
+            }
+        }
+    }
+
+    /// Whether an instruction with invariant operands does nothing but give the same result in every iteration.
+    fn gives_one_result(&self, func: &Function, this: Loop, inst: Inst, writes: &mut [Inst]) -> bool {
+        let effects = func.effects(self.ctx, inst);
+        if effects.is_observable() || effects.memory.is_empty() {
+            return !effects.is_observable();
+        }
+        let varies = |inst| self.loops.contains(this, func.block_of(inst));
+        let query = self.aliases.across_iterations(self.ctx, func, &varies);
+        if writes.len() > MAX_WRITES {
+            let location = Location::of(self.ctx, func, inst).filter(|_| matches!(func.op(inst), Op::Load(_)));
+            return location.is_some_and(|location| query.is_constant_memory(location));
+        }
+        // What stops one read usually stops the next, so it is tried first.
+        let clobber = writes.iter().position(|&write| query.conflicts(inst, write));
+        clobber.inspect(|&position| writes.swap(0, position)).is_none()
+    }
+}

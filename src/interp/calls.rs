@@ -12,6 +12,7 @@ use super::memory::Origin;
 use super::program::{Callee, Target};
 use super::word::{ARBITRARY, Byte, Word};
 use crate::ir::{Global, MemoryEffects, Type, TypeData};
+use crate::text::Names;
 
 /// The most frames that an error shows.
 const STACK_TRACE_BUDGET: usize = 32;
@@ -81,7 +82,7 @@ impl Interpreter<'_> {
             let location = func.location(inst).and_then(|location| ctx.source_location(location));
             Some(StackFrame {
                 function: func.name(ctx).to_owned(),
-                instruction: super::describe(ctx, func, inst),
+                instruction: Names::new(ctx, func).inst(inst),
                 location,
             })
         });

@@ -51,7 +51,7 @@ use self::memory::{Memory, Origin};
 use self::program::Program;
 use self::varargs::ListLayout;
 use self::word::{Byte, Word};
-use crate::ir::{Context, Function, Global, Inst, ModRef, Module};
+use crate::ir::{Context, Global, ModRef, Module};
 
 /// How far a run may go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -264,8 +264,4 @@ fn constructors(ctx: &Context) -> Vec<Global> {
     let mut entries: Vec<(u64, Global)> = list.iter().flat_map(|list| list.operands()).filter_map(entry).collect();
     entries.sort_by_key(|entry| entry.0);
     entries.into_iter().map(|entry| entry.1).filter(|&global| ctx.symbol(global).as_function().is_some()).collect()
-}
-
-fn describe(_ctx: &Context, func: &Function, inst: Inst) -> String {
-    format!("%{} = {}", func.value_name(inst.into()), func.op(inst).mnemonic())
 }

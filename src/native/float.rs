@@ -69,7 +69,7 @@ impl Lowering<'_, '_> {
                     let extreme = if intrinsic == MinNum { ins.fmin(a, b) } else { ins.fmax(a, b) };
                     [(b, a), (a, b)].into_iter().fold(extreme, |result, (this, other)| {
                         let is_nan = self.compare_floats(FloatPredicate::Uno, this, this);
-                        self.out.ins().select(is_nan, other, result)
+                        self.select(is_nan, other, result)
                     })
                 }
                 (FpToSiSat | FpToUiSat, &[a]) => self.saturate(a, from, to, intrinsic == FpToSiSat)?,
@@ -143,7 +143,7 @@ impl Lowering<'_, '_> {
                 if from.width == 32 { (bound as f32).to_bits().into() } else { bound.to_bits().into() },
             );
             let (is_beyond, answer) = (self.compare_floats(predicate, value, bound), self.number(to.register, answer));
-            result = self.out.ins().select(is_beyond, answer, result);
+            result = self.select(is_beyond, answer, result);
         }
         Ok(result)
     }

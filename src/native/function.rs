@@ -328,9 +328,7 @@ impl Lowering<'_, '_> {
             (Op::Select, &[condition, if_true, if_false]) => {
                 let (condition, if_true, if_false) =
                     (self.lanes(condition)?, self.lanes(if_true)?, self.lanes(if_false)?);
-                (0..if_true.len())
-                    .map(|i| self.out.ins().select(lane_at(&condition, i), if_true[i], if_false[i]))
-                    .collect()
+                (0..if_true.len()).map(|i| self.select(lane_at(&condition, i), if_true[i], if_false[i])).collect()
             }
             (Op::PtrAdd { scale }, &[base, index]) => {
                 let (narrow, count) = (self.lane_type(self.type_of(index))?, self.scalars(ty)?.len());
@@ -354,16 +352,15 @@ impl Lowering<'_, '_> {
                 if let Some(index) = self.ctx.as_u64(index) {
                     return Ok(smallvec![lane_at(&lanes, index as usize)]);
                 }
-                let pick = |chosen, lane: usize| {
-                    self.is_lane(index, lane).map(|here| self.out.ins().select(here, lanes[lane], chosen))
-                };
+                let pick =
+                    |chosen, lane: usize| self.is_lane(index, lane).map(|here| self.select(here, lanes[lane], chosen));
                 smallvec![(1..lanes.len()).try_fold(lanes[0], pick)?]
             }
             (Op::InsertElement, &[vector, member, index]) => {
                 let (lanes, member) = (self.lanes(vector)?, self.scalar(member)?);
                 let replace = |(lane, &old): (usize, &clif::Value)| match self.ctx.as_u64(index) {
                     Some(index) => Ok(if index == lane as u64 { member } else { old }),
-                    None => self.is_lane(index, lane).map(|here| self.out.ins().select(here, member, old)),
+                    None => self.is_lane(index, lane).map(|here| self.select(here, member, old)),
                 };
                 lanes.iter().enumerate().map(replace).collect::<Lowered<_>>()?
             }

@@ -51,6 +51,16 @@ impl Lowering<'_, '_> {
         }
     }
 
+    /// Cranelift's optimiser would turn a whole 128-bit select into a minimum or a maximum, which it cannot lower.
+    pub fn select(&mut self, condition: clif::Value, if_true: clif::Value, if_false: clif::Value) -> clif::Value {
+        if self.register_of(if_true) != types::I128 {
+            return self.out.ins().select(condition, if_true, if_false);
+        }
+        let (a, b) = (self.out.ins().isplit(if_true), self.out.ins().isplit(if_false));
+        let (low, high) = (self.select(condition, a.0, b.0), self.select(condition, a.1, b.1));
+        self.out.ins().iconcat(low, high)
+    }
+
     /// Clears the bits above the width.
     pub fn clear_high_bits(&mut self, value: clif::Value, scalar: Scalar) -> clif::Value {
         if scalar.is_full() {
@@ -136,7 +146,7 @@ impl Lowering<'_, '_> {
     fn magnitude(&mut self, lane: Scalar, value: clif::Value) -> clif::Value {
         let (is_negative, negated) = (self.is_negative(lane, value), self.out.ins().ineg(value));
         let negated = self.clear_high_bits(negated, lane);
-        self.out.ins().select(is_negative, negated, value)
+        self.select(is_negative, negated, value)
     }
 
     /// The wrapped result of an addition, subtraction or multiplication, and whether it wrapped.
@@ -183,7 +193,7 @@ impl Lowering<'_, '_> {
                         (self.out.ins().iadd(limit, is_negative), self.magnitude(lane, a), self.magnitude(lane, b));
                 }
                 let (is_zero, one) = (self.compare_with(IntCC::Equal, x, 0), self.number(lane.register, 1));
-                let (x, y) = (self.out.ins().select(is_zero, one, x), self.out.ins().select(is_zero, x, y));
+                let (x, y) = (self.select(is_zero, one, x), self.select(is_zero, x, y));
                 let most = self.binary(BinaryOp::UDiv, lane, limit, x)?;
                 self.compare(IntPredicate::Ugt, lane, y, most)
             }
@@ -221,7 +231,7 @@ impl Lowering<'_, '_> {
             (Abs, &[a, _]) => self.magnitude(lane, a),
             (SMax | SMin | UMax | UMin, &[a, b]) => {
                 let keeps_first = self.compare([Sgt, Slt, Ugt, Ult][intrinsic as usize - SMax as usize], lane, a, b);
-                self.out.ins().select(keeps_first, a, b)
+                self.select(keeps_first, a, b)
             }
             (SCmp | UCmp, &[a, b]) => {
                 let predicates = if intrinsic == SCmp { [Sgt, Slt] } else { [Ugt, Ult] };
@@ -258,7 +268,7 @@ impl Lowering<'_, '_> {
                     (self.binary(BinaryOp::Shl, lane, high, left)?, self.binary(BinaryOp::LShr, lane, low, right)?);
                 let joined = self.out.ins().bor(high, low);
                 let is_zero = self.compare_with(IntCC::Equal, count, 0);
-                self.out.ins().select(is_zero, unshifted, joined)
+                self.select(is_zero, unshifted, joined)
             }
             (SAddSat | UAddSat | SSubSat | USubSat, &[a, b]) => {
                 let (adds, signed) = (matches!(intrinsic, SAddSat | UAddSat), matches!(intrinsic, SAddSat | SSubSat));
@@ -272,7 +282,7 @@ impl Lowering<'_, '_> {
                     let is_negative = self.shift_right(a, lane.width - 1, false);
                     limit = self.out.ins().iadd(limit, is_negative);
                 }
-                self.out.ins().select(wrapped, limit, result)
+                self.select(wrapped, limit, result)
             }
             (PtrMask, &[pointer, mask]) if self.register_of(mask) == lane.register => {
                 self.out.ins().band(pointer, mask)

@@ -191,7 +191,7 @@ impl<'a> Maker<'a> {
             let arg = if scalar.ty.is_float() {
                 Argument::Bits(dice.float(self.ctx, scalar.ty, is_wild))
             } else if !scalar.ty.is_ptr() {
-                Argument::Bits(self.integer(&mut dice, scalar.width.min(128), is_wild, &input.args))
+                Argument::Bits(self.integer(&mut dice, scalar.width.min(128), round, &input.args))
             } else if is_wild && scalar.may_be_null && dice.below(6) == 0 {
                 Argument::Bits(0)
             } else if let Some(buffer) = shared.filter(|_| overlaps && !scalar.is_exclusive) {
@@ -218,20 +218,27 @@ impl<'a> Maker<'a> {
         input
     }
 
-    fn integer(&self, dice: &mut Dice, width: u32, is_wild: bool, earlier: &[Argument]) -> u128 {
-        let nudge = dice.pick(&[0, 0, 1, u128::MAX]);
-        let bits = match dice.below(if is_wild { 10 } else { 4 }) {
-            0 => dice.below(3).into(),
-            3 | 4 if is_wild && !self.constants.is_empty() => (dice.pick(&self.constants) as u128).wrapping_add(nudge),
-            1..=3 => dice.below(18).into(),
-            4 if !earlier.is_empty()
-                && let Argument::Bits(bits) = dice.pick(earlier) =>
+    fn integer(&self, dice: &mut Dice, width: u32, round: u32, earlier: &[Argument]) -> u128 {
+        let (sign, nudge, turn) =
+            (u128::sign_bit(width), dice.pick(&[0, 0, 1, u128::MAX]), round as usize / 4 + earlier.len());
+        let boundaries = [sign - 1, sign, u128::MAX, 0, 1, sign + 1, u128::MAX - 1, sign.wrapping_sub(2)];
+        let bits = match (round % 4, dice.below(8)) {
+            // Each parameter meets each boundary in turn, and after that at random.
+            (3, _) if round < 4 * boundaries.len() as u32 => boundaries[turn % boundaries.len()],
+            (2, _) if let Some(&constant) = self.constants.get(round as usize / 4).filter(|_| round < 16) => {
+                constant as u128
+            }
+            (1.., 0 | 1) if !self.constants.is_empty() => (dice.pick(&self.constants) as u128).wrapping_add(nudge),
+            (0 | 1, 2 | 3) => dice.below(3).into(),
+            (0 | 1, _) | (_, 0 | 1) => dice.below(18).into(),
+            (_, 2)
+                if !earlier.is_empty()
+                    && let Argument::Bits(bits) = dice.pick(earlier) =>
             {
                 bits
             }
-            4 | 5 => u128::MAX - u128::from(dice.below(4)),
-            6 | 7 => u128::sign_bit(width).wrapping_add(nudge.wrapping_sub(dice.below(2).into())),
-            8 => (1u128 << dice.pick(&[7, 8, 15, 16, 31, 32, 63, 64])).wrapping_add(nudge),
+            (_, 2..=4) => dice.pick(&boundaries),
+            (_, 5) => (1u128 << dice.pick(&[7, 8, 15, 16, 31, 32, 63, 64])).wrapping_add(nudge),
             _ => u128::from(dice.next()) << 64 | u128::from(dice.next()),
         };
         bits.truncate(width)

@@ -1,0 +1,168 @@
+//! The refinement check finds each wrong change, and raises no alarm at a right one.
+
+use swpp_midend::interp::{Argument, CheckScope, Checker, Input, Verdict};
+
+use crate::module;
+
+const PRELUDE: &str = "
+@g = global i32 5
+declare void @unknown(ptr)
+declare void @log(i32) memory(inaccessiblemem: readwrite) nounwind willreturn
+declare i32 @pure(i32) memory(none) nounwind willreturn
+declare i32 @peek(ptr) memory(argmem: read) nounwind willreturn
+declare void @may_stop(i32) memory(none) nounwind
+declare ptr @malloc(i64)
+declare void @free(ptr)
+declare i32 @putchar(i32)
+!0 = !{!\"root\"} | !1 = !{!\"int\", !0, i64 0} | !2 = !{!\"float\", !0, i64 0} | !3 = !{!1, !1, i64 0} | !4 = !{!2, !2, i64 0}
+";
+
+/// The verdict on two bodies that each leave an `i32` in `%r`.
+fn verdict(before: &str, after: &str) -> Verdict {
+    let [before, after] = [before, after].map(|body| {
+        module(&format!(
+            "{PRELUDE} define i32 @f(i32 %x, i32 %y, ptr %p, ptr %q, ptr noalias %u) {{ | {body} | ret i32 %r | }}"
+        ))
+    });
+    let mut checker = Checker::new(&before, &after);
+    let verdict = checker.check_function("f");
+    if let Verdict::Differs(found) = &verdict {
+        assert_eq!(checker.check_input("f", &found.input), verdict, "a counterexample can be run again");
+    }
+    verdict
+}
+
+#[test]
+fn wrong_changes_are_found() {
+    let cases = [
+        ("%r = add i32 %x, 1", "%r = add nsw i32 %x, 1", "is now poison"),
+        ("%r = sdiv i32 %x, 2", "%r = ashr i32 %x, 1", "the result"),
+        ("%r = freeze i32 poison", "%r = add i32 poison, 0", "is now poison"),
+        ("%c = icmp eq i32 %x, 90210 | %r = zext i1 %c to i32", "%r = add i32 0, 0", "the result"),
+        ("%r = add i32 %x, 0", "%d = udiv i32 1, %y | %r = add i32 %x, 0", "division by zero"),
+        ("store i32 %x, ptr %p | %r = load i32, ptr %q", "%r = load i32, ptr %q | store i32 %x, ptr %p", "the result"),
+        ("store i8 1, ptr %p | %r = add i32 0, 0", "store i16 1, ptr %p | %r = add i32 0, 0", "of buffer0"),
+        ("%r = add i32 0, 0", "store i32 %x, ptr @g | %r = add i32 0, 0", "of @g"),
+        ("store ptr %q, ptr %p | %r = add i32 0, 0", "store ptr %u, ptr %p | %r = add i32 0, 0", "pointed"),
+        (
+            "%n = load ptr, ptr %p | %r = load i32, ptr %n",
+            "%n = load ptr, ptr %p | %r = load i32, ptr %n | store i32 9, ptr %n",
+            "of buffer3",
+        ),
+        (
+            "call void @unknown(ptr null) | %r = load i32, ptr @g",
+            "%r = load i32, ptr @g | call void @unknown(ptr null)",
+            "the result",
+        ),
+        (
+            "store i32 1, ptr @g | call void @unknown(ptr null) | store i32 2, ptr @g | %r = add i32 0, 0",
+            "call void @unknown(ptr null) | store i32 2, ptr @g | %r = add i32 0, 0",
+            "at a call to @unknown",
+        ),
+        (
+            "%s = alloca i32 | store i32 %x, ptr %s | call void @unknown(ptr %s) | %r = add i32 0, 0",
+            "%s = alloca i32 | call void @unknown(ptr %s) | %r = add i32 0, 0",
+            "stack slot",
+        ),
+        (
+            "call void @log(i32 1) | call void @log(i32 1) | %r = add i32 0, 0",
+            "call void @log(i32 1) | %r = add i32 0, 0",
+            "no longer makes",
+        ),
+        (
+            "store i32 %x, ptr %p | %r = call i32 @peek(ptr %p)",
+            "%r = call i32 @peek(ptr %p) | store i32 %x, ptr %p",
+            "the result",
+        ),
+        (
+            "%a = load volatile i32, ptr @g | %r = load volatile i32, ptr @g",
+            "%r = load volatile i32, ptr @g",
+            "volatile load",
+        ),
+        ("%r = call i32 @putchar(i32 65)", "%r = add i32 65, 0", "printed \"A\""),
+        ("%r = add i32 0, 0", "br label %l | l: | br label %l | never: | %r = add i32 0, 0", "now it does not"),
+    ];
+    let misses = cases.into_iter().filter_map(|(before, after, expected)| match verdict(before, after) {
+        Verdict::Differs(found) if found.difference.contains(expected) => None,
+        Verdict::Differs(found) => Some(format!("{after}: {found}")),
+        other => Some(format!("{after}: {other:?}")),
+    });
+    assert_eq!(misses.collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn right_changes_raise_no_alarm() {
+    let cases = [
+        ("%r = add nsw i32 %x, 1", "%r = add i32 %x, 1"),
+        ("%r = or i32 undef, 1", "%r = add i32 7, 0"),
+        ("%r = freeze i32 undef", "%r = add i32 7, 0"),
+        (
+            "%a = add nsw i32 %x, 1 | %f = freeze i32 %a | %c = icmp slt i32 %f, 0 | br i1 %c, label %t, label %e | t: | ret i32 1 | e: | %r = add i32 0, 0",
+            "%f = add i32 %x, 1 | %r = lshr i32 %f, 31",
+        ),
+        ("%n = fdiv float 0.0, 0.0 | %r = bitcast float %n to i32", "%r = add i32 -4194304, 0"),
+        (
+            "%s = alloca i32 | %r = ptrtoint ptr %s to i32",
+            "%t = alloca i64 | %s = alloca i32 | %r = ptrtoint ptr %s to i32",
+        ),
+        (
+            "%m = call ptr @malloc(i64 4) | store i32 %x, ptr %m | %r = load i32, ptr %m | call void @free(ptr %m)",
+            "%r = add i32 %x, 0",
+        ),
+        (
+            "%a = call i32 @pure(i32 %x) | call void @log(i32 %a) | %r = call i32 @pure(i32 %x)",
+            "%r = call i32 @pure(i32 %x) | call void @log(i32 %r)",
+        ),
+        (
+            "call void @may_stop(i32 %x) | call void @may_stop(i32 %x) | %r = add i32 0, 0",
+            "call void @may_stop(i32 %x) | %r = add i32 0, 0",
+        ),
+        (
+            "store i32 %x, ptr %u | call void @unknown(ptr %p) | %r = load i32, ptr %u",
+            "store i32 %x, ptr %u | call void @unknown(ptr %p) | %r = add i32 %x, 0",
+        ),
+        (
+            "store i32 %x, ptr @g | call void @log(i32 0) | %r = add i32 0, 0",
+            "call void @log(i32 0) | store i32 %x, ptr @g | %r = add i32 0, 0",
+        ),
+        (
+            "store float 1.0, ptr %p, !tbaa !4 | %r = load i32, ptr %q, !tbaa !3",
+            "%r = load i32, ptr %q | store float 1.0, ptr %p",
+        ),
+        (
+            "%s = alloca i32 | %t = alloca i32 | store i32 1, ptr %t | call void @unknown(ptr %t) | %r = load i32, ptr %t",
+            "%t = alloca i32 | store i32 1, ptr %t | call void @unknown(ptr %t) | %r = load i32, ptr %t",
+        ),
+    ];
+    for (before, after) in cases {
+        let verdict = verdict(before, after);
+        assert!(matches!(verdict, Verdict::Refines { .. }), "{before}\nto {after}\ngave {verdict:?}");
+    }
+}
+
+#[test]
+fn what_cannot_run_is_unchecked() {
+    for body in [
+        "%r = call i32 asm \"\", \"=r\"()",
+        "%r = load i32, ptr null",
+        "br label %l | l: | br label %l | never: | %r = add i32 0, 0",
+    ] {
+        assert!(matches!(verdict(body, body), Verdict::Unchecked(_)), "{body}");
+    }
+}
+
+#[test]
+fn internal_functions_and_variables_may_change_unless_they_are_in_scope() {
+    let caller = "define i32 @f() { | %r = call i32 @inner(i32 2) | ret i32 %r | }";
+    let before = module(&format!(
+        "@n = internal global i32 0 | define internal i32 @inner(i32 %x) {{ | store i32 %x, ptr @n | ret i32 %x | }} | {caller}"
+    ));
+    let after = module(&format!("define internal i32 @inner(i32 %x) {{ | ret i32 2 | }} | {caller}"));
+    assert_eq!(
+        Checker::new(&before, &after).check_module().verdicts,
+        [("f".to_owned(), Verdict::Refines { inputs: 1 })]
+    );
+    let mut checker = Checker::new(&before, &after).with_scope(CheckScope::EveryFunction);
+    assert_eq!(checker.check_module().counterexample().map(|found| &*found.function), Some("inner"));
+    assert_eq!(checker.check_input("inner", &Input::new([Argument::Bits(2)], [])), Verdict::Refines { inputs: 1 });
+}

@@ -11,6 +11,7 @@ mod metadata;
 mod names;
 mod numbering;
 mod symbols;
+mod typed_pointers;
 
 use std::io;
 
@@ -77,6 +78,30 @@ pub fn write(module: &Module, mut out: impl io::Write) -> io::Result<()> {
         }
     }
     out.flush()
+}
+
+/// A flavour of LLVM's text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// LLVM 22, which can say all that the IR can.
+    #[default]
+    Llvm22,
+    /// What the SWPP machine's back end reads: LLVM 15 with typed pointers, and only integer arithmetic, memory
+    /// accesses, branches and direct calls. Run `swpp-legalize` first.
+    Llvm15Typed,
+}
+
+/// Writes a valid module in a dialect. If that cannot say something in it, nothing is written, and an error of the kind
+/// [`InvalidInput`](io::ErrorKind::InvalidInput) names the place.
+pub fn write_as(module: &Module, dialect: Dialect, mut out: impl io::Write) -> io::Result<()> {
+    match dialect {
+        Dialect::Llvm22 => write(module, out),
+        Dialect::Llvm15Typed => {
+            let text = typed_pointers::print(module).map_err(|why| io::Error::new(io::ErrorKind::InvalidInput, why))?;
+            out.write_all(text.as_bytes()).and_then(|()| out.flush())
+        }
+    }
 }
 
 /// One function's definition. Its metadata and attribute groups are numbered from 0, and are not written out.

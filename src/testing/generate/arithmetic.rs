@@ -1,0 +1,346 @@
+//! Integers, with the flags that their ranges prove, and the rarer types.
+
+use super::frame::Int;
+use super::{Profile, Writer};
+use crate::ir::BinaryOp::{self, *};
+use crate::ir::IntPredicate;
+
+/// How many variables statements assign to, after the one that sums up.
+pub(super) const ASSIGNABLE: usize = 2;
+
+/// The range of `op` on two ranges, without wrapping.
+fn exact_range(op: BinaryOp, a: (i128, i128), b: (i128, i128)) -> Option<(i128, i128)> {
+    let apply = |x: i128, y: i128| match op {
+        Add => x.checked_add(y),
+        Sub => x.checked_sub(y),
+        Mul => x.checked_mul(y),
+        Shl if (0..127).contains(&y) => x.checked_mul(1 << y),
+        AShr if (0..128).contains(&y) => Some(x >> y),
+        _ => None,
+    };
+    let corners = [apply(a.0, b.0)?, apply(a.0, b.1)?, apply(a.1, b.0)?, apply(a.1, b.1)?];
+    Some((corners.into_iter().min()?, corners.into_iter().max()?))
+}
+
+impl Writer<'_> {
+    pub(super) fn width(&mut self) -> u32 {
+        match self.choices.below(24) {
+            22 if self.allows(Profile::Native) => 128,
+            23 if self.allows(Profile::Full) => self.choices.pick(&[24, 7, 33]),
+            choice => [32, 64, 8, 32, 64, 16][choice % 6],
+        }
+    }
+
+    pub(super) fn constant(&mut self, bits: u32) -> Int {
+        let (limits, shift) = (Int::any("", bits), self.choices.below(bits as usize));
+        let small = self.choices.between(0, 8);
+        let number = match self.choices.below(12) {
+            0..=4 => small,
+            5 => -1,
+            6 => -small,
+            7 => 1 << shift,
+            8 => (1i128 << shift).wrapping_sub(1),
+            9 => limits.high - small / 4,
+            10 => limits.low + small / 4,
+            _ => (small + 1) * 0x1234_5679,
+        };
+        Int::constant(bits, number)
+    }
+
+    /// A value that is in scope.
+    pub(super) fn value(&mut self) -> Int {
+        match self.choices.one_in(4) {
+            true => self.choices.pick(&self.frame.variables),
+            false => self.choices.recent(&self.frame.scope.ints),
+        }
+    }
+
+    pub(super) fn value_of(&mut self, bits: u32) -> Int {
+        let value = self.value();
+        self.resize(&value, bits)
+    }
+
+    /// A value or a constant.
+    pub(super) fn operand(&mut self, bits: u32) -> Int {
+        if self.choices.one_in(2) { self.value_of(bits) } else { self.constant(bits) }
+    }
+
+    /// A value from 0 to `mask`, which is one below a power of two.
+    pub(super) fn small(&mut self, bits: u32, mask: i128) -> Int {
+        let value = self.value_of(bits);
+        self.masked(&value, mask)
+    }
+
+    pub(super) fn masked(&mut self, value: &Int, mask: i128) -> Int {
+        if value.lies_in(0, mask) { value.clone() } else { self.with_constant(And, value, mask) }
+    }
+
+    pub(super) fn resize(&mut self, value: &Int, bits: u32) -> Int {
+        let signed = self.choices.one_in(2);
+        self.convert(value, bits, signed)
+    }
+
+    pub(super) fn convert(&mut self, value: &Int, bits: u32, signed: bool) -> Int {
+        let (flagged, limits, own) = (self.choices.one_in(2), Int::any("", bits), (value.low, value.high));
+        let (op, range) = match bits.cmp(&value.bits) {
+            std::cmp::Ordering::Equal => return value.clone(),
+            std::cmp::Ordering::Less if flagged && value.lies_in(limits.low, limits.high) => ("trunc nsw", own),
+            std::cmp::Ordering::Less if flagged && value.lies_in(0, 2 * limits.high + 1) => ("trunc nuw", own),
+            std::cmp::Ordering::Less => ("trunc", own),
+            _ if signed => ("sext", own),
+            _ => (if flagged && value.low >= 0 { "zext nneg" } else { "zext" }, value.unsigned().unwrap_or(own)),
+        };
+        Int::any(define!(self, "{op} {value} to i{bits}"), bits).within(range.0, range.1)
+    }
+
+    pub(super) fn with_constant(&mut self, op: BinaryOp, left: &Int, constant: i128) -> Int {
+        self.binary(op, left, &Int::constant(left.bits, constant))
+    }
+
+    /// `left op right`, after making a shift count or a divisor safe if its range does not show that it is.
+    pub(super) fn binary(&mut self, op: BinaryOp, left: &Int, right: &Int) -> Int {
+        let (bits, wanted) = (left.bits, self.choices.pick(&[3, 1, 0, 2, 3, 1]));
+        let fix = |writer: &mut Self, op: BinaryOp, value: &Int, constant: i128| {
+            Int::any(define!(writer, "{op} {value}, {constant}"), bits)
+        };
+        let right = &match op {
+            Shl | LShr | AShr if !right.lies_in(0, i128::from(bits) - 1) => {
+                let mask = (1 << bits.ilog2()) - 1;
+                if right.low == right.high {
+                    Int::constant(bits, right.low & mask)
+                } else {
+                    fix(self, And, right, mask).within(0, mask)
+                }
+            }
+            _ if op.is_division() && right.low <= 0 && right.high >= -1 => {
+                let low_bits = fix(self, And, right, 14);
+                fix(self, Or, &low_bits, 1).within(1, 15)
+            }
+            _ => right.clone(),
+        };
+
+        let limits = Int::any("", bits);
+        let signed = exact_range(op, (left.low, left.high), (right.low, right.high));
+        let unsigned = left.unsigned().zip(right.unsigned()).and_then(|(a, b)| exact_range(op, a, b));
+        let wraps = matches!(op, Add | Sub | Mul | Shl);
+        let nsw =
+            wraps && wanted & 1 != 0 && signed.is_some_and(|(low, high)| limits.low <= low && high <= limits.high);
+        let nuw = wraps && wanted & 2 != 0 && unsigned.is_some_and(|(low, high)| low >= 0 && high >> 1 <= limits.high);
+        let (nuw, nsw) = (if nuw { " nuw" } else { "" }, if nsw { " nsw" } else { "" });
+        let result = Int::any(define!(self, "{op}{nuw}{nsw} {left}, {}", right.name), bits);
+
+        let highs = [left, right].map(|side| (side.low >= 0).then_some(side.high));
+        let range = match (op, highs) {
+            (And, _) => highs.into_iter().flatten().min().map(|high| (0, high)),
+            (Or | Xor, [Some(a), Some(b)]) => Some((0, i128::MAX >> ((a | b).leading_zeros() - 1))),
+            (URem, [_, Some(divisor)]) => Some((0, divisor - 1)),
+            (SRem, [_, Some(divisor)]) => Some((1 - divisor, divisor - 1)),
+            (UDiv, [Some(high), _]) => Some((0, high)),
+            (LShr, _) => left.unsigned().map(|(low, high)| (low >> right.high, high >> right.low)),
+            _ => signed,
+        };
+        match range {
+            Some((low, high)) => result.within(low, high),
+            None => result,
+        }
+    }
+
+    /// A test that is not known in advance.
+    pub(super) fn new_condition(&mut self) -> String {
+        let left = self.value();
+        let (predicate, right) = (self.choices.pick(IntPredicate::ALL), self.operand(left.bits));
+        let condition = match self.choices.below(8) {
+            0..=2 => {
+                let mask = self.choices.pick(&[1, 2, 3, 4]);
+                let bit = self.with_constant(And, &left, mask);
+                define!(self, "icmp eq {bit}, 0")
+            }
+            3 if !self.frame.scope.conditions.is_empty() => {
+                let (first, second) = (
+                    self.choices.recent(&self.frame.scope.conditions),
+                    define!(self, "icmp {predicate} {left}, {}", right.name),
+                );
+                match self.choices.below(5) {
+                    0 => define!(self, "select i1 {first}, i1 {second}, i1 false"),
+                    1 => define!(self, "select i1 {first}, i1 true, i1 {second}"),
+                    choice => define!(self, "{} i1 {first}, {second}", [And, Or, Xor][choice - 2]),
+                }
+            }
+            choice => {
+                let flag = if choice == 7 && left.low >= 0 && right.low >= 0 { " samesign" } else { "" };
+                define!(self, "icmp{flag} {predicate} {left}, {}", right.name)
+            }
+        };
+        self.frame.scope.conditions.push(condition.clone());
+        condition
+    }
+
+    pub(super) fn condition(&mut self) -> String {
+        match self.choices.one_in(4) && !self.frame.scope.conditions.is_empty() {
+            true => self.choices.recent(&self.frame.scope.conditions),
+            false => self.new_condition(),
+        }
+    }
+
+    /// A test of a value, and that value with the range that it has where the test holds.
+    pub(super) fn range_test(&mut self) -> (String, Int) {
+        let value = self.value();
+        let (limits, bound) = (Int::any("", value.bits), self.choices.pick(&[4, 8, 16, 50]));
+        let (predicate, constant, low, high) = match self.choices.below(5) {
+            0 | 1 => ("ult", bound, 0, bound - 1),
+            2 => ("sgt", 0, 1, limits.high),
+            3 => ("slt", bound, limits.low, bound - 1),
+            _ => ("sgt", -bound, 1 - bound, limits.high),
+        };
+        let condition = define!(self, "icmp {predicate} {value}, {constant}");
+        let (low, high) = (low.max(value.low), high.min(value.high));
+        (condition, if low <= high { Int { low, high, ..value } } else { value })
+    }
+
+    pub(super) fn select(&mut self, condition: &str, a: &Int, b: &Int) -> Int {
+        Int::any(define!(self, "select i1 {condition}, {a}, {b}"), a.bits).within(a.low.min(b.low), a.high.max(b.high))
+    }
+
+    /// Calls an intrinsic on integers of one type; `flag` is its last argument, if it has an `i1` there.
+    fn intrinsic(&mut self, name: &str, ret: &str, args: &[&Int], flag: Option<bool>) -> String {
+        let name = format!("@llvm.{name}.i{}", args[0].bits);
+        let types: Vec<_> =
+            args.iter().map(|arg| format!("i{}", arg.bits)).chain(flag.map(|_| "i1".to_owned())).collect();
+        let args: Vec<_> =
+            args.iter().map(|arg| arg.to_string()).chain(flag.map(|flag| format!("i1 {flag}"))).collect();
+        self.need(format!("declare {ret} {name}({})", types.join(", ")));
+        define!(self, "call {ret} {name}({})", args.join(", "))
+    }
+
+    /// One new value from `left`.
+    pub(super) fn operation(&mut self, left: &Int) -> Int {
+        let (bits, right) = (left.bits, self.operand(left.bits));
+        let (ty, is_plain) = (format!("i{bits}"), bits.is_power_of_two() && bits <= 64);
+        match self.choices.below(20) {
+            0..=10 => {
+                let op = self
+                    .choices
+                    .pick(&[Add, Add, Sub, Mul, And, Or, Xor, Shl, LShr, AShr, Add, Sub, And, UDiv, SDiv, URem, SRem]);
+                if self.choices.one_in(4) { self.binary(op, &right, left) } else { self.binary(op, left, &right) }
+            }
+            11 | 12 => {
+                let bits = self.width();
+                self.resize(left, bits)
+            }
+            13 => {
+                let condition = self.condition();
+                self.select(&condition, left, &right)
+            }
+            14 => {
+                let predicate = self.choices.pick(IntPredicate::ALL);
+                let condition = define!(self, "icmp {predicate} {left}, {}", right.name);
+                self.select(&condition, left, &right)
+            }
+            15 => {
+                let (condition, (op, low)) = (self.condition(), self.choices.pick(&[("zext", 0), ("sext", -1)]));
+                Int::any(define!(self, "{op} i1 {condition} to {ty}"), bits).within(low, low + 1)
+            }
+            16 => {
+                // Low bits that are known to be zero allow the flags that ranges cannot prove.
+                let scaled = self.with_constant(Shl, left, 2);
+                let op = self.choices.pick(&["or disjoint", "lshr exact", "ashr exact", "sdiv exact", "udiv exact"]);
+                Int::any(define!(self, "{op} {scaled}, 2"), bits)
+            }
+            17 => Int { name: define!(self, "freeze {left}"), ..left.clone() },
+            18 if is_plain && self.allows(Profile::Native) => Int::any(
+                match self.choices.pick(&["ctpop", "ctlz", "cttz", "abs", "fshl", "fshr", "uadd.sat", "ssub.sat"]) {
+                    name @ "ctpop" => self.intrinsic(name, &ty, &[left], None),
+                    name @ ("ctlz" | "cttz" | "abs") => self.intrinsic(name, &ty, &[left], Some(left.low > 0)),
+                    name @ ("fshl" | "fshr") => self.intrinsic(name, &ty, &[left, left, &right], None),
+                    name => self.intrinsic(name, &ty, &[left, &right], None),
+                },
+                bits,
+            ),
+            _ => {
+                let name = self.choices.pick(&["smin", "smax", "umin", "umax"]);
+                let result = Int::any(self.intrinsic(name, &ty, &[left, &right], None), bits);
+                result.within(left.low.min(right.low), left.high.max(right.high))
+            }
+        }
+    }
+
+    pub(super) fn arithmetic(&mut self) {
+        let mut value = self.value();
+        for _ in 0..=self.choices.below(3) {
+            self.frame.scope.ints.push(value.clone());
+            value = self.operation(&value);
+        }
+        match self.choices.below(8) {
+            0..=3 => self.observe(&value),
+            4..=6 => self.assign(&value),
+            _ => {}
+        }
+    }
+
+    /// Makes the function's result depend on all bits of `value`, and puts that in scope.
+    pub(super) fn observe(&mut self, value: &Int) {
+        self.frame.scope.ints.push(value.clone());
+        let mut folded = value.clone();
+        if value.bits > 64 {
+            let high = self.with_constant(LShr, value, 61);
+            folded = self.binary(Add, value, &high);
+        }
+        let (word, sum) = (self.resize(&folded, 64), self.frame.variables[0].clone());
+        let scaled = define!(self, "mul {sum}, 31");
+        self.frame.variables[0] = Int::any(define!(self, "add i64 {scaled}, {}", word.name), 64);
+    }
+
+    pub(super) fn assign(&mut self, value: &Int) {
+        let variable = 1 + self.choices.below(ASSIGNABLE);
+        self.frame.scope.ints.push(value.clone());
+        self.frame.variables[variable] = self.resize(value, self.frame.variables[variable].bits);
+    }
+
+    pub(super) fn exotic(&mut self) {
+        let result = match self.choices.below(5) {
+            1 if self.allows(Profile::Native) => self.floats(),
+            2 if self.allows(Profile::Native) => self.vectors(),
+            3 if self.allows(Profile::Native) => self.checked_arithmetic(),
+            _ => return self.ordered_access(),
+        };
+        self.observe(&result);
+    }
+
+    /// The operands are small and no divisor is zero, so there is no NaN, and the result fits an integer.
+    fn floats(&mut self) -> Int {
+        let (ty, a, b) = (self.choices.pick(&["double", "float"]), self.value_of(16), self.value_of(8));
+        let (x, y) = (define!(self, "sitofp {a} to {ty}"), define!(self, "uitofp {b} to {ty}"));
+        let y = define!(self, "fadd {ty} {y}, 1.5");
+        let (op, flags) = (self.choices.pick(&[FAdd, FSub, FMul, FDiv]), self.choices.pick(&["", " nnan ninf"]));
+        let z = define!(self, "{op}{flags} {ty} {x}, {y}");
+        let negated = define!(self, "fneg {ty} {z}");
+        let test = define!(self, "fcmp {} {ty} {z}, {x}", self.choices.pick(&["olt", "oge", "une", "ueq"]));
+        let picked = define!(self, "select i1 {test}, {ty} {z}, {ty} {negated}");
+        Int::any(define!(self, "fptosi {ty} {picked} to i32"), 32)
+    }
+
+    fn vectors(&mut self) -> Int {
+        const TYPE: &str = "<4 x i32>";
+        let (lane, place) = (self.value_of(32), self.place(16));
+        let suffix = format!("{place}, align {}{}", place.align.min(4), place.tag);
+        let loaded = define!(self, "load {TYPE}, {suffix}");
+        let changed = define!(self, "insertelement {TYPE} {loaded}, {lane}, i32 {}", self.choices.below(4));
+        let mixed =
+            define!(self, "shufflevector {TYPE} {loaded}, {TYPE} {changed}, {TYPE} <i32 5, i32 0, i32 7, i32 6>");
+        let result = define!(self, "{} {TYPE} {mixed}, {changed}", self.choices.pick(&[Add, Xor, Mul, Sub]));
+        if self.choices.one_in(2) {
+            emit!(self, "store {TYPE} {result}, {suffix}");
+        }
+        Int::any(define!(self, "extractelement {TYPE} {result}, i32 {}", self.choices.below(4)), 32)
+    }
+
+    fn checked_arithmetic(&mut self) -> Int {
+        let bits = self.choices.pick(&[32, 8, 64]);
+        let (a, b, ty) = (self.value_of(bits), self.operand(bits), format!("{{ i{bits}, i1 }}"));
+        let name = format!("{}.with.overflow", self.choices.pick(&["sadd", "uadd", "ssub", "usub", "smul", "umul"]));
+        let pair = self.intrinsic(&name, &ty, &[&a, &b], None);
+        let (result, overflow) =
+            (define!(self, "extractvalue {ty} {pair}, 0"), define!(self, "extractvalue {ty} {pair}, 1"));
+        self.select(&overflow, &a, &Int::any(result, bits))
+    }
+}

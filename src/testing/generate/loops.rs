@@ -1,0 +1,187 @@
+//! Loops. Each has a counter that no statement assigns, so each ends within a few trips.
+
+use super::Writer;
+use super::frame::{Int, OpenLoop, Pointer};
+use crate::ir::BinaryOp::*;
+
+/// The most trips of a loop; one below a power of two.
+const MAX_TRIPS: i128 = 7;
+
+impl Writer<'_> {
+    pub(super) fn counted_loop(&mut self, body: impl FnOnce(&mut Self, &Int)) {
+        let trips = self.trips();
+        self.loop_of(&trips, body);
+    }
+
+    fn trips(&mut self) -> Int {
+        let bits = self.choices.pick(&[64, 32, 64, 32, 8]);
+        if self.choices.one_in(3) {
+            Int::constant(bits, self.choices.between(0, MAX_TRIPS))
+        } else {
+            self.small(bits, MAX_TRIPS)
+        }
+    }
+
+    /// A loop whose body runs `trips` times unless it leaves early, and is given the counter.
+    fn loop_of(&mut self, trips: &Int, body: impl FnOnce(&mut Self, &Int)) {
+        let (bits, limits) = (trips.bits, Int::any("", trips.bits));
+        let step = self.choices.pick(&[1, 1, 1, 1, -1, -1, 2, 3]);
+        let first = match self.choices.below(12) {
+            0..=7 => (step < 0).then_some(MAX_TRIPS).unwrap_or(0),
+            8 => 1,
+            9 => -3,
+            10 => limits.high - 3,
+            _ => limits.low + 2,
+        };
+        // Every value of the counter, with the one that ends the loop, as if nothing wrapped.
+        let span = |trips: i128| (first.min(first + step * trips), first.max(first + step * trips));
+        let (all, inside) = (span(trips.high), span((trips.high - 1).max(0)));
+        let start = Int::constant(bits, first);
+        let distance = if step == 1 { trips.clone() } else { self.with_constant(Mul, trips, step) };
+        let end = match trips.low == trips.high {
+            true => Int::constant(bits, first + step * trips.low),
+            false if first == 0 => distance,
+            false => self.binary(Add, &distance, &start),
+        };
+        let predicate = match self.choices.below(3) {
+            1 if limits.low <= all.0 && all.1 <= limits.high => ["slt", "sgt"][usize::from(step < 0)],
+            2 if all.0 >= 0 && all.1 <= 2 * limits.high => ["ult", "ugt"][usize::from(step < 0)],
+            _ => "ne",
+        };
+
+        let (header, exit, tested_first) = (self.frame.label(), self.frame.label(), self.choices.one_in(2));
+        let position = self.frame.variables.len();
+        self.frame.variables.push(start.clone());
+        if tested_first || trips.low > 0 {
+            self.frame.jump(header);
+        } else {
+            let any = define!(self, "icmp {predicate} {start}, {}", end.name);
+            self.frame.branch(&any, header, exit);
+        }
+        self.scoped(|writer| {
+            writer.frame.enter_header(header);
+            let counter = writer.frame.variables[position].clone();
+            if tested_first {
+                let (more, inner) = (define!(writer, "icmp {predicate} {counter}, {}", end.name), writer.frame.label());
+                writer.frame.branch(&more, inner, exit);
+                writer.frame.enter(inner);
+            }
+            let counter = counter.within(inside.0, inside.1);
+            writer.frame.scope.ints.push(counter.clone());
+            writer.frame.scope.loops.push(OpenLoop { counter: counter.clone(), exit });
+            body(writer, &counter);
+            let next = writer.with_constant(Add, &counter, step);
+            writer.frame.variables[position] = next.clone().widened();
+            if tested_first && writer.choices.one_in(6) {
+                let (condition, second_latch) = (writer.condition(), writer.frame.label());
+                writer.frame.branch(&condition, header, second_latch);
+                writer.arm(second_latch, header, Self::simple_statement);
+            } else if tested_first {
+                writer.frame.jump(header);
+            } else {
+                let more = define!(writer, "icmp {predicate} {next}, {}", end.name);
+                writer.frame.branch(&more, header, exit);
+            }
+        });
+        self.frame.enter(exit);
+        if let Some(last) = self.frame.variables.pop().filter(|_| self.choices.one_in(3)) {
+            self.observe(&last);
+        }
+    }
+
+    pub(super) fn loop_body(&mut self, counter: &Int) {
+        if self.choices.one_in(2) {
+            // Work that does not change between trips.
+            let invariant = self.frame.scope.ints[self.choices.below(2)].clone();
+            let op = self.choices.pick(&[Mul, Xor, UDiv, Add]);
+            let result = self.binary(op, &invariant, &invariant);
+            self.observe(&result);
+        }
+        match self.choices.below(4) {
+            0 => self.observe(counter),
+            _ => self.simple_statement(),
+        }
+        if self.choices.one_in(5) {
+            let condition = self.new_condition();
+            self.leave_early(&condition);
+        }
+        self.statements(2);
+    }
+
+    pub(super) fn carried(&mut self) {
+        let (trips, size) = (self.trips(), self.access_size());
+        let mut source = self.pointer(256);
+        let target = if self.choices.one_in(5) { self.pointer(256) } else { source.clone() };
+        let is_shared = target.name == source.name;
+        if self.choices.one_in(4) {
+            // With no trips, there is no array.
+            let none = define!(self, "icmp eq {trips}, 0");
+            source = Pointer { name: define!(self, "select i1 {none}, ptr null, {source}"), ..source };
+        }
+        let target = if is_shared { source.clone() } else { target };
+        let (stride, distance) = (self.choices.pick(&[1, 1, 1, 2, 3]), self.choices.pick(&[1, 1, 1, 2, -1, -1, 3, -2]));
+        self.loop_of(&trips, |writer, counter| {
+            let index = if stride == 1 { counter.clone() } else { writer.with_constant(Mul, counter, stride) };
+            let index = writer.resize(&index, 64);
+            // The window holds an element and its neighbours at any distance.
+            let reach = 3 * stride;
+            let window = writer.elements(&source, &index, size, 2 * reach + 1);
+            let stored = if is_shared { window.clone() } else { writer.elements(&target, &index, size, 2 * reach + 1) };
+            let neighbour = |writer: &mut Self, window: &Pointer, steps: i128| {
+                writer.offset(window, ((reach + steps) * size).min(window.room - size))
+            };
+            if writer.choices.one_in(8) {
+                let condition = writer.new_condition();
+                writer.leave_early(&condition);
+            }
+            let place = neighbour(writer, &window, 0);
+            let mut value = writer.load(&place, size);
+            if writer.choices.one_in(3) {
+                let place = neighbour(writer, &window, stride);
+                let next = writer.load(&place, size);
+                value = writer.binary(Add, &value, &next);
+            }
+            writer.observe(&value);
+            let value = writer.with_constant(Add, &value, 3);
+            let steps = if writer.choices.one_in(6) { distance } else { distance * stride };
+            let place = neighbour(writer, &stored, steps);
+            match writer.choices.below(10) {
+                0..=6 => writer.store(&value, &place),
+                7 => {
+                    let condition = writer.new_condition();
+                    writer.if_then(&condition, |writer| writer.store(&value, &place));
+                }
+                8 => {
+                    writer.store(&value, &place);
+                    let (byte, inside) = (writer.value_of(8), writer.offset(&place, size - 1));
+                    writer.store(&byte, &inside);
+                }
+                _ => {}
+            }
+            if writer.choices.one_in(3) {
+                writer.obstacle();
+            }
+        });
+    }
+
+    /// Two blocks that lead to each other, either of which may be entered first.
+    pub(super) fn irreducible(&mut self) {
+        let (condition, fuel) = (self.condition(), self.small(32, 3));
+        let (halves, exit) = ([self.frame.label(), self.frame.label()], self.frame.label());
+        let position = self.frame.variables.len();
+        self.frame.variables.push(fuel);
+        self.frame.branch(&condition, halves[0], halves[1]);
+        for side in [0, 1] {
+            self.scoped(|writer| {
+                writer.frame.enter_header(halves[side]);
+                writer.simple_statement();
+                let fuel = writer.frame.variables[position].clone().within(0, 3);
+                let more = define!(writer, "icmp sgt {fuel}, 0");
+                writer.frame.variables[position] = writer.with_constant(Sub, &fuel, 1);
+                writer.frame.branch(&more, halves[1 - side], exit);
+            });
+        }
+        self.frame.enter(exit);
+        self.frame.variables.pop();
+    }
+}

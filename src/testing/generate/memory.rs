@@ -1,0 +1,398 @@
+//! Addresses that stay within their objects, and the accesses through them.
+
+use super::frame::{Int, Pointer};
+use super::program::{ARRAY_SIZE, SHARED_ARRAY};
+use super::{Profile, Writer};
+use crate::ir::BinaryOp::*;
+
+/// The alignment that is left `offset` bytes past an address aligned to `align`.
+fn align_at(align: i128, offset: i128) -> i128 {
+    1 << (align | offset).trailing_zeros()
+}
+
+impl Writer<'_> {
+    pub(super) fn access_size(&mut self) -> i128 {
+        self.choices.pick(&[4, 4, 8, 4, 1, 2])
+    }
+
+    /// A pointer in scope with this much room, aligned to 8.
+    pub(super) fn pointer(&mut self, room: i128) -> Pointer {
+        let roomy: Vec<_> = self.frame.scope.pointers.iter().filter(|pointer| pointer.room >= room).cloned().collect();
+        self.choices.recent(&roomy)
+    }
+
+    pub(super) fn offset(&mut self, base: &Pointer, offset: i128) -> Pointer {
+        let flags = self.choices.pick(&["inbounds ", "inbounds nuw ", ""]);
+        let name = if offset == 0 {
+            base.name.clone()
+        } else {
+            define!(self, "getelementptr {flags}i8, {base}, i64 {offset}")
+        };
+        Pointer { name, room: base.room - offset, align: align_at(base.align, offset), tag: base.tag }
+    }
+
+    pub(super) fn element(&mut self, base: &Pointer, index: &Int, size: i128) -> Pointer {
+        self.elements(base, index, size, 1)
+    }
+
+    /// The address `index` steps of `size` from some point of `base`, with room for `count` elements if `base` has it.
+    pub(super) fn elements(&mut self, base: &Pointer, index: &Int, size: i128, count: i128) -> Pointer {
+        let slack = (base.room / size - count).max(0);
+        let mut index = if index.bits > 64 { self.resize(index, 64) } else { index.clone() };
+        if index.high - index.low > slack {
+            index = self.with_constant(And, &index, (1 << (slack + 1).ilog2().min(3)) - 1);
+        }
+        if index.bits < 64 && !self.choices.one_in(8) {
+            let signed = index.low < 0 || self.choices.one_in(2);
+            index = self.convert(&index, 64, signed);
+        }
+        // The base moves so that the lowest index is in range. For a large index, that takes it out of its object.
+        let bias = if index.lies_in(0, slack) { 0 } else { -index.low };
+        let (start, flags) = match (0..=slack).contains(&bias) {
+            true => (self.offset(base, bias * size).name, self.choices.pick(&["inbounds ", "inbounds ", ""])),
+            false => (define!(self, "getelementptr i8, {base}, i64 {}", (bias * size) as i64), ""),
+        };
+        let name = define!(self, "getelementptr {flags}[{size} x i8], ptr {start}, {index}");
+        Pointer { name, room: base.room - (index.high + bias) * size, align: align_at(base.align, size), tag: base.tag }
+    }
+
+    /// Somewhere to access `size` bytes. Few places are likely, so that accesses meet.
+    pub(super) fn place(&mut self, size: i128) -> Pointer {
+        let base = self.pointer(size);
+        let last = (base.room - size) / size * size;
+        match self.choices.below(12) {
+            0..=5 => {
+                let offset = self.choices.between(0, 3) * size;
+                self.offset(&base, offset.min(last))
+            }
+            6 => self.offset(&base, last),
+            7 if self.allows(Profile::Native) => {
+                let offset = self.choices.between(1, 7);
+                self.offset(&base, offset.min(last))
+            }
+            8..=10 if let Some(open) = self.frame.scope.loops.last() => {
+                self.element(&base, &open.counter.clone(), size)
+            }
+            _ => {
+                let index = self.value();
+                self.element(&base, &index, size)
+            }
+        }
+    }
+
+    fn suffix(&mut self, place: &Pointer, size: i128) -> String {
+        let claimed = self.choices.pick(&[size, size, 8, 1]);
+        let claimed = if self.allows(Profile::Native) { claimed } else { size };
+        format!("{place}, align {}{}", place.align.min(claimed), place.tag)
+    }
+
+    pub(super) fn load(&mut self, place: &Pointer, size: i128) -> Int {
+        let suffix = self.suffix(place, size);
+        Int::any(define!(self, "load i{}, {suffix}", 8 * size), 8 * size as u32)
+    }
+
+    pub(super) fn store(&mut self, value: &Int, place: &Pointer) {
+        let suffix = self.suffix(place, (value.bits / 8).into());
+        emit!(self, "store {value}, {suffix}");
+    }
+
+    fn observe_at(&mut self, place: &Pointer, size: i128) {
+        let value = self.load(place, size);
+        self.observe(&value);
+    }
+
+    fn overwrite(&mut self, place: &Pointer, size: i128) {
+        let value = self.operand(8 * size as u32);
+        self.store(&value, place);
+    }
+
+    pub(super) fn load_or_store(&mut self, place: &Pointer, size: i128) {
+        match self.choices.below(5) {
+            0 | 1 => self.observe_at(place, size),
+            2 | 3 => self.overwrite(place, size),
+            _ => {
+                let (old, op) = (self.load(place, size), self.choices.pick(&[Add, Xor, Sub]));
+                let change = self.operand(old.bits);
+                let new = self.binary(op, &old, &change);
+                self.store(&new, place);
+            }
+        }
+    }
+
+    pub(super) fn access(&mut self) {
+        if self.choices.one_in(10) {
+            let (condition, a, b) = (self.condition(), self.pointer(8), self.pointer(8));
+            let either = Pointer::new(define!(self, "select i1 {condition}, {a}, {b}"), a.room.min(b.room));
+            self.frame.scope.pointers.push(either);
+        }
+        let size = self.access_size();
+        let place = self.place(size);
+        self.load_or_store(&place, size);
+    }
+
+    pub(super) fn redundant(&mut self) {
+        let size = self.access_size();
+        let place = self.place(size);
+        match self.choices.below(6) {
+            0 | 1 => {
+                self.overwrite(&place, size);
+                self.obstacle();
+                let second = if self.choices.one_in(4) { (size / 2).max(1) } else { size };
+                self.overwrite(&place, second);
+            }
+            2 => {
+                let value = self.value_of(8 * size as u32);
+                self.store(&value, &place);
+                if value == value.clone().widened() || value.high == Int::any("", value.bits).high && value.low < 0 {
+                    return self.observe_at(&place, size);
+                }
+                let (suffix, end) = (self.suffix(&place, size), Int::constant(value.bits, value.high + 1));
+                let promise = format!("!range !{{i{} {}, {end}}}, !noundef !{{}}", value.bits, value.low);
+                let name = define!(self, "load i{}, {suffix}, {promise}", value.bits);
+                self.observe(&Int { name, ..value });
+            }
+            3 => {
+                self.load_or_store(&place, size);
+                self.obstacle();
+                let (part, offset) =
+                    if self.choices.one_in(3) { (1, self.choices.between(0, size - 1)) } else { (size, 0) };
+                let place = self.offset(&place, offset);
+                self.observe_at(&place, part);
+            }
+            _ => {
+                let (condition, on_both) = (self.condition(), !self.choices.one_in(3));
+                self.if_else(&condition, |writer, taken| {
+                    if taken || on_both {
+                        writer.load_or_store(&place, size);
+                    }
+                    writer.obstacle();
+                });
+                self.observe_at(&place, size);
+            }
+        }
+    }
+
+    pub(super) fn run(&mut self) {
+        let (size, count) = (self.access_size(), self.choices.pick(&[2, 4, 3, 4, 5, 8]));
+        let (base, total) = (self.pointer(size * (count + 1)), size * count);
+        let start = match self.choices.below(5) {
+            0 | 1 => base,
+            2 => self.offset(&base, size),
+            3 => self.offset(&base, (base.room - total) / size * size),
+            _ => {
+                let index = self.value();
+                self.elements(&base, &index, size, count)
+            }
+        };
+        let mut order: Vec<i128> = (0..count).collect();
+        match self.choices.below(6) {
+            0..=2 => {}
+            3 => order.reverse(),
+            4 => order.swap(0, self.choices.below(count as usize)),
+            _ => order[self.choices.below(count as usize)] = self.choices.between(0, count - 1),
+        }
+        let (kind, interrupted_at) = (self.choices.below(4), self.choices.below(3 * count as usize));
+        let mut loaded = Vec::new();
+        for (position, index) in order.into_iter().enumerate() {
+            let place = self.offset(&start, index * size);
+            match kind {
+                0 | 1 => loaded.push(self.load(&place, size)),
+                2 => self.overwrite(&place, size),
+                _ => self.store(&Int::constant(8 * size as u32, 17 * position as i128), &place),
+            }
+            match (position == interrupted_at).then(|| self.choices.one_in(2)) {
+                Some(true) => {
+                    let index = self.choices.between(0, count - 1);
+                    let inside = self.offset(&start, index * size);
+                    self.load_or_store(&inside, size);
+                }
+                Some(false) => self.access(),
+                None => {}
+            }
+        }
+        loaded.iter().for_each(|value| self.observe(value));
+    }
+
+    pub(super) fn indexed(&mut self) {
+        let (base, bits) = (self.pointer(ARRAY_SIZE - 32), self.choices.pick(&[32, 32, 32, 8, 16]));
+        let (mut root, highest) = (self.small(bits, 7), Int::any("", bits).high);
+        if self.choices.one_in(3) {
+            // Near the point where it wraps, as a signed or an unsigned number.
+            let shift = self.choices.pick(&[highest - 7, highest - 9, -8, -4]);
+            root = self.with_constant(Add, &root, shift);
+        }
+        let (size, signed) = (if bits == 8 { 1 } else { self.access_size() }, !self.choices.one_in(4));
+        for _ in 0..self.choices.between(2, 4) {
+            let mut index = root.clone();
+            for _ in 0..=usize::from(self.choices.one_in(3)) {
+                let (op, most) = self.choices.pick(&[
+                    (Add, 9),
+                    (Add, 3),
+                    (Add, 3),
+                    (Sub, 9),
+                    (Mul, 3),
+                    (Shl, 2),
+                    (Or, 3),
+                    (Xor, 3),
+                    (LShr, 2),
+                    (URem, 5),
+                ]);
+                let constant = self.choices.between(1, most);
+                index = self.with_constant(op, &index, constant);
+            }
+            let wide = self.convert(&index, 64, signed);
+            let place = self.element(&base, &wide, size);
+            self.load_or_store(&place, size);
+            match self.choices.below(8) {
+                5 => self.observe(&wide),
+                6 => self.observe(&index),
+                7 => {
+                    let place = self.place((bits / 8).into());
+                    self.store(&index, &place);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn memset(&mut self, place: &Pointer, size: &str) {
+        let byte = self.operand(8);
+        self.need("declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)");
+        emit!(self, "call void @llvm.memset.p0.i64({place}, {byte}, i64 {size}, i1 false)");
+    }
+
+    fn transfer(&mut self, name: &str, to: &Pointer, from: &Pointer, size: &str) {
+        self.need(format!("declare void @llvm.{name}.p0.p0.i64(ptr, ptr, i64, i1)"));
+        let (to, from) =
+            (format!("ptr align {} {}", to.align, to.name), format!("ptr align {} {}", from.align, from.name));
+        emit!(self, "call void @llvm.{name}.p0.p0.i64({to}, {from}, i64 {size}, i1 false)");
+    }
+
+    fn lifetime(&mut self, end: &str, slot: &Pointer) {
+        self.need(format!("declare void @llvm.lifetime.{end}.p0(ptr)"));
+        emit!(self, "call void @llvm.lifetime.{end}.p0({slot})");
+    }
+
+    pub(super) fn slot(&mut self) {
+        let (ty, size) = self.choices.pick(&[
+            ("i32", 4),
+            ("i64", 8),
+            ("[4 x i32]", 16),
+            ("{ i64, i32, i16, i16 }", 16),
+            ("[3 x i32]", 12),
+            ("[4 x i64]", 32),
+        ]);
+        let (slot, has_lifetime) = (self.frame.alloca(ty, size), self.choices.one_in(3));
+        if has_lifetime {
+            self.lifetime("start", &slot);
+        }
+        match self.choices.below(4) {
+            0 if size <= 8 => {
+                // It is read only where it was written.
+                let condition = self.condition();
+                self.if_then(&condition, |writer| writer.overwrite(&slot, size));
+                self.if_then(&condition, |writer| writer.observe_at(&slot, size));
+                self.overwrite(&slot, size);
+            }
+            _ if size <= 8 => self.overwrite(&slot, size),
+            0 | 1 => self.memset(&slot, &size.to_string()),
+            _ => {
+                let source = self.pointer(size);
+                self.transfer("memcpy", &slot, &source, &size.to_string());
+            }
+        }
+        let outer = self.frame.scope.pointers.len();
+        self.frame.scope.pointers.push(slot.clone());
+        self.access();
+        self.statements(3);
+        if self.choices.one_in(5) {
+            self.escape(&slot);
+        }
+        self.observe_at(&slot, size.min(8));
+        if has_lifetime {
+            self.lifetime("end", &slot);
+            self.frame.scope.pointers.truncate(outer);
+        }
+    }
+
+    /// Lets a function write a slot that it is not passed.
+    fn escape(&mut self, slot: &Pointer) {
+        self.need("@escaped = internal global ptr null, align 8");
+        self.need("define internal void @poke() {\n  %p = load ptr, ptr @escaped, align 8\n  store i8 77, ptr %p, align 1\n  ret void\n}");
+        emit!(self, "store {slot}, ptr @escaped, align 8");
+        self.overwrite(slot, 4);
+        emit!(self, "call void @poke()");
+        emit!(self, "store ptr {SHARED_ARRAY}, ptr @escaped, align 8");
+    }
+
+    pub(super) fn copy(&mut self) {
+        let size = self.choices.pick(&[16, 8, 32, 24, 4]);
+        let (to, from, bytes) = (self.pointer(size), self.pointer(size + 8), size.to_string());
+        let from = if self.choices.one_in(3) { self.offset(&from, 8) } else { from };
+        match self.choices.below(6) {
+            0..=3 => {
+                let temporary = self.frame.alloca(&format!("[{size} x i8]"), size);
+                if self.choices.one_in(4) {
+                    self.memset(&temporary, &bytes)
+                } else {
+                    self.transfer("memcpy", &temporary, &from, &bytes)
+                }
+                match self.choices.below(6) {
+                    0 => self.overwrite(&from, 4),
+                    1 => self.load_or_store(&temporary, 4),
+                    _ => self.obstacle(),
+                }
+                self.transfer("memcpy", &to, &temporary, &bytes);
+            }
+            4 => {
+                let length = if self.choices.one_in(2) { self.small(64, 3).name } else { bytes };
+                self.transfer("memmove", &to, &from, &length);
+            }
+            _ => self.memset(&to, &bytes),
+        }
+        self.observe_at(&to, 4);
+    }
+
+    pub(super) fn global(&mut self) {
+        let name = self.choices.pick(&["@fixed", "@counter", "@sink", "@flag"]);
+        self.need(format!("{name} = internal global i32 {}, align 4", name.len() - 5));
+        let place = Pointer { align: 4, ..Pointer::new(name, 4) };
+        match name {
+            "@fixed" => self.observe_at(&place, 4),
+            "@sink" => self.overwrite(&place, 4),
+            "@flag" if self.choices.one_in(2) => self.store(&Int::constant(32, 9), &place),
+            "@flag" => self.observe_at(&place, 4),
+            _ => self.load_or_store(&place, 4),
+        }
+        if self.choices.one_in(2) {
+            self.need("@table = private constant [4 x i16] [i16 3, i16 -1, i16 400, i16 0], align 8");
+            let index = self.operand(32);
+            let entry = self.element(&Pointer::new("@table", 8), &index, 2);
+            self.observe_at(&entry, 2);
+        }
+    }
+
+    /// A volatile or atomic access, or a fence.
+    pub(super) fn ordered_access(&mut self) {
+        let (base, value, offset) = (self.pointer(8), self.operand(32), 4 * self.choices.between(0, 1));
+        let place = self.offset(&base, offset);
+        let ordering = self.choices.pick(&["seq_cst", "monotonic"]);
+        let result = match self.choices.below(if self.allows(Profile::Full) { 7 } else { 2 }) {
+            0 => define!(self, "load volatile i32, {place}, align 4"),
+            1 => return emit!(self, "store volatile {value}, {place}, align 4"),
+            2 => define!(self, "load atomic i32, {place} {ordering}, align 4"),
+            3 => return emit!(self, "store atomic {value}, {place} {ordering}, align 4"),
+            4 => define!(
+                self,
+                "atomicrmw {} {place}, {value} {ordering}, align 4",
+                self.choices.pick(&["add", "xchg", "umax"])
+            ),
+            5 => {
+                let pair = define!(self, "cmpxchg {place}, {value}, i32 5 {ordering} monotonic, align 4");
+                define!(self, "extractvalue {{ i32, i1 }} {pair}, 0")
+            }
+            _ => return emit!(self, "fence seq_cst"),
+        };
+        self.observe(&Int::any(result, 32));
+    }
+}

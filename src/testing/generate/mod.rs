@@ -1,0 +1,335 @@
+//! The generator of programs: each is valid, ends, and has no undefined behaviour on any input to `@run`.
+//!
+//! Every decision reads a byte, and zero or no byte is the simplest choice, so fewer and smaller bytes give a smaller
+//! program. Safety comes from bookkeeping, not from trying: each integer carries the range that it is known to lie in,
+//! and each pointer the room behind it. A flag is written only where those prove it, and an index or a divisor that
+//! they do not prove safe is masked. Under a branch the ranges are narrower, so the code there is often safe only
+//! where it stands, which is what tests a pass that moves it.
+
+/// Appends an instruction that has no result.
+macro_rules! emit {
+    ($writer:expr, $($text:tt)*) => {{
+        let text = format!($($text)*);
+        $writer.frame.push(text)
+    }};
+}
+
+/// Appends an instruction, and gives the name of its result.
+macro_rules! define {
+    ($writer:expr, $($text:tt)*) => {{
+        let text = format!($($text)*);
+        $writer.frame.define(text)
+    }};
+}
+
+mod arithmetic;
+mod calls;
+mod choices;
+mod control;
+mod frame;
+mod loops;
+mod memory;
+mod program;
+
+use std::fmt;
+
+use arbitrary::{Arbitrary, Unstructured};
+use indexmap::IndexSet;
+use proptest::strategy::Strategy;
+
+pub(super) use choices::Choices;
+
+use crate::ir::Module;
+use frame::Frame;
+
+/// The most bytes that one program is made from.
+const MAX_BYTES: usize = 2048;
+
+/// What a generated program may contain.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub enum Profile {
+    /// What the SWPP machine runs: integers of 8 to 64 bits, aligned accesses, direct calls and `write`.
+    Swpp,
+    /// What the JIT runs: also `i128`, floats, vectors, indirect calls, `printf` and `exit`.
+    Native,
+    /// Also odd widths, atomics, exceptions and unreachable blocks.
+    #[default]
+    Full,
+}
+
+/// A kind of statement, of which a program can be made to have many.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub enum Shape {
+    /// Integer arithmetic, comparisons, casts and intrinsics, some of it unused.
+    Arithmetic,
+    /// Triangles and diamonds.
+    Branch,
+    /// Branches whose arms do nearly the same work.
+    Siblings,
+    /// A branch that an earlier branch, or a constant, decides.
+    Correlated,
+    /// A switch with statements in its arms.
+    Switch,
+    /// A switch that picks constants.
+    Lookup,
+    /// A division, shift, load or call that only a test before it makes safe.
+    Guarded,
+    /// Loads and stores of mixed widths, through pointers that may overlap.
+    Access,
+    /// A place that is stored to twice, or loaded after a store or a load on some paths.
+    Redundant,
+    /// Accesses to neighbouring addresses, in any order.
+    Run,
+    /// Addresses from narrow indices, some at the point where they wrap.
+    Index,
+    /// Stack slots, some of which escape.
+    Slot,
+    /// `memcpy`, `memmove` and `memset`, some through temporaries.
+    Copy,
+    /// Counted loops, up and down, tested at either end, with early exits and with no trips.
+    Loop,
+    /// Loops that load what an earlier iteration stored or loaded.
+    Carried,
+    /// A cycle with two entries.
+    Irreducible,
+    /// Calls that compute, write, recurse, print, unwind or never return.
+    Call,
+    /// Internal variables that are only read, only written, or both.
+    Global,
+    /// Floats, vectors, aggregates, and volatile and atomic accesses.
+    Exotic,
+}
+
+impl Shape {
+    /// Every shape.
+    pub const ALL: &[Self] = {
+        use Shape::*;
+        &[
+            Arithmetic,
+            Branch,
+            Siblings,
+            Correlated,
+            Switch,
+            Lookup,
+            Guarded,
+            Access,
+            Redundant,
+            Run,
+            Index,
+            Slot,
+            Copy,
+            Loop,
+            Carried,
+            Irreducible,
+            Call,
+            Global,
+            Exotic,
+        ]
+    };
+
+    /// The shapes on which the built-in pass of this name acts; none for any other name.
+    pub fn for_pass(name: &str) -> &'static [Self] {
+        use Shape::*;
+        match name {
+            "sroa" => &[Slot, Copy],
+            "simplify" | "dce" => &[Arithmetic, Redundant],
+            "simplify-cfg" => &[Branch, Switch, Guarded],
+            "sccp" | "jump-threading" => &[Correlated],
+            "switch-tables" => &[Lookup],
+            "dse" | "load-pre" => &[Redundant],
+            "memcpy-forward" => &[Copy],
+            "loop-rotate" | "licm" | "indvars" | "loop-unroll" => &[Loop, Loop, Carried],
+            "gvn-hoist" => &[Siblings],
+            "loop-load-elim" => &[Carried],
+            "load-store-merge" => &[Run],
+            "address-type-promotion" => &[Index],
+            "load2aload" => &[Access, Loop, Guarded],
+            "inline" | "infer-attrs" => &[Call],
+            "global-opt" | "global-dce" => &[Global, Call],
+            _ => &[],
+        }
+    }
+}
+
+/// Makes programs from bytes.
+///
+/// Each has `i64 @run(i64, i32, i32)`, which is defined on every input, and a `main` that calls it a few times and
+/// prints the results and a digest of memory. Addresses never reach the output, so every right way to run a program
+/// prints the same. Which program given bytes make may change between versions of this crate.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Generator {
+    /// What programs may contain.
+    pub profile: Profile,
+    /// The shapes that about half of all statements have; with none, all are as likely.
+    pub focus: Vec<Shape>,
+    /// About the most statements in the main kernel. A statement is about ten instructions.
+    pub size: u8,
+}
+
+impl Default for Generator {
+    fn default() -> Self {
+        Self { profile: Profile::default(), focus: Vec::new(), size: 12 }
+    }
+}
+
+impl Generator {
+    /// A generator of all shapes that `profile` allows.
+    pub fn new(profile: Profile) -> Self {
+        Self { profile, ..Self::default() }
+    }
+
+    /// This generator with a [focus](Self::focus).
+    #[must_use]
+    pub fn focused_on(self, shapes: &[Shape]) -> Self {
+        Self { focus: shapes.to_vec(), ..self }
+    }
+
+    /// The program that these bytes stand for. Any bytes will do.
+    pub fn generate(&self, bytes: &[u8]) -> Program {
+        let mut writer = Writer {
+            options: self,
+            choices: Choices::new(bytes),
+            frame: Frame::default(),
+            items: IndexSet::new(),
+            helpers: Vec::new(),
+            aliasing: program::Aliasing::Unknown,
+        };
+        Program { text: writer.program() }
+    }
+
+    /// The program for a seed.
+    pub fn seeded(&self, seed: u64) -> Program {
+        self.generate(&choices::random_bytes(seed, MAX_BYTES))
+    }
+
+    /// Programs for proptest, which shrinks the bytes behind them.
+    pub fn strategy(self) -> impl Strategy<Value = Program> {
+        proptest::collection::vec(proptest::num::u8::ANY, 0..MAX_BYTES).prop_map(move |bytes| self.generate(&bytes))
+    }
+}
+
+/// A generated program. It displays, and shows in proptest's and the fuzzer's reports, as LLVM text.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Program {
+    text: String,
+}
+
+impl Program {
+    /// Its LLVM text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The program as a module.
+    pub fn module(&self) -> Module {
+        crate::text::parse(&self.text).unwrap_or_else(|error| panic!("the generator wrote invalid IR: {error}\n{self}"))
+    }
+}
+
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\n{self}")
+    }
+}
+
+/// A program of the default generator. It takes all the bytes that are left, so let it come last in a fuzzer's input.
+impl<'a> Arbitrary<'a> for Program {
+    fn arbitrary(input: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
+        Ok(Generator::default().generate(input.bytes(input.len().min(MAX_BYTES))?))
+    }
+}
+
+/// Writes one program. The other files of this folder each add the methods for some shapes.
+struct Writer<'a> {
+    options: &'a Generator,
+    choices: Choices<'a>,
+    /// The function that is being written.
+    frame: Frame,
+    /// All that stands at the top level, each item once.
+    items: IndexSet<String>,
+    helpers: Vec<calls::Helper>,
+    aliasing: program::Aliasing,
+}
+
+/// How deeply statements nest.
+const MAX_DEPTH: u32 = 3;
+
+impl Writer<'_> {
+    fn allows(&self, profile: Profile) -> bool {
+        self.options.profile >= profile
+    }
+
+    /// Makes sure that the module has a declaration or definition.
+    fn need(&mut self, item: impl Into<String>) {
+        self.items.insert(item.into());
+    }
+
+    /// Up to `most` statements, as far as the function's budget goes.
+    fn statements(&mut self, most: usize) {
+        for _ in 0..self.choices.below(most + 1) {
+            if self.frame.budget > 0 {
+                self.statement();
+            }
+        }
+    }
+
+    fn statement(&mut self) {
+        use Shape::*;
+        let focused = !self.options.focus.is_empty() && self.choices.one_in(2 + self.frame.depth as usize);
+        let shape = self.choices.pick(if focused { &self.options.focus } else { Shape::ALL });
+        let nests = matches!(shape, Branch | Siblings | Correlated | Switch | Loop | Carried | Irreducible);
+        let computes = matches!(shape, Arithmetic | Branch | Correlated | Switch | Lookup | Loop | Irreducible);
+        self.frame.budget = self.frame.budget.saturating_sub(1);
+        self.frame.depth += 1;
+        match shape {
+            _ if self.frame.pure && !computes || self.frame.depth > MAX_DEPTH + 1 => self.arithmetic(),
+            _ if nests && self.frame.depth > MAX_DEPTH => self.simple_statement(),
+            Arithmetic => self.arithmetic(),
+            Branch => self.branch(),
+            Siblings => self.siblings(),
+            Correlated => self.correlated(),
+            Switch => self.switch(),
+            Lookup => self.lookup(),
+            Guarded => self.guarded(),
+            Access => self.access(),
+            Redundant => self.redundant(),
+            Run => self.run(),
+            Index => self.indexed(),
+            Slot => self.slot(),
+            Copy => self.copy(),
+            Loop => self.counted_loop(Self::loop_body),
+            Carried => self.carried(),
+            Irreducible => self.irreducible(),
+            Call => self.call(),
+            Global => self.global(),
+            Exotic => self.exotic(),
+        }
+        self.frame.depth -= 1;
+    }
+
+    /// A statement without branches.
+    fn simple_statement(&mut self) {
+        if self.frame.pure || self.choices.one_in(3) { self.arithmetic() } else { self.access() }
+    }
+
+    /// Now and then, something between two related operations that may or may not stand in their way.
+    fn obstacle(&mut self) {
+        match self.choices.below(10) {
+            0..=4 => {}
+            5 | 6 => self.access(),
+            7 => self.call(),
+            8 => self.exotic(),
+            _ => self.arithmetic(),
+        }
+    }
+}

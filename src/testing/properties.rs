@@ -1,0 +1,230 @@
+//! What must hold of any pipeline on any program.
+
+use std::fmt;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::generate::Choices;
+use super::{Generator, Profile, Shape, shrink};
+use crate::interp::{CheckOptions, Checker, Verdict};
+use crate::ir::{Module, verify};
+use crate::pass::{Driver, PassError, Pipeline};
+use crate::target::{Target, X86_64};
+use crate::text;
+
+/// The property that was broken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// A pass panicked.
+    Panic,
+    /// A pass returned an error.
+    Error,
+    /// A pass left invalid IR.
+    Invalid,
+    /// The result does something that the program did not.
+    Miscompile,
+    /// The result changes when it is printed and read.
+    RoundTrip,
+    /// A second run gave other text.
+    Nondeterminism,
+}
+
+/// A program on which a pipeline breaks a property. It displays as a `.ll` file, with the reason in comments.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The property.
+    pub fault: Fault,
+    /// What went wrong; for a miscompile, the pass, the input and the difference.
+    pub message: String,
+    /// The seed of the program, if it had one.
+    pub seed: Option<u64>,
+    /// The program as LLVM text.
+    pub program: String,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "; {:?}", self.fault)?;
+        self.seed.map_or(Ok(()), |seed| write!(f, " on seed {seed}"))?;
+        self.message.lines().try_for_each(|line| write!(f, "\n; {line}"))?;
+        write!(f, "\n{}", self.program)
+    }
+}
+
+/// As [`Display`](fmt::Display), since that is what `unwrap` should show.
+impl fmt::Debug for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\n{self}")
+    }
+}
+
+impl std::error::Error for Failure {}
+
+/// What a pipeline did to a program on which it broke no property.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// Nothing.
+    Unchanged,
+    /// It changed it, and the result refines it on the inputs tried.
+    Refined,
+    /// It changed it, and no function could be run both ways.
+    Unchecked,
+}
+
+/// How much a test has shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// How many programs were tried.
+    pub programs: usize,
+    /// How many the pipeline changed. Assert a share of these: a pass that does nothing is always right.
+    pub changed: usize,
+    /// How many of those could not be run both ways.
+    pub unchecked: usize,
+}
+
+/// Checks a pipeline on programs; see the [module](super).
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct PassTest<'a> {
+    /// What is tested.
+    pub pipeline: Pipeline,
+    /// The machine that its passes ask about.
+    pub target: &'a dyn Target,
+    /// What makes the programs.
+    pub generator: Generator,
+    /// How hard the refinement check tries on each.
+    pub options: CheckOptions,
+    /// Whether [`Self::run`] shrinks a failing program.
+    pub shrinks: bool,
+}
+
+impl<'a> PassTest<'a> {
+    /// A test for x86-64, with programs that are aimed at the built-in passes in the pipeline.
+    pub fn new(pipeline: Pipeline) -> Self {
+        let focus: Vec<Shape> = pipeline.passes.iter().flat_map(|pass| Shape::for_pass(pass.name())).copied().collect();
+        let mut options = CheckOptions::default();
+        options.inputs = 12;
+        Self { pipeline, target: &X86_64, generator: Generator::default().focused_on(&focus), options, shrinks: true }
+    }
+
+    /// This test for another machine. For the SWPP machine, programs keep to [`Profile::Swpp`].
+    #[must_use]
+    pub fn on(mut self, target: &'a dyn Target) -> Self {
+        if target.name() == "swpp" {
+            self.generator.profile = Profile::Swpp;
+        }
+        Self { target, ..self }
+    }
+
+    /// This test with programs that are rich in these shapes.
+    #[must_use]
+    pub fn focused_on(self, shapes: &[Shape]) -> Self {
+        Self { generator: self.generator.focused_on(shapes), ..self }
+    }
+
+    /// Checks the program of each seed, and stops at the first failure.
+    pub fn run(&self, seeds: Range<u64>) -> Result<Summary, Failure> {
+        let mut summary = Summary::default();
+        for seed in seeds {
+            let module = self.generator.seeded(seed).module();
+            let outcome = self.check(&module).map_err(|failure| {
+                let failure = if self.shrinks { self.shrunk(&module, failure) } else { failure };
+                Failure { seed: Some(seed), ..failure }
+            })?;
+            summary.programs += 1;
+            summary.changed += usize::from(outcome != Outcome::Unchanged);
+            summary.unchecked += usize::from(outcome == Outcome::Unchecked);
+        }
+        Ok(summary)
+    }
+
+    /// Checks one valid module, which need not be a generated one.
+    pub fn check(&self, module: &Module) -> Result<Outcome, Failure> {
+        let program = text::print(module);
+        let outcome = self.find_fault(module, &program).map_err(|(fault, message)| match fault {
+            Fault::Miscompile => (fault, self.blame(module).unwrap_or(message)),
+            _ => (fault, message),
+        });
+        outcome.map_err(|(fault, message)| Failure { fault, message, seed: None, program })
+    }
+
+    /// The same fault as `failure`, which [`Self::check`] gave for `module`, in as small a program as can be found.
+    pub fn shrunk(&self, module: &Module, failure: Failure) -> Failure {
+        let fails = |module: &Module| self.find_fault(module, "").is_err_and(|found| found.0 == failure.fault);
+        self.check(&shrink(module, fails)).err().unwrap_or(failure)
+    }
+
+    fn find_fault(&self, module: &Module, program: &str) -> Result<Outcome, (Fault, String)> {
+        let after = self.optimised(module, true)?;
+        let printed = text::print(&after);
+        if printed == program {
+            return Ok(Outcome::Unchanged);
+        }
+        let outcome = self.compare(module, &after).map_err(|difference| (Fault::Miscompile, difference))?;
+        round_trip(&printed).map_err(|message| (Fault::RoundTrip, message))?;
+        same_text(&printed, &text::print(&self.optimised(module, false)?))
+            .map_err(|message| (Fault::Nondeterminism, message))?;
+        Ok(outcome)
+    }
+
+    fn optimised(&self, module: &Module, verify_each: bool) -> Result<Module, (Fault, String)> {
+        let (mut module, mut driver) = (module.clone(), Driver::new(self.target));
+        driver.options.verify_each = verify_each;
+        match catch_unwind(AssertUnwindSafe(|| driver.run(&self.pipeline, &mut module))) {
+            Ok(Ok(_)) => verify(&module).map(|()| module).map_err(|errors| (Fault::Invalid, errors.to_string())),
+            Ok(Err(error @ PassError::Invalid { .. })) => Err((Fault::Invalid, error.to_string())),
+            Ok(Err(error)) => Err((Fault::Error, error.to_string())),
+            Err(panic) => {
+                let message =
+                    panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+                Err((Fault::Panic, message.unwrap_or_default().to_owned()))
+            }
+        }
+    }
+
+    fn compare(&self, before: &Module, after: &Module) -> Result<Outcome, String> {
+        let report = Checker::new(before, after).with_options(self.options).with_platform(self.target).check_module();
+        match report.counterexample() {
+            Some(found) => Err(found.to_string()),
+            None if report.verdicts.iter().any(|entry| matches!(entry.1, Verdict::Refines { .. })) => {
+                Ok(Outcome::Refined)
+            }
+            None => Ok(Outcome::Unchecked),
+        }
+    }
+
+    /// The first pass after which the module no longer refines what it was, with the difference.
+    fn blame(&self, module: &Module) -> Option<String> {
+        let observe = |_, after: &Module| self.compare(module, after).map(|_| ());
+        let run = || Driver::new(self.target).run_observed(&self.pipeline, &mut module.clone(), observe);
+        Some(catch_unwind(AssertUnwindSafe(run)).ok()?.err()?.to_string())
+    }
+}
+
+/// Checks that a module's text can be read, and then prints the same. The error shows the first line that differs.
+pub fn check_round_trip(module: &Module) -> Result<(), String> {
+    round_trip(&text::print(module))
+}
+
+fn round_trip(printed: &str) -> Result<(), String> {
+    same_text(printed, &text::print(&text::parse(printed).map_err(|error| error.to_string())?))
+}
+
+fn same_text(first: &str, second: &str) -> Result<(), String> {
+    match first.lines().zip(second.lines()).find(|(a, b)| a != b) {
+        Some((a, b)) => Err(format!("`{a}` became `{b}`")),
+        None if first == second => Ok(()),
+        None => Err("one text is longer than the other".to_owned()),
+    }
+}
+
+/// From one to eight of the passes in `names`, as a pipeline string. It is decided by the first nine of `bytes`.
+pub fn random_pipeline(names: &[&str], bytes: &[u8]) -> String {
+    let mut choices = Choices::new(bytes);
+    let count = if names.is_empty() { 0 } else { 1 + choices.below(8) };
+    (0..count).map(|_| choices.pick(names)).collect::<Vec<_>>().join(",")
+}

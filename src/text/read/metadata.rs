@@ -114,7 +114,7 @@ impl Parser<'_, '_> {
         }
         let spelling = self.text.since(start);
         self.utf8(start, spelling)?;
-        Ok(MdOperand::Text(self.intern(spelling)))
+        Ok(MdOperand::Text(self.intern(upgrade::field_text(spelling))))
     }
 
     /// `!name !7`

@@ -77,7 +77,10 @@ impl<'a> ModuleReader<'a> {
             }
             text.expect_entity_end()?;
         }
-        let layout = DataLayout::parse(&upgrade::layout(&self.module.ctx.triple, &layout));
+        if layout.is_empty() {
+            layout = upgrade::implied_layout(&self.module.ctx.triple);
+        }
+        let layout = DataLayout::parse(&layout);
         self.module.ctx.set_layout(layout.map_err(|error| layout_text.error(error.to_string()))?);
         Ok(())
     }

@@ -71,6 +71,11 @@ pub(super) fn lifetime_markers(ctx: &Context, function: &mut Function, markers: 
     }
 }
 
+/// The bare text of a field of debug information, as it is spelt today.
+pub(super) fn field_text(spelling: &[u8]) -> &[u8] {
+    if spelling == b"DW_CC_LLVM_OpenCLKernel" { b"DW_CC_LLVM_DeviceKernel" } else { spelling }
+}
+
 /// An access tag was once the accessed type itself.
 pub(super) fn attachment(ctx: &Context, (name, node): (MdName, Md)) -> (MdName, Md) {
     let tag = ctx.md(node);
@@ -82,39 +87,15 @@ pub(super) fn attachment(ctx: &Context, (name, node): (MdName, Md)) -> (MdName, 
     (name, ctx.add_md(MdNode::tuple([ty, ty, MdOperand::Value(ctx.int(Type::I64, 0))].into_iter().chain(is_constant))))
 }
 
-/// The layout that LLVM 22 will compile with, where the text gives an older one or none.
+/// The layout that LLVM's tools assume for a text that gives only a triple; empty for the default.
 ///
 /// Field offsets are worked out while reading, so they must agree with it.
-pub(super) fn layout(triple: &str, given: &str) -> String {
+pub(super) fn implied_layout(triple: &str) -> String {
     let is = |architectures: &[&str]| architectures.contains(&triple.split('-').next().unwrap_or_default());
     let system = |names: &[&str]| names.iter().any(|name| triple.contains(name));
     let (apple, windows) = (system(&["apple", "darwin"]), system(&["windows", "win32", "mingw", "cygwin", "uefi"]));
     let pointers = "p270:32:32-p271:32:32-p272:64:64";
-    if !given.is_empty() {
-        let aligns_i128 = is(&[
-            "x86_64",
-            "i386",
-            "i486",
-            "i586",
-            "i686",
-            "sparcv9",
-            "mips64",
-            "mips64el",
-            "powerpc64",
-            "powerpc64le",
-            "wasm32",
-            "wasm64",
-        ]);
-        if !aligns_i128 || given.contains("i128:") || !given.get(1..).is_some_and(|rest| rest.starts_with("-m:")) {
-            return given.to_owned();
-        }
-        let mut parts: Vec<&str> = given.split('-').collect();
-        parts.insert(
-            1 + parts[1..].iter().take_while(|part| part.starts_with(['m', 'p', 'i', 'F'])).count(),
-            "i128:128",
-        );
-        parts.join("-")
-    } else if is(&["x86_64", "amd64"]) && !triple.ends_with("x32") {
+    if is(&["x86_64", "amd64"]) && !triple.ends_with("x32") {
         let mangling = if apple {
             'o'
         } else if windows {
@@ -128,6 +109,13 @@ pub(super) fn layout(triple: &str, given: &str) -> String {
         format!("e-m:{mangling}-{pointers}{small}-i64:64-i128:128-n32:64-S128-Fn32")
     } else if is(&["riscv64"]) && !apple {
         "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128".to_owned()
+    } else if is(&["amdgcn"]) {
+        let pointers = "p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32";
+        let buffers = "p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32";
+        let vectors = "v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048";
+        format!("e-m:e-{pointers}-{buffers}-i64:64-{vectors}-n32:64-S32-A5-G1-ni:7:8:9")
+    } else if is(&["nvptx64"]) {
+        "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64".to_owned()
     } else {
         String::new()
     }

@@ -26,6 +26,7 @@ use crate::transform::simplify_cfg::SimplifyCfg;
 use crate::transform::sroa::Sroa;
 use crate::transform::switch_tables::SwitchTables;
 use crate::transform::swpp;
+use crate::transform::tail_calls::TailCalls;
 
 /// The cheap subset of [`o2`]: scalar clean-up and inlining, with no loop passes.
 pub fn o1(target: &dyn Target) -> Pipeline {
@@ -105,6 +106,7 @@ pub fn registry() -> Registry {
         ),
         PassEntry::new(Load2Aload::default(), "Issues loads early, as asynchronous loads"),
         PassEntry::new(Inline::default(), "Inlines calls, bottom-up"),
+        PassEntry::new(TailCalls::default(), "Marks tail calls, and turns tail recursion into loops"),
         PassEntry::new(InferAttrs::default(), "Infers what functions do to memory and control"),
         PassEntry::new(GlobalOpt::default(), "Simplifies internal globals and functions from all their uses"),
         PassEntry::new(GlobalDce::default(), "Deletes unused functions and globals"),

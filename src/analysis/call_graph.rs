@@ -1,1 +1,216 @@
-//! Placeholder.
+//! The call graph: which functions call which directly, and an order in which callees come first.
+//!
+//! Indirect calls have no edges. A function that one could reach [has its address taken](CallGraph::is_address_taken).
+//! The graph describes a whole module, so it is built on request rather than cached. That takes linear time.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxHashSet;
+
+use crate::ir::{Constant, Context, Function, Global, MdOperand, Module, Value};
+
+/// Finds the globals within constants. It enters each constant once, so shared parts cost nothing more.
+#[derive(Debug, Default)]
+pub struct Mentions {
+    seen: FxHashSet<Value>,
+    pending: Vec<Value>,
+}
+
+impl Mentions {
+    /// Reports the global that `value` is, or those in the parts of it that no earlier search has entered.
+    #[inline]
+    pub fn search(&mut self, ctx: &Context, value: Value, mut found: impl FnMut(Global)) {
+        let mut next = value.is_constant().then_some(value);
+        while let Some(value) = next {
+            match (value.as_global(), ctx.constant(value)) {
+                (Some(global), _) | (_, Some(Constant::BlockAddress(global, _))) => found(global),
+                (_, Some(Constant::Metadata(MdOperand::Value(inner)))) => self.pending.push(inner),
+                (_, Some(constant)) if !constant.operands().is_empty() && self.seen.insert(value) => {
+                    self.pending.extend(constant.operands());
+                }
+                _ => {}
+            }
+            next = self.pending.pop();
+        }
+    }
+}
+
+/// The function that each direct call in `func` names, declarations included, in no particular order.
+pub fn direct_callees(func: &Function) -> impl Iterator<Item = Global> + '_ {
+    let calls = func.insts_unordered().filter(|&inst| func.op(inst).signature().is_some());
+    calls.filter_map(|call| func.operand(call, 0).as_global())
+}
+
+#[derive(Clone, Debug, Default)]
+struct Node {
+    /// Its edges: those for calls, and from `calls_end` on those for other mentions.
+    edges: Range<usize>,
+    calls_end: usize,
+    call_count: u32,
+    component: u32,
+    is_address_taken: bool,
+    is_recursive: bool,
+}
+
+/// The direct calls among the functions that a module defines.
+#[derive(Clone, Debug)]
+pub struct CallGraph {
+    nodes: SecondaryMap<Global, Node>,
+    edges: Vec<Global>,
+    order: Vec<Global>,
+}
+
+impl CallGraph {
+    /// Builds the graph.
+    pub fn new(module: &Module) -> Self {
+        let ctx = &module.ctx;
+        let mut graph = Self { nodes: SecondaryMap::new(), edges: Vec::new(), order: Vec::new() };
+        graph.nodes.resize(ctx.global_capacity());
+        let (mut mentions, mut mentioned) = (Mentions::default(), Vec::new());
+        let is_defined = |global| module.bodies.get(global).is_some();
+        for func in module.bodies.iter() {
+            let start = graph.edges.len();
+            for inst in func.insts_unordered() {
+                let mut operands = func.operands(inst);
+                if let (Some(signature), [callee, rest @ ..]) = (func.op(inst).signature(), operands)
+                    && let Some(callee) = callee.as_global()
+                {
+                    operands = rest;
+                    graph.nodes[callee].call_count += 1;
+                    if is_defined(callee) {
+                        graph.edges.push(callee);
+                        let is_mistyped =
+                            ctx.signature(signature).ty != ctx.signature(ctx.function_signature(callee)).ty;
+                        graph.nodes[callee].is_address_taken |= is_mistyped;
+                    }
+                }
+                operands.iter().for_each(|&operand| mentions.search(ctx, operand, |global| mentioned.push(global)));
+            }
+            let calls_end = graph.edges.len();
+            mentioned.iter().for_each(|&global| graph.nodes[global].is_address_taken = true);
+            graph.edges.extend(mentioned.drain(..).filter(|&global| is_defined(global)));
+            let node = &mut graph.nodes[func.global()];
+            (node.edges, node.calls_end) = (start..graph.edges.len(), calls_end);
+        }
+        for operand in ctx.globals().into_iter().flat_map(|global| ctx.symbol(global).operands()) {
+            mentions.search(ctx, operand, |global| graph.nodes[global].is_address_taken = true);
+        }
+        // A function whose address is passed is often called once the receiver is inlined, so the first search puts
+        // it early. The second follows calls alone, and keeps that order wherever they leave a choice.
+        graph.order = module.bodies.iter().map(Function::global).collect();
+        graph.search(Self::references);
+        graph.search(Self::callees);
+        graph
+    }
+
+    /// Tarjan's search from each function in the present order, which it replaces by the postorder.
+    fn search(&mut self, successors: fn(&Self, Global) -> &[Global]) {
+        const DONE: u32 = u32::MAX;
+        let roots = std::mem::take(&mut self.order);
+        // For each function, the least number that it reaches; 0 before it is visited.
+        let mut lowest = vec![0; self.nodes.values().len()];
+        let (mut path, mut open, mut count) = (Vec::<(Global, u32, usize)>::new(), Vec::new(), 0);
+        for root in roots {
+            let mut entered = Some(root).filter(|root| lowest[root.index()] == 0);
+            loop {
+                if let Some(function) = entered.take() {
+                    count += 1;
+                    lowest[function.index()] = count;
+                    path.push((function, count, 0));
+                    open.push(function);
+                }
+                let Some((function, number, next)) = path.last_mut() else { break };
+                if let Some(&callee) = successors(self, *function).get(*next) {
+                    match lowest[callee.index()] {
+                        0 => entered = Some(callee),
+                        reached => {
+                            lowest[function.index()] = lowest[function.index()].min(reached);
+                            *next += 1;
+                        }
+                    }
+                    continue;
+                }
+                let (function, number) = (*function, *number);
+                path.pop();
+                self.order.push(function);
+                if lowest[function.index()] == number {
+                    let first = open.iter().rposition(|&member| member == function).unwrap_or_default();
+                    let is_recursive = first + 1 < open.len() || successors(self, function).contains(&function);
+                    for member in open.drain(first..) {
+                        lowest[member.index()] = DONE;
+                        (self.nodes[member].component, self.nodes[member].is_recursive) = (number, is_recursive);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The defined function that each direct call in `function` calls.
+    pub fn callees(&self, function: Global) -> &[Global] {
+        &self.edges[self.nodes[function].edges.start..self.nodes[function].calls_end]
+    }
+
+    /// The callees of `function`, and then the defined functions whose addresses are operands in it.
+    pub fn references(&self, function: Global) -> &[Global] {
+        &self.edges[self.nodes[function].edges.clone()]
+    }
+
+    /// How many direct calls of a function the module has.
+    pub fn call_count(&self, function: Global) -> usize {
+        self.nodes[function].call_count as usize
+    }
+
+    /// Whether the module uses a global other than by calling it directly with its own type.
+    pub fn is_address_taken(&self, global: Global) -> bool {
+        self.nodes[global].is_address_taken
+    }
+
+    /// Whether direct calls can lead from `function` back to it.
+    pub fn is_recursive(&self, function: Global) -> bool {
+        self.nodes[function].is_recursive
+    }
+
+    /// Whether two defined functions are the same, or direct calls lead from each to the other.
+    pub fn in_same_component(&self, first: Global, second: Global) -> bool {
+        self.nodes[first].component == self.nodes[second].component
+    }
+
+    /// Every defined function, after its callees but for those that close a cycle.
+    pub fn postorder(&self) -> &[Global] {
+        &self.order
+    }
+
+    /// The [postorder](Self::postorder) in groups that can be worked on at once: no function calls another of its
+    /// group, and only a call that closes a cycle leads to a later one.
+    pub fn waves(&self) -> Vec<Vec<Global>> {
+        let mut waves = Vec::<Vec<Global>>::new();
+        let mut after = SecondaryMap::<Global, usize>::new();
+        for &function in &self.order {
+            let wave = self.references(function).iter().map(|&callee| after[callee]).max().unwrap_or(0);
+            after[function] = wave + 1;
+            waves.resize_with(waves.len().max(wave + 1), Vec::new);
+            waves[wave].push(function);
+        }
+        waves
+    }
+
+    /// The graph as lines of text, one for each function in postorder.
+    pub fn describe(&self, ctx: &Context) -> String {
+        let mut text = String::new();
+        for &function in &self.order {
+            let note = |holds, note| if holds { note } else { "" };
+            let notes = [
+                note(self.is_recursive(function), " (recursive)"),
+                note(self.is_address_taken(function), " (address taken)"),
+            ];
+            let _ = write!(text, "@{}{}:", ctx.symbol(function).name(), notes.concat());
+            for &callee in self.callees(function).iter().collect::<indexmap::IndexSet<_>>() {
+                let _ = write!(text, " @{}", ctx.symbol(callee).name());
+            }
+            text.push('\n');
+        }
+        text
+    }
+}

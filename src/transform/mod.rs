@@ -24,4 +24,5 @@ pub mod simplify_cfg;
 pub mod sroa;
 pub mod switch_tables;
 pub mod swpp;
+pub mod tail_calls;
 pub mod utils;

@@ -126,7 +126,8 @@ pub(super) fn insert(cursor: &mut Cursor<'_>, whole: Value, offset: u64, part: V
     if ctx.layout().is_big_endian() {
         mask.reverse();
     }
-    let others = emit(cursor, Op::Binary(BinaryOp::And), int_of(size), &[whole, ctx.int_from_bytes(int_of(size), &mask)]);
+    let others =
+        emit(cursor, Op::Binary(BinaryOp::And), int_of(size), &[whole, ctx.int_from_bytes(int_of(size), &mask)]);
     let joined = join(cursor, Some(others), size, offset, part);
     from_int(cursor, joined, ty)
 }

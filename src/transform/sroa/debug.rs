@@ -34,7 +34,15 @@ impl Variables {
     }
 
     /// Says that `piece` now holds `len` bytes of `slot` from `offset` on.
-    pub fn declare_piece(&mut self, ctx: &Context, func: &mut Function, slot: Inst, piece: Inst, offset: u64, len: u64) {
+    pub fn declare_piece(
+        &mut self,
+        ctx: &Context,
+        func: &mut Function,
+        slot: Inst,
+        piece: Inst,
+        offset: u64,
+        len: u64,
+    ) {
         let Some(declarations) = self.0.get(&slot) else { return };
         let mut pieces = SmallVec::new();
         for whole in declarations {
@@ -58,10 +66,19 @@ impl Variables {
     }
 
     /// Replaces the declarations of a promoted slot by the value at each of its stores and phis.
-    pub fn follow_values(&mut self, ctx: &Context, func: &mut Function, slot: Inst, ty: Type, stores: &[Inst], phis: &[Inst]) {
+    pub fn follow_values(
+        &mut self,
+        ctx: &Context,
+        func: &mut Function,
+        slot: Inst,
+        ty: Type,
+        stores: &[Inst],
+        phis: &[Inst],
+    ) {
         for declared in self.forget(func, slot) {
             // A slot that held the variable's address gives way to that address.
-            let is_indirect = declared.expression.is_some_and(|node| is_op(ctx, ctx.md(node).operand(0), "DW_OP_deref"));
+            let is_indirect =
+                declared.expression.is_some_and(|node| is_op(ctx, ctx.md(node).operand(0), "DW_OP_deref"));
             let expression = match ctx.store_size(ty) {
                 Some(len) if !is_indirect => fragment(ctx, &declared, 0, len),
                 _ => declared.expression,
@@ -70,7 +87,10 @@ impl Variables {
             for (at, value) in stored.into_iter().chain(phis.iter().map(|&phi| (phi, phi.into()))) {
                 if expression.is_some() {
                     let values = DebugLocation::Single(value);
-                    func.add_debug_record(at, DebugRecord { kind: DebugKind::Value, values, expression, ..declared.clone() });
+                    func.add_debug_record(
+                        at,
+                        DebugRecord { kind: DebugKind::Value, values, expression, ..declared.clone() },
+                    );
                 }
             }
         }

@@ -33,6 +33,7 @@ use self::debug::Variables;
 use self::pieces::Piece;
 use self::promote::Promoter;
 use crate::analysis::Scratch;
+use crate::analysis::address::underlying_object;
 use crate::ir::{Context, DomTree, Function, Inst, Op, SlotKind, Value};
 use crate::pass::{FunctionPass, PassContext};
 
@@ -40,8 +41,6 @@ use crate::pass::{FunctionPass, PassContext};
 const MAX_ROUNDS: usize = 8;
 /// How many accesses splitting may examine or make for each instruction of the function. Further slots stay.
 const WORK_PER_INST: usize = 32;
-/// How many steps of an address are followed back to its slot.
-const MAX_ADDRESS_STEPS: usize = 8;
 
 /// The pass `sroa`.
 #[derive(Clone, Debug, Default)]
@@ -127,7 +126,7 @@ impl Run<'_> {
             promoter.start_function();
             cx.get::<DomTree>(func)
         });
-        self.frees_address |= promoter.stored(func).any(|value| slot_of(func, value).is_some());
+        self.frees_address |= promoter.stored(func).any(|value| slot_of(cx.ctx, func, value).is_some());
         promoter.promote(cx.ctx, func, dom, slot, &mut self.variables);
         self.promoted += 1;
         true
@@ -175,7 +174,7 @@ impl Run<'_> {
             return Outcome::Kept;
         }
         self.budget -= work;
-        neighbours.extend(accesses.list.iter().filter_map(|access| slot_of(func, access.far_end(func)?)));
+        neighbours.extend(accesses.list.iter().filter_map(|access| slot_of(ctx, func, access.far_end(func)?)));
         let made = rewrite::split(ctx, func, slot, accesses, pieces, &mut self.variables);
         self.split += 1;
         rest.extend(made.into_iter().filter(|&piece| !self.promote(func, piece)));
@@ -184,15 +183,10 @@ impl Run<'_> {
 }
 
 /// The slot that `address` is plainly derived from.
-fn slot_of(func: &Function, mut address: Value) -> Option<Inst> {
-    for _ in 0..MAX_ADDRESS_STEPS {
-        match func.definition(address)? {
-            (Op::Alloca { .. }, _) => return address.as_inst(),
-            (Op::PtrAdd { .. } | Op::Cast(crate::ir::CastOp::AddrSpaceCast), &[base, ..]) => address = base,
-            _ => return None,
-        }
-    }
-    None
+fn slot_of(ctx: &Context, func: &Function, address: Value) -> Option<Inst> {
+    underlying_object(ctx, func, address.as_inst()?.into())
+        .as_inst()
+        .filter(|&object| matches!(func.op(object), Op::Alloca { .. }))
 }
 
 /// The alignment that a copy or a fill promises for one of its addresses.

@@ -76,7 +76,8 @@ pub(super) fn choose(ctx: &Context, accesses: &[Access], as_integer: bool, piece
     let can_rewrite = |access: &Access| {
         pieces[overlapping(pieces, access)].iter().all(|piece| {
             let is_whole = access.start <= piece.start && piece.end <= access.end;
-            let is_direct = is_whole && (access.ty() == piece.ty || matches!(access.kind, Kind::CopyIn | Kind::CopyOut));
+            let is_direct =
+                is_whole && (access.ty() == piece.ty || matches!(access.kind, Kind::CopyIn | Kind::CopyOut));
             is_direct || piece.ty.is_none_or(|ty| is_small(piece) && has_bits(ty) && access.ty().is_none_or(has_bits))
         })
     };

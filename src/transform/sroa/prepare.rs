@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::accesses::{Accesses, Kind};
 use super::promised_align;
+use crate::analysis::address::is_dereferenceable;
 use crate::ir::{
     Align, Block, Context, Cursor, Flags, Function, Inst, Intrinsic, Op, Position, Rewrite, Type, TypeData, Value,
 };
@@ -137,11 +138,14 @@ fn can_load_in_arms(ctx: &Context, func: &Function, merge: Inst) -> bool {
     let block = func.block_of(merge);
     let can_move = |load: Inst| {
         let Op::Load(access) = func.op(load) else { return false };
-        let is_safe = |address| is_always_readable(ctx, func, address, func.ty(load), access.align);
+        let is_safe = |address| {
+            ctx.store_size(func.ty(load)).is_some_and(|size| is_dereferenceable(ctx, func, address, size, access.align))
+        };
         if func.op(merge) == Op::Select {
             return access.is_plain() && func.operands(merge)[1..].iter().all(|&arm| is_safe(arm));
         }
-        let mut quiet = func.body(block).take(MAX_PHI_DISTANCE).take_while(|&inst| !func.effects(ctx, inst).is_observable());
+        let mut quiet =
+            func.body(block).take(MAX_PHI_DISTANCE).take_while(|&inst| !func.effects(ctx, inst).is_observable());
         let can_load_at_end = |(&pred, &arm): (&Block, &Value)| match func.op(func.terminator(pred)) {
             Op::Jump => true,
             Op::Branch | Op::Switch => is_safe(arm),
@@ -153,23 +157,6 @@ fn can_load_in_arms(ctx: &Context, func: &Function, merge: Inst) -> bool {
             && func.preds(block).iter().zip(func.operands(merge)).all(can_load_at_end)
     };
     only_address(func, merge).is_some() || func.users(merge).all(can_move)
-}
-
-/// Whether `address` lies, with room for a `ty`, in a slot or a defined variable.
-fn is_always_readable(ctx: &Context, func: &Function, address: Value, ty: Type, align: Align) -> bool {
-    let (base, offset) = match func.definition(address) {
-        Some((Op::PtrAdd { scale }, &[base, index])) => (base, ctx.as_i64(index).and_then(|i| i.checked_mul(scale.into()))),
-        _ => (address, Some(0)),
-    };
-    let object = match (func.definition(base), base.as_global().map(|global| ctx.symbol(global))) {
-        (Some((Op::Alloca { align, .. }, _)), _) => base.as_inst().and_then(|slot| func.slot_size(ctx, slot)).zip(Some(align)),
-        (_, Some(symbol)) if symbol.is_definition() && !symbol.linkage.is_interposable() => {
-            symbol.as_variable().and_then(|variable| ctx.store_size(variable.ty)).zip(symbol.align)
-        }
-        _ => None,
-    };
-    let range = offset.and_then(|offset| u64::try_from(offset).ok()).zip(ctx.store_size(ty));
-    object.zip(range).is_some_and(|((size, known), (offset, len))| offset + len <= size && known.at_offset(offset) >= align)
 }
 
 fn load_in_arms(ctx: &Context, func: &mut Function, merge: Inst) {

@@ -164,7 +164,9 @@ impl Promoter {
             };
             match current {
                 Some(point) => point.last = last,
-                None => self.points.push(Point { block: func.block_of(inst), position, is_join: false, phi: None, last }),
+                None => {
+                    self.points.push(Point { block: func.block_of(inst), position, is_join: false, phi: None, last })
+                }
             }
         }
     }
@@ -210,7 +212,15 @@ impl Promoter {
     }
 
     /// What the slot holds at the start or the end of `block`. It may be a new phi with pending operands.
-    fn value_at(&mut self, ctx: &Context, func: &mut Function, dom: &DomTree, ty: Type, block: Block, end: bool) -> Value {
+    fn value_at(
+        &mut self,
+        ctx: &Context,
+        func: &mut Function,
+        dom: &DomTree,
+        ty: Type,
+        block: Block,
+        end: bool,
+    ) -> Value {
         if !dom.is_reachable(block) {
             return ctx.poison(ty);
         }
@@ -248,7 +258,8 @@ fn value_of(ctx: &Context, func: &Function, ty: Type, definition: Definition) ->
 fn replace_load(ctx: &Context, func: &mut Function, load: Inst, value: Value) {
     let promises = |kind| func.attachment(ctx, load, kind).is_some();
     if func.ty(load).is_ptr() && promises(MdKind::NonNull) && promises(MdKind::NoUndef) {
-        let is_plain_use = |user| matches!(func.op(user), Op::Load(_) | Op::PtrAdd { .. } | Op::Call(..) | Op::Invoke(_));
+        let is_plain_use =
+            |user| matches!(func.op(user), Op::Load(_) | Op::PtrAdd { .. } | Op::Call(..) | Op::Invoke(_));
         if !func.users(load).all(is_plain_use) && !shows_not_null(ctx, func, value) {
             let mut cursor = Cursor::before(func, ctx, load);
             let not_null = cursor.icmp(IntPredicate::Ne, value, ctx.zero(cursor.type_of(value)));

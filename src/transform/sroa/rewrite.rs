@@ -6,9 +6,7 @@ use super::accesses::{Access, Accesses, Kind};
 use super::debug::Variables;
 use super::pieces::{Piece, overlapping};
 use super::{bytes, promised_align};
-use crate::ir::{
-    Align, Context, Cursor, Flags, Function, Inst, Intrinsic, MdKind, MdSet, Op, Rewrite, Type, Value,
-};
+use crate::ir::{Align, Context, Cursor, Flags, Function, Inst, Intrinsic, MdKind, MdSet, Op, Rewrite, Type, Value};
 
 /// A piece with its new slot.
 #[derive(Clone, Copy)]
@@ -113,7 +111,8 @@ fn rewrite(cursor: &mut Cursor<'_>, access: &Access, homes: &[Home]) {
         (Kind::Store(_), _) => {
             for home in homes {
                 let (start, len) = home.shared(access);
-                let part = bytes::extract(cursor, cursor.func.operand(inst, 0), start - access.start, home.type_for(len));
+                let part =
+                    bytes::extract(cursor, cursor.func.operand(inst, 0), start - access.start, home.type_for(len));
                 home.write(cursor, start, part);
             }
         }

@@ -1,0 +1,63 @@
+"""Measures swpp-opt beside LLVM 22. Prints the figure last, and exits 0 where the goal is met."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+import corpus
+from cases import cases
+from effective import hoist, merge, promote
+from faithful import accept, behaviour, csmith, roundtrip, selfhost
+from fast import quality, recurrences, scaling, speed, text
+from parts import interpreter, passes, threads
+from swpp import aload, swpp
+from tools import Failed
+
+TESTS = Path(__file__).resolve().parents[2] / "tests" / "files"
+CHECKS = {
+    check.__name__: check
+    for check in (
+        *(roundtrip, behaviour, accept, cases, csmith, selfhost),
+        *(hoist, merge, promote, aload, swpp),
+        *(text, speed, quality, recurrences, scaling),
+        *(passes, interpreter, threads),
+    )
+}
+
+
+def main() -> int:
+    listing = "\n".join(f"  {name:12} {check.__doc__}" for name, check in CHECKS.items())
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog=f"checks:\n{listing}", formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("check", choices=CHECKS, metavar="CHECK")
+    parser.add_argument("only", nargs="*", help="names of programs, or of folders of cases (default: all)")
+    parser.add_argument("--tool", type=Path, default=Path("target/release/swpp-opt"))
+    parser.add_argument("--passes", help="a pipeline to check in place of -O2")
+    parser.add_argument("--programs", type=Path, default=corpus.PROGRAMS, help="a folder with a programs.toml")
+    parser.add_argument("--cases", type=Path, default=TESTS / "cases")
+    parser.add_argument("--files", type=Path, default=TESTS, help="a folder of .ll files, such as LLVM's own tests")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--first", type=int, default=1, help="the first Csmith seed")
+    parser.add_argument("--count", type=int, default=200, help="how many Csmith seeds")
+    parser.add_argument("--backend", type=Path, help="the official SWPP back end, run as: BACKEND in.ll out.s")
+    parser.add_argument("--interpreter", type=Path, help="the official SWPP interpreter")
+    parser.add_argument("--suite", type=Path, help="the SWPP benchmarks: NAME/src/NAME.ll and NAME/test/")
+    args = parser.parse_intermixed_args()
+    args.tool = args.tool.resolve()
+    args.pipeline = ["-O2"] if args.passes is None else [f"--passes={args.passes}"]
+    args.programs = [p for p in corpus.programs(args.programs) if not args.only or p.name in args.only]
+    if not args.programs and args.check != "cases":
+        parser.error(f"no program is called {' or '.join(args.only)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        args.scratch = Path(scratch)
+        try:
+            met, figure = CHECKS[args.check](args)
+        except (Failed, FileNotFoundError) as why:
+            met, figure = False, f"failed: {why}"
+    print(figure)
+    return 0 if met else 1
+
+
+sys.exit(main())

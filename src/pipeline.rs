@@ -56,7 +56,7 @@ pub fn o2(target: &dyn Target) -> Pipeline {
         .then(Inline::new(InlineOptions::default(), cleanup))
         .then(GlobalDce::default())
         .then(Sccp::default())
-        .then(simplify.clone())
+        .then(Simplify::after_inlining())
         .then(cfg.clone())
         .then(LoopRotate::default())
         .then(Licm::default())
@@ -81,7 +81,7 @@ pub fn registry() -> Registry {
     let mut entries = vec![
         PassEntry::new(Verify, "Verifies the module, and changes nothing"),
         PassEntry::new(Sroa::default(), "Splits stack slots and promotes them to SSA values"),
-        PassEntry::new(Simplify::default(), "Folds, applies peepholes, numbers values and forwards loads in one walk"),
+        PassEntry::with_options(Simplify::new, "Folds, applies peepholes, numbers values and forwards loads in one walk"),
         PassEntry::new(SimplifyCfg::default(), "Merges and removes blocks, and turns small branches into selects"),
         PassEntry::new(Sccp::default(), "Propagates constants along the edges that can run"),
         PassEntry::new(JumpThreading::default(), "Leads an edge past a branch whose outcome it decides"),
@@ -96,9 +96,9 @@ pub fn registry() -> Registry {
             "Hoists invariant code out of loops, and keeps memory in registers across them",
         ),
         PassEntry::new(IndVars::default(), "Widens and simplifies induction variables"),
-        PassEntry::new(LoopUnroll::default(), "Unrolls small loops in full"),
+        PassEntry::with_options(LoopUnroll::new, "Unrolls small loops in full"),
         PassEntry::with_options(GvnHoist::new, "Hoists equal computations out of sibling branches"),
-        PassEntry::new(LoopLoadElim::default(), "Keeps in a phi what a later iteration would load again"),
+        PassEntry::with_options(LoopLoadElim::new, "Keeps in a phi what a later iteration would load again"),
         PassEntry::with_options(LoadStoreMerge::new, "Joins accesses to neighbouring addresses into one"),
         PassEntry::with_options(
             AddressTypePromotion::new,

@@ -182,3 +182,13 @@ fn modules_and_pipelines_cross_threads() {
     std::thread::scope(|scope| scope.spawn(|| passes.run(&mut module).unwrap()).join().unwrap());
     assert!(std::thread::scope(|scope| scope.spawn(|| text::print(&module)).join().unwrap()).contains("mul i32 %x, 9"));
 }
+
+#[path = "../examples/optimize_file.rs"]
+#[allow(dead_code, reason = "its `main` is not called here")]
+mod optimize_file;
+
+#[test]
+fn the_shortest_example_optimises_a_file() {
+    let result = optimize_file::optimize(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/sum.ll")).unwrap();
+    assert!(result.contains("phi") && !result.contains("alloca"), "{result}");
+}

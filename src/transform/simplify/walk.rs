@@ -203,12 +203,12 @@ impl<'a> Walk<'a> {
     pub(super) fn apply_rules(&mut self, inst: Inst) -> bool {
         let (func, plan) = (&*self.func, &self.tables.plan);
         plan.insts.borrow_mut().clear();
-        plan.rule.set("constant");
         let site = Site::detached(func, self.ctx, plan, func.flags(inst), func.ty(inst));
         let site = site.knowing(&self.tables.known, self.cx.target);
         let Some(result) = rules::apply(&site, func.op(inst), func.operands(inst)) else { return false };
+        let fired = plan.rules.take();
         if self.options.count_rules {
-            self.cx.count(plan.rule.get(), 1);
+            fired.into_iter().flatten().for_each(|rule| self.cx.count(rule, 1));
         }
         match Plan::position(result) {
             None => self.replace(inst, result),

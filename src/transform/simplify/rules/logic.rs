@@ -28,7 +28,7 @@ peepholes! {
             let Some((x, first_mask, first)) = masked_test(s, both, p) && let Some((y, second_mask, second)) = masked_test(s, both, q)
                 && x == y && (first ^ second) & first_mask & second_mask == 0
         ] => s.compare_to(if both { Eq } else { Ne }, s.by(And, x, first_mask | second_mask), first | second);
-        "select(p, cmp(x, C), 0)" if [guarded && s.poison_only_with(q, p)] => s.binary(if both { And } else { Or }, p, q);
+        "select(cmp(x, y), cmp(x, C), 0)" if [guarded && s.poison_only_with(q, p)] => s.binary(if both { And } else { Or }, p, q);
         "and(sgt(x, -1), slt(x, lshr(y, 1)))" if [
             !guarded && let Some((first, x, c)) = required(s, both, p) && (first == Sgt && s.is(c, -1) || first == Sge && s.is(c, 0))
                 && let Some((second @ (Slt | Sle), y, limit)) = required(s, both, q) && x == y && s.non_negative(limit)

@@ -15,7 +15,7 @@ peepholes! {
         "ptradd(m, 0)" if [scale == 0 || s.is(index, 0)] => base;
         "ptradd(m, a)" if [let wanted = s.ctx.index_type(s.ty) && s.type_of(index) != wanted]
             => step(s, s.flags, base, s.resize(SExt, index, wanted), scale);
-        "ptradd4(m, C)" if [scale != 1 && s.int(index).is_some()] => step(s, s.flags, base, s.by(Mul, index, scale.into()), 1);
+        "ptradd4(m, add(C, D))" if [scale != 1 && s.int(index).is_some()] => step(s, s.flags, base, s.by(Mul, index, scale.into()), 1);
         "ptradd(ptradd(m, C), D)" if [let Some(c) = s.int(index) && let Some((inner, d, 1)) = s.as_address(base) && let Some(d) = s.int(d)]
             => step(s, joined_flags(s, base, index, c, d), inner, s.like(index, c.wrapping_add(d)), 1);
         "ptradd4(m, sdiv(x, 4))" if [scale != 1 && let Some(bytes) = exact_bytes(s, index, scale)] => step(s, s.flags & Flags::INBOUNDS, base, bytes, 1);

@@ -22,11 +22,12 @@ pub struct Planned {
     pub operands: SmallVec<[Value; 4]>,
 }
 
-/// The instructions that a rule wants made, each after its operands, and the rule's name.
+/// The instructions that a rule wants made, each after its operands.
 #[derive(Default)]
 pub struct Plan {
     pub insts: RefCell<Vec<Planned>>,
-    pub rule: Cell<&'static str>,
+    /// The rule that applied, after any that it handed the work to.
+    pub rules: Cell<[Option<&'static str>; 2]>,
 }
 
 impl Plan {
@@ -68,7 +69,7 @@ impl<'a> Site<'a> {
 
     #[inline]
     pub(super) fn fire(&self, rule: &'static str, result: Value) -> Value {
-        self.plan.rule.set(rule);
+        self.plan.rules.set([self.plan.rules.get()[1], Some(rule)]);
         result
     }
 }

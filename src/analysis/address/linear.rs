@@ -203,6 +203,18 @@ impl Address {
     }
 }
 
+impl Term {
+    /// For a narrow `x + c` that may wrap, where the low bits of `x` are zero: `x`, the part of `c` above those bits,
+    /// and the part within them. The last cannot carry, and so may be added after the extension.
+    pub fn split_constant(&self, ctx: &Context, func: &Function) -> Option<(Value, u64, u64)> {
+        let (Op::Binary(BinaryOp::Add), &[left, right]) = func.definition(self.value)? else { return None };
+        let (variable, constant) = if left.is_constant() { (right, left) } else { (left, right) };
+        let width = ctx.as_int(constant).map(|int| int.width()).filter(|&width| width <= 64)?;
+        let mask = (1 << low_zero_bits(ctx, func, variable, MAX_ZERO_BITS_DEPTH).min(width - 1)) - 1;
+        ctx.as_u64(constant).map(|constant| (variable, constant & !mask, constant & mask))
+    }
+}
+
 impl Summand {
     /// A constant of this summand's type, widened in the same way.
     fn read(self, ctx: &Context, constant: Value) -> Option<i128> {

@@ -20,8 +20,11 @@ enum Base {
     Select(Value, Family, Family, i64),
 }
 
+/// Each term, with a constant that is added to its variable before the extension.
+type Terms = SmallVec<[(Term, u64); 2]>;
+
 #[derive(Default)]
-pub(super) struct Families(FxHashMap<(Base, SmallVec<[Term; 2]>), Family>);
+pub(super) struct Families(FxHashMap<(Base, Terms), Family>);
 
 impl Families {
     /// The family of `pointer`, and its offset there in bytes.
@@ -39,6 +42,13 @@ impl Families {
             }
             _ => Base::Pointer(base),
         };
+        let split = |term: Term| {
+            let (value, high, low) = term.split_constant(ctx, func).unwrap_or((term.value, 0, 0));
+            offset = offset.wrapping_add(term.scale.wrapping_mul(low as i64));
+            (Term { value, ..term }, high)
+        };
+        let mut terms: Terms = terms.into_iter().map(split).collect();
+        terms.sort_unstable_by_key(|(term, high)| (term.value.bits(), term.extension, *high, term.scale));
         let next = self.0.len() as Family;
         (*self.0.entry((base, terms)).or_insert(next), offset)
     }

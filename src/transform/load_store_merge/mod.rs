@@ -16,8 +16,6 @@
 //!
 //! The accesses of each chain of blocks are sorted by address, so that neighbours meet without pairwise comparison, and
 //! each moves past at most [`LoadStoreMergeOptions::max_distance`] others.
-//!
-//! [`Target::likes_access`]: crate::target::Target::likes_access
 
 mod families;
 mod plan;
@@ -33,6 +31,7 @@ use crate::analysis::Scratch;
 use crate::analysis::alias::AliasAnalysis;
 use crate::ir::{Align, Attr, Function, Inst, Value};
 use crate::pass::{FunctionPass, PassContext};
+use crate::target::Target;
 use crate::transform::utils::dead::erase_if_dead;
 
 /// The options of [`LoadStoreMerge`].
@@ -59,6 +58,10 @@ impl LoadStoreMergeOptions {
     /// The options for a pipeline that wants faster code rather than the fewest accesses.
     pub fn conservative() -> Self {
         Self { conservative: true, ..Self::default() }
+    }
+
+    fn is_cautious_on(self, target: &dyn Target) -> bool {
+        self.conservative && !target.is_simt()
     }
 }
 
@@ -146,7 +149,7 @@ impl FunctionPass for LoadStoreMerge {
             Planner { cx, options, func, query, events, space: workspace }.plan(true, &mut families, runs);
             for run in runs.drain(..) {
                 orphans.extend(run.members.iter().flat_map(|member| func.operands(member.inst)));
-                rewrite::apply(cx, func, &run, options.conservative && !cx.target.is_simt());
+                rewrite::apply(cx, func, &run, options.is_cautious_on(cx.target));
             }
         }
         for &orphan in orphans.iter() {

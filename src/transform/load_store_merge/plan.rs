@@ -88,7 +88,7 @@ impl Planner<'_> {
     /// Lists the candidates. False if there are not two.
     fn gather(&mut self, stores: bool, families: &mut Families) -> bool {
         let (ctx, func) = (self.cx.ctx, self.func);
-        let only_constants = self.options.conservative && !self.cx.target.is_simt();
+        let only_constants = self.options.is_cautious_on(self.cx.target);
         let accessed_type = |event: &Event| match (func.op(event.inst), func.operands(event.inst)) {
             _ if !event.is_certain => None,
             (Op::Load(access), _) if !stores && access.is_plain() && !only_constants => Some(func.ty(event.inst)),
@@ -238,6 +238,9 @@ impl Planner<'_> {
         let (ctx, func) = (self.cx.ctx, self.func);
         let members = || chain.iter().map(|&member| &self.space.candidates[member]);
         let (lowest, bytes) = (members().next()?, members().map(|member| member.bytes).sum::<u64>());
+        if self.options.is_cautious_on(self.cx.target) && !bytes.is_power_of_two() {
+            return None;
+        }
         let lane_bytes = members().map(|member| member.element_bytes).min()?;
         // Each member's alignment says something about the lowest address.
         let implied =

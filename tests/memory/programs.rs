@@ -81,7 +81,7 @@ impl Program {
             let condition = ["%c", "%d"][index % 2];
             text += &match succs[..] {
                 [a] => format!("  br {}\n", onward(a)),
-                [a, back @ 18..] => format!(
+                [a, back @ 18..24] => format!(
                     "  %n{index} = load i8, ptr %fuel\n  %m{index} = lshr i8 %n{index}, 1\n  store i8 %m{index}, ptr %fuel\n  \
                      %z{index} = icmp eq i8 %n{index}, 0\n  br i1 %z{index}, {}, label %b{}\n",
                     onward(a),

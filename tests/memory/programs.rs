@@ -29,8 +29,12 @@ pub struct Program {
 pub fn programs() -> impl Strategy<Value = Program> {
     let base = prop_oneof![4 => Just(0), 3 => 0..BASES.len()];
     let step = (0..16u8, base, 0..4u8, 0..TYPES.len()).prop_map(|(kind, base, slot, ty)| Step { kind, base, slot, ty });
-    let block = (vec(step.clone(), 0..6), proptest::option::weighted(0.7, 0..3usize), vec(0..24usize, 1..4));
-    (vec(step, 1..4), vec(block, 1..8), any::<bool>()).prop_map(|(shared, blocks, is_big_endian)| Program {
+    // Bursts of accesses of one kind to one array make runs likely.
+    let burst = (step.clone(), vec(0..4u8, 1..4))
+        .prop_map(|(step, slots)| slots.into_iter().map(|slot| Step { slot, ..step }).collect::<Vec<_>>());
+    let steps = vec(burst, 0..4).prop_map(|bursts| bursts.concat()).prop_shuffle();
+    let block = (steps, proptest::option::weighted(0.7, 0..3usize), vec(0..24usize, 1..4));
+    (vec(step, 1..4), vec(block, 1..7), any::<bool>()).prop_map(|(shared, blocks, is_big_endian)| Program {
         shared,
         blocks,
         is_big_endian,
@@ -41,7 +45,7 @@ impl Step {
     fn write(self, text: &mut String, n: &str) -> std::fmt::Result {
         let (ty, size) = TYPES[self.ty];
         writeln!(text, "  %a{n} = getelementptr inbounds i8, ptr {}, i64 {}", BASES[self.base], self.slot * size)?;
-        let access = format!("ptr %a{n}, align 1");
+        let access = format!("ptr %a{n}, align {}", size.min(4));
         let constant = match ty {
             "float" => "1.5".to_owned(),
             "<2 x i16>" => "<i16 1, i16 2>".to_owned(),

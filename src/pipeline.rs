@@ -1,7 +1,7 @@
 //! The standard pipelines, and the table of pass names.
 
 use crate::pass::{IntoPass, PassEntry, Pipeline, PipelineError, Registry, Verify};
-use crate::target::Target;
+use crate::target::{MemoryPasses, Swpp, Target};
 use crate::transform::address_type_promotion::AddressTypePromotion;
 use crate::transform::dce::Dce;
 use crate::transform::dse::Dse;
@@ -14,7 +14,7 @@ use crate::transform::inline::{Inline, InlineOptions};
 use crate::transform::jump_threading::JumpThreading;
 use crate::transform::licm::Licm;
 use crate::transform::load_pre::LoadPre;
-use crate::transform::load_store_merge::LoadStoreMerge;
+use crate::transform::load_store_merge::{LoadStoreMerge, LoadStoreMergeOptions};
 use crate::transform::load2aload::Load2Aload;
 use crate::transform::loop_load_elim::LoopLoadElim;
 use crate::transform::loop_rotate::LoopRotate;
@@ -28,52 +28,72 @@ use crate::transform::switch_tables::SwitchTables;
 use crate::transform::swpp;
 use crate::transform::tail_calls::TailCalls;
 
-/// The cheap subset of [`o2`]: scalar clean-up and inlining, with no loop passes.
+/// The cheap subset of [`o2`]: promotion, inlining and scalar clean-up, with no loop or memory passes.
 pub fn o1(target: &dyn Target) -> Pipeline {
     let cleanup = Pipeline::new().then(Sroa::default()).then(Simplify::default()).then(SimplifyCfg::default());
-    let start = if target.name() == "swpp" { swpp::start() } else { Pipeline::new() };
-    start
-        .then(Sroa::default())
-        .then(GlobalOpt::default())
-        .then(Inline::new(InlineOptions::default(), cleanup))
-        .then(GlobalDce::default())
+    bottom_up(target, cleanup).then(Simplify::after_inlining()).then(SimplifyCfg::default())
 }
 
 /// The full pipeline.
 pub fn o2(target: &dyn Target) -> Pipeline {
-    let (sroa, simplify, cfg) =
-        (Sroa::default().into_pass(), Simplify::default().into_pass(), SimplifyCfg::default().into_pass());
+    // A shared pass is skipped where it has already found nothing to do.
+    let sroa = Sroa::default().into_pass();
+    let simplify = Simplify::default().into_pass();
+    let cfg = SimplifyCfg::default().into_pass();
+    let pays = |pass| target.memory_passes().contains(pass);
+    let merging =
+        if target.is_simt() { LoadStoreMergeOptions::default() } else { LoadStoreMergeOptions::conservative() };
+
+    // What makes a callee smaller, or shows its callers more, runs before they see it.
     let cleanup = Pipeline::new()
         .then(sroa.clone())
         .then(simplify.clone())
         .then(cfg.clone())
         .then(MemcpyForward::default())
         .then(JumpThreading::default());
-    let is_swpp = target.name() == "swpp";
-    (if is_swpp { swpp::start() } else { Pipeline::new() })
-        .then(sroa.clone())
-        .then(GlobalOpt::default())
-        .then(Inline::new(InlineOptions::default(), cleanup))
-        .then(GlobalDce::default())
+    bottom_up(target, cleanup)
         .then(Sccp::default())
         .then(Simplify::after_inlining())
         .then(cfg.clone())
-        .then(LoopRotate::default())
-        .then(Licm::default())
+        .then(TailCalls::default()) // Recursion becomes a loop in time for the loop passes.
+        .then(LoopRotate::default()) // A rotated loop's body is sure to run, so more can leave it.
+        .then(Licm::default()) // Bounds that are now invariant give trip counts.
         .then(IndVars::default())
         .then(LoopUnroll::default())
-        .then(sroa)
+        .then(sroa) // Unrolling makes indices constant.
         .then(simplify.clone())
+        .then_if(pays(MemoryPasses::LOOP_LOAD_ELIM), LoopLoadElim::default()) // It wants loops as yet without carried loads.
+        .then_if(pays(MemoryPasses::GVN_HOIST), GvnHoist::default())
         .then(LoadPre::default())
-        .then(JumpThreading::default())
-        .then(Dse::default())
-        .then(LoopLoadElim::default())
+        .then(JumpThreading::default()) // Loads have become phis of constants.
+        .then(Dse::default()) // The loads that kept stores alive are gone.
         .then(simplify)
         .then(Dce::default())
         .then(cfg)
+        // The rest make forms that suit the machine, and that the passes above would not see through.
         .then(SwitchTables::default())
+        .then_if(pays(MemoryPasses::LOAD_STORE_MERGE), LoadStoreMerge::new(merging))
+        .then_if(pays(MemoryPasses::ADDRESS_TYPE_PROMOTION), AddressTypePromotion::default())
+        .then_if(!is_swpp(target), TailCalls::default())
         .then(GlobalDce::default())
-        .then_all(if is_swpp { swpp::finish() } else { Pipeline::new() })
+        .then_all(if is_swpp(target) { swpp::finish() } else { Pipeline::new() })
+}
+
+/// The start of both pipelines, up to inlining with `cleanup`.
+fn bottom_up(target: &dyn Target, cleanup: Pipeline) -> Pipeline {
+    let mut inlining = InlineOptions::default();
+    if is_swpp(target) {
+        inlining.recursive_frame = 0; // The machine's stack is small, and a program that fitted must still fit.
+    }
+    (if is_swpp(target) { swpp::start() } else { Pipeline::new() })
+        .then(Sroa::default()) // Until its slots are gone, every argument and global seems to escape.
+        .then(GlobalOpt::default())
+        .then(Inline::new(inlining, cleanup))
+        .then(GlobalDce::default()) // No time is spent on what has been inlined everywhere.
+}
+
+fn is_swpp(target: &dyn Target) -> bool {
+    target.name() == Swpp.name()
 }
 
 /// The built-in passes by name. Push to its entries to add your own.
@@ -81,7 +101,10 @@ pub fn registry() -> Registry {
     let mut entries = vec![
         PassEntry::new(Verify, "Verifies the module, and changes nothing"),
         PassEntry::new(Sroa::default(), "Splits stack slots and promotes them to SSA values"),
-        PassEntry::with_options(Simplify::new, "Folds, applies peepholes, numbers values and forwards loads in one walk"),
+        PassEntry::with_options(
+            Simplify::new,
+            "Folds, applies peepholes, numbers values and forwards loads in one walk",
+        ),
         PassEntry::new(SimplifyCfg::default(), "Merges and removes blocks, and turns small branches into selects"),
         PassEntry::new(Sccp::default(), "Propagates constants along the edges that can run"),
         PassEntry::new(JumpThreading::default(), "Leads an edge past a branch whose outcome it decides"),
@@ -105,7 +128,7 @@ pub fn registry() -> Registry {
             "Moves extensions up through the arithmetic that feeds addresses",
         ),
         PassEntry::new(Load2Aload::default(), "Issues loads early, as asynchronous loads"),
-        PassEntry::new(Inline::default(), "Inlines calls, bottom-up"),
+        PassEntry::with_options(|options| Inline::new(options, Pipeline::new()), "Inlines calls, bottom-up"),
         PassEntry::new(TailCalls::default(), "Marks tail calls, and turns tail recursion into loops"),
         PassEntry::new(InferAttrs::default(), "Infers what functions do to memory and control"),
         PassEntry::new(GlobalOpt::default(), "Simplifies internal globals and functions from all their uses"),
@@ -122,5 +145,5 @@ pub fn parse(text: &str) -> Result<Pipeline, PipelineError> {
 
 /// What makes a module cost in the interpreter what it would on `target`: the work that its back end adds.
 pub fn before_running(target: &dyn Target) -> Pipeline {
-    if target.name() == "swpp" { swpp::as_compiled() } else { Pipeline::new() }
+    if is_swpp(target) { swpp::as_compiled() } else { Pipeline::new() }
 }

@@ -98,6 +98,12 @@ impl Pipeline {
         self
     }
 
+    /// This pipeline, and then a pass if it is `wanted`.
+    #[must_use]
+    pub fn then_if<Kind: ?Sized>(self, wanted: bool, pass: impl IntoPass<Kind>) -> Self {
+        if wanted { self.then(pass) } else { self }
+    }
+
     /// This pipeline, and then another.
     #[must_use]
     pub fn then_all(mut self, other: Pipeline) -> Self {

@@ -1,6 +1,6 @@
 //! AArch64, by the addressing modes of the A64 instruction set.
 
-use super::{AddressMode, IndexExtension, RegisterClass, Target, is_whole_access};
+use super::{AddressMode, IndexExtension, MemoryPasses, RegisterClass, Target, is_whole_access};
 use crate::ir::{Align, Op, Type};
 
 /// AArch64 with NEON.
@@ -10,6 +10,10 @@ pub struct AArch64;
 impl Target for AArch64 {
     fn name(&self) -> &str {
         "aarch64"
+    }
+
+    fn memory_passes(&self) -> MemoryPasses {
+        MemoryPasses::all()
     }
 
     fn registers(&self, class: RegisterClass) -> u32 {

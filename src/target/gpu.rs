@@ -1,6 +1,6 @@
 //! What SPIR, AMDGCN and NVPTX have in common.
 
-use super::{RegisterClass, Target, Tuning};
+use super::{MemoryPasses, RegisterClass, Target, Tuning};
 use crate::ir::Align;
 
 /// A GPU: accesses of up to 128 bits, as 4 x 32, 8 x 16 or 16 x 8, or with three lanes.
@@ -14,6 +14,10 @@ impl Target for Gpu {
 
     fn tuning(&self) -> Tuning {
         Tuning { inline_size: 500, unroll_size: 300, speculation_cost: 8, switch_tables: false }
+    }
+
+    fn memory_passes(&self) -> MemoryPasses {
+        MemoryPasses::all()
     }
 
     fn registers(&self, _: RegisterClass) -> u32 {

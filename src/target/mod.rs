@@ -91,6 +91,21 @@ impl Default for Tuning {
     }
 }
 
+bitflags::bitflags! {
+    /// A choice among the general memory passes.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct MemoryPasses: u8 {
+        /// `gvn-hoist`.
+        const GVN_HOIST = 1;
+        /// `loop-load-elim`.
+        const LOOP_LOAD_ELIM = 1 << 1;
+        /// `load-store-merge`.
+        const LOAD_STORE_MERGE = 1 << 2;
+        /// `address-type-promotion`.
+        const ADDRESS_TYPE_PROMOTION = 1 << 3;
+    }
+}
+
 /// Facts about a machine. Every default describes an ordinary 64-bit processor.
 pub trait Target: Send + Sync {
     /// Its name on the command line.
@@ -114,6 +129,11 @@ pub trait Target: Send + Sync {
     /// How far passes may trade size or extra work for speed.
     fn tuning(&self) -> Tuning {
         Tuning::default()
+    }
+
+    /// The memory passes that pay on this machine, and so run in -O2.
+    fn memory_passes(&self) -> MemoryPasses {
+        MemoryPasses::GVN_HOIST | MemoryPasses::LOOP_LOAD_ELIM
     }
 
     /// How many registers of a class hold values.

@@ -1,6 +1,6 @@
 //! x86-64 with SSE2.
 
-use super::{AddressMode, IndexExtension, RegisterClass, Target, is_whole_access};
+use super::{AddressMode, IndexExtension, MemoryPasses, RegisterClass, Target, is_whole_access};
 use crate::ir::{Align, Op, Type};
 
 /// x86-64 with SSE2.
@@ -10,6 +10,10 @@ pub struct X86_64;
 impl Target for X86_64 {
     fn name(&self) -> &str {
         "x86-64"
+    }
+
+    fn memory_passes(&self) -> MemoryPasses {
+        MemoryPasses::all() - MemoryPasses::ADDRESS_TYPE_PROMOTION
     }
 
     fn registers(&self, class: RegisterClass) -> u32 {

@@ -70,7 +70,7 @@ fn emit(args: &Args, target: &dyn Target, module: &Module, out: &mut dyn Write) 
         #[cfg(not(feature = "cranelift"))]
         Emit::Object => return Err("--emit=object needs a build with `--features cli,cranelift`".into()),
         Emit::Binary => out.write_all(&binary::save(module))?,
-        Emit::Swpp => text::write(module, out)?,
+        Emit::Swpp => text::write_as(module, text::Dialect::Llvm15Typed, out)?,
     }
     Ok(())
 }

@@ -4,9 +4,10 @@
 //! that the machine itself provides.
 
 use super::{AddressMode, AsyncLoad, IndexExtension, Region, RegisterClass, Target, Tuning};
+use crate::interp::{FlatMemory, Pending, Platform, Price};
 use crate::ir::{
-    Align, Attr, Attribute, BinaryOp, CastOp, Context, Function, Global, Inst, MemoryEffects, MemoryKind, ModRef, Op,
-    Signature, SignatureData, Type,
+    Align, Attr, Attribute, BinaryOp, CastOp, Context, Function, Global, Inst, MemoryEffects, MemoryKind, ModRef,
+    Module, Op, Signature, SignatureData, Type,
 };
 
 /// The size of the stack, which starts at address 0. Frames grow down from its end.
@@ -323,6 +324,14 @@ impl Target for Swpp {
         ((ret, params.to_vec()) == builtin.types()).then(|| builtin.signature(ctx, ctx.signature(declared).ty))
     }
 
+    fn platform(&self) -> Option<&dyn Platform> {
+        Some(self)
+    }
+
+    fn allows_async_loads(&self, ctx: &Context, func: &Function) -> bool {
+        func.name(ctx) != ORACLE
+    }
+
     fn async_load(&self, bytes: u64, region: Region) -> Option<AsyncLoad> {
         let function = match bytes {
             1 => "aload_i8",
@@ -333,5 +342,50 @@ impl Target for Swpp {
         };
         let latency = if region == Region::Stack { COSTS.stack_latency } else { COSTS.heap_latency };
         Some(AsyncLoad { function, issue_cost: COSTS.async_issue, latency })
+    }
+}
+
+impl Platform for Swpp {
+    fn price(&self, ctx: &Context, func: &Function, inst: Inst) -> Price {
+        let mut price = Price::from(self.cost(ctx, func, inst));
+        match (func.op(inst), Builtin::called_by(ctx, func, inst)) {
+            (Op::Load(_) | Op::Store(_), _) => {
+                price.off_stack = Some(price.cost);
+                price.cost = self.access_cost(ctx, func, Region::Stack).unwrap_or_default();
+            }
+            (Op::Branch, _) => price.if_true = Some(COSTS.branch_true),
+            (Op::Phi | Op::Cast(_) | Op::Freeze, _) if price.cost == 0 => price.pending = Pending::Forwards,
+            (_, Some(Builtin::AsyncLoad(_))) => {
+                price.latency = Some((price.cost + COSTS.stack_latency, price.cost + COSTS.heap_latency));
+            }
+            // The official interpreter all but forgets the wait for an argument.
+            (Op::Call(..), None) => price.pending = Pending::Ignores,
+            _ => {}
+        }
+        price
+    }
+
+    fn entry_cost(&self, _: &Context, func: &Function) -> u64 {
+        let has_frame = func.insts(func.entry()).any(|inst| matches!(func.op(inst), Op::Alloca { .. }));
+        if has_frame { COSTS.add.into() } else { 0 }
+    }
+
+    fn start_cost(&self, module: &Module) -> u64 {
+        let has_globals = module.ctx.globals().into_iter().any(|it| module.ctx.symbol(it).as_variable().is_some());
+        if has_globals { COSTS.allocation.into() } else { 0 }
+    }
+
+    fn heap_byte_cost(&self) -> u64 {
+        COSTS.heap_byte.into()
+    }
+
+    fn refusal(&self, ctx: &Context, func: &Function, inst: Inst) -> Option<String> {
+        let is_call = func.op(inst).signature().is_some() && func.intrinsic(ctx, inst).is_none();
+        let is_forbidden = is_call && matches!(Builtin::called_by(ctx, func, inst), None | Some(Builtin::AsyncLoad(_)));
+        (is_forbidden && func.name(ctx) == ORACLE).then(|| "a call or an asynchronous load in the oracle".to_owned())
+    }
+
+    fn flat_memory(&self) -> Option<FlatMemory> {
+        Some(FlatMemory { stack_size: STACK_BYTES, heap_start: HEAP_START, granule: WORD_BYTES })
     }
 }

@@ -1,0 +1,117 @@
+//! Steers round the code that the back end takes without complaint and compiles wrongly.
+//!
+//! The remedy is always `udiv x, 1`: it costs 1, clears the high bits, fills a new register, and unlike `mul x, 1` the
+//! back end does not fold it away.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::super::back_end::{copy_for_edge, is_move};
+use crate::analysis::Analyses;
+use crate::analysis::liveness::Liveness;
+use crate::ir::{BinaryOp, Block, CastOp, Context, Cursor, Function, Inst, Op, Position, Type, Value, ValueKind};
+use crate::target::swpp::{Builtin, Swpp};
+
+/// Steers round the faults in functions that are otherwise legal. Calls from elsewhere must pass no stray high bits.
+pub(super) fn steer(ctx: &Context, funcs: &mut [&mut Function]) {
+    for (place, inst) in stray_high_bits(ctx, funcs) {
+        let func = &mut *funcs[place];
+        let sites: Vec<_> = func.uses(inst).collect();
+        let clean = Cursor::new(func, ctx, Position::After(inst)).binary_const(BinaryOp::UDiv, inst.into(), 1);
+        sites.into_iter().for_each(|site| func.set_operand(site.user, site.index, clean));
+    }
+    for func in funcs {
+        let liveness = Analyses::new(ctx, &Swpp).get::<Liveness>(func);
+        for block in func.blocks().collect::<Vec<_>>() {
+            protect_condition(ctx, func, &liveness, block);
+            protect_last_value(ctx, func, &liveness, block);
+        }
+    }
+}
+
+/// `trunc` emits nothing and `sum` ignores its width, so both leave bits above their type. Arithmetic, comparisons
+/// and stores ignore those. This finds the ones that reach anything else, through phis, choices, calls and returns.
+fn stray_high_bits(ctx: &Context, funcs: &[&mut Function]) -> Vec<(usize, Inst)> {
+    let places: FxHashMap<Value, usize> = funcs.iter().map(|func| func.global().into()).zip(0..).collect();
+    let (mut calls, mut returned) = (vec![Vec::new(); funcs.len()], vec![Vec::new(); funcs.len()]);
+    let mut work = Vec::new();
+    for (place, func) in funcs.iter().enumerate() {
+        for inst in func.all_insts() {
+            let mut operands = func.operands(inst).iter().map(|&value| (place, value));
+            match (func.op(inst), Builtin::called_by(ctx, func, inst)) {
+                (Op::Cast(CastOp::ZExt) | Op::Select | Op::Branch | Op::Switch, _) => work.extend(operands.next()),
+                (_, Some(Builtin::AssertEq(_))) => work.extend(operands),
+                (Op::Return, _) => returned[place].extend(operands),
+                (Op::Call(..), _) => {
+                    places.get(&func.operand(inst, 0)).into_iter().for_each(|&to| calls[to].push((place, inst)))
+                }
+                _ => {}
+            }
+        }
+    }
+    let (mut seen, mut stray) = (FxHashSet::default(), Vec::new());
+    while let Some((place, value)) = work.pop() {
+        let func = &*funcs[place];
+        match value.kind() {
+            _ if !seen.insert((place, value)) => {}
+            ValueKind::Arg(position) => {
+                work.extend(
+                    calls[place].iter().map(|&(caller, call)| (caller, funcs[caller].operand(call, position + 1))),
+                );
+            }
+            ValueKind::Inst(inst) => match (func.op(inst), Builtin::called_by(ctx, func, inst)) {
+                (Op::Phi | Op::Select, _) => work.extend(func.operands(inst).iter().map(|&operand| (place, operand))),
+                (Op::Cast(CastOp::Trunc), _) | (_, Some(Builtin::Sum(_))) if func.ty(inst) != Type::I64 => {
+                    stray.push((place, inst))
+                }
+                (Op::Call(..), _) => {
+                    places.get(&func.operand(inst, 0)).into_iter().for_each(|&to| work.append(&mut returned[to]))
+                }
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+    stray
+}
+
+/// The copies for a successor's phis land before the terminator, so it must not read one of those phis.
+fn protect_condition(ctx: &Context, func: &mut Function, liveness: &Liveness, block: Block) {
+    let terminator = func.terminator(block);
+    if !matches!(func.op(terminator), Op::Branch | Op::Switch) {
+        return;
+    }
+    let condition = func.operand(terminator, 0);
+    let phi = liveness.register_of(condition).as_inst().filter(|&inst| func.op(inst) == Op::Phi);
+    if phi.is_some_and(|phi| func.succs(block).contains(&func.block_of(phi))) {
+        let copy = Cursor::before(func, ctx, terminator).binary_const(BinaryOp::UDiv, condition, 1);
+        func.set_operand(terminator, 0, copy);
+    }
+}
+
+/// The back end takes a block's last instruction for a copy of its own making, and gives it the register of the phi
+/// that it feeds even while it is still needed where that phi has another value.
+fn protect_last_value(ctx: &Context, func: &mut Function, liveness: &Liveness, block: Block) {
+    // Address arithmetic may yet be folded into a constant, and leave what comes before it last.
+    let mut last = Vec::new();
+    for inst in func.insts_rev(block).skip(1).filter(|&inst| !is_move(func.op(inst))) {
+        last.push(Value::from(inst));
+        let is_address = |value: &Value| matches!(func.definition(*value), Some((Op::Cast(CastOp::PtrToInt), _)));
+        if func.op(inst) != Op::Binary(BinaryOp::Add) || !func.operands(inst).iter().any(is_address) {
+            break;
+        }
+    }
+    for index in 0..func.succs(block).len() {
+        let (succ, slot) = func.edge_target(crate::ir::Edge { from: block, index });
+        for phi in func.phis(succ).collect::<Vec<_>>() {
+            let value = liveness.register_of(func.operand(phi, slot));
+            let needed_after = |pred: Block| {
+                let tested = func.operands(func.terminator(pred)).first().map(|&tested| liveness.register_of(tested));
+                pred != block
+                    && (tested == Some(value) || func.succs(pred).iter().any(|&next| liveness.is_live_in(next, value)))
+            };
+            if last.contains(&value) && func.preds(succ).iter().any(|&pred| needed_after(pred)) {
+                copy_for_edge(ctx, func, phi, block);
+            }
+        }
+    }
+}

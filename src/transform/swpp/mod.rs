@@ -1,0 +1,126 @@
+//! The passes that are particular to the SWPP machine, and the pipelines that -O2, `--emit=swpp` and `--run` take from
+//! them.
+
+mod addresses;
+mod arithmetic;
+mod back_end;
+mod branches;
+mod frequency;
+mod legalize;
+mod oracle;
+mod stack;
+mod tail_recursion;
+mod unroll;
+mod whole_program;
+
+pub use addresses::Addresses;
+pub use arithmetic::Arithmetic;
+pub use back_end::AsCompiled;
+pub use branches::Branches;
+pub use legalize::Legalize;
+pub use oracle::Oracle;
+pub use stack::Stack;
+pub use tail_recursion::TailRecursion;
+pub use unroll::Unroll;
+pub use whole_program::WholeProgram;
+
+use cranelift_entity::SecondaryMap;
+use indexmap::IndexSet;
+
+use super::global_dce::GlobalDce;
+use super::gvn_hoist::GvnHoist;
+use super::licm::Licm;
+use super::load2aload::{Load2Aload, Load2AloadOptions, WithUntakenAddresses};
+use super::simplify::Simplify;
+use super::simplify_cfg::SimplifyCfg;
+use super::sroa::Sroa;
+use crate::analysis::call_graph::Mentions;
+use crate::ir::{Context, Function, Global, Inst};
+use crate::pass::{PassEntry, Pipeline};
+
+/// The entries of these passes for the table of names.
+pub fn passes() -> Vec<PassEntry> {
+    vec![
+        PassEntry::new(WholeProgram, "Makes all but `main` internal, and defines the globals that are only declared"),
+        PassEntry::new(TailRecursion, "Turns a function's last call of itself into a jump"),
+        PassEntry::new(Oracle, "Moves the loops that gain most into the SWPP machine's oracle"),
+        PassEntry::new(Unroll, "Unrolls short loops, to fill the waits for their loads"),
+        PassEntry::new(Addresses, "Computes addresses by counting and multiplying"),
+        PassEntry::new(Arithmetic, "Uses the SWPP machine's cheap operations"),
+        PassEntry::new(Stack, "Moves globals and allocations to the part of the stack that no frame reaches"),
+        PassEntry::new(Branches, "Puts the likely way of each branch on its false edge"),
+        PassEntry::new(Legalize, "Rewrites a module into what the SWPP back end compiles correctly"),
+        PassEntry::new(AsCompiled, "Writes out the copies and spills that the SWPP back end would add"),
+    ]
+}
+
+/// What runs before the shared passes of -O1 and -O2.
+pub fn start() -> Pipeline {
+    Pipeline::new().then(WholeProgram).then(Sroa::default()).then(TailRecursion)
+}
+
+/// What runs after the shared passes of -O2.
+pub fn finish() -> Pipeline {
+    let options = Load2AloadOptions { slack: 12, spare_registers: 10, ..Load2AloadOptions::default() };
+    let memory = Pipeline::new()
+        .then(Simplify::default())
+        .then(Licm::default())
+        .then(GvnHoist::default())
+        .then(Simplify::default())
+        .then(SimplifyCfg::default());
+    Pipeline::new()
+        .then(WithUntakenAddresses(memory))
+        // The oracle's code is final, so its branches are turned first. Its loops need no asynchronous loads.
+        .then(Branches)
+        .then(Oracle)
+        .then(Unroll)
+        .then(Load2Aload::new(options))
+        // From here on alias analysis knows little.
+        .then(Addresses)
+        .then(Stack)
+        .then(Sroa::default())
+        .then(Arithmetic)
+        .then(Branches)
+        .then(GlobalDce::default())
+}
+
+/// What `--emit=swpp` runs before printing.
+pub fn legalize() -> Pipeline {
+    Pipeline::new().then(Legalize)
+}
+
+/// What `--run` runs before interpreting, so that the cost is that of the official back end's code.
+pub fn as_compiled() -> Pipeline {
+    legalize().then(AsCompiled)
+}
+
+/// `stem`, with a number after it if a symbol has that name.
+fn fresh_name(ctx: &Context, stem: &str) -> String {
+    let mut names = std::iter::once(stem.to_owned()).chain((1..).map(|number| format!("{stem}.{number}")));
+    names.find(|name| ctx.lookup(name).is_none()).expect("there are more numbers than symbols")
+}
+
+/// The functions and variables that a function names.
+fn mentioned_globals(ctx: &Context, func: &Function) -> IndexSet<Global> {
+    let (mut mentions, mut found) = (Mentions::default(), IndexSet::new());
+    for &value in func.all_insts().flat_map(|inst| func.operands(inst)) {
+        mentions.search(ctx, value, |global| _ = found.insert(global));
+    }
+    found
+}
+
+/// Erases what nothing with an effect depends on, cycles of phis included.
+fn sweep(ctx: &Context, func: &mut Function) {
+    let mut needed = SecondaryMap::<Inst, bool>::new();
+    let mut work: Vec<Inst> = func.insts_unordered().filter(|&inst| !func.is_removable(ctx, inst)).collect();
+    while let Some(inst) = work.pop() {
+        if !std::mem::replace(&mut needed[inst], true) {
+            work.extend(func.operands(inst).iter().filter_map(|value| value.as_inst()));
+        }
+    }
+    func.insts_unordered()
+        .filter(|&inst| !needed[inst])
+        .collect::<Vec<_>>()
+        .into_iter()
+        .for_each(|inst| func.erase(inst));
+}

@@ -1,0 +1,80 @@
+//! Unrolls short loops that load, so that one iteration's work fills another's wait.
+//!
+//! ```text
+//! loop: s += a[i]; i += 1      =>     main: s += a[i] + a[i + 1] + a[i + 2] + a[i + 3]; i += 4
+//!                                     rest: s += a[i]; i += 1
+//! ```
+//!
+//! A load that is issued an iteration ahead still waits where the iteration is shorter than the latency. The loop must
+//! be one block with a known trip count, and the original runs the last iterations. Each loop is copied at most
+//! [`MAX_FACTOR`] times, and only if it is short.
+
+use crate::analysis::scev::Scev;
+use crate::ir::{Cursor, DomTree, Function, Op, Position};
+use crate::pass::{FunctionPass, PassContext};
+use crate::target::swpp::COSTS;
+use crate::transform::utils::loops::{
+    Expander, Form, canonicalize, close_loop, duplicable_size, loops_of, unroll_with_remainder,
+};
+
+/// The most iterations in one round.
+const MAX_FACTOR: u32 = 4;
+/// The most instructions in a loop that is unrolled.
+const MAX_INSTS: usize = 24;
+/// The most parts that a trip count may have, since every entry to the loop computes it.
+const MAX_COUNT_SIZE: u32 = 8;
+
+/// The pass `swpp-unroll`.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Unroll;
+
+impl FunctionPass for Unroll {
+    fn name(&self) -> &'static str {
+        "swpp-unroll"
+    }
+
+    fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        let ctx = cx.ctx;
+        if loops_of(func, cx).is_none() || !cx.target.allows_async_loads(ctx, func) {
+            return;
+        }
+        let loops =
+            canonicalize(func, cx, Form::all(), |func, loops, this| factor(func, cx, loops.blocks(this)).is_some());
+        let (dom, mut scev) = (cx.get::<DomTree>(func), Scev::new(func, cx));
+        let mut plans = Vec::new();
+        for this in loops.inner_first() {
+            let copies = factor(func, cx, loops.blocks(this))
+                .filter(|_| duplicable_size(ctx, func, &loops, this, MAX_INSTS).is_some());
+            let Some((copies, preheader)) = copies.zip(loops.preheader(func, this)) else { continue };
+            let trips = scev.trip_count(func, this);
+            let is_long = trips.greatest.is_none_or(|most| most >= 2 * u64::from(copies));
+            if let Some(count) = trips.exact.filter(|&count| is_long && scev.size(count) <= MAX_COUNT_SIZE) {
+                let mut expander = Expander::new(Cursor::new(func, ctx, Position::End(preheader)));
+                let count = expander.integer(&scev, count);
+                plans.push((this, copies, expander.cursor.freeze(count)));
+            }
+        }
+        plans.iter().for_each(|plan| close_loop(ctx, func, &dom, &loops, plan.0));
+        for &(this, copies, count) in &plans {
+            unroll_with_remainder(ctx, func, &loops, this, copies as usize, loops.header(this), count);
+        }
+        cx.count("loops unrolled", plans.len());
+    }
+}
+
+/// How many iterations of a loop it takes to fill a wait, where that is several and its loads could overlap.
+fn factor(func: &Function, cx: &PassContext<'_>, blocks: &[crate::ir::Block]) -> Option<u32> {
+    let &[block] = blocks else { return None };
+    let is_load = |inst| matches!(func.op(inst), Op::Load(_));
+    let mut work = 0;
+    for inst in func.body(block) {
+        // Addresses and counters will soon cost about one step each.
+        let is_cheap = is_load(inst)
+            || matches!(func.op(inst), Op::PtrAdd { .. })
+            || func.operands(inst).last().is_some_and(|last| last.is_constant());
+        work += if is_cheap { COSTS.step } else { cx.target.cost(cx.ctx, func, inst) };
+    }
+    let copies = COSTS.heap_latency.div_ceil(work.max(1)).next_power_of_two().min(MAX_FACTOR);
+    (func.body(block).any(is_load) && 3 * work < 2 * COSTS.heap_latency).then_some(copies)
+}

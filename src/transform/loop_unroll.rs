@@ -11,12 +11,12 @@
 
 use super::utils::dead::remove_unreachable_blocks;
 use super::utils::loops::{
-    Expander, Form, canonicalize, close_loop, duplicable_size, loops_of, unroll, unroll_fully, unroll_with_remainder,
+    Expander, Form, canonicalize, close_loop, duplicable_size, loops_of, prefers_size, unroll, unroll_fully, unroll_with_remainder,
 };
 use crate::analysis::address::underlying_object;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::{Expr, Scev};
-use crate::ir::{Attr, Block, Context, Cursor, DomTree, Function, Inst, MdKind, MdNode, MdOperand, Op, Position, Value};
+use crate::ir::{Block, Context, Cursor, DomTree, Function, Inst, MdKind, MdNode, MdOperand, Op, Position, Value};
 use crate::pass::{FunctionPass, PassContext};
 
 /// The levels of a loop nest that can be unrolled.
@@ -25,6 +25,8 @@ const MAX_ROUNDS: usize = 3;
 const MAX_PRAGMA_SIZE: usize = 4096;
 /// How many times the target's size may be written, in the hope that the rest folds.
 const MAX_UNFOLDED_FACTOR: usize = 4;
+/// The longest chain of phis that a loop is unrolled for.
+const MAX_ROTATION: usize = 8;
 /// The property that keeps a loop from being unrolled.
 const DISABLE: &str = "llvm.loop.unroll.disable";
 
@@ -39,11 +41,14 @@ pub struct LoopUnrollOptions {
     pub partial_size: u32,
     /// The most iterations in such a round.
     pub max_factor: u32,
+/// The instructions that one round may have where a loop hands values along a chain of phis. Unrolled by the length
+/// of the chain, it needs no moves between registers. With 0 this is not done.
+pub rotation_size: u32,
 }
 
 impl Default for LoopUnrollOptions {
     fn default() -> Self {
-        Self { full_size: None, partial_size: 0, max_factor: 4 }
+        Self { full_size: None, partial_size: 0, max_factor: 4, rotation_size: 0 }
     }
 }
 
@@ -73,11 +78,12 @@ impl LoopUnroll {
         let constant = trips.bound.and_then(|bound| scev.as_constant(bound)).and_then(|count| usize::try_from(count).ok());
         let property = |name| loops.property(ctx, func, this, name);
         let asked = property("llvm.loop.unroll.count").and_then(|node| ctx.as_u64(node.operand(1).as_value()?));
-        if constant.is_none() && asked.is_none() && self.options.partial_size == 0 || property(DISABLE).is_some() {
+        let unrolls_in_part = asked.is_some() || self.options.partial_size > 0 || self.options.rotation_size > 0;
+if constant.is_none() && !unrolls_in_part || property(DISABLE).is_some() {
             return None;
         }
         let size = duplicable_size(ctx, func, &loops, this, MAX_PRAGMA_SIZE)?.max(1);
-        let is_small = [Attr::OptSize, Attr::MinSize].into_iter().any(|attr| func.attrs(ctx).has(attr));
+        let is_small = prefers_size(ctx, func);
         if let Some(back_edges) = constant.filter(|&count| count < MAX_PRAGMA_SIZE && size * (count + 1) <= MAX_PRAGMA_SIZE) {
             let limit = if is_small { size } else { self.options.full_size.unwrap_or(cx.target.tuning().unroll_size) as usize };
             let is_wanted = match asked {
@@ -96,7 +102,8 @@ impl LoopUnroll {
         let factor = match asked {
             Some(factor) => factor.min((MAX_PRAGMA_SIZE / size) as u64) as usize,
             None if is_small || trips.exact.is_none() || has_call(ctx, func, &loops, this) => return None,
-            None => 1 << (self.options.partial_size as usize / size).min(self.options.max_factor as usize).checked_ilog2()?,
+            None if let Some(length) = rotation_length(func, &loops, this) && length * size <= self.options.rotation_size as usize => length,
+None => 1 << (self.options.partial_size as usize / size).min(self.options.max_factor as usize).checked_ilog2()?,
         };
         match (trips.exit, trips.exact) {
             _ if factor < 2 || trips.greatest.is_some_and(|greatest| greatest < factor as u64) => None,
@@ -158,6 +165,17 @@ impl FunctionPass for LoopUnroll {
             }
         }
     }
+}
+
+/// The longest chain of phis that each take the value of the next, where there is one of at least two.
+fn rotation_length(func: &Function, loops: &LoopInfo, this: Loop) -> Option<usize> {
+    let (header, latch) = (loops.header(this), loops.latch(func, this)?);
+    let newer = |&phi: &Inst| {
+        let is_other_phi = |&inst: &Inst| inst != phi && func.op(inst) == Op::Phi && func.block_of(inst) == header;
+        func.phi_value(phi, latch)?.as_inst().filter(is_other_phi)
+    };
+    let lengths = func.phis(header).map(|phi| std::iter::successors(Some(phi), newer).take(MAX_ROTATION + 1).count());
+    lengths.max().filter(|length| (2..=MAX_ROTATION).contains(length))
 }
 
 fn has_call(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> bool {

@@ -206,7 +206,7 @@ fn loop_load_elim_refines() {
 #[test]
 fn the_loop_passes_refine_together() {
     refines(
-        named("simplify,simplify-cfg,loop-rotate,licm,indvars,loop-unroll,loop-load-elim"),
+        named("simplify,simplify-cfg,loop-rotate,licm,indvars,loop-unroll,loop-load-elim<unroll_size=200>"),
         false,
         &["loops rotated"],
     );

@@ -9,6 +9,8 @@ use crate::ir::{Block, Function, IntPredicate};
 
 /// The exits of one loop that are examined. Any more could only tighten the bound.
 const MAX_EXITS: usize = 8;
+/// The blocks of the largest loop that is counted, which keeps deep nests linear.
+const MAX_BLOCKS: usize = 500;
 
 /// How many back edges a loop takes each time that it is entered. Its header runs once more than that.
 ///
@@ -52,7 +54,8 @@ impl Scev<'_> {
 
     fn count_trips(&mut self, func: &Function, this: Loop) -> Option<TripCount> {
         let (loops, ends) = (self.loops.clone(), self.ends(func, this)?);
-        let latch = func.preds(loops.header(this))[ends.back];
+        if loops.blocks(this).len() > MAX_BLOCKS { return None; }
+let latch = func.preds(loops.header(this))[ends.back];
         let has_one_exit = loops.exit_edges(func, this).nth(1).is_none();
         let dom = self.dom.clone();
         let mut best = TripCount::default();

@@ -25,6 +25,8 @@ use crate::pass::{FunctionPass, PassContext};
 
 /// The writes in a loop that a read is compared with.
 const MAX_WRITES: usize = 100;
+/// The most levels of loops that an instruction rises through.
+const MAX_LEVELS: u32 = 16;
 
 /// The `licm` pass.
 #[derive(Clone, Debug, Default)]
@@ -42,16 +44,16 @@ impl FunctionPass for Licm {
         }
         let loops = canonicalize(func, cx, Form::PREHEADER, |_, _, _| true);
         let (ctx, dom, aliases) = (cx.ctx, cx.get::<DomTree>(func), cx.get::<AliasAnalysis>(func));
-        // For each loop, the writes of those inside it.
-        let mut inherited = vec![Vec::new(); loops.len()];
+        // For each loop, the writes of those inside it, and how many levels of them there are.
+let mut inherited = vec![(Vec::new(), 0); loops.len()];
         let mut hoister = Hoister { ctx, dom: &dom, loops: &loops, aliases: &aliases, hoisted: 0 };
         for this in loops.inner_first() {
-            let mut writes = std::mem::take(&mut inherited[this.index()]);
+            let (mut writes, levels) = std::mem::take(&mut inherited[this.index()]);
             let insts = own_blocks(&loops, this).flat_map(|block| func.body(block));
             extend_within_budget(&mut writes, insts.filter(|&inst| func.effects(ctx, inst).memory.writes()));
-            hoister.hoist(func, this, &mut writes);
+            if levels < MAX_LEVELS { hoister.hoist(func, this, &mut writes); }
             if let Some(parent) = loops.parent(this) {
-                extend_within_budget(&mut inherited[parent.index()], writes.into_iter());
+                let around = &mut inherited[parent.index()]; extend_within_budget(&mut around.0, writes.into_iter()); around.1 = around.1.max(levels + 1);
             }
         }
         cx.count("instructions hoisted", hoister.hoisted);

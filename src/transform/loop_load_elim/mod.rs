@@ -23,7 +23,7 @@ mod plan;
 use smallvec::SmallVec;
 
 use self::plan::{Plan, Planner};
-use super::utils::dead::erase_if_dead;
+use super::loop_unroll::{LoopUnroll, LoopUnrollOptions}; use super::utils::dead::erase_if_dead;
 use super::utils::loops::{Expander, Form, canonicalize, close_loop, ensure_preheader, loops_of, version_loop};
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::Scev;
@@ -43,11 +43,14 @@ pub struct LoopLoadElimOptions {
     pub checks_per_load: u32,
     /// The instructions of the largest loop that is versioned.
     pub max_versioned_size: u32,
+/// The instructions up to which a loop is then unrolled by its longest chain of phis, so that no value has to move
+/// from one register to the next. With 0, none is.
+pub unroll_size: u32,
 }
 
 impl Default for LoopLoadElimOptions {
     fn default() -> Self {
-        Self { max_distance: 8, reuse_loads: true, checks_per_load: 1, max_versioned_size: 250 }
+        Self { max_distance: 8, reuse_loads: true, checks_per_load: 1, max_versioned_size: 250, unroll_size: 0 }
     }
 }
 
@@ -60,8 +63,10 @@ pub struct LoopLoadElim {
 impl LoopLoadElim {
     /// The pass with these options.
     pub fn new(options: LoopLoadElimOptions) -> Self {
-        Self { options }
-    }
+        Self { options } }
+
+/// The pass as `-O2` runs it, which also unrolls small loops by their chains of phis.
+pub fn with_unrolling() -> Self { Self::new(LoopLoadElimOptions { unroll_size: 64, ..Default::default() }) }
 }
 
 impl FunctionPass for LoopLoadElim {
@@ -97,8 +102,11 @@ impl FunctionPass for LoopLoadElim {
                 cx.count("loops versioned", 1);
                 cx.count("overlap checks", entry.plan.checks.len());
             }
-            carry(func, cx, &loops, entry);
-        }
+            carry(func, cx, &loops, entry); }
+let has_several_phis = |entry: &Prepared| entry.starts.len() > 1;
+if self.options.unroll_size > 0 && prepared.iter().any(has_several_phis) {
+let options = LoopUnrollOptions { full_size: Some(0), rotation_size: self.options.unroll_size, ..Default::default() };
+LoopUnroll::new(options).run(func, cx); }
     }
 }
 

@@ -10,10 +10,10 @@ use crate::analysis::alias::{AliasAnalysis, Query};
 use crate::analysis::loop_access::{LoopAccess, LoopAccesses, Overlap, OverlapCheck, Span, SureToRun, accessed_type};
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::{Expr, Scev};
-use crate::ir::{Align, Attr, Block, DomTree, Function, Inst, Op, Type};
+use crate::ir::{Align, Block, DomTree, Function, Inst, Op, Type};
 use crate::pass::PassContext;
 use crate::target::RegisterClass;
-use crate::transform::utils::loops::duplicable_size;
+use crate::transform::utils::loops::{duplicable_size, prefers_size};
 
 /// The registers of each class that are left for the loop's own addresses and temporaries.
 const RESERVED_REGISTERS: u32 = 5;
@@ -238,7 +238,7 @@ impl<'c> Planner<'_, 'c> {
             return Ok(Vec::new());
         }
         let (ctx, func) = (self.cx.ctx, self.func);
-        if [Attr::OptSize, Attr::MinSize, Attr::Cold].into_iter().any(|attr| func.attrs(ctx).has(attr)) {
+        if prefers_size(ctx, func) {
             return Err("it needs a second version of the loop, in a function that is optimised for size");
         }
         duplicable_size(ctx, func, self.loops, self.this, self.options.max_versioned_size as usize)

@@ -1,0 +1,23 @@
+//! A random pipeline, on a generated program, leaves valid IR that refines it.
+
+#![no_main]
+
+use swpp_midend::pipeline;
+use swpp_midend::target::{AArch64, Gpu, Target, X86_64};
+use swpp_midend::testing::{PassTest, random_pipeline};
+
+const TARGETS: [&dyn Target; 3] = [&X86_64, &AArch64, &Gpu];
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let Some(([target, passes @ ..], program)) = bytes.split_first_chunk::<10>() else { return };
+    // The SWPP machine's own passes need programs that are written for it.
+    let mut names: Vec<_> = pipeline::registry().entries.iter().map(|entry| entry.name).collect();
+    names.retain(|&name| name != "load2aload" && !name.starts_with("swpp"));
+    let (passes, target) = (random_pipeline(&names, passes), TARGETS[usize::from(*target) % TARGETS.len()]);
+
+    let test = PassTest::new(pipeline::parse(&passes).unwrap()).on(target);
+    let module = test.generator.generate(program).module();
+    if let Err(failure) = test.check(&module) {
+        panic!("--passes={passes} --target={}\n{}", target.name(), test.shrunk(&module, failure));
+    }
+});

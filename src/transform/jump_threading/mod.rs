@@ -204,7 +204,7 @@ impl Threader<'_> {
             for phi in phis {
                 func.set_operand(phi, new_slot, map.value(func.operand(phi, func.edge_target(old).1)));
             }
-            if let Some(properties) = func.attachment(ctx, end, MdKind::Loop) {
+            if let Some(properties) = func.attachment(ctx, end, MdKind::Loop).filter(|_| self.order.is_header(to)) {
                 func.set_attachment(ctx, func.terminator(start), MdKind::Loop, Some(properties));
             }
         } else {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::walk::Walk;
-use crate::analysis::value_facts::{IntRange, null_is_invalid, tracked_width};
+use crate::analysis::value_facts::{IntRange, for_each_consequence, null_is_invalid, tracked_width};
 use crate::ir::{BinaryOp, CastOp, Edge, Flags, Inst, IntConstant, IntPredicate, MdKind, Op, Value};
 use crate::transform::utils::edges::{fold_to_jump, swap_branch};
 
@@ -94,6 +94,28 @@ impl Walk<'_> {
         self.release(selector);
     }
 
+    /// Takes `condition` to be `truth` from here on.
+    pub(super) fn assume(&mut self, condition: Value, truth: bool) {
+        let (func, ctx, known) = (&*self.func, self.ctx, &mut self.tables.known);
+        for_each_consequence(func, ctx, condition, truth, &mut |value, fact| known.assume(func, ctx, value, fact));
+    }
+
+    /// An access through a choice between null and another pointer shows which way the choice went.
+    #[inline]
+    pub(super) fn avoid_null(&mut self, access: Inst, index: usize) {
+        let (func, ctx, address) = (&*self.func, self.ctx, self.func.operand(access, index));
+        let Some((Op::Select, &[condition, if_true, if_false])) = func.definition(address) else { return };
+        let truth = ctx.is_zero(if_false);
+        if (truth || ctx.is_zero(if_true)) && self.null_cannot_be_accessed(address) && !self.is_revisiting() {
+            self.assume(condition, truth);
+            self.set_operand(access, index, if truth { if_true } else { if_false });
+        }
+    }
+
+    fn null_cannot_be_accessed(&self, pointer: Value) -> bool {
+        null_is_invalid(self.func, self.ctx, self.func.type_of(self.ctx, pointer)) && !self.cx.target.null_is_readable()
+    }
+
     /// Decides a comparison with null of a pointer that has already been read or written through.
     #[inline]
     pub(super) fn decide_null_test(&mut self, inst: Inst) -> bool {
@@ -114,9 +136,7 @@ impl Walk<'_> {
             }
             _ => accesses(user, pointer),
         };
-        let decided = func.users(pointer).take(ACCESS_BUDGET).any(proves)
-            && null_is_invalid(func, ctx, ty)
-            && !self.cx.target.null_is_readable();
+        let decided = func.users(pointer).take(ACCESS_BUDGET).any(proves) && self.null_cannot_be_accessed(pointer);
         if decided {
             self.replace(inst, (predicate == IntPredicate::Ne).into());
         }

@@ -1,7 +1,7 @@
 //! Calls: the intrinsics that speak to the optimiser, small copies and fills, and calls that are made twice.
 
 use super::walk::Walk;
-use crate::analysis::value_facts::for_each_consequence;
+
 use crate::ir::{
     Access, Align, Attr, Call, Constant, Cursor, Flags, Inst, Intrinsic, MdKind, Op, Rewrite, Type, Value, eval,
 };
@@ -89,10 +89,7 @@ impl Walk<'_> {
                 self.replace(inst, ctx.int(self.func.ty(inst), size));
             }
             (Intrinsic::Assume, &[condition]) if !self.is_revisiting() => {
-                let (func, known) = (&*self.func, &mut self.tables.known);
-                for_each_consequence(func, ctx, condition, true, &mut |value, fact| {
-                    known.assume(func, ctx, value, fact)
-                });
+                self.assume(condition, true);
             }
             (_, &[to, from, size, Value::FALSE]) if known.is_memory_transfer_or_set() => {
                 return self.simplify_transfer(inst, known, to, from, size);

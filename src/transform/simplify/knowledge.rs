@@ -4,10 +4,12 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use crate::analysis::value_facts::{Constraint, IntFacts, IntRange, facts_from_operands, leaf_facts, tracked_width};
-use crate::ir::{BinaryOp, CastOp, Context, Flags, Function, Inst, IntPredicate, Op, Value, ValueKind};
+use crate::ir::{BinaryOp, CastOp, Context, Flags, Function, Inst, IntPredicate, Intrinsic, Op, Value, ValueKind};
 
 /// How many of the assumptions about one value are searched, the newest first.
 const ASSUMPTION_BUDGET: usize = 8;
+/// How many steps a chain of inequalities may have.
+const CHAIN_BUDGET: u32 = 3;
 
 /// Places in the two lists of [`Knowledge`], counted from 1; 0 stands for none.
 #[derive(Clone, Copy, Default)]
@@ -130,11 +132,21 @@ impl Knowledge {
         self.slots[index].assumed = self.assumed.len() as u32;
     }
 
-    /// The constant that a branch has shown `value` to be. A pointer is only ever replaced by null, since another
-    /// that is equal to it may point to a different object.
+    /// What branches have shown `value` to be: a constant, or one side of a select. A pointer is only ever replaced
+    /// by null, since another that is equal to it may point to a different object.
     #[inline]
-    pub fn assumed_constant(&self, func: &Function, ctx: &Context, value: Value) -> Option<Value> {
+    pub fn substitute(&self, func: &Function, ctx: &Context, value: Value) -> Option<Value> {
+        self.assumed_constant(func, ctx, value).or_else(|| {
+            let select = value.as_inst().filter(|&inst| func.op(inst) == Op::Select)?;
+            let truth = self.assumed_constant(func, ctx, func.operand(select, 0))?;
+            Some(func.operand(select, if truth == Value::TRUE { 1 } else { 2 }))
+        })
+    }
+
+    #[inline]
+    fn assumed_constant(&self, func: &Function, ctx: &Context, value: Value) -> Option<Value> {
         let newest = self.assumption(self.slot(value).assumed)?;
+
         match (&newest.facts, newest.constraint) {
             (Some(facts), _) => Some(ctx.int(func.type_of(ctx, value), facts.as_constant()?.into())),
             (None, Constraint::Relation(IntPredicate::Eq, other)) => ctx.is_zero(other).then_some(other),
@@ -142,10 +154,16 @@ impl Knowledge {
         }
     }
 
-    fn search(&self, value: Value, question: Constraint) -> Option<bool> {
+    #[inline]
+    fn constraints(&self, value: Value) -> impl Iterator<Item = Constraint> + '_ {
         std::iter::successors(self.assumption(self.slot(value).assumed), |newer| self.assumption(newer.older))
             .take(ASSUMPTION_BUDGET)
-            .find_map(|assumption| assumption.constraint.decides(question))
+            .map(|assumption| assumption.constraint)
+    }
+
+    #[inline]
+    fn search(&self, value: Value, question: Constraint) -> Option<bool> {
+        self.constraints(value).find_map(|constraint| constraint.decides(question))
     }
 
     /// As [`Self::facts`], with what has been assumed of the operand of `value` since that was defined.
@@ -176,14 +194,13 @@ impl Knowledge {
             relation => self.search(x, relation).or_else(|| {
                 tracked_width(func.type_of(ctx, x))?;
                 (self.fresh_facts(func, ctx, x).compare(predicate, &self.fresh_facts(func, ctx, y)))
-                    .or_else(|| self.decide_successor(func, ctx, predicate, x, y))
-                    .or_else(|| self.decide_successor(func, ctx, predicate.swapped(), y, x))
+                    .or_else(|| self.decide_by_chain(func, ctx, predicate, x, y))
             }),
         }
     }
 
-    /// Where `x` is `i + 1` and `i < y`, it is at most `y`.
-    fn decide_successor(
+    /// Decides a comparison by a short chain of values in rising order, as `i - 1 < i < min(n, m) <= n` is.
+    fn decide_by_chain(
         &self,
         func: &Function,
         ctx: &Context,
@@ -192,10 +209,70 @@ impl Knowledge {
         y: Value,
     ) -> Option<bool> {
         use IntPredicate::*;
-        let (Op::Binary(BinaryOp::Add), &[before, step]) = func.definition(x)? else { return None };
-        let asks_order = matches!(predicate.unsigned(), Ule | Ugt) && ctx.as_i64(step) == Some(1);
-        let less = Constraint::Relation(if predicate.is_signed() { Slt } else { Ult }, y);
-        (asks_order && self.search(before, less)?).then_some(predicate.holds_when_equal())
+        let rises = |low, high, strictly: bool| {
+            self.rises(func, ctx, predicate.is_signed(), [low, high], strictly.into(), CHAIN_BUDGET)
+        };
+        let (low, high, truth) = match predicate.unsigned() {
+            Ult => (x, y, true),
+            Uge => (x, y, false),
+            Ugt => (y, x, true),
+            Ule => (y, x, false),
+            _ => return None,
+        };
+        if rises(low, high, true) { Some(truth) } else { rises(high, low, false).then_some(!truth) }
+    }
+
+    /// Whether `high` is known to exceed `low` by at least `gap`.
+    fn rises(
+        &self,
+        func: &Function,
+        ctx: &Context,
+        signed: bool,
+        [low, high]: [Value; 2],
+        gap: i64,
+        depth: u32,
+    ) -> bool {
+        if low == high || depth == 0 {
+            return low == high && gap <= 0;
+        }
+        let through = |middle: Value, step: i64| {
+            !middle.is_constant() && self.rises(func, ctx, signed, [middle, high], gap - step, depth - 1)
+        };
+        let by_branch = |constraint| match constraint {
+            Constraint::Relation(order, middle) if order.is_signed() == signed => match order.unsigned() {
+                IntPredicate::Ult => through(middle, 1),
+                IntPredicate::Ule => through(middle, 0),
+                _ => false,
+            },
+            _ => false,
+        };
+        if self.constraints(low).any(by_branch) {
+            return true;
+        }
+        let Some(inst) = low.as_inst() else { return false };
+        match (func.op(inst), func.operands(inst)) {
+            // Wrapping upwards only makes a sum less.
+            (Op::Binary(BinaryOp::Add), &[from, by]) => {
+                ctx.as_i64(by).and_then(|by| i32::try_from(by).ok()).is_some_and(|by| {
+                    let stays = || match signed {
+                        true => func.flags(inst).contains(Flags::NSW),
+                        false => self.facts(func, ctx, from).unsigned_min() >= by.unsigned_abs().into(),
+                    };
+                    (by >= 0 || stays()) && through(from, -i64::from(by))
+                })
+            }
+            (Op::Binary(BinaryOp::LShr | BinaryOp::UDiv), &[from, _]) => !signed && through(from, 0),
+            (Op::Binary(BinaryOp::Sub), &[from, _]) => {
+                !signed && func.flags(inst).contains(Flags::NUW) && through(from, 0)
+            }
+            (Op::Binary(BinaryOp::And), &[x, y]) => !signed && (through(x, 0) || through(y, 0)),
+            (Op::Binary(BinaryOp::URem), &[_, divisor]) => !signed && through(divisor, 1),
+            (Op::Call(..), &[_, x, y]) => {
+                let least = if signed { Intrinsic::SMin } else { Intrinsic::UMin };
+                func.intrinsic(ctx, inst) == Some(least) && (through(x, 0) || through(y, 0))
+            }
+            _ => false,
+        }
     }
 
     /// The flags that `inst` lacks though the facts of its operands prove them.

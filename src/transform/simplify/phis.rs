@@ -4,13 +4,15 @@ use smallvec::SmallVec;
 
 use super::rules::simplify_to_value;
 use super::walk::Walk;
-use crate::analysis::value_facts::{Constraint, for_each_edge_consequence, is_never_poison};
+use crate::analysis::value_facts::{Constraint, for_each_edge_consequence, implied_condition, is_never_poison};
 use crate::ir::{Block, CastOp, Cursor, Edge, Flags, Inst, IntPredicate, Op, Position, Type, Value};
 
 /// How many phis that feed each other are followed.
 const WEB_BUDGET: usize = 12;
 /// How many inputs a phi may have for an operation to be tried on each.
 const INPUT_BUDGET: usize = 32;
+/// How many pairs of instructions are compared to show two phis equal.
+const TWIN_BUDGET: usize = 32;
 
 type Inputs = SmallVec<[Value; 8]>;
 
@@ -28,7 +30,9 @@ impl Walk<'_> {
         if self.pull_out_extension(phi) || self.learn(phi) {
             return;
         }
-        if let Some(twin) = self.tables.expressions.find_or_record(self.func, phi, |_| true) {
+        if let Some(twin) =
+            self.tables.expressions.find_or_record(self.func, phi, |_| true).or_else(|| self.twin_round_loop(phi))
+        {
             self.merge(phi, twin);
         }
     }
@@ -122,6 +126,70 @@ impl Walk<'_> {
                 self.func.set_operand(phi, index, (edge.index == 0).into());
             }
         }
+    }
+
+    /// Where a phi's input from `from` is a select whose condition is known on that edge, takes the side instead.
+    #[inline]
+    pub(super) fn choose_phi_inputs(&mut self, from: Block) {
+        for index in 0..self.func.succs(from).len() {
+            let (target, slot) = self.func.edge_target(Edge { from, index });
+            let mut next = self.func.first_phi(target);
+            while let Some(phi) = next {
+                next = self.func.next_phi(phi);
+                let (func, input) = (&*self.func, self.func.operand(phi, slot));
+                let Some((Op::Select, &[condition, if_true, if_false])) = func.definition(input) else { continue };
+                let on_edge = || match func.definition(func.terminator(from).into())? {
+                    (Op::Branch, &[tested]) if func.succs(from)[1 - index] != target => {
+                        implied_condition(func, self.ctx, tested, index == 0, condition)
+                    }
+                    _ => None,
+                };
+                let side = self
+                    .tables
+                    .known
+                    .substitute(func, self.ctx, input)
+                    .filter(|&side| side == if_true || side == if_false);
+                if let Some(side) = side.or_else(|| on_edge().map(|truth| if truth { if_true } else { if_false })) {
+                    self.tables.known.forget(self.func, phi);
+                    self.func.set_operand(phi, slot, side);
+                    self.enqueue(phi);
+                    input.as_inst().inspect(|&select| self.enqueue(select));
+                }
+            }
+        }
+    }
+
+    /// An earlier phi of a loop's header that starts equal to `phi` and is changed in the same way on every path.
+    fn twin_round_loop(&self, phi: Inst) -> Option<Inst> {
+        let (func, block) = (&*self.func, self.func.block_of(phi));
+        if func.preds(block).len() > INPUT_BUDGET
+            || func.preds(block).iter().all(|&pred| self.dom.rank(pred) < self.dom.rank(block))
+        {
+            return None;
+        }
+        let is_twin = |&other: &Inst| {
+            let mut pairs = SmallVec::<[[Inst; 2]; 16]>::from_elem([phi, other], 1);
+            let mut done = 0;
+            while let Some(&[a, b]) = pairs.get(done) {
+                done += 1;
+                let shape = |inst| {
+                    (func.op(inst), func.ty(inst), func.flags(inst), func.block_of(inst), func.operands(inst).len())
+                };
+                let is_function = func.op(a) == Op::Phi || func.op(a).is_pure() && func.op(a) != Op::Freeze;
+                if !is_function || shape(a) != shape(b) || func.operands(a).len() > INPUT_BUDGET {
+                    return false;
+                }
+                for (x, y) in func.operands(a).iter().zip(func.operands(b)).filter(|(x, y)| x != y) {
+                    match x.as_inst().zip(y.as_inst()).map(<[Inst; 2]>::from) {
+                        Some(pair) if pairs.contains(&pair) => {}
+                        Some(pair) if pairs.len() < TWIN_BUDGET => pairs.push(pair),
+                        _ => return false,
+                    }
+                }
+            }
+            true
+        };
+        std::iter::successors(func.prev_inst(phi), |&later| func.prev_inst(later)).take(WEB_BUDGET).find(is_twin)
     }
 
     fn add_phi(&mut self, model: Inst, ty: Type, inputs: &[Value]) -> Inst {

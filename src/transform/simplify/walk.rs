@@ -121,6 +121,7 @@ impl<'a> Walk<'a> {
             self.visit(inst);
         }
         self.tables.memory.leave(block);
+        self.choose_phi_inputs(block);
         if self.tables.known.depth() > depth {
             self.tables.scopes.push((self.dom.interval(block).end, depth));
         }
@@ -152,17 +153,21 @@ impl<'a> Walk<'a> {
         }
         if self.tables.known.depth() > 0 && !op.is_pad() && !matches!(op, Op::Opaque(_) | Op::Alloca { .. }) {
             for index in 0..self.func.operands(inst).len() {
-                if let Some(constant) =
-                    self.tables.known.assumed_constant(self.func, self.ctx, self.func.operand(inst, index))
-                {
-                    self.set_operand(inst, index, constant);
+                if let Some(known) = self.tables.known.substitute(self.func, self.ctx, self.func.operand(inst, index)) {
+                    self.set_operand(inst, index, known);
                 }
             }
         }
         match op {
             _ if op.is_pure() => self.visit_pure(inst),
-            Op::Load(access) if access.is_plain() => self.visit_load(inst),
-            Op::Store(access) if access.is_plain() => self.visit_store(inst),
+            Op::Load(access) if access.is_plain() => {
+                self.avoid_null(inst, 0);
+                self.visit_load(inst);
+            }
+            Op::Store(access) if access.is_plain() => {
+                self.avoid_null(inst, 1);
+                self.visit_store(inst);
+            }
             Op::Call(..) | Op::Invoke(_) => self.visit_call(inst),
             Op::Branch => self.visit_branch(inst),
             Op::Switch => self.visit_switch(inst),

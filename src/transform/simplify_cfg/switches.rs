@@ -4,7 +4,9 @@ use smallvec::SmallVec;
 
 use super::Cleaner;
 use crate::analysis::value_facts::{IntRange, int_facts, logical_operands, tracked_width};
-use crate::ir::{BinaryOp, Block, Context, Cursor, Edge, Function, Inst, IntPredicate, MdKind, Op, Type, Value};
+use crate::ir::{
+    BinaryOp, Block, Context, Cursor, Edge, Function, Inst, IntPredicate, Intrinsic, MdKind, Op, Position, Type, Value,
+};
 use crate::transform::utils::dead::erase_if_dead;
 
 /// How many comparisons make a switch.
@@ -157,6 +159,15 @@ impl Cleaner<'_> {
             self.replace_switch(block, condition, [if_true, if_false]);
             return true;
         }
+        if let Some(known @ (Intrinsic::SCmp | Intrinsic::UCmp)) =
+            selector.as_inst().and_then(|inst| func.intrinsic(ctx, inst))
+            && let [Some(less), Some(equal), Some(greater)] =
+                [-1, 0, 1].map(|order| way_of(ctx.int(func.type_of(ctx, selector), order)))
+            && func.single_use(selector).is_some()
+        {
+            self.compare_twice(block, known == Intrinsic::SCmp, [less, equal, greater]);
+            return true;
+        }
         let needless = |&place: &usize| succs[place] == default || self.is_dead_end(succs[place]);
         let needless: SmallVec<[usize; 8]> = (1..succs.len()).rev().filter(needless).collect();
         if !needless.is_empty() {
@@ -181,6 +192,29 @@ impl Cleaner<'_> {
             }
         }
         true
+    }
+
+    /// Replaces a switch on the order of two values by a test for less, and then one for equal.
+    fn compare_twice(&mut self, block: Block, signed: bool, [less, equal, greater]: [Block; 3]) {
+        let switch = self.func.terminator(block);
+        let Some((_, &[_, x, y])) = self.func.definition(self.func.operand(switch, 0)) else { return };
+        (0..self.func.succs(block).len()).for_each(|index| self.cut_edge_to(self.func.succs(block)[index]));
+        let second = self.func.add_block_after(block);
+        let mut cursor = Cursor::before(self.func, self.ctx, switch);
+        let is_less = cursor.icmp(if signed { IntPredicate::Slt } else { IntPredicate::Ult }, x, y);
+        cursor.position = Position::End(second);
+        let is_equal = cursor.icmp(IntPredicate::Eq, x, y);
+        let branch = self.func.set_branch(second, is_equal, equal, greater);
+        self.func.set_location(branch, self.func.location(switch));
+        for (index, to) in [equal, greater].into_iter().enumerate() {
+            let slots = self
+                .func
+                .edge_between(block, to)
+                .map(|old| [old, Edge { from: second, index }].map(|edge| self.func.edge_target(edge).1));
+            slots.inspect(|&[old, new]| self.func.copy_phi_values(to, old, new));
+        }
+        self.replace_switch(block, is_less, [less, second]);
+        self.revisit(second);
     }
 
     fn covers_all_values(&self, switch: Inst) -> bool {

@@ -71,3 +71,20 @@ no:
 never:
   ret i32 2
 }
+
+; CHECK-LABEL: @three_way(
+; CHECK-NEXT: icmp slt i8 %x, %y
+; CHECK-NOT: switch
+; CHECK: ret i32 2
+define i32 @three_way(i8 %x, i8 %y) {
+  %order = call i8 @llvm.scmp.i8.i8(i8 %x, i8 %y)
+  switch i8 %order, label %greater [ i8 -1, label %less  i8 0, label %equal ]
+less:
+  ret i32 0
+equal:
+  ret i32 1
+greater:
+  ret i32 2
+}
+
+declare i8 @llvm.scmp.i8.i8(i8, i8)

@@ -1,5 +1,5 @@
 ; pass: simplify
-; unchanged: @test_says_too_little @equal_pointers_stay_apart @join_forgets_the_test
+; unchanged: @index_before_may_wrap @test_says_too_little @equal_pointers_stay_apart @join_forgets_the_test
 
 ; CHECK-LABEL: @range_makes_division_a_shift(
 ; CHECK: lshr i32 %x, 2
@@ -98,3 +98,42 @@ define i1 @merging_drops_facts(i8 %x, ptr %p) {
   %c = icmp slt i8 %b, 0
   ret i1 %c
 }
+
+; CHECK-LABEL: @index_before_one_in_bounds(
+; CHECK: ret i1 true
+define i1 @index_before_one_in_bounds(i8 %i, i8 %n, i8 %m) {
+  %least = call i8 @llvm.umin.i8(i8 %n, i8 %m)
+  %inside = icmp ult i8 %i, %least
+  %later = icmp ne i8 %i, 0
+  %both = and i1 %inside, %later
+  br i1 %both, label %check, label %out
+check:
+  %before = add i8 %i, -1
+  %ok = icmp ult i8 %before, %n
+  ret i1 %ok
+out:
+  ret i1 false
+}
+
+define i1 @index_before_may_wrap(i8 %i, i8 %n) {
+  %inside = icmp ult i8 %i, %n
+  br i1 %inside, label %check, label %out
+check:
+  %before = add i8 %i, -1
+  %ok = icmp ult i8 %before, %n
+  ret i1 %ok
+out:
+  ret i1 false
+}
+
+; CHECK-LABEL: @access_settles_a_choice(
+; CHECK-NEXT: store i8 0, ptr %p
+; CHECK-NEXT: ret i32 %y
+define i32 @access_settles_a_choice(i1 %c, ptr %p, i32 %x, i32 %y) {
+  %address = select i1 %c, ptr null, ptr %p
+  %chosen = select i1 %c, i32 %x, i32 %y
+  store i8 0, ptr %address
+  ret i32 %chosen
+}
+
+declare i8 @llvm.umin.i8(i8, i8)

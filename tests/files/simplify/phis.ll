@@ -76,3 +76,34 @@ loop:
 out:
   ret i64 %wide
 }
+
+; CHECK-LABEL: @twin_counters(
+; CHECK: ret i8 0
+define i8 @twin_counters(i8 %step) {
+entry:
+  br label %loop
+loop:
+  %a = phi i8 [ 1, %entry ], [ %next.a, %loop ]
+  %b = phi i8 [ 1, %entry ], [ %next.b, %loop ]
+  %next.a = mul i8 %a, %step
+  %next.b = mul i8 %b, %step
+  %c = icmp ult i8 %next.a, 9
+  br i1 %c, label %loop, label %out
+out:
+  %d = sub i8 %a, %b
+  ret i8 %d
+}
+
+; CHECK-LABEL: @side_that_the_edge_takes(
+; CHECK-NOT: select
+; CHECK: ret
+define i8 @side_that_the_edge_takes(i1 %c, i8 %x, i8 %y) {
+entry:
+  %chosen = select i1 %c, i8 %x, i8 %y
+  br i1 %c, label %join, label %other
+other:
+  br label %join
+join:
+  %r = phi i8 [ %chosen, %entry ], [ 3, %other ]
+  ret i8 %r
+}

@@ -190,10 +190,15 @@ fn three_way(s: &Site<'_>, signed: bool, x: Value, y: Value, range: IntRange) ->
 /// A comparison of a `select` as a choice between comparisons, where that leaves no more of them.
 fn through_select(s: &Site<'_>, predicate: IntPredicate, x: Value, y: Value) -> Option<Value> {
     let (condition, a, b) = s.as_select(x)?;
+    let is_three_way =
+        |side| s.once(side) && matches!(s.as_intrinsic(side), Some((Intrinsic::SCmp | Intrinsic::UCmp, ..)));
     match [a, b].map(|side| s.existing(Op::ICmp(predicate), Type::I1, &[side, y])) {
         [Some(first), Some(second)] => Some(s.select(condition, first, second)),
         [Some(first), None] if s.once(x) => Some(s.select(condition, first, s.compare(predicate, b, y))),
         [None, Some(second)] if s.once(x) => Some(s.select(condition, s.compare(predicate, a, y), second)),
+        [None, None] if s.once(x) && [a, b].into_iter().all(is_three_way) => {
+            Some(s.select(condition, s.compare(predicate, a, y), s.compare(predicate, b, y)))
+        }
         _ => None,
     }
 }

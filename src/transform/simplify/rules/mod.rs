@@ -89,8 +89,10 @@ pub(super) fn apply(s: &Site<'_>, op: Op, operands: &[Value]) -> Option<Value> {
             if !site.bundles.is_empty() || site.ty != s.ctx.signature(decl.signature).ty {
                 return None;
             }
+            let swapped = others::order_of_extreme(known).is_some() && x.is_constant() && !y.is_constant();
             others::intrinsic(s, known, x, y)
                 .or_else(|| known.is_commutative().then(|| others::intrinsic(s, known, y, x))?)
+                .or_else(|| swapped.then(|| s.fire("constant to the right", s.intrinsic(known, &[y, x]))))
         }
         _ => None,
     }

@@ -14,6 +14,10 @@ peepholes! {
         "select(1, x, y)" if [s.int(p).is_some() || s.ctx.is_undef_or_poison(p)] => if p == Value::TRUE { x } else { y };
         "select(p, x, poison)" if [gives_way(s, y, x, p)] => x;
         "select(p, undef, C)" if [gives_way(s, x, y, p)] => y;
+        "select(eq(m, null), null, m)" if [
+            s.ty.is_ptr() && let Some((predicate @ (Eq | Ne), m, null)) = s.as_compare(p) && s.ctx.is_zero(null)
+                && (x, y) == if predicate == Eq { (null, m) } else { (m, null) }
+        ] => m;
         "select(xor(p, -1), x, y)" if [s.width != 1 && let Some(p) = s.as_not(p)] => s.select(p, y, x);
         "select(cmp(x, C), select(cmp(x, D), y, z), x)" if [let Some(x) = chosen(s, p, true, x)] => s.select(p, x, y);
         "select(p, x, select(p, y, z))" if [let Some(y) = chosen(s, p, false, y)] => s.select(p, x, y);

@@ -8,6 +8,7 @@ mod branches;
 mod frequency;
 mod legalize;
 mod oracle;
+mod rematerialize;
 mod stack;
 mod tail_recursion;
 mod unroll;
@@ -19,6 +20,7 @@ pub use back_end::AsCompiled;
 pub use branches::Branches;
 pub use legalize::Legalize;
 pub use oracle::Oracle;
+pub use rematerialize::Rematerialize;
 pub use stack::Stack;
 pub use tail_recursion::TailRecursion;
 pub use unroll::Unroll;
@@ -44,6 +46,7 @@ pub fn passes() -> Vec<PassEntry> {
         PassEntry::new(WholeProgram, "Makes all but `main` internal, and defines the globals that are only declared"),
         PassEntry::new(TailRecursion, "Turns a function's last call of itself into a jump"),
         PassEntry::new(Oracle, "Moves the loops that gain most into the SWPP machine's oracle"),
+        PassEntry::new(Rematerialize, "Computes cheap values again where registers run short"),
         PassEntry::new(Unroll, "Unrolls short loops, to fill the waits for their loads"),
         PassEntry::new(Addresses, "Computes addresses by counting and multiplying"),
         PassEntry::new(Arithmetic, "Uses the SWPP machine's cheap operations"),
@@ -73,6 +76,7 @@ pub fn finish() -> Pipeline {
         // The oracle's code is final, so its branches are turned first. Its loops need no asynchronous loads.
         .then(Branches)
         .then(Oracle)
+        .then(Rematerialize)
         .then(Unroll)
         .then(Load2Aload::new(options))
         // From here on alias analysis knows little.

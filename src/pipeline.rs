@@ -62,7 +62,7 @@ pub fn o2(target: &dyn Target) -> Pipeline {
         .then(LoopUnroll::default())
         .then(sroa) // Unrolling makes indices constant.
         .then(simplify.clone())
-        .then_if(pays(MemoryPasses::LOOP_LOAD_ELIM), LoopLoadElim::default()) // It wants loops as yet without carried loads.
+        .then_if(pays(MemoryPasses::LOOP_LOAD_ELIM), LoopLoadElim::with_unrolling()) // It wants loops as yet without carried loads.
         .then_if(pays(MemoryPasses::GVN_HOIST), GvnHoist::default())
         .then(LoadPre::default())
         .then(JumpThreading::default()) // Loads have become phis of constants.
@@ -90,6 +90,8 @@ fn bottom_up(target: &dyn Target, cleanup: Pipeline) -> Pipeline {
         .then(GlobalOpt::default())
         .then(Inline::new(inlining, cleanup))
         .then(GlobalDce::default()) // No time is spent on what has been inlined everywhere.
+        .then_if(target.is_whole_program(), GlobalOpt::default()) // More globals are now `main`'s alone.
+        .then_if(target.is_whole_program(), Sroa::default())
 }
 
 fn is_swpp(target: &dyn Target) -> bool {
@@ -127,7 +129,7 @@ pub fn registry() -> Registry {
             AddressTypePromotion::new,
             "Moves extensions up through the arithmetic that feeds addresses",
         ),
-        PassEntry::new(Load2Aload::default(), "Issues loads early, as asynchronous loads"),
+        PassEntry::with_options(Load2Aload::new, "Issues loads early, as asynchronous loads"),
         PassEntry::with_options(|options| Inline::new(options, Pipeline::new()), "Inlines calls, bottom-up"),
         PassEntry::new(TailCalls::default(), "Marks tail calls, and turns tail recursion into loops"),
         PassEntry::new(InferAttrs::default(), "Infers what functions do to memory and control"),

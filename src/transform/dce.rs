@@ -9,12 +9,13 @@
 //!
 //! It starts from the instructions with effects and marks what they use, so it also finds cycles that only use each
 //! other. Every branch counts as an effect: `simplify-cfg` removes those that have come to decide nothing. Each
-//! instruction is visited once.
+//! instruction is visited once. A declaration of an alias scope goes too, unless the scope tells some two accesses apart.
 
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashSet;
 
 use crate::analysis::Scratch;
-use crate::ir::{Function, Inst};
+use crate::ir::{Constant, Context, Function, Inst, Intrinsic, Md, MdKind, MdOperand, MdSet};
 use crate::pass::{FunctionPass, PassContext};
 
 /// The pass. It counts `deleted` instructions.
@@ -39,6 +40,7 @@ impl FunctionPass for Dce {
         needed.resize(func.inst_capacity(), false);
         pending.clear();
         pending.extend(func.insts_unordered().filter(|&inst| !func.is_removable(cx.ctx, inst)));
+        drop_idle_scope_declarations(cx.ctx, func, pending);
         pending.iter().for_each(|inst| needed[inst.index()] = true);
         while let Some(inst) = pending.pop() {
             let operands = func.operands(inst).iter().filter_map(|operand| operand.as_inst());
@@ -48,4 +50,26 @@ impl FunctionPass for Dce {
         cx.count("deleted", pending.len());
         pending.drain(..).for_each(|inst| func.erase(inst));
     }
+}
+
+/// Takes out of `roots` the declarations of scopes that are not named both by `!alias.scope` and by `!noalias`.
+fn drop_idle_scope_declarations(ctx: &Context, func: &Function, roots: &mut Vec<Inst>) {
+    let declared = |inst| match func.intrinsic(ctx, inst).map(|intrinsic| (intrinsic, func.operands(inst))) {
+        Some((Intrinsic::NoAliasScopeDecl, &[_, list])) => match ctx.constant(list) {
+            Some(Constant::Metadata(list)) => list.as_node(),
+            _ => None,
+        },
+        _ => None,
+    };
+    if !roots.iter().any(|&inst| declared(inst).is_some()) {
+        return;
+    }
+    let scopes = |list| ctx.md(list).operands().filter_map(MdOperand::as_node);
+    let sets: FxHashSet<MdSet> = func.insts_unordered().map(|inst| func.metadata(inst)).collect();
+    let [inside, outside] = [MdKind::AliasScope, MdKind::NoAlias].map(|kind| {
+        let lists: FxHashSet<Md> = sets.iter().filter_map(|&set| ctx.attachment(set, kind)).collect();
+        lists.into_iter().flat_map(scopes).collect::<FxHashSet<Md>>()
+    });
+    let matters = |scope| inside.contains(&scope) && outside.contains(&scope);
+    roots.retain(|&inst| declared(inst).is_none_or(|list| scopes(list).any(matters)));
 }

@@ -23,7 +23,7 @@ use crate::analysis::address::base_and_offset;
 use crate::analysis::alias::{AliasAnalysis, Location};
 use crate::analysis::memory_insts::MemoryInsts;
 use crate::analysis::motion::{always_continues, is_safe_to_speculate};
-use crate::ir::{Block, Context, Cursor, DomTree, Flags, Function, Inst, MdKind, MdSet, Op, Position, Type, Value};
+use crate::ir::{Block, Context, Cursor, DomTree, Flags, Function, Inst, MdKind, Op, Position, Type, Value};
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::ssa::SsaRepair;
@@ -118,6 +118,8 @@ struct Elimination<'a> {
     places: Vec<Option<Place>>,
     /// For each place, a pointer to it and how many accesses it has.
     known: FxHashMap<Place, (Value, u32)>,
+    /// The values that earlier searches have made at the starts of blocks, so that loads share their phis.
+    made: FxHashMap<(Block, Place), Value>,
     /// What stands for each load that has gone.
     replaced: FxHashMap<Value, Value>,
     /// Addresses that may have lost their last use. They stay until the end, as `known` may name them.
@@ -157,6 +159,7 @@ impl<'a> Elimination<'a> {
             dom,
             places,
             known,
+            made: FxHashMap::default(),
             replaced: FxHashMap::default(),
             unused: Vec::new(),
             visited: Vec::new(),
@@ -188,7 +191,7 @@ impl<'a> Elimination<'a> {
         let (mut range, mut always_follows) = (self.accesses.range(join).start..position, true);
         loop {
             let passed = &self.accesses.all()[range.clone()];
-            match self.scan(func, range, place, location) {
+            match self.scan(func, join, range, place, location) {
                 Found::Value(value) => {
                     self.visited.push((join, place, Some(value)));
                     self.cx.count("redundant", 1);
@@ -224,6 +227,7 @@ impl<'a> Elimination<'a> {
             if !always_follows {
                 func.drop_guarded_promises(ctx, copy);
             }
+            share_load(ctx, func, copy);
             repair.define(block, copy);
         }
         self.visited
@@ -231,11 +235,12 @@ impl<'a> Elimination<'a> {
             .filter_map(|entry| Some((entry.0, entry.2?)))
             .for_each(|(block, value)| repair.define(block, value));
         let value = repair.value_at_start(ctx, func, join);
-        repair
-            .phis(func)
-            .collect::<SmallVec<[Inst; 4]>>()
-            .into_iter()
-            .for_each(|phi| func.set_location(phi, func.location(load)));
+        for phi in repair.phis(func).collect::<SmallVec<[Inst; 4]>>() {
+            func.set_location(phi, func.location(load));
+            let passed = self.visited.iter().find(|entry| entry.0 == func.block_of(phi) && entry.2.is_none());
+            self.made.extend(passed.map(|entry| ((entry.0, entry.1), phi.into())));
+        }
+        self.made.insert((join, place), value);
         self.cx.count(if lacking.is_some() { "partial" } else { "redundant" }, 1);
         self.replace(func, load, value);
         Some(())
@@ -246,8 +251,15 @@ impl<'a> Elimination<'a> {
         base.as_inst().is_none_or(|base| func.block_of(base) != join) && is_safe_to_speculate(self.cx.ctx, func, load)
     }
 
-    /// Goes back through the accesses at `positions`.
-    fn scan(&mut self, func: &Function, positions: Range<usize>, place: Place, location: Location) -> Found {
+    /// Goes back through the accesses at `positions`, which are the first of `block`.
+    fn scan(
+        &mut self,
+        func: &Function,
+        block: Block,
+        positions: Range<usize>,
+        place: Place,
+        location: Location,
+    ) -> Found {
         let query = self.alias.query(self.cx.ctx, func);
         for position in positions.rev() {
             let (inst, known) = (self.accesses.all()[position], self.places[position]);
@@ -260,7 +272,8 @@ impl<'a> Elimination<'a> {
             }
             self.budget -= 1;
         }
-        Found::Nothing
+        let made = (func.preds(block).len() > 1).then(|| self.made.get(&(block, place))).flatten();
+        made.map_or(Found::Nothing, |&value| Found::Value(self.current(value)))
     }
 
     /// Looks for the value on every path that ends with one edge into the join; none if some path lacks it.
@@ -278,7 +291,7 @@ impl<'a> Elimination<'a> {
             }
             let pointer = if place == join.1 { location.pointer } else { self.known.get(&place)?.0 };
             let location = Location { pointer: self.current(pointer), tags, ..location };
-            let value = match self.scan(func, self.accesses.range(block), place, location) {
+            let value = match self.scan(func, block, self.accesses.range(block), place, location) {
                 Found::Value(value) => Some(value),
                 Found::Nothing if self.visited.len() < BLOCK_BUDGET && !place.is_made_in(func, block) => None,
                 _ => return None,
@@ -326,19 +339,20 @@ impl<'a> Elimination<'a> {
     }
 
     fn replace(&mut self, func: &mut Function, load: Inst, value: Value) {
-        let ctx = self.cx.ctx;
-        // An earlier load may promise more of its value than this one did.
-        for source in self.visited.iter().filter_map(|entry| entry.2?.as_inst()) {
-            if matches!(func.op(source), Op::Load(_)) && func.metadata(source) != MdSet::EMPTY {
-                for kind in [MdKind::Range, MdKind::NonNull, MdKind::Align] {
-                    if func.attachment(ctx, source, kind) != func.attachment(ctx, load, kind) {
-                        func.set_attachment(ctx, source, kind, None);
-                    }
-                }
-            }
-        }
+        self.visited
+            .iter()
+            .filter_map(|entry| entry.2?.as_inst())
+            .for_each(|source| share_load(self.cx.ctx, func, source));
         self.unused.push(func.operand(load, 0));
         self.replaced.insert(load.into(), value);
         func.replace(load, value);
+    }
+}
+
+/// Lets a load stand for others, which may promise less of the value. Under `!noundef` a broken promise would already
+/// be undefined behaviour, so it may stay.
+fn share_load(ctx: &Context, func: &mut Function, source: Inst) {
+    if matches!(func.op(source), Op::Load(_)) && func.attachment(ctx, source, MdKind::NoUndef).is_none() {
+        func.drop_poisoning_promises(ctx, source);
     }
 }

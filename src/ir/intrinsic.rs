@@ -132,7 +132,8 @@ impl Intrinsic {
         ctx.edit_signature(signature, |data| {
             let memory = (memory != MemoryEffects::ANY).then_some(Attribute::Memory(memory));
             data.attrs = ctx.attr_set(flags.iter().map(|&flag| flag.into()).chain(memory));
-            for (i, flags) in pointers.iter().enumerate() {
+            let is_pointer = |i: usize| ctx.signature_types(signature).1.get(i).is_some_and(|ty| ty.is_ptr());
+            for (i, flags) in pointers.iter().enumerate().filter(|entry| is_pointer(entry.0)) {
                 data.set_param(i, ctx.attr_set(flags.iter().map(|&flag| flag.into()).chain([Attribute::NoCapture])));
             }
             for &i in self.immediate_args() {

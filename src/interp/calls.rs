@@ -11,7 +11,7 @@ use super::loans::{Fence, Terms};
 use super::memory::Origin;
 use super::program::{Callee, Target};
 use super::word::{ARBITRARY, Byte, Word};
-use crate::ir::{Global, MemoryEffects, Type, TypeData};
+use crate::ir::{Global, MemoryEffects, ModRef, Type, TypeData};
 use crate::text::Names;
 
 /// The most frames that an error shows.
@@ -67,7 +67,17 @@ impl Interpreter<'_> {
         let (result, args) = (operand(ret)?, params.iter().map(|&ty| operand(ty)).collect::<Result<Vec<_>, Stop>>()?);
         let (contract, starts) = (self.program.contract(ctx.plain_signature(ret, params)), Site::starts(&args));
         let ty = ctx.signature(signature).ty;
-        Ok(Rc::new(Site { callee: 0, direct: Some(function), ty, args, starts, result, contract, landing: None }))
+        Ok(Rc::new(Site {
+            callee: 0,
+            direct: Some(function),
+            is_tail: false,
+            ty,
+            args,
+            starts,
+            result,
+            contract,
+            landing: None,
+        }))
     }
 
     fn explain(&self, mut stop: Stop) -> RunError {
@@ -134,6 +144,10 @@ impl Interpreter<'_> {
                 {
                     global
                 }
+                object if matches!(object.origin, Origin::Input(_) | Origin::Foreign(_)) => {
+                    let contract = self.program.contract(ctx.plain_signature(Type::VOID, &[]));
+                    return Ok(Rc::new(Callee { global: None, ty: site.ty, target: Target::Declared(None), contract }));
+                }
                 _ => return undefined("a call through a pointer that is not to a function"),
             },
         };
@@ -162,7 +176,7 @@ impl Interpreter<'_> {
         let mut activation = Activation { site, callee, stack, loans, fences, returned: None };
         let started = self.pass_arguments(&mut activation).and_then(|()| match &activation.callee.target {
             Target::Body(code) => self.prepare_frame(&activation, code).map(|varargs| Some((code.clone(), varargs))),
-            Target::Declared(_) => self.call_external(&activation).map(|()| None),
+            Target::Declared(_) => self.call_external(&activation, pointer).map(|()| None),
         });
         if let Ok(Some((code, varargs))) = started {
             let mut regs = code.spare_frames.borrow_mut().pop().unwrap_or_else(|| code.template.clone());
@@ -204,6 +218,18 @@ impl Interpreter<'_> {
                 words[0] = memory.lend(words[0], promise.terms);
             }
         }
+        if site.is_tail
+            && let Some(&lowest) =
+                self.frames.last().and_then(|caller| memory.stack.get(caller.activation.stack as usize))
+        {
+            let slots = memory.objects[lowest].base..first_local;
+            for word in &mut self.words {
+                let object = &memory.objects[word.object()];
+                if object.origin == Origin::Stack && slots.contains(&object.base) {
+                    *word = memory.lend(*word, Terms { allowed: ModRef::empty(), ..Terms::NONE });
+                }
+            }
+        }
         let returned = contracts[0]
             .returned
             .or(contracts[1].returned)
@@ -235,10 +261,10 @@ impl Interpreter<'_> {
     }
 
     /// Leaves the result in `self.words`.
-    fn call_external(&mut self, activation: &Activation) -> Result<(), Stop> {
+    fn call_external(&mut self, activation: &Activation, pointer: Word) -> Result<(), Stop> {
         let (program, site, global) = (&self.program, &*activation.site, activation.callee.global);
         let builtin = if let Target::Declared(builtin) = activation.callee.target { builtin } else { None };
-        let mut call = ExternalCall { program, global, site, words: &self.words, state: &mut self.state };
+        let mut call = ExternalCall { program, global, pointer, site, words: &self.words, state: &mut self.state };
         let is_intrinsic = call.name().starts_with("llvm.");
         let supplied =
             self.externals.as_mut().filter(|_| !is_intrinsic).and_then(|externals| externals.call(&mut call));

@@ -204,6 +204,8 @@ pub(super) struct Edge {
 pub(super) struct Site {
     pub callee: Reg,
     pub direct: Option<Global>,
+    /// Whether the callee promises to leave the caller's slots alone.
+    pub is_tail: bool,
     pub ty: Type,
     pub args: Vec<Operand>,
     /// Where each argument starts once they are gathered into one list.

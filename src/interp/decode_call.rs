@@ -8,7 +8,9 @@ use super::error::{Stop, unsupported};
 use super::promise::Promise;
 use super::word::ARBITRARY;
 use crate::ir::eval::{LaneKind, LaneOp, int};
-use crate::ir::{Access, Align, BinaryOp, Call, Flags, IntPredicate, Intrinsic, ModRef, Op, RmwOp, Type, Value};
+use crate::ir::{
+    Access, Align, BinaryOp, Call, Flags, IntPredicate, Intrinsic, ModRef, Op, RmwOp, TailKind, Type, Value,
+};
 
 impl Site {
     pub fn starts(args: &[Operand]) -> Vec<usize> {
@@ -41,8 +43,18 @@ impl Decoder<'_, '_> {
         } else {
             self.watch(0, Type::VOID, true, false);
             let (contract, starts) = (self.program.contract(signature), Site::starts(&args));
-            let site =
-                Site { callee, direct, ty: call.site.ty, args, starts, result: result.clone(), contract, landing };
+            let is_tail = self.program.strict && matches!(op, Op::Call(_, TailKind::Tail | TailKind::MustTail));
+            let site = Site {
+                callee,
+                direct,
+                is_tail,
+                ty: call.site.ty,
+                args,
+                starts,
+                result: result.clone(),
+                contract,
+                landing,
+            };
             self.emit(Step::Call(Rc::new(site)));
         }
         if !op.is_terminator() {

@@ -142,7 +142,9 @@ pub(super) struct Streams {
 /// A call to a function that has no body, and the means to carry it out. Every access is checked.
 pub struct ExternalCall<'a> {
     pub(super) program: &'a Program<'a>,
-    pub(super) global: Global,
+    pub(super) global: Option<Global>,
+    /// The address that was called.
+    pub(super) pointer: Word,
     pub(super) site: &'a Site,
     pub(super) words: &'a [Word],
     pub(super) state: &'a mut State,
@@ -151,7 +153,7 @@ pub struct ExternalCall<'a> {
 impl<'a> ExternalCall<'a> {
     /// The name of the function.
     pub fn name(&self) -> &'a str {
-        self.program.ctx.symbol(self.global).name()
+        self.global.map_or("", |global| self.program.ctx.symbol(global).name())
     }
 
     /// The arguments.

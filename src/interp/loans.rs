@@ -156,7 +156,9 @@ impl Memory {
             through.push(loan.number == ancestor);
             if loan.number == ancestor {
                 if !loan.terms.allowed.contains(access) {
-                    return undefined(format_args!("a {verb} through an argument whose attributes rule that out"));
+                    return undefined(format_args!(
+                        "a {verb} through an argument, where attributes or `tail` rule that out"
+                    ));
                 }
                 ancestor = loan.parent;
             }

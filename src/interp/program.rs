@@ -25,7 +25,8 @@ pub(super) enum Target {
 }
 
 pub(super) struct Callee {
-    pub global: Global,
+    /// None for what a made-up pointer of a refinement check leads to.
+    pub global: Option<Global>,
     pub ty: Type,
     pub target: Target,
     pub contract: Rc<Contract>,
@@ -133,8 +134,12 @@ impl<'a> Program<'a> {
             Some(body) => Target::Body(Rc::new(self.decode(memory, body)?)),
             None => Target::Declared(libc::lookup(self.ctx, global)),
         };
-        let callee =
-            Callee { global, ty: self.ctx.signature(signature).ty, target, contract: self.contract(signature) };
+        let callee = Callee {
+            global: Some(global),
+            ty: self.ctx.signature(signature).ty,
+            target,
+            contract: self.contract(signature),
+        };
         Ok(self.callees[global.as_u32() as usize].insert(Rc::new(callee)).clone())
     }
 

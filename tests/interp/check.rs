@@ -79,6 +79,7 @@ fn wrong_changes_are_found() {
             "%r = load volatile i32, ptr @g",
             "volatile load",
         ),
+        ("%r = call i32 %p(i32 1)", "%r = call i32 %q(i32 1)", "at an indirect call"),
         ("%r = call i32 @putchar(i32 65)", "%r = add i32 65, 0", "printed \"A\""),
         ("%r = add i32 0, 0", "br label %l | l: | br label %l | never: | %r = add i32 0, 0", "now it does not"),
     ];

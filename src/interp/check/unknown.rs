@@ -77,9 +77,10 @@ impl Summary {
     }
 }
 
+/// The summary of each declaration by its name. The empty name stands for all calls through made-up pointers.
 pub(super) fn summarise(module: &Module) -> FxHashMap<String, Summary> {
     let ctx = &module.ctx;
-    let mut summaries = vec![None; ctx.global_capacity()];
+    let (mut summaries, mut indirect) = (vec![None; ctx.global_capacity()], Summary::ANY);
     for global in ctx.globals().into_iter().filter(|&global| !ctx.symbol(global).is_definition()) {
         if let Some(decl) = ctx.symbol(global).as_function() {
             summaries[global.as_u32() as usize].insert(Summary::ANY).narrow(ctx, ctx.signature(decl.signature));
@@ -87,7 +88,11 @@ pub(super) fn summarise(module: &Module) -> FxHashMap<String, Summary> {
     }
     let must_progress = module.bodies.iter().any(|func| func.attrs(ctx).has(Attr::MustProgress));
     for call in module.bodies.iter().flat_map(|func| func.insts_unordered().filter_map(|inst| func.call(ctx, inst))) {
-        if let Some(summary) = call.callee.as_global().and_then(|callee| summaries[callee.as_u32() as usize].as_mut()) {
+        let summary = match call.callee.as_global() {
+            Some(callee) => summaries[callee.as_u32() as usize].as_mut(),
+            None => (!call.callee.is_constant()).then_some(&mut indirect),
+        };
+        if let Some(summary) = summary {
             summary.narrow(ctx, call.site);
             summary.may_exit &= !must_progress || summary.effects.overall().writes();
         }
@@ -95,7 +100,7 @@ pub(super) fn summarise(module: &Module) -> FxHashMap<String, Summary> {
     let named = |global: crate::ir::Global| {
         Some((ctx.symbol(global).name().to_owned(), summaries[global.as_u32() as usize].take()?))
     };
-    ctx.globals().into_iter().filter_map(named).collect()
+    ctx.globals().into_iter().filter_map(named).chain([(String::new(), indirect)]).collect()
 }
 
 /// Changes the bytes at `pointer`, unless they are not there, may not change, or hold an address.
@@ -136,13 +141,9 @@ impl Observer {
             dice.absorb(self.epoch);
             let sees_all = summary.effects.get(MemoryKind::Other).reads();
             let kept = self.escaped.iter().filter(|_| sees_all).map(|&pointer| (vec![pointer], true));
-            self.event(
-                memory,
-                format!("a call to @{name}"),
-                args.iter().cloned().chain(kept).collect(),
-                printed,
-                sees_all,
-            )?;
+            let what = if call.global.is_some() { format!("a call to @{name}") } else { "an indirect call".into() };
+            let callee = call.global.is_none().then(|| (vec![call.pointer], false));
+            self.event(memory, what, args.iter().cloned().chain(callee).chain(kept).collect(), printed, sees_all)?;
             self.write(memory, summary, site, &args, (clobbers && !is_tame).then(|| dice.below(16)))?;
         } else {
             dice.absorb(if summary.effects.get(MemoryKind::Inaccessible).reads() { self.hidden_epoch } else { 0 });

@@ -60,7 +60,13 @@ impl Memory {
         let lenient = LaneOp { flags: op.flags - Flags::POISONING, ..*op };
         let op = if has_undef && !matches!(op.kind, LaneKind::Overflows(_)) { &lenient } else { op };
         let (mut result, undef) = match op.apply(&bits) {
-            Ok(result) if has_undef => (result, spread_undef(op, &bits, args)),
+            Ok(result) if has_undef => (
+                result,
+                spread_undef(op, &bits, args).unwrap_or_else(|| {
+                    self.blurred |= !args.iter().any(|arg| join::<T>(arg, |word| word.undef) == T::ones(op.from_width));
+                    T::ones(op.to_width)
+                }),
+            ),
             Ok(result) => (result, T::zero()),
             Err(Fault::Poison) if has_undef => (T::zero(), T::ones(op.to_width)),
             Err(Fault::Poison) => return poison(),
@@ -133,15 +139,15 @@ impl Memory {
     }
 }
 
-/// The bits of the result that the operands' `undef` bits can change.
-fn spread_undef<T: Bits>(op: &LaneOp, bits: &[T], args: &[&[Word]]) -> T {
+/// The bits of the result that the operands' `undef` bits can change; none where they are not followed.
+fn spread_undef<T: Bits>(op: &LaneOp, bits: &[T], args: &[&[Word]]) -> Option<T> {
     let undef: SmallVec<[T; 3]> = args.iter().map(|arg| join(arg, |word| word.undef)).collect();
-    let (width, all) = (op.from_width, T::ones(op.to_width));
+    let width = op.from_width;
     let either = undef.iter().cloned().fold(T::zero(), T::bitor);
     let highest = |index: usize| bits[index].clone() | undef[index].clone();
     let moved = |masks: &[T]| op.apply(masks).unwrap_or_else(|_| T::ones(op.to_width));
-    match op.kind {
-        _ if op.from.is_float() || op.to.is_float() => all,
+    Some(match op.kind {
+        _ if op.from.is_float() || op.to.is_float() => return None,
         LaneKind::Binary(BinaryOp::And) => highest(0) & highest(1) & either,
         LaneKind::Binary(BinaryOp::Or) => (highest(0) | highest(1)) ^ (bits[0].clone() | bits[1].clone()),
         LaneKind::Binary(BinaryOp::Xor) => either,
@@ -170,8 +176,8 @@ fn spread_undef<T: Bits>(op: &LaneOp, bits: &[T], args: &[&[Word]]) -> T {
             let (least, most) = (|i: usize| bits[i].clone() ^ sign(i), |i: usize| highest(i) ^ sign(i));
             T::from((op.apply(&[least(0), most(1)]) != op.apply(&[most(0), least(1)])).into())
         }
-        _ => all,
-    }
+        _ => return None,
+    })
 }
 
 /// One word of a `select` whose condition is not plain.

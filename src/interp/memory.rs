@@ -87,6 +87,8 @@ pub(super) struct Memory {
     pub fences: Vec<Fence>,
     /// Whether the run so far hangs on a choice that another correct run could make otherwise.
     pub chose: bool,
+    /// Whether bits have been called `undef` that may not be.
+    pub blurred: bool,
     /// With a checkpoint, the old contents of each object below it that has been written.
     pub saved: Vec<(usize, Vec<Byte>)>,
     checkpoint: Option<Checkpoint>,
@@ -119,6 +121,7 @@ impl Memory {
             loans: Loans::default(),
             fences: Vec::new(),
             chose: false,
+            blurred: false,
             saved: Vec::new(),
             checkpoint: None,
         }
@@ -429,7 +432,7 @@ impl Memory {
             self.by_address.remove(&object.base);
         }
         (self.next_address, self.next_input_address, self.used) = (at.next_address, FIRST_INPUT_ADDRESS, at.used);
-        (self.heap_bytes, self.chose, self.loans) = (0, false, Loans::default());
+        (self.heap_bytes, self.chose, self.blurred, self.loans) = (0, false, false, Loans::default());
         self.free_numbers.clear();
         self.stack.clear();
         self.fences.clear();

@@ -96,6 +96,10 @@ fn right_changes_raise_no_alarm() {
     let cases = [
         ("%r = add nsw i32 %x, 1", "%r = add i32 %x, 1"),
         ("%r = or i32 undef, 1", "%r = add i32 7, 0"),
+        (
+            "call void @unknown(ptr %p) | %at = getelementptr i8, ptr %p, i64 8 | %n = load ptr, ptr %at | %r = load i32, ptr %n",
+            "call void @unknown(ptr %p) | %at = getelementptr i8, ptr %p, i64 8 | %n = load ptr, ptr %at | %r = load i32, ptr %n",
+        ),
         ("%r = freeze i32 undef", "%r = add i32 7, 0"),
         (
             "%a = add nsw i32 %x, 1 | %f = freeze i32 %a | %c = icmp slt i32 %f, 0 | br i1 %c, label %t, label %e | t: | ret i32 1 | e: | %r = add i32 0, 0",
@@ -139,6 +143,12 @@ fn right_changes_raise_no_alarm() {
         let verdict = verdict(before, after);
         assert!(matches!(verdict, Verdict::Refines { .. }), "{before}\nto {after}\ngave {verdict:?}");
     }
+}
+
+#[test]
+fn undef_that_is_followed_roughly_raises_no_alarm() {
+    let after = "%w = and i32 undef, 256 | %big = or i32 %w, 16 | %r = call i32 @llvm.umin.i32(i32 %big, i32 8)";
+    assert!(matches!(verdict("%r = add i32 8, 0", after), Verdict::Unchecked(_)));
 }
 
 #[test]

@@ -137,7 +137,10 @@ impl<'c> Comparison<'c> {
 
     /// Notes that an old object must agree with its twin, if it has one.
     pub fn named_object(&mut self, number: usize) {
-        if let Some(twin) = (self.old)(number).and_then(|object| self.twin(number, object.origin)) {
+        if let Some(object) = (self.old)(number)
+            && let Some(twin) = self.twin(number, object.origin)
+            && (object.written || self.new.objects[twin.object()].written)
+        {
             self.visit((number, twin.object(), 0));
         }
     }

@@ -28,7 +28,7 @@ const SLOWDOWN_BUDGET: (u64, u64) = (32, 100_000);
 /// A function is given up after this many inputs have run out of fuel.
 const TIMEOUT_BUDGET: u32 = 3;
 /// How many of the last inputs have large buffers, if none of the others could be run.
-const ROOMY_INPUTS: u32 = 4;
+const ROOMY_INPUTS: u32 = 2;
 
 /// Which functions must refine their old selves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -297,6 +297,7 @@ impl<'a> Checker<'a> {
         let found = |input, difference| Ok(Some(Counterexample { function: name.to_owned(), input, difference }));
         let Ok(new) = self.after.function(name) else { return found(input, "the function is gone".into()) };
 
+        let was_exploring = matches!(mode, Mode::Explore);
         let mut first = self.before.trace(old, Observer::new(world.clone(), input, mode), fuel);
         trial.used_surroundings = first.observer.has_answered || self.before.state.streams.consumed != 0;
         if let Err(RunError {
@@ -327,8 +328,15 @@ impl<'a> Checker<'a> {
                 Err(difference) => difference,
             },
         };
+        // The first run met its input as that grew, so only a run on the whole of it can show a difference.
+        if was_exploring {
+            return self.find_difference(name, input, fuel, Mode::Record, trial);
+        }
         // Following alias metadata is slow, so it waits until there is a difference to explain.
         self.before.trace(old, Observer::new(world, input.clone(), Mode::Audit), fuel);
+        if self.after.state.memory.blurred {
+            return Err(format!("`undef` bits that were followed only roughly may explain this: {difference}"));
+        }
         if self.before.state.memory.chose {
             return Err(format!(
                 "a free choice, or an input that breaks an assumption, may explain this: {difference}"

@@ -271,8 +271,8 @@ impl Observer {
             if number == 0 || objects.get(&number).is_some_and(|kept| !kept.dormant) {
                 continue;
             }
-            let Object { origin, base, stale_below, .. } = *object;
-            let mut kept = Object { origin, base, stale_below, dormant: true, ..Object::default() };
+            let Object { origin, base, stale_below, written, .. } = *object;
+            let mut kept = Object { origin, base, stale_below, written, dormant: true, ..Object::default() };
             if is_read && !object.dormant && object.size() <= room {
                 (room, self.kept_bytes) = (room - object.size(), self.kept_bytes + object.size());
                 (kept.bytes, kept.dormant) = (object.bytes.clone(), false);

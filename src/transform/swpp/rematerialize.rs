@@ -111,7 +111,8 @@ fn repeat_at_uses(func: &mut Function, cx: &PassContext<'_>, liveness: &Liveness
         let is_cast = |&user: &Inst| {
             user != inst && liveness.register_of(user.into()) == inst.into() && func.block_of(user) == home
         };
-        match func.users(name).filter(is_cast).find(|&cast| func.uses(cast).any(|site| is_far(func, site))) {
+        let far_cast = func.users(name).filter(is_cast).find(|&cast| func.uses(cast).any(|site| is_far(func, site)));
+        match far_cast {
             Some(cast) => work.push(cast),
             None => {
                 let mut at_ends = FxHashMap::default();

@@ -146,6 +146,12 @@ impl Context {
         }
     }
 
+    /// An interned constant without its lists, which is enough to tell its kind.
+    #[inline]
+    fn head(&self, value: Value) -> Option<&Constant<'static>> {
+        Some(&self.constants.get(value.as_interned()?).head)
+    }
+
     /// The value of this constant, in its canonical form.
     pub fn intern_constant(&self, constant: Constant<'_>) -> Value {
         match constant {
@@ -309,9 +315,15 @@ impl Context {
     /// The scalar integer of at most 128 bits that `value` is.
     #[inline]
     pub fn as_int(&self, value: Value) -> Option<IntConstant> {
-        match self.constant(value)? {
-            Constant::Int(int) => Some(int),
-            _ => None,
+        match value.as_small() {
+            Some((width, signed)) => Some(IntConstant::new(width, signed as u128)),
+            None => {
+                if let Constant::Int(int) = *self.head(value)? {
+                    Some(int)
+                } else {
+                    None
+                }
+            }
         }
     }
 
@@ -333,21 +345,23 @@ impl Context {
     /// Whether `value` is a constant whose bits are all zero.
     #[inline]
     pub fn is_zero(&self, value: Value) -> bool {
-        match self.constant(value) {
-            Some(Constant::Int(int)) => int.bits == 0,
-            other => matches!(other, Some(Constant::Zero(_) | Constant::Float(_, 0) | Constant::WideInt(_, []))),
+        match (value.as_small(), self.head(value)) {
+            (Some((_, signed)), _) => signed == 0,
+            (_, Some(Constant::Int(int))) => int.bits == 0,
+            (_, Some(Constant::WideInt(..))) => matches!(self.constant(value), Some(Constant::WideInt(_, []))),
+            (_, head) => matches!(head, Some(Constant::Zero(_) | Constant::Float(_, 0))),
         }
     }
 
     /// Whether `value` is the constant `poison`.
     #[inline]
     pub fn is_poison(&self, value: Value) -> bool {
-        matches!(self.constant(value), Some(Constant::Poison(_)))
+        matches!(self.head(value), Some(Constant::Poison(_)))
     }
 
     /// Whether `value` is the constant `undef` or `poison`.
     #[inline]
     pub fn is_undef_or_poison(&self, value: Value) -> bool {
-        matches!(self.constant(value), Some(Constant::Undef(_) | Constant::Poison(_)))
+        matches!(self.head(value), Some(Constant::Undef(_) | Constant::Poison(_)))
     }
 }

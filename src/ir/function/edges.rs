@@ -35,10 +35,12 @@ pub(super) struct Pools {
 }
 
 impl Pools {
+    #[inline]
     fn get(&self, ends: Ends, index: usize) -> (Block, usize) {
         (ends.blocks.as_slice(&self.blocks)[index], ends.slots.as_slice(&self.slots)[index].0 as usize)
     }
 
+    #[inline]
     fn set(&mut self, mut ends: Ends, index: usize, (block, slot): (Block, usize)) {
         ends.blocks.as_mut_slice(&mut self.blocks)[index] = block;
         ends.slots.as_mut_slice(&mut self.slots)[index] = Slot(slot as u32);

@@ -224,10 +224,13 @@ impl<'a> Query<'a> {
     fn call_mod_ref(&self, inst: Inst, call: &Call<'_>, location: Location) -> ModRef {
         let (ctx, func) = (self.ctx, self.func);
         let overall = call.memory().with(MemoryKind::Inaccessible, ModRef::empty()).overall();
-        if overall.is_empty() {
+        let object = underlying_object(ctx, func, location.pointer);
+        if object == inst.into() && call.ret_has(Attr::NoAlias) {
+            // An allocation gives its bytes their first contents.
+            return ModRef::WRITE;
+        } else if overall.is_empty() {
             return overall;
         }
-        let object = underlying_object(ctx, func, location.pointer);
         let origin = Origin::of(ctx, func, object);
         // These reach locals without being handed them: by ending their life, by running the code after the call
         // twice, or by waiting for other threads that share an argument.

@@ -140,6 +140,11 @@ impl Hoister<'_> {
                     passed_over = Some(inst);
                 }
             }
+            // Where a diamond or a triangle closes, what all paths share further down has risen to here already.
+            let meets = |&succ: &Block| succ == block || func.succs(succ) == [block];
+            if func.succs(fork).len() == 2 && func.succs(fork).iter().all(meets) {
+                return;
+            }
         }
     }
 

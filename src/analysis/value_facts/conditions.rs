@@ -27,7 +27,11 @@ impl Constraint {
     /// The constraint on `x` that `x predicate other` is.
     #[inline]
     pub fn of_comparison(ctx: &Context, predicate: IntPredicate, other: Value) -> Self {
-        let constant = ctx.as_int(other).filter(|constant| constant.width() <= IntFacts::MAX_WIDTH);
+        let constant = other
+            .is_constant()
+            .then(|| ctx.as_int(other))
+            .flatten()
+            .filter(|constant| constant.width() <= IntFacts::MAX_WIDTH);
         let range = constant.and_then(|c| IntRange::satisfying(predicate, c.width(), c.unsigned() as u64));
         range.map_or(Self::Relation(predicate, other), Self::Within)
     }

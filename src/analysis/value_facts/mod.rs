@@ -95,7 +95,9 @@ pub fn is_non_zero(func: &Function, ctx: &Context, value: Value) -> bool {
 /// What is known of `value` without looking at any instruction. Panics unless its type has a [`tracked_width`].
 #[inline]
 pub fn leaf_facts(func: &Function, ctx: &Context, value: Value) -> IntFacts {
-    if let Some(constant) = ctx.as_int(value) {
+    if value.is_constant()
+        && let Some(constant) = ctx.as_int(value)
+    {
         return IntFacts::constant(constant.width(), constant.unsigned() as u64);
     }
     let width = tracked_width(func.type_of(ctx, value)).expect("facts describe integers of at most 64 bits");

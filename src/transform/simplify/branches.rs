@@ -18,7 +18,7 @@ impl Walk<'_> {
             self.set_operand(branch, 0, opposite);
         }
         let condition = self.func.operand(branch, 0);
-        if condition == Value::TRUE || condition == Value::FALSE || self.ctx.is_undef_or_poison(condition) {
+        if condition.is_constant() && (self.ctx.as_int(condition).is_some() || self.ctx.is_undef_or_poison(condition)) {
             self.keep_only(branch, usize::from(condition != Value::TRUE));
         }
     }
@@ -103,6 +103,9 @@ impl Walk<'_> {
     /// An access through a choice between null and another pointer shows which way the choice went.
     #[inline]
     pub(super) fn avoid_null(&mut self, access: Inst, index: usize) {
+        if !self.tables.known.has_selects {
+            return;
+        }
         let (func, ctx, address) = (&*self.func, self.ctx, self.func.operand(access, index));
         let Some((Op::Select, &[condition, if_true, if_false])) = func.definition(address) else { return };
         let truth = ctx.is_zero(if_false);

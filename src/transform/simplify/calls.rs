@@ -3,7 +3,8 @@
 use super::walk::Walk;
 
 use crate::ir::{
-    Access, Align, Attr, Call, Constant, Cursor, Flags, Inst, Intrinsic, MdKind, Op, Rewrite, Type, Value, eval,
+    Access, Align, Attr, Call, Constant, Cursor, Flags, Inst, Intrinsic, MdKind, Op, Rewrite, TailKind, Type, Value,
+    eval,
 };
 
 /// The weights of the expected and of any other way out of a branch.
@@ -17,30 +18,42 @@ fn promised_align(call: &Call<'_>, position: usize) -> Align {
 
 impl Walk<'_> {
     pub(super) fn visit_call(&mut self, inst: Inst) {
-        let Some(call) = self.func.call(self.ctx, inst) else { return };
-        let (intrinsic, is_call) = (call.intrinsic, !self.func.op(inst).is_terminator());
-        let is_ordinary = matches!(self.func.op(inst), Op::Call(_, tail) if tail != crate::ir::TailKind::MustTail);
-        let gone = match intrinsic {
-            _ if !is_ordinary || !call.bundle_operands.is_empty() => false,
-            Some(known) => self.visit_intrinsic(inst, known),
-            None => self.simplify_library_call(inst),
-        };
-        let Some(call) = Some(inst).filter(|_| !gone).and_then(|inst| self.func.call(self.ctx, inst)) else { return };
-        let memory = call.memory().overall();
+        let (ctx, op, ty) = (self.ctx, self.func.op(inst), self.func.ty(inst));
+        let Some(call) = self.func.call(ctx, inst) else { return };
+        let (intrinsic, memory) = (call.intrinsic, call.memory().overall());
+        let is_ordinary =
+            matches!(op, Op::Call(_, tail) if tail != TailKind::MustTail) && call.bundle_operands.is_empty();
+        let can_merge = !memory.writes()
+            && !matches!(ty, Type::TOKEN | Type::VOID)
+            && !(call.has(Attr::Convergent) || call.has(Attr::NoMerge) || call.ret_has(Attr::NoAlias))
+            // A coroutine may go on in another thread, where such a call as `__errno_location` gives something else.
+            && !self.func.attrs(ctx).has(Attr::PresplitCoroutine);
+        let has_range = ty.is_int()
+            && (call.ret_attrs().iter().any(|attrs| attrs.range().is_some())
+                || self.func.metadata(inst) != Default::default());
+        if (!memory.writes() || intrinsic.is_some_and(|known| !known.is_memory_transfer_or_set()))
+            && self.func.is_dead(ctx, inst)
+        {
+            return self.erase(inst);
+        }
+        if is_ordinary
+            && match intrinsic {
+                Some(known) => self.visit_intrinsic(inst, known),
+                None => self.simplify_library_call(inst),
+            }
+        {
+            return;
+        }
         if memory.writes() {
             self.note_write(inst);
-        } else if is_call && is_ordinary && self.func.ty(inst) != Type::TOKEN && self.func.ty(inst) != Type::VOID {
-            let is_unique = call.has(Attr::Convergent) || call.has(Attr::NoMerge) || call.ret_has(Attr::NoAlias);
-            // A coroutine may go on in another thread, where such a call as `__errno_location` gives something else.
-            if !is_unique && !self.func.attrs(self.ctx).has(Attr::PresplitCoroutine) {
-                return match (memory.reads(), intrinsic) {
-                    (false, Some(_)) => self.visit_pure(inst),
-                    (reads, _) => self.number_call(inst, reads),
-                };
-            }
         }
-        if is_call {
-            self.learn(inst);
+        match (memory.reads(), intrinsic) {
+            (false, Some(_)) if is_ordinary && can_merge => self.visit_pure(inst),
+            (reads, _) if is_ordinary && can_merge => self.number_call(inst, reads),
+            _ if has_range && is_ordinary => {
+                self.learn(inst);
+            }
+            _ => {}
         }
     }
 

@@ -25,6 +25,8 @@ struct Assumption {
     constraint: Constraint,
     /// For an integer, all that is known once this is assumed.
     facts: Option<IntFacts>,
+    /// The constant that the value then is.
+    constant: Option<Value>,
 }
 
 #[derive(Default)]
@@ -35,6 +37,10 @@ pub struct Knowledge {
     defined: Vec<IntFacts>,
     /// A stack that follows the walk down the dominator tree.
     assumed: Vec<Assumption>,
+    /// How many of those say what a value is.
+    equalities: usize,
+    /// Whether the walk has come by a select.
+    pub has_selects: bool,
 }
 
 impl Knowledge {
@@ -43,6 +49,7 @@ impl Knowledge {
         self.slots.clear();
         self.defined.clear();
         self.assumed.clear();
+        (self.equalities, self.has_selects) = (0, false);
         self.grow(func);
     }
 
@@ -98,12 +105,18 @@ impl Knowledge {
     ///
     /// Facts say nothing of poison, so they no longer hold once an instruction gives a value where it gave poison.
     pub fn forget(&mut self, func: &Function, inst: Inst) {
-        self.slots[self.args + inst.index()].defined = 0;
+        self.forget_own(inst);
         let mut pending = SmallVec::<[Inst; 8]>::from_elem(inst, 1);
         while let Some(inst) = pending.pop() {
             let had_facts = |user: &Inst| std::mem::take(&mut self.slots[self.args + user.index()].defined) != 0;
             pending.extend(func.users(inst).filter(had_facts));
         }
+    }
+
+    /// Drops the facts of an instruction from which none have been drawn yet.
+    #[inline]
+    pub fn forget_own(&mut self, inst: Inst) {
+        self.slots[self.args + inst.index()].defined = 0;
     }
 
     /// How many assumptions hold.
@@ -117,41 +130,51 @@ impl Knowledge {
     pub fn retreat(&mut self, depth: usize) {
         for assumption in self.assumed.drain(depth..).rev() {
             self.slots[assumption.slot as usize].assumed = assumption.older;
+            self.equalities -= usize::from(assumption.constant.is_some());
         }
     }
 
     pub fn assume(&mut self, func: &Function, ctx: &Context, value: Value, constraint: Constraint) {
         let Some(index) = self.index(value) else { return };
-        // A comparison that is made again is decided from its operands.
-        if matches!(func.definition(value), Some((Op::ICmp(_), _))) && func.single_use(value).is_some() {
+        // What only the test uses is asked about again only if something is merged into it, as a load may be.
+        let gains_no_uses =
+            value.as_inst().is_none_or(|inst| matches!(func.op(inst), Op::ICmp(_) | Op::Call(..) | Op::Phi));
+        if gains_no_uses && func.single_use(value).is_some() {
             return;
         }
         let facts_of = |value| self.facts(func, ctx, value);
         let facts = tracked_width(func.type_of(ctx, value)).map(|_| constraint.apply(&facts_of(value), facts_of));
-        self.assumed.push(Assumption { slot: index as u32, older: self.slots[index].assumed, constraint, facts });
+        let constant = match (&facts, constraint) {
+            (Some(facts), _) => facts.as_constant().map(|bits| ctx.int(func.type_of(ctx, value), bits.into())),
+            (None, Constraint::Relation(IntPredicate::Eq, other)) => ctx.is_zero(other).then_some(other),
+            _ => None,
+        };
+        self.equalities += usize::from(constant.is_some());
+        self.assumed.push(Assumption {
+            slot: index as u32,
+            older: self.slots[index].assumed,
+            constraint,
+            facts,
+            constant,
+        });
         self.slots[index].assumed = self.assumed.len() as u32;
     }
 
     /// What branches have shown `value` to be: a constant, or one side of a select. A pointer is only ever replaced
     /// by null, since another that is equal to it may point to a different object.
     #[inline]
-    pub fn substitute(&self, func: &Function, ctx: &Context, value: Value) -> Option<Value> {
-        self.assumed_constant(func, ctx, value).or_else(|| {
-            let select = value.as_inst().filter(|&inst| func.op(inst) == Op::Select)?;
-            let truth = self.assumed_constant(func, ctx, func.operand(select, 0))?;
-            Some(func.operand(select, if truth == Value::TRUE { 1 } else { 2 }))
+    pub fn substitute(&self, func: &Function, value: Value) -> Option<Value> {
+        let constant = |value| self.assumption(self.slot(value).assumed)?.constant;
+        constant(value).or_else(|| {
+            let select = value.as_inst().filter(|&inst| self.has_selects && matches!(func.op(inst), Op::Select))?;
+            Some(func.operand(select, if constant(func.operand(select, 0))? == Value::TRUE { 1 } else { 2 }))
         })
     }
 
+    /// Whether any operand of `inst` has a [substitute](Self::substitute).
     #[inline]
-    fn assumed_constant(&self, func: &Function, ctx: &Context, value: Value) -> Option<Value> {
-        let newest = self.assumption(self.slot(value).assumed)?;
-
-        match (&newest.facts, newest.constraint) {
-            (Some(facts), _) => Some(ctx.int(func.type_of(ctx, value), facts.as_constant()?.into())),
-            (None, Constraint::Relation(IntPredicate::Eq, other)) => ctx.is_zero(other).then_some(other),
-            _ => None,
-        }
+    pub fn may_substitute(&self, func: &Function, inst: Inst) -> bool {
+        self.equalities > 0 && func.operands(inst).iter().any(|&operand| self.substitute(func, operand).is_some())
     }
 
     #[inline]

@@ -4,8 +4,11 @@ use smallvec::SmallVec;
 
 use super::walk::Walk;
 use crate::ir::{
-    Align, Attr, BinaryOp, CastOp, Constant, Context, Cursor, Flags, Inst, Intrinsic, Position, Str, Type, Value, eval,
+    Align, Attr, BinaryOp, CastOp, Constant, Context, Cursor, Flags, Inst, IntPredicate, Intrinsic, Position, Str, Type, Value, eval,
 };
+
+/// How many constant bytes are compared one by one in place of a call that searches them.
+const SHORT_SEARCH: usize = 4;
 
 #[derive(Clone, Copy)]
 enum Known {
@@ -14,8 +17,9 @@ enum Known {
     Compare {
         stops_at_zero: bool,
     },
-    FindByte,
-    CopyString,
+    /// `strchr` and `memchr`.
+ FindByte,
+ CopyString,
     Transfer(Intrinsic),
     Abs,
     Float(Intrinsic),
@@ -30,6 +34,7 @@ fn lookup(name: &str) -> Option<(Known, usize)> {
         "strncmp" => (Known::Compare { stops_at_zero: true }, 3),
         "memcmp" | "bcmp" => (Known::Compare { stops_at_zero: false }, 3),
         "strchr" => (Known::FindByte, 2),
+ "memchr" => (Known::FindByte, 3),
         "strcpy" => (Known::CopyString, 2),
         "memcpy" => (Known::Transfer(Intrinsic::MemCpy), 3),
         "memmove" => (Known::Transfer(Intrinsic::MemMove), 3),
@@ -117,9 +122,12 @@ fn expand(cursor: &mut Cursor<'_>, known: Known, args: &[Value], ty: Type) -> Op
             let limit = args.get(2).map_or(Some(u64::MAX), |&limit| ctx.as_u64(limit))?;
             compare(cursor, [args[0], args[1]], usize::try_from(limit).ok()?, stops_at_zero, ty)
         }
-        (Known::FindByte, [Type::PTR, _]) if ty == Type::PTR => {
-            let found = memchr::memchr(ctx.as_u64(args[1])? as u8, constant_string(ctx, args[0])?);
-            Some(found.map_or(ctx.zero(ty), |at| cursor.ptr_offset(args[0], at as i64, Flags::INBOUNDS)))
+        (Known::FindByte, &[Type::PTR, wanted, ..]) if ty == Type::PTR && is_int(wanted) => {
+            let bytes = match args.get(2) {
+                Some(&size) => constant_bytes(ctx, args[0])?.get(..ctx.as_u64(size)?.try_into().ok()?)?,
+                None => constant_string(ctx, args[0])?,
+            };
+            find_byte(cursor, args[0], bytes, args[1])
         }
         (Known::CopyString, [Type::PTR, Type::PTR]) if ty == Type::PTR => {
             let size = ctx.int(ctx.index_type(ty), constant_string(ctx, args[1])?.len() as i128);
@@ -142,6 +150,20 @@ fn expand(cursor: &mut Cursor<'_>, known: Known, args: &[Value], ty: Type) -> Op
         }
         _ => None,
     }
+}
+
+/// The address of the first of `bytes`, which lie at `start`, that is `wanted`; or null.
+fn find_byte(cursor: &mut Cursor<'_>, start: Value, bytes: &[u8], wanted: Value) -> Option<Value> {
+    let (ctx, null) = (cursor.ctx, cursor.ctx.zero(Type::PTR));
+    if let Some(wanted) = ctx.as_u64(wanted) {
+        return Some(memchr::memchr(wanted as u8, bytes).map_or(null, |at| cursor.ptr_offset(start, at as i64, Flags::INBOUNDS)));
+    }
+    let wanted = (bytes.len() <= SHORT_SEARCH).then(|| cursor.resize(wanted, Type::I8, false))?;
+    Some(bytes.iter().enumerate().rfold(null, |later, (at, &byte)| {
+        let is_here = cursor.icmp(IntPredicate::Eq, wanted, ctx.int(Type::I8, byte.into()));
+        let here = cursor.ptr_offset(start, at as i64, Flags::INBOUNDS);
+        cursor.select(is_here, here, later)
+    }))
 }
 
 /// The order of two arrays or strings, by their first `limit` bytes.

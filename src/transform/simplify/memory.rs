@@ -143,6 +143,7 @@ impl Walk<'_> {
     }
 
     pub(super) fn visit_load(&mut self, load: Inst) {
+        self.avoid_null(load, 0);
         let address = self.func.operand(load, 0);
         if address.is_constant() && self.apply_rules(load) || self.is_revisiting() {
             return;
@@ -158,7 +159,9 @@ impl Walk<'_> {
             Some(earlier) if self.forward(earlier, load, 0) => return,
             _ => {}
         }
-        if !self.forward_from_wider(load) && self.func.metadata(load) != Default::default() {
+        let follows_write = matches!(self.tables.memory.current, Some(State::After(_)));
+        let has_range = ty.is_int() && self.func.attachment(self.ctx, load, MdKind::Range).is_some();
+        if !(follows_write && self.forward_from_wider(load)) && has_range {
             self.learn(load);
         }
     }
@@ -177,6 +180,7 @@ impl Walk<'_> {
     }
 
     pub(super) fn visit_store(&mut self, store: Inst) {
+        self.avoid_null(store, 1);
         let (value, address) = (self.func.operand(store, 0), self.func.operand(store, 1));
         if self.is_revisiting() {
             return;
@@ -196,7 +200,7 @@ impl Walk<'_> {
     /// Forwards from one of the last few writes, if it covers the load at a constant distance from the same base.
     #[inline]
     fn forward_from_wider(&mut self, load: Inst) -> bool {
-        let (base, offset) = self.split_address(self.func.operand(load, 0));
+        let mut loaded = None;
         let mut state = self.tables.memory.current;
         for _ in 0..COVER_BUDGET {
             let Some(State::After(write)) = state else { break };
@@ -205,6 +209,7 @@ impl Walk<'_> {
                 (Op::Store(_), &[_, address]) | (Op::Call(..), &[_, address, _, _, Value::FALSE]) => address,
                 _ => break,
             };
+            let (base, offset) = *loaded.get_or_insert_with(|| self.split_address(self.func.operand(load, 0)));
             let (written, start) = self.split_address(address);
             if written == base
                 && let Some(distance) = offset.checked_sub(start).and_then(|distance| u64::try_from(distance).ok())

@@ -30,14 +30,14 @@ fn normal_form(op: Op, x: Value, y: Value) -> (Op, Value, Value) {
     }
 }
 
+/// Few instructions have the same operands, so the operation is left out.
 #[inline]
 fn hash(func: &Function, inst: Inst) -> u32 {
     let mut hasher = FxHasher::default();
     match (func.op(inst), func.operands(inst)) {
         (Op::Phi, inputs) => (func.block_of(inst), inputs).hash(&mut hasher),
-        (Op::Call(..), operands) => operands.hash(&mut hasher),
-        (op, &[x, y]) => normal_form(op, x, y).hash(&mut hasher),
-        (op, operands) => (op, func.ty(inst), operands).hash(&mut hasher),
+        (_, &[x, y]) => hasher.write_u64(u64::from(x.bits().min(y.bits())) << 32 | u64::from(x.bits().max(y.bits()))),
+        (_, operands) => operands.iter().for_each(|operand| operand.hash(&mut hasher)),
     }
     hasher.finish() as u32
 }
@@ -64,19 +64,22 @@ impl Expressions {
     #[inline]
     pub fn find_or_record(&mut self, func: &Function, inst: Inst, usable: impl Fn(Inst) -> bool) -> Option<Inst> {
         let (hash, mask) = (hash(func, inst), self.entries.len() - 1);
-        let mut at = hash as usize & mask;
+        let (mut at, mut vacant) = (hash as usize & mask, None);
         while let Some(other) = self.entries[at].1.expand() {
-            if self.entries[at].0 == hash && (!func.contains(other) || is_same(func, inst, other)) {
-                if other != inst && func.contains(other) && usable(other) {
+            if self.entries[at].0 == hash && func.contains(other) && is_same(func, inst, other) {
+                if other != inst && usable(other) {
                     return Some(other);
                 }
                 self.entries[at].1 = inst.into();
                 return None;
             }
+            if self.entries[at].0 == hash && !func.contains(other) {
+                vacant = Some(at);
+            }
             at = (at + 1) & mask;
         }
-        self.entries[at] = (hash, inst.into());
-        self.used += 1;
+        self.entries[vacant.unwrap_or(at)] = (hash, inst.into());
+        self.used += usize::from(vacant.is_none());
         if self.used * 4 > mask * 3 {
             self.double();
         }

@@ -21,7 +21,9 @@ impl Walk<'_> {
         if let Some(value) = self.sole_input(phi) {
             return self.replace(phi, value);
         }
-        if self.is_dead_cycle(phi) {
+        let block = self.func.block_of(phi);
+        let is_header = self.func.preds(block).iter().any(|&pred| self.dom.rank(pred) >= self.dom.rank(block));
+        if is_header && self.is_dead_cycle(phi) {
             return self.replace(phi, self.ctx.poison(self.func.ty(phi)));
         }
         if self.func.ty(phi) == Type::I1 {
@@ -30,8 +32,11 @@ impl Walk<'_> {
         if self.pull_out_extension(phi) || self.learn(phi) {
             return;
         }
-        if let Some(twin) =
-            self.tables.expressions.find_or_record(self.func, phi, |_| true).or_else(|| self.twin_round_loop(phi))
+        if let Some(twin) = self
+            .tables
+            .expressions
+            .find_or_record(self.func, phi, |_| true)
+            .or_else(|| is_header.then(|| self.twin_round_loop(phi))?)
         {
             self.merge(phi, twin);
         }
@@ -95,7 +100,7 @@ impl Walk<'_> {
         while let Some(&member) = web.get(done) {
             done += 1;
             for &input in func.operands(member).get(..=INPUT_BUDGET).map_or(Some(func.operands(member)), |_| None)? {
-                match input.as_inst().filter(|&inst| func.op(inst) == Op::Phi) {
+                match input.as_inst().filter(|&inst| matches!(func.op(inst), Op::Phi)) {
                     Some(inner) if web.contains(&inner) => {}
                     Some(inner) if !self.is_available(input, func.block_of(phi)) && web.len() < WEB_BUDGET => {
                         web.push(inner)
@@ -110,7 +115,7 @@ impl Walk<'_> {
 
     /// Whether all that comes of `phi` is its own next input.
     fn is_dead_cycle(&self, phi: Inst) -> bool {
-        let passes_on = |&inst: &Inst| self.func.op(inst) == Op::Phi || self.func.op(inst).is_pure();
+        let passes_on = |&inst: &Inst| matches!(self.func.op(inst), Op::Phi) || self.func.op(inst).is_pure();
         let next = |inst: Inst| self.func.single_use(inst).map(|site| site.user).filter(passes_on);
         std::iter::successors(next(phi), |&inst| next(inst)).take(4).any(|inst| inst == phi)
     }
@@ -144,11 +149,8 @@ impl Walk<'_> {
                     }
                     _ => None,
                 };
-                let side = self
-                    .tables
-                    .known
-                    .substitute(func, self.ctx, input)
-                    .filter(|&side| side == if_true || side == if_false);
+                let side =
+                    self.tables.known.substitute(func, input).filter(|&side| side == if_true || side == if_false);
                 if let Some(side) = side.or_else(|| on_edge().map(|truth| if truth { if_true } else { if_false })) {
                     self.tables.known.forget(self.func, phi);
                     self.func.set_operand(phi, slot, side);
@@ -161,12 +163,7 @@ impl Walk<'_> {
 
     /// An earlier phi of a loop's header that starts equal to `phi` and is changed in the same way on every path.
     fn twin_round_loop(&self, phi: Inst) -> Option<Inst> {
-        let (func, block) = (&*self.func, self.func.block_of(phi));
-        if func.preds(block).len() > INPUT_BUDGET
-            || func.preds(block).iter().all(|&pred| self.dom.rank(pred) < self.dom.rank(block))
-        {
-            return None;
-        }
+        let func = &*self.func;
         let is_twin = |&other: &Inst| {
             let mut pairs = SmallVec::<[[Inst; 2]; 16]>::from_elem([phi, other], 1);
             let mut done = 0;
@@ -175,7 +172,7 @@ impl Walk<'_> {
                 let shape = |inst| {
                     (func.op(inst), func.ty(inst), func.flags(inst), func.block_of(inst), func.operands(inst).len())
                 };
-                let is_function = func.op(a) == Op::Phi || func.op(a).is_pure() && func.op(a) != Op::Freeze;
+                let is_function = matches!(func.op(a), Op::Phi) || func.op(a).is_pure() && func.op(a) != Op::Freeze;
                 if !is_function || shape(a) != shape(b) || func.operands(a).len() > INPUT_BUDGET {
                     return false;
                 }
@@ -210,7 +207,10 @@ impl Walk<'_> {
             }
             _ => ctx.as_u64(input).filter(|&number| number <= 1).map(|number| (number == 1).into()),
         };
-        let Some(inputs) = func.operands(phi).iter().map(narrow).collect::<Option<Inputs>>() else { return false };
+        if !func.ty(phi).is_int() || func.operands(phi).iter().any(|input| narrow(input).is_none()) {
+            return false;
+        }
+        let inputs: Inputs = func.operands(phi).iter().filter_map(narrow).collect();
         if inputs.iter().all(|input| input.is_constant()) || func.is_pad_block(block) || !self.spend() {
             return false;
         }
@@ -228,7 +228,7 @@ impl Walk<'_> {
     pub(super) fn push_into_phi(&mut self, inst: Inst) -> bool {
         let (func, ctx, op) = (&*self.func, self.ctx, self.func.op(inst));
         let [first, ref rest @ ..] = *func.operands(inst) else { return false };
-        let Some(phi) = first.as_inst().filter(|&phi| func.op(phi) == Op::Phi) else { return false };
+        let Some(phi) = first.as_inst().filter(|&phi| matches!(func.op(phi), Op::Phi)) else { return false };
         let (block, ty, takes_apart) = (func.block_of(phi), func.ty(inst), op == Op::ExtractValue);
         let fits = matches!(op, Op::Cast(_) | Op::ICmp(_)) || matches!(op, Op::Binary(op) if !op.is_division());
         if !(takes_apart || fits && func.single_use(phi).is_some() && func.block_of(inst) == block)

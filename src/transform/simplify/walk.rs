@@ -107,7 +107,9 @@ impl<'a> Walk<'a> {
 
     fn visit_block(&mut self, block: Block) {
         let depth = self.tables.known.depth();
-        if self.func.preds(block).len() == 1 {
+        let only_jumps = self.func.first_inst(block).is_some_and(|first| matches!(self.func.op(first), Op::Jump));
+        let is_bare = only_jumps && self.dom.interval(block).len() == 1 && !self.tables.known.has_selects;
+        if self.func.preds(block).len() == 1 && !is_bare {
             let (func, ctx, known) = (&*self.func, self.ctx, &mut self.tables.known);
             let edge = func.pred_edge(block, 0);
             for_each_edge_consequence(func, ctx, edge, &mut |value, constraint| {
@@ -121,7 +123,9 @@ impl<'a> Walk<'a> {
             self.visit(inst);
         }
         self.tables.memory.leave(block);
-        self.choose_phi_inputs(block);
+        if self.tables.known.has_selects {
+            self.choose_phi_inputs(block);
+        }
         if self.tables.known.depth() > depth {
             self.tables.scopes.push((self.dom.interval(block).end, depth));
         }
@@ -145,44 +149,59 @@ impl<'a> Walk<'a> {
     fn visit(&mut self, inst: Inst) {
         self.tables.visits[inst.index()] = Visit::Done;
         let op = self.func.op(inst);
-        if self.func.is_dead(self.ctx, inst) {
-            return self.erase(inst);
+        match op {
+            Op::Jump => return,
+            Op::Store(_) | Op::Call(..) | Op::Branch => {}
+            _ if self.func.is_dead(self.ctx, inst) => return self.erase(inst),
+            Op::Phi => return self.visit_phi(inst),
+            Op::LandingPad { .. } | Op::Alloca { .. } => return,
+            Op::Opaque(_) => return self.note_write(inst),
+            _ => {}
         }
-        if op == Op::Phi {
-            return self.visit_phi(inst);
-        }
-        if self.tables.known.depth() > 0 && !op.is_pad() && !matches!(op, Op::Opaque(_) | Op::Alloca { .. }) {
-            for index in 0..self.func.operands(inst).len() {
-                if let Some(known) = self.tables.known.substitute(self.func, self.ctx, self.func.operand(inst, index)) {
-                    self.set_operand(inst, index, known);
-                }
-            }
+        if self.tables.known.may_substitute(self.func, inst) {
+            self.substitute_operands(inst);
         }
         match op {
-            _ if op.is_pure() => self.visit_pure(inst),
-            Op::Load(access) if access.is_plain() => {
-                self.avoid_null(inst, 0);
-                self.visit_load(inst);
-            }
-            Op::Store(access) if access.is_plain() => {
-                self.avoid_null(inst, 1);
-                self.visit_store(inst);
-            }
+            Op::PtrAdd { scale: 1 } if rules::is_plain_offset(self.func, self.ctx, inst) => self.number(inst),
+            Op::Load(access) if access.is_plain() => self.visit_load(inst),
+            Op::Store(access) if access.is_plain() => self.visit_store(inst),
             Op::Call(..) | Op::Invoke(_) => self.visit_call(inst),
             Op::Branch => self.visit_branch(inst),
             Op::Switch => self.visit_switch(inst),
+            _ if op.is_pure() => {
+                self.tables.known.has_selects |= matches!(op, Op::Select);
+                self.visit_pure(inst);
+            }
             _ if op.may_touch_memory() => self.note_write(inst),
             _ => {}
         }
     }
 
+    fn substitute_operands(&mut self, inst: Inst) {
+        for index in 0..self.func.operands(inst).len() {
+            if let Some(known) = self.tables.known.substitute(self.func, self.func.operand(inst, index)) {
+                self.set_operand(inst, index, known);
+            }
+        }
+    }
+
     /// Simplifies an instruction whose result follows from its operands.
     pub(super) fn visit_pure(&mut self, inst: Inst) {
-        if self.apply_rules(inst) || self.push_into_phi(inst) || self.decide_null_test(inst) || self.learn(inst) {
-            return;
+        let is_gone = self.apply_rules(inst)
+            || self.push_into_phi(inst)
+            || if matches!(self.func.op(inst), Op::ICmp(_)) { self.decide_null_test(inst) } else { self.learn(inst) };
+        if !is_gone {
+            self.number(inst);
         }
+    }
+
+    /// Replaces a pure instruction by an equal one that dominates it.
+    fn number(&mut self, inst: Inst) {
         let (func, dom) = (&*self.func, self.dom);
-        let usable = |other| dom.inst_dominates(func, other, inst) && func.merged_op(self.ctx, other, inst).is_some();
+        let usable = |other| {
+            dom.inst_dominates(func, other, inst)
+                && (func.op(inst).is_pure() || func.merged_op(self.ctx, other, inst).is_some())
+        };
         if let Some(other) = self.tables.expressions.find_or_record(func, inst, usable) {
             self.merge(inst, other);
         }
@@ -193,7 +212,7 @@ impl<'a> Walk<'a> {
     #[inline]
     pub(super) fn learn(&mut self, inst: Inst) -> bool {
         let ty = self.func.ty(inst);
-        if tracked_width(ty).is_none() || matches!(self.func.op(inst), Op::ICmp(_)) {
+        if tracked_width(ty).is_none() {
             return false;
         }
         let proved = self.tables.known.provable_flags(self.func, self.ctx, inst);
@@ -233,7 +252,7 @@ impl<'a> Walk<'a> {
         let mut planned = self.tables.plan.insts.take();
         let old: SmallVec<[Value; 4]> = self.func.operands(inst).into();
         let mut made = SmallVec::<[Inst; 4]>::new();
-        self.tables.known.forget(self.func, inst);
+        self.note_new_value(inst);
         for (position, new) in planned.iter_mut().enumerate().take(last + 1) {
             for operand in &mut new.operands {
                 *operand = Plan::position(*operand).map_or(*operand, |at| made[at].into());
@@ -247,7 +266,7 @@ impl<'a> Walk<'a> {
         *self.tables.plan.insts.get_mut() = planned;
         made.push(inst);
         self.visit_next(&made);
-        self.enqueue_users(inst);
+
         old.into_iter().for_each(|operand| self.release(operand));
     }
 
@@ -287,9 +306,18 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Has the users of `inst` that have been visited looked at again, and drops what was known through it.
     #[inline]
-    fn enqueue_users(&mut self, inst: Inst) {
-        self.func.users(inst).for_each(|user| Self::enqueue_in(self.tables, user));
+    fn note_new_value(&mut self, inst: Inst) {
+        let mut any_visited = false;
+        for user in self.func.users(inst) {
+            any_visited |= self.tables.visits[user.index()] != Visit::Ahead;
+            Self::enqueue_in(self.tables, user);
+        }
+        self.tables.known.forget_own(inst);
+        if any_visited {
+            self.tables.known.forget(self.func, inst);
+        }
     }
 
     /// Has the phis of a block that is losing an edge looked at again, and their inputs checked for being dead.
@@ -315,7 +343,10 @@ impl<'a> Walk<'a> {
     /// Replaces `inst` by an earlier instruction that gives the same, which then promises only what both did.
     pub(super) fn merge(&mut self, inst: Inst, kept: Inst) {
         let before = self.func.revision();
-        self.func.merge_promises(self.ctx, kept, inst);
+        let promises = |inst| (self.func.flags(inst), self.func.metadata(inst), self.func.op(inst).signature());
+        if promises(kept) != promises(inst) {
+            self.func.merge_promises(self.ctx, kept, inst);
+        }
         if self.func.revision() != before {
             self.tables.known.forget(self.func, kept);
         }
@@ -323,14 +354,9 @@ impl<'a> Walk<'a> {
     }
 
     pub(super) fn replace(&mut self, inst: Inst, value: Value) {
-        self.replace_uses(inst, value);
-        self.erase(inst);
-    }
-
-    pub(super) fn replace_uses(&mut self, inst: Inst, value: Value) {
-        self.tables.known.forget(self.func, inst);
-        self.enqueue_users(inst);
+        self.note_new_value(inst);
         self.func.replace_uses(inst, value);
+        self.erase(inst);
     }
 
     pub(super) fn set_operand(&mut self, inst: Inst, index: usize, value: Value) {

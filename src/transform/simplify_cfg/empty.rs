@@ -18,8 +18,7 @@ impl Cleaner<'_> {
     /// Makes the predecessors of a block that ends in a jump lead straight to its successor.
     pub(super) fn bypass(&mut self, block: Block) -> bool {
         let (func, order, jump) = (&*self.func, &self.tables.order, self.func.terminator(block));
-        let exit = Edge { from: block, index: 0 };
-        let target = func.succs(block)[0];
+        let (exit, target) = (Edge { from: block, index: 0 }, func.succs(block)[0]);
         if func.first_non_phi(block) != Some(jump) || block == func.entry() || target == block {
             return false;
         }

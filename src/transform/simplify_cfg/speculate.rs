@@ -62,16 +62,18 @@ impl Cleaner<'_> {
     /// Turns a diamond or a triangle that starts at `block` into selects.
     pub(super) fn select_instead(&mut self, block: Block) -> bool {
         let (func, ctx, branch) = (&*self.func, self.ctx, self.func.terminator(block));
-        let direct = [0, 1].map(|index| Edge { from: block, index });
-        let onward = direct.map(|edge| {
-            let from = func.edge_target(edge).0;
-            let is_arm = from != block && func.preds(from).len() == 1 && func.op(func.terminator(from)) == Op::Jump;
-            is_arm.then_some(Edge { from, index: 0 })
-        });
-        let shapes = [onward, [onward[0], Some(direct[1])], [Some(direct[0]), onward[1]]];
-        let meeting =
-            |[a, b]: [Option<Edge>; 2]| (func.edge_target(a?).0 == func.edge_target(b?).0).then_some([a?, b?]);
-        let Some(edges) = shapes.into_iter().find_map(meeting) else { return false };
+        let &[first, second] = func.succs(block) else { return false };
+        let after = |arm: Block| match *func.succs(arm) {
+            [next] if func.preds(arm).len() == 1 && matches!(func.op(func.terminator(arm)), Op::Jump) => Some(next),
+            _ => None,
+        };
+        let leaving = |from| Edge { from, index: 0 };
+        let edges = match (after(first), after(second)) {
+            (Some(a), Some(b)) if a == b => [leaving(first), leaving(second)],
+            (Some(join), _) if join == second => [leaving(first), Edge { from: block, index: 1 }],
+            (_, Some(join)) if join == first => [leaving(block), leaving(second)],
+            _ => return false,
+        };
         let arms = edges.map(|edge| Some(edge.from).filter(|&from| from != block));
         let Some(cost) = arms.iter().flatten().map(|&arm| self.speculation_cost(arm)).sum::<Option<u32>>() else {
             return false;
@@ -131,13 +133,16 @@ impl Cleaner<'_> {
 
     fn join_condition(&mut self, onward: Edge) -> bool {
         let (func, ctx, block) = (&*self.func, self.ctx, onward.from);
-        let second = func.edge_target(onward).0;
-        let (shared, slot) = func.edge_target(Edge { from: block, index: 1 - onward.index });
+        let (second, shared) = (func.succs(block)[onward.index], func.succs(block)[1 - onward.index]);
+        let way = match *func.succs(second) {
+            [first, other] if first == shared || other == shared => usize::from(first != shared),
+            _ => return false,
+        };
         let ends = [block, second].map(|block| func.terminator(block));
         if second == block || func.op(ends[1]) != Op::Branch || func.preds(second).len() != 1 {
             return false;
         }
-        let Some(way) = func.succs(second).iter().position(|&succ| succ == shared) else { return false };
+        let slot = func.edge_target(Edge { from: block, index: 1 - onward.index }).1;
         let rest = Edge { from: second, index: 1 - way };
         let other_slot = func.edge_target(Edge { from: second, index: way }).1;
         let conditions = ends.map(|end| func.operand(end, 0));

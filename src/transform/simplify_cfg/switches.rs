@@ -47,7 +47,13 @@ struct Test {
 impl Test {
     fn of(ctx: &Context, func: &Function, block: Block) -> Option<Self> {
         let branch = Some(func.terminator(block)).filter(|&end| func.op(end) == Op::Branch)?;
-        let test = (0..2).find_map(|way| Self::leading(ctx, func, func.operand(branch, 0), way))?;
+        let condition = func.operand(branch, 0);
+        let way = match func.definition(condition)? {
+            (Op::ICmp(IntPredicate::Eq), _) | (Op::Binary(BinaryOp::Or), _) | (Op::Select, [_, Value::TRUE, _]) => 0,
+            (Op::ICmp(IntPredicate::Ne), _) | (Op::Binary(BinaryOp::And), _) | (Op::Select, [_, _, Value::FALSE]) => 1,
+            _ => return None,
+        };
+        let test = Self::leading(ctx, func, condition, way)?;
         (func.metadata(branch) == Default::default()).then_some(test)
     }
 
@@ -58,7 +64,9 @@ impl Test {
             size += usize::from(func.single_use(part).is_some());
             match func.definition(part)? {
                 (Op::ICmp(predicate), &[value, case]) if predicate == [IntPredicate::Eq, IntPredicate::Ne][way] => {
-                    (ctx.as_int(case).is_some() && *subject.get_or_insert(value) == value).then(|| cases.push(case))?;
+                    let is_tested_again = func.single_use(value).is_none();
+                    (is_tested_again && ctx.as_int(case).is_some() && *subject.get_or_insert(value) == value)
+                        .then(|| cases.push(case))?;
                 }
                 _ if cases.len() + pending.len() >= CONDITION_BUDGET || size > 2 * CONDITION_BUDGET => return None,
                 _ => pending.extend(<[Value; 2]>::from(

@@ -37,6 +37,10 @@ impl Cleaner<'_> {
             let jump = Some(func.terminator(pred)).filter(|&end| func.op(end) == Op::Jump && pred != block)?;
             func.prev_inst(jump).filter(|&last| self.may_sink(last))
         };
+        let kind = |pred: &Block| Some(std::mem::discriminant(&func.op(func.prev_inst(func.last_inst(*pred)?)?)));
+        if kind(&preds[0]).is_none_or(|first| preds[1..].iter().any(|pred| kind(pred) != Some(first))) {
+            return false;
+        }
         let Some(row) = preds.iter().map(last).collect::<Option<Row>>() else { return false };
         let (first, count) = (row[0], func.operands(row[0]).len());
         let types = |inst| func.operands(inst).iter().map(|&operand| func.type_of(ctx, operand));

@@ -2,24 +2,71 @@
 
 use super::Cleaner;
 use crate::analysis::value_facts::null_is_invalid;
-use crate::ir::{Attr, Block, Context, Edge, Function, Inst, Intrinsic, Op, TailKind, Value};
+use crate::ir::{Attr, Block, Context, Edge, Flags, Function, Inst, IntPredicate, Intrinsic, Op, TailKind, Type, Value};
 use crate::target::Target;
 use crate::transform::utils::dead::{erase_with_operands, make_unreachable_from};
 use crate::transform::utils::edges::invoke_to_call;
 
 /// How many instructions an empty cleanup may have.
 const CLEANUP_BUDGET: usize = 32;
+/// How far into its block an access may lie, and among how many inputs a null, for the edge to be cut.
+const PATH_BUDGET: usize = 16;
 
-/// Ends each block at the first instruction that cannot run.
+/// Ends each block at the first instruction that cannot run, and cuts the edges that bring an access a null pointer.
 pub(super) fn cut_dead_ends(ctx: &Context, func: &mut Function, target: &dyn Target) {
-    let mut next = Some(func.entry());
-    while let Some(block) = next {
-        next = func.next_block(block);
-        let first = func.body(block).find_map(|inst| first_impossible(ctx, func, target, inst));
-        if let Some(first) = first.filter(|&first| func.op(first) != Op::Unreachable) {
+    let (mut firsts, mut edges) = (Vec::new(), Vec::new());
+    for inst in func.insts_unordered() {
+        if let Some((phi, fatal)) = fatal_input(ctx, func, target, inst) {
+            let slots = (0..func.operands(phi).len()).filter(|&slot| func.operand(phi, slot) == fatal);
+            edges.extend(slots.map(|slot| func.pred_edge(func.block_of(phi), slot)));
+        }
+        firsts.extend(first_impossible(ctx, func, target, inst).filter(|&first| func.op(first) != Op::Unreachable));
+    }
+    for edge in edges {
+        if matches!(func.op(func.terminator(edge.from)), Op::Jump | Op::Branch | Op::Switch) {
+            lead_nowhere(func, edge);
+        }
+    }
+    for first in firsts {
+        if func.contains(first) {
             make_unreachable_from(ctx, func, first);
         }
     }
+}
+
+/// Adds a block that holds nothing but `unreachable`, and leads `edge` there.
+fn lead_nowhere(func: &mut Function, edge: Edge) {
+    let nowhere = func.add_block_after(edge.from);
+    func.set_unreachable(nowhere);
+    func.redirect_edge(edge, nowhere);
+}
+
+/// A phi of the block of `inst`, and a constant for it with which `inst` is sure to run and be undefined.
+#[inline]
+fn fatal_input(ctx: &Context, func: &Function, target: &dyn Target, inst: Inst) -> Option<(Inst, Value)> {
+    let mut source = match (func.op(inst), func.operands(inst)) {
+        (Op::Load(access), &[address]) | (Op::Store(access), &[_, address]) if !access.volatile => address.as_inst()?,
+        (Op::Call(..), &[_, condition]) if func.ty(inst) == Type::VOID => {
+            condition.as_inst().filter(|&test| func.ty(test) == Type::I1 && func.intrinsic(ctx, inst) == Some(Intrinsic::Assume))?
+        }
+        _ => return None,
+    };
+    let passes_null_on = match func.op(source) {
+        Op::PtrAdd { .. } => func.flags(source).contains(Flags::INBOUNDS),
+        Op::ICmp(IntPredicate::Ne) => func.operand(source, 1).is_constant() && ctx.is_zero(func.operand(source, 1)),
+        _ => false,
+    };
+    if passes_null_on {
+        source = func.operand(source, 0).as_inst()?;
+    }
+    if !matches!(func.op(source), Op::Phi) || func.block_of(source) != func.block_of(inst) {
+        return None;
+    }
+    let zero = func.operands(source).iter().copied().take(PATH_BUDGET).find(|&input| input.is_constant() && ctx.is_zero(input))?;
+    let is_fatal = func.op(inst).access().is_none() || null_is_invalid(func, ctx, func.ty(source)) && !target.null_is_readable();
+    let mut path = func.body(func.block_of(inst)).take(PATH_BUDGET);
+    let is_reached = path.find(|&other| other == inst || !func.effects(ctx, other).always_continues()) == Some(inst);
+    (is_fatal && is_reached).then_some((source, zero))
 }
 
 /// `inst` if it is undefined, or the next instruction if it does not return.
@@ -74,12 +121,10 @@ impl Cleaner<'_> {
         self.func.preds(block).len() < before
     }
 
-    /// Adds a block that holds nothing but `unreachable`, and leads `edge` there.
+    /// Says that `edge` is never taken.
     pub(super) fn lead_nowhere(&mut self, edge: Edge) {
         self.cut_edge_to(self.func.edge_target(edge).0);
-        let nowhere = self.func.add_block_after(edge.from);
-        self.func.set_unreachable(nowhere);
-        self.func.redirect_edge(edge, nowhere);
+        lead_nowhere(self.func, edge);
     }
 
     pub(super) fn simplify_invoke(&mut self, block: Block) -> bool {

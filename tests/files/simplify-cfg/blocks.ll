@@ -1,5 +1,5 @@
 ; pass: simplify-cfg
-; unchanged: @preheader_stays @edges_would_disagree @cleanup_does_work
+; unchanged: @call_may_exit_first @preheader_stays @edges_would_disagree @cleanup_does_work
 
 ; CHECK-LABEL: @constant_branch(
 ; CHECK-NEXT: entry:
@@ -112,3 +112,31 @@ declare void @loud()
 declare i32 @personality(...)
 
 !0 = distinct !{!0}
+
+; CHECK-LABEL: @null_edge(
+; CHECK-NOT: phi
+; CHECK: load i8, ptr %p
+define i8 @null_edge(i1 %c, ptr %p) {
+entry:
+  br i1 %c, label %some, label %join
+some:
+  call void @quiet()
+  br label %join
+join:
+  %q = phi ptr [ null, %entry ], [ %p, %some ]
+  %v = load i8, ptr %q
+  ret i8 %v
+}
+
+define i8 @call_may_exit_first(i1 %c, ptr %p) {
+entry:
+  br i1 %c, label %some, label %join
+some:
+  call void @quiet()
+  br label %join
+join:
+  %q = phi ptr [ null, %entry ], [ %p, %some ]
+  call void @loud()
+  %v = load i8, ptr %q
+  ret i8 %v
+}

@@ -35,7 +35,7 @@ mod site;
 pub(super) use site::{Plan, Site};
 
 use crate::analysis::value_facts::{Constraint, logical_operands};
-use crate::ir::{BinaryOp, Context, Flags, Function, IntPredicate, Op, Type, Value, eval};
+use crate::ir::{BinaryOp, Context, Flags, Function, Inst, IntPredicate, Op, Type, Value, eval};
 
 /// An example of each peephole, such as `add(add(x, C), D)`. It is also the name of the rule's statistic.
 pub fn peephole_examples() -> impl Iterator<Item = &'static str> {
@@ -57,6 +57,18 @@ pub fn simplify_to_value(
 ) -> Option<Value> {
     let plan = Plan::default();
     apply(&Site::detached(func, ctx, &plan, flags, ty), op, operands).filter(|_| plan.is_empty())
+}
+
+/// Whether a `PtrAdd` of scale 1 is a constant step from a variable base that no rule changes, as most are.
+#[inline]
+pub(super) fn is_plain_offset(func: &Function, ctx: &Context, inst: Inst) -> bool {
+    let &[base, index] = func.operands(inst) else { return false };
+    let continues = |base: Inst| matches!(func.op(base), Op::PtrAdd { .. }) && func.operand(base, 1).is_constant();
+    !base.is_constant()
+        && !base.as_inst().is_some_and(continues)
+        && index.is_constant()
+        && ctx.as_i64(index).is_some_and(|offset| offset != 0)
+        && ctx.constant_type(index) == ctx.index_type(func.ty(inst))
 }
 
 /// The simpler form of an instruction: an existing value, or the last of the site's plan.

@@ -89,7 +89,7 @@ impl Site<'_> {
 
     #[inline]
     pub(super) fn int(&self, value: Value) -> Option<i128> {
-        self.ctx.as_int(value).map(IntConstant::signed)
+        value.is_constant().then(|| self.ctx.as_int(value))?.map(IntConstant::signed)
     }
 
     #[inline]
@@ -175,7 +175,10 @@ impl Site<'_> {
 
     #[inline]
     pub(super) fn as_cast(&self, cast: CastOp, value: Value) -> Option<Value> {
-        value.as_inst().filter(|&inst| self.func.op(inst) == Op::Cast(cast)).map(|inst| self.func.operand(inst, 0))
+        value
+            .as_inst()
+            .filter(|&inst| matches!(self.func.op(inst), Op::Cast(found) if found == cast))
+            .map(|inst| self.func.operand(inst, 0))
     }
 
     /// `value` as a `zext` or `sext`.
@@ -195,7 +198,7 @@ impl Site<'_> {
 
     #[inline]
     pub(super) fn as_select(&self, value: Value) -> Option<(Value, Value, Value)> {
-        match *self.func.operands(value.as_inst().filter(|&inst| self.func.op(inst) == Op::Select)?) {
+        match *self.func.operands(value.as_inst().filter(|&inst| matches!(self.func.op(inst), Op::Select))?) {
             [condition, x, y] if self.type_of(condition) == Type::I1 => Some((condition, x, y)),
             _ => None,
         }

@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use super::walk::Walk;
 use crate::ir::{
-    Align, Attr, BinaryOp, CastOp, Constant, Context, Cursor, Flags, Inst, IntPredicate, Intrinsic, Position, Str, Type, Value, eval,
+    Align, Attr, BinaryOp, CastOp, Constant, Context, Cursor, Flags, Inst, IntPredicate, Intrinsic, Position, Str,
+    Type, Value, eval,
 };
 
 /// How many constant bytes are compared one by one in place of a call that searches them.
@@ -18,8 +19,8 @@ enum Known {
         stops_at_zero: bool,
     },
     /// `strchr` and `memchr`.
- FindByte,
- CopyString,
+    FindByte,
+    CopyString,
     Transfer(Intrinsic),
     Abs,
     Float(Intrinsic),
@@ -34,7 +35,7 @@ fn lookup(name: &str) -> Option<(Known, usize)> {
         "strncmp" => (Known::Compare { stops_at_zero: true }, 3),
         "memcmp" | "bcmp" => (Known::Compare { stops_at_zero: false }, 3),
         "strchr" => (Known::FindByte, 2),
- "memchr" => (Known::FindByte, 3),
+        "memchr" => (Known::FindByte, 3),
         "strcpy" => (Known::CopyString, 2),
         "memcpy" => (Known::Transfer(Intrinsic::MemCpy), 3),
         "memmove" => (Known::Transfer(Intrinsic::MemMove), 3),
@@ -156,7 +157,9 @@ fn expand(cursor: &mut Cursor<'_>, known: Known, args: &[Value], ty: Type) -> Op
 fn find_byte(cursor: &mut Cursor<'_>, start: Value, bytes: &[u8], wanted: Value) -> Option<Value> {
     let (ctx, null) = (cursor.ctx, cursor.ctx.zero(Type::PTR));
     if let Some(wanted) = ctx.as_u64(wanted) {
-        return Some(memchr::memchr(wanted as u8, bytes).map_or(null, |at| cursor.ptr_offset(start, at as i64, Flags::INBOUNDS)));
+        return Some(
+            memchr::memchr(wanted as u8, bytes).map_or(null, |at| cursor.ptr_offset(start, at as i64, Flags::INBOUNDS)),
+        );
     }
     let wanted = (bytes.len() <= SHORT_SEARCH).then(|| cursor.resize(wanted, Type::I8, false))?;
     Some(bytes.iter().enumerate().rfold(null, |later, (at, &byte)| {

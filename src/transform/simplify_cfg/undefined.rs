@@ -2,7 +2,9 @@
 
 use super::Cleaner;
 use crate::analysis::value_facts::null_is_invalid;
-use crate::ir::{Attr, Block, Context, Edge, Flags, Function, Inst, IntPredicate, Intrinsic, Op, TailKind, Type, Value};
+use crate::ir::{
+    Attr, Block, Context, Edge, Flags, Function, Inst, IntPredicate, Intrinsic, Op, TailKind, Type, Value,
+};
 use crate::target::Target;
 use crate::transform::utils::dead::{erase_with_operands, make_unreachable_from};
 use crate::transform::utils::edges::invoke_to_call;
@@ -46,9 +48,9 @@ fn lead_nowhere(func: &mut Function, edge: Edge) {
 fn fatal_input(ctx: &Context, func: &Function, target: &dyn Target, inst: Inst) -> Option<(Inst, Value)> {
     let mut source = match (func.op(inst), func.operands(inst)) {
         (Op::Load(access), &[address]) | (Op::Store(access), &[_, address]) if !access.volatile => address.as_inst()?,
-        (Op::Call(..), &[_, condition]) if func.ty(inst) == Type::VOID => {
-            condition.as_inst().filter(|&test| func.ty(test) == Type::I1 && func.intrinsic(ctx, inst) == Some(Intrinsic::Assume))?
-        }
+        (Op::Call(..), &[_, condition]) if func.ty(inst) == Type::VOID => condition
+            .as_inst()
+            .filter(|&test| func.ty(test) == Type::I1 && func.intrinsic(ctx, inst) == Some(Intrinsic::Assume))?,
         _ => return None,
     };
     let passes_null_on = match func.op(source) {
@@ -62,8 +64,14 @@ fn fatal_input(ctx: &Context, func: &Function, target: &dyn Target, inst: Inst) 
     if !matches!(func.op(source), Op::Phi) || func.block_of(source) != func.block_of(inst) {
         return None;
     }
-    let zero = func.operands(source).iter().copied().take(PATH_BUDGET).find(|&input| input.is_constant() && ctx.is_zero(input))?;
-    let is_fatal = func.op(inst).access().is_none() || null_is_invalid(func, ctx, func.ty(source)) && !target.null_is_readable();
+    let zero = func
+        .operands(source)
+        .iter()
+        .copied()
+        .take(PATH_BUDGET)
+        .find(|&input| input.is_constant() && ctx.is_zero(input))?;
+    let is_fatal =
+        func.op(inst).access().is_none() || null_is_invalid(func, ctx, func.ty(source)) && !target.null_is_readable();
     let mut path = func.body(func.block_of(inst)).take(PATH_BUDGET);
     let is_reached = path.find(|&other| other == inst || !func.effects(ctx, other).always_continues()) == Some(inst);
     (is_fatal && is_reached).then_some((source, zero))

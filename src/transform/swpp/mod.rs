@@ -10,7 +10,6 @@ mod legalize;
 mod oracle;
 mod rematerialize;
 mod stack;
-mod tail_recursion;
 mod unroll;
 mod whole_program;
 
@@ -22,7 +21,6 @@ pub use legalize::Legalize;
 pub use oracle::Oracle;
 pub use rematerialize::Rematerialize;
 pub use stack::Stack;
-pub use tail_recursion::TailRecursion;
 pub use unroll::Unroll;
 pub use whole_program::WholeProgram;
 
@@ -30,12 +28,15 @@ use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
 
 use super::global_dce::GlobalDce;
+use super::global_opt::GlobalOpt;
 use super::gvn_hoist::GvnHoist;
+use super::indvars::IndVars;
 use super::licm::Licm;
 use super::load2aload::{Load2Aload, Load2AloadOptions, WithUntakenAddresses};
 use super::simplify::Simplify;
 use super::simplify_cfg::SimplifyCfg;
 use super::sroa::Sroa;
+use super::tail_calls::TailCalls;
 use crate::analysis::call_graph::Mentions;
 use crate::ir::{Context, Function, Global, Inst};
 use crate::pass::{PassEntry, Pipeline};
@@ -44,7 +45,6 @@ use crate::pass::{PassEntry, Pipeline};
 pub fn passes() -> Vec<PassEntry> {
     vec![
         PassEntry::new(WholeProgram, "Makes all but `main` internal, and defines the globals that are only declared"),
-        PassEntry::new(TailRecursion, "Turns a function's last call of itself into a jump"),
         PassEntry::new(Oracle, "Moves the loops that gain most into the SWPP machine's oracle"),
         PassEntry::new(Rematerialize, "Computes cheap values again where registers run short"),
         PassEntry::new(Unroll, "Unrolls short loops, to fill the waits for their loads"),
@@ -59,7 +59,8 @@ pub fn passes() -> Vec<PassEntry> {
 
 /// What runs before the shared passes of -O1 and -O2.
 pub fn start() -> Pipeline {
-    Pipeline::new().then(WholeProgram).then(Sroa::default()).then(TailRecursion)
+    // A function whose recursion has become a loop can be inlined.
+    Pipeline::new().then(WholeProgram).then(Sroa::default()).then(SimplifyCfg::default()).then(TailCalls::default())
 }
 
 /// What runs after the shared passes of -O2.
@@ -68,10 +69,14 @@ pub fn finish() -> Pipeline {
     let memory = Pipeline::new()
         .then(Simplify::default())
         .then(Licm::default())
+        .then(IndVars::default())
         .then(GvnHoist::default())
         .then(Simplify::default())
         .then(SimplifyCfg::default());
     Pipeline::new()
+        // After inlining, most globals are used by `main` alone, and can live in its registers.
+        .then(GlobalOpt::default())
+        .then(Sroa::default())
         .then(WithUntakenAddresses(memory))
         // The oracle's code is final, so its branches are turned first. Its loops need no asynchronous loads.
         .then(Branches)

@@ -106,8 +106,7 @@ impl<'a> PassTest<'a> {
     /// A test for x86-64, with programs that are aimed at the built-in passes in the pipeline.
     pub fn new(pipeline: Pipeline) -> Self {
         let focus: Vec<Shape> = pipeline.passes.iter().flat_map(|pass| Shape::for_pass(pass.name())).copied().collect();
-        let mut options = CheckOptions::default();
-        options.inputs = 12;
+        let options = CheckOptions { inputs: 12, ..CheckOptions::default() };
         Self { pipeline, target: &X86_64, generator: Generator::default().focused_on(&focus), options, shrinks: true }
     }
 

@@ -7,12 +7,6 @@ use crate::ir::BinaryOp::*;
 /// How many bytes a helper may access through its pointer.
 pub(super) const HELPER_ROOM: i128 = 16;
 
-/// A generated function `i64 (i64, i32, ptr)`.
-#[derive(Clone)]
-pub(super) struct Helper {
-    pub name: String,
-}
-
 const EXIT_IF: &str = "define internal void @exit_if(i1 %stop) nounwind {
   br i1 %stop, label %out, label %on
 out:
@@ -136,9 +130,9 @@ impl Writer<'_> {
     }
 
     fn call_helper(&mut self) {
-        let mut callee = self.choices.pick(&self.helpers).name;
+        let mut callee = self.choices.pick(&self.helpers);
         if self.choices.one_in(8) && self.allows(Profile::Native) {
-            let (condition, other) = (self.condition(), self.choices.pick(&self.helpers).name);
+            let (condition, other) = (self.condition(), self.choices.pick(&self.helpers));
             callee = define!(self, "select i1 {condition}, ptr {callee}, ptr {other}");
         }
         let call = format!("i64 {callee}({}, {}, {})", self.operand(64), self.operand(32), self.pointer(HELPER_ROOM));

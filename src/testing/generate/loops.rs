@@ -27,7 +27,13 @@ impl Writer<'_> {
         let (bits, limits) = (trips.bits, Int::any("", trips.bits));
         let step = self.choices.pick(&[1, 1, 1, 1, -1, -1, 2, 3]);
         let first = match self.choices.below(12) {
-            0..=7 => (step < 0).then_some(MAX_TRIPS).unwrap_or(0),
+            0..=7 => {
+                if step < 0 {
+                    MAX_TRIPS
+                } else {
+                    0
+                }
+            }
             8 => 1,
             9 => -3,
             10 => limits.high - 3,

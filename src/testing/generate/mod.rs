@@ -257,7 +257,8 @@ struct Writer<'a> {
     frame: Frame,
     /// All that stands at the top level, each item once.
     items: IndexSet<String>,
-    helpers: Vec<calls::Helper>,
+    /// The functions `i64 (i64, i32, ptr)` that have been written so far.
+    helpers: Vec<String>,
     aliasing: program::Aliasing,
 }
 

@@ -1,7 +1,7 @@
 //! The frame of every program: three arrays, some helpers, a kernel, `@run`, which calls that, and `main`.
 
 use super::arithmetic::ASSIGNABLE;
-use super::calls::{HELPER_ROOM, Helper};
+use super::calls::HELPER_ROOM;
 use super::choices::random_bytes;
 use super::frame::{Frame, Int, Pointer};
 use super::{Profile, Writer};
@@ -91,7 +91,7 @@ impl Writer<'_> {
         let promises = if pure && self.choices.one_in(2) { " memory(none) nounwind willreturn" } else { "" };
         let (name, hint) = (format!("@helper{number}"), self.choices.pick(&["", "", " noinline", " alwaysinline"]));
         self.add_function(&format!("{linkage}i64 {name}(i64 %x, i32 %y, ptr %p){promises}{hint}"));
-        self.helpers.push(Helper { name });
+        self.helpers.push(name);
     }
 
     fn kernel(&mut self) {

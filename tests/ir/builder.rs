@@ -1,0 +1,183 @@
+use proptest::prelude::*;
+use swpp_midend::interp::{Datum, Interpreter};
+use swpp_midend::ir::builder::{BuildError, FunctionBuilder, Var};
+use swpp_midend::ir::{IntPredicate, Module, Op, Type, Value};
+
+/// A module with `i64 @f(i64)`.
+fn build(body: impl FnOnce(&mut FunctionBuilder<'_>)) -> Result<Module, BuildError> {
+    let mut module = Module::new();
+    let function = module.declare_function("f", Type::I64, &[Type::I64])?;
+    let mut builder = FunctionBuilder::new(&mut module, function)?;
+    body(&mut builder);
+    builder.finish()?;
+    Ok(module)
+}
+
+fn call(module: &Module, argument: u64) -> Datum {
+    Interpreter::new(module).call("f", &[Datum::Bits(argument.into())]).unwrap()
+}
+
+#[test]
+fn only_variables_that_change_get_phis() {
+    let module = build(|b| {
+        let (n, zero, one) = (b.param(0), b.int(Type::I64, 0), b.int(Type::I64, 1));
+        let (i, sum, step) = (b.variable("i", n), b.declare("sum", Type::I64), b.variable("step", one));
+        let more = |b: &mut FunctionBuilder<'_>| {
+            let i = b.get(i);
+            b.icmp(IntPredicate::Sgt, i, zero)
+        };
+        b.while_loop(more, |b| {
+            let [count, total, step] = [i, sum, step].map(|var| b.get(var));
+            let (total, count) = (b.add(total, count), b.sub(count, step));
+            b.set(sum, total);
+            b.set(i, count);
+        });
+        let result = b.get(sum);
+        b.ret(result);
+    })
+    .unwrap();
+    assert_eq!(call(&module, 10), Datum::Bits(55));
+    let func = module.function("f").unwrap();
+    let phis = func.all_insts().filter(|&inst| func.op(inst) == Op::Phi);
+    assert_eq!(phis.map(|phi| func.value_name(phi.into())).collect::<Vec<_>>(), ["i", "sum"]);
+}
+
+#[test]
+fn fields_and_elements_follow_the_layout() {
+    let module = build(|b| {
+        let (record, x) = (b.ctx().struct_type(&[Type::I8, Type::I64]), b.param(0));
+        let array = b.ctx().array_type(record, 4);
+        let (original, copy, two) = (b.slot(array), b.slot(array), b.int(Type::I32, 2));
+        b.clear(array, original);
+        let element = b.element_address(record, original, two);
+        let field = b.field_address(record, element, 1);
+        b.store(x, field);
+        b.copy(array, copy, original);
+        let element = b.field_address(array, copy, 2);
+        let whole = b.load(record, element);
+        let result = b.extract(whole, 1);
+        b.ret(result);
+    });
+    assert_eq!(call(&module.unwrap(), 77), Datum::Bits(77));
+}
+
+#[test]
+fn dead_blocks_need_no_end() {
+    let module = build(|b| {
+        let x = b.param(0);
+        b.if_else(Value::TRUE, |b| b.ret(x), |b| b.ret(x));
+    });
+    assert_eq!(call(&module.unwrap(), 3), Datum::Bits(3));
+}
+
+#[test]
+fn a_mistake_names_the_line_that_made_it() {
+    let line = line!() + 3;
+    let error = build(|b| {
+        let (x, narrow) = (b.param(0), b.int(Type::I32, 1));
+        let sum = b.add(x, narrow);
+        b.ret(sum);
+    });
+    let mistakes = error.unwrap_err().mistakes;
+    assert_eq!((mistakes.len(), mistakes[0].caller.file(), mistakes[0].caller.line()), (1, file!(), line));
+    assert!(mistakes[0].message.ends_with("`add` needs operands of one type, not i64 and i32"), "{mistakes:?}");
+}
+
+#[test]
+fn each_misuse_is_explained() {
+    let explains = |misuse: fn(&mut FunctionBuilder<'_>), reason: &str| {
+        let error = build(|b| {
+            misuse(b);
+            b.ret(Value::arg(0));
+        });
+        let first = error.unwrap_err().mistakes.remove(0);
+        assert!(first.message.contains(reason) && first.caller.file() == file!(), "{first:?}");
+    };
+    explains(|b| b.unreachable(), "block `entry` has already ended with `unreachable`");
+    explains(|b| _ = b.param(1), "there is no parameter 1");
+    explains(|b| _ = b.int(Type::F64, 1), "cannot have type double");
+    explains(|b| _ = b.add(Value::arg(5), Value::arg(0)), "belongs to another function");
+    explains(|b| _ = b.get(Var::from_u32(3)), "belongs to another function");
+    explains(|b| b.jump(b.current_block()), "nothing may branch to the entry block");
+    explains(|b| _ = b.field_address(Type::I32, Value::arg(0), 0), "i32 has no field 0");
+    explains(|b| _ = b.load(Type::I8, Value::arg(0)), "the address must be a pointer, not i64");
+    explains(|b| _ = b.call(b.ctx().lookup("f").unwrap(), &[]), "takes 1 arguments, not 0");
+    explains(|b| b.if_then(Value::arg(0), |_| {}), "the condition has type i64, but must have type i1");
+    explains(
+        |b| {
+            let count = b.declare("count", Type::I8);
+            b.set(count, Value::TRUE);
+        },
+        "variable `count` has type i8",
+    );
+    explains(
+        |b| {
+            let (open, other) = (b.block("open"), b.block("other"));
+            b.branch(Value::TRUE, open, other);
+            b.switch_to(other);
+        },
+        "block `open` has no end",
+    );
+}
+
+#[test]
+fn symbols_are_declared_once() {
+    let mut module = build(|b| b.ret(Value::arg(0))).unwrap();
+    let f = module.declare_function("f", Type::I64, &[Type::I64]).unwrap();
+    assert!(FunctionBuilder::new(&mut module, f).err().unwrap().to_string().ends_with("@f already has a body"));
+    let error = module.declare_variadic("f", Type::VOID, &[]).unwrap_err().to_string();
+    assert!(error.ends_with("@f is already declared as i64 (i64), not void (...)"), "{error}");
+    assert!(module.add_global("f", Value::TRUE).is_err());
+    assert!(module.add_constant("c", Value::arg(0)).is_err());
+    assert_ne!(module.add_c_string("a"), module.add_c_string("b"));
+    swpp_midend::ir::verify(&module).unwrap();
+}
+
+/// A block: assignments `to = from` or `to = from + to`, and where it goes if a variable is even or odd.
+type Step = (Vec<(usize, usize, bool)>, usize, [usize; 2]);
+const BLOCKS: usize = 6;
+
+fn steps() -> impl Strategy<Value = Vec<Step>> {
+    let assignments = prop::collection::vec((0..3usize, 0..3usize, any::<bool>()), 0..3);
+    prop::collection::vec((assignments, 0..3usize, [0..BLOCKS, 0..BLOCKS]), BLOCKS)
+}
+
+proptest! {
+    #[test]
+    fn variables_behave_as_variables_on_any_graph(steps in steps(), start in 0..100u64) {
+        const FUEL: i128 = 12;
+        let (mut values, mut at) = ([start, 1, 2], 0);
+        for _ in 0..FUEL {
+            let (assignments, tested, targets) = &steps[at];
+            assignments.iter().for_each(|&(to, from, adds)| values[to] = values[from] + if adds { values[to] } else { 0 });
+            at = targets[(values[*tested] % 2) as usize];
+        }
+
+        let module = build(|b| {
+            let [one, two, fuel] = [1, 2, FUEL].map(|number| b.int(Type::I64, number));
+            let vars = [b.param(0), one, two].map(|initial| b.variable("v", initial));
+            let (fuel, exit) = (b.variable("fuel", fuel), b.block("exit"));
+            let blocks: Vec<_> = steps.iter().map(|_| b.block("step")).collect();
+            b.jump(blocks[0]);
+            for (&block, (assignments, tested, targets)) in blocks.iter().zip(&steps).rev() {
+                b.switch_to(block);
+                for &(to, from, adds) in assignments {
+                    let (old, source) = (b.get(vars[to]), b.get(vars[from]));
+                    let new = if adds { b.add(old, source) } else { source };
+                    b.set(vars[to], new);
+                }
+                let (left, next, tested) = (b.get(fuel), b.block("next"), b.get(vars[*tested]));
+                let less = b.sub(left, one);
+                b.set(fuel, less);
+                b.switch(less, &[(0, exit)], next);
+                b.switch_to(next);
+                let is_odd = b.resize(tested, Type::I1, false);
+                b.branch(is_odd, blocks[targets[1]], blocks[targets[0]]);
+            }
+            b.switch_to(exit);
+            let result = b.get(vars[2]);
+            b.ret(result);
+        });
+        prop_assert_eq!(call(&module.unwrap(), start), Datum::Bits(values[2].into()));
+    }
+}

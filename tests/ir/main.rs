@@ -1,0 +1,5 @@
+//! The builder, the verifier and the printer.
+
+mod builder;
+mod printer;
+mod verifier;

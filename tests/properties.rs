@@ -1,0 +1,131 @@
+//! What must hold of every pass and pipeline on generated programs. A pass is covered as soon as it is registered.
+//!
+//! Each `PassTest` checks validity, refinement, the text's round trip and determinism. To try more seeds, use the
+//! example `try_passes`.
+
+#![cfg(feature = "testing")]
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use swpp_midend::analysis::{Analyses, PRINTABLE};
+use swpp_midend::interp::Interpreter;
+use swpp_midend::ir::Function;
+use swpp_midend::pass::{Driver, FunctionPass, PassContext, Pipeline};
+use swpp_midend::target::{AArch64, Gpu, Swpp, Target, X86_64};
+use swpp_midend::testing::{Generator, PassTest, Profile, Shape, check_round_trip, random_pipeline};
+use swpp_midend::{pipeline, text};
+
+fn is_for_swpp(pass: &str) -> bool {
+    pass == "load2aload" || pass.starts_with("swpp")
+}
+
+fn portable_passes() -> Vec<&'static str> {
+    pipeline::registry().entries.iter().map(|entry| entry.name).filter(|name| !is_for_swpp(name)).collect()
+}
+
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+#[test]
+fn each_pass_is_right_and_changes_a_fifth_of_its_programs() {
+    let mut problems = Vec::new();
+    for name in pipeline::registry().entries.iter().map(|entry| entry.name).filter(|&name| name != "verify") {
+        let target: &dyn Target = if is_for_swpp(name) { &Swpp } else { &X86_64 };
+        match PassTest::new(pipeline::parse(name).unwrap()).on(target).run(0..60) {
+            Ok(summary) if 5 * summary.changed >= summary.programs && 10 * summary.unchecked <= summary.changed => {
+                println!("{name}: {summary:?}");
+            }
+            Ok(summary) => problems.push(format!("{name} is hardly tested: {summary:?}")),
+            Err(failure) => problems.push(format!("{name}:\n{failure}")),
+        }
+    }
+    assert!(problems.is_empty(), "{}", problems.join("\n"));
+}
+
+#[test]
+fn the_standard_pipelines_are_right_on_each_target() {
+    let targets: [&dyn Target; 4] = [&X86_64, &AArch64, &Gpu, &Swpp];
+    for (target, first) in targets.into_iter().zip((1000..).step_by(1000)) {
+        for (passes, count) in [(pipeline::o1(target), 15), (pipeline::o2(target), 50)] {
+            let summary = PassTest::new(passes).on(target).focused_on(&[]).run(first..first + count).unwrap();
+            assert!(10 * summary.unchecked <= summary.changed && summary.changed > 0, "{}: {summary:?}", target.name());
+        }
+    }
+}
+
+#[test]
+fn generated_programs_run_without_undefined_behaviour() {
+    for (shape, first) in Shape::ALL.iter().zip((0..).step_by(12)) {
+        for seed in first..first + 12 {
+            let (profile, target): (_, &dyn Target) = match seed % 4 {
+                0 => (Profile::Swpp, &Swpp),
+                1 => (Profile::Native, &X86_64),
+                _ => (Profile::Full, &X86_64),
+            };
+            let program = Generator::new(profile).focused_on(&[*shape]).seeded(seed);
+            let status = Interpreter::new(&program.module()).with_platform(target).run_main().status;
+            assert!(matches!(status, Ok(0 | 3)), "{status:?} on seed {seed}:\n{program}");
+        }
+    }
+}
+
+/// Compares each analysis that the driver's cache gives with one that is computed anew.
+struct CompareAnalyses;
+
+impl FunctionPass for CompareAnalyses {
+    fn name(&self) -> &'static str {
+        "compare-analyses"
+    }
+
+    fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        for analysis in PRINTABLE {
+            let fresh = (analysis.describe)(&Analyses::new(cx.ctx, cx.target), func);
+            assert_eq!((analysis.describe)(cx, func), fresh, "the cached `{}` is stale", analysis.name);
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn random_pipelines_are_right(choices: [u8; 9], program in Generator::default().strategy()) {
+        let names = random_pipeline(&portable_passes(), &choices);
+        let (test, module) = (PassTest::new(pipeline::parse(&names).unwrap()), program.module());
+        if let Err(failure) = test.check(&module) {
+            return Err(TestCaseError::fail(format!("{names}: {}", failure.message)));
+        }
+    }
+
+    #[test]
+    fn text_round_trips(program in Generator::default().strategy()) {
+        prop_assert_eq!(check_round_trip(&program.module()), Ok(()));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn cached_analyses_equal_fresh_ones(choices: [u8; 9], program in Generator::default().strategy()) {
+        let passes = pipeline::parse(&random_pipeline(&portable_passes(), &choices)).unwrap().passes;
+        let compared = passes.into_iter().fold(Pipeline::new().then(CompareAnalyses), |all, pass| all.then(pass).then(CompareAnalyses));
+        Driver::new(&X86_64).run(&compared, &mut program.module()).unwrap();
+    }
+}
+
+#[cfg(feature = "parallel")]
+#[test]
+fn the_output_is_the_same_on_any_number_of_threads() {
+    let pools = [1, 4].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
+    for seed in 0..30 {
+        let program = Generator::default().focused_on(&[Shape::Call, Shape::Lookup]).seeded(seed);
+        let optimise = || {
+            let mut module = program.module();
+            Driver::new(&X86_64).run(&pipeline::o2(&X86_64), &mut module).unwrap();
+            text::print(&module)
+        };
+        assert_eq!(pools[0].install(optimise), pools[1].install(optimise), "seed {seed}");
+    }
+}

@@ -45,7 +45,7 @@ fn draw(ctx: &Context, function: &Function, contents: impl FnOnce(&Picture<'_>, 
     let picture =
         Picture { ctx, function, names: Names::new(ctx, function), analyses: Analyses::new(ctx, &Generic), numbers };
     let title = picture.names.value(function.global());
-    let mut out = format!("digraph {{\n  label=<{}> labelloc=t fontname=monospace\n", Text(&title));
+    let mut out = format!("digraph {{\n  label=<{}> labelloc=t newrank=true fontname=monospace\n", Text(&title));
     out += "  node [fontname=monospace fontsize=10]\n  edge [fontname=monospace fontsize=10]\n";
     contents(&picture, &mut out).expect("writing to a string cannot fail");
     out + "}\n"
@@ -182,7 +182,7 @@ impl Picture<'_> {
             };
             write!(out, "  b{} -> b{} [label=< {}>", self.numbers[from], self.numbers[to], Text(&label))?;
             if loops.loop_with_header(to).is_some_and(|target| loops.contains(target, from)) {
-                write!(out, " style=bold color=\"{LOOP_COLOUR}\"")?;
+                write!(out, " style=bold constraint=false color=\"{LOOP_COLOUR}\"")?;
             }
             writeln!(out, "]")?;
         }

@@ -237,6 +237,7 @@ fn errors_name_their_place() {
         ("@a = global i8 0, «comdat", "`$a` is not defined"),
         ("@a = global i64 «mul (i64 ptrtoint (ptr @a to i64), i64 3)", "cannot be folded"),
         ("define void @f() «{\n  ret void", "never closed"),
+        ("@a = global i8 0 «// C's comment", "a comment starts with `;`"),
         ("source_filename = «\"a", "no closing quote"),
         ("target datalayout = «\"e-q\"", "data layout"),
         ("attributes #0 = { «quick }", "expected an attribute"),

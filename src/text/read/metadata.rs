@@ -1,15 +1,11 @@
 //! Metadata nodes and attachments. Specialised nodes are read field by field, without knowing what the fields mean.
 
-use smallvec::SmallVec;
-
 use super::error::Result;
 use super::operators::Operands;
 use super::parser::Parser;
 use super::scanner::unescape;
 use super::upgrade;
 use crate::ir::{Md, MdKind, MdName, MdNode, MdOperand, MdSet, Str};
-
-type Fields = SmallVec<[(Str, MdOperand); 16]>;
 
 impl Parser<'_, '_> {
     /// `!7`, or a node that is spelt in place.
@@ -46,14 +42,30 @@ impl Parser<'_, '_> {
             return Err(self.text.expected("metadata"));
         }
         if self.text.eat(b'{') {
-            let fields: Fields = self.list(b'}', |parser| Ok((Str::EMPTY, parser.metadata_operand()?)))?;
-            return Ok(MdNode { distinct, kind: Str::EMPTY, fields: fields[..].into() });
+            let fields = self.fields(b'}', |parser| Ok((Str::EMPTY, parser.metadata_operand()?)))?;
+            return Ok(MdNode { distinct, kind: Str::EMPTY, fields });
         }
         let kind = self.text.eat_keyword(|word| word.starts_with(b"DI").then_some(word));
         let kind = kind.ok_or_else(|| self.text.expected("`{` or a kind of node such as `DILocation`"))?;
         self.text.expect(b'(')?;
-        let fields: Fields = self.list(b')', Self::field)?;
-        Ok(MdNode { distinct, kind: self.intern(kind), fields: fields[..].into() })
+        let fields = self.fields(b')', Self::field)?;
+        Ok(MdNode { distinct, kind: self.intern(kind), fields })
+    }
+
+    #[inline]
+    fn fields(
+        &mut self,
+        close: u8,
+        field: impl Fn(&mut Self) -> Result<(Str, MdOperand)>,
+    ) -> Result<Box<[(Str, MdOperand)]>> {
+        let first = self.fields.len();
+        while self.text.next_item(self.fields.len() == first, close)? {
+            let field = field(self)?;
+            self.fields.push(field);
+        }
+        let fields = self.fields[first..].into();
+        self.fields.truncate(first);
+        Ok(fields)
     }
 
     /// An element of a tuple, or what follows `metadata` in a call.

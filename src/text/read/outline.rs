@@ -36,28 +36,27 @@ pub(super) struct Outline<'a> {
     pub named_metadata: Vec<Definition<'a>>,
 }
 
-const KEYWORDS: [&str; 9] = [
-    "define",
-    "declare",
-    "attributes",
-    "target",
-    "source_filename",
-    "module",
-    "deplibs",
-    "uselistorder",
-    "uselistorder_bb",
-];
-
 impl<'a> Scanner<'a> {
     /// Does a top-level entity start here, or the input end?
     pub fn at_entity(&self) -> bool {
         let mut ahead = *self;
         match self.peek() {
+            b'!' if matches!(self.peek_second(), b'{' | b'"') => false,
             b'!' if !self.peek_second().is_ascii_digit() => ahead.metadata_name().is_ok() && ahead.peek() == b'=',
             b'%' | b'@' | b'$' | b'!' | b'^' => ahead.name().is_ok() && ahead.peek() == b'=',
             // `target(...)` is a type.
             b't' => ahead.eat_word("target") && ahead.peek() != b'(',
-            b'd' | b'a' | b's' | b'm' | b'u' => KEYWORDS.iter().any(|keyword| self.at_word(keyword)),
+            b'd' | b'a' | b's' | b'm' | b'u' => matches!(
+                self.peek_word(),
+                b"define"
+                    | b"declare"
+                    | b"attributes"
+                    | b"source_filename"
+                    | b"module"
+                    | b"deplibs"
+                    | b"uselistorder"
+                    | b"uselistorder_bb"
+            ),
             _ => self.at_end(),
         }
     }

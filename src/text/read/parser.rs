@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::MAX_NESTING;
 use super::error::{Fault, Result};
 use super::scanner::{Name, Scanner};
-use crate::ir::{Align, AttrSet, Context, Global, Md, MdName, MdSet, Signature, Str, Type};
+use crate::ir::{Align, AttrSet, Context, Global, Md, MdName, MdOperand, MdSet, Signature, Str, Type};
 
 /// How many bytes short spellings of long constants may stand for in all, beyond a multiple of the input's size.
 const EXPANSION_BASE: usize = 16 << 20;
@@ -86,6 +86,9 @@ impl Tables<'_> {
     }
 }
 
+/// A call's result, the call itself, and each argument, with their attributes.
+type SignatureKey = Box<[(Type, AttrSet)]>;
+
 /// What has been interned already, so that the common case takes no lock and builds no list.
 #[derive(Default)]
 pub(super) struct Caches<'a> {
@@ -94,7 +97,7 @@ pub(super) struct Caches<'a> {
     pub attributes: [HashMap<&'a [u8], AttrSet>; 2],
     pub expressions: HashMap<&'a [u8], Md>,
     pub attachments: HashMap<Box<[(MdName, Md)]>, MdSet>,
-    pub signatures: HashMap<Str, HashMap<Box<[(Type, AttrSet)]>, Signature>>,
+    pub signatures: HashMap<Str, HashMap<SignatureKey, Signature>>,
 }
 
 /// A `blockaddress`, which can be checked only once its function has been read.
@@ -114,6 +117,8 @@ pub(super) struct Parser<'a, 'm> {
     /// Where a constant expression stood that LLVM no longer has, and that must become instructions.
     pub dropped_expression: Option<usize>,
     pub in_type_definition: bool,
+    /// The fields so far of the nodes that are being read, the innermost last.
+    pub fields: Vec<(Str, MdOperand)>,
     depth: u32,
     /// Levels that the outermost constant has beyond those of its text.
     extra_depth: usize,
@@ -129,6 +134,7 @@ impl<'a, 'm> Parser<'a, 'm> {
             block_references: Vec::new(),
             dropped_expression: None,
             in_type_definition: false,
+            fields: Vec::new(),
             depth: 0,
             extra_depth: 0,
         }
@@ -201,7 +207,10 @@ impl<'a, 'm> Parser<'a, 'm> {
     /// Interns a word that is likely to come again.
     #[inline]
     pub fn intern(&mut self, word: &'a [u8]) -> Str {
-        *self.caches.strings.entry(word).or_insert_with(|| self.ctx.string(word))
+        match self.caches.strings.get(word) {
+            Some(&string) => string,
+            None => *self.caches.strings.entry(word).or_insert(self.ctx.string(word)),
+        }
     }
 
     pub fn string(&mut self) -> Result<Str> {

@@ -125,12 +125,16 @@ impl<'a> Scanner<'a> {
         self.position = end;
     }
 
+    fn line_end(&self, at: usize) -> usize {
+        memchr::memchr2(b'\n', b'\r', &self.text[at..]).map_or(self.text.len(), |length| at + length)
+    }
+
     #[inline(never)]
     fn after_comments(&self, mut at: usize) -> usize {
         loop {
             match &self.text[at..] {
                 [b' ' | b'\n' | b'\r' | b'\t', ..] => at += 1,
-                rest @ [b';', ..] => at += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
+                [b';', ..] => at = self.line_end(at),
                 [b'/', b'*', rest @ ..] => match memchr::memmem::find(rest, b"*/") {
                     Some(length) => at += length + 4,
                     None => return at,
@@ -367,10 +371,11 @@ impl<'a> Scanner<'a> {
     /// Skips one token, or one pair of brackets with all that is between them.
     pub fn skip_tree(&mut self) -> Result<()> {
         let end = match self.peek() {
-            b'(' => self.bracket_end::<b'(', b')'>()?,
-            b'[' => self.bracket_end::<b'[', b']'>()?,
-            b'{' => self.bracket_end::<b'{', b'}'>()?,
+            b'(' => self.bracket_end(b'(', b')')?,
+            b'[' => self.bracket_end(b'[', b']')?,
+            b'{' => self.bracket_end(b'{', b'}')?,
             b'"' => return self.raw_string().map(drop),
+            b'/' => return Err(self.stray_slash()),
             _ if self.at_end() => return Err(self.expected("more")),
             _ => self.run_end(self.position + 1, NAME),
         };
@@ -378,36 +383,40 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    /// Whole function bodies go through here, so it tests a chunk at a time, which vectorises.
-    fn bracket_end<const OPEN: u8, const CLOSE: u8>(&self) -> Result<usize> {
-        let matters = |byte: u8| (byte == OPEN) | (byte == CLOSE) | (byte == b'"') | (byte == b';') | (byte == b'/');
-        let (mut at, mut depth) = (self.position, 0usize);
-        loop {
-            while let Some(chunk) = self.text[at..].first_chunk::<32>()
-                && !chunk.iter().fold(false, |any, &byte| any | matters(byte))
-            {
-                at += chunk.len();
+    /// Whole function bodies go through here. Most of their `;` start comments that hold nothing of interest, so
+    /// it does not stop at those, and looks back for one from each byte that matters.
+    fn bracket_end(&self, open: u8, close: u8) -> Result<usize> {
+        let (mut at, mut depth, mut next) = (self.position + 1, 1usize, self.position);
+        while depth > 0 {
+            if next < at {
+                let unclosed = || self.error(format!("this `{}` is never closed", char::from(open)));
+                next = at + memchr::memchr3(open, close, b'"', &self.text[at..]).ok_or_else(unclosed)?;
             }
-            let Some(skipped) = self.text[at..].iter().position(|&byte| matters(byte)) else {
-                return Err(self.error(format!("this `{}` is never closed", char::from(OPEN))));
-            };
-            at += skipped;
-            match self.text[at] {
+            let stop = memchr::memchr(b'/', &self.text[at..next]).map_or(next, |skipped| at + skipped);
+            let before = &self.text[at..stop];
+            let is_in_comment = memchr::memrchr3(b';', b'\n', b'\r', before).is_some_and(|last| before[last] == b';');
+            at = match self.text[stop] {
+                _ if is_in_comment => self.line_end(stop),
+                b'/' => match self.after_comments(stop) {
+                    end if end > stop => end,
+                    _ => return Err(self.at(stop).stray_slash()),
+                },
                 b'"' => {
-                    let mut string = self.at(at);
+                    let mut string = self.at(stop);
                     string.raw_string()?;
-                    at = string.position;
+                    string.last_end
                 }
-                b';' | b'/' => at = self.after_comments(at).max(at + 1),
                 byte => {
-                    at += 1;
-                    depth = if byte == OPEN { depth + 1 } else { depth - 1 };
-                    if depth == 0 {
-                        return Ok(at);
-                    }
+                    depth = if byte == open { depth + 1 } else { depth - 1 };
+                    stop + 1
                 }
-            }
+            };
         }
+        Ok(at)
+    }
+
+    fn stray_slash(&self) -> Fault {
+        self.error("this `/` starts no comment, or one that is never closed; a comment starts with `;`")
     }
 
     fn token_span(&self) -> Range<usize> {

@@ -10,23 +10,29 @@
 //! accessed. An address that advances with a loop gets a counter, one near an earlier address is counted from that,
 //! and the rest become integer arithmetic. This hides them from alias analysis, so it runs after the memory passes.
 
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::arithmetic::MAX_STEPS;
+use super::stack::pressure_limit;
 use super::sweep;
 use crate::analysis::Analyses;
 use crate::analysis::address::Address;
+use crate::analysis::liveness::Liveness;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::{Recurrence, Scev};
 use crate::ir::BinaryOp::{Add, Mul, Sub, UDiv};
 use crate::ir::{Block, CastOp, Context, Cursor, DomTree, Flags, Function, Inst, Op, Position, Type, Use, Value};
 use crate::pass::{FunctionPass, PassContext};
+use crate::target::RegisterClass;
 use crate::target::swpp::{Builtin, COSTS};
 use crate::transform::utils::loops::{Expander, Form, canonicalize};
 
 /// The most counters that one loop gets, each of which holds a register.
 const MAX_COUNTERS: usize = 8;
+/// How many of a loop's blocks its register pressure is taken from.
+const MAX_BLOCKS: usize = 256;
 /// How many of the latest addresses with one variable part a new one may be counted from.
 const MAX_ANCHORS: usize = 8;
 
@@ -82,12 +88,30 @@ pub(super) fn add_counters(func: &mut Function, analyses: &Analyses<'_>, outermo
     for of_addresses in [true, false] {
         let (dom, mut scev) = (analyses.get::<DomTree>(func), Scev::new(func, analyses));
         let chosen = loops.inner_first().filter(|&this| outermost.is_none_or(|outer| loops.contains_loop(outer, this)));
+        let (liveness, limit) = (analyses.get::<Liveness>(func), pressure_limit(ctx, func));
+        // The counters so far of each loop and of the loops inside it, which are all live in the innermost.
+        let mut within = SecondaryMap::<Loop, u32>::new();
         for this in chosen {
             let Some((preheader, latch)) = loops.preheader(func, this).zip(loops.latch(func, this)) else { continue };
-            for counter in find_counters(ctx, func, &dom, &mut scev, this, of_addresses) {
+            let pressure = loops
+                .blocks(this)
+                .iter()
+                .take(MAX_BLOCKS)
+                .map(|&block| liveness.pressure(block, RegisterClass::General))
+                .max();
+            // In the oracle the loop will have all the registers to itself.
+            let room = if outermost.is_some() {
+                limit
+            } else {
+                limit.saturating_sub(pressure.unwrap_or_default().saturating_add(within[this]))
+            };
+            for counter in find_counters(ctx, func, &dom, &mut scev, this, of_addresses).into_iter().take(room as usize)
+            {
+                within[this] += 1;
                 materialize(Cursor::new(func, ctx, Position::End(preheader)), &dom, &mut scev, &counter, latch);
                 added += 1;
             }
+            loops.parent(this).inspect(|&parent| within[parent] = within[parent].max(within[this]));
         }
         sweep(ctx, func);
     }
@@ -235,7 +259,7 @@ pub(super) fn lower(func: &mut Function, analyses: &Analyses<'_>) -> usize {
     };
     let sums: Vec<Inst> = dom.preorder().iter().flat_map(|&block| func.insts(block)).filter(is_sum).collect();
     let mut families = FxHashMap::<_, Vec<Anchor>>::default();
-    let mut counted = 0;
+    let (liveness, limit, mut counted) = (analyses.get::<Liveness>(func), pressure_limit(ctx, func), 0);
     for &inst in &sums {
         let address = Address::of(ctx, func, inst.into());
         if address.terms.is_empty() && address.base.is_constant() {
@@ -248,6 +272,12 @@ pub(super) fn lower(func: &mut Function, analyses: &Analyses<'_>) -> usize {
         let mut own = Anchor { pointer: inst.into(), offset: address.offset, count: None };
         let unit =
             func.uses(inst).map(|site| accessed_bytes(ctx, func, site)).min().flatten().map(|bytes| bytes as i64);
+        // Counting from an anchor keeps that in a register, which a crowded block can spare only for a moment.
+        let is_crowded = liveness.pressure(func.block_of(inst), RegisterClass::General) >= limit;
+        let is_recent = |anchor: &Anchor| {
+            let mut recent = std::iter::successors(Some(inst), |&later| func.prev_inst(later)).take(MAX_ANCHORS);
+            recent.any(|earlier| anchor.pointer == earlier.into())
+        };
         let price = |(place, anchor): (usize, &Anchor)| {
             let (unit, distance) = (unit?, address.offset.checked_sub(anchor.offset)?);
             let count = anchor
@@ -255,7 +285,9 @@ pub(super) fn lower(func: &mut Function, analyses: &Analyses<'_>) -> usize {
                 .filter(|count| count.1 == unit && dom.is_available(func, count.0, inst))
                 .map(|count| count.0);
             let cost = (distance / unit).unsigned_abs() + 1 + u64::from(count.is_none());
-            let usable = distance % unit == 0 && dom.is_available(func, anchor.pointer, inst);
+            let usable = distance % unit == 0
+                && dom.is_available(func, anchor.pointer, inst)
+                && (!is_crowded || is_recent(anchor));
             (usable && cost < u64::from(COSTS.add) + address.terms.len() as u64).then_some((
                 cost,
                 place,

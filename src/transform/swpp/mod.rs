@@ -5,6 +5,7 @@ mod addresses;
 mod arithmetic;
 mod back_end;
 mod branches;
+mod frames;
 mod frequency;
 mod legalize;
 mod oracle;
@@ -17,6 +18,7 @@ pub use addresses::Addresses;
 pub use arithmetic::Arithmetic;
 pub use back_end::AsCompiled;
 pub use branches::Branches;
+pub use frames::Frames;
 pub use legalize::Legalize;
 pub use oracle::Oracle;
 pub use rematerialize::Rematerialize;
@@ -45,6 +47,7 @@ use crate::pass::{PassEntry, Pipeline};
 pub fn passes() -> Vec<PassEntry> {
     vec![
         PassEntry::new(WholeProgram, "Makes all but `main` internal, and defines the globals that are only declared"),
+        PassEntry::new(Frames, "Marks the calls whose inlining could make the stack deeper"),
         PassEntry::new(Oracle, "Moves the loops that gain most into the SWPP machine's oracle"),
         PassEntry::new(Rematerialize, "Computes cheap values again where registers run short"),
         PassEntry::new(Unroll, "Unrolls short loops, to fill the waits for their loads"),
@@ -60,7 +63,12 @@ pub fn passes() -> Vec<PassEntry> {
 /// What runs before the shared passes of -O1 and -O2.
 pub fn start() -> Pipeline {
     // A function whose recursion has become a loop can be inlined.
-    Pipeline::new().then(WholeProgram).then(Sroa::default()).then(SimplifyCfg::default()).then(TailCalls::default())
+    Pipeline::new()
+        .then(WholeProgram)
+        .then(Sroa::default())
+        .then(SimplifyCfg::default())
+        .then(TailCalls::default())
+        .then(Frames)
 }
 
 /// What runs after the shared passes of -O2.
@@ -86,6 +94,7 @@ pub fn finish() -> Pipeline {
         .then(Load2Aload::new(options))
         // From here on alias analysis knows little.
         .then(Addresses)
+        .then(Rematerialize)
         .then(Stack)
         .then(Sroa::default())
         .then(Arithmetic)

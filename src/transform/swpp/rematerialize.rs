@@ -12,22 +12,19 @@
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::stack::SAFE_PRESSURE;
+use super::stack::pressure_limit;
 use super::sweep;
 use crate::analysis::liveness::Liveness;
 use crate::analysis::motion::is_safe_to_speculate;
-use crate::ir::{Attr, Block, Function, Inst, Op, Position, Value};
+use crate::ir::{Block, Function, Inst, Op, Position, Value};
 use crate::pass::{FunctionPass, PassContext};
 use crate::target::RegisterClass;
-use crate::target::swpp::REGISTERS;
 use crate::transform::utils::clone::{CloneMap, clone_inst};
 
 /// How many levels of operands may be computed again.
 const MAX_ROUNDS: usize = 8;
 /// The most uses of a value that is computed again at each.
 const MAX_USES: usize = 16;
-/// Registers kept for the copies and addresses that come later.
-const SPARE_REGISTERS: u32 = 4;
 
 /// The pass `swpp-rematerialize`.
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,10 +37,7 @@ impl FunctionPass for Rematerialize {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        // A spill in a recursive function would make the stack's depth depend on the input.
-        let is_main = func.name(cx.ctx) == "main";
-        let limit = if is_main || func.attrs(cx.ctx).has(Attr::NoRecurse) { REGISTERS } else { SAFE_PRESSURE }
-            - SPARE_REGISTERS;
+        let limit = pressure_limit(cx.ctx, func);
         for _ in 0..MAX_ROUNDS {
             let liveness = cx.get::<Liveness>(func);
             let mut chosen = IndexSet::new();

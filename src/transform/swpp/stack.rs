@@ -19,8 +19,8 @@ use crate::analysis::Analyses;
 use crate::analysis::call_graph::CallGraph;
 use crate::analysis::liveness::Liveness;
 use crate::ir::{
-    Align, BinaryOp, CastOp, Constant, Context, Cursor, Flags, Function, Global, Inst, IntPredicate, Module, Op,
-    Position, Type, Value,
+    Align, Attr, BinaryOp, Block, CastOp, Constant, Context, Cursor, Flags, Function, Global, Inst, IntPredicate,
+    Module, Op, Position, Type, TypeAttr, Value,
 };
 use crate::pass::{ModuleContext, ModulePass, PassError};
 use crate::target::RegisterClass;
@@ -29,6 +29,8 @@ use crate::target::swpp::{Builtin, HEAP_START, REGISTERS, STACK_BYTES, Swpp, WOR
 /// The register pressure up to which the back end is trusted not to spill. Its colouring is greedy, and the passes
 /// that follow add a few short-lived values, hence the margin.
 pub(super) const SAFE_PRESSURE: u32 = REGISTERS - 8;
+/// Registers kept for the copies that the back end adds.
+const SPARE_REGISTERS: u32 = 3;
 /// How many spill slots are reserved for each register of pressure in a function above that.
 const SLOTS_PER_REGISTER: u64 = 4;
 /// Bytes left unused between the frames and the data, beyond what the bound needs.
@@ -59,21 +61,32 @@ pub(super) fn unreachable_bytes(module: &Module) -> Option<u64> {
     let mut free = STACK_BYTES - GAP_BYTES;
     for func in module.bodies.iter() {
         legalize::check(ctx, func).ok().filter(|()| !mentioned_globals(ctx, func).contains(&main))?;
-        let frame = frame_bound(ctx, func)?;
+        let frame = frame_bound(ctx, func);
         free = free.checked_sub(frame).filter(|_| frame == 0 || !graph.is_recursive(func.global()))?;
     }
     Some(free)
 }
 
-fn frame_bound(ctx: &Context, func: &Function) -> Option<u64> {
-    let copied = (0..func.params().len())
-        .filter_map(|position| ctx.param_attrs(func.global(), position).typed(crate::ir::TypeAttr::ByVal));
+/// The bytes that a function's slots take, with its copies of `byval` arguments.
+pub(super) fn slot_bytes(ctx: &Context, func: &Function) -> u64 {
+    let copied =
+        (0..func.params().len()).filter_map(|position| ctx.param_attrs(func.global(), position).typed(TypeAttr::ByVal));
     let slots =
         func.all_insts().filter_map(|inst| func.slot_size(ctx, inst)).chain(copied.filter_map(|ty| ctx.alloc_size(ty)));
-    let slots = slots.map(|bytes| bytes.clamp(1, STACK_BYTES).next_multiple_of(WORD_BYTES)).sum::<u64>();
+    slots.map(|bytes| bytes.clamp(1, STACK_BYTES).next_multiple_of(WORD_BYTES)).sum()
+}
+
+fn frame_bound(ctx: &Context, func: &Function) -> u64 {
     let pressure = Analyses::new(ctx, &Swpp).get::<Liveness>(func).max_pressure(RegisterClass::General);
     let spills = if pressure > SAFE_PRESSURE { SLOTS_PER_REGISTER * u64::from(pressure) } else { 0 };
-    slots.checked_add(spills * WORD_BYTES)
+    slot_bytes(ctx, func) + spills * WORD_BYTES
+}
+
+/// The register pressure that passes should stay within. A spill in a function that may be recursive would make the
+/// stack's depth depend on the input, so there the margin is wider.
+pub(super) fn pressure_limit(ctx: &Context, func: &Function) -> u32 {
+    let runs_once_at_a_time = func.name(ctx) == "main" || func.attrs(ctx).has(Attr::NoRecurse);
+    (if runs_once_at_a_time { REGISTERS } else { SAFE_PRESSURE }) - SPARE_REGISTERS
 }
 
 fn address(ctx: &Context, number: u64) -> Value {
@@ -170,7 +183,7 @@ fn place_allocations(module: &mut Module, mut top: u64) -> usize {
 }
 
 /// Makes `call` run only where `condition` holds, which is seldom. Gives the other way's block, and where they join.
-fn only_if(ctx: &Context, func: &mut Function, condition: Value, call: Inst) -> (crate::ir::Block, crate::ir::Block) {
+fn only_if(ctx: &Context, func: &mut Function, condition: Value, call: Inst) -> (Block, Block) {
     let before = func.block_of(call);
     let join = func.split_block(func.next_inst(call).expect("a call does not end its block"));
     let (taken, other) = (func.split_block(call), func.add_block_after(before));

@@ -44,7 +44,7 @@ impl Function {
                 let inst = new.create(self.op(old), self.ty(old), self.operands(old).len());
                 values[old.index()] = inst.into();
                 new.link(inst, block, new.last_inst(block));
-                if self.op(old) == Op::Phi {
+                if matches!(self.op(old), Op::Phi) {
                     new.blocks[block].last_phi = inst.into();
                 }
                 new.insts[inst].flags = self.flags(old);

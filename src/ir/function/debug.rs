@@ -162,7 +162,7 @@ impl Function {
 
     /// Adds a record just before `inst`, after any that are there. For a phi or a landing pad it goes after them.
     pub fn add_debug_record(&mut self, inst: Inst, record: DebugRecord) {
-        let early = self.op(inst) == Op::Phi || self.op(inst).is_pad();
+        let early = matches!(self.op(inst), Op::Phi) || self.op(inst).is_pad();
         match if early { self.inst_at(super::Position::Before(inst)) } else { Some(inst) } {
             Some(inst) => {
                 let chain = self.debug.single(record);

@@ -282,7 +282,10 @@ impl Function {
     ///
     /// This takes time for each instruction moved, so split a long block from its end backwards.
     pub fn split_block(&mut self, first: Inst) -> Block {
-        assert!(self.op(first) != Op::Phi && !self.op(first).is_pad(), "split a block after its phis and landing pad");
+        assert!(
+            !matches!(self.op(first), Op::Phi) && !self.op(first).is_pad(),
+            "split a block after its phis and landing pad"
+        );
         let head = self.block_of(first);
         let tail = self.add_block_after(head);
         self.transfer_tail(first, tail);

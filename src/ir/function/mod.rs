@@ -277,7 +277,8 @@ impl Function {
     pub fn set_op(&mut self, inst: Inst, op: Op) {
         let old = self.op(inst);
         if old != op {
-            let same_place = (old == Op::Phi) == (op == Op::Phi) && old.is_terminator() == op.is_terminator();
+            let same_place =
+                (matches!(old, Op::Phi)) == (matches!(op, Op::Phi)) && old.is_terminator() == op.is_terminator();
             assert!(same_place, "set_op cannot make or unmake a phi or a terminator; insert a new instruction");
             self.changed(inst);
             self.insts[inst].op = op;

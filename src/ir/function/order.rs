@@ -98,7 +98,7 @@ impl Function {
     #[inline]
     pub fn block_of_use(&self, site: Use) -> Block {
         let block = self.block_of(site.user);
-        if self.op(site.user) == Op::Phi { self.preds(block)[site.index] } else { block }
+        if matches!(self.op(site.user), Op::Phi) { self.preds(block)[site.index] } else { block }
     }
 
     /// A block's first instruction, phi or not.
@@ -176,7 +176,7 @@ impl Function {
     /// The phi after this one.
     #[inline]
     pub fn next_phi(&self, phi: Inst) -> Option<Inst> {
-        self.next_inst(phi).filter(|&next| self.op(next) == Op::Phi)
+        self.next_inst(phi).filter(|&next| matches!(self.op(next), Op::Phi))
     }
 
     /// A block's instructions after its phis, the terminator included.
@@ -214,7 +214,9 @@ impl Function {
             Position::End(block) => {
                 (block, self.try_terminator(block).map_or(self.last_inst(block), |t| self.prev_inst(t)))
             }
-            Position::Before(inst) | Position::After(inst) if self.op(inst) == Op::Phi || self.op(inst).is_pad() => {
+            Position::Before(inst) | Position::After(inst)
+                if matches!(self.op(inst), Op::Phi) || self.op(inst).is_pad() =>
+            {
                 start(self.block_of(inst))
             }
             Position::Before(inst) => (self.block_of(inst), self.prev_inst(inst)),
@@ -262,7 +264,10 @@ impl Function {
     /// Inserts an instruction with no flags. For phis see [`Self::add_phi`], for terminators [`Self::set_terminator`].
     #[inline]
     pub fn insert(&mut self, position: Position, op: Op, ty: Type, operands: &[Value]) -> Inst {
-        assert!(op != Op::Phi && !op.is_terminator(), "use add_phi for a phi and set_terminator for a terminator");
+        assert!(
+            !matches!(op, Op::Phi) && !op.is_terminator(),
+            "use add_phi for a phi and set_terminator for a terminator"
+        );
         let (block, after) = self.resolve(position);
         let inst = self.create_with(op, ty, operands);
         self.link(inst, block, after);
@@ -279,7 +284,10 @@ impl Function {
 
     /// Moves an instruction that is neither a phi nor a terminator. Debug records stay where they were.
     pub fn move_to(&mut self, inst: Inst, position: Position) {
-        assert!(self.op(inst) != Op::Phi && !self.op(inst).is_terminator(), "a phi or a terminator cannot move");
+        assert!(
+            !matches!(self.op(inst), Op::Phi) && !self.op(inst).is_terminator(),
+            "a phi or a terminator cannot move"
+        );
         let (block, after) = self.resolve(position);
         if after != Some(inst) && (block, after) != (self.block_of(inst), self.prev_inst(inst)) {
             self.unlink(inst);
@@ -316,7 +324,7 @@ impl Function {
         self.join(block, after, Some(inst));
         self.join(block, Some(inst), before);
         self.nodes[inst].block = block.into();
-        if self.op(inst) != Op::Phi {
+        if !matches!(self.op(inst), Op::Phi) {
             self.number(inst, after.map_or(0, |after| self.sequence(after)));
             if before.is_none() {
                 self.debug.adopt_trailing(block, inst);

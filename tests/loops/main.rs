@@ -17,13 +17,13 @@ use swpp_midend::{pipeline, target, text};
 
 /// Checks that `passes` refine random programs, and that they counted each of `statistics` at least once.
 fn refines(passes: Pipeline, observes: bool, statistics: &[&str]) {
-    let seeds = std::env::var("LOOP_SEEDS").map_or(250, |seeds| seeds.parse().expect("LOOP_SEEDS is a number"));
+    let seeds = std::env::var("LOOP_SEEDS").map_or(400, |seeds| seeds.parse().expect("LOOP_SEEDS is a number"));
     let (driver, mut missing) = (Driver::new(&target::X86_64).verifying(), statistics.to_vec());
     let mut options = CheckOptions::default();
     (options.scope, options.inputs, options.fuel) = (CheckScope::Exported, 10, 8000);
     let (mut changed, mut unchecked) = (0, 0);
     for seed in 0..seeds {
-        let mut before = text::parse(&programs::program(seed, observes)).unwrap();
+        let mut before = text::parse(programs::program(seed, observes)).unwrap();
         driver.run(&pipeline::parse("sroa").unwrap(), &mut before).unwrap();
         let mut after = before.clone();
         let kernel =
@@ -123,7 +123,7 @@ fn overlaps_agree_with_enumerating_the_bytes() {
                 format!("%a{n} = getelementptr i8, ptr %at, i64 {offset}\nstore i{} 0, ptr %a{n}\n", size * 8)
             })
             .collect();
-        let module = text::parse(&format!(
+        let module = text::parse(format!(
             "define void @f(ptr %p) {{\nentry:\nbr label %loop\nloop:\n%at = phi ptr [%p, %entry], [%next, %loop]\n\
              {body}%next = getelementptr i8, ptr %at, i64 {stride}\nbr label %loop\n}}"
         ))
@@ -175,7 +175,7 @@ fn loop_rotate_refines() {
 
 #[test]
 fn licm_refines() {
-    refines(named("licm"), false, &["instructions hoisted", "locations promoted"]);
+    refines(named("licm"), false, &["instructions hoisted", "locations promoted", "exits unswitched"]);
 }
 
 #[test]

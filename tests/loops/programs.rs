@@ -29,6 +29,8 @@ define internal i32 @kernel(ptr %a, ptr %b, i64 %x, i64 %y) {{
 {slots}  store i32 1, ptr %sum
 {body}  %result = load i32, ptr %sum
   ret i32 %result
+fail:
+  ret i32 0
 }}
 define i32 @run(i8 noundef %gap, i8 noundef %p, i8 noundef %q) {{
   %near = srem i8 %gap, 12
@@ -171,7 +173,14 @@ impl Writer {
             let guard = test(self, &start);
             self.require(guard, &exit);
         }
+        if self.one_in(8) {
+            self.line("store i32 3, ptr @cell".to_owned());
+        }
         self.enter(&header);
+        if self.one_in(10) {
+            let stays = self.condition(&counter);
+            self.require(stays, "%fail");
+        }
         if tests_first {
             let value = self.read(&counter);
             let stays = test(self, &value);
@@ -218,6 +227,10 @@ impl Writer {
 
     fn condition(&mut self, counter: &Counter) -> String {
         let predicate = self.pick(&["ne", "ne", "slt", "ult", "sgt", "uge"]);
+        if self.one_in(4) {
+            let bound = self.limit("i64", None);
+            return self.value(format!("icmp {predicate} i64 %y, {bound}"));
+        }
         if self.one_in(2) {
             let (value, limit) = (self.read(counter), self.limit(counter.ty, None));
             return self.value(format!("icmp {predicate} {} {value}, {limit}", counter.ty));

@@ -10,6 +10,9 @@ use super::Scev;
 use crate::analysis::loops::Loop;
 use crate::ir::{Block, Function, IntConstant, Value};
 
+/// About how many expressions a function with a loop or two needs.
+const USUAL_COUNT: usize = 56;
+
 /// An expression of one [`Scev`]. Equal handles have equal values.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Expr(u32);
@@ -129,8 +132,8 @@ impl Scev<'_> {
     }
 
     fn intern(&mut self, mut sum: Sum) -> Expr {
-        let width = sum.width;
-        sum.constant = wrap(sum.constant, width);
+        if self.sums.is_empty() { self.sums.reserve(USUAL_COUNT); self.atoms.reserve(USUAL_COUNT / 4); self.values.reserve(USUAL_COUNT / 2); }
+let width = sum.width; sum.constant = wrap(sum.constant, width);
         sum.terms.sort_unstable_by_key(|term| term.0);
         sum.terms.dedup_by(|next, kept| {
             kept.1 = kept.1.wrapping_add(if next.0 == kept.0 { next.1 } else { 0 });
@@ -208,13 +211,13 @@ impl Scev<'_> {
 
     /// `expr + constant`.
     pub fn offset(&mut self, expr: Expr, constant: i64) -> Expr {
-        let sum = self.sum(expr).clone();
-        self.intern(Sum { constant: sum.constant.wrapping_add(constant), ..sum })
+        if constant == 0 { return expr; }
+let sum = self.sum(expr).clone(); self.intern(Sum { constant: sum.constant.wrapping_add(constant), ..sum })
     }
 
     /// `expr * factor`.
     pub fn scale(&mut self, expr: Expr, factor: i64) -> Expr {
-        self.add_scaled(expr, expr, factor.wrapping_sub(1))
+        if factor == 1 { expr } else { self.add_scaled(expr, expr, factor.wrapping_sub(1)) }
     }
 
     /// `a - b`, where that is a constant.
@@ -304,18 +307,19 @@ impl Scev<'_> {
 
     /// An expression that is used in a loop as an affine recurrence of that loop. An invariant has the step zero.
     pub fn recurrence(&mut self, expr: Expr, this: Loop) -> Option<Recurrence> {
-        let whole = self.sum(expr).clone();
+        if self.is_invariant(expr, this) { return Some(Recurrence { start: expr, step: self.constant(self.width(expr), 0) }); }
+let whole = self.sum(expr).clone();
         let mut start = Sum { terms: SmallVec::new(), ..whole };
-        let mut step = self.constant(whole.width, 0);
+        let mut step = None;
         for (atom, coefficient) in whole.terms {
             if self.is_invariant_atom(atom, this) {
                 start.terms.push((atom, coefficient));
             } else {
                 let rate = self.rate(atom, this, whole.width)?;
-                step = self.add_scaled(step, rate, coefficient);
+                step = Some(match step { Some(step) => self.add_scaled(step, rate, coefficient), None => self.scale(rate, coefficient) });
             }
         }
-        Some(Recurrence { start: self.intern(start), step })
+        Some(Recurrence { start: self.intern(start), step: step? })
     }
 
     /// The invariant by which an atom multiplies the loop's iteration.

@@ -5,7 +5,7 @@ use super::expr::limits;
 use super::values::Reading;
 use super::{Expr, Extreme, Recurrence, Scev};
 use crate::analysis::loops::Loop;
-use crate::ir::{Block, Function, IntPredicate};
+use crate::ir::{Block, Function, IntPredicate, Op};
 
 /// The exits of one loop that are examined. Any more could only tighten the bound.
 const MAX_EXITS: usize = 8;
@@ -79,8 +79,9 @@ let latch = func.preds(loops.header(this))[ends.back];
     }
 
     fn race(&mut self, func: &Function, this: Loop, fact: Fact, reading: Reading) -> Option<Race> {
-        let header = self.loops.header(this);
-        let moving = self.operand(func, fact.left, header, reading)?;
+        let is_arithmetic = |op| matches!(op, Op::Phi | Op::Binary(_) | Op::Cast(_) | Op::PtrAdd { .. });
+if self.loops.is_invariant(func, this, fact.left) || !is_arithmetic(func.definition(fact.left)?.0) { return None; }
+let header = self.loops.header(this); let moving = self.operand(func, fact.left, header, reading)?;
         let Recurrence { start, step } = self.recurrence(moving, this)?;
         let step = self.as_constant(step).filter(|&step| step != 0 && step != i64::MIN)?;
         let end = self.operand(func, fact.right, header, reading)?;

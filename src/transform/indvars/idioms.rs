@@ -22,6 +22,9 @@ enum Source {
     Array(Span, Align),
 }
 
+/// Each store, with what it covers and where that comes from.
+type Stores = SmallVec<[(Inst, Span, Source); 2]>;
+
 pub(super) fn replace_all(func: &mut Function, cx: &PassContext<'_>, scev: &mut Scev<'_>) -> usize {
     let (ctx, attrs) = (cx.ctx, func.attrs(cx.ctx));
     let is_barred = || {
@@ -61,7 +64,7 @@ pub(super) fn replace_all(func: &mut Function, cx: &PassContext<'_>, scev: &mut 
 }
 
 /// A loop's back edges, and the stores that can be replaced.
-fn find(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) -> Option<(Expr, SmallVec<[(Inst, Span, Source); 2]>)> {
+fn find(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) -> Option<(Expr, Stores)> {
     let (ctx, loops) = (cx.ctx, scev.loops().clone());
     let insts = || loops.blocks(this).iter().flat_map(|&block| func.body(block));
     let is_promising = |value| loops.is_invariant(func, this, value) || matches!(func.definition(value), Some((Op::Load(_), _)));

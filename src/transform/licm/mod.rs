@@ -10,8 +10,11 @@
 //! what it reads, and it either cannot fault or is sure to run in the first iteration. Loops are visited from the
 //! inside out, each over its own blocks alone, so an instruction rises one level at a time. A loop keeps a bounded
 //! list of its writes; with more, it gives up only the loads from memory that can change.
+//!
+//! An exit on an invariant condition at the top of a loop moves in front of it too.
 
 mod promote;
+mod unswitch;
 
 use cranelift_entity::EntityRef;
 
@@ -27,6 +30,8 @@ use crate::pass::{FunctionPass, PassContext};
 const MAX_WRITES: usize = 100;
 /// The most levels of loops that an instruction rises through.
 const MAX_LEVELS: u32 = 16;
+/// How often hoisting and unswitching take turns.
+const MAX_ROUNDS: usize = 3;
 
 /// The `licm` pass.
 #[derive(Clone, Debug, Default)]
@@ -42,21 +47,18 @@ impl FunctionPass for Licm {
         if loops_of(func, cx).is_none() {
             return;
         }
-        let loops = canonicalize(func, cx, Form::PREHEADER, |_, _, _| true);
-        let (ctx, dom, aliases) = (cx.ctx, cx.get::<DomTree>(func), cx.get::<AliasAnalysis>(func));
-        // For each loop, the writes of those inside it, and how many levels of them there are.
-let mut inherited = vec![(Vec::new(), 0); loops.len()];
-        let mut hoister = Hoister { ctx, dom: &dom, loops: &loops, aliases: &aliases, hoisted: 0 };
-        for this in loops.inner_first() {
-            let (mut writes, levels) = std::mem::take(&mut inherited[this.index()]);
-            let insts = own_blocks(&loops, this).flat_map(|block| func.body(block));
-            extend_within_budget(&mut writes, insts.filter(|&inst| func.effects(ctx, inst).memory.writes()));
-            if levels < MAX_LEVELS { hoister.hoist(func, this, &mut writes); }
-            if let Some(parent) = loops.parent(this) {
-                let around = &mut inherited[parent.index()]; extend_within_budget(&mut around.0, writes.into_iter()); around.1 = around.1.max(levels + 1);
-            }
-        }
-        cx.count("instructions hoisted", hoister.hoisted);
+let aliases = cx.get::<AliasAnalysis>(func);
+// With an exit gone, what came after it is sure to run, and may rise too.
+for _ in 0..MAX_ROUNDS {
+let loops = canonicalize(func, cx, Form::PREHEADER, |_, _, _| true);
+let dom = cx.get::<DomTree>(func);
+let mut hoister = Hoister { ctx: cx.ctx, dom: &dom, loops: &loops, aliases: &aliases, hoisted: 0 };
+hoister.hoist_all(func);
+cx.count("instructions hoisted", hoister.hoisted);
+let exits = loops.inner_first().rev().map(|this| unswitch::unswitch(cx.ctx, func, &dom, &loops, this)).sum();
+if exits == 0 { break; }
+cx.count("exits unswitched", exits);
+}
         promote::promote_all(func, cx, &aliases);
     }
 }
@@ -75,6 +77,21 @@ struct Hoister<'a> {
 }
 
 impl Hoister<'_> {
+fn hoist_all(&mut self, func: &mut Function) {
+let Self { ctx, loops, .. } = *self;
+        // For each loop, the writes of those inside it, and how many levels of them there are.
+let mut inherited = vec![(Vec::new(), 0); loops.len()];
+        for this in loops.inner_first() {
+            let (mut writes, levels) = std::mem::take(&mut inherited[this.index()]);
+            let insts = own_blocks(loops, this).flat_map(|block| func.body(block));
+            extend_within_budget(&mut writes, insts.filter(|&inst| func.effects(ctx, inst).memory.writes()));
+            if levels < MAX_LEVELS { self.hoist(func, this, &mut writes); }
+            if let Some(parent) = loops.parent(this) {
+                let around = &mut inherited[parent.index()]; extend_within_budget(&mut around.0, writes.into_iter()); around.1 = around.1.max(levels + 1);
+            }
+        }
+}
+
     fn hoist(&mut self, func: &mut Function, this: Loop, writes: &mut [Inst]) {
         let Self { ctx, dom, loops, .. } = *self;
         let Some(preheader) = loops.preheader(func, this) else { return };

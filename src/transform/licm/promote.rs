@@ -10,7 +10,7 @@ use crate::analysis::address::{base_and_offset, is_dereferenceable, known_alignm
 use crate::analysis::alias::{AliasAnalysis, Location};
 use crate::analysis::loop_access::{SureToRun, accessed_type};
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::ir::{Align, Block, Context, Cursor, DomTree, Function, Inst, MdKind, MdSet, Op, Position, Type, Value};
+use crate::ir::{Align, Block, Context, Cursor, DomTree, Function, Inst, InstView, MdKind, MdSet, Op, Position, Type, Value};
 use crate::pass::PassContext;
 use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::loops::{Form, canonicalize};
@@ -22,6 +22,8 @@ const MAX_BLOCKS: usize = 500;
 const MAX_ACCESSES: usize = 250;
 /// The most locations that are examined in one loop.
 const MAX_LOCATIONS: usize = 16;
+/// The instructions before a loop that are searched for the first value of a location.
+const MAX_LOOK_BACK: usize = 48;
 
 /// A location to promote.
 struct Promotion {
@@ -52,7 +54,8 @@ pub(super) fn promote_all(func: &mut Function, cx: &PassContext<'_>, aliases: &A
         };
         let can_sink = !exits.is_empty() && exits.iter().all(takes_store);
         for promotion in find(ctx, func, &dom, &loops, aliases, this) {
-            promote(ctx, func, &promotion, preheader, (can_sink && promotion.sinks_stores).then_some(&exits));
+            let known = stored_before(ctx, func, aliases, preheader, &promotion);
+promote(ctx, func, &promotion, preheader, known, (can_sink && promotion.sinks_stores).then_some(&exits));
             cx.count("locations promoted", 1);
         }
     }
@@ -118,13 +121,25 @@ fn shared_tags(ctx: &Context, func: &Function, accesses: &[Inst]) -> MdSet {
     accesses.iter().map(|&inst| func.metadata(inst)).reduce(|a, b| ctx.merge_md_sets(a, b)).unwrap_or(MdSet::EMPTY)
 }
 
+/// The value that a store shortly before the loop put in the location. Knowing it now, rather than after the next
+/// simplification, gives a counter that lived in memory its trip count in time for unrolling.
+fn stored_before(ctx: &Context, func: &Function, aliases: &AliasAnalysis, preheader: Block, promotion: &Promotion) -> Option<Value> {
+    let Location { pointer, extent, .. } = Location::of(ctx, func, promotion.accesses[0])?;
+    let (location, query) = (Location::new(pointer, extent.bytes()?), aliases.query(ctx, func));
+    let blocks = std::iter::successors(Some(preheader), |&block| func.single_pred(block));
+    let mut earlier = blocks.flat_map(|block| func.insts_rev(block)).take(MAX_LOOK_BACK);
+    let last = earlier.find(|&inst| query.mod_ref(inst, location).writes())?;
+    let InstView::Store { value, address, access } = func.view(last) else { return None };
+    let is_same = base_and_offset(ctx, func, address) == base_and_offset(ctx, func, pointer);
+    (is_same && access.is_plain() && func.type_of(ctx, value) == promotion.ty).then_some(value)
+}
+
 /// Replaces the loads, and with `exits` also moves the stores there.
-fn promote(ctx: &Context, func: &mut Function, promotion: &Promotion, preheader: Block, exits: Option<&Vec<Block>>) {
+fn promote(ctx: &Context, func: &mut Function, promotion: &Promotion, preheader: Block, known: Option<Value>, exits: Option<&Vec<Block>>) {
     let &Promotion { ref accesses, ty, align, .. } = promotion;
     let Some(address) = func.accessed_address(accesses[0]) else { return };
     let type_tag = ctx.attachment(shared_tags(ctx, func, accesses), MdKind::Tbaa);
-    let first = Cursor::new(func, ctx, Position::End(preheader)).load(ty, address, align);
-    func.set_attachment(ctx, first, MdKind::Tbaa, type_tag);
+    let first = known.unwrap_or_else(|| { let load = Cursor::new(func, ctx, Position::End(preheader)).load(ty, address, align); func.set_attachment(ctx, load, MdKind::Tbaa, type_tag); load.into() });
 
     // A stored value may be one of the loads, so no load goes until the variable is known everywhere.
     let mut variable = SsaRepair::new(ty);

@@ -184,10 +184,10 @@ fn carry(func: &mut Function, cx: &PassContext<'_>, loops: &LoopInfo, Prepared {
         cx.count(if is_store { "loads forwarded from stores" } else { "loads reused from loads" }, chain.loads.len());
     }
     // A source may be among the loads, so none goes until every phi has its operands.
-    for (load, value) in replacements {
-        let (address, ty) = (func.operand(load, 0), func.ty(load));
+    let addresses: SmallVec<[Value; 8]> = replacements.iter().map(|entry| func.operand(entry.0, 0)).collect();
+for (load, value) in replacements { let ty = func.ty(load);
         let value = Cursor::before(func, ctx, load).cast(CastOp::Bitcast, value, ty);
         func.replace(load, value);
-        erase_if_dead(ctx, func, address);
-    }
+        }
+for address in addresses { erase_if_dead(ctx, func, address); }
 }

@@ -108,3 +108,20 @@ join:
 exit:
   ret void
 }
+
+; CHECK-LABEL: @starts_from_the_store_before(
+; CHECK-NOT: load
+; CHECK: phi i32 [ 5, %entry ]
+define void @starts_from_the_store_before(ptr %a) {
+entry:
+  store i32 5, ptr %a
+  br label %loop
+loop:
+  %old = load i32, ptr %a
+  %new = add i32 %old, 1
+  store i32 %new, ptr %a
+  %more = icmp ult i32 %new, 9
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}

@@ -24,6 +24,8 @@ const MAX_DEPTH: usize = 12;
 const COLD_ODDS: u64 = 50;
 /// Inlining splits the block at the call, which takes time for the rest of it. So no block keeps more calls.
 const MAX_CALLS_PER_BLOCK: usize = 32;
+/// Copies of a callee up to this size are not held against the caller when that is inlined in turn.
+const SMALL_SIZE: usize = 80;
 /// The most instructions of a callee on a cycle that is inlined before its own turn has come.
 const MAX_UNFINISHED_INSTS: usize = 60;
 
@@ -92,7 +94,9 @@ pub(super) fn inline_calls(
             Err(reason) => cx.missed(func, site.call, || format!("@{} is not inlined: {reason}", callee.name(ctx))),
             Ok(summary) => {
                 cx.applied(func, site.call, || format!("@{} is inlined", callee.name(ctx)));
-                *copied += callee.inst_count() + summary.copied;
+                if summary.size > SMALL_SIZE {
+                    *copied += callee.inst_count() + summary.copied;
+                }
                 Expander::expand(ctx, func, site.call, callee, summary, &mut workspace);
                 let origin = Some(inliner.history.len());
                 inliner.history.push((global, site.origin));
@@ -147,7 +151,8 @@ impl Inliner<'_> {
             }
             let is_only_call = known.is_finished && known.is_disposable && known.calls == 1 && site.origin.is_none();
             let is_last = is_only_call && ctx.symbol(global).linkage.is_local();
-            let candidate = Candidate { caller: func, call, callee, summary, heat: site.heat, is_last };
+            let candidate =
+                Candidate { caller: func, call, callee, summary, heat: site.heat, calls: known.calls, is_last };
             if !candidate.is_worthwhile(self.cx, options, &mut workspace.walk) {
                 return Err("it is too large");
             }

@@ -16,6 +16,8 @@ const MAX_SWITCH_WEIGHT: usize = 16;
 const STEPS_PER_UNIT: usize = 8;
 /// How many times its limit a callee may measure, for constant arguments to be tried on it.
 const MAX_SHRINKAGE: usize = 16;
+/// With more calls than this, the limit for a callee falls in proportion.
+const MANY_CALLS: usize = 4;
 /// How often the instructions of a callee may have been copied on average, for its last call to get a higher limit.
 const MAX_COPIES: usize = 4;
 
@@ -57,6 +59,8 @@ pub(super) struct Candidate<'a> {
     pub callee: &'a Function,
     pub summary: &'a Summary,
     pub heat: Heat,
+    /// How many calls of the callee are left in the module.
+    pub calls: usize,
     /// Whether the callee goes with this call.
     pub is_last: bool,
 }
@@ -90,6 +94,10 @@ impl Candidate<'_> {
             Heat::Cold => base / 5,
             _ if caller.has(Attr::OptSize) => base / 4,
             _ if self.call.has(Attr::InlineHint) || self.call.has(Attr::Hot) => base * 3 / 2,
+            // Outside loops, saving one call of several does not pay for a copy in each of many callers.
+            Heat::Normal if !frees_slot && self.calls > MANY_CALLS && self.summary.makes_calls => {
+                (base * MANY_CALLS / self.calls).max(base / 5)
+            }
             _ if self.summary.order.len() == 1 => base * 3 / 2,
             _ => base,
         };

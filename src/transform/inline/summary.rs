@@ -26,6 +26,8 @@ pub(super) struct Summary {
     /// For each parameter, the weight of the accesses that would vanish with a slot passed for it.
     pub slot_savings: SmallVec<[u32; 6]>,
     pub frame_bytes: u64,
+    /// Whether it calls a function that may return.
+    pub makes_calls: bool,
     pub has_loop: bool,
     /// If so, a block may be entered only from later in the order, and no branch may be folded on the way.
     pub is_irreducible: bool,
@@ -69,6 +71,7 @@ impl Summary {
             order: vec![func.entry()],
             slot_savings: (0..func.params().len()).map(|position| slot_savings(ctx, func, position)).collect(),
             frame_bytes: 0,
+            makes_calls: false,
             has_loop: false,
             is_irreducible: false,
             has_dynamic_slots: false,
@@ -112,6 +115,7 @@ impl Summary {
             _ => {}
         }
         let Some(call) = func.call(ctx, inst) else { return Ok(()) };
+        self.makes_calls |= call.intrinsic.is_none() && !call.has(Attr::NoReturn) && !call.has(Attr::Cold);
         match call.intrinsic {
             Some(Intrinsic::VaStart) => return Err("it reads its variable arguments"),
             Some(Intrinsic::NoAliasScopeDecl) => self.has_scopes = true,

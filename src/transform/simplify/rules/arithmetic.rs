@@ -86,6 +86,8 @@ peepholes! {
             let Some((a, c)) = s.as_constant_op(Add, x) && let Some((b, d)) = s.as_constant_op(Add, y)
                 && s.once(x) && s.once(y)
         ] => s.by(Add, s.binary(Sub, a, b), c.wrapping_sub(d));
+        "sub(sub(C, x), y)" if [let Some((c, a)) = s.as_binary(Sub, x) && s.int(c).is_some() && s.once(x)]
+            => s.binary(Sub, c, s.binary(Add, a, y));
         "sub(x, and(x, C))" if [let Some((z, c)) = s.as_constant_op(And, y) && z == x] => s.by(And, x, !c);
         "sub(ptrtoint(ptradd(m, x)), ptrtoint(m))" if [
             let Some(m) = s.as_cast(PtrToInt, x) && let Some(n) = s.as_cast(PtrToInt, y)

@@ -26,6 +26,10 @@ peepholes! {
             => s.by(Add, x, !d);
         "and(select(p, C, D), E)" if [let Some(folded) = into_select(s, op, x, y)] => folded;
         "and(or(x, C), D)" if [op != Xor && let Some(x) = demanded(s, x, if op == And { c } else { !c })] => s.binary(op, x, y);
+        "and(sub(C, x), D)" if [
+            op == And && c > 0 && let Some((d, inner)) = s.as_binary(Sub, x) && s.once(x)
+                && s.int(d).is_some_and(|d| d != 0 && d.trailing_zeros() > c.ilog2())
+        ] => s.binary(And, s.negate(inner), y);
         "and(sext(a), C)" if [op == And && let Some(a) = s.as_cast(SExt, x) && fits_unsigned(c, s.width_of(a)) && s.once(x)]
             => s.binary(And, s.resize(ZExt, a, s.ty), y);
         "and(ashr(x, C), D)" if [

@@ -45,6 +45,7 @@ peepholes! {
             cast == ZExt && let Some((cut, mask)) = s.as_binary(And, x) && s.int(mask).is_some() && s.once(x)
                 && let Some(wide) = s.as_cast(Trunc, cut) && s.type_of(wide) == s.ty
         ] => s.binary(And, wide, s.resize(ZExt, mask, s.ty));
+        "zext(lshr(trunc(x), C))" if [s.is_legal(s.ty) && can_widen(s, cast, x, NARROWING_DEPTH)] => widen(s, cast, x);
         "zext(slt(x, 0))" if [let Some((Slt, a, zero)) = s.as_compare(x) && s.type_of(a) == s.ty && s.is(zero, 0) && s.once(x)]
             => s.by(if cast == ZExt { LShr } else { AShr }, a, i128::from(s.width) - 1);
         "zext(ne(and(x, C), 0))" if [
@@ -65,6 +66,32 @@ peepholes! {
                 && s.ctx.layout().is_integral(space) && s.width_of(a) <= s.ctx.layout().pointer_width(space)
         ] => s.resize(ZExt, a, s.ty);
         "sitofp(sext(a))" if [cast == SiToFp && let Some(a) = s.as_cast(SExt, x)] => s.plan(Op::Cast(SiToFp), Flags::empty(), s.ty, &[a]);
+    }
+}
+
+/// Whether `value` only steps by constants, without wrapping, from a value of the site's type that was cut with no loss.
+fn can_widen(s: &Site<'_>, extension: CastOp, value: Value, depth: u32) -> bool {
+    let is_exact = s.has(value, if extension == ZExt { Flags::NUW } else { Flags::NSW });
+    let commutes = |op| match op {
+        Add | Sub | Mul | Shl => is_exact,
+        LShr | UDiv | URem => extension == ZExt,
+        AShr => extension == SExt,
+        _ => matches!(op, And | Or | Xor),
+    };
+    match s.func.definition(value) {
+        Some((Op::Cast(Trunc), &[wide])) => is_exact && s.type_of(wide) == s.ty,
+        Some((Op::Binary(op), &[x, y])) => {
+            depth > 0 && s.int(y).is_some() && commutes(op) && s.once(value) && can_widen(s, extension, x, depth - 1)
+        }
+        _ => false,
+    }
+}
+
+/// The extension of a value for which [`can_widen`] holds.
+fn widen(s: &Site<'_>, extension: CastOp, value: Value) -> Value {
+    match s.as_any_binary(value) {
+        Some((op, x, y)) => s.binary(op, widen(s, extension, x), s.resize(extension, y, s.ty)),
+        None => s.as_cast(Trunc, value).unwrap_or(value),
     }
 }
 

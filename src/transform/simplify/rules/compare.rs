@@ -108,6 +108,11 @@ peepholes! {
             predicate.is_equality() && s.ctx.is_zero(y) && s.has(x, Flags::INBOUNDS) && let Some((base, ..)) = s.as_address(x)
                 && null_is_invalid(s.func, s.ctx, s.type_of(x))
         ] => s.compare(predicate, base, y);
+        "cmp(inbounds(inbounds(m, x), C), inbounds(m, D))" if [
+            let Some((middle, c, 1)) = ordered_step(s, x, predicate) && let Some((first, index, 1)) = ordered_step(s, middle, predicate)
+                && let Some((second, d, 1)) = ordered_step(s, y, predicate) && first == second && s.once(x)
+                && let Some((c, d)) = s.int(c).zip(s.int(d)) && fits_signed(d - c, s.width_of(index))
+        ] => s.compare_to(predicate.signed(), index, d - c);
         "cmp(inbounds(m, x), m)" if [let Some((base, index, _)) = ordered_step(s, x, predicate) && base == y]
             => s.compare_to(predicate.signed(), index, 0);
         "cmp(inbounds(m, x), inbounds(m, y))" if [

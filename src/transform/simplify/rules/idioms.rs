@@ -5,7 +5,7 @@ use crate::ir::BinaryOp::*;
 use crate::ir::{CastOp, Intrinsic, Op, Value};
 
 /// How deep a tree of shifts, masks and `or`s is followed.
-const BYTE_DEPTH: u32 = 7;
+const BYTE_DEPTH: u32 = 12;
 /// How many instructions of such a tree are looked at.
 const BYTE_BUDGET: u32 = 40;
 

@@ -140,7 +140,9 @@ impl Solver {
         if level != Level::Unseen && old != level && old != Level::Varying {
             self.levels[inst.index()] = if old == Level::Unseen { level } else { Level::Varying };
             // A value is first seen before any of its uses can run, so only a second fall has to be passed on.
- if old != Level::Unseen { self.fallen.push(inst); }
+            if old != Level::Unseen {
+                self.fallen.push(inst);
+            }
         }
     }
 
@@ -150,7 +152,8 @@ impl Solver {
             self.open_exits(ctx, func, inst);
         }
         if func.ty(inst) != Type::VOID {
-            let can_fold = op.is_pure() || matches!(op, Op::Load(_)) || !op.is_terminator() && func.intrinsic(ctx, inst).is_some();
+            let can_fold =
+                op.is_pure() || matches!(op, Op::Load(_)) || !op.is_terminator() && func.intrinsic(ctx, inst).is_some();
             self.lower(inst, if can_fold { self.evaluate(ctx, func, inst) } else { Level::Varying });
         }
     }

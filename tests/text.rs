@@ -223,6 +223,7 @@ fn errors_name_their_place() {
         ("store i8 0, ptr %p\n«b:", "expected a terminator"),
         ("br label %b\nb:\n«%x = phi i8 [ 0, %b ]", "one entry for each edge"),
         ("%x = getelementptr { i8 }, ptr %p, i64 0, «i32 1", "not the number of a field"),
+        ("%x = getelementptr { i8, i8 }, ptr %p, i64 0, «<2 x i32> <i32 0, i32 1>", "not the number of a field"),
         ("ret «i8 0\nb:", "returns `void`"),
         ("store ptr blockaddress(@f, «%b), ptr %p", "no block `%b`"),
         // These are the verifier's.

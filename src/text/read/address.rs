@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::error::Result;
 use super::parser::Parser;
-use crate::ir::{Flags, Op, Opaque, OpaqueRole, Type, TypeData, Value};
+use crate::ir::{Constant, Flags, Op, Opaque, OpaqueRole, Type, TypeData, Value};
 
 /// One addition to an address.
 pub(super) struct Step {
@@ -68,7 +68,9 @@ impl AddressChain {
             self.selected = match ctx.type_data(self.selected) {
                 TypeData::Array { element, .. } | TypeData::Vector { element, .. } => element,
                 TypeData::Struct { fields, .. } => {
-                    let lane = if ty.is_vector() { ctx.constant_member(index, 0) } else { Some(index) };
+                    let lanes = ctx.constant(index).map_or(&[][..], Constant::operands);
+                    let is_uniform = lanes.windows(2).all(|pair| pair[0] == pair[1]);
+                    let lane = if ty.is_vector() && is_uniform { ctx.constant_member(index, 0) } else { Some(index) };
                     let field = lane.and_then(|lane| ctx.as_u64(lane)).filter(|&field| field < fields.len() as u64);
                     let field =
                         field.ok_or_else(|| fault("this is not the number of a field of the structure"))? as usize;

@@ -24,7 +24,7 @@ pub fn program(seed: u64, observes: bool) -> String {
 @array = global [{ARRAY_BYTES} x i8] c"{contents}", align 16
 @cell = global i32 7
 declare void @see(i64) nounwind willreturn memory(inaccessiblemem: readwrite)
-define internal i32 @kernel(ptr %a, ptr %b, i64 %x, i64 %y) {{
+define internal i32 @kernel(ptr %a, ptr %b, ptr noalias align 4 dereferenceable(4) %cell, i64 %x, i64 %y) {{
   %sum = alloca i32
 {slots}  store i32 1, ptr %sum
 {body}  %result = load i32, ptr %sum
@@ -38,7 +38,7 @@ define i32 @run(i8 noundef %gap, i8 noundef %p, i8 noundef %q) {{
   %b = getelementptr i32, ptr %a, i8 %near
   %x = sext i8 %p to i64
   %y = sext i8 %q to i64
-  %result = call i32 @kernel(ptr %a, ptr %b, i64 %x, i64 %y)
+  %result = call i32 @kernel(ptr %a, ptr %b, ptr @cell, i64 %x, i64 %y)
   ret i32 %result
 }}
 "#
@@ -174,7 +174,7 @@ impl Writer {
             self.require(guard, &exit);
         }
         if self.one_in(8) {
-            self.line("store i32 3, ptr @cell".to_owned());
+            self.line("store i32 3, ptr %cell".to_owned());
         }
         self.enter(&header);
         if self.one_in(10) {
@@ -254,8 +254,8 @@ impl Writer {
             let product = self.value(format!("mul i64 {index}, {factor}"));
             return self.line(format!("call void @see(i64 {product})"));
         }
-        let address = match self.below(12) {
-            0 => self.pick(&["@cell", "@cell", base]).to_owned(),
+        let address = match self.below(14) {
+            0 | 2 | 3 => self.pick(&["%cell", "%cell", "%cell", base]).to_owned(),
             _ if counter.ty == "ptr" && base == "%a" => {
                 let pointer = self.read(counter);
                 self.value(format!("getelementptr i32, ptr {pointer}, i64 {offset}"))

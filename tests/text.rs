@@ -119,6 +119,7 @@ fn old_attributes_become_memory_effects() {
 
 const OLD_INTRINSICS: &str = "
     declare void @llvm.lifetime.start.p0i8(i64, i8*)
+    declare void @llvm.lifetime.start.i64(i64)
     declare void @llvm.lifetime.end.p0i8(i64, i8*)
     declare void @llvm.memset.p0i8.i64(i8*, i8, i64, i32, i1)
     declare void @llvm.memset.p0i32.i64(i32*, i8, i64, i1)";

@@ -10,7 +10,7 @@ use super::outline::{Definition, Outline, SymbolOutline};
 use super::parser::{BlockReference, NamedType, Parser, Tables};
 use super::scanner::{Name, Scanner};
 use super::symbols::Rest;
-use super::{nodes, records, upgrade};
+use super::{nodes, upgrade};
 use crate::ir::{self, Block, ComdatKind, DataLayout, Global, Module};
 
 /// A symbol whose head has been read.
@@ -137,7 +137,7 @@ impl<'a> ModuleReader<'a> {
         for (outline, (symbol, rest)) in outlines.iter().zip(heads) {
             let is_intrinsic =
                 !rest.is_definition && symbol.as_function().is_some() && symbol.name().starts_with("llvm.");
-            if is_intrinsic && records::is_debug_intrinsic(symbol.name().as_bytes()) {
+            if is_intrinsic && upgrade::is_obsolete(&self.module.ctx, &symbol) {
                 continue;
             }
             // Several old names of an intrinsic may have become one.

@@ -4,9 +4,10 @@
 
 use foldhash::HashMap;
 
+use super::records::is_debug_intrinsic;
 use crate::ir::{
     Align, AttrSet, Attribute, BinaryOp, Block, CastOp, Constant, Context, Flags, Function, Inst, Intrinsic, Md,
-    MdKind, MdName, MdNode, MdOperand, Op, Position, Type, Value,
+    MdKind, MdName, MdNode, MdOperand, Op, Position, Symbol, Type, Value,
 };
 
 /// An argument of a call, or a parameter of a declaration, whose value is then pending.
@@ -23,6 +24,14 @@ pub(super) fn intrinsic(ctx: &Context, name: &str, ret: Type, args: &mut Vec<Arg
     arguments(ctx, intrinsic, args);
     let params: Vec<Type> = args.iter().map(|argument| argument.ty).collect();
     Some(ctx.intrinsic_name(intrinsic, ret, &params)).filter(|name| Intrinsic::from_name(name) == Some(intrinsic))
+}
+
+/// Whether the declaration of an intrinsic is of no further use: a debug intrinsic, or the lifetime marker with no
+/// pointer that LLVM leaves behind when it upgrades a very old one.
+pub(super) fn is_obsolete(ctx: &Context, symbol: &Symbol) -> bool {
+    let marker = symbol.as_function().filter(|decl| decl.intrinsic().is_some_and(Intrinsic::is_lifetime_marker));
+    marker.is_some_and(|decl| ctx.signature_types(decl.signature).1 == [Type::I64])
+        || is_debug_intrinsic(symbol.name().as_bytes())
 }
 
 /// Drops the arguments that `intrinsic` no longer takes, and adds those that it has gained.

@@ -3,7 +3,7 @@
 //! | Line | Meaning |
 //! |---|---|
 //! | `; pass: PIPELINE` | What to run: pass names, `-O1` or `-O2`. It may be empty |
-//! | `; target: NAME` | The target, in place of the triple's |
+//! | `; target: NAME` | The target, in place of the triple's; `main` then runs as on that machine |
 //! | `; print: ANALYSIS` | Match that analysis of each function, in place of the module |
 //! | `; CHECK: TEXT` | See [`check`] |
 //! | `; unchanged: @f @g` | These functions come through as they were |
@@ -95,7 +95,10 @@ fn judge(
     }
     let expected = directives(source, "expect");
     for module in [before, &after].into_iter().filter(|_| !expected.is_empty()) {
-        let run = Interpreter::new(module).with_platform(target).run_main();
+        let run = match directives(source, "target")[..] {
+            [] => Interpreter::new(module).run_main(),
+            _ => Interpreter::new(module).with_platform(target).run_main(),
+        };
         let stdout = String::from_utf8_lossy(&run.stdout);
         run.status?;
         require(stdout.lines().eq(expected.iter().copied()), || format!("main printed:\n{stdout}"))?;

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use crate::analysis::value_facts::{
     Constraint, IntRange, for_each_edge_consequence, int_facts, is_non_null, logical_operands,
 };
-use crate::ir::{Block, Context, Edge, Function, Inst, IntPredicate, MdKind, Op, Type, Value};
+use crate::ir::{Block, Context, Edge, Function, Inst, IntPredicate, Op, Type, Value};
 use crate::transform::simplify::simplify_to_value;
 
 /// How deep a condition is followed within its block.
@@ -97,7 +97,7 @@ impl<'a> Outcomes<'a> {
     /// After [`Self::after`] has failed for `edge`: a phi or select at its source, one of whose inputs would decide.
     pub fn deciding_choice(&mut self, edge: Edge) -> Option<Inst> {
         let (func, jump) = (self.func, self.func.terminator(edge.from));
-        if func.op(jump) != Op::Jump || func.attachment(self.ctx, jump, MdKind::Loop).is_some() {
+        if func.op(jump) != Op::Jump {
             return None;
         }
         let choice = std::mem::take(&mut self.inputs).into_iter().filter_map(Value::as_inst).find(|&choice| {

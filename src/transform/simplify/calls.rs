@@ -23,11 +23,13 @@ impl Walk<'_> {
         let (intrinsic, memory) = (call.intrinsic, call.memory().overall());
         let is_ordinary =
             matches!(op, Op::Call(_, tail) if tail != TailKind::MustTail) && call.bundle_operands.is_empty();
-        let can_merge = !memory.writes()
-            && !matches!(ty, Type::TOKEN | Type::VOID)
-            && !(call.has(Attr::Convergent) || call.has(Attr::NoMerge) || call.ret_has(Attr::NoAlias))
-            // A coroutine may go on in another thread, where such a call as `__errno_location` gives something else.
-            && !self.func.attrs(ctx).has(Attr::PresplitCoroutine);
+        // A coroutine may go on in another thread, where such a call as `__errno_location` gives something else.
+        let is_unique = memory.writes()
+            || matches!(ty, Type::TOKEN | Type::VOID)
+            || call.has(Attr::Convergent)
+            || call.has(Attr::NoMerge)
+            || call.ret_has(Attr::NoAlias)
+            || self.func.attrs(ctx).has(Attr::PresplitCoroutine);
         let has_range = ty.is_int()
             && (call.ret_attrs().iter().any(|attrs| attrs.range().is_some())
                 || self.func.metadata(inst) != Default::default());
@@ -48,8 +50,8 @@ impl Walk<'_> {
             self.note_write(inst);
         }
         match (memory.reads(), intrinsic) {
-            (false, Some(_)) if is_ordinary && can_merge => self.visit_pure(inst),
-            (reads, _) if is_ordinary && can_merge => self.number_call(inst, reads),
+            (false, Some(_)) if is_ordinary && !is_unique => self.visit_pure(inst),
+            (reads, _) if is_ordinary && !is_unique => self.number_call(inst, reads),
             _ if has_range && is_ordinary => {
                 self.learn(inst);
             }

@@ -151,10 +151,8 @@ impl Walk<'_> {
         self.tables.memory.note_read(load);
         let ty = self.func.ty(load);
         match self.earlier_access(load, address) {
-            Some(earlier) if self.func.ty(earlier) == ty => {
-                if self.is_unchanged_since(earlier, load) {
-                    return self.reuse_load(load, earlier);
-                }
+            Some(earlier) if self.func.ty(earlier) == ty && self.is_unchanged_since(earlier, load) => {
+                return self.reuse_load(load, earlier);
             }
             Some(earlier) if self.forward(earlier, load, 0) => return,
             _ => {}

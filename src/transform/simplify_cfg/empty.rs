@@ -22,7 +22,8 @@ impl Cleaner<'_> {
         if func.first_non_phi(block) != Some(jump) || block == func.entry() || target == block {
             return false;
         }
-        let properties = func.attachment(self.ctx, jump, MdKind::Loop);
+        let (properties, has_properties) =
+            (func.attachment(self.ctx, jump, MdKind::Loop), self.loop_properties(jump).is_some());
         // A loop keeps its one way in, and gains no back edges.
         let is_lone_latch = func.preds(block).len() == 1 && order.rank(block) > order.rank(target);
         if func.address_label(block).is_some()
@@ -36,13 +37,13 @@ impl Cleaner<'_> {
         }
         let mut changed = false;
         for way in (0..func.preds(block).len()).rev() {
-            if self.may_bypass(block, way, properties.is_some()) {
+            if self.may_bypass(block, way, has_properties) {
                 let (edge, slot) = (self.func.pred_edge(block, way), self.func.edge_target(exit).1);
                 let carried = |phi| (phi, value_through(self.func, phi, slot, block, way));
                 let values: SmallVec<[(Inst, Value); 8]> = self.func.phis(target).map(carried).collect();
                 let new_slot = self.func.redirect_edge(edge, target);
                 values.into_iter().for_each(|(phi, value)| self.func.set_operand(phi, new_slot, value));
-                if properties.is_some() {
+                if properties.is_some() && self.loop_properties(self.func.terminator(edge.from)).is_none() {
                     self.func.set_attachment(self.ctx, self.func.terminator(edge.from), MdKind::Loop, properties);
                 }
                 self.revisit(edge.from);
@@ -61,7 +62,7 @@ impl Cleaner<'_> {
         let (target, slot) = func.edge_target(Edge { from: block, index: 0 });
         let end = func.terminator(pred);
         if !matches!(func.op(end), Op::Jump | Op::Branch | Op::Switch | Op::Invoke(_))
-            || has_properties && func.attachment(self.ctx, end, MdKind::Loop).is_some()
+            || has_properties && self.loop_properties(end).is_some()
         {
             return false;
         }

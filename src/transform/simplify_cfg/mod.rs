@@ -36,7 +36,7 @@ pub use switches::remove_cases;
 use super::utils::dead::erase_if_dead;
 use super::utils::edges::fold_to_jump;
 use crate::analysis::Scratch;
-use crate::ir::{Block, Context, Function, Op, Value};
+use crate::ir::{Block, Context, Function, Inst, Md, MdKind, MdOperand, Op, Str, Value};
 use crate::pass::{FunctionPass, PassContext};
 use crate::target::Target;
 
@@ -132,6 +132,16 @@ impl Cleaner<'_> {
         for index in 0..self.func.preds(block).len().min(NEIGHBOUR_BUDGET) {
             self.revisit(self.func.preds(block)[index]);
         }
+    }
+
+    /// The `!llvm.loop` of a terminator, unless it only holds the locations that `-g` adds.
+    fn loop_properties(&self, end: Inst) -> Option<Md> {
+        let is_property = |operand: MdOperand| {
+            operand.as_node().is_some_and(|node| {
+                self.ctx.md(node).kind == Str::EMPTY && matches!(self.ctx.md(node).operand(0), MdOperand::String(_))
+            })
+        };
+        self.func.attachment(self.ctx, end, MdKind::Loop).filter(|&node| self.ctx.md(node).operands().any(is_property))
     }
 
     /// Notes that `block` is about to lose an edge that some path took.

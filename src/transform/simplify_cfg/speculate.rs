@@ -98,7 +98,7 @@ impl Cleaner<'_> {
             return false;
         }
         let ends = edges.map(|edge| func.terminator(edge.from));
-        let properties = ends.into_iter().find_map(|end| func.attachment(ctx, end, MdKind::Loop));
+        let properties = ends.into_iter().find_map(|end| self.loop_properties(end));
         let hints = ctx.md_set_with(func.metadata(branch), MdKind::Loop, None);
         let values: SmallVec<[(Inst, [Value; 2]); 8]> = func.phis(join).map(|phi| (phi, inputs(phi))).collect();
         arms.iter().flatten().for_each(|&arm| self.speculate(arm, block));
@@ -146,13 +146,13 @@ impl Cleaner<'_> {
         let rest = Edge { from: second, index: 1 - way };
         let other_slot = func.edge_target(Edge { from: second, index: way }).1;
         let conditions = ends.map(|end| func.operand(end, 0));
-        let properties = ends.map(|end| func.attachment(ctx, end, MdKind::Loop));
+        let properties = ends.map(|end| self.loop_properties(end));
         // Two ways out of a loop are easier to count than one that has two reasons.
         let tests_in_header = self.tables.order.is_header(block) && func.first_phi(block).is_some();
         if func.edge_target(rest).0 == shared
             || self.speculation_cost(second).is_none_or(|cost| cost > self.target.tuning().speculation_cost / 2)
             || !func.phis(shared).all(|phi| func.operand(phi, slot) == func.operand(phi, other_slot))
-            || properties[0].is_some() && properties[0] != properties[1]
+            || properties[0].is_some() && properties[1].is_none()
             || tests_in_header && !is_range_test(func, conditions)
             || is_threadable(func, conditions[0], block)
         {
@@ -163,8 +163,10 @@ impl Cleaner<'_> {
         self.speculate(second, block);
         // The second branch stays, and takes the shared way if either test says so.
         let mut cursor = Cursor::before(self.func, ctx, ends[0]);
-        let first =
-            if onward.index == way { cursor.binary(BinaryOp::Xor, conditions[0], Value::TRUE) } else { conditions[0] };
+        let mut first = conditions[0];
+        if onward.index == way {
+            first = cursor.binary(BinaryOp::Xor, first, Value::TRUE);
+        }
         let either = match way {
             0 => cursor.select(first, Value::TRUE, conditions[1]),
             _ => cursor.select(first, conditions[1], Value::FALSE),
@@ -187,5 +189,6 @@ impl Cleaner<'_> {
 
 /// Whether two conditions compare the same value.
 fn is_range_test(func: &Function, conditions: [Value; 2]) -> bool {
-    matches!(conditions.map(|condition| func.definition(condition)), [Some((Op::ICmp(_), [a, _])), Some((Op::ICmp(_), [b, _]))] if a == b)
+    let definitions = conditions.map(|condition| func.definition(condition));
+    matches!(definitions, [Some((Op::ICmp(_), [a, _])), Some((Op::ICmp(_), [b, _]))] if a == b)
 }

@@ -54,7 +54,7 @@ impl Test {
             _ => return None,
         };
         let test = Self::leading(ctx, func, condition, way)?;
-        (func.metadata(branch) == Default::default()).then_some(test)
+        func.attachment(ctx, branch, MdKind::Prof).is_none().then_some(test)
     }
 
     fn leading(ctx: &Context, func: &Function, condition: Value, way: usize) -> Option<Self> {
@@ -108,7 +108,7 @@ impl Cleaner<'_> {
             if let Some((Op::Switch, operands)) = self.func.definition(end.into())
                 && operands[0] == subject
                 && operands.len() <= CASE_BUDGET
-                && self.func.metadata(end) == Default::default()
+                && self.func.attachment(self.ctx, end, MdKind::Prof).is_none()
                 && self.only_tests(next, 0)
             {
                 chain.iter().rev().for_each(|(from, test)| self.add_cases(end, *from, test));

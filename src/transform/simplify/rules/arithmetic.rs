@@ -28,11 +28,13 @@ peepholes! {
         "add(add(x, C), D)" if [let Some((inner, d)) = s.as_binary(op, x) && s.int(d).is_some()]
             => s.binary_with(op, joined_flags(s, op, s.flags & s.flags_of(x), d, y), inner, s.binary(op, d, y));
         "add(select(p, C, D), E)" if [let Some(folded) = into_select(s, op, x, y)] => folded;
-        "add(or(shl(x, C), D), E)" if [op == Add && s.has(x, Flags::DISJOINT) && let Some((x, d)) = s.as_constant_op(Or, x)]
-            => s.by(Add, x, c.wrapping_add(d));
+        "add(or(shl(x, C), D), E)" if [
+            op == Add && s.has(x, Flags::DISJOINT) && let Some((x, d)) = s.as_constant_op(Or, x)
+        ] => s.by(Add, x, c.wrapping_add(d));
         "add(sub(C, x), D)" if [op == Add && let Some((d, x)) = s.as_binary(Sub, x) && s.int(d).is_some()]
             => s.binary(Sub, s.binary(Add, d, y), x);
-        "add(xor(x, -1), C)" if [op == Add && let Some(x) = s.as_not(x)] => s.binary(Sub, s.constant(c.wrapping_sub(1)), x);
+        "add(xor(x, -1), C)" if [op == Add && let Some(x) = s.as_not(x)]
+            => s.binary(Sub, s.constant(c.wrapping_sub(1)), x);
         "mul(x, -1)" if [op == Mul && c == -1] => s.binary_with(Sub, s.flags & Flags::NSW, s.constant(0), x);
         "mul(sdiv(x, C), C)" if [op == Mul && let Some(x) = exact_dividend(s, x, y)] => x;
         "mul(x, C)" if [op == Mul && let Some(log) = s.log2(y)]
@@ -72,11 +74,15 @@ peepholes! {
         "sub(x, sub(0, y))" if [let Some(y) = s.as_negation(y)] => s.binary(Add, x, y);
         "sub(C, add(x, D))" if [let Some(c) = s.int(x) && let Some((y, d)) = s.as_constant_op(Add, y)]
             => s.binary(Sub, s.constant(c.wrapping_sub(d)), y);
-        "sub(C, sub(D, x))" if [let Some(c) = s.int(x) && let Some((d, y)) = s.as_binary(Sub, y) && let Some(d) = s.int(d)]
-            => s.by(Add, y, c.wrapping_sub(d));
-        "sub(C, xor(x, -1))" if [let Some(c) = s.int(x) && let Some(y) = s.as_not(y)] => s.by(Add, y, c.wrapping_add(1));
-        "sub(0, sub(x, y))" if [s.is(x, 0) && let Some((a, b)) = s.as_binary(Sub, y) && s.once(y)] => s.binary(Sub, b, a);
-        "sub(0, zext(p))" if [s.is(x, 0) && let Some(p) = s.as_cast(ZExt, y) && s.width_of(p) == 1] => s.resize(SExt, p, s.ty);
+        "sub(C, sub(D, x))" if [
+            let Some(c) = s.int(x) && let Some((d, y)) = s.as_binary(Sub, y) && let Some(d) = s.int(d)
+        ] => s.by(Add, y, c.wrapping_sub(d));
+        "sub(C, xor(x, -1))" if [let Some(c) = s.int(x) && let Some(y) = s.as_not(y)]
+            => s.by(Add, y, c.wrapping_add(1));
+        "sub(0, sub(x, y))" if [s.is(x, 0) && let Some((a, b)) = s.as_binary(Sub, y) && s.once(y)]
+            => s.binary(Sub, b, a);
+        "sub(0, zext(p))" if [s.is(x, 0) && let Some(p) = s.as_cast(ZExt, y) && s.width_of(p) == 1]
+            => s.resize(SExt, p, s.ty);
         "sub(add(x, y), add(x, z))" if [let Some((_, a, b)) = s.shared(Add, x, y)] => s.binary(Sub, a, b);
         "sub(sub(x, z), sub(y, z))" if [
             let Some((a, first)) = s.as_binary(Sub, x) && let Some((b, second)) = s.as_binary(Sub, y) && first == second
@@ -98,8 +104,10 @@ peepholes! {
     fn mul(s, x: Value, y: Value) {
         "mul(p, q)" if [s.width == 1] => s.binary(And, x, y);
         "mul(udiv(x, y), y)" if [let Some(x) = exact_dividend(s, x, y)] => x;
-        "mul(shl(1, x), y)" if [let Some((one, amount)) = s.as_binary(Shl, x) && s.is(one, 1)] => s.binary(Shl, y, amount);
-        "mul(sub(0, x), sub(0, y))" if [let Some(x) = s.as_negation(x) && let Some(y) = s.as_negation(y)] => s.binary(Mul, x, y);
+        "mul(shl(1, x), y)" if [let Some((one, amount)) = s.as_binary(Shl, x) && s.is(one, 1)]
+            => s.binary(Shl, y, amount);
+        "mul(sub(0, x), sub(0, y))" if [let Some(x) = s.as_negation(x) && let Some(y) = s.as_negation(y)]
+            => s.binary(Mul, x, y);
     }
 
     /// Division and remainder by the constant `y`, which is `c`.
@@ -122,14 +130,17 @@ peepholes! {
 
     fn divide(s, op: BinaryOp, x: Value, y: Value) {
         "udiv(x, x)" if [x == y] => s.constant(matches!(op, UDiv | SDiv).into());
-        "urem(and(x, 1), or(y, 2))" if [matches!(op, UDiv | URem) && s.holds(Ult, x, y)] => if op == URem { x } else { s.constant(0) };
+        "urem(and(x, 1), or(y, 2))" if [matches!(op, UDiv | URem) && s.holds(Ult, x, y)]
+            => if op == URem { x } else { s.constant(0) };
         "udiv(mul(x, y), y)" if [
-            let Some(rest) = s.beside(Mul, x, y) && s.has(x, if matches!(op, UDiv | URem) { Flags::NUW } else { Flags::NSW })
+            let Some(rest) = s.beside(Mul, x, y)
+                && s.has(x, if matches!(op, UDiv | URem) { Flags::NUW } else { Flags::NSW })
         ] => if matches!(op, UDiv | SDiv) { rest } else { s.constant(0) };
         "sdiv(zext(a), zext(b))" if [matches!(op, SDiv | SRem) && s.non_negative(x) && s.non_negative(y)]
             => s.binary_with(if op == SDiv { UDiv } else { URem }, s.flags, x, y);
-        "udiv(x, shl(1, y))" if [matches!(op, UDiv | URem) && let Some((one, amount)) = s.as_binary(Shl, y) && s.is(one, 1)]
-            => if op == UDiv { s.binary_with(LShr, s.flags, x, amount) } else { s.binary(And, x, s.by(Add, y, -1)) };
+        "udiv(x, shl(1, y))" if [
+            matches!(op, UDiv | URem) && let Some((one, amount)) = s.as_binary(Shl, y) && s.is(one, 1)
+        ] => if op == UDiv { s.binary_with(LShr, s.flags, x, amount) } else { s.binary(And, x, s.by(Add, y, -1)) };
         "udiv(zext(a), zext(b))" if [
             matches!(op, UDiv | URem) && let Some(a) = s.as_cast(ZExt, x) && let Some(b) = s.as_cast(ZExt, y)
                 && s.type_of(a) == s.type_of(b) && s.is_legal(s.type_of(a))

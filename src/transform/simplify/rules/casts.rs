@@ -22,12 +22,15 @@ pub(super) fn cast(s: &Site<'_>, cast: CastOp, x: Value) -> Option<Value> {
 peepholes! {
     fn truncate(s, x: Value) {
         "trunc(zext(a))" if [let Some((extension, a)) = s.as_extension(x)] => s.resize(extension, a, s.ty);
-        "trunc(trunc(u))" if [let Some(u) = s.as_cast(Trunc, x)] => s.plan(Op::Cast(Trunc), s.flags & s.flags_of(x), s.ty, &[u]);
-        "trunc(and(x, C))" if [s.width < 128 && let Some(x) = demanded(s, x, i128::MAX >> (127 - s.width))] => s.resize(ZExt, x, s.ty);
-        "trunc(lshr(mul(zext(a), zext(b)), C))" if [s.is_legal(s.ty) && can_narrow(s, x, NARROWING_DEPTH)] => narrow(s, x);
+        "trunc(trunc(u))" if [let Some(u) = s.as_cast(Trunc, x)]
+            => s.plan(Op::Cast(Trunc), s.flags & s.flags_of(x), s.ty, &[u]);
+        "trunc(and(x, C))" if [s.width < 128 && let Some(x) = demanded(s, x, i128::MAX >> (127 - s.width))]
+            => s.resize(ZExt, x, s.ty);
+        "trunc(lshr(mul(zext(a), zext(b)), C))" if [s.is_legal(s.ty) && can_narrow(s, x, NARROWING_DEPTH)]
+            => narrow(s, x);
         "trunc(add(x, zext(a)))" if [
-            let Some((op @ (Add | Sub | Mul | And | Or | Xor), a, b)) = s.as_any_binary(x) && s.once(x) && s.is_legal(s.ty)
-                && (can_narrow(s, a, 0) || can_narrow(s, b, 0))
+            let Some((op @ (Add | Sub | Mul | And | Or | Xor), a, b)) = s.as_any_binary(x) && s.once(x)
+                && s.is_legal(s.ty) && (can_narrow(s, a, 0) || can_narrow(s, b, 0))
         ] => s.binary(op, s.resize(ZExt, a, s.ty), s.resize(ZExt, b, s.ty));
         "bit(lshr(x, C))" if [s.width == 1 && let Some((inner, c)) = s.as_shift(LShr, x) && s.once(x)]
             => s.compare_to(Ne, s.by(And, inner, 1 << c), 0);
@@ -46,30 +49,34 @@ peepholes! {
                 && let Some(wide) = s.as_cast(Trunc, cut) && s.type_of(wide) == s.ty
         ] => s.binary(And, wide, s.resize(ZExt, mask, s.ty));
         "zext(lshr(trunc(x), C))" if [s.is_legal(s.ty) && can_widen(s, cast, x, NARROWING_DEPTH)] => widen(s, cast, x);
-        "zext(slt(x, 0))" if [let Some((Slt, a, zero)) = s.as_compare(x) && s.type_of(a) == s.ty && s.is(zero, 0) && s.once(x)]
-            => s.by(if cast == ZExt { LShr } else { AShr }, a, i128::from(s.width) - 1);
+        "zext(slt(x, 0))" if [
+            let Some((Slt, a, zero)) = s.as_compare(x) && s.type_of(a) == s.ty && s.is(zero, 0) && s.once(x)
+        ] => s.by(if cast == ZExt { LShr } else { AShr }, a, i128::from(s.width) - 1);
         "zext(ne(and(x, C), 0))" if [
             cast == ZExt && let Some((Ne, a, zero)) = s.as_compare(x) && s.is(zero, 0) && s.width_of(a) <= 64
                 && let bit = s.possible_ones(a) && bit > 0 && bit.count_ones() == 1
                 && (s.once(x) || bit == 1 && s.type_of(a) == s.ty)
         ] => s.resize(ZExt, if bit == 1 { a } else { s.by(LShr, a, bit.ilog2().into()) }, s.ty);
-        "zext(select(p, C, D))" if [let Some((p, a, b)) = s.as_select(x) && s.int(a).and(s.int(b)).is_some() && s.once(x)]
-            => s.select(p, s.resize(cast, a, s.ty), s.resize(cast, b, s.ty));
+        "zext(select(p, C, D))" if [
+            let Some((p, a, b)) = s.as_select(x) && s.int(a).and(s.int(b)).is_some() && s.once(x)
+        ] => s.select(p, s.resize(cast, a, s.ty), s.resize(cast, b, s.ty));
         "sext(lshr(a, 1))" if [cast == SExt && s.non_negative(x)] => s.plan(Op::Cast(ZExt), Flags::NNEG, s.ty, &[x]);
     }
 
     fn convert(s, cast: CastOp, x: Value) {
-        "bitcast(bitcast(f))" if [cast == Bitcast && let a = s.as_cast(Bitcast, x).unwrap_or(x) && s.type_of(a) == s.ty] => a;
+        "bitcast(bitcast(f))" if [cast == Bitcast && let a = s.as_cast(Bitcast, x).unwrap_or(x) && s.type_of(a) == s.ty]
+            => a;
         "fptrunc(fpext(f))" if [cast == FpTrunc && let Some(f) = s.as_cast(FpExt, x) && s.type_of(f) == s.ty] => f;
         "ptrtoint(inttoptr(x))" if [
             cast == PtrToInt && let Some(a) = s.as_cast(IntToPtr, x) && let Some(space) = s.type_of(x).address_space()
                 && s.ctx.layout().is_integral(space) && s.width_of(a) <= s.ctx.layout().pointer_width(space)
         ] => s.resize(ZExt, a, s.ty);
-        "sitofp(sext(a))" if [cast == SiToFp && let Some(a) = s.as_cast(SExt, x)] => s.plan(Op::Cast(SiToFp), Flags::empty(), s.ty, &[a]);
+        "sitofp(sext(a))" if [cast == SiToFp && let Some(a) = s.as_cast(SExt, x)]
+            => s.plan(Op::Cast(SiToFp), Flags::empty(), s.ty, &[a]);
     }
 }
 
-/// Whether `value` only steps by constants, without wrapping, from a value of the site's type that was cut with no loss.
+/// Whether `value` only steps by constants, without wrapping, from a lossless cut of the site's type.
 fn can_widen(s: &Site<'_>, extension: CastOp, value: Value, depth: u32) -> bool {
     let is_exact = s.has(value, if extension == ZExt { Flags::NUW } else { Flags::NSW });
     let commutes = |op| match op {

@@ -14,51 +14,78 @@ peepholes! {
         "cmp(x, x)" if [x == y] => predicate.holds_when_equal().into();
         "cmp(x, undef)" if [s.ctx.is_undef_or_poison(y)] => predicate.holds_when_equal().into();
         "cmp(and(x, C), or(y, D))" if [let Some(truth) = s.decide(predicate, x, y)] => truth.into();
-        "cmp(select(p, x, C), D)" if [y.is_constant() && let Some(chosen) = through_select(s, predicate, x, y)] => chosen;
+        "cmp(select(p, x, C), D)" if [y.is_constant() && let Some(chosen) = through_select(s, predicate, x, y)]
+            => chosen;
     }
 
     /// `x predicate y`, where `y` is the constant `c` and holds exactly if `x` lies in `range`.
     fn with_constant(s, predicate: IntPredicate, x: Value, y: Value, c: i128, range: IntRange) {
         "cmp(p, C)" if [range.width() == 1 && range.span() == 0] => s.equal_to(x, range.first() == 1);
-        "cmp(zext(p), C)" if [let Some((cast, p)) = s.as_extension(x) && s.width_of(p) == 1 && let when = [0, if cast == ZExt { 1 } else { u64::MAX }]]
-            => match when.map(|value| range.contains(value)) {
+        "cmp(zext(p), C)" if [
+            let Some((cast, p)) = s.as_extension(x) && s.width_of(p) == 1
+                && let when = [0, if cast == ZExt { 1 } else { u64::MAX }]
+        ] => match when.map(|value| range.contains(value)) {
                 [unset, set] if unset == set => set.into(),
                 [_, set] => s.equal_to(p, set),
             };
         "ule(x, C)" if [let Some((simpler, _)) = range.as_comparison() && simpler != predicate] => s.test(x, range);
-        "cmp(zext(a), C)" if [let Some(a) = s.as_cast(ZExt, x) && fits_unsigned(c, s.width_of(a))] => s.compare_to(predicate.unsigned(), a, c);
-        "cmp(sext(a), C)" if [let Some(a) = s.as_cast(SExt, x) && fits_signed(c, s.width_of(a))] => s.compare_to(predicate, a, c);
-        "cmp(trunc(x), C)" if [let Some(wide) = s.as_cast(Trunc, x) && s.once(x) && s.is_legal(s.type_of(wide)) && let Some(cast) = undoing(s, x, predicate)]
-            => s.compare(predicate, wide, s.resize(cast, y, s.type_of(wide)));
-        "eq(ptrtoint(m), 0)" if [c == 0 && let Some(m) = whole_pointer(s, x)] => s.compare(predicate, m, s.ctx.zero(s.type_of(m)));
+        "cmp(zext(a), C)" if [let Some(a) = s.as_cast(ZExt, x) && fits_unsigned(c, s.width_of(a))]
+            => s.compare_to(predicate.unsigned(), a, c);
+        "cmp(sext(a), C)" if [let Some(a) = s.as_cast(SExt, x) && fits_signed(c, s.width_of(a))]
+            => s.compare_to(predicate, a, c);
+        "cmp(trunc(x), C)" if [
+            let Some(wide) = s.as_cast(Trunc, x) && s.once(x) && s.is_legal(s.type_of(wide))
+                && let Some(cast) = undoing(s, x, predicate)
+        ] => s.compare(predicate, wide, s.resize(cast, y, s.type_of(wide)));
+        "eq(ptrtoint(m), 0)" if [c == 0 && let Some(m) = whole_pointer(s, x)]
+            => s.compare(predicate, m, s.ctx.zero(s.type_of(m)));
         "cmp(scmp(x, y), C)" if [let Some((known @ (Intrinsic::SCmp | Intrinsic::UCmp), a, b)) = s.as_intrinsic(x)]
             => three_way(s, known == Intrinsic::SCmp, a, b, range);
         "eq(and(x, C), C)" if [predicate.is_equality() && c != 0 && s.log2(y).is_some() && s.possible_ones(x) == c]
             => s.compare_to(predicate.inverse(), x, 0);
-        "eq(sub(x, y), 0)" if [s.as_any_binary(x).is_some() && s.once(x) && let Some(simpler) = undo(s, predicate, x, c, range)] => simpler;
+        "eq(sub(x, y), 0)" if [
+            s.as_any_binary(x).is_some() && s.once(x) && let Some(simpler) = undo(s, predicate, x, c, range)
+        ] => simpler;
     }
 
     /// As [`with_constant`], where `x` is an operation that nothing else uses.
     fn undo(s, predicate: IntPredicate, x: Value, c: i128, range: IntRange) {
-        "cmp(add(x, C), D)" if [let Some((x, d)) = s.as_constant_op(Add, x) && let moved = range.shifted(d.wrapping_neg() as u64) && moved.as_comparison().is_some()]
-            => s.test(x, moved);
-        "slt(add(x, C), D)" if [predicate.is_signed() && s.has(x, Flags::NSW) && let Some((x, d)) = s.as_constant_op(Add, x) && fits_signed(c - d, range.width())]
-            => s.compare_to(predicate, x, c - d);
-        "ult(add(x, C), D)" if [matches!(predicate, Ult | Ugt) && s.has(x, Flags::NUW) && let Some((x, d)) = s.as_constant_op(Add, x) && (0..=c).contains(&d)]
-            => s.compare_to(predicate, x, c - d);
-        "eq(xor(x, C), D)" if [predicate.is_equality() && let Some((x, d)) = s.as_constant_op(Xor, x)] => s.compare_to(predicate, x, c ^ d);
-        "eq(sub(C, x), D)" if [predicate.is_equality() && let Some((d, x)) = s.as_binary(Sub, x) && let Some(d) = s.int(d)]
-            => s.compare_to(predicate, x, d - c);
-        "eq(xor(x, y), 0)" if [predicate.is_equality() && c == 0 && let Some((Sub | Xor, a, b)) = s.as_any_binary(x)] => s.compare(predicate, a, b);
+        "cmp(add(x, C), D)" if [
+            let Some((x, d)) = s.as_constant_op(Add, x) && let moved = range.shifted(d.wrapping_neg() as u64)
+                && moved.as_comparison().is_some()
+        ] => s.test(x, moved);
+        "slt(add(x, C), D)" if [
+            predicate.is_signed() && s.has(x, Flags::NSW) && let Some((x, d)) = s.as_constant_op(Add, x)
+                && fits_signed(c - d, range.width())
+        ] => s.compare_to(predicate, x, c - d);
+        "ult(add(x, C), D)" if [
+            matches!(predicate, Ult | Ugt) && s.has(x, Flags::NUW) && let Some((x, d)) = s.as_constant_op(Add, x)
+                && (0..=c).contains(&d)
+        ] => s.compare_to(predicate, x, c - d);
+        "eq(xor(x, C), D)" if [predicate.is_equality() && let Some((x, d)) = s.as_constant_op(Xor, x)]
+            => s.compare_to(predicate, x, c ^ d);
+        "eq(sub(C, x), D)" if [
+            predicate.is_equality() && let Some((d, x)) = s.as_binary(Sub, x) && let Some(d) = s.int(d)
+        ] => s.compare_to(predicate, x, d - c);
+        "eq(xor(x, y), 0)" if [predicate.is_equality() && c == 0 && let Some((Sub | Xor, a, b)) = s.as_any_binary(x)]
+            => s.compare(predicate, a, b);
         "cmp(sub(x, y), C)" if [
             s.has(x, Flags::NSW) && let Some((a, b)) = s.as_binary(Sub, x)
-                && let Some(order) = match (predicate, c) { (Slt | Sgt, 0) => Some(predicate), (Slt, 1) => Some(Sle), (Sgt, -1) => Some(Sge), _ => None }
+                && let Some(order) = match (predicate, c) {
+                    (Slt | Sgt, 0) => Some(predicate),
+                    (Slt, 1) => Some(Sle),
+                    (Sgt, -1) => Some(Sge),
+                    _ => None,
+                }
         ] => s.compare(order, a, b);
-        "eq(and(x, C), 0)" if [predicate.is_equality() && c == 0 && let Some((x, mask)) = s.as_constant_op(And, x) && mask < 0 && (-mask).count_ones() == 1]
-            => s.compare_to(if predicate == Eq { Ult } else { Uge }, x, -mask);
+        "eq(and(x, C), 0)" if [
+            predicate.is_equality() && c == 0 && let Some((x, mask)) = s.as_constant_op(And, x) && mask < 0
+                && (-mask).count_ones() == 1
+        ] => s.compare_to(if predicate == Eq { Ult } else { Uge }, x, -mask);
         "eq(and(lshr(x, C), D), E)" if [
             predicate.is_equality() && let Some((shifted, mask)) = s.as_constant_op(And, x) && s.once(shifted)
-                && let Some((x, amount)) = s.as_shift(LShr, shifted) && fits_unsigned(mask | c, range.width() - amount as u32)
+                && let Some((x, amount)) = s.as_shift(LShr, shifted)
+                && fits_unsigned(mask | c, range.width() - amount as u32)
         ] => s.compare_to(predicate, s.by(And, x, mask << amount), c << amount);
         "cmp(lshr(x, C), D)" if [
             (matches!(predicate, Ult | Ugt) || predicate.is_equality() && c == 0)
@@ -67,57 +94,71 @@ peepholes! {
         "cmp(ashr(x, C), D)" if [
             (predicate.is_signed() || predicate.is_equality() && s.has(x, Flags::EXACT))
                 && let Some((x, amount)) = s.as_shift(AShr, x) && fits_signed(c << amount, range.width())
-        ] => s.compare_to(predicate, x, if matches!(predicate, Sgt | Sle) { ((c + 1) << amount) - 1 } else { c << amount });
+        ] => s.compare_to(predicate, x, if matches!(predicate, Sgt | Sle) { !(!c << amount) } else { c << amount });
         "cmp(shl(x, C), D)" if [
             let Some((inner, amount)) = s.as_shift(Shl, x) && c.trailing_zeros() >= amount as u32
-                && (s.has(x, Flags::NSW) && (predicate.is_signed() || predicate.is_equality()) || s.has(x, Flags::NUW) && !predicate.is_signed() && c >= 0)
+                && (s.has(x, Flags::NSW) && (predicate.is_signed() || predicate.is_equality())
+                    || s.has(x, Flags::NUW) && !predicate.is_signed() && c >= 0)
         ] => s.compare_to(predicate, inner, c >> amount);
-        "eq(sdiv(x, C), 0)" if [predicate.is_equality() && c == 0 && s.has(x, Flags::EXACT) && let Some((x, _)) = s.as_constant_op(SDiv, x)]
-            => s.compare_to(predicate, x, 0);
-        "eq(srem(x, C), 0)" if [predicate.is_equality() && c == 0 && let Some((x, d)) = s.as_constant_op(SRem, x) && d > 0 && d.count_ones() == 1]
-            => s.compare_to(predicate, s.by(And, x, d - 1), 0);
+        "eq(sdiv(x, C), 0)" if [
+            predicate.is_equality() && c == 0 && s.has(x, Flags::EXACT) && let Some((x, _)) = s.as_constant_op(SDiv, x)
+        ] => s.compare_to(predicate, x, 0);
+        "eq(srem(x, C), 0)" if [
+            predicate.is_equality() && c == 0 && let Some((x, d)) = s.as_constant_op(SRem, x) && d > 0
+                && d.count_ones() == 1
+        ] => s.compare_to(predicate, s.by(And, x, d - 1), 0);
     }
 
     fn integers(s, predicate: IntPredicate, x: Value, y: Value) {
-        "cmp(umin(x, y), y)" if [let Some(order) = order_to(s, x, y) && let Some(truth) = follows(order, predicate)] => truth.into();
+        "cmp(umin(x, y), y)" if [let Some(order) = order_to(s, x, y) && let Some(truth) = follows(order, predicate)]
+            => truth.into();
         "cmp(zext(a), zext(b))" if [
-            let Some((first, a)) = s.as_extension(x) && let Some((second, b)) = s.as_extension(y) && s.type_of(a) == s.type_of(b)
-                && (first == second || first == ZExt && s.has(x, Flags::NNEG))
+            let Some((first, a)) = s.as_extension(x) && let Some((second, b)) = s.as_extension(y)
+                && s.type_of(a) == s.type_of(b) && (first == second || first == ZExt && s.has(x, Flags::NNEG))
         ] => s.compare(if second == ZExt { predicate.unsigned() } else { predicate }, a, b);
-        "cmp(add(x, y), x)" if [let Some(rest) = s.beside(Add, x, y) && keeps_order(s, x, predicate)] => s.compare_to(predicate, rest, 0);
-        "cmp(add(x, y), add(x, z))" if [let Some((_, a, b)) = s.shared(Add, x, y) && keeps_order(s, x, predicate) && keeps_order(s, y, predicate)]
-            => s.compare(predicate, a, b);
+        "cmp(add(x, y), x)" if [let Some(rest) = s.beside(Add, x, y) && keeps_order(s, x, predicate)]
+            => s.compare_to(predicate, rest, 0);
+        "cmp(add(x, y), add(x, z))" if [
+            let Some((_, a, b)) = s.shared(Add, x, y) && keeps_order(s, x, predicate) && keeps_order(s, y, predicate)
+        ] => s.compare(predicate, a, b);
         "cmp(sub(x, z), sub(y, z))" if [
             let Some((a, first)) = s.as_binary(Sub, x) && let Some((b, second)) = s.as_binary(Sub, y) && first == second
                 && keeps_order(s, x, predicate) && keeps_order(s, y, predicate)
         ] => s.compare(predicate, a, b);
         "sle(add(x, 1), y)" if [
-            matches!(predicate, Sle | Sgt) && s.has(x, Flags::NSW) && let Some((inner, 1)) = s.as_constant_op(Add, x) && s.once(x)
+            matches!(predicate, Sle | Sgt) && s.has(x, Flags::NSW) && let Some((inner, 1)) = s.as_constant_op(Add, x)
+                && s.once(x)
         ] => s.compare(if predicate == Sle { Slt } else { Sge }, inner, y);
         "sge(add(x, -1), y)" if [
-            matches!(predicate, Sge | Slt) && s.has(x, Flags::NSW) && let Some((inner, -1)) = s.as_constant_op(Add, x) && s.once(x) && s.width_of(x) > 1
+            matches!(predicate, Sge | Slt) && s.has(x, Flags::NSW) && let Some((inner, -1)) = s.as_constant_op(Add, x)
+                && s.once(x) && s.width_of(x) > 1
         ] => s.compare(if predicate == Sge { Sgt } else { Sle }, inner, y);
-        "cmp(ptrtoint(m), ptrtoint(n))" if [let Some(m) = whole_pointer(s, x) && let Some(n) = whole_pointer(s, y) && s.type_of(m) == s.type_of(n)]
-            => s.compare(predicate, m, n);
-        "eq(p, q)" if [predicate.is_equality() && s.width_of(x) == 1] => s.equal_to(s.binary(Xor, x, y), predicate == Ne);
+        "cmp(ptrtoint(m), ptrtoint(n))" if [
+            let Some(m) = whole_pointer(s, x) && let Some(n) = whole_pointer(s, y) && s.type_of(m) == s.type_of(n)
+        ] => s.compare(predicate, m, n);
+        "eq(p, q)" if [predicate.is_equality() && s.width_of(x) == 1]
+            => s.equal_to(s.binary(Xor, x, y), predicate == Ne);
     }
 
     fn pointers(s, predicate: IntPredicate, x: Value, y: Value) {
-        "eq(inbounds(m, C), null)" if [predicate.is_equality() && s.ctx.is_zero(y) && s.non_null(x)] => (predicate == Ne).into();
+        "eq(inbounds(m, C), null)" if [predicate.is_equality() && s.ctx.is_zero(y) && s.non_null(x)]
+            => (predicate == Ne).into();
         "eq(inbounds(m, x), null)" if [
-            predicate.is_equality() && s.ctx.is_zero(y) && s.has(x, Flags::INBOUNDS) && let Some((base, ..)) = s.as_address(x)
-                && null_is_invalid(s.func, s.ctx, s.type_of(x))
+            predicate.is_equality() && s.ctx.is_zero(y) && s.has(x, Flags::INBOUNDS)
+                && let Some((base, ..)) = s.as_address(x) && null_is_invalid(s.func, s.ctx, s.type_of(x))
         ] => s.compare(predicate, base, y);
         "cmp(inbounds(inbounds(m, x), C), inbounds(m, D))" if [
-            let Some((middle, c, 1)) = ordered_step(s, x, predicate) && let Some((first, index, 1)) = ordered_step(s, middle, predicate)
+            let Some((middle, c, 1)) = ordered_step(s, x, predicate)
+                && let Some((first, index, 1)) = ordered_step(s, middle, predicate)
                 && let Some((second, d, 1)) = ordered_step(s, y, predicate) && first == second && s.once(x)
                 && let Some((c, d)) = s.int(c).zip(s.int(d)) && fits_signed(d - c, s.width_of(index))
         ] => s.compare_to(predicate.signed(), index, d - c);
         "cmp(inbounds(m, x), m)" if [let Some((base, index, _)) = ordered_step(s, x, predicate) && base == y]
             => s.compare_to(predicate.signed(), index, 0);
         "cmp(inbounds(m, x), inbounds(m, y))" if [
-            let Some((first, a, scale)) = ordered_step(s, x, predicate) && let Some(second) = ordered_step(s, y, predicate)
-                && (first, scale) == (second.0, second.2) && (s.once(x) || a.is_constant()) && (s.once(y) || second.1.is_constant())
+            let Some((first, a, scale)) = ordered_step(s, x, predicate)
+                && let Some(second) = ordered_step(s, y, predicate) && (first, scale) == (second.0, second.2)
+                && (s.once(x) || a.is_constant()) && (s.once(y) || second.1.is_constant())
         ] => s.compare(predicate.signed(), a, second.1);
     }
 }

@@ -15,22 +15,27 @@ peepholes! {
         "select(cmp(x, C), cmp(x, D), 0)" if [let Some(truth) = implied_condition(s.func, s.ctx, p, both, q)]
             => if truth == both { p } else { truth.into() };
         "and(cmp(x, C), cmp(x, D))" if [!guarded && implied_condition(s.func, s.ctx, q, both, p) == Some(both)] => q;
-        "select(cmp(x, C), 1, cmp(add(x, D), E))" if [let Some((x, range)) = merged_range(s, both, p, q)] => s.test(x, range);
+        "select(cmp(x, C), 1, cmp(add(x, D), E))" if [let Some((x, range)) = merged_range(s, both, p, q)]
+            => s.test(x, range);
         "or(cmp(x, y), cmp(x, y))" if [
-            let Some((first, x, y)) = required(s, !both, p) && let Some((second, a, b)) = required(s, !both, q) && (x, y) == (a, b)
-                && let Some(either) = either_predicate(first, second)
+            let Some((first, x, y)) = required(s, !both, p) && let Some((second, a, b)) = required(s, !both, q)
+                && (x, y) == (a, b) && let Some(either) = either_predicate(first, second)
         ] => s.compare(if both { either.inverse() } else { either }, x, y);
         "or(eq(x, C), eq(x, D))" if [
             let Some((Eq, x, c)) = required(s, !both, p) && let Some((Eq, y, d)) = required(s, !both, q) && x == y
-                && let Some((c, d)) = s.unsigned(c).zip(s.unsigned(d)) && (c ^ d).is_power_of_two() && s.once(p) && s.once(q)
+                && let Some((c, d)) = s.unsigned(c).zip(s.unsigned(d)) && (c ^ d).is_power_of_two() && s.once(p)
+                && s.once(q)
         ] => s.compare_to(if both { Ne } else { Eq }, s.by(And, x, !(c ^ d) as i128), (c & d) as i128);
         "and(eq(and(x, C), D), eq(and(x, E), F))" if [
-            let Some((x, first_mask, first)) = masked_test(s, both, p) && let Some((y, second_mask, second)) = masked_test(s, both, q)
-                && x == y && (first ^ second) & first_mask & second_mask == 0
+            let Some((x, first_mask, first)) = masked_test(s, both, p)
+                && let Some((y, second_mask, second)) = masked_test(s, both, q) && x == y
+                && (first ^ second) & first_mask & second_mask == 0
         ] => s.compare_to(if both { Eq } else { Ne }, s.by(And, x, first_mask | second_mask), first | second);
-        "select(cmp(x, y), cmp(x, C), 0)" if [guarded && s.poison_only_with(q, p)] => s.binary(if both { And } else { Or }, p, q);
+        "select(cmp(x, y), cmp(x, C), 0)" if [guarded && s.poison_only_with(q, p)]
+            => s.binary(if both { And } else { Or }, p, q);
         "and(sgt(x, -1), slt(x, lshr(y, 1)))" if [
-            !guarded && let Some((first, x, c)) = required(s, both, p) && (first == Sgt && s.is(c, -1) || first == Sge && s.is(c, 0))
+            !guarded && let Some((first, x, c)) = required(s, both, p)
+                && (first == Sgt && s.is(c, -1) || first == Sge && s.is(c, 0))
                 && let Some((second @ (Slt | Sle), y, limit)) = required(s, both, q) && x == y && s.non_negative(limit)
         ] => s.compare(if both { second.unsigned() } else { second.unsigned().inverse() }, x, limit);
     }

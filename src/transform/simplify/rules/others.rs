@@ -15,10 +15,13 @@ peepholes! {
         "ptradd(m, 0)" if [scale == 0 || s.is(index, 0)] => base;
         "ptradd(m, a)" if [let wanted = s.ctx.index_type(s.ty) && s.type_of(index) != wanted]
             => step(s, s.flags, base, s.resize(SExt, index, wanted), scale);
-        "ptradd4(m, add(C, D))" if [scale != 1 && s.int(index).is_some()] => step(s, s.flags, base, s.by(Mul, index, scale.into()), 1);
-        "ptradd(ptradd(m, C), D)" if [let Some(c) = s.int(index) && let Some((inner, d, 1)) = s.as_address(base) && let Some(d) = s.int(d)]
-            => step(s, joined_flags(s, base, index, c, d), inner, s.like(index, c.wrapping_add(d)), 1);
-        "ptradd4(m, sdiv(x, 4))" if [scale != 1 && let Some(bytes) = exact_bytes(s, index, scale)] => step(s, s.flags & Flags::INBOUNDS, base, bytes, 1);
+        "ptradd4(m, add(C, D))" if [scale != 1 && s.int(index).is_some()]
+            => step(s, s.flags, base, s.by(Mul, index, scale.into()), 1);
+        "ptradd(ptradd(m, C), D)" if [
+            let Some(c) = s.int(index) && let Some((inner, d, 1)) = s.as_address(base) && let Some(d) = s.int(d)
+        ] => step(s, joined_flags(s, base, index, c, d), inner, s.like(index, c.wrapping_add(d)), 1);
+        "ptradd4(m, sdiv(x, 4))" if [scale != 1 && let Some(bytes) = exact_bytes(s, index, scale)]
+            => step(s, s.flags & Flags::INBOUNDS, base, bytes, 1);
         "ptradd(ptradd(m, x), sub(y, x))" if [
             let Some((total, part)) = s.as_binary(Sub, index) && let Some((inner, first, size)) = s.as_address(base)
                 && (first, size) == (part, scale)
@@ -31,7 +34,8 @@ peepholes! {
     }
 
     fn float(s, op: BinaryOp, x: Value, y: Value) {
-        "fadd(1, f)" if [op.is_commutative() && x.is_constant() && !y.is_constant()] => s.binary_with(op, s.flags, y, x);
+        "fadd(1, f)" if [op.is_commutative() && x.is_constant() && !y.is_constant()]
+            => s.binary_with(op, s.flags, y, x);
         "fmul(f, 1)" if [matches!(op, FMul | FDiv) && number(s, y) == Some(1.0)] => x;
         "fsub(f, 0)" if [
             matches!(op, FAdd | FSub) && let Some(zero) = number(s, y) && zero == 0.0
@@ -39,13 +43,16 @@ peepholes! {
         ] => x;
         "fadd(f, fneg(g))" if [matches!(op, FAdd | FSub) && let Some((Op::FNeg, &[y])) = s.func.definition(y)]
             => s.binary_with(if op == FAdd { FSub } else { FAdd }, s.flags, x, y);
-        "fdiv(f, 4)" if [op == FDiv && let Some(inverse) = exact_inverse(s, y)] => s.binary_with(FMul, s.flags, x, inverse);
+        "fdiv(f, 4)" if [op == FDiv && let Some(inverse) = exact_inverse(s, y)]
+            => s.binary_with(FMul, s.flags, x, inverse);
     }
 
     /// A member of an aggregate, or a lane of a vector.
     fn extract(s, op: Op, whole: Value, index: Value) {
         "first(pair(x, y))" if [let Some(member) = inserted(s, whole, index)] => member;
-        "second(uadd.with.overflow(x, y))" if [op == Op::ExtractValue && let Some(part) = checked_part(s, whole, s.is(index, 1))] => part;
+        "second(uadd.with.overflow(x, y))" if [
+            op == Op::ExtractValue && let Some(part) = checked_part(s, whole, s.is(index, 1))
+        ] => part;
         "first(select(p, pair(x, y), pair(y, z)))" if [
             op == Op::ExtractValue && let Some((p, a, b)) = s.as_select(whole)
                 && let Some(a) = inserted(s, a, index) && let Some(b) = inserted(s, b, index)
@@ -53,7 +60,9 @@ peepholes! {
     }
 
     fn insert(s, whole: Value, member: Value, index: Value) {
-        "pair(first(freeze(pair(x, y))), second(freeze(pair(x, y))))" if [let Some(original) = reassembled(s, whole, member, index)] => original;
+        "pair(first(freeze(pair(x, y))), second(freeze(pair(x, y))))" if [
+            let Some(original) = reassembled(s, whole, member, index)
+        ] => original;
     }
 
     /// An intrinsic with its first two arguments.
@@ -61,7 +70,8 @@ peepholes! {
         "umin(x, x)" if [x == y && order_of_extreme(known).is_some()] => x;
         "smax(and(x, C), D)" if [let Some(order) = order_of_extreme(known) && s.holds(order, x, y)] => x;
         "umin(umin(x, y), y)" if [
-            order_of_extreme(known).is_some() && let Some((inner, a, b)) = s.as_intrinsic(x) && inner == known && (a == y || b == y)
+            order_of_extreme(known).is_some() && let Some((inner, a, b)) = s.as_intrinsic(x) && inner == known
+                && (a == y || b == y)
         ] => x;
         "smin(smin(x, C), D)" if [
             order_of_extreme(known).is_some() && s.int(y).is_some()
@@ -69,17 +79,20 @@ peepholes! {
         ] => s.intrinsic(known, &[a, s.intrinsic(known, &[c, y])]);
         "abs(zext(a), C)" if [known == Intrinsic::Abs && s.non_negative(x)] => x;
         "bitreverse(bitreverse(x))" if [
-            matches!(known, Intrinsic::BSwap | Intrinsic::BitReverse) && let Some((inner, x, _)) = s.as_intrinsic(x) && inner == known
+            matches!(known, Intrinsic::BSwap | Intrinsic::BitReverse) && let Some((inner, x, _)) = s.as_intrinsic(x)
+                && inner == known
         ] => x;
         "ctlz(or(x, C), 0)" if [
             matches!(known, Intrinsic::Ctlz | Intrinsic::Cttz) && y == Value::FALSE && s.holds(Ne, x, s.constant(0))
         ] => s.intrinsic(known, &[x, Value::TRUE]);
-        "usub.sat(or(x, C), D)" if [known == Intrinsic::USubSat && s.holds(Uge, x, y)] => s.binary_with(Sub, Flags::NUW, x, y);
+        "usub.sat(or(x, C), D)" if [known == Intrinsic::USubSat && s.holds(Uge, x, y)]
+            => s.binary_with(Sub, Flags::NUW, x, y);
         "uadd.sat(zext(a), zext(b))" if [known == Intrinsic::UAddSat && s.wrap_flags(Add, x, y).contains(Flags::NUW)]
             => s.binary_with(Add, Flags::NUW, x, y);
         "umax(zext(a), zext(b))" if [
-            matches!(known, Intrinsic::UMin | Intrinsic::UMax) && let Some(a) = s.as_cast(ZExt, x) && let Some(b) = s.as_cast(ZExt, y)
-                && s.type_of(a) == s.type_of(b) && s.width_of(a) * 2 >= s.width && s.once(x) && s.once(y)
+            matches!(known, Intrinsic::UMin | Intrinsic::UMax) && let Some(a) = s.as_cast(ZExt, x)
+                && let Some(b) = s.as_cast(ZExt, y) && s.type_of(a) == s.type_of(b) && s.width_of(a) * 2 >= s.width
+                && s.once(x) && s.once(y)
         ] => s.resize(ZExt, s.intrinsic(known, &[a, b]), s.ty);
     }
 }

@@ -11,7 +11,8 @@ peepholes! {
     /// `p ? x : y` for any type.
     fn any(s, p: Value, x: Value, y: Value) {
         "select(p, x, x)" if [x == y] => x;
-        "select(1, x, y)" if [s.int(p).is_some() || s.ctx.is_undef_or_poison(p)] => if p == Value::TRUE { x } else { y };
+        "select(1, x, y)" if [s.int(p).is_some() || s.ctx.is_undef_or_poison(p)]
+            => if p == Value::TRUE { x } else { y };
         "select(p, x, poison)" if [gives_way(s, y, x, p)] => x;
         "select(p, undef, C)" if [gives_way(s, x, y, p)] => y;
         "select(eq(m, null), null, m)" if [
@@ -34,21 +35,24 @@ peepholes! {
         "select(p, eq(0, C), ne(0, C))" if [s.int(x).and(s.int(y)).is_some()] => s.equal_to(p, x == Value::TRUE);
         "select(p, 0, q)" if [x == Value::FALSE] => s.select(s.not(p), y, Value::FALSE);
         "select(p, q, 1)" if [y == Value::TRUE] => s.select(s.not(p), Value::TRUE, x);
-        "select(xor(p, -1), q, r)" if [!x.is_constant() && !y.is_constant() && !is_logical(s.func, p) && let Some(p) = s.as_not(p)]
-            => s.select(p, y, x);
+        "select(xor(p, -1), q, r)" if [
+            !x.is_constant() && !y.is_constant() && !is_logical(s.func, p) && let Some(p) = s.as_not(p)
+        ] => s.select(p, y, x);
     }
 
     /// `p ? x : y` for wider integers.
     fn integers(s, p: Value, x: Value, y: Value) {
-        "select(p, C, 0)" if [s.is(y, 0) && let Some(c @ (1 | -1)) = s.int(x)] => s.resize(if c == 1 { ZExt } else { SExt }, p, s.ty);
-        "select(p, 0, C)" if [s.is(x, 0) && let Some(c @ (1 | -1)) = s.int(y)] => s.resize(if c == 1 { ZExt } else { SExt }, s.not(p), s.ty);
+        "select(p, C, 0)" if [s.is(y, 0) && let Some(c @ (1 | -1)) = s.int(x)]
+            => unit(s, p, c);
+        "select(p, 0, C)" if [s.is(x, 0) && let Some(c @ (1 | -1)) = s.int(y)]
+            => unit(s, s.not(p), c);
         "select(p, add(x, 1), x)" if [let Some((a, c @ (1 | -1))) = s.as_constant_op(Add, x) && a == y && s.once(x)]
-            => s.binary_with(Add, s.flags_of(x) & Flags::NSW, y, s.resize(if c == 1 { ZExt } else { SExt }, p, s.ty));
+            => s.binary_with(Add, s.flags_of(x) & Flags::NSW, y, unit(s, p, c));
         "select(p, x, add(x, 1))" if [let Some((a, c @ (1 | -1))) = s.as_constant_op(Add, y) && a == x && s.once(y)]
-            => s.binary_with(Add, s.flags_of(y) & Flags::NSW, x, s.resize(if c == 1 { ZExt } else { SExt }, s.not(p), s.ty));
+            => s.binary_with(Add, s.flags_of(y) & Flags::NSW, x, unit(s, s.not(p), c));
         "select(p, add(x, y), add(x, z))" if [
-            let Some((op @ (Add | Mul | And | Or | Xor), ..)) = s.as_any_binary(x) && let Some((common, a, b)) = s.shared(op, x, y)
-                && s.once(x) && s.once(y)
+            let Some((op @ (Add | Mul | And | Or | Xor), ..)) = s.as_any_binary(x)
+                && let Some((common, a, b)) = s.shared(op, x, y) && s.once(x) && s.once(y)
         ] => s.binary_with(op, s.flags_of(x) & s.flags_of(y), s.select(p, a, b), common);
         "select(p, zext(a), zext(b))" if [
             let Some((first, a)) = s.as_extension(x) && let Some((second, b)) = s.as_extension(y)
@@ -59,21 +63,31 @@ peepholes! {
     /// `a predicate b ? x : y` for wider integers.
     fn by_comparison(s, predicate: IntPredicate, a: Value, b: Value, x: Value, y: Value) {
         "select(eq(x, y), x, y)" if [predicate == Eq && ((a, b) == (x, y) || (a, b) == (y, x))] => y;
-        "select(cmp(x, y), x, y)" if [(a, b) == (x, y) && let Some(known) = extreme(predicate)] => s.intrinsic(known, &[x, y]);
-        "select(cmp(x, C), x, D)" if [a == x && is_same_bound(s, predicate, b, y) && let Some(known) = extreme(predicate)]
+        "select(cmp(x, y), x, y)" if [(a, b) == (x, y) && let Some(known) = extreme(predicate)]
             => s.intrinsic(known, &[x, y]);
+        "select(cmp(x, C), x, D)" if [
+            a == x && is_same_bound(s, predicate, b, y) && let Some(known) = extreme(predicate)
+        ] => s.intrinsic(known, &[x, y]);
         "select(slt(x, 0), sub(0, x), x)" if [
-            a == y && s.as_negation(x) == Some(y) && matches!((predicate, s.int(b)), (Slt, Some(0 | 1)) | (Sle, Some(0 | -1)))
+            a == y && s.as_negation(x) == Some(y)
+                && matches!((predicate, s.int(b)), (Slt, Some(0 | 1)) | (Sle, Some(0 | -1)))
         ] => s.intrinsic(Intrinsic::Abs, &[y, s.has(x, Flags::NSW).into()]);
         "select(ugt(x, y), sub(x, y), 0)" if [
             s.is(y, 0) && let Some(sides) = s.as_binary(Sub, x) && s.once(x)
-                && (matches!(predicate, Ugt | Uge) && sides == (a, b) || matches!(predicate, Ult | Ule) && sides == (b, a))
+                && (matches!(predicate, Ugt | Uge) && sides == (a, b)
+                    || matches!(predicate, Ult | Ule) && sides == (b, a))
         ] => s.intrinsic(Intrinsic::USubSat, &[sides.0, sides.1]);
         "select(eq(x, 0), WIDTH, cttz(x, C))" if [
             predicate == Eq && s.is(b, 0) && s.unsigned(x) == Some(s.width.into())
-                && let Some((known @ (Intrinsic::Ctlz | Intrinsic::Cttz), counted, _)) = s.as_intrinsic(y) && counted == a
+                && let Some((known @ (Intrinsic::Ctlz | Intrinsic::Cttz), counted, _)) = s.as_intrinsic(y)
+                && counted == a
         ] => s.intrinsic(known, &[a, Value::FALSE]);
     }
+}
+
+/// `one`, which is 1 or -1, where `condition` holds, and otherwise 0.
+fn unit(s: &Site<'_>, condition: Value, one: i128) -> Value {
+    s.resize(if one == 1 { ZExt } else { SExt }, condition, s.ty)
 }
 
 /// Whether the side `vague` of a choice on `condition` may become the other, `firm`.
@@ -99,7 +113,7 @@ fn extreme(predicate: IntPredicate) -> Option<Intrinsic> {
     }
 }
 
-/// Whether `x predicate bound` is the same test as one against `other` that is strict where this is not, or the reverse.
+/// Whether `x predicate bound` is also a test against its neighbour `other`, as `x < 5` is `x <= 4`.
 fn is_same_bound(s: &Site<'_>, predicate: IntPredicate, bound: Value, other: Value) -> bool {
     let number = |value| if predicate.is_signed() { s.int(value) } else { s.unsigned(value)?.try_into().ok() };
     let step = if matches!(predicate.unsigned(), Ult | Uge) { -1 } else { 1 };

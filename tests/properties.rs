@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use swpp_midend::analysis::{Analyses, PRINTABLE};
 use swpp_midend::interp::Interpreter;
-use swpp_midend::ir::Function;
+use swpp_midend::ir::{Function, Module};
 use swpp_midend::pass::{Driver, FunctionPass, PassContext, Pipeline};
 use swpp_midend::target::{AArch64, Gpu, Swpp, Target, X86_64};
 use swpp_midend::testing::{Generator, PassTest, Profile, Shape, check_round_trip, random_pipeline};
@@ -32,7 +32,7 @@ fn each_pass_is_right_and_changes_a_fifth_of_its_programs() {
     let mut problems = Vec::new();
     for name in pipeline::registry().entries.iter().map(|entry| entry.name).filter(|&name| name != "verify") {
         let target: &dyn Target = if is_for_swpp(name) { &Swpp } else { &X86_64 };
-        match PassTest::new(pipeline::parse(name).unwrap()).on(target).run(0..60) {
+        match PassTest::new(pipeline::parse(name).unwrap()).on(target).run(0..200) {
             Ok(summary) if 5 * summary.changed >= summary.programs && 10 * summary.unchecked <= summary.changed => {
                 println!("{name}: {summary:?}");
             }
@@ -47,7 +47,7 @@ fn each_pass_is_right_and_changes_a_fifth_of_its_programs() {
 fn the_standard_pipelines_are_right_on_each_target() {
     let targets: [&dyn Target; 4] = [&X86_64, &AArch64, &Gpu, &Swpp];
     for (target, first) in targets.into_iter().zip((1000..).step_by(1000)) {
-        for (passes, count) in [(pipeline::o1(target), 15), (pipeline::o2(target), 50)] {
+        for (passes, count) in [(pipeline::o1(target), 50), (pipeline::o2(target), 200)] {
             let summary = PassTest::new(passes).on(target).focused_on(&[]).run(first..first + count).unwrap();
             assert!(10 * summary.unchecked <= summary.changed && summary.changed > 0, "{}: {summary:?}", target.name());
         }
@@ -70,6 +70,29 @@ fn generated_programs_run_without_undefined_behaviour() {
     }
 }
 
+/// The lines of a module's functions, without debug records and attachments.
+fn code_of(module: &Module) -> Vec<String> {
+    let text: String = module.bodies.iter().map(|func| text::print_function(&module.ctx, func)).collect();
+    let lines = text.lines().filter(|line| !line.contains("#dbg_"));
+    lines.map(|line| line.split('!').next().unwrap().trim_end_matches([',', ' ', '{']).to_owned()).collect()
+}
+
+#[test]
+fn debug_information_never_changes_the_code() {
+    for (seed, target) in (0..200).zip([&X86_64 as &dyn Target, &AArch64].into_iter().cycle()) {
+        let [plain, annotated] = [false, true].map(|debug_info| {
+            let mut generator = Generator::default();
+            generator.debug_info = debug_info;
+            let mut module = generator.seeded(seed).module();
+            Driver::new(target).run(&pipeline::o2(target), &mut module).unwrap();
+            check_round_trip(&module).unwrap_or_else(|why| panic!("seed {seed}: {why}"));
+            code_of(&module)
+        });
+        assert_eq!(plain.iter().zip(&annotated).find(|(a, b)| a != b), None, "seed {seed}");
+        assert_eq!(plain.len(), annotated.len(), "seed {seed}");
+    }
+}
+
 /// Compares each analysis that the driver's cache gives with one that is computed anew.
 struct CompareAnalyses;
 
@@ -87,7 +110,7 @@ impl FunctionPass for CompareAnalyses {
 }
 
 proptest! {
-    #![proptest_config(seeded(150))]
+    #![proptest_config(seeded(400))]
 
     #[test]
     fn random_pipelines_are_right(choices: [u8; 9], program in Generator::default().strategy()) {
@@ -105,7 +128,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(seeded(40))]
+    #![proptest_config(seeded(100))]
 
     #[test]
     fn cached_analyses_equal_fresh_ones(choices: [u8; 9], program in Generator::default().strategy()) {

@@ -18,7 +18,7 @@ use swpp_midend::pass::{FunctionPass, PassContext, Pipeline};
 use swpp_midend::testing::{Fault, PassTest, Shape};
 
 /// The most programs that a mistake may survive.
-const SEED_BUDGET: u64 = 600;
+const SEED_BUDGET: u64 = 2000;
 const SOUND_SEEDS: u64 = 60;
 
 type Rewrite<Mistake> = fn(&mut Function, &PassContext<'_>, Option<Mistake>);

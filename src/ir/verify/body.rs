@@ -8,7 +8,8 @@ use super::constants::ConstantChecker;
 use super::operations::Operation;
 use super::{Check, Finding, calls, expect_type, symbol_place};
 use crate::ir::{
-    Block, Constant, Context, DomTree, Function, Inst, MdKind, MdOperand, MdSet, Op, Type, Use, Value, ValueKind,
+    Block, Constant, Context, DomTree, Function, Inst, Md, MdKind, MdName, MdOperand, MdSet, Op, Type, Use, Value,
+    ValueKind,
 };
 
 pub(super) fn check(ctx: &Context, func: &Function, constants: &mut ConstantChecker<'_>, findings: &mut Vec<Finding>) {
@@ -31,8 +32,12 @@ pub(super) fn check(ctx: &Context, func: &Function, constants: &mut ConstantChec
         report(&body, Some(block), None, body.check_block(block));
         let twins = body.twin_edges(block);
         for inst in func.insts(block) {
-            let check = body.check_inst(block, inst, constants).and_then(|()| body.check_twins(inst, &twins));
-            let check = check.and_then(|()| if complete { body.check_dominance(block, inst) } else { Ok(()) });
+            let check = body.check_inst(block, inst, constants).and_then(|is_plain| {
+                if !twins.is_empty() {
+                    body.check_twins(inst, &twins)?;
+                }
+                if complete && !is_plain { body.check_dominance(block, inst) } else { Ok(()) }
+            });
             if check.is_err() {
                 report(&body, Some(block), Some(inst), check);
             }
@@ -77,10 +82,12 @@ impl Body<'_> {
         Ok(())
     }
 
+    /// Checks all but dominance, and says whether that is plain to see.
     #[inline]
-    fn check_inst(&mut self, block: Block, inst: Inst, constants: &mut ConstantChecker<'_>) -> Check {
+    fn check_inst(&mut self, block: Block, inst: Inst, constants: &mut ConstantChecker<'_>) -> Result<bool, String> {
         let (ctx, func) = (self.ctx, self.func);
         let (op, operands) = (func.op(inst), func.operands(inst));
+        let mut is_plain = true;
         self.types.clear();
         for (index, &operand) in operands.iter().enumerate() {
             match operand.kind() {
@@ -92,9 +99,10 @@ impl Body<'_> {
                         index + 1,
                         func.op(def).mnemonic()
                     );
+                    is_plain &= self.plainly_dominates(def, block, inst);
                 }
                 ValueKind::Arg(position) => require!(position < func.params().len(), "there is no argument {position}"),
-                _ if operand == Value::PENDING && op == Op::Phi => {
+                _ if operand == Value::PENDING && matches!(op, Op::Phi) => {
                     return Err(format!(
                         "there is no value for the edge from {}",
                         self.block_name(func.preds(block)[index])
@@ -114,20 +122,26 @@ impl Body<'_> {
         if op.signature().is_some() {
             calls::check_call(ctx, func, inst, &self.types)?;
         }
-        if op == Op::Phi {
+        if matches!(op, Op::Phi) {
             require!(operands.len() == func.preds(block).len(), "a phi needs one value for each edge");
         }
         if op.is_pad() {
             require!(func.first_non_phi(block) == Some(inst), "only phis may come before a landing pad");
         }
-        if op.is_pad() || op == Op::Resume {
+        if op.is_pad() || matches!(op, Op::Resume) {
             let personality = ctx.symbol(func.global()).as_function().and_then(|decl| decl.personality);
             require!(personality.is_some(), "a function that handles exceptions needs a personality");
         }
         if op.is_terminator() {
             self.check_terminator(block, inst)?;
         }
-        if func.metadata(inst) == MdSet::EMPTY { Ok(()) } else { self.check_attachments(block, inst) }
+        let set = func.metadata(inst);
+        let depends =
+            |entry: &(MdName, Md)| matches!(entry.0, MdName::Known(MdKind::Range | MdKind::NonNull | MdKind::Prof));
+        if set != MdSet::EMPTY && ctx.attachments(set).iter().any(depends) {
+            self.check_attachments(block, inst)?;
+        }
+        Ok(is_plain)
     }
 
     fn check_terminator(&self, block: Block, inst: Inst) -> Check {
@@ -154,7 +168,7 @@ impl Body<'_> {
                 _ => {}
             }
         }
-        if op == Op::Return {
+        if matches!(op, Op::Return) {
             let returned = self.types.first().copied().unwrap_or(Type::VOID);
             expect_type(self.ctx, "what is returned", returned, func.return_type())?;
         }
@@ -196,7 +210,7 @@ impl Body<'_> {
     #[inline]
     fn check_twins(&self, inst: Inst, twins: &[[usize; 2]]) -> Check {
         let func = self.func;
-        for &[a, b] in if func.op(inst) == Op::Phi { twins } else { &[] } {
+        for &[a, b] in if matches!(func.op(inst), Op::Phi) { twins } else { &[] } {
             let pred = || self.block_name(func.preds(func.block_of(inst))[a]);
             require!(
                 func.operand(inst, a) == func.operand(inst, b),
@@ -207,21 +221,26 @@ impl Body<'_> {
         Ok(())
     }
 
+    /// Most operands come from earlier in the block or from the entry, which needs no tree.
     #[inline]
+    fn plainly_dominates(&self, def: Inst, block: Block, user: Inst) -> bool {
+        let (func, home) = (self.func, self.func.block_of(def));
+        // A phi's number is 0, so nothing in its own block comes before it.
+        if home == block {
+            func.sequence(def) < func.sequence(user)
+        } else {
+            home == func.entry() && func.next_inst(def).is_some()
+        }
+    }
+
     fn check_dominance(&self, block: Block, user: Inst) -> Check {
         let func = self.func;
         for (index, &value) in func.operands(user).iter().enumerate() {
             let Some(def) = value.as_inst() else { continue };
-            // Most operands come from earlier in the block or from the entry, which needs no tree.
-            let home = func.block_of(def);
-            let obvious = match home == block {
-                true => func.op(user) != Op::Phi && func.comes_before(def, user),
-                false => home == func.entry() && !func.op(def).is_terminator(),
-            };
-            if !obvious {
+            if !self.plainly_dominates(def, block, user) {
                 let (dom, site) = (self.dom.get_or_init(|| DomTree::new(func)), Use { user, index });
                 let fine = dom.dominates_use(func, value, site) || !dom.is_reachable(func.block_of_use(site));
-                let (name, home) = (|| self.inst_name(def), || self.block_name(home));
+                let (name, home) = (|| self.inst_name(def), || self.block_name(func.block_of(def)));
                 require!(
                     fine,
                     "{}, from block {}, does not dominate this use: some path gets here without it",

@@ -48,6 +48,7 @@ pub(super) fn lanes(ctx: &Context, ty: Type) -> Option<(u32, bool)> {
 }
 
 impl Operation<'_> {
+    #[inline(always)]
     pub fn check(&self) -> Check {
         self.check_types()?;
         if let Some((count, _)) = lanes(self.ctx, self.ty) {
@@ -104,7 +105,7 @@ impl Operation<'_> {
         self.result(self.ctx.with_scalar_type(left, Type::I1))
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_types(&self) -> Check {
         use AtomicOrdering::*;
         let (ctx, ty) = (self.ctx, self.ty);

@@ -179,6 +179,59 @@ impl Writer<'_> {
         self.observe(&self.frame.variables[1].clone());
     }
 
+    /// A value that is defined only where a test holds. It travels, but decides nothing where that fails.
+    pub(super) fn poison(&mut self) {
+        let (is_defined, narrowed) = self.range_test();
+        let bits = narrowed.bits;
+        let mut risky = match self.choices.below(4) {
+            0 => Int::any(
+                define!(
+                    self,
+                    "select i1 {is_defined}, {narrowed}, i{bits} {}",
+                    self.choices.pick(&["poison", "undef"])
+                ),
+                bits,
+            ),
+            1 => self.binary(Shl, &Int::constant(bits, 1), &narrowed),
+            _ => {
+                let (op, other) = (self.choices.pick(&[Add, Mul, Sub]), self.constant(bits));
+                self.binary(op, &narrowed, &other)
+            }
+        };
+        match self.choices.below(5) {
+            0 => {
+                let cell = self.frame.alloca("[16 x i8]", 16);
+                emit!(self, "store {risky}, {cell}, align 8");
+                self.obstacle();
+                risky.name = define!(self, "load i{bits}, {cell}, align 8");
+            }
+            1 => {
+                self.need(format!("define internal i{bits} @pass{bits}(i{bits} %x) {{\n  ret i{bits} %x\n}}"));
+                risky.name = define!(self, "call i{bits} @pass{bits}({risky})");
+            }
+            _ => {}
+        }
+        let is_low = define!(self, "icmp ult {risky}, 9");
+        match self.choices.below(5) {
+            0 => {
+                let both = define!(self, "select i1 {is_defined}, i1 {is_low}, i1 false");
+                self.if_then(&both, Self::simple_statement);
+            }
+            1 => self.if_then(&is_defined, |writer| writer.if_then(&is_low, Self::simple_statement)),
+            2 => self.counted_loop(|writer, _| {
+                writer.if_then(&is_defined, |writer| writer.if_else(&is_low, |writer, _| writer.simple_statement()));
+            }),
+            3 => {
+                // Whatever a `freeze` gives, it gives the same to both operands.
+                let frozen = Int::any(define!(self, "freeze {risky}"), bits);
+                let shifted = self.with_constant(Add, &frozen, 3);
+                let difference = self.binary(Sub, &shifted, &frozen);
+                self.observe(&difference);
+            }
+            _ => self.if_then(&is_defined, |writer| writer.assign(&risky)),
+        }
+    }
+
     pub(super) fn guarded(&mut self) {
         match self.choices.below(6) {
             0 => {
@@ -219,6 +272,10 @@ impl Writer<'_> {
             _ => {
                 let (condition, narrowed) = self.range_test();
                 self.if_then(&condition, |writer| {
+                    if writer.choices.one_in(3) {
+                        writer.need("declare void @llvm.assume(i1)");
+                        emit!(writer, "call void @llvm.assume(i1 {condition})");
+                    }
                     writer.frame.scope.ints.push(narrowed);
                     writer.arithmetic();
                     writer.statements(1);

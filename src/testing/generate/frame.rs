@@ -148,6 +148,11 @@ impl Frame {
         self.blocks[self.current.0].lines.push(line);
     }
 
+    /// Puts a phi that stands for no variable in a block that has been written.
+    pub fn prepend(&mut self, block: Label, phi: String) {
+        self.blocks[block.0].lines.insert(0, phi);
+    }
+
     pub fn define(&mut self, text: String) -> String {
         let name = self.fresh_name();
         self.push(format!("{name} = {text}"));

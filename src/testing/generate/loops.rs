@@ -4,8 +4,9 @@ use super::Writer;
 use super::frame::{Int, OpenLoop, Pointer};
 use crate::ir::BinaryOp::*;
 
-/// The most trips of a loop; one below a power of two.
+/// The most trips of most loops, and of a few outermost ones. Each is one below a power of two.
 const MAX_TRIPS: i128 = 7;
+const MAX_LONG_TRIPS: i128 = 31;
 
 impl Writer<'_> {
     pub(super) fn counted_loop(&mut self, body: impl FnOnce(&mut Self, &Int)) {
@@ -15,11 +16,8 @@ impl Writer<'_> {
 
     fn trips(&mut self) -> Int {
         let bits = self.choices.pick(&[64, 32, 64, 32, 8]);
-        if self.choices.one_in(3) {
-            Int::constant(bits, self.choices.between(0, MAX_TRIPS))
-        } else {
-            self.small(bits, MAX_TRIPS)
-        }
+        let most = if self.choices.one_in(6) && self.frame.depth == 1 { MAX_LONG_TRIPS } else { MAX_TRIPS };
+        if self.choices.one_in(3) { Int::constant(bits, self.choices.between(0, most)) } else { self.small(bits, most) }
     }
 
     /// A loop whose body runs `trips` times unless it leaves early, and is given the counter.

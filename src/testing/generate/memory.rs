@@ -5,6 +5,8 @@ use super::program::{ARRAY_SIZE, SHARED_ARRAY};
 use super::{Profile, Writer};
 use crate::ir::BinaryOp::*;
 
+const ALLOCATOR: &str = "declare noalias ptr @malloc(i64) nounwind allocsize(0)\ndeclare void @free(ptr) nounwind";
+
 /// The alignment that is left `offset` bytes past an address aligned to `align`.
 fn align_at(align: i128, offset: i128) -> i128 {
     1 << (align | offset).trailing_zeros()
@@ -282,7 +284,9 @@ impl Writer<'_> {
             ("[3 x i32]", 12),
             ("[4 x i64]", 32),
         ]);
-        let (slot, has_lifetime) = (self.frame.alloca(ty, size), self.choices.one_in(3));
+        let (is_on_heap, has_lifetime) =
+            self.choices.pick(&[(false, false), (false, true), (false, false), (true, false)]);
+        let slot = if is_on_heap { self.allocate(size) } else { self.frame.alloca(ty, size) };
         if has_lifetime {
             self.lifetime("start", &slot);
         }
@@ -311,8 +315,29 @@ impl Writer<'_> {
         self.observe_at(&slot, size.min(8));
         if has_lifetime {
             self.lifetime("end", &slot);
-            self.frame.scope.pointers.truncate(outer);
+        } else if is_on_heap {
+            emit!(self, "call void @free({slot})");
+        } else {
+            return;
         }
+        self.frame.scope.pointers.truncate(outer);
+    }
+
+    fn allocate(&mut self, size: i128) -> Pointer {
+        self.need(if self.allows(Profile::Native) {
+            ALLOCATOR
+        } else {
+            "declare ptr @malloc(i64)\ndeclare void @free(ptr)"
+        });
+        // The SWPP machine allocates whole words.
+        Pointer::new(define!(self, "call ptr @malloc(i64 {})", (size + 7) & !7), size)
+    }
+
+    /// A new slot that holds what `source` does.
+    pub(super) fn copy_of(&mut self, source: &Pointer) -> Pointer {
+        let copy = self.frame.alloca(&format!("[{} x i8]", source.room), source.room);
+        self.transfer("memcpy", &copy, source, &source.room.to_string());
+        copy
     }
 
     /// Lets a function write a slot that it is not passed.
@@ -354,10 +379,11 @@ impl Writer<'_> {
     }
 
     pub(super) fn global(&mut self) {
-        let name = self.choices.pick(&["@fixed", "@counter", "@sink", "@flag"]);
+        let name = self.choices.pick(&["@fixed", "@counter", "@sink", "@flag", "@unused"]);
         self.need(format!("{name} = internal global i32 {}, align 4", name.len() - 5));
         let place = Pointer { align: 4, ..Pointer::new(name, 4) };
         match name {
+            "@unused" => {}
             "@fixed" => self.observe_at(&place, 4),
             "@sink" => self.overwrite(&place, 4),
             "@flag" if self.choices.one_in(2) => self.store(&Int::constant(32, 9), &place),

@@ -26,9 +26,11 @@ mod arithmetic;
 mod calls;
 mod choices;
 mod control;
+mod debug_info;
 mod frame;
 mod loops;
 mod memory;
+mod pointers;
 mod program;
 
 use std::fmt;
@@ -84,7 +86,7 @@ pub enum Shape {
     Run,
     /// Addresses from narrow indices, some at the point where they wrap.
     Index,
-    /// Stack slots, some of which escape.
+    /// Stack slots and heap blocks, some of which escape.
     Slot,
     /// `memcpy`, `memmove` and `memset`, some through temporaries.
     Copy,
@@ -92,6 +94,10 @@ pub enum Shape {
     Loop,
     /// Loops that load what an earlier iteration stored or loaded.
     Carried,
+    /// Pointers that go through phis and memory, and loops that step them.
+    Pointers,
+    /// Values that are poison or `undef` on some inputs, and are stored, passed and frozen but then never decide.
+    Poison,
     /// A cycle with two entries.
     Irreducible,
     /// Calls that compute, write, recurse, print, unwind or never return.
@@ -122,6 +128,8 @@ impl Shape {
             Copy,
             Loop,
             Carried,
+            Pointers,
+            Poison,
             Irreducible,
             Call,
             Global,
@@ -133,20 +141,20 @@ impl Shape {
     pub fn for_pass(name: &str) -> &'static [Self] {
         use Shape::*;
         match name {
-            "sroa" => &[Slot, Copy],
-            "simplify" | "dce" => &[Arithmetic, Redundant],
-            "simplify-cfg" => &[Branch, Switch, Guarded],
+            "sroa" => &[Slot, Slot, Copy, Pointers],
+            "simplify" | "dce" => &[Arithmetic, Arithmetic, Redundant, Poison],
+            "simplify-cfg" => &[Branch, Switch, Guarded, Poison],
             "sccp" | "jump-threading" => &[Correlated],
             "switch-tables" => &[Lookup],
             "dse" | "load-pre" => &[Redundant],
             "memcpy-forward" => &[Copy],
-            "loop-rotate" | "licm" | "indvars" | "loop-unroll" => &[Loop, Loop, Carried],
+            "loop-rotate" | "licm" | "indvars" | "loop-unroll" => &[Loop, Loop, Carried, Pointers],
             "gvn-hoist" => &[Siblings],
-            "loop-load-elim" => &[Carried],
+            "loop-load-elim" => &[Carried, Carried, Pointers],
             "load-store-merge" => &[Run],
             "address-type-promotion" => &[Index],
             "load2aload" => &[Access, Loop, Guarded],
-            "inline" | "infer-attrs" => &[Call],
+            "inline" | "infer-attrs" | "tail-calls" => &[Call],
             "global-opt" | "global-dce" => &[Global, Call],
             _ => &[],
         }
@@ -168,11 +176,13 @@ pub struct Generator {
     pub focus: Vec<Shape>,
     /// About the most statements in the main kernel. A statement is about ten instructions.
     pub size: u8,
+    /// Whether instructions have locations, and values debug records. The code is the same either way.
+    pub debug_info: bool,
 }
 
 impl Default for Generator {
     fn default() -> Self {
-        Self { profile: Profile::default(), focus: Vec::new(), size: 12 }
+        Self { profile: Profile::default(), focus: Vec::new(), size: 12, debug_info: false }
     }
 }
 
@@ -198,7 +208,8 @@ impl Generator {
             helpers: Vec::new(),
             aliasing: program::Aliasing::Unknown,
         };
-        Program { text: writer.program() }
+        let text = writer.program();
+        Program { text: if self.debug_info { debug_info::annotate(&text) } else { text } }
     }
 
     /// The program for a seed.
@@ -288,7 +299,8 @@ impl Writer<'_> {
         use Shape::*;
         let focused = !self.options.focus.is_empty() && self.choices.one_in(2 + self.frame.depth as usize);
         let shape = self.choices.pick(if focused { &self.options.focus } else { Shape::ALL });
-        let nests = matches!(shape, Branch | Siblings | Correlated | Switch | Loop | Carried | Irreducible);
+        let nests =
+            matches!(shape, Branch | Siblings | Correlated | Switch | Loop | Carried | Pointers | Poison | Irreducible);
         let computes = matches!(shape, Arithmetic | Branch | Correlated | Switch | Lookup | Loop | Irreducible);
         self.frame.budget = self.frame.budget.saturating_sub(1);
         self.frame.depth += 1;
@@ -310,6 +322,8 @@ impl Writer<'_> {
             Copy => self.copy(),
             Loop => self.counted_loop(Self::loop_body),
             Carried => self.carried(),
+            Pointers => self.pointers(),
+            Poison => self.poison(),
             Irreducible => self.irreducible(),
             Call => self.call(),
             Global => self.global(),

@@ -24,6 +24,12 @@ const TYPE_TAGS: &str = "!0 = !{!\"types\"}
 !3 = !{!1, !1, i64 0}
 !4 = !{!2, !2, i64 0}";
 
+const SCOPES: &str = "!0 = distinct !{!0}
+!1 = distinct !{!1, !0}
+!2 = distinct !{!2, !0}
+!3 = !{!1}
+!4 = !{!2}";
+
 /// What the kernel is told about its two pointers.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Aliasing {
@@ -32,12 +38,14 @@ pub(super) enum Aliasing {
     NoAlias,
     /// Accesses through them have different TBAA types.
     Typed,
+    /// Accesses through them are in different alias scopes.
+    Scoped,
 }
 
 impl Writer<'_> {
     pub(super) fn program(&mut self) -> String {
         use Aliasing::*;
-        self.aliasing = self.choices.pick(&[Unknown, Unknown, NoAlias, Typed]);
+        self.aliasing = self.choices.pick(&[Unknown, Unknown, NoAlias, Typed, Unknown, NoAlias, Scoped]);
         for (name, seed) in ARRAYS.into_iter().zip(0..) {
             let mut contents = Vec::new();
             contents.quoted(&random_bytes(seed, ARRAY_SIZE as usize));
@@ -95,10 +103,12 @@ impl Writer<'_> {
     }
 
     fn kernel(&mut self) {
-        let tags = if self.aliasing == Aliasing::Typed { [", !tbaa !3", ", !tbaa !4"] } else { ["", ""] };
-        if self.aliasing == Aliasing::Typed {
-            self.need(TYPE_TAGS);
-        }
+        let (nodes, tags) = match self.aliasing {
+            Aliasing::Typed => (Some(TYPE_TAGS), [", !tbaa !3", ", !tbaa !4"]),
+            Aliasing::Scoped => (Some(SCOPES), [", !alias.scope !3, !noalias !4", ", !alias.scope !4, !noalias !3"]),
+            _ => (None, ["", ""]),
+        };
+        self.items.extend(nodes.map(String::from));
         let room = ARRAY_SIZE - MAX_SKEW;
         let pointers =
             [("%q", tags[1]), ("%p", tags[0])].map(|(name, tag)| Pointer { tag, ..Pointer::new(name, room) });

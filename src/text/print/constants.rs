@@ -45,6 +45,11 @@ impl<'a> Printer<'a> {
         match (value.kind(), self.body) {
             (ValueKind::Inst(inst), Some((_, locals))) => locals.write_inst(inst, &mut self.out.text),
             (ValueKind::Arg(position), Some((_, locals))) => locals.write_arg(position, &mut self.out.text),
+            _ if let Some(number) =
+                self.ctx.as_i64(value).filter(|_| value != Value::TRUE && value != Value::FALSE) =>
+            {
+                self.number(number);
+            }
             _ => {
                 let mut rest = Vec::new();
                 self.constant(value, &mut rest);

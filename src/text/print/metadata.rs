@@ -3,7 +3,9 @@
 use super::Printer;
 use super::numbering::Hole;
 use crate::ir::spelling::{Spell, is_name_byte};
-use crate::ir::{DebugKind, DebugLocation, DebugRecord, Function, Md, MdNode, MdOperand, MdSet, Module, Str, Value};
+use crate::ir::{
+    DebugKind, DebugLocation, DebugRecord, Function, Md, MdKind, MdName, MdNode, MdOperand, MdSet, Module, Str, Value,
+};
 
 impl Printer<'_> {
     /// A reference to a node that has a number.
@@ -85,8 +87,12 @@ impl Printer<'_> {
     pub(super) fn attachments(&mut self, set: MdSet, separator: &str) -> &mut Self {
         if set != MdSet::EMPTY {
             for &(name, node) in self.ctx.attachments(set) {
-                let name = self.ctx.md_name_bytes(name);
-                self.text(separator).md_name(name).text(" ").numbered(node);
+                self.text(separator);
+                match name {
+                    MdName::Known(MdKind::Tbaa) => self.text("!tbaa"),
+                    _ => self.md_name(self.ctx.md_name_bytes(name)),
+                };
+                self.text(" ").numbered(node);
             }
         }
         self

@@ -1,0 +1,109 @@
+//! Pointers whose objects are not plain to see: they come from phis, from memory, and from earlier trips of a loop.
+
+use super::Writer;
+use super::frame::Pointer;
+use crate::ir::BinaryOp::*;
+
+impl Writer<'_> {
+    pub(super) fn pointers(&mut self) {
+        match self.choices.below(6) {
+            0 => self.merged_pointer(),
+            1 => self.stored_pointer(),
+            2 => self.alternating_pointers(),
+            _ => self.walk(),
+        }
+    }
+
+    /// Accesses a pointer, and something else that it may be.
+    fn access_through(&mut self, pointer: &Pointer) {
+        let size = self.access_size();
+        self.load_or_store(pointer, size);
+        self.access();
+        self.load_or_store(pointer, size);
+    }
+
+    fn merged_pointer(&mut self) {
+        let (condition, mut edges) = (self.condition(), Vec::new());
+        // A phi needs a value from every edge, so this is no `if_else`, which may add one.
+        let (arms, join) = ([self.frame.label(), self.frame.label()], self.frame.label());
+        self.frame.branch(&condition, arms[0], arms[1]);
+        for arm in arms {
+            self.arm(arm, join, |writer| {
+                let (base, offset) = (writer.pointer(16), 8 * writer.choices.between(0, 1));
+                let pointer = writer.offset(&base, offset);
+                if writer.choices.one_in(2) {
+                    writer.load_or_store(&pointer, 4);
+                }
+                edges.push(format!("[ {}, {} ]", pointer.name, writer.frame.current));
+            });
+        }
+        self.frame.enter(join);
+        let merged = Pointer::new(define!(self, "phi ptr {}", edges.join(", ")), 8);
+        self.access_through(&merged);
+    }
+
+    fn stored_pointer(&mut self) {
+        let (cell, first, second) = (self.frame.alloca("ptr", 8), self.pointer(8), self.pointer(8));
+        emit!(self, "store {first}, {cell}, align 8");
+        let condition = self.condition();
+        self.if_then(&condition, |writer| emit!(writer, "store {second}, {cell}, align 8"));
+        let source = if self.choices.one_in(2) { cell } else { self.copy_of(&cell) };
+        let loaded = Pointer::new(define!(self, "load ptr, {source}, align 8"), 8);
+        self.access_through(&loaded);
+    }
+
+    /// Two pointers that change places on each trip, so that neither name means the same object twice running.
+    fn alternating_pointers(&mut self) {
+        let (starts, trips) = ([self.pointer(8), self.pointer(8)], self.choices.between(1, 4));
+        let (before, header, exit) = (self.frame.current, self.frame.label(), self.frame.label());
+        let [a, b, count] = [(); 3].map(|()| self.frame.fresh_name());
+        self.frame.jump(header);
+        self.frame.enter_header(header);
+        for name in [&a, &b, &a] {
+            self.load_or_store(&Pointer::new(name, 8), 4);
+        }
+        let next = define!(self, "add nuw i32 {count}, 1");
+        let (more, latch) = (define!(self, "icmp ult i32 {next}, {trips}"), self.frame.current);
+        self.frame.branch(&more, header, exit);
+        self.frame.prepend(header, format!("{a} = phi ptr [ {}, {before} ], [ {b}, {latch} ]", starts[0].name));
+        self.frame.prepend(header, format!("{b} = phi ptr [ {}, {before} ], [ {a}, {latch} ]", starts[1].name));
+        self.frame.prepend(header, format!("{count} = phi i32 [ 0, {before} ], [ {next}, {latch} ]"));
+        self.frame.enter(exit);
+    }
+
+    /// A loop that steps a pointer until it reaches another.
+    fn walk(&mut self) {
+        let (base, size, step) = (self.pointer(256), self.access_size(), self.choices.pick(&[1, 1, -1, 2]));
+        let trips = self.small(64, 7);
+        let trips = self.with_constant(Add, &trips, 1);
+        let start = self.offset(&base, if step < 0 { 96 } else { 16 });
+        let steps = self.with_constant(Mul, &trips, step);
+        let end = define!(self, "getelementptr inbounds [{size} x i8], {start}, {steps}");
+        let (before, header, exit) = (self.frame.current, self.frame.label(), self.frame.label());
+        let at = Pointer { name: self.frame.fresh_name(), room: 64, align: size, tag: base.tag };
+        self.frame.jump(header);
+        self.frame.enter_header(header);
+        let neighbour = |writer: &mut Self, steps: i128| Pointer {
+            name: define!(writer, "getelementptr inbounds i8, {at}, i64 {}", steps * size),
+            ..at.clone()
+        };
+        let value = self.load(&at, size);
+        self.observe(&value);
+        let distance = self.choices.pick(&[step, step, 0, -step, 2]);
+        let (target, value) = (neighbour(self, distance), self.with_constant(Xor, &value, 5));
+        if !self.choices.one_in(4) {
+            self.store(&value, &target);
+        }
+        self.obstacle();
+        let next = neighbour(self, step);
+        let predicate = self.choices.pick(&["ne", if step < 0 { "ugt" } else { "ult" }]);
+        let (more, latch) = (define!(self, "icmp {predicate} {next}, {end}"), self.frame.current);
+        self.frame.branch(&more, header, exit);
+        self.frame
+            .prepend(header, format!("{} = phi ptr [ {}, {before} ], [ {}, {latch} ]", at.name, start.name, next.name));
+        self.frame.enter(exit);
+        if self.choices.one_in(2) {
+            self.load_or_store(&next, size);
+        }
+    }
+}

@@ -304,12 +304,12 @@ impl Rise<'_, '_> {
             let mut inputs: SmallVec<[Value; 16]> =
                 slice.iter().flat_map(|&inst| func.operands(inst)).copied().chain([address]).collect();
             let is_sure = self.is_anticipated(func, load, block);
-            let mut guard = None;
+            let (mut guard, mut test) = (None, Slice::new());
             if !is_sure && !self.is_readable(func, load, block, floor, floor_block) {
-                guard = Some(self.guarding_edge(func, load, block, &mut inputs).filter(|_| below == home));
-                if guard == Some(None) {
-                    break;
-                }
+                let Some(found) = self.guarding_edge(func, load, block).filter(|_| below == home) else { break };
+                (guard, test) = (Some(found.0), found.1);
+                let tested = test.iter().chain([&terminator]).flat_map(|&inst| func.operands(inst));
+                inputs.extend(tested.copied().filter(|value| value.as_inst().is_none_or(|def| !test.contains(&def))));
             }
             if self.loops.loop_of(block) != self.loops.loop_of(below) {
                 (bonus, chance) = (bonus + LOOP_GAIN, 1.0);
@@ -319,13 +319,14 @@ impl Rise<'_, '_> {
             } else if !is_sure && func.single_pred(below).is_some() {
                 chance *= if self.loops.loop_with_header(block).is_some() { 0.8 } else { 0.5 };
             }
-            gap += self.room(func, block, &inputs, floor) + model.edge_work(func, block, below);
+            let room = self.room(func, block, &inputs, floor).saturating_sub(model.work_of(func, test));
+            gap += room + model.edge_work(func, block, below);
             let outlay = (model.work_of(func, slice.iter().copied()) + price.issue) as f32;
             let chance = if is_sure { 1.0 } else { chance };
             let gain = worth(start) + chance * (worth(gap) - worth(start)) + bonus - (1.0 - chance) * outlay;
             let gain = if guard.is_some() { gain - outlay } else { gain };
             if gain > best.0 {
-                best = (gain, Some(Landing { block, slice, is_sure, guard: guard.flatten() }));
+                best = (gain, Some(Landing { block, slice, is_sure, guard }));
             }
             if guard.is_some() {
                 break;
@@ -335,14 +336,8 @@ impl Rise<'_, '_> {
         best.1
     }
 
-    /// The successor of the branch in `top` that is sure to lead to `load`. What its condition needs joins `inputs`.
-    fn guarding_edge(
-        &self,
-        func: &Function,
-        load: Inst,
-        top: Block,
-        inputs: &mut SmallVec<[Value; 16]>,
-    ) -> Option<usize> {
+    /// The successor of the branch in `top` that is sure to lead to `load`, and what computes its condition.
+    fn guarding_edge(&self, func: &Function, load: Inst, top: Block) -> Option<(usize, Slice)> {
         let (cx, home, branch) = (self.model.cx, func.block_of(load), func.terminator(top));
         let reaches_load =
             func.body(home).take(MAX_VISITS).find(|&inst| inst == load || !always_continues(cx.ctx, func, inst))
@@ -352,12 +347,6 @@ impl Rise<'_, '_> {
         let test = self
             .model
             .slice(func, func.operands(branch), |inst| func.block_of(inst) != top || func.op(inst) == Op::Phi)?;
-        inputs.extend(
-            test.iter()
-                .flat_map(|&inst| func.operands(inst))
-                .copied()
-                .filter(|value| value.as_inst().is_none_or(|it| !test.contains(&it))),
-        );
-        Some(func.edge_between(top, home)?.index)
+        Some((func.edge_between(top, home)?.index, test))
     }
 }

@@ -148,11 +148,16 @@ impl<'a> Run<'a> {
         end
     }
 
-    /// The time that an order takes, and the wait that it leaves to later blocks.
+    /// The time that an order takes, and the wait that it leaves to later blocks: half, for a load that they may not want.
     fn simulate(&self, order: &[usize], asynchronous: &[bool], ready: &mut Vec<Time>) -> (Time, Time) {
         ready.resize(order.len(), 0);
         let end = order.iter().fold(0, |clock, &node| self.step(node, asynchronous[node], clock, ready));
-        let left = order.iter().filter_map(|&node| Some(ready[node] - end - self.wanted[node]?)).max();
+        let left = order
+            .iter()
+            .filter_map(|&node| {
+                Some((ready[node] - end - self.wanted[node]?) / if self.is_speculative(node) { 2 } else { 1 })
+            })
+            .max();
         (end, left.unwrap_or_default().max(0))
     }
 
@@ -187,24 +192,40 @@ impl<'a> Run<'a> {
             let frugal = self.graph.on_demand();
             given = if peak(&frugal) < peak(&given) { frugal } else { given };
         }
-        let scheduled = self.by_deadline(&given);
-        let (old, new) = (self.decide(&given), self.decide(&scheduled));
-        if new.0 < old.0 { (scheduled, new.1) } else { (given, old.1) }
+        // A load that may not be wanted is cheapest under the shadow of a plain one, so it is tried first of all too.
+        let speculates = given.iter().any(|&node| self.is_speculative(node));
+        let scheduled = [false, true]
+            .into_iter()
+            .filter(|&eagerly| speculates || !eagerly)
+            .map(|eagerly| self.by_deadline(&given, eagerly));
+        let decided = [given.clone()].into_iter().chain(scheduled).map(|order| (self.decide(&order), order));
+        let ((_, asynchronous), order) = decided.min_by_key(|entry| entry.0.0).expect("the given order is among them");
+        (order, asynchronous)
     }
 
-    /// When each node starts in `order` if nothing waits, and when it must start for that to be so.
-    fn deadlines(&self, order: &[usize]) -> (Vec<Time>, Vec<Time>) {
-        let nodes = &self.graph.nodes;
-        let (mut starts, mut end) = (vec![0; nodes.len()], 0);
+    fn is_speculative(&self, node: usize) -> bool {
+        self.model.roles[self.graph.nodes[node].inst] == Role::Speculative
+    }
+
+    /// When each node starts in `order` if nothing waits, where only the nodes that `counts` accepts take time.
+    fn starts(&self, order: &[usize], counts: impl Fn(usize) -> bool) -> Vec<Time> {
+        let (mut starts, mut clock) = (vec![0; order.len()], 0);
         for &node in order {
-            starts[node] = end;
-            end += Time::from(nodes[node].work);
+            starts[node] = clock;
+            clock += if counts(node) { Time::from(self.graph.nodes[node].work) } else { 0 };
         }
+        starts
+    }
+
+    /// When each node must start so that none has to start later than `starts` says.
+    fn deadlines(&self, order: &[usize], starts: &[Time]) -> Vec<Time> {
+        let (nodes, last) = (&self.graph.nodes, order[order.len() - 1]);
+        let end = starts[last] + Time::from(nodes[last].work);
         let delay = |node: usize| {
             Time::from(nodes[node].work)
                 + nodes[node].price.map_or(0, |price| Time::from(price.latency) + Time::from(self.model.options.slack))
         };
-        let mut deadlines = starts.clone();
+        let mut deadlines = starts.to_vec();
         for &node in order.iter().rev() {
             deadlines[node] =
                 deadlines[node].min(self.wanted[node].map_or(Time::MAX, |after| end + after - delay(node)));
@@ -214,12 +235,15 @@ impl<'a> Run<'a> {
                 deadlines[before] = deadlines[before].min(deadlines[node] - lead);
             }
         }
-        (starts, deadlines)
+        deadlines
     }
 
-    fn by_deadline(&self, given: &[usize]) -> Vec<usize> {
+    fn by_deadline(&self, given: &[usize], speculates_first: bool) -> Vec<usize> {
         let (nodes, count) = (&self.graph.nodes, given.len());
-        let (starts, deadlines) = self.deadlines(given);
+        let starts = self.starts(given, |_| true);
+        // What rises fills no wait where it stood, so the deadlines are worked out again without it.
+        let rough = self.deadlines(given, &starts);
+        let deadlines = self.deadlines(given, &self.starts(given, |node| rough[node] == starts[node]));
         // The pressure at each place of `given`, as it would be if all that is left ran in that order.
         let mut pressures = self.graph.pressures(given);
         let mut readers = vec![Vec::new(); self.graph.outlives.len()];
@@ -242,7 +266,8 @@ impl<'a> Run<'a> {
                 if !done[node] && (place == head || fits) && nodes[node].after.iter().all(|&before| done[before]) {
                     let stall =
                         if nodes[node].is_free { 0 } else { (self.operands_ready(node, &ready) - clock).max(0) };
-                    best = best.into_iter().chain([(stall, deadlines[node], place)]).min();
+                    let is_urgent = speculates_first && self.is_speculative(node);
+                    best = best.into_iter().chain([(stall, (!is_urgent, deadlines[node]), place)]).min();
                 }
                 highest = highest.max(pressures[place]);
             }

@@ -63,7 +63,7 @@ proptest! {
         let mut module = module_of(&calls, "");
         pipeline::parse("inline").unwrap().run(&mut module).unwrap();
         prop_assert!(ir::verify(&module).is_ok());
-        prop_assert!(text::parse(&text::print(&module)).is_ok());
+        prop_assert!(text::parse(text::print(&module)).is_ok());
     }
 }
 

@@ -22,7 +22,15 @@ impl Mentions {
     /// Reports the global that `value` is, or those in the parts of it that no earlier search has entered.
     #[inline]
     pub fn search(&mut self, ctx: &Context, value: Value, mut found: impl FnMut(Global)) {
-        let mut next = value.is_constant().then_some(value);
+        if let Some(global) = value.as_global() {
+            found(global);
+        } else if value.is_constant() && ctx.as_i64(value).is_none() {
+            self.search_within(ctx, value, &mut found);
+        }
+    }
+
+    fn search_within(&mut self, ctx: &Context, value: Value, found: &mut dyn FnMut(Global)) {
+        let mut next = Some(value);
         while let Some(value) = next {
             match (value.as_global(), ctx.constant(value)) {
                 (Some(global), _) | (_, Some(Constant::BlockAddress(global, _))) => found(global),

@@ -84,7 +84,7 @@ fn survey(module: &Module, globals: &[Global], main: Option<Global>) -> Secondar
         let is_frozen = is_frozen(ctx, func);
         for user in func.insts_unordered() {
             for (index, &operand) in func.operands(user).iter().enumerate().filter(|entry| entry.1.is_constant()) {
-                if ctx.constant_type(operand).is_int() && ctx.as_int(operand).is_some() {
+                if ctx.as_i64(operand).is_some() {
                     continue;
                 }
                 match eval::split_address(ctx, operand).0.as_global().filter(|_| !is_frozen) {

@@ -22,8 +22,8 @@ pub use pointers::for_each_origin;
 use crate::analysis::call_graph::CallGraph;
 use crate::analysis::value_facts::is_non_null;
 use crate::ir::{
-    Attr, AttrSet, Attribute, Context, Function, Global, MemoryEffects, MemoryKind, ModRef, Module, Op, Signature,
-    SignatureData, TypeAttr, Value,
+    Attr, AttrSet, Attribute, Context, Function, Global, MdNode, MdOperand, MemoryEffects, MemoryKind, ModRef, Module,
+    Op, Signature, SignatureData, Symbol, TypeAttr, Value, Visibility,
 };
 use crate::pass::{ModuleContext, ModulePass, PassError};
 
@@ -39,12 +39,30 @@ impl ModulePass for InferAttrs {
 
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError> {
         cx.count("declarations described", describe_library(module, cx.target));
+        let is_preemptible = preemptible(module);
         for &function in CallGraph::new(module).postorder() {
+            if is_preemptible(module.ctx.symbol(function)) {
+                continue;
+            }
             if let Some(signature) = module.bodies.get(function).map(|func| inferred_signature(&module.ctx, func)) {
                 cx.count("functions described", set_signature(&mut module.ctx, function, signature).into());
             }
         }
         Ok(())
+    }
+}
+
+/// Tells the symbols that the dynamic linker may replace by something else, in a module that says so with the flag
+/// `SemanticInterposition`.
+pub fn preemptible(module: &Module) -> impl Fn(&Symbol) -> bool + use<> {
+    let ctx = &module.ctx;
+    let flags = module.named_metadata.get(&ctx.string("llvm.module.flags")).into_iter().flatten();
+    let name = MdOperand::String(ctx.string("SemanticInterposition"));
+    let is_set =
+        |flag: &MdNode| flag.operand(1) == name && flag.operand(2).as_value().is_some_and(|on| !ctx.is_zero(on));
+    let is_allowed = flags.map(|&flag| ctx.md(flag)).any(is_set);
+    move |symbol| {
+        is_allowed && !symbol.dso_local && !symbol.linkage.is_local() && symbol.visibility == Visibility::Default
     }
 }
 

@@ -133,6 +133,9 @@ impl Inliner<'_> {
         if !is_ordinary_site(ctx, func, site.call, call) {
             return Err("the call is of a special kind");
         }
+        if self.shared.functions[global].is_preemptible {
+            return Err("the linker may choose another definition");
+        }
         let ancestors = || std::iter::successors(site.origin, |&index| self.history[index].1);
         if ancestors().count() >= MAX_DEPTH || ancestors().any(|index| self.history[index].0 == global) {
             return Err("it is part of a cycle of calls");

@@ -17,7 +17,7 @@ const STEPS_PER_UNIT: usize = 8;
 /// How many times its limit a callee may measure, for constant arguments to be tried on it.
 const MAX_SHRINKAGE: usize = 16;
 /// With more calls than this, the limit for a callee falls in proportion.
-const MANY_CALLS: usize = 4;
+const MANY_CALLS: usize = 6;
 /// How often the instructions of a callee may have been copied on average, for its last call to get a higher limit.
 const MAX_COPIES: usize = 4;
 

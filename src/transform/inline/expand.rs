@@ -207,9 +207,11 @@ impl<'a> Expander<'a> {
             }
             self.current = Some(start);
         }
-        let terminator = callee.terminator(block);
+        let (terminator, has_records) = (callee.terminator(block), self.locations.are_kept());
         for inst in callee.insts(block) {
-            self.queue_records(inst);
+            if has_records {
+                self.queue_records(inst);
+            }
             if callee.op(inst) == Op::Phi {
                 let value = self.work.walk.only_incoming(callee, inst).unwrap_or_else(|| {
                     self.work.phis.push(inst);
@@ -269,7 +271,9 @@ impl<'a> Expander<'a> {
 
     #[inline]
     fn operands(&self, inst: Inst) -> SmallVec<[Value; 8]> {
-        self.callee.operands(inst).iter().map(|&operand| self.work.walk.value(operand)).collect()
+        let mut operands = SmallVec::from_slice(self.callee.operands(inst));
+        operands.iter_mut().for_each(|operand| *operand = self.work.walk.value(*operand));
+        operands
     }
 
     fn copy_inst(&mut self, inst: Inst) {
@@ -349,8 +353,8 @@ impl<'a> Expander<'a> {
         }
         self.func.set_metadata(copy, set);
         self.func.set_location(copy, self.locations.map(ctx, callee.location(inst)));
-        for record in self.work.records.drain(..) {
-            self.func.add_debug_record(copy, record);
+        if !self.work.records.is_empty() {
+            self.work.records.drain(..).for_each(|record| self.func.add_debug_record(copy, record));
         }
         if op.signature().is_some() {
             let mut pairs = callee.operands(inst).iter().zip(self.func.operands(copy));
@@ -365,12 +369,9 @@ impl<'a> Expander<'a> {
     }
 
     /// Takes up the callee's debug records before `inst`.
-    #[inline]
     fn queue_records(&mut self, inst: Inst) {
         let (ctx, callee) = (self.ctx, self.callee);
-        for (_, record) in
-            callee.debug_records(inst).filter(|_| self.locations.are_kept()).collect::<SmallVec<[_; 4]>>()
-        {
+        for (_, record) in callee.debug_records(inst) {
             let mut record = record.clone();
             record.map_values(|value| {
                 let value = callee.debug_value(ctx, value);

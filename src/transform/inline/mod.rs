@@ -16,6 +16,7 @@
 //! A callee is inlined if what is left of it, given the constants and slots among the arguments, is below a limit
 //! that depends on how often the call seems to run. Arms that the constants rule out are never copied. The only call
 //! of an internal function gets a higher limit, as long as its instructions have not been copied too often already.
+//! A callee that makes calls itself, and is called from many places, gets a lower limit outside loops.
 //! So each call adds a bounded amount of code, and the growth of each function is bounded too.
 
 mod attributes;
@@ -33,7 +34,7 @@ use serde::{Deserialize, Serialize};
 
 use self::attributes::Demands;
 use self::summary::Summary;
-use super::infer_attrs::{describe_library, inferred_signature, set_signature};
+use super::infer_attrs::{describe_library, inferred_signature, preemptible, set_signature};
 use crate::analysis::call_graph::{CallGraph, direct_callees};
 use crate::ir::{Bodies, Function, Global, Linkage, MdSet, Module, Signature};
 use crate::pass::{ModuleContext, ModulePass, PassContext, PassError, Pipeline};
@@ -80,6 +81,8 @@ struct Callee {
     calls: usize,
     /// Whether it can go once no call is left.
     is_disposable: bool,
+    /// Whether another definition may run in its place, so that its body tells callers nothing.
+    is_preemptible: bool,
     is_finished: bool,
     /// What it calls, once that differs from the call graph.
     callees: Option<Vec<Global>>,
@@ -145,7 +148,9 @@ impl ModulePass for Inline {
             }
             let mut released = Vec::new();
             for (function, signature, callees, summary) in finished {
-                set_signature(&mut module.ctx, function, signature);
+                if !shared.functions[function].is_preemptible {
+                    set_signature(&mut module.ctx, function, signature);
+                }
                 (shared.functions[function].summary, shared.functions[function].is_finished) = (summary, true);
                 shared.replace_callees(function, callees, &mut released);
             }
@@ -202,10 +207,11 @@ impl<'a> Shared<'a> {
         for comdat in ctx.globals().into_iter().filter_map(|global| ctx.symbol(global).comdat) {
             *comdat_sizes.entry(comdat).or_default() += 1;
         }
-        let mut functions = SecondaryMap::<Global, Callee>::new();
+        let (mut functions, is_preemptible) = (SecondaryMap::<Global, Callee>::new(), preemptible(module));
         for &function in graph.postorder() {
             let symbol = ctx.symbol(function);
             let is_alone = symbol.comdat.is_none_or(|comdat| comdat_sizes[&comdat] == 1);
+            functions[function].is_preemptible = is_preemptible(symbol);
             functions[function].calls = graph.call_count(function);
             functions[function].is_disposable =
                 symbol.linkage.is_discardable() && is_alone && !graph.is_address_taken(function);

@@ -14,7 +14,7 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::model::{Model, Price, Role, Slice, guard};
+use super::model::{Model, Price, Role, Slice, guard, is_arithmetic};
 use crate::analysis::alias::{AliasAnalysis, Location};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::loops::{Loop, LoopInfo};
@@ -251,7 +251,11 @@ impl<'a> Shape<'a> {
                 [only]
                     if plan.in_place && plans.len() == 1 && func.block_of(only.user) == home && is_plain(only.user) =>
                 {
-                    (func.next_inst(only.user), false)
+                    {
+                        // The issue may need the arithmetic that follows, which then cannot be its anchor.
+                        let mut later = std::iter::successors(func.next_inst(only.user), |&inst| func.next_inst(inst));
+                        (later.find(|&inst| !is_arithmetic(ctx, func, inst)), false)
+                    }
                 }
                 _ if plan.in_place => (Some(load), true),
                 _ => (None, !readers.iter().all(|site| self.contains(func, site.user) && is_plain(site.user))),

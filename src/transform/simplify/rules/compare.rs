@@ -100,9 +100,8 @@ peepholes! {
                 && (s.has(x, Flags::NSW) && (predicate.is_signed() || predicate.is_equality())
                     || s.has(x, Flags::NUW) && !predicate.is_signed() && c >= 0)
         ] => s.compare_to(predicate, inner, c >> amount);
-        "eq(sdiv(x, C), 0)" if [
-            predicate.is_equality() && c == 0 && s.has(x, Flags::EXACT) && let Some((x, _)) = s.as_constant_op(SDiv, x)
-        ] => s.compare_to(predicate, x, 0);
+        "cmp(sdiv(x, C), D)" if [let Some((x, d)) = exact_quotient(s, x) && fits_signed(c * d, range.width())]
+            => s.compare_to(predicate, x, c * d);
         "eq(srem(x, C), 0)" if [
             predicate.is_equality() && c == 0 && let Some((x, d)) = s.as_constant_op(SRem, x) && d > 0
                 && d.count_ones() == 1
@@ -124,6 +123,10 @@ peepholes! {
         "cmp(sub(x, z), sub(y, z))" if [
             let Some((a, first)) = s.as_binary(Sub, x) && let Some((b, second)) = s.as_binary(Sub, y) && first == second
                 && keeps_order(s, x, predicate) && keeps_order(s, y, predicate)
+        ] => s.compare(predicate, a, b);
+        "cmp(sdiv(x, C), sdiv(y, C))" if [
+            let Some((a, first)) = exact_quotient(s, x) && let Some((b, second)) = exact_quotient(s, y)
+                && first == second
         ] => s.compare(predicate, a, b);
         "sle(add(x, 1), y)" if [
             matches!(predicate, Sle | Sgt) && s.has(x, Flags::NSW) && let Some((inner, 1)) = s.as_constant_op(Add, x)
@@ -170,6 +173,12 @@ fn fits_signed(number: i128, width: u32) -> bool {
 /// The integers that lie in `range` once shifted right by `amount`, where its inner ends survive shifting left.
 fn scaled(range: IntRange, amount: i128) -> IntRange {
     IntRange::new(range.width(), range.first() << amount, !(!range.last() << amount))
+}
+
+/// `value` as a number divided by a positive constant with no remainder, which keeps every order.
+fn exact_quotient(s: &Site<'_>, value: Value) -> Option<(Value, i128)> {
+    let shifted = || s.as_shift(AShr, value).filter(|shift| shift.1 < 63).map(|(x, amount)| (x, 1 << amount));
+    s.as_constant_op(SDiv, value).or_else(shifted).filter(|quotient| quotient.1 > 0 && s.has(value, Flags::EXACT))
 }
 
 /// The extension that undoes the `trunc` `cut` and keeps `predicate`.

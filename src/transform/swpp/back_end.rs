@@ -22,7 +22,7 @@ use crate::transform::utils::loops::{Form, canonicalize, close_loop};
 /// The most values that the model spills in one function.
 const MAX_SPILLS: usize = 256;
 
-/// The pass `swpp-as-compiled`, for modules that `swpp-legalize` has been through.
+/// The pass `swpp-as-compiled`. It legalizes the module first.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct AsCompiled;
@@ -32,7 +32,8 @@ impl ModulePass for AsCompiled {
         "swpp-as-compiled"
     }
 
-    fn run(&self, module: &mut Module, _: &ModuleContext<'_>) -> Result<(), PassError> {
+    fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError> {
+        cx.run(&super::legalize(), module)?;
         let Module { ctx, bodies, .. } = module;
         let (mut addresses, mut next) = (FxHashMap::default(), HEAP_START);
         for global in ctx.globals() {

@@ -40,7 +40,7 @@ use super::simplify_cfg::SimplifyCfg;
 use super::sroa::Sroa;
 use super::tail_calls::TailCalls;
 use crate::analysis::call_graph::Mentions;
-use crate::ir::{Context, Function, Global, Inst};
+use crate::ir::{Attribute, Context, Function, Global, Inst, Module};
 use crate::pass::{PassEntry, Pipeline};
 
 /// The entries of these passes for the table of names.
@@ -95,6 +95,8 @@ pub fn finish() -> Pipeline {
         // From here on alias analysis knows little.
         .then(Addresses)
         .then(Rematerialize)
+        .then(Arithmetic)
+        // The frames are final now. What follows only tidies the code for allocations.
         .then(Stack)
         .then(Sroa::default())
         .then(Arithmetic)
@@ -109,7 +111,7 @@ pub fn legalize() -> Pipeline {
 
 /// What `--run` runs before interpreting, so that the cost is that of the official back end's code.
 pub fn as_compiled() -> Pipeline {
-    legalize().then(AsCompiled)
+    Pipeline::new().then(AsCompiled)
 }
 
 /// `stem`, with a number after it if a symbol has that name.
@@ -125,6 +127,23 @@ fn mentioned_globals(ctx: &Context, func: &Function) -> IndexSet<Global> {
         mentions.search(ctx, value, |global| _ = found.insert(global));
     }
     found
+}
+
+/// Drops what defined functions and their calls promise about memory, once a pass has given them more to access.
+fn forget_memory_effects(module: &mut Module) {
+    let Module { ctx, bodies, .. } = module;
+    let bare = |ctx: &Context, signature| {
+        ctx.edit_signature(signature, |data| {
+            data.attrs = ctx.attrs_retaining(data.attrs, |it| !matches!(it, Attribute::Memory(_)))
+        })
+    };
+    for func in bodies.iter_mut() {
+        let signature = bare(ctx, ctx.function_signature(func.global()));
+        ctx.symbol_mut(func.global()).as_function_mut().into_iter().for_each(|decl| decl.signature = signature);
+        for inst in func.all_insts().collect::<Vec<_>>() {
+            func.op(inst).signature().inspect(|&site| func.set_op(inst, func.op(inst).with_signature(bare(ctx, site))));
+        }
+    }
 }
 
 /// Erases what nothing with an effect depends on, cycles of phis included.

@@ -14,7 +14,7 @@
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::{legalize, mentioned_globals};
+use super::{forget_memory_effects, legalize, mentioned_globals};
 use crate::analysis::Analyses;
 use crate::analysis::call_graph::CallGraph;
 use crate::analysis::liveness::Liveness;
@@ -48,6 +48,7 @@ impl ModulePass for Stack {
 
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError> {
         let Some(mut top) = unreachable_bytes(module) else { return Ok(()) };
+        forget_memory_effects(module);
         cx.count("globals moved", place_globals(module, &mut top));
         cx.count("allocation sites moved", place_allocations(module, top));
         Ok(())

@@ -6,11 +6,12 @@
 //! ```
 //!
 //! Only `main` is called from outside, and a global that is only declared starts at zero. The machine aligns nothing
-//! to more than a word, so greater promises are cut down to that. A module without `main` is left alone.
+//! to more than a word, so greater promises are cut down to that. A program's own oracle is kept as it is written, since
+//! it is cheap only under its name and within its size. A module without `main` is left alone.
 
-use crate::ir::{Access, Align, Linkage, Module, Op, SymbolKind, Visibility};
+use crate::ir::{Access, Align, Attr, Function, Linkage, Module, Op, SymbolKind, Visibility};
 use crate::pass::{ModuleContext, ModulePass, PassError};
-use crate::target::swpp::WORD_BYTES;
+use crate::target::swpp::{ORACLE, WORD_BYTES};
 
 /// The pass `swpp-whole-program`.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,7 +32,7 @@ impl ModulePass for WholeProgram {
             let sized = module.ctx.symbol(global).as_variable().filter(|it| module.ctx.alloc_size(it.ty).is_some());
             let zero = sized.map(|variable| module.ctx.zero(variable.ty));
             let symbol = module.ctx.symbol_mut(global);
-            if symbol.name() == "main" || symbol.name().starts_with("llvm.") {
+            if ["main", ORACLE].contains(&symbol.name()) || symbol.name().starts_with("llvm.") {
                 continue;
             }
             if let SymbolKind::Variable(variable) = &mut symbol.kind {
@@ -42,6 +43,13 @@ impl ModulePass for WholeProgram {
                 (symbol.linkage, symbol.visibility) = (Linkage::Internal, Visibility::Default);
                 (symbol.dso_local, symbol.comdat, symbol.dll_storage) = (true, None, None);
             }
+        }
+        if let Some(oracle) = module.function(ORACLE).map(Function::global) {
+            let ctx = &mut module.ctx;
+            let untouched = ctx.edit_signature(ctx.function_signature(oracle), |data| {
+                data.attrs = ctx.attr_set([Attr::NoInline.into(), Attr::OptNone.into()]);
+            });
+            ctx.symbol_mut(oracle).as_function_mut().into_iter().for_each(|decl| decl.signature = untouched);
         }
         for func in module.bodies.iter_mut() {
             for inst in func.all_insts().collect::<Vec<_>>() {

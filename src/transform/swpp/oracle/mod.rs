@@ -15,7 +15,7 @@ mod region;
 use indexmap::IndexMap;
 
 use super::frequency::{block_frequencies, call_frequencies};
-use super::{addresses, arithmetic, back_end, fresh_name, legalize, stack};
+use super::{addresses, arithmetic, back_end, forget_memory_effects, fresh_name, legalize, stack};
 use crate::analysis::Analyses;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::ir::{Align, Attr, Attribute, Block, Context, DomTree, Function, Global, Linkage, Module, Op, Symbol, Type};
@@ -87,7 +87,9 @@ impl ModulePass for Oracle {
                 break;
             }
         }
-        if !uses_results {
+        if uses_results {
+            forget_memory_effects(module);
+        } else {
             module.remove(results);
         }
         if module.bodies.get(oracle).is_none() {
@@ -208,8 +210,10 @@ impl Trial {
 
         let ctx = &mut module.ctx;
         let signature = ctx.edit_signature(ctx.plain_signature(Type::I64, &interface.params), |data| {
-            data.attrs =
-                ctx.attr_set([Attr::NoInline, Attr::NoUnwind, Attr::NoFree, Attr::NoRecurse].map(Attribute::from));
+            // No later pass may add to it.
+            data.attrs = ctx.attr_set(
+                [Attr::NoInline, Attr::OptNone, Attr::NoUnwind, Attr::NoFree, Attr::NoRecurse].map(Attribute::from),
+            );
         });
         ctx.symbol_mut(oracle).as_function_mut()?.signature = signature;
         let mut body = interface.build(ctx, oracle, results, &distinct);

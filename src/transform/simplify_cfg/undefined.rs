@@ -18,12 +18,23 @@ const PATH_BUDGET: usize = 16;
 pub(super) fn cut_dead_ends(ctx: &Context, func: &mut Function, target: &dyn Target) {
     let (mut firsts, mut edges) = (Vec::new(), Vec::new());
     for inst in func.insts_unordered() {
-        if let Some((phi, fatal)) = fatal_input(ctx, func, target, inst) {
-            let slots = (0..func.operands(phi).len()).filter(|&slot| func.operand(phi, slot) == fatal);
-            edges.extend(slots.map(|slot| func.pred_edge(func.block_of(phi), slot)));
+        match func.op(inst) {
+            Op::Phi if matches!(func.ty(inst), Type::PTR | Type::I1) => {
+                if let Some(fatal) = fatal_input(ctx, func, target, inst) {
+                    let slots = (0..func.operands(inst).len()).filter(|&slot| func.operand(inst, slot) == fatal);
+                    edges.extend(slots.map(|slot| func.pred_edge(func.block_of(inst), slot)));
+                }
+            }
+            Op::Store(_) | Op::Call(..) => {
+                firsts.extend(
+                    first_impossible(ctx, func, target, inst).filter(|&first| func.op(first) != Op::Unreachable),
+                );
+            }
+            _ => {}
         }
-        firsts.extend(first_impossible(ctx, func, target, inst).filter(|&first| func.op(first) != Op::Unreachable));
     }
+    edges.sort_unstable_by_key(|edge| (edge.from, edge.index));
+    edges.dedup();
     for edge in edges {
         if matches!(func.op(func.terminator(edge.from)), Op::Jump | Op::Branch | Op::Switch) {
             lead_nowhere(func, edge);
@@ -43,38 +54,34 @@ fn lead_nowhere(func: &mut Function, edge: Edge) {
     func.redirect_edge(edge, nowhere);
 }
 
-/// A phi of the block of `inst`, and a constant for it with which `inst` is sure to run and be undefined.
-#[inline]
-fn fatal_input(ctx: &Context, func: &Function, target: &dyn Target, inst: Inst) -> Option<(Inst, Value)> {
-    let mut source = match (func.op(inst), func.operands(inst)) {
-        (Op::Load(access), &[address]) | (Op::Store(access), &[_, address]) if !access.volatile => address.as_inst()?,
-        (Op::Call(..), &[_, condition]) if func.ty(inst) == Type::VOID => condition
-            .as_inst()
-            .filter(|&test| func.ty(test) == Type::I1 && func.intrinsic(ctx, inst) == Some(Intrinsic::Assume))?,
-        _ => return None,
+/// The null or false input of `phi` with which its block is sure to reach an access to null or a false assumption.
+fn fatal_input(ctx: &Context, func: &Function, target: &dyn Target, phi: Inst) -> Option<Value> {
+    let zero = func.operands(phi).iter().copied().take(PATH_BUDGET).find(|&input| ctx.is_zero(input))?;
+    let stays_zero = |value: Value| match func.definition(value) {
+        Some((Op::PtrAdd { .. }, &[base, _])) => {
+            base == phi.into() && value.as_inst().is_some_and(|step| func.flags(step).contains(Flags::INBOUNDS))
+        }
+        Some((Op::ICmp(IntPredicate::Ne), sides)) => sides == [phi.into(), zero],
+        _ => value == phi.into(),
     };
-    let passes_null_on = match func.op(source) {
-        Op::PtrAdd { .. } => func.flags(source).contains(Flags::INBOUNDS),
-        Op::ICmp(IntPredicate::Ne) => func.operand(source, 1).is_constant() && ctx.is_zero(func.operand(source, 1)),
-        _ => false,
-    };
-    if passes_null_on {
-        source = func.operand(source, 0).as_inst()?;
+    for inst in func.body(func.block_of(phi)).take(PATH_BUDGET) {
+        let is_fatal = match (func.op(inst), func.operands(inst)) {
+            (Op::Load(access), &[address]) | (Op::Store(access), &[_, address]) => {
+                !access.volatile
+                    && stays_zero(address)
+                    && null_is_invalid(func, ctx, Type::PTR)
+                    && !target.null_is_readable()
+            }
+            (Op::Call(..), &[_, condition]) => {
+                stays_zero(condition) && func.intrinsic(ctx, inst) == Some(Intrinsic::Assume)
+            }
+            _ => false,
+        };
+        if is_fatal || !func.effects(ctx, inst).always_continues() {
+            return is_fatal.then_some(zero);
+        }
     }
-    if !matches!(func.op(source), Op::Phi) || func.block_of(source) != func.block_of(inst) {
-        return None;
-    }
-    let zero = func
-        .operands(source)
-        .iter()
-        .copied()
-        .take(PATH_BUDGET)
-        .find(|&input| input.is_constant() && ctx.is_zero(input))?;
-    let is_fatal =
-        func.op(inst).access().is_none() || null_is_invalid(func, ctx, func.ty(source)) && !target.null_is_readable();
-    let mut path = func.body(func.block_of(inst)).take(PATH_BUDGET);
-    let is_reached = path.find(|&other| other == inst || !func.effects(ctx, other).always_continues()) == Some(inst);
-    (is_fatal && is_reached).then_some((source, zero))
+    None
 }
 
 /// `inst` if it is undefined, or the next instruction if it does not return.

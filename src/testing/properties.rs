@@ -8,7 +8,7 @@ use super::generate::Choices;
 use super::{Generator, Profile, Shape, shrink};
 use crate::interp::{CheckOptions, Checker, Verdict};
 use crate::ir::{Module, verify};
-use crate::pass::{Driver, PassError, Pipeline};
+use crate::pass::{Driver, PassError, Pipeline, Verify};
 use crate::target::{Target, X86_64};
 use crate::text;
 
@@ -143,24 +143,26 @@ impl<'a> PassTest<'a> {
 
     /// Checks one valid module, which need not be a generated one.
     pub fn check(&self, module: &Module) -> Result<Outcome, Failure> {
-        let program = text::print(module);
-        let outcome = self.find_fault(module, &program).map_err(|(fault, message)| match fault {
+        let outcome = self.find_fault(module).map_err(|(fault, message)| match fault {
             Fault::Miscompile => (fault, self.blame(module).unwrap_or(message)),
             _ => (fault, message),
         });
-        outcome.map_err(|(fault, message)| Failure { fault, message, seed: None, program })
+        outcome.map_err(|(fault, message)| Failure { fault, message, seed: None, program: text::print(module) })
     }
 
     /// The same fault as `failure`, which [`Self::check`] gave for `module`, in as small a program as can be found.
     pub fn shrunk(&self, module: &Module, failure: Failure) -> Failure {
-        let fails = |module: &Module| self.find_fault(module, "").is_err_and(|found| found.0 == failure.fault);
+        let fails = |module: &Module| self.find_fault(module).is_err_and(|found| found.0 == failure.fault);
         self.check(&shrink(module, fails)).err().unwrap_or(failure)
     }
 
-    fn find_fault(&self, module: &Module, program: &str) -> Result<Outcome, (Fault, String)> {
+    fn find_fault(&self, module: &Module) -> Result<Outcome, (Fault, String)> {
         let after = self.optimised(module, true)?;
         let printed = text::print(&after);
-        if printed == program {
+        // The driver itself gives the target's functions their attributes, which is no change by a pass.
+        let mut untouched = module.clone();
+        let baseline = Driver::new(self.target).run(&Pipeline::new().then(Verify), &mut untouched);
+        if baseline.is_ok() && printed == text::print(&untouched) {
             return Ok(Outcome::Unchanged);
         }
         let outcome = self.compare(module, &after).map_err(|difference| (Fault::Miscompile, difference))?;

@@ -298,9 +298,10 @@ impl Writer<'_> {
 
     pub(super) fn exotic(&mut self) {
         let result = match self.choices.below(5) {
-            1 if self.allows(Profile::Native) => self.floats(),
-            2 if self.allows(Profile::Native) => self.vectors(),
-            3 if self.allows(Profile::Native) => self.checked_arithmetic(),
+            _ if !self.allows(Profile::Native) => return self.access(),
+            1 => self.floats(),
+            2 => self.vectors(),
+            3 => self.checked_arithmetic(),
             _ => return self.ordered_access(),
         };
         self.observe(&result);

@@ -168,6 +168,26 @@ impl Writer<'_> {
         });
     }
 
+    pub(super) fn pressure(&mut self) {
+        let (root, base) = (self.value_of(64), self.pointer(256));
+        let mut live = Vec::new();
+        for number in 0..self.choices.between(30, 38) {
+            live.push(if number % 8 == 7 {
+                let place = self.offset(&base, 4 * number + 4);
+                self.load(&place, 8).name
+            } else {
+                define!(self, "{} {root}, {}", [Mul, Add, Xor][number as usize % 3], 2 * number + 3)
+            });
+        }
+        self.counted_loop(|writer, _| {
+            writer.access();
+            let sum = writer.frame.variables[0].name.clone();
+            let fold = |sum, (value, op): (&String, _)| define!(writer, "{op} i64 {sum}, {value}");
+            let sum = live.iter().zip([Add, Xor].into_iter().cycle()).fold(sum, fold);
+            writer.frame.variables[0] = Int::any(sum, 64);
+        });
+    }
+
     /// Two blocks that lead to each other, either of which may be entered first.
     pub(super) fn irreducible(&mut self) {
         let (condition, fuel) = (self.condition(), self.small(32, 3));

@@ -53,7 +53,7 @@ const MAX_BYTES: usize = 2048;
 pub enum Profile {
     /// What the SWPP machine runs: integers of 8 to 64 bits, aligned accesses, direct calls and `write`.
     Swpp,
-    /// What the JIT runs: also `i128`, floats, vectors, indirect calls, `printf` and `exit`.
+    /// What the JIT runs: also `i128`, floats, vectors, volatile accesses, indirect calls, `printf` and `exit`.
     Native,
     /// Also odd widths, atomics, exceptions and unreachable blocks.
     #[default]
@@ -98,6 +98,8 @@ pub enum Shape {
     Pointers,
     /// Values that are poison or `undef` on some inputs, and are stored, passed and frozen but then never decide.
     Poison,
+    /// More values live across a loop than any machine has registers.
+    Pressure,
     /// A cycle with two entries.
     Irreducible,
     /// Calls that compute, write, recurse, print, unwind or never return.
@@ -130,6 +132,7 @@ impl Shape {
             Carried,
             Pointers,
             Poison,
+            Pressure,
             Irreducible,
             Call,
             Global,
@@ -154,6 +157,9 @@ impl Shape {
             "load-store-merge" => &[Run],
             "address-type-promotion" => &[Index],
             "load2aload" => &[Access, Loop, Guarded],
+            "swpp-frames" | "swpp-stack" => &[Slot, Call],
+            "swpp-rematerialize" => &[Pressure],
+            "swpp-unroll" | "swpp-oracle" | "swpp-addresses" => &[Loop, Carried, Pointers],
             "inline" | "infer-attrs" | "tail-calls" => &[Call],
             "global-opt" | "global-dce" => &[Global, Call],
             _ => &[],
@@ -324,6 +330,8 @@ impl Writer<'_> {
             Carried => self.carried(),
             Pointers => self.pointers(),
             Poison => self.poison(),
+            Pressure if self.frame.depth == 1 => self.pressure(),
+            Pressure => self.simple_statement(),
             Irreducible => self.irreducible(),
             Call => self.call(),
             Global => self.global(),

@@ -1,6 +1,6 @@
 //! The standard pipelines, and the table of pass names.
 
-use crate::pass::{IntoPass, PassEntry, Pipeline, PipelineError, Registry, Verify};
+use crate::pass::{FollowedUp, IntoPass, PassEntry, Pipeline, PipelineError, Registry, Verify};
 use crate::target::{MemoryPasses, Swpp, Target};
 use crate::transform::address_type_promotion::AddressTypePromotion;
 use crate::transform::dce::Dce;
@@ -23,6 +23,7 @@ use crate::transform::memcpy_forward::MemcpyForward;
 use crate::transform::sccp::Sccp;
 use crate::transform::simplify::Simplify;
 use crate::transform::simplify_cfg::SimplifyCfg;
+use crate::transform::sink::Sink;
 use crate::transform::sroa::Sroa;
 use crate::transform::switch_tables::SwitchTables;
 use crate::transform::swpp;
@@ -38,7 +39,7 @@ pub fn o1(target: &dyn Target) -> Pipeline {
 pub fn o2(target: &dyn Target) -> Pipeline {
     // A shared pass is skipped where it has already found nothing to do.
     let sroa = Sroa::default().into_pass();
-    let simplify = Simplify::default().into_pass();
+    let simplify = Simplify::after_inlining().into_pass();
     let cfg = SimplifyCfg::default().into_pass();
     let pays = |pass| target.memory_passes().contains(pass);
     let merging =
@@ -47,20 +48,28 @@ pub fn o2(target: &dyn Target) -> Pipeline {
     // What makes a callee smaller, or shows its callers more, runs before they see it.
     let cleanup = Pipeline::new()
         .then(sroa.clone())
-        .then(simplify.clone())
+        .then(Simplify::default())
         .then(cfg.clone())
         .then(MemcpyForward::default())
         .then(JumpThreading::default());
+    // Unrolling makes indices constant, so that arrays can be split, and makes the loop around innermost.
+    let after_unrolling = Pipeline::new()
+        .then(simplify.clone())
+        .then(sroa.clone())
+        .then(cfg.clone())
+        .then(Licm::default())
+        .then(IndVars::default())
+        .then(LoopUnroll::default());
     bottom_up(target, cleanup)
         .then(Sccp::default())
-        .then(Simplify::after_inlining())
+        .then(simplify.clone())
         .then(cfg.clone())
         .then(TailCalls::default()) // Recursion becomes a loop in time for the loop passes.
         .then(LoopRotate::default()) // A rotated loop's body is sure to run, so more can leave it.
         .then(Licm::default()) // Bounds that are now invariant give trip counts.
         .then(IndVars::default())
-        .then(LoopUnroll::default())
-        .then(sroa) // Unrolling makes indices constant.
+        .then(FollowedUp(LoopUnroll::default(), after_unrolling))
+        .then(sroa)
         .then(simplify.clone())
         .then_if(pays(MemoryPasses::LOOP_LOAD_ELIM), LoopLoadElim::with_unrolling()) // It wants loops as yet without carried loads.
         .then_if(pays(MemoryPasses::GVN_HOIST), GvnHoist::default())
@@ -70,6 +79,7 @@ pub fn o2(target: &dyn Target) -> Pipeline {
         .then(simplify)
         .then(Dce::default())
         .then(cfg)
+        .then(Sink::default()) // No branch will become a select any more.
         // The rest make forms that suit the machine, and that the passes above would not see through.
         .then(SwitchTables::default())
         .then_if(pays(MemoryPasses::LOAD_STORE_MERGE), LoadStoreMerge::new(merging))
@@ -115,6 +125,7 @@ pub fn registry() -> Registry {
         PassEntry::new(Dse::default(), "Deletes stores that nothing reads"),
         PassEntry::new(MemcpyForward::default(), "Removes copies through temporaries"),
         PassEntry::new(LoadPre::default(), "Replaces a load by a phi where its value is known on the way in"),
+        PassEntry::new(Sink::default(), "Moves a load or a computation into the one branch that uses it"),
         PassEntry::new(LoopRotate::default(), "Moves a loop's test to its end"),
         PassEntry::new(
             Licm::default(),

@@ -131,6 +131,7 @@ impl PassContext<'_> {
             if func.is_sparse() {
                 self.recorder.as_pass("(compact)", || func.compact(self.ctx));
             }
+            self.run_passes(pass.follow_up(), func)?;
         }
         Ok(())
     }

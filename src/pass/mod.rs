@@ -24,6 +24,11 @@ pub trait FunctionPass: Send + Sync {
 
     /// Changes `func`, and leaves it valid. It is never called for a function that is `optnone` or `naked`.
     fn run(&self, func: &mut Function, cx: &PassContext<'_>);
+
+    /// The function passes that the driver runs next, on each function that this one has changed.
+    fn follow_up(&self) -> &[Pass] {
+        &[]
+    }
 }
 
 /// A pass that sees the whole module. It must leave the bodies of `optnone` functions as they are.
@@ -35,7 +40,7 @@ pub trait ModulePass: Send + Sync {
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError>;
 }
 
-/// A pass of either kind. Clones are the same pass, which the driver skips on a function that it has just left.
+/// A pass of either kind. Clones are the same pass, which the driver skips where it has just found nothing to do.
 #[derive(Clone)]
 pub enum Pass {
     /// A function pass.
@@ -75,6 +80,23 @@ impl<P: ModulePass + 'static> IntoPass<dyn ModulePass> for P {
 impl IntoPass<Pass> for Pass {
     fn into_pass(self) -> Pass {
         self
+    }
+}
+
+/// A function pass, and a pipeline for just those functions that it changes.
+pub struct FollowedUp<P>(pub P, pub Pipeline);
+
+impl<P: FunctionPass> FunctionPass for FollowedUp<P> {
+    fn name(&self) -> &'static str {
+        self.0.name()
+    }
+
+    fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        self.0.run(func, cx);
+    }
+
+    fn follow_up(&self) -> &[Pass] {
+        &self.1.passes
     }
 }
 

@@ -21,6 +21,7 @@ pub mod memcpy_forward;
 pub mod sccp;
 pub mod simplify;
 pub mod simplify_cfg;
+pub mod sink;
 pub mod sroa;
 pub mod switch_tables;
 pub mod swpp;

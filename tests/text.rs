@@ -75,7 +75,8 @@ fn addresses_become_steps_in_order() {
     let body = "%a = getelementptr inbounds { i8, [4 x i16] }, ptr %p, i64 %i, i32 1, i64 3
                 %b = getelementptr { i8, [4 x i16] }, ptr %a, i32 -1, i32 1, i64 %i
                 %c = getelementptr [2 x i8], ptr %b, i64 0, i64 0
-                %d = getelementptr [8589934592 x i8], ptr %c, i64 %i";
+                %d = getelementptr [8589934592 x i8], ptr %c, i64 %i
+                %e = getelementptr [3 x <vscale x 1 x i16>], ptr %d, i64 1";
     assert_reads_as(
         &function(body),
         &[
@@ -85,6 +86,7 @@ fn addresses_become_steps_in_order() {
             "%b = getelementptr [2 x i8], ptr %2, i64 %i",
             "%c = getelementptr i8, ptr %b, i64 0",
             "%d = getelementptr [8589934592 x i8], ptr %c, i64 %i",
+            "%e = getelementptr [6 x <vscale x 1 x i8>], ptr %d, i64 1",
         ],
     );
 }

@@ -97,7 +97,12 @@ impl AddressChain {
             (None, _) => {
                 let size = scalable_size(parser, self.selected)
                     .ok_or_else(|| fault("this index steps over a type that has no size"))?;
-                self.opaque_step(parser, format_args!("<vscale x {size} x i8>"))
+                // A vector of any other length would be padded.
+                if size.is_power_of_two() {
+                    self.opaque_step(parser, format_args!("<vscale x {size} x i8>"))
+                } else {
+                    self.opaque_step(parser, format_args!("[{size} x <vscale x 1 x i8>]"))
+                }
             }
         };
         if self.offset != 0 || (self.ty != self.result && !ty.is_vector()) {

@@ -267,7 +267,14 @@ fn spill(func: &mut Function, analyses: &Analyses<'_>, mut frame: Option<Inst>) 
             return;
         }
         let weight = |inst: Inst| if loops.loop_of(func.block_of(inst)).is_some() { 100 } else { 1 };
-        let price = |&inst: &Inst| (weight(inst) + func.users(inst).map(weight).sum::<u32>(), inst);
+        // A short life shares its register with many others, so spilling that register is dear.
+        let places: FxHashMap<Inst, usize> = func.insts(block).zip(0..).collect();
+        let price = |&inst: &Inst| {
+            let last_use = func.users(inst).filter_map(|user| places.get(&user).copied()).max();
+            let end = last_use.filter(|_| !liveness.is_live_out(block, inst.into())).unwrap_or(places.len());
+            let life = end.saturating_sub(places.get(&inst).copied().unwrap_or_default()).max(1);
+            ((weight(inst) + func.users(inst).map(weight).sum::<usize>()) * places.len() / life, inst)
+        };
         let Some(victim) = in_registers.into_iter().filter(|&inst| !spilled[inst]).min_by_key(price) else { return };
         let offset = frame.and_then(|frame| func.slot_size(ctx, frame)).unwrap_or_default();
         let grown = new_frame(ctx, func, offset + WORD_BYTES);

@@ -109,7 +109,8 @@ fn protect_last_value(ctx: &Context, func: &mut Function, liveness: &Liveness, b
                 pred != block
                     && (tested == Some(value) || func.succs(pred).iter().any(|&next| liveness.is_live_in(next, value)))
             };
-            if last.contains(&value) && func.preds(succ).iter().any(|&pred| needed_after(pred)) {
+            let is_shared = func.single_use(value).is_none_or(|site| site.user != phi);
+            if last.contains(&value) && is_shared && func.preds(succ).iter().any(|&pred| needed_after(pred)) {
                 copy_for_edge(ctx, func, phi, block);
             }
         }

@@ -15,6 +15,9 @@ use swpp_midend::target::{AArch64, Gpu, Swpp, Target, X86_64};
 use swpp_midend::testing::{Generator, PassTest, Profile, Shape, check_round_trip, random_pipeline};
 use swpp_midend::{pipeline, text};
 
+/// The first changes nothing. The second names addresses on the SWPP machine's heap, which only a whole run models.
+const TESTED_APART: [&str; 2] = ["verify", "swpp-as-compiled"];
+
 fn is_for_swpp(pass: &str) -> bool {
     pass == "load2aload" || pass.starts_with("swpp")
 }
@@ -30,7 +33,8 @@ fn seeded(cases: u32) -> Config {
 #[test]
 fn each_pass_is_right_and_changes_a_fifth_of_its_programs() {
     let mut problems = Vec::new();
-    for name in pipeline::registry().entries.iter().map(|entry| entry.name).filter(|&name| name != "verify") {
+    for name in pipeline::registry().entries.iter().map(|entry| entry.name).filter(|name| !TESTED_APART.contains(name))
+    {
         let target: &dyn Target = if is_for_swpp(name) { &Swpp } else { &X86_64 };
         match PassTest::new(pipeline::parse(name).unwrap()).on(target).run(0..200) {
             Ok(summary) if 5 * summary.changed >= summary.programs && 10 * summary.unchecked <= summary.changed => {
@@ -67,6 +71,18 @@ fn generated_programs_run_without_undefined_behaviour() {
             let status = Interpreter::new(&program.module()).with_platform(target).run_main().status;
             assert!(matches!(status, Ok(0 | 3)), "{status:?} on seed {seed}:\n{program}");
         }
+    }
+}
+
+#[test]
+fn programs_print_the_same_as_the_swpp_back_end_would_compile_them() {
+    for seed in 0..100 {
+        let mut module = Generator::new(Profile::Swpp).seeded(seed).module();
+        let expected = Interpreter::new(&module).with_platform(Swpp).run_main().stdout;
+        let start = if seed % 2 == 0 { pipeline::o2(&Swpp) } else { Pipeline::new() };
+        Driver::new(&Swpp).verifying().run(&start.then_all(pipeline::before_running(&Swpp)), &mut module).unwrap();
+        let run = Interpreter::new(&module).with_platform(Swpp).run_main();
+        assert!(matches!(run.status, Ok(0)) && run.stdout == expected, "seed {seed}: {:?}", run.status);
     }
 }
 

@@ -238,6 +238,7 @@ fn errors_name_their_place() {
         ("@a = global i8 0\n«@a = global i8 0", "`@a` is defined twice"),
         ("@a = global «%absent zeroinitializer", "`%absent` is not defined"),
         ("@a = global [2 x i8] «[i8 1]", "has 2 members"),
+        ("@a = global i8 0, «code_model \"huge\"", "a code model is"),
         ("@a = global i8 0, «comdat", "`$a` is not defined"),
         ("@a = global i64 «mul (i64 ptrtoint (ptr @a to i64), i64 3)", "cannot be folded"),
         ("define void @f() «{\n  ret void", "never closed"),

@@ -259,7 +259,11 @@ impl<'a> Parser<'a, '_> {
                 symbol.comdat = Some(name);
             }
             b"code_model" if symbol.as_variable().is_some() => {
-                let model = self.text.raw_string()?.escape_ascii();
+                let model = self.text.raw_string()?;
+                if !matches!(model, b"tiny" | b"small" | b"kernel" | b"medium" | b"large") {
+                    return Err(self.text.error_since(start, "a code model is tiny, small, kernel, medium or large"));
+                }
+                let model = model.escape_ascii();
                 symbol.properties.push(self.ctx.string(format!("code_model \"{model}\"")));
             }
             word @ (b"no_sanitize_address"

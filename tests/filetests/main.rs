@@ -3,7 +3,7 @@
 //! | Line | Meaning |
 //! |---|---|
 //! | `; pass: PIPELINE` | What to run: pass names, `-O1` or `-O2`. It may be empty |
-//! | `; target: NAME` | The target, in place of the triple's; `main` then runs as on that machine |
+//! | `; target: NAME` | The target, in place of the triple's |
 //! | `; print: ANALYSIS` | Match that analysis of each function, in place of the module |
 //! | `; CHECK: TEXT` | See [`check`] |
 //! | `; unchanged: @f @g` | These functions come through as they were |
@@ -95,9 +95,10 @@ fn judge(
     }
     let expected = directives(source, "expect");
     for module in [before, &after].into_iter().filter(|_| !expected.is_empty()) {
-        let run = match directives(source, "target")[..] {
-            [] => Interpreter::new(module).run_main(),
-            _ => Interpreter::new(module).with_platform(target).run_main(),
+        // A program that maps pages needs a host's memory, whatever machine it was optimised for.
+        let run = match module.ctx.lookup("mmap") {
+            Some(_) => Interpreter::new(module).run_main(),
+            None => Interpreter::new(module).with_platform(target).run_main(),
         };
         let stdout = String::from_utf8_lossy(&run.stdout);
         run.status?;

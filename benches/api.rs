@@ -131,7 +131,10 @@ fn main() {
     const LARGE: i128 = 1000;
     #[cfg(feature = "parallel")]
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
-    let quick = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(100)).measurement_time(Duration::from_millis(400));
+    let quick = Criterion::default()
+        .sample_size(10)
+        .warm_up_time(Duration::from_millis(100))
+        .measurement_time(Duration::from_millis(400));
     let mut criterion = quick.nresamples(2000).configure_from_args();
     let named = std::env::var_os("SWPP_BENCH_MODULE").map(|path| text::parse(std::fs::read(path).unwrap()).unwrap());
     measure(&mut criterion, "small", 1, &build(1));

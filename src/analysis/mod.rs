@@ -42,7 +42,10 @@ pub const PRINTABLE: &[Printable] = &[
     printable::<dominators::PostDomTree>("post-dominators", "The immediate post-dominator of each block"),
     printable::<loops::LoopInfo>("loops", "Each loop with its depth, blocks, preheader, latches and exits"),
     printable::<alias::AliasAnalysis>("alias", "How the accesses of a function may overlap"),
-    printable::<memory_ssa::MemorySsa>("memory-ssa", "The write that each access follows, and the one that clobbers it"),
+    printable::<memory_ssa::MemorySsa>(
+        "memory-ssa",
+        "The write that each access follows, and the one that clobbers it",
+    ),
     printable::<scev::Evolutions>("scev", "Trip counts and recurrences"),
     printable::<loop_access::AccessReport>("loop-access", "Strides and dependences in innermost loops"),
     printable::<liveness::Liveness>("liveness", "The values that are live at each block, and the register pressure"),

@@ -11,7 +11,8 @@
 
 use super::utils::dead::remove_unreachable_blocks;
 use super::utils::loops::{
-    Expander, Form, canonicalize, close_loop, duplicable_size, loops_of, prefers_size, unroll, unroll_fully, unroll_with_remainder,
+    Expander, Form, canonicalize, close_loop, duplicable_size, loops_of, prefers_size, unroll, unroll_fully,
+    unroll_with_remainder,
 };
 use crate::analysis::address::underlying_object;
 use crate::analysis::loops::{Loop, LoopInfo};
@@ -41,9 +42,9 @@ pub struct LoopUnrollOptions {
     pub partial_size: u32,
     /// The most iterations in such a round.
     pub max_factor: u32,
-/// The instructions that one round may have where a loop hands values along a chain of phis. Unrolled by the length
-/// of the chain, it needs no moves between registers. With 0 this is not done.
-pub rotation_size: u32,
+    /// The instructions that one round may have where a loop hands values along a chain of phis. Unrolled by the length
+    /// of the chain, it needs no moves between registers. With 0 this is not done.
+    pub rotation_size: u32,
 }
 
 impl Default for LoopUnrollOptions {
@@ -60,10 +61,20 @@ pub struct LoopUnroll {
 
 #[derive(Clone, Copy)]
 enum Plan {
-    Full { back_edges: usize, counted: Option<Block> },
+    Full {
+        back_edges: usize,
+        counted: Option<Block>,
+    },
     /// Rounds of a loop whose count is a multiple of the factor, or is not known.
-    Repeat { factor: usize, counted: Option<Block> },
-    WithRemainder { factor: usize, counted: Block, back_edges: Expr },
+    Repeat {
+        factor: usize,
+        counted: Option<Block>,
+    },
+    WithRemainder {
+        factor: usize,
+        counted: Block,
+        back_edges: Expr,
+    },
 }
 
 impl LoopUnroll {
@@ -75,17 +86,21 @@ impl LoopUnroll {
     fn plan(&self, func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) -> Option<Plan> {
         let (ctx, loops) = (cx.ctx, scev.loops().clone());
         let trips = scev.trip_count(func, this);
-        let constant = trips.bound.and_then(|bound| scev.as_constant(bound)).and_then(|count| usize::try_from(count).ok());
+        let constant =
+            trips.bound.and_then(|bound| scev.as_constant(bound)).and_then(|count| usize::try_from(count).ok());
         let property = |name| loops.property(ctx, func, this, name);
         let asked = property("llvm.loop.unroll.count").and_then(|node| ctx.as_u64(node.operand(1).as_value()?));
         let unrolls_in_part = asked.is_some() || self.options.partial_size > 0 || self.options.rotation_size > 0;
-if constant.is_none() && !unrolls_in_part || property(DISABLE).is_some() {
+        if constant.is_none() && !unrolls_in_part || property(DISABLE).is_some() {
             return None;
         }
         let size = duplicable_size(ctx, func, &loops, this, MAX_PRAGMA_SIZE)?.max(1);
         let is_small = prefers_size(ctx, func);
-        if let Some(back_edges) = constant.filter(|&count| count < MAX_PRAGMA_SIZE && size * (count + 1) <= MAX_PRAGMA_SIZE) {
-            let limit = if is_small { size } else { self.options.full_size.unwrap_or(cx.target.tuning().unroll_size) as usize };
+        if let Some(back_edges) =
+            constant.filter(|&count| count < MAX_PRAGMA_SIZE && size * (count + 1) <= MAX_PRAGMA_SIZE)
+        {
+            let limit =
+                if is_small { size } else { self.options.full_size.unwrap_or(cx.target.tuning().unroll_size) as usize };
             let is_wanted = match asked {
                 Some(factor) => factor > back_edges as u64,
                 None => {
@@ -102,12 +117,22 @@ if constant.is_none() && !unrolls_in_part || property(DISABLE).is_some() {
         let factor = match asked {
             Some(factor) => factor.min((MAX_PRAGMA_SIZE / size) as u64) as usize,
             None if is_small || trips.exact.is_none() || has_call(ctx, func, &loops, this) => return None,
-            None if let Some(length) = rotation_length(func, &loops, this) && length * size <= self.options.rotation_size as usize => length,
-None => 1 << (self.options.partial_size as usize / size).min(self.options.max_factor as usize).checked_ilog2()?,
+            None if let Some(length) = rotation_length(func, &loops, this)
+                && length * size <= self.options.rotation_size as usize =>
+            {
+                length
+            }
+            None => {
+                1 << (self.options.partial_size as usize / size)
+                    .min(self.options.max_factor as usize)
+                    .checked_ilog2()?
+            }
         };
         match (trips.exit, trips.exact) {
             _ if factor < 2 || trips.greatest.is_some_and(|greatest| greatest < factor as u64) => None,
-            (counted, _) if constant.is_some_and(|count| (count + 1).is_multiple_of(factor)) => Some(Plan::Repeat { factor, counted }),
+            (counted, _) if constant.is_some_and(|count| (count + 1).is_multiple_of(factor)) => {
+                Some(Plan::Repeat { factor, counted })
+            }
             (Some(counted), Some(back_edges)) => Some(Plan::WithRemainder { factor, counted, back_edges }),
             _ => Some(Plan::Repeat { factor, counted: None }),
         }
@@ -116,11 +141,14 @@ None => 1 << (self.options.partial_size as usize / size).min(self.options.max_fa
     /// Unrolls innermost loops. True if that may have made another loop innermost.
     fn round(&self, func: &mut Function, cx: &PassContext<'_>) -> bool {
         let ctx = cx.ctx;
-        let loops = canonicalize(func, cx, Form::PREHEADER | Form::SINGLE_LATCH, |_, loops, this| loops.is_innermost(this));
+        let loops =
+            canonicalize(func, cx, Form::PREHEADER | Form::SINGLE_LATCH, |_, loops, this| loops.is_innermost(this));
         let mut scev = Scev::new(func, cx);
         let is_ready = |&this: &Loop| loops.is_innermost(this) && loops.latch(func, this).is_some();
         let ready = loops.inner_first().filter(is_ready).filter_map(|this| Some((this, loops.preheader(func, this)?)));
-        let plans: Vec<_> = ready.filter_map(|(this, preheader)| Some((this, preheader, self.plan(func, cx, &mut scev, this)?))).collect();
+        let plans: Vec<_> = ready
+            .filter_map(|(this, preheader)| Some((this, preheader, self.plan(func, cx, &mut scev, this)?)))
+            .collect();
         let mut counts = Vec::new();
         for &(_, preheader, plan) in &plans {
             if let Plan::WithRemainder { back_edges, .. } = plan {

@@ -38,7 +38,8 @@ impl Span {
     /// When `other` overlaps this span, where their gap is known.
     pub fn overlap(self, scev: &Scev<'_>, other: Self) -> Option<Overlap> {
         // They meet where `low <= distance * stride <= high`.
-        let gap = self.gap_to(scev, other).filter(|gap| gap.unsigned_abs() < 1 << (scev.width(self.start).max(2) - 2))?;
+        let gap =
+            self.gap_to(scev, other).filter(|gap| gap.unsigned_abs() < 1 << (scev.width(self.start).max(2) - 2))?;
         let (low, high) = (1 - other.size as i64 - gap, self.size as i64 - 1 - gap);
         if self.stride == 0 {
             return Some(if (low..=high).contains(&0) { Overlap::Always } else { Overlap::Never });
@@ -59,7 +60,14 @@ pub struct OverlapCheck {
 
 impl OverlapCheck {
     /// A test that no byte of `first` is ever a byte of `second`. It needs a bound on the trip count.
-    pub fn whole_loop(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this: Loop, first: Span, second: Span) -> Option<Self> {
+    pub fn whole_loop(
+        ctx: &Context,
+        func: &Function,
+        scev: &mut Scev<'_>,
+        this: Loop,
+        first: Span,
+        second: Span,
+    ) -> Option<Self> {
         let width = comparable_width(ctx, func, scev, first, second)?;
         let trips = scev.trip_count(func, this);
         let (bound, mut at_least) = (trips.bound?, SmallVec::new());
@@ -70,7 +78,10 @@ impl OverlapCheck {
         let count = scev.truncate(bound, width);
         let [(first, first_length), (second, second_length)] = [first, second].map(|span| {
             let travelled = scev.scale(count, span.stride.abs());
-            (if span.stride < 0 { scev.sub(span.start, travelled) } else { span.start }, scev.offset(travelled, span.size as i64))
+            (
+                if span.stride < 0 { scev.sub(span.start, travelled) } else { span.start },
+                scev.offset(travelled, span.size as i64),
+            )
         });
         at_least.extend([(scev.sub(second, first), first_length), (scev.sub(first, second), second_length)]);
         Some(Self { at_least })
@@ -79,7 +90,15 @@ impl OverlapCheck {
     /// A test that no byte of `later` was a byte of `earlier` in the same iteration or the `window` before it.
     ///
     /// Spans that move in step need just one comparison and no trip count, and pass even inside one array.
-    pub fn within(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this: Loop, earlier: Span, later: Span, window: u8) -> Option<Self> {
+    pub fn within(
+        ctx: &Context,
+        func: &Function,
+        scev: &mut Scev<'_>,
+        this: Loop,
+        earlier: Span,
+        later: Span,
+        window: u8,
+    ) -> Option<Self> {
         if earlier.stride != later.stride {
             return Self::whole_loop(ctx, func, scev, this, earlier, later);
         }
@@ -96,5 +115,6 @@ impl OverlapCheck {
 fn comparable_width(ctx: &Context, func: &Function, scev: &mut Scev<'_>, first: Span, second: Span) -> Option<u32> {
     let (a, b) = (scev.split_pointer(func, first.start)?.0, scev.split_pointer(func, second.start)?.0);
     let can_differ = a != b || first.stride == second.stride;
-    Some(scev.width(first.start)).filter(|&width| width >= 32 && can_differ && func.type_of(ctx, a) == func.type_of(ctx, b))
+    Some(scev.width(first.start))
+        .filter(|&width| width >= 32 && can_differ && func.type_of(ctx, a) == func.type_of(ctx, b))
 }

@@ -24,8 +24,11 @@ impl SureToRun {
             }
             // An inner loop that must make progress ends, unless it waits on an atomic or calls what may.
             let is_nested = loops.loop_of(block) != Some(this);
-            let may_wait = |inst| func.op(inst).may_touch_memory() && !func.op(inst).access().is_some_and(|a| a.is_plain());
-            let stop = func.body(block).find(|&inst| !func.effects(ctx, inst).always_continues() || is_nested && may_wait(inst));
+            let may_wait =
+                |inst| func.op(inst).may_touch_memory() && !func.op(inst).access().is_some_and(|a| a.is_plain());
+            let stop = func
+                .body(block)
+                .find(|&inst| !func.effects(ctx, inst).always_continues() || is_nested && may_wait(inst));
             let stays = |&succ: &Block| match loops.loop_with_header(succ) {
                 _ if succ == header || !loops.contains(this, succ) => false,
                 Some(inner) if loops.contains(inner, block) => loops.must_progress(ctx, func, inner),
@@ -41,6 +44,7 @@ impl SureToRun {
     /// Whether an instruction of the loop is sure to start.
     pub fn contains(&self, func: &Function, dom: &DomTree, inst: Inst) -> bool {
         let block = func.block_of(inst);
-        dom.dominates(block, self.last) && self.barrier.is_none_or(|stop| block != self.last || !func.comes_before(stop, inst))
+        dom.dominates(block, self.last)
+            && self.barrier.is_none_or(|stop| block != self.last || !func.comes_before(stop, inst))
     }
 }

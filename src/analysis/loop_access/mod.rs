@@ -104,7 +104,11 @@ impl LoopAccesses {
                 if accesses.len() == MAX_ACCESSES {
                     return None;
                 } else if !effect.is_empty() {
-                    accesses.push(LoopAccess { inst, writes: effect.writes(), span: span_of(ctx, func, scev, this, inst) });
+                    accesses.push(LoopAccess {
+                        inst,
+                        writes: effect.writes(),
+                        span: span_of(ctx, func, scev, this, inst),
+                    });
                 }
             }
         }
@@ -146,7 +150,11 @@ impl LoopAccesses {
                     found.push(LoopDependence { source: early, sink: late, distance: Some(low.max(0).unsigned_abs()) });
                 }
                 if low < 0 {
-                    found.push(LoopDependence { source: late, sink: early, distance: Some(high.min(-1).unsigned_abs()) });
+                    found.push(LoopDependence {
+                        source: late,
+                        sink: early,
+                        distance: Some(high.min(-1).unsigned_abs()),
+                    });
                 }
             }
         }
@@ -161,7 +169,9 @@ pub fn accessed_type(ctx: &Context, func: &Function, inst: Inst) -> Type {
 
 fn span_of(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this: Loop, inst: Inst) -> Option<Span> {
     let (Op::Load(access) | Op::Store(access)) = func.op(inst) else { return None };
-    let size = ctx.store_size(accessed_type(ctx, func, inst)).filter(|size| access.is_plain() && (1..MAX_BYTES).contains(size))?;
+    let size = ctx
+        .store_size(accessed_type(ctx, func, inst))
+        .filter(|size| access.is_plain() && (1..MAX_BYTES).contains(size))?;
     let recurrence = scev.recurrence_of(func, func.accessed_address(inst)?, this)?;
     let stride = scev.as_constant(recurrence.step).filter(|stride| stride.unsigned_abs() < MAX_BYTES)?;
     Some(Span { start: recurrence.start, stride, size })
@@ -181,7 +191,8 @@ impl Analysis for AccessReport {
             let Some(all) = LoopAccesses::new(ctx, func, &dom, &mut scev, this) else { continue };
             let _ = writeln!(text, "loop {}:", block_label(func, loops.header(this)));
             for (index, &LoopAccess { inst, span, .. }) in all.accesses.iter().enumerate() {
-                let address = func.accessed_address(inst).map_or(String::new(), |at| format!(" {}", value_label(ctx, func, at)));
+                let address =
+                    func.accessed_address(inst).map_or(String::new(), |at| format!(" {}", value_label(ctx, func, at)));
                 let stride = span.map_or("no constant stride".to_owned(), |span| format!("stride {}", span.stride));
                 let _ = writeln!(text, "  #{index} {}{address}: {stride}", func.op(inst).mnemonic());
             }

@@ -3,7 +3,10 @@
 use smallvec::SmallVec;
 
 use super::expr::limits;
-use super::values::Reading; use crate::analysis::loops::Loop; use crate::ir::eval::compare_ints; use super::{Atom, AtomData, Expr, Scev};
+use super::values::Reading;
+use super::{Atom, AtomData, Expr, Scev};
+use crate::analysis::loops::Loop;
+use crate::ir::eval::compare_ints;
 use crate::ir::{BinaryOp, Block, Function, InstView, IntConstant, IntPredicate, Op, Value};
 
 /// The dominators searched for a branch that guards a block. Beyond them nothing is known.
@@ -105,43 +108,60 @@ impl Scev<'_> {
             AtomData::Product(..) | AtomData::Address(_) => None,
             AtomData::Value(value) => match func.definition(value)? {
                 (Op::Binary(BinaryOp::And), &[_, mask]) => Some((0, self.ctx.as_u64(mask)?.into())),
-                (Op::Binary(BinaryOp::URem), &[_, divisor]) => Some((0, self.ctx.as_u64(divisor)?.checked_sub(1)?.into())),
+                (Op::Binary(BinaryOp::URem), &[_, divisor]) => {
+                    Some((0, self.ctx.as_u64(divisor)?.checked_sub(1)?.into()))
+                }
                 _ => None,
             },
         }
     }
 
     /// The outcome of comparing a value of a loop with an invariant, if it is the same in every iteration.
-pub fn decide(&mut self, func: &Function, this: Loop, predicate: IntPredicate, moving: Value, fixed: Value) -> Option<bool> {
-    let header = self.loops.header(this);
-    let phi = moving.as_inst().filter(|&inst| func.op(inst) == Op::Phi && func.block_of(inst) == header);
-    if let Some(phi) = phi.filter(|&phi| func.operands(phi).len() == 2) {
-        let holds_on = |wanted: IntPredicate, edge| {
-            let (incoming, from) = (func.operand(phi, edge), func.preds(header)[edge]);
-            if let (Some(left), Some(right)) = (self.ctx.as_int(incoming), self.ctx.as_int(fixed)) {
-                return compare_ints(wanted, left, right);
-            }
-            let is_zero = self.ctx.as_u64(incoming) == Some(0);
-            self.facts_at(func, from, Some(header)).into_iter().flat_map(|fact| [fact, fact.swapped()]).any(|fact| {
-                let known = if is_zero && fact.predicate == IntPredicate::Ne { IntPredicate::Ult } else { fact.predicate };
-                (fact.left, fact.right) == (incoming, fixed) && (wanted == known || wanted == IntPredicate::Ne && !known.holds_when_equal())
-            })
-        };
-        for (truth, wanted) in [(true, predicate), (false, predicate.inverse())] {
-            if (0..2).all(|edge| holds_on(wanted, edge)) {
-                return Some(truth);
+    pub fn decide(
+        &mut self,
+        func: &Function,
+        this: Loop,
+        predicate: IntPredicate,
+        moving: Value,
+        fixed: Value,
+    ) -> Option<bool> {
+        let header = self.loops.header(this);
+        let phi = moving.as_inst().filter(|&inst| func.op(inst) == Op::Phi && func.block_of(inst) == header);
+        if let Some(phi) = phi.filter(|&phi| func.operands(phi).len() == 2) {
+            let holds_on = |wanted: IntPredicate, edge| {
+                let (incoming, from) = (func.operand(phi, edge), func.preds(header)[edge]);
+                if let (Some(left), Some(right)) = (self.ctx.as_int(incoming), self.ctx.as_int(fixed)) {
+                    return compare_ints(wanted, left, right);
+                }
+                let is_zero = self.ctx.as_u64(incoming) == Some(0);
+                self.facts_at(func, from, Some(header)).into_iter().flat_map(|fact| [fact, fact.swapped()]).any(
+                    |fact| {
+                        let known = if is_zero && fact.predicate == IntPredicate::Ne {
+                            IntPredicate::Ult
+                        } else {
+                            fact.predicate
+                        };
+                        (fact.left, fact.right) == (incoming, fixed)
+                            && (wanted == known || wanted == IntPredicate::Ne && !known.holds_when_equal())
+                    },
+                )
+            };
+            for (truth, wanted) in [(true, predicate), (false, predicate.inverse())] {
+                if (0..2).all(|edge| holds_on(wanted, edge)) {
+                    return Some(truth);
+                }
             }
         }
+        let (fixed, signed) = (self.ctx.as_int(fixed)?, predicate.is_signed());
+        let moving = self.operand(func, moving, header, Reading::Plain)?;
+        let (low, high) = self.bounds(func, moving, signed);
+        let [at_low, at_high] =
+            [low, high].map(|end| compare_ints(predicate, IntConstant::new(fixed.width(), end as u128), fixed));
+        let is_monotone = !predicate.is_equality() || !(low..=high).contains(&(fixed.unsigned() as i128));
+        (at_low == at_high && is_monotone).then_some(at_low)
     }
-    let (fixed, signed) = (self.ctx.as_int(fixed)?, predicate.is_signed());
-    let moving = self.operand(func, moving, header, Reading::Plain)?;
-    let (low, high) = self.bounds(func, moving, signed);
-    let [at_low, at_high] = [low, high].map(|end| compare_ints(predicate, IntConstant::new(fixed.width(), end as u128), fixed));
-    let is_monotone = !predicate.is_equality() || !(low..=high).contains(&(fixed.unsigned() as i128));
-    (at_low == at_high && is_monotone).then_some(at_low)
-}
 
-/// Whether adding one to `value` in `block`, or taking one from it, is sure not to wrap.
+    /// Whether adding one to `value` in `block`, or taking one from it, is sure not to wrap.
     pub(super) fn has_room(&self, func: &Function, value: Value, block: Block, up: bool, signed: bool) -> bool {
         let Some(width) = func.type_of(self.ctx, value).int_width().filter(|&width| width <= 64) else { return false };
         let (min, max) = limits(width, signed);

@@ -28,9 +28,9 @@ entity_impl!(Atom, "atom");
 #[non_exhaustive]
 pub enum AtomData {
     /// A value of which nothing is known. A pointer stands for its address, and for the object that it may reach.
-Value(Value),
-/// A pointer as a mere integer.
-Address(Value),
+    Value(Value),
+    /// A pointer as a mere integer.
+    Address(Value),
     /// How many back edges a loop has taken since it was entered, in 64 bits.
     Iteration(Loop),
     /// A narrow expression, extended to 64 bits.
@@ -132,8 +132,13 @@ impl Scev<'_> {
     }
 
     fn intern(&mut self, mut sum: Sum) -> Expr {
-        if self.sums.is_empty() { self.sums.reserve(USUAL_COUNT); self.atoms.reserve(USUAL_COUNT / 4); self.values.reserve(USUAL_COUNT / 2); }
-let width = sum.width; sum.constant = wrap(sum.constant, width);
+        if self.sums.is_empty() {
+            self.sums.reserve(USUAL_COUNT);
+            self.atoms.reserve(USUAL_COUNT / 4);
+            self.values.reserve(USUAL_COUNT / 2);
+        }
+        let width = sum.width;
+        sum.constant = wrap(sum.constant, width);
         sum.terms.sort_unstable_by_key(|term| term.0);
         sum.terms.dedup_by(|next, kept| {
             kept.1 = kept.1.wrapping_add(if next.0 == kept.0 { next.1 } else { 0 });
@@ -211,8 +216,11 @@ let width = sum.width; sum.constant = wrap(sum.constant, width);
 
     /// `expr + constant`.
     pub fn offset(&mut self, expr: Expr, constant: i64) -> Expr {
-        if constant == 0 { return expr; }
-let sum = self.sum(expr).clone(); self.intern(Sum { constant: sum.constant.wrapping_add(constant), ..sum })
+        if constant == 0 {
+            return expr;
+        }
+        let sum = self.sum(expr).clone();
+        self.intern(Sum { constant: sum.constant.wrapping_add(constant), ..sum })
     }
 
     /// `expr * factor`.
@@ -287,7 +295,8 @@ let sum = self.sum(expr).clone(); self.intern(Sum { constant: sum.constant.wrapp
         if sum.width == 64 {
             return narrow;
         }
-        let is_wide = |term: &(Atom, i64)| matches!(self.atom(term.0), AtomData::Iteration(_) | AtomData::Extend { .. });
+        let is_wide =
+            |term: &(Atom, i64)| matches!(self.atom(term.0), AtomData::Iteration(_) | AtomData::Extend { .. });
         if sum.terms.iter().all(is_wide)
             && let Some((_, shift)) = self.fitted_range(func, narrow, signed)
         {
@@ -307,8 +316,10 @@ let sum = self.sum(expr).clone(); self.intern(Sum { constant: sum.constant.wrapp
 
     /// An expression that is used in a loop as an affine recurrence of that loop. An invariant has the step zero.
     pub fn recurrence(&mut self, expr: Expr, this: Loop) -> Option<Recurrence> {
-        if self.is_invariant(expr, this) { return Some(Recurrence { start: expr, step: self.constant(self.width(expr), 0) }); }
-let whole = self.sum(expr).clone();
+        if self.is_invariant(expr, this) {
+            return Some(Recurrence { start: expr, step: self.constant(self.width(expr), 0) });
+        }
+        let whole = self.sum(expr).clone();
         let mut start = Sum { terms: SmallVec::new(), ..whole };
         let mut step = None;
         for (atom, coefficient) in whole.terms {
@@ -316,7 +327,10 @@ let whole = self.sum(expr).clone();
                 start.terms.push((atom, coefficient));
             } else {
                 let rate = self.rate(atom, this, whole.width)?;
-                step = Some(match step { Some(step) => self.add_scaled(step, rate, coefficient), None => self.scale(rate, coefficient) });
+                step = Some(match step {
+                    Some(step) => self.add_scaled(step, rate, coefficient),
+                    None => self.scale(rate, coefficient),
+                });
             }
         }
         Some(Recurrence { start: self.intern(start), step: step? })
@@ -336,20 +350,22 @@ let whole = self.sum(expr).clone();
     }
 
     /// An address as a mere integer. Added to another address, it cannot cancel that one's pointer.
-pub fn as_integer(&mut self, func: &Function, address: Expr) -> Expr {
-    let Some((base, offset)) = self.split_pointer(func, address) else { return address };
-    let atom = self.intern_atom(AtomData::Address(base), base.as_inst().map(|inst| func.block_of(inst)));
-    let base = self.term(self.width(address), atom, 1);
-    self.add(base, offset)
-}
+    pub fn as_integer(&mut self, func: &Function, address: Expr) -> Expr {
+        let Some((base, offset)) = self.split_pointer(func, address) else { return address };
+        let atom = self.intern_atom(AtomData::Address(base), base.as_inst().map(|inst| func.block_of(inst)));
+        let base = self.term(self.width(address), atom, 1);
+        self.add(base, offset)
+    }
 
-/// Splits an address into the pointer that it derives from and its offset in bytes.
+    /// Splits an address into the pointer that it derives from and its offset in bytes.
     pub fn split_pointer(&mut self, func: &Function, address: Expr) -> Option<(Value, Expr)> {
-        let (index, base) = self.sum(address).terms.iter().enumerate().find_map(|(index, term)| match self.atom(term.0) {
-            AtomData::Value(base) if term.1 == 1 && func.type_of(self.ctx, base).is_ptr() => Some((index, base)),
-            _ => None,
-        })?;
-        let mut sum = self.sum(address).clone(); sum.terms.remove(index);
+        let (index, base) =
+            self.sum(address).terms.iter().enumerate().find_map(|(index, term)| match self.atom(term.0) {
+                AtomData::Value(base) if term.1 == 1 && func.type_of(self.ctx, base).is_ptr() => Some((index, base)),
+                _ => None,
+            })?;
+        let mut sum = self.sum(address).clone();
+        sum.terms.remove(index);
         Some((base, self.intern(sum)))
     }
 }

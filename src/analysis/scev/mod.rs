@@ -50,8 +50,8 @@ pub struct Scev<'a> {
     depth: u32,
     /// Whether a trip count is being worked out.
     counting: bool,
-/// The extensions that were read without that count.
-provisional: Vec<(Value, values::Reading)>,
+    /// The extensions that were read without that count.
+    provisional: Vec<(Value, values::Reading)>,
 }
 
 impl<'a> Scev<'a> {
@@ -66,7 +66,8 @@ impl<'a> Scev<'a> {
             values: FxHashMap::default(),
             counts: FxHashMap::default(),
             depth: 0,
-            counting: false, provisional: Vec::new(),
+            counting: false,
+            provisional: Vec::new(),
         }
     }
 
@@ -85,7 +86,8 @@ impl<'a> Scev<'a> {
     /// An expression as text, with a recurrence written `{start,+,step}<header>`.
     pub fn display(&mut self, func: &Function, expr: Expr) -> String {
         let Sum { constant, terms, .. } = self.sum(expr).clone();
-        let innermost = terms.iter().filter_map(|term| self.iterated_loop(term.0)).max_by_key(|&this| self.loops.depth(this));
+        let innermost =
+            terms.iter().filter_map(|term| self.iterated_loop(term.0)).max_by_key(|&this| self.loops.depth(this));
         if let Some(this) = innermost
             && let Some(Recurrence { start, step }) = self.recurrence(expr, this)
         {
@@ -114,7 +116,7 @@ impl<'a> Scev<'a> {
         match self.atom(atom) {
             AtomData::Value(value) => value_label(self.ctx, func, value),
             AtomData::Address(pointer) => format!("int({})", value_label(self.ctx, func, pointer)),
-AtomData::Iteration(this) => format!("iteration<{}>", block_label(func, self.loops.header(this))),
+            AtomData::Iteration(this) => format!("iteration<{}>", block_label(func, self.loops.header(this))),
             AtomData::Extend { narrow, signed } => {
                 format!("{}ext.i{}({})", if signed { 's' } else { 'z' }, self.width(narrow), self.display(func, narrow))
             }

@@ -47,15 +47,20 @@ impl Scev<'_> {
         self.counts.insert(this, TripCount::default());
         let outer = std::mem::replace(&mut self.counting, true);
         let count = self.deeper(|scev| scev.count_trips(func, this)).unwrap_or_default();
-        self.counting = outer; if !outer { self.provisional.drain(..).for_each(|key| _ = self.values.remove(&key)); }
+        self.counting = outer;
+        if !outer {
+            self.provisional.drain(..).for_each(|key| _ = self.values.remove(&key));
+        }
         self.counts.insert(this, count);
         count
     }
 
     fn count_trips(&mut self, func: &Function, this: Loop) -> Option<TripCount> {
         let (loops, ends) = (self.loops.clone(), self.ends(func, this)?);
-        if loops.blocks(this).len() > MAX_BLOCKS { return None; }
-let latch = func.preds(loops.header(this))[ends.back];
+        if loops.blocks(this).len() > MAX_BLOCKS {
+            return None;
+        }
+        let latch = func.preds(loops.header(this))[ends.back];
         let has_one_exit = loops.exit_edges(func, this).nth(1).is_none();
         let dom = self.dom.clone();
         let mut best = TripCount::default();
@@ -68,7 +73,8 @@ let latch = func.preds(loops.header(this))[ends.back];
             let decides = edge_facts(func, edge.from, succs[1 - edge.index], &mut facts);
             for fact in facts {
                 let is_sole = has_one_exit && decides;
-                let found = [fact, fact.swapped()].into_iter().find_map(|fact| self.count_while(func, this, fact, is_sole));
+                let found =
+                    [fact, fact.swapped()].into_iter().find_map(|fact| self.count_while(func, this, fact, is_sole));
                 if let Some((count, greatest)) = found.filter(|found| best.greatest.is_none_or(|most| found.1 < most)) {
                     let (exact, exit) = (is_sole.then_some(count), decides.then_some(edge.from));
                     best = TripCount { exact, bound: Some(count), greatest: Some(greatest), exit };
@@ -80,12 +86,19 @@ let latch = func.preds(loops.header(this))[ends.back];
 
     fn race(&mut self, func: &Function, this: Loop, fact: Fact, reading: Reading) -> Option<Race> {
         let is_arithmetic = |op| matches!(op, Op::Phi | Op::Binary(_) | Op::Cast(_) | Op::PtrAdd { .. });
-if self.loops.is_invariant(func, this, fact.left) || !is_arithmetic(func.definition(fact.left)?.0) { return None; }
-let header = self.loops.header(this); let moving = self.operand(func, fact.left, header, reading)?;
+        if self.loops.is_invariant(func, this, fact.left) || !is_arithmetic(func.definition(fact.left)?.0) {
+            return None;
+        }
+        let header = self.loops.header(this);
+        let moving = self.operand(func, fact.left, header, reading)?;
         let Recurrence { start, step } = self.recurrence(moving, this)?;
         let step = self.as_constant(step).filter(|&step| step != 0 && step != i64::MIN)?;
         let end = self.operand(func, fact.right, header, reading)?;
-        self.is_invariant(end, this).then(|| Race { start: self.as_integer(func, start), step, end: self.as_integer(func, end) })
+        self.is_invariant(end, this).then(|| Race {
+            start: self.as_integer(func, start),
+            step,
+            end: self.as_integer(func, end),
+        })
     }
 
     /// Whether nothing but its branches can end a loop, or keep it from going round.
@@ -150,7 +163,15 @@ let header = self.loops.header(this); let moving = self.operand(func, fact.left,
     }
 
     /// The steps that a 64-bit recurrence takes to reach its end, or to pass it, without wrapping.
-    fn count_steps(&mut self, func: &Function, this: Loop, race: Race, strict: bool, signed: bool, was_narrow: bool) -> (Expr, u64) {
+    fn count_steps(
+        &mut self,
+        func: &Function,
+        this: Loop,
+        race: Race,
+        strict: bool,
+        signed: bool,
+        was_narrow: bool,
+    ) -> (Expr, u64) {
         let (up, stride) = (race.step > 0, race.step.unsigned_abs());
         let end = self.offset(race.end, if strict { 0 } else { race.step.signum() });
         let (lower, upper) = if up { (race.start, end) } else { (end, race.start) };
@@ -172,7 +193,15 @@ let header = self.loops.header(this); let moving = self.operand(func, fact.left,
     }
 
     /// Whether a branch before the loop shows that `lower <= upper`.
-    fn is_ordered_on_entry(&mut self, func: &Function, this: Loop, lower: Expr, upper: Expr, signed: bool, was_narrow: bool) -> bool {
+    fn is_ordered_on_entry(
+        &mut self,
+        func: &Function,
+        this: Loop,
+        lower: Expr,
+        upper: Expr,
+        signed: bool,
+        was_narrow: bool,
+    ) -> bool {
         let header = self.loops.header(this);
         let facts = self.facts_at(func, header, None);
         facts.into_iter().flat_map(|fact| [fact, fact.swapped()]).any(|Fact { predicate, left, right }| {
@@ -184,13 +213,19 @@ let header = self.loops.header(this); let moving = self.operand(func, fact.left,
             };
             let is_narrow = self.width_of(func.type_of(self.ctx, left)).is_some_and(|width| width < 64);
             let reading = Reading::Extended { signed: predicate.is_signed() };
-let mut read = |value| self.operand(func, value, header, reading).map(|expr| self.as_integer(func, expr));
+            let mut read = |value| self.operand(func, value, header, reading).map(|expr| self.as_integer(func, expr));
             let (Some(x), Some(y)) = (read(left), read(right)) else { return false };
             let (Some(below), Some(above)) = (self.distance(lower, x), self.distance(upper, y)) else { return false };
             let (below, above) = (i128::from(below), i128::from(above));
             match was_narrow && is_narrow {
-                true => below - above <= margin && below.abs().max(above.abs()) < 1 << 32 && self.is_far_from_limits(func, [x, y]),
-                false => !is_narrow && predicate.is_signed() == signed && below >= 0 && above <= 0 && below - above <= margin,
+                true => {
+                    below - above <= margin
+                        && below.abs().max(above.abs()) < 1 << 32
+                        && self.is_far_from_limits(func, [x, y])
+                }
+                false => {
+                    !is_narrow && predicate.is_signed() == signed && below >= 0 && above <= 0 && below - above <= margin
+                }
             }
         })
     }

@@ -38,7 +38,8 @@ impl Scev<'_> {
     /// The width of a type's expressions: integers of up to 64 bits have them, and pointers that are addresses.
     pub fn width_of(&self, ty: Type) -> Option<u32> {
         let layout = self.ctx.layout();
-        let is_address = |&space: &u32| layout.is_integral(space) && layout.index_width(space) == layout.pointer_width(space);
+        let is_address =
+            |&space: &u32| layout.is_integral(space) && layout.index_width(space) == layout.pointer_width(space);
         let pointer = || ty.address_space().filter(is_address).map(|space| layout.index_width(space));
         ty.int_width().or_else(pointer).filter(|&width| width <= 64)
     }
@@ -85,7 +86,9 @@ impl Scev<'_> {
                 let narrow = self.of(func, value)?;
                 let wide = self.extend(func, narrow, signed);
                 // Once the count that is being worked out is known, the bounds may give more.
-                if self.counting { self.provisional.push((value, reading)); }
+                if self.counting {
+                    self.provisional.push((value, reading));
+                }
                 wide
             }
         };
@@ -95,13 +98,7 @@ impl Scev<'_> {
 
     /// Reads a value that is used in `block`. What a finished loop left behind
     /// stands for itself, so that an expression counts the iterations only of loops that are running.
-    pub(super) fn operand(
-        &mut self,
-        func: &Function,
-        value: Value,
-        block: Block,
-        reading: Reading,
-    ) -> Option<Expr> {
+    pub(super) fn operand(&mut self, func: &Function, value: Value, block: Block, reading: Reading) -> Option<Expr> {
         let home = value.as_inst().and_then(|inst| self.loops.loop_of(func.block_of(inst)));
         if home.is_none_or(|home| self.loops.contains(home, block)) {
             return self.read(func, value, reading);
@@ -112,7 +109,9 @@ impl Scev<'_> {
 
     fn analyse(&mut self, func: &Function, value: Value, width: u32) -> Option<Expr> {
         let Some(inst) = value.as_inst() else {
-            let constant @ Constant::Expr { op: Op::PtrAdd { scale }, .. } = self.ctx.constant(value)? else { return None };
+            let constant @ Constant::Expr { op: Op::PtrAdd { scale }, .. } = self.ctx.constant(value)? else {
+                return None;
+            };
             let (base, index) = (self.of(func, constant.operands()[0])?, self.ctx.as_i64(constant.operands()[1])?);
             return Some(self.offset(base, index.wrapping_mul(scale.into())));
         };
@@ -131,7 +130,8 @@ impl Scev<'_> {
             }
             InstView::Binary(op @ (BinaryOp::UDiv | BinaryOp::LShr), left, right) => {
                 let number = self.ctx.as_u64(right)?;
-                let divisor = if op == BinaryOp::UDiv { number } else { 1 << Some(number).filter(|&n| n < width.into())? };
+                let divisor =
+                    if op == BinaryOp::UDiv { number } else { 1 << Some(number).filter(|&n| n < width.into())? };
                 let dividend = plain(self, left).filter(|_| divisor != 0)?;
                 Some(self.quotient(dividend, divisor))
             }
@@ -142,9 +142,10 @@ impl Scev<'_> {
             InstView::Binary(..) => self.arithmetic(func, inst, Reading::Plain),
             InstView::Cast(CastOp::Trunc, wide) => plain(self, wide).map(|wide| self.truncate(wide, width)),
             InstView::Cast(CastOp::PtrToInt, pointer) => {
-let address = plain(self, pointer).filter(|&address| self.width(address) == width)?;
-Some(self.as_integer(func, address)) }
-InstView::Cast(CastOp::SExt, narrow) => resized(self, narrow, true),
+                let address = plain(self, pointer).filter(|&address| self.width(address) == width)?;
+                Some(self.as_integer(func, address))
+            }
+            InstView::Cast(CastOp::SExt, narrow) => resized(self, narrow, true),
             InstView::Cast(CastOp::ZExt, narrow) => resized(self, narrow, func.flags(inst).contains(Flags::NNEG)),
             InstView::PtrAdd { base, index, scale } => {
                 let (base, index) = (plain(self, base)?, resized(self, index, true)?);
@@ -234,14 +235,19 @@ InstView::Cast(CastOp::SExt, narrow) => resized(self, narrow, true),
         let ends = self.ends(func, this)?;
         let increments = self.increments(func, func.operand(phi, ends.back), phi, this)?;
         if let Reading::Extended { signed } = reading {
- self.recurrence_of(func, phi.into(), this)?;
- if func.ty(phi).is_ptr() || !increments.iter().all(|increment| self.keeps_order(func, increment, signed)) { return None; } }
+            self.recurrence_of(func, phi.into(), this)?;
+            if func.ty(phi).is_ptr() || !increments.iter().all(|increment| self.keeps_order(func, increment, signed)) {
+                return None;
+            }
+        }
         let start = self.operand(func, func.operand(phi, ends.entry), header, reading)?;
         let width = self.width(start);
         let mut step = self.constant(width, 0);
         for Increment { inst, amount, scale, .. } in increments {
             let how = match reading {
-                Reading::Extended { signed } if func.flags(inst).intersects(no_wrap_flag(signed) | Flags::DISJOINT) => reading,
+                Reading::Extended { signed } if func.flags(inst).intersects(no_wrap_flag(signed) | Flags::DISJOINT) => {
+                    reading
+                }
                 // A unit step that branches keep from wrapping counts by its sign, as does an index.
                 Reading::Extended { .. } => Reading::Extended { signed: true },
                 Reading::Plain if func.ty(phi).is_ptr() => Reading::Extended { signed: true },
@@ -261,7 +267,11 @@ InstView::Cast(CastOp::SExt, narrow) => resized(self, narrow, true),
             let increment = self.increment(func, value, this).filter(|_| increments.len() < MAX_INCREMENTS)?;
             let swapped = increment.amount == phi.into() && func.op(increment.inst) == Op::Binary(BinaryOp::Add);
             value = if swapped { increment.amount } else { increment.from };
-            increments.push(if swapped { Increment { from: value, amount: increment.from, ..increment } } else { increment });
+            increments.push(if swapped {
+                Increment { from: value, amount: increment.from, ..increment }
+            } else {
+                increment
+            });
         }
         Some(increments)
     }
@@ -269,9 +279,13 @@ InstView::Cast(CastOp::SExt, narrow) => resized(self, narrow, true),
     fn increment(&self, func: &Function, value: Value, this: Loop) -> Option<Increment> {
         let inst = value.as_inst().filter(|&inst| self.loops.loop_of(func.block_of(inst)) == Some(this))?;
         let (from, amount, scale) = match func.view(inst) {
-            InstView::Binary(BinaryOp::Add, left, right) if self.loops.is_invariant(func, this, left) => (right, left, 1),
+            InstView::Binary(BinaryOp::Add, left, right) if self.loops.is_invariant(func, this, left) => {
+                (right, left, 1)
+            }
             InstView::Binary(BinaryOp::Add, left, right) => (left, right, 1),
-            InstView::Binary(BinaryOp::Or, left, right) if func.flags(inst).contains(Flags::DISJOINT) => (left, right, 1),
+            InstView::Binary(BinaryOp::Or, left, right) if func.flags(inst).contains(Flags::DISJOINT) => {
+                (left, right, 1)
+            }
             InstView::Binary(BinaryOp::Sub, left, right) => (left, right, -1),
             InstView::PtrAdd { base, index, scale } => (base, index, scale.into()),
             _ => return None,
@@ -302,8 +316,13 @@ InstView::Cast(CastOp::SExt, narrow) => resized(self, narrow, true),
         }
         // Small amounts cannot add up to a step whose sign misleads.
         let is_safe = |increment: &Increment| {
-            let amount = self.ctx.as_i64(increment.amount).filter(|amount| amount.saturating_mul(increment.scale).unsigned_abs() < 1 << (self.width(step) / 2));
-            let counts_by_sign = signed || func.ty(increment.inst).is_ptr() || !func.flags(increment.inst).intersects(Flags::NUW | Flags::DISJOINT);
+            let amount = self
+                .ctx
+                .as_i64(increment.amount)
+                .filter(|amount| amount.saturating_mul(increment.scale).unsigned_abs() < 1 << (self.width(step) / 2));
+            let counts_by_sign = signed
+                || func.ty(increment.inst).is_ptr()
+                || !func.flags(increment.inst).intersects(Flags::NUW | Flags::DISJOINT);
             amount.is_some_and(|amount| amount >= 0 || counts_by_sign) && self.keeps_order(func, increment, signed)
         };
         let Some(ends) = self.ends(func, this) else { return false };

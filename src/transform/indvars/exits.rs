@@ -23,14 +23,18 @@ pub(super) fn replace_results(func: &mut Function, cx: &PassContext<'_>, scev: &
     let mut is_quiet = vec![!loops.is_irreducible(); loops.len()];
     let mut idle = Vec::new();
     for this in loops.inner_first() {
-        let has_no_effect = |inst| func.is_removable(ctx, inst) || matches!(func.op(inst), Op::Jump | Op::Branch | Op::Switch);
+        let has_no_effect =
+            |inst| func.is_removable(ctx, inst) || matches!(func.op(inst), Op::Jump | Op::Branch | Op::Switch);
         let quiet = is_quiet[this.index()]
-            && own_blocks(&loops, this).all(|block| func.address_label(block).is_none() && func.body(block).all(has_no_effect))
+            && own_blocks(&loops, this)
+                .all(|block| func.address_label(block).is_none() && func.body(block).all(has_no_effect))
             && (loops.must_progress(ctx, func, this) || scev.trip_count(func, this).greatest.is_some());
         if let Some(parent) = loops.parent(this) {
             is_quiet[parent.index()] &= quiet;
         }
-        let Some(preheader) = loops.preheader(func, this).filter(|_| loops.blocks(this).len() <= MAX_BLOCKS) else { continue };
+        let Some(preheader) = loops.preheader(func, this).filter(|_| loops.blocks(this).len() <= MAX_BLOCKS) else {
+            continue;
+        };
         let count = scev.trip_count(func, this).exact;
         let can_go = quiet && has_one_outcome(func, &loops, this);
         if !can_go && count.and_then(|count| scev.as_constant(count)).is_none() {
@@ -42,7 +46,11 @@ pub(super) fn replace_results(func: &mut Function, cx: &PassContext<'_>, scev: &
             .filter(|&inst| func.uses(inst).any(|site| is_outside(func, site)))
             .map(|inst| {
                 let last = count.and_then(|count| Some((scev.recurrence_of(func, inst.into(), this)?, count)));
-                (inst, last.map(|(recurrence, count)| scev.after(recurrence, count)).filter(|&last| scev.size(last) <= MAX_FORMULA_SIZE))
+                (
+                    inst,
+                    last.map(|(recurrence, count)| scev.after(recurrence, count))
+                        .filter(|&last| scev.size(last) <= MAX_FORMULA_SIZE),
+                )
             })
             .collect();
         let goes = can_go && results.iter().all(|result| result.1.is_some());
@@ -64,14 +72,18 @@ pub(super) fn replace_results(func: &mut Function, cx: &PassContext<'_>, scev: &
 fn has_one_outcome(func: &Function, loops: &LoopInfo, this: Loop) -> bool {
     let mut targets = loops.exit_edges(func, this).map(|edge| func.edge_target(edge));
     targets.next().is_some_and(|(exit, first)| {
-        targets.all(|(block, slot)| block == exit && func.phis(exit).all(|phi| func.operand(phi, slot) == func.operand(phi, first)))
+        targets.all(|(block, slot)| {
+            block == exit && func.phis(exit).all(|phi| func.operand(phi, slot) == func.operand(phi, first))
+        })
     })
 }
 
 /// Leads each loop's preheader straight to its exit.
 pub(super) fn delete(func: &mut Function, loops: &LoopInfo, idle: &[Loop]) {
     for &this in idle {
-        let (Some(from), Some(edge)) = (loops.preheader(func, this), loops.exit_edges(func, this).next()) else { continue };
+        let (Some(from), Some(edge)) = (loops.preheader(func, this), loops.exit_edges(func, this).next()) else {
+            continue;
+        };
         let (exit, old_slot) = func.edge_target(edge);
         let new_slot = func.redirect_edge(Edge { from, index: 0 }, exit);
         func.copy_phi_values(exit, old_slot, new_slot);

@@ -9,7 +9,9 @@ use crate::analysis::alias::{AliasAnalysis, Extent, Location};
 use crate::analysis::loop_access::{LoopAccess, LoopAccesses, Span};
 use crate::analysis::loops::Loop;
 use crate::analysis::scev::{Expr, Scev};
-use crate::ir::{Align, Attr, Constant, Context, Cursor, DomTree, Function, Inst, Intrinsic, Op, Position, Type, Value};
+use crate::ir::{
+    Align, Attr, Constant, Context, Cursor, DomTree, Function, Inst, Intrinsic, Op, Position, Type, Value,
+};
 use crate::pass::PassContext;
 use crate::transform::utils::loops::Expander;
 
@@ -37,7 +39,9 @@ pub(super) fn replace_all(func: &mut Function, cx: &PassContext<'_>, scev: &mut 
     }
     let (loops, mut replaced) = (scev.loops().clone(), 0);
     for this in loops.inner_first().filter(|&this| loops.is_innermost(this)) {
-        let Some((preheader, (count, found))) = loops.preheader(func, this).zip(find(func, cx, scev, this)) else { continue };
+        let Some((preheader, (count, found))) = loops.preheader(func, this).zip(find(func, cx, scev, this)) else {
+            continue;
+        };
         for (store, span, source) in found {
             let align = func.op(store).access().map_or(Align::ONE, |access| access.align);
             let location = func.location(store);
@@ -67,7 +71,8 @@ pub(super) fn replace_all(func: &mut Function, cx: &PassContext<'_>, scev: &mut 
 fn find(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) -> Option<(Expr, Stores)> {
     let (ctx, loops) = (cx.ctx, scev.loops().clone());
     let insts = || loops.blocks(this).iter().flat_map(|&block| func.body(block));
-    let is_promising = |value| loops.is_invariant(func, this, value) || matches!(func.definition(value), Some((Op::Load(_), _)));
+    let is_promising =
+        |value| loops.is_invariant(func, this, value) || matches!(func.definition(value), Some((Op::Load(_), _)));
     insts().find(|&inst| matches!(func.op(inst), Op::Store(_)) && is_promising(func.operand(inst, 0)))?;
     let (trips, latch) = (scev.trip_count(func, this), loops.latch(func, this)?);
     let count = trips.exact.filter(|_| trips.exit == Some(latch) && trips.greatest >= Some(MIN_TRIPS))?;
@@ -82,11 +87,16 @@ fn find(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) 
             location.extent = Extent::Anywhere;
             location
         });
-        all.accesses().iter().filter(move |other| other.inst != inst).map(move |other| Some(query.mod_ref(other.inst, array?)))
+        all.accesses()
+            .iter()
+            .filter(move |other| other.inst != inst)
+            .map(move |other| Some(query.mod_ref(other.inst, array?)))
     };
     let is_dense = |access: &LoopAccess| {
         let is_ordinary = func.accessed_address(access.inst).is_some_and(|at| func.type_of(ctx, at) == Type::PTR);
-        access.span.filter(|span| is_ordinary && span.stride.unsigned_abs() == span.size && dom.dominates(func.block_of(access.inst), latch))
+        access.span.filter(|span| {
+            is_ordinary && span.stride.unsigned_abs() == span.size && dom.dominates(func.block_of(access.inst), latch)
+        })
     };
     let examine = |store: &LoopAccess| {
         let (span, value) = (is_dense(store)?, func.operand(store.inst, 0));
@@ -99,7 +109,9 @@ fn find(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) 
             effects_on(load.inst).all(|effect| effect.is_some_and(|effect| !effect.writes())).then_some(())?;
             Source::Array(is_dense(load).filter(|from| from.stride == span.stride)?, func.op(load.inst).access()?.align)
         };
-        effects_on(store.inst).all(|effect| effect.is_some_and(|effect| effect.is_empty())).then_some((store.inst, span, source))
+        effects_on(store.inst)
+            .all(|effect| effect.is_some_and(|effect| effect.is_empty()))
+            .then_some((store.inst, span, source))
     };
     Some((count, all.accesses().iter().filter(|access| access.writes).filter_map(examine).collect()))
 }
@@ -108,7 +120,9 @@ fn find(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) 
 fn repeated_byte(ctx: &Context, value: Value, ty: Type, size: u64) -> Option<Value> {
     let bits = match ctx.constant(value) {
         _ if ty == Type::I8 => return Some(value),
-        Some(Constant::Zero(_)) if ty.address_space().is_none_or(|space| space == 0) => return Some(ctx.int(Type::I8, 0)),
+        Some(Constant::Zero(_)) if ty.address_space().is_none_or(|space| space == 0) => {
+            return Some(ctx.int(Type::I8, 0));
+        }
         Some(Constant::Float(_, bits)) => bits,
         _ => ctx.as_int(value).filter(|_| ty.is_int())?.unsigned(),
     };

@@ -83,12 +83,22 @@ struct Counter {
 impl Counter {
     fn all(func: &Function, loops: &LoopInfo, this: Loop) -> SmallVec<[Self; 4]> {
         let header = loops.header(this);
-        let (&[first, _], Some(preheader)) = (func.preds(header), loops.preheader(func, this)) else { return SmallVec::new() };
+        let (&[first, _], Some(preheader)) = (func.preds(header), loops.preheader(func, this)) else {
+            return SmallVec::new();
+        };
         let entry = usize::from(first != preheader);
         let counter = |phi: Inst| {
             let next = func.operand(phi, 1 - entry);
-            let (Op::Binary(BinaryOp::Add | BinaryOp::Sub) | Op::PtrAdd { .. }, &[from, step]) = func.definition(next)? else { return None };
-            (from == phi.into() && loops.is_invariant(func, this, step)).then_some(Self { phi, increment: next.as_inst()?, entry })
+            let (Op::Binary(BinaryOp::Add | BinaryOp::Sub) | Op::PtrAdd { .. }, &[from, step]) =
+                func.definition(next)?
+            else {
+                return None;
+            };
+            (from == phi.into() && loops.is_invariant(func, this, step)).then_some(Self {
+                phi,
+                increment: next.as_inst()?,
+                entry,
+            })
         };
         func.phis(header).filter_map(counter).take(MAX_COUNTERS).collect()
     }
@@ -116,7 +126,8 @@ fn mark_no_wrap(ctx: &Context, func: &mut Function, scev: &Scev<'_>, counter: Co
     for (flag, signed) in [(Flags::NSW, true), (Flags::NUW, false)] {
         // Adding -1 wraps as an unsigned addition just when the count does not.
         let fits_flag = || signed || ctx.as_i64(counter.step(func)) == Some(1);
-        let holds = || counter.is_natural(ctx, func) || fits_flag() && scev.safe_unit_step(func, increment, signed).is_some();
+        let holds =
+            || counter.is_natural(ctx, func) || fits_flag() && scev.safe_unit_step(func, increment, signed).is_some();
         if !func.flags(increment).contains(flag) && holds() {
             func.set_flags(increment, func.flags(increment) | flag);
         }
@@ -132,7 +143,12 @@ fn decide_comparisons(func: &Function, scev: &mut Scev<'_>, this: Loop, decided:
             [true, false] => (predicate.swapped(), right, left),
             _ => continue,
         };
-        let is_arithmetic = |op| matches!(op, Op::Phi | Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl) | Op::Cast(_));
+        let is_arithmetic = |op| {
+            matches!(
+                op,
+                Op::Phi | Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl) | Op::Cast(_)
+            )
+        };
         if func.definition(moving).is_some_and(|definition| is_arithmetic(definition.0)) {
             decided.extend(scev.decide(func, this, predicate, moving, fixed).map(|truth| (inst, truth)));
         }

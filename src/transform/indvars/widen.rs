@@ -18,14 +18,20 @@ const MAX_USES: u32 = 100;
 
 pub(super) fn widen(func: &mut Function, cx: &PassContext<'_>, loops: &LoopInfo, this: Loop, counter: Counter) -> bool {
     let (ctx, wide) = (cx.ctx, cx.ctx.index_type(Type::PTR));
-    let is_narrow = func.ty(counter.phi).int_width().zip(wide.int_width()).is_some_and(|(from, to)| {
-        (8..to).contains(&from) && cx.target.is_legal_int(to) && !cx.target.is_simt()
-    });
+    let is_narrow = func
+        .ty(counter.phi)
+        .int_width()
+        .zip(wide.int_width())
+        .is_some_and(|(from, to)| (8..to).contains(&from) && cx.target.is_legal_int(to) && !cx.target.is_simt());
     let Some(preheader) = loops.preheader(func, this).filter(|_| is_narrow) else { return false };
     let is_natural = counter.is_natural(ctx, func);
-    let widener = [true, false].into_iter().map(|signed| Widener { ctx, loops, this, wide, signed, at: Position::End(preheader) }).find(|widener| {
-        widener.passes(func, counter.increment, 0) && widener.is_extended(func, counter.phi, is_natural, MAX_DEPTH, &mut { MAX_USES })
-    });
+    let widener = [true, false]
+        .into_iter()
+        .map(|signed| Widener { ctx, loops, this, wide, signed, at: Position::End(preheader) })
+        .find(|widener| {
+            widener.passes(func, counter.increment, 0)
+                && widener.is_extended(func, counter.phi, is_natural, MAX_DEPTH, &mut { MAX_USES })
+        });
     widener.inspect(|widener| widener.rewrite(func, counter, is_natural)).is_some()
 }
 
@@ -56,7 +62,8 @@ impl Widener<'_> {
     }
 
     fn is_fixed_beside(&self, func: &Function, inst: Inst, index: usize) -> bool {
-        self.loops.contains(self.this, func.block_of(inst)) && self.loops.is_invariant(func, self.this, func.operand(inst, 1 - index))
+        self.loops.contains(self.this, func.block_of(inst))
+            && self.loops.is_invariant(func, self.this, func.operand(inst, 1 - index))
     }
 
     /// Whether a use extends its value in the way that the twin does. Both ways agree on a natural number.
@@ -78,7 +85,8 @@ impl Widener<'_> {
             *budget = left;
             let leads_on = depth > 0 && self.passes(func, site.user, site.index);
             if self.extends(func, site, is_natural)
-                || leads_on && self.is_extended(func, site.user, self.stays_natural(func, site, is_natural), depth - 1, budget)
+                || leads_on
+                    && self.is_extended(func, site.user, self.stays_natural(func, site, is_natural), depth - 1, budget)
             {
                 return true;
             }
@@ -113,12 +121,15 @@ impl Widener<'_> {
         }
         // Each narrow value becomes a truncation of its twin. Debug records alone never keep one alive.
         let narrow_type = func.ty(counter.phi);
-        let truncations: SmallVec<[Inst; 8]> = twins.iter().map(|&(narrow, twin, _)| {
-            let mut cursor = Cursor::new(func, self.ctx, Position::After(twin));
-            let low = cursor.insert(Op::Cast(CastOp::Trunc), self.flag(), narrow_type, &[twin.into()]);
-            func.replace(narrow, low);
-            low
-        }).collect();
+        let truncations: SmallVec<[Inst; 8]> = twins
+            .iter()
+            .map(|&(narrow, twin, _)| {
+                let mut cursor = Cursor::new(func, self.ctx, Position::After(twin));
+                let low = cursor.insert(Op::Cast(CastOp::Trunc), self.flag(), narrow_type, &[twin.into()]);
+                func.replace(narrow, low);
+                low
+            })
+            .collect();
         for (low, (_, twin, _)) in truncations.into_iter().zip(twins) {
             if !func.is_used(low) {
                 // A debugger reads the variable from the low bits.
@@ -128,7 +139,14 @@ impl Widener<'_> {
     }
 
     /// Makes a user read the twin if it can, and gives the user's own twin if it needs one.
-    fn rewrite_use(&self, func: &mut Function, site: Use, twin: Value, is_natural: bool, increment: Inst) -> Option<(Inst, Inst, bool)> {
+    fn rewrite_use(
+        &self,
+        func: &mut Function,
+        site: Use,
+        twin: Value,
+        is_natural: bool,
+        increment: Inst,
+    ) -> Option<(Inst, Inst, bool)> {
         let Use { user, index } = site;
         let mut operands = [twin; 2];
         match func.view(user) {
@@ -147,7 +165,8 @@ impl Widener<'_> {
                     return None;
                 }
                 operands[1 - index] = self.extend(func, func.operand(user, 1 - index), self.signed);
-                let both = if is_natural && func.op(user) != Op::Binary(BinaryOp::Or) { Flags::NUW } else { Flags::empty() };
+                let both =
+                    if is_natural && func.op(user) != Op::Binary(BinaryOp::Or) { Flags::NUW } else { Flags::empty() };
                 let (op, flags) = (func.op(user), func.flags(user) & (self.flag() | Flags::DISJOINT) | both);
                 let wide = Cursor::before(func, self.ctx, user).insert(op, flags, self.wide, &operands);
                 return Some((user, wide, is_natural));

@@ -47,18 +47,21 @@ impl FunctionPass for Licm {
         if loops_of(func, cx).is_none() {
             return;
         }
-let aliases = cx.get::<AliasAnalysis>(func);
-// With an exit gone, what came after it is sure to run, and may rise too.
-for _ in 0..MAX_ROUNDS {
-let loops = canonicalize(func, cx, Form::PREHEADER, |_, _, _| true);
-let dom = cx.get::<DomTree>(func);
-let mut hoister = Hoister { ctx: cx.ctx, dom: &dom, loops: &loops, aliases: &aliases, hoisted: 0 };
-hoister.hoist_all(func);
-cx.count("instructions hoisted", hoister.hoisted);
-let exits = loops.inner_first().rev().map(|this| unswitch::unswitch(cx.ctx, func, &dom, &loops, this)).sum();
-if exits == 0 { break; }
-cx.count("exits unswitched", exits);
-}
+        let aliases = cx.get::<AliasAnalysis>(func);
+        // With an exit gone, what came after it is sure to run, and may rise too.
+        for _ in 0..MAX_ROUNDS {
+            let loops = canonicalize(func, cx, Form::PREHEADER, |_, _, _| true);
+            let dom = cx.get::<DomTree>(func);
+            let mut hoister = Hoister { ctx: cx.ctx, dom: &dom, loops: &loops, aliases: &aliases, hoisted: 0 };
+            hoister.hoist_all(func);
+            cx.count("instructions hoisted", hoister.hoisted);
+            let exits =
+                loops.inner_first().rev().map(|this| unswitch::unswitch(cx.ctx, func, &dom, &loops, this)).sum();
+            if exits == 0 {
+                break;
+            }
+            cx.count("exits unswitched", exits);
+        }
         promote::promote_all(func, cx, &aliases);
     }
 }
@@ -77,20 +80,24 @@ struct Hoister<'a> {
 }
 
 impl Hoister<'_> {
-fn hoist_all(&mut self, func: &mut Function) {
-let Self { ctx, loops, .. } = *self;
+    fn hoist_all(&mut self, func: &mut Function) {
+        let Self { ctx, loops, .. } = *self;
         // For each loop, the writes of those inside it, and how many levels of them there are.
-let mut inherited = vec![(Vec::new(), 0); loops.len()];
+        let mut inherited = vec![(Vec::new(), 0); loops.len()];
         for this in loops.inner_first() {
             let (mut writes, levels) = std::mem::take(&mut inherited[this.index()]);
             let insts = own_blocks(loops, this).flat_map(|block| func.body(block));
             extend_within_budget(&mut writes, insts.filter(|&inst| func.effects(ctx, inst).memory.writes()));
-            if levels < MAX_LEVELS { self.hoist(func, this, &mut writes); }
+            if levels < MAX_LEVELS {
+                self.hoist(func, this, &mut writes);
+            }
             if let Some(parent) = loops.parent(this) {
-                let around = &mut inherited[parent.index()]; extend_within_budget(&mut around.0, writes.into_iter()); around.1 = around.1.max(levels + 1);
+                let around = &mut inherited[parent.index()];
+                extend_within_budget(&mut around.0, writes.into_iter());
+                around.1 = around.1.max(levels + 1);
             }
         }
-}
+    }
 
     fn hoist(&mut self, func: &mut Function, this: Loop, writes: &mut [Inst]) {
         let Self { ctx, dom, loops, .. } = *self;
@@ -106,7 +113,16 @@ let mut inherited = vec![(Vec::new(), 0); loops.len()];
                 }
                 // Only what can fault, or has promises to lose, needs to know.
                 let is_harmless = func.op(inst).is_pure() && is_safe_to_speculate(ctx, func, inst);
-if !is_harmless && !sure.get_or_insert_with(|| SureToRun::new(ctx, func, dom, loops, this)).contains(func, dom, inst) { if !is_safe_to_speculate(ctx, func, inst) { continue; } func.drop_guarded_promises(ctx, inst); }
+                if !is_harmless
+                    && !sure
+                        .get_or_insert_with(|| SureToRun::new(ctx, func, dom, loops, this))
+                        .contains(func, dom, inst)
+                {
+                    if !is_safe_to_speculate(ctx, func, inst) {
+                        continue;
+                    }
+                    func.drop_guarded_promises(ctx, inst);
+                }
                 func.move_to(inst, Position::End(preheader));
                 func.set_location(inst, func.location(inst).map(|location| ctx.without_line(location)));
                 self.hoisted += 1;

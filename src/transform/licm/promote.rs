@@ -10,7 +10,9 @@ use crate::analysis::address::{base_and_offset, is_dereferenceable, known_alignm
 use crate::analysis::alias::{AliasAnalysis, Location};
 use crate::analysis::loop_access::{SureToRun, accessed_type};
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::ir::{Align, Block, Context, Cursor, DomTree, Function, Inst, InstView, MdKind, MdSet, Op, Position, Type, Value};
+use crate::ir::{
+    Align, Block, Context, Cursor, DomTree, Function, Inst, InstView, MdKind, MdSet, Op, Position, Type, Value,
+};
 use crate::pass::PassContext;
 use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::loops::{Form, canonicalize};
@@ -55,7 +57,7 @@ pub(super) fn promote_all(func: &mut Function, cx: &PassContext<'_>, aliases: &A
         let can_sink = !exits.is_empty() && exits.iter().all(takes_store);
         for promotion in find(ctx, func, &dom, &loops, aliases, this) {
             let known = stored_before(ctx, func, aliases, preheader, &promotion);
-promote(ctx, func, &promotion, preheader, known, (can_sink && promotion.sinks_stores).then_some(&exits));
+            promote(ctx, func, &promotion, preheader, known, (can_sink && promotion.sinks_stores).then_some(&exits));
             cx.count("locations promoted", 1);
         }
     }
@@ -65,14 +67,22 @@ fn is_store(func: &Function, inst: Inst) -> bool {
     matches!(func.op(inst), Op::Store(_))
 }
 
-fn find(ctx: &Context, func: &Function, dom: &DomTree, loops: &LoopInfo, aliases: &AliasAnalysis, this: Loop) -> Vec<Promotion> {
+fn find(
+    ctx: &Context,
+    func: &Function,
+    dom: &DomTree,
+    loops: &LoopInfo,
+    aliases: &AliasAnalysis,
+    this: Loop,
+) -> Vec<Promotion> {
     let blocks = Some(loops.blocks(this)).filter(|blocks| blocks.len() <= MAX_BLOCKS).unwrap_or_default();
     let insts = blocks.iter().flat_map(|&block| func.body(block)).filter(|&inst| func.op(inst).may_touch_memory());
     let all: SmallVec<[Inst; 32]> = insts.take(MAX_ACCESSES + 1).collect();
     // The place and type of a plain access to an invariant address.
     let key = |inst| {
         let (Op::Load(access) | Op::Store(access)) = func.op(inst) else { return None };
-        let address = func.accessed_address(inst).filter(|&at| access.is_plain() && loops.is_invariant(func, this, at))?;
+        let address =
+            func.accessed_address(inst).filter(|&at| access.is_plain() && loops.is_invariant(func, this, at))?;
         Some((base_and_offset(ctx, func, address), accessed_type(ctx, func, inst))).filter(|key| !key.1.is_aggregate())
     };
     if all.len() > MAX_ACCESSES || !all.iter().any(|&inst| is_store(func, inst) && key(inst).is_some()) {
@@ -88,10 +98,12 @@ fn find(ctx: &Context, func: &Function, dom: &DomTree, loops: &LoopInfo, aliases
     let varies = |inst| loops.contains(this, func.block_of(inst));
     let query = aliases.across_iterations(ctx, func, &varies);
     let sure = SureToRun::new(ctx, func, dom, loops, this);
-    let may_throw = all.iter().any(|&inst| !matches!(func.op(inst), Op::Invoke(_)) && func.effects(ctx, inst).may_unwind);
+    let may_throw =
+        all.iter().any(|&inst| !matches!(func.op(inst), Op::Invoke(_)) && func.effects(ctx, inst).may_unwind);
     let examine = |key: ((Value, i64), Type)| {
         let keys = &keys;
-        let members = |wanted| all.iter().zip(keys).filter(move |entry| (*entry.1 == Some(key)) == wanted).map(|entry| *entry.0);
+        let members =
+            |wanted| all.iter().zip(keys).filter(move |entry| (*entry.1 == Some(key)) == wanted).map(|entry| *entry.0);
         let accesses: SmallVec<[Inst; 4]> = members(true).collect();
         let mut location = Location::of(ctx, func, accesses[0])?;
         location.tags = shared_tags(ctx, func, &accesses);
@@ -105,10 +117,10 @@ fn find(ctx: &Context, func: &Function, dom: &DomTree, loops: &LoopInfo, aliases
             let align = known_alignment(ctx, func, location.pointer).min(ctx.align_of(key.1));
             is_dereferenceable(ctx, func, location.pointer, location.extent.bytes()?, align).then_some(align)
         })?;
-        let precedes_exits = |store| loops.exit_edges(func, this).all(|edge| {
-            dom.dominates(func.block_of(store), edge.from)
-        });
-        let always_stores = || accesses.iter().any(|inst| is_store(func, *inst) && (is_sure(inst) || precedes_exits(*inst)));
+        let precedes_exits =
+            |store| loops.exit_edges(func, this).all(|edge| dom.dominates(func.block_of(store), edge.from));
+        let always_stores =
+            || accesses.iter().any(|inst| is_store(func, *inst) && (is_sure(inst) || precedes_exits(*inst)));
         let sinks_stores = !is_read && (query.is_private(location) || !may_throw && always_stores());
         let has_loads = accesses.iter().any(|&inst| !is_store(func, inst));
         (sinks_stores || has_loads).then_some(Promotion { accesses, ty: key.1, align, sinks_stores })
@@ -123,7 +135,13 @@ fn shared_tags(ctx: &Context, func: &Function, accesses: &[Inst]) -> MdSet {
 
 /// The value that a store shortly before the loop put in the location. Knowing it now, rather than after the next
 /// simplification, gives a counter that lived in memory its trip count in time for unrolling.
-fn stored_before(ctx: &Context, func: &Function, aliases: &AliasAnalysis, preheader: Block, promotion: &Promotion) -> Option<Value> {
+fn stored_before(
+    ctx: &Context,
+    func: &Function,
+    aliases: &AliasAnalysis,
+    preheader: Block,
+    promotion: &Promotion,
+) -> Option<Value> {
     let Location { pointer, extent, .. } = Location::of(ctx, func, promotion.accesses[0])?;
     let (location, query) = (Location::new(pointer, extent.bytes()?), aliases.query(ctx, func));
     let blocks = std::iter::successors(Some(preheader), |&block| func.single_pred(block));
@@ -135,11 +153,22 @@ fn stored_before(ctx: &Context, func: &Function, aliases: &AliasAnalysis, prehea
 }
 
 /// Replaces the loads, and with `exits` also moves the stores there.
-fn promote(ctx: &Context, func: &mut Function, promotion: &Promotion, preheader: Block, known: Option<Value>, exits: Option<&Vec<Block>>) {
+fn promote(
+    ctx: &Context,
+    func: &mut Function,
+    promotion: &Promotion,
+    preheader: Block,
+    known: Option<Value>,
+    exits: Option<&Vec<Block>>,
+) {
     let &Promotion { ref accesses, ty, align, .. } = promotion;
     let Some(address) = func.accessed_address(accesses[0]) else { return };
     let type_tag = ctx.attachment(shared_tags(ctx, func, accesses), MdKind::Tbaa);
-    let first = known.unwrap_or_else(|| { let load = Cursor::new(func, ctx, Position::End(preheader)).load(ty, address, align); func.set_attachment(ctx, load, MdKind::Tbaa, type_tag); load.into() });
+    let first = known.unwrap_or_else(|| {
+        let load = Cursor::new(func, ctx, Position::End(preheader)).load(ty, address, align);
+        func.set_attachment(ctx, load, MdKind::Tbaa, type_tag);
+        load.into()
+    });
 
     // A stored value may be one of the loads, so no load goes until the variable is known everywhere.
     let mut variable = SsaRepair::new(ty);

@@ -24,18 +24,27 @@ pub(super) fn unswitch(ctx: &Context, func: &mut Function, dom: &DomTree, loops:
         let (next, exit) = match func.view(branch) {
             InstView::Jump(next) => (next, None),
             InstView::Branch { condition, if_true, if_false } if loops.is_invariant(func, this, condition) => {
-                if loops.contains(this, if_true) { (if_true, Some((1, if_false))) } else { (if_false, Some((0, if_true))) }
+                if loops.contains(this, if_true) {
+                    (if_true, Some((1, if_false)))
+                } else {
+                    (if_false, Some((0, if_true)))
+                }
             }
             _ => break,
         };
-        let is_quiet = || func.body(block).all(|inst| !func.effects(ctx, inst).is_observable() && !matches!(func.op(inst), Op::Alloca { .. }));
+        let is_quiet = || {
+            func.body(block)
+                .all(|inst| !func.effects(ctx, inst).is_observable() && !matches!(func.op(inst), Op::Alloca { .. }))
+        };
         if func.single_pred(next).is_none() || exit.is_some_and(|exit| loops.contains(this, exit.1)) || !is_quiet() {
             break;
         }
         if let Some((index, exit)) = exit {
             // The path's values will no longer exist at this exit.
-            let survives = |site: Use| loops.contains(this, func.block_of(site.user)) || dom.dominates(next, func.block_of_use(site));
-let values = path.iter().flat_map(|&block| func.insts(block));
+            let survives = |site: Use| {
+                loops.contains(this, func.block_of(site.user)) || dom.dominates(next, func.block_of_use(site))
+            };
+            let values = path.iter().flat_map(|&block| func.insts(block));
             if !values.flat_map(|inst| func.uses(inst)).all(survives) {
                 break;
             }

@@ -23,7 +23,8 @@ mod plan;
 use smallvec::SmallVec;
 
 use self::plan::{Plan, Planner};
-use super::loop_unroll::{LoopUnroll, LoopUnrollOptions}; use super::utils::dead::erase_if_dead;
+use super::loop_unroll::{LoopUnroll, LoopUnrollOptions};
+use super::utils::dead::erase_if_dead;
 use super::utils::loops::{Expander, Form, canonicalize, close_loop, ensure_preheader, loops_of, version_loop};
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::Scev;
@@ -43,9 +44,9 @@ pub struct LoopLoadElimOptions {
     pub checks_per_load: u32,
     /// The instructions of the largest loop that is versioned.
     pub max_versioned_size: u32,
-/// The instructions up to which a loop is then unrolled by its longest chain of phis, so that no value has to move
-/// from one register to the next. With 0, none is.
-pub unroll_size: u32,
+    /// The instructions up to which a loop is then unrolled by its longest chain of phis, so that no value has to move
+    /// from one register to the next. With 0, none is.
+    pub unroll_size: u32,
 }
 
 impl Default for LoopLoadElimOptions {
@@ -63,10 +64,13 @@ pub struct LoopLoadElim {
 impl LoopLoadElim {
     /// The pass with these options.
     pub fn new(options: LoopLoadElimOptions) -> Self {
-        Self { options } }
+        Self { options }
+    }
 
-/// The pass as `-O2` runs it, which also unrolls small loops by their chains of phis.
-pub fn with_unrolling() -> Self { Self::new(LoopLoadElimOptions { unroll_size: 64, ..Default::default() }) }
+    /// The pass as `-O2` runs it, which also unrolls small loops by their chains of phis.
+    pub fn with_unrolling() -> Self {
+        Self::new(LoopLoadElimOptions { unroll_size: 64, ..Default::default() })
+    }
 }
 
 impl FunctionPass for LoopLoadElim {
@@ -84,10 +88,12 @@ impl FunctionPass for LoopLoadElim {
         });
         let mut scev = Scev::new(func, cx);
         let candidates = loops.inner_first().rev().filter(|&this| may_reload(func, &loops, this));
-        let plans: Vec<Plan> = candidates.filter_map(|this| Planner::plan(func, cx, &mut scev, &self.options, this)).collect();
+        let plans: Vec<Plan> =
+            candidates.filter_map(|this| Planner::plan(func, cx, &mut scev, &self.options, this)).collect();
 
         // One loop's start may be another's result, so all expressions become instructions before any value goes.
-        let prepared: Vec<Prepared> = plans.into_iter().filter_map(|plan| prepare(cx.ctx, func, &mut scev, plan)).collect();
+        let prepared: Vec<Prepared> =
+            plans.into_iter().filter_map(|plan| prepare(cx.ctx, func, &mut scev, plan)).collect();
         let versioned = || prepared.iter().filter(|entry| entry.is_apart.is_some());
         if versioned().next().is_some() {
             let (dom, current) = (cx.get::<DomTree>(func), cx.get::<LoopInfo>(func));
@@ -102,18 +108,22 @@ impl FunctionPass for LoopLoadElim {
                 cx.count("loops versioned", 1);
                 cx.count("overlap checks", entry.plan.checks.len());
             }
-            carry(func, cx, &loops, entry); }
-let has_several_phis = |entry: &Prepared| entry.starts.len() > 1;
-if self.options.unroll_size > 0 && prepared.iter().any(has_several_phis) {
-let options = LoopUnrollOptions { full_size: Some(0), rotation_size: self.options.unroll_size, ..Default::default() };
-LoopUnroll::new(options).run(func, cx); }
+            carry(func, cx, &loops, entry);
+        }
+        let has_several_phis = |entry: &Prepared| entry.starts.len() > 1;
+        if self.options.unroll_size > 0 && prepared.iter().any(has_several_phis) {
+            let options =
+                LoopUnrollOptions { full_size: Some(0), rotation_size: self.options.unroll_size, ..Default::default() };
+            LoopUnroll::new(options).run(func, cx);
+        }
     }
 }
 
 /// Whether an innermost loop has a load from a moving address, and another such access.
 fn may_reload(func: &Function, loops: &LoopInfo, this: Loop) -> bool {
     let insts = loops.blocks(this).iter().flat_map(|&block| func.body(block));
-    let moving = insts.filter(|&inst| func.accessed_address(inst).is_some_and(|at| !loops.is_invariant(func, this, at)));
+    let moving =
+        insts.filter(|&inst| func.accessed_address(inst).is_some_and(|at| !loops.is_invariant(func, this, at)));
     let mut has_load = false;
     loops.is_innermost(this)
         && moving.enumerate().any(|(earlier, inst)| {
@@ -163,7 +173,8 @@ fn carry(func: &mut Function, cx: &PassContext<'_>, loops: &LoopInfo, Prepared {
         carried.push(if is_store { func.operand(chain.source, 0) } else { chain.source.into() });
         for (newer, &start) in starts.by_ref().take(chain.starts.len()).enumerate() {
             let phi = func.add_phi(header, chain.ty);
-            let incoming = if back_edge_is_first { [carried[newer], start.into()] } else { [start.into(), carried[newer]] };
+            let incoming =
+                if back_edge_is_first { [carried[newer], start.into()] } else { [start.into(), carried[newer]] };
             func.set_operands(phi, &incoming);
             func.set_value_name(phi.into(), "carried");
             func.set_value_name(start.into(), "start");
@@ -185,9 +196,12 @@ fn carry(func: &mut Function, cx: &PassContext<'_>, loops: &LoopInfo, Prepared {
     }
     // A source may be among the loads, so none goes until every phi has its operands.
     let addresses: SmallVec<[Value; 8]> = replacements.iter().map(|entry| func.operand(entry.0, 0)).collect();
-for (load, value) in replacements { let ty = func.ty(load);
+    for (load, value) in replacements {
+        let ty = func.ty(load);
         let value = Cursor::before(func, ctx, load).cast(CastOp::Bitcast, value, ty);
         func.replace(load, value);
-        }
-for address in addresses { erase_if_dead(ctx, func, address); }
+    }
+    for address in addresses {
+        erase_if_dead(ctx, func, address);
+    }
 }

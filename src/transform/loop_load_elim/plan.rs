@@ -62,12 +62,20 @@ pub(super) struct Planner<'a, 'c> {
 }
 
 impl<'c> Planner<'_, 'c> {
-    pub fn plan(func: &Function, cx: &PassContext<'c>, scev: &mut Scev<'c>, options: &LoopLoadElimOptions, this: Loop) -> Option<Plan> {
+    pub fn plan(
+        func: &Function,
+        cx: &PassContext<'c>,
+        scev: &mut Scev<'c>,
+        options: &LoopLoadElimOptions,
+        this: Loop,
+    ) -> Option<Plan> {
         let (dom, loops, aliases) = (cx.get::<DomTree>(func), scev.loops().clone(), cx.get::<AliasAnalysis>(func));
         let header = loops.header(this);
         let latch = loops.latch(func, this).filter(|_| func.preds(header).len() == 2)?;
         let Some(all) = LoopAccesses::new(cx.ctx, func, &dom, scev, this) else {
-            cx.missed(func, func.terminator(latch), || "the loop has too many accesses, or an irreducible cycle".into());
+            cx.missed(func, func.terminator(latch), || {
+                "the loop has too many accesses, or an irreducible cycle".into()
+            });
             return None;
         };
         let varies = |inst| loops.contains(this, func.block_of(inst));
@@ -124,14 +132,17 @@ impl<'c> Planner<'_, 'c> {
     }
 
     fn pass_over(&self, load: usize, reason: &str) {
-        self.cx.missed(self.func, self.access(load).inst, || format!("load of an earlier iteration's value kept: {reason}"));
+        self.cx.missed(self.func, self.access(load).inst, || {
+            format!("load of an earlier iteration's value kept: {reason}")
+        });
     }
 
     /// The last access to the same bytes in an earlier iteration, and how many iterations ago that was. One that runs
     /// in every iteration comes before any that does not.
     fn find_source(&self, load: usize, span: Span) -> Option<(usize, u64)> {
         let earlier = self.all.accesses().iter().enumerate().filter_map(|(source, access)| {
-            let other = access.span.filter(|other| other.size == span.size && (access.writes || self.options.reuse_loads))?;
+            let other =
+                access.span.filter(|other| other.size == span.size && (access.writes || self.options.reuse_loads))?;
             let gap = span.gap_to(self.scev, other).filter(|gap| gap.checked_rem(span.stride) == Some(0))?;
             Some((source, u64::try_from(gap / span.stride).ok().filter(|&distance| distance > 0 && source != load)?))
         });
@@ -161,7 +172,9 @@ impl<'c> Planner<'_, 'c> {
                 _ if nearest > farthest => {}
                 Overlap::Never => {}
                 Overlap::At(distances) if *distances.end() < nearest || *distances.start() > farthest => {}
-                Overlap::Unknown => doubts.push(access.span.ok_or("a call or a store with no constant stride may overwrite it")?),
+                Overlap::Unknown => {
+                    doubts.push(access.span.ok_or("a call or a store with no constant stride may overwrite it")?)
+                }
                 _ => return Err("another store overwrites it on the way"),
             }
         }
@@ -182,7 +195,9 @@ impl<'c> Planner<'_, 'c> {
         let (mut below, mut above, mut align) = (false, false, Align::ONE);
         for access in self.all.accesses().iter().filter(|access| sure.contains(func, self.dom, access.inst)) {
             let gap = access.span.and_then(|span| Some((self.scev.distance(span.start, address)?, span.size)));
-            let (Some((gap, other_size)), Op::Load(how) | Op::Store(how)) = (gap, func.op(access.inst)) else { continue };
+            let (Some((gap, other_size)), Op::Load(how) | Op::Store(how)) = (gap, func.op(access.inst)) else {
+                continue;
+            };
             below |= gap <= 0;
             above |= gap.saturating_add(other_size as i64) >= size as i64;
             align = align.max(how.align.at_offset(gap.unsigned_abs()));
@@ -192,7 +207,8 @@ impl<'c> Planner<'_, 'c> {
             return Some(align.min(claimed));
         }
         let offset = u64::try_from(self.scev.as_constant(offset)?).ok()?;
-        (offset + size <= dereferenceable_bytes(ctx, func, base)).then(|| known_alignment(ctx, func, base).at_offset(offset).min(claimed))
+        (offset + size <= dereferenceable_bytes(ctx, func, base))
+            .then(|| known_alignment(ctx, func, base).at_offset(offset).min(claimed))
     }
 
     /// Drops the candidates whose phis would be spilled. A store that feeds the very next iteration always stays,
@@ -243,7 +259,8 @@ impl<'c> Planner<'_, 'c> {
         }
         duplicable_size(ctx, func, self.loops, self.this, self.options.max_versioned_size as usize)
             .ok_or("it needs a second version of a loop that is too large or cannot be copied")?;
-        let check = |(writes, loads, window)| OverlapCheck::within(ctx, func, self.scev, self.this, writes, loads, window);
+        let check =
+            |(writes, loads, window)| OverlapCheck::within(ctx, func, self.scev, self.this, writes, loads, window);
         pairs.into_iter().map(check).collect::<Option<_>>().ok_or("a store may overwrite it, and no check can tell")
     }
 }

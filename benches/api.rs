@@ -74,6 +74,8 @@ impl Analysis for AliasQueries {
     }
 }
 
+type Analyse = fn(&Module);
+
 fn analyse<A: Analysis>(module: &Module) {
     let analyses = Analyses::new(&module.ctx, &X86_64);
     module.bodies.iter().for_each(|func| _ = black_box(analyses.get::<A>(func)));
@@ -93,7 +95,7 @@ fn measure(criterion: &mut Criterion, size: &str, functions: i128, module: &Modu
     group.bench_function("load", |b| b.iter(|| binary::load(&stored).unwrap()));
 
     let prepared = optimised(module, &X86_64, &pipeline::parse("sroa,simplify,simplify-cfg").unwrap());
-    let analyses: [(&str, fn(&Module)); 9] = [
+    let analyses: [(&str, Analyse); 9] = [
         ("dominators", analyse::<dominators::DomTree>),
         ("post-dominators", analyse::<dominators::PostDomTree>),
         ("loops", analyse::<loops::LoopInfo>),

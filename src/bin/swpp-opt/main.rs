@@ -19,9 +19,6 @@ use swpp_midend::{binary, dot, pipeline, text};
 use args::{Args, Emit};
 use failure::Failure;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     run(&Args::parse()).unwrap_or_else(Failure::report)
 }

@@ -129,6 +129,10 @@ impl Memory {
         let verb = if access.writes() { "write" } else { "read" };
         let object = &self.objects[number];
         let is_input = matches!(object.origin, Origin::Input(_));
+        // Where null is readable, any function may read it: that is what a guarded load does when its guard fails.
+        if object.origin == Origin::Low && range.start == 0 && !access.writes() {
+            return Ok(());
+        }
         for fence in self.fences.iter().rev().take(FENCE_BUDGET) {
             let mut allowed = fence.effects.get(MemoryKind::Other);
             if fence.arguments.contains(&number) {

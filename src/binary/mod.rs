@@ -33,7 +33,7 @@ pub const VERSION: u32 = 1;
 const MAGIC: [u8; 8] = *b"\x89SWPP\x1a\r\n";
 
 /// Why bytes could not be loaded as a module.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LoadError {
     /// They do not start with the magic number.
@@ -52,6 +52,8 @@ pub enum LoadError {
     #[error("this stored module is not valid: {0}")]
     Invalid(String),
 }
+
+crate::ir::debug_as_display!(LoadError);
 
 /// Whether `bytes` start as a stored module does, rather than as text.
 pub fn is_binary(bytes: &[u8]) -> bool {

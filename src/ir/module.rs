@@ -71,7 +71,8 @@ pub struct Module {
 }
 
 impl Module {
-    /// An empty module with the default data layout.
+    /// An empty module for no machine, with LLVM's default layout, in which `i64` is aligned to 4 bytes. To share memory
+    /// with other code, use [`Self::for_host`] or [`Self::for_triple`].
     pub fn new() -> Self {
         Self::default()
     }

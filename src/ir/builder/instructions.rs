@@ -19,13 +19,25 @@ macro_rules! binary_methods {
 }
 
 impl FunctionBuilder<'_> {
-    /// An integer constant, cut to the width of `ty`. The [context](Self::ctx) makes all other constants.
+    /// An integer constant, cut to the width of `ty`. The [context](Self::ctx) makes constants of every kind.
     #[track_caller]
     pub fn int(&mut self, ty: Type, number: i128) -> Value {
         match self.ctx().scalar_type(ty).is_int() {
             true => self.ctx().int(ty, number),
             false => self.mistake(format!("the integer {number} cannot have type {}", self.ctx().type_name(ty)), ty),
         }
+    }
+
+    /// A `float` or `double` constant, rounded to `ty`; in every lane if `ty` is a vector.
+    #[track_caller]
+    pub fn float(&mut self, ty: Type, number: f64) -> Value {
+        let ctx = self.ctx();
+        let lane = match ctx.scalar_type(ty) {
+            Type::F32 => ctx.f32(number as f32),
+            Type::F64 => ctx.f64(number),
+            _ => return self.mistake(format!("`float` makes a float or a double, not {}", ctx.type_name(ty)), ty),
+        };
+        if ty.is_vector() { ctx.splat(ty, lane) } else { lane }
     }
 
     binary_methods! {
@@ -35,6 +47,36 @@ impl FunctionBuilder<'_> {
         sub = Sub,
         /// The wrapping product of two integers.
         mul = Mul,
+        /// The signed quotient, rounded towards zero. Dividing by zero, or the least integer by -1, is undefined.
+        sdiv = SDiv,
+        /// The unsigned quotient. Dividing by zero is undefined.
+        udiv = UDiv,
+        /// The remainder of [`Self::sdiv`], which has the sign of `left`. It is undefined where that is.
+        srem = SRem,
+        /// The unsigned remainder. Dividing by zero is undefined.
+        urem = URem,
+        /// The bits that both integers have.
+        and = And,
+        /// The bits that either integer has.
+        or = Or,
+        /// The bits in which two integers differ.
+        xor = Xor,
+        /// `left` shifted left. A shift by its width or more is poison.
+        shl = Shl,
+        /// `left` shifted right, with zeros coming in. A shift by its width or more is poison.
+        lshr = LShr,
+        /// `left` shifted right, with its sign coming in. A shift by its width or more is poison.
+        ashr = AShr,
+        /// The sum of two floats.
+        fadd = FAdd,
+        /// The difference of two floats.
+        fsub = FSub,
+        /// The product of two floats.
+        fmul = FMul,
+        /// The quotient of two floats.
+        fdiv = FDiv,
+        /// The remainder of two floats, as C's `fmod` gives it.
+        frem = FRem,
     }
 
     /// Any operation on two integers or two floats.

@@ -73,12 +73,7 @@ impl fmt::Display for BuildError {
     }
 }
 
-/// As [`Display`](fmt::Display), since that is what `unwrap` and `main` should show.
-impl fmt::Debug for BuildError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
+super::debug_as_display!(BuildError);
 
 impl std::error::Error for BuildError {}
 

@@ -50,13 +50,15 @@ impl fmt::Display for Finding {
 }
 
 /// All that the verifier found. It displays as one line for each finding.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{}", .findings.iter().map(Finding::to_string).collect::<Vec<_>>().join("\n"))]
 #[non_exhaustive]
 pub struct VerifyErrors {
     /// At least one finding, symbol by symbol.
     pub findings: Vec<Finding>,
 }
+
+crate::ir::debug_as_display!(VerifyErrors);
 
 impl VerifyErrors {
     fn unless_empty(findings: Vec<Finding>) -> Result<(), Self> {

@@ -13,7 +13,7 @@ mod numbering;
 mod symbols;
 mod typed_pointers;
 
-use std::io;
+use std::{fmt, io};
 
 pub use names::Names;
 
@@ -33,6 +33,13 @@ pub fn print(module: &Module) -> String {
     let mut out = Vec::new();
     write(module, &mut out).expect("writing to memory cannot fail");
     into_text(out)
+}
+
+/// As [`print()`].
+impl fmt::Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&print(self))
+    }
 }
 
 /// Writes what [`print()`] gives, in large pieces, so `out` needs no buffer.

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 /// Why a text could not be read as a module, and where.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: {message}")]
 #[non_exhaustive]
 pub struct ParseError {
@@ -19,6 +19,8 @@ pub struct ParseError {
     /// The line on which `span` starts, without its line ending.
     pub source_line: String,
 }
+
+crate::ir::debug_as_display!(ParseError);
 
 /// An error on its way out. Boxed, so that results of small values stay in registers.
 #[derive(Debug)]

@@ -77,10 +77,9 @@ impl<'a> ModuleReader<'a> {
             }
             text.expect_entity_end()?;
         }
-        if layout.is_empty() {
-            layout = upgrade::implied_layout(&self.module.ctx.triple);
-        }
-        let layout = DataLayout::parse(&layout);
+        // Field offsets are worked out while reading, so they must agree with what LLVM's tools will assume.
+        let implied = layout.is_empty().then(|| DataLayout::for_triple(&self.module.ctx.triple)).flatten();
+        let layout = implied.map_or_else(|| DataLayout::parse(&layout), Ok);
         self.module.ctx.set_layout(layout.map_err(|error| layout_text.error(error.to_string()))?);
         Ok(())
     }

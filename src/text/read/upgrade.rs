@@ -96,40 +96,6 @@ pub(super) fn attachment(ctx: &Context, (name, node): (MdName, Md)) -> (MdName, 
     (name, ctx.add_md(MdNode::tuple([ty, ty, MdOperand::Value(ctx.int(Type::I64, 0))].into_iter().chain(is_constant))))
 }
 
-/// The layout that LLVM's tools assume for a text that gives only a triple; empty for the default.
-///
-/// Field offsets are worked out while reading, so they must agree with it.
-pub(super) fn implied_layout(triple: &str) -> String {
-    let is = |architectures: &[&str]| architectures.contains(&triple.split('-').next().unwrap_or_default());
-    let system = |names: &[&str]| names.iter().any(|name| triple.contains(name));
-    let (apple, windows) = (system(&["apple", "darwin"]), system(&["windows", "win32", "mingw", "cygwin", "uefi"]));
-    let pointers = "p270:32:32-p271:32:32-p272:64:64";
-    if is(&["x86_64", "amd64"]) && !triple.ends_with("x32") {
-        let mangling = if apple {
-            'o'
-        } else if windows {
-            'w'
-        } else {
-            'e'
-        };
-        format!("e-m:{mangling}-{pointers}-i64:64-i128:128-f80:128-n8:16:32:64-S128")
-    } else if is(&["aarch64", "arm64"]) && !windows && !triple.ends_with("ilp32") {
-        let (mangling, small) = if apple { ('o', "") } else { ('e', "-i8:8:32-i16:16:32") };
-        format!("e-m:{mangling}-{pointers}{small}-i64:64-i128:128-n32:64-S128-Fn32")
-    } else if is(&["riscv64"]) && !apple {
-        "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128".to_owned()
-    } else if is(&["amdgcn"]) {
-        let pointers = "p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32";
-        let buffers = "p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32";
-        let vectors = "v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048";
-        format!("e-m:e-{pointers}-{buffers}-i64:64-{vectors}-n32:64-S32-A5-G1-ni:7:8:9")
-    } else if is(&["nvptx64"]) {
-        "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64".to_owned()
-    } else {
-        String::new()
-    }
-}
-
 /// Whether LLVM 22 has this operation only as an instruction.
 pub(super) fn is_dropped_expression(op: Op) -> bool {
     use CastOp::*;

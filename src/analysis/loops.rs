@@ -10,7 +10,8 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 
 use super::{Analyses, Analysis, Dependence};
-use crate::ir::{Attr, Block, Context, DomTree, Edge, Function, MdKind, MdNode, MdOperand, Op, Value};
+use crate::ir::{Attr, Block, Context, DomTree, Edge, Function, Inst, MdKind, MdNode, MdOperand, Op, Value};
+use crate::text::Names;
 
 /// A loop of one [`LoopInfo`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -170,6 +171,11 @@ impl LoopInfo {
         &self.order[start as usize..end as usize]
     }
 
+    /// The instructions of [those blocks](Self::blocks), without the phis.
+    pub fn insts<'a>(&'a self, func: &'a Function, this: Loop) -> impl Iterator<Item = Inst> + 'a {
+        self.blocks(this).iter().flat_map(|&block| func.body(block))
+    }
+
     /// Whether a block is in a loop or in one of its inner loops.
     #[inline]
     pub fn contains(&self, this: Loop, block: Block) -> bool {
@@ -260,7 +266,7 @@ impl Analysis for LoopInfo {
     }
 
     fn describe(&self, func: &Function, analyses: &Analyses<'_>) -> String {
-        let names = crate::text::Names::new(analyses.ctx, func);
+        let names = Names::new(analyses.ctx, func);
         let list = |blocks: &[Block]| match blocks {
             [] => "none".to_owned(),
             _ => blocks.iter().map(|&block| names.block(block)).collect::<Vec<_>>().join(" "),

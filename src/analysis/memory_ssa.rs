@@ -21,6 +21,7 @@ use super::alias::{AliasAnalysis, Location, Query, describe_access};
 use super::dominators::{DomTree, Frontiers};
 use super::{Analyses, Analysis, Dependence, Scratch};
 use crate::ir::{Block, Context, Function, Inst, Intrinsic, Op};
+use crate::text::Names;
 
 /// The writes and blocks that one walk may visit.
 const WALK_BUDGET: usize = 128;
@@ -331,17 +332,16 @@ impl Analysis for MemorySsa {
     /// Lists the phis, writes and reads of each block, with versions numbered in the order of the text.
     fn describe(&self, func: &Function, analyses: &Analyses<'_>) -> String {
         let (ctx, alias) = (analyses.ctx, analyses.get::<AliasAnalysis>(func));
-        let blocks = || func.blocks().enumerate().filter(|entry| self.dom.is_reachable(entry.1));
-        let versions = blocks().flat_map(|(_, block)| {
+        let blocks = || func.blocks().filter(|&block| self.dom.is_reachable(block));
+        let versions = blocks().flat_map(|block| {
             let defs = self.defs(block).iter().map(|&def| MemoryAccess::Def(def));
             self.has_phi(block).then_some(MemoryAccess::Phi(block)).into_iter().chain(defs)
         });
         let numbers: FxHashMap<_, _> = versions.zip(1..).collect();
         let name = |access| numbers.get(&access).map_or("entry".to_owned(), |number: &u32| number.to_string());
-        let mut text = String::new();
-        for (index, block) in blocks() {
-            let label = func.block_name(block);
-            let _ = if label.is_empty() { writeln!(text, "block {index}:") } else { writeln!(text, "{label}:") };
+        let (names, mut text) = (Names::new(ctx, func), String::new());
+        for block in blocks() {
+            let _ = writeln!(text, "{}:", names.block(block).trim_start_matches('%'));
             if self.has_phi(block) {
                 let preds = func.preds(block).iter().filter(|&&pred| self.dom.is_reachable(pred));
                 let mut operands: Vec<_> = preds.map(|&pred| name(self.at_end(pred))).collect();
@@ -353,7 +353,7 @@ impl Analysis for MemorySsa {
                 if !is_def && !func.effects(ctx, inst).memory.reads() {
                     continue;
                 }
-                let (before, what) = (name(self.defining_access(func, inst)), describe_access(ctx, func, inst));
+                let (before, what) = (name(self.defining_access(func, inst)), describe_access(ctx, func, &names, inst));
                 let _ = match is_def {
                     true => writeln!(text, "  {} = def({before}): {what}", name(MemoryAccess::Def(inst))),
                     false => writeln!(

@@ -57,7 +57,7 @@ fn index_width(ctx: &Context, func: &Function, pointer: Value) -> Option<u32> {
 
 /// The low `width` bits of `number`, read as signed.
 #[inline]
-fn wrap(number: i64, width: u32) -> i64 {
+pub(super) fn wrap(number: i64, width: u32) -> i64 {
     number << (64 - width) >> (64 - width)
 }
 

@@ -27,6 +27,7 @@ pub use query::Query;
 
 use super::{Analyses, Analysis};
 use crate::ir::{Context, Function, Inst, Intrinsic, Md, ModRef, Value};
+use crate::text::Names;
 
 /// The key of a string attribute by which a module pass says that a global variable's address is never stored, passed,
 /// returned or converted. No argument and no loaded pointer then leads to it, though calls may access it by name.
@@ -142,10 +143,10 @@ impl Analysis for AliasAnalysis {
     /// Numbers the instructions that touch memory, and gives each one's relation to the accesses shortly before it.
     fn describe(&self, func: &Function, analyses: &Analyses<'_>) -> String {
         let (ctx, mut text) = (analyses.ctx, String::new());
-        let query = self.query(ctx, func);
+        let (query, names) = (self.query(ctx, func), Names::new(ctx, func));
         let accesses: Vec<Inst> = func.all_insts().filter(|&inst| !func.effects(ctx, inst).memory.is_empty()).collect();
         for (index, &inst) in accesses.iter().enumerate() {
-            let _ = write!(text, "{index}: {}", describe_access(ctx, func, inst));
+            let _ = write!(text, "{index}: {}", describe_access(ctx, func, &names, inst));
             for (earlier, &other) in
                 accesses[..index].iter().enumerate().skip(index.saturating_sub(DESCRIBED_NEIGHBOURS))
             {
@@ -162,12 +163,11 @@ impl Analysis for AliasAnalysis {
     }
 }
 
-/// An instruction's opcode, with the name of its address or callee where that has one.
-pub(super) fn describe_access(ctx: &Context, func: &Function, inst: Inst) -> String {
+/// An instruction's opcode, with its address or callee.
+pub(super) fn describe_access(ctx: &Context, func: &Function, names: &Names<'_>, inst: Inst) -> String {
     let opcode = func.op(inst).mnemonic();
     match func.accessed_address(inst).or_else(|| Some(func.call(ctx, inst)?.callee)) {
-        Some(value) if let Some(global) = value.as_global() => format!("{opcode} @{}", ctx.symbol(global).name()),
-        Some(value) if !func.value_name(value).is_empty() => format!("{opcode} %{}", func.value_name(value)),
-        _ => opcode.to_owned(),
+        Some(value) => format!("{opcode} {}", names.value(value)),
+        None => opcode.to_owned(),
     }
 }

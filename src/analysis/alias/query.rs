@@ -70,7 +70,9 @@ impl<'a> Query<'a> {
             }
             (Op::Fence(..), _) if self.is_private(location) => ModRef::empty(),
             _ if !op.may_touch_memory() => ModRef::empty(),
-            _ => func.call(ctx, inst).map_or(ModRef::all(), |call| self.call_mod_ref(inst, &call, location)),
+            _ => func.call(ctx, inst).map_or(ModRef::all(), |call| {
+                self.allocation_mod_ref(inst, &call, location) | self.call_mod_ref(inst, &call, location)
+            }),
         };
         if possible.writes() && self.is_constant_memory(location) { possible - ModRef::WRITE } else { possible }
     }
@@ -221,16 +223,23 @@ impl<'a> Query<'a> {
         })
     }
 
+    /// An allocation gives its bytes their first contents. In a loop it may also read what it gave the last time.
+    fn allocation_mod_ref(&self, inst: Inst, call: &Call<'_>, location: Location) -> ModRef {
+        let is_result = || underlying_object(self.ctx, self.func, location.pointer) == inst.into();
+        if self.func.ty(inst).is_ptr() && call.ret_has(Attr::NoAlias) && is_result() {
+            ModRef::WRITE
+        } else {
+            ModRef::empty()
+        }
+    }
+
     fn call_mod_ref(&self, inst: Inst, call: &Call<'_>, location: Location) -> ModRef {
         let (ctx, func) = (self.ctx, self.func);
         let overall = call.memory().with(MemoryKind::Inaccessible, ModRef::empty()).overall();
-        let object = underlying_object(ctx, func, location.pointer);
-        if object == inst.into() && call.ret_has(Attr::NoAlias) {
-            // An allocation gives its bytes their first contents.
-            return ModRef::WRITE;
-        } else if overall.is_empty() {
+        if overall.is_empty() {
             return overall;
         }
+        let object = underlying_object(ctx, func, location.pointer);
         let origin = Origin::of(ctx, func, object);
         // These reach locals without being handed them: by ending their life, by running the code after the call
         // twice, or by waiting for other threads that share an argument.

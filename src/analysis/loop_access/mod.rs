@@ -18,11 +18,12 @@ use std::ops::RangeInclusive;
 pub use checks::{OverlapCheck, Span};
 pub use entry::SureToRun;
 
-use super::alias::{AliasAnalysis, Query};
+use super::alias::{AliasAnalysis, Query, describe_access};
 use super::loops::Loop;
-use super::scev::{Scev, block_label, value_label};
+use super::scev::Scev;
 use super::{Analyses, Analysis};
 use crate::ir::{Context, DomTree, Function, Inst, Op, Type};
+use crate::text::Names;
 
 /// The instructions that touch memory in a loop that is still analysed.
 const MAX_ACCESSES: usize = 256;
@@ -186,15 +187,13 @@ impl Analysis for AccessReport {
     fn compute(func: &Function, analyses: &Analyses<'_>) -> Self {
         let (ctx, dom, aliases) = (analyses.ctx, analyses.get::<DomTree>(func), analyses.get::<AliasAnalysis>(func));
         let mut scev = Scev::new(func, analyses);
-        let (loops, mut text) = (scev.loops().clone(), String::new());
+        let (loops, names, mut text) = (scev.loops().clone(), Names::new(ctx, func), String::new());
         for this in loops.inner_first().rev().filter(|&this| loops.is_innermost(this)) {
             let Some(all) = LoopAccesses::new(ctx, func, &dom, &mut scev, this) else { continue };
-            let _ = writeln!(text, "loop {}:", block_label(func, loops.header(this)));
+            let _ = writeln!(text, "loop {}:", names.block(loops.header(this)));
             for (index, &LoopAccess { inst, span, .. }) in all.accesses.iter().enumerate() {
-                let address =
-                    func.accessed_address(inst).map_or(String::new(), |at| format!(" {}", value_label(ctx, func, at)));
                 let stride = span.map_or("no constant stride".to_owned(), |span| format!("stride {}", span.stride));
-                let _ = writeln!(text, "  #{index} {}{address}: {stride}", func.op(inst).mnemonic());
+                let _ = writeln!(text, "  #{index} {}: {stride}", describe_access(ctx, func, &names, inst));
             }
             let varies = |inst| loops.contains(this, func.block_of(inst));
             for dependence in all.dependences(&scev, aliases.across_iterations(ctx, func, &varies)) {

@@ -7,6 +7,7 @@ use cranelift_entity::{EntityRef, entity_impl};
 use smallvec::{SmallVec, smallvec};
 
 use super::Scev;
+use crate::analysis::address::wrap;
 use crate::analysis::loops::Loop;
 use crate::ir::{Block, Function, IntConstant, Value};
 
@@ -85,10 +86,6 @@ pub(super) struct Summary {
     latest: Option<Block>,
     /// Its nodes as a tree, which bounds every recursion over it.
     size: u32,
-}
-
-fn wrap(number: i64, width: u32) -> i64 {
-    number << (64 - width) >> (64 - width)
 }
 
 /// The least and greatest number of a width.

@@ -103,7 +103,7 @@ impl Scev<'_> {
 
     /// Whether nothing but its branches can end a loop, or keep it from going round.
     fn runs_freely(&self, func: &Function, this: Loop) -> bool {
-        let mut insts = self.loops.blocks(this).iter().flat_map(|&block| func.body(block));
+        let mut insts = self.loops.insts(func, this);
         self.loops.is_innermost(this)
             && !self.loops.is_irreducible()
             && insts.all(|inst| func.effects(self.ctx, inst).always_continues())

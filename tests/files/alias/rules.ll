@@ -107,3 +107,21 @@ define void @scopes(ptr %a, ptr %b, ptr %c) {
 !5 = distinct !{!5}
 !6 = distinct !{!6, !5}
 !7 = distinct !{!7, !5}
+
+; The call reads, through the phi, the block that it gave on the last trip.
+; CHECK-LABEL: @chain
+; CHECK: 1: call @successor, modref 0
+declare noalias ptr @successor(ptr captures(none)) memory(argmem: read, inaccessiblemem: readwrite)
+define void @chain(ptr %first, i1 %more) {
+entry:
+  br label %loop
+fill:
+  store i32 1, ptr %new
+  br i1 %more, label %loop, label %done
+loop:
+  %old = phi ptr [ %first, %entry ], [ %new, %fill ]
+  %new = call ptr @successor(ptr %old)
+  br label %fill
+done:
+  ret void
+}

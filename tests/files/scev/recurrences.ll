@@ -3,8 +3,8 @@
 ; print: scev
 target datalayout = "e-i64:64-n8:16:32:64"
 
-; CHECK: loop loop: exactly smax(sext.i32(%n), 1) - 1 back edges, at most 2147483646
-; CHECK: %at = {%a,+,4}<loop>
+; CHECK: loop %loop: exactly smax(sext.i32(%n), 1) - 1 back edges, at most 2147483646
+; CHECK: %at = {%a,+,4}<%loop>
 define void @signed(ptr %a, i32 %n) {
 entry:
   br label %loop

@@ -95,7 +95,13 @@ impl PassContext<'_> {
     fn remark(&self, kind: RemarkKind, func: &Function, inst: Inst, message: String) {
         let location = func.location(inst).and_then(|location| self.ctx.source_location(location));
         let (pass, function) = (self.recorder.pass.get().to_owned(), func.name(self.ctx).to_owned());
-        self.recorder.log.borrow_mut().remarks.push(Remark { pass, kind, function, location, message });
+        // Numbering the unnamed values would take time for the whole function at each remark.
+        let result = func.value_name(inst.into());
+        let block = if func.contains(inst) { func.block_name(func.block_of(inst)) } else { "" };
+        let result = if result.is_empty() { String::new() } else { format!("%{result} = ") };
+        let block = if block.is_empty() { String::new() } else { format!(" in %{block}") };
+        let instruction = format!("{result}{}{block}", func.op(inst).mnemonic());
+        self.recorder.log.borrow_mut().remarks.push(Remark { pass, kind, function, location, instruction, message });
     }
 
     /// Runs a pipeline of function passes on `func`, unless that is `optnone` or `naked`.
@@ -110,7 +116,7 @@ impl PassContext<'_> {
         if attrs.has(Attr::OptNone) || attrs.has(Attr::Naked) {
             return Ok(());
         }
-        // The passes that have run since the function last changed, and changed nothing themselves.
+        // The passes that would find nothing to do in the function as it is.
         let mut settled = SmallVec::<[_; 16]>::new();
         for pass in passes {
             let Pass::Function(pass) = pass else { return Err(PassError::NotAFunctionPass(pass.name())) };
@@ -124,6 +130,9 @@ impl PassContext<'_> {
                 continue;
             }
             settled.clear();
+            if pass.is_idempotent() && pass.follow_up().is_empty() {
+                settled.push(pass.clone());
+            }
             if self.recorder.driver.options.verify_each {
                 ir::verify_function(self.ctx, func)
                     .map_err(|errors| PassError::Invalid { pass: pass.name(), errors })?;

@@ -5,7 +5,7 @@ use crate::ir::{Module, VerifyErrors};
 use crate::target::Target;
 
 /// Why a pipeline stopped. The module is then whole, but partly optimised, and invalid after [`Self::Invalid`].
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum PassError {
     /// A pass left invalid IR, which is a bug in that pass.
@@ -28,6 +28,8 @@ pub enum PassError {
     #[error("`{0}` is a module pass, so it cannot run on one function")]
     NotAFunctionPass(&'static str),
 }
+
+crate::ir::debug_as_display!(PassError);
 
 /// What the driver does besides running passes. All are off by default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -109,6 +111,7 @@ impl<'a> Driver<'a> {
         Ok(cx.into_log().into_report())
     }
 
+    /// Gives the functions that the target knows by name their attributes, so that passes need not ask it.
     fn describe_builtins(&self, module: &mut Module) {
         for global in module.ctx.globals() {
             let symbol = module.ctx.symbol(global);

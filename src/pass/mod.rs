@@ -25,6 +25,12 @@ pub trait FunctionPass: Send + Sync {
     /// Changes `func`, and leaves it valid. It is never called for a function that is `optnone` or `naked`.
     fn run(&self, func: &mut Function, cx: &PassContext<'_>);
 
+    /// Whether a second run straight after the first would find too little to be worth its time. The driver then skips
+    /// the pass until another has changed the function.
+    fn is_idempotent(&self) -> bool {
+        false
+    }
+
     /// The function passes that the driver runs next, on each function that this one has changed.
     fn follow_up(&self) -> &[Pass] {
         &[]
@@ -133,13 +139,27 @@ impl Pipeline {
         self
     }
 
+    /// Puts a pass before the first one called `name`.
+    pub fn insert_before<Kind: ?Sized>(&mut self, name: &str, pass: impl IntoPass<Kind>) -> Result<(), PipelineError> {
+        let at = self.names().position(|other| other == name).ok_or_else(|| self.lacks(name))?;
+        self.passes.insert(at, pass.into_pass());
+        Ok(())
+    }
+
     /// Puts a pass after the last one called `name`.
     pub fn insert_after<Kind: ?Sized>(&mut self, name: &str, pass: impl IntoPass<Kind>) -> Result<(), PipelineError> {
-        let found = self.passes.iter().rposition(|pass| pass.name() == name);
-        let at = found
-            .ok_or_else(|| PipelineError::unknown("pass in this pipeline", name, self.passes.iter().map(Pass::name)))?;
+        let at = self.passes.iter().rposition(|other| other.name() == name).ok_or_else(|| self.lacks(name))?;
         self.passes.insert(at + 1, pass.into_pass());
         Ok(())
+    }
+
+    /// The name of each pass, without those that a pass runs itself, such as the inliner's clean-up.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> + '_ {
+        self.passes.iter().map(Pass::name)
+    }
+
+    fn lacks(&self, name: &str) -> PipelineError {
+        PipelineError::unknown("pass in this pipeline", name, self.names())
     }
 
     /// Runs the passes for the target of the module's triple. For more control, use a [`Driver`].
@@ -150,6 +170,6 @@ impl Pipeline {
 
 impl std::fmt::Debug for Pipeline {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(self.passes.iter().map(Pass::name)).finish()
+        f.debug_list().entries(self.names()).finish()
     }
 }

@@ -1,12 +1,15 @@
-//! Passes by name, and pipelines from strings such as `sroa,gvn-hoist<max_path_blocks=8>,dce`.
+//! Passes by name, and pipelines from strings such as `sroa,gvn-hoist<max_path_length=8>,dce`.
 
 use serde::de::value::{Error as ValueError, MapDeserializer};
 use serde::de::{DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
 
 use super::{IntoPass, Pass, Pipeline};
 
+/// How like a known name another must be, from 0 to 1, to be taken for a misspelling of it.
+const MIN_LIKENESS: f64 = 0.8;
+
 /// Why a string is no pipeline.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum PipelineError {
     /// A name that is not known.
@@ -19,6 +22,14 @@ pub enum PipelineError {
         /// The nearest known name, if any is near.
         suggestion: Option<String>,
     },
+    /// The name of a pass of LLVM's, whose work another does here.
+    #[error("there is no pass called `{name}`; its work is done by `{replacement}`")]
+    Replaced {
+        /// The name.
+        name: String,
+        /// The pass to use.
+        replacement: &'static str,
+    },
     /// Options that do not fit the pass.
     #[error("in the options of `{pass}`: {message}")]
     Options {
@@ -29,12 +40,14 @@ pub enum PipelineError {
     },
 }
 
+crate::ir::debug_as_display!(PipelineError);
+
 impl PipelineError {
     /// The error for a `name` that is not among `known`, with the nearest as a suggestion.
     pub fn unknown<'a>(what: &'static str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), other);
         let nearest = known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-        let suggestion = nearest.filter(|nearest| likeness(nearest) > 0.7).map(str::to_owned);
+        let suggestion = nearest.filter(|nearest| likeness(nearest) > MIN_LIKENESS).map(str::to_owned);
         Self::Unknown { what, name: name.to_owned(), suggestion }
     }
 }
@@ -105,6 +118,7 @@ pub struct PassEntry {
     pub name: &'static str,
     /// What it does, in a line.
     pub summary: &'static str,
+    replaces: &'static [&'static str],
     make: Box<MakePass>,
 }
 
@@ -117,7 +131,7 @@ impl PassEntry {
             "" => Ok(pass.clone()),
             _ => Err("it takes none".to_owned()),
         };
-        Self { name, summary, make: Box::new(make) }
+        Self { name, summary, replaces: &[], make: Box::new(make) }
     }
 
     /// The entry for a pass that is made from an options struct.
@@ -130,7 +144,13 @@ impl PassEntry {
             let options = if settings.0.is_empty() { Options::default() } else { settings.read()? };
             Ok(make(options).into_pass())
         };
-        Self { name, summary, make: Box::new(make) }
+        Self { name, summary, replaces: &[], make: Box::new(make) }
+    }
+
+    /// This entry, to which the error for any of these other names points.
+    #[must_use]
+    pub fn replacing(self, names: &'static [&'static str]) -> Self {
+        Self { replaces: names, ..self }
     }
 }
 
@@ -148,11 +168,16 @@ impl Registry {
         Ok(Pipeline { passes: steps.map(|step| self.pass(step)).collect::<Result<_, _>>()? })
     }
 
+    fn lacks(&self, name: &str) -> PipelineError {
+        match self.entries.iter().rfind(|entry| entry.replaces.contains(&name)) {
+            Some(entry) => PipelineError::Replaced { name: name.to_owned(), replacement: entry.name },
+            None => PipelineError::unknown("pass", name, self.entries.iter().map(|entry| entry.name)),
+        }
+    }
+
     fn pass(&self, step: &str) -> Result<Pass, PipelineError> {
         let (name, settings) = step.split_once('<').unwrap_or((step, ">"));
-        let entry = self.entries.iter().rfind(|entry| entry.name == name);
-        let entry =
-            entry.ok_or_else(|| PipelineError::unknown("pass", name, self.entries.iter().map(|entry| entry.name)))?;
+        let entry = self.entries.iter().rfind(|entry| entry.name == name).ok_or_else(|| self.lacks(name))?;
         let settings = settings.strip_suffix('>').ok_or_else(|| "`>` is missing; separate options with `;`".to_owned());
         let pass = settings.and_then(|settings| (entry.make)(Settings(settings)));
         pass.map_err(|message| PipelineError::Options { pass: name.to_owned(), message })

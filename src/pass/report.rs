@@ -31,6 +31,9 @@ pub struct Remark {
     pub function: String,
     /// The place in the source, where the module has debug information.
     pub location: Option<SourceLocation>,
+    /// The instruction, by its opcode and any names that it and its block had then: `%x = load in %loop`.
+    #[serde(default)]
+    pub instruction: String,
     /// What happened, and why.
     pub message: String,
 }
@@ -41,7 +44,8 @@ impl fmt::Display for Remark {
             write!(f, "{}: ", location.to_string().escape_debug())?;
         }
         let kind = if self.kind == RemarkKind::Applied { "applied" } else { "missed" };
-        write!(f, "{} {kind} in @{}: {}", self.pass, self.function.escape_debug(), self.message)
+        write!(f, "{} {kind} in @{}: {}", self.pass, self.function.escape_debug(), self.message)?;
+        if self.location.is_none() { write!(f, " ({})", self.instruction.escape_debug()) } else { Ok(()) }
     }
 }
 
@@ -61,6 +65,16 @@ impl Report {
     /// One statistic; 0 if the pass never counted it.
     pub fn statistic(&self, pass: &str, name: &str) -> u64 {
         self.statistics.get(pass).and_then(|counts| counts.get(name)).copied().unwrap_or(0)
+    }
+
+    /// Adds what another run has to say.
+    pub fn absorb(&mut self, other: Self) {
+        for (pass, counts) in other.statistics {
+            let totals = self.statistics.entry(pass).or_default();
+            counts.into_iter().for_each(|(name, count)| *totals.entry(name).or_default() += count);
+        }
+        other.times.into_iter().for_each(|(pass, time)| *self.times.entry(pass).or_default() += time);
+        self.remarks.extend(other.remarks);
     }
 }
 

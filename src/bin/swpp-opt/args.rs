@@ -79,7 +79,7 @@ pub struct Args {
     /// Show what each pass changed, as a diff
     #[arg(long, help_heading = "Looking inside")]
     pub print_changed: bool,
-    /// Show or draw only these functions
+    /// Show, draw, check or remark on only these functions
     #[arg(long, value_name = "NAME", help_heading = "Looking inside")]
     pub function: Vec<String>,
     /// Say what passes did, and why they passed over candidates

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use swpp_midend::ir::Module;
+use swpp_midend::ir::{Function, Module};
 use swpp_midend::pass::{Driver, Pass, Pipeline, PipelineError, Report};
 use swpp_midend::target::Target;
 use swpp_midend::text;
@@ -18,9 +18,12 @@ use crate::failure::Failure;
 const PATIENCE: Duration = Duration::from_millis(500);
 
 pub fn run(args: &Args, target: &dyn Target, passes: Pipeline, module: &mut Module) -> Result<(), Failure> {
-    let names = || passes.passes.iter().map(Pass::name).chain(["all"]);
+    let names = || passes.names().chain(["all"]);
     if let Some(missing) = args.print_after.iter().find(|&wanted| names().all(|name| name != wanted)) {
         return Err(PipelineError::unknown("pass in this pipeline", missing, names()).into());
+    }
+    if !args.function.is_empty() {
+        args.chosen_functions(module)?;
     }
     let mut driver = Driver::new(target);
     driver.options.verify_each = args.verify_each || args.check;
@@ -28,7 +31,6 @@ pub fn run(args: &Args, target: &dyn Target, passes: Pipeline, module: &mut Modu
     driver.options.remarks = args.remarks.is_some();
 
     let report = if args.check || args.print_changed || !args.print_after.is_empty() {
-        args.chosen_functions(module)?;
         let mut watcher = Watcher::new(args, module);
         let mut check = args.check.then(|| StepCheck::new(args, target, module));
         let mut kinds = passes.passes.iter();
@@ -103,7 +105,7 @@ impl<'a> Watcher<'a> {
 
 fn function_texts(args: &Args, module: &Module) -> Vec<(String, String)> {
     let shown = module.bodies.iter().filter(|func| args.shows(func.name(&module.ctx)));
-    let name = |func: &swpp_midend::ir::Function| match func.name(&module.ctx) {
+    let name = |func: &Function| match func.name(&module.ctx) {
         "" => func.global().to_string(),
         name => name.to_owned(),
     };
@@ -111,7 +113,7 @@ fn function_texts(args: &Args, module: &Module) -> Vec<(String, String)> {
 }
 
 fn show_report(args: &Args, report: &Report, out: &mut impl Write) -> Result<(), Failure> {
-    for remark in &report.remarks {
+    for remark in report.remarks.iter().filter(|remark| args.shows(&remark.function)) {
         match args.remarks {
             Some(RemarkFormat::Json) => writeln!(out, "{}", serde_json::to_string(remark)?)?,
             _ => writeln!(out, "{remark}")?,

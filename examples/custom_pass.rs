@@ -75,8 +75,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     // The property: on generated programs, the pass leaves valid IR that does what the input did.
     let summary = PassTest::new(Pipeline::new().then(ShiftAndSubtract)).focused_on(&[Shape::Loop]).run(0..50)?;
-    assert!(5 * summary.changed >= summary.programs, "too few programs exercise the pass: {summary:?}");
-    println!("; {summary:?}");
+    assert!(5 * summary.changed >= summary.programs, "too few programs exercise the pass: {summary}");
+    println!("; {summary}");
     Ok(())
 }
 

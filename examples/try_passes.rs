@@ -2,7 +2,8 @@
 //!
 //! `cargo run --features testing --example try_passes -- PIPELINE [COUNT [FIRST_SEED [TARGET]]]`
 //!
-//! `PIPELINE` is `O1`, `O2` or names between commas. With a count of 0, the first seed's program is printed.
+//! `PIPELINE` is `O1`, `O2` or names between commas, whose programs are aimed at those passes. With a count of 0, the
+//! first seed's program is printed.
 
 use swpp_midend::testing::PassTest;
 use swpp_midend::{pipeline, target};
@@ -18,9 +19,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         names => pipeline::parse(names)?,
     };
     let test = PassTest::new(passes).on(target);
+    let test = if matches!(arg(1, "O2"), "O1" | "O2") { test.focused_on(&[]) } else { test };
     match test.run(first..first + count) {
         Ok(_) if count == 0 => print!("{}", test.generator.seeded(first)),
-        Ok(summary) => println!("{summary:?}"),
+        Ok(summary) => println!("{summary}"),
         Err(failure) => {
             print!("{failure}");
             std::process::exit(1);

@@ -109,6 +109,7 @@ fn a_pass_asks_its_own_target_and_analysis() {
     let report = Driver::new(&Abacus).verifying().with_remarks().run(&passes, &mut module).unwrap();
     assert_eq!(report.statistic("triple", "tripled"), 2);
     assert_eq!((report.remarks[0].kind, &*report.remarks[0].function), (RemarkKind::Applied, "nine"));
+    assert_eq!(report.remarks[0].to_string(), "triple applied in @nine: added instead (%a = mul)");
     assert_eq!(text::print(&module).matches(" = add ").count(), 4);
     assert_eq!(COMPUTED.get(), 1, "changing instructions leaves an analysis of the graph current");
 }
@@ -131,6 +132,23 @@ fn a_module_pass_takes_its_place_in_o2() {
     Driver::new(&Abacus).run(&passes, &mut module).unwrap();
     assert!(module.function("nine").is_none());
     assert!(passes.insert_after("inlin", Internalise).unwrap_err().to_string().contains("did you mean `inline`"));
+}
+
+#[test]
+fn passes_are_placed_by_name() {
+    let mut passes = pipeline::parse("dce,sroa,dce").unwrap();
+    passes.insert_before("dce", Triple).unwrap();
+    passes.insert_after("dce", Careless).unwrap();
+    assert_eq!(passes.names().collect::<Vec<_>>(), ["triple", "dce", "sroa", "dce", "careless"]);
+}
+
+#[test]
+fn a_wrong_name_gets_a_hint_only_where_one_fits() {
+    let mut registry = pipeline::registry();
+    registry.entries.push(PassEntry::new(Triple, "Adds instead of multiplying").replacing(&["thrice"]));
+    let error = |name| format!("{:?}", registry.parse(name).unwrap_err());
+    assert_eq!(error("thrice"), "there is no pass called `thrice`; its work is done by `triple`");
+    assert_eq!(error("O2"), "there is no pass called `O2`");
 }
 
 #[test]
@@ -192,3 +210,6 @@ fn the_shortest_example_optimises_a_file() {
     let result = optimize_file::optimize(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/sum.ll")).unwrap();
     assert!(result.contains("phi") && !result.contains("alloca"), "{result}");
 }
+
+#[path = "../examples/loop_pass.rs"]
+mod loop_pass;

@@ -38,9 +38,9 @@ fn each_pass_is_right_and_changes_a_fifth_of_its_programs() {
         let target: &dyn Target = if is_for_swpp(name) { &Swpp } else { &X86_64 };
         match PassTest::new(pipeline::parse(name).unwrap()).on(target).run(0..200) {
             Ok(summary) if 5 * summary.changed >= summary.programs && 10 * summary.unchecked <= summary.changed => {
-                println!("{name}: {summary:?}");
+                println!("{name}: {summary}");
             }
-            Ok(summary) => problems.push(format!("{name} is hardly tested: {summary:?}")),
+            Ok(summary) => problems.push(format!("{name} is hardly tested: {summary}")),
             Err(failure) => problems.push(format!("{name}:\n{failure}")),
         }
     }
@@ -53,7 +53,7 @@ fn the_standard_pipelines_are_right_on_each_target() {
     for (target, first) in targets.into_iter().zip((1000..).step_by(1000)) {
         for (passes, count) in [(pipeline::o1(target), 50), (pipeline::o2(target), 200)] {
             let summary = PassTest::new(passes).on(target).focused_on(&[]).run(first..first + count).unwrap();
-            assert!(10 * summary.unchecked <= summary.changed && summary.changed > 0, "{}: {summary:?}", target.name());
+            assert!(10 * summary.unchecked <= summary.changed && summary.changed > 0, "{}: {summary}", target.name());
         }
     }
 }

@@ -8,7 +8,7 @@ use super::generate::Choices;
 use super::{Generator, Profile, Shape, shrink};
 use crate::interp::{CheckOptions, Checker, Verdict};
 use crate::ir::{Module, verify};
-use crate::pass::{Driver, PassError, Pipeline, Verify};
+use crate::pass::{Driver, PassError, Pipeline, Report, Verify};
 use crate::target::{Target, X86_64};
 use crate::text;
 
@@ -53,7 +53,7 @@ impl fmt::Display for Failure {
     }
 }
 
-/// As [`Display`](fmt::Display), since that is what `unwrap` should show.
+/// As [`Display`](fmt::Display), since that is what `unwrap` should show, but from the start of a line.
 impl fmt::Debug for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "\n{self}")
@@ -75,7 +75,7 @@ pub enum Outcome {
 }
 
 /// How much a test has shown.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Summary {
     /// How many programs were tried.
@@ -84,6 +84,14 @@ pub struct Summary {
     pub changed: usize,
     /// How many of those could not be run both ways.
     pub unchecked: usize,
+    /// The statistics of all runs. They show whether one pass acted where others in the pipeline change programs too.
+    pub report: Report,
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} programs, {} changed, {} of those unchecked", self.programs, self.changed, self.unchecked)
+    }
 }
 
 /// Checks a pipeline on programs; see the [module](super).
@@ -105,7 +113,7 @@ pub struct PassTest<'a> {
 impl<'a> PassTest<'a> {
     /// A test for x86-64, with programs that are aimed at the built-in passes in the pipeline.
     pub fn new(pipeline: Pipeline) -> Self {
-        let focus: Vec<Shape> = pipeline.passes.iter().flat_map(|pass| Shape::for_pass(pass.name())).copied().collect();
+        let focus: Vec<Shape> = pipeline.names().flat_map(Shape::for_pass).copied().collect();
         let options = CheckOptions { inputs: 12, ..CheckOptions::default() };
         Self { pipeline, target: &X86_64, generator: Generator::default().focused_on(&focus), options, shrinks: true }
     }
@@ -130,10 +138,11 @@ impl<'a> PassTest<'a> {
         let mut summary = Summary::default();
         for seed in seeds {
             let module = self.generator.seeded(seed).module();
-            let outcome = self.check(&module).map_err(|failure| {
+            let (outcome, report) = self.check_with_report(&module).map_err(|failure| {
                 let failure = if self.shrinks { self.shrunk(&module, failure) } else { failure };
                 Failure { seed: Some(seed), ..failure }
             })?;
+            summary.report.absorb(report);
             summary.programs += 1;
             summary.changed += usize::from(outcome != Outcome::Unchanged);
             summary.unchecked += usize::from(outcome == Outcome::Unchecked);
@@ -143,6 +152,10 @@ impl<'a> PassTest<'a> {
 
     /// Checks one valid module, which need not be a generated one.
     pub fn check(&self, module: &Module) -> Result<Outcome, Failure> {
+        Ok(self.check_with_report(module)?.0)
+    }
+
+    fn check_with_report(&self, module: &Module) -> Result<(Outcome, Report), Failure> {
         let outcome = self.find_fault(module).map_err(|(fault, message)| match fault {
             Fault::Miscompile => (fault, self.blame(module).unwrap_or(message)),
             _ => (fault, message),
@@ -156,27 +169,29 @@ impl<'a> PassTest<'a> {
         self.check(&shrink(module, fails)).err().unwrap_or(failure)
     }
 
-    fn find_fault(&self, module: &Module) -> Result<Outcome, (Fault, String)> {
-        let after = self.optimised(module, true)?;
+    fn find_fault(&self, module: &Module) -> Result<(Outcome, Report), (Fault, String)> {
+        let (after, report) = self.optimised(module, true)?;
         let printed = text::print(&after);
         // The driver itself gives the target's functions their attributes, which is no change by a pass.
         let mut untouched = module.clone();
         let baseline = Driver::new(self.target).run(&Pipeline::new().then(Verify), &mut untouched);
         if baseline.is_ok() && printed == text::print(&untouched) {
-            return Ok(Outcome::Unchanged);
+            return Ok((Outcome::Unchanged, report));
         }
         let outcome = self.compare(module, &after).map_err(|difference| (Fault::Miscompile, difference))?;
         round_trip(&printed).map_err(|message| (Fault::RoundTrip, message))?;
-        same_text(&printed, &text::print(&self.optimised(module, false)?))
+        same_text(&printed, &text::print(&self.optimised(module, false)?.0))
             .map_err(|message| (Fault::Nondeterminism, message))?;
-        Ok(outcome)
+        Ok((outcome, report))
     }
 
-    fn optimised(&self, module: &Module, verify_each: bool) -> Result<Module, (Fault, String)> {
+    fn optimised(&self, module: &Module, verify_each: bool) -> Result<(Module, Report), (Fault, String)> {
         let (mut module, mut driver) = (module.clone(), Driver::new(self.target));
         driver.options.verify_each = verify_each;
         match catch_unwind(AssertUnwindSafe(|| driver.run(&self.pipeline, &mut module))) {
-            Ok(Ok(_)) => verify(&module).map(|()| module).map_err(|errors| (Fault::Invalid, errors.to_string())),
+            Ok(Ok(report)) => {
+                verify(&module).map(|()| (module, report)).map_err(|errors| (Fault::Invalid, errors.to_string()))
+            }
             Ok(Err(error @ PassError::Invalid { .. })) => Err((Fault::Invalid, error.to_string())),
             Ok(Err(error)) => Err((Fault::Error, error.to_string())),
             Err(panic) => {

@@ -3,7 +3,7 @@
 //! Each kind of edit is tried on many places at once, then on halves of them, down to single ones. An edit need not
 //! keep the meaning, only validity: a refinement check ignores inputs on which the edited program is undefined.
 
-use crate::ir::{Block, DomTree, Function, Global, Inst, Module, Op, Type, Value, verify};
+use crate::ir::{Block, DomTree, Global, Inst, Module, Op, Type, Value, verify};
 use crate::text;
 
 /// The most modules that are tried.
@@ -21,13 +21,29 @@ enum Edit {
     Merge(Global, Block),
 }
 
+/// An [`Edit`] without its place.
+#[derive(Clone, Copy)]
+enum Kind {
+    Remove,
+    ZeroContents,
+    Follow(usize),
+    Erase(Option<usize>),
+    Merge,
+}
+
+/// The kinds that remove most come first.
+const KINDS: [Kind; 9] = {
+    use Kind::*;
+    [Remove, Follow(0), Follow(1), Erase(None), Erase(Some(0)), Erase(Some(1)), Erase(Some(2)), Merge, ZeroContents]
+};
+
 /// The smallest valid module found, by deleting parts of `module`, for which `still_fails` holds.
 pub fn shrink(module: &Module, mut still_fails: impl FnMut(&Module) -> bool) -> Module {
     let (mut best, mut trials) = (module.clone(), 0);
     let mut size = text::print(&best).len();
     loop {
         let size_before = size;
-        for kind in 0..KINDS {
+        for kind in KINDS {
             let edits = edits(&best, kind);
             let mut pending = vec![&edits[..]];
             while let Some(group) = pending.pop().filter(|_| trials < TRIAL_BUDGET) {
@@ -51,27 +67,21 @@ pub fn shrink(module: &Module, mut still_fails: impl FnMut(&Module) -> bool) -> 
     }
 }
 
-const KINDS: usize = 9;
-
-/// All edits of one kind; the kinds that remove most come first.
-fn edits(module: &Module, kind: usize) -> Vec<Edit> {
+/// All edits of one kind.
+fn edits(module: &Module, kind: Kind) -> Vec<Edit> {
     let globals = module.ctx.globals().into_iter();
-    let each_inst = |edit: &dyn Fn(&Function, Inst) -> Option<Edit>| {
-        module.bodies.iter().flat_map(|func| func.all_insts().filter_map(move |inst| edit(func, inst))).collect()
-    };
-    let follow = |index| {
-        each_inst(&|func, inst| func.op(inst).is_terminator().then(|| Edit::Follow(func.global(), inst, index)))
-    };
-    let erase = |operand| each_inst(&|func, inst| Some(Edit::Erase(func.global(), inst, operand)));
+    let insts = module.bodies.iter().flat_map(|func| func.all_insts().map(move |inst| (func, inst)));
     match kind {
-        0 => globals.map(Edit::Remove).collect(),
-        1 | 2 => follow(kind - 1),
-        3 => erase(None),
-        4..=6 => erase(Some(kind - 4)),
-        7 => {
+        Kind::Remove => globals.map(Edit::Remove).collect(),
+        Kind::ZeroContents => globals.map(Edit::ZeroContents).collect(),
+        Kind::Follow(index) => {
+            let ends = insts.filter(|&(func, inst)| func.op(inst).is_terminator());
+            ends.map(|(func, inst)| Edit::Follow(func.global(), inst, index)).collect()
+        }
+        Kind::Erase(operand) => insts.map(|(func, inst)| Edit::Erase(func.global(), inst, operand)).collect(),
+        Kind::Merge => {
             module.bodies.iter().flat_map(|func| func.blocks().map(|block| Edit::Merge(func.global(), block))).collect()
         }
-        _ => globals.map(Edit::ZeroContents).collect(),
     }
 }
 

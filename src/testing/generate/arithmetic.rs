@@ -202,7 +202,7 @@ impl Writer<'_> {
     }
 
     /// Calls an intrinsic on integers of one type; `flag` is its last argument, if it has an `i1` there.
-    fn intrinsic(&mut self, name: &str, ret: &str, args: &[&Int], flag: Option<bool>) -> String {
+    pub(super) fn intrinsic(&mut self, name: &str, ret: &str, args: &[&Int], flag: Option<bool>) -> String {
         let name = format!("@llvm.{name}.i{}", args[0].bits);
         let types: Vec<_> =
             args.iter().map(|arg| format!("i{}", arg.bits)).chain(flag.map(|_| "i1".to_owned())).collect();
@@ -299,25 +299,12 @@ impl Writer<'_> {
     pub(super) fn exotic(&mut self) {
         let result = match self.choices.below(5) {
             _ if !self.allows(Profile::Native) => return self.access(),
-            1 => self.floats(),
+            1 => return self.address_spaces(),
             2 => self.vectors(),
             3 => self.checked_arithmetic(),
             _ => return self.ordered_access(),
         };
         self.observe(&result);
-    }
-
-    /// The operands are small and no divisor is zero, so there is no NaN, and the result fits an integer.
-    fn floats(&mut self) -> Int {
-        let (ty, a, b) = (self.choices.pick(&["double", "float"]), self.value_of(16), self.value_of(8));
-        let (x, y) = (define!(self, "sitofp {a} to {ty}"), define!(self, "uitofp {b} to {ty}"));
-        let y = define!(self, "fadd {ty} {y}, 1.5");
-        let (op, flags) = (self.choices.pick(&[FAdd, FSub, FMul, FDiv]), self.choices.pick(&["", " nnan ninf"]));
-        let z = define!(self, "{op}{flags} {ty} {x}, {y}");
-        let negated = define!(self, "fneg {ty} {z}");
-        let test = define!(self, "fcmp {} {ty} {z}, {x}", self.choices.pick(&["olt", "oge", "une", "ueq"]));
-        let picked = define!(self, "select i1 {test}, {ty} {z}, {ty} {negated}");
-        Int::any(define!(self, "fptosi {ty} {picked} to i32"), 32)
     }
 
     fn vectors(&mut self) -> Int {

@@ -1,11 +1,36 @@
 //! Calls: of generated helpers, which call only earlier ones, and of fixed functions that print, exit or unwind.
 
-use super::frame::Int;
+use super::frame::{Int, Pointer};
 use super::{Profile, Writer};
 use crate::ir::BinaryOp::*;
 
 /// How many bytes a helper may access through its pointer.
 pub(super) const HELPER_ROOM: i128 = 16;
+
+/// The attributes of a pointer to that many bytes, of which the callee gets a copy.
+pub(super) const BY_VALUE: &str = "byval([16 x i8]) align 8 ";
+
+/// The names and bodies of functions that take a `byval` pointer `%copy`, and `%other`, which may be its original.
+const COPY_TAKERS: [(&str, &str); 4] = [
+    ("peek", "  %v = load i64, ptr %copy, align 8\n  ret i64 %v"),
+    ("peek_late", "  store i32 5, ptr %other, align 4\n  %v = load i64, ptr %copy, align 8\n  ret i64 %v"),
+    ("scribble", "  store i32 6, ptr %copy, align 4\n  %v = load i64, ptr %other, align 8\n  ret i64 %v"),
+    (
+        "count_down",
+        "  %v = load i64, ptr %copy, align 8
+  %low = and i64 %v, 3
+  %done = icmp eq i64 %low, 0
+  br i1 %done, label %base, label %step
+base:
+  %w = load i64, ptr %other, align 8
+  ret i64 %w
+step:
+  %less = sub i64 %v, 1
+  store i64 %less, ptr %copy, align 8
+  %inner = call i64 @count_down(ptr byval([16 x i8]) align 8 %copy, ptr %copy)
+  ret i64 %inner",
+    ),
+];
 
 const EXIT_IF: &str = "define internal void @exit_if(i1 %stop) nounwind {
   br i1 %stop, label %out, label %on
@@ -129,13 +154,43 @@ impl Writer<'_> {
         }
     }
 
+    pub(super) fn by_value(&mut self) {
+        let ((name, body), original) = (self.choices.pick(&COPY_TAKERS), self.pointer(HELPER_ROOM + 8));
+        let head = format!("define internal i64 @{name}(ptr {BY_VALUE}%copy, ptr %other)");
+        if !self.items.iter().any(|item| item.starts_with(&head)) {
+            let hint = self.choices.pick(&["", " noinline"]);
+            self.need(format!("{head}{hint} {{\n{body}\n}}"));
+        }
+        let passed = match self.choices.below(4) {
+            0 => original.clone(),
+            // A front end passes a temporary, whose source may be less aligned than the callee wants.
+            choice => {
+                let source = self.offset(&original, if choice == 1 { 4 } else { 0 });
+                self.copy_of(&Pointer { room: HELPER_ROOM, ..source })
+            }
+        };
+        match self.choices.below(6) {
+            0 => self.load_or_store(&original, 8),
+            1 => self.load_or_store(&passed, 4),
+            _ => self.obstacle(),
+        }
+        let other = if self.choices.one_in(3) { self.pointer(8) } else { original };
+        let result = Int::any(define!(self, "call i64 @{name}(ptr {BY_VALUE}{}, {other})", passed.name), 64);
+        self.observe(&result);
+        if self.choices.one_in(2) {
+            self.observe_at(&passed, 8);
+        }
+    }
+
     fn call_helper(&mut self) {
-        let mut callee = self.choices.pick(&self.helpers);
+        let (mut callee, passing) = self.choices.pick(&self.helpers);
         if self.choices.one_in(8) && self.allows(Profile::Native) {
-            let (condition, other) = (self.condition(), self.choices.pick(&self.helpers));
+            let alike: Vec<_> = self.helpers.iter().filter(|helper| helper.1 == passing).cloned().collect();
+            let (condition, other) = (self.condition(), self.choices.pick(&alike).0);
             callee = define!(self, "select i1 {condition}, ptr {callee}, ptr {other}");
         }
-        let call = format!("i64 {callee}({}, {}, {})", self.operand(64), self.operand(32), self.pointer(HELPER_ROOM));
+        let (x, y, pointer) = (self.operand(64), self.operand(32), self.pointer(HELPER_ROOM));
+        let call = format!("i64 {callee}({x}, {y}, ptr {passing}{})", pointer.name);
         if self.choices.one_in(4) && self.can_unwind() {
             return self.invoke(&call, true);
         }

@@ -49,8 +49,21 @@ impl Writer<'_> {
             0..=2 => self.if_then(&condition, |writer| writer.statements(2)),
             3 => self.if_else(&condition, |writer, _| writer.arithmetic()),
             4 => self.leave_early(&condition),
+            5 => self.work_for_one_arm(&condition),
             _ => self.if_else(&condition, |writer, _| writer.statements(2)),
         }
+    }
+
+    /// Work before a branch whose result only one arm uses.
+    fn work_for_one_arm(&mut self, condition: &str) {
+        let mut value = self.value();
+        if !self.frame.pure {
+            let place = self.place(4);
+            value = self.load(&place, 4);
+            self.obstacle();
+        }
+        let value = self.operation(&value);
+        self.if_then(condition, |writer| writer.observe(&value));
     }
 
     /// Leaves a loop, or else the function, if `condition` holds.

@@ -63,6 +63,8 @@ impl fmt::Display for Int {
 #[derive(Clone, Debug)]
 pub(super) struct Pointer {
     pub name: String,
+    /// `ptr`, for every pointer that is put in scope.
+    pub ty: &'static str,
     pub room: i128,
     pub align: i128,
     /// The attachment that accesses through it may have.
@@ -71,14 +73,14 @@ pub(super) struct Pointer {
 
 impl Pointer {
     pub fn new(name: impl Into<String>, room: i128) -> Self {
-        Self { name: name.into(), room, align: 8, tag: "" }
+        Self { name: name.into(), ty: "ptr", room, align: 8, tag: "" }
     }
 }
 
 /// As a typed operand.
 impl fmt::Display for Pointer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "ptr {}", self.name)
+        write!(f, "{} {}", self.ty, self.name)
     }
 }
 

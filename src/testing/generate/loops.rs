@@ -14,14 +14,14 @@ impl Writer<'_> {
         self.loop_of(&trips, body);
     }
 
-    fn trips(&mut self) -> Int {
+    pub(super) fn trips(&mut self) -> Int {
         let bits = self.choices.pick(&[64, 32, 64, 32, 8]);
         let most = if self.choices.one_in(6) && self.frame.depth == 1 { MAX_LONG_TRIPS } else { MAX_TRIPS };
         if self.choices.one_in(3) { Int::constant(bits, self.choices.between(0, most)) } else { self.small(bits, most) }
     }
 
     /// A loop whose body runs `trips` times unless it leaves early, and is given the counter.
-    fn loop_of(&mut self, trips: &Int, body: impl FnOnce(&mut Self, &Int)) {
+    pub(super) fn loop_of(&mut self, trips: &Int, body: impl FnOnce(&mut Self, &Int)) {
         let (bits, limits) = (trips.bits, Int::any("", trips.bits));
         let step = self.choices.pick(&[1, 1, 1, 1, -1, -1, 2, 3]);
         let first = match self.choices.below(12) {

@@ -30,7 +30,7 @@ impl Writer<'_> {
         } else {
             define!(self, "getelementptr {flags}i8, {base}, i64 {offset}")
         };
-        Pointer { name, room: base.room - offset, align: align_at(base.align, offset), tag: base.tag }
+        Pointer { name, room: base.room - offset, align: align_at(base.align, offset), ..*base }
     }
 
     pub(super) fn element(&mut self, base: &Pointer, index: &Int, size: i128) -> Pointer {
@@ -54,8 +54,8 @@ impl Writer<'_> {
             true => (self.offset(base, bias * size).name, self.choices.pick(&["inbounds ", "inbounds ", ""])),
             false => (define!(self, "getelementptr i8, {base}, i64 {}", (bias * size) as i64), ""),
         };
-        let name = define!(self, "getelementptr {flags}[{size} x i8], ptr {start}, {index}");
-        Pointer { name, room: base.room - (index.high + bias) * size, align: align_at(base.align, size), tag: base.tag }
+        let name = define!(self, "getelementptr {flags}[{size} x i8], {} {start}, {index}", base.ty);
+        Pointer { name, room: base.room - (index.high + bias) * size, align: align_at(base.align, size), ..*base }
     }
 
     /// Somewhere to access `size` bytes. Few places are likely, so that accesses meet.
@@ -98,7 +98,7 @@ impl Writer<'_> {
         emit!(self, "store {value}, {suffix}");
     }
 
-    fn observe_at(&mut self, place: &Pointer, size: i128) {
+    pub(super) fn observe_at(&mut self, place: &Pointer, size: i128) {
         let value = self.load(place, size);
         self.observe(&value);
     }

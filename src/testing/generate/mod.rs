@@ -27,11 +27,14 @@ mod calls;
 mod choices;
 mod control;
 mod debug_info;
+mod floats;
 mod frame;
 mod loops;
 mod memory;
 mod pointers;
 mod program;
+mod shape;
+mod streams;
 
 use std::fmt;
 
@@ -40,6 +43,7 @@ use indexmap::IndexSet;
 use proptest::strategy::Strategy;
 
 pub(super) use choices::Choices;
+pub use shape::Shape;
 
 use crate::ir::Module;
 use frame::Frame;
@@ -53,118 +57,12 @@ const MAX_BYTES: usize = 2048;
 pub enum Profile {
     /// What the SWPP machine runs: integers of 8 to 64 bits, aligned accesses, direct calls and `write`.
     Swpp,
-    /// What the JIT runs: also `i128`, floats, vectors, volatile accesses, indirect calls, `printf` and `exit`.
+    /// What the JIT runs: also `i128`, floats, vectors, volatile accesses, address spaces, indirect calls, `byval`,
+    /// `printf` and `exit`.
     Native,
     /// Also odd widths, atomics, exceptions and unreachable blocks.
     #[default]
     Full,
-}
-
-/// A kind of statement, of which a program can be made to have many.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[non_exhaustive]
-pub enum Shape {
-    /// Integer arithmetic, comparisons, casts and intrinsics, some of it unused.
-    Arithmetic,
-    /// Triangles and diamonds.
-    Branch,
-    /// Branches whose arms do nearly the same work.
-    Siblings,
-    /// A branch that an earlier branch, or a constant, decides.
-    Correlated,
-    /// A switch with statements in its arms.
-    Switch,
-    /// A switch that picks constants.
-    Lookup,
-    /// A division, shift, load or call that only a test before it makes safe.
-    Guarded,
-    /// Loads and stores of mixed widths, through pointers that may overlap.
-    Access,
-    /// A place that is stored to twice, or loaded after a store or a load on some paths.
-    Redundant,
-    /// Accesses to neighbouring addresses, in any order.
-    Run,
-    /// Addresses from narrow indices, some at the point where they wrap.
-    Index,
-    /// Stack slots and heap blocks, some of which escape.
-    Slot,
-    /// `memcpy`, `memmove` and `memset`, some through temporaries.
-    Copy,
-    /// Counted loops, up and down, tested at either end, with early exits and with no trips.
-    Loop,
-    /// Loops that load what an earlier iteration stored or loaded.
-    Carried,
-    /// Pointers that go through phis and memory, and loops that step them.
-    Pointers,
-    /// Values that are poison or `undef` on some inputs, and are stored, passed and frozen but then never decide.
-    Poison,
-    /// More values live across a loop than any machine has registers.
-    Pressure,
-    /// A cycle with two entries.
-    Irreducible,
-    /// Calls that compute, write, recurse, print, unwind or never return.
-    Call,
-    /// Internal variables that are only read, only written, or both.
-    Global,
-    /// Floats, vectors, aggregates, and volatile and atomic accesses.
-    Exotic,
-}
-
-impl Shape {
-    /// Every shape.
-    pub const ALL: &[Self] = {
-        use Shape::*;
-        &[
-            Arithmetic,
-            Branch,
-            Siblings,
-            Correlated,
-            Switch,
-            Lookup,
-            Guarded,
-            Access,
-            Redundant,
-            Run,
-            Index,
-            Slot,
-            Copy,
-            Loop,
-            Carried,
-            Pointers,
-            Poison,
-            Pressure,
-            Irreducible,
-            Call,
-            Global,
-            Exotic,
-        ]
-    };
-
-    /// The shapes on which the built-in pass of this name acts; none for any other name.
-    pub fn for_pass(name: &str) -> &'static [Self] {
-        use Shape::*;
-        match name {
-            "sroa" => &[Slot, Slot, Copy, Pointers],
-            "simplify" | "dce" => &[Arithmetic, Arithmetic, Redundant, Poison],
-            "simplify-cfg" => &[Branch, Switch, Guarded, Poison],
-            "sccp" | "jump-threading" => &[Correlated],
-            "switch-tables" => &[Lookup],
-            "dse" | "load-pre" => &[Redundant],
-            "memcpy-forward" => &[Copy],
-            "loop-rotate" | "licm" | "indvars" | "loop-unroll" => &[Loop, Loop, Carried, Pointers],
-            "gvn-hoist" => &[Siblings],
-            "loop-load-elim" => &[Carried, Carried, Pointers],
-            "load-store-merge" => &[Run],
-            "address-type-promotion" => &[Index],
-            "load2aload" => &[Access, Loop, Guarded],
-            "swpp-frames" | "swpp-stack" => &[Slot, Call],
-            "swpp-rematerialize" => &[Pressure],
-            "swpp-unroll" | "swpp-oracle" | "swpp-addresses" => &[Loop, Carried, Pointers],
-            "inline" | "infer-attrs" | "tail-calls" => &[Call],
-            "global-opt" | "global-dce" => &[Global, Call],
-            _ => &[],
-        }
-    }
 }
 
 /// Makes programs from bytes.
@@ -274,8 +172,8 @@ struct Writer<'a> {
     frame: Frame,
     /// All that stands at the top level, each item once.
     items: IndexSet<String>,
-    /// The functions `i64 (i64, i32, ptr)` that have been written so far.
-    helpers: Vec<String>,
+    /// The functions `i64 (i64, i32, ptr)` that have been written so far, each with its pointer's attributes.
+    helpers: Vec<(String, &'static str)>,
     aliasing: program::Aliasing,
 }
 
@@ -305,8 +203,10 @@ impl Writer<'_> {
         use Shape::*;
         let focused = !self.options.focus.is_empty() && self.choices.one_in(2 + self.frame.depth as usize);
         let shape = self.choices.pick(if focused { &self.options.focus } else { Shape::ALL });
-        let nests =
-            matches!(shape, Branch | Siblings | Correlated | Switch | Loop | Carried | Pointers | Poison | Irreducible);
+        let nests = matches!(
+            shape,
+            Branch | Siblings | Correlated | Switch | Loop | Carried | Pointers | Poison | Irreducible | Fill
+        );
         let computes = matches!(shape, Arithmetic | Branch | Correlated | Switch | Lookup | Loop | Irreducible);
         self.frame.budget = self.frame.budget.saturating_sub(1);
         self.frame.depth += 1;
@@ -335,7 +235,14 @@ impl Writer<'_> {
             Irreducible => self.irreducible(),
             Call => self.call(),
             Global => self.global(),
+            Fill => self.fill(),
+            Stream if self.frame.depth <= 2 => self.stream(),
+            Stream => self.simple_statement(),
+            Exotic | Floats | ByValue | AddressSpaces if !self.allows(Profile::Native) => self.access(),
             Exotic => self.exotic(),
+            Floats => self.floats(),
+            ByValue => self.by_value(),
+            AddressSpaces => self.address_spaces(),
         }
         self.frame.depth -= 1;
     }

@@ -14,6 +14,34 @@ impl Writer<'_> {
         }
     }
 
+    /// A GPU keeps spaces 1 and 3 apart, so no object is reached through both.
+    pub(super) fn address_spaces(&mut self) {
+        let (plain, cast) = if self.choices.one_in(3) {
+            self.need("@local = internal addrspace(3) global [32 x i8] zeroinitializer, align 8");
+            let local = Pointer { ty: "ptr addrspace(3)", ..Pointer::new("@local", 32) };
+            let constant = format!("addrspacecast ({local} to ptr)");
+            let name = if self.choices.one_in(2) { constant } else { define!(self, "addrspacecast {local} to ptr") };
+            (Pointer::new(name, 32), local)
+        } else {
+            let (source, ty) = (self.pointer(16), "ptr addrspace(1)");
+            let plain = if self.choices.one_in(3) { self.copy_of(&Pointer { room: 16, ..source }) } else { source };
+            let cast = Pointer { name: define!(self, "addrspacecast {plain} to {ty}"), ty, ..plain };
+            (plain, cast)
+        };
+        let size = self.access_size();
+        for _ in 0..self.choices.between(2, 5) {
+            let base = self.choices.pick(&[&cast, &plain]);
+            let place = match self.choices.below(3) {
+                2 => {
+                    let index = self.value();
+                    self.element(base, &index, size)
+                }
+                position => self.offset(base, position as i128 * size),
+            };
+            self.load_or_store(&place, size);
+        }
+    }
+
     /// Accesses a pointer, and something else that it may be.
     fn access_through(&mut self, pointer: &Pointer) {
         let size = self.access_size();
@@ -80,7 +108,7 @@ impl Writer<'_> {
         let steps = self.with_constant(Mul, &trips, step);
         let end = define!(self, "getelementptr inbounds [{size} x i8], {start}, {steps}");
         let (before, header, exit) = (self.frame.current, self.frame.label(), self.frame.label());
-        let at = Pointer { name: self.frame.fresh_name(), room: 64, align: size, tag: base.tag };
+        let at = Pointer { name: self.frame.fresh_name(), room: 64, align: size, ..base };
         self.frame.jump(header);
         self.frame.enter_header(header);
         let neighbour = |writer: &mut Self, steps: i128| Pointer {

@@ -1,7 +1,7 @@
 //! The frame of every program: three arrays, some helpers, a kernel, `@run`, which calls that, and `main`.
 
 use super::arithmetic::ASSIGNABLE;
-use super::calls::HELPER_ROOM;
+use super::calls::{BY_VALUE, HELPER_ROOM};
 use super::choices::random_bytes;
 use super::frame::{Frame, Int, Pointer};
 use super::{Profile, Writer};
@@ -98,8 +98,9 @@ impl Writer<'_> {
         let linkage = self.choices.pick(&["internal ", "internal ", ""]);
         let promises = if pure && self.choices.one_in(2) { " memory(none) nounwind willreturn" } else { "" };
         let (name, hint) = (format!("@helper{number}"), self.choices.pick(&["", "", " noinline", " alwaysinline"]));
-        self.add_function(&format!("{linkage}i64 {name}(i64 %x, i32 %y, ptr %p){promises}{hint}"));
-        self.helpers.push(name);
+        let passing = if self.choices.one_in(4) && self.allows(Profile::Native) { BY_VALUE } else { "" };
+        self.add_function(&format!("{linkage}i64 {name}(i64 %x, i32 %y, ptr {passing}%p){promises}{hint}"));
+        self.helpers.push((name, passing));
     }
 
     fn kernel(&mut self) {

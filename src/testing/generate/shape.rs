@@ -1,0 +1,105 @@
+//! The kinds of statement, and which of them each built-in pass acts on.
+
+macro_rules! shapes {
+    ($($(#[$doc:meta])* $shape:ident,)*) => {
+        /// A kind of statement, of which a program can be made to have many.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+        #[non_exhaustive]
+        pub enum Shape {
+            $($(#[$doc])* $shape,)*
+        }
+
+        impl Shape {
+            /// Every shape.
+            pub const ALL: &[Self] = &[$(Self::$shape),*];
+        }
+    };
+}
+
+shapes! {
+    /// Integer arithmetic, comparisons, casts and intrinsics, some of it unused.
+    Arithmetic,
+    /// Triangles and diamonds.
+    Branch,
+    /// Branches whose arms do nearly the same work.
+    Siblings,
+    /// A branch that an earlier branch, or a constant, decides.
+    Correlated,
+    /// A switch with statements in its arms.
+    Switch,
+    /// A switch that picks constants.
+    Lookup,
+    /// A division, shift, load or call that only a test before it makes safe.
+    Guarded,
+    /// Loads and stores of mixed widths, through pointers that may overlap.
+    Access,
+    /// A place that is stored to twice, or loaded after a store or a load on some paths.
+    Redundant,
+    /// Accesses to neighbouring addresses, in any order.
+    Run,
+    /// Addresses from narrow indices, some at the point where they wrap.
+    Index,
+    /// Stack slots and heap blocks, some of which escape.
+    Slot,
+    /// `memcpy`, `memmove` and `memset`, some through temporaries.
+    Copy,
+    /// Counted loops, up and down, tested at either end, with early exits and with no trips.
+    Loop,
+    /// Loops that load what an earlier iteration stored or loaded.
+    Carried,
+    /// Pointers that go through phis and memory, and loops that step them.
+    Pointers,
+    /// Values that are poison or `undef` on some inputs, and are stored, passed and frozen but then never decide.
+    Poison,
+    /// More values live across a loop than any machine has registers.
+    Pressure,
+    /// A cycle with two entries.
+    Irreducible,
+    /// Calls that compute, write, recurse, print, unwind or never return.
+    Call,
+    /// Internal variables that are only read, only written, or both.
+    Global,
+    /// Vectors, aggregates, and volatile and atomic accesses.
+    Exotic,
+    /// Float arithmetic and comparisons, with NaNs, infinities and both zeros.
+    Floats,
+    /// Loops that only fill an array, or copy one that may overlap it.
+    Fill,
+    /// Longer loops without branches over arrays that may overlap, some with a sum or a minimum.
+    Stream,
+    /// Calls with `byval` arguments, whose originals change before and during the call.
+    ByValue,
+    /// Accesses to one object through pointers in two address spaces, and to a variable in a third.
+    AddressSpaces,
+}
+
+impl Shape {
+    /// The shapes on which the built-in pass of this name acts; none for any other name.
+    pub fn for_pass(name: &str) -> &'static [Self] {
+        use Shape::*;
+        match name {
+            "sroa" => &[Slot, Slot, Slot, Copy, Pointers, AddressSpaces],
+            "simplify" | "dce" => &[Arithmetic, Arithmetic, Redundant, Poison, Floats],
+            "simplify-cfg" => &[Branch, Switch, Guarded, Poison],
+            "sccp" | "jump-threading" => &[Correlated],
+            "sink" => &[Branch],
+            "switch-tables" => &[Lookup],
+            "dse" | "load-pre" => &[Redundant],
+            "memcpy-forward" => &[Copy, Copy, ByValue],
+            "loop-rotate" | "licm" | "loop-unroll" => &[Loop, Loop, Carried, Pointers],
+            "indvars" => &[Loop, Loop, Carried, Pointers, Fill],
+            "loop-vectorize" => &[Stream, Stream, Stream, Fill],
+            "gvn-hoist" => &[Siblings],
+            "loop-load-elim" => &[Carried, Carried, Pointers],
+            "load-store-merge" => &[Run],
+            "address-type-promotion" => &[Index],
+            "load2aload" => &[Access, Loop, Guarded],
+            "swpp-frames" | "swpp-stack" => &[Slot, Call],
+            "swpp-rematerialize" => &[Pressure],
+            "swpp-unroll" | "swpp-oracle" | "swpp-addresses" => &[Loop, Carried, Pointers],
+            "inline" | "infer-attrs" | "tail-calls" => &[Call, Call, Call, ByValue],
+            "global-opt" | "global-dce" => &[Global, Call],
+            _ => &[],
+        }
+    }
+}

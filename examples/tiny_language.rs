@@ -8,8 +8,8 @@ use std::collections::HashMap;
 use std::error::Error;
 
 use swpp_midend::ir::builder::{FunctionBuilder, Var};
-use swpp_midend::ir::{BinaryOp, IntPredicate, Module, Type, Value};
-use swpp_midend::{native::Jit, pass::Driver, pipeline, target};
+use swpp_midend::ir::{IntPredicate, Module, Type, Value};
+use swpp_midend::{native::Jit, pipeline, target};
 
 const COUNT_PRIMES: &str = "
     array composite 10000
@@ -114,9 +114,9 @@ impl<'a> Compiler<'a> {
             let result = match operator {
                 "<" => self.b.icmp(IntPredicate::Slt, left, right),
                 "==" => self.b.icmp(IntPredicate::Eq, left, right),
-                "+" => self.b.binary(BinaryOp::Add, left, right),
-                "-" => self.b.binary(BinaryOp::Sub, left, right),
-                _ => self.b.binary(BinaryOp::Mul, left, right),
+                "+" => self.b.add(left, right),
+                "-" => self.b.sub(left, right),
+                _ => self.b.mul(left, right),
             };
             left = self.b.resize(result, Type::I64, false);
         }
@@ -139,7 +139,7 @@ impl<'a> Compiler<'a> {
 }
 
 fn run(source: &str) -> Result<i64, Box<dyn Error>> {
-    let mut module = Module::new();
+    let mut module = Module::for_host();
     let program = module.declare_function("program", Type::I64, &[])?;
     let (tokens, b) = (source.split_whitespace().peekable(), FunctionBuilder::new(&mut module, program)?);
     let mut compiler = Compiler { tokens, b, variables: HashMap::new(), arrays: HashMap::new() };
@@ -150,13 +150,12 @@ fn run(source: &str) -> Result<i64, Box<dyn Error>> {
     compiler.b.ret(zero);
     compiler.b.finish()?;
 
-    let target = target::for_triple(std::env::consts::ARCH);
-    Driver::new(target).run(&pipeline::o2(target), &mut module)?;
+    pipeline::o2(target::for_triple(&module.ctx.triple)).run(&mut module)?;
 
     let jit = Jit::new(&module)?;
-    // SAFETY: that is the function's type, every index is checked, and `jit` outlives the call.
+    // SAFETY: every index is checked, and `jit` outlives the call.
     #[allow(unsafe_code)]
-    let program: extern "C" fn() -> i64 = unsafe { jit.function("program") }.ok_or("the program is gone")?;
+    let program: extern "C" fn() -> i64 = unsafe { jit.function("program") }?;
     Ok(program())
 }
 

@@ -23,7 +23,9 @@ fn options(optimize: bool, triple: Option<&str>) -> NativeOptions {
 fn assert_agreement(prelude: &str, bodies: &[String], numbers: &[u128]) {
     let define = |(index, body)| format!("define i128 @f{index}(i128 %x, i128 %y) {{ | {body} | ret i128 %r | }} |");
     let module = module(&(prelude.to_owned() + &bodies.iter().enumerate().map(define).collect::<String>()));
-    emit_object(&module, &options(false, Some("aarch64-unknown-linux-gnu"))).unwrap_or_else(|error| panic!("{error}"));
+    for triple in ["aarch64-unknown-linux-gnu", "x86_64-unknown-linux-gnu"] {
+        emit_object(&module, &options(true, Some(triple))).unwrap_or_else(|error| panic!("{error}"));
+    }
     let jit = Jit::new(&module).unwrap_or_else(|error| panic!("{error}"));
     let mut interpreter = Interpreter::new(&module);
     for (index, body) in bodies.iter().enumerate() {
@@ -138,6 +140,47 @@ fn floats() {
 }
 
 #[test]
+fn whole_vectors() {
+    let mut bodies = Vec::new();
+    for (lanes, lane) in [(16, "i8"), (8, "i16"), (4, "i32"), (2, "i64"), (4, "float"), (2, "double")] {
+        let (t, is_int) = (format!("<{lanes} x {lane}>"), lane.starts_with('i'));
+        let suffix = format!("v{lanes}{}{}", if is_int { 'i' } else { 'f' }, 128 / lanes);
+        let call = |name: &str, rest: &str| format!("%v = call {t} @llvm.{name}.{suffix}({t} %a{rest})");
+        let pick = |test: String| format!("%c = {test} {t} %a, %b | %v = select <{lanes} x i1> %c, {t} %a, {t} %b");
+        let mut values = vec![
+            format!(
+                "%p = alloca [17 x i8] | %q = getelementptr i8, ptr %p, i64 1 | store {t} %a, ptr %q, align 1 | %l = load {t}, ptr %q, align 1 | %v = freeze {t} %l"
+            ),
+            format!(
+                "%c = icmp ult i128 %x, %y | br i1 %c, label %d, label %j | d: | %s = shufflevector {t} %a, {t} poison, <{lanes} x i32> zeroinitializer | br label %j | j: | %v = phi {t} [%s, %d], [zeroinitializer, %0]"
+            ),
+        ];
+        let operands = if is_int {
+            values.extend(["add", "sub", "mul", "and", "or", "xor"].map(|op| format!("%v = {op} {t} %a, %b")));
+            values.extend(["shl", "lshr", "ashr", "sdiv"].map(|op| format!("%v = {op} {t} %a, splat ({lane} 3)")));
+            let names = ["smax", "smin", "umax", "umin", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"];
+            values.extend(names.map(|name| call(name, &format!(", {t} %b"))));
+            values.extend([call("abs", ", i1 false"), call("ctpop", "")]);
+            values.extend(IntPredicate::ALL.iter().map(|predicate| pick(format!("icmp {predicate}"))));
+            format!("%a = bitcast i128 %x to {t} | %b = bitcast i128 %y to {t}")
+        } else {
+            values.extend(["fadd", "fsub", "fmul"].map(|op| format!("%v = {op} {t} %a, %b")));
+            values.extend([format!("%v = fneg {t} %a"), format!("%v = fdiv {t} %a, splat ({lane} 3.0)")]);
+            values
+                .extend([call("fabs", ""), format!("%m = fmul {t} %a, %a | {}", call("sqrt", "").replace("%a", "%m"))]);
+            values.extend(FloatPredicate::ALL.iter().map(|predicate| pick(format!("fcmp {predicate}"))));
+            let ints = format!("<{lanes} x i{}>", 128 / lanes);
+            format!(
+                "%i = bitcast i128 %x to {ints} | %k = bitcast i128 %y to {ints} | %a = sitofp {ints} %i to {t} | %b = sitofp {ints} %k to {t}"
+            )
+        };
+        let finish = format!("%w = bitcast {t} %v to <8 x i16> | %r = bitcast <8 x i16> %w to i128");
+        bodies.extend(values.iter().map(|value| format!("{operands} | {value} | {finish}")));
+    }
+    assert_agreement("", &bodies, &[0, 1, !0, u128::MAX / 7 * 5, u128::MAX / 11, u128::MAX / 0xff * 0x80]);
+}
+
+#[test]
 fn vectors_aggregates_memory_and_calls() {
     let prelude = "
         @table = internal constant { i8, ptr, ptr } { i8 3, ptr @swap, ptr getelementptr (i8, ptr @table, i64 8) }
@@ -187,6 +230,74 @@ fn the_jit_calls_its_host_and_the_c_library() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn variadic_calls_through_pointers() {
+    // The pointer to the callee lands in each argument register in turn, and then on the stack.
+    for (ints, floats) in [(0, 1), (1, 1), (2, 2), (3, 1), (4, 1), (6, 10)] {
+        let format = "%d".repeat(ints) + &"%g".repeat(floats);
+        let args = ", i32 7".repeat(ints) + &", double 0.5".repeat(floats);
+        let module = module(&format!(
+            "@format = private constant [{} x i8] c\"{format}\\00\" | @callee = global ptr @sprintf | declare i32 @sprintf(ptr, ptr, ...)
+             define i32 @f(ptr %to) {{ | %f = load ptr, ptr @callee | %n = call i32 (ptr, ptr, ...) %f(ptr %to, ptr @format{args}) | ret i32 %n | }}",
+            format.len() + 1
+        ));
+        let jit = Jit::new(&module).unwrap();
+        let f: extern "C" fn(*mut u8) -> i32 = unsafe { jit.function("f") }.unwrap();
+        let mut text = [0; 64];
+        let length = f(text.as_mut_ptr());
+        assert_eq!(&text[..length as usize], ("7".repeat(ints) + &"0.5".repeat(floats)).as_bytes());
+    }
+}
+
+#[test]
+fn mathematical_intrinsics() {
+    let cases = [
+        ("%r = call double @llvm.exp2.f64(double %x)", 2f64.powf(2.5)),
+        ("%r = call double @llvm.powi.f64.i32(double %x, i32 -2)", 0.16),
+        ("%r = call double @llvm.ldexp.f64.i32(double %x, i32 2)", 10.0),
+        ("%n = call i64 @llvm.lround.i64.f64(double %x) | %r = sitofp i64 %n to double", 3.0),
+        ("%n = call i32 @llvm.lrint.i32.f64(double %x) | %r = sitofp i32 %n to double", 2.0),
+        (
+            "%v = insertelement <2 x double> zeroinitializer, double %x, i32 1 | %w = call <2 x double> @llvm.pow.v2f64(<2 x double> %v, <2 x double> splat (double 2.0)) | %r = call double @llvm.vector.reduce.fadd.v2f64(double 1.0, <2 x double> %w)",
+            7.25,
+        ),
+        (
+            "%v = call <2 x float> @llvm.powi.v2f32.i32(<2 x float> <float 2.0, float -1.0>, i32 16777217) | %e = extractelement <2 x float> %v, i32 1 | %r = fpext float %e to double",
+            -1.0,
+        ),
+    ];
+    for (body, expected) in cases {
+        let jit = Jit::new(&module(&format!("define double @f(double %x) {{ | {body} | ret double %r | }}"))).unwrap();
+        let f: extern "C" fn(f64) -> f64 = unsafe { jit.function("f") }.unwrap();
+        assert!((f(2.5) - expected).abs() < 1e-12, "{body}: {}", f(2.5));
+    }
+}
+
+#[test]
+fn the_jit_checks_names_and_types() {
+    let jit = Jit::new(&module("@v = global i8 0 | define i1 @f(i64 %x, ptr %p) { | ret i1 true | }")).unwrap();
+    unsafe {
+        assert!(jit.function::<extern "C" fn(u64, *const u8) -> bool>("f").unwrap()(0, std::ptr::null()));
+        let message = jit.function::<extern "C" fn(f64, usize) -> bool>("f").unwrap_err().to_string();
+        assert!(message.starts_with("@f has the type `i1 (i64, ptr)`, so it cannot be called as `extern"), "{message}");
+        assert!(jit.function::<extern "C" fn(u64) -> bool>("f").is_err());
+        assert!(jit.function::<extern "C" fn(u64, usize)>("f").is_err());
+        assert!(jit.function::<extern "C" fn(u32, usize) -> bool>("f").is_err());
+        for name in ["v", "g"] {
+            assert_eq!(jit.function::<extern "C" fn()>(name).err(), Some(NativeError::NoFunction(name.into())));
+        }
+    }
+}
+
+#[test]
+fn threads_share_a_jit() {
+    let jit = Jit::new(&module("define i32 @same(i32 %x) { | ret i32 %x | }")).unwrap();
+    let call = || unsafe { jit.function::<extern "C" fn(i32) -> i32>("same") }.unwrap()(5);
+    assert_eq!(std::thread::scope(|scope| scope.spawn(call).join().unwrap()), 5);
+    std::thread::spawn(move || drop(jit)).join().unwrap();
+}
+
+#[test]
 fn objects_are_for_the_machine_that_is_asked_for() {
     let module = module(
         "target triple = \"x86_64-unknown-linux-gnu\" | @n = thread_local global i32 1 | define i32 @get() { | %x = load i32, ptr @n | ret i32 %x | }",
@@ -206,6 +317,8 @@ fn errors_name_the_instruction() {
             "`%r = fpext` (instruction 1 of %entry): native code cannot have the type `fp128`",
         ),
         ("%r = zext i32 %n to i256", "an integer of 256 bits"),
+        ("musttail call void @f(i32 %n)", "a call that must reuse the frame"),
+        ("%r = call i32 @llvm.x86.sse42.crc32.32.32(i32 %n, i32 %n)", "a call to @llvm.x86.sse42.crc32.32.32"),
         ("%r = alloca i8, i32 %n", "whose size is not a constant"),
         ("call void asm \"nop\", \"\"()", "`call` (instruction 1 of %entry): native code cannot have inline assembly"),
     ];

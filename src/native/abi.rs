@@ -6,6 +6,7 @@
 use cranelift_codegen::ir::{self as clif, AbiParam, ArgumentPurpose, types};
 use cranelift_codegen::isa::TargetIsa;
 
+use super::symbols::Onward;
 use super::{Lowered, unsupported};
 use crate::ir::{Attr, AttrSet, Context, Signature, Type, TypeAttr, eval};
 
@@ -26,10 +27,18 @@ impl Scalar {
         Self { register, width, offset: 0 }
     }
 
+    pub fn float(ty: Type) -> Option<Self> {
+        let register = match ty {
+            Type::F32 => types::F32,
+            Type::F64 => types::F64,
+            _ => return None,
+        };
+        Some(Self { register, width: register.bits(), offset: 0 })
+    }
+
     pub fn of(ctx: &Context, ty: Type) -> Lowered<Self> {
         match (ty, ctx.bit_size(ty).unwrap_or(0) as u32) {
-            (Type::F32, width) => Ok(Self { register: types::F32, width, offset: 0 }),
-            (Type::F64, width) => Ok(Self { register: types::F64, width, offset: 0 }),
+            _ if let Some(float) = Self::float(ty) => Ok(float),
             _ if let Some(kind) = ty.float_kind() => unsupported(format_args!("the type `{kind}`")),
             (_, width @ 1..=128) if ty.is_int() || ty.is_ptr() && width == 64 => Ok(Self::int(width)),
             (_, width) => {
@@ -80,6 +89,19 @@ pub(super) fn parts(ctx: &Context, ty: Type) -> smallvec::SmallVec<[Type; 2]> {
 
 pub(super) fn is_x86_64(isa: &dyn TargetIsa) -> bool {
     isa.name() == "x64"
+}
+
+/// Where a callee on x86-64 finds the last of these arguments, which is a pointer. None if an argument takes more than
+/// one place.
+pub(super) fn place_of_last(params: &[AbiParam]) -> Option<Onward> {
+    const GENERAL: [u8; 6] = [7, 6, 2, 1, 8, 9];
+    const VECTOR_COUNT: usize = 8;
+    if params.iter().any(|param| param.value_type.bits() > 64 || param.purpose != ArgumentPurpose::Normal) {
+        return None;
+    }
+    let ints = params.iter().filter(|param| param.value_type.is_int()).count();
+    let spilled = ints.saturating_sub(GENERAL.len()) + (params.len() - ints).saturating_sub(VECTOR_COUNT);
+    Some(GENERAL.get(ints - 1).map_or(Onward::Stack(8 * spilled as u32), |&number| Onward::Register(number)))
 }
 
 pub(super) struct Abi {

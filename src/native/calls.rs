@@ -5,18 +5,20 @@ use cranelift_codegen::isa::CallConv;
 use cranelift_module::{FuncId, FuncOrDataId};
 use smallvec::smallvec;
 
-use super::abi::{Abi, POINTER, Scalar, is_x86_64, parts, vector_register};
-use super::function::{Lanes, Lowering, TRAP};
+use super::abi::{Abi, POINTER, Scalar, is_x86_64, parts, place_of_last, vector_register};
+use super::function::{Lanes, Lowering, TRAP, lane_at};
 use super::memory::pieces;
+use super::symbols::Onward;
 use super::{Lowered, unsupported};
 use crate::ir::eval::{LaneKind, int};
-use crate::ir::{Access, Call, Flags, Intrinsic, Signature, Type, Value};
+use crate::ir::{Access, Call, CastOp, Flags, Intrinsic, Signature, Type, Value};
 
 /// The most bytes that are copied or filled in line.
 const INLINE_BUDGET: u64 = 64;
 /// The `llvm.*` functions that become calls to the C library's functions of the same names.
-const MATH: [&str; 15] = [
-    "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "exp", "exp2", "log", "log2", "log10", "pow",
+const MATH: &[&str] = &[
+    "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "exp", "exp2", "exp10", "log",
+    "log2", "log10", "pow", "ldexp",
 ];
 
 impl Lowering<'_, '_> {
@@ -101,7 +103,7 @@ impl Lowering<'_, '_> {
             call.direct_callee().filter(|_| !is_variadic).map_or(site, |callee| ctx.function_signature(callee));
         let (isa, types) =
             (self.symbols.output.isa(), call.args.iter().map(|&arg| self.type_of(arg)).collect::<Vec<_>>());
-        let signature = Abi::new(ctx, isa, signature, &types)?.signature;
+        let mut signature = Abi::new(ctx, isa, signature, &types)?.signature;
         if types.len() > fixed.len() && signature.call_conv != CallConv::SystemV {
             return unsupported("variadic arguments on this platform");
         }
@@ -112,10 +114,19 @@ impl Lowering<'_, '_> {
         let direct = self.symbols.address(call.callee).filter(|address| address.1 == 0);
         let inst = match direct.map(|(global, _)| self.symbols.declare(global)).transpose()? {
             Some(FuncOrDataId::Func(id)) => {
-                let id = if counts_floats { self.symbols.variadic_trampoline(id)? } else { id };
+                let id = if counts_floats { self.symbols.variadic_trampoline(Onward::Function(id))? } else { id };
                 self.call_function(id, signature, &args)
             }
-            _ if counts_floats => return unsupported("an indirect variadic call with floats"),
+            _ if counts_floats => {
+                // The callee ignores one more argument, which tells the trampoline where to go.
+                signature.params.push(AbiParam::new(POINTER));
+                args.push(self.scalar(call.callee)?);
+                let Some(onward) = place_of_last(&signature.params) else {
+                    return unsupported("an indirect variadic call with both floats and arguments of over 64 bits");
+                };
+                let trampoline = self.symbols.variadic_trampoline(onward)?;
+                self.call_function(trampoline, signature, &args)
+            }
             _ => {
                 let (address, signature) = (self.scalar(call.callee)?, self.out.import_signature(signature));
                 self.out.ins().call_indirect(signature, address, &args)
@@ -154,27 +165,49 @@ impl Lowering<'_, '_> {
         Ok(self.scalars(ty)?.iter().map(|scalar| self.number(scalar.register, 0)).collect())
     }
 
+    /// An intrinsic that no pass knows by name.
     fn other_intrinsic(&mut self, name: &str, args: &[Value], ty: Type) -> Lowered<Lanes> {
-        let (stem, is_uniform) = (
-            name.split('.').nth(1).unwrap_or(""),
-            args.iter().all(|&arg| self.ctx.scalar_type(self.type_of(arg)) == ty),
-        );
-        if is_uniform && ty.is_scalar() {
-            let lane = self.lane_type(ty)?;
-            let lanes: Lanes =
-                args.iter().map(|&arg| self.lanes(arg)).collect::<Lowered<Vec<_>>>()?.into_iter().flatten().collect();
-            if let (Some(kind), [first, rest @ ..]) = (LaneKind::of_reduction(name), &lanes[..]) {
-                return Ok(smallvec![rest.iter().try_fold(*first, |total, &next| self.compute(
-                    kind,
-                    lane,
-                    lane,
-                    &[total, next]
-                ))?]);
-            } else if ty.is_float() && MATH.contains(&stem) {
-                return Ok(smallvec![self.call_math(stem, &lanes, lane.register)?]);
-            }
+        let refused = || unsupported(format_args!("a call to @{name}"));
+        let Some(&first) = args.first().filter(|_| ty.is_scalar() || ty.is_vector()) else { return refused() };
+        let (Ok(from), Ok(to)) = (self.lane_type(self.type_of(first)), self.lane_type(ty)) else { return refused() };
+        let operands = args.iter().map(|&arg| self.lanes(arg)).collect::<Lowered<Vec<_>>>()?;
+        if let Some(kind) = LaneKind::of_reduction(name)
+            && args.iter().all(|&arg| self.ctx.scalar_type(self.type_of(arg)) == ty)
+            && let [start, rest @ ..] = &operands.iter().flatten().copied().collect::<Lanes>()[..]
+        {
+            let total = rest.iter().try_fold(*start, |total, &next| self.compute(kind, to, to, &[total, next]))?;
+            return Ok(smallvec![total]);
         }
-        unsupported(format_args!("a call to @{name}"))
+        let (stem, count) = (name.split('.').nth(1).unwrap_or(""), self.scalars(ty)?.len());
+        if !from.register.is_float() || operands.iter().any(|lanes| lanes.is_empty()) {
+            return refused();
+        }
+        let lane = |index| {
+            let args: Lanes = operands.iter().map(|lanes| lane_at(lanes, index)).collect();
+            self.math(stem, from, to, &args)?.map_or_else(|| unsupported(format_args!("a call to @{name}")), Ok)
+        };
+        (0..count).map(lane).collect()
+    }
+
+    /// One lane of the mathematical function `llvm.{stem}` of a float, if it is one that is known.
+    fn math(&mut self, stem: &str, from: Scalar, to: Scalar, args: &[clif::Value]) -> Lowered<Option<clif::Value>> {
+        let keeps_type = from.register == to.register;
+        Ok(Some(match (stem, args) {
+            _ if keeps_type && MATH.contains(&stem) => self.call_math(stem, args, to.register)?,
+            ("powi", &[base, exponent]) if keeps_type && self.register_of(exponent) == types::I32 => {
+                // A `float` cannot hold every exponent, and the last bit decides the sign.
+                let base = if from.width == 32 { self.out.ins().fpromote(types::F64, base) } else { base };
+                let exponent = self.out.ins().fcvt_from_sint(types::F64, exponent);
+                let power = self.call_math("pow", &[base, exponent], types::F64)?;
+                if from.width == 32 { self.out.ins().fdemote(types::F32, power) } else { power }
+            }
+            ("lround" | "llround" | "lrint" | "llrint", &[_]) if to.register.is_int() => {
+                let rounding = if stem.ends_with("round") { Intrinsic::Round } else { Intrinsic::Rint };
+                let whole = self.compute(LaneKind::Intrinsic(rounding), from, from, args)?;
+                self.compute(LaneKind::Cast(CastOp::FpToSi), from, to, &[whole])?
+            }
+            _ => return Ok(None),
+        }))
     }
 
     /// `memcpy`, `memmove` or `memset`.

@@ -81,27 +81,19 @@ impl Lowering<'_, '_> {
 
     /// Not every machine has the unordered comparisons, so each is the negation of an ordered one.
     fn compare_floats(&mut self, predicate: FloatPredicate, a: clif::Value, b: clif::Value) -> clif::Value {
-        let condition = match predicate {
-            FloatPredicate::False => return self.number(types::I8, 0),
-            FloatPredicate::Oeq => FloatCC::Equal,
-            FloatPredicate::Ogt => FloatCC::GreaterThan,
-            FloatPredicate::Oge => FloatCC::GreaterThanOrEqual,
-            FloatPredicate::Olt => FloatCC::LessThan,
-            FloatPredicate::Ole => FloatCC::LessThanOrEqual,
-            FloatPredicate::Ord => FloatCC::Ordered,
-            FloatPredicate::Uno => FloatCC::Unordered,
-            FloatPredicate::Une => FloatCC::NotEqual,
-            FloatPredicate::One => {
+        match (condition_code(predicate), predicate) {
+            (Some(condition), _) => self.out.ins().fcmp(condition, a, b),
+            (_, FloatPredicate::False) => self.number(types::I8, 0),
+            (_, FloatPredicate::One) => {
                 let [below, above] =
                     [FloatPredicate::Olt, FloatPredicate::Ogt].map(|side| self.compare_floats(side, a, b));
-                return self.out.ins().bor(below, above);
+                self.out.ins().bor(below, above)
             }
             _ => {
                 let inverse = self.compare_floats(predicate.inverse(), a, b);
-                return self.out.ins().bxor_imm_u(inverse, 1);
+                self.out.ins().bxor_imm_u(inverse, 1)
             }
-        };
-        self.out.ins().fcmp(condition, a, b)
+        }
     }
 
     fn int_to_float(&mut self, value: clif::Value, from: Scalar, to: Scalar, signed: bool) -> Lowered<clif::Value> {
@@ -165,6 +157,21 @@ impl Lowering<'_, '_> {
         }
         result
     }
+}
+
+/// The comparisons that every machine has.
+pub(super) fn condition_code(predicate: FloatPredicate) -> Option<FloatCC> {
+    Some(match predicate {
+        FloatPredicate::Oeq => FloatCC::Equal,
+        FloatPredicate::Ogt => FloatCC::GreaterThan,
+        FloatPredicate::Oge => FloatCC::GreaterThanOrEqual,
+        FloatPredicate::Olt => FloatCC::LessThan,
+        FloatPredicate::Ole => FloatCC::LessThanOrEqual,
+        FloatPredicate::Ord => FloatCC::Ordered,
+        FloatPredicate::Uno => FloatCC::Unordered,
+        FloatPredicate::Une => FloatCC::NotEqual,
+        _ => return None,
+    })
 }
 
 /// A float's name in the compiler's support library.

@@ -13,7 +13,10 @@ use super::memory::Slot;
 use super::symbols::Symbols;
 use super::{Lowered, NativeError, Unsupported, unsupported};
 use crate::ir::eval::{Bits, LaneKind};
-use crate::ir::{Block, CastOp, Constant, Context, Edge, Function, Global, Inst, Op, Type, Value, ValueKind};
+use crate::ir::{
+    Block, CastOp, Constant, Context, DomTree, Edge, Function, Global, Inst, Intrinsic, Op, TailKind, Type, Value,
+    ValueKind,
+};
 
 /// How deeply a constant may nest.
 const DEPTH_BUDGET: u32 = 64;
@@ -28,6 +31,8 @@ pub(super) struct Lowering<'l, 'a> {
     pub out: FunctionBuilder<'l>,
     pub args: Vec<Lanes>,
     pub slots: SecondaryMap<Inst, Option<Slot>>,
+    /// The results that lie whole in a vector register. All others are in `results`.
+    pub wholes: SecondaryMap<Inst, Option<clif::Value>>,
     results: SecondaryMap<Inst, Lanes>,
     blocks: SecondaryMap<Block, Option<clif::Block>>,
     functions: FxHashMap<FuncId, clif::FuncRef>,
@@ -42,8 +47,9 @@ pub(super) fn lower<'a>(
     scratch: &mut FunctionBuilderContext,
 ) -> Result<(), NativeError> {
     let (ctx, config, out) = (symbols.ctx, symbols.output.target_config(), FunctionBuilder::new(output, scratch));
-    let (args, slots, results, blocks, functions, variables) = Default::default();
-    let mut this = Lowering { ctx, func, symbols, out, args, slots, results, blocks, functions, variables, depth: 0 };
+    let (args, slots, wholes, results, blocks, functions, variables) = Default::default();
+    let mut this =
+        Lowering { ctx, func, symbols, out, args, slots, wholes, results, blocks, functions, variables, depth: 0 };
     let at = |inst| {
         move |Unsupported(what)| NativeError::Instruction {
             function: func.name(ctx).to_owned(),
@@ -51,17 +57,21 @@ pub(super) fn lower<'a>(
             what,
         }
     };
-    let order = reverse_postorder(func);
-    for &block in &order {
+    let dom = DomTree::new(func);
+    for &block in dom.reverse_postorder() {
         let lowered = this.out.create_block();
         this.blocks[block] = Some(lowered);
         for phi in func.phis(block) {
+            if let Some(register) = this.simd_register(func.ty(phi)) {
+                this.wholes[phi] = Some(this.out.append_block_param(lowered, register));
+                continue;
+            }
             let scalars = this.scalars(func.ty(phi)).map_err(at(phi))?;
             this.results[phi] =
                 scalars.iter().map(|scalar| this.out.append_block_param(lowered, scalar.register)).collect();
         }
     }
-    for &block in &order {
+    for &block in dom.reverse_postorder() {
         let lowered = this.block(block);
         this.out.switch_to_block(lowered);
         if block == func.entry() {
@@ -69,7 +79,9 @@ pub(super) fn lower<'a>(
                 .map_err(|Unsupported(what)| NativeError::Symbol { name: func.name(ctx).to_owned(), what })?;
         }
         for inst in func.body(block) {
-            this.results[inst] = this.instruction(inst).map_err(at(inst))?;
+            if !this.simd_instruction(inst).map_err(at(inst))? {
+                this.results[inst] = this.instruction(inst).map_err(at(inst))?;
+            }
         }
     }
     this.out.seal_all_blocks();
@@ -90,24 +102,6 @@ fn describe(func: &Function, inst: Inst) -> String {
         named(func.value_name(inst.into())),
         func.op(inst).mnemonic()
     )
-}
-
-/// The reachable blocks, each after those that dominate it.
-fn reverse_postorder(func: &Function) -> Vec<Block> {
-    let (mut order, mut seen) = (Vec::new(), SecondaryMap::<Block, bool>::new());
-    let mut path = vec![(func.entry(), func.succs(func.entry()).iter())];
-    while let Some((block, successors)) = path.last_mut() {
-        match successors.next_back() {
-            Some(&next) if !std::mem::replace(&mut seen[next], true) => path.push((next, func.succs(next).iter())),
-            Some(_) => {}
-            None => {
-                order.push(*block);
-                path.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
 }
 
 impl Lowering<'_, '_> {
@@ -140,6 +134,7 @@ impl Lowering<'_, '_> {
     pub fn lanes(&mut self, value: Value) -> Lowered<Lanes> {
         match value.kind() {
             ValueKind::Inst(inst) if let Some(slot) = self.slots[inst] => Ok(smallvec![self.slot_address(slot)]),
+            ValueKind::Inst(inst) if let Some(whole) = self.wholes[inst] => Ok(self.take_apart(whole)),
             ValueKind::Inst(inst) => Ok(self.results[inst].clone()),
             ValueKind::Arg(position) => Ok(self.args[position].clone()),
             _ if self.depth == DEPTH_BUDGET => unsupported("a constant that nests this deeply"),
@@ -204,7 +199,11 @@ impl Lowering<'_, '_> {
         let (func, mut args) = (self.func, Vec::new());
         let (target, position) = func.edge_target(Edge { from, index });
         for phi in func.phis(target) {
-            args.extend(self.lanes(func.operand(phi, position))?.into_iter().map(BlockArg::Value));
+            let value = func.operand(phi, position);
+            match self.simd_register(func.ty(phi)) {
+                Some(register) => args.push(self.whole(value, register)?.into()),
+                None => args.extend(self.lanes(value)?.into_iter().map(BlockArg::Value)),
+            }
         }
         Ok((self.block(target), args))
     }
@@ -238,6 +237,7 @@ impl Lowering<'_, '_> {
     fn instruction(&mut self, inst: Inst) -> Lowered<Lanes> {
         let (func, ty, block) = (self.func, self.func.ty(inst), self.func.block_of(inst));
         match (func.op(inst), func.operands(inst)) {
+            (Op::Call(_, TailKind::MustTail), _) => return unsupported("a call that must reuse the frame"),
             (Op::Call(signature, _), _) if let Some(call) = func.call(self.ctx, inst) => {
                 return self.call(call, signature, ty);
             }
@@ -274,19 +274,17 @@ impl Lowering<'_, '_> {
         let Some(&first) = operands.first() else { return unsupported("an operation without operands") };
         let (from, to) = (self.lane_type(self.type_of(first))?, self.lane_type(ty)?);
         let lanes = operands.iter().map(|&operand| self.lanes(operand)).collect::<Lowered<SmallVec<[Lanes; 3]>>>()?;
+        let classes = operands.last().and_then(|&last| self.ctx.as_u64(last));
         let lane = |index| {
             let args: SmallVec<[clif::Value; 3]> = lanes.iter().map(|lanes| lane_at(lanes, index)).collect();
-            match (kind, self.ctx.as_u64(*operands.last()?)) {
-                (LaneKind::Intrinsic(crate::ir::Intrinsic::IsFpClass), classes) => {
-                    Some(Ok(self.is_in_class(from, args[0], classes?)))
+            match (kind, classes) {
+                (LaneKind::Intrinsic(Intrinsic::IsFpClass), Some(classes)) => {
+                    Ok(self.is_in_class(from, args[0], classes))
                 }
-                _ => Some(self.compute(kind, from, to, &args)),
+                _ => self.compute(kind, from, to, &args),
             }
         };
-        (0..lanes[0].len())
-            .map(lane)
-            .map(|lane| lane.unwrap_or_else(|| unsupported("a class that is not a constant")))
-            .collect()
+        (0..lanes[0].len()).map(lane).collect()
     }
 
     pub fn compute(&mut self, kind: LaneKind, from: Scalar, to: Scalar, args: &[clif::Value]) -> Lowered<clif::Value> {
@@ -384,6 +382,6 @@ impl Lowering<'_, '_> {
 }
 
 /// One lane, or the first where there is no such lane: a scalar is the same in all, and beyond the end lies poison.
-fn lane_at(lanes: &[clif::Value], index: usize) -> clif::Value {
+pub(super) fn lane_at(lanes: &[clif::Value], index: usize) -> clif::Value {
     *lanes.get(index).unwrap_or(&lanes[0])
 }

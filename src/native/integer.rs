@@ -124,19 +124,7 @@ impl Lowering<'_, '_> {
 
     fn compare(&mut self, predicate: IntPredicate, lane: Scalar, a: clif::Value, b: clif::Value) -> clif::Value {
         let [a, b] = [a, b].map(|value| self.extend(value, lane, lane.register, predicate.is_signed()));
-        let condition = match predicate {
-            IntPredicate::Eq => IntCC::Equal,
-            IntPredicate::Ne => IntCC::NotEqual,
-            IntPredicate::Ugt => IntCC::UnsignedGreaterThan,
-            IntPredicate::Uge => IntCC::UnsignedGreaterThanOrEqual,
-            IntPredicate::Ult => IntCC::UnsignedLessThan,
-            IntPredicate::Ule => IntCC::UnsignedLessThanOrEqual,
-            IntPredicate::Sgt => IntCC::SignedGreaterThan,
-            IntPredicate::Sge => IntCC::SignedGreaterThanOrEqual,
-            IntPredicate::Slt => IntCC::SignedLessThan,
-            IntPredicate::Sle => IntCC::SignedLessThanOrEqual,
-        };
-        self.out.ins().icmp(condition, a, b)
+        self.out.ins().icmp(condition_code(predicate), a, b)
     }
 
     fn is_negative(&mut self, lane: Scalar, value: clif::Value) -> clif::Value {
@@ -289,5 +277,20 @@ impl Lowering<'_, '_> {
             }
             _ => return unsupported(format_args!("`llvm.{intrinsic}` at this type")),
         })
+    }
+}
+
+pub(super) fn condition_code(predicate: IntPredicate) -> IntCC {
+    match predicate {
+        IntPredicate::Eq => IntCC::Equal,
+        IntPredicate::Ne => IntCC::NotEqual,
+        IntPredicate::Ugt => IntCC::UnsignedGreaterThan,
+        IntPredicate::Uge => IntCC::UnsignedGreaterThanOrEqual,
+        IntPredicate::Ult => IntCC::UnsignedLessThan,
+        IntPredicate::Ule => IntCC::UnsignedLessThanOrEqual,
+        IntPredicate::Sgt => IntCC::SignedGreaterThan,
+        IntPredicate::Sge => IntCC::SignedGreaterThanOrEqual,
+        IntPredicate::Slt => IntCC::SignedLessThan,
+        IntPredicate::Sle => IntCC::SignedLessThanOrEqual,
     }
 }

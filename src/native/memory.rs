@@ -12,7 +12,7 @@ use crate::ir::{Access, Align, Block, Inst, Op, RmwOp, Type, Value};
 /// The alignment that Cranelift's frames have, and the largest slot.
 const FRAME_ALIGN: u64 = 16;
 const SLOT_BUDGET: u64 = 1 << 30;
-const FLAGS: MemFlagsData = MemFlagsData::new().with_notrap();
+pub(super) const FLAGS: MemFlagsData = MemFlagsData::new().with_notrap();
 
 #[derive(Clone, Copy)]
 pub(super) struct Slot {

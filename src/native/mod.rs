@@ -1,20 +1,26 @@
 //! Machine code through Cranelift: a [`Jit`] for this process, and [`emit_object`] for x86-64 and AArch64.
 //!
 //! Every value is lowered to a list of scalars. An integer lies zero-extended in the least register that holds it, and
-//! a vector is worked on lane by lane. What cannot be lowered is a [`NativeError`] that names the instruction.
+//! a vector is worked on lane by lane, but for common operations on those of 128 bits.
+//! What cannot be lowered is a [`NativeError`] that names the instruction.
 
 mod abi;
 mod calls;
 mod float;
 mod function;
+mod host;
 mod integer;
 mod jit;
 mod memory;
+mod simd;
 mod symbols;
+
+use std::fmt;
 
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_object::{ObjectBuilder, ObjectModule};
+pub use host::FunctionPointer;
 pub use jit::Jit;
 
 use crate::ir::Module;
@@ -37,7 +43,7 @@ impl Default for NativeOptions {
 }
 
 /// Why there is no machine code.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum NativeError {
     /// Cranelift cannot express an instruction.
@@ -59,19 +65,34 @@ pub enum NativeError {
         what: String,
     },
     /// The JIT cannot find something that the module only declares.
-    #[error("@{0} is neither in this process nor among the symbols that were given")]
+    #[error("@{0} is neither in this process nor among the symbols given to `Jit::with_symbols`")]
     Unresolved(String),
+    /// The JIT was asked for a function that its module has no body for.
+    #[error("the module has no function @{0} with a body; passes may have removed an internal one")]
+    NoFunction(String),
+    /// The JIT was asked for a function as a pointer of another type.
+    #[error("@{function} has the type `{ty}`, so it cannot be called as `{asked}`")]
+    WrongType {
+        /// The name of the function.
+        function: String,
+        /// Its type in the IR.
+        ty: String,
+        /// The Rust type that was asked for.
+        asked: &'static str,
+    },
     /// The machine, or the module as a whole, is not one that can be compiled for.
     #[error("no native code: {0}")]
     Module(String),
 }
+
+crate::ir::debug_as_display!(NativeError);
 
 /// What cannot be lowered, before its place is known.
 struct Unsupported(String);
 
 type Lowered<T> = Result<T, Unsupported>;
 
-fn unsupported<T>(what: impl std::fmt::Display) -> Lowered<T> {
+fn unsupported<T>(what: impl fmt::Display) -> Lowered<T> {
     Err(Unsupported(what.to_string()))
 }
 
@@ -84,7 +105,7 @@ impl From<cranelift_module::ModuleError> for Unsupported {
     }
 }
 
-fn module_error(error: impl std::fmt::Display) -> NativeError {
+fn module_error(error: impl fmt::Display) -> NativeError {
     NativeError::Module(error.to_string())
 }
 

@@ -21,15 +21,31 @@ pub(super) struct Symbols<'a> {
     pub is_jit: bool,
     declared: IndexMap<Global, FuncOrDataId>,
     routines: IndexMap<String, FuncId>,
-    trampolines: FxHashMap<FuncId, FuncId>,
+    trampolines: FxHashMap<Onward, FuncId>,
 }
 
-/// Gives the name and handle of each symbol that is needed, and whether the module defines it.
+/// A symbol that the module defines, or that its code cannot do without.
+pub(super) struct Needed {
+    pub name: String,
+    pub id: FuncOrDataId,
+    pub is_defined: bool,
+}
+
+/// Where a variadic call goes on x86-64, once `al` has been set.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Onward {
+    Function(FuncId),
+    /// To the address in the general register with this number.
+    Register(u8),
+    /// To the address that lies so many bytes above the return address.
+    Stack(u32),
+}
+
 pub(super) fn compile(
     module: &Module,
     output: &mut dyn cranelift_module::Module,
     is_jit: bool,
-) -> Result<Vec<(String, FuncOrDataId, bool)>, NativeError> {
+) -> Result<Vec<Needed>, NativeError> {
     let ctx = &module.ctx;
     if ctx.layout().is_big_endian() || ctx.layout().pointer_width(0) != 64 || ctx.layout().index_width(0) != 64 {
         return Err(module_error("the data layout must be little-endian, with pointers of 64 bits"));
@@ -42,19 +58,24 @@ pub(super) fn compile(
     let (mut code, mut scratch) = (symbols.output.make_context(), FunctionBuilderContext::new());
     for global in ctx.globals().into_iter().filter(|&global| is_emitted(ctx, global)) {
         let placed = |Unsupported(what)| NativeError::Symbol { name: ctx.symbol(global).name().to_owned(), what };
-        match (symbols.define_data(global).map_err(placed)?, module.bodies.get(global)) {
-            (Some(FuncOrDataId::Func(id)), Some(body)) => {
-                symbols.output.clear_context(&mut code);
-                code.func.signature = symbols.output.declarations().get_function_decl(id).signature.clone();
-                function::lower(&mut symbols, body, &mut code.func, &mut scratch)?;
-                symbols.output.define_function(id, &mut code).map_err(|error| placed(error.into()))?;
-            }
-            _ => continue,
+        if let (Some(FuncOrDataId::Func(id)), Some(body)) =
+            (symbols.define(global).map_err(placed)?, module.bodies.get(global))
+        {
+            symbols.output.clear_context(&mut code);
+            code.func.signature = symbols.output.declarations().get_function_decl(id).signature.clone();
+            function::lower(&mut symbols, body, &mut code.func, &mut scratch)?;
+            symbols.output.define_function(id, &mut code).map_err(|error| placed(error.into()))?;
         }
     }
     let required = symbols.declared.into_iter().filter(|entry| ctx.symbol(entry.0).linkage != ir::Linkage::ExternWeak);
-    let globals = required.map(|(global, id)| (ctx.symbol(global).name().to_owned(), id, is_emitted(ctx, global)));
-    Ok(globals.chain(symbols.routines.into_iter().map(|(name, id)| (name, FuncOrDataId::Func(id), false))).collect())
+    let globals = required.map(|(global, id)| Needed {
+        name: ctx.symbol(global).name().to_owned(),
+        id,
+        is_defined: is_emitted(ctx, global),
+    });
+    let routines =
+        symbols.routines.into_iter().map(|(name, id)| Needed { name, id: FuncOrDataId::Func(id), is_defined: false });
+    Ok(globals.chain(routines).collect())
 }
 
 fn is_emitted(ctx: &Context, global: Global) -> bool {
@@ -134,22 +155,28 @@ impl Symbols<'_> {
     }
 
     /// A variadic callee on x86-64 wants a bound on the number of vector registers in `al`, which Cranelift cannot set.
-    pub fn variadic_trampoline(&mut self, callee: FuncId) -> Lowered<FuncId> {
+    pub fn variadic_trampoline(&mut self, onward: Onward) -> Lowered<FuncId> {
         const SET_AL: [u8; 2] = [0xb0, 8];
-        if let Some(&id) = self.trampolines.get(&callee) {
+        if let Some(&id) = self.trampolines.get(&onward) {
             return Ok(id);
         }
         let signature = self.output.make_signature();
         let id = self.output.declare_anonymous_function(&signature)?;
-        let (jump, offset, kind, addend): (&[u8], _, _, _) = match self.is_jit {
+        let to = |callee: FuncId, offset, kind, addend| Some(ModuleReloc { offset, kind, name: callee.into(), addend });
+        let (jump, relocation) = match onward {
             // movabs r11, callee; jmp r11
-            true => (&[0x49, 0xbb, 0, 0, 0, 0, 0, 0, 0, 0, 0x41, 0xff, 0xe3], 4, Reloc::Abs8, 0),
+            Onward::Function(callee) if self.is_jit => {
+                (vec![0x49, 0xbb, 0, 0, 0, 0, 0, 0, 0, 0, 0x41, 0xff, 0xe3], to(callee, 4, Reloc::Abs8, 0))
+            }
             // jmp callee@plt
-            false => (&[0xe9, 0, 0, 0, 0], 3, Reloc::X86CallPLTRel4, -4),
+            Onward::Function(callee) => (vec![0xe9, 0, 0, 0, 0], to(callee, 3, Reloc::X86CallPLTRel4, -4)),
+            // jmp register
+            Onward::Register(number) => (vec![0x40 | number >> 3, 0xff, 0xe0 | number & 7], None),
+            // jmp [rsp + offset]
+            Onward::Stack(offset) => ([&[0xff, 0xa4, 0x24][..], &offset.to_le_bytes()].concat(), None),
         };
-        let relocation = ModuleReloc { offset, kind, name: callee.into(), addend };
-        self.output.define_function_bytes(id, 16, &[&SET_AL, jump].concat(), &[relocation])?;
-        self.trampolines.insert(callee, id);
+        self.output.define_function_bytes(id, 16, &[&SET_AL, &jump[..]].concat(), relocation.as_slice())?;
+        self.trampolines.insert(onward, id);
         Ok(id)
     }
 
@@ -180,7 +207,7 @@ impl Symbols<'_> {
     }
 
     /// Declares a definition, and lays it out if it is a variable. An internal alias needs no symbol.
-    fn define_data(&mut self, global: Global) -> Lowered<Option<FuncOrDataId>> {
+    fn define(&mut self, global: Global) -> Lowered<Option<FuncOrDataId>> {
         let (ctx, symbol) = (self.ctx, self.ctx.symbol(global));
         if matches!(symbol.kind, SymbolKind::Alias(..)) && (symbol.linkage.is_local() || self.is_jit) {
             return Ok(None);
@@ -214,11 +241,11 @@ impl Symbols<'_> {
     }
 
     fn relocate(&mut self, data: &mut DataDescription, at: u32, leaf: Value) -> Lowered<()> {
-        match self
-            .address(leaf)
-            .map(|(global, offset)| Ok::<_, Unsupported>((self.declare(global)?, offset)))
-            .transpose()?
-        {
+        let target = match self.address(leaf) {
+            Some((global, offset)) => Some((self.declare(global)?, offset)),
+            None => None,
+        };
+        match target {
             Some((FuncOrDataId::Data(id), offset)) => {
                 let target = self.output.declare_data_in_data(id, data);
                 data.write_data_addr(at, target, offset);

@@ -3,14 +3,15 @@
 use std::rc::Rc;
 
 use super::Interpreter;
-use super::code::{Code, Operand, Site};
+use super::code::{Code, Operand, Site, Step};
 use super::error::{RunError, StackFrame, Stop, undefined, unsupported};
 use super::execute::Pause;
 use super::host::ExternalCall;
 use super::loans::{Fence, Terms};
-use super::memory::Origin;
-use super::program::{Callee, Target};
+use super::memory::{Memory, Origin};
+use super::program::{Callee, Implementation};
 use super::word::{ARBITRARY, Byte, Word};
+use crate::ir::eval::Bits;
 use crate::ir::{Global, MemoryEffects, ModRef, Type, TypeData};
 use crate::text::Names;
 
@@ -146,7 +147,12 @@ impl Interpreter<'_> {
                 }
                 object if matches!(object.origin, Origin::Input(_) | Origin::Foreign(_)) => {
                     let contract = self.program.contract(ctx.plain_signature(Type::VOID, &[]));
-                    return Ok(Rc::new(Callee { global: None, ty: site.ty, target: Target::Declared(None), contract }));
+                    return Ok(Rc::new(Callee {
+                        global: None,
+                        ty: site.ty,
+                        implementation: Implementation::Declared(None),
+                        contract,
+                    }));
                 }
                 _ => return undefined("a call through a pointer that is not to a function"),
             },
@@ -174,9 +180,11 @@ impl Interpreter<'_> {
         let memory = &self.state.memory;
         let (stack, loans, fences) = (memory.stack_mark(), memory.loans.len(), memory.fences.len());
         let mut activation = Activation { site, callee, stack, loans, fences, returned: None };
-        let started = self.pass_arguments(&mut activation).and_then(|()| match &activation.callee.target {
-            Target::Body(code) => self.prepare_frame(&activation, code).map(|varargs| Some((code.clone(), varargs))),
-            Target::Declared(_) => self.call_external(&activation, pointer).map(|()| None),
+        let started = self.pass_arguments(&mut activation).and_then(|()| match &activation.callee.implementation {
+            Implementation::Body(code) => {
+                self.prepare_frame(&activation, code).map(|varargs| Some((code.clone(), varargs)))
+            }
+            Implementation::Declared(_) => self.call_external(&activation, pointer).map(|()| None),
         });
         if let Ok(Some((code, varargs))) = started {
             let mut regs = code.spare_frames.borrow_mut().pop().unwrap_or_else(|| code.template.clone());
@@ -199,7 +207,7 @@ impl Interpreter<'_> {
     fn pass_arguments(&mut self, activation: &mut Activation) -> Result<(), Stop> {
         let (memory, site) = (&mut self.state.memory, &*activation.site);
         let (contracts, first_local) = ([&site.contract, &activation.callee.contract], memory.next_address);
-        let has_body = matches!(activation.callee.target, Target::Body(_));
+        let has_body = matches!(activation.callee.implementation, Implementation::Body(_));
         let mut is_copied = smallvec::SmallVec::<[usize; 4]>::new();
         for promise in contracts.iter().flat_map(|contract| &contract.arguments) {
             let Some(arg) = site.args.get(promise.position) else { continue };
@@ -263,7 +271,8 @@ impl Interpreter<'_> {
     /// Leaves the result in `self.words`.
     fn call_external(&mut self, activation: &Activation, pointer: Word) -> Result<(), Stop> {
         let (program, site, global) = (&self.program, &*activation.site, activation.callee.global);
-        let builtin = if let Target::Declared(builtin) = activation.callee.target { builtin } else { None };
+        let builtin =
+            if let Implementation::Declared(builtin) = activation.callee.implementation { builtin } else { None };
         let mut call = ExternalCall { program, global, pointer, site, words: &self.words, state: &mut self.state };
         let is_intrinsic = call.name().starts_with("llvm.");
         let supplied =
@@ -273,7 +282,7 @@ impl Interpreter<'_> {
             (_, Some(builtin)) => {
                 let (word, widths) = (builtin(&mut call)?, site.result.shape.word_widths());
                 self.words.clear();
-                self.words.extend(widths.map(|width| Word { bits: word.bits & u64::MAX >> (64 - width), ..word }));
+                self.words.extend(widths.map(|width| Word { bits: word.bits.truncate(width), ..word }));
                 return Ok(());
             }
             _ if !is_intrinsic && let Some(mut observer) = call.state.observer.take() => {
@@ -287,11 +296,7 @@ impl Interpreter<'_> {
         Ok(())
     }
 
-    fn check_result(
-        memory: &mut super::memory::Memory,
-        activation: &Activation,
-        words: &mut [Word],
-    ) -> Result<(), Stop> {
+    fn check_result(memory: &mut Memory, activation: &Activation, words: &mut [Word]) -> Result<(), Stop> {
         let shape = &activation.site.result.shape;
         for contract in [&activation.callee.contract, &activation.site.contract] {
             if contract.no_return {
@@ -367,7 +372,7 @@ impl Interpreter<'_> {
         let exception = self.state.streams.exception;
         let (thrown, any) = (self.state.streams.thrown.get(&exception.bits).copied(), self.program.selector(None));
         while let Some(frame) = self.frames.last_mut() {
-            if let super::code::Step::Call(site) = &frame.code.lines[frame.pc].step
+            if let Step::Call(site) = &frame.code.lines[frame.pc].step
                 && let Some(landing) = &site.landing
             {
                 let caught =
@@ -379,7 +384,7 @@ impl Interpreter<'_> {
                     frame.pc = self.state.follow(&frame.code, landing.edge + 1, &mut frame.regs, &mut frame.ready)?;
                     let pad = &landing.pad;
                     for (lane, to) in pad.shape.lanes.iter().zip(&mut frame.regs[pad.words()]) {
-                        let bits = selector.bits & u64::MAX >> 64u32.saturating_sub(lane.width);
+                        let bits = selector.bits.truncate(lane.width.min(64));
                         *to = if lane.ty.is_ptr() { exception } else { Word { bits, ..selector } };
                     }
                     return Ok(());

@@ -239,8 +239,7 @@ impl State {
             OtherStep::Switch { ref value, ref cases, default } => {
                 self.counts.branches += 1;
                 let words = &regs[value.words()];
-                words.iter().try_for_each(|&word| memory.decide(word, "the value of a switch").map(drop))?;
-                memory.chose |= memory.may_move(words[0]);
+                words.iter().try_for_each(|&word| memory.decide_number(word, "the value of a switch").map(drop))?;
                 let found = cases.binary_search_by(|&(case, _)| order(&regs[case as usize..][..words.len()], words));
                 return Ok(Some(found.map_or(default, |index| cases[index].1)));
             }

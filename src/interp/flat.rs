@@ -11,6 +11,7 @@ use super::word::{Byte, Word};
 /// The whole stack is always accessible. Globals come first in the heap, and `malloc` gives the lowest range that fits.
 /// All memory starts as zero. Such a machine has no poison and no `undef`, and ignores flags and attributes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct FlatMemory {
     /// The size of the stack in bytes.
     pub stack_size: u64,
@@ -18,6 +19,13 @@ pub struct FlatMemory {
     pub heap_start: u64,
     /// What the size of every slot and global is rounded up to, and what that of every heap block must be a multiple of.
     pub granule: u64,
+}
+
+impl FlatMemory {
+    /// The map with these fields.
+    pub const fn new(stack_size: u64, heap_start: u64, granule: u64) -> Self {
+        Self { stack_size, heap_start, granule }
+    }
 }
 
 pub(super) struct FlatState {

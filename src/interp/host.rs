@@ -116,6 +116,28 @@ impl Datum {
 }
 
 /// Supplies the functions that a module only declares. A closure of the same type as [`Self::call`] is one.
+///
+/// ```
+/// use swpp_midend::interp::{Datum, ExternalCall, Interpreter, Pointer};
+///
+/// let module = swpp_midend::text::parse(
+///     r#"@name = constant [5 x i8] c"HOME\00"
+///        declare ptr @getenv(ptr)
+///        define ptr @look_up(ptr %name) {
+///          %value = call ptr @getenv(ptr %name)
+///          ret ptr %value
+///        }"#,
+/// )?;
+/// let getenv = |call: &mut ExternalCall<'_>| {
+///     let name = call.args().first()?.pointer().filter(|_| call.name() == "getenv")?;
+///     Some(call.read_string(name).and_then(|name| call.print(&name)).map(|()| Pointer::NULL.into()))
+/// };
+/// let mut interpreter = Interpreter::new(&module).with_externals(getenv);
+/// let name = interpreter.address_of("name").unwrap();
+/// assert_eq!(interpreter.call("look_up", &[name.into()])?, Datum::Pointer(Pointer::NULL));
+/// assert_eq!(interpreter.stdout(), b"HOME");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Externals {
     /// Runs one call. None leaves it to the built-in functions.
     fn call(&mut self, call: &mut ExternalCall<'_>) -> Option<Result<Datum, Stop>>;
@@ -211,15 +233,13 @@ impl<'a> ExternalCall<'a> {
     /// An argument that must be defined, zero-extended.
     pub(super) fn number(&mut self, position: usize) -> Result<u64, Stop> {
         let word = self.word(position)?;
-        self.state.memory.chose |= self.state.memory.may_move(word);
-        self.state.memory.decide(word, "an argument of a library function")
+        self.state.memory.decide_number(word, "an argument of a library function")
     }
 
     pub(super) fn byte(&mut self, from: Word, offset: u64) -> Result<u8, Stop> {
         let memory = &mut self.state.memory;
         let word = memory.load(from.offset(offset), 8)?;
-        memory.chose |= memory.may_move(word);
-        Ok(memory.decide(word, "a byte that a library function reads")? as u8)
+        Ok(memory.decide_number(word, "a byte that a library function reads")? as u8)
     }
 
     /// A C string, or its first `limit` bytes.

@@ -4,7 +4,7 @@ use super::error::{Stop, undefined, unsupported};
 use super::host::{ExternalCall, Pointer};
 use super::memory::Origin;
 use super::printf::format;
-use super::word::{ARBITRARY, Byte, Word};
+use super::word::{ARBITRARY, Byte, UNMAPPED, Word};
 use crate::ir::{Context, Global, Intrinsic, ModRef, Type};
 
 /// Gives the result, which is cut to the type of the call.
@@ -185,7 +185,7 @@ fn protect(c: &mut ExternalCall<'_>) -> Result<Word, Stop> {
         return unsupported("`mprotect` of memory that is not from `mmap`");
     }
     for byte in &mut object.bytes[offset..][..size as usize] {
-        byte.0 = byte.0 & !super::word::UNMAPPED | if is_closed { super::word::UNMAPPED } else { 0 };
+        byte.0 = byte.0 & !UNMAPPED | if is_closed { UNMAPPED } else { 0 };
     }
     Ok(VOID)
 }

@@ -76,6 +76,8 @@ pub(super) struct Memory {
     pub stack: Vec<usize>,
     pub next_address: u64,
     next_input_address: u64,
+    /// Where the next variable goes, if variables lie side by side as on a flat machine.
+    pub next_variable_address: Option<u64>,
     address_limit: u64,
     pub used: u64,
     pub limit: u64,
@@ -111,6 +113,7 @@ impl Memory {
             stack: Vec::new(),
             next_address: if width > 48 { 0x5500_0000_0000 } else { 1 << width.saturating_sub(4) },
             next_input_address: FIRST_INPUT_ADDRESS,
+            next_variable_address: None,
             address_limit: u64::MAX >> (64 - width),
             used: 0,
             limit,
@@ -150,10 +153,13 @@ impl Memory {
             return self.allocate_flat(origin, size);
         }
         self.charge(size.saturating_add(OBJECT_OVERHEAD))?;
-        let next =
-            if matches!(origin, Origin::Input(_)) { &mut self.next_input_address } else { &mut self.next_address };
-        let base = next.next_multiple_of(align) | align;
-        *next = base + size + GAP;
+        let (next, least_aligned, gap) = match (origin, &mut self.next_variable_address) {
+            (Origin::Global(_), Some(next)) if size != 0 => (next, 0, 0),
+            (Origin::Input(_), _) => (&mut self.next_input_address, align, GAP),
+            _ => (&mut self.next_address, align, GAP),
+        };
+        let base = next.next_multiple_of(align) | least_aligned;
+        *next = base + size + gap;
         let number = self.free_numbers.pop().unwrap_or(self.objects.len());
         if *next > self.address_limit || number == OBJECT_COUNT {
             return Err(Stop::OutOfMemory);
@@ -277,6 +283,12 @@ impl Memory {
             self.chose |= word.is_arbitrary();
         }
         Ok(word.bits)
+    }
+
+    /// As [`Self::decide`], where the number itself matters, and not just the object that it points into.
+    pub fn decide_number(&mut self, word: Word, what: &str) -> Result<u64, Stop> {
+        self.chose |= self.may_move(word);
+        self.decide(word, what)
     }
 
     /// Whether another run may give the object of this word another address.

@@ -19,7 +19,7 @@ use crate::ir::{CastOp, Constant, Context, Flags, Global, Linkage, Module, Op, S
 /// How deeply a constant in a register, or a chain of aliases, may nest.
 const DEPTH_BUDGET: u32 = 64;
 
-pub(super) enum Target {
+pub(super) enum Implementation {
     Body(Rc<Code>),
     Declared(Option<Builtin>),
 }
@@ -28,7 +28,7 @@ pub(super) struct Callee {
     /// None for what a made-up pointer of a refinement check leads to.
     pub global: Option<Global>,
     pub ty: Type,
-    pub target: Target,
+    pub implementation: Implementation,
     pub contract: Rc<Contract>,
 }
 
@@ -130,14 +130,14 @@ impl<'a> Program<'a> {
             return Ok(callee.clone());
         }
         let signature = self.ctx.function_signature(global);
-        let target = match self.module.bodies.get(global) {
-            Some(body) => Target::Body(Rc::new(self.decode(memory, body)?)),
-            None => Target::Declared(libc::lookup(self.ctx, global)),
+        let implementation = match self.module.bodies.get(global) {
+            Some(body) => Implementation::Body(Rc::new(self.decode(memory, body)?)),
+            None => Implementation::Declared(libc::lookup(self.ctx, global)),
         };
         let callee = Callee {
             global: Some(global),
             ty: self.ctx.signature(signature).ty,
-            target,
+            implementation,
             contract: self.contract(signature),
         };
         Ok(self.callees[global.as_u32() as usize].insert(Rc::new(callee)).clone())

@@ -386,6 +386,6 @@ impl Platform for Swpp {
     }
 
     fn flat_memory(&self) -> Option<FlatMemory> {
-        Some(FlatMemory { stack_size: STACK_BYTES, heap_start: HEAP_START, granule: WORD_BYTES })
+        Some(FlatMemory::new(STACK_BYTES, HEAP_START, WORD_BYTES))
     }
 }

@@ -224,7 +224,7 @@ impl Platform for Slow {
     }
 
     fn flat_memory(&self) -> Option<FlatMemory> {
-        Some(FlatMemory { stack_size: 1024, heap_start: 2048, granule: 8 })
+        Some(FlatMemory::new(1024, 2048, 8))
     }
 }
 

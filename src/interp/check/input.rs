@@ -33,6 +33,7 @@ pub enum Argument {
 
 /// Memory that the function is given.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Buffer {
     /// What it holds.
     pub bytes: Vec<u8>,
@@ -109,6 +110,11 @@ impl Dice {
 }
 
 impl Buffer {
+    /// A buffer that holds these bytes, and no pointers.
+    pub fn new(bytes: impl Into<Vec<u8>>) -> Self {
+        Self { bytes: bytes.into(), pointers: Vec::new() }
+    }
+
     /// A buffer in one of several styles, the same for all buffers of an input: noise, zeros, or small numbers.
     pub(super) fn made_up(seed: u64, position: usize, room: u64) -> Self {
         let style = Dice(seed).pick(&[0, 0, 0, 1, 4, 4, 8, u64::MAX]);

@@ -173,11 +173,14 @@ impl<'a> Checker<'a> {
     }
 
     /// Allows what passes may assume of a machine with [flat memory](super::FlatMemory): that its stack is accessible
-    /// from address 0, that `malloc` gives zeros, and that a module with a `main` exports nothing else.
+    /// from address 0, that its variables lie side by side from the start of the heap, that `malloc` gives zeros, and
+    /// that a module with a `main` exports nothing else.
     pub fn with_platform(mut self, platform: impl Platform) -> Self {
         if let Some(map) = platform.flat_memory() {
-            self.before.state.memory.map_low_memory(map.stack_size);
-            self.after.state.memory.map_low_memory(map.stack_size);
+            for memory in [&mut self.before.state.memory, &mut self.after.state.memory] {
+                memory.map_low_memory(map.stack_size);
+                memory.next_variable_address = Some(map.heap_start);
+            }
         }
         self
     }

@@ -19,9 +19,10 @@ use crate::analysis::alias::{AliasAnalysis, Location};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::motion::{always_continues, is_safe_to_speculate};
-use crate::ir::{BinaryOp, Block, CastOp, Cursor, DomTree, Function, Inst, Op, Position, Value};
+use crate::ir::{BinaryOp, Block, CastOp, Context, Cursor, DomTree, Flags, Function, Inst, Op, Position, Value, eval};
 use crate::target::RegisterClass;
 use crate::transform::utils::clone::{CloneMap, clone_inst};
+use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::edges::split_preds;
 
 /// The most instructions in a loop that is considered. A longer one has work enough to hide its loads.
@@ -39,7 +40,8 @@ struct Test {
     stays: usize,
 }
 
-struct Shape<'a> {
+/// The way through a loop that every iteration takes.
+struct Course<'a> {
     dom: &'a DomTree,
     loops: &'a LoopInfo,
     this: Loop,
@@ -72,26 +74,26 @@ pub(super) fn run(func: &mut Function, model: &mut Model<'_>) {
     }
     let (liveness, alias) = (cx.get::<Liveness>(func), cx.get::<AliasAnalysis>(func));
     for this in loops.inner_first().filter(|&this| loops.is_innermost(this)) {
-        let Some(shape) = Shape::of(func, model, &dom, &loops, this) else { continue };
+        let Some(course) = Course::of(func, model, &dom, &loops, this) else { continue };
         let insts: Vec<Inst> = loops.blocks(this).iter().flat_map(|&block| func.body(block)).collect();
         let pressure = loops.blocks(this).iter().map(|&block| liveness.pressure(block, RegisterClass::General)).max();
         let mut plans: Vec<Plan> =
-            insts.iter().filter_map(|&load| shape.plan(func, model, &alias, &insts, load)).collect();
+            insts.iter().filter_map(|&load| course.plan(func, model, &alias, &insts, load)).collect();
         // Each load holds a register all round the loop, and its address needs another for a moment.
         plans.truncate(model.limit.saturating_sub(pressure.unwrap_or_default().saturating_add(2)) as usize);
         if plans.is_empty() {
             continue;
         }
-        if !shape.pays(func, model, &plans) {
+        if !course.pays(func, model, &plans) {
             cx.missed(func, plans[0].load, || "issuing it an iteration ahead would cost more than it saves".to_owned());
-        } else if let Some(preheader) = shape.preheader(func) {
+        } else if let Some(preheader) = course.preheader(func) {
             cx.count("loads issued an iteration ahead", plans.len());
-            shape.apply(func, model, preheader, &plans);
+            course.apply(func, model, preheader, &plans);
         }
     }
 }
 
-impl<'a> Shape<'a> {
+impl<'a> Course<'a> {
     fn of(func: &Function, model: &Model<'_>, dom: &'a DomTree, loops: &'a LoopInfo, this: Loop) -> Option<Self> {
         let latch = loops.latch(func, this)?;
         let mut insts = loops.blocks(this).iter().flat_map(|&block| func.insts(block)).enumerate();
@@ -230,6 +232,24 @@ impl<'a> Shape<'a> {
         }
     }
 
+    /// What the next iteration's load is issued before, and whether the phi is still needed after that.
+    fn issue_point(&self, func: &Function, model: &Model<'_>, plan: &Plan, is_alone: bool) -> (Inst, bool) {
+        let (home, readers) = (func.block_of(plan.load), model.readers(func, plan.load));
+        let is_plain = |inst| func.op(inst) != Op::Phi && !func.op(inst).is_terminator();
+        match readers[..] {
+            [only] if plan.in_place && is_alone && func.block_of(only.user) == home && is_plain(only.user) => {
+                // The issue may need the arithmetic that follows, which then cannot be its anchor.
+                let mut later = std::iter::successors(func.next_inst(only.user), |&inst| func.next_inst(inst));
+                (later.find(|&inst| !is_arithmetic(model.cx.ctx, func, inst)).unwrap_or(func.terminator(home)), false)
+            }
+            _ if plan.in_place => (plan.load, true),
+            _ => {
+                let is_done = readers.iter().all(|site| self.contains(func, site.user) && is_plain(site.user));
+                (func.terminator(self.latch), !is_done)
+            }
+        }
+    }
+
     fn apply(&self, func: &mut Function, model: &mut Model<'_>, preheader: Block, plans: &[Plan]) {
         let ctx = model.cx.ctx;
         let entering = |func: &Function, from: Block| {
@@ -242,26 +262,8 @@ impl<'a> Shape<'a> {
         let mut addresses = Vec::new();
         // Those in place come first and in order, so each copy of a computation precedes all who share it.
         for plan in plans.iter().filter(|plan| plan.in_place).chain(plans.iter().filter(|plan| !plan.in_place)) {
-            let (load, ty, home) = (plan.load, func.ty(plan.load), func.block_of(plan.load));
-            let readers = model.readers(func, load);
-            let (issue_block, is_plain) = (if plan.in_place { home } else { self.latch }, |inst| {
-                func.op(inst) != Op::Phi && !func.op(inst).is_terminator()
-            });
-            let (anchor, needs_copy) = match readers[..] {
-                [only]
-                    if plan.in_place && plans.len() == 1 && func.block_of(only.user) == home && is_plain(only.user) =>
-                {
-                    {
-                        // The issue may need the arithmetic that follows, which then cannot be its anchor.
-                        let mut later = std::iter::successors(func.next_inst(only.user), |&inst| func.next_inst(inst));
-                        (later.find(|&inst| !is_arithmetic(ctx, func, inst)), false)
-                    }
-                }
-                _ if plan.in_place => (Some(load), true),
-                _ => (None, !readers.iter().all(|site| self.contains(func, site.user) && is_plain(site.user))),
-            };
-            let anchor = anchor.unwrap_or(func.terminator(issue_block));
-
+            let (load, ty) = (plan.load, func.ty(plan.load));
+            let (anchor, needs_copy) = self.issue_point(func, model, plan, plans.len() == 1);
             let phi = func.add_phi(self.header, plan.price.ty);
             let mut c = Cursor::before(func, ctx, load);
             let copy = if needs_copy { c.binary_const(BinaryOp::UDiv, phi.into(), 1) } else { phi.into() };
@@ -286,7 +288,7 @@ impl<'a> Shape<'a> {
             func.replace(load, value);
         }
         for address in addresses {
-            crate::transform::utils::dead::erase_if_dead(ctx, func, address);
+            erase_if_dead(ctx, func, address);
         }
     }
 }
@@ -318,11 +320,11 @@ fn issue(
     let tests = tests.chain(plan.tests[1].iter().map(|test| (map.value(test.condition), test.stays)));
     let open = tests.rev().filter(|&(condition, stays)| condition != Value::from(stays == 0));
     let guarded = open.fold(address, |address, (condition, stays)| guard(&mut c, condition, stays, address));
-    c.insert(op, crate::ir::Flags::empty(), plan.price.ty, &[guarded])
+    c.insert(op, Flags::empty(), plan.price.ty, &[guarded])
 }
 
 /// What a copy comes to now that some of its operands are constants, as a counter's first value often is.
-fn folded(ctx: &crate::ir::Context, func: &Function, inst: Inst) -> Option<Value> {
+fn folded(ctx: &Context, func: &Function, inst: Inst) -> Option<Value> {
     match (func.op(inst), func.operands(inst)) {
         (Op::PtrAdd { .. } | Op::Binary(BinaryOp::Add), &[other, zero])
         | (Op::Binary(BinaryOp::Add), &[zero, other])
@@ -330,6 +332,6 @@ fn folded(ctx: &crate::ir::Context, func: &Function, inst: Inst) -> Option<Value
         {
             Some(other)
         }
-        (op, operands) => crate::ir::eval::fold(ctx, op, func.flags(inst), func.ty(inst), operands),
+        (op, operands) => eval::fold(ctx, op, func.flags(inst), func.ty(inst), operands),
     }
 }

@@ -106,7 +106,7 @@ impl Graph {
     }
 
     /// For each register, the place in `order` of its last reader; none if it outlives the run or is never read.
-    pub fn last_reads(&self, order: &[usize]) -> Vec<Option<usize>> {
+    fn last_reads(&self, order: &[usize]) -> Vec<Option<usize>> {
         let mut last = vec![None; self.outlives.len()];
         for (place, &node) in order.iter().enumerate() {
             self.nodes[node].reads.iter().filter(|&&it| !self.outlives[it]).for_each(|&it| last[it] = Some(place));

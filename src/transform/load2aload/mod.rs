@@ -19,6 +19,7 @@
 //! register pressure above the limit. Each looks a bounded way from each load, so the time is linear.
 
 mod ahead;
+mod frames;
 mod globals;
 mod graph;
 mod model;
@@ -27,8 +28,9 @@ mod schedule;
 
 pub use globals::WithUntakenAddresses;
 
-use crate::ir::{CastOp, Cursor, Function, Global, Inst, Module, Op, Type};
+use crate::ir::{Attr, CastOp, Cursor, Function, Global, Inst, Module, Op, Type};
 use crate::pass::{ModuleContext, ModulePass, PassContext, PassError};
+use crate::target::{Swpp, Target};
 use crate::transform::utils::dead::remove_unreachable_blocks;
 use model::Model;
 
@@ -49,6 +51,8 @@ pub struct Load2AloadOptions {
     pub across_iterations: bool,
     /// Whether a load, or a part of its address, gives way to an equal one that has already run.
     pub share: bool,
+    /// Whether, on the SWPP machine, a function stays as it was if a spill in it could make the stack overflow.
+    pub keep_frames: bool,
 }
 
 impl Default for Load2AloadOptions {
@@ -60,6 +64,7 @@ impl Default for Load2AloadOptions {
             across_blocks: true,
             across_iterations: true,
             share: true,
+            keep_frames: true,
         }
     }
 }
@@ -78,7 +83,7 @@ impl Load2Aload {
 
     fn run_on(&self, func: &mut Function, cx: &PassContext<'_>) {
         let mut model = Model::new(func, cx, self.options);
-        let applies = cx.target.allows_async_loads(cx.ctx, func) && !func.attrs(cx.ctx).has(crate::ir::Attr::OptNone);
+        let applies = cx.target.allows_async_loads(cx.ctx, func) && !func.attrs(cx.ctx).has(Attr::OptNone);
         if !applies || !func.insts_unordered().any(|inst| model.price(func, inst).is_some()) {
             return;
         }
@@ -107,7 +112,11 @@ impl ModulePass for Load2Aload {
             self.run_on(func, cx);
             Ok(())
         };
-        globals::while_marked(module, cx, |module| cx.for_each_function(module, &functions, job)).map(drop)
+        let keeps_frames = self.options.keep_frames && cx.target.name() == Swpp.name();
+        let originals = keeps_frames.then(|| module.bodies.clone());
+        globals::while_marked(module, cx, |module| cx.for_each_function(module, &functions, job))?;
+        cx.count("functions put back", originals.map_or(0, |originals| frames::undo_growth(module, originals)));
+        Ok(())
     }
 }
 

@@ -7,7 +7,7 @@ use super::Load2AloadOptions;
 use crate::analysis::address::underlying_object;
 use crate::analysis::alias::Location;
 use crate::analysis::motion::is_safe_to_speculate;
-use crate::ir::{Align, Block, Context, Function, Inst, Op, Type, Value};
+use crate::ir::{Align, Block, Call, Context, Cursor, Function, Inst, Op, Type, Use, Value};
 use crate::pass::PassContext;
 use crate::target::{Region, RegisterClass};
 
@@ -99,8 +99,7 @@ impl<'a> Model<'a> {
     /// The time that an instruction is sure to take: for a load, that of issuing it.
     pub fn work(&self, func: &Function, inst: Inst) -> u32 {
         let ctx = self.cx.ctx;
-        let has_body =
-            |call: crate::ir::Call<'_>| call.direct_callee().is_some_and(|to| ctx.symbol(to).is_definition());
+        let has_body = |call: Call<'_>| call.direct_callee().is_some_and(|to| ctx.symbol(to).is_definition());
         let callee = if func.call(ctx, inst).is_some_and(has_body) { CALLEE_COST } else { 0 };
         self.price(func, inst).map_or_else(|| self.cx.target.cost(ctx, func, inst) + callee, |price| price.issue)
     }
@@ -121,7 +120,7 @@ impl<'a> Model<'a> {
     }
 
     /// The uses that read the register of `inst`, directly or through free casts.
-    pub fn readers(&self, func: &Function, inst: Inst) -> SmallVec<[crate::ir::Use; 4]> {
+    pub fn readers(&self, func: &Function, inst: Inst) -> SmallVec<[Use; 4]> {
         let (mut names, mut sites) = (Slice::from_slice(&[inst]), SmallVec::new());
         while let Some(name) = names.pop() {
             for site in func.uses(name) {
@@ -180,7 +179,7 @@ pub(super) fn location(model: &Model<'_>, func: &Function, load: Inst) -> Option
 }
 
 /// `address` where a branch on `condition` takes its successor `index`, and otherwise null.
-pub(super) fn guard(cursor: &mut crate::ir::Cursor<'_>, condition: Value, index: usize, address: Value) -> Value {
+pub(super) fn guard(cursor: &mut Cursor<'_>, condition: Value, index: usize, address: Value) -> Value {
     let null = cursor.ctx.zero(Type::PTR);
     if index == 0 { cursor.select(condition, address, null) } else { cursor.select(condition, null, address) }
 }

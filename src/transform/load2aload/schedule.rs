@@ -12,7 +12,7 @@ use super::graph::Graph;
 use super::model::{Model, Role};
 use crate::analysis::alias::AliasAnalysis;
 use crate::analysis::liveness::Liveness;
-use crate::ir::{Block, DomTree, Function, Inst, Op, Position};
+use crate::ir::{Block, DomTree, Function, Inst, Op, Position, Use};
 use crate::target::RegisterClass;
 
 /// The most instructions that are scheduled together. The time for one run is quadratic in this.
@@ -113,10 +113,10 @@ impl<'a> Run<'a> {
         let wanted = graph.nodes.iter().map(|node| {
             node.price?;
             // A phi is taken to copy its operand, and so to wait for it, at the end of the predecessor.
-            let reader = |site: crate::ir::Use| {
+            let reader = |site: Use| {
                 if func.op(site.user) == Op::Phi { func.terminator(func.block_of_use(site)) } else { site.user }
             };
-            let is_later = |site: &crate::ir::Use| {
+            let is_later = |site: &Use| {
                 func.op(site.user) == Op::Phi
                     || func.block_of(site.user) != func.block_of(last)
                     || func.comes_before(last, site.user)

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::arithmetic::MAX_STEPS;
-use super::stack::pressure_limit;
+use super::frames::pressure_limit;
 use super::sweep;
 use crate::analysis::Analyses;
 use crate::analysis::address::Address;

@@ -62,7 +62,7 @@ pub(super) fn cheapen(ctx: &Context, func: &mut Function) -> usize {
 }
 
 /// `value + amount`, by increments or decrements where few enough will do.
-pub(super) fn add_constant(c: &mut Cursor<'_>, value: Value, amount: i64) -> Value {
+fn add_constant(c: &mut Cursor<'_>, value: Value, amount: i64) -> Value {
     if amount.unsigned_abs() > MAX_STEPS {
         return c.binary_const(Add, value, amount.into());
     }

@@ -9,7 +9,7 @@
 
 use super::frequency::chance_of_true;
 use crate::analysis::loops::LoopInfo;
-use crate::ir::{Cursor, Function, IntPredicate, Op, Value};
+use crate::ir::{Context, Cursor, Function, IntPredicate, Op, Use, Value};
 use crate::pass::{FunctionPass, PassContext};
 use crate::target::swpp::COSTS;
 use crate::transform::utils::edges::swap_branch;
@@ -31,7 +31,7 @@ impl FunctionPass for Branches {
 }
 
 /// Inverts the branches that gain by it, and gives how many.
-pub(super) fn orient(ctx: &crate::ir::Context, func: &mut Function, loops: &LoopInfo) -> usize {
+fn orient(ctx: &Context, func: &mut Function, loops: &LoopInfo) -> usize {
     let mut inverted = 0;
     for block in func.blocks().collect::<Vec<_>>() {
         let branch = func.terminator(block);
@@ -41,7 +41,7 @@ pub(super) fn orient(ctx: &crate::ir::Context, func: &mut Function, loops: &Loop
         let condition = func.operand(branch, 0);
         let gain =
             (2.0 * chance_of_true(ctx, func, loops, block) - 1.0) * f64::from(COSTS.branch_true - COSTS.branch_false);
-        let chooses = |site: crate::ir::Use| site.user == branch || func.op(site.user) == Op::Select && site.index == 0;
+        let chooses = |site: Use| site.user == branch || func.op(site.user) == Op::Select && site.index == 0;
         let compare = condition.as_inst().filter(|&def| func.uses(def).all(chooses));
         match compare.map(|def| (def, func.op(def))) {
             Some((def, Op::ICmp(predicate))) if gain > 0.0 => {

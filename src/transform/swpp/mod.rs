@@ -5,10 +5,12 @@ mod addresses;
 mod arithmetic;
 mod back_end;
 mod branches;
+mod depth;
 mod frames;
 mod frequency;
 mod legalize;
 mod oracle;
+mod rehearsal;
 mod rematerialize;
 mod stack;
 mod unroll;
@@ -18,9 +20,11 @@ pub use addresses::Addresses;
 pub use arithmetic::Arithmetic;
 pub use back_end::AsCompiled;
 pub use branches::Branches;
+pub use depth::{Frame, StackDepth};
 pub use frames::Frames;
 pub use legalize::Legalize;
 pub use oracle::Oracle;
+pub use rehearsal::within_stack;
 pub use rematerialize::Rematerialize;
 pub use stack::Stack;
 pub use unroll::Unroll;
@@ -40,7 +44,7 @@ use super::simplify_cfg::SimplifyCfg;
 use super::sroa::Sroa;
 use super::tail_calls::TailCalls;
 use crate::analysis::call_graph::Mentions;
-use crate::ir::{Attribute, Context, Function, Global, Inst, Module};
+use crate::ir::{Attr, Attribute, Context, Function, Global, Inst, Module};
 use crate::pass::{PassEntry, Pipeline};
 
 /// The entries of these passes for the table of names.
@@ -53,7 +57,10 @@ pub fn passes() -> Vec<PassEntry> {
         PassEntry::new(Unroll, "Unrolls short loops, to fill the waits for their loads"),
         PassEntry::new(Addresses, "Computes addresses by counting and multiplying"),
         PassEntry::new(Arithmetic, "Uses the SWPP machine's cheap operations"),
-        PassEntry::new(Stack, "Moves globals and allocations to the part of the stack that no frame reaches"),
+        PassEntry::new(
+            Stack::default(),
+            "Moves globals and allocations to the part of the stack that no frame reaches",
+        ),
         PassEntry::new(Branches, "Puts the likely way of each branch on its false edge"),
         PassEntry::new(Legalize, "Rewrites a module into what the SWPP back end compiles correctly"),
         PassEntry::new(AsCompiled, "Writes out the copies and spills that the SWPP back end would add"),
@@ -73,7 +80,9 @@ pub fn start() -> Pipeline {
 
 /// What runs after the shared passes of -O2.
 pub fn finish() -> Pipeline {
-    let options = Load2AloadOptions { slack: 12, spare_registers: 10, ..Load2AloadOptions::default() };
+    // The rehearsal judges the frames, once the passes after `load2aload` have relieved the registers.
+    let options =
+        Load2AloadOptions { slack: 12, spare_registers: 10, keep_frames: false, ..Load2AloadOptions::default() };
     let memory = Pipeline::new()
         .then(Simplify::default())
         .then(Licm::default())
@@ -96,11 +105,7 @@ pub fn finish() -> Pipeline {
         .then(Addresses)
         .then(Rematerialize)
         .then(Arithmetic)
-        // The frames are final now. What follows only tidies the code for allocations.
-        .then(Stack)
-        .then(Sroa::default())
-        .then(Arithmetic)
-        .then(Branches)
+        .then(Stack::new(Pipeline::new().then(Sroa::default()).then(Arithmetic).then(Branches)))
         .then(GlobalDce::default())
 }
 
@@ -118,6 +123,14 @@ pub fn as_compiled() -> Pipeline {
 fn fresh_name(ctx: &Context, stem: &str) -> String {
     let mut names = std::iter::once(stem.to_owned()).chain((1..).map(|number| format!("{stem}.{number}")));
     names.find(|name| ctx.lookup(name).is_none()).expect("there are more numbers than symbols")
+}
+
+/// Keeps every pass from changing a function's body or inlining it.
+fn leave_as_written(ctx: &mut Context, function: Global) {
+    let untouched = ctx.edit_signature(ctx.function_signature(function), |data| {
+        data.attrs = ctx.attr_set([Attr::NoInline.into(), Attr::OptNone.into()]);
+    });
+    ctx.symbol_mut(function).as_function_mut().into_iter().for_each(|decl| decl.signature = untouched);
 }
 
 /// The functions and variables that a function names.

@@ -12,7 +12,7 @@
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::stack::pressure_limit;
+use super::frames::pressure_limit;
 use super::sweep;
 use crate::analysis::liveness::Liveness;
 use crate::analysis::motion::is_safe_to_speculate;

@@ -6,40 +6,39 @@
 //! free(p)           =>   if p is on the heap: free(p)
 //! ```
 //!
-//! Calls take no stack on this machine; only slots and spills do. So where no recursive function has either, each
-//! frame exists at most once, and their sum bounds the stack for any input. What lies below that bound is never
-//! touched, and so still zero, as globals and allocations must be. Nothing is reused, and a request that does not fit
-//! goes to the heap. With a recursive function that has a frame, the pass does nothing.
+//! What lies below the program's [`StackDepth`] is never touched, and so still zero, as globals and allocations must
+//! be. Nothing is reused, and a request that does not fit goes to the heap. The new code takes registers, so the depth
+//! is bounded again afterwards, and the result is kept only if the frames still end above the data. Where a recursive
+//! function may have a frame, nothing moves.
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::{forget_memory_effects, legalize, mentioned_globals};
-use crate::analysis::Analyses;
-use crate::analysis::call_graph::CallGraph;
-use crate::analysis::liveness::Liveness;
+use super::{StackDepth, forget_memory_effects, legalize, mentioned_globals};
 use crate::ir::{
-    Align, Attr, BinaryOp, Block, CastOp, Constant, Context, Cursor, Flags, Function, Global, Inst, IntPredicate,
-    Module, Op, Position, Type, TypeAttr, Value,
+    Align, BinaryOp, Block, CastOp, Constant, Context, Cursor, Flags, Function, Global, Inst, IntPredicate, Module, Op,
+    Position, Type, Value,
 };
-use crate::pass::{ModuleContext, ModulePass, PassError};
-use crate::target::RegisterClass;
-use crate::target::swpp::{Builtin, HEAP_START, REGISTERS, STACK_BYTES, Swpp, WORD_BYTES};
+use crate::pass::{ModuleContext, ModulePass, PassError, Pipeline};
+use crate::target::swpp::{Builtin, HEAP_START, ORACLE, STACK_BYTES, WORD_BYTES};
 
-/// The register pressure up to which the back end is trusted not to spill. Its colouring is greedy, and the passes
-/// that follow add a few short-lived values, hence the margin.
-pub(super) const SAFE_PRESSURE: u32 = REGISTERS - 8;
-/// Registers kept for the copies that the back end adds.
-const SPARE_REGISTERS: u32 = 3;
-/// How many spill slots are reserved for each register of pressure in a function above that.
-const SLOTS_PER_REGISTER: u64 = 4;
-/// Bytes left unused between the frames and the data, beyond what the bound needs.
+/// Bytes left between the frames and the data, so that a slightly deeper result can still be kept.
 const GAP_BYTES: u64 = 1024;
+/// How often the data is placed, each time below the frames of the attempt before.
+const MAX_ATTEMPTS: usize = 2;
 
-/// The pass `swpp-stack`. It must come after every pass that adds slots or much register pressure.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct Stack;
+/// The pass `swpp-stack`. No pass that can enlarge a frame may follow it.
+#[derive(Clone, Debug, Default)]
+pub struct Stack {
+    cleanup: Pipeline,
+}
+
+impl Stack {
+    /// The pass, with `cleanup` run before the frames are bounded for the last time.
+    pub fn new(cleanup: Pipeline) -> Self {
+        Self { cleanup }
+    }
+}
 
 impl ModulePass for Stack {
     fn name(&self) -> &'static str {
@@ -47,47 +46,30 @@ impl ModulePass for Stack {
     }
 
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError> {
-        let Some(mut top) = unreachable_bytes(module) else { return Ok(()) };
-        forget_memory_effects(module);
-        cx.count("globals moved", place_globals(module, &mut top));
-        cx.count("allocation sites moved", place_allocations(module, top));
-        Ok(())
+        let mut unreached = unreachable_bytes(module);
+        for _ in 0..MAX_ATTEMPTS {
+            let Some(end) = unreached.and_then(|bytes| bytes.checked_sub(GAP_BYTES)) else { break };
+            let (mut moved, mut top) = (module.clone(), end);
+            forget_memory_effects(&mut moved);
+            let (globals, sites) = (place_globals(&mut moved, &mut top), place_allocations(&mut moved, top));
+            cx.run(&self.cleanup, &mut moved)?;
+            unreached = unreachable_bytes(&moved);
+            if unreached >= Some(end) {
+                cx.count("globals moved", globals);
+                cx.count("allocation sites moved", sites);
+                *module = moved;
+                return Ok(());
+            }
+        }
+        cx.run(&self.cleanup, module)
     }
 }
 
-/// How many bytes from address 0 up no frame can reach, if that can be shown of a program that the machine can run.
+/// How many bytes from address 0 up no frame can reach, in a program whose `main` runs once.
 pub(super) fn unreachable_bytes(module: &Module) -> Option<u64> {
-    let (ctx, graph) = (&module.ctx, CallGraph::new(module));
     let main = module.function("main")?.global();
-    let mut free = STACK_BYTES - GAP_BYTES;
-    for func in module.bodies.iter() {
-        legalize::check(ctx, func).ok().filter(|()| !mentioned_globals(ctx, func).contains(&main))?;
-        let frame = frame_bound(ctx, func);
-        free = free.checked_sub(frame).filter(|_| frame == 0 || !graph.is_recursive(func.global()))?;
-    }
-    Some(free)
-}
-
-/// The bytes that a function's slots take, with its copies of `byval` arguments.
-pub(super) fn slot_bytes(ctx: &Context, func: &Function) -> u64 {
-    let copied =
-        (0..func.params().len()).filter_map(|position| ctx.param_attrs(func.global(), position).typed(TypeAttr::ByVal));
-    let slots =
-        func.all_insts().filter_map(|inst| func.slot_size(ctx, inst)).chain(copied.filter_map(|ty| ctx.alloc_size(ty)));
-    slots.map(|bytes| bytes.clamp(1, STACK_BYTES).next_multiple_of(WORD_BYTES)).sum()
-}
-
-fn frame_bound(ctx: &Context, func: &Function) -> u64 {
-    let pressure = Analyses::new(ctx, &Swpp).get::<Liveness>(func).max_pressure(RegisterClass::General);
-    let spills = if pressure > SAFE_PRESSURE { SLOTS_PER_REGISTER * u64::from(pressure) } else { 0 };
-    slot_bytes(ctx, func) + spills * WORD_BYTES
-}
-
-/// The register pressure that passes should stay within. A spill in a function that may be recursive would make the
-/// stack's depth depend on the input, so there the margin is wider.
-pub(super) fn pressure_limit(ctx: &Context, func: &Function) -> u32 {
-    let runs_once_at_a_time = func.name(ctx) == "main" || func.attrs(ctx).has(Attr::NoRecurse);
-    (if runs_once_at_a_time { REGISTERS } else { SAFE_PRESSURE }) - SPARE_REGISTERS
+    module.bodies.iter().all(|func| !mentioned_globals(&module.ctx, func).contains(&main)).then_some(())?;
+    STACK_BYTES.checked_sub(StackDepth::of(module)?.deepest())
 }
 
 fn address(ctx: &Context, number: u64) -> Value {
@@ -141,8 +123,7 @@ fn place_allocations(module: &mut Module, mut top: u64) -> usize {
     let sites: usize = bodies.iter().map(|func| calls(func, Builtin::Malloc).len()).sum();
     // The oracle has no room for more instructions.
     let in_oracle = |func: &Function| {
-        func.name(ctx) == crate::target::swpp::ORACLE
-            && [Builtin::Malloc, Builtin::Free].iter().any(|&it| !calls(func, it).is_empty())
+        func.name(ctx) == ORACLE && [Builtin::Malloc, Builtin::Free].iter().any(|&it| !calls(func, it).is_empty())
     };
     if sites == 0 || top <= 2 * WORD_BYTES || bodies.iter().any(in_oracle) {
         return 0;

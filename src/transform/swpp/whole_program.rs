@@ -9,7 +9,7 @@
 //! to more than a word, so greater promises are cut down to that. A program's own oracle is kept as it is written, since
 //! it is cheap only under its name and within its size. A module without `main` is left alone.
 
-use crate::ir::{Access, Align, Attr, Function, Linkage, Module, Op, SymbolKind, Visibility};
+use crate::ir::{Access, Align, Function, Linkage, Module, Op, SymbolKind, Visibility};
 use crate::pass::{ModuleContext, ModulePass, PassError};
 use crate::target::swpp::{ORACLE, WORD_BYTES};
 
@@ -45,11 +45,7 @@ impl ModulePass for WholeProgram {
             }
         }
         if let Some(oracle) = module.function(ORACLE).map(Function::global) {
-            let ctx = &mut module.ctx;
-            let untouched = ctx.edit_signature(ctx.function_signature(oracle), |data| {
-                data.attrs = ctx.attr_set([Attr::NoInline.into(), Attr::OptNone.into()]);
-            });
-            ctx.symbol_mut(oracle).as_function_mut().into_iter().for_each(|decl| decl.signature = untouched);
+            super::leave_as_written(&mut module.ctx, oracle);
         }
         for func in module.bodies.iter_mut() {
             for inst in func.all_insts().collect::<Vec<_>>() {

@@ -21,9 +21,7 @@ pub(super) use check::function as check;
 pub(super) use globals::store_initial_values;
 
 use super::back_end;
-use crate::ir::{
-    Constant, Context, Cursor, Flags, Function, Global, Inst, Module, Op, Position, SymbolKind, Type, Value,
-};
+use crate::ir::{Constant, Context, Cursor, Flags, Function, Inst, Module, Op, Position, SymbolKind, Type, Value};
 use crate::pass::{ModuleContext, ModulePass, PassError};
 use crate::target::swpp::{MAX_ORACLE_INSTS, ORACLE};
 use crate::transform::utils::dead::remove_unreachable_blocks;
@@ -45,7 +43,8 @@ impl ModulePass for Legalize {
     }
 }
 
-fn legalize_module(module: &mut Module) -> Result<(), String> {
+/// Legalizes a module, or says what the machine cannot do in it.
+pub(super) fn legalize_module(module: &mut Module) -> Result<(), String> {
     globals::make_names_plain(module);
     globals::give_main_no_parameters(module);
     globals::store_initial_values(module)?;
@@ -56,10 +55,7 @@ fn legalize_module(module: &mut Module) -> Result<(), String> {
         expand(ctx, func);
     }
     // Every signature changes before any call does, and each body remembers the types that it was written for.
-    let defined: Vec<Global> = bodies.iter().map(Function::global).collect();
-    for &global in &defined {
-        scalars::widen_signature(ctx, global);
-    }
+    bodies.iter().for_each(|func| scalars::widen_signature(ctx, func.global()));
     for func in bodies.iter_mut() {
         let (params, ret) = (func.params().to_vec(), func.return_type());
         if params.iter().chain([&ret]).any(|&ty| scalars::is_odd(ty)) {
@@ -129,11 +125,7 @@ pub(super) fn expand_constants(ctx: &Context, func: &mut Function) {
             let made = Cursor::new(func, ctx, position).insert(op, flags, ty, operands);
             work.push(made);
             func.set_operand(inst, index, made.into());
-            // Two edges from one block must keep agreeing.
-            let preds = func.preds(func.block_of(inst)).to_vec();
-            for (twin, _) in preds.iter().enumerate().filter(|entry| Some(*entry.1) == pred) {
-                func.set_operand(inst, twin, made.into());
-            }
+            pred.inspect(|&pred| back_end::set_incoming(func, inst, pred, made.into()));
         }
     }
 }

@@ -12,6 +12,7 @@ use crate::ir::{
     Align, Block, CastOp, Context, Cursor, DomTree, Edge, Flags, Function, Global, Inst, Op, Position, Type, Value,
 };
 use crate::target::swpp::WORD_BYTES;
+use crate::transform::swpp::back_end::set_incoming;
 use crate::transform::utils::edges::split_preds;
 
 /// The most values that a loop may leave behind.
@@ -128,12 +129,8 @@ impl Region {
         for &block in &self.blocks {
             for (phi, &pred) in func.phis(block).flat_map(|phi| func.preds(block).iter().map(move |pred| (phi, pred))) {
                 let (copy, value) = (values[&phi.into()].as_inst(), func.phi_value(phi, pred));
-                for index in 0..func.preds(block).len() {
-                    if let Some((copy, value)) =
-                        copy.zip(value).filter(|_| c.func.preds(blocks[&block])[index] == blocks[&pred])
-                    {
-                        c.func.set_operand(copy, index, get(&values, value));
-                    }
+                if let Some((copy, value)) = copy.zip(value) {
+                    set_incoming(c.func, copy, blocks[&pred], get(&values, value));
                 }
             }
         }

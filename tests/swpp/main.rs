@@ -1,5 +1,7 @@
 //! The SWPP machine: programs keep their output and cost less, and legalizing keeps what they mean.
 
+mod stack;
+
 use swpp_midend::interp::{Counts, Interpreter};
 use swpp_midend::ir::Module;
 use swpp_midend::pass::{Driver, Pipeline};
@@ -7,14 +9,16 @@ use swpp_midend::target::Swpp;
 use swpp_midend::transform::swpp;
 use swpp_midend::{pipeline, text};
 
-const WINDOWS: &str = include_str!("data/swpp/windows.ll");
-const HISTOGRAM: &str = include_str!("data/swpp/histogram.ll");
-const TREE: &str = include_str!("data/swpp/tree.ll");
-const DEEP: &str = include_str!("data/swpp/deep.ll");
-const BUFFERS: &str = include_str!("data/swpp/buffers.ll");
+const WINDOWS: &str = include_str!("../data/swpp/windows.ll");
+const HISTOGRAM: &str = include_str!("../data/swpp/histogram.ll");
+const TREE: &str = include_str!("../data/swpp/tree.ll");
 
 fn passes(names: &str) -> Pipeline {
-    if names == "-O2" { pipeline::o2(&Swpp) } else { pipeline::parse(names).unwrap() }
+    match names {
+        "-O1" => pipeline::o1(&Swpp),
+        "-O2" => pipeline::o2(&Swpp),
+        _ => pipeline::parse(names).unwrap(),
+    }
 }
 
 fn compile(source: &str, names: &str) -> Module {
@@ -106,13 +110,6 @@ fn allocations_that_do_not_fit_go_to_the_heap() {
     // The second tree is the one that runs out of room, part of the way through.
     let (before, after) = compare(TREE, "-O2", "12");
     assert!(0 < after.peak_heap_bytes && after.peak_heap_bytes < before.peak_heap_bytes);
-}
-
-#[test]
-fn a_program_that_filled_the_stack_still_fits() {
-    let (before, after) = compare(DEEP, "-O2", "1599");
-    assert_eq!(before.peak_heap_bytes, after.peak_heap_bytes);
-    assert_eq!(run(BUFFERS, "-O2", "5").0, "2\n4\n");
 }
 
 #[test]

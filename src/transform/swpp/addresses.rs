@@ -75,36 +75,34 @@ struct Counter {
     sites: Vec<(Use, i64)>,
 }
 
-/// Gives counters to the loops within the one whose header is `outermost`, or to all. Returns how many.
-pub(super) fn add_counters(func: &mut Function, analyses: &Analyses<'_>, outermost: Option<Block>) -> usize {
+/// Gives counters to all loops, or to those within the loops that have these headers and are bound for the oracle.
+/// Returns how many.
+pub(super) fn add_counters(func: &mut Function, analyses: &Analyses<'_>, for_oracle: Option<&[Block]>) -> usize {
     let ctx = analyses.ctx;
     if analyses.get::<LoopInfo>(func).is_empty() || ctx.layout().pointer_width(0) != 64 {
         return 0;
     }
     let loops = canonicalize(func, analyses, Form::PREHEADER | Form::SINGLE_LATCH, |_, _, _| true);
-    let outermost = outermost.and_then(|header| loops.loop_with_header(header));
-    let mut added = 0;
+    let outermost: Option<Vec<Loop>> =
+        for_oracle.map(|headers| headers.iter().filter_map(|&header| loops.loop_with_header(header)).collect());
+    let is_chosen =
+        |&this: &Loop| outermost.as_ref().is_none_or(|all| all.iter().any(|&outer| loops.contains_loop(outer, this)));
+    let (limit, mut added) = (pressure_limit(ctx, func), 0);
     // Addresses go first, since most sums are dead once they have.
     for of_addresses in [true, false] {
-        let (dom, mut scev) = (analyses.get::<DomTree>(func), Scev::new(func, analyses));
-        let chosen = loops.inner_first().filter(|&this| outermost.is_none_or(|outer| loops.contains_loop(outer, this)));
-        let (liveness, limit) = (analyses.get::<Liveness>(func), pressure_limit(ctx, func));
+        let (dom, mut scev, added_before) = (analyses.get::<DomTree>(func), Scev::new(func, analyses), added);
+        // In the oracle a loop will have all the registers to itself.
+        let liveness = for_oracle.is_none().then(|| analyses.get::<Liveness>(func));
         // The counters so far of each loop and of the loops inside it, which are all live in the innermost.
         let mut within = SecondaryMap::<Loop, u32>::new();
-        for this in chosen {
+        for this in loops.inner_first().filter(is_chosen) {
             let Some((preheader, latch)) = loops.preheader(func, this).zip(loops.latch(func, this)) else { continue };
-            let pressure = loops
-                .blocks(this)
-                .iter()
-                .take(MAX_BLOCKS)
-                .map(|&block| liveness.pressure(block, RegisterClass::General))
-                .max();
-            // In the oracle the loop will have all the registers to itself.
-            let room = if outermost.is_some() {
-                limit
-            } else {
-                limit.saturating_sub(pressure.unwrap_or_default().saturating_add(within[this]))
-            };
+            let in_use = liveness.as_ref().map_or(0, |liveness| {
+                let blocks = loops.blocks(this).iter().take(MAX_BLOCKS);
+                let pressure = blocks.map(|&block| liveness.pressure(block, RegisterClass::General)).max();
+                pressure.unwrap_or_default().saturating_add(within[this])
+            });
+            let room = limit.saturating_sub(in_use);
             for counter in find_counters(ctx, func, &dom, &mut scev, this, of_addresses).into_iter().take(room as usize)
             {
                 within[this] += 1;
@@ -113,7 +111,9 @@ pub(super) fn add_counters(func: &mut Function, analyses: &Analyses<'_>, outermo
             }
             loops.parent(this).inspect(|&parent| within[parent] = within[parent].max(within[this]));
         }
-        sweep(ctx, func);
+        if of_addresses || added > added_before {
+            sweep(ctx, func);
+        }
     }
     added
 }

@@ -79,10 +79,9 @@ pub(super) fn is_move(op: Op) -> bool {
 }
 
 /// How many instructions the back end counts in a legal function.
-pub(super) fn oracle_size(ctx: &Context, func: &Function) -> usize {
-    let mut copy = func.clone();
-    canonicalize_loops(&mut copy, &Analyses::new(ctx, &Swpp));
-    copy.inst_count()
+pub(super) fn oracle_size(ctx: &Context, mut func: Function) -> usize {
+    canonicalize_loops(&mut func, &Analyses::new(ctx, &Swpp));
+    func.inst_count()
 }
 
 fn canonicalize_loops(func: &mut Function, analyses: &Analyses<'_>) {

@@ -65,7 +65,7 @@ pub(super) fn legalize_module(module: &mut Module) -> Result<(), String> {
     }
     faults::steer(ctx, &mut bodies.iter_mut().collect::<Vec<_>>());
     for func in bodies.iter() {
-        if func.name(ctx) == ORACLE && back_end::oracle_size(ctx, func) > MAX_ORACLE_INSTS {
+        if func.name(ctx) == ORACLE && back_end::oracle_size(ctx, func.clone()) > MAX_ORACLE_INSTS {
             return Err(format!("@{ORACLE} has more than the {MAX_ORACLE_INSTS} instructions that the machine allows"));
         }
     }
@@ -73,14 +73,11 @@ pub(super) fn legalize_module(module: &mut Module) -> Result<(), String> {
     Ok(())
 }
 
-/// Legalizes one function whose signature is legal, or says what the machine cannot do in it.
-pub(super) fn legalize_function(ctx: &Context, func: &mut Function) -> Result<(), String> {
-    remove_unreachable_blocks(func);
-    check::function(ctx, func)?;
+/// Legalizes one function with a legal signature and no unreachable block, whose instructions have passed [`check`].
+pub(super) fn legalize_function(ctx: &Context, func: &mut Function) {
     expand(ctx, func);
     lower(ctx, func, &Vec::from(func.params()));
     faults::steer(ctx, &mut [func]);
-    Ok(())
 }
 
 /// Replaces compound operations by plain ones, still of any width.

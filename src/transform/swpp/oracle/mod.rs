@@ -14,8 +14,9 @@ mod region;
 
 use indexmap::IndexMap;
 
-use super::frequency::{block_frequencies, call_frequencies};
-use super::{addresses, arithmetic, back_end, forget_memory_effects, fresh_name, legalize, stack};
+use super::frequency::{TRIPS, block_frequencies, call_frequencies};
+use super::stack::unreachable_bytes;
+use super::{addresses, arithmetic, back_end, forget_memory_effects, fresh_name, legalize};
 use crate::analysis::Analyses;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::ir::{Align, Attr, Attribute, Block, Context, DomTree, Function, Global, Linkage, Module, Op, Symbol, Type};
@@ -44,9 +45,9 @@ struct Candidate {
     gain: f64,
     /// How often it is entered.
     entries: f64,
-    /// Its instructions in the oracle, and their text, by which equal loops are found.
+    /// Its instructions in the oracle, and a number that it shares with equal loops.
     size: usize,
-    code: String,
+    code: usize,
 }
 
 impl ModulePass for Oracle {
@@ -55,12 +56,10 @@ impl ModulePass for Oracle {
     }
 
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError> {
-        let mut candidates = find_candidates(module);
-        if candidates.is_empty() || module.ctx.lookup(ORACLE).is_some() {
+        let candidates = if module.ctx.lookup(ORACLE).is_some() { Vec::new() } else { find_candidates(module) };
+        if candidates.is_empty() {
             return Ok(());
         }
-        // Results beyond the first go through a global, which is affordable only on the stack.
-        let has_room = stack::unreachable_bytes(module).is_some();
         let ctx = &mut module.ctx;
         let mut symbol = Symbol::function(ORACLE, ctx.plain_signature(Type::I64, &[]));
         symbol.linkage = Linkage::Internal;
@@ -70,13 +69,7 @@ impl ModulePass for Oracle {
         (symbol.linkage, symbol.align) = (Linkage::Internal, Align::new(WORD_BYTES));
         let results = ctx.add_symbol(symbol).expect("the name is fresh");
 
-        candidates.retain_mut(|candidate| {
-            let Some(trial) = Trial::new(module, oracle, results, &[candidate]) else { return false };
-            let spilled = trial.regions[0].1.stored_outputs();
-            candidate.gain -= candidate.entries * f64::from(COSTS.stack_access) * spilled as f64;
-            (candidate.size, candidate.code) = (trial.size, crate::text::print_function(&module.ctx, &trial.body));
-            candidate.gain > 0.0 && (spilled == 0 || has_room)
-        });
+        let candidates = measure(module, oracle, results, candidates);
         let mut uses_results = false;
         for subset in best_subsets(&candidates) {
             let chosen: Vec<&Candidate> = members(&candidates, subset).collect();
@@ -118,11 +111,12 @@ fn can_move(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> boo
 fn find_candidates(module: &Module) -> Vec<Candidate> {
     let (ctx, calls) = (&module.ctx, call_frequencies(module));
     let mut candidates = Vec::new();
-    for func in
-        module.bodies.iter().filter(|func| !func.attrs(ctx).has(Attr::OptNone) && legalize::check(ctx, func).is_ok())
-    {
+    for func in module.bodies.iter().filter(|func| !func.attrs(ctx).has(Attr::OptNone)) {
         let dom = DomTree::new(func);
         let loops = LoopInfo::new(func, &dom);
+        if loops.is_empty() || legalize::check(ctx, func).is_err() {
+            continue;
+        }
         let frequencies = block_frequencies(ctx, func, &dom, &loops);
         for this in loops.inner_first().filter(|&this| can_move(ctx, func, &loops, this)) {
             let (header, blocks) = (loops.header(this), loops.blocks(this).to_vec());
@@ -133,16 +127,75 @@ fn find_candidates(module: &Module) -> Vec<Candidate> {
             };
             let saved: f64 =
                 blocks.iter().map(|&block| frequencies[block] * func.body(block).map(saving).sum::<f64>()).sum();
-            let entries = calls[func.global()] * frequencies[header] / super::frequency::TRIPS;
+            let entries = calls[func.global()] * frequencies[header] / TRIPS;
             let gain = calls[func.global()] * saved - entries * f64::from(COSTS.oracle_call + DISPATCH_COST);
-            let candidate =
-                Candidate { function: func.global(), header, blocks, gain, entries, size: 0, code: String::new() };
+            let candidate = Candidate { function: func.global(), header, blocks, gain, entries, size: 0, code: 0 };
             candidates.extend((gain > 0.0).then_some(candidate));
         }
     }
     candidates.sort_by(|a, b| b.gain.total_cmp(&a.gain));
     candidates.truncate(MAX_CANDIDATES);
     candidates
+}
+
+/// A copy of each function that has candidates, in which they have their counters.
+fn copies_with_counters(module: &Module, candidates: &[&Candidate]) -> IndexMap<Global, Function> {
+    let mut headers = IndexMap::<Global, Vec<Block>>::new();
+    candidates.iter().for_each(|candidate| headers.entry(candidate.function).or_default().push(candidate.header));
+    let copy = |(function, headers): (Global, Vec<Block>)| {
+        let mut func = module.bodies.get(function)?.clone();
+        addresses::add_counters(&mut func, &Analyses::new(&module.ctx, &Swpp), Some(&headers));
+        Some((function, func))
+    };
+    headers.into_iter().filter_map(copy).collect()
+}
+
+/// The candidates that fit alone and still gain, with their sizes. Equal loops are compiled once.
+fn measure(module: &mut Module, oracle: Global, results: Global, mut candidates: Vec<Candidate>) -> Vec<Candidate> {
+    let mut copies = copies_with_counters(module, &Vec::from_iter(&candidates));
+    let (mut sizes, mut has_room) = (IndexMap::new(), None);
+    candidates.retain_mut(|candidate| {
+        let func = &mut copies[&candidate.function];
+        let Some(region) = Region::new(func, &Analyses::new(&module.ctx, &Swpp), candidate.header) else {
+            return false;
+        };
+        // Results beyond the first go through a global, which is affordable only on the stack.
+        let stored = region.stored_outputs();
+        candidate.gain -= candidate.entries * f64::from(COSTS.stack_access) * stored as f64;
+        if candidate.gain <= 0.0 || stored > 0 && !*has_room.get_or_insert_with(|| unreachable_bytes(module).is_some())
+        {
+            return false;
+        }
+        let entry = sizes.entry(region.outline(&module.ctx, func));
+        candidate.code = entry.index();
+        let size = *entry.or_insert_with(|| {
+            let (_, body) = compile(&mut module.ctx, oracle, results, &[(func, &region)])?;
+            Some(back_end::oracle_size(&module.ctx, body)).filter(|&size| size <= MAX_ORACLE_INSTS)
+        });
+        size.inspect(|&size| candidate.size = size).is_some()
+    });
+    candidates
+}
+
+/// The oracle that holds these loops, in legal form. Its symbol gets their signature.
+fn compile(
+    ctx: &mut Context,
+    oracle: Global,
+    results: Global,
+    regions: &[(&Function, &Region)],
+) -> Option<(Interface, Function)> {
+    let interface = Some(Interface::new(ctx, regions)).filter(|it| it.params.len() <= MAX_ARGUMENTS)?;
+    let signature = ctx.edit_signature(ctx.plain_signature(Type::I64, &interface.params), |data| {
+        // No later pass may add to it.
+        let promises = [Attr::NoInline, Attr::OptNone, Attr::NoUnwind, Attr::NoFree, Attr::NoRecurse];
+        data.attrs = ctx.attr_set(promises.map(Attribute::from));
+    });
+    ctx.symbol_mut(oracle).as_function_mut()?.signature = signature;
+    let mut body = interface.build(ctx, oracle, results, regions);
+    addresses::lower(&mut body, &Analyses::new(ctx, &Swpp));
+    arithmetic::cheapen(ctx, &mut body);
+    legalize::legalize_function(ctx, &mut body);
+    Some((interface, body))
 }
 
 fn members(candidates: &[Candidate], subset: u32) -> impl Iterator<Item = &Candidate> + Clone {
@@ -179,52 +232,28 @@ struct Trial {
     regions: Vec<(Global, Region, usize)>,
     interface: Interface,
     body: Function,
-    size: usize,
 }
 
 impl Trial {
     fn new(module: &mut Module, oracle: Global, results: Global, chosen: &[&Candidate]) -> Option<Self> {
-        let mut copies = IndexMap::<Global, Function>::new();
-        let analyses = Analyses::new(&module.ctx, &Swpp);
-        for candidate in chosen {
-            let original = module.bodies.get(candidate.function)?;
-            let func = copies.entry(candidate.function).or_insert_with(|| original.clone());
-            addresses::add_counters(func, &analyses, Some(candidate.header));
-        }
-        let (mut codes, mut regions) = (IndexMap::new(), Vec::new());
+        let mut copies = copies_with_counters(module, chosen);
+        let (mut firsts, mut regions) = (IndexMap::new(), Vec::new());
         for (place, candidate) in chosen.iter().enumerate() {
-            let region = Region::new(&mut copies[&candidate.function], &analyses, candidate.header)?;
-            let entry = codes.entry(&candidate.code);
+            let func = &mut copies[&candidate.function];
+            let region = Region::new(func, &Analyses::new(&module.ctx, &Swpp), candidate.header)?;
+            // Which loops are equal depends a little on which of their neighbours have counters.
+            let entry = firsts.entry(region.outline(&module.ctx, func));
             regions.push((candidate.function, region, entry.index()));
             entry.or_insert(place);
         }
-        drop(analyses);
-        let distinct: Vec<(&Function, &Region)> =
-            codes.values().map(|&place| (&copies[&regions[place].0], &regions[place].1)).collect();
-        let interface = Interface::new(&module.ctx, &distinct);
-        // Loops that were equal alone could differ now that their neighbours have counters.
-        let agrees = |(function, region, code): &(Global, Region, usize)| {
-            region.matches(&module.ctx, &copies[function], distinct[*code])
-        };
-        (interface.params.len() <= MAX_ARGUMENTS && regions.iter().all(agrees)).then_some(())?;
-
+        let distinct: Vec<_> = firsts.values().map(|&place| (&copies[&regions[place].0], &regions[place].1)).collect();
         let ctx = &mut module.ctx;
-        let signature = ctx.edit_signature(ctx.plain_signature(Type::I64, &interface.params), |data| {
-            // No later pass may add to it.
-            data.attrs = ctx.attr_set(
-                [Attr::NoInline, Attr::OptNone, Attr::NoUnwind, Attr::NoFree, Attr::NoRecurse].map(Attribute::from),
-            );
-        });
-        ctx.symbol_mut(oracle).as_function_mut()?.signature = signature;
-        let mut body = interface.build(ctx, oracle, results, &distinct);
-        addresses::lower(&mut body, &Analyses::new(ctx, &Swpp));
-        arithmetic::cheapen(ctx, &mut body);
-        legalize::legalize_function(ctx, &mut body).ok()?;
+        let (interface, body) = compile(ctx, oracle, results, &distinct)?;
         // Legalizing is not quite idempotent, and `--emit=swpp` does it once more.
         let mut emitted = body.clone();
-        legalize::legalize_function(ctx, &mut emitted).ok()?;
-        let size = back_end::oracle_size(ctx, &emitted).max(back_end::oracle_size(ctx, &body));
-        (size <= MAX_ORACLE_INSTS).then_some(Self { copies, regions, interface, body, size })
+        legalize::legalize_function(ctx, &mut emitted);
+        let fits = [emitted, body.clone()].into_iter().all(|form| back_end::oracle_size(ctx, form) <= MAX_ORACLE_INSTS);
+        fits.then_some(Self { copies, regions, interface, body })
     }
 
     fn commit(mut self, module: &mut Module, results: Global) {

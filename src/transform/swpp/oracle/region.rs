@@ -29,6 +29,22 @@ pub(super) struct Region {
     exits: Vec<(Edge, Vec<bool>)>,
 }
 
+/// A region's code with the names left out. Regions with equal outlines can share their code.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Outline(Vec<Part>);
+
+#[derive(PartialEq, Eq, Hash)]
+enum Part {
+    /// An instruction, and whether it is an output. Its operands follow.
+    Inst(Op, Flags, Type, bool),
+    Local(usize),
+    Input(usize, Type),
+    Constant(Value),
+    /// The place of a predecessor or successor, if it is in the region.
+    Neighbour(Option<usize>),
+    End,
+}
+
 impl Region {
     pub fn new(func: &mut Function, analyses: &Analyses<'_>, header: Block) -> Option<Self> {
         let loops = analyses.get::<LoopInfo>(func);
@@ -68,30 +84,29 @@ impl Region {
         self.outputs.len() - self.returned_outputs()
     }
 
-    /// Whether the code of another region does just what this one does.
-    pub fn matches(&self, ctx: &Context, func: &Function, other: (&Function, &Region)) -> bool {
-        let outline = |func: &Function, region: &Region| {
-            let insts: IndexSet<Inst> = region.blocks.iter().flat_map(|&block| func.insts(block)).collect();
-            let place = |block: &Block| region.blocks.iter().position(|other| other == block);
-            let operand = |value: &Value| {
-                let local = value.as_inst().and_then(|inst| insts.get_index_of(&inst));
-                (
-                    local,
-                    region.inputs.get_index_of(value),
-                    value.is_constant().then_some(*value),
-                    func.type_of(ctx, *value),
-                )
-            };
-            let describe = |&inst: &Inst| {
-                let operands: Vec<_> = func.operands(inst).iter().map(operand).collect();
-                (func.op(inst), func.flags(inst), func.ty(inst), operands, region.outputs.contains(&inst))
-            };
-            let edges = region.blocks.iter().map(|&block| {
-                [func.preds(block), func.succs(block)].map(|ends| ends.iter().map(place).collect::<Vec<_>>())
-            });
-            (insts.iter().map(describe).collect::<Vec<_>>(), edges.collect::<Vec<_>>())
+    /// What the region does, apart from its inputs.
+    pub fn outline(&self, ctx: &Context, func: &Function) -> Outline {
+        let insts: IndexSet<Inst> = self.blocks.iter().flat_map(|&block| func.insts(block)).collect();
+        let operand = |&value: &Value| match value.as_inst().and_then(|inst| insts.get_index_of(&inst)) {
+            Some(place) => Part::Local(place),
+            None => self
+                .inputs
+                .get_index_of(&value)
+                .map_or(Part::Constant(value), |place| Part::Input(place, func.type_of(ctx, value))),
         };
-        outline(func, self) == outline(other.0, other.1)
+        let place = |block: &Block| self.blocks.iter().position(|other| other == block);
+        let mut parts = Vec::new();
+        for &block in &self.blocks {
+            parts.extend(func.preds(block).iter().map(|pred| Part::Neighbour(place(pred))));
+            for inst in func.insts(block) {
+                parts.push(Part::Inst(func.op(inst), func.flags(inst), func.ty(inst), self.outputs.contains(&inst)));
+                parts.extend(func.operands(inst).iter().map(operand));
+            }
+            parts.push(Part::End);
+            parts.extend(func.succs(block).iter().map(|succ| Part::Neighbour(place(succ))));
+            parts.push(Part::End);
+        }
+        Outline(parts)
     }
 
     /// Copies the region into `body`, after the block `entry`, where `values` already gives each input.

@@ -1,11 +1,11 @@
 //! Tries a pipeline on generated programs, and prints the first failure, shrunk, as a `.ll` file.
 //!
-//! `cargo run --features testing --example try_passes -- PIPELINE [COUNT [FIRST_SEED [TARGET]]]`
+//! `cargo run --features testing --example try_passes -- PIPELINE [COUNT [FIRST_SEED [TARGET [SHAPES]]]]`
 //!
-//! `PIPELINE` is `O1`, `O2` or names between commas, whose programs are aimed at those passes. With a count of 0, the
-//! first seed's program is printed.
+//! `PIPELINE` is `O1`, `O2` or names between commas. `SHAPES`, such as `Floats,Loop`, is what programs are rich in; by
+//! default, what the named passes act on. With a count of 0, the first seed's program is printed.
 
-use swpp_midend::testing::PassTest;
+use swpp_midend::testing::{PassTest, Shape};
 use swpp_midend::{pipeline, target};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -18,8 +18,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "O2" => pipeline::o2(target),
         names => pipeline::parse(names)?,
     };
-    let test = PassTest::new(passes).on(target);
-    let test = if matches!(arg(1, "O2"), "O1" | "O2") { test.focused_on(&[]) } else { test };
+    let mut test = PassTest::new(passes).on(target);
+    if args.len() > 5 || matches!(arg(1, "O2"), "O1" | "O2") {
+        let shape = |name| Shape::ALL.iter().copied().find(|shape| format!("{shape:?}") == name);
+        let shapes: Option<Vec<_>> = arg(5, "").split_terminator(',').map(shape).collect();
+        test = test.focused_on(&shapes.ok_or_else(|| format!("the shapes are {:?}", Shape::ALL))?);
+    }
     match test.run(first..first + count) {
         Ok(_) if count == 0 => print!("{}", test.generator.seeded(first)),
         Ok(summary) => println!("{summary}"),

@@ -15,9 +15,6 @@ use swpp_midend::target::{AArch64, Gpu, Swpp, Target, X86_64};
 use swpp_midend::testing::{Generator, PassTest, Profile, Shape, check_round_trip, random_pipeline};
 use swpp_midend::{pipeline, text};
 
-/// The first changes nothing. The second names addresses on the SWPP machine's heap, which only a whole run models.
-const TESTED_APART: [&str; 2] = ["verify", "swpp-as-compiled"];
-
 fn is_for_swpp(pass: &str) -> bool {
     pass == "load2aload" || pass.starts_with("swpp")
 }
@@ -33,8 +30,7 @@ fn seeded(cases: u32) -> Config {
 #[test]
 fn each_pass_is_right_and_changes_a_fifth_of_its_programs() {
     let mut problems = Vec::new();
-    for name in pipeline::registry().entries.iter().map(|entry| entry.name).filter(|name| !TESTED_APART.contains(name))
-    {
+    for name in pipeline::registry().entries.iter().map(|entry| entry.name).filter(|&name| name != "verify") {
         let target: &dyn Target = if is_for_swpp(name) { &Swpp } else { &X86_64 };
         match PassTest::new(pipeline::parse(name).unwrap()).on(target).run(0..200) {
             Ok(summary) if 5 * summary.changed >= summary.programs && 10 * summary.unchecked <= summary.changed => {

@@ -1,6 +1,6 @@
 //! The checks can fail: small passes, each with one classic mistake, must be caught as miscompiles.
 //!
-//! Each file holds a simple, sound version of one memory pass, with switches that each drop one condition. The sound
+//! Each file holds a simple, sound version of one pass, with switches that each drop one condition. The sound
 //! version must pass and change programs, so what catches the others is the mistake and nothing else.
 
 #![cfg(feature = "testing")]
@@ -9,6 +9,7 @@ mod address_type_promotion;
 mod gvn_hoist;
 mod load2aload;
 mod load_store_merge;
+mod local_rewrites;
 mod loop_load_elim;
 
 use std::fmt::Debug;

@@ -11,7 +11,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashSet;
 
 use super::{Analyses, Analysis};
-use crate::ir::{Block, Function, Inst, Op, Type, Value};
+use crate::ir::{Block, DomTree, Function, Inst, Op, Type, Value};
 use crate::target::{Region, RegisterClass};
 
 /// How many blocks values may be live in, for each instruction of the function.
@@ -84,7 +84,7 @@ impl Liveness {
     }
 
     fn find_sources(&mut self, func: &Function, analyses: &Analyses<'_>) {
-        let dom = analyses.get::<crate::ir::DomTree>(func);
+        let dom = analyses.get::<DomTree>(func);
         for inst in dom.reverse_postorder().iter().flat_map(|&block| func.insts(block)) {
             if matches!(func.op(inst), Op::Cast(_) | Op::Freeze) && analyses.target.cost(analyses.ctx, func, inst) == 0
             {

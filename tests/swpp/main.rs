@@ -191,6 +191,14 @@ fn initial_values_and_copies_of_memory_survive() {
 }
 
 #[test]
+fn the_text_for_the_back_end_always_shows_that_its_pointers_are_typed() {
+    let (mut module, mut written) = (text::parse(main_of("", "")).unwrap(), Vec::new());
+    Driver::new(&Swpp).run(&swpp::legalize(), &mut module).unwrap();
+    text::write_as(&module, text::Dialect::Llvm15Typed, &mut written).unwrap();
+    assert!(written.contains(&b'*'));
+}
+
+#[test]
 fn what_the_machine_cannot_do_is_an_error_that_names_its_place() {
     let cases = [
         ("%r = fadd float 1.0, 2.0", "floats"),

@@ -24,7 +24,7 @@ pub struct Frame {
     pub least: u64,
     /// Those, and the most that its spills can add.
     pub most: u64,
-    /// The most registers that the function uses; none if they may run out.
+    /// The most registers that the function uses by the model of the allocator; none if they may run out.
     pub registers: Option<u32>,
 }
 

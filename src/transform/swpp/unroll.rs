@@ -10,7 +10,7 @@
 //! [`MAX_FACTOR`] times, and only if it is short.
 
 use crate::analysis::scev::Scev;
-use crate::ir::{Cursor, DomTree, Function, Op, Position};
+use crate::ir::{Block, Cursor, DomTree, Function, Op, Position};
 use crate::pass::{FunctionPass, PassContext};
 use crate::target::swpp::COSTS;
 use crate::transform::utils::loops::{
@@ -64,7 +64,7 @@ impl FunctionPass for Unroll {
 }
 
 /// How many iterations of a loop it takes to fill a wait, where that is several and its loads could overlap.
-fn factor(func: &Function, cx: &PassContext<'_>, blocks: &[crate::ir::Block]) -> Option<u32> {
+fn factor(func: &Function, cx: &PassContext<'_>, blocks: &[Block]) -> Option<u32> {
     let &[block] = blocks else { return None };
     let is_load = |inst| matches!(func.op(inst), Op::Load(_));
     let mut work = 0;

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::super::back_end::{copy_for_edge, is_move};
 use crate::analysis::Analyses;
 use crate::analysis::liveness::Liveness;
-use crate::ir::{BinaryOp, Block, CastOp, Context, Cursor, Function, Inst, Op, Position, Type, Value, ValueKind};
+use crate::ir::{BinaryOp, Block, CastOp, Context, Cursor, Edge, Function, Inst, Op, Position, Type, Value, ValueKind};
 use crate::target::swpp::{Builtin, Swpp};
 
 /// Steers round the faults in functions that are otherwise legal. Calls from elsewhere must pass no stray high bits.
@@ -101,7 +101,7 @@ fn protect_last_value(ctx: &Context, func: &mut Function, liveness: &Liveness, b
         }
     }
     for index in 0..func.succs(block).len() {
-        let (succ, slot) = func.edge_target(crate::ir::Edge { from: block, index });
+        let (succ, slot) = func.edge_target(Edge { from: block, index });
         for phi in func.phis(succ).collect::<Vec<_>>() {
             let value = liveness.register_of(func.operand(phi, slot));
             let needed_after = |pred: Block| {

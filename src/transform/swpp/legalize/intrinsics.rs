@@ -3,7 +3,7 @@
 use super::memory;
 use crate::ir::BinaryOp::{self, Add, And, LShr, Mul, Or, SDiv, Shl, Sub, UDiv, URem, Xor};
 use crate::ir::IntPredicate::{self, Eq, Ne, Sgt, Slt, Ugt, Ult};
-use crate::ir::{Context, Cursor, Function, Inst, Intrinsic, Op, Type, Value};
+use crate::ir::{CastOp, Context, Cursor, Function, Inst, Intrinsic, Op, Type, Value};
 use crate::target::swpp::Builtin;
 
 /// Whether [`expand`] knows an intrinsic, on integers and pointers.
@@ -83,9 +83,9 @@ pub(super) fn expand(ctx: &Context, func: &mut Function, inst: Inst) {
             return func.erase(inst);
         }
         (PtrMask, &[pointer, mask]) => {
-            let number = c.cast(crate::ir::CastOp::PtrToInt, pointer, c.type_of(mask));
+            let number = c.cast(CastOp::PtrToInt, pointer, c.type_of(mask));
             let masked = c.binary(And, number, mask);
-            c.cast(crate::ir::CastOp::IntToPtr, masked, ty)
+            c.cast(CastOp::IntToPtr, masked, ty)
         }
         (Expect | ExpectWithProbability | ThreadLocalAddress, &[a, ..]) => a,
         (ObjectSize, &[_, least, ..]) => ctx.int(ty, if least == Value::TRUE { 0 } else { -1 }),

@@ -21,9 +21,11 @@ pub(super) use check::function as check;
 pub(super) use globals::store_initial_values;
 
 use super::back_end;
-use crate::ir::{Constant, Context, Cursor, Flags, Function, Inst, Module, Op, Position, SymbolKind, Type, Value};
+use crate::ir::{
+    Constant, Context, Cursor, Flags, Function, Inst, MdSet, Module, Op, Position, SymbolKind, Type, Value,
+};
 use crate::pass::{ModuleContext, ModulePass, PassError};
-use crate::target::swpp::{MAX_ORACLE_INSTS, ORACLE};
+use crate::target::swpp::{Builtin, MAX_ORACLE_INSTS, ORACLE};
 use crate::transform::utils::dead::remove_unreachable_blocks;
 
 const NAME: &str = "swpp-legalize";
@@ -70,6 +72,8 @@ pub(super) fn legalize_module(module: &mut Module) -> Result<(), String> {
         }
     }
     globals::make_byte_arrays(module);
+    // LLVM 15 takes a text with no pointer type for one with opaque pointers, in which the back end aborts on a spill.
+    Builtin::Malloc.declare(&module.ctx);
     Ok(())
 }
 
@@ -101,7 +105,7 @@ fn lower(ctx: &Context, func: &mut Function, params: &[Type]) {
     scalars::lower(ctx, func, params);
     for inst in func.all_insts().collect::<Vec<_>>() {
         func.set_flags(inst, Flags::empty());
-        func.set_metadata(inst, crate::ir::MdSet::EMPTY);
+        func.set_metadata(inst, MdSet::EMPTY);
     }
     back_end::fold_constants(ctx, func);
 }

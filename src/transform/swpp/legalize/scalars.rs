@@ -7,7 +7,8 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::ir::{
-    BinaryOp, CastOp, Context, Cursor, DomTree, Flags, Function, Global, Inst, Op, Position, TailKind, Type, Value,
+    BinaryOp, CastOp, Context, Cursor, DomTree, Flags, Function, Global, Inst, Op, Position, SignatureData, TailKind,
+    Type, Value,
 };
 
 /// The type whose register holds a value of `ty`.
@@ -197,8 +198,7 @@ impl Lowering<'_> {
                 let pointee = if ctx.symbol(callee).is_definition() { Type::VOID } else { ty };
                 let mut operands = vec![old[0]];
                 operands.extend(old[1..=count].iter().map(|&arg| self.operand(arg, pointee)));
-                let bare = ctx
-                    .intern_signature(crate::ir::SignatureData::new(ctx.signature(ctx.function_signature(callee)).ty));
+                let bare = ctx.intern_signature(SignatureData::new(ctx.signature(ctx.function_signature(callee)).ty));
                 let call = self.c.insert(Op::Call(bare, TailKind::None), Flags::empty(), passed_as(ty), &operands);
                 if ty.is_ptr() { self.c.cast(CastOp::PtrToInt, call.into(), Type::I64) } else { call.into() }
             }

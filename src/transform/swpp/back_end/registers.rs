@@ -27,8 +27,8 @@ pub fn most_registers(func: &Function, liveness: &Liveness) -> Option<u32> {
         colours.push(Some(lowest).filter(|&lowest| lowest < REGISTERS)?);
     }
     let (mut bounds, mut around) = (Vec::<u32>::with_capacity(neighbours.len()), Vec::new());
-    for node in 0..neighbours.len() {
-        let clique = neighbours[node].iter().fold(0u64, |taken, &other| taken | 1 << colours[other]).count_ones();
+    for (node, all) in neighbours.iter().enumerate() {
+        let clique = all.iter().fold(0u64, |taken, &other| taken | 1 << colours[other]).count_ones();
         around.clear();
         around.extend(earlier(node).map(|&other| bounds[other]));
         around.sort_unstable();

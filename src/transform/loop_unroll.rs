@@ -7,21 +7,26 @@
 //! The same instructions run in the same order, less the tests whose outcome the count decides. A loop is unrolled if
 //! what remains once its counters are constants fits the target's [`unroll_size`](crate::target::Tuning::unroll_size).
 //! Loops with other counts are unrolled in part where the options or a `#pragma unroll` ask for it, and
-//! `llvm.loop.unroll.disable` is respected. Innermost loops go first, all in one batch, for a bounded number of rounds.
+//! `llvm.loop.unroll.disable` is respected. Inner loops go first, all in one batch, for a bounded number of rounds. A loop
+//! around others is only unrolled in full, and only a few times.
 
 use super::utils::dead::remove_unreachable_blocks;
 use super::utils::loops::{
-    Expander, Form, canonicalize, close_loop, duplicable_size, loops_of, prefers_size, unroll, unroll_fully,
-    unroll_with_remainder,
+    Expander, Form, add_property, canonicalize, close_loop, duplicable_size, loops_of, prefers_size, unroll,
+    unroll_fully, unroll_with_remainder,
 };
 use crate::analysis::address::underlying_object;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::{Expr, Scev};
-use crate::ir::{Block, Context, Cursor, DomTree, Function, Inst, MdKind, MdNode, MdOperand, Op, Position, Value};
+use crate::ir::{Block, Context, Cursor, DomTree, Function, Inst, Op, Position, Value};
 use crate::pass::{FunctionPass, PassContext};
+use cranelift_entity::EntityRef;
 
 /// The levels of a loop nest that can be unrolled.
 const MAX_ROUNDS: usize = 3;
+/// The blocks of the largest loop that is unrolled with other loops still inside it, and the most copies of it.
+const MAX_NEST_BLOCKS: usize = 32;
+const MAX_NEST_COPIES: usize = 4;
 /// The instructions that a pragma may ask for.
 const MAX_PRAGMA_SIZE: usize = 4096;
 /// How many times the target's size may be written, in the hope that the rest folds.
@@ -83,18 +88,32 @@ impl LoopUnroll {
         Self { options }
     }
 
-    fn plan(&self, func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) -> Option<Plan> {
+    fn plan(
+        &self,
+        func: &Function,
+        cx: &PassContext<'_>,
+        scev: &mut Scev<'_>,
+        this: Loop,
+    ) -> Result<Plan, &'static str> {
         let (ctx, loops) = (cx.ctx, scev.loops().clone());
         let trips = scev.trip_count(func, this);
         let constant =
             trips.bound.and_then(|bound| scev.as_constant(bound)).and_then(|count| usize::try_from(count).ok());
         let property = |name| loops.property(ctx, func, this, name);
-        let asked = property("llvm.loop.unroll.count").and_then(|node| ctx.as_u64(node.operand(1).as_value()?));
-        let unrolls_in_part = asked.is_some() || self.options.partial_size > 0 || self.options.rotation_size > 0;
-        if constant.is_none() && !unrolls_in_part || property(DISABLE).is_some() {
-            return None;
+        if property(DISABLE).is_some() {
+            return Err("its properties forbid it");
         }
-        let size = duplicable_size(ctx, func, &loops, this, MAX_PRAGMA_SIZE)?.max(1);
+        let asked = property("llvm.loop.unroll.count").and_then(|node| ctx.as_u64(node.operand(1).as_value()?));
+        let reason = if constant.is_some() { "it would be too large" } else { "its trip count is not a constant" };
+        if constant.is_none() && asked.is_none() && self.options.partial_size == 0 && self.options.rotation_size == 0 {
+            return Err(reason);
+        }
+        let is_nest = !loops.is_innermost(this);
+        if is_nest && constant.is_none_or(|back_edges| back_edges >= MAX_NEST_COPIES) {
+            return Err(reason);
+        }
+        let size = duplicable_size(ctx, func, &loops, this, MAX_PRAGMA_SIZE);
+        let size = size.ok_or("it is too large, or cannot be copied")?.max(1);
         let is_small = prefers_size(ctx, func);
         if let Some(back_edges) =
             constant.filter(|&count| count < MAX_PRAGMA_SIZE && size * (count + 1) <= MAX_PRAGMA_SIZE)
@@ -111,44 +130,59 @@ impl LoopUnroll {
                 }
             };
             if is_wanted {
-                return Some(Plan::Full { back_edges, counted: trips.exit });
+                return Ok(Plan::Full { back_edges, counted: trips.exit });
             }
         }
         let factor = match asked {
+            _ if is_nest => 1,
             Some(factor) => factor.min((MAX_PRAGMA_SIZE / size) as u64) as usize,
-            None if is_small || trips.exact.is_none() || has_call(ctx, func, &loops, this) => return None,
-            None if let Some(length) = rotation_length(func, &loops, this)
-                && length * size <= self.options.rotation_size as usize =>
-            {
-                length
-            }
-            None => {
-                1 << (self.options.partial_size as usize / size)
-                    .min(self.options.max_factor as usize)
-                    .checked_ilog2()?
-            }
+            None if is_small || trips.exact.is_none() || has_call(ctx, func, &loops, this) => 1,
+            None => self.partial_factor(func, &loops, this, size),
         };
-        match (trips.exit, trips.exact) {
-            _ if factor < 2 || trips.greatest.is_some_and(|greatest| greatest < factor as u64) => None,
+        Ok(match (trips.exit, trips.exact) {
+            _ if factor < 2 || trips.greatest.is_some_and(|greatest| greatest < factor as u64) => return Err(reason),
             (counted, _) if constant.is_some_and(|count| (count + 1).is_multiple_of(factor)) => {
-                Some(Plan::Repeat { factor, counted })
+                Plan::Repeat { factor, counted }
             }
-            (Some(counted), Some(back_edges)) => Some(Plan::WithRemainder { factor, counted, back_edges }),
-            _ => Some(Plan::Repeat { factor, counted: None }),
-        }
+            (Some(counted), Some(back_edges)) => Plan::WithRemainder { factor, counted, back_edges },
+            _ => Plan::Repeat { factor, counted: None },
+        })
     }
 
-    /// Unrolls innermost loops. True if that may have made another loop innermost.
+    /// How many iterations of `size` instructions the options allow in a round.
+    fn partial_factor(&self, func: &Function, loops: &LoopInfo, this: Loop, size: usize) -> usize {
+        let LoopUnrollOptions { partial_size, max_factor, rotation_size, .. } = self.options;
+        let fitting = (partial_size as usize / size).min(max_factor as usize);
+        (rotation_length(func, loops, this).filter(|length| length * size <= rotation_size as usize))
+            .unwrap_or(fitting.checked_ilog2().map_or(1, |log| 1 << log))
+    }
+
+    /// Unrolls a batch of loops, none inside another. True if one around them may be next.
     fn round(&self, func: &mut Function, cx: &PassContext<'_>) -> bool {
         let ctx = cx.ctx;
+        let is_small = |loops: &LoopInfo, this| loops.is_innermost(this) || loops.blocks(this).len() <= MAX_NEST_BLOCKS;
         let loops =
-            canonicalize(func, cx, Form::PREHEADER | Form::SINGLE_LATCH, |_, loops, this| loops.is_innermost(this));
-        let mut scev = Scev::new(func, cx);
-        let is_ready = |&this: &Loop| loops.is_innermost(this) && loops.latch(func, this).is_some();
-        let ready = loops.inner_first().filter(is_ready).filter_map(|this| Some((this, loops.preheader(func, this)?)));
-        let plans: Vec<_> = ready
-            .filter_map(|(this, preheader)| Some((this, preheader, self.plan(func, cx, &mut scev, this)?)))
-            .collect();
+            canonicalize(func, cx, Form::PREHEADER | Form::SINGLE_LATCH, |_, loops, this| is_small(loops, this));
+        let (mut scev, mut plans) = (Scev::new(func, cx), Vec::new());
+        // A loop waits for the next round if one inside it is unrolled in this.
+        let mut must_wait = vec![false; loops.len()];
+        for this in loops.inner_first() {
+            let is_ready = !must_wait[this.index()] && is_small(&loops, this) && loops.latch(func, this).is_some();
+            if let Some(preheader) = loops.preheader(func, this).filter(|_| is_ready) {
+                match self.plan(func, cx, &mut scev, this) {
+                    Ok(plan) => {
+                        plans.push((this, preheader, plan));
+                        must_wait[this.index()] = true;
+                    }
+                    Err(why) => {
+                        cx.missed(func, func.terminator(loops.header(this)), || format!("loop not unrolled: {why}"))
+                    }
+                }
+            }
+            if let Some(parent) = loops.parent(this) {
+                must_wait[parent.index()] |= must_wait[this.index()];
+            }
+        }
         let mut counts = Vec::new();
         for &(_, preheader, plan) in &plans {
             if let Plan::WithRemainder { back_edges, .. } = plan {
@@ -160,15 +194,16 @@ impl LoopUnroll {
         let (dom, mut counts) = (cx.get::<DomTree>(func), counts.into_iter());
         plans.iter().for_each(|&(this, ..)| close_loop(ctx, func, &dom, &loops, this));
         for &(this, _, plan) in &plans {
+            if let Some(latch) = loops.latch(func, this).filter(|_| !matches!(plan, Plan::Full { .. })) {
+                add_property(ctx, func, latch, DISABLE, None);
+            }
             match plan {
                 Plan::Full { back_edges, counted } => unroll_fully(ctx, func, &loops, this, back_edges, counted),
                 Plan::Repeat { factor, counted } => {
-                    disable_unrolling(ctx, func, &loops, this);
                     unroll(ctx, func, &loops, this, factor, counted);
                 }
                 Plan::WithRemainder { factor, counted, .. } => {
                     let count = counts.next().expect("each such plan has a count");
-                    disable_unrolling(ctx, func, &loops, this);
                     unroll_with_remainder(ctx, func, &loops, this, factor, counted, count);
                 }
             }
@@ -207,7 +242,7 @@ fn rotation_length(func: &Function, loops: &LoopInfo, this: Loop) -> Option<usiz
 }
 
 fn has_call(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
-    let mut insts = loops.blocks(this).iter().flat_map(|&block| func.body(block));
+    let mut insts = loops.insts(func, this);
     insts.any(|inst| func.call(ctx, inst).is_some_and(|call| call.intrinsic.is_none()))
 }
 
@@ -237,14 +272,4 @@ fn lasting_size(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this: Loop,
         size += usize::from(!folds && !is_free);
     }
     size
-}
-
-/// Marks a loop so that neither it nor its copies are unrolled again.
-fn disable_unrolling(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop) {
-    let Some(end) = loops.latch(func, this).map(|latch| func.terminator(latch)) else { return };
-    let old = func.attachment(ctx, end, MdKind::Loop).into_iter().flat_map(|node| ctx.md(node).operands().skip(1));
-    let (node, disable) = (ctx.reserve_md(), ctx.add_md(MdNode::tuple([MdOperand::String(ctx.string(DISABLE))])));
-    let operands = [MdOperand::Node(node)].into_iter().chain(old).chain([MdOperand::Node(disable)]);
-    ctx.define_md(node, MdNode { distinct: true, ..MdNode::tuple(operands) });
-    func.set_attachment(ctx, end, MdKind::Loop, Some(node));
 }

@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 
 use super::simplify::simplify_to_value;
 use super::utils::dead::{erase_if_dead, remove_unreachable_blocks};
-use super::utils::edges::fold_to_jump;
+use super::utils::edges::{fold_to_jump, way_taken};
 use crate::analysis::Scratch;
 use crate::ir::{BinaryOp, Block, Context, Edge, Function, Inst, Op, Type, Value};
 use crate::pass::{FunctionPass, PassContext};
@@ -189,11 +189,8 @@ impl Solver {
         let (from, operands) = (func.block_of(end), func.operands(end));
         let exits = match (func.op(end), operands.first().map(|&selector| self.level(selector))) {
             (Op::Branch | Op::Switch, Some(Level::Unseen)) => return,
-            (Op::Branch, Some(Level::Constant(truth @ (Value::TRUE | Value::FALSE)))) => {
-                Exits::One(usize::from(truth == Value::FALSE))
-            }
-            (Op::Switch, Some(Level::Constant(value))) if ctx.as_int(value).is_some() => {
-                Exits::One(operands[1..].iter().position(|&case| case == value).map_or(0, |at| at + 1))
+            (Op::Branch | Op::Switch, Some(Level::Constant(value))) if ctx.as_int(value).is_some() => {
+                Exits::One(way_taken(func, end, value))
             }
             _ => Exits::All,
         };

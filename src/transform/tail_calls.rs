@@ -20,6 +20,7 @@ use crate::ir::{
     Attr, BinaryOp, Block, Context, Cursor, Flags, Function, Inst, Intrinsic, Op, Position, TailKind, TypeAttr, Value,
 };
 use crate::pass::{FunctionPass, PassContext};
+use crate::transform::utils::edges::returns;
 
 /// How many instructions may stand between a tail call and the end of its block.
 const MAX_DISTANCE: usize = 16;
@@ -214,12 +215,10 @@ fn make_loop(ctx: &Context, func: &mut Function, calls: &[TailCall], operation: 
     }
     super::utils::dead::remove_unreachable_blocks(func);
     if let Some((op, phi)) = total {
-        for exit in func.blocks().map(|block| func.terminator(block)).collect::<Vec<_>>() {
-            if func.op(exit) == Op::Return {
-                let result = func.operand(exit, 0);
-                let combined = Cursor::before(func, ctx, exit).binary(op, phi.into(), result);
-                func.set_operand(exit, 0, combined);
-            }
+        for exit in returns(func).collect::<Vec<_>>() {
+            let result = func.operand(exit, 0);
+            let combined = Cursor::before(func, ctx, exit).binary(op, phi.into(), result);
+            func.set_operand(exit, 0, combined);
         }
     }
 }

@@ -122,12 +122,6 @@ impl IntFacts {
         self.zeros.trailing_ones()
     }
 
-    /// How many of the highest bits equal the sign bit, itself included.
-    pub fn sign_bits(&self) -> u32 {
-        let run = |number: i64| (number ^ number >> 63).leading_zeros();
-        run(self.smin).min(run(self.smax)) - (64 - self.width)
-    }
-
     /// Whether the value may be `bits`.
     #[inline]
     pub fn allows(&self, bits: u64) -> bool {

@@ -13,6 +13,7 @@ use crate::ir::{
 use crate::pass::ModuleContext;
 use crate::transform::infer_attrs::set_signature;
 use crate::transform::utils::dead::erase_if_dead;
+use crate::transform::utils::edges::returns;
 
 /// The calls of a function, each with the function that it is in.
 type Sites = Vec<(Global, Inst)>;
@@ -164,10 +165,6 @@ fn take_in_constants(
             taken.insert((function, position), constant);
         }
     }
-}
-
-fn returns(func: &Function) -> impl Iterator<Item = Inst> + '_ {
-    func.blocks().map(|block| func.terminator(block)).filter(|&inst| func.op(inst) == Op::Return)
 }
 
 /// Replaces the result of each call, if it is always one constant.

@@ -3,10 +3,10 @@
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use super::pointers::for_each_origin;
 use crate::ir::{
     AtomicOrdering, Attr, Block, Call, Context, Function, Inst, Intrinsic, MemoryEffects, MemoryKind, ModRef, Op, Value,
 };
+use crate::transform::utils::origins::for_each_origin;
 
 pub(super) struct Behaviour {
     pub memory: MemoryEffects,

@@ -17,15 +17,15 @@ mod library;
 mod pointers;
 
 pub use library::describe_library;
-pub use pointers::for_each_origin;
 
 use crate::analysis::call_graph::CallGraph;
 use crate::analysis::value_facts::is_non_null;
 use crate::ir::{
     Attr, AttrSet, Attribute, Context, Function, Global, MdNode, MdOperand, MemoryEffects, MemoryKind, ModRef, Module,
-    Op, Signature, SignatureData, Symbol, TypeAttr, Value, Visibility,
+    Signature, SignatureData, Symbol, TypeAttr, Value, Visibility,
 };
 use crate::pass::{ModuleContext, ModulePass, PassError};
+use crate::transform::utils::edges::returns;
 
 /// The pass `infer-attrs`. [`Inline`](super::inline::Inline) does the same as it goes.
 #[derive(Clone, Debug, Default)]
@@ -93,8 +93,7 @@ pub fn inferred_signature(ctx: &Context, func: &Function) -> Signature {
     }
     restrict(ctx, &mut data, behaviour.flags(), behaviour.memory);
     if func.return_type().is_ptr() {
-        let returns = func.blocks().map(|block| func.terminator(block)).filter(|&inst| func.op(inst) == Op::Return);
-        let results: Vec<Value> = returns.map(|inst| func.operand(inst, 0)).collect();
+        let results: Vec<Value> = returns(func).map(|inst| func.operand(inst, 0)).collect();
         let known = ctx.attrs(data.ret_attrs);
         let is_fresh = !known.has(Attr::NoAlias) && pointers::are_fresh(ctx, func, &results);
         let is_set = !known.has(Attr::NonNull) && results.iter().all(|&result| is_non_null(func, ctx, result));

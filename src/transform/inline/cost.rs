@@ -5,8 +5,9 @@ use smallvec::SmallVec;
 use super::InlineOptions;
 use super::summary::Summary;
 use super::walk::{Exit, Walk};
-use crate::ir::{Attr, Call, CastOp, Context, Function, Inst, Intrinsic, Op, Value, eval};
+use crate::ir::{Attr, Call, CastOp, Context, Function, Inst, Intrinsic, Op, Value};
 use crate::pass::PassContext;
+use crate::transform::simplify::simplify_to_value;
 
 /// What a call costs beyond its arguments, for the registers that it clobbers.
 const CALL_WEIGHT: usize = 6;
@@ -25,6 +26,11 @@ const MAX_COPIES: usize = 4;
 pub(super) fn weight(ctx: &Context, func: &Function, inst: Inst) -> usize {
     use CastOp::*;
     match func.op(inst) {
+        Op::ICmp(_)
+            if func.single_use(inst).is_some_and(|site| func.intrinsic(ctx, site.user) == Some(Intrinsic::Assume)) =>
+        {
+            0
+        }
         Op::Phi | Op::Freeze | Op::Alloca { .. } | Op::ExtractValue | Op::InsertValue => 0,
         Op::Jump | Op::Return | Op::Unreachable | Op::Cast(Trunc | Bitcast | PtrToInt | IntToPtr) => 0,
         Op::PtrAdd { .. } => usize::from(!func.operand(inst, 1).is_constant()),
@@ -135,7 +141,7 @@ impl Candidate<'_> {
                     _ if operands.iter().all(|&operand| is_known(walk.value(operand))) => {
                         let operands: SmallVec<[Value; 4]> =
                             operands.iter().map(|&operand| walk.value(operand)).collect();
-                        fold(ctx, callee, inst, &operands)
+                        simplify_to_value(callee, ctx, op, callee.flags(inst), callee.ty(inst), &operands)
                     }
                     _ => None,
                 };
@@ -150,20 +156,6 @@ impl Candidate<'_> {
             }
         }
         true
-    }
-}
-
-fn fold(ctx: &Context, callee: &Function, inst: Inst, operands: &[Value]) -> Option<Value> {
-    match callee.op(inst) {
-        Op::Load(access) if access.is_plain() => {
-            let (base, offset) = eval::split_address(ctx, operands[0]);
-            let contents = ctx.symbol(base.as_global()?).constant_initializer()?;
-            eval::load_constant(ctx, contents, offset.try_into().ok()?, callee.ty(inst))
-        }
-        op if op.is_pure() || op.signature().is_some() => {
-            eval::fold(ctx, op, callee.flags(inst), callee.ty(inst), operands)
-        }
-        _ => None,
     }
 }
 

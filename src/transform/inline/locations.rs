@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::ir::{Context, Function, Md, MdKind, MdNode, MdOperand, Str};
+use crate::transform::utils::clone::self_referring_node;
 
 /// The longest chain of `inlinedAt` that is followed, so that a cycle in the input ends.
 const MAX_CHAIN: usize = 1 << 12;
@@ -66,15 +67,11 @@ impl Locations {
         if let Some(&known) = self.inlined.get(&properties) {
             return known;
         }
-        let new = ctx.reserve_md();
         let operands = ctx.md(properties).operands().skip(1).filter_map(|operand| match location(operand) {
             Some(inner) => self.map(ctx, Some(inner)).map(MdOperand::Node),
             None => Some(operand),
         });
-        ctx.define_md(
-            new,
-            MdNode { distinct: true, ..MdNode::tuple([MdOperand::Node(new)].into_iter().chain(operands)) },
-        );
+        let new = self_referring_node(ctx, operands);
         self.inlined.insert(properties, new);
         new
     }

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::ir::{Attr, Constant, Context, Function, Inst, Md, MdKind, MdNode, MdOperand, MdSet, Op, Value};
-use crate::transform::infer_attrs::for_each_origin;
+use crate::transform::utils::clone::self_referring_node;
+use crate::transform::utils::origins::for_each_origin;
 
 /// The most `noalias` parameters of one callee that become scopes.
 const MAX_PARAM_SCOPES: usize = 8;
@@ -18,13 +19,6 @@ pub(super) struct Scopes {
     nodes: FxHashMap<Md, Md>,
     sets: FxHashMap<(MdSet, u8, u8), MdSet>,
     params: SmallVec<[(usize, Md); 4]>,
-}
-
-/// A node that is only itself: a scope in a domain, or a domain.
-fn identity(ctx: &Context, rest: impl Iterator<Item = MdOperand>) -> Md {
-    let new = ctx.reserve_md();
-    ctx.define_md(new, MdNode { distinct: true, ..MdNode::tuple([MdOperand::Node(new)].into_iter().chain(rest)) });
-    new
 }
 
 fn list_argument(ctx: &Context, list: Md) -> Value {
@@ -39,8 +33,8 @@ impl Scopes {
         };
         let mut domain = None;
         for position in (0..callee.params().len()).filter(is_exclusive).take(MAX_PARAM_SCOPES) {
-            let domain = *domain.get_or_insert_with(|| identity(ctx, std::iter::empty()));
-            self.params.push((position, identity(ctx, std::iter::once(MdOperand::Node(domain)))));
+            let domain = *domain.get_or_insert_with(|| self_referring_node(ctx, std::iter::empty()));
+            self.params.push((position, self_referring_node(ctx, std::iter::once(MdOperand::Node(domain)))));
         }
         self.params
             .iter()
@@ -52,8 +46,9 @@ impl Scopes {
         if let Some(&known) = self.nodes.get(&list) {
             return known;
         }
-        let mut copy =
-            |scope| *self.nodes.entry(scope).or_insert_with(|| identity(ctx, ctx.md(scope).operands().skip(1)));
+        let mut copy = |scope| {
+            *self.nodes.entry(scope).or_insert_with(|| self_referring_node(ctx, ctx.md(scope).operands().skip(1)))
+        };
         let scopes = ctx.md(list).operands().filter_map(MdOperand::as_node).map(|scope| MdOperand::Node(copy(scope)));
         let new = ctx.add_md(MdNode::tuple(scopes));
         self.nodes.insert(list, new);

@@ -5,6 +5,7 @@ use cranelift_entity::EntityRef;
 
 use super::summary::Summary;
 use crate::ir::{Block, Context, Edge, Function, Inst, Op, Value, ValueKind};
+use crate::transform::utils::edges::way_taken;
 
 /// How control leaves a block of the callee.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,9 +92,8 @@ impl Walk {
             |value| Some(self.value(value)).filter(|&value| !summary.is_irreducible && ctx.as_int(value).is_some());
         let index = match (callee.op(terminator), callee.operands(terminator)) {
             (Op::Jump, _) => Some(0),
-            (Op::Branch, &[condition]) => known(condition).map(|truth| usize::from(truth == Value::FALSE)),
-            (Op::Switch, [value, cases @ ..]) => {
-                known(*value).map(|value| cases.iter().position(|&case| case == value).map_or(0, |case| case + 1))
+            (Op::Branch | Op::Switch, &[selector, ..]) => {
+                known(selector).map(|value| way_taken(callee, terminator, value))
             }
             _ => None,
         };

@@ -23,10 +23,10 @@ use smallvec::SmallVec;
 
 use self::outcome::Outcomes;
 use super::simplify::simplify_to_value;
-use super::simplify_cfg::BlockOrder;
 use super::utils::clone::{CloneMap, clone_inst, clone_terminator};
 use super::utils::dead::{erase_if_dead, remove_unreachable_blocks};
 use super::utils::edges::{fold_to_jump, split_preds};
+use super::utils::order::BlockOrder;
 use super::utils::ssa::merge_copies;
 use crate::analysis::Scratch;
 use crate::analysis::value_facts::is_never_poison;

@@ -8,6 +8,7 @@ use crate::analysis::value_facts::{
 };
 use crate::ir::{Block, Context, Edge, Function, Inst, IntPredicate, Op, Type, Value};
 use crate::transform::simplify::simplify_to_value;
+use crate::transform::utils::edges::way_taken;
 
 /// How deep a condition is followed within its block.
 const DEPTH_BUDGET: u32 = 4;
@@ -79,19 +80,14 @@ impl<'a> Outcomes<'a> {
             return succs.first().copied();
         }
         let value = self.ctx.as_int(value).map(|_| value).or_else(|| self.tested_constant(value))?;
-        let cases = &func.operands(func.terminator(self.block))[1..];
-        Some(match func.op(func.terminator(self.block)) {
-            Op::Branch => succs[usize::from(value != Value::TRUE)],
-            _ if cases.len() <= INPUT_BUDGET => {
-                succs[cases.iter().position(|&case| case == value).map_or(0, |at| at + 1)]
-            }
-            _ => {
-                if self.table.is_empty() {
-                    self.table.extend(cases.iter().copied().zip(succs[1..].iter().copied()));
-                }
-                self.table.get(&value).copied().unwrap_or(succs[0])
-            }
-        })
+        let end = func.terminator(self.block);
+        if succs.len() <= INPUT_BUDGET {
+            return Some(succs[way_taken(func, end, value)]);
+        }
+        if self.table.is_empty() {
+            self.table.extend(func.operands(end).iter().copied().zip(succs.iter().copied()).skip(1));
+        }
+        Some(self.table.get(&value).copied().unwrap_or(succs[0]))
     }
 
     /// After [`Self::after`] has failed for `edge`: a phi or select at its source, one of whose inputs would decide.

@@ -8,10 +8,10 @@ use smallvec::SmallVec;
 
 use super::{Member, Run};
 use crate::analysis::address::base_and_offset;
-use crate::ir::{
-    CastOp, Context, Cursor, Flags, Function, Inst, MdKind, MdSet, Op, Position, Rewrite, Type, Value, eval,
-};
+use crate::analysis::loop_access::accessed_type;
+use crate::ir::{CastOp, Context, Cursor, Flags, Function, MdKind, MdSet, Op, Position, Rewrite, Type, Value, eval};
 use crate::pass::PassContext;
+use crate::transform::utils::fold::{cast, insert_lanes, shuffle, without_pointers};
 
 /// Replaces the members of `run`.
 pub(super) fn apply(cx: &PassContext<'_>, func: &mut Function, run: &Run, prefers_integers: bool) {
@@ -62,10 +62,6 @@ pub(super) fn apply(cx: &PassContext<'_>, func: &mut Function, run: &Run, prefer
     }
 }
 
-fn accessed_type(ctx: &Context, func: &Function, access: Inst) -> Type {
-    if let Op::Load(_) = func.op(access) { func.ty(access) } else { func.type_of(ctx, func.operand(access, 0)) }
-}
-
 /// The attachments that all members have, and that hold for their bytes whatever the type.
 fn common_metadata(ctx: &Context, func: &Function, run: &Run) -> MdSet {
     let all = run.members.iter().map(|member| func.metadata(member.inst));
@@ -82,26 +78,6 @@ struct Lanes<'a> {
 }
 
 impl Lanes<'_> {
-    /// An instruction, or the constant that it would give.
-    fn emit(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
-        let is_constant = operands.iter().all(|operand| operand.is_constant());
-        let folded = is_constant.then(|| eval::fold(self.cursor.ctx, op, Flags::empty(), ty, operands)).flatten();
-        folded.unwrap_or_else(|| self.cursor.insert(op, Flags::empty(), ty, operands).into())
-    }
-
-    fn cast(&mut self, op: CastOp, value: Value, ty: Type) -> Value {
-        if self.cursor.type_of(value) == ty { value } else { self.emit(Op::Cast(op), ty, &[value]) }
-    }
-
-    fn shuffle(&mut self, first: Value, second: Option<Value>, mask: impl Iterator<Item = Option<u32>>) -> Value {
-        let ctx = self.cursor.ctx;
-        let index = |lane: Option<u32>| lane.map_or_else(|| ctx.poison(Type::I32), |it| ctx.int(Type::I32, it.into()));
-        let mask: SmallVec<[Value; 16]> = mask.map(index).collect();
-        let (lanes, second) = (mask.len() as u32, second.unwrap_or_else(|| ctx.poison(self.cursor.type_of(first))));
-        let mask = ctx.aggregate(ctx.vector_type(Type::I32, lanes), &mask);
-        self.emit(Op::ShuffleVector, ctx.vector_type(self.lane, lanes), &[first, second, mask])
-    }
-
     /// The lanes that a member takes.
     fn span(&self, member: &Member) -> std::ops::Range<u32> {
         (member.offset / self.run.lane_bytes) as u32..((member.offset + member.bytes) / self.run.lane_bytes) as u32
@@ -109,9 +85,7 @@ impl Lanes<'_> {
 
     /// `ty` with integers in place of pointers, unless the lanes are pointers themselves.
     fn castable(&self, ty: Type) -> Type {
-        let ctx = self.cursor.ctx;
-        let space = ctx.scalar_type(ty).address_space().filter(|_| !self.lane.is_ptr());
-        space.map_or(ty, |space| ctx.with_scalar_type(ty, Type::int(ctx.layout().pointer_width(space))))
+        if self.lane.is_ptr() { ty } else { without_pointers(self.cursor.ctx, ty) }
     }
 
     /// The value that a load of the run gave.
@@ -119,10 +93,11 @@ impl Lanes<'_> {
         let (span, ty) = (self.span(member), self.cursor.func.ty(member.inst));
         let part = match span.len() {
             1 => self.cursor.extract_element(wide, span.start),
-            _ => self.shuffle(wide, None, span.map(Some)),
+            _ => shuffle(&mut self.cursor, wide, None, span.map(Some)),
         };
-        let bits = self.cast(CastOp::Bitcast, part, self.castable(ty));
-        self.cast(CastOp::IntToPtr, bits, ty)
+        let castable = self.castable(ty);
+        let bits = cast(&mut self.cursor, CastOp::Bitcast, part, castable);
+        cast(&mut self.cursor, CastOp::IntToPtr, bits, ty)
     }
 
     /// The vector that the stores of the run leave in memory.
@@ -133,9 +108,10 @@ impl Lanes<'_> {
         let mut variables = SmallVec::<[_; 8]>::new();
         for member in self.run.members.iter().filter(|member| !member.is_repeat) {
             let (span, value) = (self.span(member), self.cursor.func.operand(member.inst, 0));
-            let bits = self.cast(CastOp::PtrToInt, value, self.castable(self.cursor.type_of(value)));
+            let castable = self.castable(self.cursor.type_of(value));
+            let bits = cast(&mut self.cursor, CastOp::PtrToInt, value, castable);
             let ty = if span.len() == 1 { self.lane } else { ctx.vector_type(self.lane, span.len() as u32) };
-            let part = self.cast(CastOp::Bitcast, bits, ty);
+            let part = cast(&mut self.cursor, CastOp::Bitcast, bits, ty);
             // The address of a global in a vector constant would need a relocation.
             let lane = |index: u32| if span.len() == 1 { Some(part) } else { ctx.constant_member(part, index.into()) };
             let is_data = |lane: &Value| ctx.constant(*lane).is_some_and(|constant| constant.operands().is_empty());
@@ -152,10 +128,7 @@ impl Lanes<'_> {
             if span.len() == 1 {
                 return self.cursor.insert_element(packed, part, span.start);
             }
-            let placed =
-                self.shuffle(part, None, (0..count).map(|lane| span.contains(&lane).then(|| lane - span.start)));
-            let blend = (0..count).map(|lane| Some(if span.contains(&lane) { count + lane } else { lane }));
-            self.shuffle(packed, Some(placed), blend)
+            insert_lanes(&mut self.cursor, packed, part, span)
         })
     }
 

@@ -28,7 +28,7 @@ use super::utils::dead::erase_if_dead;
 use super::utils::loops::{Expander, Form, canonicalize, close_loop, ensure_preheader, loops_of, version_loop};
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::Scev;
-use crate::ir::{BinaryOp, CastOp, Context, Cursor, DomTree, Function, Inst, IntPredicate, Op, Position, Value};
+use crate::ir::{CastOp, Context, Cursor, DomTree, Function, Inst, Op, Position, Value};
 use crate::pass::{FunctionPass, PassContext};
 
 /// The options of [`LoopLoadElim`].
@@ -121,7 +121,7 @@ impl FunctionPass for LoopLoadElim {
 
 /// Whether an innermost loop has a load from a moving address, and another such access.
 fn may_reload(func: &Function, loops: &LoopInfo, this: Loop) -> bool {
-    let insts = loops.blocks(this).iter().flat_map(|&block| func.body(block));
+    let insts = loops.insts(func, this);
     let moving =
         insts.filter(|&inst| func.accessed_address(inst).is_some_and(|at| !loops.is_invariant(func, this, at)));
     let mut has_load = false;
@@ -144,14 +144,7 @@ struct Prepared {
 fn prepare(ctx: &Context, func: &mut Function, scev: &mut Scev<'_>, plan: Plan) -> Option<Prepared> {
     let preheader = ensure_preheader(func, scev.loops(), plan.this)?;
     let mut expander = Expander::new(Cursor::new(func, ctx, Position::End(preheader)));
-    let mut is_apart = None;
-    for &(left, right) in plan.checks.iter().flat_map(|check| &check.at_least) {
-        let (left, right) = (expander.integer(scev, left), expander.integer(scev, right));
-        let holds = expander.cursor.icmp(IntPredicate::Uge, left, right);
-        is_apart = Some(is_apart.map_or(holds, |all| expander.cursor.binary(BinaryOp::And, all, holds)));
-    }
-    // The address of a store that never runs may be poison.
-    let is_apart = is_apart.map(|condition| expander.cursor.freeze(condition));
+    let is_apart = expander.checks(scev, &plan.checks);
     let mut starts = SmallVec::new();
     for chain in &plan.chains {
         for &(address, align) in &chain.starts {

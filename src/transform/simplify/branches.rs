@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::walk::Walk;
 use crate::analysis::value_facts::{IntRange, for_each_consequence, null_is_invalid, tracked_width};
 use crate::ir::{BinaryOp, CastOp, Edge, Flags, Inst, IntConstant, IntPredicate, MdKind, Op, Value};
-use crate::transform::utils::edges::{fold_to_jump, swap_branch};
+use crate::transform::utils::edges::{fold_to_jump, remove_cases, swap_branch, way_taken};
 
 /// How many uses of a pointer are searched for an access that shows it not to be null.
 const ACCESS_BUDGET: usize = 24;
@@ -19,7 +19,7 @@ impl Walk<'_> {
         }
         let condition = self.func.operand(branch, 0);
         if condition.is_constant() && (self.ctx.as_int(condition).is_some() || self.ctx.is_undef_or_poison(condition)) {
-            self.keep_only(branch, usize::from(condition != Value::TRUE));
+            self.keep_only(branch, way_taken(self.func, branch, condition));
         }
     }
 
@@ -27,7 +27,7 @@ impl Walk<'_> {
         while self.undo_selector(switch) {}
         let (selector, cases) = (self.func.operand(switch, 0), &self.func.operands(switch)[1..]);
         if self.ctx.as_int(selector).is_some() || self.ctx.is_undef_or_poison(selector) {
-            return self.keep_only(switch, cases.iter().position(|&case| case == selector).map_or(0, |case| case + 1));
+            return self.keep_only(switch, way_taken(self.func, switch, selector));
         }
         let Some(width) = tracked_width(self.func.type_of(self.ctx, selector)).filter(|_| !self.is_revisiting()) else {
             return;
@@ -43,7 +43,7 @@ impl Walk<'_> {
         if !dead.is_empty() {
             let from = self.func.block_of(switch);
             dead.iter().for_each(|&index| self.lose_edge(Edge { from, index }));
-            crate::transform::simplify_cfg::remove_cases(self.ctx, self.func, switch, dead);
+            remove_cases(self.ctx, self.func, switch, dead);
         }
     }
 

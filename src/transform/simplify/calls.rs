@@ -3,18 +3,14 @@
 use super::walk::Walk;
 
 use crate::ir::{
-    Access, Align, Attr, Call, Constant, Cursor, Flags, Inst, Intrinsic, MdKind, Op, Rewrite, TailKind, Type, Value,
-    eval,
+    Access, Attr, Constant, Cursor, Flags, Inst, Intrinsic, MdKind, Op, Rewrite, TailKind, Type, Value, eval,
 };
+use crate::transform::utils::calls::promised_align;
 
 /// The weights of the expected and of any other way out of a branch.
 const EXPECTED_WEIGHTS: [u32; 2] = [2000, 1];
 /// How many casts and comparisons may lie between an expectation and its branch.
 const EXPECTATION_DEPTH: u32 = 4;
-
-fn promised_align(call: &Call<'_>, position: usize) -> Align {
-    call.param_attrs(position).iter().filter_map(|attrs| attrs.align()).max().unwrap_or(Align::ONE)
-}
 
 impl Walk<'_> {
     pub(super) fn visit_call(&mut self, inst: Inst) {
@@ -138,8 +134,9 @@ impl Walk<'_> {
         }
         let is_register =
             |&bytes: &u64| bytes <= 8 && bytes.is_power_of_two() && self.cx.target.is_legal_int(8 * bytes as u32);
-        let (Some(bytes), Some(call)) = (bytes.filter(is_register), self.func.call(ctx, inst)) else { return false };
-        let (ty, aligns) = (Type::int(8 * bytes as u32), [0, 1].map(|position| promised_align(&call, position)));
+        let Some(bytes) = bytes.filter(is_register) else { return false };
+        let (ty, aligns) =
+            (Type::int(8 * bytes as u32), [0, 1].map(|position| promised_align(ctx, self.func, inst, position)));
         if self.is_revisiting() {
             return false;
         }

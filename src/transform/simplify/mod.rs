@@ -78,6 +78,10 @@ impl FunctionPass for Simplify {
         "simplify"
     }
 
+    fn is_idempotent(&self) -> bool {
+        true
+    }
+
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
         let mut tables = Scratch::<walk::Tables>::take();
         for _ in 0..WALK_BUDGET {

@@ -21,7 +21,6 @@
 //! are joined last and from the front, so that each instruction moves once. The cost is linear.
 
 mod empty;
-mod order;
 mod speculate;
 mod switches;
 mod tails;
@@ -30,11 +29,9 @@ mod undefined;
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-pub use order::BlockOrder;
-pub use switches::remove_cases;
-
 use super::utils::dead::erase_if_dead;
 use super::utils::edges::fold_to_jump;
+use super::utils::order::BlockOrder;
 use crate::analysis::Scratch;
 use crate::ir::{Block, Context, Function, Inst, Md, MdKind, MdOperand, Op, Str, Value};
 use crate::pass::{FunctionPass, PassContext};
@@ -57,6 +54,10 @@ pub struct SimplifyCfg {}
 impl FunctionPass for SimplifyCfg {
     fn name(&self) -> &'static str {
         "simplify-cfg"
+    }
+
+    fn is_idempotent(&self) -> bool {
+        true
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {

@@ -8,6 +8,7 @@ use crate::ir::{
     BinaryOp, Block, Context, Cursor, Edge, Function, Inst, IntPredicate, Intrinsic, MdKind, Op, Position, Type, Value,
 };
 use crate::transform::utils::dead::erase_if_dead;
+use crate::transform::utils::edges::{remove_cases, way_taken};
 
 /// How many comparisons make a switch.
 const LEAST_CASES: usize = 3;
@@ -17,22 +18,6 @@ const CONDITION_BUDGET: usize = 32;
 const CASE_BUDGET: usize = 512;
 
 type Cases = SmallVec<[Value; 4]>;
-
-/// Removes cases of a switch, keeping the weights of the rest. Give their places among the successors, the last first.
-pub fn remove_cases(ctx: &Context, func: &mut Function, switch: Inst, places: impl IntoIterator<Item = usize>) {
-    let (block, mut weights) = (func.block_of(switch), func.branch_weights(ctx, switch));
-    let hints = ctx.md_set_with(func.metadata(switch), MdKind::Prof, None);
-    for place in places {
-        if let Some(weights) = &mut weights {
-            let weight = weights.swap_remove(place);
-            weights[0] =
-                weights[0].saturating_add(if func.succs(block)[place] == func.succs(block)[0] { weight } else { 0 });
-        }
-        func.remove_case(switch, place);
-    }
-    func.set_metadata(switch, hints);
-    weights.inspect(|weights| func.set_branch_weights(ctx, switch, weights));
-}
 
 /// A branch that takes one way if a value is among some constants.
 struct Test {
@@ -150,10 +135,7 @@ impl Cleaner<'_> {
         let (func, ctx, switch) = (&*self.func, self.ctx, self.func.terminator(block));
         let (operands, succs) = (func.operands(switch), func.succs(block));
         let (selector, default) = (operands[0], succs[0]);
-        let way_of = |value: Value| {
-            ctx.as_int(value)
-                .map(|_| succs[operands[1..].iter().position(|&case| case == value).map_or(0, |at| at + 1)])
-        };
+        let way_of = |value: Value| ctx.as_int(value).map(|_| succs[way_taken(func, switch, value)]);
         if let Some(kept) =
             way_of(selector).or((succs.len() == 1 || ctx.is_undef_or_poison(selector)).then_some(default))
         {

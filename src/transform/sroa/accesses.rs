@@ -47,6 +47,8 @@ pub(super) struct Accesses {
     pub markers: Vec<Inst>,
     /// The phis and selects that an address goes into.
     pub merges: Vec<Inst>,
+    /// The use that is not understood, if there is one.
+    pub obstacle: Option<Inst>,
 }
 
 impl Accesses {
@@ -60,7 +62,9 @@ impl Accesses {
         let mut next = 0;
         while let Some(&(address, offset)) = self.addresses.get(next) {
             next += 1;
-            if !func.uses(address).all(|site| self.add(ctx, func, site, offset, size).is_some()) {
+            let obstacle = func.uses(address).find(|&site| self.add(ctx, func, site, offset, size).is_none());
+            self.obstacle = obstacle.map(|site| site.user);
+            if obstacle.is_some() {
                 return false;
             }
         }

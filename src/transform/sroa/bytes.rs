@@ -1,13 +1,7 @@
 //! Values as the bytes that they would occupy in memory: reading some as another type, and replacing some.
 
-use crate::ir::{BinaryOp, CastOp, Context, Cursor, Flags, Op, Type, Value, eval};
-
-/// Inserts an instruction, unless it folds to a constant.
-pub(super) fn emit(cursor: &mut Cursor<'_>, op: Op, ty: Type, operands: &[Value]) -> Value {
-    let all_constant = operands.iter().all(|operand| operand.is_constant());
-    let folded = all_constant.then(|| eval::fold(cursor.ctx, op, Flags::empty(), ty, operands)).flatten();
-    folded.unwrap_or_else(|| cursor.insert(op, Flags::empty(), ty, operands).into())
-}
+use crate::ir::{BinaryOp, CastOp, Context, Cursor, Op, Type, Value};
+use crate::transform::utils::fold::{cast, emit, insert_lanes, shuffle, without_pointers};
 
 pub(super) fn int_of(bytes: u64) -> Type {
     Type::int(8 * bytes as u32)
@@ -15,16 +9,6 @@ pub(super) fn int_of(bytes: u64) -> Type {
 
 fn size_of(ctx: &Context, ty: Type) -> u64 {
     ctx.store_size(ty).expect("only sized types are split")
-}
-
-fn cast(cursor: &mut Cursor<'_>, op: CastOp, value: Value, ty: Type) -> Value {
-    if cursor.type_of(value) == ty { value } else { emit(cursor, Op::Cast(op), ty, &[value]) }
-}
-
-/// `ty` with integers in place of pointers.
-fn without_pointers(ctx: &Context, ty: Type) -> Type {
-    let space = ctx.scalar_type(ty).address_space();
-    space.map_or(ty, |space| ctx.with_scalar_type(ty, Type::int(ctx.layout().pointer_width(space))))
 }
 
 fn exact_int(ctx: &Context, ty: Type) -> Type {
@@ -68,14 +52,6 @@ fn lanes(ctx: &Context, vector: Type, offset: u64, len: u64) -> Option<std::ops:
     fits.then(|| (8 * offset / bits) as u32..(8 * (offset + len) / bits) as u32)
 }
 
-fn shuffle(cursor: &mut Cursor<'_>, first: Value, second: Option<Value>, mask: &[Option<u32>]) -> Value {
-    let (ctx, from, count) = (cursor.ctx, cursor.type_of(first), mask.len() as u32);
-    let lane = |lane: &Option<u32>| lane.map_or_else(|| ctx.poison(Type::I32), |lane| ctx.int(Type::I32, lane.into()));
-    let mask = ctx.aggregate(ctx.vector_type(Type::I32, count), &mask.iter().map(lane).collect::<Vec<_>>());
-    let ty = ctx.vector_type(ctx.scalar_type(from), count);
-    emit(cursor, Op::ShuffleVector, ty, &[first, second.unwrap_or_else(|| ctx.poison(from)), mask])
-}
-
 /// What a load of `ty` at `offset` would give, had `whole` been stored at 0.
 pub(super) fn extract(cursor: &mut Cursor<'_>, whole: Value, offset: u64, ty: Type) -> Value {
     let (ctx, from) = (cursor.ctx, cursor.type_of(whole));
@@ -91,7 +67,7 @@ pub(super) fn extract(cursor: &mut Cursor<'_>, whole: Value, offset: u64, ty: Ty
     }
     let part = match lanes(ctx, from, offset, len) {
         Some(lanes) if lanes.len() == 1 => cursor.extract_element(whole, lanes.start),
-        Some(lanes) if len < size_of(ctx, from) => shuffle(cursor, whole, None, &lanes.map(Some).collect::<Vec<_>>()),
+        Some(lanes) if len < size_of(ctx, from) => shuffle(cursor, whole, None, lanes.map(Some)),
         _ => {
             let bits = to_int(cursor, whole);
             let shifted = shift(cursor, BinaryOp::LShr, bits, offset, len);
@@ -106,16 +82,13 @@ pub(super) fn insert(cursor: &mut Cursor<'_>, whole: Value, offset: u64, part: V
     let (ctx, ty) = (cursor.ctx, cursor.type_of(whole));
     let (size, len) = (size_of(ctx, ty), size_of(ctx, cursor.type_of(part)));
     if let Some(lanes) = lanes(ctx, ty, offset, len) {
-        let (element, total) = (ctx.scalar_type(ty), ctx.member_count(ty).unwrap_or_default() as u32);
+        let element = ctx.scalar_type(ty);
         if lanes.len() == 1 {
             let lane = extract(cursor, part, 0, element);
             return cursor.insert_element(whole, lane, lanes.start);
         }
         let part = extract(cursor, part, 0, ctx.vector_type(element, lanes.len() as u32));
-        let spread: Vec<_> = (0..total).map(|lane| lanes.contains(&lane).then(|| lane - lanes.start)).collect();
-        let blend: Vec<_> = (0..total).map(|lane| Some(lane + if lanes.contains(&lane) { total } else { 0 })).collect();
-        let widened = shuffle(cursor, part, None, &spread);
-        return shuffle(cursor, whole, Some(widened), &blend);
+        return insert_lanes(cursor, whole, part, lanes);
     }
     // In memory, poison in some bytes leaves the others good. In one integer it would not.
     let [whole, part] = [whole, part].map(|value| {

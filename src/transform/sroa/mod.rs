@@ -52,6 +52,10 @@ impl FunctionPass for Sroa {
         "sroa"
     }
 
+    fn is_idempotent(&self) -> bool {
+        true
+    }
+
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
         let is_fixed = |&inst: &Inst| {
             matches!(func.op(inst), Op::Alloca { kind: SlotKind::Plain, .. })
@@ -163,6 +167,10 @@ impl Run<'_> {
         let mut rest = Vec::new();
         let is_ready = prepare::gather(ctx, func, slot, size, accesses, &mut rest);
         self.budget = self.budget.saturating_sub(accesses.list.len());
+        if let Some(obstacle) = accesses.obstacle.or(accesses.merges.first().copied()).filter(|_| !is_ready) {
+            self.cx
+                .missed(func, obstacle, || format!("a slot of {size} bytes stays in memory: {}", why(func, obstacle)));
+        }
         let whole_as_int = last_chance && size <= 16 && self.cx.target.is_legal_int(8 * size as u32);
         let Some(work) = is_ready.then(|| pieces::choose(ctx, &accesses.list, whole_as_int, pieces)).flatten() else {
             return Outcome::Kept;
@@ -189,7 +197,15 @@ fn slot_of(ctx: &Context, func: &Function, address: Value) -> Option<Inst> {
         .filter(|&object| matches!(func.op(object), Op::Alloca { .. }))
 }
 
-/// The alignment that a copy or a fill promises for one of its addresses.
-fn promised_align(ctx: &Context, func: &Function, inst: Inst, position: usize) -> crate::ir::Align {
-    func.call(ctx, inst).and_then(|call| ctx.attrs(call.site.param(position)).align()).unwrap_or_default()
+/// What keeps a slot in memory, given the use that cannot be rewritten.
+fn why(func: &Function, obstacle: Inst) -> &'static str {
+    match func.op(obstacle) {
+        Op::PtrAdd { .. } => "it is indexed by a variable",
+        Op::Call(..) | Op::Invoke(_) => "its address is passed to a call",
+        Op::Phi | Op::Select => "its address is merged with another",
+        op if op.access().is_some_and(|access| !access.is_plain()) => "an access is volatile or atomic",
+        Op::Load(_) => "an access lies outside it",
+        Op::Store(_) => "its address is stored, or a store lies outside it",
+        _ => "its address is used as a value",
+    }
 }

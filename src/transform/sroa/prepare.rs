@@ -3,11 +3,12 @@
 use smallvec::SmallVec;
 
 use super::accesses::{Accesses, Kind};
-use super::promised_align;
 use crate::analysis::address::is_dereferenceable;
 use crate::ir::{
     Align, Block, Context, Cursor, Flags, Function, Inst, Intrinsic, Op, Position, Rewrite, Type, TypeData, Value,
 };
+use crate::transform::utils::calls::promised_align;
+use crate::transform::utils::fold::emit;
 
 /// The most members, at any depth, of an aggregate that is loaded or stored one by one.
 const MAX_MEMBERS: usize = 64;
@@ -116,7 +117,7 @@ fn access_by_member(ctx: &Context, func: &mut Function, inst: Inst) {
         let align = access.align.at_offset(leaf.offset);
         let with_path = |head: &[Value]| head.iter().chain(&leaf.path).copied().collect::<SmallVec<[Value; 6]>>();
         if let Some(whole) = stored {
-            let member = super::bytes::emit(&mut cursor, Op::ExtractValue, leaf.ty, &with_path(&[whole]));
+            let member = emit(&mut cursor, Op::ExtractValue, leaf.ty, &with_path(&[whole]));
             cursor.store(member, address, align);
         } else {
             let member = cursor.load(leaf.ty, address, align).into();

@@ -3,10 +3,11 @@
 use smallvec::SmallVec;
 
 use super::accesses::{Access, Accesses, Kind};
+use super::bytes;
 use super::debug::Variables;
 use super::pieces::{Piece, overlapping};
-use super::{bytes, promised_align};
 use crate::ir::{Align, Context, Cursor, Flags, Function, Inst, Intrinsic, MdKind, MdSet, Op, Rewrite, Type, Value};
+use crate::transform::utils::calls::promised_align;
 
 /// A piece with its new slot.
 #[derive(Clone, Copy)]

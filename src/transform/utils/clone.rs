@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::ir::{
-    Block, Context, Edge, Function, Inst, Intrinsic, Md, MdKind, MdNode, MdOperand, Op, Position, Rewrite, Value,
+    Block, Constant, Context, Edge, Function, Inst, Intrinsic, Md, MdKind, MdNode, MdOperand, Op, Position, Rewrite,
+    Value,
 };
 
 /// What stands for each value, block and alias scope in a copy. Anything that is absent stands for itself.
@@ -53,17 +54,13 @@ impl CloneMap {
 
     /// A scope holds from one run of its declaration to the next, so a copy of the declaration gets a new scope.
     fn redeclare_scopes(&mut self, ctx: &Context, func: &mut Function, declaration: Inst) {
-        let Some(crate::ir::Constant::Metadata(MdOperand::Node(list))) = ctx.constant(func.operand(declaration, 1))
-        else {
+        let Some(Constant::Metadata(MdOperand::Node(list))) = ctx.constant(func.operand(declaration, 1)) else {
             return;
         };
         for scope in ctx.md(list).operands().filter_map(MdOperand::as_node) {
-            let new = ctx.reserve_md();
-            let operands = [MdOperand::Node(new)].into_iter().chain(ctx.md(scope).operands().skip(1));
-            ctx.define_md(new, MdNode { distinct: true, ..MdNode::tuple(operands) });
-            self.scopes.insert(scope, new);
+            self.scopes.insert(scope, self_referring_node(ctx, ctx.md(scope).operands().skip(1)));
         }
-        let list = crate::ir::Constant::Metadata(MdOperand::Node(self.scope_list(ctx, list)));
+        let list = Constant::Metadata(MdOperand::Node(self.scope_list(ctx, list)));
         func.set_operand(declaration, 1, ctx.intern_constant(list));
     }
 
@@ -153,4 +150,11 @@ pub fn clone_blocks(ctx: &Context, func: &mut Function, blocks: &[Block], mut af
             map_phi_values(func, Edge { from, index }, Edge { from: map.block(from), index }, map);
         }
     }
+}
+
+/// A new distinct node whose first operand is itself, as alias scopes and the properties of loops are.
+pub fn self_referring_node(ctx: &Context, rest: impl IntoIterator<Item = MdOperand>) -> Md {
+    let new = ctx.reserve_md();
+    ctx.define_md(new, MdNode { distinct: true, ..MdNode::tuple([MdOperand::Node(new)].into_iter().chain(rest)) });
+    new
 }

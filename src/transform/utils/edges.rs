@@ -4,11 +4,6 @@ use smallvec::SmallVec;
 
 use crate::ir::{Block, Context, Edge, Function, Inst, MdKind, Op, Position, TailKind, Value};
 
-/// Whether an edge leaves a block with several successors for a block with several predecessors.
-pub fn is_critical(func: &Function, edge: Edge) -> bool {
-    func.succs(edge.from).len() > 1 && func.preds(func.edge_target(edge).0).len() > 1
-}
-
 /// Leads `edges`, which all end at `block`, through one new block, with phis there where their values differ.
 ///
 /// Of two edges between the same blocks, give both or neither. None, with nothing changed, if there are no edges or
@@ -69,4 +64,34 @@ pub fn invoke_to_call(ctx: &Context, func: &mut Function, invoke: Inst) -> Inst 
     func.replace_uses(invoke, call);
     fold_to_jump(ctx, func, block, func.succs(block)[0]);
     call
+}
+
+/// Removes cases of a switch, keeping the weights of the rest. Give their places among the successors, the last first.
+pub fn remove_cases(ctx: &Context, func: &mut Function, switch: Inst, places: impl IntoIterator<Item = usize>) {
+    let (block, mut weights) = (func.block_of(switch), func.branch_weights(ctx, switch));
+    let hints = ctx.md_set_with(func.metadata(switch), MdKind::Prof, None);
+    for place in places {
+        if let Some(weights) = &mut weights {
+            let weight = weights.swap_remove(place);
+            weights[0] =
+                weights[0].saturating_add(if func.succs(block)[place] == func.succs(block)[0] { weight } else { 0 });
+        }
+        func.remove_case(switch, place);
+    }
+    func.set_metadata(switch, hints);
+    weights.inspect(|weights| func.set_branch_weights(ctx, switch, weights));
+}
+
+/// The place among the successors that a branch or switch takes if its selector is `value`, an integer constant.
+#[inline]
+pub fn way_taken(func: &Function, terminator: Inst, value: Value) -> usize {
+    match func.op(terminator) {
+        Op::Switch => func.operands(terminator)[1..].iter().position(|&case| case == value).map_or(0, |case| case + 1),
+        _ => usize::from(value != Value::TRUE),
+    }
+}
+
+/// The `ret` instructions of a function.
+pub fn returns(func: &Function) -> impl Iterator<Item = Inst> + '_ {
+    func.blocks().map(|block| func.terminator(block)).filter(|&inst| func.op(inst) == Op::Return)
 }

@@ -1,9 +1,13 @@
 //! What passes share: editing edges, deleting dead code, cloning, repairing SSA form and shaping loops.
 
+pub mod calls;
 pub mod clone;
 pub mod dead;
 pub mod edges;
+pub mod fold;
 pub mod loops;
+pub mod order;
+pub mod origins;
 
 #[doc(inline)]
 pub use crate::ir::ssa;

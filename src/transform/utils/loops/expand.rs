@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 
+use crate::analysis::loop_access::OverlapCheck;
 use crate::analysis::loops::Loop;
 use crate::analysis::scev::{Atom, AtomData, Expr, Extreme, Scev};
-use crate::ir::{BinaryOp, CastOp, Cursor, Flags, Function, Intrinsic, Position, Type, Value};
+use crate::ir::{BinaryOp, CastOp, Cursor, Flags, Function, IntPredicate, Intrinsic, Position, Type, Value};
 
 /// Writes expressions at a cursor, which the values that they name must dominate.
 ///
@@ -58,6 +59,18 @@ impl<'a> Expander<'a> {
     /// Computes an expression as the integer or pointer type `ty`.
     pub fn value(&mut self, scev: &mut Scev<'_>, expr: Expr, ty: Type) -> Value {
         if ty.is_ptr() { self.pointer(scev, expr) } else { self.integer(scev, expr) }
+    }
+
+    /// Computes whether all of `checks` pass, if there are any. The result is frozen, as an address that the loop never
+    /// reaches may be poison.
+    pub fn checks(&mut self, scev: &Scev<'_>, checks: &[OverlapCheck]) -> Option<Value> {
+        let mut all = None;
+        for &(left, right) in checks.iter().flat_map(|check| &check.at_least) {
+            let (left, right) = (self.integer(scev, left), self.integer(scev, right));
+            let holds = self.cursor.icmp(IntPredicate::Uge, left, right);
+            all = Some(all.map_or(holds, |all| self.cursor.binary(BinaryOp::And, all, holds)));
+        }
+        all.map(|condition| self.cursor.freeze(condition))
     }
 
     fn atom(&mut self, scev: &Scev<'_>, atom: Atom, width: u32) -> Value {

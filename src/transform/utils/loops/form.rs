@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 
 use crate::analysis::Analyses;
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::ir::{Block, Context, DomTree, Edge, Function, Inst, MdKind, Type, Use, Value};
+use crate::ir::{Block, Context, DomTree, Edge, Function, Inst, MdKind, MdNode, MdOperand, Type, Use, Value};
+use crate::transform::utils::clone::self_referring_node;
 use crate::transform::utils::edges::split_preds;
 use crate::transform::utils::ssa::SsaRepair;
 
@@ -100,6 +101,15 @@ pub(super) fn move_properties(ctx: &Context, func: &mut Function, old: impl Iter
         ends.into_iter().for_each(|end| func.set_attachment(ctx, end, MdKind::Loop, None));
         func.set_attachment(ctx, func.terminator(new), MdKind::Loop, Some(properties));
     }
+}
+
+/// Gives the loop whose latch this is the property `name`, beside those that it has.
+pub fn add_property(ctx: &Context, func: &mut Function, latch: Block, name: &str, number: Option<u32>) {
+    let end = func.terminator(latch);
+    let old = func.attachment(ctx, end, MdKind::Loop).into_iter().flat_map(|node| ctx.md(node).operands().skip(1));
+    let value = number.map(|number| MdOperand::Value(ctx.int(Type::I32, number.into())));
+    let property = ctx.add_md(MdNode::tuple([MdOperand::String(ctx.string(name))].into_iter().chain(value)));
+    func.set_attachment(ctx, end, MdKind::Loop, Some(self_referring_node(ctx, old.chain([MdOperand::Node(property)]))));
 }
 
 fn dedicate_exits(func: &mut Function, loops: &LoopInfo, this: Loop) {

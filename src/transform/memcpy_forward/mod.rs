@@ -7,6 +7,7 @@
 //!
 //! - A copy of a copy reads the original, and a copy of a `memset` is a `memset`.
 //! - A call that only reads a copy reads the original.
+//! - A slot that only ever holds a copy of a constant gives way to that constant.
 //! - A temporary that is filled and then copied is built in its destination.
 //! - Two slots that a copy joins become one where neither is written while the other is still to be read.
 //!
@@ -21,10 +22,11 @@ use crate::analysis::alias::{Alias, AliasAnalysis, Location};
 use crate::analysis::memory_ssa::{MemoryAccess, MemorySsa};
 use crate::ir::{Align, Attr, Context, Cursor, DomTree, Flags, Function, Inst, Intrinsic, ModRef, Op, Value};
 use crate::pass::{FunctionPass, PassContext};
+use crate::transform::utils::calls::promised_align;
 use crate::transform::utils::dead::erase_if_dead;
 
 /// The pass. It counts copies that were `forwarded`, `removed` or `built in place`, `arguments` that now name the
-/// original, and `merged slots`.
+/// original, `copies of constants` and `merged slots`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct MemcpyForward {}
@@ -46,7 +48,7 @@ impl Transfer {
             .intrinsic(ctx, inst)
             .filter(|kind| matches!(kind, Intrinsic::MemCpy | Intrinsic::MemMove | Intrinsic::MemSet))?;
         let call = func.call(ctx, inst).filter(|call| !call.is_volatile())?;
-        let [to, from] = [0, 1].map(|i| (call.args[i], call.param_attrs(i)[0].align().unwrap_or_default()));
+        let [to, from] = [0, 1].map(|i| (call.args[i], promised_align(ctx, func, inst, i)));
         Some(Self { inst, kind, to, from, size: ctx.as_u64(call.args[2])? })
     }
 
@@ -73,7 +75,9 @@ impl FunctionPass for MemcpyForward {
         };
         for inst in calls(func) {
             let Some(copy) = func.contains(inst).then(|| copy_of(func, inst)).flatten() else { continue };
-            if slots::build_in_place(ctx, func, &alias, &dom, copy).is_some() {
+            if slots::use_constant(ctx, func, copy).is_some() {
+                cx.count("copies of constants", 1);
+            } else if slots::build_in_place(ctx, func, &alias, &dom, copy).is_some() {
                 cx.count("built in place", 1);
             } else if slots::merge(ctx, func, copy).is_some() {
                 cx.count("merged slots", 1);

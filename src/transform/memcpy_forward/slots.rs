@@ -1,13 +1,15 @@
-//! Removing a copy by giving its source slot the address of its destination.
+//! Removing a copy by giving a slot at one end of it the address of the other end.
 
 use smallvec::SmallVec;
 
 use super::Transfer;
-use crate::analysis::address::{base_and_offset, dereferenceable_bytes, known_alignment, underlying_object};
+use crate::analysis::address::{
+    base_and_offset, dereferenceable_bytes, is_dereferenceable, known_alignment, underlying_object,
+};
 use crate::analysis::alias::{AliasAnalysis, Location, Origin};
 use crate::ir::{
-    Attr, Block, Context, DomTree, Function, Inst, Intrinsic, MdKind, ModRef, Op, Position, SlotKind, TailKind,
-    TypeAttr, Value,
+    Attr, Block, Context, Cursor, DomTree, Flags, Function, Inst, Intrinsic, MdKind, ModRef, Op, Position, SlotKind,
+    TailKind, TypeAttr, Value, eval,
 };
 
 /// The uses of a slot that are followed.
@@ -135,6 +137,22 @@ pub fn drop_alias_tags(ctx: &Context, func: &mut Function, inst: Inst) {
     }
 }
 
+/// Reads a constant in place of a slot that nothing but `copy` writes.
+pub fn use_constant(ctx: &Context, func: &mut Function, copy: Transfer) -> Option<()> {
+    let source = copy.from.0;
+    let (base, _) = source.is_constant().then(|| eval::split_address(ctx, source))?;
+    ctx.symbol(base.as_global()?).constant_initializer()?;
+    let slot = Slot::of(ctx, func, copy.to.0, copy.size)?;
+    let Op::Alloca { align, .. } = func.op(slot.inst) else { return None };
+    let fits =
+        func.type_of(ctx, source) == func.ty(slot.inst) && is_dereferenceable(ctx, func, source, copy.size, align);
+    (fits && slot.accesses().all(|touch| touch.inst == copy.inst || !touch.access.writes())).then_some(())?;
+    slot.forget_identity(ctx, func);
+    func.erase(copy.inst);
+    func.replace(slot.inst, source);
+    Some(())
+}
+
 /// Makes one slot of the two that `copy` joins.
 pub fn merge(ctx: &Context, func: &mut Function, copy: Transfer) -> Option<()> {
     let (from, to) = (Slot::of(ctx, func, copy.from.0, copy.size)?, Slot::of(ctx, func, copy.to.0, copy.size)?);
@@ -214,7 +232,7 @@ pub fn build_in_place(
     (!early.iter().any(stray)).then_some(())?;
 
     start.into_iter().for_each(|start| func.move_to(start, Position::Before(first)));
-    let place = crate::ir::Cursor::before(func, ctx, first).ptr_offset(base, offset, crate::ir::Flags::empty());
+    let place = Cursor::before(func, ctx, first).ptr_offset(base, offset, Flags::empty());
     early.into_iter().for_each(|address| func.move_to(address, Position::Before(first)));
     temporary.forget_identity(ctx, func);
     func.erase(copy.inst);

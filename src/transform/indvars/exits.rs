@@ -7,6 +7,7 @@ use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::{Expr, Scev};
 use crate::ir::{Cursor, Edge, Function, Inst, Op, Position, Use};
 use crate::pass::PassContext;
+use crate::transform::utils::calls::is_hint;
 use crate::transform::utils::dead::remove_unreachable_blocks;
 use crate::transform::utils::loops::{Expander, own_blocks};
 
@@ -23,8 +24,11 @@ pub(super) fn replace_results(func: &mut Function, cx: &PassContext<'_>, scev: &
     let mut is_quiet = vec![!loops.is_irreducible(); loops.len()];
     let mut idle = Vec::new();
     for this in loops.inner_first() {
-        let has_no_effect =
-            |inst| func.is_removable(ctx, inst) || matches!(func.op(inst), Op::Jump | Op::Branch | Op::Switch);
+        let has_no_effect = |inst| {
+            func.is_removable(ctx, inst)
+                || matches!(func.op(inst), Op::Jump | Op::Branch | Op::Switch)
+                || is_hint(ctx, func, inst)
+        };
         let quiet = is_quiet[this.index()]
             && own_blocks(&loops, this)
                 .all(|block| func.address_label(block).is_none() && func.body(block).all(has_no_effect))

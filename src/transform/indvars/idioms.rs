@@ -70,7 +70,7 @@ pub(super) fn replace_all(func: &mut Function, cx: &PassContext<'_>, scev: &mut 
 /// A loop's back edges, and the stores that can be replaced.
 fn find(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) -> Option<(Expr, Stores)> {
     let (ctx, loops) = (cx.ctx, scev.loops().clone());
-    let insts = || loops.blocks(this).iter().flat_map(|&block| func.body(block));
+    let insts = || loops.insts(func, this);
     let is_promising =
         |value| loops.is_invariant(func, this, value) || matches!(func.definition(value), Some((Op::Load(_), _)));
     insts().find(|&inst| matches!(func.op(inst), Op::Store(_)) && is_promising(func.operand(inst, 0)))?;

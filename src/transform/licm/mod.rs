@@ -52,7 +52,7 @@ impl FunctionPass for Licm {
         for _ in 0..MAX_ROUNDS {
             let loops = canonicalize(func, cx, Form::PREHEADER, |_, _, _| true);
             let dom = cx.get::<DomTree>(func);
-            let mut hoister = Hoister { ctx: cx.ctx, dom: &dom, loops: &loops, aliases: &aliases, hoisted: 0 };
+            let mut hoister = Hoister { cx, ctx: cx.ctx, dom: &dom, loops: &loops, aliases: &aliases, hoisted: 0 };
             hoister.hoist_all(func);
             cx.count("instructions hoisted", hoister.hoisted);
             let exits =
@@ -72,6 +72,7 @@ fn extend_within_budget(writes: &mut Vec<Inst>, more: impl Iterator<Item = Inst>
 }
 
 struct Hoister<'a> {
+    cx: &'a PassContext<'a>,
     ctx: &'a Context,
     dom: &'a DomTree,
     loops: &'a LoopInfo,
@@ -119,6 +120,7 @@ impl Hoister<'_> {
                         .contains(func, dom, inst)
                 {
                     if !is_safe_to_speculate(ctx, func, inst) {
+                        self.pass_over(func, inst, "it may fault, and is not sure to run");
                         continue;
                     }
                     func.drop_guarded_promises(ctx, inst);
@@ -144,6 +146,17 @@ impl Hoister<'_> {
         }
         // What stops one read usually stops the next, so it is tried first.
         let clobber = writes.iter().position(|&write| query.conflicts(inst, write));
-        clobber.inspect(|&position| writes.swap(0, position)).is_none()
+        let Some(position) = clobber else { return true };
+        writes.swap(0, position);
+        self.pass_over(
+            func,
+            inst,
+            if func.op(writes[0]).access().is_some() { "a store may change it" } else { "a call may change it" },
+        );
+        false
+    }
+
+    fn pass_over(&self, func: &Function, inst: Inst, reason: &str) {
+        self.cx.missed(func, inst, || format!("invariant {} stays in its loop: {reason}", func.op(inst).mnemonic()));
     }
 }

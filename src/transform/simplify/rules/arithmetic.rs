@@ -141,6 +141,8 @@ peepholes! {
         "udiv(x, shl(1, y))" if [
             matches!(op, UDiv | URem) && let Some((one, amount)) = s.as_binary(Shl, y) && s.is(one, 1)
         ] => if op == UDiv { s.binary_with(LShr, s.flags, x, amount) } else { s.binary(And, x, s.by(Add, y, -1)) };
+        "urem(x, shl(2, y))" if [op == URem && let Some((c, _)) = s.as_binary(Shl, y) && s.log2(c).is_some()]
+            => s.binary(And, x, s.by(Add, y, -1));
         "udiv(zext(a), zext(b))" if [
             matches!(op, UDiv | URem) && let Some(a) = s.as_cast(ZExt, x) && let Some(b) = s.as_cast(ZExt, y)
                 && s.type_of(a) == s.type_of(b) && s.is_legal(s.type_of(a))

@@ -4,7 +4,7 @@ use super::Site;
 use super::bits::fits_unsigned;
 use crate::analysis::value_facts::{IntRange, either_predicate, null_is_invalid};
 use crate::ir::BinaryOp::*;
-use crate::ir::CastOp::{PtrToInt, SExt, Trunc, ZExt};
+use crate::ir::CastOp::{self, IntToPtr, PtrToInt, SExt, Trunc, ZExt};
 use crate::ir::IntPredicate::{self, *};
 use crate::ir::{Flags, IntConstant, Intrinsic, Op, Type, Value};
 
@@ -146,6 +146,8 @@ peepholes! {
     fn pointers(s, predicate: IntPredicate, x: Value, y: Value) {
         "eq(inbounds(m, C), null)" if [predicate.is_equality() && s.ctx.is_zero(y) && s.non_null(x)]
             => (predicate == Ne).into();
+        "eq(inttoptr(x), null)" if [s.ctx.is_zero(y) && let Some(number) = whole_number(s, x)]
+            => s.compare_to(predicate, number, 0);
         "eq(inbounds(m, x), null)" if [
             predicate.is_equality() && s.ctx.is_zero(y) && s.has(x, Flags::INBOUNDS)
                 && let Some((base, ..)) = s.as_address(x) && null_is_invalid(s.func, s.ctx, s.type_of(x))
@@ -182,15 +184,23 @@ fn exact_quotient(s: &Site<'_>, value: Value) -> Option<(Value, i128)> {
 }
 
 /// The extension that undoes the `trunc` `cut` and keeps `predicate`.
-fn undoing(s: &Site<'_>, cut: Value, predicate: IntPredicate) -> Option<crate::ir::CastOp> {
+fn undoing(s: &Site<'_>, cut: Value, predicate: IntPredicate) -> Option<CastOp> {
     if s.has(cut, Flags::NUW) && !predicate.is_signed() { Some(ZExt) } else { s.has(cut, Flags::NSW).then_some(SExt) }
 }
 
 /// The pointer of which `value` holds all the bits.
 fn whole_pointer(s: &Site<'_>, value: Value) -> Option<Value> {
-    let (pointer, layout) = (s.as_cast(PtrToInt, value)?, s.ctx.layout());
-    let space = s.type_of(pointer).address_space()?;
-    (layout.pointer_width(space) == s.width_of(value) && layout.is_integral(space)).then_some(pointer)
+    s.as_cast(PtrToInt, value).filter(|&pointer| have_same_bits(s, pointer, value))
+}
+
+/// The integer of which the pointer `value` holds all the bits.
+fn whole_number(s: &Site<'_>, value: Value) -> Option<Value> {
+    s.as_cast(IntToPtr, value).filter(|&number| have_same_bits(s, value, number))
+}
+
+fn have_same_bits(s: &Site<'_>, pointer: Value, number: Value) -> bool {
+    let (layout, space) = (s.ctx.layout(), s.type_of(pointer).address_space());
+    space.is_some_and(|space| layout.pointer_width(space) == s.width_of(number) && layout.is_integral(space))
 }
 
 /// Whether the sum or difference `value` does not wrap in the order that `predicate` asks about.

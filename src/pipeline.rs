@@ -19,6 +19,7 @@ use crate::transform::load2aload::Load2Aload;
 use crate::transform::loop_load_elim::LoopLoadElim;
 use crate::transform::loop_rotate::LoopRotate;
 use crate::transform::loop_unroll::LoopUnroll;
+use crate::transform::loop_vectorize::LoopVectorize;
 use crate::transform::memcpy_forward::MemcpyForward;
 use crate::transform::sccp::Sccp;
 use crate::transform::simplify::Simplify;
@@ -32,12 +33,12 @@ use crate::transform::tail_calls::TailCalls;
 /// The cheap subset of [`o2`]: promotion, inlining and scalar clean-up, with no loop or memory passes.
 pub fn o1(target: &dyn Target) -> Pipeline {
     let cleanup = Pipeline::new().then(Sroa::default()).then(Simplify::default()).then(SimplifyCfg::default());
-    bottom_up(target, cleanup).then(Simplify::after_inlining()).then(SimplifyCfg::default())
+    guarded(target, bottom_up(target, cleanup).then(Simplify::after_inlining()).then(SimplifyCfg::default()))
 }
 
 /// The full pipeline.
 pub fn o2(target: &dyn Target) -> Pipeline {
-    // A shared pass is skipped where it has already found nothing to do.
+    // A shared pass is skipped where nothing has changed since its last run.
     let sroa = Sroa::default().into_pass();
     let simplify = Simplify::after_inlining().into_pass();
     let cfg = SimplifyCfg::default().into_pass();
@@ -58,19 +59,24 @@ pub fn o2(target: &dyn Target) -> Pipeline {
         .then(sroa.clone())
         .then(cfg.clone())
         .then(Licm::default())
+        .then(simplify.clone())
         .then(IndVars::default())
         .then(LoopUnroll::default());
-    bottom_up(target, cleanup)
+    // A constant trip count leaves the vector loop and the scalar one few rounds each.
+    let after_vectorizing = Pipeline::new().then(simplify.clone()).then(cfg.clone()).then(LoopUnroll::default());
+    let passes = bottom_up(target, cleanup)
         .then(Sccp::default())
-        .then(simplify.clone())
+        .then(sroa.clone())
         .then(cfg.clone())
         .then(TailCalls::default()) // Recursion becomes a loop in time for the loop passes.
         .then(LoopRotate::default()) // A rotated loop's body is sure to run, so more can leave it.
-        .then(Licm::default()) // Bounds that are now invariant give trip counts.
+        .then(Licm::default())
+        .then(simplify.clone()) // Bounds that have left their loops meet their values, and give trip counts.
         .then(IndVars::default())
         .then(FollowedUp(LoopUnroll::default(), after_unrolling))
         .then(sroa)
         .then(simplify.clone())
+        .then(FollowedUp(LoopVectorize::default(), after_vectorizing)) // Loads that are carried in phis would stop it.
         .then_if(pays(MemoryPasses::LOOP_LOAD_ELIM), LoopLoadElim::with_unrolling()) // It wants loops as yet without carried loads.
         .then_if(pays(MemoryPasses::GVN_HOIST), GvnHoist::default())
         .then(LoadPre::default())
@@ -86,7 +92,13 @@ pub fn o2(target: &dyn Target) -> Pipeline {
         .then_if(pays(MemoryPasses::ADDRESS_TYPE_PROMOTION), AddressTypePromotion::default())
         .then_if(!is_swpp(target), TailCalls::default())
         .then(GlobalDce::default())
-        .then_all(if is_swpp(target) { swpp::finish() } else { Pipeline::new() })
+        .then_all(if is_swpp(target) { swpp::finish() } else { Pipeline::new() });
+    guarded(target, passes)
+}
+
+/// `passes`, with what keeps a program that fitted the target's stack within it.
+fn guarded(target: &dyn Target, passes: Pipeline) -> Pipeline {
+    if is_swpp(target) { swpp::within_stack(passes) } else { passes }
 }
 
 /// The start of both pipelines, up to inlining with `cleanup`.
@@ -112,38 +124,45 @@ fn is_swpp(target: &dyn Target) -> bool {
 pub fn registry() -> Registry {
     let mut entries = vec![
         PassEntry::new(Verify, "Verifies the module, and changes nothing"),
-        PassEntry::new(Sroa::default(), "Splits stack slots and promotes them to SSA values"),
+        PassEntry::new(Sroa::default(), "Splits stack slots and promotes them to SSA values").replacing(&["mem2reg"]),
         PassEntry::with_options(
             Simplify::new,
             "Folds, applies peepholes, numbers values and forwards loads in one walk",
-        ),
+        )
+        .replacing(&["instcombine", "instsimplify", "early-cse", "gvn", "newgvn", "correlated-propagation"]),
         PassEntry::new(SimplifyCfg::default(), "Merges and removes blocks, and turns small branches into selects"),
         PassEntry::new(Sccp::default(), "Propagates constants along the edges that can run"),
         PassEntry::new(JumpThreading::default(), "Leads an edge past a branch whose outcome it decides"),
         PassEntry::new(SwitchTables::default(), "Turns a switch that picks constants into a table"),
-        PassEntry::new(Dce::default(), "Deletes instructions that nothing observable depends on"),
+        PassEntry::new(Dce::default(), "Deletes instructions that nothing observable depends on").replacing(&["adce"]),
         PassEntry::new(Dse::default(), "Deletes stores that nothing reads"),
-        PassEntry::new(MemcpyForward::default(), "Removes copies through temporaries"),
+        PassEntry::new(MemcpyForward::default(), "Removes copies through temporaries").replacing(&["memcpyopt"]),
         PassEntry::new(LoadPre::default(), "Replaces a load by a phi where its value is known on the way in"),
         PassEntry::new(Sink::default(), "Moves a load or a computation into the one branch that uses it"),
         PassEntry::new(LoopRotate::default(), "Moves a loop's test to its end"),
         PassEntry::new(
             Licm::default(),
             "Hoists invariant code out of loops, and keeps memory in registers across them",
-        ),
-        PassEntry::new(IndVars::default(), "Widens and simplifies induction variables"),
+        )
+        .replacing(&["simple-loop-unswitch"]),
+        PassEntry::new(IndVars::default(), "Widens and simplifies induction variables")
+            .replacing(&["loop-idiom", "loop-deletion"]),
         PassEntry::with_options(LoopUnroll::new, "Unrolls small loops in full"),
+        PassEntry::new(LoopVectorize::default(), "Runs several iterations of a simple loop at once, in vectors"),
         PassEntry::with_options(GvnHoist::new, "Hoists equal computations out of sibling branches"),
         PassEntry::with_options(LoopLoadElim::new, "Keeps in a phi what a later iteration would load again"),
-        PassEntry::with_options(LoadStoreMerge::new, "Joins accesses to neighbouring addresses into one"),
+        PassEntry::with_options(LoadStoreMerge::new, "Joins accesses to neighbouring addresses into one")
+            .replacing(&["load-store-vectorizer"]),
         PassEntry::with_options(
             AddressTypePromotion::new,
             "Moves extensions up through the arithmetic that feeds addresses",
         ),
         PassEntry::with_options(Load2Aload::new, "Issues loads early, as asynchronous loads"),
         PassEntry::with_options(|options| Inline::new(options, Pipeline::new()), "Inlines calls, bottom-up"),
-        PassEntry::new(TailCalls::default(), "Marks tail calls, and turns tail recursion into loops"),
-        PassEntry::new(InferAttrs::default(), "Infers what functions do to memory and control"),
+        PassEntry::new(TailCalls::default(), "Marks tail calls, and turns tail recursion into loops")
+            .replacing(&["tailcallelim"]),
+        PassEntry::new(InferAttrs::default(), "Infers what functions do to memory and control")
+            .replacing(&["function-attrs", "inferattrs"]),
         PassEntry::new(GlobalOpt::default(), "Simplifies internal globals and functions from all their uses"),
         PassEntry::new(GlobalDce::default(), "Deletes unused functions and globals"),
     ];

@@ -1,7 +1,8 @@
 //! AArch64, by the addressing modes of the A64 instruction set.
 
+use super::vectors::has_feature;
 use super::{AddressMode, IndexExtension, MemoryPasses, RegisterClass, Target, is_whole_access};
-use crate::ir::{Align, Op, Type};
+use crate::ir::{Align, Context, Function, Op, Type};
 
 /// AArch64 with NEON.
 #[derive(Clone, Copy, Debug, Default)]
@@ -22,6 +23,10 @@ impl Target for AArch64 {
 
     fn is_legal_int(&self, width: u32) -> bool {
         matches!(width, 32 | 64)
+    }
+
+    fn vector_bytes(&self, ctx: &Context, func: &Function) -> Option<u32> {
+        (!["-neon", "-fp-armv8"].into_iter().any(|feature| has_feature(ctx, func, feature))).then_some(16)
     }
 
     fn is_legal_address(&self, mode: AddressMode, bytes: u64) -> bool {

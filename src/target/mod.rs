@@ -4,6 +4,7 @@ mod aarch64;
 mod gpu;
 mod platform;
 pub mod swpp;
+mod vectors;
 mod x86_64;
 
 pub use aarch64::AArch64;
@@ -172,6 +173,16 @@ pub trait Target: Send + Sync {
     /// One lane asks about a plain integer.
     fn likes_access(&self, element_bytes: u64, lanes: u64, align: Align, address_space: u32) -> bool {
         is_whole_access(self, element_bytes, lanes, address_space) && align.bytes() >= element_bytes * lanes
+    }
+
+    /// The bytes of a vector register that `func` may use, where loops should be vectorised.
+    fn vector_bytes(&self, _ctx: &Context, _func: &Function) -> Option<u32> {
+        None
+    }
+
+    /// What a scalar operation would [cost](Self::cost) on whole vectors; none if it has no good vector form.
+    fn vector_cost(&self, ctx: &Context, func: &Function, inst: Inst) -> Option<u32> {
+        vectors::typical_cost(ctx, func, inst)
     }
 
     /// Whether threads run in lockstep, so that branches are dear and wide accesses always pay.

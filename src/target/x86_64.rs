@@ -1,7 +1,8 @@
 //! x86-64 with SSE2.
 
+use super::vectors::has_feature;
 use super::{AddressMode, IndexExtension, MemoryPasses, RegisterClass, Target, is_whole_access};
-use crate::ir::{Align, Op, Type};
+use crate::ir::{Align, Context, Function, Op, Type};
 
 /// x86-64 with SSE2.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,6 +19,11 @@ impl Target for X86_64 {
 
     fn registers(&self, class: RegisterClass) -> u32 {
         if class == RegisterClass::General { 15 } else { 16 }
+    }
+
+    fn vector_bytes(&self, ctx: &Context, func: &Function) -> Option<u32> {
+        let has = |feature| has_feature(ctx, func, feature);
+        (!["-sse", "-sse2", "+soft-float"].into_iter().any(has)).then(|| if has("+avx2") { 32 } else { 16 })
     }
 
     fn is_legal_address(&self, mode: AddressMode, _: u64) -> bool {

@@ -17,6 +17,7 @@ pub mod load_store_merge;
 pub mod loop_load_elim;
 pub mod loop_rotate;
 pub mod loop_unroll;
+pub mod loop_vectorize;
 pub mod memcpy_forward;
 pub mod sccp;
 pub mod simplify;

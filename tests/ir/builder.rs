@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use swpp_midend::interp::{Datum, Interpreter};
 use swpp_midend::ir::builder::{BuildError, FunctionBuilder, Var};
-use swpp_midend::ir::{IntPredicate, Module, Op, Type, Value};
+use swpp_midend::ir::{CastOp, IntPredicate, Module, Op, Type, Value};
 
 /// A module with `i64 @f(i64)`.
 fn build(body: impl FnOnce(&mut FunctionBuilder<'_>)) -> Result<Module, BuildError> {
@@ -101,7 +101,7 @@ fn each_misuse_is_explained() {
     explains(|b| b.jump(b.current_block()), "nothing may branch to the entry block");
     explains(|b| _ = b.field_address(Type::I32, Value::arg(0), 0), "i32 has no field 0");
     explains(|b| _ = b.load(Type::I8, Value::arg(0)), "the address must be a pointer, not i64");
-    explains(|b| _ = b.call(b.ctx().lookup("f").unwrap(), &[]), "takes 1 arguments, not 0");
+    explains(|b| _ = b.call(b.ctx().lookup("f").unwrap(), &[]), "takes 1 argument, not 0");
     explains(|b| b.if_then(Value::arg(0), |_| {}), "the condition has type i64, but must have type i1");
     explains(
         |b| {
@@ -180,4 +180,54 @@ proptest! {
         });
         prop_assert_eq!(call(&module.unwrap(), start), Datum::Bits(values[2].into()));
     }
+}
+
+#[test]
+fn statements_nest_without_closures() {
+    // The sum of the odd numbers from n down, less one for each even number, stopping at 2.
+    let module = build(|b| {
+        let (n, [zero, one, two]) = (b.param(0), [0, 1, 2].map(|number| b.int(Type::I64, number)));
+        let (i, sum) = (b.variable("i", n), b.variable("sum", zero));
+        let each = b.begin_loop();
+        let (at, total) = (b.get(i), b.get(sum));
+        let more = b.icmp(IntPredicate::Sgt, at, two);
+        b.break_unless(each, more);
+        let (next, low_bit) = (b.sub(at, one), b.and(at, one));
+        b.set(i, next);
+        let is_odd = b.icmp(IntPredicate::Ne, low_bit, zero);
+        let mut choice = b.begin_if(is_odd);
+        let grown = b.add(total, at);
+        b.set(sum, grown);
+        b.jump(each.header);
+        b.begin_else(&mut choice);
+        let shrunk = b.sub(total, one);
+        b.set(sum, shrunk);
+        b.end_if(choice);
+        b.end_loop(each);
+        let result = b.get(sum);
+        b.ret(result);
+    });
+    assert_eq!(call(&module.unwrap(), 7), Datum::Bits(7 + 5 + 3 - 2));
+}
+
+#[test]
+fn floats_have_constants_and_operators() {
+    let module = build(|b| {
+        let (n, half) = (b.param(0), b.float(Type::F32, 0.5));
+        let x = b.cast(CastOp::SiToFp, n, Type::F32);
+        let twice = b.fdiv(x, half);
+        let result = b.cast(CastOp::FpToSi, twice, Type::I64);
+        b.ret(result);
+    });
+    assert_eq!(call(&module.unwrap(), 21), Datum::Bits(42));
+    assert!(format!("{:?}", build(|b| _ = b.float(Type::I8, 1.0)).unwrap_err()).contains("not i8"));
+}
+
+#[test]
+fn a_module_for_a_machine_has_its_layout() {
+    let offset = |module: Module| module.ctx.field_offsets(module.ctx.struct_type(&[Type::I8, Type::I64]))[1];
+    assert_eq!(offset(Module::new()), 4);
+    assert_eq!(offset(Module::for_triple("aarch64-pc-windows-msvc")), 8);
+    assert_eq!(offset(Module::for_host()), align_of::<i64>() as u64);
+    assert!(Module::for_triple("riscv64-linux-gnu").to_string().contains("target triple = \"riscv64-linux-gnu\""));
 }

@@ -5,6 +5,26 @@ use std::panic::Location;
 use super::FunctionBuilder;
 use crate::ir::{Block, Op, Type, Value};
 
+/// An `if` statement that is being written; see [`FunctionBuilder::begin_if`].
+#[derive(Debug)]
+#[must_use = "end it with `end_if`"]
+pub struct If {
+    otherwise: Block,
+    /// Where both arms meet, once there is an `else`.
+    after: Option<Block>,
+}
+
+/// A loop that is being written; see [`FunctionBuilder::begin_loop`].
+#[derive(Clone, Copy, Debug)]
+#[must_use = "end it with `end_loop`"]
+#[non_exhaustive]
+pub struct Loop {
+    /// Where `continue` jumps.
+    pub header: Block,
+    /// Where `break` jumps.
+    pub exit: Block,
+}
+
 impl FunctionBuilder<'_> {
     /// Adds an empty block. Names need not differ.
     #[track_caller]
@@ -74,43 +94,93 @@ impl FunctionBuilder<'_> {
         self.terminate(Op::Unreachable, &[], &[]);
     }
 
+    /// Starts `if condition {`. Unlike a closure, what follows may borrow the front end and return errors.
+    #[track_caller]
+    pub fn begin_if(&mut self, condition: Value) -> If {
+        let (then, otherwise) = (self.block("then"), self.block("endif"));
+        self.branch(condition, then, otherwise);
+        self.resume_at(then);
+        If { otherwise, after: None }
+    }
+
+    /// Writes `} else {`.
+    #[track_caller]
+    pub fn begin_else(&mut self, statement: &mut If) {
+        if statement.after.is_some() {
+            self.mistake("this `if` already has an `else`", Type::I64);
+            return;
+        }
+        let after = *statement.after.insert(self.block("endif"));
+        self.func.set_block_name(statement.otherwise, "else");
+        self.leave(after, statement.otherwise);
+    }
+
+    /// Ends an `if`, and goes on after it.
+    #[track_caller]
+    pub fn end_if(&mut self, statement: If) {
+        let after = statement.after.unwrap_or(statement.otherwise);
+        self.leave(after, after);
+    }
+
+    /// Starts `loop {`. It is left by [`Self::break_unless`], or by a jump to its [exit](Loop::exit).
+    #[track_caller]
+    pub fn begin_loop(&mut self) -> Loop {
+        let (header, exit) = (self.block("while"), self.block("done"));
+        self.jump(header);
+        self.resume_at(header);
+        Loop { header, exit }
+    }
+
+    /// Leaves a loop unless `condition` holds.
+    #[track_caller]
+    pub fn break_unless(&mut self, statement: Loop, condition: Value) {
+        let inside = self.block("do");
+        self.branch(condition, inside, statement.exit);
+        self.resume_at(inside);
+    }
+
+    /// Jumps back to the start of a loop, and goes on after it.
+    #[track_caller]
+    pub fn end_loop(&mut self, statement: Loop) {
+        self.leave(statement.header, statement.exit);
+    }
+
     /// Writes `if condition { then }`, and goes on after it.
     #[track_caller]
     pub fn if_then(&mut self, condition: Value, then: impl FnOnce(&mut Self)) {
-        let (inside, after) = (self.block("then"), self.block("endif"));
-        self.branch(condition, inside, after);
-        self.fill(inside, then, after);
-        self.resume_at(after);
+        let statement = self.begin_if(condition);
+        then(self);
+        self.end_if(statement);
     }
 
     /// Writes `if condition { then } else { otherwise }`, and goes on after it.
     #[track_caller]
     pub fn if_else(&mut self, condition: Value, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
-        let (first, second, after) = (self.block("then"), self.block("else"), self.block("endif"));
-        self.branch(condition, first, second);
-        self.fill(first, then, after);
-        self.fill(second, otherwise, after);
-        self.resume_at(after);
+        let mut statement = self.begin_if(condition);
+        then(self);
+        self.begin_else(&mut statement);
+        otherwise(self);
+        self.end_if(statement);
     }
 
-    /// Writes `while condition { body }`, and goes on after it. For `break` and `continue`, make the blocks yourself.
+    /// Writes `while condition { body }`, and goes on after it. For `break` and `continue`, use [`Self::begin_loop`].
     #[track_caller]
     pub fn while_loop(&mut self, condition: impl FnOnce(&mut Self) -> Value, body: impl FnOnce(&mut Self)) {
-        let (header, inside, after) = (self.block("while"), self.block("do"), self.block("done"));
-        self.jump(header);
-        self.switch_to(header);
+        let statement = self.begin_loop();
         let more = condition(self);
-        self.branch(more, inside, after);
-        self.fill(inside, body, header);
-        self.resume_at(after);
+        self.break_unless(statement, more);
+        body(self);
+        self.end_loop(statement);
     }
 
+    /// Ends the current block, if it is open, with a jump to `to`, and goes on in `next`.
     #[track_caller]
-    fn fill(&mut self, block: Block, write: impl FnOnce(&mut Self), next: Block) {
-        self.resume_at(block);
-        write(self);
+    fn leave(&mut self, to: Block, next: Block) {
         if !self.is_terminated() {
-            self.jump(next);
+            self.jump(to);
+        }
+        if self.check_blocks(&[next]) {
+            self.resume_at(next);
         }
     }
 

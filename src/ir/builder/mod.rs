@@ -33,6 +33,7 @@ use std::panic::Location;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
+pub use control::{If, Loop};
 pub use variables::Var;
 
 use super::{

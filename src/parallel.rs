@@ -18,3 +18,13 @@ pub(crate) fn threads() -> usize {
     #[cfg(not(feature = "parallel"))]
     1
 }
+
+/// Cuts `items` into runs for [`map`], each of which can reuse its working memory: one run if there is one thread.
+pub(crate) fn batches<T>(items: &[T]) -> Vec<&[T]> {
+    /// Work is cut finer than the number of threads, since items differ greatly in cost.
+    const BATCHES_PER_THREAD: usize = 8;
+    /// Fewer items than this are not worth a thread.
+    const SMALLEST_BATCH: usize = 4;
+    let count = if items.len() > SMALLEST_BATCH && threads() > 1 { threads() * BATCHES_PER_THREAD } else { 1 };
+    items.chunks(items.len().div_ceil(count).max(SMALLEST_BATCH)).collect()
+}

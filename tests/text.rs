@@ -7,6 +7,9 @@ use swpp_midend::text::{MAX_NESTING, parse, print};
 
 const EVERYTHING: &str = include_str!("data/everything.ll");
 
+const STORED: [&[u8]; binary::VERSION as usize] =
+    [include_bytes!("data/everything.v1.bin"), include_bytes!("data/everything.v2.bin")];
+
 fn read(text: &str) -> Module {
     parse(text).unwrap_or_else(|error| panic!("{error}\n{}", error.source_line))
 }
@@ -155,6 +158,28 @@ fn old_lifetime_markers_go_together_when_one_has_no_slot() {
 }
 
 #[test]
+fn old_coroutine_ends_lose_their_result() {
+    for (param, argument) in [("", ""), (", token", ", token none")] {
+        let body = format!(
+            "%unused = call i1 @llvm.coro.end(ptr null, i1 false{argument})
+             %resumed = call i1 @llvm.coro.end(ptr %p, i1 true{argument}) [ \"tag\"(i64 %i) ]
+             store i1 %resumed, ptr %p"
+        );
+        assert_reads_as(
+            &format!("{}declare i1 @llvm.coro.end(ptr, i1{param})", function(&body)),
+            &[
+                "call void @llvm.coro.end(ptr null, i1 false, token none)\n  call void @llvm.coro.end(",
+                "ptr %p, i1 true, token none) [ \"tag\"(i64 %i) ]",
+                "%1 = call i1 @llvm.coro.is_in_ramp()",
+                "%2 = xor i1 %1, true",
+                "store i1 %2",
+                "declare void @llvm.coro.end(ptr, i1, token)",
+            ],
+        );
+    }
+}
+
+#[test]
 fn debug_calls_become_records() {
     let old = EVERYTHING
         .replace(
@@ -164,6 +189,18 @@ fn debug_calls_become_records() {
         .replace("#dbg_label(!7, !6)", "tail call void @llvm.dbg.label(metadata !7), !dbg !6");
     assert_ne!(old, EVERYTHING);
     assert_eq!(reprint(&(old + "declare void @llvm.dbg.declare(metadata, metadata, metadata)")), reprint(EVERYTHING));
+}
+
+#[test]
+fn a_unit_keeps_only_its_own_imports() {
+    let text = r#"!llvm.dbg.cu = !{!0}
+        !0 = distinct !DICompileUnit(imports: !{!1, !2, !3})
+        !1 = !DIImportedEntity(name: "in_function", scope: !4)
+        !2 = !DIImportedEntity(name: "in_unit", scope: !0)
+        !3 = !DIImportedEntity(name: "in_block", scope: !DILexicalBlock(scope: !4))
+        !4 = distinct !DISubprogram(unit: !0)"#;
+    let printed = assert_reads_as(text, &["!1 = !{!2}", r#"(name: "in_unit", scope: !0)"#]);
+    assert_eq!(printed.matches("DIImportedEntity").count(), 1);
 }
 
 #[test]
@@ -315,9 +352,26 @@ fn damaged_text_is_an_error_or_a_module() {
 }
 
 #[test]
-fn version_1_always_loads() {
-    let stored = binary::load(include_bytes!("data/everything.v1.bin")).unwrap();
-    assert_eq!(print(&stored), reprint(EVERYTHING));
+fn every_version_always_loads() {
+    for (bytes, version) in STORED.into_iter().zip(1..) {
+        assert_eq!(bytes[8], version);
+        assert_eq!(print(&binary::load(bytes).unwrap()), reprint(EVERYTHING));
+    }
+}
+
+/// The checksum is compared last, so the decoder and the verifier meet all of this damage.
+#[test]
+fn no_damage_to_any_version_makes_loading_panic() {
+    for bytes in STORED {
+        for at in 0..bytes.len() {
+            let [before, after] = [&bytes[..at], &bytes[at + 1..]];
+            for instead in
+                [&[bytes[at].wrapping_add(1)][..], &[bytes[at].wrapping_sub(4)], &[0xff, 0xff, 0xff, 0xff, 0x0f]]
+            {
+                assert!(binary::load(&[before, instead, after].concat()).is_err(), "byte {at} changed unnoticed");
+            }
+        }
+    }
 }
 
 #[test]

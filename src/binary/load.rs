@@ -3,39 +3,39 @@
 //! Nothing in the tables is trusted. What the IR's constructors take for granted is checked here; the rest is left to
 //! the verifier.
 
+use super::input::Input;
 use super::stored;
 use crate::ir::{
     Access, Align, AtomicOrdering, Attr, AttrSet, Attribute, BinaryOp, CastOp, ComdatKind, Constant, Context,
-    DataLayout, DllStorage, Flags, FloatKind, FloatPredicate, Global, InlineAsm, IntPredicate, Linkage, Md, MdNode,
-    MdOperand, MdSet, MemoryEffects, MemoryKind, ModRef, Module, Op, Opaque, OpaqueRole, RmwOp, Signature,
+    DataLayout, DllStorage, Flags, FloatKind, FloatPredicate, Global, InlineAsm, IntPredicate, Linkage, MAX_NESTING,
+    Md, MdNode, MdOperand, MdSet, MemoryEffects, MemoryKind, ModRef, Module, Op, Opaque, OpaqueRole, RmwOp, Signature,
     SignatureData, SlotKind, Str, Symbol, SymbolKind, SyncScope, TailKind, TlsModel, Type, TypeAttr, TypeData,
     UnnamedAddr, Value, Visibility,
 };
 use crate::parallel;
-use crate::text::MAX_NESTING;
 
 /// The error says what is corrupt.
 pub(super) type Result<T> = std::result::Result<T, &'static str>;
 
+const ABSENT: &str = "it mentions an entry that is not there";
+
+#[inline]
 pub(super) fn check(holds: bool, otherwise: &'static str) -> Result<()> {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
 #[inline]
 pub(super) fn entry<T: Copy>(table: &[T], id: u32) -> Result<T> {
-    table.get(id as usize).copied().ok_or("it mentions an entry that is not there")
+    table.get(id as usize).copied().ok_or(ABSENT)
 }
 
 fn entries<T: Copy>(table: &[T], ids: &[u32]) -> Result<Vec<T>> {
-    ids.iter().map(|&id| entry(table, id)).collect()
+    check(ids.iter().all(|&id| (id as usize) < table.len()), ABSENT)?;
+    Ok(ids.iter().map(|&id| table[id as usize]).collect())
 }
 
 pub(super) fn optional<T: Copy>(table: &[T], id: Option<u32>) -> Result<Option<T>> {
     id.map(|id| entry(table, id)).transpose()
-}
-
-pub(super) fn decode<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
-    postcard::from_bytes(bytes).map_err(|_| "its tables cannot be decoded")
 }
 
 #[derive(Clone, Copy)]
@@ -52,10 +52,12 @@ pub(super) struct Shape {
 /// The handle for each entry of each stored table.
 #[derive(Default)]
 pub(super) struct Handles {
+    pub version: u32,
     pub strings: Vec<Str>,
     pub symbols: Vec<Global>,
     pub constants: Vec<Value>,
-    pub nodes: Vec<Md>,
+    /// The context is new, so each node's handle is its stored number.
+    node_count: u32,
     pub shapes: Vec<Shape>,
     types: Vec<Type>,
     attr_sets: Vec<AttrSet>,
@@ -63,34 +65,44 @@ pub(super) struct Handles {
     attachments: Vec<MdSet>,
 }
 
-pub(super) fn module(bytes: &[u8]) -> Result<Module> {
-    let tables: stored::Module<'_> = decode(bytes)?;
-    let (mut module, mut handles) = (Module::new(), Handles::default());
-    let ctx = &mut module.ctx;
-    ctx.triple = tables.triple.to_owned();
-    ctx.set_layout(DataLayout::parse(tables.layout).map_err(|_| "its data layout is not valid")?);
-    handles.before_symbols(ctx, &tables)?;
-    for symbol in &tables.symbols {
+/// The module, and whether its bodies are known to be valid. They are verified as they come, while still in the cache.
+pub(super) fn module(bytes: &[u8], version: u32) -> Result<(Module, bool)> {
+    let (mut module, mut handles, mut input) = (Module::new(), Handles { version, ..Handles::default() }, Input(bytes));
+    let (ctx, head) = (&mut module.ctx, input.take::<stored::Head<'_>>()?);
+    ctx.triple = head.triple.to_owned();
+    ctx.set_layout(DataLayout::parse(head.layout).map_err(|_| "its data layout is not valid")?);
+    ctx.reserve(head.strings.len(), head.constants.len(), head.symbols.len());
+    handles.before_symbols(ctx, &head)?;
+    for symbol in &head.symbols {
         let symbol = handles.symbol_head(ctx, symbol)?;
         handles.symbols.push(ctx.add_symbol(symbol).map_err(|_| "two symbols have one name")?);
     }
-    handles.after_symbols(ctx, &tables)?;
-    for (&global, symbol) in handles.symbols.iter().zip(&tables.symbols) {
+    handles.node_count = input.length()? as u32;
+    handles.constants(ctx, &head.constants)?;
+    handles.nodes(ctx, &mut input)?;
+    let tail: stored::Tail<'_> = input.take()?;
+    handles.shapes(ctx, &tail)?;
+    for (&global, symbol) in handles.symbols.iter().zip(&head.symbols) {
         handles.symbol_tail(ctx.symbol_mut(global), symbol)?;
     }
+    drop(head);
 
-    module.source_filename = optional(&handles.strings, tables.source_filename)?;
-    module.assembly = entries(&handles.strings, &tables.assembly)?;
-    for &(name, kind) in &tables.comdats {
+    module.source_filename = optional(&handles.strings, tail.source_filename)?;
+    module.assembly = entries(&handles.strings, &tail.assembly)?;
+    for &(name, kind) in &tail.comdats {
         module.comdats.insert(entry(&handles.strings, name)?, handles.word(ctx, kind, ComdatKind::from_keyword)?);
     }
-    for (name, nodes) in &tables.named_metadata {
-        module.named_metadata.insert(entry(&handles.strings, *name)?, entries(&handles.nodes, nodes)?);
+    for (name, nodes) in &tail.named_metadata {
+        let nodes = nodes.iter().map(|&id| handles.node(id)).collect::<Result<_>>()?;
+        module.named_metadata.insert(entry(&handles.strings, *name)?, nodes);
     }
-    for body in parallel::map(tables.bodies, |body| handles.body(&module.ctx, decode(body)?)) {
-        module.set_body(body?);
+    let mut are_valid = true;
+    for batch in parallel::map(parallel::batches(&tail.bodies), |batch| handles.bodies(&module.ctx, batch)) {
+        let (bodies, valid) = batch?;
+        bodies.into_iter().for_each(|body| module.set_boxed_body(body));
+        are_valid &= valid;
     }
-    Ok(module)
+    Ok((module, are_valid))
 }
 
 fn align(logarithm: stored::Align) -> Result<Align> {
@@ -105,9 +117,8 @@ const MISTYPED: &str = "a constant does not fit its type";
 const TOO_DEEP: &str = "types or constants nest too deeply";
 
 impl Handles {
-    fn before_symbols(&mut self, ctx: &Context, tables: &stored::Module<'_>) -> Result<()> {
+    fn before_symbols(&mut self, ctx: &Context, tables: &stored::Head<'_>) -> Result<()> {
         self.strings = tables.strings.iter().map(|string| ctx.string(string)).collect();
-        self.nodes = tables.nodes.iter().map(|_| ctx.reserve_md()).collect();
         for ty in &tables.types {
             let ty = self.ty(ctx, ty)?;
             check(ctx.type_depth(ty) <= MAX_NESTING + 1, TOO_DEEP)?;
@@ -133,37 +144,52 @@ impl Handles {
         Ok(())
     }
 
-    fn after_symbols(&mut self, ctx: &Context, tables: &stored::Module<'_>) -> Result<()> {
-        let mut depths: Vec<u32> = Vec::with_capacity(tables.constants.len());
-        for constant in &tables.constants {
+    fn constants(&mut self, ctx: &Context, constants: &[stored::Constant<'_>]) -> Result<()> {
+        self.constants.reserve_exact(constants.len());
+        let mut depths: Vec<u32> = Vec::with_capacity(constants.len());
+        for constant in constants {
             self.constants.push(self.constant(ctx, constant)?);
             let operands = match constant {
                 stored::Constant::Aggregate(_, operands) | stored::Constant::Expr { operands, .. } => &operands[..],
                 stored::Constant::Metadata(stored::NodeOperand::Value(value)) => std::slice::from_ref(value),
                 _ => &[],
             };
-            let depth = operands.iter().map(|&id| depths[id as usize] + 1).max().unwrap_or(0);
+            let depth = operands.iter().fold(0, |depth, &id| depth.max(depths[id as usize] + 1));
             // One `getelementptr` of a text may have become several constants.
             check(depth <= 2 * MAX_NESTING, TOO_DEEP)?;
             depths.push(depth);
         }
-        for (&handle, node) in self.nodes.iter().zip(&tables.nodes) {
-            let mut fields = Vec::with_capacity(node.fields.len());
-            for &(name, operand) in &node.fields {
-                fields.push((entry(&self.strings, name)?, self.node_operand(operand)?));
+        Ok(())
+    }
+
+    /// Reads each [`stored::Node`].
+    fn nodes(&self, ctx: &Context, input: &mut Input<'_>) -> Result<()> {
+        for _ in 0..self.node_count {
+            let (distinct, kind) = (input.flag()?, entry(&self.strings, input.number()?)?);
+            let count = input.length()?;
+            let mut fields = Vec::with_capacity(count);
+            for _ in 0..count {
+                fields.push((entry(&self.strings, input.number()?)?, self.node_operand(input.node_operand()?)?));
             }
-            ctx.define_md(
-                handle,
-                MdNode { distinct: node.distinct, kind: entry(&self.strings, node.kind)?, fields: fields.into() },
-            );
+            ctx.add_unshared_md(MdNode { distinct, kind, fields: fields.into() });
         }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn node(&self, id: stored::NodeId) -> Result<Md> {
+        check(id < self.node_count, ABSENT).map(|()| Md::from_u32(id))
+    }
+
+    fn shapes(&mut self, ctx: &Context, tables: &stored::Tail<'_>) -> Result<()> {
         for set in &tables.attachments {
             let attachment =
-                |&(name, node)| Ok((ctx.md_name(ctx.bytes(entry(&self.strings, name)?)), entry(&self.nodes, node)?));
+                |&(name, node)| Ok((ctx.md_name(ctx.bytes(entry(&self.strings, name)?)), self.node(node)?));
             self.attachments.push(ctx.md_set(set.iter().map(attachment).collect::<Result<Vec<_>>>()?));
         }
         for &stored::Shape { op, flags: bits, ty, metadata, operand_count, succ_count } in &tables.shapes {
             let (op, ty, metadata) = (self.op(ctx, op)?, entry(&self.types, ty)?, entry(&self.attachments, metadata)?);
+            check(op.is_terminator() || succ_count == 0, "only a terminator has successors")?;
             self.shapes.push(Shape {
                 is_terminator: op.is_terminator(),
                 op,
@@ -253,6 +279,7 @@ impl Handles {
         })
     }
 
+    #[inline(always)]
     fn constant(&self, ctx: &Context, constant: &stored::Constant<'_>) -> Result<Value> {
         use stored::Constant as Stored;
         let string = |id| entry(&self.strings, id);
@@ -273,12 +300,7 @@ impl Handles {
             Stored::Aggregate(ty, ref members) => {
                 let ty = self.type_where(ty, |ty| ctx.member_count(ty) == Some(members.len() as u64))?;
                 let members = entries(&self.constants, members)?;
-                check(
-                    (0..)
-                        .zip(&members)
-                        .all(|(index, &member)| ctx.member_type(ty, index) == Some(ctx.constant_type(member))),
-                    MISTYPED,
-                )?;
+                check(ctx.mistyped_member(ty, &members).is_none(), MISTYPED)?;
                 ctx.aggregate(ty, &members)
             }
             Stored::Bytes(bytes) => ctx.byte_array(bytes),
@@ -306,11 +328,11 @@ impl Handles {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn node_operand(&self, operand: stored::NodeOperand) -> Result<MdOperand> {
         Ok(match operand {
             stored::NodeOperand::Null => MdOperand::Null,
-            stored::NodeOperand::Node(node) => MdOperand::Node(entry(&self.nodes, node)?),
+            stored::NodeOperand::Node(node) => MdOperand::Node(self.node(node)?),
             stored::NodeOperand::String(string) => MdOperand::String(entry(&self.strings, string)?),
             stored::NodeOperand::Value(value) => MdOperand::Value(entry(&self.constants, value)?),
             stored::NodeOperand::Number(number) => MdOperand::Number(number),

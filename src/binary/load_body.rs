@@ -1,121 +1,158 @@
-//! From a stored body to a function. The function is new, so its handles are the stored numbers.
+//! From a [stored body](stored::Body) to a function. The function is new, so its handles are the stored numbers.
 
 use cranelift_entity::EntityRef;
-use smallvec::SmallVec;
 
+use super::input::Input;
 use super::load::{Handles, Result, check, entry, optional};
 use super::stored::{self, operand};
-use crate::ir::{Block, Context, DebugKind, DebugLocation, DebugRecord, Function, Inst, Op, Position, Value};
+use crate::ir::{
+    Assembler, Block, Context, DebugKind, DebugLocation, DebugRecord, Function, Inst, Op, Sizes, Value, Verifier,
+};
 
 const MALFORMED: &str = "a function's body is malformed";
 
-impl Handles {
-    pub fn body(&self, ctx: &Context, body: stored::Body<'_>) -> Result<Function> {
-        let global = entry(&self.symbols, body.symbol)?;
-        let signature = ctx.symbol(global).as_function().ok_or(MALFORMED)?.signature;
-        check(ctx.signature_types(signature).1.len() == body.arg_names.len(), MALFORMED)?;
-        let mut function = Function::new(ctx, global);
-        for (position, name) in body.arg_names.iter().enumerate() {
-            function.set_value_name(Value::arg(position), name);
+/// The block of a phi, and how many operands it has.
+type Phi = (Block, u32);
+
+/// What the operands of a body can name.
+#[derive(Clone, Copy)]
+struct Scope<'a> {
+    insts: usize,
+    args: usize,
+    constants: &'a [Value],
+}
+
+impl Scope<'_> {
+    #[inline(always)]
+    fn operand(self, user: Inst, stored: u32) -> Result<Value> {
+        let (user, number) = (user.index(), (stored >> operand::TAG_BITS) as usize);
+        match stored & ((1 << operand::TAG_BITS) - 1) {
+            operand::EARLIER if number < user => Ok(Inst::new(user - 1 - number).into()),
+            operand::CONSTANT => entry(self.constants, number as u32),
+            operand::ARGUMENT if number < self.args => Ok(Value::arg(number)),
+            operand::LATER if user + number < self.insts => Ok(Inst::new(user + number).into()),
+            _ => Err(MALFORMED),
         }
-        for &(name, label) in &body.blocks {
-            let block = function.add_block();
-            function.set_block_name(block, name);
-            if label.is_some() {
+    }
+}
+
+impl Handles {
+    /// The functions, and whether the verifier passes them all.
+    #[expect(clippy::vec_box, reason = "a module keeps its bodies boxed, and they are large to move")]
+    pub fn bodies(&self, ctx: &Context, stored: &[&[u8]]) -> Result<(Vec<Box<Function>>, bool)> {
+        let (mut phis, mut verifier) = (Vec::new(), Verifier::new(ctx));
+        let (mut bodies, mut are_valid) = (Vec::with_capacity(stored.len()), true);
+        for &bytes in stored {
+            let body = self.body(ctx, &mut Input(bytes), &mut phis)?;
+            are_valid = are_valid && verifier.check(&body).is_empty();
+            bodies.push(body);
+        }
+        Ok((bodies, are_valid))
+    }
+
+    fn body(&self, ctx: &Context, input: &mut Input<'_>, phis: &mut Vec<Phi>) -> Result<Box<Function>> {
+        let global = entry(&self.symbols, input.number()?)?;
+        ctx.symbol(global).as_function().ok_or(MALFORMED)?;
+        let mut function = Box::new(Function::new(ctx, global));
+        let args = input.length()?;
+        check(args == function.params().len(), MALFORMED)?;
+        for position in 0..args {
+            function.set_value_name(Value::arg(position), input.text()?);
+        }
+        let blocks = input.length()?;
+        for block in (0..blocks).map(Block::new) {
+            let (name, label) = (input.text()?, input.optional_number()?);
+            if !name.is_empty() || label.is_some() {
+                function.set_block_name(block, name);
                 function.set_address_label(block, optional(&self.strings, label)?);
             }
         }
-        self.code(&mut function, &body.code)?;
-        check(body.inst_names.len().max(body.locations.len()) <= function.inst_count(), MALFORMED)?;
-        for (index, name) in body.inst_names.iter().enumerate() {
-            function.set_value_name(Inst::new(index).into(), name);
-        }
-        // Backwards, so that the side table grows once.
-        for (index, &location) in body.locations.iter().enumerate().rev() {
-            function.set_location(Inst::new(index), optional(&self.nodes, location)?);
-        }
-        for record in &body.records {
-            check((record.before as usize) < function.inst_count(), MALFORMED)?;
-            function.add_debug_record(Inst::from_u32(record.before), self.record(&function, record)?);
-        }
+        let (insts, edges) = if self.version == 1 { self.count(*input)? } else { (input.length()?, input.length()?) };
+        let operands = input.length()?.checked_sub(insts + edges).ok_or(MALFORMED)?;
+        check(insts < Value::MAX_INSTS, MALFORMED)?;
+        let scope = Scope { insts, args, constants: &self.constants };
+        *input = self.code(&mut function, Sizes { blocks, insts, operands, edges }, scope, *input, phis)?;
+        self.details(&mut function, scope, input)?;
         Ok(function)
     }
 
-    /// How many instructions `code` holds. A phi gets an operand for each edge, so this checks that each was stored.
-    fn measure(&self, mut code: &[u32], block_count: usize) -> Result<usize> {
-        let (mut count, mut block) = (0, 0);
-        let (mut edges, mut phis) = (SmallVec::<[u32; 32]>::from_elem(0, block_count), Vec::new());
-        while let [shape, rest @ ..] = code {
-            let shape = self.shapes.get(*shape as usize).ok_or(MALFORMED)?;
-            let rest = rest.get(shape.operand_count as usize..).ok_or(MALFORMED)?;
-            let (succs, rest) = rest.split_at_checked(shape.succ_count as usize).ok_or(MALFORMED)?;
-            for &succ in succs {
-                *edges.get_mut(succ as usize).ok_or(MALFORMED)? += 1;
-            }
-            check(block < block_count, MALFORMED)?;
-            if matches!(shape.op, Op::Phi) {
-                phis.push((block, shape.operand_count));
-            }
-            (count, block, code) = (count + 1, block + usize::from(shape.is_terminator), rest);
+    /// The [counts](stored::Body::counts) of the code that comes next.
+    fn count(&self, mut input: Input<'_>) -> Result<(usize, usize)> {
+        let (mut left, mut insts, mut edges) = (input.length()?, 0, 0);
+        while left > 0 {
+            let shape = entry(&self.shapes, input.number()?)?;
+            (0..shape.operand_count).chain(0..shape.succ_count).try_for_each(|_| input.number().map(drop))?;
+            left = left.checked_sub(1 + shape.operand_count as usize + shape.succ_count as usize).ok_or(MALFORMED)?;
+            (insts, edges) = (insts + 1, edges + shape.succ_count as usize);
         }
-        check(block == block_count && phis.iter().all(|&(block, operands)| edges[block] == operands), MALFORMED)?;
-        Ok(count)
+        Ok((insts, edges))
     }
 
-    fn code(&self, function: &mut Function, mut code: &[u32]) -> Result<()> {
-        function.reserve(self.measure(code, function.block_count())?);
-        let (mut block, mut operands, mut succs) = (Block::new(0), Vec::new(), Vec::new());
-        // Operands that can be set only once every instruction and edge is there.
-        let mut late: Vec<(Inst, usize, u32)> = Vec::new();
-        while let [shape, rest @ ..] = code {
-            let (shape, inst) = (&self.shapes[*shape as usize], Inst::new(function.inst_count()));
-            let (stored_operands, rest) = rest.split_at(shape.operand_count as usize);
-            let (stored_succs, rest) = rest.split_at(shape.succ_count as usize);
-            let is_phi = matches!(shape.op, Op::Phi);
-            code = rest;
-            operands.clear();
-            for (index, &stored) in stored_operands.iter().enumerate() {
-                let value = if is_phi { None } else { self.operand(function, inst, stored) };
-                operands.push(value.unwrap_or_else(|| {
-                    late.push((inst, index, stored));
-                    Value::PENDING
-                }));
+    /// Assembles the code, checking all that the assembler takes for granted. Gives the input that is left.
+    #[inline(never)]
+    fn code<'a>(
+        &self,
+        function: &mut Function,
+        sizes: Sizes,
+        scope: Scope<'_>,
+        mut input: Input<'a>,
+        phis: &mut Vec<Phi>,
+    ) -> Result<Input<'a>> {
+        let (mut assembler, shapes) = (Assembler::new(function, sizes), &self.shapes[..]);
+        phis.clear();
+        for block in (0..sizes.blocks).map(Block::new) {
+            let mut next_phi = assembler.inst_count();
+            let succ_count = loop {
+                check(assembler.inst_count() < sizes.insts, MALFORMED)?;
+                let shape = shapes.get(input.number()? as usize).ok_or(MALFORMED)?;
+                let inst = assembler.inst(shape.op, shape.flags, shape.ty, shape.metadata, shape.operand_count);
+                if matches!(shape.op, Op::Phi) {
+                    check(inst.index() == next_phi, MALFORMED)?;
+                    phis.push((block, shape.operand_count));
+                    next_phi += 1;
+                }
+                for _ in 0..shape.operand_count {
+                    assembler.operand(inst, scope.operand(inst, input.number()?)?);
+                }
+                if shape.is_terminator {
+                    break shape.succ_count;
+                }
+            };
+            for _ in 0..succ_count {
+                let succ = input.number()? as usize;
+                check(succ < sizes.blocks, MALFORMED)?;
+                assembler.edge(Block::new(succ), assembler.pred_count(Block::new(succ)));
             }
-            if is_phi {
-                function.add_phi(block, shape.ty);
-            } else if shape.is_terminator {
-                succs.clear();
-                succs.extend(stored_succs.iter().map(|&succ| Block::from_u32(succ)));
-                function.set_terminator(block, shape.op, shape.ty, &operands, &succs);
-                block = Block::new(block.index() + 1);
-            } else {
-                function.insert(Position::End(block), shape.op, shape.ty, &operands);
-            }
-            function.set_flags(inst, shape.flags);
-            function.set_metadata(inst, shape.metadata);
+            assembler.end_block();
         }
-        for (inst, index, stored) in late {
-            function.set_operand(inst, index, self.operand(function, inst, stored).ok_or(MALFORMED)?);
+        let phis_fit = phis.iter().all(|&(block, operands)| assembler.pred_count(block) == operands);
+        check(phis_fit && assembler.inst_count() == sizes.insts, MALFORMED)?;
+        assembler.finish();
+        Ok(input)
+    }
+
+    /// The names and locations of instructions, and the debug records.
+    fn details(&self, function: &mut Function, scope: Scope<'_>, input: &mut Input<'_>) -> Result<()> {
+        let insts = |count: usize| check(count <= scope.insts, MALFORMED).map(|()| (0..count).map(Inst::new));
+        for inst in insts(input.length()?)? {
+            function.set_value_name(inst.into(), input.text()?);
+        }
+        for inst in insts(input.length()?)? {
+            function.set_location(inst, input.optional_number()?.map(|id| self.node(id)).transpose()?);
+        }
+        let records = input.length()?;
+        function.reserve_debug_records(records);
+        for _ in 0..records {
+            let record: stored::Record = input.take()?;
+            check((record.before as usize) < scope.insts, MALFORMED)?;
+            function.add_debug_record(Inst::from_u32(record.before), self.record(scope, &record)?);
         }
         Ok(())
     }
 
-    /// An operand of `user`, if what it names is there by now.
-    #[inline]
-    fn operand(&self, function: &Function, user: Inst, stored: u32) -> Option<Value> {
-        let number = (stored >> operand::TAG_BITS) as usize;
-        let index = match stored & ((1 << operand::TAG_BITS) - 1) {
-            operand::EARLIER => user.index().checked_sub(number + 1)?,
-            operand::LATER => user.index() + number,
-            operand::ARGUMENT => return (number < function.params().len()).then(|| Value::arg(number)),
-            _ => return self.constants.get(number).copied(),
-        };
-        (index < function.inst_count()).then(|| Inst::new(index).into())
-    }
-
-    fn record(&self, function: &Function, record: &stored::Record) -> Result<DebugRecord> {
-        let value = |stored| self.operand(function, Inst::from_u32(record.before), stored).ok_or(MALFORMED);
-        let node = |id| entry(&self.nodes, id);
+    fn record(&self, scope: Scope<'_>, record: &stored::Record) -> Result<DebugRecord> {
+        let value = |stored| scope.operand(Inst::from_u32(record.before), stored);
+        let node = |id| self.node(id);
         Ok(DebugRecord {
             kind: match record.kind {
                 stored::RecordKind::Value => DebugKind::Value,
@@ -136,7 +173,7 @@ impl Handles {
                 }
             },
             variable: node(record.variable)?,
-            expression: optional(&self.nodes, record.expression)?,
+            expression: record.expression.map(node).transpose()?,
             location: node(record.location)?,
         })
     }

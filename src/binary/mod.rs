@@ -16,6 +16,7 @@
 //!
 //! [`Module`] implements serde's traits, as these same bytes.
 
+mod input;
 mod load;
 mod load_body;
 mod save;
@@ -27,7 +28,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::ir::{self, Module};
 
 /// The version of the format that [`save`] writes. [`load`] reads this and every earlier one.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// No text starts with its first byte, and a transfer that changes line endings spoils its last two.
 const MAGIC: [u8; 8] = *b"\x89SWPP\x1a\r\n";
@@ -87,8 +88,8 @@ pub fn load(bytes: &[u8]) -> Result<Module, LoadError> {
         return Err(LoadError::Truncated);
     }
     // A checksum can be forged, so the decoder must stand any bytes. Comparing it last lets tests and fuzzers show that.
-    let module = load::module(rest).map_err(LoadError::Corrupt)?;
-    let verdict = ir::verify(&module);
+    let (module, bodies_are_valid) = load::module(rest, version).map_err(LoadError::Corrupt)?;
+    let verdict = ir::verify_module(&module, !bodies_are_valid);
     if version == 0 || rest.len() as u64 != length || checksum(rest) != expected {
         return Err(LoadError::Corrupt("its header does not match its contents"));
     }

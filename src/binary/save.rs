@@ -1,7 +1,7 @@
 //! From a module to the stored tables.
 //!
-//! Everything is numbered as a walk in the order of the text first meets it. So unused constants and metadata stay behind, and
-//! the numbers of handles, which depend on threads, never reach the bytes.
+//! Everything is numbered as a walk in the order of the text first meets it. So unused constants and metadata stay
+//! behind, and the numbers of handles, which depend on threads, never reach the bytes.
 
 use std::hash::Hash;
 
@@ -51,7 +51,7 @@ pub(super) fn tables(module: &Module) -> Vec<u8> {
         symbols: globals.iter().copied().collect(),
         shapes: Default::default(),
         nodes: Default::default(),
-        tables: stored::Module { triple: &ctx.triple, layout: ctx.layout().as_str(), ..Default::default() },
+        tables: Default::default(),
         strings: Default::default(),
         types: Default::default(),
         constants: Default::default(),
@@ -64,18 +64,21 @@ pub(super) fn tables(module: &Module) -> Vec<u8> {
     }
     let functions = globals.iter().filter_map(|&global| module.bodies.get(global));
     let bodies: Vec<Vec<u8>> = functions.map(|function| encode(&saver.body(function))).collect();
-    saver.tables.symbols = globals.iter().map(|&global| saver.symbol(ctx.symbol(global))).collect();
-    saver.tables.source_filename = module.source_filename.map(|name| saver.string(name));
-    saver.tables.assembly = module.assembly.iter().map(|&line| saver.string(line)).collect();
-    saver.tables.comdats =
+    saver.tables.head.symbols = globals.iter().map(|&global| saver.symbol(ctx.symbol(global))).collect();
+    saver.tables.tail.source_filename = module.source_filename.map(|name| saver.string(name));
+    saver.tables.tail.assembly = module.assembly.iter().map(|&line| saver.string(line)).collect();
+    saver.tables.tail.comdats =
         module.comdats.iter().map(|(&name, kind)| (saver.string(name), saver.word(kind.keyword()))).collect();
     for (&name, nodes) in &module.named_metadata {
         let entry = (saver.string(name), nodes.iter().map(|&node| number(&mut saver.nodes, node)).collect());
-        saver.tables.named_metadata.push(entry);
+        saver.tables.tail.named_metadata.push(entry);
     }
     saver.fill_tables();
-    let strings = saver.strings.into_iter().collect();
-    encode(&stored::Module { strings, bodies: bodies.iter().map(Vec::as_slice).collect(), ..saver.tables })
+    let mut tables: stored::Module<'_> = saver.tables;
+    (tables.head.triple, tables.head.layout) = (&ctx.triple, ctx.layout().as_str());
+    tables.head.strings = saver.strings.into_iter().collect();
+    tables.tail.bodies = bodies.iter().map(Vec::as_slice).collect();
+    encode(&tables)
 }
 
 fn align(align: Align) -> stored::Align {
@@ -100,12 +103,12 @@ impl<'a> Saver<'a> {
                 operand_count,
                 succ_count,
             };
-            self.tables.shapes.push(shape);
+            self.tables.tail.shapes.push(shape);
         }
         for set in std::mem::take(&mut self.attachments) {
             let entry = |&(name, node)| (self.bytes(ctx.md_name_bytes(name)), number(&mut self.nodes, node));
             let entries = ctx.attachments(set).iter().map(entry).collect();
-            self.tables.attachments.push(entries);
+            self.tables.tail.attachments.push(entries);
         }
         while let Some(&node) = self.nodes.get_index(self.tables.nodes.len()) {
             let node = ctx.md(node);
@@ -124,11 +127,11 @@ impl<'a> Saver<'a> {
                 param_attrs: data.param_attrs.iter().map(|&set| number(&mut self.attr_sets, set)).collect(),
                 bundles: data.bundles.iter().map(|&(tag, count)| (self.string(tag), count)).collect(),
             };
-            self.tables.signatures.push(signature);
+            self.tables.head.signatures.push(signature);
         }
         for set in std::mem::take(&mut self.attr_sets) {
             let attributes = ctx.attrs(set).list().iter().map(|attribute| self.attribute(attribute)).collect();
-            self.tables.attr_sets.push(attributes);
+            self.tables.head.attr_sets.push(attributes);
         }
     }
 
@@ -165,8 +168,8 @@ impl<'a> Saver<'a> {
                     continue;
                 }
                 let entry = self.type_entry(ty);
-                self.types.insert(ty, self.tables.types.len() as u32);
-                self.tables.types.push(entry);
+                self.types.insert(ty, self.tables.head.types.len() as u32);
+                self.tables.head.types.push(entry);
             }
             pending.pop();
         }
@@ -216,8 +219,8 @@ impl<'a> Saver<'a> {
                     continue;
                 }
                 let entry = self.constant_entry(value);
-                self.constants.insert(value, self.tables.constants.len() as u32);
-                self.tables.constants.push(entry);
+                self.constants.insert(value, self.tables.head.constants.len() as u32);
+                self.tables.head.constants.push(entry);
             }
             pending.pop();
         }

@@ -43,6 +43,7 @@ impl Saver<'_> {
                     (0..operands.len()).map(|index| operands[if op == Op::Phi { edge_order[index] } else { index }]);
                 body.code.extend(in_order.map(|value| self.operand(&places, inst, value)));
                 body.code.extend(succs.iter().map(|&succ| block_places[succ]));
+                body.counts = (body.counts.0 + 1, body.counts.1 + succs.len() as u32);
                 body.inst_names.push(function.value_name(inst.into()));
                 body.locations.push(function.location(inst).map(|location| number(&mut self.nodes, location)));
                 body.records.extend(

@@ -1,8 +1,9 @@
-//! Version 1 of the stored form.
+//! The stored form. Version 1 lacks [`Body::counts`], and is otherwise the same.
 //!
 //! postcard writes fields and variants by position, so these types are the format: a new variant goes last, and any
 //! other change needs a new version. Keywords are stored as strings, so that the IR's enums are free to change.
 //! Within the tables of types and of constants, an entry comes after those that it mentions.
+//! The loader reads the types that lack `Deserialize` field by field.
 
 use serde::{Deserialize, Serialize};
 
@@ -49,8 +50,16 @@ pub(super) mod operand {
     pub const CONSTANT: u32 = 3;
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize)]
 pub(super) struct Module<'a> {
+    pub head: Head<'a>,
+    pub nodes: Vec<Node>,
+    pub tail: Tail<'a>,
+}
+
+/// The tables before the metadata.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Head<'a> {
     pub triple: &'a str,
     pub layout: &'a str,
     #[serde(borrow)]
@@ -60,7 +69,11 @@ pub(super) struct Module<'a> {
     pub signatures: Vec<Signature>,
     pub symbols: Vec<Symbol<'a>>,
     pub constants: Vec<Constant<'a>>,
-    pub nodes: Vec<Node>,
+}
+
+/// The tables after the metadata.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Tail<'a> {
     pub attachments: Vec<Vec<(StringId, NodeId)>>,
     pub shapes: Vec<Shape>,
     pub source_filename: Option<StringId>,
@@ -68,6 +81,7 @@ pub(super) struct Module<'a> {
     pub comdats: Vec<(StringId, StringId)>,
     pub named_metadata: Vec<(StringId, Vec<NodeId>)>,
     /// Each is a [`Body`], encoded apart so that they can be decoded on several threads.
+    #[serde(borrow)]
     pub bodies: Vec<&'a [u8]>,
 }
 
@@ -182,7 +196,7 @@ pub(super) enum Constant<'a> {
     Metadata(NodeOperand),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub(super) struct Node {
     pub distinct: bool,
     pub kind: StringId,
@@ -256,13 +270,14 @@ pub(super) enum Op {
 }
 
 /// Blocks and instructions are numbered in the order of the text.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize)]
 pub(super) struct Body<'a> {
     pub symbol: SymbolId,
-    #[serde(borrow)]
     pub arg_names: Vec<&'a str>,
     /// The name of each block, and the label under which its address is taken.
     pub blocks: Vec<(&'a str, Option<StringId>)>,
+    /// How many instructions and how many edges the code holds, so that it can be loaded in one sweep.
+    pub counts: (u32, u32),
     /// For each instruction its shape, its [operands](operand) and its successors. A terminator ends its block.
     /// A phi lists its operands in the order in which the edges come in this list.
     pub code: Vec<u32>,

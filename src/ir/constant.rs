@@ -101,18 +101,17 @@ impl<'a> Constant<'a> {
         }
     }
 
-    #[inline]
-    fn with_parts<'b>(self, values: &'b [Value], bytes: &'b [u8]) -> Constant<'b> {
+    fn without_lists(self) -> Constant<'static> {
         match self {
             Self::Int(int) => Constant::Int(int),
-            Self::WideInt(ty, _) => Constant::WideInt(ty, bytes),
+            Self::WideInt(ty, _) => Constant::WideInt(ty, &[]),
             Self::Float(ty, bits) => Constant::Float(ty, bits),
             Self::Zero(ty) => Constant::Zero(ty),
             Self::Undef(ty) => Constant::Undef(ty),
             Self::Poison(ty) => Constant::Poison(ty),
-            Self::Aggregate(ty, _) => Constant::Aggregate(ty, values),
-            Self::Bytes(ty, _) => Constant::Bytes(ty, bytes),
-            Self::Expr { op, flags, ty, .. } => Constant::Expr { op, flags, ty, operands: values },
+            Self::Aggregate(ty, _) => Constant::Aggregate(ty, &[]),
+            Self::Bytes(ty, _) => Constant::Bytes(ty, &[]),
+            Self::Expr { op, flags, ty, .. } => Constant::Expr { op, flags, ty, operands: &[] },
             Self::BlockAddress(function, label) => Constant::BlockAddress(function, label),
             Self::InlineAsm(asm) => Constant::InlineAsm(asm),
             Self::Metadata(operand) => Constant::Metadata(operand),
@@ -132,7 +131,13 @@ pub(super) struct ConstantEntry {
 impl ConstantEntry {
     #[inline]
     fn data(&self) -> Constant<'_> {
-        self.head.with_parts(&self.values, &self.bytes)
+        let mut data = self.head;
+        match &mut data {
+            Constant::Aggregate(_, values) | Constant::Expr { operands: values, .. } => *values = &self.values,
+            Constant::WideInt(_, bytes) | Constant::Bytes(_, bytes) => *bytes = &self.bytes,
+            _ => {}
+        }
+        data
     }
 }
 
@@ -177,17 +182,24 @@ impl Context {
                 Constant::InlineAsm(_) => (Type::PTR, &[]),
                 Constant::Metadata(_) => (Type::METADATA, &[]),
             };
-            let head = constant.with_parts(&[], &[]);
+            let head = constant.without_lists();
             ConstantEntry { head, ty, values: constant.operands().into(), bytes: bytes.into() }
         };
-        Value::interned(self.constants.intern(constant, |entry| entry.data() == constant, make))
+        Value::interned(match constant {
+            // Tables hold integers by the thousand, and they hash as one number.
+            Constant::Int(int) => {
+                let matches = |entry: &ConstantEntry| matches!(entry.head, Constant::Int(other) if other == int);
+                self.constants.intern(int.bits ^ u128::from(int.width) << 96, matches, make)
+            }
+            _ => self.constants.intern(constant, |entry| entry.data() == constant, make),
+        })
     }
 
     /// The type of a constant or of a global's address; `void` for any other value.
     #[inline]
     pub fn constant_type(&self, value: Value) -> Type {
-        if let Some((width, _)) = value.as_small() {
-            Type::int(width)
+        if value.as_small().is_some() {
+            value.small_type()
         } else if let Some(global) = value.as_global() {
             Type::ptr(self.symbol(global).address_space)
         } else {
@@ -299,6 +311,17 @@ impl Context {
         self.store_constant(Constant::Aggregate(ty, members))
     }
 
+    /// The first of these constants that has not the type of its place in `ty`, by index, and that type.
+    pub(crate) fn mistyped_member(&self, ty: Type, members: &[Value]) -> Option<(usize, Type)> {
+        let (element, fields) = match self.type_data(ty) {
+            TypeData::Array { element, .. } | TypeData::Vector { element, .. } => (element, &[][..]),
+            TypeData::Struct { fields, .. } => (Type::VOID, fields),
+            _ => (Type::VOID, &[][..]),
+        };
+        let mut places = (0..members.len()).map(|index| (index, fields.get(index).copied().unwrap_or(element)));
+        places.find(|&(index, wanted)| self.constant_type(members[index]) != wanted)
+    }
+
     /// The element, field or lane of a constant at `index`.
     pub fn constant_member(&self, value: Value, index: u64) -> Option<Value> {
         let ty = self.member_type(self.constant_type(value), index)?;
@@ -317,13 +340,8 @@ impl Context {
     pub fn as_int(&self, value: Value) -> Option<IntConstant> {
         match value.as_small() {
             Some((width, signed)) => Some(IntConstant::new(width, signed as u128)),
-            None => {
-                if let Constant::Int(int) = *self.head(value)? {
-                    Some(int)
-                } else {
-                    None
-                }
-            }
+            None if let Constant::Int(int) = *self.head(value)? => Some(int),
+            None => None,
         }
     }
 

@@ -77,6 +77,13 @@ impl Context {
         }
     }
 
+    /// Makes room for about this many more strings, constants and symbols.
+    pub(crate) fn reserve(&self, strings: usize, constants: usize, symbols: usize) {
+        self.strings.reserve(strings);
+        self.constants.reserve(constants);
+        self.symbols.reserve(symbols);
+    }
+
     /// Interns text or other bytes.
     pub fn string(&self, text: impl AsRef<[u8]>) -> Str {
         let bytes = text.as_ref();

@@ -263,8 +263,9 @@ impl DomTree {
     }
 
     /// Whether `value` could stand at `site`. For a phi, that is on the edge that the operand belongs to.
+    #[inline]
     pub fn dominates_use(&self, func: &Function, value: Value, site: Use) -> bool {
-        if func.op(site.user) != Op::Phi {
+        if !matches!(func.op(site.user), Op::Phi) {
             return self.is_available(func, value, site.user);
         }
         let edge = func.pred_edge(func.block_of(site.user), site.index);

@@ -183,12 +183,17 @@ impl Function {
 
     /// How likely each successor of a terminator, or each side of a select, is said to be.
     pub fn branch_weights(&self, ctx: &Context, inst: Inst) -> Option<SmallVec<[u32; 2]>> {
+        let weights = self.listed_weights(ctx, inst)?;
+        let ways = if self.op(inst) == Op::Select { 2 } else { self.succs(self.block_of(inst)).len() };
+        (weights.len() == ways).then_some(weights)
+    }
+
+    /// The weights that an instruction's `!prof` lists, however many they are.
+    pub(super) fn listed_weights(&self, ctx: &Context, inst: Inst) -> Option<SmallVec<[u32; 2]>> {
         let node = ctx.md(self.attachment(ctx, inst, MdKind::Prof)?);
         let weights = node.operands().filter_map(|operand| Some(ctx.as_u64(operand.as_value()?)? as u32));
-        let weights: SmallVec<_> = weights.collect();
-        let ways = if self.op(inst) == Op::Select { 2 } else { self.succs(self.block_of(inst)).len() };
         let named = matches!(node.operand(0), MdOperand::String(name) if ctx.bytes(name) == b"branch_weights");
-        (named && weights.len() == ways).then_some(weights)
+        named.then(|| weights.collect())
     }
 
     /// Says how likely each successor of a terminator, or each side of a select, is.

@@ -66,6 +66,9 @@ impl Value {
     /// An operand that is yet to be filled in, such as a phi's for a new edge. The verifier rejects it.
     pub const PENDING: Self = Self(INTERNED | INDEX);
 
+    /// A handle has room for fewer instructions than this.
+    pub(crate) const MAX_INSTS: usize = INDEX as usize;
+
     /// The function's argument at `position`.
     #[inline]
     pub const fn arg(position: usize) -> Self {
@@ -113,6 +116,20 @@ impl Value {
     #[inline]
     pub fn bits(self) -> u32 {
         self.0
+    }
+
+    /// The type of an integer that lives in the handle; `void` for any other value.
+    #[inline]
+    pub(super) fn small_type(self) -> Type {
+        const BY_TOP_BITS: [Type; 16] = {
+            let (mut types, mut code) = ([Type::VOID; 16], 0);
+            while SMALL_WIDTHS[code] != 0 {
+                types[(SMALL >> SMALL_BITS) as usize + code] = Type::int(SMALL_WIDTHS[code]);
+                code += 1;
+            }
+            types
+        };
+        BY_TOP_BITS[(self.0 >> SMALL_BITS) as usize]
     }
 
     #[inline]

@@ -47,6 +47,11 @@ impl<T> Interner<T> {
         self.items.count() as u32
     }
 
+    /// Makes room to find about this many more items.
+    pub fn reserve(&self, count: usize) {
+        self.shards.iter().for_each(|shard| lock(shard).reserve(count / SHARDS, |entry| entry.0));
+    }
+
     /// Adds an item that no lookup will find.
     pub fn push(&self, item: T) -> u32 {
         self.items.push(item) as u32

@@ -14,6 +14,7 @@ entity_impl!(Md, "md");
 
 /// An element of a tuple, or the value of a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum MdOperand {
     /// `null`.
     Null,
@@ -137,10 +138,31 @@ pub struct MdSet(u32);
 impl MdSet {
     /// No attachments.
     pub const EMPTY: Self = Self(0);
+
+    /// The handle's top bit says that the set holds one of the kinds that are often asked for and seldom there.
+    const HAS_RARE: u32 = 1 << 31;
+
+    #[inline]
+    fn is_rare(kind: MdKind) -> bool {
+        matches!(kind, MdKind::Range | MdKind::NonNull | MdKind::Prof)
+    }
+
+    /// Whether the set holds a `!range`, a `!nonnull` or a `!prof`.
+    #[inline]
+    pub(super) fn holds_rare(self) -> bool {
+        self.0 & Self::HAS_RARE != 0
+    }
+
+    /// False if the set surely has no attachment of this kind.
+    #[inline]
+    fn may_hold(self, kind: MdKind) -> bool {
+        if Self::is_rare(kind) { self.holds_rare() } else { self != Self::EMPTY }
+    }
 }
 
 /// A place in the source program.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
 pub struct SourceLocation {
     /// The file's name.
     pub file: String,
@@ -165,10 +187,15 @@ impl Context {
 
     /// Adds a node. Unless it is distinct, it is shared with any equal node that was added in this way.
     pub fn add_md(&self, node: MdNode) -> Md {
-        Md(match node.distinct {
-            true => self.nodes.push(node.into()),
-            false => self.nodes.intern(&node, |entry| entry.get() == Some(&node), || node.clone().into()),
-        })
+        if node.distinct {
+            return self.add_unshared_md(node);
+        }
+        Md(self.nodes.intern(&node, |entry| entry.get() == Some(&node), || node.clone().into()))
+    }
+
+    /// Adds a node under the next handle.
+    pub(crate) fn add_unshared_md(&self, node: MdNode) -> Md {
+        Md(self.nodes.push(node.into()))
     }
 
     /// A handle for a node that is defined later, so that nodes can form cycles.
@@ -179,6 +206,11 @@ impl Context {
     /// Gives a reserved node its contents. False, with nothing changed, if it has some already.
     pub fn define_md(&self, reserved: Md, node: MdNode) -> bool {
         self.nodes.get(reserved.0).set(node).is_ok()
+    }
+
+    /// Gives a node other contents. It is not shared with nodes that are equal to those.
+    pub(crate) fn replace_md(&mut self, node: Md, contents: MdNode) {
+        *self.nodes.get_mut(node.0) = contents.into();
     }
 
     /// How many nodes there are: the size for a dense side table.
@@ -202,13 +234,13 @@ impl Context {
     /// The contents of a set: the known kinds by name, then the others in the order given.
     #[inline]
     pub fn attachments(&self, set: MdSet) -> &[(MdName, Md)] {
-        self.attachment_sets.get(set.0)
+        self.attachment_sets.get(set.0 & !MdSet::HAS_RARE)
     }
 
     /// The attachment of one kind.
     #[inline]
     pub fn attachment(&self, set: MdSet, kind: MdKind) -> Option<Md> {
-        if set == MdSet::EMPTY {
+        if !set.may_hold(kind) {
             return None;
         }
         self.attachments(set).iter().find(|entry| entry.0 == MdName::Known(kind)).map(|entry| entry.1)
@@ -218,7 +250,9 @@ impl Context {
     pub fn md_set(&self, attachments: impl IntoIterator<Item = (MdName, Md)>) -> MdSet {
         let mut list: SmallVec<[_; 6]> = attachments.into_iter().collect();
         list.sort_by_key(|entry| if let MdName::Known(kind) = entry.0 { kind.keyword() } else { "~" });
-        MdSet(self.attachment_sets.intern(&*list, |entry| **entry == *list, || list[..].into()))
+        let index = self.attachment_sets.intern(&*list, |entry| **entry == *list, || list[..].into());
+        let has_rare = list.iter().any(|entry| matches!(entry.0, MdName::Known(kind) if MdSet::is_rare(kind)));
+        MdSet(if has_rare { index | MdSet::HAS_RARE } else { index })
     }
 
     /// `set` with its attachment of one kind replaced or removed.

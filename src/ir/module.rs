@@ -84,8 +84,12 @@ impl Module {
 
     /// Makes a function a definition with this body.
     pub fn set_body(&mut self, body: Function) {
+        self.set_boxed_body(Box::new(body));
+    }
+
+    pub(crate) fn set_boxed_body(&mut self, body: Box<Function>) {
         self.set_defined(body.global(), true);
-        self.bodies.put(Box::new(body));
+        self.bodies.put(body);
     }
 
     /// Makes a function a declaration, and gives the body that it had.

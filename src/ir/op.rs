@@ -30,6 +30,7 @@ impl BinaryOp {
 
 keywords! {
     /// A conversion.
+    #[non_exhaustive]
     pub enum CastOp {
         Trunc = "trunc", ZExt = "zext", SExt = "sext", FpTrunc = "fptrunc", FpExt = "fpext",
         FpToUi = "fptoui", FpToSi = "fptosi", UiToFp = "uitofp", SiToFp = "sitofp",
@@ -141,6 +142,7 @@ keywords! {
 keywords! {
     /// A slot's part in a calling convention. Passes leave all but plain slots alone.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum SlotKind {
         #[default]
         Plain = "",
@@ -185,6 +187,7 @@ impl Access {
 
 /// Where an opaque instruction stands in its block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum OpaqueRole {
     /// Anywhere.
     #[default]
@@ -365,6 +368,24 @@ impl Op {
             Self::Invoke(_) => Self::Invoke(signature),
             Self::CallBr(_) => Self::CallBr(signature),
             _ => self,
+        }
+    }
+
+    /// The flags that this operation can have. A select, a phi or a call has them only if its result holds floats.
+    #[inline(always)]
+    pub(crate) fn possible_flags(self) -> Flags {
+        use {BinaryOp::*, CastOp::*};
+        match self {
+            Self::Binary(Add | Sub | Mul | Shl) | Self::Cast(Trunc) => Flags::NUW | Flags::NSW,
+            Self::Binary(UDiv | SDiv | LShr | AShr) => Flags::EXACT,
+            Self::Binary(Or) => Flags::DISJOINT,
+            Self::Cast(ZExt | UiToFp) => Flags::NNEG,
+            Self::ICmp(_) => Flags::SAMESIGN,
+            Self::PtrAdd { .. } => Flags::INBOUNDS | Flags::NUW,
+            Self::Binary(FAdd | FSub | FMul | FDiv | FRem) | Self::Cast(FpTrunc | FpExt) => Flags::FAST,
+            Self::FNeg | Self::FCmp(_) | Self::Select | Self::Phi | Self::Call(..) => Flags::FAST,
+            Self::Opaque(_) => Flags::all(),
+            _ => Flags::empty(),
         }
     }
 

@@ -18,7 +18,7 @@ pub(crate) trait Spell {
 
 /// Whether a byte may stand in a name without quotes.
 #[inline]
-pub(crate) fn is_name_byte(byte: u8) -> bool {
+pub(crate) const fn is_name_byte(byte: u8) -> bool {
     const TABLE: [bool; 256] = {
         let (mut table, mut byte) = ([false; 256], 0u8);
         while byte < 128 {

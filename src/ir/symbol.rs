@@ -284,6 +284,12 @@ pub(super) struct SymbolTable {
     names: Mutex<foldhash::HashMap<Box<str>, Global>>,
 }
 
+impl SymbolTable {
+    pub fn reserve(&self, count: usize) {
+        lock(&self.names).reserve(count);
+    }
+}
+
 impl Clone for SymbolTable {
     fn clone(&self) -> Self {
         Self { symbols: self.symbols.clone(), names: Mutex::new(lock(&self.names).clone()) }

@@ -4,12 +4,16 @@ use std::fmt;
 
 use super::{Context, Shape, Str};
 
+/// How deeply types, constants and metadata may nest in a text or a stored module that is read.
+pub const MAX_NESTING: u32 = 256;
+
 /// A type. Equal types have equal handles.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Type(u32);
 
 keywords! {
     /// A floating-point format.
+    #[non_exhaustive]
     pub enum FloatKind {
         Half = "half",
         BFloat = "bfloat",
@@ -260,13 +264,16 @@ pub(super) struct TypeEntry {
 impl TypeEntry {
     #[inline]
     pub fn data(&self) -> TypeData<'_> {
-        self.head.with_members(&self.members)
+        let mut data = self.head;
+        if let TypeData::Struct { fields: members, .. } | TypeData::Function { params: members, .. } = &mut data {
+            *members = &self.members;
+        }
+        data
     }
 }
 
-impl<'a> TypeData<'a> {
-    #[inline]
-    fn with_members<'b>(self, members: &'b [Type]) -> TypeData<'b> {
+impl TypeData<'_> {
+    fn without_members(self) -> TypeData<'static> {
         match self {
             Self::Void => TypeData::Void,
             Self::Label => TypeData::Label,
@@ -277,9 +284,9 @@ impl<'a> TypeData<'a> {
             Self::Ptr(space) => TypeData::Ptr(space),
             Self::Vector { element, lanes, scalable } => TypeData::Vector { element, lanes, scalable },
             Self::Array { element, len } => TypeData::Array { element, len },
-            Self::Struct { name, packed, .. } => TypeData::Struct { name, fields: members, packed },
+            Self::Struct { name, packed, .. } => TypeData::Struct { name, fields: &[], packed },
             Self::OpaqueStruct(name) => TypeData::OpaqueStruct(name),
-            Self::Function { ret, variadic, .. } => TypeData::Function { ret, params: members, variadic },
+            Self::Function { ret, variadic, .. } => TypeData::Function { ret, params: &[], variadic },
             Self::Target(text) => TypeData::Target(text),
         }
     }
@@ -312,7 +319,7 @@ impl Context {
             TypeData::OpaqueStruct(_) | TypeData::Target(_) => (OTHER, Type::VOID, &[]),
         };
         let make = || TypeEntry {
-            head: data.with_members(&[]),
+            head: data.without_members(),
             members: members.into(),
             depth: 1 + members.iter().fold(self.type_depth(inner), |depth, &ty| depth.max(self.type_depth(ty))),
             shape: self.compute_shape(data),
@@ -348,16 +355,17 @@ impl Context {
     /// A vector's element, or any other type itself.
     #[inline]
     pub fn scalar_type(&self, ty: Type) -> Type {
-        match ty.is_vector().then(|| self.type_data(ty)) {
+        match ty.is_vector().then(|| self.types.get(ty.0 & PAYLOAD).head) {
             Some(TypeData::Vector { element, .. }) => element,
             _ => ty,
         }
     }
 
     /// `scalar` in the shape of `ty`: a vector of as many lanes if `ty` is one.
+    #[inline]
     pub fn with_scalar_type(&self, ty: Type, scalar: Type) -> Type {
-        match self.type_data(ty) {
-            TypeData::Vector { lanes, scalable, .. } => {
+        match ty.is_vector().then(|| self.type_data(ty)) {
+            Some(TypeData::Vector { lanes, scalable, .. }) => {
                 self.intern_type(TypeData::Vector { element: scalar, lanes, scalable })
             }
             _ => scalar,
@@ -375,6 +383,7 @@ impl Context {
     }
 
     /// The type of an element, field or lane, if there is one at `index`.
+    #[inline]
     pub fn member_type(&self, ty: Type, index: u64) -> Option<Type> {
         match self.type_data(ty) {
             TypeData::Vector { element, lanes, .. } => (index < lanes.into()).then_some(element),

@@ -1,6 +1,6 @@
 //! An instruction with its operands named, to match on.
 
-use super::{Access, BinaryOp, Block, CastOp, FloatPredicate, Function, Inst, IntPredicate, Op, Value};
+use super::{Access, BinaryOp, Block, CastOp, Context, FloatPredicate, Function, Inst, IntPredicate, Op, Type, Value};
 
 /// The common instructions, with their operands named. The rest are [`Self::Other`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,5 +112,16 @@ impl Function {
     #[inline]
     pub fn accessed_address(&self, inst: Inst) -> Option<Value> {
         self.op(inst).access().map(|_| self.operand(inst, usize::from(matches!(self.op(inst), Op::Store(_)))))
+    }
+
+    /// The type of what a load, store, `atomicrmw` or `cmpxchg` accesses.
+    #[inline]
+    pub fn accessed_type(&self, ctx: &Context, inst: Inst) -> Option<Type> {
+        match self.op(inst) {
+            Op::Load(_) => Some(self.ty(inst)),
+            Op::Store(_) => Some(self.type_of(ctx, self.operand(inst, 0))),
+            Op::AtomicRmw(..) | Op::CmpXchg { .. } => Some(self.type_of(ctx, self.operand(inst, 1))),
+            _ => None,
+        }
     }
 }

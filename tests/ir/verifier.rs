@@ -19,6 +19,17 @@ const BAD_BODIES: &[(&str, &str)] = &[
         "%a, from block %l, does not",
     ),
     ("br label %entry", "entry block"),
+    ("br i1 %c, label %l, label %l, !prof !{!\"branch_weights\", i32 1}\nl:\n ret i32 0", "one weight for each"),
+    ("%a = load i32, ptr %p, !nonnull !{}\n ret i32 %a", "`!nonnull`"),
+    ("%a = trunc i32 %x to i64\n ret i32 0", "`trunc` cannot convert i32 to i64"),
+    ("%a = icmp eq float 1.0, 1.0\n ret i32 0", "`icmp` needs integers or pointers"),
+    ("store i32 0, i32 %x\n ret i32 0", "the address must be a pointer"),
+    (
+        "br i1 %c, label %l, label %r\nl:\n %a = add i32 %x, 1\n br label %r\nr:\n %b = phi i32 [ %a, %l ], [ %a, %entry ]\n ret i32 %b",
+        "%a, from block %l, does not",
+    ),
+    // A signature that has passed once says nothing about further arguments.
+    ("call void (...) @g(ptr nonnull %p)\n call void (...) @g(i32 nonnull %x)\n ret i32 0", "`nonnull` does not suit"),
     ("switch i32 %x, label %l [ i32 1, label %l i32 1, label %l ]\nl:\n ret i32 0", "two cases have the same value"),
     ("%a = shufflevector <2 x i8> poison, <2 x i8> poison, <1 x i32> <i32 4>\n ret i32 0", "lanes are below 4"),
     ("%a = call i32 @g(i32 nonnull %x)\n ret i32 %a", "`nonnull` does not suit"),

@@ -1,8 +1,8 @@
 //! Renumbering a function, so that its tables hold only what is live, in the order of the text.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::EntityRef;
 
-use super::{Block, Context, Edge, Function, Inst, Op, Value, ValueKind};
+use super::{Assembler, Block, Context, Edge, Function, Global, Inst, Sizes, Type, Value, ValueKind};
 
 impl Function {
     /// Whether enough has been erased that [`Self::compact`] would pay.
@@ -16,7 +16,7 @@ impl Function {
     }
 
     /// A copy that is the body of `global`, whose parameters may differ: `arg` says what stands for each old one.
-    pub fn copy_for(&self, ctx: &Context, global: super::Global, arg: impl Fn(usize) -> Value) -> Self {
+    pub fn copy_for(&self, ctx: &Context, global: Global, arg: impl Fn(usize) -> Value) -> Self {
         let (ret, params, _) = ctx.signature_types(ctx.function_signature(global));
         self.renumbered(ctx, global, params, ret, arg)
     }
@@ -24,33 +24,19 @@ impl Function {
     fn renumbered(
         &self,
         ctx: &Context,
-        global: super::Global,
-        params: &[super::Type],
-        ret: super::Type,
+        global: Global,
+        params: &[Type],
+        ret: Type,
         arg: impl Fn(usize) -> Value,
     ) -> Self {
-        let mut new = Self::with_types(global, ret, params);
-        new.reserve(self.inst_count());
-        let mut blocks = SecondaryMap::with_default(Block::new(0));
+        let (mut blocks, mut sizes) = (vec![Block::new(0); self.block_capacity()], Sizes::default());
         let mut values = vec![Value::PENDING; self.inst_capacity()];
-        for old in self.blocks() {
-            let block = new.add_block();
-            blocks[old] = block;
-            new.set_block_name(block, self.block_name(old));
-            if let label @ Some(_) = self.address_label(old) {
-                new.set_address_label(block, label);
-            }
-            for old in self.insts(old) {
-                let inst = new.create(self.op(old), self.ty(old), self.operands(old).len());
-                values[old.index()] = inst.into();
-                new.link(inst, block, new.last_inst(block));
-                if matches!(self.op(old), Op::Phi) {
-                    new.blocks[block].last_phi = inst.into();
-                }
-                new.insts[inst].flags = self.flags(old);
-                new.set_metadata(inst, self.metadata(old));
-                new.set_location(inst, self.location(old));
-                new.set_value_name(inst.into(), self.value_name(old.into()));
+        for block in self.blocks() {
+            blocks[block.index()] = Block::new(sizes.blocks);
+            (sizes.blocks, sizes.edges) = (sizes.blocks + 1, sizes.edges + self.succs(block).len());
+            for old in self.insts(block) {
+                values[old.index()] = Inst::new(sizes.insts).into();
+                (sizes.insts, sizes.operands) = (sizes.insts + 1, sizes.operands + self.operands(old).len());
             }
         }
         let map = |value: Value| match value.kind() {
@@ -58,26 +44,36 @@ impl Function {
             ValueKind::Arg(position) => arg(position),
             _ => value,
         };
-        for (index, old) in self.all_insts().enumerate() {
-            let inst = Inst::new(index);
-            for (slot, &value) in (new.insts[inst].start..).zip(self.operands(old)) {
-                new.fill_slot(slot, map(value));
+
+        let mut new = Self::with_types(global, ret, params);
+        let mut assembler = Assembler::new(&mut new, sizes);
+        for from in self.blocks() {
+            for old in self.insts(from) {
+                let (operands, metadata) = (self.operands(old), self.metadata(old));
+                let inst = assembler.inst(self.op(old), self.flags(old), self.ty(old), metadata, operands.len() as u32);
+                operands.iter().for_each(|&value| assembler.operand(inst, map(value)));
             }
-            for (_, record) in self.debug_records(old) {
-                let mut record = record.clone();
-                record.map_values(|value| map(self.debug_value(ctx, value)));
-                new.add_debug_record(inst, record);
+            for index in 0..self.succs(from).len() {
+                let (to, position) = self.edge_target(Edge { from, index });
+                assembler.edge(blocks[to.index()], position as u32);
             }
+            assembler.end_block();
         }
+        assembler.finish();
+
         for old in self.blocks() {
-            let data = &mut new.blocks[blocks[old]];
-            for index in 0..self.preds(old).len() {
-                let edge = self.pred_edge(old, index);
-                new.edges.push(&mut data.preds, (blocks[edge.from], edge.index));
-            }
-            for index in 0..self.succs(old).len() {
-                let (to, slot) = self.edge_target(Edge { from: old, index });
-                new.edges.push(&mut data.succs, (blocks[to], slot));
+            new.set_block_name(blocks[old.index()], self.block_name(old));
+            new.set_address_label(blocks[old.index()], self.address_label(old));
+        }
+        if !self.names.is_empty() || !self.locations.is_empty() || self.has_debug_records() {
+            for (old, inst) in self.all_insts().zip((0..).map(Inst::new)) {
+                new.set_location(inst, self.location(old));
+                new.set_value_name(inst.into(), self.value_name(old.into()));
+                for (_, record) in self.debug_records(old) {
+                    let mut record = record.clone();
+                    record.map_values(|value| map(self.debug_value(ctx, value)));
+                    new.add_debug_record(inst, record);
+                }
             }
         }
         for position in 0..self.arg_names.len() {

@@ -40,6 +40,7 @@ pub enum DebugKind {
 
 /// The values that a debug record speaks of.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum DebugLocation {
     /// None: `!{}`.
     Empty,
@@ -141,6 +142,14 @@ impl Function {
     #[inline]
     pub fn has_debug_records(&self) -> bool {
         !self.debug.all.is_empty()
+    }
+
+    /// Makes room for this many more records.
+    pub(crate) fn reserve_debug_records(&mut self, count: usize) {
+        if count > 0 {
+            self.debug.all.reserve_exact(count);
+            self.debug.before.resize(self.inst_capacity());
+        }
     }
 
     /// The records just before an instruction, in order.

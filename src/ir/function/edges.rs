@@ -3,7 +3,6 @@
 //! Each end of an edge records the other end's position, so that one is added or removed in time proportional to the
 //! phis of its target. Removing one moves the target's last predecessor into its place.
 
-use cranelift_entity::{EntityList, ListPool, entity_impl};
 use smallvec::SmallVec;
 
 use super::{Block, Function, Inst, MdSet, Op, Type, Value};
@@ -17,43 +16,66 @@ pub struct Edge {
     pub index: usize,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Slot(u32);
-entity_impl!(Slot);
-
-/// The edges on one side of a block: the blocks at their far ends, and their positions there.
+/// The edges on one side of a block: `len` entries of the pools from `start`, with room for `room`.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Ends {
-    blocks: EntityList<Block>,
-    slots: EntityList<Slot>,
+    pub start: u32,
+    pub len: u32,
+    pub room: u32,
 }
 
+impl Ends {
+    #[inline]
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+}
+
+/// For each end of each edge, the block at its far end and its position there.
 #[derive(Clone, Default)]
 pub(super) struct Pools {
-    blocks: ListPool<Block>,
-    slots: ListPool<Slot>,
+    pub blocks: Vec<Block>,
+    pub positions: Vec<u32>,
 }
 
 impl Pools {
     #[inline]
     fn get(&self, ends: Ends, index: usize) -> (Block, usize) {
-        (ends.blocks.as_slice(&self.blocks)[index], ends.slots.as_slice(&self.slots)[index].0 as usize)
+        (self.blocks[ends.range()][index], self.positions[ends.start as usize + index] as usize)
     }
 
     #[inline]
-    fn set(&mut self, mut ends: Ends, index: usize, (block, slot): (Block, usize)) {
-        ends.blocks.as_mut_slice(&mut self.blocks)[index] = block;
-        ends.slots.as_mut_slice(&mut self.slots)[index] = Slot(slot as u32);
+    fn set(&mut self, ends: Ends, index: usize, (block, position): (Block, usize)) {
+        self.blocks[ends.range()][index] = block;
+        self.positions[ends.start as usize + index] = position as u32;
     }
 
-    pub fn push(&mut self, ends: &mut Ends, (block, slot): (Block, usize)) -> usize {
-        ends.slots.push(Slot(slot as u32), &mut self.slots);
-        ends.blocks.push(block, &mut self.blocks)
+    #[inline]
+    fn push(&mut self, ends: &mut Ends, far: (Block, usize)) -> usize {
+        if ends.len == ends.room {
+            self.grow(ends);
+        }
+        let index = ends.len as usize;
+        ends.len += 1;
+        self.set(*ends, index, far);
+        index
+    }
+
+    /// Moves a full list to twice the room, so that what it leaves behind never adds up to more than it has.
+    fn grow(&mut self, ends: &mut Ends) {
+        let (start, room) = (self.blocks.len(), (2 * ends.len).max(2));
+        if ends.len > 0 {
+            self.blocks.extend_from_within(ends.range());
+            self.positions.extend_from_within(ends.range());
+        }
+        self.blocks.resize(start + room as usize, Block::from_u32(0));
+        self.positions.resize(start + room as usize, 0);
+        (ends.start, ends.room) = (start as u32, room);
     }
 
     fn swap_remove(&mut self, ends: &mut Ends, index: usize) {
-        ends.blocks.swap_remove(index, &mut self.blocks);
-        ends.slots.swap_remove(index, &mut self.slots);
+        self.set(*ends, index, self.get(*ends, ends.len as usize - 1));
+        ends.len -= 1;
     }
 }
 
@@ -61,13 +83,13 @@ impl Function {
     /// The block that each edge into `block` comes from. Operand `i` of a phi belongs to predecessor `i`.
     #[inline]
     pub fn preds(&self, block: Block) -> &[Block] {
-        self.blocks[block].preds.blocks.as_slice(&self.edges.blocks)
+        &self.edges.blocks[self.blocks[block].preds.range()]
     }
 
     /// The block that each edge out of `block` leads to, as its terminator's [`Op`] lists them.
     #[inline]
     pub fn succs(&self, block: Block) -> &[Block] {
-        self.blocks[block].succs.blocks.as_slice(&self.edges.blocks)
+        &self.edges.blocks[self.blocks[block].succs.range()]
     }
 
     /// The predecessor of a block that exactly one edge leads to.
@@ -189,11 +211,9 @@ impl Function {
             for index in 0..succs.len() {
                 self.tie(Edge { from: block, index }, self.edge_target(Edge { from: block, index: old_count + index }));
             }
-            let ends = &mut self.blocks[block].succs;
-            ends.blocks.truncate(succs.len(), &mut self.edges.blocks);
-            ends.slots.truncate(succs.len(), &mut self.edges.slots);
+            self.blocks[block].succs.len = succs.len() as u32;
         }
-        let inst = self.create_with(op, ty, operands);
+        let inst = self.create(op, ty, operands.iter().copied());
         if let Some(old) = self.try_terminator(block) {
             self.set_location(inst, self.location(old));
             self.discard(old);
@@ -264,7 +284,7 @@ impl Function {
         self.edges.push(&mut self.blocks[middle].succs, target);
         self.tie(Edge { from: middle, index: 0 }, target);
         self.attach(edge, middle);
-        let jump = self.create(Op::Jump, Type::VOID, 0);
+        let jump = self.create(Op::Jump, Type::VOID, std::iter::empty());
         self.link(jump, middle, None);
         self.set_location(jump, self.location(self.terminator(edge.from)));
         middle

@@ -3,6 +3,7 @@
 //! Every change goes through a method that keeps the use lists, the predecessor lists and the phis in step, and that
 //! counts the change in the [`Revision`]. Handles stay valid, and are never reused, until [`Function::compact`].
 
+mod assemble;
 mod compact;
 mod debug;
 mod edges;
@@ -14,6 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
+pub(crate) use assemble::{Assembler, Sizes};
 pub use debug::{DebugKind, DebugLocation, DebugRecord, RecordId};
 pub use edges::Edge;
 pub use order::Position;
@@ -68,6 +70,7 @@ struct Name {
 
 /// Counts of the changes made to one function, which tell whether a fact about it is still current.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Revision {
     /// Which function this is. A clone or a compacted function is another.
     pub identity: u64,
@@ -109,8 +112,9 @@ pub struct Function {
     block_count: u32,
     operands: uses::Operands,
     edges: edges::Pools,
-    metadata: SecondaryMap<Inst, MdSet>,
-    locations: SecondaryMap<Inst, PackedOption<Md>>,
+    /// These two end early where the remaining instructions have none.
+    metadata: Vec<MdSet>,
+    locations: Vec<PackedOption<Md>>,
     address_labels: SecondaryMap<Block, Option<Str>>,
     names: String,
     inst_names: SecondaryMap<Inst, Name>,
@@ -118,6 +122,16 @@ pub struct Function {
     arg_names: Vec<Name>,
     debug: debug::Records,
     counters: Counters,
+}
+
+/// The entry for `inst` in a side table that may end early. It grows by more than one entry at a time.
+#[inline]
+fn entry<T: Clone + Default>(table: &mut Vec<T>, inst: Inst, inst_capacity: usize) -> &mut T {
+    const SPARE: usize = 16;
+    if table.len() <= inst.index() {
+        table.resize(inst_capacity + SPARE, T::default());
+    }
+    &mut table[inst.index()]
 }
 
 impl Function {
@@ -141,8 +155,8 @@ impl Function {
             block_count: 0,
             operands: uses::Operands::new(params.len()),
             edges: edges::Pools::default(),
-            metadata: SecondaryMap::new(),
-            locations: SecondaryMap::new(),
+            metadata: Vec::new(),
+            locations: Vec::new(),
             address_labels: SecondaryMap::new(),
             names: String::new(),
             inst_names: SecondaryMap::new(),
@@ -277,9 +291,11 @@ impl Function {
     pub fn set_op(&mut self, inst: Inst, op: Op) {
         let old = self.op(inst);
         if old != op {
-            let same_place =
-                (matches!(old, Op::Phi)) == (matches!(op, Op::Phi)) && old.is_terminator() == op.is_terminator();
-            assert!(same_place, "set_op cannot make or unmake a phi or a terminator; insert a new instruction");
+            let place = |op: Op| (matches!(op, Op::Phi), op.is_terminator());
+            assert!(
+                place(old) == place(op),
+                "set_op cannot make or unmake a phi or a terminator; insert a new instruction"
+            );
             self.changed(inst);
             self.insts[inst].op = op;
             self.changed(inst);
@@ -297,14 +313,14 @@ impl Function {
     /// An instruction's attachments, apart from its location.
     #[inline]
     pub fn metadata(&self, inst: Inst) -> MdSet {
-        self.metadata[inst]
+        self.metadata.get(inst.index()).copied().unwrap_or_default()
     }
 
     /// Replaces an instruction's attachments.
     #[inline]
     pub fn set_metadata(&mut self, inst: Inst, set: MdSet) {
-        if self.metadata[inst] != set {
-            self.metadata[inst] = set;
+        if self.metadata(inst) != set {
+            *entry(&mut self.metadata, inst, self.insts.len()) = set;
             self.changed(inst);
         }
     }
@@ -312,14 +328,14 @@ impl Function {
     /// An instruction's `!dbg` location.
     #[inline]
     pub fn location(&self, inst: Inst) -> Option<Md> {
-        self.locations[inst].expand()
+        self.locations.get(inst.index())?.expand()
     }
 
     /// Replaces an instruction's location.
     #[inline]
     pub fn set_location(&mut self, inst: Inst, location: Option<Md>) {
         if self.location(inst) != location {
-            self.locations[inst] = location.into();
+            *entry(&mut self.locations, inst, self.insts.len()) = location.into();
         }
     }
 
@@ -333,7 +349,9 @@ impl Function {
 
     /// Says that a block's address is taken under this label, or that it no longer is.
     pub fn set_address_label(&mut self, block: Block, label: Option<Str>) {
-        self.address_labels[block] = label;
+        if self.address_label(block) != label {
+            self.address_labels[block] = label;
+        }
     }
 
     fn spelling(&self, name: Name) -> &str {
@@ -404,6 +422,14 @@ impl Function {
     #[inline]
     pub fn contains_block(&self, block: Block) -> bool {
         self.blocks.get(block).is_some_and(|data| data.live)
+    }
+
+    /// The block and [sequence number](Self::sequence) of an instruction that is in this function, and is followed by
+    /// another.
+    #[inline(always)]
+    pub(super) fn place_within_block(&self, inst: Inst) -> Option<(Block, u64)> {
+        let node = self.nodes.get(inst).filter(|node| node.next.is_some())?;
+        Some((node.block.expand()?, node.sequence))
     }
 
     /// Every instruction by index, which is the quickest order where any will do.

@@ -2,13 +2,13 @@
 //!
 //! A block is one linked list: its phis, then its body, then its terminator. No position lies among the phis.
 
-use std::iter::successors;
+use std::iter::{repeat_n, successors};
 
 use super::uses::NO_USE;
 use super::{Block, BlockData, Flags, Function, Inst, InstData, Node, Op, Type, Use, Value};
 
 /// The gap between the sequence numbers of appended instructions.
-const STRIDE: u64 = 1 << 28;
+pub(super) const STRIDE: u64 = 1 << 28;
 
 /// A place for an instruction that is neither a phi nor a terminator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -238,26 +238,15 @@ impl Function {
         after.map_or(self.first_inst(block), |after| self.next_inst(after))
     }
 
+    /// Makes an instruction that is in no block yet.
     #[inline]
-    pub(super) fn create(&mut self, op: Op, ty: Type, len: usize) -> Inst {
-        let start = self.operands.allocate(self.insts.next_key(), len);
+    pub(super) fn create(&mut self, op: Op, ty: Type, operands: impl ExactSizeIterator<Item = Value>) -> Inst {
+        let (start, len) = (self.operands.end(), operands.len() as u32);
+        let inst = self.insts.push(InstData { op, ty, start, len, flags: Flags::empty(), room: 0 });
+        let (block, prev, next) = Default::default();
+        self.nodes.push(Node { block, prev, next, first_use: NO_USE, sequence: 0 });
         self.inst_count += 1;
-        self.nodes.push(Node {
-            block: None.into(),
-            prev: None.into(),
-            next: None.into(),
-            first_use: NO_USE,
-            sequence: 0,
-        });
-        self.insts.push(InstData { op, ty, start, len: len as u32, flags: Flags::empty(), room: 0 })
-    }
-
-    #[inline]
-    pub(super) fn create_with(&mut self, op: Op, ty: Type, operands: &[Value]) -> Inst {
-        let inst = self.create(op, ty, operands.len());
-        for (slot, &value) in (self.insts[inst].start..).zip(operands) {
-            self.fill_slot(slot, value);
-        }
+        operands.for_each(|value| self.append_slot(inst, value));
         inst
     }
 
@@ -269,14 +258,14 @@ impl Function {
             "use add_phi for a phi and set_terminator for a terminator"
         );
         let (block, after) = self.resolve(position);
-        let inst = self.create_with(op, ty, operands);
+        let inst = self.create(op, ty, operands.iter().copied());
         self.link(inst, block, after);
         inst
     }
 
     /// Adds a phi whose operands, one for each edge into the block, are all [`Value::PENDING`].
     pub fn add_phi(&mut self, block: Block, ty: Type) -> Inst {
-        let phi = self.create(Op::Phi, ty, self.preds(block).len());
+        let phi = self.create(Op::Phi, ty, repeat_n(Value::PENDING, self.preds(block).len()));
         self.link(phi, block, self.blocks[block].last_phi.expand());
         self.blocks[block].last_phi = phi.into();
         phi

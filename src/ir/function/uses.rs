@@ -40,6 +40,12 @@ impl Operands {
         self.links.reserve(slots);
     }
 
+    /// The slot that would be added next.
+    #[inline]
+    pub fn end(&self) -> u32 {
+        self.values.len() as u32
+    }
+
     /// Adds pending slots for `user`, and gives the first.
     #[inline]
     pub fn allocate(&mut self, user: Inst, count: usize) -> u32 {
@@ -82,9 +88,21 @@ impl Function {
         }
     }
 
+    /// Adds a slot for `user` that holds `value`.
+    #[inline(always)]
+    pub(super) fn append_slot(&mut self, user: Inst, value: Value) {
+        let slot = self.operands.end();
+        let next = self.first_use_mut(value).map_or(NO_USE, |first| std::mem::replace(first, slot));
+        if let Some(link) = self.operands.links.get_mut(next as usize) {
+            link.prev = slot;
+        }
+        self.operands.values.push(value);
+        self.operands.links.push(Link { user, prev: NO_USE, next });
+    }
+
     /// Puts `value` in a slot that is in no list.
     #[inline]
-    pub(super) fn fill_slot(&mut self, slot: u32, value: Value) {
+    fn fill_slot(&mut self, slot: u32, value: Value) {
         self.operands.values[slot as usize] = value;
         let Some(first) = self.first_use_mut(value) else { return };
         let next = std::mem::replace(first, slot);

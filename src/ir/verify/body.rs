@@ -1,21 +1,40 @@
-//! A function's body: the shape of its blocks, its edges and phis, and that each value exists where it is used.
+//! A function's body: the shape of its blocks, its edges and phis, and each instruction in its place.
 
-use std::cell::OnceCell;
-
-use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
 use super::constants::ConstantChecker;
 use super::operations::Operation;
-use super::{Check, Finding, calls, expect_type, symbol_place};
+use super::places::Body;
+use super::routine::Glance;
+use super::{Check, Finding, calls, expect_type};
 use crate::ir::{
-    Block, Constant, Context, DomTree, Function, Inst, Md, MdKind, MdName, MdOperand, MdSet, Op, Type, Use, Value,
-    ValueKind,
+    Block, Constant, Context, DomTree, Function, Inst, MdKind, MdOperand, Op, Signature, Type, Use, Value, ValueKind,
 };
 
-pub(super) fn check(ctx: &Context, func: &Function, constants: &mut ConstantChecker<'_>, findings: &mut Vec<Finding>) {
-    let mut body = Body { ctx, func, dom: OnceCell::new(), numbers: OnceCell::new(), types: Vec::new() };
-    let mut report = |body: &Body<'_>, block, inst, check: Check| {
-        if let Err(message) = check {
+/// Checks bodies one after another. It keeps its memory, and what it has learnt about constants and signatures.
+pub(crate) struct Verifier<'a> {
+    ctx: &'a Context,
+    pub(super) constants: ConstantChecker<'a>,
+    /// Those whose attributes suit their fixed parameters.
+    sound_signatures: FxHashSet<Signature>,
+    /// The types of the operands of the instruction at hand.
+    types: Vec<Type>,
+    /// For each block, its last position among the predecessors of any other. Stale entries do no harm.
+    last_edges: Vec<usize>,
+    /// The pairs of edges into the block at hand that come from one predecessor.
+    twins: Vec<[usize; 2]>,
+}
+
+impl<'a> Verifier<'a> {
+    pub fn new(ctx: &'a Context) -> Self {
+        let (sound_signatures, types, last_edges, twins) = Default::default();
+        Self { ctx, constants: ConstantChecker::new(ctx), sound_signatures, types, last_edges, twins }
+    }
+
+    /// All that is wrong with a body, at most one finding for each instruction.
+    pub fn check(&mut self, func: &Function) -> Vec<Finding> {
+        let (body, mut findings) = (Body::new(self.ctx, func), Vec::new());
+        let mut report = |block, inst, message| {
             findings.push(Finding {
                 global: Some(func.global()),
                 block,
@@ -23,42 +42,93 @@ pub(super) fn check(ctx: &Context, func: &Function, constants: &mut ConstantChec
                 place: body.place(block, inst),
                 message,
             });
+        };
+        if let Err(message) = body.check_whole() {
+            report(None, None, message);
         }
-    };
-    report(&body, None, None, body.check_whole());
-    // Dominance means nothing until every block has its edges.
-    let complete = func.blocks().all(|block| func.try_terminator(block).is_some());
-    for block in func.blocks() {
-        report(&body, Some(block), None, body.check_block(block));
-        let twins = body.twin_edges(block);
-        for inst in func.insts(block) {
-            let check = body.check_inst(block, inst, constants).and_then(|is_plain| {
-                if !twins.is_empty() {
-                    body.check_twins(inst, &twins)?;
+        if func.block_count() == 0 {
+            return findings;
+        }
+        let glance = Glance::new(&body);
+        for block in func.blocks() {
+            if let Err(message) = body.check_block(block) {
+                report(Some(block), None, message);
+            }
+            self.find_twins(func, block);
+            let mut next = func.first_inst(block);
+            while let Some(inst) = next {
+                next = func.next_inst(inst);
+                let is_routine = glance.passes(&self.constants, block, inst);
+                debug_assert!(!is_routine || self.check_inst(&body, None, block, inst).is_ok());
+                let needs_more = !self.twins.is_empty() || func.metadata(inst).holds_rare();
+                if (!is_routine || needs_more)
+                    && let Err(message) = self.check_fully(&body, &glance, block, inst)
+                {
+                    report(Some(block), Some(inst), message);
                 }
-                if complete && !is_plain { body.check_dominance(block, inst) } else { Ok(()) }
-            });
-            if check.is_err() {
-                report(&body, Some(block), Some(inst), check);
+            }
+        }
+        findings
+    }
+
+    #[inline]
+    fn find_twins(&mut self, func: &Function, block: Block) {
+        self.twins.clear();
+        if func.first_phi(block).is_none() {
+            return;
+        }
+        self.last_edges.resize(self.last_edges.len().max(func.block_capacity()), 0);
+        let preds = func.preds(block);
+        for (index, pred) in preds.iter().enumerate() {
+            let last = std::mem::replace(&mut self.last_edges[pred.as_u32() as usize], index);
+            if preds[..index].get(last) == Some(pred) {
+                self.twins.push([last, index]);
             }
         }
     }
-}
 
-/// The numbers by which the text calls blocks and instructions that have no name.
-#[derive(Default)]
-struct Numbers {
-    blocks: SecondaryMap<Block, usize>,
-    insts: SecondaryMap<Inst, usize>,
-}
+    #[inline(never)]
+    fn check_fully(&mut self, body: &Body<'_>, glance: &Glance<'_>, block: Block, inst: Inst) -> Check {
+        self.check_inst(body, Some(glance), block, inst)?;
+        let func = body.func;
+        for &[a, b] in self.twins.iter().take_while(|_| func.op(inst) == Op::Phi) {
+            let pred = || body.block_name(func.preds(block)[a]);
+            require!(
+                func.operand(inst, a) == func.operand(inst, b),
+                "two edges from {} carry different values",
+                pred()
+            );
+        }
+        if func.metadata(inst).holds_rare() { body.check_attachments(block, inst) } else { Ok(()) }
+    }
 
-struct Body<'a> {
-    ctx: &'a Context,
-    func: &'a Function,
-    dom: OnceCell<DomTree>,
-    numbers: OnceCell<Numbers>,
-    /// The types of the operands of the instruction at hand.
-    types: Vec<Type>,
+    /// All that a glance stands in for. Given one, it takes that one's word on operands.
+    fn check_inst(&mut self, body: &Body<'_>, glance: Option<&Glance<'_>>, block: Block, inst: Inst) -> Check {
+        let (ctx, func) = (body.ctx, body.func);
+        let (op, operands, here) = (func.op(inst), func.operands(inst), (block, func.sequence(inst)));
+        // A phi uses its operands on its edges, not here.
+        let glance = glance.filter(|_| !matches!(op, Op::Phi));
+        self.types.clear();
+        for (index, &value) in operands.iter().enumerate() {
+            self.types.push(match glance.map(|glance| glance.operand_type(&self.constants, value, here)) {
+                None | Some(Type::VOID) => body.check_operand(Use { user: inst, index }, &mut self.constants)?,
+                Some(ty) => ty,
+            });
+        }
+        let types = &self.types[..];
+        Operation { ctx, op, flags: func.flags(inst), ty: func.ty(inst), operands, types }.check()?;
+        if let Some(signature) = op.signature() {
+            calls::check_call(ctx, func, inst, signature, types, &mut self.sound_signatures)?;
+        }
+        if op.is_pad() || matches!(op, Op::Resume) {
+            require!(
+                !op.is_pad() || func.first_non_phi(block) == Some(inst),
+                "only phis may come before a landing pad"
+            );
+            require!(body.has_personality(), "a function that handles exceptions needs a personality");
+        }
+        if op.is_terminator() { body.check_terminator(block, inst, types) } else { Ok(()) }
+    }
 }
 
 impl Body<'_> {
@@ -71,6 +141,7 @@ impl Body<'_> {
         Ok(())
     }
 
+    #[inline]
     fn check_block(&self, block: Block) -> Check {
         let func = self.func;
         require!(func.try_terminator(block).is_some(), "the block does not end with a terminator");
@@ -82,69 +153,45 @@ impl Body<'_> {
         Ok(())
     }
 
-    /// Checks all but dominance, and says whether that is plain to see.
-    #[inline]
-    fn check_inst(&mut self, block: Block, inst: Inst, constants: &mut ConstantChecker<'_>) -> Result<bool, String> {
-        let (ctx, func) = (self.ctx, self.func);
-        let (op, operands) = (func.op(inst), func.operands(inst));
-        let mut is_plain = true;
-        self.types.clear();
-        for (index, &operand) in operands.iter().enumerate() {
-            match operand.kind() {
-                ValueKind::Inst(def) => {
-                    require!(func.contains(def), "operand {} is an instruction that has been erased", index + 1);
-                    require!(
-                        func.ty(def) != Type::VOID,
-                        "operand {} is a `{}` that has no result",
-                        index + 1,
-                        func.op(def).mnemonic()
-                    );
-                    is_plain &= self.plainly_dominates(def, block, inst);
-                }
-                ValueKind::Arg(position) => require!(position < func.params().len(), "there is no argument {position}"),
-                _ if operand == Value::PENDING && matches!(op, Op::Phi) => {
-                    return Err(format!(
-                        "there is no value for the edge from {}",
-                        self.block_name(func.preds(block)[index])
-                    ));
-                }
-                ValueKind::Constant if operand.as_small().is_some() => {}
-                _ => {
-                    constants.check(operand)?;
-                    let is_callee = index == 0 && op.signature().is_some();
-                    let is_asm = matches!(ctx.constant(operand), Some(Constant::InlineAsm(_)));
-                    require!(is_callee || !is_asm, "inline assembly can only be called");
-                }
-            }
-            self.types.push(func.type_of(ctx, operand));
-        }
-        Operation { ctx, op, flags: func.flags(inst), ty: func.ty(inst), operands, types: &self.types }.check()?;
-        if op.signature().is_some() {
-            calls::check_call(ctx, func, inst, &self.types)?;
-        }
-        if matches!(op, Op::Phi) {
-            require!(operands.len() == func.preds(block).len(), "a phi needs one value for each edge");
-        }
-        if op.is_pad() {
-            require!(func.first_non_phi(block) == Some(inst), "only phis may come before a landing pad");
-        }
-        if op.is_pad() || matches!(op, Op::Resume) {
-            let personality = ctx.symbol(func.global()).as_function().and_then(|decl| decl.personality);
-            require!(personality.is_some(), "a function that handles exceptions needs a personality");
-        }
-        if op.is_terminator() {
-            self.check_terminator(block, inst)?;
-        }
-        let set = func.metadata(inst);
-        let depends =
-            |entry: &(MdName, Md)| matches!(entry.0, MdName::Known(MdKind::Range | MdKind::NonNull | MdKind::Prof));
-        if set != MdSet::EMPTY && ctx.attachments(set).iter().any(depends) {
-            self.check_attachments(block, inst)?;
-        }
-        Ok(is_plain)
+    pub fn has_personality(&self) -> bool {
+        self.ctx.symbol(self.func.global()).as_function().is_some_and(|decl| decl.personality.is_some())
     }
 
-    fn check_terminator(&self, block: Block, inst: Inst) -> Check {
+    /// The type of an operand, if it may stand where it does.
+    #[inline(never)]
+    fn check_operand(&self, site: Use, constants: &mut ConstantChecker<'_>) -> Result<Type, String> {
+        let (func, index, value) = (self.func, site.index, self.func.operand(site.user, site.index));
+        match value.kind() {
+            ValueKind::Inst(def) => {
+                require!(func.contains(def), "operand {} is an instruction that has been erased", index + 1);
+                let (ty, op) = (func.ty(def), func.op(def));
+                require!(ty != Type::VOID, "operand {} is a `{}` that has no result", index + 1, op.mnemonic());
+                let is_there =
+                    |dom: &DomTree| dom.dominates_use(func, value, site) || !dom.is_reachable(func.block_of_use(site));
+                require!(
+                    self.dominators().is_none_or(is_there),
+                    "{}, from block {}, does not dominate this use: some path gets here without it",
+                    self.inst_name(def),
+                    self.block_name(func.block_of(def))
+                );
+                Ok(ty)
+            }
+            ValueKind::Arg(position) => {
+                func.params().get(position).copied().ok_or_else(|| format!("there is no argument {position}"))
+            }
+            ValueKind::Global(_) => constants.check(value),
+            ValueKind::Constant => {
+                let (op, pred) = (func.op(site.user), || self.block_name(func.block_of_use(site)));
+                require!(value != Value::PENDING || op != Op::Phi, "there is no value for the edge from {}", pred());
+                let is_asm = matches!(self.ctx.constant(value), Some(Constant::InlineAsm(_)));
+                require!(!is_asm || index == 0 && op.signature().is_some(), "inline assembly can only be called");
+                constants.check(value)
+            }
+        }
+    }
+
+    #[inline]
+    fn check_terminator(&self, block: Block, inst: Inst, types: &[Type]) -> Check {
         let (func, op, succs) = (self.func, self.func.op(inst), self.func.succs(block));
         require!(func.next_inst(inst).is_none(), "a terminator must come last in its block");
         let wanted = match op {
@@ -157,7 +204,9 @@ impl Body<'_> {
             _ => 0,
         };
         require!(succs.len() == wanted, "this `{}` needs {wanted} successors, not {}", op.mnemonic(), succs.len());
-        for (index, &succ) in succs.iter().enumerate() {
+        // Without a personality, a landing pad is a finding of its own.
+        let may_meet_pads = matches!(op, Op::Invoke(_)) || !succs.is_empty() && self.has_personality();
+        for (index, &succ) in succs.iter().enumerate().filter(|_| may_meet_pads) {
             match (matches!(op, Op::Invoke(_)) && index == 1, func.is_pad_block(succ)) {
                 (true, false) => {
                     return Err(format!("{} is unwound to, but has no landing pad", self.block_name(succ)));
@@ -169,7 +218,7 @@ impl Body<'_> {
             }
         }
         if matches!(op, Op::Return) {
-            let returned = self.types.first().copied().unwrap_or(Type::VOID);
+            let returned = types.first().copied().unwrap_or(Type::VOID);
             expect_type(self.ctx, "what is returned", returned, func.return_type())?;
         }
         Ok(())
@@ -189,108 +238,10 @@ impl Body<'_> {
             require!(func.ty(inst).is_ptr(), "`!nonnull` belongs on a load of a pointer");
         }
         if matches!(op, Op::Branch | Op::Switch)
-            && let Some(weights) = func.branch_weights(ctx, inst)
+            && let Some(weights) = func.listed_weights(ctx, inst)
         {
             require!(weights.len() == func.succs(block).len(), "`!prof` needs one weight for each successor");
         }
         Ok(())
-    }
-
-    /// The pairs of edges into a block with phis that come from one predecessor.
-    fn twin_edges(&self, block: Block) -> Vec<[usize; 2]> {
-        let preds = self.func.preds(block);
-        if self.func.first_phi(block).is_none() || matches!(preds, [first, second] if first != second) {
-            return Vec::new();
-        }
-        let mut order: Vec<usize> = (0..preds.len()).collect();
-        order.sort_unstable_by_key(|&index| preds[index]);
-        order.windows(2).map(|pair| [pair[0], pair[1]]).filter(|&[a, b]| preds[a] == preds[b]).collect()
-    }
-
-    #[inline]
-    fn check_twins(&self, inst: Inst, twins: &[[usize; 2]]) -> Check {
-        let func = self.func;
-        for &[a, b] in if matches!(func.op(inst), Op::Phi) { twins } else { &[] } {
-            let pred = || self.block_name(func.preds(func.block_of(inst))[a]);
-            require!(
-                func.operand(inst, a) == func.operand(inst, b),
-                "two edges from {} carry different values",
-                pred()
-            );
-        }
-        Ok(())
-    }
-
-    /// Most operands come from earlier in the block or from the entry, which needs no tree.
-    #[inline]
-    fn plainly_dominates(&self, def: Inst, block: Block, user: Inst) -> bool {
-        let (func, home) = (self.func, self.func.block_of(def));
-        // A phi's number is 0, so nothing in its own block comes before it.
-        if home == block {
-            func.sequence(def) < func.sequence(user)
-        } else {
-            home == func.entry() && func.next_inst(def).is_some()
-        }
-    }
-
-    fn check_dominance(&self, block: Block, user: Inst) -> Check {
-        let func = self.func;
-        for (index, &value) in func.operands(user).iter().enumerate() {
-            let Some(def) = value.as_inst() else { continue };
-            if !self.plainly_dominates(def, block, user) {
-                let (dom, site) = (self.dom.get_or_init(|| DomTree::new(func)), Use { user, index });
-                let fine = dom.dominates_use(func, value, site) || !dom.is_reachable(func.block_of_use(site));
-                let (name, home) = (|| self.inst_name(def), || self.block_name(func.block_of(def)));
-                require!(
-                    fine,
-                    "{}, from block {}, does not dominate this use: some path gets here without it",
-                    name(),
-                    home()
-                );
-            }
-        }
-        Ok(())
-    }
-
-    fn numbers(&self) -> &Numbers {
-        let func = self.func;
-        self.numbers.get_or_init(|| {
-            let unnamed = |value| func.value_name(value).is_empty();
-            let (mut numbers, mut next) =
-                (Numbers::default(), (0..func.params().len()).filter(|&i| unnamed(Value::arg(i))).count());
-            for block in func.blocks() {
-                numbers.blocks[block] = next;
-                next += usize::from(func.block_name(block).is_empty() && func.address_label(block).is_none());
-                for inst in func.insts(block) {
-                    numbers.insts[inst] = next;
-                    next += usize::from(func.ty(inst) != Type::VOID && unnamed(inst.into()));
-                }
-            }
-            numbers
-        })
-    }
-
-    fn block_name(&self, block: Block) -> String {
-        match self.func.block_name(block) {
-            "" => format!("%{}", self.numbers().blocks[block]),
-            name => format!("%{name}"),
-        }
-    }
-
-    fn inst_name(&self, inst: Inst) -> String {
-        match self.func.value_name(inst.into()) {
-            "" => format!("%{}", self.numbers().insts[inst]),
-            name => format!("%{name}"),
-        }
-    }
-
-    fn place(&self, block: Option<Block>, inst: Option<Inst>) -> String {
-        let mut place = symbol_place(self.ctx, self.func.global());
-        place.extend(block.map(|block| format!(", block {}", self.block_name(block))));
-        place.extend(inst.map(|inst| match self.func.ty(inst) {
-            Type::VOID => format!(", `{}`", self.func.op(inst).mnemonic()),
-            _ => format!(", `{} = {}`", self.inst_name(inst), self.func.op(inst).mnemonic()),
-        }));
-        place
     }
 }

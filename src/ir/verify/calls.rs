@@ -1,5 +1,7 @@
 //! Calls, attributes and the types of the intrinsics that passes know.
 
+use rustc_hash::FxHashSet;
+
 use super::operations::{check_sized, is_data, lanes};
 use super::{Check, expect_type};
 use crate::ir::{
@@ -7,34 +9,47 @@ use crate::ir::{
     Type, TypeAttr, TypeData,
 };
 
-/// Checks a call whose operands, the callee first, have these types.
-pub(super) fn check_call(ctx: &Context, func: &Function, inst: Inst, types: &[Type]) -> Check {
-    let Some(call) = func.call(ctx, inst) else { return Ok(()) };
-    let TypeData::Function { ret, params, variadic } = ctx.type_data(call.site.ty) else {
-        return Err(format!("{} is not the type of a function", ctx.type_name(call.site.ty)));
+/// Checks a call whose operands, the callee first, have these types. `sound` holds the signatures that have passed.
+pub(super) fn check_call(
+    ctx: &Context,
+    func: &Function,
+    inst: Inst,
+    signature: Signature,
+    types: &[Type],
+    sound: &mut FxHashSet<Signature>,
+) -> Check {
+    let (site, operands) = (ctx.signature(signature), func.operands(inst));
+    let TypeData::Function { ret, params, variadic } = ctx.type_data(site.ty) else {
+        return Err(format!("{} is not the type of a function", ctx.type_name(site.ty)));
     };
-    let bundled: usize = call.site.bundles.iter().map(|bundle| bundle.1 as usize).sum();
-    require!(bundled == call.bundle_operands.len(), "the bundles lack operands");
-    let (given, wanted) = (call.args.len(), params.len());
+    let bundled: usize = site.bundles.iter().map(|bundle| bundle.1 as usize).sum();
+    require!(bundled < operands.len(), "the bundles lack operands");
+    let (given, wanted) = (operands.len() - 1 - bundled, params.len());
     let at_least = if variadic { "at least " } else { "" };
+    let arguments = if wanted == 1 { "argument" } else { "arguments" };
     require!(
         given == wanted || variadic && given > wanted,
-        "the callee takes {at_least}{wanted} arguments, not {given}"
+        "the callee takes {at_least}{wanted} {arguments}, not {given}"
     );
-    let types = &types[1..=given];
-    for (position, (&found, &wanted)) in types.iter().zip(params).enumerate() {
-        expect_type(ctx, format_args!("argument {}", position + 1), found, wanted)?;
+    let (args, types) = (&operands[1..=given], &types[1..=given]);
+    if let Some(position) = types.iter().zip(params).position(|(found, wanted)| found != wanted) {
+        return expect_type(ctx, format_args!("argument {}", position + 1), types[position], params[position]);
     }
     expect_type(ctx, "the result", func.ty(inst), ret)?;
-    check_signature(ctx, call.site, ret, types)?;
+    if given > wanted || !sound.contains(&signature) {
+        check_signature(ctx, site, ret, types)?;
+        sound.insert(signature);
+    }
 
-    let known = call.callee.as_global().and_then(|global| ctx.symbol(global).as_function()?.intrinsic());
-    if let (Some(intrinsic), Some(signature)) = (known, func.op(inst).signature()) {
-        require!(call.declared.is_some(), "an intrinsic must be called with the type that it is declared with");
-        check_intrinsic_type(ctx, intrinsic, signature)?;
+    if let Some(decl) = operands[0].as_global().and_then(|global| ctx.symbol(global).as_function())
+        && let Some(intrinsic) = decl.intrinsic()
+    {
+        let is_as_declared = ctx.signature(decl.signature).ty == site.ty;
+        require!(is_as_declared, "an intrinsic must be called with the type that it is declared with");
+        check_intrinsic_type(ctx, intrinsic, site.ty)?;
         for &position in intrinsic.immediate_args() {
             let is_number = |&arg| matches!(ctx.constant(arg), Some(Constant::Int(_) | Constant::Float(..)));
-            require!(call.args.get(position).is_none_or(is_number), "argument {} must be a constant", position + 1);
+            require!(args.get(position).is_none_or(is_number), "argument {} must be a constant", position + 1);
         }
     }
     if matches!(func.op(inst), Op::Call(_, TailKind::MustTail)) {
@@ -90,10 +105,12 @@ fn check_attributes(ctx: &Context, set: AttrSet, ty: Type) -> Check {
     Ok(())
 }
 
-pub(super) fn check_intrinsic_type(ctx: &Context, intrinsic: Intrinsic, signature: Signature) -> Check {
-    let (ret, params, variadic) = ctx.signature_types(signature);
-    let fits = !variadic && intrinsic_fits(ctx, intrinsic, ret, params);
-    require!(fits, "`llvm.{intrinsic}` cannot have the type {}", ctx.type_name(ctx.signature(signature).ty));
+pub(super) fn check_intrinsic_type(ctx: &Context, intrinsic: Intrinsic, ty: Type) -> Check {
+    let fits = match ctx.type_data(ty) {
+        TypeData::Function { ret, params, variadic: false } => intrinsic_fits(ctx, intrinsic, ret, params),
+        _ => false,
+    };
+    require!(fits, "`llvm.{intrinsic}` cannot have the type {}", ctx.type_name(ty));
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! Constants: each part has the type that its place asks for, and is itself a constant.
 
-use rustc_hash::FxHashSet;
-use smallvec::{SmallVec, smallvec};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::operations::{Operation, is_data};
 use super::{Check, expect_type, symbol_place};
@@ -11,22 +11,36 @@ use crate::ir::{Constant, Context, Op, Type, TypeData, Value};
 pub(super) struct ConstantChecker<'a> {
     ctx: &'a Context,
     seen: FxHashSet<Value>,
+    /// The type of each that has passed, and may be any operand.
+    passed: FxHashMap<Value, Type>,
 }
 
 impl<'a> ConstantChecker<'a> {
     pub fn new(ctx: &'a Context) -> Self {
-        Self { ctx, seen: FxHashSet::default() }
+        Self { ctx, seen: FxHashSet::default(), passed: FxHashMap::default() }
     }
 
-    #[inline]
-    pub fn check(&mut self, value: Value) -> Check {
-        if value.as_small().is_some() { Ok(()) } else { self.walk(value) }
+    /// The type of a constant that is sound.
+    pub fn check(&mut self, value: Value) -> Result<Type, String> {
+        self.walk(value)?;
+        let ty = self.ctx.constant_type(value);
+        if !matches!(self.ctx.constant(value), Some(Constant::InlineAsm(_))) {
+            self.passed.insert(value, ty);
+        }
+        Ok(ty)
     }
 
-    fn walk(&mut self, root: Value) -> Check {
+    /// The type of a constant that has passed already, and may be any operand; `void` for any other.
+    #[inline(never)]
+    pub fn passed_type(&self, value: Value) -> Type {
+        self.passed.get(&value).copied().unwrap_or(Type::VOID)
+    }
+
+    /// As [`Self::check`], for a constant that is unlikely to come again.
+    pub fn walk(&mut self, root: Value) -> Check {
         let ctx = self.ctx;
-        let mut pending: SmallVec<[Value; 8]> = smallvec![root];
-        while let Some(value) = pending.pop() {
+        let (mut root, mut pending) = (Some(root), Vec::new());
+        while let Some(value) = root.take().or_else(|| pending.pop()) {
             if let Some(global) = value.as_global() {
                 require!(
                     !ctx.symbol(global).is_removed(),
@@ -39,7 +53,7 @@ impl<'a> ConstantChecker<'a> {
             let constant = ctx.constant(value).ok_or("an instruction or argument stands where a constant must")?;
             if constant.operands().is_empty() || self.seen.insert(value) {
                 self.check_one(constant)?;
-                pending.extend(constant.operands().iter().copied().filter(|part| part.as_small().is_none()));
+                pending.extend(constant.operands().iter().copied().filter(|&part| ctx.as_int(part).is_none()));
             }
         }
         Ok(())
@@ -59,9 +73,13 @@ impl<'a> ConstantChecker<'a> {
             Constant::Aggregate(ty, members) => {
                 let fits = ctx.member_count(ty) == Some(members.len() as u64);
                 require!(fits, "{} does not have {} members", ctx.type_name(ty), members.len());
-                for (&member, index) in members.iter().zip(0..) {
-                    let wanted = ctx.member_type(ty, index).unwrap_or(Type::VOID);
-                    expect_type(ctx, format_args!("member {index} of a constant"), ctx.constant_type(member), wanted)?;
+                if let Some((index, wanted)) = ctx.mistyped_member(ty, members) {
+                    expect_type(
+                        ctx,
+                        format_args!("member {index} of a constant"),
+                        ctx.constant_type(members[index]),
+                        wanted,
+                    )?;
                 }
             }
             Constant::Expr { op, flags, ty, operands } => {

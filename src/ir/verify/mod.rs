@@ -7,6 +7,7 @@
 macro_rules! require {
     ($condition:expr, $($message:tt)*) => {
         if !$condition {
+            std::hint::cold_path();
             return Err(format!($($message)*));
         }
     };
@@ -16,16 +17,19 @@ mod body;
 mod calls;
 mod constants;
 mod operations;
+mod places;
+mod routine;
 mod symbols;
 
 use std::fmt;
 
 use super::{Block, Context, Function, Global, Inst, Module, Type};
 use crate::parallel;
-use constants::ConstantChecker;
+pub(crate) use body::Verifier;
+use places::symbol_place;
 
-/// How many symbols one thread checks at a time.
-const SYMBOLS_PER_JOB: usize = 64;
+/// How many symbols one thread checks at a time. It is fixed, since a job reports a bad constant only once.
+const SYMBOLS_PER_JOB: usize = 256;
 
 /// One rule that the IR breaks, and where.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,16 +72,21 @@ impl VerifyErrors {
 
 /// Checks every symbol and every function body.
 pub fn verify(module: &Module) -> Result<(), VerifyErrors> {
+    verify_module(module, true)
+}
+
+/// Checks every symbol, and the bodies too unless a [`Verifier`] has passed them already.
+pub(crate) fn verify_module(module: &Module, with_bodies: bool) -> Result<(), VerifyErrors> {
     let (ctx, globals) = (&module.ctx, module.ctx.globals());
     let check = |globals: &[Global]| {
-        let (mut findings, mut constants) = (Vec::new(), ConstantChecker::new(ctx));
+        let (mut findings, mut verifier) = (Vec::new(), Verifier::new(ctx));
         for &global in globals {
-            if let Err(message) = symbols::check(module, global, &mut constants) {
+            if let Err(message) = symbols::check(module, global, &mut verifier.constants) {
                 let place = symbol_place(ctx, global);
                 findings.push(Finding { global: Some(global), block: None, inst: None, place, message });
             }
-            if let Some(func) = module.bodies.get(global) {
-                body::check(ctx, func, &mut constants, &mut findings);
+            if let Some(func) = module.bodies.get(global).filter(|_| with_bodies) {
+                findings.extend(verifier.check(func));
             }
         }
         findings
@@ -92,23 +101,18 @@ pub fn verify(module: &Module) -> Result<(), VerifyErrors> {
 
 /// Checks one function body.
 pub fn verify_function(ctx: &Context, func: &Function) -> Result<(), VerifyErrors> {
-    let mut findings = Vec::new();
-    body::check(ctx, func, &mut ConstantChecker::new(ctx), &mut findings);
-    VerifyErrors::unless_empty(findings)
+    VerifyErrors::unless_empty(Verifier::new(ctx).check(func))
 }
 
 /// What one check says: nothing, or what is wrong.
 type Check = Result<(), String>;
 
-fn symbol_place(ctx: &Context, global: Global) -> String {
-    match ctx.symbol(global).name() {
-        "" => "an unnamed global".to_owned(),
-        name => format!("@{name}"),
-    }
+#[inline(always)]
+fn expect_type(ctx: &Context, what: impl fmt::Display, found: Type, wanted: Type) -> Check {
+    if found == wanted { Ok(()) } else { Err(wrong_type(ctx, &what, found, wanted)) }
 }
 
-#[inline]
-fn expect_type(ctx: &Context, what: impl fmt::Display, found: Type, wanted: Type) -> Check {
-    require!(found == wanted, "{what} has type {}, but must have type {}", ctx.type_name(found), ctx.type_name(wanted));
-    Ok(())
+#[cold]
+fn wrong_type(ctx: &Context, what: &dyn fmt::Display, found: Type, wanted: Type) -> String {
+    format!("{what} has type {}, but must have type {}", ctx.type_name(found), ctx.type_name(wanted))
 }

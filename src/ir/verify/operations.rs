@@ -1,7 +1,7 @@
 //! The types, flags and orderings that each operation allows. Instructions and constant expressions share these rules.
 
 use super::{Check, expect_type};
-use crate::ir::{Access, AtomicOrdering, BinaryOp, CastOp, Constant, Context, Flags, Op, RmwOp, Type, TypeData, Value};
+use crate::ir::{Access, AtomicOrdering, CastOp, Constant, Context, Flags, Op, RmwOp, Type, TypeData, Value};
 
 /// An operation with its operands and their types.
 pub(super) struct Operation<'a> {
@@ -20,9 +20,13 @@ pub(super) fn is_data(ty: Type) -> bool {
 }
 
 /// Checks that a type has a size, though that may be known only at run time or only to the machine.
-#[inline]
+#[inline(always)]
 pub(super) fn check_sized(ctx: &Context, ty: Type) -> Check {
-    if ty.is_scalar() || ctx.bit_size(ty).is_some() {
+    if ty.is_scalar() { Ok(()) } else { check_compound_sized(ctx, ty) }
+}
+
+fn check_compound_sized(ctx: &Context, ty: Type) -> Check {
+    if ctx.bit_size(ty).is_some() {
         return Ok(());
     }
     let unknown = |ty| matches!(ctx.type_data(ty), TypeData::Vector { scalable: true, .. } | TypeData::Target(_));
@@ -275,20 +279,11 @@ impl Operation<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn allowed_flags(&self) -> Flags {
-        use BinaryOp::*;
         match self.op {
-            Op::Binary(Add | Sub | Mul | Shl) | Op::Cast(CastOp::Trunc) => Flags::NUW | Flags::NSW,
-            Op::Binary(UDiv | SDiv | LShr | AShr) => Flags::EXACT,
-            Op::Binary(Or) => Flags::DISJOINT,
-            Op::Binary(op) if op.is_float() => Flags::FAST,
-            Op::Cast(CastOp::ZExt | CastOp::UiToFp) => Flags::NNEG,
-            Op::ICmp(_) => Flags::SAMESIGN,
-            Op::PtrAdd { .. } => Flags::INBOUNDS | Flags::NUW,
-            Op::FNeg | Op::FCmp(_) | Op::Cast(CastOp::FpTrunc | CastOp::FpExt) => Flags::FAST,
-            Op::Select | Op::Phi | Op::Call(..) if holds_floats(self.ctx, self.ty) => Flags::FAST,
-            Op::Opaque(_) => Flags::all(),
-            _ => Flags::empty(),
+            Op::Select | Op::Phi | Op::Call(..) if !holds_floats(self.ctx, self.ty) => Flags::empty(),
+            op => op.possible_flags(),
         }
     }
 }

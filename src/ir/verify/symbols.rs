@@ -11,7 +11,7 @@ const MAX_ALIAS_CHAIN: usize = 1024;
 pub(super) fn check(module: &Module, global: Global, constants: &mut ConstantChecker<'_>) -> Check {
     let (ctx, symbol) = (&module.ctx, module.ctx.symbol(global));
     let linkage = symbol.linkage;
-    symbol.operands().try_for_each(|operand| constants.check(operand))?;
+    symbol.operands().try_for_each(|operand| constants.walk(operand))?;
     if symbol.is_definition() {
         require!(linkage != Linkage::ExternWeak, "a definition cannot be `{linkage}`");
     } else {
@@ -48,7 +48,7 @@ pub(super) fn check(module: &Module, global: Global, constants: &mut ConstantChe
             require!(signature.ty.is_function(), "{} is not the type of a function", ctx.type_name(signature.ty));
             let (ret, params, _) = ctx.signature_types(decl.signature);
             calls::check_signature(ctx, signature, ret, params)?;
-            decl.intrinsic().map_or(Ok(()), |intrinsic| calls::check_intrinsic_type(ctx, intrinsic, decl.signature))
+            decl.intrinsic().map_or(Ok(()), |intrinsic| calls::check_intrinsic_type(ctx, intrinsic, signature.ty))
         }
         SymbolKind::Alias(_, target) => {
             expect_type(ctx, "the target", ctx.constant_type(target), Type::ptr(symbol.address_space))?;

@@ -78,10 +78,7 @@ impl Parser<'_, '_> {
         } else if self.text.eat_word("null") {
             Ok(MdOperand::Null)
         } else {
-            let outer = self.dropped_expression.take();
-            let (ty, value) = self.typed_value()?;
-            let is_dropped = std::mem::replace(&mut self.dropped_expression, outer).is_some();
-            Ok(MdOperand::Value(if is_dropped { self.ctx.poison(ty) } else { value }))
+            self.described_value().map(MdOperand::Value)
         }
     }
 

@@ -29,14 +29,9 @@ use error::{Fault, Result};
 use parser::{BlockReference, Parser, Tables};
 use scanner::Scanner;
 
+pub use crate::ir::MAX_NESTING;
 use crate::ir::{Context, Module};
 use crate::parallel;
-
-/// How deeply types, constants and metadata may nest in a text that [`parse`] reads.
-pub const MAX_NESTING: u32 = 256;
-
-/// Work is cut finer than the number of threads, since bodies differ greatly in size.
-const BATCHES_PER_THREAD: usize = 8;
 
 /// Reads and verifies a module in LLVM's text, as LLVM 15 to 22 write it.
 ///
@@ -76,12 +71,7 @@ fn in_batches<'a, T: Sync, R: Send>(
     items: &[T],
     read: impl Fn(&mut Parser<'a, '_>, &[T]) -> Result<R> + Sync,
 ) -> Result<(Vec<R>, Vec<BlockReference<'a>>)> {
-    /// Fewer items than this are not worth a thread.
-    const SMALLEST_BATCH: usize = 4;
-    let is_shared = items.len() > SMALLEST_BATCH && parallel::threads() > 1;
-    let batch_count = if is_shared { parallel::threads() * BATCHES_PER_THREAD } else { 1 };
-    let batches = items.chunks(items.len().div_ceil(batch_count).max(SMALLEST_BATCH)).collect();
-    let results = parallel::map(batches, |batch| {
+    let results = parallel::map(parallel::batches(items), |batch| {
         let mut parser = Parser::new(text, ctx, tables);
         Ok((read(&mut parser, batch)?, parser.block_references))
     });

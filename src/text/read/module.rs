@@ -40,10 +40,10 @@ pub(super) fn read(text: Scanner<'_>) -> Result<Module> {
     reader.named_metadata(&outline.named_metadata)?;
     let bodies = reader.symbol_tails(declared)?;
     reader.bodies(&bodies)?;
-    match ir::verify(&reader.module) {
-        Ok(()) => Ok(reader.module),
-        Err(errors) => Err(reader.locate(errors, &outline.symbols, &bodies)),
-    }
+    ir::verify(&reader.module).map_err(|errors| reader.locate(errors, &outline.symbols, &bodies))?;
+    upgrade::coroutine_ends(&mut reader.module);
+    upgrade::local_imports(&mut reader.module);
+    Ok(reader.module)
 }
 
 impl<'a> ModuleReader<'a> {

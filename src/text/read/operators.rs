@@ -6,7 +6,7 @@ use super::address::AddressChain;
 use super::error::Result;
 use super::parser::Parser;
 use super::scanner::Scanner;
-use crate::ir::{BinaryOp, CastOp, Flags, FloatPredicate, IntPredicate, Op, Type, TypeData, Value};
+use crate::ir::{BinaryOp, CastOp, Flags, FloatPredicate, IntPredicate, Op, Type, Value};
 
 /// An operation that is ready to become an instruction or a constant.
 pub(super) struct Operation {
@@ -60,7 +60,6 @@ impl Scanner<'_> {
     /// The operation that starts with `word`, which is consumed, with its flags and its predicate.
     #[inline]
     pub fn operator(&mut self, word: &[u8]) -> Result<Option<(Op, Flags)>> {
-        use {BinaryOp::*, CastOp::*};
         let op = match word {
             b"icmp" => {
                 let flags = self.flags(Flags::SAMESIGN);
@@ -82,17 +81,8 @@ impl Scanner<'_> {
             _ if let Some(op) = CastOp::from_keyword(word) => Op::Cast(op),
             _ => return Ok(None),
         };
-        let allowed = match op {
-            Op::Binary(Add | Sub | Mul | Shl) | Op::Cast(Trunc) => Flags::NUW | Flags::NSW,
-            Op::Binary(UDiv | SDiv | LShr | AShr) => Flags::EXACT,
-            Op::Binary(Or) => Flags::DISJOINT,
-            Op::Cast(ZExt | UiToFp) => Flags::NNEG,
-            Op::Binary(FAdd | FSub | FMul | FDiv | FRem) | Op::Cast(FpTrunc | FpExt) | Op::FNeg | Op::Select => {
-                Flags::FAST
-            }
-            _ => return Ok(Some((op, Flags::empty()))),
-        };
-        Ok(Some((op, self.flags(allowed))))
+        let allowed = op.possible_flags();
+        Ok(Some((op, if allowed.is_empty() { allowed } else { self.flags(allowed) })))
     }
 
     fn predicate<'w, T>(&mut self, from_keyword: fn(&'w [u8]) -> Option<T>) -> Result<T>
@@ -116,6 +106,14 @@ pub(super) trait Operands<'a: 'm, 'm> {
     fn typed_value(&mut self) -> Result<(Type, Value)> {
         let ty = self.parser().ty()?;
         Ok((ty, self.value(ty)?))
+    }
+
+    /// A typed value in metadata or a debug record. Those must not add instructions, so one that needs any is poison.
+    fn described_value(&mut self) -> Result<Value> {
+        let outer = self.parser().dropped_expression.take();
+        let (ty, value) = self.typed_value()?;
+        let is_dropped = std::mem::replace(&mut self.parser().dropped_expression, outer).is_some();
+        Ok(if is_dropped { self.parser().ctx.poison(ty) } else { value })
     }
 
     /// A value, with its type spelt, that must be of type `ty`.
@@ -177,7 +175,7 @@ pub(super) trait Operands<'a: 'm, 'm> {
                 let (text, mut member) = (&mut self.parser().text, Some(first_type));
                 while text.eat_operand_comma() {
                     let index: u32 = text.unsigned()?;
-                    let aggregate = member.filter(|&ty| !matches!(ctx.type_data(ty), TypeData::Vector { .. }));
+                    let aggregate = member.filter(|ty| ty.is_aggregate());
                     member = aggregate.and_then(|ty| ctx.member_type(ty, index.into()));
                     operands.push(ctx.int(Type::I32, index.into()));
                 }

@@ -38,7 +38,7 @@ pub(super) struct Outline<'a> {
 
 impl<'a> Scanner<'a> {
     /// Does a top-level entity start here, or the input end?
-    pub fn at_entity(&self) -> bool {
+    fn at_entity(&self) -> bool {
         let mut ahead = *self;
         match self.peek() {
             b'!' if matches!(self.peek_second(), b'{' | b'"') => false,

@@ -6,7 +6,7 @@ use super::attributes::Place;
 use super::body::BodyReader;
 use super::error::Result;
 use super::operators::Operands;
-use crate::ir::{DebugKind, DebugLocation, DebugRecord, Md, MdKind, MdName, MdNode, MdOperand, Str, Value};
+use crate::ir::{DebugKind, DebugLocation, DebugRecord, Md, MdKind, MdName, MdNode, MdOperand, Str};
 
 /// Whether calls to this function become debug records, so that it needs no declaration.
 pub(super) fn is_debug_intrinsic(name: &[u8]) -> bool {
@@ -105,22 +105,14 @@ impl BodyReader<'_, '_, '_> {
             self.parser.text.expect(b'(')?;
             let mut values = SmallVec::new();
             while self.parser.text.next_item(values.is_empty(), b')')? {
-                values.push(self.record_value()?);
+                values.push(self.described_value()?);
             }
             Ok(DebugLocation::List(values))
         } else if self.parser.text.peek() == b'!' {
             self.parser.node().map(|_| DebugLocation::Empty)
         } else {
-            self.record_value().map(DebugLocation::Single)
+            self.described_value().map(DebugLocation::Single)
         }
-    }
-
-    /// Debug information must not add instructions, so an expression that would need them is poison.
-    fn record_value(&mut self) -> Result<Value> {
-        let outer = self.parser.dropped_expression.take();
-        let (ty, value) = self.typed_value()?;
-        let is_dropped = std::mem::replace(&mut self.parser.dropped_expression, outer).is_some();
-        Ok(if is_dropped { self.parser.ctx.poison(ty) } else { value })
     }
 
     /// `expression` with a `DW_OP_deref` after its operations, which is before any fragment.

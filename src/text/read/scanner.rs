@@ -8,6 +8,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::error::{Fault, Result};
+use crate::ir::spelling::is_name_byte;
 
 /// What follows `%`, `@`, `$` or `!`, or precedes a label's colon.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -34,7 +35,7 @@ static CLASSES: [u8; 256] = {
     while index < 256 {
         classes[index] = match index as u8 {
             b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => KEYWORD | NAME,
-            b'-' | b'$' | b'.' => NAME,
+            byte if is_name_byte(byte) => NAME,
             _ => 0,
         };
         index += 1;

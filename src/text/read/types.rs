@@ -29,7 +29,7 @@ fn primitive(word: &[u8]) -> Option<Type> {
 }
 
 /// Whether a value can have this type.
-pub(super) fn holds_values(ty: Type) -> bool {
+fn holds_values(ty: Type) -> bool {
     ty != Type::VOID && ty != Type::LABEL && !ty.is_function()
 }
 
@@ -114,7 +114,7 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    pub fn address_space_number(&mut self) -> Result<u32> {
+    fn address_space_number(&mut self) -> Result<u32> {
         let start = self.text.position();
         let space = match self.text.peek() {
             b'"' => match self.text.raw_string()? {
@@ -224,7 +224,7 @@ impl<'a> Parser<'a, '_> {
         Ok(self.ctx.intern_type(TypeData::Target(self.ctx.string(spelling))))
     }
 
-    pub fn at_struct(&self) -> bool {
+    fn at_struct(&self) -> bool {
         let mut ahead = self.text;
         ahead.eat(b'<');
         ahead.peek() == b'{'

@@ -1,13 +1,14 @@
 //! What older versions of LLVM spelt otherwise, brought up to LLVM 22.
 //!
-//! Only what passes know is upgraded. Other intrinsics keep their old names and types, which LLVM upgrades itself.
+//! Intrinsics that passes do not know keep their old names and types, which LLVM upgrades itself. The exception is
+//! `llvm.coro.end`, whose old form it refuses.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::records::is_debug_intrinsic;
 use crate::ir::{
-    Align, AttrSet, Attribute, BinaryOp, Block, CastOp, Constant, Context, Flags, Function, Inst, Intrinsic, Md,
-    MdKind, MdName, MdNode, MdOperand, Op, Position, Symbol, Type, Value,
+    Align, Attr, AttrSet, Attribute, BinaryOp, Block, CastOp, Constant, Context, Cursor, Flags, Function, Inst,
+    Intrinsic, Md, MdKind, MdName, MdNode, MdOperand, Module, Op, Position, Symbol, TailKind, Type, Value,
 };
 
 /// An argument of a call, or a parameter of a declaration, whose value is then pending.
@@ -76,6 +77,66 @@ pub(super) fn lifetime_markers(ctx: &Context, function: &mut Function, markers: 
                     function.erase(marker);
                 }
             }
+        }
+    }
+}
+
+/// `llvm.coro.end` once said whether the coroutine had been resumed, which is now a question for `llvm.coro.is_in_ramp`.
+pub(super) fn coroutine_ends(Module { ctx, bodies, .. }: &mut Module) {
+    const PARAMS: [Type; 3] = [Type::PTR, Type::I1, Type::TOKEN];
+    let Some(end) = ctx.lookup("llvm.coro.end") else { return };
+    let Some(declared) = ctx.symbol(end).as_function().map(|decl| decl.signature) else { return };
+    // Before LLVM 18 it took no token.
+    if !matches!(ctx.signature_types(declared), (Type::I1, params, false) if params == PARAMS || params == &PARAMS[..2])
+    {
+        return;
+    }
+    let ty = ctx.function_type(Type::VOID, &PARAMS);
+    let retyped = |old| ctx.edit_signature(old, |data| (data.ty, data.ret_attrs) = (ty, AttrSet::EMPTY));
+    let attrs = ctx.attr_set([Attr::NoUnwind.into()]);
+    let question = ctx.edit_signature(ctx.plain_signature(Type::I1, &[]), |data| data.attrs = attrs);
+    for function in bodies.iter_mut() {
+        for old in function.all_insts().collect::<Vec<_>>() {
+            let (Op::Call(signature, tail), Some(call)) = (function.op(old), function.call(ctx, old)) else { continue };
+            if call.direct_callee() != Some(end) {
+                continue;
+            }
+            let token = call.args.get(2).copied().unwrap_or_else(|| ctx.zero(Type::TOKEN));
+            let operands = [&[call.callee], &call.args[..2], &[token], call.bundle_operands].concat();
+            let mut cursor = Cursor::before(function, ctx, old);
+            cursor.insert(Op::Call(retyped(signature), tail), Flags::empty(), Type::VOID, &operands);
+            if cursor.func.is_used(old) {
+                let callee = ctx.declare_function("llvm.coro.is_in_ramp", question).into();
+                let in_ramp = cursor.insert(Op::Call(question, TailKind::None), Flags::empty(), Type::I1, &[callee]);
+                let is_resumed = cursor.binary(BinaryOp::Xor, in_ramp.into(), Value::TRUE);
+                function.replace_uses(old, is_resumed);
+            }
+            function.erase(old);
+        }
+    }
+    let signature = retyped(declared);
+    if let Some(decl) = ctx.symbol_mut(end).as_function_mut() {
+        decl.signature = signature;
+    }
+}
+
+/// A unit once listed the `using` declarations of its functions too. Today's back end crashes on those, so they go.
+pub(super) fn local_imports(Module { ctx, named_metadata, .. }: &mut Module) {
+    let units = named_metadata.iter().find(|entry| ctx.bytes(*entry.0) == b"llvm.dbg.cu");
+    let mut seen = HashSet::default();
+    for &unit in units.into_iter().flat_map(|entry| entry.1).filter(|&unit| seen.insert(unit)) {
+        let is_local = |import: MdOperand| {
+            let scope = import.as_node().and_then(|import| ctx.md(import).field(ctx, "scope").as_node());
+            let kind = scope.map(|scope| ctx.bytes(ctx.md(scope).kind));
+            matches!(kind, Some(b"DISubprogram" | b"DILexicalBlock" | b"DILexicalBlockFile"))
+        };
+        let mut node = ctx.md(unit).clone();
+        if let Some((_, MdOperand::Node(imports))) =
+            node.fields.iter_mut().find(|field| ctx.bytes(field.0) == b"imports")
+            && ctx.md(*imports).operands().any(is_local)
+        {
+            *imports = ctx.add_md(MdNode::tuple(ctx.md(*imports).operands().filter(|&import| !is_local(import))));
+            ctx.replace_md(unit, node);
         }
     }
 }

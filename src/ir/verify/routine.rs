@@ -1,0 +1,111 @@
+//! A quick look that passes the commonest instructions: plain operations on scalars, whose operands are clearly there.
+//!
+//! It gives no reasons, and leaves to the full checks whatever it is not sure of. So it may pass only what they would,
+//! which builds with debug assertions confirm for each instruction.
+
+use super::constants::ConstantChecker;
+use super::places::Body;
+use crate::ir::{AtomicOrdering, Block, CastOp, Function, Inst, Op, Type, Value};
+
+pub(super) struct Glance<'a> {
+    body: &'a Body<'a>,
+    func: &'a Function,
+    entry: Block,
+    /// Without a personality a landing pad is a finding of its own, so the edges that lead to one do not matter.
+    has_personality: bool,
+}
+
+/// Where an operand is used: in a block, after the instructions whose sequence numbers are below this one.
+pub(super) type Point = (Block, u64);
+
+impl<'a> Glance<'a> {
+    /// The body has at least one block.
+    pub fn new(body: &'a Body<'a>) -> Self {
+        Self { body, func: body.func, entry: body.func.entry(), has_personality: body.has_personality() }
+    }
+
+    /// Whether an instruction surely breaks no rule, those on attachments and on twin edges aside.
+    #[inline(always)]
+    pub fn passes(&self, constants: &ConstantChecker<'_>, block: Block, inst: Inst) -> bool {
+        let func = self.func;
+        let (op, flags, ty, here) = (func.op(inst), func.flags(inst), func.ty(inst), (block, func.sequence(inst)));
+        macro_rules! type_of {
+            ($value:expr) => {
+                self.operand_type(constants, $value, here)
+            };
+        }
+        let is_bare = flags.is_empty();
+        match (op, func.operands(inst)) {
+            (Op::Load(access), &[address]) => {
+                is_bare && access.ordering == AtomicOrdering::NotAtomic && ty.is_scalar() && type_of!(address).is_ptr()
+            }
+            (Op::Store(access), &[value, address]) => {
+                let is_plain = is_bare && access.ordering == AtomicOrdering::NotAtomic && ty == Type::VOID;
+                is_plain && type_of!(value).is_scalar() && type_of!(address).is_ptr()
+            }
+            (Op::PtrAdd { .. }, &[base, index]) => {
+                op.possible_flags().contains(flags) && ty.is_ptr() && type_of!(base) == ty && type_of!(index).is_int()
+            }
+            (Op::Binary(binary), &[left, right]) => {
+                let is_fit = if binary.is_float() { ty.is_float() } else { ty.is_int() };
+                is_fit && op.possible_flags().contains(flags) && type_of!(left) == ty && type_of!(right) == ty
+            }
+            (Op::ICmp(_), &[left, right]) => {
+                let compared = type_of!(left);
+                op.possible_flags().contains(flags)
+                    && ty == Type::I1
+                    && (compared.is_int() || compared.is_ptr())
+                    && type_of!(right) == compared
+            }
+            (Op::Cast(cast @ (CastOp::ZExt | CastOp::SExt | CastOp::Trunc)), &[value]) => {
+                let widths = type_of!(value).int_width().zip(ty.int_width());
+                op.possible_flags().contains(flags)
+                    && widths.is_some_and(|(from, to)| if cast == CastOp::Trunc { from > to } else { from < to })
+            }
+            (Op::Alloca { ty: held, .. }, &[count]) => {
+                is_bare && held.is_scalar() && ty.is_ptr() && type_of!(count).is_int()
+            }
+            (Op::Phi, values) => {
+                let fits = |(&value, &pred)| self.operand_type(constants, value, (pred, u64::MAX)) == ty;
+                is_bare && ty.is_scalar() && values.iter().zip(func.preds(block)).all(fits)
+            }
+            (Op::Jump, []) => is_bare && ty == Type::VOID && self.ends_plainly(block, inst, 1),
+            (Op::Branch, &[condition]) => {
+                is_bare && ty == Type::VOID && type_of!(condition) == Type::I1 && self.ends_plainly(block, inst, 2)
+            }
+            _ => false,
+        }
+    }
+
+    #[inline(always)]
+    fn ends_plainly(&self, block: Block, inst: Inst, succ_count: usize) -> bool {
+        let (func, succs) = (self.func, self.func.succs(block));
+        let meets_pad = self.has_personality && succs.iter().any(|&succ| func.is_pad_block(succ));
+        succs.len() == succ_count && func.next_inst(inst).is_none() && !meets_pad
+    }
+
+    /// The type of a value that may surely be used at a point; `void` if that is not clear.
+    #[inline(always)]
+    pub fn operand_type(&self, constants: &ConstantChecker<'_>, value: Value, (block, before): Point) -> Type {
+        if let Some(def) = value.as_inst() {
+            // An `invoke`, whose result is not there on all edges, is last in its block.
+            let is_there = match self.func.place_within_block(def) {
+                Some((home, sequence)) if home == block => sequence < before,
+                Some((home, _)) => home == self.entry || self.dominates(home, block),
+                None => false,
+            };
+            if is_there { self.func.ty(def) } else { Type::VOID }
+        } else if value.as_small().is_some() {
+            value.small_type()
+        } else if let Some(position) = value.as_arg() {
+            self.func.params().get(position).copied().unwrap_or(Type::VOID)
+        } else {
+            constants.passed_type(value)
+        }
+    }
+
+    #[inline(never)]
+    fn dominates(&self, a: Block, b: Block) -> bool {
+        self.body.dominators().is_some_and(|dom| dom.dominates(a, b))
+    }
+}

@@ -88,11 +88,11 @@ fn measure(criterion: &mut Criterion, size: &str, functions: i128, module: &Modu
 
     let (source, stored) = (text::print(module), binary::save(module));
     group.throughput(count(module));
-    group.bench_function("parse", |b| b.iter(|| text::parse(&source).unwrap()));
+    group.bench_function("parse", |b| b.iter_with_large_drop(|| text::parse(&source).unwrap()));
     group.bench_function("verify", |b| b.iter(|| ir::verify(module).unwrap()));
     group.bench_function("print", |b| b.iter(|| text::print(module)));
     group.bench_function("save", |b| b.iter(|| binary::save(module)));
-    group.bench_function("load", |b| b.iter(|| binary::load(&stored).unwrap()));
+    group.bench_function("load", |b| b.iter_with_large_drop(|| binary::load(&stored).unwrap()));
 
     let prepared = optimised(module, &X86_64, &pipeline::parse("sroa,simplify,simplify-cfg").unwrap());
     let analyses: [(&str, Analyse); 9] = [

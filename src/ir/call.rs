@@ -1,8 +1,8 @@
 //! Signatures, which functions and call sites both have, and what is known about one call.
 
 use super::{
-    Attr, AttrSet, Attributes, Constant, Context, Function, FunctionDecl, Global, Inst, Intrinsic, MemoryEffects,
-    ModRef, Str, Type, TypeAttr, TypeData, Value,
+    Align, Attr, AttrSet, Attributes, Constant, Context, Function, FunctionDecl, Global, Inst, Intrinsic,
+    MemoryEffects, ModRef, Str, Type, TypeAttr, TypeData, Value,
 };
 
 /// An interned [`SignatureData`].
@@ -132,7 +132,13 @@ impl Function {
     /// `inst` as a call, if it is one.
     #[inline]
     pub fn call<'a>(&'a self, ctx: &'a Context, inst: Inst) -> Option<Call<'a>> {
-        let site = ctx.signature(self.op(inst).signature()?);
+        // Most instructions that are asked about are no calls, so only this test is inlined.
+        self.call_with(ctx, inst, self.op(inst).signature()?)
+    }
+
+    #[inline(never)]
+    fn call_with<'a>(&'a self, ctx: &'a Context, inst: Inst, signature: Signature) -> Option<Call<'a>> {
+        let site = ctx.signature(signature);
         let (&callee, rest) = self.operands(inst).split_first()?;
         let bundled = site.bundles.iter().map(|bundle| bundle.1 as usize).sum();
         let (args, bundle_operands) = rest.split_at(rest.len().saturating_sub(bundled));
@@ -145,9 +151,13 @@ impl Function {
     /// The intrinsic that `inst` calls, if it calls one. Its arguments start at operand 1.
     #[inline]
     pub fn intrinsic(&self, ctx: &Context, inst: Inst) -> Option<Intrinsic> {
-        self.op(inst).signature()?;
-        ctx.symbol(self.operands(inst).first()?.as_global()?).as_function()?.intrinsic()?;
-        self.call(ctx, inst)?.intrinsic
+        self.intrinsic_with(ctx, inst, self.op(inst).signature()?)
+    }
+
+    #[inline(never)]
+    fn intrinsic_with(&self, ctx: &Context, inst: Inst, signature: Signature) -> Option<Intrinsic> {
+        let decl = ctx.symbol(self.operands(inst).first()?.as_global()?).as_function()?;
+        decl.intrinsic().filter(|_| ctx.signature(decl.signature).ty == ctx.signature(signature).ty)
     }
 }
 
@@ -193,6 +203,11 @@ impl<'a> Call<'a> {
     /// Whether an argument has this attribute.
     pub fn param_has(&self, position: usize, flag: Attr) -> bool {
         self.param_attrs(position).iter().any(|attrs| attrs.has(flag))
+    }
+
+    /// The greater of the alignments that the site and the callee promise for an argument.
+    pub fn param_align(&self, position: usize) -> Option<Align> {
+        self.param_attrs(position).iter().filter_map(|attrs| attrs.align()).max()
     }
 
     /// The type that is copied for an argument that is passed `byval`.

@@ -172,6 +172,10 @@ impl Function {
         self.insts.reserve(insts);
         self.nodes.reserve(insts);
         self.operands.reserve(2 * insts);
+        // Code usually has a block for every six instructions or so.
+        self.blocks.reserve(insts / 8);
+        self.edges.blocks.reserve(insts / 2);
+        self.edges.positions.reserve(insts / 2);
     }
 
     /// The function whose body this is.

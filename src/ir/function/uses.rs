@@ -224,8 +224,9 @@ impl Function {
     /// The use of an instruction or argument that has exactly one.
     #[inline]
     pub fn single_use(&self, value: impl Into<Value>) -> Option<Use> {
-        let mut uses = self.uses(value.into());
-        uses.next().filter(|_| uses.next().is_none())
+        let slot = self.first_use(value.into());
+        let user = self.operands.links.get(slot as usize).filter(|link| link.next == NO_USE)?.user;
+        Some(Use { user, index: (slot - self.insts[user].start) as usize })
     }
 
     /// Makes every use of the instruction or argument `old` a use of `new`. Debug records follow once `old` is erased.

@@ -54,7 +54,15 @@ pub struct MemorySsa {
     dom: Rc<DomTree>,
     blocks: Vec<BlockState>,
     pool: Vec<Inst>,
-    clobbers: RefCell<FxHashMap<Inst, MemoryAccess>>,
+    clobbers: RefCell<Clobbers>,
+}
+
+/// The answers so far. They rest on addresses and escapes, which change while the versions of memory stay the same.
+#[derive(Debug, Default)]
+struct Clobbers {
+    /// The count of changes to the function's instructions for which they hold.
+    revision: u64,
+    known: FxHashMap<Inst, MemoryAccess>,
 }
 
 /// Whether `inst` makes a new version of memory. Hints to the optimiser do not, though they claim to write.
@@ -147,11 +155,14 @@ impl MemorySsa {
     }
 
     /// The nearest version above `inst` that may have changed memory which it accesses. The version dominates `inst`,
-    /// and no write after it on any path to `inst` matters. The answer is cached until a change is reported, so report
-    /// [`Self::moved`] for a read that has been asked about.
+    /// and no write after it on any path to `inst` matters. The answer is cached until the function changes.
     pub fn clobber(&self, ctx: &Context, func: &Function, alias: &AliasAnalysis, inst: Inst) -> MemoryAccess {
         let walk = || Walk::new(self, ctx, func, alias, &|query, def| query.conflicts(inst, def)).run(inst, None);
-        *self.clobbers.borrow_mut().entry(inst).or_insert_with(|| walk().unwrap_or(MemoryAccess::LiveOnEntry))
+        let (mut clobbers, revision) = (self.clobbers.borrow_mut(), func.revision().insts);
+        if clobbers.revision != revision {
+            *clobbers = Clobbers { revision, ..Clobbers::default() };
+        }
+        *clobbers.known.entry(inst).or_insert_with(|| walk().unwrap_or(MemoryAccess::LiveOnEntry))
     }
 
     /// The nearest version above `at` that may have changed `location`, whose pointer must exist at `at`.
@@ -201,7 +212,6 @@ impl MemorySsa {
     /// Reports that `inst` has been inserted, or has reached its new place after [`Self::removing`].
     pub fn moved(&mut self, ctx: &Context, func: &Function, inst: Inst) {
         let block = func.block_of(inst);
-        self.clobbers.get_mut().remove(&inst);
         if !is_def(ctx, func, inst) || !self.dom.is_reachable(block) {
             return;
         }

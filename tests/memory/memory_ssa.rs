@@ -125,3 +125,23 @@ fn a_write_moved_into_an_empty_region_gets_its_phis() {
         }
     });
 }
+
+#[test]
+fn a_clobber_is_found_again_when_an_address_changes() {
+    use swpp_midend::analysis::{Analyses, memory_ssa::MemoryAccess};
+    use swpp_midend::ir::{Module, Type};
+
+    let source = "define i8 @f(ptr %p) {
+        %q = getelementptr i8, ptr %p, i64 1
+        store i8 0, ptr %p
+        %v = load i8, ptr %q
+        ret i8 %v
+    }";
+    let Module { ctx, mut bodies, .. } = swpp_midend::text::parse(source).unwrap();
+    let (func, analyses) = (bodies.iter_mut().next().unwrap(), Analyses::new(&ctx, &swpp_midend::target::Generic));
+    let [address, store, load, _] = func.all_insts().collect::<Vec<_>>()[..] else { unreachable!() };
+    for (offset, expected) in [(1, MemoryAccess::LiveOnEntry), (0, MemoryAccess::Def(store))] {
+        func.set_operand(address, 1, ctx.int(Type::I64, offset));
+        assert_eq!(analyses.get::<MemorySsa>(func).clobber(&ctx, func, &analyses.get(func), load), expected);
+    }
+}

@@ -163,9 +163,9 @@ impl LoopAccesses {
     }
 }
 
-/// The type that a load or store moves.
+/// The type that a load or store moves, for callers that know `inst` to be one; `void` for any other.
 pub fn accessed_type(ctx: &Context, func: &Function, inst: Inst) -> Type {
-    if let Op::Store(_) = func.op(inst) { func.type_of(ctx, func.operand(inst, 0)) } else { func.ty(inst) }
+    func.accessed_type(ctx, inst).unwrap_or(Type::VOID)
 }
 
 fn span_of(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this: Loop, inst: Inst) -> Option<Span> {

@@ -60,20 +60,18 @@ impl<'a> Compiler<'a> {
                 self.b.clear(ty, slot);
                 self.arrays.insert(name, (slot, length));
             }
-            keyword @ ("if" | "while") => {
-                let [test, body, done] = ["test", "body", "done"].map(|name| self.b.block(name));
-                self.b.jump(test);
-                self.b.switch_to(test);
-                let (value, zero) = (self.expression(0)?, self.b.int(Type::I64, 0));
-                let holds = self.b.icmp(IntPredicate::Ne, value, zero);
-                self.b.branch(holds, body, done);
-                self.b.switch_to(body);
-                self.expect("{")?;
-                while self.expect("}").is_err() {
-                    self.statement()?;
-                }
-                self.b.jump(if keyword == "while" { test } else { done });
-                self.b.switch_to(done);
+            "if" => {
+                let holds = self.condition()?;
+                let statement = self.b.begin_if(holds);
+                self.braces()?;
+                self.b.end_if(statement);
+            }
+            "while" => {
+                let this = self.b.begin_loop();
+                let holds = self.condition()?;
+                self.b.break_unless(this, holds);
+                self.braces()?;
+                self.b.end_loop(this);
             }
             "return" => {
                 let (value, rest) = (self.expression(0)?, self.b.block("rest"));
@@ -93,6 +91,19 @@ impl<'a> Compiler<'a> {
             }
         }
         Ok(())
+    }
+
+    fn braces(&mut self) -> Parsed<()> {
+        self.expect("{")?;
+        while self.expect("}").is_err() {
+            self.statement()?;
+        }
+        Ok(())
+    }
+
+    fn condition(&mut self) -> Parsed<Value> {
+        let (value, zero) = (self.expression(0)?, self.b.int(Type::I64, 0));
+        Ok(self.b.icmp(IntPredicate::Ne, value, zero))
     }
 
     /// The address of `name [ index ]`, if `name` is an array.

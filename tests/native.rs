@@ -333,7 +333,7 @@ fn errors_name_the_instruction() {
 #[test]
 #[cfg(all(feature = "testing", target_os = "linux"))]
 fn generated_programs_agree() {
-    use swpp_midend::testing::{Generator, Profile};
+    use swpp_midend::testing::{Generator, Profile, Shape};
     use swpp_midend::{pass::Driver, pipeline, target::X86_64};
 
     static PRINTED: std::sync::Mutex<String> = std::sync::Mutex::new(String::new());
@@ -345,7 +345,8 @@ fn generated_programs_agree() {
 
     let (seeds, mut compared) = (std::env::var("NATIVE_SEEDS").map_or(40, |count| count.parse().unwrap()), 0);
     for seed in 0..seeds {
-        let program = Generator::new(Profile::Native).seeded(seed);
+        let program =
+            Generator::new(Profile::Native).focused_on(if seed % 3 == 0 { &[Shape::Stream] } else { &[] }).seeded(seed);
         let mut module = program.module();
         let mut interpreter = Interpreter::new(&module);
         let status = match interpreter.call("main", &[]) {

@@ -5,11 +5,12 @@
 use std::hint::black_box;
 use std::time::Duration;
 
-use criterion::{BatchSize, Criterion, Throughput};
+use criterion::{BatchSize, Bencher, Criterion, Throughput};
 use swpp_midend::analysis::{Analyses, Analysis, Dependence};
-use swpp_midend::analysis::{alias, call_graph, dominators, liveness, loop_access, loops, memory_ssa, scev};
+use swpp_midend::analysis::{alias, call_graph, dominators, liveness, loop_access, loops};
+use swpp_midend::analysis::{memory_insts, memory_ssa, motion, scev, value_facts};
 use swpp_midend::ir::builder::FunctionBuilder;
-use swpp_midend::ir::{self, BinaryOp, Flags, Function, IntPredicate, Module, Type};
+use swpp_midend::ir::{self, BinaryOp, Flags, Function, Inst, IntPredicate, Module, Type};
 use swpp_midend::pass::{Driver, Pipeline};
 use swpp_midend::target::{Swpp, Target, X86_64};
 use swpp_midend::{binary, native, pipeline, text};
@@ -76,30 +77,43 @@ impl Analysis for AliasQueries {
 
 type Analyse = fn(&Module);
 
+/// Asks a question of each instruction, for the analyses that keep nothing.
+fn ask<R>(module: &Module, question: impl Fn(&Function, Inst) -> R) {
+    module.bodies.iter().for_each(|func| func.all_insts().for_each(|inst| _ = black_box(question(func, inst))));
+}
+
 fn analyse<A: Analysis>(module: &Module) {
     let analyses = Analyses::new(&module.ctx, &X86_64);
     module.bodies.iter().for_each(|func| _ = black_box(analyses.get::<A>(func)));
 }
 
+/// Times the making of a module, and not the freeing of it.
+fn without_freeing(bencher: &mut Bencher<'_>, make: impl Fn() -> Module) {
+    bencher.iter_batched(|| (), |()| make(), BatchSize::PerIteration);
+}
+
 fn measure(criterion: &mut Criterion, size: &str, functions: i128, module: &Module) {
     let mut group = criterion.benchmark_group(size);
     let count = |module: &Module| Throughput::Elements(module.bodies.iter().map(|func| func.inst_count() as u64).sum());
-    group.throughput(count(&build(functions))).bench_function("build", |b| b.iter(|| build(functions)));
+    group.throughput(count(&build(functions))).bench_function("build", |b| without_freeing(b, || build(functions)));
 
     let (source, stored) = (text::print(module), binary::save(module));
     group.throughput(count(module));
-    group.bench_function("parse", |b| b.iter_with_large_drop(|| text::parse(&source).unwrap()));
+    group.bench_function("parse", |b| without_freeing(b, || text::parse(&source).unwrap()));
     group.bench_function("verify", |b| b.iter(|| ir::verify(module).unwrap()));
     group.bench_function("print", |b| b.iter(|| text::print(module)));
     group.bench_function("save", |b| b.iter(|| binary::save(module)));
-    group.bench_function("load", |b| b.iter_with_large_drop(|| binary::load(&stored).unwrap()));
+    group.bench_function("load", |b| without_freeing(b, || binary::load(&stored).unwrap()));
 
     let prepared = optimised(module, &X86_64, &pipeline::parse("sroa,simplify,simplify-cfg").unwrap());
-    let analyses: [(&str, Analyse); 9] = [
+    let analyses: [(&str, Analyse); _] = [
         ("dominators", analyse::<dominators::DomTree>),
         ("post-dominators", analyse::<dominators::PostDomTree>),
         ("loops", analyse::<loops::LoopInfo>),
         ("alias", analyse::<AliasQueries>),
+        ("value-facts", |module| ask(module, |func, inst| value_facts::int_facts(func, &module.ctx, inst.into()))),
+        ("motion", |module| ask(module, |func, inst| motion::is_safe_to_speculate(&module.ctx, func, inst))),
+        ("memory-insts", analyse::<memory_insts::MemoryInsts>),
         ("memory-ssa", analyse::<memory_ssa::MemorySsa>),
         ("scev", analyse::<scev::Evolutions>),
         ("loop-access", analyse::<loop_access::AccessReport>),

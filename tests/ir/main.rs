@@ -1,5 +1,6 @@
-//! The builder, the verifier and the printer.
+//! The builder, the verifier, the printer, and questions about a function.
 
 mod builder;
 mod printer;
+mod queries;
 mod verifier;

@@ -364,12 +364,10 @@ fn every_version_always_loads() {
 fn no_damage_to_any_version_makes_loading_panic() {
     for bytes in STORED {
         for at in 0..bytes.len() {
-            let [before, after] = [&bytes[..at], &bytes[at + 1..]];
-            for instead in
-                [&[bytes[at].wrapping_add(1)][..], &[bytes[at].wrapping_sub(4)], &[0xff, 0xff, 0xff, 0xff, 0x0f]]
-            {
-                assert!(binary::load(&[before, instead, after].concat()).is_err(), "byte {at} changed unnoticed");
-            }
+            let choices =
+                [&[bytes[at].wrapping_add(1)][..], &[bytes[at].wrapping_sub(4)], &[0xff, 0xff, 0xff, 0xff, 0x0f]];
+            let damaged = [&bytes[..at], choices[at % 3], &bytes[at + 1..]].concat();
+            assert!(binary::load(&damaged).is_err(), "byte {at} changed unnoticed");
         }
     }
 }

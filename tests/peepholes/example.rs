@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use swpp_midend::ir::FloatPredicate;
+
 /// A small deterministic generator (SplitMix64).
 pub struct Random(pub u64);
 
@@ -86,6 +88,8 @@ impl<'a> Tree<'a> {
 }
 
 const PREDICATES: &[&str] = &["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"];
+const FLOATS: &[&str] =
+    &["-0.0", "0.5", "3.0", "-1.0", "0x7FF0000000000000", "0xFFF0000000000000", "0x7FF8000000000000"];
 const CHECKED: &[&str] = &[
     "uadd.with.overflow",
     "sadd.with.overflow",
@@ -153,7 +157,7 @@ impl Writer<'_> {
             "x" | "y" | "z" | "scmp" | "ucmp" | "ptrtoint" | "first" => self.int(1),
             "a" | "b" => self.int(0),
             "u" | "v" => self.int(2),
-            "p" | "q" | "r" | "cmp" | "bit" | "folt" => "i1".to_owned(),
+            "p" | "q" | "r" | "cmp" | "bit" | "fcmp" => "i1".to_owned(),
             "m" | "n" | "ptradd" | "ptradd4" | "inbounds" | "inttoptr" => "ptr".to_owned(),
             "f" | "g" | "fptrunc" | "sitofp" => "float".to_owned(),
             "fpext" => "double".to_owned(),
@@ -186,9 +190,7 @@ impl Writer<'_> {
                 return format!("%{head}");
             }
             _ if ty == "float" => {
-                return head
-                    .parse::<i32>()
-                    .map_or_else(|_| self.random.pick(&["-0.0", "0.5", "3.0"]).to_owned(), |n| format!("{n}.0"));
+                return head.parse::<i32>().map_or_else(|_| self.random.pick(FLOATS).to_owned(), |n| format!("{n}.0"));
             }
             _ => head.parse().unwrap_or_else(|_| {
                 *self.constants.entry((head.to_owned(), bits)).or_insert_with(|| self.random.boundary(bits))
@@ -223,7 +225,11 @@ impl Writer<'_> {
         let text = match head {
             "add" | "sub" | "mul" | "udiv" | "sdiv" | "urem" | "srem" | "and" | "or" | "xor" | "shl" | "lshr"
             | "ashr" | "fadd" | "fsub" | "fmul" | "fdiv" => format!("{head} {flags}{}", sides(ty)),
-            "folt" => format!("fcmp olt {}", sides("float")),
+            "fcmp" => {
+                let ty = self.common_type(operands, Some("float"));
+                let predicate = self.random.pick(FloatPredicate::ALL).keyword();
+                format!("fcmp {predicate} {ty} {}, {}", self.value(first, &ty), self.value(&operands[1], &ty))
+            }
             _ if head == "cmp" || PREDICATES.contains(&head) => {
                 let predicate = if head == "cmp" { self.random.pick(PREDICATES) } else { head };
                 let ty = self.common_type(operands, None);
@@ -277,8 +283,9 @@ impl Writer<'_> {
                 let types: Vec<&str> =
                     (0..operands.len()).map(|index| if has_flag && index == 1 { "i1" } else { &common }).collect();
                 let name = format!(
-                    "llvm.{head}.{}{common}",
-                    if head.ends_with("cmp") { format!("{ty}.") } else { String::new() }
+                    "llvm.{head}.{}{}",
+                    if head.ends_with("cmp") { format!("{ty}.") } else { String::new() },
+                    common.replace("float", "f32")
                 );
                 self.declarations.insert(name.clone(), format!("declare {ty} @{name}({})\n", types.join(", ")));
                 let args: Vec<String> = operands.iter().zip(types).map(|(arg, ty)| self.typed(arg, Some(ty))).collect();

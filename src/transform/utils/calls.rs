@@ -4,8 +4,7 @@ use crate::ir::{Align, Context, Function, Inst, Intrinsic};
 
 /// The alignment that a call or its callee promises for an argument, such as an address of a copy or a fill.
 pub fn promised_align(ctx: &Context, func: &Function, inst: Inst, position: usize) -> Align {
-    let promises = func.call(ctx, inst).into_iter().flat_map(|call| call.param_attrs(position));
-    promises.filter_map(|attrs| attrs.align()).max().unwrap_or_default()
+    func.call(ctx, inst).and_then(|call| call.param_align(position)).unwrap_or_default()
 }
 
 /// Whether a call only tells the optimiser something that may be forgotten: an assumption, or where a scope begins.

@@ -18,7 +18,7 @@ peepholes! {
         };
         "xor(cmp(x, y), -1)" if [op == Xor && let Some((predicate, a, b)) = s.as_compare(x) && s.once(x)]
             => s.compare(predicate.inverse(), a, b);
-        "xor(folt(f, g), -1)" if [
+        "xor(fcmp(f, g), -1)" if [
             op == Xor && let Some((Op::FCmp(predicate), sides)) = s.func.definition(x) && s.once(x)
         ] => s.plan(Op::FCmp(predicate.inverse()), s.flags_of(x), Type::I1, sides);
         "xor(add(x, C), -1)" if [op == Xor && c == -1 && let Some((inner, d)) = s.as_constant_op(Add, x) && s.once(x)]

@@ -5,7 +5,7 @@ use super::bits::demanded;
 use crate::ir::BinaryOp::*;
 use crate::ir::CastOp::{self, *};
 use crate::ir::IntPredicate::{Ne, Slt};
-use crate::ir::{Flags, Op, Value};
+use crate::ir::{Flags, Op, Type, Value};
 
 /// How deep an expression is followed to compute it in a narrower type.
 const NARROWING_DEPTH: u32 = 4;
@@ -15,6 +15,7 @@ pub(super) fn cast(s: &Site<'_>, cast: CastOp, x: Value) -> Option<Value> {
     match cast {
         Trunc if is_plain_int => truncate(s, x),
         ZExt | SExt if is_plain_int => extend(s, cast, x),
+        FpTrunc if s.ty == Type::F32 => convert(s, cast, x).or_else(|| super::floats::narrow(s, x)),
         _ => convert(s, cast, x),
     }
 }

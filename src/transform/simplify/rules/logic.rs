@@ -21,6 +21,7 @@ peepholes! {
             let Some((first, x, y)) = required(s, !both, p) && let Some((second, a, b)) = required(s, !both, q)
                 && (x, y) == (a, b) && let Some(either) = either_predicate(first, second)
         ] => s.compare(if both { either.inverse() } else { either }, x, y);
+        "select(fcmp(f, g), 1, fcmp(f, g))" if [let Some(joined) = super::floats::combine(s, both, p, q)] => joined;
         "or(eq(x, C), eq(x, D))" if [
             let Some((Eq, x, c)) = required(s, !both, p) && let Some((Eq, y, d)) = required(s, !both, q) && x == y
                 && let Some((c, d)) = s.unsigned(c).zip(s.unsigned(d)) && (c ^ d).is_power_of_two() && s.once(p)

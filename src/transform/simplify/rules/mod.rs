@@ -3,7 +3,8 @@
 //! A rule is one entry: an example of what it matches, a condition, and the simpler form. It only reads the function;
 //! what it builds goes into a [`Plan`]. The example is also the rule's name, and the tests make their programs from
 //! it. In an example `x`, `y` and `z` are integers, `a` and `b` narrower ones and `u` and `v` wider ones; `p`, `q`
-//! and `r` are conditions, `m` and `n` pointers, `f` and `g` floats, capitals are constants and `cmp` is any `icmp`.
+//! and `r` are conditions, `m` and `n` pointers, `f` and `g` floats, capitals are constants, `cmp` is any `icmp` and
+//! `fcmp` any comparison of floats.
 
 /// Defines functions that each try their rules in turn, and `EXAMPLES`, which lists the rules of the file.
 macro_rules! peepholes {
@@ -26,6 +27,7 @@ mod arithmetic;
 mod bits;
 mod casts;
 mod compare;
+mod floats;
 mod idioms;
 mod logic;
 mod others;
@@ -40,7 +42,7 @@ use crate::ir::{BinaryOp, Context, Flags, Function, Inst, IntPredicate, Op, Type
 /// An example of each peephole, such as `add(add(x, C), D)`. It is also the name of the rule's statistic.
 pub fn peephole_examples() -> impl Iterator<Item = &'static str> {
     let integers = [arithmetic::EXAMPLES, bits::EXAMPLES, casts::EXAMPLES, compare::EXAMPLES, logic::EXAMPLES];
-    integers.into_iter().chain([select::EXAMPLES, others::EXAMPLES]).flatten().copied()
+    integers.into_iter().chain([select::EXAMPLES, floats::EXAMPLES, others::EXAMPLES]).flatten().copied()
 }
 
 /// A constant or an existing value that can stand for the instruction `op` with these operands, were it made.
@@ -87,7 +89,8 @@ pub(super) fn apply(s: &Site<'_>, op: Op, operands: &[Value]) -> Option<Value> {
     match (op, operands) {
         (Op::PtrAdd { scale }, &[base, index]) if s.ty.is_ptr() => others::address(s, base, index, scale),
         (Op::Binary(op), &[x, y]) if s.width != 0 => binary(s, op, x, y),
-        (Op::Binary(op), &[x, y]) if s.ty.is_float() => others::float(s, op, x, y),
+        (Op::Binary(op), &[x, y]) if s.ty.is_float() => floats::arithmetic(s, op, x, y),
+        (Op::FCmp(predicate), &[x, y]) if s.ty == Type::I1 => floats::compare(s, predicate, x, y),
         (Op::ICmp(predicate), &[x, y]) if s.ty == Type::I1 => comparison(s, predicate, x, y),
         (Op::Cast(cast), &[source]) => casts::cast(s, cast, source),
         (Op::Select, &[condition, x, y]) => choice(s, condition, x, y),

@@ -1,10 +1,10 @@
-//! Addresses, aggregates, intrinsics and floats.
+//! Addresses, aggregates and intrinsics.
 
 use super::Site;
-use crate::ir::BinaryOp::{self, *};
+use crate::ir::BinaryOp::*;
 use crate::ir::CastOp::{SExt, ZExt};
 use crate::ir::IntPredicate::{self, *};
-use crate::ir::{Constant, Flags, Intrinsic, Op, Type, Value};
+use crate::ir::{Flags, Intrinsic, Op, Value};
 
 /// How many insertions are looked through for a member.
 const INSERTION_BUDGET: usize = 16;
@@ -31,20 +31,6 @@ peepholes! {
     fn unary(s, op: Op, x: Value) {
         "freeze(freeze(x))" if [op == Op::Freeze && s.never_poison(x)] => x;
         "fneg(fneg(f))" if [op == Op::FNeg && let Some((Op::FNeg, &[x])) = s.func.definition(x)] => x;
-    }
-
-    fn float(s, op: BinaryOp, x: Value, y: Value) {
-        "fadd(1, f)" if [op.is_commutative() && x.is_constant() && !y.is_constant()]
-            => s.binary_with(op, s.flags, y, x);
-        "fmul(f, 1)" if [matches!(op, FMul | FDiv) && number(s, y) == Some(1.0)] => x;
-        "fsub(f, 0)" if [
-            matches!(op, FAdd | FSub) && let Some(zero) = number(s, y) && zero == 0.0
-                && (zero.is_sign_negative() == (op == FAdd) || s.flags.contains(Flags::NSZ))
-        ] => x;
-        "fadd(f, fneg(g))" if [matches!(op, FAdd | FSub) && let Some((Op::FNeg, &[y])) = s.func.definition(y)]
-            => s.binary_with(if op == FAdd { FSub } else { FAdd }, s.flags, x, y);
-        "fdiv(f, 4)" if [op == FDiv && let Some(inverse) = exact_inverse(s, y)]
-            => s.binary_with(FMul, s.flags, x, inverse);
     }
 
     /// A member of an aggregate, or a lane of a vector.
@@ -129,20 +115,6 @@ fn exact_bytes(s: &Site<'_>, index: Value, scale: u32) -> Option<Value> {
         _ => return None,
     };
     (divisor == scale.into()).then_some(bytes)
-}
-
-fn number(s: &Site<'_>, value: Value) -> Option<f64> {
-    match s.ctx.constant(value)? {
-        Constant::Float(Type::F32, bits) => Some(f32::from_bits(bits as u32).into()),
-        Constant::Float(Type::F64, bits) => Some(f64::from_bits(bits as u64)),
-        _ => None,
-    }
-}
-
-/// The reciprocal of a power of two, where both are normal numbers in either format.
-fn exact_inverse(s: &Site<'_>, value: Value) -> Option<Value> {
-    let divisor = number(s, value).filter(|n| n.to_bits() << 12 == 0 && (1e-30..1e30).contains(&n.abs()))?;
-    Some(if s.ty == Type::F32 { s.ctx.f32((1.0 / divisor) as f32) } else { s.ctx.f64(1.0 / divisor) })
 }
 
 /// The member at the constant `index` of an aggregate or vector that was put together from its members.

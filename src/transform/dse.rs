@@ -20,7 +20,7 @@ use crate::analysis::alias::{AliasAnalysis, Location, Origin, Query};
 use crate::analysis::memory_insts::MemoryInsts;
 use crate::ir::{Attr, Block, Context, DomTree, Function, Inst, InstView, Intrinsic, MdSet, Op, TypeAttr, Value};
 use crate::pass::{FunctionPass, PassContext};
-use crate::transform::utils::dead::erase_with_operands;
+use crate::transform::utils::dead::{erase_with_operands, keeps_type};
 
 /// The accesses that one search may look at.
 const ACCESS_BUDGET: usize = 96;
@@ -114,6 +114,7 @@ impl Search<'_> {
         let is_same_place = |&load: &Inst| {
             matches!(func.view(load), InstView::Load { address: from, access } if from == address && access.is_plain())
                 && func.block_of(load) == func.block_of(store)
+                && keeps_type(self.query.context(), func, load, store)
         };
         let Some(load) = value.as_inst().filter(is_same_place) else { return false };
         let location = Location { tags: MdSet::EMPTY, ..self.location };

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::dependences;
 use super::reduction::Reduction;
-use crate::analysis::loop_access::{LoopAccesses, OverlapCheck, Span, accessed_type};
+use crate::analysis::loop_access::{LoopAccesses, OverlapCheck, Span};
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::{Expr, Scev};
 use crate::ir::{Block, Context, DomTree, Function, Inst, Intrinsic, Op, Type, Value};
@@ -89,6 +89,11 @@ pub(super) fn check_shape(ctx: &Context, func: &Function, loops: &LoopInfo, this
         || setting("llvm.loop.vectorize.enable") == Some(0)
         || setting("llvm.loop.vectorize.width") == Some(1);
     if is_barred { Err("its properties forbid it") } else { Ok(()) }
+}
+
+/// The type of what an instruction gives, or stores.
+pub(super) fn lane_type(ctx: &Context, func: &Function, inst: Inst) -> Type {
+    func.accessed_type(ctx, inst).unwrap_or(func.ty(inst))
 }
 
 /// The bytes of a lane of this type, if vectors of it lie in memory as arrays do.
@@ -199,7 +204,7 @@ impl Plan {
                 needed.extend(func.operands(inst));
                 Role::LaneWise
             };
-            let ty = accessed_type(ctx, func, inst);
+            let ty = lane_type(ctx, func, inst);
             if lane_bytes(ctx, ty).is_none() && (ty != Type::I1 || !matches!(role, Role::LaneWise)) {
                 return Err("it computes with a type that has no vectors");
             }
@@ -223,7 +228,7 @@ impl Plan {
     ) -> Result<(), &'static str> {
         let (ctx, mut widest, mut vector_cost) = (cx.ctx, 1, 0);
         for &(inst, role) in &self.steps {
-            widest = widest.max(lane_bytes(ctx, accessed_type(ctx, func, inst)).unwrap_or(1));
+            widest = widest.max(lane_bytes(ctx, lane_type(ctx, func, inst)).unwrap_or(1));
             vector_cost += match role {
                 Role::Counter(_) => 1,
                 Role::Access(span) => cx.target.cost(ctx, func, inst) + u32::from(span.stride == 0),

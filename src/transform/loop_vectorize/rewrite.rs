@@ -11,9 +11,8 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::plan::{Counter, Plan, Role, lane_operands};
+use super::plan::{Counter, Plan, Role, lane_operands, lane_type};
 use super::reduction::Reduction;
-use crate::analysis::loop_access::accessed_type;
 use crate::analysis::scev::Scev;
 use crate::ir::{
     Align, BinaryOp, Block, Context, Cursor, Edge, Flags, Function, Inst, IntPredicate, MdKind, MdSet, Op, Position,
@@ -200,7 +199,7 @@ impl Widener<'_> {
 
     fn widen_access(&mut self, inst: Inst, stride: i64) -> Parts {
         let (ctx, plan, start) = (self.ctx, self.plan, self.prepared.starts[&inst]);
-        let element = accessed_type(ctx, self.func, inst);
+        let element = lane_type(ctx, self.func, inst);
         let align = self.func.op(inst).access().map_or(Align::ONE, |access| access.align);
         // Alias scopes may speak of single iterations, so only the type's tag stays.
         let tag = ctx.md_set_with(MdSet::EMPTY, MdKind::Tbaa, self.func.attachment(ctx, inst, MdKind::Tbaa));

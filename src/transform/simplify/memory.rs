@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 use super::walk::Walk;
 use crate::analysis::alias::Location;
 use crate::ir::{BinaryOp, Block, CastOp, Context, Cursor, Function, Inst, Intrinsic, MdKind, Op, Type, Value, eval};
+use crate::transform::utils::dead::keeps_type;
 
 /// How many writes are asked about between two accesses.
 const WRITE_BUDGET: usize = 48;
@@ -188,7 +189,11 @@ impl Walk<'_> {
             _ => value == earlier.into(),
         };
         match self.earlier_access(store, address) {
-            Some(earlier) if holds_value(self.func, earlier) && self.is_unchanged_since(earlier, store) => {
+            Some(earlier)
+                if holds_value(self.func, earlier)
+                    && keeps_type(self.ctx, self.func, earlier, store)
+                    && self.is_unchanged_since(earlier, store) =>
+            {
                 self.erase(store)
             }
             _ => self.note_write(store),
@@ -285,7 +290,11 @@ impl Walk<'_> {
         let mut asked = SmallVec::<[Inst; 16]>::new();
         let mut edges = 0;
         let (func, ctx, dom) = (&*self.func, self.ctx, self.dom);
-        let Some(location) = Location::of(ctx, func, access) else { return false };
+        let Some(mut location) = Location::of(ctx, func, access) else { return false };
+        if matches!(func.op(access), Op::Store(_)) {
+            // The bytes may have held another type in between, which this store ends.
+            location.tags = ctx.md_set_with(location.tags, MdKind::Tbaa, None);
+        }
         let runs_between = |inst| !dom.inst_dominates(func, inst, earlier);
         let query = self.aliases.get_or_insert_default().across_iterations(ctx, func, &runs_between);
         while let Some(state) = pending.pop() {

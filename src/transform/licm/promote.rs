@@ -121,7 +121,11 @@ fn find(
             |store| loops.exit_edges(func, this).all(|edge| dom.dominates(func.block_of(store), edge.from));
         let always_stores =
             || accesses.iter().any(|inst| is_store(func, *inst) && (is_sure(inst) || precedes_exits(*inst)));
-        let sinks_stores = !is_read && (query.is_private(location) || !may_throw && always_stores());
+        // A store of another type may be what ends the life of this one's value, so it must stay the later.
+        let untyped = Location { tags: ctx.md_set_with(location.tags, MdKind::Tbaa, None), ..location };
+        let is_retyped =
+            || untyped.tags != location.tags && members(false).any(|other| query.mod_ref(other, untyped).writes());
+        let sinks_stores = !is_read && (query.is_private(location) || !may_throw && always_stores()) && !is_retyped();
         let has_loads = accesses.iter().any(|&inst| !is_store(func, inst));
         (sinks_stores || has_loads).then_some(Promotion { accesses, ty: key.1, align, sinks_stores })
     };

@@ -54,6 +54,8 @@ proptest! {
                 let is_cycle = reaches(&calls, a, b) && reaches(&calls, b, a);
                 prop_assert_eq!(graph.in_same_component(functions[a], functions[b]), is_cycle);
                 prop_assert!(!calls[a].contains(&b) || wave(b) < wave(a) || is_cycle && wave(b) > wave(a));
+                let leaves_cycle = |&&callee: &&usize| is_cycle && !reaches(&calls, callee, a);
+                prop_assert!(calls[b].iter().filter(leaves_cycle).all(|&callee| wave(callee) < wave(a)));
             }
         }
     }

@@ -190,16 +190,27 @@ impl CallGraph {
         &self.order
     }
 
-    /// The [postorder](Self::postorder) in groups that can be worked on at once: no function calls another of its
-    /// group, and only a call that closes a cycle leads to a later one.
+    /// The functions in groups that can be worked on at once: none calls another of its group, and only a call that
+    /// closes a cycle leads to a later one. A cycle starts only after all that any of its members calls outside it.
     pub fn waves(&self) -> Vec<Vec<Global>> {
-        let mut waves = Vec::<Vec<Global>>::new();
-        let mut after = SecondaryMap::<Global, usize>::new();
-        for &function in &self.order {
-            let wave = self.references(function).iter().map(|&callee| after[callee]).max().unwrap_or(0);
-            after[function] = wave + 1;
-            waves.resize_with(waves.len().max(wave + 1), Vec::new);
-            waves[wave].push(function);
+        let component = |&function: &Global| self.nodes[function].component as usize;
+        let mut ends = vec![0; self.order.len() + 1];
+        self.order.iter().enumerate().for_each(|(place, function)| ends[component(function)] = place);
+        let mut order = self.order.clone();
+        order.sort_by_key(|function| ends[component(function)]);
+
+        let (mut waves, mut after) = (Vec::<Vec<Global>>::new(), SecondaryMap::<Global, usize>::new());
+        let earliest = |after: &SecondaryMap<Global, usize>, function| {
+            self.references(function).iter().map(|&callee| after[callee]).max().unwrap_or(0)
+        };
+        for members in order.chunk_by(|a, b| component(a) == component(b)) {
+            let start = members.iter().map(|&member| earliest(&after, member)).max().unwrap_or(0);
+            for &function in members {
+                let wave = earliest(&after, function).max(start);
+                after[function] = wave + 1;
+                waves.resize_with(waves.len().max(wave + 1), Vec::new);
+                waves[wave].push(function);
+            }
         }
         waves
     }

@@ -25,6 +25,10 @@ impl Target for AArch64 {
         matches!(width, 32 | 64)
     }
 
+    fn implies_feature(&self, _: &str, feature: &str) -> bool {
+        matches!(feature, "+neon" | "+fp-armv8" | "+v8a")
+    }
+
     fn vector_bytes(&self, ctx: &Context, func: &Function) -> Option<u32> {
         (!["-neon", "-fp-armv8"].into_iter().any(|feature| has_feature(ctx, func, feature))).then_some(16)
     }

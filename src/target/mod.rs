@@ -88,7 +88,7 @@ pub struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { inline_size: 45, unroll_size: 150, speculation_cost: 4, switch_tables: true }
+        Self { inline_size: 60, unroll_size: 150, speculation_cost: 4, switch_tables: true }
     }
 }
 
@@ -173,6 +173,12 @@ pub trait Target: Send + Sync {
     /// One lane asks about a plain integer.
     fn likes_access(&self, element_bytes: u64, lanes: u64, align: Align, address_space: u32) -> bool {
         is_whole_access(self, element_bytes, lanes, address_space) && align.bytes() >= element_bytes * lanes
+    }
+
+    /// Whether a processor has a feature, such as `+sse2`, without a function having to name it. The processor is a
+    /// function's `target-cpu`, and empty where it names none.
+    fn implies_feature(&self, _processor: &str, _feature: &str) -> bool {
+        false
     }
 
     /// The bytes of a vector register that `func` may use, where loops should be vectorised.

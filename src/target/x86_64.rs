@@ -4,6 +4,14 @@ use super::vectors::has_feature;
 use super::{AddressMode, IndexExtension, MemoryPasses, RegisterClass, Target, is_whole_access};
 use crate::ir::{Align, Context, Function, Op, Type};
 
+/// The levels of the x86-64 psABI, each with the features that it adds.
+const LEVELS: [(&str, &[&str]); 4] = [
+    ("x86-64", &["+cmov", "+cx8", "+fxsr", "+mmx", "+sse", "+sse2", "+x87"]),
+    ("x86-64-v2", &["+crc32", "+cx16", "+popcnt", "+sahf", "+sse3", "+sse4.1", "+sse4.2", "+ssse3"]),
+    ("x86-64-v3", &["+avx", "+avx2", "+bmi", "+bmi2", "+f16c", "+fma", "+lzcnt", "+movbe", "+xsave"]),
+    ("x86-64-v4", &["+avx512bw", "+avx512cd", "+avx512dq", "+avx512f", "+avx512vl"]),
+];
+
 /// x86-64 with SSE2.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct X86_64;
@@ -19,6 +27,11 @@ impl Target for X86_64 {
 
     fn registers(&self, class: RegisterClass) -> u32 {
         if class == RegisterClass::General { 15 } else { 16 }
+    }
+
+    fn implies_feature(&self, processor: &str, feature: &str) -> bool {
+        let level = LEVELS.iter().position(|level| level.0 == processor).unwrap_or(0);
+        LEVELS[..=level].iter().any(|level| level.1.contains(&feature))
     }
 
     fn vector_bytes(&self, ctx: &Context, func: &Function) -> Option<u32> {

@@ -1,7 +1,9 @@
 //! Whether a callee's code means the same in a caller, and what the caller's symbol must then say.
 
 use super::summary::Summary;
+use crate::analysis::Analyses;
 use crate::ir::{Attr, AttrSet, Attribute, Attributes, Context, Global, Value};
+use crate::target::Target;
 
 /// Attributes that change how all of a function is compiled, so that caller and callee must agree on them.
 const MUST_MATCH: [&str; 8] = [
@@ -54,7 +56,14 @@ impl Demands {
     }
 
     /// The demands once `callee` is inlined too, or why it cannot be.
-    pub fn with(self, ctx: &Context, caller: Global, callee: Global, summary: &Summary) -> Result<Self, &'static str> {
+    pub fn with(
+        self,
+        cx: &Analyses<'_>,
+        caller: Global,
+        callee: Global,
+        summary: &Summary,
+    ) -> Result<Self, &'static str> {
+        let ctx = cx.ctx;
         let needed = Self::of(ctx, callee);
         let collector = |function| ctx.symbol(function).as_function().and_then(|decl| decl.gc);
         if collector(callee).is_some() && collector(callee) != collector(caller) {
@@ -78,7 +87,8 @@ impl Demands {
         }
         let mut attrs = self.attrs;
         if differ {
-            check_options(ours, theirs, summary)?;
+            check_options(ours, theirs)?;
+            check_features(cx.target, ours, theirs, summary)?;
             attrs = merge_options(ctx, attrs, theirs);
         }
         if lacks(Attr::NoImplicitFloat) {
@@ -91,7 +101,7 @@ impl Demands {
     }
 }
 
-fn check_options(ours: &Attributes, theirs: &Attributes, summary: &Summary) -> Result<(), &'static str> {
+fn check_options(ours: &Attributes, theirs: &Attributes) -> Result<(), &'static str> {
     let is_binding = |attribute: &&Attribute| MUST_MATCH.iter().any(|stem| key(attribute).starts_with(stem));
     let is_missing =
         |attribute: &Attribute| key(attribute).starts_with("no-builtin") && !ours.list().contains(attribute);
@@ -101,14 +111,30 @@ fn check_options(ours: &Attributes, theirs: &Attributes, summary: &Summary) -> R
     if !a.eq(b) || theirs.list().iter().any(is_missing) {
         return Err("it is compiled under other rules");
     }
-    let [have, need] = [ours, theirs].map(|attrs| attrs.pair("target-features").unwrap_or_default());
-    let has = |feature: &str| feature.is_empty() || have.split(',').any(|other| other == feature);
-    let is_withheld = |feature: &str| feature.starts_with('-') && !need.split(',').any(|other| other == feature);
-    // More features would change how the callee's own calls pass vectors.
-    if have != need && (summary.passes_vectors || !need.split(',').all(has) || have.split(',').any(is_withheld)) {
-        return Err("it needs other target features");
-    }
     Ok(())
+}
+
+/// The features of the processor that a function asks for or rules out, as in `+avx,-sse4a`.
+pub(super) fn features(attrs: &Attributes) -> &str {
+    attrs.pair("target-features").unwrap_or_default()
+}
+
+fn check_features(
+    target: &dyn Target,
+    ours: &Attributes,
+    theirs: &Attributes,
+    summary: &Summary,
+) -> Result<(), &'static str> {
+    let processor = ours.pair("target-cpu").unwrap_or_default();
+    let names = |attrs, feature: &str| features(attrs).split(',').any(|other| other == feature);
+    let has_all_of = |attrs, other| {
+        let mut wanted = features(other).split(',').filter(|feature| !feature.is_empty());
+        wanted.all(|feature| names(attrs, feature) || target.implies_feature(processor, feature))
+    };
+    let withholds = features(ours).split(',').any(|feature| feature.starts_with('-') && !names(theirs, feature));
+    // More features would change how the callee's own calls pass vectors.
+    let fits = has_all_of(ours, theirs) && !withholds && (!summary.passes_vectors || has_all_of(theirs, ours));
+    if fits { Ok(()) } else { Err("it needs other target features") }
 }
 
 fn merge_options(ctx: &Context, set: AttrSet, theirs: &Attributes) -> AttrSet {

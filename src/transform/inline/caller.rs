@@ -3,13 +3,15 @@
 use cranelift_entity::EntityRef;
 
 use super::Shared;
-use super::attributes::Demands;
+use super::attributes::{Demands, features};
 use super::cost::{Candidate, Heat};
 use super::expand::{Expander, Workspace};
 use super::summary::{Summary, fixed_slot_size};
 use crate::analysis::loops::LoopInfo;
 use crate::analysis::{Analyses, Scratch};
-use crate::ir::{Attr, Block, Bodies, Context, DomTree, Function, Global, Inst, Op, Position, TailKind, Value};
+use crate::ir::{
+    Attr, Block, Bodies, Call, Context, DomTree, Function, Global, Inst, Op, Position, TailKind, Type, Value,
+};
 use crate::pass::PassContext;
 use crate::transform::utils::dead::remove_unreachable_blocks;
 
@@ -24,6 +26,8 @@ const MAX_DEPTH: usize = 12;
 const COLD_ODDS: u64 = 50;
 /// Inlining splits the block at the call, which takes time for the rest of it. So no block keeps more calls.
 const MAX_CALLS_PER_BLOCK: usize = 32;
+/// The instructions of a callee that is hardly larger than its call.
+const TINY_INSTS: usize = 5;
 /// Copies of a callee up to this size are not held against the caller when that is inlined in turn.
 const SMALL_SIZE: usize = 80;
 /// The most instructions of a callee on a cycle that is inlined before its own turn has come.
@@ -100,10 +104,11 @@ pub(super) fn inline_calls(
                 Expander::expand(ctx, func, site.call, callee, summary, &mut workspace);
                 let origin = Some(inliner.history.len());
                 inliner.history.push((global, site.origin));
+                // A finished callee has turned down the calls that it still makes, unless this caller can take more.
+                let is_news = !known.is_finished || features(attrs) != features(callee.attrs(ctx));
                 for new in workspace.calls.iter().rev() {
                     let Some(target) = func.operand(new.call, 0).as_global() else { continue };
-                    // A finished callee has already turned down the calls that it still makes.
-                    if (new.knows_more || !known.is_finished) && is_candidate(target) {
+                    if (new.knows_more || is_news) && is_candidate(target) {
                         let heat = if new.is_cold { site.heat.min(Heat::Cold) } else { site.heat };
                         sites.push(Site { call: new.call, heat, origin });
                     }
@@ -137,11 +142,15 @@ impl Inliner<'_> {
             return Err("the linker may choose another definition");
         }
         let ancestors = || std::iter::successors(site.origin, |&index| self.history[index].1);
-        if ancestors().count() >= MAX_DEPTH || ancestors().any(|index| self.history[index].0 == global) {
+        // A tiny leaf brings no more calls and takes less room than its call, so no budget stops it.
+        let is_tiny = self.shared.functions[global].is_finished
+            && callee.inst_count() <= TINY_INSTS
+            && super::direct_callees(callee).next().is_none();
+        if !is_tiny && (ancestors().count() >= MAX_DEPTH || ancestors().any(|index| self.history[index].0 == global)) {
             return Err("it is part of a cycle of calls");
         }
         let insists = call.has(Attr::AlwaysInline);
-        if func.inst_count() > self.max_insts * if insists { ALWAYS_GROWTH_FACTOR } else { 1 } {
+        if !is_tiny && func.inst_count() > self.max_insts * if insists { ALWAYS_GROWTH_FACTOR } else { 1 } {
             return Err("the caller has grown too much");
         }
         if !insists {
@@ -160,12 +169,12 @@ impl Inliner<'_> {
                 return Err("it is too large");
             }
         }
-        self.demands = self.demands.with(ctx, func.global(), global, summary)?;
+        self.demands = self.demands.with(self.cx, func.global(), global, summary)?;
         Ok(())
     }
 }
 
-fn is_ordinary_site(ctx: &Context, func: &Function, inst: Inst, call: crate::ir::Call<'_>) -> bool {
+fn is_ordinary_site(ctx: &Context, func: &Function, inst: Inst, call: Call<'_>) -> bool {
     let is_plain_edge = match func.op(inst) {
         Op::Call(_, tail) => tail != TailKind::MustTail,
         Op::Invoke(_) => {
@@ -174,7 +183,7 @@ fn is_ordinary_site(ctx: &Context, func: &Function, inst: Inst, call: crate::ir:
         }
         _ => false,
     };
-    let slot = crate::ir::Type::ptr(ctx.layout().alloca_space());
+    let slot = Type::ptr(ctx.layout().alloca_space());
     let can_copy = |(position, &arg): (usize, &Value)| {
         let ty = func.type_of(ctx, arg);
         ty == slot || !ty.is_ptr() || call.by_value(position).is_none()

@@ -43,6 +43,7 @@ pub fn o2(target: &dyn Target) -> Pipeline {
     let simplify = Simplify::after_inlining().into_pass();
     let cfg = SimplifyCfg::default().into_pass();
     let pays = |pass| target.memory_passes().contains(pass);
+    let round_size = target.tuning().round_size;
     let merging =
         if target.is_simt() { LoadStoreMergeOptions::default() } else { LoadStoreMergeOptions::conservative() };
 
@@ -82,6 +83,7 @@ pub fn o2(target: &dyn Target) -> Pipeline {
         .then(LoadPre::default())
         .then(JumpThreading::default()) // Loads have become phis of constants.
         .then(Dse::default()) // The loads that kept stores alive are gone.
+        .then_if(round_size > 0, LoopUnroll::in_part(round_size)) // By now a loop is as small as it will get.
         .then(simplify)
         .then(Dce::default())
         .then(cfg)

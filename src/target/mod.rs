@@ -80,6 +80,8 @@ pub struct Tuning {
     pub inline_size: u32,
     /// The size, in instructions, up to which a loop is unrolled in full.
     pub unroll_size: u32,
+    /// The size up to which -O2 repeats the body of a small loop, to count and branch less often. With 0 it does not.
+    pub round_size: u32,
     /// The [cost](Target::cost) of the work that may run needlessly to save a branch.
     pub speculation_cost: u32,
     /// Whether a switch that only picks constants should become a table in memory.
@@ -88,7 +90,7 @@ pub struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { inline_size: 60, unroll_size: 150, speculation_cost: 4, switch_tables: true }
+        Self { inline_size: 60, unroll_size: 150, round_size: 0, speculation_cost: 4, switch_tables: true }
     }
 }
 

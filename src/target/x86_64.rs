@@ -1,7 +1,7 @@
 //! x86-64 with SSE2.
 
 use super::vectors::has_feature;
-use super::{AddressMode, IndexExtension, MemoryPasses, RegisterClass, Target, is_whole_access};
+use super::{AddressMode, IndexExtension, MemoryPasses, RegisterClass, Target, Tuning, is_whole_access};
 use crate::ir::{Align, Context, Function, Op, Type};
 
 /// The levels of the x86-64 psABI, each with the features that it adds.
@@ -19,6 +19,10 @@ pub struct X86_64;
 impl Target for X86_64 {
     fn name(&self) -> &str {
         "x86-64"
+    }
+
+    fn tuning(&self) -> Tuning {
+        Tuning { round_size: 32, ..Tuning::default() }
     }
 
     fn memory_passes(&self) -> MemoryPasses {

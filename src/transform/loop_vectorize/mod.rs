@@ -27,9 +27,6 @@ use crate::analysis::scev::Scev;
 use crate::ir::{Attr, Block, DomTree, Function};
 use crate::pass::{FunctionPass, PassContext};
 
-/// The property of a loop that is already as wide as it should be.
-const DONE: &str = "llvm.loop.isvectorized";
-
 /// The pass `loop-vectorize`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

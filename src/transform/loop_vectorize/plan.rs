@@ -10,6 +10,7 @@ use crate::analysis::scev::{Expr, Scev};
 use crate::ir::{Block, Context, DomTree, Function, Inst, Intrinsic, Op, Type, Value};
 use crate::pass::PassContext;
 use crate::transform::utils::calls::is_hint;
+use crate::transform::utils::loops::VECTORIZED;
 
 /// The instructions of the largest loop that is examined.
 const MAX_SIZE: usize = 120;
@@ -85,7 +86,7 @@ pub(super) fn check_shape(ctx: &Context, func: &Function, loops: &LoopInfo, this
         }
     }
     let setting = |name| ctx.as_u64(loops.property(ctx, func, this, name)?.operand(1).as_value()?);
-    let is_barred = loops.property(ctx, func, this, super::DONE).is_some()
+    let is_barred = loops.property(ctx, func, this, VECTORIZED).is_some()
         || setting("llvm.loop.vectorize.enable") == Some(0)
         || setting("llvm.loop.vectorize.width") == Some(1);
     if is_barred { Err("its properties forbid it") } else { Ok(()) }

@@ -19,7 +19,7 @@ use crate::ir::{
     Type, Value,
 };
 use crate::transform::utils::fold::{emit, shuffle, splat};
-use crate::transform::utils::loops::{Expander, add_property};
+use crate::transform::utils::loops::{Expander, VECTORIZED, add_property};
 
 /// The vectors of one value in a round.
 type Parts = SmallVec<[Value; 2]>;
@@ -95,8 +95,8 @@ pub(super) fn widen(ctx: &Context, func: &mut Function, plan: &Plan, prepared: P
     let mut widener = Widener { ctx, func, plan, prepared, setup, body, index, vectors: FxHashMap::default() };
     widener.fill_body(branch);
     let bypass = widener.fill_finish(finish, resume);
-    add_property(ctx, func, body, super::DONE, Some(1));
-    add_property(ctx, func, plan.latch, super::DONE, Some(1));
+    add_property(ctx, func, body, VECTORIZED, Some(1));
+    add_property(ctx, func, plan.latch, VECTORIZED, Some(1));
     bypass
 }
 

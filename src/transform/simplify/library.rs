@@ -24,6 +24,7 @@ enum Known {
     Transfer(Intrinsic),
     Abs,
     Float(Intrinsic),
+    Power,
     Free,
 }
 
@@ -46,6 +47,7 @@ fn lookup(name: &str) -> Option<(Known, usize)> {
         "ceil" | "ceilf" => (Known::Float(Intrinsic::Ceil), 1),
         "trunc" | "truncf" => (Known::Float(Intrinsic::Trunc), 1),
         "copysign" | "copysignf" => (Known::Float(Intrinsic::CopySign), 2),
+        "pow" | "powf" => (Known::Power, 2),
         "free" => (Known::Free, 1),
         _ => return None,
     })
@@ -145,6 +147,9 @@ fn expand(cursor: &mut Cursor<'_>, known: Known, args: &[Value], ty: Type) -> Op
         }
         (Known::Abs, &[number]) if number == ty && is_int(ty) => {
             Some(cursor.intrinsic(Intrinsic::Abs, ty, &[args[0], Value::TRUE]).into())
+        }
+        (Known::Power, &[base, exponent]) if base == ty && exponent == ty => {
+            [ctx.f32(2.0), ctx.f64(2.0)].contains(&args[1]).then(|| cursor.binary(BinaryOp::FMul, args[0], args[0]))
         }
         (Known::Float(intrinsic), _) if ty.is_float() && types.iter().all(|&arg| arg == ty) => {
             Some(cursor.intrinsic(intrinsic, ty, args).into())

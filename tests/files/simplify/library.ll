@@ -43,3 +43,14 @@ declare ptr @strcpy(ptr, ptr)
 declare i32 @abs(i32)
 declare void @free(ptr)
 declare i32 @printf(ptr, ...)
+
+declare double @pow(double, double)
+
+; CHECK-LABEL: @square_but_not_cube(
+; CHECK-NEXT: fmul double %x, %x
+; CHECK-NEXT: call double @pow
+define double @square_but_not_cube(double %x) {
+  %square = call double @pow(double %x, double 2.0)
+  %cube = call double @pow(double %square, double 3.0)
+  ret double %cube
+}

@@ -27,6 +27,8 @@ peepholes! {
                 && let Some((c, d)) = s.unsigned(c).zip(s.unsigned(d)) && (c ^ d).is_power_of_two() && s.once(p)
                 && s.once(q)
         ] => s.compare_to(if both { Ne } else { Eq }, s.by(And, x, !(c ^ d) as i128), (c & d) as i128);
+        "or(ult(add(x, -1), 2), ult(add(x, -5), 2))" if [let Some((x, bit, range)) = mirrored_ranges(s, both, p, q)]
+            => s.test(s.by(And, x, !i128::from(bit)), range);
         "and(eq(and(x, C), D), eq(and(x, E), F))" if [
             let Some((x, first_mask, first)) = masked_test(s, both, p)
                 && let Some((y, second_mask, second)) = masked_test(s, both, q) && x == y
@@ -62,6 +64,22 @@ fn merged_range(s: &Site<'_>, both: bool, p: Value, q: Value) -> Option<(Value, 
         false => first.exact_union(second)?,
     };
     (range.as_comparison().is_some() || s.once(p) || s.once(q)).then_some((x, range))
+}
+
+/// The value, bit and range that two tests amount to where they are the same but for that bit, as those for a capital
+/// and a small letter are. The range is for the value without the bit.
+fn mirrored_ranges(s: &Site<'_>, both: bool, p: Value, q: Value) -> Option<(Value, u64, IntRange)> {
+    let accepted = |condition| match as_question(s.func, s.ctx, condition) {
+        (x, Constraint::Within(range)) if s.once(condition) => {
+            Some((x, if both { range.complement()? } else { range }))
+        }
+        _ => None,
+    };
+    let ((x, first), (y, second)) = accepted(p).zip(accepted(q))?;
+    let (low, bit) = (if first.first() < second.first() { first } else { second }, first.first() ^ second.first());
+    let is_mirrored = bit.is_power_of_two() && first.last() ^ second.last() == bit && first.span() == second.span();
+    let fits = x == y && is_mirrored && low.first() <= low.last() && low.first() ^ low.last() < bit;
+    Some((x, bit, if both { low.complement()? } else { low })).filter(|_| fits)
 }
 
 /// The value, mask and bits for which `condition` is `truth` exactly where `value & mask == bits`.

@@ -103,6 +103,9 @@ pub(super) fn move_properties(ctx: &Context, func: &mut Function, old: impl Iter
     }
 }
 
+/// The property of a vector loop, and of the scalar one that runs what it leaves. Neither should be widened again.
+pub const VECTORIZED: &str = "llvm.loop.isvectorized";
+
 /// Gives the loop whose latch this is the property `name`, beside those that it has.
 pub fn add_property(ctx: &Context, func: &mut Function, latch: Block, name: &str, number: Option<u32>) {
     let end = func.terminator(latch);

@@ -8,9 +8,12 @@
 //!
 //! A write is dead if on every path from it the bytes are written again, or their object dies, before anything may
 //! read them. Memory that outlives the function is also read by a return, an exception and an endless loop. A store
-//! of what was just loaded from the same place is dead too.
+//! of what was just loaded from the same place is dead too. A slot or an allocation that nothing reads goes
+//! altogether, with its stores and the call that frees it.
 //!
 //! Each write starts one search, which gives up at the first possible reader or when its budget is spent.
+
+mod unread;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -27,7 +30,7 @@ const ACCESS_BUDGET: usize = 96;
 /// The blocks that one search may enter.
 const BLOCK_BUDGET: usize = 24;
 
-/// The pass. It counts `dead` writes and `redundant` stores.
+/// The pass. It counts `dead` writes, `redundant` stores and `unread objects`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Dse {}
@@ -38,6 +41,7 @@ impl FunctionPass for Dse {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        cx.count("unread objects", unread::remove_all(func, cx));
         let (ctx, accesses) = (cx.ctx, cx.get::<MemoryInsts>(func));
         let written = |(position, &inst)| Some((position, plain_write(ctx, func, inst)?));
         let writes: Vec<(usize, Location)> = accesses.all().iter().enumerate().filter_map(written).collect();

@@ -10,10 +10,12 @@
 //! `llvm.loop.unroll.disable` is respected. Inner loops go first, all in one batch, for a bounded number of rounds. A loop
 //! around others is only unrolled in full, and only a few times.
 
+mod simulate;
+
 use super::utils::dead::remove_unreachable_blocks;
 use super::utils::loops::{
-    Expander, Form, add_property, canonicalize, close_loop, duplicable_size, loops_of, prefers_size, unroll,
-    unroll_fully, unroll_with_remainder,
+    Expander, Form, VECTORIZED, add_property, canonicalize, close_loop, duplicable_size, loops_of, prefers_size,
+    unroll, unroll_fully, unroll_with_remainder,
 };
 use crate::analysis::address::underlying_object;
 use crate::analysis::loops::{Loop, LoopInfo};
@@ -88,6 +90,11 @@ impl LoopUnroll {
         Self { options }
     }
 
+    /// The pass that only repeats the bodies of small loops, up to `size` instructions a round.
+    pub fn in_part(size: u32) -> Self {
+        Self::new(LoopUnrollOptions { full_size: Some(0), partial_size: size, ..LoopUnrollOptions::default() })
+    }
+
     fn plan(
         &self,
         func: &Function,
@@ -97,8 +104,10 @@ impl LoopUnroll {
     ) -> Result<Plan, &'static str> {
         let (ctx, loops) = (cx.ctx, scev.loops().clone());
         let trips = scev.trip_count(func, this);
-        let constant =
-            trips.bound.and_then(|bound| scev.as_constant(bound)).and_then(|count| usize::try_from(count).ok());
+        let by_formula = trips.bound.and_then(|bound| usize::try_from(scev.as_constant(bound)?).ok());
+        let run = by_formula.is_none().then(|| simulate::run(ctx, func, &loops, this)).flatten();
+        let constant = by_formula.or(run.as_ref().map(|run| run.back_edges));
+        let counted = if run.is_some() { loops.latch(func, this) } else { trips.exit };
         let property = |name| loops.property(ctx, func, this, name);
         if property(DISABLE).is_some() {
             return Err("its properties forbid it");
@@ -126,22 +135,25 @@ impl LoopUnroll {
                     back_edges == 0
                         || property("llvm.loop.unroll.full").or(property("llvm.loop.unroll.enable")).is_some()
                         || size * (back_edges + 1) <= limit * MAX_UNFOLDED_FACTOR
-                            && lasting_size(ctx, func, scev, this, trips.exit) * (back_edges + 1) <= limit
+                            && lasting_size(ctx, func, scev, this, counted, run.as_ref().map_or(&[], |run| &run.folded))
+                                * (back_edges + 1)
+                                <= limit
                 }
             };
             if is_wanted {
-                return Ok(Plan::Full { back_edges, counted: trips.exit });
+                return Ok(Plan::Full { back_edges, counted });
             }
         }
+        let is_vectorized = property(VECTORIZED).is_some() && self.options.partial_size > 0;
         let factor = match asked {
             _ if is_nest => 1,
             Some(factor) => factor.min((MAX_PRAGMA_SIZE / size) as u64) as usize,
-            None if is_small || trips.exact.is_none() || has_call(ctx, func, &loops, this) => 1,
+            None if is_small || is_vectorized || trips.exact.is_none() || has_call(ctx, func, &loops, this) => 1,
             None => self.partial_factor(func, &loops, this, size),
         };
         Ok(match (trips.exit, trips.exact) {
             _ if factor < 2 || trips.greatest.is_some_and(|greatest| greatest < factor as u64) => return Err(reason),
-            (counted, _) if constant.is_some_and(|count| (count + 1).is_multiple_of(factor)) => {
+            (counted, _) if by_formula.is_some_and(|count| (count + 1).is_multiple_of(factor)) => {
                 Plan::Repeat { factor, counted }
             }
             (Some(counted), Some(back_edges)) => Plan::WithRemainder { factor, counted, back_edges },
@@ -246,8 +258,15 @@ fn has_call(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> boo
     insts.any(|inst| func.call(ctx, inst).is_some_and(|call| call.intrinsic.is_none()))
 }
 
-/// The instructions of one iteration that will not fold once its counters are constants.
-fn lasting_size(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this: Loop, counted: Option<Block>) -> usize {
+/// The instructions of one iteration that will not fold once its counters, and what was `simulated`, are constants.
+fn lasting_size(
+    ctx: &Context,
+    func: &Function,
+    scev: &mut Scev<'_>,
+    this: Loop,
+    counted: Option<Block>,
+    simulated: &[Inst],
+) -> usize {
     let loops = scev.loops().clone();
     let (mut folded, mut size) = (rustc_hash::FxHashSet::<Value>::default(), 0);
     for inst in loops.blocks(this).iter().flat_map(|&block| func.insts(block)) {
@@ -258,6 +277,7 @@ fn lasting_size(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this: Loop,
         };
         let all_known = func.operands(inst).iter().all(is_known);
         let (folds, is_free) = match func.op(inst) {
+            _ if simulated.contains(&inst) => (true, true),
             Op::Phi => {
                 let recurrence = scev.recurrence_of(func, inst.into(), this);
                 (recurrence.is_some_and(|it| scev.size(it.start) + scev.size(it.step) == 0), true)

@@ -51,6 +51,15 @@ pub fn direct_callees(func: &Function) -> impl Iterator<Item = Global> + '_ {
     calls.filter_map(|call| func.operand(call, 0).as_global())
 }
 
+/// The globals that a small constant table, such as that of a closure's methods, holds.
+fn table_entries(ctx: &Context, table: Global) -> impl Iterator<Item = Global> + '_ {
+    /// A larger table is seldom resolved, and would only hold its users back.
+    const MAX_ENTRIES: usize = 6;
+    let contents = ctx.symbol(table).constant_initializer().and_then(|contents| ctx.constant(contents));
+    let entries = contents.map(Constant::operands).filter(|entries| entries.len() <= MAX_ENTRIES);
+    entries.into_iter().flatten().filter_map(|entry| entry.as_global())
+}
+
 #[derive(Clone, Debug, Default)]
 struct Node {
     /// Its edges: those for calls, and from `calls_end` on those for other mentions.
@@ -98,7 +107,8 @@ impl CallGraph {
             }
             let calls_end = graph.edges.len();
             mentioned.iter().for_each(|&global| graph.nodes[global].is_address_taken = true);
-            graph.edges.extend(mentioned.drain(..).filter(|&global| is_defined(global)));
+            let named = mentioned.drain(..).flat_map(|global| table_entries(ctx, global).chain([global]));
+            graph.edges.extend(named.filter(|&global| is_defined(global)));
             let node = &mut graph.nodes[func.global()];
             (node.edges, node.calls_end) = (start..graph.edges.len(), calls_end);
         }
@@ -160,7 +170,8 @@ impl CallGraph {
         &self.edges[self.nodes[function].edges.start..self.nodes[function].calls_end]
     }
 
-    /// The callees of `function`, and then the defined functions whose addresses are operands in it.
+    /// The callees of `function`, and then the defined functions whose addresses are operands in it or lie in a
+    /// small constant table that is.
     pub fn references(&self, function: Global) -> &[Global] {
         &self.edges[self.nodes[function].edges.clone()]
     }

@@ -21,7 +21,7 @@
 //!
 //! The cost is linear: every search has a fixed budget, and so has the number of rewrites for each instruction.
 //! Ranges and known bits are kept for integers of at most 64 bits, and peepholes apply to scalars of at most 128;
-//! wider integers and vectors are only folded and numbered.
+//! wider integers are only folded and numbered, and so are vectors but for those of conditions.
 
 mod branches;
 mod calls;

@@ -88,6 +88,9 @@ peepholes! {
             let Some((a, first)) = s.as_binary(Sub, x) && let Some((b, second)) = s.as_binary(Sub, y) && first == second
                 && (s.once(x) || s.once(y))
         ] => s.binary(Sub, a, b);
+        "sub(sub(z, x), sub(z, y))" if [
+            let Some((first, a)) = s.as_binary(Sub, x) && let Some((second, b)) = s.as_binary(Sub, y) && first == second
+        ] => s.binary(Sub, b, a);
         "sub(add(x, C), add(y, D))" if [
             let Some((a, c)) = s.as_constant_op(Add, x) && let Some((b, d)) = s.as_constant_op(Add, y)
                 && s.once(x) && s.once(y)

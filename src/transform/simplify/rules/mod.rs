@@ -30,6 +30,7 @@ mod compare;
 mod floats;
 mod idioms;
 mod logic;
+mod masks;
 mod others;
 mod select;
 mod site;
@@ -37,7 +38,7 @@ mod site;
 pub(super) use site::{Plan, Site};
 
 use crate::analysis::value_facts::{Constraint, logical_operands};
-use crate::ir::{BinaryOp, Context, Flags, Function, Inst, IntPredicate, Op, Type, Value, eval};
+use crate::ir::{BinaryOp, CastOp, Context, Flags, Function, Inst, IntPredicate, Op, Type, Value, eval};
 
 /// An example of each peephole, such as `add(add(x, C), D)`. It is also the name of the rule's statistic.
 pub fn peephole_examples() -> impl Iterator<Item = &'static str> {
@@ -92,6 +93,7 @@ pub(super) fn apply(s: &Site<'_>, op: Op, operands: &[Value]) -> Option<Value> {
         (Op::Binary(op), &[x, y]) if s.ty.is_float() => floats::arithmetic(s, op, x, y),
         (Op::FCmp(predicate), &[x, y]) if s.ty == Type::I1 => floats::compare(s, predicate, x, y),
         (Op::ICmp(predicate), &[x, y]) if s.ty == Type::I1 => comparison(s, predicate, x, y),
+        (Op::ICmp(_) | Op::Cast(CastOp::Trunc), _) if s.ty.is_vector() => masks::simplify(s, op, operands),
         (Op::Cast(cast), &[source]) => casts::cast(s, cast, source),
         (Op::Select, &[condition, x, y]) => choice(s, condition, x, y),
         (Op::Freeze | Op::FNeg, &[x]) => others::unary(s, op, x),

@@ -93,7 +93,7 @@ peepholes! {
             op == AShr && let Some((x, d)) = s.as_shift(Shl, x) && d == c
                 && let Some(a) = s.as_cast(ZExt, x) && s.width_of(a) + c as u32 == s.width
         ] => s.resize(SExt, a, s.ty);
-        "lshr(zext(x), C)" if [op == LShr && s.as_cast(ZExt, x).is_some_and(|a| c >= s.width_of(a).into())]
+        "lshr(zext(a), C)" if [op == LShr && s.as_cast(ZExt, x).is_some_and(|a| c >= s.width_of(a).into())]
             => s.constant(0);
         "shl(mul(x, C), D)" if [op == Shl && let Some((inner, d)) = s.as_constant_op(Mul, x) && s.once(x)]
             => s.by(Mul, inner, d << c);

@@ -9,7 +9,7 @@ use std::ops::Range;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Constant, Context, Function, Global, MdOperand, Module, Value};
+use crate::ir::{Constant, Context, Function, Global, MdOperand, Module, Use, Value};
 
 /// Finds the globals within constants. It enters each constant once, so shared parts cost nothing more.
 #[derive(Debug, Default)]
@@ -43,6 +43,19 @@ impl Mentions {
             next = self.pending.pop();
         }
     }
+}
+
+/// The operands in `func` that may be or hold a global, in no particular order.
+pub fn mention_sites(ctx: &Context, func: &Function) -> Vec<Use> {
+    let mut sites = Vec::new();
+    for user in func.insts_unordered() {
+        for (index, &operand) in func.operands(user).iter().enumerate() {
+            if operand.is_constant() && ctx.as_i64(operand).is_none() {
+                sites.push(Use { user, index });
+            }
+        }
+    }
+    sites
 }
 
 /// The function that each direct call in `func` names, declarations included, in no particular order.
@@ -87,23 +100,20 @@ impl CallGraph {
         graph.nodes.resize(ctx.global_capacity());
         let (mut mentions, mut mentioned) = (Mentions::default(), Vec::new());
         let is_defined = |global| module.bodies.get(global).is_some();
-        for func in module.bodies.iter() {
+        for (func, sites) in module.bodies.scan(|func| mention_sites(ctx, func)) {
             let start = graph.edges.len();
-            for inst in func.insts_unordered() {
-                let mut operands = func.operands(inst);
-                if let (Some(signature), [callee, rest @ ..]) = (func.op(inst).signature(), operands)
-                    && let Some(callee) = callee.as_global()
-                {
-                    operands = rest;
-                    graph.nodes[callee].call_count += 1;
-                    if is_defined(callee) {
-                        graph.edges.push(callee);
-                        let is_mistyped =
-                            ctx.signature(signature).ty != ctx.signature(ctx.function_signature(callee)).ty;
-                        graph.nodes[callee].is_address_taken |= is_mistyped;
-                    }
+            for Use { user, index } in sites {
+                let operand = func.operand(user, index);
+                let (0, Some(signature), Some(callee)) = (index, func.op(user).signature(), operand.as_global()) else {
+                    mentions.search(ctx, operand, |global| mentioned.push(global));
+                    continue;
+                };
+                graph.nodes[callee].call_count += 1;
+                if is_defined(callee) {
+                    graph.edges.push(callee);
+                    let is_mistyped = ctx.signature(signature).ty != ctx.signature(ctx.function_signature(callee)).ty;
+                    graph.nodes[callee].is_address_taken |= is_mistyped;
                 }
-                operands.iter().for_each(|&operand| mentions.search(ctx, operand, |global| mentioned.push(global)));
             }
             let calls_end = graph.edges.len();
             mentioned.iter().for_each(|&global| graph.nodes[global].is_address_taken = true);

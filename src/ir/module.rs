@@ -32,6 +32,14 @@ impl Bodies {
         self.0.iter().filter_map(Option::as_deref)
     }
 
+    /// What `job` gives for each body, in the order of [`Self::iter`]. With the feature `parallel` it uses all threads.
+    pub fn scan<R: Send>(&self, job: impl Fn(&Function) -> R + Sync + Send) -> impl Iterator<Item = (&Function, R)> {
+        let all: Vec<&Function> = self.iter().collect();
+        let run = |batch: &[&Function]| batch.iter().map(|func| job(func)).collect::<Vec<R>>();
+        let results = crate::parallel::map(crate::parallel::batches(&all), run);
+        all.into_iter().zip(results.into_iter().flatten())
+    }
+
     /// Every body, to change.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Function> {
         self.0.iter_mut().filter_map(Option::as_deref_mut)

@@ -8,13 +8,13 @@
 //!
 //! A definition that other modules may rely on is live, as is `llvm.used`. So is whatever a live symbol mentions, and
 //! every member of its comdat, since the linker keeps or drops those together. Unused declarations and comdats go
-//! too. It looks once at each operand of each live function.
+//! too. It looks once at each operand of each function.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::call_graph::Mentions;
-use crate::ir::{Global, Module, Str};
+use crate::analysis::call_graph::{Mentions, mention_sites};
+use crate::ir::{Function, Global, Module, Str, Value};
 use crate::pass::{ModuleContext, ModulePass, PassError};
 
 /// The pass `global-dce`.
@@ -54,6 +54,10 @@ fn find_live(module: &Module, globals: &[Global]) -> SecondaryMap<Global, bool> 
         }
     }
     let (mut live, mut mentions) = (SecondaryMap::<Global, bool>::new(), Mentions::default());
+    let mut constants = SecondaryMap::<Global, Vec<Value>>::new();
+    let operands =
+        |func: &Function| mention_sites(ctx, func).iter().map(|site| func.operand(site.user, site.index)).collect();
+    module.bodies.scan(operands).for_each(|(func, found)| constants[func.global()] = found);
     let associated = ctx.md_name("associated");
     while let Some(global) = pending.pop() {
         if std::mem::replace(&mut live[global], true) {
@@ -65,9 +69,7 @@ fn find_live(module: &Module, globals: &[Global]) -> SecondaryMap<Global, bool> 
         symbol.operands().for_each(&mut keep);
         let partners = ctx.attachments(symbol.metadata).iter().filter(|entry| entry.0 == associated);
         partners.filter_map(|entry| ctx.md(entry.1).operand(0).as_value()).for_each(&mut keep);
-        if let Some(func) = module.bodies.get(global) {
-            func.insts_unordered().for_each(|inst| func.operands(inst).iter().copied().for_each(&mut keep));
-        }
+        constants[global].iter().copied().for_each(&mut keep);
     }
     live
 }

@@ -106,10 +106,12 @@ fn find_sites(module: &Module, graph: &CallGraph) -> SecondaryMap<Global, Option
             && attrs.other("allocsize").or(attrs.other("allockind")).is_none();
         sites[function] = is_free.then(|| Vec::with_capacity(graph.call_count(function)));
     }
-    for func in module.bodies.iter() {
+    let calls = |func: &Function| -> Vec<_> {
+        func.insts_unordered().filter_map(|inst| Some((inst, func.op(inst).signature()?))).collect()
+    };
+    for (func, calls) in module.bodies.scan(calls) {
         let is_frozen = is_frozen(ctx, func);
-        for inst in func.insts_unordered() {
-            let Some(signature) = func.op(inst).signature() else { continue };
+        for (inst, signature) in calls {
             let must_match = matches!(func.op(inst), Op::Call(_, TailKind::MustTail));
             if must_match {
                 sites[func.global()] = None;

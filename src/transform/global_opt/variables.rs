@@ -4,9 +4,10 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::is_frozen;
-use crate::analysis::call_graph::{CallGraph, Mentions};
+use crate::analysis::call_graph::{CallGraph, Mentions, mention_sites};
 use crate::ir::{
-    Attr, Context, Cursor, Function, Global, Inst, Module, Op, Position, Symbol, UnnamedAddr, Use, Value, eval,
+    Attr, Context, Cursor, Function, Global, Inst, Intrinsic, Module, Op, Position, Symbol, UnnamedAddr, Use, Value,
+    eval,
 };
 use crate::pass::ModuleContext;
 use crate::transform::utils::dead::erase_with_operands;
@@ -80,22 +81,18 @@ fn survey(module: &Module, globals: &[Global], main: Option<Global>) -> Secondar
         usages[global].is_candidate = is_candidate(symbol) && !is_known_constant;
         symbol.operands().for_each(|operand| mentions.search(ctx, operand, |held| usages[held].escapes = true));
     }
-    for func in module.bodies.iter() {
+    for (func, sites) in module.bodies.scan(|func| mention_sites(ctx, func)) {
         let is_frozen = is_frozen(ctx, func);
-        for user in func.insts_unordered() {
-            for (index, &operand) in func.operands(user).iter().enumerate().filter(|entry| entry.1.is_constant()) {
-                if ctx.as_i64(operand).is_some() {
-                    continue;
+        for site in sites {
+            let operand = func.operand(site.user, site.index);
+            match eval::split_address(ctx, operand).0.as_global().filter(|_| !is_frozen) {
+                Some(global) if usages[global].is_candidate && !usages[global].escapes => {
+                    let usage = &mut usages[global];
+                    usage.is_shared |= Some(func.global()) != main;
+                    usage.escapes = usage.add(ctx, func, global, site).is_none();
                 }
-                match eval::split_address(ctx, operand).0.as_global().filter(|_| !is_frozen) {
-                    Some(global) if usages[global].is_candidate && !usages[global].escapes => {
-                        let usage = &mut usages[global];
-                        usage.is_shared |= Some(func.global()) != main;
-                        usage.escapes = usage.add(ctx, func, global, Use { user, index }).is_none();
-                    }
-                    Some(_) => {}
-                    None => mentions.search(ctx, operand, |held| usages[held].escapes = true),
-                }
+                Some(_) => {}
+                None => mentions.search(ctx, operand, |held| usages[held].escapes = true),
             }
         }
     }
@@ -134,7 +131,7 @@ impl Usage {
                 Op::ICmp(_) => self.is_compared = true,
                 _ => {
                     let (call, position) = (func.call(ctx, user)?, index.checked_sub(1)?);
-                    if call.intrinsic == Some(crate::ir::Intrinsic::ThreadLocalAddress) {
+                    if call.intrinsic == Some(Intrinsic::ThreadLocalAddress) {
                         derive(is_sure);
                     } else if position >= call.args.len() || call.is_volatile() || !call.no_capture(position) {
                         return None;

@@ -25,6 +25,7 @@ use crate::transform::sccp::Sccp;
 use crate::transform::simplify::Simplify;
 use crate::transform::simplify_cfg::SimplifyCfg;
 use crate::transform::sink::Sink;
+use crate::transform::slp_vectorize::SlpVectorize;
 use crate::transform::sroa::Sroa;
 use crate::transform::switch_tables::SwitchTables;
 use crate::transform::swpp;
@@ -83,6 +84,7 @@ pub fn o2(target: &dyn Target) -> Pipeline {
         .then(LoadPre::default())
         .then(JumpThreading::default()) // Loads have become phis of constants.
         .then(Dse::default()) // The loads that kept stores alive are gone.
+        .then(SlpVectorize::default()) // Each store that is left is needed.
         .then_if(round_size > 0, LoopUnroll::in_part(round_size)) // By now a loop is as small as it will get.
         .then(simplify)
         .then(Dce::default())
@@ -149,8 +151,10 @@ pub fn registry() -> Registry {
         .replacing(&["simple-loop-unswitch"]),
         PassEntry::new(IndVars::default(), "Widens and simplifies induction variables")
             .replacing(&["loop-idiom", "loop-deletion"]),
-        PassEntry::with_options(LoopUnroll::new, "Unrolls small loops in full"),
+        PassEntry::with_options(LoopUnroll::new, "Unrolls small loops, in full or in part"),
         PassEntry::new(LoopVectorize::default(), "Runs several iterations of a simple loop at once, in vectors"),
+        PassEntry::new(SlpVectorize::default(), "Does like computations side by side, in the lanes of a vector")
+            .replacing(&["slp-vectorizer"]),
         PassEntry::with_options(GvnHoist::new, "Hoists equal computations out of sibling branches"),
         PassEntry::with_options(LoopLoadElim::new, "Keeps in a phi what a later iteration would load again"),
         PassEntry::with_options(LoadStoreMerge::new, "Joins accesses to neighbouring addresses into one")

@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use swpp_midend::analysis::{Analyses, PRINTABLE};
 use swpp_midend::interp::Interpreter;
-use swpp_midend::ir::{Function, Module};
+use swpp_midend::ir::{Context, Function, Inst, Module};
 use swpp_midend::pass::{Driver, FunctionPass, PassContext, Pipeline};
 use swpp_midend::target::{AArch64, Gpu, Swpp, Target, X86_64};
 use swpp_midend::testing::{Generator, PassTest, Profile, Shape, check_round_trip, random_pipeline};
@@ -51,6 +51,31 @@ fn the_standard_pipelines_are_right_on_each_target() {
             let summary = PassTest::new(passes).on(target).focused_on(&[]).run(first..first + count).unwrap();
             assert!(10 * summary.unchecked <= summary.changed && summary.changed > 0, "{}: {summary}", target.name());
         }
+    }
+}
+
+/// A machine on which the vectorisers do all that they may.
+struct CheapVectors;
+
+impl Target for CheapVectors {
+    fn name(&self) -> &str {
+        "cheap-vectors"
+    }
+
+    fn cost(&self, _: &Context, func: &Function, inst: Inst) -> u32 {
+        if func.op(inst).access().is_some() { 2 } else { 100 }
+    }
+
+    fn vector_bytes(&self, _: &Context, _: &Function) -> Option<u32> {
+        Some(16)
+    }
+}
+
+#[test]
+fn the_vectorisers_are_right_where_vectors_always_pay() {
+    for passes in ["loop-vectorize", "slp-vectorize", "simplify,slp-vectorize,simplify,slp-vectorize"] {
+        let summary = PassTest::new(pipeline::parse(passes).unwrap()).on(&CheapVectors).run(200..500).unwrap();
+        assert!(2 * summary.changed >= summary.programs, "{passes}: {summary}");
     }
 }
 

@@ -76,7 +76,7 @@ pub fn is_safe_to_speculate(ctx: &Context, func: &Function, inst: Inst) -> bool 
 }
 
 /// Whether a sanitizer would report a load that the program did not ask for.
-fn is_sanitized(ctx: &Context, func: &Function) -> bool {
+pub fn is_sanitized(ctx: &Context, func: &Function) -> bool {
     ["sanitize_address", "sanitize_hwaddress", "sanitize_thread"]
         .iter()
         .any(|name| func.attrs(ctx).other(name).is_some())

@@ -183,7 +183,7 @@ pub trait Target: Send + Sync {
         false
     }
 
-    /// The bytes of a vector register that `func` may use, where loops should be vectorised.
+    /// The bytes of a vector register that `func` may use, where code should be vectorised.
     fn vector_bytes(&self, _ctx: &Context, _func: &Function) -> Option<u32> {
         None
     }
@@ -191,6 +191,16 @@ pub trait Target: Send + Sync {
     /// What a scalar operation would [cost](Self::cost) on whole vectors; none if it has no good vector form.
     fn vector_cost(&self, ctx: &Context, func: &Function, inst: Inst) -> Option<u32> {
         vectors::typical_cost(ctx, func, inst)
+    }
+
+    /// What it [costs](Self::cost) to move a scalar of this type into a lane of a vector, or out of one.
+    fn lane_cost(&self, element: Type) -> u32 {
+        if element.is_float() { 1 } else { 2 }
+    }
+
+    /// What it [costs](Self::cost) to fill one vector register with lanes of this type, picked from one or two others.
+    fn shuffle_cost(&self, element: Type) -> u32 {
+        vectors::typical_shuffle_cost(element)
     }
 
     /// Whether threads run in lockstep, so that branches are dear and wide accesses always pay.

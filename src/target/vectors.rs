@@ -1,6 +1,6 @@
 //! What operations cost on the vector units that every x86-64 and AArch64 processor has.
 
-use crate::ir::{BinaryOp, CastOp, Context, Function, Inst, Intrinsic, Op, Value};
+use crate::ir::{BinaryOp, CastOp, Context, Function, Inst, Intrinsic, Op, Type, Value};
 
 /// Whether a function is compiled with a feature, such as `+avx2`, or without one, such as `-sse2`.
 pub(super) fn has_feature(ctx: &Context, func: &Function, feature: &str) -> bool {
@@ -56,6 +56,15 @@ pub(super) fn typical_cost(ctx: &Context, func: &Function, inst: Inst) -> Option
         },
         _ => return None,
     })
+}
+
+/// The default for [`Target::shuffle_cost`](super::Target::shuffle_cost). SSE2 moves narrow lanes in several steps.
+pub(super) fn typical_shuffle_cost(element: Type) -> u32 {
+    match element.int_width() {
+        Some(..=8) => 6,
+        Some(16) => 3,
+        _ => 1,
+    }
 }
 
 /// A minimum, maximum or saturating sum. Only narrow lanes have instructions for them.

@@ -23,6 +23,7 @@ pub mod sccp;
 pub mod simplify;
 pub mod simplify_cfg;
 pub mod sink;
+pub mod slp_vectorize;
 pub mod sroa;
 pub mod switch_tables;
 pub mod swpp;

@@ -84,7 +84,13 @@ impl OverlapCheck {
             )
         });
         at_least.extend([(scev.sub(second, first), first_length), (scev.sub(first, second), second_length)]);
-        Some(Self { at_least })
+        // Arrays in one object are often known to be apart, or not.
+        let verdict = |&(left, right): &(Expr, Expr)| {
+            scev.as_constant(left).zip(scev.as_constant(right)).map(|(left, right)| left as u64 >= right as u64)
+        };
+        let is_hopeless = at_least.iter().any(|pair| verdict(pair) == Some(false));
+        at_least.retain(|pair| verdict(pair).is_none());
+        (!is_hopeless).then_some(Self { at_least })
     }
 
     /// A test that no byte of `later` was a byte of `earlier` in the same iteration or the `window` before it.
@@ -111,10 +117,8 @@ impl OverlapCheck {
     }
 }
 
-/// The width of two spans' addresses, where comparing them can help: in one address space, from different pointers.
+/// The width of two spans' addresses, where comparing them can help: in one address space.
 fn comparable_width(ctx: &Context, func: &Function, scev: &mut Scev<'_>, first: Span, second: Span) -> Option<u32> {
     let (a, b) = (scev.split_pointer(func, first.start)?.0, scev.split_pointer(func, second.start)?.0);
-    let can_differ = a != b || first.stride == second.stride;
-    Some(scev.width(first.start))
-        .filter(|&width| width >= 32 && can_differ && func.type_of(ctx, a) == func.type_of(ctx, b))
+    Some(scev.width(first.start)).filter(|&width| width >= 32 && func.type_of(ctx, a) == func.type_of(ctx, b))
 }

@@ -15,12 +15,14 @@ mod entry;
 use std::fmt::Write;
 use std::ops::RangeInclusive;
 
+use smallvec::SmallVec;
+
 pub use checks::{OverlapCheck, Span};
 pub use entry::SureToRun;
 
 use super::alias::{AliasAnalysis, Query, describe_access};
 use super::loops::Loop;
-use super::scev::Scev;
+use super::scev::{Recurrence, Scev};
 use super::{Analyses, Analysis};
 use crate::ir::{Context, DomTree, Function, Inst, Op, Type};
 use crate::text::Names;
@@ -29,6 +31,9 @@ use crate::text::Names;
 const MAX_ACCESSES: usize = 256;
 /// Strides and sizes stay below this, so that sums of a few cannot overflow.
 const MAX_BYTES: u64 = 1 << 24;
+
+/// The comparisons that may be spent on showing that subscripts do not wrap.
+const MAX_WRAP_TESTS: usize = 12;
 
 /// An instruction of a loop that touches memory.
 #[derive(Clone, Copy, Debug)]
@@ -116,6 +121,31 @@ impl LoopAccesses {
         Some(Self { accesses })
     }
 
+    /// Gives spans to the accesses that lack one only because a narrow subscript might wrap. They then hold where
+    /// the check that is returned passes.
+    pub fn assume_no_wrap(
+        &mut self,
+        ctx: &Context,
+        func: &Function,
+        scev: &mut Scev<'_>,
+        this: Loop,
+    ) -> Option<OverlapCheck> {
+        let mut at_least = SmallVec::new();
+        for access in self.accesses.iter_mut().filter(|access| access.span.is_none()) {
+            let address = func.accessed_address(access.inst).and_then(|address| scev.of(func, address));
+            let Some((unwrapped, tests)) = address.and_then(|it| scev.unless_wrapping(func, it, this)) else {
+                continue;
+            };
+            let new: SmallVec<[_; 3]> = tests.into_iter().filter(|test| !at_least.contains(test)).collect();
+            if at_least.len() + new.len() <= MAX_WRAP_TESTS {
+                let recurrence = scev.recurrence(unwrapped, this);
+                access.span = recurrence.and_then(|it| span_from(ctx, func, scev, it, access.inst));
+                at_least.extend(new.into_iter().filter(|_| access.span.is_some()));
+            }
+        }
+        (!at_least.is_empty()).then_some(OverlapCheck { at_least })
+    }
+
     /// The accesses, each after all that can run before it in one iteration.
     pub fn accesses(&self) -> &[LoopAccess] {
         &self.accesses
@@ -169,11 +199,16 @@ pub fn accessed_type(ctx: &Context, func: &Function, inst: Inst) -> Type {
 }
 
 fn span_of(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this: Loop, inst: Inst) -> Option<Span> {
+    let recurrence = scev.recurrence_of(func, func.accessed_address(inst)?, this)?;
+    span_from(ctx, func, scev, recurrence, inst)
+}
+
+/// The span of a plain load or store whose address follows `recurrence`.
+fn span_from(ctx: &Context, func: &Function, scev: &Scev<'_>, recurrence: Recurrence, inst: Inst) -> Option<Span> {
     let (Op::Load(access) | Op::Store(access)) = func.op(inst) else { return None };
     let size = ctx
         .store_size(accessed_type(ctx, func, inst))
         .filter(|size| access.is_plain() && (1..MAX_BYTES).contains(size))?;
-    let recurrence = scev.recurrence_of(func, func.accessed_address(inst)?, this)?;
     let stride = scev.as_constant(recurrence.step).filter(|stride| stride.unsigned_abs() < MAX_BYTES)?;
     Some(Span { start: recurrence.start, stride, size })
 }

@@ -333,6 +333,37 @@ impl Scev<'_> {
         Some(Recurrence { start: self.intern(start), step: step? })
     }
 
+    /// What a 64-bit expression equals if none of the narrow recurrences that it extends wraps while the loop runs.
+    /// That is so if in each of the pairs, which can be computed before the loop, the first is at least the second.
+    pub fn unless_wrapping(&mut self, func: &Function, expr: Expr, this: Loop) -> Option<(Expr, Vec<(Expr, Expr)>)> {
+        // With at most so many steps of at most 32 bits, nothing wraps in 64.
+        const MAX_STEPS: i64 = 1 << 30;
+        let (whole, bound) = (self.sum(expr).clone(), self.trip_count(func, this).bound?);
+        let (mut unwrapped, mut tests) = (expr, vec![(self.constant(64, MAX_STEPS), bound)]);
+        for (atom, coefficient) in whole.terms.into_iter().filter(|_| whole.width == 64) {
+            let AtomData::Extend { narrow, signed } = self.atom(atom) else { continue };
+            if self.is_invariant_atom(atom, this) {
+                continue;
+            }
+            let (Recurrence { start, step }, width) = (self.recurrence(narrow, this)?, self.width(narrow));
+            let (step, (low, high)) = (self.as_constant(step).filter(|_| width <= 32)?, limits(width, signed));
+            // The constant stays outside the extension, so that neighbours are still known as such.
+            let constant = if self.as_constant(start).is_some() { 0 } else { self.sum(start).constant };
+            let variable = self.offset(start, -constant);
+            let variable = self.extend(func, variable, signed);
+            let first = self.offset(variable, constant);
+            let last = self.add_scaled(first, bound, step);
+            for end in [last, first].into_iter().take(if constant == 0 { 1 } else { 2 }) {
+                tests.push((self.constant(64, (high - low) as i64), self.offset(end, -low as i64)));
+            }
+            let (step, old) = (self.constant(64, step), self.term(64, atom, 1));
+            let wide = self.evolve(Recurrence { start: first, step }, this);
+            let change = self.sub(wide, old);
+            unwrapped = self.add_scaled(unwrapped, change, coefficient);
+        }
+        Some((unwrapped, tests))
+    }
+
     /// The invariant by which an atom multiplies the loop's iteration.
     fn rate(&mut self, atom: Atom, this: Loop, width: u32) -> Option<Expr> {
         match self.atom(atom) {

@@ -109,6 +109,17 @@ impl Scev<'_> {
             && insts.all(|inst| func.effects(self.ctx, inst).always_continues())
     }
 
+    /// Whether a loop would be undefined if it never took an exit: it must make progress, and can make no other.
+    fn is_finite(&self, func: &Function, this: Loop) -> bool {
+        let is_silent = |inst| match func.op(inst) {
+            Op::Load(access) | Op::Store(access) => access.is_plain(),
+            op => !op.may_touch_memory() || func.is_removable(self.ctx, inst),
+        };
+        self.loops.must_progress(self.ctx, func, this)
+            && self.runs_freely(func, this)
+            && self.loops.insts(func, this).all(is_silent)
+    }
+
     /// The first iteration in which `fact` is false, and the greatest that this can be. `is_sole` says that no other
     /// test leaves the loop.
     fn count_while(&mut self, func: &Function, this: Loop, fact: Fact, is_sole: bool) -> Option<(Expr, u64)> {
@@ -145,7 +156,9 @@ impl Scev<'_> {
         let width = self.width(race.start);
         let ((low, high), (min, max)) = (self.bounds(func, race.end, signed), limits(width, signed));
         let room = if up { max - high } else { low - min } + i128::from(strict);
-        let has_room = room >= i128::from(race.step.unsigned_abs());
+        // If a step that is a power of two wrapped past the end, it would do so on every lap, and the loop never end.
+        let must_stop = || is_sole && race.step.unsigned_abs().is_power_of_two() && self.is_finite(func, this);
+        let has_room = room >= i128::from(race.step.unsigned_abs()) || strict && width < 64 && must_stop();
         if width == 64 {
             let is_safe = has_room
                 || if strict { self.never_wraps(func, fact.left, this, signed) } else { must_arrive(self, signed) };

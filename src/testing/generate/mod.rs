@@ -29,6 +29,7 @@ mod control;
 mod debug_info;
 mod floats;
 mod frame;
+mod lanes;
 mod loops;
 mod memory;
 mod pointers;
@@ -237,7 +238,9 @@ impl Writer<'_> {
             Global => self.global(),
             Fill => self.fill(),
             Stream if self.frame.depth <= 2 => self.stream(),
-            Stream => self.simple_statement(),
+            Records if self.frame.depth <= 2 => self.records(),
+            Stream | Records => self.simple_statement(),
+            Lanes => self.side_by_side(),
             Exotic | Floats | ByValue | AddressSpaces if !self.allows(Profile::Native) => self.access(),
             Exotic => self.exotic(),
             Floats => self.floats(),

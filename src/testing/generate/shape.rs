@@ -71,6 +71,10 @@ shapes! {
     ByValue,
     /// Accesses to one object through pointers in two address spaces, and to a variable in a third.
     AddressSpaces,
+    /// Loops over records and reversed arrays, with branches, carried values and subscripts that may wrap.
+    Records,
+    /// The same computation on each element of a short run, in any order, and some summed over a loop.
+    Lanes,
 }
 
 impl Shape {
@@ -88,7 +92,8 @@ impl Shape {
             "memcpy-forward" => &[Copy, Copy, ByValue],
             "loop-rotate" | "licm" | "loop-unroll" => &[Loop, Loop, Carried, Pointers],
             "indvars" => &[Loop, Loop, Carried, Pointers, Fill],
-            "loop-vectorize" => &[Stream, Stream, Stream, Fill],
+            "loop-vectorize" => &[Stream, Stream, Records, Records, Fill],
+            "slp-vectorize" => &[Lanes],
             "gvn-hoist" => &[Siblings],
             "loop-load-elim" => &[Carried, Carried, Pointers],
             "load-store-merge" => &[Run],

@@ -17,14 +17,12 @@
 //! The accesses of each chain of blocks are sorted by address, so that neighbours meet without pairwise comparison, and
 //! each moves past at most [`LoadStoreMergeOptions::max_distance`] others.
 
-mod families;
 mod plan;
 mod rewrite;
 mod trace;
 
 use smallvec::SmallVec;
 
-use self::families::Families;
 use self::plan::{Planner, Workspace};
 use self::trace::{Event, Traces};
 use crate::analysis::Scratch;
@@ -33,6 +31,7 @@ use crate::ir::{Align, Attr, Function, Inst, Value};
 use crate::pass::{FunctionPass, PassContext};
 use crate::target::Target;
 use crate::transform::utils::dead::erase_if_dead;
+use crate::transform::utils::families::Families;
 
 /// The options of [`LoadStoreMerge`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

@@ -5,7 +5,6 @@
 
 use smallvec::SmallVec;
 
-use super::families::{Families, Family};
 use super::trace::Event;
 use super::{LoadStoreMergeOptions, Member, Run};
 use crate::analysis::address::{base_and_offset, known_alignment};
@@ -13,6 +12,7 @@ use crate::analysis::alias::Query;
 use crate::analysis::motion::{Mover, Obstacle, always_continues};
 use crate::ir::{Align, Constant, Context, Function, Inst, Op, SlotKind, Type, TypeData, Value};
 use crate::pass::PassContext;
+use crate::transform::utils::families::{Families, Family};
 
 /// An access that could be part of a wider one.
 #[derive(Clone, Copy)]

@@ -6,25 +6,32 @@
 //!                                    for (s += total(sums); i < n; i++) s += a[i] = b[i] * 3;
 //! ```
 //!
-//! The loop must be innermost and free of branches, with a trip count that is known on entry. Its addresses move by
-//! one element, all up or all down, and its phis are counters or reductions. A *round* of the new loop
-//! does each instruction for all its iterations before the next instruction, which is right unless an access meets an
-//! earlier one of the body in a later iteration of that round. Where only run time can tell, checks decide. The
-//! original loop runs what is left, and everything if a check fails.
+//! The loop must be innermost, with a trip count that is known on entry. Its addresses move by constants, and its phis
+//! are counters, reductions, or copies of what the iteration before computed. Both ways of a branch run, and masks
+//! choose between them. A *round* of the new loop does each instruction for all its iterations before the next
+//! instruction, which is right unless an access meets an earlier one of the body in a later iteration of that round.
+//! Where only run time can tell that, or whether a narrow subscript wraps, checks decide. The original loop runs what
+//! is left, and everything if a check fails.
 //!
 //! The [target](crate::target::Target::vector_bytes) says how wide its vectors are and what each operation costs on
 //! them. Only small loops are examined, all on one set of analyses.
 
+mod accesses;
+mod body;
 mod dependences;
+mod groups;
 mod plan;
 mod reduction;
 mod rewrite;
+mod shape;
+mod width;
 
 use self::plan::Plan;
-use super::utils::loops::{Form, canonicalize, close_loop, loops_of, prefers_size};
+use super::utils::lanes::usable_vector_bytes;
+use super::utils::loops::{Form, canonicalize, close_loop, loops_of};
 use crate::analysis::loops::LoopInfo;
 use crate::analysis::scev::Scev;
-use crate::ir::{Attr, Block, DomTree, Function};
+use crate::ir::{Block, DomTree, Function};
 use crate::pass::{FunctionPass, PassContext};
 
 /// The pass `loop-vectorize`.
@@ -39,13 +46,10 @@ impl FunctionPass for LoopVectorize {
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
         let ctx = cx.ctx;
-        if loops_of(func, cx).is_none() || func.attrs(ctx).has(Attr::NoImplicitFloat) || prefers_size(ctx, func) {
-            return;
-        }
-        let Some(bytes) = cx.target.vector_bytes(ctx, func) else { return };
+        let Some(bytes) = loops_of(func, cx).and_then(|_| usable_vector_bytes(func, cx)) else { return };
         let mut headers = Vec::new();
         let loops = canonicalize(func, cx, Form::PREHEADER, |func, loops, this| {
-            let shape = loops.is_innermost(this).then(|| plan::check_shape(ctx, func, loops, this));
+            let shape = loops.is_innermost(this).then(|| shape::check(ctx, func, loops, this));
             if let Some(Err(reason)) = shape {
                 pass_over(func, cx, loops.header(this), reason);
             }

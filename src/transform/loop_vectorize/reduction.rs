@@ -60,7 +60,7 @@ pub(super) struct Reduction {
 }
 
 impl Reduction {
-    /// The reduction that `phi` is. Each member takes something into one earlier member, or chooses between two.
+    /// The reduction that `phi` is. Each member takes something into one earlier member, or chooses among some.
     pub fn of(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop, phi: Inst, next: Value) -> Option<Self> {
         let (next, mut combiner) = (next.as_inst()?, None);
         let mut members = SmallVec::<[Inst; 4]>::from_elem(phi, 1);
@@ -71,6 +71,7 @@ impl Reduction {
             match (func.op(inst), &totals[..]) {
                 (_, []) => continue,
                 (Op::Select, [1, 2]) => {}
+                (Op::Phi, all) if all.len() == func.operands(inst).len() => {}
                 (_, &[index]) => {
                     let own = Combiner::of(ctx, func, inst, index)?;
                     (*combiner.get_or_insert(own) == own).then_some(())?;

@@ -68,6 +68,9 @@ peepholes! {
         "select(cmp(x, C), x, D)" if [
             a == x && is_same_bound(s, predicate, b, y) && let Some(known) = extreme(predicate)
         ] => s.intrinsic(known, &[x, y]);
+        "select(ugt(x, C), select(slt(x, 0), 0, C), x)" if [
+            predicate == Ugt && a == y && s.int(b).is_some_and(|top| top >= 0) && s.once(x) && is_sign_choice(s, x, a, b)
+        ] => s.intrinsic(Intrinsic::SMin, &[s.intrinsic(Intrinsic::SMax, &[a, s.ctx.zero(s.ty)]), b]);
         "select(slt(x, 0), sub(0, x), x)" if [
             a == y && s.as_negation(x) == Some(y)
                 && matches!((predicate, s.int(b)), (Slt, Some(0 | 1)) | (Sle, Some(0 | -1)))
@@ -100,6 +103,15 @@ fn gives_way(s: &Site<'_>, vague: Value, firm: Value, condition: Value) -> bool 
 fn chosen(s: &Site<'_>, condition: Value, truth: bool, value: Value) -> Option<Value> {
     let (inner, x, y) = s.as_select(value)?;
     implied_condition(s.func, s.ctx, condition, truth, inner).map(|holds| if holds { x } else { y })
+}
+
+/// Whether `choice` gives 0 where `tested` is negative, and `top` where that is greater.
+fn is_sign_choice(s: &Site<'_>, choice: Value, tested: Value, top: Value) -> bool {
+    s.as_select(choice).is_some_and(|(condition, x, y)| match s.as_compare(condition) {
+        Some((Slt, subject, bound)) => subject == tested && s.is(bound, 0) && s.is(x, 0) && y == top,
+        Some((Sgt, subject, bound)) => subject == tested && (s.is(bound, -1) || bound == top) && s.is(y, 0) && x == top,
+        _ => false,
+    })
 }
 
 /// The intrinsic that gives the left operand of `predicate` where it holds, and otherwise the right.

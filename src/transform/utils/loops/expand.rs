@@ -68,9 +68,11 @@ impl<'a> Expander<'a> {
         for &(left, right) in checks.iter().flat_map(|check| &check.at_least) {
             let (left, right) = (self.integer(scev, left), self.integer(scev, right));
             let holds = self.cursor.icmp(IntPredicate::Uge, left, right);
+            // Poison in one comparison, about an access that never runs, must not outvote another.
+            let holds = self.cursor.freeze(holds);
             all = Some(all.map_or(holds, |all| self.cursor.binary(BinaryOp::And, all, holds)));
         }
-        all.map(|condition| self.cursor.freeze(condition))
+        all
     }
 
     fn atom(&mut self, scev: &Scev<'_>, atom: Atom, width: u32) -> Value {

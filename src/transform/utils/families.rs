@@ -10,9 +10,9 @@ use crate::ir::{Context, Function, Op, Value};
 const MAX_SELECT_DEPTH: u32 = 3;
 
 /// A family. They are numbered as they are met.
-pub(super) type Family = u32;
+pub type Family = u32;
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 enum Base {
     Pointer(Value),
     /// A choice between two families, with the distance of the offsets in them. Two selects that agree on all this
@@ -23,8 +23,9 @@ enum Base {
 /// Each term, with a constant that is added to its variable before the extension.
 type Terms = SmallVec<[(Term, u64); 2]>;
 
-#[derive(Default)]
-pub(super) struct Families(FxHashMap<(Base, Terms), Family>);
+/// The families of one function that have been met so far.
+#[derive(Debug, Default)]
+pub struct Families(FxHashMap<(Base, Terms), Family>);
 
 impl Families {
     /// The family of `pointer`, and its offset there in bytes.

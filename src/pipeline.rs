@@ -21,6 +21,7 @@ use crate::transform::loop_rotate::LoopRotate;
 use crate::transform::loop_unroll::LoopUnroll;
 use crate::transform::loop_vectorize::LoopVectorize;
 use crate::transform::memcpy_forward::MemcpyForward;
+use crate::transform::reassociate::Reassociate;
 use crate::transform::sccp::Sccp;
 use crate::transform::simplify::Simplify;
 use crate::transform::simplify_cfg::SimplifyCfg;
@@ -94,6 +95,7 @@ pub fn o2(target: &dyn Target) -> Pipeline {
         .then(SwitchTables::default())
         .then_if(pays(MemoryPasses::LOAD_STORE_MERGE), LoadStoreMerge::new(merging))
         .then_if(pays(MemoryPasses::ADDRESS_TYPE_PROMOTION), AddressTypePromotion::default())
+        .then_if(target.tuning().overlaps_instructions, Reassociate::default()) // It drops what promotion relies on.
         .then_if(!is_swpp(target), TailCalls::default())
         .then(GlobalDce::default())
         .then_all(if is_swpp(target) { swpp::finish() } else { Pipeline::new() });
@@ -143,6 +145,7 @@ pub fn registry() -> Registry {
         PassEntry::new(MemcpyForward::default(), "Removes copies through temporaries").replacing(&["memcpyopt"]),
         PassEntry::new(LoadPre::default(), "Replaces a load by a phi where its value is known on the way in"),
         PassEntry::new(Sink::default(), "Moves a load or a computation into the one branch that uses it"),
+        PassEntry::new(Reassociate::default(), "Reorders a sum so that the term that is ready last comes last"),
         PassEntry::new(LoopRotate::default(), "Moves a loop's test to its end"),
         PassEntry::new(
             Licm::default(),

@@ -13,7 +13,14 @@ impl Target for Gpu {
     }
 
     fn tuning(&self) -> Tuning {
-        Tuning { inline_size: 500, unroll_size: 300, round_size: 0, speculation_cost: 8, switch_tables: false }
+        Tuning {
+            inline_size: 500,
+            unroll_size: 300,
+            round_size: 0,
+            speculation_cost: 8,
+            switch_tables: false,
+            overlaps_instructions: false,
+        }
     }
 
     fn memory_passes(&self) -> MemoryPasses {

@@ -86,11 +86,20 @@ pub struct Tuning {
     pub speculation_cost: u32,
     /// Whether a switch that only picks constants should become a table in memory.
     pub switch_tables: bool,
+    /// Whether the machine overlaps instructions, so that a sum should be reordered to shorten its longest chain.
+    pub overlaps_instructions: bool,
 }
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { inline_size: 60, unroll_size: 150, round_size: 0, speculation_cost: 4, switch_tables: true }
+        Self {
+            inline_size: 60,
+            unroll_size: 150,
+            round_size: 0,
+            speculation_cost: 4,
+            switch_tables: true,
+            overlaps_instructions: true,
+        }
     }
 }
 

@@ -278,7 +278,14 @@ impl Target for Swpp {
 
     fn tuning(&self) -> Tuning {
         // Code size is free here, but the back end's register allocator is slow on large functions.
-        Tuning { inline_size: 600, unroll_size: 150, round_size: 0, speculation_cost: 8, switch_tables: false }
+        Tuning {
+            inline_size: 600,
+            unroll_size: 150,
+            round_size: 0,
+            speculation_cost: 8,
+            switch_tables: false,
+            overlaps_instructions: false,
+        }
     }
 
     fn registers(&self, _: RegisterClass) -> u32 {

@@ -19,6 +19,7 @@ pub mod loop_rotate;
 pub mod loop_unroll;
 pub mod loop_vectorize;
 pub mod memcpy_forward;
+pub mod reassociate;
 pub mod sccp;
 pub mod simplify;
 pub mod simplify_cfg;

@@ -7,7 +7,7 @@ use crate::analysis::loops::Loop;
 use crate::ir::{BinaryOp, Block, CastOp, Constant, Flags, Function, Inst, InstView, Intrinsic, Op, Type, Value};
 
 /// The [size](Scev::size) above which a value stands for itself.
-const MAX_SIZE: u32 = 24;
+const MAX_SIZE: u32 = 40;
 /// The additions between a phi and its value in the next iteration. With more it is no recurrence.
 const MAX_INCREMENTS: usize = 16;
 

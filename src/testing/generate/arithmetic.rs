@@ -264,6 +264,22 @@ impl Writer<'_> {
         }
     }
 
+    pub(super) fn sum(&mut self) {
+        let (bits, op) = (self.width(), self.choices.pick(&[Add, Add, Add, Xor, Or, Mul, And]));
+        let mut terms = Vec::new();
+        for _ in 0..self.choices.between(3, 8) {
+            let value = self.value_of(bits);
+            // Small terms allow flags.
+            terms.push(if self.choices.one_in(3) { value } else { self.with_constant(LShr, &value, 2) });
+        }
+        while let [.., left, right] = &terms[..] {
+            let sum = self.binary(op, left, right);
+            terms.truncate(terms.len() - 2);
+            terms.insert(if self.choices.one_in(4) { 0 } else { terms.len() }, sum);
+        }
+        self.observe(&terms[0]);
+    }
+
     pub(super) fn arithmetic(&mut self) {
         let mut value = self.value();
         for _ in 0..=self.choices.below(3) {

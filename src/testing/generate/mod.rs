@@ -240,6 +240,7 @@ impl Writer<'_> {
             Stream if self.frame.depth <= 2 => self.stream(),
             Records if self.frame.depth <= 2 => self.records(),
             Stream | Records => self.simple_statement(),
+            Sum => self.sum(),
             Lanes => self.side_by_side(),
             Exotic | Floats | ByValue | AddressSpaces if !self.allows(Profile::Native) => self.access(),
             Exotic => self.exotic(),

@@ -75,6 +75,8 @@ shapes! {
     Records,
     /// The same computation on each element of a short run, in any order, and some summed over a loop.
     Lanes,
+    /// Sums, products and bitwise unions of several terms, in any grouping.
+    Sum,
 }
 
 impl Shape {
@@ -86,6 +88,7 @@ impl Shape {
             "simplify" | "dce" => &[Arithmetic, Arithmetic, Redundant, Poison, Floats],
             "simplify-cfg" => &[Branch, Switch, Guarded, Poison],
             "sccp" | "jump-threading" => &[Correlated],
+            "reassociate" => &[Sum],
             "sink" => &[Branch],
             "switch-tables" => &[Lookup],
             "dse" | "load-pre" => &[Redundant],

@@ -5,8 +5,10 @@ pub(crate) fn map<T: Send, R: Send>(items: Vec<T>, job: impl Fn(T) -> R + Sync +
     #[cfg(feature = "parallel")]
     if items.len() > 1 && threads() > 1 {
         use rayon::prelude::*;
-        // Items differ greatly in cost, so every one may be stolen.
-        return items.into_par_iter().with_max_len(1).map(job).collect();
+        // Items differ greatly in cost, so each thread takes the next one when it is free.
+        let mut done: Vec<_> = items.into_iter().enumerate().par_bridge().map(|(at, item)| (at, job(item))).collect();
+        done.sort_unstable_by_key(|entry| entry.0);
+        return done.into_iter().map(|entry| entry.1).collect();
     }
     items.into_iter().map(job).collect()
 }

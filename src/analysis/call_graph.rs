@@ -45,16 +45,10 @@ impl Mentions {
     }
 }
 
-/// The operands in `func` that may be or hold a global, in no particular order.
-pub fn mention_sites(ctx: &Context, func: &Function) -> Vec<Use> {
-    let mut sites = Vec::new();
-    for user in func.insts_unordered() {
-        for (index, &operand) in func.operands(user).iter().enumerate() {
-            if operand.is_constant() && ctx.as_i64(operand).is_none() {
-                sites.push(Use { user, index });
-            }
-        }
-    }
+/// The operands in `func` that may be or hold a global, by the numbers of their instructions.
+pub fn mention_sites(func: &Function) -> Vec<Use> {
+    let mut sites: Vec<Use> = func.constant_uses().collect();
+    sites.sort_unstable_by_key(|site| (site.user, site.index));
     sites
 }
 
@@ -100,7 +94,7 @@ impl CallGraph {
         graph.nodes.resize(ctx.global_capacity());
         let (mut mentions, mut mentioned) = (Mentions::default(), Vec::new());
         let is_defined = |global| module.bodies.get(global).is_some();
-        for (func, sites) in module.bodies.scan(|func| mention_sites(ctx, func)) {
+        for (func, sites) in module.bodies.scan(mention_sites) {
             let start = graph.edges.len();
             for Use { user, index } in sites {
                 let operand = func.operand(user, index);

@@ -71,7 +71,7 @@ impl Handles {
         let operands = input.length()?.checked_sub(insts + edges).ok_or(MALFORMED)?;
         check(insts < Value::MAX_INSTS, MALFORMED)?;
         let scope = Scope { insts, args, constants: &self.constants };
-        *input = self.code(&mut function, Sizes { blocks, insts, operands, edges }, scope, *input, phis)?;
+        *input = self.code(&mut function, Sizes { blocks, insts, operands, edges, spare: 0 }, scope, *input, phis)?;
         self.details(&mut function, scope, input)?;
         Ok(function)
     }

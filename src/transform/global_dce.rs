@@ -13,7 +13,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::call_graph::{Mentions, mention_sites};
+use crate::analysis::call_graph::Mentions;
 use crate::ir::{Function, Global, Module, Str, Value};
 use crate::pass::{ModuleContext, ModulePass, PassError};
 
@@ -55,8 +55,7 @@ fn find_live(module: &Module, globals: &[Global]) -> SecondaryMap<Global, bool> 
     }
     let (mut live, mut mentions) = (SecondaryMap::<Global, bool>::new(), Mentions::default());
     let mut constants = SecondaryMap::<Global, Vec<Value>>::new();
-    let operands =
-        |func: &Function| mention_sites(ctx, func).iter().map(|site| func.operand(site.user, site.index)).collect();
+    let operands = |func: &Function| func.constant_uses().map(|site| func.operand(site.user, site.index)).collect();
     module.bodies.scan(operands).for_each(|(func, found)| constants[func.global()] = found);
     let associated = ctx.md_name("associated");
     while let Some(global) = pending.pop() {

@@ -136,15 +136,19 @@ impl Scev<'_> {
         }
         let width = sum.width;
         sum.constant = wrap(sum.constant, width);
-        sum.terms.sort_unstable_by_key(|term| term.0);
-        sum.terms.dedup_by(|next, kept| {
-            kept.1 = kept.1.wrapping_add(if next.0 == kept.0 { next.1 } else { 0 });
-            next.0 == kept.0
-        });
-        sum.terms.retain(|term| {
-            term.1 = wrap(term.1, width);
-            term.1 != 0
-        });
+        let is_normal = sum.terms.is_sorted_by(|a, b| a.0 < b.0)
+            && sum.terms.iter().all(|term| term.1 != 0 && wrap(term.1, width) == term.1);
+        if !is_normal {
+            sum.terms.sort_unstable_by_key(|term| term.0);
+            sum.terms.dedup_by(|next, kept| {
+                kept.1 = kept.1.wrapping_add(if next.0 == kept.0 { next.1 } else { 0 });
+                next.0 == kept.0
+            });
+            sum.terms.retain(|term| {
+                term.1 = wrap(term.1, width);
+                term.1 != 0
+            });
+        }
         Expr::new(self.sums.insert_full(sum).0)
     }
 
@@ -194,8 +198,12 @@ impl Scev<'_> {
 
     /// `a + factor * b`, for expressions of one width.
     pub fn add_scaled(&mut self, a: Expr, b: Expr, factor: i64) -> Expr {
-        let (mut sum, other) = (self.sum(a).clone(), self.sum(b));
-        assert_eq!(sum.width, other.width, "extend or truncate expressions to one width before adding them");
+        let (first, other) = (self.sum(a), self.sum(b));
+        assert_eq!(first.width, other.width, "extend or truncate expressions to one width before adding them");
+        if factor == 0 || other.constant == 0 && other.terms.is_empty() {
+            return a;
+        }
+        let mut sum = Sum { terms: SmallVec::from_slice(&first.terms), ..*first };
         sum.constant = sum.constant.wrapping_add(other.constant.wrapping_mul(factor));
         sum.terms.extend(other.terms.iter().map(|&(atom, coefficient)| (atom, coefficient.wrapping_mul(factor))));
         self.intern(sum)

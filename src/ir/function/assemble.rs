@@ -10,13 +10,15 @@ use super::order::STRIDE;
 use super::uses::NO_USE;
 use super::{Block, BlockData, Flags, Function, Inst, InstData, MdSet, Node, Op, Type, Value};
 
-/// How many of each thing a body has. The last two only say how much to allocate.
+/// How many of each thing a body has. The last three only say how much to allocate.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Sizes {
     pub blocks: usize,
     pub insts: usize,
     pub operands: usize,
     pub edges: usize,
+    /// Room for this many more instructions, so that the next pass need not move the tables to add a few.
+    pub spare: usize,
 }
 
 /// Fills a function that has no blocks yet. Instructions and blocks are numbered as they come.
@@ -45,15 +47,18 @@ impl<'f> Assembler<'f> {
             live: true,
             ..BlockData::default()
         };
-        func.nodes = Vec::from_iter((0..sizes.insts as u32).map(node)).into();
-        func.blocks = Vec::from_iter((0..sizes.blocks).map(data)).into();
+        let mut nodes = Vec::with_capacity(sizes.insts + sizes.spare);
+        nodes.extend((0..sizes.insts as u32).map(node));
+        let mut blocks = Vec::with_capacity(sizes.blocks + sizes.spare / 4);
+        blocks.extend((0..sizes.blocks).map(data));
+        (func.nodes, func.blocks) = (nodes.into(), blocks.into());
         (func.first_block, func.last_block) = (block(0), block(sizes.blocks.wrapping_sub(1)));
         (func.inst_count, func.block_count) = (sizes.insts as u32, sizes.blocks as u32);
-        func.insts.reserve_exact(sizes.insts);
-        func.metadata.reserve_exact(sizes.insts);
-        func.operands.reserve(sizes.operands);
-        func.edges.blocks.reserve_exact(2 * sizes.edges);
-        func.edges.positions.reserve_exact(2 * sizes.edges);
+        func.insts.reserve_exact(sizes.insts + sizes.spare);
+        func.metadata.reserve_exact(sizes.insts + sizes.spare);
+        func.operands.reserve(sizes.operands + 2 * sizes.spare);
+        func.edges.blocks.reserve_exact(2 * sizes.edges + sizes.spare);
+        func.edges.positions.reserve_exact(2 * sizes.edges + sizes.spare);
         Self { func, block: Block::new(0), first_inst: 0, first_edge: 0 }
     }
 

@@ -29,7 +29,8 @@ impl Function {
         ret: Type,
         arg: impl Fn(usize) -> Value,
     ) -> Self {
-        let (mut blocks, mut sizes) = (vec![Block::new(0); self.block_capacity()], Sizes::default());
+        let (mut blocks, mut sizes) =
+            (vec![Block::new(0); self.block_capacity()], Sizes { spare: self.inst_count() / 4, ..Sizes::default() });
         let mut values = vec![Value::PENDING; self.inst_capacity()];
         for block in self.blocks() {
             blocks[block.index()] = Block::new(sizes.blocks);

@@ -351,6 +351,14 @@ impl Function {
         self.address_labels[block]
     }
 
+    /// Each block that has an [address label](Self::address_label), with that label.
+    pub fn labelled_blocks(&self) -> impl Iterator<Item = (Block, Str)> + '_ {
+        self.address_labels
+            .iter()
+            .filter_map(|(block, label)| Some((block, (*label)?)))
+            .filter(|it| self.contains_block(it.0))
+    }
+
     /// Says that a block's address is taken under this label, or that it no longer is.
     pub fn set_address_label(&mut self, block: Block, label: Option<Str>) {
         if self.address_label(block) != label {
@@ -401,7 +409,8 @@ impl Function {
 
     /// Names a block.
     pub fn set_block_name(&mut self, block: Block, name: &str) {
-        if self.block_name(block) != name {
+        // Most blocks have no name, and comparing two empty strings is slow in some C libraries.
+        if !name.is_empty() || self.block_names[block].len != 0 {
             self.block_names[block] = self.add_name(name);
         }
     }

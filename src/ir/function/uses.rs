@@ -70,6 +70,17 @@ impl Function {
         self.operands(inst)[index]
     }
 
+    /// The uses of globals and constants, the smallest integers aside, in no particular order. They have no lists, so
+    /// this looks at every operand.
+    pub fn constant_uses(&self) -> impl Iterator<Item = Use> + '_ {
+        // A slot that belongs to no operand is pending.
+        let is_wanted = |value: Value| value.is_constant() && value.as_small().is_none() && value != Value::PENDING;
+        self.operands.values.iter().enumerate().filter(move |entry| is_wanted(*entry.1)).map(|(slot, _)| {
+            let user = self.operands.links[slot].user;
+            Use { user, index: slot - self.insts[user].start as usize }
+        })
+    }
+
     #[inline]
     fn first_use(&self, value: Value) -> u32 {
         match value.kind() {

@@ -102,11 +102,9 @@ impl ModuleNames {
 
     fn add_labels(&mut self, func: &Function) {
         let mut locals = None;
-        for block in func.blocks() {
-            if let Some(label) = func.address_label(block) {
-                let locals = locals.get_or_insert_with(|| Locals::new(func));
-                self.labels.insert((func.global(), label), locals.block(block).to_vec());
-            }
+        for (block, label) in func.labelled_blocks() {
+            let locals = locals.get_or_insert_with(|| Locals::new(func));
+            self.labels.insert((func.global(), label), locals.block(block).to_vec());
         }
     }
 

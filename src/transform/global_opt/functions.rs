@@ -45,10 +45,9 @@ pub(super) fn simplify(module: &mut Module, graph: &CallGraph, cx: &ModuleContex
     for (function, sites) in candidates() {
         cx.count("constant results", hand_out_result(module, function, sites).into());
         let Some(change) = choose_change(module, function, sites) else { continue };
+        let known = signatures.entry(change.clone()).or_insert_with(FxHashMap::default);
         let mut changed = |ctx: &Context, signature| {
-            *signatures
-                .entry((signature, change.clone()))
-                .or_insert_with(|| changed_signature(ctx, signature, &change, fast))
+            *known.entry(signature).or_insert_with(|| changed_signature(ctx, signature, &change, fast))
         };
         for &(caller, call) in sites {
             let Some(func) = module.bodies.get_mut(caller).filter(|func| func.contains(call)) else { continue };

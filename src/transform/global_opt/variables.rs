@@ -81,7 +81,7 @@ fn survey(module: &Module, globals: &[Global], main: Option<Global>) -> Secondar
         usages[global].is_candidate = is_candidate(symbol) && !is_known_constant;
         symbol.operands().for_each(|operand| mentions.search(ctx, operand, |held| usages[held].escapes = true));
     }
-    for (func, sites) in module.bodies.scan(|func| mention_sites(ctx, func)) {
+    for (func, sites) in module.bodies.scan(mention_sites) {
         let is_frozen = is_frozen(ctx, func);
         for site in sites {
             let operand = func.operand(site.user, site.index);

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::dominators::DomTree;
-use crate::ir::{Access, Block, Context, Function, Inst, Intrinsic, Op, Value};
+use crate::ir::{Block, Context, Function, Inst, Intrinsic, Op, Value};
 
 /// The instructions of one number that are tried in one block.
 const MAX_TRIED: usize = 8;
@@ -92,24 +92,38 @@ impl Numbering {
 
     /// A hash of the operation and of its operands' numbers, the same for either order where that does not matter.
     fn hash(&self, ctx: &Context, func: &Function, inst: Inst) -> Option<u64> {
-        let op = match func.op(inst) {
-            Op::Load(_) => Some(Op::Load(Access::default())),
-            Op::Store(_) => Some(Op::Store(Access::default())),
-            Op::Call(..) => None,
-            op if op.is_pure() => Some(op),
-            _ => return None,
+        // Accesses may differ in alignment, and calls in their attributes.
+        let kind = |op: Op| match op {
+            Op::Binary(binary) => 1 << 32 | binary as u64,
+            Op::Cast(cast) => 2 << 32 | cast as u64,
+            Op::ICmp(predicate) => 3 << 32 | predicate as u64,
+            Op::FCmp(predicate) => 4 << 32 | predicate as u64,
+            Op::PtrAdd { scale } => 5 << 32 | u64::from(scale),
+            _ => FixedState::default().hash_one(std::mem::discriminant(&op)),
         };
-        let number = |value: &Value| match value.as_inst().map(|inst| self.numbers[inst.index()]) {
+        let (op, operands) = (func.op(inst), func.operands(inst));
+        if !op.is_pure() && !matches!(op, Op::Load(_) | Op::Store(_) | Op::Call(..)) {
+            return None;
+        }
+        let number = |value: Value| match value.as_inst().map(|inst| self.numbers[inst.index()]) {
             None | Some(NONE) => value.bits(),
             Some(number) => number,
         };
-        let mut operands: SmallVec<[u32; 8]> = func.operands(inst).iter().map(number).collect();
-        let hash = |op: Option<Op>, operands: &[u32]| FixedState::default().hash_one((op, func.ty(inst), operands));
-        let plain = hash(op, &operands);
-        Some(mirrored(ctx, func, inst).map_or(plain, |(mirror, first)| {
-            operands.swap(first, first + 1);
-            plain.min(hash(op.and(Some(mirror)), &operands))
-        }))
+        // Where the first two may change places, the lesser counts as the first.
+        let (mut kind_of_op, mut turned_at) = (kind(op), None);
+        if let Some((mirror, first)) = mirrored(ctx, func, inst)
+            && (number(operands[first + 1]), kind(mirror)) < (number(operands[first]), kind_of_op)
+        {
+            (kind_of_op, turned_at) = (kind(mirror), Some(first));
+        }
+        let position = |index: usize| match turned_at {
+            Some(first) if index == first => first + 1,
+            Some(first) if index == first + 1 => first,
+            _ => index,
+        };
+        let start = FixedState::default().hash_one((kind_of_op, func.ty(inst)));
+        let mix = |hash: u64, index| FixedState::default().hash_one((hash, number(operands[position(index)])));
+        Some((0..operands.len()).fold(start, mix))
     }
 
     /// Whether another block has had an instruction with the number of `inst`.

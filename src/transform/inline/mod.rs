@@ -251,8 +251,7 @@ impl<'a> Shared<'a> {
 /// An `available_externally` body is only there to be inlined, so later passes need not spend time on it.
 fn drop_borrowed_bodies(module: &mut Module, functions: &[Global]) {
     for &function in functions {
-        let is_plain =
-            module.bodies.get(function).is_some_and(|func| func.blocks().all(|b| func.address_label(b).is_none()));
+        let is_plain = module.bodies.get(function).is_some_and(|func| func.labelled_blocks().next().is_none());
         let symbol = module.ctx.symbol_mut(function);
         if symbol.linkage == Linkage::AvailableExternally && is_plain && symbol.comdat.is_none() {
             (symbol.linkage, symbol.metadata) = (Linkage::External, MdSet::EMPTY);

@@ -64,12 +64,12 @@ pub fn o2(target: &dyn Target) -> Pipeline {
         .then(Licm::default())
         .then(simplify.clone())
         .then(IndVars::default())
-        .then(LoopUnroll::default());
+        .then(FollowedUp(LoopUnroll::default(), Pipeline::new().then(simplify.clone()).then(sroa.clone())));
     // A constant trip count leaves the vector loop and the scalar one few rounds each.
     let after_vectorizing = Pipeline::new().then(simplify.clone()).then(cfg.clone()).then(LoopUnroll::default());
     let passes = bottom_up(target, cleanup)
         .then(Sccp::default())
-        .then(sroa.clone())
+        .then(sroa)
         .then(cfg.clone())
         .then(TailCalls::default()) // Recursion becomes a loop in time for the loop passes.
         .then(LoopRotate::default()) // A rotated loop's body is sure to run, so more can leave it.
@@ -77,8 +77,6 @@ pub fn o2(target: &dyn Target) -> Pipeline {
         .then(simplify.clone()) // Bounds that have left their loops meet their values, and give trip counts.
         .then(IndVars::default())
         .then(FollowedUp(LoopUnroll::default(), after_unrolling))
-        .then(sroa)
-        .then(simplify.clone())
         .then(FollowedUp(LoopVectorize::default(), after_vectorizing)) // Loads that are carried in phis would stop it.
         .then_if(pays(MemoryPasses::LOOP_LOAD_ELIM), LoopLoadElim::with_unrolling()) // It wants loops as yet without carried loads.
         .then_if(pays(MemoryPasses::GVN_HOIST), GvnHoist::default())

@@ -53,6 +53,7 @@ impl<'a> Recorder<'a> {
 pub struct PassContext<'a> {
     analyses: Analyses<'a>,
     recorder: Recorder<'a>,
+    skips_follow_up: Cell<bool>,
 }
 
 impl<'a> Deref for PassContext<'a> {
@@ -68,6 +69,11 @@ impl PassContext<'_> {
     /// Adds to one of the running pass's statistics. In a hot loop, count locally and call this once.
     pub fn count(&self, name: &'static str, amount: usize) {
         self.recorder.count(name, amount);
+    }
+
+    /// Says that the running pass has changed nothing that its [follow-up](super::FunctionPass::follow_up) is for.
+    pub fn skip_follow_up(&self) {
+        self.skips_follow_up.set(true);
     }
 
     /// Whether anyone will read remarks.
@@ -125,6 +131,7 @@ impl PassContext<'_> {
             }
             let before = func.revision();
             self.recorder.as_pass(pass.name(), || pass.run(func, self));
+            let follow_up = if self.skips_follow_up.take() { &[] } else { pass.follow_up() };
             if func.revision() == before {
                 settled.push(pass.clone());
                 continue;
@@ -140,7 +147,7 @@ impl PassContext<'_> {
             if func.is_sparse() {
                 self.recorder.as_pass("(compact)", || func.compact(self.ctx));
             }
-            self.run_passes(pass.follow_up(), func)?;
+            self.run_passes(follow_up, func)?;
         }
         Ok(())
     }
@@ -196,7 +203,11 @@ impl<'a> ModuleContext<'a> {
         let (ctx, others, driver, pass): (&Context, _, _, _) =
             (&module.ctx, &module.bodies, self.recorder.driver, self.recorder.pass.get());
         let run_one = |(index, mut func): (usize, Box<Function>)| {
-            let cx = PassContext { analyses: Analyses::new(ctx, driver.target), recorder: Recorder::new(driver, pass) };
+            let cx = PassContext {
+                analyses: Analyses::new(ctx, driver.target),
+                recorder: Recorder::new(driver, pass),
+                skips_follow_up: Cell::new(false),
+            };
             let result = job(&mut func, others, &cx);
             driver.progress.inspect(|progress| progress(func.name(ctx)));
             (index, func, result, cx.recorder.log.into_inner())

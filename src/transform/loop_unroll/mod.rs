@@ -103,16 +103,23 @@ impl LoopUnroll {
         this: Loop,
     ) -> Result<Plan, &'static str> {
         let (ctx, loops) = (cx.ctx, scev.loops().clone());
-        let trips = scev.trip_count(func, this);
-        let by_formula = trips.bound.and_then(|bound| usize::try_from(scev.as_constant(bound)?).ok());
-        let run = by_formula.is_none().then(|| simulate::run(ctx, func, &loops, this)).flatten();
-        let constant = by_formula.or(run.as_ref().map(|run| run.back_edges));
-        let counted = if run.is_some() { loops.latch(func, this) } else { trips.exit };
         let property = |name| loops.property(ctx, func, this, name);
         if property(DISABLE).is_some() {
             return Err("its properties forbid it");
         }
         let asked = property("llvm.loop.unroll.count").and_then(|node| ctx.as_u64(node.operand(1).as_value()?));
+        let is_urged = property("llvm.loop.unroll.full").or(property("llvm.loop.unroll.enable")).is_some();
+        // Counting trips is the dear part, so a loop of which not even two copies would fit is turned down first.
+        let full_size = self.options.full_size.unwrap_or(cx.target.tuning().unroll_size) as usize;
+        let room =
+            (full_size * MAX_UNFOLDED_FACTOR).max(self.options.partial_size.max(self.options.rotation_size) as usize);
+        let most = if is_urged || asked.is_some() { MAX_PRAGMA_SIZE } else { (room / 2).min(MAX_PRAGMA_SIZE) };
+        let size = duplicable_size(ctx, func, &loops, this, most).ok_or("it is too large, or cannot be copied")?.max(1);
+        let trips = scev.trip_count(func, this);
+        let by_formula = trips.bound.and_then(|bound| usize::try_from(scev.as_constant(bound)?).ok());
+        let run = by_formula.is_none().then(|| simulate::run(ctx, func, &loops, this)).flatten();
+        let constant = by_formula.or(run.as_ref().map(|run| run.back_edges));
+        let counted = if run.is_some() { loops.latch(func, this) } else { trips.exit };
         let reason = if constant.is_some() { "it would be too large" } else { "its trip count is not a constant" };
         if constant.is_none() && asked.is_none() && self.options.partial_size == 0 && self.options.rotation_size == 0 {
             return Err(reason);
@@ -121,19 +128,16 @@ impl LoopUnroll {
         if is_nest && constant.is_none_or(|back_edges| back_edges >= MAX_NEST_COPIES) {
             return Err(reason);
         }
-        let size = duplicable_size(ctx, func, &loops, this, MAX_PRAGMA_SIZE);
-        let size = size.ok_or("it is too large, or cannot be copied")?.max(1);
         let is_small = prefers_size(ctx, func);
         if let Some(back_edges) =
             constant.filter(|&count| count < MAX_PRAGMA_SIZE && size * (count + 1) <= MAX_PRAGMA_SIZE)
         {
-            let limit =
-                if is_small { size } else { self.options.full_size.unwrap_or(cx.target.tuning().unroll_size) as usize };
+            let limit = if is_small { size } else { full_size };
             let is_wanted = match asked {
                 Some(factor) => factor > back_edges as u64,
                 None => {
                     back_edges == 0
-                        || property("llvm.loop.unroll.full").or(property("llvm.loop.unroll.enable")).is_some()
+                        || is_urged
                         || size * (back_edges + 1) <= limit * MAX_UNFOLDED_FACTOR
                             && lasting_size(ctx, func, scev, this, counted, run.as_ref().map_or(&[], |run| &run.folded))
                                 * (back_edges + 1)
@@ -169,8 +173,8 @@ impl LoopUnroll {
             .unwrap_or(fitting.checked_ilog2().map_or(1, |log| 1 << log))
     }
 
-    /// Unrolls a batch of loops, none inside another. True if one around them may be next.
-    fn round(&self, func: &mut Function, cx: &PassContext<'_>) -> bool {
+    /// Unrolls a batch of loops, none inside another. If there were any, says whether one around them may be next.
+    fn round(&self, func: &mut Function, cx: &PassContext<'_>) -> Option<bool> {
         let ctx = cx.ctx;
         let is_small = |loops: &LoopInfo, this| loops.is_innermost(this) || loops.blocks(this).len() <= MAX_NEST_BLOCKS;
         let loops =
@@ -194,6 +198,9 @@ impl LoopUnroll {
             if let Some(parent) = loops.parent(this) {
                 must_wait[parent.index()] |= must_wait[this.index()];
             }
+        }
+        if plans.is_empty() {
+            return None;
         }
         let mut counts = Vec::new();
         for &(_, preheader, plan) in &plans {
@@ -221,10 +228,8 @@ impl LoopUnroll {
             }
             cx.count(if let Plan::Full { .. } = plan { "loops unrolled in full" } else { "loops unrolled in part" }, 1);
         }
-        if !plans.is_empty() {
-            remove_unreachable_blocks(func);
-        }
-        plans.iter().any(|&(this, _, plan)| matches!(plan, Plan::Full { .. }) && loops.parent(this).is_some())
+        remove_unreachable_blocks(func);
+        Some(plans.iter().any(|&(this, _, plan)| matches!(plan, Plan::Full { .. }) && loops.parent(this).is_some()))
     }
 }
 
@@ -234,9 +239,11 @@ impl FunctionPass for LoopUnroll {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        for _ in 0..MAX_ROUNDS {
-            if loops_of(func, cx).is_none() || !self.round(func, cx) {
-                break;
+        for round in 0..MAX_ROUNDS {
+            match loops_of(func, cx).and_then(|_| self.round(func, cx)) {
+                Some(true) => {}
+                None if round == 0 => return cx.skip_follow_up(),
+                _ => break,
             }
         }
     }

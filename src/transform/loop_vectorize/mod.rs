@@ -57,7 +57,7 @@ impl FunctionPass for LoopVectorize {
             shape == Some(Ok(()))
         });
         if headers.is_empty() {
-            return;
+            return cx.skip_follow_up();
         }
         let mut scev = Scev::new(func, cx);
         let plan = |header| {
@@ -65,6 +65,10 @@ impl FunctionPass for LoopVectorize {
             plan.inspect_err(|reason| pass_over(func, cx, header, reason)).ok()
         };
         let plans: Vec<Plan> = headers.into_iter().filter_map(plan).collect();
+        // A follow-up is for the few rounds that a constant count leaves.
+        if plans.iter().all(|plan| scev.as_constant(plan.back_edges).is_none()) {
+            cx.skip_follow_up();
+        }
         if plans.is_empty() {
             return;
         }

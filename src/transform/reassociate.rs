@@ -71,12 +71,12 @@ impl FunctionPass for Reassociate {
     }
 }
 
-/// The operation of an instruction whose terms may come in any order. A constant is best left where it is, last.
+/// The operation of an instruction whose terms may come in any order.
 #[inline]
 fn associative(func: &Function, inst: Inst) -> Option<BinaryOp> {
     use BinaryOp::*;
     let Op::Binary(op @ (Add | Mul | And | Or | Xor)) = func.op(inst) else { return None };
-    (!func.operand(inst, 1).is_constant() && func.ty(inst).int_width() > Some(1)).then_some(op)
+    (func.ty(inst).int_width() > Some(1)).then_some(op)
 }
 
 /// Whether an instruction only gives a part of the terms of a later one in its block.
@@ -103,11 +103,12 @@ fn reorder(func: &mut Function, cx: &PassContext<'_>, times: &mut Times, root: I
     }
     let (block, now) = (func.block_of(root), times.0[root.index()]);
     let is_total = |term| matches!(func.definition(term), Some((Op::Phi, inputs)) if inputs.len() <= MAX_EDGES && inputs.contains(&root.into()));
-    terms.sort_by_key(|&(term, _)| (is_total(term), times.of(func, block, term)));
+    // A constant goes at the very end, where a back end wants it, to fold it into an address.
+    terms.sort_by_key(|&(term, _)| (term.is_constant(), is_total(term), times.of(func, block, term)));
     let taking_in = |time: u32, term: &(Value, u32)| time.max(times.of(func, block, term.0)).saturating_add(step);
     let done = terms[1..].iter().fold(times.of(func, block, terms[0].0), taking_in);
-    let (last, depth) = terms[terms.len() - 1];
-    if if is_total(last) { depth == 1 } else { done >= now } {
+    let (last, total) = (terms[terms.len() - 1].0, terms.iter().rposition(|term| is_total(term.0)));
+    if total.map_or(done >= now, |at| terms[at].1 as usize <= terms.len() - at) {
         return;
     }
     // No part of an unsigned sum wraps unless the whole does, and no part of a disjoint union overlaps.

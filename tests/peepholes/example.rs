@@ -285,7 +285,7 @@ impl Writer<'_> {
                 let name = format!(
                     "llvm.{head}.{}{}",
                     if head.ends_with("cmp") { format!("{ty}.") } else { String::new() },
-                    common.replace("float", "f32")
+                    common.replace("float", "f32").replace("double", "f64")
                 );
                 self.declarations.insert(name.clone(), format!("declare {ty} @{name}({})\n", types.join(", ")));
                 let args: Vec<String> = operands.iter().zip(types).map(|(arg, ty)| self.typed(arg, Some(ty))).collect();

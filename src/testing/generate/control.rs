@@ -54,6 +54,16 @@ impl Writer<'_> {
         }
     }
 
+    /// A store in a triangle, mostly just after another to the same place.
+    fn store_again(&mut self) {
+        let size = self.access_size();
+        let ([first, second], place) = ([(); 2].map(|()| self.operand(8 * size as u32)), self.place(size));
+        let condition = self.condition();
+        self.store(&first, &place);
+        self.obstacle();
+        self.if_then(&condition, |writer| writer.store(&second, &place));
+    }
+
     /// Work before a branch whose result only one arm uses.
     fn work_for_one_arm(&mut self, condition: &str) {
         let mut value = self.value();
@@ -246,6 +256,9 @@ impl Writer<'_> {
     }
 
     pub(super) fn guarded(&mut self) {
+        if self.choices.one_in(8) {
+            return self.store_again();
+        }
         match self.choices.below(6) {
             0 => {
                 // The operation may be poison, but is then not selected.

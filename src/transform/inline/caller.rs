@@ -163,8 +163,9 @@ impl Inliner<'_> {
             }
             let is_only_call = known.is_finished && known.is_disposable && known.calls == 1 && site.origin.is_none();
             let is_last = is_only_call && ctx.symbol(global).linkage.is_local();
-            let candidate =
-                Candidate { caller: func, call, callee, summary, heat: site.heat, calls: known.calls, is_last };
+            let is_nested = self.shared.functions[func.global()].calls > 0;
+            let (heat, calls) = (site.heat, known.calls);
+            let candidate = Candidate { caller: func, call, callee, summary, heat, calls, is_last, is_nested };
             if !candidate.is_worthwhile(self.cx, options, &mut workspace.walk) {
                 return Err("it is too large");
             }

@@ -69,6 +69,8 @@ pub(super) struct Candidate<'a> {
     pub calls: usize,
     /// Whether the callee goes with this call.
     pub is_last: bool,
+    /// Whether the caller is itself called in the module.
+    pub is_nested: bool,
 }
 
 impl Candidate<'_> {
@@ -100,6 +102,8 @@ impl Candidate<'_> {
             Heat::Cold => base / 5,
             _ if caller.has(Attr::OptSize) => base / 4,
             _ if self.call.has(Attr::InlineHint) || self.call.has(Attr::Hot) => base * 3 / 2,
+            // A loop hides the cost of its call, and would keep a small `inline` caller from being inlined in turn.
+            Heat::Normal if !frees_slot && self.summary.has_loop && self.would_spoil_caller(cx.ctx, base) => base / 2,
             // Outside loops, saving one call of several does not pay for a copy in each of many callers.
             Heat::Normal if !frees_slot && self.calls > MANY_CALLS && self.summary.makes_calls => {
                 (base * MANY_CALLS / self.calls).max(base / 5)
@@ -116,6 +120,11 @@ impl Candidate<'_> {
             _ => options.last_call_size as usize,
         };
         limit.max(last_call_limit.min(options.last_call_size as usize))
+    }
+
+    fn would_spoil_caller(&self, ctx: &Context, base: usize) -> bool {
+        let wants_inlining = self.is_nested && self.caller.attrs(ctx).has(Attr::InlineHint);
+        wants_inlining && self.caller.inst_count() <= 2 * base && !self.call.args.iter().any(|arg| arg.is_constant())
     }
 
     /// Whether the callee is within `limit` without what the constant arguments fold or rule out.

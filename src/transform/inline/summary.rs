@@ -89,7 +89,7 @@ impl Summary {
                 }
             }
         }
-        if func.blocks().any(|block| func.address_label(block).is_some()) {
+        if func.labelled_blocks().next().is_some() {
             return Err("the address of one of its blocks is taken");
         }
         for inst in func.insts_unordered() {

@@ -15,7 +15,8 @@
 //! that the branch is predictable. Chains of comparisons become switches, and small switches comparisons. What all the
 //! predecessors of a block end with sinks into it. Loop headers and preheaders stay.
 //!
-//! Only what cannot trap and has no effect is run where it did not run before, without its guarded promises.
+//! Only what cannot trap and has no effect is run where it did not run before, without its guarded promises. A
+//! store runs needlessly only to write again what the one just before it wrote.
 //!
 //! Blocks are visited successors first, and again when a neighbour changes, so that each edge moves once. Long blocks
 //! are joined last and from the front, so that each instruction moves once. The cost is linear.

@@ -11,6 +11,8 @@ use crate::transform::utils::edges::fold_to_jump;
 const ARM_BUDGET: usize = 8;
 /// How many selects may replace a branch whose arms alone meet at the join.
 const SELECT_BUDGET: usize = 3;
+/// How many instructions before a branch are searched for a store that its arm repeats.
+const STORE_BUDGET: usize = 12;
 /// How many phis of a join are looked at.
 const PHI_BUDGET: usize = 64;
 /// A branch counts as predictable where one way is this many times as likely as the other.
@@ -29,8 +31,9 @@ fn is_threadable(func: &Function, condition: Value, block: Block) -> bool {
 }
 
 impl Cleaner<'_> {
-    /// What running the body of `arm` costs, if it may run at the end of its one predecessor.
-    fn speculation_cost(&self, arm: Block) -> Option<u32> {
+    /// What running the body of `arm` costs, if it may run at the end of its one predecessor. The caller answers for
+    /// the instruction `vouched`.
+    fn speculation_cost(&self, arm: Block, vouched: Option<Inst>) -> Option<u32> {
         let func = &*self.func;
         if func.preds(arm).len() != 1 || func.address_label(arm).is_some() || func.insts(arm).nth(ARM_BUDGET).is_some()
         {
@@ -40,7 +43,25 @@ impl Cleaner<'_> {
             let is_safe = func.op(inst) != Op::Phi && is_safe_to_speculate(self.ctx, func, inst);
             is_safe.then(|| self.target.cost(self.ctx, func, inst))
         };
-        func.insts_rev(arm).skip(1).map(cost).sum()
+        func.insts_rev(arm).skip(1).filter(|&inst| Some(inst) != vouched).map(cost).sum()
+    }
+
+    /// The store that ends `arm`, and the last write of `block` before it, if that is a like store to the same place.
+    fn repeated_store(&self, block: Block, arm: Block) -> Option<[Inst; 2]> {
+        let (func, ctx) = (&*self.func, self.ctx);
+        let shape = |store| match (func.op(store), func.operands(store)) {
+            (op @ Op::Store(access), &[value, address]) if access.is_plain() => {
+                let ty = Some(func.type_of(ctx, value)).filter(|ty| ty.is_scalar())?;
+                Some((op, ty, address, func.attachment(ctx, store, MdKind::Tbaa)))
+            }
+            _ => None,
+        };
+        let later = func.insts_rev(arm).nth(1)?;
+        let wanted = shape(later)?;
+        let is_plain_load = |inst| matches!(func.op(inst), Op::Load(access) if access.is_plain());
+        let mut before = func.insts_rev(block).take(STORE_BUDGET);
+        let earlier = before.find(|&inst| func.op(inst).may_touch_memory() && !is_plain_load(inst))?;
+        (shape(earlier) == Some(wanted)).then_some([earlier, later])
     }
 
     /// Moves the body of `arm` to the end of `block`.
@@ -75,7 +96,9 @@ impl Cleaner<'_> {
             _ => return false,
         };
         let arms = edges.map(|edge| Some(edge.from).filter(|&from| from != block));
-        let Some(cost) = arms.iter().flatten().map(|&arm| self.speculation_cost(arm)).sum::<Option<u32>>() else {
+        let stores = arms[0].xor(arms[1]).and_then(|arm| self.repeated_store(block, arm));
+        let costs = arms.iter().flatten().map(|&arm| self.speculation_cost(arm, stores.map(|pair| pair[1])));
+        let Some(cost) = costs.chain([Some(stores.is_some().into())]).sum::<Option<u32>>() else {
             return false;
         };
         let (join, slots) = (func.edge_target(edges[0]).0, edges.map(|edge| func.edge_target(edge).1));
@@ -102,6 +125,13 @@ impl Cleaner<'_> {
         let hints = ctx.md_set_with(func.metadata(branch), MdKind::Loop, None);
         let values: SmallVec<[(Inst, [Value; 2]); 8]> = func.phis(join).map(|phi| (phi, inputs(phi))).collect();
         arms.iter().flatten().for_each(|&arm| self.speculate(arm, block));
+        if let Some([earlier, later]) = stores {
+            let [old, new] = [earlier, later].map(|store| self.func.operand(store, 0));
+            let [if_true, if_false] = if arms[0].is_some() { [new, old] } else { [old, new] };
+            let chosen = Cursor::before(self.func, ctx, later).select(condition, if_true, if_false);
+            self.func.set_operand(later, 0, chosen);
+            self.func.set_metadata(later, ctx.merge_md_sets(self.func.metadata(earlier), self.func.metadata(later)));
+        }
         let jump = self.func.set_jump(block, join);
         self.func.set_attachment(ctx, jump, MdKind::Loop, properties);
         let slot = self.func.edge_target(Edge { from: block, index: 0 }).1;
@@ -150,7 +180,7 @@ impl Cleaner<'_> {
         // Two ways out of a loop are easier to count than one that has two reasons.
         let tests_in_header = self.tables.order.is_header(block) && func.first_phi(block).is_some();
         if func.edge_target(rest).0 == shared
-            || self.speculation_cost(second).is_none_or(|cost| cost > self.target.tuning().speculation_cost / 2)
+            || self.speculation_cost(second, None).is_none_or(|cost| cost > self.target.tuning().speculation_cost / 2)
             || !func.phis(shared).all(|phi| func.operand(phi, slot) == func.operand(phi, other_slot))
             || properties[0].is_some() && properties[1].is_none()
             || tests_in_header && !is_range_test(func, conditions)

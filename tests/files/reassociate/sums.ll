@@ -61,6 +61,25 @@ define void @bitwise(ptr noalias %a, ptr %b, i64 %n) {
   ret void
 }
 
+; CHECK-LABEL: @constant_stays_last(
+; CHECK: add i32 %y, %z
+; CHECK: %sum = add i32 %{{.*}}, 77
+define void @constant_stays_last(ptr noalias %a, ptr %b, i64 %n) {
+  %x.at = getelementptr inbounds i32, ptr %b, i64 0
+  %x = load i32, ptr %x.at
+  %y.at = getelementptr inbounds i32, ptr %b, i64 1
+  %y = load i32, ptr %y.at
+  %z.at = getelementptr inbounds i32, ptr %b, i64 2
+  %z = load i32, ptr %z.at
+  %slow = mul i32 %x, %x
+  %late = udiv i32 %slow, 7
+  %first = add i32 %late, %y
+  %second = add i32 %first, 77
+  %sum = add i32 %second, %z
+  store i32 %sum, ptr %a
+  ret void
+}
+
 define void @late_term_last(ptr noalias %a, ptr %b, i64 %n) {
   %x.at = getelementptr inbounds i32, ptr %b, i64 0
   %x = load i32, ptr %x.at

@@ -34,6 +34,13 @@ peepholes! {
         ] => s.binary(op, a, b);
     }
 
+    fn absolute(s, x: Value) {
+        "fabs(fpext(f))" if [let Some(a) = s.as_cast(FpExt, x) && s.once(x)]
+            => s.plan(Op::Cast(FpExt), Flags::empty(), s.ty, &[s.intrinsic(Intrinsic::FAbs, &[a])]);
+        "fabs(fneg(f))" if [let Some((Op::FNeg, &[a])) = s.func.definition(x)]
+            => s.intrinsic(Intrinsic::FAbs, &[a]);
+    }
+
     fn compare(s, predicate: FloatPredicate, x: Value, y: Value) {
         "fcmp(1, f)" if [x.is_constant() && !y.is_constant()] => comparison(s, predicate.swapped(), s.flags, y, x);
         "fcmp(fabs(f), C)" if [

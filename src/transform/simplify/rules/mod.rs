@@ -38,7 +38,7 @@ mod site;
 pub(super) use site::{Plan, Site};
 
 use crate::analysis::value_facts::{Constraint, logical_operands};
-use crate::ir::{BinaryOp, CastOp, Context, Flags, Function, Inst, IntPredicate, Op, Type, Value, eval};
+use crate::ir::{BinaryOp, CastOp, Context, Flags, Function, Inst, IntPredicate, Intrinsic, Op, Type, Value, eval};
 
 /// An example of each peephole, such as `add(add(x, C), D)`. It is also the name of the rule's statistic.
 pub fn peephole_examples() -> impl Iterator<Item = &'static str> {
@@ -99,12 +99,15 @@ pub(super) fn apply(s: &Site<'_>, op: Op, operands: &[Value]) -> Option<Value> {
         (Op::Freeze | Op::FNeg, &[x]) => others::unary(s, op, x),
         (Op::ExtractValue | Op::ExtractElement, &[whole, index]) => others::extract(s, op, whole, index),
         (Op::InsertValue, &[whole, member, index]) => others::insert(s, whole, member, index),
-        (Op::Call(signature, _), &[callee, x, ref rest @ ..]) if s.width != 0 => {
+        (Op::Call(signature, _), &[callee, x, ref rest @ ..]) if s.width != 0 || s.ty.is_float() => {
             let decl = s.ctx.symbol(callee.as_global()?).as_function()?;
             let (known, y) = (decl.intrinsic()?, rest.first().copied().unwrap_or(x));
             let site = s.ctx.signature(signature);
             if !site.bundles.is_empty() || site.ty != s.ctx.signature(decl.signature).ty {
                 return None;
+            }
+            if s.ty.is_float() {
+                return (known == Intrinsic::FAbs).then(|| floats::absolute(s, x))?;
             }
             let swapped = others::order_of_extreme(known).is_some() && x.is_constant() && !y.is_constant();
             others::intrinsic(s, known, x, y)

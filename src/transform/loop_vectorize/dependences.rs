@@ -7,7 +7,7 @@ use crate::analysis::alias::AliasAnalysis;
 use crate::analysis::loop_access::{LoopAccesses, Overlap, OverlapCheck, Span};
 use crate::analysis::loops::Loop;
 use crate::analysis::scev::Scev;
-use crate::ir::Function;
+use crate::ir::{Function, Op};
 use crate::pass::PassContext;
 use crate::transform::utils::calls::is_hint;
 
@@ -32,14 +32,16 @@ pub(super) fn checks(
     let query = aliases.across_iterations(cx.ctx, func, &varies);
     // Pairs of what comes earlier and later in the body. Neighbours share one check.
     let mut doubts = SmallVec::<[(Span, Span); FREE_CHECKS]>::new();
+    let is_store = |inst| matches!(func.op(inst), Op::Store(_));
+    let waiting: Vec<_> = plan.groups.iter().filter(|it| it.members.len() > 1 && is_store(it.first())).collect();
     let real = || accesses.iter().enumerate().filter(|entry| !is_hint(cx.ctx, func, entry.1.inst));
     for (late, second) in real() {
         for (early, first) in real().take_while(|entry| entry.0 < late).filter(|entry| entry.1.writes || second.writes)
         {
             // A store waits for the last of its group, and so may change places with what comes before that.
-            let is_passed = plan.group_of(first.inst).is_some_and(|(group, _)| {
-                let is_ahead = || accesses[late..].iter().any(|access| access.inst == group.last());
-                first.writes && group.field_of(second.inst).is_none() && is_ahead()
+            let waiting = waiting.iter().find(|group| group.field_of(first.inst).is_some());
+            let is_passed = waiting.is_some_and(|group| {
+                group.field_of(second.inst).is_none() && accesses[late..].iter().any(|it| it.inst == group.last())
             });
             match (all.overlap(scev, query, early, late), first.span.zip(second.span)) {
                 (Overlap::Never, _) => {}

@@ -94,7 +94,12 @@ pub(super) fn form(
         } else if layout == Layout::Scattered {
             let is_free = |&&(other, place): &&(Inst, Span)| {
                 let is_alone = || accesses.iter().all(|third| third.1 != place || is_certain(third.0));
-                are_alike(inst, other) && groups.iter().all(|group| group.field_of(other).is_none()) && is_alone()
+                let is_near =
+                    span.gap_to(scev, place).is_some_and(|gap| gap.unsigned_abs() < span.stride.unsigned_abs());
+                is_near
+                    && are_alike(inst, other)
+                    && groups.iter().all(|group| group.field_of(other).is_none())
+                    && is_alone()
             };
             let free: SmallVec<[(Inst, Span); 8]> = accesses.iter().filter(is_free).copied().collect();
             group = whole_records(scev, inst, span, &free).unwrap_or(group);

@@ -14,7 +14,8 @@
 //! wanted before its vector exists stays beside it. The tree is built if it then still costs less, by the
 //! [target](crate::target::Target::vector_cost)'s prices and the depth of each block in loops.
 //!
-//! Each seed is tried at a few widths, and a tree's size and the way of each access are bounded.
+//! Each seed is tried at a few widths, and a tree's size and the way of each access are bounded. All trees share a
+//! budget that is linear in the function.
 
 mod price;
 mod rewrite;
@@ -23,7 +24,7 @@ mod tree;
 
 use smallvec::SmallVec;
 
-use self::tree::Tree;
+use self::tree::{Search, Tree};
 use super::utils::families::Families;
 use super::utils::lanes::{lane_bytes, lane_type, usable_vector_bytes};
 use crate::ir::{Function, Inst};
@@ -31,6 +32,9 @@ use crate::pass::{FunctionPass, PassContext};
 
 /// The most lanes of a vector.
 const MAX_LANES: usize = 16;
+
+/// The scalars that trees may take in or pass over, for each instruction of the function. Then the pass stops.
+const FUEL_PER_INST: usize = 24;
 
 /// One thing for each lane.
 type Lanes<T> = SmallVec<[T; 4]>;
@@ -49,29 +53,24 @@ impl FunctionPass for SlpVectorize {
         let mut families = Families::default();
         let seeds = seeds::find(func, cx, &mut families);
         let Some(bytes) = (!seeds.is_empty()).then(|| usable_vector_bytes(func, cx)).flatten() else { return };
+        let mut search = Search { families, fuel: FUEL_PER_INST * func.inst_count() };
         for seed in seeds {
             let mut rest = &seed[..];
-            while rest.len() > 1 {
-                rest = &rest[vectorize_start(func, cx, &mut families, rest, bytes)..];
+            while rest.len() > 1 && search.fuel > 0 {
+                rest = &rest[vectorize_start(func, cx, &mut search, rest, bytes)..];
             }
         }
     }
 }
 
 /// Puts as many of the first instructions of a seed in a vector as pays. Gives how many are dealt with.
-fn vectorize_start(
-    func: &mut Function,
-    cx: &PassContext<'_>,
-    families: &mut Families,
-    seed: &[Inst],
-    bytes: u32,
-) -> usize {
+fn vectorize_start(func: &mut Function, cx: &PassContext<'_>, search: &mut Search, seed: &[Inst], bytes: u32) -> usize {
     // An earlier tree may have taken some phis.
     let present = seed.iter().take(MAX_LANES).take_while(|&&inst| func.contains(inst)).count();
     let size = (present > 1).then(|| lane_bytes(lane_type(cx.ctx, func, seed[0]))).flatten();
     let most = size.map_or(1, |size| present.min((bytes / size).max(1) as usize));
     for lanes in (1..=most.ilog2()).rev().map(|log| 1 << log) {
-        let tree = Tree::grow(func, cx, families, &seed[..lanes]);
+        let tree = Tree::grow(func, cx, search, &seed[..lanes]);
         match tree.and_then(|tree| Ok((price::judge(func, cx, &tree, bytes)?, tree))) {
             Ok((kept, tree)) => {
                 cx.applied(func, seed[0], || format!("vectorised with {lanes} lanes"));

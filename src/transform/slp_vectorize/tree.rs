@@ -47,6 +47,12 @@ pub(super) struct Node {
     pub source: Source,
 }
 
+/// What the trees of one function share.
+pub(super) struct Search {
+    pub families: Families,
+    pub fuel: usize,
+}
+
 /// A seed and all that it needs. Nodes may be shared, and phis close cycles. The first node is the seed.
 #[derive(Default)]
 pub(super) struct Tree {
@@ -59,10 +65,10 @@ impl Tree {
     pub fn grow(
         func: &Function,
         cx: &PassContext<'_>,
-        families: &mut Families,
+        search: &mut Search,
         seed: &[Inst],
     ) -> Result<Self, &'static str> {
-        let mut grower = Grower { func, ctx: cx.ctx, cx, families, tree: Self::default(), last_store: None };
+        let mut grower = Grower { func, ctx: cx.ctx, cx, search, tree: Self::default(), last_store: None };
         if let Op::Store(_) = func.op(seed[0]) {
             let values: Lanes<Value> = seed.iter().map(|&store| func.operand(store, 0)).collect();
             if !values.iter().all(|&value| value == values[0]) && grower.candidates(&values).is_none() {
@@ -107,7 +113,7 @@ struct Grower<'a> {
     func: &'a Function,
     ctx: &'a Context,
     cx: &'a PassContext<'a>,
-    families: &'a mut Families,
+    search: &'a mut Search,
     tree: Tree,
     /// Where the stores of the seed meet.
     last_store: Option<Inst>,
@@ -134,6 +140,7 @@ impl Grower<'_> {
     }
 
     fn node_for(&mut self, scalars: Lanes<Value>, depth: usize) -> NodeId {
+        self.search.fuel = self.search.fuel.saturating_sub(scalars.len());
         let insts = self.candidates(&scalars);
         let is_new = |insts: &[Inst]| insts.iter().all(|inst| !self.tree.homes.contains_key(inst));
         let has_room = depth < MAX_DEPTH && self.tree.nodes.len() < MAX_NODES;
@@ -188,7 +195,7 @@ impl Grower<'_> {
     }
 
     /// The first of some loads, or the last of some stores, if the others can move there.
-    fn meeting_point(&self, accesses: &[Inst]) -> Option<Inst> {
+    fn meeting_point(&mut self, accesses: &[Inst]) -> Option<Inst> {
         let (ctx, func, last) = (self.ctx, self.func, self.last_of(accesses));
         let first = *accesses.iter().min_by_key(|&&inst| func.sequence(inst))?;
         let (is_store, aliases) = (matches!(func.op(last), Op::Store(_)), self.cx.get::<AliasAnalysis>(func));
@@ -200,6 +207,7 @@ impl Grower<'_> {
                 true => mover.may_sink_below(query, inst).is_ok(),
                 false => mover.may_rise_above(query, inst).is_ok(),
             };
+            self.search.fuel = self.search.fuel.saturating_sub(1);
             if inst == end {
                 return Some(end);
             } else if accesses.contains(&inst) {
@@ -214,7 +222,7 @@ impl Grower<'_> {
     fn add_loads(&mut self, insts: &[Inst]) -> Option<NodeId> {
         let (ctx, func) = (self.ctx, self.func);
         let size = i64::from(lane_bytes(func.ty(insts[0]))?);
-        let place = |&load: &Inst| (self.families.place(ctx, func, func.operand(load, 0)), load);
+        let place = |&load: &Inst| (self.search.families.place(ctx, func, func.operand(load, 0)), load);
         let mut placed: Lanes<_> = insts.iter().map(place).collect();
         placed.sort_unstable_by_key(|entry| entry.0);
         let follows = |[(low, _), (high, _)]: &[((u32, i64), Inst); 2]| {
@@ -305,7 +313,8 @@ impl Grower<'_> {
         }
         match func.op(first) {
             Op::Load(_) => {
-                let [low, high] = [first, second].map(|load| self.families.place(ctx, func, func.operand(load, 0)));
+                let [low, high] =
+                    [first, second].map(|load| self.search.families.place(ctx, func, func.operand(load, 0)));
                 let is_next = Some(low.1.abs_diff(high.1)) == lane_bytes(func.ty(first)).map(u64::from);
                 if low.0 == high.0 && is_next { 4 } else { 1 }
             }

@@ -78,7 +78,8 @@ pub fn o2(target: &dyn Target) -> Pipeline {
         .then(IndVars::default())
         .then(FollowedUp(LoopUnroll::default(), after_unrolling))
         .then(FollowedUp(LoopVectorize::default(), after_vectorizing)) // Loads that are carried in phis would stop it.
-        .then_if(pays(MemoryPasses::LOOP_LOAD_ELIM), LoopLoadElim::with_unrolling()) // It wants loops as yet without carried loads.
+        // It wants loops as yet without carried loads.
+        .then_if(pays(MemoryPasses::LOOP_LOAD_ELIM), LoopLoadElim::with_unrolling())
         .then_if(pays(MemoryPasses::GVN_HOIST), GvnHoist::default())
         .then(LoadPre::default())
         .then(JumpThreading::default()) // Loads have become phis of constants.

@@ -102,7 +102,10 @@ fn reorder(func: &mut Function, cx: &PassContext<'_>, times: &mut Times, root: I
         inner.push(inst);
     }
     let (block, now) = (func.block_of(root), times.0[root.index()]);
-    let is_total = |term| matches!(func.definition(term), Some((Op::Phi, inputs)) if inputs.len() <= MAX_EDGES && inputs.contains(&root.into()));
+    let is_total = |term| match func.definition(term) {
+        Some((Op::Phi, inputs)) => inputs.len() <= MAX_EDGES && inputs.contains(&root.into()),
+        _ => false,
+    };
     // A constant goes at the very end, where a back end wants it, to fold it into an address.
     terms.sort_by_key(|&(term, _)| (term.is_constant(), is_total(term), times.of(func, block, term)));
     let taking_in = |time: u32, term: &(Value, u32)| time.max(times.of(func, block, term.0)).saturating_add(step);

@@ -7,8 +7,8 @@
 //! The same instructions run in the same order, less the tests whose outcome the count decides. A loop is unrolled if
 //! what remains once its counters are constants fits the target's [`unroll_size`](crate::target::Tuning::unroll_size).
 //! Loops with other counts are unrolled in part where the options or a `#pragma unroll` ask for it, and
-//! `llvm.loop.unroll.disable` is respected. Inner loops go first, all in one batch, for a bounded number of rounds. A loop
-//! around others is only unrolled in full, and only a few times.
+//! `llvm.loop.unroll.disable` is respected. Inner loops go first, all in one batch, for a bounded number of rounds.
+//! A loop around others is only unrolled in full, and only a few times.
 
 mod simulate;
 

@@ -58,7 +58,8 @@ peepholes! {
     fn combine(s, both: bool, p: Value, q: Value) {
         "and(fcmp(f, g), fcmp(g, f))" if [
             let Some((Op::FCmp(first), &[x, y])) = s.func.definition(p)
-                && let Some((Op::FCmp(second), &[a, b])) = s.func.definition(q) && ((a, b) == (x, y) || (b, a) == (x, y))
+                && let Some((Op::FCmp(second), &[a, b])) = s.func.definition(q)
+                && ((a, b) == (x, y) || (b, a) == (x, y))
         ] => {
             let [first, second] = [first, if a == x { second } else { second.swapped() }].map(|it| it as usize);
             comparison(s, FloatPredicate::ALL[if both { first & second } else { first | second }], Flags::empty(), x, y)

@@ -69,7 +69,8 @@ peepholes! {
             a == x && is_same_bound(s, predicate, b, y) && let Some(known) = extreme(predicate)
         ] => s.intrinsic(known, &[x, y]);
         "select(ugt(x, C), select(slt(x, 0), 0, C), x)" if [
-            predicate == Ugt && a == y && s.int(b).is_some_and(|top| top >= 0) && s.once(x) && is_sign_choice(s, x, a, b)
+            predicate == Ugt && a == y && s.int(b).is_some_and(|top| top >= 0) && s.once(x)
+                && is_sign_choice(s, x, a, b)
         ] => s.intrinsic(Intrinsic::SMin, &[s.intrinsic(Intrinsic::SMax, &[a, s.ctx.zero(s.ty)]), b]);
         "select(slt(x, 0), sub(0, x), x)" if [
             a == y && s.as_negation(x) == Some(y)

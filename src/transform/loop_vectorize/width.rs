@@ -94,6 +94,9 @@ fn group_cost(func: &Function, cx: &PassContext<'_>, plan: &Plan, group: &Group,
                 if is_store && fields.is_power_of_two() { registers * each } else { fields * each * shuffle };
             registers * access + shuffles
         }
-        Layout::Scattered => blends + lanes * (access + target.lane_cost(element)) - u32::from(element.is_float()),
+        // A float is in the first lane already.
+        Layout::Scattered => {
+            blends + lanes * access + lanes.saturating_sub(element.is_float().into()) * target.lane_cost(element)
+        }
     }
 }

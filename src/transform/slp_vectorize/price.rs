@@ -127,7 +127,8 @@ fn assembly_cost(func: &Function, cx: &PassContext<'_>, tree: &Tree, id: NodeId)
             Some((_, lanes)) if lanes.iter().copied().eq(0..lanes.len() as u32) => 0,
             Some(_) => target.shuffle_cost(element),
             None if node.scalars.iter().all(|&scalar| scalar == node.scalars[0]) => {
-                variables.min(2) * target.lane_cost(element) - variables.min(u32::from(element.is_float()))
+                // A float is in a vector register already, and only has to be spread.
+                variables.min(if element.is_float() { 1 } else { 2 }) * target.lane_cost(element)
             }
             None => variables * target.lane_cost(element),
         },

@@ -4,12 +4,12 @@ use smallvec::SmallVec;
 
 use super::body::{Parts, Widener};
 use super::groups::{Group, Layout};
-use crate::ir::{Align, BinaryOp, Cursor, Flags, Inst, MdKind, MdSet, Type, Value};
+use crate::ir::{Align, BinaryOp, Cursor, Flags, Inst, MdSet, Type, Value};
 use crate::transform::utils::fold::{shuffle, splat};
-use crate::transform::utils::lanes::lane_type;
+use crate::transform::utils::lanes::{common_tag, lane_type};
 
 /// Writes the accesses of one group in one round.
-struct Mover<'a> {
+struct GroupWriter<'a> {
     cursor: Cursor<'a>,
     /// The group's address in the first iteration of the round.
     first: Value,
@@ -18,7 +18,7 @@ struct Mover<'a> {
     tag: MdSet,
 }
 
-impl Mover<'_> {
+impl GroupWriter<'_> {
     fn address(&mut self, iteration: u32) -> Value {
         self.cursor.ptr_offset(self.first, self.stride * i64::from(iteration), Flags::empty())
     }
@@ -43,20 +43,24 @@ impl Mover<'_> {
 }
 
 impl Widener<'_> {
-    fn mover(&mut self, inst: Inst, group: &Group) -> Mover<'_> {
+    fn writer(&mut self, inst: Inst, group: &Group) -> GroupWriter<'_> {
         let (ctx, func, stride) = (self.ctx, &*self.func, group.span.stride);
         let promising = || group.members.iter().filter(|_| !group.is_speculative);
         let aligns = promising().filter_map(|member| func.op(member.0).access()).map(|access| access.align);
         let align = aligns.min().unwrap_or(Align::ONE);
         // Alias scopes may speak of single iterations, so only the type's tag stays.
-        let tags = promising().map(|member| func.attachment(ctx, member.0, MdKind::Tbaa));
-        let tag = ctx.md_set_with(MdSet::EMPTY, MdKind::Tbaa, tags.reduce(|a, b| a.filter(|_| a == b)).flatten());
+        let tag = common_tag(ctx, func, promising().map(|member| member.0));
         let (start, index) = (self.prepared.starts[&group.first()], self.index.into());
         let mut cursor = self.in_body(inst);
         let steps = if stride < 0 { cursor.binary(BinaryOp::Sub, ctx.zero(Type::I64), index) } else { index };
         let scale = stride.unsigned_abs() as u32;
         let first = if stride == 0 { start } else { cursor.ptr_add(start, steps, scale, Flags::empty()) };
-        Mover { cursor, first, stride, align, tag }
+        GroupWriter { cursor, first, stride, align, tag }
+    }
+
+    /// The lane of each iteration of a part.
+    fn lane_order(&self) -> SmallVec<[u32; 16]> {
+        (0..self.plan.lanes).map(|iteration| self.lane_of(iteration)).collect()
     }
 
     /// For each lane, the place of its iteration among the records of a part, as they lie in memory; and the reverse.
@@ -71,25 +75,25 @@ impl Widener<'_> {
         let (lanes, firsts) = (plan.lanes, (0..plan.parts).map(|part| part * plan.lanes));
         match group.layout {
             Layout::Uniform => {
-                let mut mover = self.mover(inst, group);
-                let scalar = mover.load(element, 0);
-                Parts::from_elem(splat(&mut mover.cursor, scalar, lanes), plan.parts as usize)
+                let mut writer = self.writer(inst, group);
+                let scalar = writer.load(element, 0);
+                Parts::from_elem(splat(&mut writer.cursor, scalar, lanes), plan.parts as usize)
             }
             Layout::Scattered => {
-                let places: SmallVec<[u32; 16]> = (0..lanes).map(|iteration| self.lane_of(iteration)).collect();
-                let (empty, mut mover) = (ctx.poison(self.vector_type(element)), self.mover(inst, group));
+                let places = self.lane_order();
+                let (empty, mut writer) = (ctx.poison(self.vector_type(element)), self.writer(inst, group));
                 let gather = |first| {
                     places.iter().zip(first..).fold(empty, |vector, (&lane, iteration)| {
-                        let scalar = mover.load(element, iteration);
-                        mover.cursor.insert_element(vector, scalar, lane)
+                        let scalar = writer.load(element, iteration);
+                        writer.cursor.insert_element(vector, scalar, lane)
                     })
                 };
                 firsts.map(gather).collect()
             }
             Layout::Packed(fields) => {
                 if !self.records.contains_key(&group.first()) {
-                    let (ty, mut mover) = (ctx.vector_type(element, fields * lanes), self.mover(inst, group));
-                    let records = firsts.map(|first| mover.load(ty, mover.lowest(first, lanes))).collect();
+                    let (ty, mut writer) = (ctx.vector_type(element, fields * lanes), self.writer(inst, group));
+                    let records = firsts.map(|first| writer.load(ty, writer.lowest(first, lanes))).collect();
                     self.records.insert(group.first(), records);
                 }
                 let (records, order) = (self.records[&group.first()].clone(), self.record_order(group));
@@ -116,19 +120,19 @@ impl Widener<'_> {
             *earlier = self.blend(store, mask, value, earlier);
         }
         self.records.clear();
-        let places: SmallVec<[u32; 16]> = (0..lanes).map(|iteration| self.lane_of(iteration)).collect();
+        let places = self.lane_order();
         let (order, hole) = (self.record_order(group), ctx.poison(self.vector_type(lane_type(ctx, self.func, inst))));
-        let mut mover = self.mover(inst, group);
+        let mut writer = self.writer(inst, group);
         for (part, first) in (0..plan.parts).map(|part| (part as usize, part * lanes)) {
             if group.layout == Layout::Scattered {
                 for (&lane, iteration) in places.iter().zip(first..) {
-                    let scalar = mover.cursor.extract_element(fields[0][part], lane);
-                    mover.store(scalar, iteration);
+                    let scalar = writer.cursor.extract_element(fields[0][part], lane);
+                    writer.store(scalar, iteration);
                 }
             } else {
                 let vectors: SmallVec<[Value; 4]> = fields.iter().map(|field| field[part]).collect();
-                let records = interleave(&mut mover.cursor, &vectors, &order, hole);
-                mover.store(records, mover.lowest(first, lanes));
+                let records = interleave(&mut writer.cursor, &vectors, &order, hole);
+                writer.store(records, writer.lowest(first, lanes));
             }
         }
         Parts::new()

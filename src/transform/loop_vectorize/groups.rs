@@ -10,7 +10,7 @@ use crate::analysis::loop_access::Span;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::motion::is_sanitized;
 use crate::analysis::scev::Scev;
-use crate::ir::{Align, Context, DomTree, Function, Inst, Op};
+use crate::ir::{Align, Block, Context, Function, Inst, Op};
 use crate::transform::utils::lanes::lane_type;
 
 /// The most fields of the records that are taken apart and put together by shuffles.
@@ -51,18 +51,18 @@ impl Group {
     }
 }
 
-/// Sorts the accesses that the vector loop needs, which come in the order of the body, into groups.
+/// Sorts the accesses that the vector loop needs, which come in the order of the body, into groups. Only
+/// some iterations run the blocks `branches`.
 pub(super) fn form(
     ctx: &Context,
     func: &Function,
-    dom: &DomTree,
+    branches: &[Block],
     scev: &mut Scev<'_>,
     this: Loop,
     accesses: &[(Inst, Span)],
 ) -> Result<Vec<Group>, &'static str> {
     let loops = scev.loops().clone();
-    let latch = loops.blocks(this)[loops.blocks(this).len() - 1];
-    let is_certain = |inst| dom.dominates(func.block_of(inst), latch);
+    let is_certain = |inst| !branches.contains(&func.block_of(inst));
     let is_store = |inst| matches!(func.op(inst), Op::Store(_));
     let are_alike = |a, b| is_store(a) == is_store(b) && lane_type(ctx, func, a) == lane_type(ctx, func, b);
     let mut groups: Vec<Group> = Vec::new();

@@ -99,7 +99,7 @@ impl Plan {
         let mut all = LoopAccesses::new(ctx, func, &dom, scev, this).ok_or("it is too large")?;
         let no_wrap = all.assume_no_wrap(ctx, func, scev, this);
         let accesses = plan.find_steps(ctx, func, scev, this, &all)?;
-        plan.groups = groups::form(ctx, func, &dom, scev, this, &accesses)?;
+        plan.groups = groups::form(ctx, func, &plan.branches, scev, this, &accesses)?;
         let mut moving = plan.groups.iter().filter(|group| group.layout != Layout::Uniform).peekable();
         if moving.peek().is_none() && plan.reductions.is_empty() {
             return Err("it walks no array");

@@ -50,9 +50,9 @@ impl FunctionPass for SlpVectorize {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        let Some(bytes) = usable_vector_bytes(func, cx) else { return };
         let mut families = Families::default();
         let seeds = seeds::find(func, cx, &mut families);
-        let Some(bytes) = (!seeds.is_empty()).then(|| usable_vector_bytes(func, cx)).flatten() else { return };
         let mut search = Search { families, fuel: FUEL_PER_INST * func.inst_count() };
         for seed in seeds {
             let mut rest = &seed[..];

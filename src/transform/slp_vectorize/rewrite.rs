@@ -6,10 +6,10 @@ use smallvec::SmallVec;
 use super::Lanes;
 use super::price::place_of_operand;
 use super::tree::{NodeId, Source, Tree, common_vector};
-use crate::ir::{Align, Context, Cursor, Flags, Function, Inst, MdKind, MdSet, Op, Position, Value};
+use crate::ir::{Align, Context, Cursor, Flags, Function, Inst, Op, Position, Value};
 use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::fold::{shuffle, splat};
-use crate::transform::utils::lanes::{lane_bytes, lane_type, lane_wise};
+use crate::transform::utils::lanes::{common_tag, lane_bytes, lane_type, lane_wise};
 
 pub(super) fn apply(ctx: &Context, func: &mut Function, tree: &Tree, kept: &FxHashSet<Inst>) {
     let mut writer = Writer { ctx, func, tree, vectors: vec![None; tree.nodes.len()] };
@@ -124,8 +124,7 @@ fn wide_access(cursor: &mut Cursor<'_>, members: &[Inst], anchor: Inst, value: O
     let (ctx, func) = (cursor.ctx, &*cursor.func);
     let (element, align) =
         (lane_type(ctx, func, anchor), func.op(members[0]).access().map_or(Align::ONE, |it| it.align));
-    let tags = members.iter().map(|&member| func.attachment(ctx, member, MdKind::Tbaa));
-    let tag = tags.reduce(|a, b| a.filter(|_| a == b)).flatten();
+    let tag = common_tag(ctx, func, members.iter().copied());
     let access = if let Some(value) = value {
         cursor.store(value, func.operand(members[0], 1), align)
     } else {
@@ -135,7 +134,7 @@ fn wide_access(cursor: &mut Cursor<'_>, members: &[Inst], anchor: Inst, value: O
         let address = cursor.ptr_offset(func.operand(anchor, 0), offset, Flags::empty());
         cursor.load(ctx.vector_type(element, members.len() as u32), address, align)
     };
-    cursor.func.set_metadata(access, ctx.md_set_with(MdSet::EMPTY, MdKind::Tbaa, tag));
+    cursor.func.set_metadata(access, tag);
     access
 }
 

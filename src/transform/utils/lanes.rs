@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::loops::prefers_size;
 use crate::analysis::Analyses;
-use crate::ir::{Attr, Context, Cursor, Flags, Function, Inst, Intrinsic, Type, Value};
+use crate::ir::{Attr, Context, Cursor, Flags, Function, Inst, Intrinsic, MdKind, MdSet, Type, Value};
 
 /// The bytes of the vectors that may be brought into a function for the sake of speed.
 pub fn usable_vector_bytes(func: &Function, analyses: &Analyses<'_>) -> Option<u32> {
@@ -41,6 +41,12 @@ pub fn lane_operands<'f>(ctx: &Context, func: &'f Function, inst: Inst) -> &'f [
     let operands = func.operands(inst);
     let end = |known: Intrinsic| known.immediate_args().first().map_or(operands.len(), |first| first + 1);
     func.intrinsic(ctx, inst).map_or(operands, |known| &operands[1..end(known)])
+}
+
+/// The attachments for one access that stands for `accesses`: the type's tag, if they all have the same.
+pub fn common_tag(ctx: &Context, func: &Function, accesses: impl Iterator<Item = Inst>) -> MdSet {
+    let tags = accesses.map(|access| func.attachment(ctx, access, MdKind::Tbaa));
+    ctx.md_set_with(MdSet::EMPTY, MdKind::Tbaa, tags.reduce(|a, b| a.filter(|_| a == b)).flatten())
 }
 
 /// Inserts the operation of `scalar` with `vectors` in place of its [lane operands](lane_operands).

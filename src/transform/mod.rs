@@ -1,32 +1,21 @@
 //! The passes, one to a module. They use only what a downstream crate can use.
+//!
+//! The source groups them in folders by what they work on. Their public paths are all directly under this module.
 
-pub mod address_type_promotion;
-pub mod dce;
-pub mod dse;
-pub mod global_dce;
-pub mod global_opt;
-pub mod gvn_hoist;
-pub mod indvars;
-pub mod infer_attrs;
-pub mod inline;
-pub mod jump_threading;
-pub mod licm;
-pub mod load2aload;
-pub mod load_pre;
-pub mod load_store_merge;
-pub mod loop_load_elim;
-pub mod loop_rotate;
-pub mod loop_unroll;
-pub mod loop_vectorize;
-pub mod memcpy_forward;
-pub mod reassociate;
-pub mod sccp;
-pub mod simplify;
-pub mod simplify_cfg;
-pub mod sink;
-pub mod slp_vectorize;
-pub mod sroa;
-pub mod switch_tables;
+mod control;
+mod interprocedural;
+mod loops;
+mod memory;
+mod scalar;
 pub mod swpp;
-pub mod tail_calls;
 pub mod utils;
+mod vector;
+
+pub use control::{jump_threading, simplify_cfg, switch_tables, tail_calls};
+pub use interprocedural::{global_dce, global_opt, infer_attrs, inline};
+pub use loops::{indvars, licm, loop_load_elim, loop_rotate, loop_unroll};
+pub use memory::{
+    address_type_promotion, dse, gvn_hoist, load_pre, load_store_merge, load2aload, memcpy_forward, sroa,
+};
+pub use scalar::{dce, reassociate, sccp, simplify, sink};
+pub use vector::{loop_vectorize, slp_vectorize};

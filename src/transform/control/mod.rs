@@ -1,0 +1,6 @@
+//! Passes over the control-flow graph.
+
+pub mod jump_threading;
+pub mod simplify_cfg;
+pub mod switch_tables;
+pub mod tail_calls;

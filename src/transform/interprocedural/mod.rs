@@ -1,0 +1,6 @@
+//! Passes that look across functions.
+
+pub mod global_dce;
+pub mod global_opt;
+pub mod infer_attrs;
+pub mod inline;

@@ -1,0 +1,173 @@
+//! `indvars`: simplifies induction variables, and removes the loops that they make needless.
+//!
+//! ```text
+//! for (int i = 0; i < n; i++)             for (long i = 0; i < (long)n; i++)
+//!   sum += a[(long)i];             =>       sum += a[i];
+//! ```
+//!
+//! In turn, it
+//!
+//! - decides comparisons from the bounds of a counter, or by induction over the loop's own test;
+//! - turns a loop's stores into a `memset` or `memcpy`;
+//! - replaces what a loop leaves behind by a formula, and deletes a finite loop that then does nothing;
+//! - marks increments that cannot wrap, widens counters that are extended, and merges counters that are equal.
+//!
+//! Each loop's own blocks are scanned a fixed number of times, on one set of analyses.
+
+mod exits;
+mod idioms;
+mod widen;
+
+use smallvec::SmallVec;
+
+use crate::analysis::loops::{Loop, LoopInfo};
+use crate::analysis::scev::Scev;
+use crate::ir::{BinaryOp, Context, Flags, Function, Inst, InstView, Op, Value};
+use crate::pass::{FunctionPass, PassContext};
+use crate::transform::utils::dead::erase_if_dead;
+use crate::transform::utils::loops::{Form, canonicalize, loops_of, own_blocks};
+
+/// The counters of one loop that are examined.
+const MAX_COUNTERS: usize = 16;
+
+/// The `indvars` pass.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct IndVars {}
+
+impl FunctionPass for IndVars {
+    fn name(&self) -> &'static str {
+        "indvars"
+    }
+
+    fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        if loops_of(func, cx).is_none() {
+            return;
+        }
+        let loops = canonicalize(func, cx, Form::PREHEADER | Form::SINGLE_LATCH, |_, _, _| true);
+        let mut scev = Scev::new(func, cx);
+        let mut decided = Vec::new();
+        for this in loops.inner_first() {
+            for counter in Counter::all(func, &loops, this) {
+                mark_no_wrap(cx.ctx, func, &scev, counter);
+            }
+            decide_comparisons(func, &mut scev, this, &mut decided);
+        }
+        // Expressions name values, so nothing that one may name is erased while they are in use.
+        cx.count("loops turned into memset or memcpy", idioms::replace_all(func, cx, &mut scev));
+        let idle = exits::replace_results(func, cx, &mut scev);
+        cx.count("comparisons decided", decided.len());
+        decided.into_iter().for_each(|(comparison, truth)| func.replace(comparison, truth));
+        for this in loops.inner_first() {
+            for counter in Counter::all(func, &loops, this) {
+                if widen::widen(func, cx, &loops, this, counter) {
+                    cx.count("counters widened", 1);
+                }
+            }
+            cx.count("counters merged", merge_equal_counters(cx.ctx, func, &loops, this));
+        }
+        cx.count("loops deleted", idle.len());
+        exits::delete(func, &loops, &idle);
+    }
+}
+
+/// A phi that one instruction advances by an invariant.
+#[derive(Clone, Copy)]
+struct Counter {
+    phi: Inst,
+    increment: Inst,
+    /// The position of the preheader among the phi's operands.
+    entry: usize,
+}
+
+impl Counter {
+    fn all(func: &Function, loops: &LoopInfo, this: Loop) -> SmallVec<[Self; 4]> {
+        let header = loops.header(this);
+        let (&[first, _], Some(preheader)) = (func.preds(header), loops.preheader(func, this)) else {
+            return SmallVec::new();
+        };
+        let entry = usize::from(first != preheader);
+        let counter = |phi: Inst| {
+            let next = func.operand(phi, 1 - entry);
+            let (Op::Binary(BinaryOp::Add | BinaryOp::Sub) | Op::PtrAdd { .. }, &[from, step]) =
+                func.definition(next)?
+            else {
+                return None;
+            };
+            (from == phi.into() && loops.is_invariant(func, this, step)).then_some(Self {
+                phi,
+                increment: next.as_inst()?,
+                entry,
+            })
+        };
+        func.phis(header).filter_map(counter).take(MAX_COUNTERS).collect()
+    }
+
+    fn start(self, func: &Function) -> Value {
+        func.operand(self.phi, self.entry)
+    }
+
+    fn step(self, func: &Function) -> Value {
+        func.operand(self.increment, 1)
+    }
+
+    /// Whether it only rises from a number that is not negative.
+    fn is_natural(self, ctx: &Context, func: &Function) -> bool {
+        let is_natural = |value| ctx.as_i64(value).is_some_and(|number| number >= 0);
+        func.op(self.increment) == Op::Binary(BinaryOp::Add)
+            && func.flags(self.increment).contains(Flags::NSW)
+            && is_natural(self.start(func))
+            && is_natural(self.step(func))
+    }
+}
+
+fn mark_no_wrap(ctx: &Context, func: &mut Function, scev: &Scev<'_>, counter: Counter) {
+    let increment = counter.increment;
+    for (flag, signed) in [(Flags::NSW, true), (Flags::NUW, false)] {
+        // Adding -1 wraps as an unsigned addition just when the count does not.
+        let fits_flag = || signed || ctx.as_i64(counter.step(func)) == Some(1);
+        let holds =
+            || counter.is_natural(ctx, func) || fits_flag() && scev.safe_unit_step(func, increment, signed).is_some();
+        if !func.flags(increment).contains(flag) && holds() {
+            func.set_flags(increment, func.flags(increment) | flag);
+        }
+    }
+}
+
+fn decide_comparisons(func: &Function, scev: &mut Scev<'_>, this: Loop, decided: &mut Vec<(Inst, bool)>) {
+    let loops = scev.loops().clone();
+    for inst in own_blocks(&loops, this).flat_map(|block| func.body(block)) {
+        let InstView::ICmp(predicate, left, right) = func.view(inst) else { continue };
+        let (predicate, moving, fixed) = match [left, right].map(|value| loops.is_invariant(func, this, value)) {
+            [false, true] => (predicate, left, right),
+            [true, false] => (predicate.swapped(), right, left),
+            _ => continue,
+        };
+        let is_arithmetic = |op| {
+            matches!(
+                op,
+                Op::Phi | Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl) | Op::Cast(_)
+            )
+        };
+        if func.definition(moving).is_some_and(|definition| is_arithmetic(definition.0)) {
+            decided.extend(scev.decide(func, this, predicate, moving, fixed).map(|truth| (inst, truth)));
+        }
+    }
+}
+
+fn merge_equal_counters(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop) -> usize {
+    let mut kept = SmallVec::<[Counter; 4]>::new();
+    let counters = Counter::all(func, loops, this);
+    for &counter in &counters {
+        let shape = |counter: Counter| (func.op(counter.increment), counter.start(func), counter.step(func));
+        let Some(&twin) = kept.iter().find(|&&other| shape(other) == shape(counter)) else {
+            kept.push(counter);
+            continue;
+        };
+        // The twin's increment must now be poison no more often than this one, which stays for its other users.
+        func.set_flags(twin.increment, func.flags(twin.increment) & func.flags(counter.increment));
+        func.replace(counter.phi, twin.phi);
+        erase_if_dead(ctx, func, counter.increment);
+    }
+    counters.len() - kept.len()
+}

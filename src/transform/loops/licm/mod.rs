@@ -1,0 +1,162 @@
+//! `licm`: hoists invariant code out of loops, and keeps memory in registers across them.
+//!
+//! ```text
+//! do { *sum += a[i] * (x + y); } while (...);   =>   t = x + y, s = *sum;
+//!                                                    do { s += a[i] * t; } while (...);
+//!                                                    *sum = s;
+//! ```
+//!
+//! An instruction moves to the preheader if its operands are defined outside the loop, no write in the loop can change
+//! what it reads, and it either cannot fault or is sure to run in the first iteration. Loops are visited from the
+//! inside out, each over its own blocks alone, so an instruction rises one level at a time. A loop keeps a bounded
+//! list of its writes; with more, it gives up only the loads from memory that can change.
+//!
+//! An exit on an invariant condition at the top of a loop moves in front of it too.
+
+mod promote;
+mod unswitch;
+
+use cranelift_entity::EntityRef;
+
+use crate::analysis::alias::{AliasAnalysis, Location};
+use crate::analysis::loop_access::SureToRun;
+use crate::analysis::loops::{Loop, LoopInfo};
+use crate::analysis::motion::{is_pinned, is_safe_to_speculate};
+use crate::ir::{Context, DomTree, Function, Inst, Op, Position};
+use crate::pass::{FunctionPass, PassContext};
+use crate::transform::utils::loops::{Form, canonicalize, loops_of, own_blocks};
+
+/// The writes in a loop that a read is compared with.
+const MAX_WRITES: usize = 100;
+/// The most levels of loops that an instruction rises through.
+const MAX_LEVELS: u32 = 16;
+/// How often hoisting and unswitching take turns.
+const MAX_ROUNDS: usize = 3;
+
+/// The `licm` pass.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Licm {}
+
+impl FunctionPass for Licm {
+    fn name(&self) -> &'static str {
+        "licm"
+    }
+
+    fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        if loops_of(func, cx).is_none() {
+            return;
+        }
+        let aliases = cx.get::<AliasAnalysis>(func);
+        // With an exit gone, what came after it is sure to run, and may rise too.
+        for _ in 0..MAX_ROUNDS {
+            let loops = canonicalize(func, cx, Form::PREHEADER, |_, _, _| true);
+            let dom = cx.get::<DomTree>(func);
+            let mut hoister = Hoister { cx, ctx: cx.ctx, dom: &dom, loops: &loops, aliases: &aliases, hoisted: 0 };
+            hoister.hoist_all(func);
+            cx.count("instructions hoisted", hoister.hoisted);
+            let exits =
+                loops.inner_first().rev().map(|this| unswitch::unswitch(cx.ctx, func, &dom, &loops, this)).sum();
+            if exits == 0 {
+                break;
+            }
+            cx.count("exits unswitched", exits);
+        }
+        promote::promote_all(func, cx, &aliases);
+    }
+}
+
+/// Keeps one write more than the budget, to show that it has run out.
+fn extend_within_budget(writes: &mut Vec<Inst>, more: impl Iterator<Item = Inst>) {
+    writes.extend(more.take(MAX_WRITES + 1 - writes.len()));
+}
+
+struct Hoister<'a> {
+    cx: &'a PassContext<'a>,
+    ctx: &'a Context,
+    dom: &'a DomTree,
+    loops: &'a LoopInfo,
+    aliases: &'a AliasAnalysis,
+    hoisted: usize,
+}
+
+impl Hoister<'_> {
+    fn hoist_all(&mut self, func: &mut Function) {
+        let Self { ctx, loops, .. } = *self;
+        // For each loop, the writes of those inside it, and how many levels of them there are.
+        let mut inherited = vec![(Vec::new(), 0); loops.len()];
+        for this in loops.inner_first() {
+            let (mut writes, levels) = std::mem::take(&mut inherited[this.index()]);
+            let insts = own_blocks(loops, this).flat_map(|block| func.body(block));
+            extend_within_budget(&mut writes, insts.filter(|&inst| func.effects(ctx, inst).memory.writes()));
+            if levels < MAX_LEVELS {
+                self.hoist(func, this, &mut writes);
+            }
+            if let Some(parent) = loops.parent(this) {
+                let around = &mut inherited[parent.index()];
+                extend_within_budget(&mut around.0, writes.into_iter());
+                around.1 = around.1.max(levels + 1);
+            }
+        }
+    }
+
+    fn hoist(&mut self, func: &mut Function, this: Loop, writes: &mut [Inst]) {
+        let Self { ctx, dom, loops, .. } = *self;
+        let Some(preheader) = loops.preheader(func, this) else { return };
+        let mut sure = None;
+        for block in own_blocks(loops, this) {
+            let mut next = func.first_non_phi(block);
+            while let Some(inst) = next {
+                next = func.next_inst(inst);
+                let is_invariant = func.operands(inst).iter().all(|&operand| loops.is_invariant(func, this, operand));
+                if !is_invariant || is_pinned(ctx, func, inst) || !self.gives_one_result(func, this, inst, writes) {
+                    continue;
+                }
+                // Only what can fault, or has promises to lose, needs to know.
+                let is_harmless = func.op(inst).is_pure() && is_safe_to_speculate(ctx, func, inst);
+                if !is_harmless
+                    && !sure
+                        .get_or_insert_with(|| SureToRun::new(ctx, func, dom, loops, this))
+                        .contains(func, dom, inst)
+                {
+                    if !is_safe_to_speculate(ctx, func, inst) {
+                        self.pass_over(func, inst, "it may fault, and is not sure to run");
+                        continue;
+                    }
+                    func.drop_guarded_promises(ctx, inst);
+                }
+                func.move_to(inst, Position::End(preheader));
+                func.set_location(inst, func.location(inst).map(|location| ctx.without_line(location)));
+                self.hoisted += 1;
+            }
+        }
+    }
+
+    /// Whether an instruction with invariant operands does nothing but give the same result in every iteration.
+    fn gives_one_result(&self, func: &Function, this: Loop, inst: Inst, writes: &mut [Inst]) -> bool {
+        let effects = func.effects(self.ctx, inst);
+        if effects.is_observable() || effects.memory.is_empty() {
+            return !effects.is_observable();
+        }
+        let varies = |inst| self.loops.contains(this, func.block_of(inst));
+        let query = self.aliases.across_iterations(self.ctx, func, &varies);
+        if writes.len() > MAX_WRITES {
+            let location = Location::of(self.ctx, func, inst).filter(|_| matches!(func.op(inst), Op::Load(_)));
+            return location.is_some_and(|location| query.is_constant_memory(location));
+        }
+        // What stops one read usually stops the next, so it is tried first.
+        let clobber = writes.iter().position(|&write| query.conflicts(inst, write));
+        let Some(position) = clobber else { return true };
+        writes.swap(0, position);
+        self.pass_over(
+            func,
+            inst,
+            if func.op(writes[0]).access().is_some() { "a store may change it" } else { "a call may change it" },
+        );
+        false
+    }
+
+    fn pass_over(&self, func: &Function, inst: Inst, reason: &str) {
+        self.cx.missed(func, inst, || format!("invariant {} stays in its loop: {reason}", func.op(inst).mnemonic()));
+    }
+}

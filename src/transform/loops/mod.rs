@@ -1,0 +1,7 @@
+//! Passes over loops.
+
+pub mod indvars;
+pub mod licm;
+pub mod loop_load_elim;
+pub mod loop_rotate;
+pub mod loop_unroll;

@@ -1,0 +1,98 @@
+//! The fused simplifier: constant folding, peepholes, value numbering, branch facts, load forwarding, branch folding
+//! and dead code, all in one walk.
+//!
+//! ```text
+//!   %a = load i32, ptr %p                    %a = load i32, ptr %p
+//!   %c = icmp ult i32 %a, 10                 %c = icmp ult i32 %a, 10
+//!   br i1 %c, label %small, label %big       br i1 %c, label %small, label %big
+//! small:                               =>  small:
+//!   %b = load i32, ptr %p                    %d = lshr i32 %a, 2
+//!   %d = sdiv i32 %b, 4                      ret i32 %d
+//!   %e = and i32 %d, 3
+//!   ret i32 %e
+//! ```
+//!
+//! Blocks are visited in a preorder of the dominator tree that puts every block after its predecessors, back edges
+//! aside. So each instruction is seen once its operands are as simple as they will get, and with all that the branches
+//! above it have tested. Only what a back edge or a lost use has changed is looked at again.
+//!
+//! Each step replaces a value by one that refines it. Edges are removed but never added, so the tree that the walk
+//! began with stays true. Joining blocks is left to [`simplify-cfg`](crate::transform::simplify_cfg).
+//!
+//! The cost is linear: every search has a fixed budget, and so has the number of rewrites for each instruction.
+//! Ranges and known bits are kept for integers of at most 64 bits, and peepholes apply to scalars of at most 128;
+//! wider integers are only folded and numbered, and so are vectors but for those of conditions.
+
+mod branches;
+mod calls;
+mod knowledge;
+mod library;
+mod memory;
+mod numbering;
+mod phis;
+mod rules;
+mod walk;
+
+pub use rules::{peephole_examples, simplify_to_value};
+
+use crate::analysis::Scratch;
+use crate::ir::{DomTree, Function};
+use crate::pass::{FunctionPass, PassContext};
+use crate::transform::utils::dead::remove_unreachable_blocks;
+
+/// How often a function is walked. A further walk follows only where a branch was decided by a back edge.
+const WALK_BUDGET: usize = 3;
+
+/// The settings of [`Simplify`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct SimplifyOptions {
+    /// No more inlining follows, so `llvm.is.constant` and `llvm.objectsize` get their answers even where those are
+    /// "unknown".
+    pub after_inlining: bool,
+    /// Count how often each [peephole](peephole_examples) applies.
+    pub count_rules: bool,
+}
+
+/// The pass `simplify`.
+#[derive(Clone, Debug, Default)]
+pub struct Simplify {
+    options: SimplifyOptions,
+}
+
+impl Simplify {
+    /// The pass with these settings.
+    pub fn new(options: SimplifyOptions) -> Self {
+        Self { options }
+    }
+
+    /// The pass for use once no more inlining follows; see [`SimplifyOptions::after_inlining`].
+    pub fn after_inlining() -> Self {
+        Self::new(SimplifyOptions { after_inlining: true, ..SimplifyOptions::default() })
+    }
+}
+
+impl FunctionPass for Simplify {
+    fn name(&self) -> &'static str {
+        "simplify"
+    }
+
+    fn is_idempotent(&self) -> bool {
+        true
+    }
+
+    fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        let mut tables = Scratch::<walk::Tables>::take();
+        for _ in 0..WALK_BUDGET {
+            let mut dom = cx.get::<DomTree>(func);
+            if dom.preorder().len() != func.block_count() {
+                remove_unreachable_blocks(func);
+                dom = cx.get::<DomTree>(func);
+            }
+            if !walk::Walk::new(func, cx, &dom, &mut tables, self.options).run() {
+                break;
+            }
+        }
+    }
+}

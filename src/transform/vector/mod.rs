@@ -1,0 +1,4 @@
+//! The vectorisers.
+
+pub mod loop_vectorize;
+pub mod slp_vectorize;

@@ -1,0 +1,85 @@
+//! `slp-vectorize`: does like computations that stand side by side in the lanes of one vector.
+//!
+//! ```text
+//! a[0] += b[0] * k;
+//! a[1] += b[1] * k;      =>      a[0:2] += b[0:2] * k;
+//! ```
+//!
+//! After Larsen and Amarasinghe, "Exploiting superword level parallelism with multimedia instruction sets" (2000), but
+//! from the results backwards. A *seed* is a run of stores to neighbouring addresses, or a row of like phis of a loop.
+//! A tree grows from it through the operands, for as long as all lanes do the same in one block.
+//!
+//! Nothing is scheduled. A vector operation goes after the last of its scalars, a wide load before the first, and a
+//! wide store at the last, so only accesses move, by the [rules of motion](crate::analysis::motion). A scalar that is
+//! wanted before its vector exists stays beside it. The tree is built if it then still costs less, by the
+//! [target](crate::target::Target::vector_cost)'s prices and the depth of each block in loops.
+//!
+//! Each seed is tried at a few widths, and a tree's size and the way of each access are bounded. All trees share a
+//! budget that is linear in the function.
+
+mod price;
+mod rewrite;
+mod seeds;
+mod tree;
+
+use smallvec::SmallVec;
+
+use self::tree::{Search, Tree};
+use crate::ir::{Function, Inst};
+use crate::pass::{FunctionPass, PassContext};
+use crate::transform::utils::families::Families;
+use crate::transform::utils::lanes::{lane_bytes, lane_type, usable_vector_bytes};
+
+/// The most lanes of a vector.
+const MAX_LANES: usize = 16;
+
+/// The scalars that trees may take in or pass over, for each instruction of the function. Then the pass stops.
+const FUEL_PER_INST: usize = 24;
+
+/// One thing for each lane.
+type Lanes<T> = SmallVec<[T; 4]>;
+
+/// The pass `slp-vectorize`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct SlpVectorize {}
+
+impl FunctionPass for SlpVectorize {
+    fn name(&self) -> &'static str {
+        "slp-vectorize"
+    }
+
+    fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        let Some(bytes) = usable_vector_bytes(func, cx) else { return };
+        let mut families = Families::default();
+        let seeds = seeds::find(func, cx, &mut families);
+        let mut search = Search { families, fuel: FUEL_PER_INST * func.inst_count() };
+        for seed in seeds {
+            let mut rest = &seed[..];
+            while rest.len() > 1 && search.fuel > 0 {
+                rest = &rest[vectorize_start(func, cx, &mut search, rest, bytes)..];
+            }
+        }
+    }
+}
+
+/// Puts as many of the first instructions of a seed in a vector as pays. Gives how many are dealt with.
+fn vectorize_start(func: &mut Function, cx: &PassContext<'_>, search: &mut Search, seed: &[Inst], bytes: u32) -> usize {
+    // An earlier tree may have taken some phis.
+    let present = seed.iter().take(MAX_LANES).take_while(|&&inst| func.contains(inst)).count();
+    let size = (present > 1).then(|| lane_bytes(lane_type(cx.ctx, func, seed[0]))).flatten();
+    let most = size.map_or(1, |size| present.min((bytes / size).max(1) as usize));
+    for lanes in (1..=most.ilog2()).rev().map(|log| 1 << log) {
+        let tree = Tree::grow(func, cx, search, &seed[..lanes]);
+        match tree.and_then(|tree| Ok((price::judge(func, cx, &tree, bytes)?, tree))) {
+            Ok((kept, tree)) => {
+                cx.applied(func, seed[0], || format!("vectorised with {lanes} lanes"));
+                cx.count("trees vectorised", 1);
+                rewrite::apply(cx.ctx, func, &tree, &kept);
+                return lanes;
+            }
+            Err(reason) => cx.missed(func, seed[0], || format!("not vectorised with {lanes} lanes: {reason}")),
+        }
+    }
+    1
+}

@@ -17,7 +17,9 @@ use swpp_midend::{binary, native, pipeline, text};
 
 /// A function of about 100 instructions, as a front end would make it: loops over an array, with branches.
 fn add_function(module: &mut Module, seed: i128) {
-    let function = module.declare_function(&format!("f{seed}"), Type::I32, &[Type::PTR, Type::I32]).unwrap();
+    let function = module
+        .declare_function(&format!("f{seed}"), Type::I32, &[Type::PTR, Type::I32])
+        .unwrap();
     let mut b = FunctionBuilder::new(module, function).unwrap();
     let (array, len, one) = (b.param(0), b.param(1), b.int(Type::I32, 1));
     let total = b.slot(Type::I32);
@@ -70,7 +72,9 @@ impl Analysis for AliasQueries {
     fn compute(func: &Function, analyses: &Analyses<'_>) -> Self {
         let (ctx, alias) = (analyses.ctx, analyses.get::<alias::AliasAnalysis>(func));
         let accesses = || func.all_insts().filter_map(|inst| alias::Location::of(ctx, func, inst));
-        accesses().zip(accesses().skip(1)).for_each(|(a, b)| _ = black_box(alias.alias(ctx, func, a, b)));
+        accesses()
+            .zip(accesses().skip(1))
+            .for_each(|(a, b)| _ = black_box(alias.alias(ctx, func, a, b)));
         Self
     }
 }
@@ -79,12 +83,18 @@ type Analyse = fn(&Module);
 
 /// Asks a question of each instruction, for the analyses that keep nothing.
 fn ask<R>(module: &Module, question: impl Fn(&Function, Inst) -> R) {
-    module.bodies.iter().for_each(|func| func.all_insts().for_each(|inst| _ = black_box(question(func, inst))));
+    module
+        .bodies
+        .iter()
+        .for_each(|func| func.all_insts().for_each(|inst| _ = black_box(question(func, inst))));
 }
 
 fn analyse<A: Analysis>(module: &Module) {
     let analyses = Analyses::new(&module.ctx, &X86_64);
-    module.bodies.iter().for_each(|func| _ = black_box(analyses.get::<A>(func)));
+    module
+        .bodies
+        .iter()
+        .for_each(|func| _ = black_box(analyses.get::<A>(func)));
 }
 
 /// Times the making of a module, and not the freeing of it.
@@ -95,7 +105,9 @@ fn without_freeing(bencher: &mut Bencher<'_>, make: impl Fn() -> Module) {
 fn measure(criterion: &mut Criterion, size: &str, functions: i128, module: &Module) {
     let mut group = criterion.benchmark_group(size);
     let count = |module: &Module| Throughput::Elements(module.bodies.iter().map(|func| func.inst_count() as u64).sum());
-    group.throughput(count(&build(functions))).bench_function("build", |b| without_freeing(b, || build(functions)));
+    group
+        .throughput(count(&build(functions)))
+        .bench_function("build", |b| without_freeing(b, || build(functions)));
 
     let (source, stored) = (text::print(module), binary::save(module));
     group.throughput(count(module));
@@ -111,8 +123,16 @@ fn measure(criterion: &mut Criterion, size: &str, functions: i128, module: &Modu
         ("post-dominators", analyse::<dominators::PostDomTree>),
         ("loops", analyse::<loops::LoopInfo>),
         ("alias", analyse::<AliasQueries>),
-        ("value-facts", |module| ask(module, |func, inst| value_facts::int_facts(func, &module.ctx, inst.into()))),
-        ("motion", |module| ask(module, |func, inst| motion::is_safe_to_speculate(&module.ctx, func, inst))),
+        ("value-facts", |module| {
+            ask(module, |func, inst| {
+                value_facts::int_facts(func, &module.ctx, inst.into())
+            })
+        }),
+        ("motion", |module| {
+            ask(module, |func, inst| {
+                motion::is_safe_to_speculate(&module.ctx, func, inst)
+            })
+        }),
         ("memory-insts", analyse::<memory_insts::MemoryInsts>),
         ("memory-ssa", analyse::<memory_ssa::MemorySsa>),
         ("scev", analyse::<scev::Evolutions>),
@@ -126,13 +146,22 @@ fn measure(criterion: &mut Criterion, size: &str, functions: i128, module: &Modu
 
     let mut run = |name: &str, input: &Module, target: &dyn Target, passes: Pipeline| {
         let optimise = |module: &mut Module| Driver::new(target).run(&passes, module).unwrap();
-        group.bench_function(name, |b| b.iter_batched_ref(|| input.clone(), optimise, BatchSize::LargeInput));
+        group.bench_function(name, |b| {
+            b.iter_batched_ref(|| input.clone(), optimise, BatchSize::LargeInput)
+        });
     };
     run("O1", module, &X86_64, pipeline::o1(&X86_64));
     run("O2", module, &X86_64, pipeline::o2(&X86_64));
     for name in pipeline::registry().entries.iter().map(|entry| entry.name) {
-        let target: &dyn Target = if name == "load2aload" || name.starts_with("swpp") { &Swpp } else { &X86_64 };
-        let (input, passes) = (if name == "sroa" { module } else { &prepared }, pipeline::parse(name).unwrap());
+        let target: &dyn Target = if name == "load2aload" || name.starts_with("swpp") {
+            &Swpp
+        } else {
+            &X86_64
+        };
+        let (input, passes) = (
+            if name == "sroa" { module } else { &prepared },
+            pipeline::parse(name).unwrap(),
+        );
         // The SWPP machine cannot express every module.
         if Driver::new(target).run(&passes, &mut input.clone()).is_ok() {
             run(&format!("pass {name}"), input, target, passes);
@@ -146,7 +175,11 @@ fn measure(criterion: &mut Criterion, size: &str, functions: i128, module: &Modu
 fn main() {
     const LARGE: i128 = 1000;
     #[cfg(feature = "parallel")]
-    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .use_current_thread()
+        .build_global()
+        .unwrap();
     let quick = Criterion::default()
         .sample_size(10)
         .warm_up_time(Duration::from_millis(100))

@@ -19,11 +19,18 @@ impl Analysis for HotProducts {
     fn compute(func: &Function, analyses: &Analyses<'_>) -> Self {
         let loops = analyses.get::<LoopInfo>(func);
         let product = |inst| {
-            let InstView::Binary(BinaryOp::Mul, _, factor) = func.view(inst) else { return None };
+            let InstView::Binary(BinaryOp::Mul, _, factor) = func.view(inst) else {
+                return None;
+            };
             let power = analyses.ctx.as_i64(factor).filter(|&factor| factor > 1)?.unsigned_abs() + 1;
             power.is_power_of_two().then(|| (inst, power.ilog2()))
         };
-        Self(func.all_insts().filter(|&inst| loops.block_depth(func.block_of(inst)) > 0).filter_map(product).collect())
+        Self(
+            func.all_insts()
+                .filter(|&inst| loops.block_depth(func.block_of(inst)) > 0)
+                .filter_map(product)
+                .collect(),
+        )
     }
 }
 
@@ -74,8 +81,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     print!("{}", text::print(&module));
 
     // The property: on generated programs, the pass leaves valid IR that does what the input did.
-    let summary = PassTest::new(Pipeline::new().then(ShiftAndSubtract)).focused_on(&[Shape::Loop]).run(0..50)?;
-    assert!(5 * summary.changed >= summary.programs, "too few programs exercise the pass: {summary}");
+    let summary = PassTest::new(Pipeline::new().then(ShiftAndSubtract))
+        .focused_on(&[Shape::Loop])
+        .run(0..50)?;
+    assert!(
+        5 * summary.changed >= summary.programs,
+        "too few programs exercise the pass: {summary}"
+    );
     println!("; {summary}");
     Ok(())
 }

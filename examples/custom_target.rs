@@ -33,13 +33,18 @@ define i32 @hundredth_after(ptr %p, i32 %i) {
 /// The function after the pass, and what the pass said.
 fn promote(machine: &Machine) -> Result<String, Box<dyn Error>> {
     let mut module = text::parse(SOURCE)?;
-    let report = Driver::new(machine).with_remarks().run(&pipeline::parse("address-type-promotion")?, &mut module)?;
+    let report = Driver::new(machine)
+        .with_remarks()
+        .run(&pipeline::parse("address-type-promotion")?, &mut module)?;
     Ok(format!("; {}\n{}", report.remarks[0], text::print(&module)))
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     for offset_bits in [12, 5] {
-        println!("; With offsets of {offset_bits} bits:\n{}", promote(&Machine { offset_bits })?);
+        println!(
+            "; With offsets of {offset_bits} bits:\n{}",
+            promote(&Machine { offset_bits })?
+        );
     }
     Ok(())
 }
@@ -47,5 +52,9 @@ fn main() -> Result<(), Box<dyn Error>> {
 #[test]
 fn the_offset_must_fit() {
     assert!(promote(&Machine { offset_bits: 12 }).unwrap().contains("add nsw i64"));
-    assert!(promote(&Machine { offset_bits: 5 }).unwrap().contains("would not fit the addressing mode"));
+    assert!(
+        promote(&Machine { offset_bits: 5 })
+            .unwrap()
+            .contains("would not fit the addressing mode")
+    );
 }

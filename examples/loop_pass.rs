@@ -22,9 +22,14 @@ impl FunctionPass for ZeroFill {
         let loops = canonicalize(func, cx, Form::all(), |_, loops, this| loops.is_innermost(this));
         // Innermost loops share no block, so a change to one leaves these snapshots right for the others.
         let (memory, mut scev) = (cx.get::<MemorySsa>(func), Scev::new(func, cx));
-        for this in loops.inner_first().filter(|&this| loops.is_innermost(this) && !loops.is_irreducible()) {
+        for this in loops
+            .inner_first()
+            .filter(|&this| loops.is_innermost(this) && !loops.is_irreducible())
+        {
             let mut writes = loops.blocks(this).iter().flat_map(|&block| memory.defs(block));
-            let (Some(&store), None) = (writes.next(), writes.next()) else { continue };
+            let (Some(&store), None) = (writes.next(), writes.next()) else {
+                continue;
+            };
             match fill_before(func, cx, &mut scev, this, store) {
                 Ok(()) => {
                     cx.applied(func, store, || "it is now a memset".into());
@@ -46,10 +51,16 @@ fn fill_before(
     store: Inst,
 ) -> Result<(), &'static str> {
     let (ctx, loops, trips) = (cx.ctx, scev.loops().clone(), scev.trip_count(func, this));
-    let InstView::Store { value, address, access } = func.view(store) else { return Err("it is no store") };
-    let size = ctx.store_size(func.type_of(ctx, value)).filter(|_| access.is_plain() && ctx.is_zero(value));
+    let InstView::Store { value, address, access } = func.view(store) else {
+        return Err("it is no store");
+    };
+    let size = ctx
+        .store_size(func.type_of(ctx, value))
+        .filter(|_| access.is_plain() && ctx.is_zero(value));
     let size = size.ok_or("it is no plain store of zero")? as i64;
-    let moving = scev.recurrence_of(func, address, this).filter(|moving| scev.as_constant(moving.step) == Some(size));
+    let moving = scev
+        .recurrence_of(func, address, this)
+        .filter(|moving| scev.as_constant(moving.step) == Some(size));
     let start = moving.ok_or("its address does not step by its size")?.start;
 
     let (back_edges, exit) = trips.exact.zip(trips.exit).ok_or("the trip count is unknown")?;
@@ -57,7 +68,9 @@ fn fill_before(
     if !cx.get::<DomTree>(func).dominates(func.block_of(store), exit) {
         return Err("it does not run on every trip");
     }
-    let (alias, varies) = (cx.get::<AliasAnalysis>(func), |inst| loops.contains(this, func.block_of(inst)));
+    let (alias, varies) = (cx.get::<AliasAnalysis>(func), |inst| {
+        loops.contains(this, func.block_of(inst))
+    });
     let query = alias.across_iterations(ctx, func, &varies);
     let could_tell =
         |inst| !func.effects(ctx, inst).always_continues() || query.mod_ref(inst, Location::anywhere(address)).reads();
@@ -70,7 +83,9 @@ fn fill_before(
     let mut expander = Expander::new(Cursor::new(func, ctx, Position::End(preheader)));
     let (start, bytes) = (expander.pointer(scev, start), expander.integer(scev, bytes));
     let zero = ctx.int(Type::I8, 0);
-    expander.cursor.memory_intrinsic(Intrinsic::MemSet, (start, access.align), (zero, access.align), bytes);
+    expander
+        .cursor
+        .memory_intrinsic(Intrinsic::MemSet, (start, access.align), (zero, access.align), bytes);
     Ok(())
 }
 
@@ -92,7 +107,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut passes = pipeline::o2(&X86_64);
     passes.insert_before("indvars", ZeroFill)?;
     let mut module = text::parse(CLEAR)?;
-    let report = Driver::new(&X86_64).verifying().with_remarks().run(&passes, &mut module)?;
+    let report = Driver::new(&X86_64)
+        .verifying()
+        .with_remarks()
+        .run(&passes, &mut module)?;
     report.remarks.iter().for_each(|remark| println!("; {remark}"));
     assert_eq!(report.statistic("zero-fill", "filled"), 1);
     print!("{module}");

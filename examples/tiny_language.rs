@@ -48,13 +48,19 @@ impl<'a> Compiler<'a> {
     }
 
     fn expect(&mut self, wanted: &str) -> Parsed<()> {
-        self.tokens.next_if_eq(&wanted).map(drop).ok_or_else(|| format!("expected `{wanted}`"))
+        self.tokens
+            .next_if_eq(&wanted)
+            .map(drop)
+            .ok_or_else(|| format!("expected `{wanted}`"))
     }
 
     fn statement(&mut self) -> Parsed<()> {
         match self.next()? {
             "array" => {
-                let (name, length) = (self.next()?, self.next()?.parse::<u32>().map_err(|error| error.to_string())?);
+                let (name, length) = (
+                    self.next()?,
+                    self.next()?.parse::<u32>().map_err(|error| error.to_string())?,
+                );
                 let ty = self.b.ctx().array_type(Type::I64, length.into());
                 let slot = self.b.slot(ty);
                 self.b.clear(ty, slot);
@@ -84,7 +90,10 @@ impl<'a> Compiler<'a> {
                 match element {
                     Some(address) => self.b.store(value, address),
                     None => {
-                        let variable = *self.variables.entry(name).or_insert_with(|| self.b.declare(name, Type::I64));
+                        let variable = *self
+                            .variables
+                            .entry(name)
+                            .or_insert_with(|| self.b.declare(name, Type::I64));
                         self.b.set(variable, value);
                     }
                 }
@@ -108,7 +117,9 @@ impl<'a> Compiler<'a> {
 
     /// The address of `name [ index ]`, if `name` is an array.
     fn element(&mut self, name: &str) -> Parsed<Option<Value>> {
-        let Some(&(array, length)) = self.arrays.get(name) else { return Ok(None) };
+        let Some(&(array, length)) = self.arrays.get(name) else {
+            return Ok(None);
+        };
         let index = self.expect("[").and_then(|()| self.expression(0))?;
         self.expect("]")?;
         let (length, failure) = (self.b.int(Type::I64, length.into()), self.b.int(Type::I64, -1));
@@ -118,7 +129,9 @@ impl<'a> Compiler<'a> {
     }
 
     fn expression(&mut self, level: usize) -> Parsed<Value> {
-        let Some(operators) = LEVELS.get(level) else { return self.atom() };
+        let Some(operators) = LEVELS.get(level) else {
+            return self.atom();
+        };
         let mut left = self.expression(level + 1)?;
         while let Some(operator) = self.tokens.next_if(|token| operators.contains(token)) {
             let right = self.expression(level + 1)?;
@@ -143,7 +156,10 @@ impl<'a> Compiler<'a> {
         } else if let Some(address) = self.element(token)? {
             Ok(self.b.load(Type::I64, address))
         } else {
-            let variable = *self.variables.get(token).ok_or_else(|| format!("`{token}` has not been set"))?;
+            let variable = *self
+                .variables
+                .get(token)
+                .ok_or_else(|| format!("`{token}` has not been set"))?;
             Ok(self.b.get(variable))
         }
     }
@@ -152,8 +168,16 @@ impl<'a> Compiler<'a> {
 fn run(source: &str) -> Result<i64, Box<dyn Error>> {
     let mut module = Module::for_host();
     let program = module.declare_function("program", Type::I64, &[])?;
-    let (tokens, b) = (source.split_whitespace().peekable(), FunctionBuilder::new(&mut module, program)?);
-    let mut compiler = Compiler { tokens, b, variables: HashMap::new(), arrays: HashMap::new() };
+    let (tokens, b) = (
+        source.split_whitespace().peekable(),
+        FunctionBuilder::new(&mut module, program)?,
+    );
+    let mut compiler = Compiler {
+        tokens,
+        b,
+        variables: HashMap::new(),
+        arrays: HashMap::new(),
+    };
     while compiler.tokens.peek().is_some() {
         compiler.statement()?;
     }
@@ -171,7 +195,9 @@ fn run(source: &str) -> Result<i64, Box<dyn Error>> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let source = std::env::args().nth(1).map_or(Ok(COUNT_PRIMES.into()), std::fs::read_to_string)?;
+    let source = std::env::args()
+        .nth(1)
+        .map_or(Ok(COUNT_PRIMES.into()), std::fs::read_to_string)?;
     println!("{}", run(&source)?);
     Ok(())
 }

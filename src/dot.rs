@@ -41,11 +41,22 @@ pub fn dominator_tree(ctx: &Context, function: &Function) -> String {
 
 fn draw(ctx: &Context, function: &Function, contents: impl FnOnce(&Picture<'_>, &mut String) -> fmt::Result) -> String {
     let mut numbers = SecondaryMap::new();
-    function.blocks().enumerate().for_each(|(number, block)| numbers[block] = number);
-    let picture =
-        Picture { ctx, function, names: Names::new(ctx, function), analyses: Analyses::new(ctx, &Generic), numbers };
+    function
+        .blocks()
+        .enumerate()
+        .for_each(|(number, block)| numbers[block] = number);
+    let picture = Picture {
+        ctx,
+        function,
+        names: Names::new(ctx, function),
+        analyses: Analyses::new(ctx, &Generic),
+        numbers,
+    };
     let title = picture.names.value(function.global());
-    let mut out = format!("digraph {{\n  label=<{}> labelloc=t newrank=true fontname=monospace\n", Text(&title));
+    let mut out = format!(
+        "digraph {{\n  label=<{}> labelloc=t newrank=true fontname=monospace\n",
+        Text(&title)
+    );
     out += "  node [fontname=monospace fontsize=10]\n  edge [fontname=monospace fontsize=10]\n";
     contents(&picture, &mut out).expect("writing to a string cannot fail");
     out + "}\n"
@@ -87,7 +98,9 @@ struct Versions {
 
 impl Versions {
     fn name(&self, version: MemoryAccess) -> String {
-        self.numbers.get(&version).map_or_else(|| "entry".to_owned(), |number| format!("m{number}"))
+        self.numbers
+            .get(&version)
+            .map_or_else(|| "entry".to_owned(), |number| format!("m{number}"))
     }
 }
 
@@ -95,7 +108,12 @@ impl Picture<'_> {
     fn dominator_tree(&self, out: &mut String) -> fmt::Result {
         let dominators = self.analyses.get::<DomTree>(self.function);
         for block in self.function.blocks().filter(|&block| dominators.is_reachable(block)) {
-            writeln!(out, "  b{} [shape=box label=<{}>]", self.numbers[block], Text(&self.names.block(block)))?;
+            writeln!(
+                out,
+                "  b{} [shape=box label=<{}>]",
+                self.numbers[block],
+                Text(&self.names.block(block))
+            )?;
             if let Some(parent) = dominators.idom(block) {
                 writeln!(out, "  b{} -> b{}", self.numbers[parent], self.numbers[block])?;
             }
@@ -104,13 +122,23 @@ impl Picture<'_> {
     }
 
     fn versions(&self) -> Versions {
-        let (memory, dominators) =
-            (self.analyses.get::<MemorySsa>(self.function), self.analyses.get::<DomTree>(self.function));
-        let versions = self.function.blocks().filter(|&block| dominators.is_reachable(block)).flat_map(|block| {
-            let phi = memory.has_phi(block).then_some(MemoryAccess::Phi(block));
-            phi.into_iter().chain(memory.defs(block).iter().map(|&def| MemoryAccess::Def(def)))
-        });
-        Versions { numbers: versions.zip(1..).collect(), memory }
+        let (memory, dominators) = (
+            self.analyses.get::<MemorySsa>(self.function),
+            self.analyses.get::<DomTree>(self.function),
+        );
+        let versions = self
+            .function
+            .blocks()
+            .filter(|&block| dominators.is_reachable(block))
+            .flat_map(|block| {
+                let phi = memory.has_phi(block).then_some(MemoryAccess::Phi(block));
+                phi.into_iter()
+                    .chain(memory.defs(block).iter().map(|&def| MemoryAccess::Def(def)))
+            });
+        Versions {
+            numbers: versions.zip(1..).collect(),
+            memory,
+        }
     }
 
     fn cfg(&self, out: &mut String) -> fmt::Result {
@@ -118,7 +146,10 @@ impl Picture<'_> {
         // What lies directly in each loop, or in none: its blocks, and its inner loops at their headers.
         let mut members: FxHashMap<Option<Loop>, Vec<Step>> = FxHashMap::default();
         for block in self.function.blocks() {
-            members.entry(loops.loop_of(block)).or_default().push(Step::Block(block));
+            members
+                .entry(loops.loop_of(block))
+                .or_default()
+                .push(Step::Block(block));
             if let Some(inner) = loops.loop_with_header(block) {
                 members.entry(loops.parent(inner)).or_default().push(Step::Open(inner));
             }
@@ -131,33 +162,59 @@ impl Picture<'_> {
                 Step::Open(inner) => {
                     let (header, depth) = (self.numbers[loops.header(inner)], loops.depth(inner));
                     writeln!(out, "  subgraph cluster_{header} {{")?;
-                    writeln!(out, "  label=\"loop, depth {depth}\" labeljust=l fontsize=10 style=rounded")?;
+                    writeln!(
+                        out,
+                        "  label=\"loop, depth {depth}\" labeljust=l fontsize=10 style=rounded"
+                    )?;
                     writeln!(out, "  color=\"{LOOP_COLOUR}\" fontcolor=\"{LOOP_COLOUR}\"")?;
                     steps.extend([Step::Close].into_iter().chain(take(Some(inner))));
                 }
                 Step::Close => writeln!(out, "  }}")?,
             }
         }
-        self.function.blocks().try_for_each(|block| self.edges(out, block, &loops))
+        self.function
+            .blocks()
+            .try_for_each(|block| self.edges(out, block, &loops))
     }
 
     fn block(&self, out: &mut String, block: Block, versions: &Versions) -> fmt::Result {
         let dominators = self.analyses.get::<DomTree>(self.function);
         let is_reachable = dominators.is_reachable(block);
         let style = if is_reachable { "solid" } else { "dashed" };
-        writeln!(out, "  b{} [shape=box margin=0.04 style={style} label=<", self.numbers[block])?;
+        writeln!(
+            out,
+            "  b{} [shape=box margin=0.04 style={style} label=<",
+            self.numbers[block]
+        )?;
         writeln!(out, "    <table border=\"0\" cellspacing=\"0\" cellpadding=\"1\">")?;
         let phi = (is_reachable && versions.memory.has_phi(block)).then(|| {
             let mut preds = self.function.preds(block).to_vec();
             preds.retain(|&pred| dominators.is_reachable(pred));
             preds.sort_by_key(|&pred| self.numbers[pred]);
-            let operands: Vec<String> = preds.iter().map(|&pred| versions.name(versions.memory.at_end(pred))).collect();
-            format!("{} = phi({})", versions.name(MemoryAccess::Phi(block)), operands.join(", "))
+            let operands: Vec<String> = preds
+                .iter()
+                .map(|&pred| versions.name(versions.memory.at_end(pred)))
+                .collect();
+            format!(
+                "{} = phi({})",
+                versions.name(MemoryAccess::Phi(block)),
+                operands.join(", ")
+            )
         });
         row(out, format_args!("<b>{}</b>", Text(&self.names.block(block))), phi)?;
         for inst in self.function.insts(block) {
-            let spelling = self.names.inst(inst).lines().map(str::trim).collect::<Vec<_>>().join(" ");
-            row(out, Text(&spelling), is_reachable.then(|| self.memory_note(inst, versions)).flatten())?;
+            let spelling = self
+                .names
+                .inst(inst)
+                .lines()
+                .map(str::trim)
+                .collect::<Vec<_>>()
+                .join(" ");
+            row(
+                out,
+                Text(&spelling),
+                is_reachable.then(|| self.memory_note(inst, versions)).flatten(),
+            )?;
         }
         writeln!(out, "    </table>>]")
     }
@@ -165,9 +222,17 @@ impl Picture<'_> {
     fn memory_note(&self, inst: Inst, versions: &Versions) -> Option<String> {
         let before = || versions.name(versions.memory.defining_access(self.function, inst));
         if is_def(self.ctx, self.function, inst) {
-            return Some(format!("{} = def({})", versions.name(MemoryAccess::Def(inst)), before()));
+            return Some(format!(
+                "{} = def({})",
+                versions.name(MemoryAccess::Def(inst)),
+                before()
+            ));
         }
-        self.function.effects(self.ctx, inst).memory.reads().then(|| format!("use({})", before()))
+        self.function
+            .effects(self.ctx, inst)
+            .memory
+            .reads()
+            .then(|| format!("use({})", before()))
     }
 
     fn edges(&self, out: &mut String, from: Block, loops: &LoopInfo) -> fmt::Result {
@@ -180,8 +245,17 @@ impl Picture<'_> {
                 (Op::Invoke(_), 1) => "unwind".to_owned(),
                 _ => String::new(),
             };
-            write!(out, "  b{} -> b{} [label=< {}>", self.numbers[from], self.numbers[to], Text(&label))?;
-            if loops.loop_with_header(to).is_some_and(|target| loops.contains(target, from)) {
+            write!(
+                out,
+                "  b{} -> b{} [label=< {}>",
+                self.numbers[from],
+                self.numbers[to],
+                Text(&label)
+            )?;
+            if loops
+                .loop_with_header(to)
+                .is_some_and(|target| loops.contains(target, from))
+            {
                 write!(out, " style=bold constraint=false color=\"{LOOP_COLOUR}\"")?;
             }
             writeln!(out, "]")?;
@@ -200,7 +274,11 @@ enum Step {
 fn row(out: &mut String, text: impl Display, note: Option<String>) -> fmt::Result {
     write!(out, "    <tr><td align=\"left\">{text}</td>")?;
     if let Some(note) = note {
-        write!(out, "<td align=\"left\"><font color=\"{MEMORY_COLOUR}\">  {}</font></td>", Text(&note))?;
+        write!(
+            out,
+            "<td align=\"left\"><font color=\"{MEMORY_COLOUR}\">  {}</font></td>",
+            Text(&note)
+        )?;
     }
     writeln!(out, "</tr>")
 }

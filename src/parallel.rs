@@ -6,7 +6,12 @@ pub(crate) fn map<T: Send, R: Send>(items: Vec<T>, job: impl Fn(T) -> R + Sync +
     if items.len() > 1 && threads() > 1 {
         use rayon::prelude::*;
         // Items differ greatly in cost, so each thread takes the next one when it is free.
-        let mut done: Vec<_> = items.into_iter().enumerate().par_bridge().map(|(at, item)| (at, job(item))).collect();
+        let mut done: Vec<_> = items
+            .into_iter()
+            .enumerate()
+            .par_bridge()
+            .map(|(at, item)| (at, job(item)))
+            .collect();
         done.sort_unstable_by_key(|entry| entry.0);
         return done.into_iter().map(|entry| entry.1).collect();
     }
@@ -27,6 +32,10 @@ pub(crate) fn batches<T>(items: &[T]) -> Vec<&[T]> {
     const BATCHES_PER_THREAD: usize = 8;
     /// Fewer items than this are not worth a thread.
     const SMALLEST_BATCH: usize = 4;
-    let count = if items.len() > SMALLEST_BATCH && threads() > 1 { threads() * BATCHES_PER_THREAD } else { 1 };
+    let count = if items.len() > SMALLEST_BATCH && threads() > 1 {
+        threads() * BATCHES_PER_THREAD
+    } else {
+        1
+    };
     items.chunks(items.len().div_ceil(count).max(SMALLEST_BATCH)).collect()
 }

@@ -34,8 +34,16 @@ use crate::transform::tail_calls::TailCalls;
 
 /// The cheap subset of [`o2`]: promotion, inlining and scalar clean-up, with no loop or memory passes.
 pub fn o1(target: &dyn Target) -> Pipeline {
-    let cleanup = Pipeline::new().then(Sroa::default()).then(Simplify::default()).then(SimplifyCfg::default());
-    guarded(target, bottom_up(target, cleanup).then(Simplify::after_inlining()).then(SimplifyCfg::default()))
+    let cleanup = Pipeline::new()
+        .then(Sroa::default())
+        .then(Simplify::default())
+        .then(SimplifyCfg::default());
+    guarded(
+        target,
+        bottom_up(target, cleanup)
+            .then(Simplify::after_inlining())
+            .then(SimplifyCfg::default()),
+    )
 }
 
 /// The full pipeline.
@@ -46,8 +54,11 @@ pub fn o2(target: &dyn Target) -> Pipeline {
     let cfg = SimplifyCfg::default().into_pass();
     let pays = |pass| target.memory_passes().contains(pass);
     let round_size = target.tuning().round_size;
-    let merging =
-        if target.is_simt() { LoadStoreMergeOptions::default() } else { LoadStoreMergeOptions::conservative() };
+    let merging = if target.is_simt() {
+        LoadStoreMergeOptions::default()
+    } else {
+        LoadStoreMergeOptions::conservative()
+    };
 
     // What makes a callee smaller, or shows its callers more, runs before they see it.
     let cleanup = Pipeline::new()
@@ -64,9 +75,15 @@ pub fn o2(target: &dyn Target) -> Pipeline {
         .then(Licm::default())
         .then(simplify.clone())
         .then(IndVars::default())
-        .then(FollowedUp(LoopUnroll::default(), Pipeline::new().then(simplify.clone()).then(sroa.clone())));
+        .then(FollowedUp(
+            LoopUnroll::default(),
+            Pipeline::new().then(simplify.clone()).then(sroa.clone()),
+        ));
     // A constant trip count leaves the vector loop and the scalar one few rounds each.
-    let after_vectorizing = Pipeline::new().then(simplify.clone()).then(cfg.clone()).then(LoopUnroll::default());
+    let after_vectorizing = Pipeline::new()
+        .then(simplify.clone())
+        .then(cfg.clone())
+        .then(LoopUnroll::default());
     let passes = bottom_up(target, cleanup)
         .then(Sccp::default())
         .then(sroa)
@@ -93,17 +110,28 @@ pub fn o2(target: &dyn Target) -> Pipeline {
         // The rest make forms that suit the machine, and that the passes above would not see through.
         .then(SwitchTables::default())
         .then_if(pays(MemoryPasses::LOAD_STORE_MERGE), LoadStoreMerge::new(merging))
-        .then_if(pays(MemoryPasses::ADDRESS_TYPE_PROMOTION), AddressTypePromotion::default())
+        .then_if(
+            pays(MemoryPasses::ADDRESS_TYPE_PROMOTION),
+            AddressTypePromotion::default(),
+        )
         .then_if(target.tuning().overlaps_instructions, Reassociate::default()) // It drops what promotion relies on.
         .then_if(!is_swpp(target), TailCalls::default())
         .then(GlobalDce::default())
-        .then_all(if is_swpp(target) { swpp::finish() } else { Pipeline::new() });
+        .then_all(if is_swpp(target) {
+            swpp::finish()
+        } else {
+            Pipeline::new()
+        });
     guarded(target, passes)
 }
 
 /// `passes`, with what keeps a program that fitted the target's stack within it.
 fn guarded(target: &dyn Target, passes: Pipeline) -> Pipeline {
-    if is_swpp(target) { swpp::within_stack(passes) } else { passes }
+    if is_swpp(target) {
+        swpp::within_stack(passes)
+    } else {
+        passes
+    }
 }
 
 /// The start of both pipelines, up to inlining with `cleanup`.
@@ -112,13 +140,17 @@ fn bottom_up(target: &dyn Target, cleanup: Pipeline) -> Pipeline {
     if is_swpp(target) {
         inlining.recursive_frame = 0; // The machine's stack is small, and a program that fitted must still fit.
     }
-    (if is_swpp(target) { swpp::start() } else { Pipeline::new() })
-        .then(Sroa::default()) // Until its slots are gone, every argument and global seems to escape.
-        .then(GlobalOpt::default())
-        .then(Inline::new(inlining, cleanup))
-        .then(GlobalDce::default()) // No time is spent on what has been inlined everywhere.
-        .then_if(target.is_whole_program(), GlobalOpt::default()) // More globals are now `main`'s alone.
-        .then_if(target.is_whole_program(), Sroa::default())
+    (if is_swpp(target) {
+        swpp::start()
+    } else {
+        Pipeline::new()
+    })
+    .then(Sroa::default()) // Until its slots are gone, every argument and global seems to escape.
+    .then(GlobalOpt::default())
+    .then(Inline::new(inlining, cleanup))
+    .then(GlobalDce::default()) // No time is spent on what has been inlined everywhere.
+    .then_if(target.is_whole_program(), GlobalOpt::default()) // More globals are now `main`'s alone.
+    .then_if(target.is_whole_program(), Sroa::default())
 }
 
 fn is_swpp(target: &dyn Target) -> bool {
@@ -134,17 +166,46 @@ pub fn registry() -> Registry {
             Simplify::new,
             "Folds, applies peepholes, numbers values and forwards loads in one walk",
         )
-        .replacing(&["instcombine", "instsimplify", "early-cse", "gvn", "newgvn", "correlated-propagation"]),
-        PassEntry::new(SimplifyCfg::default(), "Merges and removes blocks, and turns small branches into selects"),
+        .replacing(&[
+            "instcombine",
+            "instsimplify",
+            "early-cse",
+            "gvn",
+            "newgvn",
+            "correlated-propagation",
+        ]),
+        PassEntry::new(
+            SimplifyCfg::default(),
+            "Merges and removes blocks, and turns small branches into selects",
+        ),
         PassEntry::new(Sccp::default(), "Propagates constants along the edges that can run"),
-        PassEntry::new(JumpThreading::default(), "Leads an edge past a branch whose outcome it decides"),
-        PassEntry::new(SwitchTables::default(), "Turns a switch that picks constants into a table"),
-        PassEntry::new(Dce::default(), "Deletes instructions that nothing observable depends on").replacing(&["adce"]),
+        PassEntry::new(
+            JumpThreading::default(),
+            "Leads an edge past a branch whose outcome it decides",
+        ),
+        PassEntry::new(
+            SwitchTables::default(),
+            "Turns a switch that picks constants into a table",
+        ),
+        PassEntry::new(
+            Dce::default(),
+            "Deletes instructions that nothing observable depends on",
+        )
+        .replacing(&["adce"]),
         PassEntry::new(Dse::default(), "Deletes stores that nothing reads"),
         PassEntry::new(MemcpyForward::default(), "Removes copies through temporaries").replacing(&["memcpyopt"]),
-        PassEntry::new(LoadPre::default(), "Replaces a load by a phi where its value is known on the way in"),
-        PassEntry::new(Sink::default(), "Moves a load or a computation into the one branch that uses it"),
-        PassEntry::new(Reassociate::default(), "Reorders a sum so that the term that is ready last comes last"),
+        PassEntry::new(
+            LoadPre::default(),
+            "Replaces a load by a phi where its value is known on the way in",
+        ),
+        PassEntry::new(
+            Sink::default(),
+            "Moves a load or a computation into the one branch that uses it",
+        ),
+        PassEntry::new(
+            Reassociate::default(),
+            "Reorders a sum so that the term that is ready last comes last",
+        ),
         PassEntry::new(LoopRotate::default(), "Moves a loop's test to its end"),
         PassEntry::new(
             Licm::default(),
@@ -154,11 +215,20 @@ pub fn registry() -> Registry {
         PassEntry::new(IndVars::default(), "Widens and simplifies induction variables")
             .replacing(&["loop-idiom", "loop-deletion"]),
         PassEntry::with_options(LoopUnroll::new, "Unrolls small loops, in full or in part"),
-        PassEntry::new(LoopVectorize::default(), "Runs several iterations of a simple loop at once, in vectors"),
-        PassEntry::new(SlpVectorize::default(), "Does like computations side by side, in the lanes of a vector")
-            .replacing(&["slp-vectorizer"]),
+        PassEntry::new(
+            LoopVectorize::default(),
+            "Runs several iterations of a simple loop at once, in vectors",
+        ),
+        PassEntry::new(
+            SlpVectorize::default(),
+            "Does like computations side by side, in the lanes of a vector",
+        )
+        .replacing(&["slp-vectorizer"]),
         PassEntry::with_options(GvnHoist::new, "Hoists equal computations out of sibling branches"),
-        PassEntry::with_options(LoopLoadElim::new, "Keeps in a phi what a later iteration would load again"),
+        PassEntry::with_options(
+            LoopLoadElim::new,
+            "Keeps in a phi what a later iteration would load again",
+        ),
         PassEntry::with_options(LoadStoreMerge::new, "Joins accesses to neighbouring addresses into one")
             .replacing(&["load-store-vectorizer"]),
         PassEntry::with_options(
@@ -166,12 +236,21 @@ pub fn registry() -> Registry {
             "Moves extensions up through the arithmetic that feeds addresses",
         ),
         PassEntry::with_options(Load2Aload::new, "Issues loads early, as asynchronous loads"),
-        PassEntry::with_options(|options| Inline::new(options, Pipeline::new()), "Inlines calls, bottom-up"),
-        PassEntry::new(TailCalls::default(), "Marks tail calls, and turns tail recursion into loops")
-            .replacing(&["tailcallelim"]),
+        PassEntry::with_options(
+            |options| Inline::new(options, Pipeline::new()),
+            "Inlines calls, bottom-up",
+        ),
+        PassEntry::new(
+            TailCalls::default(),
+            "Marks tail calls, and turns tail recursion into loops",
+        )
+        .replacing(&["tailcallelim"]),
         PassEntry::new(InferAttrs::default(), "Infers what functions do to memory and control")
             .replacing(&["function-attrs", "inferattrs"]),
-        PassEntry::new(GlobalOpt::default(), "Simplifies internal globals and functions from all their uses"),
+        PassEntry::new(
+            GlobalOpt::default(),
+            "Simplifies internal globals and functions from all their uses",
+        ),
         PassEntry::new(GlobalDce::default(), "Deletes unused functions and globals"),
     ];
     entries.extend(swpp::passes());
@@ -185,5 +264,9 @@ pub fn parse(text: &str) -> Result<Pipeline, PipelineError> {
 
 /// What makes a module cost in the interpreter what it would on `target`: the work that its back end adds.
 pub fn before_running(target: &dyn Target) -> Pipeline {
-    if is_swpp(target) { swpp::as_compiled() } else { Pipeline::new() }
+    if is_swpp(target) {
+        swpp::as_compiled()
+    } else {
+        Pipeline::new()
+    }
 }

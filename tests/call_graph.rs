@@ -12,8 +12,14 @@ fn module_of(calls: &[Vec<usize>], attributes: &str) -> Module {
     let mut source = String::from("declare void @use(i64)\n");
     for (caller, callees) in calls.iter().enumerate() {
         let linkage = if caller == 0 { "" } else { "internal" };
-        writeln!(source, "define {linkage} void @f{caller}() {attributes} {{\n  call void @use(i64 {caller})").unwrap();
-        callees.iter().for_each(|callee| writeln!(source, "  call void @f{callee}()").unwrap());
+        writeln!(
+            source,
+            "define {linkage} void @f{caller}() {attributes} {{\n  call void @use(i64 {caller})"
+        )
+        .unwrap();
+        callees
+            .iter()
+            .for_each(|callee| writeln!(source, "  call void @f{callee}()").unwrap());
         source += "  ret void\n}\n";
     }
     text::parse(&source).unwrap()
@@ -71,7 +77,9 @@ proptest! {
 
 #[test]
 fn doubling_calls_do_not_grow_exponentially() {
-    let calls: Vec<Vec<usize>> = (0..60).map(|i| if i < 59 { vec![i + 1; 2] } else { Vec::new() }).collect();
+    let calls: Vec<Vec<usize>> = (0..60)
+        .map(|i| if i < 59 { vec![i + 1; 2] } else { Vec::new() })
+        .collect();
     let mut module = module_of(&calls, "inlinehint");
     let before = size(&module);
     let report = pipeline::parse("inline").unwrap().run(&mut module).unwrap();

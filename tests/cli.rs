@@ -42,8 +42,13 @@ impl Outcome {
 
 fn swpp_opt(args: &[&str], stdin: impl AsRef<[u8]>) -> Outcome {
     let mut command = Command::new(env!("CARGO_BIN_EXE_swpp-opt"));
-    let mut child =
-        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .args(args)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     // The command may refuse its arguments before it reads.
     let _ = child.stdin.take().unwrap().write_all(stdin.as_ref());
     let output = child.wait_with_output().unwrap();
@@ -57,7 +62,11 @@ fn swpp_opt(args: &[&str], stdin: impl AsRef<[u8]>) -> Outcome {
 #[track_caller]
 fn fails_with(args: &[&str], stdin: impl AsRef<[u8]>, parts: &[&str]) {
     let outcome = swpp_opt(args, stdin);
-    assert!(outcome.status != 0 && parts.iter().all(|part| outcome.stderr.contains(part)), "{}", outcome.stderr);
+    assert!(
+        outcome.status != 0 && parts.iter().all(|part| outcome.stderr.contains(part)),
+        "{}",
+        outcome.stderr
+    );
 }
 
 #[test]
@@ -67,7 +76,11 @@ fn a_syntax_error_shows_its_place_and_spares_the_output() {
     fs::write(&input, "define i32 @f() {\n  ret i32 %nowhere\n}\n").unwrap();
     fs::write(&output, "precious").unwrap();
     fails_with(&[&input, "-o", &output], "", &["bad.ll:2:11", "ret i32 %nowhere"]);
-    fails_with(&["-", "--emit=dot", "--function=pock", "-o", &output], PROGRAM, &["did you mean `pick`"]);
+    fails_with(
+        &["-", "--emit=dot", "--function=pock", "-o", &output],
+        PROGRAM,
+        &["did you mean `pick`"],
+    );
     assert_eq!(fs::read_to_string(&output).unwrap(), "precious");
     assert_eq!(folder.path().read_dir().unwrap().count(), 2);
 
@@ -79,12 +92,24 @@ fn a_syntax_error_shows_its_place_and_spares_the_output() {
 fn mistakes_are_named() {
     fails_with(&["-"], b"BC\xc0\xde\x35\x14", &["llvm-dis"]);
     fails_with(&["no-such-file.ll"], "", &["cannot read no-such-file.ll"]);
-    fails_with(&["-", "-o", "no/such/folder.ll"], PROGRAM, &["cannot write no/such/folder.ll"]);
+    fails_with(
+        &["-", "-o", "no/such/folder.ll"],
+        PROGRAM,
+        &["cannot write no/such/folder.ll"],
+    );
     fails_with(&["-", "--passes=sroa,gvn-host"], PROGRAM, &["did you mean `gvn-hoist`"]);
-    fails_with(&["-", "--passes=gvn-hoist<speed=9>"], PROGRAM, &["gvn-hoist", "unknown field `speed`"]);
+    fails_with(
+        &["-", "--passes=gvn-hoist<speed=9>"],
+        PROGRAM,
+        &["gvn-hoist", "unknown field `speed`"],
+    );
     fails_with(&["-", "--target=arch64"], PROGRAM, &["did you mean `aarch64`"]);
     fails_with(&["-", "--print=loop"], PROGRAM, &["did you mean `loops`"]);
-    fails_with(&["-", "--passes=dce", "--print-after=dse"], PROGRAM, &["no pass in this pipeline called `dse`"]);
+    fails_with(
+        &["-", "--passes=dce", "--print-after=dse"],
+        PROGRAM,
+        &["no pass in this pipeline called `dse`"],
+    );
 }
 
 #[test]
@@ -101,14 +126,27 @@ fn the_driver_tells_what_passes_did() {
         "{diff}"
     );
     let remark: serde_json::Value = serde_json::from_str(told("--remarks=json").lines().next().unwrap()).unwrap();
-    assert_eq!((&remark["pass"], &remark["function"]), (&"gvn-hoist".into(), &"pick".into()));
+    assert_eq!(
+        (&remark["pass"], &remark["function"]),
+        (&"gvn-hoist".into(), &"pick".into())
+    );
 }
 
 #[test]
 fn it_lists_prints_and_draws() {
     assert!(swpp_opt(&["--list-passes"], "").text().contains("load2aload"));
-    assert!(swpp_opt(&["-", "--print=dominators", "--function=pick"], PROGRAM).text().contains("%b: %entry"));
-    assert_eq!(swpp_opt(&["-", "--emit=dot"], PROGRAM).text().matches("digraph").count(), 2);
+    assert!(
+        swpp_opt(&["-", "--print=dominators", "--function=pick"], PROGRAM)
+            .text()
+            .contains("%b: %entry")
+    );
+    assert_eq!(
+        swpp_opt(&["-", "--emit=dot"], PROGRAM)
+            .text()
+            .matches("digraph")
+            .count(),
+        2
+    );
 }
 
 #[test]
@@ -116,7 +154,11 @@ fn it_runs_main() {
     let outcome = swpp_opt(&["-O2", "--run", "-"], PROGRAM);
     assert_eq!((outcome.status, outcome.text()), (3, "37\n"));
     fails_with(&["--run", "--fuel=2", "-"], PROGRAM, &["fuel"]);
-    fails_with(&["--run", "-"], PROGRAM.replace("mul i32 %x, %x", "udiv i32 %x, 0"), &["udiv", "@pick", "@main"]);
+    fails_with(
+        &["--run", "-"],
+        PROGRAM.replace("mul i32 %x, %x", "udiv i32 %x, 0"),
+        &["udiv", "@pick", "@main"],
+    );
 }
 
 #[test]

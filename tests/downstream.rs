@@ -32,7 +32,11 @@ impl Target for Abacus {
     }
 
     fn cost(&self, _: &Context, func: &Function, inst: Inst) -> u32 {
-        if func.op(inst) == Op::Binary(BinaryOp::Mul) { 50 } else { 1 }
+        if func.op(inst) == Op::Binary(BinaryOp::Mul) {
+            50
+        } else {
+            1
+        }
     }
 
     fn is_legal_address(&self, mode: AddressMode, _: u64) -> bool {
@@ -100,18 +104,40 @@ const NINE: &str = "define i32 @nine(i32 noundef %x) {\n %a = mul i32 %x, 3\n %b
 #[test]
 fn a_pass_asks_its_own_target_and_analysis() {
     let mut registry = pipeline::registry();
-    registry.entries.push(PassEntry::new(Triple, "Adds instead of multiplying by three"));
+    registry
+        .entries
+        .push(PassEntry::new(Triple, "Adds instead of multiplying by three"));
     let passes = registry.parse("dce, triple").unwrap();
 
     let mut module = text::parse(NINE).unwrap();
-    assert_eq!(Driver::new(&target::Generic).run(&passes, &mut module).unwrap().statistic("triple", "tripled"), 0);
+    assert_eq!(
+        Driver::new(&target::Generic)
+            .run(&passes, &mut module)
+            .unwrap()
+            .statistic("triple", "tripled"),
+        0
+    );
     COMPUTED.set(0);
-    let report = Driver::new(&Abacus).verifying().with_remarks().run(&passes, &mut module).unwrap();
+    let report = Driver::new(&Abacus)
+        .verifying()
+        .with_remarks()
+        .run(&passes, &mut module)
+        .unwrap();
     assert_eq!(report.statistic("triple", "tripled"), 2);
-    assert_eq!((report.remarks[0].kind, &*report.remarks[0].function), (RemarkKind::Applied, "nine"));
-    assert_eq!(report.remarks[0].to_string(), "triple applied in @nine: added instead (%a = mul)");
+    assert_eq!(
+        (report.remarks[0].kind, &*report.remarks[0].function),
+        (RemarkKind::Applied, "nine")
+    );
+    assert_eq!(
+        report.remarks[0].to_string(),
+        "triple applied in @nine: added instead (%a = mul)"
+    );
     assert_eq!(text::print(&module).matches(" = add ").count(), 4);
-    assert_eq!(COMPUTED.get(), 1, "changing instructions leaves an analysis of the graph current");
+    assert_eq!(
+        COMPUTED.get(),
+        1,
+        "changing instructions leaves an analysis of the graph current"
+    );
 }
 
 #[test]
@@ -131,7 +157,13 @@ fn a_module_pass_takes_its_place_in_o2() {
     let mut module = text::parse(NINE).unwrap();
     Driver::new(&Abacus).run(&passes, &mut module).unwrap();
     assert!(module.function("nine").is_none());
-    assert!(passes.insert_after("inlin", Internalise).unwrap_err().to_string().contains("did you mean `inline`"));
+    assert!(
+        passes
+            .insert_after("inlin", Internalise)
+            .unwrap_err()
+            .to_string()
+            .contains("did you mean `inline`")
+    );
 }
 
 #[test]
@@ -139,15 +171,23 @@ fn passes_are_placed_by_name() {
     let mut passes = pipeline::parse("dce,sroa,dce").unwrap();
     passes.insert_before("dce", Triple).unwrap();
     passes.insert_after("dce", Careless).unwrap();
-    assert_eq!(passes.names().collect::<Vec<_>>(), ["triple", "dce", "sroa", "dce", "careless"]);
+    assert_eq!(
+        passes.names().collect::<Vec<_>>(),
+        ["triple", "dce", "sroa", "dce", "careless"]
+    );
 }
 
 #[test]
 fn a_wrong_name_gets_a_hint_only_where_one_fits() {
     let mut registry = pipeline::registry();
-    registry.entries.push(PassEntry::new(Triple, "Adds instead of multiplying").replacing(&["thrice"]));
+    registry
+        .entries
+        .push(PassEntry::new(Triple, "Adds instead of multiplying").replacing(&["thrice"]));
     let error = |name| format!("{:?}", registry.parse(name).unwrap_err());
-    assert_eq!(error("thrice"), "there is no pass called `thrice`; its work is done by `triple`");
+    assert_eq!(
+        error("thrice"),
+        "there is no pass called `thrice`; its work is done by `triple`"
+    );
     assert_eq!(error("O2"), "there is no pass called `O2`");
 }
 
@@ -155,15 +195,23 @@ fn a_wrong_name_gets_a_hint_only_where_one_fits() {
 fn optnone_is_honoured() {
     let mut module = text::parse(NINE.replace(") {", ") noinline optnone {")).unwrap();
     let before = text::print(&module);
-    Driver::new(&Abacus).run(&pipeline::o2(&Abacus).then(Triple), &mut module).unwrap();
-    assert_eq!(text::print(&module).matches(" = mul ").count(), before.matches(" = mul ").count());
+    Driver::new(&Abacus)
+        .run(&pipeline::o2(&Abacus).then(Triple), &mut module)
+        .unwrap();
+    assert_eq!(
+        text::print(&module).matches(" = mul ").count(),
+        before.matches(" = mul ").count()
+    );
 }
 
 #[test]
 fn verifying_names_the_pass_that_broke_the_function() {
     let mut module = text::parse(NINE).unwrap();
-    let error =
-        Driver::new(&Abacus).verifying().run(&Pipeline::new().then(Careless), &mut module).unwrap_err().to_string();
+    let error = Driver::new(&Abacus)
+        .verifying()
+        .run(&Pipeline::new().then(Careless), &mut module)
+        .unwrap_err()
+        .to_string();
     assert!(error.contains("`careless`") && error.contains("nine"), "{error}");
 }
 
@@ -187,11 +235,16 @@ fn the_hooks_decide_what_is_promoted() {
         ret i32 %v
     }";
     let promoted = |target: &dyn Target| {
-        let report = Driver::new(target)
-            .run(&pipeline::parse("address-type-promotion").unwrap(), &mut text::parse(source).unwrap());
+        let report = Driver::new(target).run(
+            &pipeline::parse("address-type-promotion").unwrap(),
+            &mut text::parse(source).unwrap(),
+        );
         report.unwrap().statistic("address-type-promotion", "promoted")
     };
-    assert_eq!([&target::AArch64 as &dyn Target, &Abacus, &NeverWiden].map(promoted), [1, 0, 0]);
+    assert_eq!(
+        [&target::AArch64 as &dyn Target, &Abacus, &NeverWiden].map(promoted),
+        [1, 0, 0]
+    );
 }
 
 #[test]

@@ -53,9 +53,16 @@ fn integers_of_every_size() {
         let call = |name: &str, args: &str| format!("%v = call {t} @llvm.{name}.{t}({t} %a{args})");
         let mut values: Vec<(String, u32)> = Vec::new();
         let mut add = |text, width| values.push((text, width));
-        ir::BinaryOp::ALL.iter().filter(|op| !op.is_float()).for_each(|op| add(format!("%v = {op} {t} %a, %b"), width));
-        IntPredicate::ALL.iter().for_each(|predicate| add(format!("%v = icmp {predicate} {t} %a, %b"), 1));
-        for name in ["smax", "smin", "umax", "umin", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"] {
+        ir::BinaryOp::ALL
+            .iter()
+            .filter(|op| !op.is_float())
+            .for_each(|op| add(format!("%v = {op} {t} %a, %b"), width));
+        IntPredicate::ALL
+            .iter()
+            .for_each(|predicate| add(format!("%v = icmp {predicate} {t} %a, %b"), 1));
+        for name in [
+            "smax", "smin", "umax", "umin", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat",
+        ] {
             add(call(name, &format!(", {t} %b")), width);
         }
         for name in ["sadd", "uadd", "ssub", "usub", "smul", "umul"] {
@@ -66,7 +73,9 @@ fn integers_of_every_size() {
                 1,
             );
         }
-        ["abs", "ctlz", "cttz"].iter().for_each(|name| add(call(name, ", i1 false"), width));
+        ["abs", "ctlz", "cttz"]
+            .iter()
+            .for_each(|name| add(call(name, ", i1 false"), width));
         ["ctpop", "bitreverse", "bswap"]
             .iter()
             .take(if width % 16 == 0 { 3 } else { 2 })
@@ -74,7 +83,10 @@ fn integers_of_every_size() {
         add(call("fshl", &format!(", {t} %b, {t} %b")), width);
         add(call("fshr", &format!(", {t} %a, {t} %b")), width);
         add(format!("%v = call i8 @llvm.scmp.i8.{t}({t} %a, {t} %b)"), 8);
-        add(format!("%p = alloca i128 | store i128 %y, ptr %p | store {t} %a, ptr %p | %v = load {t}, ptr %p"), width);
+        add(
+            format!("%p = alloca i128 | store i128 %y, ptr %p | store {t} %a, ptr %p | %v = load {t}, ptr %p"),
+            width,
+        );
         add(
             format!(
                 "switch {t} %a, label %d [ {t} -1, label %j ] | d: | br label %j | j: | %v = phi {t} [%b, %d], [%a, %0]"
@@ -83,8 +95,14 @@ fn integers_of_every_size() {
         );
         for (to, from) in [("sitofp", "fptosi"), ("uitofp", "fptoui")] {
             add(format!("%f = {to} {t} %a to float | %v = bitcast float %f to i32"), 32);
-            add(format!("%f = {to} {t} %a to double | %v = {from} double %f to {t}"), width);
-            add(format!("%f = sitofp i128 %x to float | %v = call {t} @llvm.{from}.sat.{t}.f32(float %f)"), width);
+            add(
+                format!("%f = {to} {t} %a to double | %v = {from} double %f to {t}"),
+                width,
+            );
+            add(
+                format!("%f = sitofp i128 %x to float | %v = call {t} @llvm.{from}.sat.{t}.f32(float %f)"),
+                width,
+            );
         }
         if width < 128 {
             add(format!("%v = sext {t} %a to i128"), 128);
@@ -95,17 +113,34 @@ fn integers_of_every_size() {
             .map(|(text, width)| format!("{operands} | {text} | {}", cast("r", *width, 128, "%v")))
             .collect();
         let half = 1 << (width / 2);
-        assert_agreement("", &bodies, &[0, 1, 2, 3, half, sign - 1, sign, sign + 1, !0, !1, u128::MAX / 7 * 5]);
+        assert_agreement(
+            "",
+            &bodies,
+            &[0, 1, 2, 3, half, sign - 1, sign, sign + 1, !0, !1, u128::MAX / 7 * 5],
+        );
     }
 }
 
 #[test]
 fn floats() {
-    let numbers =
-        [0.0, -0.0, 1.0, -2.5, 0.1, 3.5, 1e-40, 1e-310, 1e19, f64::INFINITY, f64::NAN].map(|x: f64| x.to_bits().into());
+    let numbers = [
+        0.0,
+        -0.0,
+        1.0,
+        -2.5,
+        0.1,
+        3.5,
+        1e-40,
+        1e-310,
+        1e19,
+        f64::INFINITY,
+        f64::NAN,
+    ]
+    .map(|x: f64| x.to_bits().into());
     for (t, suffix, narrow) in [("double", "f64", "bitcast"), ("float", "f32", "fptrunc")] {
-        let mut values: Vec<String> =
-            ["fadd", "fsub", "fmul", "fdiv", "frem"].map(|op| format!("{op} {t} %a, %b")).into();
+        let mut values: Vec<String> = ["fadd", "fsub", "fmul", "fdiv", "frem"]
+            .map(|op| format!("{op} {t} %a, %b"))
+            .into();
         values.extend(
             ["fabs", "sqrt", "floor", "ceil", "trunc", "rint", "round"]
                 .map(|name| format!("call {t} @llvm.{name}.{suffix}({t} %a)")),
@@ -114,7 +149,10 @@ fn floats() {
             ["minnum", "maxnum", "minimum", "maximum", "copysign"]
                 .map(|name| format!("call {t} @llvm.{name}.{suffix}({t} %a, {t} %b)")),
         );
-        values.extend([format!("fneg {t} %a"), format!("call {t} @llvm.fma.{suffix}({t} %a, {t} %b, {t} %a)")]);
+        values.extend([
+            format!("fneg {t} %a"),
+            format!("call {t} @llvm.fma.{suffix}({t} %a, {t} %b, {t} %a)"),
+        ]);
         let bits = if t == "double" { 64 } else { 32 };
         // A NaN's payload is not fixed, so every NaN is compared as one value.
         let number = |value| {
@@ -122,9 +160,13 @@ fn floats() {
                 "%v = {value} | %n = fcmp uno {t} %v, %v | %w = bitcast {t} %v to i{bits} | %z = zext i{bits} %w to i128 | %r = select i1 %n, i128 -1, i128 %z"
             )
         };
-        let comparisons = FloatPredicate::ALL.iter().map(|predicate| format!("fcmp {predicate} {t} %a, %b"));
+        let comparisons = FloatPredicate::ALL
+            .iter()
+            .map(|predicate| format!("fcmp {predicate} {t} %a, %b"));
         let classes = (1..10).map(|class| format!("call i1 @llvm.is.fpclass.{suffix}({t} %a, i32 {})", 1 << class));
-        let truths = comparisons.chain(classes).map(|value| format!("%v = {value} | %r = zext i1 %v to i128"));
+        let truths = comparisons
+            .chain(classes)
+            .map(|value| format!("%v = {value} | %r = zext i1 %v to i128"));
         let operand = |name, from| {
             format!(
                 "%{name}0 = trunc i128 {from} to i64 | %{name}1 = bitcast i64 %{name}0 to double | %{name} = {narrow} double %{name}1 to {t}"
@@ -142,7 +184,14 @@ fn floats() {
 #[test]
 fn whole_vectors() {
     let mut bodies = Vec::new();
-    for (lanes, lane) in [(16, "i8"), (8, "i16"), (4, "i32"), (2, "i64"), (4, "float"), (2, "double")] {
+    for (lanes, lane) in [
+        (16, "i8"),
+        (8, "i16"),
+        (4, "i32"),
+        (2, "i64"),
+        (4, "float"),
+        (2, "double"),
+    ] {
         let (t, is_int) = (format!("<{lanes} x {lane}>"), lane.starts_with('i'));
         let suffix = format!("v{lanes}{}{}", if is_int { 'i' } else { 'f' }, 128 / lanes);
         let call = |name: &str, rest: &str| format!("%v = call {t} @llvm.{name}.{suffix}({t} %a{rest})");
@@ -158,17 +207,32 @@ fn whole_vectors() {
         let operands = if is_int {
             values.extend(["add", "sub", "mul", "and", "or", "xor"].map(|op| format!("%v = {op} {t} %a, %b")));
             values.extend(["shl", "lshr", "ashr", "sdiv"].map(|op| format!("%v = {op} {t} %a, splat ({lane} 3)")));
-            let names = ["smax", "smin", "umax", "umin", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"];
+            let names = [
+                "smax", "smin", "umax", "umin", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat",
+            ];
             values.extend(names.map(|name| call(name, &format!(", {t} %b"))));
             values.extend([call("abs", ", i1 false"), call("ctpop", "")]);
-            values.extend(IntPredicate::ALL.iter().map(|predicate| pick(format!("icmp {predicate}"))));
+            values.extend(
+                IntPredicate::ALL
+                    .iter()
+                    .map(|predicate| pick(format!("icmp {predicate}"))),
+            );
             format!("%a = bitcast i128 %x to {t} | %b = bitcast i128 %y to {t}")
         } else {
             values.extend(["fadd", "fsub", "fmul"].map(|op| format!("%v = {op} {t} %a, %b")));
-            values.extend([format!("%v = fneg {t} %a"), format!("%v = fdiv {t} %a, splat ({lane} 3.0)")]);
-            values
-                .extend([call("fabs", ""), format!("%m = fmul {t} %a, %a | {}", call("sqrt", "").replace("%a", "%m"))]);
-            values.extend(FloatPredicate::ALL.iter().map(|predicate| pick(format!("fcmp {predicate}"))));
+            values.extend([
+                format!("%v = fneg {t} %a"),
+                format!("%v = fdiv {t} %a, splat ({lane} 3.0)"),
+            ]);
+            values.extend([
+                call("fabs", ""),
+                format!("%m = fmul {t} %a, %a | {}", call("sqrt", "").replace("%a", "%m")),
+            ]);
+            values.extend(
+                FloatPredicate::ALL
+                    .iter()
+                    .map(|predicate| pick(format!("fcmp {predicate}"))),
+            );
             let ints = format!("<{lanes} x i{}>", 128 / lanes);
             format!(
                 "%i = bitcast i128 %x to {ints} | %k = bitcast i128 %y to {ints} | %a = sitofp {ints} %i to {t} | %b = sitofp {ints} %k to {t}"
@@ -177,7 +241,11 @@ fn whole_vectors() {
         let finish = format!("%w = bitcast {t} %v to <8 x i16> | %r = bitcast <8 x i16> %w to i128");
         bodies.extend(values.iter().map(|value| format!("{operands} | {value} | {finish}")));
     }
-    assert_agreement("", &bodies, &[0, 1, !0, u128::MAX / 7 * 5, u128::MAX / 11, u128::MAX / 0xff * 0x80]);
+    assert_agreement(
+        "",
+        &bodies,
+        &[0, 1, !0, u128::MAX / 7 * 5, u128::MAX / 11, u128::MAX / 0xff * 0x80],
+    );
 }
 
 #[test]
@@ -245,7 +313,10 @@ fn variadic_calls_through_pointers() {
         let f: extern "C" fn(*mut u8) -> i32 = unsafe { jit.function("f") }.unwrap();
         let mut text = [0; 64];
         let length = f(text.as_mut_ptr());
-        assert_eq!(&text[..length as usize], ("7".repeat(ints) + &"0.5".repeat(floats)).as_bytes());
+        assert_eq!(
+            &text[..length as usize],
+            ("7".repeat(ints) + &"0.5".repeat(floats)).as_bytes()
+        );
     }
 }
 
@@ -255,8 +326,14 @@ fn mathematical_intrinsics() {
         ("%r = call double @llvm.exp2.f64(double %x)", 2f64.powf(2.5)),
         ("%r = call double @llvm.powi.f64.i32(double %x, i32 -2)", 0.16),
         ("%r = call double @llvm.ldexp.f64.i32(double %x, i32 2)", 10.0),
-        ("%n = call i64 @llvm.lround.i64.f64(double %x) | %r = sitofp i64 %n to double", 3.0),
-        ("%n = call i32 @llvm.lrint.i32.f64(double %x) | %r = sitofp i32 %n to double", 2.0),
+        (
+            "%n = call i64 @llvm.lround.i64.f64(double %x) | %r = sitofp i64 %n to double",
+            3.0,
+        ),
+        (
+            "%n = call i32 @llvm.lrint.i32.f64(double %x) | %r = sitofp i32 %n to double",
+            2.0,
+        ),
         (
             "%v = insertelement <2 x double> zeroinitializer, double %x, i32 1 | %w = call <2 x double> @llvm.pow.v2f64(<2 x double> %v, <2 x double> splat (double 2.0)) | %r = call double @llvm.vector.reduce.fadd.v2f64(double 1.0, <2 x double> %w)",
             7.25,
@@ -267,7 +344,10 @@ fn mathematical_intrinsics() {
         ),
     ];
     for (body, expected) in cases {
-        let jit = Jit::new(&module(&format!("define double @f(double %x) {{ | {body} | ret double %r | }}"))).unwrap();
+        let jit = Jit::new(&module(&format!(
+            "define double @f(double %x) {{ | {body} | ret double %r | }}"
+        )))
+        .unwrap();
         let f: extern "C" fn(f64) -> f64 = unsafe { jit.function("f") }.unwrap();
         assert!((f(2.5) - expected).abs() < 1e-12, "{body}: {}", f(2.5));
     }
@@ -275,16 +355,31 @@ fn mathematical_intrinsics() {
 
 #[test]
 fn the_jit_checks_names_and_types() {
-    let jit = Jit::new(&module("@v = global i8 0 | define i1 @f(i64 %x, ptr %p) { | ret i1 true | }")).unwrap();
+    let jit = Jit::new(&module(
+        "@v = global i8 0 | define i1 @f(i64 %x, ptr %p) { | ret i1 true | }",
+    ))
+    .unwrap();
     unsafe {
-        assert!(jit.function::<extern "C" fn(u64, *const u8) -> bool>("f").unwrap()(0, std::ptr::null()));
-        let message = jit.function::<extern "C" fn(f64, usize) -> bool>("f").unwrap_err().to_string();
-        assert!(message.starts_with("@f has the type `i1 (i64, ptr)`, so it cannot be called as `extern"), "{message}");
+        assert!(jit.function::<extern "C" fn(u64, *const u8) -> bool>("f").unwrap()(
+            0,
+            std::ptr::null()
+        ));
+        let message = jit
+            .function::<extern "C" fn(f64, usize) -> bool>("f")
+            .unwrap_err()
+            .to_string();
+        assert!(
+            message.starts_with("@f has the type `i1 (i64, ptr)`, so it cannot be called as `extern"),
+            "{message}"
+        );
         assert!(jit.function::<extern "C" fn(u64) -> bool>("f").is_err());
         assert!(jit.function::<extern "C" fn(u64, usize)>("f").is_err());
         assert!(jit.function::<extern "C" fn(u32, usize) -> bool>("f").is_err());
         for name in ["v", "g"] {
-            assert_eq!(jit.function::<extern "C" fn()>(name).err(), Some(NativeError::NoFunction(name.into())));
+            assert_eq!(
+                jit.function::<extern "C" fn()>(name).err(),
+                Some(NativeError::NoFunction(name.into()))
+            );
         }
     }
 }
@@ -306,7 +401,10 @@ fn objects_are_for_the_machine_that_is_asked_for() {
         let object = emit_object(&module, &options(true, triple)).unwrap();
         assert_eq!((&object[..4], object[18]), (&b"\x7fELF"[..], machine));
     }
-    assert!(matches!(emit_object(&module, &options(true, Some("nvptx64"))), Err(NativeError::Module(_))));
+    assert!(matches!(
+        emit_object(&module, &options(true, Some("nvptx64"))),
+        Err(NativeError::Module(_))
+    ));
 }
 
 #[test]
@@ -318,14 +416,23 @@ fn errors_name_the_instruction() {
         ),
         ("%r = zext i32 %n to i256", "an integer of 256 bits"),
         ("musttail call void @f(i32 %n)", "a call that must reuse the frame"),
-        ("%r = call i32 @llvm.x86.sse42.crc32.32.32(i32 %n, i32 %n)", "a call to @llvm.x86.sse42.crc32.32.32"),
+        (
+            "%r = call i32 @llvm.x86.sse42.crc32.32.32(i32 %n, i32 %n)",
+            "a call to @llvm.x86.sse42.crc32.32.32",
+        ),
         ("%r = alloca i8, i32 %n", "whose size is not a constant"),
-        ("call void asm \"nop\", \"\"()", "`call` (instruction 1 of %entry): native code cannot have inline assembly"),
+        (
+            "call void asm \"nop\", \"\"()",
+            "`call` (instruction 1 of %entry): native code cannot have inline assembly",
+        ),
     ];
     for (inst, expected) in cases {
         let module = module(&format!("define void @f(i32 %n) {{ | entry: | {inst} | ret void | }}"));
         let message = emit_object(&module, &NativeOptions::default()).unwrap_err().to_string();
-        assert!(message.starts_with("in @f, at ") && message.ends_with(expected), "{message}");
+        assert!(
+            message.starts_with("in @f, at ") && message.ends_with(expected),
+            "{message}"
+        );
     }
 }
 
@@ -343,10 +450,14 @@ fn generated_programs_agree() {
         line.len() as i32
     }
 
-    let (seeds, mut compared) = (std::env::var("NATIVE_SEEDS").map_or(40, |count| count.parse().unwrap()), 0);
+    let (seeds, mut compared) = (
+        std::env::var("NATIVE_SEEDS").map_or(40, |count| count.parse().unwrap()),
+        0,
+    );
     for seed in 0..seeds {
-        let program =
-            Generator::new(Profile::Native).focused_on(if seed % 3 == 0 { &[Shape::Stream] } else { &[] }).seeded(seed);
+        let program = Generator::new(Profile::Native)
+            .focused_on(if seed % 3 == 0 { &[Shape::Stream] } else { &[] })
+            .seeded(seed);
         let mut module = program.module();
         let mut interpreter = Interpreter::new(&module);
         let status = match interpreter.call("main", &[]) {
@@ -360,11 +471,20 @@ fn generated_programs_agree() {
             if is_optimised {
                 Driver::new(&X86_64).run(&pipeline::o2(&X86_64), &mut module).unwrap();
             }
-            let jit = Jit::with_symbols(&module, &options(is_optimised, None), &[("printf", printf as *const u8)]);
+            let jit = Jit::with_symbols(
+                &module,
+                &options(is_optimised, None),
+                &[("printf", printf as *const u8)],
+            );
             let jit = jit.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
             let main: extern "C" fn() -> u32 = unsafe { jit.function("main") }.unwrap();
             let actual = (main().into(), std::mem::take(&mut *PRINTED.lock().unwrap()));
-            assert_eq!(actual, expected, "seed {seed}, optimised: {is_optimised}\n{}", program.text());
+            assert_eq!(
+                actual,
+                expected,
+                "seed {seed}, optimised: {is_optimised}\n{}",
+                program.text()
+            );
         }
         compared += 1;
     }

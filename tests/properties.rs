@@ -20,17 +20,32 @@ fn is_for_swpp(pass: &str) -> bool {
 }
 
 fn portable_passes() -> Vec<&'static str> {
-    pipeline::registry().entries.iter().map(|entry| entry.name).filter(|name| !is_for_swpp(name)).collect()
+    pipeline::registry()
+        .entries
+        .iter()
+        .map(|entry| entry.name)
+        .filter(|name| !is_for_swpp(name))
+        .collect()
 }
 
 fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 #[test]
 fn each_pass_is_right_and_changes_a_fifth_of_its_programs() {
     let mut problems = Vec::new();
-    for name in pipeline::registry().entries.iter().map(|entry| entry.name).filter(|&name| name != "verify") {
+    for name in pipeline::registry()
+        .entries
+        .iter()
+        .map(|entry| entry.name)
+        .filter(|&name| name != "verify")
+    {
         let target: &dyn Target = if is_for_swpp(name) { &Swpp } else { &X86_64 };
         match PassTest::new(pipeline::parse(name).unwrap()).on(target).run(0..200) {
             Ok(summary) if 5 * summary.changed >= summary.programs && 10 * summary.unchecked <= summary.changed => {
@@ -48,8 +63,16 @@ fn the_standard_pipelines_are_right_on_each_target() {
     let targets: [&dyn Target; 4] = [&X86_64, &AArch64, &Gpu, &Swpp];
     for (target, first) in targets.into_iter().zip((1000..).step_by(1000)) {
         for (passes, count) in [(pipeline::o1(target), 50), (pipeline::o2(target), 200)] {
-            let summary = PassTest::new(passes).on(target).focused_on(&[]).run(first..first + count).unwrap();
-            assert!(10 * summary.unchecked <= summary.changed && summary.changed > 0, "{}: {summary}", target.name());
+            let summary = PassTest::new(passes)
+                .on(target)
+                .focused_on(&[])
+                .run(first..first + count)
+                .unwrap();
+            assert!(
+                10 * summary.unchecked <= summary.changed && summary.changed > 0,
+                "{}: {summary}",
+                target.name()
+            );
         }
     }
 }
@@ -73,8 +96,15 @@ impl Target for CheapVectors {
 
 #[test]
 fn the_vectorisers_are_right_where_vectors_always_pay() {
-    for passes in ["loop-vectorize", "slp-vectorize", "simplify,slp-vectorize,simplify,slp-vectorize"] {
-        let summary = PassTest::new(pipeline::parse(passes).unwrap()).on(&CheapVectors).run(200..500).unwrap();
+    for passes in [
+        "loop-vectorize",
+        "slp-vectorize",
+        "simplify,slp-vectorize,simplify,slp-vectorize",
+    ] {
+        let summary = PassTest::new(pipeline::parse(passes).unwrap())
+            .on(&CheapVectors)
+            .run(200..500)
+            .unwrap();
         assert!(2 * summary.changed >= summary.programs, "{passes}: {summary}");
     }
 }
@@ -89,7 +119,10 @@ fn generated_programs_run_without_undefined_behaviour() {
                 _ => (Profile::Full, &X86_64),
             };
             let program = Generator::new(profile).focused_on(&[*shape]).seeded(seed);
-            let status = Interpreter::new(&program.module()).with_platform(target).run_main().status;
+            let status = Interpreter::new(&program.module())
+                .with_platform(target)
+                .run_main()
+                .status;
             assert!(matches!(status, Ok(0 | 3)), "{status:?} on seed {seed}:\n{program}");
         }
     }
@@ -100,18 +133,41 @@ fn programs_print_the_same_as_the_swpp_back_end_would_compile_them() {
     for seed in 0..100 {
         let mut module = Generator::new(Profile::Swpp).seeded(seed).module();
         let expected = Interpreter::new(&module).with_platform(Swpp).run_main().stdout;
-        let start = if seed % 2 == 0 { pipeline::o2(&Swpp) } else { Pipeline::new() };
-        Driver::new(&Swpp).verifying().run(&start.then_all(pipeline::before_running(&Swpp)), &mut module).unwrap();
+        let start = if seed % 2 == 0 {
+            pipeline::o2(&Swpp)
+        } else {
+            Pipeline::new()
+        };
+        Driver::new(&Swpp)
+            .verifying()
+            .run(&start.then_all(pipeline::before_running(&Swpp)), &mut module)
+            .unwrap();
         let run = Interpreter::new(&module).with_platform(Swpp).run_main();
-        assert!(matches!(run.status, Ok(0)) && run.stdout == expected, "seed {seed}: {:?}", run.status);
+        assert!(
+            matches!(run.status, Ok(0)) && run.stdout == expected,
+            "seed {seed}: {:?}",
+            run.status
+        );
     }
 }
 
 /// The lines of a module's functions, without debug records and attachments.
 fn code_of(module: &Module) -> Vec<String> {
-    let text: String = module.bodies.iter().map(|func| text::print_function(&module.ctx, func)).collect();
+    let text: String = module
+        .bodies
+        .iter()
+        .map(|func| text::print_function(&module.ctx, func))
+        .collect();
     let lines = text.lines().filter(|line| !line.contains("#dbg_"));
-    lines.map(|line| line.split('!').next().unwrap().trim_end_matches([',', ' ', '{']).to_owned()).collect()
+    lines
+        .map(|line| {
+            line.split('!')
+                .next()
+                .unwrap()
+                .trim_end_matches([',', ' ', '{'])
+                .to_owned()
+        })
+        .collect()
 }
 
 #[test]
@@ -141,7 +197,12 @@ impl FunctionPass for CompareAnalyses {
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
         for analysis in PRINTABLE {
             let fresh = (analysis.describe)(&Analyses::new(cx.ctx, cx.target), func);
-            assert_eq!((analysis.describe)(cx, func), fresh, "the cached `{}` is stale", analysis.name);
+            assert_eq!(
+                (analysis.describe)(cx, func),
+                fresh,
+                "the cached `{}` is stale",
+                analysis.name
+            );
         }
     }
 }
@@ -180,7 +241,9 @@ proptest! {
 fn the_output_is_the_same_on_any_number_of_threads() {
     let pools = [1, 4].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
     for seed in 0..30 {
-        let program = Generator::default().focused_on(&[Shape::Call, Shape::Lookup]).seeded(seed);
+        let program = Generator::default()
+            .focused_on(&[Shape::Call, Shape::Lookup])
+            .seeded(seed);
         let optimise = || {
             let mut module = program.module();
             Driver::new(&X86_64).run(&pipeline::o2(&X86_64), &mut module).unwrap();

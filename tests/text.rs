@@ -7,8 +7,10 @@ use swpp_midend::text::{MAX_NESTING, parse, print};
 
 const EVERYTHING: &str = include_str!("data/everything.ll");
 
-const STORED: [&[u8]; binary::VERSION as usize] =
-    [include_bytes!("data/everything.v1.bin"), include_bytes!("data/everything.v2.bin")];
+const STORED: [&[u8]; binary::VERSION as usize] = [
+    include_bytes!("data/everything.v1.bin"),
+    include_bytes!("data/everything.v2.bin"),
+];
 
 fn read(text: &str) -> Module {
     parse(text).unwrap_or_else(|error| panic!("{error}\n{}", error.source_line))
@@ -28,7 +30,10 @@ fn assert_reads_as(text: &str, pieces: &[&str]) -> String {
     let printed = reprint(text);
     let mut rest = &*printed;
     for piece in pieces {
-        rest = rest.split_once(piece).unwrap_or_else(|| panic!("no `{piece}` in its place in\n{printed}")).1;
+        rest = rest
+            .split_once(piece)
+            .unwrap_or_else(|| panic!("no `{piece}` in its place in\n{printed}"))
+            .1;
     }
     printed
 }
@@ -101,7 +106,10 @@ fn offsets_follow_the_layout_that_llvm_will_use() {
     assert_reads_as(&body, &["ptr %p, i64 4"]);
     assert_reads_as(&format!("{body}{triple}"), &["ptr %p, i64 16"]);
     let old = "target datalayout = \"e-m:e-i64:64-f80:128-n8:16:32:64-S128\"";
-    assert_reads_as(&format!("{body}{triple}\n{old}"), &["e-m:e-i64:64-f80:128", "ptr %p, i64 8"]);
+    assert_reads_as(
+        &format!("{body}{triple}\n{old}"),
+        &["e-m:e-i64:64-f80:128", "ptr %p, i64 8"],
+    );
 }
 
 #[test]
@@ -113,7 +121,10 @@ fn typed_pointers_are_read_as_opaque_ones() {
                 @p = global i8* bitcast (%tree* @t to i8*)
                 declare %callback* @get(%callback**)";
     let printed = assert_reads_as(text, &["@p = global ptr @t", "declare ptr @get(ptr)"]);
-    assert!(printed.contains("%list = type { ptr, ptr, ptr addrspace(3) }"), "{printed}");
+    assert!(
+        printed.contains("%list = type { ptr, ptr, ptr addrspace(3) }"),
+        "{printed}"
+    );
 }
 
 #[test]
@@ -186,9 +197,15 @@ fn debug_calls_become_records() {
             "#dbg_declare(ptr %1, !5, !DIExpression(), !6)",
             "call void @llvm.dbg.declare(metadata i32* %1, metadata !5, metadata !DIExpression()) #9, !dbg !6",
         )
-        .replace("#dbg_label(!7, !6)", "tail call void @llvm.dbg.label(metadata !7), !dbg !6");
+        .replace(
+            "#dbg_label(!7, !6)",
+            "tail call void @llvm.dbg.label(metadata !7), !dbg !6",
+        );
     assert_ne!(old, EVERYTHING);
-    assert_eq!(reprint(&(old + "declare void @llvm.dbg.declare(metadata, metadata, metadata)")), reprint(EVERYTHING));
+    assert_eq!(
+        reprint(&(old + "declare void @llvm.dbg.declare(metadata, metadata, metadata)")),
+        reprint(EVERYTHING)
+    );
 }
 
 #[test]
@@ -262,8 +279,14 @@ fn errors_name_their_place() {
         ("br label «%nowhere\nb:", "`%nowhere` is not defined"),
         ("store i8 0, ptr %p\n«b:", "expected a terminator"),
         ("br label %b\nb:\n«%x = phi i8 [ 0, %b ]", "one entry for each edge"),
-        ("%x = getelementptr { i8 }, ptr %p, i64 0, «i32 1", "not the number of a field"),
-        ("%x = getelementptr { i8, i8 }, ptr %p, i64 0, «<2 x i32> <i32 0, i32 1>", "not the number of a field"),
+        (
+            "%x = getelementptr { i8 }, ptr %p, i64 0, «i32 1",
+            "not the number of a field",
+        ),
+        (
+            "%x = getelementptr { i8, i8 }, ptr %p, i64 0, «<2 x i32> <i32 0, i32 1>",
+            "not the number of a field",
+        ),
         ("ret «i8 0\nb:", "returns `void`"),
         ("store ptr blockaddress(@f, «%b), ptr %p", "no block `%b`"),
         // These are the verifier's.
@@ -277,7 +300,10 @@ fn errors_name_their_place() {
         ("@a = global [2 x i8] «[i8 1]", "has 2 members"),
         ("@a = global i8 0, «code_model \"huge\"", "a code model is"),
         ("@a = global i8 0, «comdat", "`$a` is not defined"),
-        ("@a = global i64 «mul (i64 ptrtoint (ptr @a to i64), i64 3)", "cannot be folded"),
+        (
+            "@a = global i64 «mul (i64 ptrtoint (ptr @a to i64), i64 3)",
+            "cannot be folded",
+        ),
         ("define void @f() «{\n  ret void", "never closed"),
         ("@a = global i8 0 «// C's comment", "a comment starts with `;`"),
         ("source_filename = «\"a", "no closing quote"),
@@ -286,7 +312,10 @@ fn errors_name_their_place() {
         ("%t = type { «%t }", "contains itself"),
     ];
     let cases = in_body.map(|(body, message)| (function(body), message));
-    for (marked, message) in cases.into_iter().chain(at_top.map(|(text, message)| (text.to_owned(), message))) {
+    for (marked, message) in cases
+        .into_iter()
+        .chain(at_top.map(|(text, message)| (text.to_owned(), message)))
+    {
         let (line, source) = marked.lines().enumerate().find(|line| line.1.contains('«')).unwrap();
         let column = source.chars().position(|character| character == '«').unwrap();
         let error = parse(marked.replace('«', "").replace('\n', "\r\n")).expect_err(&marked);
@@ -309,7 +338,10 @@ fn nesting_is_limited() {
         let chain = (0..depth).map(|n| format!("%t{} = type {{ %t{n} }}\n", n + 1));
         [
             format!("@g = external global {}", wrap("[1 x ", "i8", "]")),
-            format!("@g = global i64 {}", wrap("add (i64 ", "ptrtoint (ptr @g to i64)", ", i64 1)")),
+            format!(
+                "@g = global i64 {}",
+                wrap("add (i64 ", "ptrtoint (ptr @g to i64)", ", i64 1)")
+            ),
             format!("!n = !{{!0}}\n!0 = {}", wrap("!{", "", "}")),
             format!("%t0 = type i8\n{}", chain.clone().collect::<String>()),
             format!("%t0 = type i8\n{}", chain.rev().collect::<String>()),
@@ -331,10 +363,21 @@ fn long_chains_of_numbered_metadata_are_not_nesting() {
 
 #[test]
 fn short_texts_cannot_take_much_memory() {
-    assert!(parse("@g = global <4000000000 x i8> splat (i8 1)").unwrap_err().message.contains("too much memory"));
-    assert_reads_as("@4000000000 = global [4000000000000 x i8] zeroinitializer\n!4000000000 = !{}", &["@0 = global"]);
-    let phis =
-        format!("indirectbr ptr %p, [label %b{}]\nb:\n{}", ", label %b".repeat(20_000), "phi i8\n".repeat(20_000));
+    assert!(
+        parse("@g = global <4000000000 x i8> splat (i8 1)")
+            .unwrap_err()
+            .message
+            .contains("too much memory")
+    );
+    assert_reads_as(
+        "@4000000000 = global [4000000000000 x i8] zeroinitializer\n!4000000000 = !{}",
+        &["@0 = global"],
+    );
+    let phis = format!(
+        "indirectbr ptr %p, [label %b{}]\nb:\n{}",
+        ", label %b".repeat(20_000),
+        "phi i8\n".repeat(20_000)
+    );
     assert!(parse(function(&phis)).unwrap_err().message.contains("fewer entries"));
 }
 
@@ -364,8 +407,11 @@ fn every_version_always_loads() {
 fn no_damage_to_any_version_makes_loading_panic() {
     for bytes in STORED {
         for at in 0..bytes.len() {
-            let choices =
-                [&[bytes[at].wrapping_add(1)][..], &[bytes[at].wrapping_sub(4)], &[0xff, 0xff, 0xff, 0xff, 0x0f]];
+            let choices = [
+                &[bytes[at].wrapping_add(1)][..],
+                &[bytes[at].wrapping_sub(4)],
+                &[0xff, 0xff, 0xff, 0xff, 0x0f],
+            ];
             let damaged = [&bytes[..at], choices[at % 3], &bytes[at + 1..]].concat();
             assert!(binary::load(&damaged).is_err(), "byte {at} changed unnoticed");
         }
@@ -404,7 +450,10 @@ fn loading_verifies() {
     let body = module.bodies.iter_mut().next().unwrap();
     let add = body.all_insts().next().unwrap();
     body.set_operand(add, 1, true.into());
-    assert!(matches!(binary::load(&binary::save(&module)), Err(LoadError::Invalid(_))));
+    assert!(matches!(
+        binary::load(&binary::save(&module)),
+        Err(LoadError::Invalid(_))
+    ));
 }
 
 #[test]
@@ -427,7 +476,13 @@ fn pictures_show_loops_memory_and_dominators() {
     ));
     let body = module.function("f").unwrap();
     let (cfg, tree) = (dot::cfg(&module.ctx, body), dot::dominator_tree(&module.ctx, body));
-    let inside_loop = cfg.split_once("subgraph cluster_1 {").unwrap().1.split_once("\n  }").unwrap().0;
+    let inside_loop = cfg
+        .split_once("subgraph cluster_1 {")
+        .unwrap()
+        .1
+        .split_once("\n  }")
+        .unwrap()
+        .0;
     for piece in ["m1 = phi(entry, m2)", "use(m1)", "m2 = def(m1)", "&#60;b&#62;&#38;\\\\"] {
         assert!(inside_loop.contains(piece), "no `{piece}` in\n{cfg}");
     }
@@ -435,5 +490,8 @@ fn pictures_show_loops_memory_and_dominators() {
     assert!(
         cfg.contains("b1 -> b1 [label=< true> style=bold") && cfg.contains("b2 [shape=box margin=0.04 style=dashed")
     );
-    assert_eq!(tree.lines().filter(|line| line.contains("->")).collect::<Vec<_>>(), ["  b0 -> b1", "  b1 -> b3"]);
+    assert_eq!(
+        tree.lines().filter(|line| line.contains("->")).collect::<Vec<_>>(),
+        ["  b0 -> b1", "  b1 -> b3"]
+    );
 }

@@ -9,7 +9,9 @@ use swpp_midend::testing::{PassTest, random_pipeline};
 const TARGETS: [&dyn Target; 4] = [&X86_64, &AArch64, &Gpu, &Swpp];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Some(([target, passes @ ..], program)) = bytes.split_first_chunk::<10>() else { return };
+    let Some(([target, passes @ ..], program)) = bytes.split_first_chunk::<10>() else {
+        return;
+    };
     let target = TARGETS[usize::from(*target) % TARGETS.len()];
     // Of the SWPP machine's own passes only `load2aload` is tried, and only on programs for that machine.
     let mut names: Vec<_> = pipeline::registry().entries.iter().map(|entry| entry.name).collect();
@@ -19,6 +21,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let test = PassTest::new(pipeline::parse(&passes).unwrap()).on(target);
     let module = test.generator.generate(program).module();
     if let Err(failure) = test.check(&module) {
-        panic!("--passes={passes} --target={}\n{}", target.name(), test.shrunk(&module, failure));
+        panic!(
+            "--passes={passes} --target={}\n{}",
+            target.name(),
+            test.shrunk(&module, failure)
+        );
     }
 });

@@ -67,7 +67,11 @@ pub struct Analyses<'a> {
 impl<'a> Analyses<'a> {
     /// An empty cache.
     pub fn new(ctx: &'a Context, target: &'a dyn Target) -> Self {
-        Self { ctx, target, entries: RefCell::default() }
+        Self {
+            ctx,
+            target,
+            entries: RefCell::default(),
+        }
     }
 
     /// The analysis of `func` as it is now. The result is a snapshot, which a pass may hold while it makes changes.
@@ -75,9 +79,10 @@ impl<'a> Analyses<'a> {
         self.cached(func).unwrap_or_else(|| {
             self.entries.borrow_mut().retain(|entry| !entry.result.is::<A>());
             let result = Rc::new(A::compute(func, self));
-            self.entries
-                .borrow_mut()
-                .push(Entry { stamp: A::DEPENDS_ON.stamp(func.revision()), result: result.clone() });
+            self.entries.borrow_mut().push(Entry {
+                stamp: A::DEPENDS_ON.stamp(func.revision()),
+                result: result.clone(),
+            });
             result
         })
     }

@@ -54,7 +54,9 @@ pub fn mention_sites(func: &Function) -> Vec<Use> {
 
 /// The function that each direct call in `func` names, declarations included, in no particular order.
 pub fn direct_callees(func: &Function) -> impl Iterator<Item = Global> + '_ {
-    let calls = func.insts_unordered().filter(|&inst| func.op(inst).signature().is_some());
+    let calls = func
+        .insts_unordered()
+        .filter(|&inst| func.op(inst).signature().is_some());
     calls.filter_map(|call| func.operand(call, 0).as_global())
 }
 
@@ -62,8 +64,13 @@ pub fn direct_callees(func: &Function) -> impl Iterator<Item = Global> + '_ {
 fn table_entries(ctx: &Context, table: Global) -> impl Iterator<Item = Global> + '_ {
     /// A larger table is seldom resolved, and would only hold its users back.
     const MAX_ENTRIES: usize = 6;
-    let contents = ctx.symbol(table).constant_initializer().and_then(|contents| ctx.constant(contents));
-    let entries = contents.map(Constant::operands).filter(|entries| entries.len() <= MAX_ENTRIES);
+    let contents = ctx
+        .symbol(table)
+        .constant_initializer()
+        .and_then(|contents| ctx.constant(contents));
+    let entries = contents
+        .map(Constant::operands)
+        .filter(|entries| entries.len() <= MAX_ENTRIES);
     entries.into_iter().flatten().filter_map(|entry| entry.as_global())
 }
 
@@ -90,7 +97,11 @@ impl CallGraph {
     /// Builds the graph.
     pub fn new(module: &Module) -> Self {
         let ctx = &module.ctx;
-        let mut graph = Self { nodes: SecondaryMap::new(), edges: Vec::new(), order: Vec::new() };
+        let mut graph = Self {
+            nodes: SecondaryMap::new(),
+            edges: Vec::new(),
+            order: Vec::new(),
+        };
         graph.nodes.resize(ctx.global_capacity());
         let (mut mentions, mut mentioned) = (Mentions::default(), Vec::new());
         let is_defined = |global| module.bodies.get(global).is_some();
@@ -110,13 +121,21 @@ impl CallGraph {
                 }
             }
             let calls_end = graph.edges.len();
-            mentioned.iter().for_each(|&global| graph.nodes[global].is_address_taken = true);
-            let named = mentioned.drain(..).flat_map(|global| table_entries(ctx, global).chain([global]));
+            mentioned
+                .iter()
+                .for_each(|&global| graph.nodes[global].is_address_taken = true);
+            let named = mentioned
+                .drain(..)
+                .flat_map(|global| table_entries(ctx, global).chain([global]));
             graph.edges.extend(named.filter(|&global| is_defined(global)));
             let node = &mut graph.nodes[func.global()];
             (node.edges, node.calls_end) = (start..graph.edges.len(), calls_end);
         }
-        for operand in ctx.globals().into_iter().flat_map(|global| ctx.symbol(global).operands()) {
+        for operand in ctx
+            .globals()
+            .into_iter()
+            .flat_map(|global| ctx.symbol(global).operands())
+        {
             mentions.search(ctx, operand, |global| graph.nodes[global].is_address_taken = true);
         }
         // A function whose address is passed is often called once the receiver is inlined, so the first search puts
@@ -143,7 +162,9 @@ impl CallGraph {
                     path.push((function, count, 0));
                     open.push(function);
                 }
-                let Some((function, number, next)) = path.last_mut() else { break };
+                let Some((function, number, next)) = path.last_mut() else {
+                    break;
+                };
                 if let Some(&callee) = successors(self, *function).get(*next) {
                     match lowest[callee.index()] {
                         0 => entered = Some(callee),
@@ -210,16 +231,27 @@ impl CallGraph {
     pub fn waves(&self) -> Vec<Vec<Global>> {
         let component = |&function: &Global| self.nodes[function].component as usize;
         let mut ends = vec![0; self.order.len() + 1];
-        self.order.iter().enumerate().for_each(|(place, function)| ends[component(function)] = place);
+        self.order
+            .iter()
+            .enumerate()
+            .for_each(|(place, function)| ends[component(function)] = place);
         let mut order = self.order.clone();
         order.sort_by_key(|function| ends[component(function)]);
 
         let (mut waves, mut after) = (Vec::<Vec<Global>>::new(), SecondaryMap::<Global, usize>::new());
         let earliest = |after: &SecondaryMap<Global, usize>, function| {
-            self.references(function).iter().map(|&callee| after[callee]).max().unwrap_or(0)
+            self.references(function)
+                .iter()
+                .map(|&callee| after[callee])
+                .max()
+                .unwrap_or(0)
         };
         for members in order.chunk_by(|a, b| component(a) == component(b)) {
-            let start = members.iter().map(|&member| earliest(&after, member)).max().unwrap_or(0);
+            let start = members
+                .iter()
+                .map(|&member| earliest(&after, member))
+                .max()
+                .unwrap_or(0);
             for &function in members {
                 let wave = earliest(&after, function).max(start);
                 after[function] = wave + 1;

@@ -18,7 +18,11 @@ impl Analysis for DomTree {
 
     fn describe(&self, func: &Function, analyses: &Analyses<'_>) -> String {
         describe_tree(func, analyses, |block| {
-            self.idom(block).ok_or(if self.is_reachable(block) { "entry" } else { "unreachable" })
+            self.idom(block).ok_or(if self.is_reachable(block) {
+                "entry"
+            } else {
+                "unreachable"
+            })
         })
     }
 }
@@ -43,7 +47,9 @@ fn describe_tree(
 ) -> String {
     let names = Names::new(analyses.ctx, func);
     let parent = |block| parent(block).map_or_else(str::to_owned, |parent| names.block(parent));
-    func.blocks().map(|block| format!("{}: {}\n", names.block(block), parent(block))).collect()
+    func.blocks()
+        .map(|block| format!("{}: {}\n", names.block(block), parent(block)))
+        .collect()
 }
 
 /// Finds iterated dominance frontiers: the blocks where definitions made in given blocks meet others.
@@ -88,7 +94,8 @@ impl Frontiers {
         mut found: impl FnMut(Block) -> bool,
     ) {
         self.query += 1;
-        self.roots.extend(definitions.into_iter().map(|block| (dom.depth(block), block)));
+        self.roots
+            .extend(definitions.into_iter().map(|block| (dom.depth(block), block)));
         while let Some((depth, root)) = self.roots.pop() {
             let mut rest = dom.subtree(root);
             while let Some(&block) = rest.first() {

@@ -64,13 +64,21 @@ impl Liveness {
 
     /// The most registers of a class that are in use at once within a block.
     pub fn pressure(&self, block: Block, class: RegisterClass) -> u32 {
-        if self.complete { self.pressure[block][slot_of(class)] } else { u32::MAX }
+        if self.complete {
+            self.pressure[block][slot_of(class)]
+        } else {
+            u32::MAX
+        }
     }
 
     /// The most that are in use at once anywhere.
     pub fn max_pressure(&self, class: RegisterClass) -> u32 {
         let most = self.pressure.values().map(|pressure| pressure[slot_of(class)]).max();
-        if self.complete { most.unwrap_or_default() } else { u32::MAX }
+        if self.complete {
+            most.unwrap_or_default()
+        } else {
+            u32::MAX
+        }
     }
 
     /// Whether a back end may keep a value in memory at the usual price. It may not where the value can still be
@@ -80,7 +88,10 @@ impl Liveness {
     }
 
     fn holds(&self, list: &[Value], value: Value) -> bool {
-        !self.complete || list.binary_search_by_key(&self.register_of(value).bits(), |live| live.bits()).is_ok()
+        !self.complete
+            || list
+                .binary_search_by_key(&self.register_of(value).bits(), |live| live.bits())
+                .is_ok()
     }
 
     fn find_sources(&mut self, func: &Function, analyses: &Analyses<'_>) {
@@ -98,14 +109,25 @@ impl Liveness {
 
     fn find_pending(&mut self, func: &Function, analyses: &Analyses<'_>) {
         let is_async = |&inst: &Inst| {
-            let callee = func.op(inst).signature().and_then(|_| func.operand(inst, 0).as_global());
-            let load = analyses.ctx.store_size(func.ty(inst)).and_then(|n| analyses.target.async_load(n, Region::Heap));
-            callee.zip(load).is_some_and(|(callee, load)| analyses.ctx.symbol(callee).name() == load.function)
+            let callee = func
+                .op(inst)
+                .signature()
+                .and_then(|_| func.operand(inst, 0).as_global());
+            let load = analyses
+                .ctx
+                .store_size(func.ty(inst))
+                .and_then(|n| analyses.target.async_load(n, Region::Heap));
+            callee
+                .zip(load)
+                .is_some_and(|(callee, load)| analyses.ctx.symbol(callee).name() == load.function)
         };
         let mut work: Vec<Inst> = func.insts_unordered().filter(is_async).collect();
         while let Some(inst) = work.pop() {
             if !std::mem::replace(&mut self.pending[inst], true) {
-                work.extend(func.users(inst).filter(|&user| func.op(user) == Op::Phi || self.sources[user].is_some()));
+                work.extend(
+                    func.users(inst)
+                        .filter(|&user| func.op(user) == Op::Phi || self.sources[user].is_some()),
+                );
             }
         }
     }
@@ -116,7 +138,10 @@ impl Liveness {
         let (mut names, mut work) = (Vec::new(), Vec::new());
         // Values come in ascending order, so each list stays sorted, and its last entry says whether a value is in it.
         let add = |list: &mut Vec<Value>, value| list.last() != Some(&value) && (list.push(value), true).1;
-        let insts = func.insts_unordered().filter(|&inst| self.sources[inst].is_none()).map(Value::from);
+        let insts = func
+            .insts_unordered()
+            .filter(|&inst| self.sources[inst].is_none())
+            .map(Value::from);
         for value in insts.chain((0..func.params().len()).map(Value::arg)) {
             let home = value.as_inst().map(|inst| func.block_of(inst));
             names.push(value);
@@ -134,7 +159,9 @@ impl Liveness {
             }
             while let Some(block) = work.pop() {
                 if Some(block) != home && add(&mut self.live_in[block], value) {
-                    let Some(left) = budget.checked_sub(func.preds(block).len()) else { return false };
+                    let Some(left) = budget.checked_sub(func.preds(block).len()) else {
+                        return false;
+                    };
                     budget = left;
                     work.extend(func.preds(block).iter().filter(|&&pred| {
                         add(&mut self.live_out[pred], value);

@@ -46,7 +46,11 @@ impl LoopInfo {
         let mut outermost: Vec<Loop> = Vec::new();
         let mut stack = Vec::new();
         for &header in dom.preorder().iter().rev() {
-            for &pred in func.preds(header).iter().filter(|&&pred| dom.rank(pred) >= dom.rank(header)) {
+            for &pred in func
+                .preds(header)
+                .iter()
+                .filter(|&&pred| dom.rank(pred) >= dom.rank(header))
+            {
                 match dom.dominates(header, pred) {
                     true => stack.push(pred),
                     false => info.irreducible |= dom.is_reachable(pred),
@@ -56,7 +60,13 @@ impl LoopInfo {
                 continue;
             }
             info.places.resize(func.block_capacity(), (None.into(), u32::MAX));
-            let this = info.loops.push(LoopData { header, parent: None, depth: 1, innermost: true, range: 0..1 });
+            let this = info.loops.push(LoopData {
+                header,
+                parent: None,
+                depth: 1,
+                innermost: true,
+                range: 0..1,
+            });
             outermost.push(this);
             info.places[header.index()].0 = this.into();
             while let Some(block) = stack.pop() {
@@ -179,7 +189,9 @@ impl LoopInfo {
     /// Whether a block is in a loop or in one of its inner loops.
     #[inline]
     pub fn contains(&self, this: Loop, block: Block) -> bool {
-        self.places.get(block.index()).is_some_and(|place| self.loops[this].range.contains(&place.1))
+        self.places
+            .get(block.index())
+            .is_some_and(|place| self.loops[this].range.contains(&place.1))
     }
 
     /// Whether `inner` is `outer` or lies inside it.
@@ -191,12 +203,17 @@ impl LoopInfo {
     /// Whether a value is defined outside a loop.
     #[inline]
     pub fn is_invariant(&self, func: &Function, this: Loop, value: Value) -> bool {
-        value.as_inst().is_none_or(|inst| !self.contains(this, func.block_of(inst)))
+        value
+            .as_inst()
+            .is_none_or(|inst| !self.contains(this, func.block_of(inst)))
     }
 
     /// The source of each back edge.
     pub fn latches<'a>(&'a self, func: &'a Function, this: Loop) -> impl Iterator<Item = Block> + 'a {
-        func.preds(self.header(this)).iter().copied().filter(move |&pred| self.contains(this, pred))
+        func.preds(self.header(this))
+            .iter()
+            .copied()
+            .filter(move |&pred| self.contains(this, pred))
     }
 
     /// The source of the back edge, where there is just one.
@@ -206,21 +223,32 @@ impl LoopInfo {
 
     /// The block that the one edge into a loop comes from, where it leads nowhere else.
     pub fn preheader(&self, func: &Function, this: Loop) -> Option<Block> {
-        let outside = func.preds(self.header(this)).iter().copied().filter(|&pred| !self.contains(this, pred));
+        let outside = func
+            .preds(self.header(this))
+            .iter()
+            .copied()
+            .filter(|&pred| !self.contains(this, pred));
         only(outside).filter(|&pred| func.op(func.terminator(pred)) == Op::Jump)
     }
 
     /// The edges that leave a loop.
     pub fn exit_edges<'a>(&'a self, func: &'a Function, this: Loop) -> impl Iterator<Item = Edge> + 'a {
         self.blocks(this).iter().flat_map(move |&from| {
-            let leaving = func.succs(from).iter().enumerate().filter(move |succ| !self.contains(this, *succ.1));
+            let leaving = func
+                .succs(from)
+                .iter()
+                .enumerate()
+                .filter(move |succ| !self.contains(this, *succ.1));
             leaving.map(move |(index, _)| Edge { from, index })
         })
     }
 
     /// The blocks that those edges lead to, each once.
     pub fn exit_blocks(&self, func: &Function, this: Loop) -> Vec<Block> {
-        let mut exits: Vec<Block> = self.exit_edges(func, this).map(|edge| func.edge_target(edge).0).collect();
+        let mut exits: Vec<Block> = self
+            .exit_edges(func, this)
+            .map(|edge| func.edge_target(edge).0)
+            .collect();
         exits.sort_unstable();
         exits.dedup();
         exits
@@ -229,7 +257,9 @@ impl LoopInfo {
     /// The `!llvm.loop` property with this name, such as `llvm.loop.unroll.disable`, where every latch has it.
     pub fn property<'c>(&self, ctx: &'c Context, func: &Function, this: Loop, name: &str) -> Option<&'c MdNode> {
         let on_latch = |latch| {
-            let properties = ctx.md(func.attachment(ctx, func.terminator(latch), MdKind::Loop)?).operands();
+            let properties = ctx
+                .md(func.attachment(ctx, func.terminator(latch), MdKind::Loop)?)
+                .operands();
             let mut nodes = properties.filter_map(MdOperand::as_node).map(|node| ctx.md(node));
             nodes.find(|node| matches!(node.operand(0), MdOperand::String(key) if ctx.bytes(key) == name.as_bytes()))
         };
@@ -269,7 +299,11 @@ impl Analysis for LoopInfo {
         let names = Names::new(analyses.ctx, func);
         let list = |blocks: &[Block]| match blocks {
             [] => "none".to_owned(),
-            _ => blocks.iter().map(|&block| names.block(block)).collect::<Vec<_>>().join(" "),
+            _ => blocks
+                .iter()
+                .map(|&block| names.block(block))
+                .collect::<Vec<_>>()
+                .join(" "),
         };
         let line = |this: Loop| {
             format!(

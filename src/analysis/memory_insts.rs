@@ -23,7 +23,9 @@ impl MemoryInsts {
     /// The positions in [`Self::all`] of those of a block; none for a block that was added since.
     #[inline]
     pub fn range(&self, block: Block) -> Range<usize> {
-        self.blocks.get(block.index()).map_or(0..0, |range| range.start as usize..range.end as usize)
+        self.blocks
+            .get(block.index())
+            .map_or(0..0, |range| range.start as usize..range.end as usize)
     }
 }
 
@@ -31,7 +33,10 @@ impl Analysis for MemoryInsts {
     const DEPENDS_ON: Dependence = Dependence::Memory;
 
     fn compute(func: &Function, _: &Analyses<'_>) -> Self {
-        let (mut insts, mut blocks) = (Vec::with_capacity(func.inst_count() / 2), vec![0..0; func.block_capacity()]);
+        let (mut insts, mut blocks) = (
+            Vec::with_capacity(func.inst_count() / 2),
+            vec![0..0; func.block_capacity()],
+        );
         for block in func.blocks() {
             let start = insts.len() as u32;
             insts.extend(func.body(block).filter(|&inst| func.op(inst).may_touch_memory()));

@@ -96,13 +96,22 @@ impl MemorySsa {
         });
         for &block in dom.preorder() {
             let nearest = |parent: Block| {
-                if blocks[parent.index()].is_stop { Some(parent) } else { blocks[parent.index()].above }
+                if blocks[parent.index()].is_stop {
+                    Some(parent)
+                } else {
+                    blocks[parent.index()].above
+                }
             };
             let above = dom.idom(block).and_then(nearest);
             let state = &mut blocks[block.index()];
             (state.above, state.is_stop) = (above, state.has_phi || !state.defs.is_empty());
         }
-        Self { dom, blocks, pool, clobbers: RefCell::default() }
+        Self {
+            dom,
+            blocks,
+            pool,
+            clobbers: RefCell::default(),
+        }
     }
 
     /// The writes of a block, in order.
@@ -125,7 +134,9 @@ impl MemorySsa {
     /// The version at the start of a block.
     pub fn at_start(&self, mut block: Block) -> MemoryAccess {
         while !self.has_phi(block) {
-            let Some(above) = self.blocks[block.index()].above else { return MemoryAccess::LiveOnEntry };
+            let Some(above) = self.blocks[block.index()].above else {
+                return MemoryAccess::LiveOnEntry;
+            };
             if let Some(&def) = self.defs(above).last() {
                 return MemoryAccess::Def(def);
             }
@@ -136,7 +147,9 @@ impl MemorySsa {
 
     /// The version at the end of a block.
     pub fn at_end(&self, block: Block) -> MemoryAccess {
-        self.defs(block).last().map_or_else(|| self.at_start(block), |&def| MemoryAccess::Def(def))
+        self.defs(block)
+            .last()
+            .map_or_else(|| self.at_start(block), |&def| MemoryAccess::Def(def))
     }
 
     /// The version just before any instruction.
@@ -160,9 +173,15 @@ impl MemorySsa {
         let walk = || Walk::new(self, ctx, func, alias, &|query, def| query.conflicts(inst, def)).run(inst, None);
         let (mut clobbers, revision) = (self.clobbers.borrow_mut(), func.revision().insts);
         if clobbers.revision != revision {
-            *clobbers = Clobbers { revision, ..Clobbers::default() };
+            *clobbers = Clobbers {
+                revision,
+                ..Clobbers::default()
+            };
         }
-        *clobbers.known.entry(inst).or_insert_with(|| walk().unwrap_or(MemoryAccess::LiveOnEntry))
+        *clobbers
+            .known
+            .entry(inst)
+            .or_insert_with(|| walk().unwrap_or(MemoryAccess::LiveOnEntry))
     }
 
     /// The nearest version above `at` that may have changed `location`, whose pointer must exist at `at`.
@@ -175,7 +194,9 @@ impl MemorySsa {
         at: Inst,
     ) -> MemoryAccess {
         let writes = |query: Query<'_>, def| query.mod_ref(def, location).writes();
-        Walk::new(self, ctx, func, alias, &writes).run(at, None).unwrap_or(MemoryAccess::LiveOnEntry)
+        Walk::new(self, ctx, func, alias, &writes)
+            .run(at, None)
+            .unwrap_or(MemoryAccess::LiveOnEntry)
     }
 
     /// As [`Self::clobber`], but looking no further than the end of `top`, which dominates `inst`.
@@ -246,7 +267,11 @@ impl MemorySsa {
                     }
                 }
                 rest = &rest[1..];
-                for &succ in func.succs(block).iter().filter(|&&succ| succ == root || !self.dom.dominates(root, succ)) {
+                for &succ in func
+                    .succs(block)
+                    .iter()
+                    .filter(|&&succ| succ == root || !self.dom.dominates(root, succ))
+                {
                     self.blocks[succ.index()].has_phi = true;
                     pending.push(succ);
                 }
@@ -273,7 +298,14 @@ impl<'a> Walk<'a> {
         alias: &'a AliasAnalysis,
         matters: &'a dyn Fn(Query<'_>, Inst) -> bool,
     ) -> Self {
-        Self { ssa, ctx, func, alias, matters, spent: 0 }
+        Self {
+            ssa,
+            ctx,
+            func,
+            alias,
+            matters,
+            spent: 0,
+        }
     }
 
     /// False once the budget is gone.
@@ -283,7 +315,10 @@ impl<'a> Walk<'a> {
     }
 
     fn last_clobber(&mut self, query: Query<'_>, defs: &[Inst]) -> Option<Inst> {
-        defs.iter().rev().copied().find(|&def| !self.spend(1) || (self.matters)(query, def))
+        defs.iter()
+            .rev()
+            .copied()
+            .find(|&def| !self.spend(1) || (self.matters)(query, def))
     }
 
     /// The clobber above `from`; none if the walk reaches the end of `top`, or the entry.
@@ -345,10 +380,17 @@ impl Analysis for MemorySsa {
         let blocks = || func.blocks().filter(|&block| self.dom.is_reachable(block));
         let versions = blocks().flat_map(|block| {
             let defs = self.defs(block).iter().map(|&def| MemoryAccess::Def(def));
-            self.has_phi(block).then_some(MemoryAccess::Phi(block)).into_iter().chain(defs)
+            self.has_phi(block)
+                .then_some(MemoryAccess::Phi(block))
+                .into_iter()
+                .chain(defs)
         });
         let numbers: FxHashMap<_, _> = versions.zip(1..).collect();
-        let name = |access| numbers.get(&access).map_or("entry".to_owned(), |number: &u32| number.to_string());
+        let name = |access| {
+            numbers
+                .get(&access)
+                .map_or("entry".to_owned(), |number: &u32| number.to_string())
+        };
         let (names, mut text) = (Names::new(ctx, func), String::new());
         for block in blocks() {
             let _ = writeln!(text, "{}:", names.block(block).trim_start_matches('%'));
@@ -356,14 +398,22 @@ impl Analysis for MemorySsa {
                 let preds = func.preds(block).iter().filter(|&&pred| self.dom.is_reachable(pred));
                 let mut operands: Vec<_> = preds.map(|&pred| name(self.at_end(pred))).collect();
                 operands.sort();
-                let _ = writeln!(text, "  {} = phi({})", name(MemoryAccess::Phi(block)), operands.join(", "));
+                let _ = writeln!(
+                    text,
+                    "  {} = phi({})",
+                    name(MemoryAccess::Phi(block)),
+                    operands.join(", ")
+                );
             }
             for inst in func.body(block) {
                 let is_def = is_def(ctx, func, inst);
                 if !is_def && !func.effects(ctx, inst).memory.reads() {
                     continue;
                 }
-                let (before, what) = (name(self.defining_access(func, inst)), describe_access(ctx, func, &names, inst));
+                let (before, what) = (
+                    name(self.defining_access(func, inst)),
+                    describe_access(ctx, func, &names, inst),
+                );
                 let _ = match is_def {
                     true => writeln!(text, "  {} = def({before}): {what}", name(MemoryAccess::Def(inst))),
                     false => writeln!(

@@ -33,14 +33,21 @@ pub struct Printable {
 }
 
 const fn printable<A: Analysis>(name: &'static str, summary: &'static str) -> Printable {
-    Printable { name, summary, describe: |analyses, func| analyses.describe::<A>(func) }
+    Printable {
+        name,
+        summary,
+        describe: |analyses, func| analyses.describe::<A>(func),
+    }
 }
 
 /// The built-in analyses of a function.
 pub const PRINTABLE: &[Printable] = &[
     printable::<dominators::DomTree>("dominators", "The immediate dominator of each block"),
     printable::<dominators::PostDomTree>("post-dominators", "The immediate post-dominator of each block"),
-    printable::<loops::LoopInfo>("loops", "Each loop with its depth, blocks, preheader, latches and exits"),
+    printable::<loops::LoopInfo>(
+        "loops",
+        "Each loop with its depth, blocks, preheader, latches and exits",
+    ),
     printable::<alias::AliasAnalysis>("alias", "How the accesses of a function may overlap"),
     printable::<memory_ssa::MemorySsa>(
         "memory-ssa",
@@ -48,5 +55,8 @@ pub const PRINTABLE: &[Printable] = &[
     ),
     printable::<scev::Evolutions>("scev", "Trip counts and recurrences"),
     printable::<loop_access::AccessReport>("loop-access", "Strides and dependences in innermost loops"),
-    printable::<liveness::Liveness>("liveness", "The values that are live at each block, and the register pressure"),
+    printable::<liveness::Liveness>(
+        "liveness",
+        "The values that are live at each block, and the register pressure",
+    ),
 ];

@@ -68,7 +68,8 @@ pub fn is_safe_to_speculate(ctx: &Context, func: &Function, inst: Inst) -> bool 
             access.is_plain() && ctx.store_size(func.ty(inst)).is_some_and(is_readable) && !is_sanitized(ctx, func)
         }
         Op::Call(..) => {
-            func.call(ctx, inst).is_some_and(|call| call.has(Attr::Speculatable) && call.memory().overall().is_empty())
+            func.call(ctx, inst)
+                .is_some_and(|call| call.has(Attr::Speculatable) && call.memory().overall().is_empty())
                 && !is_pinned(ctx, func, inst)
         }
         op => op.is_pure(),
@@ -162,7 +163,9 @@ pub fn blocks_between(
                 between.push(pred);
             }
         }
-        let Some(&found) = between.get(next) else { return Ok(between) };
+        let Some(&found) = between.get(next) else {
+            return Ok(between);
+        };
         (block, next) = (found, next + 1);
     }
 }
@@ -181,7 +184,11 @@ impl Mover {
         if is_pinned(ctx, func, inst) {
             return Err(Obstacle::Pinned);
         }
-        Ok(Self { inst, effects: func.effects(ctx, inst), is_speculatable: is_safe_to_speculate(ctx, func, inst) })
+        Ok(Self {
+            inst,
+            effects: func.effects(ctx, inst),
+            is_speculatable: is_safe_to_speculate(ctx, func, inst),
+        })
     }
 
     /// What running it may do.
@@ -251,7 +258,10 @@ pub fn may_move(
     to: Position,
 ) -> Result<Move, Obstacle> {
     let mover = Mover::new(ctx, func, inst)?;
-    let at = func.inst_at(to).filter(|&at| !func.op(at).is_pad()).ok_or(Obstacle::ControlFlow)?;
+    let at = func
+        .inst_at(to)
+        .filter(|&at| !func.op(at).is_pad())
+        .ok_or(Obstacle::ControlFlow)?;
     if at == inst {
         return Ok(Move { is_speculative: false });
     }
@@ -269,16 +279,26 @@ pub fn may_move(
         Op::Phi => dom.dominates(func.block_of(at), func.block_of_use(site)),
         _ => site.user == at || is_earlier(at, site.user),
     };
-    if !(if rises { func.operands(inst).iter().all(exists) } else { func.uses(inst).all(follows) }) {
+    if !(if rises {
+        func.operands(inst).iter().all(exists)
+    } else {
+        func.uses(inst).all(follows)
+    }) {
         return Err(Obstacle::Dependence);
     }
     let is_sure = || is_guaranteed_to_execute(ctx, func, dom, Position::Before(upper), lower);
     if rises && mover.is_speculatable && mover.effects.memory.is_empty() {
-        return Ok(Move { is_speculative: !is_sure() });
+        return Ok(Move {
+            is_speculative: !is_sure(),
+        });
     }
 
     let (top, bottom) = (func.block_of(upper), func.block_of(lower));
-    let between = if top == bottom { SmallVec::new() } else { blocks_between(func, dom, top, bottom)? };
+    let between = if top == bottom {
+        SmallVec::new()
+    } else {
+        blocks_between(func, dom, top, bottom)?
+    };
     let repeats = between.contains(&bottom);
     let (is_observable, is_sure) = (mover.effects.is_observable(), is_sure());
     let needs_certainty = is_observable || rises && !mover.is_speculatable;
@@ -286,7 +306,9 @@ pub fn may_move(
     let query = alias.across_iterations(ctx, func, &varies);
     let first = std::iter::successors(Some(upper), |&inst| func.next_inst(inst)).take_while(|&inst| inst != lower);
     let last = func.body(bottom).take_while(|&inst| top != bottom && inst != lower);
-    let passed = first.chain(between.iter().flat_map(|&block| func.body(block))).chain(last);
+    let passed = first
+        .chain(between.iter().flat_map(|&block| func.body(block)))
+        .chain(last);
     for (count, other) in passed.filter(|&other| other != inst).enumerate() {
         match count {
             MAX_INSTS => return Err(Obstacle::TooFar),
@@ -297,5 +319,7 @@ pub fn may_move(
     if needs_certainty && !is_sure || repeats && (is_observable || !rises) {
         return Err(Obstacle::ControlFlow);
     }
-    Ok(Move { is_speculative: rises && !is_sure })
+    Ok(Move {
+        is_speculative: rises && !is_sure,
+    })
 }

@@ -40,14 +40,20 @@ impl<'a> Input<'a> {
     /// A `bool`, or whether an `Option` holds something.
     #[inline(always)]
     pub fn flag(&mut self) -> Result<bool> {
-        let [byte @ (0 | 1), ref rest @ ..] = *self.0 else { return Err(UNDECODABLE) };
+        let [byte @ (0 | 1), ref rest @ ..] = *self.0 else {
+            return Err(UNDECODABLE);
+        };
         self.0 = rest;
         Ok(byte == 1)
     }
 
     #[inline(always)]
     pub fn optional_number(&mut self) -> Result<Option<u32>> {
-        if self.flag()? { self.number().map(Some) } else { Ok(None) }
+        if self.flag()? {
+            self.number().map(Some)
+        } else {
+            Ok(None)
+        }
     }
 
     /// The length of a list. Each item takes a byte at least, so it is safe to allocate that many.
@@ -61,7 +67,11 @@ impl<'a> Input<'a> {
     pub fn text(&mut self) -> Result<&'a str> {
         match self.length()? {
             0 => Ok(""),
-            length => self.0.split_off(..length).and_then(|bytes| str::from_utf8(bytes).ok()).ok_or(UNDECODABLE),
+            length => self
+                .0
+                .split_off(..length)
+                .and_then(|bytes| str::from_utf8(bytes).ok())
+                .ok_or(UNDECODABLE),
         }
     }
 

@@ -67,7 +67,14 @@ pub(super) struct Handles {
 
 /// The module, and whether its bodies are known to be valid. They are verified as they come, while still in the cache.
 pub(super) fn module(bytes: &[u8], version: u32) -> Result<(Module, bool)> {
-    let (mut module, mut handles, mut input) = (Module::new(), Handles { version, ..Handles::default() }, Input(bytes));
+    let (mut module, mut handles, mut input) = (
+        Module::new(),
+        Handles {
+            version,
+            ..Handles::default()
+        },
+        Input(bytes),
+    );
     let (ctx, head) = (&mut module.ctx, input.take::<stored::Head<'_>>()?);
     ctx.triple = head.triple.to_owned();
     ctx.set_layout(DataLayout::parse(head.layout).map_err(|_| "its data layout is not valid")?);
@@ -75,7 +82,9 @@ pub(super) fn module(bytes: &[u8], version: u32) -> Result<(Module, bool)> {
     handles.before_symbols(ctx, &head)?;
     for symbol in &head.symbols {
         let symbol = handles.symbol_head(ctx, symbol)?;
-        handles.symbols.push(ctx.add_symbol(symbol).map_err(|_| "two symbols have one name")?);
+        handles
+            .symbols
+            .push(ctx.add_symbol(symbol).map_err(|_| "two symbols have one name")?);
     }
     handles.node_count = input.length()? as u32;
     handles.constants(ctx, &head.constants)?;
@@ -90,14 +99,19 @@ pub(super) fn module(bytes: &[u8], version: u32) -> Result<(Module, bool)> {
     module.source_filename = optional(&handles.strings, tail.source_filename)?;
     module.assembly = entries(&handles.strings, &tail.assembly)?;
     for &(name, kind) in &tail.comdats {
-        module.comdats.insert(entry(&handles.strings, name)?, handles.word(ctx, kind, ComdatKind::from_keyword)?);
+        module.comdats.insert(
+            entry(&handles.strings, name)?,
+            handles.word(ctx, kind, ComdatKind::from_keyword)?,
+        );
     }
     for (name, nodes) in &tail.named_metadata {
         let nodes = nodes.iter().map(|&id| handles.node(id)).collect::<Result<_>>()?;
         module.named_metadata.insert(entry(&handles.strings, *name)?, nodes);
     }
     let mut are_valid = true;
-    for batch in parallel::map(parallel::batches(&tail.bodies), |batch| handles.bodies(&module.ctx, batch)) {
+    for batch in parallel::map(parallel::batches(&tail.bodies), |batch| {
+        handles.bodies(&module.ctx, batch)
+    }) {
         let (bodies, valid) = batch?;
         bodies.into_iter().for_each(|body| module.set_boxed_body(body));
         are_valid &= valid;
@@ -106,11 +120,18 @@ pub(super) fn module(bytes: &[u8], version: u32) -> Result<(Module, bool)> {
 }
 
 fn align(logarithm: stored::Align) -> Result<Align> {
-    1u64.checked_shl(logarithm.into()).and_then(Align::new).ok_or("an alignment is too great")
+    1u64.checked_shl(logarithm.into())
+        .and_then(Align::new)
+        .ok_or("an alignment is too great")
 }
 
 fn flags(bits: u16) -> Flags {
-    stored::FLAGS.iter().enumerate().filter(|(bit, _)| bits >> bit & 1 != 0).map(|(_, &flag)| flag).collect()
+    stored::FLAGS
+        .iter()
+        .enumerate()
+        .filter(|(bit, _)| bits >> bit & 1 != 0)
+        .map(|(_, &flag)| flag)
+        .collect()
 }
 
 const MISTYPED: &str = "a constant does not fit its type";
@@ -125,11 +146,17 @@ impl Handles {
             self.types.push(ty);
         }
         for set in &tables.attr_sets {
-            let attributes = set.iter().map(|attribute| self.attribute(ctx, attribute)).collect::<Result<Vec<_>>>()?;
+            let attributes = set
+                .iter()
+                .map(|attribute| self.attribute(ctx, attribute))
+                .collect::<Result<Vec<_>>>()?;
             self.attr_sets.push(ctx.attr_set(attributes));
         }
         for signature in &tables.signatures {
-            let bundles = signature.bundles.iter().map(|&(tag, count)| Ok((entry(&self.strings, tag)?, count)));
+            let bundles = signature
+                .bundles
+                .iter()
+                .map(|&(tag, count)| Ok((entry(&self.strings, tag)?, count)));
             let data = SignatureData {
                 ty: entry(&self.types, signature.ty)?,
                 convention: entry(&self.strings, signature.convention)?,
@@ -169,9 +196,16 @@ impl Handles {
             let count = input.length()?;
             let mut fields = Vec::with_capacity(count);
             for _ in 0..count {
-                fields.push((entry(&self.strings, input.number()?)?, self.node_operand(input.node_operand()?)?));
+                fields.push((
+                    entry(&self.strings, input.number()?)?,
+                    self.node_operand(input.node_operand()?)?,
+                ));
             }
-            ctx.add_unshared_md(MdNode { distinct, kind, fields: fields.into() });
+            ctx.add_unshared_md(MdNode {
+                distinct,
+                kind,
+                fields: fields.into(),
+            });
         }
         Ok(())
     }
@@ -185,11 +219,27 @@ impl Handles {
         for set in &tables.attachments {
             let attachment =
                 |&(name, node)| Ok((ctx.md_name(ctx.bytes(entry(&self.strings, name)?)), self.node(node)?));
-            self.attachments.push(ctx.md_set(set.iter().map(attachment).collect::<Result<Vec<_>>>()?));
+            self.attachments
+                .push(ctx.md_set(set.iter().map(attachment).collect::<Result<Vec<_>>>()?));
         }
-        for &stored::Shape { op, flags: bits, ty, metadata, operand_count, succ_count } in &tables.shapes {
-            let (op, ty, metadata) = (self.op(ctx, op)?, entry(&self.types, ty)?, entry(&self.attachments, metadata)?);
-            check(op.is_terminator() || succ_count == 0, "only a terminator has successors")?;
+        for &stored::Shape {
+            op,
+            flags: bits,
+            ty,
+            metadata,
+            operand_count,
+            succ_count,
+        } in &tables.shapes
+        {
+            let (op, ty, metadata) = (
+                self.op(ctx, op)?,
+                entry(&self.types, ty)?,
+                entry(&self.attachments, metadata)?,
+            );
+            check(
+                op.is_terminator() || succ_count == 0,
+                "only a terminator has successors",
+            )?;
             self.shapes.push(Shape {
                 is_terminator: op.is_terminator(),
                 op,
@@ -223,19 +273,35 @@ impl Handles {
             stored::Type::Ptr(space @ ..=Type::MAX_ADDRESS_SPACE) => Type::ptr(space),
             stored::Type::Int(_) | stored::Type::Ptr(_) => return Err(INVALID),
             stored::Type::Float(kind) => Type::float(self.word(ctx, kind, FloatKind::from_keyword)?),
-            stored::Type::Vector { element, lanes, scalable } => {
+            stored::Type::Vector {
+                element,
+                lanes,
+                scalable,
+            } => {
                 let element = entry(&self.types, element)?;
                 check(element.is_scalar() && lanes > 0, INVALID)?;
-                ctx.intern_type(TypeData::Vector { element, lanes, scalable })
+                ctx.intern_type(TypeData::Vector {
+                    element,
+                    lanes,
+                    scalable,
+                })
             }
             stored::Type::Array { element, len } => ctx.array_type(entry(&self.types, element)?, len),
-            stored::Type::Struct { name, ref fields, packed } => ctx.intern_type(TypeData::Struct {
+            stored::Type::Struct {
+                name,
+                ref fields,
+                packed,
+            } => ctx.intern_type(TypeData::Struct {
                 name: optional(&self.strings, name)?,
                 fields: &entries(&self.types, fields)?,
                 packed,
             }),
             stored::Type::OpaqueStruct(name) => ctx.intern_type(TypeData::OpaqueStruct(entry(&self.strings, name)?)),
-            stored::Type::Function { ret, ref params, variadic } => ctx.intern_type(TypeData::Function {
+            stored::Type::Function {
+                ret,
+                ref params,
+                variadic,
+            } => ctx.intern_type(TypeData::Function {
                 ret: entry(&self.types, ret)?,
                 params: &entries(&self.types, params)?,
                 variadic,
@@ -285,13 +351,16 @@ impl Handles {
         let string = |id| entry(&self.strings, id);
         Ok(match *constant {
             Stored::Global(symbol) => entry(&self.symbols, symbol)?.into(),
-            Stored::Int(ty, signed) => {
-                ctx.int(self.type_where(ty, |ty| matches!(ty.int_width(), Some(..=128)))?, signed)
-            }
+            Stored::Int(ty, signed) => ctx.int(
+                self.type_where(ty, |ty| matches!(ty.int_width(), Some(..=128)))?,
+                signed,
+            ),
             Stored::WideInt(ty, bytes) => ctx.int_from_bytes(self.type_where(ty, Type::is_int)?, bytes),
             Stored::Float(ty, bits) => {
-                let fits =
-                    |ty: Type| ty.float_kind().is_some_and(|kind| bits.leading_zeros() + kind.width() >= u128::BITS);
+                let fits = |ty: Type| {
+                    ty.float_kind()
+                        .is_some_and(|kind| bits.leading_zeros() + kind.width() >= u128::BITS)
+                };
                 ctx.intern_constant(Constant::Float(self.type_where(ty, fits)?, bits))
             }
             Stored::Zero(ty) => ctx.zero(entry(&self.types, ty)?),
@@ -304,16 +373,36 @@ impl Handles {
                 ctx.aggregate(ty, &members)
             }
             Stored::Bytes(bytes) => ctx.byte_array(bytes),
-            Stored::Expr { op, flags: bits, ty, ref operands } => {
-                let (op, ty, operands) =
-                    (self.op(ctx, op)?, entry(&self.types, ty)?, &entries(&self.constants, operands)?);
+            Stored::Expr {
+                op,
+                flags: bits,
+                ty,
+                ref operands,
+            } => {
+                let (op, ty, operands) = (
+                    self.op(ctx, op)?,
+                    entry(&self.types, ty)?,
+                    &entries(&self.constants, operands)?,
+                );
                 check(op.is_pure() || matches!(op, Op::Opaque(_)), "a constant has effects")?;
-                ctx.intern_constant(Constant::Expr { op, flags: flags(bits), ty, operands })
+                ctx.intern_constant(Constant::Expr {
+                    op,
+                    flags: flags(bits),
+                    ty,
+                    operands,
+                })
             }
             Stored::BlockAddress(function, label) => {
                 ctx.intern_constant(Constant::BlockAddress(entry(&self.symbols, function)?, string(label)?))
             }
-            Stored::InlineAsm { template, constraints, side_effects, align_stack, intel, unwinds } => {
+            Stored::InlineAsm {
+                template,
+                constraints,
+                side_effects,
+                align_stack,
+                intel,
+                unwinds,
+            } => {
                 let (template, constraints) = (string(template)?, string(constraints)?);
                 ctx.intern_constant(Constant::InlineAsm(InlineAsm {
                     template,
@@ -351,14 +440,25 @@ impl Handles {
             stored::SymbolKind::Alias(id, _) => Symbol::new(name, SymbolKind::Alias(ty(id)?, Value::PENDING)),
             stored::SymbolKind::IFunc(id, _) => Symbol::new(name, SymbolKind::IFunc(ty(id)?, Value::PENDING)),
         };
-        check(stored.address_space <= Type::MAX_ADDRESS_SPACE, "an address space is too high")?;
+        check(
+            stored.address_space <= Type::MAX_ADDRESS_SPACE,
+            "an address space is too high",
+        )?;
         symbol.linkage = self.word(ctx, stored.linkage, Linkage::from_keyword)?;
         symbol.visibility = self.word(ctx, stored.visibility, Visibility::from_keyword)?;
         symbol.dso_local = stored.dso_local;
-        symbol.dll_storage = stored.dll_storage.map(|id| self.word(ctx, id, DllStorage::from_keyword)).transpose()?;
-        symbol.thread_local = stored.thread_local.map(|id| self.word(ctx, id, TlsModel::from_keyword)).transpose()?;
-        symbol.unnamed_addr =
-            stored.unnamed_addr.map(|id| self.word(ctx, id, UnnamedAddr::from_keyword)).transpose()?;
+        symbol.dll_storage = stored
+            .dll_storage
+            .map(|id| self.word(ctx, id, DllStorage::from_keyword))
+            .transpose()?;
+        symbol.thread_local = stored
+            .thread_local
+            .map(|id| self.word(ctx, id, TlsModel::from_keyword))
+            .transpose()?;
+        symbol.unnamed_addr = stored
+            .unnamed_addr
+            .map(|id| self.word(ctx, id, UnnamedAddr::from_keyword))
+            .transpose()?;
         symbol.address_space = stored.address_space;
         symbol.align = stored.align.map(align).transpose()?;
         symbol.section = optional(&self.strings, stored.section)?;
@@ -373,14 +473,29 @@ impl Handles {
         let constant = |id| optional(&self.constants, id);
         symbol.metadata = entry(&self.attachments, stored.metadata)?;
         match (&mut symbol.kind, &stored.kind) {
-            (SymbolKind::Function(decl), &Stored::Function { personality, prefix, prologue, gc, .. }) => {
+            (
+                SymbolKind::Function(decl),
+                &Stored::Function {
+                    personality,
+                    prefix,
+                    prologue,
+                    gc,
+                    ..
+                },
+            ) => {
                 (decl.personality, decl.prefix, decl.prologue) =
                     (constant(personality)?, constant(prefix)?, constant(prologue)?);
                 decl.gc = optional(&self.strings, gc)?;
             }
             (
                 SymbolKind::Variable(variable),
-                &Stored::Variable { init, constant: is_constant, externally_initialized, attrs, .. },
+                &Stored::Variable {
+                    init,
+                    constant: is_constant,
+                    externally_initialized,
+                    attrs,
+                    ..
+                },
             ) => {
                 (variable.init, variable.attrs) = (constant(init)?, entry(&self.attr_sets, attrs)?);
                 (variable.constant, variable.externally_initialized) = (is_constant, externally_initialized);
@@ -397,7 +512,8 @@ impl Handles {
     }
 
     fn scope(&self, ctx: &Context, name: stored::StringId) -> Result<SyncScope> {
-        ctx.sync_scope(entry(&self.strings, name)?).ok_or("it has too many scopes of synchronisation")
+        ctx.sync_scope(entry(&self.strings, name)?)
+            .ok_or("it has too many scopes of synchronisation")
     }
 
     fn op(&self, ctx: &Context, op: stored::Op) -> Result<Op> {
@@ -405,7 +521,12 @@ impl Handles {
         let ordering = |id| self.word(ctx, id, AtomicOrdering::from_keyword);
         let access = |stored: stored::Access| -> Result<Access> {
             let (ordering, scope) = (ordering(stored.ordering)?, self.scope(ctx, stored.scope)?);
-            Ok(Access { align: align(stored.align)?, volatile: stored.volatile, ordering, scope })
+            Ok(Access {
+                align: align(stored.align)?,
+                volatile: stored.volatile,
+                ordering,
+                scope,
+            })
         };
         Ok(match op {
             Stored::Binary(op) => Op::Binary(self.word(ctx, op, BinaryOp::from_keyword)?),
@@ -416,7 +537,11 @@ impl Handles {
             Stored::FCmp(predicate) => Op::FCmp(self.word(ctx, predicate, FloatPredicate::from_keyword)?),
             Stored::Select => Op::Select,
             Stored::PtrAdd { scale } => Op::PtrAdd { scale },
-            Stored::Alloca { ty, align: logarithm, kind } => Op::Alloca {
+            Stored::Alloca {
+                ty,
+                align: logarithm,
+                kind,
+            } => Op::Alloca {
                 ty: entry(&self.types, ty)?,
                 align: align(logarithm)?,
                 kind: self.word(ctx, kind, SlotKind::from_keyword)?,
@@ -424,18 +549,25 @@ impl Handles {
             Stored::Load(stored) => Op::Load(access(stored)?),
             Stored::Store(stored) => Op::Store(access(stored)?),
             Stored::AtomicRmw(op, stored) => Op::AtomicRmw(self.word(ctx, op, RmwOp::from_keyword)?, access(stored)?),
-            Stored::CmpXchg { access: stored, failure, weak } => {
-                Op::CmpXchg { access: access(stored)?, failure: ordering(failure)?, weak }
-            }
+            Stored::CmpXchg {
+                access: stored,
+                failure,
+                weak,
+            } => Op::CmpXchg {
+                access: access(stored)?,
+                failure: ordering(failure)?,
+                weak,
+            },
             Stored::Fence { ordering: id, scope } => Op::Fence(ordering(id)?, self.scope(ctx, scope)?),
             Stored::ExtractElement => Op::ExtractElement,
             Stored::InsertElement => Op::InsertElement,
             Stored::ShuffleVector => Op::ShuffleVector,
             Stored::ExtractValue => Op::ExtractValue,
             Stored::InsertValue => Op::InsertValue,
-            Stored::Call(signature, tail) => {
-                Op::Call(entry(&self.signatures, signature)?, self.word(ctx, tail, TailKind::from_keyword)?)
-            }
+            Stored::Call(signature, tail) => Op::Call(
+                entry(&self.signatures, signature)?,
+                self.word(ctx, tail, TailKind::from_keyword)?,
+            ),
             Stored::VaArg => Op::VaArg,
             Stored::Phi => Op::Phi,
             Stored::LandingPad { cleanup } => Op::LandingPad { cleanup },
@@ -448,14 +580,21 @@ impl Handles {
             Stored::CallBr(signature) => Op::CallBr(entry(&self.signatures, signature)?),
             Stored::Resume => Op::Resume,
             Stored::Unreachable => Op::Unreachable,
-            Stored::Opaque { template, is_pad, is_terminator } => {
+            Stored::Opaque {
+                template,
+                is_pad,
+                is_terminator,
+            } => {
                 let role = match (is_pad, is_terminator) {
                     (false, false) => OpaqueRole::Plain,
                     (true, false) => OpaqueRole::Pad,
                     (false, true) => OpaqueRole::Terminator,
                     (true, true) => OpaqueRole::PadAndTerminator,
                 };
-                Op::Opaque(Opaque { template: entry(&self.strings, template)?, role })
+                Op::Opaque(Opaque {
+                    template: entry(&self.strings, template)?,
+                    role,
+                })
             }
         })
     }

@@ -38,7 +38,10 @@ impl Scope<'_> {
 
 impl Handles {
     /// The functions, and whether the verifier passes them all.
-    #[expect(clippy::vec_box, reason = "a module keeps its bodies boxed, and they are large to move")]
+    #[expect(
+        clippy::vec_box,
+        reason = "a module keeps its bodies boxed, and they are large to move"
+    )]
     pub fn bodies(&self, ctx: &Context, stored: &[&[u8]]) -> Result<(Vec<Box<Function>>, bool)> {
         let (mut phis, mut verifier) = (Vec::new(), Verifier::new(ctx));
         let (mut bodies, mut are_valid) = (Vec::with_capacity(stored.len()), true);
@@ -67,11 +70,31 @@ impl Handles {
                 function.set_address_label(block, optional(&self.strings, label)?);
             }
         }
-        let (insts, edges) = if self.version == 1 { self.count(*input)? } else { (input.length()?, input.length()?) };
+        let (insts, edges) = if self.version == 1 {
+            self.count(*input)?
+        } else {
+            (input.length()?, input.length()?)
+        };
         let operands = input.length()?.checked_sub(insts + edges).ok_or(MALFORMED)?;
         check(insts < Value::MAX_INSTS, MALFORMED)?;
-        let scope = Scope { insts, args, constants: &self.constants };
-        *input = self.code(&mut function, Sizes { blocks, insts, operands, edges, spare: 0 }, scope, *input, phis)?;
+        let scope = Scope {
+            insts,
+            args,
+            constants: &self.constants,
+        };
+        *input = self.code(
+            &mut function,
+            Sizes {
+                blocks,
+                insts,
+                operands,
+                edges,
+                spare: 0,
+            },
+            scope,
+            *input,
+            phis,
+        )?;
         self.details(&mut function, scope, input)?;
         Ok(function)
     }
@@ -81,8 +104,12 @@ impl Handles {
         let (mut left, mut insts, mut edges) = (input.length()?, 0, 0);
         while left > 0 {
             let shape = entry(&self.shapes, input.number()?)?;
-            (0..shape.operand_count).chain(0..shape.succ_count).try_for_each(|_| input.number().map(drop))?;
-            left = left.checked_sub(1 + shape.operand_count as usize + shape.succ_count as usize).ok_or(MALFORMED)?;
+            (0..shape.operand_count)
+                .chain(0..shape.succ_count)
+                .try_for_each(|_| input.number().map(drop))?;
+            left = left
+                .checked_sub(1 + shape.operand_count as usize + shape.succ_count as usize)
+                .ok_or(MALFORMED)?;
             (insts, edges) = (insts + 1, edges + shape.succ_count as usize);
         }
         Ok((insts, edges))
@@ -125,7 +152,9 @@ impl Handles {
             }
             assembler.end_block();
         }
-        let phis_fit = phis.iter().all(|&(block, operands)| assembler.pred_count(block) == operands);
+        let phis_fit = phis
+            .iter()
+            .all(|&(block, operands)| assembler.pred_count(block) == operands);
         check(phis_fit && assembler.inst_count() == sizes.insts, MALFORMED)?;
         assembler.finish();
         Ok(input)
@@ -158,7 +187,11 @@ impl Handles {
                 stored::RecordKind::Value => DebugKind::Value,
                 stored::RecordKind::Declare => DebugKind::Declare,
                 stored::RecordKind::DeclareValue => DebugKind::DeclareValue,
-                stored::RecordKind::Assign { id, address, address_expression } => DebugKind::Assign {
+                stored::RecordKind::Assign {
+                    id,
+                    address,
+                    address_expression,
+                } => DebugKind::Assign {
                     id: node(id)?,
                     address: address.map(value).transpose()?,
                     address_expression: node(address_expression)?,

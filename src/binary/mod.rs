@@ -83,7 +83,10 @@ pub fn load(bytes: &[u8]) -> Result<Module, LoadError> {
     if version > VERSION {
         return Err(LoadError::Newer(version));
     }
-    let (length, expected) = (u64::from_le_bytes(take(&mut rest)?), u64::from_le_bytes(take(&mut rest)?));
+    let (length, expected) = (
+        u64::from_le_bytes(take(&mut rest)?),
+        u64::from_le_bytes(take(&mut rest)?),
+    );
     if (rest.len() as u64) < length {
         return Err(LoadError::Truncated);
     }
@@ -93,7 +96,9 @@ pub fn load(bytes: &[u8]) -> Result<Module, LoadError> {
     if version == 0 || rest.len() as u64 != length || checksum(rest) != expected {
         return Err(LoadError::Corrupt("its header does not match its contents"));
     }
-    verdict.map(|()| module).map_err(|errors| LoadError::Invalid(errors.to_string()))
+    verdict
+        .map(|()| module)
+        .map_err(|errors| LoadError::Invalid(errors.to_string()))
 }
 
 fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], LoadError> {
@@ -106,7 +111,11 @@ fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], LoadError> {
 fn checksum(bytes: &[u8]) -> u64 {
     let mix = |sum: u64, word: u64| (sum ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
     let (words, tail) = bytes.as_chunks();
-    words.iter().map(|&word| u64::from_le_bytes(word)).chain(tail.iter().map(|&byte| byte.into())).fold(1, mix)
+    words
+        .iter()
+        .map(|&word| u64::from_le_bytes(word))
+        .chain(tail.iter().map(|&byte| byte.into()))
+        .fold(1, mix)
 }
 
 impl Serialize for Module {

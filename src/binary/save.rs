@@ -67,10 +67,16 @@ pub(super) fn tables(module: &Module) -> Vec<u8> {
     saver.tables.head.symbols = globals.iter().map(|&global| saver.symbol(ctx.symbol(global))).collect();
     saver.tables.tail.source_filename = module.source_filename.map(|name| saver.string(name));
     saver.tables.tail.assembly = module.assembly.iter().map(|&line| saver.string(line)).collect();
-    saver.tables.tail.comdats =
-        module.comdats.iter().map(|(&name, kind)| (saver.string(name), saver.word(kind.keyword()))).collect();
+    saver.tables.tail.comdats = module
+        .comdats
+        .iter()
+        .map(|(&name, kind)| (saver.string(name), saver.word(kind.keyword())))
+        .collect();
     for (&name, nodes) in &module.named_metadata {
-        let entry = (saver.string(name), nodes.iter().map(|&node| number(&mut saver.nodes, node)).collect());
+        let entry = (
+            saver.string(name),
+            nodes.iter().map(|&node| number(&mut saver.nodes, node)).collect(),
+        );
         saver.tables.tail.named_metadata.push(entry);
     }
     saver.fill_tables();
@@ -86,7 +92,11 @@ fn align(align: Align) -> stored::Align {
 }
 
 fn flags(flags: Flags) -> u16 {
-    stored::FLAGS.iter().enumerate().map(|(bit, &flag)| u16::from(flags.contains(flag)) << bit).sum()
+    stored::FLAGS
+        .iter()
+        .enumerate()
+        .map(|(bit, &flag)| u16::from(flags.contains(flag)) << bit)
+        .sum()
 }
 
 impl<'a> Saver<'a> {
@@ -112,9 +122,16 @@ impl<'a> Saver<'a> {
         }
         while let Some(&node) = self.nodes.get_index(self.tables.nodes.len()) {
             let node = ctx.md(node);
-            let fields =
-                node.fields.iter().map(|&(name, value)| (self.string(name), self.node_operand(value))).collect();
-            let node = stored::Node { distinct: node.distinct, kind: self.string(node.kind), fields };
+            let fields = node
+                .fields
+                .iter()
+                .map(|&(name, value)| (self.string(name), self.node_operand(value)))
+                .collect();
+            let node = stored::Node {
+                distinct: node.distinct,
+                kind: self.string(node.kind),
+                fields,
+            };
             self.tables.nodes.push(node);
         }
         for signature in std::mem::take(&mut self.signatures) {
@@ -124,13 +141,26 @@ impl<'a> Saver<'a> {
                 convention: self.string(data.convention),
                 attrs: number(&mut self.attr_sets, data.attrs),
                 ret_attrs: number(&mut self.attr_sets, data.ret_attrs),
-                param_attrs: data.param_attrs.iter().map(|&set| number(&mut self.attr_sets, set)).collect(),
-                bundles: data.bundles.iter().map(|&(tag, count)| (self.string(tag), count)).collect(),
+                param_attrs: data
+                    .param_attrs
+                    .iter()
+                    .map(|&set| number(&mut self.attr_sets, set))
+                    .collect(),
+                bundles: data
+                    .bundles
+                    .iter()
+                    .map(|&(tag, count)| (self.string(tag), count))
+                    .collect(),
             };
             self.tables.head.signatures.push(signature);
         }
         for set in std::mem::take(&mut self.attr_sets) {
-            let attributes = ctx.attrs(set).list().iter().map(|attribute| self.attribute(attribute)).collect();
+            let attributes = ctx
+                .attrs(set)
+                .list()
+                .iter()
+                .map(|attribute| self.attribute(attribute))
+                .collect();
             self.tables.head.attr_sets.push(attributes);
         }
     }
@@ -163,7 +193,12 @@ impl<'a> Saver<'a> {
                     TypeData::Function { ret, params, .. } => (Some(ret), params),
                     _ => (None, &[]),
                 };
-                pending.extend(first.iter().chain(rest).filter(|member| !self.types.contains_key(member)));
+                pending.extend(
+                    first
+                        .iter()
+                        .chain(rest)
+                        .filter(|member| !self.types.contains_key(member)),
+                );
                 if pending.len() > waiting {
                     continue;
                 }
@@ -187,17 +222,30 @@ impl<'a> Saver<'a> {
             TypeData::Int(width) => stored::Type::Int(width),
             TypeData::Float(kind) => stored::Type::Float(self.word(kind.keyword())),
             TypeData::Ptr(space) => stored::Type::Ptr(space),
-            TypeData::Vector { element, lanes, scalable } => {
-                stored::Type::Vector { element: self.types[&element], lanes, scalable }
-            }
-            TypeData::Array { element, len } => stored::Type::Array { element: self.types[&element], len },
-            TypeData::Struct { name, fields, packed } => {
-                stored::Type::Struct { fields: ids(fields), name: name.map(|name| self.string(name)), packed }
-            }
+            TypeData::Vector {
+                element,
+                lanes,
+                scalable,
+            } => stored::Type::Vector {
+                element: self.types[&element],
+                lanes,
+                scalable,
+            },
+            TypeData::Array { element, len } => stored::Type::Array {
+                element: self.types[&element],
+                len,
+            },
+            TypeData::Struct { name, fields, packed } => stored::Type::Struct {
+                fields: ids(fields),
+                name: name.map(|name| self.string(name)),
+                packed,
+            },
             TypeData::OpaqueStruct(name) => stored::Type::OpaqueStruct(self.string(name)),
-            TypeData::Function { ret, params, variadic } => {
-                stored::Type::Function { ret: self.types[&ret], params: ids(params), variadic }
-            }
+            TypeData::Function { ret, params, variadic } => stored::Type::Function {
+                ret: self.types[&ret],
+                params: ids(params),
+                variadic,
+            },
             TypeData::Target(spelling) => stored::Type::Target(self.string(spelling)),
         }
     }
@@ -214,7 +262,12 @@ impl<'a> Saver<'a> {
                     Some(Constant::Metadata(operand)) => (operand.as_value(), &[]),
                     constant => (None, constant.map_or(&[], Constant::operands)),
                 };
-                pending.extend(first.iter().chain(rest).filter(|operand| !self.constants.contains_key(operand)));
+                pending.extend(
+                    first
+                        .iter()
+                        .chain(rest)
+                        .filter(|operand| !self.constants.contains_key(operand)),
+                );
                 if pending.len() > waiting {
                     continue;
                 }
@@ -237,7 +290,11 @@ impl<'a> Saver<'a> {
                 self.symbol_id(global).map_or(Stored::Poison(ty), Stored::Global)
             });
         };
-        let operands = constant.operands().iter().map(|operand| self.constants[operand]).collect();
+        let operands = constant
+            .operands()
+            .iter()
+            .map(|operand| self.constants[operand])
+            .collect();
         match constant {
             Constant::Int(int) => Stored::Int(ty, int.signed()),
             Constant::WideInt(_, bytes) => Stored::WideInt(ty, bytes),
@@ -247,12 +304,17 @@ impl<'a> Saver<'a> {
             Constant::Poison(_) => Stored::Poison(ty),
             Constant::Aggregate(..) => Stored::Aggregate(ty, operands),
             Constant::Bytes(_, bytes) => Stored::Bytes(bytes),
-            Constant::Expr { op, flags: bits, .. } => {
-                Stored::Expr { op: self.op(op), flags: flags(bits), ty, operands }
+            Constant::Expr { op, flags: bits, .. } => Stored::Expr {
+                op: self.op(op),
+                flags: flags(bits),
+                ty,
+                operands,
+            },
+            Constant::BlockAddress(function, label) => {
+                self.symbol_id(function).map_or(Stored::Poison(ty), |function| {
+                    Stored::BlockAddress(function, self.string(label))
+                })
             }
-            Constant::BlockAddress(function, label) => self
-                .symbol_id(function)
-                .map_or(Stored::Poison(ty), |function| Stored::BlockAddress(function, self.string(label))),
             Constant::InlineAsm(crate::ir::InlineAsm {
                 template,
                 constraints,
@@ -262,7 +324,14 @@ impl<'a> Saver<'a> {
                 unwinds,
             }) => {
                 let (template, constraints) = (self.string(template), self.string(constraints));
-                Stored::InlineAsm { template, constraints, side_effects, align_stack, intel, unwinds }
+                Stored::InlineAsm {
+                    template,
+                    constraints,
+                    side_effects,
+                    align_stack,
+                    intel,
+                    unwinds,
+                }
             }
             Constant::Metadata(operand) => Stored::Metadata(self.node_operand(operand)),
         }
@@ -289,7 +358,11 @@ impl<'a> Saver<'a> {
             Attribute::DereferenceableOrNull(bytes) => Stored::DereferenceableOrNull(*bytes),
             Attribute::Memory(effects) => {
                 let entry = |&kind: &MemoryKind| {
-                    (self.word(kind.keyword()), effects.get(kind).reads(), effects.get(kind).writes())
+                    (
+                        self.word(kind.keyword()),
+                        effects.get(kind).reads(),
+                        effects.get(kind).writes(),
+                    )
                 };
                 Stored::Memory(MemoryKind::ALL.iter().map(entry).collect())
             }
@@ -340,15 +413,26 @@ impl<'a> Saver<'a> {
             section: symbol.section.map(|name| self.string(name)),
             partition: symbol.partition.map(|name| self.string(name)),
             comdat: symbol.comdat.map(|name| self.string(name)),
-            properties: symbol.properties.iter().map(|&property| self.string(property)).collect(),
+            properties: symbol
+                .properties
+                .iter()
+                .map(|&property| self.string(property))
+                .collect(),
             metadata: number(&mut self.attachments, symbol.metadata),
         }
     }
 
     fn access(&mut self, access: Access) -> stored::Access {
-        let (ordering, scope) =
-            (self.word(access.ordering.keyword()), self.string(self.ctx.sync_scope_name(access.scope)));
-        stored::Access { align: align(access.align), volatile: access.volatile, ordering, scope }
+        let (ordering, scope) = (
+            self.word(access.ordering.keyword()),
+            self.string(self.ctx.sync_scope_name(access.scope)),
+        );
+        stored::Access {
+            align: align(access.align),
+            volatile: access.volatile,
+            ordering,
+            scope,
+        }
     }
 
     fn op(&mut self, op: Op) -> stored::Op {
@@ -362,15 +446,23 @@ impl<'a> Saver<'a> {
             Op::FCmp(predicate) => Stored::FCmp(self.word(predicate.keyword())),
             Op::Select => Stored::Select,
             Op::PtrAdd { scale } => Stored::PtrAdd { scale },
-            Op::Alloca { ty, align: alignment, kind } => {
-                Stored::Alloca { ty: self.ty(ty), align: align(alignment), kind: self.word(kind.keyword()) }
-            }
+            Op::Alloca {
+                ty,
+                align: alignment,
+                kind,
+            } => Stored::Alloca {
+                ty: self.ty(ty),
+                align: align(alignment),
+                kind: self.word(kind.keyword()),
+            },
             Op::Load(access) => Stored::Load(self.access(access)),
             Op::Store(access) => Stored::Store(self.access(access)),
             Op::AtomicRmw(op, access) => Stored::AtomicRmw(self.word(op.keyword()), self.access(access)),
-            Op::CmpXchg { access, failure, weak } => {
-                Stored::CmpXchg { access: self.access(access), failure: self.word(failure.keyword()), weak }
-            }
+            Op::CmpXchg { access, failure, weak } => Stored::CmpXchg {
+                access: self.access(access),
+                failure: self.word(failure.keyword()),
+                weak,
+            },
             Op::Fence(ordering, scope) => Stored::Fence {
                 ordering: self.word(ordering.keyword()),
                 scope: self.string(self.ctx.sync_scope_name(scope)),

@@ -13,17 +13,27 @@ impl Saver<'_> {
     pub fn body<'f>(&mut self, function: &'f Function) -> stored::Body<'f> {
         let mut body = stored::Body {
             symbol: self.symbol_id(function.global()).unwrap_or(MISSING),
-            arg_names: (0..function.params().len()).map(|position| function.value_name(Value::arg(position))).collect(),
+            arg_names: (0..function.params().len())
+                .map(|position| function.value_name(Value::arg(position)))
+                .collect(),
             ..Default::default()
         };
         let (mut block_places, mut places) = (SecondaryMap::new(), Places::with_default(MISSING));
-        function.blocks().zip(0u32..).for_each(|(block, place)| block_places[block] = place);
-        function.all_insts().zip(0..).for_each(|(inst, place)| places[inst] = place);
+        function
+            .blocks()
+            .zip(0u32..)
+            .for_each(|(block, place)| block_places[block] = place);
+        function
+            .all_insts()
+            .zip(0..)
+            .for_each(|(inst, place)| places[inst] = place);
 
         let mut edge_order = Vec::new();
         for block in function.blocks() {
-            body.blocks
-                .push((function.block_name(block), function.address_label(block).map(|label| self.string(label))));
+            body.blocks.push((
+                function.block_name(block),
+                function.address_label(block).map(|label| self.string(label)),
+            ));
             if function.first_phi(block).is_some() {
                 edge_order = (0..function.preds(block).len()).collect();
                 edge_order.sort_by_key(|&index| {
@@ -41,13 +51,20 @@ impl Saver<'_> {
                 ));
                 let in_order =
                     (0..operands.len()).map(|index| operands[if op == Op::Phi { edge_order[index] } else { index }]);
-                body.code.extend(in_order.map(|value| self.operand(&places, inst, value)));
+                body.code
+                    .extend(in_order.map(|value| self.operand(&places, inst, value)));
                 body.code.extend(succs.iter().map(|&succ| block_places[succ]));
                 body.counts = (body.counts.0 + 1, body.counts.1 + succs.len() as u32);
                 body.inst_names.push(function.value_name(inst.into()));
-                body.locations.push(function.location(inst).map(|location| number(&mut self.nodes, location)));
+                body.locations.push(
+                    function
+                        .location(inst)
+                        .map(|location| number(&mut self.nodes, location)),
+                );
                 body.records.extend(
-                    function.debug_records(inst).map(|(_, record)| self.record(function, &places, inst, record)),
+                    function
+                        .debug_records(inst)
+                        .map(|(_, record)| self.record(function, &places, inst, record)),
                 );
             }
         }
@@ -78,7 +95,11 @@ impl Saver<'_> {
                 DebugKind::Value => stored::RecordKind::Value,
                 DebugKind::Declare => stored::RecordKind::Declare,
                 DebugKind::DeclareValue => stored::RecordKind::DeclareValue,
-                DebugKind::Assign { id, address, address_expression } => stored::RecordKind::Assign {
+                DebugKind::Assign {
+                    id,
+                    address,
+                    address_expression,
+                } => stored::RecordKind::Assign {
                     id: number(&mut self.nodes, id),
                     address: address.map(|address| value(self, address)),
                     address_expression: number(&mut self.nodes, address_expression),

@@ -94,11 +94,26 @@ pub(super) enum Type {
     Int(u32),
     Float(StringId),
     Ptr(u32),
-    Vector { element: TypeId, lanes: u32, scalable: bool },
-    Array { element: TypeId, len: u64 },
-    Struct { name: Option<StringId>, fields: Vec<TypeId>, packed: bool },
+    Vector {
+        element: TypeId,
+        lanes: u32,
+        scalable: bool,
+    },
+    Array {
+        element: TypeId,
+        len: u64,
+    },
+    Struct {
+        name: Option<StringId>,
+        fields: Vec<TypeId>,
+        packed: bool,
+    },
     OpaqueStruct(StringId),
-    Function { ret: TypeId, params: Vec<TypeId>, variadic: bool },
+    Function {
+        ret: TypeId,
+        params: Vec<TypeId>,
+        variadic: bool,
+    },
     Target(StringId),
 }
 
@@ -241,13 +256,26 @@ pub(super) enum Op {
     ICmp(StringId),
     FCmp(StringId),
     Select,
-    PtrAdd { scale: u32 },
-    Alloca { ty: TypeId, align: Align, kind: StringId },
+    PtrAdd {
+        scale: u32,
+    },
+    Alloca {
+        ty: TypeId,
+        align: Align,
+        kind: StringId,
+    },
     Load(Access),
     Store(Access),
     AtomicRmw(StringId, Access),
-    CmpXchg { access: Access, failure: StringId, weak: bool },
-    Fence { ordering: StringId, scope: StringId },
+    CmpXchg {
+        access: Access,
+        failure: StringId,
+        weak: bool,
+    },
+    Fence {
+        ordering: StringId,
+        scope: StringId,
+    },
     ExtractElement,
     InsertElement,
     ShuffleVector,
@@ -256,7 +284,9 @@ pub(super) enum Op {
     Call(SignatureId, StringId),
     VaArg,
     Phi,
-    LandingPad { cleanup: bool },
+    LandingPad {
+        cleanup: bool,
+    },
     Return,
     Jump,
     Branch,
@@ -266,7 +296,11 @@ pub(super) enum Op {
     CallBr(SignatureId),
     Resume,
     Unreachable,
-    Opaque { template: StringId, is_pad: bool, is_terminator: bool },
+    Opaque {
+        template: StringId,
+        is_pad: bool,
+        is_terminator: bool,
+    },
 }
 
 /// Blocks and instructions are numbered in the order of the text.
@@ -303,7 +337,11 @@ pub(super) enum RecordKind {
     Value,
     Declare,
     DeclareValue,
-    Assign { id: NodeId, address: Option<u32>, address_expression: NodeId },
+    Assign {
+        id: NodeId,
+        address: Option<u32>,
+        address_expression: NodeId,
+    },
     Label,
 }
 

@@ -64,9 +64,20 @@ impl Interpreter<'_> {
         let ctx = self.program.ctx;
         let signature = ctx.function_signature(function);
         let (ret, params, _) = ctx.signature_types(signature);
-        let mut operand = |ty: Type| Ok(Operand { reg: 0, shape: self.program.shape(ty)? });
-        let (result, args) = (operand(ret)?, params.iter().map(|&ty| operand(ty)).collect::<Result<Vec<_>, Stop>>()?);
-        let (contract, starts) = (self.program.contract(ctx.plain_signature(ret, params)), Site::starts(&args));
+        let mut operand = |ty: Type| {
+            Ok(Operand {
+                reg: 0,
+                shape: self.program.shape(ty)?,
+            })
+        };
+        let (result, args) = (
+            operand(ret)?,
+            params.iter().map(|&ty| operand(ty)).collect::<Result<Vec<_>, Stop>>()?,
+        );
+        let (contract, starts) = (
+            self.program.contract(ctx.plain_signature(ret, params)),
+            Site::starts(&args),
+        );
         let ty = ctx.signature(signature).ty;
         Ok(Rc::new(Site {
             callee: 0,
@@ -89,7 +100,10 @@ impl Interpreter<'_> {
         }
         let ctx = self.program.ctx;
         let stack = self.frames.iter().rev().take(STACK_TRACE_BUDGET).filter_map(|frame| {
-            let (func, inst) = (self.program.module.bodies.get(frame.code.function)?, frame.code.lines[frame.pc].inst);
+            let (func, inst) = (
+                self.program.module.bodies.get(frame.code.function)?,
+                frame.code.lines[frame.pc].inst,
+            );
             let location = func.location(inst).and_then(|location| ctx.source_location(location));
             Some(StackFrame {
                 function: func.name(ctx).to_owned(),
@@ -97,7 +111,10 @@ impl Interpreter<'_> {
                 location,
             })
         });
-        RunError { stack: if self.quiet { Vec::new() } else { stack.collect() }, stop }
+        RunError {
+            stack: if self.quiet { Vec::new() } else { stack.collect() },
+            stop,
+        }
     }
 
     fn run(&mut self, outermost: Rc<Site>) -> Result<Vec<Word>, Stop> {
@@ -108,7 +125,9 @@ impl Interpreter<'_> {
                 Err(Stop::Unwind) => self.unwind()?,
                 other => other?,
             }
-            let Some(frame) = self.frames.last_mut() else { return Ok(self.words.clone()) };
+            let Some(frame) = self.frames.last_mut() else {
+                return Ok(self.words.clone());
+            };
             let pause = match self.program.platform {
                 Some(_) => self.state.run_frame::<true>(ctx, frame)?,
                 None => self.state.run_frame::<false>(ctx, frame)?,
@@ -116,13 +135,16 @@ impl Interpreter<'_> {
             self.words.clear();
             outcome = match pause {
                 Pause::Call(site) => {
-                    site.args.iter().for_each(|arg| self.words.extend_from_slice(&frame.regs[arg.words()]));
+                    site.args
+                        .iter()
+                        .for_each(|arg| self.words.extend_from_slice(&frame.regs[arg.words()]));
                     let callee = frame.regs[site.callee as usize];
                     self.state.counts.calls += 1;
                     self.begin(site, callee)
                 }
                 Pause::Return(from, words) => {
-                    self.words.extend_from_slice(&frame.regs[from as usize..][..words as usize]);
+                    self.words
+                        .extend_from_slice(&frame.regs[from as usize..][..words as usize]);
                     self.leave()
                 }
                 Pause::Resume(exception) => {
@@ -165,7 +187,10 @@ impl Interpreter<'_> {
             let takes_them =
                 params.len() <= site.args.len() && params.iter().zip(&site.args).all(|(&ty, arg)| ty == arg.shape.ty);
             if !takes_them || ![ret, Type::VOID].contains(&site.result.shape.ty) {
-                return undefined(format_args!("a call to @{} with the wrong type", ctx.symbol(global).name()));
+                return undefined(format_args!(
+                    "a call to @{} with the wrong type",
+                    ctx.symbol(global).name()
+                ));
             }
         }
         Ok(callee)
@@ -179,20 +204,44 @@ impl Interpreter<'_> {
         let callee = self.resolve(&site, pointer)?;
         let memory = &self.state.memory;
         let (stack, loans, fences) = (memory.stack_mark(), memory.loans.len(), memory.fences.len());
-        let mut activation = Activation { site, callee, stack, loans, fences, returned: None };
-        let started = self.pass_arguments(&mut activation).and_then(|()| match &activation.callee.implementation {
-            Implementation::Body(code) => {
-                self.prepare_frame(&activation, code).map(|varargs| Some((code.clone(), varargs)))
-            }
-            Implementation::Declared(_) => self.call_external(&activation, pointer).map(|()| None),
-        });
+        let mut activation = Activation {
+            site,
+            callee,
+            stack,
+            loans,
+            fences,
+            returned: None,
+        };
+        let started = self
+            .pass_arguments(&mut activation)
+            .and_then(|()| match &activation.callee.implementation {
+                Implementation::Body(code) => self
+                    .prepare_frame(&activation, code)
+                    .map(|varargs| Some((code.clone(), varargs))),
+                Implementation::Declared(_) => self.call_external(&activation, pointer).map(|()| None),
+            });
         if let Ok(Some((code, varargs))) = started {
-            let mut regs = code.spare_frames.borrow_mut().pop().unwrap_or_else(|| code.template.clone());
+            let mut regs = code
+                .spare_frames
+                .borrow_mut()
+                .pop()
+                .unwrap_or_else(|| code.template.clone());
             regs[1..=code.param_words].copy_from_slice(&self.words[..code.param_words]);
-            let ready = if self.program.platform.is_some() { vec![0; regs.len()] } else { Vec::new() };
+            let ready = if self.program.platform.is_some() {
+                vec![0; regs.len()]
+            } else {
+                Vec::new()
+            };
             code.active_calls.set(code.active_calls.get() + 1);
             self.state.counts.cost += code.entry_cost;
-            self.frames.push(Frame { code, regs, ready, pc: 0, varargs, activation });
+            self.frames.push(Frame {
+                code,
+                regs,
+                ready,
+                pc: 0,
+                varargs,
+                activation,
+            });
             return Ok(());
         }
         let finished = started.and_then(|_| Self::check_result(&mut self.state.memory, &activation, &mut self.words));
@@ -210,10 +259,15 @@ impl Interpreter<'_> {
         let has_body = matches!(activation.callee.implementation, Implementation::Body(_));
         let mut is_copied = smallvec::SmallVec::<[usize; 4]>::new();
         for promise in contracts.iter().flat_map(|contract| &contract.arguments) {
-            let Some(arg) = site.args.get(promise.position) else { continue };
+            let Some(arg) = site.args.get(promise.position) else {
+                continue;
+            };
             let words = &mut self.words[site.starts[promise.position]..][..arg.shape.words as usize];
             let is_pointer = arg.shape.ty.is_ptr();
-            if let Some((size, align)) = promise.copy.filter(|_| is_pointer && !is_copied.contains(&promise.position)) {
+            if let Some((size, align)) = promise
+                .copy
+                .filter(|_| is_pointer && !is_copied.contains(&promise.position))
+            {
                 let copy = memory.allocate(Origin::Stack, size, align, Byte::UNDEF)?;
                 memory.copy(copy, words[0], size)?;
                 words[0] = copy;
@@ -227,14 +281,22 @@ impl Interpreter<'_> {
             }
         }
         if site.is_tail
-            && let Some(&lowest) =
-                self.frames.last().and_then(|caller| memory.stack.get(caller.activation.stack as usize))
+            && let Some(&lowest) = self
+                .frames
+                .last()
+                .and_then(|caller| memory.stack.get(caller.activation.stack as usize))
         {
             let slots = memory.objects[lowest].base..first_local;
             for word in &mut self.words {
                 let object = &memory.objects[word.object()];
                 if object.origin == Origin::Stack && slots.contains(&object.base) {
-                    *word = memory.lend(*word, Terms { allowed: ModRef::empty(), ..Terms::NONE });
+                    *word = memory.lend(
+                        *word,
+                        Terms {
+                            allowed: ModRef::empty(),
+                            ..Terms::NONE
+                        },
+                    );
                 }
             }
         }
@@ -245,9 +307,17 @@ impl Interpreter<'_> {
         activation.returned = returned.map(|position| self.words[site.starts[position]]);
         let effects = contracts[0].effects & contracts[1].effects;
         if effects != MemoryEffects::ANY && has_body {
-            let pointers = site.args.iter().zip(&site.starts).filter(|(arg, _)| arg.shape.ty.is_ptr());
+            let pointers = site
+                .args
+                .iter()
+                .zip(&site.starts)
+                .filter(|(arg, _)| arg.shape.ty.is_ptr());
             let arguments = pointers.map(|(_, &start)| memory.find(self.words[start])).collect();
-            memory.fences.push(Fence { first_local, effects, arguments });
+            memory.fences.push(Fence {
+                first_local,
+                effects,
+                arguments,
+            });
         }
         Ok(())
     }
@@ -259,9 +329,11 @@ impl Interpreter<'_> {
             return undefined("a `norecurse` function is entered twice");
         }
         let varargs = match ctx.type_data(activation.callee.ty) {
-            TypeData::Function { params, variadic: true, .. } => {
-                state.list_layout.pack(ctx, &mut state.memory, &activation.site, &mut self.words, params.len())?
-            }
+            TypeData::Function {
+                params, variadic: true, ..
+            } => state
+                .list_layout
+                .pack(ctx, &mut state.memory, &activation.site, &mut self.words, params.len())?,
             _ => Word::default(),
         };
         state.memory.charge(frame_cost(code))?;
@@ -271,18 +343,34 @@ impl Interpreter<'_> {
     /// Leaves the result in `self.words`.
     fn call_external(&mut self, activation: &Activation, pointer: Word) -> Result<(), Stop> {
         let (program, site, global) = (&self.program, &*activation.site, activation.callee.global);
-        let builtin =
-            if let Implementation::Declared(builtin) = activation.callee.implementation { builtin } else { None };
-        let mut call = ExternalCall { program, global, pointer, site, words: &self.words, state: &mut self.state };
+        let builtin = if let Implementation::Declared(builtin) = activation.callee.implementation {
+            builtin
+        } else {
+            None
+        };
+        let mut call = ExternalCall {
+            program,
+            global,
+            pointer,
+            site,
+            words: &self.words,
+            state: &mut self.state,
+        };
         let is_intrinsic = call.name().starts_with("llvm.");
-        let supplied =
-            self.externals.as_mut().filter(|_| !is_intrinsic).and_then(|externals| externals.call(&mut call));
+        let supplied = self
+            .externals
+            .as_mut()
+            .filter(|_| !is_intrinsic)
+            .and_then(|externals| externals.call(&mut call));
         let result = match (supplied, builtin) {
             (Some(datum), _) => datum?.to_words(&site.result.shape)?,
             (_, Some(builtin)) => {
                 let (word, widths) = (builtin(&mut call)?, site.result.shape.word_widths());
                 self.words.clear();
-                self.words.extend(widths.map(|width| Word { bits: word.bits.truncate(width), ..word }));
+                self.words.extend(widths.map(|width| Word {
+                    bits: word.bits.truncate(width),
+                    ..word
+                }));
                 return Ok(());
             }
             _ if !is_intrinsic && let Some(mut observer) = call.state.observer.take() => {
@@ -324,7 +412,9 @@ impl Interpreter<'_> {
     }
 
     fn pop_frame(&mut self) -> Option<Activation> {
-        let Frame { code, regs, activation, .. } = self.frames.pop()?;
+        let Frame {
+            code, regs, activation, ..
+        } = self.frames.pop()?;
         self.state.memory.used -= frame_cost(&code);
         code.active_calls.set(code.active_calls.get() - 1);
         code.spare_frames.borrow_mut().push(regs);
@@ -343,16 +433,22 @@ impl Interpreter<'_> {
         if let Some(frame) = self.frames.last() {
             Self::check_result(&mut self.state.memory, &frame.activation, &mut self.words)?;
         }
-        let Some(activation) = self.pop_frame() else { return Ok(()) };
+        let Some(activation) = self.pop_frame() else {
+            return Ok(());
+        };
         self.end(&activation);
         self.deliver(&activation.site)
     }
 
     fn deliver(&mut self, site: &Site) -> Result<(), Stop> {
-        let Some(frame) = self.frames.last_mut() else { return Ok(()) };
+        let Some(frame) = self.frames.last_mut() else {
+            return Ok(());
+        };
         frame.regs[site.result.words()].copy_from_slice(&self.words[..site.result.shape.words as usize]);
         frame.pc = match &site.landing {
-            Some(landing) => self.state.follow(&frame.code, landing.edge, &mut frame.regs, &mut frame.ready)?,
+            Some(landing) => self
+                .state
+                .follow(&frame.code, landing.edge, &mut frame.regs, &mut frame.ready)?,
             None => frame.pc + 1,
         };
         Ok(())
@@ -360,7 +456,9 @@ impl Interpreter<'_> {
 
     /// Leaves the innermost frame because of an exception.
     fn abandon(&mut self) -> Result<(), Stop> {
-        self.frames.last().map_or(Ok(()), |frame| Self::check_unwinding(&frame.activation))?;
+        self.frames
+            .last()
+            .map_or(Ok(()), |frame| Self::check_unwinding(&frame.activation))?;
         if let Some(activation) = self.pop_frame() {
             self.end(&activation);
         }
@@ -370,22 +468,37 @@ impl Interpreter<'_> {
     /// Finds the landing pad for the exception that has just left the innermost frame's call.
     fn unwind(&mut self) -> Result<(), Stop> {
         let exception = self.state.streams.exception;
-        let (thrown, any) = (self.state.streams.thrown.get(&exception.bits).copied(), self.program.selector(None));
+        let (thrown, any) = (
+            self.state.streams.thrown.get(&exception.bits).copied(),
+            self.program.selector(None),
+        );
         while let Some(frame) = self.frames.last_mut() {
             if let Step::Call(site) = &frame.code.lines[frame.pc].step
                 && let Some(landing) = &site.landing
             {
-                let caught =
-                    landing.clauses.iter().find(|&&clause| clause.is_none() || clause == thrown || clause == Some(any));
+                let caught = landing
+                    .clauses
+                    .iter()
+                    .find(|&&clause| clause.is_none() || clause == thrown || clause == Some(any));
                 if caught.is_some() || landing.cleanup {
                     // Inlining adds the caller's clauses to a pad, so a selector that matched nothing may change.
-                    let unmatched = Word { bits: 0, undef: 0, marks: ARBITRARY };
+                    let unmatched = Word {
+                        bits: 0,
+                        undef: 0,
+                        marks: ARBITRARY,
+                    };
                     let selector = caught.map_or(unmatched, |clause| Word::new(clause.unwrap_or(u32::MAX).into()));
-                    frame.pc = self.state.follow(&frame.code, landing.edge + 1, &mut frame.regs, &mut frame.ready)?;
+                    frame.pc = self
+                        .state
+                        .follow(&frame.code, landing.edge + 1, &mut frame.regs, &mut frame.ready)?;
                     let pad = &landing.pad;
                     for (lane, to) in pad.shape.lanes.iter().zip(&mut frame.regs[pad.words()]) {
                         let bits = selector.bits.truncate(lane.width.min(64));
-                        *to = if lane.ty.is_ptr() { exception } else { Word { bits, ..selector } };
+                        *to = if lane.ty.is_ptr() {
+                            exception
+                        } else {
+                            Word { bits, ..selector }
+                        };
                     }
                     return Ok(());
                 }

@@ -28,7 +28,11 @@ pub(super) struct Stride {
 impl Memory {
     /// One lane of the result, from one lane of each operand.
     pub fn compute(&mut self, op: &LaneOp, args: &[&[Word]]) -> Result<Words, Stop> {
-        if op.widest() <= 128 { self.compute_as::<u128>(op, args) } else { self.compute_as::<BigUint>(op, args) }
+        if op.widest() <= 128 {
+            self.compute_as::<u128>(op, args)
+        } else {
+            self.compute_as::<BigUint>(op, args)
+        }
     }
 
     fn compute_as<T: Bits>(&mut self, op: &LaneOp, args: &[&[Word]]) -> Result<Words, Stop> {
@@ -36,10 +40,17 @@ impl Memory {
         let words = || args.iter().copied().flatten();
         let mut bits: SmallVec<[T; 3]> = args.iter().map(|arg| join(arg, |word| word.bits)).collect();
         let (divides, shifts) = match op.kind {
-            LaneKind::Binary(op) => (op.is_division(), matches!(op, BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr)),
+            LaneKind::Binary(op) => (
+                op.is_division(),
+                matches!(op, BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr),
+            ),
             _ => (false, false),
         };
-        if divides && args[1].iter().any(|word| word.is_poison() || word.undef != 0 && bits[1].is_zero()) {
+        if divides
+            && args[1]
+                .iter()
+                .any(|word| word.is_poison() || word.undef != 0 && bits[1].is_zero())
+        {
             return undefined("a divisor is poison or undef");
         }
         if words().any(|word| word.is_poison())
@@ -55,15 +66,27 @@ impl Memory {
         // For another choice of the operands, the operation might have failed.
         let may_fail = op.flags.intersects(Flags::POISONING)
             || (divides || shifts) && !args[1].iter().all(|word| word.is_plain())
-            || matches!(op.kind, LaneKind::Cast(CastOp::FpToSi | CastOp::FpToUi) | LaneKind::Intrinsic(_));
+            || matches!(
+                op.kind,
+                LaneKind::Cast(CastOp::FpToSi | CastOp::FpToUi) | LaneKind::Intrinsic(_)
+            );
         self.chose |= may_fail && (has_undef || arbitrary);
-        let lenient = LaneOp { flags: op.flags - Flags::POISONING, ..*op };
-        let op = if has_undef && !matches!(op.kind, LaneKind::Overflows(_)) { &lenient } else { op };
+        let lenient = LaneOp {
+            flags: op.flags - Flags::POISONING,
+            ..*op
+        };
+        let op = if has_undef && !matches!(op.kind, LaneKind::Overflows(_)) {
+            &lenient
+        } else {
+            op
+        };
         let (mut result, undef) = match op.apply(&bits) {
             Ok(result) if has_undef => (
                 result,
                 spread_undef(op, &bits, args).unwrap_or_else(|| {
-                    self.blurred |= !args.iter().any(|arg| join::<T>(arg, |word| word.undef) == T::ones(op.from_width));
+                    self.blurred |= !args
+                        .iter()
+                        .any(|arg| join::<T>(arg, |word| word.undef) == T::ones(op.from_width));
                     T::ones(op.to_width)
                 }),
             ),
@@ -77,7 +100,11 @@ impl Memory {
         result = (result | undef.clone()) ^ undef.clone();
         arbitrary |= op.result_may_vary(result.low_u128());
         let marks = if arbitrary { ARBITRARY } else { 0 };
-        let word = |index| Word { bits: part(&result, index), undef: part(&undef, index), marks };
+        let word = |index| Word {
+            bits: part(&result, index),
+            undef: part(&undef, index),
+            marks,
+        };
         Ok((0..op.to_width.div_ceil(64) as usize).map(word).collect())
     }
 
@@ -103,7 +130,12 @@ impl Memory {
 
     #[inline(always)]
     pub fn offset_pointer(&mut self, stride: Stride, base: Word, index: Word) -> Word {
-        let Stride { scale, mut flags, width, index_width } = stride;
+        let Stride {
+            scale,
+            mut flags,
+            width,
+            index_width,
+        } = stride;
         let mut marks = base.marks;
         if !(base.is_certain() && index.is_plain()) {
             if base.is_poison() || index.is_poison() {
@@ -118,9 +150,14 @@ impl Memory {
         if index.bits == 0 {
             flags = Flags::empty();
         }
-        let Ok(bits) =
-            int::offset_address(flags, width.into(), base.bits, index.bits, index_width.into(), scale.into())
-        else {
+        let Ok(bits) = int::offset_address(
+            flags,
+            width.into(),
+            base.bits,
+            index.bits,
+            index_width.into(),
+            scale.into(),
+        ) else {
             return Word::POISON;
         };
         if flags.contains(Flags::INBOUNDS) && bits != base.bits {
@@ -171,7 +208,11 @@ fn spread_undef<T: Bits>(op: &LaneOp, bits: &[T], args: &[&[Word]]) -> Option<T>
         }
         LaneKind::ICmp(predicate) => {
             let sign = |index: usize| {
-                if predicate.is_signed() { undef[index].clone() & T::sign_bit(width) } else { T::zero() }
+                if predicate.is_signed() {
+                    undef[index].clone() & T::sign_bit(width)
+                } else {
+                    T::zero()
+                }
             };
             let (least, most) = (|i: usize| bits[i].clone() ^ sign(i), |i: usize| highest(i) ^ sign(i));
             T::from((op.apply(&[least(0), most(1)]) != op.apply(&[most(0), least(1)])).into())
@@ -188,16 +229,27 @@ pub(super) fn select(condition: Word, if_true: Word, if_false: Word) -> Word {
     if condition.undef != 0 && if_true != if_false {
         let undef = if_true.undef | if_false.undef | if_true.bits ^ if_false.bits;
         let marks = (if_true.marks | if_false.marks) & !PROVENANCE;
-        return Word { bits: if_true.bits & !undef, undef, marks };
+        return Word {
+            bits: if_true.bits & !undef,
+            undef,
+            marks,
+        };
     }
     let chosen = if condition.bits != 0 { if_true } else { if_false };
-    Word { marks: chosen.marks | condition.marks & ARBITRARY, ..chosen }
+    Word {
+        marks: chosen.marks | condition.marks & ARBITRARY,
+        ..chosen
+    }
 }
 
 pub(super) fn freeze(lane: &mut [Word]) {
     let is_poison = lane.iter().any(|word| word.is_poison());
     for word in lane.iter_mut().filter(|word| is_poison || word.undef != 0) {
-        *word = Word { bits: if is_poison { 0 } else { word.bits }, undef: 0, marks: ARBITRARY };
+        *word = Word {
+            bits: if is_poison { 0 } else { word.bits },
+            undef: 0,
+            marks: ARBITRARY,
+        };
     }
 }
 
@@ -209,9 +261,13 @@ pub(super) fn bitcast(from: &Shape, words: &[Word], to: &Shape, big_endian: bool
         if big_endian {
             lanes.reverse();
         }
-        let widths = lanes.into_iter().flat_map(|lane| lane.words().zip(word_widths(lane.width)));
+        let widths = lanes
+            .into_iter()
+            .flat_map(|lane| lane.words().zip(word_widths(lane.width)));
         widths
-            .scan(0, |next, (index, width)| Some((index, width, std::mem::replace(next, *next + width))))
+            .scan(0, |next, (index, width)| {
+                Some((index, width, std::mem::replace(next, *next + width)))
+            })
             .collect::<Vec<_>>()
     };
     let mut sources = words.to_vec();
@@ -225,8 +281,14 @@ pub(super) fn bitcast(from: &Shape, words: &[Word], to: &Shape, big_endian: bool
         let first = pieces.partition_point(|piece| piece.2 + piece.1 <= start);
         for &(source, source_width, at) in pieces[first..].iter().take_while(|piece| piece.2 < start + width) {
             let (source, word) = (sources[source], &mut result[index]);
-            let align =
-                |bits: u64| if at >= start { bits << (at - start) } else { bits >> (start - at) }.truncate(width);
+            let align = |bits: u64| {
+                if at >= start {
+                    bits << (at - start)
+                } else {
+                    bits >> (start - at)
+                }
+                .truncate(width)
+            };
             word.bits |= align(source.bits);
             word.undef |= align(source.undef);
             word.marks |= match (at, source_width) == (start, width) {

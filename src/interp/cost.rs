@@ -72,7 +72,10 @@ pub struct Price {
 
 impl From<u32> for Price {
     fn from(cost: u32) -> Self {
-        Self { cost, ..Self::default() }
+        Self {
+            cost,
+            ..Self::default()
+        }
     }
 }
 
@@ -118,7 +121,10 @@ impl Meter {
             [condition, if_true, if_false] if self.op == Op::Select => {
                 ready[condition as usize].max(ready[if is_true(condition) { if_true } else { if_false } as usize])
             }
-            _ => self.operands.iter().fold(0, |latest, &reg| ready[reg as usize].max(latest)),
+            _ => self
+                .operands
+                .iter()
+                .fold(0, |latest, &reg| ready[reg as usize].max(latest)),
         };
         if price.pending == Pending::Waits && arrival > counts.cost {
             counts.waits += arrival - counts.cost;
@@ -138,7 +144,13 @@ impl Meter {
                 None => 0,
             };
         }
-        let taken = price.if_true.filter(|_| self.op == Op::Branch && is_true(self.operands[0]));
-        counts.cost += u64::from(taken.or_else(|| price.off_stack.filter(|_| is_off_stack())).unwrap_or(price.cost));
+        let taken = price
+            .if_true
+            .filter(|_| self.op == Op::Branch && is_true(self.operands[0]));
+        counts.cost += u64::from(
+            taken
+                .or_else(|| price.off_stack.filter(|_| is_off_stack()))
+                .unwrap_or(price.cost),
+        );
     }
 }

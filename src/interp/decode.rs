@@ -32,8 +32,17 @@ impl<'a> Program<'a> {
     pub fn decode(&mut self, memory: &mut Memory, func: &'a Function) -> Result<Code, Stop> {
         let (ctx, platform, inst) = (self.ctx, self.platform.clone(), func.terminator(func.entry()));
         let (values, lines, edges) = Default::default();
-        let mut decoder =
-            Decoder { program: self, memory, ctx, func, inst, template: vec![Word::default()], values, lines, edges };
+        let mut decoder = Decoder {
+            program: self,
+            memory,
+            ctx,
+            func,
+            inst,
+            template: vec![Word::default()],
+            values,
+            lines,
+            edges,
+        };
         for position in 0..func.params().len() {
             decoder.operand(Value::arg(position))?;
         }
@@ -59,8 +68,15 @@ impl<'a> Program<'a> {
                 }
             }
         }
-        let Decoder { lines, mut edges, template, .. } = decoder;
-        edges.iter_mut().for_each(|edge| edge.target = starts[Block::from_u32(edge.target)]);
+        let Decoder {
+            lines,
+            mut edges,
+            template,
+            ..
+        } = decoder;
+        edges
+            .iter_mut()
+            .for_each(|edge| edge.target = starts[Block::from_u32(edge.target)]);
         let entry_cost = platform.map_or(0, |platform| platform.entry_cost(ctx, func));
         let (spare_frames, active_calls) = Default::default();
         Ok(Code {
@@ -79,7 +95,11 @@ impl<'a> Program<'a> {
 
 impl Decoder<'_, '_> {
     pub fn emit(&mut self, step: Step) {
-        self.lines.push(Line { step, is_first: false, inst: self.inst });
+        self.lines.push(Line {
+            step,
+            is_first: false,
+            inst: self.inst,
+        });
     }
 
     pub fn other(&mut self, step: OtherStep) {
@@ -108,7 +128,10 @@ impl Decoder<'_, '_> {
         let operand = self.temporary(self.func.type_of(self.ctx, value))?;
         if value.is_constant() {
             let words = self.program.constant(self.memory, value)?;
-            self.template[operand.words()].iter_mut().zip(words).for_each(|(to, word)| *to = word);
+            self.template[operand.words()]
+                .iter_mut()
+                .zip(words)
+                .for_each(|(to, word)| *to = word);
         }
         self.values.insert(value, operand.clone());
         Ok(operand)
@@ -119,15 +142,27 @@ impl Decoder<'_, '_> {
     }
 
     pub fn flags(&self) -> Flags {
-        if self.program.strict { self.func.flags(self.inst) } else { Flags::empty() }
+        if self.program.strict {
+            self.func.flags(self.inst)
+        } else {
+            Flags::empty()
+        }
     }
 
     fn meter(&mut self, price: Price) -> Meter {
         let (func, inst) = (self.func, self.inst);
-        let address = func.accessed_address(inst).or_else(|| func.call(self.ctx, inst)?.args.first().copied());
+        let address = func
+            .accessed_address(inst)
+            .or_else(|| func.call(self.ctx, inst)?.args.first().copied());
         let mut reg = |value: Value| self.reg(value).unwrap_or(0);
         let operands = func.operands(inst).iter().map(|&operand| reg(operand)).collect();
-        Meter { price, op: func.op(inst), operands, result: reg(inst.into()), address: address.map_or(0, reg) }
+        Meter {
+            price,
+            op: func.op(inst),
+            operands,
+            result: reg(inst.into()),
+            address: address.map_or(0, reg),
+        }
     }
 
     /// Adds the edges out of the present block, in the order of its successors, and gives the number of the first.
@@ -136,32 +171,52 @@ impl Decoder<'_, '_> {
         let from = func.block_of(self.inst);
         for index in 0..func.succs(from).len() {
             let (target, position) = func.edge_target(ir::Edge { from, index });
-            let (mut edge, mut moves) = (Edge { target: target.as_u32(), ..Edge::default() }, Vec::new());
+            let (mut edge, mut moves) = (
+                Edge {
+                    target: target.as_u32(),
+                    ..Edge::default()
+                },
+                Vec::new(),
+            );
             for phi in func.phis(target) {
                 let (to, from) = (self.operand(phi)?, self.reg(func.operand(phi, position))?);
                 moves.extend((0..to.shape.words).map(|word| (to.reg + word, from + word)));
                 edge.phis += 1;
-                edge.cost +=
-                    self.program.platform.as_ref().map_or(0, |platform| platform.price(self.ctx, func, phi).cost);
+                edge.cost += self
+                    .program
+                    .platform
+                    .as_ref()
+                    .map_or(0, |platform| platform.price(self.ctx, func, phi).cost);
             }
             let is_phi_here = |value: Value| {
-                value.as_inst().is_some_and(|inst| func.op(inst) == Op::Phi && func.block_of(inst) == target)
+                value
+                    .as_inst()
+                    .is_some_and(|inst| func.op(inst) == Op::Phi && func.block_of(inst) == target)
             };
             if func.phis(target).any(|phi| is_phi_here(func.operand(phi, position))) {
                 let spare = self.template.len() as Reg;
                 self.template.resize(self.template.len() + moves.len(), Word::POISON);
                 let saves = moves.iter().zip(spare..).map(|(&(_, from), spare)| (spare, from));
-                moves = saves.chain(moves.iter().zip(spare..).map(|(&(to, _), spare)| (to, spare))).collect();
+                moves = saves
+                    .chain(moves.iter().zip(spare..).map(|(&(to, _), spare)| (to, spare)))
+                    .collect();
             }
-            self.edges.push(Edge { moves: moves.into(), ..edge });
+            self.edges.push(Edge {
+                moves: moves.into(),
+                ..edge
+            });
         }
         Ok(first)
     }
 
     /// Applies an operation to each lane. An operand with a single lane serves them all.
     pub fn lane_wise(&mut self, kind: LaneKind, flags: Flags, to: &Operand, operands: &[Operand]) -> Result<(), Stop> {
-        let op = operands.first().and_then(|first| LaneOp::new(self.ctx, kind, flags, first.shape.ty, to.shape.ty));
-        let Some(op) = op else { return unsupported("this operation on an aggregate") };
+        let op = operands
+            .first()
+            .and_then(|first| LaneOp::new(self.ctx, kind, flags, first.shape.ty, to.shape.ty));
+        let Some(op) = op else {
+            return unsupported("this operation on an aggregate");
+        };
         for lane in 0..to.shape.lanes.len() {
             let operands: smallvec::SmallVec<_> = operands.iter().map(|operand| lane_of(operand, lane)).collect();
             self.scalar(op, lane_of(to, lane).0, operands);
@@ -174,15 +229,30 @@ impl Decoder<'_, '_> {
         let (flags, width) = (op.flags, op.from_width as u8);
         self.emit(match (op.kind, &operands[..]) {
             (_, &[(from, words)]) if keeps_bits(&op) => Step::Copy { to, from, words },
-            (LaneKind::Binary(op), &[(left, _), (right, _)]) if is_small => {
-                Step::Binary { op, flags, width, to, left, right }
-            }
-            (LaneKind::ICmp(predicate), &[(left, _), (right, _)]) if is_small => {
-                Step::Compare { predicate, flags, width, to, left, right }
-            }
-            (LaneKind::Cast(cast), &[(from, _)]) if is_small => {
-                Step::Resize { op: cast, flags, from_width: width, width: op.to_width as u8, to, from }
-            }
+            (LaneKind::Binary(op), &[(left, _), (right, _)]) if is_small => Step::Binary {
+                op,
+                flags,
+                width,
+                to,
+                left,
+                right,
+            },
+            (LaneKind::ICmp(predicate), &[(left, _), (right, _)]) if is_small => Step::Compare {
+                predicate,
+                flags,
+                width,
+                to,
+                left,
+                right,
+            },
+            (LaneKind::Cast(cast), &[(from, _)]) if is_small => Step::Resize {
+                op: cast,
+                flags,
+                from_width: width,
+                width: op.to_width as u8,
+                to,
+                from,
+            },
             _ => Step::Other(Box::new(OtherStep::Compute { op, to, operands })),
         });
     }
@@ -204,28 +274,55 @@ impl Decoder<'_, '_> {
     /// A load into `value`, or a store from it.
     pub fn transfer(&mut self, value: &Operand, address: Reg, align: Align, access: ModRef) -> Result<(), Stop> {
         let shape = &value.shape;
-        let align = if self.program.strict { align } else { Align::of_offset(shape.size).min(Align::of_offset(8)) };
+        let align = if self.program.strict {
+            align
+        } else {
+            Align::of_offset(shape.size).min(Align::of_offset(8))
+        };
         match shape.lanes[..] {
             _ if shape.packed => {
                 let bits = self
                     .ctx
                     .bit_size(shape.ty)
                     .filter(|&bits| shape.ty.is_vector() && bits <= Type::MAX_INT_WIDTH.into());
-                let Some(bits) = bits else { return unsupported("an access to an aggregate with a vector of bits") };
+                let Some(bits) = bits else {
+                    return unsupported("an access to an aggregate with a vector of bits");
+                };
                 let whole = self.temporary(Type::int(bits as u32))?;
                 if access.writes() {
-                    self.other(OtherStep::Bitcast { to: whole.clone(), from: value.clone() });
+                    self.other(OtherStep::Bitcast {
+                        to: whole.clone(),
+                        from: value.clone(),
+                    });
                 }
                 self.transfer(&whole, address, align, access)?;
                 if access.reads() {
-                    self.other(OtherStep::Bitcast { to: value.clone(), from: whole });
+                    self.other(OtherStep::Bitcast {
+                        to: value.clone(),
+                        from: whole,
+                    });
                 }
             }
             [lane] if shape.ty.is_scalar() && lane.width <= 64 => self.emit(match access.writes() {
-                true => Step::Store { from: value.reg, address, width: lane.width as u8, align },
-                false => Step::Load { to: value.reg, address, width: lane.width as u8, align },
+                true => Step::Store {
+                    from: value.reg,
+                    address,
+                    width: lane.width as u8,
+                    align,
+                },
+                false => Step::Load {
+                    to: value.reg,
+                    address,
+                    width: lane.width as u8,
+                    align,
+                },
             }),
-            _ => self.other(OtherStep::Transfer { value: value.clone(), address, align, access }),
+            _ => self.other(OtherStep::Transfer {
+                value: value.clone(),
+                address,
+                align,
+                access,
+            }),
         }
         Ok(())
     }
@@ -234,7 +331,14 @@ impl Decoder<'_, '_> {
         let (metadata, loads_pointer) = (self.func.metadata(self.inst), ty.is_ptr() && !writes);
         if self.program.watching && (volatile || loads_pointer || metadata != MdSet::EMPTY) {
             let size = self.ctx.store_size(ty).unwrap_or(0);
-            self.other(OtherStep::Watch(Watch { address, size, writes, volatile, loads_pointer, metadata }));
+            self.other(OtherStep::Watch(Watch {
+                address,
+                size,
+                writes,
+                volatile,
+                loads_pointer,
+                metadata,
+            }));
         }
     }
 
@@ -265,14 +369,20 @@ impl Decoder<'_, '_> {
         if let Some(call) = func.call(ctx, inst) {
             return self.call(call, result);
         }
-        let operands = values.iter().map(|&value| self.operand(value)).collect::<Result<Vec<_>, _>>()?;
+        let operands = values
+            .iter()
+            .map(|&value| self.operand(value))
+            .collect::<Result<Vec<_>, _>>()?;
         let (to, words) = (result.reg, result.shape.words);
         match (op, &operands[..]) {
             (Op::Cast(CastOp::Bitcast), [from])
                 if from.shape.lanes.len() != result.shape.lanes.len()
                     || from.shape.ty.is_vector() != result.shape.ty.is_vector() =>
             {
-                self.other(OtherStep::Bitcast { to: result, from: from.clone() });
+                self.other(OtherStep::Bitcast {
+                    to: result,
+                    from: from.clone(),
+                });
             }
             _ if let Some(kind) = LaneKind::of(op) => self.lane_wise(kind, flags, &result, &operands)?,
             (Op::Freeze, [from]) => {
@@ -286,8 +396,12 @@ impl Decoder<'_, '_> {
                 }
             }
             (Op::PtrAdd { scale }, [base, index]) => {
-                let stride =
-                    self.program.stride(flags, scale, ctx.scalar_type(base.shape.ty), ctx.scalar_type(index.shape.ty));
+                let stride = self.program.stride(
+                    flags,
+                    scale,
+                    ctx.scalar_type(base.shape.ty),
+                    ctx.scalar_type(index.shape.ty),
+                );
                 for lane in 0..words as usize {
                     self.emit(Step::Offset {
                         stride,
@@ -298,9 +412,19 @@ impl Decoder<'_, '_> {
                 }
             }
             (Op::Alloca { ty, align, .. }, [count]) => {
-                let Some(size) = ctx.alloc_size(ty) else { return unsupported("a stack slot whose size is not fixed") };
-                let dormant = func.users(inst).any(|user| func.intrinsic(ctx, user) == Some(Intrinsic::LifetimeStart));
-                self.other(OtherStep::Alloca { to, count: count.reg, size, align, dormant });
+                let Some(size) = ctx.alloc_size(ty) else {
+                    return unsupported("a stack slot whose size is not fixed");
+                };
+                let dormant = func
+                    .users(inst)
+                    .any(|user| func.intrinsic(ctx, user) == Some(Intrinsic::LifetimeStart));
+                self.other(OtherStep::Alloca {
+                    to,
+                    count: count.reg,
+                    size,
+                    align,
+                    dormant,
+                });
             }
             (Op::Load(access), [address]) => {
                 self.watch(address.reg, result.shape.ty, false, access.volatile);
@@ -316,19 +440,38 @@ impl Decoder<'_, '_> {
             }
             (Op::Fence(..) | Op::LandingPad { .. }, _) => {}
             (Op::ExtractElement, [vector, index]) => {
-                self.other(OtherStep::Lane { vector: vector.clone(), lane: to, index: index.clone(), inserts: false });
+                self.other(OtherStep::Lane {
+                    vector: vector.clone(),
+                    lane: to,
+                    index: index.clone(),
+                    inserts: false,
+                });
             }
             (Op::InsertElement, [vector, lane, index]) => {
                 self.copy(to, vector.reg, words);
-                self.other(OtherStep::Lane { vector: result, lane: lane.reg, index: index.clone(), inserts: true });
+                self.other(OtherStep::Lane {
+                    vector: result,
+                    lane: lane.reg,
+                    index: index.clone(),
+                    inserts: true,
+                });
             }
             (Op::ShuffleVector, [first, second, _]) => {
-                let (lanes, poison) =
-                    (first.shape.lanes.len(), self.reg(ctx.poison(ctx.scalar_type(result.shape.ty)))?);
+                let (lanes, poison) = (
+                    first.shape.lanes.len(),
+                    self.reg(ctx.poison(ctx.scalar_type(result.shape.ty)))?,
+                );
                 for lane in 0..result.shape.lanes.len() {
-                    let from = match ctx.constant_member(values[2], lane as u64).and_then(|index| ctx.as_u64(index)) {
+                    let from = match ctx
+                        .constant_member(values[2], lane as u64)
+                        .and_then(|index| ctx.as_u64(index))
+                    {
                         Some(index) => {
-                            lane_of(if (index as usize) < lanes { first } else { second }, index as usize % lanes).0
+                            lane_of(
+                                if (index as usize) < lanes { first } else { second },
+                                index as usize % lanes,
+                            )
+                            .0
                         }
                         None => poison,
                     };
@@ -347,27 +490,49 @@ impl Decoder<'_, '_> {
             }
             (Op::VaArg, [list]) => {
                 let address = self.temporary(Type::PTR)?.reg;
-                self.other(OtherStep::NextArgument { to: address, list: list.reg, ty: result.shape.ty });
+                self.other(OtherStep::NextArgument {
+                    to: address,
+                    list: list.reg,
+                    ty: result.shape.ty,
+                });
                 self.transfer(&result, address, Align::ONE, ModRef::READ)?;
             }
             (Op::Return, []) => self.emit(Step::Return { from: 0, words: 0 }),
-            (Op::Return, [value]) => self.emit(Step::Return { from: value.reg, words: value.shape.words }),
-            (Op::Resume, [exception]) => self.emit(Step::Resume { exception: exception.reg }),
+            (Op::Return, [value]) => self.emit(Step::Return {
+                from: value.reg,
+                words: value.shape.words,
+            }),
+            (Op::Resume, [exception]) => self.emit(Step::Resume {
+                exception: exception.reg,
+            }),
             (Op::Jump, _) => self.edges().map(|edge| self.emit(Step::Jump { edge }))?,
-            (Op::Branch, [condition]) => {
-                self.edges().map(|edge| self.emit(Step::Branch { condition: condition.reg, edge }))?
-            }
+            (Op::Branch, [condition]) => self.edges().map(|edge| {
+                self.emit(Step::Branch {
+                    condition: condition.reg,
+                    edge,
+                })
+            })?,
             (Op::Switch, [value, cases @ ..]) => {
                 let default = self.edges()?;
                 let mut cases: Vec<_> = cases.iter().zip(default + 1..).collect();
                 cases.sort_by(|a, b| order(&self.template[a.0.words()], &self.template[b.0.words()]));
                 let cases = cases.into_iter().map(|(case, edge)| (case.reg, edge)).collect();
-                self.other(OtherStep::Switch { value: value.clone(), cases, default });
+                self.other(OtherStep::Switch {
+                    value: value.clone(),
+                    cases,
+                    default,
+                });
             }
             (Op::IndirectBr, [address]) => {
-                let edges =
-                    func.succs(func.block_of(inst)).iter().map(|&block| block_address(block)).zip(self.edges()?..);
-                self.other(OtherStep::IndirectBr { address: address.reg, edges: edges.collect() });
+                let edges = func
+                    .succs(func.block_of(inst))
+                    .iter()
+                    .map(|&block| block_address(block))
+                    .zip(self.edges()?..);
+                self.other(OtherStep::IndirectBr {
+                    address: address.reg,
+                    edges: edges.collect(),
+                });
             }
             (Op::Unreachable, _) => return Err(Stop::Undefined("`unreachable` is reached".into())),
             _ => return unsupported("this instruction"),
@@ -379,7 +544,10 @@ impl Decoder<'_, '_> {
 /// The register and the number of words of one lane. A scalar is the same in every lane.
 pub(super) fn lane_of(operand: &Operand, lane: usize) -> (Reg, u32) {
     let lanes = &operand.shape.lanes;
-    lanes.get(lane).or(lanes.first()).map_or((0, 1), |lane| (operand.reg + lane.first_word, words_for(lane.width)))
+    lanes
+        .get(lane)
+        .or(lanes.first())
+        .map_or((0, 1), |lane| (operand.reg + lane.first_word, words_for(lane.width)))
 }
 
 /// Some fixed order on numbers of one width.

@@ -14,7 +14,11 @@ use crate::ir::{
 
 impl Site {
     pub fn starts(args: &[Operand]) -> Vec<usize> {
-        args.iter().scan(0, |next, arg| Some(std::mem::replace(next, *next + arg.shape.words as usize))).collect()
+        args.iter()
+            .scan(0, |next, arg| {
+                Some(std::mem::replace(next, *next + arg.shape.words as usize))
+            })
+            .collect()
     }
 }
 
@@ -22,17 +26,33 @@ impl Decoder<'_, '_> {
     pub fn call(&mut self, call: Call<'_>, result: Operand) -> Result<(), Stop> {
         let (ctx, op) = (self.ctx, self.func.op(self.inst));
         let callee = self.reg(call.callee)?;
-        let args = call.args.iter().map(|&arg| self.operand(arg)).collect::<Result<Vec<_>, _>>()?;
-        let direct = call.callee.as_global().filter(|&global| ctx.symbol(global).as_function().is_some());
-        let declared = call.direct_callee().map(|global| ctx.symbol(global)).filter(|symbol| !symbol.is_definition());
+        let args = call
+            .args
+            .iter()
+            .map(|&arg| self.operand(arg))
+            .collect::<Result<Vec<_>, _>>()?;
+        let direct = call
+            .callee
+            .as_global()
+            .filter(|&global| ctx.symbol(global).as_function().is_some());
+        let declared = call
+            .direct_callee()
+            .map(|global| ctx.symbol(global))
+            .filter(|symbol| !symbol.is_definition());
         let is_inline = match (call.intrinsic, declared) {
             (Some(intrinsic), _) => self.intrinsic(intrinsic, call.args, &args, &result)?,
             (_, Some(symbol)) => self.named_operation(symbol.name(), &args, &result)?,
             _ => false,
         };
         let signature = op.signature().filter(|_| !matches!(op, Op::CallBr(_)));
-        let Some(signature) = signature else { return unsupported("`callbr`") };
-        let landing = if op.is_terminator() { Some(self.landing()?) } else { None };
+        let Some(signature) = signature else {
+            return unsupported("`callbr`");
+        };
+        let landing = if op.is_terminator() {
+            Some(self.landing()?)
+        } else {
+            None
+        };
         if is_inline {
             if let Some(promise) = Promise::of_attributes(ctx, call.site.ret_attrs).filter(|_| self.program.strict) {
                 self.other(OtherStep::Enforce(result.clone(), promise));
@@ -65,33 +85,58 @@ impl Decoder<'_, '_> {
 
     fn landing(&mut self) -> Result<Landing, Stop> {
         let func = self.func;
-        let pad = func.first_non_phi(func.succs(func.block_of(self.inst))[1]).map(|pad| (pad, func.op(pad)));
+        let pad = func
+            .first_non_phi(func.succs(func.block_of(self.inst))[1])
+            .map(|pad| (pad, func.op(pad)));
         let Some((pad, Op::LandingPad { cleanup })) = pad else {
             return unsupported("an `invoke` with no `landingpad`");
         };
         let clause = |&clause: &Value| {
-            self.ctx.constant_type(clause).is_ptr().then(|| self.program.selector(clause.as_global()))
+            self.ctx
+                .constant_type(clause)
+                .is_ptr()
+                .then(|| self.program.selector(clause.as_global()))
         };
         let clauses = func.operands(pad).iter().map(clause).collect();
-        Ok(Landing { edge: self.edges()?, pad: self.operand(pad)?, cleanup, clauses })
+        Ok(Landing {
+            edge: self.edges()?,
+            pad: self.operand(pad)?,
+            cleanup,
+            clauses,
+        })
     }
 
     /// Sets `result` to a number that another correct run may not agree with.
     fn arbitrary(&mut self, result: &Operand, number: i128) -> Result<(), Stop> {
-        let (constant, marked) =
-            (self.operand(self.ctx.int(result.shape.ty, number))?, self.temporary(result.shape.ty)?);
+        let (constant, marked) = (
+            self.operand(self.ctx.int(result.shape.ty, number))?,
+            self.temporary(result.shape.ty)?,
+        );
         self.template.copy_within(constant.words(), marked.reg as usize);
-        self.template[marked.words()].iter_mut().for_each(|word| word.marks |= ARBITRARY);
+        self.template[marked.words()]
+            .iter_mut()
+            .for_each(|word| word.marks |= ARBITRARY);
         self.copy(result.reg, marked.reg, result.shape.words);
         Ok(())
     }
 
     /// The first and second members of a pair of these types.
     fn halves(&mut self, pair: &Operand) -> Result<[Operand; 2], Stop> {
-        let [first, second] =
-            [0, 1].map(|index| self.program.shape(self.ctx.member_type(pair.shape.ty, index).unwrap_or(Type::VOID)));
+        let [first, second] = [0, 1].map(|index| {
+            self.program
+                .shape(self.ctx.member_type(pair.shape.ty, index).unwrap_or(Type::VOID))
+        });
         let (first, second) = (first?, second?);
-        Ok([Operand { reg: pair.reg, shape: first.clone() }, Operand { reg: pair.reg + first.words, shape: second }])
+        Ok([
+            Operand {
+                reg: pair.reg,
+                shape: first.clone(),
+            },
+            Operand {
+                reg: pair.reg + first.words,
+                shape: second,
+            },
+        ])
     }
 
     fn intrinsic(
@@ -115,21 +160,26 @@ impl Decoder<'_, '_> {
             (Expect | ExpectWithProbability | ThreadLocalAddress, [value, ..]) if value.shape.words == words => {
                 self.copy(to, value.reg, words);
             }
-            (PtrMask, [pointer, mask]) if words == 1 => {
-                self.other(OtherStep::MaskPointer { to, pointer: pointer.reg, mask: mask.reg })
-            }
+            (PtrMask, [pointer, mask]) if words == 1 => self.other(OtherStep::MaskPointer {
+                to,
+                pointer: pointer.reg,
+                mask: mask.reg,
+            }),
             (IsConstant, _) if result.shape.ty.is_int() => self.arbitrary(result, 0)?,
             (ObjectSize, [_, _, ..]) if result.shape.ty.is_int() => {
                 self.arbitrary(result, -i128::from(values[1] == Value::FALSE))?
             }
             (EhTypeIdFor, [_]) if result.shape.ty.is_int() => {
-                let selector =
-                    self.reg(self.ctx.int(result.shape.ty, self.program.selector(values[0].as_global()).into()))?;
+                let selector = self.reg(
+                    self.ctx
+                        .int(result.shape.ty, self.program.selector(values[0].as_global()).into()),
+                )?;
                 self.copy(to, selector, words);
             }
-            (LifetimeStart | LifetimeEnd, [.., slot]) => {
-                self.emit(Step::Lifetime { slot: slot.reg, ends: intrinsic == LifetimeEnd })
-            }
+            (LifetimeStart | LifetimeEnd, [.., slot]) => self.emit(Step::Lifetime {
+                slot: slot.reg,
+                ends: intrinsic == LifetimeEnd,
+            }),
             (Assume, [condition]) if self.program.strict => {
                 self.other(OtherStep::Require(condition.reg, "an assumption"))
             }
@@ -146,7 +196,9 @@ impl Decoder<'_, '_> {
         if let Some(kind) = LaneKind::of_reduction(name) {
             return self.reduce(kind, args, result);
         }
-        let Some((stem, width)) = name.rsplit_once("_i") else { return Ok(false) };
+        let Some((stem, width)) = name.rsplit_once("_i") else {
+            return Ok(false);
+        };
         let is_named = |ty: Type| ty.int_width().is_some() && ty.int_width() == width.parse().ok();
         let is_uniform = args.iter().all(|arg| is_named(arg.shape.ty));
         match (stem, args) {
@@ -173,11 +225,15 @@ impl Decoder<'_, '_> {
     /// Combines every lane of every argument, from the first to the last.
     fn reduce(&mut self, kind: LaneKind, args: &[Operand], result: &Operand) -> Result<bool, Stop> {
         let (ty, total) = (result.shape.ty, lane_of(result, 0));
-        let mut lanes = args.iter().flat_map(|arg| (0..arg.shape.lanes.len()).map(move |lane| lane_of(arg, lane)));
+        let mut lanes = args
+            .iter()
+            .flat_map(|arg| (0..arg.shape.lanes.len()).map(move |lane| lane_of(arg, lane)));
         let is_uniform = args.iter().all(|arg| self.ctx.scalar_type(arg.shape.ty) == ty);
-        let (Some(op), Some(first), true) =
-            (LaneOp::new(self.ctx, kind, self.flags(), ty, ty), lanes.next(), is_uniform)
-        else {
+        let (Some(op), Some(first), true) = (
+            LaneOp::new(self.ctx, kind, self.flags(), ty, ty),
+            lanes.next(),
+            is_uniform,
+        ) else {
             return Ok(false);
         };
         self.copy(total.0, first.0, total.1);
@@ -195,7 +251,13 @@ impl Decoder<'_, '_> {
         result: &Operand,
     ) -> Result<(), Stop> {
         let (value, none) = (&operands[0], Flags::empty());
-        let (old, new) = (Operand { reg: result.reg, shape: value.shape.clone() }, self.temporary(value.shape.ty)?);
+        let (old, new) = (
+            Operand {
+                reg: result.reg,
+                shape: value.shape.clone(),
+            },
+            self.temporary(value.shape.ty)?,
+        );
         let pair = [old.clone(), value.clone()];
         self.watch(address, value.shape.ty, true, access.volatile);
         self.transfer(&old, address, access.align, ModRef::READ)?;

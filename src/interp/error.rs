@@ -65,7 +65,10 @@ pub struct RunError {
 
 impl From<Stop> for RunError {
     fn from(stop: Stop) -> Self {
-        Self { stop, stack: Vec::new() }
+        Self {
+            stop,
+            stack: Vec::new(),
+        }
     }
 }
 

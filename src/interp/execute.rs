@@ -45,15 +45,28 @@ impl State {
             regs[to as usize] = regs[from as usize];
         }
         if !ready.is_empty() {
-            edge.moves.iter().for_each(|&(to, from)| ready[to as usize] = ready[from as usize]);
+            edge.moves
+                .iter()
+                .for_each(|&(to, from)| ready[to as usize] = ready[from as usize]);
             self.counts.cost += u64::from(edge.cost);
         }
         self.counts.instructions += u64::from(edge.phis);
-        if self.counts.instructions > self.fuel { Err(Stop::OutOfFuel) } else { Ok(edge.target as usize) }
+        if self.counts.instructions > self.fuel {
+            Err(Stop::OutOfFuel)
+        } else {
+            Ok(edge.target as usize)
+        }
     }
 
     pub fn run_frame<const PRICED: bool>(&mut self, ctx: &Context, frame: &mut Frame) -> Result<Pause, Stop> {
-        let Frame { code, regs, ready, pc, varargs, .. } = frame;
+        let Frame {
+            code,
+            regs,
+            ready,
+            pc,
+            varargs,
+            ..
+        } = frame;
         let (code, regs, ready): (&Code, &mut [Word], &mut [u64]) = (code, regs, if PRICED { ready } else { &mut [] });
         macro_rules! reg {
             ($reg:expr) => {
@@ -70,14 +83,28 @@ impl State {
                 Step::Nothing => {}
                 Step::Copy { to, from, words: 1 } => reg!(to) = reg!(from),
                 Step::Copy { to, from, words } => regs.copy_within(from as usize..(from + words) as usize, to as usize),
-                Step::Binary { op, flags, width, to, left, right } => {
+                Step::Binary {
+                    op,
+                    flags,
+                    width,
+                    to,
+                    left,
+                    right,
+                } => {
                     let (a, b) = (reg!(left), reg!(right));
                     reg!(to) = match int::binary(op, flags, width.into(), &a.bits, &b.bits) {
                         Ok(bits) if a.is_plain() && b.is_plain() => Word::new(bits),
                         _ => self.compute_word(LaneKind::Binary(op), flags, width, width, &[&[a], &[b]])?,
                     };
                 }
-                Step::Compare { predicate, flags, width, to, left, right } => {
+                Step::Compare {
+                    predicate,
+                    flags,
+                    width,
+                    to,
+                    left,
+                    right,
+                } => {
                     let (a, b) = (reg!(left), reg!(right));
                     let is_fixed = a.is_certain()
                         && b.is_certain()
@@ -87,17 +114,32 @@ impl State {
                         _ => self.compute_word(LaneKind::ICmp(predicate), flags, width, 1, &[&[a], &[b]])?,
                     };
                 }
-                Step::Resize { op, flags, from_width, width, to, from } => {
+                Step::Resize {
+                    op,
+                    flags,
+                    from_width,
+                    width,
+                    to,
+                    from,
+                } => {
                     let a = reg!(from);
                     reg!(to) = match int::resize(op, flags, from_width.into(), width.into(), &a.bits) {
                         Ok(bits) if a.is_plain() => Word::new(bits),
                         _ => self.compute_word(LaneKind::Cast(op), flags, from_width, width, &[&[a]])?,
                     };
                 }
-                Step::Offset { stride, to, base, index } => {
-                    reg!(to) = self.memory.offset_pointer(stride, reg!(base), reg!(index))
-                }
-                Step::Select { to, condition, if_true, if_false } => {
+                Step::Offset {
+                    stride,
+                    to,
+                    base,
+                    index,
+                } => reg!(to) = self.memory.offset_pointer(stride, reg!(base), reg!(index)),
+                Step::Select {
+                    to,
+                    condition,
+                    if_true,
+                    if_false,
+                } => {
                     let condition = reg!(condition);
                     reg!(to) = match condition.is_plain() {
                         true => reg!(if condition.bits != 0 { if_true } else { if_false }),
@@ -109,7 +151,12 @@ impl State {
                         }
                     };
                 }
-                Step::Load { to, address, width, align } => {
+                Step::Load {
+                    to,
+                    address,
+                    width,
+                    align,
+                } => {
                     self.counts.loads += 1;
                     let (address, memory) = (reg!(address), &mut self.memory);
                     memory.check_alignment(address, align.bytes())?;
@@ -121,7 +168,12 @@ impl State {
                         _ => memory.load(address, width.into()),
                     }?;
                 }
-                Step::Store { from, address, width, align } => {
+                Step::Store {
+                    from,
+                    address,
+                    width,
+                    align,
+                } => {
                     self.counts.stores += 1;
                     let (address, memory) = (reg!(address), &mut self.memory);
                     memory.check_alignment(address, align.bytes())?;
@@ -159,7 +211,14 @@ impl State {
     #[cold]
     fn compute_word(&mut self, kind: LaneKind, flags: Flags, from: u8, to: u8, args: &[&[Word]]) -> Result<Word, Stop> {
         let (from_width, to_width) = (from.into(), to.into());
-        let op = LaneOp { kind, flags, from: Type::int(from_width), to: Type::int(to_width), from_width, to_width };
+        let op = LaneOp {
+            kind,
+            flags,
+            from: Type::int(from_width),
+            to: Type::int(to_width),
+            from_width,
+            to_width,
+        };
         Ok(self.memory.compute(&op, args)?[0])
     }
 
@@ -174,21 +233,34 @@ impl State {
     ) -> Result<Option<u32>, Stop> {
         let memory = &mut self.memory;
         match *step {
-            OtherStep::Compute { ref op, to, ref operands } => {
-                let args: SmallVec<[_; 3]> =
-                    operands.iter().map(|&(reg, words)| &regs[reg as usize..][..words as usize]).collect();
+            OtherStep::Compute {
+                ref op,
+                to,
+                ref operands,
+            } => {
+                let args: SmallVec<[_; 3]> = operands
+                    .iter()
+                    .map(|&(reg, words)| &regs[reg as usize..][..words as usize])
+                    .collect();
                 let words = memory.compute(op, &args)?;
                 drop(args);
                 regs[to as usize..][..words.len()].copy_from_slice(&words);
             }
-            OtherStep::Freeze(ref value) => {
-                value.shape.lanes.iter().for_each(|lane| freeze(&mut regs[value.words()][lane.words()]))
-            }
+            OtherStep::Freeze(ref value) => value
+                .shape
+                .lanes
+                .iter()
+                .for_each(|lane| freeze(&mut regs[value.words()][lane.words()])),
             OtherStep::Bitcast { ref to, ref from } => {
                 let words = bitcast(&from.shape, &regs[from.words()], &to.shape, memory.big_endian);
                 regs[to.words()].copy_from_slice(&words);
             }
-            OtherStep::Lane { ref vector, lane, ref index, inserts } => {
+            OtherStep::Lane {
+                ref vector,
+                lane,
+                ref index,
+                inserts,
+            } => {
                 let index = &regs[index.words()];
                 memory.chose |= index.iter().any(|word| word.is_arbitrary());
                 let is_valid =
@@ -205,7 +277,13 @@ impl State {
                     None => regs[if inserts { vector.words() } else { lane..lane + words }].fill(Word::POISON),
                 }
             }
-            OtherStep::Alloca { to, count, size, align, dormant } => {
+            OtherStep::Alloca {
+                to,
+                count,
+                size,
+                align,
+                dormant,
+            } => {
                 let size = size.saturating_mul(memory.decide(regs[count as usize], "the size of a stack slot")?);
                 let slot = memory.allocate(Origin::Stack, size, align.bytes(), Byte::UNDEF)?;
                 if dormant {
@@ -213,15 +291,28 @@ impl State {
                 }
                 regs[to as usize] = slot;
             }
-            OtherStep::Transfer { ref value, address, align, access } => {
-                *if access.writes() { &mut self.counts.stores } else { &mut self.counts.loads } += 1;
+            OtherStep::Transfer {
+                ref value,
+                address,
+                align,
+                access,
+            } => {
+                *if access.writes() {
+                    &mut self.counts.stores
+                } else {
+                    &mut self.counts.loads
+                } += 1;
                 memory.check_alignment(regs[address as usize], align.bytes())?;
                 memory.transfer(regs[address as usize], &value.shape, &mut regs[value.words()], access)?;
             }
             OtherStep::MaskPointer { to, pointer, mask } => {
                 let (pointer, mask) = (regs[pointer as usize], regs[mask as usize]);
                 let (bits, undef) = (pointer.bits & mask.bits, pointer.undef | mask.undef);
-                let moved = if bits != pointer.bits && memory.may_move(pointer) { ARBITRARY } else { 0 };
+                let moved = if bits != pointer.bits && memory.may_move(pointer) {
+                    ARBITRARY
+                } else {
+                    0
+                };
                 regs[to as usize] = Word {
                     bits: bits & !undef,
                     undef,
@@ -236,10 +327,16 @@ impl State {
                     return undefined(format_args!("{what} is false"));
                 }
             }
-            OtherStep::Switch { ref value, ref cases, default } => {
+            OtherStep::Switch {
+                ref value,
+                ref cases,
+                default,
+            } => {
                 self.counts.branches += 1;
                 let words = &regs[value.words()];
-                words.iter().try_for_each(|&word| memory.decide_number(word, "the value of a switch").map(drop))?;
+                words
+                    .iter()
+                    .try_for_each(|&word| memory.decide_number(word, "the value of a switch").map(drop))?;
                 let found = cases.binary_search_by(|&(case, _)| order(&regs[case as usize..][..words.len()], words));
                 return Ok(Some(found.map_or(default, |index| cases[index].1)));
             }

@@ -24,7 +24,11 @@ pub struct FlatMemory {
 impl FlatMemory {
     /// The map with these fields.
     pub const fn new(stack_size: u64, heap_start: u64, granule: u64) -> Self {
-        Self { stack_size, heap_start, granule }
+        Self {
+            stack_size,
+            heap_start,
+            granule,
+        }
     }
 }
 
@@ -40,7 +44,9 @@ impl FlatState {
     pub fn block_size(&self, address: u64) -> Result<u64, Stop> {
         match self.blocks.get(&address) {
             Some(&size) => Ok(size),
-            None => undefined(format_args!("`free` of {address}, which is not the start of a live heap block")),
+            None => undefined(format_args!(
+                "`free` of {address}, which is not the start of a live heap block"
+            )),
         }
     }
 }
@@ -48,13 +54,24 @@ impl FlatState {
 impl Memory {
     pub fn make_flat(&mut self, map: FlatMemory) {
         self.map_low_memory(map.stack_size);
-        self.objects[LOW_MEMORY].bytes.resize(map.heap_start.max(map.stack_size) as usize, Byte::UNMAPPED);
-        self.flat = Some(FlatState { map, stack_used: 0, blocks: BTreeMap::new(), holes: BTreeMap::new() });
+        self.objects[LOW_MEMORY]
+            .bytes
+            .resize(map.heap_start.max(map.stack_size) as usize, Byte::UNMAPPED);
+        self.flat = Some(FlatState {
+            map,
+            stack_used: 0,
+            blocks: BTreeMap::new(),
+            holes: BTreeMap::new(),
+        });
     }
 
     pub fn allocate_flat(&mut self, origin: Origin, size: u64) -> Result<Word, Stop> {
-        let Some(flat) = &mut self.flat else { return Err(Stop::OutOfMemory) };
-        let rounded = size.checked_next_multiple_of(flat.map.granule.max(1)).ok_or(Stop::OutOfMemory)?;
+        let Some(flat) = &mut self.flat else {
+            return Err(Stop::OutOfMemory);
+        };
+        let rounded = size
+            .checked_next_multiple_of(flat.map.granule.max(1))
+            .ok_or(Stop::OutOfMemory)?;
         if origin == Origin::Stack {
             flat.stack_used = flat.stack_used.saturating_add(rounded);
             let address = flat.map.stack_size.checked_sub(flat.stack_used);
@@ -67,7 +84,11 @@ impl Memory {
             ));
         }
         let bytes = &mut self.objects[LOW_MEMORY].bytes;
-        let hole = flat.holes.iter().map(|(&start, &room)| (start, room)).find(|hole| hole.1 >= rounded);
+        let hole = flat
+            .holes
+            .iter()
+            .map(|(&start, &room)| (start, room))
+            .find(|hole| hole.1 >= rounded);
         let start = hole.map_or(bytes.len() as u64, |hole| hole.0);
         if start.saturating_add(rounded) > self.limit {
             return Err(Stop::OutOfMemory);
@@ -91,7 +112,12 @@ impl Memory {
         bytes[start as usize..][..size as usize].fill(Byte::UNMAPPED);
         flat.blocks.remove(&start);
         let end = start + size + flat.holes.remove(&(start + size)).unwrap_or(0);
-        if let Some((&below, _)) = flat.holes.range(..start).next_back().filter(|&(at, room)| at + room == start) {
+        if let Some((&below, _)) = flat
+            .holes
+            .range(..start)
+            .next_back()
+            .filter(|&(at, room)| at + room == start)
+        {
             start = below;
         }
         if end == bytes.len() as u64 {

@@ -77,7 +77,11 @@ impl Datum {
 
     /// The pointer that this is.
     pub fn pointer(&self) -> Option<Pointer> {
-        if let Self::Pointer(pointer) = *self { Some(pointer) } else { None }
+        if let Self::Pointer(pointer) = *self {
+            Some(pointer)
+        } else {
+            None
+        }
     }
 
     pub(super) fn from_words(shape: &Shape, words: &[Word]) -> Self {
@@ -181,7 +185,8 @@ impl<'a> ExternalCall<'a> {
     /// The arguments.
     pub fn args(&self) -> Vec<Datum> {
         let args = self.site.args.iter().zip(&self.site.starts);
-        args.map(|(arg, &start)| Datum::from_words(&arg.shape, &self.words[start..])).collect()
+        args.map(|(arg, &start)| Datum::from_words(&arg.shape, &self.words[start..]))
+            .collect()
     }
 
     /// Reads bytes, which must all be defined.
@@ -199,13 +204,19 @@ impl<'a> ExternalCall<'a> {
     pub fn write(&mut self, to: Pointer, bytes: &[u8]) -> Result<(), Stop> {
         self.spend(bytes.len() as u64)?;
         let target = self.state.memory.access(to.0, bytes.len() as u64, ModRef::WRITE)?;
-        target.iter_mut().zip(bytes).for_each(|(to, &bits)| *to = Byte::new(bits));
+        target
+            .iter_mut()
+            .zip(bytes)
+            .for_each(|(to, &bits)| *to = Byte::new(bits));
         Ok(())
     }
 
     /// A new block of the heap, as from `malloc`.
     pub fn allocate(&mut self, size: u64) -> Result<Pointer, Stop> {
-        self.state.memory.allocate(Origin::Heap, size, 16, Byte::UNDEF).map(Pointer)
+        self.state
+            .memory
+            .allocate(Origin::Heap, size, 16, Byte::UNDEF)
+            .map(Pointer)
     }
 
     /// Adds to the program's standard output.
@@ -218,8 +229,14 @@ impl<'a> ExternalCall<'a> {
     /// Takes fuel for work on `bytes` bytes.
     pub(super) fn spend(&mut self, bytes: u64) -> Result<(), Stop> {
         let state = &mut *self.state;
-        state.fuel = state.fuel.saturating_sub(bytes.min(state.memory.limit) / BYTES_PER_INSTRUCTION);
-        if state.counts.instructions > state.fuel { Err(Stop::OutOfFuel) } else { Ok(()) }
+        state.fuel = state
+            .fuel
+            .saturating_sub(bytes.min(state.memory.limit) / BYTES_PER_INSTRUCTION);
+        if state.counts.instructions > state.fuel {
+            Err(Stop::OutOfFuel)
+        } else {
+            Ok(())
+        }
     }
 
     /// The first word of an argument.
@@ -233,7 +250,9 @@ impl<'a> ExternalCall<'a> {
     /// An argument that must be defined, zero-extended.
     pub(super) fn number(&mut self, position: usize) -> Result<u64, Stop> {
         let word = self.word(position)?;
-        self.state.memory.decide_number(word, "an argument of a library function")
+        self.state
+            .memory
+            .decide_number(word, "an argument of a library function")
     }
 
     pub(super) fn byte(&mut self, from: Word, offset: u64) -> Result<u8, Stop> {
@@ -244,7 +263,9 @@ impl<'a> ExternalCall<'a> {
 
     /// A C string, or its first `limit` bytes.
     pub(super) fn string(&mut self, from: Word, limit: u64) -> Result<Vec<u8>, Stop> {
-        let bytes = (0..limit).map(|offset| self.byte(from, offset)).take_while(|byte| *byte != Ok(0));
+        let bytes = (0..limit)
+            .map(|offset| self.byte(from, offset))
+            .take_while(|byte| *byte != Ok(0));
         let bytes = bytes.collect::<Result<Vec<u8>, Stop>>()?;
         self.spend(bytes.len() as u64).map(|()| bytes)
     }

@@ -25,16 +25,31 @@ pub(super) fn lookup(ctx: &Context, global: Global) -> Option<Builtin> {
         Some(MemSet | MemSetInline) => "memset",
         Some(Trap | DebugTrap | UbsanTrap) => "abort",
         Some(VaCopy) => {
-            return Some(|c| c.state.memory.copy(c.word(0)?, c.word(1)?, c.state.list_layout.size).map(|()| VOID));
+            return Some(|c| {
+                c.state
+                    .memory
+                    .copy(c.word(0)?, c.word(1)?, c.state.list_layout.size)
+                    .map(|()| VOID)
+            });
         }
-        Some(StackSave) => return Some(|c| Ok(Word { bits: c.state.memory.stack_mark(), undef: 0, marks: ARBITRARY })),
+        Some(StackSave) => {
+            return Some(|c| {
+                Ok(Word {
+                    bits: c.state.memory.stack_mark(),
+                    undef: 0,
+                    marks: ARBITRARY,
+                })
+            });
+        }
         Some(StackRestore) => {
             return Some(|c| c.word(0).map(|mark| c.state.memory.pop_stack(mark.bits)).map(|()| VOID));
         }
         _ => symbol.name(),
     };
     if matches!(ret, Type::F32 | Type::F64) && params.iter().all(|&param| param == ret) {
-        return math_function(name).filter(|_| !params.is_empty()).map(|_| math as Builtin);
+        return math_function(name)
+            .filter(|_| !params.is_empty())
+            .map(|_| math as Builtin);
     }
     Some(match (name, params.len()) {
         ("malloc" | "_Znwm" | "_Znam" | "__cxa_allocate_exception", 1) => |c| allocate(c, 0, 16, Byte::UNDEF),
@@ -56,7 +71,11 @@ pub(super) fn lookup(ctx: &Context, global: Global) -> Option<Builtin> {
         ("memchr", 3) => |c| c.number(2).and_then(|size| search(c, size, false)),
         ("strchr", 2) => |c| search(c, u64::MAX, true),
         ("strlen", 1) => |c| Ok(Word::new(string(c, 0)?.len() as u64)),
-        ("strcpy", 2) => |c| string(c, 1).and_then(|text| put_string(c, c.word(0)?, text)).and(c.word(0)),
+        ("strcpy", 2) => |c| {
+            string(c, 1)
+                .and_then(|text| put_string(c, c.word(0)?, text))
+                .and(c.word(0))
+        },
         ("strcat", 2) => |c| {
             let (end, text) = (c.word(0)?.offset(string(c, 0)?.len() as u64), string(c, 1)?);
             put_string(c, end, text).and(c.word(0))
@@ -74,13 +93,19 @@ pub(super) fn lookup(ctx: &Context, global: Global) -> Option<Builtin> {
         },
         ("puts", 1) => |c| string(c, 0).and_then(|text| put(c, None, &[&text[..], b"\n"].concat())),
         ("fputs", 2) => |c| string(c, 0).and_then(|text| put(c, Some(1), &text)),
-        ("putchar", 1) => |c| c.number(0).and_then(|byte| put(c, None, &[byte as u8]).map(|_| Word::new(byte & 0xff))),
-        ("putc" | "fputc", 2) => {
-            |c| c.number(0).and_then(|byte| put(c, Some(1), &[byte as u8]).map(|_| Word::new(byte & 0xff)))
-        }
+        ("putchar", 1) => |c| {
+            c.number(0)
+                .and_then(|byte| put(c, None, &[byte as u8]).map(|_| Word::new(byte & 0xff)))
+        },
+        ("putc" | "fputc", 2) => |c| {
+            c.number(0)
+                .and_then(|byte| put(c, Some(1), &[byte as u8]).map(|_| Word::new(byte & 0xff)))
+        },
         ("fwrite", 4) => |c| {
             let size = c.number(1)?.saturating_mul(c.number(2)?);
-            c.read(Pointer(c.word(0)?), size).and_then(|bytes| put(c, Some(3), &bytes)).and(c.word(2))
+            c.read(Pointer(c.word(0)?), size)
+                .and_then(|bytes| put(c, Some(3), &bytes))
+                .and(c.word(2))
         },
         ("fflush" | "__cxa_end_catch", _) => |_| Ok(VOID),
         ("getchar", 0) => |c| {
@@ -90,7 +115,10 @@ pub(super) fn lookup(ctx: &Context, global: Global) -> Option<Builtin> {
             Ok(Word::new(byte.map_or(u64::MAX, u64::from)))
         },
         ("read", 0) => read_number,
-        ("write", 1) => |c| c.number(0).and_then(|number| put(c, None, format!("{number}\n").as_bytes())),
+        ("write", 1) => |c| {
+            c.number(0)
+                .and_then(|number| put(c, None, format!("{number}\n").as_bytes()))
+        },
         ("exit" | "_exit" | "_Exit", 1) => |c| Err(Stop::Exit(c.number(0)? as i32)),
         ("abort" | "__assert_fail", _) => |_| Err(Stop::Abort),
         ("__cxa_begin_catch", 1) => |c| c.word(0),
@@ -137,7 +165,10 @@ fn read_number(c: &mut ExternalCall<'_>) -> Result<Word, Stop> {
     let token = rest.split(u8::is_ascii_whitespace).next().unwrap_or_default();
     let number = str::from_utf8(token).ok().and_then(|token| token.parse::<i128>().ok());
     streams.consumed = streams.stdin.len() - rest.len() + token.len();
-    number.map_or_else(|| undefined("`read` finds no number in the input"), |number| Ok(Word::new(number as u64)))
+    number.map_or_else(
+        || undefined("`read` finds no number in the input"),
+        |number| Ok(Word::new(number as u64)),
+    )
 }
 
 fn allocate(c: &mut ExternalCall<'_>, size_at: usize, align: u64, fill: Byte) -> Result<Word, Stop> {
@@ -145,7 +176,11 @@ fn allocate(c: &mut ExternalCall<'_>, size_at: usize, align: u64, fill: Byte) ->
         return undefined("an alignment is not a power of two");
     }
     let size = c.number(size_at)?;
-    let fill = if c.state.memory.has_low_memory() { Byte::ZERO } else { fill };
+    let fill = if c.state.memory.has_low_memory() {
+        Byte::ZERO
+    } else {
+        fill
+    };
     c.state.memory.allocate(Origin::Heap, size, align, fill)
 }
 
@@ -246,14 +281,20 @@ fn search(c: &mut ExternalCall<'_>, limit: u64, ends_at_zero: bool) -> Result<Wo
 fn throw(c: &mut ExternalCall<'_>) -> Result<Word, Stop> {
     let (exception, descriptor) = (c.word(0)?, c.word(1)?);
     if let Origin::Global(global) = c.state.memory.objects[descriptor.object()].origin {
-        c.state.streams.thrown.insert(exception.bits, c.program.selector(Some(global)));
+        c.state
+            .streams
+            .thrown
+            .insert(exception.bits, c.program.selector(Some(global)));
     }
     c.state.streams.exception = exception;
     Err(Stop::Unwind)
 }
 
 fn math_function(name: &str) -> Option<fn(f64, f64) -> f64> {
-    let name = name.strip_prefix("llvm.").and_then(|rest| rest.split('.').next()).unwrap_or(name);
+    let name = name
+        .strip_prefix("llvm.")
+        .and_then(|rest| rest.split('.').next())
+        .unwrap_or(name);
     Some(match name.strip_suffix('f').unwrap_or(name) {
         "sqrt" => |x, _| x.sqrt(),
         "fabs" => |x, _| x.abs(),
@@ -282,10 +323,17 @@ fn math(c: &mut ExternalCall<'_>) -> Result<Word, Stop> {
         return Ok(Word::POISON);
     };
     let bits = match c.site.result.shape.ty {
-        Type::F32 => (function(f32::from_bits(x.bits as u32).into(), f32::from_bits(y.bits as u32).into()) as f32)
+        Type::F32 => (function(
+            f32::from_bits(x.bits as u32).into(),
+            f32::from_bits(y.bits as u32).into(),
+        ) as f32)
             .to_bits()
             .into(),
         _ => function(f64::from_bits(x.bits), f64::from_bits(y.bits)).to_bits(),
     };
-    Ok(Word { bits, undef: 0, marks: ARBITRARY })
+    Ok(Word {
+        bits,
+        undef: 0,
+        marks: ARBITRARY,
+    })
 }

@@ -27,7 +27,11 @@ pub(super) struct Terms {
 }
 
 impl Terms {
-    pub const NONE: Self = Self { exclusive: false, allowed: ModRef::all(), no_capture: false };
+    pub const NONE: Self = Self {
+        exclusive: false,
+        allowed: ModRef::all(),
+        no_capture: false,
+    };
 }
 
 /// For 64 bytes: which were accessed through the loan, which otherwise, and which were written.
@@ -85,7 +89,9 @@ impl Memory {
         (object.loans, object.unchecked) = (object.loans + 1, ModRef::empty());
         let number = loans.last_number % (LOAN_COUNT - 1) + 1;
         loans.last_number = number;
-        loans.revoked.resize(loans.revoked.len().max(number as usize + 1), false);
+        loans
+            .revoked
+            .resize(loans.revoked.len().max(number as usize + 1), false);
         // Once the numbers have come round, an old pointer may have any of them, so nothing can be revoked.
         let has_wrapped = loans.revoked.len() == LOAN_COUNT as usize;
         if number == LOAN_COUNT - 1 {
@@ -96,7 +102,10 @@ impl Memory {
             parent: pointer.loan(),
             object: pointer.object(),
             base: object.base,
-            terms: Terms { no_capture: terms.no_capture && !has_wrapped, ..terms },
+            terms: Terms {
+                no_capture: terms.no_capture && !has_wrapped,
+                ..terms
+            },
             usage: FxHashMap::default(),
             previous: loans.newest.insert(object.base, loans.active.len()),
         });
@@ -143,7 +152,11 @@ impl Memory {
             }
         }
         let loans = &mut self.loans;
-        if loans.revoked.get(pointer.loan() as usize).is_some_and(|revoked| *revoked) {
+        if loans
+            .revoked
+            .get(pointer.loan() as usize)
+            .is_some_and(|revoked| *revoked)
+        {
             return undefined(format_args!(
                 "a {verb} through a pointer that was kept from a `captures(none)` argument"
             ));
@@ -179,8 +192,10 @@ impl Memory {
                 continue;
             }
             for chunk in range.start / 64..range.end.div_ceil(64) {
-                let (low, high) =
-                    (range.start.max(64 * chunk) - 64 * chunk, range.end.min(64 * chunk + 64) - 64 * chunk);
+                let (low, high) = (
+                    range.start.max(64 * chunk) - 64 * chunk,
+                    range.end.min(64 * chunk + 64) - 64 * chunk,
+                );
                 let bytes = ((1u128 << high) - (1u128 << low)) as u64;
                 let usage = loan.usage.entry(chunk).or_default();
                 *if through { &mut usage.through } else { &mut usage.beside } |= bytes;

@@ -111,7 +111,11 @@ impl Memory {
             free_numbers: Vec::new(),
             by_address: BTreeMap::new(),
             stack: Vec::new(),
-            next_address: if width > 48 { 0x5500_0000_0000 } else { 1 << width.saturating_sub(4) },
+            next_address: if width > 48 {
+                0x5500_0000_0000
+            } else {
+                1 << width.saturating_sub(4)
+            },
             next_input_address: FIRST_INPUT_ADDRESS,
             next_variable_address: None,
             address_limit: u64::MAX >> (64 - width),
@@ -132,8 +136,11 @@ impl Memory {
 
     /// Makes the first `size` addresses accessible, and all zero.
     pub fn map_low_memory(&mut self, size: u64) {
-        self.objects[LOW_MEMORY] =
-            Object { origin: Origin::Low, bytes: vec![Byte::ZERO; size as usize], ..Object::default() };
+        self.objects[LOW_MEMORY] = Object {
+            origin: Origin::Low,
+            bytes: vec![Byte::ZERO; size as usize],
+            ..Object::default()
+        };
         self.by_address.insert(0, LOW_MEMORY);
     }
 
@@ -144,7 +151,11 @@ impl Memory {
     /// Counts `bytes` against the limit.
     #[inline]
     pub fn charge(&mut self, bytes: u64) -> Result<(), Stop> {
-        self.used = self.used.checked_add(bytes).filter(|&used| used <= self.limit).ok_or(Stop::OutOfMemory)?;
+        self.used = self
+            .used
+            .checked_add(bytes)
+            .filter(|&used| used <= self.limit)
+            .ok_or(Stop::OutOfMemory)?;
         Ok(())
     }
 
@@ -208,10 +219,13 @@ impl Memory {
         }
         let number = self.object_of(pointer)?;
         match &self.objects[number] {
-            object @ Object { origin: Origin::Heap, .. } if object.base == pointer.bits => Ok(object.size()),
-            Object { origin: Origin::Input(_) | Origin::Foreign(_), .. } => {
-                unsupported("`free` of memory from outside")
-            }
+            object @ Object {
+                origin: Origin::Heap, ..
+            } if object.base == pointer.bits => Ok(object.size()),
+            Object {
+                origin: Origin::Input(_) | Origin::Foreign(_),
+                ..
+            } => unsupported("`free` of memory from outside"),
             _ => undefined("`free` of a pointer that is not the start of a live heap block"),
         }
     }
@@ -230,7 +244,9 @@ impl Memory {
     /// How much stack is in use, as a mark for [`Self::pop_stack`].
     #[inline]
     pub fn stack_mark(&self) -> u64 {
-        self.flat.as_ref().map_or(self.stack.len() as u64, |flat| flat.stack_used)
+        self.flat
+            .as_ref()
+            .map_or(self.stack.len() as u64, |flat| flat.stack_used)
     }
 
     #[inline]
@@ -261,16 +277,25 @@ impl Memory {
         if pointer.object() != 0 {
             return pointer.object();
         }
-        let slot = self.stack.partition_point(|&number| self.objects[number].base <= pointer.bits).checked_sub(1);
+        let slot = self
+            .stack
+            .partition_point(|&number| self.objects[number].base <= pointer.bits)
+            .checked_sub(1);
         let other = self.by_address.range(..=pointer.bits).next_back().map(|entry| *entry.1);
         let mut candidates = slot.map(|slot| self.stack[slot]).into_iter().chain(other);
-        candidates.find(|&number| self.objects[number].spans(pointer.bits)).unwrap_or(0)
+        candidates
+            .find(|&number| self.objects[number].spans(pointer.bits))
+            .unwrap_or(0)
     }
 
     /// As [`Self::find`], for a pointer that is about to be used.
     pub fn object_of(&mut self, pointer: Word) -> Result<usize, Stop> {
         self.decide(pointer, "an address")?;
-        Ok(if self.flat.is_some() { LOW_MEMORY } else { self.find(pointer) })
+        Ok(if self.flat.is_some() {
+            LOW_MEMORY
+        } else {
+            self.find(pointer)
+        })
     }
 
     /// The bits of a word on which the course of the run depends.
@@ -278,7 +303,10 @@ impl Memory {
     pub fn decide(&mut self, word: Word, what: &str) -> Result<u64, Stop> {
         if !word.is_plain() {
             if !word.is_defined() {
-                return undefined(format_args!("{what} is {}", if word.is_poison() { "poison" } else { "undef" }));
+                return undefined(format_args!(
+                    "{what} is {}",
+                    if word.is_poison() { "poison" } else { "undef" }
+                ));
             }
             self.chose |= word.is_arbitrary();
         }
@@ -319,7 +347,11 @@ impl Memory {
     /// The bytes for one read or one write, after every check but of alignment.
     #[inline(always)]
     pub fn access(&mut self, pointer: Word, size: u64, access: ModRef) -> Result<&mut [Byte], Stop> {
-        let number = if self.flat.is_some() { LOW_MEMORY } else { pointer.object() };
+        let number = if self.flat.is_some() {
+            LOW_MEMORY
+        } else {
+            pointer.object()
+        };
         let object = &self.objects[number];
         let offset = pointer.bits.wrapping_sub(object.base);
         let is_routine = object.unchecked.contains(access)
@@ -328,8 +360,11 @@ impl Memory {
             && size <= object.size() - offset
             && pointer.loan() == 0
             && self.fences.last().is_none_or(|fence| object.base >= fence.first_local);
-        let (number, offset) =
-            if is_routine { (number, offset as usize) } else { self.scrutinise(pointer, size, access)? };
+        let (number, offset) = if is_routine {
+            (number, offset as usize)
+        } else {
+            self.scrutinise(pointer, size, access)?
+        };
         let bytes = &mut self.objects[number].bytes[offset..offset + size as usize];
         if bytes.iter().fold(0, |marks, byte| marks | byte.0) & UNMAPPED != 0 {
             return undefined(format_args!("an access at {:#x}, which is not mapped", pointer.bits));
@@ -369,20 +404,30 @@ impl Memory {
             return Ok(());
         }
         self.bounds(pointer, 0)?;
-        undefined(format_args!("an access at {:#x}, which is promised to be a multiple of {align}", pointer.bits))
+        undefined(format_args!(
+            "an access at {:#x}, which is promised to be a multiple of {align}",
+            pointer.bits
+        ))
     }
 
     /// Loads a scalar of at most 64 bits.
     #[inline(always)]
     pub fn load(&mut self, pointer: Word, width: u32) -> Result<Word, Stop> {
         let big_endian = self.big_endian;
-        Ok(Word::from_bytes(self.access(pointer, width.div_ceil(8).into(), ModRef::READ)?, width, big_endian))
+        Ok(Word::from_bytes(
+            self.access(pointer, width.div_ceil(8).into(), ModRef::READ)?,
+            width,
+            big_endian,
+        ))
     }
 
     #[inline(always)]
     pub fn store(&mut self, pointer: Word, width: u32, word: Word) -> Result<(), Stop> {
         let big_endian = self.big_endian;
-        word.write(self.access(pointer, width.div_ceil(8).into(), ModRef::WRITE)?, big_endian);
+        word.write(
+            self.access(pointer, width.div_ceil(8).into(), ModRef::WRITE)?,
+            big_endian,
+        );
         Ok(())
     }
 
@@ -391,7 +436,10 @@ impl Memory {
         if shape.size == 0 {
             return Ok(());
         }
-        let (big_endian, padding) = (self.big_endian, if self.flat.is_some() { Byte::ZERO } else { Byte::UNDEF });
+        let (big_endian, padding) = (
+            self.big_endian,
+            if self.flat.is_some() { Byte::ZERO } else { Byte::UNDEF },
+        );
         let bytes = self.access(pointer, shape.size, access)?;
         if access.writes() {
             bytes.fill(padding);
@@ -399,7 +447,11 @@ impl Memory {
         for lane in &shape.lanes {
             for (index, (word, width)) in words[lane.words()].iter_mut().zip(word_widths(lane.width)).enumerate() {
                 let size = width.div_ceil(8) as usize;
-                let at = if big_endian { lane.width.div_ceil(8) as usize - 8 * index - size } else { 8 * index };
+                let at = if big_endian {
+                    lane.width.div_ceil(8) as usize - 8 * index - size
+                } else {
+                    8 * index
+                };
                 let bytes = &mut bytes[lane.offset as usize + at..][..size];
                 if access.writes() {
                     word.write(bytes, big_endian)
@@ -422,14 +474,21 @@ impl Memory {
 
     /// The bytes of the object that `pointer` starts, to give it its first contents.
     pub fn contents(&mut self, pointer: Word) -> &mut [Byte] {
-        let object = &mut self.objects[if self.flat.is_some() { LOW_MEMORY } else { pointer.object() }];
+        let object = &mut self.objects[if self.flat.is_some() {
+            LOW_MEMORY
+        } else {
+            pointer.object()
+        }];
         &mut object.bytes[(pointer.bits - object.base) as usize..]
     }
 
     /// Remembers the present state, in which nothing has run yet.
     pub fn set_checkpoint(&mut self) {
-        self.checkpoint =
-            Some(Checkpoint { objects: self.objects.len(), next_address: self.next_address, used: self.used });
+        self.checkpoint = Some(Checkpoint {
+            objects: self.objects.len(),
+            next_address: self.next_address,
+            used: self.used,
+        });
     }
 
     /// Goes back to the checkpoint, in time proportional to what has changed.

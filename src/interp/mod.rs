@@ -65,7 +65,10 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { fuel: 10_000_000_000, memory: 256 << 20 }
+        Self {
+            fuel: 10_000_000_000,
+            memory: 256 << 20,
+        }
     }
 }
 
@@ -104,7 +107,14 @@ impl<'a> Interpreter<'a> {
         let (limits, ctx) = (Limits::default(), &module.ctx);
         let (counts, streams) = Default::default();
         let memory = Memory::new(ctx.layout(), limits.memory);
-        let state = State { memory, counts, fuel: 0, streams, list_layout: ListLayout::new(ctx), observer: None };
+        let state = State {
+            memory,
+            counts,
+            fuel: 0,
+            streams,
+            list_layout: ListLayout::new(ctx),
+            observer: None,
+        };
         let program = Program::new(module);
         Self {
             program,
@@ -157,7 +167,9 @@ impl<'a> Interpreter<'a> {
     }
 
     fn load(&mut self) -> Result<(), Stop> {
-        self.loaded.get_or_insert_with(|| self.program.load(&mut self.state.memory)).clone()
+        self.loaded
+            .get_or_insert_with(|| self.program.load(&mut self.state.memory))
+            .clone()
     }
 
     fn function(&self, name: &str) -> Result<Global, Stop> {
@@ -179,9 +191,16 @@ impl<'a> Interpreter<'a> {
         let (ret, params, _) = ctx.signature_types(ctx.function_signature(function));
         if params.len() != args.len() {
             let name = ctx.symbol(function).name();
-            unsupported(format_args!("@{name} with {} arguments: it takes {}", args.len(), params.len()))?;
+            unsupported(format_args!(
+                "@{name} with {} arguments: it takes {}",
+                args.len(),
+                params.len()
+            ))?;
         }
-        let words = params.iter().zip(args).map(|(&ty, arg)| arg.to_words(&*self.program.shape(ty)?));
+        let words = params
+            .iter()
+            .zip(args)
+            .map(|(&ty, arg)| arg.to_words(&*self.program.shape(ty)?));
         let words = words.collect::<Result<Vec<_>, _>>()?.concat();
         self.state.fuel = self.state.counts.instructions.saturating_add(self.limits.fuel);
         let result = self.call_words(function, &words)?;
@@ -191,10 +210,18 @@ impl<'a> Interpreter<'a> {
     /// Runs the module's constructors and then `main`, which gets its own name as its only argument.
     pub fn run_main(mut self) -> Run {
         let status = match self.start() {
-            Err(RunError { stop: Stop::Exit(status), .. }) => Ok(status),
+            Err(RunError {
+                stop: Stop::Exit(status),
+                ..
+            }) => Ok(status),
             other => other,
         };
-        Run { status, counts: self.counts(), stdout: self.state.streams.stdout, stderr: self.state.streams.stderr }
+        Run {
+            status,
+            counts: self.counts(),
+            stdout: self.state.streams.stdout,
+            stderr: self.state.streams.stderr,
+        }
     }
 
     fn start(&mut self) -> Result<i32, RunError> {
@@ -221,21 +248,37 @@ impl<'a> Interpreter<'a> {
     /// A new block of the heap that holds these bytes.
     pub fn allocate(&mut self, bytes: &[u8]) -> Result<Pointer, Stop> {
         self.load()?;
-        let block = self.state.memory.allocate(Origin::Heap, bytes.len() as u64, 16, Byte::UNDEF)?;
-        self.state.memory.contents(block).iter_mut().zip(bytes).for_each(|(to, &bits)| *to = Byte::new(bits));
+        let block = self
+            .state
+            .memory
+            .allocate(Origin::Heap, bytes.len() as u64, 16, Byte::UNDEF)?;
+        self.state
+            .memory
+            .contents(block)
+            .iter_mut()
+            .zip(bytes)
+            .for_each(|(to, &bits)| *to = Byte::new(bits));
         Ok(Pointer(block))
     }
 
     /// The address of the global with this name.
     pub fn address_of(&mut self, name: &str) -> Option<Pointer> {
         self.load().ok()?;
-        let words = self.program.constant(&mut self.state.memory, self.program.ctx.lookup(name)?.into()).ok()?;
+        let words = self
+            .program
+            .constant(&mut self.state.memory, self.program.ctx.lookup(name)?.into())
+            .ok()?;
         words.first().copied().map(Pointer)
     }
 
     /// Reads bytes of the program's memory. Each is none if it is `undef` or poison.
     pub fn read(&mut self, from: Pointer, size: u64) -> Result<Vec<Option<u8>>, Stop> {
-        let bytes = self.state.memory.access(from.0, size, ModRef::READ)?.iter().map(|byte| byte.word());
+        let bytes = self
+            .state
+            .memory
+            .access(from.0, size, ModRef::READ)?
+            .iter()
+            .map(|byte| byte.word());
         Ok(bytes.map(|word| word.is_defined().then_some(word.bits as u8)).collect())
     }
 
@@ -252,16 +295,30 @@ impl<'a> Interpreter<'a> {
             .platform
             .as_ref()
             .map_or(0, |platform| platform.heap_byte_cost().saturating_mul(peak_heap_bytes));
-        Counts { peak_heap_bytes, total_cost: counts.cost.saturating_add(heap_cost), ..counts }
+        Counts {
+            peak_heap_bytes,
+            total_cost: counts.cost.saturating_add(heap_cost),
+            ..counts
+        }
     }
 }
 
 /// The functions of `llvm.global_ctors`, in the order of their priorities.
 fn constructors(ctx: &Context) -> Vec<Global> {
-    let list = ctx.lookup("llvm.global_ctors").and_then(|list| ctx.constant(ctx.symbol(list).as_variable()?.init?));
-    let entry =
-        |&entry| Some((ctx.as_u64(ctx.constant_member(entry, 0)?)?, ctx.constant_member(entry, 1)?.as_global()?));
+    let list = ctx
+        .lookup("llvm.global_ctors")
+        .and_then(|list| ctx.constant(ctx.symbol(list).as_variable()?.init?));
+    let entry = |&entry| {
+        Some((
+            ctx.as_u64(ctx.constant_member(entry, 0)?)?,
+            ctx.constant_member(entry, 1)?.as_global()?,
+        ))
+    };
     let mut entries: Vec<(u64, Global)> = list.iter().flat_map(|list| list.operands()).filter_map(entry).collect();
     entries.sort_by_key(|entry| entry.0);
-    entries.into_iter().map(|entry| entry.1).filter(|&global| ctx.symbol(global).as_function().is_some()).collect()
+    entries
+        .into_iter()
+        .map(|entry| entry.1)
+        .filter(|&global| ctx.symbol(global).as_function().is_some())
+        .collect()
 }

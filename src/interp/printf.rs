@@ -19,16 +19,23 @@ pub(super) fn format(c: &mut ExternalCall<'_>, position: usize) -> Result<Vec<u8
         }
         let flags = take(&mut rest, b"-+ #0");
         let mut field = |rest: &mut &[u8]| match take(rest, b"*") {
-            [] => Ok(take(rest, b"0123456789")
-                .iter()
-                .fold(0i64, |n, digit| n.saturating_mul(10).saturating_add((digit - b'0').into()))),
+            [] => Ok(take(rest, b"0123456789").iter().fold(0i64, |n, digit| {
+                n.saturating_mul(10).saturating_add((digit - b'0').into())
+            })),
             _ => c.signed(next()),
         };
         let width = field(&mut rest)?;
-        let precision = if take(&mut rest, b".").is_empty() { None } else { usize::try_from(field(&mut rest)?).ok() };
+        let precision = if take(&mut rest, b".").is_empty() {
+            None
+        } else {
+            usize::try_from(field(&mut rest)?).ok()
+        };
         let is_left = flags.contains(&b'-') || width < 0;
         let width = width.unsigned_abs() as usize;
-        let (length, conversion) = (take(&mut rest, b"hlqjztL"), rest.split_off_first().copied().unwrap_or(0));
+        let (length, conversion) = (
+            take(&mut rest, b"hlqjztL"),
+            rest.split_off_first().copied().unwrap_or(0),
+        );
         if width > FIELD_BUDGET || precision > Some(FIELD_BUDGET) && conversion != b's' {
             return unsupported("a `printf` field this wide");
         }
@@ -39,7 +46,14 @@ pub(super) fn format(c: &mut ExternalCall<'_>, position: usize) -> Result<Vec<u8
             _ => 0,
         };
         let sign = |negative| {
-            if negative { "-" } else { ["+", " "].into_iter().find(|s| flags.contains(&s.as_bytes()[0])).unwrap_or("") }
+            if negative {
+                "-"
+            } else {
+                ["+", " "]
+                    .into_iter()
+                    .find(|s| flags.contains(&s.as_bytes()[0]))
+                    .unwrap_or("")
+            }
         };
         let digits = |digits: String| match precision {
             Some(0) if digits == "0" => Vec::new(),
@@ -49,9 +63,16 @@ pub(super) fn format(c: &mut ExternalCall<'_>, position: usize) -> Result<Vec<u8
         let (prefix, body) = match conversion {
             b'%' => ("", vec![b'%']),
             b'c' => ("", vec![c.number(next())? as u8]),
-            b's' => ("", c.string(c.word(next())?, precision.map_or(u64::MAX, |limit| limit as u64))?),
+            b's' => (
+                "",
+                c.string(c.word(next())?, precision.map_or(u64::MAX, |limit| limit as u64))?,
+            ),
             b'p' => c.number(next()).map(|address| {
-                if address == 0 { ("", b"(nil)".into()) } else { ("0x", format!("{address:x}").into()) }
+                if address == 0 {
+                    ("", b"(nil)".into())
+                } else {
+                    ("0x", format!("{address:x}").into())
+                }
             })?,
             b'd' | b'i' => {
                 let number = c.signed(next())? << unused >> unused;
@@ -70,10 +91,20 @@ pub(super) fn format(c: &mut ExternalCall<'_>, position: usize) -> Result<Vec<u8
             b'f' | b'F' | b'e' | b'E' | b'g' | b'G' if length != b"L" => {
                 let number = f64::from_bits(c.number(next())?);
                 pads_with_zeros = flags.contains(&b'0') && number.is_finite();
-                let text = float(number.abs(), conversion.to_ascii_lowercase(), precision.unwrap_or(6), is_alternate);
+                let text = float(
+                    number.abs(),
+                    conversion.to_ascii_lowercase(),
+                    precision.unwrap_or(6),
+                    is_alternate,
+                );
                 (
                     sign(number.is_sign_negative()),
-                    if conversion.is_ascii_uppercase() { text.to_uppercase() } else { text }.into(),
+                    if conversion.is_ascii_uppercase() {
+                        text.to_uppercase()
+                    } else {
+                        text
+                    }
+                    .into(),
                 )
             }
             _ => return unsupported(format_args!("the `printf` conversion `{}`", conversion.escape_ascii())),

@@ -73,7 +73,11 @@ impl<'a> Program<'a> {
                 _ if symbol.linkage == Linkage::ExternWeak => continue,
                 SymbolKind::Variable(variable) => {
                     let align = symbol.align.unwrap_or(ctx.align_of(variable.ty));
-                    (ctx.alloc_size(variable.ty).unwrap_or(0), align.bytes(), variable.constant)
+                    (
+                        ctx.alloc_size(variable.ty).unwrap_or(0),
+                        align.bytes(),
+                        variable.constant,
+                    )
                 }
                 SymbolKind::Function(_) if self.strict => (0, symbol.align.map_or(1, |align| align.bytes()), true),
                 _ => continue,
@@ -91,7 +95,11 @@ impl<'a> Program<'a> {
                     });
                 }
                 Some(None) if symbol.name() == "stderr" && address.object() != 0 => {
-                    memory.contents(address).iter_mut().take(1).for_each(|byte| *byte = Byte::new(libc::STDERR));
+                    memory
+                        .contents(address)
+                        .iter_mut()
+                        .take(1)
+                        .for_each(|byte| *byte = Byte::new(libc::STDERR));
                 }
                 _ => {}
             }
@@ -103,12 +111,21 @@ impl<'a> Program<'a> {
         let (ctx, big_endian) = (self.ctx, memory.big_endian);
         let size = ctx.store_size(ctx.constant_type(leaf)).unwrap_or(0) as usize;
         let known = eval::leaf_bytes(ctx, leaf);
-        let words = if known.is_none() { self.constant(memory, leaf).ok() } else { None };
-        let Some(bytes) = memory.contents(address).get_mut(..size) else { return };
+        let words = if known.is_none() {
+            self.constant(memory, leaf).ok()
+        } else {
+            None
+        };
+        let Some(bytes) = memory.contents(address).get_mut(..size) else {
+            return;
+        };
         match (known, words.as_deref()) {
             _ if self.strict && ctx.is_poison(leaf) => bytes.fill(Byte::POISON),
             _ if self.strict && ctx.is_undef_or_poison(leaf) => bytes.fill(Byte::UNDEF),
-            (Some(known), _) => bytes.iter_mut().zip(known.iter()).for_each(|(byte, &bits)| *byte = Byte::new(bits)),
+            (Some(known), _) => bytes
+                .iter_mut()
+                .zip(known.iter())
+                .for_each(|(byte, &bits)| *byte = Byte::new(bits)),
             (_, Some(&[word])) if (1..=8).contains(&size) => word.write(bytes, big_endian),
             _ => bytes.fill(Byte::ARBITRARY),
         }
@@ -145,13 +162,21 @@ impl<'a> Program<'a> {
 
     pub fn stride(&self, flags: Flags, scale: u32, pointer: Type, index: Type) -> Stride {
         let narrow = |ty: Type| ty.int_width().unwrap_or(64).min(64) as u8;
-        Stride { scale, flags, width: narrow(self.ctx.index_type(pointer)), index_width: narrow(index) }
+        Stride {
+            scale,
+            flags,
+            width: narrow(self.ctx.index_type(pointer)),
+            index_width: narrow(index),
+        }
     }
 
     /// The number by which a landing pad knows a type's descriptor. It is the same in every module.
     pub fn selector(&self, descriptor: Option<Global>) -> u32 {
         let name = descriptor.map_or("", |global| self.ctx.symbol(global).name());
-        name.bytes().fold(0, |hash: u32, byte| hash.wrapping_mul(31).wrapping_add(byte.into())) % (1 << 30) + 1
+        name.bytes()
+            .fold(0, |hash: u32, byte| hash.wrapping_mul(31).wrapping_add(byte.into()))
+            % (1 << 30)
+            + 1
     }
 
     pub fn constant(&mut self, memory: &mut Memory, value: Value) -> Result<Vec<Word>, Stop> {
@@ -160,7 +185,9 @@ impl<'a> Program<'a> {
 
     fn nested_constant(&mut self, memory: &mut Memory, value: Value, budget: u32) -> Result<Vec<Word>, Stop> {
         let ctx = self.ctx;
-        let Some(budget) = budget.checked_sub(1) else { return unsupported("a constant that nests this deeply") };
+        let Some(budget) = budget.checked_sub(1) else {
+            return unsupported("a constant that nests this deeply");
+        };
         if let Some(global) = value.as_global() {
             return match ctx.symbol(global).kind {
                 SymbolKind::Alias(_, target) => self.nested_constant(memory, target, budget),
@@ -184,18 +211,38 @@ impl<'a> Program<'a> {
             Some(Constant::BlockAddress(function, label)) => {
                 let body = self.module.bodies.get(function);
                 let block = body.and_then(|body| body.blocks().find(|&block| body.address_label(block) == Some(label)));
-                vec![Word { bits: block.map_or(1, block_address), undef: 0, marks: ARBITRARY }]
+                vec![Word {
+                    bits: block.map_or(1, block_address),
+                    undef: 0,
+                    marks: ARBITRARY,
+                }]
             }
             Some(Constant::Aggregate(_, members)) => {
-                let members = members.iter().map(|&member| self.nested_constant(memory, member, budget));
+                let members = members
+                    .iter()
+                    .map(|&member| self.nested_constant(memory, member, budget));
                 members.collect::<Result<Vec<_>, _>>()?.concat()
             }
-            Some(Constant::Expr { op, flags, ty, operands }) if !ty.is_vector() && !operands.is_empty() => {
-                let args = operands.iter().map(|&operand| self.nested_constant(memory, operand, budget));
+            Some(Constant::Expr {
+                op,
+                flags,
+                ty,
+                operands,
+            }) if !ty.is_vector() && !operands.is_empty() => {
+                let args = operands
+                    .iter()
+                    .map(|&operand| self.nested_constant(memory, operand, budget));
                 let args = args.collect::<Result<Vec<_>, _>>()?;
                 let args: Vec<&[Word]> = args.iter().map(Vec::as_slice).collect();
-                let (from, flags) = (ctx.constant_type(operands[0]), if self.strict { flags } else { Flags::empty() });
-                match (op, &args[..], LaneKind::of(op).and_then(|kind| LaneOp::new(ctx, kind, flags, from, ty))) {
+                let (from, flags) = (
+                    ctx.constant_type(operands[0]),
+                    if self.strict { flags } else { Flags::empty() },
+                );
+                match (
+                    op,
+                    &args[..],
+                    LaneKind::of(op).and_then(|kind| LaneOp::new(ctx, kind, flags, from, ty)),
+                ) {
                     (Op::PtrAdd { scale }, [[base], [index, ..]], _) => {
                         vec![memory.offset_pointer(
                             self.stride(flags, scale, ty, ctx.constant_type(operands[1])),
@@ -229,6 +276,8 @@ pub(super) fn block_address(block: crate::ir::Block) -> u64 {
 /// Whether a cast leaves its operand as it is. An integer made from a pointer keeps the provenance in this way.
 pub(super) fn keeps_bits(op: &LaneOp) -> bool {
     use CastOp::{AddrSpaceCast, Bitcast, IntToPtr, PtrToAddr, PtrToInt};
-    matches!(op.kind, LaneKind::Cast(AddrSpaceCast | Bitcast | IntToPtr | PtrToAddr | PtrToInt))
-        && op.from_width == op.to_width
+    matches!(
+        op.kind,
+        LaneKind::Cast(AddrSpaceCast | Bitcast | IntToPtr | PtrToAddr | PtrToInt)
+    ) && op.from_width == op.to_width
 }

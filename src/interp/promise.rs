@@ -34,23 +34,37 @@ impl Promise {
             align: attrs.align().map_or(0, |align| align.bytes()),
             dereferenceable: attrs.dereferenceable(),
             dereferenceable_or_null: attrs.dereferenceable_or_null(),
-            ranges: attrs.range().and_then(|(low, high)| range(ctx, low, high)).into_iter().collect(),
+            ranges: attrs
+                .range()
+                .and_then(|(low, high)| range(ctx, low, high))
+                .into_iter()
+                .collect(),
         };
         (promise != Self::default()).then_some(promise)
     }
 
     pub fn of_metadata(ctx: &Context, set: MdSet) -> Option<Self> {
         let node = |kind| ctx.attachment(set, kind).map(|node| ctx.md(node));
-        let number = |kind| node(kind).and_then(|node| ctx.as_u64(node.operand(0).as_value()?)).unwrap_or(0);
-        let bounds: Vec<Value> =
-            node(MdKind::Range).iter().flat_map(|node| node.operands()).filter_map(|o| o.as_value()).collect();
+        let number = |kind| {
+            node(kind)
+                .and_then(|node| ctx.as_u64(node.operand(0).as_value()?))
+                .unwrap_or(0)
+        };
+        let bounds: Vec<Value> = node(MdKind::Range)
+            .iter()
+            .flat_map(|node| node.operands())
+            .filter_map(|o| o.as_value())
+            .collect();
         let promise = Self {
             no_undef: node(MdKind::NoUndef).is_some(),
             non_null: node(MdKind::NonNull).is_some(),
             align: number(MdKind::Align),
             dereferenceable: number(MdKind::Dereferenceable),
             dereferenceable_or_null: number(MdKind::DereferenceableOrNull),
-            ranges: bounds.chunks_exact(2).filter_map(|pair| range(ctx, pair[0], pair[1])).collect(),
+            ranges: bounds
+                .chunks_exact(2)
+                .filter_map(|pair| range(ctx, pair[0], pair[1]))
+                .collect(),
         };
         (promise != Self::default()).then_some(promise)
     }
@@ -77,13 +91,21 @@ impl Promise {
         if (self.no_undef || must_exist)
             && let Some(word) = words.iter().find(|word| !word.is_defined())
         {
-            let what = if word.is_poison() { "is poison, or breaks its other promises" } else { "is undef" };
+            let what = if word.is_poison() {
+                "is poison, or breaks its other promises"
+            } else {
+                "is undef"
+            };
             return undefined(format_args!("a value that is promised to be `noundef` {what}"));
         }
         if let [pointer] = *words
             && must_exist
         {
-            let size = self.dereferenceable.max(if pointer.bits == 0 { 0 } else { self.dereferenceable_or_null });
+            let size = self.dereferenceable.max(if pointer.bits == 0 {
+                0
+            } else {
+                self.dereferenceable_or_null
+            });
             if size != 0 && memory.bounds(pointer, size).is_err() {
                 return undefined(format_args!("a pointer is not `dereferenceable({size})`"));
             }
@@ -121,13 +143,20 @@ impl Contract {
         let kept = |set| if strict { set } else { AttrSet::EMPTY };
         let arguments = signature.param_attrs.iter().enumerate().filter_map(|(position, &set)| {
             let copy = ctx.attrs(set).typed(TypeAttr::ByVal).map(|ty| {
-                (ctx.alloc_size(ty).unwrap_or(0), ctx.attrs(set).align().unwrap_or(ctx.align_of(ty)).bytes())
+                (
+                    ctx.alloc_size(ty).unwrap_or(0),
+                    ctx.attrs(set).align().unwrap_or(ctx.align_of(ty)).bytes(),
+                )
             });
             let attrs = ctx.attrs(kept(set));
             let mut allowed = ModRef::all();
             allowed.set(ModRef::WRITE, !attrs.has(Attr::ReadOnly) && !attrs.has(Attr::ReadNone));
             allowed.set(ModRef::READ, !attrs.has(Attr::WriteOnly) && !attrs.has(Attr::ReadNone));
-            let terms = Terms { exclusive: attrs.has(Attr::NoAlias), allowed, no_capture: attrs.no_capture() };
+            let terms = Terms {
+                exclusive: attrs.has(Attr::NoAlias),
+                allowed,
+                no_capture: attrs.no_capture(),
+            };
             let value = Promise::of_attributes(ctx, kept(set));
             (value.is_some() || copy.is_some() || terms != Terms::NONE).then_some(ArgumentPromise {
                 position,
@@ -140,8 +169,15 @@ impl Contract {
         Self {
             arguments: arguments.collect(),
             result: Promise::of_attributes(ctx, kept(signature.ret_attrs)),
-            returned: signature.param_attrs.iter().position(|&set| ctx.attrs(kept(set)).has(Attr::Returned)),
-            effects: if signature.bundles.is_empty() { attrs.memory() } else { MemoryEffects::ANY },
+            returned: signature
+                .param_attrs
+                .iter()
+                .position(|&set| ctx.attrs(kept(set)).has(Attr::Returned)),
+            effects: if signature.bundles.is_empty() {
+                attrs.memory()
+            } else {
+                MemoryEffects::ANY
+            },
             no_unwind: attrs.has(Attr::NoUnwind),
             no_return: attrs.has(Attr::NoReturn),
             will_return: attrs.has(Attr::WillReturn),

@@ -44,13 +44,24 @@ impl Shape {
             return unsupported("a value that is very large, or whose size is not fixed");
         };
         let size = ctx.store_size(whole).unwrap_or(0);
-        let mut shape = Self { ty: whole, lanes: Vec::new(), words: 0, size, packed: flat.packed };
+        let mut shape = Self {
+            ty: whole,
+            lanes: Vec::new(),
+            words: 0,
+            size,
+            packed: flat.packed,
+        };
         for (ty, offset) in flat.scalars {
             let width = ctx.bit_size(ty).unwrap_or(0) as u32;
             if ty.is_ptr() && !(1..=64).contains(&width) {
                 return unsupported(format_args!("a pointer of {width} bits"));
             }
-            shape.lanes.push(Lane { ty, width, offset, first_word: shape.words });
+            shape.lanes.push(Lane {
+                ty,
+                width,
+                offset,
+                first_word: shape.words,
+            });
             shape.words += words_for(width);
             if shape.words > WORD_BUDGET {
                 return unsupported("a very large value");

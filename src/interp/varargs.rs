@@ -27,7 +27,11 @@ impl ListLayout {
             _ if has("aarch64") && !has("windows") && !has("apple") => (32, 0),
             _ => (u64::from(pointer_width / 8), 0),
         };
-        Self { size, pointer_at, pointer_width }
+        Self {
+            size,
+            pointer_at,
+            pointer_width,
+        }
     }
 
     /// Where an argument starts if the last one ended at `next`, and where it ends.

@@ -29,20 +29,36 @@ pub(super) struct Word {
 }
 
 impl Word {
-    pub const POISON: Self = Self { bits: 0, undef: 0, marks: POISON };
+    pub const POISON: Self = Self {
+        bits: 0,
+        undef: 0,
+        marks: POISON,
+    };
 
     #[inline]
     pub const fn new(bits: u64) -> Self {
-        Self { bits, undef: 0, marks: 0 }
+        Self {
+            bits,
+            undef: 0,
+            marks: 0,
+        }
     }
 
     pub fn undef(width: u32) -> Self {
-        Self { bits: 0, undef: u64::ones(width), marks: 0 }
+        Self {
+            bits: 0,
+            undef: u64::ones(width),
+            marks: 0,
+        }
     }
 
     #[inline]
     pub fn pointer(address: u64, object: usize) -> Self {
-        Self { bits: address, undef: 0, marks: (object as u64) << OBJECT_SHIFT }
+        Self {
+            bits: address,
+            undef: 0,
+            marks: (object as u64) << OBJECT_SHIFT,
+        }
     }
 
     /// Whether the bits say it all.
@@ -83,12 +99,18 @@ impl Word {
     }
 
     pub fn with_loan(self, loan: u32) -> Self {
-        Self { marks: self.marks ^ u64::from(self.loan() ^ loan) << LOAN_SHIFT, ..self }
+        Self {
+            marks: self.marks ^ u64::from(self.loan() ^ loan) << LOAN_SHIFT,
+            ..self
+        }
     }
 
     #[inline]
     pub fn offset(self, bytes: u64) -> Self {
-        Self { bits: self.bits.wrapping_add(bytes), ..self }
+        Self {
+            bits: self.bits.wrapping_add(bytes),
+            ..self
+        }
     }
 
     /// The word of `width` bits in these bytes. It has a provenance only if they all share it.
@@ -102,13 +124,23 @@ impl Word {
         }
         let mut undef = 0;
         if all & 0xff00 != 0xff00 {
-            undef = bytes.iter().rfold(0, |undef, byte| undef << 8 | u64::from(byte.undef()));
+            undef = bytes
+                .iter()
+                .rfold(0, |undef, byte| undef << 8 | u64::from(byte.undef()));
         }
         if big_endian {
             [bits, undef] = [bits, undef].map(|x| x.swap_bytes() >> (64 - 8 * bytes.len()));
         }
-        let marks = if (any ^ all) & PROVENANCE == 0 { any } else { any & !PROVENANCE | ARBITRARY };
-        Self { bits: bits.truncate(width), undef: undef.truncate(width), marks: marks & !0xffff }
+        let marks = if (any ^ all) & PROVENANCE == 0 {
+            any
+        } else {
+            any & !PROVENANCE | ARBITRARY
+        };
+        Self {
+            bits: bits.truncate(width),
+            undef: undef.truncate(width),
+            marks: marks & !0xffff,
+        }
     }
 
     #[inline(always)]

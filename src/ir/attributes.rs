@@ -198,7 +198,12 @@ pub struct Attributes {
 
 impl Attributes {
     fn new(list: &[Attribute]) -> Self {
-        let mut decoded = Self { list: list.into(), flags: 0, memory: MemoryEffects::ANY, no_capture: false };
+        let mut decoded = Self {
+            list: list.into(),
+            flags: 0,
+            memory: MemoryEffects::ANY,
+            no_capture: false,
+        };
         for attribute in list {
             match *attribute {
                 Attribute::Flag(flag) => decoded.flags |= 1 << flag as u32,
@@ -235,33 +240,72 @@ impl Attributes {
 
     /// The type of `byval`, `sret` or one of their kin.
     pub fn typed(&self, kind: TypeAttr) -> Option<Type> {
-        self.list.iter().find_map(|a| if let Attribute::Typed(k, ty) = *a { (k == kind).then_some(ty) } else { None })
+        self.list.iter().find_map(|a| {
+            if let Attribute::Typed(k, ty) = *a {
+                (k == kind).then_some(ty)
+            } else {
+                None
+            }
+        })
     }
 
     /// The promised alignment.
     pub fn align(&self) -> Option<Align> {
-        self.list.iter().find_map(|a| if let Attribute::Align(align) = *a { Some(align) } else { None })
+        self.list.iter().find_map(|a| {
+            if let Attribute::Align(align) = *a {
+                Some(align)
+            } else {
+                None
+            }
+        })
     }
 
     /// How many bytes are promised to be readable.
     pub fn dereferenceable(&self) -> u64 {
-        self.list.iter().find_map(|a| if let Attribute::Dereferenceable(n) = *a { Some(n) } else { None }).unwrap_or(0)
+        self.list
+            .iter()
+            .find_map(|a| {
+                if let Attribute::Dereferenceable(n) = *a {
+                    Some(n)
+                } else {
+                    None
+                }
+            })
+            .unwrap_or(0)
     }
 
     /// How many bytes are promised to be readable unless the pointer is null.
     pub fn dereferenceable_or_null(&self) -> u64 {
-        let bytes = |a: &Attribute| if let Attribute::DereferenceableOrNull(n) = *a { Some(n) } else { None };
+        let bytes = |a: &Attribute| {
+            if let Attribute::DereferenceableOrNull(n) = *a {
+                Some(n)
+            } else {
+                None
+            }
+        };
         self.list.iter().find_map(bytes).unwrap_or(0)
     }
 
     /// The promised range, as in [`Attribute::Range`].
     pub fn range(&self) -> Option<(Value, Value)> {
-        self.list.iter().find_map(|a| if let Attribute::Range(low, high) = *a { Some((low, high)) } else { None })
+        self.list.iter().find_map(|a| {
+            if let Attribute::Range(low, high) = *a {
+                Some((low, high))
+            } else {
+                None
+            }
+        })
     }
 
     /// The value of `"key"="value"`.
     pub fn pair(&self, key: &str) -> Option<&str> {
-        self.list.iter().find_map(|a| if let Attribute::Pair(k, v) = a { (**k == *key).then_some(&**v) } else { None })
+        self.list.iter().find_map(|a| {
+            if let Attribute::Pair(k, v) = a {
+                (**k == *key).then_some(&**v)
+            } else {
+                None
+            }
+        })
     }
 
     /// The whole text of the [`Attribute::Other`] that has this keyword.
@@ -286,7 +330,10 @@ impl Context {
         list.reverse();
         list.sort_by(|a, b| a.key().cmp(&b.key()));
         list.dedup_by(|a, b| a.key() == b.key());
-        AttrSet(self.attributes.intern(&*list, |entry| *entry.list == *list, || Attributes::new(&list)))
+        AttrSet(
+            self.attributes
+                .intern(&*list, |entry| *entry.list == *list, || Attributes::new(&list)),
+        )
     }
 
     /// `set` with these attributes added, each replacing any of its kind.
@@ -297,7 +344,11 @@ impl Context {
     /// `set` with only the attributes that `keep` accepts.
     pub fn attrs_retaining(&self, set: AttrSet, keep: impl Fn(&Attribute) -> bool) -> AttrSet {
         let list = &self.attrs(set).list;
-        if list.iter().all(&keep) { set } else { self.attr_set(list.iter().filter(|a| keep(a)).cloned()) }
+        if list.iter().all(&keep) {
+            set
+        } else {
+            self.attr_set(list.iter().filter(|a| keep(a)).cloned())
+        }
     }
 
     /// What holds for a call that stands for two; none if they differ in something that cannot be dropped.
@@ -314,7 +365,11 @@ impl Context {
             Attribute::Align(_) => a.typed(TypeAttr::ByVal).is_some(),
             _ => attribute.is_abi(),
         };
-        let mergeable = a.list.iter().chain(&b.list).all(|attribute| shared(attribute) || !binding(attribute));
+        let mergeable = a
+            .list
+            .iter()
+            .chain(&b.list)
+            .all(|attribute| shared(attribute) || !binding(attribute));
         mergeable.then(|| self.attrs_retaining(first, shared))
     }
 }

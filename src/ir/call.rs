@@ -30,7 +30,14 @@ impl SignatureData {
     /// The function type `ty` with C's convention and no attributes.
     pub fn new(ty: Type) -> Self {
         let (attrs, ret_attrs) = (AttrSet::EMPTY, AttrSet::EMPTY);
-        Self { ty, convention: Str::EMPTY, attrs, ret_attrs, param_attrs: Vec::new(), bundles: Vec::new() }
+        Self {
+            ty,
+            convention: Str::EMPTY,
+            attrs,
+            ret_attrs,
+            param_attrs: Vec::new(),
+            bundles: Vec::new(),
+        }
     }
 
     /// The attributes of the argument at `position`.
@@ -41,7 +48,8 @@ impl SignatureData {
 
     /// Replaces the attributes of the argument at `position`.
     pub fn set_param(&mut self, position: usize, attrs: AttrSet) {
-        self.param_attrs.resize(self.param_attrs.len().max(position + 1), AttrSet::EMPTY);
+        self.param_attrs
+            .resize(self.param_attrs.len().max(position + 1), AttrSet::EMPTY);
         self.param_attrs[position] = attrs;
     }
 }
@@ -101,12 +109,16 @@ impl Context {
             return None;
         }
         let params = 0..a.param_attrs.len().max(b.param_attrs.len());
-        Some(self.intern_signature(SignatureData {
-            attrs: self.merge_attrs(a.attrs, b.attrs)?,
-            ret_attrs: self.merge_attrs(a.ret_attrs, b.ret_attrs)?,
-            param_attrs: params.map(|i| self.merge_attrs(a.param(i), b.param(i))).collect::<Option<_>>()?,
-            ..a.clone()
-        }))
+        Some(
+            self.intern_signature(SignatureData {
+                attrs: self.merge_attrs(a.attrs, b.attrs)?,
+                ret_attrs: self.merge_attrs(a.ret_attrs, b.ret_attrs)?,
+                param_attrs: params
+                    .map(|i| self.merge_attrs(a.param(i), b.param(i)))
+                    .collect::<Option<_>>()?,
+                ..a.clone()
+            }),
+        )
     }
 }
 
@@ -143,9 +155,19 @@ impl Function {
         let bundled = site.bundles.iter().map(|bundle| bundle.1 as usize).sum();
         let (args, bundle_operands) = rest.split_at(rest.len().saturating_sub(bundled));
         let decl = callee.as_global().and_then(|global| ctx.symbol(global).as_function());
-        let declared = decl.map(|decl| ctx.signature(decl.signature)).filter(|declared| declared.ty == site.ty);
+        let declared = decl
+            .map(|decl| ctx.signature(decl.signature))
+            .filter(|declared| declared.ty == site.ty);
         let intrinsic = declared.and(decl).and_then(FunctionDecl::intrinsic);
-        Some(Call { callee, args, bundle_operands, site, declared, intrinsic, ctx })
+        Some(Call {
+            callee,
+            args,
+            bundle_operands,
+            site,
+            declared,
+            intrinsic,
+            ctx,
+        })
     }
 
     /// The intrinsic that `inst` calls, if it calls one. Its arguments start at operand 1.
@@ -157,7 +179,8 @@ impl Function {
     #[inline(never)]
     fn intrinsic_with(&self, ctx: &Context, inst: Inst, signature: Signature) -> Option<Intrinsic> {
         let decl = ctx.symbol(self.operands(inst).first()?.as_global()?).as_function()?;
-        decl.intrinsic().filter(|_| ctx.signature(decl.signature).ty == ctx.signature(signature).ty)
+        decl.intrinsic()
+            .filter(|_| ctx.signature(decl.signature).ty == ctx.signature(signature).ty)
     }
 }
 
@@ -170,7 +193,10 @@ impl<'a> Call<'a> {
 
     #[inline]
     fn both(&self, pick: impl Fn(&SignatureData) -> AttrSet) -> [&'a Attributes; 2] {
-        [self.ctx.attrs(pick(self.site)), self.ctx.attrs(self.declared.map_or(AttrSet::EMPTY, pick))]
+        [
+            self.ctx.attrs(pick(self.site)),
+            self.ctx.attrs(self.declared.map_or(AttrSet::EMPTY, pick)),
+        ]
     }
 
     /// The function attributes of the site and of the callee.
@@ -207,12 +233,17 @@ impl<'a> Call<'a> {
 
     /// The greater of the alignments that the site and the callee promise for an argument.
     pub fn param_align(&self, position: usize) -> Option<Align> {
-        self.param_attrs(position).iter().filter_map(|attrs| attrs.align()).max()
+        self.param_attrs(position)
+            .iter()
+            .filter_map(|attrs| attrs.align())
+            .max()
     }
 
     /// The type that is copied for an argument that is passed `byval`.
     pub fn by_value(&self, position: usize) -> Option<Type> {
-        self.param_attrs(position).iter().find_map(|attrs| attrs.typed(TypeAttr::ByVal))
+        self.param_attrs(position)
+            .iter()
+            .find_map(|attrs| attrs.typed(TypeAttr::ByVal))
     }
 
     /// Whether the callee keeps nothing of a pointer argument, not even in its result.
@@ -225,7 +256,13 @@ impl<'a> Call<'a> {
         if self.by_value(position).is_some() {
             return ModRef::READ;
         }
-        let allowed = |flag, access| if self.param_has(position, flag) { access } else { ModRef::all() };
+        let allowed = |flag, access| {
+            if self.param_has(position, flag) {
+                access
+            } else {
+                ModRef::all()
+            }
+        };
         allowed(Attr::ReadNone, ModRef::empty())
             & allowed(Attr::ReadOnly, ModRef::READ)
             & allowed(Attr::WriteOnly, ModRef::WRITE)
@@ -248,6 +285,10 @@ impl<'a> Call<'a> {
             return MemoryEffects::ANY;
         }
         let copies = self.intrinsic.is_none() && (0..self.args.len()).any(|i| self.by_value(i).is_some());
-        if copies { memory | MemoryEffects::only(super::MemoryKind::Argument, ModRef::READ) } else { memory }
+        if copies {
+            memory | MemoryEffects::only(super::MemoryKind::Argument, ModRef::READ)
+        } else {
+            memory
+        }
     }
 }

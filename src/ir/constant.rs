@@ -13,8 +13,14 @@ impl IntConstant {
     /// The low `width` bits of `bits`. Panics unless the width is from 1 to 128.
     #[inline]
     pub fn new(width: u32, bits: u128) -> Self {
-        assert!((1..=128).contains(&width), "integers above 128 bits are `Constant::WideInt`");
-        Self { bits: bits & (u128::MAX >> (128 - width)), width }
+        assert!(
+            (1..=128).contains(&width),
+            "integers above 128 bits are `Constant::WideInt`"
+        );
+        Self {
+            bits: bits & (u128::MAX >> (128 - width)),
+            width,
+        }
     }
 
     /// The width in bits.
@@ -111,7 +117,12 @@ impl<'a> Constant<'a> {
             Self::Poison(ty) => Constant::Poison(ty),
             Self::Aggregate(ty, _) => Constant::Aggregate(ty, &[]),
             Self::Bytes(ty, _) => Constant::Bytes(ty, &[]),
-            Self::Expr { op, flags, ty, .. } => Constant::Expr { op, flags, ty, operands: &[] },
+            Self::Expr { op, flags, ty, .. } => Constant::Expr {
+                op,
+                flags,
+                ty,
+                operands: &[],
+            },
             Self::BlockAddress(function, label) => Constant::BlockAddress(function, label),
             Self::InlineAsm(asm) => Constant::InlineAsm(asm),
             Self::Metadata(operand) => Constant::Metadata(operand),
@@ -183,13 +194,19 @@ impl Context {
                 Constant::Metadata(_) => (Type::METADATA, &[]),
             };
             let head = constant.without_lists();
-            ConstantEntry { head, ty, values: constant.operands().into(), bytes: bytes.into() }
+            ConstantEntry {
+                head,
+                ty,
+                values: constant.operands().into(),
+                bytes: bytes.into(),
+            }
         };
         Value::interned(match constant {
             // Tables hold integers by the thousand, and they hash as one number.
             Constant::Int(int) => {
                 let matches = |entry: &ConstantEntry| matches!(entry.head, Constant::Int(other) if other == int);
-                self.constants.intern(int.bits ^ u128::from(int.width) << 96, matches, make)
+                self.constants
+                    .intern(int.bits ^ u128::from(int.width) << 96, matches, make)
             }
             _ => self.constants.intern(constant, |entry| entry.data() == constant, make),
         })
@@ -203,7 +220,9 @@ impl Context {
         } else if let Some(global) = value.as_global() {
             Type::ptr(self.symbol(global).address_space)
         } else {
-            value.as_interned().map_or(Type::VOID, |index| self.constants.get(index).ty)
+            value
+                .as_interned()
+                .map_or(Type::VOID, |index| self.constants.get(index).ty)
         }
     }
 
@@ -235,7 +254,13 @@ impl Context {
     pub fn int_from_bytes(&self, ty: Type, bytes: &[u8]) -> Value {
         let width = ty.int_width().expect("an integer constant needs an integer type");
         if width <= 128 {
-            return self.int(ty, bytes.iter().take(16).rfold(0, |bits, &byte| bits << 8 | i128::from(byte)));
+            return self.int(
+                ty,
+                bytes
+                    .iter()
+                    .take(16)
+                    .rfold(0, |bits, &byte| bits << 8 | i128::from(byte)),
+            );
         }
         let mut bytes = bytes[..bytes.len().min(width.div_ceil(8) as usize)].to_vec();
         if let Some(partial) = bytes.get_mut(width as usize / 8) {
@@ -285,8 +310,16 @@ impl Context {
             Some(lanes) => self.aggregate(ty, &vec![lane; lanes as usize]),
             None if self.is_zero(lane) => self.zero(ty),
             None => {
-                let op = Op::Opaque(super::Opaque { template: self.string("splat ($0)"), role: Default::default() });
-                self.store_constant(Constant::Expr { op, flags: Flags::empty(), ty, operands: &[lane] })
+                let op = Op::Opaque(super::Opaque {
+                    template: self.string("splat ($0)"),
+                    role: Default::default(),
+                });
+                self.store_constant(Constant::Expr {
+                    op,
+                    flags: Flags::empty(),
+                    ty,
+                    operands: &[lane],
+                })
             }
         }
     }
@@ -299,10 +332,18 @@ impl Context {
         if members.iter().all(|&member| self.is_poison(member)) {
             return self.poison(ty);
         }
-        if members.iter().all(|&member| matches!(self.constant(member), Some(Constant::Undef(_)))) {
+        if members
+            .iter()
+            .all(|&member| matches!(self.constant(member), Some(Constant::Undef(_))))
+        {
             return self.undef(ty);
         }
-        let byte = |member: &Value| member.as_small().filter(|small| small.0 == 8).map(|small| small.1 as u8);
+        let byte = |member: &Value| {
+            member
+                .as_small()
+                .filter(|small| small.0 == 8)
+                .map(|small| small.1 as u8)
+        };
         if matches!(self.type_data(ty), TypeData::Array { element: Type::I8, .. })
             && let Some(bytes) = members.iter().map(byte).collect::<Option<Vec<u8>>>()
         {

@@ -22,8 +22,17 @@ pub struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     /// A cursor at `position`, with the location of the instruction that it names or precedes.
     pub fn new(func: &'a mut Function, ctx: &'a Context, position: Position) -> Self {
-        let near = if let Position::After(inst) = position { Some(inst) } else { func.inst_at(position) };
-        Self { location: near.and_then(|inst| func.location(inst)), func, ctx, position }
+        let near = if let Position::After(inst) = position {
+            Some(inst)
+        } else {
+            func.inst_at(position)
+        };
+        Self {
+            location: near.and_then(|inst| func.location(inst)),
+            func,
+            ctx,
+            position,
+        }
     }
 
     /// A cursor just before `inst`, with its location.
@@ -56,7 +65,8 @@ impl<'a> Cursor<'a> {
 
     /// `left op right`, with flags.
     pub fn binary_with(&mut self, op: BinaryOp, flags: Flags, left: Value, right: Value) -> Value {
-        self.insert(Op::Binary(op), flags, self.type_of(left), &[left, right]).into()
+        self.insert(Op::Binary(op), flags, self.type_of(left), &[left, right])
+            .into()
     }
 
     /// `left op constant`.
@@ -66,27 +76,49 @@ impl<'a> Cursor<'a> {
 
     /// `value` converted to `ty`; itself if it has that type.
     pub fn cast(&mut self, op: CastOp, value: Value, ty: Type) -> Value {
-        if self.type_of(value) == ty { value } else { self.value(Op::Cast(op), ty, &[value]) }
+        if self.type_of(value) == ty {
+            value
+        } else {
+            self.value(Op::Cast(op), ty, &[value])
+        }
     }
 
     /// An integer cut to `ty`, or extended to it by its sign or with zeros. A constant gives a constant.
     pub fn resize(&mut self, value: Value, ty: Type, signed: bool) -> Value {
         let width = |ty| self.ctx.scalar_type(ty).int_width();
         if let Some(int) = self.ctx.as_int(value).filter(|_| width(ty) <= Some(128)) {
-            return self.ctx.int(ty, if signed { int.signed() } else { int.unsigned() as i128 });
+            return self
+                .ctx
+                .int(ty, if signed { int.signed() } else { int.unsigned() as i128 });
         }
         let extension = if signed { CastOp::SExt } else { CastOp::ZExt };
-        self.cast(if width(ty) < width(self.type_of(value)) { CastOp::Trunc } else { extension }, value, ty)
+        self.cast(
+            if width(ty) < width(self.type_of(value)) {
+                CastOp::Trunc
+            } else {
+                extension
+            },
+            value,
+            ty,
+        )
     }
 
     /// A comparison of integers or pointers.
     pub fn icmp(&mut self, predicate: IntPredicate, left: Value, right: Value) -> Value {
-        self.value(Op::ICmp(predicate), self.ctx.with_scalar_type(self.type_of(left), Type::I1), &[left, right])
+        self.value(
+            Op::ICmp(predicate),
+            self.ctx.with_scalar_type(self.type_of(left), Type::I1),
+            &[left, right],
+        )
     }
 
     /// A comparison of floats.
     pub fn fcmp(&mut self, predicate: FloatPredicate, left: Value, right: Value) -> Value {
-        self.value(Op::FCmp(predicate), self.ctx.with_scalar_type(self.type_of(left), Type::I1), &[left, right])
+        self.value(
+            Op::FCmp(predicate),
+            self.ctx.with_scalar_type(self.type_of(left), Type::I1),
+            &[left, right],
+        )
     }
 
     /// A choice between two values.
@@ -102,7 +134,11 @@ impl<'a> Cursor<'a> {
     /// The address `base + index * scale`.
     pub fn ptr_add(&mut self, base: Value, index: Value, scale: u32, flags: Flags) -> Value {
         let ty = self.type_of(base);
-        let ty = if ty.is_vector() { ty } else { self.ctx.with_scalar_type(self.type_of(index), ty) };
+        let ty = if ty.is_vector() {
+            ty
+        } else {
+            self.ctx.with_scalar_type(self.type_of(index), ty)
+        };
         self.insert(Op::PtrAdd { scale }, flags, ty, &[base, index]).into()
     }
 
@@ -111,13 +147,26 @@ impl<'a> Cursor<'a> {
         if offset == 0 {
             return base;
         }
-        self.ptr_add(base, self.ctx.int(self.ctx.index_type(self.type_of(base)), offset.into()), 1, flags)
+        self.ptr_add(
+            base,
+            self.ctx.int(self.ctx.index_type(self.type_of(base)), offset.into()),
+            1,
+            flags,
+        )
     }
 
     /// A stack slot for one `ty`. Only in the entry block is it part of the fixed frame.
     pub fn alloca(&mut self, ty: Type, align: Align) -> Value {
         let pointer = Type::ptr(self.ctx.layout().alloca_space());
-        self.value(Op::Alloca { ty, align, kind: SlotKind::Plain }, pointer, &[self.ctx.int(Type::I32, 1)])
+        self.value(
+            Op::Alloca {
+                ty,
+                align,
+                kind: SlotKind::Plain,
+            },
+            pointer,
+            &[self.ctx.int(Type::I32, 1)],
+        )
     }
 
     /// A plain load.
@@ -127,7 +176,12 @@ impl<'a> Cursor<'a> {
 
     /// A plain store.
     pub fn store(&mut self, value: Value, address: Value, align: Align) -> Inst {
-        self.insert(Op::Store(Access::plain(align)), Flags::empty(), Type::VOID, &[value, address])
+        self.insert(
+            Op::Store(Access::plain(align)),
+            Flags::empty(),
+            Type::VOID,
+            &[value, address],
+        )
     }
 
     /// One lane of a vector.
@@ -138,13 +192,24 @@ impl<'a> Cursor<'a> {
 
     /// A vector with one lane replaced.
     pub fn insert_element(&mut self, vector: Value, value: Value, lane: u32) -> Value {
-        self.value(Op::InsertElement, self.type_of(vector), &[vector, value, self.ctx.int(Type::I64, lane.into())])
+        self.value(
+            Op::InsertElement,
+            self.type_of(vector),
+            &[vector, value, self.ctx.int(Type::I64, lane.into())],
+        )
     }
 
     /// One member of an aggregate. Panics if there is none at `index`.
     pub fn extract_value(&mut self, aggregate: Value, index: u32) -> Value {
-        let ty = self.ctx.member_type(self.type_of(aggregate), index.into()).expect("the aggregate has no such member");
-        self.value(Op::ExtractValue, ty, &[aggregate, self.ctx.int(Type::I32, index.into())])
+        let ty = self
+            .ctx
+            .member_type(self.type_of(aggregate), index.into())
+            .expect("the aggregate has no such member");
+        self.value(
+            Op::ExtractValue,
+            ty,
+            &[aggregate, self.ctx.int(Type::I32, index.into())],
+        )
     }
 
     /// An aggregate with one member replaced.
@@ -193,7 +258,8 @@ impl<'a> Cursor<'a> {
                 }
             })
         });
-        self.func.set_op(inst, aligned.map_or(op, |signature| op.with_signature(signature)));
+        self.func
+            .set_op(inst, aligned.map_or(op, |signature| op.with_signature(signature)));
         inst
     }
 }

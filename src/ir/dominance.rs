@@ -20,7 +20,13 @@ struct TreeNode {
     rank: u32,
 }
 
-const ABSENT: TreeNode = TreeNode { parent: NONE, depth: 0, first: NONE, size: 0, rank: NONE };
+const ABSENT: TreeNode = TreeNode {
+    parent: NONE,
+    depth: 0,
+    first: NONE,
+    size: 0,
+    rank: NONE,
+};
 
 #[derive(Clone, PartialEq, Eq, Debug)]
 struct Tree {
@@ -53,7 +59,13 @@ impl Tree {
         let mut order = Vec::with_capacity(capacity);
         let mut stack = smallvec::SmallVec::<[_; 32]>::new();
         nodes[root.index()].first = 0;
-        visits.push(Visit { block: root, ancestor: 0, semi: 0, best: 0, dominator: 0 });
+        visits.push(Visit {
+            block: root,
+            ancestor: 0,
+            semi: 0,
+            best: 0,
+            dominator: 0,
+        });
         stack.push((0, succs(root)));
         while let Some((parent, rest)) = stack.last_mut() {
             // Taking successors from the back puts them in their own order in the reverse postorder.
@@ -66,7 +78,13 @@ impl Tree {
             if nodes[block.index()].first == NONE {
                 let number = visits.len() as u32;
                 nodes[block.index()].first = number;
-                visits.push(Visit { block, ancestor: *parent, semi: number, best: number, dominator: *parent });
+                visits.push(Visit {
+                    block,
+                    ancestor: *parent,
+                    semi: number,
+                    best: number,
+                    dominator: *parent,
+                });
                 stack.push((number, succs(block)));
             }
         }
@@ -75,7 +93,10 @@ impl Tree {
         let mut path = Vec::new();
         for number in (1..visits.len()).rev() {
             let mut semi = visits[number].dominator;
-            for pred in preds(visits[number].block).map(|pred| nodes[pred.index()].first).filter(|&pred| pred != NONE) {
+            for pred in preds(visits[number].block)
+                .map(|pred| nodes[pred.index()].first)
+                .filter(|&pred| pred != NONE)
+            {
                 semi = semi.min(least_semi(&mut visits, pred, number as u32, &mut path));
             }
             (visits[number].semi, visits[number].best) = (semi, semi);
@@ -103,14 +124,21 @@ impl Tree {
         }
         let mut preorder = order.clone();
         for (rank, &block) in order.iter().enumerate() {
-            let mut node = TreeNode { rank: rank as u32, ..nodes[block.index()] };
+            let mut node = TreeNode {
+                rank: rank as u32,
+                ..nodes[block.index()]
+            };
             if let Some(parent) = nodes.get(node.parent as usize) {
                 (node.depth, node.first) = (parent.depth + 1, parent.first + parent.size - node.first - node.size);
             }
             preorder[node.first as usize] = block;
             nodes[block.index()] = node;
         }
-        Self { nodes, reverse_postorder: order, preorder }
+        Self {
+            nodes,
+            reverse_postorder: order,
+            preorder,
+        }
     }
 
     #[inline]
@@ -120,7 +148,9 @@ impl Tree {
 
     #[inline]
     fn parent(&self, block: Block) -> Option<Block> {
-        Some(self.node(block).parent).filter(|&parent| parent != NONE).map(Block::from_u32)
+        Some(self.node(block).parent)
+            .filter(|&parent| parent != NONE)
+            .map(Block::from_u32)
     }
 
     #[inline]
@@ -167,7 +197,12 @@ pub struct DomTree(Tree);
 impl DomTree {
     /// Builds the tree of a function that has at least one block.
     pub fn new(func: &Function) -> Self {
-        Self(Tree::new(func.block_capacity(), func.entry(), |b| func.succs(b), |b| func.preds(b).iter().copied()))
+        Self(Tree::new(
+            func.block_capacity(),
+            func.entry(),
+            |b| func.succs(b),
+            |b| func.preds(b).iter().copied(),
+        ))
     }
 
     /// Whether a path leads from the entry to `block`.
@@ -198,7 +233,11 @@ impl DomTree {
     #[inline]
     pub fn interval(&self, block: Block) -> std::ops::Range<usize> {
         let TreeNode { first, size, .. } = self.0.node(block);
-        if size == 0 { 0..0 } else { first as usize..(first + size) as usize }
+        if size == 0 {
+            0..0
+        } else {
+            first as usize..(first + size) as usize
+        }
     }
 
     /// The blocks that `block` dominates, itself first.
@@ -243,21 +282,37 @@ impl DomTree {
     pub fn edge_dominates(&self, func: &Function, edge: Edge, block: Block) -> bool {
         let (to, index) = func.edge_target(edge);
         let comes_later = |pred| self.dominates(to, pred) || !self.is_reachable(pred);
-        self.dominates(to, block) && func.preds(to).iter().enumerate().all(|(i, &pred)| i == index || comes_later(pred))
+        self.dominates(to, block)
+            && func
+                .preds(to)
+                .iter()
+                .enumerate()
+                .all(|(i, &pred)| i == index || comes_later(pred))
     }
 
     /// Whether `a` has run whenever `b` is about to.
     #[inline]
     pub fn inst_dominates(&self, func: &Function, a: Inst, b: Inst) -> bool {
         let (from, to) = (func.block_of(a), func.block_of(b));
-        if from == to { func.comes_before(a, b) } else { self.dominates(from, to) }
+        if from == to {
+            func.comes_before(a, b)
+        } else {
+            self.dominates(from, to)
+        }
     }
 
     /// Whether `value` exists just before `at`. An invoke's result exists only along its normal edge.
     #[inline]
     pub fn is_available(&self, func: &Function, value: Value, at: Inst) -> bool {
         value.as_inst().is_none_or(|inst| match func.op(inst) {
-            Op::Invoke(_) => self.edge_dominates(func, Edge { from: func.block_of(inst), index: 0 }, func.block_of(at)),
+            Op::Invoke(_) => self.edge_dominates(
+                func,
+                Edge {
+                    from: func.block_of(inst),
+                    index: 0,
+                },
+                func.block_of(at),
+            ),
             _ => self.inst_dominates(func, inst, at),
         })
     }
@@ -296,19 +351,36 @@ impl PostDomTree {
         let blocks: Vec<Block> = func.blocks().collect();
         let (mut exits, mut stack) = (Vec::new(), Vec::new());
         let (mut seen, mut is_exit) = (bitvec::bitvec![0; root.index()], bitvec::bitvec![0; root.index()]);
-        for &exit in blocks.iter().filter(|&&block| func.succs(block).is_empty()).chain(blocks.iter().rev()) {
+        for &exit in blocks
+            .iter()
+            .filter(|&&block| func.succs(block).is_empty())
+            .chain(blocks.iter().rev())
+        {
             if !seen.replace(exit.index(), true) {
                 exits.push(exit);
                 is_exit.set(exit.index(), true);
                 stack.push(exit);
                 while let Some(block) = stack.pop() {
-                    stack.extend(func.preds(block).iter().filter(|pred| !seen.replace(pred.index(), true)));
+                    stack.extend(
+                        func.preds(block)
+                            .iter()
+                            .filter(|pred| !seen.replace(pred.index(), true)),
+                    );
                 }
             }
         }
         let succs = |block| if block == root { &exits[..] } else { func.preds(block) };
-        let preds = |block| func.succs(block).iter().copied().chain(is_exit[block.index()].then_some(root));
-        Self { tree: Tree::new(root.index() + 1, root, succs, preds), root, exits }
+        let preds = |block| {
+            func.succs(block)
+                .iter()
+                .copied()
+                .chain(is_exit[block.index()].then_some(root))
+        };
+        Self {
+            tree: Tree::new(root.index() + 1, root, succs, preds),
+            root,
+            exits,
+        }
     }
 
     /// The blocks that count as exits.

@@ -37,11 +37,17 @@ impl Function {
     /// What running `inst` may do.
     #[inline]
     pub fn effects(&self, ctx: &Context, inst: Inst) -> Effects {
-        let memory = |memory| Effects { memory, ..Effects::default() };
+        let memory = |memory| Effects {
+            memory,
+            ..Effects::default()
+        };
         match self.op(inst) {
             Op::Load(access) if access.is_plain() => memory(ModRef::READ),
             Op::Store(access) if access.is_plain() => memory(ModRef::WRITE),
-            Op::Resume => Effects { may_unwind: true, ..Effects::default() },
+            Op::Resume => Effects {
+                may_unwind: true,
+                ..Effects::default()
+            },
             op if op.may_touch_memory() => self.rare_effects(ctx, inst),
             _ => Effects::default(),
         }
@@ -50,12 +56,20 @@ impl Function {
     fn rare_effects(&self, ctx: &Context, inst: Inst) -> Effects {
         if let Some(call) = self.call(ctx, inst) {
             let (may_unwind, may_not_return) = (!call.has(Attr::NoUnwind), !call.has(Attr::WillReturn));
-            return Effects { memory: call.memory().overall(), may_unwind, may_not_return };
+            return Effects {
+                memory: call.memory().overall(),
+                may_unwind,
+                may_not_return,
+            };
         }
         let op = self.op(inst);
         let opaque = matches!(op, Op::Opaque(_));
         let volatile = op.access().is_some_and(|access| access.volatile);
-        Effects { memory: ModRef::all(), may_unwind: opaque, may_not_return: opaque || volatile }
+        Effects {
+            memory: ModRef::all(),
+            may_unwind: opaque,
+            may_not_return: opaque || volatile,
+        }
     }
 
     /// Whether `inst` may be erased if nothing uses its result.
@@ -63,7 +77,10 @@ impl Function {
     pub fn is_removable(&self, ctx: &Context, inst: Inst) -> bool {
         match self.op(inst) {
             Op::Load(access) => access.is_plain(),
-            Op::Call(..) => match self.call(ctx, inst).map(|call| (call.intrinsic, call.args, call.bundle_operands)) {
+            Op::Call(..) => match self
+                .call(ctx, inst)
+                .map(|call| (call.intrinsic, call.args, call.bundle_operands))
+            {
                 Some((Some(Intrinsic::Assume), &[Value::TRUE], [])) | Some((Some(Intrinsic::StackSave), ..)) => true,
                 Some((Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd), &[slot], _)) => slot.is_constant(),
                 _ => !self.effects(ctx, inst).is_observable(),
@@ -87,7 +104,10 @@ impl Function {
 
     /// Whether an operand may become a phi, a select or any other value of its type.
     pub fn operand_may_vary(&self, ctx: &Context, inst: Inst, index: usize) -> bool {
-        if matches!(self.type_of(ctx, self.operand(inst, index)), Type::TOKEN | Type::METADATA) {
+        if matches!(
+            self.type_of(ctx, self.operand(inst, index)),
+            Type::TOKEN | Type::METADATA
+        ) {
             return false;
         }
         match self.op(inst) {
@@ -113,7 +133,9 @@ impl Function {
 
     /// The size in bytes of a stack slot with a constant count.
     pub fn slot_size(&self, ctx: &Context, inst: Inst) -> Option<u64> {
-        let Op::Alloca { ty, .. } = self.op(inst) else { return None };
+        let Op::Alloca { ty, .. } = self.op(inst) else {
+            return None;
+        };
         ctx.alloc_size(ty)?.checked_mul(ctx.as_u64(self.operand(inst, 0))?)
     }
 
@@ -122,8 +144,16 @@ impl Function {
     pub fn merged_op(&self, ctx: &Context, first: Inst, second: Inst) -> Option<Op> {
         use super::TailKind;
         let weaker = |a: super::Access, b: super::Access| {
-            let merged = super::Access { align: a.align.min(b.align), ..a };
-            (merged == super::Access { align: merged.align, ..b }).then_some(merged)
+            let merged = super::Access {
+                align: a.align.min(b.align),
+                ..a
+            };
+            (merged
+                == super::Access {
+                    align: merged.align,
+                    ..b
+                })
+            .then_some(merged)
         };
         match (self.op(first), self.op(second)) {
             (Op::Load(a), Op::Load(b)) => weaker(a, b).map(Op::Load),
@@ -156,13 +186,17 @@ impl Function {
         let without = |set, kind| ctx.md_set_with(set, kind, None);
         self.set_metadata(
             inst,
-            [MdKind::Range, MdKind::NonNull, MdKind::Align].into_iter().fold(self.metadata(inst), without),
+            [MdKind::Range, MdKind::NonNull, MdKind::Align]
+                .into_iter()
+                .fold(self.metadata(inst), without),
         );
         self.keep_only_abi_attributes(ctx, inst);
     }
 
     fn keep_only_abi_attributes(&mut self, ctx: &Context, inst: Inst) {
-        let Some(signature) = self.op(inst).signature() else { return };
+        let Some(signature) = self.op(inst).signature() else {
+            return;
+        };
         let site = ctx.signature(signature);
         if site.ret_attrs != AttrSet::EMPTY || !site.param_attrs.is_empty() {
             let bare = ctx.edit_signature(ctx.call_signature(signature), |data| data.attrs = site.attrs);
@@ -184,22 +218,34 @@ impl Function {
     /// How likely each successor of a terminator, or each side of a select, is said to be.
     pub fn branch_weights(&self, ctx: &Context, inst: Inst) -> Option<SmallVec<[u32; 2]>> {
         let weights = self.listed_weights(ctx, inst)?;
-        let ways = if self.op(inst) == Op::Select { 2 } else { self.succs(self.block_of(inst)).len() };
+        let ways = if self.op(inst) == Op::Select {
+            2
+        } else {
+            self.succs(self.block_of(inst)).len()
+        };
         (weights.len() == ways).then_some(weights)
     }
 
     /// The weights that an instruction's `!prof` lists, however many they are.
     pub(super) fn listed_weights(&self, ctx: &Context, inst: Inst) -> Option<SmallVec<[u32; 2]>> {
         let node = ctx.md(self.attachment(ctx, inst, MdKind::Prof)?);
-        let weights = node.operands().filter_map(|operand| Some(ctx.as_u64(operand.as_value()?)? as u32));
+        let weights = node
+            .operands()
+            .filter_map(|operand| Some(ctx.as_u64(operand.as_value()?)? as u32));
         let named = matches!(node.operand(0), MdOperand::String(name) if ctx.bytes(name) == b"branch_weights");
         named.then(|| weights.collect())
     }
 
     /// Says how likely each successor of a terminator, or each side of a select, is.
     pub fn set_branch_weights(&mut self, ctx: &Context, inst: Inst, weights: &[u32]) {
-        let weights = weights.iter().map(|&weight| MdOperand::Value(ctx.int(Type::I32, weight.into())));
-        let node = MdNode::tuple([MdOperand::String(ctx.string("branch_weights"))].into_iter().chain(weights));
+        let weights = weights
+            .iter()
+            .map(|&weight| MdOperand::Value(ctx.int(Type::I32, weight.into())));
+        let node = MdNode::tuple(
+            [MdOperand::String(ctx.string("branch_weights"))]
+                .into_iter()
+                .chain(weights),
+        );
         self.set_attachment(ctx, inst, MdKind::Prof, Some(ctx.add_md(node)));
     }
 }

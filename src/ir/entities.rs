@@ -141,7 +141,9 @@ impl Value {
         };
         let limit = 1 << (SMALL_BITS - 1);
         let payload = signed as u32 & ((1 << SMALL_BITS) - 1);
-        (-limit..limit).contains(&signed).then_some(Self(SMALL | code << SMALL_BITS | payload))
+        (-limit..limit)
+            .contains(&signed)
+            .then_some(Self(SMALL | code << SMALL_BITS | payload))
     }
 
     /// The width and signed value of an integer that lives in the handle.

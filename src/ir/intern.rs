@@ -22,25 +22,37 @@ pub(super) struct Interner<T> {
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
-        Self { items: boxcar::Vec::new(), shards: Default::default(), hasher: Default::default() }
+        Self {
+            items: boxcar::Vec::new(),
+            shards: Default::default(),
+            hasher: Default::default(),
+        }
     }
 }
 
 impl<T: Clone> Clone for Interner<T> {
     fn clone(&self) -> Self {
         let shards = std::array::from_fn(|i| Mutex::new(lock(&self.shards[i]).clone()));
-        Self { items: self.items.clone(), shards, hasher: self.hasher.clone() }
+        Self {
+            items: self.items.clone(),
+            shards,
+            hasher: self.hasher.clone(),
+        }
     }
 }
 
 impl<T> Interner<T> {
     #[inline]
     pub fn get(&self, index: u32) -> &T {
-        self.items.get(index as usize).expect("this handle belongs to another module")
+        self.items
+            .get(index as usize)
+            .expect("this handle belongs to another module")
     }
 
     pub fn get_mut(&mut self, index: u32) -> &mut T {
-        self.items.get_mut(index as usize).expect("this handle belongs to another module")
+        self.items
+            .get_mut(index as usize)
+            .expect("this handle belongs to another module")
     }
 
     pub fn len(&self) -> u32 {
@@ -49,7 +61,9 @@ impl<T> Interner<T> {
 
     /// Makes room to find about this many more items.
     pub fn reserve(&self, count: usize) {
-        self.shards.iter().for_each(|shard| lock(shard).reserve(count / SHARDS, |entry| entry.0));
+        self.shards
+            .iter()
+            .for_each(|shard| lock(shard).reserve(count / SHARDS, |entry| entry.0));
     }
 
     /// Adds an item that no lookup will find.

@@ -40,7 +40,10 @@ impl Intrinsic {
             digits.starts_with(|c: char| c.is_ascii_digit())
         };
         let stem = name.strip_prefix("llvm.")?;
-        let suffix = stem.match_indices('.').map(|(at, _)| at).find(|&at| is_type(&stem[at + 1..]));
+        let suffix = stem
+            .match_indices('.')
+            .map(|(at, _)| at)
+            .find(|&at| is_type(&stem[at + 1..]));
         Self::from_keyword(&stem[..suffix.unwrap_or(stem.len())])
     }
 
@@ -66,13 +69,21 @@ impl Intrinsic {
     pub fn is_commutative(self) -> bool {
         use Intrinsic::*;
         matches!(self, SMax | SMin | UMax | UMin | SAddSat | UAddSat | Fma | FMulAdd)
-            || matches!(self, SAddWithOverflow | UAddWithOverflow | SMulWithOverflow | UMulWithOverflow)
+            || matches!(
+                self,
+                SAddWithOverflow | UAddWithOverflow | SMulWithOverflow | UMulWithOverflow
+            )
     }
 
     /// The types that are spelt in the name.
     fn overloads(self, ret: Type, params: &[Type]) -> Vec<Type> {
         use Intrinsic::*;
-        let picked = |positions: &[usize]| positions.iter().filter_map(|&i| params.get(i).copied()).collect::<Vec<_>>();
+        let picked = |positions: &[usize]| {
+            positions
+                .iter()
+                .filter_map(|&i| params.get(i).copied())
+                .collect::<Vec<_>>()
+        };
         match self {
             SCmp | UCmp | FpToSiSat | FpToUiSat | ObjectSize => [vec![ret], picked(&[0])].concat(),
             MemCpy | MemCpyInline | MemMove => picked(&[0, 1, 2]),
@@ -105,8 +116,14 @@ impl Intrinsic {
         use Intrinsic::*;
         let hidden = |access| MemoryEffects::only(MemoryKind::Inaccessible, access);
         let arguments = |access| MemoryEffects::only(MemoryKind::Argument, access);
-        let returning =
-            [Attr::NoCallback, Attr::NoFree, Attr::NoUnwind, Attr::WillReturn, Attr::NoSync, Attr::Speculatable];
+        let returning = [
+            Attr::NoCallback,
+            Attr::NoFree,
+            Attr::NoUnwind,
+            Attr::WillReturn,
+            Attr::NoSync,
+            Attr::Speculatable,
+        ];
         let (flags, memory): (&[Attr], _) = match self {
             _ if self <= ObjectSize => (&returning, MemoryEffects::NONE),
             Expect | ExpectWithProbability | IsConstant | DoNothing | EhTypeIdFor => {
@@ -134,7 +151,10 @@ impl Intrinsic {
             data.attrs = ctx.attr_set(flags.iter().map(|&flag| flag.into()).chain(memory));
             let is_pointer = |i: usize| ctx.signature_types(signature).1.get(i).is_some_and(|ty| ty.is_ptr());
             for (i, flags) in pointers.iter().enumerate().filter(|entry| is_pointer(entry.0)) {
-                data.set_param(i, ctx.attr_set(flags.iter().map(|&flag| flag.into()).chain([Attribute::NoCapture])));
+                data.set_param(
+                    i,
+                    ctx.attr_set(flags.iter().map(|&flag| flag.into()).chain([Attribute::NoCapture])),
+                );
             }
             for &i in self.immediate_args() {
                 data.set_param(i, ctx.attr_set([Attr::ImmArg.into()]));
@@ -166,6 +186,9 @@ impl Context {
 
     /// The declaration of `intrinsic` at these types, added to the module if it is not there.
     pub fn declare_intrinsic(&self, intrinsic: Intrinsic, ret: Type, params: &[Type]) -> Global {
-        self.declare_function(&self.intrinsic_name(intrinsic, ret, params), self.plain_signature(ret, params))
+        self.declare_function(
+            &self.intrinsic_name(intrinsic, ret, params),
+            self.plain_signature(ret, params),
+        )
     }
 }

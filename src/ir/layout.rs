@@ -79,11 +79,21 @@ pub struct DataLayout {
 
 impl Default for DataLayout {
     fn default() -> Self {
-        let natural = |widths: &[u32]| widths.iter().map(|&w| (w, Align::natural((w / 8).into()))).collect::<Vec<_>>();
+        let natural = |widths: &[u32]| {
+            widths
+                .iter()
+                .map(|&w| (w, Align::natural((w / 8).into())))
+                .collect::<Vec<_>>()
+        };
         Self {
             text: String::new(),
             big_endian: false,
-            pointers: vec![PointerLayout { space: 0, width: 64, index_width: 64, align: Align(3) }],
+            pointers: vec![PointerLayout {
+                space: 0,
+                width: 64,
+                index_width: 64,
+                align: Align(3),
+            }],
             ints: [natural(&[8, 16, 32]), vec![(64, Align(2))]].concat(),
             floats: Vec::new(),
             vectors: Vec::new(),
@@ -101,7 +111,10 @@ impl Default for DataLayout {
 impl DataLayout {
     /// Reads a layout string such as `e-m:e-i64:64-n8:16:32:64-S128`.
     pub fn parse(text: &str) -> Result<Self, LayoutError> {
-        let mut layout = Self { text: text.to_owned(), ..Self::default() };
+        let mut layout = Self {
+            text: text.to_owned(),
+            ..Self::default()
+        };
         for part in text.split('-').filter(|_| !text.is_empty()) {
             layout.apply(part).ok_or_else(|| LayoutError(part.to_owned()))?;
         }
@@ -113,7 +126,13 @@ impl DataLayout {
             return Some(());
         }
         let (key, rest) = part.split_at(part.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(part.len()));
-        let number = |text: &str| if text.is_empty() { Some(0) } else { text.parse().ok().filter(|&n| n < 1 << 24) };
+        let number = |text: &str| {
+            if text.is_empty() {
+                Some(0)
+            } else {
+                text.parse().ok().filter(|&n| n < 1 << 24)
+            }
+        };
         let numbers: Vec<u32> = rest.split(':').map(number).collect::<Option<_>>()?;
         let align = |at: usize| numbers.get(at).and_then(|&bits| Align::new((bits / 8).max(1).into()));
         match key {
@@ -130,9 +149,19 @@ impl DataLayout {
             "G" => self.global_space = numbers[0],
             "s" => {}
             _ if key.starts_with('p') => {
-                let width = *numbers.get(1).filter(|width| (1..=Type::MAX_INT_WIDTH).contains(width))?;
-                let index_width = *numbers.get(4).or(Some(&width)).filter(|index| (1..=width).contains(index))?;
-                self.pointers.push(PointerLayout { space: numbers[0], width, index_width, align: align(2)? });
+                let width = *numbers
+                    .get(1)
+                    .filter(|width| (1..=Type::MAX_INT_WIDTH).contains(width))?;
+                let index_width = *numbers
+                    .get(4)
+                    .or(Some(&width))
+                    .filter(|index| (1..=width).contains(index))?;
+                self.pointers.push(PointerLayout {
+                    space: numbers[0],
+                    width,
+                    index_width,
+                    align: align(2)?,
+                });
                 if key != "p" {
                     self.non_integral.push(numbers[0]);
                 }
@@ -202,8 +231,15 @@ impl DataLayout {
 
     /// An integer is aligned as the narrowest listed width that holds it, or else as the widest.
     fn int_align(&self, width: u32) -> Align {
-        let holding = self.ints.iter().rev().filter(|entry| entry.0 >= width).min_by_key(|entry| entry.0);
-        holding.or_else(|| self.ints.iter().max_by_key(|entry| entry.0)).map_or(Align::ONE, |entry| entry.1)
+        let holding = self
+            .ints
+            .iter()
+            .rev()
+            .filter(|entry| entry.0 >= width)
+            .min_by_key(|entry| entry.0);
+        holding
+            .or_else(|| self.ints.iter().max_by_key(|entry| entry.0))
+            .map_or(Align::ONE, |entry| entry.1)
     }
 }
 
@@ -222,14 +258,27 @@ pub(super) struct Shape {
 
 impl Context {
     pub(super) fn compute_shape(&self, data: TypeData<'_>) -> Shape {
-        let plain = |bits, align| Shape { bits, align, offsets: Box::default() };
+        let plain = |bits, align| Shape {
+            bits,
+            align,
+            offsets: Box::default(),
+        };
         match data {
-            TypeData::Vector { element, lanes, scalable } => {
+            TypeData::Vector {
+                element,
+                lanes,
+                scalable,
+            } => {
                 let bits = self.bit_size(element).and_then(|bits| bits.checked_mul(lanes.into()));
-                plain(bits.filter(|_| !scalable), listed_or_natural(&self.layout().vectors, bits.unwrap_or(8)))
+                plain(
+                    bits.filter(|_| !scalable),
+                    listed_or_natural(&self.layout().vectors, bits.unwrap_or(8)),
+                )
             }
             TypeData::Array { element, len } => {
-                let bits = self.alloc_size(element).and_then(|size| size.checked_mul(len)?.checked_mul(8));
+                let bits = self
+                    .alloc_size(element)
+                    .and_then(|size| size.checked_mul(len)?.checked_mul(8));
                 plain(bits, self.align_of(element))
             }
             TypeData::Struct { fields, packed, .. } => {
@@ -243,7 +292,15 @@ impl Context {
                 });
                 let offsets = offsets.collect();
                 let bits = align.round_up(end).checked_mul(8).filter(|_| sized);
-                Shape { bits, align: if packed { align } else { align.max(self.layout().aggregate) }, offsets }
+                Shape {
+                    bits,
+                    align: if packed {
+                        align
+                    } else {
+                        align.max(self.layout().aggregate)
+                    },
+                    offsets,
+                }
             }
             _ => Shape::default(),
         }
@@ -289,7 +346,8 @@ impl Context {
 
     /// The offset in bytes of each field of a structure; empty for any other type.
     pub fn field_offsets(&self, ty: Type) -> &[u64] {
-        ty.interned_index().map_or(&[], |index| &self.types.get(index).shape.offsets)
+        ty.interned_index()
+            .map_or(&[], |index| &self.types.get(index).shape.offsets)
     }
 
     /// The offset in bytes of an array's element or a structure's field.
@@ -303,6 +361,9 @@ impl Context {
     /// The integer type of offsets from a pointer, or from each pointer of a vector.
     #[inline]
     pub fn index_type(&self, pointer: Type) -> Type {
-        Type::int(self.layout().index_width(self.scalar_type(pointer).address_space().unwrap_or(0)))
+        Type::int(
+            self.layout()
+                .index_width(self.scalar_type(pointer).address_space().unwrap_or(0)),
+        )
     }
 }

@@ -38,7 +38,11 @@ impl MdOperand {
 
     /// The constant that this is.
     pub fn as_value(self) -> Option<Value> {
-        if let Self::Value(value) = self { Some(value) } else { None }
+        if let Self::Value(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 }
 
@@ -56,7 +60,10 @@ pub struct MdNode {
 impl MdNode {
     /// A tuple that is not distinct.
     pub fn tuple(operands: impl IntoIterator<Item = MdOperand>) -> Self {
-        Self { fields: operands.into_iter().map(|operand| (Str::EMPTY, operand)).collect(), ..Self::default() }
+        Self {
+            fields: operands.into_iter().map(|operand| (Str::EMPTY, operand)).collect(),
+            ..Self::default()
+        }
     }
 
     /// The values of the fields, in order.
@@ -72,7 +79,10 @@ impl MdNode {
 
     /// The value of the field called `name`; null where there is none.
     pub fn field(&self, ctx: &Context, name: &str) -> MdOperand {
-        self.fields.iter().find(|field| ctx.bytes(field.0) == name.as_bytes()).map_or(MdOperand::Null, |field| field.1)
+        self.fields
+            .iter()
+            .find(|field| ctx.bytes(field.0) == name.as_bytes())
+            .map_or(MdOperand::Null, |field| field.1)
     }
 }
 
@@ -156,7 +166,11 @@ impl MdSet {
     /// False if the set surely has no attachment of this kind.
     #[inline]
     fn may_hold(self, kind: MdKind) -> bool {
-        if Self::is_rare(kind) { self.holds_rare() } else { self != Self::EMPTY }
+        if Self::is_rare(kind) {
+            self.holds_rare()
+        } else {
+            self != Self::EMPTY
+        }
     }
 }
 
@@ -190,7 +204,9 @@ impl Context {
         if node.distinct {
             return self.add_unshared_md(node);
         }
-        Md(self.nodes.intern(&node, |entry| entry.get() == Some(&node), || node.clone().into()))
+        Md(self
+            .nodes
+            .intern(&node, |entry| entry.get() == Some(&node), || node.clone().into()))
     }
 
     /// Adds a node under the next handle.
@@ -243,15 +259,28 @@ impl Context {
         if !set.may_hold(kind) {
             return None;
         }
-        self.attachments(set).iter().find(|entry| entry.0 == MdName::Known(kind)).map(|entry| entry.1)
+        self.attachments(set)
+            .iter()
+            .find(|entry| entry.0 == MdName::Known(kind))
+            .map(|entry| entry.1)
     }
 
     /// The set of these attachments. A name may come twice, as `!dbg` and `!type` do on globals.
     pub fn md_set(&self, attachments: impl IntoIterator<Item = (MdName, Md)>) -> MdSet {
         let mut list: SmallVec<[_; 6]> = attachments.into_iter().collect();
-        list.sort_by_key(|entry| if let MdName::Known(kind) = entry.0 { kind.keyword() } else { "~" });
-        let index = self.attachment_sets.intern(&*list, |entry| **entry == *list, || list[..].into());
-        let has_rare = list.iter().any(|entry| matches!(entry.0, MdName::Known(kind) if MdSet::is_rare(kind)));
+        list.sort_by_key(|entry| {
+            if let MdName::Known(kind) = entry.0 {
+                kind.keyword()
+            } else {
+                "~"
+            }
+        });
+        let index = self
+            .attachment_sets
+            .intern(&*list, |entry| **entry == *list, || list[..].into());
+        let has_rare = list
+            .iter()
+            .any(|entry| matches!(entry.0, MdName::Known(kind) if MdSet::is_rare(kind)));
         MdSet(if has_rare { index | MdSet::HAS_RARE } else { index })
     }
 
@@ -260,20 +289,32 @@ impl Context {
         if self.attachment(set, kind) == node {
             return set;
         }
-        let others = self.attachments(set).iter().copied().filter(|entry| entry.0 != kind.into());
+        let others = self
+            .attachments(set)
+            .iter()
+            .copied()
+            .filter(|entry| entry.0 != kind.into());
         self.md_set(others.chain(node.map(|node| (kind.into(), node))))
     }
 
     fn md_set_retaining(&self, set: MdSet, keep: impl Fn(MdKind, Md) -> bool) -> MdSet {
         let keep = |entry: &(MdName, Md)| matches!(entry.0, MdName::Known(kind) if keep(kind, entry.1));
         let list = self.attachments(set);
-        if list.iter().all(keep) { set } else { self.md_set(list.iter().copied().filter(keep)) }
+        if list.iter().all(keep) {
+            set
+        } else {
+            self.md_set(list.iter().copied().filter(keep))
+        }
     }
 
     /// What is left of `set` after its instruction is rewritten.
     pub fn md_set_after(&self, set: MdSet, rewrite: Rewrite) -> MdSet {
         let unchanged = rewrite == Rewrite::Cloned && self.attachment(set, MdKind::AssignId).is_none();
-        if unchanged { set } else { self.md_set_retaining(set, |kind, _| kind.survives(rewrite)) }
+        if unchanged {
+            set
+        } else {
+            self.md_set_retaining(set, |kind, _| kind.survives(rewrite))
+        }
     }
 
     /// What holds for an instruction that stands for two.
@@ -287,17 +328,29 @@ impl Context {
     /// The file, line and column of a `DILocation`.
     pub fn source_location(&self, location: Md) -> Option<SourceLocation> {
         let node = self.md(location);
-        let number = |name| if let MdOperand::Number(n) = node.field(self, name) { n } else { 0 };
+        let number = |name| {
+            if let MdOperand::Number(n) = node.field(self, name) {
+                n
+            } else {
+                0
+            }
+        };
         let scope = self.md(node.field(self, "scope").as_node()?);
         let MdOperand::String(file) = self.md(scope.field(self, "file").as_node()?).field(self, "filename") else {
             return None;
         };
-        Some(SourceLocation { file: self.text(file).into_owned(), line: number("line"), column: number("column") })
+        Some(SourceLocation {
+            file: self.text(file).into_owned(),
+            line: number("line"),
+            column: number("column"),
+        })
     }
 
     /// The location for an instruction that stands for two: the first's scope, with no line unless they share it.
     pub fn merge_locations(&self, first: Option<Md>, second: Option<Md>) -> Option<Md> {
-        let (Some(a), Some(b)) = (first, second) else { return first.or(second) };
+        let (Some(a), Some(b)) = (first, second) else {
+            return first.or(second);
+        };
         if self.md(a).field(self, "line") == self.md(b).field(self, "line") {
             first
         } else {
@@ -308,8 +361,19 @@ impl Context {
     /// A location in the same scope at line 0, for an instruction that has left its place in the source.
     pub fn without_line(&self, location: Md) -> Md {
         let node = self.md(location);
-        let scope = node.fields.iter().copied().filter(|field| matches!(self.bytes(field.0), b"scope" | b"inlinedAt"));
-        let fields = [(self.string("line"), MdOperand::Number(0))].into_iter().chain(scope).collect();
-        self.add_md(MdNode { distinct: false, kind: node.kind, fields })
+        let scope = node
+            .fields
+            .iter()
+            .copied()
+            .filter(|field| matches!(self.bytes(field.0), b"scope" | b"inlinedAt"));
+        let fields = [(self.string("line"), MdOperand::Number(0))]
+            .into_iter()
+            .chain(scope)
+            .collect();
+        self.add_md(MdNode {
+            distinct: false,
+            kind: node.kind,
+            fields,
+        })
     }
 }

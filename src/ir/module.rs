@@ -121,7 +121,13 @@ impl Module {
 
 impl std::fmt::Debug for Module {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let names = self.ctx.globals().into_iter().map(|global| self.ctx.symbol(global).name());
-        f.debug_struct("Module").field("symbols", &names.collect::<Vec<_>>()).finish_non_exhaustive()
+        let names = self
+            .ctx
+            .globals()
+            .into_iter()
+            .map(|global| self.ctx.symbol(global).name());
+        f.debug_struct("Module")
+            .field("symbols", &names.collect::<Vec<_>>())
+            .finish_non_exhaustive()
     }
 }

@@ -14,7 +14,10 @@ keywords! {
 impl BinaryOp {
     /// Whether the operands may change places.
     pub fn is_commutative(self) -> bool {
-        matches!(self, Self::Add | Self::Mul | Self::And | Self::Or | Self::Xor | Self::FAdd | Self::FMul)
+        matches!(
+            self,
+            Self::Add | Self::Mul | Self::And | Self::Or | Self::Xor | Self::FAdd | Self::FMul
+        )
     }
 
     /// Whether this works on floats.
@@ -62,12 +65,20 @@ impl IntPredicate {
 
     /// The same order on unsigned numbers.
     pub fn unsigned(self) -> Self {
-        if self.is_signed() { Self::ALL[self as usize - 4] } else { self }
+        if self.is_signed() {
+            Self::ALL[self as usize - 4]
+        } else {
+            self
+        }
     }
 
     /// The same order on signed numbers.
     pub fn signed(self) -> Self {
-        if self.is_signed() || self.is_equality() { self } else { Self::ALL[self as usize + 4] }
+        if self.is_signed() || self.is_equality() {
+            self
+        } else {
+            Self::ALL[self as usize + 4]
+        }
     }
 
     /// Whether this is `eq` or `ne`.
@@ -175,7 +186,10 @@ pub struct Access {
 impl Access {
     /// An access that is neither volatile nor atomic.
     pub fn plain(align: Align) -> Self {
-        Self { align, ..Self::default() }
+        Self {
+            align,
+            ..Self::default()
+        }
     }
 
     /// Whether this is neither volatile nor atomic.
@@ -329,8 +343,13 @@ impl Op {
     #[inline]
     pub fn is_pure(self) -> bool {
         use Op::*;
-        matches!(self, Binary(_) | FNeg | Freeze | Cast(_) | ICmp(_) | FCmp(_) | Select | PtrAdd { .. })
-            || matches!(self, ExtractElement | InsertElement | ShuffleVector | ExtractValue | InsertValue)
+        matches!(
+            self,
+            Binary(_) | FNeg | Freeze | Cast(_) | ICmp(_) | FCmp(_) | Select | PtrAdd { .. }
+        ) || matches!(
+            self,
+            ExtractElement | InsertElement | ShuffleVector | ExtractValue | InsertValue
+        )
     }
 
     /// Whether an instruction of this kind can read or write memory. Every call can.

@@ -50,13 +50,21 @@ impl Spell for Vec<u8> {
     fn escaped(&mut self, bytes: &[u8], plain: impl Fn(u8) -> bool) -> &mut Self {
         let digit = |nibble: u8| b"0123456789ABCDEF"[usize::from(nibble)];
         for &byte in bytes {
-            if plain(byte) { self.push(byte) } else { self.extend([b'\\', digit(byte >> 4), digit(byte & 15)]) }
+            if plain(byte) {
+                self.push(byte)
+            } else {
+                self.extend([b'\\', digit(byte >> 4), digit(byte & 15)])
+            }
         }
         self
     }
 
     fn quoted(&mut self, bytes: &[u8]) -> &mut Self {
-        self.text("\"").escaped(bytes, |byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\').text("\"")
+        self.text("\"")
+            .escaped(bytes, |byte| {
+                matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\'
+            })
+            .text("\"")
     }
 
     fn name(&mut self, name: &[u8]) -> &mut Self {
@@ -121,11 +129,24 @@ pub(crate) fn spell_type<'a>(out: &mut Vec<u8>, ctx: &'a Context, data: TypeData
             TypeData::Ptr(space) => _ = out.text("ptr addrspace(").number(space).text(")"),
             TypeData::Target(text) => _ = out.text(&ctx.text(text)),
             TypeData::Struct { name: Some(name), .. } | TypeData::OpaqueStruct(name) => {
-                let is_number = ctx.text(name).parse::<u32>().is_ok_and(|n| n.to_string() == ctx.text(name));
-                _ = if is_number { out.text("%").text(&ctx.text(name)) } else { out.text("%").name(ctx.bytes(name)) };
+                let is_number = ctx
+                    .text(name)
+                    .parse::<u32>()
+                    .is_ok_and(|n| n.to_string() == ctx.text(name));
+                _ = if is_number {
+                    out.text("%").text(&ctx.text(name))
+                } else {
+                    out.text("%").name(ctx.bytes(name))
+                };
             }
-            TypeData::Vector { element, lanes, scalable } => {
-                out.text(if scalable { "<vscale x " } else { "<" }).number(lanes).text(" x ");
+            TypeData::Vector {
+                element,
+                lanes,
+                scalable,
+            } => {
+                out.text(if scalable { "<vscale x " } else { "<" })
+                    .number(lanes)
+                    .text(" x ");
                 rest.extend([Piece::Text(">"), inner(element)]);
             }
             TypeData::Array { element, len } => {

@@ -45,7 +45,10 @@ impl SsaRepair {
 
     /// The variable's value at the end of `block`.
     pub fn value_at_end(&mut self, ctx: &Context, func: &mut Function, block: Block) -> Value {
-        self.defined.get(&block).copied().unwrap_or_else(|| self.value_at_start(ctx, func, block))
+        self.defined
+            .get(&block)
+            .copied()
+            .unwrap_or_else(|| self.value_at_start(ctx, func, block))
     }
 
     /// The variable's value at the start of `block`, before any definition in it.
@@ -57,7 +60,11 @@ impl SsaRepair {
             next += 1;
             for index in 0..func.operands(phi).len() {
                 let pred = func.preds(func.block_of(phi))[index];
-                let incoming = self.defined.get(&pred).copied().unwrap_or_else(|| self.reach(ctx, func, pred));
+                let incoming = self
+                    .defined
+                    .get(&pred)
+                    .copied()
+                    .unwrap_or_else(|| self.reach(ctx, func, pred));
                 func.set_operand(phi, index, incoming);
             }
         }
@@ -76,7 +83,9 @@ impl SsaRepair {
     }
 
     fn current(&mut self, value: Value) -> Value {
-        let last = std::iter::successors(Some(value), |value| self.removed.get(value).copied()).last().unwrap_or(value);
+        let last = std::iter::successors(Some(value), |value| self.removed.get(value).copied())
+            .last()
+            .unwrap_or(value);
         let mut at = value;
         while at != last {
             at = self.removed.insert(at, last).unwrap_or(last);
@@ -132,7 +141,10 @@ impl SsaRepair {
 /// which stands for it at the end of a block.
 pub fn merge_copies(ctx: &Context, func: &mut Function, inst: Inst, copies: &[(Block, Value)]) {
     let home = func.block_of(inst);
-    let uses: SmallVec<[Use; 8]> = func.uses(inst).filter(|&site| func.block_of_use(site) != home).collect();
+    let uses: SmallVec<[Use; 8]> = func
+        .uses(inst)
+        .filter(|&site| func.block_of_use(site) != home)
+        .collect();
     if !uses.is_empty() {
         let mut repair = SsaRepair::new(func.ty(inst));
         repair.define(home, inst);

@@ -210,7 +210,13 @@ impl Symbol {
 
     /// An external variable that may be written.
     pub fn variable(name: &str, ty: Type, init: Option<Value>) -> Self {
-        let variable = Variable { ty, init, constant: false, externally_initialized: false, attrs: AttrSet::EMPTY };
+        let variable = Variable {
+            ty,
+            init,
+            constant: false,
+            externally_initialized: false,
+            attrs: AttrSet::EMPTY,
+        };
         Self::new(name, SymbolKind::Variable(variable))
     }
 
@@ -222,23 +228,39 @@ impl Symbol {
     /// The function that it names.
     #[inline]
     pub fn as_function(&self) -> Option<&FunctionDecl> {
-        if let SymbolKind::Function(decl) = &self.kind { Some(decl) } else { None }
+        if let SymbolKind::Function(decl) = &self.kind {
+            Some(decl)
+        } else {
+            None
+        }
     }
 
     /// The function that it names, to change.
     pub fn as_function_mut(&mut self) -> Option<&mut FunctionDecl> {
-        if let SymbolKind::Function(decl) = &mut self.kind { Some(decl) } else { None }
+        if let SymbolKind::Function(decl) = &mut self.kind {
+            Some(decl)
+        } else {
+            None
+        }
     }
 
     /// The variable that it names.
     #[inline]
     pub fn as_variable(&self) -> Option<&Variable> {
-        if let SymbolKind::Variable(variable) = &self.kind { Some(variable) } else { None }
+        if let SymbolKind::Variable(variable) = &self.kind {
+            Some(variable)
+        } else {
+            None
+        }
     }
 
     /// The variable that it names, to change.
     pub fn as_variable_mut(&mut self) -> Option<&mut Variable> {
-        if let SymbolKind::Variable(variable) = &mut self.kind { Some(variable) } else { None }
+        if let SymbolKind::Variable(variable) = &mut self.kind {
+            Some(variable)
+        } else {
+            None
+        }
     }
 
     /// Whether it has a body, an initialiser or a target in this module.
@@ -259,7 +281,9 @@ impl Symbol {
     pub fn constant_initializer(&self) -> Option<Value> {
         let variable = self.as_variable()?;
         let settled = !variable.externally_initialized && !self.linkage.is_interposable();
-        variable.init.filter(|_| variable.constant && settled && self.linkage != Linkage::Appending)
+        variable
+            .init
+            .filter(|_| variable.constant && settled && self.linkage != Linkage::Appending)
     }
 
     /// The constants that it mentions: its initialiser, target, personality and the like.
@@ -292,7 +316,10 @@ impl SymbolTable {
 
 impl Clone for SymbolTable {
     fn clone(&self) -> Self {
-        Self { symbols: self.symbols.clone(), names: Mutex::new(lock(&self.names).clone()) }
+        Self {
+            symbols: self.symbols.clone(),
+            names: Mutex::new(lock(&self.names).clone()),
+        }
     }
 }
 
@@ -300,12 +327,18 @@ impl Context {
     /// What the module says about a global.
     #[inline]
     pub fn symbol(&self, global: Global) -> &Symbol {
-        self.symbols.symbols.get(global.as_u32() as usize).expect("this global belongs to another module")
+        self.symbols
+            .symbols
+            .get(global.as_u32() as usize)
+            .expect("this global belongs to another module")
     }
 
     /// A global's symbol, to change. To change its name, use [`Self::rename`].
     pub fn symbol_mut(&mut self, global: Global) -> &mut Symbol {
-        self.symbols.symbols.get_mut(global.as_u32() as usize).expect("this global belongs to another module")
+        self.symbols
+            .symbols
+            .get_mut(global.as_u32() as usize)
+            .expect("this global belongs to another module")
     }
 
     /// The global called `name`.
@@ -352,14 +385,19 @@ impl Context {
 
     /// Adds a symbol. A known intrinsic that is declared without attributes gets its own.
     pub fn add_symbol(&mut self, symbol: Symbol) -> Result<Global, DuplicateSymbol> {
-        self.insert_symbol(symbol, State::Listed).map_err(|other| DuplicateSymbol(self.symbol(other).name().to_owned()))
+        self.insert_symbol(symbol, State::Listed)
+            .map_err(|other| DuplicateSymbol(self.symbol(other).name().to_owned()))
     }
 
     /// The global called `name`, declared as a function with this signature if there is none. Passes may call this.
     pub fn declare_function(&self, name: &str, signature: Signature) -> Global {
         self.lookup(name).unwrap_or_else(|| {
-            let symbol = Symbol { address_space: self.layout().program_space(), ..Symbol::function(name, signature) };
-            self.insert_symbol(symbol, State::Late).unwrap_or_else(|existing| existing)
+            let symbol = Symbol {
+                address_space: self.layout().program_space(),
+                ..Symbol::function(name, signature)
+            };
+            self.insert_symbol(symbol, State::Late)
+                .unwrap_or_else(|existing| existing)
         })
     }
 
@@ -385,7 +423,8 @@ impl Context {
             if free(&middle) { high = middle } else { low = middle }
         }
         symbol.name = format!("table.{owner}.{high}").into();
-        self.insert_symbol(symbol, State::Late).expect("only the owner's pass makes names with this stem")
+        self.insert_symbol(symbol, State::Late)
+            .expect("only the owner's pass makes names with this stem")
     }
 
     /// Gives a global another name.
@@ -416,7 +455,10 @@ impl Context {
     /// The signature of a function. Panics if the global is not one.
     #[inline]
     pub fn function_signature(&self, function: Global) -> Signature {
-        self.symbol(function).as_function().expect("this global is not a function").signature
+        self.symbol(function)
+            .as_function()
+            .expect("this global is not a function")
+            .signature
     }
 
     /// The attributes of a function. Panics if the global is not one.

@@ -49,7 +49,9 @@ impl Module {
     pub fn for_triple(triple: &str) -> Self {
         let mut module = Self::new();
         module.ctx.triple = triple.to_owned();
-        module.ctx.set_layout(DataLayout::for_triple(triple).unwrap_or_default());
+        module
+            .ctx
+            .set_layout(DataLayout::for_triple(triple).unwrap_or_default());
         module
     }
 

@@ -144,7 +144,10 @@ impl Type {
     /// The integer type of `width` bits. Panics unless that is from 1 to [`Self::MAX_INT_WIDTH`].
     #[inline]
     pub const fn int(width: u32) -> Self {
-        assert!(width >= 1 && width <= Self::MAX_INT_WIDTH, "an integer type has from 1 to 2^23 bits");
+        assert!(
+            width >= 1 && width <= Self::MAX_INT_WIDTH,
+            "an integer type has from 1 to 2^23 bits"
+        );
         Self(INT << SHIFT | width)
     }
 
@@ -157,7 +160,10 @@ impl Type {
     /// The pointer type of an address space. Panics above [`Self::MAX_ADDRESS_SPACE`].
     #[inline]
     pub const fn ptr(address_space: u32) -> Self {
-        assert!(address_space <= Self::MAX_ADDRESS_SPACE, "an address space is below 2^24");
+        assert!(
+            address_space <= Self::MAX_ADDRESS_SPACE,
+            "an address space is below 2^24"
+        );
         Self(PTR << SHIFT | address_space)
     }
 
@@ -282,11 +288,27 @@ impl TypeData<'_> {
             Self::Int(width) => TypeData::Int(width),
             Self::Float(kind) => TypeData::Float(kind),
             Self::Ptr(space) => TypeData::Ptr(space),
-            Self::Vector { element, lanes, scalable } => TypeData::Vector { element, lanes, scalable },
+            Self::Vector {
+                element,
+                lanes,
+                scalable,
+            } => TypeData::Vector {
+                element,
+                lanes,
+                scalable,
+            },
             Self::Array { element, len } => TypeData::Array { element, len },
-            Self::Struct { name, packed, .. } => TypeData::Struct { name, fields: &[], packed },
+            Self::Struct { name, packed, .. } => TypeData::Struct {
+                name,
+                fields: &[],
+                packed,
+            },
             Self::OpaqueStruct(name) => TypeData::OpaqueStruct(name),
-            Self::Function { ret, variadic, .. } => TypeData::Function { ret, params: &[], variadic },
+            Self::Function { ret, variadic, .. } => TypeData::Function {
+                ret,
+                params: &[],
+                variadic,
+            },
             Self::Target(text) => TypeData::Target(text),
         }
     }
@@ -321,7 +343,9 @@ impl Context {
         let make = || TypeEntry {
             head: data.without_members(),
             members: members.into(),
-            depth: 1 + members.iter().fold(self.type_depth(inner), |depth, &ty| depth.max(self.type_depth(ty))),
+            depth: 1 + members
+                .iter()
+                .fold(self.type_depth(inner), |depth, &ty| depth.max(self.type_depth(ty))),
             shape: self.compute_shape(data),
         };
         Type(tag << SHIFT | self.types.intern(data, |entry| entry.data() == data, make))
@@ -334,7 +358,11 @@ impl Context {
 
     /// `<lanes x element>`.
     pub fn vector_type(&self, element: Type, lanes: u32) -> Type {
-        self.intern_type(TypeData::Vector { element, lanes, scalable: false })
+        self.intern_type(TypeData::Vector {
+            element,
+            lanes,
+            scalable: false,
+        })
     }
 
     /// `[len x element]`.
@@ -344,12 +372,20 @@ impl Context {
 
     /// The literal, unpacked structure of these fields.
     pub fn struct_type(&self, fields: &[Type]) -> Type {
-        self.intern_type(TypeData::Struct { name: None, fields, packed: false })
+        self.intern_type(TypeData::Struct {
+            name: None,
+            fields,
+            packed: false,
+        })
     }
 
     /// The type of a function with fixed parameters.
     pub fn function_type(&self, ret: Type, params: &[Type]) -> Type {
-        self.intern_type(TypeData::Function { ret, params, variadic: false })
+        self.intern_type(TypeData::Function {
+            ret,
+            params,
+            variadic: false,
+        })
     }
 
     /// A vector's element, or any other type itself.
@@ -365,9 +401,11 @@ impl Context {
     #[inline]
     pub fn with_scalar_type(&self, ty: Type, scalar: Type) -> Type {
         match ty.is_vector().then(|| self.type_data(ty)) {
-            Some(TypeData::Vector { lanes, scalable, .. }) => {
-                self.intern_type(TypeData::Vector { element: scalar, lanes, scalable })
-            }
+            Some(TypeData::Vector { lanes, scalable, .. }) => self.intern_type(TypeData::Vector {
+                element: scalar,
+                lanes,
+                scalable,
+            }),
             _ => scalar,
         }
     }
@@ -375,7 +413,9 @@ impl Context {
     /// How many elements, fields or lanes an array, structure or fixed vector has.
     pub fn member_count(&self, ty: Type) -> Option<u64> {
         match self.type_data(ty) {
-            TypeData::Vector { lanes, scalable: false, .. } => Some(lanes.into()),
+            TypeData::Vector {
+                lanes, scalable: false, ..
+            } => Some(lanes.into()),
             TypeData::Array { len, .. } => Some(len),
             TypeData::Struct { fields, .. } => Some(fields.len() as u64),
             _ => None,

@@ -93,17 +93,31 @@ impl Function {
             (Op::Cast(op), &[value]) => InstView::Cast(op, value),
             (Op::ICmp(predicate), &[left, right]) => InstView::ICmp(predicate, left, right),
             (Op::FCmp(predicate), &[left, right]) => InstView::FCmp(predicate, left, right),
-            (Op::Select, &[condition, if_true, if_false]) => InstView::Select { condition, if_true, if_false },
+            (Op::Select, &[condition, if_true, if_false]) => InstView::Select {
+                condition,
+                if_true,
+                if_false,
+            },
             (Op::PtrAdd { scale }, &[base, index]) => InstView::PtrAdd { base, index, scale },
             (Op::Load(access), &[address]) => InstView::Load { address, access },
             (Op::Store(access), &[value, address]) => InstView::Store { value, address, access },
-            (Op::Phi, values) => InstView::Phi { values, preds: self.preds(self.block_of(inst)) },
+            (Op::Phi, values) => InstView::Phi {
+                values,
+                preds: self.preds(self.block_of(inst)),
+            },
             (Op::Return, values) => InstView::Return(values.first().copied()),
             (Op::Jump, _) => InstView::Jump(succs()[0]),
-            (Op::Branch, &[condition]) => InstView::Branch { condition, if_true: succs()[0], if_false: succs()[1] },
-            (Op::Switch, &[value, ref cases @ ..]) => {
-                InstView::Switch { value, default: succs()[0], cases, targets: &succs()[1..] }
-            }
+            (Op::Branch, &[condition]) => InstView::Branch {
+                condition,
+                if_true: succs()[0],
+                if_false: succs()[1],
+            },
+            (Op::Switch, &[value, ref cases @ ..]) => InstView::Switch {
+                value,
+                default: succs()[0],
+                cases,
+                targets: &succs()[1..],
+            },
             (op, operands) => InstView::Other(op, operands),
         }
     }
@@ -111,7 +125,9 @@ impl Function {
     /// The address that a load, store, `atomicrmw` or `cmpxchg` accesses.
     #[inline]
     pub fn accessed_address(&self, inst: Inst) -> Option<Value> {
-        self.op(inst).access().map(|_| self.operand(inst, usize::from(matches!(self.op(inst), Op::Store(_)))))
+        self.op(inst)
+            .access()
+            .map(|_| self.operand(inst, usize::from(matches!(self.op(inst), Op::Store(_)))))
     }
 
     /// The type of what a load, store, `atomicrmw` or `cmpxchg` accesses.

@@ -24,7 +24,11 @@ impl Scalar {
     /// The integer of a width up to 128.
     pub fn int(width: u32) -> Self {
         let register = clif::Type::int(width.next_power_of_two().max(8) as u16).unwrap_or(types::I128);
-        Self { register, width, offset: 0 }
+        Self {
+            register,
+            width,
+            offset: 0,
+        }
     }
 
     pub fn float(ty: Type) -> Option<Self> {
@@ -33,7 +37,11 @@ impl Scalar {
             Type::F64 => types::F64,
             _ => return None,
         };
-        Some(Self { register, width: register.bits(), offset: 0 })
+        Some(Self {
+            register,
+            width: register.bits(),
+            offset: 0,
+        })
     }
 
     pub fn of(ctx: &Context, ty: Type) -> Lowered<Self> {
@@ -41,9 +49,10 @@ impl Scalar {
             _ if let Some(float) = Self::float(ty) => Ok(float),
             _ if let Some(kind) = ty.float_kind() => unsupported(format_args!("the type `{kind}`")),
             (_, width @ 1..=128) if ty.is_int() || ty.is_ptr() && width == 64 => Ok(Self::int(width)),
-            (_, width) => {
-                unsupported(format_args!("{} of {width} bits", if ty.is_ptr() { "a pointer" } else { "an integer" }))
-            }
+            (_, width) => unsupported(format_args!(
+                "{} of {width} bits",
+                if ty.is_ptr() { "a pointer" } else { "an integer" }
+            )),
         }
     }
 
@@ -63,7 +72,12 @@ pub(super) fn layout(ctx: &Context, ty: Type) -> Lowered<(Scalars, bool)> {
     let Some(flat) = eval::flatten(ctx, ty) else {
         return unsupported("a value that is very large, or whose size is not fixed");
     };
-    let scalars = flat.scalars.into_iter().map(|(ty, offset)| Ok(Scalar { offset, ..Scalar::of(ctx, ty)? }));
+    let scalars = flat.scalars.into_iter().map(|(ty, offset)| {
+        Ok(Scalar {
+            offset,
+            ..Scalar::of(ctx, ty)?
+        })
+    });
     Ok((scalars.collect::<Lowered<_>>()?, flat.packed))
 }
 
@@ -96,12 +110,19 @@ pub(super) fn is_x86_64(isa: &dyn TargetIsa) -> bool {
 pub(super) fn place_of_last(params: &[AbiParam]) -> Option<Onward> {
     const GENERAL: [u8; 6] = [7, 6, 2, 1, 8, 9];
     const VECTOR_COUNT: usize = 8;
-    if params.iter().any(|param| param.value_type.bits() > 64 || param.purpose != ArgumentPurpose::Normal) {
+    if params
+        .iter()
+        .any(|param| param.value_type.bits() > 64 || param.purpose != ArgumentPurpose::Normal)
+    {
         return None;
     }
     let ints = params.iter().filter(|param| param.value_type.is_int()).count();
     let spilled = ints.saturating_sub(GENERAL.len()) + (params.len() - ints).saturating_sub(VECTOR_COUNT);
-    Some(GENERAL.get(ints - 1).map_or(Onward::Stack(8 * spilled as u32), |&number| Onward::Register(number)))
+    Some(
+        GENERAL
+            .get(ints - 1)
+            .map_or(Onward::Stack(8 * spilled as u32), |&number| Onward::Register(number)),
+    )
 }
 
 pub(super) struct Abi {
@@ -114,14 +135,19 @@ impl Abi {
     /// `args` are the types of all the arguments, the variadic ones included.
     pub fn new(ctx: &Context, isa: &dyn TargetIsa, signature: Signature, args: &[Type]) -> Lowered<Self> {
         let (data, ret) = (ctx.signature(signature), ctx.signature_types(signature).0);
-        let mut abi = Self { signature: clif::Signature::new(isa.default_call_conv()), copies: Vec::new() };
+        let mut abi = Self {
+            signature: clif::Signature::new(isa.default_call_conv()),
+            copies: Vec::new(),
+        };
         abi.signature.returns = registers(ctx, ret, data.ret_attrs)?;
         for (position, &ty) in args.iter().enumerate() {
             let attrs = ctx.attrs(data.param(position));
             let mut params = registers(ctx, ty, data.param(position))?;
             if let (Some(copied), [param]) = (attrs.typed(TypeAttr::ByVal), &mut params[..]) {
-                let (size, align) =
-                    (ctx.alloc_size(copied).unwrap_or(0), attrs.align().unwrap_or(ctx.align_of(copied)).bytes());
+                let (size, align) = (
+                    ctx.alloc_size(copied).unwrap_or(0),
+                    attrs.align().unwrap_or(ctx.align_of(copied)).bytes(),
+                );
                 let Ok(rounded @ ..0x1000_0000) = u32::try_from(size.next_multiple_of(8)) else {
                     return unsupported("a `byval` argument this large");
                 };
@@ -149,12 +175,17 @@ fn registers(ctx: &Context, ty: Type, attrs: AttrSet) -> Lowered<Vec<AbiParam>> 
     for part in parts(ctx, ty) {
         match vector_register(ctx, part) {
             Some(register) => params.push(AbiParam::new(register)),
-            None => params.extend(layout(ctx, part)?.0.iter().map(|scalar| match AbiParam::new(scalar.register) {
-                param if !ty.is_int() || scalar.register.bits() >= 64 => param,
-                param if ctx.attrs(attrs).has(Attr::SignExt) => param.sext(),
-                param if ctx.attrs(attrs).has(Attr::ZeroExt) => param.uext(),
-                param => param,
-            })),
+            None => params.extend(
+                layout(ctx, part)?
+                    .0
+                    .iter()
+                    .map(|scalar| match AbiParam::new(scalar.register) {
+                        param if !ty.is_int() || scalar.register.bits() >= 64 => param,
+                        param if ctx.attrs(attrs).has(Attr::SignExt) => param.sext(),
+                        param if ctx.attrs(attrs).has(Attr::ZeroExt) => param.uext(),
+                        param => param,
+                    }),
+            ),
         }
     }
     Ok(params)

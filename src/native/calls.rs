@@ -58,9 +58,17 @@ impl Lowering<'_, '_> {
     pub fn receive_arguments(&mut self, entry: clif::Block) -> Lowered<()> {
         self.out.append_block_params_for_function_params(entry);
         let (func, mut registers) = (self.func, self.out.block_params(entry).to_vec().into_iter());
-        self.args = func.params().iter().map(|&ty| self.receive(ty, &mut registers)).collect::<Lowered<_>>()?;
-        let abi =
-            Abi::new(self.ctx, self.symbols.output.isa(), self.ctx.function_signature(func.global()), func.params())?;
+        self.args = func
+            .params()
+            .iter()
+            .map(|&ty| self.receive(ty, &mut registers))
+            .collect::<Lowered<_>>()?;
+        let abi = Abi::new(
+            self.ctx,
+            self.symbols.output.isa(),
+            self.ctx.function_signature(func.global()),
+            func.params(),
+        )?;
         for (position, size, align) in abi.copies {
             let copy = self.new_slot(size, align).map(|slot| self.slot_address(slot))?;
             let size = self.number(POINTER, size.into());
@@ -76,13 +84,18 @@ impl Lowering<'_, '_> {
         if self.symbols.output.declarations().get_function_decl(id).signature == signature {
             return self.out.ins().call(function, args);
         }
-        let (address, signature) = (self.out.ins().func_addr(POINTER, function), self.out.import_signature(signature));
+        let (address, signature) = (
+            self.out.ins().func_addr(POINTER, function),
+            self.out.import_signature(signature),
+        );
         self.out.ins().call_indirect(signature, address, args)
     }
 
     pub fn call_routine(&mut self, name: &str, args: &[clif::Value], result: clif::Type) -> Lowered<clif::Value> {
         let mut signature = self.symbols.output.make_signature();
-        signature.params.extend(args.iter().map(|&arg| AbiParam::new(self.register_of(arg))));
+        signature
+            .params
+            .extend(args.iter().map(|&arg| AbiParam::new(self.register_of(arg))));
         signature.returns.push(AbiParam::new(result));
         let id = self.symbols.routine(name, &signature)?;
         let call = self.call_function(id, signature, args);
@@ -99,10 +112,14 @@ impl Lowering<'_, '_> {
         }
         let (_, fixed, is_variadic) = ctx.signature_types(site);
         // The callee's own attributes say how it takes its arguments, whether or not the site repeats them.
-        let signature =
-            call.direct_callee().filter(|_| !is_variadic).map_or(site, |callee| ctx.function_signature(callee));
-        let (isa, types) =
-            (self.symbols.output.isa(), call.args.iter().map(|&arg| self.type_of(arg)).collect::<Vec<_>>());
+        let signature = call
+            .direct_callee()
+            .filter(|_| !is_variadic)
+            .map_or(site, |callee| ctx.function_signature(callee));
+        let (isa, types) = (
+            self.symbols.output.isa(),
+            call.args.iter().map(|&arg| self.type_of(arg)).collect::<Vec<_>>(),
+        );
         let mut signature = Abi::new(ctx, isa, signature, &types)?.signature;
         if types.len() > fixed.len() && signature.call_conv != CallConv::SystemV {
             return unsupported("variadic arguments on this platform");
@@ -114,7 +131,11 @@ impl Lowering<'_, '_> {
         let direct = self.symbols.address(call.callee).filter(|address| address.1 == 0);
         let inst = match direct.map(|(global, _)| self.symbols.declare(global)).transpose()? {
             Some(FuncOrDataId::Func(id)) => {
-                let id = if counts_floats { self.symbols.variadic_trampoline(Onward::Function(id))? } else { id };
+                let id = if counts_floats {
+                    self.symbols.variadic_trampoline(Onward::Function(id))?
+                } else {
+                    id
+                };
                 self.call_function(id, signature, &args)
             }
             _ if counts_floats => {
@@ -140,9 +161,15 @@ impl Lowering<'_, '_> {
         match (intrinsic, call.args) {
             (_, &[a, b]) if let Some((op, promise)) = int::checked_operation(intrinsic) => {
                 let (lane, a, b) = (self.lane_type(self.type_of(a))?, self.lanes(a)?, self.lanes(b)?);
-                let pairs = a.iter().zip(b).map(|(&a, b)| self.checked(op, promise == Flags::NSW, lane, a, b));
+                let pairs = a
+                    .iter()
+                    .zip(b)
+                    .map(|(&a, b)| self.checked(op, promise == Flags::NSW, lane, a, b));
                 let pairs = pairs.collect::<Lowered<Vec<_>>>()?;
-                return Ok([0, 1].into_iter().flat_map(|half| pairs.iter().map(move |pair| pair[half])).collect());
+                return Ok([0, 1]
+                    .into_iter()
+                    .flat_map(|half| pairs.iter().map(move |pair| pair[half]))
+                    .collect());
             }
             _ if intrinsic <= PtrMask => return self.lane_wise(LaneKind::Intrinsic(intrinsic), ty, call.args),
             (Expect | ExpectWithProbability | ThreadLocalAddress, &[value, ..]) => return self.lanes(value),
@@ -162,20 +189,30 @@ impl Lowering<'_, '_> {
             (VaStart | VaEnd | VaCopy, _) => return unsupported("a function that reads variadic arguments"),
             _ => return unsupported(format_args!("`llvm.{intrinsic}`")),
         }
-        Ok(self.scalars(ty)?.iter().map(|scalar| self.number(scalar.register, 0)).collect())
+        Ok(self
+            .scalars(ty)?
+            .iter()
+            .map(|scalar| self.number(scalar.register, 0))
+            .collect())
     }
 
     /// An intrinsic that no pass knows by name.
     fn other_intrinsic(&mut self, name: &str, args: &[Value], ty: Type) -> Lowered<Lanes> {
         let refused = || unsupported(format_args!("a call to @{name}"));
-        let Some(&first) = args.first().filter(|_| ty.is_scalar() || ty.is_vector()) else { return refused() };
-        let (Ok(from), Ok(to)) = (self.lane_type(self.type_of(first)), self.lane_type(ty)) else { return refused() };
+        let Some(&first) = args.first().filter(|_| ty.is_scalar() || ty.is_vector()) else {
+            return refused();
+        };
+        let (Ok(from), Ok(to)) = (self.lane_type(self.type_of(first)), self.lane_type(ty)) else {
+            return refused();
+        };
         let operands = args.iter().map(|&arg| self.lanes(arg)).collect::<Lowered<Vec<_>>>()?;
         if let Some(kind) = LaneKind::of_reduction(name)
             && args.iter().all(|&arg| self.ctx.scalar_type(self.type_of(arg)) == ty)
             && let [start, rest @ ..] = &operands.iter().flatten().copied().collect::<Lanes>()[..]
         {
-            let total = rest.iter().try_fold(*start, |total, &next| self.compute(kind, to, to, &[total, next]))?;
+            let total = rest
+                .iter()
+                .try_fold(*start, |total, &next| self.compute(kind, to, to, &[total, next]))?;
             return Ok(smallvec![total]);
         }
         let (stem, count) = (name.split('.').nth(1).unwrap_or(""), self.scalars(ty)?.len());
@@ -184,7 +221,8 @@ impl Lowering<'_, '_> {
         }
         let lane = |index| {
             let args: Lanes = operands.iter().map(|lanes| lane_at(lanes, index)).collect();
-            self.math(stem, from, to, &args)?.map_or_else(|| unsupported(format_args!("a call to @{name}")), Ok)
+            self.math(stem, from, to, &args)?
+                .map_or_else(|| unsupported(format_args!("a call to @{name}")), Ok)
         };
         (0..count).map(lane).collect()
     }
@@ -196,13 +234,25 @@ impl Lowering<'_, '_> {
             _ if keeps_type && MATH.contains(&stem) => self.call_math(stem, args, to.register)?,
             ("powi", &[base, exponent]) if keeps_type && self.register_of(exponent) == types::I32 => {
                 // A `float` cannot hold every exponent, and the last bit decides the sign.
-                let base = if from.width == 32 { self.out.ins().fpromote(types::F64, base) } else { base };
+                let base = if from.width == 32 {
+                    self.out.ins().fpromote(types::F64, base)
+                } else {
+                    base
+                };
                 let exponent = self.out.ins().fcvt_from_sint(types::F64, exponent);
                 let power = self.call_math("pow", &[base, exponent], types::F64)?;
-                if from.width == 32 { self.out.ins().fdemote(types::F32, power) } else { power }
+                if from.width == 32 {
+                    self.out.ins().fdemote(types::F32, power)
+                } else {
+                    power
+                }
             }
             ("lround" | "llround" | "lrint" | "llrint", &[_]) if to.register.is_int() => {
-                let rounding = if stem.ends_with("round") { Intrinsic::Round } else { Intrinsic::Rint };
+                let rounding = if stem.ends_with("round") {
+                    Intrinsic::Round
+                } else {
+                    Intrinsic::Rint
+                };
                 let whole = self.compute(LaneKind::Intrinsic(rounding), from, from, args)?;
                 self.compute(LaneKind::Cast(CastOp::FpToSi), from, to, &[whole])?
             }
@@ -220,9 +270,15 @@ impl Lowering<'_, '_> {
         is_volatile: bool,
     ) -> Lowered<()> {
         let (to, from, fills) = (self.scalar(to)?, self.scalar(from)?, intrinsic >= Intrinsic::MemSet);
-        if let Some(size) = self.ctx.as_u64(size).filter(|&size| size <= INLINE_BUDGET && !is_volatile) {
-            let lanes =
-                pieces(size as u32, 8).map(|(offset, size)| Scalar { offset: offset.into(), ..Scalar::int(8 * size) });
+        if let Some(size) = self
+            .ctx
+            .as_u64(size)
+            .filter(|&size| size <= INLINE_BUDGET && !is_volatile)
+        {
+            let lanes = pieces(size as u32, 8).map(|(offset, size)| Scalar {
+                offset: offset.into(),
+                ..Scalar::int(8 * size)
+            });
             // All loads come before all stores, since the ranges may overlap.
             let piece = |lane: Scalar| match fills {
                 true => {
@@ -232,7 +288,11 @@ impl Lowering<'_, '_> {
                 }
                 false => (lane, self.load_lane(lane, from)),
             };
-            lanes.map(piece).collect::<Vec<_>>().into_iter().for_each(|(lane, value)| self.store_lane(lane, value, to));
+            lanes
+                .map(piece)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|(lane, value)| self.store_lane(lane, value, to));
             return Ok(());
         }
         let (narrow, size) = (self.lane_type(self.type_of(size))?, self.scalar(size)?);

@@ -21,7 +21,11 @@ impl Lowering<'_, '_> {
 
     /// Calls the C library's function for `double`, or its twin for `float`.
     pub fn call_math(&mut self, name: &str, args: &[clif::Value], register: clif::Type) -> Lowered<clif::Value> {
-        self.call_routine(&format!("{name}{}", if register == types::F32 { "f" } else { "" }), args, register)
+        self.call_routine(
+            &format!("{name}{}", if register == types::F32 { "f" } else { "" }),
+            args,
+            register,
+        )
     }
 
     pub fn float_operation(
@@ -66,7 +70,11 @@ impl Lowering<'_, '_> {
                 (Minimum, &[a, b]) => ins.fmin(a, b),
                 (Maximum, &[a, b]) => ins.fmax(a, b),
                 (MinNum | MaxNum, &[a, b]) => {
-                    let extreme = if intrinsic == MinNum { ins.fmin(a, b) } else { ins.fmax(a, b) };
+                    let extreme = if intrinsic == MinNum {
+                        ins.fmin(a, b)
+                    } else {
+                        ins.fmax(a, b)
+                    };
                     [(b, a), (a, b)].into_iter().fold(extreme, |result, (this, other)| {
                         let is_nan = self.compare_floats(FloatPredicate::Uno, this, this);
                         self.select(is_nan, other, result)
@@ -97,7 +105,12 @@ impl Lowering<'_, '_> {
     }
 
     fn int_to_float(&mut self, value: clif::Value, from: Scalar, to: Scalar, signed: bool) -> Lowered<clif::Value> {
-        let wide = self.extend(value, from, if from.width > 64 { types::I128 } else { types::I64 }, signed);
+        let wide = self.extend(
+            value,
+            from,
+            if from.width > 64 { types::I128 } else { types::I64 },
+            signed,
+        );
         Ok(match from.width {
             65.. => self.call_routine(
                 &format!("__float{}ti{}", if signed { "" } else { "un" }, mode(to)),
@@ -123,18 +136,34 @@ impl Lowering<'_, '_> {
     }
 
     fn saturate(&mut self, value: clif::Value, from: Scalar, to: Scalar, signed: bool) -> Lowered<clif::Value> {
-        let (span, most) =
-            (2f64.powi((to.width - u32::from(signed)) as i32), u128::ones(to.width) >> u32::from(signed));
-        let (lowest, least) = if signed { (-span, u128::sign_bit(to.width)) } else { (0.0, 0) };
+        let (span, most) = (
+            2f64.powi((to.width - u32::from(signed)) as i32),
+            u128::ones(to.width) >> u32::from(signed),
+        );
+        let (lowest, least) = if signed {
+            (-span, u128::sign_bit(to.width))
+        } else {
+            (0.0, 0)
+        };
         let mut result = self.float_to_int(value, from, to, signed)?;
-        let limits =
-            [(FloatPredicate::Oge, span, most), (FloatPredicate::Ole, lowest, least), (FloatPredicate::Uno, 0.0, 0)];
+        let limits = [
+            (FloatPredicate::Oge, span, most),
+            (FloatPredicate::Ole, lowest, least),
+            (FloatPredicate::Uno, 0.0, 0),
+        ];
         for (predicate, bound, answer) in limits {
             let bound = self.number(
                 from.register,
-                if from.width == 32 { (bound as f32).to_bits().into() } else { bound.to_bits().into() },
+                if from.width == 32 {
+                    (bound as f32).to_bits().into()
+                } else {
+                    bound.to_bits().into()
+                },
             );
-            let (is_beyond, answer) = (self.compare_floats(predicate, value, bound), self.number(to.register, answer));
+            let (is_beyond, answer) = (
+                self.compare_floats(predicate, value, bound),
+                self.number(to.register, answer),
+            );
             result = self.select(is_beyond, answer, result);
         }
         Ok(result)
@@ -143,12 +172,27 @@ impl Lowering<'_, '_> {
     /// `llvm.is.fpclass`. Read as integers, the numbers of each class and sign form one range.
     pub fn is_in_class(&mut self, lane: Scalar, value: clif::Value, classes: u64) -> clif::Value {
         let bits = self.reinterpret(value, lane.register.as_int());
-        let (sign, least_normal) = (u128::sign_bit(lane.width), if lane.width == 32 { 1 << 23 } else { 1 << 52 });
+        let (sign, least_normal) = (
+            u128::sign_bit(lane.width),
+            if lane.width == 32 { 1 << 23 } else { 1 << 52 },
+        );
         let infinity = sign - least_normal;
-        let starts = [0, 1, least_normal, infinity, infinity + 1, infinity + least_normal / 2, sign];
+        let starts = [
+            0,
+            1,
+            least_normal,
+            infinity,
+            infinity + 1,
+            infinity + least_normal / 2,
+            sign,
+        ];
         let mut result = self.number(types::I8, 0);
         for (base, members) in [(0, [6, 7, 8, 9, 0, 1]), (sign, [5, 4, 3, 2, 0, 1])] {
-            for (range, _) in starts.windows(2).zip(members).filter(|(_, class)| classes >> class & 1 != 0) {
+            for (range, _) in starts
+                .windows(2)
+                .zip(members)
+                .filter(|(_, class)| classes >> class & 1 != 0)
+            {
                 let start = self.number_like(bits, base + range[0]);
                 let distance = self.out.ins().isub(bits, start);
                 let is_member = self.compare_with(IntCC::UnsignedLessThan, distance, range[1] - range[0]);

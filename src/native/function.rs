@@ -46,10 +46,26 @@ pub(super) fn lower<'a>(
     output: &mut clif::Function,
     scratch: &mut FunctionBuilderContext,
 ) -> Result<(), NativeError> {
-    let (ctx, config, out) = (symbols.ctx, symbols.output.target_config(), FunctionBuilder::new(output, scratch));
+    let (ctx, config, out) = (
+        symbols.ctx,
+        symbols.output.target_config(),
+        FunctionBuilder::new(output, scratch),
+    );
     let (args, slots, wholes, results, blocks, functions, variables) = Default::default();
-    let mut this =
-        Lowering { ctx, func, symbols, out, args, slots, wholes, results, blocks, functions, variables, depth: 0 };
+    let mut this = Lowering {
+        ctx,
+        func,
+        symbols,
+        out,
+        args,
+        slots,
+        wholes,
+        results,
+        blocks,
+        functions,
+        variables,
+        depth: 0,
+    };
     let at = |inst| {
         move |Unsupported(what)| NativeError::Instruction {
             function: func.name(ctx).to_owned(),
@@ -67,8 +83,10 @@ pub(super) fn lower<'a>(
                 continue;
             }
             let scalars = this.scalars(func.ty(phi)).map_err(at(phi))?;
-            this.results[phi] =
-                scalars.iter().map(|scalar| this.out.append_block_param(lowered, scalar.register)).collect();
+            this.results[phi] = scalars
+                .iter()
+                .map(|scalar| this.out.append_block_param(lowered, scalar.register))
+                .collect();
         }
     }
     for &block in dom.reverse_postorder() {
@@ -76,7 +94,10 @@ pub(super) fn lower<'a>(
         this.out.switch_to_block(lowered);
         if block == func.entry() {
             this.receive_arguments(lowered)
-                .map_err(|Unsupported(what)| NativeError::Symbol { name: func.name(ctx).to_owned(), what })?;
+                .map_err(|Unsupported(what)| NativeError::Symbol {
+                    name: func.name(ctx).to_owned(),
+                    what,
+                })?;
         }
         for inst in func.body(block) {
             if !this.simd_instruction(inst).map_err(at(inst))? {
@@ -91,9 +112,18 @@ pub(super) fn lower<'a>(
 
 fn describe(func: &Function, inst: Inst) -> String {
     let block = func.block_of(inst);
-    let named = |name: &str| if name.is_empty() { String::new() } else { format!("%{name} = ") };
+    let named = |name: &str| {
+        if name.is_empty() {
+            String::new()
+        } else {
+            format!("%{name} = ")
+        }
+    };
     let block_name = match func.block_name(block) {
-        "" => format!("block {}", func.blocks().take_while(|&other| other != block).count() + 1),
+        "" => format!(
+            "block {}",
+            func.blocks().take_while(|&other| other != block).count() + 1
+        ),
         name => format!("%{name}"),
     };
     let position = func.insts(block).take_while(|&other| other != inst).count() + 1;
@@ -123,12 +153,17 @@ impl Lowering<'_, '_> {
     }
 
     pub fn function_ref(&mut self, id: FuncId) -> clif::FuncRef {
-        *self.functions.entry(id).or_insert_with(|| self.symbols.output.declare_func_in_func(id, self.out.func))
+        *self
+            .functions
+            .entry(id)
+            .or_insert_with(|| self.symbols.output.declare_func_in_func(id, self.out.func))
     }
 
     /// A value of one lane.
     pub fn scalar(&mut self, value: Value) -> Lowered<clif::Value> {
-        self.lanes(value)?.first().map_or_else(|| unsupported("an operand without a value"), |&lane| Ok(lane))
+        self.lanes(value)?
+            .first()
+            .map_or_else(|| unsupported("an operand without a value"), |&lane| Ok(lane))
     }
 
     pub fn lanes(&mut self, value: Value) -> Lowered<Lanes> {
@@ -159,9 +194,10 @@ impl Lowering<'_, '_> {
             Some(Constant::Zero(_) | Constant::Undef(_) | Constant::Poison(_)) => {
                 scalars.iter().map(|scalar| self.number(scalar.register, 0)).collect()
             }
-            Some(Constant::Bytes(_, bytes)) => {
-                bytes.iter().map(|&byte| self.number(clif::types::I8, byte.into())).collect()
-            }
+            Some(Constant::Bytes(_, bytes)) => bytes
+                .iter()
+                .map(|&byte| self.number(clif::types::I8, byte.into()))
+                .collect(),
             Some(Constant::Aggregate(_, members)) => members
                 .iter()
                 .map(|&member| self.lanes(member))
@@ -218,12 +254,20 @@ impl Lowering<'_, '_> {
         let (value, mut switch, mut detours) = (self.scalar(value)?, Switch::new(), Vec::new());
         // A jump table cannot pass arguments, so an edge to phis goes through a block of its own.
         let targets =
-            self.func.succs(from).iter().enumerate().map(|(index, &target)| match self.func.first_phi(target) {
-                Some(_) => detours.push_mut((index, self.out.create_block())).1,
-                None => self.block(target),
-            });
+            self.func
+                .succs(from)
+                .iter()
+                .enumerate()
+                .map(|(index, &target)| match self.func.first_phi(target) {
+                    Some(_) => detours.push_mut((index, self.out.create_block())).1,
+                    None => self.block(target),
+                });
         let targets: Vec<clif::Block> = targets.collect();
-        for (case, &target) in cases.iter().filter_map(|&case| self.ctx.as_int(case)).zip(&targets[1..]) {
+        for (case, &target) in cases
+            .iter()
+            .filter_map(|&case| self.ctx.as_int(case))
+            .zip(&targets[1..])
+        {
             switch.set_entry(case.unsigned(), target);
         }
         switch.emit(&mut self.out, value, targets[0]);
@@ -271,9 +315,14 @@ impl Lowering<'_, '_> {
 
     /// An operation on each lane. A scalar operand serves them all.
     pub fn lane_wise(&mut self, kind: LaneKind, ty: Type, operands: &[Value]) -> Lowered<Lanes> {
-        let Some(&first) = operands.first() else { return unsupported("an operation without operands") };
+        let Some(&first) = operands.first() else {
+            return unsupported("an operation without operands");
+        };
         let (from, to) = (self.lane_type(self.type_of(first))?, self.lane_type(ty)?);
-        let lanes = operands.iter().map(|&operand| self.lanes(operand)).collect::<Lowered<SmallVec<[Lanes; 3]>>>()?;
+        let lanes = operands
+            .iter()
+            .map(|&operand| self.lanes(operand))
+            .collect::<Lowered<SmallVec<[Lanes; 3]>>>()?;
         let classes = operands.last().and_then(|&last| self.ctx.as_u64(last));
         let lane = |index| {
             let args: SmallVec<[clif::Value; 3]> = lanes.iter().map(|lanes| lane_at(lanes, index)).collect();
@@ -318,15 +367,17 @@ impl Lowering<'_, '_> {
     /// An instruction or a constant expression whose result follows from its operands.
     fn operation(&mut self, op: Op, ty: Type, operands: &[Value]) -> Lowered<Lanes> {
         Ok(match (op, operands) {
-            (Op::Cast(CastOp::Bitcast), &[value]) => {
-                self.lanes(value).and_then(|lanes| self.bitcast(self.type_of(value), &lanes, ty))?
-            }
+            (Op::Cast(CastOp::Bitcast), &[value]) => self
+                .lanes(value)
+                .and_then(|lanes| self.bitcast(self.type_of(value), &lanes, ty))?,
             _ if let Some(kind) = LaneKind::of(op) => self.lane_wise(kind, ty, operands)?,
             (Op::Freeze, &[value]) => self.lanes(value)?,
             (Op::Select, &[condition, if_true, if_false]) => {
                 let (condition, if_true, if_false) =
                     (self.lanes(condition)?, self.lanes(if_true)?, self.lanes(if_false)?);
-                (0..if_true.len()).map(|i| self.select(lane_at(&condition, i), if_true[i], if_false[i])).collect()
+                (0..if_true.len())
+                    .map(|i| self.select(lane_at(&condition, i), if_true[i], if_false[i]))
+                    .collect()
             }
             (Op::PtrAdd { scale }, &[base, index]) => {
                 let (narrow, count) = (self.lane_type(self.type_of(index))?, self.scalars(ty)?.len());
@@ -350,8 +401,10 @@ impl Lowering<'_, '_> {
                 if let Some(index) = self.ctx.as_u64(index) {
                     return Ok(smallvec![lane_at(&lanes, index as usize)]);
                 }
-                let pick =
-                    |chosen, lane: usize| self.is_lane(index, lane).map(|here| self.select(here, lanes[lane], chosen));
+                let pick = |chosen, lane: usize| {
+                    self.is_lane(index, lane)
+                        .map(|here| self.select(here, lanes[lane], chosen))
+                };
                 smallvec![(1..lanes.len()).try_fold(lanes[0], pick)?]
             }
             (Op::InsertElement, &[vector, member, index]) => {
@@ -364,9 +417,15 @@ impl Lowering<'_, '_> {
             }
             (Op::ShuffleVector, &[first, second, mask]) => {
                 let both = [&self.lanes(first)?[..], &self.lanes(second)?].concat();
-                let source =
-                    |lane| self.ctx.constant_member(mask, lane).and_then(|index| self.ctx.as_u64(index)).unwrap_or(0);
-                (0..self.scalars(ty)?.len() as u64).map(|lane| lane_at(&both, source(lane) as usize)).collect()
+                let source = |lane| {
+                    self.ctx
+                        .constant_member(mask, lane)
+                        .and_then(|index| self.ctx.as_u64(index))
+                        .unwrap_or(0)
+                };
+                (0..self.scalars(ty)?.len() as u64)
+                    .map(|lane| lane_at(&both, source(lane) as usize))
+                    .collect()
             }
             (Op::ExtractValue, [whole, path @ ..]) => {
                 self.lanes(*whole)?[self.member_lanes(self.type_of(*whole), path)?].into()

@@ -39,7 +39,11 @@ impl Lowering<'_, '_> {
 
     pub fn shift_left(&mut self, value: clif::Value, count: u32) -> clif::Value {
         let amount = self.number(types::I32, count.into());
-        if count == 0 { value } else { self.out.ins().ishl(value, amount) }
+        if count == 0 {
+            value
+        } else {
+            self.out.ins().ishl(value, amount)
+        }
     }
 
     pub fn shift_right(&mut self, value: clif::Value, count: u32, signed: bool) -> clif::Value {
@@ -87,7 +91,11 @@ impl Lowering<'_, '_> {
 
     pub fn resize(&mut self, value: clif::Value, from: Scalar, to: Scalar, signed: bool) -> clif::Value {
         let value = self.extend(value, from, to.register, signed);
-        if signed || to.width < from.width { self.clear_high_bits(value, to) } else { value }
+        if signed || to.width < from.width {
+            self.clear_high_bits(value, to)
+        } else {
+            value
+        }
     }
 
     fn binary(&mut self, op: BinaryOp, lane: Scalar, a: clif::Value, b: clif::Value) -> Lowered<clif::Value> {
@@ -107,7 +115,11 @@ impl Lowering<'_, '_> {
             URem => self.out.ins().urem(a, b),
             SRem => self.out.ins().srem(a, b),
             Shl | LShr | AShr => {
-                let count = if lane.register == types::I128 { self.out.ins().ireduce(types::I32, b) } else { b };
+                let count = if lane.register == types::I128 {
+                    self.out.ins().ireduce(types::I32, b)
+                } else {
+                    b
+                };
                 match op {
                     Shl => self.out.ins().ishl(a, count),
                     LShr => self.out.ins().ushr(a, count),
@@ -152,7 +164,11 @@ impl Lowering<'_, '_> {
             (BinaryOp::Sub, false) => self.compare(IntPredicate::Ult, lane, a, b),
             (BinaryOp::Add | BinaryOp::Sub, true) => {
                 let fell = self.compare(
-                    if op == BinaryOp::Add { IntPredicate::Slt } else { IntPredicate::Sgt },
+                    if op == BinaryOp::Add {
+                        IntPredicate::Slt
+                    } else {
+                        IntPredicate::Sgt
+                    },
                     lane,
                     result,
                     a,
@@ -161,8 +177,11 @@ impl Lowering<'_, '_> {
                 self.out.ins().bxor(fell, should)
             }
             _ if lane.width == 64 => {
-                let multiply =
-                    if signed { self.out.ins().smul_overflow(a, b) } else { self.out.ins().umul_overflow(a, b) };
+                let multiply = if signed {
+                    self.out.ins().smul_overflow(a, b)
+                } else {
+                    self.out.ins().umul_overflow(a, b)
+                };
                 multiply.1
             }
             _ if lane.width < 64 => {
@@ -177,8 +196,11 @@ impl Lowering<'_, '_> {
                 if signed {
                     let signs = self.out.ins().bxor(a, b);
                     let is_negative = self.shift_right(signs, lane.width - 1, false);
-                    (limit, x, y) =
-                        (self.out.ins().iadd(limit, is_negative), self.magnitude(lane, a), self.magnitude(lane, b));
+                    (limit, x, y) = (
+                        self.out.ins().iadd(limit, is_negative),
+                        self.magnitude(lane, a),
+                        self.magnitude(lane, b),
+                    );
                 }
                 let (is_zero, one) = (self.compare_with(IntCC::Equal, x, 0), self.number(lane.register, 1));
                 let (x, y) = (self.select(is_zero, one, x), self.select(is_zero, x, y));
@@ -228,7 +250,11 @@ impl Lowering<'_, '_> {
                 self.resize(order, Scalar::int(8), to, true)
             }
             (BSwap | BitReverse, &[a]) if lane.width > 8 || intrinsic == BitReverse => {
-                let reversed = if intrinsic == BSwap { self.out.ins().bswap(a) } else { self.out.ins().bitrev(a) };
+                let reversed = if intrinsic == BSwap {
+                    self.out.ins().bswap(a)
+                } else {
+                    self.out.ins().bitrev(a)
+                };
                 self.shift_right(reversed, spare, false)
             }
             (CtPop, &[a]) => self.out.ins().popcnt(a),
@@ -251,20 +277,33 @@ impl Lowering<'_, '_> {
                 let width = self.number(lane.register, lane.width.into());
                 let count = self.binary(BinaryOp::URem, lane, count, width)?;
                 let rest = self.out.ins().isub(width, count);
-                let (left, right, unshifted) = if intrinsic == FShl { (count, rest, high) } else { (rest, count, low) };
-                let (high, low) =
-                    (self.binary(BinaryOp::Shl, lane, high, left)?, self.binary(BinaryOp::LShr, lane, low, right)?);
+                let (left, right, unshifted) = if intrinsic == FShl {
+                    (count, rest, high)
+                } else {
+                    (rest, count, low)
+                };
+                let (high, low) = (
+                    self.binary(BinaryOp::Shl, lane, high, left)?,
+                    self.binary(BinaryOp::LShr, lane, low, right)?,
+                );
                 let joined = self.out.ins().bor(high, low);
                 let is_zero = self.compare_with(IntCC::Equal, count, 0);
                 self.select(is_zero, unshifted, joined)
             }
             (SAddSat | UAddSat | SSubSat | USubSat, &[a, b]) => {
-                let (adds, signed) = (matches!(intrinsic, SAddSat | UAddSat), matches!(intrinsic, SAddSat | SSubSat));
+                let (adds, signed) = (
+                    matches!(intrinsic, SAddSat | UAddSat),
+                    matches!(intrinsic, SAddSat | SSubSat),
+                );
                 let [result, wrapped] =
                     self.checked(if adds { BinaryOp::Add } else { BinaryOp::Sub }, signed, lane, a, b)?;
                 let mut limit = self.number(
                     lane.register,
-                    if adds || signed { u128::ones(lane.width) >> u32::from(signed) } else { 0 },
+                    if adds || signed {
+                        u128::ones(lane.width) >> u32::from(signed)
+                    } else {
+                        0
+                    },
                 );
                 if signed {
                     let is_negative = self.shift_right(a, lane.width - 1, false);

@@ -71,14 +71,25 @@ impl Jit {
         let definitions = needed.into_iter().filter(|symbol| symbol.is_defined).map(|symbol| {
             let function = match (symbol.id, ctx.lookup(&symbol.name)) {
                 (FuncOrDataId::Func(id), Some(global)) => {
-                    let ty = ctx.type_name(ctx.signature(ctx.function_signature(global)).ty).to_string();
+                    let ty = ctx
+                        .type_name(ctx.signature(ctx.function_signature(global)).ty)
+                        .to_string();
                     Some((code.declarations().get_function_decl(id).signature.clone(), ty))
                 }
                 _ => None,
             };
-            (symbol.name, Definition { address: code.get_address(&symbol.id.into()).expose_provenance(), function })
+            (
+                symbol.name,
+                Definition {
+                    address: code.get_address(&symbol.id.into()).expose_provenance(),
+                    function,
+                },
+            )
         });
-        Ok(Self { definitions: definitions.collect(), code: Mutex::new(Some(code)) })
+        Ok(Self {
+            definitions: definitions.collect(),
+            code: Mutex::new(Some(code)),
+        })
     }
 
     /// The address of a function or a variable that the module defines. It is valid while `self` is.
@@ -95,13 +106,21 @@ impl Jit {
     /// nor where its result is no value of the Rust type.
     #[allow(unsafe_code)]
     pub unsafe fn function<F: FunctionPointer>(&self, name: &str) -> Result<F, NativeError> {
-        let Some(Definition { function: Some((signature, ty)), .. }) = self.definitions.get(name) else {
+        let Some(Definition {
+            function: Some((signature, ty)),
+            ..
+        }) = self.definitions.get(name)
+        else {
             return Err(NativeError::NoFunction(name.to_owned()));
         };
         let results: &[Type] = if F::RESULT == Type::VOID { &[] } else { &[F::RESULT] };
         if !are_passed_as(F::PARAMS, &signature.params) || !are_passed_as(results, &signature.returns) {
             let (function, asked) = (name.to_owned(), std::any::type_name::<F>());
-            return Err(NativeError::WrongType { function, ty: ty.clone(), asked });
+            return Err(NativeError::WrongType {
+                function,
+                ty: ty.clone(),
+                asked,
+            });
         }
         // SAFETY: only function pointers implement the trait, and this is the address of a function of that type.
         Ok(unsafe { std::mem::transmute_copy(&self.address(name).unwrap_or_default()) })
@@ -129,11 +148,19 @@ impl Drop for Jit {
 
 fn room(module: &Module) -> u64 {
     let ctx = &module.ctx;
-    let variables = ctx.globals().into_iter().map(|global| ctx.symbol(global)).filter(|symbol| symbol.is_definition());
+    let variables = ctx
+        .globals()
+        .into_iter()
+        .map(|global| ctx.symbol(global))
+        .filter(|symbol| symbol.is_definition());
     let data = variables.map(|symbol| {
-        let size = symbol.as_variable().and_then(|variable| ctx.alloc_size(variable.ty)).unwrap_or(0);
+        let size = symbol
+            .as_variable()
+            .and_then(|variable| ctx.alloc_size(variable.ty))
+            .unwrap_or(0);
         // Code and each kind of data take turns, and each turn may start a new page.
-        size.saturating_add(symbol.align.map_or(0, |align| align.bytes())).saturating_add(1 << 16)
+        size.saturating_add(symbol.align.map_or(0, |align| align.bytes()))
+            .saturating_add(1 << 16)
     });
     let code = module.bodies.iter().map(|body| body.inst_count() as u64 * ROOM.0);
     data.chain(code).fold(ROOM.1, u64::saturating_add).min(ROOM_BUDGET)

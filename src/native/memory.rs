@@ -28,7 +28,11 @@ pub(super) fn pieces(size: u32, most: u32) -> impl Iterator<Item = (u32, u32)> {
 
 impl Lowering<'_, '_> {
     pub fn displace(&mut self, address: clif::Value, bytes: i64) -> clif::Value {
-        if bytes == 0 { address } else { self.out.ins().iadd_imm_s(address, bytes) }
+        if bytes == 0 {
+            address
+        } else {
+            self.out.ins().iadd_imm_s(address, bytes)
+        }
     }
 
     pub fn new_slot(&mut self, size: u64, align: u64) -> Lowered<Slot> {
@@ -36,8 +40,15 @@ impl Lowering<'_, '_> {
         if padded > SLOT_BUDGET {
             return unsupported("a stack slot of over 1 GiB");
         }
-        let data = StackSlotData::new(StackSlotKind::ExplicitSlot, padded as u32, align.min(FRAME_ALIGN).ilog2() as u8);
-        Ok(Slot { slot: self.out.create_sized_stack_slot(data), align })
+        let data = StackSlotData::new(
+            StackSlotKind::ExplicitSlot,
+            padded as u32,
+            align.min(FRAME_ALIGN).ilog2() as u8,
+        );
+        Ok(Slot {
+            slot: self.out.create_sized_stack_slot(data),
+            align,
+        })
     }
 
     pub fn slot_address(&mut self, Slot { slot, align }: Slot) -> clif::Value {
@@ -69,9 +80,17 @@ impl Lowering<'_, '_> {
 
     /// The one integer register that an atomic or volatile access can move whole, if there is one.
     fn atomic_register(&self, ty: Type, access: Access) -> Lowered<Option<clif::Type>> {
-        let lane = self.lane_type(ty).ok().filter(|lane| ty.is_scalar() && lane.is_full() && lane.width <= 64);
+        let lane = self
+            .lane_type(ty)
+            .ok()
+            .filter(|lane| ty.is_scalar() && lane.is_full() && lane.width <= 64);
         match lane.filter(|lane| access.align.bytes() >= lane.register.bytes().into()) {
-            None if !(Access { volatile: false, ..access }).is_plain() => {
+            None if !(Access {
+                volatile: false,
+                ..access
+            })
+            .is_plain() =>
+            {
                 unsupported("an atomic access of this size or alignment")
             }
             lane => Ok(lane.map(|lane| lane.register.as_int())),
@@ -90,7 +109,9 @@ impl Lowering<'_, '_> {
         }
         if packed {
             let whole = self.packed_type(ty)?;
-            return self.load(whole, address, Access::default()).and_then(|bits| self.bitcast(whole, &bits, ty));
+            return self
+                .load(whole, address, Access::default())
+                .and_then(|bits| self.bitcast(whole, &bits, ty));
         }
         Ok(scalars.iter().map(|&scalar| self.load_lane(scalar, address)).collect())
     }
@@ -106,9 +127,14 @@ impl Lowering<'_, '_> {
         }
         if packed {
             let whole = self.packed_type(ty)?;
-            return self.bitcast(ty, lanes, whole).and_then(|bits| self.store(whole, &bits, address, access));
+            return self
+                .bitcast(ty, lanes, whole)
+                .and_then(|bits| self.store(whole, &bits, address, access));
         }
-        scalars.iter().zip(lanes).for_each(|(&scalar, &lane)| self.store_lane(scalar, lane, address));
+        scalars
+            .iter()
+            .zip(lanes)
+            .for_each(|(&scalar, &lane)| self.store_lane(scalar, lane, address));
         if !access.is_plain() {
             self.out.ins().fence();
         }
@@ -129,13 +155,20 @@ impl Lowering<'_, '_> {
         } else {
             let zero = self.number(lane.register, 0);
             pieces(size, 8).fold(zero, |whole, (offset, size)| {
-                let piece = self.out.ins().load(Scalar::int(8 * size).register, FLAGS, address, offset as i32);
+                let piece = self
+                    .out
+                    .ins()
+                    .load(Scalar::int(8 * size).register, FLAGS, address, offset as i32);
                 let piece = self.out.ins().uextend(lane.register, piece);
                 let piece = self.shift_left(piece, 8 * offset);
                 self.out.ins().bor(whole, piece)
             })
         };
-        if lane.width.is_multiple_of(8) { value } else { self.clear_high_bits(value, lane) }
+        if lane.width.is_multiple_of(8) {
+            value
+        } else {
+            self.clear_high_bits(value, lane)
+        }
     }
 
     pub fn store_lane(&mut self, lane: Scalar, value: clif::Value, base: clif::Value) {
@@ -185,14 +218,21 @@ impl Lowering<'_, '_> {
     }
 
     pub fn atomic(&mut self, op: Op, operands: &[Value]) -> Lowered<Lanes> {
-        let (ty, address, value) = (self.type_of(operands[1]), self.scalar(operands[0])?, self.scalar(operands[1])?);
+        let (ty, address, value) = (
+            self.type_of(operands[1]),
+            self.scalar(operands[0])?,
+            self.scalar(operands[1])?,
+        );
         let Some(register) = self.atomic_register(ty, op.access().unwrap_or_default())? else {
             return unsupported("this atomic access");
         };
         let Op::AtomicRmw(update, _) = op else {
             let replacement = self.scalar(operands[2])?;
             let old = self.out.ins().atomic_cas(FLAGS, address, value, replacement);
-            return Ok(smallvec![old, self.out.ins().icmp(clif::condcodes::IntCC::Equal, old, value)]);
+            return Ok(smallvec![
+                old,
+                self.out.ins().icmp(clif::condcodes::IntCC::Equal, old, value)
+            ]);
         };
         let update = match update {
             RmwOp::Xchg => AtomicRmwOp::Xchg,

@@ -38,7 +38,10 @@ pub struct NativeOptions {
 
 impl Default for NativeOptions {
     fn default() -> Self {
-        Self { optimize: true, triple: None }
+        Self {
+            optimize: true,
+            triple: None,
+        }
     }
 }
 
@@ -136,10 +139,15 @@ pub fn emit_object(module: &Module, options: &NativeOptions) -> Result<Vec<u8>, 
             isa::lookup(triple.parse().map_err(|_| unknown())?).map_err(|_| unknown())?
         }
     };
-    let name = module.source_filename.map_or(&b"module"[..], |name| module.ctx.bytes(name));
+    let name = module
+        .source_filename
+        .map_or(&b"module"[..], |name| module.ctx.bytes(name));
     let name: Vec<u8> = name.iter().copied().filter(|&byte| byte != 0).collect();
-    let builder =
-        ObjectBuilder::new(finish_isa(builder, options, true)?, name, cranelift_module::default_libcall_names());
+    let builder = ObjectBuilder::new(
+        finish_isa(builder, options, true)?,
+        name,
+        cranelift_module::default_libcall_names(),
+    );
     let mut object = ObjectModule::new(builder.map_err(module_error)?);
     symbols::compile(module, &mut object, false)?;
     object.finish().emit().map_err(module_error)

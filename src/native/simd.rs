@@ -20,7 +20,9 @@ impl Lowering<'_, '_> {
     }
 
     pub fn take_apart(&mut self, whole: clif::Value) -> Lanes {
-        (0..self.register_of(whole).lane_count() as u8).map(|lane| self.out.ins().extractlane(whole, lane)).collect()
+        (0..self.register_of(whole).lane_count() as u8)
+            .map(|lane| self.out.ins().extractlane(whole, lane))
+            .collect()
     }
 
     /// A vector in its [register](Self::simd_register).
@@ -30,14 +32,19 @@ impl Lowering<'_, '_> {
         }
         if let Some(numbers) = self.lane_numbers(value, register) {
             let size = register.lane_type().bytes() as usize;
-            let bytes = numbers.iter().flat_map(|number| number.to_le_bytes().into_iter().take(size)).collect();
+            let bytes = numbers
+                .iter()
+                .flat_map(|number| number.to_le_bytes().into_iter().take(size))
+                .collect();
             let constant = self.out.func.dfg.constants.insert(bytes);
             return Ok(self.out.ins().vconst(register, constant));
         }
         let lanes = self.lanes(value)?;
         let splat = self.out.ins().splat(register, lanes[0]);
         let others = lanes.iter().zip(0..).filter(|&(&lane, _)| lane != lanes[0]);
-        Ok(others.fold(splat, |whole, (&lane, index)| self.out.ins().insertlane(whole, lane, index)))
+        Ok(others.fold(splat, |whole, (&lane, index)| {
+            self.out.ins().insertlane(whole, lane, index)
+        }))
     }
 
     /// The bits of each lane of a constant that holds only numbers.
@@ -48,12 +55,18 @@ impl Lowering<'_, '_> {
             Constant::Zero(_) | Constant::Undef(_) | Constant::Poison(_) => Some(0),
             _ => None,
         };
-        value.is_constant().then(|| (0..register.lane_count().into()).map(number).collect())?
+        value
+            .is_constant()
+            .then(|| (0..register.lane_count().into()).map(number).collect())?
     }
 
     fn view_as(&mut self, whole: clif::Value, register: clif::Type) -> clif::Value {
         let flags = MemFlagsData::new().with_endianness(Endianness::Little);
-        if self.register_of(whole) == register { whole } else { self.out.ins().bitcast(register, flags, whole) }
+        if self.register_of(whole) == register {
+            whole
+        } else {
+            self.out.ins().bitcast(register, flags, whole)
+        }
     }
 
     /// Lowers an instruction on whole vectors. False if it is to be done lane by lane.
@@ -65,7 +78,9 @@ impl Lowering<'_, '_> {
             self.out.ins().store(FLAGS, whole, address, 0);
             return Ok(true);
         }
-        let Some(register) = self.simd_register(self.func.ty(inst)) else { return Ok(false) };
+        let Some(register) = self.simd_register(self.func.ty(inst)) else {
+            return Ok(false);
+        };
         self.wholes[inst] = self.simd_result(inst, register)?;
         Ok(self.wholes[inst].is_some())
     }
@@ -81,13 +96,15 @@ impl Lowering<'_, '_> {
             (Op::FNeg, &[value]) => self.whole(value, register).map(|whole| self.out.ins().fneg(whole))?,
             (Op::Cast(op), &[value]) if let Some(from) = self.simd_register(self.type_of(value)) => match op {
                 CastOp::Bitcast => self.whole(value, from).map(|whole| self.view_as(whole, register))?,
-                CastOp::SiToFp if from == types::I32X4 => {
-                    self.whole(value, from).map(|whole| self.out.ins().fcvt_from_sint(register, whole))?
-                }
+                CastOp::SiToFp if from == types::I32X4 => self
+                    .whole(value, from)
+                    .map(|whole| self.out.ins().fcvt_from_sint(register, whole))?,
                 _ => return Ok(None),
             },
             (Op::Select, &[condition, if_true, if_false]) => {
-                let Some(mask) = self.mask(condition)? else { return Ok(None) };
+                let Some(mask) = self.mask(condition)? else {
+                    return Ok(None);
+                };
                 let (if_true, if_false) = (self.whole(if_true, register)?, self.whole(if_false, register)?);
                 let mask = self.view_as(mask, register);
                 self.out.ins().bitselect(mask, if_true, if_false)
@@ -151,7 +168,11 @@ impl Lowering<'_, '_> {
             FMulAdd => 3,
             _ => return Ok(None),
         };
-        let args = args.iter().take(vectors).map(|&arg| self.whole(arg, register)).collect::<Lowered<Lanes>>()?;
+        let args = args
+            .iter()
+            .take(vectors)
+            .map(|&arg| self.whole(arg, register))
+            .collect::<Lowered<Lanes>>()?;
         let ins = self.out.ins();
         Ok(Some(match (intrinsic, &args[..]) {
             (Abs, &[a]) => ins.iabs(a),
@@ -178,7 +199,9 @@ impl Lowering<'_, '_> {
         let Some((op @ (Op::ICmp(_) | Op::FCmp(_)), &[left, right])) = self.func.definition(condition) else {
             return Ok(None);
         };
-        let Some(register) = self.simd_register(self.type_of(left)) else { return Ok(None) };
+        let Some(register) = self.simd_register(self.type_of(left)) else {
+            return Ok(None);
+        };
         let (left, right) = (self.whole(left, register)?, self.whole(right, register)?);
         Ok(match op {
             Op::ICmp(predicate) => Some(self.out.ins().icmp(condition_code(predicate), left, right)),

@@ -48,46 +48,74 @@ pub(super) fn compile(
 ) -> Result<Vec<Needed>, NativeError> {
     let ctx = &module.ctx;
     if ctx.layout().is_big_endian() || ctx.layout().pointer_width(0) != 64 || ctx.layout().index_width(0) != 64 {
-        return Err(module_error("the data layout must be little-endian, with pointers of 64 bits"));
+        return Err(module_error(
+            "the data layout must be little-endian, with pointers of 64 bits",
+        ));
     }
     if !module.assembly.is_empty() {
         return Err(module_error("the module has `module asm`"));
     }
     let (declared, routines, trampolines) = Default::default();
-    let mut symbols = Symbols { ctx, output, is_jit, declared, routines, trampolines };
+    let mut symbols = Symbols {
+        ctx,
+        output,
+        is_jit,
+        declared,
+        routines,
+        trampolines,
+    };
     let (mut code, mut scratch) = (symbols.output.make_context(), FunctionBuilderContext::new());
     for global in ctx.globals().into_iter().filter(|&global| is_emitted(ctx, global)) {
-        let placed = |Unsupported(what)| NativeError::Symbol { name: ctx.symbol(global).name().to_owned(), what };
+        let placed = |Unsupported(what)| NativeError::Symbol {
+            name: ctx.symbol(global).name().to_owned(),
+            what,
+        };
         if let (Some(FuncOrDataId::Func(id)), Some(body)) =
             (symbols.define(global).map_err(placed)?, module.bodies.get(global))
         {
             symbols.output.clear_context(&mut code);
             code.func.signature = symbols.output.declarations().get_function_decl(id).signature.clone();
             function::lower(&mut symbols, body, &mut code.func, &mut scratch)?;
-            symbols.output.define_function(id, &mut code).map_err(|error| placed(error.into()))?;
+            symbols
+                .output
+                .define_function(id, &mut code)
+                .map_err(|error| placed(error.into()))?;
         }
     }
-    let required = symbols.declared.into_iter().filter(|entry| ctx.symbol(entry.0).linkage != ir::Linkage::ExternWeak);
+    let required = symbols
+        .declared
+        .into_iter()
+        .filter(|entry| ctx.symbol(entry.0).linkage != ir::Linkage::ExternWeak);
     let globals = required.map(|(global, id)| Needed {
         name: ctx.symbol(global).name().to_owned(),
         id,
         is_defined: is_emitted(ctx, global),
     });
-    let routines =
-        symbols.routines.into_iter().map(|(name, id)| Needed { name, id: FuncOrDataId::Func(id), is_defined: false });
+    let routines = symbols.routines.into_iter().map(|(name, id)| Needed {
+        name,
+        id: FuncOrDataId::Func(id),
+        is_defined: false,
+    });
     Ok(globals.chain(routines).collect())
 }
 
 fn is_emitted(ctx: &Context, global: Global) -> bool {
     let symbol = ctx.symbol(global);
-    let is_note = matches!(symbol.name(), "llvm.used" | "llvm.compiler.used" | "llvm.global.annotations");
+    let is_note = matches!(
+        symbol.name(),
+        "llvm.used" | "llvm.compiler.used" | "llvm.global.annotations"
+    );
     symbol.is_definition() && symbol.linkage != ir::Linkage::AvailableExternally && !is_note
 }
 
 impl Symbols<'_> {
     /// The JIT panics on an import that it cannot find, and gives null for a weak one, which can then be reported.
     fn import_linkage(&self) -> Linkage {
-        if self.is_jit { Linkage::Preemptible } else { Linkage::Import }
+        if self.is_jit {
+            Linkage::Preemptible
+        } else {
+            Linkage::Import
+        }
     }
 
     pub fn declare(&mut self, global: Global) -> Lowered<FuncOrDataId> {
@@ -124,8 +152,12 @@ impl Symbols<'_> {
                 return unsupported("a thread-local variable outside an ELF object");
             }
             SymbolKind::Variable(variable) => FuncOrDataId::Data(match name {
-                "" => self.output.declare_anonymous_data(!variable.constant, is_thread_local)?,
-                _ => self.output.declare_data(name, linkage, !variable.constant, is_thread_local)?,
+                "" => self
+                    .output
+                    .declare_anonymous_data(!variable.constant, is_thread_local)?,
+                _ => self
+                    .output
+                    .declare_data(name, linkage, !variable.constant, is_thread_local)?,
             }),
             _ => return unsupported("an `ifunc`, or an alias that other modules can see"),
         };
@@ -162,12 +194,20 @@ impl Symbols<'_> {
         }
         let signature = self.output.make_signature();
         let id = self.output.declare_anonymous_function(&signature)?;
-        let to = |callee: FuncId, offset, kind, addend| Some(ModuleReloc { offset, kind, name: callee.into(), addend });
+        let to = |callee: FuncId, offset, kind, addend| {
+            Some(ModuleReloc {
+                offset,
+                kind,
+                name: callee.into(),
+                addend,
+            })
+        };
         let (jump, relocation) = match onward {
             // movabs r11, callee; jmp r11
-            Onward::Function(callee) if self.is_jit => {
-                (vec![0x49, 0xbb, 0, 0, 0, 0, 0, 0, 0, 0, 0x41, 0xff, 0xe3], to(callee, 4, Reloc::Abs8, 0))
-            }
+            Onward::Function(callee) if self.is_jit => (
+                vec![0x49, 0xbb, 0, 0, 0, 0, 0, 0, 0, 0, 0x41, 0xff, 0xe3],
+                to(callee, 4, Reloc::Abs8, 0),
+            ),
             // jmp callee@plt
             Onward::Function(callee) => (vec![0xe9, 0, 0, 0, 0], to(callee, 3, Reloc::X86CallPLTRel4, -4)),
             // jmp register
@@ -175,7 +215,8 @@ impl Symbols<'_> {
             // jmp [rsp + offset]
             Onward::Stack(offset) => ([&[0xff, 0xa4, 0x24][..], &offset.to_le_bytes()].concat(), None),
         };
-        self.output.define_function_bytes(id, 16, &[&SET_AL, &jump[..]].concat(), relocation.as_slice())?;
+        self.output
+            .define_function_bytes(id, 16, &[&SET_AL, &jump[..]].concat(), relocation.as_slice())?;
         self.trampolines.insert(onward, id);
         Ok(id)
     }
@@ -213,7 +254,12 @@ impl Symbols<'_> {
             return Ok(None);
         }
         let id = self.declare(global)?;
-        let (FuncOrDataId::Data(data_id), Some(ir::Variable { ty, init: Some(init), .. })) = (id, symbol.as_variable())
+        let (
+            FuncOrDataId::Data(data_id),
+            Some(ir::Variable {
+                ty, init: Some(init), ..
+            }),
+        ) = (id, symbol.as_variable())
         else {
             return Ok(Some(id));
         };
@@ -234,7 +280,9 @@ impl Symbols<'_> {
                 None => addresses.push((at as u32, leaf)),
             });
             data.define(bytes.into());
-            addresses.into_iter().try_for_each(|(at, leaf)| self.relocate(&mut data, at, leaf))?;
+            addresses
+                .into_iter()
+                .try_for_each(|(at, leaf)| self.relocate(&mut data, at, leaf))?;
         }
         self.output.define_data(data_id, &data)?;
         Ok(Some(id))

@@ -27,7 +27,11 @@ struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     fn new(driver: &'a Driver<'a>, pass: &'static str) -> Self {
-        Self { driver, pass: Cell::new(pass), log: RefCell::default() }
+        Self {
+            driver,
+            pass: Cell::new(pass),
+            log: RefCell::default(),
+        }
     }
 
     fn count(&self, name: &'static str, amount: usize) {
@@ -37,7 +41,11 @@ impl<'a> Recorder<'a> {
     /// Runs `job` as the pass `name`, which is charged for the time that no pass within it claims.
     fn as_pass<R>(&self, name: &'static str, job: impl FnOnce() -> R) -> R {
         let outer = self.pass.replace(name);
-        let start = self.driver.options.time_passes.then(|| (Instant::now(), self.log.borrow().total_time()));
+        let start = self
+            .driver
+            .options
+            .time_passes
+            .then(|| (Instant::now(), self.log.borrow().total_time()));
         let result = job();
         if let Some((start, before)) = start {
             let mut log = self.log.borrow_mut();
@@ -99,15 +107,36 @@ impl PassContext<'_> {
     }
 
     fn remark(&self, kind: RemarkKind, func: &Function, inst: Inst, message: String) {
-        let location = func.location(inst).and_then(|location| self.ctx.source_location(location));
+        let location = func
+            .location(inst)
+            .and_then(|location| self.ctx.source_location(location));
         let (pass, function) = (self.recorder.pass.get().to_owned(), func.name(self.ctx).to_owned());
         // Numbering the unnamed values would take time for the whole function at each remark.
         let result = func.value_name(inst.into());
-        let block = if func.contains(inst) { func.block_name(func.block_of(inst)) } else { "" };
-        let result = if result.is_empty() { String::new() } else { format!("%{result} = ") };
-        let block = if block.is_empty() { String::new() } else { format!(" in %{block}") };
+        let block = if func.contains(inst) {
+            func.block_name(func.block_of(inst))
+        } else {
+            ""
+        };
+        let result = if result.is_empty() {
+            String::new()
+        } else {
+            format!("%{result} = ")
+        };
+        let block = if block.is_empty() {
+            String::new()
+        } else {
+            format!(" in %{block}")
+        };
         let instruction = format!("{result}{}{block}", func.op(inst).mnemonic());
-        self.recorder.log.borrow_mut().remarks.push(Remark { pass, kind, function, location, instruction, message });
+        self.recorder.log.borrow_mut().remarks.push(Remark {
+            pass,
+            kind,
+            function,
+            location,
+            instruction,
+            message,
+        });
     }
 
     /// Runs a pipeline of function passes on `func`, unless that is `optnone` or `naked`.
@@ -125,13 +154,19 @@ impl PassContext<'_> {
         // The passes that would find nothing to do in the function as it is.
         let mut settled = SmallVec::<[_; 16]>::new();
         for pass in passes {
-            let Pass::Function(pass) = pass else { return Err(PassError::NotAFunctionPass(pass.name())) };
+            let Pass::Function(pass) = pass else {
+                return Err(PassError::NotAFunctionPass(pass.name()));
+            };
             if settled.iter().any(|other| Arc::ptr_eq(other, pass)) {
                 continue;
             }
             let before = func.revision();
             self.recorder.as_pass(pass.name(), || pass.run(func, self));
-            let follow_up = if self.skips_follow_up.take() { &[] } else { pass.follow_up() };
+            let follow_up = if self.skips_follow_up.take() {
+                &[]
+            } else {
+                pass.follow_up()
+            };
             if func.revision() == before {
                 settled.push(pass.clone());
                 continue;
@@ -141,8 +176,10 @@ impl PassContext<'_> {
                 settled.push(pass.clone());
             }
             if self.recorder.driver.options.verify_each {
-                ir::verify_function(self.ctx, func)
-                    .map_err(|errors| PassError::Invalid { pass: pass.name(), errors })?;
+                ir::verify_function(self.ctx, func).map_err(|errors| PassError::Invalid {
+                    pass: pass.name(),
+                    errors,
+                })?;
             }
             if func.is_sparse() {
                 self.recorder.as_pass("(compact)", || func.compact(self.ctx));
@@ -162,7 +199,10 @@ pub struct ModuleContext<'a> {
 
 impl<'a> ModuleContext<'a> {
     pub(super) fn new(driver: &'a Driver<'a>) -> Self {
-        Self { target: driver.target, recorder: Recorder::new(driver, "") }
+        Self {
+            target: driver.target,
+            recorder: Recorder::new(driver, ""),
+        }
     }
 
     pub(super) fn into_log(self) -> Log {
@@ -176,11 +216,17 @@ impl<'a> ModuleContext<'a> {
 
     /// Runs a pipeline on the module. Neighbouring function passes run together on each function in turn.
     pub fn run(&self, pipeline: &Pipeline, module: &mut Module) -> Result<(), PassError> {
-        for stage in pipeline.passes.chunk_by(|a, b| matches!((a, b), (Pass::Function(_), Pass::Function(_)))) {
+        for stage in pipeline
+            .passes
+            .chunk_by(|a, b| matches!((a, b), (Pass::Function(_), Pass::Function(_))))
+        {
             if let [Pass::Module(pass)] = stage {
                 self.recorder.as_pass(pass.name(), || pass.run(module, self))?;
                 if self.recorder.driver.options.verify_each {
-                    ir::verify(module).map_err(|errors| PassError::Invalid { pass: pass.name(), errors })?;
+                    ir::verify(module).map_err(|errors| PassError::Invalid {
+                        pass: pass.name(),
+                        errors,
+                    })?;
                 }
             } else {
                 let all: Vec<Global> = module.bodies.iter().map(Function::global).collect();
@@ -199,9 +245,17 @@ impl<'a> ModuleContext<'a> {
         functions: &[Global],
         job: impl Fn(&mut Function, &Bodies, &PassContext<'_>) -> Result<R, PassError> + Sync + Send,
     ) -> Result<Vec<R>, PassError> {
-        let mut taken: Vec<_> = functions.iter().filter_map(|&global| module.bodies.take(global)).enumerate().collect();
-        let (ctx, others, driver, pass): (&Context, _, _, _) =
-            (&module.ctx, &module.bodies, self.recorder.driver, self.recorder.pass.get());
+        let mut taken: Vec<_> = functions
+            .iter()
+            .filter_map(|&global| module.bodies.take(global))
+            .enumerate()
+            .collect();
+        let (ctx, others, driver, pass): (&Context, _, _, _) = (
+            &module.ctx,
+            &module.bodies,
+            self.recorder.driver,
+            self.recorder.pass.get(),
+        );
         let run_one = |(index, mut func): (usize, Box<Function>)| {
             let cx = PassContext {
                 analyses: Analyses::new(ctx, driver.target),

@@ -59,7 +59,11 @@ pub struct Driver<'a> {
 impl<'a> Driver<'a> {
     /// A driver with the default options.
     pub fn new(target: &'a dyn Target) -> Self {
-        Self { target, options: DriverOptions::default(), progress: None }
+        Self {
+            target,
+            options: DriverOptions::default(),
+            progress: None,
+        }
     }
 
     /// This driver, verifying the IR after each pass.
@@ -92,7 +96,10 @@ impl<'a> Driver<'a> {
         self.session(pipeline, module, |cx, module| {
             pipeline.passes.iter().try_for_each(|pass| {
                 cx.run(&Pipeline::new().then(pass.clone()), module)?;
-                observer(pass.name(), module).map_err(|message| PassError::Failed { pass: pass.name(), message })
+                observer(pass.name(), module).map_err(|message| PassError::Failed {
+                    pass: pass.name(),
+                    message,
+                })
             })
         })
     }
@@ -116,8 +123,10 @@ impl<'a> Driver<'a> {
         for global in module.ctx.globals() {
             let symbol = module.ctx.symbol(global);
             let declared = symbol.as_function().filter(|_| !symbol.is_definition());
-            let known =
-                declared.and_then(|decl| self.target.builtin_signature(&module.ctx, symbol.name(), decl.signature));
+            let known = declared.and_then(|decl| {
+                self.target
+                    .builtin_signature(&module.ctx, symbol.name(), decl.signature)
+            });
             if let (Some(signature), Some(decl)) = (known, module.ctx.symbol_mut(global).as_function_mut()) {
                 decl.signature = signature;
             }
@@ -135,6 +144,9 @@ impl ModulePass for Verify {
     }
 
     fn run(&self, module: &mut Module, _: &ModuleContext<'_>) -> Result<(), PassError> {
-        crate::ir::verify(module).map_err(|errors| PassError::Failed { pass: self.name(), message: errors.to_string() })
+        crate::ir::verify(module).map_err(|errors| PassError::Failed {
+            pass: self.name(),
+            message: errors.to_string(),
+        })
     }
 }

@@ -141,14 +141,21 @@ impl Pipeline {
 
     /// Puts a pass before the first one called `name`.
     pub fn insert_before<Kind: ?Sized>(&mut self, name: &str, pass: impl IntoPass<Kind>) -> Result<(), PipelineError> {
-        let at = self.names().position(|other| other == name).ok_or_else(|| self.lacks(name))?;
+        let at = self
+            .names()
+            .position(|other| other == name)
+            .ok_or_else(|| self.lacks(name))?;
         self.passes.insert(at, pass.into_pass());
         Ok(())
     }
 
     /// Puts a pass after the last one called `name`.
     pub fn insert_after<Kind: ?Sized>(&mut self, name: &str, pass: impl IntoPass<Kind>) -> Result<(), PipelineError> {
-        let at = self.passes.iter().rposition(|other| other.name() == name).ok_or_else(|| self.lacks(name))?;
+        let at = self
+            .passes
+            .iter()
+            .rposition(|other| other.name() == name)
+            .ok_or_else(|| self.lacks(name))?;
         self.passes.insert(at + 1, pass.into_pass());
         Ok(())
     }

@@ -47,8 +47,14 @@ impl PipelineError {
     pub fn unknown<'a>(what: &'static str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), other);
         let nearest = known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-        let suggestion = nearest.filter(|nearest| likeness(nearest) > MIN_LIKENESS).map(str::to_owned);
-        Self::Unknown { what, name: name.to_owned(), suggestion }
+        let suggestion = nearest
+            .filter(|nearest| likeness(nearest) > MIN_LIKENESS)
+            .map(str::to_owned);
+        Self::Unknown {
+            what,
+            name: name.to_owned(),
+            suggestion,
+        }
     }
 }
 
@@ -76,7 +82,11 @@ impl<'de> Deserializer<'de> for Settings<'_> {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValueError> {
-        if self.0 == "none" { visitor.visit_none() } else { visitor.visit_some(self) }
+        if self.0 == "none" {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -93,7 +103,9 @@ impl<'de> Deserializer<'de> for Settings<'_> {
                 false => Err(serde::de::Error::unknown_field(&key, fields)),
             }
         });
-        visitor.visit_map(MapDeserializer::new(pairs.collect::<Result<Vec<_>, ValueError>>()?.into_iter()))
+        visitor.visit_map(MapDeserializer::new(
+            pairs.collect::<Result<Vec<_>, ValueError>>()?.into_iter(),
+        ))
     }
 
     serde::forward_to_deserialize_any! {
@@ -131,7 +143,12 @@ impl PassEntry {
             "" => Ok(pass.clone()),
             _ => Err("it takes none".to_owned()),
         };
-        Self { name, summary, replaces: &[], make: Box::new(make) }
+        Self {
+            name,
+            summary,
+            replaces: &[],
+            make: Box::new(make),
+        }
     }
 
     /// The entry for a pass that is made from an options struct.
@@ -141,16 +158,28 @@ impl PassEntry {
     ) -> Self {
         let name = make(Options::default()).into_pass().name();
         let make = move |settings: Settings<'_>| {
-            let options = if settings.0.is_empty() { Options::default() } else { settings.read()? };
+            let options = if settings.0.is_empty() {
+                Options::default()
+            } else {
+                settings.read()?
+            };
             Ok(make(options).into_pass())
         };
-        Self { name, summary, replaces: &[], make: Box::new(make) }
+        Self {
+            name,
+            summary,
+            replaces: &[],
+            make: Box::new(make),
+        }
     }
 
     /// This entry, to which the error for any of these other names points.
     #[must_use]
     pub fn replacing(self, names: &'static [&'static str]) -> Self {
-        Self { replaces: names, ..self }
+        Self {
+            replaces: names,
+            ..self
+        }
     }
 }
 
@@ -165,21 +194,35 @@ impl Registry {
     /// The pipeline for names between commas, each perhaps with `<key=value;key=value>` after it.
     pub fn parse(&self, text: &str) -> Result<Pipeline, PipelineError> {
         let steps = text.split(',').map(str::trim).filter(|step| !step.is_empty());
-        Ok(Pipeline { passes: steps.map(|step| self.pass(step)).collect::<Result<_, _>>()? })
+        Ok(Pipeline {
+            passes: steps.map(|step| self.pass(step)).collect::<Result<_, _>>()?,
+        })
     }
 
     fn lacks(&self, name: &str) -> PipelineError {
         match self.entries.iter().rfind(|entry| entry.replaces.contains(&name)) {
-            Some(entry) => PipelineError::Replaced { name: name.to_owned(), replacement: entry.name },
+            Some(entry) => PipelineError::Replaced {
+                name: name.to_owned(),
+                replacement: entry.name,
+            },
             None => PipelineError::unknown("pass", name, self.entries.iter().map(|entry| entry.name)),
         }
     }
 
     fn pass(&self, step: &str) -> Result<Pass, PipelineError> {
         let (name, settings) = step.split_once('<').unwrap_or((step, ">"));
-        let entry = self.entries.iter().rfind(|entry| entry.name == name).ok_or_else(|| self.lacks(name))?;
-        let settings = settings.strip_suffix('>').ok_or_else(|| "`>` is missing; separate options with `;`".to_owned());
+        let entry = self
+            .entries
+            .iter()
+            .rfind(|entry| entry.name == name)
+            .ok_or_else(|| self.lacks(name))?;
+        let settings = settings
+            .strip_suffix('>')
+            .ok_or_else(|| "`>` is missing; separate options with `;`".to_owned());
         let pass = settings.and_then(|settings| (entry.make)(Settings(settings)));
-        pass.map_err(|message| PipelineError::Options { pass: name.to_owned(), message })
+        pass.map_err(|message| PipelineError::Options {
+            pass: name.to_owned(),
+            message,
+        })
     }
 }

@@ -43,9 +43,23 @@ impl fmt::Display for Remark {
         if let Some(location) = &self.location {
             write!(f, "{}: ", location.to_string().escape_debug())?;
         }
-        let kind = if self.kind == RemarkKind::Applied { "applied" } else { "missed" };
-        write!(f, "{} {kind} in @{}: {}", self.pass, self.function.escape_debug(), self.message)?;
-        if self.location.is_none() { write!(f, " ({})", self.instruction.escape_debug()) } else { Ok(()) }
+        let kind = if self.kind == RemarkKind::Applied {
+            "applied"
+        } else {
+            "missed"
+        };
+        write!(
+            f,
+            "{} {kind} in @{}: {}",
+            self.pass,
+            self.function.escape_debug(),
+            self.message
+        )?;
+        if self.location.is_none() {
+            write!(f, " ({})", self.instruction.escape_debug())
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -64,16 +78,25 @@ pub struct Report {
 impl Report {
     /// One statistic; 0 if the pass never counted it.
     pub fn statistic(&self, pass: &str, name: &str) -> u64 {
-        self.statistics.get(pass).and_then(|counts| counts.get(name)).copied().unwrap_or(0)
+        self.statistics
+            .get(pass)
+            .and_then(|counts| counts.get(name))
+            .copied()
+            .unwrap_or(0)
     }
 
     /// Adds what another run has to say.
     pub fn absorb(&mut self, other: Self) {
         for (pass, counts) in other.statistics {
             let totals = self.statistics.entry(pass).or_default();
-            counts.into_iter().for_each(|(name, count)| *totals.entry(name).or_default() += count);
+            counts
+                .into_iter()
+                .for_each(|(name, count)| *totals.entry(name).or_default() += count);
         }
-        other.times.into_iter().for_each(|(pass, time)| *self.times.entry(pass).or_default() += time);
+        other
+            .times
+            .into_iter()
+            .for_each(|(pass, time)| *self.times.entry(pass).or_default() += time);
         self.remarks.extend(other.remarks);
     }
 }
@@ -109,16 +132,31 @@ impl Log {
     }
 
     pub fn absorb(&mut self, other: Log) {
-        other.counts.into_iter().for_each(|(key, amount)| add(&mut self.counts, key, amount));
+        other
+            .counts
+            .into_iter()
+            .for_each(|(key, amount)| add(&mut self.counts, key, amount));
         other.times.into_iter().for_each(|(pass, time)| self.time(pass, time));
         self.remarks.extend(other.remarks);
     }
 
     pub fn into_report(self) -> Report {
-        let times = self.times.into_iter().map(|(pass, time)| (pass.to_owned(), time)).collect();
-        let mut report = Report { times, remarks: self.remarks, statistics: BTreeMap::new() };
+        let times = self
+            .times
+            .into_iter()
+            .map(|(pass, time)| (pass.to_owned(), time))
+            .collect();
+        let mut report = Report {
+            times,
+            remarks: self.remarks,
+            statistics: BTreeMap::new(),
+        };
         for ((name, pass), amount) in self.counts {
-            report.statistics.entry(pass.to_owned()).or_default().insert(name.to_owned(), amount);
+            report
+                .statistics
+                .entry(pass.to_owned())
+                .or_default()
+                .insert(name.to_owned(), amount);
         }
         report
     }

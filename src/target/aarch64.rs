@@ -30,11 +30,18 @@ impl Target for AArch64 {
     }
 
     fn vector_bytes(&self, ctx: &Context, func: &Function) -> Option<u32> {
-        (!["-neon", "-fp-armv8"].into_iter().any(|feature| has_feature(ctx, func, feature))).then_some(16)
+        (!["-neon", "-fp-armv8"]
+            .into_iter()
+            .any(|feature| has_feature(ctx, func, feature)))
+        .then_some(16)
     }
 
     fn is_legal_address(&self, mode: AddressMode, bytes: u64) -> bool {
-        let size = if bytes.is_power_of_two() && bytes <= 16 { bytes } else { 1 };
+        let size = if bytes.is_power_of_two() && bytes <= 16 {
+            bytes
+        } else {
+            1
+        };
         if mode.scale == 0 {
             // `ldur` takes any signed 9-bit offset, and `ldr` an unsigned 12-bit number of accesses.
             let scaled = u64::try_from(mode.offset).is_ok_and(|offset| offset % size == 0 && offset / size < 1 << 12);

@@ -47,7 +47,11 @@ pub enum RegisterClass {
 impl RegisterClass {
     /// The class that holds values of a type.
     pub fn of(ty: Type) -> Self {
-        if ty.is_float() || ty.is_vector() { Self::Vector } else { Self::General }
+        if ty.is_float() || ty.is_vector() {
+            Self::Vector
+        } else {
+            Self::General
+        }
     }
 }
 

@@ -125,11 +125,22 @@ pub enum Builtin {
 impl Builtin {
     /// The built-in function with this name.
     pub fn from_name(name: &str) -> Option<Self> {
-        let plain = [("malloc", Self::Malloc), ("free", Self::Free), ("read", Self::Read), ("write", Self::Write)];
+        let plain = [
+            ("malloc", Self::Malloc),
+            ("free", Self::Free),
+            ("read", Self::Read),
+            ("write", Self::Write),
+        ];
         let Some((stem, width)) = name.rsplit_once("_i") else {
             return plain.into_iter().find(|entry| entry.0 == name).map(|entry| entry.1);
         };
-        let widths = [("1", Type::I1), ("8", Type::I8), ("16", Type::I16), ("32", Type::I32), ("64", Type::I64)];
+        let widths = [
+            ("1", Type::I1),
+            ("8", Type::I8),
+            ("16", Type::I16),
+            ("32", Type::I32),
+            ("64", Type::I64),
+        ];
         let ty = widths.into_iter().find(|entry| entry.0 == width)?.1;
         match stem {
             "aload" if ty != Type::I1 => Some(Self::AsyncLoad(ty)),
@@ -145,7 +156,11 @@ impl Builtin {
     pub fn called_by(ctx: &Context, func: &Function, inst: Inst) -> Option<Self> {
         func.op(inst).signature()?;
         let symbol = ctx.symbol(func.operand(inst, 0).as_global()?);
-        if symbol.is_definition() { None } else { Self::from_name(symbol.name()) }
+        if symbol.is_definition() {
+            None
+        } else {
+            Self::from_name(symbol.name())
+        }
     }
 
     /// Its name.
@@ -258,7 +273,10 @@ impl Target for Swpp {
                 (_, Some(intrinsic)) if intrinsic.is_memory_transfer_or_set() => 2 * COSTS.heap_access,
                 (_, Some(_)) => 2 * COSTS.compare,
                 _ => {
-                    let oracle = func.operand(inst, 0).as_global().is_some_and(|to| ctx.symbol(to).name() == ORACLE);
+                    let oracle = func
+                        .operand(inst, 0)
+                        .as_global()
+                        .is_some_and(|to| ctx.symbol(to).name() == ORACLE);
                     let arguments = func.operands(inst).len() as u32 - 1;
                     (if oracle { COSTS.oracle_call } else { COSTS.call }) + arguments * COSTS.argument
                 }
@@ -268,12 +286,24 @@ impl Target for Swpp {
     }
 
     fn access_cost(&self, ctx: &Context, func: &Function, region: Region) -> Option<u32> {
-        let full = if region == Region::Stack { COSTS.stack_access } else { COSTS.heap_access };
-        Some(if func.name(ctx) == ORACLE { full / COSTS.oracle_discount } else { full })
+        let full = if region == Region::Stack {
+            COSTS.stack_access
+        } else {
+            COSTS.heap_access
+        };
+        Some(if func.name(ctx) == ORACLE {
+            full / COSTS.oracle_discount
+        } else {
+            full
+        })
     }
 
     fn edge_cost(&self, func: &Function, terminator: Inst, index: usize) -> u32 {
-        if func.op(terminator) == Op::Branch && index == 0 { COSTS.branch_true - COSTS.branch_false } else { 0 }
+        if func.op(terminator) == Op::Branch && index == 0 {
+            COSTS.branch_true - COSTS.branch_false
+        } else {
+            0
+        }
     }
 
     fn tuning(&self) -> Tuning {
@@ -347,8 +377,16 @@ impl Target for Swpp {
             8 => "aload_i64",
             _ => return None,
         };
-        let latency = if region == Region::Stack { COSTS.stack_latency } else { COSTS.heap_latency };
-        Some(AsyncLoad { function, issue_cost: COSTS.async_issue, latency })
+        let latency = if region == Region::Stack {
+            COSTS.stack_latency
+        } else {
+            COSTS.heap_latency
+        };
+        Some(AsyncLoad {
+            function,
+            issue_cost: COSTS.async_issue,
+            latency,
+        })
     }
 }
 
@@ -373,12 +411,18 @@ impl Platform for Swpp {
     }
 
     fn entry_cost(&self, _: &Context, func: &Function) -> u64 {
-        let has_frame = func.insts(func.entry()).any(|inst| matches!(func.op(inst), Op::Alloca { .. }));
+        let has_frame = func
+            .insts(func.entry())
+            .any(|inst| matches!(func.op(inst), Op::Alloca { .. }));
         if has_frame { COSTS.add.into() } else { 0 }
     }
 
     fn start_cost(&self, module: &Module) -> u64 {
-        let has_globals = module.ctx.globals().into_iter().any(|it| module.ctx.symbol(it).as_variable().is_some());
+        let has_globals = module
+            .ctx
+            .globals()
+            .into_iter()
+            .any(|it| module.ctx.symbol(it).as_variable().is_some());
         if has_globals { COSTS.allocation.into() } else { 0 }
     }
 

@@ -4,7 +4,9 @@ use crate::ir::{BinaryOp, CastOp, Context, Function, Inst, Intrinsic, Op, Type, 
 
 /// Whether a function is compiled with a feature, such as `+avx2`, or without one, such as `-sse2`.
 pub(super) fn has_feature(ctx: &Context, func: &Function, feature: &str) -> bool {
-    func.attrs(ctx).pair("target-features").is_some_and(|all| all.split(',').any(|one| one == feature))
+    func.attrs(ctx)
+        .pair("target-features")
+        .is_some_and(|all| all.split(',').any(|one| one == feature))
 }
 
 /// The default for [`Target::vector_cost`](super::Target::vector_cost). The figures are SSE2's, which has the least.
@@ -13,7 +15,11 @@ pub(super) fn typical_cost(ctx: &Context, func: &Function, inst: Inst) -> Option
     let bits_of = |value: Value| ctx.bit_size(func.type_of(ctx, value)).unwrap_or(0);
     let (bits, operands) = (bits_of(inst.into()), func.operands(inst));
     // What another block defines is taken to be the same in all lanes.
-    let is_uniform = |value: Value| value.as_inst().is_none_or(|source| func.block_of(source) != func.block_of(inst));
+    let is_uniform = |value: Value| {
+        value
+            .as_inst()
+            .is_none_or(|source| func.block_of(source) != func.block_of(inst))
+    };
     Some(match func.op(inst) {
         Op::Binary(Add | Sub | And | Or | Xor | FAdd | FSub | FMul) | Op::FNeg | Op::FCmp(_) => 1,
         Op::Binary(Mul) if bits == 16 => 2,

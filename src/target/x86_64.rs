@@ -7,9 +7,22 @@ use crate::ir::{Align, Context, Function, Op, Type};
 /// The levels of the x86-64 psABI, each with the features that it adds.
 const LEVELS: [(&str, &[&str]); 4] = [
     ("x86-64", &["+cmov", "+cx8", "+fxsr", "+mmx", "+sse", "+sse2", "+x87"]),
-    ("x86-64-v2", &["+crc32", "+cx16", "+popcnt", "+sahf", "+sse3", "+sse4.1", "+sse4.2", "+ssse3"]),
-    ("x86-64-v3", &["+avx", "+avx2", "+bmi", "+bmi2", "+f16c", "+fma", "+lzcnt", "+movbe", "+xsave"]),
-    ("x86-64-v4", &["+avx512bw", "+avx512cd", "+avx512dq", "+avx512f", "+avx512vl"]),
+    (
+        "x86-64-v2",
+        &[
+            "+crc32", "+cx16", "+popcnt", "+sahf", "+sse3", "+sse4.1", "+sse4.2", "+ssse3",
+        ],
+    ),
+    (
+        "x86-64-v3",
+        &[
+            "+avx", "+avx2", "+bmi", "+bmi2", "+f16c", "+fma", "+lzcnt", "+movbe", "+xsave",
+        ],
+    ),
+    (
+        "x86-64-v4",
+        &["+avx512bw", "+avx512cd", "+avx512dq", "+avx512f", "+avx512vl"],
+    ),
 ];
 
 /// x86-64 with SSE2.
@@ -22,7 +35,10 @@ impl Target for X86_64 {
     }
 
     fn tuning(&self) -> Tuning {
-        Tuning { round_size: 32, ..Tuning::default() }
+        Tuning {
+            round_size: 32,
+            ..Tuning::default()
+        }
     }
 
     fn memory_passes(&self) -> MemoryPasses {
@@ -49,7 +65,11 @@ impl Target for X86_64 {
 
     fn is_free_extension(&self, extension: IndexExtension, _: Type, source: Option<Op>) -> bool {
         // Writing a 32-bit register clears its upper half.
-        let clears_upper_half = extension == IndexExtension { from_width: 32, signed: false };
+        let clears_upper_half = extension
+            == IndexExtension {
+                from_width: 32,
+                signed: false,
+            };
         matches!(source, Some(Op::Load(_))) || clears_upper_half && matches!(source, Some(Op::Binary(_)))
     }
 

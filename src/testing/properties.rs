@@ -90,7 +90,11 @@ pub struct Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} programs, {} changed, {} of those unchecked", self.programs, self.changed, self.unchecked)
+        write!(
+            f,
+            "{} programs, {} changed, {} of those unchecked",
+            self.programs, self.changed, self.unchecked
+        )
     }
 }
 
@@ -114,8 +118,17 @@ impl<'a> PassTest<'a> {
     /// A test for x86-64, with programs that are aimed at the built-in passes in the pipeline.
     pub fn new(pipeline: Pipeline) -> Self {
         let focus: Vec<Shape> = pipeline.names().flat_map(Shape::for_pass).copied().collect();
-        let options = CheckOptions { inputs: 12, ..CheckOptions::default() };
-        Self { pipeline, target: &X86_64, generator: Generator::default().focused_on(&focus), options, shrinks: true }
+        let options = CheckOptions {
+            inputs: 12,
+            ..CheckOptions::default()
+        };
+        Self {
+            pipeline,
+            target: &X86_64,
+            generator: Generator::default().focused_on(&focus),
+            options,
+            shrinks: true,
+        }
     }
 
     /// This test for another machine. For the SWPP machine, programs keep to [`Profile::Swpp`].
@@ -130,7 +143,10 @@ impl<'a> PassTest<'a> {
     /// This test with programs that are rich in these shapes.
     #[must_use]
     pub fn focused_on(self, shapes: &[Shape]) -> Self {
-        Self { generator: self.generator.focused_on(shapes), ..self }
+        Self {
+            generator: self.generator.focused_on(shapes),
+            ..self
+        }
     }
 
     /// Checks the program of each seed, and stops at the first failure.
@@ -139,8 +155,15 @@ impl<'a> PassTest<'a> {
         for seed in seeds {
             let module = self.generator.seeded(seed).module();
             let (outcome, report) = self.check_with_report(&module).map_err(|failure| {
-                let failure = if self.shrinks { self.shrunk(&module, failure) } else { failure };
-                Failure { seed: Some(seed), ..failure }
+                let failure = if self.shrinks {
+                    self.shrunk(&module, failure)
+                } else {
+                    failure
+                };
+                Failure {
+                    seed: Some(seed),
+                    ..failure
+                }
             })?;
             summary.report.absorb(report);
             summary.programs += 1;
@@ -160,7 +183,12 @@ impl<'a> PassTest<'a> {
             Fault::Miscompile => (fault, self.blame(module).unwrap_or(message)),
             _ => (fault, message),
         });
-        outcome.map_err(|(fault, message)| Failure { fault, message, seed: None, program: text::print(module) })
+        outcome.map_err(|(fault, message)| Failure {
+            fault,
+            message,
+            seed: None,
+            program: text::print(module),
+        })
     }
 
     /// The same fault as `failure`, which [`Self::check`] gave for `module`, in as small a program as can be found.
@@ -178,7 +206,9 @@ impl<'a> PassTest<'a> {
         if baseline.is_ok() && printed == text::print(&untouched) {
             return Ok((Outcome::Unchanged, report));
         }
-        let outcome = self.compare(module, &after).map_err(|difference| (Fault::Miscompile, difference))?;
+        let outcome = self
+            .compare(module, &after)
+            .map_err(|difference| (Fault::Miscompile, difference))?;
         round_trip(&printed).map_err(|message| (Fault::RoundTrip, message))?;
         same_text(&printed, &text::print(&self.optimised(module, false)?.0))
             .map_err(|message| (Fault::Nondeterminism, message))?;
@@ -189,24 +219,33 @@ impl<'a> PassTest<'a> {
         let (mut module, mut driver) = (module.clone(), Driver::new(self.target));
         driver.options.verify_each = verify_each;
         match catch_unwind(AssertUnwindSafe(|| driver.run(&self.pipeline, &mut module))) {
-            Ok(Ok(report)) => {
-                verify(&module).map(|()| (module, report)).map_err(|errors| (Fault::Invalid, errors.to_string()))
-            }
+            Ok(Ok(report)) => verify(&module)
+                .map(|()| (module, report))
+                .map_err(|errors| (Fault::Invalid, errors.to_string())),
             Ok(Err(error @ PassError::Invalid { .. })) => Err((Fault::Invalid, error.to_string())),
             Ok(Err(error)) => Err((Fault::Error, error.to_string())),
             Err(panic) => {
-                let message =
-                    panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+                let message = panic
+                    .downcast_ref::<String>()
+                    .map(String::as_str)
+                    .or(panic.downcast_ref::<&str>().copied());
                 Err((Fault::Panic, message.unwrap_or_default().to_owned()))
             }
         }
     }
 
     fn compare(&self, before: &Module, after: &Module) -> Result<Outcome, String> {
-        let report = Checker::new(before, after).with_options(self.options).with_platform(self.target).check_module();
+        let report = Checker::new(before, after)
+            .with_options(self.options)
+            .with_platform(self.target)
+            .check_module();
         match report.counterexample() {
             Some(found) => Err(found.to_string()),
-            None if report.verdicts.iter().any(|entry| matches!(entry.1, Verdict::Refines { .. })) => {
+            None if report
+                .verdicts
+                .iter()
+                .any(|entry| matches!(entry.1, Verdict::Refines { .. })) =>
+            {
                 Ok(Outcome::Refined)
             }
             None => Ok(Outcome::Unchecked),
@@ -227,7 +266,10 @@ pub fn check_round_trip(module: &Module) -> Result<(), String> {
 }
 
 fn round_trip(printed: &str) -> Result<(), String> {
-    same_text(printed, &text::print(&text::parse(printed).map_err(|error| error.to_string())?))
+    same_text(
+        printed,
+        &text::print(&text::parse(printed).map_err(|error| error.to_string())?),
+    )
 }
 
 fn same_text(first: &str, second: &str) -> Result<(), String> {

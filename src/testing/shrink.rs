@@ -34,7 +34,17 @@ enum Kind {
 /// The kinds that remove most come first.
 const KINDS: [Kind; 9] = {
     use Kind::*;
-    [Remove, Follow(0), Follow(1), Erase(None), Erase(Some(0)), Erase(Some(1)), Erase(Some(2)), Merge, ZeroContents]
+    [
+        Remove,
+        Follow(0),
+        Follow(1),
+        Erase(None),
+        Erase(Some(0)),
+        Erase(Some(1)),
+        Erase(Some(2)),
+        Merge,
+        ZeroContents,
+    ]
 };
 
 /// The smallest valid module found, by deleting parts of `module`, for which `still_fails` holds.
@@ -48,7 +58,12 @@ pub fn shrink(module: &Module, mut still_fails: impl FnMut(&Module) -> bool) -> 
             let mut pending = vec![&edits[..]];
             while let Some(group) = pending.pop().filter(|_| trials < TRIAL_BUDGET) {
                 let mut candidate = best.clone();
-                if group.iter().filter(|&&edit| apply(&mut candidate, edit).is_some()).count() == 0 {
+                if group
+                    .iter()
+                    .filter(|&&edit| apply(&mut candidate, edit).is_some())
+                    .count()
+                    == 0
+                {
                     continue;
                 }
                 trials += 1;
@@ -70,18 +85,26 @@ pub fn shrink(module: &Module, mut still_fails: impl FnMut(&Module) -> bool) -> 
 /// All edits of one kind.
 fn edits(module: &Module, kind: Kind) -> Vec<Edit> {
     let globals = module.ctx.globals().into_iter();
-    let insts = module.bodies.iter().flat_map(|func| func.all_insts().map(move |inst| (func, inst)));
+    let insts = module
+        .bodies
+        .iter()
+        .flat_map(|func| func.all_insts().map(move |inst| (func, inst)));
     match kind {
         Kind::Remove => globals.map(Edit::Remove).collect(),
         Kind::ZeroContents => globals.map(Edit::ZeroContents).collect(),
         Kind::Follow(index) => {
             let ends = insts.filter(|&(func, inst)| func.op(inst).is_terminator());
-            ends.map(|(func, inst)| Edit::Follow(func.global(), inst, index)).collect()
+            ends.map(|(func, inst)| Edit::Follow(func.global(), inst, index))
+                .collect()
         }
-        Kind::Erase(operand) => insts.map(|(func, inst)| Edit::Erase(func.global(), inst, operand)).collect(),
-        Kind::Merge => {
-            module.bodies.iter().flat_map(|func| func.blocks().map(|block| Edit::Merge(func.global(), block))).collect()
-        }
+        Kind::Erase(operand) => insts
+            .map(|(func, inst)| Edit::Erase(func.global(), inst, operand))
+            .collect(),
+        Kind::Merge => module
+            .bodies
+            .iter()
+            .flat_map(|func| func.blocks().map(|block| Edit::Merge(func.global(), block)))
+            .collect(),
     }
 }
 
@@ -90,7 +113,12 @@ fn apply(module: &mut Module, edit: Edit) -> Option<()> {
     match edit {
         Edit::Remove(global) => (!module.ctx.symbol(global).is_removed()).then(|| module.remove(global)),
         Edit::ZeroContents(global) => {
-            let init = module.ctx.symbol(global).as_variable()?.init.filter(|&init| !module.ctx.is_zero(init))?;
+            let init = module
+                .ctx
+                .symbol(global)
+                .as_variable()?
+                .init
+                .filter(|&init| !module.ctx.is_zero(init))?;
             let zero = module.ctx.zero(module.ctx.constant_type(init));
             module.ctx.symbol_mut(global).as_variable_mut()?.init = Some(zero);
             Some(())
@@ -104,12 +132,19 @@ fn apply(module: &mut Module, edit: Edit) -> Option<()> {
             }
             func.set_jump(block, target);
             let dom = DomTree::new(func);
-            func.remove_blocks(&func.blocks().filter(|&block| !dom.is_reachable(block)).collect::<Vec<_>>());
+            func.remove_blocks(
+                &func
+                    .blocks()
+                    .filter(|&block| !dom.is_reachable(block))
+                    .collect::<Vec<_>>(),
+            );
             Some(())
         }
         Edit::Erase(global, inst, operand) => {
-            let func =
-                module.bodies.get_mut(global).filter(|func| func.contains(inst) && !func.op(inst).is_terminator())?;
+            let func = module
+                .bodies
+                .get_mut(global)
+                .filter(|func| func.contains(inst) && !func.op(inst).is_terminator())?;
             let (ctx, ty) = (&module.ctx, func.ty(inst));
             let fits = |&value: &Value| func.type_of(ctx, value) == ty && value != inst.into();
             match operand {
@@ -124,7 +159,8 @@ fn apply(module: &mut Module, edit: Edit) -> Option<()> {
                 .bodies
                 .get_mut(global)
                 .filter(|func| func.contains_block(block) && func.first_phi(block).is_none())?;
-            func.single_pred(block).filter(|&pred| pred != block && func.op(func.terminator(pred)) == Op::Jump)?;
+            func.single_pred(block)
+                .filter(|&pred| pred != block && func.op(func.terminator(pred)) == Op::Jump)?;
             func.merge_into_pred(block);
             Some(())
         }

@@ -23,8 +23,12 @@ struct Matcher {
 
 impl Matcher {
     fn compile(&self, directive: &Directive<'_>) -> Result<Regex, String> {
-        let literal =
-            |text: &str| Regex::new(r"[ \t]+").unwrap().replace_all(&regex::escape(text), "[ \t]+").into_owned();
+        let literal = |text: &str| {
+            Regex::new(r"[ \t]+")
+                .unwrap()
+                .replace_all(&regex::escape(text), "[ \t]+")
+                .into_owned()
+        };
         let holes = Regex::new(r"\{\{(.*?\}*)\}\}|\[\[([A-Za-z_]\w*)(?::(.*?\]*))?\]\]").unwrap();
         let (mut regex, mut at) = (String::from("(?m)"), 0);
         for hole in holes.captures_iter(directive.pattern) {
@@ -33,7 +37,9 @@ impl Matcher {
                 [Some(inner), ..] => format!("(?:{inner})"),
                 [_, Some(name), Some(inner)] => format!("(?<{name}>{inner})"),
                 [_, name, _] => regex::escape(
-                    self.variables.get(name.unwrap()).ok_or_else(|| directive.fails("a name is not set"))?,
+                    self.variables
+                        .get(name.unwrap())
+                        .ok_or_else(|| directive.fails("a name is not set"))?,
                 ),
             };
             at = hole.get_match().end();
@@ -43,22 +49,36 @@ impl Matcher {
 
     fn find(&mut self, directive: &Directive<'_>, text: &str, within: Range<usize>) -> Result<Range<usize>, String> {
         let regex = self.compile(directive)?;
-        let found = regex.captures_at(&text[..within.end], within.start).ok_or_else(|| directive.fails("not found"))?;
-        self.variables.extend(regex.capture_names().flatten().map(|name| (name.to_owned(), found[name].to_owned())));
+        let found = regex
+            .captures_at(&text[..within.end], within.start)
+            .ok_or_else(|| directive.fails("not found"))?;
+        self.variables.extend(
+            regex
+                .capture_names()
+                .flatten()
+                .map(|name| (name.to_owned(), found[name].to_owned())),
+        );
         Ok(found.get_match().range())
     }
 
     fn forbid(&self, directives: &[&Directive<'_>], text: &str) -> Result<(), String> {
-        directives
-            .iter()
-            .try_for_each(|not| if self.compile(not)?.is_match(text) { Err(not.fails("found")) } else { Ok(()) })
+        directives.iter().try_for_each(|not| {
+            if self.compile(not)?.is_match(text) {
+                Err(not.fails("found"))
+            } else {
+                Ok(())
+            }
+        })
     }
 
     fn section(&mut self, directives: &[Directive<'_>], text: &str, mut within: Range<usize>) -> Result<(), String> {
         let mut forbidden = Vec::new();
         for directive in directives {
-            let line_end =
-                |from: usize| text[from.min(within.end)..within.end].find('\n').map_or(within.end, |at| from + at);
+            let line_end = |from: usize| {
+                text[from.min(within.end)..within.end]
+                    .find('\n')
+                    .map_or(within.end, |at| from + at)
+            };
             let (times, range) = match directive.kind {
                 "-NOT" => {
                     forbidden.push(directive);
@@ -72,7 +92,10 @@ impl Matcher {
                 }
                 other => {
                     let times = other.strip_prefix("-COUNT-").and_then(|times| times.parse().ok());
-                    (times.ok_or_else(|| directive.fails("no such directive"))?, within.clone())
+                    (
+                        times.ok_or_else(|| directive.fails("no such directive"))?,
+                        within.clone(),
+                    )
                 }
             };
             for _ in 0..times {
@@ -95,7 +118,11 @@ impl Directive<'_> {
 pub fn run(source: &str, text: &str) -> Result<usize, String> {
     let directive = |(index, line)| {
         let (kind, pattern) = str::split_once(line, "; CHECK")?.1.split_once(':')?;
-        Some(Directive { line: index + 1, kind, pattern: pattern.trim() })
+        Some(Directive {
+            line: index + 1,
+            kind,
+            pattern: pattern.trim(),
+        })
     };
     let directives: Vec<Directive<'_>> = source.lines().enumerate().filter_map(directive).collect();
     let (mut matcher, mut at) = (Matcher::default(), 0);

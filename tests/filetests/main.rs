@@ -40,9 +40,18 @@ fn main() {
 
 fn files(path: &Path) -> Vec<PathBuf> {
     if !path.is_dir() {
-        return path.extension().filter(|&extension| extension == "ll").map(|_| path.to_owned()).into_iter().collect();
+        return path
+            .extension()
+            .filter(|&extension| extension == "ll")
+            .map(|_| path.to_owned())
+            .into_iter()
+            .collect();
     }
-    let mut found: Vec<_> = path.read_dir().unwrap().flat_map(|entry| files(&entry.unwrap().path())).collect();
+    let mut found: Vec<_> = path
+        .read_dir()
+        .unwrap()
+        .flat_map(|entry| files(&entry.unwrap().path()))
+        .collect();
     found.sort();
     found
 }
@@ -59,7 +68,9 @@ fn require(holds: bool, message: impl FnOnce() -> String) -> Result<(), Failed> 
 
 fn run(source: &str) -> Result<(), Failed> {
     let before = text::parse(source)?;
-    let [passes] = directives(source, "pass")[..] else { return Err("the file needs one `; pass:` line".into()) };
+    let [passes] = directives(source, "pass")[..] else {
+        return Err("the file needs one `; pass:` line".into());
+    };
     let target: &dyn Target = match (directives(source, "target").first(), passes) {
         (Some(name), _) => target::by_name(name).ok_or("no such target")?,
         (None, "load2aload") => &target::Swpp,
@@ -75,7 +86,11 @@ fn run(source: &str) -> Result<(), Failed> {
     Driver::new(target).verifying().run(&passes, &mut after)?;
     let printed = text::print(&after);
     let one_at_a_time = passes.passes.iter().all(|pass| matches!(pass, Pass::Function(_)));
-    let scope = if one_at_a_time { CheckScope::EveryFunction } else { CheckScope::Exported };
+    let scope = if one_at_a_time {
+        CheckScope::EveryFunction
+    } else {
+        CheckScope::Exported
+    };
     judge(source, target, scope, &before, after, &printed)
         .map_err(|failed| format!("{}\n\nThe result:\n{printed}", failed.message().unwrap_or_default()).into())
 }
@@ -88,8 +103,11 @@ fn judge(
     after: Module,
     printed: &str,
 ) -> Result<(), Failed> {
-    if let Some(found) =
-        Checker::new(before, &after).with_scope(scope).with_platform(target).check_module().counterexample()
+    if let Some(found) = Checker::new(before, &after)
+        .with_scope(scope)
+        .with_platform(target)
+        .check_module()
+        .counterexample()
     {
         return Err(format!("miscompiled: {found}").into());
     }
@@ -102,23 +120,39 @@ fn judge(
         };
         let stdout = String::from_utf8_lossy(&run.stdout);
         run.status?;
-        require(stdout.lines().eq(expected.iter().copied()), || format!("main printed:\n{stdout}"))?;
+        require(stdout.lines().eq(expected.iter().copied()), || {
+            format!("main printed:\n{stdout}")
+        })?;
     }
-    require(text::print(&text::parse(printed)?) == printed, || "printing is not a fixed point".to_owned())?;
+    require(text::print(&text::parse(printed)?) == printed, || {
+        "printing is not a fixed point".to_owned()
+    })?;
 
     let unchanged = directives(source, "unchanged");
     for name in unchanged.iter().flat_map(|line| line.split_whitespace()) {
-        let body = |module: &Module| Some(text::print_function(&module.ctx, module.function(name.strip_prefix('@')?)?));
+        let body = |module: &Module| {
+            Some(text::print_function(
+                &module.ctx,
+                module.function(name.strip_prefix('@')?)?,
+            ))
+        };
         require(body(before).is_some() && body(before) == body(&after), || {
             format!("{name} has changed, or is missing")
         })?;
     }
     let checks = match directives(source, "print").first() {
         Some(name) => {
-            let describe = PRINTABLE.iter().find(|entry| entry.name == *name).ok_or("no such analysis")?.describe;
+            let describe = PRINTABLE
+                .iter()
+                .find(|entry| entry.name == *name)
+                .ok_or("no such analysis")?
+                .describe;
             let analyses = Analyses::new(&after.ctx, target);
-            let lines: String =
-                after.bodies.iter().map(|f| format!("@{}\n{}", f.name(&after.ctx), describe(&analyses, f))).collect();
+            let lines: String = after
+                .bodies
+                .iter()
+                .map(|f| format!("@{}\n{}", f.name(&after.ctx), describe(&analyses, f)))
+                .collect();
             check::run(source, &lines).map_err(|why| format!("{why}\n{lines}"))?
         }
         None => check::run(source, printed)?,
@@ -133,8 +167,11 @@ fn check_kernel(source: &str, mut module: Module) -> Result<usize, Failed> {
     if counts.is_empty() && loop_loads.is_empty() {
         return Ok(0);
     }
-    let kernel =
-        module.ctx.lookup("kernel").and_then(|kernel| module.bodies.get_mut(kernel)).ok_or("@kernel is gone")?;
+    let kernel = module
+        .ctx
+        .lookup("kernel")
+        .and_then(|kernel| module.bodies.get_mut(kernel))
+        .ok_or("@kernel is gone")?;
     for inst in kernel.all_insts().collect::<Vec<Inst>>() {
         erase_if_dead(&module.ctx, kernel, inst);
     }
@@ -144,7 +181,10 @@ fn check_kernel(source: &str, mut module: Module) -> Result<usize, Failed> {
             return Err("a bad `count` line".into());
         };
         let (pattern, wanted) = (Regex::new(pattern)?, wanted.parse::<usize>()?);
-        let found = body.lines().filter(|line| line.starts_with(' ') && pattern.is_match(line)).count();
+        let found = body
+            .lines()
+            .filter(|line| line.starts_with(' ') && pattern.is_match(line))
+            .count();
         let holds = found == wanted || relation == "<=" && found < wanted || relation == ">=" && found > wanted;
         require(holds, || format!("{found} lines match `{line}`"))?;
     }
@@ -160,7 +200,9 @@ fn check_kernel(source: &str, mut module: Module) -> Result<usize, Failed> {
             .map(loads)
             .min()
             .ok_or("@kernel has no loop")?;
-        require(fewest <= most.parse()?, || format!("the loop has {fewest} loads, not {most}"))?;
+        require(fewest <= most.parse()?, || {
+            format!("the loop has {fewest} loads, not {most}")
+        })?;
     }
     Ok(counts.len() + loop_loads.len())
 }

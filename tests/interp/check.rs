@@ -27,7 +27,11 @@ fn verdict(before: &str, after: &str) -> Verdict {
     let mut checker = Checker::new(&before, &after);
     let verdict = checker.check_function("f");
     if let Verdict::Differs(found) = &verdict {
-        assert_eq!(checker.check_input("f", &found.input), verdict, "a counterexample can be run again");
+        assert_eq!(
+            checker.check_input("f", &found.input),
+            verdict,
+            "a counterexample can be run again"
+        );
     }
     verdict
 }
@@ -38,12 +42,32 @@ fn wrong_changes_are_found() {
         ("%r = add i32 %x, 1", "%r = add nsw i32 %x, 1", "is now poison"),
         ("%r = sdiv i32 %x, 2", "%r = ashr i32 %x, 1", "the result"),
         ("%r = freeze i32 poison", "%r = add i32 poison, 0", "is now poison"),
-        ("%c = icmp eq i32 %x, 90210 | %r = zext i1 %c to i32", "%r = add i32 0, 0", "the result"),
-        ("%r = add i32 %x, 0", "%d = udiv i32 1, %y | %r = add i32 %x, 0", "division by zero"),
-        ("store i32 %x, ptr %p | %r = load i32, ptr %q", "%r = load i32, ptr %q | store i32 %x, ptr %p", "the result"),
-        ("store i8 1, ptr %p | %r = add i32 0, 0", "store i16 1, ptr %p | %r = add i32 0, 0", "of buffer0"),
+        (
+            "%c = icmp eq i32 %x, 90210 | %r = zext i1 %c to i32",
+            "%r = add i32 0, 0",
+            "the result",
+        ),
+        (
+            "%r = add i32 %x, 0",
+            "%d = udiv i32 1, %y | %r = add i32 %x, 0",
+            "division by zero",
+        ),
+        (
+            "store i32 %x, ptr %p | %r = load i32, ptr %q",
+            "%r = load i32, ptr %q | store i32 %x, ptr %p",
+            "the result",
+        ),
+        (
+            "store i8 1, ptr %p | %r = add i32 0, 0",
+            "store i16 1, ptr %p | %r = add i32 0, 0",
+            "of buffer0",
+        ),
         ("%r = add i32 0, 0", "store i32 %x, ptr @g | %r = add i32 0, 0", "of @g"),
-        ("store ptr %q, ptr %p | %r = add i32 0, 0", "store ptr %u, ptr %p | %r = add i32 0, 0", "pointed"),
+        (
+            "store ptr %q, ptr %p | %r = add i32 0, 0",
+            "store ptr %u, ptr %p | %r = add i32 0, 0",
+            "pointed",
+        ),
         (
             "%n = load ptr, ptr %p | %r = load i32, ptr %n",
             "%n = load ptr, ptr %p | %r = load i32, ptr %n | store i32 9, ptr %n",
@@ -79,15 +103,25 @@ fn wrong_changes_are_found() {
             "%r = load volatile i32, ptr @g",
             "volatile load",
         ),
-        ("%r = call i32 %p(i32 1)", "%r = call i32 %q(i32 1)", "at an indirect call"),
+        (
+            "%r = call i32 %p(i32 1)",
+            "%r = call i32 %q(i32 1)",
+            "at an indirect call",
+        ),
         ("%r = call i32 @putchar(i32 65)", "%r = add i32 65, 0", "printed \"A\""),
-        ("%r = add i32 0, 0", "br label %l | l: | br label %l | never: | %r = add i32 0, 0", "now it does not"),
+        (
+            "%r = add i32 0, 0",
+            "br label %l | l: | br label %l | never: | %r = add i32 0, 0",
+            "now it does not",
+        ),
     ];
-    let misses = cases.into_iter().filter_map(|(before, after, expected)| match verdict(before, after) {
-        Verdict::Differs(found) if found.difference.contains(expected) => None,
-        Verdict::Differs(found) => Some(format!("{after}: {found}")),
-        other => Some(format!("{after}: {other:?}")),
-    });
+    let misses = cases
+        .into_iter()
+        .filter_map(|(before, after, expected)| match verdict(before, after) {
+            Verdict::Differs(found) if found.difference.contains(expected) => None,
+            Verdict::Differs(found) => Some(format!("{after}: {found}")),
+            other => Some(format!("{after}: {other:?}")),
+        });
     assert_eq!(misses.collect::<Vec<_>>(), [""; 0]);
 }
 
@@ -105,7 +139,10 @@ fn right_changes_raise_no_alarm() {
             "%a = add nsw i32 %x, 1 | %f = freeze i32 %a | %c = icmp slt i32 %f, 0 | br i1 %c, label %t, label %e | t: | ret i32 1 | e: | %r = add i32 0, 0",
             "%f = add i32 %x, 1 | %r = lshr i32 %f, 31",
         ),
-        ("%n = fdiv float 0.0, 0.0 | %r = bitcast float %n to i32", "%r = add i32 -4194304, 0"),
+        (
+            "%n = fdiv float 0.0, 0.0 | %r = bitcast float %n to i32",
+            "%r = add i32 -4194304, 0",
+        ),
         (
             "%s = alloca i32 | %r = ptrtoint ptr %s to i32",
             "%t = alloca i64 | %s = alloca i32 | %r = ptrtoint ptr %s to i32",
@@ -141,7 +178,10 @@ fn right_changes_raise_no_alarm() {
     ];
     for (before, after) in cases {
         let verdict = verdict(before, after);
-        assert!(matches!(verdict, Verdict::Refines { .. }), "{before}\nto {after}\ngave {verdict:?}");
+        assert!(
+            matches!(verdict, Verdict::Refines { .. }),
+            "{before}\nto {after}\ngave {verdict:?}"
+        );
     }
 }
 
@@ -168,12 +208,20 @@ fn internal_functions_and_variables_may_change_unless_they_are_in_scope() {
     let before = module(&format!(
         "@n = internal global i32 0 | define internal i32 @inner(i32 %x) {{ | store i32 %x, ptr @n | ret i32 %x | }} | {caller}"
     ));
-    let after = module(&format!("define internal i32 @inner(i32 %x) {{ | ret i32 2 | }} | {caller}"));
+    let after = module(&format!(
+        "define internal i32 @inner(i32 %x) {{ | ret i32 2 | }} | {caller}"
+    ));
     assert_eq!(
         Checker::new(&before, &after).check_module().verdicts,
         [("f".to_owned(), Verdict::Refines { inputs: 1 })]
     );
     let mut checker = Checker::new(&before, &after).with_scope(CheckScope::EveryFunction);
-    assert_eq!(checker.check_module().counterexample().map(|found| &*found.function), Some("inner"));
-    assert_eq!(checker.check_input("inner", &Input::new([Argument::Bits(2)], [])), Verdict::Refines { inputs: 1 });
+    assert_eq!(
+        checker.check_module().counterexample().map(|found| &*found.function),
+        Some("inner")
+    );
+    assert_eq!(
+        checker.check_input("inner", &Input::new([Argument::Bits(2)], [])),
+        Verdict::Refines { inputs: 1 }
+    );
 }

@@ -82,7 +82,10 @@ fn instructions_fold() {
         ("fadd double 0.1, 0.2", Some("double 0x3FD3333333333334")),
         ("fdiv ninf float 1.0, 0.0", Some("float poison")),
         ("frem double -7.5, 2.0", Some("double -1.5")),
-        ("fmul x86_fp80 0xK4000C000000000000000, 0xK4000C000000000000000", Some("x86_fp80 0xK40029000000000000000")),
+        (
+            "fmul x86_fp80 0xK4000C000000000000000, 0xK4000C000000000000000",
+            Some("x86_fp80 0xK40029000000000000000"),
+        ),
         ("fcmp ult double 0x7FF8000000000000, 1.0", Some("i1 true")),
         ("fptrunc double 65520.0 to half", Some("half 0xH7C00")),
         ("fptosi double -128.9 to i8", Some("i8 -128")),
@@ -97,12 +100,21 @@ fn instructions_fold() {
         ("call i8 @llvm.abs.i8(i8 -128, i1 true)", Some("i8 poison")),
         ("call i48 @llvm.bswap.i48(i48 1)", Some("i48 1099511627776")),
         ("call i8 @llvm.ssub.sat.i8(i8 0, i8 -128)", Some("i8 127")),
-        ("call { i8, i1 } @llvm.smul.with.overflow.i8(i8 -64, i8 2)", Some("{ i8, i1 } { i8 -128, i1 false }")),
-        ("add nuw <2 x i8> <i8 1, i8 -1>, <i8 1, i8 1>", Some("<2 x i8> <i8 2, i8 poison>")),
+        (
+            "call { i8, i1 } @llvm.smul.with.overflow.i8(i8 -64, i8 2)",
+            Some("{ i8, i1 } { i8 -128, i1 false }"),
+        ),
+        (
+            "add nuw <2 x i8> <i8 1, i8 -1>, <i8 1, i8 1>",
+            Some("<2 x i8> <i8 2, i8 poison>"),
+        ),
         ("udiv <2 x i8> <i8 1, i8 1>, <i8 1, i8 0>", None),
         ("udiv i8 1, undef", None),
         ("and i8 undef, 3", Some("i8 0")),
-        ("bitcast <4 x i1> <i1 true, i1 false, i1 false, i1 false> to i4", Some("i4 1")),
+        (
+            "bitcast <4 x i1> <i1 true, i1 false, i1 false, i1 false> to i4",
+            Some("i4 1"),
+        ),
         (
             "shufflevector <2 x i8> <i8 1, i8 2>, <2 x i8> <i8 3, i8 4>, <2 x i32> <i32 3, i32 0>",
             Some("<2 x i8> <i8 4, i8 1>"),
@@ -120,12 +132,19 @@ fn instructions_fold() {
     ];
     for (inst, expected) in cases {
         let expected_global = expected.map_or(String::new(), |constant| format!("@expected = global {constant}"));
-        let module =
-            module(&format!("{GLOBALS} | {expected_global} | define void @f() {{ | %x = {inst} | ret void | }}"));
+        let module = module(&format!(
+            "{GLOBALS} | {expected_global} | define void @f() {{ | %x = {inst} | ret void | }}"
+        ));
         let (ctx, func) = (&module.ctx, module.function("f").unwrap());
         let x = func.all_insts().next().unwrap();
-        let expected = ctx.lookup("expected").and_then(|global| ctx.symbol(global).as_variable()?.init);
-        assert_eq!(eval::fold(ctx, func.op(x), func.flags(x), func.ty(x), func.operands(x)), expected, "{inst}");
+        let expected = ctx
+            .lookup("expected")
+            .and_then(|global| ctx.symbol(global).as_variable()?.init);
+        assert_eq!(
+            eval::fold(ctx, func.op(x), func.flags(x), func.ty(x), func.operands(x)),
+            expected,
+            "{inst}"
+        );
     }
 }
 
@@ -134,7 +153,14 @@ fn equal_addresses_are_equal_values() {
     let module = module(GLOBALS);
     let (ctx, a) = (&module.ctx, Value::from(module.ctx.lookup("a").unwrap()));
     let step = |base, scale, index| {
-        eval::fold(ctx, Op::PtrAdd { scale }, Flags::empty(), Type::PTR, &[base, ctx.int(Type::I32, index)]).unwrap()
+        eval::fold(
+            ctx,
+            Op::PtrAdd { scale },
+            Flags::empty(),
+            Type::PTR,
+            &[base, ctx.int(Type::I32, index)],
+        )
+        .unwrap()
     };
     assert_eq!(step(step(a, 4, 3), 2, -2), step(a, 1, 8));
     assert_eq!(step(step(a, 4, 3), 12, -1), a);
@@ -153,6 +179,9 @@ fn loads_read_initialisers_in_either_byte_order() {
         assert_eq!(load(4, Type::I32), Some(ctx.int(Type::I32, 0x3f80_0000)));
         assert_eq!(load(8, Type::I16), Some(ctx.undef(Type::I16)));
         assert_eq!(load(16, Type::PTR), Some(table.into()));
-        assert_eq!([load(16, Type::I64), load(17, Type::I8), load(20, Type::I64)], [None; 3]);
+        assert_eq!(
+            [load(16, Type::I64), load(17, Type::I8), load(20, Type::I64)],
+            [None; 3]
+        );
     }
 }

@@ -14,7 +14,9 @@ fn build(body: impl FnOnce(&mut FunctionBuilder<'_>)) -> Result<Module, BuildErr
 }
 
 fn call(module: &Module, argument: u64) -> Datum {
-    Interpreter::new(module).call("f", &[Datum::Bits(argument.into())]).unwrap()
+    Interpreter::new(module)
+        .call("f", &[Datum::Bits(argument.into())])
+        .unwrap()
 }
 
 #[test]
@@ -39,7 +41,10 @@ fn only_variables_that_change_get_phis() {
     assert_eq!(call(&module, 10), Datum::Bits(55));
     let func = module.function("f").unwrap();
     let phis = func.all_insts().filter(|&inst| func.op(inst) == Op::Phi);
-    assert_eq!(phis.map(|phi| func.value_name(phi.into())).collect::<Vec<_>>(), ["i", "sum"]);
+    assert_eq!(
+        phis.map(|phi| func.value_name(phi.into())).collect::<Vec<_>>(),
+        ["i", "sum"]
+    );
 }
 
 #[test]
@@ -79,8 +84,16 @@ fn a_mistake_names_the_line_that_made_it() {
         b.ret(sum);
     });
     let mistakes = error.unwrap_err().mistakes;
-    assert_eq!((mistakes.len(), mistakes[0].caller.file(), mistakes[0].caller.line()), (1, file!(), line));
-    assert!(mistakes[0].message.ends_with("`add` needs operands of one type, not i64 and i32"), "{mistakes:?}");
+    assert_eq!(
+        (mistakes.len(), mistakes[0].caller.file(), mistakes[0].caller.line()),
+        (1, file!(), line)
+    );
+    assert!(
+        mistakes[0]
+            .message
+            .ends_with("`add` needs operands of one type, not i64 and i32"),
+        "{mistakes:?}"
+    );
 }
 
 #[test]
@@ -91,18 +104,39 @@ fn each_misuse_is_explained() {
             b.ret(Value::arg(0));
         });
         let first = error.unwrap_err().mistakes.remove(0);
-        assert!(first.message.contains(reason) && first.caller.file() == file!(), "{first:?}");
+        assert!(
+            first.message.contains(reason) && first.caller.file() == file!(),
+            "{first:?}"
+        );
     };
-    explains(|b| b.unreachable(), "block `entry` has already ended with `unreachable`");
+    explains(
+        |b| b.unreachable(),
+        "block `entry` has already ended with `unreachable`",
+    );
     explains(|b| _ = b.param(1), "there is no parameter 1");
     explains(|b| _ = b.int(Type::F64, 1), "cannot have type double");
-    explains(|b| _ = b.add(Value::arg(5), Value::arg(0)), "belongs to another function");
+    explains(
+        |b| _ = b.add(Value::arg(5), Value::arg(0)),
+        "belongs to another function",
+    );
     explains(|b| _ = b.get(Var::from_u32(3)), "belongs to another function");
     explains(|b| b.jump(b.current_block()), "nothing may branch to the entry block");
-    explains(|b| _ = b.field_address(Type::I32, Value::arg(0), 0), "i32 has no field 0");
-    explains(|b| _ = b.load(Type::I8, Value::arg(0)), "the address must be a pointer, not i64");
-    explains(|b| _ = b.call(b.ctx().lookup("f").unwrap(), &[]), "takes 1 argument, not 0");
-    explains(|b| b.if_then(Value::arg(0), |_| {}), "the condition has type i64, but must have type i1");
+    explains(
+        |b| _ = b.field_address(Type::I32, Value::arg(0), 0),
+        "i32 has no field 0",
+    );
+    explains(
+        |b| _ = b.load(Type::I8, Value::arg(0)),
+        "the address must be a pointer, not i64",
+    );
+    explains(
+        |b| _ = b.call(b.ctx().lookup("f").unwrap(), &[]),
+        "takes 1 argument, not 0",
+    );
+    explains(
+        |b| b.if_then(Value::arg(0), |_| {}),
+        "the condition has type i64, but must have type i1",
+    );
     explains(
         |b| {
             let count = b.declare("count", Type::I8);
@@ -124,9 +158,18 @@ fn each_misuse_is_explained() {
 fn symbols_are_declared_once() {
     let mut module = build(|b| b.ret(Value::arg(0))).unwrap();
     let f = module.declare_function("f", Type::I64, &[Type::I64]).unwrap();
-    assert!(FunctionBuilder::new(&mut module, f).err().unwrap().to_string().ends_with("@f already has a body"));
+    assert!(
+        FunctionBuilder::new(&mut module, f)
+            .err()
+            .unwrap()
+            .to_string()
+            .ends_with("@f already has a body")
+    );
     let error = module.declare_variadic("f", Type::VOID, &[]).unwrap_err().to_string();
-    assert!(error.ends_with("@f is already declared as i64 (i64), not void (...)"), "{error}");
+    assert!(
+        error.ends_with("@f is already declared as i64 (i64), not void (...)"),
+        "{error}"
+    );
     assert!(module.add_global("f", Value::TRUE).is_err());
     assert!(module.add_constant("c", Value::arg(0)).is_err());
     assert_ne!(module.add_c_string("a"), module.add_c_string("b"));
@@ -229,5 +272,9 @@ fn a_module_for_a_machine_has_its_layout() {
     assert_eq!(offset(Module::new()), 4);
     assert_eq!(offset(Module::for_triple("aarch64-pc-windows-msvc")), 8);
     assert_eq!(offset(Module::for_host()), align_of::<i64>() as u64);
-    assert!(Module::for_triple("riscv64-linux-gnu").to_string().contains("target triple = \"riscv64-linux-gnu\""));
+    assert!(
+        Module::for_triple("riscv64-linux-gnu")
+            .to_string()
+            .contains("target triple = \"riscv64-linux-gnu\"")
+    );
 }

@@ -65,7 +65,10 @@ fn repeated_names_are_made_unique_and_numbers_follow_the_text() {
     let names = Names::new(&module.ctx, func);
     assert_eq!(names.inst(insts[3]), "%x.3 = icmp eq i32 %x.1, 9, !first !1");
     assert_eq!(names.inst(insts[1]), "%x.2 = phi i32 [ 0, %entry ], [ %x.1, %head ]");
-    assert_eq!((names.value(insts[2]), names.block(func.entry())), ("%x.1".into(), "%entry".into()));
+    assert_eq!(
+        (names.value(insts[2]), names.block(func.entry())),
+        ("%x.1".into(), "%entry".into())
+    );
     let printed = text::print(&module);
     assert_eq!(text::print(&text::parse(&printed).unwrap()), printed);
 }
@@ -76,14 +79,25 @@ fn deep_constants_and_types_do_not_overflow_the_stack() {
     let (mut value, mut ty) = (module.add_c_string("x"), Type::I8);
     for _ in 0..100_000 {
         let (op, operands) = (Op::PtrAdd { scale: 1 }, &[value, module.ctx.int(Type::I64, 1)]);
-        value = module.ctx.intern_constant(Constant::Expr { op, flags: Flags::empty(), ty: Type::PTR, operands });
+        value = module.ctx.intern_constant(Constant::Expr {
+            op,
+            flags: Flags::empty(),
+            ty: Type::PTR,
+            operands,
+        });
         ty = module.ctx.array_type(ty, 1);
     }
     module.add_global("value", value).unwrap();
     module.add_global("type", module.ctx.zero(ty)).unwrap();
     swpp_midend::ir::verify(&module).unwrap();
     let printed = text::print(&module);
-    assert_eq!((printed.matches("getelementptr").count(), printed.matches("[1 x ").count()), (100_000, 100_000));
+    assert_eq!(
+        (
+            printed.matches("getelementptr").count(),
+            printed.matches("[1 x ").count()
+        ),
+        (100_000, 100_000)
+    );
 }
 
 fn with_typed_pointers(source: &str) -> std::io::Result<String> {

@@ -30,14 +30,19 @@ fn accesses_have_types_and_arguments_have_alignments() {
     let accessed = [0, 1, 2, 3].map(|index| func.accessed_type(ctx, insts[index]));
     assert_eq!(accessed, [Some(Type::I8), Some(Type::I16), Some(Type::I32), None]);
     let call = func.call(ctx, insts[3]).unwrap();
-    assert_eq!([0, 1, 2].map(|position| call.param_align(position)), [Align::new(8), Align::new(16), None]);
+    assert_eq!(
+        [0, 1, 2].map(|position| call.param_align(position)),
+        [Align::new(8), Align::new(16), None]
+    );
 }
 
 #[test]
 fn paths_to_different_exits_never_meet() {
     let module = text::parse(SOURCE).unwrap();
     let func = module.function("f").unwrap();
-    let [_, _, left, right, join, stop] = func.blocks().collect::<Vec<Block>>()[..] else { panic!("not six blocks") };
+    let [_, _, left, right, join, stop] = func.blocks().collect::<Vec<Block>>()[..] else {
+        panic!("not six blocks")
+    };
     let tree = PostDomTree::new(func);
     assert_eq!(tree.common_post_dominator(left, right), Some(join));
     assert_eq!(tree.common_post_dominator(left, stop), None);
@@ -47,7 +52,9 @@ fn paths_to_different_exits_never_meet() {
 fn compacting_keeps_each_value_on_its_edge() {
     let mut module = text::parse(SOURCE).unwrap();
     let func = module.bodies.iter_mut().next().unwrap();
-    let [_, _, left, right, ..] = func.blocks().collect::<Vec<Block>>()[..] else { panic!("too few blocks") };
+    let [_, _, left, right, ..] = func.blocks().collect::<Vec<Block>>()[..] else {
+        panic!("too few blocks")
+    };
     // The edges into the phi are then in another order than their blocks.
     func.move_block(left, Some(right));
     let before = text::print_function(&module.ctx, func);

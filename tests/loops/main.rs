@@ -28,10 +28,15 @@ fn refines(passes: Pipeline, observes: bool, statistics: &[&str]) {
         let mut after = before.clone();
         let kernel =
             |module: &swpp_midend::ir::Module| text::print_function(&module.ctx, module.function("kernel").unwrap());
-        let report =
-            driver.run(&passes, &mut after).unwrap_or_else(|error| panic!("seed {seed}: {error}\n{}", kernel(&before)));
-        missing
-            .retain(|&name| !report.statistics.values().any(|counts| counts.get(name).is_some_and(|&count| count > 0)));
+        let report = driver
+            .run(&passes, &mut after)
+            .unwrap_or_else(|error| panic!("seed {seed}: {error}\n{}", kernel(&before)));
+        missing.retain(|&name| {
+            !report
+                .statistics
+                .values()
+                .any(|counts| counts.get(name).is_some_and(|&count| count > 0))
+        });
         if kernel(&before) == kernel(&after) {
             continue;
         }
@@ -42,7 +47,10 @@ fn refines(passes: Pipeline, observes: bool, statistics: &[&str]) {
         changed += 1;
         unchecked += verdicts.unchecked().count();
     }
-    assert!(2 * unchecked < changed, "{unchecked} of {changed} changed programs never ran to their end");
+    assert!(
+        2 * unchecked < changed,
+        "{unchecked} of {changed} changed programs never ran to their end"
+    );
     assert!(missing.is_empty(), "no program reached {missing:?}");
 }
 
@@ -70,14 +78,22 @@ fn an_expression_equals_its_value_in_every_iteration() {
         let insts: Vec<Inst> = func.all_insts().filter(|&inst| func.op(inst) != Op::Phi).collect();
         let mut expansions = Vec::new();
         for inst in insts {
-            let (Some(expr), ty) = (scev.of(func, inst.into()), func.ty(inst)) else { continue };
-            let recurrence = loops.loop_of(func.block_of(inst)).and_then(|this| scev.recurrence(expr, this));
-            cx.count("recurrences", recurrence.is_some_and(|it| scev.as_constant(it.step) != Some(0)).into());
+            let (Some(expr), ty) = (scev.of(func, inst.into()), func.ty(inst)) else {
+                continue;
+            };
+            let recurrence = loops
+                .loop_of(func.block_of(inst))
+                .and_then(|this| scev.recurrence(expr, this));
+            cx.count(
+                "recurrences",
+                recurrence.is_some_and(|it| scev.as_constant(it.step) != Some(0)).into(),
+            );
             expansions.push((inst, expr, ty, func.uses(inst).collect::<Vec<Use>>()));
         }
         for (inst, expr, ty, uses) in expansions {
             let value = Expander::new(Cursor::new(func, cx.ctx, Position::After(inst))).value(&mut scev, expr, ty);
-            uses.into_iter().for_each(|site| func.set_operand(site.user, site.index, value));
+            uses.into_iter()
+                .for_each(|site| func.set_operand(site.user, site.index, value));
         }
     });
     refines(Pipeline::new().then(replace_by_expansions), true, &["recurrences"]);
@@ -88,9 +104,15 @@ fn trip_counts_are_met_and_never_exceeded() {
     let assume_counts = Probe(|func, cx| {
         let loops = canonicalize(func, cx, Form::all(), |_, _, _| true);
         let mut scev = Scev::new(func, cx);
-        let counts: Vec<_> = loops.inner_first().map(|this| (this, scev.trip_count(func, this))).collect();
+        let counts: Vec<_> = loops
+            .inner_first()
+            .map(|this| (this, scev.trip_count(func, this)))
+            .collect();
         for (this, count) in counts {
-            let counting = Recurrence { start: scev.constant(64, 0), step: scev.constant(64, 1) };
+            let counting = Recurrence {
+                start: scev.constant(64, 0),
+                step: scev.constant(64, 1),
+            };
             let (iteration, header) = (scev.evolve(counting, this), loops.header(this));
             let greatest = count.greatest.map(|greatest| scev.constant(64, greatest as i64));
             let claims = [
@@ -108,19 +130,28 @@ fn trip_counts_are_met_and_never_exceeded() {
             }
         }
     });
-    refines(Pipeline::new().then(assume_counts), false, &["exact", "bound", "greatest"]);
+    refines(
+        Pipeline::new().then(assume_counts),
+        false,
+        &["exact", "bound", "greatest"],
+    );
 }
 
 #[test]
 fn overlaps_agree_with_enumerating_the_bytes() {
     for stride in [-8, -3, -1, 1, 2, 4, 6i64] {
-        let accesses: Vec<(i64, i64)> =
-            [-7, -4, 0, 1, 8].into_iter().flat_map(|at| [(at, 1), (at, 4), (at, 8)]).collect();
+        let accesses: Vec<(i64, i64)> = [-7, -4, 0, 1, 8]
+            .into_iter()
+            .flat_map(|at| [(at, 1), (at, 4), (at, 8)])
+            .collect();
         let body: String = accesses
             .iter()
             .enumerate()
             .map(|(n, (offset, size))| {
-                format!("%a{n} = getelementptr i8, ptr %at, i64 {offset}\nstore i{} 0, ptr %a{n}\n", size * 8)
+                format!(
+                    "%a{n} = getelementptr i8, ptr %at, i64 {offset}\nstore i{} 0, ptr %a{n}\n",
+                    size * 8
+                )
             })
             .collect();
         let module = text::parse(format!(
@@ -153,14 +184,28 @@ fn canonical_loops_have_their_form() {
     let shape = Probe(|func, cx| {
         canonicalize(func, cx, Form::all(), |_, _, _| true);
         let (dom, loops) = (cx.get::<DomTree>(func), cx.get::<LoopInfo>(func));
-        loops.inner_first().for_each(|this| close_loop(cx.ctx, func, &dom, &loops, this));
+        loops
+            .inner_first()
+            .for_each(|this| close_loop(cx.ctx, func, &dom, &loops, this));
         for this in loops.inner_first() {
             assert!(loops.preheader(func, this).is_some() && loops.latch(func, this).is_some());
             let is_inside = |&block| loops.contains(this, block);
-            assert!(loops.exit_blocks(func, this).into_iter().flat_map(|exit| func.preds(exit)).all(is_inside));
-            let values = loops.blocks(this).iter().flat_map(|&block| func.insts(block)).map(Value::from);
             assert!(
-                values.flat_map(|value| func.uses(value)).all(|site| loops.contains(this, func.block_of_use(site)))
+                loops
+                    .exit_blocks(func, this)
+                    .into_iter()
+                    .flat_map(|exit| func.preds(exit))
+                    .all(is_inside)
+            );
+            let values = loops
+                .blocks(this)
+                .iter()
+                .flat_map(|&block| func.insts(block))
+                .map(Value::from);
+            assert!(
+                values
+                    .flat_map(|value| func.uses(value))
+                    .all(|site| loops.contains(this, func.block_of_use(site)))
             );
             cx.count("loops", 1);
         }
@@ -175,12 +220,25 @@ fn loop_rotate_refines() {
 
 #[test]
 fn licm_refines() {
-    refines(named("licm"), false, &["instructions hoisted", "locations promoted", "exits unswitched"]);
+    refines(
+        named("licm"),
+        false,
+        &["instructions hoisted", "locations promoted", "exits unswitched"],
+    );
 }
 
 #[test]
 fn indvars_refines() {
-    refines(named("indvars"), true, &["counters widened", "comparisons decided", "results replaced", "loops deleted"]);
+    refines(
+        named("indvars"),
+        true,
+        &[
+            "counters widened",
+            "comparisons decided",
+            "results replaced",
+            "loops deleted",
+        ],
+    );
 }
 
 #[test]
@@ -199,7 +257,11 @@ fn loop_load_elim_refines() {
     refines(
         named("loop-load-elim"),
         false,
-        &["loads forwarded from stores", "loads reused from loads", "loops versioned"],
+        &[
+            "loads forwarded from stores",
+            "loads reused from loads",
+            "loops versioned",
+        ],
     );
 }
 

@@ -16,8 +16,9 @@ pub fn program(seed: u64, observes: bool) -> String {
     for _ in 0..writer.pick(&[1, 1, 2]) {
         writer.write_loop(None);
     }
-    let contents: String =
-        (0..ARRAY_BYTES).map(|_| char::from(writer.pick(b"abcdefghijklmnopqrstuvwxyz0123456789"))).collect();
+    let contents: String = (0..ARRAY_BYTES)
+        .map(|_| char::from(writer.pick(b"abcdefghijklmnopqrstuvwxyz0123456789")))
+        .collect();
     let Writer { body, slots, .. } = writer;
     format!(
         r#"target datalayout = "e-i64:64-n8:16:32:64"
@@ -65,7 +66,10 @@ struct Counter {
 impl Writer {
     /// A linear congruential generator, so that a seed names the same program for good.
     fn below(&mut self, limit: usize) -> usize {
-        self.state = self.state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        self.state = self
+            .state
+            .wrapping_mul(6364136223846793005)
+            .wrapping_add(1442695040888963407);
         (self.state >> 33) as usize % limit
     }
 
@@ -121,9 +125,21 @@ impl Writer {
             return self.value(format!("add i64 {distance}, {offset}"));
         }
         let (is_early, flags) = (self.one_in(2), self.pick(&["", "nsw", "nsw", "nsw"]));
-        let value = if is_early { self.value(format!("add {flags} {ty} {value}, {offset}")) } else { value };
-        let value = if ty == "i64" { value } else { self.value(format!("{} {ty} {value} to i64", counter.extension)) };
-        if is_early { value } else { self.value(format!("add nsw i64 {value}, {offset}")) }
+        let value = if is_early {
+            self.value(format!("add {flags} {ty} {value}, {offset}"))
+        } else {
+            value
+        };
+        let value = if ty == "i64" {
+            value
+        } else {
+            self.value(format!("{} {ty} {value} to i64", counter.extension))
+        };
+        if is_early {
+            value
+        } else {
+            self.value(format!("add nsw i64 {value}, {offset}"))
+        }
     }
 
     fn limit(&mut self, ty: &str, outer: Option<&Counter>) -> String {
@@ -138,7 +154,9 @@ impl Writer {
                 self.value(format!("freeze i64 {index}"))
             }
             _ => {
-                let number = self.pick(&[0, 0, 0, 1, 2, 3, 5, 8, 12, 20, -1, -3, 126, 127, -128]).to_string();
+                let number = self
+                    .pick(&[0, 0, 0, 1, 2, 3, 5, 8, 12, 20, -1, -3, 126, 127, -128])
+                    .to_string();
                 if ty != "ptr" {
                     return number;
                 }
@@ -154,17 +172,32 @@ impl Writer {
 
     fn write_loop(&mut self, outer: Option<&Counter>) {
         let ty = self.pick(&["i8", "i8", "i32", "i32", "i64", "ptr"]);
-        let (extension, scale) = (self.pick(&["sext", "sext", "zext", "zext nneg"]), self.pick(&[4, 4, 4, 8, -4, 2]));
-        let counter = Counter { slot: self.name(), ty, extension, scale };
+        let (extension, scale) = (
+            self.pick(&["sext", "sext", "zext", "zext nneg"]),
+            self.pick(&[4, 4, 4, 8, -4, 2]),
+        );
+        let counter = Counter {
+            slot: self.name(),
+            ty,
+            extension,
+            scale,
+        };
         self.slots += &format!("  {} = alloca {ty}\n", counter.slot);
-        let (start, end, step) =
-            (self.limit(ty, outer), self.limit(ty, outer), self.pick(&[1, 1, 1, 1, -1, -1, 2, -2, 3]));
+        let (start, end, step) = (
+            self.limit(ty, outer),
+            self.limit(ty, outer),
+            self.pick(&[1, 1, 1, 1, -1, -1, 2, -2, 3]),
+        );
         let predicates = if step > 0 {
             ["slt", "slt", "ult", "sle", "ule", "ne"]
         } else {
             ["sgt", "sgt", "ugt", "sge", "uge", "ne"]
         };
-        let predicate = if self.one_in(20) { self.pick(&["eq", "slt", "ugt"]) } else { self.pick(&predicates) };
+        let predicate = if self.one_in(20) {
+            self.pick(&["eq", "slt", "ugt"])
+        } else {
+            self.pick(&predicates)
+        };
         let test = |writer: &mut Self, value: &str| writer.value(format!("icmp {predicate} {ty} {value}, {end}"));
         let (header, exit, tests_first) = (self.name(), self.name(), self.one_in(3));
 
@@ -203,7 +236,11 @@ impl Writer {
             }
         }
         let old = self.read(&counter);
-        let flags = if ty == "ptr" { self.pick(&["", "inbounds"]) } else { self.pick(&["", "nsw", "nsw", "nuw"]) };
+        let flags = if ty == "ptr" {
+            self.pick(&["", "inbounds"])
+        } else {
+            self.pick(&["", "nsw", "nsw", "nuw"])
+        };
         let next = self.value(match ty {
             "ptr" => format!("getelementptr {flags} i32, ptr {old}, i64 {step}"),
             _ if step < 0 && flags == "nuw" => format!("sub nuw {ty} {old}, {}", -step),
@@ -276,11 +313,23 @@ impl Writer {
         let ty = if self.one_in(8) { "i16" } else { "i32" };
         if self.one_in(2) {
             let loaded = self.value(format!("load {ty}, ptr {address}, align 1"));
-            let loaded = if ty == "i16" { self.value(format!("zext i16 {loaded} to i32")) } else { loaded };
+            let loaded = if ty == "i16" {
+                self.value(format!("zext i16 {loaded} to i32"))
+            } else {
+                loaded
+            };
             return self.accumulate(loaded);
         }
-        let value = if self.one_in(5) { "-1".to_owned() } else { self.value("load i32, ptr %sum".to_owned()) };
-        let value = if ty == "i16" { self.value(format!("trunc i32 {value} to i16")) } else { value };
+        let value = if self.one_in(5) {
+            "-1".to_owned()
+        } else {
+            self.value("load i32, ptr %sum".to_owned())
+        };
+        let value = if ty == "i16" {
+            self.value(format!("trunc i32 {value} to i16"))
+        } else {
+            value
+        };
         self.line(format!("store {ty} {value}, ptr {address}, align 1"));
     }
 }

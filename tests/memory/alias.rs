@@ -34,8 +34,18 @@ struct Pointer {
 fn pointers() -> impl Strategy<Value = Pointer> {
     let right = proptest::option::weighted(0.85, prop_oneof![4 => 0..4i8, 1 => any::<i8>()]);
     let operations = vec((0..OPERATIONS.len(), any::<bool>(), any::<bool>(), right), 0..3);
-    let subscript = (0..2usize, operations, any::<bool>(), prop::sample::select(vec![1, 4, 4, 12]))
-        .prop_map(|(variable, operations, is_signed, scale)| Subscript { variable, operations, is_signed, scale });
+    let subscript = (
+        0..2usize,
+        operations,
+        any::<bool>(),
+        prop::sample::select(vec![1, 4, 4, 12]),
+    )
+        .prop_map(|(variable, operations, is_signed, scale)| Subscript {
+            variable,
+            operations,
+            is_signed,
+            scale,
+        });
     (vec(subscript, 0..3), -8..9i64, 1..5u64).prop_map(|(subscripts, offset, size)| Pointer {
         subscripts,
         offset,
@@ -58,32 +68,48 @@ impl Pointer {
             }
             let (extension, scale) = (if subscript.is_signed { "sext" } else { "zext" }, subscript.scale);
             writeln!(text, "%{name}{i}.wide = {extension} i8 {value} to i64").unwrap();
-            writeln!(text, "%{name}{i} = getelementptr {flags} [{scale} x i8], ptr {pointer}, i64 %{name}{i}.wide")
-                .unwrap();
+            writeln!(
+                text,
+                "%{name}{i} = getelementptr {flags} [{scale} x i8], ptr {pointer}, i64 %{name}{i}.wide"
+            )
+            .unwrap();
             pointer = format!("%{name}{i}");
         }
-        text + &format!("%{name} = getelementptr {flags} i8, ptr {pointer}, i64 {}\n", self.offset)
+        text + &format!(
+            "%{name} = getelementptr {flags} i8, ptr {pointer}, i64 {}\n",
+            self.offset
+        )
     }
 
     /// The offset from the base; none where it is poison.
     fn evaluate(&self, inputs: [i8; 2]) -> Option<i64> {
         self.subscripts.iter().try_fold(self.offset, |sum, subscript| {
             let index =
-                subscript.operations.iter().try_fold(inputs[subscript.variable], |left, &(op, nsw, nuw, right)| {
-                    let right = right.unwrap_or(inputs[1 - subscript.variable]);
-                    let exactly = |a: i64, b: i64| match OPERATIONS[op] {
-                        "add" => Some(a + b),
-                        "sub" => Some(a - b),
-                        "mul" => Some(a * b),
-                        "shl" => (0..8).contains(&b).then(|| a << b),
-                        _ => Some(a | b),
-                    };
-                    let signed = exactly(left.into(), right.into())?;
-                    let unsigned = exactly((left as u8).into(), (right as u8).into())?;
-                    (!(nsw && i8::try_from(signed).is_err() || nuw && u8::try_from(unsigned).is_err()))
-                        .then_some(signed as i8)
-                })?;
-            Some(sum + subscript.scale * if subscript.is_signed { i64::from(index) } else { i64::from(index as u8) })
+                subscript
+                    .operations
+                    .iter()
+                    .try_fold(inputs[subscript.variable], |left, &(op, nsw, nuw, right)| {
+                        let right = right.unwrap_or(inputs[1 - subscript.variable]);
+                        let exactly = |a: i64, b: i64| match OPERATIONS[op] {
+                            "add" => Some(a + b),
+                            "sub" => Some(a - b),
+                            "mul" => Some(a * b),
+                            "shl" => (0..8).contains(&b).then(|| a << b),
+                            _ => Some(a | b),
+                        };
+                        let signed = exactly(left.into(), right.into())?;
+                        let unsigned = exactly((left as u8).into(), (right as u8).into())?;
+                        (!(nsw && i8::try_from(signed).is_err() || nuw && u8::try_from(unsigned).is_err()))
+                            .then_some(signed as i8)
+                    })?;
+            Some(
+                sum + subscript.scale
+                    * if subscript.is_signed {
+                        i64::from(index)
+                    } else {
+                        i64::from(index as u8)
+                    },
+            )
         })
     }
 }
@@ -95,8 +121,15 @@ fn all_inputs() -> impl Iterator<Item = [i8; 2]> {
 fn assert_agrees(answer: Alias, (a, size_a): (Option<i64>, u64), (b, size_b): (Option<i64>, u64)) {
     let (Some(a), Some(b)) = (a, b) else { return };
     let shares_a_byte = (a..a + size_a as i64).any(|byte| (b..b + size_b as i64).contains(&byte));
-    let overlap = if (a, size_a) == (b, size_b) { Alias::Must } else { Alias::Partial };
-    assert!(answer == Alias::May || answer == if shares_a_byte { overlap } else { Alias::No }, "{answer:?}: {a}, {b}");
+    let overlap = if (a, size_a) == (b, size_b) {
+        Alias::Must
+    } else {
+        Alias::Partial
+    };
+    assert!(
+        answer == Alias::May || answer == if shares_a_byte { overlap } else { Alias::No },
+        "{answer:?}: {a}, {b}"
+    );
 }
 
 proptest! {

@@ -20,14 +20,22 @@ fn launch(module: &Module, kernel: &str, buffers: &[Vec<u8>], sweeps: usize) -> 
         _ => None,
     };
     let mut interpreter = Interpreter::new(module).with_externals(built_ins);
-    let pointers: Vec<_> = buffers.iter().map(|bytes| interpreter.allocate(bytes).unwrap()).collect();
+    let pointers: Vec<_> = buffers
+        .iter()
+        .map(|bytes| interpreter.allocate(bytes).unwrap())
+        .collect();
     let args: Vec<_> = pointers.iter().copied().map(Datum::Pointer).collect();
     for id in (0..sweeps).flat_map(|_| 0..WORK_ITEMS) {
         item.set(id as u64);
         interpreter.call(kernel, &args).unwrap();
     }
     let last = buffers.len() - 1;
-    interpreter.read(pointers[last], buffers[last].len() as u64).unwrap().into_iter().map(Option::unwrap).collect()
+    interpreter
+        .read(pointers[last], buffers[last].len() as u64)
+        .unwrap()
+        .into_iter()
+        .map(Option::unwrap)
+        .collect()
 }
 
 fn check(kernel: &str, buffers: &[Vec<u8>], sweeps: usize, expected: &[u8], accesses: [usize; 2]) {
@@ -37,7 +45,9 @@ fn check(kernel: &str, buffers: &[Vec<u8>], sweeps: usize, expected: &[u8], acce
     let counts = [&before, &after].map(|module| {
         assert_eq!(launch(module, kernel, buffers, sweeps), expected);
         let func = module.function(kernel).unwrap();
-        func.all_insts().filter(|&inst| matches!(func.op(inst), Op::Load(_) | Op::Store(_))).count()
+        func.all_insts()
+            .filter(|&inst| matches!(func.op(inst), Op::Load(_) | Op::Store(_)))
+            .count()
     });
     assert_eq!(counts, accesses);
 }
@@ -48,7 +58,13 @@ fn floats(count: usize, value: impl Fn(usize) -> f32) -> Vec<u8> {
 
 #[test]
 fn pixels_are_converted() {
-    check("rgba_to_bgr", &[(0..16).collect(), vec![0; 12]], 1, &[2, 1, 0, 6, 5, 4, 10, 9, 8, 14, 13, 12], [6, 2]);
+    check(
+        "rgba_to_bgr",
+        &[(0..16).collect(), vec![0; 12]],
+        1,
+        &[2, 1, 0, 6, 5, 4, 10, 9, 8, 14, 13, 12],
+        [6, 2],
+    );
     let scaled = floats(16, |i| if i % 4 == 3 { i } else { i * (i | 3) } as f32);
     check("premultiply", &[floats(16, |i| i as f32)], 1, &scaled, [7, 2]);
 }
@@ -68,5 +84,11 @@ fn an_array_of_structs_is_updated() {
 fn matrices_are_multiplied_through_local_memory() {
     let (a, b) = (|i: usize| i as f32, |i: usize| (20 - i) as f32);
     let product = floats(16, |i| (0..4).map(|k| a(i / 4 * 4 + k) * b(4 * k + i % 4)).sum());
-    check("multiply", &[floats(16, a), floats(16, b), vec![0; 64]], 2, &product, [24, 6]);
+    check(
+        "multiply",
+        &[floats(16, a), floats(16, b), vec![0; 64]],
+        2,
+        &product,
+        [24, 6],
+    );
 }

@@ -17,7 +17,10 @@ use crate::programs::programs;
 fn last_before(func: &Function, dom: &DomTree, from: Inst, stops: impl Fn(Inst) -> bool) -> HashSet<Option<Inst>> {
     let (mut found, mut seen, mut pending) = (HashSet::new(), HashSet::new(), vec![from]);
     while let Some(inst) = pending.pop() {
-        let preds = func.preds(func.block_of(inst)).iter().filter(|&&pred| dom.is_reachable(pred));
+        let preds = func
+            .preds(func.block_of(inst))
+            .iter()
+            .filter(|&&pred| dom.is_reachable(pred));
         let earlier: Vec<Inst> = match func.prev_inst(inst) {
             Some(previous) => vec![previous],
             None => preds.map(|&pred| func.terminator(pred)).collect(),
@@ -44,7 +47,12 @@ fn expand(func: &Function, dom: &DomTree, ssa: &MemorySsa, version: MemoryAccess
             MemoryAccess::LiveOnEntry => found.extend([None]),
             MemoryAccess::Def(def) => found.extend([Some(def)]),
             MemoryAccess::Phi(block) if seen.insert(block) => {
-                pending.extend(func.preds(block).iter().filter(|&&it| dom.is_reachable(it)).map(|&it| ssa.at_end(it)));
+                pending.extend(
+                    func.preds(block)
+                        .iter()
+                        .filter(|&&it| dom.is_reachable(it))
+                        .map(|&it| ssa.at_end(it)),
+                );
             }
             MemoryAccess::Phi(_) => {}
         }
@@ -138,10 +146,20 @@ fn a_clobber_is_found_again_when_an_address_changes() {
         ret i8 %v
     }";
     let Module { ctx, mut bodies, .. } = swpp_midend::text::parse(source).unwrap();
-    let (func, analyses) = (bodies.iter_mut().next().unwrap(), Analyses::new(&ctx, &swpp_midend::target::Generic));
-    let [address, store, load, _] = func.all_insts().collect::<Vec<_>>()[..] else { unreachable!() };
+    let (func, analyses) = (
+        bodies.iter_mut().next().unwrap(),
+        Analyses::new(&ctx, &swpp_midend::target::Generic),
+    );
+    let [address, store, load, _] = func.all_insts().collect::<Vec<_>>()[..] else {
+        unreachable!()
+    };
     for (offset, expected) in [(1, MemoryAccess::LiveOnEntry), (0, MemoryAccess::Def(store))] {
         func.set_operand(address, 1, ctx.int(Type::I64, offset));
-        assert_eq!(analyses.get::<MemorySsa>(func).clobber(&ctx, func, &analyses.get(func), load), expected);
+        assert_eq!(
+            analyses
+                .get::<MemorySsa>(func)
+                .clobber(&ctx, func, &analyses.get(func), load),
+            expected
+        );
     }
 }

@@ -31,8 +31,14 @@ fn refines(pipeline: Pipeline, target: &dyn Target) {
             verdict => Err(TestCaseError::fail(format!("{verdict:?}\n{source}\n{result}"))),
         }
     };
-    let config = Config { cases: Config::default().cases / 3, failure_persistence: None, ..Config::default() };
-    TestRunner::new(config).run(&programs(), check).unwrap_or_else(|error| panic!("{error}"));
+    let config = Config {
+        cases: Config::default().cases / 3,
+        failure_persistence: None,
+        ..Config::default()
+    };
+    TestRunner::new(config)
+        .run(&programs(), check)
+        .unwrap_or_else(|error| panic!("{error}"));
     assert!(changed.get() >= 3, "only {} programs changed", changed.get());
 }
 
@@ -45,7 +51,10 @@ fn hoisting_refines() {
 fn merging_refines() {
     refines(Pipeline::new().then(LoadStoreMerge::default()), &X86_64);
     refines(Pipeline::new().then(LoadStoreMerge::default()), &Gpu);
-    refines(Pipeline::new().then(LoadStoreMerge::new(LoadStoreMergeOptions::conservative())), &X86_64);
+    refines(
+        Pipeline::new().then(LoadStoreMerge::new(LoadStoreMergeOptions::conservative())),
+        &X86_64,
+    );
 }
 
 /// Makes moves all over `@f`, in both directions, wherever `may_move` allows them.

@@ -6,8 +6,16 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 const BASES: [&str; 4] = ["%p", "@g", "%slot", "%q"];
-const TYPES: [(&str, u8); 8] =
-    [("i32", 4), ("i32", 4), ("i32", 4), ("i8", 1), ("i16", 2), ("i64", 8), ("float", 4), ("<2 x i16>", 4)];
+const TYPES: [(&str, u8); 8] = [
+    ("i32", 4),
+    ("i32", 4),
+    ("i32", 4),
+    ("i8", 1),
+    ("i16", 2),
+    ("i64", 8),
+    ("float", 4),
+    ("<2 x i16>", 4),
+];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
@@ -44,7 +52,12 @@ pub fn programs() -> impl Strategy<Value = Program> {
 impl Step {
     fn write(self, text: &mut String, n: &str) -> std::fmt::Result {
         let (ty, size) = TYPES[self.ty];
-        writeln!(text, "  %a{n} = getelementptr inbounds i8, ptr {}, i64 {}", BASES[self.base], self.slot * size)?;
+        writeln!(
+            text,
+            "  %a{n} = getelementptr inbounds i8, ptr {}, i64 {}",
+            BASES[self.base],
+            self.slot * size
+        )?;
         let access = format!("ptr %a{n}, align {}", size.min(4));
         let constant = match ty {
             "float" => "1.5".to_owned(),
@@ -52,15 +65,24 @@ impl Step {
             _ => (self.kind + self.slot).to_string(),
         };
         match self.kind {
-            0..=5 => writeln!(text, "  %v{n} = load {ty}, {access}\n  call void (...) @see({ty} %v{n}) #0"),
+            0..=5 => writeln!(
+                text,
+                "  %v{n} = load {ty}, {access}\n  call void (...) @see({ty} %v{n}) #0"
+            ),
             6..=8 => writeln!(text, "  store {ty} {constant}, {access}"),
             9 | 10 => writeln!(text, "  store i32 %x, {access}"),
-            11 => writeln!(text, "  %v{n} = load {ty}, ptr @g, align 1\n  store {ty} %v{n}, {access}"),
+            11 => writeln!(
+                text,
+                "  %v{n} = load {ty}, ptr @g, align 1\n  store {ty} %v{n}, {access}"
+            ),
             12 => writeln!(
                 text,
                 "  %v{n} = load i32, {access}\n  %w{n} = udiv i32 %v{n}, %x\n  store i32 %w{n}, {access}"
             ),
-            13 => writeln!(text, "  call void @llvm.memset.p0.i64(ptr %a{n}, i8 9, i64 {size}, i1 false)"),
+            13 => writeln!(
+                text,
+                "  call void @llvm.memset.p0.i64(ptr %a{n}, i8 9, i64 {size}, i1 false)"
+            ),
             14 => writeln!(text, "  call void @leave_if_zero(i32 %x)"),
             _ => writeln!(text, "  call void @bump()"),
         }
@@ -70,7 +92,10 @@ impl Step {
 impl Program {
     /// A module with the function `@f`. Every cycle counts down, so that it ends.
     pub fn text(&self) -> String {
-        let mut text = format!("target datalayout = \"{}-i64:64\"\n", if self.is_big_endian { "E" } else { "e" });
+        let mut text = format!(
+            "target datalayout = \"{}-i64:64\"\n",
+            if self.is_big_endian { "E" } else { "e" }
+        );
         text += include_str!("prelude.ll");
         text += "define void @f(i1 %c, i1 %d, i32 %x, i1 %same) {\nentry:\n  %slot = alloca [4 x i64]\n  %fuel = alloca i8\n";
         text += "  store [4 x i64] zeroinitializer, ptr %slot\n  store i8 3, ptr %fuel\n";
@@ -79,8 +104,13 @@ impl Program {
         for (index, (own, shared_at, succs)) in self.blocks.iter().enumerate() {
             let (before, after) = own.split_at(shared_at.unwrap_or(0).min(own.len()));
             writeln!(text, "b{index}:").unwrap();
-            let steps = before.iter().chain(shared_at.iter().flat_map(|_| &self.shared)).chain(after);
-            steps.enumerate().for_each(|(n, step)| step.write(&mut text, &format!("{index}.{n}")).unwrap());
+            let steps = before
+                .iter()
+                .chain(shared_at.iter().flat_map(|_| &self.shared))
+                .chain(after);
+            steps
+                .enumerate()
+                .for_each(|(n, step)| step.write(&mut text, &format!("{index}.{n}")).unwrap());
             let onward = |choice: usize| format!("label %b{}", (index + 1 + choice % 3).min(exit));
             let condition = ["%c", "%d"][index % 2];
             text += &match succs[..] {

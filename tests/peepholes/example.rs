@@ -27,7 +27,10 @@ impl Random {
     /// A value at which arithmetic of this width tends to change its behaviour.
     pub fn boundary(&mut self, width: u32) -> i128 {
         let power = 1i128 << (self.next() % u64::from(width));
-        let (sign, any) = (1i128 << (width - 1), i128::from(self.next()) << 64 | i128::from(self.next()));
+        let (sign, any) = (
+            1i128 << (width - 1),
+            i128::from(self.next()) << 64 | i128::from(self.next()),
+        );
         let small = i128::from(self.next() % u64::from(width + 1));
         let near = self.pick(&[
             0,
@@ -88,8 +91,15 @@ impl<'a> Tree<'a> {
 }
 
 const PREDICATES: &[&str] = &["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"];
-const FLOATS: &[&str] =
-    &["-0.0", "0.5", "3.0", "-1.0", "0x7FF0000000000000", "0xFFF0000000000000", "0x7FF8000000000000"];
+const FLOATS: &[&str] = &[
+    "-0.0",
+    "0.5",
+    "3.0",
+    "-1.0",
+    "0x7FF0000000000000",
+    "0xFFF0000000000000",
+    "0x7FF8000000000000",
+];
 const CHECKED: &[&str] = &[
     "uadd.with.overflow",
     "sadd.with.overflow",
@@ -133,12 +143,24 @@ fn width(ty: &str) -> u32 {
 impl Writer<'_> {
     pub fn module(tree: &Tree<'_>, widths: [u32; 3], random: &mut Random) -> String {
         let (params, constants, declarations) = Default::default();
-        let mut writer = Writer { random, widths, params, constants, declarations, body: String::new(), count: 0 };
+        let mut writer = Writer {
+            random,
+            widths,
+            params,
+            constants,
+            declarations,
+            body: String::new(),
+            count: 0,
+        };
         let ty = writer.common_type(std::slice::from_ref(tree), None);
         let result = writer.value(tree, &ty);
         let params: Vec<String> = writer.params.iter().map(|(name, ty)| format!("{ty} %{name}")).collect();
         let declarations: String = writer.declarations.into_values().collect();
-        format!("{declarations}define {ty} @f({}) {{\n{}  ret {ty} {result}\n}}\n", params.join(", "), writer.body)
+        format!(
+            "{declarations}define {ty} @f({}) {{\n{}  ret {ty} {result}\n}}\n",
+            params.join(", "),
+            writer.body
+        )
     }
 
     fn int(&self, level: usize) -> String {
@@ -190,10 +212,15 @@ impl Writer<'_> {
                 return format!("%{head}");
             }
             _ if ty == "float" => {
-                return head.parse::<i32>().map_or_else(|_| self.random.pick(FLOATS).to_owned(), |n| format!("{n}.0"));
+                return head
+                    .parse::<i32>()
+                    .map_or_else(|_| self.random.pick(FLOATS).to_owned(), |n| format!("{n}.0"));
             }
             _ => head.parse().unwrap_or_else(|_| {
-                *self.constants.entry((head.to_owned(), bits)).or_insert_with(|| self.random.boundary(bits))
+                *self
+                    .constants
+                    .entry((head.to_owned(), bits))
+                    .or_insert_with(|| self.random.boundary(bits))
             }),
         };
         (number << (128 - bits) >> (128 - bits)).to_string()
@@ -220,7 +247,9 @@ impl Writer<'_> {
 
     fn value(&mut self, tree: &Tree<'_>, ty: &str) -> String {
         let (head, operands, flags) = (tree.head, &tree.operands, self.flags(tree.head));
-        let Some(first) = operands.first() else { return self.leaf(head, ty) };
+        let Some(first) = operands.first() else {
+            return self.leaf(head, ty);
+        };
         let mut sides = |ty: &str| format!("{ty} {}, {}", self.value(first, ty), self.value(&operands[1], ty));
         let text = match head {
             "add" | "sub" | "mul" | "udiv" | "sdiv" | "urem" | "srem" | "and" | "or" | "xor" | "shl" | "lshr"
@@ -228,10 +257,18 @@ impl Writer<'_> {
             "fcmp" => {
                 let ty = self.common_type(operands, Some("float"));
                 let predicate = self.random.pick(FloatPredicate::ALL).keyword();
-                format!("fcmp {predicate} {ty} {}, {}", self.value(first, &ty), self.value(&operands[1], &ty))
+                format!(
+                    "fcmp {predicate} {ty} {}, {}",
+                    self.value(first, &ty),
+                    self.value(&operands[1], &ty)
+                )
             }
             _ if head == "cmp" || PREDICATES.contains(&head) => {
-                let predicate = if head == "cmp" { self.random.pick(PREDICATES) } else { head };
+                let predicate = if head == "cmp" {
+                    self.random.pick(PREDICATES)
+                } else {
+                    head
+                };
                 let ty = self.common_type(operands, None);
                 let operands: Vec<Tree<'_>> = operands
                     .iter()
@@ -272,23 +309,43 @@ impl Writer<'_> {
                     self.typed(&operands[1], None)
                 )
             }
-            "first" | "second" => format!("extractvalue {}, {}", self.typed(first, None), u8::from(head == "second")),
+            "first" | "second" => format!(
+                "extractvalue {}, {}",
+                self.typed(first, None),
+                u8::from(head == "second")
+            ),
             "pair" => {
                 let text = format!("insertvalue {ty} poison, {}, 0", self.typed(first, None));
-                format!("insertvalue {ty} {}, {}, 1", self.emit(text), self.typed(&operands[1], None))
+                format!(
+                    "insertvalue {ty} {}, {}, 1",
+                    self.emit(text),
+                    self.typed(&operands[1], None)
+                )
             }
             _ => {
-                let (common, has_flag) =
-                    (self.common_type(&operands[..1], None), matches!(head, "abs" | "ctlz" | "cttz"));
-                let types: Vec<&str> =
-                    (0..operands.len()).map(|index| if has_flag && index == 1 { "i1" } else { &common }).collect();
+                let (common, has_flag) = (
+                    self.common_type(&operands[..1], None),
+                    matches!(head, "abs" | "ctlz" | "cttz"),
+                );
+                let types: Vec<&str> = (0..operands.len())
+                    .map(|index| if has_flag && index == 1 { "i1" } else { &common })
+                    .collect();
                 let name = format!(
                     "llvm.{head}.{}{}",
-                    if head.ends_with("cmp") { format!("{ty}.") } else { String::new() },
+                    if head.ends_with("cmp") {
+                        format!("{ty}.")
+                    } else {
+                        String::new()
+                    },
                     common.replace("float", "f32").replace("double", "f64")
                 );
-                self.declarations.insert(name.clone(), format!("declare {ty} @{name}({})\n", types.join(", ")));
-                let args: Vec<String> = operands.iter().zip(types).map(|(arg, ty)| self.typed(arg, Some(ty))).collect();
+                self.declarations
+                    .insert(name.clone(), format!("declare {ty} @{name}({})\n", types.join(", ")));
+                let args: Vec<String> = operands
+                    .iter()
+                    .zip(types)
+                    .map(|(arg, ty)| self.typed(arg, Some(ty)))
+                    .collect();
                 format!("call {ty} @{name}({})", args.join(", "))
             }
         };

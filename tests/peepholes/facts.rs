@@ -9,7 +9,10 @@ use crate::example::Random;
 #[test]
 fn ranges_are_the_sets_that_they_stand_for() {
     let set = |range: Option<IntRange>| {
-        (0..8).filter(|&x| range.is_some_and(|range| range.contains(x))).map(|x| 1u8 << x).sum::<u8>()
+        (0..8)
+            .filter(|&x| range.is_some_and(|range| range.contains(x)))
+            .map(|x| 1u8 << x)
+            .sum::<u8>()
     };
     let all: Vec<IntRange> = (0..64).map(|ends| IntRange::new(3, ends / 8, ends % 8)).collect();
     for &a in &all {
@@ -31,9 +34,13 @@ fn ranges_are_the_sets_that_they_stand_for() {
 
 /// A few values, and facts that hold of them all.
 fn sample(random: &mut Random, width: u32) -> (Vec<u64>, IntFacts) {
-    let values: Vec<u64> =
-        (0..random.pick(&[1, 2, 3])).map(|_| random.boundary(width) as u64 & u64::MAX >> (64 - width)).collect();
-    let facts = values.iter().map(|&value| IntFacts::constant(width, value)).reduce(|a, b| a.union(&b));
+    let values: Vec<u64> = (0..random.pick(&[1, 2, 3]))
+        .map(|_| random.boundary(width) as u64 & u64::MAX >> (64 - width))
+        .collect();
+    let facts = values
+        .iter()
+        .map(|&value| IntFacts::constant(width, value))
+        .reduce(|a, b| a.union(&b));
     (values, facts.unwrap())
 }
 
@@ -46,7 +53,11 @@ fn facts_allow_every_result() {
         let ((xs, a), (ys, b), ty) = (sample(&mut random, width), sample(&mut random, width), Type::int(width));
         let (op, predicate) = (random.pick(&BinaryOp::ALL[..13]), random.pick(IntPredicate::ALL));
         let wraps = matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl);
-        let flags = if wraps { Flags::from_bits_truncate(random.next() as u16 & 3) } else { Flags::empty() };
+        let flags = if wraps {
+            Flags::from_bits_truncate(random.next() as u16 & 3)
+        } else {
+            Flags::empty()
+        };
         let result = a.binary(op, flags, &b);
         informative += usize::from(!result.is_unknown());
         for (x, y) in xs.iter().flat_map(|&x| ys.iter().map(move |&y| (x, y))) {
@@ -55,12 +66,28 @@ fn facts_allow_every_result() {
                 ctx.as_u64(fold(&ctx, op, flags, to, &operands)?)
             };
             let case = || format!("{op} {flags:?} {predicate} {x} {y} {a:?} {b:?}");
-            assert!(run(Op::Binary(op), flags, ty, &[x, y]).is_none_or(|bits| result.allows(bits)), "{}", case());
+            assert!(
+                run(Op::Binary(op), flags, ty, &[x, y]).is_none_or(|bits| result.allows(bits)),
+                "{}",
+                case()
+            );
             if wraps && run(Op::Binary(op), Flags::empty(), ty, &[x, y]).is_some() {
-                assert!(run(Op::Binary(op), a.wrap_flags(op, &b), ty, &[x, y]).is_some(), "{}", case());
+                assert!(
+                    run(Op::Binary(op), a.wrap_flags(op, &b), ty, &[x, y]).is_some(),
+                    "{}",
+                    case()
+                );
             }
-            let holds = compare_ints(predicate, IntConstant::new(width, x.into()), IntConstant::new(width, y.into()));
-            assert!(a.compare(predicate, &b).is_none_or(|answer| answer == holds), "{}", case());
+            let holds = compare_ints(
+                predicate,
+                IntConstant::new(width, x.into()),
+                IntConstant::new(width, y.into()),
+            );
+            assert!(
+                a.compare(predicate, &b).is_none_or(|answer| answer == holds),
+                "{}",
+                case()
+            );
             assert!(!holds || a.given(predicate, &b).allows(x), "{}", case());
             let (cast, to, converted) = match width {
                 64 => (CastOp::Trunc, 7, a.truncate(7, Flags::empty())),

@@ -17,8 +17,16 @@ const PROGRAMS: [usize; 2] = [60, 4000];
 /// How many inputs a program with more than that gets.
 const INPUTS: usize = 5000;
 const SAMPLED_INPUTS: usize = 96;
-const WIDTHS: [[u32; 3]; 8] =
-    [[2, 3, 5], [2, 4, 6], [3, 4, 5], [2, 3, 4], [8, 16, 32], [16, 32, 64], [32, 64, 128], [64, 128, 256]];
+const WIDTHS: [[u32; 3]; 8] = [
+    [2, 3, 5],
+    [2, 4, 6],
+    [3, 4, 5],
+    [2, 3, 4],
+    [8, 16, 32],
+    [16, 32, 64],
+    [32, 64, 128],
+    [64, 128, 256],
+];
 
 /// A machine for which narrowing pays at every width.
 struct AnyWidth;
@@ -57,9 +65,9 @@ fn evaluate(module: &Module, args: &[Value]) -> Option<Value> {
 fn counterexample(before: &Module, after: &Module, random: &mut Random) -> Option<Vec<Option<i128>>> {
     let params = before.function("f").unwrap().params();
     let widths: Vec<u32> = params.iter().map(|ty| ty.int_width().unwrap()).collect();
-    let all = widths
-        .iter()
-        .try_fold(1, |count, &width| Some(count * ((1usize << width.min(20)) + 1)).filter(|&count| count <= INPUTS));
+    let all = widths.iter().try_fold(1, |count, &width| {
+        Some(count * ((1usize << width.min(20)) + 1)).filter(|&count| count <= INPUTS)
+    });
     (0..all.unwrap_or(SAMPLED_INPUTS)).find_map(|mut number| {
         let mut choose = |&width: &u32| match all {
             None => (!random.one_in(24)).then(|| random.boundary(width.min(128))),
@@ -99,22 +107,34 @@ fn check_rules(remainder: usize) {
             let mut tree = Tree::parse(&mut { example });
             (0..round % 3).for_each(|_| tree.mutate(&mut random));
             let has_pointers = ["ptr", "inbounds"].iter().any(|word| example.contains(word));
-            let source =
-                Writer::module(&tree, if has_pointers { WIDTHS[6] } else { random.pick(&WIDTHS) }, &mut random);
+            let source = Writer::module(
+                &tree,
+                if has_pointers { WIDTHS[6] } else { random.pick(&WIDTHS) },
+                &mut random,
+            );
             let mut after = text::parse(&source).unwrap_or_else(|error| panic!("{example}: {error}\n{source}"));
             let before = after.clone();
             let report = Driver::new(&AnyWidth).verifying().run(&pipeline, &mut after);
-            applied +=
-                report.unwrap_or_else(|error| panic!("{example}: {error}\n{source}")).statistic("simplify", example);
+            applied += report
+                .unwrap_or_else(|error| panic!("{example}: {error}\n{source}"))
+                .statistic("simplify", example);
             // Folding knows nothing of objects, of the freedom in `undef`, or of that in a NaN.
-            let wrong = match ["ptr", "undef", "float", "{ i", "freeze"].iter().any(|word| source.contains(word))
+            let wrong = match ["ptr", "undef", "float", "{ i", "freeze"]
+                .iter()
+                .any(|word| source.contains(word))
                 && !source.contains("overflow")
             {
-                true => Checker::new(&before, &after).check_module().counterexample().map(ToString::to_string),
+                true => Checker::new(&before, &after)
+                    .check_module()
+                    .counterexample()
+                    .map(ToString::to_string),
                 false => counterexample(&before, &after, &mut random).map(|input| format!("{input:?}")),
             };
             if let Some(input) = wrong {
-                problems.push(format!("{example} is wrong on {input}:\n{source}{}", text::print(&after)));
+                problems.push(format!(
+                    "{example} is wrong on {input}:\n{source}{}",
+                    text::print(&after)
+                ));
                 applied += 1;
                 break;
             }

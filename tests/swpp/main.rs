@@ -23,13 +23,19 @@ fn passes(names: &str) -> Pipeline {
 
 fn compile(source: &str, names: &str) -> Module {
     let mut module = text::parse(source).unwrap();
-    Driver::new(&Swpp).verifying().run(&passes(names).then_all(swpp::as_compiled()), &mut module).unwrap();
+    Driver::new(&Swpp)
+        .verifying()
+        .run(&passes(names).then_all(swpp::as_compiled()), &mut module)
+        .unwrap();
     module
 }
 
 /// What a program prints on the machine after some passes, and what that costs.
 fn run(source: &str, names: &str, input: &str) -> (String, Counts) {
-    let run = Interpreter::new(&compile(source, names)).with_platform(Swpp).with_stdin(input).run_main();
+    let run = Interpreter::new(&compile(source, names))
+        .with_platform(Swpp)
+        .with_stdin(input)
+        .run_main();
     run.status.unwrap_or_else(|error| panic!("after `{names}`: {error}"));
     (String::from_utf8(run.stdout).unwrap(), run.counts)
 }
@@ -43,7 +49,10 @@ fn compare(source: &str, names: &str, input: &str) -> (Counts, Counts) {
 
 /// `count`, then `rest`, then `count` numbers.
 fn numbers(count: u64, rest: &str) -> String {
-    format!("{count} {rest} {}", (0..count).map(|i| format!("{} ", i * i % 101)).collect::<String>())
+    format!(
+        "{count} {rest} {}",
+        (0..count).map(|i| format!("{} ", i * i % 101)).collect::<String>()
+    )
 }
 
 fn main_of(declarations: &str, body: &str) -> String {
@@ -68,30 +77,53 @@ fn an_asynchronous_load_costs_the_wait_that_is_left() {
 
 #[test]
 fn load2aload_lowers_costs() {
-    for (source, input, ratio) in
-        [(WINDOWS, numbers(40, "9"), 0.5), (HISTOGRAM, numbers(40, ""), 0.9), (TREE, "5".into(), 0.95)]
-    {
+    for (source, input, ratio) in [
+        (WINDOWS, numbers(40, "9"), 0.5),
+        (HISTOGRAM, numbers(40, ""), 0.9),
+        (TREE, "5".into(), 0.95),
+    ] {
         let (before, after) = compare(source, "load2aload", &input);
-        assert!((after.cost as f64) < ratio * before.cost as f64, "{} became {}", before.cost, after.cost);
+        assert!(
+            (after.cost as f64) < ratio * before.cost as f64,
+            "{} became {}",
+            before.cost,
+            after.cost
+        );
     }
 }
 
 #[test]
 fn each_option_of_load2aload_limits_it() {
-    let cost = |options: &str| compare(WINDOWS, &format!("load2aload<{options}>"), &numbers(40, "9")).1.cost;
+    let cost = |options: &str| {
+        compare(WINDOWS, &format!("load2aload<{options}>"), &numbers(40, "9"))
+            .1
+            .cost
+    };
     let best = cost("");
-    for options in ["across_blocks=false", "across_iterations=false", "max_distance=0", "spare_registers=32"] {
+    for options in [
+        "across_blocks=false",
+        "across_iterations=false",
+        "max_distance=0",
+        "spare_registers=32",
+    ] {
         assert!(cost(options) > best, "{options}");
     }
 }
 
 #[test]
 fn o2_lowers_costs_and_empties_the_heap() {
-    for (source, input, ratio) in
-        [(WINDOWS, numbers(40, "9"), 0.2), (HISTOGRAM, numbers(40, ""), 0.3), (TREE, "5".into(), 0.75)]
-    {
+    for (source, input, ratio) in [
+        (WINDOWS, numbers(40, "9"), 0.2),
+        (HISTOGRAM, numbers(40, ""), 0.3),
+        (TREE, "5".into(), 0.75),
+    ] {
         let (before, after) = compare(source, "-O2", &input);
-        assert!((after.cost as f64) < ratio * before.cost as f64, "{} became {}", before.cost, after.cost);
+        assert!(
+            (after.cost as f64) < ratio * before.cost as f64,
+            "{} became {}",
+            before.cost,
+            after.cost
+        );
         assert_eq!(after.peak_heap_bytes, 0);
     }
 }
@@ -127,22 +159,51 @@ fn many_live_values_are_computed_again_rather_than_spilled() {
 
 /// What a program prints on the machine is what it prints by the IR's own rules.
 fn assert_legalized_alike(source: &str, names: &str, input: &str) {
-    let strict = Interpreter::new(&text::parse(source).unwrap()).with_stdin(input).run_main();
+    let strict = Interpreter::new(&text::parse(source).unwrap())
+        .with_stdin(input)
+        .run_main();
     strict.status.unwrap();
-    assert_eq!(String::from_utf8(strict.stdout).unwrap(), run(source, names, input).0, "after `{names}`:\n{source}");
+    assert_eq!(
+        String::from_utf8(strict.stdout).unwrap(),
+        run(source, names, input).0,
+        "after `{names}`:\n{source}"
+    );
 }
 
 #[test]
 fn operations_of_any_width_keep_their_values() {
-    let input = [0, 1, 2, 5, 127, 128, 1 << 23, (1 << 32) + 3, 1 << 63, u64::MAX - 6, u64::MAX];
-    let pairs: String = input.iter().flat_map(|a| input.map(|b| format!("1 {a} {b} "))).chain(["0".into()]).collect();
+    let input = [
+        0,
+        1,
+        2,
+        5,
+        127,
+        128,
+        1 << 23,
+        (1 << 32) + 3,
+        1 << 63,
+        u64::MAX - 6,
+        u64::MAX,
+    ];
+    let pairs: String = input
+        .iter()
+        .flat_map(|a| input.map(|b| format!("1 {a} {b} ")))
+        .chain(["0".into()])
+        .collect();
     for width in [1, 5, 8, 24, 33, 64] {
-        let mut results: Vec<String> = ["add", "sub", "mul", "and", "xor"].map(|op| format!("{op} T %a, %b")).into();
+        let mut results: Vec<String> = ["add", "sub", "mul", "and", "xor"]
+            .map(|op| format!("{op} T %a, %b"))
+            .into();
         results.extend(["shl", "lshr", "ashr"].map(|op| format!("{op} T %a, %shift")));
         results.extend(
-            ["udiv", "sdiv", "urem", "srem"].map(|op| format!("{op} T %a, 3")).into_iter().filter(|_| width > 2),
+            ["udiv", "sdiv", "urem", "srem"]
+                .map(|op| format!("{op} T %a, 3"))
+                .into_iter()
+                .filter(|_| width > 2),
         );
-        let binary = ["smax", "smin", "umax", "umin", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"];
+        let binary = [
+            "smax", "smin", "umax", "umin", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat",
+        ];
         results.extend(binary.map(|name| format!("call T @llvm.{name}.T(T %a, T %b)")));
         results.extend(["abs", "ctlz", "cttz"].map(|name| format!("call T @llvm.{name}.T(T %a, i1 false)")));
         results.extend(["ctpop", "bitreverse"].map(|name| format!("call T @llvm.{name}.T(T %a)")));
@@ -158,14 +219,24 @@ fn operations_of_any_width_keep_their_values() {
         for (n, name) in ["sadd", "uadd", "ssub", "usub", "smul", "umul"].into_iter().enumerate() {
             body += &format!("%pair{n} = call {{T, i1}} @llvm.{name}.with.overflow.T(T %a, T %b)\n");
             body += &format!("%over{n} = extractvalue {{T, i1}} %pair{n}, 1\n");
-            results.extend([format!("extractvalue {{T, i1}} %pair{n}, 0"), format!("select i1 %over{n}, T 1, T 0")]);
+            results.extend([
+                format!("extractvalue {{T, i1}} %pair{n}, 0"),
+                format!("select i1 %over{n}, T 1, T 0"),
+            ]);
         }
         for (n, result) in results.iter().enumerate() {
             body += &format!("%r{n} = {result}\n%w{n} = WIDEN T %r{n} to i64\ncall void @write(i64 %w{n})\n");
         }
         let source = main_of("define T @same(T %v) { ret T %v }", &(body + "br label %loop\ndone:"));
-        let (narrow, widen) = if width == 64 { ("bitcast", "bitcast") } else { ("trunc", "sext") };
-        let source = source.replace("NARROW", narrow).replace("WIDEN", widen).replace("WIDTH", &width.to_string());
+        let (narrow, widen) = if width == 64 {
+            ("bitcast", "bitcast")
+        } else {
+            ("trunc", "sext")
+        };
+        let source = source
+            .replace("NARROW", narrow)
+            .replace("WIDEN", widen)
+            .replace("WIDTH", &width.to_string());
         for names in ["", "swpp-arithmetic"] {
             assert_legalized_alike(&source.replace('T', &format!("i{width}")), names, &pairs);
         }
@@ -210,10 +281,14 @@ fn what_the_machine_cannot_do_is_an_error_that_names_its_place() {
         ("%r = ptrtoint ptr @f to i64", "function pointers"),
     ];
     for (inst, what) in cases {
-        let mut module =
-            text::parse(format!("declare i32 @puts(ptr)\ndefine void @f(ptr %p, i64 %n) {{\n{inst}\nret void\n}}"))
-                .unwrap();
-        let message = Driver::new(&Swpp).run(&swpp::legalize(), &mut module).unwrap_err().to_string();
+        let mut module = text::parse(format!(
+            "declare i32 @puts(ptr)\ndefine void @f(ptr %p, i64 %n) {{\n{inst}\nret void\n}}"
+        ))
+        .unwrap();
+        let message = Driver::new(&Swpp)
+            .run(&swpp::legalize(), &mut module)
+            .unwrap_err()
+            .to_string();
         assert!(message.contains("in @f, `%r = ") && message.contains(what), "{message}");
     }
 }

@@ -18,7 +18,12 @@ fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
 
 /// Writes 60 quotients of the argument `%n`. A division may trap, so no pass computes one again to free a register.
 fn quotients(stem: &str) -> String {
-    lines(60, |n| format!("%{stem}{n} = udiv i64 {}, %n\ncall void @write(i64 %{stem}{n})", 1000 + 77 * n))
+    lines(60, |n| {
+        format!(
+            "%{stem}{n} = udiv i64 {}, %n\ncall void @write(i64 %{stem}{n})",
+            1000 + 77 * n
+        )
+    })
 }
 
 /// A slot of `bytes` bytes that stays in memory, with `%n` in its lowest word, and the code that writes that word.
@@ -28,7 +33,10 @@ fn buffer(bytes: u64) -> (String, &'static str) {
         "%buffer = alloca [{words} x i64]\n%index = urem i64 %n, {words}\n\
          %place = getelementptr i64, ptr %buffer, i64 %index\nstore i64 7, ptr %place\nstore i64 %n, ptr %buffer"
     );
-    (fill, "%low = load i64, ptr %buffer\ncall void @write(i64 %low)\n%kept = load volatile i64, ptr %place")
+    (
+        fill,
+        "%low = load i64, ptr %buffer\ncall void @write(i64 %low)\n%kept = load volatile i64, ptr %place",
+    )
 }
 
 /// A function that calls `callee` with `%n - 1` until that is 0, between two pieces of code.
@@ -48,7 +56,11 @@ fn filling(name: &str, innermost: &str) -> String {
 
 /// A function that needs no frame until its equal quotients are shared.
 fn crowded(name: &str) -> String {
-    format!("define void @{name}(i64 %n) {{\n{}{}ret void\n}}\n", quotients("a"), quotients("b"))
+    format!(
+        "define void @{name}(i64 %n) {{\n{}{}ret void\n}}\n",
+        quotients("a"),
+        quotients("b")
+    )
 }
 
 fn calling(functions: &str, name: &str) -> String {
@@ -62,14 +74,28 @@ fn assert_needs_and_gets_room(source: &str, input: &str) {
     }
     let (mut module, mut unrehearsed) = (text::parse(source).unwrap(), passes("-O2"));
     unrehearsed.passes.retain(|pass| pass.name() != "swpp-rehearsal");
-    Driver::new(&Swpp).run(&unrehearsed.then_all(swpp::as_compiled()), &mut module).unwrap();
-    let status = Interpreter::new(&module).with_platform(Swpp).with_stdin(input).run_main().status;
-    assert!(status.as_ref().is_err_and(|error| error.to_string().contains("stack overflows")), "{status:?}");
+    Driver::new(&Swpp)
+        .run(&unrehearsed.then_all(swpp::as_compiled()), &mut module)
+        .unwrap();
+    let status = Interpreter::new(&module)
+        .with_platform(Swpp)
+        .with_stdin(input)
+        .run_main()
+        .status;
+    assert!(
+        status
+            .as_ref()
+            .is_err_and(|error| error.to_string().contains("stack overflows")),
+        "{status:?}"
+    );
 }
 
 #[test]
 fn values_shared_across_a_recursive_call() {
-    assert_needs_and_gets_room(&calling(&descending("f", "f", &quotients("a"), &quotients("b")), "f"), "600");
+    assert_needs_and_gets_room(
+        &calling(&descending("f", "f", &quotients("a"), &quotients("b")), "f"),
+        "600",
+    );
 }
 
 #[test]
@@ -80,8 +106,14 @@ fn values_shared_in_mutual_recursion() {
 
 #[test]
 fn values_hoisted_from_a_loop_in_a_recursive_function() {
-    let step =
-        |n| format!("%q{n} = udiv i64 {}, %n\n%s{} = {} i64 %s{n}, %q{n}", 9000 + n, n + 1, ["xor", "mul"][n % 2]);
+    let step = |n| {
+        format!(
+            "%q{n} = udiv i64 {}, %n\n%s{} = {} i64 %s{n}, %q{n}",
+            9000 + n,
+            n + 1,
+            ["xor", "mul"][n % 2]
+        )
+    };
     let repeated = format!(
         "br label %loop\nloop:\n%s0 = phi i64 [ 0, %end ], [ %next, %loop ]\n{}call void @write(i64 %s60)\n\
          %next = add i64 %s0, 1\n%last = urem i64 %n, 3\n%more = icmp ult i64 %s0, %last\n\
@@ -93,20 +125,29 @@ fn values_hoisted_from_a_loop_in_a_recursive_function() {
 
 #[test]
 fn a_callee_below_a_recursion_that_fills_the_stack() {
-    assert_needs_and_gets_room(&calling(&(filling("f", "call void @g(i64 %n)") + &crowded("g")), "f"), "100");
+    assert_needs_and_gets_room(
+        &calling(&(filling("f", "call void @g(i64 %n)") + &crowded("g")), "f"),
+        "100",
+    );
 }
 
 #[test]
 fn a_caller_above_a_recursion_that_fills_the_stack() {
     let functions = filling("f", "") + &crowded("g");
-    let source = main_of(&functions, "%n = call i64 @read()\ncall void @g(i64 %n)\ncall void @f(i64 %n)");
+    let source = main_of(
+        &functions,
+        "%n = call i64 @read()\ncall void @g(i64 %n)\ncall void @f(i64 %n)",
+    );
     assert_needs_and_gets_room(&source, "100");
 }
 
 #[test]
 fn a_callee_of_a_main_whose_array_fills_the_stack() {
     let (fill, check) = buffer(STACK_BYTES);
-    let source = main_of(&crowded("g"), &format!("%n = call i64 @read()\n{fill}\ncall void @g(i64 %n)\n{check}"));
+    let source = main_of(
+        &crowded("g"),
+        &format!("%n = call i64 @read()\n{fill}\ncall void @g(i64 %n)\n{check}"),
+    );
     assert_needs_and_gets_room(&source, "5");
 }
 
@@ -114,7 +155,10 @@ fn a_callee_of_a_main_whose_array_fills_the_stack() {
 fn inlining_adds_the_pressure_of_a_callee_to_a_caller_of_a_large_frame() {
     let busy = |between: &str| {
         let reads = lines(24, |n| format!("%v{n} = call i64 @read()"));
-        format!("{reads}{between}\n{}", lines(24, |n| format!("call void @write(i64 %v{n})")))
+        format!(
+            "{reads}{between}\n{}",
+            lines(24, |n| format!("call void @write(i64 %v{n})"))
+        )
     };
     let (fill, check) = buffer(STACK_BYTES);
     let functions = format!(
@@ -169,15 +213,24 @@ fn data_on_the_stack_ends_below_the_deepest_frame() {
 
 #[test]
 fn load2aload_leaves_a_crowded_function_alone_only_where_a_spill_could_overflow() {
-    let (reads, writes) =
-        (lines(31, |n| format!("%v{n} = call i64 @read()")), lines(31, |n| format!("call void @write(i64 %v{n})")));
+    let (reads, writes) = (
+        lines(31, |n| format!("%v{n} = call i64 @read()")),
+        lines(31, |n| format!("call void @write(i64 %v{n})")),
+    );
     let after = format!(
         "{writes}%x = load i64, ptr @cell\n%y = add i64 %n, 9\n%z = add i64 %y, %n\n\
          %sum = add i64 %x, %z\nstore i64 %sum, ptr @cell"
     );
     for (callee, converts) in [("f", false), ("write", true)] {
-        let source = calling(&format!("@cell = global i64 0\n{}", descending("f", callee, &reads, &after)), "f");
-        assert_eq!(text::print(&compile(&source, "load2aload")).contains("aload_i64"), converts, "calling @{callee}");
+        let source = calling(
+            &format!("@cell = global i64 0\n{}", descending("f", callee, &reads, &after)),
+            "f",
+        );
+        assert_eq!(
+            text::print(&compile(&source, "load2aload")).contains("aload_i64"),
+            converts,
+            "calling @{callee}"
+        );
     }
 }
 
@@ -195,9 +248,18 @@ fn the_depth_is_that_of_the_deepest_chain() {
         (depth.deepest(), at_risk.join(" "))
     };
     let top = with_slot("f", 16, "call void @g(i64 %n)\ncall void @h(i64 %n)") + &with_slot("g", 800, "");
-    assert_eq!(depth(&(top.clone() + &with_slot("h", 80, "") + &filling("unused", ""))), (816, String::new()));
-    assert_eq!(depth(&(top.clone() + &descending("h", "h", "", "call void @g(i64 %n)"))), (816, String::new()));
-    assert_eq!(depth(&(top.clone() + &with_slot("h", STACK_BYTES, ""))), (STACK_BYTES + 16, "f h main".into()));
+    assert_eq!(
+        depth(&(top.clone() + &with_slot("h", 80, "") + &filling("unused", ""))),
+        (816, String::new())
+    );
+    assert_eq!(
+        depth(&(top.clone() + &descending("h", "h", "", "call void @g(i64 %n)"))),
+        (816, String::new())
+    );
+    assert_eq!(
+        depth(&(top.clone() + &with_slot("h", STACK_BYTES, ""))),
+        (STACK_BYTES + 16, "f h main".into())
+    );
     let cycle = descending("h", "i", "", "") + &with_slot("i", 8, "call void @h(i64 %n)");
     assert_eq!(depth(&(top + &cycle)), (u64::MAX, "f h i main".into()));
 }

@@ -18,9 +18,13 @@ use Mistake::*;
 fn run(func: &mut Function, cx: &PassContext<'_>, mistake: Option<Mistake>) {
     use BinaryOp::*;
     for extension in func.all_insts().collect::<Vec<_>>() {
-        let InstView::Cast(cast @ (CastOp::SExt | CastOp::ZExt), narrow) = func.view(extension) else { continue };
+        let InstView::Cast(cast @ (CastOp::SExt | CastOp::ZExt), narrow) = func.view(extension) else {
+            continue;
+        };
         let Some(narrow) = narrow.as_inst() else { continue };
-        let InstView::Binary(op, left, constant) = func.view(narrow) else { continue };
+        let InstView::Binary(op, left, constant) = func.view(narrow) else {
+            continue;
+        };
         let signed = cast == CastOp::SExt;
         let enough = match (signed, mistake) {
             (true, Some(SextPassesNuw)) | (false, Some(ZextPassesNsw)) => Flags::NSW | Flags::NUW,
@@ -45,5 +49,14 @@ fn run(func: &mut Function, cx: &PassContext<'_>, mistake: Option<Mistake>) {
 
 #[test]
 fn mistakes_are_caught() {
-    assert_caught(run, &[Shape::Index], &[SextPassesNuw, ZextPassesNsw, SextPassesLshr, ConstantIsAlwaysZeroExtended]);
+    assert_caught(
+        run,
+        &[Shape::Index],
+        &[
+            SextPassesNuw,
+            ZextPassesNsw,
+            SextPassesLshr,
+            ConstantIsAlwaysZeroExtended,
+        ],
+    );
 }

@@ -37,13 +37,20 @@ fn run(func: &mut Function, cx: &PassContext<'_>, mistake: Option<Mistake>) {
             && func.operands(a)[ignored..] == func.operands(b)[ignored..]
     };
     for &block in dom.reverse_postorder() {
-        let (branch, &[left, right]) = (func.terminator(block), func.succs(block)) else { continue };
+        let (branch, &[left, right]) = (func.terminator(block), func.succs(block)) else {
+            continue;
+        };
         if func.op(branch) != Op::Branch || func.single_pred(left).and(func.single_pred(right)).is_none() {
             continue;
         }
         for inst in func.body(left).collect::<Vec<_>>() {
-            let is_ready = func.operands(inst).iter().all(|&operand| dom.is_available(func, operand, branch));
-            let twin = func.body(right).find(|&other| are_equal(func, inst, other) && can_rise(func, other));
+            let is_ready = func
+                .operands(inst)
+                .iter()
+                .all(|&operand| dom.is_available(func, operand, branch));
+            let twin = func
+                .body(right)
+                .find(|&other| are_equal(func, inst, other) && can_rise(func, other));
             if let Some(twin) = twin.filter(|_| is_ready && can_rise(func, inst)) {
                 let flags = func.flags(inst);
                 func.merge_promises(cx.ctx, inst, twin);
@@ -59,7 +66,11 @@ fn run(func: &mut Function, cx: &PassContext<'_>, mistake: Option<Mistake>) {
 
 #[test]
 fn mistakes_are_caught() {
-    let mistakes =
-        [KeepsTheFlagsOfOneArm, DivisionPassesACallThatMayNotReturn, StorePassesALoad, StoresAreKeyedByAddressAlone];
+    let mistakes = [
+        KeepsTheFlagsOfOneArm,
+        DivisionPassesACallThatMayNotReturn,
+        StorePassesALoad,
+        StoresAreKeyedByAddressAlone,
+    ];
     assert_caught(run, &[Shape::Siblings], &mistakes);
 }

@@ -16,7 +16,11 @@ use Mistake::*;
 
 pub fn run(func: &mut Function, cx: &PassContext<'_>, mistake: Option<Mistake>) {
     let dom = cx.get::<DomTree>(func);
-    for load in func.all_insts().filter(|&inst| is_plain_load(func, inst)).collect::<Vec<_>>() {
+    for load in func
+        .all_insts()
+        .filter(|&inst| is_plain_load(func, inst))
+        .collect::<Vec<_>>()
+    {
         let (address, block) = (func.operand(load, 0), func.block_of(load));
         let stops = |&inst: &_| match mistake {
             _ if address == Value::from(inst) => true,
@@ -29,11 +33,20 @@ pub fn run(func: &mut Function, cx: &PassContext<'_>, mistake: Option<Mistake>) 
             mistake == Some(RisesAboveItsGuard) && func.op(end) == Op::Branch && dom.is_available(func, address, end)
         });
         let stop = before(func, load).find(stops);
-        func.move_to(load, stop.map(Position::After).or(guard.map(Position::End)).unwrap_or(Position::Start(block)));
+        func.move_to(
+            load,
+            stop.map(Position::After)
+                .or(guard.map(Position::End))
+                .unwrap_or(Position::Start(block)),
+        );
     }
 }
 
 #[test]
 fn mistakes_are_caught() {
-    assert_caught(run, &[Shape::Redundant, Shape::Guarded], &[PassesStores, PassesCalls, RisesAboveItsGuard]);
+    assert_caught(
+        run,
+        &[Shape::Redundant, Shape::Guarded],
+        &[PassesStores, PassesCalls, RisesAboveItsGuard],
+    );
 }

@@ -17,7 +17,11 @@ use Mistake::*;
 
 fn run(func: &mut Function, cx: &PassContext<'_>, mistake: Option<Mistake>) {
     let ctx = cx.ctx;
-    for second in func.all_insts().filter(|&inst| is_plain_load(func, inst)).collect::<Vec<_>>() {
+    for second in func
+        .all_insts()
+        .filter(|&inst| is_plain_load(func, inst))
+        .collect::<Vec<_>>()
+    {
         let (ty, (base, offset)) = (func.ty(second), base_and_offset(ctx, func, second));
         let bits = ty.int_width().unwrap();
         let size = i64::from(bits / 8);
@@ -27,27 +31,54 @@ fn run(func: &mut Function, cx: &PassContext<'_>, mistake: Option<Mistake>) {
             let at = |offset| base_and_offset(ctx, func, inst) == (base, offset);
             is_plain_load(func, inst) && func.ty(inst) == ty && (at(offset - size) || at(offset + size))
         };
-        let Some(first) = before(func, second).take_while(can_pass).find(is_neighbour).filter(|_| bits <= 32) else {
+        let Some(first) = before(func, second)
+            .take_while(can_pass)
+            .find(is_neighbour)
+            .filter(|_| bits <= 32)
+        else {
             continue;
         };
 
         let is_rising = base_and_offset(ctx, func, first).1 < offset;
         let (low, high) = if is_rising { (first, second) } else { (second, first) };
-        let aligned = if mistake == Some(AlignmentOfTheFirstInProgramOrder) { first } else { low };
-        let (align, start) = (func.op(aligned).access().unwrap().align, base_and_offset(ctx, func, low).1);
-        let wide = Type::int(if mistake == Some(TouchesExtraBytes) { 4 * bits } else { 2 * bits });
+        let aligned = if mistake == Some(AlignmentOfTheFirstInProgramOrder) {
+            first
+        } else {
+            low
+        };
+        let (align, start) = (
+            func.op(aligned).access().unwrap().align,
+            base_and_offset(ctx, func, low).1,
+        );
+        let wide = Type::int(if mistake == Some(TouchesExtraBytes) {
+            4 * bits
+        } else {
+            2 * bits
+        });
         let mut cursor = Cursor::before(func, ctx, first);
         let address = cursor.ptr_offset(base, start, Flags::empty());
         let both = cursor.load(wide, address, align).into();
         let upper = cursor.binary_const(BinaryOp::LShr, both, bits.into());
         let halves = [both, upper].map(|half| cursor.resize(half, ty, false));
-        let members = if mistake == Some(FirstIsTakenForTheLowest) { [first, second] } else { [low, high] };
-        members.into_iter().zip(halves).for_each(|(member, half)| func.replace(member, half));
+        let members = if mistake == Some(FirstIsTakenForTheLowest) {
+            [first, second]
+        } else {
+            [low, high]
+        };
+        members
+            .into_iter()
+            .zip(halves)
+            .for_each(|(member, half)| func.replace(member, half));
     }
 }
 
 #[test]
 fn mistakes_are_caught() {
-    let mistakes = [LoadPassesAStore, AlignmentOfTheFirstInProgramOrder, FirstIsTakenForTheLowest, TouchesExtraBytes];
+    let mistakes = [
+        LoadPassesAStore,
+        AlignmentOfTheFirstInProgramOrder,
+        FirstIsTakenForTheLowest,
+        TouchesExtraBytes,
+    ];
     assert_caught(run, &[Shape::Run], &mistakes);
 }

@@ -36,12 +36,18 @@ fn fold(func: &Function, cx: &PassContext<'_>, inst: Inst, mistake: Option<Mista
         }
         (Op::Load(_), &[address]) if is_plain_load(func, inst) => {
             let is_passed = |&other: &Inst| {
-                let space = func.accessed_address(other).map(|pointer| func.type_of(cx.ctx, pointer));
+                let space = func
+                    .accessed_address(other)
+                    .map(|pointer| func.type_of(cx.ctx, pointer));
                 let is_elsewhere = space.is_some_and(|space| space != func.type_of(cx.ctx, address));
                 is_harmless(func, other) || is_elsewhere && mistake == Some(SpacesNeverOverlap)
             };
-            let store = before(func, inst).find(|other| !is_passed(other)).filter(|&it| is_plain_store(func, it))?;
-            let &[value, place] = func.operands(store) else { return None };
+            let store = before(func, inst)
+                .find(|other| !is_passed(other))
+                .filter(|&it| is_plain_store(func, it))?;
+            let &[value, place] = func.operands(store) else {
+                return None;
+            };
             let is_same = base_and_offset(cx.ctx, func, place) == base_and_offset(cx.ctx, func, address);
             (is_same && func.type_of(cx.ctx, value) == func.ty(inst)).then_some(value)
         }
@@ -51,7 +57,11 @@ fn fold(func: &Function, cx: &PassContext<'_>, inst: Inst, mistake: Option<Mista
 
 #[test]
 fn mistakes_are_caught() {
-    assert_caught(run, &[Shape::Floats], &[AFloatEqualsItself, AddingEitherZeroChangesNothing]);
+    assert_caught(
+        run,
+        &[Shape::Floats],
+        &[AFloatEqualsItself, AddingEitherZeroChangesNothing],
+    );
     assert_caught(run, &[Shape::AddressSpaces], &[SpacesNeverOverlap]);
 }
 
@@ -61,7 +71,10 @@ fn dropping_byval_is_caught() {
     let caught = (0..20).any(|seed| {
         let program = Generator::default().focused_on(&[Shape::ByValue]).seeded(seed);
         let shared = text::parse(program.text().replace("byval([16 x i8])", "")).unwrap();
-        Checker::new(&program.module(), &shared).check_module().counterexample().is_some()
+        Checker::new(&program.module(), &shared)
+            .check_module()
+            .counterexample()
+            .is_some()
     });
     assert!(caught);
 }

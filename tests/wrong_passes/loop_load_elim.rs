@@ -16,13 +16,17 @@ use Mistake::*;
 
 /// How much a value grows on each trip. Under a `sext`, only arithmetic that cannot wrap counts.
 fn stride(ctx: &Context, func: &Function, body: Block, value: Value, extended: bool) -> Option<i64> {
-    let Some(inst) = value.as_inst().filter(|&inst| func.block_of(inst) == body) else { return Some(0) };
+    let Some(inst) = value.as_inst().filter(|&inst| func.block_of(inst) == body) else {
+        return Some(0);
+    };
     let inner = |value, extended| stride(ctx, func, body, value, extended);
     let is_exact = |inst| !extended || func.flags(inst).contains(Flags::NSW);
     match func.view(inst) {
         InstView::PtrAdd { base, index, scale } => {
             let is_narrow = func.type_of(ctx, index).int_width() < Some(64);
-            inner(index, is_narrow)?.checked_mul(scale.into())?.checked_add(inner(base, false)?)
+            inner(index, is_narrow)?
+                .checked_mul(scale.into())?
+                .checked_add(inner(base, false)?)
         }
         InstView::Cast(CastOp::SExt, narrow) => inner(narrow, true),
         InstView::Binary(BinaryOp::Mul, left, factor) if is_exact(inst) => {
@@ -30,7 +34,9 @@ fn stride(ctx: &Context, func: &Function, body: Block, value: Value, extended: b
         }
         InstView::Phi { .. } => {
             let next = func.phi_value(inst, body)?.as_inst().filter(|&next| is_exact(next))?;
-            let InstView::Binary(BinaryOp::Add, left, step) = func.view(next) else { return None };
+            let InstView::Binary(BinaryOp::Add, left, step) = func.view(next) else {
+                return None;
+            };
             ctx.as_i64(step).filter(|_| left == value)
         }
         _ => None,
@@ -39,12 +45,20 @@ fn stride(ctx: &Context, func: &Function, body: Block, value: Value, extended: b
 
 /// Computes what a value that has a stride is on the first trip, which comes along edge `entry`.
 fn on_first_trip(cursor: &mut Cursor<'_>, body: Block, entry: usize, value: Value) -> Value {
-    let Some(inst) = value.as_inst().filter(|&inst| cursor.func.block_of(inst) == body) else { return value };
-    let (op, ty, mut operands) = (cursor.func.op(inst), cursor.func.ty(inst), cursor.func.operands(inst).to_vec());
+    let Some(inst) = value.as_inst().filter(|&inst| cursor.func.block_of(inst) == body) else {
+        return value;
+    };
+    let (op, ty, mut operands) = (
+        cursor.func.op(inst),
+        cursor.func.ty(inst),
+        cursor.func.operands(inst).to_vec(),
+    );
     if op == Op::Phi {
         return operands[entry];
     }
-    operands.iter_mut().for_each(|operand| *operand = on_first_trip(cursor, body, entry, *operand));
+    operands
+        .iter_mut()
+        .for_each(|operand| *operand = on_first_trip(cursor, body, entry, *operand));
     cursor.insert(op, Flags::empty(), ty, &operands).into()
 }
 
@@ -58,7 +72,10 @@ fn forward(ctx: &Context, func: &mut Function, body: Block, mistake: Option<Mist
     let is_ignored = |inst| {
         mistake == Some(IgnoresNarrowerStores) && is_plain_store(func, inst) && stored_size(inst) < ctx.store_size(ty)
     };
-    let writes: Vec<Inst> = func.insts(body).filter(|&inst| !is_harmless(func, inst) && !is_ignored(inst)).collect();
+    let writes: Vec<Inst> = func
+        .insts(body)
+        .filter(|&inst| !is_harmless(func, inst) && !is_ignored(inst))
+        .collect();
     let [store] = writes[..] else { return None };
     if !is_plain_store(func, store) || func.type_of(ctx, func.operand(store, 0)) != ty || func.comes_before(store, load)
     {
@@ -73,8 +90,11 @@ fn forward(ctx: &Context, func: &mut Function, body: Block, mistake: Option<Mist
     }
 
     let (edge, align) = (func.pred_edge(body, entry), func.op(load).access()?.align);
-    let preheader =
-        if mistake == Some(LoadsTheStartValueThoughThereMayBeNoTrip) { edge.from } else { func.split_edge(edge) };
+    let preheader = if mistake == Some(LoadsTheStartValueThoughThereMayBeNoTrip) {
+        edge.from
+    } else {
+        func.split_edge(edge)
+    };
     let mut cursor = Cursor::new(func, ctx, Position::End(preheader));
     let first_address = on_first_trip(&mut cursor, body, entry, address);
     let first = cursor.load(ty, first_address, align);
@@ -93,6 +113,10 @@ fn run(func: &mut Function, cx: &PassContext<'_>, mistake: Option<Mistake>) {
 
 #[test]
 fn mistakes_are_caught() {
-    let mistakes = [ComparesTheAbsoluteDistance, LoadsTheStartValueThoughThereMayBeNoTrip, IgnoresNarrowerStores];
+    let mistakes = [
+        ComparesTheAbsoluteDistance,
+        LoadsTheStartValueThoughThereMayBeNoTrip,
+        IgnoresNarrowerStores,
+    ];
     assert_caught(run, &[Shape::Carried], &mistakes);
 }

@@ -50,7 +50,9 @@ fn assert_caught<M: Copy + Debug + Send + Sync + 'static>(rewrite: Rewrite<M>, s
     for &mistake in mistakes {
         let mut test = test_of(rewrite, Some(mistake), shapes);
         test.shrinks = false;
-        let Err(failure) = test.run(0..SEED_BUDGET) else { panic!("{mistake:?} was not caught") };
+        let Err(failure) = test.run(0..SEED_BUDGET) else {
+            panic!("{mistake:?} was not caught")
+        };
         assert_eq!(failure.fault, Fault::Miscompile, "{mistake:?}: {failure}");
         println!("{mistake:?} is caught on seed {}", failure.seed.unwrap());
     }
@@ -88,9 +90,14 @@ fn base_and_offset(ctx: &Context, func: &Function, access: Inst) -> (Value, i64)
 #[test]
 fn a_failure_shrinks_to_a_few_instructions() {
     let mistake = Some(load2aload::Mistake::PassesStores);
-    let failure = test_of(load2aload::run, mistake, &[Shape::Redundant]).run(0..SEED_BUDGET).unwrap_err();
+    let failure = test_of(load2aload::run, mistake, &[Shape::Redundant])
+        .run(0..SEED_BUDGET)
+        .unwrap_err();
     let module = swpp_midend::text::parse(failure.to_string()).unwrap();
-    assert!(module.bodies.iter().map(Function::inst_count).sum::<usize>() <= 10, "{failure}");
+    assert!(
+        module.bodies.iter().map(Function::inst_count).sum::<usize>() <= 10,
+        "{failure}"
+    );
     assert!(failure.message.starts_with("sample: @"), "{failure}");
     assert!(test_of(load2aload::run, mistake, &[]).check(&module).is_err());
 }

@@ -63,23 +63,54 @@ struct Summand {
 impl Address {
     /// Takes a pointer apart.
     pub fn of(ctx: &Context, func: &Function, pointer: Value) -> Self {
-        let mut address = Self { base: pointer, offset: 0, terms: SmallVec::new(), width: 64, is_exact: true };
-        let Some(width) = index_width(ctx, func, pointer) else { return address };
+        let mut address = Self {
+            base: pointer,
+            offset: 0,
+            terms: SmallVec::new(),
+            width: 64,
+            is_exact: true,
+        };
+        let Some(width) = index_width(ctx, func, pointer) else {
+            return address;
+        };
         address.width = width;
         for _ in 0..MAX_STEPS {
-            let Some(step) = step(ctx, func, address.base) else { break };
+            let Some(step) = step(ctx, func, address.base) else {
+                break;
+            };
             address.base = step.base;
             address.is_exact &= step.flags.contains(Flags::NUSW);
             let index_width = func.type_of(ctx, step.index).int_width().unwrap_or(u32::MAX);
             if index_width > width {
                 address.is_exact = false;
-                address.add_leaf(ctx, Summand { value: step.index, scale: step.scale, widening: Flags::empty() });
+                address.add_leaf(
+                    ctx,
+                    Summand {
+                        value: step.index,
+                        scale: step.scale,
+                        widening: Flags::empty(),
+                    },
+                );
             } else {
-                let widening = if index_width < width { Flags::NSW } else { Flags::empty() };
-                address.add_index(ctx, func, Summand { value: step.index, scale: step.scale, widening });
+                let widening = if index_width < width {
+                    Flags::NSW
+                } else {
+                    Flags::empty()
+                };
+                address.add_index(
+                    ctx,
+                    func,
+                    Summand {
+                        value: step.index,
+                        scale: step.scale,
+                        widening,
+                    },
+                );
             }
         }
-        address.terms.sort_unstable_by_key(|term| (term.value.bits(), term.extension));
+        address
+            .terms
+            .sort_unstable_by_key(|term| (term.value.bits(), term.extension));
         address
     }
 
@@ -108,7 +139,10 @@ impl Address {
     }
 
     fn add_term(&mut self, term: Term) {
-        let same = self.terms.iter().position(|known| (known.value, known.extension) == (term.value, term.extension));
+        let same = self
+            .terms
+            .iter()
+            .position(|known| (known.value, known.extension) == (term.value, term.extension));
         let before = same.map_or(0, |index| self.terms.remove(index).scale);
         let scale = self.fit(i128::from(before) + i128::from(term.scale));
         if scale != 0 {
@@ -122,8 +156,16 @@ impl Address {
             let number = self.fit(number);
             self.offset = self.fit(i128::from(self.offset) + i128::from(number) * i128::from(scale));
         } else {
-            let narrow = if widening.contains(Flags::NSW) { Extension::Sign } else { Extension::Zero };
-            self.add_term(Term { value, extension: if widening.is_empty() { Extension::None } else { narrow }, scale });
+            let narrow = if widening.contains(Flags::NSW) {
+                Extension::Sign
+            } else {
+                Extension::Zero
+            };
+            self.add_term(Term {
+                value,
+                extension: if widening.is_empty() { Extension::None } else { narrow },
+                scale,
+            });
         }
     }
 
@@ -157,12 +199,24 @@ impl Address {
             (Op::Binary(op), &[left, right]) if op.is_commutative() && left.is_constant() => (op, right, left),
             (Op::Binary(op), &[left, right]) => (op, left, right),
             (Op::Cast(CastOp::SExt), &[value]) if summand.widening != Flags::NUW => {
-                parts.push(Summand { value, widening: Flags::NSW, ..summand });
+                parts.push(Summand {
+                    value,
+                    widening: Flags::NSW,
+                    ..summand
+                });
                 return Some(());
             }
             (Op::Cast(CastOp::ZExt), &[value]) => {
-                let widening = if flags.contains(Flags::NNEG) { NO_WRAP } else { Flags::NUW };
-                parts.push(Summand { value, widening, ..summand });
+                let widening = if flags.contains(Flags::NNEG) {
+                    NO_WRAP
+                } else {
+                    Flags::NUW
+                };
+                parts.push(Summand {
+                    value,
+                    widening,
+                    ..summand
+                });
                 return Some(());
             }
             _ => return None,
@@ -187,15 +241,32 @@ impl Address {
         if widening == NO_WRAP && !matches!(op, BinaryOp::Add | BinaryOp::Or) {
             widening = Flags::NSW;
         }
-        let part = Summand { value: left, widening, ..summand };
+        let part = Summand {
+            value: left,
+            widening,
+            ..summand
+        };
         let scale = i128::from(summand.scale);
         match op {
-            BinaryOp::Mul => parts.push(Summand { scale: self.fit(scale * part.read(ctx, right)?), ..part }),
+            BinaryOp::Mul => parts.push(Summand {
+                scale: self.fit(scale * part.read(ctx, right)?),
+                ..part
+            }),
             BinaryOp::Shl => {
                 let shift = ctx.as_u64(right).filter(|&shift| shift < 63)?;
-                parts.push(Summand { scale: self.fit(scale << shift), ..part });
+                parts.push(Summand {
+                    scale: self.fit(scale << shift),
+                    ..part
+                });
             }
-            BinaryOp::Sub => parts.extend([part, Summand { value: right, scale: self.fit(-scale), widening }]),
+            BinaryOp::Sub => parts.extend([
+                part,
+                Summand {
+                    value: right,
+                    scale: self.fit(-scale),
+                    widening,
+                },
+            ]),
             _ => parts.extend([part, Summand { value: right, ..part }]),
         }
         self.is_exact &= !widening.is_empty() || promised.contains(Flags::NSW);
@@ -207,11 +278,21 @@ impl Term {
     /// For a narrow `x + c` that may wrap, where the low bits of `x` are zero: `x`, the part of `c` above those bits,
     /// and the part within them. The last cannot carry, and so may be added after the extension.
     pub fn split_constant(&self, ctx: &Context, func: &Function) -> Option<(Value, u64, u64)> {
-        let (Op::Binary(BinaryOp::Add), &[left, right]) = func.definition(self.value)? else { return None };
-        let (variable, constant) = if left.is_constant() { (right, left) } else { (left, right) };
-        let width = ctx.as_int(constant).map(|int| int.width()).filter(|&width| width <= 64)?;
+        let (Op::Binary(BinaryOp::Add), &[left, right]) = func.definition(self.value)? else {
+            return None;
+        };
+        let (variable, constant) = if left.is_constant() {
+            (right, left)
+        } else {
+            (left, right)
+        };
+        let width = ctx
+            .as_int(constant)
+            .map(|int| int.width())
+            .filter(|&width| width <= 64)?;
         let mask = (1 << low_zero_bits(ctx, func, variable, MAX_ZERO_BITS_DEPTH).min(width - 1)) - 1;
-        ctx.as_u64(constant).map(|constant| (variable, constant & !mask, constant & mask))
+        ctx.as_u64(constant)
+            .map(|constant| (variable, constant & !mask, constant & mask))
     }
 }
 
@@ -219,7 +300,11 @@ impl Summand {
     /// A constant of this summand's type, widened in the same way.
     fn read(self, ctx: &Context, constant: Value) -> Option<i128> {
         let int = ctx.as_int(constant)?;
-        Some(if self.widening == Flags::NUW { int.unsigned() as i128 } else { int.signed() })
+        Some(if self.widening == Flags::NUW {
+            int.unsigned() as i128
+        } else {
+            int.signed()
+        })
     }
 }
 
@@ -228,7 +313,9 @@ pub(super) fn low_zero_bits(ctx: &Context, func: &Function, value: Value, depth:
     if let Some(int) = ctx.as_int(value) {
         return int.unsigned().trailing_zeros().min(int.width());
     }
-    let Some(inst) = value.as_inst().filter(|_| depth > 0) else { return 0 };
+    let Some(inst) = value.as_inst().filter(|_| depth > 0) else {
+        return 0;
+    };
     let of = |operand| low_zero_bits(ctx, func, operand, depth - 1);
     let bits = match (func.op(inst), func.operands(inst)) {
         (Op::Binary(BinaryOp::Shl), &[left, right]) => of(left) + ctx.as_u64(right).map_or(0, |by| by.min(64) as u32),

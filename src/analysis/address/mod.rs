@@ -31,7 +31,9 @@ fn operation<'a>(ctx: &'a Context, func: &'a Function, value: Value) -> Option<(
         return Some((func.op(inst), func.flags(inst), func.operands(inst)));
     }
     match ctx.constant(value)? {
-        Constant::Expr { op, flags, operands, .. } => Some((op, flags, operands)),
+        Constant::Expr {
+            op, flags, operands, ..
+        } => Some((op, flags, operands)),
         _ => None,
     }
 }
@@ -40,10 +42,18 @@ fn operation<'a>(ctx: &'a Context, func: &'a Function, value: Value) -> Option<(
 #[inline]
 fn step(ctx: &Context, func: &Function, pointer: Value) -> Option<Step> {
     match operation(ctx, func, pointer)? {
-        (Op::PtrAdd { scale }, flags, &[base, index]) => Some(Step { base, index, scale: scale.into(), flags }),
-        (Op::Cast(CastOp::Bitcast), _, &[base]) if func.type_of(ctx, base).is_ptr() => {
-            Some(Step { base, index: Value::FALSE, scale: 0, flags: Flags::INBOUNDS })
-        }
+        (Op::PtrAdd { scale }, flags, &[base, index]) => Some(Step {
+            base,
+            index,
+            scale: scale.into(),
+            flags,
+        }),
+        (Op::Cast(CastOp::Bitcast), _, &[base]) if func.type_of(ctx, base).is_ptr() => Some(Step {
+            base,
+            index: Value::FALSE,
+            scale: 0,
+            flags: Flags::INBOUNDS,
+        }),
         _ => None,
     }
 }
@@ -68,7 +78,10 @@ pub fn base_and_offset(ctx: &Context, func: &Function, pointer: Value) -> (Value
     for _ in 0..MAX_STEPS {
         let Some(step) = step(ctx, func, base) else { break };
         let Some(index) = ctx.as_int(step.index) else { break };
-        (base, offset) = (step.base, offset.wrapping_add((index.signed() as i64).wrapping_mul(step.scale)));
+        (base, offset) = (
+            step.base,
+            offset.wrapping_add((index.signed() as i64).wrapping_mul(step.scale)),
+        );
     }
     if base == pointer {
         return (pointer, 0);

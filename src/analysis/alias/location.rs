@@ -16,7 +16,11 @@ pub enum Extent {
 impl Extent {
     /// The exact size.
     pub fn bytes(self) -> Option<u64> {
-        if let Self::Bytes(bytes) = self { Some(bytes) } else { None }
+        if let Self::Bytes(bytes) = self {
+            Some(bytes)
+        } else {
+            None
+        }
     }
 }
 
@@ -34,12 +38,20 @@ pub struct Location {
 impl Location {
     /// `bytes` bytes at `pointer`.
     pub fn new(pointer: Value, bytes: u64) -> Self {
-        Self { pointer, extent: Extent::Bytes(bytes), tags: MdSet::EMPTY }
+        Self {
+            pointer,
+            extent: Extent::Bytes(bytes),
+            tags: MdSet::EMPTY,
+        }
     }
 
     /// All of the object that `pointer` points into.
     pub fn anywhere(pointer: Value) -> Self {
-        Self { pointer, extent: Extent::Anywhere, tags: MdSet::EMPTY }
+        Self {
+            pointer,
+            extent: Extent::Anywhere,
+            tags: MdSet::EMPTY,
+        }
     }
 
     /// What a load, store, `atomicrmw` or `cmpxchg` accesses.
@@ -64,15 +76,23 @@ impl Location {
         if let Op::Store(_) = func.op(inst) {
             return Self::of(ctx, func, inst);
         }
-        func.intrinsic(ctx, inst).filter(|intrinsic| intrinsic.is_memory_transfer_or_set())?;
+        func.intrinsic(ctx, inst)
+            .filter(|intrinsic| intrinsic.is_memory_transfer_or_set())?;
         Self::of_argument(ctx, func, inst, 0)
     }
 
     /// What a call can access through one pointer argument: exactly known for the memory intrinsics and for `byval`.
     pub fn of_argument(ctx: &Context, func: &Function, inst: Inst, position: usize) -> Option<Self> {
         let call = func.call(ctx, inst)?;
-        let pointer = *call.args.get(position).filter(|&&arg| func.type_of(ctx, arg).is_ptr())?;
-        Some(Self { pointer, extent: argument_extent(ctx, &call, position), tags: func.metadata(inst) })
+        let pointer = *call
+            .args
+            .get(position)
+            .filter(|&&arg| func.type_of(ctx, arg).is_ptr())?;
+        Some(Self {
+            pointer,
+            extent: argument_extent(ctx, &call, position),
+            tags: func.metadata(inst),
+        })
     }
 }
 

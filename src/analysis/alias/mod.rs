@@ -76,7 +76,12 @@ impl Default for AliasAnalysis {
 impl AliasAnalysis {
     /// Asks about one moment, or about two between which no SSA name that is involved changes its value.
     pub fn query<'a>(&'a self, ctx: &'a Context, func: &'a Function) -> Query<'a> {
-        Query { analysis: self, ctx, func, varies: None }
+        Query {
+            analysis: self,
+            ctx,
+            func,
+            varies: None,
+        }
     }
 
     /// Asks about two moments between which the instructions that `varies` accepts may have run again, such as all of
@@ -87,7 +92,12 @@ impl AliasAnalysis {
         func: &'a Function,
         varies: &'a dyn Fn(Inst) -> bool,
     ) -> Query<'a> {
-        Query { analysis: self, ctx, func, varies: Some(varies) }
+        Query {
+            analysis: self,
+            ctx,
+            func,
+            varies: Some(varies),
+        }
     }
 
     /// How two locations lie; short for [`Query::alias`].
@@ -105,7 +115,11 @@ impl AliasAnalysis {
         if !Origin::of(ctx, func, object).is_local() {
             return Escape::Yes;
         }
-        *self.escapes.borrow_mut().entry(object).or_insert_with(|| origin::find_escape(ctx, func, object))
+        *self
+            .escapes
+            .borrow_mut()
+            .entry(object)
+            .or_insert_with(|| origin::find_escape(ctx, func, object))
     }
 
     /// Forgets what is known about escapes.
@@ -137,20 +151,30 @@ impl AliasAnalysis {
 
 impl Analysis for AliasAnalysis {
     fn compute(_: &Function, analyses: &Analyses<'_>) -> Self {
-        Self { separate_spaces: analyses.target.separate_address_spaces(), ..Self::default() }
+        Self {
+            separate_spaces: analyses.target.separate_address_spaces(),
+            ..Self::default()
+        }
     }
 
     /// Numbers the instructions that touch memory, and gives each one's relation to the accesses shortly before it.
     fn describe(&self, func: &Function, analyses: &Analyses<'_>) -> String {
         let (ctx, mut text) = (analyses.ctx, String::new());
         let (query, names) = (self.query(ctx, func), Names::new(ctx, func));
-        let accesses: Vec<Inst> = func.all_insts().filter(|&inst| !func.effects(ctx, inst).memory.is_empty()).collect();
+        let accesses: Vec<Inst> = func
+            .all_insts()
+            .filter(|&inst| !func.effects(ctx, inst).memory.is_empty())
+            .collect();
         for (index, &inst) in accesses.iter().enumerate() {
             let _ = write!(text, "{index}: {}", describe_access(ctx, func, &names, inst));
-            for (earlier, &other) in
-                accesses[..index].iter().enumerate().skip(index.saturating_sub(DESCRIBED_NEIGHBOURS))
+            for (earlier, &other) in accesses[..index]
+                .iter()
+                .enumerate()
+                .skip(index.saturating_sub(DESCRIBED_NEIGHBOURS))
             {
-                let Some(location) = Location::of(ctx, func, other) else { continue };
+                let Some(location) = Location::of(ctx, func, other) else {
+                    continue;
+                };
                 let relation = match Location::of(ctx, func, inst) {
                     Some(own) => ["no", "may", "partial", "must"][query.alias(own, location) as usize],
                     None => ["no", "ref", "mod", "modref"][usize::from(query.mod_ref(inst, location).bits())],
@@ -166,7 +190,10 @@ impl Analysis for AliasAnalysis {
 /// An instruction's opcode, with its address or callee.
 pub(super) fn describe_access(ctx: &Context, func: &Function, names: &Names<'_>, inst: Inst) -> String {
     let opcode = func.op(inst).mnemonic();
-    match func.accessed_address(inst).or_else(|| Some(func.call(ctx, inst)?.callee)) {
+    match func
+        .accessed_address(inst)
+        .or_else(|| Some(func.call(ctx, inst)?.callee))
+    {
         Some(value) => format!("{opcode} {}", names.value(value)),
         None => opcode.to_owned(),
     }

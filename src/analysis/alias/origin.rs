@@ -50,7 +50,11 @@ impl Origin {
             ValueKind::Arg(position) => {
                 let attrs = ctx.param_attrs(func.global(), position);
                 let is_exclusive = attrs.has(Attr::NoAlias) || attrs.typed(TypeAttr::ByVal).is_some();
-                if is_exclusive { Self::ExclusiveArgument } else { Self::Argument }
+                if is_exclusive {
+                    Self::ExclusiveArgument
+                } else {
+                    Self::Argument
+                }
             }
             ValueKind::Global(global) => match ctx.symbol(global).kind {
                 SymbolKind::Function(_) | SymbolKind::Variable(_) => Self::Global,

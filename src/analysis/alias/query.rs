@@ -39,7 +39,10 @@ impl<'a> Query<'a> {
         let (base_b, offset_b) = base_and_offset(ctx, func, b.pointer);
         // Small offsets cannot wrap in any index width, so their difference needs no more care.
         let is_small = |offset: i64| i16::try_from(offset).is_ok_and(|offset| offset.unsigned_abs() < 1 << 14);
-        let (object_a, object_b) = (underlying_object(ctx, func, base_a), underlying_object(ctx, func, base_b));
+        let (object_a, object_b) = (
+            underlying_object(ctx, func, base_a),
+            underlying_object(ctx, func, base_b),
+        );
         let answer = if object_a != object_b {
             let is_apart =
                 self.objects_are_apart(object_a, a.extent, object_b, b.extent) || self.spaces_are_apart(a, b);
@@ -61,12 +64,24 @@ impl<'a> Query<'a> {
         let op = func.op(inst);
         let possible = match (op, op.access()) {
             (Op::Load(_) | Op::Store(_), Some(access)) if access.is_plain() => {
-                let effect = if let Op::Load(_) = op { ModRef::READ } else { ModRef::WRITE };
-                if self.overlaps(inst, location) { effect } else { ModRef::empty() }
+                let effect = if let Op::Load(_) = op {
+                    ModRef::READ
+                } else {
+                    ModRef::WRITE
+                };
+                if self.overlaps(inst, location) {
+                    effect
+                } else {
+                    ModRef::empty()
+                }
             }
             (_, Some(access)) => {
                 let orders_others = access.ordering > AtomicOrdering::Unordered && !self.is_private(location);
-                if orders_others || self.overlaps(inst, location) { ModRef::all() } else { ModRef::empty() }
+                if orders_others || self.overlaps(inst, location) {
+                    ModRef::all()
+                } else {
+                    ModRef::empty()
+                }
             }
             (Op::Fence(..), _) if self.is_private(location) => ModRef::empty(),
             _ if !op.may_touch_memory() => ModRef::empty(),
@@ -74,7 +89,11 @@ impl<'a> Query<'a> {
                 self.allocation_mod_ref(inst, &call, location) | self.call_mod_ref(inst, &call, location)
             }),
         };
-        if possible.writes() && self.is_constant_memory(location) { possible - ModRef::WRITE } else { possible }
+        if possible.writes() && self.is_constant_memory(location) {
+            possible - ModRef::WRITE
+        } else {
+            possible
+        }
     }
 
     /// Whether one of two instructions may write memory that the other accesses, so that their order matters.
@@ -95,13 +114,19 @@ impl<'a> Query<'a> {
             }
             let call = func.call(ctx, inst).filter(|call| beyond_arguments(call).is_empty())?;
             call.memory().get(MemoryKind::Inaccessible).is_empty().then(|| {
-                self.argument_accesses(inst, &call).any(|(location, effect)| disturbs(other, location, effect))
+                self.argument_accesses(inst, &call)
+                    .any(|(location, effect)| disturbs(other, location, effect))
             })
         };
         let is_access = |inst| func.op(inst).access().is_some();
-        let ((a, effect_a), (b, effect_b)) =
-            if is_access(a) { ((a, effect_a), (b, effect_b)) } else { ((b, effect_b), (a, effect_a)) };
-        by_locations(a, b, effect_a).or_else(|| by_locations(b, a, effect_b)).unwrap_or(true)
+        let ((a, effect_a), (b, effect_b)) = if is_access(a) {
+            ((a, effect_a), (b, effect_b))
+        } else {
+            ((b, effect_b), (a, effect_a))
+        };
+        by_locations(a, b, effect_a)
+            .or_else(|| by_locations(b, a, effect_b))
+            .unwrap_or(true)
     }
 
     /// Whether nothing can change `location` while the function runs.
@@ -109,7 +134,9 @@ impl<'a> Query<'a> {
         let (ctx, func) = (self.ctx, self.func);
         let object = underlying_object(ctx, func, location.pointer);
         let by_origin = if let Some(global) = object.as_global() {
-            ctx.symbol(global).as_variable().is_some_and(|variable| variable.constant)
+            ctx.symbol(global)
+                .as_variable()
+                .is_some_and(|variable| variable.constant)
         } else {
             let attrs = object.as_arg().map(|position| ctx.param_attrs(func.global(), position));
             attrs.is_some_and(|attrs| attrs.has(Attr::NoAlias) && attrs.has(Attr::ReadOnly))
@@ -120,7 +147,10 @@ impl<'a> Query<'a> {
     /// Whether `location` lies in a slot or an allocation that no other function or thread can reach.
     pub fn is_private(&self, location: Location) -> bool {
         let object = underlying_object(self.ctx, self.func, location.pointer);
-        matches!(Origin::of(self.ctx, self.func, object), Origin::Slot | Origin::Allocation) && self.stays_here(object)
+        matches!(
+            Origin::of(self.ctx, self.func, object),
+            Origin::Slot | Origin::Allocation
+        ) && self.stays_here(object)
     }
 
     fn stays_here(&self, object: Value) -> bool {
@@ -129,7 +159,9 @@ impl<'a> Query<'a> {
 
     /// Whether `value` is the same on both sides of the query.
     fn is_steady(&self, value: Value) -> bool {
-        self.varies.zip(value.as_inst()).is_none_or(|(varies, inst)| !varies(inst))
+        self.varies
+            .zip(value.as_inst())
+            .is_none_or(|(varies, inst)| !varies(inst))
     }
 
     fn overlaps(&self, access: Inst, location: Location) -> bool {
@@ -139,17 +171,25 @@ impl<'a> Query<'a> {
     fn spaces_are_apart(&self, a: Location, b: Location) -> bool {
         let bit = |location: Location| 1u32.checked_shl(self.func.type_of(self.ctx, location.pointer).address_space()?);
         let separate = self.analysis.separate_spaces;
-        separate != 0 && bit(a).zip(bit(b)).is_some_and(|(a, b)| ((a | b) & separate).count_ones() == 2)
+        separate != 0
+            && bit(a)
+                .zip(bit(b))
+                .is_some_and(|(a, b)| ((a | b) & separate).count_ones() == 2)
     }
 
     fn types_are_apart(&self, a: MdSet, b: MdSet) -> bool {
         let tag = |tags| self.ctx.attachment(tags, MdKind::Tbaa);
-        a != b && tag(a).zip(tag(b)).is_some_and(|(a, b)| a != b && self.analysis.types_are_apart(self.ctx, a, b))
+        a != b
+            && tag(a)
+                .zip(tag(b))
+                .is_some_and(|(a, b)| a != b && self.analysis.types_are_apart(self.ctx, a, b))
     }
 
     fn scopes_are_apart(&self, a: MdSet, b: MdSet) -> bool {
         (tags::scopes_exclude(self.ctx, a, b) || tags::scopes_exclude(self.ctx, b, a))
-            && self.varies.is_none_or(|varies| !self.analysis.redeclares_scopes(self.ctx, self.func, varies))
+            && self
+                .varies
+                .is_none_or(|varies| !self.analysis.redeclares_scopes(self.ctx, self.func, varies))
     }
 
     /// Whether two different underlying objects share no byte.
@@ -159,9 +199,17 @@ impl<'a> Query<'a> {
         if origin_a != Origin::Merge && origin_b != Origin::Merge {
             return self.excludes(a, origin_a, origin_b, extent_b) || self.excludes(b, origin_b, origin_a, extent_a);
         }
-        let Some(all_a) = sources(ctx, func, a) else { return false };
-        let Some(all_b) = sources(ctx, func, b) else { return false };
-        all_a.iter().all(|&a| all_b.iter().all(|&b| a != b && self.objects_are_apart(a, extent_a, b, extent_b)))
+        let Some(all_a) = sources(ctx, func, a) else {
+            return false;
+        };
+        let Some(all_b) = sources(ctx, func, b) else {
+            return false;
+        };
+        all_a.iter().all(|&a| {
+            all_b
+                .iter()
+                .all(|&b| a != b && self.objects_are_apart(a, extent_a, b, extent_b))
+        })
     }
 
     /// Whether an access of `extent` through another pointer, of origin `other`, must miss `object`.
@@ -169,9 +217,15 @@ impl<'a> Query<'a> {
         if !origin.is_identified() {
             return false;
         }
-        let is_too_small = || object_size(self.ctx, self.func, object).zip(extent.bytes()).is_some_and(|(n, m)| n < m);
+        let is_too_small = || {
+            object_size(self.ctx, self.func, object)
+                .zip(extent.bytes())
+                .is_some_and(|(n, m)| n < m)
+        };
         let is_unshared = || {
-            let variable = object.as_global().and_then(|global| self.ctx.symbol(global).as_variable());
+            let variable = object
+                .as_global()
+                .and_then(|global| self.ctx.symbol(global).as_variable());
             variable.is_some_and(|variable| self.ctx.attrs(variable.attrs).pair(ADDRESS_NOT_TAKEN).is_some())
         };
         other.is_identified()
@@ -185,21 +239,34 @@ impl<'a> Query<'a> {
         if a.extent == Extent::Anywhere || b.extent == Extent::Anywhere {
             return Alias::May;
         }
-        let (first, second) =
-            (Address::of(self.ctx, self.func, a.pointer), Address::of(self.ctx, self.func, b.pointer));
+        let (first, second) = (
+            Address::of(self.ctx, self.func, a.pointer),
+            Address::of(self.ctx, self.func, b.pointer),
+        );
         if first.base != second.base || !self.is_steady(first.base) {
             return Alias::May;
         }
         // A variable that changes between the two sides does not cancel.
-        let changing = first.terms.iter().chain(&second.terms).filter(|term| !self.is_steady(term.value));
+        let changing = first
+            .terms
+            .iter()
+            .chain(&second.terms)
+            .filter(|term| !self.is_steady(term.value));
         let period = changing.fold(0, |period, term| gcd(period, term.scale.unsigned_abs()));
         let difference = second.minus(&first);
-        let period = difference.terms.iter().fold(period, |period, term| gcd(period, term.scale.unsigned_abs()));
+        let period = difference
+            .terms
+            .iter()
+            .fold(period, |period, term| gcd(period, term.scale.unsigned_abs()));
         if period == 0 {
             return compare_ranges(a.extent, difference.offset, b.extent);
         }
         // The distance is the offset plus a multiple of the period. Wrapping keeps only its power of two.
-        let period = if difference.is_exact { period } else { 1 << period.trailing_zeros() };
+        let period = if difference.is_exact {
+            period
+        } else {
+            1 << period.trailing_zeros()
+        };
         let phase = i128::from(difference.offset).rem_euclid(period.into()) as u64;
         match (a.extent, b.extent) {
             (Extent::Bytes(a), Extent::Bytes(b)) if phase >= a && period - phase >= b => Alias::No,
@@ -216,10 +283,22 @@ impl<'a> Query<'a> {
         let allowed = call.memory().get(MemoryKind::Argument);
         call.args.iter().enumerate().filter_map(move |(position, &pointer)| {
             let is_pointer = self.ctx.scalar_type(self.func.type_of(self.ctx, pointer)).is_ptr();
-            let effect = if is_pointer { allowed & call.param_access(position) } else { ModRef::empty() };
+            let effect = if is_pointer {
+                allowed & call.param_access(position)
+            } else {
+                ModRef::empty()
+            };
             let tags = self.func.metadata(inst);
-            (!effect.is_empty())
-                .then(|| (Location { pointer, extent: argument_extent(self.ctx, call, position), tags }, effect))
+            (!effect.is_empty()).then(|| {
+                (
+                    Location {
+                        pointer,
+                        extent: argument_extent(self.ctx, call, position),
+                        tags,
+                    },
+                    effect,
+                )
+            })
         })
     }
 
@@ -271,7 +350,10 @@ impl<'a> Query<'a> {
 
 /// What a call may do to memory that the caller can see, other than through its arguments.
 fn beyond_arguments(call: &Call<'_>) -> ModRef {
-    call.memory().with(MemoryKind::Argument, ModRef::empty()).with(MemoryKind::Inaccessible, ModRef::empty()).overall()
+    call.memory()
+        .with(MemoryKind::Argument, ModRef::empty())
+        .with(MemoryKind::Inaccessible, ModRef::empty())
+        .overall()
 }
 
 /// Compares a range at 0 with one that starts at `distance`.

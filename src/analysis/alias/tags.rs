@@ -57,7 +57,9 @@ impl Tag {
             }
             let node = ctx.md(ty);
             let start = |member: usize| number(ctx, node.operand(2 * member + 2)).unwrap_or(0);
-            let member = (0..node.fields.len() / 2).take_while(|&member| start(member) <= offset).last()?;
+            let member = (0..node.fields.len() / 2)
+                .take_while(|&member| start(member) <= offset)
+                .last()?;
             (ty, offset) = (node.operand(2 * member + 1).as_node()?, offset - start(member));
         }
         Some(true)
@@ -69,9 +71,17 @@ pub(super) fn types_are_apart(ctx: &Context, a: Md, b: Md) -> bool {
     let decide = || {
         let (a, b) = (Tag::read(ctx, a)?, Tag::read(ctx, b)?);
         let (line_a, line_b) = (a.ancestry(ctx)?, b.ancestry(ctx)?);
-        let shared = line_a.iter().rev().zip(line_b.iter().rev()).take_while(|(x, y)| is_same(ctx, **x, **y));
+        let shared = line_a
+            .iter()
+            .rev()
+            .zip(line_b.iter().rev())
+            .take_while(|(x, y)| is_same(ctx, **x, **y));
         let common = *shared.last()?.0;
-        Some(a.meets_within(ctx, b, common).or_else(|| b.meets_within(ctx, a, common)) != Some(true))
+        Some(
+            a.meets_within(ctx, b, common)
+                .or_else(|| b.meets_within(ctx, a, common))
+                != Some(true),
+        )
     };
     decide().unwrap_or(false)
 }
@@ -83,10 +93,17 @@ pub(super) fn is_invariant(ctx: &Context, tags: MdSet) -> bool {
 
 /// Whether, in some domain, `excluding` is `!noalias` with every scope that `scoped` is in.
 pub(super) fn scopes_exclude(ctx: &Context, excluding: MdSet, scoped: MdSet) -> bool {
-    let list =
-        |tags, kind| ctx.attachment(tags, kind).map(|list| ctx.md(list)).filter(|it| it.fields.len() <= MAX_SCOPES);
-    let Some(excluded) = list(excluding, MdKind::NoAlias) else { return false };
-    let Some(scopes) = list(scoped, MdKind::AliasScope) else { return false };
+    let list = |tags, kind| {
+        ctx.attachment(tags, kind)
+            .map(|list| ctx.md(list))
+            .filter(|it| it.fields.len() <= MAX_SCOPES)
+    };
+    let Some(excluded) = list(excluding, MdKind::NoAlias) else {
+        return false;
+    };
+    let Some(scopes) = list(scoped, MdKind::AliasScope) else {
+        return false;
+    };
     let domain = |scope: MdOperand| ctx.md(scope.as_node()?).operand(1).as_node();
     let is_excluded = |scope| excluded.operands().any(|other| other == scope);
     scopes.operands().any(|scope| {

@@ -25,28 +25,45 @@ pub struct Span {
 impl Span {
     /// How many bytes above this span another lies, where they move in step and that is a constant.
     pub fn gap_to(self, scev: &Scev<'_>, other: Self) -> Option<i64> {
-        scev.distance(other.start, self.start).filter(|_| self.stride == other.stride)
+        scev.distance(other.start, self.start)
+            .filter(|_| self.stride == other.stride)
     }
 
     /// The least span that covers both, where they move in step and lie near each other.
     pub fn join(self, scev: &Scev<'_>, other: Self) -> Option<Self> {
         let gap = self.gap_to(scev, other)?;
         let (low, high) = if gap >= 0 { (self, other) } else { (other, self) };
-        Some(Self { size: low.size.max(gap.unsigned_abs() + high.size), ..low }).filter(|both| both.size < MAX_BYTES)
+        Some(Self {
+            size: low.size.max(gap.unsigned_abs() + high.size),
+            ..low
+        })
+        .filter(|both| both.size < MAX_BYTES)
     }
 
     /// When `other` overlaps this span, where their gap is known.
     pub fn overlap(self, scev: &Scev<'_>, other: Self) -> Option<Overlap> {
         // They meet where `low <= distance * stride <= high`.
-        let gap =
-            self.gap_to(scev, other).filter(|gap| gap.unsigned_abs() < 1 << (scev.width(self.start).max(2) - 2))?;
+        let gap = self
+            .gap_to(scev, other)
+            .filter(|gap| gap.unsigned_abs() < 1 << (scev.width(self.start).max(2) - 2))?;
         let (low, high) = (1 - other.size as i64 - gap, self.size as i64 - 1 - gap);
         if self.stride == 0 {
-            return Some(if (low..=high).contains(&0) { Overlap::Always } else { Overlap::Never });
+            return Some(if (low..=high).contains(&0) {
+                Overlap::Always
+            } else {
+                Overlap::Never
+            });
         }
-        let ((low, high), stride) = (if self.stride > 0 { (low, high) } else { (-high, -low) }, self.stride.abs());
+        let ((low, high), stride) = (
+            if self.stride > 0 { (low, high) } else { (-high, -low) },
+            self.stride.abs(),
+        );
         let distances = -(-low).div_euclid(stride)..=high.div_euclid(stride);
-        Some(if distances.is_empty() { Overlap::Never } else { Overlap::At(distances) })
+        Some(if distances.is_empty() {
+            Overlap::Never
+        } else {
+            Overlap::At(distances)
+        })
     }
 }
 
@@ -79,14 +96,23 @@ impl OverlapCheck {
         let [(first, first_length), (second, second_length)] = [first, second].map(|span| {
             let travelled = scev.scale(count, span.stride.abs());
             (
-                if span.stride < 0 { scev.sub(span.start, travelled) } else { span.start },
+                if span.stride < 0 {
+                    scev.sub(span.start, travelled)
+                } else {
+                    span.start
+                },
                 scev.offset(travelled, span.size as i64),
             )
         });
-        at_least.extend([(scev.sub(second, first), first_length), (scev.sub(first, second), second_length)]);
+        at_least.extend([
+            (scev.sub(second, first), first_length),
+            (scev.sub(first, second), second_length),
+        ]);
         // Arrays in one object are often known to be apart, or not.
         let verdict = |&(left, right): &(Expr, Expr)| {
-            scev.as_constant(left).zip(scev.as_constant(right)).map(|(left, right)| left as u64 >= right as u64)
+            scev.as_constant(left)
+                .zip(scev.as_constant(right))
+                .map(|(left, right)| left as u64 >= right as u64)
         };
         let is_hopeless = at_least.iter().any(|pair| verdict(pair) == Some(false));
         at_least.retain(|pair| verdict(pair).is_none());
@@ -110,7 +136,10 @@ impl OverlapCheck {
         }
         let width = comparable_width(ctx, func, scev, earlier, later)?;
         let trail = earlier.stride * i64::from(window);
-        let (gap, lowest) = (scev.sub(later.start, earlier.start), 1 - later.size as i64 - trail.max(0));
+        let (gap, lowest) = (
+            scev.sub(later.start, earlier.start),
+            1 - later.size as i64 - trail.max(0),
+        );
         let length = (earlier.size + later.size - 1) as i64 + trail.abs();
         let at_least = smallvec![(scev.offset(gap, -lowest), scev.constant(width, length))];
         (length < 1 << (width - 2)).then_some(Self { at_least })
@@ -119,6 +148,9 @@ impl OverlapCheck {
 
 /// The width of two spans' addresses, where comparing them can help: in one address space.
 fn comparable_width(ctx: &Context, func: &Function, scev: &mut Scev<'_>, first: Span, second: Span) -> Option<u32> {
-    let (a, b) = (scev.split_pointer(func, first.start)?.0, scev.split_pointer(func, second.start)?.0);
+    let (a, b) = (
+        scev.split_pointer(func, first.start)?.0,
+        scev.split_pointer(func, second.start)?.0,
+    );
     Some(scev.width(first.start)).filter(|&width| width >= 32 && func.type_of(ctx, a) == func.type_of(ctx, b))
 }

@@ -16,7 +16,9 @@ impl SureToRun {
     /// Walks a loop as far as the first exit, back edge, or instruction that may not hand control on.
     pub fn new(ctx: &Context, func: &Function, dom: &DomTree, loops: &LoopInfo, this: Loop) -> Self {
         let header = loops.header(this);
-        let latches = loops.latches(func, this).reduce(|a, b| dom.common_dominator(a, b).unwrap_or(header));
+        let latches = loops
+            .latches(func, this)
+            .reduce(|a, b| dom.common_dominator(a, b).unwrap_or(header));
         let mut last = header;
         for &block in loops.blocks(this) {
             if latches.is_some_and(|latches| dom.dominates(block, latches)) {
@@ -35,7 +37,10 @@ impl SureToRun {
                 _ => dom.rank(succ) > dom.rank(block),
             };
             if stop.is_some() || !func.succs(block).iter().all(stays) {
-                return Self { last, barrier: stop.filter(|_| last == block) };
+                return Self {
+                    last,
+                    barrier: stop.filter(|_| last == block),
+                };
             }
         }
         Self { last, barrier: None }
@@ -45,6 +50,8 @@ impl SureToRun {
     pub fn contains(&self, func: &Function, dom: &DomTree, inst: Inst) -> bool {
         let block = func.block_of(inst);
         dom.dominates(block, self.last)
-            && self.barrier.is_none_or(|stop| block != self.last || !func.comes_before(stop, inst))
+            && self
+                .barrier
+                .is_none_or(|stop| block != self.last || !func.comes_before(stop, inst))
     }
 }

@@ -85,7 +85,13 @@ pub struct LoopDependence {
 impl LoopDependence {
     /// How it runs through the loop's text, where its distance is known.
     pub fn direction(&self) -> Option<Direction> {
-        self.distance.map(|_| if self.source < self.sink { Direction::Forward } else { Direction::Backward })
+        self.distance.map(|_| {
+            if self.source < self.sink {
+                Direction::Forward
+            } else {
+                Direction::Backward
+            }
+        })
     }
 }
 
@@ -132,7 +138,9 @@ impl LoopAccesses {
     ) -> Option<OverlapCheck> {
         let mut at_least = SmallVec::new();
         for access in self.accesses.iter_mut().filter(|access| access.span.is_none()) {
-            let address = func.accessed_address(access.inst).and_then(|address| scev.of(func, address));
+            let address = func
+                .accessed_address(access.inst)
+                .and_then(|address| scev.of(func, address));
             let Some((unwrapped, tests)) = address.and_then(|it| scev.unless_wrapping(func, it, this)) else {
                 continue;
             };
@@ -172,13 +180,21 @@ impl LoopAccesses {
                     Overlap::At(distances) => distances,
                     Overlap::Always => -1..=0,
                     Overlap::Unknown => {
-                        found.push(LoopDependence { source: early, sink: late, distance: None });
+                        found.push(LoopDependence {
+                            source: early,
+                            sink: late,
+                            distance: None,
+                        });
                         continue;
                     }
                 };
                 let (low, high) = distances.into_inner();
                 if high >= 0 && early != late {
-                    found.push(LoopDependence { source: early, sink: late, distance: Some(low.max(0).unsigned_abs()) });
+                    found.push(LoopDependence {
+                        source: early,
+                        sink: late,
+                        distance: Some(low.max(0).unsigned_abs()),
+                    });
                 }
                 if low < 0 {
                     found.push(LoopDependence {
@@ -205,12 +221,20 @@ fn span_of(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this: Loop, inst
 
 /// The span of a plain load or store whose address follows `recurrence`.
 fn span_from(ctx: &Context, func: &Function, scev: &Scev<'_>, recurrence: Recurrence, inst: Inst) -> Option<Span> {
-    let (Op::Load(access) | Op::Store(access)) = func.op(inst) else { return None };
+    let (Op::Load(access) | Op::Store(access)) = func.op(inst) else {
+        return None;
+    };
     let size = ctx
         .store_size(accessed_type(ctx, func, inst))
         .filter(|size| access.is_plain() && (1..MAX_BYTES).contains(size))?;
-    let stride = scev.as_constant(recurrence.step).filter(|stride| stride.unsigned_abs() < MAX_BYTES)?;
-    Some(Span { start: recurrence.start, stride, size })
+    let stride = scev
+        .as_constant(recurrence.step)
+        .filter(|stride| stride.unsigned_abs() < MAX_BYTES)?;
+    Some(Span {
+        start: recurrence.start,
+        stride,
+        size,
+    })
 }
 
 /// The accesses and dependences of all innermost loops, to [describe](Analysis::describe). Passes use
@@ -220,15 +244,27 @@ pub struct AccessReport(String);
 
 impl Analysis for AccessReport {
     fn compute(func: &Function, analyses: &Analyses<'_>) -> Self {
-        let (ctx, dom, aliases) = (analyses.ctx, analyses.get::<DomTree>(func), analyses.get::<AliasAnalysis>(func));
+        let (ctx, dom, aliases) = (
+            analyses.ctx,
+            analyses.get::<DomTree>(func),
+            analyses.get::<AliasAnalysis>(func),
+        );
         let mut scev = Scev::new(func, analyses);
         let (loops, names, mut text) = (scev.loops().clone(), Names::new(ctx, func), String::new());
         for this in loops.inner_first().rev().filter(|&this| loops.is_innermost(this)) {
-            let Some(all) = LoopAccesses::new(ctx, func, &dom, &mut scev, this) else { continue };
+            let Some(all) = LoopAccesses::new(ctx, func, &dom, &mut scev, this) else {
+                continue;
+            };
             let _ = writeln!(text, "loop {}:", names.block(loops.header(this)));
             for (index, &LoopAccess { inst, span, .. }) in all.accesses.iter().enumerate() {
-                let stride = span.map_or("no constant stride".to_owned(), |span| format!("stride {}", span.stride));
-                let _ = writeln!(text, "  #{index} {}: {stride}", describe_access(ctx, func, &names, inst));
+                let stride = span.map_or("no constant stride".to_owned(), |span| {
+                    format!("stride {}", span.stride)
+                });
+                let _ = writeln!(
+                    text,
+                    "  #{index} {}: {stride}",
+                    describe_access(ctx, func, &names, inst)
+                );
             }
             let varies = |inst| loops.contains(this, func.block_of(inst));
             for dependence in all.dependences(&scev, aliases.across_iterations(ctx, func, &varies)) {

@@ -24,7 +24,11 @@ pub(super) struct Fact {
 
 impl Fact {
     pub fn swapped(self) -> Self {
-        Self { predicate: self.predicate.swapped(), left: self.right, right: self.left }
+        Self {
+            predicate: self.predicate.swapped(),
+            left: self.right,
+            right: self.left,
+        }
     }
 }
 
@@ -32,7 +36,14 @@ pub(super) type Facts = SmallVec<[Fact; 8]>;
 
 /// Adds the comparisons that hold when control goes from `from` to `to`. True if one of them alone decides that.
 pub(super) fn edge_facts(func: &Function, from: Block, to: Block, facts: &mut Facts) -> bool {
-    let InstView::Branch { condition, if_true, if_false } = func.view(func.terminator(from)) else { return false };
+    let InstView::Branch {
+        condition,
+        if_true,
+        if_false,
+    } = func.view(func.terminator(from))
+    else {
+        return false;
+    };
     if if_true == if_false {
         return false;
     }
@@ -41,7 +52,11 @@ pub(super) fn edge_facts(func: &Function, from: Block, to: Block, facts: &mut Fa
         let Some((part, truth)) = pending.pop() else { break };
         match (func.definition(part), truth) {
             (Some((Op::ICmp(predicate), &[left, right])), _) => {
-                facts.push(Fact { predicate: if truth { predicate } else { predicate.inverse() }, left, right });
+                facts.push(Fact {
+                    predicate: if truth { predicate } else { predicate.inverse() },
+                    left,
+                    right,
+                });
             }
             (Some((Op::Binary(BinaryOp::And), &[a, b]) | (Op::Select, &[a, b, Value::FALSE])), true)
             | (Some((Op::Binary(BinaryOp::Or), &[a, b]) | (Op::Select, &[a, Value::TRUE, b])), false) => {
@@ -75,7 +90,8 @@ impl Scev<'_> {
 
     /// The least and greatest value of an expression, as a signed or unsigned number.
     pub fn bounds(&mut self, func: &Function, expr: Expr, signed: bool) -> (i128, i128) {
-        self.fitted_range(func, expr, signed).map_or(limits(self.width(expr), signed), |fitted| fitted.0)
+        self.fitted_range(func, expr, signed)
+            .map_or(limits(self.width(expr), signed), |fitted| fitted.0)
     }
 
     /// The bounds of a sum that cannot wrap, and the multiple of its modulus that moved them into its type's range.
@@ -84,7 +100,10 @@ impl Scev<'_> {
         let (mut low, mut high) = (i128::from(sum.constant), i128::from(sum.constant));
         for (atom, coefficient) in sum.terms {
             let (least, most) = self.atom_range(func, atom)?;
-            let (a, b) = (least.checked_mul(coefficient.into())?, most.checked_mul(coefficient.into())?);
+            let (a, b) = (
+                least.checked_mul(coefficient.into())?,
+                most.checked_mul(coefficient.into())?,
+            );
             (low, high) = (low.checked_add(a.min(b))?, high.checked_add(a.max(b))?);
         }
         let (min, max) = limits(sum.width, signed);
@@ -126,7 +145,9 @@ impl Scev<'_> {
         fixed: Value,
     ) -> Option<bool> {
         let header = self.loops.header(this);
-        let phi = moving.as_inst().filter(|&inst| func.op(inst) == Op::Phi && func.block_of(inst) == header);
+        let phi = moving
+            .as_inst()
+            .filter(|&inst| func.op(inst) == Op::Phi && func.block_of(inst) == header);
         if let Some(phi) = phi.filter(|&phi| func.operands(phi).len() == 2) {
             let holds_on = |wanted: IntPredicate, edge| {
                 let (incoming, from) = (func.operand(phi, edge), func.preds(header)[edge]);
@@ -134,8 +155,10 @@ impl Scev<'_> {
                     return compare_ints(wanted, left, right);
                 }
                 let is_zero = self.ctx.as_u64(incoming) == Some(0);
-                self.facts_at(func, from, Some(header)).into_iter().flat_map(|fact| [fact, fact.swapped()]).any(
-                    |fact| {
+                self.facts_at(func, from, Some(header))
+                    .into_iter()
+                    .flat_map(|fact| [fact, fact.swapped()])
+                    .any(|fact| {
                         let known = if is_zero && fact.predicate == IntPredicate::Ne {
                             IntPredicate::Ult
                         } else {
@@ -143,8 +166,7 @@ impl Scev<'_> {
                         };
                         (fact.left, fact.right) == (incoming, fixed)
                             && (wanted == known || wanted == IntPredicate::Ne && !known.holds_when_equal())
-                    },
-                )
+                    })
             };
             for (truth, wanted) in [(true, predicate), (false, predicate.inverse())] {
                 if (0..2).all(|edge| holds_on(wanted, edge)) {
@@ -163,26 +185,39 @@ impl Scev<'_> {
 
     /// Whether adding one to `value` in `block`, or taking one from it, is sure not to wrap.
     pub(super) fn has_room(&self, func: &Function, value: Value, block: Block, up: bool, signed: bool) -> bool {
-        let Some(width) = func.type_of(self.ctx, value).int_width().filter(|&width| width <= 64) else { return false };
+        let Some(width) = func.type_of(self.ctx, value).int_width().filter(|&width| width <= 64) else {
+            return false;
+        };
         let (min, max) = limits(width, signed);
         let is_limit = |value| {
-            let number = self.ctx.as_int(value).map(|int| if signed { int.signed() } else { int.unsigned() as i128 });
+            let number = self
+                .ctx
+                .as_int(value)
+                .map(|int| if signed { int.signed() } else { int.unsigned() as i128 });
             number.map(|number| number == if up { max } else { min })
         };
         let strict = if up { IntPredicate::Ult } else { IntPredicate::Ugt };
         let strict = if signed { strict.signed() } else { strict };
         let avoids_limit = |value, block, next| match is_limit(value) {
             Some(is_limit) => !is_limit,
-            None => self.facts_at(func, block, next).into_iter().flat_map(|fact| [fact, fact.swapped()]).any(|fact| {
-                let differs = fact.predicate == IntPredicate::Ne && is_limit(fact.right) == Some(true);
-                fact.left == value && (fact.predicate == strict || differs)
-            }),
+            None => self
+                .facts_at(func, block, next)
+                .into_iter()
+                .flat_map(|fact| [fact, fact.swapped()])
+                .any(|fact| {
+                    let differs = fact.predicate == IntPredicate::Ne && is_limit(fact.right) == Some(true);
+                    fact.left == value && (fact.predicate == strict || differs)
+                }),
         };
         // A loop that tests at its end shows it for the next iteration, and its guard does for the first.
         let on_each_edge = || match value.as_inst().map(|inst| (func.view(inst), func.block_of(inst))) {
-            Some((InstView::Phi { values: &[a, b], preds: &[from_a, from_b] }, home)) => {
-                avoids_limit(a, from_a, Some(home)) && avoids_limit(b, from_b, Some(home))
-            }
+            Some((
+                InstView::Phi {
+                    values: &[a, b],
+                    preds: &[from_a, from_b],
+                },
+                home,
+            )) => avoids_limit(a, from_a, Some(home)) && avoids_limit(b, from_b, Some(home)),
             _ => false,
         };
         avoids_limit(value, block, None) || on_each_edge()

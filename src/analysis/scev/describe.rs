@@ -16,18 +16,28 @@ impl Scev<'_> {
 
     fn spell(&mut self, names: &Names<'_>, expr: Expr) -> String {
         let Sum { constant, terms, .. } = self.sum(expr).clone();
-        let innermost =
-            terms.iter().filter_map(|term| self.iterated_loop(term.0)).max_by_key(|&this| self.loops.depth(this));
+        let innermost = terms
+            .iter()
+            .filter_map(|term| self.iterated_loop(term.0))
+            .max_by_key(|&this| self.loops.depth(this));
         if let Some(this) = innermost
             && let Some(Recurrence { start, step }) = self.recurrence(expr, this)
         {
             let header = names.block(self.loops.header(this));
-            return format!("{{{},+,{}}}<{header}>", self.spell(names, start), self.spell(names, step));
+            return format!(
+                "{{{},+,{}}}<{header}>",
+                self.spell(names, start),
+                self.spell(names, step)
+            );
         }
         let mut parts: Vec<String> = Vec::new();
         for (atom, coefficient) in terms {
             let atom = self.spell_atom(names, atom);
-            parts.push(if coefficient == 1 { atom } else { format!("{coefficient} * {atom}") });
+            parts.push(if coefficient == 1 {
+                atom
+            } else {
+                format!("{coefficient} * {atom}")
+            });
         }
         parts.extend((constant != 0 || parts.is_empty()).then(|| constant.to_string()));
         parts.join(" + ").replace("+ -", "- ")
@@ -48,13 +58,23 @@ impl Scev<'_> {
             AtomData::Address(pointer) => format!("int({})", names.value(pointer)),
             AtomData::Iteration(this) => format!("iteration<{}>", names.block(self.loops.header(this))),
             AtomData::Extend { narrow, signed } => {
-                format!("{}ext.i{}({})", if signed { 's' } else { 'z' }, self.width(narrow), self.spell(names, narrow))
+                format!(
+                    "{}ext.i{}({})",
+                    if signed { 's' } else { 'z' },
+                    self.width(narrow),
+                    self.spell(names, narrow)
+                )
             }
             AtomData::Product(a, b) => format!("{} * {}", self.spell_atom(names, a), self.spell_atom(names, b)),
             AtomData::Quotient(dividend, divisor) => format!("udiv({}, {divisor})", self.spell(names, dividend)),
             AtomData::Extreme(Extreme { greater, signed }, a, b) => {
                 let name = if greater { "max" } else { "min" };
-                format!("{}{name}({}, {})", sign(signed), self.spell(names, a), self.spell(names, b))
+                format!(
+                    "{}{name}({}, {})",
+                    sign(signed),
+                    self.spell(names, a),
+                    self.spell(names, b)
+                )
             }
         }
     }
@@ -83,7 +103,10 @@ impl Analysis for Evolutions {
                 let _ = writeln!(text, "loop {}: {trips}", names.block(block));
             }
             for value in func.insts(block).map(Value::from) {
-                if let Some(expr) = scev.of(func, value).filter(|&expr| scev.recurrence(expr, this).is_some()) {
+                if let Some(expr) = scev
+                    .of(func, value)
+                    .filter(|&expr| scev.recurrence(expr, this).is_some())
+                {
                     let _ = writeln!(text, "  {} = {}", names.value(value), scev.spell(names, expr));
                 }
             }

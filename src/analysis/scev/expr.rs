@@ -90,7 +90,11 @@ pub(super) struct Summary {
 
 /// The least and greatest number of a width.
 pub(super) fn limits(width: u32, signed: bool) -> (i128, i128) {
-    if signed { (-1 << (width - 1), (1 << (width - 1)) - 1) } else { (0, (1 << width) - 1) }
+    if signed {
+        (-1 << (width - 1), (1 << (width - 1)) - 1)
+    } else {
+        (0, (1 << width) - 1)
+    }
 }
 
 impl Scev<'_> {
@@ -101,7 +105,11 @@ impl Scev<'_> {
 
     /// What an atom stands for.
     pub fn atom(&self, atom: Atom) -> AtomData {
-        *self.atoms.get_index(atom.index()).expect("the atom is of another analysis").0
+        *self
+            .atoms
+            .get_index(atom.index())
+            .expect("the atom is of another analysis")
+            .0
     }
 
     /// An expression's width in bits.
@@ -120,12 +128,21 @@ impl Scev<'_> {
     }
 
     fn summary(&self, expr: Expr) -> Summary {
-        self.sum(expr).terms.iter().fold(Summary::default(), |all, term| self.join(all, self.atoms[term.0.index()]))
+        self.sum(expr).terms.iter().fold(Summary::default(), |all, term| {
+            self.join(all, self.atoms[term.0.index()])
+        })
     }
 
     fn join(&self, a: Summary, b: Summary) -> Summary {
-        let latest = a.latest.into_iter().chain(b.latest).max_by_key(|&block| self.dom.rank(block));
-        Summary { latest, size: a.size.saturating_add(b.size) }
+        let latest = a
+            .latest
+            .into_iter()
+            .chain(b.latest)
+            .max_by_key(|&block| self.dom.rank(block));
+        Summary {
+            latest,
+            size: a.size.saturating_add(b.size),
+        }
     }
 
     fn intern(&mut self, mut sum: Sum) -> Expr {
@@ -137,7 +154,10 @@ impl Scev<'_> {
         let width = sum.width;
         sum.constant = wrap(sum.constant, width);
         let is_normal = sum.terms.is_sorted_by(|a, b| a.0 < b.0)
-            && sum.terms.iter().all(|term| term.1 != 0 && wrap(term.1, width) == term.1);
+            && sum
+                .terms
+                .iter()
+                .all(|term| term.1 != 0 && wrap(term.1, width) == term.1);
         if !is_normal {
             sum.terms.sort_unstable_by_key(|term| term.0);
             sum.terms.dedup_by(|next, kept| {
@@ -156,16 +176,33 @@ impl Scev<'_> {
     fn intern_atom(&mut self, data: AtomData, home: Option<Block>) -> Atom {
         let parts = match data {
             AtomData::Value(_) | AtomData::Address(_) => Summary { latest: home, size: 0 },
-            AtomData::Iteration(this) => Summary { latest: Some(self.loops.header(this)), size: 0 },
+            AtomData::Iteration(this) => Summary {
+                latest: Some(self.loops.header(this)),
+                size: 0,
+            },
             AtomData::Extend { narrow: part, .. } | AtomData::Quotient(part, _) => self.summary(part),
             AtomData::Product(a, b) => self.join(self.atoms[a.index()], self.atoms[b.index()]),
             AtomData::Extreme(_, a, b) => self.join(self.summary(a), self.summary(b)),
         };
-        Atom::new(self.atoms.insert_full(data, Summary { size: parts.size.saturating_add(1), ..parts }).0)
+        Atom::new(
+            self.atoms
+                .insert_full(
+                    data,
+                    Summary {
+                        size: parts.size.saturating_add(1),
+                        ..parts
+                    },
+                )
+                .0,
+        )
     }
 
     fn term(&mut self, width: u32, atom: Atom, coefficient: i64) -> Expr {
-        self.intern(Sum { width, constant: 0, terms: smallvec![(atom, coefficient)] })
+        self.intern(Sum {
+            width,
+            constant: 0,
+            terms: smallvec![(atom, coefficient)],
+        })
     }
 
     fn compound(&mut self, width: u32, data: AtomData) -> Expr {
@@ -180,7 +217,11 @@ impl Scev<'_> {
 
     /// A constant of 1 to 64 bits.
     pub fn constant(&mut self, width: u32, constant: i64) -> Expr {
-        self.intern(Sum { width, constant, terms: SmallVec::new() })
+        self.intern(Sum {
+            width,
+            constant,
+            terms: SmallVec::new(),
+        })
     }
 
     /// The expression `start + step * iteration`.
@@ -199,13 +240,24 @@ impl Scev<'_> {
     /// `a + factor * b`, for expressions of one width.
     pub fn add_scaled(&mut self, a: Expr, b: Expr, factor: i64) -> Expr {
         let (first, other) = (self.sum(a), self.sum(b));
-        assert_eq!(first.width, other.width, "extend or truncate expressions to one width before adding them");
+        assert_eq!(
+            first.width, other.width,
+            "extend or truncate expressions to one width before adding them"
+        );
         if factor == 0 || other.constant == 0 && other.terms.is_empty() {
             return a;
         }
-        let mut sum = Sum { terms: SmallVec::from_slice(&first.terms), ..*first };
+        let mut sum = Sum {
+            terms: SmallVec::from_slice(&first.terms),
+            ..*first
+        };
         sum.constant = sum.constant.wrapping_add(other.constant.wrapping_mul(factor));
-        sum.terms.extend(other.terms.iter().map(|&(atom, coefficient)| (atom, coefficient.wrapping_mul(factor))));
+        sum.terms.extend(
+            other
+                .terms
+                .iter()
+                .map(|&(atom, coefficient)| (atom, coefficient.wrapping_mul(factor))),
+        );
         self.intern(sum)
     }
 
@@ -225,12 +277,19 @@ impl Scev<'_> {
             return expr;
         }
         let sum = self.sum(expr).clone();
-        self.intern(Sum { constant: sum.constant.wrapping_add(constant), ..sum })
+        self.intern(Sum {
+            constant: sum.constant.wrapping_add(constant),
+            ..sum
+        })
     }
 
     /// `expr * factor`.
     pub fn scale(&mut self, expr: Expr, factor: i64) -> Expr {
-        if factor == 1 { expr } else { self.add_scaled(expr, expr, factor.wrapping_sub(1)) }
+        if factor == 1 {
+            expr
+        } else {
+            self.add_scaled(expr, expr, factor.wrapping_sub(1))
+        }
     }
 
     /// `a - b`, where that is a constant.
@@ -242,15 +301,25 @@ impl Scev<'_> {
     /// `a * b`, multiplied out.
     pub fn mul(&mut self, a: Expr, b: Expr) -> Expr {
         let (a, b) = (self.sum(a).clone(), self.sum(b).clone());
-        assert_eq!(a.width, b.width, "extend or truncate expressions to one width before multiplying them");
+        assert_eq!(
+            a.width, b.width,
+            "extend or truncate expressions to one width before multiplying them"
+        );
         let mut terms: SmallVec<_> = b.terms.iter().map(|&(y, n)| (y, n.wrapping_mul(a.constant))).collect();
         for &(x, m) in &a.terms {
             terms.push((x, m.wrapping_mul(b.constant)));
             for &(y, n) in &b.terms {
-                terms.push((self.intern_atom(AtomData::Product(x.min(y), x.max(y)), None), m.wrapping_mul(n)));
+                terms.push((
+                    self.intern_atom(AtomData::Product(x.min(y), x.max(y)), None),
+                    m.wrapping_mul(n),
+                ));
             }
         }
-        self.intern(Sum { width: a.width, constant: a.constant.wrapping_mul(b.constant), terms })
+        self.intern(Sum {
+            width: a.width,
+            constant: a.constant.wrapping_mul(b.constant),
+            terms,
+        })
     }
 
     /// The unsigned quotient by a divisor that fits the width. Panics if that is zero.
@@ -266,13 +335,21 @@ impl Scev<'_> {
 
     pub(super) fn as_number(&self, expr: Expr, signed: bool) -> Option<i128> {
         let number = IntConstant::new(self.width(expr), self.as_constant(expr)? as u128);
-        Some(if signed { number.signed() } else { number.unsigned() as i128 })
+        Some(if signed {
+            number.signed()
+        } else {
+            number.unsigned() as i128
+        })
     }
 
     /// The greater or lesser of two expressions of one width.
     pub fn extreme(&mut self, which: Extreme, a: Expr, b: Expr) -> Expr {
         let (Some(x), Some(y)) = (self.as_number(a, which.signed), self.as_number(b, which.signed)) else {
-            return if a == b { a } else { self.compound(self.width(a), AtomData::Extreme(which, a, b)) };
+            return if a == b {
+                a
+            } else {
+                self.compound(self.width(a), AtomData::Extreme(which, a, b))
+            };
         };
         if (x > y) == which.greater { a } else { b }
     }
@@ -284,13 +361,15 @@ impl Scev<'_> {
             return expr;
         }
         let Sum { constant, terms, .. } = self.sum(expr).clone();
-        terms.into_iter().fold(self.constant(width, constant), |sum, (atom, coefficient)| {
-            let low = match self.atom(atom) {
-                AtomData::Extend { narrow, .. } if self.width(narrow) >= width => self.truncate(narrow, width),
-                _ => self.term(width, atom, 1),
-            };
-            self.add_scaled(sum, low, coefficient)
-        })
+        terms
+            .into_iter()
+            .fold(self.constant(width, constant), |sum, (atom, coefficient)| {
+                let low = match self.atom(atom) {
+                    AtomData::Extend { narrow, .. } if self.width(narrow) >= width => self.truncate(narrow, width),
+                    _ => self.term(width, atom, 1),
+                };
+                self.add_scaled(sum, low, coefficient)
+            })
     }
 
     /// An expression extended to 64 bits. The extension moves inside only where the bounds of the parts show that
@@ -305,27 +384,42 @@ impl Scev<'_> {
         if sum.terms.iter().all(is_wide)
             && let Some((_, shift)) = self.fitted_range(func, narrow, signed)
         {
-            return self.intern(Sum { width: 64, constant: sum.constant.wrapping_add(shift as i64), ..sum });
+            return self.intern(Sum {
+                width: 64,
+                constant: sum.constant.wrapping_add(shift as i64),
+                ..sum
+            });
         }
         self.compound(64, AtomData::Extend { narrow, signed })
     }
 
     /// Whether an expression that is used in a loop has one value throughout it.
     pub fn is_invariant(&self, expr: Expr, this: Loop) -> bool {
-        self.sum(expr).terms.iter().all(|term| self.is_invariant_atom(term.0, this))
+        self.sum(expr)
+            .terms
+            .iter()
+            .all(|term| self.is_invariant_atom(term.0, this))
     }
 
     fn is_invariant_atom(&self, atom: Atom, this: Loop) -> bool {
-        self.atoms[atom.index()].latest.is_none_or(|block| !self.loops.contains(this, block))
+        self.atoms[atom.index()]
+            .latest
+            .is_none_or(|block| !self.loops.contains(this, block))
     }
 
     /// An expression that is used in a loop as an affine recurrence of that loop. An invariant has the step zero.
     pub fn recurrence(&mut self, expr: Expr, this: Loop) -> Option<Recurrence> {
         if self.is_invariant(expr, this) {
-            return Some(Recurrence { start: expr, step: self.constant(self.width(expr), 0) });
+            return Some(Recurrence {
+                start: expr,
+                step: self.constant(self.width(expr), 0),
+            });
         }
         let whole = self.sum(expr).clone();
-        let mut start = Sum { terms: SmallVec::new(), ..whole };
+        let mut start = Sum {
+            terms: SmallVec::new(),
+            ..whole
+        };
         let mut step = None;
         for (atom, coefficient) in whole.terms {
             if self.is_invariant_atom(atom, this) {
@@ -338,7 +432,10 @@ impl Scev<'_> {
                 });
             }
         }
-        Some(Recurrence { start: self.intern(start), step: step? })
+        Some(Recurrence {
+            start: self.intern(start),
+            step: step?,
+        })
     }
 
     /// What a 64-bit expression equals if none of the narrow recurrences that it extends wraps while the loop runs.
@@ -349,14 +446,20 @@ impl Scev<'_> {
         let (whole, bound) = (self.sum(expr).clone(), self.trip_count(func, this).bound?);
         let (mut unwrapped, mut tests) = (expr, vec![(self.constant(64, MAX_STEPS), bound)]);
         for (atom, coefficient) in whole.terms.into_iter().filter(|_| whole.width == 64) {
-            let AtomData::Extend { narrow, signed } = self.atom(atom) else { continue };
+            let AtomData::Extend { narrow, signed } = self.atom(atom) else {
+                continue;
+            };
             if self.is_invariant_atom(atom, this) {
                 continue;
             }
             let (Recurrence { start, step }, width) = (self.recurrence(narrow, this)?, self.width(narrow));
             let (step, (low, high)) = (self.as_constant(step).filter(|_| width <= 32)?, limits(width, signed));
             // The constant stays outside the extension, so that neighbours are still known as such.
-            let constant = if self.as_constant(start).is_some() { 0 } else { self.sum(start).constant };
+            let constant = if self.as_constant(start).is_some() {
+                0
+            } else {
+                self.sum(start).constant
+            };
             let variable = self.offset(start, -constant);
             let variable = self.extend(func, variable, signed);
             let first = self.offset(variable, constant);
@@ -377,7 +480,9 @@ impl Scev<'_> {
         match self.atom(atom) {
             AtomData::Iteration(of) if of == this => Some(self.constant(width, 1)),
             AtomData::Product(a, b) => {
-                let (fixed, moving) = [(a, b), (b, a)].into_iter().find(|pair| self.is_invariant_atom(pair.0, this))?;
+                let (fixed, moving) = [(a, b), (b, a)]
+                    .into_iter()
+                    .find(|pair| self.is_invariant_atom(pair.0, this))?;
                 let (rate, fixed) = (self.rate(moving, this, width)?, self.term(width, fixed, 1));
                 Some(self.mul(rate, fixed))
             }
@@ -387,7 +492,9 @@ impl Scev<'_> {
 
     /// An address as a mere integer. Added to another address, it cannot cancel that one's pointer.
     pub fn as_integer(&mut self, func: &Function, address: Expr) -> Expr {
-        let Some((base, offset)) = self.split_pointer(func, address) else { return address };
+        let Some((base, offset)) = self.split_pointer(func, address) else {
+            return address;
+        };
         let atom = self.intern_atom(AtomData::Address(base), base.as_inst().map(|inst| func.block_of(inst)));
         let base = self.term(self.width(address), atom, 1);
         self.add(base, offset)
@@ -396,10 +503,16 @@ impl Scev<'_> {
     /// Splits an address into the pointer that it derives from and its offset in bytes.
     pub fn split_pointer(&mut self, func: &Function, address: Expr) -> Option<(Value, Expr)> {
         let (index, base) =
-            self.sum(address).terms.iter().enumerate().find_map(|(index, term)| match self.atom(term.0) {
-                AtomData::Value(base) if term.1 == 1 && func.type_of(self.ctx, base).is_ptr() => Some((index, base)),
-                _ => None,
-            })?;
+            self.sum(address)
+                .terms
+                .iter()
+                .enumerate()
+                .find_map(|(index, term)| match self.atom(term.0) {
+                    AtomData::Value(base) if term.1 == 1 && func.type_of(self.ctx, base).is_ptr() => {
+                        Some((index, base))
+                    }
+                    _ => None,
+                })?;
         let mut sum = self.sum(address).clone();
         sum.terms.remove(index);
         Some((base, self.intern(sum)))

@@ -64,7 +64,11 @@ impl Scev<'_> {
         let has_one_exit = loops.exit_edges(func, this).nth(1).is_none();
         let dom = self.dom.clone();
         let mut best = TripCount::default();
-        for edge in loops.exit_edges(func, this).filter(|edge| dom.dominates(edge.from, latch)).take(MAX_EXITS) {
+        for edge in loops
+            .exit_edges(func, this)
+            .filter(|edge| dom.dominates(edge.from, latch))
+            .take(MAX_EXITS)
+        {
             let succs = func.succs(edge.from);
             if succs.len() != 2 || loops.loop_of(edge.from) != Some(this) {
                 continue;
@@ -73,11 +77,17 @@ impl Scev<'_> {
             let decides = edge_facts(func, edge.from, succs[1 - edge.index], &mut facts);
             for fact in facts {
                 let is_sole = has_one_exit && decides;
-                let found =
-                    [fact, fact.swapped()].into_iter().find_map(|fact| self.count_while(func, this, fact, is_sole));
+                let found = [fact, fact.swapped()]
+                    .into_iter()
+                    .find_map(|fact| self.count_while(func, this, fact, is_sole));
                 if let Some((count, greatest)) = found.filter(|found| best.greatest.is_none_or(|most| found.1 < most)) {
                     let (exact, exit) = (is_sole.then_some(count), decides.then_some(edge.from));
-                    best = TripCount { exact, bound: Some(count), greatest: Some(greatest), exit };
+                    best = TripCount {
+                        exact,
+                        bound: Some(count),
+                        greatest: Some(greatest),
+                        exit,
+                    };
                 }
             }
         }
@@ -131,7 +141,11 @@ impl Scev<'_> {
         };
         let strict = match (fact.predicate.unsigned(), up) {
             (IntPredicate::Ne, _) => {
-                let gap = if up { self.sub(race.end, race.start) } else { self.sub(race.start, race.end) };
+                let gap = if up {
+                    self.sub(race.end, race.start)
+                } else {
+                    self.sub(race.start, race.end)
+                };
                 let stride = race.step.unsigned_abs();
                 let hits = match self.as_number(gap, false) {
                     Some(gap) => (gap as u64).is_multiple_of(stride),
@@ -161,15 +175,21 @@ impl Scev<'_> {
         let has_room = room >= i128::from(race.step.unsigned_abs()) || strict && width < 64 && must_stop();
         if width == 64 {
             let is_safe = has_room
-                || if strict { self.never_wraps(func, fact.left, this, signed) } else { must_arrive(self, signed) };
+                || if strict {
+                    self.never_wraps(func, fact.left, this, signed)
+                } else {
+                    must_arrive(self, signed)
+                };
             return is_safe.then(|| self.count_steps(func, this, race, strict, signed, false));
         }
         // Narrow numbers are counted in 64 bits, where nothing wraps.
         let wide = match self.race(func, this, fact, Reading::Extended { signed }) {
             Some(wide) if wide.step == race.step => wide,
-            _ if has_room => {
-                Race { start: self.extend(func, race.start, signed), end: self.extend(func, race.end, signed), ..race }
-            }
+            _ if has_room => Race {
+                start: self.extend(func, race.start, signed),
+                end: self.extend(func, race.end, signed),
+                ..race
+            },
             _ => return None,
         };
         Some(self.count_steps(func, this, wide, strict, true, true))
@@ -191,7 +211,11 @@ impl Scev<'_> {
         let (lows, highs) = (self.bounds(func, lower, signed), self.bounds(func, upper, signed));
         let most = ((highs.1 - lows.0).max(0) as u64).div_ceil(stride);
         let is_ordered = lows.1 <= highs.0 || self.is_ordered_on_entry(func, this, lower, upper, signed, was_narrow);
-        let top = if is_ordered { upper } else { self.extreme(Extreme { greater: true, signed }, upper, lower) };
+        let top = if is_ordered {
+            upper
+        } else {
+            self.extreme(Extreme { greater: true, signed }, upper, lower)
+        };
         let gap = self.sub(top, lower);
         if stride == 1 || (highs.1 - lows.0) + i128::from(stride) <= u64::MAX.into() {
             let padded = self.offset(gap, stride as i64 - 1);
@@ -199,7 +223,14 @@ impl Scev<'_> {
         }
         // Rounding up by padding could wrap, so the first step is counted apart.
         let one = self.constant(64, 1);
-        let first = self.extreme(Extreme { greater: false, signed: false }, gap, one);
+        let first = self.extreme(
+            Extreme {
+                greater: false,
+                signed: false,
+            },
+            gap,
+            one,
+        );
         let rest = self.sub(gap, first);
         let rest = self.quotient(rest, stride);
         (self.add(first, rest), most)
@@ -217,30 +248,48 @@ impl Scev<'_> {
     ) -> bool {
         let header = self.loops.header(this);
         let facts = self.facts_at(func, header, None);
-        facts.into_iter().flat_map(|fact| [fact, fact.swapped()]).any(|Fact { predicate, left, right }| {
-            let margin = match predicate.unsigned() {
-                IntPredicate::Ult => 1,
-                IntPredicate::Ne if self.ctx.as_u64(left) == Some(0) => 1,
-                IntPredicate::Ule => 0,
-                _ => return false,
-            };
-            let is_narrow = self.width_of(func.type_of(self.ctx, left)).is_some_and(|width| width < 64);
-            let reading = Reading::Extended { signed: predicate.is_signed() };
-            let mut read = |value| self.operand(func, value, header, reading).map(|expr| self.as_integer(func, expr));
-            let (Some(x), Some(y)) = (read(left), read(right)) else { return false };
-            let (Some(below), Some(above)) = (self.distance(lower, x), self.distance(upper, y)) else { return false };
-            let (below, above) = (i128::from(below), i128::from(above));
-            match was_narrow && is_narrow {
-                true => {
-                    below - above <= margin
-                        && below.abs().max(above.abs()) < 1 << 32
-                        && self.is_far_from_limits(func, [x, y])
+        facts
+            .into_iter()
+            .flat_map(|fact| [fact, fact.swapped()])
+            .any(|Fact { predicate, left, right }| {
+                let margin = match predicate.unsigned() {
+                    IntPredicate::Ult => 1,
+                    IntPredicate::Ne if self.ctx.as_u64(left) == Some(0) => 1,
+                    IntPredicate::Ule => 0,
+                    _ => return false,
+                };
+                let is_narrow = self
+                    .width_of(func.type_of(self.ctx, left))
+                    .is_some_and(|width| width < 64);
+                let reading = Reading::Extended {
+                    signed: predicate.is_signed(),
+                };
+                let mut read = |value| {
+                    self.operand(func, value, header, reading)
+                        .map(|expr| self.as_integer(func, expr))
+                };
+                let (Some(x), Some(y)) = (read(left), read(right)) else {
+                    return false;
+                };
+                let (Some(below), Some(above)) = (self.distance(lower, x), self.distance(upper, y)) else {
+                    return false;
+                };
+                let (below, above) = (i128::from(below), i128::from(above));
+                match was_narrow && is_narrow {
+                    true => {
+                        below - above <= margin
+                            && below.abs().max(above.abs()) < 1 << 32
+                            && self.is_far_from_limits(func, [x, y])
+                    }
+                    false => {
+                        !is_narrow
+                            && predicate.is_signed() == signed
+                            && below >= 0
+                            && above <= 0
+                            && below - above <= margin
+                    }
                 }
-                false => {
-                    !is_narrow && predicate.is_signed() == signed && below >= 0 && above <= 0 && below - above <= margin
-                }
-            }
-        })
+            })
     }
 
     fn is_far_from_limits(&mut self, func: &Function, exprs: [Expr; 2]) -> bool {

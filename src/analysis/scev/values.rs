@@ -40,7 +40,11 @@ impl Scev<'_> {
         let layout = self.ctx.layout();
         let is_address =
             |&space: &u32| layout.is_integral(space) && layout.index_width(space) == layout.pointer_width(space);
-        let pointer = || ty.address_space().filter(is_address).map(|space| layout.index_width(space));
+        let pointer = || {
+            ty.address_space()
+                .filter(is_address)
+                .map(|space| layout.index_width(space))
+        };
         ty.int_width().or_else(pointer).filter(|&width| width <= 64)
     }
 
@@ -104,15 +108,26 @@ impl Scev<'_> {
             return self.read(func, value, reading);
         }
         let itself = self.opaque(func, value, self.width_of(func.type_of(self.ctx, value))?);
-        Some(if let Reading::Extended { signed } = reading { self.extend(func, itself, signed) } else { itself })
+        Some(if let Reading::Extended { signed } = reading {
+            self.extend(func, itself, signed)
+        } else {
+            itself
+        })
     }
 
     fn analyse(&mut self, func: &Function, value: Value, width: u32) -> Option<Expr> {
         let Some(inst) = value.as_inst() else {
-            let constant @ Constant::Expr { op: Op::PtrAdd { scale }, .. } = self.ctx.constant(value)? else {
+            let constant @ Constant::Expr {
+                op: Op::PtrAdd { scale },
+                ..
+            } = self.ctx.constant(value)?
+            else {
                 return None;
             };
-            let (base, index) = (self.of(func, constant.operands()[0])?, self.ctx.as_i64(constant.operands()[1])?);
+            let (base, index) = (
+                self.of(func, constant.operands()[0])?,
+                self.ctx.as_i64(constant.operands()[1])?,
+            );
             return Some(self.offset(base, index.wrapping_mul(scale.into())));
         };
         let block = Some(func.block_of(inst)).filter(|&block| self.dom.is_reachable(block))?;
@@ -130,8 +145,11 @@ impl Scev<'_> {
             }
             InstView::Binary(op @ (BinaryOp::UDiv | BinaryOp::LShr), left, right) => {
                 let number = self.ctx.as_u64(right)?;
-                let divisor =
-                    if op == BinaryOp::UDiv { number } else { 1 << Some(number).filter(|&n| n < width.into())? };
+                let divisor = if op == BinaryOp::UDiv {
+                    number
+                } else {
+                    1 << Some(number).filter(|&n| n < width.into())?
+                };
                 let dividend = plain(self, left).filter(|_| divisor != 0)?;
                 Some(self.quotient(dividend, divisor))
             }
@@ -186,19 +204,27 @@ impl Scev<'_> {
             InstView::Binary(..) if promised => self.arithmetic(func, inst, reading),
             InstView::Binary(_, left, _) => {
                 let step = self.safe_unit_step(func, inst, signed)?;
-                self.operand(func, left, block, reading).map(|left| self.offset(left, step))
+                self.operand(func, left, block, reading)
+                    .map(|left| self.offset(left, step))
             }
             InstView::Cast(CastOp::Trunc, wide) if promised => self.operand(func, wide, block, reading),
             InstView::Cast(CastOp::SExt, narrow) if signed => self.operand(func, narrow, block, reading),
-            InstView::Cast(CastOp::ZExt, narrow) => {
-                self.operand(func, narrow, block, Reading::Extended { signed: flags.contains(Flags::NNEG) })
-            }
+            InstView::Cast(CastOp::ZExt, narrow) => self.operand(
+                func,
+                narrow,
+                block,
+                Reading::Extended {
+                    signed: flags.contains(Flags::NNEG),
+                },
+            ),
             _ => None,
         }
     }
 
     fn arithmetic(&mut self, func: &Function, inst: Inst, reading: Reading) -> Option<Expr> {
-        let InstView::Binary(op, left, right) = func.view(inst) else { return None };
+        let InstView::Binary(op, left, right) = func.view(inst) else {
+            return None;
+        };
         let combine = match op {
             BinaryOp::Add => Self::add,
             BinaryOp::Or if func.flags(inst).contains(Flags::DISJOINT) => Self::add,
@@ -206,7 +232,9 @@ impl Scev<'_> {
             BinaryOp::Mul => Self::mul,
             BinaryOp::Shl => {
                 let shift = self.ctx.as_u64(right).filter(|&shift| shift < 64)?;
-                return self.operand(func, left, func.block_of(inst), reading).map(|left| self.scale(left, 1 << shift));
+                return self
+                    .operand(func, left, func.block_of(inst), reading)
+                    .map(|left| self.scale(left, 1 << shift));
             }
             _ => return None,
         };
@@ -217,14 +245,22 @@ impl Scev<'_> {
 
     /// The step of an instruction that adds 1 or -1 to its first operand, where branches show that it does not wrap.
     pub fn safe_unit_step(&self, func: &Function, inst: Inst, signed: bool) -> Option<i64> {
-        let InstView::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), left, right) = func.view(inst) else { return None };
-        let unit = self.ctx.as_i64(right).filter(|unit| matches!(unit, 1 | -1) && func.ty(inst) != Type::I1)?;
+        let InstView::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), left, right) = func.view(inst) else {
+            return None;
+        };
+        let unit = self
+            .ctx
+            .as_i64(right)
+            .filter(|unit| matches!(unit, 1 | -1) && func.ty(inst) != Type::I1)?;
         let step = if op == BinaryOp::Add { unit } else { -unit };
-        self.has_room(func, left, func.block_of(inst), step > 0, signed).then_some(step)
+        self.has_room(func, left, func.block_of(inst), step > 0, signed)
+            .then_some(step)
     }
 
     pub(super) fn ends(&self, func: &Function, this: Loop) -> Option<Ends> {
-        let &[first, second] = func.preds(self.loops.header(this)) else { return None };
+        let &[first, second] = func.preds(self.loops.header(this)) else {
+            return None;
+        };
         let back = usize::from(self.loops.contains(this, second));
         (self.loops.contains(this, first) == (back == 0)).then_some(Ends { entry: 1 - back, back })
     }
@@ -236,14 +272,21 @@ impl Scev<'_> {
         let increments = self.increments(func, func.operand(phi, ends.back), phi, this)?;
         if let Reading::Extended { signed } = reading {
             self.recurrence_of(func, phi.into(), this)?;
-            if func.ty(phi).is_ptr() || !increments.iter().all(|increment| self.keeps_order(func, increment, signed)) {
+            if func.ty(phi).is_ptr()
+                || !increments
+                    .iter()
+                    .all(|increment| self.keeps_order(func, increment, signed))
+            {
                 return None;
             }
         }
         let start = self.operand(func, func.operand(phi, ends.entry), header, reading)?;
         let width = self.width(start);
         let mut step = self.constant(width, 0);
-        for Increment { inst, amount, scale, .. } in increments {
+        for Increment {
+            inst, amount, scale, ..
+        } in increments
+        {
             let how = match reading {
                 Reading::Extended { signed } if func.flags(inst).intersects(no_wrap_flag(signed) | Flags::DISJOINT) => {
                     reading
@@ -257,18 +300,25 @@ impl Scev<'_> {
             let amount = self.truncate(amount, width);
             step = self.add_scaled(step, amount, scale);
         }
-        self.is_invariant(step, this).then(|| self.evolve(Recurrence { start, step }, this))
+        self.is_invariant(step, this)
+            .then(|| self.evolve(Recurrence { start, step }, this))
     }
 
     /// The additions that lead from `phi` to `value` within one iteration.
     fn increments(&self, func: &Function, mut value: Value, phi: Inst, this: Loop) -> Option<SmallVec<[Increment; 2]>> {
         let mut increments = SmallVec::new();
         while value != phi.into() {
-            let increment = self.increment(func, value, this).filter(|_| increments.len() < MAX_INCREMENTS)?;
+            let increment = self
+                .increment(func, value, this)
+                .filter(|_| increments.len() < MAX_INCREMENTS)?;
             let swapped = increment.amount == phi.into() && func.op(increment.inst) == Op::Binary(BinaryOp::Add);
             value = if swapped { increment.amount } else { increment.from };
             increments.push(if swapped {
-                Increment { from: value, amount: increment.from, ..increment }
+                Increment {
+                    from: value,
+                    amount: increment.from,
+                    ..increment
+                }
             } else {
                 increment
             });
@@ -277,7 +327,9 @@ impl Scev<'_> {
     }
 
     fn increment(&self, func: &Function, value: Value, this: Loop) -> Option<Increment> {
-        let inst = value.as_inst().filter(|&inst| self.loops.loop_of(func.block_of(inst)) == Some(this))?;
+        let inst = value
+            .as_inst()
+            .filter(|&inst| self.loops.loop_of(func.block_of(inst)) == Some(this))?;
         let (from, amount, scale) = match func.view(inst) {
             InstView::Binary(BinaryOp::Add, left, right) if self.loops.is_invariant(func, this, left) => {
                 (right, left, 1)
@@ -290,7 +342,12 @@ impl Scev<'_> {
             InstView::PtrAdd { base, index, scale } => (base, index, scale.into()),
             _ => return None,
         };
-        Some(Increment { inst, from, amount, scale })
+        Some(Increment {
+            inst,
+            from,
+            amount,
+            scale,
+        })
     }
 
     /// Whether an increment is poison where it wraps, or cannot wrap.
@@ -308,10 +365,16 @@ impl Scev<'_> {
     /// Whether `value` is a recurrence of the loop with a constant step that, until it is poison, never passes the
     /// end of the signed or unsigned numbers in the direction of the step's sign.
     pub fn never_wraps(&mut self, func: &Function, value: Value, this: Loop, signed: bool) -> bool {
-        let Some(step) = self.recurrence_of(func, value, this).map(|recurrence| recurrence.step) else { return false };
-        let Some(number) = self.as_constant(step) else { return false };
+        let Some(step) = self.recurrence_of(func, value, this).map(|recurrence| recurrence.step) else {
+            return false;
+        };
+        let Some(number) = self.as_constant(step) else {
+            return false;
+        };
         if self.width(step) < 64 && !func.type_of(self.ctx, value).is_ptr() {
-            let wide = self.extended(func, value, signed).and_then(|wide| self.recurrence(wide, this));
+            let wide = self
+                .extended(func, value, signed)
+                .and_then(|wide| self.recurrence(wide, this));
             return wide.and_then(|wide| self.as_constant(wide.step)) == Some(number);
         }
         // Small amounts cannot add up to a step whose sign misleads.
@@ -325,9 +388,14 @@ impl Scev<'_> {
                 || !func.flags(increment.inst).intersects(Flags::NUW | Flags::DISJOINT);
             amount.is_some_and(|amount| amount >= 0 || counts_by_sign) && self.keeps_order(func, increment, signed)
         };
-        let Some(ends) = self.ends(func, this) else { return false };
+        let Some(ends) = self.ends(func, this) else {
+            return false;
+        };
         func.phis(self.loops.header(this)).take(MAX_INCREMENTS).any(|phi| {
-            let all_safe = |end| self.increments(func, end, phi, this).is_some_and(|chain| chain.iter().all(is_safe));
+            let all_safe = |end| {
+                self.increments(func, end, phi, this)
+                    .is_some_and(|chain| chain.iter().all(is_safe))
+            };
             all_safe(value) && all_safe(func.operand(phi, ends.back))
         })
     }

@@ -77,12 +77,19 @@ fn outcomes(predicate: IntPredicate) -> u8 {
         IntPredicate::Slt | IntPredicate::Sle => SIGNED_LESS,
         IntPredicate::Sgt | IntPredicate::Sge => 0b11110 ^ SIGNED_LESS,
     };
-    if predicate.holds_when_equal() { strict | EQUAL } else { strict }
+    if predicate.holds_when_equal() {
+        strict | EQUAL
+    } else {
+        strict
+    }
 }
 
 /// The one predicate that holds exactly where `first` or `second` does between the same operands, if there is one.
 pub fn either_predicate(first: IntPredicate, second: IntPredicate) -> Option<IntPredicate> {
-    IntPredicate::ALL.iter().copied().find(|&either| outcomes(either) == outcomes(first) | outcomes(second))
+    IntPredicate::ALL
+        .iter()
+        .copied()
+        .find(|&either| outcomes(either) == outcomes(first) | outcomes(second))
 }
 
 /// The two sides of an `i1` that is their conjunction (if `both`) or disjunction, be it spelt with `select` or not.
@@ -115,24 +122,42 @@ fn consequences(
     depth: u32,
     report: &mut impl FnMut(Value, Constraint),
 ) {
-    report(condition, Constraint::Within(IntRange::new(1, truth.into(), truth.into())));
+    report(
+        condition,
+        Constraint::Within(IntRange::new(1, truth.into(), truth.into())),
+    );
     match func.definition(condition) {
         Some((Op::ICmp(predicate), &[left, right])) => {
             let predicate = if truth { predicate } else { predicate.inverse() };
             if !right.is_constant() {
                 report(right, Constraint::of_comparison(ctx, predicate.swapped(), left));
             }
-            report_inward(func, ctx, left, Constraint::of_comparison(ctx, predicate, right), report);
+            report_inward(
+                func,
+                ctx,
+                left,
+                Constraint::of_comparison(ctx, predicate, right),
+                report,
+            );
         }
         Some((Op::Cast(CastOp::Trunc), &[source])) if tracked_width(func.type_of(ctx, source)).is_some() => {
-            report(source, Constraint::Bits { zeros: (!truth).into(), ones: truth.into() });
+            report(
+                source,
+                Constraint::Bits {
+                    zeros: (!truth).into(),
+                    ones: truth.into(),
+                },
+            );
         }
         _ if depth == 0 => {}
         Some((Op::Binary(BinaryOp::Xor), &[inner, Value::TRUE])) => {
             consequences(func, ctx, inner, !truth, depth - 1, report);
         }
         _ => {
-            for side in logical_operands(func, condition, truth).into_iter().flat_map(<[Value; 2]>::from) {
+            for side in logical_operands(func, condition, truth)
+                .into_iter()
+                .flat_map(<[Value; 2]>::from)
+            {
                 consequences(func, ctx, side, truth, depth - 1, report);
             }
         }
@@ -148,12 +173,17 @@ fn report_inward(
     report: &mut impl FnMut(Value, Constraint),
 ) {
     report(value, constraint);
-    let (Constraint::Within(range), Some((op, operands))) = (constraint, func.definition(value)) else { return };
+    let (Constraint::Within(range), Some((op, operands))) = (constraint, func.definition(value)) else {
+        return;
+    };
     let constant = || ctx.as_u64(operands[1]);
     let inner = match op {
         Op::Binary(BinaryOp::Add) => constant().map(|offset| Constraint::Within(range.shifted(offset.wrapping_neg()))),
         Op::Binary(BinaryOp::And) => constant().and_then(|mask| match range.span() {
-            0 => Some(Constraint::Bits { zeros: mask & !range.first(), ones: mask & range.first() }),
+            0 => Some(Constraint::Bits {
+                zeros: mask & !range.first(),
+                ones: mask & range.first(),
+            }),
             _ => (mask.is_power_of_two() && !range.contains(0)).then_some(Constraint::Bits { zeros: 0, ones: mask }),
         }),
         Op::Cast(CastOp::ZExt) => tracked_width(func.type_of(ctx, operands[0])).and_then(|width| {
@@ -180,10 +210,18 @@ pub fn for_each_edge_consequence(
         Some((Op::Branch, &[condition])) => for_each_consequence(func, ctx, condition, edge.index == 0, report),
         Some((Op::Switch, &[value, ref cases @ ..])) => match edge.index.checked_sub(1) {
             Some(case) => {
-                report_inward(func, ctx, value, Constraint::of_comparison(ctx, IntPredicate::Eq, cases[case]), report);
+                report_inward(
+                    func,
+                    ctx,
+                    value,
+                    Constraint::of_comparison(ctx, IntPredicate::Eq, cases[case]),
+                    report,
+                );
             }
             None if cases.len() <= EXCLUDED_CASES => {
-                cases.iter().for_each(|&case| report(value, Constraint::of_comparison(ctx, IntPredicate::Ne, case)));
+                cases
+                    .iter()
+                    .for_each(|&case| report(value, Constraint::of_comparison(ctx, IntPredicate::Ne, case)));
             }
             None => {}
         },

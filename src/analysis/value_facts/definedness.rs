@@ -15,9 +15,9 @@ pub fn can_create_poison(func: &Function, ctx: &Context, inst: Inst) -> bool {
         return true;
     }
     match func.op(inst) {
-        Op::Binary(BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr) => {
-            ctx.as_int(func.operand(inst, 1)).is_none_or(|amount| amount.unsigned() >= amount.width().into())
-        }
+        Op::Binary(BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr) => ctx
+            .as_int(func.operand(inst, 1))
+            .is_none_or(|amount| amount.unsigned() >= amount.width().into()),
         Op::Cast(cast) => matches!(cast, CastOp::FpToSi | CastOp::FpToUi | CastOp::AddrSpaceCast),
         Op::Binary(_) | Op::FNeg | Op::Freeze | Op::ICmp(_) | Op::FCmp(_) | Op::Select | Op::Phi => false,
         Op::PtrAdd { .. } | Op::ExtractValue | Op::InsertValue | Op::Alloca { .. } => false,
@@ -46,9 +46,17 @@ pub fn is_poison_only_with(func: &Function, ctx: &Context, value: Value, witness
 
 /// Whether poison in `source` is sure to reach `value`.
 fn spreads_to(func: &Function, source: Value, value: Value, depth: u32) -> bool {
-    let strict = |op| matches!(op, Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::PtrAdd { .. });
+    let strict = |op| {
+        matches!(
+            op,
+            Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::PtrAdd { .. }
+        )
+    };
     let through = |(op, operands): (Op, &[Value])| {
-        strict(op) && operands.iter().any(|&operand| spreads_to(func, source, operand, depth - 1))
+        strict(op)
+            && operands
+                .iter()
+                .any(|&operand| spreads_to(func, source, operand, depth - 1))
     };
     source == value || depth > 0 && func.definition(value).is_some_and(through)
 }
@@ -56,8 +64,10 @@ fn spreads_to(func: &Function, source: Value, value: Value, depth: u32) -> bool 
 fn defined(func: &Function, ctx: &Context, value: Value, witness: Option<Value>, budget: &mut u32) -> bool {
     let plain = |value| {
         let constant = ctx.constant(value);
-        !matches!(constant, Some(Constant::Undef(_) | Constant::Poison(_) | Constant::Expr { .. }))
-            && !matches!(constant, Some(Constant::Aggregate(..)))
+        !matches!(
+            constant,
+            Some(Constant::Undef(_) | Constant::Poison(_) | Constant::Expr { .. })
+        ) && !matches!(constant, Some(Constant::Aggregate(..)))
     };
     let inst = match value.kind() {
         ValueKind::Constant | ValueKind::Global(_) => {
@@ -81,7 +91,9 @@ fn defined(func: &Function, ctx: &Context, value: Value, witness: Option<Value>,
             let witness = witness.filter(|_| op != Op::Phi);
             let operands = func.operands(inst);
             operands.len() <= STEP_BUDGET as usize
-                && operands.iter().all(|&operand| defined(func, ctx, operand, witness, budget))
+                && operands
+                    .iter()
+                    .all(|&operand| defined(func, ctx, operand, witness, budget))
         }
     }
 }
@@ -98,7 +110,9 @@ pub fn is_non_null(func: &Function, ctx: &Context, value: Value) -> bool {
 
 fn non_null(func: &Function, ctx: &Context, value: Value, budget: &mut u32) -> bool {
     let promised = |attrs: &Attributes| attrs.has(Attr::NonNull) || attrs.dereferenceable() > 0;
-    let Some(left) = budget.checked_sub(1) else { return false };
+    let Some(left) = budget.checked_sub(1) else {
+        return false;
+    };
     *budget = left;
     let inst = match value.kind() {
         ValueKind::Inst(inst) => inst,
@@ -116,11 +130,13 @@ fn non_null(func: &Function, ctx: &Context, value: Value, budget: &mut u32) -> b
     let (flags, operands) = (func.flags(inst), func.operands(inst));
     match func.op(inst) {
         Op::Alloca { .. } => true,
-        Op::Load(_) => {
-            [MdKind::NonNull, MdKind::Dereferenceable].iter().any(|&k| func.attachment(ctx, inst, k).is_some())
-        }
+        Op::Load(_) => [MdKind::NonNull, MdKind::Dereferenceable]
+            .iter()
+            .any(|&k| func.attachment(ctx, inst, k).is_some()),
         Op::PtrAdd { scale } if flags.contains(Flags::INBOUNDS) || flags.contains(Flags::NUW) => {
-            let moves = ctx.as_i64(operands[1]).and_then(|index| index.checked_mul(scale.into()));
+            let moves = ctx
+                .as_i64(operands[1])
+                .and_then(|index| index.checked_mul(scale.into()));
             moves.is_some_and(|offset| offset as i16 != 0) || non_null(func, ctx, operands[0], budget)
         }
         Op::Select => operands[1..].iter().all(|&side| non_null(func, ctx, side, budget)),
@@ -130,6 +146,8 @@ fn non_null(func: &Function, ctx: &Context, value: Value, budget: &mut u32) -> b
                 .is_some_and(|step| func.flags(step).contains(Flags::INBOUNDS) && func.operand(step, 0) == value);
             steps || non_null(func, ctx, input, budget)
         }),
-        _ => func.call(ctx, inst).is_some_and(|call| call.ret_attrs().into_iter().any(promised)),
+        _ => func
+            .call(ctx, inst)
+            .is_some_and(|call| call.ret_attrs().into_iter().any(promised)),
     }
 }

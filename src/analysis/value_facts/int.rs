@@ -34,14 +34,30 @@ impl IntFacts {
     #[inline]
     pub fn unknown(width: u32) -> Self {
         let smax = (mask(width) >> 1) as i64;
-        Self { zeros: 0, ones: 0, umin: 0, umax: mask(width), smin: !smax, smax, width }
+        Self {
+            zeros: 0,
+            ones: 0,
+            umin: 0,
+            umax: mask(width),
+            smin: !smax,
+            smax,
+            width,
+        }
     }
 
     /// Exactly the low `width` bits of `bits`.
     #[inline]
     pub fn constant(width: u32, bits: u64) -> Self {
         let (bits, number) = (bits & mask(width), signed(width, bits));
-        Self { zeros: !bits & mask(width), ones: bits, umin: bits, umax: bits, smin: number, smax: number, width }
+        Self {
+            zeros: !bits & mask(width),
+            ones: bits,
+            umin: bits,
+            umax: bits,
+            smin: number,
+            smax: number,
+            width,
+        }
     }
 
     /// The width in bits.
@@ -161,8 +177,16 @@ impl IntFacts {
     pub fn intersect(&self, other: &Self) -> Self {
         let (umin, umax) = (self.umin.max(other.umin), self.umax.min(other.umax));
         let (smin, smax) = (self.smin.max(other.smin), self.smax.min(other.smax));
-        Self { zeros: self.zeros | other.zeros, ones: self.ones | other.ones, umin, umax, smin, smax, ..*self }
-            .sharpened()
+        Self {
+            zeros: self.zeros | other.zeros,
+            ones: self.ones | other.ones,
+            umin,
+            umax,
+            smin,
+            smax,
+            ..*self
+        }
+        .sharpened()
     }
 
     /// What holds where one of `self` and `other` holds.
@@ -170,13 +194,26 @@ impl IntFacts {
     pub fn union(&self, other: &Self) -> Self {
         let (umin, umax) = (self.umin.min(other.umin), self.umax.max(other.umax));
         let (smin, smax) = (self.smin.min(other.smin), self.smax.max(other.smax));
-        Self { zeros: self.zeros & other.zeros, ones: self.ones & other.ones, umin, umax, smin, smax, ..*self }
+        Self {
+            zeros: self.zeros & other.zeros,
+            ones: self.ones & other.ones,
+            umin,
+            umax,
+            smin,
+            smax,
+            ..*self
+        }
     }
 
     /// These facts, where further bits are known.
     pub fn with_bits(&self, zeros: u64, ones: u64) -> Self {
         let all = mask(self.width);
-        Self { zeros: self.zeros | zeros & all, ones: self.ones | ones & all, ..*self }.sharpened()
+        Self {
+            zeros: self.zeros | zeros & all,
+            ones: self.ones | ones & all,
+            ..*self
+        }
+        .sharpened()
     }
 
     /// These facts, where the value also lies in `range`.
@@ -208,7 +245,9 @@ impl IntFacts {
             Slt | Sle => Some(other.smax as u64),
             Sgt | Sge => Some(other.smin as u64),
         };
-        bound.and_then(|bound| IntRange::satisfying(predicate, self.width, bound)).map_or(*self, |r| self.within(r))
+        bound
+            .and_then(|bound| IntRange::satisfying(predicate, self.width, bound))
+            .map_or(*self, |r| self.within(r))
     }
 
     /// True if the value is sure to lie in `range`, and false if it is sure not to.
@@ -216,7 +255,10 @@ impl IntFacts {
     pub fn lies_in(&self, range: IntRange) -> Option<bool> {
         let by_bits = || match range.span() {
             0 => (!self.allows(range.first())).then_some(false),
-            _ => range.complement().filter(|out| out.span() == 0 && !self.allows(out.first())).map(|_| true),
+            _ => range
+                .complement()
+                .filter(|out| out.span() == 0 && !self.allows(out.first()))
+                .map(|_| true),
         };
         (IntRange::new(self.width, self.umin, self.umax).lies_in(range))
             .or_else(|| IntRange::new(self.width, self.smin as u64, self.smax as u64).lies_in(range))
@@ -251,31 +293,59 @@ impl IntFacts {
             return *self;
         }
         let zeros = self.zeros | mask(width) & !mask(self.width);
-        Self { zeros, smin: self.umin as i64, smax: self.umax as i64, width, ..*self }
+        Self {
+            zeros,
+            smin: self.umin as i64,
+            smax: self.umax as i64,
+            width,
+            ..*self
+        }
     }
 
     /// The facts of the value with copies of its sign put above it.
     pub fn sign_extend(&self, width: u32) -> Self {
         let extend = |bits| signed(self.width, bits) as u64 & mask(width);
-        let (zeros, ones, umin, umax) = (extend(self.zeros), extend(self.ones), extend(self.umin), extend(self.umax));
-        Self { zeros, ones, umin, umax, width, ..*self }
+        let (zeros, ones, umin, umax) = (
+            extend(self.zeros),
+            extend(self.ones),
+            extend(self.umin),
+            extend(self.umax),
+        );
+        Self {
+            zeros,
+            ones,
+            umin,
+            umax,
+            width,
+            ..*self
+        }
     }
 
     /// The facts of the value's lowest bits, for a `trunc` with these flags.
     pub fn truncate(&self, width: u32, flags: Flags) -> Self {
-        let bounds = [[self.umin.into(), self.umax.into()], [self.smin.into(), self.smax.into()]];
+        let bounds = [
+            [self.umin.into(), self.umax.into()],
+            [self.smin.into(), self.smax.into()],
+        ];
         Self::from_exact(width, bounds, flags).with_bits(self.zeros, self.ones)
     }
 
     /// Which of `nuw` and `nsw` hold for a `trunc` to `width` bits.
     pub fn truncation_flags(&self, width: u32) -> Flags {
-        Self::fitting(width, [[self.umin.into(), self.umax.into()], [self.smin.into(), self.smax.into()]])
+        Self::fitting(
+            width,
+            [
+                [self.umin.into(), self.umax.into()],
+                [self.smin.into(), self.smax.into()],
+            ],
+        )
     }
 
     /// Which of `nuw` and `nsw` hold for `self op other`, where `op` is `add`, `sub`, `mul` or `shl`.
     #[inline]
     pub fn wrap_flags(&self, op: BinaryOp, other: &Self) -> Flags {
-        self.exact_bounds(op, other).map_or(Flags::empty(), |bounds| Self::fitting(self.width, bounds))
+        self.exact_bounds(op, other)
+            .map_or(Flags::empty(), |bounds| Self::fitting(self.width, bounds))
     }
 
     #[inline]
@@ -289,12 +359,25 @@ impl IntFacts {
     /// The least and greatest results before wrapping, with the operands read as unsigned and as signed.
     #[inline]
     fn exact_bounds(&self, op: BinaryOp, other: &Self) -> Option<[[i128; 2]; 2]> {
-        let wide = |facts: &Self| [[facts.umin.into(), facts.umax.into()], [facts.smin.into(), facts.smax.into()]];
+        let wide = |facts: &Self| {
+            [
+                [facts.umin.into(), facts.umax.into()],
+                [facts.smin.into(), facts.smax.into()],
+            ]
+        };
         let ([ua, sa], [ub, sb]): ([[i128; 2]; 2], [[i128; 2]; 2]) = (wide(self), wide(other));
         let product = |ub: [i128; 2], sb: [i128; 2]| {
             let corners = [sa[0] * sb[0], sa[0] * sb[1], sa[1] * sb[0], sa[1] * sb[1]];
-            let unsigned = ua[1].checked_mul(ub[1]).map_or([0, i128::MAX], |high| [ua[0] * ub[0], high]);
-            [unsigned, [corners.into_iter().fold(i128::MAX, i128::min), corners.into_iter().fold(i128::MIN, i128::max)]]
+            let unsigned = ua[1]
+                .checked_mul(ub[1])
+                .map_or([0, i128::MAX], |high| [ua[0] * ub[0], high]);
+            [
+                unsigned,
+                [
+                    corners.into_iter().fold(i128::MAX, i128::min),
+                    corners.into_iter().fold(i128::MIN, i128::max),
+                ],
+            ]
         };
         Some(match op {
             BinaryOp::Add => [[ua[0] + ub[0], ua[1] + ub[1]], [sa[0] + sb[0], sa[1] + sb[1]]],
@@ -327,14 +410,24 @@ impl IntFacts {
         let bias = (all >> 1) + 1;
         let (low, high) = fit(signed.map(|bound| bound + i128::from(bias)), flags.contains(Flags::NSW));
         let (smin, smax) = (low.wrapping_sub(bias) as i64, high.wrapping_sub(bias) as i64);
-        Self { zeros: 0, ones: 0, umin, umax, smin, smax, width }
+        Self {
+            zeros: 0,
+            ones: 0,
+            umin,
+            umax,
+            smin,
+            smax,
+            width,
+        }
     }
 
     /// The facts of `self op other`.
     pub fn binary(&self, op: BinaryOp, flags: Flags, other: &Self) -> Self {
         use BinaryOp::*;
         let (a, b, width, all) = (self, other, self.width, mask(self.width));
-        let mut out = a.exact_bounds(op, b).map_or(Self::unknown(width), |exact| Self::from_exact(width, exact, flags));
+        let mut out = a
+            .exact_bounds(op, b)
+            .map_or(Self::unknown(width), |exact| Self::from_exact(width, exact, flags));
         let open = |facts: &Self| !(facts.zeros | facts.ones) & all;
         // A bit of a sum is known if it is known in both operands and the two extreme carries agree there.
         let carried = |known: u64, least: u64, greatest: u64| {
@@ -349,19 +442,33 @@ impl IntFacts {
             }
             Sub => {
                 let difference = a.ones.wrapping_sub(b.ones);
-                carried(difference, difference.wrapping_sub(open(b)), difference.wrapping_add(open(a)))
+                carried(
+                    difference,
+                    difference.wrapping_sub(open(b)),
+                    difference.wrapping_add(open(a)),
+                )
             }
             Mul => (low_bits(a.trailing_zeros() + b.trailing_zeros()), a.ones & b.ones & 1),
             Shl if least == most => (a.zeros << least | low_bits(least), a.ones << least),
             Shl => (low_bits(a.trailing_zeros() + least), 0),
             LShr => {
                 (out.umin, out.umax) = (a.umin >> most, a.umax >> least);
-                if least == most { (a.zeros >> least, a.ones >> least) } else { (0, 0) }
+                if least == most {
+                    (a.zeros >> least, a.ones >> least)
+                } else {
+                    (0, 0)
+                }
             }
             AShr => {
                 out.smin = (a.smin >> least).min(a.smin >> most);
                 out.smax = (a.smax >> least).max(a.smax >> most);
-                let shift = |bits| if least == most { (signed(width, bits) >> least) as u64 } else { 0 };
+                let shift = |bits| {
+                    if least == most {
+                        (signed(width, bits) >> least) as u64
+                    } else {
+                        0
+                    }
+                };
                 (shift(a.zeros), shift(a.ones))
             }
             UDiv => {

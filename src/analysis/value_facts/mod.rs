@@ -108,11 +108,18 @@ pub fn leaf_facts(func: &Function, ctx: &Context, value: Value) -> IntFacts {
 }
 
 fn promised(ctx: &Context, facts: IntFacts, attrs: &Attributes) -> IntFacts {
-    attrs.range().and_then(|(low, high)| half_open(ctx, facts, low, high)).unwrap_or(facts)
+    attrs
+        .range()
+        .and_then(|(low, high)| half_open(ctx, facts, low, high))
+        .unwrap_or(facts)
 }
 
 fn half_open(ctx: &Context, facts: IntFacts, low: Value, high: Value) -> Option<IntFacts> {
-    Some(facts.within(IntRange::new(facts.width(), ctx.as_u64(low)?, ctx.as_u64(high)?.wrapping_sub(1))))
+    Some(facts.within(IntRange::new(
+        facts.width(),
+        ctx.as_u64(low)?,
+        ctx.as_u64(high)?.wrapping_sub(1),
+    )))
 }
 
 /// What is known of the result of `inst`, given `facts_of` its operands. Panics unless its type has a
@@ -131,7 +138,12 @@ pub fn facts_from_operands(
         (Op::Cast(CastOp::ZExt), &[source]) => {
             let narrow = facts_of(source);
             let sign = 1 << (narrow.width() - 1);
-            if flags.contains(Flags::NNEG) { narrow.with_bits(sign, 0) } else { narrow }.zero_extend(width)
+            if flags.contains(Flags::NNEG) {
+                narrow.with_bits(sign, 0)
+            } else {
+                narrow
+            }
+            .zero_extend(width)
         }
         (Op::Cast(CastOp::SExt), &[source]) => facts_of(source).sign_extend(width),
         (Op::Cast(CastOp::Trunc), &[source]) if is_tracked(source) => facts_of(source).truncate(width, flags),
@@ -153,8 +165,13 @@ pub fn facts_from_operands(
         (Op::Load(_), _) => annotated(func, ctx, inst, unknown).unwrap_or(unknown),
         (Op::Call(..) | Op::Invoke(_), _) => func.call(ctx, inst).map_or(unknown, |call| {
             let arg = |position: usize| call.args.get(position).copied().filter(|&arg| is_tracked(arg));
-            let known = call.intrinsic.and_then(|known| intrinsic_facts(known, width, |i| arg(i).map(&mut facts_of)));
-            let facts = call.ret_attrs().into_iter().fold(known.unwrap_or(unknown), |f, attrs| promised(ctx, f, attrs));
+            let known = call
+                .intrinsic
+                .and_then(|known| intrinsic_facts(known, width, |i| arg(i).map(&mut facts_of)));
+            let facts = call
+                .ret_attrs()
+                .into_iter()
+                .fold(known.unwrap_or(unknown), |f, attrs| promised(ctx, f, attrs));
             annotated(func, ctx, inst, facts).unwrap_or(facts)
         }),
         _ => unknown,
@@ -164,7 +181,11 @@ pub fn facts_from_operands(
 /// `facts` within the intervals of a `!range`, if there is one.
 fn annotated(func: &Function, ctx: &Context, inst: Inst, facts: IntFacts) -> Option<IntFacts> {
     let mut all: Option<IntFacts> = None;
-    for pair in ctx.md(func.attachment(ctx, inst, MdKind::Range)?).fields.chunks_exact(2) {
+    for pair in ctx
+        .md(func.attachment(ctx, inst, MdKind::Range)?)
+        .fields
+        .chunks_exact(2)
+    {
         let one = half_open(ctx, facts, pair[0].1.as_value()?, pair[1].1.as_value()?)?;
         all = Some(all.map_or(one, |all| all.union(&one)));
     }
@@ -187,14 +208,21 @@ fn intrinsic_facts(known: Intrinsic, width: u32, mut arg: impl FnMut(usize) -> O
         Intrinsic::CtPop => between(0, arg(0)?.possible_ones().count_ones().into()),
         Intrinsic::Abs => {
             let (source, least_is_poison) = (arg(0)?, arg(1)?.is_non_zero());
-            let greatest = source.signed_min().unsigned_abs().max(source.signed_max().unsigned_abs());
+            let greatest = source
+                .signed_min()
+                .unsigned_abs()
+                .max(source.signed_max().unsigned_abs());
             between(0, greatest.min((1 << (width - 1)) - u64::from(least_is_poison)))
         }
         Intrinsic::Ctlz | Intrinsic::Cttz => {
             let source = arg(0)?;
             let has_one = source.is_non_zero() || arg(1)?.is_non_zero();
             let most = width - u32::from(has_one);
-            let least = if known == Intrinsic::Ctlz { source.unsigned_max().leading_zeros() - (64 - width) } else { 0 };
+            let least = if known == Intrinsic::Ctlz {
+                source.unsigned_max().leading_zeros() - (64 - width)
+            } else {
+                0
+            };
             between(least.min(most).into(), most.into())
         }
         _ => return None,
@@ -226,7 +254,9 @@ fn phi_facts(
             }
         }
     }
-    let (start, Some((op, next, by, index))) = (start?, step) else { return start };
+    let (start, Some((op, next, by, index))) = (start?, step) else {
+        return start;
+    };
     let (flags, by) = (func.flags(next.as_inst()?), facts_of(by));
     let mut later = IntFacts::unknown(start.width());
     if op == BinaryOp::Add {
@@ -235,10 +265,29 @@ fn phi_facts(
     }
     let orders = [
         (op == BinaryOp::Add && flags.contains(Flags::NUW), IntPredicate::Uge),
-        (op == BinaryOp::Add && flags.contains(Flags::NSW) && by.signed_min() >= 0, IntPredicate::Sge),
-        (op == BinaryOp::Add && flags.contains(Flags::NSW) && by.signed_max() <= 0, IntPredicate::Sle),
-        (matches!(op, BinaryOp::LShr | BinaryOp::UDiv | BinaryOp::And), IntPredicate::Ule),
+        (
+            op == BinaryOp::Add && flags.contains(Flags::NSW) && by.signed_min() >= 0,
+            IntPredicate::Sge,
+        ),
+        (
+            op == BinaryOp::Add && flags.contains(Flags::NSW) && by.signed_max() <= 0,
+            IntPredicate::Sle,
+        ),
+        (
+            matches!(op, BinaryOp::LShr | BinaryOp::UDiv | BinaryOp::And),
+            IntPredicate::Ule,
+        ),
     ];
-    let later = orders.into_iter().filter(|order| order.0).fold(later, |later, order| later.given(order.1, &start));
-    Some(start.union(&facts_on_edge(func, ctx, next, later, func.pred_edge(block, index), facts_of)))
+    let later = orders
+        .into_iter()
+        .filter(|order| order.0)
+        .fold(later, |later, order| later.given(order.1, &start));
+    Some(start.union(&facts_on_edge(
+        func,
+        ctx,
+        next,
+        later,
+        func.pred_edge(block, index),
+        facts_of,
+    )))
 }

@@ -21,7 +21,11 @@ impl IntRange {
     #[inline]
     pub fn new(width: u32, first: u64, last: u64) -> Self {
         assert!((1..=64).contains(&width), "ranges describe integers of at most 64 bits");
-        Self { first: first & mask(width), last: last & mask(width), width }
+        Self {
+            first: first & mask(width),
+            last: last & mask(width),
+            width,
+        }
     }
 
     /// Every `x` for which `x predicate constant` holds; none if there is no such `x`.
@@ -92,7 +96,11 @@ impl IntRange {
     /// True if all members lie in `other`, and false if none does.
     #[inline]
     pub fn lies_in(self, other: Self) -> Option<bool> {
-        if other.covers(self) { Some(true) } else { other.complement()?.covers(self).then_some(false) }
+        if other.covers(self) {
+            Some(true)
+        } else {
+            other.complement()?.covers(self).then_some(false)
+        }
     }
 
     /// All the other integers, if there are any.
@@ -104,7 +112,11 @@ impl IntRange {
     /// Each member plus `offset`.
     #[inline]
     pub fn shifted(self, offset: u64) -> Self {
-        Self::new(self.width, self.first.wrapping_add(offset), self.last.wrapping_add(offset))
+        Self::new(
+            self.width,
+            self.first.wrapping_add(offset),
+            self.last.wrapping_add(offset),
+        )
     }
 
     /// The members of both together, if they form one range.

@@ -110,7 +110,11 @@ pub struct Args {
 impl Args {
     /// Whether `--function` lets this function be shown.
     pub fn shows(&self, name: &str) -> bool {
-        self.function.is_empty() || self.function.iter().any(|wanted| wanted.trim_start_matches('@') == name)
+        self.function.is_empty()
+            || self
+                .function
+                .iter()
+                .any(|wanted| wanted.trim_start_matches('@') == name)
     }
 
     /// The bodies that `--function` names; all where it is not given.
@@ -119,7 +123,11 @@ impl Args {
         let mut wanted = self.function.iter().map(|name| name.trim_start_matches('@'));
         match wanted.find(|name| module.function(name).is_none()) {
             Some(missing) => Err(PipelineError::unknown("function with a body", missing, names())),
-            None => Ok(module.bodies.iter().filter(|func| self.shows(func.name(&module.ctx))).collect()),
+            None => Ok(module
+                .bodies
+                .iter()
+                .filter(|func| self.shows(func.name(&module.ctx)))
+                .collect()),
         }
     }
 }

@@ -24,7 +24,11 @@ pub fn run_main(args: &Args, target: &dyn Target, mut module: Module) -> Result<
         io::stdin().read_to_end(&mut stdin)?;
     }
     let fuel = args.fuel.unwrap_or(Limits::default().fuel);
-    let run = Interpreter::new(&module).with_platform(target).with_fuel(fuel).with_stdin(stdin).run_main();
+    let run = Interpreter::new(&module)
+        .with_platform(target)
+        .with_fuel(fuel)
+        .with_stdin(stdin)
+        .run_main();
     files::write(&args.output, |out| Ok(out.write_all(&run.stdout)?))?;
     io::stderr().write_all(&run.stderr)?;
     let status = run.status?;
@@ -50,7 +54,13 @@ pub struct StepCheck<'a> {
 
 impl<'a> StepCheck<'a> {
     pub fn new(args: &'a Args, target: &'a dyn Target, module: &Module) -> Self {
-        Self { args, target, before: module.clone(), passed: 0, unchecked: BTreeMap::new() }
+        Self {
+            args,
+            target,
+            before: module.clone(),
+            passed: 0,
+            unchecked: BTreeMap::new(),
+        }
     }
 
     pub fn after(&mut self, is_function_pass: bool, after: &Module) -> Result<(), String> {
@@ -58,13 +68,20 @@ impl<'a> StepCheck<'a> {
         let mut options = CheckOptions::default();
         options.fuel = self.args.fuel.unwrap_or(options.fuel);
         // A module pass may change what an internal function means, and a caller that it leaves alone shows that.
-        options.scope = if is_function_pass { CheckScope::EveryFunction } else { CheckScope::Exported };
+        options.scope = if is_function_pass {
+            CheckScope::EveryFunction
+        } else {
+            CheckScope::Exported
+        };
         let is_changed = |old: &Function| {
             let new = after.bodies.get(old.global());
             new.is_none_or(|new| text::print_function(&before.ctx, old) != text::print_function(&after.ctx, new))
         };
         let wanted = |old: &Function| self.args.shows(old.name(&before.ctx)) && (!is_function_pass || is_changed(old));
-        let report = Checker::new(&before, after).with_options(options).with_platform(self.target).check_where(wanted);
+        let report = Checker::new(&before, after)
+            .with_options(options)
+            .with_platform(self.target)
+            .check_where(wanted);
         for (name, verdict) in report.verdicts {
             match verdict {
                 Verdict::Refines { .. } => self.passed += 1,
@@ -77,7 +94,11 @@ impl<'a> StepCheck<'a> {
 
     pub fn summarise(&self) {
         for (name, reason) in self.unchecked.iter().take(NAMED_UNCHECKED) {
-            eprintln!("unchecked: @{}: {}", name.escape_debug(), reason.lines().next().unwrap_or_default());
+            eprintln!(
+                "unchecked: @{}: {}",
+                name.escape_debug(),
+                reason.lines().next().unwrap_or_default()
+            );
         }
         eprintln!(
             "{} checks of a function passed; {} functions went unchecked after some pass",

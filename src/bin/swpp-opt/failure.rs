@@ -37,10 +37,19 @@ impl Failure {
 
 fn render(file: &str, error: &ParseError) -> String {
     let line = &error.source_line;
-    let start = line.char_indices().nth(error.column.saturating_sub(1)).map_or(line.len(), |(at, _)| at);
+    let start = line
+        .char_indices()
+        .nth(error.column.saturating_sub(1))
+        .map_or(line.len(), |(at, _)| at);
     let end = line.ceil_char_boundary(start + error.span.len());
-    let snippet =
-        Snippet::source(line).line_start(error.line).path(file).annotation(AnnotationKind::Primary.span(start..end));
-    let renderer = if std::io::stderr().is_terminal() { Renderer::styled() } else { Renderer::plain() };
+    let snippet = Snippet::source(line)
+        .line_start(error.line)
+        .path(file)
+        .annotation(AnnotationKind::Primary.span(start..end));
+    let renderer = if std::io::stderr().is_terminal() {
+        Renderer::styled()
+    } else {
+        Renderer::plain()
+    };
     renderer.render(&[Level::ERROR.primary_title(&error.message).element(snippet)])
 }

@@ -40,7 +40,9 @@ pub fn write(path: &Path, emit: impl FnOnce(&mut dyn Write) -> Result<(), Failur
     }
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().unwrap_or(&path);
-    let mut new = tempfile::Builder::new().make_in(folder, |path| File::create_new(path)).map_err(named)?;
+    let mut new = tempfile::Builder::new()
+        .make_in(folder, |path| File::create_new(path))
+        .map_err(named)?;
     if let Some(existing) = existing {
         new.as_file().set_permissions(existing.permissions()).map_err(named)?;
     }

@@ -28,7 +28,10 @@ fn run(args: &Args) -> Result<ExitCode, Failure> {
         list_passes()?;
         return Ok(ExitCode::SUCCESS);
     };
-    rayon::ThreadPoolBuilder::new().num_threads(args.threads).use_current_thread().build_global()?;
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(args.threads)
+        .use_current_thread()
+        .build_global()?;
     // A mistake on the command line is reported before a large input is read.
     let named = pipeline::parse(args.passes.as_deref().unwrap_or_default())?;
     let mut module = files::read(input)?;
@@ -38,8 +41,11 @@ fn run(args: &Args) -> Result<ExitCode, Failure> {
         Some(2) => pipeline::o2(target),
         _ => named,
     };
-    let passes =
-        if args.emit == Emit::Swpp { passes.then_all(swpp_midend::transform::swpp::legalize()) } else { passes };
+    let passes = if args.emit == Emit::Swpp {
+        passes.then_all(swpp_midend::transform::swpp::legalize())
+    } else {
+        passes
+    };
     optimize::run(args, target, passes, &mut module)?;
     if args.run {
         return execute::run_main(args, target, module);
@@ -57,7 +63,11 @@ fn emit(args: &Args, target: &dyn Target, module: &Module, out: &mut dyn Write) 
     match args.emit {
         Emit::Llvm => text::write(module, out)?,
         Emit::Dot | Emit::DotDominators => {
-            let draw = if args.emit == Emit::Dot { dot::cfg } else { dot::dominator_tree };
+            let draw = if args.emit == Emit::Dot {
+                dot::cfg
+            } else {
+                dot::dominator_tree
+            };
             args.chosen_functions(module)?
                 .iter()
                 .try_for_each(|func| out.write_all(draw(&module.ctx, func).as_bytes()))?;
@@ -92,7 +102,9 @@ fn list_passes() -> std::io::Result<()> {
         writeln!(out, "  {:24}{}", entry.name, entry.summary)?;
     }
     writeln!(out, "\nAnalyses, for --print:")?;
-    analysis::PRINTABLE.iter().try_for_each(|entry| writeln!(out, "  {:24}{}", entry.name, entry.summary))
+    analysis::PRINTABLE
+        .iter()
+        .try_for_each(|entry| writeln!(out, "  {:24}{}", entry.name, entry.summary))
 }
 
 /// The item called `name`, or an error that suggests the nearest.

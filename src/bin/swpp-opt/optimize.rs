@@ -19,7 +19,11 @@ const PATIENCE: Duration = Duration::from_millis(500);
 
 pub fn run(args: &Args, target: &dyn Target, passes: Pipeline, module: &mut Module) -> Result<(), Failure> {
     let names = || passes.names().chain(["all"]);
-    if let Some(missing) = args.print_after.iter().find(|&wanted| names().all(|name| name != wanted)) {
+    if let Some(missing) = args
+        .print_after
+        .iter()
+        .find(|&wanted| names().all(|name| name != wanted))
+    {
         return Err(PipelineError::unknown("pass in this pipeline", missing, names()).into());
     }
     if !args.function.is_empty() {
@@ -37,7 +41,9 @@ pub fn run(args: &Args, target: &dyn Target, passes: Pipeline, module: &mut Modu
         let report = driver.run_observed(&passes, module, |pass, module| {
             watcher.after(pass, module);
             let is_function_pass = matches!(kinds.next(), Some(Pass::Function(_)));
-            check.as_mut().map_or(Ok(()), |check| check.after(is_function_pass, module))
+            check
+                .as_mut()
+                .map_or(Ok(()), |check| check.after(is_function_pass, module))
         })?;
         check.inspect(StepCheck::summarise);
         report
@@ -69,13 +75,32 @@ struct Watcher<'a> {
 
 impl<'a> Watcher<'a> {
     fn new(args: &'a Args, module: &Module) -> Self {
-        Self { args, texts: if args.print_changed { function_texts(args, module) } else { Vec::new() } }
+        Self {
+            args,
+            texts: if args.print_changed {
+                function_texts(args, module)
+            } else {
+                Vec::new()
+            },
+        }
     }
 
     fn after(&mut self, pass: &str, module: &Module) {
         if self.args.print_after.iter().any(|name| name == pass || name == "all") {
-            let chosen = || function_texts(self.args, module).into_iter().map(|entry| entry.1).collect();
-            eprint!("; after {pass}\n{}", if self.args.function.is_empty() { text::print(module) } else { chosen() });
+            let chosen = || {
+                function_texts(self.args, module)
+                    .into_iter()
+                    .map(|entry| entry.1)
+                    .collect()
+            };
+            eprint!(
+                "; after {pass}\n{}",
+                if self.args.function.is_empty() {
+                    text::print(module)
+                } else {
+                    chosen()
+                }
+            );
         }
         if self.args.print_changed {
             self.show_changes(pass, function_texts(self.args, module));
@@ -88,7 +113,8 @@ impl<'a> Watcher<'a> {
             let name = name.escape_debug();
             eprint!(
                 "{}",
-                diff.unified_diff().header(&format!("@{name} before {pass}"), &format!("@{name} after {pass}"))
+                diff.unified_diff()
+                    .header(&format!("@{name} before {pass}"), &format!("@{name} after {pass}"))
             );
         };
         let mut old: HashMap<&str, &str> = self.texts.iter().map(|(name, text)| (&**name, &**text)).collect();
@@ -109,7 +135,9 @@ fn function_texts(args: &Args, module: &Module) -> Vec<(String, String)> {
         "" => func.global().to_string(),
         name => name.to_owned(),
     };
-    shown.map(|func| (name(func), text::print_function(&module.ctx, func))).collect()
+    shown
+        .map(|func| (name(func), text::print_function(&module.ctx, func)))
+        .collect()
 }
 
 fn show_report(args: &Args, report: &Report, out: &mut impl Write) -> Result<(), Failure> {
@@ -120,7 +148,9 @@ fn show_report(args: &Args, report: &Report, out: &mut impl Write) -> Result<(),
         }
     }
     for (pass, counts) in report.statistics.iter().filter(|_| args.stats) {
-        counts.iter().try_for_each(|(name, count)| writeln!(out, "{count:9}  {pass}: {name}"))?;
+        counts
+            .iter()
+            .try_for_each(|(name, count)| writeln!(out, "{count:9}  {pass}: {name}"))?;
     }
     if args.time_passes {
         let total: Duration = report.times.values().sum();

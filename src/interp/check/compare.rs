@@ -29,13 +29,23 @@ pub(super) struct Twins {
 
 impl Twins {
     pub fn new(before: &Program<'_>, after: &Program<'_>, scope: CheckScope) -> Self {
-        let count = before.addresses.iter().map(|address| address.object() + 1).max().unwrap_or(0);
+        let count = before
+            .addresses
+            .iter()
+            .map(|address| address.object() + 1)
+            .max()
+            .unwrap_or(0);
         let (mut by_original, mut originals): (Vec<_>, FxHashMap<_, _>) =
             ((0..count).map(|_| None).collect(), FxHashMap::default());
         for global in before.ctx.globals() {
             let symbol = before.ctx.symbol(global);
-            let Some(other) = after.ctx.lookup(symbol.name()) else { continue };
-            let addresses = [before.addresses[global.as_u32() as usize], after.addresses[other.as_u32() as usize]];
+            let Some(other) = after.ctx.lookup(symbol.name()) else {
+                continue;
+            };
+            let addresses = [
+                before.addresses[global.as_u32() as usize],
+                after.addresses[other.as_u32() as usize],
+            ];
             let is_exported = !symbol.linkage.is_local() && scope != CheckScope::Main;
             let is_mergeable = symbol.as_variable().is_some_and(|variable| variable.constant) && !is_exported;
             let has_identity =
@@ -50,7 +60,11 @@ impl Twins {
                 });
             }
         }
-        Self { by_original, originals, pointer_width: before.ctx.layout().pointer_width(0).clamp(8, 64) }
+        Self {
+            by_original,
+            originals,
+            pointer_width: before.ctx.layout().pointer_width(0).clamp(8, 64),
+        }
     }
 
     /// The number of the first object that is not a global.
@@ -87,9 +101,17 @@ pub(super) fn output(was: &[u8], is: &[u8]) -> Result<(), String> {
         return Ok(());
     }
     let agreed = was.iter().zip(is).take_while(|(a, b)| a == b).count();
-    let start = was[..agreed].iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1);
+    let start = was[..agreed]
+        .iter()
+        .rposition(|&byte| byte == b'\n')
+        .map_or(0, |newline| newline + 1);
     let line = |text: &[u8]| {
-        text[start..].split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default().escape_ascii().to_string()
+        text[start..]
+            .split_inclusive(|&byte| byte == b'\n')
+            .next()
+            .unwrap_or_default()
+            .escape_ascii()
+            .to_string()
     };
     Err(format!("it printed \"{}\", and now prints \"{}\"", line(was), line(is)))
 }
@@ -106,7 +128,13 @@ pub(super) struct Comparison<'c> {
 
 impl<'c> Comparison<'c> {
     pub fn new(old: &'c dyn Fn(usize) -> Option<&'c Object>, new: &'c Memory, observer: &'c Observer) -> Self {
-        Self { old, new, observer, pending: Vec::new(), seen: FxHashSet::default() }
+        Self {
+            old,
+            new,
+            observer,
+            pending: Vec::new(),
+            seen: FxHashSet::default(),
+        }
     }
 
     /// The start of the twin of an object that has one.
@@ -150,13 +178,17 @@ impl<'c> Comparison<'c> {
         if was.len() != is.len() {
             return Err("has another type".into());
         }
-        was.iter().zip(is).try_for_each(|(&was, &is)| self.word(was, is, follows))
+        was.iter()
+            .zip(is)
+            .try_for_each(|(&was, &is)| self.word(was, is, follows))
     }
 
     fn word(&mut self, was: Word, is: Word, follows: bool) -> Result<(), String> {
         let show = |word: Word| match word {
             _ if word.is_poison() => "poison".into(),
-            Word { bits: 0, undef: 1.., .. } => "undef".into(),
+            Word {
+                bits: 0, undef: 1.., ..
+            } => "undef".into(),
             Word { bits, undef: 0, .. } => format!("{bits:#x}"),
             Word { bits, undef, .. } => format!("{bits:#x} with the bits {undef:#x} undef"),
         };
@@ -171,7 +203,11 @@ impl<'c> Comparison<'c> {
             return Ok(());
         }
         if was.object() == 0 || was.undef != 0 {
-            return if (was.bits ^ is.bits) & !was.undef == 0 { Ok(()) } else { differs() };
+            return if (was.bits ^ is.bits) & !was.undef == 0 {
+                Ok(())
+            } else {
+                differs()
+            };
         }
         let Some(object) = (self.old)(was.object()).filter(|object| was.bits >= object.stale_below) else {
             return Ok(());
@@ -208,7 +244,9 @@ impl<'c> Comparison<'c> {
         let (width, big_endian) = (self.observer.world.twins.pointer_width, self.new.big_endian);
         let size = width as usize / 8;
         while let Some((number, twin, shift)) = self.pending.pop() {
-            let Some(old) = (self.old)(number).filter(|old| !old.dormant) else { continue };
+            let Some(old) = (self.old)(number).filter(|old| !old.dormant) else {
+                continue;
+            };
             let new: &[Byte] = &self.new.objects[twin].bytes;
             let mut at = 0;
             while at < old.bytes.len() {
@@ -217,9 +255,14 @@ impl<'c> Comparison<'c> {
                     Some(Word::from_bytes(bytes.get(at..)?.get(..size)?, width, big_endian))
                 };
                 let (outcome, step) = match new.get(there) {
-                    Some(&other) if byte.word().object() == 0 => {
-                        (if byte == other { Ok(()) } else { self.word(byte.word(), other.word(), false) }, 1)
-                    }
+                    Some(&other) if byte.word().object() == 0 => (
+                        if byte == other {
+                            Ok(())
+                        } else {
+                            self.word(byte.word(), other.word(), false)
+                        },
+                        1,
+                    ),
                     _ if let (Some(was), Some(is)) = (pointer(&old.bytes, at), pointer(new, there))
                         && was.object() != 0
                         && (old.base + at as u64).is_multiple_of(size as u64) =>

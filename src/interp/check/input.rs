@@ -58,7 +58,11 @@ pub struct Input {
 impl Input {
     /// An input with these arguments and buffers.
     pub fn new(args: impl IntoIterator<Item = Argument>, buffers: impl IntoIterator<Item = Buffer>) -> Self {
-        Self { args: args.into_iter().collect(), buffers: buffers.into_iter().collect(), ..Self::default() }
+        Self {
+            args: args.into_iter().collect(),
+            buffers: buffers.into_iter().collect(),
+            ..Self::default()
+        }
     }
 }
 
@@ -105,14 +109,19 @@ impl Dice {
             false => (self.below(33) as f64 - 8.0) / 4.0,
         };
         let converted = eval::fold(ctx, Op::Cast(CastOp::FpExt), Flags::empty(), ty, &[ctx.f64(number)]);
-        converted.and_then(|value| eval::to_bits(ctx, value)).map_or(0, |bits| bits.low_u128())
+        converted
+            .and_then(|value| eval::to_bits(ctx, value))
+            .map_or(0, |bits| bits.low_u128())
     }
 }
 
 impl Buffer {
     /// A buffer that holds these bytes, and no pointers.
     pub fn new(bytes: impl Into<Vec<u8>>) -> Self {
-        Self { bytes: bytes.into(), pointers: Vec::new() }
+        Self {
+            bytes: bytes.into(),
+            pointers: Vec::new(),
+        }
     }
 
     /// A buffer in one of several styles, the same for all buffers of an input: noise, zeros, or small numbers.
@@ -130,7 +139,10 @@ impl Buffer {
                 }
             }
         };
-        Self { bytes: (0..LEAD + room.clamp(ROOM, BUFFER_BUDGET)).map(byte).collect(), pointers: Vec::new() }
+        Self {
+            bytes: (0..LEAD + room.clamp(ROOM, BUFFER_BUDGET)).map(byte).collect(),
+            pointers: Vec::new(),
+        }
     }
 }
 
@@ -157,7 +169,9 @@ impl<'a> Maker<'a> {
         let (ctx, mut scalars) = (program.ctx, Vec::new());
         for (position, &ty) in func.params().iter().enumerate() {
             let attrs = ctx.param_attrs(func.global(), position);
-            let pointee = TypeAttr::ALL.iter().find_map(|&kind| ctx.alloc_size(attrs.typed(kind)?));
+            let pointee = TypeAttr::ALL
+                .iter()
+                .find_map(|&kind| ctx.alloc_size(attrs.typed(kind)?));
             let room = attrs.dereferenceable().max(pointee.unwrap_or(0));
             let (is_exclusive, may_be_null) = (attrs.has(Attr::NoAlias), !attrs.has(Attr::NonNull) && room == 0);
             let align = attrs.align().map_or(1, |align| align.bytes());
@@ -190,7 +204,10 @@ impl<'a> Maker<'a> {
     pub fn make(&self, round: u32, is_roomy: bool) -> Input {
         let mut dice = Dice(self.seed);
         dice.absorb(round.into());
-        let mut input = Input { seed: if round == 0 { 0 } else { dice.next() }, ..Input::default() };
+        let mut input = Input {
+            seed: if round == 0 { 0 } else { dice.next() },
+            ..Input::default()
+        };
         let (is_wild, overlaps) = (round % 4 >= 2, round % 3 == 1);
         let (mut shared, step) = (None, dice.pick(&[1, 2, 4, 4, 4, 8, 8, 16]));
         for scalar in &self.scalars {
@@ -225,9 +242,21 @@ impl<'a> Maker<'a> {
     }
 
     fn integer(&self, dice: &mut Dice, width: u32, round: u32, earlier: &[Argument]) -> u128 {
-        let (sign, nudge, turn) =
-            (u128::sign_bit(width), dice.pick(&[0, 0, 1, u128::MAX]), round as usize / 4 + earlier.len());
-        let boundaries = [sign - 1, sign, u128::MAX, 0, 1, sign + 1, u128::MAX - 1, sign.wrapping_sub(2)];
+        let (sign, nudge, turn) = (
+            u128::sign_bit(width),
+            dice.pick(&[0, 0, 1, u128::MAX]),
+            round as usize / 4 + earlier.len(),
+        );
+        let boundaries = [
+            sign - 1,
+            sign,
+            u128::MAX,
+            0,
+            1,
+            sign + 1,
+            u128::MAX - 1,
+            sign.wrapping_sub(2),
+        ];
         let bits = match (round % 4, dice.below(8)) {
             // Each parameter meets each boundary in turn, and after that at random.
             (3, _) if round < 4 * boundaries.len() as u32 => boundaries[turn % boundaries.len()],

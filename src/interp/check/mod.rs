@@ -59,7 +59,12 @@ pub struct CheckOptions {
 
 impl Default for CheckOptions {
     fn default() -> Self {
-        Self { scope: CheckScope::default(), inputs: 32, fuel: 100_000, seed: 0 }
+        Self {
+            scope: CheckScope::default(),
+            inputs: 32,
+            fuel: 100_000,
+            seed: 0,
+        }
     }
 }
 
@@ -108,9 +113,13 @@ pub struct CheckReport {
 impl CheckReport {
     /// The first difference.
     pub fn counterexample(&self) -> Option<&Counterexample> {
-        self.verdicts
-            .iter()
-            .find_map(|entry| if let Verdict::Differs(found) = &entry.1 { Some(&**found) } else { None })
+        self.verdicts.iter().find_map(|entry| {
+            if let Verdict::Differs(found) = &entry.1 {
+                Some(&**found)
+            } else {
+                None
+            }
+        })
     }
 
     /// The name of each function that could not be checked, with the reason.
@@ -158,7 +167,12 @@ impl<'a> Checker<'a> {
     pub fn new(before: &'a Module, after: &'a Module) -> Self {
         let [mut before, mut after] = [before, after].map(Interpreter::new);
         (before.program.watching, after.program.watching, before.quiet) = (true, true, true);
-        Self { before, after, options: CheckOptions::default(), world: None }
+        Self {
+            before,
+            after,
+            options: CheckOptions::default(),
+            world: None,
+        }
     }
 
     /// Sets the options. Do so before the first check.
@@ -213,7 +227,9 @@ impl<'a> Checker<'a> {
             let is_discarded =
                 symbol.linkage.is_discardable() && !symbol.name().is_empty() && after.function(symbol.name()).is_none();
             if is_in_scope && !is_discarded {
-                report.verdicts.push((symbol.name().to_owned(), self.check_function(symbol.name())));
+                report
+                    .verdicts
+                    .push((symbol.name().to_owned(), self.check_function(symbol.name())));
             }
         }
         report
@@ -226,7 +242,11 @@ impl<'a> Checker<'a> {
         };
         let CheckOptions { inputs, fuel, seed, .. } = self.options;
         let runs_once = func.params().is_empty() || name == "main";
-        let fuel = if runs_once { fuel.saturating_mul(inputs.into()) } else { fuel };
+        let fuel = if runs_once {
+            fuel.saturating_mul(inputs.into())
+        } else {
+            fuel
+        };
         let maker = match input::Maker::new(&mut self.before.program, func, seed) {
             Ok(maker) => maker,
             Err(stop) => return Verdict::Unchecked(stop.to_string()),
@@ -271,13 +291,20 @@ impl<'a> Checker<'a> {
                 side.state.memory.set_checkpoint();
             }
             let twins = Twins::new(&self.before.program, &self.after.program, scope);
-            Ok(Rc::new(World { twins, summaries: unknown::summarise(self.before.program.module) }))
+            Ok(Rc::new(World {
+                twins,
+                summaries: unknown::summarise(self.before.program.module),
+            }))
         };
         self.world.get_or_insert_with(make).clone()
     }
 
     fn trial(&mut self, name: &str, input: Input, fuel: u64, mode: Mode) -> Trial {
-        let mut trial = Trial { verdict: Verdict::Refines { inputs: 1 }, timed_out: false, used_surroundings: false };
+        let mut trial = Trial {
+            verdict: Verdict::Refines { inputs: 1 },
+            timed_out: false,
+            used_surroundings: false,
+        };
         match self.find_difference(name, input, fuel, mode, &mut trial) {
             Ok(None) => {}
             Ok(Some(found)) => trial.verdict = Verdict::Differs(Box::new(found)),
@@ -297,8 +324,16 @@ impl<'a> Checker<'a> {
     ) -> Result<Option<Counterexample>, String> {
         let world = self.world().map_err(|stop| stop.to_string())?;
         let old = self.before.function(name).map_err(|stop| stop.to_string())?;
-        let found = |input, difference| Ok(Some(Counterexample { function: name.to_owned(), input, difference }));
-        let Ok(new) = self.after.function(name) else { return found(input, "the function is gone".into()) };
+        let found = |input, difference| {
+            Ok(Some(Counterexample {
+                function: name.to_owned(),
+                input,
+                difference,
+            }))
+        };
+        let Ok(new) = self.after.function(name) else {
+            return found(input, "the function is gone".into());
+        };
 
         let was_exploring = matches!(mode, Mode::Explore);
         let mut first = self.before.trace(old, Observer::new(world.clone(), input, mode), fuel);
@@ -313,19 +348,37 @@ impl<'a> Checker<'a> {
         }
         let (input, state) = (first.observer.input.clone(), &self.before.state);
         let spent = state.counts.instructions + (fuel - state.fuel);
-        let replay =
-            Observer::new(world.clone(), input.clone(), Mode::Replay(std::mem::take(&mut first.observer.events)));
-        let second =
-            self.after.trace(new, replay, spent.saturating_mul(SLOWDOWN_BUDGET.0).saturating_add(SLOWDOWN_BUDGET.1));
+        let replay = Observer::new(
+            world.clone(),
+            input.clone(),
+            Mode::Replay(std::mem::take(&mut first.observer.events)),
+        );
+        let second = self.after.trace(
+            new,
+            replay,
+            spent
+                .saturating_mul(SLOWDOWN_BUDGET.0)
+                .saturating_add(SLOWDOWN_BUDGET.1),
+        );
         let difference = match &second.result {
             _ if let Some(difference) = &second.observer.difference => difference.clone(),
-            Err(RunError { stop: stop @ (Stop::Unsupported(_) | Stop::OutOfMemory), .. }) => {
+            Err(RunError {
+                stop: stop @ (Stop::Unsupported(_) | Stop::OutOfMemory),
+                ..
+            }) => {
                 return Err(format!("after the change: {stop}"));
             }
-            Err(RunError { stop: Stop::OutOfFuel, .. }) => {
+            Err(RunError {
+                stop: Stop::OutOfFuel, ..
+            }) => {
                 format!("it finished after {spent} instructions, and now it does not")
             }
-            Err(error @ RunError { stop: Stop::Undefined(_), .. }) => format!("it now has {error}"),
+            Err(
+                error @ RunError {
+                    stop: Stop::Undefined(_),
+                    ..
+                },
+            ) => format!("it now has {error}"),
             _ => match self.compare_ends(old, &first, &second) {
                 Ok(()) => return Ok(None),
                 Err(difference) => difference,
@@ -336,9 +389,12 @@ impl<'a> Checker<'a> {
             return self.find_difference(name, input, fuel, Mode::Record, trial);
         }
         // Following alias metadata is slow, so it waits until there is a difference to explain.
-        self.before.trace(old, Observer::new(world, input.clone(), Mode::Audit), fuel);
+        self.before
+            .trace(old, Observer::new(world, input.clone(), Mode::Audit), fuel);
         if self.after.state.memory.blurred {
-            return Err(format!("`undef` bits that were followed only roughly may explain this: {difference}"));
+            return Err(format!(
+                "`undef` bits that were followed only roughly may explain this: {difference}"
+            ));
         }
         if self.before.state.memory.chose {
             return Err(format!(
@@ -359,7 +415,10 @@ impl<'a> Checker<'a> {
             return Err(format!("before, {}; after, {}", describe(first), describe(second)));
         }
         if old.consumed != new.consumed {
-            return Err(format!("it read {} bytes of input, and now reads {}", old.consumed, new.consumed));
+            return Err(format!(
+                "it read {} bytes of input, and now reads {}",
+                old.consumed, new.consumed
+            ));
         }
         let ctx = self.before.program.ctx;
         let (ret, params, _) = ctx.signature_types(ctx.function_signature(function));
@@ -374,16 +433,25 @@ impl<'a> Checker<'a> {
         }
         let unwound = ending(first) == Some(Stop::Unwind);
         if (first.result.is_ok() || unwound) && self.scope() != CheckScope::Main {
-            let dead = if unwound { Attr::DeadOnUnwind } else { Attr::DeadOnReturn };
+            let dead = if unwound {
+                Attr::DeadOnUnwind
+            } else {
+                Attr::DeadOnReturn
+            };
             let inputs_matter = !(0..params.len()).any(|position| ctx.param_attrs(function, position).has(dead));
             let changed = old.saved.iter().map(|saved| saved.0);
-            let changed =
-                changed.chain(new.saved.iter().filter_map(|saved| second.observer.world.twins.original(saved.0)));
+            let changed = changed.chain(
+                new.saved
+                    .iter()
+                    .filter_map(|saved| second.observer.world.twins.original(saved.0)),
+            );
             let is_outside =
                 |origin| matches!(origin, Origin::Foreign(_)) || inputs_matter && matches!(origin, Origin::Input(_));
             let outside = (second.observer.world.twins.len()..old.objects.len())
                 .filter(|&number| is_outside(old.objects[number].origin));
-            changed.chain(outside).for_each(|number| comparison.named_object(number));
+            changed
+                .chain(outside)
+                .for_each(|number| comparison.named_object(number));
         }
         comparison.finish()
     }
@@ -399,7 +467,12 @@ impl Interpreter<'_> {
         let words = observer.place_input(&mut self.program, &mut state.memory, function);
         let placeholder = Observer::new(observer.world.clone(), Input::default(), Mode::Record);
         state.observer = Some(Box::new(observer));
-        let result = words.map_err(RunError::from).and_then(|words| self.call_words(function, &words));
-        Trace { result, observer: self.state.observer.take().unwrap_or_else(|| Box::new(placeholder)) }
+        let result = words
+            .map_err(RunError::from)
+            .and_then(|words| self.call_words(function, &words));
+        Trace {
+            result,
+            observer: self.state.observer.take().unwrap_or_else(|| Box::new(placeholder)),
+        }
     }
 }

@@ -94,7 +94,11 @@ impl Observer {
     fn place_buffer(&mut self, memory: &mut Memory) -> Result<(), Stop> {
         let (position, bytes) = (self.buffers.len(), &self.input.buffers[self.buffers.len()].bytes);
         let start = memory.allocate(Origin::Input(position), bytes.len() as u64, LEAD, Byte::UNDEF)?;
-        memory.contents(start).iter_mut().zip(bytes).for_each(|(to, &bits)| *to = Byte::new(bits));
+        memory
+            .contents(start)
+            .iter_mut()
+            .zip(bytes)
+            .for_each(|(to, &bits)| *to = Byte::new(bits));
         self.buffers.push(start);
         Ok(())
     }
@@ -121,7 +125,11 @@ impl Observer {
             other => other.bits().map_or(Word::POISON, |bits| Word::new(bits as u64)),
         };
         let (big_endian, size) = (memory.big_endian, self.world.twins.pointer_width as usize / 8);
-        match memory.contents(self.buffers[buffer]).get_mut(offset as usize..).and_then(|rest| rest.get_mut(..size)) {
+        match memory
+            .contents(self.buffers[buffer])
+            .get_mut(offset as usize..)
+            .and_then(|rest| rest.get_mut(..size))
+        {
             Some(bytes) => word.write(bytes, big_endian),
             None => return unsupported("an input with a pointer beyond the end of its buffer"),
         }
@@ -139,7 +147,10 @@ impl Observer {
             self.place_buffer(memory)?;
         }
         for (position, buffer) in self.input.buffers.iter().enumerate() {
-            buffer.pointers.iter().try_for_each(|&pointer| self.place_pointer(memory, position, pointer))?;
+            buffer
+                .pointers
+                .iter()
+                .try_for_each(|&pointer| self.place_pointer(memory, position, pointer))?;
         }
         let (mut rest, mut words) = (&self.input.args[..], Vec::new());
         for &ty in program.ctx.signature_types(program.ctx.function_signature(function)).1 {
@@ -148,11 +159,20 @@ impl Observer {
                 return unsupported("an input with too few arguments");
             };
             words.extend(
-                Datum::Members(scalars.iter().map(|&scalar| self.datum(scalar)).collect::<Result<_, _>>()?)
-                    .to_words(&shape)?,
+                Datum::Members(
+                    scalars
+                        .iter()
+                        .map(|&scalar| self.datum(scalar))
+                        .collect::<Result<_, _>>()?,
+                )
+                .to_words(&shape)?,
             );
         }
-        if rest.is_empty() { Ok(words) } else { unsupported("an input with too many arguments") }
+        if rest.is_empty() {
+            Ok(words)
+        } else {
+            unsupported("an input with too many arguments")
+        }
     }
 
     pub(in crate::interp) fn watch(
@@ -168,7 +188,10 @@ impl Observer {
             (Mode::Audit, _) => memory.chose |= self.breaks_metadata(ctx, watch, address.bits, object.constant),
             (Mode::Explore, Origin::Input(buffer)) if watch.loads_pointer => {
                 let offset = address.bits.wrapping_sub(object.base);
-                let touched = object.touched.get(offset as usize..).and_then(|rest| rest.get(..watch.size as usize));
+                let touched = object
+                    .touched
+                    .get(offset as usize..)
+                    .and_then(|rest| rest.get(..watch.size as usize));
                 if touched.is_some_and(|touched| !touched.contains(&true))
                     && watch.size * 8 == self.world.twins.pointer_width.into()
                 {
@@ -178,7 +201,11 @@ impl Observer {
             _ => {}
         }
         if watch.volatile && matches!(memory.objects[number].origin, Origin::Global(_) | Origin::Input(_)) {
-            let what = format!("a volatile {} of {} bytes", if watch.writes { "store" } else { "load" }, watch.size);
+            let what = format!(
+                "a volatile {} of {} bytes",
+                if watch.writes { "store" } else { "load" },
+                watch.size
+            );
             self.event(memory, what, vec![(vec![address], false)], 0, false)?;
         }
         Ok(())
@@ -189,7 +216,10 @@ impl Observer {
         if position < BUFFER_BUDGET && Dice(self.input.seed ^ offset ^ (position as u64) << 32).below(8) != 0 {
             self.input.buffers.push(Buffer::made_up(self.input.seed, position, 0));
             self.place_buffer(memory)?;
-            pointer = Argument::Pointer { buffer: position, offset: LEAD };
+            pointer = Argument::Pointer {
+                buffer: position,
+                offset: LEAD,
+            };
         }
         self.input.buffers[buffer].pointers.push((offset, pointer));
         self.place_pointer(memory, buffer, (offset, pointer))
@@ -205,8 +235,9 @@ impl Observer {
             let tags = node(this, MdKind::Tbaa).zip(node(other, MdKind::Tbaa));
             tags.is_some_and(|(a, b)| a != b) || excludes(this, other) || excludes(other, this)
         };
-        let is_tagged =
-            [MdKind::Tbaa, MdKind::NoAlias, MdKind::AliasScope].iter().any(|&kind| node(this, kind).is_some());
+        let is_tagged = [MdKind::Tbaa, MdKind::NoAlias, MdKind::AliasScope]
+            .iter()
+            .any(|&kind| node(this, kind).is_some());
         if node(this, MdKind::InvariantLoad).is_some() && !is_constant || is_tagged && watch.size == 0 {
             return true;
         }
@@ -215,7 +246,9 @@ impl Observer {
             if !earlier.contains(&(this, watch.writes)) {
                 earlier.push((this, watch.writes));
             }
-            earlier.iter().any(|&(other, wrote)| (wrote || watch.writes) && clashes(other))
+            earlier
+                .iter()
+                .any(|&(other, wrote)| (wrote || watch.writes) && clashes(other))
         })
     }
 
@@ -239,7 +272,13 @@ impl Observer {
                 };
                 let globals: Vec<usize> = memory.saved.iter().map(|saved| saved.0).filter(is_visible).collect();
                 let objects = self.snapshot(memory, &values, &globals, sees_all);
-                self.events.push_back(Event { what, values, printed, globals, objects });
+                self.events.push_back(Event {
+                    what,
+                    values,
+                    printed,
+                    globals,
+                    objects,
+                });
                 return Ok(());
             }
         };
@@ -249,9 +288,16 @@ impl Observer {
                 Some(format!("it made {}, and now makes {what}", old.what))
             }
             Some(old) if old.printed != printed => Some(format!("what it prints before {what} has changed")),
-            Some(old) => self.compare(&old, memory, &values).err().map(|why| format!("at {what}, {why}")),
+            Some(old) => self
+                .compare(&old, memory, &values)
+                .err()
+                .map(|why| format!("at {what}, {why}")),
         };
-        if self.difference.is_some() { Err(Stop::Abort) } else { Ok(()) }
+        if self.difference.is_some() {
+            Err(Stop::Abort)
+        } else {
+            Ok(())
+        }
     }
 
     /// The objects that an event shows. Those that may not be read, or are over budget, are kept as dormant.
@@ -262,17 +308,34 @@ impl Observer {
         globals: &[usize],
         follows: bool,
     ) -> FxHashMap<usize, Object> {
-        let pointed = values.iter().flat_map(|(words, is_read)| words.iter().map(|word| (word.object(), *is_read)));
+        let pointed = values
+            .iter()
+            .flat_map(|(words, is_read)| words.iter().map(|word| (word.object(), *is_read)));
         let mut pending: VecDeque<_> = pointed.chain(globals.iter().map(|&number| (number, true))).collect();
-        let (mut objects, mut room) =
-            (FxHashMap::<usize, Object>::default(), SNAPSHOT_BUDGET.0.min(SNAPSHOT_BUDGET.1 - self.kept_bytes));
+        let (mut objects, mut room) = (
+            FxHashMap::<usize, Object>::default(),
+            SNAPSHOT_BUDGET.0.min(SNAPSHOT_BUDGET.1 - self.kept_bytes),
+        );
         while let Some((number, is_read)) = pending.pop_front() {
             let object = &memory.objects[number];
             if number == 0 || objects.get(&number).is_some_and(|kept| !kept.dormant) {
                 continue;
             }
-            let Object { origin, base, stale_below, written, .. } = *object;
-            let mut kept = Object { origin, base, stale_below, written, dormant: true, ..Object::default() };
+            let Object {
+                origin,
+                base,
+                stale_below,
+                written,
+                ..
+            } = *object;
+            let mut kept = Object {
+                origin,
+                base,
+                stale_below,
+                written,
+                dormant: true,
+                ..Object::default()
+            };
             if is_read && !object.dormant && object.size() <= room {
                 (room, self.kept_bytes) = (room - object.size(), self.kept_bytes + object.size());
                 (kept.bytes, kept.dormant) = (object.bytes.clone(), false);
@@ -294,7 +357,9 @@ impl Observer {
         let objects = |number| old.objects.get(&number);
         let mut comparison = Comparison::new(&objects, memory, self);
         for (position, (was, is)) in old.values.iter().zip(values).enumerate() {
-            comparison.value(&was.0, &is.0, was.1).map_err(|why| format!("operand {position} {why}"))?;
+            comparison
+                .value(&was.0, &is.0, was.1)
+                .map_err(|why| format!("operand {position} {why}"))?;
         }
         old.globals.iter().for_each(|&number| comparison.named_object(number));
         comparison.finish()

@@ -56,8 +56,13 @@ impl Summary {
         self.may_return &= !attrs.has(Attr::NoReturn);
         self.allocates |= attrs.other("allockind").is_some();
         let range = ctx.attrs(signature.ret_attrs).range();
-        self.least_result = self.least_result.or(range.and_then(|range| ctx.as_int(range.0)).map(|low| low.unsigned()));
-        self.params.resize(self.params.len().max(signature.param_attrs.len()), (ModRef::all(), true));
+        self.least_result = self
+            .least_result
+            .or(range.and_then(|range| ctx.as_int(range.0)).map(|low| low.unsigned()));
+        self.params.resize(
+            self.params.len().max(signature.param_attrs.len()),
+            (ModRef::all(), true),
+        );
         for (position, (&set, (access, may_keep))) in signature.param_attrs.iter().zip(&mut self.params).enumerate() {
             let attrs = ctx.attrs(set);
             if attrs.has(Attr::ReadOnly) || attrs.has(Attr::ReadNone) {
@@ -81,13 +86,23 @@ impl Summary {
 pub(super) fn summarise(module: &Module) -> FxHashMap<String, Summary> {
     let ctx = &module.ctx;
     let (mut summaries, mut indirect) = (vec![None; ctx.global_capacity()], Summary::ANY);
-    for global in ctx.globals().into_iter().filter(|&global| !ctx.symbol(global).is_definition()) {
+    for global in ctx
+        .globals()
+        .into_iter()
+        .filter(|&global| !ctx.symbol(global).is_definition())
+    {
         if let Some(decl) = ctx.symbol(global).as_function() {
-            summaries[global.as_u32() as usize].insert(Summary::ANY).narrow(ctx, ctx.signature(decl.signature));
+            summaries[global.as_u32() as usize]
+                .insert(Summary::ANY)
+                .narrow(ctx, ctx.signature(decl.signature));
         }
     }
     let must_progress = module.bodies.iter().any(|func| func.attrs(ctx).has(Attr::MustProgress));
-    for call in module.bodies.iter().flat_map(|func| func.insts_unordered().filter_map(|inst| func.call(ctx, inst))) {
+    for call in module
+        .bodies
+        .iter()
+        .flat_map(|func| func.insts_unordered().filter_map(|inst| func.call(ctx, inst)))
+    {
         let summary = match call.callee.as_global() {
             Some(callee) => summaries[callee.as_u32() as usize].as_mut(),
             None => (!call.callee.is_constant()).then_some(&mut indirect),
@@ -98,16 +113,26 @@ pub(super) fn summarise(module: &Module) -> FxHashMap<String, Summary> {
         }
     }
     let named = |global: crate::ir::Global| {
-        Some((ctx.symbol(global).name().to_owned(), summaries[global.as_u32() as usize].take()?))
+        Some((
+            ctx.symbol(global).name().to_owned(),
+            summaries[global.as_u32() as usize].take()?,
+        ))
     };
-    ctx.globals().into_iter().filter_map(named).chain([(String::new(), indirect)]).collect()
+    ctx.globals()
+        .into_iter()
+        .filter_map(named)
+        .chain([(String::new(), indirect)])
+        .collect()
 }
 
 /// Changes the bytes at `pointer`, unless they are not there, may not change, or hold an address.
 fn clobber(memory: &mut Memory, pointer: Word, bits: u64) -> Result<(), Stop> {
     let object = &memory.objects[pointer.object()];
     let start = pointer.bits.wrapping_sub(object.base) as usize;
-    let bytes = object.bytes.get(start..).map_or(&[][..], |rest| &rest[..rest.len().min(REACH as usize)]);
+    let bytes = object
+        .bytes
+        .get(start..)
+        .map_or(&[][..], |rest| &rest[..rest.len().min(REACH as usize)]);
     if bytes.is_empty()
         || object.constant
         || object.dormant
@@ -129,7 +154,10 @@ impl Observer {
         let (printed, memory) = (call.state.streams.stdout.len(), &mut call.state.memory);
         let args = site.args.iter().zip(&site.starts).enumerate();
         let args = args.map(|(position, (arg, &start))| {
-            (spread_poison(&arg.shape, &call.words[start..]), summary.param(position).0.reads())
+            (
+                spread_poison(&arg.shape, &call.words[start..]),
+                summary.param(position).0.reads(),
+            )
         });
         let args: Vec<Shown> = args.collect();
         let mut dice = Dice(self.input.seed);
@@ -140,13 +168,37 @@ impl Observer {
             self.epoch += 1;
             dice.absorb(self.epoch);
             let sees_all = summary.effects.get(MemoryKind::Other).reads();
-            let kept = self.escaped.iter().filter(|_| sees_all).map(|&pointer| (vec![pointer], true));
-            let what = if call.global.is_some() { format!("a call to @{name}") } else { "an indirect call".into() };
+            let kept = self
+                .escaped
+                .iter()
+                .filter(|_| sees_all)
+                .map(|&pointer| (vec![pointer], true));
+            let what = if call.global.is_some() {
+                format!("a call to @{name}")
+            } else {
+                "an indirect call".into()
+            };
             let callee = call.global.is_none().then(|| (vec![call.pointer], false));
-            self.event(memory, what, args.iter().cloned().chain(callee).chain(kept).collect(), printed, sees_all)?;
-            self.write(memory, summary, site, &args, (clobbers && !is_tame).then(|| dice.below(16)))?;
+            self.event(
+                memory,
+                what,
+                args.iter().cloned().chain(callee).chain(kept).collect(),
+                printed,
+                sees_all,
+            )?;
+            self.write(
+                memory,
+                summary,
+                site,
+                &args,
+                (clobbers && !is_tame).then(|| dice.below(16)),
+            )?;
         } else {
-            dice.absorb(if summary.effects.get(MemoryKind::Inaccessible).reads() { self.hidden_epoch } else { 0 });
+            dice.absorb(if summary.effects.get(MemoryKind::Inaccessible).reads() {
+                self.hidden_epoch
+            } else {
+                0
+            });
             args.iter().for_each(|arg| absorb(memory, &mut dice, arg));
         }
         if !summary.may_return || escapes && !is_tame && dice.below(3) == 0 {
@@ -167,11 +219,13 @@ impl Observer {
             return Ok(words.clone());
         }
         let scalars = site.result.shape.lanes.iter().map(|lane| match lane.ty {
-            ty if ty.is_ptr() => self.foreign_block(memory, dice.next()).map(|block| Datum::Pointer(Pointer(block))),
+            ty if ty.is_ptr() => self
+                .foreign_block(memory, dice.next())
+                .map(|block| Datum::Pointer(Pointer(block))),
             ty if ty.is_float() => Ok(Datum::Bits(dice.float(call.program.ctx, ty, false))),
-            _ => Ok(Datum::Bits(
-                summary.least_result.unwrap_or_else(|| [0, 0, 1, 1, 2, 3, 7, u128::MAX][dice.below(8) as usize]),
-            )),
+            _ => Ok(Datum::Bits(summary.least_result.unwrap_or_else(|| {
+                [0, 0, 1, 1, 2, 3, 7, u128::MAX][dice.below(8) as usize]
+            }))),
         });
         Datum::Members(scalars.collect::<Result<_, _>>()?).to_words(&site.result.shape)
     }
@@ -190,11 +244,16 @@ impl Observer {
             let side = usize::from(matches!(self.mode, Mode::Replay(_)));
             let variables = self.world.twins.exported().filter(|twin| twin.is_variable);
             targets.extend(
-                variables.map(|twin| twin.addresses[side]).take(CLOBBER_BUDGET).chain(self.escaped.iter().copied()),
+                variables
+                    .map(|twin| twin.addresses[side])
+                    .take(CLOBBER_BUDGET)
+                    .chain(self.escaped.iter().copied()),
             );
         }
         for (position, (words, _)) in args.iter().enumerate() {
-            let ((access, may_keep), &[pointer]) = (summary.param(position), &words[..]) else { continue };
+            let ((access, may_keep), &[pointer]) = (summary.param(position), &words[..]) else {
+                continue;
+            };
             if !site.args[position].shape.ty.is_ptr() {
                 continue;
             }
@@ -204,7 +263,11 @@ impl Observer {
                 self.escaped.push(pointer);
             }
         }
-        bits.map_or(Ok(()), |bits| targets.into_iter().try_for_each(|pointer| clobber(memory, pointer, bits)))
+        bits.map_or(Ok(()), |bits| {
+            targets
+                .into_iter()
+                .try_for_each(|pointer| clobber(memory, pointer, bits))
+        })
     }
 
     fn foreign_block(&mut self, memory: &mut Memory, key: u64) -> Result<Word, Stop> {
@@ -221,9 +284,17 @@ impl Observer {
 fn absorb(memory: &mut Memory, dice: &mut Dice, (words, is_read): &Shown) {
     for &word in words {
         let object = &memory.objects[word.object()];
-        let pointee =
-            object.bytes.get(word.bits.wrapping_sub(object.base) as usize..).filter(|_| *is_read).unwrap_or_default();
-        for word in pointee.iter().take(REACH as usize).map(|byte| byte.word()).chain([word]) {
+        let pointee = object
+            .bytes
+            .get(word.bits.wrapping_sub(object.base) as usize..)
+            .filter(|_| *is_read)
+            .unwrap_or_default();
+        for word in pointee
+            .iter()
+            .take(REACH as usize)
+            .map(|byte| byte.word())
+            .chain([word])
+        {
             memory.chose |= !word.is_certain();
             dice.absorb(if word.object() == 0 { word.bits } else { u64::MAX });
         }

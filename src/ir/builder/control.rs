@@ -204,7 +204,10 @@ impl FunctionBuilder<'_> {
         self.ensure_open();
         let into_entry = succs.contains(&self.func.entry());
         if into_entry {
-            self.mistake("nothing may branch to the entry block: start the loop in a new block", Type::I64);
+            self.mistake(
+                "nothing may branch to the entry block: start the loop in a new block",
+                Type::I64,
+            );
         }
         let inst = match !into_entry && self.check_operands(operands) && self.check_blocks(succs) {
             true => self.func.set_terminator(self.block, op, Type::VOID, operands, succs),

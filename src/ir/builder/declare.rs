@@ -14,7 +14,14 @@ impl Module {
     /// As [`Self::declare_function`], for a function such as `printf` that takes further arguments.
     #[track_caller]
     pub fn declare_variadic(&mut self, name: &str, ret: Type, params: &[Type]) -> Result<Global, BuildError> {
-        self.declare_with_type(name, self.ctx.intern_type(TypeData::Function { ret, params, variadic: true }))
+        self.declare_with_type(
+            name,
+            self.ctx.intern_type(TypeData::Function {
+                ret,
+                params,
+                variadic: true,
+            }),
+        )
     }
 
     /// Adds an external variable that starts as the constant `init`.
@@ -32,7 +39,9 @@ impl Module {
     /// Adds a private constant that holds `text` and a zero byte, and gives its address.
     pub fn add_c_string(&mut self, text: impl AsRef<[u8]>) -> Value {
         let contents = self.ctx.byte_array(&[text.as_ref(), &[0]].concat());
-        let global = self.add_data("", contents, true).expect("a constant with no name clashes with nothing");
+        let global = self
+            .add_data("", contents, true)
+            .expect("a constant with no name clashes with nothing");
         let symbol = self.ctx.symbol_mut(global);
         (symbol.linkage, symbol.unnamed_addr, symbol.align) =
             (Linkage::Private, Some(UnnamedAddr::Global), Some(Align::ONE));
@@ -57,7 +66,9 @@ impl Module {
             let declared = ctx.signature(decl.signature).ty;
             if declared != ty {
                 let (old, new) = (ctx.type_name(declared), ctx.type_name(ty));
-                return Err(BuildError::new(format!("@{name} is already declared as {old}, not {new}")));
+                return Err(BuildError::new(format!(
+                    "@{name} is already declared as {old}, not {new}"
+                )));
             }
             return Ok(global);
         }

@@ -24,7 +24,10 @@ impl FunctionBuilder<'_> {
     pub fn int(&mut self, ty: Type, number: i128) -> Value {
         match self.ctx().scalar_type(ty).is_int() {
             true => self.ctx().int(ty, number),
-            false => self.mistake(format!("the integer {number} cannot have type {}", self.ctx().type_name(ty)), ty),
+            false => self.mistake(
+                format!("the integer {number} cannot have type {}", self.ctx().type_name(ty)),
+                ty,
+            ),
         }
     }
 
@@ -35,7 +38,12 @@ impl FunctionBuilder<'_> {
         let lane = match ctx.scalar_type(ty) {
             Type::F32 => ctx.f32(number as f32),
             Type::F64 => ctx.f64(number),
-            _ => return self.mistake(format!("`float` makes a float or a double, not {}", ctx.type_name(ty)), ty),
+            _ => {
+                return self.mistake(
+                    format!("`float` makes a float or a double, not {}", ctx.type_name(ty)),
+                    ty,
+                );
+            }
         };
         if ty.is_vector() { ctx.splat(ty, lane) } else { lane }
     }
@@ -94,7 +102,9 @@ impl FunctionBuilder<'_> {
     /// A float with its sign inverted.
     #[track_caller]
     pub fn fneg(&mut self, value: Value) -> Value {
-        self.emit(&[value], |cursor| cursor.insert(Op::FNeg, Flags::empty(), cursor.type_of(value), &[value]))
+        self.emit(&[value], |cursor| {
+            cursor.insert(Op::FNeg, Flags::empty(), cursor.type_of(value), &[value])
+        })
     }
 
     /// A comparison of integers or pointers, giving an `i1`.
@@ -112,7 +122,9 @@ impl FunctionBuilder<'_> {
     /// One of two values, both of which have been computed.
     #[track_caller]
     pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
-        self.emit(&[condition, if_true, if_false], |cursor| cursor.select(condition, if_true, if_false))
+        self.emit(&[condition, if_true, if_false], |cursor| {
+            cursor.select(condition, if_true, if_false)
+        })
     }
 
     /// `value` converted to `ty`; itself if it has that type.
@@ -125,7 +137,10 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn resize(&mut self, value: Value, ty: Type, signed: bool) -> Value {
         if !self.ctx().scalar_type(ty).is_int() {
-            return self.mistake(format!("`resize` makes integers, not {}: use `cast`", self.ctx().type_name(ty)), ty);
+            return self.mistake(
+                format!("`resize` makes integers, not {}: use `cast`", self.ctx().type_name(ty)),
+                ty,
+            );
         }
         self.emit(&[value], |cursor| cursor.resize(value, ty, signed))
     }
@@ -135,7 +150,13 @@ impl FunctionBuilder<'_> {
     pub fn slot(&mut self, ty: Type) -> Value {
         let (ctx, entry) = (&self.module.ctx, self.func.entry());
         let position = self.last_slot.map_or(Position::Start(entry), Position::After);
-        let slot = Cursor { func: &mut self.func, ctx, position, location: None }.alloca(ty, ctx.align_of(ty));
+        let slot = Cursor {
+            func: &mut self.func,
+            ctx,
+            position,
+            location: None,
+        }
+        .alloca(ty, ctx.align_of(ty));
         self.last_slot = slot.as_inst();
         if let Some(inst) = self.last_slot {
             self.inst_callers[inst] = Some(Location::caller());
@@ -152,7 +173,9 @@ impl FunctionBuilder<'_> {
     /// Writes a value to an address that has its natural alignment.
     #[track_caller]
     pub fn store(&mut self, value: Value, address: Value) {
-        self.emit(&[value, address], |cursor| cursor.store(value, address, cursor.ctx.align_of(cursor.type_of(value))));
+        self.emit(&[value, address], |cursor| {
+            cursor.store(value, address, cursor.ctx.align_of(cursor.type_of(value)))
+        });
     }
 
     /// The address of element `index`, read as signed, of the array of `element`s at `base`. It must lie within the same
@@ -160,8 +183,13 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn element_address(&mut self, element: Type, base: Value, index: Value) -> Value {
         match self.ctx().alloc_size(element).and_then(|size| u32::try_from(size).ok()) {
-            Some(scale) => self.emit(&[base, index], |cursor| cursor.ptr_add(base, index, scale, Flags::INBOUNDS)),
-            None => self.mistake(format!("{} has no size below 4 GiB", self.ctx().type_name(element)), Type::PTR),
+            Some(scale) => self.emit(&[base, index], |cursor| {
+                cursor.ptr_add(base, index, scale, Flags::INBOUNDS)
+            }),
+            None => self.mistake(
+                format!("{} has no size below 4 GiB", self.ctx().type_name(element)),
+                Type::PTR,
+            ),
         }
     }
 
@@ -169,12 +197,17 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn field_address(&mut self, structure: Type, base: Value, index: u32) -> Value {
         let ctx = self.ctx();
-        match ctx.member_type(structure, index.into()).and(ctx.member_offset(structure, index.into())) {
-            Some(_) if !self.type_of(base).is_ptr() => self
-                .mistake(format!("the base must be a pointer, not {}", ctx.type_name(self.type_of(base))), Type::PTR),
-            Some(offset) => {
-                self.emit(&[base], |cursor| cursor.ptr_offset(base, offset as i64, Flags::INBOUNDS | Flags::NUW))
-            }
+        match ctx
+            .member_type(structure, index.into())
+            .and(ctx.member_offset(structure, index.into()))
+        {
+            Some(_) if !self.type_of(base).is_ptr() => self.mistake(
+                format!("the base must be a pointer, not {}", ctx.type_name(self.type_of(base))),
+                Type::PTR,
+            ),
+            Some(offset) => self.emit(&[base], |cursor| {
+                cursor.ptr_offset(base, offset as i64, Flags::INBOUNDS | Flags::NUW)
+            }),
             None => self.mistake(format!("{} has no field {index}", ctx.type_name(structure)), Type::PTR),
         }
     }
@@ -199,7 +232,9 @@ impl FunctionBuilder<'_> {
             return;
         };
         let align = ctx.align_of(ty);
-        self.emit(&[to, source], |cursor| cursor.memory_intrinsic(intrinsic, (to, align), (source, align), size));
+        self.emit(&[to, source], |cursor| {
+            cursor.memory_intrinsic(intrinsic, (to, align), (source, align), size)
+        });
     }
 
     /// One member of a structure or array that is held as a value.
@@ -215,15 +250,19 @@ impl FunctionBuilder<'_> {
     /// A structure or array with one member replaced.
     #[track_caller]
     pub fn insert(&mut self, aggregate: Value, member: Value, index: u32) -> Value {
-        self.emit(&[aggregate, member], |cursor| cursor.insert_value(aggregate, member, index))
+        self.emit(&[aggregate, member], |cursor| {
+            cursor.insert_value(aggregate, member, index)
+        })
     }
 
     /// Calls a function. If that returns `void`, the result must not be used.
     #[track_caller]
     pub fn call(&mut self, callee: Global, args: &[Value]) -> Value {
         if !self.module.owns(callee) || self.ctx().symbol(callee).as_function().is_none() {
-            return self
-                .mistake("the callee is not a function of this module; for a pointer, use `call_indirect`", Type::I64);
+            return self.mistake(
+                "the callee is not a function of this module; for a pointer, use `call_indirect`",
+                Type::I64,
+            );
         }
         self.emit(args, |cursor| cursor.call(callee, args))
     }

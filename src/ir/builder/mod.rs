@@ -62,14 +62,22 @@ pub struct BuildError {
 impl BuildError {
     #[track_caller]
     fn new(message: impl ToString) -> Self {
-        Self { mistakes: vec![Mistake { caller: Location::caller(), message: message.to_string() }] }
+        Self {
+            mistakes: vec![Mistake {
+                caller: Location::caller(),
+                message: message.to_string(),
+            }],
+        }
     }
 }
 
 impl fmt::Display for BuildError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let lines: Vec<_> =
-            self.mistakes.iter().map(|mistake| format!("{}: {}", mistake.caller, mistake.message)).collect();
+        let lines: Vec<_> = self
+            .mistakes
+            .iter()
+            .map(|mistake| format!("{}: {}", mistake.caller, mistake.message))
+            .collect();
         f.write_str(&lines.join("\n"))
     }
 }
@@ -139,22 +147,36 @@ impl<'m> FunctionBuilder<'m> {
                 continue;
             }
             if dom.is_reachable(block) {
-                let message =
-                    format!("block `{}` has no end: give it a `jump`, `branch` or `ret`", self.func.block_name(block));
-                self.mistakes.push(Mistake { caller: self.block_callers[block].unwrap_or(here), message });
+                let message = format!(
+                    "block `{}` has no end: give it a `jump`, `branch` or `ret`",
+                    self.func.block_name(block)
+                );
+                self.mistakes.push(Mistake {
+                    caller: self.block_callers[block].unwrap_or(here),
+                    message,
+                });
             }
             self.func.set_unreachable(block);
         }
         self.resolve_variables();
-        for finding in
-            verify_function(&self.module.ctx, &self.func).err().into_iter().flat_map(|errors| errors.findings)
+        for finding in verify_function(&self.module.ctx, &self.func)
+            .err()
+            .into_iter()
+            .flat_map(|errors| errors.findings)
         {
             let caller = finding.inst.and_then(|inst| self.inst_callers[inst]);
-            let caller = caller.or(finding.block.and_then(|block| self.block_callers[block])).unwrap_or(here);
-            self.mistakes.push(Mistake { caller, message: finding.to_string() });
+            let caller = caller
+                .or(finding.block.and_then(|block| self.block_callers[block]))
+                .unwrap_or(here);
+            self.mistakes.push(Mistake {
+                caller,
+                message: finding.to_string(),
+            });
         }
         if !self.mistakes.is_empty() {
-            return Err(BuildError { mistakes: self.mistakes });
+            return Err(BuildError {
+                mistakes: self.mistakes,
+            });
         }
         let function = self.func.global();
         self.module.set_body(self.func);
@@ -176,13 +198,20 @@ impl<'m> FunctionBuilder<'m> {
     pub fn param(&mut self, position: usize) -> Value {
         match self.func.params().len() {
             count if position < count => Value::arg(position),
-            count => self.mistake(format!("there is no parameter {position}: the function has {count}"), Type::I64),
+            count => self.mistake(
+                format!("there is no parameter {position}: the function has {count}"),
+                Type::I64,
+            ),
         }
     }
 
     /// The type of a value; `void` for one that is not of this function.
     pub fn type_of(&self, value: Value) -> Type {
-        if self.owns(value) { self.func.type_of(self.ctx(), value) } else { Type::VOID }
+        if self.owns(value) {
+            self.func.type_of(self.ctx(), value)
+        } else {
+            Type::VOID
+        }
     }
 
     /// Names an argument or an instruction in the text, and gives it back.
@@ -205,8 +234,12 @@ impl<'m> FunctionBuilder<'m> {
         self.ensure_open();
         let first = self.func.inst_capacity();
         let position = Position::End(self.block);
-        let result =
-            write(&mut Cursor { func: &mut self.func, ctx: &self.module.ctx, position, location: self.location });
+        let result = write(&mut Cursor {
+            func: &mut self.func,
+            ctx: &self.module.ctx,
+            position,
+            location: self.location,
+        });
         for index in first..self.func.inst_capacity() {
             self.inst_callers[Inst::from_u32(index as u32)] = Some(Location::caller());
         }
@@ -216,7 +249,11 @@ impl<'m> FunctionBuilder<'m> {
     /// As [`Self::with_cursor`], unless an operand is foreign.
     #[track_caller]
     fn emit<R: Into<Value>>(&mut self, operands: &[Value], write: impl FnOnce(&mut Cursor<'_>) -> R) -> Value {
-        if self.check_operands(operands) { self.with_cursor(write).into() } else { self.ctx().poison(Type::I64) }
+        if self.check_operands(operands) {
+            self.with_cursor(write).into()
+        } else {
+            self.ctx().poison(Type::I64)
+        }
     }
 
     #[track_caller]
@@ -254,7 +291,10 @@ impl<'m> FunctionBuilder<'m> {
     /// Notes a mistake, and gives a value with which the caller can go on.
     #[track_caller]
     fn mistake(&mut self, message: impl Into<String>, ty: Type) -> Value {
-        self.mistakes.push(Mistake { caller: Location::caller(), message: message.into() });
+        self.mistakes.push(Mistake {
+            caller: Location::caller(),
+            message: message.into(),
+        });
         self.ctx().poison(ty)
     }
 }

@@ -30,10 +30,18 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn declare(&mut self, name: &str, ty: Type) -> Var {
         if self.ctx().bit_size(ty).is_none() && !ty.is_vector() {
-            self.mistake(format!("variable `{name}` cannot have type {}", self.ctx().type_name(ty)), ty);
+            self.mistake(
+                format!("variable `{name}` cannot have type {}", self.ctx().type_name(ty)),
+                ty,
+            );
         }
         let sets = [(self.func.entry(), self.ctx().zero(ty))].into_iter().collect();
-        self.variables.push(VarData { name: name.to_owned(), ty, sets, reads: IndexMap::default() })
+        self.variables.push(VarData {
+            name: name.to_owned(),
+            ty,
+            sets,
+            reads: IndexMap::default(),
+        })
     }
 
     /// Declares a variable of the type of `initial`, and sets it here.
@@ -56,7 +64,10 @@ impl FunctionBuilder<'_> {
         } else {
             let (wanted, given) = (self.ctx().type_name(data.ty), self.ctx().type_name(found));
             self.mistake(
-                format!("variable `{}` has type {wanted}, so it cannot be set to a value of type {given}", data.name),
+                format!(
+                    "variable `{}` has type {wanted}, so it cannot be set to a value of type {given}",
+                    data.name
+                ),
                 found,
             );
         }
@@ -69,7 +80,11 @@ impl FunctionBuilder<'_> {
             return self.ctx().poison(Type::I64);
         }
         let (data, block) = (&self.variables[var], self.block);
-        if let Some(known) = data.sets.get(&block).copied().or_else(|| data.reads.get(&block).map(|&read| read.into()))
+        if let Some(known) = data
+            .sets
+            .get(&block)
+            .copied()
+            .or_else(|| data.reads.get(&block).map(|&read| read.into()))
         {
             return known;
         }
@@ -93,8 +108,14 @@ impl FunctionBuilder<'_> {
         let mut answers = Vec::new();
         for data in self.variables.values() {
             let mut repair = SsaRepair::new(data.ty);
-            data.sets.iter().for_each(|(&block, &value)| repair.define(block, value));
-            answers.extend(data.reads.iter().map(|(&block, &read)| (read, repair.value_at_start(ctx, func, block))));
+            data.sets
+                .iter()
+                .for_each(|(&block, &value)| repair.define(block, value));
+            answers.extend(
+                data.reads
+                    .iter()
+                    .map(|(&block, &read)| (read, repair.value_at_start(ctx, func, block))),
+            );
             for phi in repair.phis(func).collect::<Vec<_>>() {
                 func.set_value_name(phi.into(), &data.name);
             }
@@ -106,7 +127,11 @@ impl FunctionBuilder<'_> {
                 value = next;
             }
             // Only in a cycle that nothing leads to can a read be its own answer.
-            let value = if value == read.into() { ctx.poison(func.ty(read)) } else { value };
+            let value = if value == read.into() {
+                ctx.poison(func.ty(read))
+            } else {
+                value
+            };
             replaced.insert(read.into(), value);
             func.replace(read, value);
         }

@@ -14,11 +14,19 @@ pub fn split_address(ctx: &Context, address: Value) -> (Value, i64) {
 /// The base, the offset, and the promises that hold for the whole distance.
 fn parts(ctx: &Context, address: Value) -> (Value, i64, Flags) {
     let (mut base, mut offset, mut promises) = (address, 0i64, Flags::all());
-    while let Some(Constant::Expr { op: Op::PtrAdd { scale }, flags, ty, operands: &[inner, index] }) =
-        ctx.constant(base)
+    while let Some(Constant::Expr {
+        op: Op::PtrAdd { scale },
+        flags,
+        ty,
+        operands: &[inner, index],
+    }) = ctx.constant(base)
         && let Some(index) = ctx.as_i64(index).filter(|_| ty.is_ptr())
     {
-        promises &= if base == address { flags } else { joined(promises, flags) };
+        promises &= if base == address {
+            flags
+        } else {
+            joined(promises, flags)
+        };
         (base, offset) = (inner, offset.wrapping_add(index.wrapping_mul(scale.into())));
     }
     (base, offset, promises)
@@ -27,7 +35,11 @@ fn parts(ctx: &Context, address: Value) -> (Value, i64, Flags) {
 /// What two steps in a row promise as one. Their sum may overflow as a signed number unless both stay in bounds.
 fn joined(first: Flags, second: Flags) -> Flags {
     let both = first & second;
-    if both.contains(Flags::INBOUNDS) { both } else { both & Flags::NUW }
+    if both.contains(Flags::INBOUNDS) {
+        both
+    } else {
+        both & Flags::NUW
+    }
 }
 
 /// The symbol at `base`, if it surely has an address of its own, with the number of bytes that surely lie there.
@@ -56,7 +68,14 @@ pub(super) fn offset(ctx: &Context, flags: Flags, pointer: Value, index: Value, 
     let index_type = ctx.index_type(ty);
     let width = index_type.int_width().filter(|&width| width <= 64)?;
     let index = (ctx.as_int(index)?.signed() as u64).truncate(width);
-    let step = int::binary(BinaryOp::Mul, Flags::empty(), width, &index, &u64::from(scale).truncate(width)).ok()?;
+    let step = int::binary(
+        BinaryOp::Mul,
+        Flags::empty(),
+        width,
+        &index,
+        &u64::from(scale).truncate(width),
+    )
+    .ok()?;
     let (base, start, promises) = parts(ctx, pointer);
     let total = (start as u64).truncate(width).add(&step, width).sign_extend(width, 64) as i64;
     let flags = match object(ctx, base) {
@@ -69,7 +88,12 @@ pub(super) fn offset(ctx: &Context, flags: Flags, pointer: Value, index: Value, 
         _ => joined(promises, flags),
     };
     let operands = &[base, ctx.int(index_type, total.into())];
-    Some(ctx.intern_constant(Constant::Expr { op: Op::PtrAdd { scale: 1 }, flags, ty, operands }))
+    Some(ctx.intern_constant(Constant::Expr {
+        op: Op::PtrAdd { scale: 1 },
+        flags,
+        ty,
+        operands,
+    }))
 }
 
 /// Compares two constant pointers, where the answer is the same however the program is linked.
@@ -78,7 +102,14 @@ pub(super) fn compare(ctx: &Context, predicate: IntPredicate, left: Value, right
     let width = ctx.layout().index_width(space).min(64);
     let ((a, a_offset), (b, b_offset)) = (split_address(ctx, left), split_address(ctx, right));
     let ordered = |a: i64, b: i64| {
-        int::compare(predicate, Flags::empty(), width, &(a as u64).truncate(width), &(b as u64).truncate(width)).ok()
+        int::compare(
+            predicate,
+            Flags::empty(),
+            width,
+            &(a as u64).truncate(width),
+            &(b as u64).truncate(width),
+        )
+        .ok()
     };
     if a == b && a.as_global().is_some() && (predicate.is_equality() || a_offset == b_offset) {
         return ordered(a_offset, b_offset);

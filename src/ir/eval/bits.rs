@@ -63,7 +63,11 @@ pub(crate) trait Bits:
 
     #[inline]
     fn negate_if(&self, condition: bool, width: u32) -> Self {
-        if condition { Self::zero().sub(self, width) } else { self.clone() }
+        if condition {
+            Self::zero().sub(self, width)
+        } else {
+            self.clone()
+        }
     }
 
     /// The absolute value, read as unsigned.

@@ -14,8 +14,14 @@ pub(crate) struct Flattened {
 
 /// None if the type's size is not fixed, or it is very large.
 pub(crate) fn flatten(ctx: &Context, whole: Type) -> Option<Flattened> {
-    let mut flat = Flattened { scalars: Vec::new(), packed: false };
-    let (mut pending, mut budget) = (smallvec::SmallVec::<[_; 4]>::from_slice(&[(whole, 0u64)]), MEMBER_BUDGET);
+    let mut flat = Flattened {
+        scalars: Vec::new(),
+        packed: false,
+    };
+    let (mut pending, mut budget) = (
+        smallvec::SmallVec::<[_; 4]>::from_slice(&[(whole, 0u64)]),
+        MEMBER_BUDGET,
+    );
     while let Some((ty, offset)) = pending.pop() {
         match ctx.type_data(ty) {
             TypeData::Void | TypeData::Token | TypeData::Metadata | TypeData::Label => {}
@@ -26,7 +32,9 @@ pub(crate) fn flatten(ctx: &Context, whole: Type) -> Option<Flattened> {
                 let lane_bits = ctx.bit_size(ctx.scalar_type(ty)).filter(|_| ty.is_vector());
                 flat.packed |= lane_bits.is_some_and(|bits| bits % 8 != 0);
                 for index in (0..count).rev() {
-                    let at = lane_bits.map(|bits| bits / 8 * index).or_else(|| ctx.member_offset(ty, index))?;
+                    let at = lane_bits
+                        .map(|bits| bits / 8 * index)
+                        .or_else(|| ctx.member_offset(ty, index))?;
                     pending.push((ctx.member_type(ty, index)?, offset.checked_add(at)?));
                 }
             }

@@ -47,11 +47,19 @@ const INFINITE_CLASSES: u32 = 1 << 2 | 1 << 9;
 pub(super) fn checked(kind: FloatKind, flags: Flags, bits: u128) -> Result<u128, Fault> {
     let ruled_out = |flag, classes| if flags.contains(flag) { classes } else { 0 };
     let classes = ruled_out(Flags::NNAN, NAN_CLASSES) | ruled_out(Flags::NINF, INFINITE_CLASSES);
-    if classes != 0 && class(kind, bits)? & classes != 0 { Err(Fault::Poison) } else { Ok(bits) }
+    if classes != 0 && class(kind, bits)? & classes != 0 {
+        Err(Fault::Poison)
+    } else {
+        Ok(bits)
+    }
 }
 
 pub(super) fn negate(kind: FloatKind, a: u128) -> Result<u128, Fault> {
-    if kind == FloatKind::DoubleDouble { Err(Fault::Unknown) } else { Ok(a ^ u128::sign_bit(kind.width())) }
+    if kind == FloatKind::DoubleDouble {
+        Err(Fault::Unknown)
+    } else {
+        Ok(a ^ u128::sign_bit(kind.width()))
+    }
 }
 
 pub(super) fn binary(op: BinaryOp, kind: FloatKind, a: u128, b: u128) -> Result<u128, Fault> {
@@ -138,7 +146,15 @@ fn square_root(kind: FloatKind, a: u128) -> Result<u128, Fault> {
     }
     // A double has over twice the precision of the narrower formats, so rounding twice is harmless.
     let root = f64::from_bits(convert(kind, FloatKind::Double, a)? as u64).sqrt();
-    convert(FloatKind::Double, kind, if root.is_nan() { Double::NAN.to_bits() } else { root.to_bits().into() })
+    convert(
+        FloatKind::Double,
+        kind,
+        if root.is_nan() {
+            Double::NAN.to_bits()
+        } else {
+            root.to_bits().into()
+        },
+    )
 }
 
 pub(super) fn intrinsic(intrinsic: Intrinsic, kind: FloatKind, args: &[u128]) -> Result<u128, Fault> {

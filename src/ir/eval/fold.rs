@@ -33,9 +33,9 @@ pub fn fold(ctx: &Context, op: Op, flags: Flags, ty: Type, operands: &[Value]) -
         }
         (Op::Select, _) => lane_wise(ctx, ty, operands, |lanes| select(ctx, lanes[0], lanes[1], lanes[2])),
         (Op::Freeze, &[value]) => freeze(ctx, ty, value),
-        (Op::PtrAdd { scale }, [_, _]) => {
-            lane_wise(ctx, ty, operands, |lanes| address::offset(ctx, flags, lanes[0], lanes[1], scale))
-        }
+        (Op::PtrAdd { scale }, [_, _]) => lane_wise(ctx, ty, operands, |lanes| {
+            address::offset(ctx, flags, lanes[0], lanes[1], scale)
+        }),
         (Op::Cast(CastOp::Bitcast), &[value]) => bitcast(ctx, ty, value),
         (Op::ExtractElement, &[vector, index]) => match lane_index(ctx, vector, index)? {
             Some(lane) => ctx.constant_member(vector, lane),
@@ -53,16 +53,18 @@ pub fn fold(ctx: &Context, op: Op, flags: Flags, ty: Type, operands: &[Value]) -
                 None => Some(ctx.poison(ctx.scalar_type(ty))),
             })
         }
-        (Op::ExtractValue, [aggregate, path @ ..]) => {
-            path.iter().try_fold(*aggregate, |outer, &index| ctx.constant_member(outer, ctx.as_u64(index)?))
-        }
+        (Op::ExtractValue, [aggregate, path @ ..]) => path.iter().try_fold(*aggregate, |outer, &index| {
+            ctx.constant_member(outer, ctx.as_u64(index)?)
+        }),
         (Op::InsertValue, [aggregate, member, path @ ..]) => {
             let mut levels = SmallVec::<[(Value, u64); 4]>::new();
             path.iter().try_fold(*aggregate, |outer, &index| {
                 levels.push((outer, ctx.as_u64(index)?));
                 ctx.constant_member(outer, ctx.as_u64(index)?)
             })?;
-            levels.iter().try_rfold(*member, |inner, &(outer, index)| with_member(ctx, outer, index, inner))
+            levels
+                .iter()
+                .try_rfold(*member, |inner, &(outer, index)| with_member(ctx, outer, index, inner))
         }
         _ => arithmetic(ctx, LaneKind::of(op)?, flags, ty, operands),
     }
@@ -75,10 +77,21 @@ pub fn fold_intrinsic(ctx: &Context, intrinsic: Intrinsic, flags: Flags, ty: Typ
     }
     if let Some((op, promise)) = int::checked_operation(intrinsic) {
         // Both halves must see the same choice for an `undef`.
-        let settled =
-            |&arg: &Value| if ctx.is_poison(arg) { Some(arg) } else { freeze(ctx, ctx.constant_type(arg), arg) };
+        let settled = |&arg: &Value| {
+            if ctx.is_poison(arg) {
+                Some(arg)
+            } else {
+                freeze(ctx, ctx.constant_type(arg), arg)
+            }
+        };
         let args = args.iter().map(settled).collect::<Option<SmallVec<[Value; 2]>>>()?;
-        let wrapped = arithmetic(ctx, LaneKind::Binary(op), Flags::empty(), ctx.member_type(ty, 0)?, &args)?;
+        let wrapped = arithmetic(
+            ctx,
+            LaneKind::Binary(op),
+            Flags::empty(),
+            ctx.member_type(ty, 0)?,
+            &args,
+        )?;
         let overflows = arithmetic(ctx, LaneKind::Overflows(op), promise, ctx.member_type(ty, 1)?, &args)?;
         return Some(ctx.aggregate(ty, &[wrapped, overflows]));
     }
@@ -92,7 +105,13 @@ pub fn fold_intrinsic(ctx: &Context, intrinsic: Intrinsic, flags: Flags, ty: Typ
 
 /// Whether `predicate` holds between two integers of one width.
 pub fn compare_ints(predicate: IntPredicate, left: IntConstant, right: IntConstant) -> bool {
-    int::compare(predicate, Flags::empty(), left.width(), &left.unsigned(), &right.unsigned()) == Ok(true)
+    int::compare(
+        predicate,
+        Flags::empty(),
+        left.width(),
+        &left.unsigned(),
+        &right.unsigned(),
+    ) == Ok(true)
 }
 
 /// Applies `each` to the operands, or to each of their lanes if `ty` is a vector. A scalar operand serves every lane.
@@ -148,7 +167,13 @@ fn lane<T: Bits>(ctx: &Context, op: &LaneOp, operands: &[Value]) -> Option<Value
             return None;
         }
         // Elsewhere `undef` may be taken to be zero.
-        let known = |operand: &Value| if is_undef(operand) { Some(T::zero()) } else { scalar_bits(ctx, *operand) };
+        let known = |operand: &Value| {
+            if is_undef(operand) {
+                Some(T::zero())
+            } else {
+                scalar_bits(ctx, *operand)
+            }
+        };
         bits = operands.iter().map(known).collect::<Option<_>>()?;
     }
     match op.apply(&bits) {
@@ -162,7 +187,11 @@ fn select(ctx: &Context, condition: Value, if_true: Value, if_false: Value) -> O
     match ctx.constant(condition)? {
         Constant::Int(_) => Some(if condition == Value::TRUE { if_true } else { if_false }),
         Constant::Poison(_) => Some(ctx.poison(ctx.constant_type(if_true))),
-        Constant::Undef(_) => Some(if ctx.is_undef_or_poison(if_true) { if_true } else { if_false }),
+        Constant::Undef(_) => Some(if ctx.is_undef_or_poison(if_true) {
+            if_true
+        } else {
+            if_false
+        }),
         _ => (if_true == if_false).then_some(if_true),
     }
 }
@@ -174,9 +203,15 @@ fn freeze(ctx: &Context, ty: Type, value: Value) -> Option<Value> {
         _ => Some(value),
     };
     match ctx.constant(value) {
-        Some(Constant::Aggregate(_, members)) => {
-            Some(ctx.aggregate(ty, &members.iter().map(|&member| settle(member)).collect::<Option<Vec<_>>>()?))
-        }
+        Some(Constant::Aggregate(_, members)) => Some(
+            ctx.aggregate(
+                ty,
+                &members
+                    .iter()
+                    .map(|&member| settle(member))
+                    .collect::<Option<Vec<_>>>()?,
+            ),
+        ),
         _ => settle(value),
     }
 }
@@ -197,12 +232,22 @@ fn lane_index(ctx: &Context, vector: Value, index: Value) -> Option<Option<u64>>
     if ctx.is_poison(index) {
         return Some(None);
     }
-    Some(u64::try_from(ctx.as_int(index)?.unsigned()).ok().filter(|&lane| lane < lanes))
+    Some(
+        u64::try_from(ctx.as_int(index)?.unsigned())
+            .ok()
+            .filter(|&lane| lane < lanes),
+    )
 }
 
 fn with_member(ctx: &Context, whole: Value, index: u64, member: Value) -> Option<Value> {
     let ty = ctx.constant_type(whole);
     let count = ctx.member_count(ty).filter(|&count| count <= MEMBER_BUDGET)?;
-    let members = (0..count).map(|i| if i == index { Some(member) } else { ctx.constant_member(whole, i) });
+    let members = (0..count).map(|i| {
+        if i == index {
+            Some(member)
+        } else {
+            ctx.constant_member(whole, i)
+        }
+    });
     Some(ctx.aggregate(ty, &members.collect::<Option<Vec<_>>>()?))
 }

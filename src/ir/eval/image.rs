@@ -27,7 +27,11 @@ pub(super) fn scalar_bits<T: Bits>(ctx: &Context, value: Value) -> Option<T> {
                 Some(layout.pointer_width(space)).filter(|&width| width <= 64 && width == layout.index_width(space))?;
             let start = match ctx.constant(base)? {
                 Constant::Zero(_) => 0,
-                Constant::Expr { op: Op::Cast(CastOp::IntToPtr), operands: &[number], .. } => ctx.as_u64(number)?,
+                Constant::Expr {
+                    op: Op::Cast(CastOp::IntToPtr),
+                    operands: &[number],
+                    ..
+                } => ctx.as_u64(number)?,
                 _ => return None,
             };
             Some(T::from(start.add(&(offset as u64), width)))
@@ -44,7 +48,12 @@ pub(super) fn scalar_from_bits<T: Bits>(ctx: &Context, ty: Type, bits: T) -> Opt
         TypeData::Ptr(_) if bits.is_zero() => ctx.zero(ty),
         TypeData::Ptr(space) if ctx.layout().is_integral(space) => {
             let operands = &[ctx.int_from_bytes(Type::int(ctx.layout().pointer_width(space)), &bits.to_bytes())];
-            ctx.intern_constant(Constant::Expr { op: Op::Cast(CastOp::IntToPtr), flags: Flags::empty(), ty, operands })
+            ctx.intern_constant(Constant::Expr {
+                op: Op::Cast(CastOp::IntToPtr),
+                flags: Flags::empty(),
+                ty,
+                operands,
+            })
         }
         _ => return None,
     })
@@ -55,7 +64,10 @@ fn lane_positions(ctx: &Context, ty: Type) -> Option<(u32, impl Iterator<Item = 
     let lanes = ctx.member_count(ty).filter(|&lanes| lanes <= MEMBER_BUDGET)? as u32;
     let width = u32::try_from(ctx.bit_size(ty)?).ok()?.checked_div(lanes)?;
     let big_endian = ctx.layout().is_big_endian();
-    Some((width, (0..lanes).map(move |lane| width * if big_endian { lanes - 1 - lane } else { lane })))
+    Some((
+        width,
+        (0..lanes).map(move |lane| width * if big_endian { lanes - 1 - lane } else { lane }),
+    ))
 }
 
 /// The bits of a scalar or a vector, as `bitcast` to an integer gives them. An `undef` or poison lane is zero.
@@ -64,10 +76,17 @@ pub(crate) fn to_bits(ctx: &Context, value: Value) -> Option<BigUint> {
     if !ty.is_vector() {
         return scalar_bits(ctx, value);
     }
-    lane_positions(ctx, ty)?.1.zip(0..).try_fold(BigUint::ZERO, |whole, (position, lane)| {
-        let lane = ctx.constant_member(value, lane)?;
-        Some(if ctx.is_undef_or_poison(lane) { whole } else { whole | scalar_bits::<BigUint>(ctx, lane)? << position })
-    })
+    lane_positions(ctx, ty)?
+        .1
+        .zip(0..)
+        .try_fold(BigUint::ZERO, |whole, (position, lane)| {
+            let lane = ctx.constant_member(value, lane)?;
+            Some(if ctx.is_undef_or_poison(lane) {
+                whole
+            } else {
+                whole | scalar_bits::<BigUint>(ctx, lane)? << position
+            })
+        })
 }
 
 pub(super) fn from_bits(ctx: &Context, ty: Type, bits: BigUint) -> Option<Value> {
@@ -107,9 +126,13 @@ pub(crate) fn for_each_leaf(ctx: &Context, whole: Value, range: Range<u64>, mut 
             None => fields.partition_point(|&offset| offset <= skipped).saturating_sub(1),
         };
         for (index, &member) in members.iter().enumerate().skip(first) {
-            let offset =
-                stride.map(|stride| stride.saturating_mul(index as u64)).or_else(|| fields.get(index).copied());
-            let Some(at) = offset.and_then(|offset| start.checked_add(offset)).filter(|&at| at < range.end) else {
+            let offset = stride
+                .map(|stride| stride.saturating_mul(index as u64))
+                .or_else(|| fields.get(index).copied());
+            let Some(at) = offset
+                .and_then(|offset| start.checked_add(offset))
+                .filter(|&at| at < range.end)
+            else {
                 break;
             };
             if at.saturating_add(ctx.store_size(ctx.constant_type(member)).unwrap_or(0)) > range.start {
@@ -141,7 +164,9 @@ pub(crate) fn leaf_bytes(ctx: &Context, leaf: Value) -> Option<Cow<'_, [u8]>> {
 /// None if the load is out of bounds or very large, or reads an address as anything but that same pointer.
 pub fn load_constant(ctx: &Context, init: Value, offset: u64, ty: Type) -> Option<Value> {
     let size = ctx.store_size(ty)?;
-    let end = offset.checked_add(size).filter(|&end| Some(end) <= ctx.alloc_size(ctx.constant_type(init)))?;
+    let end = offset
+        .checked_add(size)
+        .filter(|&end| Some(end) <= ctx.alloc_size(ctx.constant_type(init)))?;
     if offset == 0 && ctx.constant_type(init) == ty {
         return Some(init);
     }
@@ -163,7 +188,11 @@ pub fn load_constant(ctx: &Context, init: Value, offset: u64, ty: Type) -> Optio
     if ty.is_aggregate() || ty.is_vector() && ctx.scalar_type(ty).is_ptr() {
         let members = (0..ctx.member_count(ty).filter(|&count| count <= MEMBER_BUDGET)?).map(|index| {
             let member = ctx.member_type(ty, index)?;
-            let at = if ty.is_vector() { index * ctx.store_size(member)? } else { ctx.member_offset(ty, index)? };
+            let at = if ty.is_vector() {
+                index * ctx.store_size(member)?
+            } else {
+                ctx.member_offset(ty, index)?
+            };
             load_constant(ctx, init, offset + at, member)
         });
         return Some(ctx.aggregate(ty, &members.collect::<Option<Vec<_>>>()?));
@@ -172,10 +201,18 @@ pub fn load_constant(ctx: &Context, init: Value, offset: u64, ty: Type) -> Optio
     for (at, leaf) in leaves {
         let source = leaf_bytes(ctx, leaf)?;
         let source = source.iter().skip(offset.saturating_sub(at) as usize);
-        bytes.iter_mut().skip(at.saturating_sub(offset) as usize).zip(source).for_each(|(to, from)| *to = *from);
+        bytes
+            .iter_mut()
+            .skip(at.saturating_sub(offset) as usize)
+            .zip(source)
+            .for_each(|(to, from)| *to = *from);
     }
     if ctx.layout().is_big_endian() {
         bytes.reverse();
     }
-    from_bits(ctx, ty, BigUint::from_bytes_le(&bytes).truncate(ctx.bit_size(ty).filter(|&bits| bits > 0)? as u32))
+    from_bits(
+        ctx,
+        ty,
+        BigUint::from_bytes_le(&bytes).truncate(ctx.bit_size(ty).filter(|&bits| bits > 0)? as u32),
+    )
 }

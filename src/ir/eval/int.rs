@@ -5,7 +5,11 @@ use crate::ir::{BinaryOp, CastOp, Flags, IntPredicate, Intrinsic};
 
 #[inline(always)]
 fn promise(flags: Flags, flag: Flags, holds: impl FnOnce() -> bool) -> Result<(), Fault> {
-    if flags.contains(flag) && !holds() { Err(Fault::Poison) } else { Ok(()) }
+    if flags.contains(flag) && !holds() {
+        Err(Fault::Poison)
+    } else {
+        Ok(())
+    }
 }
 
 #[inline(always)]
@@ -15,13 +19,17 @@ pub(crate) fn binary<T: Bits>(op: BinaryOp, flags: Flags, width: u32, a: &T, b: 
         BinaryOp::Add => {
             let sum = a.add(b, width);
             promise(flags, Flags::NUW, || sum >= *a)?;
-            promise(flags, Flags::NSW, || negative(a) != negative(b) || negative(&sum) == negative(a))?;
+            promise(flags, Flags::NSW, || {
+                negative(a) != negative(b) || negative(&sum) == negative(a)
+            })?;
             sum
         }
         BinaryOp::Sub => {
             let difference = a.sub(b, width);
             promise(flags, Flags::NUW, || a >= b)?;
-            promise(flags, Flags::NSW, || negative(a) == negative(b) || negative(&difference) == negative(a))?;
+            promise(flags, Flags::NSW, || {
+                negative(a) == negative(b) || negative(&difference) == negative(a)
+            })?;
             difference
         }
         BinaryOp::Mul => {
@@ -46,7 +54,11 @@ pub(crate) fn binary<T: Bits>(op: BinaryOp, flags: Flags, width: u32, a: &T, b: 
                 return Ok(shifted);
             }
             promise(flags, Flags::EXACT, || (a.clone() >> count) << count == *a)?;
-            if op == BinaryOp::LShr { a.clone() >> count } else { shift_in_sign(a, count, width) }
+            if op == BinaryOp::LShr {
+                a.clone() >> count
+            } else {
+                shift_in_sign(a, count, width)
+            }
         }
         BinaryOp::And => a.clone() & b.clone(),
         BinaryOp::Or => {
@@ -181,7 +193,11 @@ pub(crate) fn offset_address(
         true => resize(CastOp::Trunc, wrap, index_width, width, &index)?,
         false => index.sign_extend(index_width, width),
     };
-    let offset = if scale == 1 { index } else { binary(BinaryOp::Mul, wrap, width, &index, &scale.truncate(width))? };
+    let offset = if scale == 1 {
+        index
+    } else {
+        binary(BinaryOp::Mul, wrap, width, &index, &scale.truncate(width))?
+    };
     let low = base.truncate(width);
     let address = binary(BinaryOp::Add, wrap & Flags::NUW, width, &low, &offset)?;
     promise(flags, Flags::NUSW, || (address < low) == offset.is_negative(width))?;

@@ -50,7 +50,9 @@ impl LaneKind {
             "fminimum" => "minimum",
             word => word,
         };
-        BinaryOp::from_keyword(word).map(Self::Binary).or(Intrinsic::from_keyword(word).map(Self::Intrinsic))
+        BinaryOp::from_keyword(word)
+            .map(Self::Binary)
+            .or(Intrinsic::from_keyword(word).map(Self::Intrinsic))
     }
 }
 
@@ -70,8 +72,18 @@ impl LaneOp {
     #[inline]
     pub fn new(ctx: &Context, kind: LaneKind, flags: Flags, from: Type, to: Type) -> Option<Self> {
         let (from, to) = (ctx.scalar_type(from), ctx.scalar_type(to));
-        let width = |ty: Type| ty.int_width().or_else(|| Some(ctx.bit_size(ty).filter(|_| ty.is_scalar())? as u32));
-        Some(Self { kind, flags, from, to, from_width: width(from)?, to_width: width(to)? })
+        let width = |ty: Type| {
+            ty.int_width()
+                .or_else(|| Some(ctx.bit_size(ty).filter(|_| ty.is_scalar())? as u32))
+        };
+        Some(Self {
+            kind,
+            flags,
+            from,
+            to,
+            from_width: width(from)?,
+            to_width: width(to)?,
+        })
     }
 
     /// How many bits the type given to [`Self::apply`] must hold.
@@ -80,7 +92,12 @@ impl LaneOp {
     }
 
     pub fn apply<T: Bits>(&self, args: &[T]) -> Result<T, Fault> {
-        let Self { flags, from_width: width, to_width, .. } = *self;
+        let Self {
+            flags,
+            from_width: width,
+            to_width,
+            ..
+        } = *self;
         let truth = |holds: bool| T::from(holds.into());
         if let Some(format) = self.from.float_kind() {
             return self.apply_to_floats(format, args).map(T::from_u128);
@@ -95,7 +112,11 @@ impl LaneOp {
                 }
                 let negative = op == CastOp::SiToFp && a.is_negative(width);
                 let size = a.negate_if(negative, width);
-                let format = self.to.float_kind().filter(|_| size.length() <= 128).ok_or(Fault::Unknown)?;
+                let format = self
+                    .to
+                    .float_kind()
+                    .filter(|_| size.length() <= 128)
+                    .ok_or(Fault::Unknown)?;
                 float::from_int(format, negative, size.low_u128()).map(T::from_u128)
             }
             (LaneKind::Cast(op), [a]) => int::resize(op, flags, width, to_width, a),
@@ -106,7 +127,9 @@ impl LaneOp {
     }
 
     fn apply_to_floats<T: Bits>(&self, format: FloatKind, args: &[T]) -> Result<u128, Fault> {
-        let args = args.iter().map(|arg| float::checked(format, self.flags, arg.low_u128()));
+        let args = args
+            .iter()
+            .map(|arg| float::checked(format, self.flags, arg.low_u128()));
         let args = args.collect::<Result<SmallVec<[u128; 3]>, Fault>>()?;
         let to_int = |a, signed, saturate| float::to_int(format, a, self.to_width, signed, saturate);
         let result = match (self.kind, &args[..]) {
@@ -124,17 +147,26 @@ impl LaneOp {
             (LaneKind::Intrinsic(intrinsic), args) => float::intrinsic(intrinsic, format, args),
             _ => Err(Fault::Unknown),
         }?;
-        self.to.float_kind().map_or(Ok(result), |format| float::checked(format, self.flags, result))
+        self.to
+            .float_kind()
+            .map_or(Ok(result), |format| float::checked(format, self.flags, result))
     }
 
     /// Whether `result` is only one of several that the operation may give: a NaN's payload, or a loosened rounding.
     pub fn result_may_vary(&self, result: u128) -> bool {
         use Intrinsic::{CopySign, FAbs, FMulAdd, MaxNum, MinNum};
-        let Some(format) = self.to.float_kind() else { return false };
+        let Some(format) = self.to.float_kind() else {
+            return false;
+        };
         let is_nan = || float::class(format, result).is_ok_and(|class| class & float::NAN_CLASSES != 0);
         let is_zero = result.truncate(format.width() - 1) == 0;
         match self.kind {
-            _ if self.flags.intersects(Flags::REASSOC | Flags::ARCP | Flags::CONTRACT | Flags::AFN) => true,
+            _ if self
+                .flags
+                .intersects(Flags::REASSOC | Flags::ARCP | Flags::CONTRACT | Flags::AFN) =>
+            {
+                true
+            }
             _ if self.flags.contains(Flags::NSZ) && is_zero => true,
             LaneKind::Intrinsic(FMulAdd) => true,
             LaneKind::Intrinsic(MinNum | MaxNum) if is_zero => true,

@@ -38,7 +38,13 @@ impl<'f> Assembler<'f> {
         // Instructions start as one chain, which is cut where each block ends.
         let node = |index: u32| {
             let [prev, next] = [index.saturating_sub(1), index + 1].map(|index| Inst::from_u32(index).into());
-            Node { block: None.into(), prev, next, first_use: NO_USE, sequence: u64::from(index + 1) * STRIDE }
+            Node {
+                block: None.into(),
+                prev,
+                next,
+                first_use: NO_USE,
+                sequence: u64::from(index + 1) * STRIDE,
+            }
         };
         let block = |index: usize| (index < sizes.blocks).then(|| Block::new(index)).into();
         let data = |index: usize| BlockData {
@@ -59,14 +65,26 @@ impl<'f> Assembler<'f> {
         func.operands.reserve(sizes.operands + 2 * sizes.spare);
         func.edges.blocks.reserve_exact(2 * sizes.edges + sizes.spare);
         func.edges.positions.reserve_exact(2 * sizes.edges + sizes.spare);
-        Self { func, block: Block::new(0), first_inst: 0, first_edge: 0 }
+        Self {
+            func,
+            block: Block::new(0),
+            first_inst: 0,
+            first_edge: 0,
+        }
     }
 
     /// Adds an instruction to the current block. Its operands come next.
     #[inline(always)]
     pub fn inst(&mut self, op: Op, flags: Flags, ty: Type, metadata: MdSet, operand_count: u32) -> Inst {
         let func = &mut *self.func;
-        let inst = func.insts.push(InstData { op, ty, start: func.operands.end(), len: operand_count, flags, room: 0 });
+        let inst = func.insts.push(InstData {
+            op,
+            ty,
+            start: func.operands.end(),
+            len: operand_count,
+            flags,
+            room: 0,
+        });
         func.metadata.push(metadata);
         func.nodes[inst].block = self.block.into();
         if matches!(op, Op::Phi) {
@@ -104,9 +122,19 @@ impl<'f> Assembler<'f> {
     /// Ends the current block, and starts the next.
     #[inline]
     pub fn end_block(&mut self) {
-        let Function { insts, nodes, blocks, edges, .. } = self.func;
+        let Function {
+            insts,
+            nodes,
+            blocks,
+            edges,
+            ..
+        } = self.func;
         let (data, len) = (&mut blocks[self.block], edges.blocks.len() as u32 - self.first_edge);
-        data.succs = Ends { start: self.first_edge, len, room: len };
+        data.succs = Ends {
+            start: self.first_edge,
+            len,
+            room: len,
+        };
         if self.first_inst < insts.len() {
             let (first, last) = (Inst::new(self.first_inst), Inst::new(insts.len() - 1));
             (data.first, data.last) = (first.into(), last.into());

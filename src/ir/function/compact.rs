@@ -29,8 +29,13 @@ impl Function {
         ret: Type,
         arg: impl Fn(usize) -> Value,
     ) -> Self {
-        let (mut blocks, mut sizes) =
-            (vec![Block::new(0); self.block_capacity()], Sizes { spare: self.inst_count() / 4, ..Sizes::default() });
+        let (mut blocks, mut sizes) = (
+            vec![Block::new(0); self.block_capacity()],
+            Sizes {
+                spare: self.inst_count() / 4,
+                ..Sizes::default()
+            },
+        );
         let mut values = vec![Value::PENDING; self.inst_capacity()];
         for block in self.blocks() {
             blocks[block.index()] = Block::new(sizes.blocks);
@@ -51,7 +56,13 @@ impl Function {
         for from in self.blocks() {
             for old in self.insts(from) {
                 let (operands, metadata) = (self.operands(old), self.metadata(old));
-                let inst = assembler.inst(self.op(old), self.flags(old), self.ty(old), metadata, operands.len() as u32);
+                let inst = assembler.inst(
+                    self.op(old),
+                    self.flags(old),
+                    self.ty(old),
+                    metadata,
+                    operands.len() as u32,
+                );
                 operands.iter().for_each(|&value| assembler.operand(inst, map(value)));
             }
             for index in 0..self.succs(from).len() {

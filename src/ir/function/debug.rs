@@ -73,7 +73,11 @@ impl DebugRecord {
             DebugLocation::Single(value) => std::slice::from_mut(value),
             DebugLocation::List(values) => &mut values[..],
         };
-        let address = if let DebugKind::Assign { address, .. } = &mut self.kind { address.as_mut() } else { None };
+        let address = if let DebugKind::Assign { address, .. } = &mut self.kind {
+            address.as_mut()
+        } else {
+            None
+        };
         values.iter_mut().chain(address).for_each(|value| *value = map(*value));
     }
 }
@@ -98,12 +102,18 @@ impl Records {
     fn concat(&mut self, first: Chain, second: Chain) -> Chain {
         let Some(end) = first.last.expand() else { return second };
         self.all[end].1 = second.first;
-        Chain { first: first.first, last: second.last.expand().unwrap_or(end).into() }
+        Chain {
+            first: first.first,
+            last: second.last.expand().unwrap_or(end).into(),
+        }
     }
 
     fn single(&mut self, record: DebugRecord) -> Chain {
         let id = self.all.push((Some(record), None.into()));
-        Chain { first: id.into(), last: id.into() }
+        Chain {
+            first: id.into(),
+            last: id.into(),
+        }
     }
 
     #[inline]
@@ -155,8 +165,10 @@ impl Function {
     /// The records just before an instruction, in order.
     #[inline]
     pub fn debug_records(&self, inst: Inst) -> impl Iterator<Item = (RecordId, &DebugRecord)> + '_ {
-        std::iter::successors(self.debug.before[inst].first.expand(), |&id| self.debug.all[id].1.expand())
-            .filter_map(|id| Some((id, self.debug.all[id].0.as_ref()?)))
+        std::iter::successors(self.debug.before[inst].first.expand(), |&id| {
+            self.debug.all[id].1.expand()
+        })
+        .filter_map(|id| Some((id, self.debug.all[id].0.as_ref()?)))
     }
 
     /// A record, to change; none once it is removed.
@@ -172,7 +184,11 @@ impl Function {
     /// Adds a record just before `inst`, after any that are there. For a phi or a landing pad it goes after them.
     pub fn add_debug_record(&mut self, inst: Inst, record: DebugRecord) {
         let early = matches!(self.op(inst), Op::Phi) || self.op(inst).is_pad();
-        match if early { self.inst_at(super::Position::Before(inst)) } else { Some(inst) } {
+        match if early {
+            self.inst_at(super::Position::Before(inst))
+        } else {
+            Some(inst)
+        } {
             Some(inst) => {
                 let chain = self.debug.single(record);
                 self.debug.before[inst] = self.debug.concat(self.debug.before[inst], chain);

@@ -41,7 +41,10 @@ pub(super) struct Pools {
 impl Pools {
     #[inline]
     fn get(&self, ends: Ends, index: usize) -> (Block, usize) {
-        (self.blocks[ends.range()][index], self.positions[ends.start as usize + index] as usize)
+        (
+            self.blocks[ends.range()][index],
+            self.positions[ends.start as usize + index] as usize,
+        )
     }
 
     #[inline]
@@ -95,7 +98,11 @@ impl Function {
     /// The predecessor of a block that exactly one edge leads to.
     #[inline]
     pub fn single_pred(&self, block: Block) -> Option<Block> {
-        if let [pred] = *self.preds(block) { Some(pred) } else { None }
+        if let [pred] = *self.preds(block) {
+            Some(pred)
+        } else {
+            None
+        }
     }
 
     /// The edge that is predecessor `index` of `block`.
@@ -114,9 +121,15 @@ impl Function {
     /// The first edge found from one block to another.
     pub fn edge_between(&self, from: Block, to: Block) -> Option<Edge> {
         if self.succs(from).len() <= self.preds(to).len() {
-            self.succs(from).iter().position(|&succ| succ == to).map(|index| Edge { from, index })
+            self.succs(from)
+                .iter()
+                .position(|&succ| succ == to)
+                .map(|index| Edge { from, index })
         } else {
-            self.preds(to).iter().position(|&pred| pred == from).map(|index| self.pred_edge(to, index))
+            self.preds(to)
+                .iter()
+                .position(|&pred| pred == from)
+                .map(|index| self.pred_edge(to, index))
         }
     }
 
@@ -194,10 +207,15 @@ impl Function {
     /// Phis keep their values on edges to blocks that were successors before. On other edges they are
     /// [`Value::PENDING`], for the caller to set.
     pub fn set_terminator(&mut self, block: Block, op: Op, ty: Type, operands: &[Value], succs: &[Block]) -> Inst {
-        assert!(op.is_terminator(), "`{}` is not a terminator; use insert", op.mnemonic());
+        assert!(
+            op.is_terminator(),
+            "`{}` is not a terminator; use insert",
+            op.mnemonic()
+        );
         let old_count = self.succs(block).len();
-        let mut old: SmallVec<[(Block, usize); 4]> =
-            (0..old_count).map(|index| self.edge_target(Edge { from: block, index })).collect();
+        let mut old: SmallVec<[(Block, usize); 4]> = (0..old_count)
+            .map(|index| self.edge_target(Edge { from: block, index }))
+            .collect();
         old.sort_unstable();
         for &to in succs {
             let index = self.add_succ(block, to);
@@ -209,7 +227,13 @@ impl Function {
             // The new edges slide down over the old ones, once those have left their targets.
             (0..old_count).for_each(|index| self.detach(Edge { from: block, index }));
             for index in 0..succs.len() {
-                self.tie(Edge { from: block, index }, self.edge_target(Edge { from: block, index: old_count + index }));
+                self.tie(
+                    Edge { from: block, index },
+                    self.edge_target(Edge {
+                        from: block,
+                        index: old_count + index,
+                    }),
+                );
             }
             self.blocks[block].succs.len = succs.len() as u32;
         }
@@ -265,15 +289,24 @@ impl Function {
     /// Removes the case that is successor `index` of a switch; the last case takes its place.
     /// The switch loses its attachments, as its weights no longer fit.
     pub fn remove_case(&mut self, switch: Inst, index: usize) {
-        assert!(self.op(switch) == Op::Switch && index > 0, "only a switch has cases, and successor 0 is its default");
+        assert!(
+            self.op(switch) == Op::Switch && index > 0,
+            "only a switch has cases, and successor 0 is its default"
+        );
         self.set_metadata(switch, MdSet::EMPTY);
         self.swap_remove_operand(switch, index);
-        self.remove_succ(Edge { from: self.block_of(switch), index });
+        self.remove_succ(Edge {
+            from: self.block_of(switch),
+            index,
+        });
     }
 
     /// Whether a block can be put on an edge: not on the way to a landing pad, nor after a jump to an address.
     pub fn can_split_edge(&self, edge: Edge) -> bool {
-        let by_address = matches!(self.op(self.terminator(edge.from)), Op::IndirectBr | Op::CallBr(_) | Op::Opaque(_));
+        let by_address = matches!(
+            self.op(self.terminator(edge.from)),
+            Op::IndirectBr | Op::CallBr(_) | Op::Opaque(_)
+        );
         !by_address && !self.is_pad_block(self.edge_target(edge).0)
     }
 
@@ -319,7 +352,9 @@ impl Function {
     ///
     /// This takes time for each instruction of `block`, so merge a chain from its head forwards.
     pub fn merge_into_pred(&mut self, block: Block) {
-        let pred = self.single_pred(block).filter(|&pred| pred != block && self.succs(pred).len() == 1);
+        let pred = self
+            .single_pred(block)
+            .filter(|&pred| pred != block && self.succs(pred).len() == 1);
         let pred = pred.expect("only a block that is its one predecessor's one successor can merge into it");
         while let Some(phi) = self.first_phi(block) {
             self.replace(phi, self.operand(phi, 0));
@@ -336,7 +371,10 @@ impl Function {
     pub fn remove_blocks(&mut self, blocks: &[Block]) {
         blocks.iter().for_each(|&block| self.clear_succs(block));
         for &block in blocks {
-            assert!(self.preds(block).is_empty(), "{block} cannot be removed while another block leads to it");
+            assert!(
+                self.preds(block).is_empty(),
+                "{block} cannot be removed while another block leads to it"
+            );
             while let Some(inst) = self.last_inst(block) {
                 self.discard(inst);
             }

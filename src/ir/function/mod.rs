@@ -87,7 +87,12 @@ struct Counters(Revision);
 impl Default for Counters {
     fn default() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(Revision { identity: NEXT.fetch_add(1, Ordering::Relaxed), cfg: 0, memory: 0, insts: 0 })
+        Self(Revision {
+            identity: NEXT.fetch_add(1, Ordering::Relaxed),
+            cfg: 0,
+            memory: 0,
+            insts: 0,
+        })
     }
 }
 
@@ -373,7 +378,10 @@ impl Function {
     fn add_name(&mut self, name: &str) -> Name {
         let start = self.names.len() as u32;
         self.names.push_str(name);
-        Name { start, len: name.len() as u32 }
+        Name {
+            start,
+            len: name.len() as u32,
+        }
     }
 
     /// The name of an instruction or argument; empty if it has none. Names need not differ.
@@ -448,6 +456,10 @@ impl Function {
     /// Every instruction by index, which is the quickest order where any will do.
     #[inline]
     pub fn insts_unordered(&self) -> impl DoubleEndedIterator<Item = Inst> + '_ {
-        self.nodes.values().enumerate().filter(|entry| entry.1.block.is_some()).map(|entry| Inst::new(entry.0))
+        self.nodes
+            .values()
+            .enumerate()
+            .filter(|entry| entry.1.block.is_some())
+            .map(|entry| Inst::new(entry.0))
     }
 }

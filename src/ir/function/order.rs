@@ -58,7 +58,10 @@ impl Function {
     }
 
     fn new_block(&mut self, after: Option<Block>) -> Block {
-        let block = self.blocks.push(BlockData { live: true, ..BlockData::default() });
+        let block = self.blocks.push(BlockData {
+            live: true,
+            ..BlockData::default()
+        });
         self.block_count += 1;
         self.link_block(block, after);
         block
@@ -98,7 +101,11 @@ impl Function {
     #[inline]
     pub fn block_of_use(&self, site: Use) -> Block {
         let block = self.block_of(site.user);
-        if matches!(self.op(site.user), Op::Phi) { self.preds(block)[site.index] } else { block }
+        if matches!(self.op(site.user), Op::Phi) {
+            self.preds(block)[site.index]
+        } else {
+            block
+        }
     }
 
     /// A block's first instruction, phi or not.
@@ -110,7 +117,10 @@ impl Function {
     /// A block's first instruction after its phis.
     #[inline]
     pub fn first_non_phi(&self, block: Block) -> Option<Inst> {
-        self.blocks[block].last_phi.expand().map_or(self.first_inst(block), |phi| self.next_inst(phi))
+        self.blocks[block]
+            .last_phi
+            .expand()
+            .map_or(self.first_inst(block), |phi| self.next_inst(phi))
     }
 
     /// A block's last instruction.
@@ -211,9 +221,11 @@ impl Function {
         };
         match position {
             Position::Start(block) => start(block),
-            Position::End(block) => {
-                (block, self.try_terminator(block).map_or(self.last_inst(block), |t| self.prev_inst(t)))
-            }
+            Position::End(block) => (
+                block,
+                self.try_terminator(block)
+                    .map_or(self.last_inst(block), |t| self.prev_inst(t)),
+            ),
             Position::Before(inst) | Position::After(inst)
                 if matches!(self.op(inst), Op::Phi) || self.op(inst).is_pad() =>
             {
@@ -221,7 +233,10 @@ impl Function {
             }
             Position::Before(inst) => (self.block_of(inst), self.prev_inst(inst)),
             Position::After(inst) => {
-                assert!(!self.op(inst).is_terminator(), "nothing can follow a terminator; insert in a successor");
+                assert!(
+                    !self.op(inst).is_terminator(),
+                    "nothing can follow a terminator; insert in a successor"
+                );
                 (self.block_of(inst), Some(inst))
             }
         }
@@ -242,9 +257,22 @@ impl Function {
     #[inline]
     pub(super) fn create(&mut self, op: Op, ty: Type, operands: impl ExactSizeIterator<Item = Value>) -> Inst {
         let (start, len) = (self.operands.end(), operands.len() as u32);
-        let inst = self.insts.push(InstData { op, ty, start, len, flags: Flags::empty(), room: 0 });
+        let inst = self.insts.push(InstData {
+            op,
+            ty,
+            start,
+            len,
+            flags: Flags::empty(),
+            room: 0,
+        });
         let (block, prev, next) = Default::default();
-        self.nodes.push(Node { block, prev, next, first_use: NO_USE, sequence: 0 });
+        self.nodes.push(Node {
+            block,
+            prev,
+            next,
+            first_use: NO_USE,
+            sequence: 0,
+        });
         self.inst_count += 1;
         operands.for_each(|value| self.append_slot(inst, value));
         inst

@@ -32,7 +32,11 @@ pub(super) struct Operands {
 
 impl Operands {
     pub fn new(args: usize) -> Self {
-        Self { values: Vec::new(), links: Vec::new(), first_arg_use: vec![NO_USE; args] }
+        Self {
+            values: Vec::new(),
+            links: Vec::new(),
+            first_arg_use: vec![NO_USE; args],
+        }
     }
 
     pub fn reserve(&mut self, slots: usize) {
@@ -51,7 +55,14 @@ impl Operands {
     pub fn allocate(&mut self, user: Inst, count: usize) -> u32 {
         let start = self.values.len();
         self.values.resize(start + count, Value::PENDING);
-        self.links.resize(start + count, Link { user, prev: NO_USE, next: NO_USE });
+        self.links.resize(
+            start + count,
+            Link {
+                user,
+                prev: NO_USE,
+                next: NO_USE,
+            },
+        );
         start as u32
     }
 }
@@ -75,10 +86,18 @@ impl Function {
     pub fn constant_uses(&self) -> impl Iterator<Item = Use> + '_ {
         // A slot that belongs to no operand is pending.
         let is_wanted = |value: Value| value.is_constant() && value.as_small().is_none() && value != Value::PENDING;
-        self.operands.values.iter().enumerate().filter(move |entry| is_wanted(*entry.1)).map(|(slot, _)| {
-            let user = self.operands.links[slot].user;
-            Use { user, index: slot - self.insts[user].start as usize }
-        })
+        self.operands
+            .values
+            .iter()
+            .enumerate()
+            .filter(move |entry| is_wanted(*entry.1))
+            .map(|(slot, _)| {
+                let user = self.operands.links[slot].user;
+                Use {
+                    user,
+                    index: slot - self.insts[user].start as usize,
+                }
+            })
     }
 
     #[inline]
@@ -103,12 +122,18 @@ impl Function {
     #[inline(always)]
     pub(super) fn append_slot(&mut self, user: Inst, value: Value) {
         let slot = self.operands.end();
-        let next = self.first_use_mut(value).map_or(NO_USE, |first| std::mem::replace(first, slot));
+        let next = self
+            .first_use_mut(value)
+            .map_or(NO_USE, |first| std::mem::replace(first, slot));
         if let Some(link) = self.operands.links.get_mut(next as usize) {
             link.prev = slot;
         }
         self.operands.values.push(value);
-        self.operands.links.push(Link { user, prev: NO_USE, next });
+        self.operands.links.push(Link {
+            user,
+            prev: NO_USE,
+            next,
+        });
     }
 
     /// Puts `value` in a slot that is in no list.
@@ -157,7 +182,10 @@ impl Function {
     pub fn set_operands(&mut self, inst: Inst, values: &[Value]) {
         if self.operands(inst).len() != values.len() {
             let tied = matches!(self.op(inst), super::Op::Phi | super::Op::Switch);
-            assert!(!tied, "a phi or a switch has one operand for each edge; change the edges instead");
+            assert!(
+                !tied,
+                "a phi or a switch has one operand for each edge; change the edges instead"
+            );
             self.clear_operands(inst);
             let start = self.operands.allocate(inst, values.len());
             let data = &mut self.insts[inst];
@@ -216,14 +244,18 @@ impl Function {
     pub fn uses(&self, value: impl Into<Value>) -> impl Iterator<Item = Use> + '_ {
         self.use_slots(value.into()).map(|slot| {
             let user = self.operands.links[slot as usize].user;
-            Use { user, index: (slot - self.insts[user].start) as usize }
+            Use {
+                user,
+                index: (slot - self.insts[user].start) as usize,
+            }
         })
     }
 
     /// The instruction of each use.
     #[inline]
     pub fn users(&self, value: impl Into<Value>) -> impl Iterator<Item = Inst> + '_ {
-        self.use_slots(value.into()).map(|slot| self.operands.links[slot as usize].user)
+        self.use_slots(value.into())
+            .map(|slot| self.operands.links[slot as usize].user)
     }
 
     /// Whether an instruction or argument has any use.
@@ -236,8 +268,16 @@ impl Function {
     #[inline]
     pub fn single_use(&self, value: impl Into<Value>) -> Option<Use> {
         let slot = self.first_use(value.into());
-        let user = self.operands.links.get(slot as usize).filter(|link| link.next == NO_USE)?.user;
-        Some(Use { user, index: (slot - self.insts[user].start) as usize })
+        let user = self
+            .operands
+            .links
+            .get(slot as usize)
+            .filter(|link| link.next == NO_USE)?
+            .user;
+        Some(Use {
+            user,
+            index: (slot - self.insts[user].start) as usize,
+        })
     }
 
     /// Makes every use of the instruction or argument `old` a use of `new`. Debug records follow once `old` is erased.

@@ -28,7 +28,14 @@ pub(crate) struct Verifier<'a> {
 impl<'a> Verifier<'a> {
     pub fn new(ctx: &'a Context) -> Self {
         let (sound_signatures, types, last_edges, twins) = Default::default();
-        Self { ctx, constants: ConstantChecker::new(ctx), sound_signatures, types, last_edges, twins }
+        Self {
+            ctx,
+            constants: ConstantChecker::new(ctx),
+            sound_signatures,
+            types,
+            last_edges,
+            twins,
+        }
     }
 
     /// All that is wrong with a body, at most one finding for each instruction.
@@ -77,7 +84,8 @@ impl<'a> Verifier<'a> {
         if func.first_phi(block).is_none() {
             return;
         }
-        self.last_edges.resize(self.last_edges.len().max(func.block_capacity()), 0);
+        self.last_edges
+            .resize(self.last_edges.len().max(func.block_capacity()), 0);
         let preds = func.preds(block);
         for (index, pred) in preds.iter().enumerate() {
             let last = std::mem::replace(&mut self.last_edges[pred.as_u32() as usize], index);
@@ -99,7 +107,11 @@ impl<'a> Verifier<'a> {
                 pred()
             );
         }
-        if func.metadata(inst).holds_rare() { body.check_attachments(block, inst) } else { Ok(()) }
+        if func.metadata(inst).holds_rare() {
+            body.check_attachments(block, inst)
+        } else {
+            Ok(())
+        }
     }
 
     /// All that a glance stands in for. Given one, it takes that one's word on operands.
@@ -110,13 +122,23 @@ impl<'a> Verifier<'a> {
         let glance = glance.filter(|_| !matches!(op, Op::Phi));
         self.types.clear();
         for (index, &value) in operands.iter().enumerate() {
-            self.types.push(match glance.map(|glance| glance.operand_type(&self.constants, value, here)) {
-                None | Some(Type::VOID) => body.check_operand(Use { user: inst, index }, &mut self.constants)?,
-                Some(ty) => ty,
-            });
+            self.types.push(
+                match glance.map(|glance| glance.operand_type(&self.constants, value, here)) {
+                    None | Some(Type::VOID) => body.check_operand(Use { user: inst, index }, &mut self.constants)?,
+                    Some(ty) => ty,
+                },
+            );
         }
         let types = &self.types[..];
-        Operation { ctx, op, flags: func.flags(inst), ty: func.ty(inst), operands, types }.check()?;
+        Operation {
+            ctx,
+            op,
+            flags: func.flags(inst),
+            ty: func.ty(inst),
+            operands,
+            types,
+        }
+        .check()?;
         if let Some(signature) = op.signature() {
             calls::check_call(ctx, func, inst, signature, types, &mut self.sound_signatures)?;
         }
@@ -125,18 +147,31 @@ impl<'a> Verifier<'a> {
                 !op.is_pad() || func.first_non_phi(block) == Some(inst),
                 "only phis may come before a landing pad"
             );
-            require!(body.has_personality(), "a function that handles exceptions needs a personality");
+            require!(
+                body.has_personality(),
+                "a function that handles exceptions needs a personality"
+            );
         }
-        if op.is_terminator() { body.check_terminator(block, inst, types) } else { Ok(()) }
+        if op.is_terminator() {
+            body.check_terminator(block, inst, types)
+        } else {
+            Ok(())
+        }
     }
 }
 
 impl Body<'_> {
     fn check_whole(&self) -> Check {
         let (ctx, func) = (self.ctx, self.func);
-        let decl = ctx.symbol(func.global()).as_function().ok_or("only a function can have a body")?;
+        let decl = ctx
+            .symbol(func.global())
+            .as_function()
+            .ok_or("only a function can have a body")?;
         let (ret, params, _) = ctx.signature_types(decl.signature);
-        require!((ret, params) == (func.return_type(), func.params()), "the body was made for another signature");
+        require!(
+            (ret, params) == (func.return_type(), func.params()),
+            "the body was made for another signature"
+        );
         require!(func.block_count() > 0, "a body needs at least one block");
         Ok(())
     }
@@ -144,7 +179,10 @@ impl Body<'_> {
     #[inline]
     fn check_block(&self, block: Block) -> Check {
         let func = self.func;
-        require!(func.try_terminator(block).is_some(), "the block does not end with a terminator");
+        require!(
+            func.try_terminator(block).is_some(),
+            "the block does not end with a terminator"
+        );
         if block == func.entry() {
             require!(func.preds(block).is_empty(), "nothing may branch to the entry block");
             require!(func.first_phi(block).is_none(), "the entry block cannot have a phi");
@@ -154,7 +192,10 @@ impl Body<'_> {
     }
 
     pub fn has_personality(&self) -> bool {
-        self.ctx.symbol(self.func.global()).as_function().is_some_and(|decl| decl.personality.is_some())
+        self.ctx
+            .symbol(self.func.global())
+            .as_function()
+            .is_some_and(|decl| decl.personality.is_some())
     }
 
     /// The type of an operand, if it may stand where it does.
@@ -163,9 +204,18 @@ impl Body<'_> {
         let (func, index, value) = (self.func, site.index, self.func.operand(site.user, site.index));
         match value.kind() {
             ValueKind::Inst(def) => {
-                require!(func.contains(def), "operand {} is an instruction that has been erased", index + 1);
+                require!(
+                    func.contains(def),
+                    "operand {} is an instruction that has been erased",
+                    index + 1
+                );
                 let (ty, op) = (func.ty(def), func.op(def));
-                require!(ty != Type::VOID, "operand {} is a `{}` that has no result", index + 1, op.mnemonic());
+                require!(
+                    ty != Type::VOID,
+                    "operand {} is a `{}` that has no result",
+                    index + 1,
+                    op.mnemonic()
+                );
                 let is_there =
                     |dom: &DomTree| dom.dominates_use(func, value, site) || !dom.is_reachable(func.block_of_use(site));
                 require!(
@@ -176,15 +226,24 @@ impl Body<'_> {
                 );
                 Ok(ty)
             }
-            ValueKind::Arg(position) => {
-                func.params().get(position).copied().ok_or_else(|| format!("there is no argument {position}"))
-            }
+            ValueKind::Arg(position) => func
+                .params()
+                .get(position)
+                .copied()
+                .ok_or_else(|| format!("there is no argument {position}")),
             ValueKind::Global(_) => constants.check(value),
             ValueKind::Constant => {
                 let (op, pred) = (func.op(site.user), || self.block_name(func.block_of_use(site)));
-                require!(value != Value::PENDING || op != Op::Phi, "there is no value for the edge from {}", pred());
+                require!(
+                    value != Value::PENDING || op != Op::Phi,
+                    "there is no value for the edge from {}",
+                    pred()
+                );
                 let is_asm = matches!(self.ctx.constant(value), Some(Constant::InlineAsm(_)));
-                require!(!is_asm || index == 0 && op.signature().is_some(), "inline assembly can only be called");
+                require!(
+                    !is_asm || index == 0 && op.signature().is_some(),
+                    "inline assembly can only be called"
+                );
                 constants.check(value)
             }
         }
@@ -193,7 +252,10 @@ impl Body<'_> {
     #[inline]
     fn check_terminator(&self, block: Block, inst: Inst, types: &[Type]) -> Check {
         let (func, op, succs) = (self.func, self.func.op(inst), self.func.succs(block));
-        require!(func.next_inst(inst).is_none(), "a terminator must come last in its block");
+        require!(
+            func.next_inst(inst).is_none(),
+            "a terminator must come last in its block"
+        );
         let wanted = match op {
             Op::Jump => 1,
             Op::Branch | Op::Invoke(_) => 2,
@@ -203,16 +265,27 @@ impl Body<'_> {
             Op::Opaque(_) => return Ok(()),
             _ => 0,
         };
-        require!(succs.len() == wanted, "this `{}` needs {wanted} successors, not {}", op.mnemonic(), succs.len());
+        require!(
+            succs.len() == wanted,
+            "this `{}` needs {wanted} successors, not {}",
+            op.mnemonic(),
+            succs.len()
+        );
         // Without a personality, a landing pad is a finding of its own.
         let may_meet_pads = matches!(op, Op::Invoke(_)) || !succs.is_empty() && self.has_personality();
         for (index, &succ) in succs.iter().enumerate().filter(|_| may_meet_pads) {
             match (matches!(op, Op::Invoke(_)) && index == 1, func.is_pad_block(succ)) {
                 (true, false) => {
-                    return Err(format!("{} is unwound to, but has no landing pad", self.block_name(succ)));
+                    return Err(format!(
+                        "{} is unwound to, but has no landing pad",
+                        self.block_name(succ)
+                    ));
                 }
                 (false, true) => {
-                    return Err(format!("only unwinding may lead to the landing pad {}", self.block_name(succ)));
+                    return Err(format!(
+                        "only unwinding may lead to the landing pad {}",
+                        self.block_name(succ)
+                    ));
                 }
                 _ => {}
             }
@@ -232,7 +305,10 @@ impl Body<'_> {
             let in_pairs = bounds.len() > 0 && bounds.len() % 2 == 0;
             let is_bound = |bound: MdOperand| bound.as_value().is_some_and(|value| ctx.constant_type(value) == ty);
             let valid = accesses_or_calls && ty.is_int() && in_pairs && { bounds }.all(is_bound);
-            require!(valid, "`!range` belongs on a load or call of integers, and lists pairs of that type");
+            require!(
+                valid,
+                "`!range` belongs on a load or call of integers, and lists pairs of that type"
+            );
         }
         if func.attachment(ctx, inst, MdKind::NonNull).is_some() {
             require!(func.ty(inst).is_ptr(), "`!nonnull` belongs on a load of a pointer");
@@ -240,7 +316,10 @@ impl Body<'_> {
         if matches!(op, Op::Branch | Op::Switch)
             && let Some(weights) = func.listed_weights(ctx, inst)
         {
-            require!(weights.len() == func.succs(block).len(), "`!prof` needs one weight for each successor");
+            require!(
+                weights.len() == func.succs(block).len(),
+                "`!prof` needs one weight for each successor"
+            );
         }
         Ok(())
     }

@@ -33,7 +33,12 @@ pub(super) fn check_call(
     );
     let (args, types) = (&operands[1..=given], &types[1..=given]);
     if let Some(position) = types.iter().zip(params).position(|(found, wanted)| found != wanted) {
-        return expect_type(ctx, format_args!("argument {}", position + 1), types[position], params[position]);
+        return expect_type(
+            ctx,
+            format_args!("argument {}", position + 1),
+            types[position],
+            params[position],
+        );
     }
     expect_type(ctx, "the result", func.ty(inst), ret)?;
     if given > wanted || !sound.contains(&signature) {
@@ -41,15 +46,24 @@ pub(super) fn check_call(
         sound.insert(signature);
     }
 
-    if let Some(decl) = operands[0].as_global().and_then(|global| ctx.symbol(global).as_function())
+    if let Some(decl) = operands[0]
+        .as_global()
+        .and_then(|global| ctx.symbol(global).as_function())
         && let Some(intrinsic) = decl.intrinsic()
     {
         let is_as_declared = ctx.signature(decl.signature).ty == site.ty;
-        require!(is_as_declared, "an intrinsic must be called with the type that it is declared with");
+        require!(
+            is_as_declared,
+            "an intrinsic must be called with the type that it is declared with"
+        );
         check_intrinsic_type(ctx, intrinsic, site.ty)?;
         for &position in intrinsic.immediate_args() {
             let is_number = |&arg| matches!(ctx.constant(arg), Some(Constant::Int(_) | Constant::Float(..)));
-            require!(args.get(position).is_none_or(is_number), "argument {} must be a constant", position + 1);
+            require!(
+                args.get(position).is_none_or(is_number),
+                "argument {} must be a constant",
+                position + 1
+            );
         }
     }
     if matches!(func.op(inst), Op::Call(_, TailKind::MustTail)) {
@@ -67,7 +81,11 @@ pub(super) fn check_signature(ctx: &Context, signature: &SignatureData, ret: Typ
     require!(can_return, "a function cannot return {}", ctx.type_name(ret));
     check_attributes(ctx, signature.ret_attrs, ret)?;
     for (position, &ty) in params.iter().enumerate() {
-        require!(ty != Type::VOID && !ty.is_function(), "an argument cannot have type {}", ctx.type_name(ty));
+        require!(
+            ty != Type::VOID && !ty.is_function(),
+            "an argument cannot have type {}",
+            ctx.type_name(ty)
+        );
         check_attributes(ctx, signature.param(position), ty)?;
     }
     Ok(())
@@ -95,19 +113,28 @@ fn check_attributes(ctx: &Context, set: AttrSet, ty: Type) -> Check {
             Attribute::Align(_) => ("align", scalar.is_ptr()),
             Attribute::NoCapture => ("captures", scalar.is_ptr()),
             Attribute::Dereferenceable(_) | Attribute::DereferenceableOrNull(_) => ("dereferenceable", scalar.is_ptr()),
-            Attribute::Range(low, high) => {
-                ("range", scalar.is_int() && [low, high].iter().all(|&bound| ctx.constant_type(bound) == scalar))
-            }
+            Attribute::Range(low, high) => (
+                "range",
+                scalar.is_int() && [low, high].iter().all(|&bound| ctx.constant_type(bound) == scalar),
+            ),
             _ => continue,
         };
-        require!(suits, "the attribute `{name}` does not suit a value of type {}", ctx.type_name(ty));
+        require!(
+            suits,
+            "the attribute `{name}` does not suit a value of type {}",
+            ctx.type_name(ty)
+        );
     }
     Ok(())
 }
 
 pub(super) fn check_intrinsic_type(ctx: &Context, intrinsic: Intrinsic, ty: Type) -> Check {
     let fits = match ctx.type_data(ty) {
-        TypeData::Function { ret, params, variadic: false } => intrinsic_fits(ctx, intrinsic, ret, params),
+        TypeData::Function {
+            ret,
+            params,
+            variadic: false,
+        } => intrinsic_fits(ctx, intrinsic, ret, params),
         _ => false,
     };
     require!(fits, "`llvm.{intrinsic}` cannot have the type {}", ctx.type_name(ty));

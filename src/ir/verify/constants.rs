@@ -17,7 +17,11 @@ pub(super) struct ConstantChecker<'a> {
 
 impl<'a> ConstantChecker<'a> {
     pub fn new(ctx: &'a Context) -> Self {
-        Self { ctx, seen: FxHashSet::default(), passed: FxHashMap::default() }
+        Self {
+            ctx,
+            seen: FxHashSet::default(),
+            passed: FxHashMap::default(),
+        }
     }
 
     /// The type of a constant that is sound.
@@ -50,10 +54,18 @@ impl<'a> ConstantChecker<'a> {
                 continue;
             }
             require!(value != Value::PENDING, "an operand was never filled in");
-            let constant = ctx.constant(value).ok_or("an instruction or argument stands where a constant must")?;
+            let constant = ctx
+                .constant(value)
+                .ok_or("an instruction or argument stands where a constant must")?;
             if constant.operands().is_empty() || self.seen.insert(value) {
                 self.check_one(constant)?;
-                pending.extend(constant.operands().iter().copied().filter(|&part| ctx.as_int(part).is_none()));
+                pending.extend(
+                    constant
+                        .operands()
+                        .iter()
+                        .copied()
+                        .filter(|&part| ctx.as_int(part).is_none()),
+                );
             }
         }
         Ok(())
@@ -64,10 +76,18 @@ impl<'a> ConstantChecker<'a> {
         match constant {
             Constant::Float(ty, _) => require!(ty.is_float(), "a float cannot have type {}", ctx.type_name(ty)),
             Constant::Zero(ty) | Constant::Undef(ty) | Constant::Poison(ty) => {
-                require!(is_data(ty) || ty == Type::TOKEN, "no constant has type {}", ctx.type_name(ty));
+                require!(
+                    is_data(ty) || ty == Type::TOKEN,
+                    "no constant has type {}",
+                    ctx.type_name(ty)
+                );
             }
             Constant::Bytes(ty, bytes) => {
-                let fits = ctx.type_data(ty) == TypeData::Array { element: Type::I8, len: bytes.len() as u64 };
+                let fits = ctx.type_data(ty)
+                    == TypeData::Array {
+                        element: Type::I8,
+                        len: bytes.len() as u64,
+                    };
                 require!(fits, "{} bytes cannot have type {}", bytes.len(), ctx.type_name(ty));
             }
             Constant::Aggregate(ty, members) => {
@@ -82,14 +102,35 @@ impl<'a> ConstantChecker<'a> {
                     )?;
                 }
             }
-            Constant::Expr { op, flags, ty, operands } => {
-                require!(op.is_pure() || matches!(op, Op::Opaque(_)), "`{}` cannot be a constant", op.mnemonic());
+            Constant::Expr {
+                op,
+                flags,
+                ty,
+                operands,
+            } => {
+                require!(
+                    op.is_pure() || matches!(op, Op::Opaque(_)),
+                    "`{}` cannot be a constant",
+                    op.mnemonic()
+                );
                 let types: SmallVec<[Type; 4]> = operands.iter().map(|&operand| ctx.constant_type(operand)).collect();
-                let operation = Operation { ctx, op, flags, ty, operands, types: &types };
-                operation.check().map_err(|message| format!("in a constant expression, {message}"))?;
+                let operation = Operation {
+                    ctx,
+                    op,
+                    flags,
+                    ty,
+                    operands,
+                    types: &types,
+                };
+                operation
+                    .check()
+                    .map_err(|message| format!("in a constant expression, {message}"))?;
             }
             Constant::BlockAddress(function, _) => {
-                require!(ctx.symbol(function).as_function().is_some(), "`blockaddress` needs a function");
+                require!(
+                    ctx.symbol(function).as_function().is_some(),
+                    "`blockaddress` needs a function"
+                );
             }
             _ => {}
         }

@@ -66,7 +66,11 @@ crate::ir::debug_as_display!(VerifyErrors);
 
 impl VerifyErrors {
     fn unless_empty(findings: Vec<Finding>) -> Result<(), Self> {
-        if findings.is_empty() { Ok(()) } else { Err(Self { findings }) }
+        if findings.is_empty() {
+            Ok(())
+        } else {
+            Err(Self { findings })
+        }
     }
 }
 
@@ -83,7 +87,13 @@ pub(crate) fn verify_module(module: &Module, with_bodies: bool) -> Result<(), Ve
         for &global in globals {
             if let Err(message) = symbols::check(module, global, &mut verifier.constants) {
                 let place = symbol_place(ctx, global);
-                findings.push(Finding { global: Some(global), block: None, inst: None, place, message });
+                findings.push(Finding {
+                    global: Some(global),
+                    block: None,
+                    inst: None,
+                    place,
+                    message,
+                });
             }
             if let Some(func) = module.bodies.get(global).filter(|_| with_bodies) {
                 findings.extend(verifier.check(func));
@@ -93,8 +103,17 @@ pub(crate) fn verify_module(module: &Module, with_bodies: bool) -> Result<(), Ve
     };
     let mut findings = parallel::map(globals.chunks(SYMBOLS_PER_JOB).collect(), check).concat();
     for pair in ctx.named_structs().windows(2).filter(|pair| pair[0].0 == pair[1].0) {
-        let (place, message) = (format!("%{}", ctx.text(pair[0].0)), "two different structures have this name".into());
-        findings.push(Finding { global: None, block: None, inst: None, place, message });
+        let (place, message) = (
+            format!("%{}", ctx.text(pair[0].0)),
+            "two different structures have this name".into(),
+        );
+        findings.push(Finding {
+            global: None,
+            block: None,
+            inst: None,
+            place,
+            message,
+        });
     }
     VerifyErrors::unless_empty(findings)
 }
@@ -109,10 +128,18 @@ type Check = Result<(), String>;
 
 #[inline(always)]
 fn expect_type(ctx: &Context, what: impl fmt::Display, found: Type, wanted: Type) -> Check {
-    if found == wanted { Ok(()) } else { Err(wrong_type(ctx, &what, found, wanted)) }
+    if found == wanted {
+        Ok(())
+    } else {
+        Err(wrong_type(ctx, &what, found, wanted))
+    }
 }
 
 #[cold]
 fn wrong_type(ctx: &Context, what: &dyn fmt::Display, found: Type, wanted: Type) -> String {
-    format!("{what} has type {}, but must have type {}", ctx.type_name(found), ctx.type_name(wanted))
+    format!(
+        "{what} has type {}, but must have type {}",
+        ctx.type_name(found),
+        ctx.type_name(wanted)
+    )
 }

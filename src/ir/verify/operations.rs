@@ -22,19 +22,30 @@ pub(super) fn is_data(ty: Type) -> bool {
 /// Checks that a type has a size, though that may be known only at run time or only to the machine.
 #[inline(always)]
 pub(super) fn check_sized(ctx: &Context, ty: Type) -> Check {
-    if ty.is_scalar() { Ok(()) } else { check_compound_sized(ctx, ty) }
+    if ty.is_scalar() {
+        Ok(())
+    } else {
+        check_compound_sized(ctx, ty)
+    }
 }
 
 fn check_compound_sized(ctx: &Context, ty: Type) -> Check {
     if ctx.bit_size(ty).is_some() {
         return Ok(());
     }
-    let unknown = |ty| matches!(ctx.type_data(ty), TypeData::Vector { scalable: true, .. } | TypeData::Target(_));
+    let unknown = |ty| {
+        matches!(
+            ctx.type_data(ty),
+            TypeData::Vector { scalable: true, .. } | TypeData::Target(_)
+        )
+    };
     let sized = match ctx.type_data(ty) {
         TypeData::Array { element, .. } => unknown(element),
         TypeData::Struct { fields, .. } => {
             fields.iter().any(|&field| unknown(field))
-                && fields.iter().all(|&field| unknown(field) || ctx.bit_size(field).is_some())
+                && fields
+                    .iter()
+                    .all(|&field| unknown(field) || ctx.bit_size(field).is_some())
         }
         _ => unknown(ty),
     };
@@ -57,14 +68,29 @@ impl Operation<'_> {
         self.check_types()?;
         if let Some((count, _)) = lanes(self.ctx, self.ty) {
             let valid = count > 0 && self.ctx.scalar_type(self.ty).is_scalar();
-            require!(valid, "a vector has one or more integers, floats or pointers, unlike {}", self.name(self.ty));
+            require!(
+                valid,
+                "a vector has one or more integers, floats or pointers, unlike {}",
+                self.name(self.ty)
+            );
         }
         if self.flags.is_empty() {
             return Ok(());
         }
         let stray = self.flags - self.allowed_flags();
-        let names = || stray.iter_names().map(|flag| flag.0.to_lowercase()).collect::<Vec<_>>().join(" ");
-        require!(stray.is_empty(), "this `{}` cannot be marked `{}`", self.op.mnemonic(), names());
+        let names = || {
+            stray
+                .iter_names()
+                .map(|flag| flag.0.to_lowercase())
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        require!(
+            stray.is_empty(),
+            "this `{}` cannot be marked `{}`",
+            self.op.mnemonic(),
+            names()
+        );
         Ok(())
     }
 
@@ -80,7 +106,12 @@ impl Operation<'_> {
     /// Checks that `ty`, or each lane of it, is of a kind.
     #[inline]
     fn lanes_are(&self, ty: Type, test: fn(Type) -> bool, kind: &str) -> Check {
-        require!(test(self.ctx.scalar_type(ty)), "`{}` needs {kind}, not {}", self.op.mnemonic(), self.name(ty));
+        require!(
+            test(self.ctx.scalar_type(ty)),
+            "`{}` needs {kind}, not {}",
+            self.op.mnemonic(),
+            self.name(ty)
+        );
         Ok(())
     }
 
@@ -130,20 +161,29 @@ impl Operation<'_> {
             (Op::FNeg, &[value]) => self.lanes_are(value, Type::is_float, "floats").and(self.result(value)),
             (Op::Freeze, &[value]) => self.is("the operand", value, is_data, "data").and(self.result(value)),
             (Op::Cast(op), &[from]) => {
-                require!(can_cast(ctx, op, from, ty), "`{op}` cannot convert {} to {}", self.name(from), self.name(ty));
+                require!(
+                    can_cast(ctx, op, from, ty),
+                    "`{op}` cannot convert {} to {}",
+                    self.name(from),
+                    self.name(ty)
+                );
                 Ok(())
             }
             (Op::ICmp(_), &[left, right]) => {
                 self.lanes_are(left, |ty| ty.is_int() || ty.is_ptr(), "integers or pointers")?;
                 self.comparison(left, right)
             }
-            (Op::FCmp(_), &[left, right]) => {
-                self.lanes_are(left, Type::is_float, "floats").and(self.comparison(left, right))
-            }
+            (Op::FCmp(_), &[left, right]) => self
+                .lanes_are(left, Type::is_float, "floats")
+                .and(self.comparison(left, right)),
             (Op::Select, &[condition, if_true, if_false]) => {
                 self.same(if_true, if_false)?;
                 self.is("what is selected", if_true, is_data, "data")?;
-                let wanted = if condition.is_vector() { ctx.with_scalar_type(if_true, Type::I1) } else { Type::I1 };
+                let wanted = if condition.is_vector() {
+                    ctx.with_scalar_type(if_true, Type::I1)
+                } else {
+                    Type::I1
+                };
                 expect_type(ctx, "the condition", condition, wanted).and(self.result(if_true))
             }
             (Op::PtrAdd { .. }, &[base, index]) => {
@@ -151,7 +191,11 @@ impl Operation<'_> {
                 self.lanes_are(index, Type::is_int, "an integer as its index")?;
                 let agree = !base.is_vector() || !index.is_vector() || lanes(ctx, base) == lanes(ctx, index);
                 require!(agree, "the base and the index have different numbers of lanes");
-                self.result(if base.is_vector() { base } else { ctx.with_scalar_type(index, base) })
+                self.result(if base.is_vector() {
+                    base
+                } else {
+                    ctx.with_scalar_type(index, base)
+                })
             }
             (Op::Alloca { ty: held, .. }, &[count]) => {
                 check_sized(ctx, held)?;
@@ -172,7 +216,12 @@ impl Operation<'_> {
             (Op::CmpXchg { access, failure, .. }, &[address, expected, new]) => {
                 self.same(expected, new)?;
                 self.access(access, address, new, [NotAtomic, Unordered])?;
-                self.is("the operand", new, |ty| ty.is_int() || ty.is_ptr(), "an integer or a pointer")?;
+                self.is(
+                    "the operand",
+                    new,
+                    |ty| ty.is_int() || ty.is_ptr(),
+                    "an integer or a pointer",
+                )?;
                 require!(
                     matches!(failure, Monotonic | Acquire | SequentiallyConsistent),
                     "a failure cannot be `{failure}`"
@@ -196,16 +245,29 @@ impl Operation<'_> {
                 expect_type(ctx, "the member", member, self.member(aggregate, &self.operands[2..])?)?;
                 self.result(aggregate)
             }
-            (Op::VaArg, &[list]) => self.is("the list", list, Type::is_ptr, "a pointer").and(check_sized(ctx, ty)),
+            (Op::VaArg, &[list]) => self
+                .is("the list", list, Type::is_ptr, "a pointer")
+                .and(check_sized(ctx, ty)),
             (Op::Phi, types) => {
                 self.is("the type of a phi", ty, is_data, "data")?;
-                types.iter().try_for_each(|&incoming| expect_type(ctx, "an incoming value", incoming, ty))
+                types
+                    .iter()
+                    .try_for_each(|&incoming| expect_type(ctx, "an incoming value", incoming, ty))
             }
             (Op::LandingPad { cleanup }, clauses) => {
-                require!(cleanup || !clauses.is_empty(), "a landing pad needs `cleanup` or a clause");
-                require!(self.operands.iter().all(|clause| clause.is_constant()), "each clause must be a constant");
+                require!(
+                    cleanup || !clauses.is_empty(),
+                    "a landing pad needs `cleanup` or a clause"
+                );
+                require!(
+                    self.operands.iter().all(|clause| clause.is_constant()),
+                    "each clause must be a constant"
+                );
                 let is_clause = |&ty: &Type| ty.is_ptr() || matches!(ctx.type_data(ty), TypeData::Array { .. });
-                require!(clauses.iter().all(is_clause), "each clause must be a pointer or an array");
+                require!(
+                    clauses.iter().all(is_clause),
+                    "each clause must be a pointer or an array"
+                );
                 self.is("the result", ty, |ty| is_data(ty) || ty == Type::TOKEN, "data")
             }
             (Op::Branch, &[condition]) => {
@@ -213,12 +275,14 @@ impl Operation<'_> {
             }
             (Op::Switch, &[value, ref cases @ ..]) => {
                 self.is("what is switched on", value, Type::is_int, "an integer")?;
-                cases.iter().try_for_each(|&case| expect_type(ctx, "a case", case, value))?;
+                cases
+                    .iter()
+                    .try_for_each(|&case| expect_type(ctx, "a case", case, value))?;
                 self.cases().and(self.result(Type::VOID))
             }
-            (Op::IndirectBr, &[address]) => {
-                self.is("the address", address, Type::is_ptr, "a pointer").and(self.result(Type::VOID))
-            }
+            (Op::IndirectBr, &[address]) => self
+                .is("the address", address, Type::is_ptr, "a pointer")
+                .and(self.result(Type::VOID)),
             (Op::Return, [] | [_]) | (Op::Resume, [_]) | (Op::Jump | Op::Unreachable, []) => self.result(Type::VOID),
             (Op::Call(..) | Op::Invoke(_) | Op::CallBr(_), &[callee, ..]) => {
                 self.is("the callee", callee, Type::is_ptr, "a pointer")
@@ -232,10 +296,22 @@ impl Operation<'_> {
     fn access(&self, access: Access, address: Type, value: Type, forbidden: [AtomicOrdering; 2]) -> Check {
         self.is("the address", address, Type::is_ptr, "a pointer")?;
         check_sized(self.ctx, value)?;
-        require!(!forbidden.contains(&access.ordering), "`{}` cannot be `{}`", self.op.mnemonic(), access.ordering);
+        require!(
+            !forbidden.contains(&access.ordering),
+            "`{}` cannot be `{}`",
+            self.op.mnemonic(),
+            access.ordering
+        );
         if access.ordering != AtomicOrdering::NotAtomic {
-            let whole = self.ctx.bit_size(value).is_some_and(|bits| bits >= 8 && bits.is_power_of_two());
-            require!(whole && !value.is_aggregate(), "{} cannot be accessed atomically", self.name(value));
+            let whole = self
+                .ctx
+                .bit_size(value)
+                .is_some_and(|bits| bits >= 8 && bits.is_power_of_two());
+            require!(
+                whole && !value.is_aggregate(),
+                "{} cannot be accessed atomically",
+                self.name(value)
+            );
         }
         Ok(())
     }
@@ -254,10 +330,17 @@ impl Operation<'_> {
             |&lane: &Value| ctx.is_undef_or_poison(lane) || ctx.as_u64(lane).is_some_and(|n| n < 2 * u64::from(count));
         let valid = match ctx.constant(self.operands[2]) {
             Some(Constant::Aggregate(_, lanes)) => lanes.iter().all(in_range),
-            other => matches!(other, Some(Constant::Zero(_) | Constant::Undef(_) | Constant::Poison(_))),
+            other => matches!(
+                other,
+                Some(Constant::Zero(_) | Constant::Undef(_) | Constant::Poison(_))
+            ),
         };
         let valid = valid && scalable == mask_scalable && ctx.scalar_type(mask) == Type::I32;
-        require!(valid, "the mask must be a constant vector of i32 whose lanes are below {}", 2 * u64::from(count));
+        require!(
+            valid,
+            "the mask must be a constant vector of i32 whose lanes are below {}",
+            2 * u64::from(count)
+        );
         self.result(ctx.with_scalar_type(mask, ctx.scalar_type(vector)))
     }
 
@@ -275,7 +358,10 @@ impl Operation<'_> {
             |&case: &Value| matches!(self.ctx.constant(case), Some(Constant::Int(_) | Constant::WideInt(..)));
         require!(cases.iter().all(is_number), "each case must be a constant integer");
         cases.sort_unstable_by_key(|case| case.bits());
-        require!(cases.windows(2).all(|pair| pair[0] != pair[1]), "two cases have the same value");
+        require!(
+            cases.windows(2).all(|pair| pair[0] != pair[1]),
+            "two cases have the same value"
+        );
         Ok(())
     }
 
@@ -297,7 +383,8 @@ fn can_cast(ctx: &Context, op: CastOp, from: Type, to: Type) -> bool {
     if op == CastOp::Bitcast && !a.is_ptr() && !b.is_ptr() {
         let size = |ty, scalar| {
             let (count, scalable) = lanes(ctx, ty).unwrap_or((1, false));
-            ctx.bit_size(scalar).map(|bits| (bits.saturating_mul(count.into()), scalable))
+            ctx.bit_size(scalar)
+                .map(|bits| (bits.saturating_mul(count.into()), scalable))
         };
         let machine = |ty| matches!(ctx.type_data(ty), TypeData::Target(_));
         return (a.is_scalar() && b.is_scalar() && size(from, a) == size(to, b)) || machine(a) || machine(b);

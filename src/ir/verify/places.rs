@@ -30,22 +30,35 @@ pub(super) struct Body<'a> {
 
 impl<'a> Body<'a> {
     pub fn new(ctx: &'a Context, func: &'a Function) -> Self {
-        Self { ctx, func, dom: OnceCell::new(), numbers: OnceCell::new() }
+        Self {
+            ctx,
+            func,
+            dom: OnceCell::new(),
+            numbers: OnceCell::new(),
+        }
     }
 
     /// None if some block has no terminator, since dominance means nothing until every block has its edges.
     #[inline]
     pub fn dominators(&self) -> Option<&DomTree> {
-        let is_complete = || self.func.blocks().all(|block| self.func.try_terminator(block).is_some());
-        self.dom.get_or_init(|| is_complete().then(|| DomTree::new(self.func))).as_ref()
+        let is_complete = || {
+            self.func
+                .blocks()
+                .all(|block| self.func.try_terminator(block).is_some())
+        };
+        self.dom
+            .get_or_init(|| is_complete().then(|| DomTree::new(self.func)))
+            .as_ref()
     }
 
     fn numbers(&self) -> &Numbers {
         let func = self.func;
         self.numbers.get_or_init(|| {
             let unnamed = |value| func.value_name(value).is_empty();
-            let (mut numbers, mut next) =
-                (Numbers::default(), (0..func.params().len()).filter(|&i| unnamed(Value::arg(i))).count());
+            let (mut numbers, mut next) = (
+                Numbers::default(),
+                (0..func.params().len()).filter(|&i| unnamed(Value::arg(i))).count(),
+            );
             for block in func.blocks() {
                 numbers.blocks[block] = next;
                 next += usize::from(func.block_name(block).is_empty() && func.address_label(block).is_none());

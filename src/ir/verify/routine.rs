@@ -21,14 +21,24 @@ pub(super) type Point = (Block, u64);
 impl<'a> Glance<'a> {
     /// The body has at least one block.
     pub fn new(body: &'a Body<'a>) -> Self {
-        Self { body, func: body.func, entry: body.func.entry(), has_personality: body.has_personality() }
+        Self {
+            body,
+            func: body.func,
+            entry: body.func.entry(),
+            has_personality: body.has_personality(),
+        }
     }
 
     /// Whether an instruction surely breaks no rule, those on attachments and on twin edges aside.
     #[inline(always)]
     pub fn passes(&self, constants: &ConstantChecker<'_>, block: Block, inst: Inst) -> bool {
         let func = self.func;
-        let (op, flags, ty, here) = (func.op(inst), func.flags(inst), func.ty(inst), (block, func.sequence(inst)));
+        let (op, flags, ty, here) = (
+            func.op(inst),
+            func.flags(inst),
+            func.ty(inst),
+            (block, func.sequence(inst)),
+        );
         macro_rules! type_of {
             ($value:expr) => {
                 self.operand_type(constants, $value, here)

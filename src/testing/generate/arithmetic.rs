@@ -62,7 +62,11 @@ impl Writer<'_> {
 
     /// A value or a constant.
     pub(super) fn operand(&mut self, bits: u32) -> Int {
-        if self.choices.one_in(2) { self.value_of(bits) } else { self.constant(bits) }
+        if self.choices.one_in(2) {
+            self.value_of(bits)
+        } else {
+            self.constant(bits)
+        }
     }
 
     /// A value from 0 to `mask`, which is one below a power of two.
@@ -72,7 +76,11 @@ impl Writer<'_> {
     }
 
     pub(super) fn masked(&mut self, value: &Int, mask: i128) -> Int {
-        if value.lies_in(0, mask) { value.clone() } else { self.with_constant(And, value, mask) }
+        if value.lies_in(0, mask) {
+            value.clone()
+        } else {
+            self.with_constant(And, value, mask)
+        }
     }
 
     pub(super) fn resize(&mut self, value: &Int, bits: u32) -> Int {
@@ -88,7 +96,10 @@ impl Writer<'_> {
             std::cmp::Ordering::Less if flagged && value.lies_in(0, 2 * limits.high + 1) => ("trunc nuw", own),
             std::cmp::Ordering::Less => ("trunc", own),
             _ if signed => ("sext", own),
-            _ => (if flagged && value.low >= 0 { "zext nneg" } else { "zext" }, value.unsigned().unwrap_or(own)),
+            _ => (
+                if flagged && value.low >= 0 { "zext nneg" } else { "zext" },
+                value.unsigned().unwrap_or(own),
+            ),
         };
         Int::any(define!(self, "{op} {value} to i{bits}"), bits).within(range.0, range.1)
     }
@@ -121,7 +132,10 @@ impl Writer<'_> {
 
         let limits = Int::any("", bits);
         let signed = exact_range(op, (left.low, left.high), (right.low, right.high));
-        let unsigned = left.unsigned().zip(right.unsigned()).and_then(|(a, b)| exact_range(op, a, b));
+        let unsigned = left
+            .unsigned()
+            .zip(right.unsigned())
+            .and_then(|(a, b)| exact_range(op, a, b));
         let wraps = matches!(op, Add | Sub | Mul | Shl);
         let nsw =
             wraps && wanted & 1 != 0 && signed.is_some_and(|(low, high)| limits.low <= low && high <= limits.high);
@@ -136,7 +150,9 @@ impl Writer<'_> {
             (URem, [_, Some(divisor)]) => Some((0, divisor - 1)),
             (SRem, [_, Some(divisor)]) => Some((1 - divisor, divisor - 1)),
             (UDiv, [Some(high), _]) => Some((0, high)),
-            (LShr, _) => left.unsigned().map(|(low, high)| (low >> right.high, high >> right.low)),
+            (LShr, _) => left
+                .unsigned()
+                .map(|(low, high)| (low >> right.high, high >> right.low)),
             _ => signed,
         };
         match range {
@@ -167,7 +183,11 @@ impl Writer<'_> {
                 }
             }
             choice => {
-                let flag = if choice == 7 && left.low >= 0 && right.low >= 0 { " samesign" } else { "" };
+                let flag = if choice == 7 && left.low >= 0 && right.low >= 0 {
+                    " samesign"
+                } else {
+                    ""
+                };
                 define!(self, "icmp{flag} {predicate} {left}, {}", right.name)
             }
         };
@@ -204,10 +224,16 @@ impl Writer<'_> {
     /// Calls an intrinsic on integers of one type; `flag` is its last argument, if it has an `i1` there.
     pub(super) fn intrinsic(&mut self, name: &str, ret: &str, args: &[&Int], flag: Option<bool>) -> String {
         let name = format!("@llvm.{name}.i{}", args[0].bits);
-        let types: Vec<_> =
-            args.iter().map(|arg| format!("i{}", arg.bits)).chain(flag.map(|_| "i1".to_owned())).collect();
-        let args: Vec<_> =
-            args.iter().map(|arg| arg.to_string()).chain(flag.map(|flag| format!("i1 {flag}"))).collect();
+        let types: Vec<_> = args
+            .iter()
+            .map(|arg| format!("i{}", arg.bits))
+            .chain(flag.map(|_| "i1".to_owned()))
+            .collect();
+        let args: Vec<_> = args
+            .iter()
+            .map(|arg| arg.to_string())
+            .chain(flag.map(|flag| format!("i1 {flag}")))
+            .collect();
         self.need(format!("declare {ret} {name}({})", types.join(", ")));
         define!(self, "call {ret} {name}({})", args.join(", "))
     }
@@ -218,10 +244,14 @@ impl Writer<'_> {
         let (ty, is_plain) = (format!("i{bits}"), bits.is_power_of_two() && bits <= 64);
         match self.choices.below(20) {
             0..=10 => {
-                let op = self
-                    .choices
-                    .pick(&[Add, Add, Sub, Mul, And, Or, Xor, Shl, LShr, AShr, Add, Sub, And, UDiv, SDiv, URem, SRem]);
-                if self.choices.one_in(4) { self.binary(op, &right, left) } else { self.binary(op, left, &right) }
+                let op = self.choices.pick(&[
+                    Add, Add, Sub, Mul, And, Or, Xor, Shl, LShr, AShr, Add, Sub, And, UDiv, SDiv, URem, SRem,
+                ]);
+                if self.choices.one_in(4) {
+                    self.binary(op, &right, left)
+                } else {
+                    self.binary(op, left, &right)
+                }
             }
             11 | 12 => {
                 let bits = self.width();
@@ -243,12 +273,20 @@ impl Writer<'_> {
             16 => {
                 // Low bits that are known to be zero allow the flags that ranges cannot prove.
                 let scaled = self.with_constant(Shl, left, 2);
-                let op = self.choices.pick(&["or disjoint", "lshr exact", "ashr exact", "sdiv exact", "udiv exact"]);
+                let op = self
+                    .choices
+                    .pick(&["or disjoint", "lshr exact", "ashr exact", "sdiv exact", "udiv exact"]);
                 Int::any(define!(self, "{op} {scaled}, 2"), bits)
             }
-            17 => Int { name: define!(self, "freeze {left}"), ..left.clone() },
+            17 => Int {
+                name: define!(self, "freeze {left}"),
+                ..left.clone()
+            },
             18 if is_plain && self.allows(Profile::Native) => Int::any(
-                match self.choices.pick(&["ctpop", "ctlz", "cttz", "abs", "fshl", "fshr", "uadd.sat", "ssub.sat"]) {
+                match self
+                    .choices
+                    .pick(&["ctpop", "ctlz", "cttz", "abs", "fshl", "fshr", "uadd.sat", "ssub.sat"])
+                {
                     name @ "ctpop" => self.intrinsic(name, &ty, &[left], None),
                     name @ ("ctlz" | "cttz" | "abs") => self.intrinsic(name, &ty, &[left], Some(left.low > 0)),
                     name @ ("fshl" | "fshr") => self.intrinsic(name, &ty, &[left, left, &right], None),
@@ -270,7 +308,11 @@ impl Writer<'_> {
         for _ in 0..self.choices.between(3, 8) {
             let value = self.value_of(bits);
             // Small terms allow flags.
-            terms.push(if self.choices.one_in(3) { value } else { self.with_constant(LShr, &value, 2) });
+            terms.push(if self.choices.one_in(3) {
+                value
+            } else {
+                self.with_constant(LShr, &value, 2)
+            });
         }
         while let [.., left, right] = &terms[..] {
             let sum = self.binary(op, left, right);
@@ -328,23 +370,41 @@ impl Writer<'_> {
         let (lane, place) = (self.value_of(32), self.place(16));
         let suffix = format!("{place}, align {}{}", place.align.min(4), place.tag);
         let loaded = define!(self, "load {TYPE}, {suffix}");
-        let changed = define!(self, "insertelement {TYPE} {loaded}, {lane}, i32 {}", self.choices.below(4));
-        let mixed =
-            define!(self, "shufflevector {TYPE} {loaded}, {TYPE} {changed}, {TYPE} <i32 5, i32 0, i32 7, i32 6>");
-        let result = define!(self, "{} {TYPE} {mixed}, {changed}", self.choices.pick(&[Add, Xor, Mul, Sub]));
+        let changed = define!(
+            self,
+            "insertelement {TYPE} {loaded}, {lane}, i32 {}",
+            self.choices.below(4)
+        );
+        let mixed = define!(
+            self,
+            "shufflevector {TYPE} {loaded}, {TYPE} {changed}, {TYPE} <i32 5, i32 0, i32 7, i32 6>"
+        );
+        let result = define!(
+            self,
+            "{} {TYPE} {mixed}, {changed}",
+            self.choices.pick(&[Add, Xor, Mul, Sub])
+        );
         if self.choices.one_in(2) {
             emit!(self, "store {TYPE} {result}, {suffix}");
         }
-        Int::any(define!(self, "extractelement {TYPE} {result}, i32 {}", self.choices.below(4)), 32)
+        Int::any(
+            define!(self, "extractelement {TYPE} {result}, i32 {}", self.choices.below(4)),
+            32,
+        )
     }
 
     fn checked_arithmetic(&mut self) -> Int {
         let bits = self.choices.pick(&[32, 8, 64]);
         let (a, b, ty) = (self.value_of(bits), self.operand(bits), format!("{{ i{bits}, i1 }}"));
-        let name = format!("{}.with.overflow", self.choices.pick(&["sadd", "uadd", "ssub", "usub", "smul", "umul"]));
+        let name = format!(
+            "{}.with.overflow",
+            self.choices.pick(&["sadd", "uadd", "ssub", "usub", "smul", "umul"])
+        );
         let pair = self.intrinsic(&name, &ty, &[&a, &b], None);
-        let (result, overflow) =
-            (define!(self, "extractvalue {ty} {pair}, 0"), define!(self, "extractvalue {ty} {pair}, 1"));
+        let (result, overflow) = (
+            define!(self, "extractvalue {ty} {pair}, 0"),
+            define!(self, "extractvalue {ty} {pair}, 1"),
+        );
         self.select(&overflow, &a, &Int::any(result, bits))
     }
 }

@@ -13,8 +13,14 @@ pub(super) const BY_VALUE: &str = "byval([16 x i8]) align 8 ";
 /// The names and bodies of functions that take a `byval` pointer `%copy`, and `%other`, which may be its original.
 const COPY_TAKERS: [(&str, &str); 4] = [
     ("peek", "  %v = load i64, ptr %copy, align 8\n  ret i64 %v"),
-    ("peek_late", "  store i32 5, ptr %other, align 4\n  %v = load i64, ptr %copy, align 8\n  ret i64 %v"),
-    ("scribble", "  store i32 6, ptr %copy, align 4\n  %v = load i64, ptr %other, align 8\n  ret i64 %v"),
+    (
+        "peek_late",
+        "  store i32 5, ptr %other, align 4\n  %v = load i64, ptr %copy, align 8\n  ret i64 %v",
+    ),
+    (
+        "scribble",
+        "  store i32 6, ptr %copy, align 4\n  %v = load i64, ptr %other, align 8\n  ret i64 %v",
+    ),
     (
         "count_down",
         "  %v = load i64, ptr %copy, align 8
@@ -115,7 +121,11 @@ impl Writer<'_> {
     fn stop_if(&mut self, condition: &str) {
         let unwinds = self.choices.one_in(2) && self.allows(Profile::Full);
         self.need(if unwinds { THROW_IF } else { EXIT_IF });
-        emit!(self, "call void @{}(i1 {condition})", if unwinds { "throw_if" } else { "exit_if" });
+        emit!(
+            self,
+            "call void @{}(i1 {condition})",
+            if unwinds { "throw_if" } else { "exit_if" }
+        );
     }
 
     /// A division that only the call before it keeps from dividing by zero.
@@ -166,7 +176,10 @@ impl Writer<'_> {
             // A front end passes a temporary, whose source may be less aligned than the callee wants.
             choice => {
                 let source = self.offset(&original, if choice == 1 { 4 } else { 0 });
-                self.copy_of(&Pointer { room: HELPER_ROOM, ..source })
+                self.copy_of(&Pointer {
+                    room: HELPER_ROOM,
+                    ..source
+                })
             }
         };
         match self.choices.below(6) {
@@ -174,8 +187,15 @@ impl Writer<'_> {
             1 => self.load_or_store(&passed, 4),
             _ => self.obstacle(),
         }
-        let other = if self.choices.one_in(3) { self.pointer(8) } else { original };
-        let result = Int::any(define!(self, "call i64 @{name}(ptr {BY_VALUE}{}, {other})", passed.name), 64);
+        let other = if self.choices.one_in(3) {
+            self.pointer(8)
+        } else {
+            original
+        };
+        let result = Int::any(
+            define!(self, "call i64 @{name}(ptr {BY_VALUE}{}, {other})", passed.name),
+            64,
+        );
         self.observe(&result);
         if self.choices.one_in(2) {
             self.observe_at(&passed, 8);
@@ -185,7 +205,12 @@ impl Writer<'_> {
     fn call_helper(&mut self) {
         let (mut callee, passing) = self.choices.pick(&self.helpers);
         if self.choices.one_in(8) && self.allows(Profile::Native) {
-            let alike: Vec<_> = self.helpers.iter().filter(|helper| helper.1 == passing).cloned().collect();
+            let alike: Vec<_> = self
+                .helpers
+                .iter()
+                .filter(|helper| helper.1 == passing)
+                .cloned()
+                .collect();
             let (condition, other) = (self.condition(), self.choices.pick(&alike).0);
             callee = define!(self, "select i1 {condition}, ptr {callee}, ptr {other}");
         }

@@ -11,7 +11,11 @@ pub(in crate::testing) struct Choices<'a> {
 
 impl<'a> Choices<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, position: 0, altered: None }
+        Self {
+            bytes,
+            position: 0,
+            altered: None,
+        }
     }
 
     /// A number below `limit`, which is from 1 to 256.
@@ -43,7 +47,10 @@ impl<'a> Choices<'a> {
 
     /// The same decisions again, but for the one that lies `distance` ahead.
     pub fn altered_at(self, distance: Option<usize>) -> Self {
-        Self { altered: distance.map(|distance| self.position + distance).or(self.altered), ..self }
+        Self {
+            altered: distance.map(|distance| self.position + distance).or(self.altered),
+            ..self
+        }
     }
 }
 

@@ -34,7 +34,12 @@ impl Writer<'_> {
         if self.choices.one_in(16) && self.allows(Profile::Full) {
             // In a block that nothing leads to, a value may use itself.
             let (dead, name) = (self.frame.label(), self.frame.fresh_name());
-            self.frame.variables = self.frame.variables.iter().map(|value| Int::constant(value.bits, 0)).collect();
+            self.frame.variables = self
+                .frame
+                .variables
+                .iter()
+                .map(|value| Int::constant(value.bits, 0))
+                .collect();
             self.arm(dead, join, |writer| {
                 emit!(writer, "{name} = add i64 {name}, 1");
                 writer.frame.variables[0] = Int::any(name, 64);
@@ -108,7 +113,11 @@ impl Writer<'_> {
             // The work must start from the same values in every arm.
             let sum = std::mem::replace(&mut writer.frame.variables, variables).swap_remove(0);
             (own, writer.frame.scope) = (writer.choices, scope);
-            writer.frame.scope.ints.push(if is_narrowed { narrowed.clone() } else { narrowed.clone().widened() });
+            writer.frame.scope.ints.push(if is_narrowed {
+                narrowed.clone()
+            } else {
+                narrowed.clone().widened()
+            });
             writer.choices = start.altered_at(altered);
             writer.sibling_work();
             if sum != writer.frame.variables[0] {
@@ -157,7 +166,12 @@ impl Writer<'_> {
         let flag = self.frame.variables[1].clone();
         let second = match self.choices.below(4) {
             0 => first,
-            choice => define!(self, "icmp {} {flag}, {}", ["eq", "ne", "slt"][choice - 1], constants[1].name),
+            choice => define!(
+                self,
+                "icmp {} {flag}, {}",
+                ["eq", "ne", "slt"][choice - 1],
+                constants[1].name
+            ),
         };
         self.if_else(&second, |writer, _| writer.simple_statement());
     }
@@ -196,8 +210,11 @@ impl Writer<'_> {
         let (bits, slope) = (self.frame.variables[1].bits, self.choices.pick(&[0, 0, 3]));
         self.frame.variables[1] = self.constant(bits);
         self.switch_with(|writer, number| {
-            writer.frame.variables[1] =
-                if slope == 0 { writer.constant(bits) } else { Int::constant(bits, slope * number) };
+            writer.frame.variables[1] = if slope == 0 {
+                writer.constant(bits)
+            } else {
+                Int::constant(bits, slope * number)
+            };
         });
         self.observe(&self.frame.variables[1].clone());
     }
@@ -229,7 +246,9 @@ impl Writer<'_> {
                 risky.name = define!(self, "load i{bits}, {cell}, align 8");
             }
             1 => {
-                self.need(format!("define internal i{bits} @pass{bits}(i{bits} %x) {{\n  ret i{bits} %x\n}}"));
+                self.need(format!(
+                    "define internal i{bits} @pass{bits}(i{bits} %x) {{\n  ret i{bits} %x\n}}"
+                ));
                 risky.name = define!(self, "call i{bits} @pass{bits}({risky})");
             }
             _ => {}
@@ -242,7 +261,9 @@ impl Writer<'_> {
             }
             1 => self.if_then(&is_defined, |writer| writer.if_then(&is_low, Self::simple_statement)),
             2 => self.counted_loop(|writer, _| {
-                writer.if_then(&is_defined, |writer| writer.if_else(&is_low, |writer, _| writer.simple_statement()));
+                writer.if_then(&is_defined, |writer| {
+                    writer.if_else(&is_low, |writer, _| writer.simple_statement())
+                });
             }),
             3 => {
                 // Whatever a `freeze` gives, it gives the same to both operands.
@@ -270,7 +291,10 @@ impl Writer<'_> {
             }
             1 => {
                 let (condition, divisor) = self.range_test();
-                let (op, dividend) = (self.choices.pick(&[UDiv, SDiv, URem, SRem, Shl]), self.value_of(divisor.bits));
+                let (op, dividend) = (
+                    self.choices.pick(&[UDiv, SDiv, URem, SRem, Shl]),
+                    self.value_of(divisor.bits),
+                );
                 self.if_then(&condition, |writer| {
                     let quotient = writer.binary(op, &dividend, &divisor);
                     writer.assign(&quotient);
@@ -286,7 +310,10 @@ impl Writer<'_> {
             }
             3 => {
                 let (condition, pointer) = (self.condition(), self.pointer(8));
-                let maybe = Pointer { name: define!(self, "select i1 {condition}, {pointer}, ptr null"), ..pointer };
+                let maybe = Pointer {
+                    name: define!(self, "select i1 {condition}, {pointer}, ptr null"),
+                    ..pointer
+                };
                 let is_there = define!(self, "icmp ne {maybe}, null");
                 self.if_then(&is_there, |writer| {
                     writer.frame.scope.pointers.push(maybe);

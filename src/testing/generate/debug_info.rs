@@ -21,13 +21,17 @@ pub(super) fn annotate(program: &str) -> String {
     for (line, number) in program.lines().zip(1..) {
         if let Some(head) = line.strip_suffix('{').filter(|_| line.starts_with("define")) {
             let fields = "file: !101, type: !103, spFlags: DISPFlagDefinition, unit: !100";
-            scope = add(format!("distinct !DISubprogram(name: \"f{number}\", line: {number}, {fields})"));
+            scope = add(format!(
+                "distinct !DISubprogram(name: \"f{number}\", line: {number}, {fields})"
+            ));
             text += &format!("{head}!dbg !{scope} {{\n");
         } else if line.starts_with("  ") {
             let location = add(format!("!DILocation(line: {number}, scope: !{scope})"));
             text += &format!("{line}, !dbg !{location}\n");
             if let Some((kind, value)) = recorded_value(line) {
-                let variable = add(format!("!DILocalVariable(name: \"v{number}\", scope: !{scope}, type: !104)"));
+                let variable = add(format!(
+                    "!DILocalVariable(name: \"v{number}\", scope: !{scope}, type: !104)"
+                ));
                 text += &format!("    #dbg_{kind}({value}, !{variable}, !DIExpression(), !{location})\n");
             }
         } else {
@@ -35,7 +39,12 @@ pub(super) fn annotate(program: &str) -> String {
         }
     }
     text += SHARED;
-    text.extend(nodes.iter().zip(FIRST_FREE_NODE..).map(|(node, number)| format!("!{number} = {node}\n")));
+    text.extend(
+        nodes
+            .iter()
+            .zip(FIRST_FREE_NODE..)
+            .map(|(node, number)| format!("!{number} = {node}\n")),
+    );
     text
 }
 
@@ -45,9 +54,15 @@ fn recorded_value(line: &str) -> Option<(&'static str, String)> {
     let (kind, ty) = match words[..] {
         [_, "=", "alloca", ..] => ("declare", "ptr"),
         [_, "=", "zext" | "sext" | "trunc", .., ty] => ("value", ty),
-        [_, "=", "add" | "sub" | "mul" | "and" | "xor" | "shl" | "load", ref rest @ ..] if !line.contains('<') => {
-            ("value", *rest.iter().find(|&&word| word.starts_with('i') || word == "ptr")?)
-        }
+        [
+            _,
+            "=",
+            "add" | "sub" | "mul" | "and" | "xor" | "shl" | "load",
+            ref rest @ ..,
+        ] if !line.contains('<') => (
+            "value",
+            *rest.iter().find(|&&word| word.starts_with('i') || word == "ptr")?,
+        ),
         _ => return None,
     };
     Some((kind, format!("{ty} {}", words[0])))

@@ -9,7 +9,16 @@ use crate::ir::BinaryOp::{FAdd, FDiv, FMul, FSub};
 use crate::ir::FloatPredicate;
 
 /// Each can be written in either type.
-const SPECIAL: [&str; 8] = [NAN, "-0.0", "0.0", INFINITY, NAN, "0xFFF0000000000000", "0xFFF8000000000000", "1.0"];
+const SPECIAL: [&str; 8] = [
+    NAN,
+    "-0.0",
+    "0.0",
+    INFINITY,
+    NAN,
+    "0xFFF0000000000000",
+    "0xFFF8000000000000",
+    "1.0",
+];
 const NAN: &str = "0x7FF8000000000000";
 const INFINITY: &str = "0x7FF0000000000000";
 
@@ -29,7 +38,11 @@ impl Writer<'_> {
             }
             _ => {
                 let x = self.float_among(ty, &SPECIAL);
-                let y = if self.choices.one_in(2) { x.clone() } else { self.choices.pick(&SPECIAL).to_owned() };
+                let y = if self.choices.one_in(2) {
+                    x.clone()
+                } else {
+                    self.choices.pick(&SPECIAL).to_owned()
+                };
                 let result = define!(self, "{} {ty} {x}, {y}", self.choices.pick(&[FSub, FDiv, FMul, FAdd]));
                 let is_nan = define!(self, "fcmp uno {ty} {result}, 0.0");
                 let result = define!(self, "select i1 {is_nan}, {ty} 7.0, {ty} {result}");
@@ -43,7 +56,10 @@ impl Writer<'_> {
         let (a, b) = (self.value_of(16), self.value_of(8));
         let (x, y) = (define!(self, "sitofp {a} to {ty}"), define!(self, "uitofp {b} to {ty}"));
         let y = define!(self, "fadd {ty} {y}, 1.5");
-        let (op, flags) = (self.choices.pick(&[FAdd, FSub, FMul, FDiv]), self.choices.pick(&["", " nnan ninf"]));
+        let (op, flags) = (
+            self.choices.pick(&[FAdd, FSub, FMul, FDiv]),
+            self.choices.pick(&["", " nnan ninf"]),
+        );
         let z = define!(self, "{op}{flags} {ty} {x}, {y}");
         let negated = define!(self, "fneg {ty} {z}");
         let test = self.float_test(ty, &z, &x);
@@ -63,7 +79,11 @@ impl Writer<'_> {
         };
         let first = self.float_test(ty, &x, &y);
         if self.choices.one_in(2) {
-            let first = if self.choices.one_in(3) { define!(self, "xor i1 {first}, true") } else { first };
+            let first = if self.choices.one_in(3) {
+                define!(self, "xor i1 {first}, true")
+            } else {
+                first
+            };
             let picked = define!(self, "select i1 {first}, {ty} {x}, {ty} {y}");
             return self.observe_float(ty, &picked);
         }
@@ -79,7 +99,11 @@ impl Writer<'_> {
     fn float_among(&mut self, ty: &str, special: &[&str]) -> String {
         let (small, condition) = (self.small(8, 3), self.condition());
         let number = define!(self, "sitofp {small} to {ty}");
-        define!(self, "select i1 {condition}, {ty} {}, {ty} {number}", self.choices.pick(special))
+        define!(
+            self,
+            "select i1 {condition}, {ty} {}, {ty} {number}",
+            self.choices.pick(special)
+        )
     }
 
     fn float_test(&mut self, ty: &str, x: &str, y: &str) -> String {

@@ -13,19 +13,39 @@ pub(super) struct Int {
 
 impl Int {
     pub fn any(name: impl Into<String>, bits: u32) -> Self {
-        Self { name: name.into(), bits, low: i128::MIN >> (128 - bits), high: i128::MAX >> (128 - bits) }
+        Self {
+            name: name.into(),
+            bits,
+            low: i128::MIN >> (128 - bits),
+            high: i128::MAX >> (128 - bits),
+        }
     }
 
     pub fn constant(bits: u32, number: i128) -> Self {
         let number = wrap(bits, number);
-        Self { name: number.to_string(), bits, low: number, high: number }
+        Self {
+            name: number.to_string(),
+            bits,
+            low: number,
+            high: number,
+        }
     }
 
     /// This value, known to be the low bits of a number from `low` to `high`.
     pub fn within(self, low: i128, high: i128) -> Self {
         let (first, last) = (wrap(self.bits, low), wrap(self.bits, high));
-        let is_unbroken = high.checked_sub(low).is_some_and(|span| last.checked_sub(first) == Some(span));
-        if is_unbroken { Self { low: first, high: last, ..self } } else { self.widened() }
+        let is_unbroken = high
+            .checked_sub(low)
+            .is_some_and(|span| last.checked_sub(first) == Some(span));
+        if is_unbroken {
+            Self {
+                low: first,
+                high: last,
+                ..self
+            }
+        } else {
+            self.widened()
+        }
     }
 
     pub fn widened(self) -> Self {
@@ -73,7 +93,13 @@ pub(super) struct Pointer {
 
 impl Pointer {
     pub fn new(name: impl Into<String>, room: i128) -> Self {
-        Self { name: name.into(), ty: "ptr", room, align: 8, tag: "" }
+        Self {
+            name: name.into(),
+            ty: "ptr",
+            room,
+            align: 8,
+            tag: "",
+        }
     }
 }
 
@@ -138,7 +164,12 @@ pub(super) struct Frame {
 
 impl Frame {
     pub fn new(budget: usize) -> Self {
-        Self { blocks: vec![Block::default()], order: vec![Label(0)], budget, ..Self::default() }
+        Self {
+            blocks: vec![Block::default()],
+            order: vec![Label(0)],
+            budget,
+            ..Self::default()
+        }
     }
 
     pub fn fresh_name(&mut self) -> String {
@@ -204,7 +235,9 @@ impl Frame {
         self.current = block;
         let edges = self.blocks[block.0].edges.clone();
         // A block that nothing leads to keeps the variables as they are.
-        let Some(count) = edges.iter().map(|edge| edge.1.len()).min() else { return };
+        let Some(count) = edges.iter().map(|edge| edge.1.len()).min() else {
+            return;
+        };
         self.variables.clear();
         for position in 0..count {
             let mut merged = edges[0].1[position].clone();
@@ -222,7 +255,11 @@ impl Frame {
     /// The definition, from the line `head`.
     pub fn finish(mut self, head: &str) -> String {
         self.blocks[0].lines.splice(0..0, self.slots);
-        let personality = if self.has_landing_pad { " personality ptr @__gxx_personality_v0" } else { "" };
+        let personality = if self.has_landing_pad {
+            " personality ptr @__gxx_personality_v0"
+        } else {
+            ""
+        };
         let mut text = format!("define {head}{personality} {{\n");
         for label in self.order {
             let block = &self.blocks[label.0];

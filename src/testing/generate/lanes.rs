@@ -41,7 +41,12 @@ impl Writer<'_> {
             let place = writer.offset(&target, lane as i128 * size);
             writer.store(value, &place);
         };
-        self.frame.variables.split_off(first).iter().enumerate().for_each(|(lane, total)| store(self, lane, total));
+        self.frame
+            .variables
+            .split_off(first)
+            .iter()
+            .enumerate()
+            .for_each(|(lane, total)| store(self, lane, total));
         if !sums {
             self.lanes_from(&source, size, count, &steps, store);
         }
@@ -75,7 +80,9 @@ impl Writer<'_> {
         steps: &[Step],
         mut finish: impl FnMut(&mut Self, usize, &Int),
     ) {
-        let mut order: Vec<_> = (0..count).flat_map(|lane| (0..steps.len() + 2).map(move |at| (lane, at))).collect();
+        let mut order: Vec<_> = (0..count)
+            .flat_map(|lane| (0..steps.len() + 2).map(move |at| (lane, at)))
+            .collect();
         match self.choices.below(4) {
             0 | 1 => order.sort_by_key(|entry| entry.1),
             2 => order.sort_by_key(|entry| count - entry.0),
@@ -106,7 +113,11 @@ impl Writer<'_> {
                 let place = self.offset(array, (lane as i128 ^ flip) * size);
                 let element = self.load(&place, size);
                 let is_turned = op.is_commutative() && self.choices.one_in(3);
-                if is_turned { self.binary(*op, &element, value) } else { self.binary(*op, value, &element) }
+                if is_turned {
+                    self.binary(*op, &element, value)
+                } else {
+                    self.binary(*op, value, &element)
+                }
             }
             Step::Constant(op, growth) => self.with_constant(*op, value, 3 + growth * lane as i128),
             Step::Alternating(other) => self.binary([Add, Sub][lane % 2], value, other),
@@ -135,10 +146,23 @@ impl Writer<'_> {
         self.frame.jump(header);
         self.frame.enter(header);
         let counter = Int::any(self.frame.fresh_name(), counter_bits).within(0, trips.high - 1);
-        let walk = Walk { arrays, counter, shift, size };
+        let walk = Walk {
+            arrays,
+            counter,
+            shift,
+            size,
+        };
         let mut values = self.load_record(&walk);
-        let carries = self.choices.one_in(3).then(|| Int::any(self.frame.fresh_name(), initial.bits));
-        values.extend(carries.iter().map(|previous| self.binary(Sub, &values[0], previous)).collect::<Vec<_>>());
+        let carries = self
+            .choices
+            .one_in(3)
+            .then(|| Int::any(self.frame.fresh_name(), initial.bits));
+        values.extend(
+            carries
+                .iter()
+                .map(|previous| self.binary(Sub, &values[0], previous))
+                .collect::<Vec<_>>(),
+        );
         for _ in 0..self.choices.between(1, 4) {
             let (a, b) = (self.choices.recent(&values), self.choices.pick(&values));
             let more = match self.choices.below(6) {
@@ -155,10 +179,14 @@ impl Writer<'_> {
         self.frame.branch(&more, header, exit);
         let zero = Int::constant(counter_bits, 0);
         for (phi, first, next) in
-            carries.iter().map(|it| (it, &initial, &values[0])).chain([(&walk.counter, &zero, &next)])
+            carries
+                .iter()
+                .map(|it| (it, &initial, &values[0]))
+                .chain([(&walk.counter, &zero, &next)])
         {
             let edges = format!("[ {}, {before} ], [ {}, {latch} ]", first.name, next.name);
-            self.frame.prepend(header, format!("{} = phi i{} {edges}", phi.name, phi.bits));
+            self.frame
+                .prepend(header, format!("{} = phi i{} {edges}", phi.name, phi.bits));
         }
         self.frame.enter(exit);
     }
@@ -171,7 +199,10 @@ impl Writer<'_> {
     /// The addresses of some fields of the current record of an array: mostly all, in some order.
     fn record_fields(&mut self, walk: &Walk) -> Vec<Pointer> {
         let (array, last) = (self.choices.pick(&walk.arrays), walk.counter.high);
-        let fields = self.choices.pick(&[1, 1, 2, 2, 3, 4]).min(array.room / walk.size / (last + 1));
+        let fields = self
+            .choices
+            .pick(&[1, 1, 2, 2, 3, 4])
+            .min(array.room / walk.size / (last + 1));
         let index = match self.choices.below(6) {
             0 => self.binary(Sub, &Int::constant(walk.counter.bits, last), &walk.counter),
             1 if walk.size == 1 && array.room == 256 => {
@@ -184,7 +215,9 @@ impl Writer<'_> {
         };
         let first = self.with_constant(Mul, &index, fields);
         let record = self.elements(&array, &first, walk.size, fields);
-        let mut places: Vec<_> = (0..fields).map(|field| self.offset(&record, field * walk.size)).collect();
+        let mut places: Vec<_> = (0..fields)
+            .map(|field| self.offset(&record, field * walk.size))
+            .collect();
         places.rotate_left(self.choices.below(fields as usize));
         if places.len() > 1 && self.choices.one_in(4) {
             places.pop();
@@ -193,7 +226,10 @@ impl Writer<'_> {
     }
 
     fn load_record(&mut self, walk: &Walk) -> Vec<Int> {
-        self.record_fields(walk).iter().map(|place| self.load(place, walk.size)).collect()
+        self.record_fields(walk)
+            .iter()
+            .map(|place| self.load(place, walk.size))
+            .collect()
     }
 
     /// Gives what is loaded between the stores, now and then.
@@ -237,7 +273,9 @@ impl Writer<'_> {
 
     /// A branch within a branch, while the function's budget lasts; and otherwise `value`.
     fn record_branch_or(&mut self, walk: &Walk, value: Int, other: &Int) -> Int {
-        let Some(left) = self.frame.budget.checked_sub(1) else { return value };
+        let Some(left) = self.frame.budget.checked_sub(1) else {
+            return value;
+        };
         self.frame.budget = left;
         self.record_branch(walk, &value, other)
     }

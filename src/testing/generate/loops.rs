@@ -16,8 +16,16 @@ impl Writer<'_> {
 
     pub(super) fn trips(&mut self) -> Int {
         let bits = self.choices.pick(&[64, 32, 64, 32, 8]);
-        let most = if self.choices.one_in(6) && self.frame.depth == 1 { MAX_LONG_TRIPS } else { MAX_TRIPS };
-        if self.choices.one_in(3) { Int::constant(bits, self.choices.between(0, most)) } else { self.small(bits, most) }
+        let most = if self.choices.one_in(6) && self.frame.depth == 1 {
+            MAX_LONG_TRIPS
+        } else {
+            MAX_TRIPS
+        };
+        if self.choices.one_in(3) {
+            Int::constant(bits, self.choices.between(0, most))
+        } else {
+            self.small(bits, most)
+        }
     }
 
     /// A loop whose body runs `trips` times unless it leaves early, and is given the counter.
@@ -41,7 +49,11 @@ impl Writer<'_> {
         let span = |trips: i128| (first.min(first + step * trips), first.max(first + step * trips));
         let (all, inside) = (span(trips.high), span((trips.high - 1).max(0)));
         let start = Int::constant(bits, first);
-        let distance = if step == 1 { trips.clone() } else { self.with_constant(Mul, trips, step) };
+        let distance = if step == 1 {
+            trips.clone()
+        } else {
+            self.with_constant(Mul, trips, step)
+        };
         let end = match trips.low == trips.high {
             true => Int::constant(bits, first + step * trips.low),
             false if first == 0 => distance,
@@ -66,13 +78,19 @@ impl Writer<'_> {
             writer.frame.enter_header(header);
             let counter = writer.frame.variables[position].clone();
             if tested_first {
-                let (more, inner) = (define!(writer, "icmp {predicate} {counter}, {}", end.name), writer.frame.label());
+                let (more, inner) = (
+                    define!(writer, "icmp {predicate} {counter}, {}", end.name),
+                    writer.frame.label(),
+                );
                 writer.frame.branch(&more, inner, exit);
                 writer.frame.enter(inner);
             }
             let counter = counter.within(inside.0, inside.1);
             writer.frame.scope.ints.push(counter.clone());
-            writer.frame.scope.loops.push(OpenLoop { counter: counter.clone(), exit });
+            writer.frame.scope.loops.push(OpenLoop {
+                counter: counter.clone(),
+                exit,
+            });
             body(writer, &counter);
             let next = writer.with_constant(Add, &counter, step);
             writer.frame.variables[position] = next.clone().widened();
@@ -115,22 +133,40 @@ impl Writer<'_> {
     pub(super) fn carried(&mut self) {
         let (trips, size) = (self.trips(), self.access_size());
         let mut source = self.pointer(256);
-        let target = if self.choices.one_in(5) { self.pointer(256) } else { source.clone() };
+        let target = if self.choices.one_in(5) {
+            self.pointer(256)
+        } else {
+            source.clone()
+        };
         let is_shared = target.name == source.name;
         if self.choices.one_in(4) {
             // With no trips, there is no array.
             let none = define!(self, "icmp eq {trips}, 0");
-            source = Pointer { name: define!(self, "select i1 {none}, ptr null, {source}"), ..source };
+            source = Pointer {
+                name: define!(self, "select i1 {none}, ptr null, {source}"),
+                ..source
+            };
         }
         let target = if is_shared { source.clone() } else { target };
-        let (stride, distance) = (self.choices.pick(&[1, 1, 1, 2, 3]), self.choices.pick(&[1, 1, 1, 2, -1, -1, 3, -2]));
+        let (stride, distance) = (
+            self.choices.pick(&[1, 1, 1, 2, 3]),
+            self.choices.pick(&[1, 1, 1, 2, -1, -1, 3, -2]),
+        );
         self.loop_of(&trips, |writer, counter| {
-            let index = if stride == 1 { counter.clone() } else { writer.with_constant(Mul, counter, stride) };
+            let index = if stride == 1 {
+                counter.clone()
+            } else {
+                writer.with_constant(Mul, counter, stride)
+            };
             let index = writer.resize(&index, 64);
             // The window holds an element and its neighbours at any distance.
             let reach = 3 * stride;
             let window = writer.elements(&source, &index, size, 2 * reach + 1);
-            let stored = if is_shared { window.clone() } else { writer.elements(&target, &index, size, 2 * reach + 1) };
+            let stored = if is_shared {
+                window.clone()
+            } else {
+                writer.elements(&target, &index, size, 2 * reach + 1)
+            };
             let neighbour = |writer: &mut Self, window: &Pointer, steps: i128| {
                 writer.offset(window, ((reach + steps) * size).min(window.room - size))
             };
@@ -147,7 +183,11 @@ impl Writer<'_> {
             }
             writer.observe(&value);
             let value = writer.with_constant(Add, &value, 3);
-            let steps = if writer.choices.one_in(6) { distance } else { distance * stride };
+            let steps = if writer.choices.one_in(6) {
+                distance
+            } else {
+                distance * stride
+            };
             let place = neighbour(writer, &stored, steps);
             match writer.choices.below(10) {
                 0..=6 => writer.store(&value, &place),
@@ -176,7 +216,12 @@ impl Writer<'_> {
                 let place = self.offset(&base, 4 * number + 4);
                 self.load(&place, 8).name
             } else {
-                define!(self, "{} {root}, {}", [Mul, Add, Xor][number as usize % 3], 2 * number + 3)
+                define!(
+                    self,
+                    "{} {root}, {}",
+                    [Mul, Add, Xor][number as usize % 3],
+                    2 * number + 3
+                )
             });
         }
         self.counted_loop(|writer, _| {

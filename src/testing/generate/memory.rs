@@ -19,7 +19,14 @@ impl Writer<'_> {
 
     /// A pointer in scope with this much room, aligned to 8.
     pub(super) fn pointer(&mut self, room: i128) -> Pointer {
-        let roomy: Vec<_> = self.frame.scope.pointers.iter().filter(|pointer| pointer.room >= room).cloned().collect();
+        let roomy: Vec<_> = self
+            .frame
+            .scope
+            .pointers
+            .iter()
+            .filter(|pointer| pointer.room >= room)
+            .cloned()
+            .collect();
         self.choices.recent(&roomy)
     }
 
@@ -30,7 +37,12 @@ impl Writer<'_> {
         } else {
             define!(self, "getelementptr {flags}i8, {base}, i64 {offset}")
         };
-        Pointer { name, room: base.room - offset, align: align_at(base.align, offset), ..*base }
+        Pointer {
+            name,
+            room: base.room - offset,
+            align: align_at(base.align, offset),
+            ..*base
+        }
     }
 
     pub(super) fn element(&mut self, base: &Pointer, index: &Int, size: i128) -> Pointer {
@@ -40,7 +52,11 @@ impl Writer<'_> {
     /// The address `index` steps of `size` from some point of `base`, with room for `count` elements if `base` has it.
     pub(super) fn elements(&mut self, base: &Pointer, index: &Int, size: i128, count: i128) -> Pointer {
         let slack = (base.room / size - count).max(0);
-        let mut index = if index.bits > 64 { self.resize(index, 64) } else { index.clone() };
+        let mut index = if index.bits > 64 {
+            self.resize(index, 64)
+        } else {
+            index.clone()
+        };
         if index.high - index.low > slack {
             index = self.with_constant(And, &index, (1 << (slack + 1).ilog2().min(3)) - 1);
         }
@@ -51,11 +67,22 @@ impl Writer<'_> {
         // The base moves so that the lowest index is in range. For a large index, that takes it out of its object.
         let bias = if index.lies_in(0, slack) { 0 } else { -index.low };
         let (start, flags) = match (0..=slack).contains(&bias) {
-            true => (self.offset(base, bias * size).name, self.choices.pick(&["inbounds ", "inbounds ", ""])),
-            false => (define!(self, "getelementptr i8, {base}, i64 {}", (bias * size) as i64), ""),
+            true => (
+                self.offset(base, bias * size).name,
+                self.choices.pick(&["inbounds ", "inbounds ", ""]),
+            ),
+            false => (
+                define!(self, "getelementptr i8, {base}, i64 {}", (bias * size) as i64),
+                "",
+            ),
         };
         let name = define!(self, "getelementptr {flags}[{size} x i8], {} {start}, {index}", base.ty);
-        Pointer { name, room: base.room - (index.high + bias) * size, align: align_at(base.align, size), ..*base }
+        Pointer {
+            name,
+            room: base.room - (index.high + bias) * size,
+            align: align_at(base.align, size),
+            ..*base
+        }
     }
 
     /// Somewhere to access `size` bytes. Few places are likely, so that accesses meet.
@@ -139,7 +166,11 @@ impl Writer<'_> {
             0 | 1 => {
                 self.overwrite(&place, size);
                 self.obstacle();
-                let second = if self.choices.one_in(4) { (size / 2).max(1) } else { size };
+                let second = if self.choices.one_in(4) {
+                    (size / 2).max(1)
+                } else {
+                    size
+                };
                 self.overwrite(&place, second);
             }
             2 => {
@@ -156,8 +187,11 @@ impl Writer<'_> {
             3 => {
                 self.load_or_store(&place, size);
                 self.obstacle();
-                let (part, offset) =
-                    if self.choices.one_in(3) { (1, self.choices.between(0, size - 1)) } else { (size, 0) };
+                let (part, offset) = if self.choices.one_in(3) {
+                    (1, self.choices.between(0, size - 1))
+                } else {
+                    (size, 0)
+                };
                 let place = self.offset(&place, offset);
                 self.observe_at(&place, part);
             }
@@ -260,14 +294,22 @@ impl Writer<'_> {
     fn memset(&mut self, place: &Pointer, size: &str) {
         let byte = self.operand(8);
         self.need("declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)");
-        emit!(self, "call void @llvm.memset.p0.i64({place}, {byte}, i64 {size}, i1 false)");
+        emit!(
+            self,
+            "call void @llvm.memset.p0.i64({place}, {byte}, i64 {size}, i1 false)"
+        );
     }
 
     fn transfer(&mut self, name: &str, to: &Pointer, from: &Pointer, size: &str) {
         self.need(format!("declare void @llvm.{name}.p0.p0.i64(ptr, ptr, i64, i1)"));
-        let (to, from) =
-            (format!("ptr align {} {}", to.align, to.name), format!("ptr align {} {}", from.align, from.name));
-        emit!(self, "call void @llvm.{name}.p0.p0.i64({to}, {from}, i64 {size}, i1 false)");
+        let (to, from) = (
+            format!("ptr align {} {}", to.align, to.name),
+            format!("ptr align {} {}", from.align, from.name),
+        );
+        emit!(
+            self,
+            "call void @llvm.{name}.p0.p0.i64({to}, {from}, i64 {size}, i1 false)"
+        );
     }
 
     fn lifetime(&mut self, end: &str, slot: &Pointer) {
@@ -285,8 +327,13 @@ impl Writer<'_> {
             ("[4 x i64]", 32),
         ]);
         let (is_on_heap, has_lifetime) =
-            self.choices.pick(&[(false, false), (false, true), (false, false), (true, false)]);
-        let slot = if is_on_heap { self.allocate(size) } else { self.frame.alloca(ty, size) };
+            self.choices
+                .pick(&[(false, false), (false, true), (false, false), (true, false)]);
+        let slot = if is_on_heap {
+            self.allocate(size)
+        } else {
+            self.frame.alloca(ty, size)
+        };
         if has_lifetime {
             self.lifetime("start", &slot);
         }
@@ -353,7 +400,11 @@ impl Writer<'_> {
     pub(super) fn copy(&mut self) {
         let size = self.choices.pick(&[16, 8, 32, 24, 4]);
         let (to, from, bytes) = (self.pointer(size), self.pointer(size + 8), size.to_string());
-        let from = if self.choices.one_in(3) { self.offset(&from, 8) } else { from };
+        let from = if self.choices.one_in(3) {
+            self.offset(&from, 8)
+        } else {
+            from
+        };
         match self.choices.below(6) {
             0..=3 => {
                 let temporary = self.frame.alloca(&format!("[{size} x i8]"), size);
@@ -370,7 +421,11 @@ impl Writer<'_> {
                 self.transfer("memcpy", &to, &temporary, &bytes);
             }
             4 => {
-                let length = if self.choices.one_in(2) { self.small(64, 3).name } else { bytes };
+                let length = if self.choices.one_in(2) {
+                    self.small(64, 3).name
+                } else {
+                    bytes
+                };
                 self.transfer("memmove", &to, &from, &length);
             }
             _ => self.memset(&to, &bytes),
@@ -381,7 +436,10 @@ impl Writer<'_> {
     pub(super) fn global(&mut self) {
         let name = self.choices.pick(&["@fixed", "@counter", "@sink", "@flag", "@unused"]);
         self.need(format!("{name} = internal global i32 {}, align 4", name.len() - 5));
-        let place = Pointer { align: 4, ..Pointer::new(name, 4) };
+        let place = Pointer {
+            align: 4,
+            ..Pointer::new(name, 4)
+        };
         match name {
             "@unused" => {}
             "@fixed" => self.observe_at(&place, 4),

@@ -87,20 +87,31 @@ pub struct Generator {
 
 impl Default for Generator {
     fn default() -> Self {
-        Self { profile: Profile::default(), focus: Vec::new(), size: 12, debug_info: false }
+        Self {
+            profile: Profile::default(),
+            focus: Vec::new(),
+            size: 12,
+            debug_info: false,
+        }
     }
 }
 
 impl Generator {
     /// A generator of all shapes that `profile` allows.
     pub fn new(profile: Profile) -> Self {
-        Self { profile, ..Self::default() }
+        Self {
+            profile,
+            ..Self::default()
+        }
     }
 
     /// This generator with a [focus](Self::focus).
     #[must_use]
     pub fn focused_on(self, shapes: &[Shape]) -> Self {
-        Self { focus: shapes.to_vec(), ..self }
+        Self {
+            focus: shapes.to_vec(),
+            ..self
+        }
     }
 
     /// The program that these bytes stand for. Any bytes will do.
@@ -114,7 +125,13 @@ impl Generator {
             aliasing: program::Aliasing::Unknown,
         };
         let text = writer.program();
-        Program { text: if self.debug_info { debug_info::annotate(&text) } else { text } }
+        Program {
+            text: if self.debug_info {
+                debug_info::annotate(&text)
+            } else {
+                text
+            },
+        }
     }
 
     /// The program for a seed.
@@ -203,12 +220,17 @@ impl Writer<'_> {
     fn statement(&mut self) {
         use Shape::*;
         let focused = !self.options.focus.is_empty() && self.choices.one_in(2 + self.frame.depth as usize);
-        let shape = self.choices.pick(if focused { &self.options.focus } else { Shape::ALL });
+        let shape = self
+            .choices
+            .pick(if focused { &self.options.focus } else { Shape::ALL });
         let nests = matches!(
             shape,
             Branch | Siblings | Correlated | Switch | Loop | Carried | Pointers | Poison | Irreducible | Fill
         );
-        let computes = matches!(shape, Arithmetic | Branch | Correlated | Switch | Lookup | Loop | Irreducible);
+        let computes = matches!(
+            shape,
+            Arithmetic | Branch | Correlated | Switch | Lookup | Loop | Irreducible
+        );
         self.frame.budget = self.frame.budget.saturating_sub(1);
         self.frame.depth += 1;
         match shape {
@@ -253,7 +275,11 @@ impl Writer<'_> {
 
     /// A statement without branches.
     fn simple_statement(&mut self) {
-        if self.frame.pure || self.choices.one_in(3) { self.arithmetic() } else { self.access() }
+        if self.frame.pure || self.choices.one_in(3) {
+            self.arithmetic()
+        } else {
+            self.access()
+        }
     }
 
     /// Now and then, something between two related operations that may or may not stand in their way.

@@ -18,14 +18,29 @@ impl Writer<'_> {
     pub(super) fn address_spaces(&mut self) {
         let (plain, cast) = if self.choices.one_in(3) {
             self.need("@local = internal addrspace(3) global [32 x i8] zeroinitializer, align 8");
-            let local = Pointer { ty: "ptr addrspace(3)", ..Pointer::new("@local", 32) };
+            let local = Pointer {
+                ty: "ptr addrspace(3)",
+                ..Pointer::new("@local", 32)
+            };
             let constant = format!("addrspacecast ({local} to ptr)");
-            let name = if self.choices.one_in(2) { constant } else { define!(self, "addrspacecast {local} to ptr") };
+            let name = if self.choices.one_in(2) {
+                constant
+            } else {
+                define!(self, "addrspacecast {local} to ptr")
+            };
             (Pointer::new(name, 32), local)
         } else {
             let (source, ty) = (self.pointer(16), "ptr addrspace(1)");
-            let plain = if self.choices.one_in(3) { self.copy_of(&Pointer { room: 16, ..source }) } else { source };
-            let cast = Pointer { name: define!(self, "addrspacecast {plain} to {ty}"), ty, ..plain };
+            let plain = if self.choices.one_in(3) {
+                self.copy_of(&Pointer { room: 16, ..source })
+            } else {
+                source
+            };
+            let cast = Pointer {
+                name: define!(self, "addrspacecast {plain} to {ty}"),
+                ty,
+                ..plain
+            };
             (plain, cast)
         };
         let size = self.access_size();
@@ -75,7 +90,11 @@ impl Writer<'_> {
         emit!(self, "store {first}, {cell}, align 8");
         let condition = self.condition();
         self.if_then(&condition, |writer| emit!(writer, "store {second}, {cell}, align 8"));
-        let source = if self.choices.one_in(2) { cell } else { self.copy_of(&cell) };
+        let source = if self.choices.one_in(2) {
+            cell
+        } else {
+            self.copy_of(&cell)
+        };
         let loaded = Pointer::new(define!(self, "load ptr, {source}, align 8"), 8);
         self.access_through(&loaded);
     }
@@ -93,9 +112,18 @@ impl Writer<'_> {
         let next = define!(self, "add nuw i32 {count}, 1");
         let (more, latch) = (define!(self, "icmp ult i32 {next}, {trips}"), self.frame.current);
         self.frame.branch(&more, header, exit);
-        self.frame.prepend(header, format!("{a} = phi ptr [ {}, {before} ], [ {b}, {latch} ]", starts[0].name));
-        self.frame.prepend(header, format!("{b} = phi ptr [ {}, {before} ], [ {a}, {latch} ]", starts[1].name));
-        self.frame.prepend(header, format!("{count} = phi i32 [ 0, {before} ], [ {next}, {latch} ]"));
+        self.frame.prepend(
+            header,
+            format!("{a} = phi ptr [ {}, {before} ], [ {b}, {latch} ]", starts[0].name),
+        );
+        self.frame.prepend(
+            header,
+            format!("{b} = phi ptr [ {}, {before} ], [ {a}, {latch} ]", starts[1].name),
+        );
+        self.frame.prepend(
+            header,
+            format!("{count} = phi i32 [ 0, {before} ], [ {next}, {latch} ]"),
+        );
         self.frame.enter(exit);
     }
 
@@ -108,7 +136,12 @@ impl Writer<'_> {
         let steps = self.with_constant(Mul, &trips, step);
         let end = define!(self, "getelementptr inbounds [{size} x i8], {start}, {steps}");
         let (before, header, exit) = (self.frame.current, self.frame.label(), self.frame.label());
-        let at = Pointer { name: self.frame.fresh_name(), room: 64, align: size, ..base };
+        let at = Pointer {
+            name: self.frame.fresh_name(),
+            room: 64,
+            align: size,
+            ..base
+        };
         self.frame.jump(header);
         self.frame.enter_header(header);
         let neighbour = |writer: &mut Self, steps: i128| Pointer {
@@ -127,8 +160,13 @@ impl Writer<'_> {
         let predicate = self.choices.pick(&["ne", if step < 0 { "ugt" } else { "ult" }]);
         let (more, latch) = (define!(self, "icmp {predicate} {next}, {end}"), self.frame.current);
         self.frame.branch(&more, header, exit);
-        self.frame
-            .prepend(header, format!("{} = phi ptr [ {}, {before} ], [ {}, {latch} ]", at.name, start.name, next.name));
+        self.frame.prepend(
+            header,
+            format!(
+                "{} = phi ptr [ {}, {before} ], [ {}, {latch} ]",
+                at.name, start.name, next.name
+            ),
+        );
         self.frame.enter(exit);
         if self.choices.one_in(2) {
             self.load_or_store(&next, size);

@@ -45,11 +45,16 @@ pub(super) enum Aliasing {
 impl Writer<'_> {
     pub(super) fn program(&mut self) -> String {
         use Aliasing::*;
-        self.aliasing = self.choices.pick(&[Unknown, Unknown, NoAlias, Typed, Unknown, NoAlias, Scoped]);
+        self.aliasing = self
+            .choices
+            .pick(&[Unknown, Unknown, NoAlias, Typed, Unknown, NoAlias, Scoped]);
         for (name, seed) in ARRAYS.into_iter().zip(0..) {
             let mut contents = Vec::new();
             contents.quoted(&random_bytes(seed, ARRAY_SIZE as usize));
-            self.need(format!("{name} = global [{ARRAY_SIZE} x i8] c{}, align 8", into_text(contents)));
+            self.need(format!(
+                "{name} = global [{ARRAY_SIZE} x i8] c{}, align 8",
+                into_text(contents)
+            ));
         }
         for number in 0..self.choices.below(3) {
             self.helper(number);
@@ -57,7 +62,9 @@ impl Writer<'_> {
         self.kernel();
         self.entry();
         self.main();
-        self.items.iter().fold(HEADER.to_owned(), |text, item| text + "\n" + item + "\n")
+        self.items
+            .iter()
+            .fold(HEADER.to_owned(), |text, item| text + "\n" + item + "\n")
     }
 
     /// Starts a function that has the arguments `%x` and `%y`, and these others.
@@ -96,33 +103,57 @@ impl Writer<'_> {
         (self.frame.pure, self.frame.depth) = (pure, 2);
         self.spend_budget();
         let linkage = self.choices.pick(&["internal ", "internal ", ""]);
-        let promises = if pure && self.choices.one_in(2) { " memory(none) nounwind willreturn" } else { "" };
-        let (name, hint) = (format!("@helper{number}"), self.choices.pick(&["", "", " noinline", " alwaysinline"]));
-        let passing = if self.choices.one_in(4) && self.allows(Profile::Native) { BY_VALUE } else { "" };
-        self.add_function(&format!("{linkage}i64 {name}(i64 %x, i32 %y, ptr {passing}%p){promises}{hint}"));
+        let promises = if pure && self.choices.one_in(2) {
+            " memory(none) nounwind willreturn"
+        } else {
+            ""
+        };
+        let (name, hint) = (
+            format!("@helper{number}"),
+            self.choices.pick(&["", "", " noinline", " alwaysinline"]),
+        );
+        let passing = if self.choices.one_in(4) && self.allows(Profile::Native) {
+            BY_VALUE
+        } else {
+            ""
+        };
+        self.add_function(&format!(
+            "{linkage}i64 {name}(i64 %x, i32 %y, ptr {passing}%p){promises}{hint}"
+        ));
         self.helpers.push((name, passing));
     }
 
     fn kernel(&mut self) {
         let (nodes, tags) = match self.aliasing {
             Aliasing::Typed => (Some(TYPE_TAGS), [", !tbaa !3", ", !tbaa !4"]),
-            Aliasing::Scoped => (Some(SCOPES), [", !alias.scope !3, !noalias !4", ", !alias.scope !4, !noalias !3"]),
+            Aliasing::Scoped => (
+                Some(SCOPES),
+                [", !alias.scope !3, !noalias !4", ", !alias.scope !4, !noalias !3"],
+            ),
             _ => (None, ["", ""]),
         };
         self.items.extend(nodes.map(String::from));
         let room = ARRAY_SIZE - MAX_SKEW;
-        let pointers =
-            [("%q", tags[1]), ("%p", tags[0])].map(|(name, tag)| Pointer { tag, ..Pointer::new(name, room) });
+        let pointers = [("%q", tags[1]), ("%p", tags[0])].map(|(name, tag)| Pointer {
+            tag,
+            ..Pointer::new(name, room)
+        });
         let size = usize::from(self.options.size);
         let budget = 1 + self.choices.below(size / 2 + 1) + self.choices.below(size / 2 + 1);
         self.start_body(budget, &[Int::any("%z", 32)], &pointers);
         self.spend_budget();
-        let mut promises = String::from(if self.aliasing == Aliasing::NoAlias { "noalias " } else { "" });
+        let mut promises = String::from(if self.aliasing == Aliasing::NoAlias {
+            "noalias "
+        } else {
+            ""
+        });
         if self.choices.one_in(4) {
             promises += &format!("noundef align 8 dereferenceable({room}) ");
         }
         let linkage = self.choices.pick(&["", "", "internal "]);
-        self.add_function(&format!("{linkage}i64 @kernel(i64 %x, i32 %y, i32 %z, ptr {promises}%p, ptr {promises}%q)"));
+        self.add_function(&format!(
+            "{linkage}i64 @kernel(i64 %x, i32 %y, i32 %z, ptr {promises}%p, ptr {promises}%q)"
+        ));
     }
 
     /// `@run`, whose last argument also decides how the kernel's pointers overlap.
@@ -132,8 +163,10 @@ impl Writer<'_> {
         let z = Int::any("%z", 32);
         if self.aliasing == Aliasing::Unknown {
             let bit = self.with_constant(And, &z, 1);
-            let (apart, other) =
-                (define!(self, "icmp eq {bit}, 0"), self.choices.pick(&[ARRAYS[0], ARRAYS[0], SHARED_ARRAY]));
+            let (apart, other) = (
+                define!(self, "icmp eq {bit}, 0"),
+                self.choices.pick(&[ARRAYS[0], ARRAYS[0], SHARED_ARRAY]),
+            );
             q.name = define!(self, "select i1 {apart}, {q}, ptr {other}");
         }
         let (shifted, fixed) = (self.with_constant(LShr, &z, 1), self.choices.pick(&[MAX_SKEW, 0, 8]));
@@ -156,7 +189,11 @@ impl Writer<'_> {
         self.frame = Frame::new(0);
         let rounds = if self.allows(Profile::Native) { 3 } else { 6 };
         for round in 0..rounds {
-            let (x, y, z) = (self.constant(64), self.constant(32), round + 2 * self.choices.between(0, 7));
+            let (x, y, z) = (
+                self.constant(64),
+                self.constant(32),
+                round + 2 * self.choices.between(0, 7),
+            );
             let result = Int::any(define!(self, "call i64 @run({x}, {y}, i32 {z})"), 64);
             self.print(&result);
         }

@@ -48,7 +48,11 @@ impl Writer<'_> {
             let (array, skew) = (self.pointer(256), self.choices.pick(&[0, 0, 0, 1, 2, 4, 7]));
             self.offset(&array, skew * size)
         });
-        let (step, initial, fixed) = (self.choices.pick(&[1, 1, 1, -1]), self.operand(bits), self.operand(bits));
+        let (step, initial, fixed) = (
+            self.choices.pick(&[1, 1, 1, -1]),
+            self.operand(bits),
+            self.operand(bits),
+        );
         let (start, end) = match step {
             1 => (Int::constant(counter_bits, 0), trips.clone()),
             _ => (self.with_constant(Sub, &trips, 1), Int::constant(counter_bits, -1)),
@@ -63,7 +67,10 @@ impl Writer<'_> {
         for _ in 0..=self.choices.below(2) {
             value = self.stream_step(&value, &counter, &second, &fixed);
         }
-        let total = self.choices.one_in(3).then(|| self.stream_total(&initial, &value, before));
+        let total = self
+            .choices
+            .one_in(3)
+            .then(|| self.stream_total(&initial, &value, before));
         if total.is_none() || self.choices.one_in(2) {
             let place = self.element(&target, &counter, size);
             self.store(&value, &place);
@@ -73,7 +80,8 @@ impl Writer<'_> {
         let more = define!(self, "icmp {predicate} {next}, {}", end.name);
         self.frame.branch(&more, header, exit);
         let edges = format!("[ {}, {before} ], [ {}, {header} ]", start.name, next.name);
-        self.frame.prepend(header, format!("{} = phi i{counter_bits} {edges}", counter.name));
+        self.frame
+            .prepend(header, format!("{} = phi i{counter_bits} {edges}", counter.name));
         self.frame.enter(exit);
         let last = self.choices.one_in(6).then_some(value);
         total.iter().chain(&last).for_each(|result| self.observe(result));
@@ -111,7 +119,8 @@ impl Writer<'_> {
             op => define!(self, "{op} {so_far}, {}", value.name),
         };
         let edges = format!("[ {}, {before} ], [ {total}, {header} ]", initial.name);
-        self.frame.prepend(header, format!("{} = phi i{} {edges}", so_far.name, value.bits));
+        self.frame
+            .prepend(header, format!("{} = phi i{} {edges}", so_far.name, value.bits));
         Int::any(total, value.bits)
     }
 }

@@ -26,7 +26,10 @@ impl Printer<'_> {
 
     pub(super) fn attribute_groups(&mut self, groups: impl Iterator<Item = AttrSet>) {
         for (number, set) in groups.enumerate() {
-            self.text_if(number == 0, "\n").text("attributes #").number(number).text(" = { ");
+            self.text_if(number == 0, "\n")
+                .text("attributes #")
+                .number(number)
+                .text(" = { ");
             for attribute in self.ctx.attrs(set).list() {
                 self.attribute(attribute, "align=").text(" ");
             }
@@ -62,11 +65,18 @@ impl Printer<'_> {
         let access = |access: ModRef| ["none", "read", "write", "readwrite"][usize::from(access.bits())];
         let default = effects.get(MemoryKind::Other);
         let general = (!default.is_empty() || effects == MemoryEffects::NONE).then_some(MemoryKind::Other);
-        let exceptions = MemoryKind::ALL.iter().copied().filter(|&kind| effects.get(kind) != default);
-        self.text("memory(").list(general.into_iter().chain(exceptions), |printer, kind| {
-            let named = kind != MemoryKind::Other;
-            printer.text_if(named, kind.keyword()).text_if(named, ": ").text(access(effects.get(kind)));
-        });
+        let exceptions = MemoryKind::ALL
+            .iter()
+            .copied()
+            .filter(|&kind| effects.get(kind) != default);
+        self.text("memory(")
+            .list(general.into_iter().chain(exceptions), |printer, kind| {
+                let named = kind != MemoryKind::Other;
+                printer
+                    .text_if(named, kind.keyword())
+                    .text_if(named, ": ")
+                    .text(access(effects.get(kind)));
+            });
         self.text(")")
     }
 }

@@ -45,8 +45,10 @@ impl<'a> Printer<'a> {
         match (value.kind(), self.body) {
             (ValueKind::Inst(inst), Some((_, locals))) => locals.write_inst(inst, &mut self.out.text),
             (ValueKind::Arg(position), Some((_, locals))) => locals.write_arg(position, &mut self.out.text),
-            _ if let Some(number) =
-                self.ctx.as_i64(value).filter(|_| value != Value::TRUE && value != Value::FALSE) =>
+            _ if let Some(number) = self
+                .ctx
+                .as_i64(value)
+                .filter(|_| value != Value::TRUE && value != Value::FALSE) =>
             {
                 self.number(number);
             }
@@ -71,7 +73,11 @@ impl<'a> Printer<'a> {
 
     pub(super) fn global(&mut self, global: Global) -> &mut Self {
         match self.ctx.symbol(global).name() {
-            "" => self.out.text.text("@").number(self.names.anonymous_number(self.ctx, global)),
+            "" => self
+                .out
+                .text
+                .text("@")
+                .number(self.names.anonymous_number(self.ctx, global)),
             name => self.out.text.text("@").name(name.as_bytes()),
         };
         self
@@ -129,7 +135,11 @@ impl<'a> Printer<'a> {
     fn constant(&mut self, value: Value, rest: &mut Vec<Piece<'a>>) {
         let ctx = self.ctx;
         if let Some(global) = value.as_global() {
-            _ = if ctx.symbol(global).is_removed() { self.text("poison") } else { self.global(global) };
+            _ = if ctx.symbol(global).is_removed() {
+                self.text("poison")
+            } else {
+                self.global(global)
+            };
             return;
         }
         let Some(constant) = ctx.constant(value) else {
@@ -143,7 +153,11 @@ impl<'a> Printer<'a> {
             Constant::WideInt(ty, bytes) => {
                 let width = u64::from(ty.int_width().unwrap_or(1));
                 let unsigned = BigInt::from_bytes_le(num_bigint::Sign::Plus, bytes);
-                let signed = if unsigned.bit(width - 1) { unsigned - (BigInt::from(1) << width) } else { unsigned };
+                let signed = if unsigned.bit(width - 1) {
+                    unsigned - (BigInt::from(1) << width)
+                } else {
+                    unsigned
+                };
                 self.text(&signed.to_string())
             }
             Constant::Float(ty, bits) => self.float(ty.float_kind().unwrap_or(FloatKind::Double), bits),
@@ -157,7 +171,12 @@ impl<'a> Printer<'a> {
                 self
             }
             Constant::Aggregate(ty, members) => self.aggregate(ty, members, rest),
-            Constant::Expr { op, flags, ty, operands } => self.expression(op, flags, ty, operands, rest),
+            Constant::Expr {
+                op,
+                flags,
+                ty,
+                operands,
+            } => self.expression(op, flags, ty, operands, rest),
             Constant::BlockAddress(function, label) => self.block_address(function, label, ctx.constant_type(value)),
             Constant::InlineAsm(asm) => self.inline_asm(asm),
             Constant::Metadata(operand) => self.md_operand(operand, "!"),
@@ -223,7 +242,9 @@ impl<'a> Printer<'a> {
     }
 
     fn inline_asm(&mut self, asm: InlineAsm) -> &mut Self {
-        self.text("asm ").text_if(asm.side_effects, "sideeffect ").text_if(asm.align_stack, "alignstack ");
+        self.text("asm ")
+            .text_if(asm.side_effects, "sideeffect ")
+            .text_if(asm.align_stack, "alignstack ");
         self.text_if(asm.intel, "inteldialect ").text_if(asm.unwinds, "unwind ");
         self.quoted(asm.template).text(", ").quoted(asm.constraints)
     }
@@ -238,7 +259,11 @@ impl<'a> Printer<'a> {
             FloatKind::Quad => write!(out, "0xL{low:016X}{high:016X}"),
             FloatKind::DoubleDouble => write!(out, "0xM{low:016X}{high:016X}"),
             FloatKind::Single | FloatKind::Double => {
-                let bits = if kind == FloatKind::Single { widened(low as u32) } else { low };
+                let bits = if kind == FloatKind::Single {
+                    widened(low as u32)
+                } else {
+                    low
+                };
                 match short_decimal(f64::from_bits(bits)) {
                     Some((digits, exponent)) => write!(out, "{digits}e{exponent:+03}"),
                     None => write!(out, "0x{bits:016X}"),

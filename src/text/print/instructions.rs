@@ -42,7 +42,11 @@ impl Printer<'_> {
 
     /// The type that `getelementptr` steps over, and its comma.
     pub(super) fn step(&mut self, scale: u32) -> &mut Self {
-        if scale == 1 { self.text("i8, ") } else { self.text("[").number(scale).text(" x i8], ") }
+        if scale == 1 {
+            self.text("i8, ")
+        } else {
+            self.text("[").number(scale).text(" x i8], ")
+        }
     }
 
     pub(super) fn labels(&mut self, blocks: &[Block]) -> &mut Self {
@@ -68,7 +72,8 @@ impl Printer<'_> {
 
     #[inline]
     fn access_prefix(&mut self, access: Access) -> &mut Self {
-        self.text_if(access.ordering != AtomicOrdering::NotAtomic, "atomic ").text_if(access.volatile, "volatile ")
+        self.text_if(access.ordering != AtomicOrdering::NotAtomic, "atomic ")
+            .text_if(access.volatile, "volatile ")
     }
 
     #[inline]
@@ -91,17 +96,33 @@ impl Printer<'_> {
 
     fn operation(&mut self, func: &Function, inst: Inst, edge_order: &[usize]) -> &mut Self {
         let (op, ty, flags, operands) = (func.op(inst), func.ty(inst), func.flags(inst), func.operands(inst));
-        let succs = if op.is_terminator() { func.succs(func.block_of(inst)) } else { &[] };
+        let succs = if op.is_terminator() {
+            func.succs(func.block_of(inst))
+        } else {
+            &[]
+        };
         match (op, operands, succs) {
-            (Op::Load(access), &[address], _) => {
-                self.text("load ").access_prefix(access).ty(ty).text(", ").typed(address).access_suffix(access)
-            }
-            (Op::Store(access), &[value, address], _) => {
-                self.text("store ").access_prefix(access).typed(value).text(", ").typed(address).access_suffix(access)
-            }
-            (Op::PtrAdd { scale }, &[base, index], _) => {
-                self.text("getelementptr ").flags(flags).step(scale).typed(base).text(", ").typed(index)
-            }
+            (Op::Load(access), &[address], _) => self
+                .text("load ")
+                .access_prefix(access)
+                .ty(ty)
+                .text(", ")
+                .typed(address)
+                .access_suffix(access),
+            (Op::Store(access), &[value, address], _) => self
+                .text("store ")
+                .access_prefix(access)
+                .typed(value)
+                .text(", ")
+                .typed(address)
+                .access_suffix(access),
+            (Op::PtrAdd { scale }, &[base, index], _) => self
+                .text("getelementptr ")
+                .flags(flags)
+                .step(scale)
+                .typed(base)
+                .text(", ")
+                .typed(index),
             (Op::Binary(op), &[left, right], _) => self.word(op.keyword()).flags(flags).pair(left, right),
             (Op::ICmp(test), &[left, right], _) => {
                 self.text("icmp ").flags(flags).word(test.keyword()).pair(left, right)
@@ -122,59 +143,91 @@ impl Printer<'_> {
             }
             (Op::Phi, ..) => {
                 let preds = func.preds(func.block_of(inst));
-                self.text("phi ").flags(flags).ty(ty).text(" ").list(edge_order, |printer, &edge| {
-                    let value = operands.get(edge).copied().unwrap_or(Value::PENDING);
-                    printer.text("[ ").value(value).text(", ").block(preds[edge]).text(" ]");
-                })
+                self.text("phi ")
+                    .flags(flags)
+                    .ty(ty)
+                    .text(" ")
+                    .list(edge_order, |printer, &edge| {
+                        let value = operands.get(edge).copied().unwrap_or(Value::PENDING);
+                        printer.text("[ ").value(value).text(", ").block(preds[edge]).text(" ]");
+                    })
             }
             (Op::Jump, [], &[to]) => self.text("br label ").block(to),
             (Op::Branch, &[condition], _) => self.text("br ").typed(condition).text(", ").labels(succs),
             (Op::Return, [], _) => self.text("ret void"),
             (Op::Unreachable, [], _) => self.text("unreachable"),
             (Op::Switch, &[value, ref cases @ ..], &[default, ref targets @ ..]) => {
-                self.text("switch ").typed(value).text(", label ").block(default).text(" [\n");
+                self.text("switch ")
+                    .typed(value)
+                    .text(", label ")
+                    .block(default)
+                    .text(" [\n");
                 for (&case, &target) in cases.iter().zip(targets) {
                     self.text("    ").typed(case).text(", label ").block(target).text("\n");
                 }
                 self.text("  ]")
             }
-            (Op::IndirectBr, &[address], _) => {
-                self.text("indirectbr ").typed(address).text(", [").labels(succs).text("]")
-            }
+            (Op::IndirectBr, &[address], _) => self
+                .text("indirectbr ")
+                .typed(address)
+                .text(", [")
+                .labels(succs)
+                .text("]"),
             (Op::Call(_, tail), [_, ..], _) => self.word(tail.keyword()).text("call ").flags(flags).call(func, inst),
             (Op::Invoke(_), [_, ..], &[normal, unwind]) => {
-                self.text("invoke ").call(func, inst).text("\n          to label ").block(normal);
+                self.text("invoke ")
+                    .call(func, inst)
+                    .text("\n          to label ")
+                    .block(normal);
                 self.text(" unwind label ").block(unwind)
             }
             (Op::CallBr(_), [_, ..], &[normal, ref others @ ..]) => {
-                self.text("callbr ").call(func, inst).text("\n          to label ").block(normal);
+                self.text("callbr ")
+                    .call(func, inst)
+                    .text("\n          to label ")
+                    .block(normal);
                 self.text(" [").labels(others).text("]")
             }
             (Op::LandingPad { cleanup }, ..) => {
                 self.text("landingpad ").ty(ty).text_if(cleanup, "\n          cleanup");
                 for &clause in operands {
                     let is_filter = matches!(self.ctx.type_data(self.type_of(clause)), TypeData::Array { .. });
-                    self.text(if is_filter { "\n          filter " } else { "\n          catch " }).typed(clause);
+                    self.text(if is_filter {
+                        "\n          filter "
+                    } else {
+                        "\n          catch "
+                    })
+                    .typed(clause);
                 }
                 self
             }
             (Op::AtomicRmw(op, access), ..) => {
-                self.text("atomicrmw ").text_if(access.volatile, "volatile ").word(op.keyword());
+                self.text("atomicrmw ")
+                    .text_if(access.volatile, "volatile ")
+                    .word(op.keyword());
                 self.typed_list(operands).access_suffix(access)
             }
             (Op::CmpXchg { access, failure, weak }, ..) => {
-                self.text("cmpxchg ").text_if(weak, "weak ").text_if(access.volatile, "volatile ").typed_list(operands);
-                self.ordering(access.ordering, access.scope).ordering(failure, SyncScope::SYSTEM).align(access.align)
+                self.text("cmpxchg ")
+                    .text_if(weak, "weak ")
+                    .text_if(access.volatile, "volatile ")
+                    .typed_list(operands);
+                self.ordering(access.ordering, access.scope)
+                    .ordering(failure, SyncScope::SYSTEM)
+                    .align(access.align)
             }
             (Op::Fence(ordering, scope), ..) => self.text("fence").ordering(ordering, scope),
             (Op::ExtractValue, [_, ..], _) | (Op::InsertValue, [_, _, ..], _) => {
                 let (values, indices) = operands.split_at(if op == Op::ExtractValue { 1 } else { 2 });
-                self.word(op.mnemonic()).typed_list(values).text(", ").list(indices, |printer, &index| {
-                    _ = match printer.ctx.as_u64(index) {
-                        Some(index) => printer.number(index),
-                        None => printer.value(index),
-                    }
-                })
+                self.word(op.mnemonic())
+                    .typed_list(values)
+                    .text(", ")
+                    .list(indices, |printer, &index| {
+                        _ = match printer.ctx.as_u64(index) {
+                            Some(index) => printer.number(index),
+                            None => printer.value(index),
+                        }
+                    })
             }
             (Op::VaArg, ..) => self.text("va_arg ").typed_list(operands).text(", ").ty(ty),
             (Op::Opaque(opaque), ..) => {
@@ -185,7 +238,8 @@ impl Printer<'_> {
             }
             _ => {
                 self.word(op.mnemonic()).flags(flags).typed_list(operands);
-                self.text_if(!operands.is_empty() && !succs.is_empty(), ", ").labels(succs)
+                self.text_if(!operands.is_empty() && !succs.is_empty(), ", ")
+                    .labels(succs)
             }
         }
     }
@@ -198,7 +252,9 @@ impl Printer<'_> {
 
     /// What `call`, `invoke` and `callbr` share.
     fn call(&mut self, func: &Function, inst: Inst) -> &mut Self {
-        let Some(call) = func.call(self.ctx, inst) else { return self };
+        let Some(call) = func.call(self.ctx, inst) else {
+            return self;
+        };
         let site = call.site;
         self.convention(site.convention).attributes(site.ret_attrs);
         let space = self.type_of(call.callee).address_space().unwrap_or(0);
@@ -206,12 +262,21 @@ impl Printer<'_> {
             self.text("addrspace(").number(space).text(") ");
         }
         match self.ctx.type_data(site.ty) {
-            TypeData::Function { ret, variadic: false, .. } => self.ty(ret),
+            TypeData::Function {
+                ret, variadic: false, ..
+            } => self.ty(ret),
             _ => self.ty(site.ty),
         };
-        self.text(" ").value(call.callee).text("(").list(call.args.iter().enumerate(), |printer, (position, &arg)| {
-            printer.ty(printer.type_of(arg)).text(" ").attributes(site.param(position)).value(arg);
-        });
+        self.text(" ")
+            .value(call.callee)
+            .text("(")
+            .list(call.args.iter().enumerate(), |printer, (position, &arg)| {
+                printer
+                    .ty(printer.type_of(arg))
+                    .text(" ")
+                    .attributes(site.param(position))
+                    .value(arg);
+            });
         // A `musttail` call in a variadic function passes that function's further arguments on.
         if matches!(func.op(inst), Op::Call(_, TailKind::MustTail))
             && self.ctx.signature_types(self.ctx.function_signature(func.global())).2

@@ -26,7 +26,11 @@ impl Printer<'_> {
             && matches!(self.ctx.bytes(data.kind), b"DIExpression" | b"DIArgList")
             && !data.distinct
             && data.operands().all(is_leaf);
-        if inline { self.node_contents(data) } else { self.numbered(node) }
+        if inline {
+            self.node_contents(data)
+        } else {
+            self.numbered(node)
+        }
     }
 
     /// An operand; `sigil` goes before a string.
@@ -49,12 +53,15 @@ impl Printer<'_> {
                 .list(node.operands(), |printer, operand| _ = printer.md_operand(operand, "!"))
                 .text("}");
         }
-        self.text("!").verbatim(node.kind).text("(").list(&node.fields, |printer, &(name, operand)| {
-            if name != Str::EMPTY {
-                printer.verbatim(name).text(": ");
-            }
-            printer.md_operand(operand, "");
-        });
+        self.text("!")
+            .verbatim(node.kind)
+            .text("(")
+            .list(&node.fields, |printer, &(name, operand)| {
+                if name != Str::EMPTY {
+                    printer.verbatim(name).text(": ");
+                }
+                printer.md_operand(operand, "");
+            });
         self.text(")")
     }
 
@@ -63,14 +70,22 @@ impl Printer<'_> {
         self.text_if(first == 0, "\n");
         for (&node, number) in nodes.iter().zip(first..) {
             let contents = self.ctx.md(node);
-            self.text("!").number(number).text(" = ").node_contents(contents).text("\n");
+            self.text("!")
+                .number(number)
+                .text(" = ")
+                .node_contents(contents)
+                .text("\n");
         }
     }
 
     fn md_name(&mut self, name: &[u8]) -> &mut Self {
         let (first, others) = name.split_at(name.len().min(1));
         let may_start = |byte: u8| is_name_byte(byte) && !byte.is_ascii_digit();
-        self.out.text.text("!").escaped(first, may_start).escaped(others, is_name_byte);
+        self.out
+            .text
+            .text("!")
+            .escaped(first, may_start)
+            .escaped(others, is_name_byte);
         self
     }
 
@@ -117,8 +132,16 @@ impl Printer<'_> {
         if let Some(expression) = record.expression {
             self.node(expression).text(", ");
         }
-        if let DebugKind::Assign { id, address, address_expression } = record.kind {
-            self.numbered(id).text(", ").list(&address, value).text_if(address.is_none(), "!{}");
+        if let DebugKind::Assign {
+            id,
+            address,
+            address_expression,
+        } = record.kind
+        {
+            self.numbered(id)
+                .text(", ")
+                .list(&address, value)
+                .text_if(address.is_none(), "!{}");
             self.text(", ").node(address_expression).text(", ");
         }
         self.numbered(record.location).text(")\n");

@@ -50,7 +50,10 @@ pub fn write(module: &Module, mut out: impl io::Write) -> io::Result<()> {
     let mut text = Vec::new();
     let mut emit = |numbering: &mut Numbering, draft: Draft| out.write_all(numbering.fill(&draft, &mut text));
 
-    emit(&mut numbering, Printer::draft(ctx, &names, |printer| printer.header(module)))?;
+    emit(
+        &mut numbering,
+        Printer::draft(ctx, &names, |printer| printer.header(module)),
+    )?;
 
     let weight = |&global: &Global| 2 + module.bodies.get(global).map_or(0, Function::inst_count);
     let symbols = names::in_text_order(ctx);
@@ -75,11 +78,15 @@ pub fn write(module: &Module, mut out: impl io::Write) -> io::Result<()> {
     // Writing a node numbers those that it mentions, so the list grows as it is walked.
     let mut done = 0;
     while done < numbering.nodes().len() {
-        let batch: Vec<_> =
-            numbering.nodes()[done..].chunks(CHUNK).zip((done..).step_by(CHUNK)).take(batch_size()).collect();
+        let batch: Vec<_> = numbering.nodes()[done..]
+            .chunks(CHUNK)
+            .zip((done..).step_by(CHUNK))
+            .take(batch_size())
+            .collect();
         done += batch.iter().map(|chunk| chunk.0.len()).sum::<usize>();
-        let drafts =
-            parallel::map(batch, |(nodes, first)| Printer::draft(ctx, &names, |printer| printer.nodes(nodes, first)));
+        let drafts = parallel::map(batch, |(nodes, first)| {
+            Printer::draft(ctx, &names, |printer| printer.nodes(nodes, first))
+        });
         for draft in drafts {
             emit(&mut numbering, draft)?;
         }
@@ -154,12 +161,22 @@ struct Printer<'a> {
 impl<'a> Printer<'a> {
     fn draft(ctx: &Context, names: &ModuleNames, write: impl FnOnce(&mut Printer<'_>)) -> Draft {
         let mut draft = Draft::default();
-        write(&mut Printer { ctx, names, body: None, out: &mut draft });
+        write(&mut Printer {
+            ctx,
+            names,
+            body: None,
+            out: &mut draft,
+        });
         draft
     }
 
     fn within<'b>(&'b mut self, func: &'b Function, locals: &'b Locals) -> Printer<'b> {
-        Printer { ctx: self.ctx, names: self.names, body: Some((func, locals)), out: self.out }
+        Printer {
+            ctx: self.ctx,
+            names: self.names,
+            body: Some((func, locals)),
+            out: self.out,
+        }
     }
 
     #[inline(always)]
@@ -176,7 +193,11 @@ impl<'a> Printer<'a> {
     /// A keyword and a space, unless the keyword is empty.
     #[inline]
     fn word(&mut self, word: &str) -> &mut Self {
-        if word.is_empty() { self } else { self.text(word).text(" ") }
+        if word.is_empty() {
+            self
+        } else {
+            self.text(word).text(" ")
+        }
     }
 
     #[inline]

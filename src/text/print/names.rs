@@ -51,8 +51,9 @@ impl<'a> Names<'a> {
     }
 
     fn spell(&self, write: impl FnOnce(&mut Printer<'_>)) -> String {
-        let draft =
-            Printer::draft(self.ctx, &self.module, |printer| write(&mut printer.within(self.func, &self.locals)));
+        let draft = Printer::draft(self.ctx, &self.module, |printer| {
+            write(&mut printer.within(self.func, &self.locals))
+        });
         if !draft.has_holes() {
             return into_text(draft.text);
         }
@@ -89,7 +90,10 @@ pub(super) struct ModuleNames {
 
 impl ModuleNames {
     pub fn of_module(module: &Module) -> Self {
-        let mut names = Self { complete: true, ..Self::default() };
+        let mut names = Self {
+            complete: true,
+            ..Self::default()
+        };
         module.bodies.iter().for_each(|func| names.add_labels(func));
         names
     }
@@ -113,8 +117,18 @@ impl ModuleNames {
     }
 
     pub fn anonymous_number(&self, ctx: &Context, global: Global) -> usize {
-        let number = || in_text_order(ctx).into_iter().filter(|&g| ctx.symbol(g).name().is_empty()).zip(0..).collect();
-        self.anonymous.get_or_init(number).get(&global).copied().unwrap_or_default()
+        let number = || {
+            in_text_order(ctx)
+                .into_iter()
+                .filter(|&g| ctx.symbol(g).name().is_empty())
+                .zip(0..)
+                .collect()
+        };
+        self.anonymous
+            .get_or_init(number)
+            .get(&global)
+            .copied()
+            .unwrap_or_default()
     }
 }
 
@@ -128,7 +142,10 @@ struct Span {
 /// Names up to this long are copied by one fixed-size move, which is far quicker than a call of `memcpy`.
 const SHORT: usize = 16;
 const UNKNOWN: &str = "%<erased>";
-const UNKNOWN_SPAN: Span = Span { start: 0, len: UNKNOWN.len() as u32 };
+const UNKNOWN_SPAN: Span = Span {
+    start: 0,
+    len: UNKNOWN.len() as u32,
+};
 
 /// The spelling of each argument, block and instruction of a function, sigil included.
 pub(super) struct Locals {
@@ -159,7 +176,10 @@ impl Locals {
             } else {
                 text.name(name.as_bytes());
             }
-            spans[slot] = Span { start, len: text.len() as u32 - start };
+            spans[slot] = Span {
+                start,
+                len: text.len() as u32 - start,
+            };
         };
         let (mut number, mut named) = (0, Vec::new());
         let mut visit = |slot, name| match name {
@@ -170,8 +190,14 @@ impl Locals {
         for (block, place) in func.blocks().zip(0..) {
             places[block.as_u32() as usize] = place;
             // LLVM cannot take the address of a numbered block once its function has ended.
-            let fallback = if func.address_label(block).is_some() { "target" } else { "" };
-            let name = Some(func.block_name(block)).filter(|name| !name.is_empty()).unwrap_or(fallback);
+            let fallback = if func.address_label(block).is_some() {
+                "target"
+            } else {
+                ""
+            };
+            let name = Some(func.block_name(block))
+                .filter(|name| !name.is_empty())
+                .unwrap_or(fallback);
             visit(first_block + block.as_u32() as usize, name);
             for inst in func.insts(block).filter(|&inst| func.ty(inst) != Type::VOID) {
                 visit(first_inst + inst.as_u32() as usize, func.value_name(inst.into()));
@@ -202,7 +228,13 @@ impl Locals {
             spell(slot, &candidate, &mut number);
         }
         text.extend([0; SHORT]);
-        Self { text, spans, first_block, first_inst, places }
+        Self {
+            text,
+            spans,
+            first_block,
+            first_inst,
+            places,
+        }
     }
 
     pub fn block(&self, block: Block) -> &[u8] {
@@ -240,7 +272,11 @@ impl Locals {
 
     /// The positions of the predecessors of a block that has phis, in the order of the text.
     pub fn edge_order(&self, func: &Function, block: Block) -> SmallVec<[usize; 4]> {
-        let preds = if func.first_phi(block).is_some() { func.preds(block) } else { &[] };
+        let preds = if func.first_phi(block).is_some() {
+            func.preds(block)
+        } else {
+            &[]
+        };
         let mut order: SmallVec<[usize; 4]> = (0..preds.len()).collect();
         order.sort_unstable_by_key(|&index| self.places[preds[index].as_u32() as usize]);
         order

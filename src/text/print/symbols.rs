@@ -14,27 +14,47 @@ impl Printer<'_> {
         if let Some(name) = module.source_filename {
             self.text("source_filename = ").quoted(name).text("\n");
         }
-        for (key, text) in [("target datalayout = ", ctx.layout().as_str()), ("target triple = ", &ctx.triple)] {
+        for (key, text) in [
+            ("target datalayout = ", ctx.layout().as_str()),
+            ("target triple = ", &ctx.triple),
+        ] {
             if !text.is_empty() {
                 self.out.text.text(key).quoted(text.as_bytes()).text("\n");
             }
         }
-        self.paragraph(&module.assembly, |printer, &line| _ = printer.text("module asm ").quoted(line));
+        self.paragraph(&module.assembly, |printer, &line| {
+            _ = printer.text("module asm ").quoted(line)
+        });
         self.paragraph(ctx.named_structs(), |printer, (_, data)| {
             let out = &mut printer.out.text;
             spell_type(out, ctx, data);
             out.text(" = type ");
             match data {
-                TypeData::Struct { fields, packed, .. } => {
-                    spell_type(out, ctx, TypeData::Struct { name: None, fields, packed })
-                }
+                TypeData::Struct { fields, packed, .. } => spell_type(
+                    out,
+                    ctx,
+                    TypeData::Struct {
+                        name: None,
+                        fields,
+                        packed,
+                    },
+                ),
                 _ => _ = out.text("opaque"),
             }
         });
         self.paragraph(&module.comdats, |printer, (&name, kind)| {
-            printer.out.text.text("$").name(ctx.bytes(name)).text(" = comdat ").text(kind.keyword());
+            printer
+                .out
+                .text
+                .text("$")
+                .name(ctx.bytes(name))
+                .text(" = comdat ")
+                .text(kind.keyword());
         });
-        let has_data = ctx.globals().into_iter().any(|global| ctx.symbol(global).as_function().is_none());
+        let has_data = ctx
+            .globals()
+            .into_iter()
+            .any(|global| ctx.symbol(global).as_function().is_none());
         self.text_if(has_data && !self.out.text.is_empty(), "\n");
     }
 
@@ -48,7 +68,9 @@ impl Printer<'_> {
 
     pub(super) fn symbols(&mut self, module: &Module, globals: &[Global]) {
         let bodies = globals.iter().filter_map(|&global| module.bodies.get(global));
-        self.out.text.reserve(48 * bodies.map(Function::inst_count).sum::<usize>());
+        self.out
+            .text
+            .reserve(48 * bodies.map(Function::inst_count).sum::<usize>());
         for &global in globals {
             let symbol = self.ctx.symbol(global);
             match (&symbol.kind, module.bodies.get(global)) {
@@ -119,11 +141,15 @@ impl Printer<'_> {
             self.text("addrspace(").number(symbol.address_space).text(") ");
         }
         self.text_if(variable.externally_initialized, "externally_initialized ");
-        self.text(if variable.constant { "constant " } else { "global " }).ty(variable.ty);
+        self.text(if variable.constant { "constant " } else { "global " })
+            .ty(variable.ty);
         if let Some(init) = variable.init {
             self.text(" ").value(init);
         }
-        self.placement(symbol, ", ").attachments(symbol.metadata, ", ").group(variable.attrs).text("\n");
+        self.placement(symbol, ", ")
+            .attachments(symbol.metadata, ", ")
+            .group(variable.attrs)
+            .text("\n");
     }
 
     fn indirect(&mut self, global: Global, keyword: &str, ty: Type, target: Value) {
@@ -134,13 +160,23 @@ impl Printer<'_> {
             op,
             Op::PtrAdd { .. } | Op::Cast(CastOp::Bitcast | CastOp::AddrSpaceCast | CastOp::IntToPtr)
         ) || matches!(op, Op::Opaque(opaque) if self.ctx.bytes(opaque.template).starts_with(b"getelementptr")));
-        _ = if untyped { self.value(target) } else { self.typed(target) };
-        self.placement(symbol, ", ").attachments(symbol.metadata, ", ").text("\n");
+        _ = if untyped {
+            self.value(target)
+        } else {
+            self.typed(target)
+        };
+        self.placement(symbol, ", ")
+            .attachments(symbol.metadata, ", ")
+            .text("\n");
     }
 
     /// A calling convention and a space, unless it is C's.
     pub(super) fn convention(&mut self, convention: Str) -> &mut Self {
-        if convention == Str::EMPTY { self } else { self.verbatim(convention).text(" ") }
+        if convention == Str::EMPTY {
+            self
+        } else {
+            self.verbatim(convention).text(" ")
+        }
     }
 
     /// Whether code in this address space must say so.
@@ -151,17 +187,25 @@ impl Printer<'_> {
     fn prototype(&mut self, global: Global, decl: &FunctionDecl) -> &mut Self {
         let (symbol, signature) = (self.ctx.symbol(global), self.ctx.signature(decl.signature));
         let (ret, params, variadic) = self.ctx.signature_types(decl.signature);
-        self.linkage(symbol).convention(signature.convention).attributes(signature.ret_attrs);
-        self.ty(ret).text(" ").global(global).text("(").list(params.iter().enumerate(), |printer, (position, &ty)| {
-            printer.ty(ty);
-            let attrs = signature.param(position);
-            if printer.body.is_some() {
-                printer.text(" ").attributes(attrs).value(Value::arg(position));
-            } else if attrs != AttrSet::EMPTY {
-                printer.text(" ").attributes(attrs).out.text.pop();
-            }
-        });
-        self.text_if(variadic && !params.is_empty(), ", ").text_if(variadic, "...").text(")");
+        self.linkage(symbol)
+            .convention(signature.convention)
+            .attributes(signature.ret_attrs);
+        self.ty(ret)
+            .text(" ")
+            .global(global)
+            .text("(")
+            .list(params.iter().enumerate(), |printer, (position, &ty)| {
+                printer.ty(ty);
+                let attrs = signature.param(position);
+                if printer.body.is_some() {
+                    printer.text(" ").attributes(attrs).value(Value::arg(position));
+                } else if attrs != AttrSet::EMPTY {
+                    printer.text(" ").attributes(attrs).out.text.pop();
+                }
+            });
+        self.text_if(variadic && !params.is_empty(), ", ")
+            .text_if(variadic, "...")
+            .text(")");
         if let Some(unnamed) = symbol.unnamed_addr {
             self.text(" ").text(unnamed.keyword());
         }
@@ -172,9 +216,11 @@ impl Printer<'_> {
         if let Some(collector) = decl.gc {
             self.text(" gc ").quoted(collector);
         }
-        for (key, value) in
-            [(" prefix ", decl.prefix), (" prologue ", decl.prologue), (" personality ", decl.personality)]
-        {
+        for (key, value) in [
+            (" prefix ", decl.prefix),
+            (" prologue ", decl.prologue),
+            (" personality ", decl.personality),
+        ] {
             if let Some(value) = value {
                 self.text(key).typed(value);
             }
@@ -186,7 +232,10 @@ impl Printer<'_> {
         let (symbol, locals) = (self.ctx.symbol(func.global()), Locals::new(func));
         let mut printer = self.within(func, &locals);
         if let Some(decl) = symbol.as_function() {
-            printer.text("define ").prototype(func.global(), decl).attachments(symbol.metadata, " ");
+            printer
+                .text("define ")
+                .prototype(func.global(), decl)
+                .attachments(symbol.metadata, " ");
         }
         printer.text(" {\n");
         for (place, block) in func.blocks().enumerate() {
@@ -198,7 +247,8 @@ impl Printer<'_> {
             let edge_order = locals.edge_order(func, block);
             for inst in func.insts(block) {
                 if func.has_debug_records() {
-                    func.debug_records(inst).for_each(|(_, record)| printer.debug_record(func, record));
+                    func.debug_records(inst)
+                        .for_each(|(_, record)| printer.debug_record(func, record));
                 }
                 printer.text("  ").instruction(inst, &edge_order);
                 printer.text("\n");

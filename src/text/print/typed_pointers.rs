@@ -24,9 +24,17 @@ pub(super) fn print(module: &Module) -> Result<String, String> {
             (SymbolKind::Function(_), None) if symbol.name().starts_with("llvm.") => {}
             (SymbolKind::Function(_), None) => out += &format!("\ndeclare {}\n", prototype(ctx, global)),
             (SymbolKind::Function(_), Some(func)) => {
-                out += &format!("\ndefine {} {{\n{}}}\n", prototype(ctx, global), Body::print(ctx, func)?);
+                out += &format!(
+                    "\ndefine {} {{\n{}}}\n",
+                    prototype(ctx, global),
+                    Body::print(ctx, func)?
+                );
             }
-            _ => return Err(format!("{name} is an alias or has an initialiser, which this dialect cannot say")),
+            _ => {
+                return Err(format!(
+                    "{name} is an alias or has an initialiser, which this dialect cannot say"
+                ));
+            }
         }
     }
     Ok(out)
@@ -54,10 +62,22 @@ fn prototype(ctx: &Context, function: Global) -> String {
     let (ret, params, _) = ctx.signature_types(ctx.function_signature(function));
     let pointer = type_name(ctx, parameter_pointee(ctx, function)) + "*";
     let param = |(position, &ty): (usize, &Type)| {
-        format!("{} %a{position}", if ty.is_ptr() { pointer.clone() } else { type_name(ctx, ty) })
+        format!(
+            "{} %a{position}",
+            if ty.is_ptr() {
+                pointer.clone()
+            } else {
+                type_name(ctx, ty)
+            }
+        )
     };
     let params: Vec<_> = params.iter().enumerate().map(param).collect();
-    format!("{} {}({})", type_name(ctx, ret), global_name(ctx, function), params.join(", "))
+    format!(
+        "{} {}({})",
+        type_name(ctx, ret),
+        global_name(ctx, function),
+        params.join(", ")
+    )
 }
 
 struct Body<'a> {
@@ -71,8 +91,17 @@ struct Body<'a> {
 
 impl<'a> Body<'a> {
     fn print(ctx: &'a Context, func: &'a Function) -> Result<String, String> {
-        let mut body = Self { ctx, func, pointees: SecondaryMap::new(), casts: 0, out: String::new() };
-        for inst in func.all_insts().filter(|&inst| func.op(inst) == Op::Cast(CastOp::IntToPtr)) {
+        let mut body = Self {
+            ctx,
+            func,
+            pointees: SecondaryMap::new(),
+            casts: 0,
+            out: String::new(),
+        };
+        for inst in func
+            .all_insts()
+            .filter(|&inst| func.op(inst) == Op::Cast(CastOp::IntToPtr))
+        {
             let mut wanted = func.uses(inst).map(|site| body.wanted_pointee(site.user, site.index));
             let first = wanted.next();
             body.pointees[inst] = first.filter(|&first| wanted.all(|other| other == first));
@@ -83,10 +112,17 @@ impl<'a> Body<'a> {
             let edge_order = locals.edge_order(func, block);
             for inst in func.insts(block) {
                 let line = body.instruction(inst, &edge_order).ok_or_else(|| {
-                    format!("@{}: this dialect cannot say `{}`", func.name(ctx), Names::new(ctx, func).inst(inst))
+                    format!(
+                        "@{}: this dialect cannot say `{}`",
+                        func.name(ctx),
+                        Names::new(ctx, func).inst(inst)
+                    )
                 })?;
-                let result =
-                    if func.ty(inst) == Type::VOID { String::new() } else { format!("%v{} = ", inst.as_u32()) };
+                let result = if func.ty(inst) == Type::VOID {
+                    String::new()
+                } else {
+                    format!("%v{} = ", inst.as_u32())
+                };
                 body.out += &format!("  {result}{line}\n");
             }
         }
@@ -95,7 +131,11 @@ impl<'a> Body<'a> {
 
     fn pointee(&self, value: Value) -> Type {
         match value.kind() {
-            ValueKind::Global(global) => self.ctx.symbol(global).as_variable().map_or(Type::I8, |variable| variable.ty),
+            ValueKind::Global(global) => self
+                .ctx
+                .symbol(global)
+                .as_variable()
+                .map_or(Type::I8, |variable| variable.ty),
             ValueKind::Inst(inst) if let Op::Alloca { ty, .. } = self.func.op(inst) => ty,
             ValueKind::Inst(inst) => self.pointees[inst].unwrap_or(Type::I8),
             _ => Type::I8,
@@ -117,7 +157,11 @@ impl<'a> Body<'a> {
     }
 
     fn type_with(&self, ty: Type, pointee: Type) -> String {
-        if ty.is_ptr() { type_name(self.ctx, pointee) + "*" } else { type_name(self.ctx, ty) }
+        if ty.is_ptr() {
+            type_name(self.ctx, pointee) + "*"
+        } else {
+            type_name(self.ctx, ty)
+        }
     }
 
     /// The type and the spelling of a value, which if it is a pointer is made to point to `pointee`.
@@ -130,15 +174,24 @@ impl<'a> Body<'a> {
             (ValueKind::Arg(position), _) => format!("%a{position}"),
             (ValueKind::Global(global), _) => {
                 let name = ctx.symbol(global).as_variable().map(|_| global_name(ctx, global))?;
-                if own == wanted { name } else { format!("bitcast ({own} {name} to {wanted})") }
+                if own == wanted {
+                    name
+                } else {
+                    format!("bitcast ({own} {name} to {wanted})")
+                }
             }
             (_, Some(Constant::Int(int))) if int.width() == 1 => (int.unsigned() == 1).to_string(),
             (_, Some(Constant::Int(int))) => int.signed().to_string(),
             (_, Some(Constant::Zero(_))) => "null".to_owned(),
             (_, Some(Constant::Undef(_) | Constant::Poison(_))) => "undef".to_owned(),
-            (_, Some(Constant::Expr { op: Op::Cast(op), operands: &[inner], .. }))
-                if inner.as_global().is_some() || ctx.as_int(inner).is_some() =>
-            {
+            (
+                _,
+                Some(Constant::Expr {
+                    op: Op::Cast(op),
+                    operands: &[inner],
+                    ..
+                }),
+            ) if inner.as_global().is_some() || ctx.as_int(inner).is_some() => {
                 let (from, inner) = self.value(inner, self.pointee(inner))?;
                 format!("{op} ({from} {inner} to {wanted})")
             }
@@ -156,7 +209,11 @@ impl<'a> Body<'a> {
         let (ctx, func, casts) = (self.ctx, self.func, self.casts);
         let (op, block) = (func.op(inst), func.block_of(inst));
         let ty = self.type_with(func.ty(inst), self.pointee(inst.into()));
-        let operands = func.operands(inst).iter().enumerate().skip(usize::from(matches!(op, Op::Call(..))));
+        let operands = func
+            .operands(inst)
+            .iter()
+            .enumerate()
+            .skip(usize::from(matches!(op, Op::Call(..))));
         let operands: Vec<_> = operands
             .map(|(index, &value)| self.value(value, self.wanted_pointee(inst, index)))
             .collect::<Option<_>>()?;
@@ -173,21 +230,29 @@ impl<'a> Body<'a> {
             Op::Load(_) => format!("load {ty}, {}", typed[0]),
             Op::Store(_) | Op::Select => format!("{} {}", op.mnemonic(), typed.join(", ")),
             Op::Call(..) => {
-                let callee =
-                    func.call(ctx, inst)?.direct_callee().filter(|&f| !ctx.symbol(f).name().starts_with("llvm."))?;
+                let callee = func
+                    .call(ctx, inst)?
+                    .direct_callee()
+                    .filter(|&f| !ctx.symbol(f).name().starts_with("llvm."))?;
                 format!("call {ty} {}({})", global_name(ctx, callee), typed.join(", "))
             }
             // No cast can stand before a phi.
             Op::Phi if casts == self.casts => {
                 let edge =
                     |&index: &usize| format!("[ {}, %b{} ]", operands[index].1, func.preds(block)[index].as_u32());
-                format!("phi {ty} {}", edge_order.iter().map(edge).collect::<Vec<_>>().join(", "))
+                format!(
+                    "phi {ty} {}",
+                    edge_order.iter().map(edge).collect::<Vec<_>>().join(", ")
+                )
             }
             Op::Return => format!("ret {}", typed.first().map_or("void", String::as_str)),
             Op::Jump | Op::Branch => format!("br {}", typed.into_iter().chain(succs()).collect::<Vec<_>>().join(", ")),
             Op::Switch => {
-                let arms: Vec<_> =
-                    typed.iter().zip(succs()).map(|(case, target)| format!("{case}, {target}")).collect();
+                let arms: Vec<_> = typed
+                    .iter()
+                    .zip(succs())
+                    .map(|(case, target)| format!("{case}, {target}"))
+                    .collect();
                 format!("switch {} [ {} ]", arms[0], arms[1..].join(" "))
             }
             Op::Unreachable => "unreachable".to_owned(),

@@ -70,8 +70,14 @@ impl AddressChain {
                 TypeData::Struct { fields, .. } => {
                     let lanes = ctx.constant(index).map_or(&[][..], Constant::operands);
                     let is_uniform = lanes.windows(2).all(|pair| pair[0] == pair[1]);
-                    let lane = if ty.is_vector() && is_uniform { ctx.constant_member(index, 0) } else { Some(index) };
-                    let field = lane.and_then(|lane| ctx.as_u64(lane)).filter(|&field| field < fields.len() as u64);
+                    let lane = if ty.is_vector() && is_uniform {
+                        ctx.constant_member(index, 0)
+                    } else {
+                        Some(index)
+                    };
+                    let field = lane
+                        .and_then(|lane| ctx.as_u64(lane))
+                        .filter(|&field| field < fields.len() as u64);
                     let field =
                         field.ok_or_else(|| fault("this is not the number of a field of the structure"))? as usize;
                     self.offset = self.offset.wrapping_add(ctx.field_offsets(self.selected)[field].into());
@@ -114,15 +120,25 @@ impl AddressChain {
     }
 
     fn selects_bytes(&self, parser: &Parser<'_, '_>) -> bool {
-        matches!(parser.ctx.type_data(self.selected), TypeData::Int(8) | TypeData::Array { element: Type::I8, .. })
+        matches!(
+            parser.ctx.type_data(self.selected),
+            TypeData::Int(8) | TypeData::Array { element: Type::I8, .. }
+        )
     }
 
     /// A step whose size is no constant of 32 bits.
     fn opaque_step(&self, parser: &Parser<'_, '_>, element: std::fmt::Arguments<'_>) -> Op {
         let spelt = |flag, word| if self.flags.contains(flag) { word } else { "" };
-        let signed = if self.flags.contains(Flags::INBOUNDS) { "inbounds " } else { spelt(Flags::NUSW, "nusw ") };
+        let signed = if self.flags.contains(Flags::INBOUNDS) {
+            "inbounds "
+        } else {
+            spelt(Flags::NUSW, "nusw ")
+        };
         let template = format!("getelementptr {signed}{}{element}, $0, $1", spelt(Flags::NUW, "nuw "));
-        Op::Opaque(Opaque { template: parser.ctx.string(template), role: OpaqueRole::Plain })
+        Op::Opaque(Opaque {
+            template: parser.ctx.string(template),
+            role: OpaqueRole::Plain,
+        })
     }
 
     fn flush(&mut self, parser: &Parser<'_, '_>, start: usize) -> Result<()> {
@@ -136,7 +152,11 @@ impl AddressChain {
             index = parser.splat(start, parser.ctx.with_scalar_type(self.result, index_type), index)?;
         }
         self.ty = self.result;
-        self.steps.push(Step { op: Op::PtrAdd { scale: 1 }, ty: self.ty, index });
+        self.steps.push(Step {
+            op: Op::PtrAdd { scale: 1 },
+            ty: self.ty,
+            index,
+        });
         Ok(())
     }
 

@@ -130,7 +130,11 @@ impl Parser<'_, '_> {
     fn string_attribute(&mut self) -> Result<Attribute> {
         let start = self.text.position();
         let key = self.text.raw_string()?;
-        let value = if self.text.eat(b'=') { self.text.raw_string()? } else { b"" };
+        let value = if self.text.eat(b'=') {
+            self.text.raw_string()?
+        } else {
+            b""
+        };
         Ok(match (self.utf8(start, key)?, self.utf8(start, value)?) {
             ("null-pointer-is-valid", "true") => Attr::NullPointerIsValid.into(),
             (key, value) => Attribute::Pair(key.into(), value.into()),
@@ -216,9 +220,9 @@ impl Parser<'_, '_> {
         let is_convention = match word {
             [b'c', b'c', ..] | [.., b'c', b'c'] => true,
             [b'p', b't', b'r'] | [b'i', b'0'..=b'9', ..] | b"void" => false,
-            _ => {
-                ["amdgpu_", "ptx_", "spir_", "aarch64_", "riscv_"].iter().any(|stem| word.starts_with(stem.as_bytes()))
-            }
+            _ => ["amdgpu_", "ptx_", "spir_", "aarch64_", "riscv_"]
+                .iter()
+                .any(|stem| word.starts_with(stem.as_bytes())),
         };
         if !is_convention {
             return Ok(Str::EMPTY);
@@ -226,12 +230,20 @@ impl Parser<'_, '_> {
         if let [b'c', b'c'] | [b'c', b'c', b'0'..=b'9', ..] = word {
             self.text.advance(2);
             let number: u32 = self.text.unsigned()?;
-            return Ok(if number == 0 { Str::EMPTY } else { self.ctx.string(format!("cc {number}")) });
+            return Ok(if number == 0 {
+                Str::EMPTY
+            } else {
+                self.ctx.string(format!("cc {number}"))
+            });
         }
         self.text.word();
         if word == b"riscv_vls_cc" {
             self.parenthesised(|parser| parser.text.unsigned::<u32>())?;
         }
-        Ok(if word == b"ccc" { Str::EMPTY } else { self.intern(self.text.since(start)) })
+        Ok(if word == b"ccc" {
+            Str::EMPTY
+        } else {
+            self.intern(self.text.since(start))
+        })
     }
 }

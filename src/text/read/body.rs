@@ -48,7 +48,14 @@ pub(super) struct Scratch<'a> {
 impl Default for Scratch<'_> {
     fn default() -> Self {
         let (locals, phis, starts) = (NameMap::new(0), Vec::new(), Vec::new());
-        Self { locals, forward_uses: Vec::new(), phis, starts, old_lifetime_markers: Vec::new(), arguments: Vec::new() }
+        Self {
+            locals,
+            forward_uses: Vec::new(),
+            phis,
+            starts,
+            old_lifetime_markers: Vec::new(),
+            arguments: Vec::new(),
+        }
     }
 }
 
@@ -119,11 +126,19 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
             undefined_count: 0,
         };
         for (position, (name, start)) in outline.params.iter().enumerate() {
-            reader.define_value(*start, name.clone(), Value::arg(position), reader.function.params()[position])?;
+            reader.define_value(
+                *start,
+                name.clone(),
+                Value::arg(position),
+                reader.function.params()[position],
+            )?;
         }
         reader.blocks()?;
         reader.finish()?;
-        Ok(Body { function: reader.function, numbered_blocks: reader.numbered_blocks })
+        Ok(Body {
+            function: reader.function,
+            numbered_blocks: reader.numbered_blocks,
+        })
     }
 
     fn blocks(&mut self) -> Result<()> {
@@ -207,7 +222,9 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
             _ => None,
         };
         let first = self.function.inst_capacity();
-        let Some(inst) = self.instruction()? else { return Ok(false) };
+        let Some(inst) = self.instruction()? else {
+            return Ok(false);
+        };
         if self.parser.text.peek() == b',' {
             let location = self.attachments(inst)?;
             // An address may have become several instructions.
@@ -219,7 +236,11 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
         match (self.function.ty(inst), name) {
             (Type::VOID, None) => {}
             (Type::VOID, Some(_)) => {
-                return Err(self.parser.text.at(start).error("this instruction has no result to name"));
+                return Err(self
+                    .parser
+                    .text
+                    .at(start)
+                    .error("this instruction has no result to name"));
             }
             (ty, name) => self.define_value(start, name, inst.into(), ty)?,
         }
@@ -286,7 +307,10 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
     #[cold]
     fn misused(&self, start: usize, name: &Name<'a>, local: Local, ty: Type) -> Fault {
         let (defined, used) = (self.parser.ctx.type_name(local.ty()), self.parser.ctx.type_name(ty));
-        self.parser.text.error_since(start, format!("`%{name}` has type `{defined}`, but is used as `{used}`"))
+        self.parser.text.error_since(
+            start,
+            format!("`%{name}` has type `{defined}`, but is used as `{used}`"),
+        )
     }
 
     fn note_forward(&mut self, start: usize, name: Name<'a>, local: Local) {
@@ -351,7 +375,10 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
                 None => Some((phi, value, 1)),
                 Some((_, earlier, times)) if earlier == value => Some((phi, value, times + 1)),
                 Some(_) => {
-                    return Err(self.parser.text.error_since(start, "this phi has another value for this block"));
+                    return Err(self
+                        .parser
+                        .text
+                        .error_since(start, "this phi has another value for this block"));
                 }
             };
             count += 1;

@@ -73,13 +73,18 @@ impl<'a> BodyReader<'a, '_, '_> {
         let (head, callee_type) = self.call_head()?;
         let site = self.call_site(&head, callee_type)?;
         if !site.wrapped.is_empty() {
-            return Err(self.parser.text.error("only a plain `call` can pass a function's value as metadata"));
+            return Err(self
+                .parser
+                .text
+                .error("only a plain `call` can pass a function's value as metadata"));
         }
         self.parser.text.expect_word("to").map(|()| site)
     }
 
     pub fn invoke(&mut self) -> Result<Inst> {
-        let CallSite { signature, operation, .. } = self.terminating_call()?;
+        let CallSite {
+            signature, operation, ..
+        } = self.terminating_call()?;
         let normal = self.label()?;
         self.parser.text.expect_word("unwind")?;
         let succs = [normal, self.label()?];
@@ -87,7 +92,9 @@ impl<'a> BodyReader<'a, '_, '_> {
     }
 
     pub fn call_branch(&mut self) -> Result<Inst> {
-        let CallSite { signature, operation, .. } = self.terminating_call()?;
+        let CallSite {
+            signature, operation, ..
+        } = self.terminating_call()?;
         let succs = [vec![self.label()?], self.labels()?].concat();
         self.terminate_with(Op::CallBr(signature), operation.ty, &operation.operands, &succs)
     }
@@ -97,7 +104,14 @@ impl<'a> BodyReader<'a, '_, '_> {
         let parser = &mut *self.parser;
         let (convention, ret_attrs) = (parser.convention()?, parser.attributes(Place::Value)?);
         let space = parser.address_space()?.unwrap_or(parser.ctx.layout().program_space());
-        Ok((Head { convention, ret_attrs, ty: parser.any_type()? }, Type::ptr(space)))
+        Ok((
+            Head {
+                convention,
+                ret_attrs,
+                ty: parser.any_type()?,
+            },
+            Type::ptr(space),
+        ))
     }
 
     fn callee(&mut self, ty: Type) -> Result<Callee<'a>> {
@@ -128,12 +142,17 @@ impl<'a> BodyReader<'a, '_, '_> {
             _ => (head.ty, head.ty),
         };
         if ret == Type::LABEL || ret == Type::METADATA || (ret != Type::VOID && !wrapped.is_empty()) {
-            return Err(self.parser.text.error_since(start, "this call cannot have a result of this type"));
+            return Err(self
+                .parser
+                .text
+                .error_since(start, "this call cannot have a result of this type"));
         }
         let spelt_count = arguments.len();
         let (callee, intrinsic) = match callee {
             Callee::Known(callee) => {
-                let intrinsic = callee.as_global().and_then(|global| ctx.symbol(global).as_function()?.intrinsic());
+                let intrinsic = callee
+                    .as_global()
+                    .and_then(|global| ctx.symbol(global).as_function()?.intrinsic());
                 intrinsic.inspect(|&intrinsic| upgrade::arguments(ctx, intrinsic, &mut arguments));
                 (callee, intrinsic)
             }
@@ -150,16 +169,30 @@ impl<'a> BodyReader<'a, '_, '_> {
             spelt_type = ret;
         }
         let attrs = self.parser.attributes(Place::Function)?;
-        let mut signature = self.parser.call_signature(&Head { ty: spelt_type, ..*head }, attrs, &arguments);
+        let mut signature = self.parser.call_signature(
+            &Head {
+                ty: spelt_type,
+                ..*head
+            },
+            attrs,
+            &arguments,
+        );
         let mut operation = Operation::new(Op::Unreachable, ret, &[callee]);
-        operation.operands.extend(arguments.drain(..).map(|argument| argument.value));
+        operation
+            .operands
+            .extend(arguments.drain(..).map(|argument| argument.value));
         self.scratch.arguments = arguments;
         if self.parser.text.eat(b'[') {
             let bundles = self.bundles(&mut operation)?;
             signature = ctx.edit_signature(signature, |data| data.bundles = bundles);
         }
         let is_old_lifetime_marker = is_upgraded && intrinsic.is_some_and(Intrinsic::is_lifetime_marker);
-        Ok(CallSite { signature, operation, wrapped, is_old_lifetime_marker })
+        Ok(CallSite {
+            signature,
+            operation,
+            wrapped,
+            is_old_lifetime_marker,
+        })
     }
 
     #[inline]
@@ -175,7 +208,9 @@ impl<'a> BodyReader<'a, '_, '_> {
                 wrapped.push(arguments.len());
                 self.typed_value()?.1
             } else {
-                self.parser.ctx.intern_constant(Constant::Metadata(self.parser.metadata_operand()?))
+                self.parser
+                    .ctx
+                    .intern_constant(Constant::Metadata(self.parser.metadata_operand()?))
             };
             arguments.push(Argument { ty, attrs, value });
         }
@@ -196,7 +231,9 @@ impl<'a> BodyReader<'a, '_, '_> {
             self.parser.text.expect(b'(')?;
             while self.parser.text.next_item(count == 0, b')')? {
                 operation.operands.push(if self.parser.text.eat_word("metadata") {
-                    self.parser.ctx.intern_constant(Constant::Metadata(self.parser.metadata_operand()?))
+                    self.parser
+                        .ctx
+                        .intern_constant(Constant::Metadata(self.parser.metadata_operand()?))
                 } else {
                     self.typed_value()?.1
                 });
@@ -215,9 +252,21 @@ impl Parser<'_, '_> {
         let known = self.caches.signatures.entry(head.convention).or_default();
         known.get(&*key).copied().unwrap_or_else(|| {
             let (params, param_attrs): (Vec<Type>, _) = key[2..].iter().copied().unzip();
-            let ty = if head.ty.is_function() { head.ty } else { self.ctx.function_type(head.ty, &params) };
-            let Head { convention, ret_attrs, .. } = *head;
-            let data = SignatureData { convention, attrs, ret_attrs, param_attrs, ..SignatureData::new(ty) };
+            let ty = if head.ty.is_function() {
+                head.ty
+            } else {
+                self.ctx.function_type(head.ty, &params)
+            };
+            let Head {
+                convention, ret_attrs, ..
+            } = *head;
+            let data = SignatureData {
+                convention,
+                attrs,
+                ret_attrs,
+                param_attrs,
+                ..SignatureData::new(ty)
+            };
             *known.entry(key[..].into()).or_insert(self.ctx.intern_signature(data))
         })
     }
@@ -227,7 +276,14 @@ impl Parser<'_, '_> {
             ["sideeffect", "alignstack", "inteldialect", "unwind"].map(|word| self.text.eat_word(word));
         let template = self.string()?;
         self.text.expect(b',')?;
-        let assembly = InlineAsm { template, constraints: self.string()?, side_effects, align_stack, intel, unwinds };
+        let assembly = InlineAsm {
+            template,
+            constraints: self.string()?,
+            side_effects,
+            align_stack,
+            intel,
+            unwinds,
+        };
         Ok(self.ctx.intern_constant(Constant::InlineAsm(assembly)))
     }
 }

@@ -28,7 +28,10 @@ impl<'a> Parser<'a, '_> {
     /// What was read since `start` is not of type `ty`.
     #[cold]
     pub fn mismatch(&self, start: usize, ty: Type) -> Fault {
-        self.text.error_since(start, format!("this is not a value of type `{}`", self.ctx.type_name(ty)))
+        self.text.error_since(
+            start,
+            format!("this is not a value of type `{}`", self.ctx.type_name(ty)),
+        )
     }
 
     fn constant(&mut self, ty: Type) -> Result<Value> {
@@ -62,14 +65,21 @@ impl<'a> Parser<'a, '_> {
                 _ => self.seek(start).expression()?,
             },
         };
-        if ctx.constant_type(value) == ty { Ok(value) } else { Err(self.mismatch(start, ty)) }
+        if ctx.constant_type(value) == ty {
+            Ok(value)
+        } else {
+            Err(self.mismatch(start, ty))
+        }
     }
 
     pub fn splat(&self, start: usize, ty: Type, lane: Value) -> Result<Value> {
         if self.ctx.is_zero(lane) {
             return Ok(self.ctx.zero(ty));
         }
-        self.expand(start, self.ctx.member_count(ty).unwrap_or(0) * size_of::<Value>() as u64)?;
+        self.expand(
+            start,
+            self.ctx.member_count(ty).unwrap_or(0) * size_of::<Value>() as u64,
+        )?;
         Ok(self.ctx.splat(ty, lane))
     }
 
@@ -79,7 +89,10 @@ impl<'a> Parser<'a, '_> {
             return Err(self.text.expected("the name of a global"));
         }
         let name = self.text.name()?;
-        self.tables.globals.get(&name).ok_or_else(|| self.undefined_global(start, &name))
+        self.tables
+            .globals
+            .get(&name)
+            .ok_or_else(|| self.undefined_global(start, &name))
     }
 
     #[cold]
@@ -93,7 +106,11 @@ impl<'a> Parser<'a, '_> {
             TypeData::Array { .. } => (b'[', b']', false),
             TypeData::Struct { packed, .. } => (b'{', b'}', packed),
             TypeData::Vector { scalable: false, .. } => (b'<', b'>', false),
-            _ => return Err(self.text.expected(format_args!("a value of type `{}`", self.ctx.type_name(ty)))),
+            _ => {
+                return Err(self
+                    .text
+                    .expected(format_args!("a value of type `{}`", self.ctx.type_name(ty))));
+            }
         };
         if packed {
             self.text.expect(b'<')?;
@@ -103,13 +120,19 @@ impl<'a> Parser<'a, '_> {
         let miscounted = |parser: &Self| opening.error(format!("a `{}` has {count} members", parser.ctx.type_name(ty)));
         let mut members = Vec::new();
         while self.text.next_item(members.is_empty(), close)? {
-            let member_type = ctx.member_type(ty, members.len() as u64).ok_or_else(|| miscounted(self))?;
+            let member_type = ctx
+                .member_type(ty, members.len() as u64)
+                .ok_or_else(|| miscounted(self))?;
             members.push(self.value_of_type(member_type)?);
         }
         if packed {
             self.text.expect(b'>')?;
         }
-        if members.len() as u64 == count { Ok(ctx.aggregate(ty, &members)) } else { Err(miscounted(self)) }
+        if members.len() as u64 == count {
+            Ok(ctx.aggregate(ty, &members))
+        } else {
+            Err(miscounted(self))
+        }
     }
 
     /// A constant whose type follows from its own text.
@@ -131,7 +154,16 @@ impl<'a> Parser<'a, '_> {
         })
     }
 
-    fn make_expression(&mut self, start: usize, Operation { op, flags, ty, operands }: Operation) -> Value {
+    fn make_expression(
+        &mut self,
+        start: usize,
+        Operation {
+            op,
+            flags,
+            ty,
+            operands,
+        }: Operation,
+    ) -> Value {
         if op == Op::Cast(CastOp::Bitcast) && self.ctx.constant_type(operands[0]) == ty {
             return operands[0];
         }
@@ -141,7 +173,12 @@ impl<'a> Parser<'a, '_> {
         if upgrade::is_dropped_expression(op) {
             self.dropped_expression = Some(start);
         }
-        self.ctx.intern_constant(Constant::Expr { op, flags, ty, operands: &operands })
+        self.ctx.intern_constant(Constant::Expr {
+            op,
+            flags,
+            ty,
+            operands: &operands,
+        })
     }
 
     fn constant_address(&mut self) -> Result<Value> {
@@ -168,15 +205,28 @@ impl<'a> Parser<'a, '_> {
                         operands,
                     )
                 }
-                op => self.ctx.intern_constant(Constant::Expr { op, flags, ty: step.ty, operands }),
+                op => self.ctx.intern_constant(Constant::Expr {
+                    op,
+                    flags,
+                    ty: step.ty,
+                    operands,
+                }),
             };
         }
         Ok(address)
     }
 
     fn opaque_constant(&self, template: &str, ty: Type, operands: &[Value]) -> Value {
-        let op = Op::Opaque(Opaque { template: self.ctx.string(template), role: OpaqueRole::Plain });
-        self.ctx.intern_constant(Constant::Expr { op, flags: Flags::empty(), ty, operands })
+        let op = Op::Opaque(Opaque {
+            template: self.ctx.string(template),
+            role: OpaqueRole::Plain,
+        });
+        self.ctx.intern_constant(Constant::Expr {
+            op,
+            flags: Flags::empty(),
+            ty,
+            operands,
+        })
     }
 
     fn wrapped_global(&mut self, template: &str) -> Result<Value> {
@@ -187,8 +237,14 @@ impl<'a> Parser<'a, '_> {
     fn signed_pointer(&mut self) -> Result<Value> {
         self.text.expect(b'(')?;
         let (types, operands): (Vec<Type>, Vec<Value>) = self.list(b')', Self::typed_value)?;
-        let ty = *types.first().ok_or_else(|| self.text.error("`ptrauth` needs a pointer and a key"))?;
-        Ok(self.opaque_constant(&format!("ptrauth ({})", placeholders('$', 0..operands.len())), ty, &operands))
+        let ty = *types
+            .first()
+            .ok_or_else(|| self.text.error("`ptrauth` needs a pointer and a key"))?;
+        Ok(self.opaque_constant(
+            &format!("ptrauth ({})", placeholders('$', 0..operands.len())),
+            ty,
+            &operands,
+        ))
     }
 
     fn block_address(&mut self) -> Result<Value> {
@@ -205,12 +261,20 @@ impl<'a> Parser<'a, '_> {
             Name::Text(text) if text.iter().all(u8::is_ascii_digit) => self.ctx.string([b"\"", &**text].concat()),
             Name::Text(text) => self.ctx.string(text),
         };
-        self.block_references.push(BlockReference { function, block, label, start });
+        self.block_references.push(BlockReference {
+            function,
+            block,
+            label,
+            start,
+        });
         Ok(self.ctx.intern_constant(Constant::BlockAddress(function, label)))
     }
 }
 
 /// A list for the template of an opaque operation, such as `$1, $2`.
 pub(super) fn placeholders(sigil: char, numbers: std::ops::Range<usize>) -> String {
-    numbers.map(|number| format!("{sigil}{number}")).collect::<Vec<_>>().join(", ")
+    numbers
+        .map(|number| format!("{sigil}{number}"))
+        .collect::<Vec<_>>()
+        .join(", ")
 }

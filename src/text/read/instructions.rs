@@ -85,7 +85,11 @@ impl BodyReader<'_, '_, '_> {
                 let pad = self.token_after("from")?;
                 self.parser.text.expect_word("to")?;
                 let target = self.label()?;
-                self.terminate(self.opaque("catchret from #0 to ^0", OpaqueRole::Terminator), &[pad], &[target])?
+                self.terminate(
+                    self.opaque("catchret from #0 to ^0", OpaqueRole::Terminator),
+                    &[pad],
+                    &[target],
+                )?
             }
             b"cleanupret" => {
                 let (pad, mut succs) = (self.token_after("from")?, Vec::new());
@@ -129,18 +133,28 @@ impl BodyReader<'_, '_, '_> {
 
     /// A phi gets an operand for each edge whatever its text lists, which must not outgrow the text.
     fn take_phi_entries(&mut self, count: usize) -> Result<()> {
-        let too_many = || self.parser.text.error("the phis up to here have fewer entries than their blocks have edges");
+        let too_many = || {
+            self.parser
+                .text
+                .error("the phis up to here have fewer entries than their blocks have edges")
+        };
         self.phi_entries_left = self.phi_entries_left.checked_sub(count).ok_or_else(too_many)?;
         Ok(())
     }
 
     pub fn opaque(&self, template: &str, role: OpaqueRole) -> Op {
-        Op::Opaque(Opaque { template: self.parser.ctx.string(template), role })
+        Op::Opaque(Opaque {
+            template: self.parser.ctx.string(template),
+            role,
+        })
     }
 
     #[inline]
     fn load(&mut self) -> Result<Inst> {
-        let (atomic, volatile) = (self.parser.text.eat_word("atomic"), self.parser.text.eat_word("volatile"));
+        let (atomic, volatile) = (
+            self.parser.text.eat_word("atomic"),
+            self.parser.text.eat_word("volatile"),
+        );
         let ty = self.parser.ty()?;
         let (_, address) = self.next_value()?;
         let access = self.parser.access(ty, atomic, volatile)?;
@@ -149,7 +163,10 @@ impl BodyReader<'_, '_, '_> {
 
     #[inline]
     fn store(&mut self) -> Result<Inst> {
-        let (atomic, volatile) = (self.parser.text.eat_word("atomic"), self.parser.text.eat_word("volatile"));
+        let (atomic, volatile) = (
+            self.parser.text.eat_word("atomic"),
+            self.parser.text.eat_word("volatile"),
+        );
         let ((ty, value), (_, address)) = (self.typed_value()?, self.next_value()?);
         let access = self.parser.access(ty, atomic, volatile)?;
         Ok(self.append_plain(Op::Store(access), Type::VOID, &[value, address]))
@@ -158,7 +175,9 @@ impl BodyReader<'_, '_, '_> {
     fn read_modify_write(&mut self) -> Result<Inst> {
         let text = &mut self.parser.text;
         let volatile = text.eat_word("volatile");
-        let op = text.eat_keyword(RmwOp::from_keyword).ok_or_else(|| text.expected("an operation such as `add`"))?;
+        let op = text
+            .eat_keyword(RmwOp::from_keyword)
+            .ok_or_else(|| text.expected("an operation such as `add`"))?;
         let ((_, address), (ty, value)) = (self.typed_value()?, self.next_value()?);
         let access = self.parser.access(ty, true, volatile)?;
         Ok(self.append_plain(Op::AtomicRmw(op, access), ty, &[address, value]))
@@ -167,10 +186,30 @@ impl BodyReader<'_, '_, '_> {
     fn compare_exchange(&mut self) -> Result<Inst> {
         let (weak, volatile) = (self.parser.text.eat_word("weak"), self.parser.text.eat_word("volatile"));
         let ((_, address), (ty, expected), (_, new)) = (self.typed_value()?, self.next_value()?, self.next_value()?);
-        let (scope, ordering, failure) = (self.parser.sync_scope()?, self.parser.ordering()?, self.parser.ordering()?);
-        let align = self.parser.trailing_alignment()?.unwrap_or_else(|| self.parser.natural_alignment(ty));
-        let op = Op::CmpXchg { access: Access { align, volatile, ordering, scope }, failure, weak };
-        Ok(self.append_plain(op, self.parser.ctx.struct_type(&[ty, Type::I1]), &[address, expected, new]))
+        let (scope, ordering, failure) = (
+            self.parser.sync_scope()?,
+            self.parser.ordering()?,
+            self.parser.ordering()?,
+        );
+        let align = self
+            .parser
+            .trailing_alignment()?
+            .unwrap_or_else(|| self.parser.natural_alignment(ty));
+        let op = Op::CmpXchg {
+            access: Access {
+                align,
+                volatile,
+                ordering,
+                scope,
+            },
+            failure,
+            weak,
+        };
+        Ok(self.append_plain(
+            op,
+            self.parser.ctx.struct_type(&[ty, Type::I1]),
+            &[address, expected, new],
+        ))
     }
 
     fn alloca(&mut self) -> Result<Inst> {
@@ -277,7 +316,11 @@ impl BodyReader<'_, '_, '_> {
     fn unwind_target(&mut self, succs: &mut Vec<Block>) -> Result<String> {
         self.parser.text.expect_word("unwind")?;
         if self.parser.text.eat_word("to") {
-            return self.parser.text.expect_word("caller").map(|()| "unwind to caller".to_owned());
+            return self
+                .parser
+                .text
+                .expect_word("caller")
+                .map(|()| "unwind to caller".to_owned());
         }
         succs.push(self.label()?);
         Ok(format!("unwind ^{}", succs.len() - 1))
@@ -306,14 +349,33 @@ impl Parser<'_, '_> {
     /// What follows the operands of an access to a value of type `ty`.
     #[inline]
     fn access(&mut self, ty: Type, atomic: bool, volatile: bool) -> Result<Access> {
-        let (scope, ordering) = if atomic { (self.sync_scope()?, self.ordering()?) } else { Default::default() };
-        let default = |parser: &Self| if atomic { parser.natural_alignment(ty) } else { parser.ctx.align_of(ty) };
-        Ok(Access { align: self.trailing_alignment()?.unwrap_or_else(|| default(self)), volatile, ordering, scope })
+        let (scope, ordering) = if atomic {
+            (self.sync_scope()?, self.ordering()?)
+        } else {
+            Default::default()
+        };
+        let default = |parser: &Self| {
+            if atomic {
+                parser.natural_alignment(ty)
+            } else {
+                parser.ctx.align_of(ty)
+            }
+        };
+        Ok(Access {
+            align: self.trailing_alignment()?.unwrap_or_else(|| default(self)),
+            volatile,
+            ordering,
+            scope,
+        })
     }
 
     #[inline]
     fn trailing_alignment(&mut self) -> Result<Option<Align>> {
-        if self.text.eat_comma_word("align") { self.alignment().map(Some) } else { Ok(None) }
+        if self.text.eat_comma_word("align") {
+            self.alignment().map(Some)
+        } else {
+            Ok(None)
+        }
     }
 
     fn natural_alignment(&self, ty: Type) -> Align {
@@ -323,7 +385,11 @@ impl Parser<'_, '_> {
     /// LLVM aligns a slot beyond the ABI's need where the text is silent, and accesses may count on that.
     fn preferred_alignment(&self, ty: Type) -> Align {
         let word = Align::of_offset(8);
-        self.ctx.align_of(ty).max(if ty.is_aggregate() { word } else { self.natural_alignment(ty).min(word) })
+        self.ctx.align_of(ty).max(if ty.is_aggregate() {
+            word
+        } else {
+            self.natural_alignment(ty).min(word)
+        })
     }
 
     fn sync_scope(&mut self) -> Result<SyncScope> {
@@ -332,12 +398,16 @@ impl Parser<'_, '_> {
             return Ok(SyncScope::SYSTEM);
         }
         let name = self.parenthesised(Self::string)?;
-        self.ctx.sync_scope(name).ok_or_else(|| self.text.error_since(start, "a module has at most 256 scopes"))
+        self.ctx
+            .sync_scope(name)
+            .ok_or_else(|| self.text.error_since(start, "a module has at most 256 scopes"))
     }
 
     fn ordering(&mut self) -> Result<AtomicOrdering> {
         let ordering =
             |word| AtomicOrdering::from_keyword(word).filter(|&ordering| ordering != AtomicOrdering::NotAtomic);
-        self.text.eat_keyword(ordering).ok_or_else(|| self.text.expected("an ordering such as `seq_cst`"))
+        self.text
+            .eat_keyword(ordering)
+            .ok_or_else(|| self.text.expected("an ordering such as `seq_cst`"))
     }
 }

@@ -43,13 +43,21 @@ impl Parser<'_, '_> {
         }
         if self.text.eat(b'{') {
             let fields = self.fields(b'}', |parser| Ok((Str::EMPTY, parser.metadata_operand()?)))?;
-            return Ok(MdNode { distinct, kind: Str::EMPTY, fields });
+            return Ok(MdNode {
+                distinct,
+                kind: Str::EMPTY,
+                fields,
+            });
         }
         let kind = self.text.eat_keyword(|word| word.starts_with(b"DI").then_some(word));
         let kind = kind.ok_or_else(|| self.text.expected("`{` or a kind of node such as `DILocation`"))?;
         self.text.expect(b'(')?;
         let fields = self.fields(b')', Self::field)?;
-        Ok(MdNode { distinct, kind: self.intern(kind), fields })
+        Ok(MdNode {
+            distinct,
+            kind: self.intern(kind),
+            fields,
+        })
     }
 
     #[inline]
@@ -143,7 +151,11 @@ impl Parser<'_, '_> {
             return MdSet::EMPTY;
         }
         self.caches.attachments.get(attachments).copied().unwrap_or_else(|| {
-            let set = self.ctx.md_set(attachments.iter().map(|&attachment| upgrade::attachment(self.ctx, attachment)));
+            let set = self.ctx.md_set(
+                attachments
+                    .iter()
+                    .map(|&attachment| upgrade::attachment(self.ctx, attachment)),
+            );
             self.caches.attachments.insert(attachments.into(), set);
             set
         })

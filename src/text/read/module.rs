@@ -30,7 +30,12 @@ struct ModuleReader<'a> {
 pub(super) fn read(text: Scanner<'_>) -> Result<Module> {
     let outline = Outline::scan(text)?;
     let tables = Tables::new(text.rest().len());
-    let mut reader = ModuleReader { text, module: Module::new(), tables, block_references: Vec::new() };
+    let mut reader = ModuleReader {
+        text,
+        module: Module::new(),
+        tables,
+        block_references: Vec::new(),
+    };
     reader.directives(&outline.directives)?;
     reader.types(&outline.types)?;
     reader.comdats(&outline.comdats)?;
@@ -78,21 +83,39 @@ impl<'a> ModuleReader<'a> {
             text.expect_entity_end()?;
         }
         // Field offsets are worked out while reading, so they must agree with what LLVM's tools will assume.
-        let implied = layout.is_empty().then(|| DataLayout::for_triple(&self.module.ctx.triple)).flatten();
+        let implied = layout
+            .is_empty()
+            .then(|| DataLayout::for_triple(&self.module.ctx.triple))
+            .flatten();
         let layout = implied.map_or_else(|| DataLayout::parse(&layout), Ok);
-        self.module.ctx.set_layout(layout.map_err(|error| layout_text.error(error.to_string()))?);
+        self.module
+            .ctx
+            .set_layout(layout.map_err(|error| layout_text.error(error.to_string()))?);
         Ok(())
     }
 
     fn types(&mut self, definitions: &[Definition<'a>]) -> Result<()> {
         for Definition { name, start, value } in definitions {
-            if self.tables.types.insert(name.clone(), NamedType { start: *value, ty: Default::default() }).is_some() {
+            if self
+                .tables
+                .types
+                .insert(
+                    name.clone(),
+                    NamedType {
+                        start: *value,
+                        ty: Default::default(),
+                    },
+                )
+                .is_some()
+            {
                 return Err(self.defined_twice('%', name, *start));
             }
         }
         let mut parser = self.parser();
         parser.in_type_definition = true;
-        definitions.iter().try_for_each(|definition| parser.named_type(&definition.name, definition.start).map(drop))
+        definitions
+            .iter()
+            .try_for_each(|definition| parser.named_type(&definition.name, definition.start).map(drop))
     }
 
     fn comdats(&mut self, definitions: &[Definition<'a>]) -> Result<()> {
@@ -105,7 +128,12 @@ impl<'a> ModuleReader<'a> {
                 b"noduplicates" => Some(ComdatKind::NoDeduplicate),
                 _ => ComdatKind::from_keyword(word),
             });
-            if self.module.comdats.insert(name, kind.ok_or_else(|| text.expected("a kind such as `any`"))?).is_some() {
+            if self
+                .module
+                .comdats
+                .insert(name, kind.ok_or_else(|| text.expected("a kind such as `any`"))?)
+                .is_some()
+            {
                 return Err(self.defined_twice('$', &definition.name, definition.start));
             }
             text.expect_entity_end()?;
@@ -123,7 +151,10 @@ impl<'a> ModuleReader<'a> {
             }
             parser.text.expect_entity_end()?;
             let earlier = self.tables.attribute_groups.get(&definition.name).unwrap_or_default();
-            let set = self.module.ctx.attrs_with(earlier, self.module.ctx.attrs(set).list().iter().cloned());
+            let set = self
+                .module
+                .ctx
+                .attrs_with(earlier, self.module.ctx.attrs(set).list().iter().cloned());
             self.tables.attribute_groups.insert(definition.name.clone(), set);
         }
         Ok(())
@@ -131,7 +162,10 @@ impl<'a> ModuleReader<'a> {
 
     fn symbol_heads<'o>(&mut self, outlines: &'o [SymbolOutline<'a>]) -> Result<Vec<Declared<'a, 'o>>> {
         let mut parser = self.parser();
-        let heads = outlines.iter().map(|outline| parser.symbol_head(outline)).collect::<Result<Vec<_>>>()?;
+        let heads = outlines
+            .iter()
+            .map(|outline| parser.symbol_head(outline))
+            .collect::<Result<Vec<_>>>()?;
         let mut declared = Vec::with_capacity(heads.len());
         for (outline, (symbol, rest)) in outlines.iter().zip(heads) {
             let is_intrinsic =
@@ -142,7 +176,9 @@ impl<'a> ModuleReader<'a> {
             // Several old names of an intrinsic may have become one.
             let twin = is_intrinsic.then(|| self.module.ctx.lookup(symbol.name())).flatten();
             let twice = |reader: &Self| reader.defined_twice('@', &outline.name, outline.name_start);
-            let global = twin.map_or_else(|| self.module.ctx.add_symbol(symbol), Ok).map_err(|_| twice(self))?;
+            let global = twin
+                .map_or_else(|| self.module.ctx.add_symbol(symbol), Ok)
+                .map_err(|_| twice(self))?;
             if self.tables.globals.insert(outline.name.clone(), global).is_some() {
                 return Err(twice(self));
             }
@@ -159,7 +195,11 @@ impl<'a> ModuleReader<'a> {
             parser.text.expect(b'{')?;
             let nodes: Vec<_> = parser.list(b'}', Parser::node)?;
             parser.text.expect_entity_end()?;
-            self.module.named_metadata.entry(self.module.ctx.string(name)).or_default().extend(nodes);
+            self.module
+                .named_metadata
+                .entry(self.module.ctx.string(name))
+                .or_default()
+                .extend(nodes);
         }
         self.block_references.extend(parser.block_references);
         Ok(())
@@ -173,7 +213,11 @@ impl<'a> ModuleReader<'a> {
             parser.symbol_tail(&mut symbol, &rest, &self.module.comdats)?;
             if rest.is_definition && symbol.as_function().is_some() {
                 let start = parser.text.position();
-                bodies.push(BodyOutline { global, span: start..outline.span.end.max(start), params: rest.params });
+                bodies.push(BodyOutline {
+                    global,
+                    span: start..outline.span.end.max(start),
+                    params: rest.params,
+                });
             }
             symbols.push((global, symbol));
         }
@@ -188,7 +232,10 @@ impl<'a> ModuleReader<'a> {
         let (batches, references) =
             super::in_batches(self.text, &self.module.ctx, &self.tables, outlines, |parser, batch| {
                 let mut scratch = Scratch::default();
-                batch.iter().map(|outline| BodyReader::read(parser, &mut scratch, outline)).collect::<Result<Vec<_>>>()
+                batch
+                    .iter()
+                    .map(|outline| BodyReader::read(parser, &mut scratch, outline))
+                    .collect::<Result<Vec<_>>>()
             })?;
         let mut wanted: HashMap<Global, Vec<BlockReference<'a>>> = HashMap::default();
         for reference in std::mem::take(&mut self.block_references).into_iter().chain(references) {
@@ -201,22 +248,38 @@ impl<'a> ModuleReader<'a> {
             self.module.set_body(body.function);
         }
         match wanted.values().flatten().map(|reference| reference.start).min() {
-            Some(start) => Err(self.text.at(start).error("a `blockaddress` needs a function that has a body")),
+            Some(start) => Err(self
+                .text
+                .at(start)
+                .error("a `blockaddress` needs a function that has a body")),
             None => Ok(()),
         }
     }
 
     fn label_blocks(
         &self,
-        Body { function, numbered_blocks }: &mut Body,
+        Body {
+            function,
+            numbered_blocks,
+        }: &mut Body,
         references: &[BlockReference<'a>],
     ) -> Result<()> {
-        let named =
-            function.blocks().map(|block| (Name::Text(function.block_name(block).as_bytes().to_vec().into()), block));
-        let numbered = numbered_blocks.iter().map(|&(number, block)| (Name::Number(number), block));
+        let named = function
+            .blocks()
+            .map(|block| (Name::Text(function.block_name(block).as_bytes().to_vec().into()), block));
+        let numbered = numbered_blocks
+            .iter()
+            .map(|&(number, block)| (Name::Number(number), block));
         let blocks: HashMap<Name<'_>, Block> = named.chain(numbered).collect();
-        for BlockReference { block, label, start, .. } in references {
-            let missing = || self.text.at(*start).error(format!("that function has no block `%{block}`"));
+        for BlockReference {
+            block, label, start, ..
+        } in references
+        {
+            let missing = || {
+                self.text
+                    .at(*start)
+                    .error(format!("that function has no block `%{block}`"))
+            };
             function.set_address_label(*blocks.get(block).ok_or_else(missing)?, Some(*label));
         }
         Ok(())
@@ -225,7 +288,10 @@ impl<'a> ModuleReader<'a> {
     /// The verifier's first finding, at its instruction or else at its symbol.
     #[cold]
     fn locate(&self, errors: ir::VerifyErrors, symbols: &[SymbolOutline<'a>], bodies: &[BodyOutline<'a>]) -> Fault {
-        let Some(ir::Finding { message, global, inst, .. }) = errors.findings.into_iter().next() else {
+        let Some(ir::Finding {
+            message, global, inst, ..
+        }) = errors.findings.into_iter().next()
+        else {
             return self.text.error("this module is not valid");
         };
         let mut scratch = Scratch::default();
@@ -235,7 +301,11 @@ impl<'a> ModuleReader<'a> {
         {
             return self.text.at(start).error(message);
         }
-        let symbol = symbols.iter().find(|symbol| global.is_some() && self.tables.globals.get(&symbol.name) == global);
-        symbol.map_or(self.text, |symbol| self.text.at(symbol.name_start)).error(message)
+        let symbol = symbols
+            .iter()
+            .find(|symbol| global.is_some() && self.tables.globals.get(&symbol.name) == global);
+        symbol
+            .map_or(self.text, |symbol| self.text.at(symbol.name_start))
+            .error(message)
     }
 }

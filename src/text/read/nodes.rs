@@ -30,7 +30,9 @@ pub(super) fn read<'a>(
     for definition in definitions {
         let node = ctx.reserve_md();
         if tables.nodes.insert(definition.name.clone(), node).is_some() {
-            return Err(text.at(definition.start).error(format!("`!{}` is defined twice", definition.name)));
+            return Err(text
+                .at(definition.start)
+                .error(format!("`!{}` is defined twice", definition.name)));
         }
         let is_tuple = text.at(definition.value).rest().starts_with(b"!{");
         if is_tuple { &mut tuples } else { &mut others }.push((node, definition.value));
@@ -80,9 +82,13 @@ fn unify(ctx: &Context, first: usize, mut tuples: Vec<Option<MdNode>>) -> impl I
                 visits[index] = Visit::Open;
                 stack.push((index, tuple, 0));
             }
-            let Some((index, mut tuple, mut next)) = stack.pop() else { break };
+            let Some((index, mut tuple, mut next)) = stack.pop() else {
+                break;
+            };
             while let Some((_, operand)) = tuple.fields.get_mut(next) {
-                let numbered = operand.as_node().and_then(|node| (node.as_u32() as usize).checked_sub(first));
+                let numbered = operand
+                    .as_node()
+                    .and_then(|node| (node.as_u32() as usize).checked_sub(first));
                 if let Some(target) = numbered.filter(|&target| target < visits.len()) {
                     match visits[target] {
                         Visit::Unseen if tuples[target].is_some() => {
@@ -101,13 +107,20 @@ fn unify(ctx: &Context, first: usize, mut tuples: Vec<Option<MdNode>>) -> impl I
                 continue;
             }
             let is_cyclic = visits[index] == Visit::Cyclic;
-            visits[index] = Visit::Done(if is_cyclic { reserved(index) } else { ctx.add_md(tuple.clone()) });
+            visits[index] = Visit::Done(if is_cyclic {
+                reserved(index)
+            } else {
+                ctx.add_md(tuple.clone())
+            });
             // A node that is spelt in place inside a tuple may already hold the reserved handle.
             ctx.define_md(reserved(index), tuple);
         }
     }
-    visits
-        .into_iter()
-        .enumerate()
-        .map(move |(index, visit)| if let Visit::Done(node) = visit { node } else { reserved(index) })
+    visits.into_iter().enumerate().map(move |(index, visit)| {
+        if let Visit::Done(node) = visit {
+            node
+        } else {
+            reserved(index)
+        }
+    })
 }

@@ -27,7 +27,9 @@ impl Parser<'_, '_> {
         let start = self.text.position();
         let literal = str::from_utf8(self.text.literal()).unwrap_or_default();
         if literal.len() > MAX_DIGITS {
-            return Err(self.text.error_since(start, format!("a number has at most {MAX_DIGITS} digits")));
+            return Err(self
+                .text
+                .error_since(start, format!("a number has at most {MAX_DIGITS} digits")));
         }
         if let Some(bits) = ty.float_kind().and_then(|kind| float_bits(kind, literal)) {
             return Ok(self.ctx.intern_constant(Constant::Float(ty, bits)));
@@ -59,7 +61,10 @@ fn integer(literal: &str) -> Option<BigInt> {
 /// The bits of a literal, if it stands for a value of this format exactly.
 fn float_bits(kind: FloatKind, literal: &str) -> Option<u128> {
     let Some(hex) = literal.strip_prefix("0x") else {
-        return from_double(kind, literal.parse::<f64>().ok().filter(|_| literal.contains('.'))?.to_bits());
+        return from_double(
+            kind,
+            literal.parse::<f64>().ok().filter(|_| literal.contains('.'))?.to_bits(),
+        );
     };
     let spelt = match hex.as_bytes().first()? {
         b'H' => FloatKind::Half,
@@ -72,7 +77,13 @@ fn float_bits(kind: FloatKind, literal: &str) -> Option<u128> {
     let bits = u128::from_str_radix(&hex[1..], 16).ok()?;
     let fits = spelt == kind && bits.checked_shr(kind.width()).unwrap_or(0) == 0;
     // The formats of 128 bits spell their low word first.
-    fits.then(|| if kind.width() == 128 { bits.rotate_left(64) } else { bits })
+    fits.then(|| {
+        if kind.width() == 128 {
+            bits.rotate_left(64)
+        } else {
+            bits
+        }
+    })
 }
 
 fn from_double(kind: FloatKind, bits: u64) -> Option<u128> {
@@ -92,8 +103,15 @@ where
     let double = Double::from_bits(bits.into());
     if double.is_nan() {
         // A conversion would make a signalling NaN quiet.
-        let (dropped, payload) = (Double::PRECISION - F::PRECISION, bits & ((1 << (Double::PRECISION - 1)) - 1));
-        let infinity = if double.is_negative() { -F::INFINITY } else { F::INFINITY };
+        let (dropped, payload) = (
+            Double::PRECISION - F::PRECISION,
+            bits & ((1 << (Double::PRECISION - 1)) - 1),
+        );
+        let infinity = if double.is_negative() {
+            -F::INFINITY
+        } else {
+            F::INFINITY
+        };
         return (payload.trailing_zeros() as usize >= dropped)
             .then(|| infinity.to_bits() | u128::from(payload >> dropped));
     }

@@ -19,7 +19,12 @@ pub(super) struct Operation {
 impl Operation {
     #[inline]
     pub fn new(op: Op, ty: Type, operands: &[Value]) -> Self {
-        Self { op, flags: Flags::empty(), ty, operands: SmallVec::from_slice(operands) }
+        Self {
+            op,
+            flags: Flags::empty(),
+            ty,
+            operands: SmallVec::from_slice(operands),
+        }
     }
 }
 
@@ -82,14 +87,22 @@ impl Scanner<'_> {
             _ => return Ok(None),
         };
         let allowed = op.possible_flags();
-        Ok(Some((op, if allowed.is_empty() { allowed } else { self.flags(allowed) })))
+        Ok(Some((
+            op,
+            if allowed.is_empty() {
+                allowed
+            } else {
+                self.flags(allowed)
+            },
+        )))
     }
 
     fn predicate<'w, T>(&mut self, from_keyword: fn(&'w [u8]) -> Option<T>) -> Result<T>
     where
         Self: 'w,
     {
-        self.eat_keyword(from_keyword).ok_or_else(|| self.expected("a predicate"))
+        self.eat_keyword(from_keyword)
+            .ok_or_else(|| self.expected("a predicate"))
     }
 }
 
@@ -113,7 +126,11 @@ pub(super) trait Operands<'a: 'm, 'm> {
         let outer = self.parser().dropped_expression.take();
         let (ty, value) = self.typed_value()?;
         let is_dropped = std::mem::replace(&mut self.parser().dropped_expression, outer).is_some();
-        Ok(if is_dropped { self.parser().ctx.poison(ty) } else { value })
+        Ok(if is_dropped {
+            self.parser().ctx.poison(ty)
+        } else {
+            value
+        })
     }
 
     /// A value, with its type spelt, that must be of type `ty`.
@@ -121,7 +138,9 @@ pub(super) trait Operands<'a: 'm, 'm> {
         let parser = self.parser();
         let start = parser.text.position();
         if parser.ty()? != ty {
-            return Err(parser.text.error_since(start, format!("expected the type `{}`", parser.ctx.type_name(ty))));
+            return Err(parser
+                .text
+                .error_since(start, format!("expected the type `{}`", parser.ctx.type_name(ty))));
         }
         self.value(ty)
     }
@@ -148,7 +167,11 @@ pub(super) trait Operands<'a: 'm, 'm> {
                     self.value(first_type)
                 }?);
                 let compares = !matches!(op, Op::Binary(_));
-                Some(if compares { ctx.with_scalar_type(first_type, Type::I1) } else { first_type })
+                Some(if compares {
+                    ctx.with_scalar_type(first_type, Type::I1)
+                } else {
+                    first_type
+                })
             }
             Op::Cast(_) => {
                 self.parser().text.expect_word("to")?;
@@ -179,12 +202,25 @@ pub(super) trait Operands<'a: 'm, 'm> {
                     member = aggregate.and_then(|ty| ctx.member_type(ty, index.into()));
                     operands.push(ctx.int(Type::I32, index.into()));
                 }
-                if op == Op::ExtractValue { member } else { member.and(Some(first_type)) }
+                if op == Op::ExtractValue {
+                    member
+                } else {
+                    member.and(Some(first_type))
+                }
             }
             _ => Some(first_type),
         };
-        let misfit = || self.parser().text.error_since(start, format!("these operands do not fit `{}`", op.mnemonic()));
-        Ok(Operation { op, flags, ty: ty.ok_or_else(misfit)?, operands })
+        let misfit = || {
+            self.parser()
+                .text
+                .error_since(start, format!("these operands do not fit `{}`", op.mnemonic()))
+        };
+        Ok(Operation {
+            op,
+            flags,
+            ty: ty.ok_or_else(misfit)?,
+            operands,
+        })
     }
 
     /// The operands of a `getelementptr`: its base, and what is added to that.

@@ -63,7 +63,11 @@ impl<'a> Scanner<'a> {
 
     /// Checks that nothing is left of the entity just read.
     pub fn expect_entity_end(&self) -> Result<()> {
-        if self.at_entity() { Ok(()) } else { Err(self.expected("a definition or declaration")) }
+        if self.at_entity() {
+            Ok(())
+        } else {
+            Err(self.expected("a definition or declaration"))
+        }
     }
 
     fn definition(&mut self) -> Result<Definition<'a>> {
@@ -74,7 +78,11 @@ impl<'a> Scanner<'a> {
             self.name()?
         };
         self.expect(b'=')?;
-        Ok(Definition { name, start, value: self.position() })
+        Ok(Definition {
+            name,
+            start,
+            value: self.position(),
+        })
     }
 }
 

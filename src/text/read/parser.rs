@@ -23,7 +23,11 @@ pub(super) struct NameMap<'a, T> {
 
 impl<'a, T: Copy> NameMap<'a, T> {
     pub fn new(dense_limit: usize) -> Self {
-        Self { dense: Vec::new(), dense_limit, sparse: HashMap::default() }
+        Self {
+            dense: Vec::new(),
+            dense_limit,
+            sparse: HashMap::default(),
+        }
     }
 
     pub fn reset(&mut self, dense_limit: usize) {
@@ -81,7 +85,10 @@ impl Tables<'_> {
             attribute_groups: NameMap::new(dense_limit),
             globals: NameMap::new(dense_limit),
             nodes: NameMap::new(dense_limit),
-            expansion_left: text_length.saturating_mul(EXPANSION_PER_BYTE).saturating_add(EXPANSION_BASE).into(),
+            expansion_left: text_length
+                .saturating_mul(EXPANSION_PER_BYTE)
+                .saturating_add(EXPANSION_BASE)
+                .into(),
         }
     }
 }
@@ -163,23 +170,37 @@ impl<'a, 'm> Parser<'a, 'm> {
     /// Accounts for an address that becomes a chain of constants.
     pub fn deepen(&mut self, levels: usize) -> Result<()> {
         self.extra_depth += levels;
-        if self.extra_depth > MAX_NESTING as usize { Err(self.too_deep()) } else { Ok(()) }
+        if self.extra_depth > MAX_NESTING as usize {
+            Err(self.too_deep())
+        } else {
+            Ok(())
+        }
     }
 
     #[cold]
     pub fn too_deep(&self) -> Fault {
-        let hint = if self.in_type_definition { ", or a type contains itself" } else { "" };
-        self.text.error(format!("nesting is deeper than the limit of {MAX_NESTING} levels{hint}"))
+        let hint = if self.in_type_definition {
+            ", or a type contains itself"
+        } else {
+            ""
+        };
+        self.text.error(format!(
+            "nesting is deeper than the limit of {MAX_NESTING} levels{hint}"
+        ))
     }
 
     /// Accounts for a constant that is much longer in memory than in the text.
     pub fn expand(&self, start: usize, bytes: u64) -> Result<()> {
         let take = |left: usize| left.checked_sub(usize::try_from(bytes).ok()?);
-        match self.tables.expansion_left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take) {
+        match self
+            .tables
+            .expansion_left
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, take)
+        {
             Ok(_) => Ok(()),
-            Err(_) => {
-                Err(self.text.error_since(start, "wide constants take too much memory for an input of this size"))
-            }
+            Err(_) => Err(self
+                .text
+                .error_since(start, "wide constants take too much memory for an input of this size")),
         }
     }
 
@@ -226,7 +247,9 @@ impl<'a, 'm> Parser<'a, 'm> {
     #[inline]
     pub fn alignment(&mut self) -> Result<Align> {
         let start = self.text.position();
-        Align::new(self.text.unsigned()?)
-            .ok_or_else(|| self.text.error_since(start, "an alignment is a power of two, at most 2^32"))
+        Align::new(self.text.unsigned()?).ok_or_else(|| {
+            self.text
+                .error_since(start, "an alignment is a power of two, at most 2^32")
+        })
     }
 }

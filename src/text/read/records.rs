@@ -10,7 +10,10 @@ use crate::ir::{DebugKind, DebugLocation, DebugRecord, Md, MdKind, MdName, MdNod
 
 /// Whether calls to this function become debug records, so that it needs no declaration.
 pub(super) fn is_debug_intrinsic(name: &[u8]) -> bool {
-    matches!(name.strip_prefix(b"llvm.dbg."), Some(b"value" | b"declare" | b"assign" | b"label" | b"addr"))
+    matches!(
+        name.strip_prefix(b"llvm.dbg."),
+        Some(b"value" | b"declare" | b"assign" | b"label" | b"addr")
+    )
 }
 
 impl BodyReader<'_, '_, '_> {
@@ -81,8 +84,16 @@ impl BodyReader<'_, '_, '_> {
             b"assign" => {
                 let id = self.next_node()?;
                 self.parser.text.expect(b',')?;
-                let address = if let DebugLocation::Single(value) = self.record_values()? { Some(value) } else { None };
-                DebugKind::Assign { id, address, address_expression: self.next_node()? }
+                let address = if let DebugLocation::Single(value) = self.record_values()? {
+                    Some(value)
+                } else {
+                    None
+                };
+                DebugKind::Assign {
+                    id,
+                    address,
+                    address_expression: self.next_node()?,
+                }
             }
             b"addr" => {
                 expression = self.dereferenced(expression);
@@ -90,7 +101,13 @@ impl BodyReader<'_, '_, '_> {
             }
             _ => DebugKind::Value,
         };
-        Ok(DebugRecord { kind, values, variable, expression: Some(expression), location: variable })
+        Ok(DebugRecord {
+            kind,
+            values,
+            variable,
+            expression: Some(expression),
+            location: variable,
+        })
     }
 
     fn next_node(&mut self) -> Result<Md> {
@@ -120,8 +137,15 @@ impl BodyReader<'_, '_, '_> {
         let ctx = self.parser.ctx;
         let operation = |name| (Str::EMPTY, MdOperand::Text(ctx.string(name)));
         let mut fields = ctx.md(expression).fields.to_vec();
-        let end = fields.iter().position(|&field| field == operation("DW_OP_LLVM_fragment")).unwrap_or(fields.len());
+        let end = fields
+            .iter()
+            .position(|&field| field == operation("DW_OP_LLVM_fragment"))
+            .unwrap_or(fields.len());
         fields.insert(end, operation("DW_OP_deref"));
-        ctx.add_md(MdNode { distinct: false, kind: ctx.md(expression).kind, fields: fields.into() })
+        ctx.add_md(MdNode {
+            distinct: false,
+            kind: ctx.md(expression).kind,
+            fields: fields.into(),
+        })
     }
 }

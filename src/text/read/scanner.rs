@@ -58,7 +58,11 @@ pub(super) struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a [u8], position: usize) -> Self {
-        let mut scanner = Self { text, position, last_end: position };
+        let mut scanner = Self {
+            text,
+            position,
+            last_end: position,
+        };
         scanner.advance_to(position);
         scanner
     }
@@ -164,7 +168,11 @@ impl<'a> Scanner<'a> {
 
     #[inline]
     pub fn expect(&mut self, punctuation: u8) -> Result<()> {
-        if self.eat(punctuation) { Ok(()) } else { Err(self.expected(format_args!("`{}`", char::from(punctuation)))) }
+        if self.eat(punctuation) {
+            Ok(())
+        } else {
+            Err(self.expected(format_args!("`{}`", char::from(punctuation))))
+        }
     }
 
     /// Steps through a bracketed list whose opening bracket is consumed: is there another item?
@@ -214,7 +222,11 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     pub fn expect_word(&mut self, word: &str) -> Result<()> {
-        if self.eat_word(word) { Ok(()) } else { Err(self.expected(format_args!("`{word}`"))) }
+        if self.eat_word(word) {
+            Ok(())
+        } else {
+            Err(self.expected(format_args!("`{word}`")))
+        }
     }
 
     /// Consumes the next keyword if `meaning` knows it.
@@ -286,7 +298,11 @@ impl<'a> Scanner<'a> {
 
     /// A number of any form, as it is spelt.
     pub fn literal(&mut self) -> &'a [u8] {
-        let length = self.rest().iter().take_while(|&&byte| is(byte, NAME) || byte == b'+').count();
+        let length = self
+            .rest()
+            .iter()
+            .take_while(|&&byte| is(byte, NAME) || byte == b'+')
+            .count();
         let literal = &self.rest()[..length];
         self.advance(length);
         literal
@@ -294,7 +310,9 @@ impl<'a> Scanner<'a> {
 
     /// A quoted string with its escapes left in.
     pub fn raw_string(&mut self) -> Result<&'a [u8]> {
-        let [b'"', rest @ ..] = self.rest() else { return Err(self.expected("a string")) };
+        let [b'"', rest @ ..] = self.rest() else {
+            return Err(self.expected("a string"));
+        };
         let length = memchr::memchr(b'"', rest).ok_or_else(|| self.error("this string has no closing quote"))?;
         self.advance(length + 2);
         Ok(&rest[..length])
@@ -425,7 +443,16 @@ impl<'a> Scanner<'a> {
         let end = match self.peek() {
             b'%' | b'@' | b'!' | b'#' => self.run_end(start + 1, NAME),
             byte if is(byte, NAME) => self.run_end(start, NAME),
-            _ => start + 1 + self.rest().iter().skip(1).take_while(|&&byte| byte & 0xc0 == 0x80).count(),
+            _ => {
+                start
+                    + 1
+                    + self
+                        .rest()
+                        .iter()
+                        .skip(1)
+                        .take_while(|&&byte| byte & 0xc0 == 0x80)
+                        .count()
+            }
         };
         start..end.min(self.text.len())
     }
@@ -450,7 +477,10 @@ impl<'a> Scanner<'a> {
             return self.error(format!("expected {what}, found the end of the input"));
         }
         let token = String::from_utf8_lossy(&token[..token.len().min(LONGEST_QUOTE)]);
-        self.error(format!("expected {what}, found `{}`", token.replace(char::is_control, "\u{fffd}")))
+        self.error(format!(
+            "expected {what}, found `{}`",
+            token.replace(char::is_control, "\u{fffd}")
+        ))
     }
 }
 

@@ -44,7 +44,12 @@ impl<'a> Parser<'a, '_> {
             Name::Number(_) => "",
         };
         let is_function = outline.name_start != outline.span.start;
-        let mut rest = Rest { tail: 0, is_definition: false, early_attachments: 0, params: Vec::new() };
+        let mut rest = Rest {
+            tail: 0,
+            is_definition: false,
+            early_attachments: 0,
+            params: Vec::new(),
+        };
         if is_function {
             rest.is_definition = self.seek(outline.span.start).text.word() == b"define";
         } else {
@@ -55,12 +60,21 @@ impl<'a> Parser<'a, '_> {
             self.text.metadata_name()?;
             self.text.skip_tree()?;
             if matches!(self.text.peek(), b'{' | b'(')
-                && !self.text.since(rest.early_attachments).last().is_some_and(u8::is_ascii_digit)
+                && !self
+                    .text
+                    .since(rest.early_attachments)
+                    .last()
+                    .is_some_and(u8::is_ascii_digit)
             {
                 self.text.skip_tree()?;
             }
         }
-        let Qualifiers { linkage, dso_local, visibility, dll_storage } = self.qualifiers();
+        let Qualifiers {
+            linkage,
+            dso_local,
+            visibility,
+            dll_storage,
+        } = self.qualifiers();
         let mut symbol = if is_function {
             self.function_head(name, &mut rest)?
         } else {
@@ -112,7 +126,11 @@ impl<'a> Parser<'a, '_> {
                 symbol
             }
             word @ (b"alias" | b"ifunc") => {
-                let kind = if word == b"alias" { SymbolKind::Alias } else { SymbolKind::IFunc };
+                let kind = if word == b"alias" {
+                    SymbolKind::Alias
+                } else {
+                    SymbolKind::IFunc
+                };
                 let ty = self.any_type()?;
                 self.text.expect(b',')?;
                 address_space = self.peek_target_space()?;
@@ -142,7 +160,10 @@ impl<'a> Parser<'a, '_> {
                 self.text.skip_tree()?;
             }
         }
-        let space = self.ty()?.address_space().ok_or_else(|| target.error("the target of an alias is a pointer"))?;
+        let space = self
+            .ty()?
+            .address_space()
+            .ok_or_else(|| target.error("the target of an alias is a pointer"))?;
         self.text = target;
         Ok(space)
     }
@@ -169,7 +190,11 @@ impl<'a> Parser<'a, '_> {
                     value: Value::PENDING,
                 });
                 let start = self.text.position();
-                let name = if self.text.peek() == b'%' { Some(self.text.name()?) } else { None };
+                let name = if self.text.peek() == b'%' {
+                    Some(self.text.name()?)
+                } else {
+                    None
+                };
                 rest.params.extend(rest.is_definition.then_some((name, start)));
             }
         }
@@ -177,15 +202,33 @@ impl<'a> Parser<'a, '_> {
         let address_space = self.address_space()?.unwrap_or(self.ctx.layout().program_space());
         let mut attrs = self.attributes(Place::Function)?;
         let align = self.ctx.attrs(attrs).align();
-        attrs = self.ctx.attrs_retaining(attrs, |attribute| !matches!(attribute, Attribute::Align(_)));
+        attrs = self
+            .ctx
+            .attrs_retaining(attrs, |attribute| !matches!(attribute, Attribute::Align(_)));
 
-        let current_name = if rest.is_definition { None } else { upgrade::intrinsic(self.ctx, name, ret, &mut params) };
+        let current_name = if rest.is_definition {
+            None
+        } else {
+            upgrade::intrinsic(self.ctx, name, ret, &mut params)
+        };
         let (types, param_attrs): (Vec<Type>, Vec<AttrSet>) =
             params.iter().map(|param| (param.ty, param.attrs)).unzip();
-        let ty = self.ctx.intern_type(TypeData::Function { ret, params: &types, variadic });
-        let signature = SignatureData { convention, attrs, ret_attrs, param_attrs, ..SignatureData::new(ty) };
-        let mut symbol =
-            Symbol::function(current_name.as_deref().unwrap_or(name), self.ctx.intern_signature(signature));
+        let ty = self.ctx.intern_type(TypeData::Function {
+            ret,
+            params: &types,
+            variadic,
+        });
+        let signature = SignatureData {
+            convention,
+            attrs,
+            ret_attrs,
+            param_attrs,
+            ..SignatureData::new(ty)
+        };
+        let mut symbol = Symbol::function(
+            current_name.as_deref().unwrap_or(name),
+            self.ctx.intern_signature(signature),
+        );
         (symbol.unnamed_addr, symbol.address_space, symbol.align) = (unnamed_addr, address_space, align);
         Ok(symbol)
     }
@@ -199,7 +242,8 @@ impl<'a> Parser<'a, '_> {
     ) -> Result<()> {
         let mut attachments = Vec::new();
         if symbol.as_function().is_some() {
-            self.seek(rest.early_attachments).function_attachments(&mut attachments)?;
+            self.seek(rest.early_attachments)
+                .function_attachments(&mut attachments)?;
             self.seek(rest.tail);
             while self.property(symbol, comdats)? || self.function_property(symbol)? {}
             if rest.is_definition {
@@ -210,7 +254,11 @@ impl<'a> Parser<'a, '_> {
             match &mut symbol.kind {
                 SymbolKind::Variable(variable) if rest.is_definition => variable.init = Some(self.value(variable.ty)?),
                 SymbolKind::Alias(_, target) | SymbolKind::IFunc(_, target) => {
-                    *target = if self.text.at_type() { self.typed_value()?.1 } else { self.expression()? };
+                    *target = if self.text.at_type() {
+                        self.typed_value()?.1
+                    } else {
+                        self.expression()?
+                    };
                 }
                 _ => {}
             }
@@ -226,10 +274,17 @@ impl<'a> Parser<'a, '_> {
             }
         }
         if let Some(start) = self.dropped_expression.take() {
-            return Err(self.text.at(start).error("LLVM 22 has no such constant expression, and it cannot be folded"));
+            return Err(self
+                .text
+                .at(start)
+                .error("LLVM 22 has no such constant expression, and it cannot be folded"));
         }
         symbol.metadata = self.attachment_set(&attachments);
-        if symbol.as_function().is_some() && rest.is_definition { Ok(()) } else { self.text.expect_entity_end() }
+        if symbol.as_function().is_some() && rest.is_definition {
+            Ok(())
+        } else {
+            self.text.expect_entity_end()
+        }
     }
 
     fn function_attachments(&mut self, attachments: &mut Vec<(MdName, Md)>) -> Result<()> {
@@ -261,10 +316,14 @@ impl<'a> Parser<'a, '_> {
             b"code_model" if symbol.as_variable().is_some() => {
                 let model = self.text.raw_string()?;
                 if !matches!(model, b"tiny" | b"small" | b"kernel" | b"medium" | b"large") {
-                    return Err(self.text.error_since(start, "a code model is tiny, small, kernel, medium or large"));
+                    return Err(self
+                        .text
+                        .error_since(start, "a code model is tiny, small, kernel, medium or large"));
                 }
                 let model = model.escape_ascii();
-                symbol.properties.push(self.ctx.string(format!("code_model \"{model}\"")));
+                symbol
+                    .properties
+                    .push(self.ctx.string(format!("code_model \"{model}\"")));
             }
             word @ (b"no_sanitize_address"
             | b"no_sanitize_hwaddress"
@@ -291,7 +350,9 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn function_property(&mut self, symbol: &mut Symbol) -> Result<bool> {
-        let Some(decl) = symbol.as_function_mut() else { return Ok(false) };
+        let Some(decl) = symbol.as_function_mut() else {
+            return Ok(false);
+        };
         let start = self.text.position();
         match self.text.word() {
             b"gc" => decl.gc = Some(self.string()?),

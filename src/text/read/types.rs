@@ -22,7 +22,12 @@ fn primitive(word: &[u8]) -> Option<Type> {
         b"metadata" => Type::METADATA,
         [b'i', digits @ ..] => {
             let next = |width: u32, digit: &u8| width.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)?);
-            Type::int(digits.iter().try_fold(0, next).filter(|width| (1..=Type::MAX_INT_WIDTH).contains(width))?)
+            Type::int(
+                digits
+                    .iter()
+                    .try_fold(0, next)
+                    .filter(|width| (1..=Type::MAX_INT_WIDTH).contains(width))?,
+            )
         }
         _ => Type::float(FloatKind::from_keyword(word)?),
     })
@@ -77,7 +82,11 @@ impl<'a> Parser<'a, '_> {
         } else {
             self.nested(Self::compound_type)?
         };
-        if matches!(self.text.peek(), b'*' | b'(' | b'a') { self.type_suffixes(ty) } else { Ok(ty) }
+        if matches!(self.text.peek(), b'*' | b'(' | b'a') {
+            self.type_suffixes(ty)
+        } else {
+            Ok(ty)
+        }
     }
 
     /// The type of a value.
@@ -85,7 +94,11 @@ impl<'a> Parser<'a, '_> {
     pub fn ty(&mut self) -> Result<Type> {
         let start = self.text.position();
         let ty = self.any_type()?;
-        if holds_values(ty) { Ok(ty) } else { Err(self.text.error_since(start, "no value can have this type")) }
+        if holds_values(ty) {
+            Ok(ty)
+        } else {
+            Err(self.text.error_since(start, "no value can have this type"))
+        }
     }
 
     fn type_suffixes(&mut self, mut ty: Type) -> Result<Type> {
@@ -125,7 +138,10 @@ impl<'a> Parser<'a, '_> {
             },
             _ => Some(self.text.unsigned()?).filter(|&space| space <= Type::MAX_ADDRESS_SPACE),
         };
-        space.ok_or_else(|| self.text.error_since(start, r#"an address space is a number below 2^24, "A", "G" or "P""#))
+        space.ok_or_else(|| {
+            self.text
+                .error_since(start, r#"an address space is a number below 2^24, "A", "G" or "P""#)
+        })
     }
 
     fn function_type(&mut self, ret: Type) -> Result<Type> {
@@ -140,7 +156,11 @@ impl<'a> Parser<'a, '_> {
                 params.push(self.ty()?);
             }
         }
-        self.limited(TypeData::Function { ret, params: &params, variadic })
+        self.limited(TypeData::Function {
+            ret,
+            params: &params,
+            variadic,
+        })
     }
 
     /// Consumes `...)`.
@@ -155,7 +175,11 @@ impl<'a> Parser<'a, '_> {
     /// Named types nest without the text doing so.
     fn limited(&self, data: TypeData<'_>) -> Result<Type> {
         let ty = self.ctx.intern_type(data);
-        if self.ctx.type_depth(ty) > MAX_NESTING { Err(self.too_deep()) } else { Ok(ty) }
+        if self.ctx.type_depth(ty) > MAX_NESTING {
+            Err(self.too_deep())
+        } else {
+            Ok(ty)
+        }
     }
 
     fn compound_type(&mut self) -> Result<Type> {
@@ -200,9 +224,15 @@ impl<'a> Parser<'a, '_> {
         let element = self.ty()?;
         self.text.expect(b'>')?;
         if lanes == 0 || !element.is_scalar() {
-            return Err(self.text.error_since(start, "a vector holds one or more integers, floats or pointers"));
+            return Err(self
+                .text
+                .error_since(start, "a vector holds one or more integers, floats or pointers"));
         }
-        Ok(self.ctx.intern_type(TypeData::Vector { element, lanes, scalable }))
+        Ok(self.ctx.intern_type(TypeData::Vector {
+            element,
+            lanes,
+            scalable,
+        }))
     }
 
     fn target_type(&mut self) -> Result<Type> {
@@ -237,13 +267,19 @@ impl<'a> Parser<'a, '_> {
         if packed {
             self.text.expect(b'>')?;
         }
-        self.limited(TypeData::Struct { name, fields: &fields, packed })
+        self.limited(TypeData::Struct {
+            name,
+            fields: &fields,
+            packed,
+        })
     }
 
     /// The type called `name`, which is mentioned at `start`.
     pub fn named_type(&mut self, name: &Name<'a>, start: usize) -> Result<Type> {
         let Some(named) = self.tables.types.get(name) else {
-            return Err(self.text.error_since(start, format!("the type `%{name}` is not defined")));
+            return Err(self
+                .text
+                .error_since(start, format!("the type `%{name}` is not defined")));
         };
         if let Some(&ty) = named.ty.get() {
             return Ok(ty);

@@ -30,7 +30,9 @@ pub(super) fn intrinsic(ctx: &Context, name: &str, ret: Type, args: &mut Vec<Arg
 /// Whether the declaration of an intrinsic is of no further use: a debug intrinsic, or the lifetime marker with no
 /// pointer that LLVM leaves behind when it upgrades a very old one.
 pub(super) fn is_obsolete(ctx: &Context, symbol: &Symbol) -> bool {
-    let marker = symbol.as_function().filter(|decl| decl.intrinsic().is_some_and(Intrinsic::is_lifetime_marker));
+    let marker = symbol
+        .as_function()
+        .filter(|decl| decl.intrinsic().is_some_and(Intrinsic::is_lifetime_marker));
     marker.is_some_and(|decl| ctx.signature_types(decl.signature).1 == [Type::I64])
         || is_debug_intrinsic(symbol.name().as_bytes())
 }
@@ -38,7 +40,11 @@ pub(super) fn is_obsolete(ctx: &Context, symbol: &Symbol) -> bool {
 /// Drops the arguments that `intrinsic` no longer takes, and adds those that it has gained.
 #[inline]
 pub(super) fn arguments(ctx: &Context, intrinsic: Intrinsic, args: &mut Vec<Argument>) {
-    let off = Argument { ty: Type::I1, attrs: AttrSet::EMPTY, value: Value::FALSE };
+    let off = Argument {
+        ty: Type::I1,
+        attrs: AttrSet::EMPTY,
+        value: Value::FALSE,
+    };
     match (intrinsic, args.len()) {
         (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd, 2) => drop(args.remove(0)),
         (Intrinsic::Ctlz | Intrinsic::Cttz, 1) => args.push(off),
@@ -70,7 +76,10 @@ pub(super) fn lifetime_markers(ctx: &Context, function: &mut Function, markers: 
         matches!(function.definition(source)?.0, Op::Alloca { .. }).then_some(source)
     };
     match markers.iter().map(slot_of).collect::<Option<Vec<Value>>>() {
-        Some(slots) => markers.iter().zip(slots).for_each(|(&marker, slot)| function.set_operand(marker, 1, slot)),
+        Some(slots) => markers
+            .iter()
+            .zip(slots)
+            .for_each(|(&marker, slot)| function.set_operand(marker, 1, slot)),
         None => {
             for &marker in markers {
                 if function.ty(marker) == Type::VOID {
@@ -85,7 +94,9 @@ pub(super) fn lifetime_markers(ctx: &Context, function: &mut Function, markers: 
 pub(super) fn coroutine_ends(Module { ctx, bodies, .. }: &mut Module) {
     const PARAMS: [Type; 3] = [Type::PTR, Type::I1, Type::TOKEN];
     let Some(end) = ctx.lookup("llvm.coro.end") else { return };
-    let Some(declared) = ctx.symbol(end).as_function().map(|decl| decl.signature) else { return };
+    let Some(declared) = ctx.symbol(end).as_function().map(|decl| decl.signature) else {
+        return;
+    };
     // Before LLVM 18 it took no token.
     if !matches!(ctx.signature_types(declared), (Type::I1, params, false) if params == PARAMS || params == &PARAMS[..2])
     {
@@ -97,14 +108,21 @@ pub(super) fn coroutine_ends(Module { ctx, bodies, .. }: &mut Module) {
     let question = ctx.edit_signature(ctx.plain_signature(Type::I1, &[]), |data| data.attrs = attrs);
     for function in bodies.iter_mut() {
         for old in function.all_insts().collect::<Vec<_>>() {
-            let (Op::Call(signature, tail), Some(call)) = (function.op(old), function.call(ctx, old)) else { continue };
+            let (Op::Call(signature, tail), Some(call)) = (function.op(old), function.call(ctx, old)) else {
+                continue;
+            };
             if call.direct_callee() != Some(end) {
                 continue;
             }
             let token = call.args.get(2).copied().unwrap_or_else(|| ctx.zero(Type::TOKEN));
             let operands = [&[call.callee], &call.args[..2], &[token], call.bundle_operands].concat();
             let mut cursor = Cursor::before(function, ctx, old);
-            cursor.insert(Op::Call(retyped(signature), tail), Flags::empty(), Type::VOID, &operands);
+            cursor.insert(
+                Op::Call(retyped(signature), tail),
+                Flags::empty(),
+                Type::VOID,
+                &operands,
+            );
             if cursor.func.is_used(old) {
                 let callee = ctx.declare_function("llvm.coro.is_in_ramp", question).into();
                 let in_ramp = cursor.insert(Op::Call(question, TailKind::None), Flags::empty(), Type::I1, &[callee]);
@@ -121,12 +139,24 @@ pub(super) fn coroutine_ends(Module { ctx, bodies, .. }: &mut Module) {
 }
 
 /// A unit once listed the `using` declarations of its functions too. Today's back end crashes on those, so they go.
-pub(super) fn local_imports(Module { ctx, named_metadata, .. }: &mut Module) {
-    let units = named_metadata.iter().find(|entry| ctx.bytes(*entry.0) == b"llvm.dbg.cu");
+pub(super) fn local_imports(
+    Module {
+        ctx, named_metadata, ..
+    }: &mut Module,
+) {
+    let units = named_metadata
+        .iter()
+        .find(|entry| ctx.bytes(*entry.0) == b"llvm.dbg.cu");
     let mut seen = HashSet::default();
-    for &unit in units.into_iter().flat_map(|entry| entry.1).filter(|&unit| seen.insert(unit)) {
+    for &unit in units
+        .into_iter()
+        .flat_map(|entry| entry.1)
+        .filter(|&unit| seen.insert(unit))
+    {
         let is_local = |import: MdOperand| {
-            let scope = import.as_node().and_then(|import| ctx.md(import).field(ctx, "scope").as_node());
+            let scope = import
+                .as_node()
+                .and_then(|import| ctx.md(import).field(ctx, "scope").as_node());
             let kind = scope.map(|scope| ctx.bytes(ctx.md(scope).kind));
             matches!(kind, Some(b"DISubprogram" | b"DILexicalBlock" | b"DILexicalBlockFile"))
         };
@@ -135,7 +165,9 @@ pub(super) fn local_imports(Module { ctx, named_metadata, .. }: &mut Module) {
             node.fields.iter_mut().find(|field| ctx.bytes(field.0) == b"imports")
             && ctx.md(*imports).operands().any(is_local)
         {
-            *imports = ctx.add_md(MdNode::tuple(ctx.md(*imports).operands().filter(|&import| !is_local(import))));
+            *imports = ctx.add_md(MdNode::tuple(
+                ctx.md(*imports).operands().filter(|&import| !is_local(import)),
+            ));
             ctx.replace_md(unit, node);
         }
     }
@@ -143,7 +175,11 @@ pub(super) fn local_imports(Module { ctx, named_metadata, .. }: &mut Module) {
 
 /// The bare text of a field of debug information, as it is spelt today.
 pub(super) fn field_text(spelling: &[u8]) -> &[u8] {
-    if spelling == b"DW_CC_LLVM_OpenCLKernel" { b"DW_CC_LLVM_DeviceKernel" } else { spelling }
+    if spelling == b"DW_CC_LLVM_OpenCLKernel" {
+        b"DW_CC_LLVM_DeviceKernel"
+    } else {
+        spelling
+    }
 }
 
 /// An access tag was once the accessed type itself.
@@ -154,7 +190,14 @@ pub(super) fn attachment(ctx: &Context, (name, node): (MdName, Md)) -> (MdName, 
     }
     let is_constant = tag.operands().nth(2);
     let ty = MdOperand::Node(is_constant.map_or(node, |_| ctx.add_md(MdNode::tuple(tag.operands().take(2)))));
-    (name, ctx.add_md(MdNode::tuple([ty, ty, MdOperand::Value(ctx.int(Type::I64, 0))].into_iter().chain(is_constant))))
+    (
+        name,
+        ctx.add_md(MdNode::tuple(
+            [ty, ty, MdOperand::Value(ctx.int(Type::I64, 0))]
+                .into_iter()
+                .chain(is_constant),
+        )),
+    )
 }
 
 /// Whether LLVM 22 has this operation only as an instruction.
@@ -172,7 +215,10 @@ pub(super) fn is_dropped_expression(op: Op) -> bool {
 pub(super) fn fold(ctx: &Context, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Option<Value> {
     use CastOp::*;
     let is_int = |ty: Type| matches!(ty.int_width(), Some(..=128));
-    let (from, last) = (ctx.constant_type(*operands.first()?), ctx.constant_type(*operands.last()?));
+    let (from, last) = (
+        ctx.constant_type(*operands.first()?),
+        ctx.constant_type(*operands.last()?),
+    );
     let (ints, floats) = (is_int(from) && is_int(ty), from.is_float() && ty.is_float());
     let (before, after) = (ctx.bit_size(from), ctx.bit_size(ty));
     let is_well_typed = match op {
@@ -218,9 +264,14 @@ pub(super) fn expand_expressions(ctx: &Context, function: &mut Function) {
 
 /// Recursion follows the nesting of the text, which is limited.
 fn expand(ctx: &Context, function: &mut Function, at: Position, location: Option<Md>, value: Value) -> Value {
-    let Some(constant) = ctx.constant(value) else { return value };
+    let Some(constant) = ctx.constant(value) else {
+        return value;
+    };
     let old = constant.operands();
-    let new: Vec<Value> = old.iter().map(|&operand| expand(ctx, function, at, location, operand)).collect();
+    let new: Vec<Value> = old
+        .iter()
+        .map(|&operand| expand(ctx, function, at, location, operand))
+        .collect();
     let mut insert = |op, flags, ty, operands: &[Value]| {
         let inst = function.insert(at, op, ty, operands);
         function.set_flags(inst, flags);
@@ -230,7 +281,11 @@ fn expand(ctx: &Context, function: &mut Function, at: Position, location: Option
     match constant {
         Constant::Expr { op, flags, ty, .. } if is_dropped_expression(op) || new != old => insert(op, flags, ty, &new),
         Constant::Aggregate(ty, _) if new != old => {
-            let op = if ty.is_vector() { Op::InsertElement } else { Op::InsertValue };
+            let op = if ty.is_vector() {
+                Op::InsertElement
+            } else {
+                Op::InsertValue
+            };
             (0..).zip(new).fold(ctx.poison(ty), |whole, (index, member)| {
                 insert(op, Flags::empty(), ty, &[whole, member, ctx.int(Type::I32, index)])
             })

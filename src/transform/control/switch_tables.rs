@@ -116,8 +116,9 @@ impl Lookup {
         {
             return None;
         }
-        let has_default =
-            func.first_non_phi(func.succs(block)[0]).is_some_and(|first| func.op(first) != Op::Unreachable);
+        let has_default = func
+            .first_non_phi(func.succs(block)[0])
+            .is_some_and(|first| func.op(first) != Op::Unreachable);
         let has_gaps = has_default && size > cases.len() as u64;
         let mut tables = Vec::new();
         for phi in func.phis(join) {
@@ -133,7 +134,13 @@ impl Lookup {
         }
         let needed = tables.iter().filter(|table| !matches!(table.1, Table::Same(_))).count();
         let is_guarded = has_default && u128::from(size) < 1 << width;
-        (1..=TABLE_BUDGET).contains(&needed).then_some(Self { join, least, size, is_guarded, tables })
+        (1..=TABLE_BUDGET).contains(&needed).then_some(Self {
+            join,
+            least,
+            size,
+            is_guarded,
+            tables,
+        })
     }
 
     fn replace(self, ctx: &Context, func: &mut Function, block: Block) {
@@ -167,7 +174,13 @@ impl Lookup {
 impl Table {
     fn of(cx: &PassContext<'_>, ty: Type, entries: Vec<Value>, is_dense: bool) -> Option<Self> {
         let ctx = cx.ctx;
-        let given = || entries.iter().copied().enumerate().filter(|entry| !ctx.is_poison(entry.1));
+        let given = || {
+            entries
+                .iter()
+                .copied()
+                .enumerate()
+                .filter(|entry| !ctx.is_poison(entry.1))
+        };
         // Only a constant is sure to exist where a gap or a poison entry stands.
         let is_everywhere = |value: Value| value.is_constant() || entries.iter().all(|&entry| entry == value);
         let first = given().next().map_or(entries[0], |entry| entry.1);
@@ -184,8 +197,9 @@ impl Table {
                 return Some(Self::Line { first, step });
             }
             let bits = u64::from(width) * entries.len() as u64;
-            if let Some(whole) =
-                [32, 64].into_iter().find(|&whole| bits <= whole.into() && cx.target.is_legal_int(whole))
+            if let Some(whole) = [32, 64]
+                .into_iter()
+                .find(|&whole| bits <= whole.into() && cx.target.is_legal_int(whole))
             {
                 let packed = given().map(|(index, entry)| ctx.as_u64(entry).unwrap_or(0) << (index as u32 * width));
                 return Some(Self::Bits(Type::int(whole), packed.sum()));
@@ -199,13 +213,21 @@ impl Table {
         let ctx = cursor.ctx;
         let scaled = |cursor: &mut Cursor<'_>, ty, factor| {
             let index = cursor.resize(index, ty, false);
-            if factor == 1 { index } else { cursor.binary_const(BinaryOp::Mul, index, factor) }
+            if factor == 1 {
+                index
+            } else {
+                cursor.binary_const(BinaryOp::Mul, index, factor)
+            }
         };
         match self {
             Self::Same(value) => value,
             Self::Line { first, step } => {
                 let distance = scaled(cursor, ty, step);
-                if first == 0 { distance } else { cursor.binary_const(BinaryOp::Add, distance, first) }
+                if first == 0 {
+                    distance
+                } else {
+                    cursor.binary_const(BinaryOp::Add, distance, first)
+                }
             }
             Self::Bits(whole, bits) => {
                 let amount = scaled(cursor, whole, ty.int_width().unwrap_or(1).into());

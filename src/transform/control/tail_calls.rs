@@ -50,11 +50,15 @@ impl FunctionPass for TailCalls {
         if calls.is_empty() || func.attrs(ctx).pair("disable-tail-calls") == Some("true") {
             return;
         }
-        let Some(exposed) = blocks_after_escape(ctx, func) else { return };
+        let Some(exposed) = blocks_after_escape(ctx, func) else {
+            return;
+        };
         calls.retain(|tail| !exposed[func.block_of(tail.call).index()]);
         let (mut own, mut operation) = (Vec::new(), None);
         for tail in calls {
-            let Op::Call(signature, _) = func.op(tail.call) else { continue };
+            let Op::Call(signature, _) = func.op(tail.call) else {
+                continue;
+            };
             let combines_alike = |(op, _)| *operation.get_or_insert(op) == op;
             if is_plain_recursion(ctx, func, tail.call) && tail.combiner.is_none_or(combines_alike) {
                 own.push(tail);
@@ -80,10 +84,16 @@ fn is_passable(ctx: &Context, func: &Function, inst: Inst) -> bool {
 fn returned_after(ctx: &Context, func: &Function, mut block: Block) -> Option<Option<Value>> {
     let mut path = SmallVec::<[Block; MAX_HOPS]>::new();
     while func.op(func.terminator(block)) != Op::Return {
-        let next = *func.succs(block).first().filter(|_| func.op(func.terminator(block)) == Op::Jump)?;
+        let next = *func
+            .succs(block)
+            .first()
+            .filter(|_| func.op(func.terminator(block)) == Op::Jump)?;
         let is_idle = |inst| func.op(inst).is_terminator() || func.intrinsic(ctx, inst) == Some(Intrinsic::LifetimeEnd);
         if path.len() == MAX_HOPS
-            || !func.body(next).enumerate().all(|(count, inst)| count < MAX_DISTANCE && is_idle(inst))
+            || !func
+                .body(next)
+                .enumerate()
+                .all(|(count, inst)| count < MAX_DISTANCE && is_idle(inst))
         {
             return None;
         }
@@ -91,7 +101,10 @@ fn returned_after(ctx: &Context, func: &Function, mut block: Block) -> Option<Op
     }
     let mut result = func.operands(func.terminator(block)).first().copied();
     for &pred in path.iter().rev() {
-        if let Some(phi) = result.and_then(Value::as_inst).filter(|&inst| func.block_of(inst) == block) {
+        if let Some(phi) = result
+            .and_then(Value::as_inst)
+            .filter(|&inst| func.block_of(inst) == block)
+        {
             result = Some(func.phi_value(phi, pred)?);
         }
         block = pred;
@@ -103,8 +116,14 @@ fn tail_call(ctx: &Context, func: &Function, block: Block) -> Option<TailCall> {
     if !matches!(func.op(func.terminator(block)), Op::Return | Op::Jump) {
         return None;
     }
-    let call = func.insts_rev(block).skip(1).take(MAX_DISTANCE).find(|&inst| !is_passable(ctx, func, inst))?;
-    let Op::Call(_, TailKind::None | TailKind::Tail) = func.op(call) else { return None };
+    let call = func
+        .insts_rev(block)
+        .skip(1)
+        .take(MAX_DISTANCE)
+        .find(|&inst| !is_passable(ctx, func, inst))?;
+    let Op::Call(_, TailKind::None | TailKind::Tail) = func.op(call) else {
+        return None;
+    };
     let site = func.call(ctx, call)?;
     if site.intrinsic.is_some_and(|known| !known.is_memory_transfer_or_set()) || !site.site.bundles.is_empty() {
         return None;
@@ -112,9 +131,15 @@ fn tail_call(ctx: &Context, func: &Function, block: Block) -> Option<TailCall> {
     let Some(result) = returned_after(ctx, func, block)?.filter(|&result| result != call.into()) else {
         return Some(TailCall { call, combiner: None });
     };
-    let combiner = func.single_use(call).map(|site| site.user).filter(|&user| result == user.into())?;
+    let combiner = func
+        .single_use(call)
+        .map(|site| site.user)
+        .filter(|&user| result == user.into())?;
     let Op::Binary(op) = func.op(combiner) else { return None };
-    (op.is_commutative() && func.ty(call).is_int()).then_some(TailCall { call, combiner: Some((op, combiner)) })
+    (op.is_commutative() && func.ty(call).is_int()).then_some(TailCall {
+        call,
+        combiner: Some((op, combiner)),
+    })
 }
 
 /// For each block, whether a callee might be able to reach a slot by its end. None if no call is a tail call.
@@ -144,7 +169,9 @@ fn blocks_after_escape(ctx: &Context, func: &Function) -> Option<Vec<bool>> {
                 Op::Load(_) => {}
                 Op::Store(_) if site.index == 1 => {}
                 Op::PtrAdd { .. } => addresses.push(site.user.into()),
-                _ if func.intrinsic(ctx, site.user).is_some_and(Intrinsic::is_lifetime_marker) => {}
+                _ if func
+                    .intrinsic(ctx, site.user)
+                    .is_some_and(Intrinsic::is_lifetime_marker) => {}
                 _ => pending.push(func.block_of(site.user)),
             }
         }
@@ -165,7 +192,8 @@ fn is_plain_recursion(ctx: &Context, func: &Function, inst: Inst) -> bool {
                 || *attribute == Attr::SwiftError.into()
         })
     };
-    func.call(ctx, inst).is_some_and(|call| call.direct_callee() == Some(func.global()) && !call.has(Attr::Convergent))
+    func.call(ctx, inst)
+        .is_some_and(|call| call.direct_callee() == Some(func.global()) && !call.has(Attr::Convergent))
         && !ctx.symbol(func.global()).linkage.is_interposable()
         && !ctx.signature_types(ctx.function_signature(func.global())).2
         && !(0..func.params().len()).any(is_special)
@@ -175,7 +203,11 @@ fn make_loop(ctx: &Context, func: &mut Function, calls: &[TailCall], operation: 
     let (top, entry) = (func.entry(), func.add_block());
     func.move_block(entry, None);
     func.set_jump(entry, top);
-    for slot in func.insts(top).filter(|&inst| matches!(func.op(inst), Op::Alloca { .. })).collect::<Vec<_>>() {
+    for slot in func
+        .insts(top)
+        .filter(|&inst| matches!(func.op(inst), Op::Alloca { .. }))
+        .collect::<Vec<_>>()
+    {
         func.move_to(slot, Position::End(entry));
     }
     let mut params = Vec::new();
@@ -226,7 +258,12 @@ fn make_loop(ctx: &Context, func: &mut Function, calls: &[TailCall], operation: 
 /// Makes the debug records that speak of a parameter speak of its value in this iteration.
 fn follow_params(func: &mut Function, params: &[Inst]) {
     if func.has_debug_records() {
-        for id in func.all_insts().flat_map(|inst| func.debug_records(inst)).map(|entry| entry.0).collect::<Vec<_>>() {
+        for id in func
+            .all_insts()
+            .flat_map(|inst| func.debug_records(inst))
+            .map(|entry| entry.0)
+            .collect::<Vec<_>>()
+        {
             if let Some(record) = func.debug_record_mut(id) {
                 record.map_values(|value| value.as_arg().map_or(value, |position| params[position].into()));
             }

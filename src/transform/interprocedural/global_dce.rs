@@ -30,8 +30,10 @@ impl ModulePass for GlobalDce {
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError> {
         let mut globals = module.ctx.globals();
         let live = find_live(module, &globals);
-        let comdats =
-            globals.iter().filter(|&&global| live[global]).filter_map(|&global| module.ctx.symbol(global).comdat);
+        let comdats = globals
+            .iter()
+            .filter(|&&global| live[global])
+            .filter_map(|&global| module.ctx.symbol(global).comdat);
         let comdats: FxHashSet<Str> = comdats.collect();
         module.comdats.retain(|name, _| comdats.contains(name));
         globals.retain(|&global| !live[global]);
@@ -55,19 +57,36 @@ fn find_live(module: &Module, globals: &[Global]) -> SecondaryMap<Global, bool> 
     }
     let (mut live, mut mentions) = (SecondaryMap::<Global, bool>::new(), Mentions::default());
     let mut constants = SecondaryMap::<Global, Vec<Value>>::new();
-    let operands = |func: &Function| func.constant_uses().map(|site| func.operand(site.user, site.index)).collect();
-    module.bodies.scan(operands).for_each(|(func, found)| constants[func.global()] = found);
+    let operands = |func: &Function| {
+        func.constant_uses()
+            .map(|site| func.operand(site.user, site.index))
+            .collect()
+    };
+    module
+        .bodies
+        .scan(operands)
+        .for_each(|(func, found)| constants[func.global()] = found);
     let associated = ctx.md_name("associated");
     while let Some(global) = pending.pop() {
         if std::mem::replace(&mut live[global], true) {
             continue;
         }
         let symbol = ctx.symbol(global);
-        pending.extend(symbol.comdat.and_then(|comdat| members.remove(&comdat)).unwrap_or_default());
+        pending.extend(
+            symbol
+                .comdat
+                .and_then(|comdat| members.remove(&comdat))
+                .unwrap_or_default(),
+        );
         let mut keep = |value| mentions.search(ctx, value, |used| pending.extend((!live[used]).then_some(used)));
         symbol.operands().for_each(&mut keep);
-        let partners = ctx.attachments(symbol.metadata).iter().filter(|entry| entry.0 == associated);
-        partners.filter_map(|entry| ctx.md(entry.1).operand(0).as_value()).for_each(&mut keep);
+        let partners = ctx
+            .attachments(symbol.metadata)
+            .iter()
+            .filter(|entry| entry.0 == associated);
+        partners
+            .filter_map(|entry| ctx.md(entry.1).operand(0).as_value())
+            .for_each(&mut keep);
         constants[global].iter().copied().for_each(&mut keep);
     }
     live

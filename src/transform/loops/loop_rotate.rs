@@ -31,7 +31,11 @@ impl FunctionPass for LoopRotate {
         if loops_of(func, cx).is_none() {
             return;
         }
-        let limit = if func.attrs(cx.ctx).has(Attr::MinSize) { MAX_HEADER_SIZE_WHEN_SMALL } else { MAX_HEADER_SIZE };
+        let limit = if func.attrs(cx.ctx).has(Attr::MinSize) {
+            MAX_HEADER_SIZE_WHEN_SMALL
+        } else {
+            MAX_HEADER_SIZE
+        };
         let rotated = rotate_loops(func, cx, |func, loops, this| {
             let leaves = |block| func.succs(block).iter().any(|&succ| !loops.contains(this, succ));
             !loops.latches(func, this).all(leaves) && func.body(loops.header(this)).nth(limit).is_none()

@@ -47,8 +47,11 @@ impl FunctionPass for LoadPre {
         if func.block_count() < 3 {
             return;
         }
-        let (accesses, alias, dom) =
-            (cx.get::<MemoryInsts>(func), cx.get::<AliasAnalysis>(func), cx.get::<DomTree>(func));
+        let (accesses, alias, dom) = (
+            cx.get::<MemoryInsts>(func),
+            cx.get::<AliasAnalysis>(func),
+            cx.get::<DomTree>(func),
+        );
         let mut pass = Elimination::new(cx, func, &accesses, &alias, &dom);
         for &block in &dom.reverse_postorder()[1..] {
             for position in accesses.range(block) {
@@ -74,31 +77,54 @@ impl Place {
     fn new(ctx: &Context, func: &Function, pointer: Value, ty: Type) -> Self {
         let (base, offset) = base_and_offset(ctx, func, pointer);
         match func.definition(base) {
-            Some((Op::PtrAdd { scale }, &[base, index])) => Self { base, index: Some((index, scale)), offset, ty },
-            _ => Self { base, index: None, offset, ty },
+            Some((Op::PtrAdd { scale }, &[base, index])) => Self {
+                base,
+                index: Some((index, scale)),
+                offset,
+                ty,
+            },
+            _ => Self {
+                base,
+                index: None,
+                offset,
+                ty,
+            },
         }
     }
 
     fn variables(self) -> impl Iterator<Item = Inst> {
-        self.base.as_inst().into_iter().chain(self.index.and_then(|index| index.0.as_inst()))
+        self.base
+            .as_inst()
+            .into_iter()
+            .chain(self.index.and_then(|index| index.0.as_inst()))
     }
 
     /// Whether the address is computed in `block`, so that it means nothing before it.
     fn is_made_in(self, func: &Function, block: Block) -> bool {
-        self.variables().any(|inst| func.block_of(inst) == block && func.op(inst) != Op::Phi)
+        self.variables()
+            .any(|inst| func.block_of(inst) == block && func.op(inst) != Op::Phi)
     }
 
     /// The same place as the predecessor of `block` at `slot` names it.
     fn translate(self, ctx: &Context, func: &Function, block: Block, slot: usize) -> Self {
         let incoming = |value: Value| {
-            value.as_inst().filter(|&phi| func.block_of(phi) == block).map_or(value, |phi| func.operand(phi, slot))
+            value
+                .as_inst()
+                .filter(|&phi| func.block_of(phi) == block)
+                .map_or(value, |phi| func.operand(phi, slot))
         };
-        let (base, index) = (incoming(self.base), self.index.map(|(index, scale)| (incoming(index), scale)));
+        let (base, index) = (
+            incoming(self.base),
+            self.index.map(|(index, scale)| (incoming(index), scale)),
+        );
         if index.is_some() || base == self.base {
             return Self { base, index, ..self };
         }
         let inner = Self::new(ctx, func, base, self.ty);
-        Self { offset: inner.offset.wrapping_add(self.offset), ..inner }
+        Self {
+            offset: inner.offset.wrapping_add(self.offset),
+            ..inner
+        }
     }
 }
 
@@ -168,7 +194,9 @@ impl<'a> Elimination<'a> {
     }
 
     fn current(&self, value: Value) -> Value {
-        std::iter::successors(Some(value), |value| self.replaced.get(value).copied()).last().unwrap_or(value)
+        std::iter::successors(Some(value), |value| self.replaced.get(value).copied())
+            .last()
+            .unwrap_or(value)
     }
 
     fn visit(&mut self, func: &mut Function, position: usize) -> Option<()> {
@@ -201,10 +229,14 @@ impl<'a> Elimination<'a> {
                 Found::Nothing if !place.is_made_in(func, join) => {}
                 _ => return None,
             }
-            always_follows &= passed.iter().all(|&inst| !func.contains(inst) || always_continues(ctx, func, inst));
+            always_follows &= passed
+                .iter()
+                .all(|&inst| !func.contains(inst) || always_continues(ctx, func, inst));
             let Some(pred) = func.single_pred(join) else { break };
-            self.budget =
-                self.budget.checked_sub(1).filter(|_| place.variables().all(|inst| func.block_of(inst) != join))?;
+            self.budget = self
+                .budget
+                .checked_sub(1)
+                .filter(|_| place.variables().all(|inst| func.block_of(inst) != join))?;
             always_follows &= func.succs(pred).len() == 1;
             (join, range) = (pred, self.accesses.range(pred));
         }
@@ -237,11 +269,15 @@ impl<'a> Elimination<'a> {
         let value = repair.value_at_start(ctx, func, join);
         for phi in repair.phis(func).collect::<SmallVec<[Inst; 4]>>() {
             func.set_location(phi, func.location(load));
-            let passed = self.visited.iter().find(|entry| entry.0 == func.block_of(phi) && entry.2.is_none());
+            let passed = self
+                .visited
+                .iter()
+                .find(|entry| entry.0 == func.block_of(phi) && entry.2.is_none());
             self.made.extend(passed.map(|entry| ((entry.0, entry.1), phi.into())));
         }
         self.made.insert((join, place), value);
-        self.cx.count(if lacking.is_some() { "partial" } else { "redundant" }, 1);
+        self.cx
+            .count(if lacking.is_some() { "partial" } else { "redundant" }, 1);
         self.replace(func, load, value);
         Some(())
     }
@@ -265,14 +301,20 @@ impl<'a> Elimination<'a> {
             let (inst, known) = (self.accesses.all()[position], self.places[position]);
             let is_load = known.is_some() && matches!(func.op(inst), Op::Load(_));
             if known == Some(place) {
-                return Found::Value(if is_load { self.current(inst.into()) } else { func.operand(inst, 0) });
+                return Found::Value(if is_load {
+                    self.current(inst.into())
+                } else {
+                    func.operand(inst, 0)
+                });
             }
             if self.budget == 0 || !is_load && query.mod_ref(inst, location).writes() {
                 return Found::Clobber;
             }
             self.budget -= 1;
         }
-        let made = (func.preds(block).len() > 1).then(|| self.made.get(&(block, place))).flatten();
+        let made = (func.preds(block).len() > 1)
+            .then(|| self.made.get(&(block, place)))
+            .flatten();
         made.map_or(Found::Nothing, |&value| Found::Value(self.current(value)))
     }
 
@@ -281,7 +323,11 @@ impl<'a> Elimination<'a> {
         let ctx = self.cx.ctx;
         let mut edges: SmallVec<[(Block, Place, usize); 16]> = smallvec::smallvec![(join.0, join.1, slot)];
         // A path may come round a loop, where alias scopes no longer hold.
-        let tags = ctx.md_set_with(ctx.md_set_with(location.tags, MdKind::AliasScope, None), MdKind::NoAlias, None);
+        let tags = ctx.md_set_with(
+            ctx.md_set_with(location.tags, MdKind::AliasScope, None),
+            MdKind::NoAlias,
+            None,
+        );
         while let Some((from, place, slot)) = edges.pop() {
             self.budget = self.budget.checked_sub(1)?;
             let (block, place) = (func.preds(from)[slot], place.translate(ctx, func, from, slot));
@@ -289,8 +335,16 @@ impl<'a> Elimination<'a> {
                 (earlier.1 == place).then_some(())?;
                 continue;
             }
-            let pointer = if place == join.1 { location.pointer } else { self.known.get(&place)?.0 };
-            let location = Location { pointer: self.current(pointer), tags, ..location };
+            let pointer = if place == join.1 {
+                location.pointer
+            } else {
+                self.known.get(&place)?.0
+            };
+            let location = Location {
+                pointer: self.current(pointer),
+                tags,
+                ..location
+            };
             let value = match self.scan(func, block, self.accesses.range(block), place, location) {
                 Found::Value(value) => Some(value),
                 Found::Nothing if self.visited.len() < BLOCK_BUDGET && !place.is_made_in(func, block) => None,
@@ -327,8 +381,9 @@ impl<'a> Elimination<'a> {
             return None;
         };
         let (op, mut cursor) = (func.op(load), Cursor::new(func, ctx, Position::End(block)));
-        let indexed =
-            place.index.map_or(place.base, |(index, scale)| cursor.ptr_add(place.base, index, scale, Flags::empty()));
+        let indexed = place.index.map_or(place.base, |(index, scale)| {
+            cursor.ptr_add(place.base, index, scale, Flags::empty())
+        });
         let address = cursor.ptr_offset(indexed, place.offset, Flags::empty());
         let copy = cursor.insert(op, Flags::empty(), place.ty, &[address]);
         func.copy_details(load, copy);

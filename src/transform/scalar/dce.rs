@@ -54,7 +54,10 @@ impl FunctionPass for Dce {
 
 /// Takes out of `roots` the declarations of scopes that are not named both by `!alias.scope` and by `!noalias`.
 fn drop_idle_scope_declarations(ctx: &Context, func: &Function, roots: &mut Vec<Inst>) {
-    let declared = |inst| match func.intrinsic(ctx, inst).map(|intrinsic| (intrinsic, func.operands(inst))) {
+    let declared = |inst| match func
+        .intrinsic(ctx, inst)
+        .map(|intrinsic| (intrinsic, func.operands(inst)))
+    {
         Some((Intrinsic::NoAliasScopeDecl, &[_, list])) => match ctx.constant(list) {
             Some(Constant::Metadata(list)) => list.as_node(),
             _ => None,

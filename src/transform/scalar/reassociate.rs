@@ -34,7 +34,10 @@ struct Times(Vec<u32>);
 
 impl Times {
     fn of(&self, func: &Function, block: Block, value: Value) -> u32 {
-        value.as_inst().filter(|&inst| func.block_of(inst) == block).map_or(0, |inst| self.0[inst.index()])
+        value
+            .as_inst()
+            .filter(|&inst| func.block_of(inst) == block)
+            .map_or(0, |inst| self.0[inst.index()])
     }
 }
 
@@ -44,8 +47,11 @@ impl FunctionPass for Reassociate {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        let mut blocks: Vec<Block> =
-            func.insts_unordered().filter(|&inst| is_inner(func, inst)).map(|inst| func.block_of(inst)).collect();
+        let mut blocks: Vec<Block> = func
+            .insts_unordered()
+            .filter(|&inst| is_inner(func, inst))
+            .map(|inst| func.block_of(inst))
+            .collect();
         if blocks.is_empty() {
             return;
         }
@@ -60,7 +66,11 @@ impl FunctionPass for Reassociate {
             let mut next = func.first_non_phi(block);
             while let Some(inst) = next {
                 next = func.next_inst(inst);
-                let start = func.operands(inst).iter().map(|&operand| times.of(func, block, operand)).max();
+                let start = func
+                    .operands(inst)
+                    .iter()
+                    .map(|&operand| times.of(func, block, operand))
+                    .max();
                 let step = cx.target.cost(cx.ctx, func, inst);
                 times.0[inst.index()] = start.unwrap_or(0).saturating_add(step);
                 if let Some(op) = associative(func, inst).filter(|_| !is_inner(func, inst)) {
@@ -75,7 +85,9 @@ impl FunctionPass for Reassociate {
 #[inline]
 fn associative(func: &Function, inst: Inst) -> Option<BinaryOp> {
     use BinaryOp::*;
-    let Op::Binary(op @ (Add | Mul | And | Or | Xor)) = func.op(inst) else { return None };
+    let Op::Binary(op @ (Add | Mul | And | Or | Xor)) = func.op(inst) else {
+        return None;
+    };
     (func.ty(inst).int_width() > Some(1)).then_some(op)
 }
 
@@ -96,7 +108,12 @@ fn reorder(func: &mut Function, cx: &PassContext<'_>, times: &mut Times, root: I
     let mut terms: SmallVec<[(Value, u32); MAX_TERMS]> = func.operands(root).iter().map(|&term| (term, 1)).collect();
     let mut inner = SmallVec::<[Inst; MAX_TERMS]>::new();
     let opens = |(at, term): (usize, &(Value, u32))| Some((at, term.0.as_inst().filter(|&it| is_inner(func, it))?));
-    while let Some((at, inst)) = terms.iter().enumerate().find_map(opens).filter(|_| terms.len() < MAX_TERMS) {
+    while let Some((at, inst)) = terms
+        .iter()
+        .enumerate()
+        .find_map(opens)
+        .filter(|_| terms.len() < MAX_TERMS)
+    {
         terms[at] = (func.operand(inst, 0), terms[at].1 + 1);
         terms.insert(at + 1, (func.operand(inst, 1), terms[at].1));
         inner.push(inst);
@@ -110,16 +127,26 @@ fn reorder(func: &mut Function, cx: &PassContext<'_>, times: &mut Times, root: I
     terms.sort_by_key(|&(term, _)| (term.is_constant(), is_total(term), times.of(func, block, term)));
     let taking_in = |time: u32, term: &(Value, u32)| time.max(times.of(func, block, term.0)).saturating_add(step);
     let done = terms[1..].iter().fold(times.of(func, block, terms[0].0), taking_in);
-    let (last, total) = (terms[terms.len() - 1].0, terms.iter().rposition(|term| is_total(term.0)));
+    let (last, total) = (
+        terms[terms.len() - 1].0,
+        terms.iter().rposition(|term| is_total(term.0)),
+    );
     if total.map_or(done >= now, |at| terms[at].1 as usize <= terms.len() - at) {
         return;
     }
     // No part of an unsigned sum wraps unless the whole does, and no part of a disjoint union overlaps.
-    let kept = if op == BinaryOp::Mul { Flags::empty() } else { Flags::NUW | Flags::DISJOINT };
-    let flags = inner.iter().fold(func.flags(root) & kept, |flags, &inst| flags & func.flags(inst));
+    let kept = if op == BinaryOp::Mul {
+        Flags::empty()
+    } else {
+        Flags::NUW | Flags::DISJOINT
+    };
+    let flags = inner
+        .iter()
+        .fold(func.flags(root) & kept, |flags, &inst| flags & func.flags(inst));
     let mut cursor = Cursor::before(func, cx.ctx, root);
-    let rest =
-        terms[1..terms.len() - 1].iter().fold(terms[0].0, |sum, term| cursor.binary_with(op, flags, sum, term.0));
+    let rest = terms[1..terms.len() - 1]
+        .iter()
+        .fold(terms[0].0, |sum, term| cursor.binary_with(op, flags, sum, term.0));
     func.rewrite(root, Op::Binary(op), flags, &[rest, last]);
     inner.into_iter().for_each(|inst| func.erase(inst));
     times.0.resize(func.inst_capacity(), 0);

@@ -106,7 +106,8 @@ impl Solver {
                 }
             } else if let Some(edge) = self.opened.pop() {
                 let (block, slot) = func.edge_target(edge);
-                func.phis(block).for_each(|phi| self.lower(phi, self.level(func.operand(phi, slot))));
+                func.phis(block)
+                    .for_each(|phi| self.lower(phi, self.level(func.operand(phi, slot))));
                 self.reach(ctx, func, block);
             } else {
                 return;
@@ -154,7 +155,14 @@ impl Solver {
         if func.ty(inst) != Type::VOID {
             let can_fold =
                 op.is_pure() || matches!(op, Op::Load(_)) || !op.is_terminator() && func.intrinsic(ctx, inst).is_some();
-            self.lower(inst, if can_fold { self.evaluate(ctx, func, inst) } else { Level::Varying });
+            self.lower(
+                inst,
+                if can_fold {
+                    self.evaluate(ctx, func, inst)
+                } else {
+                    Level::Varying
+                },
+            );
         }
     }
 
@@ -195,7 +203,11 @@ impl Solver {
             _ => Exits::All,
         };
         if std::mem::replace(&mut self.exits[from.index()], exits) != exits {
-            let ways = if let Exits::One(way) = exits { way..way + 1 } else { 0..func.succs(from).len() };
+            let ways = if let Exits::One(way) = exits {
+                way..way + 1
+            } else {
+                0..func.succs(from).len()
+            };
             self.opened.extend(ways.map(|index| Edge { from, index }));
         }
     }

@@ -62,7 +62,9 @@ impl FunctionPass for Sink {
                     op => op.is_pure(),
                 };
                 is_written_later = is_written_later || func.effects(cx.ctx, inst).memory.writes();
-                if let Some(to) = (may_move && moves[inst] < MAX_MOVES).then(|| only_branch(func, &dom, inst)).flatten()
+                if let Some(to) = (may_move && moves[inst] < MAX_MOVES)
+                    .then(|| only_branch(func, &dom, inst))
+                    .flatten()
                 {
                     func.move_to(inst, Position::Start(to));
                     moves[inst] += 1;
@@ -79,17 +81,24 @@ fn only_branch(func: &Function, dom: &DomTree, inst: Inst) -> Option<Block> {
     let block = func.block_of(inst);
     let first = Some(func.block_of_use(func.uses(inst).next()?)).filter(|&first| first != block)?;
     let near = std::iter::successors(Some(first), |&below| dom.idom(below)).take(USE_BUDGET);
-    let to = near.take_while(|&above| above != block).find(|&above| func.single_pred(above) == Some(block))?;
+    let to = near
+        .take_while(|&above| above != block)
+        .find(|&above| func.single_pred(above) == Some(block))?;
     let is_below = |(count, site)| count < USE_BUDGET && dom.dominates(to, func.block_of_use(site));
     func.uses(inst).enumerate().all(is_below).then_some(to)
 }
 
 /// Whether `block` branches on a short-circuit condition whose second half is better not computed in vain.
 fn has_dear_second_test(func: &Function, cx: &PassContext<'_>, block: Block) -> bool {
-    let private =
-        |value: Value| value.as_inst().filter(|&inst| func.block_of(inst) == block && func.single_use(inst).is_some());
+    let private = |value: Value| {
+        value
+            .as_inst()
+            .filter(|&inst| func.block_of(inst) == block && func.single_use(inst).is_some())
+    };
     let branch = func.terminator(block);
-    let Some((Op::Branch, &[condition])) = func.definition(branch.into()) else { return false };
+    let Some((Op::Branch, &[condition])) = func.definition(branch.into()) else {
+        return false;
+    };
     let Some((Op::Select, &[_, Value::TRUE, second] | &[_, second, Value::FALSE])) = func.definition(condition) else {
         return false;
     };
@@ -103,8 +112,9 @@ fn has_dear_second_test(func: &Function, cx: &PassContext<'_>, block: Block) -> 
         }
     }
     // What is known of the whole condition says nothing of its halves.
-    let is_plain =
-        [MdKind::Prof, MdKind::Unpredictable].iter().all(|&kind| func.attachment(cx.ctx, branch, kind).is_none());
+    let is_plain = [MdKind::Prof, MdKind::Unpredictable]
+        .iter()
+        .all(|&kind| func.attachment(cx.ctx, branch, kind).is_none());
     cost > cx.target.tuning().speculation_cost && is_plain && func.succs(block)[0] != func.succs(block)[1]
 }
 
@@ -112,17 +122,35 @@ fn has_dear_second_test(func: &Function, cx: &PassContext<'_>, block: Block) -> 
 fn split_tests(ctx: &Context, func: &mut Function, block: Block) {
     let branch = func.terminator(block);
     let condition = func.operand(branch, 0);
-    let Some((_, &[first, if_true, if_false])) = func.definition(condition) else { return };
-    let (second, decided) = if if_true == Value::TRUE { (if_false, 0) } else { (if_true, 1) };
+    let Some((_, &[first, if_true, if_false])) = func.definition(condition) else {
+        return;
+    };
+    let (second, decided) = if if_true == Value::TRUE {
+        (if_false, 0)
+    } else {
+        (if_true, 1)
+    };
     // To choose by `undef` is defined, and to branch on it is not.
-    let first = if is_never_poison(func, ctx, first) { first } else { Cursor::before(func, ctx, branch).freeze(first) };
+    let first = if is_never_poison(func, ctx, first) {
+        first
+    } else {
+        Cursor::before(func, ctx, branch).freeze(first)
+    };
     func.set_operand(branch, 0, second);
     condition.as_inst().inspect(|&select| func.erase(select));
     let rest = func.split_block(branch);
-    let (shared, old_slot) = func.edge_target(Edge { from: rest, index: decided });
+    let (shared, old_slot) = func.edge_target(Edge {
+        from: rest,
+        index: decided,
+    });
     let succs = if decided == 0 { [shared, rest] } else { [rest, shared] };
     let early = func.set_branch(block, first, succs[0], succs[1]);
     func.copy_details(branch, early);
-    let new_slot = func.edge_target(Edge { from: block, index: decided }).1;
+    let new_slot = func
+        .edge_target(Edge {
+            from: block,
+            index: decided,
+        })
+        .1;
     func.copy_phi_values(shared, old_slot, new_slot);
 }

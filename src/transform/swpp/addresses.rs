@@ -63,7 +63,9 @@ fn accessed_bytes(ctx: &Context, func: &Function, mut site: Use) -> Option<u64> 
         (_, 1, Some(Builtin::AsyncLoad(ty))) => return ctx.store_size(ty),
         _ => return None,
     };
-    ctx.store_size(ty).filter(|bytes| bytes.is_power_of_two()).map(|bytes| bytes.min(access.align.bytes()))
+    ctx.store_size(ty)
+        .filter(|bytes| bytes.is_power_of_two())
+        .map(|bytes| bytes.min(access.align.bytes()))
 }
 
 /// Values that advance together in one loop, as multiples of `unit`.
@@ -83,10 +85,17 @@ pub(super) fn add_counters(func: &mut Function, analyses: &Analyses<'_>, for_ora
         return 0;
     }
     let loops = canonicalize(func, analyses, Form::PREHEADER | Form::SINGLE_LATCH, |_, _, _| true);
-    let outermost: Option<Vec<Loop>> =
-        for_oracle.map(|headers| headers.iter().filter_map(|&header| loops.loop_with_header(header)).collect());
-    let is_chosen =
-        |&this: &Loop| outermost.as_ref().is_none_or(|all| all.iter().any(|&outer| loops.contains_loop(outer, this)));
+    let outermost: Option<Vec<Loop>> = for_oracle.map(|headers| {
+        headers
+            .iter()
+            .filter_map(|&header| loops.loop_with_header(header))
+            .collect()
+    });
+    let is_chosen = |&this: &Loop| {
+        outermost
+            .as_ref()
+            .is_none_or(|all| all.iter().any(|&outer| loops.contains_loop(outer, this)))
+    };
     let (limit, mut added) = (pressure_limit(ctx, func), 0);
     // Addresses go first, since most sums are dead once they have.
     for of_addresses in [true, false] {
@@ -96,20 +105,34 @@ pub(super) fn add_counters(func: &mut Function, analyses: &Analyses<'_>, for_ora
         // The counters so far of each loop and of the loops inside it, which are all live in the innermost.
         let mut within = SecondaryMap::<Loop, u32>::new();
         for this in loops.inner_first().filter(is_chosen) {
-            let Some((preheader, latch)) = loops.preheader(func, this).zip(loops.latch(func, this)) else { continue };
+            let Some((preheader, latch)) = loops.preheader(func, this).zip(loops.latch(func, this)) else {
+                continue;
+            };
             let in_use = liveness.as_ref().map_or(0, |liveness| {
                 let blocks = loops.blocks(this).iter().take(MAX_BLOCKS);
-                let pressure = blocks.map(|&block| liveness.pressure(block, RegisterClass::General)).max();
+                let pressure = blocks
+                    .map(|&block| liveness.pressure(block, RegisterClass::General))
+                    .max();
                 pressure.unwrap_or_default().saturating_add(within[this])
             });
             let room = limit.saturating_sub(in_use);
-            for counter in find_counters(ctx, func, &dom, &mut scev, this, of_addresses).into_iter().take(room as usize)
+            for counter in find_counters(ctx, func, &dom, &mut scev, this, of_addresses)
+                .into_iter()
+                .take(room as usize)
             {
                 within[this] += 1;
-                materialize(Cursor::new(func, ctx, Position::End(preheader)), &dom, &mut scev, &counter, latch);
+                materialize(
+                    Cursor::new(func, ctx, Position::End(preheader)),
+                    &dom,
+                    &mut scev,
+                    &counter,
+                    latch,
+                );
                 added += 1;
             }
-            loops.parent(this).inspect(|&parent| within[parent] = within[parent].max(within[this]));
+            loops
+                .parent(this)
+                .inspect(|&parent| within[parent] = within[parent].max(within[this]));
         }
         if of_addresses || added > added_before {
             sweep(ctx, func);
@@ -127,7 +150,10 @@ fn find_counters(
     of_addresses: bool,
 ) -> Vec<Counter> {
     let loops = scev.loops().clone();
-    let own = loops.blocks(this).iter().filter(|&&block| loops.loop_of(block) == Some(this));
+    let own = loops
+        .blocks(this)
+        .iter()
+        .filter(|&&block| loops.loop_of(block) == Some(this));
     let mut counters = Vec::<Counter>::new();
     // The pointers that the loop compares, which are computed whether or not the accesses need them.
     let mut compared = Vec::new();
@@ -144,7 +170,9 @@ fn find_counters(
             if loops.is_invariant(func, this, value) || bytes.is_none() && !is_compared {
                 continue;
             }
-            let Some(recurrence) = scev.recurrence_of(func, value, this) else { continue };
+            let Some(recurrence) = scev.recurrence_of(func, value, this) else {
+                continue;
+            };
             let joined = counters.iter_mut().find_map(|counter| {
                 let distance = (counter.ty == ty && counter.recurrence.step == recurrence.step)
                     .then(|| scev.distance(recurrence.start, counter.recurrence.start))??;
@@ -153,8 +181,10 @@ fn find_counters(
                 let vouches = |site: &(Use, i64)| {
                     func.op(site.0.user) != Op::Select && dom.inst_dominates(func, site.0.user, user)
                 };
-                let is_aligned =
-                    bytes.map_or_else(|| counter.sites.iter().any(vouches), |bytes| bytes as i64 >= counter.unit);
+                let is_aligned = bytes.map_or_else(
+                    || counter.sites.iter().any(vouches),
+                    |bytes| bytes as i64 >= counter.unit,
+                );
                 (distance % counter.unit == 0
                     && is_aligned
                     && counter.sites.iter().rev().take(MAX_ANCHORS).any(is_near))
@@ -179,9 +209,12 @@ fn find_counters(
         }
     }
     counters.retain(|counter| {
-        let is_needed_anyway =
-            compared.iter().any(|other| scev.distance(other.start, counter.recurrence.start).is_some());
-        let steps = scev.as_constant(counter.recurrence.step).map(|step| step / counter.unit);
+        let is_needed_anyway = compared
+            .iter()
+            .any(|other| scev.distance(other.start, counter.recurrence.start).is_some());
+        let steps = scev
+            .as_constant(counter.recurrence.step)
+            .map(|step| step / counter.unit);
         let is_dense = steps
             .is_some_and(|steps| steps != 0 && counter.sites.iter().any(|site| steps.abs_diff(site.1) <= MAX_STEPS));
         let first = counter.sites[0].0;
@@ -199,10 +232,16 @@ fn find_counters(
 fn materialize(cursor: Cursor<'_>, dom: &DomTree, scev: &mut Scev<'_>, counter: &Counter, latch: Block) {
     let mut expander = Expander::new(cursor);
     let start = expander.integer(scev, counter.recurrence.start);
-    let steps = scev.as_constant(counter.recurrence.step).map(|step| step / counter.unit);
+    let steps = scev
+        .as_constant(counter.recurrence.step)
+        .map(|step| step / counter.unit);
     let stride = steps.is_none().then(|| expander.integer(scev, counter.recurrence.step));
     let mut c = expander.cursor;
-    let start = if counter.unit == 1 { start } else { c.binary_const(UDiv, start, counter.unit.into()) };
+    let start = if counter.unit == 1 {
+        start
+    } else {
+        c.binary_const(UDiv, start, counter.unit.into())
+    };
     let header = c.func.succs(c.func.position_block(c.position))[0];
     let phi = c.func.add_phi(header, c.type_of(start));
     // Each count that exists so far, with its distance and the value that it stands for.
@@ -211,13 +250,24 @@ fn materialize(cursor: Cursor<'_>, dom: &DomTree, scev: &mut Scev<'_>, counter: 
         (c.position, c.location) = (Position::Before(user), c.func.location(user));
         let usable = known.iter().rev().take(MAX_ANCHORS).chain(&known[..1]);
         let usable = usable.filter(|entry| dom.is_available(c.func, entry.2.unwrap_or(entry.1), user));
-        let (near, count, value) = usable.min_by_key(|entry| distance.abs_diff(entry.0)).copied().unwrap_or(known[0]);
-        let count = if near == distance { count } else { c.binary_const(Add, count, (distance - near).into()) };
+        let (near, count, value) = usable
+            .min_by_key(|entry| distance.abs_diff(entry.0))
+            .copied()
+            .unwrap_or(known[0]);
+        let count = if near == distance {
+            count
+        } else {
+            c.binary_const(Add, count, (distance - near).into())
+        };
         if !wants_value {
             return count;
         }
         let value = value.filter(|_| near == distance).unwrap_or_else(|| {
-            let scaled = if counter.unit == 1 { count } else { c.binary_const(Mul, count, counter.unit.into()) };
+            let scaled = if counter.unit == 1 {
+                count
+            } else {
+                c.binary_const(Mul, count, counter.unit.into())
+            };
             c.cast(CastOp::IntToPtr, scaled, counter.ty)
         });
         known.push((distance, count, Some(value)));
@@ -230,8 +280,12 @@ fn materialize(cursor: Cursor<'_>, dom: &DomTree, scev: &mut Scev<'_>, counter: 
     let back = c.func.terminator(latch);
     let count = count_at(&mut c, back, steps.unwrap_or_default(), false);
     let next = stride.map_or(count, |stride| c.binary(Add, count, stride));
-    let incoming: Vec<Value> =
-        c.func.preds(header).iter().map(|&pred| if pred == latch { next } else { start }).collect();
+    let incoming: Vec<Value> = c
+        .func
+        .preds(header)
+        .iter()
+        .map(|&pred| if pred == latch { next } else { start })
+        .collect();
     c.func.set_operands(phi, &incoming);
 }
 
@@ -257,7 +311,12 @@ pub(super) fn lower(func: &mut Function, analyses: &Analyses<'_>) -> usize {
     let is_sum = |&inst: &Inst| {
         matches!(func.op(inst), Op::PtrAdd { .. }) && func.ty(inst) == Type::PTR && ctx.layout().pointer_width(0) == 64
     };
-    let sums: Vec<Inst> = dom.preorder().iter().flat_map(|&block| func.insts(block)).filter(is_sum).collect();
+    let sums: Vec<Inst> = dom
+        .preorder()
+        .iter()
+        .flat_map(|&block| func.insts(block))
+        .filter(is_sum)
+        .collect();
     let mut families = FxHashMap::<_, Vec<Anchor>>::default();
     let (liveness, limit, mut counted) = (analyses.get::<Liveness>(func), pressure_limit(ctx, func), 0);
     for &inst in &sums {
@@ -265,13 +324,30 @@ pub(super) fn lower(func: &mut Function, analyses: &Analyses<'_>) -> usize {
         if address.terms.is_empty() && address.base.is_constant() {
             continue;
         }
-        let terms: SmallVec<[_; 2]> =
-            address.terms.iter().map(|term| (term.value, term.extension as u8, term.scale)).collect();
-        let base = terms.is_empty().then_some(Anchor { pointer: address.base, offset: 0, count: None });
-        let anchors = families.entry((address.base, terms)).or_insert_with(|| Vec::from_iter(base));
-        let mut own = Anchor { pointer: inst.into(), offset: address.offset, count: None };
-        let unit =
-            func.uses(inst).map(|site| accessed_bytes(ctx, func, site)).min().flatten().map(|bytes| bytes as i64);
+        let terms: SmallVec<[_; 2]> = address
+            .terms
+            .iter()
+            .map(|term| (term.value, term.extension as u8, term.scale))
+            .collect();
+        let base = terms.is_empty().then_some(Anchor {
+            pointer: address.base,
+            offset: 0,
+            count: None,
+        });
+        let anchors = families
+            .entry((address.base, terms))
+            .or_insert_with(|| Vec::from_iter(base));
+        let mut own = Anchor {
+            pointer: inst.into(),
+            offset: address.offset,
+            count: None,
+        };
+        let unit = func
+            .uses(inst)
+            .map(|site| accessed_bytes(ctx, func, site))
+            .min()
+            .flatten()
+            .map(|bytes| bytes as i64);
         // Counting from an anchor keeps that in a register, which a crowded block can spare only for a moment.
         let is_crowded = liveness.pressure(func.block_of(inst), RegisterClass::General) >= limit;
         let is_recent = |anchor: &Anchor| {
@@ -296,8 +372,13 @@ pub(super) fn lower(func: &mut Function, analyses: &Analyses<'_>) -> usize {
                 unit,
             ))
         };
-        if let Some((_, place, count, steps, unit)) =
-            anchors.iter().enumerate().rev().take(MAX_ANCHORS).filter_map(price).min_by_key(|it| it.0)
+        if let Some((_, place, count, steps, unit)) = anchors
+            .iter()
+            .enumerate()
+            .rev()
+            .take(MAX_ANCHORS)
+            .filter_map(price)
+            .min_by_key(|it| it.0)
         {
             let mut c = Cursor::before(func, ctx, inst);
             let from = count.unwrap_or_else(|| {
@@ -320,7 +401,11 @@ pub(super) fn lower(func: &mut Function, analyses: &Analyses<'_>) -> usize {
         {
             let mut c = Cursor::before(func, ctx, inst);
             let (base, index) = (as_number(&mut c, base), c.resize(index, Type::I64, true));
-            let offset = if scale == 1 { index } else { c.binary_const(Mul, index, scale.into()) };
+            let offset = if scale == 1 {
+                index
+            } else {
+                c.binary_const(Mul, index, scale.into())
+            };
             let number = c.binary(Add, base, offset);
             func.rewrite(inst, Op::Cast(CastOp::IntToPtr), Flags::empty(), &[number]);
         }

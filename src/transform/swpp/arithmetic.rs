@@ -40,7 +40,11 @@ impl FunctionPass for Arithmetic {
 /// Applies the rules, and gives how many did.
 pub(super) fn cheapen(ctx: &Context, func: &mut Function) -> usize {
     let dom = DomTree::new(func);
-    let insts: Vec<Inst> = dom.reverse_postorder().iter().flat_map(|&block| func.insts(block)).collect();
+    let insts: Vec<Inst> = dom
+        .reverse_postorder()
+        .iter()
+        .flat_map(|&block| func.insts(block))
+        .collect();
     let mut changed = 0;
     let mut apply = |func: &mut Function, inst: Inst, rule: fn(&mut Cursor<'_>, Inst) -> Option<Value>| {
         let fits = func.contains(inst)
@@ -66,7 +70,11 @@ fn add_constant(c: &mut Cursor<'_>, value: Value, amount: i64) -> Value {
     if amount.unsigned_abs() > MAX_STEPS {
         return c.binary_const(Add, value, amount.into());
     }
-    let step = (if amount > 0 { Builtin::Increment } else { Builtin::Decrement })(c.type_of(value));
+    let step = (if amount > 0 {
+        Builtin::Increment
+    } else {
+        Builtin::Decrement
+    })(c.type_of(value));
     (0..amount.abs()).fold(value, |value, _| c.call(step.declare(c.ctx), &[value]).into())
 }
 
@@ -76,22 +84,47 @@ fn is_small(ctx: &Context, value: Value) -> Option<i64> {
 
 /// `(x & bit) != 0` is the sign of `x` once that bit is the highest.
 fn bit_test(c: &mut Cursor<'_>, inst: Inst) -> Option<Value> {
-    let (Op::ICmp(predicate), &[masked, zero]) = c.func.definition(inst.into())? else { return None };
-    let (Op::Binary(And), &[value, mask]) = c.func.definition(masked)? else { return None };
-    let (bit, width) = (c.ctx.as_u64(mask)?, c.type_of(value).int_width().filter(|&width| width <= 64)?);
+    let (Op::ICmp(predicate), &[masked, zero]) = c.func.definition(inst.into())? else {
+        return None;
+    };
+    let (Op::Binary(And), &[value, mask]) = c.func.definition(masked)? else {
+        return None;
+    };
+    let (bit, width) = (
+        c.ctx.as_u64(mask)?,
+        c.type_of(value).int_width().filter(|&width| width <= 64)?,
+    );
     if !predicate.is_equality() || !c.ctx.is_zero(zero) || !bit.is_power_of_two() || bit == 1 {
         return None;
     }
     let raised = c.binary_const(Mul, value, 1 << (width - 1 - bit.ilog2()));
-    Some(c.icmp(if predicate == IntPredicate::Ne { IntPredicate::Slt } else { IntPredicate::Sge }, raised, zero))
+    Some(c.icmp(
+        if predicate == IntPredicate::Ne {
+            IntPredicate::Slt
+        } else {
+            IntPredicate::Sge
+        },
+        raised,
+        zero,
+    ))
 }
 
 fn cheaper(c: &mut Cursor<'_>, inst: Inst) -> Option<Value> {
-    let (Op::Binary(op), &[a, b]) = c.func.definition(inst.into())? else { return None };
+    let (Op::Binary(op), &[a, b]) = c.func.definition(inst.into())? else {
+        return None;
+    };
     let (ctx, ty, flags) = (c.ctx, c.func.ty(inst), c.func.flags(inst));
-    let (a, b) = if op.is_commutative() && a.is_constant() { (b, a) } else { (a, b) };
+    let (a, b) = if op.is_commutative() && a.is_constant() {
+        (b, a)
+    } else {
+        (a, b)
+    };
     let width = u64::from(ty.int_width()?);
-    let op = if op == Or && flags.contains(Flags::DISJOINT) && is_small(ctx, b).is_some() { Add } else { op };
+    let op = if op == Or && flags.contains(Flags::DISJOINT) && is_small(ctx, b).is_some() {
+        Add
+    } else {
+        op
+    };
     Some(match (op, ctx.as_u64(b)) {
         (And, _) if ty == Type::I1 => c.binary(Mul, a, b),
         (Or, _) if ty == Type::I1 => c.select(a, Value::TRUE, b),
@@ -106,7 +139,11 @@ fn cheaper(c: &mut Cursor<'_>, inst: Inst) -> Option<Value> {
         (And, Some(mask @ 1..)) => {
             let (low, high) = (mask.trailing_zeros(), u64::BITS - mask.leading_zeros());
             (mask.count_ones() == high - low).then_some(())?;
-            let kept = if u64::from(high) < width { c.binary_const(URem, a, 1 << high) } else { a };
+            let kept = if u64::from(high) < width {
+                c.binary_const(URem, a, 1 << high)
+            } else {
+                a
+            };
             if low == 0 {
                 return Some(kept);
             }
@@ -118,7 +155,9 @@ fn cheaper(c: &mut Cursor<'_>, inst: Inst) -> Option<Value> {
             subtracted_from(c, ctx.as_i64(a)?, b)
         }
         (Add | Sub, Some(_)) => add_constant(c, a, is_small(ctx, b)? * if op == Add { 1 } else { -1 }),
-        (Add, None) => multiple(c, a, b, 1).or_else(|| counted(c, a, b, 1)).or_else(|| counted(c, b, a, 1))?,
+        (Add, None) => multiple(c, a, b, 1)
+            .or_else(|| counted(c, a, b, 1))
+            .or_else(|| counted(c, b, a, 1))?,
         (Sub, None) => multiple(c, a, b, -1).or_else(|| counted(c, a, b, -1))?,
         _ => return None,
     })
@@ -159,7 +198,9 @@ fn gathered(c: &mut Cursor<'_>, root: Inst) -> Option<Value> {
     let mut terms = SmallVec::<[(Value, bool); SUM_OPERANDS]>::from_slice(&[(root.into(), false)]);
     let mut inner = SmallVec::<[Inst; SUM_OPERANDS]>::new();
     let opens = |term: &(Value, bool)| {
-        term.0.as_inst().is_some_and(|it| is_sum(it) && (it == root || c.func.single_use(it).is_some()))
+        term.0
+            .as_inst()
+            .is_some_and(|it| is_sum(it) && (it == root || c.func.single_use(it).is_some()))
     };
     while let Some(at) = terms.iter().position(opens).filter(|_| terms.len() < SUM_OPERANDS) {
         let (inst, negated) = (terms[at].0.as_inst()?, terms[at].1);

@@ -43,13 +43,21 @@ impl StackDepth {
         let mut module = module.clone();
         legalize::legalize_module(&mut module).ok()?;
         let mut frames = SecondaryMap::<Global, Frame>::new();
-        module.bodies.iter().for_each(|func| frames[func.global()].least = slot_bytes(&module.ctx, func));
+        module
+            .bodies
+            .iter()
+            .for_each(|func| frames[func.global()].least = slot_bytes(&module.ctx, func));
         back_end::prepare_for_allocation(&mut module);
         for func in module.bodies.iter() {
             let frame = &mut frames[func.global()];
             frame.registers = back_end::most_registers(func, &Analyses::new(&module.ctx, &Swpp).get::<Liveness>(func));
             let fits = frame.registers.is_some_and(|registers| registers + MARGIN <= REGISTERS);
-            frame.most = frame.least + if fits { 0 } else { back_end::most_spills(func) * WORD_BYTES };
+            frame.most = frame.least
+                + if fits {
+                    0
+                } else {
+                    back_end::most_spills(func) * WORD_BYTES
+                };
         }
         let chains = deepest_chains(&CallGraph::new(&module), module.function("main")?.global(), &frames);
         Some(Self { frames, chains })
@@ -67,7 +75,10 @@ impl StackDepth {
 
     /// The functions that may be running, or waiting for a callee, when the stack overflows.
     pub fn at_risk(&self) -> impl Iterator<Item = Global> + '_ {
-        self.chains.iter().filter(|chain| chain.1 > STACK_BYTES).map(|chain| chain.0)
+        self.chains
+            .iter()
+            .filter(|chain| chain.1 > STACK_BYTES)
+            .map(|chain| chain.0)
     }
 }
 
@@ -79,7 +90,11 @@ fn components(graph: &CallGraph) -> Vec<Vec<Global>> {
         let place = places[function].unwrap_or(components.len());
         components.resize_with(components.len().max(place + 1), Vec::new);
         components[place].push(function);
-        for &callee in graph.callees(function).iter().filter(|&&callee| graph.in_same_component(function, callee)) {
+        for &callee in graph
+            .callees(function)
+            .iter()
+            .filter(|&&callee| graph.in_same_component(function, callee))
+        {
             places[callee] = Some(place);
         }
     }
@@ -90,7 +105,8 @@ fn deepest_chains(graph: &CallGraph, main: Global, frames: &SecondaryMap<Global,
     let components = components(graph);
     let callees = |component: &[Global]| -> Vec<Global> {
         let all = component.iter().flat_map(|&caller| graph.callees(caller)).copied();
-        all.filter(|&callee| !graph.in_same_component(component[0], callee)).collect()
+        all.filter(|&callee| !graph.in_same_component(component[0], callee))
+            .collect()
     };
     let own = |component: &[Global]| match component.iter().map(|&function| frames[function].most).max() {
         Some(1..) if graph.is_recursive(component[0]) => u64::MAX,
@@ -99,17 +115,29 @@ fn deepest_chains(graph: &CallGraph, main: Global, frames: &SecondaryMap<Global,
     // The deepest chain from each function down, with its own frame, and then from `main` down to it, without.
     let mut below = SecondaryMap::<Global, u64>::new();
     for component in components.iter().rev() {
-        let deepest = callees(component).into_iter().map(|callee| below[callee]).max().unwrap_or_default();
+        let deepest = callees(component)
+            .into_iter()
+            .map(|callee| below[callee])
+            .max()
+            .unwrap_or_default();
         let bytes = deepest.saturating_add(own(component));
         component.iter().for_each(|&function| below[function] = bytes);
     }
     let (mut above, mut chains) = (SecondaryMap::<Global, Option<u64>>::new(), Vec::new());
     above[main] = Some(0);
     for component in &components {
-        let Some(bytes) = component.iter().filter_map(|&function| above[function]).max() else { continue };
-        chains.extend(component.iter().map(|&function| (function, bytes.saturating_add(below[function]))));
+        let Some(bytes) = component.iter().filter_map(|&function| above[function]).max() else {
+            continue;
+        };
+        chains.extend(
+            component
+                .iter()
+                .map(|&function| (function, bytes.saturating_add(below[function]))),
+        );
         let with_own = Some(bytes.saturating_add(own(component)));
-        callees(component).into_iter().for_each(|callee| above[callee] = above[callee].max(with_own));
+        callees(component)
+            .into_iter()
+            .for_each(|callee| above[callee] = above[callee].max(with_own));
     }
     chains
 }
@@ -118,7 +146,11 @@ fn deepest_chains(graph: &CallGraph, main: Global, frames: &SecondaryMap<Global,
 pub(super) fn slot_bytes(ctx: &Context, func: &Function) -> u64 {
     let copied =
         (0..func.params().len()).filter_map(|position| ctx.param_attrs(func.global(), position).typed(TypeAttr::ByVal));
-    let slots =
-        func.all_insts().filter_map(|inst| func.slot_size(ctx, inst)).chain(copied.filter_map(|ty| ctx.alloc_size(ty)));
-    slots.map(|bytes| bytes.clamp(1, STACK_BYTES + 1).next_multiple_of(WORD_BYTES)).sum()
+    let slots = func
+        .all_insts()
+        .filter_map(|inst| func.slot_size(ctx, inst))
+        .chain(copied.filter_map(|ty| ctx.alloc_size(ty)));
+    slots
+        .map(|bytes| bytes.clamp(1, STACK_BYTES + 1).next_multiple_of(WORD_BYTES))
+        .sum()
 }

@@ -39,14 +39,21 @@ impl ModulePass for Frames {
         let graph = CallGraph::new(module);
         let Module { ctx, bodies, .. } = module;
         let mut has_slots = SecondaryMap::<Global, bool>::new();
-        bodies.iter().for_each(|func| has_slots[func.global()] = slot_bytes(ctx, func) > 0);
+        bodies
+            .iter()
+            .for_each(|func| has_slots[func.global()] = slot_bytes(ctx, func) > 0);
         // The pressure of each function with all inlined that may be, at the worst.
         let mut pressures = SecondaryMap::<Global, u32>::new();
         for &caller in graph.postorder() {
-            let Some(func) = bodies.get_mut(caller).filter(|func| !func.attrs(ctx).has(Attr::OptNone)) else {
+            let Some(func) = bodies
+                .get_mut(caller)
+                .filter(|func| !func.attrs(ctx).has(Attr::OptNone))
+            else {
                 continue;
             };
-            let own = Analyses::new(ctx, cx.target).get::<Liveness>(func).max_pressure(RegisterClass::General);
+            let own = Analyses::new(ctx, cx.target)
+                .get::<Liveness>(func)
+                .max_pressure(RegisterClass::General);
             pressures[caller] = own;
             for (call, callee) in inlinable_calls(ctx, func) {
                 let together = own.saturating_add(pressures[callee]);
@@ -65,8 +72,13 @@ impl ModulePass for Frames {
 /// The calls of functions with bodies that are not yet kept out of line, each with its callee.
 pub(super) fn inlinable_calls(ctx: &Context, func: &Function) -> Vec<(Inst, Global)> {
     let with_callee = |inst: Inst| {
-        let callee = func.call(ctx, inst)?.direct_callee().filter(|&callee| ctx.symbol(callee).is_definition())?;
-        let is_kept = ctx.attrs(ctx.signature(func.op(inst).signature()?).attrs).has(Attr::NoInline);
+        let callee = func
+            .call(ctx, inst)?
+            .direct_callee()
+            .filter(|&callee| ctx.symbol(callee).is_definition())?;
+        let is_kept = ctx
+            .attrs(ctx.signature(func.op(inst).signature()?).attrs)
+            .has(Attr::NoInline);
         (!is_kept).then_some((inst, callee))
     };
     func.all_insts().filter_map(with_callee).collect()

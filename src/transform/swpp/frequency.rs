@@ -24,8 +24,13 @@ pub(super) fn chance_of_true(ctx: &Context, func: &Function, loops: &LoopInfo, b
     let own = loops.loop_of(block);
     let survives = |succ| !ahead(succ).any(|next| func.op(func.terminator(next)) == Op::Unreachable);
     let stays = |succ| own.is_none_or(|own| loops.contains(own, succ));
-    let enters_loop =
-        |succ| ahead(succ).any(|next| loops.loop_with_header(next).is_some_and(|it| !loops.contains(it, block)));
+    let enters_loop = |succ| {
+        ahead(succ).any(|next| {
+            loops
+                .loop_with_header(next)
+                .is_some_and(|it| !loops.contains(it, block))
+        })
+    };
     let signs: [(&dyn Fn(Block) -> bool, f64); 3] =
         [(&survives, 0.999), (&stays, 1.0 - 1.0 / TRIPS), (&enters_loop, 0.8)];
     for (favours, chance) in signs {
@@ -41,7 +46,11 @@ pub(super) fn chance_of_true(ctx: &Context, func: &Function, loops: &LoopInfo, b
         Some((Op::ICmp(Eq), _)) => 0.3,
         Some((Op::ICmp(Ne), _)) => 0.7,
         Some((Op::ICmp(predicate), &[_, limit])) if matches!(ctx.as_i64(limit), Some(-1..=2)) => {
-            if matches!(predicate, Slt | Sle | Ult | Ule) { 0.3 } else { 0.7 }
+            if matches!(predicate, Slt | Sle | Ult | Ule) {
+                0.3
+            } else {
+                0.7
+            }
         }
         _ => 0.5,
     }
@@ -62,7 +71,11 @@ pub(super) fn block_frequencies(
         }
         let succs = func.succs(block);
         let yes = (func.op(func.terminator(block)) == Op::Branch).then(|| chance_of_true(ctx, func, loops, block));
-        for (index, &succ) in succs.iter().enumerate().filter(|entry| dom.rank(*entry.1) > dom.rank(block)) {
+        for (index, &succ) in succs
+            .iter()
+            .enumerate()
+            .filter(|entry| dom.rank(*entry.1) > dom.rank(block))
+        {
             let chance = yes.map_or(1.0 / succs.len() as f64, |yes| if index == 0 { yes } else { 1.0 - yes });
             frequencies[succ] += frequencies[block] * chance;
         }
@@ -74,7 +87,12 @@ pub(super) fn block_frequencies(
 pub(super) fn call_frequencies(module: &Module) -> SecondaryMap<Global, f64> {
     let (ctx, graph) = (&module.ctx, CallGraph::new(module));
     let mut frequencies = SecondaryMap::<Global, f64>::new();
-    for func in graph.postorder().iter().rev().filter_map(|&global| module.bodies.get(global)) {
+    for func in graph
+        .postorder()
+        .iter()
+        .rev()
+        .filter_map(|&global| module.bodies.get(global))
+    {
         let caller = func.global();
         let from_outside =
             frequencies[caller].max(f64::from(graph.call_count(caller) == 0 || graph.is_recursive(caller)));
@@ -82,7 +100,10 @@ pub(super) fn call_frequencies(module: &Module) -> SecondaryMap<Global, f64> {
         let dom = DomTree::new(func);
         let blocks = block_frequencies(ctx, func, &dom, &LoopInfo::new(func, &dom));
         for inst in func.all_insts() {
-            if let Some(callee) = func.call(ctx, inst).and_then(|call| call.direct_callee()).filter(|&to| to != caller)
+            if let Some(callee) = func
+                .call(ctx, inst)
+                .and_then(|call| call.direct_callee())
+                .filter(|&to| to != caller)
             {
                 frequencies[callee] += frequencies[caller] * blocks[func.block_of(inst)];
             }

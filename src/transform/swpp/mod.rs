@@ -50,7 +50,10 @@ use crate::pass::{PassEntry, Pipeline};
 /// The entries of these passes for the table of names.
 pub fn passes() -> Vec<PassEntry> {
     vec![
-        PassEntry::new(WholeProgram, "Makes all but `main` internal, and defines the globals that are only declared"),
+        PassEntry::new(
+            WholeProgram,
+            "Makes all but `main` internal, and defines the globals that are only declared",
+        ),
         PassEntry::new(Frames, "Marks the calls whose inlining could make the stack deeper"),
         PassEntry::new(Oracle, "Moves the loops that gain most into the SWPP machine's oracle"),
         PassEntry::new(Rematerialize, "Computes cheap values again where registers run short"),
@@ -62,8 +65,14 @@ pub fn passes() -> Vec<PassEntry> {
             "Moves globals and allocations to the part of the stack that no frame reaches",
         ),
         PassEntry::new(Branches, "Puts the likely way of each branch on its false edge"),
-        PassEntry::new(Legalize, "Rewrites a module into what the SWPP back end compiles correctly"),
-        PassEntry::new(AsCompiled, "Writes out the copies and spills that the SWPP back end would add"),
+        PassEntry::new(
+            Legalize,
+            "Rewrites a module into what the SWPP back end compiles correctly",
+        ),
+        PassEntry::new(
+            AsCompiled,
+            "Writes out the copies and spills that the SWPP back end would add",
+        ),
     ]
 }
 
@@ -81,8 +90,12 @@ pub fn start() -> Pipeline {
 /// What runs after the shared passes of -O2.
 pub fn finish() -> Pipeline {
     // The rehearsal judges the frames, once the passes after `load2aload` have relieved the registers.
-    let options =
-        Load2AloadOptions { slack: 12, spare_registers: 10, keep_frames: false, ..Load2AloadOptions::default() };
+    let options = Load2AloadOptions {
+        slack: 12,
+        spare_registers: 10,
+        keep_frames: false,
+        ..Load2AloadOptions::default()
+    };
     let memory = Pipeline::new()
         .then(Simplify::default())
         .then(Licm::default())
@@ -105,7 +118,9 @@ pub fn finish() -> Pipeline {
         .then(Addresses)
         .then(Rematerialize)
         .then(Arithmetic)
-        .then(Stack::new(Pipeline::new().then(Sroa::default()).then(Arithmetic).then(Branches)))
+        .then(Stack::new(
+            Pipeline::new().then(Sroa::default()).then(Arithmetic).then(Branches),
+        ))
         .then(GlobalDce::default())
 }
 
@@ -122,7 +137,9 @@ pub fn as_compiled() -> Pipeline {
 /// `stem`, with a number after it if a symbol has that name.
 fn fresh_name(ctx: &Context, stem: &str) -> String {
     let mut names = std::iter::once(stem.to_owned()).chain((1..).map(|number| format!("{stem}.{number}")));
-    names.find(|name| ctx.lookup(name).is_none()).expect("there are more numbers than symbols")
+    names
+        .find(|name| ctx.lookup(name).is_none())
+        .expect("there are more numbers than symbols")
 }
 
 /// Keeps every pass from changing a function's body or inlining it.
@@ -130,7 +147,10 @@ fn leave_as_written(ctx: &mut Context, function: Global) {
     let untouched = ctx.edit_signature(ctx.function_signature(function), |data| {
         data.attrs = ctx.attr_set([Attr::NoInline.into(), Attr::OptNone.into()]);
     });
-    ctx.symbol_mut(function).as_function_mut().into_iter().for_each(|decl| decl.signature = untouched);
+    ctx.symbol_mut(function)
+        .as_function_mut()
+        .into_iter()
+        .for_each(|decl| decl.signature = untouched);
 }
 
 /// The functions and variables that a function names.
@@ -152,9 +172,14 @@ fn forget_memory_effects(module: &mut Module) {
     };
     for func in bodies.iter_mut() {
         let signature = bare(ctx, ctx.function_signature(func.global()));
-        ctx.symbol_mut(func.global()).as_function_mut().into_iter().for_each(|decl| decl.signature = signature);
+        ctx.symbol_mut(func.global())
+            .as_function_mut()
+            .into_iter()
+            .for_each(|decl| decl.signature = signature);
         for inst in func.all_insts().collect::<Vec<_>>() {
-            func.op(inst).signature().inspect(|&site| func.set_op(inst, func.op(inst).with_signature(bare(ctx, site))));
+            func.op(inst)
+                .signature()
+                .inspect(|&site| func.set_op(inst, func.op(inst).with_signature(bare(ctx, site))));
         }
     }
 }
@@ -162,7 +187,10 @@ fn forget_memory_effects(module: &mut Module) {
 /// Erases what nothing with an effect depends on, cycles of phis included.
 fn sweep(ctx: &Context, func: &mut Function) {
     let mut needed = SecondaryMap::<Inst, bool>::new();
-    let mut work: Vec<Inst> = func.insts_unordered().filter(|&inst| !func.is_removable(ctx, inst)).collect();
+    let mut work: Vec<Inst> = func
+        .insts_unordered()
+        .filter(|&inst| !func.is_removable(ctx, inst))
+        .collect();
     while let Some(inst) = work.pop() {
         if !std::mem::replace(&mut needed[inst], true) {
             work.extend(func.operands(inst).iter().filter_map(|value| value.as_inst()));

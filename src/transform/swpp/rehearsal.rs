@@ -35,13 +35,21 @@ impl ModulePass for Rehearsal {
 
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError> {
         // What the machine could not run before has no stack to keep within.
-        let Some(before) = StackDepth::of(module) else { return Ok(()) };
+        let Some(before) = StackDepth::of(module) else {
+            return Ok(());
+        };
         for _ in 0..MAX_ROUNDS {
             let mut result = module.clone();
             // An error is for the real run to report.
-            let after = Driver::new(cx.target).run(&self.0, &mut result).ok().and_then(|_| StackDepth::of(&result));
+            let after = Driver::new(cx.target)
+                .run(&self.0, &mut result)
+                .ok()
+                .and_then(|_| StackDepth::of(&result));
             let Some(after) = after else { return Ok(()) };
-            let mut grown: Vec<Global> = after.at_risk().filter(|&it| may_grow(module, &before, &after, it)).collect();
+            let mut grown: Vec<Global> = after
+                .at_risk()
+                .filter(|&it| may_grow(module, &before, &after, it))
+                .collect();
             if grown.is_empty() {
                 return Ok(());
             }
@@ -50,13 +58,19 @@ impl ModulePass for Rehearsal {
             if grown.iter().any(|&function| graph.is_recursive(function)) {
                 grown.retain(|&function| graph.is_recursive(function));
             }
-            if grown.into_iter().filter(|&function| hold_back(module, function, cx)).count() == 0 {
+            if grown
+                .into_iter()
+                .filter(|&function| hold_back(module, function, cx))
+                .count()
+                == 0
+            {
                 break;
             }
         }
         let all: Vec<Global> = module.bodies.iter().map(Function::global).collect();
         cx.count("functions left as written", all.len());
-        all.into_iter().for_each(|function| leave_as_written(&mut module.ctx, function));
+        all.into_iter()
+            .for_each(|function| leave_as_written(&mut module.ctx, function));
         Ok(())
     }
 }
@@ -64,18 +78,28 @@ impl ModulePass for Rehearsal {
 fn may_grow(module: &Module, before: &StackDepth, after: &StackDepth, function: Global) -> bool {
     let (old, new) = (before.frame(function), after.frame(function));
     // The same code spills the same, however little is known of how much.
-    let is_untouched = module.bodies.get(function).is_some_and(|func| func.attrs(&module.ctx).has(Attr::OptNone));
+    let is_untouched = module
+        .bodies
+        .get(function)
+        .is_some_and(|func| func.attrs(&module.ctx).has(Attr::OptNone));
     new.most > old.least && !(is_untouched && new == old)
 }
 
 /// Takes the next step against the growth of a function's frame, and says whether there was one left.
 fn hold_back(module: &mut Module, function: Global, cx: &ModuleContext<'_>) -> bool {
     let Module { ctx, bodies, .. } = module;
-    let Some(func) = bodies.get_mut(function).filter(|func| !func.attrs(ctx).has(Attr::OptNone)) else { return false };
+    let Some(func) = bodies
+        .get_mut(function)
+        .filter(|func| !func.attrs(ctx).has(Attr::OptNone))
+    else {
+        return false;
+    };
     let calls = inlinable_calls(ctx, func);
     if calls.iter().any(|&(_, callee)| callee != function) {
         cx.count("calls kept", calls.len());
-        calls.into_iter().for_each(|(call, _)| keep_out_of_line(ctx, func, call));
+        calls
+            .into_iter()
+            .for_each(|(call, _)| keep_out_of_line(ctx, func, call));
     } else {
         cx.count("functions left as written", 1);
         leave_as_written(ctx, function);

@@ -51,7 +51,9 @@ impl FunctionPass for Rematerialize {
                 return;
             }
             cx.count("values computed again", chosen.len());
-            chosen.into_iter().for_each(|inst| repeat_at_uses(func, cx, &liveness, inst));
+            chosen
+                .into_iter()
+                .for_each(|inst| repeat_at_uses(func, cx, &liveness, inst));
             sweep(cx.ctx, func);
         }
     }
@@ -78,17 +80,26 @@ fn choose(
         operands.filter(move |&operand| operand.as_inst().is_some() && !liveness.is_live_in(block, operand))
     };
     let mut sharers = FxHashMap::<Value, u32>::default();
-    live().filter(is_cheap).flat_map(revived).for_each(|operand| *sharers.entry(operand).or_default() += 1);
+    live()
+        .filter(is_cheap)
+        .flat_map(revived)
+        .for_each(|operand| *sharers.entry(operand).or_default() += 1);
     let mut gains: Vec<(f64, u32, Inst)> = Vec::new();
     for inst in live().filter(|inst| is_cheap(inst) && !chosen.contains(inst)) {
-        let gain = 1.0 - revived(inst).map(|operand| 1.0 / f64::from(sharers[&operand])).sum::<f64>();
+        let gain = 1.0
+            - revived(inst)
+                .map(|operand| 1.0 / f64::from(sharers[&operand]))
+                .sum::<f64>();
         let leads_on = || revived(inst).all(|operand| operand.as_inst().is_some_and(|def| is_cheap(&def)));
         gains.extend((gain > 0.0 || leads_on()).then(|| (gain, cx.target.cost(cx.ctx, func, inst), inst)));
     }
     gains.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
     let mut left = excess as f64 - live().filter(|inst| chosen.contains(inst)).count() as f64;
     let any_gains = gains.first().is_some_and(|best| best.0 > 0.0);
-    for (gain, _, inst) in gains.into_iter().filter(|entry| entry.0 > 0.0 || !any_gains && entry.0 == 0.0) {
+    for (gain, _, inst) in gains
+        .into_iter()
+        .filter(|entry| entry.0 > 0.0 || !any_gains && entry.0 == 0.0)
+    {
         if left > 0.0 {
             left -= if any_gains { gain } else { 1.0 };
             chosen.insert(inst);
@@ -105,7 +116,10 @@ fn repeat_at_uses(func: &mut Function, cx: &PassContext<'_>, liveness: &Liveness
         let is_cast = |&user: &Inst| {
             user != inst && liveness.register_of(user.into()) == inst.into() && func.block_of(user) == home
         };
-        let far_cast = func.users(name).filter(is_cast).find(|&cast| func.uses(cast).any(|site| is_far(func, site)));
+        let far_cast = func
+            .users(name)
+            .filter(is_cast)
+            .find(|&cast| func.uses(cast).any(|site| is_far(func, site)));
         match far_cast {
             Some(cast) => work.push(cast),
             None => {

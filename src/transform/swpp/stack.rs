@@ -48,7 +48,9 @@ impl ModulePass for Stack {
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError> {
         let mut unreached = unreachable_bytes(module);
         for _ in 0..MAX_ATTEMPTS {
-            let Some(end) = unreached.and_then(|bytes| bytes.checked_sub(GAP_BYTES)) else { break };
+            let Some(end) = unreached.and_then(|bytes| bytes.checked_sub(GAP_BYTES)) else {
+                break;
+            };
             let (mut moved, mut top) = (module.clone(), end);
             forget_memory_effects(&mut moved);
             let (globals, sites) = (place_globals(&mut moved, &mut top), place_allocations(&mut moved, top));
@@ -68,7 +70,11 @@ impl ModulePass for Stack {
 /// How many bytes from address 0 up no frame can reach, in a program whose `main` runs once.
 pub(super) fn unreachable_bytes(module: &Module) -> Option<u64> {
     let main = module.function("main")?.global();
-    module.bodies.iter().all(|func| !mentioned_globals(&module.ctx, func).contains(&main)).then_some(())?;
+    module
+        .bodies
+        .iter()
+        .all(|func| !mentioned_globals(&module.ctx, func).contains(&main))
+        .then_some(())?;
     STACK_BYTES.checked_sub(StackDepth::of(module)?.deepest())
 }
 
@@ -96,7 +102,10 @@ fn place_globals(module: &mut Module, top: &mut u64) -> usize {
     let mut places = FxHashMap::default();
     for (bytes, global) in variables {
         let align = ctx.symbol(global).align.map_or(1, Align::bytes).max(WORD_BYTES);
-        if let Some(start) = top.checked_sub(bytes.max(1)).map(|start| start - start % align).filter(|&start| start > 0)
+        if let Some(start) = top
+            .checked_sub(bytes.max(1))
+            .map(|start| start - start % align)
+            .filter(|&start| start > 0)
         {
             *top = start;
             places.insert(Value::from(global), start);
@@ -118,18 +127,25 @@ fn place_globals(module: &mut Module, top: &mut u64) -> usize {
 fn place_allocations(module: &mut Module, mut top: u64) -> usize {
     let Module { ctx, bodies, .. } = module;
     let calls = |func: &Function, builtin| -> Vec<Inst> {
-        func.all_insts().filter(|&inst| Builtin::called_by(ctx, func, inst) == Some(builtin)).collect()
+        func.all_insts()
+            .filter(|&inst| Builtin::called_by(ctx, func, inst) == Some(builtin))
+            .collect()
     };
     let sites: usize = bodies.iter().map(|func| calls(func, Builtin::Malloc).len()).sum();
     // The oracle has no room for more instructions.
     let in_oracle = |func: &Function| {
-        func.name(ctx) == ORACLE && [Builtin::Malloc, Builtin::Free].iter().any(|&it| !calls(func, it).is_empty())
+        func.name(ctx) == ORACLE
+            && [Builtin::Malloc, Builtin::Free]
+                .iter()
+                .any(|&it| !calls(func, it).is_empty())
     };
     if sites == 0 || top <= 2 * WORD_BYTES || bodies.iter().any(in_oracle) {
         return 0;
     }
     let word = Align::of_offset(WORD_BYTES);
-    let only_main = bodies.iter().all(|func| func.name(ctx) == "main" || calls(func, Builtin::Malloc).is_empty());
+    let only_main = bodies
+        .iter()
+        .all(|func| func.name(ctx) == "main" || calls(func, Builtin::Malloc).is_empty());
     top -= if only_main { 0 } else { WORD_BYTES };
     for func in bodies.iter_mut() {
         let (mallocs, frees) = (calls(func, Builtin::Malloc), calls(func, Builtin::Free));
@@ -151,8 +167,11 @@ fn place_allocations(module: &mut Module, mut top: u64) -> usize {
             let pointer = c.cast(CastOp::IntToPtr, start, Type::PTR);
             let phi = func.add_phi(join, Type::PTR);
             func.replace_uses(call, phi);
-            let incoming: Vec<Value> =
-                func.preds(join).iter().map(|&pred| if pred == on_stack { pointer } else { call.into() }).collect();
+            let incoming: Vec<Value> = func
+                .preds(join)
+                .iter()
+                .map(|&pred| if pred == on_stack { pointer } else { call.into() })
+                .collect();
             func.set_operands(phi, &incoming);
         }
         for &call in frees.iter().rev() {

@@ -39,23 +39,31 @@ impl FunctionPass for Unroll {
         if loops_of(func, cx).is_none() || !cx.target.allows_async_loads(ctx, func) {
             return;
         }
-        let loops =
-            canonicalize(func, cx, Form::all(), |func, loops, this| factor(func, cx, loops.blocks(this)).is_some());
+        let loops = canonicalize(func, cx, Form::all(), |func, loops, this| {
+            factor(func, cx, loops.blocks(this)).is_some()
+        });
         let (dom, mut scev) = (cx.get::<DomTree>(func), Scev::new(func, cx));
         let mut plans = Vec::new();
         for this in loops.inner_first() {
             let copies = factor(func, cx, loops.blocks(this))
                 .filter(|_| duplicable_size(ctx, func, &loops, this, MAX_INSTS).is_some());
-            let Some((copies, preheader)) = copies.zip(loops.preheader(func, this)) else { continue };
+            let Some((copies, preheader)) = copies.zip(loops.preheader(func, this)) else {
+                continue;
+            };
             let trips = scev.trip_count(func, this);
             let is_long = trips.greatest.is_none_or(|most| most >= 2 * u64::from(copies));
-            if let Some(count) = trips.exact.filter(|&count| is_long && scev.size(count) <= MAX_COUNT_SIZE) {
+            if let Some(count) = trips
+                .exact
+                .filter(|&count| is_long && scev.size(count) <= MAX_COUNT_SIZE)
+            {
                 let mut expander = Expander::new(Cursor::new(func, ctx, Position::End(preheader)));
                 let count = expander.integer(&scev, count);
                 plans.push((this, copies, expander.cursor.freeze(count)));
             }
         }
-        plans.iter().for_each(|plan| close_loop(ctx, func, &dom, &loops, plan.0));
+        plans
+            .iter()
+            .for_each(|plan| close_loop(ctx, func, &dom, &loops, plan.0));
         for &(this, copies, count) in &plans {
             unroll_with_remainder(ctx, func, &loops, this, copies as usize, loops.header(this), count);
         }
@@ -73,8 +81,16 @@ fn factor(func: &Function, cx: &PassContext<'_>, blocks: &[Block]) -> Option<u32
         let is_cheap = is_load(inst)
             || matches!(func.op(inst), Op::PtrAdd { .. })
             || func.operands(inst).last().is_some_and(|last| last.is_constant());
-        work += if is_cheap { COSTS.step } else { cx.target.cost(cx.ctx, func, inst) };
+        work += if is_cheap {
+            COSTS.step
+        } else {
+            cx.target.cost(cx.ctx, func, inst)
+        };
     }
-    let copies = COSTS.heap_latency.div_ceil(work.max(1)).next_power_of_two().min(MAX_FACTOR);
+    let copies = COSTS
+        .heap_latency
+        .div_ceil(work.max(1))
+        .next_power_of_two()
+        .min(MAX_FACTOR);
     (func.body(block).any(is_load) && 3 * work < 2 * COSTS.heap_latency).then_some(copies)
 }

@@ -29,7 +29,11 @@ impl ModulePass for WholeProgram {
         }
         let word = Align::of_offset(WORD_BYTES);
         for global in module.ctx.globals() {
-            let sized = module.ctx.symbol(global).as_variable().filter(|it| module.ctx.alloc_size(it.ty).is_some());
+            let sized = module
+                .ctx
+                .symbol(global)
+                .as_variable()
+                .filter(|it| module.ctx.alloc_size(it.ty).is_some());
             let zero = sized.map(|variable| module.ctx.zero(variable.ty));
             let symbol = module.ctx.symbol_mut(global);
             if ["main", ORACLE].contains(&symbol.name()) || symbol.name().starts_with("llvm.") {

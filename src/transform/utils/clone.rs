@@ -22,7 +22,11 @@ impl CloneMap {
     /// What stands for `value`.
     pub fn value(&self, value: impl Into<Value>) -> Value {
         let value = value.into();
-        if value.is_constant() { value } else { self.values.get(&value).copied().unwrap_or(value) }
+        if value.is_constant() {
+            value
+        } else {
+            self.values.get(&value).copied().unwrap_or(value)
+        }
     }
 
     /// What stands for `block`.
@@ -44,10 +48,15 @@ impl CloneMap {
     /// A list of alias scopes, with each that the copy declares anew replaced.
     fn scope_list(&self, ctx: &Context, list: Md) -> Md {
         let renamed = |scope: MdOperand| {
-            scope.as_node().and_then(|scope| self.scopes.get(&scope)).map(|&new| MdOperand::Node(new))
+            scope
+                .as_node()
+                .and_then(|scope| self.scopes.get(&scope))
+                .map(|&new| MdOperand::Node(new))
         };
         match ctx.md(list).operands().any(|scope| renamed(scope).is_some()) {
-            true => ctx.add_md(MdNode::tuple(ctx.md(list).operands().map(|scope| renamed(scope).unwrap_or(scope)))),
+            true => ctx.add_md(MdNode::tuple(
+                ctx.md(list).operands().map(|scope| renamed(scope).unwrap_or(scope)),
+            )),
             false => list,
         }
     }
@@ -58,7 +67,8 @@ impl CloneMap {
             return;
         };
         for scope in ctx.md(list).operands().filter_map(MdOperand::as_node) {
-            self.scopes.insert(scope, self_referring_node(ctx, ctx.md(scope).operands().skip(1)));
+            self.scopes
+                .insert(scope, self_referring_node(ctx, ctx.md(scope).operands().skip(1)));
         }
         let list = Constant::Metadata(MdOperand::Node(self.scope_list(ctx, list)));
         func.set_operand(declaration, 1, ctx.intern_constant(list));
@@ -147,7 +157,15 @@ pub fn clone_blocks(ctx: &Context, func: &mut Function, blocks: &[Block], mut af
     }
     for &from in blocks {
         for index in 0..func.succs(from).len() {
-            map_phi_values(func, Edge { from, index }, Edge { from: map.block(from), index }, map);
+            map_phi_values(
+                func,
+                Edge { from, index },
+                Edge {
+                    from: map.block(from),
+                    index,
+                },
+                map,
+            );
         }
     }
 }
@@ -155,6 +173,12 @@ pub fn clone_blocks(ctx: &Context, func: &mut Function, blocks: &[Block], mut af
 /// A new distinct node whose first operand is itself, as alias scopes and the properties of loops are.
 pub fn self_referring_node(ctx: &Context, rest: impl IntoIterator<Item = MdOperand>) -> Md {
     let new = ctx.reserve_md();
-    ctx.define_md(new, MdNode { distinct: true, ..MdNode::tuple([MdOperand::Node(new)].into_iter().chain(rest)) });
+    ctx.define_md(
+        new,
+        MdNode {
+            distinct: true,
+            ..MdNode::tuple([MdOperand::Node(new)].into_iter().chain(rest))
+        },
+    );
     new
 }

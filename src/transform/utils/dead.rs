@@ -37,7 +37,10 @@ pub fn remove_unreachable_blocks(func: &mut Function) -> usize {
     while let Some(block) = stack.pop() {
         count += 1;
         stack.extend(
-            func.succs(block).iter().copied().filter(|succ| !std::mem::replace(&mut reached[succ.index()], true)),
+            func.succs(block)
+                .iter()
+                .copied()
+                .filter(|succ| !std::mem::replace(&mut reached[succ.index()], true)),
         );
     }
     if count == func.block_count() {

@@ -55,9 +55,19 @@ pub fn swap_branch(ctx: &Context, func: &mut Function, branch: Inst) {
 
 /// Turns an `invoke` that cannot unwind into a call and a jump, and gives the call.
 pub fn invoke_to_call(ctx: &Context, func: &mut Function, invoke: Inst) -> Inst {
-    let Op::Invoke(signature) = func.op(invoke) else { panic!("{invoke} is not an invoke") };
-    let (block, operands) = (func.block_of(invoke), SmallVec::<[Value; 8]>::from(func.operands(invoke)));
-    let call = func.insert(Position::Before(invoke), Op::Call(signature, TailKind::None), func.ty(invoke), &operands);
+    let Op::Invoke(signature) = func.op(invoke) else {
+        panic!("{invoke} is not an invoke")
+    };
+    let (block, operands) = (
+        func.block_of(invoke),
+        SmallVec::<[Value; 8]>::from(func.operands(invoke)),
+    );
+    let call = func.insert(
+        Position::Before(invoke),
+        Op::Call(signature, TailKind::None),
+        func.ty(invoke),
+        &operands,
+    );
     func.copy_details(invoke, call);
     func.set_attachment(ctx, call, MdKind::Prof, None);
     func.set_attachment(ctx, call, MdKind::Loop, None);
@@ -73,8 +83,11 @@ pub fn remove_cases(ctx: &Context, func: &mut Function, switch: Inst, places: im
     for place in places {
         if let Some(weights) = &mut weights {
             let weight = weights.swap_remove(place);
-            weights[0] =
-                weights[0].saturating_add(if func.succs(block)[place] == func.succs(block)[0] { weight } else { 0 });
+            weights[0] = weights[0].saturating_add(if func.succs(block)[place] == func.succs(block)[0] {
+                weight
+            } else {
+                0
+            });
         }
         func.remove_case(switch, place);
     }
@@ -86,12 +99,17 @@ pub fn remove_cases(ctx: &Context, func: &mut Function, switch: Inst, places: im
 #[inline]
 pub fn way_taken(func: &Function, terminator: Inst, value: Value) -> usize {
     match func.op(terminator) {
-        Op::Switch => func.operands(terminator)[1..].iter().position(|&case| case == value).map_or(0, |case| case + 1),
+        Op::Switch => func.operands(terminator)[1..]
+            .iter()
+            .position(|&case| case == value)
+            .map_or(0, |case| case + 1),
         _ => usize::from(value != Value::TRUE),
     }
 }
 
 /// The `ret` instructions of a function.
 pub fn returns(func: &Function) -> impl Iterator<Item = Inst> + '_ {
-    func.blocks().map(|block| func.terminator(block)).filter(|&inst| func.op(inst) == Op::Return)
+    func.blocks()
+        .map(|block| func.terminator(block))
+        .filter(|&inst| func.op(inst) == Op::Return)
 }

@@ -34,7 +34,12 @@ impl Families {
     }
 
     fn place_within(&mut self, ctx: &Context, func: &Function, pointer: Value, depth: u32) -> (Family, i64) {
-        let Address { base, mut offset, terms, .. } = Address::of(ctx, func, pointer);
+        let Address {
+            base,
+            mut offset,
+            terms,
+            ..
+        } = Address::of(ctx, func, pointer);
         let base = match func.definition(base) {
             Some((Op::Select, &[condition, if_true, if_false])) if depth > 0 => {
                 let [a, b] = [if_true, if_false].map(|side| self.place_within(ctx, func, side, depth - 1));

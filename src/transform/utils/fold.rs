@@ -7,13 +7,19 @@ use crate::ir::{CastOp, Context, Cursor, Flags, Op, Type, Value, eval};
 /// Inserts an instruction, unless it folds to a constant.
 pub fn emit(cursor: &mut Cursor<'_>, op: Op, ty: Type, operands: &[Value]) -> Value {
     let all_constant = operands.iter().all(|operand| operand.is_constant());
-    let folded = all_constant.then(|| eval::fold(cursor.ctx, op, Flags::empty(), ty, operands)).flatten();
+    let folded = all_constant
+        .then(|| eval::fold(cursor.ctx, op, Flags::empty(), ty, operands))
+        .flatten();
     folded.unwrap_or_else(|| cursor.insert(op, Flags::empty(), ty, operands).into())
 }
 
 /// `value` converted to `ty`; itself if it has that type.
 pub fn cast(cursor: &mut Cursor<'_>, op: CastOp, value: Value, ty: Type) -> Value {
-    if cursor.type_of(value) == ty { value } else { emit(cursor, Op::Cast(op), ty, &[value]) }
+    if cursor.type_of(value) == ty {
+        value
+    } else {
+        emit(cursor, Op::Cast(op), ty, &[value])
+    }
 }
 
 /// The lanes that `mask` picks from `first` and then `second`. Where it picks none, a lane is poison.
@@ -27,14 +33,21 @@ pub fn shuffle(
     let index = |lane: Option<u32>| lane.map_or_else(|| ctx.poison(Type::I32), |lane| ctx.int(Type::I32, lane.into()));
     let mask: SmallVec<[Value; 16]> = mask.into_iter().map(index).collect();
     let vector_of = |element| ctx.vector_type(element, mask.len() as u32);
-    let operands = [first, second.unwrap_or_else(|| ctx.poison(from)), ctx.aggregate(vector_of(Type::I32), &mask)];
+    let operands = [
+        first,
+        second.unwrap_or_else(|| ctx.poison(from)),
+        ctx.aggregate(vector_of(Type::I32), &mask),
+    ];
     emit(cursor, Op::ShuffleVector, vector_of(ctx.scalar_type(from)), &operands)
 }
 
 /// A vector with `value` in each of its `lanes`.
 pub fn splat(cursor: &mut Cursor<'_>, value: Value, lanes: u32) -> Value {
     let (ctx, ty) = (cursor.ctx, cursor.ctx.vector_type(cursor.type_of(value), lanes));
-    if ctx.constant(value).is_some_and(|constant| constant.operands().is_empty()) {
+    if ctx
+        .constant(value)
+        .is_some_and(|constant| constant.operands().is_empty())
+    {
         return ctx.splat(ty, value);
     }
     let first = cursor.insert_element(ctx.poison(ty), value, 0);
@@ -44,13 +57,20 @@ pub fn splat(cursor: &mut Cursor<'_>, value: Value, lanes: u32) -> Value {
 /// `ty` with integers in place of pointers.
 pub fn without_pointers(ctx: &Context, ty: Type) -> Type {
     let space = ctx.scalar_type(ty).address_space();
-    space.map_or(ty, |space| ctx.with_scalar_type(ty, Type::int(ctx.layout().pointer_width(space))))
+    space.map_or(ty, |space| {
+        ctx.with_scalar_type(ty, Type::int(ctx.layout().pointer_width(space)))
+    })
 }
 
 /// The vector `whole` with the shorter vector `part` in place of its `lanes`.
 pub fn insert_lanes(cursor: &mut Cursor<'_>, whole: Value, part: Value, lanes: std::ops::Range<u32>) -> Value {
     let total = cursor.ctx.member_count(cursor.type_of(whole)).unwrap_or_default() as u32;
-    let spread = shuffle(cursor, part, None, (0..total).map(|lane| lanes.contains(&lane).then(|| lane - lanes.start)));
+    let spread = shuffle(
+        cursor,
+        part,
+        None,
+        (0..total).map(|lane| lanes.contains(&lane).then(|| lane - lanes.start)),
+    );
     let blend = (0..total).map(|lane| Some(lane + if lanes.contains(&lane) { total } else { 0 }));
     shuffle(cursor, whole, Some(spread), blend)
 }

@@ -10,7 +10,11 @@ use crate::ir::{Attr, Context, Cursor, Flags, Function, Inst, Intrinsic, MdKind,
 pub fn usable_vector_bytes(func: &Function, analyses: &Analyses<'_>) -> Option<u32> {
     let ctx = analyses.ctx;
     let is_barred = func.attrs(ctx).has(Attr::NoImplicitFloat) || prefers_size(ctx, func);
-    if is_barred { None } else { analyses.target.vector_bytes(ctx, func) }
+    if is_barred {
+        None
+    } else {
+        analyses.target.vector_bytes(ctx, func)
+    }
 }
 
 /// The type of what an instruction gives, or stores.
@@ -31,22 +35,31 @@ pub fn lane_bytes(ty: Type) -> Option<u32> {
 
 /// The bytes of the widest lanes that the vector form of an operation reads or gives. None if a type has no vectors.
 pub fn widest_lane(ctx: &Context, func: &Function, inst: Inst) -> Option<u32> {
-    let types = lane_operands(ctx, func, inst).iter().map(|&operand| func.type_of(ctx, operand));
+    let types = lane_operands(ctx, func, inst)
+        .iter()
+        .map(|&operand| func.type_of(ctx, operand));
     let bytes = |ty| if ty == Type::I1 { Some(1) } else { lane_bytes(ty) };
-    types.chain([func.ty(inst)]).try_fold(1, |widest, ty| Some(bytes(ty)?.max(widest)))
+    types
+        .chain([func.ty(inst)])
+        .try_fold(1, |widest, ty| Some(bytes(ty)?.max(widest)))
 }
 
 /// The operands of an operation that become vectors: not a callee, nor an argument that must be constant.
 pub fn lane_operands<'f>(ctx: &Context, func: &'f Function, inst: Inst) -> &'f [Value] {
     let operands = func.operands(inst);
     let end = |known: Intrinsic| known.immediate_args().first().map_or(operands.len(), |first| first + 1);
-    func.intrinsic(ctx, inst).map_or(operands, |known| &operands[1..end(known)])
+    func.intrinsic(ctx, inst)
+        .map_or(operands, |known| &operands[1..end(known)])
 }
 
 /// The attachments for one access that stands for `accesses`: the type's tag, if they all have the same.
 pub fn common_tag(ctx: &Context, func: &Function, accesses: impl Iterator<Item = Inst>) -> MdSet {
     let tags = accesses.map(|access| func.attachment(ctx, access, MdKind::Tbaa));
-    ctx.md_set_with(MdSet::EMPTY, MdKind::Tbaa, tags.reduce(|a, b| a.filter(|_| a == b)).flatten())
+    ctx.md_set_with(
+        MdSet::EMPTY,
+        MdKind::Tbaa,
+        tags.reduce(|a, b| a.filter(|_| a == b)).flatten(),
+    )
 }
 
 /// Inserts the operation of `scalar` with `vectors` in place of its [lane operands](lane_operands).

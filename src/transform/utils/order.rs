@@ -45,7 +45,10 @@ impl BlockOrder {
         if self.order.len() == func.block_count() {
             return false;
         }
-        let dead: Vec<Block> = func.blocks().filter(|block| self.marks[block.index()].0 == UNSEEN).collect();
+        let dead: Vec<Block> = func
+            .blocks()
+            .filter(|block| self.marks[block.index()].0 == UNSEEN)
+            .collect();
         func.remove_blocks(&dead);
         true
     }

@@ -59,11 +59,28 @@ impl FunctionPass for JumpThreading {
         }
         let mut order = Scratch::<BlockOrder>::take();
         order.prune(func);
-        let pending =
-            order.reverse_postorder().iter().rev().copied().filter(|&block| is_candidate(func, block)).collect();
-        let size = if func.attrs(cx.ctx).has(Attr::MinSize) { 1 } else { COPY_SIZE };
+        let pending = order
+            .reverse_postorder()
+            .iter()
+            .rev()
+            .copied()
+            .filter(|&block| is_candidate(func, block))
+            .collect();
+        let size = if func.attrs(cx.ctx).has(Attr::MinSize) {
+            1
+        } else {
+            COPY_SIZE
+        };
         let fuel = WORK_BUDGET * func.inst_count() + 1000;
-        let mut threader = Threader { func, ctx: cx.ctx, order: &order, pending, size, fuel, threaded: 0 };
+        let mut threader = Threader {
+            func,
+            ctx: cx.ctx,
+            order: &order,
+            pending,
+            size,
+            fuel,
+            threaded: 0,
+        };
         while let Some(block) = threader.pending.pop().filter(|_| threader.fuel > 0) {
             threader.visit(block);
         }
@@ -112,7 +129,10 @@ impl Threader<'_> {
             {
                 Some(0)
             }
-            Op::Call(..) => Some(func.intrinsic(ctx, inst).map_or(4, |known| if known.is_marker() { 0 } else { 2 })),
+            Op::Call(..) => Some(
+                func.intrinsic(ctx, inst)
+                    .map_or(4, |known| if known.is_marker() { 0 } else { 2 }),
+            ),
             Op::Freeze | Op::ExtractValue => Some(0),
             _ => Some(1),
         };
@@ -123,10 +143,14 @@ impl Threader<'_> {
         if !self.func.contains_block(block) || !is_candidate(self.func, block) || self.order.is_header(block) {
             return;
         }
-        let Some(mut outcomes) = Outcomes::of(self.ctx, self.func, block) else { return };
+        let Some(mut outcomes) = Outcomes::of(self.ctx, self.func, block) else {
+            return;
+        };
         // A switch is dearer to run than a branch, so more may be copied to save it.
         let allowed = self.size * if self.func.succs(block).len() > 2 { 2 } else { 1 };
-        let Some(size) = self.copy_size(block).filter(|&size| size <= allowed) else { return };
+        let Some(size) = self.copy_size(block).filter(|&size| size <= allowed) else {
+            return;
+        };
         let mut ways = SmallVec::<[(Block, SmallVec<[Edge; 4]>); 2]>::new();
         let mut further = None;
         for slot in 0..self.func.preds(block).len() {
@@ -182,7 +206,10 @@ impl Threader<'_> {
     /// Appends a copy of `block` to `start`, which jumps to it. The copy ends in a jump `to` a successor, if given.
     fn copy_into(&mut self, block: Block, start: Block, to: Option<Block>) {
         let (func, ctx) = (&mut *self.func, self.ctx);
-        let (end, slot) = (func.terminator(block), func.edge_target(Edge { from: start, index: 0 }).1);
+        let (end, slot) = (
+            func.terminator(block),
+            func.edge_target(Edge { from: start, index: 0 }).1,
+        );
         let insts: SmallVec<[Inst; 16]> = func.insts(block).filter(|&inst| inst != end).collect();
         let mut map = Scratch::<CloneMap>::take();
         map.clear();
@@ -204,7 +231,10 @@ impl Threader<'_> {
             for phi in phis {
                 func.set_operand(phi, new_slot, map.value(func.operand(phi, func.edge_target(old).1)));
             }
-            if let Some(properties) = func.attachment(ctx, end, MdKind::Loop).filter(|_| self.order.is_header(to)) {
+            if let Some(properties) = func
+                .attachment(ctx, end, MdKind::Loop)
+                .filter(|_| self.order.is_header(to))
+            {
                 func.set_attachment(ctx, func.terminator(start), MdKind::Loop, Some(properties));
             }
         } else {
@@ -214,7 +244,10 @@ impl Threader<'_> {
         let mut work = insts.len() + 1;
         for &inst in &insts {
             let distance = |user| {
-                self.order.rank(func.block_of(user)).zip(self.order.rank(block)).map_or(1, |(a, b)| a.abs_diff(b))
+                self.order
+                    .rank(func.block_of(user))
+                    .zip(self.order.rank(block))
+                    .map_or(1, |(a, b)| a.abs_diff(b))
             };
             work += func.users(inst).count() + func.users(inst).map(distance).max().unwrap_or(0) / 4;
             merge_copies(ctx, func, inst, &[(start, map.value(inst))]);
@@ -238,9 +271,16 @@ impl Threader<'_> {
         let branch = func.set_branch(edge.from, condition, block, block);
         func.set_attachment(ctx, branch, MdKind::Prof, func.attachment(ctx, select, MdKind::Prof));
         func.split_edge(edge);
-        for (way, value) in
-            [(Edge { from: func.succs(edge.from)[0], index: 0 }, if_true), (Edge { index: 1, ..edge }, if_false)]
-        {
+        for (way, value) in [
+            (
+                Edge {
+                    from: func.succs(edge.from)[0],
+                    index: 0,
+                },
+                if_true,
+            ),
+            (Edge { index: 1, ..edge }, if_false),
+        ] {
             func.set_operand(site.user, func.edge_target(way).1, value);
         }
         func.erase(select);

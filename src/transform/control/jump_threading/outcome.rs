@@ -37,7 +37,16 @@ impl<'a> Outcomes<'a> {
     pub fn of(ctx: &'a Context, func: &'a Function, block: Block) -> Option<Self> {
         let selector = func.operand(func.terminator(block), 0);
         let (table, inputs, edge) = (FxHashMap::default(), SmallVec::new(), (func.pred_edge(block, 0), 0));
-        let outcomes = Self { func, ctx, block, selector, table, edge, trial: None, inputs };
+        let outcomes = Self {
+            func,
+            ctx,
+            block,
+            selector,
+            table,
+            edge,
+            trial: None,
+            inputs,
+        };
         outcomes.comes_from_outside(selector, DEPTH_BUDGET).then_some(outcomes)
     }
 
@@ -79,13 +88,18 @@ impl<'a> Outcomes<'a> {
         if self.ctx.is_undef_or_poison(value) {
             return succs.first().copied();
         }
-        let value = self.ctx.as_int(value).map(|_| value).or_else(|| self.tested_constant(value))?;
+        let value = self
+            .ctx
+            .as_int(value)
+            .map(|_| value)
+            .or_else(|| self.tested_constant(value))?;
         let end = func.terminator(self.block);
         if succs.len() <= INPUT_BUDGET {
             return Some(succs[way_taken(func, end, value)]);
         }
         if self.table.is_empty() {
-            self.table.extend(func.operands(end).iter().copied().zip(succs.iter().copied()).skip(1));
+            self.table
+                .extend(func.operands(end).iter().copied().zip(succs.iter().copied()).skip(1));
         }
         Some(self.table.get(&value).copied().unwrap_or(succs[0]))
     }
@@ -96,20 +110,31 @@ impl<'a> Outcomes<'a> {
         if func.op(jump) != Op::Jump {
             return None;
         }
-        let choice = std::mem::take(&mut self.inputs).into_iter().filter_map(Value::as_inst).find(|&choice| {
-            let options = match (func.op(choice), func.operands(choice)) {
-                _ if func.block_of(choice) != edge.from => return false,
-                (Op::Phi, inputs) if inputs.len() > 1 => inputs,
-                (Op::Select, [condition, sides @ ..]) if func.single_use(choice).is_some() => {
-                    if func.type_of(self.ctx, *condition) == Type::I1 { sides } else { &[] }
-                }
-                _ => return false,
-            };
-            options.iter().take(INPUT_BUDGET).filter(|option| option.is_constant()).any(|&option| {
-                self.trial = Some((choice.into(), option));
-                self.after(edge).is_some()
-            })
-        });
+        let choice = std::mem::take(&mut self.inputs)
+            .into_iter()
+            .filter_map(Value::as_inst)
+            .find(|&choice| {
+                let options = match (func.op(choice), func.operands(choice)) {
+                    _ if func.block_of(choice) != edge.from => return false,
+                    (Op::Phi, inputs) if inputs.len() > 1 => inputs,
+                    (Op::Select, [condition, sides @ ..]) if func.single_use(choice).is_some() => {
+                        if func.type_of(self.ctx, *condition) == Type::I1 {
+                            sides
+                        } else {
+                            &[]
+                        }
+                    }
+                    _ => return false,
+                };
+                options
+                    .iter()
+                    .take(INPUT_BUDGET)
+                    .filter(|option| option.is_constant())
+                    .any(|&option| {
+                        self.trial = Some((choice.into(), option));
+                        self.after(edge).is_some()
+                    })
+            });
         self.trial = None;
         choice
     }
@@ -117,20 +142,28 @@ impl<'a> Outcomes<'a> {
     /// A constant, or a value from outside the block, that `value` is after the edge.
     fn evaluate(&mut self, value: Value, depth: u32) -> Option<Value> {
         let (func, ctx) = (self.func, self.ctx);
-        let Some(inst) = self.local(value) else { return Some(value) };
+        let Some(inst) = self.local(value) else {
+            return Some(value);
+        };
         let op = func.op(inst);
         if op == Op::Phi {
             let input = func.operand(inst, self.edge.1);
             self.inputs.push(input);
-            return Some(self.trial.filter(|trial| trial.0 == input).map_or(input, |trial| trial.1));
+            return Some(
+                self.trial
+                    .filter(|trial| trial.0 == input)
+                    .map_or(input, |trial| trial.1),
+            );
         }
         if depth == 0 || !op.is_pure() || op == Op::Freeze {
             return None;
         }
         for both in [true, false] {
             if let Some((a, b)) = logical_operands(func, value, both) {
-                let [a, b] = [a, b]
-                    .map(|side| self.evaluate(side, depth - 1).map(|side| self.tested_constant(side).unwrap_or(side)));
+                let [a, b] = [a, b].map(|side| {
+                    self.evaluate(side, depth - 1)
+                        .map(|side| self.tested_constant(side).unwrap_or(side))
+                });
                 let decided = Some(Value::from(!both));
                 return match Some(Value::from(both)) {
                     _ if a == decided || b == decided => decided,
@@ -139,14 +172,19 @@ impl<'a> Outcomes<'a> {
                 };
             }
         }
-        let operands = func.operands(inst).iter().map(|&operand| self.evaluate(operand, depth - 1));
+        let operands = func
+            .operands(inst)
+            .iter()
+            .map(|&operand| self.evaluate(operand, depth - 1));
         let operands = operands.collect::<Option<SmallVec<[Value; 3]>>>()?;
         let tested = match (op, &operands[..]) {
             (Op::ICmp(predicate), &[x, y]) if !x.is_constant() => self.decide(predicate, x, y),
             (Op::ICmp(predicate), &[x, y]) if !y.is_constant() => self.decide(predicate.swapped(), y, x),
             _ => None,
         };
-        tested.map(Value::from).or_else(|| simplify_to_value(func, ctx, op, func.flags(inst), func.ty(inst), &operands))
+        tested
+            .map(Value::from)
+            .or_else(|| simplify_to_value(func, ctx, op, func.flags(inst), func.ty(inst), &operands))
     }
 
     /// The first answer that `ask` gives to something that the path to the edge has shown of `value`.
@@ -156,31 +194,40 @@ impl<'a> Outcomes<'a> {
             return None;
         }
         let earlier = |edge: &Edge| {
-            func.single_pred(edge.from).filter(|_| edge.from != self.block).map(|_| func.pred_edge(edge.from, 0))
+            func.single_pred(edge.from)
+                .filter(|_| edge.from != self.block)
+                .map(|_| func.pred_edge(edge.from, 0))
         };
-        std::iter::successors(Some(self.edge.0), earlier).take(PATH_BUDGET).find_map(|edge| {
-            let mut answer = None;
-            // Two edges between the same blocks are led on together, so neither may be judged alone.
-            let target = func.edge_target(edge).0;
-            let is_alone = || {
-                edge != self.edge.0
-                    || func.succs(edge.from).len() <= INPUT_BUDGET
-                        && func.succs(edge.from).iter().filter(|&&succ| succ == target).count() == 1
-            };
-            for_each_edge_consequence(func, self.ctx, edge, &mut |subject, constraint| {
-                if subject == value && answer.is_none() && is_alone() {
-                    answer = ask(constraint);
-                }
-            });
-            answer
-        })
+        std::iter::successors(Some(self.edge.0), earlier)
+            .take(PATH_BUDGET)
+            .find_map(|edge| {
+                let mut answer = None;
+                // Two edges between the same blocks are led on together, so neither may be judged alone.
+                let target = func.edge_target(edge).0;
+                let is_alone = || {
+                    edge != self.edge.0
+                        || func.succs(edge.from).len() <= INPUT_BUDGET
+                            && func.succs(edge.from).iter().filter(|&&succ| succ == target).count() == 1
+                };
+                for_each_edge_consequence(func, self.ctx, edge, &mut |subject, constraint| {
+                    if subject == value && answer.is_none() && is_alone() {
+                        answer = ask(constraint);
+                    }
+                });
+                answer
+            })
     }
 
     fn tested_constant(&self, value: Value) -> Option<Value> {
         let ty = self.func.type_of(self.ctx, value);
         let single = |range: IntRange| (range.span() == 0).then(|| self.ctx.int(ty, range.first().into()));
-        let tested =
-            self.search(value, |known| if let Constraint::Within(range) = known { single(range) } else { None });
+        let tested = self.search(value, |known| {
+            if let Constraint::Within(range) = known {
+                single(range)
+            } else {
+                None
+            }
+        });
         tested.or_else(|| match self.func.definition(value)? {
             (Op::ICmp(predicate), &[x, y]) if ty == Type::I1 && self.local(x).or(self.local(y)).is_none() => {
                 self.decide(predicate, x, y).map(Value::from)
@@ -192,11 +239,12 @@ impl<'a> Outcomes<'a> {
     fn decide(&self, predicate: IntPredicate, x: Value, y: Value) -> Option<bool> {
         let (func, ctx) = (self.func, self.ctx);
         let question = Constraint::of_comparison(ctx, predicate, y);
-        self.search(x, |known| known.decides(question)).or_else(|| match question {
-            _ if !self.inputs.contains(&x) => None,
-            Constraint::Within(range) => int_facts(func, ctx, x)?.lies_in(range),
-            _ => (predicate.is_equality() && ctx.is_zero(y) && is_non_null(func, ctx, x))
-                .then_some(predicate == IntPredicate::Ne),
-        })
+        self.search(x, |known| known.decides(question))
+            .or_else(|| match question {
+                _ if !self.inputs.contains(&x) => None,
+                Constraint::Within(range) => int_facts(func, ctx, x)?.lies_in(range),
+                _ => (predicate.is_equality() && ctx.is_zero(y) && is_non_null(func, ctx, x))
+                    .then_some(predicate == IntPredicate::Ne),
+            })
     }
 }

@@ -11,7 +11,10 @@ const EDGE_BUDGET: usize = 256;
 /// What `phi` gets from its predecessor `slot`, which is `through`, when that is entered by its own predecessor `way`.
 fn value_through(func: &Function, phi: Inst, slot: usize, through: Block, way: usize) -> Value {
     let value = func.operand(phi, slot);
-    value.as_inst().filter(|&inner| func.block_of(inner) == through).map_or(value, |inner| func.operand(inner, way))
+    value
+        .as_inst()
+        .filter(|&inner| func.block_of(inner) == through)
+        .map_or(value, |inner| func.operand(inner, way))
 }
 
 impl Cleaner<'_> {
@@ -22,15 +25,18 @@ impl Cleaner<'_> {
         if func.first_non_phi(block) != Some(jump) || block == func.entry() || target == block {
             return false;
         }
-        let (properties, has_properties) =
-            (func.attachment(self.ctx, jump, MdKind::Loop), self.loop_properties(jump).is_some());
+        let (properties, has_properties) = (
+            func.attachment(self.ctx, jump, MdKind::Loop),
+            self.loop_properties(jump).is_some(),
+        );
         // A loop keeps its one way in, and gains no back edges.
         let is_lone_latch = func.preds(block).len() == 1 && order.rank(block) > order.rank(target);
         if func.address_label(block).is_some()
             || order.is_header(block) && func.preds(block).len() > 1
             || order.is_header(target) && func.preds(target).len() > 1 && !is_lone_latch
             || !func.phis(block).all(|phi| {
-                func.uses(phi).all(|site| func.block_of(site.user) == target && func.block_of_use(site) == block)
+                func.uses(phi)
+                    .all(|site| func.block_of(site.user) == target && func.block_of_use(site) == block)
             })
         {
             return false;
@@ -42,9 +48,12 @@ impl Cleaner<'_> {
                 let carried = |phi| (phi, value_through(self.func, phi, slot, block, way));
                 let values: SmallVec<[(Inst, Value); 8]> = self.func.phis(target).map(carried).collect();
                 let new_slot = self.func.redirect_edge(edge, target);
-                values.into_iter().for_each(|(phi, value)| self.func.set_operand(phi, new_slot, value));
+                values
+                    .into_iter()
+                    .for_each(|(phi, value)| self.func.set_operand(phi, new_slot, value));
                 if properties.is_some() && self.loop_properties(self.func.terminator(edge.from)).is_none() {
-                    self.func.set_attachment(self.ctx, self.func.terminator(edge.from), MdKind::Loop, properties);
+                    self.func
+                        .set_attachment(self.ctx, self.func.terminator(edge.from), MdKind::Loop, properties);
                 }
                 self.revisit(edge.from);
                 changed = true;
@@ -69,7 +78,8 @@ impl Cleaner<'_> {
         // Two edges between the same blocks must carry the same values.
         let agrees = |other: Edge| {
             let other = func.edge_target(other).1;
-            func.phis(target).all(|phi| func.operand(phi, other) == value_through(func, phi, slot, block, way))
+            func.phis(target)
+                .all(|phi| func.operand(phi, other) == value_through(func, phi, slot, block, way))
         };
         func.first_phi(target).is_none()
             || func.succs(pred).len().min(func.preds(target).len()) <= EDGE_BUDGET

@@ -68,7 +68,14 @@ impl FunctionPass for SimplifyCfg {
             return;
         }
         let fuel = CHANGE_BUDGET * func.block_count();
-        let mut cfg = Cleaner { func, ctx: cx.ctx, target: cx.target, tables: &mut tables, fuel, cut_edges: false };
+        let mut cfg = Cleaner {
+            func,
+            ctx: cx.ctx,
+            target: cx.target,
+            tables: &mut tables,
+            fuel,
+            cut_edges: false,
+        };
         cfg.tables.order.prune(cfg.func);
         for _ in 0..ROUND_BUDGET {
             cfg.sweep();
@@ -105,7 +112,11 @@ struct Cleaner<'a> {
 
 impl Cleaner<'_> {
     fn sweep(&mut self) {
-        let Tables { order, pending, is_pending } = &mut *self.tables;
+        let Tables {
+            order,
+            pending,
+            is_pending,
+        } = &mut *self.tables;
         pending.clear();
         pending.extend(order.reverse_postorder());
         is_pending.clear();
@@ -123,7 +134,9 @@ impl Cleaner<'_> {
     }
 
     fn revisit(&mut self, block: Block) {
-        let Tables { pending, is_pending, .. } = &mut *self.tables;
+        let Tables {
+            pending, is_pending, ..
+        } = &mut *self.tables;
         is_pending.resize(self.func.block_capacity(), false);
         if !std::mem::replace(&mut is_pending[block.index()], true) {
             pending.push(block);
@@ -143,7 +156,9 @@ impl Cleaner<'_> {
                 self.ctx.md(node).kind == Str::EMPTY && matches!(self.ctx.md(node).operand(0), MdOperand::String(_))
             })
         };
-        self.func.attachment(self.ctx, end, MdKind::Loop).filter(|&node| self.ctx.md(node).operands().any(is_property))
+        self.func
+            .attachment(self.ctx, end, MdKind::Loop)
+            .filter(|&node| self.ctx.md(node).operands().any(is_property))
     }
 
     /// Notes that `block` is about to lose an edge that some path took.
@@ -198,7 +213,8 @@ impl Cleaner<'_> {
     fn remove_phis(&mut self, block: Block) {
         while let Some(phi) = self.func.first_phi(block) {
             let input = Some(self.func.operand(phi, 0)).filter(|&input| input != phi.into());
-            self.func.replace(phi, input.unwrap_or_else(|| self.ctx.poison(self.func.ty(phi))));
+            self.func
+                .replace(phi, input.unwrap_or_else(|| self.ctx.poison(self.func.ty(phi))));
         }
     }
 

@@ -43,7 +43,11 @@ impl Cleaner<'_> {
             let is_safe = func.op(inst) != Op::Phi && is_safe_to_speculate(self.ctx, func, inst);
             is_safe.then(|| self.target.cost(self.ctx, func, inst))
         };
-        func.insts_rev(arm).skip(1).filter(|&inst| Some(inst) != vouched).map(cost).sum()
+        func.insts_rev(arm)
+            .skip(1)
+            .filter(|&inst| Some(inst) != vouched)
+            .map(cost)
+            .sum()
     }
 
     /// The store that ends `arm`, and the last write of `block` before it, if that is a like store to the same place.
@@ -66,16 +70,26 @@ impl Cleaner<'_> {
 
     /// Moves the body of `arm` to the end of `block`.
     fn speculate(&mut self, arm: Block, block: Block) {
-        while let Some(inst) = self.func.first_inst(arm).filter(|&first| !self.func.op(first).is_terminator()) {
+        while let Some(inst) = self
+            .func
+            .first_inst(arm)
+            .filter(|&first| !self.func.op(first).is_terminator())
+        {
             self.func.move_to(inst, Position::End(block));
             self.func.drop_guarded_promises(self.ctx, inst);
-            self.func.set_location(inst, self.func.location(inst).map(|location| self.ctx.without_line(location)));
+            self.func.set_location(
+                inst,
+                self.func.location(inst).map(|location| self.ctx.without_line(location)),
+            );
         }
     }
 
     /// The weights of a branch; none at all if they say that it is predictable.
     fn unpredictable_weights(&self, branch: Inst) -> Option<Option<[u64; 2]>> {
-        let weights = self.func.branch_weights(self.ctx, branch).map(|weights| [weights[0], weights[1]].map(u64::from));
+        let weights = self
+            .func
+            .branch_weights(self.ctx, branch)
+            .map(|weights| [weights[0], weights[1]].map(u64::from));
         let is_predictable = weights.is_some_and(|[a, b]| a.max(b) > PREDICTABLE_ODDS * a.min(b));
         (!is_predictable).then_some(weights)
     }
@@ -83,7 +97,9 @@ impl Cleaner<'_> {
     /// Turns a diamond or a triangle that starts at `block` into selects.
     pub(super) fn select_instead(&mut self, block: Block) -> bool {
         let (func, ctx, branch) = (&*self.func, self.ctx, self.func.terminator(block));
-        let &[first, second] = func.succs(block) else { return false };
+        let &[first, second] = func.succs(block) else {
+            return false;
+        };
         let after = |arm: Block| match *func.succs(arm) {
             [next] if func.preds(arm).len() == 1 && matches!(func.op(func.terminator(arm)), Op::Jump) => Some(next),
             _ => None,
@@ -97,14 +113,21 @@ impl Cleaner<'_> {
         };
         let arms = edges.map(|edge| Some(edge.from).filter(|&from| from != block));
         let stores = arms[0].xor(arms[1]).and_then(|arm| self.repeated_store(block, arm));
-        let costs = arms.iter().flatten().map(|&arm| self.speculation_cost(arm, stores.map(|pair| pair[1])));
+        let costs = arms
+            .iter()
+            .flatten()
+            .map(|&arm| self.speculation_cost(arm, stores.map(|pair| pair[1])));
         let Some(cost) = costs.chain([Some(stores.is_some().into())]).sum::<Option<u32>>() else {
             return false;
         };
         let (join, slots) = (func.edge_target(edges[0]).0, edges.map(|edge| func.edge_target(edge).1));
         let inputs = |phi| slots.map(|slot| func.operand(phi, slot));
-        let choices: SmallVec<[(Inst, [Value; 2]); 4]> =
-            func.phis(join).take(PHI_BUDGET).map(|phi| (phi, inputs(phi))).filter(|(_, [a, b])| a != b).collect();
+        let choices: SmallVec<[(Inst, [Value; 2]); 4]> = func
+            .phis(join)
+            .take(PHI_BUDGET)
+            .map(|phi| (phi, inputs(phi)))
+            .filter(|(_, [a, b])| a != b)
+            .collect();
         // Where other paths join too, the branch that is saved is worth less: the block after it stays apart.
         let is_shared = func.preds(join).len() > 2;
         let budget = self.target.tuning().speculation_cost / if is_shared { 2 } else { 1 };
@@ -130,7 +153,10 @@ impl Cleaner<'_> {
             let [if_true, if_false] = if arms[0].is_some() { [new, old] } else { [old, new] };
             let chosen = Cursor::before(self.func, ctx, later).select(condition, if_true, if_false);
             self.func.set_operand(later, 0, chosen);
-            self.func.set_metadata(later, ctx.merge_md_sets(self.func.metadata(earlier), self.func.metadata(later)));
+            self.func.set_metadata(
+                later,
+                ctx.merge_md_sets(self.func.metadata(earlier), self.func.metadata(later)),
+            );
         }
         let jump = self.func.set_jump(block, join);
         self.func.set_attachment(ctx, jump, MdKind::Loop, properties);
@@ -172,24 +198,45 @@ impl Cleaner<'_> {
         if second == block || func.op(ends[1]) != Op::Branch || func.preds(second).len() != 1 {
             return false;
         }
-        let slot = func.edge_target(Edge { from: block, index: 1 - onward.index }).1;
-        let rest = Edge { from: second, index: 1 - way };
-        let other_slot = func.edge_target(Edge { from: second, index: way }).1;
+        let slot = func
+            .edge_target(Edge {
+                from: block,
+                index: 1 - onward.index,
+            })
+            .1;
+        let rest = Edge {
+            from: second,
+            index: 1 - way,
+        };
+        let other_slot = func
+            .edge_target(Edge {
+                from: second,
+                index: way,
+            })
+            .1;
         let conditions = ends.map(|end| func.operand(end, 0));
         let properties = ends.map(|end| self.loop_properties(end));
         // Two ways out of a loop are easier to count than one that has two reasons.
         let tests_in_header = self.tables.order.is_header(block) && func.first_phi(block).is_some();
         if func.edge_target(rest).0 == shared
-            || self.speculation_cost(second, None).is_none_or(|cost| cost > self.target.tuning().speculation_cost / 2)
-            || !func.phis(shared).all(|phi| func.operand(phi, slot) == func.operand(phi, other_slot))
+            || self
+                .speculation_cost(second, None)
+                .is_none_or(|cost| cost > self.target.tuning().speculation_cost / 2)
+            || !func
+                .phis(shared)
+                .all(|phi| func.operand(phi, slot) == func.operand(phi, other_slot))
             || properties[0].is_some() && properties[1].is_none()
             || tests_in_header && !is_range_test(func, conditions)
             || is_threadable(func, conditions[0], block)
         {
             return false;
         }
-        let Some(first_weights) = self.unpredictable_weights(ends[0]) else { return false };
-        let weights = func.branch_weights(ctx, ends[1]).map(|weights| [weights[0], weights[1]].map(u64::from));
+        let Some(first_weights) = self.unpredictable_weights(ends[0]) else {
+            return false;
+        };
+        let weights = func
+            .branch_weights(ctx, ends[1])
+            .map(|weights| [weights[0], weights[1]].map(u64::from));
         self.speculate(second, block);
         // The second branch stays, and takes the shared way if either test says so.
         let mut cursor = Cursor::before(self.func, ctx, ends[0]);
@@ -203,8 +250,10 @@ impl Cleaner<'_> {
         };
         self.func.set_operand(ends[1], 0, either);
         if first_weights.or(weights).is_some() {
-            let ([first, then], total) =
-                ([first_weights, weights].map(|known| known.unwrap_or([1, 1])), |w: [u64; 2]| w[0] + w[1]);
+            let ([first, then], total) = (
+                [first_weights, weights].map(|known| known.unwrap_or([1, 1])),
+                |w: [u64; 2]| w[0] + w[1],
+            );
             let passing = u128::from(first[onward.index]) * u128::from(then[1 - way]);
             let all = (u128::from(total(first)) * u128::from(total(then))).max(1);
             let mut joined = [((passing << 20) / all) as u32 + 1; 2];

@@ -59,7 +59,12 @@ impl Test {
                 )),
             }
         }
-        Some(Self { subject: subject?, cases, way, size })
+        Some(Self {
+            subject: subject?,
+            cases,
+            way,
+            size,
+        })
     }
 }
 
@@ -68,10 +73,12 @@ impl Cleaner<'_> {
     fn only_tests(&self, block: Block, size: usize) -> bool {
         let func = &*self.func;
         let feeds_on = |inst: Inst| {
-            matches!(func.op(inst), Op::ICmp(_) | Op::Select | Op::Binary(BinaryOp::And | BinaryOp::Or))
-                && func
-                    .single_use(inst)
-                    .is_some_and(|site| func.block_of(site.user) == block && func.op(site.user) != Op::Phi)
+            matches!(
+                func.op(inst),
+                Op::ICmp(_) | Op::Select | Op::Binary(BinaryOp::And | BinaryOp::Or)
+            ) && func
+                .single_use(inst)
+                .is_some_and(|site| func.block_of(site.user) == block && func.op(site.user) != Op::Phi)
         };
         func.preds(block).len() == 1
             && func.address_label(block).is_none()
@@ -81,7 +88,9 @@ impl Cleaner<'_> {
 
     /// Makes the tests that begin at `block` one switch, if there are enough of them or they end in one.
     pub(super) fn form_switch(&mut self, block: Block) -> bool {
-        let Some(first) = Test::of(self.ctx, self.func, block) else { return false };
+        let Some(first) = Test::of(self.ctx, self.func, block) else {
+            return false;
+        };
         let (mut count, subject) = (first.cases.len(), first.subject);
         let mut chain = SmallVec::<[(Block, Test); LEAST_CASES]>::from_iter([(block, first)]);
         while let Some((from, test)) = chain.last() {
@@ -96,17 +105,26 @@ impl Cleaner<'_> {
                 && self.func.attachment(self.ctx, end, MdKind::Prof).is_none()
                 && self.only_tests(next, 0)
             {
-                chain.iter().rev().for_each(|(from, test)| self.add_cases(end, *from, test));
+                chain
+                    .iter()
+                    .rev()
+                    .for_each(|(from, test)| self.add_cases(end, *from, test));
                 return true;
             }
             if count >= LEAST_CASES {
-                let last = self.func.split_edge(Edge { from: *from, index: 1 - test.way });
-                self.func.set_terminator(last, Op::Switch, Type::VOID, &[subject], &[next]);
+                let last = self.func.split_edge(Edge {
+                    from: *from,
+                    index: 1 - test.way,
+                });
+                self.func
+                    .set_terminator(last, Op::Switch, Type::VOID, &[subject], &[next]);
                 self.revisit(last);
                 return self.form_switch(block);
             }
             let same_subject = |test: &Test| test.subject == subject && self.only_tests(next, test.size);
-            let Some(test) = Test::of(self.ctx, self.func, next).filter(same_subject) else { return false };
+            let Some(test) = Test::of(self.ctx, self.func, next).filter(same_subject) else {
+                return false;
+            };
             count += test.cases.len();
             chain.push((next, test));
         }
@@ -161,7 +179,9 @@ impl Cleaner<'_> {
         let needless = |&place: &usize| succs[place] == default || self.is_dead_end(succs[place]);
         let needless: SmallVec<[usize; 8]> = (1..succs.len()).rev().filter(needless).collect();
         if !needless.is_empty() {
-            needless.iter().for_each(|&place| self.cut_edge_to(self.func.succs(block)[place]));
+            needless
+                .iter()
+                .for_each(|&place| self.cut_edge_to(self.func.succs(block)[place]));
             remove_cases(ctx, self.func, switch, needless);
             return true;
         }
@@ -172,7 +192,11 @@ impl Cleaner<'_> {
         }
         // With no default, the last case's way can serve as one.
         let first = succs[1];
-        let other = if has_no_default { succs[1..].iter().copied().find(|&succ| succ != first) } else { Some(default) };
+        let other = if has_no_default {
+            succs[1..].iter().copied().find(|&succ| succ != first)
+        } else {
+            Some(default)
+        };
         match other {
             None => self.keep_only(block, first),
             Some(other) if succs[1..].iter().any(|&succ| succ != first && succ != other) => return false,
@@ -187,7 +211,9 @@ impl Cleaner<'_> {
     /// Replaces a switch on the order of two values by a test for less, and then one for equal.
     fn compare_twice(&mut self, block: Block, signed: bool, [less, equal, greater]: [Block; 3]) {
         let switch = self.func.terminator(block);
-        let Some((_, &[_, x, y])) = self.func.definition(self.func.operand(switch, 0)) else { return };
+        let Some((_, &[_, x, y])) = self.func.definition(self.func.operand(switch, 0)) else {
+            return;
+        };
         (0..self.func.succs(block).len()).for_each(|index| self.cut_edge_to(self.func.succs(block)[index]));
         let second = self.func.add_block_after(block);
         let mut cursor = Cursor::before(self.func, self.ctx, switch);
@@ -208,7 +234,11 @@ impl Cleaner<'_> {
     }
 
     fn covers_all_values(&self, switch: Inst) -> bool {
-        let Some((&selector, cases)) = self.func.operands(switch).split_first().filter(|split| split.1.len() > 1)
+        let Some((&selector, cases)) = self
+            .func
+            .operands(switch)
+            .split_first()
+            .filter(|split| split.1.len() > 1)
         else {
             return false;
         };
@@ -225,8 +255,10 @@ impl Cleaner<'_> {
     fn compare_instead(&mut self, block: Block, inside: Block, outside: Block) -> bool {
         let (func, ctx, switch) = (&*self.func, self.ctx, self.func.terminator(block));
         let (selector, succs) = (func.operand(switch, 0), func.succs(block));
-        let cases: Cases =
-            (1..succs.len()).filter(|&place| succs[place] == inside).map(|place| func.operand(switch, place)).collect();
+        let cases: Cases = (1..succs.len())
+            .filter(|&place| succs[place] == inside)
+            .map(|place| func.operand(switch, place))
+            .collect();
         let numbers = || cases.iter().filter_map(|&case| ctx.as_i64(case));
         let range = tracked_width(func.type_of(ctx, selector))
             .zip(numbers().min().zip(numbers().max()))
@@ -236,7 +268,13 @@ impl Cleaner<'_> {
             return false;
         }
         let weights = func.branch_weights(ctx, switch).map(|weights| {
-            let of_way = |way| weights.iter().zip(succs).filter(move |pair| *pair.1 == way).map(|pair| *pair.0);
+            let of_way = |way| {
+                weights
+                    .iter()
+                    .zip(succs)
+                    .filter(move |pair| *pair.1 == way)
+                    .map(|pair| *pair.0)
+            };
             [inside, outside].map(|way| of_way(way).fold(0, u32::saturating_add))
         });
         if succs[0] != outside {
@@ -247,7 +285,11 @@ impl Cleaner<'_> {
             None => cursor.icmp(IntPredicate::Eq, selector, cases[0]),
             Some(range) => {
                 let offset = cursor.binary_const(BinaryOp::Add, selector, -i128::from(range.first()));
-                cursor.icmp(IntPredicate::Ult, offset, ctx.int(cursor.type_of(selector), cases.len() as i128))
+                cursor.icmp(
+                    IntPredicate::Ult,
+                    offset,
+                    ctx.int(cursor.type_of(selector), cases.len() as i128),
+                )
             }
         };
         let branch = self.replace_switch(block, condition, [inside, outside]);
@@ -257,8 +299,10 @@ impl Cleaner<'_> {
 
     fn replace_switch(&mut self, block: Block, condition: Value, [if_true, if_false]: [Block; 2]) -> Inst {
         let switch = self.func.terminator(block);
-        let (selector, properties) =
-            (self.func.operand(switch, 0), self.func.attachment(self.ctx, switch, MdKind::Loop));
+        let (selector, properties) = (
+            self.func.operand(switch, 0),
+            self.func.attachment(self.ctx, switch, MdKind::Loop),
+        );
         let branch = self.func.set_branch(block, condition, if_true, if_false);
         self.func.set_attachment(self.ctx, branch, MdKind::Loop, properties);
         erase_if_dead(self.ctx, self.func, selector);

@@ -18,8 +18,10 @@ fn column(func: &Function, row: &[Inst], index: usize) -> SmallVec<[Value; 4]> {
 /// The instructions that make one operand of each of `row`, if they are the same address made anew for it alone.
 fn twin_addresses(func: &Function, row: &[Inst], index: usize) -> Option<Row> {
     let twin = |&inst: &Inst| {
-        let address =
-            func.operand(inst, index).as_inst().filter(|&address| matches!(func.op(address), Op::PtrAdd { .. }))?;
+        let address = func
+            .operand(inst, index)
+            .as_inst()
+            .filter(|&address| matches!(func.op(address), Op::PtrAdd { .. }))?;
         let is_same = func.definition(address.into()) == func.definition(func.operand(row[0], index));
         (is_same && func.single_use(address).is_some()).then_some(address)
     };
@@ -37,11 +39,17 @@ impl Cleaner<'_> {
             let jump = Some(func.terminator(pred)).filter(|&end| func.op(end) == Op::Jump && pred != block)?;
             func.prev_inst(jump).filter(|&last| self.may_sink(last))
         };
-        let kind = |pred: &Block| Some(std::mem::discriminant(&func.op(func.prev_inst(func.last_inst(*pred)?)?)));
+        let kind = |pred: &Block| {
+            Some(std::mem::discriminant(
+                &func.op(func.prev_inst(func.last_inst(*pred)?)?),
+            ))
+        };
         if kind(&preds[0]).is_none_or(|first| preds[1..].iter().any(|pred| kind(pred) != Some(first))) {
             return false;
         }
-        let Some(row) = preds.iter().map(last).collect::<Option<Row>>() else { return false };
+        let Some(row) = preds.iter().map(last).collect::<Option<Row>>() else {
+            return false;
+        };
         let (first, count) = (row[0], func.operands(row[0]).len());
         let types = |inst| func.operands(inst).iter().map(|&operand| func.type_of(ctx, operand));
         let is_alike = |&inst: &Inst| {
@@ -61,9 +69,13 @@ impl Cleaner<'_> {
             Some(phi) => func.operand(phi, slot) == inst.into() && func.single_use(inst).is_some(),
             None => !func.is_used(inst),
         };
-        let differs = |&index: &usize| row.iter().any(|&inst| func.operand(inst, index) != func.operand(first, index));
-        let (twins, merged): (SmallVec<[usize; 2]>, SmallVec<[usize; 2]>) =
-            (0..count).filter(differs).partition(|&index| twin_addresses(func, &row, index).is_some());
+        let differs = |&index: &usize| {
+            row.iter()
+                .any(|&inst| func.operand(inst, index) != func.operand(first, index))
+        };
+        let (twins, merged): (SmallVec<[usize; 2]>, SmallVec<[usize; 2]>) = (0..count)
+            .filter(differs)
+            .partition(|&index| twin_addresses(func, &row, index).is_some());
         let is_own = |value: &Value| value.as_inst().is_some_and(|inst| func.block_of(inst) == block);
         if !row.iter().enumerate().all(is_merged)
             || merged.len() > 1
@@ -72,11 +84,17 @@ impl Cleaner<'_> {
         {
             return false;
         }
-        let addresses: SmallVec<[Row; 2]> =
-            twins.iter().filter_map(|&index| twin_addresses(func, &row, index)).collect();
+        let addresses: SmallVec<[Row; 2]> = twins
+            .iter()
+            .filter_map(|&index| twin_addresses(func, &row, index))
+            .collect();
         for index in merged {
             let inputs = column(self.func, &row, index);
-            let known = self.func.phis(block).take(PRED_BUDGET).find(|&phi| self.func.operands(phi) == &inputs[..]);
+            let known = self
+                .func
+                .phis(block)
+                .take(PRED_BUDGET)
+                .find(|&phi| self.func.operands(phi) == &inputs[..]);
             let phi = known.unwrap_or_else(|| self.func.add_phi(block, self.func.type_of(ctx, inputs[0])));
             self.func.set_operands(phi, &inputs);
             self.func.set_operand(first, index, phi.into());
@@ -86,8 +104,10 @@ impl Cleaner<'_> {
             self.func.move_to(row[0], Position::Start(block));
             for &other in &row[1..] {
                 self.func.merge_promises(ctx, row[0], other);
-                self.func
-                    .set_location(row[0], ctx.merge_locations(self.func.location(row[0]), self.func.location(other)));
+                self.func.set_location(
+                    row[0],
+                    ctx.merge_locations(self.func.location(row[0]), self.func.location(other)),
+                );
                 self.func.erase(other);
             }
         }
@@ -103,7 +123,9 @@ impl Cleaner<'_> {
         match self.func.op(inst) {
             Op::Load(access) | Op::Store(access) => access.is_plain(),
             Op::Call(_, TailKind::None | TailKind::Tail) => self.func.call(self.ctx, inst).is_some_and(|call| {
-                let is_fixed = [Attr::NoMerge, Attr::ReturnsTwice].into_iter().any(|flag| call.has(flag));
+                let is_fixed = [Attr::NoMerge, Attr::ReturnsTwice]
+                    .into_iter()
+                    .any(|flag| call.has(flag));
                 !is_fixed
                     && call.direct_callee().is_some()
                     && call.bundle_operands.is_empty()

@@ -56,10 +56,18 @@ fn lead_nowhere(func: &mut Function, edge: Edge) {
 
 /// The null or false input of `phi` with which its block is sure to reach an access to null or a false assumption.
 fn fatal_input(ctx: &Context, func: &Function, target: &dyn Target, phi: Inst) -> Option<Value> {
-    let zero = func.operands(phi).iter().copied().take(PATH_BUDGET).find(|&input| ctx.is_zero(input))?;
+    let zero = func
+        .operands(phi)
+        .iter()
+        .copied()
+        .take(PATH_BUDGET)
+        .find(|&input| ctx.is_zero(input))?;
     let stays_zero = |value: Value| match func.definition(value) {
         Some((Op::PtrAdd { .. }, &[base, _])) => {
-            base == phi.into() && value.as_inst().is_some_and(|step| func.flags(step).contains(Flags::INBOUNDS))
+            base == phi.into()
+                && value
+                    .as_inst()
+                    .is_some_and(|step| func.flags(step).contains(Flags::INBOUNDS))
         }
         Some((Op::ICmp(IntPredicate::Ne), sides)) => sides == [phi.into(), zero],
         _ => value == phi.into(),
@@ -107,7 +115,9 @@ fn first_impossible(ctx: &Context, func: &Function, target: &dyn Target, inst: I
 impl Cleaner<'_> {
     /// Whether entering `block` is undefined at once.
     pub(super) fn is_dead_end(&self, block: Block) -> bool {
-        self.func.first_non_phi(block).is_some_and(|first| self.func.op(first) == Op::Unreachable)
+        self.func
+            .first_non_phi(block)
+            .is_some_and(|first| self.func.op(first) == Op::Unreachable)
     }
 
     /// Erases what is sure to run into an `unreachable`, and then has the predecessors do the same.
@@ -145,10 +155,15 @@ impl Cleaner<'_> {
     pub(super) fn simplify_invoke(&mut self, block: Block) -> bool {
         let invoke = self.func.terminator(block);
         let [normal, pad] = [0, 1].map(|index| self.func.succs(block)[index]);
-        let Some(call) = self.func.call(self.ctx, invoke) else { return false };
+        let Some(call) = self.func.call(self.ctx, invoke) else {
+            return false;
+        };
         let (never_unwinds, never_returns) = (call.has(Attr::NoUnwind), call.has(Attr::NoReturn));
         // Where funclets are used, a fault can unwind from a callee that throws nothing.
-        let lands = self.func.first_non_phi(pad).filter(|&first| matches!(self.func.op(first), Op::LandingPad { .. }));
+        let lands = self
+            .func
+            .first_non_phi(pad)
+            .filter(|&first| matches!(self.func.op(first), Op::LandingPad { .. }));
         if lands.is_some_and(|landing| never_unwinds || self.does_nothing(landing)) {
             self.cut_edge_to(pad);
             let call = invoke_to_call(self.ctx, self.func, invoke);
@@ -159,7 +174,8 @@ impl Cleaner<'_> {
             return true;
         }
         let cuts = never_returns && !self.is_dead_end(normal) && !self.func.is_used(invoke);
-        cuts.then(|| self.lead_nowhere(Edge { from: block, index: 0 })).is_some()
+        cuts.then(|| self.lead_nowhere(Edge { from: block, index: 0 }))
+            .is_some()
     }
 
     /// Whether the code from a landing pad on only lets the exception go on, or is undefined.
@@ -172,15 +188,22 @@ impl Cleaner<'_> {
         let (mut exception, mut at) = (Value::from(landing), landing);
         for _ in 0..CLEANUP_BUDGET {
             let block = func.block_of(at);
-            let Some(next) = func.next_inst(at).or_else(|| func.first_inst(func.succs(block)[0])) else { return false };
+            let Some(next) = func.next_inst(at).or_else(|| func.first_inst(func.succs(block)[0])) else {
+                return false;
+            };
             at = next;
             match func.op(at) {
                 Op::Resume => return func.operand(at, 0) == exception,
                 Op::Unreachable => return true,
                 Op::Jump => {
-                    let (to, slot) = func.edge_target(Edge { from: func.block_of(at), index: 0 });
-                    exception =
-                        func.phis(to).find(|&phi| func.operand(phi, slot) == exception).map_or(exception, Value::from);
+                    let (to, slot) = func.edge_target(Edge {
+                        from: func.block_of(at),
+                        index: 0,
+                    });
+                    exception = func
+                        .phis(to)
+                        .find(|&phi| func.operand(phi, slot) == exception)
+                        .map_or(exception, Value::from);
                 }
                 op if op == Op::Phi || op.is_pure() => {}
                 Op::Call(..) if func.intrinsic(self.ctx, at) == Some(Intrinsic::LifetimeEnd) => {}

@@ -33,7 +33,12 @@ impl Change {
 
 pub(super) fn simplify(module: &mut Module, graph: &CallGraph, cx: &ModuleContext<'_>) {
     let sites = find_sites(module, graph);
-    let candidates = || graph.postorder().iter().filter_map(|&function| Some((function, sites[function].as_ref()?)));
+    let candidates = || {
+        graph
+            .postorder()
+            .iter()
+            .filter_map(|&function| Some((function, sites[function].as_ref()?)))
+    };
     // Constants flow from callers to callees, and disuse the other way.
     let mut constants = FxHashMap::default();
     for (function, sites) in candidates().rev() {
@@ -44,13 +49,19 @@ pub(super) fn simplify(module: &mut Module, graph: &CallGraph, cx: &ModuleContex
     let mut retyped = Vec::new();
     for (function, sites) in candidates() {
         cx.count("constant results", hand_out_result(module, function, sites).into());
-        let Some(change) = choose_change(module, function, sites) else { continue };
+        let Some(change) = choose_change(module, function, sites) else {
+            continue;
+        };
         let known = signatures.entry(change.clone()).or_insert_with(FxHashMap::default);
         let mut changed = |ctx: &Context, signature| {
-            *known.entry(signature).or_insert_with(|| changed_signature(ctx, signature, &change, fast))
+            *known
+                .entry(signature)
+                .or_insert_with(|| changed_signature(ctx, signature, &change, fast))
         };
         for &(caller, call) in sites {
-            let Some(func) = module.bodies.get_mut(caller).filter(|func| func.contains(call)) else { continue };
+            let Some(func) = module.bodies.get_mut(caller).filter(|func| func.contains(call)) else {
+                continue;
+            };
             if let Some(signature) = func.op(call).signature() {
                 rewrite_call(&module.ctx, func, call, changed(&module.ctx, signature), &change);
             }
@@ -66,7 +77,9 @@ pub(super) fn simplify(module: &mut Module, graph: &CallGraph, cx: &ModuleContex
     }
     // Copying a body renumbers its instructions, so it waits until no list of sites is needed.
     for (function, change) in retyped {
-        let Some(mut func) = module.bodies.take(function) else { continue };
+        let Some(mut func) = module.bodies.take(function) else {
+            continue;
+        };
         if change.drops_result {
             for inst in returns(&func).collect::<Vec<_>>() {
                 let result = func.operand(inst, 0);
@@ -77,10 +90,15 @@ pub(super) fn simplify(module: &mut Module, graph: &CallGraph, cx: &ModuleContex
         let mut positions = 0..;
         let stand_in = |(old, &kept): (usize, &bool)| match kept {
             true => Value::arg(positions.next().unwrap_or_default()),
-            false => constants.get(&(function, old)).copied().unwrap_or_else(|| module.ctx.poison(func.params()[old])),
+            false => constants
+                .get(&(function, old))
+                .copied()
+                .unwrap_or_else(|| module.ctx.poison(func.params()[old])),
         };
         let args: Vec<Value> = change.kept.iter().enumerate().map(stand_in).collect();
-        module.bodies.put(Box::new(func.copy_for(&module.ctx, function, |old| args[old])));
+        module
+            .bodies
+            .put(Box::new(func.copy_for(&module.ctx, function, |old| args[old])));
     }
 }
 
@@ -93,7 +111,10 @@ fn find_sites(module: &Module, graph: &CallGraph) -> SecondaryMap<Global, Option
         let is_special = |&set: &AttrSet| {
             let attrs = ctx.attrs(set);
             attrs.has(Attr::SwiftError)
-                || attrs.typed(TypeAttr::InAlloca).or(attrs.typed(TypeAttr::Preallocated)).is_some()
+                || attrs
+                    .typed(TypeAttr::InAlloca)
+                    .or(attrs.typed(TypeAttr::Preallocated))
+                    .is_some()
         };
         // An allocator's attributes speak of its parameters by position.
         let is_free = ctx.symbol(function).linkage.is_local()
@@ -106,7 +127,9 @@ fn find_sites(module: &Module, graph: &CallGraph) -> SecondaryMap<Global, Option
         sites[function] = is_free.then(|| Vec::with_capacity(graph.call_count(function)));
     }
     let calls = |func: &Function| -> Vec<_> {
-        func.insts_unordered().filter_map(|inst| Some((inst, func.op(inst).signature()?))).collect()
+        func.insts_unordered()
+            .filter_map(|inst| Some((inst, func.op(inst).signature()?)))
+            .collect()
     };
     for (func, calls) in module.bodies.scan(calls) {
         let is_frozen = is_frozen(ctx, func);
@@ -115,7 +138,11 @@ fn find_sites(module: &Module, graph: &CallGraph) -> SecondaryMap<Global, Option
             if must_match {
                 sites[func.global()] = None;
             }
-            let Some(callee) = func.operand(inst, 0).as_global().filter(|&callee| sites[callee].is_some()) else {
+            let Some(callee) = func
+                .operand(inst, 0)
+                .as_global()
+                .filter(|&callee| sites[callee].is_some())
+            else {
                 continue;
             };
             let (site, declared) = (ctx.signature(signature), ctx.signature(ctx.function_signature(callee)));
@@ -133,7 +160,9 @@ fn find_sites(module: &Module, graph: &CallGraph) -> SecondaryMap<Global, Option
 fn is_portable(ctx: &Context, value: Value) -> bool {
     let mut is_portable = value.is_constant();
     let mut mentions = crate::analysis::call_graph::Mentions::default();
-    mentions.search(ctx, value, |global| is_portable &= ctx.symbol(global).thread_local.is_none());
+    mentions.search(ctx, value, |global| {
+        is_portable &= ctx.symbol(global).thread_local.is_none()
+    });
     is_portable
 }
 
@@ -150,8 +179,9 @@ fn take_in_constants(
             (caller != function || value != Value::arg(position)).then_some(value)
         };
         let mut values = sites.iter().filter_map(passed);
-        let Some(constant) =
-            values.next().filter(|&first| is_portable(ctx, first) && values.all(|value| value == first))
+        let Some(constant) = values
+            .next()
+            .filter(|&first| is_portable(ctx, first) && values.all(|value| value == first))
         else {
             continue;
         };
@@ -161,7 +191,11 @@ fn take_in_constants(
         let is_pointer = ctx.constant_type(constant).is_ptr() && !ctx.is_zero(constant);
         let attrs = ctx.param_attrs(function, position);
         let is_copied = attrs.typed(TypeAttr::ByVal).is_some();
-        if let Some(func) = module.bodies.get_mut(function).filter(|_| !is_copied && (stays_covered || !is_pointer)) {
+        if let Some(func) = module
+            .bodies
+            .get_mut(function)
+            .filter(|_| !is_copied && (stays_covered || !is_pointer))
+        {
             func.replace_uses(Value::arg(position), constant);
             taken.insert((function, position), constant);
         }
@@ -170,10 +204,16 @@ fn take_in_constants(
 
 /// Replaces the result of each call, if it is always one constant.
 fn hand_out_result(module: &mut Module, function: Global, sites: &Sites) -> bool {
-    let constant = module.bodies.get(function).filter(|func| func.return_type() != Type::VOID).and_then(|func| {
-        let mut results = returns(func).map(|inst| func.operand(inst, 0));
-        results.next().filter(|&first| is_portable(&module.ctx, first) && results.all(|result| result == first))
-    });
+    let constant = module
+        .bodies
+        .get(function)
+        .filter(|func| func.return_type() != Type::VOID)
+        .and_then(|func| {
+            let mut results = returns(func).map(|inst| func.operand(inst, 0));
+            results
+                .next()
+                .filter(|&first| is_portable(&module.ctx, first) && results.all(|result| result == first))
+        });
     let Some(constant) = constant else { return false };
     for &(caller, call) in sites {
         if let Some(func) = module.bodies.get_mut(caller).filter(|func| func.contains(call)) {
@@ -195,7 +235,10 @@ fn choose_change(module: &Module, function: Global, sites: &Sites) -> Option<Cha
     };
     let is_used = |&(caller, call): &(Global, Inst)| module.bodies.get(caller).is_some_and(|func| func.is_used(call));
     let drops_result = func.return_type() != Type::VOID && !sites.iter().any(is_used);
-    Some(Change { kept: (0..func.params().len()).map(is_needed).collect(), drops_result })
+    Some(Change {
+        kept: (0..func.params().len()).map(is_needed).collect(),
+        drops_result,
+    })
 }
 
 fn changed_signature(ctx: &Context, signature: Signature, change: &Change, fast: Str) -> Signature {
@@ -209,7 +252,9 @@ fn changed_signature(ctx: &Context, signature: Signature, change: &Change, fast:
         }
         let kept = || (0..params.len()).filter(|&position| change.kept[position]);
         let is_valid = |attribute: &Attribute| !change.drops_result || *attribute != Attr::Returned.into();
-        data.param_attrs = kept().map(|position| ctx.attrs_retaining(data.param(position), is_valid)).collect();
+        data.param_attrs = kept()
+            .map(|position| ctx.attrs_retaining(data.param(position), is_valid))
+            .collect();
         let params: Vec<Type> = kept().map(|position| params[position]).collect();
         data.ty = ctx.function_type(if change.drops_result { Type::VOID } else { ret }, &params);
         if change.drops_result {
@@ -224,7 +269,11 @@ fn rewrite_call(ctx: &Context, func: &mut Function, call: Inst, signature: Signa
         return func.set_op(call, op);
     }
     let old = SmallVec::<[Value; 8]>::from(func.operands(call));
-    let args = old[1..].iter().zip(&change.kept).filter(|entry| *entry.1).map(|entry| *entry.0);
+    let args = old[1..]
+        .iter()
+        .zip(&change.kept)
+        .filter(|entry| *entry.1)
+        .map(|entry| *entry.0);
     let operands: SmallVec<[Value; 8]> = std::iter::once(old[0]).chain(args).collect();
     if !change.drops_result {
         func.set_op(call, op);
@@ -232,7 +281,13 @@ fn rewrite_call(ctx: &Context, func: &mut Function, call: Inst, signature: Signa
     } else {
         let (block, location, metadata) = (func.block_of(call), func.location(call), func.metadata(call));
         let new = if op.is_terminator() {
-            func.set_terminator(block, op, Type::VOID, &operands, &SmallVec::<[_; 2]>::from(func.succs(block)))
+            func.set_terminator(
+                block,
+                op,
+                Type::VOID,
+                &operands,
+                &SmallVec::<[_; 2]>::from(func.succs(block)),
+            )
         } else {
             let new = func.insert(Position::After(call), op, Type::VOID, &operands);
             func.erase(call);
@@ -240,6 +295,9 @@ fn rewrite_call(ctx: &Context, func: &mut Function, call: Inst, signature: Signa
         };
         func.set_location(new, location);
         let about_result = [MdKind::Range, MdKind::FpMath].into_iter();
-        func.set_metadata(new, about_result.fold(metadata, |set, kind| ctx.md_set_with(set, kind, None)));
+        func.set_metadata(
+            new,
+            about_result.fold(metadata, |set, kind| ctx.md_set_with(set, kind, None)),
+        );
     }
 }

@@ -40,5 +40,7 @@ impl ModulePass for GlobalOpt {
 }
 
 fn is_frozen(ctx: &Context, func: &Function) -> bool {
-    [Attr::OptNone, Attr::Naked, Attr::PresplitCoroutine].into_iter().any(|flag| func.attrs(ctx).has(flag))
+    [Attr::OptNone, Attr::Naked, Attr::PresplitCoroutine]
+        .into_iter()
+        .any(|flag| func.attrs(ctx).has(flag))
 }

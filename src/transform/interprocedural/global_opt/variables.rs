@@ -31,14 +31,19 @@ struct Usage {
 }
 
 fn is_candidate(symbol: &Symbol) -> bool {
-    let is_settled =
-        symbol.as_variable().is_some_and(|variable| variable.init.is_some() && !variable.externally_initialized);
+    let is_settled = symbol
+        .as_variable()
+        .is_some_and(|variable| variable.init.is_some() && !variable.externally_initialized);
     is_settled && symbol.linkage.is_local() && symbol.section.is_none() && !symbol.name().starts_with("llvm.")
 }
 
 pub(super) fn simplify(module: &mut Module, graph: &CallGraph, cx: &ModuleContext<'_>) {
     let is_entered_once = |&main: &Global| graph.call_count(main) == 0 && !graph.is_address_taken(main);
-    let main = module.ctx.lookup("main").filter(is_entered_once).filter(|_| cx.target.is_whole_program());
+    let main = module
+        .ctx
+        .lookup("main")
+        .filter(is_entered_once)
+        .filter(|_| cx.target.is_whole_program());
     let globals = module.ctx.globals();
     let usages = survey(module, &globals, main);
     let mut localised = Vec::new();
@@ -51,10 +56,19 @@ pub(super) fn simplify(module: &mut Module, graph: &CallGraph, cx: &ModuleContex
         if !usage.is_compared {
             symbol.unnamed_addr = Some(UnnamedAddr::Global);
         }
-        let Some(variable) = symbol.as_variable_mut().filter(|variable| !variable.constant) else { continue };
+        let Some(variable) = symbol.as_variable_mut().filter(|variable| !variable.constant) else {
+            continue;
+        };
         if !usage.has_fixed_write && (!usage.is_changed || !usage.is_read) {
             variable.constant = true;
-            cx.count(if usage.is_read { "variables made constant" } else { "unread variables" }, 1);
+            cx.count(
+                if usage.is_read {
+                    "variables made constant"
+                } else {
+                    "unread variables"
+                },
+                1,
+            );
             for &(function, write) in &usage.writes {
                 if let Some(func) = module.bodies.get_mut(function).filter(|func| func.contains(write)) {
                     erase_with_operands(&module.ctx, func, write);
@@ -67,7 +81,10 @@ pub(super) fn simplify(module: &mut Module, graph: &CallGraph, cx: &ModuleContex
             localised.push(global);
         }
     }
-    if let Some(func) = main.and_then(|main| module.bodies.get_mut(main)).filter(|_| !localised.is_empty()) {
+    if let Some(func) = main
+        .and_then(|main| module.bodies.get_mut(main))
+        .filter(|_| !localised.is_empty())
+    {
         cx.count("variables made local", localise(&module.ctx, func, &localised));
     }
 }
@@ -79,7 +96,9 @@ fn survey(module: &Module, globals: &[Global], main: Option<Global>) -> Secondar
         let is_known_constant =
             symbol.unnamed_addr == Some(UnnamedAddr::Global) && symbol.constant_initializer().is_some();
         usages[global].is_candidate = is_candidate(symbol) && !is_known_constant;
-        symbol.operands().for_each(|operand| mentions.search(ctx, operand, |held| usages[held].escapes = true));
+        symbol
+            .operands()
+            .for_each(|operand| mentions.search(ctx, operand, |held| usages[held].escapes = true));
     }
     for (func, sites) in module.bodies.scan(mention_sites) {
         let is_frozen = is_frozen(ctx, func);
@@ -107,7 +126,9 @@ impl Usage {
         let mut pending = SmallVec::<[(Use, bool); 8]>::from_elem((mention, true), 1);
         let mut merges = SmallVec::<[Inst; 4]>::new();
         for _ in 0..MAX_USES {
-            let Some((Use { user, index }, is_sure)) = pending.pop() else { return Some(()) };
+            let Some((Use { user, index }, is_sure)) = pending.pop() else {
+                return Some(());
+            };
             let is_whole = |ty| func.operand(user, index) == global.into() && ty == variable.ty;
             let mut derive = |is_sure| pending.extend(func.uses(user).take(MAX_USES).map(|site| (site, is_sure)));
             let mut is_plain = false;
@@ -156,7 +177,10 @@ impl Usage {
 /// Gives each of `variables` a slot in `main`, their only user. Gives how many moved.
 fn localise(ctx: &Context, main: &mut Function, variables: &[Global]) -> usize {
     // After a second return a slot's contents would be indeterminate.
-    if main.insts_unordered().any(|inst| main.call(ctx, inst).is_some_and(|call| call.has(Attr::ReturnsTwice))) {
+    if main
+        .insts_unordered()
+        .any(|inst| main.call(ctx, inst).is_some_and(|call| call.has(Attr::ReturnsTwice)))
+    {
         return 0;
     }
     let mut slots = SecondaryMap::<Global, Option<Value>>::new();
@@ -166,13 +190,21 @@ fn localise(ctx: &Context, main: &mut Function, variables: &[Global]) -> usize {
             continue;
         };
         let align = symbol.align.unwrap_or_default().max(ctx.align_of(ty));
-        let mut cursor = Cursor { position: Position::Start(main.entry()), func: main, ctx, location: None };
+        let mut cursor = Cursor {
+            position: Position::Start(main.entry()),
+            func: main,
+            ctx,
+            location: None,
+        };
         let slot = cursor.alloca(ty, align);
         cursor.store(init, slot, align);
         slots[global] = Some(slot);
     }
     for inst in main.insts_unordered().collect::<Vec<_>>() {
-        if let Some(slot) = main.accessed_address(inst).and_then(|address| slots[address.as_global()?]) {
+        if let Some(slot) = main
+            .accessed_address(inst)
+            .and_then(|address| slots[address.as_global()?])
+        {
             main.set_operand(inst, usize::from(matches!(main.op(inst), Op::Store(_))), slot);
         }
     }

@@ -49,8 +49,9 @@ impl Behaviour {
                     this.memory = MemoryEffects::ANY;
                     this.unwinds |= effects.may_unwind;
                     this.may_not_end |= effects.may_not_return;
-                    this.synchronises |=
-                        op.access().is_none_or(|a| a.volatile || a.ordering > AtomicOrdering::Unordered);
+                    this.synchronises |= op
+                        .access()
+                        .is_none_or(|a| a.volatile || a.ordering > AtomicOrdering::Unordered);
                     let is_unknown = matches!(op, Op::Opaque(_));
                     [&mut this.frees, &mut this.recurses, &mut this.returns]
                         .into_iter()
@@ -104,7 +105,12 @@ impl Behaviour {
         self.memory = self.memory | MemoryEffects::only(MemoryKind::Argument, memory.get(MemoryKind::Other));
         for (position, &arg) in call.args.iter().enumerate() {
             if self.memory != MemoryEffects::ANY && ctx.scalar_type(func.type_of(ctx, arg)).is_ptr() {
-                self.touch(ctx, func, arg, memory.get(MemoryKind::Argument) & call.param_access(position));
+                self.touch(
+                    ctx,
+                    func,
+                    arg,
+                    memory.get(MemoryKind::Argument) & call.param_access(position),
+                );
             }
         }
     }
@@ -126,16 +132,24 @@ impl Behaviour {
                 _ => memory | argument | elsewhere,
             };
         });
-        self.memory = if is_complete { memory } else { memory | argument | elsewhere };
+        self.memory = if is_complete {
+            memory
+        } else {
+            memory | argument | elsewhere
+        };
     }
 }
 
 /// Whether `call` is an invoke whose landing pad stops every exception. The search for a handler passes a clean-up.
 fn catches_everything(ctx: &Context, func: &Function, call: Inst) -> bool {
     let pad = matches!(func.op(call), Op::Invoke(_)).then(|| func.succs(func.block_of(call))[1]);
-    let pad = pad.and_then(|pad| func.first_non_phi(pad)).filter(|&pad| matches!(func.op(pad), Op::LandingPad { .. }));
-    let is_universal =
-        |&clause: &Value| ctx.member_count(ctx.constant_type(clause)).map_or(ctx.is_zero(clause), |n| n == 0);
+    let pad = pad
+        .and_then(|pad| func.first_non_phi(pad))
+        .filter(|&pad| matches!(func.op(pad), Op::LandingPad { .. }));
+    let is_universal = |&clause: &Value| {
+        ctx.member_count(ctx.constant_type(clause))
+            .map_or(ctx.is_zero(clause), |n| n == 0)
+    };
     pad.is_some_and(|pad| func.operands(pad).iter().any(is_universal))
 }
 

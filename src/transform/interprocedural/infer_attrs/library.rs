@@ -81,7 +81,12 @@ fn entry(name: &str) -> Option<(Class, &'static str)> {
 /// Nothing is assumed of a declaration of another type, or in a module that was compiled without built-ins.
 pub fn describe_library(module: &mut Module, target: &dyn Target) -> usize {
     let ctx = &module.ctx;
-    if !target.has_c_library() || module.bodies.iter().any(|func| func.attrs(ctx).pair("no-builtins").is_some()) {
+    if !target.has_c_library()
+        || module
+            .bodies
+            .iter()
+            .any(|func| func.attrs(ctx).pair("no-builtins").is_some())
+    {
         return 0;
     }
     let described = |global| {
@@ -90,12 +95,18 @@ pub fn describe_library(module: &mut Module, target: &dyn Target) -> usize {
         let (class, shape) = entry(symbol.name())?;
         let (attrs, opt_out) = (ctx.function_attrs(global), format!("no-builtin-{}", symbol.name()));
         let first_body = module.bodies.iter().next().map(|func| func.attrs(ctx));
-        let is_foreign =
-            attrs.has(Attr::NoBuiltin) || first_body.into_iter().chain([attrs]).any(|a| a.pair(&opt_out).is_some());
+        let is_foreign = attrs.has(Attr::NoBuiltin)
+            || first_body
+                .into_iter()
+                .chain([attrs])
+                .any(|a| a.pair(&opt_out).is_some());
         Some((global, describe(ctx, declared, class, shape).filter(|_| !is_foreign)?))
     };
     let changes: Vec<_> = ctx.globals().into_iter().filter_map(described).collect();
-    changes.into_iter().filter(|&(global, signature)| set_signature(&mut module.ctx, global, signature)).count()
+    changes
+        .into_iter()
+        .filter(|&(global, signature)| set_signature(&mut module.ctx, global, signature))
+        .count()
 }
 
 fn describe(ctx: &Context, declared: Signature, class: Class, shape: &str) -> Option<Signature> {
@@ -120,7 +131,10 @@ fn describe(ctx: &Context, declared: Signature, class: Class, shape: &str) -> Op
                 _ => continue,
             };
             through_arguments |= access;
-            data.set_param(position, with_fate(ctx, data.param(position), access, letter.is_ascii_lowercase()));
+            data.set_param(
+                position,
+                with_fate(ctx, data.param(position), access, letter.is_ascii_lowercase()),
+            );
         }
         if result == b'n' {
             data.ret_attrs = ctx.attrs_with(data.ret_attrs, [Attr::NoAlias.into()]);
@@ -128,7 +142,13 @@ fn describe(ctx: &Context, declared: Signature, class: Class, shape: &str) -> Op
         let arguments = MemoryEffects::only(MemoryKind::Argument, through_arguments);
         let errno = MemoryEffects::only(MemoryKind::Errno, ModRef::WRITE);
         let heap = (arguments | errno).with(MemoryKind::Inaccessible, ModRef::all());
-        let all = [Attr::NoSync, Attr::NoCallback, Attr::WillReturn, Attr::NoUnwind, Attr::NoFree];
+        let all = [
+            Attr::NoSync,
+            Attr::NoCallback,
+            Attr::WillReturn,
+            Attr::NoUnwind,
+            Attr::NoFree,
+        ];
         let (flags, memory) = match class {
             Class::Arguments => (&all[..], arguments),
             Class::Reads => (&all[1..], MemoryEffects::everywhere(ModRef::READ)),

@@ -44,8 +44,15 @@ impl ModulePass for InferAttrs {
             if is_preemptible(module.ctx.symbol(function)) {
                 continue;
             }
-            if let Some(signature) = module.bodies.get(function).map(|func| inferred_signature(&module.ctx, func)) {
-                cx.count("functions described", set_signature(&mut module.ctx, function, signature).into());
+            if let Some(signature) = module
+                .bodies
+                .get(function)
+                .map(|func| inferred_signature(&module.ctx, func))
+            {
+                cx.count(
+                    "functions described",
+                    set_signature(&mut module.ctx, function, signature).into(),
+                );
             }
         }
         Ok(())
@@ -56,7 +63,11 @@ impl ModulePass for InferAttrs {
 /// `SemanticInterposition`.
 pub fn preemptible(module: &Module) -> impl Fn(&Symbol) -> bool + use<> {
     let ctx = &module.ctx;
-    let flags = module.named_metadata.get(&ctx.string("llvm.module.flags")).into_iter().flatten();
+    let flags = module
+        .named_metadata
+        .get(&ctx.string("llvm.module.flags"))
+        .into_iter()
+        .flatten();
     let name = MdOperand::String(ctx.string("SemanticInterposition"));
     let is_set =
         |flag: &MdNode| flag.operand(1) == name && flag.operand(2).as_value().is_some_and(|on| !ctx.is_zero(on));
@@ -75,7 +86,9 @@ pub fn set_signature(ctx: &mut Context, function: Global, signature: Signature) 
 /// The signature of `func` with all that its body shows, given the present attributes of its callees.
 pub fn inferred_signature(ctx: &Context, func: &Function) -> Signature {
     let (declared, attrs) = (ctx.function_signature(func.global()), func.attrs(ctx));
-    let is_opaque = [Attr::OptNone, Attr::Naked, Attr::PresplitCoroutine].into_iter().any(|flag| attrs.has(flag));
+    let is_opaque = [Attr::OptNone, Attr::Naked, Attr::PresplitCoroutine]
+        .into_iter()
+        .any(|flag| attrs.has(flag));
     if is_opaque || !ctx.symbol(func.global()).linkage.is_exact() {
         return declared;
     }
@@ -83,11 +96,19 @@ pub fn inferred_signature(ctx: &Context, func: &Function) -> Signature {
     let mut data = ctx.signature(declared).clone();
     for position in (0..func.params().len()).filter(|&position| func.params()[position].is_ptr()) {
         let known = ctx.attrs(data.param(position));
-        if [TypeAttr::InAlloca, TypeAttr::Preallocated].into_iter().all(|kind| known.typed(kind).is_none()) {
+        if [TypeAttr::InAlloca, TypeAttr::Preallocated]
+            .into_iter()
+            .all(|kind| known.typed(kind).is_none())
+        {
             let fate = pointers::fate(ctx, func, Value::arg(position));
             data.set_param(
                 position,
-                with_fate(ctx, data.param(position), fate.access, !fate.is_captured && !fate.is_returned),
+                with_fate(
+                    ctx,
+                    data.param(position),
+                    fate.access,
+                    !fate.is_captured && !fate.is_returned,
+                ),
             );
         }
     }
@@ -109,8 +130,11 @@ pub fn inferred_signature(ctx: &Context, func: &Function) -> Signature {
 fn restrict(ctx: &Context, data: &mut SignatureData, flags: impl Iterator<Item = Attr>, memory: MemoryEffects) {
     let known = ctx.attrs(data.attrs);
     let memory = Some(memory & known.memory()).filter(|&memory| memory != known.memory());
-    let mut added =
-        flags.filter(|&flag| !known.has(flag)).map(Attribute::from).chain(memory.map(Attribute::Memory)).peekable();
+    let mut added = flags
+        .filter(|&flag| !known.has(flag))
+        .map(Attribute::from)
+        .chain(memory.map(Attribute::Memory))
+        .peekable();
     if added.peek().is_some() {
         data.attrs = ctx.attrs_with(data.attrs, added);
     }
@@ -123,10 +147,16 @@ fn restrict(ctx: &Context, data: &mut SignatureData, flags: impl Iterator<Item =
 
 /// The attributes of a pointer parameter that is accessed only in this way, and perhaps not captured.
 fn with_fate(ctx: &Context, set: AttrSet, access: ModRef, no_capture: bool) -> AttrSet {
-    const LIMITS: [(Attr, ModRef); 3] =
-        [(Attr::ReadNone, ModRef::empty()), (Attr::ReadOnly, ModRef::READ), (Attr::WriteOnly, ModRef::WRITE)];
+    const LIMITS: [(Attr, ModRef); 3] = [
+        (Attr::ReadNone, ModRef::empty()),
+        (Attr::ReadOnly, ModRef::READ),
+        (Attr::WriteOnly, ModRef::WRITE),
+    ];
     let known = ctx.attrs(set);
-    let allowed = LIMITS.iter().find(|limit| known.has(limit.0)).map_or(ModRef::all(), |limit| limit.1);
+    let allowed = LIMITS
+        .iter()
+        .find(|limit| known.has(limit.0))
+        .map_or(ModRef::all(), |limit| limit.1);
     let access = access & allowed;
     if access == allowed && (known.no_capture() || !no_capture) {
         return set;
@@ -137,7 +167,10 @@ fn with_fate(ctx: &Context, set: AttrSet, access: ModRef, no_capture: bool) -> A
         Attribute::Flag(flag) => LIMITS.iter().any(|limit| limit.0 == flag),
         _ => false,
     };
-    let limit = LIMITS.iter().find(|limit| limit.1 == access).map(|limit| limit.0.into());
+    let limit = LIMITS
+        .iter()
+        .find(|limit| limit.1 == access)
+        .map(|limit| limit.0.into());
     let kept = known.list().iter().filter(|attribute| !is_outdated(attribute)).cloned();
     ctx.attr_set(kept.chain(limit).chain(no_capture.then_some(Attribute::NoCapture)))
 }

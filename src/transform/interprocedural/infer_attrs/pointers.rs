@@ -20,13 +20,28 @@ pub(super) struct Fate {
 }
 
 pub(super) fn fate(ctx: &Context, func: &Function, pointer: Value) -> Fate {
-    const UNKNOWN: Fate = Fate { access: ModRef::all(), is_kept: true, is_captured: true, is_returned: true };
-    let mut fate = Fate { access: ModRef::empty(), is_kept: false, is_captured: false, is_returned: false };
-    let (mut pending, mut merges) = (SmallVec::<[Value; 16]>::from_elem(pointer, 1), SmallVec::<[Inst; 8]>::new());
+    const UNKNOWN: Fate = Fate {
+        access: ModRef::all(),
+        is_kept: true,
+        is_captured: true,
+        is_returned: true,
+    };
+    let mut fate = Fate {
+        access: ModRef::empty(),
+        is_kept: false,
+        is_captured: false,
+        is_returned: false,
+    };
+    let (mut pending, mut merges) = (
+        SmallVec::<[Value; 16]>::from_elem(pointer, 1),
+        SmallVec::<[Inst; 8]>::new(),
+    );
     let mut budget = MAX_USES;
     while let Some(value) = pending.pop() {
         for site in func.uses(value) {
-            let Some(left) = budget.checked_sub(1) else { return UNKNOWN };
+            let Some(left) = budget.checked_sub(1) else {
+                return UNKNOWN;
+            };
             budget = left;
             match func.op(site.user) {
                 Op::Load(access) if access.is_plain() => fate.access |= ModRef::READ,

@@ -17,7 +17,12 @@ const MUST_MATCH: [&str; 8] = [
     "aarch64_",
 ];
 /// Attributes that the callee's code needs, and that do the caller's no harm.
-const INHERITED: [&str; 4] = ["probe-stack", "stack-probe-size", "no-jump-tables", "speculative_load_hardening"];
+const INHERITED: [&str; 4] = [
+    "probe-stack",
+    "stack-probe-size",
+    "no-jump-tables",
+    "speculative_load_hardening",
+];
 /// The levels of stack protection, weakest first.
 const PROTECTORS: [&str; 3] = ["ssp", "sspstrong", "sspreq"];
 const VECTOR_WIDTH: &str = "min-legal-vector-width";
@@ -40,7 +45,10 @@ impl Demands {
     /// What a function has now.
     pub fn of(ctx: &Context, function: Global) -> Self {
         let personality = ctx.symbol(function).as_function().and_then(|decl| decl.personality);
-        Self { attrs: ctx.signature(ctx.function_signature(function)).attrs, personality }
+        Self {
+            attrs: ctx.signature(ctx.function_signature(function)).attrs,
+            personality,
+        }
     }
 
     pub fn are_met(self, ctx: &Context, function: Global) -> bool {
@@ -69,7 +77,10 @@ impl Demands {
         if collector(callee).is_some() && collector(callee) != collector(caller) {
             return Err("it has another garbage collector");
         }
-        let personality = match (self.personality, needed.personality.filter(|_| summary.has_landing_pads)) {
+        let personality = match (
+            self.personality,
+            needed.personality.filter(|_| summary.has_landing_pads),
+        ) {
             (Some(ours), Some(theirs)) if ours != theirs => return Err("it has another personality"),
             (ours, theirs) => ours.or(theirs),
         };
@@ -78,8 +89,13 @@ impl Demands {
         }
         let (ours, theirs) = (ctx.attrs(self.attrs), ctx.attrs(needed.attrs));
         // Attributes that no pass decodes are what matters here, and they are nearly always the same.
-        let undecoded =
-            |attrs: &'_ Attributes| attrs.list().iter().position(|a| !key(a).is_empty()).unwrap_or(attrs.list().len());
+        let undecoded = |attrs: &'_ Attributes| {
+            attrs
+                .list()
+                .iter()
+                .position(|a| !key(a).is_empty())
+                .unwrap_or(attrs.list().len())
+        };
         let differ = ours.list()[undecoded(ours)..] != theirs.list()[undecoded(theirs)..];
         let lacks = |flag| theirs.has(flag) && !ours.has(flag);
         if lacks(Attr::NullPointerIsValid) || ours.has(Attr::StrictFp) != theirs.has(Attr::StrictFp) {
@@ -131,10 +147,16 @@ fn check_features(
         let mut wanted = features(other).split(',').filter(|feature| !feature.is_empty());
         wanted.all(|feature| names(attrs, feature) || target.implies_feature(processor, feature))
     };
-    let withholds = features(ours).split(',').any(|feature| feature.starts_with('-') && !names(theirs, feature));
+    let withholds = features(ours)
+        .split(',')
+        .any(|feature| feature.starts_with('-') && !names(theirs, feature));
     // More features would change how the callee's own calls pass vectors.
     let fits = has_all_of(ours, theirs) && !withholds && (!summary.passes_vectors || has_all_of(theirs, ours));
-    if fits { Ok(()) } else { Err("it needs other target features") }
+    if fits {
+        Ok(())
+    } else {
+        Err("it needs other target features")
+    }
 }
 
 fn merge_options(ctx: &Context, set: AttrSet, theirs: &Attributes) -> AttrSet {
@@ -158,5 +180,9 @@ fn merge_options(ctx: &Context, set: AttrSet, theirs: &Attributes) -> AttrSet {
     };
     let kept = ctx.attrs_retaining(set, |attribute| !is_outdated(attribute));
     let mut added = theirs.list().iter().filter(is_needed).cloned().peekable();
-    if added.peek().is_some() { ctx.attrs_with(kept, added) } else { kept }
+    if added.peek().is_some() {
+        ctx.attrs_with(kept, added)
+    } else {
+        kept
+    }
 }

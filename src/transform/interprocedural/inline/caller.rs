@@ -69,12 +69,23 @@ pub(super) fn inline_calls(
     }
     let mut sites = find_sites(func, cx, is_candidate);
     let max_insts = MAX_GROWTH_FACTOR * func.inst_count() + FREE_GROWTH;
-    let mut inliner = Inliner { cx, shared, history: Vec::new(), demands, max_insts };
+    let mut inliner = Inliner {
+        cx,
+        shared,
+        history: Vec::new(),
+        demands,
+        max_insts,
+    };
     let mut workspace = Scratch::<Workspace>::take();
     while let Some(site) = sites.pop() {
         let block = func.block_of(site.call);
-        let Some(global) = func.call(ctx, site.call).and_then(|call| call.direct_callee()) else { continue };
-        let Some(callee) = others.get(global).filter(|_| block == func.entry() || !func.preds(block).is_empty()) else {
+        let Some(global) = func.call(ctx, site.call).and_then(|call| call.direct_callee()) else {
+            continue;
+        };
+        let Some(callee) = others
+            .get(global)
+            .filter(|_| block == func.entry() || !func.preds(block).is_empty())
+        else {
             continue;
         };
         let (known, early) = (&shared.functions[global], &mut None);
@@ -93,9 +104,14 @@ pub(super) fn inline_calls(
                 result => result.map(|summary| &*early.insert(summary)),
             },
         };
-        match summary.and_then(|summary| inliner.decide(func, site, callee, summary, &mut workspace).map(|()| summary))
-        {
-            Err(reason) => cx.missed(func, site.call, || format!("@{} is not inlined: {reason}", callee.name(ctx))),
+        match summary.and_then(|summary| {
+            inliner
+                .decide(func, site, callee, summary, &mut workspace)
+                .map(|()| summary)
+        }) {
+            Err(reason) => cx.missed(func, site.call, || {
+                format!("@{} is not inlined: {reason}", callee.name(ctx))
+            }),
             Ok(summary) => {
                 cx.applied(func, site.call, || format!("@{} is inlined", callee.name(ctx)));
                 if summary.size > SMALL_SIZE {
@@ -107,10 +123,20 @@ pub(super) fn inline_calls(
                 // A finished callee has turned down the calls that it still makes, unless this caller can take more.
                 let is_news = !known.is_finished || features(attrs) != features(callee.attrs(ctx));
                 for new in workspace.calls.iter().rev() {
-                    let Some(target) = func.operand(new.call, 0).as_global() else { continue };
+                    let Some(target) = func.operand(new.call, 0).as_global() else {
+                        continue;
+                    };
                     if (new.knows_more || is_news) && is_candidate(target) {
-                        let heat = if new.is_cold { site.heat.min(Heat::Cold) } else { site.heat };
-                        sites.push(Site { call: new.call, heat, origin });
+                        let heat = if new.is_cold {
+                            site.heat.min(Heat::Cold)
+                        } else {
+                            site.heat
+                        };
+                        sites.push(Site {
+                            call: new.call,
+                            heat,
+                            origin,
+                        });
                     }
                 }
             }
@@ -165,7 +191,16 @@ impl Inliner<'_> {
             let is_last = is_only_call && ctx.symbol(global).linkage.is_local();
             let is_nested = self.shared.functions[func.global()].calls > 0;
             let (heat, calls) = (site.heat, known.calls);
-            let candidate = Candidate { caller: func, call, callee, summary, heat, calls, is_last, is_nested };
+            let candidate = Candidate {
+                caller: func,
+                call,
+                callee,
+                summary,
+                heat,
+                calls,
+                is_last,
+                is_nested,
+            };
             if !candidate.is_worthwhile(self.cx, options, &mut workspace.walk) {
                 return Err("it is too large");
             }
@@ -192,7 +227,9 @@ fn is_ordinary_site(ctx: &Context, func: &Function, inst: Inst, call: Call<'_>) 
     is_plain_edge
         && call.site.bundles.is_empty()
         && !call.has(Attr::NoInline)
-        && call.declared.is_some_and(|declared| declared.convention == call.site.convention)
+        && call
+            .declared
+            .is_some_and(|declared| declared.convention == call.site.convention)
         && call.args.iter().enumerate().all(can_copy)
 }
 
@@ -203,7 +240,11 @@ fn find_sites(func: &mut Function, cx: &PassContext<'_>, is_candidate: impl Fn(G
         let calls = func.body(block).filter(|&inst| func.op(inst).signature().is_some());
         let calls = calls.filter(|&call| func.operand(call, 0).as_global().is_some_and(&is_candidate));
         for (index, call) in calls.enumerate() {
-            sites.push(Site { call, heat, origin: None });
+            sites.push(Site {
+                call,
+                heat,
+                origin: None,
+            });
             splits.extend(((index + 1) % MAX_CALLS_PER_BLOCK == 0).then_some(call));
         }
     };
@@ -242,9 +283,18 @@ fn for_each_edge_heat(ctx: &Context, func: &Function, block: Block, mut found: i
     let weights = func.branch_weights(ctx, terminator).unwrap_or_default();
     let total: u64 = weights.iter().map(|&weight| u64::from(weight)).sum();
     for (index, &succ) in func.succs(block).iter().enumerate() {
-        let is_unlikely = weights.get(index).is_some_and(|&weight| u64::from(weight) * COLD_ODDS < total);
+        let is_unlikely = weights
+            .get(index)
+            .is_some_and(|&weight| u64::from(weight) * COLD_ODDS < total);
         if func.op(terminator) != Op::Branch || func.operand(terminator, 0) != Value::from(index == 1) {
-            found(succ, if is_unlikely || func.is_pad_block(succ) { Heat::Cold } else { Heat::Normal });
+            found(
+                succ,
+                if is_unlikely || func.is_pad_block(succ) {
+                    Heat::Cold
+                } else {
+                    Heat::Normal
+                },
+            );
         }
     }
 }

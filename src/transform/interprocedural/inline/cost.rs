@@ -27,14 +27,19 @@ pub(super) fn weight(ctx: &Context, func: &Function, inst: Inst) -> usize {
     use CastOp::*;
     match func.op(inst) {
         Op::ICmp(_)
-            if func.single_use(inst).is_some_and(|site| func.intrinsic(ctx, site.user) == Some(Intrinsic::Assume)) =>
+            if func
+                .single_use(inst)
+                .is_some_and(|site| func.intrinsic(ctx, site.user) == Some(Intrinsic::Assume)) =>
         {
             0
         }
         Op::Phi | Op::Freeze | Op::Alloca { .. } | Op::ExtractValue | Op::InsertValue => 0,
         Op::Jump | Op::Return | Op::Unreachable | Op::Cast(Trunc | Bitcast | PtrToInt | IntToPtr) => 0,
         Op::PtrAdd { .. } => usize::from(!func.operand(inst, 1).is_constant()),
-        Op::Cast(ZExt | SExt) => usize::from(!matches!(func.definition(func.operand(inst, 0)), Some((Op::Load(_), _)))),
+        Op::Cast(ZExt | SExt) => usize::from(!matches!(
+            func.definition(func.operand(inst, 0)),
+            Some((Op::Load(_), _))
+        )),
         Op::Switch => (3 * func.operands(inst).len() / 2).min(MAX_SWITCH_WEIGHT) + func.operands(inst).len() / 8,
         Op::Call(..) | Op::Invoke(_) => match func.intrinsic(ctx, inst) {
             Some(intrinsic) if intrinsic.is_marker() || intrinsic == Intrinsic::Expect => 0,
@@ -75,8 +80,12 @@ pub(super) struct Candidate<'a> {
 
 impl Candidate<'_> {
     pub fn is_worthwhile(&self, cx: &PassContext<'_>, options: &InlineOptions, walk: &mut Walk) -> bool {
-        let slots =
-            self.call.args.iter().zip(&self.summary.slot_savings).filter(|(arg, _)| is_in_slot(self.caller, **arg));
+        let slots = self
+            .call
+            .args
+            .iter()
+            .zip(&self.summary.slot_savings)
+            .filter(|(arg, _)| is_in_slot(self.caller, **arg));
         let savings: usize = slots.map(|(_, &savings)| savings as usize).sum();
         let limit = self.limit(cx, options, savings > 0) + CALL_WEIGHT + self.call.args.len() + savings;
         if self.summary.size <= limit {
@@ -93,7 +102,11 @@ impl Candidate<'_> {
     fn limit(&self, cx: &PassContext<'_>, options: &InlineOptions, frees_slot: bool) -> usize {
         let base = options.size.unwrap_or(cx.target.tuning().inline_size) as usize;
         let caller = self.caller.attrs(cx.ctx);
-        let heat = if self.call.has(Attr::Cold) { self.heat.min(Heat::Cold) } else { self.heat };
+        let heat = if self.call.has(Attr::Cold) {
+            self.heat.min(Heat::Cold)
+        } else {
+            self.heat
+        };
         // A slot that is passed to a call stays in memory on the hot paths too.
         let heat = if frees_slot { heat.max(Heat::Normal) } else { heat };
         let limit = match heat {
@@ -131,7 +144,13 @@ impl Candidate<'_> {
     fn fits_when_folded(&self, ctx: &Context, limit: usize, walk: &mut Walk) -> bool {
         let callee = self.callee;
         let is_known = |value: Value| value.is_constant() && value != Value::PENDING;
-        walk.start(callee, self.call.args.iter().map(|&arg| if is_known(arg) { arg } else { Value::PENDING }));
+        walk.start(
+            callee,
+            self.call
+                .args
+                .iter()
+                .map(|&arg| if is_known(arg) { arg } else { Value::PENDING }),
+        );
         let (mut size, mut steps) = (0, 0);
         for &block in &self.summary.order {
             if !walk.enter(callee, block) {

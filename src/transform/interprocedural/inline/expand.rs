@@ -93,7 +93,10 @@ impl<'a> Expander<'a> {
         }
         let mut handler = None;
         if matches!(func.op(call), Op::Invoke(_)) {
-            let (block, index) = func.edge_target(Edge { from: func.block_of(call), index: 1 });
+            let (block, index) = func.edge_target(Edge {
+                from: func.block_of(call),
+                index: 1,
+            });
             let phis = func.phis(block).map(|phi| (phi, func.operand(phi, index))).collect();
             handler = may_unwind.then_some(Handler { block, phis });
             call = invoke_to_call(ctx, func, call);
@@ -120,13 +123,14 @@ impl<'a> Expander<'a> {
     fn run(mut self) {
         let (ctx, callee) = (self.ctx, self.callee);
         let slots = self.move_slots();
-        let stack = self
-            .summary
-            .has_dynamic_slots
-            .then(|| self.cursor().intrinsic(Intrinsic::StackSave, Type::ptr(ctx.layout().alloca_space()), &[]));
+        let stack = self.summary.has_dynamic_slots.then(|| {
+            self.cursor()
+                .intrinsic(Intrinsic::StackSave, Type::ptr(ctx.layout().alloca_space()), &[])
+        });
         if self.summary.has_loop {
             for list in self.scopes.get_or_insert_default().add_params(ctx, callee) {
-                self.cursor().intrinsic(Intrinsic::NoAliasScopeDecl, Type::VOID, &[list]);
+                self.cursor()
+                    .intrinsic(Intrinsic::NoAliasScopeDecl, Type::VOID, &[list]);
             }
         }
         let mut result = None;
@@ -145,10 +149,12 @@ impl<'a> Expander<'a> {
             self.cursor().intrinsic(Intrinsic::LifetimeEnd, Type::VOID, &[slot]);
         }
         if let Some(stack) = stack {
-            self.cursor().intrinsic(Intrinsic::StackRestore, Type::VOID, &[stack.into()]);
+            self.cursor()
+                .intrinsic(Intrinsic::StackRestore, Type::VOID, &[stack.into()]);
         }
         if self.func.ty(self.call) != Type::VOID {
-            self.func.replace_uses(self.call, result.unwrap_or_else(|| ctx.poison(self.func.ty(self.call))));
+            self.func
+                .replace_uses(self.call, result.unwrap_or_else(|| ctx.poison(self.func.ty(self.call))));
         }
         self.func.erase(self.call);
     }
@@ -164,22 +170,43 @@ impl<'a> Expander<'a> {
         let frame = Position::Start(self.func.entry());
         for position in 0..callee.params().len() {
             let attrs = ctx.param_attrs(callee.global(), position);
-            let Some(ty) = attrs.typed(TypeAttr::ByVal) else { continue };
+            let Some(ty) = attrs.typed(TypeAttr::ByVal) else {
+                continue;
+            };
             let align = attrs.align().unwrap_or_default().max(ctx.align_of(ty));
-            let copy = Cursor { func: self.func, ctx, position: frame, location: None }.alloca(ty, align);
-            let size = ctx.int(ctx.index_type(callee.params()[position]), ctx.alloc_size(ty).unwrap_or(0).into());
-            let source = (std::mem::replace(&mut self.work.walk.args[position], copy), Default::default());
+            let copy = Cursor {
+                func: self.func,
+                ctx,
+                position: frame,
+                location: None,
+            }
+            .alloca(ty, align);
+            let size = ctx.int(
+                ctx.index_type(callee.params()[position]),
+                ctx.alloc_size(ty).unwrap_or(0).into(),
+            );
+            let source = (
+                std::mem::replace(&mut self.work.walk.args[position], copy),
+                Default::default(),
+            );
             self.cursor().intrinsic(Intrinsic::LifetimeStart, Type::VOID, &[copy]);
-            self.cursor().memory_intrinsic(Intrinsic::MemCpy, (copy, align), source, size);
+            self.cursor()
+                .memory_intrinsic(Intrinsic::MemCpy, (copy, align), source, size);
             self.is_tail = false;
             slots.push(copy);
         }
         let is_slot =
             |&inst: &Inst| matches!(callee.op(inst), Op::Alloca { .. }) && fixed_slot_size(ctx, callee, inst).is_some();
         for slot in callee.insts(callee.entry()).filter(is_slot) {
-            let copy = self.func.insert(frame, callee.op(slot), callee.ty(slot), callee.operands(slot)).into();
+            let copy = self
+                .func
+                .insert(frame, callee.op(slot), callee.ty(slot), callee.operands(slot))
+                .into();
             self.work.walk.set_value(slot, copy);
-            if !callee.users(slot).any(|user| callee.intrinsic(ctx, user).is_some_and(Intrinsic::is_lifetime_marker)) {
+            if !callee
+                .users(slot)
+                .any(|user| callee.intrinsic(ctx, user).is_some_and(Intrinsic::is_lifetime_marker))
+            {
                 self.cursor().intrinsic(Intrinsic::LifetimeStart, Type::VOID, &[copy]);
                 slots.push(copy);
             }
@@ -250,7 +277,9 @@ impl<'a> Expander<'a> {
                     self.work.resumes.push((end, operands[0]));
                 }
                 let succs: SmallVec<[Block; 4]> = callee.succs(block).iter().map(|&succ| self.start_of(succ)).collect();
-                let copy = self.func.set_terminator(end, op, callee.ty(terminator), &operands, &succs);
+                let copy = self
+                    .func
+                    .set_terminator(end, op, callee.ty(terminator), &operands, &succs);
                 self.work.walk.set_value(terminator, copy.into());
                 copy
             }
@@ -259,7 +288,11 @@ impl<'a> Expander<'a> {
         if self.func.op(copy) != callee.op(terminator) {
             self.func.set_metadata(
                 copy,
-                ctx.md_set_with(MdSet::EMPTY, MdKind::Loop, self.func.attachment(ctx, copy, MdKind::Loop)),
+                ctx.md_set_with(
+                    MdSet::EMPTY,
+                    MdKind::Loop,
+                    self.func.attachment(ctx, copy, MdKind::Loop),
+                ),
             );
         }
         None
@@ -272,7 +305,9 @@ impl<'a> Expander<'a> {
     #[inline]
     fn operands(&self, inst: Inst) -> SmallVec<[Value; 8]> {
         let mut operands = SmallVec::from_slice(self.callee.operands(inst));
-        operands.iter_mut().for_each(|operand| *operand = self.work.walk.value(*operand));
+        operands
+            .iter_mut()
+            .for_each(|operand| *operand = self.work.walk.value(*operand));
         operands
     }
 
@@ -295,11 +330,15 @@ impl<'a> Expander<'a> {
                 // The search for a handler must still see the caller's clauses.
                 let outer = self.func.first_non_phi(handler.block).expect("a pad block has its pad");
                 operands.extend_from_slice(self.func.operands(outer));
-                op = Op::LandingPad { cleanup: cleanup || self.func.op(outer) == Op::LandingPad { cleanup: true } };
+                op = Op::LandingPad {
+                    cleanup: cleanup || self.func.op(outer) == Op::LandingPad { cleanup: true },
+                };
             }
             (Op::Call(mut signature, tail), _) => {
-                if let Some(scopes) =
-                    self.scopes.as_mut().filter(|_| callee.intrinsic(ctx, inst) == Some(Intrinsic::NoAliasScopeDecl))
+                if let Some(scopes) = self
+                    .scopes
+                    .as_mut()
+                    .filter(|_| callee.intrinsic(ctx, inst) == Some(Intrinsic::NoAliasScopeDecl))
                 {
                     operands[1] = scopes.declaration(ctx, operands[1]);
                 }
@@ -311,13 +350,25 @@ impl<'a> Expander<'a> {
                         });
                     }
                 }
-                op = Op::Call(signature, if tail == TailKind::Tail && !self.is_tail { TailKind::None } else { tail });
+                op = Op::Call(
+                    signature,
+                    if tail == TailKind::Tail && !self.is_tail {
+                        TailKind::None
+                    } else {
+                        tail
+                    },
+                );
             }
             _ => {}
         }
         let copy = match (op, unwinds_to) {
             (Op::Call(signature, _), Some(pad)) => self.invoke(Op::Invoke(signature), ty, &operands, pad),
-            _ => self.func.insert(self.current.map_or(Position::Before(self.call), Position::End), op, ty, &operands),
+            _ => self.func.insert(
+                self.current.map_or(Position::Before(self.call), Position::End),
+                op,
+                ty,
+                &operands,
+            ),
         };
         self.work.walk.set_value(inst, copy.into());
         self.copy_details(inst, copy);
@@ -352,9 +403,13 @@ impl<'a> Expander<'a> {
             set = scopes.attachments(ctx, callee, inst, set);
         }
         self.func.set_metadata(copy, set);
-        self.func.set_location(copy, self.locations.map(ctx, callee.location(inst)));
+        self.func
+            .set_location(copy, self.locations.map(ctx, callee.location(inst)));
         if !self.work.records.is_empty() {
-            self.work.records.drain(..).for_each(|record| self.func.add_debug_record(copy, record));
+            self.work
+                .records
+                .drain(..)
+                .for_each(|record| self.func.add_debug_record(copy, record));
         }
         if op.signature().is_some() {
             let mut pairs = callee.operands(inst).iter().zip(self.func.operands(copy));
@@ -364,7 +419,11 @@ impl<'a> Expander<'a> {
             let block = callee.block_of(inst);
             let is_cold = callee.is_pad_block(block)
                 || matches!(callee.op(callee.terminator(block)), Op::Unreachable | Op::Resume);
-            self.work.calls.push(NewCall { call: copy, knows_more: pairs.any(is_news), is_cold });
+            self.work.calls.push(NewCall {
+                call: copy,
+                knows_more: pairs.any(is_news),
+                is_cold,
+            });
         }
     }
 
@@ -376,12 +435,19 @@ impl<'a> Expander<'a> {
             record.map_values(|value| {
                 let value = callee.debug_value(ctx, value);
                 let copy = self.work.walk.value(value);
-                if copy == Value::PENDING { ctx.poison(callee.type_of(ctx, value)) } else { copy }
+                if copy == Value::PENDING {
+                    ctx.poison(callee.type_of(ctx, value))
+                } else {
+                    copy
+                }
             });
             if matches!(record.kind, DebugKind::Assign { .. }) {
                 record.kind = DebugKind::Value;
             }
-            record.location = self.locations.map(ctx, Some(record.location)).unwrap_or(record.location);
+            record.location = self
+                .locations
+                .map(ctx, Some(record.location))
+                .unwrap_or(record.location);
             self.work.records.push(record);
         }
     }
@@ -389,19 +455,29 @@ impl<'a> Expander<'a> {
     /// Leaves the waiting debug records in the current block, as other blocks may be copied before it goes on.
     fn leave_records(&mut self) {
         if let Some(block) = self.current {
-            self.work.records.drain(..).for_each(|record| self.func.append_debug_record(block, record));
+            self.work
+                .records
+                .drain(..)
+                .for_each(|record| self.func.append_debug_record(block, record));
         }
     }
 
     fn fill_phis(&mut self) {
         let (callee, walk) = (self.callee, &self.work.walk);
         for &phi in &self.work.phis {
-            let Some(copy) = walk.value(phi.into()).as_inst() else { continue };
+            let Some(copy) = walk.value(phi.into()).as_inst() else {
+                continue;
+            };
             for (index, &value) in callee.operands(phi).iter().enumerate() {
                 let edge = callee.pred_edge(callee.block_of(phi), index);
                 if let Some(from) = self.work.ends[edge.from.index()].filter(|_| walk.is_taken(edge)) {
-                    let index = if walk.exit(edge.from) == Exit::Any { edge.index } else { 0 };
-                    self.func.set_operand(copy, self.func.edge_target(Edge { from, index }).1, walk.value(value));
+                    let index = if walk.exit(edge.from) == Exit::Any {
+                        edge.index
+                    } else {
+                        0
+                    };
+                    self.func
+                        .set_operand(copy, self.func.edge_target(Edge { from, index }).1, walk.value(value));
                 }
             }
         }
@@ -409,7 +485,9 @@ impl<'a> Expander<'a> {
 
     /// Makes each `resume` of the copy go on just after the caller's landing pad.
     fn forward_resumes(&mut self) {
-        let Some(handler) = self.handler.as_ref().filter(|_| !self.work.resumes.is_empty()) else { return };
+        let Some(handler) = self.handler.as_ref().filter(|_| !self.work.resumes.is_empty()) else {
+            return;
+        };
         let func = &mut *self.func;
         let pad = func.first_non_phi(handler.block).expect("a pad block has its pad");
         let body = func.split_block(func.next_inst(pad).expect("a pad is no terminator"));
@@ -417,7 +495,11 @@ impl<'a> Expander<'a> {
             func.set_jump(block, body);
         }
         // In a loop one phi of the pad may take another, so all values go in before any use is replaced.
-        let arriving = handler.phis.iter().map(|&(phi, value)| (phi, Some(value))).chain([(pad, None)]);
+        let arriving = handler
+            .phis
+            .iter()
+            .map(|&(phi, value)| (phi, Some(value)))
+            .chain([(pad, None)]);
         let mut merged = SmallVec::<[(Inst, Inst); 4]>::new();
         for (inst, value) in arriving {
             let phi = func.add_phi(body, func.ty(inst));
@@ -439,7 +521,9 @@ impl<'a> Expander<'a> {
         if values.iter().all(|&value| value == values[0]) {
             return values.first().copied();
         }
-        let phi = self.func.add_phi(self.func.block_of(self.call), self.func.ty(self.call));
+        let phi = self
+            .func
+            .add_phi(self.func.block_of(self.call), self.func.ty(self.call));
         self.func.set_operands(phi, &values);
         Some(phi.into())
     }
@@ -447,10 +531,11 @@ impl<'a> Expander<'a> {
 
 /// Whether a call can throw. Intrinsics cannot be invoked, and assembly must say so.
 fn may_unwind(ctx: &Context, func: &Function, inst: Inst) -> bool {
-    func.call(ctx, inst).is_some_and(|call| match (call.callee.as_global(), ctx.constant(call.callee)) {
-        _ if call.has(Attr::NoUnwind) => false,
-        (Some(callee), _) => !ctx.symbol(callee).name().starts_with("llvm."),
-        (_, Some(Constant::InlineAsm(asm))) => asm.unwinds,
-        _ => true,
-    })
+    func.call(ctx, inst)
+        .is_some_and(|call| match (call.callee.as_global(), ctx.constant(call.callee)) {
+            _ if call.has(Attr::NoUnwind) => false,
+            (Some(callee), _) => !ctx.symbol(callee).name().starts_with("llvm."),
+            (_, Some(Constant::InlineAsm(asm))) => asm.unwinds,
+            _ => true,
+        })
 }

@@ -18,9 +18,24 @@ pub(super) struct Locations {
 
 impl Locations {
     pub fn new(ctx: &Context, call: Option<Md>, callee: &Function) -> Self {
-        let has_own = |_: &Md| ctx.attachment(ctx.symbol(callee.global()).metadata, MdKind::Dbg).is_some();
-        let distinct = |call| (ctx.string("inlinedAt"), ctx.add_md(MdNode { distinct: true, ..ctx.md(call).clone() }));
-        Self { call, site: call.filter(has_own).map(distinct), inlined: FxHashMap::default() }
+        let has_own = |_: &Md| {
+            ctx.attachment(ctx.symbol(callee.global()).metadata, MdKind::Dbg)
+                .is_some()
+        };
+        let distinct = |call| {
+            (
+                ctx.string("inlinedAt"),
+                ctx.add_md(MdNode {
+                    distinct: true,
+                    ..ctx.md(call).clone()
+                }),
+            )
+        };
+        Self {
+            call,
+            site: call.filter(has_own).map(distinct),
+            inlined: FxHashMap::default(),
+        }
     }
 
     /// Whether the callee's own locations and variables are kept.
@@ -45,13 +60,22 @@ impl Locations {
                 break;
             }
             chain.push(link);
-            next = ctx.md(link).fields.iter().find(|entry| entry.0 == field).and_then(|entry| entry.1.as_node());
+            next = ctx
+                .md(link)
+                .fields
+                .iter()
+                .find(|entry| entry.0 == field)
+                .and_then(|entry| entry.1.as_node());
         }
         for &link in chain.iter().rev() {
             let node = ctx.md(link);
             let others = node.fields.iter().copied().filter(|entry| entry.0 != field);
             let fields = others.chain([(field, MdOperand::Node(outer))]).collect();
-            outer = ctx.add_md(MdNode { distinct: node.distinct, kind: node.kind, fields });
+            outer = ctx.add_md(MdNode {
+                distinct: node.distinct,
+                kind: node.kind,
+                fields,
+            });
             self.inlined.insert(link, outer);
         }
         outer
@@ -59,18 +83,25 @@ impl Locations {
 
     /// The properties of a loop, with the locations among them moved into the caller.
     pub fn map_loop(&mut self, ctx: &Context, properties: Md) -> Md {
-        let location =
-            |operand: MdOperand| operand.as_node().filter(|&node| ctx.bytes(ctx.md(node).kind) == b"DILocation");
+        let location = |operand: MdOperand| {
+            operand
+                .as_node()
+                .filter(|&node| ctx.bytes(ctx.md(node).kind) == b"DILocation")
+        };
         if ctx.md(properties).operands().all(|operand| location(operand).is_none()) {
             return properties;
         }
         if let Some(&known) = self.inlined.get(&properties) {
             return known;
         }
-        let operands = ctx.md(properties).operands().skip(1).filter_map(|operand| match location(operand) {
-            Some(inner) => self.map(ctx, Some(inner)).map(MdOperand::Node),
-            None => Some(operand),
-        });
+        let operands = ctx
+            .md(properties)
+            .operands()
+            .skip(1)
+            .filter_map(|operand| match location(operand) {
+                Some(inner) => self.map(ctx, Some(inner)).map(MdOperand::Node),
+                None => Some(operand),
+            });
         let new = self_referring_node(ctx, operands);
         self.inlined.insert(properties, new);
         new

@@ -57,7 +57,11 @@ pub struct InlineOptions {
 
 impl Default for InlineOptions {
     fn default() -> Self {
-        Self { size: None, last_call_size: 3000, recursive_frame: 1024 }
+        Self {
+            size: None,
+            last_call_size: 3000,
+            recursive_frame: 1024,
+        }
     }
 }
 
@@ -131,7 +135,13 @@ impl ModulePass for Inline {
             pending.retain(|&function| module.bodies.get(function).is_some());
             while !pending.is_empty() {
                 let outcomes = cx.for_each_function(module, &pending, |func, others, cx| {
-                    self.advance(func, others, cx, &shared, resumed.get(&func.global()).copied().unwrap_or_default())
+                    self.advance(
+                        func,
+                        others,
+                        cx,
+                        &shared,
+                        resumed.get(&func.global()).copied().unwrap_or_default(),
+                    )
                 })?;
                 for (function, outcome) in std::mem::take(&mut pending).into_iter().zip(outcomes) {
                     match outcome {
@@ -140,7 +150,11 @@ impl ModulePass for Inline {
                             resumed.insert(function, progress);
                             pending.push(function);
                         }
-                        Outcome::Finished { signature, callees, summary } => {
+                        Outcome::Finished {
+                            signature,
+                            callees,
+                            summary,
+                        } => {
                             finished.push((function, signature, callees, summary));
                         }
                     }
@@ -151,7 +165,10 @@ impl ModulePass for Inline {
                 if !shared.functions[function].is_preemptible {
                     set_signature(&mut module.ctx, function, signature);
                 }
-                (shared.functions[function].summary, shared.functions[function].is_finished) = (summary, true);
+                (
+                    shared.functions[function].summary,
+                    shared.functions[function].is_finished,
+                ) = (summary, true);
                 shared.replace_callees(function, callees, &mut released);
             }
             freed += shared.free_unused(module, released);
@@ -175,7 +192,13 @@ impl Inline {
             if !std::mem::take(&mut progress.is_inlined_into) {
                 let demands = caller::inline_calls(func, others, cx, shared, &mut progress.copied);
                 if !demands.are_met(cx.ctx, func.global()) {
-                    return Ok(Outcome::Interrupted(demands, Progress { is_inlined_into: true, ..progress }));
+                    return Ok(Outcome::Interrupted(
+                        demands,
+                        Progress {
+                            is_inlined_into: true,
+                            ..progress
+                        },
+                    ));
                 }
             }
             let indirect_calls = count_indirect_calls(func);
@@ -189,7 +212,9 @@ impl Inline {
         Ok(Outcome::Finished {
             signature: inferred_signature(cx.ctx, func),
             callees: direct_callees(func).collect(),
-            summary: is_called.then(|| Summary::new(func, cx, progress.copied).ok().map(Box::new)).flatten(),
+            summary: is_called
+                .then(|| Summary::new(func, cx, progress.copied).ok().map(Box::new))
+                .flatten(),
         })
     }
 }
@@ -216,7 +241,11 @@ impl<'a> Shared<'a> {
             functions[function].is_disposable =
                 symbol.linkage.is_discardable() && is_alone && !graph.is_address_taken(function);
         }
-        Self { options, graph, functions }
+        Self {
+            options,
+            graph,
+            functions,
+        }
     }
 
     /// Records what a function now calls, and lists those that have lost their last call.
@@ -251,7 +280,10 @@ impl<'a> Shared<'a> {
 /// An `available_externally` body is only there to be inlined, so later passes need not spend time on it.
 fn drop_borrowed_bodies(module: &mut Module, functions: &[Global]) {
     for &function in functions {
-        let is_plain = module.bodies.get(function).is_some_and(|func| func.labelled_blocks().next().is_none());
+        let is_plain = module
+            .bodies
+            .get(function)
+            .is_some_and(|func| func.labelled_blocks().next().is_none());
         let symbol = module.ctx.symbol_mut(function);
         if symbol.linkage == Linkage::AvailableExternally && is_plain && symbol.comdat.is_none() {
             (symbol.linkage, symbol.metadata) = (Linkage::External, MdSet::EMPTY);

@@ -34,7 +34,10 @@ impl Scopes {
         let mut domain = None;
         for position in (0..callee.params().len()).filter(is_exclusive).take(MAX_PARAM_SCOPES) {
             let domain = *domain.get_or_insert_with(|| self_referring_node(ctx, std::iter::empty()));
-            self.params.push((position, self_referring_node(ctx, std::iter::once(MdOperand::Node(domain)))));
+            self.params.push((
+                position,
+                self_referring_node(ctx, std::iter::once(MdOperand::Node(domain))),
+            ));
         }
         self.params
             .iter()
@@ -47,9 +50,16 @@ impl Scopes {
             return known;
         }
         let mut copy = |scope| {
-            *self.nodes.entry(scope).or_insert_with(|| self_referring_node(ctx, ctx.md(scope).operands().skip(1)))
+            *self
+                .nodes
+                .entry(scope)
+                .or_insert_with(|| self_referring_node(ctx, ctx.md(scope).operands().skip(1)))
         };
-        let scopes = ctx.md(list).operands().filter_map(MdOperand::as_node).map(|scope| MdOperand::Node(copy(scope)));
+        let scopes = ctx
+            .md(list)
+            .operands()
+            .filter_map(MdOperand::as_node)
+            .map(|scope| MdOperand::Node(copy(scope)));
         let new = ctx.add_md(MdNode::tuple(scopes));
         self.nodes.insert(list, new);
         new
@@ -78,7 +88,9 @@ impl Scopes {
             if mask != 0 {
                 let added = self.params.iter().enumerate().filter(|entry| mask >> entry.0 & 1 != 0);
                 let old = list.into_iter().flat_map(|list| ctx.md(list).operands());
-                list = Some(ctx.add_md(MdNode::tuple(old.chain(added.map(|(_, param)| MdOperand::Node(param.1))))));
+                list = Some(ctx.add_md(MdNode::tuple(
+                    old.chain(added.map(|(_, param)| MdOperand::Node(param.1))),
+                )));
             }
             new = ctx.md_set_with(new, kind, list);
         }
@@ -88,9 +100,13 @@ impl Scopes {
 
     /// As masks, the parameters that a load or store is surely based on one of, and those that it surely is not.
     fn relation(&self, ctx: &Context, callee: &Function, inst: Inst) -> (u8, u8) {
-        let Some(address) = callee.accessed_address(inst).filter(|_| !self.params.is_empty()) else { return (0, 0) };
+        let Some(address) = callee.accessed_address(inst).filter(|_| !self.params.is_empty()) else {
+            return (0, 0);
+        };
         let mask = |holds: &dyn Fn(usize) -> bool| {
-            self.params.iter().rfold(0, |mask, param| mask << 1 | u8::from(holds(param.0)))
+            self.params
+                .iter()
+                .rfold(0, |mask, param| mask << 1 | u8::from(holds(param.0)))
         };
         let (mut possible, mut only_params) = (0, true);
         let is_complete = for_each_origin(ctx, callee, address, |origin| {
@@ -103,6 +119,10 @@ impl Scopes {
                 Some(_) => u8::MAX,
             };
         });
-        if is_complete { (if only_params { possible } else { 0 }, mask(&|_| true) & !possible) } else { (0, 0) }
+        if is_complete {
+            (if only_params { possible } else { 0 }, mask(&|_| true) & !possible)
+        } else {
+            (0, 0)
+        }
     }
 }

@@ -42,13 +42,19 @@ pub(super) fn refusal(ctx: &Context, func: &Function) -> Option<&'static str> {
     let (symbol, attrs) = (ctx.symbol(func.global()), func.attrs(ctx));
     let is_special = |position| {
         let attrs = ctx.param_attrs(func.global(), position);
-        attrs.has(Attr::SwiftError) || attrs.typed(TypeAttr::InAlloca).or(attrs.typed(TypeAttr::Preallocated)).is_some()
+        attrs.has(Attr::SwiftError)
+            || attrs
+                .typed(TypeAttr::InAlloca)
+                .or(attrs.typed(TypeAttr::Preallocated))
+                .is_some()
     };
     if attrs.has(Attr::NoInline) || attrs.has(Attr::OptNone) {
         Some("it is `noinline`")
     } else if symbol.linkage.is_interposable() {
         Some("the linker may choose another definition")
-    } else if [Attr::Naked, Attr::PresplitCoroutine, Attr::ReturnsTwice].into_iter().any(|flag| attrs.has(flag))
+    } else if [Attr::Naked, Attr::PresplitCoroutine, Attr::ReturnsTwice]
+        .into_iter()
+        .any(|flag| attrs.has(flag))
         || symbol.as_function().is_some_and(|decl| decl.prologue.is_some())
         || (0..func.params().len()).any(is_special)
     {
@@ -69,7 +75,9 @@ impl Summary {
             size: 0,
             copied,
             order: vec![func.entry()],
-            slot_savings: (0..func.params().len()).map(|position| slot_savings(ctx, func, position)).collect(),
+            slot_savings: (0..func.params().len())
+                .map(|position| slot_savings(ctx, func, position))
+                .collect(),
             frame_bytes: 0,
             makes_calls: false,
             has_loop: false,
@@ -83,7 +91,11 @@ impl Summary {
             let dom = cx.get::<DomTree>(func);
             this.order = dom.reverse_postorder().to_vec();
             for &block in &this.order {
-                for &header in func.succs(block).iter().filter(|&&succ| dom.rank(succ) <= dom.rank(block)) {
+                for &header in func
+                    .succs(block)
+                    .iter()
+                    .filter(|&&succ| dom.rank(succ) <= dom.rank(block))
+                {
                     this.has_loop = true;
                     this.is_irreducible |= !dom.dominates(header, block);
                 }
@@ -103,7 +115,9 @@ impl Summary {
         self.size += weight(ctx, func, inst);
         self.has_scopes |= func.attachment(ctx, inst, MdKind::AliasScope).is_some();
         match func.op(inst) {
-            Op::Alloca { kind: SlotKind::Plain, .. } => match fixed_slot_size(ctx, func, inst) {
+            Op::Alloca {
+                kind: SlotKind::Plain, ..
+            } => match fixed_slot_size(ctx, func, inst) {
                 Some(bytes) => self.frame_bytes = self.frame_bytes.saturating_add(bytes),
                 None => self.has_dynamic_slots = true,
             },
@@ -114,7 +128,9 @@ impl Summary {
             }
             _ => {}
         }
-        let Some(call) = func.call(ctx, inst) else { return Ok(()) };
+        let Some(call) = func.call(ctx, inst) else {
+            return Ok(());
+        };
         self.makes_calls |= call.intrinsic.is_none() && !call.has(Attr::NoReturn) && !call.has(Attr::Cold);
         match call.intrinsic {
             Some(Intrinsic::VaStart) => return Err("it reads its variable arguments"),
@@ -123,13 +139,21 @@ impl Summary {
             None if call.callee == func.global().into() => return Err("it calls itself"),
             None if call.has(Attr::ReturnsTwice) => return Err("it calls a function that returns twice"),
             None if call.has(Attr::NoDuplicate) => return Err("it has a call that cannot be copied"),
-            None => match call.callee.as_global().and_then(|callee| ctx.symbol(callee).name().strip_prefix("llvm.")) {
+            None => match call
+                .callee
+                .as_global()
+                .and_then(|callee| ctx.symbol(callee).name().strip_prefix("llvm."))
+            {
                 Some(name) if BOUND_TO_FRAME.iter().any(|stem| name.starts_with(stem)) => {
                     return Err("it needs a frame of its own");
                 }
                 Some(_) => {}
                 None => {
-                    let mut types = call.args.iter().map(|&arg| func.type_of(ctx, arg)).chain([func.ty(inst)]);
+                    let mut types = call
+                        .args
+                        .iter()
+                        .map(|&arg| func.type_of(ctx, arg))
+                        .chain([func.ty(inst)]);
                     self.passes_vectors |=
                         types.any(|ty| ty.is_vector() || ty.is_aggregate() && ctx.type_depth(ty) > 1);
                 }

@@ -36,7 +36,10 @@ pub(super) fn replace_results(func: &mut Function, cx: &PassContext<'_>, scev: &
         if let Some(parent) = loops.parent(this) {
             is_quiet[parent.index()] &= quiet;
         }
-        let Some(preheader) = loops.preheader(func, this).filter(|_| loops.blocks(this).len() <= MAX_BLOCKS) else {
+        let Some(preheader) = loops
+            .preheader(func, this)
+            .filter(|_| loops.blocks(this).len() <= MAX_BLOCKS)
+        else {
             continue;
         };
         let count = scev.trip_count(func, this).exact;
@@ -60,11 +63,14 @@ pub(super) fn replace_results(func: &mut Function, cx: &PassContext<'_>, scev: &
         let goes = can_go && results.iter().all(|result| result.1.is_some());
         let mut expander = Expander::new(Cursor::new(func, ctx, Position::End(preheader)));
         for (inst, last) in results {
-            let Some(last) = last.filter(|&last| goes || scev.as_constant(last).is_some()) else { continue };
+            let Some(last) = last.filter(|&last| goes || scev.as_constant(last).is_some()) else {
+                continue;
+            };
             let value = expander.value(scev, last, expander.cursor.func.ty(inst));
             let func = &mut *expander.cursor.func;
             let uses: SmallVec<[Use; 4]> = func.uses(inst).filter(|&site| is_outside(func, site)).collect();
-            uses.into_iter().for_each(|site| func.set_operand(site.user, site.index, value));
+            uses.into_iter()
+                .for_each(|site| func.set_operand(site.user, site.index, value));
             cx.count("results replaced", 1);
         }
         idle.extend(goes.then_some(this));
@@ -77,7 +83,10 @@ fn has_one_outcome(func: &Function, loops: &LoopInfo, this: Loop) -> bool {
     let mut targets = loops.exit_edges(func, this).map(|edge| func.edge_target(edge));
     targets.next().is_some_and(|(exit, first)| {
         targets.all(|(block, slot)| {
-            block == exit && func.phis(exit).all(|phi| func.operand(phi, slot) == func.operand(phi, first))
+            block == exit
+                && func
+                    .phis(exit)
+                    .all(|phi| func.operand(phi, slot) == func.operand(phi, first))
         })
     })
 }

@@ -30,7 +30,9 @@ type Stores = SmallVec<[(Inst, Span, Source); 2]>;
 pub(super) fn replace_all(func: &mut Function, cx: &PassContext<'_>, scev: &mut Scev<'_>) -> usize {
     let (ctx, attrs) = (cx.ctx, func.attrs(cx.ctx));
     let is_barred = || {
-        ["no-builtins", "no-builtin-memset", "no-builtin-memcpy"].iter().any(|key| attrs.pair(key).is_some())
+        ["no-builtins", "no-builtin-memset", "no-builtin-memcpy"]
+            .iter()
+            .any(|key| attrs.pair(key).is_some())
             || attrs.has(Attr::NoBuiltin)
             || matches!(func.name(ctx), "memset" | "memcpy" | "memmove" | "bzero")
     };
@@ -45,11 +47,17 @@ pub(super) fn replace_all(func: &mut Function, cx: &PassContext<'_>, scev: &mut 
         for (store, span, source) in found {
             let align = func.op(store).access().map_or(Align::ONE, |access| access.align);
             let location = func.location(store);
-            let mut expander = Expander::new(Cursor { location, ..Cursor::new(func, ctx, Position::End(preheader)) });
+            let mut expander = Expander::new(Cursor {
+                location,
+                ..Cursor::new(func, ctx, Position::End(preheader))
+            });
             let count = scev.truncate(count, scev.width(span.start));
             let mut lowest = |span: Span, align: Align| {
                 let address = scev.add_scaled(span.start, count, span.stride.min(0));
-                (expander.pointer(scev, address), align.at_offset(span.stride.min(0).unsigned_abs()))
+                (
+                    expander.pointer(scev, address),
+                    align.at_offset(span.stride.min(0).unsigned_abs()),
+                )
             };
             let to = lowest(span, align);
             let (intrinsic, from) = match source {
@@ -75,8 +83,12 @@ fn find(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) 
         |value| loops.is_invariant(func, this, value) || matches!(func.definition(value), Some((Op::Load(_), _)));
     insts().find(|&inst| matches!(func.op(inst), Op::Store(_)) && is_promising(func.operand(inst, 0)))?;
     let (trips, latch) = (scev.trip_count(func, this), loops.latch(func, this)?);
-    let count = trips.exact.filter(|_| trips.exit == Some(latch) && trips.greatest >= Some(MIN_TRIPS))?;
-    insts().all(|inst| func.effects(ctx, inst).always_continues()).then_some(())?;
+    let count = trips
+        .exact
+        .filter(|_| trips.exit == Some(latch) && trips.greatest >= Some(MIN_TRIPS))?;
+    insts()
+        .all(|inst| func.effects(ctx, inst).always_continues())
+        .then_some(())?;
     let (dom, aliases) = (cx.get::<DomTree>(func), cx.get::<AliasAnalysis>(func));
     let all = LoopAccesses::new(ctx, func, &dom, scev, this)?;
     let varies = |inst| loops.contains(this, func.block_of(inst));
@@ -93,7 +105,9 @@ fn find(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) 
             .map(move |other| Some(query.mod_ref(other.inst, array?)))
     };
     let is_dense = |access: &LoopAccess| {
-        let is_ordinary = func.accessed_address(access.inst).is_some_and(|at| func.type_of(ctx, at) == Type::PTR);
+        let is_ordinary = func
+            .accessed_address(access.inst)
+            .is_some_and(|at| func.type_of(ctx, at) == Type::PTR);
         access.span.filter(|span| {
             is_ordinary && span.stride.unsigned_abs() == span.size && dom.dominates(func.block_of(access.inst), latch)
         })
@@ -106,14 +120,26 @@ fn find(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) 
             Source::Byte(repeated_byte(ctx, value, ty, span.size)?)
         } else {
             let load = all.accesses().iter().find(|load| value == load.inst.into())?;
-            effects_on(load.inst).all(|effect| effect.is_some_and(|effect| !effect.writes())).then_some(())?;
-            Source::Array(is_dense(load).filter(|from| from.stride == span.stride)?, func.op(load.inst).access()?.align)
+            effects_on(load.inst)
+                .all(|effect| effect.is_some_and(|effect| !effect.writes()))
+                .then_some(())?;
+            Source::Array(
+                is_dense(load).filter(|from| from.stride == span.stride)?,
+                func.op(load.inst).access()?.align,
+            )
         };
         effects_on(store.inst)
             .all(|effect| effect.is_some_and(|effect| effect.is_empty()))
             .then_some((store.inst, span, source))
     };
-    Some((count, all.accesses().iter().filter(|access| access.writes).filter_map(examine).collect()))
+    Some((
+        count,
+        all.accesses()
+            .iter()
+            .filter(|access| access.writes)
+            .filter_map(examine)
+            .collect(),
+    ))
 }
 
 /// The byte that a value consists of.
@@ -127,5 +153,9 @@ fn repeated_byte(ctx: &Context, value: Value, ty: Type, size: u64) -> Option<Val
         _ => ctx.as_int(value).filter(|_| ty.is_int())?.unsigned(),
     };
     let bytes = bits.to_le_bytes();
-    bytes.get(..size as usize)?.iter().all(|&byte| byte == bytes[0]).then(|| ctx.int(Type::I8, bytes[0].into()))
+    bytes
+        .get(..size as usize)?
+        .iter()
+        .all(|&byte| byte == bytes[0])
+        .then(|| ctx.int(Type::I8, bytes[0].into()))
 }

@@ -54,10 +54,15 @@ impl FunctionPass for IndVars {
             decide_comparisons(func, &mut scev, this, &mut decided);
         }
         // Expressions name values, so nothing that one may name is erased while they are in use.
-        cx.count("loops turned into memset or memcpy", idioms::replace_all(func, cx, &mut scev));
+        cx.count(
+            "loops turned into memset or memcpy",
+            idioms::replace_all(func, cx, &mut scev),
+        );
         let idle = exits::replace_results(func, cx, &mut scev);
         cx.count("comparisons decided", decided.len());
-        decided.into_iter().for_each(|(comparison, truth)| func.replace(comparison, truth));
+        decided
+            .into_iter()
+            .for_each(|(comparison, truth)| func.replace(comparison, truth));
         for this in loops.inner_first() {
             for counter in Counter::all(func, &loops, this) {
                 if widen::widen(func, cx, &loops, this, counter) {
@@ -137,7 +142,9 @@ fn mark_no_wrap(ctx: &Context, func: &mut Function, scev: &Scev<'_>, counter: Co
 fn decide_comparisons(func: &Function, scev: &mut Scev<'_>, this: Loop, decided: &mut Vec<(Inst, bool)>) {
     let loops = scev.loops().clone();
     for inst in own_blocks(&loops, this).flat_map(|block| func.body(block)) {
-        let InstView::ICmp(predicate, left, right) = func.view(inst) else { continue };
+        let InstView::ICmp(predicate, left, right) = func.view(inst) else {
+            continue;
+        };
         let (predicate, moving, fixed) = match [left, right].map(|value| loops.is_invariant(func, this, value)) {
             [false, true] => (predicate, left, right),
             [true, false] => (predicate.swapped(), right, left),
@@ -149,8 +156,14 @@ fn decide_comparisons(func: &Function, scev: &mut Scev<'_>, this: Loop, decided:
                 Op::Phi | Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl) | Op::Cast(_)
             )
         };
-        if func.definition(moving).is_some_and(|definition| is_arithmetic(definition.0)) {
-            decided.extend(scev.decide(func, this, predicate, moving, fixed).map(|truth| (inst, truth)));
+        if func
+            .definition(moving)
+            .is_some_and(|definition| is_arithmetic(definition.0))
+        {
+            decided.extend(
+                scev.decide(func, this, predicate, moving, fixed)
+                    .map(|truth| (inst, truth)),
+            );
         }
     }
 }
@@ -165,7 +178,10 @@ fn merge_equal_counters(ctx: &Context, func: &mut Function, loops: &LoopInfo, th
             continue;
         };
         // The twin's increment must now be poison no more often than this one, which stays for its other users.
-        func.set_flags(twin.increment, func.flags(twin.increment) & func.flags(counter.increment));
+        func.set_flags(
+            twin.increment,
+            func.flags(twin.increment) & func.flags(counter.increment),
+        );
         func.replace(counter.phi, twin.phi);
         erase_if_dead(ctx, func, counter.increment);
     }

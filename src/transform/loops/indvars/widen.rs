@@ -23,16 +23,27 @@ pub(super) fn widen(func: &mut Function, cx: &PassContext<'_>, loops: &LoopInfo,
         .int_width()
         .zip(wide.int_width())
         .is_some_and(|(from, to)| (8..to).contains(&from) && cx.target.is_legal_int(to) && !cx.target.is_simt());
-    let Some(preheader) = loops.preheader(func, this).filter(|_| is_narrow) else { return false };
+    let Some(preheader) = loops.preheader(func, this).filter(|_| is_narrow) else {
+        return false;
+    };
     let is_natural = counter.is_natural(ctx, func);
     let widener = [true, false]
         .into_iter()
-        .map(|signed| Widener { ctx, loops, this, wide, signed, at: Position::End(preheader) })
+        .map(|signed| Widener {
+            ctx,
+            loops,
+            this,
+            wide,
+            signed,
+            at: Position::End(preheader),
+        })
         .find(|widener| {
             widener.passes(func, counter.increment, 0)
                 && widener.is_extended(func, counter.phi, is_natural, MAX_DEPTH, &mut { MAX_USES })
         });
-    widener.inspect(|widener| widener.rewrite(func, counter, is_natural)).is_some()
+    widener
+        .inspect(|widener| widener.rewrite(func, counter, is_natural))
+        .is_some()
 }
 
 struct Widener<'a> {
@@ -86,7 +97,13 @@ impl Widener<'_> {
             let leads_on = depth > 0 && self.passes(func, site.user, site.index);
             if self.extends(func, site, is_natural)
                 || leads_on
-                    && self.is_extended(func, site.user, self.stays_natural(func, site, is_natural), depth - 1, budget)
+                    && self.is_extended(
+                        func,
+                        site.user,
+                        self.stays_natural(func, site, is_natural),
+                        depth - 1,
+                        budget,
+                    )
             {
                 return true;
             }
@@ -95,7 +112,10 @@ impl Widener<'_> {
     }
 
     fn stays_natural(&self, func: &Function, Use { user, index }: Use, is_natural: bool) -> bool {
-        let is_other_natural = self.ctx.as_i64(func.operand(user, 1 - index)).is_some_and(|number| number >= 0);
+        let is_other_natural = self
+            .ctx
+            .as_i64(func.operand(user, 1 - index))
+            .is_some_and(|number| number >= 0);
         is_natural && self.signed && is_other_natural && func.op(user) != Op::Binary(BinaryOp::Sub)
     }
 
@@ -153,9 +173,17 @@ impl Widener<'_> {
             InstView::Cast(..) if self.extends(func, site, is_natural) => func.replace(user, twin),
             InstView::PtrAdd { .. } if self.extends(func, site, is_natural) => func.set_operand(user, index, twin),
             InstView::ICmp(predicate, ..) if self.is_fixed_beside(func, user, index) => {
-                let signed = if predicate.is_equality() { self.signed } else { predicate.is_signed() };
+                let signed = if predicate.is_equality() {
+                    self.signed
+                } else {
+                    predicate.is_signed()
+                };
                 // Extension by the sign keeps the unsigned order too.
-                let signed = if is_natural || signed == self.signed { signed } else { self.signed.then_some(true)? };
+                let signed = if is_natural || signed == self.signed {
+                    signed
+                } else {
+                    self.signed.then_some(true)?
+                };
                 operands[1 - index] = self.extend(func, func.operand(user, 1 - index), signed);
                 func.set_operands(user, &operands);
             }
@@ -165,8 +193,11 @@ impl Widener<'_> {
                     return None;
                 }
                 operands[1 - index] = self.extend(func, func.operand(user, 1 - index), self.signed);
-                let both =
-                    if is_natural && func.op(user) != Op::Binary(BinaryOp::Or) { Flags::NUW } else { Flags::empty() };
+                let both = if is_natural && func.op(user) != Op::Binary(BinaryOp::Or) {
+                    Flags::NUW
+                } else {
+                    Flags::empty()
+                };
                 let (op, flags) = (func.op(user), func.flags(user) & (self.flag() | Flags::DISJOINT) | both);
                 let wide = Cursor::before(func, self.ctx, user).insert(op, flags, self.wide, &operands);
                 return Some((user, wide, is_natural));

@@ -52,11 +52,21 @@ impl FunctionPass for Licm {
         for _ in 0..MAX_ROUNDS {
             let loops = canonicalize(func, cx, Form::PREHEADER, |_, _, _| true);
             let dom = cx.get::<DomTree>(func);
-            let mut hoister = Hoister { cx, ctx: cx.ctx, dom: &dom, loops: &loops, aliases: &aliases, hoisted: 0 };
+            let mut hoister = Hoister {
+                cx,
+                ctx: cx.ctx,
+                dom: &dom,
+                loops: &loops,
+                aliases: &aliases,
+                hoisted: 0,
+            };
             hoister.hoist_all(func);
             cx.count("instructions hoisted", hoister.hoisted);
-            let exits =
-                loops.inner_first().rev().map(|this| unswitch::unswitch(cx.ctx, func, &dom, &loops, this)).sum();
+            let exits = loops
+                .inner_first()
+                .rev()
+                .map(|this| unswitch::unswitch(cx.ctx, func, &dom, &loops, this))
+                .sum();
             if exits == 0 {
                 break;
             }
@@ -88,7 +98,10 @@ impl Hoister<'_> {
         for this in loops.inner_first() {
             let (mut writes, levels) = std::mem::take(&mut inherited[this.index()]);
             let insts = own_blocks(loops, this).flat_map(|block| func.body(block));
-            extend_within_budget(&mut writes, insts.filter(|&inst| func.effects(ctx, inst).memory.writes()));
+            extend_within_budget(
+                &mut writes,
+                insts.filter(|&inst| func.effects(ctx, inst).memory.writes()),
+            );
             if levels < MAX_LEVELS {
                 self.hoist(func, this, &mut writes);
             }
@@ -102,13 +115,18 @@ impl Hoister<'_> {
 
     fn hoist(&mut self, func: &mut Function, this: Loop, writes: &mut [Inst]) {
         let Self { ctx, dom, loops, .. } = *self;
-        let Some(preheader) = loops.preheader(func, this) else { return };
+        let Some(preheader) = loops.preheader(func, this) else {
+            return;
+        };
         let mut sure = None;
         for block in own_blocks(loops, this) {
             let mut next = func.first_non_phi(block);
             while let Some(inst) = next {
                 next = func.next_inst(inst);
-                let is_invariant = func.operands(inst).iter().all(|&operand| loops.is_invariant(func, this, operand));
+                let is_invariant = func
+                    .operands(inst)
+                    .iter()
+                    .all(|&operand| loops.is_invariant(func, this, operand));
                 if !is_invariant || is_pinned(ctx, func, inst) || !self.gives_one_result(func, this, inst, writes) {
                     continue;
                 }
@@ -151,12 +169,18 @@ impl Hoister<'_> {
         self.pass_over(
             func,
             inst,
-            if func.op(writes[0]).access().is_some() { "a store may change it" } else { "a call may change it" },
+            if func.op(writes[0]).access().is_some() {
+                "a store may change it"
+            } else {
+                "a call may change it"
+            },
         );
         false
     }
 
     fn pass_over(&self, func: &Function, inst: Inst, reason: &str) {
-        self.cx.missed(func, inst, || format!("invariant {} stays in its loop: {reason}", func.op(inst).mnemonic()));
+        self.cx.missed(func, inst, || {
+            format!("invariant {} stays in its loop: {reason}", func.op(inst).mnemonic())
+        });
     }
 }

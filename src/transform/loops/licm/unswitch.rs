@@ -15,7 +15,9 @@ const MAX_BLOCKS: usize = 8;
 /// Moves a loop's invariant exits to its preheader, and gives how many. Loops around it must have had their turn,
 /// as `loops` will not know the new preheaders.
 pub(super) fn unswitch(ctx: &Context, func: &mut Function, dom: &DomTree, loops: &LoopInfo, this: Loop) -> usize {
-    let Some(mut preheader) = loops.preheader(func, this) else { return 0 };
+    let Some(mut preheader) = loops.preheader(func, this) else {
+        return 0;
+    };
     let (mut path, mut moved) = (SmallVec::<[Block; MAX_BLOCKS]>::new(), 0);
     let mut block = loops.header(this);
     while path.len() < MAX_BLOCKS {
@@ -23,7 +25,11 @@ pub(super) fn unswitch(ctx: &Context, func: &mut Function, dom: &DomTree, loops:
         let branch = func.terminator(block);
         let (next, exit) = match func.view(branch) {
             InstView::Jump(next) => (next, None),
-            InstView::Branch { condition, if_true, if_false } if loops.is_invariant(func, this, condition) => {
+            InstView::Branch {
+                condition,
+                if_true,
+                if_false,
+            } if loops.is_invariant(func, this, condition) => {
                 if loops.contains(this, if_true) {
                     (if_true, Some((1, if_false)))
                 } else {
@@ -50,7 +56,11 @@ pub(super) fn unswitch(ctx: &Context, func: &mut Function, dom: &DomTree, loops:
             }
             let test = preheader;
             preheader = func.split_edge(Edge { from: test, index: 0 });
-            let succs = if index == 0 { [exit, preheader] } else { [preheader, exit] };
+            let succs = if index == 0 {
+                [exit, preheader]
+            } else {
+                [preheader, exit]
+            };
             let copy = func.set_branch(test, func.operand(branch, 0), succs[0], succs[1]);
             func.set_location(copy, func.location(branch));
             func.set_attachment(ctx, copy, MdKind::Prof, func.attachment(ctx, branch, MdKind::Prof));

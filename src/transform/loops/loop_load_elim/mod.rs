@@ -53,7 +53,13 @@ pub struct LoopLoadElimOptions {
 
 impl Default for LoopLoadElimOptions {
     fn default() -> Self {
-        Self { max_distance: 8, reuse_loads: true, checks_per_load: 1, max_versioned_size: 250, unroll_size: 0 }
+        Self {
+            max_distance: 8,
+            reuse_loads: true,
+            checks_per_load: 1,
+            max_versioned_size: 250,
+            unroll_size: 0,
+        }
     }
 }
 
@@ -71,7 +77,10 @@ impl LoopLoadElim {
 
     /// The pass as `-O2` runs it, which also unrolls small loops by their chains of phis.
     pub fn with_unrolling() -> Self {
-        Self::new(LoopLoadElimOptions { unroll_size: 64, ..Default::default() })
+        Self::new(LoopLoadElimOptions {
+            unroll_size: 64,
+            ..Default::default()
+        })
     }
 }
 
@@ -90,12 +99,15 @@ impl FunctionPass for LoopLoadElim {
         });
         let mut scev = Scev::new(func, cx);
         let candidates = loops.inner_first().rev().filter(|&this| may_reload(func, &loops, this));
-        let plans: Vec<Plan> =
-            candidates.filter_map(|this| Planner::plan(func, cx, &mut scev, &self.options, this)).collect();
+        let plans: Vec<Plan> = candidates
+            .filter_map(|this| Planner::plan(func, cx, &mut scev, &self.options, this))
+            .collect();
 
         // One loop's start may be another's result, so all expressions become instructions before any value goes.
-        let prepared: Vec<Prepared> =
-            plans.into_iter().filter_map(|plan| prepare(cx.ctx, func, &mut scev, plan)).collect();
+        let prepared: Vec<Prepared> = plans
+            .into_iter()
+            .filter_map(|plan| prepare(cx.ctx, func, &mut scev, plan))
+            .collect();
         let versioned = || prepared.iter().filter(|entry| entry.is_apart.is_some());
         if versioned().next().is_some() {
             let (dom, current) = (cx.get::<DomTree>(func), cx.get::<LoopInfo>(func));
@@ -106,7 +118,10 @@ impl FunctionPass for LoopLoadElim {
         for entry in &prepared {
             if let Some(condition) = entry.is_apart {
                 let preheader = version_loop(cx.ctx, func, &loops, entry.plan.this, condition).preheader;
-                entry.starts.iter().for_each(|&start| func.move_to(start, Position::End(preheader)));
+                entry
+                    .starts
+                    .iter()
+                    .for_each(|&start| func.move_to(start, Position::End(preheader)));
                 cx.count("loops versioned", 1);
                 cx.count("overlap checks", entry.plan.checks.len());
             }
@@ -114,8 +129,11 @@ impl FunctionPass for LoopLoadElim {
         }
         let has_several_phis = |entry: &Prepared| entry.starts.len() > 1;
         if self.options.unroll_size > 0 && prepared.iter().any(has_several_phis) {
-            let options =
-                LoopUnrollOptions { full_size: Some(0), rotation_size: self.options.unroll_size, ..Default::default() };
+            let options = LoopUnrollOptions {
+                full_size: Some(0),
+                rotation_size: self.options.unroll_size,
+                ..Default::default()
+            };
             LoopUnroll::new(options).run(func, cx);
         }
     }
@@ -124,8 +142,10 @@ impl FunctionPass for LoopLoadElim {
 /// Whether an innermost loop has a load from a moving address, and another such access.
 fn may_reload(func: &Function, loops: &LoopInfo, this: Loop) -> bool {
     let insts = loops.insts(func, this);
-    let moving =
-        insts.filter(|&inst| func.accessed_address(inst).is_some_and(|at| !loops.is_invariant(func, this, at)));
+    let moving = insts.filter(|&inst| {
+        func.accessed_address(inst)
+            .is_some_and(|at| !loops.is_invariant(func, this, at))
+    });
     let mut has_load = false;
     loops.is_innermost(this)
         && moving.enumerate().any(|(earlier, inst)| {
@@ -165,11 +185,18 @@ fn carry(func: &mut Function, cx: &PassContext<'_>, loops: &LoopInfo, Prepared {
     for chain in &plan.chains {
         let is_store = matches!(func.op(chain.source), Op::Store(_));
         let mut carried = SmallVec::<[Value; 8]>::new();
-        carried.push(if is_store { func.operand(chain.source, 0) } else { chain.source.into() });
+        carried.push(if is_store {
+            func.operand(chain.source, 0)
+        } else {
+            chain.source.into()
+        });
         for (newer, &start) in starts.by_ref().take(chain.starts.len()).enumerate() {
             let phi = func.add_phi(header, chain.ty);
-            let incoming =
-                if back_edge_is_first { [carried[newer], start.into()] } else { [start.into(), carried[newer]] };
+            let incoming = if back_edge_is_first {
+                [carried[newer], start.into()]
+            } else {
+                [start.into(), carried[newer]]
+            };
             func.set_operands(phi, &incoming);
             func.set_value_name(phi.into(), "carried");
             func.set_value_name(start.into(), "start");
@@ -182,12 +209,23 @@ fn carry(func: &mut Function, cx: &PassContext<'_>, loops: &LoopInfo, Prepared {
             }
             cx.applied(func, load, || {
                 let how = if is_store { "stored" } else { "loaded" };
-                let checks = if plan.checks.is_empty() { "" } else { ", in a loop versioned behind overlap checks" };
+                let checks = if plan.checks.is_empty() {
+                    ""
+                } else {
+                    ", in a loop versioned behind overlap checks"
+                };
                 format!("load replaced by the value {how} {distance} iteration(s) earlier{checks}")
             });
             replacements.push((load, carried[usize::from(distance)]));
         }
-        cx.count(if is_store { "loads forwarded from stores" } else { "loads reused from loads" }, chain.loads.len());
+        cx.count(
+            if is_store {
+                "loads forwarded from stores"
+            } else {
+                "loads reused from loads"
+            },
+            chain.loads.len(),
+        );
     }
     // A source may be among the loads, so none goes until every phi has its operands.
     let addresses: SmallVec<[Value; 8]> = replacements.iter().map(|entry| func.operand(entry.0, 0)).collect();

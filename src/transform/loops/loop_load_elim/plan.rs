@@ -69,7 +69,11 @@ impl<'c> Planner<'_, 'c> {
         options: &LoopLoadElimOptions,
         this: Loop,
     ) -> Option<Plan> {
-        let (dom, loops, aliases) = (cx.get::<DomTree>(func), scev.loops().clone(), cx.get::<AliasAnalysis>(func));
+        let (dom, loops, aliases) = (
+            cx.get::<DomTree>(func),
+            scev.loops().clone(),
+            cx.get::<AliasAnalysis>(func),
+        );
         let header = loops.header(this);
         let latch = loops.latch(func, this).filter(|_| func.preds(header).len() == 2)?;
         let Some(all) = LoopAccesses::new(cx.ctx, func, &dom, scev, this) else {
@@ -80,14 +84,31 @@ impl<'c> Planner<'_, 'c> {
         };
         let varies = |inst| loops.contains(this, func.block_of(inst));
         let query = aliases.across_iterations(cx.ctx, func, &varies);
-        Planner { func, cx, scev, options, dom: &dom, loops: &loops, query, this, latch, all: &all, sure: None }.run()
+        Planner {
+            func,
+            cx,
+            scev,
+            options,
+            dom: &dom,
+            loops: &loops,
+            query,
+            this,
+            latch,
+            all: &all,
+            sure: None,
+        }
+        .run()
     }
 
     fn run(mut self) -> Option<Plan> {
         let mut candidates = Vec::new();
         for (load, access) in self.all.accesses().iter().enumerate().filter(|entry| !entry.1.writes) {
-            let Some(span) = access.span.filter(|span| span.stride != 0) else { continue };
-            let Some((source, distance)) = self.find_source(load, span) else { continue };
+            let Some(span) = access.span.filter(|span| span.stride != 0) else {
+                continue;
+            };
+            let Some((source, distance)) = self.find_source(load, span) else {
+                continue;
+            };
             match self.examine(load, span, source, distance) {
                 Ok(candidate) => candidates.push(candidate),
                 Err(reason) => self.pass_over(load, reason),
@@ -109,7 +130,14 @@ impl<'c> Planner<'_, 'c> {
             }
         };
         let mut chains: Vec<Chain> = Vec::new();
-        for Candidate { load, source, distance, starts, .. } in candidates {
+        for Candidate {
+            load,
+            source,
+            distance,
+            starts,
+            ..
+        } in candidates
+        {
             let (source, load) = (self.access(source).inst, (self.access(load).inst, distance));
             match chains.iter_mut().find(|chain| chain.source == source) {
                 // The candidates come by distance, so this one's starts include the chain's.
@@ -117,10 +145,19 @@ impl<'c> Planner<'_, 'c> {
                     chain.starts = starts;
                     chain.loads.push(load);
                 }
-                None => chains.push(Chain { source, ty: self.ty(source), starts, loads: [load].into_iter().collect() }),
+                None => chains.push(Chain {
+                    source,
+                    ty: self.ty(source),
+                    starts,
+                    loads: [load].into_iter().collect(),
+                }),
             }
         }
-        (!chains.is_empty()).then_some(Plan { this: self.this, chains, checks })
+        (!chains.is_empty()).then_some(Plan {
+            this: self.this,
+            chains,
+            checks,
+        })
     }
 
     fn access(&self, index: usize) -> LoopAccess {
@@ -141,20 +178,31 @@ impl<'c> Planner<'_, 'c> {
     /// in every iteration comes before any that does not.
     fn find_source(&self, load: usize, span: Span) -> Option<(usize, u64)> {
         let earlier = self.all.accesses().iter().enumerate().filter_map(|(source, access)| {
-            let other =
-                access.span.filter(|other| other.size == span.size && (access.writes || self.options.reuse_loads))?;
-            let gap = span.gap_to(self.scev, other).filter(|gap| gap.checked_rem(span.stride) == Some(0))?;
-            Some((source, u64::try_from(gap / span.stride).ok().filter(|&distance| distance > 0 && source != load)?))
+            let other = access
+                .span
+                .filter(|other| other.size == span.size && (access.writes || self.options.reuse_loads))?;
+            let gap = span
+                .gap_to(self.scev, other)
+                .filter(|gap| gap.checked_rem(span.stride) == Some(0))?;
+            Some((
+                source,
+                u64::try_from(gap / span.stride)
+                    .ok()
+                    .filter(|&distance| distance > 0 && source != load)?,
+            ))
         });
         earlier.min_by_key(|&(source, distance)| (!self.runs_every_iteration(source), distance, Reverse(source)))
     }
 
     fn runs_every_iteration(&self, access: usize) -> bool {
-        self.dom.dominates(self.func.block_of(self.access(access).inst), self.latch)
+        self.dom
+            .dominates(self.func.block_of(self.access(access).inst), self.latch)
     }
 
     fn examine(&mut self, load: usize, span: Span, source: usize, distance: u64) -> Result<Candidate, &'static str> {
-        let distance = u8::try_from(distance).ok().filter(|&distance| distance <= self.options.max_distance);
+        let distance = u8::try_from(distance)
+            .ok()
+            .filter(|&distance| distance <= self.options.max_distance);
         let distance = distance.ok_or("it is too many iterations away")?;
         if !self.runs_every_iteration(source) {
             return Err("the earlier access does not run in every iteration");
@@ -167,14 +215,19 @@ impl<'c> Planner<'_, 'c> {
         let mut doubts = SmallVec::new();
         for (write, access) in self.all.accesses().iter().enumerate().filter(|entry| entry.1.writes) {
             // The distances from this write to the load at which it falls between the source and the load.
-            let (nearest, farthest) = (i64::from(write > load), i64::from(distance) - i64::from(write <= source));
+            let (nearest, farthest) = (
+                i64::from(write > load),
+                i64::from(distance) - i64::from(write <= source),
+            );
             match self.all.overlap(self.scev, self.query, write, load) {
                 _ if nearest > farthest => {}
                 Overlap::Never => {}
                 Overlap::At(distances) if *distances.end() < nearest || *distances.start() > farthest => {}
-                Overlap::Unknown => {
-                    doubts.push(access.span.ok_or("a call or a store with no constant stride may overwrite it")?)
-                }
+                Overlap::Unknown => doubts.push(
+                    access
+                        .span
+                        .ok_or("a call or a store with no constant stride may overwrite it")?,
+                ),
                 _ => return Err("another store overwrites it on the way"),
             }
         }
@@ -182,19 +235,37 @@ impl<'c> Planner<'_, 'c> {
             let address = self.scev.offset(span.start, span.stride * i64::from(iteration));
             Some((address, self.readable_alignment(load, address, span.size)?))
         });
-        let starts = starts.collect::<Option<_>>().ok_or("its first values may not be readable before the loop")?;
-        Ok(Candidate { load, span, source, distance, starts, doubts })
+        let starts = starts
+            .collect::<Option<_>>()
+            .ok_or("its first values may not be readable before the loop")?;
+        Ok(Candidate {
+            load,
+            span,
+            source,
+            distance,
+            starts,
+            doubts,
+        })
     }
 
     /// The alignment of an address at which `size` bytes can be read before the loop, if they can.
     fn readable_alignment(&mut self, load: usize, address: Expr, size: u64) -> Option<Align> {
         let (ctx, func) = (self.cx.ctx, self.func);
-        let sure = *self.sure.get_or_insert_with(|| SureToRun::new(ctx, func, self.dom, self.loops, self.this));
+        let sure = *self
+            .sure
+            .get_or_insert_with(|| SureToRun::new(ctx, func, self.dom, self.loops, self.this));
         let (base, offset) = self.scev.split_pointer(func, address)?;
         // An object has no holes, so whatever lies between two accesses to it can be read.
         let (mut below, mut above, mut align) = (false, false, Align::ONE);
-        for access in self.all.accesses().iter().filter(|access| sure.contains(func, self.dom, access.inst)) {
-            let gap = access.span.and_then(|span| Some((self.scev.distance(span.start, address)?, span.size)));
+        for access in self
+            .all
+            .accesses()
+            .iter()
+            .filter(|access| sure.contains(func, self.dom, access.inst))
+        {
+            let gap = access
+                .span
+                .and_then(|span| Some((self.scev.distance(span.start, address)?, span.size)));
             let (Some((gap, other_size)), Op::Load(how) | Op::Store(how)) = (gap, func.op(access.inst)) else {
                 continue;
             };
@@ -217,11 +288,16 @@ impl<'c> Planner<'_, 'c> {
         let class_of = |ty| usize::from(RegisterClass::of(ty) == RegisterClass::Vector);
         let mut free = [RegisterClass::General, RegisterClass::Vector]
             .map(|class| i64::from(self.cx.target.registers(class)) - i64::from(RESERVED_REGISTERS));
-        self.func.phis(self.loops.header(self.this)).for_each(|phi| free[class_of(self.func.ty(phi))] -= 1);
+        self.func
+            .phis(self.loops.header(self.this))
+            .for_each(|phi| free[class_of(self.func.ty(phi))] -= 1);
         let mut lengths = SmallVec::<[u8; 32]>::from_elem(0, self.all.accesses().len());
         candidates.retain(|candidate| {
             let source = self.access(candidate.source);
-            let (free, length) = (&mut free[class_of(self.ty(source.inst))], &mut lengths[candidate.source]);
+            let (free, length) = (
+                &mut free[class_of(self.ty(source.inst))],
+                &mut lengths[candidate.source],
+            );
             let needed = i64::from(candidate.distance - *length);
             if needed > (*free).max(0) && !(source.writes && candidate.distance == 1) {
                 self.pass_over(candidate.load, "there are not enough registers to carry it");
@@ -236,7 +312,10 @@ impl<'c> Planner<'_, 'c> {
     fn checks(&mut self, candidates: &[Candidate]) -> Result<Vec<OverlapCheck>, &'static str> {
         let mut pairs = SmallVec::<[(Span, Span, u8); 4]>::new();
         let doubtful = candidates.iter().filter(|candidate| !candidate.doubts.is_empty());
-        let allowed = doubtful.clone().count().saturating_mul(self.options.checks_per_load as usize);
+        let allowed = doubtful
+            .clone()
+            .count()
+            .saturating_mul(self.options.checks_per_load as usize);
         for candidate in doubtful {
             for &write in &candidate.doubts {
                 let joined = pairs.iter().enumerate().find_map(|(index, &(writes, loads, window))| {
@@ -257,10 +336,20 @@ impl<'c> Planner<'_, 'c> {
         if prefers_size(ctx, func) {
             return Err("it needs a second version of the loop, in a function that is optimised for size");
         }
-        duplicable_size(ctx, func, self.loops, self.this, self.options.max_versioned_size as usize)
-            .ok_or("it needs a second version of a loop that is too large or cannot be copied")?;
+        duplicable_size(
+            ctx,
+            func,
+            self.loops,
+            self.this,
+            self.options.max_versioned_size as usize,
+        )
+        .ok_or("it needs a second version of a loop that is too large or cannot be copied")?;
         let check =
             |(writes, loads, window)| OverlapCheck::within(ctx, func, self.scev, self.this, writes, loads, window);
-        pairs.into_iter().map(check).collect::<Option<_>>().ok_or("a store may overwrite it, and no check can tell")
+        pairs
+            .into_iter()
+            .map(check)
+            .collect::<Option<_>>()
+            .ok_or("a store may overwrite it, and no check can tell")
     }
 }

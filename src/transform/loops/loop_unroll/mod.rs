@@ -56,7 +56,12 @@ pub struct LoopUnrollOptions {
 
 impl Default for LoopUnrollOptions {
     fn default() -> Self {
-        Self { full_size: None, partial_size: 0, max_factor: 4, rotation_size: 0 }
+        Self {
+            full_size: None,
+            partial_size: 0,
+            max_factor: 4,
+            rotation_size: 0,
+        }
     }
 }
 
@@ -92,7 +97,11 @@ impl LoopUnroll {
 
     /// The pass that only repeats the bodies of small loops, up to `size` instructions a round.
     pub fn in_part(size: u32) -> Self {
-        Self::new(LoopUnrollOptions { full_size: Some(0), partial_size: size, ..LoopUnrollOptions::default() })
+        Self::new(LoopUnrollOptions {
+            full_size: Some(0),
+            partial_size: size,
+            ..LoopUnrollOptions::default()
+        })
     }
 
     fn plan(
@@ -108,19 +117,40 @@ impl LoopUnroll {
             return Err("its properties forbid it");
         }
         let asked = property("llvm.loop.unroll.count").and_then(|node| ctx.as_u64(node.operand(1).as_value()?));
-        let is_urged = property("llvm.loop.unroll.full").or(property("llvm.loop.unroll.enable")).is_some();
+        let is_urged = property("llvm.loop.unroll.full")
+            .or(property("llvm.loop.unroll.enable"))
+            .is_some();
         // Counting trips is the dear part, so a loop of which not even two copies would fit is turned down first.
         let full_size = self.options.full_size.unwrap_or(cx.target.tuning().unroll_size) as usize;
         let room =
             (full_size * MAX_UNFOLDED_FACTOR).max(self.options.partial_size.max(self.options.rotation_size) as usize);
-        let most = if is_urged || asked.is_some() { MAX_PRAGMA_SIZE } else { (room / 2).min(MAX_PRAGMA_SIZE) };
-        let size = duplicable_size(ctx, func, &loops, this, most).ok_or("it is too large, or cannot be copied")?.max(1);
+        let most = if is_urged || asked.is_some() {
+            MAX_PRAGMA_SIZE
+        } else {
+            (room / 2).min(MAX_PRAGMA_SIZE)
+        };
+        let size = duplicable_size(ctx, func, &loops, this, most)
+            .ok_or("it is too large, or cannot be copied")?
+            .max(1);
         let trips = scev.trip_count(func, this);
-        let by_formula = trips.bound.and_then(|bound| usize::try_from(scev.as_constant(bound)?).ok());
-        let run = by_formula.is_none().then(|| simulate::run(ctx, func, &loops, this)).flatten();
+        let by_formula = trips
+            .bound
+            .and_then(|bound| usize::try_from(scev.as_constant(bound)?).ok());
+        let run = by_formula
+            .is_none()
+            .then(|| simulate::run(ctx, func, &loops, this))
+            .flatten();
         let constant = by_formula.or(run.as_ref().map(|run| run.back_edges));
-        let counted = if run.is_some() { loops.latch(func, this) } else { trips.exit };
-        let reason = if constant.is_some() { "it would be too large" } else { "its trip count is not a constant" };
+        let counted = if run.is_some() {
+            loops.latch(func, this)
+        } else {
+            trips.exit
+        };
+        let reason = if constant.is_some() {
+            "it would be too large"
+        } else {
+            "its trip count is not a constant"
+        };
         if constant.is_none() && asked.is_none() && self.options.partial_size == 0 && self.options.rotation_size == 0 {
             return Err(reason);
         }
@@ -139,8 +169,14 @@ impl LoopUnroll {
                     back_edges == 0
                         || is_urged
                         || size * (back_edges + 1) <= limit * MAX_UNFOLDED_FACTOR
-                            && lasting_size(ctx, func, scev, this, counted, run.as_ref().map_or(&[], |run| &run.folded))
-                                * (back_edges + 1)
+                            && lasting_size(
+                                ctx,
+                                func,
+                                scev,
+                                this,
+                                counted,
+                                run.as_ref().map_or(&[], |run| &run.folded),
+                            ) * (back_edges + 1)
                                 <= limit
                 }
             };
@@ -160,14 +196,23 @@ impl LoopUnroll {
             (counted, _) if by_formula.is_some_and(|count| (count + 1).is_multiple_of(factor)) => {
                 Plan::Repeat { factor, counted }
             }
-            (Some(counted), Some(back_edges)) => Plan::WithRemainder { factor, counted, back_edges },
+            (Some(counted), Some(back_edges)) => Plan::WithRemainder {
+                factor,
+                counted,
+                back_edges,
+            },
             _ => Plan::Repeat { factor, counted: None },
         })
     }
 
     /// How many iterations of `size` instructions the options allow in a round.
     fn partial_factor(&self, func: &Function, loops: &LoopInfo, this: Loop, size: usize) -> usize {
-        let LoopUnrollOptions { partial_size, max_factor, rotation_size, .. } = self.options;
+        let LoopUnrollOptions {
+            partial_size,
+            max_factor,
+            rotation_size,
+            ..
+        } = self.options;
         let fitting = (partial_size as usize / size).min(max_factor as usize);
         (rotation_length(func, loops, this).filter(|length| length * size <= rotation_size as usize))
             .unwrap_or(fitting.checked_ilog2().map_or(1, |log| 1 << log))
@@ -177,8 +222,9 @@ impl LoopUnroll {
     fn round(&self, func: &mut Function, cx: &PassContext<'_>) -> Option<bool> {
         let ctx = cx.ctx;
         let is_small = |loops: &LoopInfo, this| loops.is_innermost(this) || loops.blocks(this).len() <= MAX_NEST_BLOCKS;
-        let loops =
-            canonicalize(func, cx, Form::PREHEADER | Form::SINGLE_LATCH, |_, loops, this| is_small(loops, this));
+        let loops = canonicalize(func, cx, Form::PREHEADER | Form::SINGLE_LATCH, |_, loops, this| {
+            is_small(loops, this)
+        });
         let (mut scev, mut plans) = (Scev::new(func, cx), Vec::new());
         // A loop waits for the next round if one inside it is unrolled in this.
         let mut must_wait = vec![false; loops.len()];
@@ -190,9 +236,9 @@ impl LoopUnroll {
                         plans.push((this, preheader, plan));
                         must_wait[this.index()] = true;
                     }
-                    Err(why) => {
-                        cx.missed(func, func.terminator(loops.header(this)), || format!("loop not unrolled: {why}"))
-                    }
+                    Err(why) => cx.missed(func, func.terminator(loops.header(this)), || {
+                        format!("loop not unrolled: {why}")
+                    }),
                 }
             }
             if let Some(parent) = loops.parent(this) {
@@ -211,7 +257,9 @@ impl LoopUnroll {
             }
         }
         let (dom, mut counts) = (cx.get::<DomTree>(func), counts.into_iter());
-        plans.iter().for_each(|&(this, ..)| close_loop(ctx, func, &dom, &loops, this));
+        plans
+            .iter()
+            .for_each(|&(this, ..)| close_loop(ctx, func, &dom, &loops, this));
         for &(this, _, plan) in &plans {
             if let Some(latch) = loops.latch(func, this).filter(|_| !matches!(plan, Plan::Full { .. })) {
                 add_property(ctx, func, latch, DISABLE, None);
@@ -226,10 +274,21 @@ impl LoopUnroll {
                     unroll_with_remainder(ctx, func, &loops, this, factor, counted, count);
                 }
             }
-            cx.count(if let Plan::Full { .. } = plan { "loops unrolled in full" } else { "loops unrolled in part" }, 1);
+            cx.count(
+                if let Plan::Full { .. } = plan {
+                    "loops unrolled in full"
+                } else {
+                    "loops unrolled in part"
+                },
+                1,
+            );
         }
         remove_unreachable_blocks(func);
-        Some(plans.iter().any(|&(this, _, plan)| matches!(plan, Plan::Full { .. }) && loops.parent(this).is_some()))
+        Some(
+            plans
+                .iter()
+                .any(|&(this, _, plan)| matches!(plan, Plan::Full { .. }) && loops.parent(this).is_some()),
+        )
     }
 }
 
@@ -256,7 +315,9 @@ fn rotation_length(func: &Function, loops: &LoopInfo, this: Loop) -> Option<usiz
         let is_other_phi = |&inst: &Inst| inst != phi && func.op(inst) == Op::Phi && func.block_of(inst) == header;
         func.phi_value(phi, latch)?.as_inst().filter(is_other_phi)
     };
-    let lengths = func.phis(header).map(|phi| std::iter::successors(Some(phi), newer).take(MAX_ROTATION + 1).count());
+    let lengths = func
+        .phis(header)
+        .map(|phi| std::iter::successors(Some(phi), newer).take(MAX_ROTATION + 1).count());
     lengths.max().filter(|length| (2..=MAX_ROTATION).contains(length))
 }
 
@@ -280,20 +341,28 @@ fn lasting_size(
         let is_known = |value: &Value| value.is_constant() || folded.contains(value);
         let is_table = |inst: Inst| {
             let table = underlying_object(ctx, func, func.operand(inst, 0)).as_global();
-            table.and_then(|table| ctx.symbol(table).as_variable()).is_some_and(|variable| variable.constant)
+            table
+                .and_then(|table| ctx.symbol(table).as_variable())
+                .is_some_and(|variable| variable.constant)
         };
         let all_known = func.operands(inst).iter().all(is_known);
         let (folds, is_free) = match func.op(inst) {
             _ if simulated.contains(&inst) => (true, true),
             Op::Phi => {
                 let recurrence = scev.recurrence_of(func, inst.into(), this);
-                (recurrence.is_some_and(|it| scev.size(it.start) + scev.size(it.step) == 0), true)
+                (
+                    recurrence.is_some_and(|it| scev.size(it.start) + scev.size(it.step) == 0),
+                    true,
+                )
             }
             Op::Load(_) => (all_known && is_table(inst), false),
             // A constant offset folds into the access.
             Op::PtrAdd { .. } => (all_known, is_known(&func.operand(inst, 1))),
             Op::Jump | Op::Branch | Op::Switch => (false, all_known || counted == Some(func.block_of(inst))),
-            op => (all_known && op.is_pure(), func.intrinsic(ctx, inst).is_some_and(|known| known.is_marker())),
+            op => (
+                all_known && op.is_pure(),
+                func.intrinsic(ctx, inst).is_some_and(|known| known.is_marker()),
+            ),
         };
         folded.extend(folds.then(|| Value::from(inst)));
         size += usize::from(!folds && !is_free);

@@ -21,9 +21,15 @@ pub(super) struct Run {
 
 /// Runs the test in the latch of a loop with a preheader, if it depends only on phis that start from constants.
 pub(super) fn run(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> Option<Run> {
-    let (header, latch, preheader) = (loops.header(this), loops.latch(func, this)?, loops.preheader(func, this)?);
+    let (header, latch, preheader) = (
+        loops.header(this),
+        loops.latch(func, this)?,
+        loops.preheader(func, this)?,
+    );
     let branch = func.terminator(latch);
-    let Some((Op::Branch, &[condition])) = func.definition(branch.into()) else { return None };
+    let Some((Op::Branch, &[condition])) = func.definition(branch.into()) else {
+        return None;
+    };
     let leaving = func.succs(latch).iter().position(|&succ| !loops.contains(this, succ))?;
     let (mut folded, mut next) = (SmallVec::<[Inst; MAX_INSTS]>::from_elem(condition.as_inst()?, 1), 0);
     let mut phis = SmallVec::<[(Inst, Value); 4]>::new();
@@ -31,7 +37,11 @@ pub(super) fn run(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) 
         next += 1;
         let carried;
         let inputs = if func.op(inst) == Op::Phi && func.block_of(inst) == header {
-            phis.push((inst, func.phi_value(inst, preheader).filter(|&start| ctx.as_int(start).is_some())?));
+            phis.push((
+                inst,
+                func.phi_value(inst, preheader)
+                    .filter(|&start| ctx.as_int(start).is_some())?,
+            ));
             carried = [func.phi_value(inst, latch)?];
             &carried
         } else {
@@ -60,7 +70,10 @@ fn evaluate(ctx: &Context, func: &Function, phis: &[(Inst, Value)], value: Value
         (None, _) => value,
         (_, Some(phi)) => phi.1,
         (Some(inst), None) => {
-            let operands = func.operands(inst).iter().map(|&operand| evaluate(ctx, func, phis, operand));
+            let operands = func
+                .operands(inst)
+                .iter()
+                .map(|&operand| evaluate(ctx, func, phis, operand));
             let operands: SmallVec<[Value; 3]> = operands.collect::<Option<_>>()?;
             eval::fold(ctx, func.op(inst), func.flags(inst), func.ty(inst), &operands)?
         }

@@ -54,7 +54,9 @@ pub fn retain_profitable(
     indices.retain(|index| {
         let is_dearer = worth(func, cx, index) == Worth::Dearer;
         if is_dearer {
-            cx.missed(func, index.root, || "the constant in this index would not fit the addressing mode".to_owned());
+            cx.missed(func, index.root, || {
+                "the constant in this index would not fit the addressing mode".to_owned()
+            });
         }
         !is_dearer
     });
@@ -65,7 +67,9 @@ pub fn retain_profitable(
     indices.retain(|index| {
         let pays = falls.next() == Some(true) || worth(func, cx, index) == Worth::Alone;
         if !pays {
-            cx.missed(func, index.root, || "widening this index would not save an extension".to_owned());
+            cx.missed(func, index.root, || {
+                "widening this index would not save an extension".to_owned()
+            });
         }
         pays
     });
@@ -81,8 +85,12 @@ fn falling_groups(
     shares: bool,
 ) -> Vec<bool> {
     let number: FxHashMap<Inst, usize> = indices.iter().enumerate().map(|(i, index)| (index.root, i)).collect();
-    let mut roots: Vec<Inst> =
-        extensions.iter().chain(number.keys()).copied().filter(|&root| dom.is_reachable(func.block_of(root))).collect();
+    let mut roots: Vec<Inst> = extensions
+        .iter()
+        .chain(number.keys())
+        .copied()
+        .filter(|&root| dom.is_reachable(func.block_of(root)))
+        .collect();
     roots.sort_by_key(|&root| place(func, dom, root));
     roots.dedup();
 
@@ -126,7 +134,9 @@ fn falling_groups(
         let total = &mut totals[leader(&mut groups, this)];
         (total.all, total.not_free) = (total.all + balance.all, total.not_free + balance.not_free);
     }
-    (0..indices.len()).map(|this| totals[leader(&mut groups, this)].falls()).collect()
+    (0..indices.len())
+        .map(|this| totals[leader(&mut groups, this)].falls())
+        .collect()
 }
 
 fn leader(groups: &mut [usize], mut at: usize) -> usize {
@@ -146,29 +156,51 @@ fn as_mode_extension(func: &Function, cx: &PassContext<'_>, extension: Extension
 
 fn is_free(func: &Function, cx: &PassContext<'_>, extension: Extension, root: Inst) -> bool {
     let source = extension.source.as_inst().map(|inst| func.op(inst));
-    cx.target.is_free_extension(as_mode_extension(func, cx, extension), func.ty(root), source)
+    cx.target
+        .is_free_extension(as_mode_extension(func, cx, extension), func.ty(root), source)
 }
 
 fn worth(func: &Function, cx: &PassContext<'_>, index: &Index) -> Worth {
     let mut leaves = index.leaves();
     let first = leaves.next();
-    let mut worth = if leaves.all(|leaf| Some(leaf) == first) { Worth::Alone } else { Worth::InGroup };
+    let mut worth = if leaves.all(|leaf| Some(leaf) == first) {
+        Worth::Alone
+    } else {
+        Worth::InGroup
+    };
     let (factor, constant) = linear_form(index);
-    let Some(own) = Extension::of(func, index.root) else { return worth };
-    let operations = index.terms.iter().filter(|term| matches!(term, Term::Operation { .. })).count();
+    let Some(own) = Extension::of(func, index.root) else {
+        return worth;
+    };
+    let operations = index
+        .terms
+        .iter()
+        .filter(|term| matches!(term, Term::Operation { .. }))
+        .count();
     for (scale, offset, bytes) in accesses(func, cx, index.root) {
         let is_legal = |mode| cx.target.is_legal_address(mode, bytes);
-        let with_index = AddressMode { offset, scale, extension: Some(as_mode_extension(func, cx, own)) };
+        let with_index = AddressMode {
+            offset,
+            scale,
+            extension: Some(as_mode_extension(func, cx, own)),
+        };
         // An extension that the address does not absorb costs the same wherever it stands.
         if operations == 0 || !is_legal(with_index) {
             continue;
         }
-        let offset =
-            constant.checked_mul(scale.into()).and_then(|bytes| i64::try_from(bytes.checked_add(offset.into())?).ok());
+        let offset = constant
+            .checked_mul(scale.into())
+            .and_then(|bytes| i64::try_from(bytes.checked_add(offset.into())?).ok());
         let absorbs = |offset| {
-            [AddressMode { offset, ..AddressMode::default() }, AddressMode { offset, ..with_index }]
-                .into_iter()
-                .any(is_legal)
+            [
+                AddressMode {
+                    offset,
+                    ..AddressMode::default()
+                },
+                AddressMode { offset, ..with_index },
+            ]
+            .into_iter()
+            .any(is_legal)
         };
         if !offset.is_some_and(absorbs) {
             return Worth::Dearer;
@@ -198,7 +230,10 @@ fn linear_form(index: &Index) -> (Option<i128>, i128) {
 
 fn combine(op: BinaryOp, left: (Option<i128>, i128), right: (Option<i128>, i128)) -> Option<(Option<i128>, i128)> {
     let scaled = |form: (Option<i128>, i128), by: i128| {
-        Some((form.0.and_then(|factor| factor.checked_mul(by)), form.1.checked_mul(by)?))
+        Some((
+            form.0.and_then(|factor| factor.checked_mul(by)),
+            form.1.checked_mul(by)?,
+        ))
     };
     match (op, left, right) {
         (BinaryOp::Sub, ..) => combine(BinaryOp::Add, left, scaled(right, -1)?),
@@ -213,18 +248,27 @@ fn combine(op: BinaryOp, left: (Option<i128>, i128), right: (Option<i128>, i128)
 /// The scale, the constant offset and the size of each access whose address has `index` as its index.
 fn accesses(func: &Function, cx: &PassContext<'_>, index: Inst) -> SmallVec<[(u64, i64, u64); 4]> {
     let mut found = SmallVec::new();
-    let scaled =
-        |user| if let Op::PtrAdd { scale } = func.op(user) { Some((user, u64::from(scale), 0i64)) } else { None };
+    let scaled = |user| {
+        if let Op::PtrAdd { scale } = func.op(user) {
+            Some((user, u64::from(scale), 0i64))
+        } else {
+            None
+        }
+    };
     let mut addresses: SmallVec<[_; 4]> = func.users(index).take(ACCESS_BUDGET).filter_map(scaled).collect();
     for _ in 0..ACCESS_BUDGET {
-        let Some((address, scale, offset)) = addresses.pop() else { break };
+        let Some((address, scale, offset)) = addresses.pop() else {
+            break;
+        };
         for user in func.users(address).take(ACCESS_BUDGET) {
             let accessed = match func.view(user) {
                 InstView::Load { .. } => func.ty(user),
                 InstView::Store { value, address: to, .. } if to == address.into() => func.type_of(cx.ctx, value),
                 InstView::PtrAdd { index, scale: step, .. } => {
-                    let further =
-                        cx.ctx.as_i64(index).and_then(|steps| offset.checked_add(steps.checked_mul(step.into())?));
+                    let further = cx
+                        .ctx
+                        .as_i64(index)
+                        .and_then(|steps| offset.checked_add(steps.checked_mul(step.into())?));
                     addresses.extend(further.map(|offset| (user, scale, offset)));
                     continue;
                 }

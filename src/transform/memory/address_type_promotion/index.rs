@@ -21,8 +21,10 @@ impl Extension {
     #[inline]
     pub fn of(func: &Function, inst: Inst) -> Option<Self> {
         let signed = func.op(inst) == Op::Cast(CastOp::SExt);
-        ((signed || func.op(inst) == Op::Cast(CastOp::ZExt)) && func.ty(inst).is_int())
-            .then(|| Self { source: func.operand(inst, 0), signed })
+        ((signed || func.op(inst) == Op::Cast(CastOp::ZExt)) && func.ty(inst).is_int()).then(|| Self {
+            source: func.operand(inst, 0),
+            signed,
+        })
     }
 }
 
@@ -58,7 +60,15 @@ impl Index {
         }
         // Where the operand is not negative, a `zext` is a `sext` too.
         extension.signed |= func.flags(root).contains(Flags::NNEG) && func.flags(narrow).contains(Flags::NSW);
-        let mut expander = Expander { func, ctx: cx.ctx, budget, index: Self { root, terms: SmallVec::new() } };
+        let mut expander = Expander {
+            func,
+            ctx: cx.ctx,
+            budget,
+            index: Self {
+                root,
+                terms: SmallVec::new(),
+            },
+        };
         expander.expand(extension);
         if !matches!(expander.index.top(), Term::Leaf(leaf) if leaf.source == extension.source) {
             return Some(expander.index);
@@ -77,7 +87,9 @@ impl Index {
     }
 
     pub fn leaves(&self) -> impl Iterator<Item = Extension> + '_ {
-        self.terms.iter().filter_map(|term| if let Term::Leaf(leaf) = *term { Some(leaf) } else { None })
+        self.terms
+            .iter()
+            .filter_map(|term| if let Term::Leaf(leaf) = *term { Some(leaf) } else { None })
     }
 }
 
@@ -119,7 +131,12 @@ impl Expander<'_> {
             match self.func.view(inst) {
                 InstView::Binary(op, left, right) if self.passes(inst, op, right, signed) => {
                     let operands = [left, right].map(|source| self.expand(Extension { source, signed }));
-                    Term::Operation { inst, op, signed, operands }
+                    Term::Operation {
+                        inst,
+                        op,
+                        signed,
+                        operands,
+                    }
                 }
                 InstView::Cast(CastOp::SExt, source) if signed => return self.expand(Extension { source, signed }),
                 InstView::Cast(CastOp::ZExt, source) => return self.expand(Extension { source, signed: false }),
@@ -144,7 +161,11 @@ impl Expander<'_> {
         match op {
             BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul => cannot_wrap,
             BinaryOp::Shl => {
-                cannot_wrap && self.ctx.as_int(right).is_some_and(|by| (0..by.width().into()).contains(&by.signed()))
+                cannot_wrap
+                    && self
+                        .ctx
+                        .as_int(right)
+                        .is_some_and(|by| (0..by.width().into()).contains(&by.signed()))
             }
             BinaryOp::Or => flags.contains(Flags::DISJOINT),
             _ => false,

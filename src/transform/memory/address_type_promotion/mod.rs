@@ -39,7 +39,10 @@ pub struct AddressTypePromotionOptions {
 
 impl Default for AddressTypePromotionOptions {
     fn default() -> Self {
-        Self { merge_extensions: true, max_operations: 12 }
+        Self {
+            merge_extensions: true,
+            max_operations: 12,
+        }
     }
 }
 
@@ -62,13 +65,19 @@ impl FunctionPass for AddressTypePromotion {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        let mut extensions: Vec<Inst> =
-            func.insts_unordered().filter(|&inst| Extension::of(func, inst).is_some()).collect();
+        let mut extensions: Vec<Inst> = func
+            .insts_unordered()
+            .filter(|&inst| Extension::of(func, inst).is_some())
+            .collect();
         extensions.retain(|&inst| {
-            cx.target.promoted_index_type(cx.ctx, func.type_of(cx.ctx, func.operand(inst, 0))) == Some(func.ty(inst))
+            cx.target
+                .promoted_index_type(cx.ctx, func.type_of(cx.ctx, func.operand(inst, 0)))
+                == Some(func.ty(inst))
         });
-        let mut indices: Vec<Index> =
-            extensions.iter().filter_map(|&inst| Index::expand(func, cx, inst, self.options.max_operations)).collect();
+        let mut indices: Vec<Index> = extensions
+            .iter()
+            .filter_map(|&inst| Index::expand(func, cx, inst, self.options.max_operations))
+            .collect();
         if indices.is_empty() && (extensions.len() < 2 || !self.options.merge_extensions) {
             return;
         }
@@ -77,13 +86,22 @@ impl FunctionPass for AddressTypePromotion {
         indices.sort_by_key(|index| place(func, &dom, index.root));
         choose::retain_profitable(func, cx, &dom, &extensions, &mut indices, self.options.merge_extensions);
 
-        let mut rewriter = Rewriter { cx, widened: FxHashMap::default(), narrow: Vec::new(), extensions };
+        let mut rewriter = Rewriter {
+            cx,
+            widened: FxHashMap::default(),
+            narrow: Vec::new(),
+            extensions,
+        };
         // Every wide value is made before any narrow one goes, as indices may be parts of each other.
         let wide: Vec<Value> = indices.iter().map(|index| rewriter.build(func, index)).collect();
         // One index may come down to another, so later ones are replaced first.
         for (index, wide) in indices.iter().zip(wide).rev() {
-            cx.applied(func, index.root, || "moved this extension above the arithmetic of its index".to_owned());
-            rewriter.narrow.extend(func.operand(index.root, 0).as_inst().map(|inst| (inst, None)));
+            cx.applied(func, index.root, || {
+                "moved this extension above the arithmetic of its index".to_owned()
+            });
+            rewriter
+                .narrow
+                .extend(func.operand(index.root, 0).as_inst().map(|inst| (inst, None)));
             func.replace(index.root, wide);
         }
         cx.count("promoted", indices.len());
@@ -107,7 +125,12 @@ impl Rewriter<'_> {
     /// Computes an index in the wide type. Each wide operation stands beside its narrow twin.
     fn build(&mut self, func: &mut Function, index: &Index) -> Value {
         for term in &index.terms {
-            if let Term::Operation { inst, op, signed, operands } = *term
+            if let Term::Operation {
+                inst,
+                op,
+                signed,
+                operands,
+            } = *term
                 && !self.widened.contains_key(&(inst, signed))
             {
                 let mut cursor = Cursor::before(func, self.cx.ctx, inst);
@@ -138,13 +161,16 @@ impl Rewriter<'_> {
 
     /// Erases the narrow arithmetic, users first, giving any other user a truncation of the wide result.
     fn retire_narrow(&mut self, func: &mut Function, dom: &DomTree) {
-        self.narrow.sort_by_key(|&(inst, _)| std::cmp::Reverse(place(func, dom, inst)));
+        self.narrow
+            .sort_by_key(|&(inst, _)| std::cmp::Reverse(place(func, dom, inst)));
         for &(inst, wide) in &self.narrow {
             match wide {
                 Some(wide) if func.contains(inst) && func.is_used(inst) => {
                     let operands = func.operands(inst).to_vec();
                     func.rewrite(inst, Op::Cast(CastOp::Trunc), Flags::empty(), &[wide]);
-                    operands.into_iter().for_each(|operand| _ = erase_if_dead(self.cx.ctx, func, operand));
+                    operands
+                        .into_iter()
+                        .for_each(|operand| _ = erase_if_dead(self.cx.ctx, func, operand));
                 }
                 _ => _ = erase_if_dead(self.cx.ctx, func, inst),
             }
@@ -165,7 +191,9 @@ fn merge_extensions(func: &mut Function, cx: &PassContext<'_>, dom: &DomTree, mu
     for inst in extensions {
         let kept = latest.entry((Extension::of(func, inst), func.ty(inst))).or_insert(inst);
         if dom.inst_dominates(func, *kept, inst) {
-            cx.applied(func, inst, || "merged this extension with an equal one that dominates it".to_owned());
+            cx.applied(func, inst, || {
+                "merged this extension with an equal one that dominates it".to_owned()
+            });
             cx.count("merged", 1);
             func.merge_promises(cx.ctx, *kept, inst);
             func.replace(inst, *kept);

@@ -58,7 +58,14 @@ impl FunctionPass for Dse {
             }
             let object = underlying_object(ctx, func, location.pointer);
             let query = alias.query(ctx, func);
-            let mut search = Search { query, accesses: &accesses, dom: &dom, location, object, budget: ACCESS_BUDGET };
+            let mut search = Search {
+                query,
+                accesses: &accesses,
+                dom: &dom,
+                location,
+                object,
+                budget: ACCESS_BUDGET,
+            };
             if search.stores_what_is_there(position) {
                 cx.count("redundant", 1);
             } else if (overwritable || Origin::of(ctx, func, object).is_local()) && search.is_never_read(position) {
@@ -85,13 +92,20 @@ fn plain_write(ctx: &Context, func: &Function, inst: Inst) -> Option<Location> {
 /// For each write, whether another might cover it: one at the same address, or a long one with the same base.
 fn overwritable(ctx: &Context, func: &Function, writes: &[(usize, Location)]) -> Vec<bool> {
     let is_long = |location: Location| location.extent.bytes().is_none_or(|bytes| bytes > 8);
-    let keys: Vec<(Value, i64)> = writes.iter().map(|write| base_and_offset(ctx, func, write.1.pointer)).collect();
+    let keys: Vec<(Value, i64)> = writes
+        .iter()
+        .map(|write| base_and_offset(ctx, func, write.1.pointer))
+        .collect();
     let mut counts: FxHashMap<(Value, Option<i64>), u32> =
         FxHashMap::with_capacity_and_hasher(keys.len(), Default::default());
     for (&(base, offset), write) in keys.iter().zip(writes) {
-        *counts.entry((base, Some(offset).filter(|_| !is_long(write.1)))).or_default() += 1;
+        *counts
+            .entry((base, Some(offset).filter(|_| !is_long(write.1))))
+            .or_default() += 1;
     }
-    keys.iter().map(|&(base, offset)| counts.contains_key(&(base, None)) || counts[&(base, Some(offset))] > 1).collect()
+    keys.iter()
+        .map(|&(base, offset)| counts.contains_key(&(base, None)) || counts[&(base, Some(offset))] > 1)
+        .collect()
 }
 
 /// What a search learns from one access.
@@ -114,23 +128,36 @@ impl Search<'_> {
     /// Whether a store writes back a value that was loaded from its address in its block, with no write between.
     fn stores_what_is_there(&self, position: usize) -> bool {
         let (func, store) = (self.query.function(), self.accesses.all()[position]);
-        let InstView::Store { value, address, .. } = func.view(store) else { return false };
+        let InstView::Store { value, address, .. } = func.view(store) else {
+            return false;
+        };
         let is_same_place = |&load: &Inst| {
             matches!(func.view(load), InstView::Load { address: from, access } if from == address && access.is_plain())
                 && func.block_of(load) == func.block_of(store)
                 && keeps_type(self.query.context(), func, load, store)
         };
-        let Some(load) = value.as_inst().filter(is_same_place) else { return false };
-        let location = Location { tags: MdSet::EMPTY, ..self.location };
-        let mut earlier =
-            self.accesses.all()[..position].iter().rev().take(ACCESS_BUDGET).filter(|&&inst| func.contains(inst));
+        let Some(load) = value.as_inst().filter(is_same_place) else {
+            return false;
+        };
+        let location = Location {
+            tags: MdSet::EMPTY,
+            ..self.location
+        };
+        let mut earlier = self.accesses.all()[..position]
+            .iter()
+            .rev()
+            .take(ACCESS_BUDGET)
+            .filter(|&&inst| func.contains(inst));
         earlier.find(|&&inst| inst == load || self.query.mod_ref(inst, location).writes()) == Some(&load)
     }
 
     /// Whether the object is gone once the function ends, in the way that `dead_on` names.
     fn dies_with_function(&self, dead_on: Attr) -> bool {
         let (ctx, func) = (self.query.context(), self.query.function());
-        let attrs = self.object.as_arg().map(|position| ctx.param_attrs(func.global(), position));
+        let attrs = self
+            .object
+            .as_arg()
+            .map(|position| ctx.param_attrs(func.global(), position));
         Origin::of(ctx, func, self.object) == Origin::Slot
             || attrs.is_some_and(|attrs| attrs.has(dead_on) || attrs.typed(TypeAttr::ByVal).is_some())
     }
@@ -138,7 +165,10 @@ impl Search<'_> {
     fn is_never_read(&mut self, position: usize) -> bool {
         let (ctx, func) = (self.query.context(), self.query.function());
         let home = func.block_of(self.accesses.all()[position]);
-        let is_fixed_slot = self.object.as_inst().is_some_and(|slot| func.block_of(slot) == func.entry())
+        let is_fixed_slot = self
+            .object
+            .as_inst()
+            .is_some_and(|slot| func.block_of(slot) == func.entry())
             && Origin::of(ctx, func, self.object) == Origin::Slot
             && base_and_offset(ctx, func, self.location.pointer).0 == self.object;
         let mut blocks = SmallVec::<[Block; BLOCK_BUDGET]>::new();
@@ -181,7 +211,9 @@ impl Search<'_> {
         let (ctx, func) = (self.query.context(), self.query.function());
         let mut covered = 0;
         for &inst in accesses.iter().filter(|&&inst| func.contains(inst)) {
-            let Some(left) = self.budget.checked_sub(1) else { return Step::Read };
+            let Some(left) = self.budget.checked_sub(1) else {
+                return Step::Read;
+            };
             self.budget = left;
             if let Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) = func.intrinsic(ctx, inst) {
                 if func.operand(inst, 1) == self.object {
@@ -207,7 +239,9 @@ impl Search<'_> {
     /// Whether `later` writes all the bytes that earlier writes have not. Of up to 128 bytes, `covered` has a bit each.
     fn covers(&self, later: Location, covered: &mut u128) -> bool {
         let (ctx, func) = (self.query.context(), self.query.function());
-        let (Some(size), Some(later_size)) = (self.location.extent.bytes(), later.extent.bytes()) else { return false };
+        let (Some(size), Some(later_size)) = (self.location.extent.bytes(), later.extent.bytes()) else {
+            return false;
+        };
         if underlying_object(ctx, func, later.pointer) != self.object {
             return false;
         }

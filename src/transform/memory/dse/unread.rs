@@ -25,8 +25,13 @@ impl<'a> HeapCall<'a> {
         }
         let (attrs, symbol) = (ctx.function_attrs(callee), ctx.symbol(callee));
         if let Some((kind, family)) = attrs.other("allockind").zip(attrs.pair("alloc-family")) {
-            let has = |word| kind.split(|c: char| !c.is_ascii_alphabetic()).any(|other| other == word);
-            return has("alloc").then_some(Self::Allocates(family)).or(has("free").then_some(Self::Frees(family)));
+            let has = |word| {
+                kind.split(|c: char| !c.is_ascii_alphabetic())
+                    .any(|other| other == word)
+            };
+            return has("alloc")
+                .then_some(Self::Allocates(family))
+                .or(has("free").then_some(Self::Frees(family)));
         }
         let known = match symbol.name() {
             "malloc" | "calloc" => Self::Allocates("malloc"),
@@ -47,7 +52,9 @@ impl<'a> HeapCall<'a> {
 pub(super) fn remove_all(func: &mut Function, cx: &PassContext<'_>) -> usize {
     let ctx = cx.ctx;
     let family = |inst| match func.op(inst) {
-        Op::Alloca { kind: SlotKind::Plain, .. } => Some(None),
+        Op::Alloca {
+            kind: SlotKind::Plain, ..
+        } => Some(None),
         Op::Call(..) | Op::Invoke(_) if func.ty(inst).is_ptr() => match HeapCall::of(cx, func, &func.call(ctx, inst)?)?
         {
             HeapCall::Allocates(family) => Some(Some(family)),
@@ -55,10 +62,19 @@ pub(super) fn remove_all(func: &mut Function, cx: &PassContext<'_>) -> usize {
         },
         _ => None,
     };
-    let objects: SmallVec<[_; 8]> = func.insts_unordered().filter_map(|inst| Some((inst, family(inst)?))).collect();
+    let objects: SmallVec<[_; 8]> = func
+        .insts_unordered()
+        .filter_map(|inst| Some((inst, family(inst)?)))
+        .collect();
     let (shape, mut removed) = (func.revision().cfg, 0);
     for (object, family) in objects.into_iter().rev() {
-        let Some(users) = func.contains(object).then(|| writers(func, cx, object, family)).flatten() else { continue };
+        let Some(users) = func
+            .contains(object)
+            .then(|| writers(func, cx, object, family))
+            .flatten()
+        else {
+            continue;
+        };
         users.into_iter().rev().for_each(|user| remove(ctx, func, user));
         removed += 1;
     }

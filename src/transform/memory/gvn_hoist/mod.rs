@@ -53,7 +53,10 @@ pub struct GvnHoistOptions {
 
 impl Default for GvnHoistOptions {
     fn default() -> Self {
-        Self { max_path_length: 12, side_effects: true }
+        Self {
+            max_path_length: 12,
+            side_effects: true,
+        }
     }
 }
 
@@ -86,10 +89,22 @@ impl FunctionPass for GvnHoist {
         state.visits.clear();
         state.visits.resize(func.block_capacity(), Visit::default());
         state.group = Group::default();
-        let mut worklist: Vec<Block> =
-            dom.reverse_postorder().iter().copied().filter(|&it| is_fork(func, it)).collect();
+        let mut worklist: Vec<Block> = dom
+            .reverse_postorder()
+            .iter()
+            .copied()
+            .filter(|&it| is_fork(func, it))
+            .collect();
         let (alias, fuel) = (cx.get(func), FUEL_PER_INST * func.inst_count());
-        let mut hoister = Hoister { cx, options: self.options, dom, alias, ssa: None, state, fuel };
+        let mut hoister = Hoister {
+            cx,
+            options: self.options,
+            dom,
+            alias,
+            ssa: None,
+            state,
+            fuel,
+        };
         while let Some(fork) = worklist.pop() {
             hoister.hoist_to(func, fork);
         }
@@ -100,7 +115,10 @@ impl FunctionPass for GvnHoist {
 fn is_fork(func: &Function, block: Block) -> bool {
     let succs = func.succs(block);
     succs.iter().any(|&succ| succ != succs[0])
-        && matches!(func.op(func.terminator(block)), Op::Branch | Op::Switch | Op::IndirectBr)
+        && matches!(
+            func.op(func.terminator(block)),
+            Op::Branch | Op::Switch | Op::IndirectBr
+        )
 }
 
 #[derive(Default)]
@@ -128,10 +146,14 @@ impl Hoister<'_> {
         for _ in 0..self.options.max_path_length {
             let dom = &self.dom;
             let leads_on = |&succ: &Block| dom.rank(succ) > dom.rank(block) && dom.dominates(fork, succ);
-            let is_live =
-                |&succ: &Block| func.first_non_phi(succ).is_some_and(|first| func.op(first) != Op::Unreachable);
+            let is_live = |&succ: &Block| {
+                func.first_non_phi(succ)
+                    .is_some_and(|first| func.op(first) != Op::Unreachable)
+            };
             let onward = func.succs(block).iter().copied().filter(leads_on).filter(is_live);
-            let Some(succ) = onward.min_by_key(|&succ| dom.rank(succ)) else { return };
+            let Some(succ) = onward.min_by_key(|&succ| dom.rank(succ)) else {
+                return;
+            };
             block = succ;
             // Hoisting may erase any later instruction, but none that has been passed over.
             let mut passed_over = None;
@@ -150,12 +172,18 @@ impl Hoister<'_> {
 
     fn try_hoist(&mut self, func: &mut Function, fork: Block, inst: Inst) -> bool {
         let (ctx, end) = (self.cx.ctx, func.terminator(fork));
-        if !func.operands(inst).iter().all(|&operand| self.dom.is_available(func, operand, end)) {
+        if !func
+            .operands(inst)
+            .iter()
+            .all(|&operand| self.dom.is_available(func, operand, end))
+        {
             return false;
         }
         let search = self.find_copies(func, fork, inst);
         let copies = &self.state.group.copies;
-        let removable = copies.iter().filter(|&&copy| self.dom.dominates(fork, func.block_of(copy)));
+        let removable = copies
+            .iter()
+            .filter(|&&copy| self.dom.dominates(fork, func.block_of(copy)));
         if removable.count() < 2 || !copies.contains(&inst) {
             return false;
         }
@@ -170,7 +198,9 @@ impl Hoister<'_> {
                 true
             }
             Err(obstacle) => {
-                self.cx.missed(func, inst, || format!("{} not hoisted: {obstacle}", func.op(inst).mnemonic()));
+                self.cx.missed(func, inst, || {
+                    format!("{} not hoisted: {obstacle}", func.op(inst).mnemonic())
+                });
                 false
             }
         }
@@ -186,7 +216,9 @@ impl Hoister<'_> {
         let (state, dom) = (&mut *self.state, &self.dom);
         let goes = |func: &Function, copy: Inst| dom.dominates(fork, func.block_of(copy));
         let replaced = state.group.copies.iter().filter(|&&copy| goes(func, copy)).count();
-        cx.applied(func, kept, || format!("hoisted {} out of {replaced} places", func.op(kept).mnemonic()));
+        cx.applied(func, kept, || {
+            format!("hoisted {} out of {replaced} places", func.op(kept).mnemonic())
+        });
         cx.count("instructions removed", replaced - 1);
         let statistic = match func.op(kept) {
             Op::Load(_) => "loads hoisted",
@@ -203,7 +235,9 @@ impl Hoister<'_> {
                 continue;
             }
             if effects.is_observable() {
-                state.visits[func.block_of(copy).index()].barriers.take_if(|known| known.contains(&Some(copy)));
+                state.visits[func.block_of(copy).index()]
+                    .barriers
+                    .take_if(|known| known.contains(&Some(copy)));
                 self.ssa.iter_mut().for_each(|ssa| ssa.removing(func, copy));
             }
             if copy != kept {
@@ -228,8 +262,12 @@ impl Hoister<'_> {
         for index in 0..self.state.group.copies.len() {
             let first = self.state.group.copies[index];
             let is_repeat = |&other: &Inst| other != first && are_equal(ctx, func, kept, other);
-            let repeats: SmallVec<[Inst; 8]> =
-                self.state.numbering.alike(func, func.block_of(first), kept).filter(is_repeat).collect();
+            let repeats: SmallVec<[Inst; 8]> = self
+                .state
+                .numbering
+                .alike(func, func.block_of(first), kept)
+                .filter(is_repeat)
+                .collect();
             for repeat in repeats {
                 if !reads_memory || self.check_memory(func, fork, repeat).is_ok() {
                     self.state.group.copies.push(repeat);

@@ -54,7 +54,12 @@ pub(super) fn are_equal(ctx: &Context, func: &Function, a: Inst, b: Inst) -> boo
         || mirrored(ctx, func, a).is_some_and(|(op, first)| {
             let mut exchanged = SmallVec::<[Value; 4]>::from_slice(left);
             exchanged.swap(first, first + 1);
-            *exchanged == *right && if let Op::Call(..) = op { can_merge() } else { op == func.op(b) }
+            *exchanged == *right
+                && if let Op::Call(..) = op {
+                    can_merge()
+                } else {
+                    op == func.op(b)
+                }
         })
 }
 
@@ -69,7 +74,9 @@ impl Numbering {
         let mut repeats = 0;
         for &block in dom.preorder() {
             for inst in func.body(block) {
-                let Some(hash) = self.hash(ctx, func, inst) else { continue };
+                let Some(hash) = self.hash(ctx, func, inst) else {
+                    continue;
+                };
                 let first: Inst = *firsts.entry(hash).or_insert(inst);
                 self.numbers[inst.index()] = first.as_u32();
                 if func.block_of(first) != block {
@@ -128,7 +135,9 @@ impl Numbering {
 
     /// Whether another block has had an instruction with the number of `inst`.
     pub fn is_shared(&self, inst: Inst) -> bool {
-        self.is_shared.get(self.numbers[inst.index()] as usize).is_some_and(|&shared| shared)
+        self.is_shared
+            .get(self.numbers[inst.index()] as usize)
+            .is_some_and(|&shared| shared)
     }
 
     /// Records that `inst` is now the last of its number in `block`.
@@ -147,12 +156,15 @@ impl Numbering {
     pub fn alike<'a>(&'a mut self, func: &'a Function, block: Block, inst: Inst) -> impl Iterator<Item = Inst> + 'a {
         let is_here = move |inst: &Inst| func.contains(*inst) && func.block_of(*inst) == block;
         let links = &self.links;
-        let first = self.chains.get_mut(&(block, self.numbers[inst.index()])).and_then(|(head, _)| {
-            while let Some(gone) = links.get(*head as usize).filter(|link| !is_here(&link.0)) {
-                *head = gone.1;
-            }
-            links.get(*head as usize)
-        });
+        let first = self
+            .chains
+            .get_mut(&(block, self.numbers[inst.index()]))
+            .and_then(|(head, _)| {
+                while let Some(gone) = links.get(*head as usize).filter(|link| !is_here(&link.0)) {
+                    *head = gone.1;
+                }
+                links.get(*head as usize)
+            });
         let chain = std::iter::successors(first, |link| links.get(link.1 as usize));
         chain.take(MAX_TRIED).map(|link| link.0).filter(is_here)
     }

@@ -51,8 +51,14 @@ impl Hoister<'_> {
                     if dom.rank(block) <= dom.rank(from) && (block == fork || !dom.dominates(fork, block)) {
                         return Err(Obstacle::ControlFlow);
                     }
-                    let copy = state.numbering.alike(func, block, inst).find(|&copy| are_equal(ctx, func, inst, copy));
-                    let is_dead = || func.first_non_phi(block).is_some_and(|first| func.op(first) == Op::Unreachable);
+                    let copy = state
+                        .numbering
+                        .alike(func, block, inst)
+                        .find(|&copy| are_equal(ctx, func, inst, copy));
+                    let is_dead = || {
+                        func.first_non_phi(block)
+                            .is_some_and(|first| func.op(first) == Op::Unreachable)
+                    };
                     (visit.search, visit.is_end) = (group.search, copy.is_some() || is_dead());
                     match copy {
                         Some(copy) => group.copies.push(copy),
@@ -67,7 +73,11 @@ impl Hoister<'_> {
             let Some(&open) = group.passed.get(next) else { break };
             ((from, length), next) = (open, next + 1);
         }
-        if group.has_cycle && !self.every_cycle_has_an_exit(func) { Err(Obstacle::ControlFlow) } else { Ok(()) }
+        if group.has_cycle && !self.every_cycle_has_an_exit(func) {
+            Err(Obstacle::ControlFlow)
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether a copy can be reached from every block that is passed.
@@ -122,7 +132,10 @@ impl Hoister<'_> {
                     func.body(block).find(is_convergent),
                 ]
             });
-            for barrier in barriers.into_iter().flatten().filter(|&it| end.is_none_or(|end| func.comes_before(it, end)))
+            for barrier in barriers
+                .into_iter()
+                .flatten()
+                .filter(|&it| end.is_none_or(|end| func.comes_before(it, end)))
             {
                 mover.may_rise_above(query, barrier)?;
                 found = true;
@@ -134,7 +147,9 @@ impl Hoister<'_> {
     /// Whether a copy that reads memory sees what it would see at the end of `fork`.
     pub(super) fn check_memory(&mut self, func: &Function, fork: Block, copy: Inst) -> Result<(), Obstacle> {
         let ctx = self.cx.ctx;
-        let ssa = self.ssa.get_or_insert_with(|| MemorySsa::new(ctx, func, self.dom.clone()));
+        let ssa = self
+            .ssa
+            .get_or_insert_with(|| MemorySsa::new(ctx, func, self.dom.clone()));
         if self.dom.dominates(fork, func.block_of(copy)) {
             return match ssa.clobber_below(ctx, func, &self.alias, copy, fork) {
                 None => Ok(()),
@@ -167,8 +182,15 @@ impl Hoister<'_> {
             }
             let (mover, between) = (Mover::new(ctx, func, copy)?, blocks_between(func, dom, fork, block)?);
             let before = func.body(block).take_while(|&other| other != copy);
-            for (count, other) in before.chain(between.iter().flat_map(|&block| func.body(block))).enumerate() {
-                self.fuel = self.fuel.checked_sub(1).filter(|_| count < MAX_PASSED).ok_or(Obstacle::TooFar)?;
+            for (count, other) in before
+                .chain(between.iter().flat_map(|&block| func.body(block)))
+                .enumerate()
+            {
+                self.fuel = self
+                    .fuel
+                    .checked_sub(1)
+                    .filter(|_| count < MAX_PASSED)
+                    .ok_or(Obstacle::TooFar)?;
                 // A path may pass two copies. To store the same again changes nothing, but a call must run twice.
                 match func.op(other).may_touch_memory() && are_equal(ctx, func, copy, other) {
                     true if matches!(func.op(copy), Op::Store(_)) => {}

@@ -74,18 +74,32 @@ pub(super) fn run(func: &mut Function, model: &mut Model<'_>) {
     }
     let (liveness, alias) = (cx.get::<Liveness>(func), cx.get::<AliasAnalysis>(func));
     for this in loops.inner_first().filter(|&this| loops.is_innermost(this)) {
-        let Some(course) = Course::of(func, model, &dom, &loops, this) else { continue };
+        let Some(course) = Course::of(func, model, &dom, &loops, this) else {
+            continue;
+        };
         let insts: Vec<Inst> = loops.blocks(this).iter().flat_map(|&block| func.body(block)).collect();
-        let pressure = loops.blocks(this).iter().map(|&block| liveness.pressure(block, RegisterClass::General)).max();
-        let mut plans: Vec<Plan> =
-            insts.iter().filter_map(|&load| course.plan(func, model, &alias, &insts, load)).collect();
+        let pressure = loops
+            .blocks(this)
+            .iter()
+            .map(|&block| liveness.pressure(block, RegisterClass::General))
+            .max();
+        let mut plans: Vec<Plan> = insts
+            .iter()
+            .filter_map(|&load| course.plan(func, model, &alias, &insts, load))
+            .collect();
         // Each load holds a register all round the loop, and its address needs another for a moment.
-        plans.truncate(model.limit.saturating_sub(pressure.unwrap_or_default().saturating_add(2)) as usize);
+        plans.truncate(
+            model
+                .limit
+                .saturating_sub(pressure.unwrap_or_default().saturating_add(2)) as usize,
+        );
         if plans.is_empty() {
             continue;
         }
         if !course.pays(func, model, &plans) {
-            cx.missed(func, plans[0].load, || "issuing it an iteration ahead would cost more than it saves".to_owned());
+            cx.missed(func, plans[0].load, || {
+                "issuing it an iteration ahead would cost more than it saves".to_owned()
+            });
         } else if let Some(preheader) = course.preheader(func) {
             cx.count("loads issued an iteration ahead", plans.len());
             course.apply(func, model, preheader, &plans);
@@ -96,18 +110,35 @@ pub(super) fn run(func: &mut Function, model: &mut Model<'_>) {
 impl<'a> Course<'a> {
     fn of(func: &Function, model: &Model<'_>, dom: &'a DomTree, loops: &'a LoopInfo, this: Loop) -> Option<Self> {
         let latch = loops.latch(func, this)?;
-        let mut insts = loops.blocks(this).iter().flat_map(|&block| func.insts(block)).enumerate();
-        insts.all(|(count, inst)| count < MAX_LOOP_INSTS && always_continues(model.cx.ctx, func, inst)).then_some(())?;
+        let mut insts = loops
+            .blocks(this)
+            .iter()
+            .flat_map(|&block| func.insts(block))
+            .enumerate();
+        insts
+            .all(|(count, inst)| count < MAX_LOOP_INSTS && always_continues(model.cx.ctx, func, inst))
+            .then_some(())?;
         let mut tests = SmallVec::new();
         for edge in loops.exit_edges(func, this) {
             let branch = func.terminator(edge.from);
             (func.op(branch) == Op::Branch && dom.dominates(edge.from, latch) && tests.len() < MAX_EXITS)
                 .then_some(())?;
-            tests.push(Test { block: edge.from, condition: func.operand(branch, 0), stays: 1 - edge.index });
+            tests.push(Test {
+                block: edge.from,
+                condition: func.operand(branch, 0),
+                stays: 1 - edge.index,
+            });
         }
         tests.sort_by_key(|test: &Test| dom.depth(test.block));
         let ends_plainly = matches!(func.op(func.terminator(latch)), Op::Jump | Op::Branch);
-        ends_plainly.then_some(Self { dom, loops, this, header: loops.header(this), latch, tests })
+        ends_plainly.then_some(Self {
+            dom,
+            loops,
+            this,
+            header: loops.header(this),
+            latch,
+            tests,
+        })
     }
 
     fn contains(&self, func: &Function, inst: Inst) -> bool {
@@ -122,9 +153,13 @@ impl<'a> Course<'a> {
     fn usual_work(&self, func: &Function, model: &Model<'_>, insts: impl Iterator<Item = Inst>) -> u32 {
         let doubled = |inst: Inst| {
             let block = func.block_of(inst);
-            let stay = func.succs(block).iter().find(|&&succ| self.loops.contains(self.this, succ));
-            let edge =
-                stay.filter(|_| func.op(inst).is_terminator()).map_or(0, |&succ| model.edge_work(func, block, succ));
+            let stay = func
+                .succs(block)
+                .iter()
+                .find(|&&succ| self.loops.contains(self.this, succ));
+            let edge = stay
+                .filter(|_| func.op(inst).is_terminator())
+                .map_or(0, |&succ| model.edge_work(func, block, succ));
             (model.work(func, inst) + edge) * if self.dom.dominates(block, self.latch) { 2 } else { 1 }
         };
         insts.map(doubled).sum::<u32>() / 2
@@ -139,7 +174,9 @@ impl<'a> Course<'a> {
         load: Inst,
     ) -> Option<Plan> {
         let (ctx, home) = (model.cx.ctx, func.block_of(load));
-        let price = model.price(func, load).filter(|_| self.dom.dominates(home, self.latch) && func.is_used(load))?;
+        let price = model
+            .price(func, load)
+            .filter(|_| self.dom.dominates(home, self.latch) && func.is_used(load))?;
         let is_safe = is_safe_to_speculate(ctx, func, load);
         (is_safe || model.cx.target.null_is_readable()).then_some(())?;
         let (before, after): (SmallVec<[Test; MAX_EXITS]>, SmallVec<[Test; MAX_EXITS]>) = self
@@ -148,10 +185,19 @@ impl<'a> Course<'a> {
             .copied()
             .filter(|_| !is_safe)
             .partition(|test| test.block != home && self.dom.dominates(test.block, home));
-        let roots: SmallVec<[Value; 4]> =
-            before.iter().map(|test: &Test| test.condition).chain([func.operand(load, 0)]).collect();
-        let slice = model.slice(func, &roots, |inst| !self.contains(func, inst) || self.is_header_phi(func, inst))?;
-        let phis = slice.iter().flat_map(|&inst| func.operands(inst)).chain(&roots).filter_map(|value| value.as_inst());
+        let roots: SmallVec<[Value; 4]> = before
+            .iter()
+            .map(|test: &Test| test.condition)
+            .chain([func.operand(load, 0)])
+            .collect();
+        let slice = model.slice(func, &roots, |inst| {
+            !self.contains(func, inst) || self.is_header_phi(func, inst)
+        })?;
+        let phis = slice
+            .iter()
+            .flat_map(|&inst| func.operands(inst))
+            .chain(&roots)
+            .filter_map(|value| value.as_inst());
         let next: SmallVec<[Value; 4]> = phis
             .filter(|&inst| self.is_header_phi(func, inst))
             .filter_map(|phi| func.phi_value(phi, self.latch))
@@ -164,8 +210,11 @@ impl<'a> Course<'a> {
         if earlier.iter().any(writes) {
             return None;
         }
-        let inputs: SmallVec<[Value; 4]> =
-            next.iter().copied().chain(after.iter().map(|test| test.condition)).collect();
+        let inputs: SmallVec<[Value; 4]> = next
+            .iter()
+            .copied()
+            .chain(after.iter().map(|test| test.condition))
+            .collect();
         // An input that is computed from a load of this iteration comes no sooner than that does.
         let is_early = |inst: Inst| {
             !self.contains(func, inst) || func.op(inst) == Op::Phi && self.dom.dominates(func.block_of(inst), home)
@@ -173,28 +222,57 @@ impl<'a> Course<'a> {
         let whole = self.usual_work(func, model, insts.iter().copied());
         let fits = whole <= model.options.max_distance && !later.iter().any(writes);
         if fits && model.slice(func, &inputs, is_early).is_some() {
-            return Some(Plan { load, price, in_place: true, tests: [after, before], slice, inputs, gap: whole });
+            return Some(Plan {
+                load,
+                price,
+                in_place: true,
+                tests: [after, before],
+                slice,
+                inputs,
+                gap: whole,
+            });
         }
         let last_test: SmallVec<[Test; MAX_EXITS]> =
             after.iter().copied().filter(|test| test.block == self.latch).collect();
-        let inputs: SmallVec<[Value; 4]> =
-            next.iter().copied().chain(last_test.iter().map(|test| test.condition)).collect();
-        let feeding =
-            model.slice(func, &inputs, |inst| func.block_of(inst) != self.latch || func.op(inst) == Op::Phi)?;
-        let passed =
-            func.insts_rev(self.latch).take_while(|inst| !writes(inst) && !func.operands(*inst).contains(&load.into()));
+        let inputs: SmallVec<[Value; 4]> = next
+            .iter()
+            .copied()
+            .chain(last_test.iter().map(|test| test.condition))
+            .collect();
+        let feeding = model.slice(func, &inputs, |inst| {
+            func.block_of(inst) != self.latch || func.op(inst) == Op::Phi
+        })?;
+        let passed = func
+            .insts_rev(self.latch)
+            .take_while(|inst| !writes(inst) && !func.operands(*inst).contains(&load.into()));
         let gap = self.usual_work(
             func,
             model,
-            passed.chain(earlier.iter().copied()).filter(|inst| !feeding.contains(inst) && !slice.contains(inst)),
+            passed
+                .chain(earlier.iter().copied())
+                .filter(|inst| !feeding.contains(inst) && !slice.contains(inst)),
         );
-        Some(Plan { load, price, in_place: false, tests: [last_test, before], slice, inputs, gap })
+        Some(Plan {
+            load,
+            price,
+            in_place: false,
+            tests: [last_test, before],
+            slice,
+            inputs,
+            gap,
+        })
     }
 
     fn pays(&self, func: &Function, model: &Model<'_>, plans: &[Plan]) -> bool {
         let (mut copied, mut dependent) = (Vec::<Inst>::new(), SecondaryMap::<Inst, bool>::new());
         for plan in plans {
-            copied.extend(plan.slice.iter().copied().filter(|inst| !copied.contains(inst)).collect::<Slice>());
+            copied.extend(
+                plan.slice
+                    .iter()
+                    .copied()
+                    .filter(|inst| !copied.contains(inst))
+                    .collect::<Slice>(),
+            );
             dependent[plan.load] = true;
         }
         // What only the loads use is moved rather than copied.
@@ -202,18 +280,26 @@ impl<'a> Course<'a> {
         for &inst in copied.iter().rev() {
             moved[inst] = func.users(inst).all(|user| moved[user]);
         }
-        let guards: u32 =
-            plans.iter().map(|plan| (plan.tests[0].len() + plan.tests[1].len()) as u32 + plan.price.issue).sum();
+        let guards: u32 = plans
+            .iter()
+            .map(|plan| (plan.tests[0].len() + plan.tests[1].len()) as u32 + plan.price.issue)
+            .sum();
         let overhead = guards + model.work_of(func, copied.iter().copied().filter(|&inst| !moved[inst]));
         let (home, price) = (func.block_of(plans[0].load), plans[0].price);
         let is_filler = |&inst: &Inst| {
-            dependent[inst] |=
-                func.operands(inst).iter().any(|value| value.as_inst().is_some_and(|def| dependent[def]));
+            dependent[inst] |= func
+                .operands(inst)
+                .iter()
+                .any(|value| value.as_inst().is_some_and(|def| dependent[def]));
             !dependent[inst] && !copied.contains(&inst) && !func.op(inst).is_terminator()
         };
         let filler = model.work_of(func, func.body(home).filter(is_filler));
         let overlapped = price.with_gap(filler) - price.issue;
-        let wait_now = if plans.len() > 1 { price.latency.saturating_sub(filler) } else { overlapped };
+        let wait_now = if plans.len() > 1 {
+            price.latency.saturating_sub(filler)
+        } else {
+            overlapped
+        };
         let gap = plans
             .iter()
             .map(|plan| if plan.in_place { plan.gap + overhead } else { plan.gap })
@@ -240,11 +326,18 @@ impl<'a> Course<'a> {
             [only] if plan.in_place && is_alone && func.block_of(only.user) == home && is_plain(only.user) => {
                 // The issue may need the arithmetic that follows, which then cannot be its anchor.
                 let mut later = std::iter::successors(func.next_inst(only.user), |&inst| func.next_inst(inst));
-                (later.find(|&inst| !is_arithmetic(model.cx.ctx, func, inst)).unwrap_or(func.terminator(home)), false)
+                (
+                    later
+                        .find(|&inst| !is_arithmetic(model.cx.ctx, func, inst))
+                        .unwrap_or(func.terminator(home)),
+                    false,
+                )
             }
             _ if plan.in_place => (plan.load, true),
             _ => {
-                let is_done = readers.iter().all(|site| self.contains(func, site.user) && is_plain(site.user));
+                let is_done = readers
+                    .iter()
+                    .all(|site| self.contains(func, site.user) && is_plain(site.user));
                 (func.terminator(self.latch), !is_done)
             }
         }
@@ -254,22 +347,34 @@ impl<'a> Course<'a> {
         let ctx = model.cx.ctx;
         let entering = |func: &Function, from: Block| {
             let mut map = CloneMap::default();
-            map.values
-                .extend(func.phis(self.header).filter_map(|phi| Some((Value::from(phi), func.phi_value(phi, from)?))));
+            map.values.extend(
+                func.phis(self.header)
+                    .filter_map(|phi| Some((Value::from(phi), func.phi_value(phi, from)?))),
+            );
             map
         };
         let (mut first, mut next) = (entering(func, preheader), entering(func, self.latch));
         let mut addresses = Vec::new();
         // Those in place come first and in order, so each copy of a computation precedes all who share it.
-        for plan in plans.iter().filter(|plan| plan.in_place).chain(plans.iter().filter(|plan| !plan.in_place)) {
+        for plan in plans
+            .iter()
+            .filter(|plan| plan.in_place)
+            .chain(plans.iter().filter(|plan| !plan.in_place))
+        {
             let (load, ty) = (plan.load, func.ty(plan.load));
             let (anchor, needs_copy) = self.issue_point(func, model, plan, plans.len() == 1);
             let phi = func.add_phi(self.header, plan.price.ty);
             let mut c = Cursor::before(func, ctx, load);
-            let copy = if needs_copy { c.binary_const(BinaryOp::UDiv, phi.into(), 1) } else { phi.into() };
+            let copy = if needs_copy {
+                c.binary_const(BinaryOp::UDiv, phi.into(), 1)
+            } else {
+                phi.into()
+            };
             let value = c.cast(CastOp::IntToPtr, copy, ty);
             let is_there = |inst: Inst| !self.contains(func, inst) || self.dom.inst_dominates(func, inst, anchor);
-            for inst in model.slice(func, &plan.inputs, is_there).expect("the plan found these inputs to be arithmetic")
+            for inst in model
+                .slice(func, &plan.inputs, is_there)
+                .expect("the plan found these inputs to be arithmetic")
             {
                 func.move_to(inst, Position::Before(anchor));
                 func.drop_guarded_promises(ctx, inst);
@@ -283,7 +388,9 @@ impl<'a> Course<'a> {
                 .collect();
             func.set_operands(phi, &incoming);
             (model.roles[early], model.roles[late]) = (Role::Ahead(phi), Role::Ahead(phi));
-            model.cx.applied(func, load, || "is issued an iteration ahead".to_owned());
+            model
+                .cx
+                .applied(func, load, || "is issued an iteration ahead".to_owned());
             addresses.push(func.operand(load, 0));
             func.replace(load, value);
         }
@@ -313,13 +420,26 @@ fn issue(
             }
         }
     }
-    let (op, address, location) = (func.op(plan.load), map.value(func.operand(plan.load, 0)), func.location(plan.load));
-    let mut c = Cursor { func, ctx, position: Position::Before(anchor), location };
+    let (op, address, location) = (
+        func.op(plan.load),
+        map.value(func.operand(plan.load, 0)),
+        func.location(plan.load),
+    );
+    let mut c = Cursor {
+        func,
+        ctx,
+        position: Position::Before(anchor),
+        location,
+    };
     // The first test is outermost, since the later ones may be poison where it fails.
     let tests = pending.iter().map(|test| (test.condition, test.stays));
     let tests = tests.chain(plan.tests[1].iter().map(|test| (map.value(test.condition), test.stays)));
-    let open = tests.rev().filter(|&(condition, stays)| condition != Value::from(stays == 0));
-    let guarded = open.fold(address, |address, (condition, stays)| guard(&mut c, condition, stays, address));
+    let open = tests
+        .rev()
+        .filter(|&(condition, stays)| condition != Value::from(stays == 0));
+    let guarded = open.fold(address, |address, (condition, stays)| {
+        guard(&mut c, condition, stays, address)
+    });
     c.insert(op, Flags::empty(), plan.price.ty, &[guarded])
 }
 

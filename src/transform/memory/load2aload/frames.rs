@@ -16,11 +16,17 @@ pub(super) fn undo_growth(module: &mut Module, mut originals: Bodies) -> usize {
     for round in 0.. {
         let Some(depth) = StackDepth::of(module) else { break };
         let suspects: Vec<Global> = if round < MAX_ROUNDS {
-            depth.at_risk().filter(|&function| depth.frame(function).most > depth.frame(function).least).collect()
+            depth
+                .at_risk()
+                .filter(|&function| depth.frame(function).most > depth.frame(function).least)
+                .collect()
         } else {
             originals.iter().map(Function::global).collect()
         };
-        let bodies: Vec<_> = suspects.into_iter().filter_map(|function| originals.take(function)).collect();
+        let bodies: Vec<_> = suspects
+            .into_iter()
+            .filter_map(|function| originals.take(function))
+            .collect();
         if bodies.is_empty() {
             break;
         }

@@ -47,13 +47,22 @@ pub(super) fn while_marked<R>(module: &mut Module, cx: &ModuleContext<'_>, job: 
         |global: Global| Some((global, ctx.symbol(global).as_variable()?.attrs)).filter(|_| is_whole && !taken[global]);
     let untaken: Vec<_> = globals.into_iter().filter_map(unmarked).collect();
     let set = |module: &mut Module, global, attrs| {
-        module.ctx.symbol_mut(global).as_variable_mut().into_iter().for_each(|it| it.attrs = attrs)
+        module
+            .ctx
+            .symbol_mut(global)
+            .as_variable_mut()
+            .into_iter()
+            .for_each(|it| it.attrs = attrs)
     };
     for &(global, attrs) in &untaken {
-        let marked = module.ctx.attrs_with(attrs, [Attribute::Pair(ADDRESS_NOT_TAKEN.into(), "".into())]);
+        let marked = module
+            .ctx
+            .attrs_with(attrs, [Attribute::Pair(ADDRESS_NOT_TAKEN.into(), "".into())]);
         set(module, global, marked);
     }
     let result = job(module);
-    untaken.into_iter().for_each(|(global, attrs)| set(module, global, attrs));
+    untaken
+        .into_iter()
+        .for_each(|(global, attrs)| set(module, global, attrs));
     result
 }

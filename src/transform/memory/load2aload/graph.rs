@@ -67,11 +67,19 @@ impl Graph {
         let (mut loads, mut writes, mut pinned, mut barrier) = (Vec::new(), Vec::<usize>::new(), None, None);
         for (place, &inst) in insts.iter().enumerate() {
             let (price, is_free) = (model.price(func, inst), model.is_free(func, inst));
-            let operands: Nodes =
-                func.operands(inst).iter().filter_map(|value| places.get(&value.as_inst()?).copied()).collect();
+            let operands: Nodes = func
+                .operands(inst)
+                .iter()
+                .filter_map(|value| places.get(&value.as_inst()?).copied())
+                .collect();
             let mut after = operands.clone();
             if let Some(location) = price.and_then(|_| location(model, func, inst)) {
-                after.extend(writes.iter().copied().rfind(|&write| query.mod_ref(insts[write], location).writes()));
+                after.extend(
+                    writes
+                        .iter()
+                        .copied()
+                        .rfind(|&write| query.mod_ref(insts[write], location).writes()),
+                );
                 after.extend(barrier.filter(|_| !is_safe_to_speculate(ctx, func, inst)));
                 loads.push((place, location));
             } else if func.op(inst).is_pure() || is_arithmetic(ctx, func, inst) {
@@ -80,10 +88,18 @@ impl Graph {
                 after.extend(pinned.replace(place));
                 if func.effects(ctx, inst).memory.writes() {
                     // Writes keep their order, so a load is tied only to the first that it must precede.
-                    after.extend(loads.extract_if(.., |load| query.mod_ref(inst, load.1).writes()).map(|load| load.0));
+                    after.extend(
+                        loads
+                            .extract_if(.., |load| query.mod_ref(inst, load.1).writes())
+                            .map(|load| load.0),
+                    );
                     writes.push(place);
                 }
-                barrier = if always_continues(ctx, func, inst) { barrier } else { Some(place) };
+                barrier = if always_continues(ctx, func, inst) {
+                    barrier
+                } else {
+                    Some(place)
+                };
             }
             if let Role::Ahead(phi) = model.roles[inst] {
                 after.extend(
@@ -94,22 +110,43 @@ impl Graph {
                         .filter(|&it| it < place),
                 );
             }
-            let mut reads: Nodes =
-                func.operands(inst).iter().filter(|_| !is_free).filter_map(|&value| register(value)).collect();
+            let mut reads: Nodes = func
+                .operands(inst)
+                .iter()
+                .filter(|_| !is_free)
+                .filter_map(|&value| register(value))
+                .collect();
             reads.sort_unstable();
             reads.dedup();
             let has_register = !is_free && func.ty(inst) != Type::VOID && !matches!(func.op(inst), Op::Alloca { .. });
             let writes = has_register.then(|| register(inst.into())).flatten();
-            nodes.push(Node { inst, work: model.work(func, inst), price, is_free, operands, after, reads, writes });
+            nodes.push(Node {
+                inst,
+                work: model.work(func, inst),
+                price,
+                is_free,
+                operands,
+                after,
+                reads,
+                writes,
+            });
         }
-        Self { nodes, outlives, live_at_start }
+        Self {
+            nodes,
+            outlives,
+            live_at_start,
+        }
     }
 
     /// For each register, the place in `order` of its last reader; none if it outlives the run or is never read.
     fn last_reads(&self, order: &[usize]) -> Vec<Option<usize>> {
         let mut last = vec![None; self.outlives.len()];
         for (place, &node) in order.iter().enumerate() {
-            self.nodes[node].reads.iter().filter(|&&it| !self.outlives[it]).for_each(|&it| last[it] = Some(place));
+            self.nodes[node]
+                .reads
+                .iter()
+                .filter(|&&it| !self.outlives[it])
+                .for_each(|&it| last[it] = Some(place));
         }
         last
     }
@@ -131,10 +168,18 @@ impl Graph {
     pub fn on_demand(&self) -> Vec<usize> {
         let count = self.nodes.len();
         let (mut order, mut placed, mut needed) = (Vec::with_capacity(count), vec![false; count], vec![false; count]);
-        self.nodes[..count - 1].iter().flat_map(|node| &node.operands).for_each(|&operand| needed[operand] = true);
+        self.nodes[..count - 1]
+            .iter()
+            .flat_map(|node| &node.operands)
+            .for_each(|&operand| needed[operand] = true);
         let has_result = |root: &usize| self.nodes[*root].writes.is_some() || self.nodes[*root].is_free;
         let roots = (0..count - 1).filter(|&root| !needed[root]);
-        for root in roots.clone().filter(|root| !has_result(root)).chain(roots.filter(has_result)).chain([count - 1]) {
+        for root in roots
+            .clone()
+            .filter(|root| !has_result(root))
+            .chain(roots.filter(has_result))
+            .chain([count - 1])
+        {
             let mut path = Vec::from_iter((!placed[root]).then_some(root));
             while let Some(&node) = path.last() {
                 match self.nodes[node].after.iter().find(|&&before| !placed[before]) {

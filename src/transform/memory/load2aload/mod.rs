@@ -115,7 +115,10 @@ impl ModulePass for Load2Aload {
         let keeps_frames = self.options.keep_frames && cx.target.name() == Swpp.name();
         let originals = keeps_frames.then(|| module.bodies.clone());
         globals::while_marked(module, cx, |module| cx.for_each_function(module, &functions, job))?;
-        cx.count("functions put back", originals.map_or(0, |originals| frames::undo_growth(module, originals)));
+        cx.count(
+            "functions put back",
+            originals.map_or(0, |originals| frames::undo_growth(module, originals)),
+        );
         Ok(())
     }
 }
@@ -137,9 +140,15 @@ fn join_straight_lines(func: &mut Function) {
 fn convert(func: &mut Function, model: &Model<'_>, load: Inst) {
     let (ctx, ty) = (model.cx.ctx, func.ty(load));
     let Some(price) = model.price(func, load) else { return };
-    model.cx.applied(func, load, || format!("became a call of @{}", price.function));
+    model
+        .cx
+        .applied(func, load, || format!("became a call of @{}", price.function));
     let plain = ctx.plain_signature(price.ty, &[Type::PTR]);
-    let signature = model.cx.target.builtin_signature(ctx, price.function, plain).unwrap_or(plain);
+    let signature = model
+        .cx
+        .target
+        .builtin_signature(ctx, price.function, plain)
+        .unwrap_or(plain);
     let (address, name) = (func.operand(load, 0), func.value_name(load.into()).to_owned());
     let mut cursor = Cursor::before(func, ctx, load);
     let call = cursor.call(ctx.declare_function(price.function, signature), &[address]);

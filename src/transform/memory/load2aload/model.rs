@@ -64,16 +64,30 @@ impl<'a> Model<'a> {
     pub fn new(func: &Function, cx: &'a PassContext<'a>, options: Load2AloadOptions) -> Self {
         let ctx = cx.ctx;
         let usable = std::array::from_fn(|log| {
-            let Some(load) = cx.target.async_load(1 << log, Region::Heap) else { return false };
+            let Some(load) = cx.target.async_load(1 << log, Region::Heap) else {
+                return false;
+            };
             ctx.lookup(load.function).is_none_or(|global| {
-                let ty = ctx.symbol(global).as_function().map(|decl| ctx.signature(decl.signature).ty);
+                let ty = ctx
+                    .symbol(global)
+                    .as_function()
+                    .map(|decl| ctx.signature(decl.signature).ty);
                 global != func.global()
                     && ty == Some(ctx.function_type(Type::int(8 << log), &[Type::PTR]))
                     && !ctx.symbol(global).is_definition()
             })
         });
-        let limit = cx.target.registers(RegisterClass::General).saturating_sub(options.spare_registers);
-        Self { cx, options, limit, roles: SecondaryMap::new(), usable }
+        let limit = cx
+            .target
+            .registers(RegisterClass::General)
+            .saturating_sub(options.spare_registers);
+        Self {
+            cx,
+            options,
+            limit,
+            roles: SecondaryMap::new(),
+            usable,
+        }
     }
 
     /// The price of `inst`, if it is a load that could be asynchronous.
@@ -88,30 +102,50 @@ impl<'a> Model<'a> {
         }
         self.usable.get(bytes.ilog2() as usize).filter(|&&usable| usable)?;
         let object = underlying_object(ctx, func, unguarded(ctx, func, address));
-        let region =
-            if matches!(func.definition(object), Some((Op::Alloca { .. }, _))) { Region::Stack } else { Region::Heap };
+        let region = if matches!(func.definition(object), Some((Op::Alloca { .. }, _))) {
+            Region::Stack
+        } else {
+            Region::Heap
+        };
         let load = target.async_load(bytes, region)?;
-        let plain = target.access_cost(ctx, func, region).unwrap_or_else(|| target.cost(ctx, func, inst));
+        let plain = target
+            .access_cost(ctx, func, region)
+            .unwrap_or_else(|| target.cost(ctx, func, inst));
         let ty = Type::int(8 * bytes as u32);
-        Some(Price { plain, issue: load.issue_cost, latency: load.latency, function: load.function, ty })
+        Some(Price {
+            plain,
+            issue: load.issue_cost,
+            latency: load.latency,
+            function: load.function,
+            ty,
+        })
     }
 
     /// The time that an instruction is sure to take: for a load, that of issuing it.
     pub fn work(&self, func: &Function, inst: Inst) -> u32 {
         let ctx = self.cx.ctx;
         let has_body = |call: Call<'_>| call.direct_callee().is_some_and(|to| ctx.symbol(to).is_definition());
-        let callee = if func.call(ctx, inst).is_some_and(has_body) { CALLEE_COST } else { 0 };
-        self.price(func, inst).map_or_else(|| self.cx.target.cost(ctx, func, inst) + callee, |price| price.issue)
+        let callee = if func.call(ctx, inst).is_some_and(has_body) {
+            CALLEE_COST
+        } else {
+            0
+        };
+        self.price(func, inst)
+            .map_or_else(|| self.cx.target.cost(ctx, func, inst) + callee, |price| price.issue)
     }
 
     pub fn work_of(&self, func: &Function, insts: impl IntoIterator<Item = Inst>) -> u32 {
-        insts.into_iter().fold(0, |sum, inst| sum.saturating_add(self.work(func, inst)))
+        insts
+            .into_iter()
+            .fold(0, |sum, inst| sum.saturating_add(self.work(func, inst)))
     }
 
     /// What taking the cheapest edge from `from` to `to` adds to the cost of its terminator.
     pub fn edge_work(&self, func: &Function, from: Block, to: Block) -> u32 {
         let edge = func.edge_between(from, to);
-        edge.map_or(0, |edge| self.cx.target.edge_cost(func, func.terminator(from), edge.index))
+        edge.map_or(0, |edge| {
+            self.cx.target.edge_cost(func, func.terminator(from), edge.index)
+        })
     }
 
     /// Whether an instruction only renames its operand's register, and so does not wait for it.
@@ -124,7 +158,11 @@ impl<'a> Model<'a> {
         let (mut names, mut sites) = (Slice::from_slice(&[inst]), SmallVec::new());
         while let Some(name) = names.pop() {
             for site in func.uses(name) {
-                if self.is_free(func, site.user) { names.push(site.user) } else { sites.push(site) }
+                if self.is_free(func, site.user) {
+                    names.push(site.user)
+                } else {
+                    sites.push(site)
+                }
             }
         }
         sites
@@ -140,7 +178,11 @@ impl<'a> Model<'a> {
             while let Some(&inst) = path.last() {
                 let movable = is_arithmetic(self.cx.ctx, func, inst) && slice.len() + path.len() <= MAX_SLICE;
                 movable.then_some(())?;
-                match func.operands(inst).iter().filter_map(|value| value.as_inst()).find(|def| is_missing(def, &slice))
+                match func
+                    .operands(inst)
+                    .iter()
+                    .filter_map(|value| value.as_inst())
+                    .find(|def| is_missing(def, &slice))
                 {
                     Some(operand) => path.push(operand),
                     None => slice.extend(path.pop()),
@@ -172,7 +214,10 @@ pub(super) fn location(model: &Model<'_>, func: &Function, load: Inst) -> Option
     let location = Location::of(model.cx.ctx, func, load)?;
     let is_ours = model.roles[load] != Role::Plain;
     Some(if is_ours {
-        Location { pointer: unguarded(model.cx.ctx, func, location.pointer), ..location }
+        Location {
+            pointer: unguarded(model.cx.ctx, func, location.pointer),
+            ..location
+        }
     } else {
         location
     })
@@ -181,5 +226,9 @@ pub(super) fn location(model: &Model<'_>, func: &Function, load: Inst) -> Option
 /// `address` where a branch on `condition` takes its successor `index`, and otherwise null.
 pub(super) fn guard(cursor: &mut Cursor<'_>, condition: Value, index: usize, address: Value) -> Value {
     let null = cursor.ctx.zero(Type::PTR);
-    if index == 0 { cursor.select(condition, address, null) } else { cursor.select(condition, null, address) }
+    if index == 0 {
+        cursor.select(condition, address, null)
+    } else {
+        cursor.select(condition, null, address)
+    }
 }

@@ -64,8 +64,10 @@ pub(super) fn run(func: &mut Function, model: &mut Model<'_>) {
     let (cx, ctx) = (model.cx, model.cx.ctx);
     let dom = cx.get::<DomTree>(func);
     let (alias, memory) = (cx.get::<AliasAnalysis>(func), MemorySsa::new(ctx, func, dom.clone()));
-    let frees =
-        |inst| func.call(ctx, inst).is_some_and(|call| call.memory().overall().writes() && !call.has(Attr::NoFree));
+    let frees = |inst| {
+        func.call(ctx, inst)
+            .is_some_and(|call| call.memory().overall().writes() && !call.has(Attr::NoFree))
+    };
     let mut this = Rise {
         dom: dom.clone(),
         loops: cx.get(func),
@@ -83,7 +85,10 @@ pub(super) fn run(func: &mut Function, model: &mut Model<'_>) {
     let insts: Vec<Inst> = dom.preorder().iter().flat_map(|&block| func.body(block)).collect();
     let mut floors = Vec::new();
     for inst in insts {
-        let floor = this.model.price(func, inst).map(|_| memory.clobber(ctx, func, &alias, inst));
+        let floor = this
+            .model
+            .price(func, inst)
+            .map(|_| memory.clobber(ctx, func, &alias, inst));
         if !this.number(func, inst, floor) {
             floors.push((inst, floor));
         }
@@ -103,10 +108,14 @@ pub(super) fn run(func: &mut Function, model: &mut Model<'_>) {
 fn address_inputs(model: &Model<'_>, func: &Function) -> SecondaryMap<Inst, bool> {
     let ctx = model.cx.ctx;
     let mut marked = SecondaryMap::new();
-    let mut work: Vec<Value> =
-        func.insts_unordered().filter_map(|inst| Some(Location::of(ctx, func, inst)?.pointer)).collect();
+    let mut work: Vec<Value> = func
+        .insts_unordered()
+        .filter_map(|inst| Some(Location::of(ctx, func, inst)?.pointer))
+        .collect();
     while let Some(value) = work.pop() {
-        if let Some(inst) = value.as_inst().filter(|&inst| !std::mem::replace(&mut marked[inst], true))
+        if let Some(inst) = value
+            .as_inst()
+            .filter(|&inst| !std::mem::replace(&mut marked[inst], true))
             && is_arithmetic(ctx, func, inst)
         {
             work.extend_from_slice(func.operands(inst));
@@ -140,20 +149,33 @@ impl Rise<'_, '_> {
             self.leaders[inst] = Some(twins[0].into());
         }
         if let Some(location) = Location::of(self.model.cx.ctx, func, inst) {
-            self.accesses.entry(self.leader(location.pointer)).or_default().push(inst);
+            self.accesses
+                .entry(self.leader(location.pointer))
+                .or_default()
+                .push(inst);
         }
         false
     }
 
     fn share(&mut self, func: &mut Function, inst: Inst, key: &Key) -> bool {
-        let Some(twins) = self.twins.get(key).filter(|_| self.model.options.share) else { return false };
-        let candidates = twins.iter().take(MAX_TWINS).chain(twins.iter().rev().take(MAX_TWINS)).copied();
+        let Some(twins) = self.twins.get(key).filter(|_| self.model.options.share) else {
+            return false;
+        };
+        let candidates = twins
+            .iter()
+            .take(MAX_TWINS)
+            .chain(twins.iter().rev().take(MAX_TWINS))
+            .copied();
         let is_above = |&twin: &Inst| twin != inst && func.contains(twin) && self.dom.inst_dominates(func, twin, inst);
-        let Some(twin) = candidates.into_iter().find(is_above) else { return false };
+        let Some(twin) = candidates.into_iter().find(is_above) else {
+            return false;
+        };
         if !self.reserve(func, twin, func.block_of(twin), func.block_of(inst)) {
             return false;
         }
-        self.model.cx.count("loads shared", usize::from(matches!(key, Key::Load(..))));
+        self.model
+            .cx
+            .count("loads shared", usize::from(matches!(key, Key::Load(..))));
         func.merge_promises(self.model.cx.ctx, twin, inst);
         self.feeds_address[twin] |= self.feeds_address[inst];
         func.replace(inst, twin);
@@ -162,14 +184,21 @@ impl Rise<'_, '_> {
 
     /// Claims a register for `value` from `top` down to `bottom`, if every block on the way has one.
     fn reserve(&mut self, func: &Function, value: Inst, top: Block, bottom: Block) -> bool {
-        let between = if top == bottom { Ok(SmallVec::new()) } else { blocks_between(func, &self.dom, top, bottom) };
+        let between = if top == bottom {
+            Ok(SmallVec::new())
+        } else {
+            blocks_between(func, &self.dom, top, bottom)
+        };
         let Ok(mut blocks) = between else { return false };
         blocks.extend([top, bottom]);
         blocks.retain(|block| {
             !self.lengthened.contains(&(value, *block)) && !self.liveness.is_live_out(*block, value.into())
         });
-        let pressure =
-            |&block: &Block| self.liveness.pressure(block, RegisterClass::General).saturating_add(self.added[block]);
+        let pressure = |&block: &Block| {
+            self.liveness
+                .pressure(block, RegisterClass::General)
+                .saturating_add(self.added[block])
+        };
         let fits = self.liveness.is_complete() && blocks.iter().all(|block| pressure(block) < self.model.limit);
         for block in blocks.into_iter().filter(|_| fits) {
             self.added[block] += u32::from(self.lengthened.insert((value, block)));
@@ -236,18 +265,30 @@ impl Rise<'_, '_> {
     fn room(&self, func: &Function, block: Block, inputs: &[Value], floor: MemoryAccess) -> u32 {
         let is_free_of = |&inst: &Inst| !inputs.contains(&inst.into()) && floor != MemoryAccess::Def(inst);
         let passed = || func.insts_rev(block).take(MAX_VISITS).take_while(is_free_of);
-        let is_awaited = |&inst: &Inst| func.users(inst).take(MAX_TWINS).any(|user| func.block_of(user) == block);
-        let wait =
-            passed().filter(is_awaited).find_map(|inst| self.model.price(func, inst)).map_or(0, |price| price.latency);
+        let is_awaited = |&inst: &Inst| {
+            func.users(inst)
+                .take(MAX_TWINS)
+                .any(|user| func.block_of(user) == block)
+        };
+        let wait = passed()
+            .filter(is_awaited)
+            .find_map(|inst| self.model.price(func, inst))
+            .map_or(0, |price| price.latency);
         self.model.work_of(func, passed()).max(wait)
     }
 
     fn lift(&mut self, func: &mut Function, load: Inst, floor: MemoryAccess, floor_block: Block) {
         let (cx, home) = (self.model.cx, func.block_of(load));
-        let Some(price) = self.model.price(func, load).filter(|_| func.is_used(load)) else { return };
-        let Some(landing) = self.best_landing(func, load, price, floor, floor_block) else { return };
+        let Some(price) = self.model.price(func, load).filter(|_| func.is_used(load)) else {
+            return;
+        };
+        let Some(landing) = self.best_landing(func, load, price, floor, floor_block) else {
+            return;
+        };
         if !self.reserve(func, load, landing.block, home) {
-            return cx.missed(func, load, || "no register is free to hold the value from an earlier block".to_owned());
+            return cx.missed(func, load, || {
+                "no register is free to hold the value from an earlier block".to_owned()
+            });
         }
         for &inst in landing.slice.iter().chain([&load]) {
             func.move_to(inst, Position::End(landing.block));
@@ -278,7 +319,9 @@ impl Rise<'_, '_> {
         floor_block: Block,
     ) -> Option<Landing> {
         let (model, home, address) = (&*self.model, func.block_of(load), func.operand(load, 0));
-        let local = model.slice(func, &[address], |inst| func.block_of(inst) != home || func.op(inst) == Op::Phi)?;
+        let local = model.slice(func, &[address], |inst| {
+            func.block_of(inst) != home || func.op(inst) == Op::Phi
+        })?;
         let above = std::iter::successors(func.prev_inst(load), |&inst| func.prev_inst(inst)).take(MAX_VISITS);
         let start = model.work_of(func, above.filter(|inst| !local.contains(inst)));
         // A load that another's address needs has two waits to hide.
@@ -293,7 +336,11 @@ impl Rise<'_, '_> {
             if floor_block == home || !self.dom.dominates(floor_block, block) || !is_plain_exit {
                 break;
             }
-            if self.loops.loop_of(block).is_some_and(|other| !self.loops.contains(other, below)) {
+            if self
+                .loops
+                .loop_of(block)
+                .is_some_and(|other| !self.loops.contains(other, below))
+            {
                 gap = gap.max(wanted);
                 continue;
             }
@@ -301,15 +348,25 @@ impl Rise<'_, '_> {
             else {
                 break;
             };
-            let mut inputs: SmallVec<[Value; 16]> =
-                slice.iter().flat_map(|&inst| func.operands(inst)).copied().chain([address]).collect();
+            let mut inputs: SmallVec<[Value; 16]> = slice
+                .iter()
+                .flat_map(|&inst| func.operands(inst))
+                .copied()
+                .chain([address])
+                .collect();
             let is_sure = self.is_anticipated(func, load, block);
             let (mut guard, mut test) = (None, Slice::new());
             if !is_sure && !self.is_readable(func, load, block, floor, floor_block) {
-                let Some(found) = self.guarding_edge(func, load, block).filter(|_| below == home) else { break };
+                let Some(found) = self.guarding_edge(func, load, block).filter(|_| below == home) else {
+                    break;
+                };
                 (guard, test) = (Some(found.0), found.1);
                 let tested = test.iter().chain([&terminator]).flat_map(|&inst| func.operands(inst));
-                inputs.extend(tested.copied().filter(|value| value.as_inst().is_none_or(|def| !test.contains(&def))));
+                inputs.extend(
+                    tested
+                        .copied()
+                        .filter(|value| value.as_inst().is_none_or(|def| !test.contains(&def))),
+                );
             }
             if self.loops.loop_of(block) != self.loops.loop_of(below) {
                 (bonus, chance) = (bonus + LOOP_GAIN, 1.0);
@@ -317,16 +374,30 @@ impl Rise<'_, '_> {
                 below = block;
                 continue;
             } else if !is_sure && func.single_pred(below).is_some() {
-                chance *= if self.loops.loop_with_header(block).is_some() { 0.8 } else { 0.5 };
+                chance *= if self.loops.loop_with_header(block).is_some() {
+                    0.8
+                } else {
+                    0.5
+                };
             }
-            let room = self.room(func, block, &inputs, floor).saturating_sub(model.work_of(func, test));
+            let room = self
+                .room(func, block, &inputs, floor)
+                .saturating_sub(model.work_of(func, test));
             gap += room + model.edge_work(func, block, below);
             let outlay = (model.work_of(func, slice.iter().copied()) + price.issue) as f32;
             let chance = if is_sure { 1.0 } else { chance };
             let gain = worth(start) + chance * (worth(gap) - worth(start)) + bonus - (1.0 - chance) * outlay;
             let gain = if guard.is_some() { gain - outlay } else { gain };
             if gain > best.0 {
-                best = (gain, Some(Landing { block, slice, is_sure, guard }));
+                best = (
+                    gain,
+                    Some(Landing {
+                        block,
+                        slice,
+                        is_sure,
+                        guard,
+                    }),
+                );
             }
             if guard.is_some() {
                 break;
@@ -339,14 +410,16 @@ impl Rise<'_, '_> {
     /// The successor of the branch in `top` that is sure to lead to `load`, and what computes its condition.
     fn guarding_edge(&self, func: &Function, load: Inst, top: Block) -> Option<(usize, Slice)> {
         let (cx, home, branch) = (self.model.cx, func.block_of(load), func.terminator(top));
-        let reaches_load =
-            func.body(home).take(MAX_VISITS).find(|&inst| inst == load || !always_continues(cx.ctx, func, inst))
-                == Some(load);
+        let reaches_load = func
+            .body(home)
+            .take(MAX_VISITS)
+            .find(|&inst| inst == load || !always_continues(cx.ctx, func, inst))
+            == Some(load);
         let fits = func.op(branch) == Op::Branch && func.single_pred(home) == Some(top) && !self.feeds_address[load];
         (cx.target.null_is_readable() && reaches_load && fits).then_some(())?;
-        let test = self
-            .model
-            .slice(func, func.operands(branch), |inst| func.block_of(inst) != top || func.op(inst) == Op::Phi)?;
+        let test = self.model.slice(func, func.operands(branch), |inst| {
+            func.block_of(inst) != top || func.op(inst) == Op::Phi
+        })?;
         Some((func.edge_between(top, home)?.index, test))
     }
 }

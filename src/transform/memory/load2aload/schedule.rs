@@ -23,7 +23,11 @@ type Time = i64;
 /// Schedules every block, and gives the loads that should be asynchronous.
 pub(super) fn run(func: &mut Function, model: &Model<'_>) -> Vec<Inst> {
     let cx = model.cx;
-    let (dom, liveness, alias) = (cx.get::<DomTree>(func), cx.get::<Liveness>(func), cx.get::<AliasAnalysis>(func));
+    let (dom, liveness, alias) = (
+        cx.get::<DomTree>(func),
+        cx.get::<Liveness>(func),
+        cx.get::<AliasAnalysis>(func),
+    );
     let earliest = earliest_starts(func, model, &dom);
     let (mut ends, mut arrivals) = (SecondaryMap::<Block, Time>::new(), SecondaryMap::<Inst, Time>::new());
     let mut chosen = Vec::new();
@@ -32,14 +36,28 @@ pub(super) fn run(func: &mut Function, model: &Model<'_>) -> Vec<Inst> {
         for phi in func.phis(block) {
             let is_ahead =
                 |load: &Inst| model.roles[*load] == Role::Ahead(phi) && dom.dominates(block, func.block_of(*load));
-            let late = func.operands(phi).iter().filter_map(|value| value.as_inst()).find(is_ahead);
-            let latency = late.and_then(|load| model.price(func, load)).map_or(0, |price| Time::from(price.latency));
-            let latch = func.preds(block).iter().map(|&pred| earliest[func.terminator(pred)]).max();
+            let late = func
+                .operands(phi)
+                .iter()
+                .filter_map(|value| value.as_inst())
+                .find(is_ahead);
+            let latency = late
+                .and_then(|load| model.price(func, load))
+                .map_or(0, |price| Time::from(price.latency));
+            let latch = func
+                .preds(block)
+                .iter()
+                .map(|&pred| earliest[func.terminator(pred)])
+                .max();
             arrivals[phi] = clock + latency - late.map_or(0, |load| latch.unwrap_or_default() - earliest[load]);
         }
         let body: Vec<Inst> = func.body(block).skip(usize::from(func.is_pad_block(block))).collect();
         let mut live = (liveness.live_in(block).len() + func.phis(block).count()) as u32;
-        live = if liveness.is_complete() { live } else { liveness.pressure(block, RegisterClass::General) / 2 };
+        live = if liveness.is_complete() {
+            live
+        } else {
+            liveness.pressure(block, RegisterClass::General) / 2
+        };
         for insts in body.chunks(MAX_RUN) {
             let graph = Graph::new(func, model, &alias, &liveness, insts, live);
             let run = Run::new(func, model, &graph, &earliest, &arrivals, clock);
@@ -49,14 +67,18 @@ pub(super) fn run(func: &mut Function, model: &Model<'_>) -> Vec<Inst> {
             live = graph.pressures(&order).last().copied().unwrap_or(live);
             let (start, last) = (run.start, insts[insts.len() - 1]);
             if !order.is_sorted() {
-                order[..order.len() - 1].iter().for_each(|&node| func.move_to(insts[node], Position::Before(last)));
+                order[..order.len() - 1]
+                    .iter()
+                    .for_each(|&node| func.move_to(insts[node], Position::Before(last)));
             }
             for (place, node) in graph.nodes.iter().enumerate() {
                 arrivals[node.inst] = start + ready[place];
                 if asynchronous[place] {
                     chosen.push(node.inst);
                 } else if node.price.is_some() {
-                    cx.missed(func, node.inst, || "too little work can stand between it and its first use".to_owned());
+                    cx.missed(func, node.inst, || {
+                        "too little work can stand between it and its first use".to_owned()
+                    });
                 }
             }
         }
@@ -67,8 +89,14 @@ pub(super) fn run(func: &mut Function, model: &Model<'_>) -> Vec<Inst> {
 
 /// When `block` starts on the quickest path there, given when its predecessors end.
 fn start_of(func: &Function, model: &Model<'_>, dom: &DomTree, ends: &SecondaryMap<Block, Time>, block: Block) -> Time {
-    let forward = func.preds(block).iter().filter(|&&pred| dom.rank(pred) < dom.rank(block));
-    forward.map(|&pred| ends[pred] + Time::from(model.edge_work(func, pred, block))).min().unwrap_or_default()
+    let forward = func
+        .preds(block)
+        .iter()
+        .filter(|&&pred| dom.rank(pred) < dom.rank(block));
+    forward
+        .map(|&pred| ends[pred] + Time::from(model.edge_work(func, pred, block)))
+        .min()
+        .unwrap_or_default()
 }
 
 /// When each instruction could start if nothing ever waited.
@@ -114,7 +142,11 @@ impl<'a> Run<'a> {
             node.price?;
             // A phi is taken to copy its operand, and so to wait for it, at the end of the predecessor.
             let reader = |site: Use| {
-                if func.op(site.user) == Op::Phi { func.terminator(func.block_of_use(site)) } else { site.user }
+                if func.op(site.user) == Op::Phi {
+                    func.terminator(func.block_of_use(site))
+                } else {
+                    site.user
+                }
             };
             let is_later = |site: &Use| {
                 func.op(site.user) == Op::Phi
@@ -122,9 +154,17 @@ impl<'a> Run<'a> {
                     || func.comes_before(last, site.user)
             };
             let later = model.readers(func, node.inst).into_iter().filter(is_later);
-            later.map(|site| (earliest[reader(site)] - earliest[last] - 1).max(0)).min()
+            later
+                .map(|site| (earliest[reader(site)] - earliest[last] - 1).max(0))
+                .min()
         });
-        Self { graph, model, start, inherited: inherited.collect(), wanted: wanted.collect() }
+        Self {
+            graph,
+            model,
+            start,
+            inherited: inherited.collect(),
+            wanted: wanted.collect(),
+        }
     }
 
     fn is_forced(&self, node: usize) -> bool {
@@ -132,7 +172,10 @@ impl<'a> Run<'a> {
     }
 
     fn operands_ready(&self, node: usize, ready: &[Time]) -> Time {
-        self.graph.nodes[node].operands.iter().fold(self.inherited[node], |latest, &operand| latest.max(ready[operand]))
+        self.graph.nodes[node]
+            .operands
+            .iter()
+            .fold(self.inherited[node], |latest, &operand| latest.max(ready[operand]))
     }
 
     /// Runs one node at `clock`, notes when its result is there, and gives the time afterwards.
@@ -142,16 +185,25 @@ impl<'a> Run<'a> {
             ready[node] = operands;
             return clock;
         }
-        let cost = data.price.filter(|_| !asynchronous).map_or(data.work, |price| price.plain);
+        let cost = data
+            .price
+            .filter(|_| !asynchronous)
+            .map_or(data.work, |price| price.plain);
         let end = clock.max(operands) + Time::from(cost);
-        ready[node] = end + data.price.filter(|_| asynchronous).map_or(0, |price| Time::from(price.latency));
+        ready[node] = end
+            + data
+                .price
+                .filter(|_| asynchronous)
+                .map_or(0, |price| Time::from(price.latency));
         end
     }
 
     /// The time that an order takes, and the wait that it leaves to later blocks: half, for a load that they may not want.
     fn simulate(&self, order: &[usize], asynchronous: &[bool], ready: &mut Vec<Time>) -> (Time, Time) {
         ready.resize(order.len(), 0);
-        let end = order.iter().fold(0, |clock, &node| self.step(node, asynchronous[node], clock, ready));
+        let end = order
+            .iter()
+            .fold(0, |clock, &node| self.step(node, asynchronous[node], clock, ready));
         let left = order
             .iter()
             .filter_map(|&node| {
@@ -170,7 +222,10 @@ impl<'a> Run<'a> {
         };
         let mut asynchronous: Vec<bool> = self.graph.nodes.iter().map(|node| node.price.is_some()).collect();
         let mut best = cost_of(&asynchronous);
-        for &node in order.iter().rev().filter(|&&node| self.graph.nodes[node].price.is_some() && !self.is_forced(node))
+        for &node in order
+            .iter()
+            .rev()
+            .filter(|&&node| self.graph.nodes[node].price.is_some() && !self.is_forced(node))
         {
             asynchronous[node] = false;
             let cost = cost_of(&asynchronous);
@@ -179,7 +234,11 @@ impl<'a> Run<'a> {
         }
         let fewest: Vec<bool> = (0..order.len()).map(|node| self.is_forced(node)).collect();
         let plain = cost_of(&fewest);
-        if plain <= best { (plain, fewest) } else { (best, asynchronous) }
+        if plain <= best {
+            (plain, fewest)
+        } else {
+            (best, asynchronous)
+        }
     }
 
     fn best(&self) -> (Vec<usize>, Vec<bool>) {
@@ -198,8 +257,13 @@ impl<'a> Run<'a> {
             .into_iter()
             .filter(|&eagerly| speculates || !eagerly)
             .map(|eagerly| self.by_deadline(&given, eagerly));
-        let decided = [given.clone()].into_iter().chain(scheduled).map(|order| (self.decide(&order), order));
-        let ((_, asynchronous), order) = decided.min_by_key(|entry| entry.0.0).expect("the given order is among them");
+        let decided = [given.clone()]
+            .into_iter()
+            .chain(scheduled)
+            .map(|order| (self.decide(&order), order));
+        let ((_, asynchronous), order) = decided
+            .min_by_key(|entry| entry.0.0)
+            .expect("the given order is among them");
         (order, asynchronous)
     }
 
@@ -212,7 +276,11 @@ impl<'a> Run<'a> {
         let (mut starts, mut clock) = (vec![0; order.len()], 0);
         for &node in order {
             starts[node] = clock;
-            clock += if counts(node) { Time::from(self.graph.nodes[node].work) } else { 0 };
+            clock += if counts(node) {
+                Time::from(self.graph.nodes[node].work)
+            } else {
+                0
+            };
         }
         starts
     }
@@ -223,15 +291,20 @@ impl<'a> Run<'a> {
         let end = starts[last] + Time::from(nodes[last].work);
         let delay = |node: usize| {
             Time::from(nodes[node].work)
-                + nodes[node].price.map_or(0, |price| Time::from(price.latency) + Time::from(self.model.options.slack))
+                + nodes[node].price.map_or(0, |price| {
+                    Time::from(price.latency) + Time::from(self.model.options.slack)
+                })
         };
         let mut deadlines = starts.to_vec();
         for &node in order.iter().rev() {
             deadlines[node] =
                 deadlines[node].min(self.wanted[node].map_or(Time::MAX, |after| end + after - delay(node)));
             for &before in &nodes[node].after {
-                let lead =
-                    if nodes[node].operands.contains(&before) { delay(before) } else { Time::from(nodes[before].work) };
+                let lead = if nodes[node].operands.contains(&before) {
+                    delay(before)
+                } else {
+                    Time::from(nodes[before].work)
+                };
                 deadlines[before] = deadlines[before].min(deadlines[node] - lead);
             }
         }
@@ -248,7 +321,11 @@ impl<'a> Run<'a> {
         let mut pressures = self.graph.pressures(given);
         let mut readers = vec![Vec::new(); self.graph.outlives.len()];
         for (place, &node) in given.iter().enumerate() {
-            nodes[node].reads.iter().filter(|&&it| !self.graph.outlives[it]).for_each(|&it| readers[it].push(place));
+            nodes[node]
+                .reads
+                .iter()
+                .filter(|&&it| !self.graph.outlives[it])
+                .for_each(|&it| readers[it].push(place));
         }
         let (mut order, mut done, mut ready) = (Vec::with_capacity(count), vec![false; count], vec![0; count]);
         let (mut head, mut clock) = (0, 0);
@@ -258,22 +335,34 @@ impl<'a> Run<'a> {
             }
             let (mut best, mut highest) = (None, 0);
             let horizon = starts[given[head]] + Time::from(self.model.options.max_distance);
-            for (place, &node) in
-                given.iter().enumerate().take(count - 1).skip(head).take_while(|entry| starts[*entry.1] <= horizon)
+            for (place, &node) in given
+                .iter()
+                .enumerate()
+                .take(count - 1)
+                .skip(head)
+                .take_while(|entry| starts[*entry.1] <= horizon)
             {
                 let frees_one = || nodes[node].reads.iter().any(|&it| readers[it] == [place]);
                 let fits = highest < self.model.limit || nodes[node].writes.is_none() || frees_one();
                 if !done[node] && (place == head || fits) && nodes[node].after.iter().all(|&before| done[before]) {
-                    let stall =
-                        if nodes[node].is_free { 0 } else { (self.operands_ready(node, &ready) - clock).max(0) };
+                    let stall = if nodes[node].is_free {
+                        0
+                    } else {
+                        (self.operands_ready(node, &ready) - clock).max(0)
+                    };
                     let is_urgent = speculates_first && self.is_speculative(node);
-                    best = best.into_iter().chain([(stall, (!is_urgent, deadlines[node]), place)]).min();
+                    best = best
+                        .into_iter()
+                        .chain([(stall, (!is_urgent, deadlines[node]), place)])
+                        .min();
                 }
                 highest = highest.max(pressures[place]);
             }
             let place = best.map_or(head, |best| best.2);
             let node = given[place];
-            pressures[head..place].iter_mut().for_each(|pressure| *pressure += u32::from(nodes[node].writes.is_some()));
+            pressures[head..place]
+                .iter_mut()
+                .for_each(|pressure| *pressure += u32::from(nodes[node].writes.is_some()));
             for &register in nodes[node].reads.iter().filter(|&&it| !self.graph.outlives[it]) {
                 let was_last = readers[register].last() == Some(&place);
                 readers[register].retain(|&reader| reader != place);

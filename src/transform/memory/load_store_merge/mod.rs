@@ -49,14 +49,21 @@ pub struct LoadStoreMergeOptions {
 
 impl Default for LoadStoreMergeOptions {
     fn default() -> Self {
-        Self { max_distance: 64, across_blocks: true, conservative: false }
+        Self {
+            max_distance: 64,
+            across_blocks: true,
+            conservative: false,
+        }
     }
 }
 
 impl LoadStoreMergeOptions {
     /// The options for a pipeline that wants faster code rather than the fewest accesses.
     pub fn conservative() -> Self {
-        Self { conservative: true, ..Self::default() }
+        Self {
+            conservative: true,
+            ..Self::default()
+        }
     }
 
     fn is_cautious_on(self, target: &dyn Target) -> bool {
@@ -107,7 +114,11 @@ struct Run {
 impl Run {
     /// The member in whose place the wide access goes: the first load, or the last store.
     fn anchor(&self) -> Member {
-        *self.members.iter().min_by_key(|member| member.time).expect("a run has members")
+        *self
+            .members
+            .iter()
+            .min_by_key(|member| member.time)
+            .expect("a run has members")
     }
 }
 
@@ -132,7 +143,13 @@ impl FunctionPass for LoadStoreMerge {
         }
         let (alias, mut families, options) = (cx.get::<AliasAnalysis>(func), Families::default(), self.options);
         let mut state = Scratch::<State>::take();
-        let State { traces, events, workspace, runs, orphans } = &mut *state;
+        let State {
+            traces,
+            events,
+            workspace,
+            runs,
+            orphans,
+        } = &mut *state;
         traces.reset(func);
         runs.clear();
         orphans.clear();
@@ -141,11 +158,27 @@ impl FunctionPass for LoadStoreMerge {
                 continue;
             }
             let query = alias.query(cx.ctx, func);
-            Planner { cx, options, func, query, events, space: workspace }.plan(false, &mut families, runs);
+            Planner {
+                cx,
+                options,
+                func,
+                query,
+                events,
+                space: workspace,
+            }
+            .plan(false, &mut families, runs);
             // A load that rises and a store that sinks could otherwise pass each other half way.
             raise_loads(events, runs);
             events.reverse();
-            Planner { cx, options, func, query, events, space: workspace }.plan(true, &mut families, runs);
+            Planner {
+                cx,
+                options,
+                func,
+                query,
+                events,
+                space: workspace,
+            }
+            .plan(true, &mut families, runs);
             for run in runs.drain(..) {
                 orphans.extend(run.members.iter().flat_map(|member| func.operands(member.inst)));
                 rewrite::apply(cx, func, &run, options.is_cautious_on(cx.target));

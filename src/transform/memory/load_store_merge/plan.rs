@@ -59,17 +59,26 @@ pub(super) struct Planner<'a> {
 /// The size of a type and of its elements, if it can be cut into lanes: it has no padding, and pointers are integers.
 fn lane_sizes(ctx: &Context, ty: Type) -> Option<(u64, u64)> {
     let (element, lanes) = match ctx.type_data(ty) {
-        TypeData::Vector { element, lanes, scalable: false } => (element, lanes.into()),
+        TypeData::Vector {
+            element,
+            lanes,
+            scalable: false,
+        } => (element, lanes.into()),
         _ if ty.is_scalar() => (ty, 1),
         _ => return None,
     };
     let bytes = ctx.alloc_size(element)?;
-    let is_integral = element.address_space().is_none_or(|space| ctx.layout().is_integral(space));
+    let is_integral = element
+        .address_space()
+        .is_none_or(|space| ctx.layout().is_integral(space));
     (bytes.is_power_of_two() && ctx.bit_size(element)? == 8 * bytes && is_integral).then_some((bytes * lanes, bytes))
 }
 
 fn is_plain_data(ctx: &Context, value: Value) -> bool {
-    matches!(ctx.constant(value), Some(Constant::Int(_) | Constant::Float(..) | Constant::Zero(_)))
+    matches!(
+        ctx.constant(value),
+        Some(Constant::Int(_) | Constant::Float(..) | Constant::Zero(_))
+    )
 }
 
 impl Planner<'_> {
@@ -107,7 +116,17 @@ impl Planner<'_> {
             let (family, offset) = families.place(ctx, func, func.accessed_address(inst)?);
             offset.checked_add_unsigned(bytes)?;
             let (reach, obstacle, is_merged) = (time, None, false);
-            Some(Candidate { family, offset, time, inst, bytes, element_bytes, reach, obstacle, is_merged })
+            Some(Candidate {
+                family,
+                offset,
+                time,
+                inst,
+                bytes,
+                element_bytes,
+                reach,
+                obstacle,
+                is_merged,
+            })
         }));
         candidates.sort_unstable_by_key(|candidate| (candidate.family, candidate.offset, candidate.time));
         at_time.clear();
@@ -147,16 +166,24 @@ impl Planner<'_> {
     /// The candidates that start at `offset` in a family, and are within the greatest distance of `time`.
     fn near(&self, family: Family, offset: i64, time: usize) -> std::ops::Range<usize> {
         let distance = self.options.max_distance as usize;
-        let position =
-            |time| self.space.candidates.partition_point(|it| (it.family, it.offset, it.time) < (family, offset, time));
+        let position = |time| {
+            self.space
+                .candidates
+                .partition_point(|it| (it.family, it.offset, it.time) < (family, offset, time))
+        };
         position(time.saturating_sub(distance))..position(time.saturating_add(distance).saturating_add(1))
     }
 
     /// The longest run that starts at the address of `first` and that the target likes.
     fn run_from(&mut self, first: usize) -> Option<Run> {
         let (cx, func, start) = (self.cx, self.func, self.space.candidates[first]);
-        self.space.candidates.get(first + 1).filter(|next| next.family == start.family)?;
-        let address_space = func.type_of(cx.ctx, func.accessed_address(start.inst)?).address_space()?;
+        self.space
+            .candidates
+            .get(first + 1)
+            .filter(|next| next.family == start.family)?;
+        let address_space = func
+            .type_of(cx.ctx, func.accessed_address(start.inst)?)
+            .address_space()?;
         let room = cx.target.max_access_bytes(address_space);
         let mut chain: SmallVec<[usize; 16]> = smallvec::smallvec![first];
         let (mut anchor, mut bytes, mut obstacle) = (start.time, start.bytes, None);
@@ -167,7 +194,11 @@ impl Planner<'_> {
                     continue;
                 }
                 let meeting = anchor.min(candidate.time);
-                match [next].iter().chain(&chain).try_for_each(|&member| self.can_reach(member, meeting)) {
+                match [next]
+                    .iter()
+                    .chain(&chain)
+                    .try_for_each(|&member| self.can_reach(member, meeting))
+                {
                     Ok(()) => {
                         chain.push(next);
                         (anchor, bytes) = (meeting, bytes + candidate.bytes);
@@ -178,7 +209,9 @@ impl Planner<'_> {
             }
             break;
         }
-        let liked = (2..=chain.len()).rev().find_map(|len| Some((len, self.shape(&chain[..len], address_space)?)));
+        let liked = (2..=chain.len())
+            .rev()
+            .find_map(|len| Some((len, self.shape(&chain[..len], address_space)?)));
         let Some((len, mut run)) = liked else {
             let what = func.op(start.inst).mnemonic();
             match obstacle {
@@ -190,18 +223,26 @@ impl Planner<'_> {
             }
             return None;
         };
-        let anchor = chain[..len].iter().map(|&member| self.space.candidates[member].time).min()?;
+        let anchor = chain[..len]
+            .iter()
+            .map(|&member| self.space.candidates[member].time)
+            .min()?;
         let mut last = anchor;
         for &index in &chain[..len] {
             let member = self.space.candidates[index];
             last = last.max(self.take(index, start.offset, &mut run));
-            for repeat in self.near(member.family, member.offset, member.time).filter(|&repeat| repeat > index) {
+            for repeat in self
+                .near(member.family, member.offset, member.time)
+                .filter(|&repeat| repeat > index)
+            {
                 if self.is_repeat(repeat, index, anchor, &run) {
                     last = last.max(self.take(repeat, start.offset, &mut run));
                 }
             }
         }
-        run.is_speculative = self.events[anchor..last].iter().any(|event| !always_continues(cx.ctx, func, event.inst));
+        run.is_speculative = self.events[anchor..last]
+            .iter()
+            .any(|event| !always_continues(cx.ctx, func, event.inst));
         Some(run)
     }
 
@@ -212,7 +253,13 @@ impl Planner<'_> {
         let offset = candidate.offset.abs_diff(offset);
         let is_repeat = run.members.last().is_some_and(|last| last.offset == offset);
         let Candidate { inst, bytes, time, .. } = *candidate;
-        run.members.push(Member { inst, offset, bytes, time, is_repeat });
+        run.members.push(Member {
+            inst,
+            offset,
+            bytes,
+            time,
+            is_repeat,
+        });
         time
     }
 
@@ -227,7 +274,9 @@ impl Planner<'_> {
             // Nothing sees this store before another of the run overwrites it.
             Err(Obstacle::Memory(later)) => {
                 let slot = run.members.last().map(|last| last.offset);
-                run.members.iter().any(|it| it.inst == later && Some(it.offset) == slot && it.bytes >= this.bytes)
+                run.members
+                    .iter()
+                    .any(|it| it.inst == later && Some(it.offset) == slot && it.bytes >= this.bytes)
             }
             Err(_) => false,
         }
@@ -243,11 +292,23 @@ impl Planner<'_> {
         }
         let lane_bytes = members().map(|member| member.element_bytes).min()?;
         // Each member's alignment says something about the lowest address.
-        let implied =
-            |it: &Candidate| Some(func.op(it.inst).access()?.align.at_offset(it.offset.abs_diff(lowest.offset)));
+        let implied = |it: &Candidate| {
+            Some(
+                func.op(it.inst)
+                    .access()?
+                    .align
+                    .at_offset(it.offset.abs_diff(lowest.offset)),
+            )
+        };
         let pointer = func.accessed_address(lowest.inst)?;
-        let align = members().filter_map(implied).fold(known_alignment(ctx, func, pointer), Align::max);
-        let likes = |align| self.cx.target.likes_access(lane_bytes, bytes / lane_bytes, align, address_space);
+        let align = members()
+            .filter_map(implied)
+            .fold(known_alignment(ctx, func, pointer), Align::max);
+        let likes = |align| {
+            self.cx
+                .target
+                .likes_access(lane_bytes, bytes / lane_bytes, align, address_space)
+        };
         let run = |align, realigned_slot| Run {
             members: SmallVec::new(),
             bytes,
@@ -260,7 +321,15 @@ impl Planner<'_> {
             return Some(run(align, None));
         }
         let (base, offset) = base_and_offset(ctx, func, pointer);
-        let slot = base.as_inst().filter(|&slot| matches!(func.op(slot), Op::Alloca { kind: SlotKind::Plain, .. }))?;
+        let slot = base.as_inst().filter(|&slot| {
+            matches!(
+                func.op(slot),
+                Op::Alloca {
+                    kind: SlotKind::Plain,
+                    ..
+                }
+            )
+        })?;
         let limit = ctx.layout().stack_align().map_or(bytes, Align::bytes).min(bytes);
         let mut raised = (0..=limit.ilog2()).filter_map(|log| Align::new(1 << log));
         raised

@@ -19,19 +19,40 @@ pub(super) fn apply(cx: &PassContext<'_>, func: &mut Function, run: &Run, prefer
     if let Some(slot) = run.realigned_slot
         && let Op::Alloca { ty, align, kind } = func.op(slot)
     {
-        func.set_op(slot, Op::Alloca { ty, align: align.max(run.align), kind });
+        func.set_op(
+            slot,
+            Op::Alloca {
+                ty,
+                align: align.max(run.align),
+                kind,
+            },
+        );
     }
     let element = |member: &Member| ctx.scalar_type(accessed_type(ctx, func, member.inst));
-    let is_uniform = run.members.iter().all(|member| element(member) == element(&run.members[0]));
-    let lane = if is_uniform { element(&run.members[0]) } else { Type::int(8 * run.lane_bytes as u32) };
+    let is_uniform = run
+        .members
+        .iter()
+        .all(|member| element(member) == element(&run.members[0]));
+    let lane = if is_uniform {
+        element(&run.members[0])
+    } else {
+        Type::int(8 * run.lane_bytes as u32)
+    };
     let vector = ctx.vector_type(lane, (run.bytes / run.lane_bytes) as u32);
     let (metadata, is_store) = (common_metadata(ctx, func, run), func.ty(anchor.inst) == Type::VOID);
     let what = func.op(anchor.inst).mnemonic();
-    cx.applied(func, anchor.inst, || format!("merged {} {what}s into one of {} bytes", run.members.len(), run.bytes));
+    cx.applied(func, anchor.inst, || {
+        format!("merged {} {what}s into one of {} bytes", run.members.len(), run.bytes)
+    });
     cx.count(if is_store { "wide stores" } else { "wide loads" }, 1);
     cx.count("accesses removed", run.members.len() - 1);
 
-    let mut lanes = Lanes { cursor: Cursor::before(func, ctx, anchor.inst), run, lane, vector };
+    let mut lanes = Lanes {
+        cursor: Cursor::before(func, ctx, anchor.inst),
+        run,
+        lane,
+        vector,
+    };
     if is_store {
         let mut value = lanes.pack();
         if (prefers_integers || !is_uniform) && cx.target.is_legal_int(8 * run.bytes as u32) {
@@ -46,7 +67,9 @@ pub(super) fn apply(cx: &PassContext<'_>, func: &mut Function, run: &Run, prefer
         let mut address = lanes.cursor.func.operand(anchor.inst, 0);
         if anchor.offset != 0 {
             let (base, offset) = base_and_offset(ctx, lanes.cursor.func, address);
-            address = lanes.cursor.ptr_offset(base, offset.wrapping_sub_unsigned(anchor.offset), Flags::empty());
+            address = lanes
+                .cursor
+                .ptr_offset(base, offset.wrapping_sub_unsigned(anchor.offset), Flags::empty());
         }
         let wide = lanes.cursor.load(vector, address, run.align);
         lanes.cursor.func.set_metadata(wide, metadata);
@@ -65,8 +88,15 @@ pub(super) fn apply(cx: &PassContext<'_>, func: &mut Function, run: &Run, prefer
 /// The attachments that all members have, and that hold for their bytes whatever the type.
 fn common_metadata(ctx: &Context, func: &Function, run: &Run) -> MdSet {
     let all = run.members.iter().map(|member| func.metadata(member.inst));
-    let common = all.reduce(|a, b| ctx.merge_md_sets(a, b)).filter(|_| !run.is_speculative).unwrap_or_default();
-    ctx.md_set_with(ctx.md_set_after(common, Rewrite::Retyped), MdKind::Tbaa, ctx.attachment(common, MdKind::Tbaa))
+    let common = all
+        .reduce(|a, b| ctx.merge_md_sets(a, b))
+        .filter(|_| !run.is_speculative)
+        .unwrap_or_default();
+    ctx.md_set_with(
+        ctx.md_set_after(common, Rewrite::Retyped),
+        MdKind::Tbaa,
+        ctx.attachment(common, MdKind::Tbaa),
+    )
 }
 
 /// Moves the members of a run into and out of the lanes of its vector.
@@ -85,7 +115,11 @@ impl Lanes<'_> {
 
     /// `ty` with integers in place of pointers, unless the lanes are pointers themselves.
     fn castable(&self, ty: Type) -> Type {
-        if self.lane.is_ptr() { ty } else { without_pointers(self.cursor.ctx, ty) }
+        if self.lane.is_ptr() {
+            ty
+        } else {
+            without_pointers(self.cursor.ctx, ty)
+        }
     }
 
     /// The value that a load of the run gave.
@@ -110,26 +144,47 @@ impl Lanes<'_> {
             let (span, value) = (self.span(member), self.cursor.func.operand(member.inst, 0));
             let castable = self.castable(self.cursor.type_of(value));
             let bits = cast(&mut self.cursor, CastOp::PtrToInt, value, castable);
-            let ty = if span.len() == 1 { self.lane } else { ctx.vector_type(self.lane, span.len() as u32) };
+            let ty = if span.len() == 1 {
+                self.lane
+            } else {
+                ctx.vector_type(self.lane, span.len() as u32)
+            };
             let part = cast(&mut self.cursor, CastOp::Bitcast, bits, ty);
             // The address of a global in a vector constant would need a relocation.
-            let lane = |index: u32| if span.len() == 1 { Some(part) } else { ctx.constant_member(part, index.into()) };
-            let is_data = |lane: &Value| ctx.constant(*lane).is_some_and(|constant| constant.operands().is_empty());
+            let lane = |index: u32| {
+                if span.len() == 1 {
+                    Some(part)
+                } else {
+                    ctx.constant_member(part, index.into())
+                }
+            };
+            let is_data = |lane: &Value| {
+                ctx.constant(*lane)
+                    .is_some_and(|constant| constant.operands().is_empty())
+            };
             let known = |index| part.is_constant().then(|| lane(index).filter(is_data)).flatten();
-            match (0..span.len() as u32).map(known).collect::<Option<SmallVec<[Value; 16]>>>() {
+            match (0..span.len() as u32)
+                .map(known)
+                .collect::<Option<SmallVec<[Value; 16]>>>()
+            {
                 Some(lanes) => constants[span.start as usize..span.end as usize].copy_from_slice(&lanes),
                 None => variables.push((span, part)),
             }
         }
-        if let Some(whole) = self.copied_vector(&variables).filter(|_| variables.len() == count as usize) {
+        if let Some(whole) = self
+            .copied_vector(&variables)
+            .filter(|_| variables.len() == count as usize)
+        {
             return whole;
         }
-        variables.into_iter().fold(ctx.aggregate(self.vector, &constants), |packed, (span, part)| {
-            if span.len() == 1 {
-                return self.cursor.insert_element(packed, part, span.start);
-            }
-            insert_lanes(&mut self.cursor, packed, part, span)
-        })
+        variables
+            .into_iter()
+            .fold(ctx.aggregate(self.vector, &constants), |packed, (span, part)| {
+                if span.len() == 1 {
+                    return self.cursor.insert_element(packed, part, span.start);
+                }
+                insert_lanes(&mut self.cursor, packed, part, span)
+            })
     }
 
     /// The vector from which each of these parts was taken at the very lane that it goes to.
@@ -147,10 +202,19 @@ impl Lanes<'_> {
     /// A constant vector as one integer, if none of its lanes is poison or `undef`.
     fn as_integer(&self, vector: Value) -> Option<Value> {
         let ctx = self.cursor.ctx;
-        let lanes = ctx.constant(vector).filter(|_| !ctx.is_undef_or_poison(vector) && !self.lane.is_ptr())?.operands();
+        let lanes = ctx
+            .constant(vector)
+            .filter(|_| !ctx.is_undef_or_poison(vector) && !self.lane.is_ptr())?
+            .operands();
         if lanes.iter().any(|&lane| ctx.is_undef_or_poison(lane)) {
             return None;
         }
-        eval::fold(ctx, Op::Cast(CastOp::Bitcast), Flags::empty(), Type::int(8 * self.run.bytes as u32), &[vector])
+        eval::fold(
+            ctx,
+            Op::Cast(CastOp::Bitcast),
+            Flags::empty(),
+            Type::int(8 * self.run.bytes as u32),
+            &[vector],
+        )
     }
 }

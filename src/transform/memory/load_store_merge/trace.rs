@@ -45,7 +45,9 @@ impl Traces {
             self.is_taken[block.index()] = true;
             self.heads.extend(func.succs(block).iter().rev());
             add(block, true);
-            let Some((sides, join)) = across_blocks.then(|| bridge(func, block)).flatten() else { return true };
+            let Some((sides, join)) = across_blocks.then(|| bridge(func, block)).flatten() else {
+                return true;
+            };
             sides.into_iter().for_each(|side| add(side, false));
             block = join;
         }

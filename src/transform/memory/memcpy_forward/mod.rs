@@ -49,7 +49,13 @@ impl Transfer {
             .filter(|kind| matches!(kind, Intrinsic::MemCpy | Intrinsic::MemMove | Intrinsic::MemSet))?;
         let call = func.call(ctx, inst).filter(|call| !call.is_volatile())?;
         let [to, from] = [0, 1].map(|i| (call.args[i], promised_align(ctx, func, inst, i)));
-        Some(Self { inst, kind, to, from, size: ctx.as_u64(call.args[2])? })
+        Some(Self {
+            inst,
+            kind,
+            to,
+            from,
+            size: ctx.as_u64(call.args[2])?,
+        })
     }
 
     fn is_copy(self) -> bool {
@@ -74,7 +80,9 @@ impl FunctionPass for MemcpyForward {
             insts.filter(|&inst| func.op(inst).signature().is_some()).collect()
         };
         for inst in calls(func) {
-            let Some(copy) = func.contains(inst).then(|| copy_of(func, inst)).flatten() else { continue };
+            let Some(copy) = func.contains(inst).then(|| copy_of(func, inst)).flatten() else {
+                continue;
+            };
             if slots::use_constant(ctx, func, copy).is_some() {
                 cx.count("copies of constants", 1);
             } else if slots::build_in_place(ctx, func, &alias, &dom, copy).is_some() {
@@ -100,7 +108,10 @@ impl FunctionPass for MemcpyForward {
                     .for_each(|index| _ = forwarder.forward_argument(func, inst, index - 1)),
             }
         }
-        forwarder.unused.into_iter().for_each(|address| _ = erase_if_dead(ctx, func, address));
+        forwarder
+            .unused
+            .into_iter()
+            .for_each(|address| _ = erase_if_dead(ctx, func, address));
     }
 }
 
@@ -115,13 +126,16 @@ struct Forwarder<'a> {
 
 impl Forwarder<'_> {
     fn last_write(&self, func: &Function, at: Inst, pointer: Value, size: u64) -> MemoryAccess {
-        self.memory.clobber_of(self.cx.ctx, func, &self.alias, Location::new(pointer, size), at)
+        self.memory
+            .clobber_of(self.cx.ctx, func, &self.alias, Location::new(pointer, size), at)
     }
 
     /// The transfer that wrote all of `size` bytes at `pointer` as `at` sees them, with their offset in what it
     /// wrote. If it is a copy, its source is unchanged since.
     fn producer(&self, func: &Function, at: Inst, pointer: Value, size: u64) -> Option<(Transfer, u64)> {
-        let MemoryAccess::Def(write) = self.last_write(func, at, pointer, size) else { return None };
+        let MemoryAccess::Def(write) = self.last_write(func, at, pointer, size) else {
+            return None;
+        };
         let earlier = Transfer::of(self.cx.ctx, func, write).filter(|earlier| earlier.kind != Intrinsic::MemMove)?;
         let offset = u64::try_from(distance(self.cx.ctx, func, earlier.to.0, pointer)?).ok()?;
         let is_unchanged = || match self.last_write(func, at, earlier.from.0, earlier.size) {
@@ -180,8 +194,12 @@ impl Forwarder<'_> {
     fn forward_argument(&mut self, func: &mut Function, inst: Inst, position: usize) -> Option<()> {
         let ctx = self.cx.ctx;
         let slot = func.operand(inst, position + 1).as_inst()?;
-        let Op::Alloca { align, .. } = func.op(slot) else { return None };
-        let call = func.call(ctx, inst).filter(|call| call.intrinsic.is_none() && position < call.args.len())?;
+        let Op::Alloca { align, .. } = func.op(slot) else {
+            return None;
+        };
+        let call = func
+            .call(ctx, inst)
+            .filter(|call| call.intrinsic.is_none() && position < call.args.len())?;
         let is_copied = call.by_value(position).is_some();
         let is_only_read = call.no_capture(position)
             && call.param_has(position, Attr::NoAlias)
@@ -193,7 +211,12 @@ impl Forwarder<'_> {
         if !fits || earlier.from.1.max(known_alignment(ctx, func, original)) < align {
             return None;
         }
-        if !is_copied && self.alias.mod_ref(ctx, func, inst, Location::new(original, size)).writes() {
+        if !is_copied
+            && self
+                .alias
+                .mod_ref(ctx, func, inst, Location::new(original, size))
+                .writes()
+        {
             return None;
         }
         func.set_operand(inst, position + 1, original);

@@ -39,10 +39,21 @@ struct Slot {
 impl Slot {
     /// The slot that `pointer` is, if it has just `size` bytes.
     fn of(ctx: &Context, func: &Function, pointer: Value, size: u64) -> Option<Self> {
-        let inst =
-            pointer.as_inst().filter(|&inst| matches!(func.op(inst), Op::Alloca { kind: SlotKind::Plain, .. }))?;
+        let inst = pointer.as_inst().filter(|&inst| {
+            matches!(
+                func.op(inst),
+                Op::Alloca {
+                    kind: SlotKind::Plain,
+                    ..
+                }
+            )
+        })?;
         (func.block_of(inst) == func.entry() && func.slot_size(ctx, inst) == Some(size)).then_some(())?;
-        let mut slot = Self { inst, touches: SmallVec::new(), addresses: smallvec::smallvec![inst] };
+        let mut slot = Self {
+            inst,
+            touches: SmallVec::new(),
+            addresses: smallvec::smallvec![inst],
+        };
         let mut next = 0;
         while let Some(&address) = slot.addresses.get(next) {
             next += 1;
@@ -68,7 +79,11 @@ impl Slot {
                 let fills = |written: Location| written.pointer == pointer && written.extent.bytes() == Some(size);
                 let kills = access.is_empty()
                     || access == ModRef::WRITE && Location::written_by(ctx, func, site.user).is_some_and(fills);
-                slot.touches.push(Touch { inst: site.user, access, kills });
+                slot.touches.push(Touch {
+                    inst: site.user,
+                    access,
+                    kills,
+                });
             }
         }
         Some(slot)
@@ -84,14 +99,17 @@ impl Slot {
         let later = deciding.filter(|touch| {
             func.block_of(touch.inst) == block && after.is_none_or(|after| func.comes_before(after, touch.inst))
         });
-        later.min_by_key(|touch| (func.sequence(touch.inst), touch.kills)).map(|touch| !touch.kills)
+        later
+            .min_by_key(|touch| (func.sequence(touch.inst), touch.kills))
+            .map(|touch| !touch.kills)
     }
 
     /// The blocks at whose ends the contents may still be read.
     fn live_out(&self, func: &Function) -> Option<SmallVec<[Block; 16]>> {
         let homes = self.accesses().map(|touch| func.block_of(touch.inst));
-        let mut live_in: SmallVec<[Block; 16]> =
-            homes.filter(|&block| self.next_in(func, block, None) == Some(true)).collect();
+        let mut live_in: SmallVec<[Block; 16]> = homes
+            .filter(|&block| self.next_in(func, block, None) == Some(true))
+            .collect();
         let mut live_out = SmallVec::new();
         while let Some(block) = live_in.pop() {
             for &pred in func.preds(block) {
@@ -107,10 +125,16 @@ impl Slot {
 
     /// Whether nothing but `copy` writes this slot while `other` is live, and nothing else touches both.
     fn spares(&self, func: &Function, other: &Self, copy: Inst) -> bool {
-        let Some(live_out) = other.live_out(func) else { return false };
+        let Some(live_out) = other.live_out(func) else {
+            return false;
+        };
         self.accesses().filter(|touch| touch.inst != copy).all(|touch| {
             let block = func.block_of(touch.inst);
-            let is_live = || other.next_in(func, block, Some(touch.inst)).unwrap_or_else(|| live_out.contains(&block));
+            let is_live = || {
+                other
+                    .next_in(func, block, Some(touch.inst))
+                    .unwrap_or_else(|| live_out.contains(&block))
+            };
             other.accesses().all(|theirs| theirs.inst != touch.inst) && !(touch.access.writes() && is_live())
         })
     }
@@ -129,7 +153,13 @@ impl Slot {
 
 /// Drops what an instruction promises about the memory that it touches, as that is other memory now.
 pub fn drop_alias_tags(ctx: &Context, func: &mut Function, inst: Inst) {
-    for kind in [MdKind::Tbaa, MdKind::TbaaStruct, MdKind::AliasScope, MdKind::NoAlias, MdKind::InvariantLoad] {
+    for kind in [
+        MdKind::Tbaa,
+        MdKind::TbaaStruct,
+        MdKind::AliasScope,
+        MdKind::NoAlias,
+        MdKind::InvariantLoad,
+    ] {
         func.set_attachment(ctx, inst, kind, None);
     }
     if let Op::Call(signature, TailKind::Tail) = func.op(inst) {
@@ -143,10 +173,16 @@ pub fn use_constant(ctx: &Context, func: &mut Function, copy: Transfer) -> Optio
     let (base, _) = source.is_constant().then(|| eval::split_address(ctx, source))?;
     ctx.symbol(base.as_global()?).constant_initializer()?;
     let slot = Slot::of(ctx, func, copy.to.0, copy.size)?;
-    let Op::Alloca { align, .. } = func.op(slot.inst) else { return None };
+    let Op::Alloca { align, .. } = func.op(slot.inst) else {
+        return None;
+    };
     let fits =
         func.type_of(ctx, source) == func.ty(slot.inst) && is_dereferenceable(ctx, func, source, copy.size, align);
-    (fits && slot.accesses().all(|touch| touch.inst == copy.inst || !touch.access.writes())).then_some(())?;
+    (fits
+        && slot
+            .accesses()
+            .all(|touch| touch.inst == copy.inst || !touch.access.writes()))
+    .then_some(())?;
     slot.forget_identity(ctx, func);
     func.erase(copy.inst);
     func.replace(slot.inst, source);
@@ -155,7 +191,10 @@ pub fn use_constant(ctx: &Context, func: &mut Function, copy: Transfer) -> Optio
 
 /// Makes one slot of the two that `copy` joins.
 pub fn merge(ctx: &Context, func: &mut Function, copy: Transfer) -> Option<()> {
-    let (from, to) = (Slot::of(ctx, func, copy.from.0, copy.size)?, Slot::of(ctx, func, copy.to.0, copy.size)?);
+    let (from, to) = (
+        Slot::of(ctx, func, copy.from.0, copy.size)?,
+        Slot::of(ctx, func, copy.to.0, copy.size)?,
+    );
     let (Op::Alloca { ty, align, kind }, Op::Alloca { align: other, .. }) = (func.op(from.inst), func.op(to.inst))
     else {
         return None;
@@ -167,7 +206,14 @@ pub fn merge(ctx: &Context, func: &mut Function, copy: Transfer) -> Option<()> {
     if func.comes_before(to.inst, from.inst) {
         func.move_to(from.inst, Position::Before(to.inst));
     }
-    func.set_op(from.inst, Op::Alloca { ty, align: align.max(other), kind });
+    func.set_op(
+        from.inst,
+        Op::Alloca {
+            ty,
+            align: align.max(other),
+            kind,
+        },
+    );
     func.erase(copy.inst);
     func.replace(to.inst, from.inst);
     Some(())
@@ -181,14 +227,27 @@ pub fn build_in_place(
     dom: &DomTree,
     copy: Transfer,
 ) -> Option<()> {
-    let (temporary, block, target) =
-        (Slot::of(ctx, func, copy.from.0, copy.size)?, func.block_of(copy.inst), copy.to.0);
-    let Op::Alloca { align, .. } = func.op(temporary.inst) else { return None };
+    let (temporary, block, target) = (
+        Slot::of(ctx, func, copy.from.0, copy.size)?,
+        func.block_of(copy.inst),
+        copy.to.0,
+    );
+    let Op::Alloca { align, .. } = func.op(temporary.inst) else {
+        return None;
+    };
     let is_before = |inst| func.block_of(inst) == block && !func.comes_before(copy.inst, inst);
     temporary.accesses().all(|touch| is_before(touch.inst)).then_some(())?;
-    let first = temporary.accesses().map(|touch| touch.inst).min_by_key(|&inst| func.sequence(inst))?;
+    let first = temporary
+        .accesses()
+        .map(|touch| touch.inst)
+        .min_by_key(|&inst| func.sequence(inst))?;
     // Its contents must be new each time, and no marker may come between, so that the copy takes just what was built.
-    let markers = || temporary.touches.iter().filter(|touch| touch.access.is_empty() && is_before(touch.inst));
+    let markers = || {
+        temporary
+            .touches
+            .iter()
+            .filter(|touch| touch.access.is_empty() && is_before(touch.inst))
+    };
     let is_fresh = block == func.entry() || markers().next().is_some();
     (is_fresh && first != copy.inst && markers().all(|marker| func.comes_before(marker.inst, first))).then_some(())?;
 
@@ -225,15 +284,25 @@ pub fn build_in_place(
         }
     }
     // An address into the temporary that was computed early must be able to wait for the destination's.
-    let early: SmallVec<[Inst; 4]> =
-        temporary.addresses[1..].iter().copied().filter(|&address| !dom.inst_dominates(func, first, address)).collect();
-    early.iter().all(|&address| func.block_of(address) == block).then_some(())?;
+    let early: SmallVec<[Inst; 4]> = temporary.addresses[1..]
+        .iter()
+        .copied()
+        .filter(|&address| !dom.inst_dominates(func, first, address))
+        .collect();
+    early
+        .iter()
+        .all(|&address| func.block_of(address) == block)
+        .then_some(())?;
     let stray = |&address: &Inst| func.users(address).any(|user| func.block_of(user) != block);
     (!early.iter().any(stray)).then_some(())?;
 
-    start.into_iter().for_each(|start| func.move_to(start, Position::Before(first)));
+    start
+        .into_iter()
+        .for_each(|start| func.move_to(start, Position::Before(first)));
     let place = Cursor::before(func, ctx, first).ptr_offset(base, offset, Flags::empty());
-    early.into_iter().for_each(|address| func.move_to(address, Position::Before(first)));
+    early
+        .into_iter()
+        .for_each(|address| func.move_to(address, Position::Before(first)));
     temporary.forget_identity(ctx, func);
     func.erase(copy.inst);
     func.replace(temporary.inst, place);

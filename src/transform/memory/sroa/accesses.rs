@@ -21,7 +21,11 @@ pub(super) struct Access {
 
 impl Access {
     pub fn ty(&self) -> Option<Type> {
-        if let Kind::Load(ty) | Kind::Store(ty) = self.kind { Some(ty) } else { None }
+        if let Kind::Load(ty) | Kind::Store(ty) = self.kind {
+            Some(ty)
+        } else {
+            None
+        }
     }
 
     pub fn reads(&self) -> bool {
@@ -62,7 +66,9 @@ impl Accesses {
         let mut next = 0;
         while let Some(&(address, offset)) = self.addresses.get(next) {
             next += 1;
-            let obstacle = func.uses(address).find(|&site| self.add(ctx, func, site, offset, size).is_none());
+            let obstacle = func
+                .uses(address)
+                .find(|&site| self.add(ctx, func, site, offset, size).is_none());
             self.obstacle = obstacle.map(|site| site.user);
             if obstacle.is_some() {
                 return false;
@@ -73,7 +79,10 @@ impl Accesses {
 
     fn add(&mut self, ctx: &Context, func: &Function, site: Use, offset: i64, size: u64) -> Option<()> {
         let inst = site.user;
-        let typed = |ty: Type| ctx.store_size(ty).filter(|_| !matches!(ctx.type_data(ty), TypeData::Target(_)));
+        let typed = |ty: Type| {
+            ctx.store_size(ty)
+                .filter(|_| !matches!(ctx.type_data(ty), TypeData::Target(_)))
+        };
         let (kind, len) = match func.op(inst) {
             Op::Load(access) if access.is_plain() => (Kind::Load(func.ty(inst)), typed(func.ty(inst))?),
             Op::Store(access) if access.is_plain() && site.index == 1 => {
@@ -105,7 +114,11 @@ impl Accesses {
                     }
                     _ => return None,
                 };
-                (kind, ctx.as_u64(*call.args.get(2)?).filter(|_| !call.is_volatile() && call.args.len() == 4)?)
+                (
+                    kind,
+                    ctx.as_u64(*call.args.get(2)?)
+                        .filter(|_| !call.is_volatile() && call.args.len() == 4)?,
+                )
             }
             _ => return None,
         };

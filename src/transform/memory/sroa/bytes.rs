@@ -39,7 +39,11 @@ fn frozen(cursor: &mut Cursor<'_>, value: Value) -> Value {
 /// Shifts an integer by the distance of `len` bytes at `offset` from its least significant bit.
 fn shift(cursor: &mut Cursor<'_>, op: BinaryOp, value: Value, offset: u64, len: u64) -> Value {
     let (ctx, ty) = (cursor.ctx, cursor.type_of(value));
-    match if ctx.layout().is_big_endian() { size_of(ctx, ty) - offset - len } else { offset } {
+    match if ctx.layout().is_big_endian() {
+        size_of(ctx, ty) - offset - len
+    } else {
+        offset
+    } {
         0 => value,
         bytes => emit(cursor, Op::Binary(op), ty, &[value, ctx.int(ty, (8 * bytes).into())]),
     }
@@ -47,7 +51,9 @@ fn shift(cursor: &mut Cursor<'_>, op: BinaryOp, value: Value, offset: u64, len: 
 
 /// The lanes of `vector` that `len` bytes at `offset` fill exactly.
 fn lanes(ctx: &Context, vector: Type, offset: u64, len: u64) -> Option<std::ops::Range<u32>> {
-    let bits = ctx.bit_size(ctx.scalar_type(vector)).filter(|bits| vector.is_vector() && bits % 8 == 0)?;
+    let bits = ctx
+        .bit_size(ctx.scalar_type(vector))
+        .filter(|bits| vector.is_vector() && bits % 8 == 0)?;
     let fits = offset.is_multiple_of(bits / 8) && len.is_multiple_of(bits / 8);
     fits.then(|| (8 * offset / bits) as u32..(8 * (offset + len) / bits) as u32)
 }
@@ -92,15 +98,25 @@ pub(super) fn insert(cursor: &mut Cursor<'_>, whole: Value, offset: u64, part: V
     }
     // In memory, poison in some bytes leaves the others good. In one integer it would not.
     let [whole, part] = [whole, part].map(|value| {
-        let value = if cursor.type_of(value).is_vector() { value } else { frozen(cursor, value) };
+        let value = if cursor.type_of(value).is_vector() {
+            value
+        } else {
+            frozen(cursor, value)
+        };
         to_int(cursor, value)
     });
-    let mut mask: Vec<u8> = (0..size).map(|at| if (offset..offset + len).contains(&at) { 0 } else { 0xff }).collect();
+    let mut mask: Vec<u8> = (0..size)
+        .map(|at| if (offset..offset + len).contains(&at) { 0 } else { 0xff })
+        .collect();
     if ctx.layout().is_big_endian() {
         mask.reverse();
     }
-    let others =
-        emit(cursor, Op::Binary(BinaryOp::And), int_of(size), &[whole, ctx.int_from_bytes(int_of(size), &mask)]);
+    let others = emit(
+        cursor,
+        Op::Binary(BinaryOp::And),
+        int_of(size),
+        &[whole, ctx.int_from_bytes(int_of(size), &mask)],
+    );
     let joined = join(cursor, Some(others), size, offset, part);
     from_int(cursor, joined, ty)
 }
@@ -121,6 +137,10 @@ pub(super) fn repeat(cursor: &mut Cursor<'_>, byte: Value, ty: Type) -> Value {
     }
     let wide = cast(cursor, CastOp::ZExt, byte, int_of(len));
     let ones = ctx.int_from_bytes(int_of(len), &vec![1; len as usize]);
-    let bits = if len == 1 { wide } else { emit(cursor, Op::Binary(BinaryOp::Mul), int_of(len), &[wide, ones]) };
+    let bits = if len == 1 {
+        wide
+    } else {
+        emit(cursor, Op::Binary(BinaryOp::Mul), int_of(len), &[wide, ones])
+    };
     from_int(cursor, bits, ty)
 }

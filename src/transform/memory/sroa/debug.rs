@@ -26,7 +26,10 @@ impl Variables {
                 if let (DebugKind::Declare, &DebugLocation::Single(address)) = (record.kind, &record.values)
                     && let Some(slot) = func.debug_value(ctx, address).as_inst()
                 {
-                    slots.entry(slot).or_default().push(Declaration { id, record: record.clone() });
+                    slots.entry(slot).or_default().push(Declaration {
+                        id,
+                        record: record.clone(),
+                    });
                 }
             }
         }
@@ -46,11 +49,21 @@ impl Variables {
         let Some(declarations) = self.0.get(&slot) else { return };
         let mut pieces = SmallVec::new();
         for whole in declarations {
-            let Some(expression) = fragment(ctx, &whole.record, offset, len) else { continue };
+            let Some(expression) = fragment(ctx, &whole.record, offset, len) else {
+                continue;
+            };
             let values = DebugLocation::Single(piece.into());
-            let record = DebugRecord { values, expression: Some(expression), ..whole.record.clone() };
+            let record = DebugRecord {
+                values,
+                expression: Some(expression),
+                ..whole.record.clone()
+            };
             func.add_debug_record(piece, record.clone());
-            pieces.extend(func.debug_records(piece).last().map(|entry| Declaration { id: entry.0, record }));
+            pieces.extend(
+                func.debug_records(piece)
+                    .last()
+                    .map(|entry| Declaration { id: entry.0, record }),
+            );
         }
         self.0.insert(piece, pieces);
     }
@@ -77,8 +90,9 @@ impl Variables {
     ) {
         for declared in self.forget(func, slot) {
             // A slot that held the variable's address gives way to that address.
-            let is_indirect =
-                declared.expression.is_some_and(|node| is_op(ctx, ctx.md(node).operand(0), "DW_OP_deref"));
+            let is_indirect = declared
+                .expression
+                .is_some_and(|node| is_op(ctx, ctx.md(node).operand(0), "DW_OP_deref"));
             let expression = match ctx.store_size(ty) {
                 Some(len) if !is_indirect => fragment(ctx, &declared, 0, len),
                 _ => declared.expression,
@@ -89,7 +103,12 @@ impl Variables {
                     let values = DebugLocation::Single(value);
                     func.add_debug_record(
                         at,
-                        DebugRecord { kind: DebugKind::Value, values, expression, ..declared.clone() },
+                        DebugRecord {
+                            kind: DebugKind::Value,
+                            values,
+                            expression,
+                            ..declared.clone()
+                        },
                     );
                 }
             }
@@ -102,7 +121,11 @@ fn is_op(ctx: &Context, operand: MdOperand, name: &str) -> bool {
 }
 
 fn number(operand: MdOperand) -> Option<u64> {
-    if let MdOperand::Number(number) = operand { Some(number.into()) } else { None }
+    if let MdOperand::Number(number) = operand {
+        Some(number.into())
+    } else {
+        None
+    }
 }
 
 /// The size of a variable in bits.
@@ -110,7 +133,9 @@ fn variable_bits(ctx: &Context, variable: Md) -> Option<u64> {
     let types = std::iter::successors(ctx.md(variable).field(ctx, "type").as_node(), |&ty| {
         ctx.md(ty).field(ctx, "baseType").as_node()
     });
-    types.take(MAX_TYPE_DEPTH).find_map(|ty| number(ctx.md(ty).field(ctx, "size")))
+    types
+        .take(MAX_TYPE_DEPTH)
+        .find_map(|ty| number(ctx.md(ty).field(ctx, "size")))
 }
 
 /// The expression for `len` bytes at `offset` of a declared slot. None if they hold nothing of the variable, or the
@@ -128,5 +153,9 @@ fn fragment(ctx: &Context, declared: &DebugRecord, offset: u64, len: u64) -> Opt
     }
     let [start, covered] = [base + 8 * offset, covered].map(|bits| u32::try_from(bits).ok().map(MdOperand::Number));
     let operands = [MdOperand::Text(ctx.string("DW_OP_LLVM_fragment")), start?, covered?];
-    Some(ctx.add_md(MdNode { distinct: false, kind: node.kind, fields: operands.map(|op| (Str::EMPTY, op)).into() }))
+    Some(ctx.add_md(MdNode {
+        distinct: false,
+        kind: node.kind,
+        fields: operands.map(|op| (Str::EMPTY, op)).into(),
+    }))
 }

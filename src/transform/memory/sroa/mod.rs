@@ -58,8 +58,13 @@ impl FunctionPass for Sroa {
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
         let is_fixed = |&inst: &Inst| {
-            matches!(func.op(inst), Op::Alloca { kind: SlotKind::Plain, .. })
-                && cx.ctx.as_u64(func.operand(inst, 0)).is_some()
+            matches!(
+                func.op(inst),
+                Op::Alloca {
+                    kind: SlotKind::Plain,
+                    ..
+                }
+            ) && cx.ctx.as_u64(func.operand(inst, 0)).is_some()
         };
         let mut slots: Vec<Inst> = func.insts(func.entry()).filter(is_fixed).collect();
         if slots.is_empty() {
@@ -130,7 +135,9 @@ impl Run<'_> {
             promoter.start_function();
             cx.get::<DomTree>(func)
         });
-        self.frees_address |= promoter.stored(func).any(|value| slot_of(cx.ctx, func, value).is_some());
+        self.frees_address |= promoter
+            .stored(func)
+            .any(|value| slot_of(cx.ctx, func, value).is_some());
         promoter.promote(cx.ctx, func, dom, slot, &mut self.variables);
         self.promoted += 1;
         true
@@ -145,7 +152,9 @@ impl Run<'_> {
         let mut neighbours = Vec::new();
         loop {
             let last_chance = ready.is_empty();
-            let Some(slot) = ready.pop_front().or_else(|| untyped.pop()) else { return kept };
+            let Some(slot) = ready.pop_front().or_else(|| untyped.pop()) else {
+                return kept;
+            };
             if last_chance && !waiting.remove(&slot) {
                 continue;
             }
@@ -163,16 +172,26 @@ impl Run<'_> {
 
     fn split(&mut self, func: &mut Function, slot: Inst, last_chance: bool, neighbours: &mut Vec<Inst>) -> Outcome {
         let (ctx, Memory { accesses, pieces, .. }) = (self.cx.ctx, &mut *self.memory);
-        let Some(size) = func.slot_size(ctx, slot).filter(|_| self.budget > 0) else { return Outcome::Kept };
+        let Some(size) = func.slot_size(ctx, slot).filter(|_| self.budget > 0) else {
+            return Outcome::Kept;
+        };
         let mut rest = Vec::new();
         let is_ready = prepare::gather(ctx, func, slot, size, accesses, &mut rest);
         self.budget = self.budget.saturating_sub(accesses.list.len());
-        if let Some(obstacle) = accesses.obstacle.or(accesses.merges.first().copied()).filter(|_| !is_ready) {
-            self.cx
-                .missed(func, obstacle, || format!("a slot of {size} bytes stays in memory: {}", why(func, obstacle)));
+        if let Some(obstacle) = accesses
+            .obstacle
+            .or(accesses.merges.first().copied())
+            .filter(|_| !is_ready)
+        {
+            self.cx.missed(func, obstacle, || {
+                format!("a slot of {size} bytes stays in memory: {}", why(func, obstacle))
+            });
         }
         let whole_as_int = last_chance && size <= 16 && self.cx.target.is_legal_int(8 * size as u32);
-        let Some(work) = is_ready.then(|| pieces::choose(ctx, &accesses.list, whole_as_int, pieces)).flatten() else {
+        let Some(work) = is_ready
+            .then(|| pieces::choose(ctx, &accesses.list, whole_as_int, pieces))
+            .flatten()
+        else {
             return Outcome::Kept;
         };
         if matches!(pieces[..], [only] if only.ty.is_none() && only.len() == size) {
@@ -182,7 +201,12 @@ impl Run<'_> {
             return Outcome::Kept;
         }
         self.budget -= work;
-        neighbours.extend(accesses.list.iter().filter_map(|access| slot_of(ctx, func, access.far_end(func)?)));
+        neighbours.extend(
+            accesses
+                .list
+                .iter()
+                .filter_map(|access| slot_of(ctx, func, access.far_end(func)?)),
+        );
         let made = rewrite::split(ctx, func, slot, accesses, pieces, &mut self.variables);
         self.split += 1;
         rest.extend(made.into_iter().filter(|&piece| !self.promote(func, piece)));

@@ -44,7 +44,14 @@ pub(super) fn overlapping(pieces: &[Piece], access: &Access) -> Range<usize> {
 /// Chooses the pieces in order of offset, and gives how many accesses they will have. Bytes that are only copied in,
 /// or only out, have no piece. `as_integer` gives a type to those that are copied both ways.
 pub(super) fn choose(ctx: &Context, accesses: &[Access], as_integer: bool, pieces: &mut Vec<Piece>) -> Option<usize> {
-    let blank = |start, end| Piece { start, end, ty: None, is_read: false, is_written: false, is_typed: false };
+    let blank = |start, end| Piece {
+        start,
+        end,
+        ty: None,
+        is_read: false,
+        is_written: false,
+        is_typed: false,
+    };
     pieces.clear();
     pieces.extend(cuts(accesses).windows(2).map(|pair| blank(pair[0], pair[1])));
     let mut spans = 0;
@@ -55,9 +62,15 @@ pub(super) fn choose(ctx: &Context, accesses: &[Access], as_integer: bool, piece
             return None;
         }
         for piece in &mut pieces[range] {
-            *(if access.reads() { &mut piece.is_read } else { &mut piece.is_written }) = true;
+            *(if access.reads() {
+                &mut piece.is_read
+            } else {
+                &mut piece.is_written
+            }) = true;
             piece.is_typed |= access.ty().is_some();
-            let exact = access.ty().filter(|_| (access.start, access.end) == (piece.start, piece.end));
+            let exact = access
+                .ty()
+                .filter(|_| (access.start, access.end) == (piece.start, piece.end));
             // An `i1` cannot hold all that its byte can.
             let exact = exact.filter(|&ty| ctx.bit_size(ty) == Some(8 * piece.len()));
             if exact.map(preference) > piece.ty.map(preference) {
@@ -72,13 +85,20 @@ pub(super) fn choose(ctx: &Context, accesses: &[Access], as_integer: bool, piece
             piece.ty = Some(Type::int(8 * is_small(piece).then_some(piece.len())? as u32));
         }
     }
-    let has_bits = |ty| ctx.scalar_type(ty).address_space().is_none_or(|space| ctx.layout().is_integral(space));
+    let has_bits = |ty| {
+        ctx.scalar_type(ty)
+            .address_space()
+            .is_none_or(|space| ctx.layout().is_integral(space))
+    };
     let can_rewrite = |access: &Access| {
         pieces[overlapping(pieces, access)].iter().all(|piece| {
             let is_whole = access.start <= piece.start && piece.end <= access.end;
             let is_direct =
                 is_whole && (access.ty() == piece.ty || matches!(access.kind, Kind::CopyIn | Kind::CopyOut));
-            is_direct || piece.ty.is_none_or(|ty| is_small(piece) && has_bits(ty) && access.ty().is_none_or(has_bits))
+            is_direct
+                || piece
+                    .ty
+                    .is_none_or(|ty| is_small(piece) && has_bits(ty) && access.ty().is_none_or(has_bits))
         })
     };
     accesses.iter().all(can_rewrite).then_some(spans)

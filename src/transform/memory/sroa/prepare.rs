@@ -45,9 +45,16 @@ pub(super) fn gather(
             continue;
         }
         // The two ends of a copy within the slot become neighbours.
-        accesses.list.sort_unstable_by_key(|access| (access.inst, access.kind == Kind::CopyOut));
+        accesses
+            .list
+            .sort_unstable_by_key(|access| (access.inst, access.kind == Kind::CopyOut));
         let inner = || accesses.list.windows(2).filter(|pair| pair[0].inst == pair[1].inst);
-        let aggregates = || accesses.list.iter().filter(|access| access.ty().is_some_and(Type::is_aggregate));
+        let aggregates = || {
+            accesses
+                .list
+                .iter()
+                .filter(|access| access.ty().is_some_and(Type::is_aggregate))
+        };
         if inner().any(|pair| pair[0].start != pair[1].start && pair[0].end - pair[0].start > MAX_INNER_COPY)
             || !aggregates().all(|access| access.ty().is_some_and(|ty| has_few_leaves(ctx, ty)))
         {
@@ -56,7 +63,13 @@ pub(super) fn gather(
         aggregates().for_each(|access| access_by_member(ctx, func, access.inst));
         for pair in inner() {
             if pair[0].start != pair[1].start {
-                temporaries.extend(copy_through_temporary(ctx, func, slot, pair[0].inst, pair[0].end - pair[0].start));
+                temporaries.extend(copy_through_temporary(
+                    ctx,
+                    func,
+                    slot,
+                    pair[0].inst,
+                    pair[0].end - pair[0].start,
+                ));
             }
             func.erase(pair[0].inst);
         }
@@ -68,7 +81,10 @@ pub(super) fn gather(
 }
 
 fn copy_through_temporary(ctx: &Context, func: &mut Function, slot: Inst, copy: Inst, len: u64) -> Option<Inst> {
-    let temporary = (Cursor::before(func, ctx, slot).alloca(ctx.array_type(Type::I8, len), Align::ONE), Align::ONE);
+    let temporary = (
+        Cursor::before(func, ctx, slot).alloca(ctx.array_type(Type::I8, len), Align::ONE),
+        Align::ONE,
+    );
     let [to, from] = [0, 1].map(|i| (func.operand(copy, i + 1), promised_align(ctx, func, copy, i)));
     let (size, mut cursor) = (func.operand(copy, 3), Cursor::before(func, ctx, copy));
     cursor.memory_intrinsic(Intrinsic::MemCpy, temporary, from, size);
@@ -84,19 +100,39 @@ struct Leaf {
 }
 
 fn leaves(ctx: &Context, ty: Type) -> Option<Vec<Leaf>> {
-    let (mut pending, mut leaves, mut members) = (vec![Leaf { ty, offset: 0, path: SmallVec::new() }], Vec::new(), 0);
+    let (mut pending, mut leaves, mut members) = (
+        vec![Leaf {
+            ty,
+            offset: 0,
+            path: SmallVec::new(),
+        }],
+        Vec::new(),
+        0,
+    );
     while let Some(outer) = pending.pop() {
         if !outer.ty.is_aggregate() {
-            ctx.store_size(outer.ty).filter(|_| !matches!(ctx.type_data(outer.ty), TypeData::Target(_)))?;
+            ctx.store_size(outer.ty)
+                .filter(|_| !matches!(ctx.type_data(outer.ty), TypeData::Target(_)))?;
             leaves.push(outer);
             continue;
         }
         let count = ctx.member_count(outer.ty)?;
-        members = count.checked_add(members).filter(|&members| members <= MAX_MEMBERS as u64)?;
+        members = count
+            .checked_add(members)
+            .filter(|&members| members <= MAX_MEMBERS as u64)?;
         for index in (0..count).rev() {
-            let path = outer.path.iter().copied().chain([ctx.int(Type::I32, index.into())]).collect();
+            let path = outer
+                .path
+                .iter()
+                .copied()
+                .chain([ctx.int(Type::I32, index.into())])
+                .collect();
             let offset = outer.offset + ctx.member_offset(outer.ty, index)?;
-            pending.push(Leaf { ty: ctx.member_type(outer.ty, index)?, offset, path });
+            pending.push(Leaf {
+                ty: ctx.member_type(outer.ty, index)?,
+                offset,
+                path,
+            });
         }
     }
     Some(leaves)
@@ -108,7 +144,9 @@ pub(super) fn has_few_leaves(ctx: &Context, ty: Type) -> bool {
 
 /// Replaces a load or store of an aggregate by one for each leaf.
 fn access_by_member(ctx: &Context, func: &mut Function, inst: Inst) {
-    let (Some(address), Some(access)) = (func.accessed_address(inst), func.op(inst).access()) else { return };
+    let (Some(address), Some(access)) = (func.accessed_address(inst), func.op(inst).access()) else {
+        return;
+    };
     let stored = matches!(func.op(inst), Op::Store(_)).then(|| func.operand(inst, 0));
     let ty = stored.map_or(func.ty(inst), |value| func.type_of(ctx, value));
     let (mut cursor, mut loaded) = (Cursor::before(func, ctx, inst), ctx.poison(ty));
@@ -121,7 +159,9 @@ fn access_by_member(ctx: &Context, func: &mut Function, inst: Inst) {
             cursor.store(member, address, align);
         } else {
             let member = cursor.load(leaf.ty, address, align).into();
-            loaded = cursor.insert(Op::InsertValue, Flags::empty(), ty, &with_path(&[loaded, member])).into();
+            loaded = cursor
+                .insert(Op::InsertValue, Flags::empty(), ty, &with_path(&[loaded, member]))
+                .into();
         }
     }
     func.replace(inst, loaded);
@@ -140,13 +180,16 @@ fn can_load_in_arms(ctx: &Context, func: &Function, merge: Inst) -> bool {
     let can_move = |load: Inst| {
         let Op::Load(access) = func.op(load) else { return false };
         let is_safe = |address| {
-            ctx.store_size(func.ty(load)).is_some_and(|size| is_dereferenceable(ctx, func, address, size, access.align))
+            ctx.store_size(func.ty(load))
+                .is_some_and(|size| is_dereferenceable(ctx, func, address, size, access.align))
         };
         if func.op(merge) == Op::Select {
             return access.is_plain() && func.operands(merge)[1..].iter().all(|&arm| is_safe(arm));
         }
-        let mut quiet =
-            func.body(block).take(MAX_PHI_DISTANCE).take_while(|&inst| !func.effects(ctx, inst).is_observable());
+        let mut quiet = func
+            .body(block)
+            .take(MAX_PHI_DISTANCE)
+            .take_while(|&inst| !func.effects(ctx, inst).is_observable());
         let can_load_at_end = |(&pred, &arm): (&Block, &Value)| match func.op(func.terminator(pred)) {
             Op::Jump => true,
             Op::Branch | Op::Switch => is_safe(arm),

@@ -68,7 +68,11 @@ impl Promoter {
                     self.stores.push(site.user);
                     func.type_of(ctx, func.operand(site.user, 0))
                 }
-                Op::Call(..) if func.intrinsic(ctx, site.user).is_some_and(Intrinsic::is_lifetime_marker) => {
+                Op::Call(..)
+                    if func
+                        .intrinsic(ctx, site.user)
+                        .is_some_and(Intrinsic::is_lifetime_marker) =>
+                {
                     self.markers.push(site.user);
                     continue;
                 }
@@ -79,13 +83,17 @@ impl Promoter {
             }
         }
         // Phis of members serve later passes better than phis of aggregates.
-        self.ty.is_none_or(|ty| !ty.is_aggregate() || !super::prepare::has_few_leaves(ctx, ty))
+        self.ty
+            .is_none_or(|ty| !ty.is_aggregate() || !super::prepare::has_few_leaves(ctx, ty))
     }
 
     /// The values that are written to the slot last examined.
     pub fn stored<'a>(&'a self, func: &'a Function) -> impl Iterator<Item = Value> + 'a {
         let holds_pointers = self.ty.is_some_and(Type::is_ptr);
-        self.stores.iter().take_while(move |_| holds_pointers).map(|&store| func.operand(store, 0))
+        self.stores
+            .iter()
+            .take_while(move |_| holds_pointers)
+            .map(|&store| func.operand(store, 0))
     }
 
     /// Replaces the slot last examined by values.
@@ -95,13 +103,18 @@ impl Promoter {
             match self.stores[..] {
                 _ if self.loads.is_empty() => {}
                 [store] if self.loads.iter().all(|&load| reaches(func, dom, store, load)) => {
-                    self.loads.iter().for_each(|&load| replace_load(ctx, func, load, func.operand(store, 0)));
+                    self.loads
+                        .iter()
+                        .for_each(|&load| replace_load(ctx, func, load, func.operand(store, 0)));
                 }
                 _ => self.replace_loads(ctx, func, dom, ty),
             }
             vars.follow_values(ctx, func, slot, ty, &self.stores, &self.phis);
         }
-        self.stores.iter().chain(&self.markers).for_each(|&inst| func.erase(inst));
+        self.stores
+            .iter()
+            .chain(&self.markers)
+            .for_each(|&inst| func.erase(inst));
         func.erase(slot);
     }
 
@@ -139,10 +152,17 @@ impl Promoter {
     fn forward_within_blocks(&mut self, ctx: &Context, func: &mut Function, dom: &DomTree, ty: Type) {
         self.ordered.clear();
         self.points.clear();
-        let starts = self.markers.iter().filter(|&&inst| func.intrinsic(ctx, inst) == Some(Intrinsic::LifetimeStart));
+        let starts = self
+            .markers
+            .iter()
+            .filter(|&&inst| func.intrinsic(ctx, inst) == Some(Intrinsic::LifetimeStart));
         for &inst in self.loads.iter().chain(&self.stores).chain(starts) {
             let block = func.block_of(inst);
-            let position = if dom.is_reachable(block) { dom.interval(block).start as u32 } else { u32::MAX };
+            let position = if dom.is_reachable(block) {
+                dom.interval(block).start as u32
+            } else {
+                u32::MAX
+            };
             self.ordered.push((position, func.sequence(inst), inst));
         }
         self.ordered.sort_unstable();
@@ -164,9 +184,13 @@ impl Promoter {
             };
             match current {
                 Some(point) => point.last = last,
-                None => {
-                    self.points.push(Point { block: func.block_of(inst), position, is_join: false, phi: None, last })
-                }
+                None => self.points.push(Point {
+                    block: func.block_of(inst),
+                    position,
+                    is_join: false,
+                    phi: None,
+                    last,
+                }),
             }
         }
     }
@@ -175,17 +199,27 @@ impl Promoter {
         if !std::mem::replace(&mut self.has_frontiers, true) {
             self.frontiers.reset(func, dom);
         }
-        let (points, writers) = (&mut self.points, self.ordered.iter().filter(|entry| entry.0 != u32::MAX));
+        let (points, writers) = (
+            &mut self.points,
+            self.ordered.iter().filter(|entry| entry.0 != u32::MAX),
+        );
         let writers = writers.filter(|entry| func.contains(entry.2) && !matches!(func.op(entry.2), Op::Load(_)));
         let defining = points.len();
-        self.frontiers.iterated(func, dom, writers.map(|entry| func.block_of(entry.2)), |block| {
-            let position = dom.interval(block).start as u32;
-            match points[..defining].binary_search_by_key(&position, |point| point.position) {
-                Ok(found) => points[found].is_join = true,
-                Err(_) => points.push(Point { block, position, is_join: true, phi: None, last: None }),
-            }
-            true
-        });
+        self.frontiers
+            .iterated(func, dom, writers.map(|entry| func.block_of(entry.2)), |block| {
+                let position = dom.interval(block).start as u32;
+                match points[..defining].binary_search_by_key(&position, |point| point.position) {
+                    Ok(found) => points[found].is_join = true,
+                    Err(_) => points.push(Point {
+                        block,
+                        position,
+                        is_join: true,
+                        phi: None,
+                        last: None,
+                    }),
+                }
+                true
+            });
         points.sort_unstable_by_key(|point| point.position);
     }
 
@@ -195,7 +229,10 @@ impl Promoter {
         self.open.clear();
         for index in 0..=self.points.len() {
             let point = self.points.get(index);
-            while let Some((end, _)) = self.open.pop_if(|open| point.is_none_or(|point| open.0 <= point.position)) {
+            while let Some((end, _)) = self
+                .open
+                .pop_if(|open| point.is_none_or(|point| open.0 <= point.position))
+            {
                 self.runs.push((end, self.open.last().map(|open| open.1)));
             }
             if let Some(point) = point {
@@ -208,7 +245,9 @@ impl Promoter {
     /// The nearest point that dominates a reachable block, the block itself included.
     fn point_above(&self, dom: &DomTree, block: Block) -> Option<usize> {
         let position = dom.interval(block).start as u32;
-        self.runs[self.runs.partition_point(|run| run.0 <= position) - 1].1.map(|index| index as usize)
+        self.runs[self.runs.partition_point(|run| run.0 <= position) - 1]
+            .1
+            .map(|index| index as usize)
     }
 
     /// What the slot holds at the start or the end of `block`. It may be a new phi with pending operands.
@@ -228,7 +267,9 @@ impl Promoter {
         if !end && found.is_some_and(|index| self.points[index].block == block && !self.points[index].is_join) {
             found = dom.idom(block).and_then(|parent| self.point_above(dom, parent));
         }
-        let Some(point) = found.map(|index| &mut self.points[index]) else { return ctx.undef(ty) };
+        let Some(point) = found.map(|index| &mut self.points[index]) else {
+            return ctx.undef(ty);
+        };
         if let Some(definition) = point.last.filter(|_| end || point.block != block) {
             return value_of(ctx, func, ty, definition);
         }
@@ -258,8 +299,12 @@ fn value_of(ctx: &Context, func: &Function, ty: Type, definition: Definition) ->
 fn replace_load(ctx: &Context, func: &mut Function, load: Inst, value: Value) {
     let promises = |kind| func.attachment(ctx, load, kind).is_some();
     if func.ty(load).is_ptr() && promises(MdKind::NonNull) && promises(MdKind::NoUndef) {
-        let is_plain_use =
-            |user| matches!(func.op(user), Op::Load(_) | Op::PtrAdd { .. } | Op::Call(..) | Op::Invoke(_));
+        let is_plain_use = |user| {
+            matches!(
+                func.op(user),
+                Op::Load(_) | Op::PtrAdd { .. } | Op::Call(..) | Op::Invoke(_)
+            )
+        };
         if !func.users(load).all(is_plain_use) && !shows_not_null(ctx, func, value) {
             let mut cursor = Cursor::before(func, ctx, load);
             let not_null = cursor.icmp(IntPredicate::Ne, value, ctx.zero(cursor.type_of(value)));

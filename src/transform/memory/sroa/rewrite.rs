@@ -26,7 +26,10 @@ impl Home {
 
     /// The type in which `len` of its bytes are moved.
     fn type_for(&self, len: u64) -> Type {
-        self.piece.ty.filter(|_| len == self.piece.len()).unwrap_or_else(|| bytes::int_of(len))
+        self.piece
+            .ty
+            .filter(|_| len == self.piece.len())
+            .unwrap_or_else(|| bytes::int_of(len))
     }
 
     fn read(&self, cursor: &mut Cursor<'_>, start: u64, ty: Type) -> Value {
@@ -55,7 +58,9 @@ pub(super) fn split(
     pieces: &[Piece],
     variables: &mut Variables,
 ) -> SmallVec<[Inst; 8]> {
-    let Op::Alloca { align, kind, .. } = func.op(slot) else { unreachable!("only slots are split") };
+    let Op::Alloca { align, kind, .. } = func.op(slot) else {
+        unreachable!("only slots are split")
+    };
     let mut made = SmallVec::new();
     let mut homes = SmallVec::<[Home; 8]>::new();
     for &piece in pieces {
@@ -65,11 +70,19 @@ pub(super) fn split(
         let new = Cursor::before(func, ctx, slot).insert(op, Flags::empty(), pointer, &[ctx.int(Type::I32, 1)]);
         variables.declare_piece(ctx, func, slot, new, piece.start, piece.len());
         made.push(new);
-        homes.push(Home { piece, slot: new.into(), align });
+        homes.push(Home {
+            piece,
+            slot: new.into(),
+            align,
+        });
     }
     variables.forget(func, slot);
     for access in &accesses.list {
-        rewrite(&mut Cursor::before(func, ctx, access.inst), access, &homes[overlapping(pieces, access)]);
+        rewrite(
+            &mut Cursor::before(func, ctx, access.inst),
+            access,
+            &homes[overlapping(pieces, access)],
+        );
     }
     for &marker in &accesses.markers {
         if func.contains(marker) {
@@ -77,15 +90,24 @@ pub(super) fn split(
             func.erase(marker);
         }
     }
-    accesses.addresses.iter().rev().for_each(|&(address, _)| func.erase(address));
+    accesses
+        .addresses
+        .iter()
+        .rev()
+        .for_each(|&(address, _)| func.erase(address));
     made
 }
 
 fn rewrite_marker(cursor: &mut Cursor<'_>, marker: Inst, slot: Inst, homes: &[Home]) {
     let (ctx, op) = (cursor.ctx, cursor.func.op(marker));
-    let &[callee, address] = cursor.func.operands(marker) else { return };
+    let &[callee, address] = cursor.func.operands(marker) else {
+        return;
+    };
     let starts = cursor.func.intrinsic(ctx, marker) == Some(Intrinsic::LifetimeStart);
-    for home in homes.iter().filter(|home| address == slot.into() && (starts || home.piece.ty.is_none())) {
+    for home in homes
+        .iter()
+        .filter(|home| address == slot.into() && (starts || home.piece.ty.is_none()))
+    {
         cursor.insert(op, Flags::empty(), Type::VOID, &[callee, home.slot]);
     }
 }
@@ -104,16 +126,28 @@ fn rewrite(cursor: &mut Cursor<'_>, access: &Access, homes: &[Home]) {
             let joined = homes.iter().fold(None, |others, home| {
                 let (start, len) = home.shared(access);
                 let part = home.read(cursor, start, bytes::int_of(len));
-                Some(bytes::join(cursor, others, access.end - access.start, start - access.start, part))
+                Some(bytes::join(
+                    cursor,
+                    others,
+                    access.end - access.start,
+                    start - access.start,
+                    part,
+                ))
             });
-            cursor.func.replace_uses(inst, joined.unwrap_or_else(|| cursor.ctx.undef(ty)));
+            cursor
+                .func
+                .replace_uses(inst, joined.unwrap_or_else(|| cursor.ctx.undef(ty)));
         }
         (Kind::Store(_), [home]) => home.write(cursor, access.start, cursor.func.operand(inst, 0)),
         (Kind::Store(_), _) => {
             for home in homes {
                 let (start, len) = home.shared(access);
-                let part =
-                    bytes::extract(cursor, cursor.func.operand(inst, 0), start - access.start, home.type_for(len));
+                let part = bytes::extract(
+                    cursor,
+                    cursor.func.operand(inst, 0),
+                    start - access.start,
+                    home.type_for(len),
+                );
                 home.write(cursor, start, part);
             }
         }
@@ -130,13 +164,19 @@ fn rewrite_range(cursor: &mut Cursor<'_>, access: &Access, home: &Home) {
     let far = match access.far_end(cursor.func) {
         Some(address) => {
             let align = promised_align(ctx, cursor.func, inst, usize::from(access.kind == Kind::CopyIn));
-            (cursor.ptr_offset(address, skipped as i64, Flags::INBOUNDS), align.at_offset(skipped))
+            (
+                cursor.ptr_offset(address, skipped as i64, Flags::INBOUNDS),
+                align.at_offset(skipped),
+            )
         }
         None => (cursor.func.operand(inst, 2), Align::ONE),
     };
     if home.piece.ty.is_none() {
         let within = start - home.piece.start;
-        let near = (cursor.ptr_offset(home.slot, within as i64, Flags::INBOUNDS), home.align.at_offset(within));
+        let near = (
+            cursor.ptr_offset(home.slot, within as i64, Flags::INBOUNDS),
+            home.align.at_offset(within),
+        );
         let intrinsic = match cursor.func.intrinsic(ctx, inst) {
             Some(Intrinsic::MemMove) | None => Intrinsic::MemCpy,
             Some(same) => same,
@@ -144,7 +184,9 @@ fn rewrite_range(cursor: &mut Cursor<'_>, access: &Access, home: &Home) {
         let (to, from) = if access.reads() { (far, near) } else { (near, far) };
         let size = ctx.int(cursor.type_of(cursor.func.operand(inst, 3)), len.into());
         let part = cursor.memory_intrinsic(intrinsic, to, from, size);
-        return cursor.func.set_metadata(part, ctx.md_set_after(cursor.func.metadata(inst), Rewrite::Retyped));
+        return cursor
+            .func
+            .set_metadata(part, ctx.md_set_after(cursor.func.metadata(inst), Rewrite::Retyped));
     }
     let ty = home.type_for(len);
     let outside = match access.kind {
@@ -162,7 +204,9 @@ fn rewrite_range(cursor: &mut Cursor<'_>, access: &Access, home: &Home) {
             cursor.store(value, far.0, far.1)
         }
     };
-    cursor.func.set_metadata(outside, field_metadata(ctx, cursor.func.metadata(inst), skipped, len));
+    cursor
+        .func
+        .set_metadata(outside, field_metadata(ctx, cursor.func.metadata(inst), skipped, len));
 }
 
 /// The attachments for an access to some bytes of a copy, with the type of the field if `!tbaa.struct` has it.
@@ -170,7 +214,9 @@ fn field_metadata(ctx: &Context, copy: MdSet, offset: u64, len: u64) -> MdSet {
     let tag = ctx.attachment(copy, MdKind::TbaaStruct).and_then(|fields| {
         let number = |field: &(_, crate::ir::MdOperand)| ctx.as_u64(field.1.as_value()?);
         let mut fields = ctx.md(fields).fields.chunks_exact(3);
-        fields.find(|field| (number(&field[0]), number(&field[1])) == (Some(offset), Some(len)))?[2].1.as_node()
+        fields.find(|field| (number(&field[0]), number(&field[1])) == (Some(offset), Some(len)))?[2]
+            .1
+            .as_node()
     });
     ctx.md_set_with(ctx.md_set_after(copy, Rewrite::Retyped), MdKind::Tbaa, tag)
 }

@@ -33,7 +33,10 @@ impl Walk<'_> {
             return;
         };
         let cannot_occur = |&index: &usize| {
-            let case = self.ctx.as_u64(cases[index - 1]).map(|case| IntRange::new(width, case, case));
+            let case = self
+                .ctx
+                .as_u64(cases[index - 1])
+                .map(|case| IntRange::new(width, case, case));
             case.and_then(|case| self.tables.known.lies_in(self.func, self.ctx, selector, case)) == Some(false)
         };
         let dead: SmallVec<[usize; 8]> = (1..=cases.len()).rev().filter(cannot_occur).collect();
@@ -50,12 +53,16 @@ impl Walk<'_> {
     /// Makes a switch on an extension, or on a sum with a constant, one on the operand of that.
     fn undo_selector(&mut self, switch: Inst) -> bool {
         let (ctx, selector) = (self.ctx, self.func.operand(switch, 0));
-        let Some((op, &[inner, ref rest @ ..])) = self.func.definition(selector) else { return false };
+        let Some((op, &[inner, ref rest @ ..])) = self.func.definition(selector) else {
+            return false;
+        };
         let ty = self.func.type_of(ctx, inner);
         let Some(width) = tracked_width(ty).filter(|&width| width == 1 || self.cx.target.is_legal_int(width)) else {
             return false;
         };
-        let unwrapped = selector.as_inst().is_some_and(|inst| self.func.flags(inst).contains(Flags::NUW));
+        let unwrapped = selector
+            .as_inst()
+            .is_some_and(|inst| self.func.flags(inst).contains(Flags::NUW));
         let undo = |&case: &Value| {
             let case = ctx.as_int(case)?;
             let cut = IntConstant::new(width, case.unsigned());
@@ -71,12 +78,18 @@ impl Walk<'_> {
             ))
         };
         let cases = &self.func.operands(switch)[1..];
-        let Some(cases) =
-            cases.iter().map(undo).collect::<Option<SmallVec<[Value; 8]>>>().filter(|all| !all.is_empty())
+        let Some(cases) = cases
+            .iter()
+            .map(undo)
+            .collect::<Option<SmallVec<[Value; 8]>>>()
+            .filter(|all| !all.is_empty())
         else {
             return false;
         };
-        cases.into_iter().enumerate().for_each(|(index, case)| self.func.set_operand(switch, index + 1, case));
+        cases
+            .into_iter()
+            .enumerate()
+            .for_each(|(index, case)| self.func.set_operand(switch, index + 1, case));
         self.set_operand(switch, 0, inner);
         true
     }
@@ -97,7 +110,9 @@ impl Walk<'_> {
     /// Takes `condition` to be `truth` from here on.
     pub(super) fn assume(&mut self, condition: Value, truth: bool) {
         let (func, ctx, known) = (&*self.func, self.ctx, &mut self.tables.known);
-        for_each_consequence(func, ctx, condition, truth, &mut |value, fact| known.assume(func, ctx, value, fact));
+        for_each_consequence(func, ctx, condition, truth, &mut |value, fact| {
+            known.assume(func, ctx, value, fact)
+        });
     }
 
     /// An access through a choice between null and another pointer shows which way the choice went.
@@ -107,7 +122,9 @@ impl Walk<'_> {
             return;
         }
         let (func, ctx, address) = (&*self.func, self.ctx, self.func.operand(access, index));
-        let Some((Op::Select, &[condition, if_true, if_false])) = func.definition(address) else { return };
+        let Some((Op::Select, &[condition, if_true, if_false])) = func.definition(address) else {
+            return;
+        };
         let truth = ctx.is_zero(if_false);
         if (truth || ctx.is_zero(if_true)) && self.null_cannot_be_accessed(address) && !self.is_revisiting() {
             self.assume(condition, truth);
@@ -123,7 +140,9 @@ impl Walk<'_> {
     #[inline]
     pub(super) fn decide_null_test(&mut self, inst: Inst) -> bool {
         let (func, ctx) = (&*self.func, self.ctx);
-        let (Op::ICmp(predicate), &[pointer, null]) = (func.op(inst), func.operands(inst)) else { return false };
+        let (Op::ICmp(predicate), &[pointer, null]) = (func.op(inst), func.operands(inst)) else {
+            return false;
+        };
         let ty = func.type_of(ctx, pointer);
         if !ty.is_ptr() || !predicate.is_equality() || !ctx.is_zero(null) || func.single_use(pointer).is_some() {
             return false;
@@ -148,13 +167,20 @@ impl Walk<'_> {
 
     /// Gives weights to the branches, switches and selects that `value` decides, given what it is `expected` to be.
     pub(super) fn weigh_users(&mut self, value: Inst, expected: Value, [likely, unlikely]: [u32; 2], depth: u32) {
-        let users: SmallVec<[Inst; 4]> =
-            self.func.uses(value).filter(|site| site.index == 0).map(|site| site.user).collect();
+        let users: SmallVec<[Inst; 4]> = self
+            .func
+            .uses(value)
+            .filter(|site| site.index == 0)
+            .map(|site| site.user)
+            .collect();
         for user in users {
             let (op, operands) = (self.func.op(user), self.func.operands(user));
             let (ways, taken) = match op {
                 Op::Branch | Op::Select => (2, usize::from(expected != Value::TRUE)),
-                Op::Switch => (operands.len(), operands.iter().position(|&case| case == expected).unwrap_or(0)),
+                Op::Switch => (
+                    operands.len(),
+                    operands.iter().position(|&case| case == expected).unwrap_or(0),
+                ),
                 _ => {
                     let guessed: SmallVec<[Value; 2]> =
                         [expected].into_iter().chain(operands.iter().copied().skip(1)).collect();
@@ -166,8 +192,9 @@ impl Walk<'_> {
                 }
             };
             if self.func.attachment(self.ctx, user, MdKind::Prof).is_none() {
-                let weights: SmallVec<[u32; 2]> =
-                    (0..ways).map(|way| if way == taken { likely } else { unlikely }).collect();
+                let weights: SmallVec<[u32; 2]> = (0..ways)
+                    .map(|way| if way == taken { likely } else { unlikely })
+                    .collect();
                 self.func.set_branch_weights(self.ctx, user, &weights);
             }
         }

@@ -94,9 +94,14 @@ impl Walk<'_> {
                 self.replace(inst, Value::FALSE);
             }
             (Intrinsic::ObjectSize, &[pointer, at_least, ..]) => {
-                let unknown = self.options.after_inlining.then_some(if at_least == Value::TRUE { 0 } else { -1 });
+                let unknown = self
+                    .options
+                    .after_inlining
+                    .then_some(if at_least == Value::TRUE { 0 } else { -1 });
                 let is_dynamic = self.func.operands(inst).last() != Some(&Value::FALSE);
-                let Some(size) = self.bytes_left(pointer).or(unknown.filter(|_| !is_dynamic)) else { return false };
+                let Some(size) = self.bytes_left(pointer).or(unknown.filter(|_| !is_dynamic)) else {
+                    return false;
+                };
                 self.replace(inst, ctx.int(self.func.ty(inst), size));
             }
             (Intrinsic::Assume, &[condition]) if !self.is_revisiting() => {
@@ -121,7 +126,11 @@ impl Walk<'_> {
                 self.ctx.alloc_size(symbol.as_variable().filter(|_| is_settled)?.ty)?
             }
         };
-        Some(u64::try_from(offset).map_or(0, |offset| size.saturating_sub(offset)).into())
+        Some(
+            u64::try_from(offset)
+                .map_or(0, |offset| size.saturating_sub(offset))
+                .into(),
+        )
     }
 
     /// Erases a copy or fill that does nothing, and makes one of a register's size a plain store.
@@ -134,15 +143,23 @@ impl Walk<'_> {
         }
         let is_register =
             |&bytes: &u64| bytes <= 8 && bytes.is_power_of_two() && self.cx.target.is_legal_int(8 * bytes as u32);
-        let Some(bytes) = bytes.filter(is_register) else { return false };
-        let (ty, aligns) =
-            (Type::int(8 * bytes as u32), [0, 1].map(|position| promised_align(ctx, self.func, inst, position)));
+        let Some(bytes) = bytes.filter(is_register) else {
+            return false;
+        };
+        let (ty, aligns) = (
+            Type::int(8 * bytes as u32),
+            [0, 1].map(|position| promised_align(ctx, self.func, inst, position)),
+        );
         if self.is_revisiting() {
             return false;
         }
         // A tag on a copy names the type of the whole, and so holds for one access to the whole.
         let tag = self.func.attachment(ctx, inst, MdKind::Tbaa);
-        let kept = ctx.md_set_with(ctx.md_set_after(self.func.metadata(inst), Rewrite::Retyped), MdKind::Tbaa, tag);
+        let kept = ctx.md_set_with(
+            ctx.md_set_after(self.func.metadata(inst), Rewrite::Retyped),
+            MdKind::Tbaa,
+            tag,
+        );
         let (value, first) = if fills {
             let Some(byte) = ctx.as_u64(from) else { return false };
             (ctx.int(ty, u64::from_le_bytes([byte as u8; 8]).into()), inst)
@@ -151,7 +168,8 @@ impl Walk<'_> {
             self.func.set_metadata(load, kept);
             (load.into(), load)
         };
-        self.func.rewrite(inst, Op::Store(Access::plain(aligns[0])), Flags::empty(), &[value, to]);
+        self.func
+            .rewrite(inst, Op::Store(Access::plain(aligns[0])), Flags::empty(), &[value, to]);
         self.func.set_metadata(inst, kept);
         self.visit_next(&[first]);
         true

@@ -137,15 +137,18 @@ impl Knowledge {
     pub fn assume(&mut self, func: &Function, ctx: &Context, value: Value, constraint: Constraint) {
         let Some(index) = self.index(value) else { return };
         // What only the test uses is asked about again only if something is merged into it, as a load may be.
-        let gains_no_uses =
-            value.as_inst().is_none_or(|inst| matches!(func.op(inst), Op::ICmp(_) | Op::Call(..) | Op::Phi));
+        let gains_no_uses = value
+            .as_inst()
+            .is_none_or(|inst| matches!(func.op(inst), Op::ICmp(_) | Op::Call(..) | Op::Phi));
         if gains_no_uses && func.single_use(value).is_some() {
             return;
         }
         let facts_of = |value| self.facts(func, ctx, value);
         let facts = tracked_width(func.type_of(ctx, value)).map(|_| constraint.apply(&facts_of(value), facts_of));
         let constant = match (&facts, constraint) {
-            (Some(facts), _) => facts.as_constant().map(|bits| ctx.int(func.type_of(ctx, value), bits.into())),
+            (Some(facts), _) => facts
+                .as_constant()
+                .map(|bits| ctx.int(func.type_of(ctx, value), bits.into())),
             (None, Constraint::Relation(IntPredicate::Eq, other)) => ctx.is_zero(other).then_some(other),
             _ => None,
         };
@@ -166,27 +169,43 @@ impl Knowledge {
     pub fn substitute(&self, func: &Function, value: Value) -> Option<Value> {
         let constant = |value| self.assumption(self.slot(value).assumed)?.constant;
         constant(value).or_else(|| {
-            let select = value.as_inst().filter(|&inst| self.has_selects && matches!(func.op(inst), Op::Select))?;
-            Some(func.operand(select, if constant(func.operand(select, 0))? == Value::TRUE { 1 } else { 2 }))
+            let select = value
+                .as_inst()
+                .filter(|&inst| self.has_selects && matches!(func.op(inst), Op::Select))?;
+            Some(func.operand(
+                select,
+                if constant(func.operand(select, 0))? == Value::TRUE {
+                    1
+                } else {
+                    2
+                },
+            ))
         })
     }
 
     /// Whether any operand of `inst` has a [substitute](Self::substitute).
     #[inline]
     pub fn may_substitute(&self, func: &Function, inst: Inst) -> bool {
-        self.equalities > 0 && func.operands(inst).iter().any(|&operand| self.substitute(func, operand).is_some())
+        self.equalities > 0
+            && func
+                .operands(inst)
+                .iter()
+                .any(|&operand| self.substitute(func, operand).is_some())
     }
 
     #[inline]
     fn constraints(&self, value: Value) -> impl Iterator<Item = Constraint> + '_ {
-        std::iter::successors(self.assumption(self.slot(value).assumed), |newer| self.assumption(newer.older))
-            .take(ASSUMPTION_BUDGET)
-            .map(|assumption| assumption.constraint)
+        std::iter::successors(self.assumption(self.slot(value).assumed), |newer| {
+            self.assumption(newer.older)
+        })
+        .take(ASSUMPTION_BUDGET)
+        .map(|assumption| assumption.constraint)
     }
 
     #[inline]
     fn search(&self, value: Value, question: Constraint) -> Option<bool> {
-        self.constraints(value).find_map(|constraint| constraint.decides(question))
+        self.constraints(value)
+            .find_map(|constraint| constraint.decides(question))
     }
 
     /// As [`Self::facts`], with what has been assumed of the operand of `value` since that was defined.
@@ -197,9 +216,9 @@ impl Knowledge {
             (
                 Some(inst),
                 Some((Op::Binary(_) | Op::Cast(CastOp::ZExt | CastOp::SExt | CastOp::Trunc), &[source, ..])),
-            ) if self.slot(source).assumed != 0 => {
-                facts.intersect(&facts_from_operands(func, ctx, inst, |operand| self.facts(func, ctx, operand)))
-            }
+            ) if self.slot(source).assumed != 0 => facts.intersect(&facts_from_operands(func, ctx, inst, |operand| {
+                self.facts(func, ctx, operand)
+            })),
             _ => facts,
         }
     }
@@ -207,7 +226,9 @@ impl Knowledge {
     /// Whether the integer `value` lies in `range` here, if that is known.
     #[inline]
     pub fn lies_in(&self, func: &Function, ctx: &Context, value: Value, range: IntRange) -> Option<bool> {
-        self.fresh_facts(func, ctx, value).lies_in(range).or_else(|| self.search(value, Constraint::Within(range)))
+        self.fresh_facts(func, ctx, value)
+            .lies_in(range)
+            .or_else(|| self.search(value, Constraint::Within(range)))
     }
 
     /// Whether `x predicate y` holds here, if that is known.
@@ -216,8 +237,10 @@ impl Knowledge {
             Constraint::Within(range) => self.lies_in(func, ctx, x, range),
             relation => self.search(x, relation).or_else(|| {
                 tracked_width(func.type_of(ctx, x))?;
-                (self.fresh_facts(func, ctx, x).compare(predicate, &self.fresh_facts(func, ctx, y)))
-                    .or_else(|| self.decide_by_chain(func, ctx, predicate, x, y))
+                (self
+                    .fresh_facts(func, ctx, x)
+                    .compare(predicate, &self.fresh_facts(func, ctx, y)))
+                .or_else(|| self.decide_by_chain(func, ctx, predicate, x, y))
             }),
         }
     }
@@ -233,7 +256,14 @@ impl Knowledge {
     ) -> Option<bool> {
         use IntPredicate::*;
         let rises = |low, high, strictly: bool| {
-            self.rises(func, ctx, predicate.is_signed(), [low, high], strictly.into(), CHAIN_BUDGET)
+            self.rises(
+                func,
+                ctx,
+                predicate.is_signed(),
+                [low, high],
+                strictly.into(),
+                CHAIN_BUDGET,
+            )
         };
         let (low, high, truth) = match predicate.unsigned() {
             Ult => (x, y, true),
@@ -242,7 +272,11 @@ impl Knowledge {
             Ule => (y, x, false),
             _ => return None,
         };
-        if rises(low, high, true) { Some(truth) } else { rises(high, low, false).then_some(!truth) }
+        if rises(low, high, true) {
+            Some(truth)
+        } else {
+            rises(high, low, false).then_some(!truth)
+        }
     }
 
     /// Whether `high` is known to exceed `low` by at least `gap`.
@@ -310,12 +344,14 @@ impl Knowledge {
                 let rises = op != Sub && has.contains(Flags::NSW) && x.is_non_negative() && y.is_non_negative();
                 x.wrap_flags(op, &y) | flag(Flags::NUW, rises)
             }
-            (Op::Binary(Or), &[x, y]) => {
-                flag(Flags::DISJOINT, facts(x).possible_ones() & facts(y).possible_ones() == 0)
-            }
-            (Op::Binary(LShr | AShr), &[x, y]) => {
-                flag(Flags::EXACT, facts(y).unsigned_max() <= facts(x).trailing_zeros().into())
-            }
+            (Op::Binary(Or), &[x, y]) => flag(
+                Flags::DISJOINT,
+                facts(x).possible_ones() & facts(y).possible_ones() == 0,
+            ),
+            (Op::Binary(LShr | AShr), &[x, y]) => flag(
+                Flags::EXACT,
+                facts(y).unsigned_max() <= facts(x).trailing_zeros().into(),
+            ),
             (Op::Cast(CastOp::ZExt), &[x]) => flag(Flags::NNEG, facts(x).is_non_negative()),
             (Op::Cast(CastOp::Trunc), &[x]) => (tracked_width(func.type_of(ctx, x)).and(func.ty(inst).int_width()))
                 .map_or(Flags::empty(), |width| facts(x).truncation_flags(width)),

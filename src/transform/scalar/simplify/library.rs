@@ -56,7 +56,10 @@ fn lookup(name: &str) -> Option<(Known, usize)> {
 /// The bytes from a constant pointer to the end of the constant array that it points into.
 fn constant_bytes(ctx: &Context, pointer: Value) -> Option<&[u8]> {
     let (base, offset) = pointer.is_constant().then(|| eval::split_address(ctx, pointer))?;
-    let (contents, offset) = (ctx.symbol(base.as_global()?).constant_initializer()?, usize::try_from(offset).ok()?);
+    let (contents, offset) = (
+        ctx.symbol(base.as_global()?).constant_initializer()?,
+        usize::try_from(offset).ok()?,
+    );
     match ctx.constant(contents)? {
         Constant::Bytes(_, bytes) => bytes.get(offset..),
         Constant::Zero(ty) if (offset as u64) < ctx.store_size(ty)? => Some(&[0]),
@@ -77,12 +80,15 @@ impl Walk<'_> {
         let Some(symbol) = self.func.operand(inst, 0).as_global().map(|callee| ctx.symbol(callee)) else {
             return false;
         };
-        let Some((known, count)) =
-            Some(symbol).filter(|symbol| !symbol.is_definition()).and_then(|symbol| lookup(symbol.name()))
+        let Some((known, count)) = Some(symbol)
+            .filter(|symbol| !symbol.is_definition())
+            .and_then(|symbol| lookup(symbol.name()))
         else {
             return false;
         };
-        let Some(call) = self.func.call(ctx, inst) else { return false };
+        let Some(call) = self.func.call(ctx, inst) else {
+            return false;
+        };
         let attrs = self.func.attrs(ctx);
         let forbidden = call.has(Attr::NoBuiltin) && !call.has(Attr::Builtin)
             || call.has(Attr::StrictFp)
@@ -100,10 +106,13 @@ impl Walk<'_> {
         }
         let before = self.func.prev_inst(inst);
         let mut cursor = Cursor::before(self.func, ctx, inst);
-        let Some(result) = expand(&mut cursor, known, &args, ty) else { return false };
+        let Some(result) = expand(&mut cursor, known, &args, ty) else {
+            return false;
+        };
         if cursor.position != Position::Before(inst) {
-            let first =
-                before.map_or(self.func.first_inst(self.func.block_of(inst)), |before| self.func.next_inst(before));
+            let first = before.map_or(self.func.first_inst(self.func.block_of(inst)), |before| {
+                self.func.next_inst(before)
+            });
             self.visit_next(first.as_slice());
         }
         self.replace(inst, result);
@@ -123,7 +132,13 @@ fn expand(cursor: &mut Cursor<'_>, known: Known, args: &[Value], ty: Type) -> Op
         }
         (Known::Compare { stops_at_zero }, [Type::PTR, Type::PTR, ..]) if is_int(ty) => {
             let limit = args.get(2).map_or(Some(u64::MAX), |&limit| ctx.as_u64(limit))?;
-            compare(cursor, [args[0], args[1]], usize::try_from(limit).ok()?, stops_at_zero, ty)
+            compare(
+                cursor,
+                [args[0], args[1]],
+                usize::try_from(limit).ok()?,
+                stops_at_zero,
+                ty,
+            )
         }
         (Known::FindByte, &[Type::PTR, wanted, ..]) if ty == Type::PTR && is_int(wanted) => {
             let bytes = match args.get(2) {
@@ -148,9 +163,9 @@ fn expand(cursor: &mut Cursor<'_>, known: Known, args: &[Value], ty: Type) -> Op
         (Known::Abs, &[number]) if number == ty && is_int(ty) => {
             Some(cursor.intrinsic(Intrinsic::Abs, ty, &[args[0], Value::TRUE]).into())
         }
-        (Known::Power, &[base, exponent]) if base == ty && exponent == ty => {
-            [ctx.f32(2.0), ctx.f64(2.0)].contains(&args[1]).then(|| cursor.binary(BinaryOp::FMul, args[0], args[0]))
-        }
+        (Known::Power, &[base, exponent]) if base == ty && exponent == ty => [ctx.f32(2.0), ctx.f64(2.0)]
+            .contains(&args[1])
+            .then(|| cursor.binary(BinaryOp::FMul, args[0], args[0])),
         (Known::Float(intrinsic), _) if ty.is_float() && types.iter().all(|&arg| arg == ty) => {
             Some(cursor.intrinsic(intrinsic, ty, args).into())
         }

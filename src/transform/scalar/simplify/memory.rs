@@ -215,7 +215,9 @@ impl Walk<'_> {
             let (base, offset) = *loaded.get_or_insert_with(|| self.split_address(self.func.operand(load, 0)));
             let (written, start) = self.split_address(address);
             if written == base
-                && let Some(distance) = offset.checked_sub(start).and_then(|distance| u64::try_from(distance).ok())
+                && let Some(distance) = offset
+                    .checked_sub(start)
+                    .and_then(|distance| u64::try_from(distance).ok())
                 && self.forward(write, load, distance)
             {
                 return true;
@@ -236,7 +238,9 @@ impl Walk<'_> {
         let stored = self.func.type_of(ctx, value);
         let whole_bytes = |ty: Type| {
             let is_integral = ty.address_space().is_none_or(|space| ctx.layout().is_integral(space));
-            ctx.bit_size(ty).filter(|bits| ty.is_scalar() && is_integral && bits % 8 == 0).map(|bits| bits / 8)
+            ctx.bit_size(ty)
+                .filter(|bits| ty.is_scalar() && is_integral && bits % 8 == 0)
+                .map(|bits| bits / 8)
         };
         // The bytes of the stored value that lie beyond the loaded ones.
         let beyond = match (whole_bytes(stored), whole_bytes(ty)) {
@@ -246,14 +250,20 @@ impl Walk<'_> {
             }
             _ => None,
         };
-        let Some(beyond) = beyond.filter(|_| self.is_unchanged_since(write, load)) else { return false };
+        let Some(beyond) = beyond.filter(|_| self.is_unchanged_since(write, load)) else {
+            return false;
+        };
         let before = self.func.prev_inst(load);
         let low_bytes = if ctx.layout().is_big_endian() { beyond } else { distance };
-        let part =
-            if stored == ty { value } else { cut_out(&mut Cursor::before(self.func, ctx, load), value, low_bytes, ty) };
+        let part = if stored == ty {
+            value
+        } else {
+            cut_out(&mut Cursor::before(self.func, ctx, load), value, low_bytes, ty)
+        };
         if self.func.prev_inst(load) != before {
-            let first =
-                before.map_or(self.func.first_inst(self.func.block_of(load)), |before| self.func.next_inst(before));
+            let first = before.map_or(self.func.first_inst(self.func.block_of(load)), |before| {
+                self.func.next_inst(before)
+            });
             self.visit_next(first.as_slice());
         }
         self.replace(load, part);
@@ -263,9 +273,16 @@ impl Walk<'_> {
     /// The constant of type `ty` that a fill, or a copy from a constant, puts `distance` bytes into its destination.
     fn transferred_constant(&self, write: Inst, ty: Type, distance: u64) -> Option<Value> {
         let ctx = self.ctx;
-        let known = self.func.intrinsic(ctx, write).filter(|known| known.is_memory_transfer_or_set())?;
-        let &[_, _, source, size, _] = self.func.operands(write) else { return None };
-        let bytes = ctx.store_size(ty).filter(|&bytes| bytes <= 16 && ctx.bit_size(ty) == Some(8 * bytes))?;
+        let known = self
+            .func
+            .intrinsic(ctx, write)
+            .filter(|known| known.is_memory_transfer_or_set())?;
+        let &[_, _, source, size, _] = self.func.operands(write) else {
+            return None;
+        };
+        let bytes = ctx
+            .store_size(ty)
+            .filter(|&bytes| bytes <= 16 && ctx.bit_size(ty) == Some(8 * bytes))?;
         if distance.checked_add(bytes)? > ctx.as_u64(size)? || !source.is_constant() {
             return None;
         }
@@ -281,7 +298,11 @@ impl Walk<'_> {
     fn is_unchanged_since(&mut self, earlier: Inst, access: Inst) -> bool {
         let memory = &mut self.tables.memory;
         let is_load = matches!(self.func.op(earlier), Op::Load(_));
-        let goal = if is_load { memory.insts[earlier.index()].before } else { Some(State::After(earlier)) };
+        let goal = if is_load {
+            memory.insts[earlier.index()].before
+        } else {
+            Some(State::After(earlier))
+        };
         if goal == memory.current {
             return true;
         }
@@ -290,13 +311,18 @@ impl Walk<'_> {
         let mut asked = SmallVec::<[Inst; 16]>::new();
         let mut edges = 0;
         let (func, ctx, dom) = (&*self.func, self.ctx, self.dom);
-        let Some(mut location) = Location::of(ctx, func, access) else { return false };
+        let Some(mut location) = Location::of(ctx, func, access) else {
+            return false;
+        };
         if matches!(func.op(access), Op::Store(_)) {
             // The bytes may have held another type in between, which this store ends.
             location.tags = ctx.md_set_with(location.tags, MdKind::Tbaa, None);
         }
         let runs_between = |inst| !dom.inst_dominates(func, inst, earlier);
-        let query = self.aliases.get_or_insert_default().across_iterations(ctx, func, &runs_between);
+        let query = self
+            .aliases
+            .get_or_insert_default()
+            .across_iterations(ctx, func, &runs_between);
         while let Some(state) = pending.pop() {
             match state {
                 _ if Some(state) == goal => {}
@@ -327,8 +353,15 @@ impl Walk<'_> {
 fn cut_out(cursor: &mut Cursor<'_>, value: Value, low_bytes: u64, ty: Type) -> Value {
     let as_int = |cursor: &Cursor<'_>, ty| Type::int(cursor.ctx.bit_size(ty).unwrap_or(1) as u32);
     let stored = cursor.type_of(value);
-    let mut bits =
-        cursor.cast(if stored.is_ptr() { CastOp::PtrToInt } else { CastOp::Bitcast }, value, as_int(cursor, stored));
+    let mut bits = cursor.cast(
+        if stored.is_ptr() {
+            CastOp::PtrToInt
+        } else {
+            CastOp::Bitcast
+        },
+        value,
+        as_int(cursor, stored),
+    );
     if low_bytes > 0 {
         bits = cursor.binary_const(BinaryOp::LShr, bits, (8 * low_bytes).into());
     }

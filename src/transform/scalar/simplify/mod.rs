@@ -69,7 +69,10 @@ impl Simplify {
 
     /// The pass for use once no more inlining follows; see [`SimplifyOptions::after_inlining`].
     pub fn after_inlining() -> Self {
-        Self::new(SimplifyOptions { after_inlining: true, ..SimplifyOptions::default() })
+        Self::new(SimplifyOptions {
+            after_inlining: true,
+            ..SimplifyOptions::default()
+        })
     }
 }
 

@@ -56,7 +56,10 @@ fn is_same(func: &Function, a: Inst, b: Inst) -> bool {
 impl Expressions {
     pub fn reset(&mut self, func: &Function) {
         self.entries.clear();
-        self.entries.resize((func.inst_count() * 3 / 2).next_power_of_two().max(16), (0, None.into()));
+        self.entries.resize(
+            (func.inst_count() * 3 / 2).next_power_of_two().max(16),
+            (0, None.into()),
+        );
         self.used = 0;
     }
 

@@ -22,7 +22,11 @@ impl Walk<'_> {
             return self.replace(phi, value);
         }
         let block = self.func.block_of(phi);
-        let is_header = self.func.preds(block).iter().any(|&pred| self.dom.rank(pred) >= self.dom.rank(block));
+        let is_header = self
+            .func
+            .preds(block)
+            .iter()
+            .any(|&pred| self.dom.rank(pred) >= self.dom.rank(block));
         if is_header && self.is_dead_cycle(phi) {
             return self.replace(phi, self.ctx.poison(self.func.ty(phi)));
         }
@@ -45,7 +49,10 @@ impl Walk<'_> {
     /// Whether `value` exists on entry to `block`, by the tree that the walk began with.
     fn is_available(&self, value: Value, block: Block) -> bool {
         value.as_inst().is_none_or(|inst| {
-            let first = self.func.first_inst(block).filter(|_| self.func.block_of(inst) != block);
+            let first = self
+                .func
+                .first_inst(block)
+                .filter(|_| self.func.block_of(inst) != block);
             first.is_some_and(|first| self.dom.is_available(self.func, value, first))
         })
     }
@@ -53,10 +60,18 @@ impl Walk<'_> {
     /// The one value that `phi` can stand for.
     fn sole_input(&self, phi: Inst) -> Option<Value> {
         let (func, ctx, block) = (&*self.func, self.ctx, self.func.block_of(phi));
-        let inputs = || func.operands(phi).iter().copied().enumerate().filter(|input| input.1 != phi.into());
-        let Some(common) = (inputs().map(|input| input.1).find(|input| !input.is_constant()))
-            .or_else(|| inputs().map(|input| input.1).find(|&input| !ctx.is_undef_or_poison(input)))
-        else {
+        let inputs = || {
+            func.operands(phi)
+                .iter()
+                .copied()
+                .enumerate()
+                .filter(|input| input.1 != phi.into())
+        };
+        let Some(common) = (inputs().map(|input| input.1).find(|input| !input.is_constant())).or_else(|| {
+            inputs()
+                .map(|input| input.1)
+                .find(|&input| !ctx.is_undef_or_poison(input))
+        }) else {
             let undef = inputs().map(|input| input.1).find(|&input| !ctx.is_poison(input));
             return Some(undef.unwrap_or_else(|| ctx.poison(func.ty(phi))));
         };
@@ -74,7 +89,11 @@ impl Walk<'_> {
         }
         // An input from a block that is still ahead can only be the sole one in a cycle that has been cut off.
         let is_behind = |inst| self.is_revisiting() || self.dom.interval(func.block_of(inst)).start < self.place;
-        let exists = if unanimous { common.as_inst().is_none_or(is_behind) } else { self.is_available(common, block) };
+        let exists = if unanimous {
+            common.as_inst().is_none_or(is_behind)
+        } else {
+            self.is_available(common, block)
+        };
         (exists && (!has_undef || is_never_poison(func, ctx, common))).then_some(common)
     }
 
@@ -99,7 +118,11 @@ impl Walk<'_> {
         let (mut done, mut sole) = (0, None);
         while let Some(&member) = web.get(done) {
             done += 1;
-            for &input in func.operands(member).get(..=INPUT_BUDGET).map_or(Some(func.operands(member)), |_| None)? {
+            for &input in func
+                .operands(member)
+                .get(..=INPUT_BUDGET)
+                .map_or(Some(func.operands(member)), |_| None)?
+            {
                 match input.as_inst().filter(|&inst| matches!(func.op(inst), Op::Phi)) {
                     Some(inner) if web.contains(&inner) => {}
                     Some(inner) if !self.is_available(input, func.block_of(phi)) && web.len() < WEB_BUDGET => {
@@ -117,7 +140,9 @@ impl Walk<'_> {
     fn is_dead_cycle(&self, phi: Inst) -> bool {
         let passes_on = |&inst: &Inst| matches!(self.func.op(inst), Op::Phi) || self.func.op(inst).is_pure();
         let next = |inst: Inst| self.func.single_use(inst).map(|site| site.user).filter(passes_on);
-        std::iter::successors(next(phi), |&inst| next(inst)).take(4).any(|inst| inst == phi)
+        std::iter::successors(next(phi), |&inst| next(inst))
+            .take(4)
+            .any(|inst| inst == phi)
     }
 
     /// A condition is a constant on each edge of the branch that tests it.
@@ -142,15 +167,20 @@ impl Walk<'_> {
             while let Some(phi) = next {
                 next = self.func.next_phi(phi);
                 let (func, input) = (&*self.func, self.func.operand(phi, slot));
-                let Some((Op::Select, &[condition, if_true, if_false])) = func.definition(input) else { continue };
+                let Some((Op::Select, &[condition, if_true, if_false])) = func.definition(input) else {
+                    continue;
+                };
                 let on_edge = || match func.definition(func.terminator(from).into())? {
                     (Op::Branch, &[tested]) if func.succs(from)[1 - index] != target => {
                         implied_condition(func, self.ctx, tested, index == 0, condition)
                     }
                     _ => None,
                 };
-                let side =
-                    self.tables.known.substitute(func, input).filter(|&side| side == if_true || side == if_false);
+                let side = self
+                    .tables
+                    .known
+                    .substitute(func, input)
+                    .filter(|&side| side == if_true || side == if_false);
                 if let Some(side) = side.or_else(|| on_edge().map(|truth| if truth { if_true } else { if_false })) {
                     self.tables.known.forget(self.func, phi);
                     self.func.set_operand(phi, slot, side);
@@ -170,7 +200,13 @@ impl Walk<'_> {
             while let Some(&[a, b]) = pairs.get(done) {
                 done += 1;
                 let shape = |inst| {
-                    (func.op(inst), func.ty(inst), func.flags(inst), func.block_of(inst), func.operands(inst).len())
+                    (
+                        func.op(inst),
+                        func.ty(inst),
+                        func.flags(inst),
+                        func.block_of(inst),
+                        func.operands(inst).len(),
+                    )
                 };
                 let is_function = matches!(func.op(a), Op::Phi) || func.op(a).is_pure() && func.op(a) != Op::Freeze;
                 if !is_function || shape(a) != shape(b) || func.operands(a).len() > INPUT_BUDGET {
@@ -186,7 +222,9 @@ impl Walk<'_> {
             }
             true
         };
-        std::iter::successors(func.prev_inst(phi), |&later| func.prev_inst(later)).take(WEB_BUDGET).find(is_twin)
+        std::iter::successors(func.prev_inst(phi), |&later| func.prev_inst(later))
+            .take(WEB_BUDGET)
+            .find(is_twin)
     }
 
     fn add_phi(&mut self, model: Inst, ty: Type, inputs: &[Value]) -> Inst {
@@ -205,7 +243,10 @@ impl Walk<'_> {
             Some((Op::Cast(CastOp::ZExt), &[source])) if func.type_of(ctx, source) == Type::I1 => {
                 func.single_use(input).map(|_| source)
             }
-            _ => ctx.as_u64(input).filter(|&number| number <= 1).map(|number| (number == 1).into()),
+            _ => ctx
+                .as_u64(input)
+                .filter(|&number| number <= 1)
+                .map(|number| (number == 1).into()),
         };
         if !func.ty(phi).is_int() || func.operands(phi).iter().any(|input| narrow(input).is_none()) {
             return false;
@@ -227,14 +268,21 @@ impl Walk<'_> {
     #[inline]
     pub(super) fn push_into_phi(&mut self, inst: Inst) -> bool {
         let (func, ctx, op) = (&*self.func, self.ctx, self.func.op(inst));
-        let [first, ref rest @ ..] = *func.operands(inst) else { return false };
-        let Some(phi) = first.as_inst().filter(|&phi| matches!(func.op(phi), Op::Phi)) else { return false };
+        let [first, ref rest @ ..] = *func.operands(inst) else {
+            return false;
+        };
+        let Some(phi) = first.as_inst().filter(|&phi| matches!(func.op(phi), Op::Phi)) else {
+            return false;
+        };
         let (block, ty, takes_apart) = (func.block_of(phi), func.ty(inst), op == Op::ExtractValue);
         let fits = matches!(op, Op::Cast(_) | Op::ICmp(_)) || matches!(op, Op::Binary(op) if !op.is_division());
         if !(takes_apart || fits && func.single_use(phi).is_some() && func.block_of(inst) == block)
             || !rest.iter().all(|operand| operand.is_constant())
             || func.operands(phi).len() > INPUT_BUDGET
-            || !func.preds(block).iter().all(|&pred| self.dom.rank(pred) < self.dom.rank(block))
+            || !func
+                .preds(block)
+                .iter()
+                .all(|&pred| self.dom.rank(pred) < self.dom.rank(block))
         {
             return false;
         }

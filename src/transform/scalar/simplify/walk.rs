@@ -69,7 +69,18 @@ impl<'a> Walk<'a> {
         tables.queue.clear();
         tables.scopes.clear();
         let fuel = REWRITE_BUDGET * (func.inst_count() + 8);
-        Self { func, ctx: cx.ctx, cx, dom, tables, options, aliases: None, place: 0, next: None, fuel }
+        Self {
+            func,
+            ctx: cx.ctx,
+            cx,
+            dom,
+            tables,
+            options,
+            aliases: None,
+            place: 0,
+            next: None,
+            fuel,
+        }
     }
 
     /// Simplifies the function, and says whether another walk is likely to find more.
@@ -81,7 +92,14 @@ impl<'a> Walk<'a> {
                 self.tables.known.retreat(depth);
             }
             let edges_went = self.func.revision().cfg != shape;
-            if edges_went && place > 0 && self.func.preds(block).iter().all(|&pred| self.dom.dominates(block, pred)) {
+            if edges_went
+                && place > 0
+                && self
+                    .func
+                    .preds(block)
+                    .iter()
+                    .all(|&pred| self.dom.dominates(block, pred))
+            {
                 self.remove_subtree(block);
                 self.place = self.dom.interval(block).end;
             } else {
@@ -95,7 +113,8 @@ impl<'a> Walk<'a> {
             remove_unreachable_blocks(self.func);
         }
         let again = self.revisit();
-        self.cx.count("instructions removed", insts.saturating_sub(self.func.inst_count()));
+        self.cx
+            .count("instructions removed", insts.saturating_sub(self.func.inst_count()));
         again
     }
 
@@ -107,7 +126,10 @@ impl<'a> Walk<'a> {
 
     fn visit_block(&mut self, block: Block) {
         let depth = self.tables.known.depth();
-        let only_jumps = self.func.first_inst(block).is_some_and(|first| matches!(self.func.op(first), Op::Jump));
+        let only_jumps = self
+            .func
+            .first_inst(block)
+            .is_some_and(|first| matches!(self.func.op(first), Op::Jump));
         let is_bare = only_jumps && self.dom.interval(block).len() == 1 && !self.tables.known.has_selects;
         if self.func.preds(block).len() == 1 && !is_bare {
             let (func, ctx, known) = (&*self.func, self.ctx, &mut self.tables.known);
@@ -189,7 +211,11 @@ impl<'a> Walk<'a> {
     pub(super) fn visit_pure(&mut self, inst: Inst) {
         let is_gone = self.apply_rules(inst)
             || self.push_into_phi(inst)
-            || if matches!(self.func.op(inst), Op::ICmp(_)) { self.decide_null_test(inst) } else { self.learn(inst) };
+            || if matches!(self.func.op(inst), Op::ICmp(_)) {
+                self.decide_null_test(inst)
+            } else {
+                self.learn(inst)
+            };
         if !is_gone {
             self.number(inst);
         }
@@ -219,7 +245,9 @@ impl<'a> Walk<'a> {
         self.func.set_flags(inst, self.func.flags(inst) | proved);
         let constant = self.tables.known.define(self.func, self.ctx, inst).as_constant();
         let constant = constant.filter(|_| self.func.is_removable(self.ctx, inst));
-        constant.inspect(|&bits| self.replace(inst, self.ctx.int(ty, bits.into()))).is_some()
+        constant
+            .inspect(|&bits| self.replace(inst, self.ctx.int(ty, bits.into())))
+            .is_some()
     }
 
     /// Applies the first peephole that fits, if any does.
@@ -229,7 +257,9 @@ impl<'a> Walk<'a> {
         plan.insts.borrow_mut().clear();
         let site = Site::detached(func, self.ctx, plan, func.flags(inst), func.ty(inst));
         let site = site.knowing(&self.tables.known, self.cx.target);
-        let Some(result) = rules::apply(&site, func.op(inst), func.operands(inst)) else { return false };
+        let Some(result) = rules::apply(&site, func.op(inst), func.operands(inst)) else {
+            return false;
+        };
         let fired = plan.rules.take();
         if self.options.count_rules {
             fired.into_iter().flatten().for_each(|rule| self.cx.count(rule, 1));
@@ -325,7 +355,10 @@ impl<'a> Walk<'a> {
         let (target, slot) = self.func.edge_target(edge);
         for phi in self.func.phis(target) {
             Self::enqueue_in(self.tables, phi);
-            self.func.operand(phi, slot).as_inst().inspect(|&input| Self::enqueue_in(self.tables, input));
+            self.func
+                .operand(phi, slot)
+                .as_inst()
+                .inspect(|&input| Self::enqueue_in(self.tables, input));
         }
     }
 
@@ -333,7 +366,9 @@ impl<'a> Walk<'a> {
         let blocks = self.dom.subtree(root);
         for &from in blocks {
             for operand in self.func.body(from).flat_map(|inst| self.func.operands(inst)) {
-                operand.as_inst().inspect(|&source| Self::enqueue_in(self.tables, source));
+                operand
+                    .as_inst()
+                    .inspect(|&source| Self::enqueue_in(self.tables, source));
             }
             (0..self.func.succs(from).len()).for_each(|index| self.lose_edge(crate::ir::Edge { from, index }));
         }
@@ -343,7 +378,13 @@ impl<'a> Walk<'a> {
     /// Replaces `inst` by an earlier instruction that gives the same, which then promises only what both did.
     pub(super) fn merge(&mut self, inst: Inst, kept: Inst) {
         let before = self.func.revision();
-        let promises = |inst| (self.func.flags(inst), self.func.metadata(inst), self.func.op(inst).signature());
+        let promises = |inst| {
+            (
+                self.func.flags(inst),
+                self.func.metadata(inst),
+                self.func.op(inst).signature(),
+            )
+        };
         if promises(kept) != promises(inst) {
             self.func.merge_promises(self.ctx, kept, inst);
         }
@@ -381,7 +422,9 @@ impl<'a> Walk<'a> {
         if self.next == Some(inst) {
             self.next = self.func.next_inst(inst);
         }
-        self.tables.orphans.extend(self.func.operands(inst).iter().filter_map(|operand| operand.as_inst()));
+        self.tables
+            .orphans
+            .extend(self.func.operands(inst).iter().filter_map(|operand| operand.as_inst()));
         self.func.erase(inst);
     }
 
@@ -392,8 +435,10 @@ impl<'a> Walk<'a> {
             }
             if self.func.is_dead(self.ctx, inst) {
                 self.unlink(inst);
-            } else if matches!(self.func.op(inst), Op::Binary(_) | Op::ICmp(_) | Op::Select | Op::Phi | Op::Call(..))
-                && let Some(last) = self.func.single_use(inst)
+            } else if matches!(
+                self.func.op(inst),
+                Op::Binary(_) | Op::ICmp(_) | Op::Select | Op::Phi | Op::Call(..)
+            ) && let Some(last) = self.func.single_use(inst)
             {
                 // Many rules wait for an operand to have no other use.
                 self.enqueue(last.user);

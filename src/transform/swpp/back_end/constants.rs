@@ -18,9 +18,17 @@ struct Offset {
 
 impl Offset {
     fn of(ctx: &Context, func: &Function, value: Value) -> Self {
-        let with = |term, negated, constant| Self { term: Some(term), negated, constant };
+        let with = |term, negated, constant| Self {
+            term: Some(term),
+            negated,
+            constant,
+        };
         match (ctx.as_i64(value), func.definition(value)) {
-            (Some(constant), _) => Self { term: None, negated: false, constant },
+            (Some(constant), _) => Self {
+                term: None,
+                negated: false,
+                constant,
+            },
             (_, Some((Op::Binary(op @ (Add | Sub)), &[a, b]))) => match (ctx.as_i64(a), ctx.as_i64(b)) {
                 (None, Some(constant)) => with(a, false, if op == Add { constant } else { constant.wrapping_neg() }),
                 (Some(constant), None) => with(b, op == Sub, constant),
@@ -43,7 +51,9 @@ impl Offset {
 }
 
 fn as_product(c: &Cursor<'_>, value: Value) -> Option<(Value, i64)> {
-    let (Op::Binary(Mul), &[term, factor]) = c.func.definition(value)? else { return None };
+    let (Op::Binary(Mul), &[term, factor]) = c.func.definition(value)? else {
+        return None;
+    };
     Some((term, c.ctx.as_i64(factor)?))
 }
 
@@ -69,7 +79,12 @@ fn combined(c: &mut Cursor<'_>, subtracts: bool, a: Value, b: Value) -> Value {
 /// removes choices that choose nothing.
 pub fn fold_constants(ctx: &Context, func: &mut Function) {
     let dom = DomTree::new(func);
-    for inst in dom.reverse_postorder().iter().flat_map(|&block| func.insts(block)).collect::<Vec<_>>() {
+    for inst in dom
+        .reverse_postorder()
+        .iter()
+        .flat_map(|&block| func.insts(block))
+        .collect::<Vec<_>>()
+    {
         if let Some(value) = folded(&mut Cursor::before(func, ctx, inst), inst) {
             func.replace(inst, value);
         }
@@ -91,11 +106,24 @@ fn folded(c: &mut Cursor<'_>, inst: Inst) -> Option<Value> {
             Some(c.resize(value, ty, cast == CastOp::SExt))
         }
         (Op::Binary(Mul), &[a, b]) => {
-            let (value, factor) = ctx.as_i64(b).map(|factor| (a, factor)).or_else(|| Some((b, ctx.as_i64(a)?)))?;
+            let (value, factor) = ctx
+                .as_i64(b)
+                .map(|factor| (a, factor))
+                .or_else(|| Some((b, ctx.as_i64(a)?)))?;
             let offset = Offset::of(ctx, c.func, value);
             let signed = if offset.negated { factor.wrapping_neg() } else { factor };
-            let term = offset.term.map(|term| scaled(c, term, signed)).filter(|&term| !ctx.is_zero(term));
-            Some(Offset { term, negated: false, constant: offset.constant.wrapping_mul(factor) }.emit(c, ty))
+            let term = offset
+                .term
+                .map(|term| scaled(c, term, signed))
+                .filter(|&term| !ctx.is_zero(term));
+            Some(
+                Offset {
+                    term,
+                    negated: false,
+                    constant: offset.constant.wrapping_mul(factor),
+                }
+                .emit(c, ty),
+            )
         }
         (Op::Binary(op @ (Add | Sub)), &[a, b]) => {
             let (left, mut right) = (Offset::of(ctx, c.func, a), Offset::of(ctx, c.func, b));
@@ -108,7 +136,14 @@ fn folded(c: &mut Cursor<'_>, inst: Inst) -> Option<Value> {
                 (Some(a), None) => (Some(a), left.negated),
                 (None, b) => (b, right.negated),
             };
-            Some(Offset { term, negated, constant: left.constant.wrapping_add(right.constant) }.emit(c, ty))
+            Some(
+                Offset {
+                    term,
+                    negated,
+                    constant: left.constant.wrapping_add(right.constant),
+                }
+                .emit(c, ty),
+            )
         }
         _ => None,
     }

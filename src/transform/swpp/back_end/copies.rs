@@ -18,7 +18,11 @@ const MAX_ROUNDS: usize = 4;
 pub fn copy_for_edge(ctx: &Context, func: &mut Function, phi: Inst, pred: Block) {
     let Some(value) = func.phi_value(phi, pred) else { return };
     let (ty, mut c) = (func.ty(phi), Cursor::new(func, ctx, Position::End(pred)));
-    let number = if ty.is_ptr() { c.cast(CastOp::PtrToInt, value, Type::I64) } else { value };
+    let number = if ty.is_ptr() {
+        c.cast(CastOp::PtrToInt, value, Type::I64)
+    } else {
+        value
+    };
     let copy = c.binary_const(BinaryOp::UDiv, number, 1);
     let copy = c.cast(CastOp::IntToPtr, copy, ty);
     set_incoming(func, phi, pred, copy);
@@ -39,12 +43,18 @@ pub(super) fn copy_into_phis(func: &mut Function, analyses: &Analyses<'_>) {
     let phis: Vec<Inst> = func.blocks().flat_map(|block| func.phis(block)).collect();
     for round in 0..=MAX_ROUNDS {
         let liveness = analyses.get::<Liveness>(func);
-        let edges = if round == 0 { unshareable(func, &liveness, &phis) } else { overlapping(func, &liveness, &phis) };
+        let edges = if round == 0 {
+            unshareable(func, &liveness, &phis)
+        } else {
+            overlapping(func, &liveness, &phis)
+        };
         if round > 0 && edges.is_empty() {
             return;
         }
         let edges: IndexSet<(Inst, Block)> = edges.into_iter().collect();
-        edges.into_iter().for_each(|(phi, pred)| copy_for_edge(analyses.ctx, func, phi, pred));
+        edges
+            .into_iter()
+            .for_each(|(phi, pred)| copy_for_edge(analyses.ctx, func, phi, pred));
     }
 }
 
@@ -69,8 +79,15 @@ fn overlapping(func: &Function, liveness: &Liveness, phis: &[Inst]) -> Vec<(Inst
     let mut edges = Vec::new();
     for &phi in phis {
         let block = func.block_of(phi);
-        let sources = || func.operands(phi).iter().map(|&value| register_holding(func, liveness, value));
-        for (def, &pred) in sources().zip(func.preds(block)).filter_map(|(def, pred)| Some((def?, pred))) {
+        let sources = || {
+            func.operands(phi)
+                .iter()
+                .map(|&value| register_holding(func, liveness, value))
+        };
+        for (def, &pred) in sources()
+            .zip(func.preds(block))
+            .filter_map(|(def, pred)| Some((def?, pred)))
+        {
             let is_last = || func.insts_rev(pred).skip(1).find(|&inst| !is_move(func.op(inst))) == Some(def);
             // What only the phi reads, from the block that makes it, is dead before any other operand is made.
             let is_local = func.block_of(def) == pred && func.single_use(def).is_some_and(|site| site.user == phi);
@@ -89,7 +106,9 @@ fn overlapping(func: &Function, liveness: &Liveness, phis: &[Inst]) -> Vec<(Inst
 /// Whether `value` is still needed once `inst` has run.
 fn is_live_after(func: &Function, liveness: &Liveness, value: Value, inst: Inst) -> bool {
     let block = func.block_of(inst);
-    let defined_later = value.as_inst().is_some_and(|def| func.block_of(def) == block && func.comes_before(inst, def));
+    let defined_later = value
+        .as_inst()
+        .is_some_and(|def| func.block_of(def) == block && func.comes_before(inst, def));
     !defined_later && (liveness.is_live_out(block, value) || is_read_after(func, value, inst))
 }
 

@@ -37,7 +37,9 @@ impl ModulePass for AsCompiled {
         cx.run(&super::legalize(), module)?;
         prepare_for_allocation(module);
         let Module { ctx, bodies, .. } = module;
-        bodies.iter_mut().for_each(|func| spills::spill(func, &Analyses::new(ctx, &Swpp)));
+        bodies
+            .iter_mut()
+            .for_each(|func| spills::spill(func, &Analyses::new(ctx, &Swpp)));
         Ok(())
     }
 }
@@ -47,7 +49,11 @@ pub(super) fn prepare_for_allocation(module: &mut Module) {
     let Module { ctx, bodies, .. } = module;
     let (mut addresses, mut next) = (FxHashMap::default(), HEAP_START);
     for global in ctx.globals() {
-        if let Some(bytes) = ctx.symbol(global).as_variable().and_then(|variable| ctx.alloc_size(variable.ty)) {
+        if let Some(bytes) = ctx
+            .symbol(global)
+            .as_variable()
+            .and_then(|variable| ctx.alloc_size(variable.ty))
+        {
             addresses.insert(Value::from(global), ctx.int(Type::I64, next.into()));
             next = next.saturating_add(bytes);
         }
@@ -70,7 +76,10 @@ pub(super) fn prepare_for_allocation(module: &mut Module) {
 
 /// The instruction whose register holds `value`. Constants, arguments and the frame's address take none of the 32.
 fn register_holding(func: &Function, liveness: &Liveness, value: Value) -> Option<Inst> {
-    liveness.register_of(value).as_inst().filter(|&def| !matches!(func.op(def), Op::Alloca { .. }))
+    liveness
+        .register_of(value)
+        .as_inst()
+        .filter(|&def| !matches!(func.op(def), Op::Alloca { .. }))
 }
 
 /// Whether the back end emits nothing for an operation, whose result then shares its operand's register.
@@ -87,14 +96,20 @@ pub(super) fn oracle_size(ctx: &Context, mut func: Function) -> usize {
 fn canonicalize_loops(func: &mut Function, analyses: &Analyses<'_>) {
     let loops = canonicalize(func, analyses, Form::all(), |_, _, _| true);
     let dom = analyses.get::<DomTree>(func);
-    loops.inner_first().for_each(|this| close_loop(analyses.ctx, func, &dom, &loops, this));
+    loops
+        .inner_first()
+        .for_each(|this| close_loop(analyses.ctx, func, &dom, &loops, this));
 }
 
 /// Replaces the slots by offsets into one.
 fn join_slots(ctx: &Context, func: &mut Function) {
-    let slots: Vec<(Inst, u64)> =
-        func.all_insts().filter_map(|inst| Some((inst, func.slot_size(ctx, inst)?))).collect();
-    let Some(bytes) = slots.iter().map(|slot| slot.1).reduce(|a, b| a + b) else { return };
+    let slots: Vec<(Inst, u64)> = func
+        .all_insts()
+        .filter_map(|inst| Some((inst, func.slot_size(ctx, inst)?)))
+        .collect();
+    let Some(bytes) = slots.iter().map(|slot| slot.1).reduce(|a, b| a + b) else {
+        return;
+    };
     let frame = new_frame(ctx, func, bytes);
     let mut offset = 0;
     for (slot, size) in slots {
@@ -109,5 +124,7 @@ fn join_slots(ctx: &Context, func: &mut Function) {
 
 fn new_frame(ctx: &Context, func: &mut Function, bytes: u64) -> Inst {
     let mut c = Cursor::new(func, ctx, Position::Start(func.entry()));
-    c.alloca(ctx.array_type(Type::I8, bytes), Align::of_offset(WORD_BYTES)).as_inst().expect("a slot is an instruction")
+    c.alloca(ctx.array_type(Type::I8, bytes), Align::of_offset(WORD_BYTES))
+        .as_inst()
+        .expect("a slot is an instruction")
 }

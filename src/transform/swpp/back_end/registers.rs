@@ -23,12 +23,17 @@ pub fn most_registers(func: &Function, liveness: &Liveness) -> Option<u32> {
     // A clique has no more nodes than it has colours, in any colouring.
     let mut colours = Vec::<u32>::with_capacity(neighbours.len());
     for node in 0..neighbours.len() {
-        let lowest = earlier(node).fold(0u64, |taken, &other| taken | 1 << colours[other]).trailing_ones();
+        let lowest = earlier(node)
+            .fold(0u64, |taken, &other| taken | 1 << colours[other])
+            .trailing_ones();
         colours.push(Some(lowest).filter(|&lowest| lowest < REGISTERS)?);
     }
     let (mut bounds, mut around) = (Vec::<u32>::with_capacity(neighbours.len()), Vec::new());
     for (node, all) in neighbours.iter().enumerate() {
-        let clique = all.iter().fold(0u64, |taken, &other| taken | 1 << colours[other]).count_ones();
+        let clique = all
+            .iter()
+            .fold(0u64, |taken, &other| taken | 1 << colours[other])
+            .count_ones();
         around.clear();
         around.extend(earlier(node).map(|&other| bounds[other]));
         around.sort_unstable();
@@ -40,8 +45,17 @@ pub fn most_registers(func: &Function, liveness: &Liveness) -> Option<u32> {
 
 /// The most spill slots of a prepared function. Each is for a value, or a copy for a phi, that had none before.
 pub fn most_spills(func: &Function) -> u64 {
-    let slots = |inst| if func.op(inst) == Op::Phi { func.operands(inst).len() as u64 } else { 1 };
-    func.all_insts().filter(|&inst| writes_register(func, inst)).map(slots).sum()
+    let slots = |inst| {
+        if func.op(inst) == Op::Phi {
+            func.operands(inst).len() as u64
+        } else {
+            1
+        }
+    };
+    func.all_insts()
+        .filter(|&inst| writes_register(func, inst))
+        .map(slots)
+        .sum()
 }
 
 fn writes_register(func: &Function, inst: Inst) -> bool {
@@ -70,12 +84,19 @@ fn interference(func: &Function, liveness: &Liveness) -> Option<Vec<Vec<usize>>>
     liveness.is_complete().then_some(())?;
     let (order, holder) = (search_order(func), |&value: &_| register_holding(func, liveness, value));
     let (mut nodes, mut count) = (SecondaryMap::<Inst, usize>::new(), 0);
-    for inst in order.iter().flat_map(|&block| func.insts(block)).filter(|&inst| writes_register(func, inst)) {
+    for inst in order
+        .iter()
+        .flat_map(|&block| func.insts(block))
+        .filter(|&inst| writes_register(func, inst))
+    {
         nodes[inst] = count;
         count += 1;
     }
     for phi in order.iter().flat_map(|&block| func.phis(block)) {
-        func.operands(phi).iter().filter_map(holder).for_each(|source| nodes[source] = nodes[phi]);
+        func.operands(phi)
+            .iter()
+            .filter_map(holder)
+            .for_each(|source| nodes[source] = nodes[phi]);
     }
     let (mut neighbours, mut live) = (vec![Vec::new(); count], IndexSet::new());
     for &block in &order {
@@ -84,7 +105,11 @@ fn interference(func: &Function, liveness: &Liveness) -> Option<Vec<Vec<usize>>>
         for inst in func.insts_rev(block).filter(|&inst| !is_move(func.op(inst))) {
             (live.len() <= REGISTERS as usize).then_some(())?;
             if writes_register(func, inst) {
-                for other in live.iter().map(|&other| nodes[other]).filter(|&other| other != nodes[inst]) {
+                for other in live
+                    .iter()
+                    .map(|&other| nodes[other])
+                    .filter(|&other| other != nodes[inst])
+                {
                     neighbours[nodes[inst]].push(other);
                     neighbours[other].push(nodes[inst]);
                 }

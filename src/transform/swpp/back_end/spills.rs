@@ -20,33 +20,60 @@ const LOOP_WEIGHT: usize = 100;
 /// Moves values to the frame until those that are left fit into the registers.
 pub(super) fn spill(func: &mut Function, analyses: &Analyses<'_>) {
     let ctx = analyses.ctx;
-    let mut frame = func.insts(func.entry()).find(|&inst| matches!(func.op(inst), Op::Alloca { .. }));
+    let mut frame = func
+        .insts(func.entry())
+        .find(|&inst| matches!(func.op(inst), Op::Alloca { .. }));
     let mut spilled = SecondaryMap::<Inst, bool>::new();
     for _ in 0..MAX_SPILLS {
-        let Some(victim) = choose(func, analyses, &spilled) else { return };
+        let Some(victim) = choose(func, analyses, &spilled) else {
+            return;
+        };
         let offset = frame.and_then(|frame| func.slot_size(ctx, frame)).unwrap_or_default();
         let grown = new_frame(ctx, func, offset + WORD_BYTES);
-        frame.replace(grown).into_iter().for_each(|old| func.replace(old, grown));
+        frame
+            .replace(grown)
+            .into_iter()
+            .for_each(|old| func.replace(old, grown));
         spilled[victim] = true;
-        keep_in_frame(ctx, func, victim, grown, offset).into_iter().for_each(|reload| spilled[reload] = true);
+        keep_in_frame(ctx, func, victim, grown, offset)
+            .into_iter()
+            .for_each(|reload| spilled[reload] = true);
     }
 }
 
 /// The value that is cheapest to spill where the most are live, if they are too many.
 fn choose(func: &Function, analyses: &Analyses<'_>, spilled: &SecondaryMap<Inst, bool>) -> Option<Inst> {
     let (liveness, loops) = (analyses.get::<Liveness>(func), analyses.get::<LoopInfo>(func));
-    let block = func.blocks().max_by_key(|&block| liveness.pressure(block, RegisterClass::General))?;
+    let block = func
+        .blocks()
+        .max_by_key(|&block| liveness.pressure(block, RegisterClass::General))?;
     let in_registers = Some(peak(func, &liveness, block)).filter(|live| live.len() > REGISTERS as usize)?;
-    let weight = |inst: Inst| if loops.loop_of(func.block_of(inst)).is_some() { LOOP_WEIGHT } else { 1 };
+    let weight = |inst: Inst| {
+        if loops.loop_of(func.block_of(inst)).is_some() {
+            LOOP_WEIGHT
+        } else {
+            1
+        }
+    };
     // A short life shares its register with many others, so spilling that register is dear.
     let places: FxHashMap<Inst, usize> = func.insts(block).zip(0..).collect();
     let price = |&inst: &Inst| {
         let last_use = func.users(inst).filter_map(|user| places.get(&user).copied()).max();
-        let end = last_use.filter(|_| !liveness.is_live_out(block, inst.into())).unwrap_or(places.len());
-        let life = end.saturating_sub(places.get(&inst).copied().unwrap_or_default()).max(1);
-        ((weight(inst) + func.users(inst).map(weight).sum::<usize>()) * places.len() / life, inst)
+        let end = last_use
+            .filter(|_| !liveness.is_live_out(block, inst.into()))
+            .unwrap_or(places.len());
+        let life = end
+            .saturating_sub(places.get(&inst).copied().unwrap_or_default())
+            .max(1);
+        (
+            (weight(inst) + func.users(inst).map(weight).sum::<usize>()) * places.len() / life,
+            inst,
+        )
     };
-    in_registers.into_iter().filter(|&inst| !spilled[inst]).min_by_key(price)
+    in_registers
+        .into_iter()
+        .filter(|&inst| !spilled[inst])
+        .min_by_key(price)
 }
 
 /// The instructions whose results fill registers where a block has the most of them.
@@ -54,7 +81,10 @@ fn peak(func: &Function, liveness: &Liveness, block: Block) -> Vec<Inst> {
     let holder = |&value: &_| register_holding(func, liveness, value);
     let mut live: FxHashSet<Inst> = liveness.live_out(block).iter().filter_map(holder).collect();
     let mut most = Vec::from_iter(live.iter().copied());
-    for inst in func.insts_rev(block).filter(|&inst| func.op(inst) != Op::Phi && !is_move(func.op(inst))) {
+    for inst in func
+        .insts_rev(block)
+        .filter(|&inst| func.op(inst) != Op::Phi && !is_move(func.op(inst)))
+    {
         live.remove(&inst);
         live.extend(func.operands(inst).iter().filter_map(holder));
         if live.len() > most.len() {
@@ -66,7 +96,11 @@ fn peak(func: &Function, liveness: &Liveness, block: Block) -> Vec<Inst> {
 
 /// Stores `victim` at `offset` in the frame and loads it before each use. Gives the loads.
 fn keep_in_frame(ctx: &Context, func: &mut Function, victim: Inst, frame: Inst, offset: u64) -> Vec<Inst> {
-    let (ty, sites, align) = (func.ty(victim), func.uses(victim).collect::<Vec<_>>(), Align::of_offset(WORD_BYTES));
+    let (ty, sites, align) = (
+        func.ty(victim),
+        func.uses(victim).collect::<Vec<_>>(),
+        Align::of_offset(WORD_BYTES),
+    );
     let slot = |c: &mut Cursor<'_>| c.ptr_offset(frame.into(), offset as i64, Flags::empty());
     let mut c = Cursor::new(func, ctx, Position::After(victim));
     let address = slot(&mut c);
@@ -74,7 +108,11 @@ fn keep_in_frame(ctx: &Context, func: &mut Function, victim: Inst, frame: Inst, 
     let mut reloads = Vec::new();
     for site in sites {
         let (block, is_phi) = (c.func.block_of_use(site), c.func.op(site.user) == Op::Phi);
-        c.position = if is_phi { Position::End(block) } else { Position::Before(site.user) };
+        c.position = if is_phi {
+            Position::End(block)
+        } else {
+            Position::Before(site.user)
+        };
         let address = slot(&mut c);
         let reload = c.load(ty, address, align);
         if is_phi {

@@ -11,8 +11,12 @@ pub fn function(ctx: &Context, func: &Function) -> Result<(), String> {
     let name = func.name(ctx);
     let loops = LoopInfo::new(func, &DomTree::new(func));
     for inst in func.all_insts() {
-        instruction(ctx, func, &loops, inst)
-            .map_err(|what| format!("in @{name}, `{}`: the machine has no {what}", Names::new(ctx, func).inst(inst)))?;
+        instruction(ctx, func, &loops, inst).map_err(|what| {
+            format!(
+                "in @{name}, `{}`: the machine has no {what}",
+                Names::new(ctx, func).inst(inst)
+            )
+        })?;
     }
     let (ret, params, variadic) = ctx.signature_types(ctx.function_signature(func.global()));
     let shape = match () {
@@ -37,8 +41,10 @@ fn scalar(ty: Type) -> Result<(), String> {
 }
 
 fn is_plain_operation(op: Op) -> bool {
-    matches!(op, Op::Binary(_) | Op::ICmp(_) | Op::Select | Op::PtrAdd { .. } | Op::Freeze)
-        || matches!(op, Op::Cast(cast) if cast != CastOp::AddrSpaceCast)
+    matches!(
+        op,
+        Op::Binary(_) | Op::ICmp(_) | Op::Select | Op::PtrAdd { .. } | Op::Freeze
+    ) || matches!(op, Op::Cast(cast) if cast != CastOp::AddrSpaceCast)
 }
 
 fn operand(ctx: &Context, func: &Function, value: Value) -> Result<(), String> {
@@ -48,7 +54,10 @@ fn operand(ctx: &Context, func: &Function, value: Value) -> Result<(), String> {
         match ctx.constant(value) {
             Some(Constant::Expr { op, operands, .. }) if is_plain_operation(op) => work.extend(operands),
             Some(Constant::Expr { .. } | Constant::BlockAddress(..)) => return Err("such constant".to_owned()),
-            _ if value.as_global().is_some_and(|global| ctx.symbol(global).as_variable().is_none()) => {
+            _ if value
+                .as_global()
+                .is_some_and(|global| ctx.symbol(global).as_variable().is_none()) =>
+            {
                 return Err("function pointers".to_owned());
             }
             _ => {}
@@ -66,13 +75,19 @@ fn instruction(ctx: &Context, func: &Function, loops: &LoopInfo, inst: Inst) -> 
         _ => {}
     }
     scalar(func.ty(inst))?;
-    func.operands(inst).iter().try_for_each(|&value| operand(ctx, func, value))?;
+    func.operands(inst)
+        .iter()
+        .try_for_each(|&value| operand(ctx, func, value))?;
     match op {
         Op::Alloca { .. } => {
             let block = func.block_of(inst);
             let repeats = block != func.entry() && (loops.loop_of(block).is_some() || loops.is_irreducible());
             let fixed = func.slot_size(ctx, inst).is_some() && !repeats;
-            if fixed { Ok(()) } else { Err("stack slots of varying size or number".to_owned()) }
+            if fixed {
+                Ok(())
+            } else {
+                Err("stack slots of varying size or number".to_owned())
+            }
         }
         Op::Load(_) | Op::Store(_) | Op::Fence(..) | Op::Phi => Ok(()),
         Op::Return | Op::Jump | Op::Branch | Op::Switch | Op::Unreachable => Ok(()),
@@ -82,11 +97,18 @@ fn instruction(ctx: &Context, func: &Function, loops: &LoopInfo, inst: Inst) -> 
 }
 
 fn call(ctx: &Context, func: &Function, inst: Inst) -> Result<(), String> {
-    let Some(call) = func.call(ctx, inst) else { return Ok(()) };
-    if call.intrinsic.is_some_and(|known| known.is_marker() || known == Intrinsic::Prefetch) {
+    let Some(call) = func.call(ctx, inst) else {
+        return Ok(());
+    };
+    if call
+        .intrinsic
+        .is_some_and(|known| known.is_marker() || known == Intrinsic::Prefetch)
+    {
         return Ok(());
     }
-    let Some(callee) = resolve_alias(ctx, call.callee).as_global().filter(|&to| ctx.symbol(to).as_function().is_some())
+    let Some(callee) = resolve_alias(ctx, call.callee)
+        .as_global()
+        .filter(|&to| ctx.symbol(to).as_function().is_some())
     else {
         return Err("indirect calls".to_owned());
     };
@@ -95,7 +117,11 @@ fn call(ctx: &Context, func: &Function, inst: Inst) -> Result<(), String> {
     if !(call.intrinsic.is_some() && func.ty(inst).is_aggregate() && only_taken_apart) {
         scalar(func.ty(inst))?;
     }
-    let numbers = if call.intrinsic == Some(Intrinsic::ExpectWithProbability) { &call.args[..1] } else { call.args };
+    let numbers = if call.intrinsic == Some(Intrinsic::ExpectWithProbability) {
+        &call.args[..1]
+    } else {
+        call.args
+    };
     numbers.iter().try_for_each(|&value| operand(ctx, func, value))?;
     if call.intrinsic.is_some_and(intrinsics::can_expand) {
         return Ok(());

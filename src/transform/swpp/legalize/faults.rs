@@ -17,7 +17,9 @@ pub(super) fn steer(ctx: &Context, funcs: &mut [&mut Function]) {
         let func = &mut *funcs[place];
         let sites: Vec<_> = func.uses(inst).collect();
         let clean = Cursor::new(func, ctx, Position::After(inst)).binary_const(BinaryOp::UDiv, inst.into(), 1);
-        sites.into_iter().for_each(|site| func.set_operand(site.user, site.index, clean));
+        sites
+            .into_iter()
+            .for_each(|site| func.set_operand(site.user, site.index, clean));
     }
     for func in funcs {
         let liveness = Analyses::new(ctx, &Swpp).get::<Liveness>(func);
@@ -41,9 +43,10 @@ fn stray_high_bits(ctx: &Context, funcs: &[&mut Function]) -> Vec<(usize, Inst)>
                 (Op::Cast(CastOp::ZExt) | Op::Select | Op::Branch | Op::Switch, _) => work.extend(operands.next()),
                 (_, Some(Builtin::AssertEq(_))) => work.extend(operands),
                 (Op::Return, _) => returned[place].extend(operands),
-                (Op::Call(..), _) => {
-                    places.get(&func.operand(inst, 0)).into_iter().for_each(|&to| calls[to].push((place, inst)))
-                }
+                (Op::Call(..), _) => places
+                    .get(&func.operand(inst, 0))
+                    .into_iter()
+                    .for_each(|&to| calls[to].push((place, inst))),
                 _ => {}
             }
         }
@@ -55,7 +58,9 @@ fn stray_high_bits(ctx: &Context, funcs: &[&mut Function]) -> Vec<(usize, Inst)>
             _ if !seen.insert((place, value)) => {}
             ValueKind::Arg(position) => {
                 work.extend(
-                    calls[place].iter().map(|&(caller, call)| (caller, funcs[caller].operand(call, position + 1))),
+                    calls[place]
+                        .iter()
+                        .map(|&(caller, call)| (caller, funcs[caller].operand(call, position + 1))),
                 );
             }
             ValueKind::Inst(inst) => match (func.op(inst), Builtin::called_by(ctx, func, inst)) {
@@ -63,9 +68,10 @@ fn stray_high_bits(ctx: &Context, funcs: &[&mut Function]) -> Vec<(usize, Inst)>
                 (Op::Cast(CastOp::Trunc), _) | (_, Some(Builtin::Sum(_))) if func.ty(inst) != Type::I64 => {
                     stray.push((place, inst))
                 }
-                (Op::Call(..), _) => {
-                    places.get(&func.operand(inst, 0)).into_iter().for_each(|&to| work.append(&mut returned[to]))
-                }
+                (Op::Call(..), _) => places
+                    .get(&func.operand(inst, 0))
+                    .into_iter()
+                    .for_each(|&to| work.append(&mut returned[to])),
                 _ => {}
             },
             _ => {}
@@ -81,7 +87,10 @@ fn protect_condition(ctx: &Context, func: &mut Function, liveness: &Liveness, bl
         return;
     }
     let condition = func.operand(terminator, 0);
-    let phi = liveness.register_of(condition).as_inst().filter(|&inst| func.op(inst) == Op::Phi);
+    let phi = liveness
+        .register_of(condition)
+        .as_inst()
+        .filter(|&inst| func.op(inst) == Op::Phi);
     if phi.is_some_and(|phi| func.succs(block).contains(&func.block_of(phi))) {
         let copy = Cursor::before(func, ctx, terminator).binary_const(BinaryOp::UDiv, condition, 1);
         func.set_operand(terminator, 0, copy);
@@ -105,7 +114,10 @@ fn protect_last_value(ctx: &Context, func: &mut Function, liveness: &Liveness, b
         for phi in func.phis(succ).collect::<Vec<_>>() {
             let value = liveness.register_of(func.operand(phi, slot));
             let needed_after = |pred: Block| {
-                let tested = func.operands(func.terminator(pred)).first().map(|&tested| liveness.register_of(tested));
+                let tested = func
+                    .operands(func.terminator(pred))
+                    .first()
+                    .map(|&tested| liveness.register_of(tested));
                 pred != block
                     && (tested == Some(value) || func.succs(pred).iter().any(|&next| liveness.is_live_in(next, value)))
             };

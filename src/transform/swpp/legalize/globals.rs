@@ -26,24 +26,43 @@ pub(super) fn make_names_plain(module: &mut Module) {
 pub(super) fn give_main_no_parameters(module: &mut Module) {
     let Some(main) = module.function("main") else { return };
     let (old, params, ret) = (main.global(), main.params().to_vec(), main.return_type());
-    if params.is_empty() && !module.bodies.iter().any(|func| mentioned_globals(&module.ctx, func).contains(&old)) {
+    if params.is_empty()
+        && !module
+            .bodies
+            .iter()
+            .any(|func| mentioned_globals(&module.ctx, func).contains(&old))
+    {
         return;
     }
     let ctx = &mut module.ctx;
-    ctx.rename(old, &fresh_name(ctx, "main.body")).expect("the name is fresh");
-    let new = ctx.add_symbol(Symbol::function("main", ctx.plain_signature(ret, &[]))).expect("the name was just freed");
+    ctx.rename(old, &fresh_name(ctx, "main.body"))
+        .expect("the name is fresh");
+    let new = ctx
+        .add_symbol(Symbol::function("main", ctx.plain_signature(ret, &[])))
+        .expect("the name was just freed");
     let mut func = Function::new(ctx, new);
     let entry = func.add_block();
     let zeros: Vec<Value> = params.iter().map(|&ty| ctx.zero(ty)).collect();
-    let result = [Cursor::new(&mut func, ctx, Position::End(entry)).call(old, &zeros).into()];
-    func.set_terminator(entry, Op::Return, Type::VOID, if ret == Type::VOID { &[] } else { &result }, &[]);
+    let result = [Cursor::new(&mut func, ctx, Position::End(entry))
+        .call(old, &zeros)
+        .into()];
+    func.set_terminator(
+        entry,
+        Op::Return,
+        Type::VOID,
+        if ret == Type::VOID { &[] } else { &result },
+        &[],
+    );
     module.set_body(func);
 }
 
 /// Stores, at the top of `main`, each word of a used global that does not start at zero.
 pub fn store_initial_values(module: &mut Module) -> Result<(), String> {
     let Module { ctx, bodies, .. } = module;
-    if let Some(list) = ["llvm.global_ctors", "llvm.global_dtors"].into_iter().find(|name| ctx.lookup(name).is_some()) {
+    if let Some(list) = ["llvm.global_ctors", "llvm.global_dtors"]
+        .into_iter()
+        .find(|name| ctx.lookup(name).is_some())
+    {
         return Err(format!("in @{list}: the machine runs nothing but `main`"));
     }
     let mut used: IndexSet<Global> = bodies.iter().flat_map(|func| mentioned_globals(ctx, func)).collect();
@@ -52,12 +71,23 @@ pub fn store_initial_values(module: &mut Module) -> Result<(), String> {
     while let Some(&global) = used.get_index(next) {
         next += 1;
         let symbol = ctx.symbol(global);
-        symbol.operands().for_each(|value| mentions.search(ctx, value, |global| _ = used.insert(global)));
+        symbol
+            .operands()
+            .for_each(|value| mentions.search(ctx, value, |global| _ = used.insert(global)));
         let Some(variable) = symbol.as_variable() else { continue };
         if ctx.alloc_size(variable.ty).is_none() || ctx.lookup("main").and_then(|main| bodies.get(main)).is_none() {
-            return Err(format!("@{} needs a size, and a `main` that makes room for it", symbol.name()));
+            return Err(format!(
+                "@{} needs a size, and a `main` that makes room for it",
+                symbol.name()
+            ));
         }
-        stores.extend(variable.init.into_iter().flat_map(|init| pieces(ctx, init)).map(|piece| (global, piece)));
+        stores.extend(
+            variable
+                .init
+                .into_iter()
+                .flat_map(|init| pieces(ctx, init))
+                .map(|piece| (global, piece)),
+        );
     }
     if let Some(main) = ctx.lookup("main").and_then(|main| bodies.get_mut(main)) {
         let mut cursor = Cursor::new(main, ctx, Position::Start(main.entry()));
@@ -67,7 +97,10 @@ pub fn store_initial_values(module: &mut Module) -> Result<(), String> {
         }
     }
     for global in used {
-        let zero = ctx.symbol(global).as_variable().and_then(|variable| variable.init.map(|_| ctx.zero(variable.ty)));
+        let zero = ctx
+            .symbol(global)
+            .as_variable()
+            .and_then(|variable| variable.init.map(|_| ctx.zero(variable.ty)));
         if let Some(variable) = ctx.symbol_mut(global).as_variable_mut() {
             (variable.init, variable.constant) = (zero, false);
         }
@@ -92,24 +125,42 @@ fn pieces(ctx: &Context, init: Value) -> Vec<(u64, Value)> {
             Some(Constant::Aggregate(ty, members)) => {
                 let lane = |index: u64| index * ctx.store_size(ctx.scalar_type(ty)).unwrap_or_default();
                 let start = |index: u64| offset + ctx.member_offset(ty, index).unwrap_or_else(|| lane(index));
-                work.extend(members.iter().enumerate().rev().map(|(index, &member)| (start(index as u64), member)));
+                work.extend(
+                    members
+                        .iter()
+                        .enumerate()
+                        .rev()
+                        .map(|(index, &member)| (start(index as u64), member)),
+                );
             }
             Some(Constant::Zero(_) | Constant::Undef(_) | Constant::Poison(_)) => {}
             _ => addresses.push((offset, value)),
         }
     }
-    words.into_iter().map(|(offset, word)| (offset, ctx.int(Type::I64, word.into()))).chain(addresses).collect()
+    words
+        .into_iter()
+        .map(|(offset, word)| (offset, ctx.int(Type::I64, word.into())))
+        .chain(addresses)
+        .collect()
 }
 
 /// Makes each used global a declaration of whole words of bytes, and removes the symbols that nothing uses any more.
 pub(super) fn make_byte_arrays(module: &mut Module) {
-    let used: IndexSet<Global> = module.bodies.iter().flat_map(|func| mentioned_globals(&module.ctx, func)).collect();
+    let used: IndexSet<Global> = module
+        .bodies
+        .iter()
+        .flat_map(|func| mentioned_globals(&module.ctx, func))
+        .collect();
     for global in module.ctx.globals() {
         let ctx = &mut module.ctx;
         if !used.contains(&global) && module.bodies.get(global).is_none() {
             module.remove(global);
         } else if let SymbolKind::Variable(variable) = &ctx.symbol(global).kind {
-            let bytes = ctx.alloc_size(variable.ty).unwrap_or_default().max(1).next_multiple_of(WORD_BYTES);
+            let bytes = ctx
+                .alloc_size(variable.ty)
+                .unwrap_or_default()
+                .max(1)
+                .next_multiple_of(WORD_BYTES);
             let kind = Symbol::variable("", ctx.array_type(Type::I8, bytes), None).kind;
             let symbol = ctx.symbol_mut(global);
             (symbol.kind, symbol.linkage, symbol.thread_local, symbol.comdat) = (kind, Linkage::External, None, None);

@@ -21,7 +21,9 @@ pub(super) fn expand(ctx: &Context, func: &mut Function, inst: Inst) {
         Op::Fence(..) => return func.erase(inst),
         _ => {}
     }
-    let Some(intrinsic) = func.intrinsic(ctx, inst) else { return };
+    let Some(intrinsic) = func.intrinsic(ctx, inst) else {
+        return;
+    };
     let (args, ty) = (func.operands(inst)[1..].to_vec(), func.ty(inst));
     if intrinsic.is_memory_transfer_or_set() {
         return memory::expand_transfer(ctx, func, inst, intrinsic);
@@ -62,7 +64,11 @@ pub(super) fn expand(ctx: &Context, func: &mut Function, inst: Inst) {
         (FShl | FShr, &[high, low, amount]) => funnel(c, intrinsic == FShl, high, low, amount),
         (SAddSat | UAddSat | SSubSat | USubSat, &[a, b]) => {
             let (op, signed) = (
-                if matches!(intrinsic, SAddSat | UAddSat) { Add } else { Sub },
+                if matches!(intrinsic, SAddSat | UAddSat) {
+                    Add
+                } else {
+                    Sub
+                },
                 matches!(intrinsic, SAddSat | SSubSat),
             );
             let [wrapped, overflows] = with_overflow(c, op, signed, a, b);
@@ -119,8 +125,14 @@ fn reverse(c: &mut Cursor<'_>, value: Value, unit: u32) -> Value {
     let whole = width(ty).next_power_of_two();
     let mut bits = c.resize(value, Type::I64, false);
     for group in (unit.ilog2()..whole.ilog2()).map(|step| 1 << step) {
-        let (low, high) = (c.binary_const(And, bits, alternating(group)), c.binary_const(UDiv, bits, 1 << group));
-        let (up, down) = (c.binary_const(Mul, low, 1 << group), c.binary_const(And, high, alternating(group)));
+        let (low, high) = (
+            c.binary_const(And, bits, alternating(group)),
+            c.binary_const(UDiv, bits, 1 << group),
+        );
+        let (up, down) = (
+            c.binary_const(Mul, low, 1 << group),
+            c.binary_const(And, high, alternating(group)),
+        );
         bits = c.binary(Or, up, down);
     }
     let aligned = c.binary_const(UDiv, bits, 1 << (whole - width(ty)));
@@ -130,7 +142,10 @@ fn reverse(c: &mut Cursor<'_>, value: Value, unit: u32) -> Value {
 fn count_ones(c: &mut Cursor<'_>, value: Value) -> Value {
     let mut counts = c.resize(value, Type::I64, false);
     for group in [1, 2, 4] {
-        let (low, high) = (c.binary_const(And, counts, alternating(group)), c.binary_const(UDiv, counts, 1 << group));
+        let (low, high) = (
+            c.binary_const(And, counts, alternating(group)),
+            c.binary_const(UDiv, counts, 1 << group),
+        );
         let high = c.binary_const(And, high, alternating(group));
         counts = c.binary(Add, low, high);
     }
@@ -160,7 +175,10 @@ fn with_overflow(c: &mut Cursor<'_>, op: BinaryOp, signed: bool, a: Value, b: Va
         (Add, false) => c.icmp(Ult, result, a),
         (Sub, false) => c.icmp(Ult, a, b),
         (Add | Sub, true) => {
-            let (moved, negative) = (c.icmp(if op == Add { Slt } else { Sgt }, result, a), c.icmp(Slt, b, zero));
+            let (moved, negative) = (
+                c.icmp(if op == Add { Slt } else { Sgt }, result, a),
+                c.icmp(Slt, b, zero),
+            );
             c.icmp(Ne, moved, negative)
         }
         _ if width(ty) == 1 => {
@@ -173,11 +191,18 @@ fn with_overflow(c: &mut Cursor<'_>, op: BinaryOp, signed: bool, a: Value, b: Va
         _ => {
             // Dividing the product by `a` gives `b` back, except where that division would itself trap.
             let by_zero = c.icmp(Eq, a, zero);
-            let by_minus_one = if signed { c.icmp(Eq, a, ctx.int(ty, -1)) } else { Value::FALSE };
+            let by_minus_one = if signed {
+                c.icmp(Eq, a, ctx.int(ty, -1))
+            } else {
+                Value::FALSE
+            };
             let special = c.binary(Or, by_zero, by_minus_one);
             let divisor = c.select(special, ctx.int(ty, 1), a);
             let quotient = c.binary(if signed { SDiv } else { UDiv }, result, divisor);
-            let (lost, least) = (c.icmp(Ne, quotient, b), c.icmp(Eq, b, ctx.int(ty, -1 << (width(ty) - 1))));
+            let (lost, least) = (
+                c.icmp(Ne, quotient, b),
+                c.icmp(Eq, b, ctx.int(ty, -1 << (width(ty) - 1))),
+            );
             let negates_least = c.binary(And, by_minus_one, least);
             c.select(special, negates_least, lost)
         }

@@ -57,7 +57,9 @@ pub(super) fn legalize_module(module: &mut Module) -> Result<(), String> {
         expand(ctx, func);
     }
     // Every signature changes before any call does, and each body remembers the types that it was written for.
-    bodies.iter().for_each(|func| scalars::widen_signature(ctx, func.global()));
+    bodies
+        .iter()
+        .for_each(|func| scalars::widen_signature(ctx, func.global()));
     for func in bodies.iter_mut() {
         let (params, ret) = (func.params().to_vec(), func.return_type());
         if params.iter().chain([&ret]).any(|&ty| scalars::is_odd(ty)) {
@@ -68,7 +70,9 @@ pub(super) fn legalize_module(module: &mut Module) -> Result<(), String> {
     faults::steer(ctx, &mut bodies.iter_mut().collect::<Vec<_>>());
     for func in bodies.iter() {
         if func.name(ctx) == ORACLE && back_end::oracle_size(ctx, func.clone()) > MAX_ORACLE_INSTS {
-            return Err(format!("@{ORACLE} has more than the {MAX_ORACLE_INSTS} instructions that the machine allows"));
+            return Err(format!(
+                "@{ORACLE} has more than the {MAX_ORACLE_INSTS} instructions that the machine allows"
+            ));
         }
     }
     globals::make_byte_arrays(module);
@@ -120,7 +124,15 @@ pub(super) fn expand_constants(ctx: &Context, func: &mut Function) {
             if value != written {
                 func.set_operand(inst, index, value);
             }
-            let Some(Constant::Expr { op, flags, ty, operands }) = ctx.constant(value) else { continue };
+            let Some(Constant::Expr {
+                op,
+                flags,
+                ty,
+                operands,
+            }) = ctx.constant(value)
+            else {
+                continue;
+            };
             let pred = (func.op(inst) == Op::Phi).then(|| func.preds(func.block_of(inst))[index]);
             let position = pred.map_or(Position::Before(inst), Position::End);
             let made = Cursor::new(func, ctx, position).insert(op, flags, ty, operands);
@@ -136,5 +148,8 @@ fn resolve_alias(ctx: &Context, value: Value) -> Value {
         SymbolKind::Alias(_, target) => Some(target),
         _ => None,
     };
-    std::iter::successors(Some(value), step).take(ctx.global_capacity() + 1).last().unwrap_or(value)
+    std::iter::successors(Some(value), step)
+        .take(ctx.global_capacity() + 1)
+        .last()
+        .unwrap_or(value)
 }

@@ -33,7 +33,10 @@ fn passed_as(ty: Type) -> Type {
 /// Widens the odd integers in a function's signature, and drops its attributes.
 pub(super) fn widen_signature(ctx: &mut Context, function: Global) {
     let (ret, params, _) = ctx.signature_types(ctx.function_signature(function));
-    let signature = ctx.plain_signature(passed_as(ret), &params.iter().map(|&ty| passed_as(ty)).collect::<Vec<_>>());
+    let signature = ctx.plain_signature(
+        passed_as(ret),
+        &params.iter().map(|&ty| passed_as(ty)).collect::<Vec<_>>(),
+    );
     if let Some(decl) = ctx.symbol_mut(function).as_function_mut() {
         decl.signature = signature;
     }
@@ -42,7 +45,11 @@ pub(super) fn widen_signature(ctx: &mut Context, function: Global) {
 /// Rewrites a function whose instructions were written for arguments of the types `params`.
 pub(super) fn lower(ctx: &Context, func: &mut Function, params: &[Type]) {
     let dom = DomTree::new(func);
-    let insts: Vec<Inst> = dom.reverse_postorder().iter().flat_map(|&block| func.insts(block)).collect();
+    let insts: Vec<Inst> = dom
+        .reverse_postorder()
+        .iter()
+        .flat_map(|&block| func.insts(block))
+        .collect();
     let phis: Vec<Inst> = insts.iter().copied().filter(|&inst| func.op(inst) == Op::Phi).collect();
     let mut cursor = Cursor::new(func, ctx, Position::Start(func.entry()));
     let number = |(position, ty): (usize, &Type)| match ty.is_ptr() {
@@ -50,11 +57,24 @@ pub(super) fn lower(ctx: &Context, func: &mut Function, params: &[Type]) {
         false => Value::arg(position),
     };
     let args = params.iter().enumerate().map(number).collect();
-    let mut this = Lowering { c: cursor, params, args, new: SecondaryMap::new(), addresses: FxHashMap::default() };
+    let mut this = Lowering {
+        c: cursor,
+        params,
+        args,
+        new: SecondaryMap::new(),
+        addresses: FxHashMap::default(),
+    };
     for &phi in &phis {
         let func = &mut *this.c.func;
         let (ty, block) = (func.ty(phi), func.block_of(phi));
-        this.new[phi] = Some(if carrier(ty) == ty { phi } else { func.add_phi(block, carrier(ty)) }.into());
+        this.new[phi] = Some(
+            if carrier(ty) == ty {
+                phi
+            } else {
+                func.add_phi(block, carrier(ty))
+            }
+            .into(),
+        );
     }
     for &inst in insts.iter() {
         if this.c.func.op(inst) != Op::Phi {
@@ -68,7 +88,9 @@ pub(super) fn lower(ctx: &Context, func: &mut Function, params: &[Type]) {
         for index in 0..this.c.func.operands(phi).len() {
             let pred = this.c.func.preds(this.c.func.block_of(phi))[index];
             this.c.position = Position::End(pred);
-            let value = *by_pred.entry(pred).or_insert_with(|| this.number(this.c.func.operand(phi, index)));
+            let value = *by_pred
+                .entry(pred)
+                .or_insert_with(|| this.number(this.c.func.operand(phi, index)));
             this.c.func.set_operand(new, index, value);
         }
     }
@@ -93,7 +115,9 @@ struct Lowering<'a> {
 
 impl Lowering<'_> {
     fn old_type(&self, value: Value) -> Type {
-        value.as_arg().map_or_else(|| self.c.type_of(value), |position| self.params[position])
+        value
+            .as_arg()
+            .map_or_else(|| self.c.type_of(value), |position| self.params[position])
     }
 
     /// The integer that stands for an old value.
@@ -104,7 +128,10 @@ impl Lowering<'_> {
         match value.as_arg() {
             Some(position) => self.args[position],
             None if value.as_global().is_some() => self.c.cast(CastOp::PtrToInt, value, Type::I64),
-            None => self.c.ctx.int(carrier(self.c.type_of(value)), self.c.ctx.as_u64(value).unwrap_or_default().into()),
+            None => self.c.ctx.int(
+                carrier(self.c.type_of(value)),
+                self.c.ctx.as_u64(value).unwrap_or_default().into(),
+            ),
         }
     }
 
@@ -114,7 +141,10 @@ impl Lowering<'_> {
         if !is_odd(ty) {
             return number;
         }
-        let spare = carrier(ty).int_width().zip(ty.int_width()).map_or(0, |(all, own)| all - own);
+        let spare = carrier(ty)
+            .int_width()
+            .zip(ty.int_width())
+            .map_or(0, |(all, own)| all - own);
         let raised = self.c.binary_const(BinaryOp::Mul, number, 1 << spare);
         self.c.binary_const(BinaryOp::SDiv, raised, 1 << spare)
     }
@@ -141,7 +171,10 @@ impl Lowering<'_> {
         if !self.old_type(value).is_ptr() {
             return number;
         }
-        *self.addresses.entry((number, pointee)).or_insert_with(|| self.c.cast(CastOp::IntToPtr, number, Type::PTR))
+        *self
+            .addresses
+            .entry((number, pointee))
+            .or_insert_with(|| self.c.cast(CastOp::IntToPtr, number, Type::PTR))
     }
 
     fn instruction(&mut self, inst: Inst) -> Option<Value> {
@@ -150,14 +183,31 @@ impl Lowering<'_> {
         let old = smallvec::SmallVec::<[Value; 4]>::from_slice(self.c.func.operands(inst));
         Some(match op {
             Op::Binary(op) => {
-                let left = if matches!(op, SDiv | SRem | AShr) { self.signed(old[0]) } else { self.number(old[0]) };
-                let right = if matches!(op, SDiv | SRem) { self.signed(old[1]) } else { self.number(old[1]) };
+                let left = if matches!(op, SDiv | SRem | AShr) {
+                    self.signed(old[0])
+                } else {
+                    self.number(old[0])
+                };
+                let right = if matches!(op, SDiv | SRem) {
+                    self.signed(old[1])
+                } else {
+                    self.number(old[1])
+                };
                 let result = self.c.binary(op, left, right);
-                if matches!(op, And | Or | Xor | UDiv | URem | LShr) { result } else { self.wrap(result, ty) }
+                if matches!(op, And | Or | Xor | UDiv | URem | LShr) {
+                    result
+                } else {
+                    self.wrap(result, ty)
+                }
             }
             Op::ICmp(predicate) => {
-                let [a, b] = [old[0], old[1]]
-                    .map(|side| if predicate.is_signed() { self.signed(side) } else { self.number(side) });
+                let [a, b] = [old[0], old[1]].map(|side| {
+                    if predicate.is_signed() {
+                        self.signed(side)
+                    } else {
+                        self.number(side)
+                    }
+                });
                 self.c.icmp(predicate, a, b)
             }
             Op::Select => {
@@ -171,7 +221,11 @@ impl Lowering<'_> {
             Op::Cast(cast) => {
                 let number = self.number(old[0]);
                 let resized = self.c.resize(number, carrier(ty), false);
-                if cast == CastOp::ZExt { resized } else { self.wrap(resized, ty) }
+                if cast == CastOp::ZExt {
+                    resized
+                } else {
+                    self.wrap(resized, ty)
+                }
             }
             Op::PtrAdd { scale } => {
                 let (base, index) = (self.number(old[0]), self.extend_sign(old[1], Type::I64));
@@ -195,12 +249,22 @@ impl Lowering<'_> {
             Op::Call(..) => {
                 let count = self.c.func.call(ctx, inst)?.args.len();
                 let callee = old[0].as_global()?;
-                let pointee = if ctx.symbol(callee).is_definition() { Type::VOID } else { ty };
+                let pointee = if ctx.symbol(callee).is_definition() {
+                    Type::VOID
+                } else {
+                    ty
+                };
                 let mut operands = vec![old[0]];
                 operands.extend(old[1..=count].iter().map(|&arg| self.operand(arg, pointee)));
                 let bare = ctx.intern_signature(SignatureData::new(ctx.signature(ctx.function_signature(callee)).ty));
-                let call = self.c.insert(Op::Call(bare, TailKind::None), Flags::empty(), passed_as(ty), &operands);
-                if ty.is_ptr() { self.c.cast(CastOp::PtrToInt, call.into(), Type::I64) } else { call.into() }
+                let call = self
+                    .c
+                    .insert(Op::Call(bare, TailKind::None), Flags::empty(), passed_as(ty), &operands);
+                if ty.is_ptr() {
+                    self.c.cast(CastOp::PtrToInt, call.into(), Type::I64)
+                } else {
+                    call.into()
+                }
             }
             _ => {
                 let operands: Vec<Value> = old.iter().map(|&value| self.operand(value, Type::VOID)).collect();

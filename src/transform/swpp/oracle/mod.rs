@@ -56,7 +56,11 @@ impl ModulePass for Oracle {
     }
 
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError> {
-        let candidates = if module.ctx.lookup(ORACLE).is_some() { Vec::new() } else { find_candidates(module) };
+        let candidates = if module.ctx.lookup(ORACLE).is_some() {
+            Vec::new()
+        } else {
+            find_candidates(module)
+        };
         if candidates.is_empty() {
             return Ok(());
         }
@@ -93,14 +97,20 @@ impl ModulePass for Oracle {
 }
 
 fn can_move(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
-    let mut insts = loops.blocks(this).iter().flat_map(|&block| func.insts(block)).enumerate();
+    let mut insts = loops
+        .blocks(this)
+        .iter()
+        .flat_map(|&block| func.insts(block))
+        .enumerate();
     insts.all(|(count, inst)| {
         count < 2 * MAX_ORACLE_INSTS
             && match func.op(inst) {
                 Op::Alloca { .. } => false,
                 Op::Call(..) => match Builtin::called_by(ctx, func, inst) {
                     Some(builtin) => !matches!(builtin, Builtin::AsyncLoad(_) | Builtin::Malloc | Builtin::Free),
-                    None => func.intrinsic(ctx, inst).is_some_and(|intrinsic| !intrinsic.is_marker()),
+                    None => func
+                        .intrinsic(ctx, inst)
+                        .is_some_and(|intrinsic| !intrinsic.is_marker()),
                 },
                 _ => true,
             }
@@ -125,11 +135,21 @@ fn find_candidates(module: &Module) -> Vec<Candidate> {
                 Op::Store(_) => STORE_GAIN,
                 _ => 0.0,
             };
-            let saved: f64 =
-                blocks.iter().map(|&block| frequencies[block] * func.body(block).map(saving).sum::<f64>()).sum();
+            let saved: f64 = blocks
+                .iter()
+                .map(|&block| frequencies[block] * func.body(block).map(saving).sum::<f64>())
+                .sum();
             let entries = calls[func.global()] * frequencies[header] / TRIPS;
             let gain = calls[func.global()] * saved - entries * f64::from(COSTS.oracle_call + DISPATCH_COST);
-            let candidate = Candidate { function: func.global(), header, blocks, gain, entries, size: 0, code: 0 };
+            let candidate = Candidate {
+                function: func.global(),
+                header,
+                blocks,
+                gain,
+                entries,
+                size: 0,
+                code: 0,
+            };
             candidates.extend((gain > 0.0).then_some(candidate));
         }
     }
@@ -141,7 +161,9 @@ fn find_candidates(module: &Module) -> Vec<Candidate> {
 /// A copy of each function that has candidates, in which they have their counters.
 fn copies_with_counters(module: &Module, candidates: &[&Candidate]) -> IndexMap<Global, Function> {
     let mut headers = IndexMap::<Global, Vec<Block>>::new();
-    candidates.iter().for_each(|candidate| headers.entry(candidate.function).or_default().push(candidate.header));
+    candidates
+        .iter()
+        .for_each(|candidate| headers.entry(candidate.function).or_default().push(candidate.header));
     let copy = |(function, headers): (Global, Vec<Block>)| {
         let mut func = module.bodies.get(function)?.clone();
         addresses::add_counters(&mut func, &Analyses::new(&module.ctx, &Swpp), Some(&headers));
@@ -187,7 +209,13 @@ fn compile(
     let interface = Some(Interface::new(ctx, regions)).filter(|it| it.params.len() <= MAX_ARGUMENTS)?;
     let signature = ctx.edit_signature(ctx.plain_signature(Type::I64, &interface.params), |data| {
         // No later pass may add to it.
-        let promises = [Attr::NoInline, Attr::OptNone, Attr::NoUnwind, Attr::NoFree, Attr::NoRecurse];
+        let promises = [
+            Attr::NoInline,
+            Attr::OptNone,
+            Attr::NoUnwind,
+            Attr::NoFree,
+            Attr::NoRecurse,
+        ];
         data.attrs = ctx.attr_set(promises.map(Attribute::from));
     });
     ctx.symbol_mut(oracle).as_function_mut()?.signature = signature;
@@ -199,14 +227,20 @@ fn compile(
 }
 
 fn members(candidates: &[Candidate], subset: u32) -> impl Iterator<Item = &Candidate> + Clone {
-    candidates.iter().enumerate().filter(move |entry| subset >> entry.0 & 1 == 1).map(|entry| entry.1)
+    candidates
+        .iter()
+        .enumerate()
+        .filter(move |entry| subset >> entry.0 & 1 == 1)
+        .map(|entry| entry.1)
 }
 
 /// The few best sets of loops that seem to fit together, best first, as bit masks.
 fn best_subsets(candidates: &[Candidate]) -> Vec<u32> {
     let mask = |related: &dyn Fn(&Candidate, &Candidate) -> bool| -> Vec<u32> {
         let earlier = |place: usize| (0..place).filter(move |&other| related(&candidates[place], &candidates[other]));
-        (0..candidates.len()).map(|place| earlier(place).fold(0, |mask, other| mask | 1 << other)).collect()
+        (0..candidates.len())
+            .map(|place| earlier(place).fold(0, |mask, other| mask | 1 << other))
+            .collect()
     };
     let nested =
         mask(&|a, b| a.function == b.function && (a.blocks.contains(&b.header) || b.blocks.contains(&a.header)));
@@ -219,8 +253,10 @@ fn best_subsets(candidates: &[Candidate]) -> Vec<u32> {
         size <= MAX_ORACLE_INSTS && places.into_iter().all(|place| nested[place] & subset == 0)
     };
     let gain = |subset| members(candidates, subset).map(|candidate| candidate.gain).sum::<f64>();
-    let mut subsets: Vec<(f64, u32)> =
-        (1..1 << candidates.len()).filter(fits).map(|subset| (gain(subset), subset)).collect();
+    let mut subsets: Vec<(f64, u32)> = (1..1 << candidates.len())
+        .filter(fits)
+        .map(|subset| (gain(subset), subset))
+        .collect();
     subsets.sort_by(|a, b| b.0.total_cmp(&a.0));
     subsets.into_iter().take(MAX_CANDIDATES).map(|entry| entry.1).collect()
 }
@@ -246,14 +282,24 @@ impl Trial {
             regions.push((candidate.function, region, entry.index()));
             entry.or_insert(place);
         }
-        let distinct: Vec<_> = firsts.values().map(|&place| (&copies[&regions[place].0], &regions[place].1)).collect();
+        let distinct: Vec<_> = firsts
+            .values()
+            .map(|&place| (&copies[&regions[place].0], &regions[place].1))
+            .collect();
         let ctx = &mut module.ctx;
         let (interface, body) = compile(ctx, oracle, results, &distinct)?;
         // Legalizing is not quite idempotent, and `--emit=swpp` does it once more.
         let mut emitted = body.clone();
         legalize::legalize_function(ctx, &mut emitted);
-        let fits = [emitted, body.clone()].into_iter().all(|form| back_end::oracle_size(ctx, form) <= MAX_ORACLE_INSTS);
-        fits.then_some(Self { copies, regions, interface, body })
+        let fits = [emitted, body.clone()]
+            .into_iter()
+            .all(|form| back_end::oracle_size(ctx, form) <= MAX_ORACLE_INSTS);
+        fits.then_some(Self {
+            copies,
+            regions,
+            interface,
+            body,
+        })
     }
 
     fn commit(mut self, module: &mut Module, results: Global) {
@@ -261,11 +307,17 @@ impl Trial {
         // Every call exists before any loop goes, as one loop's result may be another's argument.
         let mut calls = Vec::new();
         for (function, region, code) in &self.regions {
-            calls.push(self.interface.call(&module.ctx, &mut self.copies[function], oracle, region, *code));
+            calls.push(
+                self.interface
+                    .call(&module.ctx, &mut self.copies[function], oracle, region, *code),
+            );
         }
         for ((function, region, _), call) in self.regions.iter().zip(calls) {
             region.replace_by(&module.ctx, &mut self.copies[function], call, results);
         }
-        self.copies.into_values().chain([self.body]).for_each(|func| module.set_body(func));
+        self.copies
+            .into_values()
+            .chain([self.body])
+            .for_each(|func| module.set_body(func));
     }
 }

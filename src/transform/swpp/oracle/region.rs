@@ -59,11 +59,17 @@ impl Region {
         let insts = || blocks.iter().flat_map(|&block| func.insts(block));
         let is_inside = |inst: Inst| blocks.contains(&func.block_of(inst));
         let operands = insts().flat_map(|inst| func.operands(inst)).copied();
-        let inputs = operands.filter(|value| !value.is_constant() && !value.as_inst().is_some_and(is_inside)).collect();
+        let inputs = operands
+            .filter(|value| !value.is_constant() && !value.as_inst().is_some_and(is_inside))
+            .collect();
         let outputs: Vec<Inst> = insts().filter(|&inst| !func.users(inst).all(is_inside)).collect();
         let dom = analyses.get::<DomTree>(func);
-        let exists =
-            |edge: Edge| outputs.iter().map(|&output| dom.dominates(func.block_of(output), edge.from)).collect();
+        let exists = |edge: Edge| {
+            outputs
+                .iter()
+                .map(|&output| dom.dominates(func.block_of(output), edge.from))
+                .collect()
+        };
         let exits: Vec<_> = edges.into_iter().map(|edge| (edge, exists(edge))).collect();
         (!exits.is_empty() && outputs.len() <= MAX_OUTPUTS).then_some(Self {
             preheader,
@@ -89,17 +95,21 @@ impl Region {
         let insts: IndexSet<Inst> = self.blocks.iter().flat_map(|&block| func.insts(block)).collect();
         let operand = |&value: &Value| match value.as_inst().and_then(|inst| insts.get_index_of(&inst)) {
             Some(place) => Part::Local(place),
-            None => self
-                .inputs
-                .get_index_of(&value)
-                .map_or(Part::Constant(value), |place| Part::Input(place, func.type_of(ctx, value))),
+            None => self.inputs.get_index_of(&value).map_or(Part::Constant(value), |place| {
+                Part::Input(place, func.type_of(ctx, value))
+            }),
         };
         let place = |block: &Block| self.blocks.iter().position(|other| other == block);
         let mut parts = Vec::new();
         for &block in &self.blocks {
             parts.extend(func.preds(block).iter().map(|pred| Part::Neighbour(place(pred))));
             for inst in func.insts(block) {
-                parts.push(Part::Inst(func.op(inst), func.flags(inst), func.ty(inst), self.outputs.contains(&inst)));
+                parts.push(Part::Inst(
+                    func.op(inst),
+                    func.flags(inst),
+                    func.ty(inst),
+                    self.outputs.contains(&inst),
+                ));
                 parts.extend(func.operands(inst).iter().map(operand));
             }
             parts.push(Part::End);
@@ -142,7 +152,10 @@ impl Region {
             }
         }
         for &block in &self.blocks {
-            for (phi, &pred) in func.phis(block).flat_map(|phi| func.preds(block).iter().map(move |pred| (phi, pred))) {
+            for (phi, &pred) in func
+                .phis(block)
+                .flat_map(|phi| func.preds(block).iter().map(move |pred| (phi, pred)))
+            {
                 let (copy, value) = (values[&phi.into()].as_inst(), func.phi_value(phi, pred));
                 if let Some((copy, value)) = copy.zip(value) {
                     set_incoming(c.func, copy, blocks[&pred], get(&values, value));
@@ -180,7 +193,11 @@ impl Region {
                 c.load(Type::I64, cell, Align::of_offset(WORD_BYTES))
             };
             let ty = c.func.ty(output);
-            let value = c.cast(if ty.is_ptr() { CastOp::IntToPtr } else { CastOp::Trunc }, word.into(), ty);
+            let value = c.cast(
+                if ty.is_ptr() { CastOp::IntToPtr } else { CastOp::Trunc },
+                word.into(),
+                ty,
+            );
             c.func.replace_uses(output, value);
         }
         let exits: Vec<Block> = self.exits.iter().map(|exit| func.split_edge(exit.0)).collect();
@@ -206,7 +223,15 @@ fn choose(ctx: &Context, func: &mut Function, block: Block, number: Value, targe
 }
 
 fn to_word(c: &mut Cursor<'_>, value: Value) -> Value {
-    c.cast(if c.type_of(value).is_ptr() { CastOp::PtrToInt } else { CastOp::ZExt }, value, Type::I64)
+    c.cast(
+        if c.type_of(value).is_ptr() {
+            CastOp::PtrToInt
+        } else {
+            CastOp::ZExt
+        },
+        value,
+        Type::I64,
+    )
 }
 
 fn result_cell(c: &mut Cursor<'_>, results: Global, place: usize) -> Value {
@@ -221,13 +246,20 @@ pub(super) struct Interface {
 }
 
 fn passed_as(ty: Type) -> Type {
-    if matches!(ty.int_width(), Some(1 | 8 | 16 | 32)) { ty } else { Type::I64 }
+    if matches!(ty.int_width(), Some(1 | 8 | 16 | 32)) {
+        ty
+    } else {
+        Type::I64
+    }
 }
 
 impl Interface {
     pub fn new(ctx: &Context, regions: &[(&Function, &Region)]) -> Self {
         let selects = regions.len() > 1;
-        let mut this = Self { params: Vec::from_iter(selects.then_some(Type::I64)), selects };
+        let mut this = Self {
+            params: Vec::from_iter(selects.then_some(Type::I64)),
+            selects,
+        };
         for (func, region) in regions {
             while let Err(missing) = this.positions(ctx, func, region) {
                 this.params.push(missing);
@@ -255,10 +287,21 @@ impl Interface {
             let mut c = Cursor::new(&mut body, ctx, Position::End(entry));
             let argument = |(&input, position): (&Value, usize)| {
                 let ty = func.type_of(ctx, input);
-                (input, c.cast(if ty.is_ptr() { CastOp::IntToPtr } else { CastOp::Trunc }, Value::arg(position), ty))
+                (
+                    input,
+                    c.cast(
+                        if ty.is_ptr() { CastOp::IntToPtr } else { CastOp::Trunc },
+                        Value::arg(position),
+                        ty,
+                    ),
+                )
             };
-            let values =
-                region.inputs.iter().zip(self.positions(ctx, func, region).unwrap_or_default()).map(argument).collect();
+            let values = region
+                .inputs
+                .iter()
+                .zip(self.positions(ctx, func, region).unwrap_or_default())
+                .map(argument)
+                .collect();
             region.paste(&mut c, func, entry, values, results);
         }
         body
@@ -273,7 +316,11 @@ impl Interface {
         let positions = self.positions(ctx, func, region).unwrap_or_default();
         let mut c = Cursor::new(func, ctx, Position::End(region.preheader));
         for (&input, position) in region.inputs.iter().zip(positions) {
-            args[position] = if c.type_of(input) == self.params[position] { input } else { to_word(&mut c, input) };
+            args[position] = if c.type_of(input) == self.params[position] {
+                input
+            } else {
+                to_word(&mut c, input)
+            };
         }
         c.call(oracle, &args)
     }

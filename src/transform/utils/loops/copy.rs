@@ -17,7 +17,10 @@ use crate::transform::utils::edges::fold_to_jump;
 pub fn prefers_size(ctx: &Context, func: &Function) -> bool {
     let profile = ctx.attachment(ctx.symbol(func.global()).metadata, MdKind::Prof);
     let entries = profile.and_then(|node| ctx.as_u64(ctx.md(node).operand(1).as_value()?));
-    entries == Some(0) || [Attr::OptSize, Attr::MinSize, Attr::Cold].into_iter().any(|attr| func.attrs(ctx).has(attr))
+    entries == Some(0)
+        || [Attr::OptSize, Attr::MinSize, Attr::Cold]
+            .into_iter()
+            .any(|attr| func.attrs(ctx).has(attr))
 }
 
 /// The instructions of a loop, phis and jumps aside, if there are at most `limit` and all may be copied.
@@ -48,7 +51,9 @@ pub struct Versions {
 pub fn version_loop(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, condition: Value) -> Versions {
     let test = Shape::of(func, loops, this).entry.from;
     let preheader = func.split_edge(Edge { from: test, index: 0 });
-    let blocks: Vec<Block> = std::iter::once(preheader).chain(loops.blocks(this).iter().copied()).collect();
+    let blocks: Vec<Block> = std::iter::once(preheader)
+        .chain(loops.blocks(this).iter().copied())
+        .collect();
     let mut fallback = CloneMap::default();
     clone_blocks(ctx, func, &blocks, test, &mut fallback);
     func.set_branch(test, condition, preheader, fallback.block(preheader));
@@ -67,15 +72,32 @@ impl Shape {
     fn of(func: &Function, loops: &LoopInfo, this: Loop) -> Self {
         let header = loops.header(this);
         let preheader = loops.preheader(func, this).expect("give the loop a preheader first");
-        let back = loops.latch(func, this).and_then(|latch| func.edge_between(latch, header));
-        Self { header, entry: Edge { from: preheader, index: 0 }, back: back.expect("give the loop one latch first") }
+        let back = loops
+            .latch(func, this)
+            .and_then(|latch| func.edge_between(latch, header));
+        Self {
+            header,
+            entry: Edge {
+                from: preheader,
+                index: 0,
+            },
+            back: back.expect("give the loop one latch first"),
+        }
     }
 }
 
 /// The test of an exiting block: the successors that stay in the loop and that leave it.
 fn sides(func: &Function, loops: &LoopInfo, this: Loop, exiting: Block) -> (usize, usize) {
-    assert_eq!(func.op(func.terminator(exiting)), Op::Branch, "the counted exit must be a conditional branch");
-    if loops.contains(this, func.succs(exiting)[0]) { (0, 1) } else { (1, 0) }
+    assert_eq!(
+        func.op(func.terminator(exiting)),
+        Op::Branch,
+        "the counted exit must be a conditional branch"
+    );
+    if loops.contains(this, func.succs(exiting)[0]) {
+        (0, 1)
+    } else {
+        (1, 0)
+    }
 }
 
 fn decide(ctx: &Context, func: &mut Function, block: Block, successor: usize) {
@@ -106,9 +128,16 @@ fn copy_body(
         map.clear();
         clone_blocks(ctx, func, blocks, after, &mut map);
         after = map.block(blocks[blocks.len() - 1]);
-        let back = Edge { from: map.block(shape.back.from), ..shape.back };
+        let back = Edge {
+            from: map.block(shape.back.from),
+            ..shape.back
+        };
         func.set_attachment(ctx, func.terminator(back.from), MdKind::Loop, None);
-        Iteration { header: map.block(shape.header), back, exiting: exiting.map(|block| map.block(block)) }
+        Iteration {
+            header: map.block(shape.header),
+            back,
+            exiting: exiting.map(|block| map.block(block)),
+        }
     };
     (0..count).map(copy).collect()
 }
@@ -121,7 +150,9 @@ fn phi_values(func: &Function, edge: Edge) -> SmallVec<[Value; 8]> {
 fn set_phi_values(func: &mut Function, edge: Edge, values: &[Value]) {
     let (block, slot) = func.edge_target(edge);
     let phis: SmallVec<[Inst; 8]> = func.phis(block).collect();
-    phis.into_iter().zip(values).for_each(|(phi, &value)| func.set_operand(phi, slot, value));
+    phis.into_iter()
+        .zip(values)
+        .for_each(|(phi, &value)| func.set_operand(phi, slot, value));
 }
 
 /// Leads an edge from one copy of the header to another, whose phis get the same values.
@@ -159,10 +190,21 @@ pub fn unroll_fully(
 ) {
     let shape = Shape::of(func, loops, this);
     let test = counted.map(|block| sides(func, loops, this, block));
-    let copies = copy_body(ctx, func, loops.blocks(this), shape, counted, back_edges, shape.entry.from);
+    let copies = copy_body(
+        ctx,
+        func,
+        loops.blocks(this),
+        shape,
+        counted,
+        back_edges,
+        shape.entry.from,
+    );
     thread(func, shape.entry, &copies);
     if let (Some(block), Some((stay, leave))) = (counted, test) {
-        copies.iter().filter_map(|copy| copy.exiting).for_each(|block| decide(ctx, func, block, stay));
+        copies
+            .iter()
+            .filter_map(|copy| copy.exiting)
+            .for_each(|block| decide(ctx, func, block, stay));
         decide(ctx, func, block, leave);
     }
     let latch = shape.back.from;
@@ -183,12 +225,22 @@ pub fn unroll_fully(
 pub fn unroll(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, factor: usize, counted: Option<Block>) {
     let (shape, blocks) = (Shape::of(func, loops, this), loops.blocks(this));
     let stay = counted.map(|block| sides(func, loops, this, block).0);
-    let copies = copy_body(ctx, func, blocks, shape, counted, factor.saturating_sub(1), blocks[blocks.len() - 1]);
+    let copies = copy_body(
+        ctx,
+        func,
+        blocks,
+        shape,
+        counted,
+        factor.saturating_sub(1),
+        blocks[blocks.len() - 1],
+    );
     let back = thread(func, shape.back, &copies);
     super::form::move_properties(ctx, func, [shape.back.from].into_iter(), back.from);
     if let Some(stay) = stay {
         let tests = counted.into_iter().chain(copies.iter().filter_map(|copy| copy.exiting));
-        tests.take(copies.len()).for_each(|block| decide(ctx, func, block, stay));
+        tests
+            .take(copies.len())
+            .for_each(|block| decide(ctx, func, block, stay));
     }
 }
 
@@ -212,7 +264,10 @@ pub fn unroll_with_remainder(
     let copies = copy_body(ctx, func, loops.blocks(this), shape, Some(counted), factor, preheader);
     let back = thread(func, copies[0].back, &copies[1..]);
     let (header, latch) = (copies[0].header, func.split_edge(back));
-    copies.iter().filter_map(|copy| copy.exiting).for_each(|block| decide(ctx, func, block, stay));
+    copies
+        .iter()
+        .filter_map(|copy| copy.exiting)
+        .for_each(|block| decide(ctx, func, block, stay));
 
     let mut cursor = Cursor::new(func, ctx, Position::End(preheader));
     let rounds = match factor.is_power_of_two() {
@@ -227,7 +282,10 @@ pub fn unroll_with_remainder(
     let fewer = cursor.binary_const(BinaryOp::Add, left.into(), -1);
     let more = cursor.icmp(IntPredicate::Ne, fewer, zero);
 
-    let (starts, nexts) = (phi_values(func, shape.entry), phi_values(func, Edge { from: latch, index: 0 }));
+    let (starts, nexts) = (
+        phi_values(func, shape.entry),
+        phi_values(func, Edge { from: latch, index: 0 }),
+    );
     for (from, condition, values, count) in [(preheader, any, starts, rounds), (latch, more, nexts, fewer)] {
         func.set_branch(from, condition, header, shape.header);
         set_phi_values(func, Edge { from, index: 1 }, &values);

@@ -20,7 +20,10 @@ pub struct Expander<'a> {
 impl<'a> Expander<'a> {
     /// An expander that writes at `cursor`.
     pub fn new(cursor: Cursor<'a>) -> Self {
-        Self { cursor, written: SmallVec::new() }
+        Self {
+            cursor,
+            written: SmallVec::new(),
+        }
     }
 
     /// Computes an expression as an integer of its width.
@@ -39,16 +42,26 @@ impl<'a> Expander<'a> {
                 _ if factor.is_power_of_two() => self.cursor.binary_const(BinaryOp::Shl, atom, factor.ilog2().into()),
                 _ => self.cursor.binary_const(BinaryOp::Mul, atom, factor.into()),
             };
-            let op = if is_negative(coefficient) { BinaryOp::Sub } else { BinaryOp::Add };
+            let op = if is_negative(coefficient) {
+                BinaryOp::Sub
+            } else {
+                BinaryOp::Add
+            };
             total = Some(total.map_or(term, |total| self.cursor.binary(op, total, term)));
         }
         let total = total.unwrap_or(constant);
-        if starts_negative || sum.constant == 0 { total } else { self.cursor.binary(BinaryOp::Add, total, constant) }
+        if starts_negative || sum.constant == 0 {
+            total
+        } else {
+            self.cursor.binary(BinaryOp::Add, total, constant)
+        }
     }
 
     /// Computes the expression of a pointer as a pointer into the same object. Panics if it names no pointer.
     pub fn pointer(&mut self, scev: &mut Scev<'_>, address: Expr) -> Value {
-        let (base, offset) = scev.split_pointer(self.cursor.func, address).expect("the expression is of an integer");
+        let (base, offset) = scev
+            .split_pointer(self.cursor.func, address)
+            .expect("the expression is of an integer");
         if scev.as_constant(offset) == Some(0) {
             return base;
         }
@@ -58,7 +71,11 @@ impl<'a> Expander<'a> {
 
     /// Computes an expression as the integer or pointer type `ty`.
     pub fn value(&mut self, scev: &mut Scev<'_>, expr: Expr, ty: Type) -> Value {
-        if ty.is_ptr() { self.pointer(scev, expr) } else { self.integer(scev, expr) }
+        if ty.is_ptr() {
+            self.pointer(scev, expr)
+        } else {
+            self.integer(scev, expr)
+        }
     }
 
     /// Computes whether all of `checks` pass, if there are any. The result is frozen, as an address that the loop never
@@ -94,19 +111,43 @@ impl<'a> Expander<'a> {
             AtomData::Quotient(dividend, divisor) => {
                 let dividend = self.integer(scev, dividend);
                 match divisor.is_power_of_two() {
-                    true => (self.cursor.binary_const(BinaryOp::LShr, dividend, divisor.ilog2().into()), false),
-                    false => (self.cursor.binary_const(BinaryOp::UDiv, dividend, divisor.into()), false),
+                    true => (
+                        self.cursor
+                            .binary_const(BinaryOp::LShr, dividend, divisor.ilog2().into()),
+                        false,
+                    ),
+                    false => (
+                        self.cursor.binary_const(BinaryOp::UDiv, dividend, divisor.into()),
+                        false,
+                    ),
                 }
             }
             AtomData::Extreme(which, a, b) => {
                 let intrinsic = match which {
-                    Extreme { greater: true, signed: true } => Intrinsic::SMax,
-                    Extreme { greater: true, signed: false } => Intrinsic::UMax,
-                    Extreme { greater: false, signed: true } => Intrinsic::SMin,
-                    Extreme { greater: false, signed: false } => Intrinsic::UMin,
+                    Extreme {
+                        greater: true,
+                        signed: true,
+                    } => Intrinsic::SMax,
+                    Extreme {
+                        greater: true,
+                        signed: false,
+                    } => Intrinsic::UMax,
+                    Extreme {
+                        greater: false,
+                        signed: true,
+                    } => Intrinsic::SMin,
+                    Extreme {
+                        greater: false,
+                        signed: false,
+                    } => Intrinsic::UMin,
                 };
                 let operands = [self.integer(scev, a), self.integer(scev, b)];
-                (self.cursor.intrinsic(intrinsic, Type::int(scev.width(a)), &operands).into(), false)
+                (
+                    self.cursor
+                        .intrinsic(intrinsic, Type::int(scev.width(a)), &operands)
+                        .into(),
+                    false,
+                )
             }
         };
         let value = self.cursor.resize(value, ty, signed);

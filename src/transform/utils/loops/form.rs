@@ -34,7 +34,9 @@ pub fn loops_of(func: &Function, analyses: &Analyses<'_>) -> Option<Rc<LoopInfo>
             func.succs(block).iter().any(|succ| seen[succ.index()])
         })
     };
-    let loops = analyses.cached::<LoopInfo>(func).or_else(|| has_upward_edge().then(|| analyses.get(func)));
+    let loops = analyses
+        .cached::<LoopInfo>(func)
+        .or_else(|| has_upward_edge().then(|| analyses.get(func)));
     loops.filter(|loops| !loops.is_empty())
 }
 
@@ -58,8 +60,10 @@ pub fn canonicalize(
     }
     if form.contains(Form::DEDICATED_EXITS) {
         let current = analyses.get::<LoopInfo>(func);
-        let mut chosen: Vec<Loop> =
-            chosen.iter().filter_map(|&this| current.loop_with_header(loops.header(this))).collect();
+        let mut chosen: Vec<Loop> = chosen
+            .iter()
+            .filter_map(|&this| current.loop_with_header(loops.header(this)))
+            .collect();
         chosen.sort_unstable();
         chosen.into_iter().for_each(|this| dedicate_exits(func, &current, this));
     }
@@ -69,7 +73,9 @@ pub fn canonicalize(
 fn header_edges(func: &Function, loops: &LoopInfo, this: Loop, from_inside: bool) -> SmallVec<[Edge; 4]> {
     let header = loops.header(this);
     let edges = (0..func.preds(header).len()).map(|index| func.pred_edge(header, index));
-    edges.filter(|edge| loops.contains(this, edge.from) == from_inside).collect()
+    edges
+        .filter(|edge| loops.contains(this, edge.from) == from_inside)
+        .collect()
 }
 
 /// A loop's preheader, made if need be. None if an entering edge cannot be split.
@@ -98,7 +104,8 @@ pub(super) fn move_properties(ctx: &Context, func: &mut Function, old: impl Iter
     let ends: SmallVec<[Inst; 4]> = old.map(|latch| func.terminator(latch)).collect();
     let all = ends.iter().map(|&end| func.attachment(ctx, end, MdKind::Loop));
     if let Some(properties) = all.reduce(|a, b| a.filter(|_| a == b)).flatten() {
-        ends.into_iter().for_each(|end| func.set_attachment(ctx, end, MdKind::Loop, None));
+        ends.into_iter()
+            .for_each(|end| func.set_attachment(ctx, end, MdKind::Loop, None));
         func.set_attachment(ctx, func.terminator(new), MdKind::Loop, Some(properties));
     }
 }
@@ -109,19 +116,35 @@ pub const VECTORIZED: &str = "llvm.loop.isvectorized";
 /// Gives the loop whose latch this is the property `name`, beside those that it has.
 pub fn add_property(ctx: &Context, func: &mut Function, latch: Block, name: &str, number: Option<u32>) {
     let end = func.terminator(latch);
-    let old = func.attachment(ctx, end, MdKind::Loop).into_iter().flat_map(|node| ctx.md(node).operands().skip(1));
+    let old = func
+        .attachment(ctx, end, MdKind::Loop)
+        .into_iter()
+        .flat_map(|node| ctx.md(node).operands().skip(1));
     let value = number.map(|number| MdOperand::Value(ctx.int(Type::I32, number.into())));
-    let property = ctx.add_md(MdNode::tuple([MdOperand::String(ctx.string(name))].into_iter().chain(value)));
-    func.set_attachment(ctx, end, MdKind::Loop, Some(self_referring_node(ctx, old.chain([MdOperand::Node(property)]))));
+    let property = ctx.add_md(MdNode::tuple(
+        [MdOperand::String(ctx.string(name))].into_iter().chain(value),
+    ));
+    func.set_attachment(
+        ctx,
+        end,
+        MdKind::Loop,
+        Some(self_referring_node(ctx, old.chain([MdOperand::Node(property)]))),
+    );
 }
 
 fn dedicate_exits(func: &mut Function, loops: &LoopInfo, this: Loop) {
-    let mut edges: SmallVec<[(Block, Edge); 4]> =
-        loops.exit_edges(func, this).map(|edge| (func.edge_target(edge).0, edge)).collect();
+    let mut edges: SmallVec<[(Block, Edge); 4]> = loops
+        .exit_edges(func, this)
+        .map(|edge| (func.edge_target(edge).0, edge))
+        .collect();
     edges.sort_by_key(|entry| entry.0);
     for group in edges.chunk_by(|a, b| a.0 == b.0) {
         if func.preds(group[0].0).len() > group.len() {
-            split_preds(func, group[0].0, &group.iter().map(|entry| entry.1).collect::<SmallVec<[Edge; 4]>>());
+            split_preds(
+                func,
+                group[0].0,
+                &group.iter().map(|entry| entry.1).collect::<SmallVec<[Edge; 4]>>(),
+            );
         }
     }
 }
@@ -142,7 +165,10 @@ pub fn close_loop(ctx: &Context, func: &mut Function, dom: &DomTree, loops: &Loo
         let mut phis = SmallVec::<[(Block, Inst); 4]>::new();
         let mut repair = SsaRepair::new(func.ty(inst));
         for &exit in &exits {
-            if func.first_non_phi(exit).is_some_and(|first| dom.is_available(func, inst.into(), first)) {
+            if func
+                .first_non_phi(exit)
+                .is_some_and(|first| dom.is_available(func, inst.into(), first))
+            {
                 let phi = func.add_phi(exit, func.ty(inst));
                 (0..func.preds(exit).len()).for_each(|index| func.set_operand(phi, index, inst.into()));
                 phis.push((exit, phi));

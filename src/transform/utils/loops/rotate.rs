@@ -32,7 +32,10 @@ pub fn rotate_loops(
     mut wanted: impl FnMut(&Function, &LoopInfo, Loop) -> bool,
 ) -> usize {
     let (ctx, loops) = (analyses.ctx, analyses.get::<LoopInfo>(func));
-    let chosen = loops.inner_first().rev().filter_map(|this| Some((this, staying_side(ctx, func, &loops, this)?)));
+    let chosen = loops
+        .inner_first()
+        .rev()
+        .filter_map(|this| Some((this, staying_side(ctx, func, &loops, this)?)));
     let chosen: Vec<_> = chosen.filter(|entry| wanted(func, &loops, entry.0)).collect();
     let entered: Vec<_> = chosen
         .into_iter()
@@ -44,7 +47,13 @@ pub fn rotate_loops(
             succ if func.single_pred(succ).is_some() => succ,
             _ => func.split_edge(Edge { from: header, index }),
         });
-        Rotation { this, preheader, header, body, exit }
+        Rotation {
+            this,
+            preheader,
+            header,
+            body,
+            exit,
+        }
     };
     let rotations: Vec<Rotation> = entered.into_iter().map(prepare).collect();
     if rotations.is_empty() {
@@ -55,7 +64,10 @@ pub fn rotate_loops(
         rotate(ctx, func, &dom, &loops, rotation, &mut map);
     }
     for &Rotation { header, .. } in &rotations {
-        if func.single_pred(header).is_some_and(|latch| func.op(func.terminator(latch)) == Op::Jump) {
+        if func
+            .single_pred(header)
+            .is_some_and(|latch| func.op(func.terminator(latch)) == Op::Jump)
+        {
             func.merge_into_pred(header);
         }
     }
@@ -65,7 +77,9 @@ pub fn rotate_loops(
 /// Which successor of the header stays in a loop that can be rotated.
 fn staying_side(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> Option<usize> {
     let header = loops.header(this);
-    let &[first, second] = func.succs(header) else { return None };
+    let &[first, second] = func.succs(header) else {
+        return None;
+    };
     let stay = usize::from(loops.contains(this, second));
     let can_copy = |inst| func.is_duplicable(ctx, inst) && !matches!(func.op(inst), Op::Alloca { .. });
     let can_rotate = func.op(func.terminator(header)) == Op::Branch
@@ -77,9 +91,23 @@ fn staying_side(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) ->
 }
 
 fn rotate(ctx: &Context, func: &mut Function, dom: &DomTree, loops: &LoopInfo, rotation: Rotation, map: &mut CloneMap) {
-    let Rotation { this, preheader, header, body, exit } = rotation;
-    let entry = func.edge_target(Edge { from: preheader, index: 0 }).1;
-    let insts: SmallVec<[Inst; 16]> = func.insts(header).filter(|&inst| !func.op(inst).is_terminator()).collect();
+    let Rotation {
+        this,
+        preheader,
+        header,
+        body,
+        exit,
+    } = rotation;
+    let entry = func
+        .edge_target(Edge {
+            from: preheader,
+            index: 0,
+        })
+        .1;
+    let insts: SmallVec<[Inst; 16]> = func
+        .insts(header)
+        .filter(|&inst| !func.op(inst).is_terminator())
+        .collect();
     map.clear();
     for &inst in &insts {
         let first = match func.op(inst) {
@@ -98,14 +126,22 @@ fn rotate(ctx: &Context, func: &mut Function, dom: &DomTree, loops: &LoopInfo, r
 
     let mut merged = SmallVec::<[(Value, [Option<Value>; 2]); 16]>::new();
     for &inst in &insts {
-        let uses: SmallVec<[Use; 8]> = func.uses(inst).filter(|&site| func.block_of_use(site) != header).collect();
+        let uses: SmallVec<[Use; 8]> = func
+            .uses(inst)
+            .filter(|&site| func.block_of_use(site) != header)
+            .collect();
         let mut phis = [None; 2];
         let mut phi_at = |func: &mut Function, side: usize| {
             *phis[side].get_or_insert_with(|| {
                 let block = [body, exit][side];
                 let phi = func.add_phi(block, func.ty(inst));
-                let incoming =
-                    |index: usize| if func.preds(block)[index] == header { inst.into() } else { map.value(inst) };
+                let incoming = |index: usize| {
+                    if func.preds(block)[index] == header {
+                        inst.into()
+                    } else {
+                        map.value(inst)
+                    }
+                };
                 func.set_operands(phi, &[incoming(0), incoming(1)]);
                 func.set_value_name(phi.into(), &String::from(func.value_name(inst.into())));
                 Value::from(phi)
@@ -150,7 +186,9 @@ fn fold_constant(ctx: &Context, func: &mut Function, inst: Inst) -> Value {
     let folded = is_foldable
         .then(|| crate::ir::eval::fold(ctx, func.op(inst), func.flags(inst), func.ty(inst), operands))
         .flatten();
-    folded.inspect(|_| _ = erase_if_dead(ctx, func, inst)).unwrap_or(inst.into())
+    folded
+        .inspect(|_| _ = erase_if_dead(ctx, func, inst))
+        .unwrap_or(inst.into())
 }
 
 fn rename_in_records(
@@ -159,8 +197,11 @@ fn rename_in_records(
     block: Block,
     rename: impl Fn(&Function, Value) -> Option<Value>,
 ) {
-    let records: Vec<_> =
-        func.body(block).flat_map(|inst| func.debug_records(inst)).map(|(id, record)| (id, record.clone())).collect();
+    let records: Vec<_> = func
+        .body(block)
+        .flat_map(|inst| func.debug_records(inst))
+        .map(|(id, record)| (id, record.clone()))
+        .collect();
     for (id, mut record) in records {
         record.map_values(|value| rename(func, func.debug_value(ctx, value)).unwrap_or(value));
         if let Some(slot) = func.debug_record_mut(id) {

@@ -39,7 +39,10 @@ impl Widener<'_> {
     /// A cursor in the vector loop, for the work of `inst`.
     pub fn in_body(&mut self, inst: Inst) -> Cursor<'_> {
         let location = self.func.location(inst);
-        Cursor { location, ..self.at_end(self.body) }
+        Cursor {
+            location,
+            ..self.at_end(self.body)
+        }
     }
 
     pub fn vector_type(&self, element: Type) -> Type {
@@ -47,8 +50,22 @@ impl Widener<'_> {
     }
 
     fn set_phi(&mut self, phi: Inst, first: Value, next: Value) {
-        for (edge, value) in [(Edge { from: self.setup, index: 0 }, first), (Edge { from: self.body, index: 1 }, next)]
-        {
+        for (edge, value) in [
+            (
+                Edge {
+                    from: self.setup,
+                    index: 0,
+                },
+                first,
+            ),
+            (
+                Edge {
+                    from: self.body,
+                    index: 1,
+                },
+                next,
+            ),
+        ] {
             self.func.set_operand(phi, self.func.edge_target(edge).1, value);
         }
     }
@@ -58,7 +75,8 @@ impl Widener<'_> {
         if !self.vectors.contains_key(&value) {
             let lanes = self.plan.lanes;
             let vector = splat(&mut self.at_end(self.setup), value, lanes);
-            self.vectors.insert(value, Parts::from_elem(vector, self.plan.parts as usize));
+            self.vectors
+                .insert(value, Parts::from_elem(vector, self.plan.parts as usize));
         }
         self.vectors[&value].clone()
     }
@@ -67,7 +85,9 @@ impl Widener<'_> {
         let (ctx, plan) = (self.ctx, self.plan);
         for reduction in &plan.reductions {
             let ty = self.vector_type(self.func.ty(reduction.phi));
-            let phis = (0..plan.parts).map(|_| self.func.add_phi(self.body, ty).into()).collect();
+            let phis = (0..plan.parts)
+                .map(|_| self.func.add_phi(self.body, ty).into())
+                .collect();
             self.vectors.insert(reduction.phi.into(), phis);
         }
         for &(inst, role) in &plan.steps {
@@ -84,13 +104,22 @@ impl Widener<'_> {
         for reduction in &plan.reductions {
             let ty = self.func.ty(reduction.phi);
             let neutral = self.parts(reduction.combiner.neutral(ctx, ty))[0];
-            for (phi, next) in self.parts(reduction.phi.into()).into_iter().zip(self.parts(reduction.next.into())) {
+            for (phi, next) in self
+                .parts(reduction.phi.into())
+                .into_iter()
+                .zip(self.parts(reduction.next.into()))
+            {
                 self.set_phi(phi.as_inst().expect("a total is a phi"), neutral, next);
             }
         }
         let (index, end) = (self.index, self.prepared.vector_trips);
         let mut cursor = self.at_end(self.body);
-        let next = cursor.binary_with(BinaryOp::Add, Flags::NUW, index.into(), ctx.int(Type::I64, plan.round().into()));
+        let next = cursor.binary_with(
+            BinaryOp::Add,
+            Flags::NUW,
+            index.into(),
+            ctx.int(Type::I64, plan.round().into()),
+        );
         let is_last = cursor.icmp(IntPredicate::Eq, next, end);
         self.func.set_operand(branch, 0, is_last);
         self.set_phi(index, ctx.zero(Type::I64), next);
@@ -98,13 +127,18 @@ impl Widener<'_> {
 
     /// Which iteration of a part a lane holds, and so also the reverse.
     pub fn lane_of(&self, iteration: u32) -> u32 {
-        if self.plan.is_reversed { self.plan.lanes - 1 - iteration } else { iteration }
+        if self.plan.is_reversed {
+            self.plan.lanes - 1 - iteration
+        } else {
+            iteration
+        }
     }
 
     fn widen_counter(&mut self, inst: Inst, step: i64) -> Parts {
         let (ctx, lanes, element) = (self.ctx, self.plan.lanes, self.func.ty(inst));
-        let (ty, after) =
-            (self.vector_type(element), |count: u32| ctx.int(element, i128::from(step) * i128::from(count)));
+        let (ty, after) = (self.vector_type(element), |count: u32| {
+            ctx.int(element, i128::from(step) * i128::from(count))
+        });
         let offsets: SmallVec<[Value; 16]> = (0..lanes).map(|lane| after(self.lane_of(lane))).collect();
         let start = self.parts(self.prepared.starts[&inst])[0];
         let operands = [start, ctx.aggregate(ty, &offsets)];
@@ -112,7 +146,10 @@ impl Widener<'_> {
         let phi = self.func.add_phi(self.body, ty);
         let mut parts = Parts::from_elem(phi.into(), 1);
         for part in 1..=self.plan.parts {
-            parts.push(self.in_body(inst).binary(BinaryOp::Add, phi.into(), ctx.splat(ty, after(part * lanes))));
+            parts.push(
+                self.in_body(inst)
+                    .binary(BinaryOp::Add, phi.into(), ctx.splat(ty, after(part * lanes))),
+            );
         }
         let next = parts.pop().expect("the next round's vector comes last");
         self.set_phi(phi, first, next);
@@ -127,14 +164,18 @@ impl Widener<'_> {
         self.set_phi(before, first, nexts[nexts.len() - 1]);
         let mut cursor = self.in_body(phi);
         let pairs = std::iter::once(before.into()).chain(nexts.iter().copied()).zip(&nexts);
-        pairs.map(|(low, &high)| shuffle(&mut cursor, low, Some(high), (lanes - 1..2 * lanes - 1).map(Some))).collect()
+        pairs
+            .map(|(low, &high)| shuffle(&mut cursor, low, Some(high), (lanes - 1..2 * lanes - 1).map(Some)))
+            .collect()
     }
 
     /// `chosen` in the lanes of `mask`, and elsewhere `otherwise`.
     pub fn blend(&mut self, inst: Inst, mask: Option<Parts>, chosen: Parts, otherwise: &[Value]) -> Parts {
         let Some(mask) = mask else { return chosen };
         let mut cursor = self.in_body(inst);
-        (0..mask.len()).map(|part| cursor.select(mask[part], chosen[part], otherwise[part])).collect()
+        (0..mask.len())
+            .map(|part| cursor.select(mask[part], chosen[part], otherwise[part]))
+            .collect()
     }
 
     fn widen_blend(&mut self, phi: Inst) -> Parts {
@@ -169,7 +210,9 @@ impl Widener<'_> {
         let [mut taken, always, never] =
             [self.func.operand(end, 0), Value::TRUE, Value::FALSE].map(|it| self.parts(it));
         if edge.index == 1 {
-            taken.iter_mut().for_each(|part| *part = self.in_body(end).binary(BinaryOp::Xor, *part, always[0]));
+            taken
+                .iter_mut()
+                .for_each(|part| *part = self.in_body(end).binary(BinaryOp::Xor, *part, always[0]));
         }
         // The condition may be poison in the lanes that do not get here, which a plain `and` would pass on.
         Some(self.blend(end, reached, taken, &never))
@@ -179,7 +222,11 @@ impl Widener<'_> {
         let scalars = SmallVec::<[Value; 3]>::from(lane_operands(self.ctx, self.func, inst));
         let operands: SmallVec<[Parts; 3]> = scalars.into_iter().map(|operand| self.parts(operand)).collect();
         // A lane's total may wrap where the whole did not.
-        let is_total = self.plan.reductions.iter().any(|reduction| reduction.members.contains(&inst));
+        let is_total = self
+            .plan
+            .reductions
+            .iter()
+            .any(|reduction| reduction.members.contains(&inst));
         let flags = self.func.flags(inst) - if is_total { Flags::POISONING } else { Flags::empty() };
         let count = self.plan.parts as usize;
         let mut cursor = self.in_body(inst);

@@ -33,10 +33,21 @@ pub(super) fn checks(
     // Pairs of what comes earlier and later in the body. Neighbours share one check.
     let mut doubts = SmallVec::<[(Span, Span); FREE_CHECKS]>::new();
     let is_store = |inst| matches!(func.op(inst), Op::Store(_));
-    let waiting: Vec<_> = plan.groups.iter().filter(|it| it.members.len() > 1 && is_store(it.first())).collect();
-    let real = || accesses.iter().enumerate().filter(|entry| !is_hint(cx.ctx, func, entry.1.inst));
+    let waiting: Vec<_> = plan
+        .groups
+        .iter()
+        .filter(|it| it.members.len() > 1 && is_store(it.first()))
+        .collect();
+    let real = || {
+        accesses
+            .iter()
+            .enumerate()
+            .filter(|entry| !is_hint(cx.ctx, func, entry.1.inst))
+    };
     for (late, second) in real() {
-        for (early, first) in real().take_while(|entry| entry.0 < late).filter(|entry| entry.1.writes || second.writes)
+        for (early, first) in real()
+            .take_while(|entry| entry.0 < late)
+            .filter(|entry| entry.1.writes || second.writes)
         {
             // A store waits for the last of its group, and so may change places with what comes before that.
             let waiting = waiting.iter().find(|group| group.field_of(first.inst).is_some());
@@ -54,8 +65,9 @@ pub(super) fn checks(
                     }
                 }
                 (Overlap::Unknown, Some((first, second))) => {
-                    for (first, second) in
-                        [(first, second), (second, first)].into_iter().take(1 + usize::from(is_passed))
+                    for (first, second) in [(first, second), (second, first)]
+                        .into_iter()
+                        .take(1 + usize::from(is_passed))
                     {
                         let join = |pair: &(Span, Span)| pair.0.join(scev, first).zip(pair.1.join(scev, second));
                         match doubts.iter_mut().find_map(|pair| join(pair).map(|both| (pair, both))) {
@@ -72,5 +84,9 @@ pub(super) fn checks(
         }
     }
     let check = |(first, second)| OverlapCheck::within(cx.ctx, func, scev, this, second, first, round - 1);
-    doubts.into_iter().map(check).collect::<Option<_>>().ok_or("its accesses may overlap, and no check can tell")
+    doubts
+        .into_iter()
+        .map(check)
+        .collect::<Option<_>>()
+        .ok_or("its accesses may overlap, and no check can tell")
 }

@@ -39,7 +39,10 @@ pub(super) struct Group {
 
 impl Group {
     pub fn field_of(&self, inst: Inst) -> Option<u32> {
-        self.members.iter().find(|member| member.0 == inst).map(|member| member.1)
+        self.members
+            .iter()
+            .find(|member| member.0 == inst)
+            .map(|member| member.1)
     }
 
     pub fn first(&self) -> Inst {
@@ -76,10 +79,23 @@ pub(super) fn form(
             stride if stride > span.size => Layout::Scattered,
             _ => return Err("its iterations access the same bytes"),
         };
-        let mut group = Group { span, layout, members: SmallVec::from_elem((inst, 0), 1), is_speculative: false };
-        let same_place = || accesses.iter().filter(move |other| other.1 == span).map(|other| other.0);
+        let mut group = Group {
+            span,
+            layout,
+            members: SmallVec::from_elem((inst, 0), 1),
+            is_speculative: false,
+        };
+        let same_place = || {
+            accesses
+                .iter()
+                .filter(move |other| other.1 == span)
+                .map(|other| other.0)
+        };
         if is_store(inst) && same_place().any(|other| is_store(other) && !is_certain(other)) {
-            group.members = same_place().filter(|&other| is_store(other)).map(|store| (store, 0)).collect();
+            group.members = same_place()
+                .filter(|&other| is_store(other))
+                .map(|store| (store, 0))
+                .collect();
             let stores = group.members.iter().map(|member| member.0);
             if !stores.clone().all(|store| are_alike(inst, store)) || !cover_all_paths(func, &loops, this, stores) {
                 return Err("it stores only on some paths");
@@ -94,8 +110,9 @@ pub(super) fn form(
         } else if layout == Layout::Scattered {
             let is_free = |&&(other, place): &&(Inst, Span)| {
                 let is_alone = || accesses.iter().all(|third| third.1 != place || is_certain(third.0));
-                let is_near =
-                    span.gap_to(scev, place).is_some_and(|gap| gap.unsigned_abs() < span.stride.unsigned_abs());
+                let is_near = span
+                    .gap_to(scev, place)
+                    .is_some_and(|gap| gap.unsigned_abs() < span.stride.unsigned_abs());
                 is_near
                     && are_alike(inst, other)
                     && groups.iter().all(|group| group.field_of(other).is_none())
@@ -111,14 +128,23 @@ pub(super) fn form(
 
 /// The group of `inst` and those of `free` that access the other fields of its record, if that has all of them.
 fn whole_records(scev: &Scev<'_>, inst: Inst, span: Span, free: &[(Inst, Span)]) -> Option<Group> {
-    let stride = u64::try_from(span.stride).ok().filter(|stride| stride.is_multiple_of(span.size))?;
-    let (fields, size) = (Some(stride / span.size).filter(|&fields| fields <= MAX_FIELDS)? as i64, span.size as i64);
+    let stride = u64::try_from(span.stride)
+        .ok()
+        .filter(|stride| stride.is_multiple_of(span.size))?;
+    let (fields, size) = (
+        Some(stride / span.size).filter(|&fields| fields <= MAX_FIELDS)? as i64,
+        span.size as i64,
+    );
     let at = |field: i64| match field {
         0 => Some((inst, span)),
-        _ => free.iter().copied().find(|other| span.gap_to(scev, other.1) == Some(field * size)),
+        _ => free
+            .iter()
+            .copied()
+            .find(|other| span.gap_to(scev, other.1) == Some(field * size)),
     };
-    let record: SmallVec<[(Inst, Span); 4]> =
-        (1 - fields..=0).rev().find_map(|lowest| (lowest..lowest + fields).map(at).collect())?;
+    let record: SmallVec<[(Inst, Span); 4]> = (1 - fields..=0)
+        .rev()
+        .find_map(|lowest| (lowest..lowest + fields).map(at).collect())?;
     let member = |&(access, _): &(Inst, Span)| Some((access, record.iter().position(|it| it.0 == access)? as u32));
     let members: SmallVec<_> = free.iter().filter_map(member).collect();
     let is_whole = members.len() == record.len();
@@ -143,13 +169,16 @@ fn cover_all_paths(func: &Function, loops: &LoopInfo, this: Loop, insts: impl It
 
 /// Whether a span can be read in every iteration that the loop may have.
 fn stays_in_bounds(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this: Loop, span: Span) -> bool {
-    let (Some((base, offset)), Some(most)) =
-        (scev.split_pointer(func, span.start), scev.trip_count(func, this).greatest)
-    else {
+    let (Some((base, offset)), Some(most)) = (
+        scev.split_pointer(func, span.start),
+        scev.trip_count(func, this).greatest,
+    ) else {
         return false;
     };
     // A variable offset might be poison where the load does not run.
-    let Some(first) = scev.as_constant(offset).map(i128::from) else { return false };
+    let Some(first) = scev.as_constant(offset).map(i128::from) else {
+        return false;
+    };
     let last = first + i128::from(span.stride) * i128::from(most);
     let end = u64::try_from(first.max(last) + i128::from(span.size));
     first.min(last) >= 0 && end.is_ok_and(|end| is_dereferenceable(ctx, func, base, end, Align::ONE))

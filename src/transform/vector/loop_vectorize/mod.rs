@@ -46,7 +46,9 @@ impl FunctionPass for LoopVectorize {
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
         let ctx = cx.ctx;
-        let Some(bytes) = loops_of(func, cx).and_then(|_| usable_vector_bytes(func, cx)) else { return };
+        let Some(bytes) = loops_of(func, cx).and_then(|_| usable_vector_bytes(func, cx)) else {
+            return;
+        };
         let mut headers = Vec::new();
         let loops = canonicalize(func, cx, Form::PREHEADER, |func, loops, this| {
             let shape = loops.is_innermost(this).then(|| shape::check(ctx, func, loops, this));
@@ -74,7 +76,10 @@ impl FunctionPass for LoopVectorize {
         }
         // One loop may start from another's result. So the new loops all go in front of the old ones first, and only
         // when those results pass through phis does any loop get a way round it.
-        let prepared: Vec<_> = plans.iter().map(|plan| rewrite::prepare(ctx, func, &mut scev, plan)).collect();
+        let prepared: Vec<_> = plans
+            .iter()
+            .map(|plan| rewrite::prepare(ctx, func, &mut scev, plan))
+            .collect();
         let widen = |(plan, prepared)| rewrite::widen(ctx, func, plan, prepared);
         let bypasses: Vec<_> = plans.iter().zip(prepared).map(widen).collect();
         let (dom, loops) = (cx.get::<DomTree>(func), cx.get::<LoopInfo>(func));
@@ -83,7 +88,9 @@ impl FunctionPass for LoopVectorize {
         }
         for (plan, bypass) in plans.iter().zip(bypasses) {
             bypass.connect(func);
-            cx.applied(func, func.terminator(plan.latch), || format!("loop vectorised with {} lanes", plan.lanes));
+            cx.applied(func, func.terminator(plan.latch), || {
+                format!("loop vectorised with {} lanes", plan.lanes)
+            });
             cx.count("overlap checks", plan.checks.len());
         }
         cx.count("loops vectorised", plans.len());
@@ -91,5 +98,7 @@ impl FunctionPass for LoopVectorize {
 }
 
 fn pass_over(func: &Function, cx: &PassContext<'_>, header: Block, reason: &str) {
-    cx.missed(func, func.terminator(header), || format!("loop not vectorised: {reason}"));
+    cx.missed(func, func.terminator(header), || {
+        format!("loop not vectorised: {reason}")
+    });
 }

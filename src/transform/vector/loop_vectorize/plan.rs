@@ -62,7 +62,10 @@ pub(super) struct Plan {
 
 fn counter_of(func: &Function, scev: &mut Scev<'_>, this: Loop, inst: Inst) -> Option<Counter> {
     let recurrence = scev.recurrence_of(func, inst.into(), this)?;
-    Some(Counter { start: recurrence.start, step: scev.as_constant(recurrence.step)? })
+    Some(Counter {
+        start: recurrence.start,
+        step: scev.as_constant(recurrence.step)?,
+    })
 }
 
 impl Plan {
@@ -82,7 +85,12 @@ impl Plan {
             preheader,
             header: loops.header(this),
             latch,
-            branches: loops.blocks(this).iter().copied().filter(|&block| !dom.dominates(block, latch)).collect(),
+            branches: loops
+                .blocks(this)
+                .iter()
+                .copied()
+                .filter(|&block| !dom.dominates(block, latch))
+                .collect(),
             back_edges: trips.exact.ok_or("its trip count is not known on entry")?,
             lanes: 0,
             parts: 1,
@@ -100,7 +108,11 @@ impl Plan {
         let no_wrap = all.assume_no_wrap(ctx, func, scev, this);
         let accesses = plan.find_steps(ctx, func, scev, this, &all)?;
         plan.groups = groups::form(ctx, func, &plan.branches, scev, this, &accesses)?;
-        let mut moving = plan.groups.iter().filter(|group| group.layout != Layout::Uniform).peekable();
+        let mut moving = plan
+            .groups
+            .iter()
+            .filter(|group| group.layout != Layout::Uniform)
+            .peekable();
         if moving.peek().is_none() && plan.reductions.is_empty() {
             return Err("it walks no array");
         }
@@ -118,7 +130,9 @@ impl Plan {
 
     /// The group of an access, and its field there.
     pub fn group_of(&self, inst: Inst) -> Option<(&Group, u32)> {
-        self.groups.iter().find_map(|group| Some((group, group.field_of(inst)?)))
+        self.groups
+            .iter()
+            .find_map(|group| Some((group, group.field_of(inst)?)))
     }
 
     fn classify_phis(
@@ -136,7 +150,10 @@ impl Plan {
                 self.counters.push((phi, counter.step));
                 continue;
             }
-            let next = func.phi_value(phi, self.latch).filter(|_| lane_bytes(func.ty(phi)).is_some()).ok_or(CARRIES)?;
+            let next = func
+                .phi_value(phi, self.latch)
+                .filter(|_| lane_bytes(func.ty(phi)).is_some())
+                .ok_or(CARRIES)?;
             if let Some(reduction) = Reduction::of(ctx, func, &loops, this, phi, next) {
                 self.reductions.push(reduction);
                 continue;
@@ -147,7 +164,8 @@ impl Plan {
                 let follows = |user| user != next && is_inside(user) && dom.inst_dominates(func, next, user);
                 is_inside(next) && func.op(next) != Op::Phi && func.users(phi).all(follows)
             };
-            self.carried.push((phi, next.as_inst().filter(is_first).ok_or(CARRIES)?));
+            self.carried
+                .push((phi, next.as_inst().filter(is_first).ok_or(CARRIES)?));
         }
         Ok(())
     }
@@ -162,12 +180,19 @@ impl Plan {
         all: &LoopAccesses,
     ) -> Result<Vec<(Inst, Span)>, &'static str> {
         let loops = scev.loops().clone();
-        let nexts = self.reductions.iter().map(|reduction| reduction.next).chain(self.carried.iter().map(|it| it.1));
+        let nexts = self
+            .reductions
+            .iter()
+            .map(|reduction| reduction.next)
+            .chain(self.carried.iter().map(|it| it.1));
         let mut needed: FxHashSet<Value> = nexts.map(Value::from).collect();
         let (mut accesses, mut needs_masks) = (Vec::new(), false);
         for inst in loops.blocks(this).iter().rev().flat_map(|&block| func.insts_rev(block)) {
             let (op, block) = (func.op(inst), func.block_of(inst));
-            let is_total = self.reductions.iter().any(|reduction| reduction.members.contains(&inst));
+            let is_total = self
+                .reductions
+                .iter()
+                .any(|reduction| reduction.members.contains(&inst));
             if !is_total && func.users(inst).any(|user| !loops.contains(this, func.block_of(user))) {
                 let counter = counter_of(func, scev, this, inst);
                 needed.extend(counter.is_none().then(|| Value::from(inst)));
@@ -178,7 +203,11 @@ impl Plan {
                 continue;
             }
             let role = if op.access().is_some() {
-                let span = all.accesses().iter().find(|access| access.inst == inst).and_then(|access| access.span);
+                let span = all
+                    .accesses()
+                    .iter()
+                    .find(|access| access.inst == inst)
+                    .and_then(|access| access.span);
                 accesses.push((inst, span.ok_or("an address does not move by a constant")?));
                 needed.extend(matches!(op, Op::Store(_)).then(|| func.operand(inst, 0)));
                 needs_masks |= matches!(op, Op::Store(_)) && self.branches.contains(&block);
@@ -198,7 +227,12 @@ impl Plan {
             if lane_bytes(ty).is_none() && (ty != Type::I1 || !matches!(role, Role::LaneWise | Role::Blend)) {
                 return Err("it computes with a type that has no vectors");
             }
-            self.steps.extend(self.carried.iter().filter(|it| it.1 == inst).map(|it| (it.0, Role::Carried)));
+            self.steps.extend(
+                self.carried
+                    .iter()
+                    .filter(|it| it.1 == inst)
+                    .map(|it| (it.0, Role::Carried)),
+            );
             self.steps.push((inst, role));
         }
         self.steps.reverse();

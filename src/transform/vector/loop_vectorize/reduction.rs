@@ -65,8 +65,11 @@ impl Reduction {
         let (next, mut combiner) = (next.as_inst()?, None);
         let mut members = SmallVec::<[Inst; 4]>::from_elem(phi, 1);
         for inst in loops.insts(func, this) {
-            let is_member =
-                |&index: &usize| func.operand(inst, index).as_inst().is_some_and(|it| members.contains(&it));
+            let is_member = |&index: &usize| {
+                func.operand(inst, index)
+                    .as_inst()
+                    .is_some_and(|it| members.contains(&it))
+            };
             let totals: SmallVec<[usize; 3]> = (0..func.operands(inst).len()).filter(is_member).collect();
             match (func.op(inst), &totals[..]) {
                 (_, []) => continue,
@@ -88,6 +91,11 @@ impl Reduction {
             func.users(member).all(may_use)
         };
         let is_closed = members.contains(&next) && members.iter().all(is_private);
-        is_closed.then_some(Self { phi, next, combiner: combiner?, members })
+        is_closed.then_some(Self {
+            phi,
+            next,
+            combiner: combiner?,
+            members,
+        })
     }
 }

@@ -44,14 +44,26 @@ pub(super) fn prepare(ctx: &Context, func: &mut Function, scev: &mut Scev<'_>, p
         may_enter = expander.cursor.binary(BinaryOp::And, may_enter, are_apart);
     }
     let mut starts = FxHashMap::default();
-    let results = plan.results.iter().filter_map(|&(inst, counter)| Some((inst, Role::Counter(counter?))));
+    let results = plan
+        .results
+        .iter()
+        .filter_map(|&(inst, counter)| Some((inst, Role::Counter(counter?))));
     for (inst, role) in plan.steps.iter().copied().chain(results) {
         if let Role::Counter(counter) = role {
             starts.insert(inst, expander.value(scev, counter.start, expander.cursor.func.ty(inst)));
         }
     }
-    starts.extend(plan.groups.iter().map(|group| (group.first(), expander.pointer(scev, group.span.start))));
-    Prepared { trips, vector_trips, may_enter, starts }
+    starts.extend(
+        plan.groups
+            .iter()
+            .map(|group| (group.first(), expander.pointer(scev, group.span.start))),
+    );
+    Prepared {
+        trips,
+        vector_trips,
+        may_enter,
+        starts,
+    }
 }
 
 /// The edge from the vector loop past the scalar one, which is yet to be made.
@@ -69,7 +81,12 @@ impl Bypass {
         let ((exit, slot), resume) = (func.edge_target(self.exit), func.succs(self.finish)[0]);
         let values: SmallVec<[(Inst, Value); 4]> = func.phis(exit).map(|phi| (phi, func.operand(phi, slot))).collect();
         func.set_branch(self.finish, self.is_done, exit, resume);
-        let slot = func.edge_target(Edge { from: self.finish, index: 0 }).1;
+        let slot = func
+            .edge_target(Edge {
+                from: self.finish,
+                index: 0,
+            })
+            .1;
         for (phi, value) in values {
             func.set_operand(phi, slot, self.results.get(&value).copied().unwrap_or(value));
         }
@@ -78,18 +95,35 @@ impl Bypass {
 
 /// Puts the vector loop in front of the scalar one, which still runs after it in any case.
 pub(super) fn widen(ctx: &Context, func: &mut Function, plan: &Plan, prepared: Prepared) -> Bypass {
-    let resume = func.split_edge(Edge { from: plan.preheader, index: 0 });
+    let resume = func.split_edge(Edge {
+        from: plan.preheader,
+        index: 0,
+    });
     let [finish, body, setup] = [(); 3].map(|()| func.add_block_after(plan.preheader));
     func.set_branch(plan.preheader, prepared.may_enter, setup, resume);
     func.set_jump(setup, body);
     func.set_jump(finish, resume);
     let branch = func.set_branch(body, Value::TRUE, finish, body);
     let location = func.location(func.terminator(plan.latch));
-    [setup, body, finish].into_iter().for_each(|block| func.set_location(func.terminator(block), location));
+    [setup, body, finish]
+        .into_iter()
+        .for_each(|block| func.set_location(func.terminator(block), location));
     let index = func.add_phi(body, Type::I64);
     let entry = func.edge_target(Edge { from: resume, index: 0 }).1;
     let (vectors, masks, records) = Default::default();
-    let mut widener = Widener { ctx, func, plan, prepared, setup, body, index, entry, vectors, masks, records };
+    let mut widener = Widener {
+        ctx,
+        func,
+        plan,
+        prepared,
+        setup,
+        body,
+        index,
+        entry,
+        vectors,
+        masks,
+        records,
+    };
     widener.fill_body(branch);
     let bypass = widener.fill_finish(finish, resume);
     add_property(ctx, func, body, VECTORIZED, Some(1));
@@ -108,7 +142,10 @@ impl Widener<'_> {
             resumed.push((reduction.phi, total));
         }
         for &(phi, step) in &plan.counters {
-            let counter = Counter { start: self.func.operand(phi, entry), step };
+            let counter = Counter {
+                start: self.func.operand(phi, entry),
+                step,
+            };
             resumed.push((phi, value_after(&mut self.at_end(finish), counter, done)));
         }
         for &(phi, next) in &plan.carried {
@@ -116,14 +153,23 @@ impl Widener<'_> {
         }
         for (phi, value) in resumed {
             let start = self.func.add_phi(resume, self.func.ty(phi));
-            let incoming = |&pred: &Block| if pred == finish { value } else { self.func.operand(phi, entry) };
+            let incoming = |&pred: &Block| {
+                if pred == finish {
+                    value
+                } else {
+                    self.func.operand(phi, entry)
+                }
+            };
             let values: SmallVec<[Value; 2]> = self.func.preds(resume).iter().map(incoming).collect();
             self.func.set_operands(start, &values);
             self.func.set_operand(phi, entry, start.into());
         }
         for &(inst, counter) in &plan.results {
             let last = if let Some(Counter { step, .. }) = counter {
-                let counter = Counter { start: self.prepared.starts[&inst], step };
+                let counter = Counter {
+                    start: self.prepared.starts[&inst],
+                    step,
+                };
                 let mut cursor = self.at_end(finish);
                 let back_edges = cursor.binary_const(BinaryOp::Add, done, -1);
                 value_after(&mut cursor, counter, back_edges)
@@ -133,8 +179,16 @@ impl Widener<'_> {
             results.insert(inst.into(), last);
         }
         let is_done = self.at_end(finish).icmp(IntPredicate::Eq, done, trips);
-        let exit = Edge { from: plan.latch, index: usize::from(self.func.succs(plan.latch)[0] == plan.header) };
-        Bypass { finish, is_done, exit, results }
+        let exit = Edge {
+            from: plan.latch,
+            index: usize::from(self.func.succs(plan.latch)[0] == plan.header),
+        };
+        Bypass {
+            finish,
+            is_done,
+            exit,
+            results,
+        }
     }
 
     /// What an instruction gave in the last iteration of the last round.
@@ -147,7 +201,9 @@ impl Widener<'_> {
     fn total(&mut self, finish: Block, reduction: &Reduction, start: Value) -> Value {
         let (parts, lanes, combiner) = (self.parts(reduction.next.into()), self.plan.lanes, reduction.combiner);
         let cursor = &mut self.at_end(finish);
-        let mut vector = parts[1..].iter().fold(parts[0], |total, &part| combiner.apply(cursor, total, part));
+        let mut vector = parts[1..]
+            .iter()
+            .fold(parts[0], |total, &part| combiner.apply(cursor, total, part));
         for half in (0..lanes.ilog2()).rev().map(|log| 1 << log) {
             let upper = shuffle(cursor, vector, None, (0..lanes).map(|lane| Some(lane ^ half)));
             vector = combiner.apply(cursor, vector, upper);

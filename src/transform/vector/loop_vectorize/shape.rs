@@ -17,7 +17,10 @@ pub(super) fn check(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop
     }
     let stays = |&block: &_| {
         matches!(func.op(func.terminator(block)), Op::Jump | Op::Branch)
-            && func.succs(block).iter().all(|&succ| succ != loops.header(this) && loops.contains(this, succ))
+            && func
+                .succs(block)
+                .iter()
+                .all(|&succ| succ != loops.header(this) && loops.contains(this, succ))
     };
     if func.op(func.terminator(latch)) != Op::Branch || !rest.iter().all(stays) {
         return Err("it has a switch, or an exit before its end");
@@ -42,5 +45,9 @@ pub(super) fn check(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop
     let is_barred = loops.property(ctx, func, this, VECTORIZED).is_some()
         || setting("llvm.loop.vectorize.enable") == Some(0)
         || setting("llvm.loop.vectorize.width") == Some(1);
-    if is_barred { Err("its properties forbid it") } else { Ok(()) }
+    if is_barred {
+        Err("its properties forbid it")
+    } else {
+        Ok(())
+    }
 }

@@ -31,13 +31,23 @@ pub(super) fn choose(
         Role::LaneWise => widest_lane(ctx, func, inst),
         _ => lane_bytes(lane_type(ctx, func, inst)).or(Some(1)),
     };
-    let sizes: Vec<u32> =
-        plan.steps.iter().map(size).collect::<Option<_>>().ok_or("it computes with a type that has no vectors")?;
+    let sizes: Vec<u32> = plan
+        .steps
+        .iter()
+        .map(size)
+        .collect::<Option<_>>()
+        .ok_or("it computes with a type that has no vectors")?;
     let trips = most_back_edges.map_or(u64::MAX, |most| most.saturating_add(1));
     let widest = sizes.iter().copied().max().unwrap_or(1);
-    let mut lanes = (bytes / widest).min(u32::from(u8::MAX)).checked_ilog2().map_or(0, |log| 1 << log);
+    let mut lanes = (bytes / widest)
+        .min(u32::from(u8::MAX))
+        .checked_ilog2()
+        .map_or(0, |log| 1 << log);
     // Where narrower values would leave their registers half empty, the widest take two.
-    if plan.groups.iter().any(|it| it.span.size < widest.into() && it.layout != Layout::Uniform)
+    if plan
+        .groups
+        .iter()
+        .any(|it| it.span.size < widest.into() && it.layout != Layout::Uniform)
         && may_double(lanes, trips)
     {
         lanes *= 2;
@@ -46,22 +56,34 @@ pub(super) fn choose(
     // In halves, as a block in a branch is taken to run every other time.
     let mut scalar_cost = 2 * (LOOP_OVERHEAD + plan.branches.len() as u32);
     for (&(inst, role), size) in plan.steps.iter().zip(sizes) {
-        scalar_cost +=
-            cx.target.cost(ctx, func, inst) * if plan.branches.contains(&func.block_of(inst)) { 1 } else { 2 };
+        scalar_cost += cx.target.cost(ctx, func, inst)
+            * if plan.branches.contains(&func.block_of(inst)) {
+                1
+            } else {
+                2
+            };
         let one_register = match role {
             Role::Counter(_) => 1,
             Role::Access => 0,
-            Role::LaneWise => {
-                cx.target.vector_cost(ctx, func, inst).ok_or("the target has no vector form of an operation")?
-            }
+            Role::LaneWise => cx
+                .target
+                .vector_cost(ctx, func, inst)
+                .ok_or("the target has no vector form of an operation")?,
             Role::Blend => BLEND_COST * (func.operands(inst).len() as u32 - 1),
             Role::Carried => 1 + cx.target.shuffle_cost(func.ty(inst)),
         };
         vector_cost += one_register * (size * lanes).div_ceil(bytes);
     }
-    vector_cost += plan.groups.iter().map(|group| group_cost(func, cx, plan, group, lanes, bytes)).sum::<u32>();
-    let parts =
-        if vector_cost <= MAX_DOUBLED_COST && widest * lanes <= bytes && may_double(lanes, trips) { 2 } else { 1 };
+    vector_cost += plan
+        .groups
+        .iter()
+        .map(|group| group_cost(func, cx, plan, group, lanes, bytes))
+        .sum::<u32>();
+    let parts = if vector_cost <= MAX_DOUBLED_COST && widest * lanes <= bytes && may_double(lanes, trips) {
+        2
+    } else {
+        1
+    };
     let (before, after) = (scalar_cost * lanes * parts, 2 * (vector_cost * parts + LOOP_OVERHEAD));
     match () {
         () if trips < lanes.into() => Err("it runs too few times"),
@@ -79,19 +101,34 @@ fn group_cost(func: &Function, cx: &PassContext<'_>, plan: &Plan, group: &Group,
     let (target, element) = (cx.target, lane_type(cx.ctx, func, group.first()));
     let (access, shuffle) = (target.cost(cx.ctx, func, group.first()), target.shuffle_cost(element));
     let is_store = matches!(func.op(group.first()), Op::Store(_));
-    let blends = if is_store { BLEND_COST * (group.members.len() as u32 - 1) } else { 0 };
+    let blends = if is_store {
+        BLEND_COST * (group.members.len() as u32 - 1)
+    } else {
+        0
+    };
     match group.layout {
         Layout::Uniform => access + 1,
         Layout::Packed(1) => {
-            let turn = if (group.span.stride < 0) == plan.is_reversed { 0 } else { shuffle };
+            let turn = if (group.span.stride < 0) == plan.is_reversed {
+                0
+            } else {
+                shuffle
+            };
             (lanes * group.span.size as u32).div_ceil(bytes) * (access + blends + turn)
         }
         Layout::Packed(fields) => {
             let registers = (fields * lanes * group.span.size as u32).div_ceil(bytes);
             // Pairs are interleaved by one instruction, and fours by pairs of pairs. Threes have no such pattern.
-            let each = if fields.is_power_of_two() { fields.ilog2() } else { fields };
-            let shuffles =
-                if is_store && fields.is_power_of_two() { registers * each } else { fields * each * shuffle };
+            let each = if fields.is_power_of_two() {
+                fields.ilog2()
+            } else {
+                fields
+            };
+            let shuffles = if is_store && fields.is_power_of_two() {
+                registers * each
+            } else {
+                fields * each * shuffle
+            };
             registers * access + shuffles
         }
         // A float is in the first lane already.

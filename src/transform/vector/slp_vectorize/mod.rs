@@ -50,10 +50,15 @@ impl FunctionPass for SlpVectorize {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        let Some(bytes) = usable_vector_bytes(func, cx) else { return };
+        let Some(bytes) = usable_vector_bytes(func, cx) else {
+            return;
+        };
         let mut families = Families::default();
         let seeds = seeds::find(func, cx, &mut families);
-        let mut search = Search { families, fuel: FUEL_PER_INST * func.inst_count() };
+        let mut search = Search {
+            families,
+            fuel: FUEL_PER_INST * func.inst_count(),
+        };
         for seed in seeds {
             let mut rest = &seed[..];
             while rest.len() > 1 && search.fuel > 0 {
@@ -66,8 +71,14 @@ impl FunctionPass for SlpVectorize {
 /// Puts as many of the first instructions of a seed in a vector as pays. Gives how many are dealt with.
 fn vectorize_start(func: &mut Function, cx: &PassContext<'_>, search: &mut Search, seed: &[Inst], bytes: u32) -> usize {
     // An earlier tree may have taken some phis.
-    let present = seed.iter().take(MAX_LANES).take_while(|&&inst| func.contains(inst)).count();
-    let size = (present > 1).then(|| lane_bytes(lane_type(cx.ctx, func, seed[0]))).flatten();
+    let present = seed
+        .iter()
+        .take(MAX_LANES)
+        .take_while(|&&inst| func.contains(inst))
+        .count();
+    let size = (present > 1)
+        .then(|| lane_bytes(lane_type(cx.ctx, func, seed[0])))
+        .flatten();
     let most = size.map_or(1, |size| present.min((bytes / size).max(1) as usize));
     for lanes in (1..=most.ilog2()).rev().map(|log| 1 << log) {
         let tree = Tree::grow(func, cx, search, &seed[..lanes]);

@@ -25,7 +25,9 @@ pub(super) fn judge(
 ) -> Result<FxHashSet<Inst>, &'static str> {
     let (ctx, target, loops) = (cx.ctx, cx.target, cx.get::<LoopInfo>(func));
     let lanes = tree.nodes[0].scalars.len();
-    let accesses = tree.bundles().map(|(_, _, anchor, _)| func.op(anchor).access().is_some());
+    let accesses = tree
+        .bundles()
+        .map(|(_, _, anchor, _)| func.op(anchor).access().is_some());
     if lanes < MIN_COPY_LANES && accesses.eq([true, true]) {
         return Err("it only moves data");
     }
@@ -35,23 +37,39 @@ pub(super) fn judge(
     for (_, insts, anchor, operands) in tree.bundles() {
         let (block, element) = (func.block_of(anchor), lane_type(ctx, func, anchor));
         let going = insts.iter().filter(|inst| !kept.contains(inst));
-        before += weight(block) * going.clone().map(|&inst| u64::from(target.cost(ctx, func, inst))).sum::<u64>();
+        before += weight(block)
+            * going
+                .clone()
+                .map(|&inst| u64::from(target.cost(ctx, func, inst)))
+                .sum::<u64>();
         let one_register = match func.op(anchor) {
             Op::Phi | Op::Load(_) | Op::Store(_) => target.cost(ctx, func, anchor),
             op => {
-                let own =
-                    target.vector_cost(ctx, func, anchor).ok_or("the target has no vector form of an operation")?;
+                let own = target
+                    .vector_cost(ctx, func, anchor)
+                    .ok_or("the target has no vector form of an operation")?;
                 let is_blend = matches!(op, Op::Binary(_)) && insts.iter().any(|&inst| func.op(inst) != op);
-                if is_blend { 2 * own + target.shuffle_cost(element) } else { own }
+                if is_blend {
+                    2 * own + target.shuffle_cost(element)
+                } else {
+                    own
+                }
             }
         };
-        let widest = widest_lane(ctx, func, anchor).or(ctx.store_size(element).map(|size| size as u32)).unwrap_or(1);
+        let widest = widest_lane(ctx, func, anchor)
+            .or(ctx.store_size(element).map(|size| size as u32))
+            .unwrap_or(1);
         let extracts = going.filter(|inst| extracted.contains(inst));
         after += weight(block) * u64::from(one_register * (widest * lanes as u32).div_ceil(bytes));
         for &inst in extracts {
             // A back end sinks a lane's extraction to a use outside the loop.
-            let uses = func.uses(inst).filter(|site| !tree.homes.contains_key(&site.user) || kept.contains(&site.user));
-            let hottest = uses.map(|site| weight(func.block_of(site.user))).max().unwrap_or(u64::MAX);
+            let uses = func
+                .uses(inst)
+                .filter(|site| !tree.homes.contains_key(&site.user) || kept.contains(&site.user));
+            let hottest = uses
+                .map(|site| weight(func.block_of(site.user)))
+                .max()
+                .unwrap_or(u64::MAX);
             after += weight(block).min(hottest) * u64::from(target.lane_cost(element));
         }
         for (position, &operand) in operands.iter().enumerate() {
@@ -65,12 +83,20 @@ pub(super) fn judge(
             after += weight(place) * u64::from(assembly_cost(func, cx, tree, operand));
         }
     }
-    if 100 * after < MAX_COST_PERCENT * before { Ok(kept) } else { Err("vectors would not be faster") }
+    if 100 * after < MAX_COST_PERCENT * before {
+        Ok(kept)
+    } else {
+        Err("vectors would not be faster")
+    }
 }
 
 /// The instruction at which a node with this anchor wants one of its operands.
 pub(super) fn place_of_operand(func: &Function, anchor: Inst, position: usize) -> Inst {
-    if func.op(anchor) == Op::Phi { func.terminator(func.preds(func.block_of(anchor))[position]) } else { anchor }
+    if func.op(anchor) == Op::Phi {
+        func.terminator(func.preds(func.block_of(anchor))[position])
+    } else {
+        anchor
+    }
 }
 
 /// The members that must stay as scalars, and those whose values are wanted from their lanes.
@@ -80,10 +106,19 @@ fn fates(func: &Function, tree: &Tree) -> (FxHashSet<Inst>, FxHashSet<Inst>) {
     for (_, insts, anchor, operands) in tree.bundles() {
         for (position, &operand) in operands.iter().enumerate() {
             let (node, place) = (&tree.nodes[operand], place_of_operand(func, anchor, position));
-            wanted.extend(node.scalars.iter().filter(|_| matches!(node.source, Source::Gather)).map(|&it| (it, place)));
+            wanted.extend(
+                node.scalars
+                    .iter()
+                    .filter(|_| matches!(node.source, Source::Gather))
+                    .map(|&it| (it, place)),
+            );
         }
         for &inst in insts {
-            wanted.extend(func.users(inst).filter(|user| !tree.homes.contains_key(user)).map(|it| (inst.into(), it)));
+            wanted.extend(
+                func.users(inst)
+                    .filter(|user| !tree.homes.contains_key(user))
+                    .map(|it| (inst.into(), it)),
+            );
         }
     }
     let (mut kept, mut extracted) = (FxHashSet::default(), FxHashSet::default());
@@ -91,7 +126,9 @@ fn fates(func: &Function, tree: &Tree) -> (FxHashSet<Inst>, FxHashSet<Inst>) {
         let Some((inst, &(home, _))) = scalar.as_inst().and_then(|inst| Some((inst, tree.homes.get(&inst)?))) else {
             continue;
         };
-        let Source::Members { anchor, .. } = tree.nodes[home].source else { continue };
+        let Source::Members { anchor, .. } = tree.nodes[home].source else {
+            continue;
+        };
         let stays = match (func.op(inst), func.op(user)) {
             // Loading again is as cheap as taking the lane, and does not wait for the vector.
             (Op::Load(_), _) => true,
@@ -110,9 +147,14 @@ fn fates(func: &Function, tree: &Tree) -> (FxHashSet<Inst>, FxHashSet<Inst>) {
 /// A block as far out in loops as a back end can lift what is made of `scalars` in `block`.
 fn outermost_place(func: &Function, loops: &LoopInfo, block: Block, scalars: &[Value]) -> Block {
     let is_invariant = |&this: &_| scalars.iter().all(|&scalar| loops.is_invariant(func, this, scalar));
-    let Some(this) = loops.loop_of(block).filter(is_invariant) else { return block };
+    let Some(this) = loops.loop_of(block).filter(is_invariant) else {
+        return block;
+    };
     let entries = func.preds(loops.header(this)).iter().take(2);
-    entries.copied().find(|&pred| !loops.contains(this, pred)).unwrap_or(block)
+    entries
+        .copied()
+        .find(|&pred| !loops.contains(this, pred))
+        .unwrap_or(block)
 }
 
 /// What it costs to put a node's vector together from others or from scalars.

@@ -12,8 +12,16 @@ use crate::transform::utils::fold::{shuffle, splat};
 use crate::transform::utils::lanes::{common_tag, lane_bytes, lane_type, lane_wise};
 
 pub(super) fn apply(ctx: &Context, func: &mut Function, tree: &Tree, kept: &FxHashSet<Inst>) {
-    let mut writer = Writer { ctx, func, tree, vectors: vec![None; tree.nodes.len()] };
-    let phis: Vec<_> = tree.bundles().filter(|bundle| writer.func.op(bundle.2) == Op::Phi).collect();
+    let mut writer = Writer {
+        ctx,
+        func,
+        tree,
+        vectors: vec![None; tree.nodes.len()],
+    };
+    let phis: Vec<_> = tree
+        .bundles()
+        .filter(|bundle| writer.func.op(bundle.2) == Op::Phi)
+        .collect();
     let mut wide_phis = Vec::new();
     for &(id, insts, anchor, _) in &phis {
         let ty = ctx.vector_type(writer.func.ty(anchor), insts.len() as u32);
@@ -58,10 +66,15 @@ impl Writer<'_> {
             None => {
                 let is_number = |scalar: Value| ctx.constant(scalar).is_some_and(|it| it.operands().is_empty());
                 let hole = ctx.poison(ctx.scalar_type(ty));
-                let numbers: Lanes<Value> =
-                    node.scalars.iter().map(|&scalar| if is_number(scalar) { scalar } else { hole }).collect();
+                let numbers: Lanes<Value> = node
+                    .scalars
+                    .iter()
+                    .map(|&scalar| if is_number(scalar) { scalar } else { hole })
+                    .collect();
                 let others = node.scalars.iter().zip(0..).filter(|entry| !is_number(*entry.0));
-                others.fold(ctx.aggregate(ty, &numbers), |vector, (&it, lane)| cursor.insert_element(vector, it, lane))
+                others.fold(ctx.aggregate(ty, &numbers), |vector, (&it, lane)| {
+                    cursor.insert_element(vector, it, lane)
+                })
             }
         };
         // Before a terminator the position stays, as the vectors of later operands may go in just above it.
@@ -74,14 +87,29 @@ impl Writer<'_> {
     /// The instruction that does the work of a node's members.
     fn vector(&mut self, id: NodeId) -> Value {
         let (ctx, tree) = (self.ctx, self.tree);
-        let (None, Source::Members { insts, anchor, operands }) = (self.vectors[id], &tree.nodes[id].source) else {
+        let (
+            None,
+            Source::Members {
+                insts,
+                anchor,
+                operands,
+            },
+        ) = (self.vectors[id], &tree.nodes[id].source)
+        else {
             return self.vectors[id].expect("only a node with members is asked for");
         };
         let is_load = matches!(self.func.op(*anchor), Op::Load(_));
-        let mut position = if is_load { Position::Before(*anchor) } else { Position::After(*anchor) };
+        let mut position = if is_load {
+            Position::Before(*anchor)
+        } else {
+            Position::After(*anchor)
+        };
         let operands: SmallVec<[Value; 3]> = operands.iter().map(|&it| self.operand(it, &mut position)).collect();
         let location = self.func.location(*anchor);
-        let cursor = &mut Cursor { location, ..Cursor::new(self.func, ctx, position) };
+        let cursor = &mut Cursor {
+            location,
+            ..Cursor::new(self.func, ctx, position)
+        };
         let vector = match cursor.func.op(*anchor).access() {
             Some(_) => wide_access(cursor, insts, *anchor, operands.first().copied()).into(),
             None => wide_operation(cursor, insts, &operands),
@@ -91,16 +119,25 @@ impl Writer<'_> {
 
     /// Erases the members that do not stay. What else uses one takes its lane.
     fn retire_scalars(self, kept: &FxHashSet<Inst>) {
-        let Self { ctx, func, tree, vectors } = self;
+        let Self {
+            ctx,
+            func,
+            tree,
+            vectors,
+        } = self;
         let is_going = |inst: &Inst| tree.homes.contains_key(inst) && !kept.contains(inst);
         let mut orphans = Vec::new();
         for (id, insts, anchor, _) in tree.bundles() {
-            let Some(vector) = vectors[id].and_then(Value::as_inst) else { continue };
+            let Some(vector) = vectors[id].and_then(Value::as_inst) else {
+                continue;
+            };
             for (&inst, lane) in insts.iter().zip(0..).filter(|entry| is_going(entry.0)) {
                 if func.users(inst).all(|user| is_going(&user)) {
                     continue;
                 }
-                let first = func.first_non_phi(func.block_of(anchor)).filter(|_| func.op(vector) == Op::Phi);
+                let first = func
+                    .first_non_phi(func.block_of(anchor))
+                    .filter(|_| func.op(vector) == Op::Phi);
                 let position = first.map_or(Position::After(vector), Position::Before);
                 let scalar = Cursor::new(func, ctx, position).extract_element(vector.into(), lane);
                 func.replace_uses(inst, scalar);
@@ -122,8 +159,10 @@ impl Writer<'_> {
 /// One access for `members`, which are in the order of their addresses: a store of `value`, or else a load.
 fn wide_access(cursor: &mut Cursor<'_>, members: &[Inst], anchor: Inst, value: Option<Value>) -> Inst {
     let (ctx, func) = (cursor.ctx, &*cursor.func);
-    let (element, align) =
-        (lane_type(ctx, func, anchor), func.op(members[0]).access().map_or(Align::ONE, |it| it.align));
+    let (element, align) = (
+        lane_type(ctx, func, anchor),
+        func.op(members[0]).access().map_or(Align::ONE, |it| it.align),
+    );
     let tag = common_tag(ctx, func, members.iter().copied());
     let access = if let Some(value) = value {
         cursor.store(value, func.operand(members[0], 1), align)
@@ -148,8 +187,13 @@ fn wide_operation(cursor: &mut Cursor<'_>, members: &[Inst], operands: &[Value])
         lane_wise(cursor, members[lane], flags, operands)
     };
     let first = widen(0);
-    let Some(second) = kinds.iter().position(|&kind| kind != kinds[0]).map(widen) else { return first };
+    let Some(second) = kinds.iter().position(|&kind| kind != kinds[0]).map(widen) else {
+        return first;
+    };
     let count = members.len() as u32;
-    let blend = kinds.iter().zip(0..).map(|(&kind, lane)| Some(if kind == kinds[0] { lane } else { count + lane }));
+    let blend = kinds
+        .iter()
+        .zip(0..)
+        .map(|(&kind, lane)| Some(if kind == kinds[0] { lane } else { count + lane }));
     shuffle(cursor, first, Some(second), blend)
 }

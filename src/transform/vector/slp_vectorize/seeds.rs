@@ -17,7 +17,10 @@ pub(super) fn find(func: &Function, analyses: &Analyses<'_>, families: &mut Fami
     let (mut seeds, mut stores) = (Vec::new(), Vec::new());
     for block in func.blocks() {
         stores.clear();
-        stores.extend(func.body(block).filter_map(|inst| Some((inst, stored_type(func, inst)?))));
+        stores.extend(
+            func.body(block)
+                .filter_map(|inst| Some((inst, stored_type(func, inst)?))),
+        );
         if stores.len() > 1 {
             add_runs(analyses.ctx, func, families, &stores, &mut seeds);
         }
@@ -60,14 +63,27 @@ fn add_runs(
     let runs = turns.chunk_by(|&(group, low, ty, _), &(other, high, other_ty, _)| {
         (group, ty) == (other, other_ty) && high.checked_sub(low) == lane_bytes(ty).map(i64::from)
     });
-    seeds.extend(runs.filter(|run| run.len() > 1).map(|run| run.iter().map(|entry| entry.3).collect()));
+    seeds.extend(
+        runs.filter(|run| run.len() > 1)
+            .map(|run| run.iter().map(|entry| entry.3).collect()),
+    );
 }
 
 /// Groups a loop's phis of floats by the operation that gives their next values. Integers are as quick without lanes.
 fn add_rows(func: &Function, header: Block, latch: Block, seeds: &mut Vec<Lanes<Inst>>) {
     let first = seeds.len();
-    let kind = |phi| (func.ty(phi), func.phi_value(phi, latch).and_then(|next| Some(func.definition(next)?.0)));
-    for phi in func.phis(header).take(MAX_PHIS).filter(|&phi| matches!(func.ty(phi), Type::F32 | Type::F64)) {
+    let kind = |phi| {
+        (
+            func.ty(phi),
+            func.phi_value(phi, latch)
+                .and_then(|next| Some(func.definition(next)?.0)),
+        )
+    };
+    for phi in func
+        .phis(header)
+        .take(MAX_PHIS)
+        .filter(|&phi| matches!(func.ty(phi), Type::F32 | Type::F64))
+    {
         match seeds[first..].iter_mut().find(|row| kind(row[0]) == kind(phi)) {
             Some(row) => row.push(phi),
             None => seeds.push(Lanes::from_elem(phi, 1)),

@@ -68,7 +68,14 @@ impl Tree {
         search: &mut Search,
         seed: &[Inst],
     ) -> Result<Self, &'static str> {
-        let mut grower = Grower { func, ctx: cx.ctx, cx, search, tree: Self::default(), last_store: None };
+        let mut grower = Grower {
+            func,
+            ctx: cx.ctx,
+            cx,
+            search,
+            tree: Self::default(),
+            last_store: None,
+        };
         if let Op::Store(_) = func.op(seed[0]) {
             let values: Lanes<Value> = seed.iter().map(|&store| func.operand(store, 0)).collect();
             if !values.iter().all(|&value| value == values[0]) && grower.candidates(&values).is_none() {
@@ -84,29 +91,50 @@ impl Tree {
             grower.node_for(seed.iter().map(|&phi| phi.into()).collect(), 0);
         }
         let has_grown = matches!(grower.tree.nodes[0].source, Source::Members { .. });
-        if has_grown { Ok(grower.tree) } else { Err("the phis cannot be one") }
+        if has_grown {
+            Ok(grower.tree)
+        } else {
+            Err("the phis cannot be one")
+        }
     }
 
     /// Each node that has members: those, their anchor, and its operands.
     pub fn bundles(&self) -> impl Iterator<Item = (NodeId, &[Inst], Inst, &[NodeId])> {
-        self.nodes.iter().enumerate().filter_map(|(id, node)| match &node.source {
-            Source::Members { insts, anchor, operands } => Some((id, &insts[..], *anchor, &operands[..])),
-            _ => None,
-        })
+        self.nodes
+            .iter()
+            .enumerate()
+            .filter_map(|(id, node)| match &node.source {
+                Source::Members {
+                    insts,
+                    anchor,
+                    operands,
+                } => Some((id, &insts[..], *anchor, &operands[..])),
+                _ => None,
+            })
     }
 }
 
 /// The vector from which all of `scalars` are taken, and the lane of each.
 pub(super) fn common_vector(ctx: &Context, func: &Function, scalars: &[Value]) -> Option<(Value, Lanes<u32>)> {
-    let (Op::ExtractElement, &[vector, _]) = func.definition(scalars[0])? else { return None };
-    let is_fixed =
-        matches!(ctx.type_data(func.type_of(ctx, vector)), crate::ir::TypeData::Vector { scalable: false, .. });
+    let (Op::ExtractElement, &[vector, _]) = func.definition(scalars[0])? else {
+        return None;
+    };
+    let is_fixed = matches!(
+        ctx.type_data(func.type_of(ctx, vector)),
+        crate::ir::TypeData::Vector { scalable: false, .. }
+    );
     let count = ctx.member_count(func.type_of(ctx, vector)).filter(|_| is_fixed)?;
     let lane = |&scalar: &Value| match func.definition(scalar)? {
         (Op::ExtractElement, &[own, lane]) if own == vector => ctx.as_u64(lane).filter(|&lane| lane < count),
         _ => None,
     };
-    Some((vector, scalars.iter().map(|scalar| Some(lane(scalar)? as u32)).collect::<Option<_>>()?))
+    Some((
+        vector,
+        scalars
+            .iter()
+            .map(|scalar| Some(lane(scalar)? as u32))
+            .collect::<Option<_>>()?,
+    ))
 }
 
 struct Grower<'a> {
@@ -133,9 +161,18 @@ impl Grower<'_> {
         depth: usize,
     ) -> NodeId {
         let id = self.add(insts.iter().map(|&inst| inst.into()).collect(), Source::Gather);
-        self.tree.homes.extend(insts.iter().zip(0..).map(|(&inst, lane)| (inst, (id, lane))));
-        let operands = bundles.into_iter().map(|bundle| self.node_for(bundle, depth + 1)).collect();
-        self.tree.nodes[id].source = Source::Members { insts: insts.into(), anchor, operands };
+        self.tree
+            .homes
+            .extend(insts.iter().zip(0..).map(|(&inst, lane)| (inst, (id, lane))));
+        let operands = bundles
+            .into_iter()
+            .map(|bundle| self.node_for(bundle, depth + 1))
+            .collect();
+        self.tree.nodes[id].source = Source::Members {
+            insts: insts.into(),
+            anchor,
+            operands,
+        };
         id
     }
 
@@ -191,16 +228,28 @@ impl Grower<'_> {
     }
 
     fn last_of(&self, insts: &[Inst]) -> Inst {
-        *insts.iter().max_by_key(|&&inst| self.func.sequence(inst)).expect("a bundle has lanes")
+        *insts
+            .iter()
+            .max_by_key(|&&inst| self.func.sequence(inst))
+            .expect("a bundle has lanes")
     }
 
     /// The first of some loads, or the last of some stores, if the others can move there.
     fn meeting_point(&mut self, accesses: &[Inst]) -> Option<Inst> {
         let (ctx, func, last) = (self.ctx, self.func, self.last_of(accesses));
         let first = *accesses.iter().min_by_key(|&&inst| func.sequence(inst))?;
-        let (is_store, aliases) = (matches!(func.op(last), Op::Store(_)), self.cx.get::<AliasAnalysis>(func));
+        let (is_store, aliases) = (
+            matches!(func.op(last), Op::Store(_)),
+            self.cx.get::<AliasAnalysis>(func),
+        );
         let (query, end) = (aliases.query(ctx, func), if is_store { last } else { first });
-        let next = |&inst: &Inst| if is_store { func.next_inst(inst) } else { func.prev_inst(inst) };
+        let next = |&inst: &Inst| {
+            if is_store {
+                func.next_inst(inst)
+            } else {
+                func.prev_inst(inst)
+            }
+        };
         let mut movers = Lanes::new();
         for inst in std::iter::successors(Some(if is_store { first } else { last }), next).take(MAX_DISTANCE) {
             let may_pass = |mover: &Mover| match is_store {
@@ -251,7 +300,11 @@ impl Grower<'_> {
                 && !preds[..edge].contains(&pred)
         };
         let bundles = (0..preds.len()).map(|edge| phis.iter().map(|&phi| func.operand(phi, edge)).collect());
-        preds.iter().enumerate().all(is_plain).then(|| self.add_members(phis, phis[0], bundles, depth))
+        preds
+            .iter()
+            .enumerate()
+            .all(is_plain)
+            .then(|| self.add_members(phis, phis[0], bundles, depth))
     }
 
     fn add_operations(&mut self, insts: &[Inst], depth: usize) -> Option<NodeId> {
@@ -274,12 +327,16 @@ impl Grower<'_> {
         if count == 0 || !insts.iter().all(agrees) || !insts.iter().all(is_quiet) {
             return None;
         }
-        let mut rows: Lanes<SmallVec<[Value; 3]>> =
-            insts.iter().map(|&inst| lane_operands(ctx, func, inst).into()).collect();
+        let mut rows: Lanes<SmallVec<[Value; 3]>> = insts
+            .iter()
+            .map(|&inst| lane_operands(ctx, func, inst).into())
+            .collect();
         for lane in 1..rows.len() {
             // The second lane may also show that the first should be the other way round.
-            let Some(turned) =
-                [lane, 0].into_iter().take(1 + usize::from(lane == 1)).find(|&it| self.commutes(insts[it]))
+            let Some(turned) = [lane, 0]
+                .into_iter()
+                .take(1 + usize::from(lane == 1))
+                .find(|&it| self.commutes(insts[it]))
             else {
                 continue;
             };
@@ -298,7 +355,10 @@ impl Grower<'_> {
     fn commutes(&self, inst: Inst) -> bool {
         match self.func.op(inst) {
             Op::Binary(op) => op.is_commutative(),
-            _ => self.func.intrinsic(self.ctx, inst).is_some_and(|it| it.is_commutative() || it == Intrinsic::FMulAdd),
+            _ => self
+                .func
+                .intrinsic(self.ctx, inst)
+                .is_some_and(|it| it.is_commutative() || it == Intrinsic::FMulAdd),
         }
     }
 
@@ -306,7 +366,11 @@ impl Grower<'_> {
     fn likeness(&mut self, a: Value, b: Value, levels: usize) -> u32 {
         let (ctx, func) = (self.ctx, self.func);
         let Some((first, second)) = a.as_inst().zip(b.as_inst()).filter(|_| a != b) else {
-            return if a == b { 3 } else { 2 * u32::from(a.is_constant() && b.is_constant()) };
+            return if a == b {
+                3
+            } else {
+                2 * u32::from(a.is_constant() && b.is_constant())
+            };
         };
         if func.ty(first) != func.ty(second) || !self.are_alike(first, second) {
             return 0;
@@ -319,7 +383,10 @@ impl Grower<'_> {
                 if low.0 == high.0 && is_next { 4 } else { 1 }
             }
             op if levels > 0 && op != Op::Phi => {
-                let pairs = lane_operands(ctx, func, first).iter().zip(lane_operands(ctx, func, second)).take(3);
+                let pairs = lane_operands(ctx, func, first)
+                    .iter()
+                    .zip(lane_operands(ctx, func, second))
+                    .take(3);
                 1 + pairs.map(|(&a, &b)| self.likeness(a, b, levels - 1)).max().unwrap_or(0)
             }
             _ => 2,

@@ -169,7 +169,9 @@ fn exact_dividend(s: &Site<'_>, quotient: Value, divisor: Value) -> Option<Value
 
 /// `x op constant` as a choice between two constants, where `x` is one.
 pub(super) fn into_select(s: &Site<'_>, op: BinaryOp, x: Value, constant: Value) -> Option<Value> {
-    let (condition, a, b) = s.as_select(x).filter(|&(_, a, b)| s.int(a).and(s.int(b)).is_some() && s.once(x))?;
+    let (condition, a, b) = s
+        .as_select(x)
+        .filter(|&(_, a, b)| s.int(a).and(s.int(b)).is_some() && s.once(x))?;
     Some(s.select(condition, s.binary(op, a, constant), s.binary(op, b, constant)))
 }
 
@@ -182,8 +184,13 @@ fn distance(s: &Site<'_>, m: Value, n: Value) -> Option<Value> {
         return None;
     }
     let step = |pointer| s.as_address(pointer).filter(|step| s.type_of(step.1) == s.ty);
-    let bytes =
-        |(_, index, scale): (Value, Value, u32)| if scale == 1 { index } else { s.by(Mul, index, scale.into()) };
+    let bytes = |(_, index, scale): (Value, Value, u32)| {
+        if scale == 1 {
+            index
+        } else {
+            s.by(Mul, index, scale.into())
+        }
+    };
     match (step(m), step(n)) {
         (Some(first), _) if first.0 == n => Some(bytes(first)),
         (_, Some(second)) if second.0 == m => Some(s.negate(bytes(second))),

@@ -145,11 +145,23 @@ pub(super) fn demanded(s: &Site<'_>, value: Value, mask: i128) -> Option<Value> 
     let (op, x, y) = s.as_any_binary(value)?;
     let ones = |value| s.int(value).unwrap_or_else(|| s.possible_ones(value));
     // Carries only travel upwards.
-    let with_carries = || if mask < 0 { -1 } else { i128::MAX >> (mask | 1).leading_zeros().saturating_sub(1) };
+    let with_carries = || {
+        if mask < 0 {
+            -1
+        } else {
+            i128::MAX >> (mask | 1).leading_zeros().saturating_sub(1)
+        }
+    };
     match op {
         And => (mask & !s.int(y)? == 0).then_some(x),
-        Or | Xor => [(x, y), (y, x)].into_iter().find(|side| ones(side.1) & mask == 0).map(|side| side.0),
-        Add => [(x, y), (y, x)].into_iter().find(|side| ones(side.1) & with_carries() == 0).map(|side| side.0),
+        Or | Xor => [(x, y), (y, x)]
+            .into_iter()
+            .find(|side| ones(side.1) & mask == 0)
+            .map(|side| side.0),
+        Add => [(x, y), (y, x)]
+            .into_iter()
+            .find(|side| ones(side.1) & with_carries() == 0)
+            .map(|side| side.0),
         _ => None,
     }
 }

@@ -113,8 +113,14 @@ fn can_narrow(s: &Site<'_>, value: Value, depth: u32) -> bool {
         return false;
     }
     let inner = |operand| can_narrow(s, operand, depth - 1);
-    let small = |amount| s.int(amount).is_some_and(|amount| (0..s.width.into()).contains(&amount));
-    let fits = |operand, flag| s.facts(operand).is_some_and(|facts| facts.truncation_flags(s.width).contains(flag));
+    let small = |amount| {
+        s.int(amount)
+            .is_some_and(|amount| (0..s.width.into()).contains(&amount))
+    };
+    let fits = |operand, flag| {
+        s.facts(operand)
+            .is_some_and(|facts| facts.truncation_flags(s.width).contains(flag))
+    };
     match s.func.definition(value) {
         Some((Op::Binary(Add | Sub | Mul | And | Or | Xor), &[x, y])) | Some((Op::Select, &[_, x, y])) => {
             inner(x) && inner(y)

@@ -179,23 +179,35 @@ fn scaled(range: IntRange, amount: i128) -> IntRange {
 
 /// `value` as a number divided by a positive constant with no remainder, which keeps every order.
 fn exact_quotient(s: &Site<'_>, value: Value) -> Option<(Value, i128)> {
-    let shifted = || s.as_shift(AShr, value).filter(|shift| shift.1 < 63).map(|(x, amount)| (x, 1 << amount));
-    s.as_constant_op(SDiv, value).or_else(shifted).filter(|quotient| quotient.1 > 0 && s.has(value, Flags::EXACT))
+    let shifted = || {
+        s.as_shift(AShr, value)
+            .filter(|shift| shift.1 < 63)
+            .map(|(x, amount)| (x, 1 << amount))
+    };
+    s.as_constant_op(SDiv, value)
+        .or_else(shifted)
+        .filter(|quotient| quotient.1 > 0 && s.has(value, Flags::EXACT))
 }
 
 /// The extension that undoes the `trunc` `cut` and keeps `predicate`.
 fn undoing(s: &Site<'_>, cut: Value, predicate: IntPredicate) -> Option<CastOp> {
-    if s.has(cut, Flags::NUW) && !predicate.is_signed() { Some(ZExt) } else { s.has(cut, Flags::NSW).then_some(SExt) }
+    if s.has(cut, Flags::NUW) && !predicate.is_signed() {
+        Some(ZExt)
+    } else {
+        s.has(cut, Flags::NSW).then_some(SExt)
+    }
 }
 
 /// The pointer of which `value` holds all the bits.
 fn whole_pointer(s: &Site<'_>, value: Value) -> Option<Value> {
-    s.as_cast(PtrToInt, value).filter(|&pointer| have_same_bits(s, pointer, value))
+    s.as_cast(PtrToInt, value)
+        .filter(|&pointer| have_same_bits(s, pointer, value))
 }
 
 /// The integer of which the pointer `value` holds all the bits.
 fn whole_number(s: &Site<'_>, value: Value) -> Option<Value> {
-    s.as_cast(IntToPtr, value).filter(|&number| have_same_bits(s, value, number))
+    s.as_cast(IntToPtr, value)
+        .filter(|&number| have_same_bits(s, value, number))
 }
 
 fn have_same_bits(s: &Site<'_>, pointer: Value, number: Value) -> bool {
@@ -226,7 +238,9 @@ fn order_to(s: &Site<'_>, value: Value, operand: Value) -> Option<IntPredicate> 
             _ => None,
         };
     }
-    let (known, ..) = s.as_intrinsic(value).filter(|&(_, x, y)| x == operand || y == operand)?;
+    let (known, ..) = s
+        .as_intrinsic(value)
+        .filter(|&(_, x, y)| x == operand || y == operand)?;
     super::others::order_of_extreme(known)
 }
 

@@ -84,14 +84,20 @@ fn possible_outcomes(s: &Site<'_>, x: Value, y: Value) -> usize {
         (bound == f64::NEG_INFINITY || is_unsigned && bound <= 0.0, LESS),
         (is_unsigned && bound < 0.0, EQUAL),
     ];
-    exclusions.into_iter().filter(|exclusion| exclusion.0).for_each(|exclusion| possible &= !exclusion.1);
+    exclusions
+        .into_iter()
+        .filter(|exclusion| exclusion.0)
+        .for_each(|exclusion| possible &= !exclusion.1);
     possible
 }
 
 /// The `float` that a `double` is just the same as.
 fn as_single(s: &Site<'_>, value: Value) -> Option<Value> {
-    let constant =
-        || number(s, value).filter(|&wide| f64::from(wide as f32) == wide).map(|wide| s.ctx.f32(wide as f32));
+    let constant = || {
+        number(s, value)
+            .filter(|&wide| f64::from(wide as f32) == wide)
+            .map(|wide| s.ctx.f32(wide as f32))
+    };
     let single = s.as_cast(FpExt, value).or_else(constant)?;
     (s.type_of(value) == Type::F64 && s.type_of(single) == Type::F32).then_some(single)
 }
@@ -107,5 +113,9 @@ fn number(s: &Site<'_>, value: Value) -> Option<f64> {
 /// The reciprocal of a power of two, where both are normal numbers in either format.
 fn exact_inverse(s: &Site<'_>, value: Value) -> Option<Value> {
     let divisor = number(s, value).filter(|n| n.to_bits() << 12 == 0 && (1e-30..1e30).contains(&n.abs()))?;
-    Some(if s.ty == Type::F32 { s.ctx.f32((1.0 / divisor) as f32) } else { s.ctx.f64(1.0 / divisor) })
+    Some(if s.ty == Type::F32 {
+        s.ctx.f32((1.0 / divisor) as f32)
+    } else {
+        s.ctx.f64(1.0 / divisor)
+    })
 }

@@ -19,7 +19,9 @@ pub(super) fn funnel_shift(s: &Site<'_>, x: Value, y: Value) -> Option<Value> {
     // With an amount of 0 the other shift is by the whole width, and gives poison.
     let completes = |amount: Value, rest: Value| match (s.int(amount), s.int(rest)) {
         (Some(amount), Some(rest)) => (1..width).contains(&amount) && rest == width - amount,
-        _ => s.as_binary(Sub, rest).is_some_and(|(whole, part)| part == amount && s.int(whole) == Some(width)),
+        _ => s
+            .as_binary(Sub, rest)
+            .is_some_and(|(whole, part)| part == amount && s.int(whole) == Some(width)),
     };
     let narrow = |amount| s.as_cast(CastOp::ZExt, amount).unwrap_or(amount);
     if completes(narrow(left), narrow(right)) {
@@ -37,9 +39,16 @@ pub(super) fn byte_order(s: &Site<'_>, x: Value, y: Value) -> Option<Value> {
     if !matches!(s.width, 16 | 32 | 64) || s.as_any_binary(x).or(s.as_any_binary(y)).is_none() {
         return None;
     }
-    let mut tracer = Tracer { site: s, source: None, budget: BYTE_BUDGET };
+    let mut tracer = Tracer {
+        site: s,
+        source: None,
+        budget: BYTE_BUDGET,
+    };
     let bytes = tracer.join(x, y, BYTE_DEPTH)?;
-    let (source, count) = (tracer.source.filter(|&source| s.type_of(source) == s.ty)?, s.width as u8 / 8);
+    let (source, count) = (
+        tracer.source.filter(|&source| s.type_of(source) == s.ty)?,
+        s.width as u8 / 8,
+    );
     if (0..count).all(|i| bytes[usize::from(i)] == Some(i)) {
         return Some(source);
     }
@@ -64,8 +73,11 @@ impl Tracer<'_> {
         let (s, depth) = (self.site, depth.checked_sub(1)?);
         self.budget = self.budget.checked_sub(1)?;
         let count = Some(s.width_of(value)).filter(|width| width.is_multiple_of(8) && *width <= 64)? as usize / 8;
-        let whole_bytes =
-            |amount| s.int(amount).filter(|bits| bits % 8 == 0 && (0..64).contains(bits)).map(|bits| bits as usize / 8);
+        let whole_bytes = |amount| {
+            s.int(amount)
+                .filter(|bits| bits % 8 == 0 && (0..64).contains(bits))
+                .map(|bits| bits as usize / 8)
+        };
         let mut bytes: Bytes = match s.func.definition(value) {
             Some((Op::Binary(Or), &[x, y])) => self.join(x, y, depth)?,
             Some((Op::Binary(op @ (Shl | LShr)), &[x, amount])) => {
@@ -74,7 +86,10 @@ impl Tracer<'_> {
             }
             Some((Op::Binary(And), &[x, mask])) => {
                 let mask = s.ctx.as_u64(mask)?.to_le_bytes();
-                let inner = mask.iter().all(|&byte| byte == 0 || byte == 0xff).then(|| self.trace(x, depth))??;
+                let inner = mask
+                    .iter()
+                    .all(|&byte| byte == 0 || byte == 0xff)
+                    .then(|| self.trace(x, depth))??;
                 std::array::from_fn(|i| inner[i].filter(|_| mask[i] != 0))
             }
             Some((Op::Cast(CastOp::ZExt | CastOp::Trunc), &[x])) => self.trace(x, depth)?,

@@ -46,7 +46,8 @@ peepholes! {
 
 /// The comparison that holds where `condition` is `truth`.
 fn required(s: &Site<'_>, truth: bool, condition: Value) -> Option<(IntPredicate, Value, Value)> {
-    s.as_compare(condition).map(|(predicate, x, y)| (if truth { predicate } else { predicate.inverse() }, x, y))
+    s.as_compare(condition)
+        .map(|(predicate, x, y)| (if truth { predicate } else { predicate.inverse() }, x, y))
 }
 
 /// The one range that two tests of one value amount to.
@@ -76,7 +77,10 @@ fn mirrored_ranges(s: &Site<'_>, both: bool, p: Value, q: Value) -> Option<(Valu
         _ => None,
     };
     let ((x, first), (y, second)) = accepted(p).zip(accepted(q))?;
-    let (low, bit) = (if first.first() < second.first() { first } else { second }, first.first() ^ second.first());
+    let (low, bit) = (
+        if first.first() < second.first() { first } else { second },
+        first.first() ^ second.first(),
+    );
     let is_mirrored = bit.is_power_of_two() && first.last() ^ second.last() == bit && first.span() == second.span();
     let fits = x == y && is_mirrored && low.first() <= low.last() && low.first() ^ low.last() < bit;
     Some((x, bit, if both { low.complement()? } else { low })).filter(|_| fits)

@@ -42,8 +42,18 @@ use crate::ir::{BinaryOp, CastOp, Context, Flags, Function, Inst, IntPredicate, 
 
 /// An example of each peephole, such as `add(add(x, C), D)`. It is also the name of the rule's statistic.
 pub fn peephole_examples() -> impl Iterator<Item = &'static str> {
-    let integers = [arithmetic::EXAMPLES, bits::EXAMPLES, casts::EXAMPLES, compare::EXAMPLES, logic::EXAMPLES];
-    integers.into_iter().chain([select::EXAMPLES, floats::EXAMPLES, others::EXAMPLES]).flatten().copied()
+    let integers = [
+        arithmetic::EXAMPLES,
+        bits::EXAMPLES,
+        casts::EXAMPLES,
+        compare::EXAMPLES,
+        logic::EXAMPLES,
+    ];
+    integers
+        .into_iter()
+        .chain([select::EXAMPLES, floats::EXAMPLES, others::EXAMPLES])
+        .flatten()
+        .copied()
 }
 
 /// A constant or an existing value that can stand for the instruction `op` with these operands, were it made.
@@ -65,7 +75,9 @@ pub fn simplify_to_value(
 /// Whether a `PtrAdd` of scale 1 is a constant step from a variable base that no rule changes, as most are.
 #[inline]
 pub(super) fn is_plain_offset(func: &Function, ctx: &Context, inst: Inst) -> bool {
-    let &[base, index] = func.operands(inst) else { return false };
+    let &[base, index] = func.operands(inst) else {
+        return false;
+    };
     let continues = |base: Inst| matches!(func.op(base), Op::PtrAdd { .. }) && func.operand(base, 1).is_constant();
     !base.is_constant()
         && !base.as_inst().is_some_and(continues)
@@ -80,7 +92,11 @@ pub(super) fn apply(s: &Site<'_>, op: Op, operands: &[Value]) -> Option<Value> {
     if operands.iter().all(|operand| operand.is_constant()) {
         if let (Op::Load(access), &[address]) = (op, operands) {
             let (base, offset) = eval::split_address(s.ctx, address);
-            let contents = s.ctx.symbol(base.as_global()?).constant_initializer().filter(|_| access.is_plain())?;
+            let contents = s
+                .ctx
+                .symbol(base.as_global()?)
+                .constant_initializer()
+                .filter(|_| access.is_plain())?;
             return eval::load_constant(s.ctx, contents, offset.try_into().ok()?, s.ty);
         }
         if let Some(constant) = eval::fold(s.ctx, op, s.flags, s.ty, operands) {
@@ -148,9 +164,17 @@ fn binary(s: &Site<'_>, op: BinaryOp, x: Value, y: Value) -> Option<Value> {
 
 fn comparison(s: &Site<'_>, predicate: IntPredicate, x: Value, y: Value) -> Option<Value> {
     let swapped = x.is_constant() && !y.is_constant();
-    let (predicate, x, y) = if swapped { (predicate.swapped(), y, x) } else { (predicate, x, y) };
+    let (predicate, x, y) = if swapped {
+        (predicate.swapped(), y, x)
+    } else {
+        (predicate, x, y)
+    };
     let result = compare::settled(s, predicate, x, y).or_else(|| {
-        let rules = if s.type_of(x).is_ptr() { compare::pointers } else { compare::integers };
+        let rules = if s.type_of(x).is_ptr() {
+            compare::pointers
+        } else {
+            compare::integers
+        };
         match Constraint::of_comparison(s.ctx, predicate, y) {
             Constraint::Within(range) => compare::with_constant(s, predicate, x, y, s.int(y)?, range),
             _ => rules(s, predicate, x, y).or_else(|| rules(s, predicate.swapped(), y, x)),
@@ -180,5 +204,7 @@ fn choice(s: &Site<'_>, condition: Value, x: Value, y: Value) -> Option<Value> {
 
 /// Whether `value` is a conjunction or disjunction of conditions, which is best left in that form.
 fn is_logical(func: &Function, value: Value) -> bool {
-    [true, false].into_iter().any(|both| logical_operands(func, value, both).is_some())
+    [true, false]
+        .into_iter()
+        .any(|both| logical_operands(func, value, both).is_some())
 }

@@ -95,14 +95,22 @@ pub(super) fn order_of_extreme(known: Intrinsic) -> Option<IntPredicate> {
 }
 
 fn step(s: &Site<'_>, flags: Flags, base: Value, index: Value, scale: u32) -> Value {
-    if s.is(index, 0) { base } else { s.plan(Op::PtrAdd { scale }, flags, s.ty, &[base, index]) }
+    if s.is(index, 0) {
+        base
+    } else {
+        s.plan(Op::PtrAdd { scale }, flags, s.ty, &[base, index])
+    }
 }
 
 /// The flags of one step that stands for the step `inner` by `d` and this one by `index`, which is `c`.
 fn joined_flags(s: &Site<'_>, inner: Value, index: Value, c: i128, d: i128) -> Flags {
     let shared = s.flags & s.flags_of(inner);
-    let sum_fits = c.checked_add(d).is_some_and(|sum| s.int(s.like(index, sum)) == Some(sum));
-    let same_type = s.as_address(inner).is_some_and(|step| s.type_of(step.1) == s.type_of(index));
+    let sum_fits = c
+        .checked_add(d)
+        .is_some_and(|sum| s.int(s.like(index, sum)) == Some(sum));
+    let same_type = s
+        .as_address(inner)
+        .is_some_and(|step| s.type_of(step.1) == s.type_of(index));
     if sum_fits && same_type { shared } else { Flags::empty() }
 }
 

@@ -108,11 +108,14 @@ fn chosen(s: &Site<'_>, condition: Value, truth: bool, value: Value) -> Option<V
 
 /// Whether `choice` gives 0 where `tested` is negative, and `top` where that is greater.
 fn is_sign_choice(s: &Site<'_>, choice: Value, tested: Value, top: Value) -> bool {
-    s.as_select(choice).is_some_and(|(condition, x, y)| match s.as_compare(condition) {
-        Some((Slt, subject, bound)) => subject == tested && s.is(bound, 0) && s.is(x, 0) && y == top,
-        Some((Sgt, subject, bound)) => subject == tested && (s.is(bound, -1) || bound == top) && s.is(y, 0) && x == top,
-        _ => false,
-    })
+    s.as_select(choice)
+        .is_some_and(|(condition, x, y)| match s.as_compare(condition) {
+            Some((Slt, subject, bound)) => subject == tested && s.is(bound, 0) && s.is(x, 0) && y == top,
+            Some((Sgt, subject, bound)) => {
+                subject == tested && (s.is(bound, -1) || bound == top) && s.is(y, 0) && x == top
+            }
+            _ => false,
+        })
 }
 
 /// The intrinsic that gives the left operand of `predicate` where it holds, and otherwise the right.
@@ -128,8 +131,20 @@ fn extreme(predicate: IntPredicate) -> Option<Intrinsic> {
 
 /// Whether `x predicate bound` is also a test against its neighbour `other`, as `x < 5` is `x <= 4`.
 fn is_same_bound(s: &Site<'_>, predicate: IntPredicate, bound: Value, other: Value) -> bool {
-    let number = |value| if predicate.is_signed() { s.int(value) } else { s.unsigned(value)?.try_into().ok() };
-    let step = if matches!(predicate.unsigned(), Ult | Uge) { -1 } else { 1 };
+    let number = |value| {
+        if predicate.is_signed() {
+            s.int(value)
+        } else {
+            s.unsigned(value)?.try_into().ok()
+        }
+    };
+    let step = if matches!(predicate.unsigned(), Ult | Uge) {
+        -1
+    } else {
+        1
+    };
     s.type_of(bound) == s.ty
-        && number(bound).and_then(|bound| bound.checked_add(step)).is_some_and(|next| number(other) == Some(next))
+        && number(bound)
+            .and_then(|bound| bound.checked_add(step))
+            .is_some_and(|next| number(other) == Some(next))
 }

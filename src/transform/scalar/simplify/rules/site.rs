@@ -59,12 +59,23 @@ pub struct Site<'a> {
 impl<'a> Site<'a> {
     #[inline]
     pub fn detached(func: &'a Function, ctx: &'a Context, plan: &'a Plan, flags: Flags, ty: Type) -> Self {
-        Self { func, ctx, walk: None, plan, flags, ty, width: ty.int_width().filter(|&w| w <= 128).unwrap_or(0) }
+        Self {
+            func,
+            ctx,
+            walk: None,
+            plan,
+            flags,
+            ty,
+            width: ty.int_width().filter(|&w| w <= 128).unwrap_or(0),
+        }
     }
 
     #[inline]
     pub fn knowing(self, knowledge: &'a Knowledge, target: &'a dyn Target) -> Self {
-        Self { walk: Some((knowledge, target)), ..self }
+        Self {
+            walk: Some((knowledge, target)),
+            ..self
+        }
     }
 
     #[inline]
@@ -78,7 +89,10 @@ impl<'a> Site<'a> {
 impl Site<'_> {
     #[inline]
     pub(super) fn type_of(&self, value: Value) -> Type {
-        Plan::position(value).map_or_else(|| self.func.type_of(self.ctx, value), |at| self.plan.insts.borrow()[at].ty)
+        Plan::position(value).map_or_else(
+            || self.func.type_of(self.ctx, value),
+            |at| self.plan.insts.borrow()[at].ty,
+        )
     }
 
     /// The width of an integer, and 0 for anything else.
@@ -89,7 +103,10 @@ impl Site<'_> {
 
     #[inline]
     pub(super) fn int(&self, value: Value) -> Option<i128> {
-        value.is_constant().then(|| self.ctx.as_int(value))?.map(IntConstant::signed)
+        value
+            .is_constant()
+            .then(|| self.ctx.as_int(value))?
+            .map(IntConstant::signed)
     }
 
     #[inline]
@@ -100,13 +117,17 @@ impl Site<'_> {
     /// Whether `value` is the constant `number`, in its own width.
     #[inline]
     pub(super) fn is(&self, value: Value, number: i128) -> bool {
-        self.ctx.as_int(value).is_some_and(|int| int == IntConstant::new(int.width(), number as u128))
+        self.ctx
+            .as_int(value)
+            .is_some_and(|int| int == IntConstant::new(int.width(), number as u128))
     }
 
     /// The logarithm of a constant that is a power of two.
     #[inline]
     pub(super) fn log2(&self, value: Value) -> Option<i128> {
-        self.unsigned(value).filter(|bits| bits.is_power_of_two()).map(|bits| bits.ilog2().into())
+        self.unsigned(value)
+            .filter(|bits| bits.is_power_of_two())
+            .map(|bits| bits.ilog2().into())
     }
 
     #[inline]
@@ -128,25 +149,31 @@ impl Site<'_> {
     #[inline]
     pub(super) fn as_any_binary(&self, value: Value) -> Option<(BinaryOp, Value, Value)> {
         let inst = value.as_inst()?;
-        let Op::Binary(op) = self.func.op(inst) else { return None };
+        let Op::Binary(op) = self.func.op(inst) else {
+            return None;
+        };
         Some((op, self.func.operand(inst, 0), self.func.operand(inst, 1)))
     }
 
     #[inline]
     pub(super) fn as_binary(&self, op: BinaryOp, value: Value) -> Option<(Value, Value)> {
-        self.as_any_binary(value).filter(|found| found.0 == op).map(|found| (found.1, found.2))
+        self.as_any_binary(value)
+            .filter(|found| found.0 == op)
+            .map(|found| (found.1, found.2))
     }
 
     /// `value` as `x op constant`.
     #[inline]
     pub(super) fn as_constant_op(&self, op: BinaryOp, value: Value) -> Option<(Value, i128)> {
-        self.as_binary(op, value).and_then(|(x, constant)| Some((x, self.int(constant)?)))
+        self.as_binary(op, value)
+            .and_then(|(x, constant)| Some((x, self.int(constant)?)))
     }
 
     /// `value` as a shift by a constant that is less than the width.
     #[inline]
     pub(super) fn as_shift(&self, op: BinaryOp, value: Value) -> Option<(Value, i128)> {
-        self.as_constant_op(op, value).filter(|shift| (0..self.width_of(value).into()).contains(&shift.1))
+        self.as_constant_op(op, value)
+            .filter(|shift| (0..self.width_of(value).into()).contains(&shift.1))
     }
 
     /// The other operand, where `value` is the commutative `op` of `known` and it.
@@ -160,17 +187,23 @@ impl Site<'_> {
     #[inline]
     pub(super) fn shared(&self, op: BinaryOp, first: Value, second: Value) -> Option<(Value, Value, Value)> {
         let (x, y) = self.as_binary(op, first)?;
-        [(x, y), (y, x)].into_iter().find_map(|(common, own)| Some((common, own, self.beside(op, second, common)?)))
+        [(x, y), (y, x)]
+            .into_iter()
+            .find_map(|(common, own)| Some((common, own, self.beside(op, second, common)?)))
     }
 
     #[inline]
     pub(super) fn as_not(&self, value: Value) -> Option<Value> {
-        self.as_constant_op(BinaryOp::Xor, value).filter(|found| found.1 == -1).map(|found| found.0)
+        self.as_constant_op(BinaryOp::Xor, value)
+            .filter(|found| found.1 == -1)
+            .map(|found| found.0)
     }
 
     #[inline]
     pub(super) fn as_negation(&self, value: Value) -> Option<Value> {
-        self.as_binary(BinaryOp::Sub, value).filter(|found| self.is(found.0, 0)).map(|found| found.1)
+        self.as_binary(BinaryOp::Sub, value)
+            .filter(|found| self.is(found.0, 0))
+            .map(|found| found.1)
     }
 
     #[inline]
@@ -185,20 +218,28 @@ impl Site<'_> {
     #[inline]
     pub(super) fn as_extension(&self, value: Value) -> Option<(CastOp, Value)> {
         let inst = value.as_inst()?;
-        let Op::Cast(cast @ (CastOp::ZExt | CastOp::SExt)) = self.func.op(inst) else { return None };
+        let Op::Cast(cast @ (CastOp::ZExt | CastOp::SExt)) = self.func.op(inst) else {
+            return None;
+        };
         Some((cast, self.func.operand(inst, 0)))
     }
 
     #[inline]
     pub(super) fn as_compare(&self, value: Value) -> Option<(IntPredicate, Value, Value)> {
         let inst = value.as_inst()?;
-        let Op::ICmp(predicate) = self.func.op(inst) else { return None };
+        let Op::ICmp(predicate) = self.func.op(inst) else {
+            return None;
+        };
         Some((predicate, self.func.operand(inst, 0), self.func.operand(inst, 1)))
     }
 
     #[inline]
     pub(super) fn as_select(&self, value: Value) -> Option<(Value, Value, Value)> {
-        match *self.func.operands(value.as_inst().filter(|&inst| matches!(self.func.op(inst), Op::Select))?) {
+        match *self.func.operands(
+            value
+                .as_inst()
+                .filter(|&inst| matches!(self.func.op(inst), Op::Select))?,
+        ) {
             [condition, x, y] if self.type_of(condition) == Type::I1 => Some((condition, x, y)),
             _ => None,
         }
@@ -207,7 +248,9 @@ impl Site<'_> {
     #[inline]
     pub(super) fn as_address(&self, value: Value) -> Option<(Value, Value, u32)> {
         let inst = value.as_inst()?;
-        let Op::PtrAdd { scale } = self.func.op(inst) else { return None };
+        let Op::PtrAdd { scale } = self.func.op(inst) else {
+            return None;
+        };
         Some((self.func.operand(inst, 0), self.func.operand(inst, 1), scale))
     }
 
@@ -249,18 +292,23 @@ impl Site<'_> {
     /// The bits of `value` that may be 1, sign-extended as constants are.
     #[inline]
     pub(super) fn possible_ones(&self, value: Value) -> i128 {
-        self.facts(value).map_or(-1, |facts| IntConstant::new(facts.width(), facts.possible_ones().into()).signed())
+        self.facts(value).map_or(-1, |facts| {
+            IntConstant::new(facts.width(), facts.possible_ones().into()).signed()
+        })
     }
 
     /// The bits of `value` that are sure to be 1, sign-extended as constants are.
     #[inline]
     pub(super) fn known_ones(&self, value: Value) -> i128 {
-        self.facts(value).map_or(0, |facts| IntConstant::new(facts.width(), facts.ones().into()).signed())
+        self.facts(value)
+            .map_or(0, |facts| IntConstant::new(facts.width(), facts.ones().into()).signed())
     }
 
     /// Which of `nuw` and `nsw` hold for `x op y`.
     pub(super) fn wrap_flags(&self, op: BinaryOp, x: Value, y: Value) -> Flags {
-        self.facts(x).zip(self.facts(y)).map_or(Flags::empty(), |(x, y)| x.wrap_flags(op, &y))
+        self.facts(x)
+            .zip(self.facts(y))
+            .map_or(Flags::empty(), |(x, y)| x.wrap_flags(op, &y))
     }
 
     /// Whether `x predicate y` holds here, if that is known.
@@ -286,13 +334,18 @@ impl Site<'_> {
     }
 
     pub(super) fn non_null(&self, value: Value) -> bool {
-        let merges = matches!(self.func.definition(value), Some((Op::Phi | Op::Select | Op::PtrAdd { .. }, _)));
+        let merges = matches!(
+            self.func.definition(value),
+            Some((Op::Phi | Op::Select | Op::PtrAdd { .. }, _))
+        );
         (self.walk.is_some() || !merges) && facts::is_non_null(self.func, self.ctx, value)
     }
 
     /// Whether the machine computes well in `ty`.
     pub(super) fn is_legal(&self, ty: Type) -> bool {
-        self.walk.zip(ty.int_width()).is_some_and(|((_, target), width)| target.is_legal_int(width))
+        self.walk
+            .zip(ty.int_width())
+            .is_some_and(|((_, target), width)| target.is_legal_int(width))
     }
 }
 
@@ -301,7 +354,12 @@ impl Site<'_> {
     pub(super) fn plan(&self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Value {
         eval::fold(self.ctx, op, flags, ty, operands).unwrap_or_else(|| {
             let mut insts = self.plan.insts.borrow_mut();
-            insts.push(Planned { op, flags, ty, operands: operands.into() });
+            insts.push(Planned {
+                op,
+                flags,
+                ty,
+                operands: operands.into(),
+            });
             Value::arg(FIRST_PLANNED + insts.len() - 1)
         })
     }
@@ -371,8 +429,16 @@ impl Site<'_> {
 
     /// `x` cut to `ty`, or extended to it by `extension`.
     pub(super) fn resize(&self, extension: CastOp, x: Value, ty: Type) -> Value {
-        let cast = if Some(self.width_of(x)) > ty.int_width() { CastOp::Trunc } else { extension };
-        if self.type_of(x) == ty { x } else { self.plan(Op::Cast(cast), Flags::empty(), ty, &[x]) }
+        let cast = if Some(self.width_of(x)) > ty.int_width() {
+            CastOp::Trunc
+        } else {
+            extension
+        };
+        if self.type_of(x) == ty {
+            x
+        } else {
+            self.plan(Op::Cast(cast), Flags::empty(), ty, &[x])
+        }
     }
 
     /// A call to an intrinsic that gives the type of its first argument.

@@ -1,7 +1,10 @@
 //! The standard pipelines, and the table of pass names.
+//!
+//! A pipeline keeps its target, which is therefore `'static`: a constant, or a leaked box. A target adds passes of its
+//! own through [`Target::extensions`].
 
-use crate::pass::{FollowedUp, IntoPass, PassEntry, Pipeline, PipelineError, Registry, Verify};
-use crate::target::{MemoryPasses, Swpp, Target};
+use crate::pass::{ExtensionPoint, FollowedUp, IntoPass, PassEntry, Pipeline, PipelineError, Registry, Verify};
+use crate::target::{self, Extensions, MemoryPasses, Target};
 use crate::transform::address_type_promotion::AddressTypePromotion;
 use crate::transform::dce::Dce;
 use crate::transform::dse::Dse;
@@ -29,25 +32,24 @@ use crate::transform::sink::Sink;
 use crate::transform::slp_vectorize::SlpVectorize;
 use crate::transform::sroa::Sroa;
 use crate::transform::switch_tables::SwitchTables;
-use crate::transform::swpp;
 use crate::transform::tail_calls::TailCalls;
 
 /// The cheap subset of [`o2`]: promotion, inlining and scalar clean-up, with no loop or memory passes.
-pub fn o1(target: &dyn Target) -> Pipeline {
+pub fn o1(target: &'static dyn Target) -> Pipeline {
+    let extensions = target.extensions();
     let cleanup = Pipeline::new()
         .then(Sroa::default())
         .then(Simplify::default())
         .then(SimplifyCfg::default());
-    guarded(
-        target,
-        bottom_up(target, cleanup)
-            .then(Simplify::after_inlining())
-            .then(SimplifyCfg::default()),
-    )
+    let passes = bottom_up(target, &extensions, cleanup)
+        .then(Simplify::after_inlining())
+        .then(SimplifyCfg::default());
+    complete(target, &extensions, passes)
 }
 
 /// The full pipeline.
-pub fn o2(target: &dyn Target) -> Pipeline {
+pub fn o2(target: &'static dyn Target) -> Pipeline {
+    let extensions = target.extensions();
     // A shared pass is skipped where nothing has changed since its last run.
     let sroa = Sroa::default().into_pass();
     let simplify = Simplify::after_inlining().into_pass();
@@ -84,7 +86,7 @@ pub fn o2(target: &dyn Target) -> Pipeline {
         .then(simplify.clone())
         .then(cfg.clone())
         .then(LoopUnroll::default());
-    let passes = bottom_up(target, cleanup)
+    let passes = bottom_up(target, &extensions, cleanup)
         .then(Sccp::default())
         .then(sroa)
         .then(cfg.clone())
@@ -97,6 +99,7 @@ pub fn o2(target: &dyn Target) -> Pipeline {
         .then(FollowedUp(LoopVectorize::default(), after_vectorizing)) // Loads that are carried in phis would stop it.
         // It wants loops as yet without carried loads.
         .then_if(pays(MemoryPasses::LOOP_LOAD_ELIM), LoopLoadElim::with_unrolling())
+        .then_all(extensions.passes_at(ExtensionPoint::AfterLoops))
         .then_if(pays(MemoryPasses::GVN_HOIST), GvnHoist::default())
         .then(LoadPre::default())
         .then(JumpThreading::default()) // Loads have become phis of constants.
@@ -115,46 +118,33 @@ pub fn o2(target: &dyn Target) -> Pipeline {
             AddressTypePromotion::default(),
         )
         .then_if(target.tuning().overlaps_instructions, Reassociate::default()) // It drops what promotion relies on.
-        .then_if(!is_swpp(target), TailCalls::default())
+        .then_if(target.has_tail_calls(), TailCalls::default())
         .then(GlobalDce::default())
-        .then_all(if is_swpp(target) {
-            swpp::finish()
-        } else {
-            Pipeline::new()
-        });
-    guarded(target, passes)
+        .then_all(extensions.passes_at(ExtensionPoint::Late));
+    complete(target, &extensions, passes)
 }
 
-/// `passes`, with what keeps a program that fitted the target's stack within it.
-fn guarded(target: &dyn Target, passes: Pipeline) -> Pipeline {
-    if is_swpp(target) {
-        swpp::within_stack(passes)
-    } else {
-        passes
-    }
+/// `passes`, with what the target puts after and around every standard pipeline.
+fn complete(target: &'static dyn Target, extensions: &Extensions, passes: Pipeline) -> Pipeline {
+    let passes = passes.then_all(extensions.passes_at(ExtensionPoint::End));
+    extensions.wrap(passes).for_target(target)
 }
 
 /// The start of both pipelines, up to inlining with `cleanup`.
-fn bottom_up(target: &dyn Target, cleanup: Pipeline) -> Pipeline {
+fn bottom_up(target: &dyn Target, extensions: &Extensions, cleanup: Pipeline) -> Pipeline {
     let mut inlining = InlineOptions::default();
-    if is_swpp(target) {
-        inlining.recursive_frame = 0; // The machine's stack is small, and a program that fitted must still fit.
+    if target.has_small_stack() {
+        inlining.recursive_frame = 0; // A program that fitted must still fit.
     }
-    (if is_swpp(target) {
-        swpp::start()
-    } else {
-        Pipeline::new()
-    })
-    .then(Sroa::default()) // Until its slots are gone, every argument and global seems to escape.
-    .then(GlobalOpt::default())
-    .then(Inline::new(inlining, cleanup))
-    .then(GlobalDce::default()) // No time is spent on what has been inlined everywhere.
-    .then_if(target.is_whole_program(), GlobalOpt::default()) // More globals are now `main`'s alone.
-    .then_if(target.is_whole_program(), Sroa::default())
-}
-
-fn is_swpp(target: &dyn Target) -> bool {
-    target.name() == Swpp.name()
+    let cleanup = cleanup.then_all(extensions.passes_at(ExtensionPoint::Cleanup));
+    extensions
+        .passes_at(ExtensionPoint::Start)
+        .then(Sroa::default()) // Until its slots are gone, every argument and global seems to escape.
+        .then(GlobalOpt::default())
+        .then(Inline::new(inlining, cleanup))
+        .then(GlobalDce::default()) // No time is spent on what has been inlined everywhere.
+        .then_if(target.is_whole_program(), GlobalOpt::default()) // More globals are now `main`'s alone.
+        .then_if(target.is_whole_program(), Sroa::default())
 }
 
 /// The built-in passes by name. Push to its entries to add your own.
@@ -253,7 +243,9 @@ pub fn registry() -> Registry {
         ),
         PassEntry::new(GlobalDce::default(), "Deletes unused functions and globals"),
     ];
-    entries.extend(swpp::passes());
+    for target in target::ALL {
+        entries.extend(target.extensions().into_entries());
+    }
     Registry { entries }
 }
 
@@ -264,9 +256,5 @@ pub fn parse(text: &str) -> Result<Pipeline, PipelineError> {
 
 /// What makes a module cost in the interpreter what it would on `target`: the work that its back end adds.
 pub fn before_running(target: &dyn Target) -> Pipeline {
-    if is_swpp(target) {
-        swpp::as_compiled()
-    } else {
-        Pipeline::new()
-    }
+    target.extensions().passes_at(ExtensionPoint::BeforeRunning)
 }

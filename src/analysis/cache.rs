@@ -46,11 +46,30 @@ pub trait Analysis: Sized + 'static {
         let _ = (func, analyses);
         String::new()
     }
+
+    /// `Some(Box::new(self))` if the driver should keep the result while module passes run. It must then be small,
+    /// and depend on nothing but the function's body.
+    fn keep(self) -> Option<Box<dyn Any + Send>> {
+        None
+    }
 }
 
-struct Entry {
+/// [`Analysis::keep`] for a result whose type is not known.
+type Keep = fn(Rc<dyn Any>) -> Option<Box<dyn Any + Send>>;
+
+fn keep<A: Analysis>(result: Rc<dyn Any>) -> Option<Box<dyn Any + Send>> {
+    Rc::into_inner(result.downcast::<A>().ok()?)?.keep()
+}
+
+/// The results for one function that outlast a stage of a pipeline, in a form that can move between threads.
+#[derive(Default)]
+pub(crate) struct KeptAnalyses(Vec<Entry<Box<dyn Any + Send>>>);
+
+struct Entry<Result = Rc<dyn Any>> {
     stamp: (u64, u64),
-    result: Rc<dyn Any>,
+    depends_on: Dependence,
+    keep: Keep,
+    result: Result,
 }
 
 /// Gives analyses of a function, computing each only when the function has changed in a way that matters to it.
@@ -81,6 +100,8 @@ impl<'a> Analyses<'a> {
             let result = Rc::new(A::compute(func, self));
             self.entries.borrow_mut().push(Entry {
                 stamp: A::DEPENDS_ON.stamp(func.revision()),
+                depends_on: A::DEPENDS_ON,
+                keep: keep::<A>,
                 result: result.clone(),
             });
             result
@@ -97,5 +118,49 @@ impl<'a> Analyses<'a> {
     /// The analysis of `func` as text.
     pub fn describe<A: Analysis>(&self, func: &Function) -> String {
         self.get::<A>(func).describe(func, self)
+    }
+
+    /// The results that are current for `func` and ask to be [kept](Analysis::keep).
+    pub(crate) fn into_kept(self, func: &Function) -> KeptAnalyses {
+        let mut kept = Vec::new();
+        for Entry {
+            stamp,
+            depends_on,
+            keep,
+            result,
+        } in self.entries.into_inner()
+        {
+            if stamp == depends_on.stamp(func.revision())
+                && let Some(result) = keep(result)
+            {
+                kept.push(Entry {
+                    stamp,
+                    depends_on,
+                    keep,
+                    result,
+                });
+            }
+        }
+        kept.shrink_to_fit();
+        KeptAnalyses(kept)
+    }
+
+    /// Puts results that were kept into an empty cache.
+    pub(crate) fn restore(&self, KeptAnalyses(kept): KeptAnalyses) {
+        for Entry {
+            stamp,
+            depends_on,
+            keep,
+            result,
+        } in kept
+        {
+            let result = Rc::from(result as Box<dyn Any>);
+            self.entries.borrow_mut().push(Entry {
+                stamp,
+                depends_on,
+                keep,
+                result,
+            });
+        }
     }
 }

@@ -16,6 +16,10 @@ impl Analysis for DomTree {
         Self::new(func)
     }
 
+    fn keep(self) -> Option<Box<dyn std::any::Any + Send>> {
+        Some(Box::new(self))
+    }
+
     fn describe(&self, func: &Function, analyses: &Analyses<'_>) -> String {
         describe_tree(func, analyses, |block| {
             self.idom(block).ok_or(if self.is_reachable(block) {

@@ -295,6 +295,10 @@ impl Analysis for LoopInfo {
         Self::new(func, &analyses.get(func))
     }
 
+    fn keep(self) -> Option<Box<dyn std::any::Any + Send>> {
+        Some(Box::new(self))
+    }
+
     fn describe(&self, func: &Function, analyses: &Analyses<'_>) -> String {
         let names = Names::new(analyses.ctx, func);
         let list = |blocks: &[Block]| match blocks {

@@ -15,6 +15,7 @@ pub mod scev;
 mod scratch;
 pub mod value_facts;
 
+pub(crate) use cache::KeptAnalyses;
 pub use cache::{Analyses, Analysis, Dependence};
 pub use scratch::Scratch;
 

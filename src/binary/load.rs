@@ -68,7 +68,7 @@ pub(super) struct Handles {
 /// The module, and whether its bodies are known to be valid. They are verified as they come, while still in the cache.
 pub(super) fn module(bytes: &[u8], version: u32) -> Result<(Module, bool)> {
     let (mut module, mut handles, mut input) = (
-        Module::new(),
+        Module::without_machine(),
         Handles {
             version,
             ..Handles::default()

@@ -54,6 +54,7 @@ pub use metadata::*;
 pub use module::*;
 pub use op::*;
 pub use symbol::*;
+pub use triple::UnknownTriple;
 pub use types::*;
 pub use verify::*;
 pub use view::*;

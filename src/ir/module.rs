@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Context, Function, Global, Md, Str};
+use super::{Context, DataLayout, Function, Global, Md, Str};
 
 keywords! {
     /// How the linker chooses among comdats of one name.
@@ -61,7 +61,7 @@ impl Bodies {
 }
 
 /// A unit of compilation.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Module {
     /// What its functions share.
@@ -78,11 +78,37 @@ pub struct Module {
     pub named_metadata: IndexMap<Str, Vec<Md>>,
 }
 
+impl Default for Module {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Module {
-    /// An empty module for no machine, with LLVM's default layout, in which `i64` is aligned to 4 bytes. To share memory
-    /// with other code, use [`Self::for_host`] or [`Self::for_triple`].
+    /// An empty module for the machine that this program runs on, so that its structures are laid out as `#[repr(C)]`
+    /// ones are. For another machine, use [`Self::for_triple`].
     pub fn new() -> Self {
-        Self::default()
+        Self::for_host()
+    }
+
+    /// An empty module with this triple and this layout, whether or not they belong together.
+    pub fn with_layout(triple: &str, layout: DataLayout) -> Self {
+        let mut module = Self::without_machine();
+        module.ctx.triple = triple.to_owned();
+        module.ctx.set_layout(layout);
+        module
+    }
+
+    /// An empty module with no triple and LLVM's default layout, in which `i64` is aligned to 4 bytes.
+    pub fn without_machine() -> Self {
+        Self {
+            ctx: Context::default(),
+            bodies: Bodies::default(),
+            source_filename: None,
+            assembly: Vec::new(),
+            comdats: IndexMap::new(),
+            named_metadata: IndexMap::new(),
+        }
     }
 
     /// The body of the function called `name`.

@@ -1,35 +1,10 @@
 //! The driver: runs a pipeline on a module for a target.
 
-use super::{ModuleContext, ModulePass, Pipeline, Report};
-use crate::ir::{Module, VerifyErrors};
+use super::changes::ChangeCounter;
+use super::recorder::Session;
+use super::{Change, ModuleContext, ModulePass, PassError, Pipeline, Report};
+use crate::ir::Module;
 use crate::target::Target;
-
-/// Why a pipeline stopped. The module is then whole, but partly optimised, and invalid after [`Self::Invalid`].
-#[derive(thiserror::Error)]
-#[non_exhaustive]
-pub enum PassError {
-    /// A pass left invalid IR, which is a bug in that pass.
-    #[error("the IR is invalid after `{pass}`:\n{errors}")]
-    Invalid {
-        /// The pass.
-        pass: &'static str,
-        /// What the verifier found.
-        errors: VerifyErrors,
-    },
-    /// A pass met something that it cannot handle, or an observer stopped the run.
-    #[error("{pass}: {message}")]
-    Failed {
-        /// The pass.
-        pass: &'static str,
-        /// What it met, and where.
-        message: String,
-    },
-    /// A module pass stood where only function passes can run.
-    #[error("`{0}` is a module pass, so it cannot run on one function")]
-    NotAFunctionPass(&'static str),
-}
-
-crate::ir::debug_as_display!(PassError);
 
 /// What the driver does besides running passes. All are off by default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -42,6 +17,8 @@ pub struct DriverOptions {
     pub time_passes: bool,
     /// Collect remarks.
     pub remarks: bool,
+    /// Make only this many [`Change`]s, on one thread, and report the last.
+    pub change_limit: Option<u64>,
 }
 
 /// Runs pipelines for one target. With the feature `parallel` it uses the current rayon pool.
@@ -80,9 +57,16 @@ impl<'a> Driver<'a> {
         self
     }
 
-    /// Runs a pipeline on a valid module.
+    /// This driver, making only the first `count` [`Change`]s of a run.
+    #[must_use]
+    pub fn stopping_after(mut self, count: u64) -> Self {
+        self.options.change_limit = Some(count);
+        self
+    }
+
+    /// Runs a pipeline on a valid module. A panic in a pass becomes an error that names the pass and the function.
     pub fn run(&self, pipeline: &Pipeline, module: &mut Module) -> Result<Report, PassError> {
-        self.session(pipeline, module, |cx, module| cx.run(pipeline, module))
+        self.session(pipeline, module, |cx, module| cx.run_passes(&pipeline.passes, module))
     }
 
     /// Runs a pipeline one pass at a time over the whole module, which `observer` sees after each, with the pass's
@@ -94,14 +78,46 @@ impl<'a> Driver<'a> {
         mut observer: impl FnMut(&'static str, &Module) -> Result<(), String>,
     ) -> Result<Report, PassError> {
         self.session(pipeline, module, |cx, module| {
-            pipeline.passes.iter().try_for_each(|pass| {
-                cx.run(&Pipeline::new().then(pass.clone()), module)?;
+            for pass in &pipeline.passes {
+                cx.run_passes(std::slice::from_ref(pass), module)?;
                 observer(pass.name(), module).map_err(|message| PassError::Failed {
                     pass: pass.name(),
                     message,
-                })
-            })
+                })?;
+            }
+            Ok(())
         })
+    }
+
+    /// Finds, by running the pipeline on copies of `module`, a change before which the module is good and after which
+    /// it `is_bad`. None if the whole pipeline leaves it good, or if it was bad from the start.
+    pub fn bisect(
+        &self,
+        pipeline: &Pipeline,
+        module: &Module,
+        mut is_bad: impl FnMut(&Module) -> bool,
+    ) -> Result<Option<Change>, PassError> {
+        // The last of the first `count` changes, if the module is bad after them.
+        let mut last_if_bad = |count: u64| {
+            let mut copy = module.clone();
+            let report = self.stopping_after(count).run(pipeline, &mut copy)?;
+            Ok(is_bad(&copy).then_some(report.last_change))
+        };
+        let Some(Some(mut bad)) = last_if_bad(u64::MAX)? else {
+            return Ok(None);
+        };
+        if last_if_bad(0)?.is_some() {
+            return Ok(None);
+        }
+        let mut good = 0;
+        while good + 1 < bad.number {
+            let middle = good.midpoint(bad.number);
+            match last_if_bad(middle)?.flatten() {
+                Some(change) if change.number < bad.number => bad = change,
+                _ => good = middle,
+            }
+        }
+        Ok(Some(bad))
     }
 
     fn session(
@@ -110,12 +126,26 @@ impl<'a> Driver<'a> {
         module: &mut Module,
         run: impl FnOnce(&ModuleContext<'_>, &mut Module) -> Result<(), PassError>,
     ) -> Result<Report, PassError> {
+        if let Some(made_for) = pipeline.target()
+            && made_for.name() != self.target.name()
+        {
+            return Err(PassError::WrongTarget {
+                pipeline: made_for.name().to_owned(),
+                driver: self.target.name().to_owned(),
+            });
+        }
         if !pipeline.passes.is_empty() {
             self.describe_builtins(module);
         }
-        let cx = ModuleContext::new(self);
+        let session = Session {
+            driver: *self,
+            changes: ChangeCounter::new(self.options.change_limit),
+        };
+        let cx = ModuleContext::new(&session);
         run(&cx, module)?;
-        Ok(cx.into_log().into_report())
+        let mut report = cx.into_log().into_report();
+        report.last_change = session.changes.last().take();
+        Ok(report)
     }
 
     /// Gives the functions that the target knows by name their attributes, so that passes need not ask it.
@@ -148,5 +178,9 @@ impl ModulePass for Verify {
             pass: self.name(),
             message: errors.to_string(),
         })
+    }
+
+    fn unsettles_functions(&self) -> bool {
+        false
     }
 }

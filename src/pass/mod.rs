@@ -1,17 +1,29 @@
 //! The traits that passes implement, pipelines of them, and the driver that runs those.
 //!
-//! A pass holds only its algorithm. Scheduling, threads, timing, verifying and collecting remarks belong to the
-//! [`Driver`], and whether a pass changed anything is read off the function.
+//! A pass holds only its algorithm. Scheduling, threads, timing, verifying, bisecting and collecting remarks belong to
+//! the [`Driver`], and whether a pass changed anything is read off the function.
 
+mod changes;
 mod context;
 mod driver;
+mod error;
+mod extensions;
+mod module_context;
+mod pipeline;
+mod recorder;
 mod registry;
 mod report;
+mod settled;
 
 use std::sync::Arc;
 
-pub use context::{ModuleContext, PassContext};
-pub use driver::{Driver, DriverOptions, PassError, Verify};
+pub use changes::Change;
+pub use context::PassContext;
+pub use driver::{Driver, DriverOptions, Verify};
+pub use error::PassError;
+pub use extensions::ExtensionPoint;
+pub use module_context::ModuleContext;
+pub use pipeline::Pipeline;
 pub use registry::{PassEntry, PipelineError, Registry, Settings};
 pub use report::{Remark, RemarkKind, Report};
 
@@ -44,6 +56,12 @@ pub trait ModulePass: Send + Sync {
 
     /// Changes `module`, and leaves it valid.
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError>;
+
+    /// Whether it can give a function pass new work in a body that it leaves as it was, for instance by making a
+    /// global constant. If not, the driver still knows afterwards which passes have nothing to do in each function.
+    fn unsettles_functions(&self) -> bool {
+        true
+    }
 }
 
 /// A pass of either kind. Clones are the same pass, which the driver skips where it has just found nothing to do.
@@ -103,80 +121,5 @@ impl<P: FunctionPass> FunctionPass for FollowedUp<P> {
 
     fn follow_up(&self) -> &[Pass] {
         &self.1.passes
-    }
-}
-
-/// Passes in the order in which they run.
-#[derive(Clone, Default)]
-pub struct Pipeline {
-    /// The passes. Insert into this to place a pass of your own.
-    pub passes: Vec<Pass>,
-}
-
-impl Pipeline {
-    /// A pipeline that does nothing.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// This pipeline, and then a pass.
-    #[must_use]
-    pub fn then<Kind: ?Sized>(mut self, pass: impl IntoPass<Kind>) -> Self {
-        self.passes.push(pass.into_pass());
-        self
-    }
-
-    /// This pipeline, and then a pass if it is `wanted`.
-    #[must_use]
-    pub fn then_if<Kind: ?Sized>(self, wanted: bool, pass: impl IntoPass<Kind>) -> Self {
-        if wanted { self.then(pass) } else { self }
-    }
-
-    /// This pipeline, and then another.
-    #[must_use]
-    pub fn then_all(mut self, other: Pipeline) -> Self {
-        self.passes.extend(other.passes);
-        self
-    }
-
-    /// Puts a pass before the first one called `name`.
-    pub fn insert_before<Kind: ?Sized>(&mut self, name: &str, pass: impl IntoPass<Kind>) -> Result<(), PipelineError> {
-        let at = self
-            .names()
-            .position(|other| other == name)
-            .ok_or_else(|| self.lacks(name))?;
-        self.passes.insert(at, pass.into_pass());
-        Ok(())
-    }
-
-    /// Puts a pass after the last one called `name`.
-    pub fn insert_after<Kind: ?Sized>(&mut self, name: &str, pass: impl IntoPass<Kind>) -> Result<(), PipelineError> {
-        let at = self
-            .passes
-            .iter()
-            .rposition(|other| other.name() == name)
-            .ok_or_else(|| self.lacks(name))?;
-        self.passes.insert(at + 1, pass.into_pass());
-        Ok(())
-    }
-
-    /// The name of each pass, without those that a pass runs itself, such as the inliner's clean-up.
-    pub fn names(&self) -> impl Iterator<Item = &'static str> + '_ {
-        self.passes.iter().map(Pass::name)
-    }
-
-    fn lacks(&self, name: &str) -> PipelineError {
-        PipelineError::unknown("pass in this pipeline", name, self.names())
-    }
-
-    /// Runs the passes for the target of the module's triple. For more control, use a [`Driver`].
-    pub fn run(&self, module: &mut Module) -> Result<Report, PassError> {
-        Driver::new(crate::target::for_triple(&module.ctx.triple)).run(self, module)
-    }
-}
-
-impl std::fmt::Debug for Pipeline {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(self.names()).finish()
     }
 }

@@ -194,9 +194,7 @@ impl Registry {
     /// The pipeline for names between commas, each perhaps with `<key=value;key=value>` after it.
     pub fn parse(&self, text: &str) -> Result<Pipeline, PipelineError> {
         let steps = text.split(',').map(str::trim).filter(|step| !step.is_empty());
-        Ok(Pipeline {
-            passes: steps.map(|step| self.pass(step)).collect::<Result<_, _>>()?,
-        })
+        steps.map(|step| self.pass(step)).collect()
     }
 
     fn lacks(&self, name: &str) -> PipelineError {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::Change;
 use crate::ir::SourceLocation;
 
 /// Whether a remark tells of a change, or of one that was passed over.
@@ -73,6 +74,9 @@ pub struct Report {
     pub times: BTreeMap<String, Duration>,
     /// The remarks, where they were asked for.
     pub remarks: Vec<Remark>,
+    /// The last change that was made, where the run had a [limit](super::DriverOptions::change_limit) on them.
+    #[serde(default)]
+    pub last_change: Option<Change>,
 }
 
 impl Report {
@@ -89,14 +93,14 @@ impl Report {
     pub fn absorb(&mut self, other: Self) {
         for (pass, counts) in other.statistics {
             let totals = self.statistics.entry(pass).or_default();
-            counts
-                .into_iter()
-                .for_each(|(name, count)| *totals.entry(name).or_default() += count);
+            for (name, count) in counts {
+                *totals.entry(name).or_default() += count;
+            }
         }
-        other
-            .times
-            .into_iter()
-            .for_each(|(pass, time)| *self.times.entry(pass).or_default() += time);
+        for (pass, time) in other.times {
+            *self.times.entry(pass).or_default() += time;
+        }
+        self.last_change = other.last_change.or(self.last_change.take());
         self.remarks.extend(other.remarks);
     }
 }
@@ -110,8 +114,8 @@ pub(super) struct Log {
 }
 
 fn add<K: PartialEq, V: std::ops::AddAssign>(totals: &mut Vec<(K, V)>, key: K, amount: V) {
-    match totals.iter_mut().rfind(|total| total.0 == key) {
-        Some(total) => total.1 += amount,
+    match totals.iter_mut().rfind(|(other, _)| *other == key) {
+        Some((_, total)) => *total += amount,
         None => totals.push((key, amount)),
     }
 }
@@ -128,15 +132,16 @@ impl Log {
     }
 
     pub fn total_time(&self) -> Duration {
-        self.times.iter().map(|entry| entry.1).sum()
+        self.times.iter().map(|(_, time)| time).sum()
     }
 
     pub fn absorb(&mut self, other: Log) {
-        other
-            .counts
-            .into_iter()
-            .for_each(|(key, amount)| add(&mut self.counts, key, amount));
-        other.times.into_iter().for_each(|(pass, time)| self.time(pass, time));
+        for (key, amount) in other.counts {
+            add(&mut self.counts, key, amount);
+        }
+        for (pass, time) in other.times {
+            self.time(pass, time);
+        }
         self.remarks.extend(other.remarks);
     }
 
@@ -149,7 +154,7 @@ impl Log {
         let mut report = Report {
             times,
             remarks: self.remarks,
-            statistics: BTreeMap::new(),
+            ..Report::default()
         };
         for ((name, pass), amount) in self.counts {
             report

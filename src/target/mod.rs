@@ -1,6 +1,7 @@
 //! What passes may ask about a machine. No pass knows a machine by name, and no rewriting happens here.
 
 mod aarch64;
+mod extensions;
 mod gpu;
 mod platform;
 pub mod swpp;
@@ -8,11 +9,12 @@ mod vectors;
 mod x86_64;
 
 pub use aarch64::AArch64;
+pub use extensions::Extensions;
 pub use gpu::Gpu;
 pub use swpp::Swpp;
 pub use x86_64::X86_64;
 
-use crate::ir::{Align, BinaryOp, CastOp, Context, Function, Inst, Op, Type};
+use crate::ir::{Align, BinaryOp, CastOp, Context, Function, Global, Inst, Module, Op, Type};
 
 /// How an index register is widened within an addressing mode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -260,6 +262,26 @@ pub trait Target: Send + Sync {
     /// What the interpreter needs to know of the machine beyond its costs, such as its memory map and its waits.
     fn platform(&self) -> Option<&dyn crate::interp::Platform> {
         None
+    }
+
+    /// The passes of its own that the standard pipelines run for it.
+    fn extensions(&self) -> Extensions {
+        Extensions::default()
+    }
+
+    /// Whether the back end has a use for calls that are marked `tail`.
+    fn has_tail_calls(&self) -> bool {
+        true
+    }
+
+    /// Whether the stack is so small that a program which fitted it may not survive a larger frame.
+    fn has_small_stack(&self) -> bool {
+        false
+    }
+
+    /// On a small stack, the functions that may spill registers in a chain of calls that may overflow it.
+    fn spills_that_risk_overflow(&self, _module: &Module) -> Vec<Global> {
+        Vec::new()
     }
 
     /// Whether asynchronous loads may stand in this function, on a machine that has them.

@@ -115,20 +115,22 @@ pub struct PassTest<'a> {
 }
 
 impl<'a> PassTest<'a> {
-    /// A test for x86-64, with programs that are aimed at the built-in passes in the pipeline.
+    /// A test for the pipeline's target, or else x86-64, with programs that are aimed at the built-in passes in the pipeline.
     pub fn new(pipeline: Pipeline) -> Self {
         let focus: Vec<Shape> = pipeline.names().flat_map(Shape::for_pass).copied().collect();
         let options = CheckOptions {
             inputs: 12,
             ..CheckOptions::default()
         };
+        let target = pipeline.target().unwrap_or(&X86_64);
         Self {
+            target,
             pipeline,
-            target: &X86_64,
             generator: Generator::default().focused_on(&focus),
             options,
             shrinks: true,
         }
+        .on(target)
     }
 
     /// This test for another machine. For the SWPP machine, programs keep to [`Profile::Swpp`].
@@ -218,19 +220,13 @@ impl<'a> PassTest<'a> {
     fn optimised(&self, module: &Module, verify_each: bool) -> Result<(Module, Report), (Fault, String)> {
         let (mut module, mut driver) = (module.clone(), Driver::new(self.target));
         driver.options.verify_each = verify_each;
-        match catch_unwind(AssertUnwindSafe(|| driver.run(&self.pipeline, &mut module))) {
-            Ok(Ok(report)) => verify(&module)
+        match driver.run(&self.pipeline, &mut module) {
+            Ok(report) => verify(&module)
                 .map(|()| (module, report))
                 .map_err(|errors| (Fault::Invalid, errors.to_string())),
-            Ok(Err(error @ PassError::Invalid { .. })) => Err((Fault::Invalid, error.to_string())),
-            Ok(Err(error)) => Err((Fault::Error, error.to_string())),
-            Err(panic) => {
-                let message = panic
-                    .downcast_ref::<String>()
-                    .map(String::as_str)
-                    .or(panic.downcast_ref::<&str>().copied());
-                Err((Fault::Panic, message.unwrap_or_default().to_owned()))
-            }
+            Err(error @ PassError::Invalid { .. }) => Err((Fault::Invalid, error.to_string())),
+            Err(error @ PassError::Panicked { .. }) => Err((Fault::Panic, error.to_string())),
+            Err(error) => Err((Fault::Error, error.to_string())),
         }
     }
 

@@ -269,9 +269,9 @@ fn floats_have_constants_and_operators() {
 #[test]
 fn a_module_for_a_machine_has_its_layout() {
     let offset = |module: Module| module.ctx.field_offsets(module.ctx.struct_type(&[Type::I8, Type::I64]))[1];
-    assert_eq!(offset(Module::new()), 4);
+    assert_eq!(offset(Module::without_machine()), 4);
     assert_eq!(offset(Module::for_triple("aarch64-pc-windows-msvc")), 8);
-    assert_eq!(offset(Module::for_host()), align_of::<i64>() as u64);
+    assert_eq!(offset(Module::new()), align_of::<i64>() as u64);
     assert!(
         Module::for_triple("riscv64-linux-gnu")
             .to_string()

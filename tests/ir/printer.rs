@@ -75,7 +75,7 @@ fn repeated_names_are_made_unique_and_numbers_follow_the_text() {
 
 #[test]
 fn deep_constants_and_types_do_not_overflow_the_stack() {
-    let mut module = Module::new();
+    let mut module = Module::without_machine();
     let (mut value, mut ty) = (module.add_c_string("x"), Type::I8);
     for _ in 0..100_000 {
         let (op, operands) = (Op::PtrAdd { scale: 1 }, &[value, module.ctx.int(Type::I64, 1)]);

@@ -32,7 +32,7 @@ pub(super) fn read(text: Scanner<'_>) -> Result<Module> {
     let tables = Tables::new(text.rest().len());
     let mut reader = ModuleReader {
         text,
-        module: Module::new(),
+        module: Module::without_machine(),
         tables,
         block_references: Vec::new(),
     };
@@ -61,7 +61,8 @@ impl<'a> ModuleReader<'a> {
     }
 
     fn directives(&mut self, starts: &[usize]) -> Result<()> {
-        let (mut layout, mut layout_text) = (String::new(), self.text);
+        let mut layout = None;
+        let mut triple_text = self.text;
         for &start in starts {
             let mut text = self.text.at(start);
             let keyword = match text.word() {
@@ -76,21 +77,29 @@ impl<'a> ModuleReader<'a> {
             let (before, value) = (text, text.string()?);
             match keyword {
                 b"asm" => self.module.assembly.push(self.module.ctx.string(value)),
-                b"triple" => self.module.ctx.triple = String::from_utf8_lossy(&value).into_owned(),
-                b"datalayout" => (layout, layout_text) = (String::from_utf8_lossy(&value).into_owned(), before),
+                b"triple" => {
+                    self.module.ctx.triple = String::from_utf8_lossy(&value).into_owned();
+                    triple_text = before;
+                }
+                b"datalayout" => {
+                    let parsed = DataLayout::parse(&String::from_utf8_lossy(&value));
+                    layout = Some(parsed.map_err(|error| before.error(error.to_string()))?);
+                }
                 _ => self.module.source_filename = Some(self.module.ctx.string(value)),
             }
             text.expect_entity_end()?;
         }
         // Field offsets are worked out while reading, so they must agree with what LLVM's tools will assume.
-        let implied = layout
-            .is_empty()
-            .then(|| DataLayout::for_triple(&self.module.ctx.triple))
-            .flatten();
-        let layout = implied.map_or_else(|| DataLayout::parse(&layout), Ok);
-        self.module
-            .ctx
-            .set_layout(layout.map_err(|error| layout_text.error(error.to_string()))?);
+        let triple = &self.module.ctx.triple;
+        let layout = match layout {
+            Some(given) if given.as_str().is_empty() => DataLayout::for_triple(triple).unwrap_or(given),
+            Some(given) => given,
+            None => DataLayout::for_triple(triple).ok_or_else(|| {
+                triple_text
+                    .error("the data layout of this triple is not known; add a line `target datalayout = \"...\"`")
+            })?,
+        };
+        self.module.ctx.set_layout(layout);
         Ok(())
     }
 

@@ -27,6 +27,10 @@ impl ModulePass for GlobalDce {
         "global-dce"
     }
 
+    fn unsettles_functions(&self) -> bool {
+        false
+    }
+
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError> {
         let mut globals = module.ctx.globals();
         let live = find_live(module, &globals);

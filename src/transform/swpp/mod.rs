@@ -9,6 +9,7 @@ mod depth;
 mod frames;
 mod frequency;
 mod legalize;
+mod machine;
 mod oracle;
 mod rehearsal;
 mod rematerialize;
@@ -45,7 +46,18 @@ use super::sroa::Sroa;
 use super::tail_calls::TailCalls;
 use crate::analysis::call_graph::Mentions;
 use crate::ir::{Attr, Attribute, Context, Function, Global, Inst, Module};
-use crate::pass::{PassEntry, Pipeline};
+use crate::pass::{ExtensionPoint, PassEntry, Pipeline};
+use crate::target::Extensions;
+
+/// How these passes enter the standard pipelines.
+fn extensions() -> Extensions {
+    Extensions::default()
+        .at(ExtensionPoint::Start, start())
+        .at(ExtensionPoint::Late, finish())
+        .at(ExtensionPoint::BeforeRunning, as_compiled())
+        .around(within_stack)
+        .naming(passes())
+}
 
 /// The entries of these passes for the table of names.
 pub fn passes() -> Vec<PassEntry> {

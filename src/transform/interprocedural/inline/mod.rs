@@ -124,6 +124,11 @@ impl ModulePass for Inline {
         "inline"
     }
 
+    /// Each function is cleaned up once the attributes of its callees are known.
+    fn unsettles_functions(&self) -> bool {
+        false
+    }
+
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError> {
         describe_library(module, cx.target);
         let graph = CallGraph::new(module);
@@ -190,8 +195,12 @@ impl Inline {
     ) -> Result<Outcome, PassError> {
         loop {
             if !std::mem::take(&mut progress.is_inlined_into) {
-                let demands = caller::inline_calls(func, others, cx, shared, &mut progress.copied);
-                if !demands.are_met(cx.ctx, func.global()) {
+                let demands = cx.as_one_change(func, |func| {
+                    caller::inline_calls(func, others, cx, shared, &mut progress.copied)
+                });
+                if let Some(demands) = demands
+                    && !demands.are_met(cx.ctx, func.global())
+                {
                     return Ok(Outcome::Interrupted(
                         demands,
                         Progress {

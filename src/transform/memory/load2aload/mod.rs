@@ -30,7 +30,6 @@ pub use globals::WithUntakenAddresses;
 
 use crate::ir::{Attr, CastOp, Cursor, Function, Global, Inst, Module, Op, Type};
 use crate::pass::{ModuleContext, ModulePass, PassContext, PassError};
-use crate::target::{Swpp, Target};
 use crate::transform::utils::dead::remove_unreachable_blocks;
 use model::Model;
 
@@ -51,7 +50,7 @@ pub struct Load2AloadOptions {
     pub across_iterations: bool,
     /// Whether a load, or a part of its address, gives way to an equal one that has already run.
     pub share: bool,
-    /// Whether, on the SWPP machine, a function stays as it was if a spill in it could make the stack overflow.
+    /// Whether, where the stack is small, a function stays as it was if a spill in it could make the stack overflow.
     pub keep_frames: bool,
 }
 
@@ -112,12 +111,12 @@ impl ModulePass for Load2Aload {
             self.run_on(func, cx);
             Ok(())
         };
-        let keeps_frames = self.options.keep_frames && cx.target.name() == Swpp.name();
+        let keeps_frames = self.options.keep_frames && cx.target.has_small_stack();
         let originals = keeps_frames.then(|| module.bodies.clone());
         globals::while_marked(module, cx, |module| cx.for_each_function(module, &functions, job))?;
         cx.count(
             "functions put back",
-            originals.map_or(0, |originals| frames::undo_growth(module, originals)),
+            originals.map_or(0, |originals| frames::undo_growth(cx.target, module, originals)),
         );
         Ok(())
     }

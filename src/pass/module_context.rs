@@ -1,0 +1,193 @@
+//! What a module pass is given, and the loops that run passes on a module and on its functions.
+//!
+//! Neighbouring function passes form a stage, which runs on each function in turn. Between stages the driver keeps
+//! each function's [`Knowledge`]. Its analyses depend on the body alone, so the body's revision guards them. A pass may
+//! also read symbols, so the record of settled passes goes whenever a module pass may have changed those.
+
+use std::cell::RefCell;
+use std::cmp::Reverse;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use rustc_hash::FxHashMap;
+
+use super::context::Knowledge;
+use super::recorder::{Recorder, Session};
+use super::report::Log;
+use super::{ModulePass, Pass, PassContext, PassError, Pipeline};
+use crate::ir::{self, Bodies, Function, Global, Module};
+use crate::parallel;
+use crate::target::Target;
+
+/// The instructions below which a batch of functions is not worth handing to other threads.
+const MIN_PARALLEL_INSTS: usize = 200;
+
+/// What a module pass is given.
+pub struct ModuleContext<'a> {
+    /// The machine that the module is for.
+    pub target: &'a dyn Target,
+    recorder: Recorder<'a>,
+    knowledge: RefCell<FxHashMap<Global, Knowledge>>,
+}
+
+/// A function that has been taken out of its module, for one thread to work on.
+struct Task {
+    position: usize,
+    func: Box<Function>,
+    knowledge: Knowledge,
+}
+
+struct Finished<R> {
+    task: Task,
+    result: Result<R, PassError>,
+    log: Log,
+}
+
+impl<'a> ModuleContext<'a> {
+    pub(super) fn new(session: &'a Session<'a>) -> Self {
+        Self {
+            target: session.driver.target,
+            recorder: Recorder::new(session, ""),
+            knowledge: RefCell::default(),
+        }
+    }
+
+    pub(super) fn into_log(self) -> Log {
+        self.recorder.into_log()
+    }
+
+    /// Adds to one of the running pass's statistics.
+    pub fn count(&self, name: &'static str, amount: usize) {
+        self.recorder.count(name, amount);
+    }
+
+    /// Runs a pipeline on the module. Neighbouring function passes run together on each function in turn.
+    pub fn run(&self, pipeline: &Pipeline, module: &mut Module) -> Result<(), PassError> {
+        self.unsettle_all();
+        self.run_passes(&pipeline.passes, module)
+    }
+
+    /// Runs `job` on the body of each of `functions`, in parallel, and gives the results in the same order.
+    ///
+    /// The job may read the bodies of all other functions. Those in `functions` are absent from its [`Bodies`].
+    pub fn for_each_function<R: Send>(
+        &self,
+        module: &mut Module,
+        functions: &[Global],
+        job: impl Fn(&mut Function, &Bodies, &PassContext<'_>) -> Result<R, PassError> + Sync + Send,
+    ) -> Result<Vec<R>, PassError> {
+        for function in functions {
+            if let Some(knowledge) = self.knowledge.borrow_mut().get_mut(function) {
+                knowledge.settled.clear();
+            }
+        }
+        self.run_jobs(module, functions, job)
+    }
+
+    pub(super) fn run_passes(&self, passes: &[Pass], module: &mut Module) -> Result<(), PassError> {
+        for stage in passes.chunk_by(|a, b| matches!((a, b), (Pass::Function(_), Pass::Function(_)))) {
+            if self.recorder.session.changes.is_exhausted() {
+                break;
+            }
+            if let [Pass::Module(pass)] = stage {
+                self.run_module_pass(&**pass, module)?;
+            } else {
+                let all: Vec<Global> = module.bodies.iter().map(Function::global).collect();
+                self.run_jobs(module, &all, |func, _, cx| cx.run_passes(stage, func))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn run_module_pass(&self, pass: &dyn ModulePass, module: &mut Module) -> Result<(), PassError> {
+        self.recorder.session.changes.record(pass.name(), None);
+        let run = || self.recorder.as_pass(pass.name(), || pass.run(module, self));
+        catch_unwind(AssertUnwindSafe(run))
+            .unwrap_or_else(|payload| Err(PassError::from_panic(pass.name(), None, &*payload)))?;
+
+        let has_body = |&function: &Global, _: &mut Knowledge| module.bodies.get(function).is_some();
+        self.knowledge.borrow_mut().retain(has_body);
+        if pass.unsettles_functions() {
+            self.unsettle_all();
+        }
+        if self.recorder.options().verify_each {
+            ir::verify(module).map_err(|errors| PassError::Invalid {
+                pass: pass.name(),
+                errors,
+            })?;
+        }
+        Ok(())
+    }
+
+    fn unsettle_all(&self) {
+        for knowledge in self.knowledge.borrow_mut().values_mut() {
+            knowledge.settled.clear();
+        }
+    }
+
+    fn run_jobs<R: Send>(
+        &self,
+        module: &mut Module,
+        functions: &[Global],
+        job: impl Fn(&mut Function, &Bodies, &PassContext<'_>) -> Result<R, PassError> + Sync + Send,
+    ) -> Result<Vec<R>, PassError> {
+        let mut tasks = self.take_functions(module, functions);
+        let session = self.recorder.session;
+        let pass = self.recorder.pass();
+        let Module { ctx, bodies, .. } = &*module;
+        let run_one = |mut task: Task| {
+            let cx = PassContext::new(ctx, Recorder::new(session, pass), task.knowledge);
+            let result = cx.catching_panics(&mut task.func, |func| job(func, bodies, &cx));
+            if let Some(progress) = session.driver.progress {
+                progress(task.func.name(ctx));
+            }
+            let (knowledge, log) = cx.finish(&task.func);
+            task.knowledge = knowledge;
+            Finished { task, result, log }
+        };
+        let finished = if self.is_worth_threads(&tasks) {
+            // The largest start first, so that no thread is left alone with one at the end.
+            tasks.sort_by_key(|task| Reverse(task.func.inst_count()));
+            let mut finished = parallel::map(tasks, run_one);
+            finished.sort_unstable_by_key(|finished| finished.task.position);
+            finished
+        } else {
+            tasks.into_iter().map(run_one).collect()
+        };
+        self.put_back(module, finished)
+    }
+
+    fn is_worth_threads(&self, tasks: &[Task]) -> bool {
+        let insts: usize = tasks.iter().map(|task| task.func.inst_count()).sum();
+        let needs_fixed_order = self.recorder.session.changes.is_limited();
+        tasks.len() > 1 && insts >= MIN_PARALLEL_INSTS && !needs_fixed_order && parallel::threads() > 1
+    }
+
+    fn take_functions(&self, module: &mut Module, functions: &[Global]) -> Vec<Task> {
+        let mut known = self.knowledge.borrow_mut();
+        let mut tasks = Vec::with_capacity(functions.len());
+        for (position, &function) in functions.iter().enumerate() {
+            if let Some(func) = module.bodies.take(function) {
+                let knowledge = known.remove(&function).unwrap_or_default();
+                tasks.push(Task {
+                    position,
+                    func,
+                    knowledge,
+                });
+            }
+        }
+        tasks
+    }
+
+    /// Every body goes back before the first error is reported.
+    fn put_back<R>(&self, module: &mut Module, finished: Vec<Finished<R>>) -> Result<Vec<R>, PassError> {
+        let mut known = self.knowledge.borrow_mut();
+        let mut results = Vec::with_capacity(finished.len());
+        for Finished { task, result, log } in finished {
+            known.insert(task.func.global(), task.knowledge);
+            module.bodies.put(task.func);
+            self.recorder.absorb(log);
+            results.push(result);
+        }
+        results.into_iter().collect()
+    }
+}

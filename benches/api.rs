@@ -125,7 +125,7 @@ fn measure(criterion: &mut Criterion, size: &str, functions: i128, module: &Modu
         ("alias", analyse::<AliasQueries>),
         ("value-facts", |module| {
             ask(module, |func, inst| {
-                value_facts::int_facts(func, &module.ctx, inst.into())
+                value_facts::int_facts(&module.ctx, func, inst.into())
             })
         }),
         ("motion", |module| {

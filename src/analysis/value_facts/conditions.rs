@@ -105,18 +105,18 @@ pub fn logical_operands(func: &Function, value: Value, both: bool) -> Option<(Va
 
 /// Reports what holds of which values where the `i1` `condition` is `truth`, and so not poison.
 pub fn for_each_consequence(
-    func: &Function,
     ctx: &Context,
+    func: &Function,
     condition: Value,
     truth: bool,
     report: &mut impl FnMut(Value, Constraint),
 ) {
-    consequences(func, ctx, condition, truth, LOGIC_DEPTH, report);
+    consequences(ctx, func, condition, truth, LOGIC_DEPTH, report);
 }
 
 fn consequences(
-    func: &Function,
     ctx: &Context,
+    func: &Function,
     condition: Value,
     truth: bool,
     depth: u32,
@@ -133,8 +133,8 @@ fn consequences(
                 report(right, Constraint::of_comparison(ctx, predicate.swapped(), left));
             }
             report_inward(
-                func,
                 ctx,
+                func,
                 left,
                 Constraint::of_comparison(ctx, predicate, right),
                 report,
@@ -151,14 +151,14 @@ fn consequences(
         }
         _ if depth == 0 => {}
         Some((Op::Binary(BinaryOp::Xor), &[inner, Value::TRUE])) => {
-            consequences(func, ctx, inner, !truth, depth - 1, report);
+            consequences(ctx, func, inner, !truth, depth - 1, report);
         }
         _ => {
             for side in logical_operands(func, condition, truth)
                 .into_iter()
                 .flat_map(<[Value; 2]>::from)
             {
-                consequences(func, ctx, side, truth, depth - 1, report);
+                consequences(ctx, func, side, truth, depth - 1, report);
             }
         }
     }
@@ -166,8 +166,8 @@ fn consequences(
 
 /// Reports a constraint on `value`, and what it says of the operand that `value` is made from.
 fn report_inward(
-    func: &Function,
     ctx: &Context,
+    func: &Function,
     value: Value,
     constraint: Constraint,
     report: &mut impl FnMut(Value, Constraint),
@@ -199,20 +199,20 @@ fn report_inward(
 
 /// Reports what holds of which values once control has taken `edge`.
 pub fn for_each_edge_consequence(
-    func: &Function,
     ctx: &Context,
+    func: &Function,
     edge: Edge,
     report: &mut impl FnMut(Value, Constraint),
 ) {
     /// A default edge says that the value is none of the cases, which is only worth saying of a few.
     const EXCLUDED_CASES: usize = 4;
     match func.definition(func.terminator(edge.from).into()) {
-        Some((Op::Branch, &[condition])) => for_each_consequence(func, ctx, condition, edge.index == 0, report),
+        Some((Op::Branch, &[condition])) => for_each_consequence(ctx, func, condition, edge.index == 0, report),
         Some((Op::Switch, &[value, ref cases @ ..])) => match edge.index.checked_sub(1) {
             Some(case) => {
                 report_inward(
-                    func,
                     ctx,
+                    func,
                     value,
                     Constraint::of_comparison(ctx, IntPredicate::Eq, cases[case]),
                     report,
@@ -231,7 +231,7 @@ pub fn for_each_edge_consequence(
 
 /// An `i1` as a question about one value: `x + 1 < 5` asks whether `x` lies from -1 to 3.
 #[inline]
-pub fn as_question(func: &Function, ctx: &Context, condition: Value) -> (Value, Constraint) {
+pub fn as_question(ctx: &Context, func: &Function, condition: Value) -> (Value, Constraint) {
     let Some((Op::ICmp(predicate), &[left, right])) = func.definition(condition) else {
         return (condition, Constraint::Within(IntRange::new(1, 1, 1)));
     };
@@ -246,10 +246,10 @@ pub fn as_question(func: &Function, ctx: &Context, condition: Value) -> (Value, 
 }
 
 /// The value that the `i1` `other` has, unless it is poison, wherever `condition` is `truth`.
-pub fn implied_condition(func: &Function, ctx: &Context, condition: Value, truth: bool, other: Value) -> Option<bool> {
-    let (subject, question) = as_question(func, ctx, other);
+pub fn implied_condition(ctx: &Context, func: &Function, condition: Value, truth: bool, other: Value) -> Option<bool> {
+    let (subject, question) = as_question(ctx, func, other);
     let mut answer = None;
-    for_each_consequence(func, ctx, condition, truth, &mut |value, constraint| {
+    for_each_consequence(ctx, func, condition, truth, &mut |value, constraint| {
         if value == subject {
             answer = answer.or(constraint.decides(question));
         } else if let (true, Constraint::Within(range)) = (value == other, constraint) {

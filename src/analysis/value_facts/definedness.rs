@@ -9,7 +9,7 @@ use crate::ir::{
 const STEP_BUDGET: u32 = 24;
 
 /// Whether `inst` can give poison or `undef` though none of its operands is either.
-pub fn can_create_poison(func: &Function, ctx: &Context, inst: Inst) -> bool {
+pub fn can_create_poison(ctx: &Context, func: &Function, inst: Inst) -> bool {
     use Intrinsic::*;
     if func.flags(inst).intersects(Flags::POISONING) {
         return true;
@@ -35,13 +35,13 @@ pub fn can_create_poison(func: &Function, ctx: &Context, inst: Inst) -> bool {
 }
 
 /// Whether every bit of `value` is sure to be defined: neither poison nor `undef`.
-pub fn is_never_poison(func: &Function, ctx: &Context, value: Value) -> bool {
-    defined(func, ctx, value, None, &mut { STEP_BUDGET })
+pub fn is_never_poison(ctx: &Context, func: &Function, value: Value) -> bool {
+    defined(ctx, func, value, None, &mut { STEP_BUDGET })
 }
 
 /// Whether `value` can only be poison where `witness` is poison too.
-pub fn is_poison_only_with(func: &Function, ctx: &Context, value: Value, witness: Value) -> bool {
-    defined(func, ctx, value, Some(witness), &mut { STEP_BUDGET })
+pub fn is_poison_only_with(ctx: &Context, func: &Function, value: Value, witness: Value) -> bool {
+    defined(ctx, func, value, Some(witness), &mut { STEP_BUDGET })
 }
 
 /// Whether poison in `source` is sure to reach `value`.
@@ -61,7 +61,7 @@ fn spreads_to(func: &Function, source: Value, value: Value, depth: u32) -> bool 
     source == value || depth > 0 && func.definition(value).is_some_and(through)
 }
 
-fn defined(func: &Function, ctx: &Context, value: Value, witness: Option<Value>, budget: &mut u32) -> bool {
+fn defined(ctx: &Context, func: &Function, value: Value, witness: Option<Value>, budget: &mut u32) -> bool {
     let plain = |value| {
         let constant = ctx.constant(value);
         !matches!(
@@ -84,7 +84,7 @@ fn defined(func: &Function, ctx: &Context, value: Value, witness: Option<Value>,
         Op::Freeze | Op::Alloca { .. } => true,
         Op::Load(_) => func.attachment(ctx, inst, MdKind::NoUndef).is_some(),
         _ if func.call(ctx, inst).is_some_and(|call| call.ret_has(Attr::NoUndef)) => true,
-        _ if *budget == 0 || can_create_poison(func, ctx, inst) => false,
+        _ if *budget == 0 || can_create_poison(ctx, func, inst) => false,
         op => {
             *budget -= 1;
             // Beyond a phi, a name may stand for its value in an earlier iteration.
@@ -93,22 +93,22 @@ fn defined(func: &Function, ctx: &Context, value: Value, witness: Option<Value>,
             operands.len() <= STEP_BUDGET as usize
                 && operands
                     .iter()
-                    .all(|&operand| defined(func, ctx, operand, witness, budget))
+                    .all(|&operand| defined(ctx, func, operand, witness, budget))
         }
     }
 }
 
 /// Whether no object can lie at the null pointer of type `pointer`.
-pub fn null_is_invalid(func: &Function, ctx: &Context, pointer: Type) -> bool {
+pub fn null_is_invalid(ctx: &Context, func: &Function, pointer: Type) -> bool {
     pointer == Type::PTR && !func.attrs(ctx).has(Attr::NullPointerIsValid)
 }
 
 /// Whether the pointer `value` is sure not to be null, unless it is poison.
-pub fn is_non_null(func: &Function, ctx: &Context, value: Value) -> bool {
-    null_is_invalid(func, ctx, func.type_of(ctx, value)) && non_null(func, ctx, value, &mut { STEP_BUDGET })
+pub fn is_non_null(ctx: &Context, func: &Function, value: Value) -> bool {
+    null_is_invalid(ctx, func, func.type_of(ctx, value)) && non_null(ctx, func, value, &mut { STEP_BUDGET })
 }
 
-fn non_null(func: &Function, ctx: &Context, value: Value, budget: &mut u32) -> bool {
+fn non_null(ctx: &Context, func: &Function, value: Value, budget: &mut u32) -> bool {
     let promised = |attrs: &Attributes| attrs.has(Attr::NonNull) || attrs.dereferenceable() > 0;
     let Some(left) = budget.checked_sub(1) else {
         return false;
@@ -124,7 +124,7 @@ fn non_null(func: &Function, ctx: &Context, value: Value, budget: &mut u32) -> b
         }
         ValueKind::Constant => {
             return matches!(ctx.constant(value), Some(Constant::Expr { op: Op::PtrAdd { .. }, flags, operands, .. })
-                if flags.contains(Flags::INBOUNDS) && non_null(func, ctx, operands[0], budget));
+                if flags.contains(Flags::INBOUNDS) && non_null(ctx, func, operands[0], budget));
         }
     };
     let (flags, operands) = (func.flags(inst), func.operands(inst));
@@ -137,14 +137,14 @@ fn non_null(func: &Function, ctx: &Context, value: Value, budget: &mut u32) -> b
             let moves = ctx
                 .as_i64(operands[1])
                 .and_then(|index| index.checked_mul(scale.into()));
-            moves.is_some_and(|offset| offset as i16 != 0) || non_null(func, ctx, operands[0], budget)
+            moves.is_some_and(|offset| offset as i16 != 0) || non_null(ctx, func, operands[0], budget)
         }
-        Op::Select => operands[1..].iter().all(|&side| non_null(func, ctx, side, budget)),
+        Op::Select => operands[1..].iter().all(|&side| non_null(ctx, func, side, budget)),
         Op::Phi => operands.iter().all(|&input| {
             let steps = input
                 .as_inst()
                 .is_some_and(|step| func.flags(step).contains(Flags::INBOUNDS) && func.operand(step, 0) == value);
-            steps || non_null(func, ctx, input, budget)
+            steps || non_null(ctx, func, input, budget)
         }),
         _ => func
             .call(ctx, inst)

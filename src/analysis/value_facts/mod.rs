@@ -40,28 +40,28 @@ pub fn tracked_width(ty: Type) -> Option<u32> {
 }
 
 /// What is known of `value` everywhere. None unless it is an integer of at most 64 bits.
-pub fn int_facts(func: &Function, ctx: &Context, value: Value) -> Option<IntFacts> {
+pub fn int_facts(ctx: &Context, func: &Function, value: Value) -> Option<IntFacts> {
     tracked_width(func.type_of(ctx, value))?;
-    Some(search(func, ctx, value, DEPTH_BUDGET, &mut { STEP_BUDGET }))
+    Some(search(ctx, func, value, DEPTH_BUDGET, &mut { STEP_BUDGET }))
 }
 
-fn search(func: &Function, ctx: &Context, value: Value, depth: u32, budget: &mut u32) -> IntFacts {
+fn search(ctx: &Context, func: &Function, value: Value, depth: u32, budget: &mut u32) -> IntFacts {
     match value.as_inst() {
         Some(inst) if depth > 0 && *budget > 0 => {
             *budget -= 1;
-            facts_from_operands(func, ctx, inst, |operand| search(func, ctx, operand, depth - 1, budget))
+            facts_from_operands(ctx, func, inst, |operand| search(ctx, func, operand, depth - 1, budget))
         }
-        _ => leaf_facts(func, ctx, value),
+        _ => leaf_facts(ctx, func, value),
     }
 }
 
 /// As [`int_facts`], with what the branches that lead to `block` have tested.
-pub fn int_facts_at(func: &Function, ctx: &Context, dom: &DomTree, value: Value, block: Block) -> Option<IntFacts> {
-    let mut facts = int_facts(func, ctx, value)?;
+pub fn int_facts_at(ctx: &Context, func: &Function, dom: &DomTree, value: Value, block: Block) -> Option<IntFacts> {
+    let mut facts = int_facts(ctx, func, value)?;
     for block in std::iter::successors(Some(block), |&block| dom.idom(block)).take(DOMINATOR_BUDGET) {
         if func.preds(block).len() == 1 {
-            let facts_of = |other| search(func, ctx, other, DEPTH_BUDGET / 2, &mut { STEP_BUDGET });
-            facts = facts_on_edge(func, ctx, value, facts, func.pred_edge(block, 0), facts_of);
+            let facts_of = |other| search(ctx, func, other, DEPTH_BUDGET / 2, &mut { STEP_BUDGET });
+            facts = facts_on_edge(ctx, func, value, facts, func.pred_edge(block, 0), facts_of);
         }
     }
     Some(facts)
@@ -69,14 +69,14 @@ pub fn int_facts_at(func: &Function, ctx: &Context, dom: &DomTree, value: Value,
 
 /// The `facts` of `value`, sharpened by what taking `edge` tests. `facts_of` describes what it is compared with.
 pub fn facts_on_edge(
-    func: &Function,
     ctx: &Context,
+    func: &Function,
     value: Value,
     mut facts: IntFacts,
     edge: Edge,
     mut facts_of: impl FnMut(Value) -> IntFacts,
 ) -> IntFacts {
-    for_each_edge_consequence(func, ctx, edge, &mut |subject, constraint| {
+    for_each_edge_consequence(ctx, func, edge, &mut |subject, constraint| {
         if subject == value {
             facts = constraint.apply(&facts, &mut facts_of);
         }
@@ -85,16 +85,16 @@ pub fn facts_on_edge(
 }
 
 /// Whether an integer is sure not to be zero, or a pointer not to be null.
-pub fn is_non_zero(func: &Function, ctx: &Context, value: Value) -> bool {
+pub fn is_non_zero(ctx: &Context, func: &Function, value: Value) -> bool {
     match ctx.as_int(value) {
         Some(constant) => constant.unsigned() != 0,
-        None => int_facts(func, ctx, value).map_or_else(|| is_non_null(func, ctx, value), |facts| facts.is_non_zero()),
+        None => int_facts(ctx, func, value).map_or_else(|| is_non_null(ctx, func, value), |facts| facts.is_non_zero()),
     }
 }
 
 /// What is known of `value` without looking at any instruction. Panics unless its type has a [`tracked_width`].
 #[inline]
-pub fn leaf_facts(func: &Function, ctx: &Context, value: Value) -> IntFacts {
+pub fn leaf_facts(ctx: &Context, func: &Function, value: Value) -> IntFacts {
     if value.is_constant()
         && let Some(constant) = ctx.as_int(value)
     {
@@ -125,8 +125,8 @@ fn half_open(ctx: &Context, facts: IntFacts, low: Value, high: Value) -> Option<
 /// What is known of the result of `inst`, given `facts_of` its operands. Panics unless its type has a
 /// [`tracked_width`]; `facts_of` is only asked about values whose types have one.
 pub fn facts_from_operands(
-    func: &Function,
     ctx: &Context,
+    func: &Function,
     inst: Inst,
     mut facts_of: impl FnMut(Value) -> IntFacts,
 ) -> IntFacts {
@@ -153,7 +153,7 @@ pub fn facts_from_operands(
                 if let Some((Op::ICmp(predicate), &[left, right])) = func.definition(condition)
                     && left == side
                     && right.is_constant()
-                    && is_never_poison(func, ctx, side)
+                    && is_never_poison(ctx, func, side)
                 {
                     facts = facts.given(if truth { predicate } else { predicate.inverse() }, &facts_of(right));
                 }
@@ -161,8 +161,8 @@ pub fn facts_from_operands(
             });
             first.union(&second)
         }
-        (Op::Phi, inputs) if inputs.len() <= PHI_BUDGET => phi_facts(func, ctx, inst, facts_of).unwrap_or(unknown),
-        (Op::Load(_), _) => annotated(func, ctx, inst, unknown).unwrap_or(unknown),
+        (Op::Phi, inputs) if inputs.len() <= PHI_BUDGET => phi_facts(ctx, func, inst, facts_of).unwrap_or(unknown),
+        (Op::Load(_), _) => annotated(ctx, func, inst, unknown).unwrap_or(unknown),
         (Op::Call(..) | Op::Invoke(_), _) => func.call(ctx, inst).map_or(unknown, |call| {
             let arg = |position: usize| call.args.get(position).copied().filter(|&arg| is_tracked(arg));
             let known = call
@@ -172,14 +172,14 @@ pub fn facts_from_operands(
                 .ret_attrs()
                 .into_iter()
                 .fold(known.unwrap_or(unknown), |f, attrs| promised(ctx, f, attrs));
-            annotated(func, ctx, inst, facts).unwrap_or(facts)
+            annotated(ctx, func, inst, facts).unwrap_or(facts)
         }),
         _ => unknown,
     }
 }
 
 /// `facts` within the intervals of a `!range`, if there is one.
-fn annotated(func: &Function, ctx: &Context, inst: Inst, facts: IntFacts) -> Option<IntFacts> {
+fn annotated(ctx: &Context, func: &Function, inst: Inst, facts: IntFacts) -> Option<IntFacts> {
     let mut all: Option<IntFacts> = None;
     for pair in ctx
         .md(func.attachment(ctx, inst, MdKind::Range)?)
@@ -231,8 +231,8 @@ fn intrinsic_facts(known: Intrinsic, width: u32, mut arg: impl FnMut(usize) -> O
 
 /// The union of a phi's inputs, where one that steps on from the phi itself can only move away from the others.
 fn phi_facts(
-    func: &Function,
     ctx: &Context,
+    func: &Function,
     phi: Inst,
     mut facts_of: impl FnMut(Value) -> IntFacts,
 ) -> Option<IntFacts> {
@@ -247,7 +247,7 @@ fn phi_facts(
             _ => {
                 let mut facts = facts_of(input);
                 if !input.is_constant() {
-                    facts = facts_on_edge(func, ctx, input, facts, func.pred_edge(block, index), &mut facts_of);
+                    facts = facts_on_edge(ctx, func, input, facts, func.pred_edge(block, index), &mut facts_of);
                 }
                 let all = start.map_or(facts, |start| start.union(&facts));
                 start = Some(Some(all).filter(|all| !all.is_unknown())?);
@@ -283,8 +283,8 @@ fn phi_facts(
         .filter(|order| order.0)
         .fold(later, |later, order| later.given(order.1, &start));
     Some(start.union(&facts_on_edge(
-        func,
         ctx,
+        func,
         next,
         later,
         func.pred_edge(block, index),

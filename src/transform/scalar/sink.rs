@@ -131,7 +131,7 @@ fn split_tests(ctx: &Context, func: &mut Function, block: Block) {
         (if_true, 1)
     };
     // To choose by `undef` is defined, and to branch on it is not.
-    let first = if is_never_poison(func, ctx, first) {
+    let first = if is_never_poison(ctx, func, first) {
         first
     } else {
         Cursor::before(func, ctx, branch).freeze(first)

@@ -265,7 +265,7 @@ impl Threader<'_> {
             return;
         };
         let (block, jump) = (func.edge_target(edge).0, func.terminator(edge.from));
-        if !is_never_poison(func, ctx, condition) {
+        if !is_never_poison(ctx, func, condition) {
             condition = Cursor::before(func, ctx, jump).freeze(condition);
         }
         let branch = func.set_branch(edge.from, condition, block, block);

@@ -209,7 +209,7 @@ impl<'a> Outcomes<'a> {
                         || func.succs(edge.from).len() <= INPUT_BUDGET
                             && func.succs(edge.from).iter().filter(|&&succ| succ == target).count() == 1
                 };
-                for_each_edge_consequence(func, self.ctx, edge, &mut |subject, constraint| {
+                for_each_edge_consequence(self.ctx, func, edge, &mut |subject, constraint| {
                     if subject == value && answer.is_none() && is_alone() {
                         answer = ask(constraint);
                     }
@@ -242,8 +242,8 @@ impl<'a> Outcomes<'a> {
         self.search(x, |known| known.decides(question))
             .or_else(|| match question {
                 _ if !self.inputs.contains(&x) => None,
-                Constraint::Within(range) => int_facts(func, ctx, x)?.lies_in(range),
-                _ => (predicate.is_equality() && ctx.is_zero(y) && is_non_null(func, ctx, x))
+                Constraint::Within(range) => int_facts(ctx, func, x)?.lies_in(range),
+                _ => (predicate.is_equality() && ctx.is_zero(y) && is_non_null(ctx, func, x))
                     .then_some(predicate == IntPredicate::Ne),
             })
     }

@@ -242,7 +242,7 @@ impl Cleaner<'_> {
         else {
             return false;
         };
-        int_facts(self.func, self.ctx, selector).is_some_and(|facts| {
+        int_facts(self.ctx, self.func, selector).is_some_and(|facts| {
             let by_bits = 1u128 << (facts.possible_ones() & !facts.ones()).count_ones();
             let by_range =
                 (facts.unsigned_max() - facts.unsigned_min()).min(facts.signed_max().abs_diff(facts.signed_min()));

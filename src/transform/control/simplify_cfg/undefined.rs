@@ -77,7 +77,7 @@ fn fatal_input(ctx: &Context, func: &Function, target: &dyn Target, phi: Inst) -
             (Op::Load(access), &[address]) | (Op::Store(access), &[_, address]) => {
                 !access.volatile
                     && stays_zero(address)
-                    && null_is_invalid(func, ctx, Type::PTR)
+                    && null_is_invalid(ctx, func, Type::PTR)
                     && !target.null_is_readable()
             }
             (Op::Call(..), &[_, condition]) => {
@@ -96,7 +96,7 @@ fn fatal_input(ctx: &Context, func: &Function, target: &dyn Target, phi: Inst) -
 #[inline]
 fn first_impossible(ctx: &Context, func: &Function, target: &dyn Target, inst: Inst) -> Option<Inst> {
     let is_invalid = |pointer: Value| {
-        let is_null = || ctx.is_zero(pointer) && null_is_invalid(func, ctx, ctx.constant_type(pointer));
+        let is_null = || ctx.is_zero(pointer) && null_is_invalid(ctx, func, ctx.constant_type(pointer));
         pointer.is_constant() && (ctx.is_undef_or_poison(pointer) || is_null() && !target.null_is_readable())
     };
     match func.op(inst) {

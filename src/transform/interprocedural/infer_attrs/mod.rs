@@ -117,7 +117,7 @@ pub fn inferred_signature(ctx: &Context, func: &Function) -> Signature {
         let results: Vec<Value> = returns(func).map(|inst| func.operand(inst, 0)).collect();
         let known = ctx.attrs(data.ret_attrs);
         let is_fresh = !known.has(Attr::NoAlias) && pointers::are_fresh(ctx, func, &results);
-        let is_set = !known.has(Attr::NonNull) && results.iter().all(|&result| is_non_null(func, ctx, result));
+        let is_set = !known.has(Attr::NonNull) && results.iter().all(|&result| is_non_null(ctx, func, result));
         let flags = [(is_fresh, Attr::NoAlias), (is_set, Attr::NonNull)];
         if !results.is_empty() && (is_fresh || is_set) {
             data.ret_attrs = ctx.attrs_with(data.ret_attrs, flags.iter().filter(|f| f.0).map(|f| f.1.into()));

@@ -176,7 +176,7 @@ impl Expander<'_> {
     fn loses_nothing(&self, truncation: Inst, source: Value, signed: bool) -> bool {
         let width = |value: Value| self.func.type_of(self.ctx, value).int_width().unwrap_or(u32::MAX);
         let proven =
-            || int_facts(self.func, self.ctx, source).map(|facts| facts.truncation_flags(width(truncation.into())));
+            || int_facts(self.ctx, self.func, source).map(|facts| facts.truncation_flags(width(truncation.into())));
         let needed = if signed { Flags::NSW } else { Flags::NUW };
         width(source) <= width(self.index.root.into())
             && (self.func.flags(truncation).contains(needed) || proven().is_some_and(|flags| flags.contains(needed)))

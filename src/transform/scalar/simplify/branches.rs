@@ -110,7 +110,7 @@ impl Walk<'_> {
     /// Takes `condition` to be `truth` from here on.
     pub(super) fn assume(&mut self, condition: Value, truth: bool) {
         let (func, ctx, known) = (&*self.func, self.ctx, &mut self.tables.known);
-        for_each_consequence(func, ctx, condition, truth, &mut |value, fact| {
+        for_each_consequence(ctx, func, condition, truth, &mut |value, fact| {
             known.assume(func, ctx, value, fact)
         });
     }
@@ -133,7 +133,7 @@ impl Walk<'_> {
     }
 
     fn null_cannot_be_accessed(&self, pointer: Value) -> bool {
-        null_is_invalid(self.func, self.ctx, self.func.type_of(self.ctx, pointer)) && !self.cx.target.null_is_readable()
+        null_is_invalid(self.ctx, self.func, self.func.type_of(self.ctx, pointer)) && !self.cx.target.null_is_readable()
     }
 
     /// Decides a comparison with null of a pointer that has already been read or written through.

@@ -83,13 +83,13 @@ impl Knowledge {
         let slot = self.slot(value);
         (self.assumption(slot.assumed).and_then(|newest| newest.facts))
             .or_else(|| self.defined.get((slot.defined as usize).wrapping_sub(1)).copied())
-            .unwrap_or_else(|| leaf_facts(func, ctx, value))
+            .unwrap_or_else(|| leaf_facts(ctx, func, value))
     }
 
     /// Works out and keeps the facts of an integer instruction, which hold wherever its result is used.
     #[inline]
     pub fn define(&mut self, func: &Function, ctx: &Context, inst: Inst) -> IntFacts {
-        let mut facts = facts_from_operands(func, ctx, inst, |operand| self.facts(func, ctx, operand));
+        let mut facts = facts_from_operands(ctx, func, inst, |operand| self.facts(func, ctx, operand));
         let slot = &mut self.slots[self.args + inst.index()];
         if let Some(earlier) = self.defined.get_mut((slot.defined as usize).wrapping_sub(1)) {
             facts = facts.intersect(earlier);
@@ -216,7 +216,7 @@ impl Knowledge {
             (
                 Some(inst),
                 Some((Op::Binary(_) | Op::Cast(CastOp::ZExt | CastOp::SExt | CastOp::Trunc), &[source, ..])),
-            ) if self.slot(source).assumed != 0 => facts.intersect(&facts_from_operands(func, ctx, inst, |operand| {
+            ) if self.slot(source).assumed != 0 => facts.intersect(&facts_from_operands(ctx, func, inst, |operand| {
                 self.facts(func, ctx, operand)
             })),
             _ => facts,

@@ -94,7 +94,7 @@ impl Walk<'_> {
         } else {
             self.is_available(common, block)
         };
-        (exists && (!has_undef || is_never_poison(func, ctx, common))).then_some(common)
+        (exists && (!has_undef || is_never_poison(ctx, func, common))).then_some(common)
     }
 
     /// Whether taking `edge`, or the only edge into its source, shows `value` to be `constant`.
@@ -104,7 +104,7 @@ impl Walk<'_> {
         let before = func.single_pred(edge.from).map(|_| func.pred_edge(edge.from, 0));
         let mut holds = false;
         for edge in [edge].into_iter().chain(before) {
-            for_each_edge_consequence(func, ctx, edge, &mut |subject, constraint| {
+            for_each_edge_consequence(ctx, func, edge, &mut |subject, constraint| {
                 holds |= subject == value && constraint.decides(question) == Some(true);
             });
         }
@@ -172,7 +172,7 @@ impl Walk<'_> {
                 };
                 let on_edge = || match func.definition(func.terminator(from).into())? {
                     (Op::Branch, &[tested]) if func.succs(from)[1 - index] != target => {
-                        implied_condition(func, self.ctx, tested, index == 0, condition)
+                        implied_condition(self.ctx, func, tested, index == 0, condition)
                     }
                     _ => None,
                 };

@@ -134,7 +134,7 @@ impl<'a> Walk<'a> {
         if self.func.preds(block).len() == 1 && !is_bare {
             let (func, ctx, known) = (&*self.func, self.ctx, &mut self.tables.known);
             let edge = func.pred_edge(block, 0);
-            for_each_edge_consequence(func, ctx, edge, &mut |value, constraint| {
+            for_each_edge_consequence(ctx, func, edge, &mut |value, constraint| {
                 known.assume(func, ctx, value, constraint)
             });
         }

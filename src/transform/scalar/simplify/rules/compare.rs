@@ -150,7 +150,7 @@ peepholes! {
             => s.compare_to(predicate, number, 0);
         "eq(inbounds(m, x), null)" if [
             predicate.is_equality() && s.ctx.is_zero(y) && s.has(x, Flags::INBOUNDS)
-                && let Some((base, ..)) = s.as_address(x) && null_is_invalid(s.func, s.ctx, s.type_of(x))
+                && let Some((base, ..)) = s.as_address(x) && null_is_invalid(s.ctx, s.func, s.type_of(x))
         ] => s.compare(predicate, base, y);
         "cmp(inbounds(inbounds(m, x), C), inbounds(m, D))" if [
             let Some((middle, c, 1)) = ordered_step(s, x, predicate)

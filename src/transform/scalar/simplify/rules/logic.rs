@@ -12,9 +12,9 @@ use crate::ir::Value;
 peepholes! {
     /// `p and q` if `both`, and otherwise `p or q`.
     fn combine(s, both: bool, p: Value, q: Value, guarded: bool) {
-        "select(cmp(x, C), cmp(x, D), 0)" if [let Some(truth) = implied_condition(s.func, s.ctx, p, both, q)]
+        "select(cmp(x, C), cmp(x, D), 0)" if [let Some(truth) = implied_condition(s.ctx, s.func, p, both, q)]
             => if truth == both { p } else { truth.into() };
-        "and(cmp(x, C), cmp(x, D))" if [!guarded && implied_condition(s.func, s.ctx, q, both, p) == Some(both)] => q;
+        "and(cmp(x, C), cmp(x, D))" if [!guarded && implied_condition(s.ctx, s.func, q, both, p) == Some(both)] => q;
         "select(cmp(x, C), 1, cmp(add(x, D), E))" if [let Some((x, range)) = merged_range(s, both, p, q)]
             => s.test(x, range);
         "or(cmp(x, y), cmp(x, y))" if [
@@ -53,7 +53,7 @@ fn required(s: &Site<'_>, truth: bool, condition: Value) -> Option<(IntPredicate
 /// The one range that two tests of one value amount to.
 fn merged_range(s: &Site<'_>, both: bool, p: Value, q: Value) -> Option<(Value, IntRange)> {
     let ((x, Constraint::Within(first)), (y, Constraint::Within(second))) =
-        (as_question(s.func, s.ctx, p), as_question(s.func, s.ctx, q))
+        (as_question(s.ctx, s.func, p), as_question(s.ctx, s.func, q))
     else {
         return None;
     };
@@ -70,7 +70,7 @@ fn merged_range(s: &Site<'_>, both: bool, p: Value, q: Value) -> Option<(Value, 
 /// The value, bit and range that two tests amount to where they are the same but for that bit, as those for a capital
 /// and a small letter are. The range is for the value without the bit.
 fn mirrored_ranges(s: &Site<'_>, both: bool, p: Value, q: Value) -> Option<(Value, u64, IntRange)> {
-    let accepted = |condition| match as_question(s.func, s.ctx, condition) {
+    let accepted = |condition| match as_question(s.ctx, s.func, condition) {
         (x, Constraint::Within(range)) if s.once(condition) => {
             Some((x, if both { range.complement()? } else { range }))
         }

@@ -103,7 +103,7 @@ fn gives_way(s: &Site<'_>, vague: Value, firm: Value, condition: Value) -> bool 
 /// The side that the choice `value` takes where `condition` is `truth`.
 fn chosen(s: &Site<'_>, condition: Value, truth: bool, value: Value) -> Option<Value> {
     let (inner, x, y) = s.as_select(value)?;
-    implied_condition(s.func, s.ctx, condition, truth, inner).map(|holds| if holds { x } else { y })
+    implied_condition(s.ctx, s.func, condition, truth, inner).map(|holds| if holds { x } else { y })
 }
 
 /// Whether `choice` gives 0 where `tested` is negative, and `top` where that is greater.

@@ -274,11 +274,11 @@ impl Site<'_> {
     #[inline]
     pub(super) fn facts(&self, value: Value) -> Option<IntFacts> {
         tracked_width(self.type_of(value))?;
-        let leaf = |value| facts::leaf_facts(self.func, self.ctx, value);
+        let leaf = |value| facts::leaf_facts(self.ctx, self.func, value);
         Some(match (self.walk, value.as_inst()) {
             (Some((known, _)), _) => known.facts(self.func, self.ctx, value),
             (None, Some(inst)) if !matches!(self.func.op(inst), Op::Phi | Op::Select) => {
-                facts::facts_from_operands(self.func, self.ctx, inst, leaf)
+                facts::facts_from_operands(self.ctx, self.func, inst, leaf)
             }
             _ => leaf(value),
         })
@@ -326,11 +326,11 @@ impl Site<'_> {
     }
 
     pub(super) fn never_poison(&self, value: Value) -> bool {
-        (self.walk.is_some() || value.as_inst().is_none()) && facts::is_never_poison(self.func, self.ctx, value)
+        (self.walk.is_some() || value.as_inst().is_none()) && facts::is_never_poison(self.ctx, self.func, value)
     }
 
     pub(super) fn poison_only_with(&self, value: Value, witness: Value) -> bool {
-        self.walk.is_some() && facts::is_poison_only_with(self.func, self.ctx, value, witness)
+        self.walk.is_some() && facts::is_poison_only_with(self.ctx, self.func, value, witness)
     }
 
     pub(super) fn non_null(&self, value: Value) -> bool {
@@ -338,7 +338,7 @@ impl Site<'_> {
             self.func.definition(value),
             Some((Op::Phi | Op::Select | Op::PtrAdd { .. }, _))
         );
-        (self.walk.is_some() || !merges) && facts::is_non_null(self.func, self.ctx, value)
+        (self.walk.is_some() || !merges) && facts::is_non_null(self.ctx, self.func, value)
     }
 
     /// Whether the machine computes well in `ty`.

@@ -4,6 +4,7 @@ pub mod address;
 pub mod alias;
 mod cache;
 pub mod call_graph;
+pub mod cost;
 pub mod dominators;
 pub mod liveness;
 pub mod loop_access;

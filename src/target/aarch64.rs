@@ -1,8 +1,26 @@
 //! AArch64, by the addressing modes of the A64 instruction set.
 
-use super::vectors::has_feature;
-use super::{AddressMode, IndexExtension, MemoryPasses, RegisterClass, Target, is_whole_access};
+use super::vectors::features;
+use super::{AddressMode, IndexExtension, MemoryPasses, RegisterClass, Target, VectorUnit, is_whole_access};
 use crate::ir::{Align, Context, Function, Op, Type};
+
+const NEON: VectorUnit = VectorUnit {
+    // There is no product of 64-bit lanes, so those go through general registers.
+    multiply: [Some(1), Some(1), Some(2), Some(12)],
+    variable_shift: [Some(2); 4],
+    signed_shift: [Some(1); 4],
+    min_max: [Some(1), Some(1), Some(1), Some(2)],
+    count_ones: [Some(1), Some(2), Some(3), Some(4)],
+    compare: [Some(1); 4],
+    unsigned_compare: 0,
+    select: 1,
+    shuffles_bytes: true,
+    extends_directly: false,
+    rounds: true,
+    fuses: true,
+    converts_all: true,
+    masked: None,
+};
 
 /// AArch64 with NEON.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,10 +48,16 @@ impl Target for AArch64 {
     }
 
     fn vector_bytes(&self, ctx: &Context, func: &Function) -> Option<u32> {
-        (!["-neon", "-fp-armv8"]
-            .into_iter()
-            .any(|feature| has_feature(ctx, func, feature)))
-        .then_some(16)
+        let is_barred = features(ctx, func).any(|feature| matches!(feature, "-neon" | "-fp-armv8"));
+        if is_barred { None } else { Some(16) }
+    }
+
+    fn vector_unit(&self, _: &Context, _: &Function) -> VectorUnit {
+        NEON
+    }
+
+    fn shuffle_cost(&self, _: Type) -> u32 {
+        1
     }
 
     fn is_legal_address(&self, mode: AddressMode, bytes: u64) -> bool {
@@ -53,8 +77,14 @@ impl Target for AArch64 {
             && mode.extension.is_none_or(|by| by.from_width == 32)
     }
 
-    fn is_free_extension(&self, extension: IndexExtension, to: Type, source: Option<Op>) -> bool {
-        super::X86_64.is_free_extension(extension, to, source)
+    fn is_free_extension(&self, extension: IndexExtension, _: Type, source: Option<Op>) -> bool {
+        match source {
+            // An acquiring load has no form that extends by the sign.
+            Some(Op::Load(access)) => !extension.signed || access.is_plain(),
+            // Writing a `w` register clears the upper half of its `x` register.
+            Some(Op::Binary(_) | Op::Select) => extension.from_width == 32 && !extension.signed,
+            _ => false,
+        }
     }
 
     fn likes_access(&self, element_bytes: u64, lanes: u64, _: Align, address_space: u32) -> bool {

@@ -1,20 +1,25 @@
 //! What passes may ask about a machine. No pass knows a machine by name, and no rewriting happens here.
 
 mod aarch64;
+mod cranelift;
 mod extensions;
 mod gpu;
 mod platform;
+mod scalars;
 pub mod swpp;
 mod vectors;
 mod x86_64;
 
 pub use aarch64::AArch64;
+pub use cranelift::ForCranelift;
 pub use extensions::Extensions;
 pub use gpu::Gpu;
+pub use scalars::{CALL_SIZE, typical_cost, typical_size};
 pub use swpp::Swpp;
+pub use vectors::{LanePrices, MaskedAccesses, VectorUnit};
 pub use x86_64::X86_64;
 
-use crate::ir::{Align, BinaryOp, CastOp, Context, Function, Global, Inst, Module, Op, Type};
+use crate::ir::{Align, Context, Function, Global, Inst, Module, Op, Type};
 
 /// How an index register is widened within an addressing mode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,6 +139,11 @@ pub trait Target: Send + Sync {
         typical_cost(ctx, func, inst)
     }
 
+    /// Roughly how many machine instructions an instruction becomes.
+    fn size(&self, ctx: &Context, func: &Function, inst: Inst) -> u32 {
+        typical_size(ctx, func, inst)
+    }
+
     /// What a load or store costs where its address is known to lie in `region`, if that differs from [`Self::cost`].
     fn access_cost(&self, _ctx: &Context, _func: &Function, _region: Region) -> Option<u32> {
         None
@@ -203,9 +213,19 @@ pub trait Target: Send + Sync {
         None
     }
 
+    /// What the vector unit that `func` may use can do.
+    fn vector_unit(&self, _ctx: &Context, _func: &Function) -> VectorUnit {
+        VectorUnit::BASELINE
+    }
+
+    /// Whether vectors may hold pointers. SPIR-V's may not. Every pass that makes vectors must ask.
+    fn has_pointer_vectors(&self, ctx: &Context) -> bool {
+        !ctx.triple.starts_with("spir")
+    }
+
     /// What a scalar operation would [cost](Self::cost) on whole vectors; none if it has no good vector form.
     fn vector_cost(&self, ctx: &Context, func: &Function, inst: Inst) -> Option<u32> {
-        vectors::typical_cost(ctx, func, inst)
+        self.vector_unit(ctx, func).cost(ctx, func, inst)
     }
 
     /// What it [costs](Self::cost) to move a scalar of this type into a lane of a vector, or out of one.
@@ -215,7 +235,12 @@ pub trait Target: Send + Sync {
 
     /// What it [costs](Self::cost) to fill one vector register with lanes of this type, picked from one or two others.
     fn shuffle_cost(&self, element: Type) -> u32 {
-        vectors::typical_shuffle_cost(element)
+        // The least of units moves narrow lanes in several steps.
+        match element.int_width() {
+            Some(..=8) => 6,
+            Some(16) => 3,
+            _ => 1,
+        }
     }
 
     /// Whether threads run in lockstep, so that branches are dear and wide accesses always pay.
@@ -300,32 +325,6 @@ fn is_whole_access(target: &(impl Target + ?Sized), element_bytes: u64, lanes: u
     let bytes = element_bytes * lanes;
     let fits = bytes.is_power_of_two() && bytes <= target.max_access_bytes(address_space);
     fits && (lanes > 1 || target.is_legal_int(8 * bytes as u32))
-}
-
-/// What an instruction costs on an ordinary processor: the default for [`Target::cost`].
-pub fn typical_cost(ctx: &Context, func: &Function, inst: Inst) -> u32 {
-    match func.op(inst) {
-        Op::Phi | Op::Freeze | Op::Alloca { .. } | Op::ExtractValue | Op::InsertValue | Op::Unreachable => 0,
-        Op::Cast(CastOp::Trunc | CastOp::Bitcast | CastOp::PtrToInt | CastOp::PtrToAddr | CastOp::IntToPtr) => 0,
-        Op::PtrAdd { .. } => u32::from(!func.operand(inst, 1).is_constant()),
-        Op::Binary(BinaryOp::FDiv | BinaryOp::FRem) => 12,
-        Op::Binary(op) if op.is_division() => {
-            if func.operand(inst, 1).is_constant() {
-                5
-            } else {
-                20
-            }
-        }
-        Op::Binary(op) if op.is_float() || op == BinaryOp::Mul => 2,
-        Op::Load(_) | Op::Store(_) | Op::Switch => 2,
-        Op::AtomicRmw(..) | Op::CmpXchg { .. } | Op::Fence(..) => 20,
-        Op::Call(..) | Op::Invoke(_) | Op::CallBr(_) => match func.intrinsic(ctx, inst) {
-            Some(intrinsic) if intrinsic.is_marker() => 0,
-            Some(intrinsic) if !intrinsic.is_memory_transfer_or_set() => 2,
-            _ => 4 + func.operands(inst).len() as u32,
-        },
-        _ => 1,
-    }
 }
 
 /// A machine of which nothing is known beyond the defaults.

@@ -2,20 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::loops::prefers_size;
-use crate::analysis::Analyses;
-use crate::ir::{Attr, Context, Cursor, Flags, Function, Inst, Intrinsic, MdKind, MdSet, Type, Value};
-
-/// The bytes of the vectors that may be brought into a function for the sake of speed.
-pub fn usable_vector_bytes(func: &Function, analyses: &Analyses<'_>) -> Option<u32> {
-    let ctx = analyses.ctx;
-    let is_barred = func.attrs(ctx).has(Attr::NoImplicitFloat) || prefers_size(ctx, func);
-    if is_barred {
-        None
-    } else {
-        analyses.target.vector_bytes(ctx, func)
-    }
-}
+use crate::ir::{Context, Cursor, Flags, Function, Inst, Intrinsic, MdKind, MdSet, Type, Value};
 
 /// The type of what an instruction gives, or stores.
 pub fn lane_type(ctx: &Context, func: &Function, inst: Inst) -> Type {

@@ -97,6 +97,7 @@ impl Planner<'_> {
     /// Lists the candidates. False if there are not two.
     fn gather(&mut self, stores: bool, families: &mut Families) -> bool {
         let (ctx, func) = (self.cx.ctx, self.func);
+        let target = self.cx.target;
         let only_constants = self.options.is_cautious_on(self.cx.target);
         let accessed_type = |event: &Event| match (func.op(event.inst), func.operands(event.inst)) {
             _ if !event.is_certain => None,
@@ -113,6 +114,10 @@ impl Planner<'_> {
         candidates.clear();
         candidates.extend(self.events.iter().enumerate().filter_map(|(time, event)| {
             let (inst, (bytes, element_bytes)) = (event.inst, lane_sizes(ctx, accessed_type(event)?)?);
+            let holds_pointers = ctx.scalar_type(accessed_type(event)?).is_ptr();
+            if holds_pointers && !target.has_pointer_vectors(ctx) {
+                return None;
+            }
             let (family, offset) = families.place(ctx, func, func.accessed_address(inst)?);
             offset.checked_add_unsigned(bytes)?;
             let (reach, obstacle, is_merged) = (time, None, false);

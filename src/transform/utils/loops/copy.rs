@@ -6,22 +6,10 @@
 use smallvec::SmallVec;
 
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::ir::{
-    Attr, BinaryOp, Block, Context, Cursor, Edge, Function, Inst, IntPredicate, MdKind, Op, Position, Value,
-};
+use crate::ir::{BinaryOp, Block, Context, Cursor, Edge, Function, Inst, IntPredicate, MdKind, Op, Position, Value};
 use crate::transform::utils::clone::{CloneMap, clone_blocks};
 use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::edges::fold_to_jump;
-
-/// Whether a function should not grow for speed: it is `optsize`, `minsize` or `cold`, or its profile never saw it run.
-pub fn prefers_size(ctx: &Context, func: &Function) -> bool {
-    let profile = ctx.attachment(ctx.symbol(func.global()).metadata, MdKind::Prof);
-    let entries = profile.and_then(|node| ctx.as_u64(ctx.md(node).operand(1).as_value()?));
-    entries == Some(0)
-        || [Attr::OptSize, Attr::MinSize, Attr::Cold]
-            .into_iter()
-            .any(|attr| func.attrs(ctx).has(attr))
-}
 
 /// The instructions of a loop, phis and jumps aside, if there are at most `limit` and all may be copied.
 pub fn duplicable_size(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop, limit: usize) -> Option<usize> {

@@ -10,7 +10,8 @@ mod expand;
 mod form;
 mod rotate;
 
-pub use copy::{Versions, duplicable_size, prefers_size, unroll, unroll_fully, unroll_with_remainder, version_loop};
+pub use crate::analysis::cost::prefers_size;
+pub use copy::{Versions, duplicable_size, unroll, unroll_fully, unroll_with_remainder, version_loop};
 pub use expand::Expander;
 pub use form::{Form, VECTORIZED, add_property, canonicalize, close_loop, ensure_preheader, loops_of, own_blocks};
 pub use rotate::rotate_loops;

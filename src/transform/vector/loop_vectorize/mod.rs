@@ -27,11 +27,11 @@ mod shape;
 mod width;
 
 use self::plan::Plan;
+use crate::analysis::cost::CostModel;
 use crate::analysis::loops::LoopInfo;
 use crate::analysis::scev::Scev;
 use crate::ir::{Block, DomTree, Function};
 use crate::pass::{FunctionPass, PassContext};
-use crate::transform::utils::lanes::usable_vector_bytes;
 use crate::transform::utils::loops::{Form, canonicalize, close_loop, loops_of};
 
 /// The pass `loop-vectorize`.
@@ -46,7 +46,8 @@ impl FunctionPass for LoopVectorize {
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
         let ctx = cx.ctx;
-        let Some(bytes) = loops_of(func, cx).and_then(|_| usable_vector_bytes(func, cx)) else {
+        let Some(bytes) = loops_of(func, cx).and_then(|_| Some(CostModel::new(cx).vectors(func)?.register_bytes()))
+        else {
             return;
         };
         let mut headers = Vec::new();

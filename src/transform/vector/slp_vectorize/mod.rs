@@ -25,10 +25,11 @@ mod tree;
 use smallvec::SmallVec;
 
 use self::tree::{Search, Tree};
+use crate::analysis::cost::{CostModel, VectorCosts};
 use crate::ir::{Function, Inst};
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::families::Families;
-use crate::transform::utils::lanes::{lane_bytes, lane_type, usable_vector_bytes};
+use crate::transform::utils::lanes::{lane_bytes, lane_type};
 
 /// The most lanes of a vector.
 const MAX_LANES: usize = 16;
@@ -50,11 +51,15 @@ impl FunctionPass for SlpVectorize {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        let Some(bytes) = usable_vector_bytes(func, cx) else {
-            return;
-        };
+        // Few functions have a seed, so the processor's features are read only then.
         let mut families = Families::default();
         let seeds = seeds::find(func, cx, &mut families);
+        if seeds.is_empty() {
+            return;
+        }
+        let Some(costs) = CostModel::new(cx).vectors(func) else {
+            return;
+        };
         let mut search = Search {
             families,
             fuel: FUEL_PER_INST * func.inst_count(),
@@ -62,14 +67,20 @@ impl FunctionPass for SlpVectorize {
         for seed in seeds {
             let mut rest = &seed[..];
             while rest.len() > 1 && search.fuel > 0 {
-                rest = &rest[vectorize_start(func, cx, &mut search, rest, bytes)..];
+                rest = &rest[vectorize_start(func, cx, &mut search, rest, &costs)..];
             }
         }
     }
 }
 
 /// Puts as many of the first instructions of a seed in a vector as pays. Gives how many are dealt with.
-fn vectorize_start(func: &mut Function, cx: &PassContext<'_>, search: &mut Search, seed: &[Inst], bytes: u32) -> usize {
+fn vectorize_start(
+    func: &mut Function,
+    cx: &PassContext<'_>,
+    search: &mut Search,
+    seed: &[Inst],
+    costs: &VectorCosts<'_>,
+) -> usize {
     // An earlier tree may have taken some phis.
     let present = seed
         .iter()
@@ -79,10 +90,10 @@ fn vectorize_start(func: &mut Function, cx: &PassContext<'_>, search: &mut Searc
     let size = (present > 1)
         .then(|| lane_bytes(lane_type(cx.ctx, func, seed[0])))
         .flatten();
-    let most = size.map_or(1, |size| present.min((bytes / size).max(1) as usize));
+    let most = size.map_or(1, |size| present.min((costs.register_bytes() / size).max(1) as usize));
     for lanes in (1..=most.ilog2()).rev().map(|log| 1 << log) {
         let tree = Tree::grow(func, cx, search, &seed[..lanes]);
-        match tree.and_then(|tree| Ok((price::judge(func, cx, &tree, bytes)?, tree))) {
+        match tree.and_then(|tree| Ok((price::judge(func, cx, &tree, costs)?, tree))) {
             Ok((kept, tree)) => {
                 cx.applied(func, seed[0], || format!("vectorised with {lanes} lanes"));
                 cx.count("trees vectorised", 1);

@@ -3,10 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::tree::{NodeId, Source, Tree, common_vector};
+use crate::analysis::cost::VectorCosts;
 use crate::analysis::loops::LoopInfo;
-use crate::ir::{Block, Function, Inst, Op, Value};
+use crate::ir::{Block, Function, Inst, Op, Type, Value};
 use crate::pass::PassContext;
-use crate::transform::utils::lanes::{lane_type, widest_lane};
+use crate::transform::utils::lanes::lane_type;
 
 /// The share of the scalars' cost, in per cent, that their vectors must stay under.
 const MAX_COST_PERCENT: u64 = 85;
@@ -16,14 +17,15 @@ const MAX_LOOP_DEPTH: u32 = 8;
 /// A tree that only copies needs this many lanes: a wide load stalls where narrow stores have just written its bytes.
 const MIN_COPY_LANES: usize = 4;
 
-/// The members that stay, if the tree is worth building from vectors of `bytes` bytes.
+/// The members that stay, if the tree is worth building.
 pub(super) fn judge(
     func: &Function,
     cx: &PassContext<'_>,
     tree: &Tree,
-    bytes: u32,
+    costs: &VectorCosts<'_>,
 ) -> Result<FxHashSet<Inst>, &'static str> {
-    let (ctx, target, loops) = (cx.ctx, cx.target, cx.get::<LoopInfo>(func));
+    let ctx = cx.ctx;
+    let loops = cx.get::<LoopInfo>(func);
     let lanes = tree.nodes[0].scalars.len();
     let accesses = tree
         .bundles()
@@ -40,27 +42,10 @@ pub(super) fn judge(
         before += weight(block)
             * going
                 .clone()
-                .map(|&inst| u64::from(target.cost(ctx, func, inst)))
+                .map(|&inst| u64::from(costs.scalar().time(func, inst)))
                 .sum::<u64>();
-        let one_register = match func.op(anchor) {
-            Op::Phi | Op::Load(_) | Op::Store(_) => target.cost(ctx, func, anchor),
-            op => {
-                let own = target
-                    .vector_cost(ctx, func, anchor)
-                    .ok_or("the target has no vector form of an operation")?;
-                let is_blend = matches!(op, Op::Binary(_)) && insts.iter().any(|&inst| func.op(inst) != op);
-                if is_blend {
-                    2 * own + target.shuffle_cost(element)
-                } else {
-                    own
-                }
-            }
-        };
-        let widest = widest_lane(ctx, func, anchor)
-            .or(ctx.store_size(element).map(|size| size as u32))
-            .unwrap_or(1);
+        after += weight(block) * u64::from(bundle_cost(func, costs, insts, element)?);
         let extracts = going.filter(|inst| extracted.contains(inst));
-        after += weight(block) * u64::from(one_register * (widest * lanes as u32).div_ceil(bytes));
         for &inst in extracts {
             // A back end sinks a lane's extraction to a use outside the loop.
             let uses = func
@@ -70,7 +55,7 @@ pub(super) fn judge(
                 .map(|site| weight(func.block_of(site.user)))
                 .max()
                 .unwrap_or(u64::MAX);
-            after += weight(block).min(hottest) * u64::from(target.lane_cost(element));
+            after += weight(block).min(hottest) * u64::from(costs.lane_move(element));
         }
         for (position, &operand) in operands.iter().enumerate() {
             let place = func.block_of(place_of_operand(func, anchor, position));
@@ -80,7 +65,7 @@ pub(super) fn judge(
             } else {
                 place
             };
-            after += weight(place) * u64::from(assembly_cost(func, cx, tree, operand));
+            after += weight(place) * u64::from(assembly_cost(func, cx, costs, tree, operand));
         }
     }
     if 100 * after < MAX_COST_PERCENT * before {
@@ -88,6 +73,26 @@ pub(super) fn judge(
     } else {
         Err("vectors would not be faster")
     }
+}
+
+/// The time of the one instruction that does the work of `members`.
+fn bundle_cost(func: &Function, costs: &VectorCosts<'_>, members: &[Inst], element: Type) -> Result<u32, &'static str> {
+    let lanes = members.len() as u32;
+    let op = func.op(members[0]);
+    match op {
+        Op::Phi => return Ok(0),
+        Op::Load(_) | Op::Store(_) => return Ok(costs.access(func, members[0], lanes)),
+        _ => {}
+    }
+    let time = costs
+        .operation(func, members[0], lanes)
+        .ok_or("the target has no vector form of an operation")?;
+    let is_blend = matches!(op, Op::Binary(_)) && members.iter().any(|&inst| func.op(inst) != op);
+    Ok(if is_blend {
+        2 * time + costs.shuffle(element, lanes)
+    } else {
+        time
+    })
 }
 
 /// The instruction at which a node with this anchor wants one of its operands.
@@ -158,21 +163,21 @@ fn outermost_place(func: &Function, loops: &LoopInfo, block: Block, scalars: &[V
 }
 
 /// What it costs to put a node's vector together from others or from scalars.
-fn assembly_cost(func: &Function, cx: &PassContext<'_>, tree: &Tree, id: NodeId) -> u32 {
-    let (node, target) = (&tree.nodes[id], cx.target);
+fn assembly_cost(func: &Function, cx: &PassContext<'_>, costs: &VectorCosts<'_>, tree: &Tree, id: NodeId) -> u32 {
+    let node = &tree.nodes[id];
     let element = func.type_of(cx.ctx, node.scalars[0]);
     let variables = node.scalars.iter().filter(|scalar| !scalar.is_constant()).count() as u32;
     match node.source {
         Source::Members { .. } => 0,
-        Source::Permutation(..) => target.shuffle_cost(element),
+        Source::Permutation(..) => costs.shuffle(element, node.scalars.len() as u32),
         Source::Gather => match common_vector(cx.ctx, func, &node.scalars) {
             Some((_, lanes)) if lanes.iter().copied().eq(0..lanes.len() as u32) => 0,
-            Some(_) => target.shuffle_cost(element),
+            Some(_) => costs.shuffle(element, node.scalars.len() as u32),
             None if node.scalars.iter().all(|&scalar| scalar == node.scalars[0]) => {
                 // A float is in a vector register already, and only has to be spread.
-                variables.min(if element.is_float() { 1 } else { 2 }) * target.lane_cost(element)
+                variables.min(if element.is_float() { 1 } else { 2 }) * costs.lane_move(element)
             }
-            None => variables * target.lane_cost(element),
+            None => variables * costs.lane_move(element),
         },
     }
 }

@@ -6,6 +6,7 @@ mod cache;
 pub mod call_graph;
 pub mod cost;
 pub mod dominators;
+pub mod frequency;
 pub mod liveness;
 pub mod loop_access;
 pub mod loops;
@@ -50,6 +51,7 @@ pub const PRINTABLE: &[Printable] = &[
         "loops",
         "Each loop with its depth, blocks, preheader, latches and exits",
     ),
+    printable::<frequency::BlockFrequency>("frequency", "How often each block runs in one call, and which are cold"),
     printable::<alias::AliasAnalysis>("alias", "How the accesses of a function may overlap"),
     printable::<memory_ssa::MemorySsa>(
         "memory-ssa",

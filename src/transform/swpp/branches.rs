@@ -7,9 +7,8 @@
 //!
 //! Inverting the condition and exchanging the successors changes nothing else. It is one walk over the blocks.
 
-use super::frequency::chance_of_true;
-use crate::analysis::loops::LoopInfo;
-use crate::ir::{Context, Cursor, Function, IntPredicate, Op, Use, Value};
+use crate::analysis::frequency::BlockFrequency;
+use crate::ir::{Context, Cursor, Edge, Function, IntPredicate, Op, Use, Value};
 use crate::pass::{FunctionPass, PassContext};
 use crate::target::swpp::COSTS;
 use crate::transform::utils::edges::swap_branch;
@@ -25,13 +24,13 @@ impl FunctionPass for Branches {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        let inverted = orient(cx.ctx, func, &cx.get::<LoopInfo>(func));
+        let inverted = orient(cx.ctx, func, &cx.get::<BlockFrequency>(func));
         cx.count("branches inverted", inverted);
     }
 }
 
 /// Inverts the branches that gain by it, and gives how many.
-fn orient(ctx: &Context, func: &mut Function, loops: &LoopInfo) -> usize {
+fn orient(ctx: &Context, func: &mut Function, frequency: &BlockFrequency) -> usize {
     let mut inverted = 0;
     for block in func.blocks().collect::<Vec<_>>() {
         let branch = func.terminator(block);
@@ -39,8 +38,8 @@ fn orient(ctx: &Context, func: &mut Function, loops: &LoopInfo) -> usize {
             continue;
         }
         let condition = func.operand(branch, 0);
-        let gain =
-            (2.0 * chance_of_true(ctx, func, loops, block) - 1.0) * f64::from(COSTS.branch_true - COSTS.branch_false);
+        let chance_of_true = frequency.probability(Edge { from: block, index: 0 });
+        let gain = (2.0 * chance_of_true - 1.0) * f64::from(COSTS.branch_true - COSTS.branch_false);
         let chooses = |site: Use| site.user == branch || func.op(site.user) == Op::Select && site.index == 0;
         let compare = condition.as_inst().filter(|&def| func.uses(def).all(chooses));
         match compare.map(|def| (def, func.op(def))) {

@@ -7,7 +7,6 @@ mod back_end;
 mod branches;
 mod depth;
 mod frames;
-mod frequency;
 mod legalize;
 mod machine;
 mod oracle;

@@ -14,10 +14,10 @@ mod region;
 
 use indexmap::IndexMap;
 
-use super::frequency::{TRIPS, block_frequencies, call_frequencies};
 use super::stack::unreachable_bytes;
 use super::{addresses, arithmetic, back_end, forget_memory_effects, fresh_name, legalize};
 use crate::analysis::Analyses;
+use crate::analysis::frequency::{BlockFrequency, call_frequencies};
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::ir::{Align, Attr, Attribute, Block, Context, DomTree, Function, Global, Linkage, Module, Op, Symbol, Type};
 use crate::pass::{ModuleContext, ModulePass, PassError};
@@ -127,7 +127,7 @@ fn find_candidates(module: &Module) -> Vec<Candidate> {
         if loops.is_empty() || legalize::check(ctx, func).is_err() {
             continue;
         }
-        let frequencies = block_frequencies(ctx, func, &dom, &loops);
+        let frequency = BlockFrequency::new(ctx, func, &dom, &loops);
         for this in loops.inner_first().filter(|&this| can_move(ctx, func, &loops, this)) {
             let (header, blocks) = (loops.header(this), loops.blocks(this).to_vec());
             let saving = |inst| match func.op(inst) {
@@ -137,9 +137,9 @@ fn find_candidates(module: &Module) -> Vec<Candidate> {
             };
             let saved: f64 = blocks
                 .iter()
-                .map(|&block| frequencies[block] * func.body(block).map(saving).sum::<f64>())
+                .map(|&block| frequency.of(block) * func.body(block).map(saving).sum::<f64>())
                 .sum();
-            let entries = calls[func.global()] * frequencies[header] / TRIPS;
+            let entries = calls[func.global()] * frequency.of(header) / frequency.trips(&loops, this);
             let gain = calls[func.global()] * saved - entries * f64::from(COSTS.oracle_call + DISPATCH_COST);
             let candidate = Candidate {
                 function: func.global(),

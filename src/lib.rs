@@ -13,6 +13,7 @@
 //! |---|---|
 //! | Make IR from a front end | [`ir::builder`] |
 //! | Read, write or store it | [`text`], [`binary`] |
+//! | Join modules, or take from a runtime | [`link`] |
 //! | Optimise it | [`pipeline`], [`pass::Driver`] |
 //! | Add a pass, an analysis or a machine | [`pass::FunctionPass`], [`analysis::Analysis`], [`target::Target`] |
 //! | Run it, or check a pass by running it | [`interp`]; `testing`, with the feature of that name |
@@ -27,6 +28,7 @@ pub mod binary;
 pub mod dot;
 pub mod interp;
 pub mod ir;
+pub mod link;
 #[cfg(feature = "cranelift")]
 pub mod native;
 mod parallel;
@@ -53,6 +55,7 @@ mod manual {
         building_ir = "../docs/building-ir.md",
         interpreter = "../docs/interpreter.md",
         ir_semantics = "../docs/ir-semantics.md",
+        linking = "../docs/linking.md",
         native_code = "../docs/native-code.md",
         swpp = "../docs/swpp.md",
         targets = "../docs/targets.md",

@@ -77,6 +77,19 @@ impl Context {
         }
     }
 
+    /// Whether the sizes and offsets that have been worked out here would be the same under another layout.
+    pub(crate) fn is_laid_out_as(&self, layout: &DataLayout) -> bool {
+        if self.global_capacity() == 0 {
+            return true;
+        }
+        let mut other = self.clone();
+        other.set_layout(layout.clone());
+        let interned = (0..self.types.len()).map(|index| self.intern_type(self.types.get(index).data()));
+        let agrees =
+            |ty| self.alloc_size(ty) == other.alloc_size(ty) && self.field_offsets(ty) == other.field_offsets(ty);
+        self.layout.is_big_endian() == layout.is_big_endian() && interned.chain([super::Type::PTR]).all(agrees)
+    }
+
     /// Makes room for about this many more strings, constants and symbols.
     pub(crate) fn reserve(&self, strings: usize, constants: usize, symbols: usize) {
         self.strings.reserve(strings);

@@ -1,6 +1,7 @@
 //! Handles: instructions, blocks, globals and the values that instructions read.
 
 use std::fmt;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use cranelift_entity::entity_impl;
 
@@ -55,8 +56,27 @@ const ARG: u32 = 1 << 29;
 const INTERNED: u32 = 2 << 29;
 const GLOBAL: u32 = 3 << 29;
 const SMALL: u32 = 4 << 29;
+// An instruction or argument that a builder hands out has these two bits, then the builder's stamp, then a shorter index.
+const STAMPED: u32 = 3 << 27;
+const STAMPED_INDEX_BITS: u32 = 16;
+const STAMPED_INDEX: u32 = (1 << STAMPED_INDEX_BITS) - 1;
 const SMALL_BITS: u32 = 28;
 const SMALL_WIDTHS: [u32; 8] = [1, 8, 16, 32, 64, 128, 0, 0];
+
+/// Tells the values of one [builder](super::builder) from those of the 2,047 before and after it.
+///
+/// Only the values that a front end holds are stamped. A function takes the stamp off each operand that it is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Stamp(u16);
+
+impl Stamp {
+    const COUNT: u32 = (ARG - STAMPED) >> STAMPED_INDEX_BITS;
+
+    pub fn fresh() -> Self {
+        static NEXT: AtomicU32 = AtomicU32::new(0);
+        Self((NEXT.fetch_add(1, Ordering::Relaxed) % Self::COUNT) as u16)
+    }
+}
 
 impl Value {
     /// `i1 false`.
@@ -67,7 +87,7 @@ impl Value {
     pub const PENDING: Self = Self(INTERNED | INDEX);
 
     /// A handle has room for fewer instructions than this.
-    pub(crate) const MAX_INSTS: usize = INDEX as usize;
+    pub(crate) const MAX_INSTS: usize = STAMPED as usize - 1;
 
     /// The function's argument at `position`.
     #[inline]
@@ -79,8 +99,8 @@ impl Value {
     #[inline]
     pub fn kind(self) -> ValueKind {
         match self.0 & !INDEX {
-            0 => ValueKind::Inst(Inst(self.0)),
-            ARG => ValueKind::Arg((self.0 & INDEX) as usize),
+            0 => ValueKind::Inst(Inst(self.local_index())),
+            ARG => ValueKind::Arg(self.local_index() as usize),
             GLOBAL => ValueKind::Global(Global(self.0 & INDEX)),
             _ => ValueKind::Constant,
         }
@@ -89,13 +109,52 @@ impl Value {
     /// The instruction whose result this is.
     #[inline]
     pub fn as_inst(self) -> Option<Inst> {
-        (self.0 < ARG).then_some(Inst(self.0))
+        if self.0 < STAMPED {
+            Some(Inst(self.0))
+        } else if self.0 < ARG {
+            std::hint::cold_path();
+            Some(Inst(self.0 & STAMPED_INDEX))
+        } else {
+            None
+        }
     }
 
     /// The position of the argument that this is.
     #[inline]
     pub fn as_arg(self) -> Option<usize> {
-        (self.0 & !INDEX == ARG).then_some((self.0 & INDEX) as usize)
+        (self.0 & !INDEX == ARG).then(|| self.local_index() as usize)
+    }
+
+    /// The index of an instruction or argument.
+    #[inline(always)]
+    fn local_index(self) -> u32 {
+        if self.0 & INDEX < STAMPED {
+            return self.0 & INDEX;
+        }
+        std::hint::cold_path();
+        self.0 & STAMPED_INDEX
+    }
+
+    /// This value with a stamp, if it is an instruction or argument whose index leaves room for one.
+    pub(super) fn stamped(self, stamp: Stamp) -> Self {
+        if self.is_constant() || self.0 & INDEX > STAMPED_INDEX {
+            return self;
+        }
+        Self(self.0 | STAMPED | u32::from(stamp.0) << STAMPED_INDEX_BITS)
+    }
+
+    #[inline(always)]
+    pub(super) fn stamp(self) -> Option<Stamp> {
+        let is_stamped = (STAMPED..ARG).contains(&(self.0 & !ARG));
+        is_stamped.then_some(Stamp(((self.0 >> STAMPED_INDEX_BITS) % Stamp::COUNT) as u16))
+    }
+
+    #[inline]
+    pub(super) fn unstamped(self) -> Self {
+        match self.stamp() {
+            Some(_) => Self(self.0 & (ARG | STAMPED_INDEX)),
+            None => self,
+        }
     }
 
     /// The global whose address this is.
@@ -116,6 +175,10 @@ impl Value {
     #[inline]
     pub fn bits(self) -> u32 {
         self.0
+    }
+
+    pub(super) fn from_bits(bits: u32) -> Self {
+        Self(bits)
     }
 
     /// The type of an integer that lives in the handle; `void` for any other value.

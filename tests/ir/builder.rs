@@ -278,3 +278,64 @@ fn a_module_for_a_machine_has_its_layout() {
             .contains("target triple = \"riscv64-linux-gnu\"")
     );
 }
+
+#[test]
+fn what_another_function_made_is_a_mistake() {
+    struct Outer {
+        param: Value,
+        sum: Value,
+        var: Var,
+    }
+    let misuses: [fn(&mut FunctionBuilder<'_>, &Outer); 6] = [
+        |b, outer| _ = b.add(outer.param, outer.param),
+        |b, outer| _ = b.mul(outer.sum, outer.sum),
+        |b, outer| _ = b.get(outer.var),
+        |b, outer| _ = b.variable("copy", outer.sum),
+        |b, outer| _ = b.extract(outer.sum, 0),
+        |b, outer| _ = b.with_cursor(|cursor| cursor.freeze(outer.sum)),
+    ];
+    // Both functions start alike, so each index of one exists in the other.
+    let start = |b: &mut FunctionBuilder<'_>| {
+        let param = b.param(0);
+        let sum = b.add(param, param);
+        let var = b.variable("v", sum);
+        Outer { param, sum, var }
+    };
+    for misuse in misuses {
+        let error = build(|b| {
+            let outer = start(b);
+            let closure = b.module().declare_function("closure", Type::I64, &[Type::I64]).unwrap();
+            let mut inner = FunctionBuilder::new(b.module(), closure).unwrap();
+            let own = start(&mut inner);
+            misuse(&mut inner, &outer);
+            inner.ret(own.sum);
+            let first = inner.finish().unwrap_err().mistakes.remove(0);
+            assert!(first.message.contains("belongs to another function"), "{first:?}");
+            assert_eq!(first.caller.file(), file!());
+            b.ret(outer.sum);
+        });
+        error.unwrap();
+    }
+}
+
+#[test]
+fn the_builder_and_its_cursor_share_values() {
+    let module = build(|b| {
+        let x = b.param(0);
+        let sum = b.add(x, x);
+        let frozen = b.with_cursor(|cursor| {
+            cursor
+                .func
+                .set_flags(sum.as_inst().unwrap(), swpp_midend::ir::Flags::NSW);
+            cursor.freeze(sum)
+        });
+        let result = b.add(frozen, x);
+        b.ret(result);
+    })
+    .unwrap();
+    assert_eq!(call(&module, 5), Datum::Bits(15));
+    let func = module.function("f").unwrap();
+    let sum = func.first_inst(func.entry()).unwrap();
+    assert_eq!(func.operands(sum), [Value::arg(0); 2]);
+    assert!(module.to_string().contains("add nsw"));
+}

@@ -1,6 +1,8 @@
-//! The builder, the verifier, the printer, and questions about a function.
+//! The builder, the verifier, the printer, the linker, and questions about a function.
 
 mod builder;
+mod link;
+mod older;
 mod printer;
 mod queries;
 mod verifier;

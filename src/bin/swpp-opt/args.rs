@@ -12,7 +12,7 @@ use crate::find_named;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Emit {
-    /// LLVM 22 text
+    /// LLVM text; see --llvm-version
     Llvm,
     /// The compact stored form, which this command also reads
     Binary,
@@ -38,9 +38,15 @@ pub enum RemarkFormat {
 #[derive(Parser)]
 #[command(name = "swpp-opt", version)]
 pub struct Args {
-    /// A module as LLVM text or in the binary form; `-` is standard input
-    #[arg(required_unless_present = "list_passes")]
-    pub input: Option<PathBuf>,
+    /// Modules as LLVM text or in the binary form, which are linked; `-` is standard input
+    #[arg(value_name = "INPUT", required_unless_present = "list_passes")]
+    pub inputs: Vec<PathBuf>,
+    /// Take from this module only the definitions that the inputs need
+    #[arg(long, value_name = "FILE", help_heading = "Linking")]
+    pub runtime: Vec<PathBuf>,
+    /// Make every definition internal but these, for whole-program optimisation
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "Linking")]
+    pub internalize: Option<Vec<String>>,
     /// Where the result goes; `-` is standard output
     #[arg(short, long, default_value = "-")]
     pub output: PathBuf,
@@ -56,6 +62,9 @@ pub struct Args {
     /// What to write
     #[arg(long, value_name = "KIND", default_value = "llvm")]
     pub emit: Emit,
+    /// The version of LLVM that will read the text, from 15 to 22 [default: 22]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(15..=22))]
+    pub llvm_version: Option<u32>,
     /// How many threads to use; 0 is one for each core. The result is the same for any number
     #[arg(short = 'j', long, value_name = "N", default_value_t = 0)]
     pub threads: usize,

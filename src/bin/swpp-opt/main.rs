@@ -4,6 +4,7 @@ mod args;
 mod execute;
 mod failure;
 mod files;
+mod inputs;
 mod optimize;
 
 use std::io::Write;
@@ -24,7 +25,7 @@ fn main() -> ExitCode {
 }
 
 fn run(args: &Args) -> Result<ExitCode, Failure> {
-    let Some(input) = &args.input else {
+    let Some((first, others)) = args.inputs.split_first() else {
         list_passes()?;
         return Ok(ExitCode::SUCCESS);
     };
@@ -34,7 +35,10 @@ fn run(args: &Args) -> Result<ExitCode, Failure> {
         .build_global()?;
     // A mistake on the command line is reported before a large input is read.
     let named = pipeline::parse(args.passes.as_deref().unwrap_or_default())?;
-    let mut module = files::read(input)?;
+    if args.llvm_version.is_some() && args.emit != Emit::Llvm {
+        return Err("--llvm-version is only for --emit=llvm".into());
+    }
+    let mut module = inputs::read(args, first, others)?;
     let target = args.target.unwrap_or_else(|| target::for_triple(&module.ctx.triple));
     let passes = match args.level {
         Some(1) => pipeline::o1(target),
@@ -61,7 +65,10 @@ fn emit(args: &Args, target: &dyn Target, module: &Module, out: &mut dyn Write) 
         return print_analyses(args, target, module, out);
     }
     match args.emit {
-        Emit::Llvm => text::write(module, out)?,
+        Emit::Llvm => {
+            let dialect = args.llvm_version.and_then(text::Dialect::llvm);
+            text::write_as(module, dialect.unwrap_or_default(), out)?;
+        }
         Emit::Dot | Emit::DotDominators => {
             let draw = if args.emit == Emit::Dot {
                 dot::cfg

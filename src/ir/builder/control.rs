@@ -68,7 +68,11 @@ impl FunctionBuilder<'_> {
     /// Ends the block with a branch on an integer.
     #[track_caller]
     pub fn switch(&mut self, value: Value, cases: &[(i128, Block)], default: Block) {
-        let (mut operands, mut succs) = (vec![value], vec![default]);
+        if !self.check_operands(&[value]) {
+            return self.unreachable();
+        }
+        let mut operands = vec![value];
+        let mut succs = vec![default];
         for &(case, block) in cases {
             operands.push(self.int(self.type_of(value), case));
             succs.push(block);
@@ -107,7 +111,7 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn begin_else(&mut self, statement: &mut If) {
         if statement.after.is_some() {
-            self.mistake("this `if` already has an `else`", Type::I64);
+            self.report("this `if` already has an `else`");
             return;
         }
         let after = *statement.after.insert(self.block("endif"));
@@ -194,7 +198,7 @@ impl FunctionBuilder<'_> {
     fn check_blocks(&mut self, blocks: &[Block]) -> bool {
         let fine = blocks.iter().all(|&block| self.func.contains_block(block));
         if !fine {
-            self.mistake("a block belongs to another function", Type::I64);
+            self.report("a block belongs to another function");
         }
         fine
     }
@@ -204,10 +208,7 @@ impl FunctionBuilder<'_> {
         self.ensure_open();
         let into_entry = succs.contains(&self.func.entry());
         if into_entry {
-            self.mistake(
-                "nothing may branch to the entry block: start the loop in a new block",
-                Type::I64,
-            );
+            self.report("nothing may branch to the entry block: start the loop in a new block");
         }
         let inst = match !into_entry && self.check_operands(operands) && self.check_blocks(succs) {
             true => self.func.set_terminator(self.block, op, Type::VOID, operands, succs),

@@ -161,7 +161,7 @@ impl FunctionBuilder<'_> {
         if let Some(inst) = self.last_slot {
             self.inst_callers[inst] = Some(Location::caller());
         }
-        slot
+        self.hand_out(slot)
     }
 
     /// Reads a `ty` from an address that has its natural alignment.
@@ -196,6 +196,9 @@ impl FunctionBuilder<'_> {
     /// The address of field `index` of the `structure` at `base`.
     #[track_caller]
     pub fn field_address(&mut self, structure: Type, base: Value, index: u32) -> Value {
+        if !self.check_operands(&[base]) {
+            return self.ctx().poison(Type::PTR);
+        }
         let ctx = self.ctx();
         match ctx
             .member_type(structure, index.into())
@@ -240,6 +243,9 @@ impl FunctionBuilder<'_> {
     /// One member of a structure or array that is held as a value.
     #[track_caller]
     pub fn extract(&mut self, aggregate: Value, index: u32) -> Value {
+        if !self.check_operands(&[aggregate]) {
+            return self.ctx().poison(Type::I64);
+        }
         let ty = self.type_of(aggregate);
         match self.ctx().member_type(ty, index.into()) {
             Some(_) => self.emit(&[aggregate], |cursor| cursor.extract_value(aggregate, index)),

@@ -31,11 +31,12 @@ mod variables;
 use std::fmt;
 use std::panic::Location;
 
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 
 pub use control::{If, Loop};
 pub use variables::Var;
 
+use super::entities::Stamp;
 use super::{
     Block, Context, Cursor, DomTree, Function, Global, Inst, Md, Module, Position, Type, Value, ValueKind,
     verify_function,
@@ -86,6 +87,8 @@ super::debug_as_display!(BuildError);
 
 impl std::error::Error for BuildError {}
 
+const FOREIGN_OPERAND: &str = "an operand belongs to another function";
+
 type Caller = Option<&'static Location<'static>>;
 
 /// Writes the body of one function; see the [module](self).
@@ -93,10 +96,11 @@ type Caller = Option<&'static Location<'static>>;
 pub struct FunctionBuilder<'m> {
     module: &'m mut Module,
     func: Function,
+    stamp: Stamp,
     block: Block,
     location: Option<Md>,
     last_slot: Option<Inst>,
-    variables: PrimaryMap<Var, variables::VarData>,
+    variables: Vec<variables::VarData>,
     inst_callers: SecondaryMap<Inst, Caller>,
     block_callers: SecondaryMap<Block, Caller>,
     mistakes: Vec<Mistake>,
@@ -117,6 +121,8 @@ impl<'m> FunctionBuilder<'m> {
             return Err(BuildError::new(format!("@{} already has a body", symbol.name())));
         }
         let mut func = Function::new(&module.ctx, function);
+        let stamp = Stamp::fresh();
+        func.stamp = Some(stamp);
         let block = func.add_block();
         func.set_block_name(block, "entry");
         let mut block_callers = SecondaryMap::new();
@@ -125,6 +131,7 @@ impl<'m> FunctionBuilder<'m> {
         Ok(Self {
             module,
             func,
+            stamp,
             block,
             location: None,
             last_slot: None,
@@ -197,7 +204,7 @@ impl<'m> FunctionBuilder<'m> {
     #[track_caller]
     pub fn param(&mut self, position: usize) -> Value {
         match self.func.params().len() {
-            count if position < count => Value::arg(position),
+            count if position < count => self.hand_out(Value::arg(position)),
             count => self.mistake(
                 format!("there is no parameter {position}: the function has {count}"),
                 Type::I64,
@@ -241,7 +248,11 @@ impl<'m> FunctionBuilder<'m> {
             location: self.location,
         });
         for index in first..self.func.inst_capacity() {
-            self.inst_callers[Inst::from_u32(index as u32)] = Some(Location::caller());
+            let inst = Inst::from_u32(index as u32);
+            self.inst_callers[inst] = Some(Location::caller());
+            if self.func.operands(inst).contains(&Value::PENDING) {
+                self.report(FOREIGN_OPERAND);
+            }
         }
         result
     }
@@ -250,23 +261,32 @@ impl<'m> FunctionBuilder<'m> {
     #[track_caller]
     fn emit<R: Into<Value>>(&mut self, operands: &[Value], write: impl FnOnce(&mut Cursor<'_>) -> R) -> Value {
         if self.check_operands(operands) {
-            self.with_cursor(write).into()
+            let result = self.with_cursor(write);
+            self.hand_out(result)
         } else {
             self.ctx().poison(Type::I64)
         }
+    }
+
+    /// A value as the front end gets it: marked as this builder's.
+    fn hand_out(&self, value: impl Into<Value>) -> Value {
+        value.into().stamped(self.stamp)
     }
 
     #[track_caller]
     fn check_operands(&mut self, operands: &[Value]) -> bool {
         let fine = operands.iter().all(|&operand| self.owns(operand));
         if !fine {
-            self.mistake("an operand belongs to another function", Type::I64);
+            self.report(FOREIGN_OPERAND);
         }
         fine
     }
 
-    /// False for a value that is surely foreign. One whose index happens to exist here cannot be told apart.
+    /// False for a value that is surely foreign. One with no stamp, as a cursor makes them, is judged by its index.
     fn owns(&self, value: Value) -> bool {
+        if value.stamp().is_some_and(|stamp| stamp != self.stamp) {
+            return false;
+        }
         match value.kind() {
             ValueKind::Inst(inst) => self.func.contains(inst),
             ValueKind::Arg(position) => position < self.func.params().len(),
@@ -280,10 +300,9 @@ impl<'m> FunctionBuilder<'m> {
     fn ensure_open(&mut self) {
         if let Some(end) = self.func.try_terminator(self.block) {
             let (name, end) = (self.func.block_name(self.block), self.func.op(end).mnemonic());
-            self.mistake(
-                format!("block `{name}` has already ended with `{end}`: `switch_to` another first"),
-                Type::I64,
-            );
+            self.report(format!(
+                "block `{name}` has already ended with `{end}`: `switch_to` another first"
+            ));
             self.block = self.block("lost");
         }
     }
@@ -291,10 +310,16 @@ impl<'m> FunctionBuilder<'m> {
     /// Notes a mistake, and gives a value with which the caller can go on.
     #[track_caller]
     fn mistake(&mut self, message: impl Into<String>, ty: Type) -> Value {
+        self.report(message);
+        self.ctx().poison(ty)
+    }
+
+    /// Notes a mistake.
+    #[track_caller]
+    fn report(&mut self, message: impl Into<String>) {
         self.mistakes.push(Mistake {
             caller: Location::caller(),
             message: message.into(),
         });
-        self.ctx().poison(ty)
     }
 }

@@ -17,6 +17,8 @@ pub struct Var(u32);
 entity_impl!(Var, "var");
 
 pub(super) struct VarData {
+    /// What the front end calls it: its index, stamped as an argument's would be.
+    handle: Var,
     name: String,
     ty: Type,
     /// The last value that each block sets.
@@ -25,28 +27,38 @@ pub(super) struct VarData {
     reads: IndexMap<Block, Inst, FxBuildHasher>,
 }
 
+/// A stand-in, and the value that it stands for.
+struct Answer {
+    read: Inst,
+    value: Value,
+}
+
 impl FunctionBuilder<'_> {
     /// Declares a variable, which is zero until it is first set.
     #[track_caller]
     pub fn declare(&mut self, name: &str, ty: Type) -> Var {
         if self.ctx().bit_size(ty).is_none() && !ty.is_vector() {
-            self.mistake(
-                format!("variable `{name}` cannot have type {}", self.ctx().type_name(ty)),
-                ty,
-            );
+            let ty = self.ctx().type_name(ty);
+            self.report(format!("variable `{name}` cannot have type {ty}"));
         }
-        let sets = [(self.func.entry(), self.ctx().zero(ty))].into_iter().collect();
+        let handle = Var(self.hand_out(Value::arg(self.variables.len())).bits());
+        let sets = FxHashMap::from_iter([(self.func.entry(), self.ctx().zero(ty))]);
         self.variables.push(VarData {
+            handle,
             name: name.to_owned(),
             ty,
             sets,
             reads: IndexMap::default(),
-        })
+        });
+        handle
     }
 
     /// Declares a variable of the type of `initial`, and sets it here.
     #[track_caller]
     pub fn variable(&mut self, name: &str, initial: Value) -> Var {
+        if !self.check_operands(&[initial]) {
+            return self.declare(name, Type::I64);
+        }
         let var = self.declare(name, self.type_of(initial));
         self.set(var, initial);
         var
@@ -55,85 +67,86 @@ impl FunctionBuilder<'_> {
     /// Gives a variable a value from here on.
     #[track_caller]
     pub fn set(&mut self, var: Var, value: Value) {
-        if !self.check_variable(var) || !self.check_operands(&[value]) {
+        let Some(index) = self.find_variable(var) else { return };
+        if !self.check_operands(&[value]) {
             return;
         }
-        let (data, found) = (&self.variables[var], self.type_of(value));
-        if found == data.ty {
-            self.variables[var].sets.insert(self.block, value);
-        } else {
-            let (wanted, given) = (self.ctx().type_name(data.ty), self.ctx().type_name(found));
-            self.mistake(
-                format!(
-                    "variable `{}` has type {wanted}, so it cannot be set to a value of type {given}",
-                    data.name
-                ),
-                found,
-            );
+        let data = &self.variables[index];
+        if self.type_of(value) != data.ty {
+            let name = &data.name;
+            let wanted = self.ctx().type_name(data.ty);
+            let given = self.ctx().type_name(self.type_of(value));
+            self.report(format!(
+                "variable `{name}` has type {wanted}, so it cannot be set to a value of type {given}"
+            ));
+            return;
         }
+        self.variables[index].sets.insert(self.block, value.unstamped());
     }
 
     /// The value that a variable has here.
     #[track_caller]
     pub fn get(&mut self, var: Var) -> Value {
-        if !self.check_variable(var) {
+        let Some(index) = self.find_variable(var) else {
             return self.ctx().poison(Type::I64);
+        };
+        let data = &self.variables[index];
+        if let Some(&value) = data.sets.get(&self.block) {
+            return self.hand_out(value);
         }
-        let (data, block) = (&self.variables[var], self.block);
-        if let Some(known) = data
-            .sets
-            .get(&block)
-            .copied()
-            .or_else(|| data.reads.get(&block).map(|&read| read.into()))
-        {
-            return known;
+        if let Some(&stand_in) = data.reads.get(&self.block) {
+            return self.hand_out(stand_in);
         }
         let ty = data.ty;
         let stand_in = self.with_cursor(|cursor| cursor.insert(Op::Freeze, Flags::empty(), ty, &[]));
-        self.variables[var].reads.insert(block, stand_in);
-        stand_in.into()
+        self.variables[index].reads.insert(self.block, stand_in);
+        self.hand_out(stand_in)
     }
 
+    /// The index of a variable that is about to be read or set. It is a mistake if this builder has no such variable.
     #[track_caller]
-    fn check_variable(&mut self, var: Var) -> bool {
+    fn find_variable(&mut self, var: Var) -> Option<usize> {
         self.ensure_open();
-        if !self.variables.is_valid(var) {
-            self.mistake("this variable belongs to another function", Type::I64);
+        let is_it = |&index: &usize| self.variables.get(index).is_some_and(|data| data.handle == var);
+        let index = Value::from_bits(var.0).as_arg().filter(is_it);
+        if index.is_none() {
+            self.report("this variable belongs to another function");
         }
-        self.variables.is_valid(var)
+        index
     }
 
     pub(super) fn resolve_variables(&mut self) {
-        let (ctx, func) = (&self.module.ctx, &mut self.func);
-        let mut answers = Vec::new();
-        for data in self.variables.values() {
-            let mut repair = SsaRepair::new(data.ty);
-            data.sets
-                .iter()
-                .for_each(|(&block, &value)| repair.define(block, value));
-            answers.extend(
-                data.reads
-                    .iter()
-                    .map(|(&block, &read)| (read, repair.value_at_start(ctx, func, block))),
-            );
-            for phi in repair.phis(func).collect::<Vec<_>>() {
-                func.set_value_name(phi.into(), &data.name);
-            }
-        }
+        let answers = self.place_phis();
         // Where one variable was set from another, an answer is itself a stand-in.
         let mut replaced = FxHashMap::<Value, Value>::default();
-        for (read, mut value) in answers {
+        for Answer { read, mut value } in answers {
             while let Some(&next) = replaced.get(&value) {
                 value = next;
             }
             // Only in a cycle that nothing leads to can a read be its own answer.
-            let value = if value == read.into() {
-                ctx.poison(func.ty(read))
-            } else {
-                value
-            };
+            if value == read.into() {
+                value = self.ctx().poison(self.func.ty(read));
+            }
             replaced.insert(read.into(), value);
-            func.replace(read, value);
+            self.func.replace(read, value);
         }
+    }
+
+    fn place_phis(&mut self) -> Vec<Answer> {
+        let mut answers = Vec::new();
+        for data in &self.variables {
+            let mut repair = SsaRepair::new(data.ty);
+            for (&block, &value) in &data.sets {
+                repair.define(block, value);
+            }
+            for (&block, &read) in &data.reads {
+                let value = repair.value_at_start(&self.module.ctx, &mut self.func, block);
+                answers.push(Answer { read, value });
+            }
+            for phi in repair.phis(&self.func).collect::<Vec<_>>() {
+                self.func.set_value_name(phi.into(), &data.name);
+            }
+        }
+        answers
     }
 }

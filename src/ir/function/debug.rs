@@ -99,6 +99,12 @@ pub(super) struct Records {
 }
 
 impl Records {
+    /// Every record, to change, once none of them names an erased instruction.
+    pub fn settled(&mut self) -> impl Iterator<Item = &mut DebugRecord> {
+        self.replaced.clear();
+        self.all.values_mut().filter_map(|(record, _next)| record.as_mut())
+    }
+
     fn concat(&mut self, first: Chain, second: Chain) -> Chain {
         let Some(end) = first.last.expand() else { return second };
         self.all[end].1 = second.first;

@@ -8,6 +8,7 @@ mod compact;
 mod debug;
 mod edges;
 mod order;
+mod translate;
 mod uses;
 
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -19,8 +20,10 @@ pub(crate) use assemble::{Assembler, Sizes};
 pub use debug::{DebugKind, DebugLocation, DebugRecord, RecordId};
 pub use edges::Edge;
 pub use order::Position;
+pub(crate) use translate::Translate;
 pub use uses::Use;
 
+use super::entities::Stamp;
 use super::{Attributes, Block, Context, Flags, Global, Inst, Md, MdSet, Op, Str, Type, Value, ValueKind};
 
 #[derive(Clone, Copy)]
@@ -127,6 +130,8 @@ pub struct Function {
     arg_names: Vec<Name>,
     debug: debug::Records,
     counters: Counters,
+    /// The stamp of the builder that made it.
+    pub(super) stamp: Option<Stamp>,
 }
 
 /// The entry for `inst` in a side table that may end early. It grows by more than one entry at a time.
@@ -169,6 +174,7 @@ impl Function {
             arg_names: Vec::new(),
             debug: debug::Records::default(),
             counters: Counters::default(),
+            stamp: None,
         }
     }
 

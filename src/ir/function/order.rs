@@ -274,7 +274,7 @@ impl Function {
             sequence: 0,
         });
         self.inst_count += 1;
-        operands.for_each(|value| self.append_slot(inst, value));
+        operands.for_each(|value| self.append_slot(inst, self.adopt(value)));
         inst
     }
 

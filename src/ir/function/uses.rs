@@ -118,6 +118,18 @@ impl Function {
         }
     }
 
+    /// `value` without its builder's stamp. One from another builder becomes pending, which the verifier rejects.
+    #[inline(always)]
+    pub(in crate::ir) fn adopt(&self, value: Value) -> Value {
+        let Some(stamp) = value.stamp() else { return value };
+        std::hint::cold_path();
+        if self.stamp == Some(stamp) {
+            value.unstamped()
+        } else {
+            Value::PENDING
+        }
+    }
+
     /// Adds a slot for `user` that holds `value`.
     #[inline(always)]
     pub(super) fn append_slot(&mut self, user: Inst, value: Value) {
@@ -170,6 +182,7 @@ impl Function {
     /// Replaces one operand.
     #[inline]
     pub fn set_operand(&mut self, inst: Inst, index: usize, value: Value) {
+        let value = self.adopt(value);
         if self.operand(inst, index) != value {
             let slot = self.insts[inst].start + index as u32;
             self.clear_slot(slot);
@@ -217,7 +230,7 @@ impl Function {
             (self.insts[inst].start, self.insts[inst].room) = (moved, slots.ilog2() as u8);
         }
         self.insts[inst].len += 1;
-        self.fill_slot(self.insts[inst].start + len, value);
+        self.fill_slot(self.insts[inst].start + len, self.adopt(value));
     }
 
     pub(super) fn swap_remove_operand(&mut self, inst: Inst, index: usize) {
@@ -282,7 +295,7 @@ impl Function {
 
     /// Makes every use of the instruction or argument `old` a use of `new`. Debug records follow once `old` is erased.
     pub fn replace_uses(&mut self, old: impl Into<Value>, new: impl Into<Value>) {
-        let (old, new) = (old.into(), new.into());
+        let (old, new) = (self.adopt(old.into()), self.adopt(new.into()));
         if old == new {
             return;
         }

@@ -188,7 +188,7 @@ impl<'a> Printer<'a> {
             |&value: &Value| matches!(self.ctx.constant(value), Some(Constant::Int(_) | Constant::Float(..)));
         let uniform = members.first().is_some_and(is_number) && members.iter().all(|&member| member == members[0]);
         let (open, close) = match self.ctx.type_data(ty) {
-            TypeData::Vector { .. } if uniform => {
+            TypeData::Vector { .. } if uniform && !self.names.spelling.lists_lanes => {
                 members = &members[..1];
                 ("splat (", ")")
             }

@@ -114,23 +114,19 @@ impl Printer<'_> {
     }
 
     pub(super) fn debug_record(&mut self, func: &Function, record: &DebugRecord) {
-        let value = |printer: &mut Self, &value: &Value| _ = printer.typed(func.debug_value(printer.ctx, value));
-        self.text(match record.kind {
-            DebugKind::Value => "    #dbg_value(",
-            DebugKind::Declare => "    #dbg_declare(",
-            DebugKind::DeclareValue => "    #dbg_declare_value(",
-            DebugKind::Assign { .. } => "    #dbg_assign(",
-            DebugKind::Label => "    #dbg_label(",
-        });
-        match &record.values {
-            _ if record.kind == DebugKind::Label => &mut *self,
-            DebugLocation::Empty => self.text("!{}, "),
-            DebugLocation::Single(single) => self.list([single], value).text(", "),
-            DebugLocation::List(values) => self.text("!DIArgList(").list(values, value).text("), "),
+        let as_call = self.names.spelling.records_as_calls;
+        let (start, prefix) = if as_call {
+            ("  call void @llvm.dbg.", "metadata ")
+        } else {
+            ("    #dbg_", "")
         };
-        self.numbered(record.variable).text(", ");
+        self.text(start).text(record_keyword(record.kind)).text("(");
+        if record.kind != DebugKind::Label {
+            self.text(prefix).record_values(func, &record.values).text(", ");
+        }
+        self.text(prefix).numbered(record.variable);
         if let Some(expression) = record.expression {
-            self.node(expression).text(", ");
+            self.text(", ").text(prefix).node(expression);
         }
         if let DebugKind::Assign {
             id,
@@ -138,12 +134,35 @@ impl Printer<'_> {
             address_expression,
         } = record.kind
         {
-            self.numbered(id)
-                .text(", ")
-                .list(&address, value)
-                .text_if(address.is_none(), "!{}");
-            self.text(", ").node(address_expression).text(", ");
+            let address = address.map_or(DebugLocation::Empty, DebugLocation::Single);
+            self.text(", ").text(prefix).numbered(id);
+            self.text(", ").text(prefix).record_values(func, &address);
+            self.text(", ").text(prefix).node(address_expression);
         }
-        self.numbered(record.location).text(")\n");
+        if as_call {
+            self.text("), !dbg ").numbered(record.location).text("\n");
+        } else {
+            self.text(", ").numbered(record.location).text(")\n");
+        }
+    }
+
+    fn record_values(&mut self, func: &Function, values: &DebugLocation) -> &mut Self {
+        let value = |printer: &mut Self, &value: &Value| _ = printer.typed(func.debug_value(printer.ctx, value));
+        match values {
+            DebugLocation::Empty => self.text("!{}"),
+            DebugLocation::Single(single) => self.list([single], value),
+            DebugLocation::List(values) => self.text("!DIArgList(").list(values, value).text(")"),
+        }
+    }
+}
+
+/// What follows `#dbg_` in a record, and `llvm.dbg.` in the intrinsic that it once was.
+pub(super) fn record_keyword(kind: DebugKind) -> &'static str {
+    match kind {
+        DebugKind::Value => "value",
+        DebugKind::Declare => "declare",
+        DebugKind::DeclareValue => "declare_value",
+        DebugKind::Assign { .. } => "assign",
+        DebugKind::Label => "label",
     }
 }

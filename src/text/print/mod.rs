@@ -6,15 +6,18 @@
 
 mod attributes;
 mod constants;
+mod dialect;
 mod instructions;
 mod metadata;
 mod names;
 mod numbering;
+mod older;
 mod symbols;
 mod typed_pointers;
 
 use std::{fmt, io};
 
+pub use dialect::{Dialect, write_as};
 pub use names::Names;
 
 use crate::ir::spelling::{Spell, into_text};
@@ -44,8 +47,22 @@ impl fmt::Display for Module {
 
 /// Writes what [`print()`] gives, in large pieces, so `out` needs no buffer.
 pub fn write(module: &Module, mut out: impl io::Write) -> io::Result<()> {
+    write_spelt(module, Spelling::default(), &mut out)
+}
+
+/// Where the grammar of older versions differs. [`older`] sees to all that can be changed in the module itself.
+#[derive(Clone, Copy, Default)]
+struct Spelling {
+    /// Whether a vector of equal lanes lists them all, for want of `splat`.
+    lists_lanes: bool,
+    /// Whether debug records are calls of intrinsics.
+    records_as_calls: bool,
+}
+
+fn write_spelt(module: &Module, spelling: Spelling, out: &mut dyn io::Write) -> io::Result<()> {
     let ctx = &module.ctx;
-    let names = ModuleNames::of_module(module);
+    let mut names = ModuleNames::of_module(module);
+    names.spelling = spelling;
     let mut numbering = Numbering::default();
     let mut text = Vec::new();
     let mut emit = |numbering: &mut Numbering, draft: Draft| out.write_all(numbering.fill(&draft, &mut text));
@@ -92,30 +109,6 @@ pub fn write(module: &Module, mut out: impl io::Write) -> io::Result<()> {
         }
     }
     out.flush()
-}
-
-/// A flavour of LLVM's text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[non_exhaustive]
-pub enum Dialect {
-    /// LLVM 22, which can say all that the IR can.
-    #[default]
-    Llvm22,
-    /// What the SWPP machine's back end reads: LLVM 15 with typed pointers, and only integer arithmetic, memory
-    /// accesses, branches and direct calls. Run `swpp-legalize` first.
-    Llvm15Typed,
-}
-
-/// Writes a valid module in a dialect. If that cannot say something in it, nothing is written, and an error of the kind
-/// [`InvalidInput`](io::ErrorKind::InvalidInput) names the place.
-pub fn write_as(module: &Module, dialect: Dialect, mut out: impl io::Write) -> io::Result<()> {
-    match dialect {
-        Dialect::Llvm22 => write(module, out),
-        Dialect::Llvm15Typed => {
-            let text = typed_pointers::print(module).map_err(|why| io::Error::new(io::ErrorKind::InvalidInput, why))?;
-            out.write_all(text.as_bytes()).and_then(|()| out.flush())
-        }
-    }
 }
 
 /// One function's definition. Its metadata and attribute groups are numbered from 0, and are not written out.

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Numbering, Printer};
+use super::{Numbering, Printer, Spelling};
 use crate::ir::spelling::{Spell, into_text};
 use crate::ir::{Block, Context, Function, Global, Inst, Module, Str, SymbolKind, Type, Value};
 
@@ -86,6 +86,7 @@ pub(super) struct ModuleNames {
     labels: FxHashMap<(Global, Str), Vec<u8>>,
     /// Whether every body was seen, so that a label that is not listed belongs to a deleted block.
     pub complete: bool,
+    pub spelling: Spelling,
 }
 
 impl ModuleNames {

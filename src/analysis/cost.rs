@@ -57,7 +57,7 @@ impl<'a> CostModel<'a> {
 
     /// The prices of the vectors that may be brought into `func` for the sake of speed. None if none may.
     pub fn vectors(&self, func: &Function) -> Option<VectorCosts<'a>> {
-        if func.attrs(self.ctx).has(Attr::NoImplicitFloat) || prefers_size(self.ctx, func) {
+        if func.rules(self.ctx).contains(crate::ir::FunctionRules::NO_VECTORS) || prefers_size(self.ctx, func) {
             return None;
         }
         Some(VectorCosts {

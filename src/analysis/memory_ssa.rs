@@ -170,7 +170,7 @@ impl MemorySsa {
     /// The nearest version above `inst` that may have changed memory which it accesses. The version dominates `inst`,
     /// and no write after it on any path to `inst` matters. The answer is cached until the function changes.
     pub fn clobber(&self, ctx: &Context, func: &Function, alias: &AliasAnalysis, inst: Inst) -> MemoryAccess {
-        let walk = || Walk::new(self, ctx, func, alias, &|query, def| query.conflicts(inst, def)).run(inst, None);
+        let walk = || Walk::new(self, ctx, func, alias, &|query, def| query.must_precede(def, inst)).run(inst, None);
         let (mut clobbers, revision) = (self.clobbers.borrow_mut(), func.revision().insts);
         if clobbers.revision != revision {
             *clobbers = Clobbers {
@@ -208,7 +208,7 @@ impl MemorySsa {
         inst: Inst,
         top: Block,
     ) -> Option<MemoryAccess> {
-        Walk::new(self, ctx, func, alias, &|query, def| query.conflicts(inst, def)).run(inst, Some(top))
+        Walk::new(self, ctx, func, alias, &|query, def| query.must_precede(def, inst)).run(inst, Some(top))
     }
 
     /// Reports that `inst` is about to be erased or moved. It must still be in its place.

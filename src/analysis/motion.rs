@@ -6,6 +6,7 @@
 //! - No access passes a write that may alias it, and no write passes such a read.
 //! - What can trap or be observed rises only to where it is sure to have run anyway. A call that may throw or never
 //!   return stands in its way even if it touches no memory, and so does a cycle, which may never end.
+//! - A promise holds at a place. A load is speculated only to where its memory is still known to be there.
 //! - A write stays on its side of anything that may not continue, and runs as often as before.
 //! - Volatile and atomic accesses, fences and convergent calls stay put, and no access passes a convergent call.
 
@@ -13,12 +14,10 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
-use super::address::is_dereferenceable;
+use super::address::{is_dereferenceable, is_dereferenceable_at};
 use super::alias::{AliasAnalysis, Query};
 use super::dominators::DomTree;
-use crate::ir::{
-    Attr, BinaryOp, Block, Context, Effects, Function, Inst, Intrinsic, Op, Position, TailKind, Type, Value,
-};
+use crate::ir::{Attr, BinaryOp, Block, Context, Effects, Function, Inst, Op, Position, Value};
 
 /// The blocks that one question may visit.
 const MAX_BLOCKS: usize = 64;
@@ -56,8 +55,8 @@ impl fmt::Display for Obstacle {
     }
 }
 
-/// Whether `inst` may run anywhere that its operands exist, with no fault and nothing to observe. For a load, whether
-/// it then reads the same value is another question. Call [`Function::drop_guarded_promises`] on what you speculate.
+/// Whether `inst` may run anywhere that its operands exist, with no fault and nothing to observe. Of loads, only those
+/// from memory that nothing can free may; with a destination, ask [`is_safe_to_speculate_at`].
 pub fn is_safe_to_speculate(ctx: &Context, func: &Function, inst: Inst) -> bool {
     match func.op(inst) {
         Op::Binary(op) if op.is_division() => ctx.as_int(func.operand(inst, 1)).is_some_and(|divisor| {
@@ -65,47 +64,38 @@ pub fn is_safe_to_speculate(ctx: &Context, func: &Function, inst: Inst) -> bool 
         }),
         Op::Load(access) => {
             let is_readable = |size| is_dereferenceable(ctx, func, func.operand(inst, 0), size, access.align);
-            access.is_plain() && ctx.store_size(func.ty(inst)).is_some_and(is_readable) && !is_sanitized(ctx, func)
+            access.is_plain() && ctx.store_size(func.ty(inst)).is_some_and(is_readable)
         }
         Op::Call(..) => {
-            func.call(ctx, inst)
-                .is_some_and(|call| call.has(Attr::Speculatable) && call.memory().overall().is_empty())
-                && !is_pinned(ctx, func, inst)
+            // What only the site promises may not hold elsewhere.
+            let is_harmless = func.call(ctx, inst).is_some_and(|call| {
+                let [_, declared] = call.attrs();
+                declared.has(Attr::Speculatable)
+                    && declared.memory().overall().is_empty()
+                    && call.memory().overall().is_empty()
+            });
+            is_harmless && !func.is_pinned(ctx, inst)
         }
         op => op.is_pure(),
     }
 }
 
-/// Whether a sanitizer would report a load that the program did not ask for.
-pub fn is_sanitized(ctx: &Context, func: &Function) -> bool {
-    ["sanitize_address", "sanitize_hwaddress", "sanitize_thread"]
-        .iter()
-        .any(|name| func.attrs(ctx).other(name).is_some())
+/// Whether `inst` may run at `to`, with no fault and nothing to observe. For a load, whether it then reads the same
+/// value is another question. Call [`Function::drop_guarded_promises`] on what you speculate.
+///
+/// Only promises that hold at `to` count, so instructions that will move there together can be judged beforehand.
+pub fn is_safe_to_speculate_at(ctx: &Context, func: &Function, inst: Inst, to: Position) -> bool {
+    let Op::Load(access) = func.op(inst) else {
+        return is_safe_to_speculate(ctx, func, inst);
+    };
+    let is_readable = |size| is_dereferenceable_at(ctx, func, func.operand(inst, 0), size, access.align, to);
+    access.is_plain() && ctx.store_size(func.ty(inst)).is_some_and(is_readable)
 }
 
-/// Whether `inst` must stay where it is, whatever is around it.
+/// Whether `inst` must stay where it is, whatever is around it; short for [`Function::is_pinned`].
+#[inline]
 pub fn is_pinned(ctx: &Context, func: &Function, inst: Inst) -> bool {
-    match func.op(inst) {
-        Op::Load(access) | Op::Store(access) => !access.is_plain(),
-        Op::Call(_, tail) => func.call(ctx, inst).is_none_or(|call| {
-            use Intrinsic::*;
-            let is_tied = match (call.intrinsic, call.callee.as_global()) {
-                // A coroutine may resume on another thread.
-                (Some(ThreadLocalAddress), _) => func.attrs(ctx).has(Attr::PresplitCoroutine),
-                (Some(known), _) => known >= LifetimeStart,
-                (None, Some(callee)) => ctx.symbol(callee).name().starts_with("llvm.") && !call.has(Attr::Speculatable),
-                (None, None) => matches!(ctx.constant(call.callee), Some(crate::ir::Constant::InlineAsm(_))),
-            };
-            let fixing = [Attr::Convergent, Attr::ReturnsTwice, Attr::NoReturn, Attr::StrictFp];
-            is_tied
-                || fixing.into_iter().any(|flag| call.has(flag))
-                || tail == TailKind::MustTail
-                || func.ty(inst) == Type::TOKEN
-                || !call.site.bundles.is_empty()
-                || call.is_volatile()
-        }),
-        op => !op.is_pure(),
-    }
+    func.is_pinned(ctx, inst)
 }
 
 /// Whether control always goes from `inst` to the next instruction, or for a terminator to one of its successors.
@@ -191,6 +181,13 @@ impl Mover {
         })
     }
 
+    /// As [`Self::new`], for an instruction that is to rise to `to`, where more may be known to be readable.
+    pub fn rising_to(ctx: &Context, func: &Function, inst: Inst, to: Position) -> Result<Self, Obstacle> {
+        let mut mover = Self::new(ctx, func, inst)?;
+        mover.is_speculatable = mover.is_speculatable || is_safe_to_speculate_at(ctx, func, inst, to);
+        Ok(mover)
+    }
+
     /// What running it may do.
     pub fn effects(&self) -> Effects {
         self.effects
@@ -204,7 +201,9 @@ impl Mover {
     /// Whether it may rise above `other`, its operands aside. If `other` does not [always continue](always_continues),
     /// that is speculation.
     pub fn may_rise_above(&self, query: Query<'_>, other: Inst) -> Result<(), Obstacle> {
-        self.may_pass(query, other, !self.is_speculatable)
+        self.may_pass(query, other, !self.is_speculatable, || {
+            query.must_precede(other, self.inst)
+        })
     }
 
     /// Whether it may sink below `other`, its users aside.
@@ -214,11 +213,19 @@ impl Mover {
         if !self.effects.always_continues() && !is_safe_to_speculate(ctx, func, other) {
             return Err(Obstacle::MayNotContinue(self.inst));
         }
-        self.may_pass(query, other, self.effects.is_observable())
+        self.may_pass(query, other, self.effects.is_observable(), || {
+            query.must_precede(self.inst, other)
+        })
     }
 
     #[inline]
-    fn may_pass(&self, query: Query<'_>, other: Inst, needs_continuing: bool) -> Result<(), Obstacle> {
+    fn may_pass(
+        &self,
+        query: Query<'_>,
+        other: Inst,
+        needs_continuing: bool,
+        conflicts: impl FnOnce() -> bool,
+    ) -> Result<(), Obstacle> {
         let (ctx, func) = (query.context(), query.function());
         let op = func.op(other);
         if !op.may_touch_memory() {
@@ -232,7 +239,7 @@ impl Mover {
             return Err(Obstacle::MayNotContinue(self.inst));
         }
         let synchronises = || func.call(ctx, other).is_some_and(|call| call.has(Attr::Convergent));
-        if !self.effects.memory.is_empty() && (synchronises() || query.conflicts(self.inst, other)) {
+        if !self.effects.memory.is_empty() && (synchronises() || conflicts()) {
             return Err(Obstacle::Memory(other));
         }
         Ok(())
@@ -257,7 +264,7 @@ pub fn may_move(
     inst: Inst,
     to: Position,
 ) -> Result<Move, Obstacle> {
-    let mover = Mover::new(ctx, func, inst)?;
+    let mover = Mover::rising_to(ctx, func, inst, to)?;
     let at = func
         .inst_at(to)
         .filter(|&at| !func.op(at).is_pad())

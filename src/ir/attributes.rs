@@ -1,6 +1,7 @@
 //! Attributes of functions, parameters and results: interned sets, decoded where passes use them and text otherwise.
 
-use super::{Align, Context, Type, Value};
+use super::langref::{AttributeRole, attribute_role};
+use super::{Align, Context, FunctionRules, Type, Value};
 
 keywords! {
     /// An attribute without arguments that passes know. Any other is an [`Attribute::Other`].
@@ -155,19 +156,43 @@ impl Attribute {
             Self::DereferenceableOrNull(_) => (4, 0, ""),
             Self::Memory(_) => (5, 0, ""),
             Self::Range(..) => (6, 0, ""),
-            Self::NoCapture => (7, 0, "captures"),
-            Self::Other(text) => (7, 0, text.split(['(', '=']).next().unwrap_or(text)),
+            Self::NoCapture | Self::Other(_) => (7, 0, self.keyword()),
             Self::Pair(key, _) => (8, 0, key),
+        }
+    }
+
+    /// Its keyword, or the key of a pair.
+    pub fn keyword(&self) -> &str {
+        match self {
+            Self::Flag(flag) => flag.keyword(),
+            Self::Typed(kind, _) => kind.keyword(),
+            Self::Align(_) => "align",
+            Self::Dereferenceable(_) => "dereferenceable",
+            Self::DereferenceableOrNull(_) => "dereferenceable_or_null",
+            Self::Memory(_) => "memory",
+            Self::Range(..) => "range",
+            Self::NoCapture => "captures",
+            Self::Other(text) => text.split(['(', '=']).next().unwrap_or(text),
+            Self::Pair(key, _) => key,
         }
     }
 
     /// Whether this says how a value is passed, so that dropping it would change the program.
     pub fn is_abi(&self) -> bool {
-        use Attr::*;
-        match self {
-            Self::Flag(flag) => matches!(flag, ImmArg | InReg | Nest | SignExt | SwiftError | ZeroExt),
-            Self::Other(_) => matches!(self.key().2, "swiftself" | "swiftasync" | "alignstack" | "noext"),
-            _ => matches!(self, Self::Typed(..)),
+        attribute_role(self.keyword()) == AttributeRole::Abi
+    }
+
+    /// Whether this only promises or hints, so that it can be dropped.
+    pub fn is_promise(&self) -> bool {
+        attribute_role(self.keyword()) == AttributeRole::Promise
+    }
+
+    /// The rules that it puts a function under.
+    fn rules(&self) -> FunctionRules {
+        let is_default = matches!(self, Self::Pair(_, value) if matches!(&**value, "false" | "ieee" | "ieee,ieee"));
+        match attribute_role(self.keyword()) {
+            AttributeRole::Rule(rule) if !is_default => rule,
+            _ => FunctionRules::empty(),
         }
     }
 }
@@ -194,6 +219,7 @@ pub struct Attributes {
     flags: u64,
     memory: MemoryEffects,
     no_capture: bool,
+    rules: FunctionRules,
 }
 
 impl Attributes {
@@ -203,6 +229,7 @@ impl Attributes {
             flags: 0,
             memory: MemoryEffects::ANY,
             no_capture: false,
+            rules: list.iter().map(Attribute::rules).collect(),
         };
         for attribute in list {
             match *attribute {
@@ -230,6 +257,12 @@ impl Attributes {
     #[inline]
     pub fn memory(&self) -> MemoryEffects {
         self.memory
+    }
+
+    /// The rules that a function with these attributes lives under.
+    #[inline]
+    pub fn rules(&self) -> FunctionRules {
+        self.rules
     }
 
     /// Whether `captures(none)` is there.
@@ -311,7 +344,7 @@ impl Attributes {
     /// The whole text of the [`Attribute::Other`] that has this keyword.
     pub fn other(&self, keyword: &str) -> Option<&str> {
         self.list.iter().find_map(|a| match a {
-            Attribute::Other(text) if a.key().2 == keyword => Some(&**text),
+            Attribute::Other(text) if a.keyword() == keyword => Some(&**text),
             _ => None,
         })
     }
@@ -353,17 +386,14 @@ impl Context {
 
     /// What holds for a call that stands for two; none if they differ in something that cannot be dropped.
     pub fn merge_attrs(&self, first: AttrSet, second: AttrSet) -> Option<AttrSet> {
-        use Attr::*;
         if first == second {
             return Some(first);
         }
         let (a, b) = (self.attrs(first), self.attrs(second));
         let shared = |attribute: &Attribute| a.list.contains(attribute) && b.list.contains(attribute);
         let binding = |attribute: &Attribute| match attribute {
-            Attribute::Flag(NoBuiltin | Convergent | NoDuplicate | NoMerge | ReturnsTwice | StrictFp) => true,
-            Attribute::Flag(NoInline | AlwaysInline) | Attribute::Pair(..) => true,
             Attribute::Align(_) => a.typed(TypeAttr::ByVal).is_some(),
-            _ => attribute.is_abi(),
+            _ => !attribute.is_promise(),
         };
         let mergeable = a
             .list

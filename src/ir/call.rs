@@ -1,8 +1,8 @@
 //! Signatures, which functions and call sites both have, and what is known about one call.
 
 use super::{
-    Align, Attr, AttrSet, Attributes, Constant, Context, Function, FunctionDecl, Global, Inst, Intrinsic,
-    MemoryEffects, ModRef, Str, Type, TypeAttr, TypeData, Value,
+    Align, Attr, AttrSet, Attributes, Constant, Context, Function, FunctionDecl, FunctionRules, Global, Inst,
+    Intrinsic, IntrinsicFamily, MemoryEffects, ModRef, Str, Type, TypeAttr, TypeData, Value,
 };
 
 /// An interned [`SignatureData`].
@@ -137,6 +137,8 @@ pub struct Call<'a> {
     pub declared: Option<&'a SignatureData>,
     /// The intrinsic that is called.
     pub intrinsic: Option<Intrinsic>,
+    /// How the callee is treated, if it is named `llvm.*` and is no known intrinsic.
+    pub family: Option<IntrinsicFamily>,
     ctx: &'a Context,
 }
 
@@ -166,6 +168,7 @@ impl Function {
             site,
             declared,
             intrinsic,
+            family: decl.and_then(FunctionDecl::intrinsic_family),
             ctx,
         })
     }
@@ -248,7 +251,38 @@ impl<'a> Call<'a> {
 
     /// Whether the callee keeps nothing of a pointer argument, not even in its result.
     pub fn no_capture(&self, position: usize) -> bool {
+        // Some intrinsics, such as `llvm.coro.promise`, give an address within an argument that they claim not to keep.
+        if self.family.is_some() && self.may_give_pointer() {
+            return false;
+        }
         self.param_attrs(position).iter().any(|attrs| attrs.no_capture()) || self.by_value(position).is_some()
+    }
+
+    fn may_give_pointer(&self) -> bool {
+        let TypeData::Function { ret, .. } = self.ctx.type_data(self.site.ty) else {
+            return true;
+        };
+        ret.is_aggregate() || ret == Type::TOKEN || self.ctx.scalar_type(ret).is_ptr()
+    }
+
+    /// Whether the callee is inline assembly.
+    pub fn is_assembly(&self) -> bool {
+        matches!(self.ctx.constant(self.callee), Some(Constant::InlineAsm(_)))
+    }
+
+    /// Whether this suspends or ends the coroutine that makes the call.
+    #[inline]
+    pub fn is_suspension(&self) -> bool {
+        self.family == Some(IntrinsicFamily::Suspension)
+    }
+
+    /// Whether memory that existed before the call may be gone after it, by its own doing or by another thread's.
+    pub fn may_free(&self) -> bool {
+        if let Some(intrinsic) = self.intrinsic {
+            return intrinsic == Intrinsic::StackRestore;
+        }
+        let is_harmless = self.has(Attr::NoFree) && self.has(Attr::NoSync) && !self.has(Attr::ReturnsTwice);
+        !is_harmless && self.memory().overall().writes()
     }
 
     /// What the call may do through one pointer argument, by that argument's attributes.
@@ -268,10 +302,15 @@ impl<'a> Call<'a> {
             & allowed(Attr::WriteOnly, ModRef::WRITE)
     }
 
-    /// Whether this is inline assembly marked `sideeffect`, or a volatile memory intrinsic.
+    /// Whether this is inline assembly marked `sideeffect`, or a volatile access by an intrinsic.
     pub fn is_volatile(&self) -> bool {
         match self.intrinsic {
             Some(intrinsic) => intrinsic.is_memory_transfer_or_set() && self.args.get(3) != Some(&Value::FALSE),
+            // The flag is an `i1` wherever an intrinsic has one, so any that is set may be it.
+            None if self.family.is_some() => {
+                let [site, declared] = self.attrs();
+                self.args.contains(&Value::TRUE) && site.memory() & declared.memory() != MemoryEffects::NONE
+            }
             None => matches!(self.ctx.constant(self.callee), Some(Constant::InlineAsm(asm)) if asm.side_effects),
         }
     }
@@ -282,6 +321,14 @@ impl<'a> Call<'a> {
         let has_bundles = !self.site.bundles.is_empty() && self.intrinsic != Some(Intrinsic::Assume);
         let memory = site.memory() & declared.memory();
         if has_bundles || memory == MemoryEffects::ANY || self.is_volatile() {
+            return MemoryEffects::ANY;
+        }
+        // Other code runs before these return, or a hook that is yet to be added does.
+        if self.is_suspension()
+            || site.has(Attr::ReturnsTwice)
+            || declared.has(Attr::ReturnsTwice)
+            || declared.rules().contains(FunctionRules::HOOKED)
+        {
             return MemoryEffects::ANY;
         }
         let copies = self.intrinsic.is_none() && (0..self.args.len()).any(|i| self.by_value(i).is_some());

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{
-    Attr, AttrSet, Context, Flags, Function, Inst, Intrinsic, Md, MdKind, MdNode, MdOperand, ModRef, Op, Rewrite, Type,
-    Value,
+    Attr, AttrSet, Call, Context, Flags, Function, FunctionRules, Inst, Intrinsic, IntrinsicClass, IntrinsicFamily, Md,
+    MdKind, MdNode, MdOperand, ModRef, Op, Rewrite, TailKind, Type, Value,
 };
 
 /// What running an instruction may do, whatever its operands point to.
@@ -55,7 +55,8 @@ impl Function {
 
     fn rare_effects(&self, ctx: &Context, inst: Inst) -> Effects {
         if let Some(call) = self.call(ctx, inst) {
-            let (may_unwind, may_not_return) = (!call.has(Attr::NoUnwind), !call.has(Attr::WillReturn));
+            let may_unwind = !call.has(Attr::NoUnwind);
+            let may_not_return = !call.has(Attr::WillReturn) || call.is_suspension();
             return Effects {
                 memory: call.memory().overall(),
                 may_unwind,
@@ -97,9 +98,70 @@ impl Function {
 
     /// Whether `inst` may be copied to run under other branch conditions, and its result be merged by a phi.
     pub fn is_duplicable(&self, ctx: &Context, inst: Inst) -> bool {
-        let fixed = |call: super::Call<'_>| call.has(Attr::NoDuplicate) || call.has(Attr::Convergent);
-        let special = matches!(self.op(inst), Op::Opaque(_) | Op::IndirectBr | Op::CallBr(_));
-        !special && self.ty(inst) != Type::TOKEN && !self.call(ctx, inst).is_some_and(fixed)
+        let is_unique = |call: Call<'_>| {
+            call.has(Attr::NoDuplicate)
+                || call.has(Attr::Convergent)
+                || call.family.is_some_and(|family| family != IntrinsicFamily::Described)
+        };
+        let is_special = matches!(self.op(inst), Op::Opaque(_) | Op::IndirectBr | Op::CallBr(_));
+        !is_special && self.ty(inst) != Type::TOKEN && !self.call(ctx, inst).is_some_and(is_unique)
+    }
+
+    /// Whether one instruction may do the work of `inst` and of another that is just like it.
+    pub fn is_mergeable(&self, ctx: &Context, inst: Inst) -> bool {
+        let is_separate = |call: Call<'_>| {
+            call.has(Attr::NoMerge)
+                || call.has(Attr::ReturnsTwice)
+                || call.intrinsic == Some(Intrinsic::NoAliasScopeDecl)
+        };
+        self.is_duplicable(ctx, inst) && !self.call(ctx, inst).is_some_and(is_separate)
+    }
+
+    /// Whether `inst` must stay where it is, whatever is around it.
+    #[inline]
+    pub fn is_pinned(&self, ctx: &Context, inst: Inst) -> bool {
+        match self.op(inst) {
+            Op::Load(access) | Op::Store(access) => !access.is_plain(),
+            Op::Call(_, tail) => {
+                tail == TailKind::MustTail
+                    || self.ty(inst) == Type::TOKEN
+                    || self.call(ctx, inst).is_none_or(|call| self.is_call_pinned(ctx, &call))
+            }
+            op => !op.is_pure(),
+        }
+    }
+
+    fn is_call_pinned(&self, ctx: &Context, call: &Call<'_>) -> bool {
+        let is_tied = match (call.intrinsic, call.family) {
+            (Some(known), _) => matches!(known.class(), IntrinsicClass::Marker | IntrinsicClass::Action),
+            (_, Some(family)) => family != IntrinsicFamily::Described || !call.has(Attr::Speculatable),
+            (None, None) => call.is_assembly(),
+        };
+        let pinning = [Attr::Convergent, Attr::ReturnsTwice, Attr::NoReturn, Attr::StrictFp];
+        is_tied
+            || pinning.into_iter().any(|flag| call.has(flag))
+            || !call.site.bundles.is_empty()
+            || call.is_volatile()
+            || self.may_change_thread(ctx, call)
+    }
+
+    /// Whether `call` may give something new each time although memory is the same, as `pthread_self` does in a
+    /// coroutine that goes on in another thread.
+    pub fn may_change_thread(&self, ctx: &Context, call: &Call<'_>) -> bool {
+        call.intrinsic
+            .is_none_or(|known| known == Intrinsic::ThreadLocalAddress)
+            && self.rules(ctx).contains(FunctionRules::COROUTINE)
+    }
+
+    /// Whether memory that existed before `inst` may be gone after it, by its doing or by that of a thread which it
+    /// synchronises with.
+    #[inline]
+    pub fn may_free(&self, ctx: &Context, inst: Inst) -> bool {
+        let op = self.op(inst);
+        if let Some(access) = op.access() {
+            return access.ordering > super::AtomicOrdering::Monotonic;
+        }
+        op.may_touch_memory() && self.call(ctx, inst).is_none_or(|call| call.may_free())
     }
 
     /// Whether an operand may become a phi, a select or any other value of its type.
@@ -115,10 +177,7 @@ impl Function {
             Op::InsertValue | Op::ShuffleVector => index < 2,
             Op::Alloca { .. } | Op::LandingPad { .. } | Op::Opaque(_) => false,
             _ => self.call(ctx, inst).is_none_or(|call| {
-                let built_in = match call.callee.as_global() {
-                    Some(callee) => ctx.symbol(callee).name().starts_with("llvm."),
-                    None => matches!(ctx.constant(call.callee), Some(super::Constant::InlineAsm(_))),
-                };
+                let built_in = call.intrinsic.is_some() || call.family.is_some() || call.is_assembly();
                 match (index.checked_sub(1), call.intrinsic) {
                     (Some(arg), _) if arg >= call.args.len() || call.param_has(arg, Attr::SwiftError) => false,
                     (Some(arg), Some(known)) => {
@@ -142,7 +201,6 @@ impl Function {
     /// The operation of an instruction that stands for both of these, if there is one: they may differ only in
     /// alignment, attributes that can be dropped, and the `tail` marker.
     pub fn merged_op(&self, ctx: &Context, first: Inst, second: Inst) -> Option<Op> {
-        use super::TailKind;
         let weaker = |a: super::Access, b: super::Access| {
             let merged = super::Access {
                 align: a.align.min(b.align),
@@ -183,14 +241,21 @@ impl Function {
     /// Drops the flags, attachments and attributes by which `inst` could give poison for operands that are not.
     pub fn drop_poisoning_promises(&mut self, ctx: &Context, inst: Inst) {
         self.set_flags(inst, self.flags(inst) - Flags::POISONING);
-        let without = |set, kind| ctx.md_set_with(set, kind, None);
-        self.set_metadata(
-            inst,
-            [MdKind::Range, MdKind::NonNull, MdKind::Align]
-                .into_iter()
-                .fold(self.metadata(inst), without),
-        );
+        self.set_metadata(inst, ctx.md_set_after(self.metadata(inst), Rewrite::Shared));
         self.keep_only_abi_attributes(ctx, inst);
+    }
+
+    /// Lets the value that `access` loads stand for that of other loads, which may promise less of it. Under `!noundef` a
+    /// broken promise would already be undefined behaviour, so it may stay.
+    pub fn share_loaded_value(&mut self, ctx: &Context, access: Inst) {
+        if matches!(self.op(access), Op::Load(_)) && self.attachment(ctx, access, MdKind::NoUndef).is_none() {
+            self.drop_poisoning_promises(ctx, access);
+        }
+    }
+
+    /// Drops what `inst` promises by alias scopes, which hold for one run of their declaration.
+    pub fn drop_scopes(&mut self, ctx: &Context, inst: Inst) {
+        self.set_metadata(inst, ctx.without_scopes(self.metadata(inst)));
     }
 
     fn keep_only_abi_attributes(&mut self, ctx: &Context, inst: Inst) {

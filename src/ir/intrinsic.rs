@@ -32,7 +32,43 @@ keywords! {
     }
 }
 
+/// What kind of thing an intrinsic does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum IntrinsicClass {
+    /// It computes a value from its arguments, and cannot fault.
+    Arithmetic,
+    /// It asks the optimiser something, or hints at a value. It touches no memory.
+    Query,
+    /// It copies or fills memory: `(destination, source or byte, size, volatile)`.
+    Transfer,
+    /// It tells the optimiser something about its place, and makes no code.
+    Marker,
+    /// It acts on the machine or the frame, at its place.
+    Action,
+}
+
 impl Intrinsic {
+    /// What kind of thing it does.
+    #[inline]
+    #[rustfmt::skip]
+    pub fn class(self) -> IntrinsicClass {
+        use Intrinsic::*;
+        match self {
+            Abs | SMax | SMin | UMax | UMin | SCmp | UCmp | BSwap | BitReverse | CtPop | Ctlz | Cttz | FShl | FShr
+            | SAddWithOverflow | UAddWithOverflow | SSubWithOverflow | USubWithOverflow | SMulWithOverflow
+            | UMulWithOverflow | SAddSat | UAddSat | SSubSat | USubSat | FAbs | CopySign | Sqrt | Fma | FMulAdd | Floor
+            | Ceil | Trunc | Rint | NearbyInt | Round | RoundEven | MinNum | MaxNum | Minimum | Maximum | FpToSiSat
+            | FpToUiSat | IsFpClass | PtrMask | ThreadLocalAddress | ObjectSize => IntrinsicClass::Arithmetic,
+            Expect | ExpectWithProbability | IsConstant => IntrinsicClass::Query,
+            MemCpy | MemCpyInline | MemMove | MemSet | MemSetInline => IntrinsicClass::Transfer,
+            LifetimeStart | LifetimeEnd | InvariantStart | InvariantEnd | Assume | NoAliasScopeDecl | SideEffect
+            | DoNothing => IntrinsicClass::Marker,
+            Prefetch | Trap | DebugTrap | UbsanTrap | VaStart | VaEnd | VaCopy | StackSave | StackRestore
+            | EhTypeIdFor => IntrinsicClass::Action,
+        }
+    }
+
     /// The intrinsic with this full name, such as `llvm.smax.i32`.
     pub fn from_name(name: &str) -> Option<Self> {
         let is_type = |part: &str| {
@@ -50,7 +86,7 @@ impl Intrinsic {
     /// Whether this is `memcpy`, `memmove` or `memset` in any form: `(destination, source or byte, size, volatile)`.
     #[inline]
     pub fn is_memory_transfer_or_set(self) -> bool {
-        (Self::MemCpy..=Self::MemSetInline).contains(&self)
+        self.class() == IntrinsicClass::Transfer
     }
 
     /// Whether this marks the start or end of the life of the slot that is its one argument.
@@ -62,7 +98,7 @@ impl Intrinsic {
     /// Whether this only tells the optimiser something, and makes no code.
     #[inline]
     pub fn is_marker(self) -> bool {
-        (Self::LifetimeStart..=Self::DoNothing).contains(&self)
+        self.class() == IntrinsicClass::Marker
     }
 
     /// Whether the first two arguments may change places.
@@ -116,28 +152,23 @@ impl Intrinsic {
         use Intrinsic::*;
         let hidden = |access| MemoryEffects::only(MemoryKind::Inaccessible, access);
         let arguments = |access| MemoryEffects::only(MemoryKind::Argument, access);
-        let returning = [
-            Attr::NoCallback,
-            Attr::NoFree,
-            Attr::NoUnwind,
-            Attr::WillReturn,
-            Attr::NoSync,
-            Attr::Speculatable,
-        ];
+        let returning = [Attr::NoCallback, Attr::NoFree, Attr::NoUnwind, Attr::WillReturn];
+        let unsynchronized = [&returning[..], &[Attr::NoSync]].concat();
+        let speculatable = [&unsynchronized[..], &[Attr::Speculatable]].concat();
         let (flags, memory): (&[Attr], _) = match self {
-            _ if self <= ObjectSize => (&returning, MemoryEffects::NONE),
+            _ if self.class() == IntrinsicClass::Arithmetic => (&speculatable, MemoryEffects::NONE),
             Expect | ExpectWithProbability | IsConstant | DoNothing | EhTypeIdFor => {
-                (&returning[..5], MemoryEffects::NONE)
+                (&unsynchronized, MemoryEffects::NONE)
             }
-            MemSet | MemSetInline => (&returning[..4], arguments(ModRef::WRITE)),
-            MemCpy | MemCpyInline | MemMove => (&returning[..4], arguments(ModRef::all())),
-            LifetimeStart | LifetimeEnd | InvariantStart | InvariantEnd => (&returning[..5], arguments(ModRef::all())),
-            Assume => (&returning[..5], hidden(ModRef::WRITE)),
-            NoAliasScopeDecl | SideEffect => (&returning[..5], hidden(ModRef::all())),
-            Prefetch => (&returning[..5], hidden(ModRef::all()) | arguments(ModRef::all())),
+            MemSet | MemSetInline => (&returning, arguments(ModRef::WRITE)),
+            MemCpy | MemCpyInline | MemMove => (&returning, arguments(ModRef::all())),
+            LifetimeStart | LifetimeEnd | InvariantStart | InvariantEnd => (&unsynchronized, arguments(ModRef::all())),
+            Assume => (&unsynchronized, hidden(ModRef::WRITE)),
+            NoAliasScopeDecl | SideEffect => (&unsynchronized, hidden(ModRef::all())),
+            Prefetch => (&unsynchronized, hidden(ModRef::all()) | arguments(ModRef::all())),
             Trap | UbsanTrap => (&[Attr::Cold, Attr::NoReturn, Attr::NoUnwind], hidden(ModRef::WRITE)),
             DebugTrap => (&[Attr::NoUnwind], MemoryEffects::ANY),
-            _ => (&returning[..5], MemoryEffects::ANY),
+            _ => (&unsynchronized, MemoryEffects::ANY),
         };
         let pointers: &[&[Attr]] = match self {
             MemCpy | MemCpyInline | MemMove => &[&[Attr::WriteOnly], &[Attr::ReadOnly]],
@@ -150,7 +181,7 @@ impl Intrinsic {
             let memory = (memory != MemoryEffects::ANY).then_some(Attribute::Memory(memory));
             data.attrs = ctx.attr_set(flags.iter().map(|&flag| flag.into()).chain(memory));
             let is_pointer = |i: usize| ctx.signature_types(signature).1.get(i).is_some_and(|ty| ty.is_ptr());
-            for (i, flags) in pointers.iter().enumerate().filter(|entry| is_pointer(entry.0)) {
+            for (i, flags) in pointers.iter().enumerate().filter(|&(i, _)| is_pointer(i)) {
                 data.set_param(
                     i,
                     ctx.attr_set(flags.iter().map(|&flag| flag.into()).chain([Attribute::NoCapture])),

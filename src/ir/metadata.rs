@@ -111,18 +111,14 @@ pub enum Rewrite {
     Retyped,
     /// It now has a copy.
     Cloned,
+    /// Its result now stands for that of another, which promised nothing of the value.
+    Shared,
 }
 
 impl MdKind {
-    /// The one table of what each kind survives. In a merge, any kind survives where both sides agree on it.
+    /// Whether an attachment of this kind still holds after its instruction is rewritten.
     pub fn survives(self, rewrite: Rewrite) -> bool {
-        use MdKind::*;
-        match rewrite {
-            // These give poison, not undefined behaviour, when they are wrong.
-            Rewrite::Speculated => matches!(self, Range | NonNull | Align | FpMath | Prof | Unpredictable | SrcLoc),
-            Rewrite::Retyped => matches!(self, AliasScope | NoAlias | InvariantLoad | NonTemporal | AccessGroup),
-            Rewrite::Cloned => self != AssignId,
-        }
+        super::langref::attachment_survives(self, rewrite)
     }
 }
 
@@ -315,6 +311,12 @@ impl Context {
         } else {
             self.md_set_retaining(set, |kind, _| kind.survives(rewrite))
         }
+    }
+
+    /// `set` without `!alias.scope` and `!noalias`.
+    pub fn without_scopes(&self, set: MdSet) -> MdSet {
+        let set = self.md_set_with(set, MdKind::AliasScope, None);
+        self.md_set_with(set, MdKind::NoAlias, None)
     }
 
     /// What holds for an instruction that stands for two.

@@ -3,7 +3,10 @@
 use std::sync::Mutex;
 
 use super::intern::lock;
-use super::{Align, AttrSet, Attributes, Context, Global, Intrinsic, MdSet, Signature, Str, Type, Value};
+use super::langref::intrinsic_family;
+use super::{
+    Align, AttrSet, Attributes, Context, Global, Intrinsic, IntrinsicFamily, MdSet, Signature, Str, Type, Value,
+};
 
 keywords! {
     /// How a symbol takes part in linking.
@@ -86,6 +89,7 @@ pub struct FunctionDecl {
     /// The name of its garbage collector.
     pub gc: Option<Str>,
     pub(super) intrinsic: Option<Intrinsic>,
+    family: Option<IntrinsicFamily>,
     pub(super) defined: bool,
 }
 
@@ -94,6 +98,12 @@ impl FunctionDecl {
     #[inline]
     pub fn intrinsic(&self) -> Option<Intrinsic> {
         self.intrinsic
+    }
+
+    /// How it is treated if it is named `llvm.*`, and is no [known intrinsic](Self::intrinsic).
+    #[inline]
+    pub fn intrinsic_family(&self) -> Option<IntrinsicFamily> {
+        self.family.filter(|_| self.intrinsic.is_none())
     }
 }
 
@@ -159,6 +169,8 @@ pub struct Symbol {
     pub properties: Vec<Str>,
     /// Its attachments, `!dbg` among them.
     pub metadata: MdSet,
+    /// Whether its module has the flag `SemanticInterposition`.
+    module_allows_interposition: bool,
     state: State,
 }
 
@@ -189,6 +201,7 @@ impl Symbol {
             comdat: None,
             properties: Vec::new(),
             metadata: MdSet::EMPTY,
+            module_allows_interposition: false,
             state: State::Listed,
         }
     }
@@ -203,6 +216,7 @@ impl Symbol {
             prologue: None,
             gc: None,
             intrinsic,
+            family: intrinsic_family(name),
             defined: false,
         };
         Self::new(name, SymbolKind::Function(decl))
@@ -277,10 +291,26 @@ impl Symbol {
         self.state == State::Removed
     }
 
+    /// Whether the linker or the loader may choose a definition that does something else: by its linkage, or because
+    /// the module [says so](super::Module::apply_flags) of all that it exports.
+    pub fn is_interposable(&self) -> bool {
+        let is_preemptible = !self.dso_local && !self.linkage.is_local() && self.visibility == Visibility::Default;
+        self.linkage.is_interposable() || self.module_allows_interposition && is_preemptible
+    }
+
+    /// Whether this very definition is the one that runs, so that what it happens to do can be relied on.
+    pub fn is_exact(&self) -> bool {
+        self.linkage.is_exact() && !self.is_interposable()
+    }
+
+    pub(super) fn allow_interposition(&mut self, is_allowed: bool) {
+        self.module_allows_interposition = is_allowed;
+    }
+
     /// The contents of a constant variable, where they are sure to be the ones that the program sees.
     pub fn constant_initializer(&self) -> Option<Value> {
         let variable = self.as_variable()?;
-        let settled = !variable.externally_initialized && !self.linkage.is_interposable();
+        let settled = !variable.externally_initialized && !self.is_interposable();
         variable
             .init
             .filter(|_| variable.constant && settled && self.linkage != Linkage::Appending)
@@ -436,6 +466,7 @@ impl Context {
         let old = std::mem::replace(&mut symbol.name, name.into());
         if let Some(decl) = symbol.as_function_mut() {
             decl.intrinsic = Intrinsic::from_name(name);
+            decl.family = intrinsic_family(name);
         }
         let mut names = lock(&self.symbols.names);
         names.remove(&old);

@@ -156,6 +156,7 @@ impl<'a> PassContext<'a> {
         let before = func.revision();
         self.recorder
             .as_pass(pass.name(), || self.as_one_change(func, |func| pass.run(func, self)));
+        func.drop_retired_scopes(self.ctx);
         let skips_follow_up = self.skips_follow_up.take();
         if func.revision() == before {
             self.settled.borrow_mut().insert(func, pass);

@@ -135,6 +135,7 @@ impl<'a> Driver<'a> {
             });
         }
         if !pipeline.passes.is_empty() {
+            module.apply_flags();
             self.describe_builtins(module);
         }
         let session = Session {

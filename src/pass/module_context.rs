@@ -137,6 +137,7 @@ impl<'a> ModuleContext<'a> {
         let run_one = |mut task: Task| {
             let cx = PassContext::new(ctx, Recorder::new(session, pass), task.knowledge);
             let result = cx.catching_panics(&mut task.func, |func| job(func, bodies, &cx));
+            task.func.drop_retired_scopes(cx.ctx);
             if let Some(progress) = session.driver.progress {
                 progress(task.func.name(ctx));
             }

@@ -69,7 +69,7 @@ fn check(ctx: &Context, func: &Function, dom: &DomTree, ssa: &MemorySsa) {
             continue;
         }
         // The addresses are the same in every iteration, so plain queries will do.
-        let clobbers = |def| is_def(ctx, func, def) && alias.query(ctx, func).conflicts(inst, def);
+        let clobbers = |def| is_def(ctx, func, def) && alias.query(ctx, func).must_precede(def, inst);
         let nearest = last_before(func, dom, inst, clobbers);
         match ssa.clobber(ctx, func, &alias, inst) {
             MemoryAccess::LiveOnEntry => assert_eq!(nearest, [None].into()),

@@ -6,9 +6,11 @@
 
 mod linear;
 mod object;
+mod readable;
 
 pub use linear::{Address, Extension, Term};
-pub use object::{dereferenceable_bytes, is_dereferenceable, known_alignment, object_size};
+pub use object::{known_alignment, object_size};
+pub use readable::{dereferenceable_bytes, dereferenceable_bytes_at, is_dereferenceable, is_dereferenceable_at};
 
 use crate::ir::{CastOp, Constant, Context, Flags, Function, Op, Value};
 

@@ -1,6 +1,6 @@
 //! The bytes that an instruction accesses.
 
-use crate::ir::{Call, Context, Function, Inst, MdSet, Op, Value};
+use crate::ir::{Call, Context, Function, Inst, MdKind, MdSet, Op, Value};
 
 /// How far a location reaches from its pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,6 +51,15 @@ impl Location {
             pointer,
             extent: Extent::Anywhere,
             tags: MdSet::EMPTY,
+        }
+    }
+
+    /// The same bytes, with nothing promised of their type.
+    #[must_use]
+    pub fn untyped(self, ctx: &Context) -> Self {
+        Self {
+            tags: ctx.md_set_with(self.tags, MdKind::Tbaa, None),
+            ..self
         }
     }
 

@@ -8,6 +8,10 @@
 //! remembered. So an [`AliasAnalysis`] costs nothing to make and stays right while a pass rewrites the function, unless
 //! the pass hands the address of a local to something new; then call [`AliasAnalysis::forget`].
 //!
+//! Type-based tags only say that a load does not read what an earlier store of another type wrote. A store may give
+//! memory a new type, so it keeps its place after any access. [`Query::must_precede`] knows that; to move a write up by
+//! [`Query::alias`] or [`Query::mod_ref`], ask them [`Query::without_types`].
+//!
 //! A plain query takes each SSA name to have one value. That holds where one instruction dominates the other, or no
 //! back edge lies between them. Otherwise use [`AliasAnalysis::across_iterations`].
 
@@ -60,6 +64,8 @@ pub struct AliasAnalysis {
     scope_declarations: OnceCell<(Vec<Inst>, usize)>,
     /// A bit for each address space that shares no memory with the others that have one.
     separate_spaces: u32,
+    /// Whether the function calls something like `setjmp`. No pass adds such a call.
+    returns_twice: OnceCell<bool>,
 }
 
 impl Default for AliasAnalysis {
@@ -69,6 +75,7 @@ impl Default for AliasAnalysis {
             tag_pairs: [const { Cell::new(None) }; TAG_CACHE_SIZE],
             scope_declarations: OnceCell::new(),
             separate_spaces: 0,
+            returns_twice: OnceCell::new(),
         }
     }
 }
@@ -81,6 +88,7 @@ impl AliasAnalysis {
             ctx,
             func,
             varies: None,
+            trusts_types: true,
         }
     }
 
@@ -97,6 +105,7 @@ impl AliasAnalysis {
             ctx,
             func,
             varies: Some(varies),
+            trusts_types: true,
         }
     }
 

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::analysis::address::underlying_object;
-use crate::ir::{Attr, CastOp, Context, Function, Op, SymbolKind, TypeAttr, Value, ValueKind};
+use crate::ir::{Attr, CastOp, Context, Function, FunctionRules, Op, SymbolKind, TypeAttr, Value, ValueKind};
 
 /// The uses followed from one object. With more, it counts as escaped.
 const MAX_USES: usize = 512;
@@ -49,7 +49,9 @@ impl Origin {
             },
             ValueKind::Arg(position) => {
                 let attrs = ctx.param_attrs(func.global(), position);
-                let is_exclusive = attrs.has(Attr::NoAlias) || attrs.typed(TypeAttr::ByVal).is_some();
+                // `noalias` ends when the function returns, which a coroutine does each time that it suspends.
+                let is_coroutine = func.rules(ctx).contains(FunctionRules::COROUTINE);
+                let is_exclusive = attrs.has(Attr::NoAlias) && !is_coroutine || attrs.typed(TypeAttr::ByVal).is_some();
                 if is_exclusive {
                     Self::ExclusiveArgument
                 } else {

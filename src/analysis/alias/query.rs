@@ -6,7 +6,7 @@ use super::{ADDRESS_NOT_TAKEN, Alias, AliasAnalysis, Escape, Extent, Location, O
 use crate::analysis::address::{Address, base_and_offset, object_size, underlying_object};
 use crate::ir::{
     AtomicOrdering, Attr, Call, Context, Function, Inst, Intrinsic, MdKind, MdSet, MemoryKind, ModRef, Op, TailKind,
-    Value,
+    TypeAttr, Value,
 };
 
 /// An [`AliasAnalysis`] with the function that it is asked about.
@@ -16,6 +16,7 @@ pub struct Query<'a> {
     pub(super) ctx: &'a Context,
     pub(super) func: &'a Function,
     pub(super) varies: Option<&'a dyn Fn(Inst) -> bool>,
+    pub(super) trusts_types: bool,
 }
 
 impl<'a> Query<'a> {
@@ -27,6 +28,15 @@ impl<'a> Query<'a> {
     /// The function that is asked about.
     pub fn function(&self) -> &'a Function {
         self.func
+    }
+
+    /// The same query, with no regard for type-based tags.
+    #[must_use]
+    pub fn without_types(self) -> Self {
+        Self {
+            trusts_types: false,
+            ..self
+        }
     }
 
     /// How two locations lie.
@@ -96,8 +106,72 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// Whether one of two instructions may write memory that the other accesses, so that their order matters.
+    /// Whether one of two instructions may write memory that the other accesses, whichever runs first.
     pub fn conflicts(&self, a: Inst, b: Inst) -> bool {
+        self.without_types().may_interfere(a, b)
+    }
+
+    /// Whether `earlier`, which runs before `later`, must go on doing so for the sake of memory.
+    pub fn must_precede(&self, earlier: Inst, later: Inst) -> bool {
+        if self.func.effects(self.ctx, later).memory.writes() {
+            // Memory that never changes can still be freed.
+            self.conflicts(earlier, later) || self.is_invariant_load(earlier) && self.func.may_free(self.ctx, later)
+        } else {
+            self.may_interfere(earlier, later)
+        }
+    }
+
+    fn is_invariant_load(&self, inst: Inst) -> bool {
+        matches!(self.func.op(inst), Op::Load(_))
+            && Location::of(self.ctx, self.func, inst).is_some_and(|location| self.is_constant_memory(location))
+    }
+
+    /// Whether `location` can be read by someone if control leaves the function at `inst` by a way that is not an edge:
+    /// by an exception, `longjmp`, the end of the program, or a suspension.
+    pub fn is_exposed_by(&self, inst: Inst, location: Location) -> bool {
+        let (ctx, func) = (self.ctx, self.func);
+        let effects = func.effects(ctx, inst);
+        // Even an `invoke` unwinds to the caller, where no clause of its landing pad matches.
+        if effects.always_continues() {
+            return false;
+        }
+        if effects.may_not_return && self.may_resume_after(inst) {
+            return true;
+        }
+        let object = underlying_object(ctx, func, location.pointer);
+        if let Some(position) = object.as_arg() {
+            let attrs = ctx.param_attrs(func.global(), position);
+            let is_dead_on_unwind = attrs.has(Attr::DeadOnUnwind) || attrs.has(Attr::DeadOnReturn);
+            return attrs.typed(TypeAttr::ByVal).is_none() && (effects.may_not_return || !is_dead_on_unwind);
+        }
+        match Origin::of(ctx, func, object) {
+            Origin::Slot => false,
+            Origin::Allocation => !self.stays_here(object),
+            _ => true,
+        }
+    }
+
+    /// Whether the function may go on elsewhere once `inst` has failed to return.
+    fn may_resume_after(&self, inst: Inst) -> bool {
+        let (ctx, func) = (self.ctx, self.func);
+        func.call(ctx, inst).is_some_and(|call| call.is_suspension()) || self.returns_twice()
+    }
+
+    /// Whether the function calls something like `setjmp`, so that its graph lacks some ways that control can take.
+    pub fn returns_twice(&self) -> bool {
+        *self
+            .analysis
+            .returns_twice
+            .get_or_init(|| self.func.calls_returns_twice(self.ctx))
+    }
+
+    /// Whether alias scopes hold between the two sides of this query.
+    pub fn trusts_scopes(&self) -> bool {
+        let is_redeclared = |varies| self.analysis.redeclares_scopes(self.ctx, self.func, varies);
+        !self.func.has_retired_scopes() && !self.varies.is_some_and(is_redeclared)
+    }
+
+    fn may_interfere(&self, a: Inst, b: Inst) -> bool {
         let (ctx, func) = (self.ctx, self.func);
         let (effect_a, effect_b) = (func.effects(ctx, a).memory, func.effects(ctx, b).memory);
         if effect_a.is_empty() || effect_b.is_empty() || !(effect_a | effect_b).writes() {
@@ -140,6 +214,7 @@ impl<'a> Query<'a> {
         } else {
             let attrs = object.as_arg().map(|position| ctx.param_attrs(func.global(), position));
             attrs.is_some_and(|attrs| attrs.has(Attr::NoAlias) && attrs.has(Attr::ReadOnly))
+                && Origin::of(ctx, func, object) == Origin::ExclusiveArgument
         };
         by_origin || tags::is_invariant(ctx, location.tags)
     }
@@ -179,17 +254,15 @@ impl<'a> Query<'a> {
 
     fn types_are_apart(&self, a: MdSet, b: MdSet) -> bool {
         let tag = |tags| self.ctx.attachment(tags, MdKind::Tbaa);
-        a != b
+        self.trusts_types
+            && a != b
             && tag(a)
                 .zip(tag(b))
                 .is_some_and(|(a, b)| a != b && self.analysis.types_are_apart(self.ctx, a, b))
     }
 
     fn scopes_are_apart(&self, a: MdSet, b: MdSet) -> bool {
-        (tags::scopes_exclude(self.ctx, a, b) || tags::scopes_exclude(self.ctx, b, a))
-            && self
-                .varies
-                .is_none_or(|varies| !self.analysis.redeclares_scopes(self.ctx, self.func, varies))
+        (tags::scopes_exclude(self.ctx, a, b) || tags::scopes_exclude(self.ctx, b, a)) && self.trusts_scopes()
     }
 
     /// Whether two different underlying objects share no byte.
@@ -321,9 +394,10 @@ impl<'a> Query<'a> {
         let object = underlying_object(ctx, func, location.pointer);
         let origin = Origin::of(ctx, func, object);
         // These reach locals without being handed them: by ending their life, by running the code after the call
-        // twice, or by waiting for other threads that share an argument.
+        // twice, by handing the frame to other code, or by waiting for other threads that share an argument.
         let reaches_locals = matches!(call.intrinsic, Some(Intrinsic::StackRestore))
             || call.has(Attr::ReturnsTwice)
+            || call.is_suspension()
             || origin == Origin::ExclusiveArgument && call.has(Attr::Convergent);
         if reaches_locals {
             return overall;

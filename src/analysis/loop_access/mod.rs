@@ -162,10 +162,16 @@ impl LoopAccesses {
     /// When two of the accesses overlap. `query` must hold [across iterations](AliasAnalysis::across_iterations).
     /// Two reads count as overlapping only where their distance is known.
     pub fn overlap(&self, scev: &Scev<'_>, query: Query<'_>, first: usize, second: usize) -> Overlap {
+        // Clients keep the order within an iteration, and may run a later iteration's access before an earlier one's. So
+        // type tags count only where what would rise is a load.
+        let (upper, lower) = (
+            self.accesses[first.min(second)].inst,
+            self.accesses[first.max(second)].inst,
+        );
         let (first, second) = (&self.accesses[first], &self.accesses[second]);
         match first.span.zip(second.span).and_then(|(a, b)| a.overlap(scev, b)) {
             Some(known) => known,
-            None if query.conflicts(first.inst, second.inst) => Overlap::Unknown,
+            None if query.must_precede(lower, upper) => Overlap::Unknown,
             None => Overlap::Never,
         }
     }

@@ -125,9 +125,7 @@ pub(super) fn compare(ctx: &Context, predicate: IntPredicate, left: Value, right
         (Some(first), Some(second)) if predicate.is_equality() => {
             // The end of one object may be the start of the next, and the linker may merge or replace some symbols.
             let is_apart = |(symbol, size): (&Symbol, u64), offset: i64| {
-                (offset as u64) < size
-                    && !symbol.linkage.is_interposable()
-                    && symbol.unnamed_addr != Some(UnnamedAddr::Global)
+                (offset as u64) < size && !symbol.is_interposable() && symbol.unnamed_addr != Some(UnnamedAddr::Global)
             };
             (is_apart(first, a_offset) && is_apart(second, b_offset)).then_some(predicate == IntPredicate::Ne)
         }

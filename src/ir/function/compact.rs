@@ -52,6 +52,7 @@ impl Function {
         };
 
         let mut new = Self::with_types(global, ret, params);
+        new.retired_scopes.clone_from(&self.retired_scopes);
         let mut assembler = Assembler::new(&mut new, sizes);
         for from in self.blocks() {
             for old in self.insts(from) {

@@ -9,6 +9,7 @@ mod debug;
 mod edges;
 mod order;
 mod translate;
+mod scopes;
 mod uses;
 
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -129,6 +130,7 @@ pub struct Function {
     block_names: SecondaryMap<Block, Name>,
     arg_names: Vec<Name>,
     debug: debug::Records,
+    retired_scopes: Vec<Md>,
     counters: Counters,
     /// The stamp of the builder that made it.
     pub(super) stamp: Option<Stamp>,
@@ -173,6 +175,7 @@ impl Function {
             block_names: SecondaryMap::new(),
             arg_names: Vec::new(),
             debug: debug::Records::default(),
+            retired_scopes: Vec::new(),
             counters: Counters::default(),
             stamp: None,
         }

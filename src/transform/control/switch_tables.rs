@@ -41,6 +41,9 @@ impl FunctionPass for SwitchTables {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        if func.rules(cx.ctx).contains(crate::ir::FunctionRules::NO_TABLES) {
+            return;
+        }
         let is_large =
             |&block: &Block| func.succs(block).len() > LEAST_CASES && func.op(func.terminator(block)) == Op::Switch;
         let blocks: SmallVec<[Block; 8]> = func.blocks().filter(is_large).collect();

@@ -62,11 +62,13 @@ impl CloneMap {
     }
 
     /// A scope holds from one run of its declaration to the next, so a copy of the declaration gets a new scope.
+    /// The old one is [retired](Function::retire_scope), as accesses that were not copied may now follow either.
     fn redeclare_scopes(&mut self, ctx: &Context, func: &mut Function, declaration: Inst) {
         let Some(Constant::Metadata(MdOperand::Node(list))) = ctx.constant(func.operand(declaration, 1)) else {
             return;
         };
         for scope in ctx.md(list).operands().filter_map(MdOperand::as_node) {
+            func.retire_scope(scope);
             self.scopes
                 .insert(scope, self_referring_node(ctx, ctx.md(scope).operands().skip(1)));
         }

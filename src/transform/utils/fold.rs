@@ -2,13 +2,13 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{CastOp, Context, Cursor, Flags, Op, Type, Value, eval};
+use crate::ir::{CastOp, Context, Cursor, Flags, Op, Type, Value};
 
 /// Inserts an instruction, unless it folds to a constant.
 pub fn emit(cursor: &mut Cursor<'_>, op: Op, ty: Type, operands: &[Value]) -> Value {
     let all_constant = operands.iter().all(|operand| operand.is_constant());
     let folded = all_constant
-        .then(|| eval::fold(cursor.ctx, op, Flags::empty(), ty, operands))
+        .then(|| cursor.func.fold(cursor.ctx, op, Flags::empty(), ty, operands))
         .flatten();
     folded.unwrap_or_else(|| cursor.insert(op, Flags::empty(), ty, operands).into())
 }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Cleaner;
-use crate::analysis::motion::is_safe_to_speculate;
+use crate::analysis::motion::is_safe_to_speculate_at;
 use crate::ir::{BinaryOp, Block, Cursor, Edge, Flags, Function, Inst, MdKind, Op, Position, Type, Value};
 use crate::transform::utils::edges::fold_to_jump;
 
@@ -39,8 +39,9 @@ impl Cleaner<'_> {
         {
             return None;
         }
+        let destination = Position::End(func.preds(arm)[0]);
         let cost = |inst| {
-            let is_safe = func.op(inst) != Op::Phi && is_safe_to_speculate(self.ctx, func, inst);
+            let is_safe = func.op(inst) != Op::Phi && is_safe_to_speculate_at(self.ctx, func, inst, destination);
             is_safe.then(|| self.target.cost(self.ctx, func, inst))
         };
         func.insts_rev(arm)

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Cleaner;
-use crate::ir::{Attr, Block, Function, Inst, Intrinsic, Op, Position, TailKind, Value};
+use crate::ir::{Block, Function, Inst, Op, Position, TailKind, Value};
 
 /// How many predecessors a block may have.
 const PRED_BUDGET: usize = 16;
@@ -123,14 +123,9 @@ impl Cleaner<'_> {
         match self.func.op(inst) {
             Op::Load(access) | Op::Store(access) => access.is_plain(),
             Op::Call(_, TailKind::None | TailKind::Tail) => self.func.call(self.ctx, inst).is_some_and(|call| {
-                let is_fixed = [Attr::NoMerge, Attr::ReturnsTwice]
-                    .into_iter()
-                    .any(|flag| call.has(flag));
-                !is_fixed
-                    && call.direct_callee().is_some()
+                call.direct_callee().is_some()
                     && call.bundle_operands.is_empty()
-                    && call.intrinsic != Some(Intrinsic::NoAliasScopeDecl)
-                    && self.func.is_duplicable(self.ctx, inst)
+                    && self.func.is_mergeable(self.ctx, inst)
             }),
             op => op.is_pure(),
         }

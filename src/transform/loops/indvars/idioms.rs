@@ -95,6 +95,9 @@ fn find(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) 
     let query = aliases.across_iterations(ctx, func, &varies);
     // What the others do to the whole array of an access.
     let effects_on = |inst| {
+        // The stores are to rise above all else, which their types do not allow.
+        let is_store = matches!(func.op(inst), Op::Store(_));
+        let query = if is_store { query.without_types() } else { query };
         let array = Location::of(ctx, func, inst).map(|mut location| {
             location.extent = Extent::Anywhere;
             location

@@ -21,7 +21,7 @@ use cranelift_entity::EntityRef;
 use crate::analysis::alias::{AliasAnalysis, Location};
 use crate::analysis::loop_access::SureToRun;
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::analysis::motion::{is_pinned, is_safe_to_speculate};
+use crate::analysis::motion::{is_pinned, is_safe_to_speculate, is_safe_to_speculate_at};
 use crate::ir::{Context, DomTree, Function, Inst, Op, Position};
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::loops::{Form, canonicalize, loops_of, own_blocks};
@@ -137,11 +137,15 @@ impl Hoister<'_> {
                         .get_or_insert_with(|| SureToRun::new(ctx, func, dom, loops, this))
                         .contains(func, dom, inst)
                 {
-                    if !is_safe_to_speculate(ctx, func, inst) {
+                    if !is_safe_to_speculate_at(ctx, func, inst, Position::End(preheader)) {
                         self.pass_over(func, inst, "it may fault, and is not sure to run");
                         continue;
                     }
                     func.drop_guarded_promises(ctx, inst);
+                }
+                let varies = |inst| loops.contains(this, func.block_of(inst));
+                if !is_harmless && !self.aliases.across_iterations(ctx, func, &varies).trusts_scopes() {
+                    func.drop_scopes(ctx, inst);
                 }
                 func.move_to(inst, Position::End(preheader));
                 func.set_location(inst, func.location(inst).map(|location| ctx.without_line(location)));
@@ -163,7 +167,7 @@ impl Hoister<'_> {
             return location.is_some_and(|location| query.is_constant_memory(location));
         }
         // What stops one read usually stops the next, so it is tried first.
-        let clobber = writes.iter().position(|&write| query.conflicts(inst, write));
+        let clobber = writes.iter().position(|&write| query.must_precede(write, inst));
         let Some(position) = clobber else { return true };
         writes.swap(0, position);
         self.pass_over(

@@ -6,7 +6,7 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::address::{base_and_offset, is_dereferenceable, known_alignment};
+use crate::analysis::address::{base_and_offset, is_dereferenceable_at, known_alignment};
 use crate::analysis::alias::{AliasAnalysis, Location};
 use crate::analysis::loop_access::{SureToRun, accessed_type};
 use crate::analysis::loops::{Loop, LoopInfo};
@@ -125,9 +125,7 @@ fn find(
     let varies = |inst| loops.contains(this, func.block_of(inst));
     let query = aliases.across_iterations(ctx, func, &varies);
     let sure = SureToRun::new(ctx, func, dom, loops, this);
-    let may_throw = all
-        .iter()
-        .any(|&inst| !matches!(func.op(inst), Op::Invoke(_)) && func.effects(ctx, inst).may_unwind);
+
     let examine = |key: ((Value, i64), Type)| {
         let keys = &keys;
         let members = |wanted| {
@@ -150,7 +148,15 @@ fn find(
             .filter_map(|&inst| func.op(inst).access());
         let align = promised.map(|access| access.align).max().or_else(|| {
             let align = known_alignment(ctx, func, location.pointer).min(ctx.align_of(key.1));
-            is_dereferenceable(ctx, func, location.pointer, location.extent.bytes()?, align).then_some(align)
+            is_dereferenceable_at(
+                ctx,
+                func,
+                location.pointer,
+                location.extent.bytes()?,
+                align,
+                Position::Start(loops.header(this)),
+            )
+            .then_some(align)
         })?;
         let precedes_exits = |store| {
             loops
@@ -163,13 +169,10 @@ fn find(
                 .any(|inst| is_store(func, *inst) && (is_sure(inst) || precedes_exits(*inst)))
         };
         // A store of another type may be what ends the life of this one's value, so it must stay the later.
-        let untyped = Location {
-            tags: ctx.md_set_with(location.tags, MdKind::Tbaa, None),
-            ..location
-        };
-        let is_retyped =
-            || untyped.tags != location.tags && members(false).any(|other| query.mod_ref(other, untyped).writes());
-        let sinks_stores = !is_read && (query.is_private(location) || !may_throw && always_stores()) && !is_retyped();
+        let is_retyped = || members(false).any(|other| query.without_types().mod_ref(other, location).writes());
+        let is_exposed = || members(false).any(|other| query.is_exposed_by(other, location));
+        let sinks_stores =
+            !is_read && (query.is_private(location) || always_stores()) && !is_exposed() && !is_retyped();
         let has_loads = accesses.iter().any(|&inst| !is_store(func, inst));
         (sinks_stores || has_loads).then_some(Promotion {
             accesses,

@@ -202,11 +202,8 @@ fn carry(func: &mut Function, cx: &PassContext<'_>, loops: &LoopInfo, Prepared {
             func.set_value_name(start.into(), "start");
             carried.push(phi.into());
         }
+        func.share_loaded_value(ctx, chain.source);
         for &(load, distance) in &chain.loads {
-            if !is_store {
-                let promises = ctx.merge_md_sets(func.metadata(chain.source), func.metadata(load));
-                func.set_metadata(chain.source, promises);
-            }
             cx.applied(func, load, || {
                 let how = if is_store { "stored" } else { "loaded" };
                 let checks = if plan.checks.is_empty() {

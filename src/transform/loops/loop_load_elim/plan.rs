@@ -5,12 +5,12 @@ use std::cmp::Reverse;
 use smallvec::SmallVec;
 
 use super::LoopLoadElimOptions;
-use crate::analysis::address::{dereferenceable_bytes, known_alignment};
+use crate::analysis::address::{dereferenceable_bytes_at, known_alignment};
 use crate::analysis::alias::{AliasAnalysis, Query};
 use crate::analysis::loop_access::{LoopAccess, LoopAccesses, Overlap, OverlapCheck, Span, SureToRun, accessed_type};
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::{Expr, Scev};
-use crate::ir::{Align, Block, DomTree, Function, Inst, Op, Type};
+use crate::ir::{Align, Block, DomTree, Function, Inst, Op, Position, Type};
 use crate::pass::PassContext;
 use crate::target::RegisterClass;
 use crate::transform::utils::loops::{duplicable_size, prefers_size};
@@ -278,7 +278,8 @@ impl<'c> Planner<'_, 'c> {
             return Some(align.min(claimed));
         }
         let offset = u64::try_from(self.scev.as_constant(offset)?).ok()?;
-        (offset + size <= dereferenceable_bytes(ctx, func, base))
+        let top = Position::Start(self.loops.header(self.this));
+        (offset + size <= dereferenceable_bytes_at(ctx, func, base, top))
             .then(|| known_alignment(ctx, func, base).at_offset(offset).min(claimed))
     }
 

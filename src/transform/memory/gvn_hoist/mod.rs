@@ -34,7 +34,7 @@ use crate::analysis::alias::AliasAnalysis;
 use crate::analysis::dominators::DomTree;
 use crate::analysis::memory_ssa::MemorySsa;
 use crate::analysis::motion::{Mover, Obstacle};
-use crate::ir::{Attr, Block, Function, Inst, Op, Position};
+use crate::ir::{Block, Function, Inst, Op, Position};
 use crate::pass::{FunctionPass, PassContext};
 
 /// The edges and instructions that searches may visit, for each instruction of the function. Then hoisting stops.
@@ -187,8 +187,9 @@ impl Hoister<'_> {
         if removable.count() < 2 || !copies.contains(&inst) {
             return false;
         }
-        let forbids_merging = func.call(ctx, inst).is_some_and(|call| call.has(Attr::NoMerge));
-        let mover = Mover::new(ctx, func, inst).ok().filter(|_| !forbids_merging);
+        let mover = Mover::rising_to(ctx, func, inst, Position::End(fork))
+            .ok()
+            .filter(|_| func.is_mergeable(ctx, inst));
         if !self.options.side_effects && mover.is_some_and(|mover| mover.effects().is_observable()) {
             return false;
         }

@@ -162,7 +162,7 @@ impl Hoister<'_> {
         let on_the_way = self.state.group.passed.iter().flat_map(|&(block, _)| ssa.defs(block));
         for &def in on_the_way.chain(ssa.defs_before(func, copy)) {
             self.fuel = self.fuel.checked_sub(1).ok_or(Obstacle::TooFar)?;
-            if query.conflicts(copy, def) {
+            if query.must_precede(def, copy) {
                 return Err(Obstacle::Memory(def));
             }
         }

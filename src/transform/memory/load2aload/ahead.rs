@@ -19,7 +19,7 @@ use crate::analysis::alias::{AliasAnalysis, Location};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::motion::{always_continues, is_safe_to_speculate};
-use crate::ir::{BinaryOp, Block, CastOp, Context, Cursor, DomTree, Flags, Function, Inst, Op, Position, Value, eval};
+use crate::ir::{BinaryOp, Block, CastOp, Context, Cursor, DomTree, Flags, Function, Inst, Op, Position, Value};
 use crate::target::RegisterClass;
 use crate::transform::utils::clone::{CloneMap, clone_inst};
 use crate::transform::utils::dead::erase_if_dead;
@@ -452,6 +452,6 @@ fn folded(ctx: &Context, func: &Function, inst: Inst) -> Option<Value> {
         {
             Some(other)
         }
-        (op, operands) => eval::fold(ctx, op, func.flags(inst), func.ty(inst), operands),
+        (op, operands) => func.fold(ctx, op, func.flags(inst), func.ty(inst), operands),
     }
 }

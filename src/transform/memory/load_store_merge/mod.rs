@@ -27,7 +27,7 @@ use self::plan::{Planner, Workspace};
 use self::trace::{Event, Traces};
 use crate::analysis::Scratch;
 use crate::analysis::alias::AliasAnalysis;
-use crate::ir::{Align, Attr, Function, Inst, Value};
+use crate::ir::{Align, Function, FunctionRules, Inst, Value};
 use crate::pass::{FunctionPass, PassContext};
 use crate::target::Target;
 use crate::transform::utils::dead::erase_if_dead;
@@ -138,7 +138,7 @@ impl FunctionPass for LoadStoreMerge {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        if func.attrs(cx.ctx).has(Attr::NoImplicitFloat) {
+        if func.rules(cx.ctx).contains(FunctionRules::NO_VECTORS) {
             return;
         }
         let (alias, mut families, options) = (cx.get::<AliasAnalysis>(func), Families::default(), self.options);

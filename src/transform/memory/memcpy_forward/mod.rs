@@ -79,7 +79,13 @@ impl FunctionPass for MemcpyForward {
             let insts = dom.reverse_postorder().iter().flat_map(|&block| func.body(block));
             insts.filter(|&inst| func.op(inst).signature().is_some()).collect()
         };
-        for inst in calls(func) {
+        // What is live in a slot cannot be read off the graph if `longjmp` may come back.
+        let copies = if alias.query(ctx, func).returns_twice() {
+            Vec::new()
+        } else {
+            calls(func)
+        };
+        for inst in copies {
             let Some(copy) = func.contains(inst).then(|| copy_of(func, inst)).flatten() else {
                 continue;
             };

@@ -19,13 +19,12 @@ impl Walk<'_> {
         let (intrinsic, memory) = (call.intrinsic, call.memory().overall());
         let is_ordinary =
             matches!(op, Op::Call(_, tail) if tail != TailKind::MustTail) && call.bundle_operands.is_empty();
-        // A coroutine may go on in another thread, where such a call as `__errno_location` gives something else.
+
         let is_unique = memory.writes()
             || matches!(ty, Type::TOKEN | Type::VOID)
-            || call.has(Attr::Convergent)
-            || call.has(Attr::NoMerge)
             || call.ret_has(Attr::NoAlias)
-            || self.func.attrs(ctx).has(Attr::PresplitCoroutine);
+            || !self.func.is_mergeable(ctx, inst)
+            || self.func.may_change_thread(ctx, &call);
         let has_range = ty.is_int()
             && (call.ret_attrs().iter().any(|attrs| attrs.range().is_some())
                 || self.func.metadata(inst) != Default::default());
@@ -122,7 +121,7 @@ impl Walk<'_> {
             Some(slot) => self.func.slot_size(self.ctx, slot)?,
             None => {
                 let symbol = self.ctx.symbol(base.as_global()?);
-                let is_settled = symbol.is_definition() && !symbol.linkage.is_interposable();
+                let is_settled = symbol.is_definition() && !symbol.is_interposable();
                 self.ctx.alloc_size(symbol.as_variable().filter(|_| is_settled)?.ty)?
             }
         };

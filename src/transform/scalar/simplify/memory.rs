@@ -194,6 +194,12 @@ impl Walk<'_> {
                     && keeps_type(self.ctx, self.func, earlier, store)
                     && self.is_unchanged_since(earlier, store) =>
             {
+                if matches!(self.func.op(earlier), Op::Store(_)) {
+                    let shared = self
+                        .ctx
+                        .merge_md_sets(self.func.metadata(earlier), self.func.metadata(store));
+                    self.func.set_metadata(earlier, shared);
+                }
                 self.erase(store)
             }
             _ => self.note_write(store),

@@ -184,7 +184,7 @@ fn fold_constant(ctx: &Context, func: &mut Function, inst: Inst) -> Value {
     let operands = func.operands(inst);
     let is_foldable = func.op(inst).is_pure() && operands.iter().all(|operand| operand.is_constant());
     let folded = is_foldable
-        .then(|| crate::ir::eval::fold(ctx, func.op(inst), func.flags(inst), func.ty(inst), operands))
+        .then(|| func.fold(ctx, func.op(inst), func.flags(inst), func.ty(inst), operands))
         .flatten();
     folded
         .inspect(|_| _ = erase_if_dead(ctx, func, inst))

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::analysis::address::is_dereferenceable;
 use crate::analysis::loop_access::Span;
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::analysis::motion::is_sanitized;
+
 use crate::analysis::scev::Scev;
 use crate::ir::{Align, Block, Context, Function, Inst, Op};
 use crate::transform::utils::lanes::lane_type;
@@ -103,7 +103,7 @@ pub(super) fn form(
         } else if !is_certain(inst) {
             let is_safe =
                 cover_all_paths(func, &loops, this, same_place()) || stays_in_bounds(ctx, func, scev, this, span);
-            if !is_safe || is_sanitized(ctx, func) {
+            if !is_safe || !func.rules(ctx).allow_extra_loads() {
                 return Err("a load in a branch may fault on the other paths");
             }
             group.is_speculative = true;

@@ -99,7 +99,7 @@ pub(super) fn apply(s: &Site<'_>, op: Op, operands: &[Value]) -> Option<Value> {
                 .filter(|_| access.is_plain())?;
             return eval::load_constant(s.ctx, contents, offset.try_into().ok()?, s.ty);
         }
-        if let Some(constant) = eval::fold(s.ctx, op, s.flags, s.ty, operands) {
+        if let Some(constant) = s.func.fold(s.ctx, op, s.flags, s.ty, operands) {
             return Some(constant);
         }
     }

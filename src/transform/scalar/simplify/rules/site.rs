@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::value_facts::{self as facts, IntFacts, IntRange, tracked_width};
 use crate::ir::{
-    BinaryOp, CastOp, Context, Flags, Function, IntConstant, IntPredicate, Intrinsic, Op, TailKind, Type, Value, eval,
+    BinaryOp, CastOp, Context, Flags, Function, IntConstant, IntPredicate, Intrinsic, Op, TailKind, Type, Value,
 };
 use crate::target::Target;
 use crate::transform::simplify::knowledge::Knowledge;
@@ -352,7 +352,7 @@ impl Site<'_> {
 /// Building. Operations on constants give constants.
 impl Site<'_> {
     pub(super) fn plan(&self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Value {
-        eval::fold(self.ctx, op, flags, ty, operands).unwrap_or_else(|| {
+        self.func.fold(self.ctx, op, flags, ty, operands).unwrap_or_else(|| {
             let mut insts = self.plan.insts.borrow_mut();
             insts.push(Planned {
                 op,

@@ -17,6 +17,7 @@
 //! | Optimise it | [`pipeline`], [`pass::Driver`] |
 //! | Add a pass, an analysis or a machine | [`pass::FunctionPass`], [`analysis::Analysis`], [`target::Target`] |
 //! | Run it, or check a pass by running it | [`interp`]; `testing`, with the feature of that name |
+//! | Find the change that breaks a program, and shrink the program | [`pass::Driver::bisect`], [`reduce`] |
 //! | Get machine code | `native`, with the feature `cranelift` |
 //!
 //! With the feature `parallel`, reading, optimising and printing use the current rayon pool.
@@ -34,6 +35,7 @@ pub mod native;
 mod parallel;
 pub mod pass;
 pub mod pipeline;
+pub mod reduce;
 pub mod target;
 #[cfg(feature = "testing")]
 pub mod testing;

@@ -24,6 +24,7 @@ use crate::transform::loop_rotate::LoopRotate;
 use crate::transform::loop_unroll::LoopUnroll;
 use crate::transform::loop_vectorize::LoopVectorize;
 use crate::transform::memcpy_forward::MemcpyForward;
+use crate::transform::prefer_size::{PreferSize, PreferSizeOptions};
 use crate::transform::reassociate::Reassociate;
 use crate::transform::sccp::Sccp;
 use crate::transform::simplify::Simplify;
@@ -122,6 +123,17 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
         .then(GlobalDce::default())
         .then_all(extensions.passes_at(ExtensionPoint::Late));
     complete(target, &extensions, passes)
+}
+
+/// [`o2`] with every function marked `optsize`, so that passes give up speed that would cost much code.
+pub fn os(target: &'static dyn Target) -> Pipeline {
+    Pipeline::new().then(PreferSize::default()).then_all(o2(target))
+}
+
+/// As [`os`], and with every function marked `minsize`.
+pub fn oz(target: &'static dyn Target) -> Pipeline {
+    let smallest = PreferSize::new(PreferSizeOptions { smallest: true });
+    Pipeline::new().then(smallest).then_all(o2(target))
 }
 
 /// `passes`, with what the target puts after and around every standard pipeline.
@@ -241,6 +253,7 @@ pub fn registry() -> Registry {
             GlobalOpt::default(),
             "Simplifies internal globals and functions from all their uses",
         ),
+        PassEntry::with_options(PreferSize::new, "Marks every function as one that should stay small"),
         PassEntry::new(GlobalDce::default(), "Deletes unused functions and globals"),
     ];
     for target in target::ALL {

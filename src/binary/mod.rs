@@ -16,11 +16,8 @@
 //!
 //! [`Module`] implements serde's traits, as these same bytes.
 
-mod input;
 mod load;
-mod load_body;
 mod save;
-mod save_body;
 mod stored;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Context, DataLayout, Function, Global, Md, Str};
+use super::{Context, DataLayout, Function, Global, Md, MdNode, MdOperand, Str};
 
 keywords! {
     /// How the linker chooses among comdats of one name.
@@ -132,7 +132,7 @@ impl Module {
         self.bodies.take(function).map(|body| *body)
     }
 
-    /// Removes a global that nothing uses. Metadata that still mentions it reads as poison.
+    /// Removes a global that nothing uses. Metadata that still mentions it is written as null.
     pub fn remove(&mut self, global: Global) {
         self.remove_body(global);
         self.ctx.remove_symbol(global);
@@ -141,6 +141,27 @@ impl Module {
     fn set_defined(&mut self, function: Global, defined: bool) {
         if let Some(decl) = self.ctx.symbol_mut(function).as_function_mut() {
             decl.defined = defined;
+        }
+    }
+}
+
+impl Context {
+    /// What is written for an operand of `node`, which may name a global that has been [removed](Module::remove).
+    pub(crate) fn surviving_operand(&self, node: &MdNode, operand: MdOperand) -> MdOperand {
+        let MdOperand::Value(value) = operand else {
+            return operand;
+        };
+        if !value.as_global().is_some_and(|global| self.symbol(global).is_removed()) {
+            return operand;
+        }
+        let ty = self.constant_type(value);
+        if self.bytes(node.kind) == b"DIArgList" {
+            MdOperand::Value(self.poison(ty))
+        } else if node.kind == Str::EMPTY && node.fields.len() == 1 {
+            // It may be the node of an `!associated`, which must hold a pointer.
+            MdOperand::Value(self.zero(ty))
+        } else {
+            MdOperand::Null
         }
     }
 }

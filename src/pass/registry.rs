@@ -30,6 +30,9 @@ pub enum PipelineError {
         /// The pass to use.
         replacement: &'static str,
     },
+    /// LLVM's way to say what a group of passes runs on, such as `function(...)`.
+    #[error("pipelines do not nest, since each pass knows what it runs on; name the passes without `{0}(...)`")]
+    Nested(String),
     /// Options that do not fit the pass.
     #[error("in the options of `{pass}`: {message}")]
     Options {
@@ -208,6 +211,9 @@ impl Registry {
     }
 
     fn pass(&self, step: &str) -> Result<Pass, PipelineError> {
+        if let Some((group, _)) = step.split_once('(') {
+            return Err(PipelineError::Nested(group.to_owned()));
+        }
         let (name, settings) = step.split_once('<').unwrap_or((step, ">"));
         let entry = self
             .entries

@@ -6,6 +6,7 @@ mod control;
 mod interprocedural;
 mod loops;
 mod memory;
+pub mod prefer_size;
 mod scalar;
 pub mod swpp;
 pub mod utils;

@@ -1,14 +1,39 @@
 //! The options.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Parser, ValueEnum};
+use clap::{CommandFactory, Parser, ValueEnum};
 use swpp_midend::analysis::{PRINTABLE, Printable};
 use swpp_midend::ir::{Function, Module};
 use swpp_midend::pass::PipelineError;
 use swpp_midend::target::{self, Target};
 
-use crate::find_named;
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Level {
+    /// No pass
+    #[value(name = "0")]
+    None,
+    /// Promotion, inlining and scalar clean-up
+    #[value(name = "1")]
+    Cheap,
+    /// Every pass; -O3 is the same
+    #[value(name = "2", alias = "3")]
+    Full,
+    /// -O2, without speed that costs much code
+    #[value(name = "s")]
+    Small,
+    /// -O2, without speed that costs any code
+    #[value(name = "z")]
+    Smallest,
+}
+
+impl Level {
+    fn from_llvm_pipeline(pipeline: &str) -> Option<Self> {
+        let name = pipeline.strip_prefix("default<O")?.strip_suffix('>')?;
+        Self::from_str(name, false).ok()
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Emit {
@@ -50,9 +75,9 @@ pub struct Args {
     /// Where the result goes; `-` is standard output
     #[arg(short, long, default_value = "-")]
     pub output: PathBuf,
-    /// A standard pipeline: -O1 or -O2
-    #[arg(short = 'O', value_parser = clap::value_parser!(u8).range(0..=2), conflicts_with = "passes")]
-    pub level: Option<u8>,
+    /// A standard pipeline
+    #[arg(short = 'O', conflicts_with = "passes")]
+    pub level: Option<Level>,
     /// A pipeline by name, such as 'sroa,gvn-hoist,dce'; options follow a name as <key=value;key=value>
     #[arg(long, value_name = "PIPELINE")]
     pub passes: Option<String>,
@@ -65,6 +90,9 @@ pub struct Args {
     /// The version of LLVM that will read the text, from 15 to 22 [default: 22]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(15..=22))]
     pub llvm_version: Option<u32>,
+    /// Write LLVM text, which is the default
+    #[arg(short = 'S', conflicts_with = "emit")]
+    _text: bool,
     /// How many threads to use; 0 is one for each core. The result is the same for any number
     #[arg(short = 'j', long, value_name = "N", default_value_t = 0)]
     pub threads: usize,
@@ -114,9 +142,36 @@ pub struct Args {
     /// The most instructions that --run executes, or --check for one input
     #[arg(long, value_name = "N", help_heading = "Checking")]
     pub fuel: Option<u64>,
+    /// Make only the first N changes, and say which was the last
+    #[arg(long, value_name = "N", help_heading = "Checking")]
+    pub bisect: Option<u64>,
+    /// Shrink the module for as long as this shell command, given its path as the last argument, exits with 0
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["level", "passes"], help_heading = "Checking")]
+    pub reduce: Option<String>,
 }
 
 impl Args {
+    /// The arguments of this process. As in LLVM's `opt`, a long option may have one dash, and `--passes` may name a
+    /// standard pipeline as `default<O2>`.
+    pub fn from_command_line() -> Self {
+        let command = Self::command();
+        let is_long_option = |name: &str| command.get_arguments().any(|option| option.get_long() == Some(name));
+        let mut words: Vec<OsString> = std::env::args_os().collect();
+        for word in words.iter_mut().skip(1).take_while(|word| *word != "--") {
+            if let Some(option) = word.to_str().and_then(|word| word.strip_prefix('-'))
+                && is_long_option(option.split('=').next().unwrap_or(option))
+            {
+                *word = format!("--{option}").into();
+            }
+        }
+        let mut args = Self::parse_from(words);
+        if let Some(level) = args.passes.as_deref().and_then(Level::from_llvm_pipeline) {
+            args.level = Some(level);
+            args.passes = None;
+        }
+        args
+    }
+
     /// Whether `--function` lets this function be shown.
     pub fn shows(&self, name: &str) -> bool {
         self.function.is_empty()
@@ -139,4 +194,15 @@ impl Args {
                 .collect()),
         }
     }
+}
+
+/// The item called `name`, or an error that suggests the nearest.
+fn find_named<T: Copy>(
+    what: &'static str,
+    name: &str,
+    items: &[T],
+    name_of: impl Fn(T) -> &'static str,
+) -> Result<T, PipelineError> {
+    let found = items.iter().copied().find(|&item| name_of(item) == name);
+    found.ok_or_else(|| PipelineError::unknown(what, name, items.iter().map(|&item| name_of(item))))
 }

@@ -12,7 +12,7 @@ use swpp_midend::{pipeline, text};
 
 use crate::args::Args;
 use crate::failure::Failure;
-use crate::files;
+use crate::files::{self, Notes};
 
 /// How many unchecked functions the summary names.
 const NAMED_UNCHECKED: usize = 20;
@@ -30,14 +30,13 @@ pub fn run_main(args: &Args, target: &dyn Target, mut module: Module) -> Result<
         .with_stdin(stdin)
         .run_main();
     files::write(&args.output, |out| Ok(out.write_all(&run.stdout)?))?;
-    io::stderr().write_all(&run.stderr)?;
+    Notes.write_all(&run.stderr)?;
     let status = run.status?;
     if args.stats || target.is_whole_program() {
         let counts = run.counts;
-        eprintln!(
-            "Instructions: {}\nExecution cost: {}\nTotal cost: {}",
-            counts.instructions, counts.cost, counts.total_cost
-        );
+        writeln!(Notes, "Instructions: {}", counts.instructions)?;
+        writeln!(Notes, "Execution cost: {}", counts.cost)?;
+        writeln!(Notes, "Total cost: {}", counts.total_cost)?;
     }
     Ok(ExitCode::from(status as u8))
 }
@@ -92,18 +91,16 @@ impl<'a> StepCheck<'a> {
         Ok(())
     }
 
-    pub fn summarise(&self) {
+    pub fn summarise(&self) -> io::Result<()> {
         for (name, reason) in self.unchecked.iter().take(NAMED_UNCHECKED) {
-            eprintln!(
-                "unchecked: @{}: {}",
-                name.escape_debug(),
-                reason.lines().next().unwrap_or_default()
-            );
+            let first_line = reason.lines().next().unwrap_or_default();
+            writeln!(Notes, "unchecked: @{}: {first_line}", name.escape_debug())?;
         }
-        eprintln!(
+        writeln!(
+            Notes,
             "{} checks of a function passed; {} functions went unchecked after some pass",
             self.passed,
             self.unchecked.len()
-        );
+        )
     }
 }

@@ -1,7 +1,7 @@
 //! Why the command stops, and how that is shown.
 
 use std::error::Error;
-use std::io::{ErrorKind, IsTerminal};
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
@@ -20,17 +20,13 @@ impl<E: Into<Box<dyn Error>>> From<E> for Failure {
 }
 
 impl Failure {
-    pub fn is_closed_pipe(&self) -> bool {
-        matches!(self, Self::Other(error) if error.downcast_ref().is_some_and(|e: &std::io::Error| e.kind() == ErrorKind::BrokenPipe))
-    }
-
     pub fn report(self) -> ExitCode {
-        match self {
-            // Whoever reads the output has seen enough, as `head` does.
-            _ if self.is_closed_pipe() => return ExitCode::SUCCESS,
-            Self::Source(file, error) => eprintln!("{}", render(&file, &error)),
-            Self::Other(error) => eprintln!("error: {error}"),
-        }
+        let message = match self {
+            Self::Source(file, error) => render(&file, &error),
+            Self::Other(error) => format!("error: {error}"),
+        };
+        // If even this cannot be written, the status is all that is left to say it.
+        let _ = writeln!(std::io::stderr(), "{message}");
         ExitCode::FAILURE
     }
 }

@@ -6,31 +6,36 @@ mod failure;
 mod files;
 mod inputs;
 mod optimize;
+mod reduce;
 
 use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
 use swpp_midend::analysis::{self, Analyses};
 use swpp_midend::ir::Module;
-use swpp_midend::pass::PipelineError;
+use swpp_midend::pass::{Driver, Pipeline};
 use swpp_midend::target::{self, Target};
 use swpp_midend::{binary, dot, pipeline, text};
 
-use args::{Args, Emit};
+use args::{Args, Emit, Level};
 use failure::Failure;
 
+/// More threads than this, or than there are cores, would only take time to start.
+const MAX_THREADS: usize = 64;
+
 fn main() -> ExitCode {
-    run(&Args::parse()).unwrap_or_else(Failure::report)
+    run(&Args::from_command_line()).unwrap_or_else(Failure::report)
 }
 
 fn run(args: &Args) -> Result<ExitCode, Failure> {
     let Some((first, others)) = args.inputs.split_first() else {
-        list_passes()?;
+        files::write(Path::new("-"), |out| Ok(list_passes(out)?))?;
         return Ok(ExitCode::SUCCESS);
     };
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     rayon::ThreadPoolBuilder::new()
-        .num_threads(args.threads)
+        .num_threads(args.threads.min(cores.max(MAX_THREADS)))
         .use_current_thread()
         .build_global()?;
     // A mistake on the command line is reported before a large input is read.
@@ -39,18 +44,20 @@ fn run(args: &Args) -> Result<ExitCode, Failure> {
         return Err("--llvm-version is only for --emit=llvm".into());
     }
     let mut module = inputs::read(args, first, others)?;
-    let target = args.target.unwrap_or_else(|| target::for_triple(&module.ctx.triple));
-    let passes = match args.level {
-        Some(1) => pipeline::o1(target),
-        Some(2) => pipeline::o2(target),
-        _ => named,
-    };
-    let passes = if args.emit == Emit::Swpp {
-        passes.then_all(swpp_midend::transform::swpp::legalize())
-    } else {
-        passes
-    };
-    optimize::run(args, target, passes, &mut module)?;
+    let mut target = args.target.unwrap_or_else(|| target::for_triple(&module.ctx.triple));
+    if args.emit == Emit::Object {
+        target = Box::leak(Box::new(target::ForCranelift(target)));
+    }
+    if let Some(command) = &args.reduce {
+        module = reduce::run(command, &module)?;
+    }
+    let passes = args.level.map_or(named, |level| standard_pipeline(level, target));
+    optimize::run(args, target, &passes, &mut module)?;
+    if args.emit == Emit::Swpp {
+        // The output needs this, whatever --bisect leaves out.
+        let legalize = swpp_midend::transform::swpp::legalize();
+        Driver::new(target).verifying().run(&legalize, &mut module)?;
+    }
     if args.run {
         return execute::run_main(args, target, module);
     }
@@ -58,6 +65,16 @@ fn run(args: &Args) -> Result<ExitCode, Failure> {
     // Freeing it piece by piece would only delay the exit.
     std::mem::forget(module);
     Ok(ExitCode::SUCCESS)
+}
+
+fn standard_pipeline(level: Level, target: &'static dyn Target) -> Pipeline {
+    match level {
+        Level::None => Pipeline::new(),
+        Level::Cheap => pipeline::o1(target),
+        Level::Full => pipeline::o2(target),
+        Level::Small => pipeline::os(target),
+        Level::Smallest => pipeline::oz(target),
+    }
 }
 
 fn emit(args: &Args, target: &dyn Target, module: &Module, out: &mut dyn Write) -> Result<(), Failure> {
@@ -102,8 +119,7 @@ fn print_analyses(args: &Args, target: &dyn Target, module: &Module, out: &mut d
     Ok(())
 }
 
-fn list_passes() -> std::io::Result<()> {
-    let mut out = std::io::stdout().lock();
+fn list_passes(out: &mut dyn Write) -> std::io::Result<()> {
     writeln!(out, "Passes, for --passes:")?;
     for entry in pipeline::registry().entries {
         writeln!(out, "  {:24}{}", entry.name, entry.summary)?;
@@ -114,13 +130,3 @@ fn list_passes() -> std::io::Result<()> {
         .try_for_each(|entry| writeln!(out, "  {:24}{}", entry.name, entry.summary))
 }
 
-/// The item called `name`, or an error that suggests the nearest.
-fn find_named<T: Copy>(
-    what: &'static str,
-    name: &str,
-    items: &[T],
-    name_of: impl Fn(T) -> &'static str,
-) -> Result<T, PipelineError> {
-    let found = items.iter().copied().find(|&item| name_of(item) == name);
-    found.ok_or_else(|| PipelineError::unknown(what, name, items.iter().map(|&item| name_of(item))))
-}

@@ -3,12 +3,13 @@
 use num_bigint::BigUint;
 use smallvec::SmallVec;
 
-use super::image::{from_bits, scalar_bits, scalar_from_bits, to_bits};
+use super::image::{MEMBER_BUDGET, from_bits, scalar_bits, scalar_from_bits, to_bits};
 use super::{Bits, Fault, LaneKind, LaneOp, address, int};
-use crate::ir::{BinaryOp, CastOp, Constant, Context, Flags, IntConstant, IntPredicate, Intrinsic, Op, Type, Value};
+use crate::ir::{BinaryOp, CastOp, Constant, Context, Flags, Function, Inst, IntConstant, IntPredicate, Intrinsic, Op, Type, Value};
 
-/// The most members that a constant may have for a changed copy of it to be made.
-pub(super) const MEMBER_BUDGET: u64 = 1 << 12;
+/// The most members that are copied to change one. A chain of insertions would otherwise intern a constant of the
+/// chain's length at each link; [`fold_insertions`] makes just the last.
+const MEMBERS_PER_INSERTION: u64 = 64;
 
 /// The constant that an instruction of type `ty` gives for these operands, or one that refines it.
 ///
@@ -67,6 +68,46 @@ pub fn fold(ctx: &Context, op: Op, flags: Flags, ty: Type, operands: &[Value]) -
                 .try_rfold(*member, |inner, &(outer, index)| with_member(ctx, outer, index, inner))
         }
         _ => arithmetic(ctx, LaneKind::of(op)?, flags, ty, operands),
+    }
+}
+
+/// The constant that a chain of `insertvalue` or `insertelement` builds from constants, if `last` ends one.
+///
+/// This is for aggregates that are too large for [`fold`]. The time for a whole function is linear.
+pub fn fold_insertions(ctx: &Context, func: &Function, last: Inst) -> Option<Value> {
+    let continues = func.single_use(last).is_some_and(|site| site.index == 0 && constant_insertion(ctx, func, site.user).is_some());
+    if continues {
+        return None;
+    }
+    let mut latest_first = vec![constant_insertion(ctx, func, last)?];
+    let mut whole = func.operand(last, 0);
+    while let Some(earlier) = whole.as_inst() {
+        // Unreachable code can insert into its own result.
+        if earlier == last || func.single_use(earlier).is_none() {
+            return None;
+        }
+        latest_first.push(constant_insertion(ctx, func, earlier)?);
+        whole = func.operand(earlier, 0);
+    }
+    let count = ctx.member_count(func.ty(last))?;
+    if !whole.is_constant() || count > MEMBERS_PER_INSERTION * latest_first.len() as u64 {
+        return None;
+    }
+    let members: Option<Vec<Value>> = (0..count).map(|index| ctx.constant_member(whole, index)).collect();
+    let mut members = members?;
+    for (index, member) in latest_first.into_iter().rev() {
+        *members.get_mut(usize::try_from(index).ok()?)? = member;
+    }
+    Some(ctx.aggregate(func.ty(last), &members))
+}
+
+/// The index and the member that `inst` inserts, where both are constants.
+fn constant_insertion(ctx: &Context, func: &Function, inst: Inst) -> Option<(u64, Value)> {
+    match (func.op(inst), func.operands(inst)) {
+        (Op::InsertValue | Op::InsertElement, &[_, member, index]) if member.is_constant() => {
+            Some((ctx.as_u64(index)?, member))
+        }
+        _ => None,
     }
 }
 
@@ -241,7 +282,7 @@ fn lane_index(ctx: &Context, vector: Value, index: Value) -> Option<Option<u64>>
 
 fn with_member(ctx: &Context, whole: Value, index: u64, member: Value) -> Option<Value> {
     let ty = ctx.constant_type(whole);
-    let count = ctx.member_count(ty).filter(|&count| count <= MEMBER_BUDGET)?;
+    let count = ctx.member_count(ty).filter(|&count| count <= MEMBERS_PER_INSERTION)?;
     let members = (0..count).map(|i| {
         if i == index {
             Some(member)

@@ -5,19 +5,32 @@ use std::ops::Range;
 
 use num_bigint::BigUint;
 
-use super::fold::MEMBER_BUDGET;
 use super::{Bits, split_address};
-use crate::ir::{CastOp, Constant, Context, Flags, IntConstant, Op, Type, TypeData, Value};
+use crate::ir::{CastOp, Constant, Context, Flags, FloatKind, IntConstant, Op, Type, TypeData, Value};
 
+/// The most members of a constant that are worked out one by one.
+pub(super) const MEMBER_BUDGET: u64 = 1 << 12;
 /// The most bytes that one load may read, and the deepest that its type may nest.
 const SIZE_BUDGET: u64 = 1 << 12;
 const DEPTH_BUDGET: u32 = 8;
+
+/// Converts, either way, between the bits of a [`Constant::Float`] and the integer that has the same bytes in memory.
+///
+/// They differ for `ppc_fp128` alone. Its constant has the larger double in the low half, and memory has that one first
+/// whatever the byte order.
+fn float_image(ctx: &Context, ty: Type, bits: u128) -> u128 {
+    if ty.float_kind() == Some(FloatKind::DoubleDouble) && ctx.layout().is_big_endian() {
+        bits.rotate_left(64)
+    } else {
+        bits
+    }
+}
 
 /// The bits of a number, or of a pointer that is a number. `T` must be wide enough.
 pub(super) fn scalar_bits<T: Bits>(ctx: &Context, value: Value) -> Option<T> {
     match ctx.constant(value)? {
         Constant::Int(int) => Some(T::from_u128(int.unsigned())),
-        Constant::Float(_, bits) => Some(T::from_u128(bits)),
+        Constant::Float(ty, bits) => Some(T::from_u128(float_image(ctx, ty, bits))),
         Constant::WideInt(_, bytes) => Some(T::from_bytes(bytes)),
         Constant::Zero(ty) if ty.is_ptr() => Some(T::zero()),
         Constant::Expr { ty, .. } if ty.is_ptr() => {
@@ -44,7 +57,7 @@ pub(super) fn scalar_from_bits<T: Bits>(ctx: &Context, ty: Type, bits: T) -> Opt
     Some(match ctx.type_data(ty) {
         TypeData::Int(width @ ..=128) => ctx.intern_constant(Constant::Int(IntConstant::new(width, bits.low_u128()))),
         TypeData::Int(_) => ctx.int_from_bytes(ty, &bits.to_bytes()),
-        TypeData::Float(_) => ctx.intern_constant(Constant::Float(ty, bits.low_u128())),
+        TypeData::Float(_) => ctx.intern_constant(Constant::Float(ty, float_image(ctx, ty, bits.low_u128()))),
         TypeData::Ptr(_) if bits.is_zero() => ctx.zero(ty),
         TypeData::Ptr(space) if ctx.layout().is_integral(space) => {
             let operands = &[ctx.int_from_bytes(Type::int(ctx.layout().pointer_width(space)), &bits.to_bytes())];

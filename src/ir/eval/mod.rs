@@ -22,7 +22,7 @@ mod lane;
 pub use address::split_address;
 pub(crate) use bits::Bits;
 pub(crate) use flatten::flatten;
-pub use fold::{compare_ints, fold, fold_intrinsic};
+pub use fold::{compare_ints, fold, fold_insertions, fold_intrinsic};
 pub use image::load_constant;
 pub(crate) use image::{for_each_leaf, leaf_bytes, to_bits};
 pub(crate) use lane::{Fault, LaneKind, LaneOp};

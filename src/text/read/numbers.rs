@@ -26,10 +26,11 @@ impl Parser<'_, '_> {
     fn long_number(&mut self, ty: Type) -> Result<Value> {
         let start = self.text.position();
         let literal = str::from_utf8(self.text.literal()).unwrap_or_default();
-        if literal.len() > MAX_DIGITS {
+        let is_hexadecimal = literal.starts_with("u0x") || literal.starts_with("s0x");
+        if literal.len() > MAX_DIGITS && !is_hexadecimal {
             return Err(self
                 .text
-                .error_since(start, format!("a number has at most {MAX_DIGITS} digits")));
+                .error_since(start, format!("a decimal number has at most {MAX_DIGITS} digits")));
         }
         if let Some(bits) = ty.float_kind().and_then(|kind| float_bits(kind, literal)) {
             return Ok(self.ctx.intern_constant(Constant::Float(ty, bits)));

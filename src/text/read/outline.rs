@@ -115,7 +115,11 @@ impl<'a> Outline<'a> {
                 span: start..start,
             }),
             // A link-time summary describes the module as it was, so it is not kept.
-            b'^' => drop(scanner.definition()?),
+            b'^' => {
+                scanner.definition()?;
+                // Its kind may be `module`, which would pass for the start of the next entity.
+                scanner.word();
+            }
             _ => match scanner.word() {
                 b"define" | b"declare" => {
                     while scanner.peek() != b'@' {

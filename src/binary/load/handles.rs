@@ -1,42 +1,15 @@
-//! From the stored tables to a module.
-//!
-//! Nothing in the tables is trusted. What the IR's constructors take for granted is checked here; the rest is left to
-//! the verifier.
+//! The handle for each entry of the stored tables, made in the order in which the entries depend on each other.
 
+use super::checks::{ABSENT, Result, check, entries, entry, optional};
 use super::input::Input;
-use super::stored;
+use crate::binary::stored;
 use crate::ir::{
-    Access, Align, AtomicOrdering, Attr, AttrSet, Attribute, BinaryOp, CastOp, ComdatKind, Constant, Context,
-    DataLayout, DllStorage, Flags, FloatKind, FloatPredicate, Global, InlineAsm, IntPredicate, Linkage, MAX_NESTING,
-    Md, MdNode, MdOperand, MdSet, MemoryEffects, MemoryKind, ModRef, Module, Op, Opaque, OpaqueRole, RmwOp, Signature,
+    Access, Align, AtomicOrdering, Attr, AttrSet, Attribute, BinaryOp, CastOp, Constant, Context,
+    DllStorage, Flags, FloatKind, FloatPredicate, Global, InlineAsm, IntPredicate, Linkage, MAX_NESTING,
+    Md, MdNode, MdOperand, MdSet, MemoryEffects, MemoryKind, ModRef, Op, Opaque, OpaqueRole, RmwOp, Signature,
     SignatureData, SlotKind, Str, Symbol, SymbolKind, SyncScope, TailKind, TlsModel, Type, TypeAttr, TypeData,
     UnnamedAddr, Value, Visibility,
 };
-use crate::parallel;
-
-/// The error says what is corrupt.
-pub(super) type Result<T> = std::result::Result<T, &'static str>;
-
-const ABSENT: &str = "it mentions an entry that is not there";
-
-#[inline]
-pub(super) fn check(holds: bool, otherwise: &'static str) -> Result<()> {
-    if holds { Ok(()) } else { Err(otherwise) }
-}
-
-#[inline]
-pub(super) fn entry<T: Copy>(table: &[T], id: u32) -> Result<T> {
-    table.get(id as usize).copied().ok_or(ABSENT)
-}
-
-fn entries<T: Copy>(table: &[T], ids: &[u32]) -> Result<Vec<T>> {
-    check(ids.iter().all(|&id| (id as usize) < table.len()), ABSENT)?;
-    Ok(ids.iter().map(|&id| table[id as usize]).collect())
-}
-
-pub(super) fn optional<T: Copy>(table: &[T], id: Option<u32>) -> Result<Option<T>> {
-    id.map(|id| entry(table, id)).transpose()
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
@@ -57,66 +30,12 @@ pub(super) struct Handles {
     pub symbols: Vec<Global>,
     pub constants: Vec<Value>,
     /// The context is new, so each node's handle is its stored number.
-    node_count: u32,
+    pub node_count: u32,
     pub shapes: Vec<Shape>,
     types: Vec<Type>,
     attr_sets: Vec<AttrSet>,
     signatures: Vec<Signature>,
     attachments: Vec<MdSet>,
-}
-
-/// The module, and whether its bodies are known to be valid. They are verified as they come, while still in the cache.
-pub(super) fn module(bytes: &[u8], version: u32) -> Result<(Module, bool)> {
-    let (mut module, mut handles, mut input) = (
-        Module::without_machine(),
-        Handles {
-            version,
-            ..Handles::default()
-        },
-        Input(bytes),
-    );
-    let (ctx, head) = (&mut module.ctx, input.take::<stored::Head<'_>>()?);
-    ctx.triple = head.triple.to_owned();
-    ctx.set_layout(DataLayout::parse(head.layout).map_err(|_| "its data layout is not valid")?);
-    ctx.reserve(head.strings.len(), head.constants.len(), head.symbols.len());
-    handles.before_symbols(ctx, &head)?;
-    for symbol in &head.symbols {
-        let symbol = handles.symbol_head(ctx, symbol)?;
-        handles
-            .symbols
-            .push(ctx.add_symbol(symbol).map_err(|_| "two symbols have one name")?);
-    }
-    handles.node_count = input.length()? as u32;
-    handles.constants(ctx, &head.constants)?;
-    handles.nodes(ctx, &mut input)?;
-    let tail: stored::Tail<'_> = input.take()?;
-    handles.shapes(ctx, &tail)?;
-    for (&global, symbol) in handles.symbols.iter().zip(&head.symbols) {
-        handles.symbol_tail(ctx.symbol_mut(global), symbol)?;
-    }
-    drop(head);
-
-    module.source_filename = optional(&handles.strings, tail.source_filename)?;
-    module.assembly = entries(&handles.strings, &tail.assembly)?;
-    for &(name, kind) in &tail.comdats {
-        module.comdats.insert(
-            entry(&handles.strings, name)?,
-            handles.word(ctx, kind, ComdatKind::from_keyword)?,
-        );
-    }
-    for (name, nodes) in &tail.named_metadata {
-        let nodes = nodes.iter().map(|&id| handles.node(id)).collect::<Result<_>>()?;
-        module.named_metadata.insert(entry(&handles.strings, *name)?, nodes);
-    }
-    let mut are_valid = true;
-    for batch in parallel::map(parallel::batches(&tail.bodies), |batch| {
-        handles.bodies(&module.ctx, batch)
-    }) {
-        let (bodies, valid) = batch?;
-        bodies.into_iter().for_each(|body| module.set_boxed_body(body));
-        are_valid &= valid;
-    }
-    Ok((module, are_valid))
 }
 
 fn align(logarithm: stored::Align) -> Result<Align> {
@@ -138,7 +57,14 @@ const MISTYPED: &str = "a constant does not fit its type";
 const TOO_DEEP: &str = "types or constants nest too deeply";
 
 impl Handles {
-    fn before_symbols(&mut self, ctx: &Context, tables: &stored::Head<'_>) -> Result<()> {
+    pub fn new(version: u32) -> Self {
+        Self {
+            version,
+            ..Self::default()
+        }
+    }
+
+    pub fn before_symbols(&mut self, ctx: &Context, tables: &stored::Head<'_>) -> Result<()> {
         self.strings = tables.strings.iter().map(|string| ctx.string(string)).collect();
         for ty in &tables.types {
             let ty = self.ty(ctx, ty)?;
@@ -171,7 +97,7 @@ impl Handles {
         Ok(())
     }
 
-    fn constants(&mut self, ctx: &Context, constants: &[stored::Constant<'_>]) -> Result<()> {
+    pub fn constants(&mut self, ctx: &Context, constants: &[stored::Constant<'_>]) -> Result<()> {
         self.constants.reserve_exact(constants.len());
         let mut depths: Vec<u32> = Vec::with_capacity(constants.len());
         for constant in constants {
@@ -190,7 +116,7 @@ impl Handles {
     }
 
     /// Reads each [`stored::Node`].
-    fn nodes(&self, ctx: &Context, input: &mut Input<'_>) -> Result<()> {
+    pub fn nodes(&self, ctx: &Context, input: &mut Input<'_>) -> Result<()> {
         for _ in 0..self.node_count {
             let (distinct, kind) = (input.flag()?, entry(&self.strings, input.number()?)?);
             let count = input.length()?;
@@ -215,7 +141,7 @@ impl Handles {
         check(id < self.node_count, ABSENT).map(|()| Md::from_u32(id))
     }
 
-    fn shapes(&mut self, ctx: &Context, tables: &stored::Tail<'_>) -> Result<()> {
+    pub fn shapes(&mut self, ctx: &Context, tables: &stored::Tail<'_>) -> Result<()> {
         for set in &tables.attachments {
             let attachment =
                 |&(name, node)| Ok((ctx.md_name(ctx.bytes(entry(&self.strings, name)?)), self.node(node)?));
@@ -253,7 +179,7 @@ impl Handles {
         Ok(())
     }
 
-    fn word<'c, T>(
+    pub fn word<'c, T>(
         &self,
         ctx: &'c Context,
         id: stored::StringId,
@@ -430,7 +356,7 @@ impl Handles {
     }
 
     /// All of a symbol but its constants and attachments, which may mention other symbols.
-    fn symbol_head(&self, ctx: &Context, stored: &stored::Symbol<'_>) -> Result<Symbol> {
+    pub fn symbol_head(&self, ctx: &Context, stored: &stored::Symbol<'_>) -> Result<Symbol> {
         let (name, ty) = (stored.name, |id| entry(&self.types, id));
         let mut symbol = match stored.kind {
             stored::SymbolKind::Function { signature, .. } => {
@@ -468,7 +394,7 @@ impl Handles {
         Ok(symbol)
     }
 
-    fn symbol_tail(&self, symbol: &mut Symbol, stored: &stored::Symbol<'_>) -> Result<()> {
+    pub fn symbol_tail(&self, symbol: &mut Symbol, stored: &stored::Symbol<'_>) -> Result<()> {
         use stored::SymbolKind as Stored;
         let constant = |id| optional(&self.constants, id);
         symbol.metadata = entry(&self.attachments, stored.metadata)?;

@@ -3,8 +3,9 @@
 use cranelift_entity::EntityRef;
 
 use super::input::Input;
-use super::load::{Handles, Result, check, entry, optional};
-use super::stored::{self, operand};
+use super::checks::{Result, check, entry, optional};
+use super::handles::Handles;
+use crate::binary::stored::{self, operand};
 use crate::ir::{
     Assembler, Block, Context, DebugKind, DebugLocation, DebugRecord, Function, Inst, Op, Sizes, Value, Verifier,
 };
@@ -46,7 +47,7 @@ impl Handles {
         let (mut phis, mut verifier) = (Vec::new(), Verifier::new(ctx));
         let (mut bodies, mut are_valid) = (Vec::with_capacity(stored.len()), true);
         for &bytes in stored {
-            let body = self.body(ctx, &mut Input(bytes), &mut phis)?;
+            let body = self.body(ctx, &mut Input { rest: bytes }, &mut phis)?;
             are_valid = are_valid && verifier.check(&body).is_empty();
             bodies.push(body);
         }

@@ -1,10 +1,10 @@
 //! Reading postcard's encoding piece by piece.
 //!
 //! Bodies and metadata are most of a file. They are taken from here number by number, straight into the IR, rather than
-//! through their types in [`stored`](super::stored).
+//! through their types in [`stored`](crate::binary::stored).
 
-use super::load::{Result, check};
-use super::stored::NodeOperand;
+use super::checks::{Result, check};
+use crate::binary::stored::NodeOperand;
 
 const UNDECODABLE: &str = "its tables cannot be decoded";
 /// Set in each byte of a number but its last. The other seven bits hold the number, the lowest first.
@@ -12,14 +12,16 @@ const MORE: u8 = 0x80;
 
 /// The bytes that are left.
 #[derive(Clone, Copy)]
-pub(super) struct Input<'a>(pub &'a [u8]);
+pub(super) struct Input<'a> {
+    pub rest: &'a [u8],
+}
 
 impl<'a> Input<'a> {
     /// Any stored type, through serde.
     #[inline]
     pub fn take<T: serde::Deserialize<'a>>(&mut self) -> Result<T> {
-        let (item, rest) = postcard::take_from_bytes(self.0).map_err(|_| UNDECODABLE)?;
-        self.0 = rest;
+        let (item, rest) = postcard::take_from_bytes(self.rest).map_err(|_| UNDECODABLE)?;
+        self.rest = rest;
         Ok(item)
     }
 
@@ -28,11 +30,11 @@ impl<'a> Input<'a> {
     pub fn number(&mut self) -> Result<u32> {
         let low = |byte: u8| u32::from(byte & !MORE);
         let number;
-        (number, self.0) = match *self.0 {
+        (number, self.rest) = match *self.rest {
             [a @ ..MORE, ref rest @ ..] => (low(a), rest),
             [a, b @ ..MORE, ref rest @ ..] => (low(a) | low(b) << 7, rest),
             [a, b, c @ ..MORE, ref rest @ ..] => (low(a) | low(b) << 7 | low(c) << 14, rest),
-            _ => postcard::take_from_bytes(self.0).map_err(|_| UNDECODABLE)?,
+            _ => postcard::take_from_bytes(self.rest).map_err(|_| UNDECODABLE)?,
         };
         Ok(number)
     }
@@ -40,10 +42,10 @@ impl<'a> Input<'a> {
     /// A `bool`, or whether an `Option` holds something.
     #[inline(always)]
     pub fn flag(&mut self) -> Result<bool> {
-        let [byte @ (0 | 1), ref rest @ ..] = *self.0 else {
+        let [byte @ (0 | 1), ref rest @ ..] = *self.rest else {
             return Err(UNDECODABLE);
         };
-        self.0 = rest;
+        self.rest = rest;
         Ok(byte == 1)
     }
 
@@ -60,7 +62,7 @@ impl<'a> Input<'a> {
     #[inline(always)]
     pub fn length(&mut self) -> Result<usize> {
         let length = self.number()? as usize;
-        check(length <= self.0.len(), UNDECODABLE).map(|()| length)
+        check(length <= self.rest.len(), UNDECODABLE).map(|()| length)
     }
 
     #[inline(always)]
@@ -68,7 +70,7 @@ impl<'a> Input<'a> {
         match self.length()? {
             0 => Ok(""),
             length => self
-                .0
+                .rest
                 .split_off(..length)
                 .and_then(|bytes| str::from_utf8(bytes).ok())
                 .ok_or(UNDECODABLE),

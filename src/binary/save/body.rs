@@ -2,8 +2,8 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::save::{MISSING, Saver, number};
-use super::stored::{self, operand};
+use super::saver::{MISSING, Saver, Shape, number};
+use crate::binary::stored::{self, operand};
 use crate::ir::{DebugKind, DebugLocation, DebugRecord, Function, Inst, Op, Value, ValueKind};
 
 /// The place of each instruction in the order of the text.
@@ -18,15 +18,14 @@ impl Saver<'_> {
                 .collect(),
             ..Default::default()
         };
-        let (mut block_places, mut places) = (SecondaryMap::new(), Places::with_default(MISSING));
-        function
-            .blocks()
-            .zip(0u32..)
-            .for_each(|(block, place)| block_places[block] = place);
-        function
-            .all_insts()
-            .zip(0..)
-            .for_each(|(inst, place)| places[inst] = place);
+        let mut block_places = SecondaryMap::new();
+        for (block, place) in function.blocks().zip(0u32..) {
+            block_places[block] = place;
+        }
+        let mut places = Places::with_default(MISSING);
+        for (inst, place) in function.all_insts().zip(0..) {
+            places[inst] = place;
+        }
 
         let mut edge_order = Vec::new();
         for block in function.blocks() {
@@ -44,11 +43,15 @@ impl Saver<'_> {
             for inst in function.insts(block) {
                 let (op, operands) = (function.op(inst), function.operands(inst));
                 let succs = if op.is_terminator() { function.succs(block) } else { &[] };
-                let (flags, ty, metadata) = (function.flags(inst), function.ty(inst), function.metadata(inst));
-                body.code.push(number(
-                    &mut self.shapes,
-                    (op, flags, ty, metadata, operands.len() as u32, succs.len() as u32),
-                ));
+                let shape = Shape {
+                    op,
+                    flags: function.flags(inst),
+                    ty: function.ty(inst),
+                    metadata: function.metadata(inst),
+                    operand_count: operands.len() as u32,
+                    succ_count: succs.len() as u32,
+                };
+                body.code.push(number(&mut self.shapes, shape));
                 let in_order =
                     (0..operands.len()).map(|index| operands[if op == Op::Phi { edge_order[index] } else { index }]);
                 body.code

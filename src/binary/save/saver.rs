@@ -1,16 +1,13 @@
-//! From a module to the stored tables.
-//!
-//! Everything is numbered as a walk in the order of the text first meets it. So unused constants and metadata stay
-//! behind, and the numbers of handles, which depend on threads, never reach the bytes.
+//! Numbering what a module mentions, and giving each thing its stored form.
 
 use std::hash::Hash;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::stored;
+use crate::binary::stored;
 use crate::ir::{
-    Access, Align, AttrSet, Attribute, Constant, Context, Flags, Global, Md, MdOperand, MdSet, MemoryKind, Module, Op,
+    Access, Align, AttrSet, Attribute, Constant, Context, Flags, Global, Md, MdOperand, MdSet, MemoryKind, Op,
     Signature, Symbol, SymbolKind, Type, TypeData, Value,
 };
 
@@ -24,67 +21,28 @@ pub(super) fn number<T: Hash + Eq>(numbering: &mut Numbering<T>, item: T) -> u32
 }
 
 /// An instruction apart from its operands and successors, of which it has only the counts.
-pub(super) type Shape = (Op, Flags, Type, MdSet, u32, u32);
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Shape {
+    pub op: Op,
+    pub flags: Flags,
+    pub ty: Type,
+    pub metadata: MdSet,
+    pub operand_count: u32,
+    pub succ_count: u32,
+}
 
 pub(super) struct Saver<'a> {
     pub ctx: &'a Context,
     pub symbols: Numbering<Global>,
     pub shapes: Numbering<Shape>,
     pub nodes: Numbering<Md>,
-    tables: stored::Module<'a>,
+    pub tables: stored::Module<'a>,
     strings: IndexSet<&'a [u8], foldhash::fast::RandomState>,
     types: FxHashMap<Type, u32>,
     constants: FxHashMap<Value, u32>,
     attr_sets: Numbering<AttrSet>,
     signatures: Numbering<Signature>,
     attachments: Numbering<MdSet>,
-}
-
-pub(super) fn encode(item: &impl serde::Serialize) -> Vec<u8> {
-    postcard::to_stdvec(item).expect("the stored types hold nothing that postcard lacks")
-}
-
-pub(super) fn tables(module: &Module) -> Vec<u8> {
-    let (ctx, globals) = (&module.ctx, module.ctx.globals());
-    let mut saver = Saver {
-        ctx,
-        symbols: globals.iter().copied().collect(),
-        shapes: Default::default(),
-        nodes: Default::default(),
-        tables: Default::default(),
-        strings: Default::default(),
-        types: Default::default(),
-        constants: Default::default(),
-        attr_sets: Default::default(),
-        signatures: Default::default(),
-        attachments: Default::default(),
-    };
-    for (_, named) in ctx.named_structs() {
-        saver.ty(ctx.intern_type(named));
-    }
-    let functions = globals.iter().filter_map(|&global| module.bodies.get(global));
-    let bodies: Vec<Vec<u8>> = functions.map(|function| encode(&saver.body(function))).collect();
-    saver.tables.head.symbols = globals.iter().map(|&global| saver.symbol(ctx.symbol(global))).collect();
-    saver.tables.tail.source_filename = module.source_filename.map(|name| saver.string(name));
-    saver.tables.tail.assembly = module.assembly.iter().map(|&line| saver.string(line)).collect();
-    saver.tables.tail.comdats = module
-        .comdats
-        .iter()
-        .map(|(&name, kind)| (saver.string(name), saver.word(kind.keyword())))
-        .collect();
-    for (&name, nodes) in &module.named_metadata {
-        let entry = (
-            saver.string(name),
-            nodes.iter().map(|&node| number(&mut saver.nodes, node)).collect(),
-        );
-        saver.tables.tail.named_metadata.push(entry);
-    }
-    saver.fill_tables();
-    let mut tables: stored::Module<'_> = saver.tables;
-    (tables.head.triple, tables.head.layout) = (&ctx.triple, ctx.layout().as_str());
-    tables.head.strings = saver.strings.into_iter().collect();
-    tables.tail.bodies = bodies.iter().map(Vec::as_slice).collect();
-    encode(&tables)
 }
 
 fn align(align: Align) -> stored::Align {
@@ -100,18 +58,43 @@ fn flags(flags: Flags) -> u16 {
 }
 
 impl<'a> Saver<'a> {
+    pub fn new(ctx: &'a Context, globals: &[Global]) -> Self {
+        Self {
+            ctx,
+            symbols: globals.iter().copied().collect(),
+            shapes: Default::default(),
+            nodes: Default::default(),
+            tables: Default::default(),
+            strings: Default::default(),
+            types: Default::default(),
+            constants: Default::default(),
+            attr_sets: Default::default(),
+            signatures: Default::default(),
+            attachments: Default::default(),
+        }
+    }
+
+    /// The tables, once everything has been numbered.
+    pub fn finish(mut self) -> stored::Module<'a> {
+        self.fill_tables();
+        self.tables.head.triple = &self.ctx.triple;
+        self.tables.head.layout = self.ctx.layout().as_str();
+        self.tables.head.strings = self.strings.into_iter().collect();
+        self.tables
+    }
+
     /// Stores what has only been numbered so far. Each table here adds entries only to itself and to later ones.
     fn fill_tables(&mut self) {
         let ctx = self.ctx;
-        for (op, bits, ty, metadata, operand_count, succ_count) in std::mem::take(&mut self.shapes) {
-            let metadata = number(&mut self.attachments, metadata);
+        for shape in std::mem::take(&mut self.shapes) {
+            let metadata = number(&mut self.attachments, shape.metadata);
             let shape = stored::Shape {
-                op: self.op(op),
-                flags: flags(bits),
-                ty: self.ty(ty),
+                op: self.op(shape.op),
+                flags: flags(shape.flags),
+                ty: self.ty(shape.ty),
                 metadata,
-                operand_count,
-                succ_count,
+                operand_count: shape.operand_count,
+                succ_count: shape.succ_count,
             };
             self.tables.tail.shapes.push(shape);
         }
@@ -125,7 +108,7 @@ impl<'a> Saver<'a> {
             let fields = node
                 .fields
                 .iter()
-                .map(|&(name, value)| (self.string(name), self.node_operand(value)))
+                .map(|&(name, value)| (self.string(name), self.node_operand(ctx.surviving_operand(node, value))))
                 .collect();
             let node = stored::Node {
                 distinct: node.distinct,
@@ -169,7 +152,7 @@ impl<'a> Saver<'a> {
         self.strings.insert_full(bytes).0 as u32
     }
 
-    fn word(&mut self, keyword: &'static str) -> stored::StringId {
+    pub fn word(&mut self, keyword: &'static str) -> stored::StringId {
         self.bytes(keyword.as_bytes())
     }
 
@@ -181,7 +164,7 @@ impl<'a> Saver<'a> {
         self.symbols.get_index_of(&global).map(|index| index as u32)
     }
 
-    fn ty(&mut self, root: Type) -> stored::TypeId {
+    pub fn ty(&mut self, root: Type) -> stored::TypeId {
         let (ctx, mut pending) = (self.ctx, Vec::new());
         pending.extend((!self.types.contains_key(&root)).then_some(root));
         while let Some(&ty) = pending.last() {
@@ -380,7 +363,7 @@ impl<'a> Saver<'a> {
         }
     }
 
-    fn symbol(&mut self, symbol: &'a Symbol) -> stored::Symbol<'a> {
+    pub fn symbol(&mut self, symbol: &'a Symbol) -> stored::Symbol<'a> {
         let kind = match &symbol.kind {
             SymbolKind::Function(decl) => stored::SymbolKind::Function {
                 signature: number(&mut self.signatures, decl.signature),

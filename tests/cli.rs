@@ -177,3 +177,82 @@ fn threads_and_the_stored_form_change_nothing() {
     assert_eq!(swpp_opt(&["-", "-O2"], &stored).text(), expected.text());
     fails_with(&["-"], &stored[..stored.len() / 2], &["<stdin>"]);
 }
+
+#[test]
+fn it_answers_the_options_of_opt() {
+    let result = |args: &[&str]| {
+        let outcome = swpp_opt(&[args, &["-"]].concat(), PROGRAM);
+        assert_eq!(outcome.status, 0, "{}", outcome.stderr);
+        outcome.text().to_owned()
+    };
+    assert_eq!(result(&["-O0", "-S"]), result(&[]));
+    assert_eq!(result(&["-O3"]), result(&["-O2"]));
+    assert_eq!(result(&["-passes=default<O2>", "-j", "100000"]), result(&["-O2"]));
+    assert_eq!(result(&["-passes=gvn-hoist", "-verify-each"]), result(&["--passes=gvn-hoist"]));
+    assert!(result(&["-Os"]).contains("optsize") && !result(&["-Os"]).contains("minsize"));
+    assert!(result(&["-Oz"]).contains("minsize"));
+    fails_with(&["-", "-passes=function(dce)"], PROGRAM, &["without `function(...)`"]);
+}
+
+#[test]
+fn bisect_stops_after_a_change_and_names_it() {
+    let stopped = |option| swpp_opt(&["-", "--passes=dce,gvn-hoist", option], PROGRAM);
+    assert_eq!(stopped("--bisect=0").text().matches(" mul ").count(), 2);
+    assert_eq!(stopped("--bisect=1").text().matches(" mul ").count(), 1);
+    assert_eq!(stopped("--bisect=1").stderr, "stopped after change 1: `gvn-hoist` in @pick\n");
+    assert!(stopped("--bisect=9").stderr.starts_with("the pipeline ended with change 1"));
+}
+
+#[test]
+fn a_read_only_output_is_left_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let output = folder.path().join("out.ll");
+    fs::write(&output, "precious").unwrap();
+    let mut permissions = fs::metadata(&output).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(&output, permissions).unwrap();
+    fails_with(&["-", "-o", output.to_str().unwrap()], PROGRAM, &["out.ll", "read-only"]);
+    assert_eq!(fs::read_to_string(&output).unwrap(), "precious");
+}
+
+#[test]
+fn the_output_is_written_though_nobody_reads_standard_error() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("in.ll"), PROGRAM).unwrap();
+    for option in ["--remarks", "--print-after=all", "--print-changed", "--check", "--stats"] {
+        fs::write(folder.path().join("out.ll"), "old").unwrap();
+        let (_, closed) = std::io::pipe().unwrap();
+        let status = Command::new(env!("CARGO_BIN_EXE_swpp-opt"))
+            .args(["in.ll", "--passes=gvn-hoist", option, "-o", "out.ll"])
+            .current_dir(&folder)
+            .stderr(closed)
+            .status();
+        assert!(status.unwrap().success(), "{option}");
+        assert!(fs::read_to_string(folder.path().join("out.ll")).unwrap().contains("@pick"), "{option}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn dev_stdout_is_the_stream_and_not_its_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = folder.path().join("log");
+    fs::write(folder.path().join("in.ll"), PROGRAM).unwrap();
+    fs::write(&log, "earlier\n").unwrap();
+    let status = Command::new(env!("CARGO_BIN_EXE_swpp-opt"))
+        .args(["in.ll", "-o", "/dev/stdout"])
+        .current_dir(&folder)
+        .stdout(fs::File::options().append(true).open(&log).unwrap())
+        .status();
+    assert!(status.unwrap().success());
+    let written = fs::read_to_string(&log).unwrap();
+    assert!(written.starts_with("earlier\n") && written.contains("@pick"));
+}
+
+#[cfg(unix)]
+#[test]
+fn reduce_keeps_what_the_command_needs() {
+    let reduced = swpp_opt(&["-", "--reduce=grep -q 'add i32'"], PROGRAM);
+    assert!(reduced.text().contains("add i32") && reduced.text().lines().count() <= 6, "{}", reduced.text());
+    fails_with(&["-", "--reduce=grep -q udiv"], PROGRAM, &["must exit with 0 on the input itself"]);
+}

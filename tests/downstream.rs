@@ -266,3 +266,6 @@ fn the_shortest_example_optimises_a_file() {
 
 #[path = "../examples/loop_pass.rs"]
 mod loop_pass;
+
+#[path = "downstream/driver.rs"]
+mod driver;

@@ -126,7 +126,6 @@ pub(super) fn remove_cases(module: &mut Module, cases: &[Case]) {
         edit_each(module, &[switch], |_, func, switch| {
             if let Some(index) = (1..func.operands(switch).len()).find(|&index| func.operand(switch, index) == value) {
                 func.remove_case(switch, index);
-                func.set_metadata(switch, MdSet::EMPTY);
             }
         });
     }

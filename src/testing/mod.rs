@@ -16,8 +16,8 @@
 
 mod generate;
 mod properties;
-mod shrink;
 
 pub use generate::{Generator, Profile, Program, Shape};
 pub use properties::{Failure, Fault, Outcome, PassTest, Summary, check_round_trip, random_pipeline};
-pub use shrink::shrink;
+
+pub use crate::reduce::reduce as shrink;

@@ -188,7 +188,10 @@ fn it_answers_the_options_of_opt() {
     assert_eq!(result(&["-O0", "-S"]), result(&[]));
     assert_eq!(result(&["-O3"]), result(&["-O2"]));
     assert_eq!(result(&["-passes=default<O2>", "-j", "100000"]), result(&["-O2"]));
-    assert_eq!(result(&["-passes=gvn-hoist", "-verify-each"]), result(&["--passes=gvn-hoist"]));
+    assert_eq!(
+        result(&["-passes=gvn-hoist", "-verify-each"]),
+        result(&["--passes=gvn-hoist"])
+    );
     assert!(result(&["-Os"]).contains("optsize") && !result(&["-Os"]).contains("minsize"));
     assert!(result(&["-Oz"]).contains("minsize"));
     fails_with(&["-", "-passes=function(dce)"], PROGRAM, &["without `function(...)`"]);
@@ -199,8 +202,15 @@ fn bisect_stops_after_a_change_and_names_it() {
     let stopped = |option| swpp_opt(&["-", "--passes=dce,gvn-hoist", option], PROGRAM);
     assert_eq!(stopped("--bisect=0").text().matches(" mul ").count(), 2);
     assert_eq!(stopped("--bisect=1").text().matches(" mul ").count(), 1);
-    assert_eq!(stopped("--bisect=1").stderr, "stopped after change 1: `gvn-hoist` in @pick\n");
-    assert!(stopped("--bisect=9").stderr.starts_with("the pipeline ended with change 1"));
+    assert_eq!(
+        stopped("--bisect=1").stderr,
+        "stopped after change 1: `gvn-hoist` in @pick\n"
+    );
+    assert!(
+        stopped("--bisect=9")
+            .stderr
+            .starts_with("the pipeline ended with change 1")
+    );
 }
 
 #[test]
@@ -211,7 +221,11 @@ fn a_read_only_output_is_left_alone() {
     let mut permissions = fs::metadata(&output).unwrap().permissions();
     permissions.set_readonly(true);
     fs::set_permissions(&output, permissions).unwrap();
-    fails_with(&["-", "-o", output.to_str().unwrap()], PROGRAM, &["out.ll", "read-only"]);
+    fails_with(
+        &["-", "-o", output.to_str().unwrap()],
+        PROGRAM,
+        &["out.ll", "read-only"],
+    );
     assert_eq!(fs::read_to_string(&output).unwrap(), "precious");
 }
 
@@ -219,7 +233,13 @@ fn a_read_only_output_is_left_alone() {
 fn the_output_is_written_though_nobody_reads_standard_error() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.ll"), PROGRAM).unwrap();
-    for option in ["--remarks", "--print-after=all", "--print-changed", "--check", "--stats"] {
+    for option in [
+        "--remarks",
+        "--print-after=all",
+        "--print-changed",
+        "--check",
+        "--stats",
+    ] {
         fs::write(folder.path().join("out.ll"), "old").unwrap();
         let (_, closed) = std::io::pipe().unwrap();
         let status = Command::new(env!("CARGO_BIN_EXE_swpp-opt"))
@@ -228,7 +248,12 @@ fn the_output_is_written_though_nobody_reads_standard_error() {
             .stderr(closed)
             .status();
         assert!(status.unwrap().success(), "{option}");
-        assert!(fs::read_to_string(folder.path().join("out.ll")).unwrap().contains("@pick"), "{option}");
+        assert!(
+            fs::read_to_string(folder.path().join("out.ll"))
+                .unwrap()
+                .contains("@pick"),
+            "{option}"
+        );
     }
 }
 
@@ -253,6 +278,14 @@ fn dev_stdout_is_the_stream_and_not_its_file() {
 #[test]
 fn reduce_keeps_what_the_command_needs() {
     let reduced = swpp_opt(&["-", "--reduce=grep -q 'add i32'"], PROGRAM);
-    assert!(reduced.text().contains("add i32") && reduced.text().lines().count() <= 6, "{}", reduced.text());
-    fails_with(&["-", "--reduce=grep -q udiv"], PROGRAM, &["must exit with 0 on the input itself"]);
+    assert!(
+        reduced.text().contains("add i32") && reduced.text().lines().count() <= 6,
+        "{}",
+        reduced.text()
+    );
+    fails_with(
+        &["-", "--reduce=grep -q udiv"],
+        PROGRAM,
+        &["must exit with 0 on the input itself"],
+    );
 }

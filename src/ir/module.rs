@@ -147,6 +147,7 @@ impl Module {
 
 impl Context {
     /// What is written for an operand of `node`, which may name a global that has been [removed](Module::remove).
+    #[inline]
     pub(crate) fn surviving_operand(&self, node: &MdNode, operand: MdOperand) -> MdOperand {
         let MdOperand::Value(value) = operand else {
             return operand;

@@ -65,7 +65,9 @@ impl Reducer<'_> {
         self.try_edit(bodies::functions, bodies::strip_metadata);
         self.try_edit(bodies::functions, bodies::promote_slots);
         for successor in 0..2 {
-            self.try_edit(bodies::branches, |module, sites| bodies::follow(module, sites, successor));
+            self.try_edit(bodies::branches, |module, sites| {
+                bodies::follow(module, sites, successor)
+            });
         }
         self.try_edit(bodies::terminators, bodies::return_early);
         self.try_edit(bodies::switch_cases, bodies::remove_cases);
@@ -111,7 +113,9 @@ impl Reducer<'_> {
         if text == text::print(&self.best) {
             return true;
         }
-        let is_new = self.tried.insert(foldhash::quality::FixedState::default().hash_one(&text));
+        let is_new = self
+            .tried
+            .insert(foldhash::quality::FixedState::default().hash_one(&text));
         if !is_new || !(self.still_fails)(&candidate) {
             return false;
         }

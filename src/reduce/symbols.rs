@@ -123,7 +123,11 @@ pub(super) enum ModulePart {
 }
 
 pub(super) fn module_parts(module: &Module) -> Vec<ModulePart> {
-    let mut parts = vec![ModulePart::SourceFilename, ModulePart::Assembly, ModulePart::UnusedComdats];
+    let mut parts = vec![
+        ModulePart::SourceFilename,
+        ModulePart::Assembly,
+        ModulePart::UnusedComdats,
+    ];
     parts.extend(module.named_metadata.keys().copied().map(ModulePart::NamedMetadata));
     parts
 }

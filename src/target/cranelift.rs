@@ -12,10 +12,9 @@ const VECTOR_BYTES: u32 = 16;
 ///
 /// ```
 /// use swpp_midend::target::{ForCranelift, X86_64};
-/// use swpp_midend::{ir::Module, pass::Driver, pipeline};
+/// use swpp_midend::{ir::Module, pipeline};
 ///
-/// let target = ForCranelift(&X86_64);
-/// Driver::new(&target).run(&pipeline::o2(&target), &mut Module::for_triple("x86_64-unknown-linux-gnu"))?;
+/// pipeline::o2(&ForCranelift(&X86_64)).run(&mut Module::for_triple("x86_64-unknown-linux-gnu"))?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy)]

@@ -95,7 +95,10 @@ fn a_limit_that_is_never_reached_changes_nothing() {
     };
     let driver = Driver::new(&X86_64).verifying();
     assert_eq!(optimised(driver.stopping_after(u64::MAX)), optimised(driver));
-    assert_eq!(optimised(driver.stopping_after(0)), text::print(&text::parse(PROGRAM).unwrap()));
+    assert_eq!(
+        optimised(driver.stopping_after(0)),
+        text::print(&text::parse(PROGRAM).unwrap())
+    );
 }
 
 #[test]
@@ -150,7 +153,10 @@ fn a_panic_names_its_pass_and_function_and_loses_no_body() {
     let nested = Pipeline::new().then(Inline::new(InlineOptions::default(), alone.clone()));
     assert_eq!(error_of(alone), "`panicky` panicked in @sum_of_halves: 3 blocks");
     assert_eq!(error_of(nested), "`panicky` panicked in @sum_of_halves: 3 blocks");
-    assert_eq!(error_of(Pipeline::new().then(Hopeless)), "`hopeless` panicked on the module: no way");
+    assert_eq!(
+        error_of(Pipeline::new().then(Hopeless)),
+        "`hopeless` panicked on the module: no way"
+    );
 }
 
 /// Notes its name, and that of the target that it runs for, and changes nothing.
@@ -162,7 +168,10 @@ impl FunctionPass for Witness {
     }
 
     fn run(&self, _: &mut Function, cx: &PassContext<'_>) {
-        self.1.lock().unwrap().push(format!("{} for {}", self.0, cx.target.name()));
+        self.1
+            .lock()
+            .unwrap()
+            .push(format!("{} for {}", self.0, cx.target.name()));
     }
 }
 
@@ -198,9 +207,20 @@ fn a_pipeline_runs_for_its_target_with_that_targets_passes() {
         passes.run(&mut text::parse(EMPTY_FUNCTION).unwrap()).unwrap();
         std::mem::take(&mut *target.log.lock().unwrap())
     };
-    let expected = |names: &[&str]| names.iter().map(|name| format!("{name} for extended")).collect::<Vec<_>>();
-    assert_eq!(ran(pipeline::o1(target)), expected(&["around", "start", "cleanup", "end"]));
-    assert_eq!(ran(pipeline::o2(target)), expected(&["around", "start", "cleanup", "after-loops", "late", "end"]));
+    let expected = |names: &[&str]| {
+        names
+            .iter()
+            .map(|name| format!("{name} for extended"))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        ran(pipeline::o1(target)),
+        expected(&["around", "start", "cleanup", "end"])
+    );
+    assert_eq!(
+        ran(pipeline::o2(target)),
+        expected(&["around", "start", "cleanup", "after-loops", "late", "end"])
+    );
 
     let mismatch = Driver::new(&AArch64).run(&pipeline::o2(target), &mut Module::new());
     assert!(matches!(mismatch, Err(PassError::WrongTarget { .. })));
@@ -211,7 +231,10 @@ fn a_settled_pass_runs_again_only_after_what_can_give_it_work() {
     let runs_around = |between: &str| {
         let log = Arc::default();
         let witness = Witness("witness", Arc::clone(&log)).into_pass();
-        let passes = Pipeline::new().then(witness.clone()).then_all(pipeline::parse(between).unwrap()).then(witness);
+        let passes = Pipeline::new()
+            .then(witness.clone())
+            .then_all(pipeline::parse(between).unwrap())
+            .then(witness);
         passes.run(&mut text::parse(EMPTY_FUNCTION).unwrap()).unwrap();
         log.lock().unwrap().len()
     };
@@ -247,9 +270,19 @@ fn an_analysis_that_asks_to_be_kept_outlasts_a_module_pass() {
         }
     }
 
-    let passes = Pipeline::new().then(Asks).then(Verify).then(Asks).then(HalveByShift).then(Verify).then(Asks);
+    let passes = Pipeline::new()
+        .then(Asks)
+        .then(Verify)
+        .then(Asks)
+        .then(HalveByShift)
+        .then(Verify)
+        .then(Asks);
     passes.run(&mut text::parse(PROGRAM).unwrap()).unwrap();
-    assert_eq!(COMPUTED.load(Ordering::Relaxed), 3 + 2, "once each, and again for the two that changed");
+    assert_eq!(
+        COMPUTED.load(Ordering::Relaxed),
+        3 + 2,
+        "once each, and again for the two that changed"
+    );
 }
 
 #[test]
@@ -266,4 +299,19 @@ fn a_triple_gets_its_own_layout_or_an_error() {
     let error = text::parse("target triple = \"z80-none\"").unwrap_err();
     assert!(error.message.contains("target datalayout"), "{error}");
     assert!(text::parse("target triple = \"z80-none\"\ntarget datalayout = \"e-p:16:8\"").is_ok());
+}
+
+#[test]
+fn metadata_outlives_the_global_that_it_names() {
+    let source = "@gone = global i32 1\n@kept = global i32 2, !associated !0\n!pairs = !{!1}
+        !0 = !{ptr @gone}\n!1 = !{ptr @kept, ptr @gone}";
+    let mut module = text::parse(source).unwrap();
+    module.remove(module.ctx.lookup("gone").unwrap());
+    let stored = swpp_midend::binary::load(&swpp_midend::binary::save(&module)).unwrap();
+    for text in [text::print(&module), text::print(&stored)] {
+        assert!(
+            text.contains("!{ptr null}") && text.contains("!{ptr @kept, null}"),
+            "{text}"
+        );
+    }
 }

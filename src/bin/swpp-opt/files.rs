@@ -46,7 +46,11 @@ impl Destination {
             let folder = fs::canonicalize(path.parent().unwrap_or(&path))?;
             if folder == Path::new("/dev/fd") || folder.starts_with("/proc") && folder.ends_with("fd") {
                 let is_ours = !folder.starts_with("/proc") || folder == fs::canonicalize("/proc/self/fd")?;
-                return Ok(if is_ours && path.ends_with("1") { Self::StandardOutput } else { Self::Stream(path) });
+                return Ok(if is_ours && path.ends_with("1") {
+                    Self::StandardOutput
+                } else {
+                    Self::Stream(path)
+                });
             }
             match fs::symlink_metadata(&path) {
                 Ok(found) if found.is_symlink() => path = folder.join(fs::read_link(&path)?),
@@ -101,13 +105,17 @@ fn file_to_replace(path: &Path) -> io::Result<tempfile::NamedTempFile> {
 }
 
 /// The outer error is that of writing, and the inner one that of making what is written.
-fn write_to(out: impl Write, emit: impl FnOnce(&mut dyn Write) -> Result<(), Failure>) -> io::Result<Result<(), Failure>> {
+fn write_to(
+    out: impl Write,
+    emit: impl FnOnce(&mut dyn Write) -> Result<(), Failure>,
+) -> io::Result<Result<(), Failure>> {
     let mut out = BufWriter::new(Watched { out, error: None });
     let emitted = emit(&mut out);
     if let Some(error) = out.get_mut().error.take() {
         return Err(error);
     }
-    out.flush().map_err(|error| out.get_mut().error.take().unwrap_or(error))?;
+    out.flush()
+        .map_err(|error| out.get_mut().error.take().unwrap_or(error))?;
     Ok(emitted)
 }
 

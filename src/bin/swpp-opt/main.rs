@@ -129,4 +129,3 @@ fn list_passes(out: &mut dyn Write) -> std::io::Result<()> {
         .iter()
         .try_for_each(|entry| writeln!(out, "  {:24}{}", entry.name, entry.summary))
 }
-

@@ -2,9 +2,9 @@
 
 use cranelift_entity::EntityRef;
 
-use super::input::Input;
 use super::checks::{Result, check, entry, optional};
 use super::handles::Handles;
+use super::input::Input;
 use crate::binary::stored::{self, operand};
 use crate::ir::{
     Assembler, Block, Context, DebugKind, DebugLocation, DebugRecord, Function, Inst, Op, Sizes, Value, Verifier,

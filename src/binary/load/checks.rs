@@ -23,4 +23,3 @@ pub(super) fn entries<T: Copy>(table: &[T], ids: &[u32]) -> Result<Vec<T>> {
 pub(super) fn optional<T: Copy>(table: &[T], id: Option<u32>) -> Result<Option<T>> {
     id.map(|id| entry(table, id)).transpose()
 }
-

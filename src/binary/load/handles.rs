@@ -4,11 +4,10 @@ use super::checks::{ABSENT, Result, check, entries, entry, optional};
 use super::input::Input;
 use crate::binary::stored;
 use crate::ir::{
-    Access, Align, AtomicOrdering, Attr, AttrSet, Attribute, BinaryOp, CastOp, Constant, Context,
-    DllStorage, Flags, FloatKind, FloatPredicate, Global, InlineAsm, IntPredicate, Linkage, MAX_NESTING,
-    Md, MdNode, MdOperand, MdSet, MemoryEffects, MemoryKind, ModRef, Op, Opaque, OpaqueRole, RmwOp, Signature,
-    SignatureData, SlotKind, Str, Symbol, SymbolKind, SyncScope, TailKind, TlsModel, Type, TypeAttr, TypeData,
-    UnnamedAddr, Value, Visibility,
+    Access, Align, AtomicOrdering, Attr, AttrSet, Attribute, BinaryOp, CastOp, Constant, Context, DllStorage, Flags,
+    FloatKind, FloatPredicate, Global, InlineAsm, IntPredicate, Linkage, MAX_NESTING, Md, MdNode, MdOperand, MdSet,
+    MemoryEffects, MemoryKind, ModRef, Op, Opaque, OpaqueRole, RmwOp, Signature, SignatureData, SlotKind, Str, Symbol,
+    SymbolKind, SyncScope, TailKind, TlsModel, Type, TypeAttr, TypeData, UnnamedAddr, Value, Visibility,
 };
 
 #[derive(Clone, Copy)]

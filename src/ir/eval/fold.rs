@@ -5,7 +5,9 @@ use smallvec::SmallVec;
 
 use super::image::{MEMBER_BUDGET, from_bits, scalar_bits, scalar_from_bits, to_bits};
 use super::{Bits, Fault, LaneKind, LaneOp, address, int};
-use crate::ir::{BinaryOp, CastOp, Constant, Context, Flags, Function, Inst, IntConstant, IntPredicate, Intrinsic, Op, Type, Value};
+use crate::ir::{
+    BinaryOp, CastOp, Constant, Context, Flags, Function, Inst, IntConstant, IntPredicate, Intrinsic, Op, Type, Value,
+};
 
 /// The most members that are copied to change one. A chain of insertions would otherwise intern a constant of the
 /// chain's length at each link; [`fold_insertions`] makes just the last.
@@ -75,7 +77,9 @@ pub fn fold(ctx: &Context, op: Op, flags: Flags, ty: Type, operands: &[Value]) -
 ///
 /// This is for aggregates that are too large for [`fold`]. The time for a whole function is linear.
 pub fn fold_insertions(ctx: &Context, func: &Function, last: Inst) -> Option<Value> {
-    let continues = func.single_use(last).is_some_and(|site| site.index == 0 && constant_insertion(ctx, func, site.user).is_some());
+    let continues = func
+        .single_use(last)
+        .is_some_and(|site| site.index == 0 && constant_insertion(ctx, func, site.user).is_some());
     if continues {
         return None;
     }

@@ -150,16 +150,7 @@ impl<'a> Printer<'a> {
             Constant::Int(int) if int.width() == 1 => self.text(if int.unsigned() == 0 { "false" } else { "true" }),
             Constant::Int(int) if int.width() <= 64 => self.number(int.signed() as i64),
             Constant::Int(int) => self.number(int.signed()),
-            Constant::WideInt(ty, bytes) => {
-                let width = u64::from(ty.int_width().unwrap_or(1));
-                let unsigned = BigInt::from_bytes_le(num_bigint::Sign::Plus, bytes);
-                let signed = if unsigned.bit(width - 1) {
-                    unsigned - (BigInt::from(1) << width)
-                } else {
-                    unsigned
-                };
-                self.text(&signed.to_string())
-            }
+            Constant::WideInt(ty, bytes) => self.wide_int(ty, bytes),
             Constant::Float(ty, bits) => self.float(ty.float_kind().unwrap_or(FloatKind::Double), bits),
             Constant::Zero(ty) if ty.is_ptr() => self.text("null"),
             Constant::Zero(Type::TOKEN) => self.text("none"),
@@ -181,6 +172,24 @@ impl<'a> Printer<'a> {
             Constant::InlineAsm(asm) => self.inline_asm(asm),
             Constant::Metadata(operand) => self.md_operand(operand, "!"),
         };
+    }
+
+    fn wide_int(&mut self, ty: Type, bytes: &[u8]) -> &mut Self {
+        /// Beyond this a number is written in hexadecimal, since decimal takes quadratic time to write and to read.
+        const MAX_DECIMAL_BITS: u64 = 4096;
+
+        let width = u64::from(ty.int_width().unwrap_or(1));
+        let unsigned = BigInt::from_bytes_le(num_bigint::Sign::Plus, bytes);
+        let signed = if unsigned.bit(width - 1) {
+            &unsigned - (BigInt::from(1) << width)
+        } else {
+            unsigned.clone()
+        };
+        if signed.bits() > MAX_DECIMAL_BITS {
+            self.text(&format!("u0x{unsigned:X}"))
+        } else {
+            self.text(&signed.to_string())
+        }
     }
 
     fn aggregate(&mut self, ty: Type, mut members: &'a [Value], rest: &mut Vec<Piece<'a>>) -> &mut Self {

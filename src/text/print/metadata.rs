@@ -46,11 +46,15 @@ impl Printer<'_> {
     }
 
     fn node_contents(&mut self, node: &MdNode) -> &mut Self {
+        let ctx = self.ctx;
+        let surviving = |operand| ctx.surviving_operand(node, operand);
         self.text_if(node.distinct, "distinct ");
         if node.kind == Str::EMPTY {
             return self
                 .text("!{")
-                .list(node.operands(), |printer, operand| _ = printer.md_operand(operand, "!"))
+                .list(node.operands(), |printer, operand| {
+                    _ = printer.md_operand(surviving(operand), "!")
+                })
                 .text("}");
         }
         self.text("!")
@@ -60,7 +64,7 @@ impl Printer<'_> {
                 if name != Str::EMPTY {
                     printer.verbatim(name).text(": ");
                 }
-                printer.md_operand(operand, "");
+                printer.md_operand(surviving(operand), "");
             });
         self.text(")")
     }

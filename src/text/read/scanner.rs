@@ -476,6 +476,9 @@ impl<'a> Scanner<'a> {
         if token.is_empty() {
             return self.error(format!("expected {what}, found the end of the input"));
         }
+        if token == b"\x1b" {
+            return self.error("this is a terminal's colour code; write the text again with colours turned off");
+        }
         let token = String::from_utf8_lossy(&token[..token.len().min(LONGEST_QUOTE)]);
         self.error(format!(
             "expected {what}, found `{}`",

@@ -190,6 +190,11 @@ impl<'a> Walk<'a> {
             Op::Call(..) | Op::Invoke(_) => self.visit_call(inst),
             Op::Branch => self.visit_branch(inst),
             Op::Switch => self.visit_switch(inst),
+            Op::InsertValue | Op::InsertElement
+                if let Some(whole) = crate::ir::eval::fold_insertions(self.ctx, self.func, inst) =>
+            {
+                self.replace(inst, whole);
+            }
             _ if op.is_pure() => {
                 self.tables.known.has_selects |= matches!(op, Op::Select);
                 self.visit_pure(inst);

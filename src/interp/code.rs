@@ -12,13 +12,23 @@ use super::compute::Stride;
 use super::cost::Meter;
 use super::error::Stop;
 use super::promise::{Contract, Promise};
+use super::scopes::ScopeClaim;
 use super::shape::Shape;
-use super::word::Word;
+use super::type_tags::TypeTag;
+use super::word::{Reg, Word};
 use crate::ir::eval::LaneOp;
-use crate::ir::{Align, BinaryOp, CastOp, Flags, Global, Inst, IntPredicate, MdSet, ModRef, Type};
+use crate::ir::{Align, BinaryOp, CastOp, Flags, Global, Inst, IntPredicate, Md, ModRef, Type};
 
-/// The first word of a value in a frame. Register 0 holds nothing, and the parameters follow it.
-pub(super) type Reg = u32;
+/// What a frame costs against the memory limit, in bytes: so much, and so much for each register.
+const FRAME_COST: u64 = 64;
+const REGISTER_COST: u64 = 4;
+
+/// The registers of one lane.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct LaneRegs {
+    pub reg: Reg,
+    pub words: u32,
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Operand {
@@ -100,6 +110,12 @@ pub(super) enum Step {
         condition: Reg,
         edge: u32,
     },
+    /// Passes over the next `steps` unless the condition holds.
+    SkipUnless {
+        condition: Reg,
+        steps: u32,
+    },
+    Watch(Box<Watch>),
     Call(Rc<Site>),
     Return {
         from: Reg,
@@ -112,11 +128,10 @@ pub(super) enum Step {
 }
 
 pub(super) enum OtherStep {
-    /// Each operand is its register and its number of words.
     Compute {
         op: LaneOp,
         to: Reg,
-        operands: SmallVec<[(Reg, u32); 3]>,
+        operands: SmallVec<[LaneRegs; 3]>,
     },
     Freeze(Operand),
     Bitcast {
@@ -170,19 +185,46 @@ pub(super) enum OtherStep {
     StartArguments {
         list: Reg,
     },
-    Watch(Watch),
+    /// Gives a type to the bytes that have just been stored.
+    Retype {
+        address: Reg,
+        size: u64,
+        tag: TypeTag,
+    },
+    /// Makes a value that has just been loaded poison, if its bytes have another type.
+    CheckType {
+        address: Reg,
+        value: Operand,
+        tag: TypeTag,
+    },
+    DeclareScope(Md),
+    ScopedAccess {
+        claim: Rc<ScopeClaim>,
+        address: Reg,
+        size: u64,
+        writes: bool,
+    },
+    KeepOnlyAddress {
+        to: Reg,
+        pointer: Reg,
+    },
+    MarkVolatile {
+        address: Reg,
+    },
+    /// Notes that passes may assume something here which is not checked.
+    Unmodelled,
     Fail(Stop),
 }
 
 /// An access that the refinement check wants to see before it happens.
+#[derive(Clone, Copy)]
 pub(super) struct Watch {
     pub address: Reg,
-    /// Zero where the bytes are not known.
     pub size: u64,
     pub writes: bool,
     pub volatile: bool,
     pub loads_pointer: bool,
-    pub metadata: MdSet,
+    pub is_invariant: bool,
 }
 
 pub(super) struct Line {
@@ -212,7 +254,26 @@ pub(super) struct Site {
     pub starts: Vec<usize>,
     pub result: Operand,
     pub contract: Rc<Contract>,
+    pub scopes: Option<Rc<ScopeClaim>>,
     pub landing: Option<Landing>,
+}
+
+impl Site {
+    pub fn starts(args: &[Operand]) -> Vec<usize> {
+        let mut next = 0;
+        let start = |arg: &Operand| {
+            let start = next;
+            next += arg.shape.words as usize;
+            start
+        };
+        args.iter().map(start).collect()
+    }
+}
+
+/// A clause of a landing pad, with the selectors of its types.
+pub(super) enum Clause {
+    Catch(u32),
+    Filter(Vec<u32>),
 }
 
 /// Where an `invoke` goes on.
@@ -221,8 +282,7 @@ pub(super) struct Landing {
     pub edge: u32,
     pub pad: Operand,
     pub cleanup: bool,
-    /// The selector of each `catch`, or none for a `filter`.
-    pub clauses: Vec<Option<u32>>,
+    pub clauses: Vec<Clause>,
 }
 
 pub(super) struct Code {
@@ -237,4 +297,25 @@ pub(super) struct Code {
     pub template: Vec<Word>,
     pub spare_frames: RefCell<Vec<Vec<Word>>>,
     pub active_calls: Cell<u32>,
+}
+
+impl Code {
+    pub fn frame_cost(&self) -> u64 {
+        FRAME_COST + REGISTER_COST * self.template.len() as u64
+    }
+}
+
+pub(super) enum Implementation {
+    Body(Rc<Code>),
+    Declared,
+    SetJump,
+    LongJump,
+}
+
+pub(super) struct Callee {
+    /// None for what a made-up pointer of a refinement check leads to.
+    pub global: Option<Global>,
+    pub ty: Type,
+    pub implementation: Implementation,
+    pub contract: Rc<Contract>,
 }

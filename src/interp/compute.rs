@@ -9,8 +9,9 @@ use smallvec::SmallVec;
 
 use super::error::{Stop, undefined, unsupported};
 use super::memory::Memory;
+use super::nan;
 use super::shape::Shape;
-use super::word::{ARBITRARY, POISON, PROVENANCE, Word, join, part, word_widths};
+use super::word::{ARBITRARY, POISON, PROVENANCE, SOME_NAN, UNMATCHED, VARYING, Word, join, part, word_widths};
 use crate::ir::eval::{Bits, Fault, LaneKind, LaneOp, int};
 use crate::ir::{BinaryOp, CastOp, Flags, Intrinsic};
 
@@ -62,7 +63,7 @@ impl Memory {
             bits[1] = bits[1].clone() % T::from(op.from_width.into());
         }
         let has_undef = words().any(|word| word.undef != 0);
-        let mut arbitrary = words().any(|word| word.is_arbitrary()) || self.depends_on_placement(op, args);
+        let arbitrary = has_varying_operand(op, args) || self.depends_on_placement(op, args);
         // For another choice of the operands, the operation might have failed.
         let may_fail = op.flags.intersects(Flags::POISONING)
             || (divides || shifts) && !args[1].iter().all(|word| word.is_plain())
@@ -98,8 +99,17 @@ impl Memory {
             Err(Fault::Unknown) => return unsupported(format_args!("this operation on {:?}", op.from)),
         };
         result = (result | undef.clone()) ^ undef.clone();
-        arbitrary |= op.result_may_vary(result.low_u128());
-        let marks = if arbitrary { ARBITRARY } else { 0 };
+        let mut marks = 0;
+        if arbitrary {
+            marks = ARBITRARY;
+        } else if let Some(preferred) = nan::computed(op, args, result.low_u128()) {
+            marks = SOME_NAN;
+            if self.is_compared() {
+                result = T::from_u128(preferred);
+            }
+        } else if op.result_may_vary(result.low_u128()) || nan::is_passed_on(op, args, result.low_u128()) {
+            marks = ARBITRARY;
+        }
         let word = |index| Word {
             bits: part(&result, index),
             undef: part(&undef, index),
@@ -145,7 +155,11 @@ impl Memory {
             if base.undef | index.undef != 0 {
                 return Word::undef(width.into());
             }
-            marks |= index.marks & ARBITRARY | if self.may_move(index) { ARBITRARY } else { 0 };
+            marks |= if index.is_arbitrary() || self.may_move(index) {
+                ARBITRARY
+            } else {
+                0
+            };
         }
         if index.bits == 0 {
             flags = Flags::empty();
@@ -174,6 +188,30 @@ impl Memory {
         }
         Word { bits, undef: 0, marks }
     }
+}
+
+/// Whether an operand may be different in another run, in a way that `op` can tell.
+fn has_varying_operand(op: &LaneOp, args: &[&[Word]]) -> bool {
+    args.iter().enumerate().any(|(position, arg)| {
+        match arg.iter().fold(0, |marks, word| marks | word.marks) & VARYING {
+            0 => false,
+            SOME_NAN => nan::can_tell_apart(op, args, position),
+            // Code tests a selector against the numbers of types, which are positive, and for a filter by its sign.
+            UNMATCHED => {
+                let LaneKind::ICmp(predicate) = op.kind else {
+                    return true;
+                };
+                let other = args[1 - position][0];
+                let is_usual = if predicate.is_equality() {
+                    other.bits != 0
+                } else {
+                    other.bits == 0
+                };
+                !is_usual
+            }
+            _ => true,
+        }
+    })
 }
 
 /// The bits of the result that the operands' `undef` bits can change; none where they are not followed.
@@ -237,7 +275,7 @@ pub(super) fn select(condition: Word, if_true: Word, if_false: Word) -> Word {
     }
     let chosen = if condition.bits != 0 { if_true } else { if_false };
     Word {
-        marks: chosen.marks | condition.marks & ARBITRARY,
+        marks: chosen.marks | if condition.is_arbitrary() { ARBITRARY } else { 0 },
         ..chosen
     }
 }
@@ -293,7 +331,7 @@ pub(super) fn bitcast(from: &Shape, words: &[Word], to: &Shape, big_endian: bool
             word.undef |= align(source.undef);
             word.marks |= match (at, source_width) == (start, width) {
                 true => source.marks,
-                false => source.marks & (POISON | ARBITRARY) | if source.object() != 0 { ARBITRARY } else { 0 },
+                false => source.marks & (POISON | VARYING) | if source.object() != 0 { ARBITRARY } else { 0 },
             };
         }
     }

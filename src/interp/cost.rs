@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::code::Reg;
 use super::flat::FlatMemory;
-use super::memory::{Memory, Origin};
-use super::word::Word;
+use super::memory::Memory;
+use super::object::Origin;
+use super::word::{Reg, Word};
 use crate::ir::{Context, Function, Inst, Module, Op};
 
 /// What the interpreter needs to know of a machine. Every [`Target`](crate::target::Target) gives one.

@@ -1,26 +1,20 @@
-//! Decodes calls and atomic updates. An intrinsic that is plain arithmetic becomes steps, and not a call.
+//! Decodes calls. An intrinsic that is plain arithmetic becomes steps, and not a call.
 
 use std::rc::Rc;
 
-use super::code::{Landing, Operand, OtherStep, Reg, Site, Step};
-use super::decode::{Decoder, lane_of};
+use super::code::{Clause, Landing, Operand, OtherStep, Site, Step};
+use super::decoder::{Decoder, lane_of};
 use super::error::{Stop, unsupported};
 use super::promise::Promise;
 use super::word::ARBITRARY;
 use crate::ir::eval::{LaneKind, LaneOp, int};
 use crate::ir::{
-    Access, Align, BinaryOp, Call, Flags, IntPredicate, Intrinsic, ModRef, Op, RmwOp, TailKind, Type, Value,
+    Align, BinaryOp, Call, Constant, Flags, IntPredicate, Intrinsic, MdKind, MdOperand, ModRef, Op, TailKind, Type,
+    Value,
 };
 
-impl Site {
-    pub fn starts(args: &[Operand]) -> Vec<usize> {
-        args.iter()
-            .scan(0, |next, arg| {
-                Some(std::mem::replace(next, *next + arg.shape.words as usize))
-            })
-            .collect()
-    }
-}
+/// The most types of a `filter` that are read.
+const FILTER_BUDGET: u64 = 256;
 
 impl Decoder<'_, '_> {
     pub fn call(&mut self, call: Call<'_>, result: Operand) -> Result<(), Stop> {
@@ -39,10 +33,9 @@ impl Decoder<'_, '_> {
             .direct_callee()
             .map(|global| ctx.symbol(global))
             .filter(|symbol| !symbol.is_definition());
-        let is_inline = match (call.intrinsic, declared) {
-            (Some(intrinsic), _) => self.intrinsic(intrinsic, call.args, &args, &result)?,
-            (_, Some(symbol)) => self.named_operation(symbol.name(), &args, &result)?,
-            _ => false,
+        let is_inline = match declared {
+            Some(symbol) => self.inline_call(symbol.name(), call, &args, &result)?,
+            None => false,
         };
         let signature = op.signature().filter(|_| !matches!(op, Op::CallBr(_)));
         let Some(signature) = signature else {
@@ -61,7 +54,9 @@ impl Decoder<'_, '_> {
                 self.emit(Step::Jump { edge });
             }
         } else {
-            self.watch(0, Type::VOID, true, false);
+            if self.attachment(MdKind::Tbaa).is_some() {
+                self.other(OtherStep::Unmodelled);
+            }
             let (contract, starts) = (self.program.contract(signature), Site::starts(&args));
             let is_tail = self.program.strict && matches!(op, Op::Call(_, TailKind::Tail | TailKind::MustTail));
             let site = Site {
@@ -73,6 +68,7 @@ impl Decoder<'_, '_> {
                 starts,
                 result: result.clone(),
                 contract,
+                scopes: self.scope_claim(),
                 landing,
             };
             self.emit(Step::Call(Rc::new(site)));
@@ -83,6 +79,50 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
+    /// Writes the steps for a declaration that needs no call, if this is one.
+    fn inline_call(&mut self, name: &str, call: Call<'_>, args: &[Operand], result: &Operand) -> Result<bool, Stop> {
+        if self.masked(name, call, args, result)? {
+            return Ok(true);
+        }
+        let first = self.lines.len();
+        let args = self.promised_arguments(call, args)?;
+        if let Some(intrinsic) = call.intrinsic
+            && self.intrinsic(intrinsic, call.args, &args, result)?
+        {
+            return Ok(true);
+        }
+        let is_inline = self.named_operation(name, &args, result)?;
+        if !is_inline {
+            self.lines.truncate(first);
+        }
+        Ok(is_inline)
+    }
+
+    /// The arguments as the callee gets them, under the attributes of the call site.
+    fn promised_arguments(&mut self, call: Call<'_>, args: &[Operand]) -> Result<Vec<Operand>, Stop> {
+        let mut passed = args.to_vec();
+        for (arg, &attrs) in passed.iter_mut().zip(&call.site.param_attrs) {
+            if let Some(promise) = Promise::of_attributes(self.ctx, attrs)
+                && self.program.strict
+            {
+                let copy = self.temporary(arg.shape.ty)?;
+                self.copy(copy.reg, arg.reg, arg.shape.words);
+                self.other(OtherStep::Enforce(copy.clone(), promise));
+                *arg = copy;
+            }
+        }
+        Ok(passed)
+    }
+
+    fn clause(&self, clause: Value) -> Clause {
+        let selector = |descriptor: Value| self.program.selector(descriptor.as_global());
+        if self.ctx.constant_type(clause).is_ptr() {
+            return Clause::Catch(selector(clause));
+        }
+        let members = (0..FILTER_BUDGET).map_while(|index| self.ctx.constant_member(clause, index));
+        Clause::Filter(members.map(selector).collect())
+    }
+
     fn landing(&mut self) -> Result<Landing, Stop> {
         let func = self.func;
         let pad = func
@@ -91,13 +131,7 @@ impl Decoder<'_, '_> {
         let Some((pad, Op::LandingPad { cleanup })) = pad else {
             return unsupported("an `invoke` with no `landingpad`");
         };
-        let clause = |&clause: &Value| {
-            self.ctx
-                .constant_type(clause)
-                .is_ptr()
-                .then(|| self.program.selector(clause.as_global()))
-        };
-        let clauses = func.operands(pad).iter().map(clause).collect();
+        let clauses = func.operands(pad).iter().map(|&clause| self.clause(clause)).collect();
         Ok(Landing {
             edge: self.edges()?,
             pad: self.operand(pad)?,
@@ -118,25 +152,6 @@ impl Decoder<'_, '_> {
             .for_each(|word| word.marks |= ARBITRARY);
         self.copy(result.reg, marked.reg, result.shape.words);
         Ok(())
-    }
-
-    /// The first and second members of a pair of these types.
-    fn halves(&mut self, pair: &Operand) -> Result<[Operand; 2], Stop> {
-        let [first, second] = [0, 1].map(|index| {
-            self.program
-                .shape(self.ctx.member_type(pair.shape.ty, index).unwrap_or(Type::VOID))
-        });
-        let (first, second) = (first?, second?);
-        Ok([
-            Operand {
-                reg: pair.reg,
-                shape: first.clone(),
-            },
-            Operand {
-                reg: pair.reg + first.words,
-                shape: second,
-            },
-        ])
     }
 
     fn intrinsic(
@@ -182,6 +197,13 @@ impl Decoder<'_, '_> {
             }),
             (Assume, [condition]) if self.program.strict => {
                 self.other(OtherStep::Require(condition.reg, "an assumption"))
+            }
+            (NoAliasScopeDecl, [_]) => {
+                if let Some(Constant::Metadata(MdOperand::Node(list))) = self.ctx.constant(values[0])
+                    && let Some(scope) = self.ctx.md(list).operand(0).as_node()
+                {
+                    self.other(OtherStep::DeclareScope(scope));
+                }
             }
             (VaStart, [list]) => self.other(OtherStep::StartArguments { list: list.reg }),
             (Prefetch | VaEnd, _) => {}
@@ -236,62 +258,8 @@ impl Decoder<'_, '_> {
         ) else {
             return Ok(false);
         };
-        self.copy(total.0, first.0, total.1);
-        lanes.for_each(|lane| self.scalar(op, total.0, [total, lane].into_iter().collect()));
+        self.copy(total.reg, first.reg, total.words);
+        lanes.for_each(|lane| self.scalar(op, total.reg, [total, lane].into_iter().collect()));
         Ok(true)
-    }
-
-    /// There is one thread, so an atomic update is a load and a store.
-    pub fn atomic(
-        &mut self,
-        op: Op,
-        access: Access,
-        address: Reg,
-        operands: &[Operand],
-        result: &Operand,
-    ) -> Result<(), Stop> {
-        let (value, none) = (&operands[0], Flags::empty());
-        let (old, new) = (
-            Operand {
-                reg: result.reg,
-                shape: value.shape.clone(),
-            },
-            self.temporary(value.shape.ty)?,
-        );
-        let pair = [old.clone(), value.clone()];
-        self.watch(address, value.shape.ty, true, access.volatile);
-        self.transfer(&old, address, access.align, ModRef::READ)?;
-        match (op, operands) {
-            (Op::AtomicRmw(RmwOp::Xchg, _), _) => self.copy(new.reg, value.reg, value.shape.words),
-            (Op::AtomicRmw(RmwOp::Nand, _), _) => {
-                let ones = self.operand(self.ctx.int(value.shape.ty, -1))?;
-                self.lane_wise(LaneKind::Binary(BinaryOp::And), none, &new, &pair)?;
-                self.lane_wise(LaneKind::Binary(BinaryOp::Xor), none, &new, &[new.clone(), ones])?;
-            }
-            (Op::AtomicRmw(update, _), _) => {
-                let kind = LaneKind::Intrinsic;
-                let kind = match update {
-                    _ if let Some(op) = BinaryOp::from_keyword(update.keyword()) => LaneKind::Binary(op),
-                    RmwOp::Max => kind(Intrinsic::SMax),
-                    RmwOp::Min => kind(Intrinsic::SMin),
-                    RmwOp::UMax => kind(Intrinsic::UMax),
-                    RmwOp::UMin => kind(Intrinsic::UMin),
-                    RmwOp::FMax => kind(Intrinsic::MaxNum),
-                    RmwOp::FMin => kind(Intrinsic::MinNum),
-                    RmwOp::FMaximum => kind(Intrinsic::Maximum),
-                    RmwOp::FMinimum => kind(Intrinsic::Minimum),
-                    RmwOp::USubSat => kind(Intrinsic::USubSat),
-                    _ => return unsupported(format_args!("`atomicrmw {update}`")),
-                };
-                self.lane_wise(kind, none, &new, &pair)?;
-            }
-            (_, [_, replacement]) => {
-                let [_, success] = self.halves(result)?;
-                self.lane_wise(LaneKind::ICmp(IntPredicate::Eq), none, &success, &pair)?;
-                self.select(&new, &success, replacement.reg, old.reg);
-            }
-            _ => return unsupported("this instruction"),
-        }
-        self.transfer(&new, address, access.align, ModRef::WRITE)
     }
 }

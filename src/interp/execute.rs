@@ -4,60 +4,26 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::calls::Frame;
-use super::check::Observer;
-use super::code::{Code, OtherStep, Reg, Site, Step};
+use super::code::{Code, OtherStep, Site, Step, Watch};
 use super::compute::{bitcast, freeze, select};
-use super::cost::Counts;
-use super::decode::order;
 use super::error::{Stop, undefined};
-use super::host::Streams;
-use super::memory::{Memory, Origin};
-use super::varargs::ListLayout;
-use super::word::{ARBITRARY, Byte, POISON, Word};
+use super::frame::Frame;
+use super::loans::ADDRESS_ONLY;
+use super::object::Origin;
+use super::state::State;
+use super::word::{ARBITRARY, Byte, POISON, Reg, VARYING, Word, order};
 use crate::ir::eval::{LaneKind, LaneOp, int};
 use crate::ir::{Context, Flags, Type};
-
-/// Everything that a step may change, apart from its own frame.
-pub(super) struct State {
-    pub memory: Memory,
-    pub counts: Counts,
-    /// The number of instructions at which the run stops.
-    pub fuel: u64,
-    pub streams: Streams,
-    pub list_layout: ListLayout,
-    pub observer: Option<Box<Observer>>,
-}
 
 /// Why a frame has paused. Its `pc` stays on the step that says so.
 pub(super) enum Pause {
     Call(Rc<Site>),
-    Return(Reg, u32),
+    Return { from: Reg, words: u32 },
+    Watch(Watch),
     Resume(Word),
 }
 
 impl State {
-    /// Moves along an edge, and gives the first step beyond it.
-    #[inline(always)]
-    pub fn follow(&mut self, code: &Code, edge: u32, regs: &mut [Word], ready: &mut [u64]) -> Result<usize, Stop> {
-        let edge = &code.edges[edge as usize];
-        for &(to, from) in &edge.moves {
-            regs[to as usize] = regs[from as usize];
-        }
-        if !ready.is_empty() {
-            edge.moves
-                .iter()
-                .for_each(|&(to, from)| ready[to as usize] = ready[from as usize]);
-            self.counts.cost += u64::from(edge.cost);
-        }
-        self.counts.instructions += u64::from(edge.phis);
-        if self.counts.instructions > self.fuel {
-            Err(Stop::OutOfFuel)
-        } else {
-            Ok(edge.target as usize)
-        }
-    }
-
     pub fn run_frame<const PRICED: bool>(&mut self, ctx: &Context, frame: &mut Frame) -> Result<Pause, Stop> {
         let Frame {
             code,
@@ -65,6 +31,7 @@ impl State {
             ready,
             pc,
             varargs,
+            depth,
             ..
         } = frame;
         let (code, regs, ready): (&Code, &mut [Word], &mut [u64]) = (code, regs, if PRICED { ready } else { &mut [] });
@@ -194,11 +161,17 @@ impl State {
                     *pc = self.follow(code, edge + u32::from(is_false), regs, ready)?;
                     continue;
                 }
+                Step::SkipUnless { condition, steps } => {
+                    if self.memory.decide(reg!(condition), "a lane of a mask")? == 0 {
+                        *pc += steps as usize;
+                    }
+                }
+                Step::Watch(ref watch) => return Ok(Pause::Watch(**watch)),
                 Step::Call(ref site) => return Ok(Pause::Call(site.clone())),
-                Step::Return { from, words } => return Ok(Pause::Return(from, words)),
+                Step::Return { from, words } => return Ok(Pause::Return { from, words }),
                 Step::Resume { exception } => return Ok(Pause::Resume(reg!(exception))),
                 Step::Other(ref step) => {
-                    if let Some(edge) = self.other_step(ctx, step, regs, *varargs)? {
+                    if let Some(edge) = self.other_step(ctx, step, regs, *varargs, *depth)? {
                         *pc = self.follow(code, edge, regs, ready)?;
                         continue;
                     }
@@ -230,6 +203,7 @@ impl State {
         step: &OtherStep,
         regs: &mut [Word],
         varargs: Word,
+        depth: usize,
     ) -> Result<Option<u32>, Stop> {
         let memory = &mut self.memory;
         match *step {
@@ -240,7 +214,7 @@ impl State {
             } => {
                 let args: SmallVec<[_; 3]> = operands
                     .iter()
-                    .map(|&(reg, words)| &regs[reg as usize..][..words as usize])
+                    .map(|lane| &regs[lane.reg as usize..][..lane.words as usize])
                     .collect();
                 let words = memory.compute(op, &args)?;
                 drop(args);
@@ -316,7 +290,7 @@ impl State {
                 regs[to as usize] = Word {
                     bits: bits & !undef,
                     undef,
-                    marks: pointer.marks | mask.marks & (POISON | ARBITRARY) | moved,
+                    marks: pointer.marks | mask.marks & (POISON | VARYING) | moved,
                 };
             }
             OtherStep::Enforce(ref value, ref promise) => {
@@ -351,11 +325,40 @@ impl State {
             OtherStep::NextArgument { to, list, ty } => {
                 regs[to as usize] = self.list_layout.next(ctx, memory, regs[list as usize], ty)?
             }
-            OtherStep::Watch(ref watch) => {
-                if let Some(observer) = &mut self.observer {
-                    observer.watch(ctx, memory, watch, regs[watch.address as usize])?;
+            OtherStep::Retype { address, size, tag } => memory.retype(regs[address as usize], size, tag),
+            OtherStep::CheckType {
+                address,
+                ref value,
+                tag,
+            } => {
+                if !memory.has_type(regs[address as usize], value.shape.size, tag) {
+                    regs[value.words()].fill(Word::POISON);
                 }
             }
+            OtherStep::DeclareScope(scope) => memory.scopes.declare(depth, scope),
+            OtherStep::ScopedAccess {
+                ref claim,
+                address,
+                size,
+                writes,
+            } => {
+                memory
+                    .scopes
+                    .access(depth, claim, regs[address as usize].bits, size, writes)?;
+            }
+            OtherStep::KeepOnlyAddress { to, pointer } => {
+                let pointer = regs[pointer as usize];
+                regs[to as usize] = if pointer.object() == 0 {
+                    pointer
+                } else {
+                    pointer.with_loan(ADDRESS_ONLY)
+                };
+            }
+            OtherStep::MarkVolatile { address } => {
+                let number = memory.find(regs[address as usize]);
+                memory.objects[number].is_volatile = true;
+            }
+            OtherStep::Unmodelled => memory.chose = true,
             OtherStep::Fail(ref stop) => return Err(stop.clone()),
         }
         Ok(None)

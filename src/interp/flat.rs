@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::error::{Stop, undefined};
-use super::memory::{LOW_MEMORY, Memory, Origin};
-use super::word::{Byte, Word};
+use super::object::Origin;
+use super::word::Byte;
 
 /// A memory map: a stack that starts at address 0 and grows down from its end, then a hole, then the heap.
 ///
@@ -41,6 +41,15 @@ pub(super) struct FlatState {
 }
 
 impl FlatState {
+    pub fn new(map: FlatMemory) -> Self {
+        Self {
+            map,
+            stack_used: 0,
+            blocks: BTreeMap::new(),
+            holes: BTreeMap::new(),
+        }
+    }
+
     pub fn block_size(&self, address: u64) -> Result<u64, Stop> {
         match self.blocks.get(&address) {
             Some(&size) => Ok(size),
@@ -49,82 +58,66 @@ impl FlatState {
             )),
         }
     }
-}
 
-impl Memory {
-    pub fn make_flat(&mut self, map: FlatMemory) {
-        self.map_low_memory(map.stack_size);
-        self.objects[LOW_MEMORY]
-            .bytes
-            .resize(map.heap_start.max(map.stack_size) as usize, Byte::UNMAPPED);
-        self.flat = Some(FlatState {
-            map,
-            stack_used: 0,
-            blocks: BTreeMap::new(),
-            holes: BTreeMap::new(),
-        });
+    pub fn round_up(&self, size: u64) -> Result<u64, Stop> {
+        size.checked_next_multiple_of(self.map.granule.max(1))
+            .ok_or(Stop::OutOfMemory)
     }
 
-    pub fn allocate_flat(&mut self, origin: Origin, size: u64) -> Result<Word, Stop> {
-        let Some(flat) = &mut self.flat else {
-            return Err(Stop::OutOfMemory);
-        };
-        let rounded = size
-            .checked_next_multiple_of(flat.map.granule.max(1))
-            .ok_or(Stop::OutOfMemory)?;
-        if origin == Origin::Stack {
-            flat.stack_used = flat.stack_used.saturating_add(rounded);
-            let address = flat.map.stack_size.checked_sub(flat.stack_used);
-            return address.map_or_else(|| undefined("the stack overflows"), |address| Ok(Word::new(address)));
+    /// The address of a new stack slot.
+    pub fn push_slot(&mut self, size: u64) -> Result<u64, Stop> {
+        self.stack_used = self.stack_used.saturating_add(size);
+        match self.map.stack_size.checked_sub(self.stack_used) {
+            Some(address) => Ok(address),
+            None => undefined("the stack overflows"),
         }
+    }
+
+    /// The address of a new global or heap block in `bytes`, which may grow up to `limit`.
+    pub fn allocate(&mut self, bytes: &mut Vec<Byte>, origin: Origin, size: u64, limit: u64) -> Result<u64, Stop> {
+        let rounded = self.round_up(size)?;
         if origin == Origin::Heap && (size == 0 || size != rounded) {
             return undefined(format_args!(
                 "`malloc` of {size} bytes, not a positive multiple of {}",
-                flat.map.granule
+                self.map.granule
             ));
         }
-        let bytes = &mut self.objects[LOW_MEMORY].bytes;
-        let hole = flat
-            .holes
-            .iter()
-            .map(|(&start, &room)| (start, room))
-            .find(|hole| hole.1 >= rounded);
-        let start = hole.map_or(bytes.len() as u64, |hole| hole.0);
-        if start.saturating_add(rounded) > self.limit {
+        let hole = self.holes.iter().find(|&(_, &room)| room >= rounded);
+        let start = hole.map_or(bytes.len() as u64, |(&start, _)| start);
+        if start.saturating_add(rounded) > limit {
             return Err(Stop::OutOfMemory);
         }
-        if let Some(room) = flat.holes.remove(&start).filter(|&room| room > rounded) {
-            flat.holes.insert(start + rounded, room - rounded);
+        if let Some(room) = self.holes.remove(&start)
+            && room > rounded
+        {
+            self.holes.insert(start + rounded, room - rounded);
         }
         if origin == Origin::Heap {
-            flat.blocks.insert(start, size);
+            self.blocks.insert(start, size);
         }
         let range = start as usize..(start + rounded) as usize;
         bytes.resize(bytes.len().max(range.end), Byte::ZERO);
         bytes[range].fill(Byte::ZERO);
-        self.grow_heap(rounded);
-        Ok(Word::new(start))
+        Ok(start)
     }
 
-    pub fn free_flat(&mut self, mut start: u64, size: u64) {
-        let Some(flat) = &mut self.flat else { return };
-        let bytes = &mut self.objects[LOW_MEMORY].bytes;
+    /// Frees the block at `start`, joins it to the holes on either side, and gives its size.
+    pub fn free(&mut self, bytes: &mut Vec<Byte>, mut start: u64) -> Result<u64, Stop> {
+        let size = self.block_size(start)?;
         bytes[start as usize..][..size as usize].fill(Byte::UNMAPPED);
-        flat.blocks.remove(&start);
-        let end = start + size + flat.holes.remove(&(start + size)).unwrap_or(0);
-        if let Some((&below, _)) = flat
-            .holes
-            .range(..start)
-            .next_back()
-            .filter(|&(at, room)| at + room == start)
+        self.blocks.remove(&start);
+        let end = start + size + self.holes.remove(&(start + size)).unwrap_or(0);
+        if let Some((&below, &room)) = self.holes.range(..start).next_back()
+            && below + room == start
         {
             start = below;
         }
         if end == bytes.len() as u64 {
-            flat.holes.remove(&start);
+            self.holes.remove(&start);
             bytes.truncate(start as usize);
         } else {
-            flat.holes.insert(start, end - start);
+            self.holes.insert(start, end - start);
         }
+        Ok(size)
     }
 }

@@ -1,13 +1,12 @@
 //! The program's contact with the outside: values as callers see them, and external functions.
 
-use rustc_hash::FxHashMap;
-
-use super::code::Site;
+use super::code::{Site, Watch};
 use super::error::{Stop, undefined, unsupported};
-use super::execute::State;
-use super::memory::Origin;
+use super::memory::Memory;
+use super::object::Origin;
 use super::program::Program;
 use super::shape::{Lane, Shape};
+use super::state::State;
 use super::word::{Byte, Word, join, word_widths};
 use crate::ir::eval::Bits;
 use crate::ir::{Global, ModRef};
@@ -153,17 +152,25 @@ impl<F: FnMut(&mut ExternalCall<'_>) -> Option<Result<Datum, Stop>>> Externals f
     }
 }
 
-/// What the built-in functions keep between calls.
-#[derive(Default)]
-pub(super) struct Streams {
-    pub stdin: Vec<u8>,
-    pub consumed: usize,
-    pub stdout: Vec<u8>,
-    pub stderr: Vec<u8>,
-    /// The exception that is on its way, and the selector of each by its address.
-    pub exception: Word,
-    pub thrown: FxHashMap<u64, u32>,
+/// A function that the interpreter supplies. It gives the result, which is cut to the type of the call.
+pub(super) type Builtin = fn(&mut ExternalCall<'_>) -> Result<Word, Stop>;
+
+/// What follows a run from outside, as the refinement check does.
+pub(super) trait Witness {
+    /// Sees an access before it happens.
+    fn watch(&mut self, _memory: &mut Memory, _watch: Watch, _address: Word) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    /// Stands in for a function that nothing else supplies.
+    fn stand_in(&mut self, _call: &mut ExternalCall<'_>) -> Option<Result<Vec<Word>, Stop>> {
+        None
+    }
 }
+
+pub(super) struct NoWitness;
+
+impl Witness for NoWitness {}
 
 /// A call to a function that has no body, and the means to carry it out. Every access is checked.
 pub struct ExternalCall<'a> {

@@ -1,19 +1,29 @@
 //! The built-in functions: the intrinsics that touch memory, and the part of the C library that small programs use.
 
+use super::code::Implementation;
 use super::error::{Stop, undefined, unsupported};
-use super::host::{ExternalCall, Pointer};
-use super::memory::Origin;
+use super::host::{Builtin, ExternalCall, Pointer};
+use super::object::Origin;
 use super::printf::format;
-use super::word::{ARBITRARY, Byte, UNMAPPED, Word};
+use super::word::{Byte, UNMAPPED, Word};
 use crate::ir::{Context, Global, Intrinsic, ModRef, Type};
 
-/// Gives the result, which is cut to the type of the call.
-pub(super) type Builtin = fn(&mut ExternalCall<'_>) -> Result<Word, Stop>;
-
-/// The first byte of the variable `stderr`. Any other stream is standard output.
-pub(super) const STDERR: u8 = 2;
+/// The most bases of an exception's type that a handler may name.
+const BASE_BUDGET: usize = 16;
 const VOID: Word = Word::new(0);
 const PAGE: u64 = 4096;
+
+/// How a call to a declaration is carried out.
+pub(super) fn implementation(ctx: &Context, global: Global) -> Implementation {
+    let (ret, params, _) = ctx.signature_types(ctx.function_signature(global));
+    match (ctx.symbol(global).name(), params) {
+        ("setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp", [Type::PTR, ..]) if ret.is_int() => {
+            Implementation::SetJump
+        }
+        ("longjmp" | "_longjmp" | "siglongjmp" | "__longjmp_chk", [Type::PTR, Type::I32]) => Implementation::LongJump,
+        _ => Implementation::Declared,
+    }
+}
 
 pub(super) fn lookup(ctx: &Context, global: Global) -> Option<Builtin> {
     use Intrinsic::*;
@@ -33,13 +43,7 @@ pub(super) fn lookup(ctx: &Context, global: Global) -> Option<Builtin> {
             });
         }
         Some(StackSave) => {
-            return Some(|c| {
-                Ok(Word {
-                    bits: c.state.memory.stack_mark(),
-                    undef: 0,
-                    marks: ARBITRARY,
-                })
-            });
+            return Some(|c| Ok(Word::arbitrary(c.state.memory.stack_mark())));
         }
         Some(StackRestore) => {
             return Some(|c| c.word(0).map(|mark| c.state.memory.pop_stack(mark.bits)).map(|()| VOID));
@@ -107,7 +111,7 @@ pub(super) fn lookup(ctx: &Context, global: Global) -> Option<Builtin> {
                 .and_then(|bytes| put(c, Some(3), &bytes))
                 .and(c.word(2))
         },
-        ("fflush" | "__cxa_end_catch", _) => |_| Ok(VOID),
+        ("fflush", _) => |_| Ok(VOID),
         ("getchar", 0) => |c| {
             let streams = &mut c.state.streams;
             let byte = streams.stdin.get(streams.consumed).copied();
@@ -121,7 +125,9 @@ pub(super) fn lookup(ctx: &Context, global: Global) -> Option<Builtin> {
         },
         ("exit" | "_exit" | "_Exit", 1) => |c| Err(Stop::Exit(c.number(0)? as i32)),
         ("abort" | "__assert_fail", _) => |_| Err(Stop::Abort),
-        ("__cxa_begin_catch", 1) => |c| c.word(0),
+        ("__cxa_begin_catch", 1) => begin_catch,
+        ("__cxa_end_catch", 0) => end_catch,
+        ("__cxa_rethrow", 0) => rethrow,
         ("__cxa_throw", 3) => throw,
         _ => return None,
     })
@@ -220,7 +226,11 @@ fn protect(c: &mut ExternalCall<'_>) -> Result<Word, Stop> {
         return unsupported("`mprotect` of memory that is not from `mmap`");
     }
     for byte in &mut object.bytes[offset..][..size as usize] {
-        byte.0 = byte.0 & !UNMAPPED | if is_closed { UNMAPPED } else { 0 };
+        *byte = if is_closed {
+            byte.with_marks(UNMAPPED)
+        } else {
+            byte.without_marks(UNMAPPED)
+        };
     }
     Ok(VOID)
 }
@@ -252,11 +262,9 @@ fn compare(c: &mut ExternalCall<'_>, limit: u64, ends_at_zero: bool) -> Result<W
     for offset in 0..limit {
         let (a, b) = (c.byte(left, offset)?, c.byte(right, offset)?);
         if a != b {
-            return c.spend(offset).map(|()| Word {
-                bits: u64::from(a).wrapping_sub(b.into()),
-                undef: 0,
-                marks: ARBITRARY,
-            });
+            return c
+                .spend(offset)
+                .map(|()| Word::arbitrary(u64::from(a).wrapping_sub(b.into())));
         }
         if ends_at_zero && a == 0 {
             return c.spend(offset).map(|()| VOID);
@@ -277,16 +285,37 @@ fn search(c: &mut ExternalCall<'_>, limit: u64, ends_at_zero: bool) -> Result<Wo
     c.spend(limit).map(|()| VOID)
 }
 
-/// A handler matches the very type that was thrown, and not its bases.
 fn throw(c: &mut ExternalCall<'_>) -> Result<Word, Stop> {
-    let (exception, descriptor) = (c.word(0)?, c.word(1)?);
-    if let Origin::Global(global) = c.state.memory.objects[descriptor.object()].origin {
-        c.state
-            .streams
-            .thrown
-            .insert(exception.bits, c.program.selector(Some(global)));
+    let exception = c.word(0)?;
+    if let Origin::Global(descriptor) = c.state.memory.objects[c.word(1)?.object()].origin {
+        let types = std::iter::successors(Some(descriptor), |&derived| single_base(c.program.ctx, derived));
+        let selectors = types.take(BASE_BUDGET).map(|ty| c.program.selector(Some(ty)));
+        c.state.exceptions.types.insert(exception.bits, selectors.collect());
     }
-    c.state.streams.exception = exception;
+    c.state.exceptions.in_flight = exception;
+    Err(Stop::Unwind)
+}
+
+/// In the Itanium ABI, the descriptor of a class with one public base is `{ vtable, name, base }`.
+fn single_base(ctx: &Context, descriptor: Global) -> Option<Global> {
+    let init = ctx.symbol(descriptor).as_variable()?.init?;
+    ctx.constant_member(init, 2)?.as_global()
+}
+
+fn begin_catch(c: &mut ExternalCall<'_>) -> Result<Word, Stop> {
+    let exception = c.word(0)?;
+    c.state.exceptions.caught.push(exception);
+    Ok(exception)
+}
+
+fn end_catch(c: &mut ExternalCall<'_>) -> Result<Word, Stop> {
+    c.state.exceptions.caught.pop();
+    Ok(VOID)
+}
+
+fn rethrow(c: &mut ExternalCall<'_>) -> Result<Word, Stop> {
+    let exceptions = &mut c.state.exceptions;
+    exceptions.in_flight = *exceptions.caught.last().ok_or(Stop::Abort)?;
     Err(Stop::Unwind)
 }
 
@@ -331,9 +360,5 @@ fn math(c: &mut ExternalCall<'_>) -> Result<Word, Stop> {
             .into(),
         _ => function(f64::from_bits(x.bits), f64::from_bits(y.bits)).to_bits(),
     };
-    Ok(Word {
-        bits,
-        undef: 0,
-        marks: ARBITRARY,
-    })
+    Ok(Word::arbitrary(bits))
 }

@@ -4,13 +4,17 @@
 //! of bounds. Each object is placed at the least alignment that it may have, so that a promise of more is caught.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::error::{Stop, undefined, unsupported};
-use super::flat::FlatState;
-use super::loans::{Fence, Loans};
+use super::flat::{FlatMemory, FlatState};
+use super::loans::{Fence, Judgement, Loans, verb};
+use super::object::{Object, Origin};
+use super::scopes::Scopes;
 use super::shape::Shape;
+use super::type_tags::{TypeTag, TypeTags};
 use super::word::{Byte, OBJECT_COUNT, UNMAPPED, Word, word_widths};
-use crate::ir::{DataLayout, Global, ModRef};
+use crate::ir::{DataLayout, ModRef};
 
 /// The object that covers the low addresses of a machine on which they are readable.
 pub(super) const LOW_MEMORY: usize = 1;
@@ -18,54 +22,9 @@ pub(super) const LOW_MEMORY: usize = 1;
 const GAP: u64 = 16;
 /// What an object costs beyond its bytes, against the memory limit.
 const OBJECT_OVERHEAD: u64 = 16;
+/// The most fences that one access is checked against.
+const FENCE_BUDGET: usize = 4;
 const FIRST_INPUT_ADDRESS: u64 = 1 << 24;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) enum Origin {
-    #[default]
-    Freed,
-    Low,
-    Global(Global),
-    Stack,
-    Heap,
-    /// A buffer of a refinement check's input, by its position. Its address is the same in every run.
-    Input(usize),
-    /// What an unknown function returned a pointer to.
-    Foreign(u64),
-}
-
-#[derive(Clone, Default)]
-pub(super) struct Object {
-    pub origin: Origin,
-    pub base: u64,
-    pub bytes: Vec<Byte>,
-    pub constant: bool,
-    /// A stack slot outside its lifetime.
-    pub dormant: bool,
-    /// The accesses that need no check but of their bounds.
-    pub unchecked: ModRef,
-    /// Whether it has been written since it was made or restored.
-    pub written: bool,
-    /// Where the last object with this number ended. Pointers below this are stale.
-    pub stale_below: u64,
-    /// How many calls hold it on loan.
-    pub loans: u32,
-    /// For an input buffer, which bytes have been accessed.
-    pub touched: Vec<bool>,
-}
-
-impl Object {
-    #[inline]
-    pub fn size(&self) -> u64 {
-        self.bytes.len() as u64
-    }
-
-    /// Whether `address` lies in the object or just past it.
-    #[inline]
-    pub fn spans(&self, address: u64) -> bool {
-        address.wrapping_sub(self.base) <= self.size()
-    }
-}
 
 pub(super) struct Memory {
     pub objects: Vec<Object>,
@@ -87,6 +46,8 @@ pub(super) struct Memory {
     pub flat: Option<FlatState>,
     pub loans: Loans,
     pub fences: Vec<Fence>,
+    pub scopes: Scopes,
+    pub type_tags: TypeTags,
     /// Whether the run so far hangs on a choice that another correct run could make otherwise.
     pub chose: bool,
     /// Whether bits have been called `undef` that may not be.
@@ -127,6 +88,8 @@ impl Memory {
             flat: None,
             loans: Loans::default(),
             fences: Vec::new(),
+            scopes: Scopes::default(),
+            type_tags: TypeTags::default(),
             chose: false,
             blurred: false,
             saved: Vec::new(),
@@ -142,6 +105,18 @@ impl Memory {
             ..Object::default()
         };
         self.by_address.insert(0, LOW_MEMORY);
+    }
+
+    pub fn make_flat(&mut self, map: FlatMemory) {
+        self.map_low_memory(map.stack_size);
+        let below_heap = map.heap_start.max(map.stack_size) as usize;
+        self.objects[LOW_MEMORY].bytes.resize(below_heap, Byte::UNMAPPED);
+        self.flat = Some(FlatState::new(map));
+    }
+
+    /// Whether this is one side of a refinement check.
+    pub fn is_compared(&self) -> bool {
+        self.checkpoint.is_some()
     }
 
     pub fn has_low_memory(&self) -> bool {
@@ -160,8 +135,14 @@ impl Memory {
     }
 
     pub fn allocate(&mut self, origin: Origin, size: u64, align: u64, fill: Byte) -> Result<Word, Stop> {
-        if self.flat.is_some() {
-            return self.allocate_flat(origin, size);
+        if let Some(flat) = &mut self.flat {
+            let rounded = flat.round_up(size)?;
+            if origin == Origin::Stack {
+                return flat.push_slot(rounded).map(Word::new);
+            }
+            let start = flat.allocate(&mut self.objects[LOW_MEMORY].bytes, origin, size, self.limit)?;
+            self.grow_heap(rounded);
+            return Ok(Word::new(start));
         }
         self.charge(size.saturating_add(OBJECT_OVERHEAD))?;
         let (next, least_aligned, gap) = match (origin, &mut self.next_variable_address) {
@@ -179,8 +160,14 @@ impl Memory {
             self.objects.push(Object::default());
         }
         let object = &mut self.objects[number];
-        (object.origin, object.base, object.constant, object.dormant) = (origin, base, false, false);
-        (object.unchecked, object.written, object.loans) = (ModRef::READ, false, 0);
+        *object = Object {
+            origin,
+            base,
+            bytes: std::mem::take(&mut object.bytes),
+            unchecked: ModRef::READ,
+            stale_below: object.stale_below,
+            ..Object::default()
+        };
         object.bytes.resize(size as usize, fill);
         match origin {
             Origin::Stack => self.stack.push(number),
@@ -189,15 +176,16 @@ impl Memory {
         match origin {
             Origin::Heap => self.grow_heap(size),
             Origin::Input(_) => {
-                (object.unchecked, object.stale_below, object.touched) =
-                    (ModRef::empty(), 0, vec![false; size as usize]);
+                object.unchecked = ModRef::empty();
+                object.stale_below = 0;
+                object.touched = vec![false; size as usize];
             }
             _ => {}
         }
         Ok(Word::pointer(base, number))
     }
 
-    pub fn grow_heap(&mut self, size: u64) {
+    fn grow_heap(&mut self, size: u64) {
         self.heap_bytes += size;
         self.peak_heap_bytes = self.peak_heap_bytes.max(self.heap_bytes);
     }
@@ -205,7 +193,8 @@ impl Memory {
     fn release(&mut self, number: usize) {
         let object = &mut self.objects[number];
         self.used -= object.size() + OBJECT_OVERHEAD;
-        (object.origin, object.stale_below) = (Origin::Freed, object.base + object.size() + GAP);
+        object.origin = Origin::Freed;
+        object.stale_below = object.base + object.size() + GAP;
         object.unchecked = ModRef::empty();
         object.bytes.clear();
         object.bytes.shrink_to(64);
@@ -231,13 +220,31 @@ impl Memory {
     }
 
     pub fn free(&mut self, pointer: Word) -> Result<(), Stop> {
-        let size = self.block_size(pointer)?;
-        self.heap_bytes -= size;
-        if self.flat.is_some() {
-            self.free_flat(pointer.bits, size);
-        } else if let Some(number) = self.by_address.remove(&pointer.bits) {
-            self.release(number);
+        if let Some(flat) = &mut self.flat {
+            self.heap_bytes -= flat.free(&mut self.objects[LOW_MEMORY].bytes, pointer.bits)?;
+            return Ok(());
         }
+        let number = self.object_of(pointer)?;
+        let object = &self.objects[number];
+        // Nothing says where a block from outside starts.
+        let is_from_outside = matches!(object.origin, Origin::Input(_)) && object.spans(pointer.bits);
+        if !is_from_outside {
+            self.heap_bytes -= self.block_size(pointer)?;
+        }
+        let object = &self.objects[number];
+        if self
+            .fences
+            .iter()
+            .rev()
+            .take(FENCE_BUDGET)
+            .any(|fence| !fence.may_free && fence.guards(object))
+        {
+            return undefined("a `nofree` call frees memory that it did not allocate");
+        }
+        let base = object.base;
+        self.check_promises(pointer, number, 0..object.bytes.len(), ModRef::WRITE)?;
+        self.by_address.remove(&base);
+        self.release(number);
         Ok(())
     }
 
@@ -267,8 +274,10 @@ impl Memory {
         if object.origin == Origin::Stack && object.base == pointer.bits {
             if !dormant && std::mem::take(&mut object.written) {
                 object.bytes.fill(Byte::UNDEF);
+                object.types.clear();
             }
-            (object.dormant, object.unchecked) = (dormant, ModRef::empty());
+            object.dormant = dormant;
+            object.unchecked = ModRef::empty();
         }
     }
 
@@ -332,9 +341,7 @@ impl Memory {
         match object.origin {
             _ if number == 0 && address == 0 => undefined("an access through a null pointer"),
             _ if number == 0 => undefined(format_args!("an access at {address:#x}, where no object lies")),
-            origin if origin == Origin::Freed || address < object.stale_below => {
-                undefined("an access to an object that has been freed")
-            }
+            _ if object.is_stale(address) => undefined("an access to an object that has been freed"),
             _ if offset.checked_add(size).is_some_and(|end| end <= object.size()) => Ok((number, offset as usize)),
             _ => undefined(format_args!(
                 "an access of {size} bytes at offset {} of an object of {} bytes",
@@ -359,13 +366,19 @@ impl Memory {
             && offset <= object.size()
             && size <= object.size() - offset
             && pointer.loan() == 0
+            && !self.scopes.is_within_call()
             && self.fences.last().is_none_or(|fence| object.base >= fence.first_local);
         let (number, offset) = if is_routine {
             (number, offset as usize)
         } else {
             self.scrutinise(pointer, size, access)?
         };
-        let bytes = &mut self.objects[number].bytes[offset..offset + size as usize];
+        let object = &mut self.objects[number];
+        let range = offset..offset + size as usize;
+        if access.writes() && !object.types.is_empty() {
+            object.types[range.clone()].fill(None);
+        }
+        let bytes = &mut object.bytes[range];
         if bytes.iter().fold(0, |marks, byte| marks | byte.0) & UNMAPPED != 0 {
             return undefined(format_args!("an access at {:#x}, which is not mapped", pointer.bits));
         }
@@ -396,6 +409,48 @@ impl Memory {
             object.unchecked |= access;
         }
         Ok((number, offset))
+    }
+
+    /// Checks an access against what the calls in progress have promised.
+    fn check_promises(
+        &mut self,
+        pointer: Word,
+        number: usize,
+        range: Range<usize>,
+        access: ModRef,
+    ) -> Result<(), Stop> {
+        let object = &self.objects[number];
+        // Where null is readable, any function may read it: that is what a guarded load does when its guard fails.
+        if object.origin == Origin::Low && range.start == 0 && !access.writes() {
+            return Ok(());
+        }
+        let mut fences = self.fences.iter().rev().take(FENCE_BUDGET);
+        if !fences.all(|fence| fence.allows(number, object, access)) {
+            return undefined(format_args!("a {} that a `memory` attribute rules out", verb(access)));
+        }
+        let address = object.base + range.start as u64;
+        self.scopes
+            .access_within_calls(address, range.len() as u64, access.writes())?;
+        self.chose |= self.loans.check(object, pointer, range, access)? == Judgement::Doubtful;
+        Ok(())
+    }
+
+    /// Gives a type to bytes that have just been stored.
+    pub fn retype(&mut self, pointer: Word, size: u64, tag: TypeTag) {
+        let number = self.find(pointer);
+        let object = &mut self.objects[number];
+        object.types.resize(object.bytes.len(), None);
+        object.types[(pointer.bits - object.base) as usize..][..size as usize].fill(Some(tag));
+    }
+
+    /// Whether a load with `tag` may see the bytes that it has just read.
+    pub fn has_type(&self, pointer: Word, size: u64, tag: TypeTag) -> bool {
+        let object = &self.objects[self.find(pointer)];
+        let types = object.types.iter().skip((pointer.bits - object.base) as usize);
+        types
+            .take(size as usize)
+            .flatten()
+            .all(|&stored| self.type_tags.may_alias(stored, tag))
     }
 
     #[inline(always)]
@@ -494,16 +549,25 @@ impl Memory {
     /// Goes back to the checkpoint, in time proportional to what has changed.
     pub fn restore(&mut self) {
         let Some(at) = self.checkpoint.clone() else { return };
-        self.end_loans(0);
+        self.loans.truncate(&mut self.objects, 0);
         for (number, bytes) in self.saved.drain(..) {
             let object = &mut self.objects[number];
-            (object.bytes, object.written, object.unchecked) = (bytes, false, ModRef::empty());
+            object.bytes = bytes;
+            object.types.clear();
+            object.written = false;
+            object.unchecked = ModRef::empty();
         }
         for object in self.objects.drain(at.objects..) {
             self.by_address.remove(&object.base);
         }
-        (self.next_address, self.next_input_address, self.used) = (at.next_address, FIRST_INPUT_ADDRESS, at.used);
-        (self.heap_bytes, self.chose, self.blurred, self.loans) = (0, false, false, Loans::default());
+        self.next_address = at.next_address;
+        self.next_input_address = FIRST_INPUT_ADDRESS;
+        self.used = at.used;
+        self.heap_bytes = 0;
+        self.chose = false;
+        self.blurred = false;
+        self.loans = Loans::default();
+        self.scopes = Scopes::default();
         self.free_numbers.clear();
         self.stack.clear();
         self.fences.clear();

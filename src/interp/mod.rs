@@ -15,310 +15,55 @@
 //!
 //! [`Interpreter::run_main`] runs a whole program, and [`Checker`] tests a transformation by running both sides.
 
-mod calls;
+// From the top down: each group imports only from those after it.
 mod check;
+mod interpreter;
+
+// Running: calls and the ways out of them, then the steps of one frame.
+mod calls;
+mod execute;
+mod frame;
+mod jumps;
+mod machine;
+mod unwind;
+
+// Turning instructions into steps.
+mod decode;
+mod decode_access;
+mod decode_call;
+mod decoder;
+
+// External functions.
+mod host;
+mod libc;
+mod printf;
+
+// The loaded program and its state.
 mod code;
 mod compute;
 mod cost;
-mod decode;
-mod decode_call;
-mod error;
-mod execute;
-mod flat;
-mod host;
-mod libc;
-mod loans;
-mod memory;
-mod printf;
+mod nan;
 mod program;
 mod promise;
-mod shape;
+mod state;
 mod varargs;
-mod word;
 
-use std::rc::Rc;
+// Memory, and the promises about it.
+mod flat;
+mod loans;
+mod memory;
+mod object;
+mod scopes;
+mod type_tags;
+
+// Values.
+mod error;
+mod shape;
+mod word;
 
 pub use check::{Argument, Buffer, CheckOptions, CheckReport, CheckScope, Checker, Counterexample, Input, Verdict};
 pub use cost::{Counts, Pending, Platform, Price};
 pub use error::{RunError, StackFrame, Stop};
 pub use flat::FlatMemory;
 pub use host::{Datum, ExternalCall, Externals, Pointer};
-
-use self::calls::Frame;
-use self::error::{undefined, unsupported};
-use self::execute::State;
-use self::memory::{Memory, Origin};
-use self::program::Program;
-use self::varargs::ListLayout;
-use self::word::{Byte, Word};
-use crate::ir::{Context, Global, ModRef, Module};
-
-/// How far a run may go.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[non_exhaustive]
-pub struct Limits {
-    /// The most instructions for each call from outside. Built-in functions take fuel by the bytes that they touch.
-    pub fuel: u64,
-    /// The most bytes of globals, heap and stack. The host needs about eight times as many.
-    pub memory: u64,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self {
-            fuel: 10_000_000_000,
-            memory: 256 << 20,
-        }
-    }
-}
-
-/// What a whole program did.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Run {
-    /// The exit status, from `main` or from `exit`; or why there is none.
-    pub status: Result<i32, RunError>,
-    /// What it wrote to standard output.
-    pub stdout: Vec<u8>,
-    /// What it wrote to standard error.
-    pub stderr: Vec<u8>,
-    /// What it executed, and what that cost.
-    pub counts: Counts,
-}
-
-/// Runs the functions of a module that has passed the verifier. Memory lasts from one call to the next.
-pub struct Interpreter<'a> {
-    program: Program<'a>,
-    state: State,
-    limits: Limits,
-    externals: Option<Box<dyn Externals + 'a>>,
-    frames: Vec<Frame>,
-    /// The arguments or the result of the call in progress.
-    words: Vec<Word>,
-    /// Whether the globals have been placed, once that has been tried.
-    loaded: Option<Result<(), Stop>>,
-    /// Whether errors go without a call stack.
-    quiet: bool,
-}
-
-impl<'a> Interpreter<'a> {
-    /// An interpreter with the default limits, no input and no prices.
-    pub fn new(module: &'a Module) -> Self {
-        let (limits, ctx) = (Limits::default(), &module.ctx);
-        let (counts, streams) = Default::default();
-        let memory = Memory::new(ctx.layout(), limits.memory);
-        let state = State {
-            memory,
-            counts,
-            fuel: 0,
-            streams,
-            list_layout: ListLayout::new(ctx),
-            observer: None,
-        };
-        let program = Program::new(module);
-        Self {
-            program,
-            state,
-            limits,
-            externals: None,
-            frames: Vec::new(),
-            words: Vec::new(),
-            loaded: None,
-            quiet: false,
-        }
-    }
-
-    /// Sets the limits.
-    pub fn with_limits(mut self, limits: Limits) -> Self {
-        (self.limits, self.state.memory.limit) = (limits, limits.memory);
-        self
-    }
-
-    /// Sets the most instructions for each call from outside.
-    pub fn with_fuel(mut self, fuel: u64) -> Self {
-        self.limits.fuel = fuel;
-        self
-    }
-
-    /// Sets standard input.
-    pub fn with_stdin(mut self, stdin: impl Into<Vec<u8>>) -> Self {
-        (self.state.streams.stdin, self.state.streams.consumed) = (stdin.into(), 0);
-        self
-    }
-
-    /// Supplies external functions. They come before the built-in ones.
-    pub fn with_externals(mut self, externals: impl Externals + 'a) -> Self {
-        self.externals = Some(Box::new(externals));
-        self
-    }
-
-    /// Runs as on a machine, at its prices. A reference to a [`Target`](crate::target::Target) is a platform.
-    ///
-    /// Panics if anything has run already.
-    pub fn with_platform(mut self, platform: impl Platform + 'a) -> Self {
-        assert!(self.loaded.is_none(), "choose the platform before running anything");
-        if let Some(map) = platform.flat_memory() {
-            self.state.memory.make_flat(map);
-            self.program.strict = false;
-        }
-        self.state.counts.cost = platform.start_cost(self.program.module);
-        self.program.platform = Some(Rc::new(platform));
-        self
-    }
-
-    fn load(&mut self) -> Result<(), Stop> {
-        self.loaded
-            .get_or_insert_with(|| self.program.load(&mut self.state.memory))
-            .clone()
-    }
-
-    fn function(&self, name: &str) -> Result<Global, Stop> {
-        let body = self.program.module.function(name);
-        body.map_or_else(
-            || unsupported(format_args!("@{name}: the module defines no such function")),
-            |body| Ok(body.global()),
-        )
-    }
-
-    /// Calls the function with this name.
-    pub fn call(&mut self, name: &str, args: &[Datum]) -> Result<Datum, RunError> {
-        self.call_global(self.function(name)?, args)
-    }
-
-    fn call_global(&mut self, function: Global, args: &[Datum]) -> Result<Datum, RunError> {
-        self.load()?;
-        let ctx = self.program.ctx;
-        let (ret, params, _) = ctx.signature_types(ctx.function_signature(function));
-        if params.len() != args.len() {
-            let name = ctx.symbol(function).name();
-            unsupported(format_args!(
-                "@{name} with {} arguments: it takes {}",
-                args.len(),
-                params.len()
-            ))?;
-        }
-        let words = params
-            .iter()
-            .zip(args)
-            .map(|(&ty, arg)| arg.to_words(&*self.program.shape(ty)?));
-        let words = words.collect::<Result<Vec<_>, _>>()?.concat();
-        self.state.fuel = self.state.counts.instructions.saturating_add(self.limits.fuel);
-        let result = self.call_words(function, &words)?;
-        Ok(Datum::from_words(&*self.program.shape(ret)?, &result))
-    }
-
-    /// Runs the module's constructors and then `main`, which gets its own name as its only argument.
-    pub fn run_main(mut self) -> Run {
-        let status = match self.start() {
-            Err(RunError {
-                stop: Stop::Exit(status),
-                ..
-            }) => Ok(status),
-            other => other,
-        };
-        Run {
-            status,
-            counts: self.counts(),
-            stdout: self.state.streams.stdout,
-            stderr: self.state.streams.stderr,
-        }
-    }
-
-    fn start(&mut self) -> Result<i32, RunError> {
-        let (ctx, main) = (self.program.ctx, self.function("main")?);
-        for constructor in constructors(ctx) {
-            self.call_global(constructor, &[])?;
-        }
-        let count = ctx.signature_types(ctx.function_signature(main)).1.len();
-        let mut args = vec![Datum::from(1)];
-        if count > 1 {
-            let width = ctx.layout().pointer_width(0).clamp(8, 64);
-            let (name, list) = (self.allocate(b"main\0\0\0\0")?, self.allocate(&[0; 16])?);
-            self.state.memory.store(list.0, width, name.0)?;
-            args.extend([list, list.offset((width / 8).into())].map(Datum::from));
-        }
-        args.truncate(count);
-        match self.call_global(main, &args)? {
-            Datum::Bits(status) => Ok(status as i32),
-            Datum::Undef | Datum::Poison => Ok(undefined("the exit status is poison or undef")?),
-            _ => Ok(0),
-        }
-    }
-
-    /// A new block of the heap that holds these bytes.
-    pub fn allocate(&mut self, bytes: &[u8]) -> Result<Pointer, Stop> {
-        self.load()?;
-        let block = self
-            .state
-            .memory
-            .allocate(Origin::Heap, bytes.len() as u64, 16, Byte::UNDEF)?;
-        self.state
-            .memory
-            .contents(block)
-            .iter_mut()
-            .zip(bytes)
-            .for_each(|(to, &bits)| *to = Byte::new(bits));
-        Ok(Pointer(block))
-    }
-
-    /// The address of the global with this name.
-    pub fn address_of(&mut self, name: &str) -> Option<Pointer> {
-        self.load().ok()?;
-        let words = self
-            .program
-            .constant(&mut self.state.memory, self.program.ctx.lookup(name)?.into())
-            .ok()?;
-        words.first().copied().map(Pointer)
-    }
-
-    /// Reads bytes of the program's memory. Each is none if it is `undef` or poison.
-    pub fn read(&mut self, from: Pointer, size: u64) -> Result<Vec<Option<u8>>, Stop> {
-        let bytes = self
-            .state
-            .memory
-            .access(from.0, size, ModRef::READ)?
-            .iter()
-            .map(|byte| byte.word());
-        Ok(bytes.map(|word| word.is_defined().then_some(word.bits as u8)).collect())
-    }
-
-    /// What has been written to standard output so far.
-    pub fn stdout(&self) -> &[u8] {
-        &self.state.streams.stdout
-    }
-
-    /// What has been executed so far.
-    pub fn counts(&self) -> Counts {
-        let (counts, peak_heap_bytes) = (self.state.counts, self.state.memory.peak_heap_bytes);
-        let heap_cost = self
-            .program
-            .platform
-            .as_ref()
-            .map_or(0, |platform| platform.heap_byte_cost().saturating_mul(peak_heap_bytes));
-        Counts {
-            peak_heap_bytes,
-            total_cost: counts.cost.saturating_add(heap_cost),
-            ..counts
-        }
-    }
-}
-
-/// The functions of `llvm.global_ctors`, in the order of their priorities.
-fn constructors(ctx: &Context) -> Vec<Global> {
-    let list = ctx
-        .lookup("llvm.global_ctors")
-        .and_then(|list| ctx.constant(ctx.symbol(list).as_variable()?.init?));
-    let entry = |&entry| {
-        Some((
-            ctx.as_u64(ctx.constant_member(entry, 0)?)?,
-            ctx.constant_member(entry, 1)?.as_global()?,
-        ))
-    };
-    let mut entries: Vec<(u64, Global)> = list.iter().flat_map(|list| list.operands()).filter_map(entry).collect();
-    entries.sort_by_key(|entry| entry.0);
-    entries
-        .into_iter()
-        .map(|entry| entry.1)
-        .filter(|&global| ctx.symbol(global).as_function().is_some())
-        .collect()
-}
+pub use interpreter::{Interpreter, Limits, Run};

@@ -4,33 +4,24 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::code::Code;
 use super::compute::{Stride, bitcast};
 use super::cost::Platform;
 use super::error::{Stop, unsupported};
-use super::libc::{self, Builtin};
-use super::memory::{Memory, Origin};
+use super::memory::Memory;
+use super::object::Origin;
 use super::promise::Contract;
 use super::shape::{Shape, Shapes};
-use super::word::{ARBITRARY, Byte, Word, part};
+use super::word::{Byte, Word, part};
 use crate::ir::eval::{self, LaneKind, LaneOp};
 use crate::ir::{CastOp, Constant, Context, Flags, Global, Linkage, Module, Op, Signature, SymbolKind, Type, Value};
 
 /// How deeply a constant in a register, or a chain of aliases, may nest.
 const DEPTH_BUDGET: u32 = 64;
 
-pub(super) enum Implementation {
-    Body(Rc<Code>),
-    Declared(Option<Builtin>),
-}
-
-pub(super) struct Callee {
-    /// None for what a made-up pointer of a refinement check leads to.
-    pub global: Option<Global>,
-    pub ty: Type,
-    pub implementation: Implementation,
-    pub contract: Rc<Contract>,
-}
+/// The first byte of the variable `stderr`. Any other stream is standard output.
+const STDERR: u8 = 2;
+/// The selector of `catch ptr null`.
+pub(super) const CATCH_ALL: u32 = 1;
 
 pub(super) struct Program<'a> {
     pub module: &'a Module,
@@ -43,24 +34,27 @@ pub(super) struct Program<'a> {
     pub addresses: Vec<Word>,
     shapes: Shapes,
     contracts: FxHashMap<Signature, Rc<Contract>>,
-    callees: Vec<Option<Rc<Callee>>>,
 }
 
 impl<'a> Program<'a> {
     pub fn new(module: &'a Module) -> Self {
-        let count = module.ctx.global_capacity();
-        let (addresses, callees) = (vec![Word::default(); count], vec![None; count]);
-        let (shapes, contracts) = Default::default();
         Self {
             module,
             ctx: &module.ctx,
             platform: None,
             strict: true,
             watching: false,
-            addresses,
-            shapes,
-            contracts,
-            callees,
+            addresses: vec![Word::default(); module.ctx.global_capacity()],
+            shapes: Shapes::default(),
+            contracts: FxHashMap::default(),
+        }
+    }
+
+    /// The function with this name, which must have a body.
+    pub fn function(&self, name: &str) -> Result<Global, Stop> {
+        match self.module.function(name) {
+            Some(body) => Ok(body.global()),
+            None => unsupported(format_args!("@{name}: the module defines no such function")),
         }
     }
 
@@ -99,7 +93,7 @@ impl<'a> Program<'a> {
                         .contents(address)
                         .iter_mut()
                         .take(1)
-                        .for_each(|byte| *byte = Byte::new(libc::STDERR));
+                        .for_each(|byte| *byte = Byte::new(STDERR));
                 }
                 _ => {}
             }
@@ -140,26 +134,6 @@ impl<'a> Program<'a> {
         self.contracts.entry(signature).or_insert_with(make).clone()
     }
 
-    /// What a call to a function leads to. Its body is decoded the first time.
-    #[inline]
-    pub fn callee(&mut self, memory: &mut Memory, global: Global) -> Result<Rc<Callee>, Stop> {
-        if let Some(callee) = &self.callees[global.as_u32() as usize] {
-            return Ok(callee.clone());
-        }
-        let signature = self.ctx.function_signature(global);
-        let implementation = match self.module.bodies.get(global) {
-            Some(body) => Implementation::Body(Rc::new(self.decode(memory, body)?)),
-            None => Implementation::Declared(libc::lookup(self.ctx, global)),
-        };
-        let callee = Callee {
-            global: Some(global),
-            ty: self.ctx.signature(signature).ty,
-            implementation,
-            contract: self.contract(signature),
-        };
-        Ok(self.callees[global.as_u32() as usize].insert(Rc::new(callee)).clone())
-    }
-
     pub fn stride(&self, flags: Flags, scale: u32, pointer: Type, index: Type) -> Stride {
         let narrow = |ty: Type| ty.int_width().unwrap_or(64).min(64) as u8;
         Stride {
@@ -172,11 +146,14 @@ impl<'a> Program<'a> {
 
     /// The number by which a landing pad knows a type's descriptor. It is the same in every module.
     pub fn selector(&self, descriptor: Option<Global>) -> u32 {
-        let name = descriptor.map_or("", |global| self.ctx.symbol(global).name());
-        name.bytes()
-            .fold(0, |hash: u32, byte| hash.wrapping_mul(31).wrapping_add(byte.into()))
-            % (1 << 30)
-            + 1
+        let Some(descriptor) = descriptor else {
+            return CATCH_ALL;
+        };
+        let name = self.ctx.symbol(descriptor).name();
+        let hash = name
+            .bytes()
+            .fold(0, |hash: u32, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+        CATCH_ALL + 1 + hash % (1 << 30)
     }
 
     pub fn constant(&mut self, memory: &mut Memory, value: Value) -> Result<Vec<Word>, Stop> {
@@ -211,11 +188,7 @@ impl<'a> Program<'a> {
             Some(Constant::BlockAddress(function, label)) => {
                 let body = self.module.bodies.get(function);
                 let block = body.and_then(|body| body.blocks().find(|&block| body.address_label(block) == Some(label)));
-                vec![Word {
-                    bits: block.map_or(1, block_address),
-                    undef: 0,
-                    marks: ARBITRARY,
-                }]
+                vec![Word::arbitrary(block.map_or(1, block_address))]
             }
             Some(Constant::Aggregate(_, members)) => {
                 let members = members

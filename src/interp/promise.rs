@@ -119,8 +119,14 @@ pub(super) struct ArgumentPromise {
     pub position: usize,
     pub value: Option<Promise>,
     pub terms: Terms,
-    /// The size and alignment of the copy that a `byval` argument points to.
-    pub copy: Option<(u64, u64)>,
+    pub by_value: Option<ByValue>,
+}
+
+/// The copy that a `byval` argument points to.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ByValue {
+    pub size: u64,
+    pub align: u64,
 }
 
 /// What a function's declaration, or one call site, promises.
@@ -131,6 +137,7 @@ pub(super) struct Contract {
     /// The argument that is `returned`.
     pub returned: Option<usize>,
     pub effects: MemoryEffects,
+    pub no_free: bool,
     pub no_unwind: bool,
     pub no_return: bool,
     pub will_return: bool,
@@ -142,11 +149,9 @@ impl Contract {
     pub fn new(ctx: &Context, signature: &SignatureData, strict: bool) -> Self {
         let kept = |set| if strict { set } else { AttrSet::EMPTY };
         let arguments = signature.param_attrs.iter().enumerate().filter_map(|(position, &set)| {
-            let copy = ctx.attrs(set).typed(TypeAttr::ByVal).map(|ty| {
-                (
-                    ctx.alloc_size(ty).unwrap_or(0),
-                    ctx.attrs(set).align().unwrap_or(ctx.align_of(ty)).bytes(),
-                )
+            let by_value = ctx.attrs(set).typed(TypeAttr::ByVal).map(|ty| ByValue {
+                size: ctx.alloc_size(ty).unwrap_or(0),
+                align: ctx.attrs(set).align().unwrap_or(ctx.align_of(ty)).bytes(),
             });
             let attrs = ctx.attrs(kept(set));
             let mut allowed = ModRef::all();
@@ -158,11 +163,11 @@ impl Contract {
                 no_capture: attrs.no_capture(),
             };
             let value = Promise::of_attributes(ctx, kept(set));
-            (value.is_some() || copy.is_some() || terms != Terms::NONE).then_some(ArgumentPromise {
+            (value.is_some() || by_value.is_some() || terms != Terms::NONE).then_some(ArgumentPromise {
                 position,
                 value,
                 terms,
-                copy,
+                by_value,
             })
         });
         let attrs = ctx.attrs(kept(signature.attrs));
@@ -178,6 +183,7 @@ impl Contract {
             } else {
                 MemoryEffects::ANY
             },
+            no_free: attrs.has(Attr::NoFree),
             no_unwind: attrs.has(Attr::NoUnwind),
             no_return: attrs.has(Attr::NoReturn),
             will_return: attrs.has(Attr::WillReturn),

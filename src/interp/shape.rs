@@ -75,6 +75,11 @@ impl Shape {
         self.lanes.iter().flat_map(|lane| word_widths(lane.width))
     }
 
+    /// The words of a value that is `word` throughout, cut to each width.
+    pub fn filled_with(&self, word: Word) -> impl Iterator<Item = Word> {
+        self.word_widths().map(move |width| word.truncated(width))
+    }
+
     pub fn undef(&self) -> impl Iterator<Item = Word> {
         self.word_widths().map(Word::undef)
     }

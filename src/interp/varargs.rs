@@ -3,7 +3,8 @@
 
 use super::code::Site;
 use super::error::Stop;
-use super::memory::{Memory, Origin};
+use super::memory::Memory;
+use super::object::Origin;
 use super::word::{Byte, Word};
 use crate::ir::{Context, ModRef, Type};
 
@@ -57,8 +58,9 @@ impl ListLayout {
                 .arguments
                 .iter()
                 .find(|promise| promise.position == position)
-                .and_then(|promise| promise.copy);
-            let (size, align) = copy.unwrap_or((arg.shape.size, ctx.align_of(arg.shape.ty).bytes()));
+                .and_then(|promise| promise.by_value);
+            let size = copy.map_or(arg.shape.size, |copy| copy.size);
+            let align = copy.map_or(ctx.align_of(arg.shape.ty).bytes(), |copy| copy.align);
             let start;
             (start, end) = self.place(end, size, align);
             places.push((position, start, copy));
@@ -67,7 +69,7 @@ impl ListLayout {
         for (position, start, copy) in places {
             let (shape, words) = (&site.args[position].shape, &mut words[site.starts[position]..]);
             match copy {
-                Some((size, _)) => memory.copy(block.offset(start), words[0], size)?,
+                Some(copy) => memory.copy(block.offset(start), words[0], copy.size)?,
                 None if shape.packed => {}
                 None => memory.transfer(block.offset(start), shape, words, ModRef::WRITE)?,
             }

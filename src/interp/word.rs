@@ -8,17 +8,27 @@ use crate::ir::eval::Bits;
 pub(super) type Marks = u64;
 
 pub(super) const POISON: Marks = 1 << 16;
-/// Another correct run may have other bits here: the value depends on a `freeze`, an address or a NaN's payload.
+/// Another correct run may have other bits here: the value depends on a `freeze`, an address or a rounding.
 pub(super) const ARBITRARY: Marks = 1 << 17;
 /// The byte may not be accessed at all.
 pub(super) const UNMAPPED: Marks = 1 << 18;
+/// The bits belong to a computed NaN. Another correct run has a NaN here too, but its sign and payload may differ.
+pub(super) const SOME_NAN: Marks = 1 << 19;
+/// The selector of a landing pad none of whose clauses matched. Inlining adds the caller's clauses to a pad, so another
+/// correct run may have other bits here, but never those of the pad's own clauses.
+pub(super) const UNMATCHED: Marks = 1 << 20;
+/// The marks of bits that another correct run need not share.
+pub(super) const VARYING: Marks = ARBITRARY | SOME_NAN | UNMATCHED;
 /// The call whose argument a pointer is based on; 0 for none.
-pub(super) const LOAN_SHIFT: u32 = 19;
+pub(super) const LOAN_SHIFT: u32 = 21;
 pub(super) const LOAN_COUNT: u32 = 1 << (OBJECT_SHIFT - LOAN_SHIFT);
 /// The object that a pointer may access; 0 for whichever lies at its address.
 pub(super) const OBJECT_SHIFT: u32 = 41;
 pub(super) const OBJECT_COUNT: usize = 1 << (64 - OBJECT_SHIFT);
 pub(super) const PROVENANCE: Marks = !0 << LOAN_SHIFT;
+
+/// The first word of a value in a frame. Register 0 holds nothing, and the parameters follow it.
+pub(super) type Reg = u32;
 
 /// Up to 64 bits of one lane. Bits that are `undef` or beyond the width are zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,6 +51,20 @@ impl Word {
             bits,
             undef: 0,
             marks: 0,
+        }
+    }
+
+    pub fn arbitrary(bits: u64) -> Self {
+        Self {
+            marks: ARBITRARY,
+            ..Self::new(bits)
+        }
+    }
+
+    pub fn truncated(self, width: u32) -> Self {
+        Self {
+            bits: self.bits.truncate(width),
+            ..self
         }
     }
 
@@ -70,7 +94,7 @@ impl Word {
     /// Whether the bits are fixed; the word may still be a pointer.
     #[inline]
     pub fn is_certain(self) -> bool {
-        self.undef | self.marks & (POISON | ARBITRARY) == 0
+        self.undef | self.marks & (POISON | VARYING) == 0
     }
 
     #[inline]
@@ -85,7 +109,7 @@ impl Word {
 
     #[inline]
     pub fn is_arbitrary(self) -> bool {
-        self.marks & ARBITRARY != 0
+        self.marks & VARYING != 0
     }
 
     #[inline]
@@ -176,6 +200,14 @@ impl Byte {
         !(self.0 >> 8) as u8
     }
 
+    pub fn with_marks(self, marks: Marks) -> Self {
+        Self(self.0 | marks)
+    }
+
+    pub fn without_marks(self, marks: Marks) -> Self {
+        Self(self.0 & !marks)
+    }
+
     pub fn word(self) -> Word {
         Word::from_bytes(&[self], 8, false)
     }
@@ -201,4 +233,9 @@ pub(super) fn join<T: Bits>(words: &[Word], field: impl Fn(&Word) -> u64) -> T {
 /// The word at `index` of a number.
 pub(super) fn part<T: Bits>(whole: &T, index: usize) -> u64 {
     (whole.clone() >> (64 * index as u32)).low_u128() as u64
+}
+
+/// Some fixed order on numbers of one width.
+pub(super) fn order(a: &[Word], b: &[Word]) -> std::cmp::Ordering {
+    a.iter().map(|word| word.bits).cmp(b.iter().map(|word| word.bits))
 }

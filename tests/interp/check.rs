@@ -108,6 +108,21 @@ fn wrong_changes_are_found() {
             "%r = call i32 %q(i32 1)",
             "at an indirect call",
         ),
+        (
+            "store float 1.0, ptr %p, !tbaa !4 | store i32 2, ptr %q, !tbaa !3 | %r = add i32 0, 0",
+            "store i32 2, ptr %q, !tbaa !3 | store float 1.0, ptr %p, !tbaa !4 | %r = add i32 0, 0",
+            "of buffer0",
+        ),
+        (
+            "%n = fdiv float 0.0, 0.0 | %m = fneg float %n | %c = fcmp oeq float %m, %m | br i1 %c, label %t, label %e | t: | ret i32 1 | e: | %r = add i32 0, 0",
+            "%r = add i32 1, 0",
+            "the result",
+        ),
+        (
+            "%n = fdiv float 0.0, 0.0 | store float %n, ptr %p | %r = add i32 0, 0",
+            "store float 0.0, ptr %p | %r = add i32 0, 0",
+            "of buffer0",
+        ),
         ("%r = call i32 @putchar(i32 65)", "%r = add i32 65, 0", "printed \"A\""),
         (
             "%r = add i32 0, 0",
@@ -135,6 +150,10 @@ fn right_changes_raise_no_alarm() {
             "call void @unknown(ptr %p) | %at = getelementptr i8, ptr %p, i64 8 | %n = load ptr, ptr %at | %r = load i32, ptr %n",
         ),
         ("%r = freeze i32 undef", "%r = add i32 7, 0"),
+        (
+            "%n = fdiv float 0.0, 0.0 | store float %n, ptr %p | %r = add i32 0, 0",
+            "store i32 -1, ptr %p | %r = add i32 0, 0",
+        ),
         (
             "%a = add nsw i32 %x, 1 | %f = freeze i32 %a | %c = icmp slt i32 %f, 0 | br i1 %c, label %t, label %e | t: | ret i32 1 | e: | %r = add i32 0, 0",
             "%f = add i32 %x, 1 | %r = lshr i32 %f, 31",

@@ -2,6 +2,7 @@
 
 mod check;
 mod eval;
+mod promises;
 mod run;
 
 use swpp_midend::ir::{self, Module};

@@ -5,12 +5,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::CheckScope;
-use super::observer::Observer;
-use crate::interp::memory::{Memory, Object, Origin};
+use super::options::CheckScope;
+use crate::interp::memory::Memory;
+use crate::interp::object::{Object, Origin};
 use crate::interp::program::Program;
 use crate::interp::shape::Shape;
-use crate::interp::word::{Byte, Word};
+use crate::interp::word::{Byte, SOME_NAN, VARYING, Word};
 
 pub(super) struct Twin {
     pub name: String,
@@ -116,22 +116,38 @@ pub(super) fn output(was: &[u8], is: &[u8]) -> Result<(), String> {
     Err(format!("it printed \"{}\", and now prints \"{}\"", line(was), line(is)))
 }
 
+/// Where the objects that the outside has given to a run lie.
+#[derive(Default)]
+pub(super) struct Given {
+    /// The input's buffers.
+    pub buffers: Vec<Word>,
+    /// The blocks that unknown functions have returned.
+    pub foreign: FxHashMap<u64, Word>,
+}
+
 pub(super) struct Comparison<'c> {
     /// The objects of the first run, where they are known.
     old: &'c dyn Fn(usize) -> Option<&'c Object>,
     new: &'c Memory,
-    observer: &'c Observer,
+    twins: &'c Twins,
+    given: &'c Given,
     /// An old object, a new one, and how much further on the same bytes lie in the new one.
     pending: Vec<(usize, usize, u64)>,
     seen: FxHashSet<(usize, usize, u64)>,
 }
 
 impl<'c> Comparison<'c> {
-    pub fn new(old: &'c dyn Fn(usize) -> Option<&'c Object>, new: &'c Memory, observer: &'c Observer) -> Self {
+    pub fn new(
+        old: &'c dyn Fn(usize) -> Option<&'c Object>,
+        new: &'c Memory,
+        twins: &'c Twins,
+        given: &'c Given,
+    ) -> Self {
         Self {
             old,
             new,
-            observer,
+            twins,
+            given,
             pending: Vec::new(),
             seen: FxHashSet::default(),
         }
@@ -140,15 +156,15 @@ impl<'c> Comparison<'c> {
     /// The start of the twin of an object that has one.
     fn twin(&self, number: usize, origin: Origin) -> Option<Word> {
         match origin {
-            Origin::Global(_) => self.observer.world.twins.get(number).map(|twin| twin.addresses[1]),
-            Origin::Input(position) => self.observer.buffers.get(position).copied(),
-            Origin::Foreign(key) => self.observer.foreign.get(&key).copied(),
+            Origin::Global(_) => self.twins.get(number).map(|twin| twin.addresses[1]),
+            Origin::Input(position) => self.given.buffers.get(position).copied(),
+            Origin::Foreign(key) => self.given.foreign.get(&key).copied(),
             _ => None,
         }
     }
 
     fn name(&self, number: usize, origin: Origin) -> String {
-        match (origin, self.observer.world.twins.get(number)) {
+        match (origin, self.twins.get(number)) {
             (_, Some(twin)) => format!("@{}", twin.name),
             (Origin::Input(position), _) => format!("buffer{position}"),
             (Origin::Global(_), _) => "an internal global".into(),
@@ -199,6 +215,14 @@ impl<'c> Comparison<'c> {
         if is.is_poison() || is.undef & !was.undef != 0 {
             return differs();
         }
+        if was.marks & VARYING == SOME_NAN {
+            // The first run has the preferred NaN, whose bits are those that all quiet NaNs share.
+            return if is.bits & was.bits == was.bits {
+                Ok(())
+            } else {
+                differs()
+            };
+        }
         if was.is_arbitrary() {
             return Ok(());
         }
@@ -241,7 +265,7 @@ impl<'c> Comparison<'c> {
 
     /// Compares all the memory that has been reached.
     pub fn finish(mut self) -> Result<(), String> {
-        let (width, big_endian) = (self.observer.world.twins.pointer_width, self.new.big_endian);
+        let (width, big_endian) = (self.twins.pointer_width, self.new.big_endian);
         let size = width as usize / 8;
         while let Some((number, twin, shift)) = self.pending.pop() {
             let Some(old) = (self.old)(number).filter(|old| !old.dormant) else {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::interp::Stop;
+use crate::interp::error::Stop;
 use crate::interp::program::Program;
 use crate::ir::eval::{self, Bits};
 use crate::ir::{Attr, CastOp, Context, Flags, Function, Op, Type, TypeAttr};

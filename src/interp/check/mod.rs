@@ -3,133 +3,39 @@
 //! The second run must give the same result, output, calls to unknown functions, volatile accesses and memory as the
 //! first, except that it may replace poison or `undef` by anything. An input on which the first run is undefined says
 //! nothing. Nor does a difference that a legitimate choice could explain: the first run notes whenever its course
-//! depends on a `freeze`, an address, a NaN's payload or a loosened rounding.
+//! depends on a `freeze`, an address, the bits of a computed NaN or a loosened rounding.
 
 mod compare;
 mod input;
 mod observer;
-mod unknown;
+mod options;
+mod report;
+mod stand_in;
+mod summary;
 
-use std::fmt;
 use std::rc::Rc;
 
 pub use input::{Argument, Buffer, Input};
-pub(super) use observer::Observer;
+pub use options::{CheckOptions, CheckScope};
+pub use report::{CheckReport, Counterexample, Verdict};
 
-use self::compare::{Comparison, Twins};
-use self::observer::{Mode, World};
-use super::memory::Origin;
+use self::compare::Twins;
+use self::observer::{Mode, Observer, World};
+use super::cost::Platform;
+use super::error::{RunError, Stop};
+use super::interpreter::Limits;
+use super::machine::Machine;
+use super::object::Origin;
 use super::word::Word;
-use super::{Interpreter, Platform, RunError, Stop};
 use crate::ir::{Attr, Function, Global, Module};
 
 /// The second run may take so many times the instructions of the first, and so many more, before it counts as endless.
-const SLOWDOWN_BUDGET: (u64, u64) = (32, 100_000);
+const SLOWDOWN_FACTOR: u64 = 32;
+const SLOWDOWN_SLACK: u64 = 100_000;
 /// A function is given up after this many inputs have run out of fuel.
 const TIMEOUT_BUDGET: u32 = 3;
 /// How many of the last inputs have large buffers, if none of the others could be run.
 const ROOMY_INPUTS: u32 = 2;
-
-/// Which functions must refine their old selves.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[non_exhaustive]
-pub enum CheckScope {
-    /// Those that other modules can call. This is right for any pass.
-    #[default]
-    Exported,
-    /// All of them, with internal variables too. This is right for a pass that sees one function at a time.
-    EveryFunction,
-    /// `main` alone, whatever it leaves in memory: the module is the whole program.
-    Main,
-}
-
-/// How hard a [`Checker`] tries.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[non_exhaustive]
-pub struct CheckOptions {
-    /// Which functions are checked.
-    pub scope: CheckScope,
-    /// How many inputs are made up for each function.
-    pub inputs: u32,
-    /// The most instructions for one input. `main`, or a function without parameters, gets the fuel of all its inputs at once.
-    pub fuel: u64,
-    /// What the made-up inputs follow from.
-    pub seed: u64,
-}
-
-impl Default for CheckOptions {
-    fn default() -> Self {
-        Self {
-            scope: CheckScope::default(),
-            inputs: 32,
-            fuel: 100_000,
-            seed: 0,
-        }
-    }
-}
-
-/// An input on which a function does not refine its old self.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Counterexample {
-    /// The name of the function.
-    pub function: String,
-    /// The input, which [`Checker::check_input`] can run again.
-    pub input: Input,
-    /// What differs.
-    pub difference: String,
-}
-
-impl fmt::Display for Counterexample {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "@{}{}: {}", self.function, self.input, self.difference)
-    }
-}
-
-impl std::error::Error for Counterexample {}
-
-/// What a check found.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    /// No difference.
-    Refines {
-        /// How many inputs ran to their end on both sides; at least one.
-        inputs: u32,
-    },
-    /// A difference.
-    Differs(Box<Counterexample>),
-    /// Nothing, for this reason.
-    Unchecked(String),
-}
-
-/// The verdict on each function, in the order of the first module.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct CheckReport {
-    /// Each function's name and verdict.
-    pub verdicts: Vec<(String, Verdict)>,
-}
-
-impl CheckReport {
-    /// The first difference.
-    pub fn counterexample(&self) -> Option<&Counterexample> {
-        self.verdicts.iter().find_map(|entry| {
-            if let Verdict::Differs(found) = &entry.1 {
-                Some(&**found)
-            } else {
-                None
-            }
-        })
-    }
-
-    /// The name of each function that could not be checked, with the reason.
-    pub fn unchecked(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.verdicts.iter().filter_map(|(name, verdict)| match verdict {
-            Verdict::Unchecked(reason) => Some((&**name, &**reason)),
-            _ => None,
-        })
-    }
-}
 
 /// Checks by execution that one module refines another. Both must have passed the verifier.
 ///
@@ -143,8 +49,8 @@ impl CheckReport {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Checker<'a> {
-    before: Interpreter<'a>,
-    after: Interpreter<'a>,
+    before: Machine<'a>,
+    after: Machine<'a>,
     options: CheckOptions,
     world: Option<Result<Rc<World>, Stop>>,
 }
@@ -152,7 +58,7 @@ pub struct Checker<'a> {
 /// One side's run on one input.
 struct Trace {
     result: Result<Vec<Word>, RunError>,
-    observer: Box<Observer>,
+    observer: Observer,
 }
 
 /// A verdict on one input, and what it says about trying others.
@@ -165,8 +71,10 @@ struct Trial {
 impl<'a> Checker<'a> {
     /// A checker with the default options.
     pub fn new(before: &'a Module, after: &'a Module) -> Self {
-        let [mut before, mut after] = [before, after].map(Interpreter::new);
-        (before.program.watching, after.program.watching, before.quiet) = (true, true, true);
+        let [mut before, mut after] = [before, after].map(|module| Machine::new(module, Limits::default().memory));
+        before.program.watching = true;
+        after.program.watching = true;
+        before.quiet = true;
         Self {
             before,
             after,
@@ -200,7 +108,8 @@ impl<'a> Checker<'a> {
     }
 
     fn scope(&self) -> CheckScope {
-        let is_whole_program = self.before.state.memory.has_low_memory() && self.before.function("main").is_ok();
+        let is_whole_program =
+            self.before.state.memory.has_low_memory() && self.before.program.function("main").is_ok();
         if is_whole_program && self.options.scope == CheckScope::Exported {
             CheckScope::Main
         } else {
@@ -293,7 +202,8 @@ impl<'a> Checker<'a> {
             let twins = Twins::new(&self.before.program, &self.after.program, scope);
             Ok(Rc::new(World {
                 twins,
-                summaries: unknown::summarise(self.before.program.module),
+                summaries: summary::summarise(self.before.program.module),
+                exception_types: summary::exception_types(&self.before.program),
             }))
         };
         self.world.get_or_insert_with(make).clone()
@@ -323,7 +233,7 @@ impl<'a> Checker<'a> {
         trial: &mut Trial,
     ) -> Result<Option<Counterexample>, String> {
         let world = self.world().map_err(|stop| stop.to_string())?;
-        let old = self.before.function(name).map_err(|stop| stop.to_string())?;
+        let old = self.before.program.function(name).map_err(|stop| stop.to_string())?;
         let found = |input, difference| {
             Ok(Some(Counterexample {
                 function: name.to_owned(),
@@ -331,12 +241,12 @@ impl<'a> Checker<'a> {
                 difference,
             }))
         };
-        let Ok(new) = self.after.function(name) else {
+        let Ok(new) = self.after.program.function(name) else {
             return found(input, "the function is gone".into());
         };
 
         let was_exploring = matches!(mode, Mode::Explore);
-        let mut first = self.before.trace(old, Observer::new(world.clone(), input, mode), fuel);
+        let mut first = trace(&mut self.before, old, Observer::new(world.clone(), input, mode), fuel);
         trial.used_surroundings = first.observer.has_answered || self.before.state.streams.consumed != 0;
         if let Err(RunError {
             stop: stop @ (Stop::Undefined(_) | Stop::Unsupported(_) | Stop::OutOfFuel | Stop::OutOfMemory),
@@ -353,12 +263,11 @@ impl<'a> Checker<'a> {
             input.clone(),
             Mode::Replay(std::mem::take(&mut first.observer.events)),
         );
-        let second = self.after.trace(
+        let second = trace(
+            &mut self.after,
             new,
             replay,
-            spent
-                .saturating_mul(SLOWDOWN_BUDGET.0)
-                .saturating_add(SLOWDOWN_BUDGET.1),
+            spent.saturating_mul(SLOWDOWN_FACTOR).saturating_add(SLOWDOWN_SLACK),
         );
         let difference = match &second.result {
             _ if let Some(difference) = &second.observer.difference => difference.clone(),
@@ -388,9 +297,6 @@ impl<'a> Checker<'a> {
         if was_exploring {
             return self.find_difference(name, input, fuel, Mode::Record, trial);
         }
-        // Following alias metadata is slow, so it waits until there is a difference to explain.
-        self.before
-            .trace(old, Observer::new(world, input.clone(), Mode::Audit), fuel);
         if self.after.state.memory.blurred {
             return Err(format!(
                 "`undef` bits that were followed only roughly may explain this: {difference}"
@@ -425,7 +331,7 @@ impl<'a> Checker<'a> {
         let shape = self.before.program.shape(ret).map_err(|stop| stop.to_string())?;
         let (old, new) = (&self.before.state.memory, &self.after.state.memory);
         let objects = |number| old.objects.get(number);
-        let mut comparison = Comparison::new(&objects, new, &second.observer);
+        let mut comparison = second.observer.comparison(&objects, new);
         if let (Ok(was), Ok(is)) = (&first.result, &second.result) {
             comparison
                 .value(&compare::spread_poison(&shape, was), is, true)
@@ -457,22 +363,15 @@ impl<'a> Checker<'a> {
     }
 }
 
-impl Interpreter<'_> {
-    /// Runs a function from the checkpoint.
-    fn trace(&mut self, function: Global, mut observer: Observer, fuel: u64) -> Trace {
-        let state = &mut self.state;
-        state.memory.restore();
-        (state.counts, state.streams, state.fuel) = (Default::default(), Default::default(), fuel);
-        state.streams.stdin.clone_from(&observer.input.stdin);
-        let words = observer.place_input(&mut self.program, &mut state.memory, function);
-        let placeholder = Observer::new(observer.world.clone(), Input::default(), Mode::Record);
-        state.observer = Some(Box::new(observer));
-        let result = words
-            .map_err(RunError::from)
-            .and_then(|words| self.call_words(function, &words));
-        Trace {
-            result,
-            observer: self.state.observer.take().unwrap_or_else(|| Box::new(placeholder)),
-        }
-    }
+/// Runs a function from the checkpoint.
+fn trace(machine: &mut Machine<'_>, function: Global, mut observer: Observer, fuel: u64) -> Trace {
+    let state = &mut machine.state;
+    state.restore();
+    state.fuel = fuel;
+    state.streams.stdin.clone_from(&observer.input.stdin);
+    let result = match observer.place_input(&mut machine.program, &mut state.memory, function) {
+        Ok(words) => machine.call(function, &words, &mut observer),
+        Err(stop) => Err(stop.into()),
+    };
+    Trace { result, observer }
 }

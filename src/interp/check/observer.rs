@@ -5,36 +5,37 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
-use super::compare::{Comparison, Twins};
+use super::compare::{Comparison, Given, Twins};
 use super::input::{Argument, Buffer, Dice, Input, LEAD};
-use super::unknown::Summary;
+use super::summary::Summary;
 use crate::interp::code::Watch;
 use crate::interp::error::{Stop, unsupported};
-use crate::interp::memory::{Memory, Object, Origin};
+use crate::interp::host::{Datum, Pointer};
+use crate::interp::memory::Memory;
+use crate::interp::object::{Object, Origin};
 use crate::interp::program::Program;
 use crate::interp::word::{Byte, Word};
-use crate::interp::{Datum, Pointer};
-use crate::ir::{Context, Global, MdKind, MdSet};
+use crate::ir::Global;
 
 /// The most buffers that an input grows to.
 const BUFFER_BUDGET: usize = 24;
 /// The most bytes of memory that are kept for one event, and for one run.
-const SNAPSHOT_BUDGET: (u64, u64) = (1 << 14, 1 << 20);
+const EVENT_BUDGET: u64 = 1 << 14;
+const RUN_BUDGET: u64 = 1 << 20;
 
 /// What is the same for every run of one checker.
 pub(super) struct World {
     pub twins: Twins,
     pub summaries: FxHashMap<String, Summary>,
+    /// The selectors of the types that the landing pads of the first module name.
+    pub exception_types: Vec<u32>,
 }
 
 pub(super) enum Mode {
     Record,
     /// Records, and puts a pointer wherever one is first loaded from a buffer, so that linked structures can be given.
     Explore,
-    /// Notes whether the input breaks what alias metadata promises.
-    Audit,
     Replay(VecDeque<Event>),
 }
 
@@ -50,56 +51,60 @@ pub(super) struct Event {
     objects: FxHashMap<usize, Object>,
 }
 
-pub(in crate::interp) struct Observer {
-    pub(super) world: Rc<World>,
-    pub(super) input: Input,
-    pub(super) mode: Mode,
-    /// Where the input's buffers lie, and the blocks that unknown functions have returned.
-    pub(super) buffers: Vec<Word>,
-    pub(super) foreign: FxHashMap<u64, Word>,
+pub(super) struct Observer {
+    pub world: Rc<World>,
+    pub input: Input,
+    pub mode: Mode,
+    pub given: Given,
     /// The pointers that unknown functions may have kept.
-    pub(super) escaped: Vec<Word>,
-    pub(super) events: VecDeque<Event>,
+    pub escaped: Vec<Word>,
+    pub events: VecDeque<Event>,
     /// How many calls have been made to unknown functions that may write, and to those that may write their own state.
-    pub(super) epoch: u64,
-    pub(super) hidden_epoch: u64,
-    pub(super) has_answered: bool,
-    pub(super) difference: Option<String>,
+    pub epoch: u64,
+    pub hidden_epoch: u64,
+    pub has_answered: bool,
+    pub difference: Option<String>,
     kept_bytes: u64,
-    /// In an audit, the attachments of the accesses to each address, and whether they wrote.
-    accesses: FxHashMap<u64, SmallVec<[(MdSet, bool); 2]>>,
 }
 
 impl Observer {
-    pub(super) fn new(world: Rc<World>, input: Input, mode: Mode) -> Self {
-        let (buffers, foreign, escaped, events, accesses) = Default::default();
-        let (epoch, hidden_epoch, has_answered, difference, kept_bytes) = Default::default();
+    pub fn new(world: Rc<World>, input: Input, mode: Mode) -> Self {
         Self {
             world,
             input,
             mode,
-            buffers,
-            foreign,
-            escaped,
-            events,
-            epoch,
-            hidden_epoch,
-            has_answered,
-            difference,
-            kept_bytes,
-            accesses,
+            given: Given::default(),
+            escaped: Vec::new(),
+            events: VecDeque::new(),
+            epoch: 0,
+            hidden_epoch: 0,
+            has_answered: false,
+            difference: None,
+            kept_bytes: 0,
         }
     }
 
+    /// A comparison of this run's memory with the `old` objects of the first run.
+    pub fn comparison<'c>(
+        &'c self,
+        old: &'c dyn Fn(usize) -> Option<&'c Object>,
+        memory: &'c Memory,
+    ) -> Comparison<'c> {
+        Comparison::new(old, memory, &self.world.twins, &self.given)
+    }
+
     fn place_buffer(&mut self, memory: &mut Memory) -> Result<(), Stop> {
-        let (position, bytes) = (self.buffers.len(), &self.input.buffers[self.buffers.len()].bytes);
+        let (position, bytes) = (
+            self.given.buffers.len(),
+            &self.input.buffers[self.given.buffers.len()].bytes,
+        );
         let start = memory.allocate(Origin::Input(position), bytes.len() as u64, LEAD, Byte::UNDEF)?;
         memory
             .contents(start)
             .iter_mut()
             .zip(bytes)
             .for_each(|(to, &bits)| *to = Byte::new(bits));
-        self.buffers.push(start);
+        self.given.buffers.push(start);
         Ok(())
     }
 
@@ -107,7 +112,7 @@ impl Observer {
         match argument {
             Argument::Bits(bits) => Ok(Datum::Bits(bits)),
             Argument::Poison => Ok(Datum::Poison),
-            Argument::Pointer { buffer, offset } => match self.buffers.get(buffer) {
+            Argument::Pointer { buffer, offset } => match self.given.buffers.get(buffer) {
                 Some(start) => Ok(Datum::Pointer(Pointer(start.offset(offset)))),
                 None => unsupported("an input that points into a buffer that it lacks"),
             },
@@ -126,7 +131,7 @@ impl Observer {
         };
         let (big_endian, size) = (memory.big_endian, self.world.twins.pointer_width as usize / 8);
         match memory
-            .contents(self.buffers[buffer])
+            .contents(self.given.buffers[buffer])
             .get_mut(offset as usize..)
             .and_then(|rest| rest.get_mut(..size))
         {
@@ -137,13 +142,13 @@ impl Observer {
     }
 
     /// Puts the input's buffers into memory, and gives the words of the arguments.
-    pub(super) fn place_input(
+    pub fn place_input(
         &mut self,
         program: &mut Program<'_>,
         memory: &mut Memory,
         function: Global,
     ) -> Result<Vec<Word>, Stop> {
-        while self.buffers.len() < self.input.buffers.len() {
+        while self.given.buffers.len() < self.input.buffers.len() {
             self.place_buffer(memory)?;
         }
         for (position, buffer) in self.input.buffers.iter().enumerate() {
@@ -175,17 +180,12 @@ impl Observer {
         }
     }
 
-    pub(in crate::interp) fn watch(
-        &mut self,
-        ctx: &Context,
-        memory: &mut Memory,
-        watch: &Watch,
-        address: Word,
-    ) -> Result<(), Stop> {
+    pub fn see_access(&mut self, memory: &mut Memory, watch: Watch, address: Word) -> Result<(), Stop> {
         let number = memory.find(address);
         let object = &memory.objects[number];
+        // Whether anything writes what an `!invariant.load` reads is not followed.
+        memory.chose |= watch.is_invariant && !object.constant;
         match (&self.mode, object.origin) {
-            (Mode::Audit, _) => memory.chose |= self.breaks_metadata(ctx, watch, address.bits, object.constant),
             (Mode::Explore, Origin::Input(buffer)) if watch.loads_pointer => {
                 let offset = address.bits.wrapping_sub(object.base);
                 let touched = object
@@ -212,7 +212,7 @@ impl Observer {
     }
 
     fn grow_input(&mut self, memory: &mut Memory, buffer: usize, offset: u64) -> Result<(), Stop> {
-        let (position, mut pointer) = (self.buffers.len(), Argument::Bits(0));
+        let (position, mut pointer) = (self.given.buffers.len(), Argument::Bits(0));
         if position < BUFFER_BUDGET && Dice(self.input.seed ^ offset ^ (position as u64) << 32).below(8) != 0 {
             self.input.buffers.push(Buffer::made_up(self.input.seed, position, 0));
             self.place_buffer(memory)?;
@@ -225,35 +225,8 @@ impl Observer {
         self.place_pointer(memory, buffer, (offset, pointer))
     }
 
-    /// Whether an access may be one that its metadata rules out. Any two type tags that differ count as a clash.
-    fn breaks_metadata(&mut self, ctx: &Context, watch: &Watch, address: u64, is_constant: bool) -> bool {
-        let (this, node) = (watch.metadata, |set, kind| ctx.attachment(set, kind));
-        let scopes = |set, kind| node(set, kind).into_iter().flat_map(|list| ctx.md(list).operands());
-        let excludes =
-            |a, b| scopes(a, MdKind::NoAlias).any(|scope| scopes(b, MdKind::AliasScope).any(|other| other == scope));
-        let clashes = |other| {
-            let tags = node(this, MdKind::Tbaa).zip(node(other, MdKind::Tbaa));
-            tags.is_some_and(|(a, b)| a != b) || excludes(this, other) || excludes(other, this)
-        };
-        let is_tagged = [MdKind::Tbaa, MdKind::NoAlias, MdKind::AliasScope]
-            .iter()
-            .any(|&kind| node(this, kind).is_some());
-        if node(this, MdKind::InvariantLoad).is_some() && !is_constant || is_tagged && watch.size == 0 {
-            return true;
-        }
-        (0..watch.size).filter(|_| is_tagged).any(|offset| {
-            let earlier = self.accesses.entry(address.wrapping_add(offset)).or_default();
-            if !earlier.contains(&(this, watch.writes)) {
-                earlier.push((this, watch.writes));
-            }
-            earlier
-                .iter()
-                .any(|&(other, wrote)| (wrote || watch.writes) && clashes(other))
-        })
-    }
-
     /// Records or compares one event. If `sees_all`, the outside may also read exported globals and follow pointers.
-    pub(super) fn event(
+    pub fn event(
         &mut self,
         memory: &Memory,
         what: String,
@@ -262,7 +235,6 @@ impl Observer {
         sees_all: bool,
     ) -> Result<(), Stop> {
         let expected = match &mut self.mode {
-            Mode::Audit => return Ok(()),
             Mode::Replay(events) => events.pop_front(),
             Mode::Record | Mode::Explore => {
                 let is_visible = |&number: &usize| {
@@ -314,7 +286,7 @@ impl Observer {
         let mut pending: VecDeque<_> = pointed.chain(globals.iter().map(|&number| (number, true))).collect();
         let (mut objects, mut room) = (
             FxHashMap::<usize, Object>::default(),
-            SNAPSHOT_BUDGET.0.min(SNAPSHOT_BUDGET.1 - self.kept_bytes),
+            EVENT_BUDGET.min(RUN_BUDGET - self.kept_bytes),
         );
         while let Some((number, is_read)) = pending.pop_front() {
             let object = &memory.objects[number];
@@ -355,7 +327,7 @@ impl Observer {
 
     fn compare(&self, old: &Event, memory: &Memory, values: &[Shown]) -> Result<(), String> {
         let objects = |number| old.objects.get(&number);
-        let mut comparison = Comparison::new(&objects, memory, self);
+        let mut comparison = self.comparison(&objects, memory);
         for (position, (was, is)) in old.values.iter().zip(values).enumerate() {
             comparison
                 .value(&was.0, &is.0, was.1)
@@ -365,7 +337,7 @@ impl Observer {
         comparison.finish()
     }
 
-    pub(super) fn check_nothing_is_missing(&self) -> Result<(), String> {
+    pub fn check_nothing_is_missing(&self) -> Result<(), String> {
         match &self.mode {
             Mode::Replay(events) if let Some(event) = events.front() => {
                 Err(format!("it no longer makes {}", event.what))

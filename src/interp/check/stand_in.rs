@@ -4,126 +4,23 @@
 //! of every call site at once. One that may write is an event; one that may not is a function of what it can read, so
 //! its calls may be merged, moved or dropped.
 
-use rustc_hash::FxHashMap;
-
 use super::compare::spread_poison;
 use super::input::Dice;
 use super::observer::{Mode, Observer, Shown};
-use crate::interp::code::Site;
+use super::summary::Summary;
+use crate::interp::code::{Site, Watch};
 use crate::interp::error::{Stop, unsupported};
-use crate::interp::memory::{Memory, Origin};
+use crate::interp::host::{Datum, ExternalCall, Pointer, Witness};
+use crate::interp::memory::Memory;
+use crate::interp::object::Origin;
 use crate::interp::word::{Byte, Word};
-use crate::interp::{Datum, ExternalCall, Pointer};
-use crate::ir::{Attr, Context, MemoryEffects, MemoryKind, ModRef, Module, SignatureData};
+use crate::ir::MemoryKind;
 
 /// The most globals, and the most kept pointers, that one call writes through.
 const CLOBBER_BUDGET: usize = 16;
 /// How many bytes are read or written at a pointer.
 const REACH: u64 = 4;
 const FOREIGN_SIZE: u64 = 256;
-
-#[derive(Clone)]
-pub(super) struct Summary {
-    effects: MemoryEffects,
-    may_unwind: bool,
-    may_exit: bool,
-    may_return: bool,
-    /// Whether it is an allocator, whose calls passes may drop.
-    allocates: bool,
-    /// What it may do through each argument, and whether it may keep it.
-    params: Vec<(ModRef, bool)>,
-    returned: Option<usize>,
-    least_result: Option<u128>,
-}
-
-impl Summary {
-    const ANY: Self = Self {
-        effects: MemoryEffects::ANY,
-        may_unwind: true,
-        may_exit: true,
-        may_return: true,
-        allocates: false,
-        params: Vec::new(),
-        returned: None,
-        least_result: None,
-    };
-
-    fn narrow(&mut self, ctx: &Context, signature: &SignatureData) {
-        let attrs = ctx.attrs(signature.attrs);
-        self.effects = self.effects & attrs.memory();
-        self.may_unwind &= !attrs.has(Attr::NoUnwind);
-        self.may_exit &= !attrs.has(Attr::WillReturn) && !attrs.has(Attr::Speculatable);
-        self.may_return &= !attrs.has(Attr::NoReturn);
-        self.allocates |= attrs.other("allockind").is_some();
-        let range = ctx.attrs(signature.ret_attrs).range();
-        self.least_result = self
-            .least_result
-            .or(range.and_then(|range| ctx.as_int(range.0)).map(|low| low.unsigned()));
-        self.params.resize(
-            self.params.len().max(signature.param_attrs.len()),
-            (ModRef::all(), true),
-        );
-        for (position, (&set, (access, may_keep))) in signature.param_attrs.iter().zip(&mut self.params).enumerate() {
-            let attrs = ctx.attrs(set);
-            if attrs.has(Attr::ReadOnly) || attrs.has(Attr::ReadNone) {
-                access.remove(ModRef::WRITE);
-            }
-            if attrs.has(Attr::WriteOnly) || attrs.has(Attr::ReadNone) || attrs.other("initializes").is_some() {
-                access.remove(ModRef::READ);
-            }
-            *may_keep &= !attrs.no_capture() && attrs.other("captures").is_none();
-            self.returned = self.returned.or(attrs.has(Attr::Returned).then_some(position));
-        }
-    }
-
-    fn param(&self, position: usize) -> (ModRef, bool) {
-        let (access, may_keep) = self.params.get(position).copied().unwrap_or((ModRef::all(), true));
-        (access & self.effects.get(MemoryKind::Argument), may_keep)
-    }
-}
-
-/// The summary of each declaration by its name. The empty name stands for all calls through made-up pointers.
-pub(super) fn summarise(module: &Module) -> FxHashMap<String, Summary> {
-    let ctx = &module.ctx;
-    let (mut summaries, mut indirect) = (vec![None; ctx.global_capacity()], Summary::ANY);
-    for global in ctx
-        .globals()
-        .into_iter()
-        .filter(|&global| !ctx.symbol(global).is_definition())
-    {
-        if let Some(decl) = ctx.symbol(global).as_function() {
-            summaries[global.as_u32() as usize]
-                .insert(Summary::ANY)
-                .narrow(ctx, ctx.signature(decl.signature));
-        }
-    }
-    let must_progress = module.bodies.iter().any(|func| func.attrs(ctx).has(Attr::MustProgress));
-    for call in module
-        .bodies
-        .iter()
-        .flat_map(|func| func.insts_unordered().filter_map(|inst| func.call(ctx, inst)))
-    {
-        let summary = match call.callee.as_global() {
-            Some(callee) => summaries[callee.as_u32() as usize].as_mut(),
-            None => (!call.callee.is_constant()).then_some(&mut indirect),
-        };
-        if let Some(summary) = summary {
-            summary.narrow(ctx, call.site);
-            summary.may_exit &= !must_progress || summary.effects.overall().writes();
-        }
-    }
-    let named = |global: crate::ir::Global| {
-        Some((
-            ctx.symbol(global).name().to_owned(),
-            summaries[global.as_u32() as usize].take()?,
-        ))
-    };
-    ctx.globals()
-        .into_iter()
-        .filter_map(named)
-        .chain([(String::new(), indirect)])
-        .collect()
-}
 
 /// Changes the bytes at `pointer`, unless they are not there, may not change, or hold an address.
 fn clobber(memory: &mut Memory, pointer: Word, bits: u64) -> Result<(), Stop> {
@@ -144,14 +41,26 @@ fn clobber(memory: &mut Memory, pointer: Word, bits: u64) -> Result<(), Stop> {
     memory.store(pointer, 8 * bytes.len() as u32, Word::new(bits))
 }
 
+impl Witness for Observer {
+    fn watch(&mut self, memory: &mut Memory, watch: Watch, address: Word) -> Result<(), Stop> {
+        self.see_access(memory, watch, address)
+    }
+
+    fn stand_in(&mut self, call: &mut ExternalCall<'_>) -> Option<Result<Vec<Word>, Stop>> {
+        Some(self.call(call))
+    }
+}
+
 impl Observer {
-    pub(in crate::interp) fn call(&mut self, call: &mut ExternalCall<'_>) -> Result<Vec<Word>, Stop> {
+    fn call(&mut self, call: &mut ExternalCall<'_>) -> Result<Vec<Word>, Stop> {
         let (world, name, site) = (self.world.clone(), call.name(), call.site);
         let Some(summary) = world.summaries.get(name).filter(|summary| !summary.allocates) else {
             return unsupported(format_args!("a call to @{name}, which has no body"));
         };
         self.has_answered = true;
         let (printed, memory) = (call.state.streams.stdout.len(), &mut call.state.memory);
+        // What a stand-in reads is not checked against alias scopes, so it may see what passes assume that it cannot.
+        memory.chose |= memory.scopes.is_within_call();
         let args = site.args.iter().zip(&site.starts).enumerate();
         let args = args.map(|(position, (arg, &start))| {
             (
@@ -204,7 +113,14 @@ impl Observer {
         if !summary.may_return || escapes && !is_tame && dice.below(3) == 0 {
             match dice.below(2) {
                 0 if summary.may_unwind && writes => {
-                    call.state.streams.exception = self.foreign_block(memory, dice.next())?;
+                    let exception = self.foreign_block(memory, dice.next())?;
+                    let choice = dice.below(world.exception_types.len() as u64 + 1);
+                    let ty = world.exception_types.get(choice as usize).copied();
+                    call.state
+                        .exceptions
+                        .types
+                        .insert(exception.bits, ty.into_iter().collect());
+                    call.state.exceptions.in_flight = exception;
                     return Err(Stop::Unwind);
                 }
                 _ if summary.may_exit || !summary.may_return => return Err(Stop::Exit(0)),
@@ -271,11 +187,11 @@ impl Observer {
     }
 
     fn foreign_block(&mut self, memory: &mut Memory, key: u64) -> Result<Word, Stop> {
-        if let Some(&block) = self.foreign.get(&key) {
+        if let Some(&block) = self.given.foreign.get(&key) {
             return Ok(block);
         }
         let block = memory.allocate(Origin::Foreign(key), FOREIGN_SIZE, 16, Byte::ZERO)?;
-        self.foreign.insert(key, block);
+        self.given.foreign.insert(key, block);
         Ok(block)
     }
 }

@@ -1,0 +1,126 @@
+//! What the stand-in for each declared function may do: all that its declaration and every call site allow.
+
+use rustc_hash::FxHashMap;
+
+use crate::interp::program::Program;
+use crate::ir::{Attr, Context, MemoryEffects, MemoryKind, ModRef, Module, Op, SignatureData};
+
+#[derive(Clone)]
+pub(super) struct Summary {
+    pub effects: MemoryEffects,
+    pub may_unwind: bool,
+    pub may_exit: bool,
+    pub may_return: bool,
+    /// Whether it is an allocator, whose calls passes may drop.
+    pub allocates: bool,
+    /// What it may do through each argument, and whether it may keep it.
+    pub params: Vec<(ModRef, bool)>,
+    pub returned: Option<usize>,
+    pub least_result: Option<u128>,
+}
+
+impl Summary {
+    const ANY: Self = Self {
+        effects: MemoryEffects::ANY,
+        may_unwind: true,
+        may_exit: true,
+        may_return: true,
+        allocates: false,
+        params: Vec::new(),
+        returned: None,
+        least_result: None,
+    };
+
+    fn narrow(&mut self, ctx: &Context, signature: &SignatureData) {
+        let attrs = ctx.attrs(signature.attrs);
+        self.effects = self.effects & attrs.memory();
+        self.may_unwind &= !attrs.has(Attr::NoUnwind);
+        self.may_exit &= !attrs.has(Attr::WillReturn) && !attrs.has(Attr::Speculatable);
+        self.may_return &= !attrs.has(Attr::NoReturn);
+        self.allocates |= attrs.other("allockind").is_some();
+        let range = ctx.attrs(signature.ret_attrs).range();
+        self.least_result = self
+            .least_result
+            .or(range.and_then(|range| ctx.as_int(range.0)).map(|low| low.unsigned()));
+        self.params.resize(
+            self.params.len().max(signature.param_attrs.len()),
+            (ModRef::all(), true),
+        );
+        for (position, (&set, (access, may_keep))) in signature.param_attrs.iter().zip(&mut self.params).enumerate() {
+            let attrs = ctx.attrs(set);
+            if attrs.has(Attr::ReadOnly) || attrs.has(Attr::ReadNone) {
+                access.remove(ModRef::WRITE);
+            }
+            if attrs.has(Attr::WriteOnly) || attrs.has(Attr::ReadNone) || attrs.other("initializes").is_some() {
+                access.remove(ModRef::READ);
+            }
+            *may_keep &= !attrs.no_capture() && attrs.other("captures").is_none();
+            self.returned = self.returned.or(attrs.has(Attr::Returned).then_some(position));
+        }
+    }
+
+    pub fn param(&self, position: usize) -> (ModRef, bool) {
+        let (access, may_keep) = self.params.get(position).copied().unwrap_or((ModRef::all(), true));
+        (access & self.effects.get(MemoryKind::Argument), may_keep)
+    }
+}
+
+/// The summary of each declaration by its name. The empty name stands for all calls through made-up pointers.
+pub(super) fn summarise(module: &Module) -> FxHashMap<String, Summary> {
+    let ctx = &module.ctx;
+    let (mut summaries, mut indirect) = (vec![None; ctx.global_capacity()], Summary::ANY);
+    for global in ctx
+        .globals()
+        .into_iter()
+        .filter(|&global| !ctx.symbol(global).is_definition())
+    {
+        if let Some(decl) = ctx.symbol(global).as_function() {
+            summaries[global.as_u32() as usize]
+                .insert(Summary::ANY)
+                .narrow(ctx, ctx.signature(decl.signature));
+        }
+    }
+    let must_progress = module.bodies.iter().any(|func| func.attrs(ctx).has(Attr::MustProgress));
+    for call in module
+        .bodies
+        .iter()
+        .flat_map(|func| func.insts_unordered().filter_map(|inst| func.call(ctx, inst)))
+    {
+        let summary = match call.callee.as_global() {
+            Some(callee) => summaries[callee.as_u32() as usize].as_mut(),
+            None => (!call.callee.is_constant()).then_some(&mut indirect),
+        };
+        if let Some(summary) = summary {
+            summary.narrow(ctx, call.site);
+            summary.may_exit &= !must_progress || summary.effects.overall().writes();
+        }
+    }
+    let named = |global: crate::ir::Global| {
+        Some((
+            ctx.symbol(global).name().to_owned(),
+            summaries[global.as_u32() as usize].take()?,
+        ))
+    };
+    ctx.globals()
+        .into_iter()
+        .filter_map(named)
+        .chain([(String::new(), indirect)])
+        .collect()
+}
+
+/// The selectors of the types that the module's handlers catch.
+pub(super) fn exception_types(program: &Program<'_>) -> Vec<u32> {
+    let mut selectors = Vec::new();
+    for func in program.module.bodies.iter() {
+        for pad in func
+            .all_insts()
+            .filter(|&inst| matches!(func.op(inst), Op::LandingPad { .. }))
+        {
+            let descriptors = func.operands(pad).iter().filter_map(|clause| clause.as_global());
+            selectors.extend(descriptors.map(|descriptor| program.selector(Some(descriptor))));
+        }
+    }
+    selectors.sort_unstable();
+    selectors.dedup();
+    selectors
+}

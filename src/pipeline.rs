@@ -26,6 +26,7 @@ use crate::transform::loop_vectorize::LoopVectorize;
 use crate::transform::memcpy_forward::MemcpyForward;
 use crate::transform::prefer_size::{PreferSize, PreferSizeOptions};
 use crate::transform::reassociate::Reassociate;
+use crate::transform::remove_checks::RemoveChecks;
 use crate::transform::sccp::Sccp;
 use crate::transform::simplify::Simplify;
 use crate::transform::simplify_cfg::SimplifyCfg;
@@ -70,6 +71,13 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
         .then(cfg.clone())
         .then(MemcpyForward::default())
         .then(JumpThreading::default());
+    // What followed a check is now sure to run, so more can leave its loop.
+    let after_checks = Pipeline::new()
+        .then(simplify.clone())
+        .then(cfg.clone())
+        .then(LoopRotate::default())
+        .then(Licm::default())
+        .then(simplify.clone());
     // Unrolling makes indices constant, so that arrays can be split, and makes the loop around innermost.
     let after_unrolling = Pipeline::new()
         .then(simplify.clone())
@@ -95,6 +103,7 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
         .then(LoopRotate::default()) // A rotated loop's body is sure to run, so more can leave it.
         .then(Licm::default())
         .then(simplify.clone()) // Bounds that have left their loops meet their values, and give trip counts.
+        .then(FollowedUp(RemoveChecks::default(), after_checks)) // Lengths have left their loops too.
         .then(IndVars::default())
         .then(FollowedUp(LoopUnroll::default(), after_unrolling))
         .then(FollowedUp(LoopVectorize::default(), after_vectorizing)) // Loads that are carried in phis would stop it.
@@ -180,6 +189,11 @@ pub fn registry() -> Registry {
             SimplifyCfg::default(),
             "Merges and removes blocks, and turns small branches into selects",
         ),
+        PassEntry::new(
+            RemoveChecks::default(),
+            "Removes bounds and overflow checks that cannot fail",
+        )
+        .replacing(&["constraint-elimination"]),
         PassEntry::new(Sccp::default(), "Propagates constants along the edges that can run"),
         PassEntry::new(
             JumpThreading::default(),

@@ -16,6 +16,7 @@ pub mod motion;
 pub mod scev;
 mod scratch;
 pub mod value_facts;
+pub mod value_numbering;
 
 pub(crate) use cache::KeptAnalyses;
 pub use cache::{Analyses, Analysis, Dependence};
@@ -57,6 +58,11 @@ pub const PRINTABLE: &[Printable] = &[
         "memory-ssa",
         "The write that each access follows, and the one that clobbers it",
     ),
+    printable::<value_facts::ValueFacts>(
+        "value-facts",
+        "The ranges and bits of integers, and the comparisons that are decided",
+    ),
+    printable::<value_numbering::ValueNumbers>("value-numbers", "The instructions that are equal if memory allows"),
     printable::<scev::Evolutions>("scev", "Trip counts and recurrences"),
     printable::<loop_access::AccessReport>("loop-access", "Strides and dependences in innermost loops"),
     printable::<liveness::Liveness>(

@@ -12,7 +12,7 @@ pub mod swpp;
 pub mod utils;
 mod vector;
 
-pub use control::{jump_threading, simplify_cfg, switch_tables, tail_calls};
+pub use control::{jump_threading, remove_checks, simplify_cfg, switch_tables, tail_calls};
 pub use interprocedural::{global_dce, global_opt, infer_attrs, inline};
 pub use loops::{indvars, licm, loop_load_elim, loop_rotate, loop_unroll};
 pub use memory::{

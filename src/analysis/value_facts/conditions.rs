@@ -1,6 +1,7 @@
 //! What follows from a condition being true or false.
 
-use super::{IntFacts, IntRange, tracked_width};
+use super::int::{IntFacts, tracked_width};
+use super::range::IntRange;
 use crate::ir::{BinaryOp, CastOp, Context, Edge, Function, IntPredicate, Op, Type, Value};
 
 /// How many levels of `and`, `or` and `not` are looked through.
@@ -139,6 +140,9 @@ fn consequences(
                 Constraint::of_comparison(ctx, predicate, right),
                 report,
             );
+            if !predicate.holds_when_equal() {
+                report_different_sources(ctx, func, left, right, report);
+            }
         }
         Some((Op::Cast(CastOp::Trunc), &[source])) if tracked_width(func.type_of(ctx, source)).is_some() => {
             report(
@@ -161,6 +165,31 @@ fn consequences(
                 consequences(ctx, func, side, truth, depth - 1, report);
             }
         }
+    }
+}
+
+/// Reports that two values which differ, and are made in the same way, are made from different things. So two
+/// lengths that differ, `end - start` and `limit - start`, show that `end` is not `limit`.
+fn report_different_sources(
+    ctx: &Context,
+    func: &Function,
+    left: Value,
+    right: Value,
+    report: &mut impl FnMut(Value, Constraint),
+) {
+    let sources = |&[x, y]: &[Value; 2]| match (func.definition(x)?, func.definition(y)?) {
+        ((Op::Binary(op), &[a, b]), (Op::Binary(other), &[c, d])) if op == other && b == d => Some([a, c]),
+        ((Op::Cast(CastOp::PtrToInt), &[a]), (Op::Cast(CastOp::PtrToInt), &[c])) => {
+            // A comparison of pointers sees only their addresses, which may not be all their bits.
+            let ty = func.type_of(ctx, a);
+            let is_all_address = ty == Type::PTR && ctx.index_type(ty) == func.type_of(ctx, x);
+            (is_all_address && func.type_of(ctx, c) == ty).then_some([a, c])
+        }
+        _ => None,
+    };
+    for [x, y] in std::iter::successors(sources(&[left, right]), sources).take(LOGIC_DEPTH as usize) {
+        report(x, Constraint::of_comparison(ctx, IntPredicate::Ne, y));
+        report(y, Constraint::of_comparison(ctx, IntPredicate::Ne, x));
     }
 }
 

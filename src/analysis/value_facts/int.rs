@@ -1,7 +1,15 @@
 //! Known bits, an unsigned interval and a signed interval of one integer, each sharpened by the other two.
 
+use std::fmt;
+
 use super::range::{IntRange, mask};
-use crate::ir::{BinaryOp, Flags, IntPredicate};
+use crate::ir::{BinaryOp, Flags, IntPredicate, Type};
+
+/// The width of `ty`, if it is an integer type that [`IntFacts`] can describe.
+#[inline]
+pub fn tracked_width(ty: Type) -> Option<u32> {
+    ty.int_width().filter(|&width| width <= IntFacts::MAX_WIDTH)
+}
 
 /// What is known of an integer of at most 64 bits, unless it is poison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +21,17 @@ pub struct IntFacts {
     smin: i64,
     smax: i64,
     width: u32,
+}
+
+impl fmt::Display for IntFacts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "unsigned {}..={}, signed {}..={}, ",
+            self.umin, self.umax, self.smin, self.smax
+        )?;
+        write!(f, "zeros {:#x}, ones {:#x}", self.zeros, self.ones)
+    }
 }
 
 #[inline]

@@ -1,6 +1,7 @@
 //! Passes over the control-flow graph.
 
 pub mod jump_threading;
+pub mod remove_checks;
 pub mod simplify_cfg;
 pub mod switch_tables;
 pub mod tail_calls;

@@ -19,7 +19,7 @@
 //! the instructions of a single path, in order; that moves a chain of any length in one sweep. Paths are at most
 //! [`GvnHoistOptions::max_path_length`] blocks long, and all searches share a budget that is linear in the function.
 
-mod numbering;
+mod candidates;
 mod paths;
 
 use std::rc::Rc;
@@ -27,13 +27,14 @@ use std::rc::Rc;
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use self::numbering::{Numbering, are_equal};
+use self::candidates::Candidates;
 use self::paths::{Group, Visit};
 use crate::analysis::Scratch;
 use crate::analysis::alias::AliasAnalysis;
 use crate::analysis::dominators::DomTree;
 use crate::analysis::memory_ssa::MemorySsa;
 use crate::analysis::motion::{Mover, Obstacle};
+use crate::analysis::value_numbering::are_equal;
 use crate::ir::{Block, Function, Inst, Op, Position};
 use crate::pass::{FunctionPass, PassContext};
 
@@ -83,9 +84,9 @@ impl FunctionPass for GvnHoist {
             return;
         }
         let (dom, mut state) = (cx.get::<DomTree>(func), Scratch::<State>::take());
-        if !state.numbering.build(cx.ctx, func, &dom) {
+        let Some(candidates) = Candidates::new(func, &dom, cx.get(func)) else {
             return;
-        }
+        };
         state.visits.clear();
         state.visits.resize(func.block_capacity(), Visit::default());
         state.group = Group::default();
@@ -102,6 +103,7 @@ impl FunctionPass for GvnHoist {
             dom,
             alias,
             ssa: None,
+            candidates,
             state,
             fuel,
         };
@@ -123,7 +125,6 @@ fn is_fork(func: &Function, block: Block) -> bool {
 
 #[derive(Default)]
 struct State {
-    numbering: Numbering,
     visits: Vec<Visit>,
     group: Group,
 }
@@ -135,6 +136,7 @@ struct Hoister<'a> {
     alias: Rc<AliasAnalysis>,
     /// Built when the first read is about to rise.
     ssa: Option<MemorySsa>,
+    candidates: Candidates,
     state: Scratch<State>,
     fuel: usize,
 }
@@ -158,7 +160,7 @@ impl Hoister<'_> {
             // Hoisting may erase any later instruction, but none that has been passed over.
             let mut passed_over = None;
             while let Some(inst) = passed_over.map_or_else(|| func.first_non_phi(block), |last| func.next_inst(last)) {
-                if !self.state.numbering.is_shared(inst) || !self.try_hoist(func, fork, inst) {
+                if !self.candidates.is_shared(inst) || !self.try_hoist(func, fork, inst) {
                     passed_over = Some(inst);
                 }
             }
@@ -250,7 +252,7 @@ impl Hoister<'_> {
             func.drop_guarded_promises(ctx, kept);
         }
         func.move_to(kept, Position::End(fork));
-        state.numbering.append(fork, kept);
+        self.candidates.append(fork, kept);
         if !func.effects(ctx, kept).always_continues() {
             state.visits[fork.index()].barriers = None;
         }
@@ -264,8 +266,7 @@ impl Hoister<'_> {
             let first = self.state.group.copies[index];
             let is_repeat = |&other: &Inst| other != first && are_equal(ctx, func, kept, other);
             let repeats: SmallVec<[Inst; 8]> = self
-                .state
-                .numbering
+                .candidates
                 .alike(func, func.block_of(first), kept)
                 .filter(is_repeat)
                 .collect();

@@ -3,9 +3,9 @@
 use cranelift_entity::EntityRef;
 
 use super::Hoister;
-use super::numbering::are_equal;
 use crate::analysis::memory_ssa::{MemoryAccess, MemorySsa};
 use crate::analysis::motion::{Mover, Obstacle, always_continues, blocks_between};
+use crate::analysis::value_numbering::are_equal;
 use crate::ir::{Attr, Block, Function, Inst, Op};
 
 /// The instructions that one store or call may pass.
@@ -51,8 +51,8 @@ impl Hoister<'_> {
                     if dom.rank(block) <= dom.rank(from) && (block == fork || !dom.dominates(fork, block)) {
                         return Err(Obstacle::ControlFlow);
                     }
-                    let copy = state
-                        .numbering
+                    let copy = self
+                        .candidates
                         .alike(func, block, inst)
                         .find(|&copy| are_equal(ctx, func, inst, copy));
                     let is_dead = || {

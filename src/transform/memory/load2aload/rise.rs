@@ -16,7 +16,8 @@ use crate::analysis::liveness::Liveness;
 use crate::analysis::loops::LoopInfo;
 use crate::analysis::memory_ssa::{MemoryAccess, MemorySsa};
 use crate::analysis::motion::{always_continues, blocks_between, is_safe_to_speculate};
-use crate::ir::{Attr, Block, Cursor, DomTree, Flags, Function, Inst, Op, Position, Type, Value};
+use crate::analysis::value_numbering::ValueNumbers;
+use crate::ir::{Attr, Block, Cursor, DomTree, Flags, Function, Inst, Op, Position, Value};
 use crate::target::RegisterClass;
 
 /// The dominators that one load may try.
@@ -28,10 +29,11 @@ const MAX_TWINS: usize = 8;
 /// What leaving a loop is worth, beside the wait that is hidden.
 const LOOP_GAIN: f32 = 32.0;
 
-#[derive(PartialEq, Eq, Hash)]
+/// What equal instructions must also share to give the same value, and be poison in the same cases.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key {
-    Arithmetic(Op, Flags, Type, SmallVec<[Value; 3]>),
-    Load(Type, Value, MemoryAccess),
+    Arithmetic(Op, Flags),
+    Load(MemoryAccess),
 }
 
 /// A place that a load could rise to.
@@ -48,9 +50,9 @@ struct Rise<'a, 'm> {
     dom: Rc<DomTree>,
     loops: Rc<LoopInfo>,
     liveness: Rc<Liveness>,
-    /// For each numbered instruction, the first that was equal to it.
-    leaders: SecondaryMap<Inst, Option<Value>>,
-    twins: FxHashMap<Key, SmallVec<[Inst; 2]>>,
+    numbers: ValueNumbers,
+    /// The members of each class, by its leader.
+    twins: FxHashMap<Inst, SmallVec<[Inst; 2]>>,
     /// The accesses to each numbered address.
     accesses: FxHashMap<Value, SmallVec<[Inst; 2]>>,
     feeds_address: SecondaryMap<Inst, bool>,
@@ -68,36 +70,39 @@ pub(super) fn run(func: &mut Function, model: &mut Model<'_>) {
         func.call(ctx, inst)
             .is_some_and(|call| call.memory().overall().writes() && !call.has(Attr::NoFree))
     };
+    let insts: Vec<Inst> = dom.preorder().iter().flat_map(|&block| func.body(block)).collect();
+    let feeds_address = address_inputs(model, func);
+    let mut keys = SecondaryMap::<Inst, Option<Key>>::new();
+    for &inst in &insts {
+        if model.price(func, inst).is_some() {
+            keys[inst] = Some(Key::Load(memory.clobber(ctx, func, &alias, inst)));
+        } else if feeds_address[inst] && is_arithmetic(ctx, func, inst) {
+            keys[inst] = Some(Key::Arithmetic(func.op(inst), func.flags(inst)));
+        }
+    }
     let mut this = Rise {
         dom: dom.clone(),
         loops: cx.get(func),
         liveness: cx.get(func),
-        leaders: SecondaryMap::new(),
+        numbers: ValueNumbers::refined_by(ctx, func, &dom, |inst| keys[inst]),
         twins: FxHashMap::default(),
         accesses: FxHashMap::default(),
-        feeds_address: address_inputs(model, func),
+        feeds_address,
         may_free: func.insts_unordered().any(frees),
         lengthened: FxHashSet::default(),
         added: SecondaryMap::new(),
         model,
     };
-    // Everything is numbered first, so that a load can see the accesses that follow it.
-    let insts: Vec<Inst> = dom.preorder().iter().flat_map(|&block| func.body(block)).collect();
-    let mut floors = Vec::new();
-    for inst in insts {
-        let floor = this
-            .model
-            .price(func, inst)
-            .map(|_| memory.clobber(ctx, func, &alias, inst));
-        if !this.number(func, inst, floor) {
-            floors.push((inst, floor));
-        }
+    // Everything is recorded first, so that a load can see the accesses that follow it.
+    for &inst in &insts {
+        this.record(func, inst, keys[inst].is_some());
     }
-    for (inst, floor) in floors {
+    for inst in insts {
         // A twin may have risen above it since.
-        if let Some(key) = this.key(func, inst, floor)
-            && !this.share(func, inst, &key)
-            && let Some(floor) = floor
+        if let Some(key) = keys[inst]
+            && func.contains(inst)
+            && !this.share(func, inst)
+            && let Key::Load(floor) = key
         {
             this.lift(func, inst, floor, memory.block_of(func, floor));
         }
@@ -125,40 +130,28 @@ fn address_inputs(model: &Model<'_>, func: &Function) -> SecondaryMap<Inst, bool
 }
 
 impl Rise<'_, '_> {
-    fn leader(&self, value: Value) -> Value {
-        value.as_inst().and_then(|inst| self.leaders[inst]).unwrap_or(value)
-    }
-
-    fn key(&self, func: &Function, inst: Inst, floor: Option<MemoryAccess>) -> Option<Key> {
-        let mut operands = func.operands(inst).iter().map(|&operand| self.leader(operand));
-        match floor {
-            Some(floor) => Some(Key::Load(func.ty(inst), operands.next()?, floor)),
-            None => (self.feeds_address[inst] && is_arithmetic(self.model.cx.ctx, func, inst))
-                .then(|| Key::Arithmetic(func.op(inst), func.flags(inst), func.ty(inst), operands.collect())),
-        }
-    }
-
-    /// Numbers an instruction, and says whether it gave way to a twin.
-    fn number(&mut self, func: &mut Function, inst: Inst, floor: Option<MemoryAccess>) -> bool {
-        if let Some(key) = self.key(func, inst, floor) {
-            if self.share(func, inst, &key) {
-                return true;
+    /// Notes an instruction among its twins and the accesses to its address, unless it gives way to a twin.
+    fn record(&mut self, func: &mut Function, inst: Inst, is_numbered: bool) {
+        if is_numbered {
+            if self.share(func, inst) {
+                return;
             }
-            let twins = self.twins.entry(key).or_default();
-            twins.push(inst);
-            self.leaders[inst] = Some(twins[0].into());
+            self.twins.entry(self.numbers.leader_of(inst)).or_default().push(inst);
         }
         if let Some(location) = Location::of(self.model.cx.ctx, func, inst) {
             self.accesses
-                .entry(self.leader(location.pointer))
+                .entry(self.numbers.leader(location.pointer))
                 .or_default()
                 .push(inst);
         }
-        false
     }
 
-    fn share(&mut self, func: &mut Function, inst: Inst, key: &Key) -> bool {
-        let Some(twins) = self.twins.get(key).filter(|_| self.model.options.share) else {
+    fn share(&mut self, func: &mut Function, inst: Inst) -> bool {
+        let Some(twins) = self
+            .twins
+            .get(&self.numbers.leader_of(inst))
+            .filter(|_| self.model.options.share)
+        else {
             return false;
         };
         let candidates = twins
@@ -175,7 +168,7 @@ impl Rise<'_, '_> {
         }
         self.model
             .cx
-            .count("loads shared", usize::from(matches!(key, Key::Load(..))));
+            .count("loads shared", usize::from(matches!(func.op(inst), Op::Load(_))));
         func.merge_promises(self.model.cx.ctx, twin, inst);
         self.feeds_address[twin] |= self.feeds_address[inst];
         func.replace(inst, twin);
@@ -211,7 +204,7 @@ impl Rise<'_, '_> {
         let of = |inst| Some((Location::of(self.model.cx.ctx, func, inst)?, func.op(inst).access()?));
         of(access).zip(of(load)).is_some_and(|((a, how), (b, wanted))| {
             let is_wide_enough = a.extent.bytes() >= b.extent.bytes() && how.align >= wanted.align;
-            how.is_plain() && is_wide_enough && self.leader(a.pointer) == self.leader(b.pointer)
+            how.is_plain() && is_wide_enough && self.numbers.leader(a.pointer) == self.numbers.leader(b.pointer)
         })
     }
 
@@ -256,7 +249,7 @@ impl Rise<'_, '_> {
                 && self.covers(func, access, load)
                 && (!self.may_free || is_below_floor(access))
         };
-        let accesses = self.accesses.get(&self.leader(func.operand(load, 0)));
+        let accesses = self.accesses.get(&self.numbers.leader(func.operand(load, 0)));
         is_safe_to_speculate(self.model.cx.ctx, func, load)
             || accesses.is_some_and(|all| all.iter().take(4 * MAX_TWINS).any(vouches))
     }
@@ -299,7 +292,7 @@ impl Rise<'_, '_> {
             let guarded = guard(&mut Cursor::before(func, cx.ctx, load), condition, index, address);
             // It is no longer equal to its twins, which must not take its value.
             self.twins
-                .get_mut(&Key::Load(func.ty(load), self.leader(address), floor))
+                .get_mut(&self.numbers.leader_of(load))
                 .into_iter()
                 .for_each(|all| all.retain(|twin| *twin != load));
             func.set_operand(load, 0, guarded);

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::walk::Walk;
-use crate::analysis::value_facts::{IntRange, for_each_consequence, null_is_invalid, tracked_width};
+use crate::analysis::value_facts::{IntRange, null_is_invalid, tracked_width};
 use crate::ir::{BinaryOp, CastOp, Edge, Flags, Inst, IntConstant, IntPredicate, MdKind, Op, Value};
 use crate::transform::utils::edges::{fold_to_jump, remove_cases, swap_branch, way_taken};
 
@@ -37,7 +37,7 @@ impl Walk<'_> {
                 .ctx
                 .as_u64(cases[index - 1])
                 .map(|case| IntRange::new(width, case, case));
-            case.and_then(|case| self.tables.known.lies_in(self.func, self.ctx, selector, case)) == Some(false)
+            case.and_then(|case| self.tables.known.lies_in(self.ctx, self.func, selector, case)) == Some(false)
         };
         let dead: SmallVec<[usize; 8]> = (1..=cases.len()).rev().filter(cannot_occur).collect();
         if dead.len() == cases.len() {
@@ -109,16 +109,15 @@ impl Walk<'_> {
 
     /// Takes `condition` to be `truth` from here on.
     pub(super) fn assume(&mut self, condition: Value, truth: bool) {
-        let (func, ctx, known) = (&*self.func, self.ctx, &mut self.tables.known);
-        for_each_consequence(ctx, func, condition, truth, &mut |value, fact| {
-            known.assume(func, ctx, value, fact)
-        });
+        self.tables
+            .known
+            .assume_condition(self.ctx, self.func, condition, truth);
     }
 
     /// An access through a choice between null and another pointer shows which way the choice went.
     #[inline]
     pub(super) fn avoid_null(&mut self, access: Inst, index: usize) {
-        if !self.tables.known.has_selects {
+        if !self.has_selects {
             return;
         }
         let (func, ctx, address) = (&*self.func, self.ctx, self.func.operand(access, index));

@@ -62,12 +62,8 @@ impl Walk<'_> {
         let (func, ctx, dom) = (&*self.func, self.ctx, self.dom);
         let memory = &mut self.tables.memory;
         memory.note_read(inst);
-        let usable = |other| {
-            dom.inst_dominates(func, other, inst)
-                && func.merged_op(ctx, other, inst).is_some()
-                && (!reads || memory.saw_same_state(other, inst))
-        };
-        if let Some(other) = self.tables.expressions.find_or_record(func, inst, usable) {
+        let usable = |other| dom.inst_dominates(func, other, inst) && (!reads || memory.saw_same_state(other, inst));
+        if let Some(other) = self.tables.expressions.find_or_record(ctx, func, inst, usable) {
             self.merge(inst, other);
         }
     }

@@ -25,10 +25,8 @@
 
 mod branches;
 mod calls;
-mod knowledge;
 mod library;
 mod memory;
-mod numbering;
 mod phis;
 mod rules;
 mod walk;

@@ -5,14 +5,13 @@ use smallvec::SmallVec;
 use super::rules::simplify_to_value;
 use super::walk::Walk;
 use crate::analysis::value_facts::{Constraint, for_each_edge_consequence, implied_condition, is_never_poison};
+use crate::analysis::value_numbering::are_congruent_phis;
 use crate::ir::{Block, CastOp, Cursor, Edge, Flags, Inst, IntPredicate, Op, Position, Type, Value};
 
 /// How many phis that feed each other are followed.
 const WEB_BUDGET: usize = 12;
 /// How many inputs a phi may have for an operation to be tried on each.
 const INPUT_BUDGET: usize = 32;
-/// How many pairs of instructions are compared to show two phis equal.
-const TWIN_BUDGET: usize = 32;
 
 type Inputs = SmallVec<[Value; 8]>;
 
@@ -39,7 +38,7 @@ impl Walk<'_> {
         if let Some(twin) = self
             .tables
             .expressions
-            .find_or_record(self.func, phi, |_| true)
+            .find_or_record(self.ctx, self.func, phi, |_| true)
             .or_else(|| is_header.then(|| self.twin_round_loop(phi))?)
         {
             self.merge(phi, twin);
@@ -177,9 +176,7 @@ impl Walk<'_> {
                     _ => None,
                 };
                 let side = self
-                    .tables
-                    .known
-                    .substitute(func, input)
+                    .substitute(input)
                     .filter(|&side| side == if_true || side == if_false);
                 if let Some(side) = side.or_else(|| on_edge().map(|truth| if truth { if_true } else { if_false })) {
                     self.tables.known.forget(self.func, phi);
@@ -194,37 +191,9 @@ impl Walk<'_> {
     /// An earlier phi of a loop's header that starts equal to `phi` and is changed in the same way on every path.
     fn twin_round_loop(&self, phi: Inst) -> Option<Inst> {
         let func = &*self.func;
-        let is_twin = |&other: &Inst| {
-            let mut pairs = SmallVec::<[[Inst; 2]; 16]>::from_elem([phi, other], 1);
-            let mut done = 0;
-            while let Some(&[a, b]) = pairs.get(done) {
-                done += 1;
-                let shape = |inst| {
-                    (
-                        func.op(inst),
-                        func.ty(inst),
-                        func.flags(inst),
-                        func.block_of(inst),
-                        func.operands(inst).len(),
-                    )
-                };
-                let is_function = matches!(func.op(a), Op::Phi) || func.op(a).is_pure() && func.op(a) != Op::Freeze;
-                if !is_function || shape(a) != shape(b) || func.operands(a).len() > INPUT_BUDGET {
-                    return false;
-                }
-                for (x, y) in func.operands(a).iter().zip(func.operands(b)).filter(|(x, y)| x != y) {
-                    match x.as_inst().zip(y.as_inst()).map(<[Inst; 2]>::from) {
-                        Some(pair) if pairs.contains(&pair) => {}
-                        Some(pair) if pairs.len() < TWIN_BUDGET => pairs.push(pair),
-                        _ => return false,
-                    }
-                }
-            }
-            true
-        };
         std::iter::successors(func.prev_inst(phi), |&later| func.prev_inst(later))
             .take(WEB_BUDGET)
-            .find(is_twin)
+            .find(|&other| are_congruent_phis(func, phi, other))
     }
 
     fn add_phi(&mut self, model: Inst, ty: Type, inputs: &[Value]) -> Inst {

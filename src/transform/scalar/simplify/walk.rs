@@ -4,12 +4,11 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::SimplifyOptions;
-use super::knowledge::Knowledge;
 use super::memory::Memory;
-use super::numbering::Expressions;
 use super::rules::{self, Plan, Site};
 use crate::analysis::alias::AliasAnalysis;
-use crate::analysis::value_facts::{for_each_edge_consequence, tracked_width};
+use crate::analysis::value_facts::{ScopedFacts, tracked_width};
+use crate::analysis::value_numbering::AvailableExpressions;
 use crate::ir::{Block, Context, Cursor, DomTree, Function, Inst, Op, Value};
 use crate::pass::PassContext;
 use crate::transform::utils::dead::remove_unreachable_blocks;
@@ -27,9 +26,9 @@ enum Visit {
 /// The memory of a walk, which the next one uses again.
 #[derive(Default)]
 pub struct Tables {
-    pub(super) known: Knowledge,
+    pub(super) known: ScopedFacts,
     pub(super) memory: Memory,
-    pub(super) expressions: Expressions,
+    pub(super) expressions: AvailableExpressions,
     plan: Plan,
     visits: Vec<Visit>,
     queue: Vec<Inst>,
@@ -51,6 +50,8 @@ pub struct Walk<'a> {
     /// The next instruction of that block.
     next: Option<Inst>,
     fuel: usize,
+    /// Whether the walk has come by a select.
+    pub(super) has_selects: bool,
 }
 
 impl<'a> Walk<'a> {
@@ -80,6 +81,7 @@ impl<'a> Walk<'a> {
             place: 0,
             next: None,
             fuel,
+            has_selects: false,
         }
     }
 
@@ -130,13 +132,11 @@ impl<'a> Walk<'a> {
             .func
             .first_inst(block)
             .is_some_and(|first| matches!(self.func.op(first), Op::Jump));
-        let is_bare = only_jumps && self.dom.interval(block).len() == 1 && !self.tables.known.has_selects;
+        let is_bare = only_jumps && self.dom.interval(block).len() == 1 && !self.has_selects;
         if self.func.preds(block).len() == 1 && !is_bare {
-            let (func, ctx, known) = (&*self.func, self.ctx, &mut self.tables.known);
-            let edge = func.pred_edge(block, 0);
-            for_each_edge_consequence(ctx, func, edge, &mut |value, constraint| {
-                known.assume(func, ctx, value, constraint)
-            });
+            self.tables
+                .known
+                .assume_edge(self.ctx, self.func, self.func.pred_edge(block, 0));
         }
         self.tables.memory.enter(self.func, block);
         self.next = self.func.first_inst(block);
@@ -145,7 +145,7 @@ impl<'a> Walk<'a> {
             self.visit(inst);
         }
         self.tables.memory.leave(block);
-        if self.tables.known.has_selects {
+        if self.has_selects {
             self.choose_phi_inputs(block);
         }
         if self.tables.known.depth() > depth {
@@ -180,7 +180,7 @@ impl<'a> Walk<'a> {
             Op::Opaque(_) => return self.note_write(inst),
             _ => {}
         }
-        if self.tables.known.may_substitute(self.func, inst) {
+        if self.tables.known.has_assumed_constants() {
             self.substitute_operands(inst);
         }
         match op {
@@ -196,7 +196,7 @@ impl<'a> Walk<'a> {
                 self.replace(inst, whole);
             }
             _ if op.is_pure() => {
-                self.tables.known.has_selects |= matches!(op, Op::Select);
+                self.has_selects |= matches!(op, Op::Select);
                 self.visit_pure(inst);
             }
             _ if op.may_touch_memory() => self.note_write(inst),
@@ -204,9 +204,23 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// What branches have shown `value` to be: a constant, or one side of a select.
+    #[inline]
+    pub(super) fn substitute(&self, value: Value) -> Option<Value> {
+        let known = &self.tables.known;
+        if let Some(constant) = known.assumed_constant(value) {
+            return Some(constant);
+        }
+        let select = value
+            .as_inst()
+            .filter(|&inst| self.has_selects && self.func.op(inst) == Op::Select)?;
+        let condition = known.assumed_constant(self.func.operand(select, 0))?;
+        Some(self.func.operand(select, if condition == Value::TRUE { 1 } else { 2 }))
+    }
+
     fn substitute_operands(&mut self, inst: Inst) {
         for index in 0..self.func.operands(inst).len() {
-            if let Some(known) = self.tables.known.substitute(self.func, self.func.operand(inst, index)) {
+            if let Some(known) = self.substitute(self.func.operand(inst, index)) {
                 self.set_operand(inst, index, known);
             }
         }
@@ -229,11 +243,8 @@ impl<'a> Walk<'a> {
     /// Replaces a pure instruction by an equal one that dominates it.
     fn number(&mut self, inst: Inst) {
         let (func, dom) = (&*self.func, self.dom);
-        let usable = |other| {
-            dom.inst_dominates(func, other, inst)
-                && (func.op(inst).is_pure() || func.merged_op(self.ctx, other, inst).is_some())
-        };
-        if let Some(other) = self.tables.expressions.find_or_record(func, inst, usable) {
+        let usable = |other| dom.inst_dominates(func, other, inst);
+        if let Some(other) = self.tables.expressions.find_or_record(self.ctx, func, inst, usable) {
             self.merge(inst, other);
         }
     }
@@ -246,9 +257,9 @@ impl<'a> Walk<'a> {
         if tracked_width(ty).is_none() {
             return false;
         }
-        let proved = self.tables.known.provable_flags(self.func, self.ctx, inst);
+        let proved = self.tables.known.provable_flags(self.ctx, self.func, inst);
         self.func.set_flags(inst, self.func.flags(inst) | proved);
-        let constant = self.tables.known.define(self.func, self.ctx, inst).as_constant();
+        let constant = self.tables.known.define(self.ctx, self.func, inst).as_constant();
         let constant = constant.filter(|_| self.func.is_removable(self.ctx, inst));
         constant
             .inspect(|&bits| self.replace(inst, self.ctx.int(ty, bits.into())))

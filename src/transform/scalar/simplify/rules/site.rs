@@ -4,12 +4,11 @@ use std::cell::{Cell, RefCell};
 
 use smallvec::SmallVec;
 
-use crate::analysis::value_facts::{self as facts, IntFacts, IntRange, tracked_width};
+use crate::analysis::value_facts::{self as facts, IntFacts, IntRange, ScopedFacts, tracked_width};
 use crate::ir::{
     BinaryOp, CastOp, Context, Flags, Function, IntConstant, IntPredicate, Intrinsic, Op, TailKind, Type, Value,
 };
 use crate::target::Target;
-use crate::transform::simplify::knowledge::Knowledge;
 
 /// A planned instruction is named as an argument from this position up, which no function has.
 const FIRST_PLANNED: usize = 1 << 28;
@@ -48,7 +47,7 @@ pub struct Site<'a> {
     pub func: &'a Function,
     pub ctx: &'a Context,
     /// What the walk has learnt, and the machine; none for an instruction that does not exist yet.
-    walk: Option<(&'a Knowledge, &'a dyn Target)>,
+    walk: Option<(&'a ScopedFacts, &'a dyn Target)>,
     plan: &'a Plan,
     pub flags: Flags,
     pub ty: Type,
@@ -71,7 +70,7 @@ impl<'a> Site<'a> {
     }
 
     #[inline]
-    pub fn knowing(self, knowledge: &'a Knowledge, target: &'a dyn Target) -> Self {
+    pub fn knowing(self, knowledge: &'a ScopedFacts, target: &'a dyn Target) -> Self {
         Self {
             walk: Some((knowledge, target)),
             ..self
@@ -276,7 +275,7 @@ impl Site<'_> {
         tracked_width(self.type_of(value))?;
         let leaf = |value| facts::leaf_facts(self.ctx, self.func, value);
         Some(match (self.walk, value.as_inst()) {
-            (Some((known, _)), _) => known.facts(self.func, self.ctx, value),
+            (Some((known, _)), _) => known.facts(self.ctx, self.func, value),
             (None, Some(inst)) if !matches!(self.func.op(inst), Op::Phi | Op::Select) => {
                 facts::facts_from_operands(self.ctx, self.func, inst, leaf)
             }
@@ -315,7 +314,7 @@ impl Site<'_> {
     #[inline]
     pub(super) fn decide(&self, predicate: IntPredicate, x: Value, y: Value) -> Option<bool> {
         match self.walk {
-            Some((known, _)) => known.decide(self.func, self.ctx, predicate, x, y),
+            Some((known, _)) => known.decide(self.ctx, self.func, predicate, x, y),
             None => self.facts(x)?.compare(predicate, &self.facts(y)?),
         }
     }

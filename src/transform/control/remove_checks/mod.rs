@@ -1,0 +1,177 @@
+//! Removes checks that cannot fail.
+//!
+//! ```text
+//! loop: %i = phi i64 [ 0, %entry ], [ %next, %ok ]          loop: %i = phi i64 [ 0, %entry ], [ %next, %ok ]
+//!       %in = icmp ult i64 %i, %len                               br i1 true, label %ok, label %fail
+//!       br i1 %in, label %ok, label %fail             =>    ok:   ...
+//! ok:   %next = add i64 %i, 1
+//!       %more = icmp ult i64 %next, %half_of_len
+//! ```
+//!
+//! A check is a branch with one side that ends in `unreachable` or that leaves a loop early. It goes where the
+//! [solver](ValueFacts::prove) shows that the other side is always taken. Checked arithmetic that cannot overflow
+//! becomes plain arithmetic. The conditions become constants, and `simplify` does the rest.
+//!
+//! All proofs are about the function as it came, and the edits follow them. Each proof has a budget, so the cost is
+//! linear in the number of checks.
+
+use std::rc::Rc;
+
+use crate::analysis::frequency::BlockFrequency;
+use crate::analysis::loops::LoopInfo;
+use crate::analysis::value_facts::{CheckedOp, Place, ValueFacts, logical_operands};
+use crate::ir::{Block, Context, Cursor, Function, Inst, InstView, Op, Use, Value};
+use crate::pass::{FunctionPass, PassContext};
+use crate::transform::utils::dead::erase_if_dead;
+
+/// How many levels of `and` and `or` in a condition are taken apart.
+const LOGIC_DEPTH: u32 = 3;
+
+/// The pass `remove-checks`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RemoveChecks {}
+
+impl FunctionPass for RemoveChecks {
+    fn name(&self) -> &'static str {
+        "remove-checks"
+    }
+
+    fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        if func.block_count() == 1 {
+            return;
+        }
+        let mut finder = Finder {
+            ctx: cx.ctx,
+            func,
+            facts: cx.get(func),
+            frequency: cx.get(func),
+            loops: cx.get(func),
+            settled: Vec::new(),
+        };
+        for block in func.blocks() {
+            finder.visit(block);
+        }
+        let settled = finder.settled;
+        cx.count("checks removed", settled.len());
+        for condition in &settled {
+            cx.applied(func, condition.site.user, || "the check cannot fail".to_owned());
+        }
+        apply(cx.ctx, func, &settled);
+    }
+}
+
+/// A use of a condition that is always `truth` there.
+struct Settled {
+    site: Use,
+    truth: bool,
+    /// The operation whose overflow bit it is, if that cannot overflow where it stands.
+    exact: Option<CheckedOp>,
+}
+
+struct Finder<'a> {
+    ctx: &'a Context,
+    func: &'a Function,
+    facts: Rc<ValueFacts>,
+    frequency: Rc<BlockFrequency>,
+    loops: Rc<LoopInfo>,
+    settled: Vec<Settled>,
+}
+
+impl Finder<'_> {
+    fn visit(&mut self, block: Block) {
+        let branch = self.func.terminator(block);
+        let InstView::Branch { if_true, if_false, .. } = self.func.view(branch) else {
+            return;
+        };
+        let site = Use { user: branch, index: 0 };
+        if let Some(truth) = self.passing_side(block, if_true, if_false) {
+            self.settle(site, truth, Place::Before(branch), LOGIC_DEPTH);
+        }
+    }
+
+    /// The value of the condition with which a check passes; none if the branch is no check.
+    fn passing_side(&self, block: Block, if_true: Block, if_false: Block) -> Option<bool> {
+        let fails = [if_true, if_false].map(|succ| self.frequency.is_dead_end(succ));
+        if fails[0] != fails[1] {
+            return Some(fails[1]);
+        }
+        let this = self.loops.loop_of(block)?;
+        let header = self.loops.header(this);
+        let leaves = [if_true, if_false].map(|succ| !self.loops.contains(this, succ));
+        let is_latch = if_true == header || if_false == header;
+        (leaves[0] != leaves[1] && !is_latch).then_some(leaves[1])
+    }
+
+    /// Finds the parts of the condition at `site` that are sure to be `truth` at `place`.
+    fn settle(&mut self, site: Use, truth: bool, place: Place, depth: u32) {
+        let (ctx, func) = (self.ctx, self.func);
+        let condition = func.operand(site.user, site.index);
+        let Some(inst) = condition.as_inst() else { return };
+        if let (Op::ICmp(predicate), &[x, y]) = (func.op(inst), func.operands(inst)) {
+            let wanted = if truth { predicate } else { predicate.inverse() };
+            if self.facts.prove(ctx, func, place, wanted, x, y) {
+                self.settled.push(Settled {
+                    site,
+                    truth,
+                    exact: None,
+                });
+            }
+        } else if let Some(checked) = CheckedOp::with_overflow_bit(ctx, func, condition) {
+            let call = func.operand(inst, 0).as_inst().expect("a checked operation is a call");
+            let operands = [checked.left, checked.right];
+            if !truth
+                && self
+                    .facts
+                    .prove_no_wrap(ctx, func, Place::Before(call), checked.op, checked.no_wrap, operands)
+            {
+                self.settled.push(Settled {
+                    site,
+                    truth,
+                    exact: Some(checked),
+                });
+            }
+        } else if depth > 0 && func.single_use(inst).is_some() && is_logical(func, condition) {
+            for index in 0..func.operands(inst).len() {
+                self.settle(Use { user: inst, index }, truth, place, depth - 1);
+            }
+        }
+    }
+}
+
+fn is_logical(func: &Function, value: Value) -> bool {
+    logical_operands(func, value, true).is_some() || logical_operands(func, value, false).is_some()
+}
+
+fn apply(ctx: &Context, func: &mut Function, settled: &[Settled]) {
+    let conditions: Vec<Value> = settled
+        .iter()
+        .map(|it| func.operand(it.site.user, it.site.index))
+        .collect();
+    for (settled, &condition) in settled.iter().zip(&conditions) {
+        func.set_operand(settled.site.user, settled.site.index, settled.truth.into());
+        if let (Some(checked), Some((_, &[pair, _]))) = (settled.exact, func.definition(condition))
+            && let Some(call) = pair.as_inst()
+        {
+            make_plain(ctx, func, call, checked);
+        }
+    }
+    for condition in conditions {
+        erase_if_dead(ctx, func, condition);
+    }
+}
+
+/// Gives the users of a checked operation's result a plain one, which promises not to wrap.
+fn make_plain(ctx: &Context, func: &mut Function, call: Inst, checked: CheckedOp) {
+    let is_result = |&user: &Inst| CheckedOp::with_result(ctx, func, user.into()).is_some();
+    let results: Vec<Inst> = func.users(call).filter(is_result).collect();
+    if results.is_empty() {
+        return;
+    }
+    // The operands are read anew, as one may be the result of an operation that has been made plain.
+    let (left, right) = (func.operand(call, 1), func.operand(call, 2));
+    let plain = Cursor::before(func, ctx, call).binary_with(checked.op, checked.no_wrap, left, right);
+    for result in results {
+        func.replace(result, plain);
+    }
+}

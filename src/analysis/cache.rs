@@ -97,15 +97,32 @@ impl<'a> Analyses<'a> {
     pub fn get<A: Analysis>(&self, func: &Function) -> Rc<A> {
         self.cached(func).unwrap_or_else(|| {
             self.entries.borrow_mut().retain(|entry| !entry.result.is::<A>());
-            let result = Rc::new(A::compute(func, self));
-            self.entries.borrow_mut().push(Entry {
-                stamp: A::DEPENDS_ON.stamp(func.revision()),
-                depends_on: A::DEPENDS_ON,
-                keep: keep::<A>,
-                result: result.clone(),
-            });
-            result
+            self.put(func, A::compute(func, self))
         })
+    }
+
+    /// The analysis of `func` for the caller alone, who can then update it along with the function and [put](Self::put)
+    /// it back.
+    pub fn take<A: Analysis>(&self, func: &Function) -> A {
+        let current = self.cached::<A>(func);
+        self.entries.borrow_mut().retain(|entry| !entry.result.is::<A>());
+        current
+            .and_then(Rc::into_inner)
+            .unwrap_or_else(|| A::compute(func, self))
+    }
+
+    /// Keeps `result`, for which the caller vouches, as the analysis of `func` as it is now.
+    pub fn put<A: Analysis>(&self, func: &Function, result: A) -> Rc<A> {
+        let result = Rc::new(result);
+        let mut entries = self.entries.borrow_mut();
+        entries.retain(|entry| !entry.result.is::<A>());
+        entries.push(Entry {
+            stamp: A::DEPENDS_ON.stamp(func.revision()),
+            depends_on: A::DEPENDS_ON,
+            keep: keep::<A>,
+            result: result.clone(),
+        });
+        result
     }
 
     /// The analysis of `func`, if a current one is at hand.

@@ -307,7 +307,9 @@ pub fn may_move(
         blocks_between(func, dom, top, bottom)?
     };
     let repeats = between.contains(&bottom);
-    let (is_observable, is_sure) = (mover.effects.is_observable(), is_sure());
+    let is_observable = mover.effects.is_observable();
+    // A read that sinks may run on fewer paths, so it need not know.
+    let is_sure = (rises || is_observable) && is_sure();
     let needs_certainty = is_observable || rises && !mover.is_speculatable;
     let varies = |inst| !dom.dominates(func.block_of(inst), top);
     let query = alias.across_iterations(ctx, func, &varies);

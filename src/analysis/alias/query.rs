@@ -30,6 +30,15 @@ impl<'a> Query<'a> {
         self.func
     }
 
+    /// The same query, [across iterations](AliasAnalysis::across_iterations) of the instructions that `varies` accepts.
+    #[must_use]
+    pub fn across_iterations(self, varies: &'a dyn Fn(Inst) -> bool) -> Self {
+        Self {
+            varies: Some(varies),
+            ..self
+        }
+    }
+
     /// The same query, with no regard for type-based tags.
     #[must_use]
     pub fn without_types(self) -> Self {
@@ -141,8 +150,9 @@ impl<'a> Query<'a> {
         let object = underlying_object(ctx, func, location.pointer);
         if let Some(position) = object.as_arg() {
             let attrs = ctx.param_attrs(func.global(), position);
+            // `longjmp` abandons the call just as unwinding does.
             let is_dead_on_unwind = attrs.has(Attr::DeadOnUnwind) || attrs.has(Attr::DeadOnReturn);
-            return attrs.typed(TypeAttr::ByVal).is_none() && (effects.may_not_return || !is_dead_on_unwind);
+            return attrs.typed(TypeAttr::ByVal).is_none() && !is_dead_on_unwind;
         }
         match Origin::of(ctx, func, object) {
             Origin::Slot => false,

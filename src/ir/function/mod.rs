@@ -8,8 +8,8 @@ mod compact;
 mod debug;
 mod edges;
 mod order;
-mod translate;
 mod scopes;
+mod translate;
 mod uses;
 
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -8,7 +8,8 @@
 //! ```
 //!
 //! An instruction goes to the start of a successor that only its block leads to, if all its users lie below that. So it
-//! runs no more often than before. A load passes nothing that may write memory. Each block is scanned once, from its
+//! runs no more often than before. A load passes a write only where [`may_move`] allows it.
+//! Each block is scanned once, from its
 //! end, and an instruction with many users, or that has moved a few times already, stays.
 //!
 //! First, a branch on a short-circuit `a || b` or `a && b` becomes two again, where the work that only `b` needs costs
@@ -16,6 +17,8 @@
 
 use cranelift_entity::SecondaryMap;
 
+use crate::analysis::alias::AliasAnalysis;
+use crate::analysis::motion::may_move;
 use crate::analysis::value_facts::is_never_poison;
 use crate::ir::{Block, Context, Cursor, DomTree, Edge, Function, Inst, MdKind, Op, Position, Value};
 use crate::pass::{FunctionPass, PassContext};
@@ -48,31 +51,52 @@ impl FunctionPass for Sink {
             split_tests(cx.ctx, func, block);
             cx.count("tests split", 1);
         }
-        let (dom, mut moves, mut sunk) = (cx.get::<DomTree>(func), SecondaryMap::<Inst, u8>::new(), 0);
-        for &block in dom.reverse_postorder() {
-            let end = func.terminator(block);
-            if !matches!(func.op(end), Op::Branch | Op::Switch) {
+        let mut sinker = Sinker {
+            cx,
+            dom: &cx.get(func),
+            alias: &cx.get(func),
+            moves: SecondaryMap::new(),
+            sunk: 0,
+        };
+        for &block in sinker.dom.reverse_postorder() {
+            sinker.sink_from(func, block);
+        }
+        cx.count("sunk", sinker.sunk);
+    }
+}
+
+struct Sinker<'a> {
+    cx: &'a PassContext<'a>,
+    dom: &'a DomTree,
+    alias: &'a AliasAnalysis,
+    /// How many blocks each instruction has passed.
+    moves: SecondaryMap<Inst, u8>,
+    sunk: usize,
+}
+
+impl Sinker<'_> {
+    fn sink_from(&mut self, func: &mut Function, block: Block) {
+        let end = func.terminator(block);
+        if !matches!(func.op(end), Op::Branch | Op::Switch) {
+            return;
+        }
+        let mut next = func.prev_inst(end);
+        while let Some(inst) = next {
+            next = func.prev_inst(inst);
+            let is_load = matches!(func.op(inst), Op::Load(_));
+            if !is_load && !func.op(inst).is_pure() || self.moves[inst] == MAX_MOVES {
                 continue;
             }
-            let (mut next, mut is_written_later) = (func.prev_inst(end), false);
-            while let Some(inst) = next {
-                next = func.prev_inst(inst);
-                let may_move = match func.op(inst) {
-                    Op::Load(access) if access.is_plain() => !is_written_later,
-                    op => op.is_pure(),
-                };
-                is_written_later = is_written_later || func.effects(cx.ctx, inst).memory.writes();
-                if let Some(to) = (may_move && moves[inst] < MAX_MOVES)
-                    .then(|| only_branch(func, &dom, inst))
-                    .flatten()
-                {
-                    func.move_to(inst, Position::Start(to));
-                    moves[inst] += 1;
-                    sunk += 1;
-                }
+            let Some(to) = only_branch(func, self.dom, inst).map(Position::Start) else {
+                continue;
+            };
+            if is_load && may_move(self.cx.ctx, func, self.dom, self.alias, inst, to).is_err() {
+                continue;
             }
+            func.move_to(inst, to);
+            self.moves[inst] += 1;
+            self.sunk += 1;
         }
-        cx.count("sunk", sunk);
     }
 }
 

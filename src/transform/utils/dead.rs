@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use crate::ir::{Block, Context, Function, Inst, MdKind, Op, Value};
+use crate::ir::{Block, Context, Function, Inst, Op, Value};
 
 /// Erases `value` if it is a dead instruction, and then whatever that leaves dead. Gives how many went.
 pub fn erase_if_dead(ctx: &Context, func: &mut Function, value: impl Into<Value>) -> usize {
@@ -65,12 +65,4 @@ pub fn make_unreachable_from(ctx: &Context, func: &mut Function, first: Inst) {
     }
     let end = func.set_unreachable(block);
     func.set_location(end, location);
-}
-
-/// Whether `store` leaves its bytes with the type that the `earlier` access to them found or gave them. Otherwise it is
-/// needed even if it writes what is there, as later loads of the new type look past earlier stores of the old.
-#[inline]
-pub fn keeps_type(ctx: &Context, func: &Function, earlier: Inst, store: Inst) -> bool {
-    let [old, new] = [earlier, store].map(|access| func.attachment(ctx, access, MdKind::Tbaa));
-    old == new || old.is_none() && matches!(func.op(earlier), Op::Store(_))
 }

@@ -8,26 +8,28 @@
 //!
 //! An instruction moves to the preheader if its operands are defined outside the loop, no write in the loop can change
 //! what it reads, and it either cannot fault or is sure to run in the first iteration. Loops are visited from the
-//! inside out, each over its own blocks alone, so an instruction rises one level at a time. A loop keeps a bounded
-//! list of its writes; with more, it gives up only the loads from memory that can change.
+//! inside out, each over its own blocks alone, so an instruction rises one level at a time. A loop with more writes
+//! than [`LoopMemory`] lists gives up only the loads from memory that can change.
 //!
 //! An exit on an invariant condition at the top of a loop moves in front of it too.
 
 mod promote;
 mod unswitch;
 
+use std::cell::OnceCell;
+use std::rc::Rc;
+
 use cranelift_entity::EntityRef;
 
-use crate::analysis::alias::{AliasAnalysis, Location};
+use crate::analysis::alias::AliasAnalysis;
 use crate::analysis::loop_access::SureToRun;
 use crate::analysis::loops::{Loop, LoopInfo};
+use crate::analysis::memory_ssa::{LoopClobber, LoopMemory};
 use crate::analysis::motion::{is_pinned, is_safe_to_speculate, is_safe_to_speculate_at};
 use crate::ir::{Context, DomTree, Function, Inst, Op, Position};
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::loops::{Form, canonicalize, loops_of, own_blocks};
 
-/// The writes in a loop that a read is compared with.
-const MAX_WRITES: usize = 100;
 /// The most levels of loops that an instruction rises through.
 const MAX_LEVELS: u32 = 16;
 /// How often hoisting and unswitching take turns.
@@ -58,6 +60,7 @@ impl FunctionPass for Licm {
                 dom: &dom,
                 loops: &loops,
                 aliases: &aliases,
+                memory: OnceCell::new(),
                 hoisted: 0,
             };
             hoister.hoist_all(func);
@@ -76,44 +79,34 @@ impl FunctionPass for Licm {
     }
 }
 
-/// Keeps one write more than the budget, to show that it has run out.
-fn extend_within_budget(writes: &mut Vec<Inst>, more: impl Iterator<Item = Inst>) {
-    writes.extend(more.take(MAX_WRITES + 1 - writes.len()));
-}
-
 struct Hoister<'a> {
     cx: &'a PassContext<'a>,
     ctx: &'a Context,
     dom: &'a DomTree,
     loops: &'a LoopInfo,
     aliases: &'a AliasAnalysis,
+    /// Fetched for the first invariant read. Hoisting moves no write, so it stays right.
+    memory: OnceCell<Rc<LoopMemory>>,
     hoisted: usize,
 }
 
 impl Hoister<'_> {
     fn hoist_all(&mut self, func: &mut Function) {
-        let Self { ctx, loops, .. } = *self;
-        // For each loop, the writes of those inside it, and how many levels of them there are.
-        let mut inherited = vec![(Vec::new(), 0); loops.len()];
+        let loops = self.loops;
+        // How many levels of loops lie inside each.
+        let mut heights = vec![0; loops.len()];
         for this in loops.inner_first() {
-            let (mut writes, levels) = std::mem::take(&mut inherited[this.index()]);
-            let insts = own_blocks(loops, this).flat_map(|block| func.body(block));
-            extend_within_budget(
-                &mut writes,
-                insts.filter(|&inst| func.effects(ctx, inst).memory.writes()),
-            );
-            if levels < MAX_LEVELS {
-                self.hoist(func, this, &mut writes);
+            let height = heights[this.index()];
+            if height < MAX_LEVELS {
+                self.hoist(func, this);
             }
             if let Some(parent) = loops.parent(this) {
-                let around = &mut inherited[parent.index()];
-                extend_within_budget(&mut around.0, writes.into_iter());
-                around.1 = around.1.max(levels + 1);
+                heights[parent.index()] = heights[parent.index()].max(height + 1);
             }
         }
     }
 
-    fn hoist(&mut self, func: &mut Function, this: Loop, writes: &mut [Inst]) {
+    fn hoist(&mut self, func: &mut Function, this: Loop) {
         let Self { ctx, dom, loops, .. } = *self;
         let Some(preheader) = loops.preheader(func, this) else {
             return;
@@ -127,7 +120,7 @@ impl Hoister<'_> {
                     .operands(inst)
                     .iter()
                     .all(|&operand| loops.is_invariant(func, this, operand));
-                if !is_invariant || is_pinned(ctx, func, inst) || !self.gives_one_result(func, this, inst, writes) {
+                if !is_invariant || is_pinned(ctx, func, inst) || !self.gives_one_result(func, this, inst) {
                     continue;
                 }
                 // Only what can fault, or has promises to lose, needs to know.
@@ -155,30 +148,21 @@ impl Hoister<'_> {
     }
 
     /// Whether an instruction with invariant operands does nothing but give the same result in every iteration.
-    fn gives_one_result(&self, func: &Function, this: Loop, inst: Inst, writes: &mut [Inst]) -> bool {
+    fn gives_one_result(&self, func: &Function, this: Loop, inst: Inst) -> bool {
         let effects = func.effects(self.ctx, inst);
         if effects.is_observable() || effects.memory.is_empty() {
             return !effects.is_observable();
         }
         let varies = |inst| self.loops.contains(this, func.block_of(inst));
         let query = self.aliases.across_iterations(self.ctx, func, &varies);
-        if writes.len() > MAX_WRITES {
-            let location = Location::of(self.ctx, func, inst).filter(|_| matches!(func.op(inst), Op::Load(_)));
-            return location.is_some_and(|location| query.is_constant_memory(location));
-        }
-        // What stops one read usually stops the next, so it is tried first.
-        let clobber = writes.iter().position(|&write| query.must_precede(write, inst));
-        let Some(position) = clobber else { return true };
-        writes.swap(0, position);
-        self.pass_over(
-            func,
-            inst,
-            if func.op(writes[0]).access().is_some() {
-                "a store may change it"
-            } else {
-                "a call may change it"
-            },
-        );
+        let memory = self.memory.get_or_init(|| self.cx.get(func));
+        let reason = match memory.clobber(query, this, inst) {
+            None => return true,
+            Some(LoopClobber::Write(write)) if func.op(write).access().is_some() => "a store may change it",
+            Some(LoopClobber::Write(_)) => "a call may change it",
+            Some(LoopClobber::TooMany) => "the loop has too many writes",
+        };
+        self.pass_over(func, inst, reason);
         false
     }
 

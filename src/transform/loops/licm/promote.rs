@@ -1,18 +1,17 @@
 //! Scalar promotion: a location that a loop loads and stores at one address lives in a variable instead.
 //!
 //! The loads go if nothing else in the loop can write the location and it can be read before the loop. The stores
-//! move to the exits too if nothing else can read it, no exception can reveal it, and storing there adds no write
-//! that another thread or a read-only page could notice.
+//! move to the exits too if nothing else can read it, control cannot leave by another way that reveals it, and storing
+//! there adds no write that another thread or a read-only page could notice.
 
 use smallvec::SmallVec;
 
 use crate::analysis::address::{base_and_offset, is_dereferenceable_at, known_alignment};
-use crate::analysis::alias::{AliasAnalysis, Location};
-use crate::analysis::loop_access::{SureToRun, accessed_type};
+use crate::analysis::alias::{AliasAnalysis, Location, Query};
+use crate::analysis::loop_access::SureToRun;
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::ir::{
-    Align, Block, Context, Cursor, DomTree, Function, Inst, InstView, MdKind, MdSet, Op, Position, Type, Value,
-};
+use crate::analysis::memory_ssa::{LoopMemory, MemorySsa};
+use crate::ir::{Align, Block, Context, Cursor, DomTree, Function, Inst, Md, MdKind, MdSet, Op, Position, Type, Value};
 use crate::pass::PassContext;
 use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::loops::{Form, canonicalize};
@@ -20,33 +19,63 @@ use crate::transform::utils::ssa::SsaRepair;
 
 /// The blocks of the largest loop that is examined.
 const MAX_BLOCKS: usize = 500;
-/// The most instructions that touch memory in such a loop.
-const MAX_ACCESSES: usize = 250;
 /// The most locations that are examined in one loop.
 const MAX_LOCATIONS: usize = 16;
-/// The instructions before a loop that are searched for the first value of a location.
-const MAX_LOOK_BACK: usize = 48;
+
+/// The address and type of a plain access whose address does not change in the loop.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Cell {
+    base: Value,
+    offset: i64,
+    ty: Type,
+}
 
 /// A location to promote.
 struct Promotion {
-    /// Its loads and stores, in the order of the loop's blocks.
+    /// Its loads and stores, each after those that dominate it.
     accesses: SmallVec<[Inst; 4]>,
+    /// Its bytes, with the attachments that all the accesses agree on.
+    location: Location,
     ty: Type,
     align: Align,
-    /// Whether the stores move to the exits.
-    sinks_stores: bool,
+    /// Whether the stores may move to the exits.
+    may_sink_stores: bool,
+    /// Whether the loop is sure to access it, and so to find or give it the type of its tag.
+    is_always_accessed: bool,
 }
 
-pub(super) fn promote_all(func: &mut Function, cx: &PassContext<'_>, aliases: &AliasAnalysis) {
-    let (ctx, dom) = (cx.ctx, cx.get::<DomTree>(func));
+impl Promotion {
+    /// The type-based tag for the new accesses.
+    fn type_tag(&self, ctx: &Context) -> Option<Md> {
+        ctx.attachment(self.location.tags, MdKind::Tbaa)
+            .filter(|_| self.is_always_accessed)
+    }
+}
+
+pub(super) fn promote_all(func: &mut Function, cx: &PassContext<'_>, alias: &AliasAnalysis) {
+    let ctx = cx.ctx;
     let mut headers = Vec::new();
+    let (dom, memory) = (cx.get::<DomTree>(func), cx.get::<LoopMemory>(func));
     let loops = canonicalize(func, cx, Form::DEDICATED_EXITS, |func, loops, this| {
-        let promotions = find(ctx, func, &dom, loops, aliases, this);
-        headers.extend((!promotions.is_empty()).then(|| loops.header(this)));
-        promotions.iter().any(|promotion| promotion.sinks_stores)
+        let promotions = Finder {
+            ctx,
+            func,
+            dom: &dom,
+            loops,
+            this,
+        }
+        .find(&memory, alias);
+        if !promotions.is_empty() {
+            headers.push(loops.header(this));
+        }
+        promotions.iter().any(|promotion| promotion.may_sink_stores)
     });
-    let dom = cx.get::<DomTree>(func);
-    // What an outer loop promotes is gone from the inner ones, so each is examined afresh.
+    if headers.is_empty() {
+        return;
+    }
+    let (dom, memory) = (cx.get::<DomTree>(func), cx.get::<LoopMemory>(func));
+    let mut versions = cx.take::<MemorySsa>(func);
+    // Outer loops go first. What they promote is gone from the inner ones, so each is examined afresh.
     for this in headers
         .into_iter()
         .rev()
@@ -55,26 +84,48 @@ pub(super) fn promote_all(func: &mut Function, cx: &PassContext<'_>, aliases: &A
         let Some(preheader) = loops.preheader(func, this) else {
             continue;
         };
-        let exits = loops.exit_blocks(func, this);
-        let takes_store = |&exit: &Block| {
-            let is_opaque = func
-                .first_non_phi(exit)
-                .is_some_and(|first| matches!(func.op(first), Op::Opaque(_)));
-            !is_opaque && func.preds(exit).iter().all(|&pred| loops.contains(this, pred))
-        };
-        let can_sink = !exits.is_empty() && exits.iter().all(takes_store);
-        for promotion in find(ctx, func, &dom, &loops, aliases, this) {
-            let known = stored_before(ctx, func, aliases, preheader, &promotion);
+        let exits = exits_for_stores(func, &loops, this);
+        for promotion in (Finder {
+            ctx,
+            func,
+            dom: &dom,
+            loops: &loops,
+            this,
+        })
+        .find(&memory, alias)
+        {
+            let first = first_value(ctx, func, &versions, alias, &promotion, preheader);
+            let exits = if promotion.may_sink_stores { &exits[..] } else { &[] };
             promote(
                 ctx,
                 func,
+                &mut versions,
                 &promotion,
-                preheader,
-                known,
-                (can_sink && promotion.sinks_stores).then_some(&exits),
+                Start {
+                    preheader,
+                    value: first,
+                },
+                exits,
             );
             cx.count("locations promoted", 1);
         }
+    }
+    cx.put(func, versions);
+}
+
+/// The exit blocks, if a store can go in each and run only after the loop.
+fn exits_for_stores(func: &Function, loops: &LoopInfo, this: Loop) -> Vec<Block> {
+    let takes_store = |&exit: &Block| {
+        let is_opaque = func
+            .first_non_phi(exit)
+            .is_some_and(|first| matches!(func.op(first), Op::Opaque(_)));
+        !is_opaque && func.preds(exit).iter().all(|&pred| loops.contains(this, pred))
+    };
+    let exits = loops.exit_blocks(func, this);
+    if exits.iter().all(takes_store) {
+        exits
+    } else {
+        Vec::new()
     }
 }
 
@@ -82,191 +133,238 @@ fn is_store(func: &Function, inst: Inst) -> bool {
     matches!(func.op(inst), Op::Store(_))
 }
 
-fn find(
-    ctx: &Context,
-    func: &Function,
-    dom: &DomTree,
-    loops: &LoopInfo,
-    aliases: &AliasAnalysis,
+/// Looks for the promotions of one loop.
+#[derive(Clone, Copy)]
+struct Finder<'a> {
+    ctx: &'a Context,
+    func: &'a Function,
+    dom: &'a DomTree,
+    loops: &'a LoopInfo,
     this: Loop,
-) -> Vec<Promotion> {
-    let blocks = Some(loops.blocks(this))
-        .filter(|blocks| blocks.len() <= MAX_BLOCKS)
-        .unwrap_or_default();
-    let insts = blocks
-        .iter()
-        .flat_map(|&block| func.body(block))
-        .filter(|&inst| func.op(inst).may_touch_memory());
-    let all: SmallVec<[Inst; 32]> = insts.take(MAX_ACCESSES + 1).collect();
-    // The place and type of a plain access to an invariant address.
-    let key = |inst| {
+}
+
+impl Finder<'_> {
+    fn find(self, memory: &LoopMemory, alias: &AliasAnalysis) -> Vec<Promotion> {
+        let Self {
+            ctx,
+            func,
+            dom,
+            loops,
+            this,
+        } = self;
+        let Some(all) = memory.accesses(this).filter(|_| loops.blocks(this).len() <= MAX_BLOCKS) else {
+            return Vec::new();
+        };
+        let all = || all.iter().copied().filter(|&inst| func.contains(inst));
+        let mut stored = SmallVec::<[Cell; 8]>::new();
+        for cell in all()
+            .filter(|&inst| is_store(func, inst))
+            .filter_map(|store| self.cell(store))
+        {
+            if stored.len() < MAX_LOCATIONS && !stored.contains(&cell) {
+                stored.push(cell);
+            }
+        }
+        if stored.is_empty() {
+            return Vec::new();
+        }
+        let cells: Vec<Option<Cell>> = all().map(|inst| self.cell(inst)).collect();
+        let varies = |inst| loops.contains(this, func.block_of(inst));
+        let query = alias.across_iterations(ctx, func, &varies);
+        let sure = SureToRun::new(ctx, func, dom, loops, this);
+        let mut promotions = Vec::new();
+        for cell in stored {
+            let mut accesses = SmallVec::new();
+            let mut others = SmallVec::<[Inst; 32]>::new();
+            for (inst, &accessed) in all().zip(&cells) {
+                if accessed == Some(cell) {
+                    accesses.push(inst)
+                } else {
+                    others.push(inst)
+                }
+            }
+            promotions.extend(self.examine(query, sure, cell.ty, accesses, &others));
+        }
+        promotions
+    }
+
+    fn cell(self, inst: Inst) -> Option<Cell> {
+        let Self { ctx, func, .. } = self;
         let (Op::Load(access) | Op::Store(access)) = func.op(inst) else {
             return None;
         };
-        let address = func
-            .accessed_address(inst)
-            .filter(|&at| access.is_plain() && loops.is_invariant(func, this, at))?;
-        Some((base_and_offset(ctx, func, address), accessed_type(ctx, func, inst))).filter(|key| !key.1.is_aggregate())
-    };
-    if all.len() > MAX_ACCESSES || !all.iter().any(|&inst| is_store(func, inst) && key(inst).is_some()) {
-        return Vec::new();
-    }
-    let keys: Vec<_> = all.iter().map(|&inst| key(inst)).collect();
-    let mut stored = SmallVec::<[_; 8]>::new();
-    for key in all
-        .iter()
-        .zip(&keys)
-        .filter_map(|(&inst, &key)| key.filter(|_| is_store(func, inst)))
-    {
-        if stored.len() < MAX_LOCATIONS && !stored.contains(&key) {
-            stored.push(key);
+        let address = func.accessed_address(inst)?;
+        if !access.is_plain() || !self.loops.is_invariant(func, self.this, address) {
+            return None;
         }
+        let ty = func.accessed_type(ctx, inst).filter(|ty| !ty.is_aggregate())?;
+        let (base, offset) = base_and_offset(ctx, func, address);
+        Some(Cell { base, offset, ty })
     }
-    let varies = |inst| loops.contains(this, func.block_of(inst));
-    let query = aliases.across_iterations(ctx, func, &varies);
-    let sure = SureToRun::new(ctx, func, dom, loops, this);
 
-    let examine = |key: ((Value, i64), Type)| {
-        let keys = &keys;
-        let members = |wanted| {
-            all.iter()
-                .zip(keys)
-                .filter(move |entry| (*entry.1 == Some(key)) == wanted)
-                .map(|entry| *entry.0)
+    /// The promotion of the cell that has these `accesses`, given the `others` of the loop.
+    fn examine(
+        self,
+        query: Query<'_>,
+        sure: SureToRun,
+        ty: Type,
+        accesses: SmallVec<[Inst; 4]>,
+        others: &[Inst],
+    ) -> Option<Promotion> {
+        let Self { ctx, func, .. } = self;
+        let location = Location {
+            tags: shared_tags(ctx, func, &accesses),
+            ..Location::of(ctx, func, accesses[0])?
         };
-        let accesses: SmallVec<[Inst; 4]> = members(true).collect();
-        let mut location = Location::of(ctx, func, accesses[0])?;
-        location.tags = shared_tags(ctx, func, &accesses);
-        let mut is_read = false;
-        for effect in members(false).map(|other| query.mod_ref(other, location)) {
-            is_read |= Some(effect).filter(|effect| !effect.writes())?.reads();
+        let mut is_read_by_others = false;
+        for &other in others {
+            let effect = query.mod_ref(other, location);
+            if effect.writes() {
+                return None;
+            }
+            is_read_by_others |= effect.reads();
         }
-        let is_sure = |&inst: &Inst| sure.contains(func, dom, inst);
-        let promised = accesses
-            .iter()
-            .filter(|inst| is_sure(inst))
-            .filter_map(|&inst| func.op(inst).access());
-        let align = promised.map(|access| access.align).max().or_else(|| {
-            let align = known_alignment(ctx, func, location.pointer).min(ctx.align_of(key.1));
-            is_dereferenceable_at(
-                ctx,
-                func,
-                location.pointer,
-                location.extent.bytes()?,
-                align,
-                Position::Start(loops.header(this)),
-            )
-            .then_some(align)
-        })?;
+        let align = self.readable_alignment(sure, &accesses, location, ty)?;
+        // A store of another type may be what ends the life of this one's value, so it must stay the later.
+        let holds_back = |&other: &Inst| {
+            query.is_exposed_by(other, location) || query.without_types().mod_ref(other, location).writes()
+        };
+        let may_sink_stores = !is_read_by_others
+            && (query.is_private(location) || self.always_stores(sure, &accesses))
+            && !others.iter().any(holds_back);
+        let has_loads = accesses.iter().any(|&inst| !is_store(func, inst));
+        let is_always_accessed =
+            accesses.iter().any(|&inst| sure.contains(func, self.dom, inst)) || self.always_stores(sure, &accesses);
+        (may_sink_stores || has_loads).then_some(Promotion {
+            accesses,
+            location,
+            ty,
+            align,
+            may_sink_stores,
+            is_always_accessed,
+        })
+    }
+
+    /// The alignment with which the location can be read before the loop, if it can.
+    fn readable_alignment(self, sure: SureToRun, accesses: &[Inst], location: Location, ty: Type) -> Option<Align> {
+        let Self { ctx, func, dom, .. } = self;
+        let certain = accesses.iter().filter(|&&inst| sure.contains(func, dom, inst));
+        if let Some(align) = certain.filter_map(|&inst| Some(func.op(inst).access()?.align)).max() {
+            return Some(align);
+        }
+        let align = known_alignment(ctx, func, location.pointer).min(ctx.align_of(ty));
+        let top = Position::Start(self.loops.header(self.this));
+        is_dereferenceable_at(ctx, func, location.pointer, location.extent.bytes()?, align, top).then_some(align)
+    }
+
+    /// Whether the loop cannot take an exit without one of the stores having run.
+    fn always_stores(self, sure: SureToRun, accesses: &[Inst]) -> bool {
+        let Self {
+            func, dom, loops, this, ..
+        } = self;
         let precedes_exits = |store| {
             loops
                 .exit_edges(func, this)
                 .all(|edge| dom.dominates(func.block_of(store), edge.from))
         };
-        let always_stores = || {
-            accesses
-                .iter()
-                .any(|inst| is_store(func, *inst) && (is_sure(inst) || precedes_exits(*inst)))
-        };
-        // A store of another type may be what ends the life of this one's value, so it must stay the later.
-        let is_retyped = || members(false).any(|other| query.without_types().mod_ref(other, location).writes());
-        let is_exposed = || members(false).any(|other| query.is_exposed_by(other, location));
-        let sinks_stores =
-            !is_read && (query.is_private(location) || always_stores()) && !is_exposed() && !is_retyped();
-        let has_loads = accesses.iter().any(|&inst| !is_store(func, inst));
-        (sinks_stores || has_loads).then_some(Promotion {
-            accesses,
-            ty: key.1,
-            align,
-            sinks_stores,
-        })
-    };
-    stored.into_iter().filter_map(examine).collect()
+        let mut stores = accesses.iter().copied().filter(|&inst| is_store(func, inst));
+        stores.any(|store| sure.contains(func, dom, store) || precedes_exits(store))
+    }
 }
 
 /// The attachments that all the accesses agree on.
 fn shared_tags(ctx: &Context, func: &Function, accesses: &[Inst]) -> MdSet {
-    accesses
-        .iter()
-        .map(|&inst| func.metadata(inst))
-        .reduce(|a, b| ctx.merge_md_sets(a, b))
-        .unwrap_or(MdSet::EMPTY)
+    let sets = accesses.iter().map(|&inst| func.metadata(inst));
+    sets.reduce(|a, b| ctx.merge_md_sets(a, b)).unwrap_or(MdSet::EMPTY)
 }
 
-/// The value that a store shortly before the loop put in the location. Knowing it now, rather than after the next
-/// simplification, gives a counter that lived in memory its trip count in time for unrolling.
-fn stored_before(
+/// What the location holds at the end of the preheader. Finding an earlier store now, rather than in the next
+/// simplification, gives an induction variable that lived in memory its trip count in time for unrolling.
+fn first_value(
     ctx: &Context,
-    func: &Function,
-    aliases: &AliasAnalysis,
-    preheader: Block,
+    func: &mut Function,
+    versions: &MemorySsa,
+    alias: &AliasAnalysis,
     promotion: &Promotion,
-) -> Option<Value> {
-    let Location { pointer, extent, .. } = Location::of(ctx, func, promotion.accesses[0])?;
-    let (location, query) = (Location::new(pointer, extent.bytes()?), aliases.query(ctx, func));
-    let blocks = std::iter::successors(Some(preheader), |&block| func.single_pred(block));
-    let mut earlier = blocks.flat_map(|block| func.insts_rev(block)).take(MAX_LOOK_BACK);
-    let last = earlier.find(|&inst| query.mod_ref(inst, location).writes())?;
-    let InstView::Store { value, address, access } = func.view(last) else {
-        return None;
+    preheader: Block,
+) -> Value {
+    let &Promotion {
+        location, ty, align, ..
+    } = promotion;
+    let untagged = Location {
+        tags: MdSet::EMPTY,
+        ..location
     };
-    let is_same = base_and_offset(ctx, func, address) == base_and_offset(ctx, func, pointer);
-    (is_same && access.is_plain() && func.type_of(ctx, value) == promotion.ty).then_some(value)
+    let available = versions.available_at(ctx, func, alias, untagged, ty, func.terminator(preheader));
+    let mut cursor = Cursor::new(func, ctx, Position::End(preheader));
+    if let Some(available) = available {
+        return available.materialize(&mut cursor, ty);
+    }
+    let load = cursor.load(ty, location.pointer, align);
+    func.set_attachment(ctx, load, MdKind::Tbaa, promotion.type_tag(ctx));
+    load.into()
 }
 
-/// Replaces the loads, and with `exits` also moves the stores there.
+/// Where the variable starts, and with what.
+#[derive(Clone, Copy)]
+struct Start {
+    preheader: Block,
+    value: Value,
+}
+
+/// Replaces the loads, and moves the stores to `exits` if there are any.
 fn promote(
     ctx: &Context,
     func: &mut Function,
+    versions: &mut MemorySsa,
     promotion: &Promotion,
-    preheader: Block,
-    known: Option<Value>,
-    exits: Option<&Vec<Block>>,
+    start: Start,
+    exits: &[Block],
 ) {
-    let &Promotion {
-        ref accesses,
+    let Promotion {
+        accesses,
+        location,
         ty,
         align,
         ..
     } = promotion;
-    let Some(address) = func.accessed_address(accesses[0]) else {
-        return;
-    };
-    let type_tag = ctx.attachment(shared_tags(ctx, func, accesses), MdKind::Tbaa);
-    let first = known.unwrap_or_else(|| {
-        let load = Cursor::new(func, ctx, Position::End(preheader)).load(ty, address, align);
-        func.set_attachment(ctx, load, MdKind::Tbaa, type_tag);
-        load.into()
-    });
-
     // A stored value may be one of the loads, so no load goes until the variable is known everywhere.
-    let mut variable = SsaRepair::new(ty);
-    variable.define(preheader, first);
+    let mut variable = SsaRepair::new(*ty);
+    variable.define(start.preheader, start.value);
     let stores: SmallVec<[Inst; 4]> = accesses.iter().copied().filter(|&inst| is_store(func, inst)).collect();
-    stores
-        .iter()
-        .for_each(|&store| variable.define(func.block_of(store), func.operand(store, 0)));
-    for &exit in exits.into_iter().flatten() {
-        let value = variable.value_at_start(ctx, func, exit);
-        let store = Cursor::new(func, ctx, Position::Start(exit)).store(value, address, align);
-        func.set_attachment(ctx, store, MdKind::Tbaa, type_tag);
+    for &store in &stores {
+        variable.define(func.block_of(store), func.operand(store, 0));
     }
-    let (mut last_store, mut loads) = (None, SmallVec::<[(Inst, Value); 4]>::new());
+    let type_tag = promotion.type_tag(ctx);
+    for &exit in exits {
+        let value = variable.value_at_start(ctx, func, exit);
+        let store = Cursor::new(func, ctx, Position::Start(exit)).store(value, location.pointer, *align);
+        func.set_attachment(ctx, store, MdKind::Tbaa, type_tag);
+        versions.moved(ctx, func, store);
+    }
+    let mut last_store = None;
+    let mut replacements = SmallVec::<[(Inst, Value); 4]>::new();
     for &inst in accesses {
+        if is_store(func, inst) {
+            last_store = Some(inst);
+            continue;
+        }
         let block = func.block_of(inst);
-        match last_store.filter(|&store| func.block_of(store) == block) {
-            _ if is_store(func, inst) => last_store = Some(inst),
-            Some(store) => loads.push((inst, func.operand(store, 0))),
-            None => loads.push((inst, variable.value_at_start(ctx, func, block))),
+        let value = match last_store {
+            Some(store) if func.block_of(store) == block => func.operand(store, 0),
+            _ => variable.value_at_start(ctx, func, block),
+        };
+        replacements.push((inst, value));
+    }
+    if !exits.is_empty() {
+        for store in stores {
+            versions.removing(func, store);
+            func.erase(store);
         }
     }
-    if exits.is_some() {
-        stores.into_iter().for_each(|store| func.erase(store));
-    }
     // A load's value can only be a load that dominates it, and so comes before it.
-    loads
-        .into_iter()
-        .rev()
-        .for_each(|(load, value)| func.replace(load, value));
-    erase_if_dead(ctx, func, first);
+    for (load, value) in replacements.into_iter().rev() {
+        func.replace(load, value);
+    }
+    erase_if_dead(ctx, func, start.value);
 }

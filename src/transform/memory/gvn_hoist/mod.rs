@@ -110,6 +110,9 @@ impl FunctionPass for GvnHoist {
         while let Some(fork) = worklist.pop() {
             hoister.hoist_to(func, fork);
         }
+        if let Some(ssa) = hoister.ssa {
+            cx.put(func, ssa);
+        }
     }
 }
 
@@ -134,7 +137,7 @@ struct Hoister<'a> {
     options: GvnHoistOptions,
     dom: Rc<DomTree>,
     alias: Rc<AliasAnalysis>,
-    /// Built when the first read is about to rise.
+    /// Taken from the cache when the first read is about to rise.
     ssa: Option<MemorySsa>,
     candidates: Candidates,
     state: Scratch<State>,

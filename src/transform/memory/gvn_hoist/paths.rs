@@ -147,9 +147,7 @@ impl Hoister<'_> {
     /// Whether a copy that reads memory sees what it would see at the end of `fork`.
     pub(super) fn check_memory(&mut self, func: &Function, fork: Block, copy: Inst) -> Result<(), Obstacle> {
         let ctx = self.cx.ctx;
-        let ssa = self
-            .ssa
-            .get_or_insert_with(|| MemorySsa::new(ctx, func, self.dom.clone()));
+        let ssa = self.ssa.get_or_insert_with(|| self.cx.take::<MemorySsa>(func));
         if self.dom.dominates(fork, func.block_of(copy)) {
             return match ssa.clobber_below(ctx, func, &self.alias, copy, fork) {
                 None => Ok(()),

@@ -65,7 +65,7 @@ struct Rise<'a, 'm> {
 pub(super) fn run(func: &mut Function, model: &mut Model<'_>) {
     let (cx, ctx) = (model.cx, model.cx.ctx);
     let dom = cx.get::<DomTree>(func);
-    let (alias, memory) = (cx.get::<AliasAnalysis>(func), MemorySsa::new(ctx, func, dom.clone()));
+    let (alias, memory) = (cx.get::<AliasAnalysis>(func), cx.get::<MemorySsa>(func));
     let frees = |inst| {
         func.call(ctx, inst)
             .is_some_and(|call| call.memory().overall().writes() && !call.has(Attr::NoFree))

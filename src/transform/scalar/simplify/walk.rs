@@ -4,9 +4,10 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::SimplifyOptions;
-use super::memory::Memory;
+
 use super::rules::{self, Plan, Site};
 use crate::analysis::alias::AliasAnalysis;
+use crate::analysis::memory_ssa::OnlineMemorySsa;
 use crate::analysis::value_facts::{ScopedFacts, tracked_width};
 use crate::analysis::value_numbering::AvailableExpressions;
 use crate::ir::{Block, Context, Cursor, DomTree, Function, Inst, Op, Value};
@@ -27,7 +28,7 @@ enum Visit {
 #[derive(Default)]
 pub struct Tables {
     pub(super) known: ScopedFacts,
-    pub(super) memory: Memory,
+    pub(super) memory: OnlineMemorySsa,
     pub(super) expressions: AvailableExpressions,
     plan: Plan,
     visits: Vec<Visit>,
@@ -44,7 +45,7 @@ pub struct Walk<'a> {
     pub(super) dom: &'a DomTree,
     pub(super) tables: &'a mut Tables,
     pub(super) options: SimplifyOptions,
-    pub(super) aliases: Option<Box<AliasAnalysis>>,
+    pub(super) aliases: Option<std::rc::Rc<AliasAnalysis>>,
     /// The place in the preorder of the block that is being visited, or beyond the end during second visits.
     pub(super) place: usize,
     /// The next instruction of that block.

@@ -5,8 +5,28 @@
 //! without notice, and no lists of uses need repair; a pass reports only the writes that it removes, adds or moves.
 //! After a change to the edges, build it again.
 //!
-//! The clobber walker goes up from a read to the nearest version that may have changed what it reads. It passes a phi
-//! where no write on any path from the phi's dominator does. Each walk has a budget, and answers "here" once it is spent.
+//! Memory dependence is asked of it, and of the parts beside it:
+//!
+//! | Question | Ask |
+//! |---|---|
+//! | Which write may this load see? | [`MemorySsa::clobber`] |
+//! | What would this load give? | [`MemorySsa::available_value`], or on each way into a join [`IncomingValues`] |
+//! | Is this memory as it was there? | [`MemorySsa::is_unchanged`], [`MemorySsa::is_redundant_store`] |
+//! | Who reads what this writes, before it is overwritten? | [`MemorySsa::next_reader`] |
+//! | What does this loop touch? | [`LoopMemory`] |
+//! | What is this address called before that phi? | [`Place::translate`] |
+//!
+//! Each search has a budget, and gives the safe answer once it is spent. A pass that rewrites the graph as it walks it
+//! uses [`OnlineMemorySsa`], which has the same search.
+
+mod available;
+mod clobber;
+mod in_loops;
+mod incoming;
+mod online;
+mod place;
+mod readers;
+mod walk;
 
 use std::cell::RefCell;
 use std::fmt::Write;
@@ -17,14 +37,19 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::alias::{AliasAnalysis, Location, Query, describe_access};
+pub use available::Available;
+pub use in_loops::{LoopClobber, LoopMemory};
+pub use incoming::{Incoming, IncomingValues, Join, Visit};
+pub use online::OnlineMemorySsa;
+pub use place::Place;
+pub use readers::plain_write;
+
+use self::clobber::Clobbers;
+use super::alias::{AliasAnalysis, describe_access};
 use super::dominators::{DomTree, Frontiers};
 use super::{Analyses, Analysis, Dependence, Scratch};
 use crate::ir::{Block, Context, Function, Inst, Intrinsic, Op};
 use crate::text::Names;
-
-/// The writes and blocks that one walk may visit.
-const WALK_BUDGET: usize = 128;
 
 /// A version of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,32 +82,28 @@ pub struct MemorySsa {
     clobbers: RefCell<Clobbers>,
 }
 
-/// The answers so far. They rest on addresses and escapes, which change while the versions of memory stay the same.
-#[derive(Debug, Default)]
-struct Clobbers {
-    /// The count of changes to the function's instructions for which they hold.
-    revision: u64,
-    known: FxHashMap<Inst, MemoryAccess>,
-}
-
-/// Whether `inst` makes a new version of memory. Hints to the optimiser do not, though they claim to write.
+/// Whether `inst` makes a new version of memory. Hints to the optimiser and `stacksave` do not, though they claim to write.
 #[inline]
 pub fn is_def(ctx: &Context, func: &Function, inst: Inst) -> bool {
-    use Intrinsic::{Assume, NoAliasScopeDecl, SideEffect};
+    use Intrinsic::{Assume, NoAliasScopeDecl, SideEffect, StackSave};
     match func.op(inst) {
         Op::Store(_) => true,
         op if !op.may_touch_memory() => false,
         _ => {
             func.effects(ctx, inst).memory.writes()
-                && !matches!(func.intrinsic(ctx, inst), Some(Assume | NoAliasScopeDecl | SideEffect))
+                && !matches!(
+                    func.intrinsic(ctx, inst),
+                    Some(Assume | NoAliasScopeDecl | SideEffect | StackSave)
+                )
         }
     }
 }
 
 impl MemorySsa {
-    /// Builds it for the reachable blocks. A pass that will report changes makes its own rather than share the cache's.
+    /// Builds it for the reachable blocks. A pass that will report changes [takes](Analyses::take) it from the cache.
     pub fn new(ctx: &Context, func: &Function, dom: Rc<DomTree>) -> Self {
-        let (mut blocks, mut pool) = (vec![BlockState::default(); func.block_capacity()], Vec::new());
+        let mut blocks = vec![BlockState::default(); func.block_capacity()];
+        let mut pool = Vec::new();
         for &block in dom.preorder() {
             let start = pool.len() as u32;
             pool.extend(func.body(block).filter(|&inst| is_def(ctx, func, inst)));
@@ -104,7 +125,8 @@ impl MemorySsa {
             };
             let above = dom.idom(block).and_then(nearest);
             let state = &mut blocks[block.index()];
-            (state.above, state.is_stop) = (above, state.has_phi || !state.defs.is_empty());
+            state.above = above;
+            state.is_stop = state.has_phi || !state.defs.is_empty();
         }
         Self {
             dom,
@@ -165,50 +187,6 @@ impl MemorySsa {
             MemoryAccess::Def(def) => func.block_of(def),
             MemoryAccess::Phi(block) => block,
         }
-    }
-
-    /// The nearest version above `inst` that may have changed memory which it accesses. The version dominates `inst`,
-    /// and no write after it on any path to `inst` matters. The answer is cached until the function changes.
-    pub fn clobber(&self, ctx: &Context, func: &Function, alias: &AliasAnalysis, inst: Inst) -> MemoryAccess {
-        let walk = || Walk::new(self, ctx, func, alias, &|query, def| query.must_precede(def, inst)).run(inst, None);
-        let (mut clobbers, revision) = (self.clobbers.borrow_mut(), func.revision().insts);
-        if clobbers.revision != revision {
-            *clobbers = Clobbers {
-                revision,
-                ..Clobbers::default()
-            };
-        }
-        *clobbers
-            .known
-            .entry(inst)
-            .or_insert_with(|| walk().unwrap_or(MemoryAccess::LiveOnEntry))
-    }
-
-    /// The nearest version above `at` that may have changed `location`, whose pointer must exist at `at`.
-    pub fn clobber_of(
-        &self,
-        ctx: &Context,
-        func: &Function,
-        alias: &AliasAnalysis,
-        location: Location,
-        at: Inst,
-    ) -> MemoryAccess {
-        let writes = |query: Query<'_>, def| query.mod_ref(def, location).writes();
-        Walk::new(self, ctx, func, alias, &writes)
-            .run(at, None)
-            .unwrap_or(MemoryAccess::LiveOnEntry)
-    }
-
-    /// As [`Self::clobber`], but looking no further than the end of `top`, which dominates `inst`.
-    pub fn clobber_below(
-        &self,
-        ctx: &Context,
-        func: &Function,
-        alias: &AliasAnalysis,
-        inst: Inst,
-        top: Block,
-    ) -> Option<MemoryAccess> {
-        Walk::new(self, ctx, func, alias, &|query, def| query.must_precede(def, inst)).run(inst, Some(top))
     }
 
     /// Reports that `inst` is about to be erased or moved. It must still be in its place.
@@ -277,93 +255,6 @@ impl MemorySsa {
                 }
             }
         }
-    }
-}
-
-/// One search for a clobber.
-struct Walk<'a> {
-    ssa: &'a MemorySsa,
-    ctx: &'a Context,
-    func: &'a Function,
-    alias: &'a AliasAnalysis,
-    matters: &'a dyn Fn(Query<'_>, Inst) -> bool,
-    spent: usize,
-}
-
-impl<'a> Walk<'a> {
-    fn new(
-        ssa: &'a MemorySsa,
-        ctx: &'a Context,
-        func: &'a Function,
-        alias: &'a AliasAnalysis,
-        matters: &'a dyn Fn(Query<'_>, Inst) -> bool,
-    ) -> Self {
-        Self {
-            ssa,
-            ctx,
-            func,
-            alias,
-            matters,
-            spent: 0,
-        }
-    }
-
-    /// False once the budget is gone.
-    fn spend(&mut self, steps: usize) -> bool {
-        self.spent += steps;
-        self.spent <= WALK_BUDGET
-    }
-
-    fn last_clobber(&mut self, query: Query<'_>, defs: &[Inst]) -> Option<Inst> {
-        defs.iter()
-            .rev()
-            .copied()
-            .find(|&def| !self.spend(1) || (self.matters)(query, def))
-    }
-
-    /// The clobber above `from`; none if the walk reaches the end of `top`, or the entry.
-    fn run(mut self, from: Inst, top: Option<Block>) -> Option<MemoryAccess> {
-        let ssa = self.ssa;
-        let (mut block, mut defs) = (self.func.block_of(from), ssa.defs_before(self.func, from));
-        while !top.is_some_and(|top| ssa.dom.dominates(block, top)) {
-            if let Some(def) = self.last_clobber(self.alias.query(self.ctx, self.func), defs) {
-                return Some(MemoryAccess::Def(def));
-            }
-            block = match ssa.dom.idom(block).filter(|_| ssa.has_phi(block)) {
-                Some(idom) if self.is_clear_between(idom, block) => idom,
-                Some(_) => return Some(MemoryAccess::Phi(block)),
-                None => ssa.blocks[block.index()].above?,
-            };
-            defs = ssa.defs(block);
-        }
-        None
-    }
-
-    /// Whether no write matters on any path from the end of `idom` to the start of `join`.
-    fn is_clear_between(&mut self, idom: Block, join: Block) -> bool {
-        let (ssa, func) = (self.ssa, self.func);
-        // A value that both sides share and that is made below `idom` can only have come round a cycle.
-        let varies = |inst| !ssa.dom.dominates(func.block_of(inst), idom);
-        let query = self.alias.across_iterations(self.ctx, func, &varies);
-        let mut seen = SmallVec::<[Block; 16]>::new();
-        let mut phis: SmallVec<[Block; 8]> = smallvec::smallvec![join];
-        while let Some(phi) = phis.pop() {
-            if !self.spend(func.preds(phi).len()) {
-                return false;
-            }
-            for &pred in func.preds(phi).iter().filter(|&&pred| ssa.dom.is_reachable(pred)) {
-                let mut next = Some(pred);
-                while let Some(block) = next.filter(|block| !ssa.dom.dominates(*block, idom) && !seen.contains(block)) {
-                    seen.push(block);
-                    if !self.spend(1) || self.last_clobber(query, ssa.defs(block)).is_some() {
-                        return false;
-                    }
-                    next = ssa.blocks[block.index()].above.filter(|_| !ssa.has_phi(block));
-                    phis.extend((ssa.has_phi(block) && block != join).then_some(block));
-                }
-            }
-        }
-        true
     }
 }
 

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::MemoryAccess;
+use crate::analysis::address::base_and_offset;
 use crate::analysis::alias::{AliasAnalysis, Location};
 use crate::ir::{Block, Context, DomTree, Function, Inst, MdKind, Op, Value};
 
@@ -111,9 +112,16 @@ impl Between<'_> {
             return false;
         }
         let type_tag = |access| func.attachment(ctx, access, MdKind::Tbaa);
-        let size = Location::of(ctx, func, earlier).and_then(|own| own.extent.bytes());
-        let is_aligned = |size: u64| size <= stored.align.min(held.align).bytes();
-        size == location.extent.bytes() && size.is_some_and(is_aligned) && type_tag(write) == type_tag(earlier)
+        let Some(own) = Location::of(ctx, func, earlier) else {
+            return false;
+        };
+        own.extent == location.extent
+            && own
+                .extent
+                .bytes()
+                .is_some_and(|size| size <= stored.align.min(held.align).bytes())
+            && type_tag(write) == type_tag(earlier)
+            && base_and_offset(ctx, func, own.pointer) == base_and_offset(ctx, func, location.pointer)
     }
 }
 

@@ -26,7 +26,7 @@ use crate::analysis::loop_access::SureToRun;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::memory_ssa::{LoopClobber, LoopMemory};
 use crate::analysis::motion::{is_pinned, is_safe_to_speculate, is_safe_to_speculate_at};
-use crate::ir::{Context, DomTree, Function, Inst, Op, Position};
+use crate::ir::{Context, DomTree, Function, Inst, Position};
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::loops::{Form, canonicalize, loops_of, own_blocks};
 

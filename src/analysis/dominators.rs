@@ -64,10 +64,16 @@ fn describe_tree(
 pub struct Frontiers {
     /// For each block, the least depth of the target of any edge from its subtree that is not an edge of the tree.
     reach: Vec<u32>,
-    /// For each block, the last query that walked it, and the last that found it.
-    marks: Vec<(u32, u32)>,
+    marks: Vec<Marks>,
     query: u32,
     roots: BinaryHeap<(u32, Block)>,
+}
+
+/// The last query that walked a block, and the last that found it.
+#[derive(Clone, Copy, Debug, Default)]
+struct Marks {
+    walked: u32,
+    found: u32,
 }
 
 impl Frontiers {
@@ -76,7 +82,7 @@ impl Frontiers {
         self.reach.clear();
         self.reach.resize(func.block_capacity(), u32::MAX);
         self.marks.clear();
-        self.marks.resize(func.block_capacity(), (0, 0));
+        self.marks.resize(func.block_capacity(), Marks::default());
         self.query = 0;
         for &block in dom.preorder().iter().rev() {
             let joins = func.succs(block).iter().filter(|&&succ| dom.idom(succ) != Some(block));
@@ -95,6 +101,18 @@ impl Frontiers {
         func: &Function,
         dom: &DomTree,
         definitions: impl IntoIterator<Item = Block>,
+        found: impl FnMut(Block) -> bool,
+    ) {
+        self.iterated_where(func, dom, definitions, |_| true, found);
+    }
+
+    /// As [`Self::iterated`], but it neither finds nor looks below a block on entry to which the variable cannot be live.
+    pub fn iterated_where(
+        &mut self,
+        func: &Function,
+        dom: &DomTree,
+        definitions: impl IntoIterator<Item = Block>,
+        may_be_live: impl Fn(Block) -> bool,
         mut found: impl FnMut(Block) -> bool,
     ) {
         self.query += 1;
@@ -103,16 +121,20 @@ impl Frontiers {
         while let Some((depth, root)) = self.roots.pop() {
             let mut rest = dom.subtree(root);
             while let Some(&block) = rest.first() {
-                if self.reach[block.index()] > depth || self.marks[block.index()].0 == self.query {
+                if self.reach[block.index()] > depth
+                    || self.marks[block.index()].walked == self.query
+                    || block != root && !may_be_live(block)
+                {
                     rest = &rest[dom.interval(block).len()..];
                     continue;
                 }
-                self.marks[block.index()].0 = self.query;
+                self.marks[block.index()].walked = self.query;
                 rest = &rest[1..];
                 for &succ in func.succs(block) {
-                    let is_new = dom.depth(succ) <= depth && self.marks[succ.index()].1 != self.query;
+                    let is_new =
+                        dom.depth(succ) <= depth && self.marks[succ.index()].found != self.query && may_be_live(succ);
                     if is_new {
-                        self.marks[succ.index()].1 = self.query;
+                        self.marks[succ.index()].found = self.query;
                         if found(succ) {
                             self.roots.push((dom.depth(succ), succ));
                         }

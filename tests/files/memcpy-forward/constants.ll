@@ -18,6 +18,7 @@ define i32 @indexed(i64 %i) {
 define i32 @copy_of_a_variable(i64 %i) {
   %copy = alloca [4 x i32], align 4
   call void @llvm.memcpy.p0.p0.i64(ptr %copy, ptr @variable, i64 16, i1 false)
+  store i32 11, ptr @variable, align 4
   %at = getelementptr inbounds i32, ptr %copy, i64 %i
   %entry = load i32, ptr %at
   ret i32 %entry
@@ -44,6 +45,7 @@ define i32 @address_gets_out(i64 %i) {
 define i32 @more_aligned(i64 %i) {
   %copy = alloca [4 x i32], align 16
   call void @llvm.memcpy.p0.p0.i64(ptr %copy, ptr @table, i64 16, i1 false)
+  call void @keep(ptr captures(none) %copy)
   %at = getelementptr inbounds i32, ptr %copy, i64 %i
   %entry = load i32, ptr %at
   ret i32 %entry

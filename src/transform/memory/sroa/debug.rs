@@ -10,13 +10,20 @@ use crate::ir::{
 /// How many typedefs and qualifiers are looked through for a variable's size.
 const MAX_TYPE_DEPTH: usize = 32;
 
+/// How many variables that share a slot are followed through any number of its stores.
+const FEW_VARIABLES: usize = 8;
+/// How many records one slot may give rise to, if it has more variables than that. The rest show as optimised out.
+const MAX_RECORDS: usize = 256;
+
 struct Declaration {
     id: RecordId,
     record: DebugRecord,
 }
 
 /// The `#dbg_declare` records of each slot.
-pub(super) struct Variables(FxHashMap<Inst, SmallVec<[Declaration; 1]>>);
+pub(super) struct Variables {
+    by_slot: FxHashMap<Inst, SmallVec<[Declaration; 1]>>,
+}
 
 impl Variables {
     pub fn collect(ctx: &Context, func: &Function) -> Self {
@@ -33,7 +40,7 @@ impl Variables {
                 }
             }
         }
-        Self(slots)
+        Self { by_slot: slots }
     }
 
     /// Says that `piece` now holds `len` bytes of `slot` from `offset` on.
@@ -46,9 +53,11 @@ impl Variables {
         offset: u64,
         len: u64,
     ) {
-        let Some(declarations) = self.0.get(&slot) else { return };
+        let Some(declarations) = self.by_slot.get(&slot) else {
+            return;
+        };
         let mut pieces = SmallVec::new();
-        for whole in declarations {
+        for whole in declarations.iter().take(MAX_RECORDS) {
             let Some(expression) = fragment(ctx, &whole.record, offset, len) else {
                 continue;
             };
@@ -62,15 +71,19 @@ impl Variables {
             pieces.extend(
                 func.debug_records(piece)
                     .last()
-                    .map(|entry| Declaration { id: entry.0, record }),
+                    .map(|(id, _)| Declaration { id, record }),
             );
         }
-        self.0.insert(piece, pieces);
+        self.by_slot.insert(piece, pieces);
     }
 
     /// Removes the declarations of a slot, and gives them.
     pub fn forget(&mut self, func: &mut Function, slot: Inst) -> SmallVec<[DebugRecord; 1]> {
-        let declarations = if self.0.is_empty() { None } else { self.0.remove(&slot) };
+        let declarations = if self.by_slot.is_empty() {
+            None
+        } else {
+            self.by_slot.remove(&slot)
+        };
         let remove = |declaration: Declaration| {
             func.remove_debug_record(declaration.id);
             declaration.record
@@ -88,7 +101,8 @@ impl Variables {
         stores: &[Inst],
         phis: &[Inst],
     ) {
-        for declared in self.forget(func, slot) {
+        let followed = FEW_VARIABLES.max(MAX_RECORDS / (stores.len() + phis.len()).max(1));
+        for declared in self.forget(func, slot).into_iter().take(followed) {
             // A slot that held the variable's address gives way to that address.
             let is_indirect = declared
                 .expression

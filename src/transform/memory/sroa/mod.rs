@@ -19,6 +19,7 @@
 mod accesses;
 mod bytes;
 mod debug;
+mod live;
 mod pieces;
 mod prepare;
 mod promote;

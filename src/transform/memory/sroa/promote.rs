@@ -2,13 +2,51 @@
 //!
 //! Loads are first answered within their blocks. For the rest, the blocks that write the slot and their iterated
 //! frontier cut the dominator tree's preorder into runs, each reached by one definition, so a binary search answers
-//! any block. A phi is made only once something asks for it, which gives pruned form with no liveness analysis.
+//! any block. A phi is made only once something asks for it, which gives pruned form. In a large function the
+//! search for the frontier keeps to [where the slot may be live](super::live).
+
+use smallvec::SmallVec;
 
 use super::debug::Variables;
+use super::live::LiveRange;
 use crate::analysis::dominators::Frontiers;
 use crate::ir::{
     Attr, Block, Context, Cursor, DomTree, Function, Inst, IntPredicate, Intrinsic, MdKind, Op, Type, Value,
 };
+
+/// In a function with no more blocks than this, to search them all costs less than to find a live range.
+const FEW_BLOCKS: usize = 96;
+/// The position of a block that never runs.
+const UNREACHABLE: u32 = u32::MAX;
+
+/// A load, a store or the start of the slot's life. They sort by block, in preorder, and then in order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Event {
+    position: u32,
+    sequence: u64,
+    inst: Inst,
+}
+
+/// Blocks that follow each other in preorder, and have the same nearest point above them.
+#[derive(Clone, Copy)]
+struct Run {
+    start: u32,
+    point: Option<u32>,
+}
+
+/// A point whose subtree is being cut into runs.
+#[derive(Clone, Copy)]
+struct Subtree {
+    end: u32,
+    point: u32,
+}
+
+/// One of the two ends of a block.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Side {
+    Start,
+    End,
+}
 
 /// What the slot holds at some point.
 #[derive(Clone, Copy)]
@@ -36,14 +74,13 @@ pub(super) struct Promoter {
     loads: Vec<Inst>,
     stores: Vec<Inst>,
     markers: Vec<Inst>,
-    /// The accesses by block and then in order.
-    ordered: Vec<(u32, u64, Inst)>,
+    events: Vec<Event>,
     points: Vec<Point>,
-    /// From each position in preorder on, the nearest point that dominates.
-    runs: Vec<(u32, Option<u32>)>,
-    open: Vec<(u32, u32)>,
+    runs: Vec<Run>,
+    open: Vec<Subtree>,
     phis: Vec<Inst>,
     frontiers: Frontiers,
+    live: LiveRange,
     has_frontiers: bool,
 }
 
@@ -103,18 +140,17 @@ impl Promoter {
             match self.stores[..] {
                 _ if self.loads.is_empty() => {}
                 [store] if self.loads.iter().all(|&load| reaches(func, dom, store, load)) => {
-                    self.loads
-                        .iter()
-                        .for_each(|&load| replace_load(ctx, func, load, func.operand(store, 0)));
+                    for &load in &self.loads {
+                        replace_load(ctx, func, load, func.operand(store, 0));
+                    }
                 }
                 _ => self.replace_loads(ctx, func, dom, ty),
             }
             vars.follow_values(ctx, func, slot, ty, &self.stores, &self.phis);
         }
-        self.stores
-            .iter()
-            .chain(&self.markers)
-            .for_each(|&inst| func.erase(inst));
+        for &inst in self.stores.iter().chain(&self.markers) {
+            func.erase(inst);
+        }
         func.erase(slot);
     }
 
@@ -127,7 +163,7 @@ impl Promoter {
         self.cut_into_runs(dom);
         for index in 0..self.loads.len() {
             let load = self.loads[index];
-            let value = self.value_at(ctx, func, dom, ty, func.block_of(load), false);
+            let value = self.value_at(ctx, func, dom, ty, func.block_of(load), Side::Start);
             replace_load(ctx, func, load, value);
         }
         let mut next = 0;
@@ -135,7 +171,7 @@ impl Promoter {
             next += 1;
             let block = func.block_of(phi);
             for index in 0..func.preds(block).len() {
-                let value = self.value_at(ctx, func, dom, ty, func.preds(block)[index], true);
+                let value = self.value_at(ctx, func, dom, ty, func.preds(block)[index], Side::End);
                 func.set_operand(phi, index, value);
             }
         }
@@ -150,7 +186,7 @@ impl Promoter {
 
     /// Replaces the loads that follow a definition in their block, keeps the others, and lists the defining blocks.
     fn forward_within_blocks(&mut self, ctx: &Context, func: &mut Function, dom: &DomTree, ty: Type) {
-        self.ordered.clear();
+        self.events.clear();
         self.points.clear();
         let starts = self
             .markers
@@ -161,24 +197,28 @@ impl Promoter {
             let position = if dom.is_reachable(block) {
                 dom.interval(block).start as u32
             } else {
-                u32::MAX
+                UNREACHABLE
             };
-            self.ordered.push((position, func.sequence(inst), inst));
+            self.events.push(Event {
+                position,
+                sequence: func.sequence(inst),
+                inst,
+            });
         }
-        self.ordered.sort_unstable();
+        self.events.sort_unstable();
         self.loads.clear();
-        for &(position, _, inst) in &self.ordered {
+        for &Event { position, inst, .. } in &self.events {
             let current = self.points.last_mut().filter(|point| point.position == position);
             let last = match func.op(inst) {
                 Op::Load(_) => {
                     match current.and_then(|point| point.last) {
-                        _ if position == u32::MAX => func.replace(inst, ctx.poison(ty)),
+                        _ if position == UNREACHABLE => func.replace(inst, ctx.poison(ty)),
                         Some(definition) => replace_load(ctx, func, inst, value_of(ctx, func, ty, definition)),
                         None => self.loads.push(inst),
                     }
                     continue;
                 }
-                _ if position == u32::MAX => continue,
+                _ if position == UNREACHABLE => continue,
                 Op::Store(_) => Some(Definition::Store(inst)),
                 _ => Some(Definition::Undefined),
             };
@@ -196,48 +236,62 @@ impl Promoter {
     }
 
     fn add_joins(&mut self, func: &Function, dom: &DomTree) {
+        let is_large = func.block_count() > FEW_BLOCKS;
         if !std::mem::replace(&mut self.has_frontiers, true) {
             self.frontiers.reset(func, dom);
+            if is_large {
+                self.live.reset(func, dom);
+            }
         }
-        let (points, writers) = (
-            &mut self.points,
-            self.ordered.iter().filter(|entry| entry.0 != u32::MAX),
-        );
-        let writers = writers.filter(|entry| func.contains(entry.2) && !matches!(func.op(entry.2), Op::Load(_)));
-        let defining = points.len();
+        let writers: SmallVec<[Block; 16]> = self.points.iter().map(|point| point.block).collect();
+        if is_large {
+            let readers = self.loads.iter().map(|&load| func.block_of(load));
+            self.live.compute(func, dom, writers.iter().copied(), readers);
+        }
+        let may_be_live = |block| !is_large || self.live.may_include(block);
+        let points = &mut self.points;
+        let add_join = |block| {
+            let position = dom.interval(block).start as u32;
+            match points[..writers.len()].binary_search_by_key(&position, |point| point.position) {
+                Ok(writer) => points[writer].is_join = true,
+                Err(_) => points.push(Point {
+                    block,
+                    position,
+                    is_join: true,
+                    phi: None,
+                    last: None,
+                }),
+            }
+            true
+        };
         self.frontiers
-            .iterated(func, dom, writers.map(|entry| func.block_of(entry.2)), |block| {
-                let position = dom.interval(block).start as u32;
-                match points[..defining].binary_search_by_key(&position, |point| point.position) {
-                    Ok(found) => points[found].is_join = true,
-                    Err(_) => points.push(Point {
-                        block,
-                        position,
-                        is_join: true,
-                        phi: None,
-                        last: None,
-                    }),
-                }
-                true
-            });
+            .iterated_where(func, dom, writers.iter().copied(), may_be_live, add_join);
         points.sort_unstable_by_key(|point| point.position);
     }
 
     fn cut_into_runs(&mut self, dom: &DomTree) {
         self.runs.clear();
-        self.runs.push((0, None));
+        self.runs.push(Run { start: 0, point: None });
         self.open.clear();
         for index in 0..=self.points.len() {
             let point = self.points.get(index);
-            while let Some((end, _)) = self
-                .open
-                .pop_if(|open| point.is_none_or(|point| open.0 <= point.position))
-            {
-                self.runs.push((end, self.open.last().map(|open| open.1)));
+            let is_finished = |open: &mut Subtree| point.is_none_or(|point| open.end <= point.position);
+            while let Some(finished) = self.open.pop_if(is_finished) {
+                self.runs.push(Run {
+                    start: finished.end,
+                    point: self.open.last().map(|open| open.point),
+                });
             }
             if let Some(point) = point {
-                self.runs.push((point.position, Some(index as u32)));
-                self.open.push((dom.interval(point.block).end as u32, index as u32));
+                let index = index as u32;
+                self.runs.push(Run {
+                    start: point.position,
+                    point: Some(index),
+                });
+                self.open.push(Subtree {
+                    end: dom.interval(point.block).end as u32,
+                    point: index,
+                });
             }
         }
     }
@@ -245,9 +299,8 @@ impl Promoter {
     /// The nearest point that dominates a reachable block, the block itself included.
     fn point_above(&self, dom: &DomTree, block: Block) -> Option<usize> {
         let position = dom.interval(block).start as u32;
-        self.runs[self.runs.partition_point(|run| run.0 <= position) - 1]
-            .1
-            .map(|index| index as usize)
+        let run = self.runs[self.runs.partition_point(|run| run.start <= position) - 1];
+        run.point.map(|index| index as usize)
     }
 
     /// What the slot holds at the start or the end of `block`. It may be a new phi with pending operands.
@@ -258,19 +311,21 @@ impl Promoter {
         dom: &DomTree,
         ty: Type,
         block: Block,
-        end: bool,
+        side: Side,
     ) -> Value {
         if !dom.is_reachable(block) {
             return ctx.poison(ty);
         }
         let mut found = self.point_above(dom, block);
-        if !end && found.is_some_and(|index| self.points[index].block == block && !self.points[index].is_join) {
+        if side == Side::Start
+            && found.is_some_and(|index| self.points[index].block == block && !self.points[index].is_join)
+        {
             found = dom.idom(block).and_then(|parent| self.point_above(dom, parent));
         }
         let Some(point) = found.map(|index| &mut self.points[index]) else {
             return ctx.undef(ty);
         };
-        if let Some(definition) = point.last.filter(|_| end || point.block != block) {
+        if let Some(definition) = point.last.filter(|_| side == Side::End || point.block != block) {
             return value_of(ctx, func, ty, definition);
         }
         let phi = point.phi.get_or_insert_with(|| {

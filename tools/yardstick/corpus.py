@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import tempfile
 import tomllib
 from dataclasses import dataclass
@@ -16,15 +17,36 @@ CACHE = Path(os.environ.get("SWPP_CORPUS_CACHE", Path.home() / ".cache" / "swpp-
 # What a front end hands its middle end: -O2 attributes and metadata, no optimisation yet.
 FRONT_END = ["clang-22", "-O2", "-DNDEBUG", "-w", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c"]
 FLAVOURS = {"x86_64": [], "debug": ["-g"], "aarch64": ["--target=aarch64-linux-gnu"]}
+SUFFIXES = {"c": "c", "c++": "cpp", "rust": "rs"}
+
+# The whole program with std in one module, and no pass run on it.
+RUSTC = [
+    "env",
+    "CARGO_PROFILE_RELEASE_LTO=fat",
+    "CARGO_PROFILE_RELEASE_CODEGEN_UNITS=1",
+    "RUSTFLAGS=-Cno-prepopulate-passes",
+]
+
+
+def write_manifest(folder: Path, dependencies: list[str]) -> Path:
+    manifest = folder / "Cargo.toml"
+    lines = [
+        "[package]",
+        'name = "program"',
+        'edition = "2024"',
+        "[[bin]]",
+        'name = "program"',
+        'path = "main.rs"',
+        "[dependencies]",
+    ]
+    manifest.write_text("\n".join([*lines, *dependencies]))
+    return manifest
 
 
 def crate_folder(crate: str) -> Path:
     name, version = crate.split("@")
     with tempfile.TemporaryDirectory() as folder:
-        manifest = Path(folder, "Cargo.toml")
-        manifest.write_text(
-            f'[package]\nname = "sources"\nedition = "2021"\n[lib]\npath = "lib.rs"\n[dependencies]\n{name} = "={version}"\n'
-        )
+        manifest = write_manifest(Path(folder), [f'{name} = "={version}"'])
         metadata = run("cargo", "metadata", "--format-version=1", "--manifest-path", manifest).stdout
     return next(Path(p["manifest_path"]).parent for p in json.loads(metadata)["packages"] if p["name"] == name)
 
@@ -32,14 +54,33 @@ def crate_folder(crate: str) -> Path:
 @dataclass
 class Program:
     name: str
-    workload: Path
+    folder: Path
     spec: dict[str, Any]
+
+    @property
+    def language(self) -> str:
+        return str(self.spec.get("language", "c"))
+
+    @property
+    def workload(self) -> Path:
+        return self.folder / f"{self.name}.{SUFFIXES[self.language]}"
+
+    @property
+    def flavours(self) -> list[str]:
+        """Only C has a standard library for AArch64 here."""
+        return list(FLAVOURS) if self.language == "c" else ["x86_64", "debug"]
 
     def module(self, flavour: str = "x86_64") -> Path:
         """The program's IR, built on first use."""
         module = CACHE / flavour / f"{self.name}.ll"
-        if module.exists():
-            return module
+        if not module.exists():
+            module.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=module.parent) as folder:
+                build = self.through_rustc if self.language == "rust" else self.through_clang
+                build(Path(folder), flavour).rename(module)
+        return module
+
+    def through_clang(self, folder: Path, flavour: str) -> Path:
         root = crate_folder(self.spec["crate"])
         sources = sorted(
             path
@@ -47,19 +88,30 @@ class Program:
             for path in root.glob(pattern)
             if path.name not in self.spec.get("exclude", [])
         )
-        flags = [*FLAVOURS[flavour], f"-I{PROGRAMS}"]
-        flags += [f"-I{root / folder}" for folder in self.spec["include"]]
+        flags = [*FLAVOURS[flavour], f"-I{PROGRAMS}", *(["-std=c++20"] if self.language == "c++" else [])]
+        flags += [f"-I{root / include}" for include in self.spec["include"]]
         flags += [f"-D{macro}" for macro in self.spec.get("define", [])]
-        module.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=module.parent) as folder:
-            units = [Path(folder, f"{i}.bc") for i in range(len(sources) + 1)]
-            for source, unit in zip([*sources, self.workload], units):
-                run(*FRONT_END, *flags, source, "-o", unit)
-            run("llvm-link-22", "-S", *units, "-o", Path(folder, "linked.ll"))
-            Path(folder, "linked.ll").rename(module)
+        units = [folder / f"{i}.bc" for i in range(len(sources) + 1)]
+        for source, unit in zip([*sources, self.workload], units):
+            run(*FRONT_END, *flags, source, "-o", unit)
+        run("llvm-link-22", "-S", *units, "-o", folder / "linked.ll")
+        return folder / "linked.ll"
+
+    def through_rustc(self, folder: Path, flavour: str) -> Path:
+        shutil.copyfile(self.workload, folder / "main.rs")
+        shutil.copyfile(PROGRAMS / "workload.rs", folder / "workload.rs")
+        manifest = write_manifest(folder, self.spec["dependencies"])
+        debug = f"CARGO_PROFILE_RELEASE_DEBUG={str(flavour == 'debug').lower()}"
+        build = ["cargo", "rustc", "--release", "--manifest-path", manifest, "--target-dir", folder / "target"]
+        run(*RUSTC, debug, *build, "--", "--emit=llvm-ir")
+        [module] = folder.glob("target/release/deps/program-*.ll")
+        # All of std arrives, with debug information. Keep what a front end would emit.
+        run(
+            "opt-22", "-S", "-passes=globaldce", *([] if flavour == "debug" else ["-strip-debug"]), module, "-o", module
+        )
         return module
 
 
 def programs(folder: Path = PROGRAMS) -> list[Program]:
     specs = tomllib.loads((folder / "programs.toml").read_text())
-    return [Program(name, folder / f"{name}.c", spec) for name, spec in specs.items()]
+    return [Program(name, folder, spec) for name, spec in specs.items()]

@@ -57,13 +57,13 @@ def removed(
 def hoist(args: Namespace) -> tuple[bool, str]:
     """Instructions that gvn-hoist removes."""
     [(we, llvm)] = removed(args, "gvn-hoist", "gvn-hoist,dce", [computations])
-    return we >= 1.1 * llvm, f"gvn-hoist removes {we} instructions, LLVM's {llvm}: {we / llvm:.2f}x (goal 1.1x)"
+    return we >= 1.5 * llvm, f"gvn-hoist removes {we} instructions, LLVM's {llvm}: {we / llvm:.2f}x (goal 1.5x)"
 
 
 def merge(args: Namespace) -> tuple[bool, str]:
     """Memory accesses that load-store-merge removes."""
     [(we, llvm)] = removed(args, "load-store-merge", "load-store-vectorizer,dce", [accesses])
-    return we >= 1.15 * llvm, f"load-store-merge removes {we} accesses, LLVM's {llvm}: {we / llvm:.2f}x (goal 1.15x)"
+    return we >= 1.35 * llvm, f"load-store-merge removes {we} accesses, LLVM's {llvm}: {we / llvm:.2f}x (goal 1.35x)"
 
 
 def promote(args: Namespace) -> tuple[bool, str]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import front_end_shapes
+
 
 def function(body: Iterable[str]) -> str:
     return (
@@ -84,4 +86,7 @@ def call_chain(n: int) -> str:
     return "define internal void @g0(i32 %x) {\n  ret void\n}\n" + callers + function([f"  call void @g{n}(i32 %x)"])
 
 
-SHAPES = [one_block, diamonds, wide_switch, many_loops, many_locals, long_chain, call_chain]
+SHAPES = (
+    dict.fromkeys([one_block, diamonds, wide_switch, many_loops, many_locals, long_chain, call_chain], 3_000)
+    | front_end_shapes.SHAPES
+)

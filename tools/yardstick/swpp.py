@@ -45,8 +45,8 @@ def aload(args: Namespace) -> tuple[bool, str]:
     execution, _ = costs(args, "--passes=load2aload")
     mean, worst = geomean(execution), max(execution)
     return (
-        mean <= 0.83 and worst <= 1.02,
-        f"execution cost {mean:.3f} (goal 0.83, best peer 0.916), worst row {worst:.3f} (goal 1.02)",
+        mean <= 0.75 and worst <= 1.02,
+        f"execution cost {mean:.3f} (goal 0.75, best peer 0.916), worst row {worst:.3f} (goal 1.02)",
     )
 
 
@@ -54,6 +54,6 @@ def swpp(args: Namespace) -> tuple[bool, str]:
     """Execution and total cost of the SWPP benchmarks after -O2."""
     execution, total = map(geomean, costs(args, "-O2"))
     return (
-        execution <= 0.40 and total <= 0.12,
-        f"execution cost {execution:.3f} (goal 0.40, best peer 0.498), total {total:.3f} (goal 0.12, best peer 0.140)",
+        execution <= 0.28 and total <= 0.08,
+        f"execution cost {execution:.3f} (goal 0.28, best peer 0.498), total {total:.3f} (goal 0.08, best peer 0.140)",
     )

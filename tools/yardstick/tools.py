@@ -64,7 +64,7 @@ def executable(module: Path, level: str = "-O2") -> Path:
     """Compiles with LLVM's back end alone: its middle end never sees the module."""
     objects, program = module.with_suffix(".o"), module.with_suffix(".exe")
     run("llc-22", level, "-relocation-model=pic", "-filetype=obj", module, "-o", objects)
-    run("clang-22", objects, "-lm", "-o", program)
+    run("clang++-22", objects, "-lm", "-o", program)
     return program
 
 

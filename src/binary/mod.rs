@@ -61,7 +61,8 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 /// The stored form of a module. Only a valid module can be loaded again.
 pub fn save(module: &Module) -> Vec<u8> {
     let tables = save::tables(module);
-    let (length, checksum) = ((tables.len() as u64).to_le_bytes(), checksum(&tables).to_le_bytes());
+    let length = (tables.len() as u64).to_le_bytes();
+    let checksum = checksum(&tables).to_le_bytes();
     [&MAGIC[..], &VERSION.to_le_bytes(), &length, &checksum, &tables].concat()
 }
 
@@ -80,10 +81,8 @@ pub fn load(bytes: &[u8]) -> Result<Module, LoadError> {
     if version > VERSION {
         return Err(LoadError::Newer(version));
     }
-    let (length, expected) = (
-        u64::from_le_bytes(take(&mut rest)?),
-        u64::from_le_bytes(take(&mut rest)?),
-    );
+    let length = u64::from_le_bytes(take(&mut rest)?);
+    let expected = u64::from_le_bytes(take(&mut rest)?);
     if (rest.len() as u64) < length {
         return Err(LoadError::Truncated);
     }

@@ -282,10 +282,13 @@ impl Context {
                 plain(bits, self.align_of(element))
             }
             TypeData::Struct { fields, packed, .. } => {
-                let (mut end, mut align, mut sized) = (0u64, Align::ONE, true);
+                let mut end = 0u64;
+                let mut align = Align::ONE;
+                let mut sized = true;
                 let offsets = fields.iter().map(|&field| {
                     let own = if packed { Align::ONE } else { self.align_of(field) };
-                    let (offset, size) = (own.round_up(end), self.alloc_size(field));
+                    let offset = own.round_up(end);
+                    let size = self.alloc_size(field);
                     (end, align) = (offset.saturating_add(size.unwrap_or(0)), align.max(own));
                     sized &= size.is_some();
                     offset

@@ -83,6 +83,7 @@ impl Reducer<'_> {
         self.try_edit(bodies::instructions, bodies::strip_promises);
         self.try_edit(symbols::all, symbols::strip_attributes);
         self.try_edit(symbols::definitions, symbols::zero_contents);
+        self.try_edit(symbols::once, symbols::remove_unused_types);
     }
 
     /// Applies `edit` at as many of the `places` as leave the fault.

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::call_graph::Mentions;
 use crate::ir::{AttrSet, Global, Linkage, MdSet, Module, SignatureData, Str, Visibility};
+use crate::text;
 
 pub(super) fn all(module: &Module) -> Vec<Global> {
     module.ctx.globals()
@@ -147,4 +148,44 @@ pub(super) fn remove_module_parts(module: &mut Module, parts: &[ModulePart]) {
             }
         }
     }
+}
+
+/// The whole module, as the one place of an edit.
+pub(super) fn once(_: &Module) -> Vec<()> {
+    vec![()]
+}
+
+/// A context never forgets a type, so this reads the module's text again without the definitions that it never uses.
+pub(super) fn remove_unused_types(module: &mut Module, _: &[()]) {
+    let printed = text::print(module);
+    let mut lines: Vec<&str> = printed.lines().collect();
+    loop {
+        let mut used = FxHashSet::default();
+        for line in &lines {
+            let uses = type_definition(line).map_or(*line, |(_, members)| members);
+            used.extend(uses.split('%').skip(1).map(leading_name));
+        }
+        let count = lines.len();
+        lines.retain(|line| type_definition(line).is_none_or(|(name, _)| used.contains(name)));
+        if lines.len() == count {
+            break;
+        }
+    }
+    if let Ok(smaller) = text::parse(lines.join("\n")) {
+        *module = smaller;
+    }
+}
+
+/// The name and the members in `%name = type { ... }`.
+fn type_definition(line: &str) -> Option<(&str, &str)> {
+    line.strip_prefix('%')?.split_once(" = type ")
+}
+
+/// The name at the start of `text`, with its quotes if it has any.
+fn leading_name(text: &str) -> &str {
+    let end = match text.strip_prefix('"') {
+        Some(quoted) => quoted.find('"').map(|closing| closing + 2),
+        None => text.find(|c: char| !c.is_ascii_alphanumeric() && !"-$._".contains(c)),
+    };
+    &text[..end.unwrap_or(text.len())]
 }

@@ -14,6 +14,9 @@ use swpp_midend::target::{AArch64, Extensions, Target, X86_64};
 use swpp_midend::{pipeline, text};
 
 const PROGRAM: &str = r#"
+%unused = type { i8, %inner }
+%inner = type { i8 }
+
 @table = internal constant [4 x i32] [i32 5, i32 -7, i32 9, i32 -11]
 
 define internal i32 @positive_half(i32 %x) noinline {
@@ -112,7 +115,7 @@ fn reduction_leaves_just_the_fault() {
     assert!(is_miscompiled(&small));
     let sizes: Vec<usize> = small.bodies.iter().map(Function::inst_count).collect();
     assert!(matches!(sizes[..], [..=3]), "{small}");
-    assert!(text::print(&small).contains("sdiv"));
+    assert!(text::print(&small).contains("sdiv") && !text::print(&small).contains("type"));
 }
 
 struct Panicky;

@@ -26,7 +26,8 @@ struct Scope<'a> {
 impl Scope<'_> {
     #[inline(always)]
     fn operand(self, user: Inst, stored: u32) -> Result<Value> {
-        let (user, number) = (user.index(), (stored >> operand::TAG_BITS) as usize);
+        let user = user.index();
+        let number = (stored >> operand::TAG_BITS) as usize;
         match stored & ((1 << operand::TAG_BITS) - 1) {
             operand::EARLIER if number < user => Ok(Inst::new(user - 1 - number).into()),
             operand::CONSTANT => entry(self.constants, number as u32),
@@ -44,8 +45,10 @@ impl Handles {
         reason = "a module keeps its bodies boxed, and they are large to move"
     )]
     pub fn bodies(&self, ctx: &Context, stored: &[&[u8]]) -> Result<(Vec<Box<Function>>, bool)> {
-        let (mut phis, mut verifier) = (Vec::new(), Verifier::new(ctx));
-        let (mut bodies, mut are_valid) = (Vec::with_capacity(stored.len()), true);
+        let mut phis = Vec::new();
+        let mut verifier = Verifier::new(ctx);
+        let mut bodies = Vec::with_capacity(stored.len());
+        let mut are_valid = true;
         for &bytes in stored {
             let body = self.body(ctx, &mut Input { rest: bytes }, &mut phis)?;
             are_valid = are_valid && verifier.check(&body).is_empty();
@@ -65,7 +68,8 @@ impl Handles {
         }
         let blocks = input.length()?;
         for block in (0..blocks).map(Block::new) {
-            let (name, label) = (input.text()?, input.optional_number()?);
+            let name = input.text()?;
+            let label = input.optional_number()?;
             if !name.is_empty() || label.is_some() {
                 function.set_block_name(block, name);
                 function.set_address_label(block, optional(&self.strings, label)?);
@@ -102,7 +106,9 @@ impl Handles {
 
     /// The [counts](stored::Body::counts) of the code that comes next.
     fn count(&self, mut input: Input<'_>) -> Result<(usize, usize)> {
-        let (mut left, mut insts, mut edges) = (input.length()?, 0, 0);
+        let mut left = input.length()?;
+        let mut insts = 0;
+        let mut edges = 0;
         while left > 0 {
             let shape = entry(&self.shapes, input.number()?)?;
             (0..shape.operand_count)
@@ -126,7 +132,8 @@ impl Handles {
         mut input: Input<'a>,
         phis: &mut Vec<Phi>,
     ) -> Result<Input<'a>> {
-        let (mut assembler, shapes) = (Assembler::new(function, sizes), &self.shapes[..]);
+        let mut assembler = Assembler::new(function, sizes);
+        let shapes = &self.shapes[..];
         phis.clear();
         for block in (0..sizes.blocks).map(Block::new) {
             let mut next_phi = assembler.inst_count();

@@ -117,7 +117,8 @@ impl Handles {
     /// Reads each [`stored::Node`].
     pub fn nodes(&self, ctx: &Context, input: &mut Input<'_>) -> Result<()> {
         for _ in 0..self.node_count {
-            let (distinct, kind) = (input.flag()?, entry(&self.strings, input.number()?)?);
+            let distinct = input.flag()?;
+            let kind = entry(&self.strings, input.number()?)?;
             let count = input.length()?;
             let mut fields = Vec::with_capacity(count);
             for _ in 0..count {
@@ -156,11 +157,9 @@ impl Handles {
             succ_count,
         } in &tables.shapes
         {
-            let (op, ty, metadata) = (
-                self.op(ctx, op)?,
-                entry(&self.types, ty)?,
-                entry(&self.attachments, metadata)?,
-            );
+            let op = self.op(ctx, op)?;
+            let ty = entry(&self.types, ty)?;
+            let metadata = entry(&self.attachments, metadata)?;
             check(
                 op.is_terminator() || succ_count == 0,
                 "only a terminator has successors",
@@ -304,11 +303,9 @@ impl Handles {
                 ty,
                 ref operands,
             } => {
-                let (op, ty, operands) = (
-                    self.op(ctx, op)?,
-                    entry(&self.types, ty)?,
-                    &entries(&self.constants, operands)?,
-                );
+                let op = self.op(ctx, op)?;
+                let ty = entry(&self.types, ty)?;
+                let operands = &entries(&self.constants, operands)?;
                 check(op.is_pure() || matches!(op, Op::Opaque(_)), "a constant has effects")?;
                 ctx.intern_constant(Constant::Expr {
                     op,
@@ -328,7 +325,8 @@ impl Handles {
                 intel,
                 unwinds,
             } => {
-                let (template, constraints) = (string(template)?, string(constraints)?);
+                let template = string(template)?;
+                let constraints = string(constraints)?;
                 ctx.intern_constant(Constant::InlineAsm(InlineAsm {
                     template,
                     constraints,
@@ -356,7 +354,8 @@ impl Handles {
 
     /// All of a symbol but its constants and attachments, which may mention other symbols.
     pub fn symbol_head(&self, ctx: &Context, stored: &stored::Symbol<'_>) -> Result<Symbol> {
-        let (name, ty) = (stored.name, |id| entry(&self.types, id));
+        let name = stored.name;
+        let ty = |id| entry(&self.types, id);
         let mut symbol = match stored.kind {
             stored::SymbolKind::Function { signature, .. } => {
                 Symbol::function(name, entry(&self.signatures, signature)?)
@@ -445,7 +444,8 @@ impl Handles {
         use stored::Op as Stored;
         let ordering = |id| self.word(ctx, id, AtomicOrdering::from_keyword);
         let access = |stored: stored::Access| -> Result<Access> {
-            let (ordering, scope) = (ordering(stored.ordering)?, self.scope(ctx, stored.scope)?);
+            let ordering = ordering(stored.ordering)?;
+            let scope = self.scope(ctx, stored.scope)?;
             Ok(Access {
                 align: align(stored.align)?,
                 volatile: stored.volatile,

@@ -41,7 +41,8 @@ impl Saver<'_> {
                 });
             }
             for inst in function.insts(block) {
-                let (op, operands) = (function.op(inst), function.operands(inst));
+                let op = function.op(inst);
+                let operands = function.operands(inst);
                 let succs = if op.is_terminator() { function.succs(block) } else { &[] };
                 let shape = Shape {
                     op,

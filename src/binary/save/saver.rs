@@ -165,7 +165,8 @@ impl<'a> Saver<'a> {
     }
 
     pub fn ty(&mut self, root: Type) -> stored::TypeId {
-        let (ctx, mut pending) = (self.ctx, Vec::new());
+        let ctx = self.ctx;
+        let mut pending = Vec::new();
         pending.extend((!self.types.contains_key(&root)).then_some(root));
         while let Some(&ty) = pending.last() {
             let waiting = pending.len();
@@ -237,7 +238,8 @@ impl<'a> Saver<'a> {
         if let Some(&id) = self.constants.get(&root) {
             return id;
         }
-        let (ctx, mut pending) = (self.ctx, vec![root]);
+        let ctx = self.ctx;
+        let mut pending = vec![root];
         while let Some(&value) = pending.last() {
             let waiting = pending.len();
             if !self.constants.contains_key(&value) {
@@ -306,7 +308,8 @@ impl<'a> Saver<'a> {
                 intel,
                 unwinds,
             }) => {
-                let (template, constraints) = (self.string(template), self.string(constraints));
+                let template = self.string(template);
+                let constraints = self.string(constraints);
                 Stored::InlineAsm {
                     template,
                     constraints,
@@ -406,10 +409,8 @@ impl<'a> Saver<'a> {
     }
 
     fn access(&mut self, access: Access) -> stored::Access {
-        let (ordering, scope) = (
-            self.word(access.ordering.keyword()),
-            self.string(self.ctx.sync_scope_name(access.scope)),
-        );
+        let ordering = self.word(access.ordering.keyword());
+        let scope = self.string(self.ctx.sync_scope_name(access.scope));
         stored::Access {
             align: align(access.align),
             volatile: access.volatile,

@@ -13,7 +13,9 @@ pub fn split_address(ctx: &Context, address: Value) -> (Value, i64) {
 
 /// The base, the offset, and the promises that hold for the whole distance.
 fn parts(ctx: &Context, address: Value) -> (Value, i64, Flags) {
-    let (mut base, mut offset, mut promises) = (address, 0i64, Flags::all());
+    let mut base = address;
+    let mut offset = 0i64;
+    let mut promises = Flags::all();
     while let Some(Constant::Expr {
         op: Op::PtrAdd { scale },
         flags,

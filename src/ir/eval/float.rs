@@ -65,7 +65,8 @@ pub(super) fn negate(kind: FloatKind, a: u128) -> Result<u128, Fault> {
 pub(super) fn binary(op: BinaryOp, kind: FloatKind, a: u128, b: u128) -> Result<u128, Fault> {
     macro_rules! on_host {
         ($float:ty) => {{
-            let (x, y) = (<$float>::from_bits(a as _), <$float>::from_bits(b as _));
+            let x = <$float>::from_bits(a as _);
+            let y = <$float>::from_bits(b as _);
             let result = match op {
                 BinaryOp::FAdd => x + y,
                 BinaryOp::FSub => x - y,
@@ -84,7 +85,8 @@ pub(super) fn binary(op: BinaryOp, kind: FloatKind, a: u128, b: u128) -> Result<
         _ => {}
     }
     with_format!(kind, F => {
-        let (x, y) = (F::from_bits(a), F::from_bits(b));
+        let x = F::from_bits(a);
+        let y = F::from_bits(b);
         let result = match op {
             BinaryOp::FAdd => x + y,
             BinaryOp::FSub => x - y,

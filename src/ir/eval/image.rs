@@ -35,7 +35,8 @@ pub(super) fn scalar_bits<T: Bits>(ctx: &Context, value: Value) -> Option<T> {
         Constant::Zero(ty) if ty.is_ptr() => Some(T::zero()),
         Constant::Expr { ty, .. } if ty.is_ptr() => {
             let (base, offset) = split_address(ctx, value);
-            let (space, layout) = (ty.address_space()?, ctx.layout());
+            let space = ty.address_space()?;
+            let layout = ctx.layout();
             let width =
                 Some(layout.pointer_width(space)).filter(|&width| width <= 64 && width == layout.index_width(space))?;
             let start = match ctx.constant(base)? {
@@ -133,7 +134,8 @@ pub(crate) fn for_each_leaf(ctx: &Context, whole: Value, range: Range<u64>, mut 
             },
             _ => None,
         };
-        let (fields, skipped) = (ctx.field_offsets(ty), range.start.saturating_sub(start));
+        let fields = ctx.field_offsets(ty);
+        let skipped = range.start.saturating_sub(start);
         let first = match stride {
             Some(stride) => (skipped / stride.max(1)) as usize,
             None => fields.partition_point(|&offset| offset <= skipped).saturating_sub(1),

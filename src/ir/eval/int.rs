@@ -83,8 +83,10 @@ fn divide<T: Bits>(op: BinaryOp, flags: Flags, width: u32, a: &T, b: &T) -> Resu
     if signed && *a == T::sign_bit(width) && *b == T::ones(width) {
         return Err(Fault::DivisionOverflow);
     }
-    let (a_negative, b_negative) = (signed && a.is_negative(width), signed && b.is_negative(width));
-    let (a, b) = (a.negate_if(a_negative, width), b.negate_if(b_negative, width));
+    let a_negative = signed && a.is_negative(width);
+    let b_negative = signed && b.is_negative(width);
+    let a = a.negate_if(a_negative, width);
+    let b = b.negate_if(b_negative, width);
     if matches!(op, BinaryOp::URem | BinaryOp::SRem) {
         return Ok((a % b).negate_if(a_negative, width));
     }

@@ -71,7 +71,8 @@ impl LaneOp {
     /// The types may be vectors. None unless their lanes are numbers or pointers.
     #[inline]
     pub fn new(ctx: &Context, kind: LaneKind, flags: Flags, from: Type, to: Type) -> Option<Self> {
-        let (from, to) = (ctx.scalar_type(from), ctx.scalar_type(to));
+        let from = ctx.scalar_type(from);
+        let to = ctx.scalar_type(to);
         let width = |ty: Type| {
             ty.int_width()
                 .or_else(|| Some(ctx.bit_size(ty).filter(|_| ty.is_scalar())? as u32))

@@ -35,21 +35,34 @@ impl FunctionPass for Dce {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        let Marks { needed, pending } = &mut *Scratch::<Marks>::take();
-        needed.clear();
-        needed.resize(func.inst_capacity(), false);
-        pending.clear();
-        pending.extend(func.insts_unordered().filter(|&inst| !func.is_removable(cx.ctx, inst)));
-        drop_idle_scope_declarations(cx.ctx, func, pending);
-        pending.iter().for_each(|inst| needed[inst.index()] = true);
-        while let Some(inst) = pending.pop() {
-            let operands = func.operands(inst).iter().filter_map(|operand| operand.as_inst());
-            pending.extend(operands.filter(|operand| !std::mem::replace(&mut needed[operand.index()], true)));
-        }
-        pending.extend(func.insts_unordered().filter(|inst| !needed[inst.index()]));
-        cx.count("deleted", pending.len());
-        pending.drain(..).for_each(|inst| func.erase(inst));
+        cx.count("deleted", delete_dead_code(cx.ctx, func));
     }
+}
+
+/// What the pass does, for other passes to call. Gives how many instructions went.
+pub fn delete_dead_code(ctx: &Context, func: &mut Function) -> usize {
+    let Marks { needed, pending } = &mut *Scratch::<Marks>::take();
+    needed.clear();
+    needed.resize(func.inst_capacity(), false);
+    pending.clear();
+    pending.extend(func.insts_unordered().filter(|&inst| !func.is_removable(ctx, inst)));
+    drop_idle_scope_declarations(ctx, func, pending);
+    for root in pending.iter() {
+        needed[root.index()] = true;
+    }
+    while let Some(inst) = pending.pop() {
+        for operand in func.operands(inst).iter().filter_map(|operand| operand.as_inst()) {
+            if !needed[operand.index()] {
+                needed[operand.index()] = true;
+                pending.push(operand);
+            }
+        }
+    }
+    pending.extend(func.insts_unordered().filter(|inst| !needed[inst.index()]));
+    for &dead in pending.iter() {
+        func.erase(dead);
+    }
+    pending.len()
 }
 
 /// Takes out of `roots` the declarations of scopes that are not named both by `!alias.scope` and by `!noalias`.

@@ -32,8 +32,15 @@ pub struct Frame {
 #[derive(Clone, Debug)]
 pub struct StackDepth {
     frames: SecondaryMap<Global, Frame>,
-    /// For each function that `main` can reach, the bytes of the deepest chain that it is in.
-    chains: Vec<(Global, u64)>,
+    /// One for each function that `main` can reach.
+    chains: Vec<DeepestChain>,
+}
+
+/// The most stack that a chain of calls through `function` takes.
+#[derive(Clone, Copy, Debug)]
+struct DeepestChain {
+    function: Global,
+    bytes: u64,
 }
 
 impl StackDepth {
@@ -43,21 +50,18 @@ impl StackDepth {
         let mut module = module.clone();
         legalize::legalize_module(&mut module).ok()?;
         let mut frames = SecondaryMap::<Global, Frame>::new();
-        module
-            .bodies
-            .iter()
-            .for_each(|func| frames[func.global()].least = slot_bytes(&module.ctx, func));
+        for func in module.bodies.iter() {
+            frames[func.global()].least = slot_bytes(&module.ctx, func);
+        }
         back_end::prepare_for_allocation(&mut module);
         for func in module.bodies.iter() {
+            let liveness = Analyses::new(&module.ctx, &Swpp).get::<Liveness>(func);
             let frame = &mut frames[func.global()];
-            frame.registers = back_end::most_registers(func, &Analyses::new(&module.ctx, &Swpp).get::<Liveness>(func));
-            let fits = frame.registers.is_some_and(|registers| registers + MARGIN <= REGISTERS);
-            frame.most = frame.least
-                + if fits {
-                    0
-                } else {
-                    back_end::most_spills(func) * WORD_BYTES
-                };
+            frame.registers = back_end::most_registers(func, &liveness);
+            frame.most = frame.least;
+            if frame.registers.is_none_or(|registers| registers + MARGIN > REGISTERS) {
+                frame.most += back_end::most_spills(func) * WORD_BYTES;
+            }
         }
         let chains = deepest_chains(&CallGraph::new(&module), module.function("main")?.global(), &frames);
         Some(Self { frames, chains })
@@ -70,74 +74,79 @@ impl StackDepth {
 
     /// The most bytes of stack that a run uses; `u64::MAX` if a recursive function may have a frame.
     pub fn deepest(&self) -> u64 {
-        self.chains.iter().map(|chain| chain.1).max().unwrap_or_default()
+        self.chains.iter().map(|chain| chain.bytes).max().unwrap_or_default()
     }
 
     /// The functions that may be running, or waiting for a callee, when the stack overflows.
     pub fn at_risk(&self) -> impl Iterator<Item = Global> + '_ {
         self.chains
             .iter()
-            .filter(|chain| chain.1 > STACK_BYTES)
-            .map(|chain| chain.0)
+            .filter(|chain| chain.bytes > STACK_BYTES)
+            .map(|chain| chain.function)
     }
 }
 
 /// The functions in groups that call each other, callers first.
 fn components(graph: &CallGraph) -> Vec<Vec<Global>> {
-    let (mut components, mut places) = (Vec::<Vec<Global>>::new(), SecondaryMap::<Global, Option<usize>>::new());
+    let mut components = Vec::<Vec<Global>>::new();
+    let mut component_of = SecondaryMap::<Global, Option<usize>>::new();
     // In this order each member of a group but the first comes after one that calls it.
     for &function in graph.postorder().iter().rev() {
-        let place = places[function].unwrap_or(components.len());
-        components.resize_with(components.len().max(place + 1), Vec::new);
-        components[place].push(function);
-        for &callee in graph
-            .callees(function)
-            .iter()
-            .filter(|&&callee| graph.in_same_component(function, callee))
-        {
-            places[callee] = Some(place);
+        let index = component_of[function].unwrap_or(components.len());
+        if index == components.len() {
+            components.push(Vec::new());
+        }
+        components[index].push(function);
+        for &callee in graph.callees(function) {
+            if graph.in_same_component(function, callee) {
+                component_of[callee] = Some(index);
+            }
         }
     }
     components
 }
 
-fn deepest_chains(graph: &CallGraph, main: Global, frames: &SecondaryMap<Global, Frame>) -> Vec<(Global, u64)> {
-    let components = components(graph);
-    let callees = |component: &[Global]| -> Vec<Global> {
-        let all = component.iter().flat_map(|&caller| graph.callees(caller)).copied();
-        all.filter(|&callee| !graph.in_same_component(component[0], callee))
-            .collect()
-    };
-    let own = |component: &[Global]| match component.iter().map(|&function| frames[function].most).max() {
+/// What the members of a component call outside it.
+fn outside_callees<'a>(graph: &'a CallGraph, component: &'a [Global]) -> impl Iterator<Item = Global> + 'a {
+    let all = component.iter().flat_map(|&caller| graph.callees(caller)).copied();
+    all.filter(|&callee| !graph.in_same_component(component[0], callee))
+}
+
+/// The most stack that the frames of a component's members take together.
+fn component_bytes(graph: &CallGraph, frames: &SecondaryMap<Global, Frame>, component: &[Global]) -> u64 {
+    match component.iter().map(|&function| frames[function].most).max() {
         Some(1..) if graph.is_recursive(component[0]) => u64::MAX,
         bytes => bytes.unwrap_or_default(),
-    };
-    // The deepest chain from each function down, with its own frame, and then from `main` down to it, without.
+    }
+}
+
+fn deepest_chains(graph: &CallGraph, main: Global, frames: &SecondaryMap<Global, Frame>) -> Vec<DeepestChain> {
+    let components = components(graph);
+    // The deepest chain from each function down, with its own frame.
     let mut below = SecondaryMap::<Global, u64>::new();
     for component in components.iter().rev() {
-        let deepest = callees(component)
-            .into_iter()
-            .map(|callee| below[callee])
-            .max()
-            .unwrap_or_default();
-        let bytes = deepest.saturating_add(own(component));
-        component.iter().for_each(|&function| below[function] = bytes);
+        let deepest = outside_callees(graph, component).map(|callee| below[callee]).max();
+        let bytes = component_bytes(graph, frames, component).saturating_add(deepest.unwrap_or_default());
+        for &function in component {
+            below[function] = bytes;
+        }
     }
-    let (mut above, mut chains) = (SecondaryMap::<Global, Option<u64>>::new(), Vec::new());
+    // The deepest chain from `main` down to each function, without its own frame.
+    let mut above = SecondaryMap::<Global, Option<u64>>::new();
     above[main] = Some(0);
+    let mut chains = Vec::new();
     for component in &components {
-        let Some(bytes) = component.iter().filter_map(|&function| above[function]).max() else {
+        let Some(on_entry) = component.iter().filter_map(|&function| above[function]).max() else {
             continue;
         };
-        chains.extend(
-            component
-                .iter()
-                .map(|&function| (function, bytes.saturating_add(below[function]))),
-        );
-        let with_own = Some(bytes.saturating_add(own(component)));
-        callees(component)
-            .into_iter()
-            .for_each(|callee| above[callee] = above[callee].max(with_own));
+        for &function in component {
+            let bytes = on_entry.saturating_add(below[function]);
+            chains.push(DeepestChain { function, bytes });
+        }
+        let at_calls = on_entry.saturating_add(component_bytes(graph, frames, component));
+        for callee in outside_callees(graph, component) {
+            above[callee] = above[callee].max(Some(at_calls));
+        }
     }
     chains
 }

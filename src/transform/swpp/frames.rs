@@ -39,9 +39,9 @@ impl ModulePass for Frames {
         let graph = CallGraph::new(module);
         let Module { ctx, bodies, .. } = module;
         let mut has_slots = SecondaryMap::<Global, bool>::new();
-        bodies
-            .iter()
-            .for_each(|func| has_slots[func.global()] = slot_bytes(ctx, func) > 0);
+        for func in bodies.iter() {
+            has_slots[func.global()] = slot_bytes(ctx, func) > 0;
+        }
         // The pressure of each function with all inlined that may be, at the worst.
         let mut pressures = SecondaryMap::<Global, u32>::new();
         for &caller in graph.postorder() {

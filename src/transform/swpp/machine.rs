@@ -1,6 +1,6 @@
 //! The SWPP machine as a target and as a platform for the interpreter. It uses only the hooks that any target has.
 
-use super::StackDepth;
+use super::depth::StackDepth;
 use crate::interp::{FlatMemory, Pending, Platform, Price};
 use crate::ir::{Align, BinaryOp, CastOp, Context, Function, Global, Inst, Module, Op, Signature, Type};
 use crate::target::swpp::{Builtin, COSTS, HEAP_START, ORACLE, REGISTERS, STACK_BYTES, Swpp, WORD_BYTES};

@@ -3,6 +3,7 @@
 
 mod addresses;
 mod arithmetic;
+mod as_compiled;
 mod back_end;
 mod branches;
 mod depth;
@@ -13,12 +14,13 @@ mod oracle;
 mod rehearsal;
 mod rematerialize;
 mod stack;
+mod symbols;
 mod unroll;
 mod whole_program;
 
 pub use addresses::Addresses;
 pub use arithmetic::Arithmetic;
-pub use back_end::AsCompiled;
+pub use as_compiled::AsCompiled;
 pub use branches::Branches;
 pub use depth::{Frame, StackDepth};
 pub use frames::Frames;
@@ -30,9 +32,6 @@ pub use stack::Stack;
 pub use unroll::Unroll;
 pub use whole_program::WholeProgram;
 
-use cranelift_entity::SecondaryMap;
-use indexmap::IndexSet;
-
 use super::global_dce::GlobalDce;
 use super::global_opt::GlobalOpt;
 use super::gvn_hoist::GvnHoist;
@@ -43,8 +42,6 @@ use super::simplify::Simplify;
 use super::simplify_cfg::SimplifyCfg;
 use super::sroa::Sroa;
 use super::tail_calls::TailCalls;
-use crate::analysis::call_graph::Mentions;
-use crate::ir::{Attr, Attribute, Context, Function, Global, Inst, Module};
 use crate::pass::{ExtensionPoint, PassEntry, Pipeline};
 use crate::target::Extensions;
 
@@ -59,7 +56,7 @@ fn extensions() -> Extensions {
 }
 
 /// The entries of these passes for the table of names.
-pub fn passes() -> Vec<PassEntry> {
+fn passes() -> Vec<PassEntry> {
     vec![
         PassEntry::new(
             WholeProgram,
@@ -143,73 +140,4 @@ pub fn legalize() -> Pipeline {
 /// What `--run` runs before interpreting, so that the cost is that of the official back end's code.
 pub fn as_compiled() -> Pipeline {
     Pipeline::new().then(AsCompiled)
-}
-
-/// `stem`, with a number after it if a symbol has that name.
-fn fresh_name(ctx: &Context, stem: &str) -> String {
-    let mut names = std::iter::once(stem.to_owned()).chain((1..).map(|number| format!("{stem}.{number}")));
-    names
-        .find(|name| ctx.lookup(name).is_none())
-        .expect("there are more numbers than symbols")
-}
-
-/// Keeps every pass from changing a function's body or inlining it.
-fn leave_as_written(ctx: &mut Context, function: Global) {
-    let untouched = ctx.edit_signature(ctx.function_signature(function), |data| {
-        data.attrs = ctx.attr_set([Attr::NoInline.into(), Attr::OptNone.into()]);
-    });
-    ctx.symbol_mut(function)
-        .as_function_mut()
-        .into_iter()
-        .for_each(|decl| decl.signature = untouched);
-}
-
-/// The functions and variables that a function names.
-fn mentioned_globals(ctx: &Context, func: &Function) -> IndexSet<Global> {
-    let (mut mentions, mut found) = (Mentions::default(), IndexSet::new());
-    for &value in func.all_insts().flat_map(|inst| func.operands(inst)) {
-        mentions.search(ctx, value, |global| _ = found.insert(global));
-    }
-    found
-}
-
-/// Drops what defined functions and their calls promise about memory, once a pass has given them more to access.
-fn forget_memory_effects(module: &mut Module) {
-    let Module { ctx, bodies, .. } = module;
-    let bare = |ctx: &Context, signature| {
-        ctx.edit_signature(signature, |data| {
-            data.attrs = ctx.attrs_retaining(data.attrs, |it| !matches!(it, Attribute::Memory(_)))
-        })
-    };
-    for func in bodies.iter_mut() {
-        let signature = bare(ctx, ctx.function_signature(func.global()));
-        ctx.symbol_mut(func.global())
-            .as_function_mut()
-            .into_iter()
-            .for_each(|decl| decl.signature = signature);
-        for inst in func.all_insts().collect::<Vec<_>>() {
-            func.op(inst)
-                .signature()
-                .inspect(|&site| func.set_op(inst, func.op(inst).with_signature(bare(ctx, site))));
-        }
-    }
-}
-
-/// Erases what nothing with an effect depends on, cycles of phis included.
-fn sweep(ctx: &Context, func: &mut Function) {
-    let mut needed = SecondaryMap::<Inst, bool>::new();
-    let mut work: Vec<Inst> = func
-        .insts_unordered()
-        .filter(|&inst| !func.is_removable(ctx, inst))
-        .collect();
-    while let Some(inst) = work.pop() {
-        if !std::mem::replace(&mut needed[inst], true) {
-            work.extend(func.operands(inst).iter().filter_map(|value| value.as_inst()));
-        }
-    }
-    func.insts_unordered()
-        .filter(|&inst| !needed[inst])
-        .collect::<Vec<_>>()
-        .into_iter()
-        .for_each(|inst| func.erase(inst));
 }

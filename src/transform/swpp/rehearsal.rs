@@ -10,10 +10,11 @@
 //! its inlining and then all its optimisation, and the pipeline is tried again. Passes are deterministic, so the real
 //! run gives what the last rehearsal did. After a fixed number of rounds every function is left as it is.
 
+use super::depth::StackDepth;
 use super::frames::{inlinable_calls, keep_out_of_line};
-use super::{StackDepth, leave_as_written};
+use super::symbols::leave_as_written;
 use crate::analysis::call_graph::CallGraph;
-use crate::ir::{Attr, Function, Global, Module};
+use crate::ir::{Attr, Global, Module};
 use crate::pass::{Driver, ModuleContext, ModulePass, PassError, Pipeline};
 
 /// How often the pipeline is tried.
@@ -23,10 +24,15 @@ const MAX_ROUNDS: usize = 8;
 /// stack could overflow. It takes twice as long, or more if there is such a function. Passes that are added to the
 /// result are not covered.
 pub fn within_stack(pipeline: Pipeline) -> Pipeline {
-    Pipeline::new().then(Rehearsal(pipeline.clone())).then_all(pipeline)
+    let rehearsal = Rehearsal {
+        pipeline: pipeline.clone(),
+    };
+    Pipeline::new().then(rehearsal).then_all(pipeline)
 }
 
-struct Rehearsal(Pipeline);
+struct Rehearsal {
+    pipeline: Pipeline,
+}
 
 impl ModulePass for Rehearsal {
     fn name(&self) -> &'static str {
@@ -39,44 +45,51 @@ impl ModulePass for Rehearsal {
             return Ok(());
         };
         for _ in 0..MAX_ROUNDS {
-            let mut result = module.clone();
-            // An error is for the real run to report.
-            let after = Driver::new(cx.target)
-                .run(&self.0, &mut result)
-                .ok()
-                .and_then(|_| StackDepth::of(&result));
-            let Some(after) = after else { return Ok(()) };
-            let mut grown: Vec<Global> = after
-                .at_risk()
-                .filter(|&it| may_grow(module, &before, &after, it))
-                .collect();
+            let grown = self.grown_frames(module, &before, cx);
             if grown.is_empty() {
                 return Ok(());
             }
-            // Once a recursion has no frame, its callers and callees may be out of danger.
-            let graph = CallGraph::new(&result);
-            if grown.iter().any(|&function| graph.is_recursive(function)) {
-                grown.retain(|&function| graph.is_recursive(function));
+            let mut has_acted = false;
+            for function in grown {
+                has_acted |= hold_back(module, function, cx);
             }
-            if grown
-                .into_iter()
-                .filter(|&function| hold_back(module, function, cx))
-                .count()
-                == 0
-            {
+            if !has_acted {
                 break;
             }
         }
-        let all: Vec<Global> = module.bodies.iter().map(Function::global).collect();
-        cx.count("functions left as written", all.len());
-        all.into_iter()
-            .for_each(|function| leave_as_written(&mut module.ctx, function));
+        for func in module.bodies.iter() {
+            leave_as_written(&mut module.ctx, func.global());
+            cx.count("functions left as written", 1);
+        }
         Ok(())
     }
 }
 
+impl Rehearsal {
+    /// Runs the pipeline on a copy, and gives the functions to hold back.
+    fn grown_frames(&self, module: &Module, before: &StackDepth, cx: &ModuleContext<'_>) -> Vec<Global> {
+        let mut result = module.clone();
+        // An error is for the real run to report.
+        if Driver::new(cx.target).run(&self.pipeline, &mut result).is_err() {
+            return Vec::new();
+        }
+        let Some(after) = StackDepth::of(&result) else {
+            return Vec::new();
+        };
+        let mut grown: Vec<Global> = after.at_risk().collect();
+        grown.retain(|&function| may_grow(module, before, &after, function));
+        // Once a recursion has no frame, its callers and callees may be out of danger.
+        let graph = CallGraph::new(&result);
+        if grown.iter().any(|&function| graph.is_recursive(function)) {
+            grown.retain(|&function| graph.is_recursive(function));
+        }
+        grown
+    }
+}
+
 fn may_grow(module: &Module, before: &StackDepth, after: &StackDepth, function: Global) -> bool {
-    let (old, new) = (before.frame(function), after.frame(function));
+    let old = before.frame(function);
+    let new = after.frame(function);
     // The same code spills the same, however little is known of how much.
     let is_untouched = module
         .bodies
@@ -97,9 +110,9 @@ fn hold_back(module: &mut Module, function: Global, cx: &ModuleContext<'_>) -> b
     let calls = inlinable_calls(ctx, func);
     if calls.iter().any(|&(_, callee)| callee != function) {
         cx.count("calls kept", calls.len());
-        calls
-            .into_iter()
-            .for_each(|(call, _)| keep_out_of_line(ctx, func, call));
+        for (call, _) in calls {
+            keep_out_of_line(ctx, func, call);
+        }
     } else {
         cx.count("functions left as written", 1);
         leave_as_written(ctx, function);

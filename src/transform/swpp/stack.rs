@@ -11,10 +11,11 @@
 //! is bounded again afterwards, and the result is kept only if the frames still end above the data. Where a recursive
 //! function may have a frame, nothing moves.
 
-use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::{StackDepth, forget_memory_effects, legalize, mentioned_globals};
+use super::depth::StackDepth;
+use super::legalize;
+use super::symbols::{forget_memory_effects, mentioned_globals};
 use crate::ir::{
     Align, BinaryOp, Block, CastOp, Constant, Context, Cursor, Flags, Function, Global, Inst, IntPredicate, Module, Op,
     Position, Type, Value,
@@ -51,9 +52,11 @@ impl ModulePass for Stack {
             let Some(end) = unreached.and_then(|bytes| bytes.checked_sub(GAP_BYTES)) else {
                 break;
             };
-            let (mut moved, mut top) = (module.clone(), end);
+            let mut moved = module.clone();
             forget_memory_effects(&mut moved);
-            let (globals, sites) = (place_globals(&mut moved, &mut top), place_allocations(&mut moved, top));
+            let mut top = end;
+            let globals = place_globals(&mut moved, &mut top);
+            let sites = place_allocations(&mut moved, top);
             cx.run(&self.cleanup, &mut moved)?;
             unreached = unreachable_bytes(&moved);
             if unreached >= Some(end) {
@@ -70,11 +73,9 @@ impl ModulePass for Stack {
 /// How many bytes from address 0 up no frame can reach, in a program whose `main` runs once.
 pub(super) fn unreachable_bytes(module: &Module) -> Option<u64> {
     let main = module.function("main")?.global();
-    module
-        .bodies
-        .iter()
-        .all(|func| !mentioned_globals(&module.ctx, func).contains(&main))
-        .then_some(())?;
+    if mentioned_globals(&module.ctx, module.bodies.iter()).contains(&main) {
+        return None;
+    }
     STACK_BYTES.checked_sub(StackDepth::of(module)?.deepest())
 }
 
@@ -94,19 +95,22 @@ fn place_globals(module: &mut Module, top: &mut u64) -> usize {
         return 0;
     }
     let Module { ctx, bodies, .. } = module;
-    bodies.iter_mut().for_each(|func| legalize::expand_constants(ctx, func));
-    let used: IndexSet<Global> = bodies.iter().flat_map(|func| mentioned_globals(ctx, func)).collect();
-    let size = |&global: &Global| Some((ctx.alloc_size(ctx.symbol(global).as_variable()?.ty)?, global));
-    let mut variables: Vec<(u64, Global)> = used.iter().filter_map(size).collect();
-    variables.sort_by_key(|variable| variable.0);
+    for func in bodies.iter_mut() {
+        legalize::expand_constants(ctx, func);
+    }
+    let with_size = |global: Global| Some((global, ctx.alloc_size(ctx.symbol(global).as_variable()?.ty)?));
+    let mut variables: Vec<_> = mentioned_globals(ctx, bodies.iter())
+        .into_iter()
+        .filter_map(with_size)
+        .collect();
+    variables.sort_by_key(|&(_, bytes)| bytes);
     let mut places = FxHashMap::default();
-    for (bytes, global) in variables {
+    for (global, bytes) in variables {
         let align = ctx.symbol(global).align.map_or(1, Align::bytes).max(WORD_BYTES);
-        if let Some(start) = top
-            .checked_sub(bytes.max(1))
-            .map(|start| start - start % align)
-            .filter(|&start| start > 0)
-        {
+        let unaligned = top.saturating_sub(bytes.max(1));
+        let start = unaligned - unaligned % align;
+        // Address 0 is null.
+        if start > 0 {
             *top = start;
             places.insert(Value::from(global), start);
         }
@@ -123,58 +127,49 @@ fn place_globals(module: &mut Module, top: &mut u64) -> usize {
     places.len()
 }
 
-/// Serves `malloc` from below `top` while there is room.
+fn calls_of(ctx: &Context, func: &Function, builtin: Builtin) -> Vec<Inst> {
+    let is_call = |&inst: &Inst| Builtin::called_by(ctx, func, inst) == Some(builtin);
+    func.all_insts().filter(is_call).collect()
+}
+
+/// Serves `malloc` from below `top` while there is room, and gives how many calls of it there are.
 fn place_allocations(module: &mut Module, mut top: u64) -> usize {
     let Module { ctx, bodies, .. } = module;
-    let calls = |func: &Function, builtin| -> Vec<Inst> {
-        func.all_insts()
-            .filter(|&inst| Builtin::called_by(ctx, func, inst) == Some(builtin))
-            .collect()
-    };
-    let sites: usize = bodies.iter().map(|func| calls(func, Builtin::Malloc).len()).sum();
-    // The oracle has no room for more instructions.
-    let in_oracle = |func: &Function| {
-        func.name(ctx) == ORACLE
-            && [Builtin::Malloc, Builtin::Free]
-                .iter()
-                .any(|&it| !calls(func, it).is_empty())
-    };
-    if sites == 0 || top <= 2 * WORD_BYTES || bodies.iter().any(in_oracle) {
+    let mut sites = 0;
+    let mut only_main_allocates = true;
+    for func in bodies.iter() {
+        let mallocs = calls_of(ctx, func, Builtin::Malloc).len();
+        // The oracle has no room for more instructions.
+        if func.name(ctx) == ORACLE && mallocs + calls_of(ctx, func, Builtin::Free).len() > 0 {
+            return 0;
+        }
+        sites += mallocs;
+        only_main_allocates &= mallocs == 0 || func.name(ctx) == "main";
+    }
+    if sites == 0 || top <= 2 * WORD_BYTES {
         return 0;
     }
+    // A cell holds the lowest address given out so far. Where functions share it, it is the highest word.
+    if !only_main_allocates {
+        top -= WORD_BYTES;
+    }
     let word = Align::of_offset(WORD_BYTES);
-    let only_main = bodies
-        .iter()
-        .all(|func| func.name(ctx) == "main" || calls(func, Builtin::Malloc).is_empty());
-    top -= if only_main { 0 } else { WORD_BYTES };
     for func in bodies.iter_mut() {
-        let (mallocs, frees) = (calls(func, Builtin::Malloc), calls(func, Builtin::Free));
         let mut cell = address(ctx, top);
         if func.name(ctx) == "main" {
             let mut c = Cursor::new(func, ctx, Position::Start(func.entry()));
-            // A slot of its own becomes a register once `sroa` has run.
-            cell = if only_main { c.alloca(Type::I64, word) } else { cell };
+            if only_main_allocates {
+                // A slot of its own becomes a register once `sroa` has run.
+                cell = c.alloca(Type::I64, word);
+            }
             c.store(ctx.int(Type::I64, top.into()), cell, word);
         }
-        for &call in mallocs.iter().rev() {
-            let (size, mut c) = (func.operand(call, 1), Cursor::before(func, ctx, call));
-            let room = c.load(Type::I64, cell, word).into();
-            let full = c.icmp(IntPredicate::Uge, size, room);
-            let (on_stack, join) = only_if(ctx, func, full, call);
-            let mut c = Cursor::new(func, ctx, Position::End(on_stack));
-            let start = c.binary(BinaryOp::Sub, room, size);
-            c.store(start, cell, word);
-            let pointer = c.cast(CastOp::IntToPtr, start, Type::PTR);
-            let phi = func.add_phi(join, Type::PTR);
-            func.replace_uses(call, phi);
-            let incoming: Vec<Value> = func
-                .preds(join)
-                .iter()
-                .map(|&pred| if pred == on_stack { pointer } else { call.into() })
-                .collect();
-            func.set_operands(phi, &incoming);
+        let frees = calls_of(ctx, func, Builtin::Free);
+        // From the end, so that splitting a block moves each instruction once.
+        for call in calls_of(ctx, func, Builtin::Malloc).into_iter().rev() {
+            allocate_on_stack(ctx, func, call, cell);
         }
-        for &call in frees.iter().rev() {
+        for call in frees.into_iter().rev() {
             let pointer = func.operand(call, 1);
             let on_heap = Cursor::before(func, ctx, call).icmp(IntPredicate::Uge, pointer, address(ctx, HEAP_START));
             only_if(ctx, func, on_heap, call);
@@ -183,11 +178,33 @@ fn place_allocations(module: &mut Module, mut top: u64) -> usize {
     sites
 }
 
+/// Makes a call of `malloc` run only if its size does not fit below the address in `cell`.
+fn allocate_on_stack(ctx: &Context, func: &mut Function, call: Inst, cell: Value) {
+    let word = Align::of_offset(WORD_BYTES);
+    let size = func.operand(call, 1);
+    let mut c = Cursor::before(func, ctx, call);
+    let room = c.load(Type::I64, cell, word).into();
+    let is_full = c.icmp(IntPredicate::Uge, size, room);
+    let (on_stack, join) = only_if(ctx, func, is_full, call);
+
+    let mut c = Cursor::new(func, ctx, Position::End(on_stack));
+    let start = c.binary(BinaryOp::Sub, room, size);
+    c.store(start, cell, word);
+    let pointer = c.cast(CastOp::IntToPtr, start, Type::PTR);
+
+    let phi = func.add_phi(join, Type::PTR);
+    func.replace_uses(call, phi);
+    let result_from = |&pred: &Block| if pred == on_stack { pointer } else { call.into() };
+    let incoming: Vec<Value> = func.preds(join).iter().map(result_from).collect();
+    func.set_operands(phi, &incoming);
+}
+
 /// Makes `call` run only where `condition` holds, which is seldom. Gives the other way's block, and where they join.
 fn only_if(ctx: &Context, func: &mut Function, condition: Value, call: Inst) -> (Block, Block) {
     let before = func.block_of(call);
     let join = func.split_block(func.next_inst(call).expect("a call does not end its block"));
-    let (taken, other) = (func.split_block(call), func.add_block_after(before));
+    let taken = func.split_block(call);
+    let other = func.add_block_after(before);
     func.set_jump(other, join);
     let branch = func.set_branch(before, condition, taken, other);
     func.set_branch_weights(ctx, branch, &[1, 8]);

@@ -9,8 +9,9 @@
 //! be one block with a known trip count, and the original runs the last iterations. Each loop is copied at most
 //! [`MAX_FACTOR`] times, and only if it is short.
 
+use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::Scev;
-use crate::ir::{Block, Cursor, DomTree, Function, Op, Position};
+use crate::ir::{Block, Cursor, DomTree, Function, Op, Position, Value};
 use crate::pass::{FunctionPass, PassContext};
 use crate::target::swpp::COSTS;
 use crate::transform::utils::loops::{
@@ -40,39 +41,66 @@ impl FunctionPass for Unroll {
             return;
         }
         let loops = canonicalize(func, cx, Form::all(), |func, loops, this| {
-            factor(func, cx, loops.blocks(this)).is_some()
+            factor(cx, func, loops.blocks(this)).is_some()
         });
-        let (dom, mut scev) = (cx.get::<DomTree>(func), Scev::new(func, cx));
+        let dom = cx.get::<DomTree>(func);
+        let mut scev = Scev::new(func, cx);
         let mut plans = Vec::new();
         for this in loops.inner_first() {
-            let copies = factor(func, cx, loops.blocks(this))
-                .filter(|_| duplicable_size(ctx, func, &loops, this, MAX_INSTS).is_some());
-            let Some((copies, preheader)) = copies.zip(loops.preheader(func, this)) else {
-                continue;
-            };
-            let trips = scev.trip_count(func, this);
-            let is_long = trips.greatest.is_none_or(|most| most >= 2 * u64::from(copies));
-            if let Some(count) = trips
-                .exact
-                .filter(|&count| is_long && scev.size(count) <= MAX_COUNT_SIZE)
-            {
-                let mut expander = Expander::new(Cursor::new(func, ctx, Position::End(preheader)));
-                let count = expander.integer(&scev, count);
-                plans.push((this, copies, expander.cursor.freeze(count)));
-            }
+            plans.extend(Plan::prepare(cx, func, &loops, &mut scev, this));
         }
-        plans
-            .iter()
-            .for_each(|plan| close_loop(ctx, func, &dom, &loops, plan.0));
-        for &(this, copies, count) in &plans {
-            unroll_with_remainder(ctx, func, &loops, this, copies as usize, loops.header(this), count);
+        for plan in &plans {
+            close_loop(ctx, func, &dom, &loops, plan.this);
+        }
+        for &Plan {
+            this,
+            factor,
+            back_edges,
+        } in &plans
+        {
+            unroll_with_remainder(ctx, func, &loops, this, factor as usize, loops.header(this), back_edges);
         }
         cx.count("loops unrolled", plans.len());
     }
 }
 
+struct Plan {
+    this: Loop,
+    factor: u32,
+    back_edges: Value,
+}
+
+impl Plan {
+    /// Decides to unroll a loop, and computes its trip count in its preheader.
+    fn prepare(
+        cx: &PassContext<'_>,
+        func: &mut Function,
+        loops: &LoopInfo,
+        scev: &mut Scev<'_>,
+        this: Loop,
+    ) -> Option<Self> {
+        let factor = factor(cx, func, loops.blocks(this))?;
+        let preheader = loops.preheader(func, this)?;
+        duplicable_size(cx.ctx, func, loops, this, MAX_INSTS)?;
+        let trips = scev.trip_count(func, this);
+        let exact = trips.exact?;
+        let is_short = trips.greatest.is_some_and(|most| most < 2 * u64::from(factor));
+        if is_short || scev.size(exact) > MAX_COUNT_SIZE {
+            return None;
+        }
+        let mut expander = Expander::new(Cursor::new(func, cx.ctx, Position::End(preheader)));
+        let count = expander.integer(scev, exact);
+        let back_edges = expander.cursor.freeze(count);
+        Some(Self {
+            this,
+            factor,
+            back_edges,
+        })
+    }
+}
+
 /// How many iterations of a loop it takes to fill a wait, where that is several and its loads could overlap.
-fn factor(func: &Function, cx: &PassContext<'_>, blocks: &[Block]) -> Option<u32> {
+fn factor(cx: &PassContext<'_>, func: &Function, blocks: &[Block]) -> Option<u32> {
     let &[block] = blocks else { return None };
     let is_load = |inst| matches!(func.op(inst), Op::Load(_));
     let mut work = 0;
@@ -87,10 +115,10 @@ fn factor(func: &Function, cx: &PassContext<'_>, blocks: &[Block]) -> Option<u32
             cx.target.cost(cx.ctx, func, inst)
         };
     }
-    let copies = COSTS
-        .heap_latency
-        .div_ceil(work.max(1))
-        .next_power_of_two()
-        .min(MAX_FACTOR);
-    (func.body(block).any(is_load) && 3 * work < 2 * COSTS.heap_latency).then_some(copies)
+    // An iteration that fills two thirds of the wait gains too little.
+    if !func.body(block).any(is_load) || 3 * work >= 2 * COSTS.heap_latency {
+        return None;
+    }
+    let iterations = COSTS.heap_latency.div_ceil(work.max(1));
+    Some(iterations.next_power_of_two().min(MAX_FACTOR))
 }

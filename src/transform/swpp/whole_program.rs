@@ -9,7 +9,8 @@
 //! to more than a word, so greater promises are cut down to that. A program's own oracle is kept as it is written, since
 //! it is cheap only under its name and within its size. A module without `main` is left alone.
 
-use crate::ir::{Access, Align, Function, Linkage, Module, Op, SymbolKind, Visibility};
+use super::symbols::leave_as_written;
+use crate::ir::{Access, Align, Context, Function, Global, Linkage, Module, Op, SymbolKind, Visibility};
 use crate::pass::{ModuleContext, ModulePass, PassError};
 use crate::target::swpp::{ORACLE, WORD_BYTES};
 
@@ -27,46 +28,60 @@ impl ModulePass for WholeProgram {
         if module.function("main").is_none() {
             return Ok(());
         }
-        let word = Align::of_offset(WORD_BYTES);
         for global in module.ctx.globals() {
-            let sized = module
-                .ctx
-                .symbol(global)
-                .as_variable()
-                .filter(|it| module.ctx.alloc_size(it.ty).is_some());
-            let zero = sized.map(|variable| module.ctx.zero(variable.ty));
-            let symbol = module.ctx.symbol_mut(global);
-            if ["main", ORACLE].contains(&symbol.name()) || symbol.name().starts_with("llvm.") {
-                continue;
-            }
-            if let SymbolKind::Variable(variable) = &mut symbol.kind {
-                variable.init = variable.init.or(zero);
-                symbol.align = symbol.align.map(|align| align.min(word));
-            }
-            if symbol.is_definition() && !symbol.linkage.is_local() {
-                (symbol.linkage, symbol.visibility) = (Linkage::Internal, Visibility::Default);
-                (symbol.dso_local, symbol.comdat, symbol.dll_storage) = (true, None, None);
-            }
+            internalize(&mut module.ctx, global);
         }
         if let Some(oracle) = module.function(ORACLE).map(Function::global) {
-            super::leave_as_written(&mut module.ctx, oracle);
+            leave_as_written(&mut module.ctx, oracle);
         }
         for func in module.bodies.iter_mut() {
-            for inst in func.all_insts().collect::<Vec<_>>() {
-                match func.op(inst) {
-                    Op::Alloca { ty, align, kind } if align > word => {
-                        func.set_op(inst, Op::Alloca { ty, align: word, kind })
-                    }
-                    Op::Load(access) if access.align > word => {
-                        func.set_op(inst, Op::Load(Access { align: word, ..access }))
-                    }
-                    Op::Store(access) if access.align > word => {
-                        func.set_op(inst, Op::Store(Access { align: word, ..access }))
-                    }
-                    _ => {}
-                }
-            }
+            limit_alignments(func);
         }
         Ok(())
+    }
+}
+
+/// Makes a symbol an internal definition, unless the machine knows it by name or provides it.
+fn internalize(ctx: &mut Context, global: Global) {
+    let symbol = ctx.symbol(global);
+    if ["main", ORACLE].contains(&symbol.name()) || symbol.name().starts_with("llvm.") {
+        return;
+    }
+    let sized = symbol
+        .as_variable()
+        .filter(|variable| ctx.alloc_size(variable.ty).is_some());
+    let zero = sized.map(|variable| ctx.zero(variable.ty));
+    let symbol = ctx.symbol_mut(global);
+    if let SymbolKind::Variable(variable) = &mut symbol.kind {
+        variable.init = variable.init.or(zero);
+        symbol.align = symbol.align.map(|align| align.min(Align::of_offset(WORD_BYTES)));
+    }
+    if symbol.is_definition() && !symbol.linkage.is_local() {
+        symbol.linkage = Linkage::Internal;
+        symbol.visibility = Visibility::Default;
+        symbol.dso_local = true;
+        symbol.comdat = None;
+        symbol.dll_storage = None;
+    }
+}
+
+fn limit_alignments(func: &mut Function) {
+    let word = Align::of_offset(WORD_BYTES);
+    let limited = |access: Access| Access {
+        align: access.align.min(word),
+        ..access
+    };
+    for inst in func.all_insts().collect::<Vec<_>>() {
+        let op = match func.op(inst) {
+            Op::Alloca { ty, align, kind } => Op::Alloca {
+                ty,
+                align: align.min(word),
+                kind,
+            },
+            Op::Load(access) => Op::Load(limited(access)),
+            Op::Store(access) => Op::Store(limited(access)),
+            _ => continue,
+        };
+        func.set_op(inst, op);
     }
 }

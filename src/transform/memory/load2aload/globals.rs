@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 
 use crate::analysis::alias::ADDRESS_NOT_TAKEN;
 use crate::analysis::call_graph::Mentions;
-use crate::ir::{Attribute, Global, Module, Op};
+use crate::ir::{AttrSet, Attribute, Context, Global, Module, Op};
 use crate::pass::{ModuleContext, ModulePass, PassError, Pipeline};
 
 /// Runs a pipeline while the globals that are only ever loaded and stored by name are marked as such. Its passes must
@@ -22,47 +22,55 @@ impl ModulePass for WithUntakenAddresses {
     }
 }
 
+/// Runs `job` while the variables whose address is never taken are marked, if the module is a whole program.
 pub(super) fn while_marked<R>(module: &mut Module, cx: &ModuleContext<'_>, job: impl FnOnce(&mut Module) -> R) -> R {
+    if !cx.target.is_whole_program() || module.function("main").is_none() {
+        return job(module);
+    }
+    let is_taken = taken_addresses(module);
+    let mut originals = Vec::new();
+    for global in module.ctx.globals().into_iter().filter(|&global| !is_taken[global]) {
+        let ctx = &mut module.ctx;
+        if let Some(attrs) = ctx.symbol(global).as_variable().map(|variable| variable.attrs) {
+            originals.push((global, attrs));
+            let marked = ctx.attrs_with(attrs, [Attribute::Pair(ADDRESS_NOT_TAKEN.into(), "".into())]);
+            set_attrs(ctx, global, marked);
+        }
+    }
+    let result = job(module);
+    for (global, attrs) in originals {
+        set_attrs(&mut module.ctx, global, attrs);
+    }
+    result
+}
+
+fn set_attrs(ctx: &mut Context, global: Global, attrs: AttrSet) {
+    if let Some(variable) = ctx.symbol_mut(global).as_variable_mut() {
+        variable.attrs = attrs;
+    }
+}
+
+/// The globals that are mentioned other than as the whole address of a load or a store.
+fn taken_addresses(module: &Module) -> SecondaryMap<Global, bool> {
     let ctx = &module.ctx;
-    let (mut mentions, mut taken) = (Mentions::default(), SecondaryMap::<Global, bool>::new());
+    let mut mentions = Mentions::default();
+    let mut is_taken = SecondaryMap::new();
     for func in module.bodies.iter() {
         for inst in func.insts_unordered() {
             for (index, &value) in func.operands(inst).iter().enumerate() {
-                if !matches!(
-                    (func.op(inst), index, value.as_global()),
-                    (Op::Load(_), 0, Some(_)) | (Op::Store(_), 1, Some(_))
-                ) {
-                    mentions.search(ctx, value, |global| taken[global] = true);
+                let is_address = matches!((func.op(inst), index), (Op::Load(_), 0) | (Op::Store(_), 1));
+                if !is_address || value.as_global().is_none() {
+                    mentions.search(ctx, value, |global| is_taken[global] = true);
                 }
             }
         }
     }
-    let globals = ctx.globals();
-    globals
-        .iter()
-        .flat_map(|&global| ctx.symbol(global).operands())
-        .for_each(|value| mentions.search(ctx, value, |global| taken[global] = true));
-    let is_whole = cx.target.is_whole_program() && module.function("main").is_some();
-    let unmarked =
-        |global: Global| Some((global, ctx.symbol(global).as_variable()?.attrs)).filter(|_| is_whole && !taken[global]);
-    let untaken: Vec<_> = globals.into_iter().filter_map(unmarked).collect();
-    let set = |module: &mut Module, global, attrs| {
-        module
-            .ctx
-            .symbol_mut(global)
-            .as_variable_mut()
-            .into_iter()
-            .for_each(|it| it.attrs = attrs)
-    };
-    for &(global, attrs) in &untaken {
-        let marked = module
-            .ctx
-            .attrs_with(attrs, [Attribute::Pair(ADDRESS_NOT_TAKEN.into(), "".into())]);
-        set(module, global, marked);
-    }
-    let result = job(module);
-    untaken
+    for value in ctx
+        .globals()
         .into_iter()
-        .for_each(|(global, attrs)| set(module, global, attrs));
-    result
+        .flat_map(|global| ctx.symbol(global).operands())
+    {
+        mentions.search(ctx, value, |global| is_taken[global] = true);
+    }
+    is_taken
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::model::{Model, Price, Role, is_arithmetic, location};
-use crate::analysis::alias::AliasAnalysis;
+use crate::analysis::alias::{AliasAnalysis, Location, Query};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::motion::{always_continues, is_safe_to_speculate};
 use crate::ir::{Function, Inst, Op, Type, Value};
@@ -45,84 +45,47 @@ impl Graph {
         insts: &[Inst],
         live_at_start: u32,
     ) -> Self {
-        let (ctx, block) = (model.cx.ctx, func.block_of(insts[0]));
         let places: FxHashMap<Inst, usize> = insts.iter().copied().zip(0..).collect();
-        let (mut registers, mut outlives) = (FxHashMap::<Value, usize>::default(), Vec::new());
-        let last = insts[insts.len() - 1];
-        let mut register = |value: Value| {
-            let value = liveness.register_of(value);
-            (!value.is_constant()).then(|| {
-                *registers.entry(value).or_insert_with(|| {
-                    let is_later = |user: Inst| func.block_of(user) == block && func.comes_before(last, user);
-                    outlives.push(
-                        liveness.is_live_out(block, value)
-                            || !func.op(last).is_terminator() && func.users(value).take(insts.len()).any(is_later),
-                    );
-                    outlives.len() - 1
-                })
-            })
+        let mut registers = Registers {
+            func,
+            liveness,
+            insts,
+            numbers: FxHashMap::default(),
+            outlives: Vec::new(),
         };
-        let query = alias.query(ctx, func);
-        let mut nodes = Vec::<Node>::with_capacity(insts.len());
-        let (mut loads, mut writes, mut pinned, mut barrier) = (Vec::new(), Vec::<usize>::new(), None, None);
+        let mut hazards = Hazards {
+            func,
+            model,
+            query: alias.query(model.cx.ctx, func),
+            insts,
+            open_loads: Vec::new(),
+            writes: Vec::new(),
+            last_effect: None,
+            barrier: None,
+        };
+        let mut nodes = Vec::with_capacity(insts.len());
         for (place, &inst) in insts.iter().enumerate() {
-            let (price, is_free) = (model.price(func, inst), model.is_free(func, inst));
-            let operands: Nodes = func
-                .operands(inst)
-                .iter()
-                .filter_map(|value| places.get(&value.as_inst()?).copied())
-                .collect();
+            let price = model.price(func, inst);
+            let is_free = model.is_free(func, inst);
+            let place_of = |value: &Value| places.get(&value.as_inst()?).copied();
+            let operands: Nodes = func.operands(inst).iter().filter_map(place_of).collect();
             let mut after = operands.clone();
-            if let Some(location) = price.and_then(|_| location(model, func, inst)) {
-                after.extend(
-                    writes
-                        .iter()
-                        .copied()
-                        .rfind(|&write| query.mod_ref(insts[write], location).writes()),
-                );
-                after.extend(barrier.filter(|_| !is_safe_to_speculate(ctx, func, inst)));
-                loads.push((place, location));
-            } else if func.op(inst).is_pure() || is_arithmetic(ctx, func, inst) {
-                after.extend(barrier.filter(|_| !is_safe_to_speculate(ctx, func, inst)));
-            } else {
-                after.extend(pinned.replace(place));
-                if func.effects(ctx, inst).memory.writes() {
-                    // Writes keep their order, so a load is tied only to the first that it must precede.
-                    after.extend(
-                        loads
-                            .extract_if(.., |load| query.mod_ref(inst, load.1).writes())
-                            .map(|load| load.0),
-                    );
-                    writes.push(place);
-                }
-                barrier = if always_continues(ctx, func, inst) {
-                    barrier
-                } else {
-                    Some(place)
-                };
-            }
+            hazards.add(place, price.is_some(), &mut after);
             if let Role::Ahead(phi) = model.roles[inst] {
-                after.extend(
-                    model
-                        .readers(func, phi)
-                        .iter()
-                        .filter_map(|site| places.get(&site.user).copied())
-                        .filter(|&it| it < place),
-                );
+                // It fills the phi's register, so it follows whatever reads that.
+                let readers = model.readers(func, phi).into_iter();
+                let readers = readers.filter_map(|site| places.get(&site.user).copied());
+                after.extend(readers.filter(|&reader| reader < place));
             }
-            let mut reads: Nodes = func
-                .operands(inst)
-                .iter()
-                .filter(|_| !is_free)
-                .filter_map(|&value| register(value))
-                .collect();
-            reads.sort_unstable();
-            reads.dedup();
-            let has_register = !is_free && func.ty(inst) != Type::VOID && !matches!(func.op(inst), Op::Alloca { .. });
-            let writes = has_register.then(|| register(inst.into())).flatten();
+            let (reads, writes) = if is_free {
+                (Nodes::new(), None)
+            } else {
+                (registers.read_by(inst), registers.written_by(inst))
+            };
+            let work = model.work(func, inst);
             nodes.push(Node {
                 inst,
-                work: model.work(func, inst),
+                work,
                 price,
                 is_free,
                 operands,
@@ -133,64 +96,169 @@ impl Graph {
         }
         Self {
             nodes,
-            outlives,
+            outlives: registers.outlives,
             live_at_start,
         }
     }
 
-    /// For each register, the place in `order` of its last reader; none if it outlives the run or is never read.
-    fn last_reads(&self, order: &[usize]) -> Vec<Option<usize>> {
-        let mut last = vec![None; self.outlives.len()];
-        for (place, &node) in order.iter().enumerate() {
-            self.nodes[node]
-                .reads
-                .iter()
-                .filter(|&&it| !self.outlives[it])
-                .for_each(|&it| last[it] = Some(place));
-        }
-        last
+    /// The registers that `node` reads, and that the run may free.
+    pub fn local_reads(&self, node: usize) -> impl Iterator<Item = usize> + '_ {
+        let reads = self.nodes[node].reads.iter().copied();
+        reads.filter(|&register| !self.outlives[register])
     }
 
     /// How many registers are in use after each step of `order`.
     pub fn pressures(&self, order: &[usize]) -> Vec<u32> {
-        let (last, mut live) = (self.last_reads(order), self.live_at_start);
-        let step = |(place, &node): (usize, &usize)| {
-            let node = &self.nodes[node];
-            let born = node.writes.is_some_and(|it| self.outlives[it] || last[it].is_some());
-            live = (live + u32::from(born))
-                .saturating_sub(node.reads.iter().filter(|&&it| last[it] == Some(place)).count() as u32);
-            live
-        };
-        order.iter().enumerate().map(step).collect()
+        let mut last_reader = vec![None; self.outlives.len()];
+        for &node in order {
+            for register in self.local_reads(node) {
+                last_reader[register] = Some(node);
+            }
+        }
+        let is_needed = |register: usize| self.outlives[register] || last_reader[register].is_some();
+        let mut live = self.live_at_start;
+        let mut pressures = Vec::with_capacity(order.len());
+        for &node in order {
+            let born = u32::from(self.nodes[node].writes.is_some_and(is_needed));
+            let dying = self
+                .local_reads(node)
+                .filter(|&register| last_reader[register] == Some(node));
+            live = (live + born).saturating_sub(dying.count() as u32);
+            pressures.push(live);
+        }
+        pressures
     }
 
     /// The order in which each value is computed just before it is first needed, which tends to take few registers.
     pub fn on_demand(&self) -> Vec<usize> {
-        let count = self.nodes.len();
-        let (mut order, mut placed, mut needed) = (Vec::with_capacity(count), vec![false; count], vec![false; count]);
-        self.nodes[..count - 1]
-            .iter()
-            .flat_map(|node| &node.operands)
-            .for_each(|&operand| needed[operand] = true);
-        let has_result = |root: &usize| self.nodes[*root].writes.is_some() || self.nodes[*root].is_free;
-        let roots = (0..count - 1).filter(|&root| !needed[root]);
-        for root in roots
-            .clone()
-            .filter(|root| !has_result(root))
-            .chain(roots.filter(has_result))
-            .chain([count - 1])
-        {
-            let mut path = Vec::from_iter((!placed[root]).then_some(root));
+        let last = self.nodes.len() - 1;
+        let mut is_operand = vec![false; self.nodes.len()];
+        for &operand in self.nodes[..last].iter().flat_map(|node| &node.operands) {
+            is_operand[operand] = true;
+        }
+        // A root with a result holds a register from then on, so those come after the others.
+        let mut roots: Vec<usize> = (0..last).filter(|&node| !is_operand[node]).collect();
+        roots.sort_by_key(|&root| self.nodes[root].writes.is_some() || self.nodes[root].is_free);
+        roots.push(last);
+
+        let mut order = Vec::with_capacity(self.nodes.len());
+        let mut is_placed = vec![false; self.nodes.len()];
+        for root in roots {
+            if is_placed[root] {
+                continue;
+            }
+            let mut path = vec![root];
             while let Some(&node) = path.last() {
-                match self.nodes[node].after.iter().find(|&&before| !placed[before]) {
-                    Some(&before) => path.push(before),
-                    None => {
-                        placed[node] = true;
-                        order.extend(path.pop());
-                    }
+                if let Some(&before) = self.nodes[node].after.iter().find(|&&before| !is_placed[before]) {
+                    path.push(before);
+                } else {
+                    is_placed[node] = true;
+                    order.push(node);
+                    path.pop();
                 }
             }
         }
         order
+    }
+}
+
+/// Numbers the registers that a run touches.
+struct Registers<'a> {
+    func: &'a Function,
+    liveness: &'a Liveness,
+    insts: &'a [Inst],
+    numbers: FxHashMap<Value, usize>,
+    outlives: Vec<bool>,
+}
+
+impl Registers<'_> {
+    fn read_by(&mut self, inst: Inst) -> Nodes {
+        let operands = self.func.operands(inst).iter();
+        let mut reads: Nodes = operands.filter_map(|&value| self.holding(value)).collect();
+        reads.sort_unstable();
+        reads.dedup();
+        reads
+    }
+
+    fn written_by(&mut self, inst: Inst) -> Option<usize> {
+        if self.func.ty(inst) == Type::VOID || matches!(self.func.op(inst), Op::Alloca { .. }) {
+            return None;
+        }
+        self.holding(inst.into())
+    }
+
+    fn holding(&mut self, value: Value) -> Option<usize> {
+        let value = self.liveness.register_of(value);
+        if value.is_constant() {
+            return None;
+        }
+        let next = self.outlives.len();
+        let number = *self.numbers.entry(value).or_insert(next);
+        if number == next {
+            self.outlives.push(self.is_needed_afterwards(value));
+        }
+        Some(number)
+    }
+
+    fn is_needed_afterwards(&self, value: Value) -> bool {
+        let func = self.func;
+        let last = self.insts[self.insts.len() - 1];
+        let block = func.block_of(last);
+        if self.liveness.is_live_out(block, value) {
+            return true;
+        }
+        let is_later = |user: Inst| func.block_of(user) == block && func.comes_before(last, user);
+        !func.op(last).is_terminator() && func.users(value).take(self.insts.len()).any(is_later)
+    }
+}
+
+/// The order that memory and control impose on a run, found one instruction at a time.
+struct Hazards<'a> {
+    func: &'a Function,
+    model: &'a Model<'a>,
+    query: Query<'a>,
+    insts: &'a [Inst],
+    /// The loads that no write has had to follow yet.
+    open_loads: Vec<(usize, Location)>,
+    writes: Vec<usize>,
+    /// The latest instruction that is neither arithmetic nor a movable load. Those keep their order.
+    last_effect: Option<usize>,
+    /// The latest instruction after which control may not go on.
+    barrier: Option<usize>,
+}
+
+impl Hazards<'_> {
+    /// Adds to `after` what the instruction at `place` must follow.
+    fn add(&mut self, place: usize, is_movable_load: bool, after: &mut Nodes) {
+        let Self { func, model, insts, .. } = *self;
+        let ctx = model.cx.ctx;
+        let inst = insts[place];
+        if is_movable_load && let Some(location) = location(model, func, inst) {
+            let clobbers = |&&write: &&usize| self.query.mod_ref(insts[write], location).writes();
+            after.extend(self.writes.iter().rfind(clobbers).copied());
+            self.open_loads.push((place, location));
+        } else if !func.op(inst).is_pure() && !is_arithmetic(ctx, func, inst) {
+            return self.add_effect(place, after);
+        }
+        if let Some(barrier) = self.barrier
+            && !is_safe_to_speculate(ctx, func, inst)
+        {
+            after.push(barrier);
+        }
+    }
+
+    fn add_effect(&mut self, place: usize, after: &mut Nodes) {
+        let ctx = self.model.cx.ctx;
+        let inst = self.insts[place];
+        after.extend(self.last_effect.replace(place));
+        if self.func.effects(ctx, inst).memory.writes() {
+            // Writes keep their order, so a load is tied only to the first that it must precede.
+            let is_clobbered = |(_, location): &mut (usize, Location)| self.query.mod_ref(inst, *location).writes();
+            after.extend(self.open_loads.extract_if(.., is_clobbered).map(|(load, _)| load));
+            self.writes.push(place);
+        }
+        if !always_continues(ctx, self.func, inst) {
+            self.barrier = Some(place);
+        }
     }
 }

@@ -24,6 +24,7 @@ mod globals;
 mod graph;
 mod model;
 mod rise;
+mod run;
 mod schedule;
 
 pub use globals::WithUntakenAddresses;
@@ -96,7 +97,9 @@ impl Load2Aload {
         }
         let chosen = schedule::run(func, &model);
         cx.count("loads converted", chosen.len());
-        chosen.into_iter().for_each(|load| convert(func, &model, load));
+        for load in chosen {
+            convert(func, &model, load);
+        }
     }
 }
 
@@ -114,10 +117,9 @@ impl ModulePass for Load2Aload {
         let keeps_frames = self.options.keep_frames && cx.target.has_small_stack();
         let originals = keeps_frames.then(|| module.bodies.clone());
         globals::while_marked(module, cx, |module| cx.for_each_function(module, &functions, job))?;
-        cx.count(
-            "functions put back",
-            originals.map_or(0, |originals| frames::undo_growth(cx.target, module, originals)),
-        );
+        if let Some(originals) = originals {
+            cx.count("functions put back", frames::undo_growth(cx.target, module, originals));
+        }
         Ok(())
     }
 }
@@ -137,18 +139,15 @@ fn join_straight_lines(func: &mut Function) {
 }
 
 fn convert(func: &mut Function, model: &Model<'_>, load: Inst) {
-    let (ctx, ty) = (model.cx.ctx, func.ty(load));
     let Some(price) = model.price(func, load) else { return };
-    model
-        .cx
-        .applied(func, load, || format!("became a call of @{}", price.function));
+    let cx = model.cx;
+    let ctx = cx.ctx;
+    cx.applied(func, load, || format!("became a call of @{}", price.function));
     let plain = ctx.plain_signature(price.ty, &[Type::PTR]);
-    let signature = model
-        .cx
-        .target
-        .builtin_signature(ctx, price.function, plain)
-        .unwrap_or(plain);
-    let (address, name) = (func.operand(load, 0), func.value_name(load.into()).to_owned());
+    let signature = cx.target.builtin_signature(ctx, price.function, plain).unwrap_or(plain);
+    let ty = func.ty(load);
+    let address = func.operand(load, 0);
+    let name = func.value_name(load.into()).to_owned();
     let mut cursor = Cursor::before(func, ctx, load);
     let call = cursor.call(ctx.declare_function(price.function, signature), &[address]);
     let value = cursor.cast(CastOp::IntToPtr, call.into(), ty);

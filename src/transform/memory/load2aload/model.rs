@@ -93,14 +93,19 @@ impl<'a> Model<'a> {
     /// The price of `inst`, if it is a load that could be asynchronous.
     pub fn price(&self, func: &Function, inst: Inst) -> Option<Price> {
         let Op::Load(access) = func.op(inst) else { return None };
-        let (ctx, target, ty, address) = (self.cx.ctx, self.cx.target, func.ty(inst), func.operand(inst, 0));
+        let ctx = self.cx.ctx;
+        let target = self.cx.target;
+        let ty = func.ty(inst);
+        let address = func.operand(inst, 0);
         let bytes = ctx.store_size(ty).filter(|bytes| bytes.is_power_of_two())?;
         let whole = (ty.is_int() || ty == Type::PTR) && ctx.bit_size(ty) == Some(8 * bytes);
         let aligned = access.align >= ctx.align_of(ty).min(Align::of_offset(bytes));
         if !whole || !aligned || !access.is_plain() || func.type_of(ctx, address) != Type::PTR {
             return None;
         }
-        self.usable.get(bytes.ilog2() as usize).filter(|&&usable| usable)?;
+        if self.usable.get(bytes.ilog2() as usize) != Some(&true) {
+            return None;
+        }
         let object = underlying_object(ctx, func, unguarded(ctx, func, address));
         let region = if matches!(func.definition(object), Some((Op::Alloca { .. }, _))) {
             Region::Stack
@@ -155,7 +160,8 @@ impl<'a> Model<'a> {
 
     /// The uses that read the register of `inst`, directly or through free casts.
     pub fn readers(&self, func: &Function, inst: Inst) -> SmallVec<[Use; 4]> {
-        let (mut names, mut sites) = (Slice::from_slice(&[inst]), SmallVec::new());
+        let mut names = Slice::from_slice(&[inst]);
+        let mut sites = SmallVec::new();
         while let Some(name) = names.pop() {
             for site in func.uses(name) {
                 if self.is_free(func, site.user) {
@@ -171,19 +177,19 @@ impl<'a> Model<'a> {
     /// The arithmetic that computes `roots` from values that `is_there` accepts; none if more than that is needed.
     pub fn slice(&self, func: &Function, roots: &[Value], is_there: impl Fn(Inst) -> bool) -> Option<Slice> {
         let mut slice = Slice::new();
+        // The instructions that wait for their operands to join the slice.
         let mut path = Slice::new();
-        let is_missing = |inst: &Inst, slice: &Slice| !slice.contains(inst) && !is_there(*inst);
+        let is_missing = |inst: Inst, slice: &Slice| !slice.contains(&inst) && !is_there(inst);
         for root in roots.iter().filter_map(|root| root.as_inst()) {
-            path.extend(Some(root).filter(|root| is_missing(root, &slice)));
+            if is_missing(root, &slice) {
+                path.push(root);
+            }
             while let Some(&inst) = path.last() {
-                let movable = is_arithmetic(self.cx.ctx, func, inst) && slice.len() + path.len() <= MAX_SLICE;
-                movable.then_some(())?;
-                match func
-                    .operands(inst)
-                    .iter()
-                    .filter_map(|value| value.as_inst())
-                    .find(|def| is_missing(def, &slice))
-                {
+                if !is_arithmetic(self.cx.ctx, func, inst) || slice.len() + path.len() > MAX_SLICE {
+                    return None;
+                }
+                let mut operands = func.operands(inst).iter().filter_map(|value| value.as_inst());
+                match operands.find(|&operand| is_missing(operand, &slice)) {
                     Some(operand) => path.push(operand),
                     None => slice.extend(path.pop()),
                 }
@@ -211,16 +217,11 @@ fn unguarded(ctx: &Context, func: &Function, mut address: Value) -> Value {
 
 /// The bytes that matter to a load. What one that this pass has guarded reads at null is never used.
 pub(super) fn location(model: &Model<'_>, func: &Function, load: Inst) -> Option<Location> {
-    let location = Location::of(model.cx.ctx, func, load)?;
-    let is_ours = model.roles[load] != Role::Plain;
-    Some(if is_ours {
-        Location {
-            pointer: unguarded(model.cx.ctx, func, location.pointer),
-            ..location
-        }
-    } else {
-        location
-    })
+    let mut location = Location::of(model.cx.ctx, func, load)?;
+    if model.roles[load] != Role::Plain {
+        location.pointer = unguarded(model.cx.ctx, func, location.pointer);
+    }
+    Some(location)
 }
 
 /// `address` where a branch on `condition` takes its successor `index`, and otherwise null.

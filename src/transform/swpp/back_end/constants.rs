@@ -6,7 +6,7 @@
 
 use crate::ir::BinaryOp::{Add, Mul, Sub};
 use crate::ir::{CastOp, Context, Cursor, DomTree, Function, Inst, Op, Type, Value};
-use crate::transform::swpp::sweep;
+use crate::transform::dce::delete_dead_code;
 
 /// `constant + term`, or `constant - term`.
 #[derive(Clone, Copy)]
@@ -89,11 +89,12 @@ pub fn fold_constants(ctx: &Context, func: &mut Function) {
             func.replace(inst, value);
         }
     }
-    sweep(ctx, func);
+    delete_dead_code(ctx, func);
 }
 
 fn folded(c: &mut Cursor<'_>, inst: Inst) -> Option<Value> {
-    let (ctx, ty) = (c.ctx, c.func.ty(inst));
+    let ctx = c.ctx;
+    let ty = c.func.ty(inst);
     match (c.func.op(inst), c.func.operands(inst)) {
         (Op::Select, &[condition, a, b]) if a == b || condition.is_constant() => {
             Some(if condition == Value::TRUE { a } else { b })
@@ -105,46 +106,45 @@ fn folded(c: &mut Cursor<'_>, inst: Inst) -> Option<Value> {
         (Op::Cast(cast), &[value]) if ty.is_int() && ctx.as_int(value).is_some() => {
             Some(c.resize(value, ty, cast == CastOp::SExt))
         }
-        (Op::Binary(Mul), &[a, b]) => {
-            let (value, factor) = ctx
-                .as_i64(b)
-                .map(|factor| (a, factor))
-                .or_else(|| Some((b, ctx.as_i64(a)?)))?;
-            let offset = Offset::of(ctx, c.func, value);
-            let signed = if offset.negated { factor.wrapping_neg() } else { factor };
-            let term = offset
-                .term
-                .map(|term| scaled(c, term, signed))
-                .filter(|&term| !ctx.is_zero(term));
-            Some(
-                Offset {
-                    term,
-                    negated: false,
-                    constant: offset.constant.wrapping_mul(factor),
-                }
-                .emit(c, ty),
-            )
-        }
-        (Op::Binary(op @ (Add | Sub)), &[a, b]) => {
-            let (left, mut right) = (Offset::of(ctx, c.func, a), Offset::of(ctx, c.func, b));
-            if op == Sub {
-                (right.negated, right.constant) = (!right.negated, right.constant.wrapping_neg());
-            }
-            let (term, negated) = match (left.term, right.term) {
-                (Some(a), Some(b)) if left.negated && !right.negated => (Some(combined(c, true, b, a)), false),
-                (Some(a), Some(b)) => (Some(combined(c, left.negated != right.negated, a, b)), left.negated),
-                (Some(a), None) => (Some(a), left.negated),
-                (None, b) => (b, right.negated),
-            };
-            Some(
-                Offset {
-                    term,
-                    negated,
-                    constant: left.constant.wrapping_add(right.constant),
-                }
-                .emit(c, ty),
-            )
-        }
+        (Op::Binary(Mul), &[a, b]) => match (ctx.as_i64(a), ctx.as_i64(b)) {
+            (_, Some(factor)) => Some(product(c, a, factor).emit(c, ty)),
+            (Some(factor), None) => Some(product(c, b, factor).emit(c, ty)),
+            (None, None) => None,
+        },
+        (Op::Binary(op @ (Add | Sub)), &[a, b]) => Some(sum(c, op == Sub, a, b).emit(c, ty)),
         _ => None,
+    }
+}
+
+/// `value * factor`, with the constant part outside.
+fn product(c: &mut Cursor<'_>, value: Value, factor: i64) -> Offset {
+    let offset = Offset::of(c.ctx, c.func, value);
+    let signed = if offset.negated { factor.wrapping_neg() } else { factor };
+    let term = offset.term.map(|term| scaled(c, term, signed));
+    Offset {
+        term: term.filter(|&term| !c.ctx.is_zero(term)),
+        negated: false,
+        constant: offset.constant.wrapping_mul(factor),
+    }
+}
+
+/// `a + b` or `a - b`, with the constant part outside.
+fn sum(c: &mut Cursor<'_>, subtracts: bool, a: Value, b: Value) -> Offset {
+    let left = Offset::of(c.ctx, c.func, a);
+    let mut right = Offset::of(c.ctx, c.func, b);
+    if subtracts {
+        right.negated = !right.negated;
+        right.constant = right.constant.wrapping_neg();
+    }
+    let (term, negated) = match (left.term, right.term) {
+        (Some(a), Some(b)) if left.negated && !right.negated => (Some(combined(c, true, b, a)), false),
+        (Some(a), Some(b)) => (Some(combined(c, left.negated != right.negated, a, b)), left.negated),
+        (Some(a), None) => (Some(a), left.negated),
+        (None, b) => (b, right.negated),
+    };
+    Offset {
+        term,
+        negated,
+        constant: left.constant.wrapping_add(right.constant),
     }
 }

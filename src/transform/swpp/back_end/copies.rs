@@ -6,7 +6,7 @@
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
-use super::{is_move, register_holding};
+use super::storage::{is_move, register_holding};
 use crate::analysis::Analyses;
 use crate::analysis::liveness::Liveness;
 use crate::ir::{BinaryOp, Block, CastOp, Context, Cursor, Edge, Function, Inst, Op, Position, Type, Value};
@@ -17,7 +17,8 @@ const MAX_ROUNDS: usize = 4;
 /// Makes `phi` read a copy, made at the end of `pred`, of its value from there.
 pub fn copy_for_edge(ctx: &Context, func: &mut Function, phi: Inst, pred: Block) {
     let Some(value) = func.phi_value(phi, pred) else { return };
-    let (ty, mut c) = (func.ty(phi), Cursor::new(func, ctx, Position::End(pred)));
+    let ty = func.ty(phi);
+    let mut c = Cursor::new(func, ctx, Position::End(pred));
     let number = if ty.is_ptr() {
         c.cast(CastOp::PtrToInt, value, Type::I64)
     } else {
@@ -41,37 +42,44 @@ pub fn set_incoming(func: &mut Function, phi: Inst, pred: Block, value: Value) {
 /// Leaves each phi with operands of its own, whose lives overlap neither its own nor each other.
 pub(super) fn copy_into_phis(func: &mut Function, analyses: &Analyses<'_>) {
     let phis: Vec<Inst> = func.blocks().flat_map(|block| func.phis(block)).collect();
-    for round in 0..=MAX_ROUNDS {
-        let liveness = analyses.get::<Liveness>(func);
-        let edges = if round == 0 {
-            unshareable(func, &liveness, &phis)
-        } else {
-            overlapping(func, &liveness, &phis)
-        };
-        if round > 0 && edges.is_empty() {
+    let edges = unshareable(func, &analyses.get::<Liveness>(func), &phis);
+    copy_for_edges(analyses.ctx, func, edges);
+    for _ in 0..MAX_ROUNDS {
+        let edges = overlapping(func, &analyses.get::<Liveness>(func), &phis);
+        if edges.is_empty() {
             return;
         }
-        let edges: IndexSet<(Inst, Block)> = edges.into_iter().collect();
-        edges
-            .into_iter()
-            .for_each(|(phi, pred)| copy_for_edge(analyses.ctx, func, phi, pred));
+        copy_for_edges(analyses.ctx, func, edges);
+    }
+}
+
+/// Makes one copy for each phi and predecessor, however many edges join them.
+fn copy_for_edges(ctx: &Context, func: &mut Function, edges: Vec<(Inst, Block)>) {
+    for (phi, pred) in edges.into_iter().collect::<IndexSet<_>>() {
+        copy_for_edge(ctx, func, phi, pred);
     }
 }
 
 /// The operands that have no register, then those that an earlier phi has taken, then those that are phis.
 fn unshareable(func: &Function, liveness: &Liveness, phis: &[Inst]) -> Vec<(Inst, Block)> {
-    let (mut taken, mut kinds) = (FxHashSet::default(), [Vec::new(), Vec::new(), Vec::new()]);
+    let mut taken = FxHashSet::default();
+    let mut without_register = Vec::new();
+    let mut already_taken = Vec::new();
+    let mut other_phis = Vec::new();
     for &phi in phis {
         for (&value, &pred) in func.operands(phi).iter().zip(func.preds(func.block_of(phi))) {
-            match register_holding(func, liveness, value) {
-                None => kinds[0].push((phi, pred)),
-                Some(def) if !taken.insert(def) => kinds[1].push((phi, pred)),
-                Some(def) if func.op(def) == Op::Phi => kinds[2].push((phi, pred)),
-                Some(_) => {}
+            let Some(def) = register_holding(func, liveness, value) else {
+                without_register.push((phi, pred));
+                continue;
+            };
+            if !taken.insert(def) {
+                already_taken.push((phi, pred));
+            } else if func.op(def) == Op::Phi {
+                other_phis.push((phi, pred));
             }
         }
     }
-    kinds.concat()
+    [without_register, already_taken, other_phis].concat()
 }
 
 /// The operands that are live together with their phi or another of its operands, unless they are already last.

@@ -11,7 +11,7 @@
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
 
-use super::{is_move, register_holding};
+use super::storage::{is_move, register_holding};
 use crate::analysis::liveness::Liveness;
 use crate::ir::{Block, Function, Inst, Op, Type};
 use crate::target::swpp::REGISTERS;
@@ -19,28 +19,46 @@ use crate::target::swpp::REGISTERS;
 /// The most registers that the back end uses for a prepared function; none if that could be more than it has.
 pub fn most_registers(func: &Function, liveness: &Liveness) -> Option<u32> {
     let neighbours = interference(func, liveness)?;
-    let earlier = |node: usize| neighbours[node].iter().take_while(move |&&other| other < node);
-    // A clique has no more nodes than it has colours, in any colouring.
-    let mut colours = Vec::<u32>::with_capacity(neighbours.len());
+    let colours = greedy_colours(&neighbours)?;
+    // The highest colour, from 1, that the back end can give each node.
+    let mut bounds = Vec::<u32>::with_capacity(neighbours.len());
     for node in 0..neighbours.len() {
-        let lowest = earlier(node)
-            .fold(0u64, |taken, &other| taken | 1 << colours[other])
-            .trailing_ones();
-        colours.push(Some(lowest).filter(|&lowest| lowest < REGISTERS)?);
-    }
-    let (mut bounds, mut around) = (Vec::<u32>::with_capacity(neighbours.len()), Vec::new());
-    for (node, all) in neighbours.iter().enumerate() {
-        let clique = all
-            .iter()
-            .fold(0u64, |taken, &other| taken | 1 << colours[other])
-            .count_ones();
-        around.clear();
-        around.extend(earlier(node).map(|&other| bounds[other]));
-        around.sort_unstable();
-        let run = around.iter().fold(0, |run, &bound| run + u32::from(bound > run));
+        // A clique has no more nodes than it has colours, in any colouring.
+        let clique = colour_set(&colours, &neighbours[node]).count_ones();
+        let mut earlier_bounds: Vec<u32> = earlier(&neighbours, node).iter().map(|&other| bounds[other]).collect();
+        earlier_bounds.sort_unstable();
+        let mut run = 0;
+        for bound in earlier_bounds {
+            run += u32::from(bound > run);
+        }
         bounds.push(1 + clique.max(run));
     }
-    Some(bounds.into_iter().max().unwrap_or_default()).filter(|&most| most <= REGISTERS)
+    let most = bounds.into_iter().max().unwrap_or_default();
+    (most <= REGISTERS).then_some(most)
+}
+
+/// The neighbours of `node` that come before it.
+fn earlier(neighbours: &[Vec<usize>], node: usize) -> &[usize] {
+    let all = &neighbours[node];
+    &all[..all.partition_point(|&other| other < node)]
+}
+
+/// A bit for the colour of each of `nodes`.
+fn colour_set(colours: &[u32], nodes: &[usize]) -> u64 {
+    nodes.iter().fold(0, |set, &node| set | 1 << colours[node])
+}
+
+/// Some colouring of the graph; none if it takes more colours than there are registers.
+fn greedy_colours(neighbours: &[Vec<usize>]) -> Option<Vec<u32>> {
+    let mut colours = Vec::with_capacity(neighbours.len());
+    for node in 0..neighbours.len() {
+        let lowest_free = colour_set(&colours, earlier(neighbours, node)).trailing_ones();
+        if lowest_free >= REGISTERS {
+            return None;
+        }
+        colours.push(lowest_free);
+    }
+    Some(colours)
 }
 
 /// The most spill slots of a prepared function. Each is for a value, or a copy for a phi, that had none before.
@@ -64,11 +82,15 @@ fn writes_register(func: &Function, inst: Inst) -> bool {
 
 /// The blocks in the back end's reverse postorder, which unlike a dominator tree's searches first successors first.
 fn search_order(func: &Function) -> Vec<Block> {
-    let (mut order, mut seen) = (Vec::new(), SecondaryMap::<Block, bool>::new());
+    let mut order = Vec::new();
+    let mut seen = SecondaryMap::<Block, bool>::new();
     let mut path = vec![(func.entry(), func.succs(func.entry()).iter())];
     while let Some((block, succs)) = path.last_mut() {
-        match succs.find(|&&succ| !std::mem::replace(&mut seen[succ], true)) {
-            Some(&succ) => path.push((succ, func.succs(succ).iter())),
+        match succs.find(|&&succ| !seen[succ]) {
+            Some(&succ) => {
+                seen[succ] = true;
+                path.push((succ, func.succs(succ).iter()));
+            }
             None => {
                 order.push(*block);
                 path.pop();
@@ -81,9 +103,13 @@ fn search_order(func: &Function) -> Vec<Block> {
 
 /// The sorted neighbours of each node. Nodes are numbered in the search order, and a phi's operands have its number.
 fn interference(func: &Function, liveness: &Liveness) -> Option<Vec<Vec<usize>>> {
-    liveness.is_complete().then_some(())?;
-    let (order, holder) = (search_order(func), |&value: &_| register_holding(func, liveness, value));
-    let (mut nodes, mut count) = (SecondaryMap::<Inst, usize>::new(), 0);
+    if !liveness.is_complete() {
+        return None;
+    }
+    let order = search_order(func);
+    let holder = |&value: &_| register_holding(func, liveness, value);
+    let mut nodes = SecondaryMap::<Inst, usize>::new();
+    let mut count = 0;
     for inst in order
         .iter()
         .flat_map(|&block| func.insts(block))
@@ -93,17 +119,19 @@ fn interference(func: &Function, liveness: &Liveness) -> Option<Vec<Vec<usize>>>
         count += 1;
     }
     for phi in order.iter().flat_map(|&block| func.phis(block)) {
-        func.operands(phi)
-            .iter()
-            .filter_map(holder)
-            .for_each(|source| nodes[source] = nodes[phi]);
+        for source in func.operands(phi).iter().filter_map(holder) {
+            nodes[source] = nodes[phi];
+        }
     }
-    let (mut neighbours, mut live) = (vec![Vec::new(); count], IndexSet::new());
+    let mut neighbours = vec![Vec::new(); count];
+    let mut live = IndexSet::new();
     for &block in &order {
         live.clear();
         live.extend(liveness.live_out(block).iter().filter_map(holder));
         for inst in func.insts_rev(block).filter(|&inst| !is_move(func.op(inst))) {
-            (live.len() <= REGISTERS as usize).then_some(())?;
+            if live.len() > REGISTERS as usize {
+                return None;
+            }
             if writes_register(func, inst) {
                 for other in live
                     .iter()

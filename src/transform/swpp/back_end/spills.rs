@@ -4,7 +4,8 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{is_move, new_frame, register_holding, set_incoming};
+use super::copies::set_incoming;
+use super::storage::{is_move, new_frame, register_holding};
 use crate::analysis::Analyses;
 use crate::analysis::liveness::Liveness;
 use crate::analysis::loops::LoopInfo;
@@ -18,7 +19,7 @@ const MAX_SPILLS: usize = 256;
 const LOOP_WEIGHT: usize = 100;
 
 /// Moves values to the frame until those that are left fit into the registers.
-pub(super) fn spill(func: &mut Function, analyses: &Analyses<'_>) {
+pub fn spill(func: &mut Function, analyses: &Analyses<'_>) {
     let ctx = analyses.ctx;
     let mut frame = func
         .insts(func.entry())
@@ -30,24 +31,27 @@ pub(super) fn spill(func: &mut Function, analyses: &Analyses<'_>) {
         };
         let offset = frame.and_then(|frame| func.slot_size(ctx, frame)).unwrap_or_default();
         let grown = new_frame(ctx, func, offset + WORD_BYTES);
-        frame
-            .replace(grown)
-            .into_iter()
-            .for_each(|old| func.replace(old, grown));
+        if let Some(old) = frame.replace(grown) {
+            func.replace(old, grown);
+        }
         spilled[victim] = true;
-        keep_in_frame(ctx, func, victim, grown, offset)
-            .into_iter()
-            .for_each(|reload| spilled[reload] = true);
+        for reload in keep_in_frame(ctx, func, victim, grown, offset) {
+            spilled[reload] = true;
+        }
     }
 }
 
 /// The value that is cheapest to spill where the most are live, if they are too many.
 fn choose(func: &Function, analyses: &Analyses<'_>, spilled: &SecondaryMap<Inst, bool>) -> Option<Inst> {
-    let (liveness, loops) = (analyses.get::<Liveness>(func), analyses.get::<LoopInfo>(func));
+    let liveness = analyses.get::<Liveness>(func);
+    let loops = analyses.get::<LoopInfo>(func);
     let block = func
         .blocks()
         .max_by_key(|&block| liveness.pressure(block, RegisterClass::General))?;
-    let in_registers = Some(peak(func, &liveness, block)).filter(|live| live.len() > REGISTERS as usize)?;
+    let in_registers = peak(func, &liveness, block);
+    if in_registers.len() <= REGISTERS as usize {
+        return None;
+    }
     let weight = |inst: Inst| {
         if loops.loop_of(func.block_of(inst)).is_some() {
             LOOP_WEIGHT
@@ -65,10 +69,8 @@ fn choose(func: &Function, analyses: &Analyses<'_>, spilled: &SecondaryMap<Inst,
         let life = end
             .saturating_sub(places.get(&inst).copied().unwrap_or_default())
             .max(1);
-        (
-            (weight(inst) + func.users(inst).map(weight).sum::<usize>()) * places.len() / life,
-            inst,
-        )
+        let accesses = weight(inst) + func.users(inst).map(weight).sum::<usize>();
+        (accesses * places.len() / life, inst)
     };
     in_registers
         .into_iter()
@@ -96,18 +98,17 @@ fn peak(func: &Function, liveness: &Liveness, block: Block) -> Vec<Inst> {
 
 /// Stores `victim` at `offset` in the frame and loads it before each use. Gives the loads.
 fn keep_in_frame(ctx: &Context, func: &mut Function, victim: Inst, frame: Inst, offset: u64) -> Vec<Inst> {
-    let (ty, sites, align) = (
-        func.ty(victim),
-        func.uses(victim).collect::<Vec<_>>(),
-        Align::of_offset(WORD_BYTES),
-    );
+    let ty = func.ty(victim);
+    let sites: Vec<_> = func.uses(victim).collect();
+    let align = Align::of_offset(WORD_BYTES);
     let slot = |c: &mut Cursor<'_>| c.ptr_offset(frame.into(), offset as i64, Flags::empty());
     let mut c = Cursor::new(func, ctx, Position::After(victim));
     let address = slot(&mut c);
     c.store(victim.into(), address, align);
     let mut reloads = Vec::new();
     for site in sites {
-        let (block, is_phi) = (c.func.block_of_use(site), c.func.op(site.user) == Op::Phi);
+        let block = c.func.block_of_use(site);
+        let is_phi = c.func.op(site.user) == Op::Phi;
         c.position = if is_phi {
             Position::End(block)
         } else {

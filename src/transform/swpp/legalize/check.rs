@@ -1,6 +1,7 @@
 //! Finds what the machine cannot do, before any of the function is rewritten.
 
-use super::{intrinsics, resolve_alias};
+use super::constants::resolve_alias;
+use super::intrinsics;
 use crate::analysis::loops::LoopInfo;
 use crate::ir::{CastOp, Constant, Context, DomTree, Function, Inst, Intrinsic, Op, Type, Value};
 use crate::target::swpp::{Builtin, MAX_ARGUMENTS, ORACLE};
@@ -19,10 +20,12 @@ pub fn function(ctx: &Context, func: &Function) -> Result<(), String> {
         })?;
     }
     let (ret, params, variadic) = ctx.signature_types(ctx.function_signature(func.global()));
-    let shape = match () {
-        () if variadic => Err("variadic functions".to_owned()),
-        () if params.len() > MAX_ARGUMENTS => Err(format!("functions of more than {MAX_ARGUMENTS} arguments")),
-        () => params.iter().chain([&ret]).try_for_each(|&ty| scalar(ty)),
+    let shape = if variadic {
+        Err("variadic functions".to_owned())
+    } else if params.len() > MAX_ARGUMENTS {
+        Err(format!("functions of more than {MAX_ARGUMENTS} arguments"))
+    } else {
+        params.iter().chain([&ret]).try_for_each(|&ty| scalar(ty))
     };
     shape.map_err(|what| format!("in the signature of @{name}: the machine has no {what}"))
 }

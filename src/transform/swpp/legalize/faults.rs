@@ -5,11 +5,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::super::back_end::{copy_for_edge, is_move};
 use crate::analysis::Analyses;
 use crate::analysis::liveness::Liveness;
-use crate::ir::{BinaryOp, Block, CastOp, Context, Cursor, Edge, Function, Inst, Op, Position, Type, Value, ValueKind};
+use crate::ir::{BinaryOp, Block, CastOp, Context, Cursor, Edge, Function, Inst, Op, Position, Type, Value};
 use crate::target::swpp::{Builtin, Swpp};
+use crate::transform::swpp::back_end::{copy_for_edge, is_move};
 
 /// Steers round the faults in functions that are otherwise legal. Calls from elsewhere must pass no stray high bits.
 pub(super) fn steer(ctx: &Context, funcs: &mut [&mut Function]) {
@@ -17,9 +17,9 @@ pub(super) fn steer(ctx: &Context, funcs: &mut [&mut Function]) {
         let func = &mut *funcs[place];
         let sites: Vec<_> = func.uses(inst).collect();
         let clean = Cursor::new(func, ctx, Position::After(inst)).binary_const(BinaryOp::UDiv, inst.into(), 1);
-        sites
-            .into_iter()
-            .for_each(|site| func.set_operand(site.user, site.index, clean));
+        for site in sites {
+            func.set_operand(site.user, site.index, clean);
+        }
     }
     for func in funcs {
         let liveness = Analyses::new(ctx, &Swpp).get::<Liveness>(func);
@@ -30,50 +30,83 @@ pub(super) fn steer(ctx: &Context, funcs: &mut [&mut Function]) {
     }
 }
 
-/// `trunc` emits nothing and `sum` ignores its width, so both leave bits above their type. Arithmetic, comparisons
-/// and stores ignore those. This finds the ones that reach anything else, through phis, choices, calls and returns.
-fn stray_high_bits(ctx: &Context, funcs: &[&mut Function]) -> Vec<(usize, Inst)> {
-    let places: FxHashMap<Value, usize> = funcs.iter().map(|func| func.global().into()).zip(0..).collect();
-    let (mut calls, mut returned) = (vec![Vec::new(); funcs.len()], vec![Vec::new(); funcs.len()]);
-    let mut work = Vec::new();
-    for (place, func) in funcs.iter().enumerate() {
-        for inst in func.all_insts() {
-            let mut operands = func.operands(inst).iter().map(|&value| (place, value));
-            match (func.op(inst), Builtin::called_by(ctx, func, inst)) {
-                (Op::Cast(CastOp::ZExt) | Op::Select | Op::Branch | Op::Switch, _) => work.extend(operands.next()),
-                (_, Some(Builtin::AssertEq(_))) => work.extend(operands),
-                (Op::Return, _) => returned[place].extend(operands),
-                (Op::Call(..), _) => places
-                    .get(&func.operand(inst, 0))
-                    .into_iter()
-                    .for_each(|&to| calls[to].push((place, inst))),
-                _ => {}
+/// A value, with the index of its function.
+type Located = (usize, Value);
+
+/// Where values cross between functions, and where their high bits matter.
+struct Flow {
+    index_of: FxHashMap<Value, usize>,
+    /// For each function, its calls with the index of each caller.
+    calls: Vec<Vec<(usize, Inst)>>,
+    /// For each function, the values that it returns.
+    returned: Vec<Vec<Located>>,
+    /// The values of which all 64 bits are read.
+    read_whole: Vec<Located>,
+}
+
+impl Flow {
+    fn new(ctx: &Context, funcs: &[&mut Function]) -> Self {
+        let mut flow = Self {
+            index_of: funcs.iter().map(|func| func.global().into()).zip(0..).collect(),
+            calls: vec![Vec::new(); funcs.len()],
+            returned: vec![Vec::new(); funcs.len()],
+            read_whole: Vec::new(),
+        };
+        for (index, func) in funcs.iter().enumerate() {
+            for inst in func.all_insts() {
+                let operands = func.operands(inst).iter().map(|&value| (index, value));
+                match (func.op(inst), Builtin::called_by(ctx, func, inst)) {
+                    (Op::Cast(CastOp::ZExt) | Op::Select | Op::Branch | Op::Switch, _) => {
+                        flow.read_whole.extend(operands.take(1));
+                    }
+                    (_, Some(Builtin::AssertEq(_))) => flow.read_whole.extend(operands),
+                    (Op::Return, _) => flow.returned[index].extend(operands),
+                    (Op::Call(..), _) => {
+                        if let Some(&callee) = flow.index_of.get(&func.operand(inst, 0)) {
+                            flow.calls[callee].push((index, inst));
+                        }
+                    }
+                    _ => {}
+                }
             }
         }
+        flow
     }
-    let (mut seen, mut stray) = (FxHashSet::default(), Vec::new());
-    while let Some((place, value)) = work.pop() {
-        let func = &*funcs[place];
-        match value.kind() {
-            _ if !seen.insert((place, value)) => {}
-            ValueKind::Arg(position) => {
-                work.extend(
-                    calls[place]
-                        .iter()
-                        .map(|&(caller, call)| (caller, funcs[caller].operand(call, position + 1))),
-                );
+}
+
+/// `trunc` emits nothing and `sum` ignores its width, so both leave bits above their type. Arithmetic, comparisons
+/// and stores ignore those. This finds the ones that reach anything else, through phis, choices, calls and returns,
+/// each with the index of its function.
+fn stray_high_bits(ctx: &Context, funcs: &[&mut Function]) -> Vec<(usize, Inst)> {
+    let Flow {
+        index_of,
+        calls,
+        mut returned,
+        read_whole: mut work,
+    } = Flow::new(ctx, funcs);
+    let mut seen = FxHashSet::default();
+    let mut stray = Vec::new();
+    while let Some((index, value)) = work.pop() {
+        if !seen.insert((index, value)) {
+            continue;
+        }
+        if let Some(position) = value.as_arg() {
+            for &(caller, call) in &calls[index] {
+                work.push((caller, funcs[caller].operand(call, position + 1)));
             }
-            ValueKind::Inst(inst) => match (func.op(inst), Builtin::called_by(ctx, func, inst)) {
-                (Op::Phi | Op::Select, _) => work.extend(func.operands(inst).iter().map(|&operand| (place, operand))),
-                (Op::Cast(CastOp::Trunc), _) | (_, Some(Builtin::Sum(_))) if func.ty(inst) != Type::I64 => {
-                    stray.push((place, inst))
+        }
+        let Some(inst) = value.as_inst() else { continue };
+        let func = &*funcs[index];
+        match (func.op(inst), Builtin::called_by(ctx, func, inst)) {
+            (Op::Phi | Op::Select, _) => work.extend(func.operands(inst).iter().map(|&operand| (index, operand))),
+            (Op::Cast(CastOp::Trunc), _) | (_, Some(Builtin::Sum(_))) if func.ty(inst) != Type::I64 => {
+                stray.push((index, inst));
+            }
+            (Op::Call(..), _) => {
+                if let Some(&callee) = index_of.get(&func.operand(inst, 0)) {
+                    work.append(&mut returned[callee]);
                 }
-                (Op::Call(..), _) => places
-                    .get(&func.operand(inst, 0))
-                    .into_iter()
-                    .for_each(|&to| work.append(&mut returned[to])),
-                _ => {}
-            },
+            }
             _ => {}
         }
     }

@@ -2,13 +2,13 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::super::{fresh_name, mentioned_globals};
 use crate::analysis::call_graph::Mentions;
 use crate::ir::{
-    Align, Constant, Context, Cursor, Flags, Function, Global, Linkage, Module, Op, Position, Symbol, SymbolKind, Type,
-    Value,
+    Align, Bodies, Constant, Context, Cursor, Flags, Function, Global, Linkage, Module, Op, Position, Symbol,
+    SymbolKind, Type, Value,
 };
 use crate::target::swpp::{Builtin, WORD_BYTES};
+use crate::transform::swpp::symbols::{fresh_name, mentioned_globals};
 
 /// Renames the functions whose names the assembly cannot hold, or that the back end would take for its own.
 pub(super) fn make_names_plain(module: &mut Module) {
@@ -25,13 +25,10 @@ pub(super) fn make_names_plain(module: &mut Module) {
 /// Where `main` has parameters or is called, makes it an ordinary function that a new `main` calls with zeros.
 pub(super) fn give_main_no_parameters(module: &mut Module) {
     let Some(main) = module.function("main") else { return };
-    let (old, params, ret) = (main.global(), main.params().to_vec(), main.return_type());
-    if params.is_empty()
-        && !module
-            .bodies
-            .iter()
-            .any(|func| mentioned_globals(&module.ctx, func).contains(&old))
-    {
+    let old = main.global();
+    let params = main.params().to_vec();
+    let ret = main.return_type();
+    if params.is_empty() && !mentioned_globals(&module.ctx, module.bodies.iter()).contains(&old) {
         return;
     }
     let ctx = &mut module.ctx;
@@ -43,16 +40,9 @@ pub(super) fn give_main_no_parameters(module: &mut Module) {
     let mut func = Function::new(ctx, new);
     let entry = func.add_block();
     let zeros: Vec<Value> = params.iter().map(|&ty| ctx.zero(ty)).collect();
-    let result = [Cursor::new(&mut func, ctx, Position::End(entry))
-        .call(old, &zeros)
-        .into()];
-    func.set_terminator(
-        entry,
-        Op::Return,
-        Type::VOID,
-        if ret == Type::VOID { &[] } else { &result },
-        &[],
-    );
+    let call = Cursor::new(&mut func, ctx, Position::End(entry)).call(old, &zeros);
+    let result = (ret != Type::VOID).then_some(call.into());
+    func.set_terminator(entry, Op::Return, Type::VOID, result.as_slice(), &[]);
     module.set_body(func);
 }
 
@@ -65,58 +55,67 @@ pub fn store_initial_values(module: &mut Module) -> Result<(), String> {
     {
         return Err(format!("in @{list}: the machine runs nothing but `main`"));
     }
-    let mut used: IndexSet<Global> = bodies.iter().flat_map(|func| mentioned_globals(ctx, func)).collect();
-    let (mut stores, mut mentions) = (Vec::new(), Mentions::default());
-    let mut next = 0;
-    while let Some(&global) = used.get_index(next) {
-        next += 1;
+    let mut variables = used_globals(ctx, bodies);
+    variables.retain(|&global| ctx.symbol(global).as_variable().is_some());
+    let main = ctx.lookup("main").filter(|&main| bodies.get(main).is_some());
+    for &global in &variables {
         let symbol = ctx.symbol(global);
-        symbol
-            .operands()
-            .for_each(|value| mentions.search(ctx, value, |global| _ = used.insert(global)));
-        let Some(variable) = symbol.as_variable() else { continue };
-        if ctx.alloc_size(variable.ty).is_none() || ctx.lookup("main").and_then(|main| bodies.get(main)).is_none() {
+        let size = symbol.as_variable().and_then(|variable| ctx.alloc_size(variable.ty));
+        if size.is_none() || main.is_none() {
             return Err(format!(
                 "@{} needs a size, and a `main` that makes room for it",
                 symbol.name()
             ));
         }
-        stores.extend(
-            variable
-                .init
-                .into_iter()
-                .flat_map(|init| pieces(ctx, init))
-                .map(|piece| (global, piece)),
-        );
     }
-    if let Some(main) = ctx.lookup("main").and_then(|main| bodies.get_mut(main)) {
-        let mut cursor = Cursor::new(main, ctx, Position::Start(main.entry()));
-        for (global, (offset, value)) in stores {
+    let Some(main) = main.and_then(|main| bodies.get_mut(main)) else {
+        return Ok(());
+    };
+    let mut cursor = Cursor::new(main, ctx, Position::Start(main.entry()));
+    for &global in &variables {
+        let Some(init) = ctx.symbol(global).as_variable().and_then(|variable| variable.init) else {
+            continue;
+        };
+        for (offset, value) in pieces(ctx, init) {
             let address = cursor.ptr_offset(global.into(), offset as i64, Flags::empty());
             cursor.store(value, address, Align::of_offset(offset | WORD_BYTES));
         }
     }
-    for global in used {
-        let zero = ctx
-            .symbol(global)
-            .as_variable()
-            .and_then(|variable| variable.init.map(|_| ctx.zero(variable.ty)));
+    for global in variables {
+        let init = ctx.symbol(global).as_variable().and_then(|variable| variable.init);
+        let zero = init.map(|init| ctx.zero(ctx.constant_type(init)));
         if let Some(variable) = ctx.symbol_mut(global).as_variable_mut() {
-            (variable.init, variable.constant) = (zero, false);
+            variable.init = zero;
+            variable.constant = false;
         }
     }
     Ok(())
+}
+
+/// The globals that functions name, and those that the initial values of those name in their turn.
+fn used_globals(ctx: &Context, bodies: &Bodies) -> IndexSet<Global> {
+    let mut used = mentioned_globals(ctx, bodies.iter());
+    let mut mentions = Mentions::default();
+    let mut next = 0;
+    while let Some(&global) = used.get_index(next) {
+        for value in ctx.symbol(global).operands() {
+            mentions.search(ctx, value, |global| _ = used.insert(global));
+        }
+        next += 1;
+    }
+    used
 }
 
 /// The stores that turn zeros into `init`, by offset: whole words of numbers, and then the addresses.
 fn pieces(ctx: &Context, init: Value) -> Vec<(u64, Value)> {
     let mut words = IndexMap::<u64, u64>::new();
     let mut put = |offset: u64, bytes: &[u8]| {
-        for (at, &byte) in (offset..).zip(bytes).filter(|entry| *entry.1 != 0) {
+        for (at, &byte) in (offset..).zip(bytes).filter(|&(_, &byte)| byte != 0) {
             *words.entry(at - at % WORD_BYTES).or_default() |= u64::from(byte) << (8 * (at % WORD_BYTES));
         }
     };
-    let (mut work, mut addresses) = (vec![(0, init)], Vec::new());
+    let mut work = vec![(0, init)];
+    let mut addresses = Vec::new();
     while let Some((offset, value)) = work.pop() {
         match ctx.constant(value) {
             Some(Constant::Int(int)) => put(offset, &int.unsigned().to_le_bytes()),
@@ -146,11 +145,7 @@ fn pieces(ctx: &Context, init: Value) -> Vec<(u64, Value)> {
 
 /// Makes each used global a declaration of whole words of bytes, and removes the symbols that nothing uses any more.
 pub(super) fn make_byte_arrays(module: &mut Module) {
-    let used: IndexSet<Global> = module
-        .bodies
-        .iter()
-        .flat_map(|func| mentioned_globals(&module.ctx, func))
-        .collect();
+    let used = mentioned_globals(&module.ctx, module.bodies.iter());
     for global in module.ctx.globals() {
         let ctx = &mut module.ctx;
         if !used.contains(&global) && module.bodies.get(global).is_none() {
@@ -163,7 +158,10 @@ pub(super) fn make_byte_arrays(module: &mut Module) {
                 .next_multiple_of(WORD_BYTES);
             let kind = Symbol::variable("", ctx.array_type(Type::I8, bytes), None).kind;
             let symbol = ctx.symbol_mut(global);
-            (symbol.kind, symbol.linkage, symbol.thread_local, symbol.comdat) = (kind, Linkage::External, None, None);
+            symbol.kind = kind;
+            symbol.linkage = Linkage::External;
+            symbol.thread_local = None;
+            symbol.comdat = None;
             symbol.align = Align::new(WORD_BYTES);
         }
     }

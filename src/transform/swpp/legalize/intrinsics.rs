@@ -3,13 +3,26 @@
 use super::memory;
 use crate::ir::BinaryOp::{self, Add, And, LShr, Mul, Or, SDiv, Shl, Sub, UDiv, URem, Xor};
 use crate::ir::IntPredicate::{self, Eq, Ne, Sgt, Slt, Ugt, Ult};
-use crate::ir::{CastOp, Context, Cursor, Function, Inst, Intrinsic, Op, Type, Value};
+use crate::ir::eval::int::checked_operation;
+use crate::ir::{CastOp, Context, Cursor, Flags, Function, Inst, Intrinsic, Op, Type, Value};
 use crate::target::swpp::Builtin;
 
 /// Whether [`expand`] knows an intrinsic, on integers and pointers.
 pub(super) fn can_expand(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
-    intrinsic <= USubSat || (PtrMask..=UbsanTrap).contains(&intrinsic) || matches!(intrinsic, StackSave | StackRestore)
+    let is_arithmetic = matches!(intrinsic, Abs | SMax | SMin | UMax | UMin | SCmp | UCmp)
+        || matches!(intrinsic, BSwap | BitReverse | CtPop | Ctlz | Cttz | FShl | FShr)
+        || matches!(intrinsic, SAddSat | UAddSat | SSubSat | USubSat)
+        || checked_operation(intrinsic).is_some();
+    is_arithmetic
+        || matches!(intrinsic, PtrMask | ThreadLocalAddress | ObjectSize)
+        || matches!(intrinsic, Expect | ExpectWithProbability | IsConstant)
+        || matches!(
+            intrinsic,
+            Prefetch | Trap | DebugTrap | UbsanTrap | StackSave | StackRestore
+        )
+        || intrinsic.is_memory_transfer_or_set()
+        || intrinsic.is_marker()
 }
 
 /// Replaces `inst` by plain instructions if it is an intrinsic, a `freeze` or a fence.
@@ -24,7 +37,8 @@ pub(super) fn expand(ctx: &Context, func: &mut Function, inst: Inst) {
     let Some(intrinsic) = func.intrinsic(ctx, inst) else {
         return;
     };
-    let (args, ty) = (func.operands(inst)[1..].to_vec(), func.ty(inst));
+    let args = func.operands(inst)[1..].to_vec();
+    let ty = func.ty(inst);
     if intrinsic.is_memory_transfer_or_set() {
         return memory::expand_transfer(ctx, func, inst, intrinsic);
     }
@@ -40,49 +54,23 @@ pub(super) fn expand(ctx: &Context, func: &mut Function, inst: Inst) {
         }
         (SCmp | UCmp, &[a, b]) => {
             let below = if intrinsic == SCmp { Slt } else { Ult };
-            let (less, differs) = (c.icmp(below, a, b), c.icmp(Ne, a, b));
+            let less = c.icmp(below, a, b);
+            let differs = c.icmp(Ne, a, b);
             let differs = c.resize(differs, ty, false);
             c.select(less, ctx.int(ty, -1), differs)
         }
         (BSwap, &[a]) => reverse(c, a, 8),
         (BitReverse, &[a]) => reverse(c, a, 1),
         (CtPop, &[a]) => count_ones(c, a),
-        (Cttz, &[a, _]) => {
-            let (below, clear) = (c.binary_const(Add, a, -1), c.binary_const(Xor, a, -1));
-            let trailing = c.binary(And, below, clear);
-            count_ones(c, trailing)
-        }
-        (Ctlz, &[a, _]) => {
-            let shifts = (0..6).map(|step| 1 << step).filter(|&shift| shift < width(ty));
-            let smeared = shifts.fold(a, |bits, shift| {
-                let shifted = c.binary_const(UDiv, bits, 1 << shift);
-                c.binary(Or, bits, shifted)
-            });
-            let leading = c.binary_const(Xor, smeared, -1);
-            count_ones(c, leading)
-        }
+        (Cttz, &[a, _]) => count_trailing_zeros(c, a),
+        (Ctlz, &[a, _]) => count_leading_zeros(c, a),
         (FShl | FShr, &[high, low, amount]) => funnel(c, intrinsic == FShl, high, low, amount),
-        (SAddSat | UAddSat | SSubSat | USubSat, &[a, b]) => {
-            let (op, signed) = (
-                if matches!(intrinsic, SAddSat | UAddSat) {
-                    Add
-                } else {
-                    Sub
-                },
-                matches!(intrinsic, SAddSat | SSubSat),
-            );
-            let [wrapped, overflows] = with_overflow(c, op, signed, a, b);
-            let limit = if signed {
-                let (negative, least) = (c.icmp(Slt, a, ctx.zero(ty)), -1 << (width(ty) - 1));
-                c.select(negative, ctx.int(ty, least), ctx.int(ty, !least))
-            } else {
-                ctx.int(ty, if op == Add { -1 } else { 0 })
-            };
-            c.select(overflows, limit, wrapped)
-        }
-        (_, &[a, b]) if (SAddWithOverflow..=UMulWithOverflow).contains(&intrinsic) => {
-            let kind = intrinsic as usize - SAddWithOverflow as usize;
-            let members = with_overflow(c, [Add, Sub, Mul][kind / 2], kind.is_multiple_of(2), a, b);
+        (SAddSat, &[a, b]) => saturated(c, Add, true, a, b),
+        (UAddSat, &[a, b]) => saturated(c, Add, false, a, b),
+        (SSubSat, &[a, b]) => saturated(c, Sub, true, a, b),
+        (USubSat, &[a, b]) => saturated(c, Sub, false, a, b),
+        (_, &[a, b]) if let Some((op, promise)) = checked_operation(intrinsic) => {
+            let members = with_overflow(c, op, promise == Flags::NSW, a, b);
             for user in func.users(inst).collect::<Vec<_>>() {
                 func.replace(user, members[usize::from(!ctx.is_zero(func.operand(user, 1)))]);
             }
@@ -125,14 +113,10 @@ fn reverse(c: &mut Cursor<'_>, value: Value, unit: u32) -> Value {
     let whole = width(ty).next_power_of_two();
     let mut bits = c.resize(value, Type::I64, false);
     for group in (unit.ilog2()..whole.ilog2()).map(|step| 1 << step) {
-        let (low, high) = (
-            c.binary_const(And, bits, alternating(group)),
-            c.binary_const(UDiv, bits, 1 << group),
-        );
-        let (up, down) = (
-            c.binary_const(Mul, low, 1 << group),
-            c.binary_const(And, high, alternating(group)),
-        );
+        let low = c.binary_const(And, bits, alternating(group));
+        let high = c.binary_const(UDiv, bits, 1 << group);
+        let up = c.binary_const(Mul, low, 1 << group);
+        let down = c.binary_const(And, high, alternating(group));
         bits = c.binary(Or, up, down);
     }
     let aligned = c.binary_const(UDiv, bits, 1 << (whole - width(ty)));
@@ -142,10 +126,8 @@ fn reverse(c: &mut Cursor<'_>, value: Value, unit: u32) -> Value {
 fn count_ones(c: &mut Cursor<'_>, value: Value) -> Value {
     let mut counts = c.resize(value, Type::I64, false);
     for group in [1, 2, 4] {
-        let (low, high) = (
-            c.binary_const(And, counts, alternating(group)),
-            c.binary_const(UDiv, counts, 1 << group),
-        );
+        let low = c.binary_const(And, counts, alternating(group));
+        let high = c.binary_const(UDiv, counts, 1 << group);
         let high = c.binary_const(And, high, alternating(group));
         counts = c.binary(Add, low, high);
     }
@@ -154,31 +136,68 @@ fn count_ones(c: &mut Cursor<'_>, value: Value) -> Value {
     c.resize(total, c.type_of(value), false)
 }
 
+fn count_trailing_zeros(c: &mut Cursor<'_>, value: Value) -> Value {
+    let below = c.binary_const(Add, value, -1);
+    let clear = c.binary_const(Xor, value, -1);
+    let trailing = c.binary(And, below, clear);
+    count_ones(c, trailing)
+}
+
+fn count_leading_zeros(c: &mut Cursor<'_>, value: Value) -> Value {
+    // Every bit below the highest one is set.
+    let mut smeared = value;
+    let mut shift = 1;
+    while shift < width(c.type_of(value)) {
+        let shifted = c.binary_const(UDiv, smeared, 1 << shift);
+        smeared = c.binary(Or, smeared, shifted);
+        shift *= 2;
+    }
+    let leading = c.binary_const(Xor, smeared, -1);
+    count_ones(c, leading)
+}
+
+fn saturated(c: &mut Cursor<'_>, op: BinaryOp, signed: bool, a: Value, b: Value) -> Value {
+    let ctx = c.ctx;
+    let ty = c.type_of(a);
+    let [wrapped, overflows] = with_overflow(c, op, signed, a, b);
+    let limit = if signed {
+        let least = -1 << (width(ty) - 1);
+        let negative = c.icmp(Slt, a, ctx.zero(ty));
+        c.select(negative, ctx.int(ty, least), ctx.int(ty, !least))
+    } else {
+        ctx.int(ty, if op == Add { -1 } else { 0 })
+    };
+    c.select(overflows, limit, wrapped)
+}
+
 fn funnel(c: &mut Cursor<'_>, leftwards: bool, high: Value, low: Value, amount: Value) -> Value {
-    let (ctx, ty) = (c.ctx, c.type_of(high));
+    let ctx = c.ctx;
+    let ty = c.type_of(high);
     let kept = if leftwards { high } else { low };
     let bits = ctx.int(ty, width(ty).into());
     let amount = c.binary(URem, amount, bits);
     let rest = c.binary(Sub, bits, amount);
     let rest = c.binary(URem, rest, bits);
     let (up, down) = if leftwards { (amount, rest) } else { (rest, amount) };
-    let (upper, lower) = (c.binary(Shl, high, up), c.binary(LShr, low, down));
-    let (joined, none) = (c.binary(Or, upper, lower), c.icmp(Eq, amount, ctx.zero(ty)));
+    let upper = c.binary(Shl, high, up);
+    let lower = c.binary(LShr, low, down);
+    let joined = c.binary(Or, upper, lower);
+    let none = c.icmp(Eq, amount, ctx.zero(ty));
     c.select(none, kept, joined)
 }
 
 /// The wrapped result of an addition, subtraction or multiplication, and whether it wrapped.
 fn with_overflow(c: &mut Cursor<'_>, op: BinaryOp, signed: bool, a: Value, b: Value) -> [Value; 2] {
-    let (ctx, ty) = (c.ctx, c.type_of(a));
-    let (result, zero) = (c.binary(op, a, b), ctx.zero(ty));
+    let ctx = c.ctx;
+    let ty = c.type_of(a);
+    let result = c.binary(op, a, b);
+    let zero = ctx.zero(ty);
     let overflows = match (op, signed) {
         (Add, false) => c.icmp(Ult, result, a),
         (Sub, false) => c.icmp(Ult, a, b),
         (Add | Sub, true) => {
-            let (moved, negative) = (
-                c.icmp(if op == Add { Slt } else { Sgt }, result, a),
-                c.icmp(Slt, b, zero),
-            );
+            let moved = c.icmp(if op == Add { Slt } else { Sgt }, result, a);
+            let negative = c.icmp(Slt, b, zero);
             c.icmp(Ne, moved, negative)
         }
         _ if width(ty) == 1 => {
@@ -199,10 +218,8 @@ fn with_overflow(c: &mut Cursor<'_>, op: BinaryOp, signed: bool, a: Value, b: Va
             let special = c.binary(Or, by_zero, by_minus_one);
             let divisor = c.select(special, ctx.int(ty, 1), a);
             let quotient = c.binary(if signed { SDiv } else { UDiv }, result, divisor);
-            let (lost, least) = (
-                c.icmp(Ne, quotient, b),
-                c.icmp(Eq, b, ctx.int(ty, -1 << (width(ty) - 1))),
-            );
+            let lost = c.icmp(Ne, quotient, b);
+            let least = c.icmp(Eq, b, ctx.int(ty, -1 << (width(ty) - 1)));
             let negates_least = c.binary(And, by_minus_one, least);
             c.select(special, negates_least, lost)
         }

@@ -8,7 +8,7 @@ use crate::ir::{
 use crate::target::swpp::WORD_BYTES;
 
 /// The most accesses that a copy or fill of known size is written out as, rather than as a loop.
-const MAX_INLINE_PIECES: u64 = 8;
+const MAX_INLINE_PIECES: usize = 8;
 
 /// The offset and size of each aligned access that together cover `bytes` bytes.
 fn pieces(bytes: u64, align: Align) -> impl Iterator<Item = (u64, u64)> {
@@ -29,10 +29,8 @@ pub(super) fn copy_by_value_arguments(ctx: &Context, func: &mut Function) {
         let Some(ty) = attrs.typed(TypeAttr::ByVal) else {
             continue;
         };
-        let (align, size) = (
-            attrs.align().unwrap_or(Align::ONE),
-            ctx.alloc_size(ty).unwrap_or_default(),
-        );
+        let align = attrs.align().unwrap_or(Align::ONE);
+        let size = ctx.alloc_size(ty).unwrap_or_default();
         let mut c = Cursor::new(func, ctx, Position::Start(func.entry()));
         let copy = c.alloca(ty, align);
         c.func.replace_uses(Value::arg(position), copy);
@@ -45,146 +43,171 @@ pub(super) fn copy_by_value_arguments(ctx: &Context, func: &mut Function) {
     }
 }
 
+/// A `memcpy`, `memmove` or `memset`.
+#[derive(Clone, Copy)]
+struct Transfer {
+    to: Value,
+    /// The address to copy from, or the byte to fill with.
+    source: Value,
+    size: Value,
+    align: Align,
+    fills: bool,
+    may_overlap: bool,
+}
+
 /// Replaces a `memcpy`, `memmove` or `memset` by loads and stores.
 pub(super) fn expand_transfer(ctx: &Context, func: &mut Function, inst: Inst, intrinsic: Intrinsic) {
     let Some(call) = func.call(ctx, inst) else { return };
     let fills = matches!(intrinsic, Intrinsic::MemSet | Intrinsic::MemSetInline);
-    let align_of = |position| {
-        call.param_attrs(position)
-            .iter()
-            .find_map(|attrs| attrs.align())
-            .unwrap_or(Align::ONE)
+    let align_of = |position| call.param_align(position).unwrap_or(Align::ONE);
+    let transfer = Transfer {
+        to: call.args[0],
+        source: call.args[1],
+        size: call.args[2],
+        align: if fills {
+            align_of(0)
+        } else {
+            align_of(0).min(align_of(1))
+        },
+        fills,
+        may_overlap: intrinsic == Intrinsic::MemMove,
     };
-    let align = if fills {
-        align_of(0)
-    } else {
-        align_of(0).min(align_of(1))
-    };
-    let (to, source, size) = (call.args[0], call.args[1], call.args[2]);
-    let fetch = |c: &mut Cursor<'_>, offset: Value, bytes: u64| {
-        if fills {
-            let byte = c.resize(source, int_of(bytes), false);
+    match ctx.as_u64(transfer.size) {
+        Some(bytes) if pieces(bytes, transfer.align).nth(MAX_INLINE_PIECES).is_none() => {
+            transfer.write_out(&mut Cursor::before(func, ctx, inst), bytes);
+        }
+        _ => transfer.write_loop(ctx, func, inst),
+    }
+    func.erase(inst);
+}
+
+impl Transfer {
+    fn fetch(self, c: &mut Cursor<'_>, offset: Value, bytes: u64) -> Value {
+        if self.fills {
+            let byte = c.resize(self.source, int_of(bytes), false);
             return c.binary_const(Mul, byte, (u64::MAX / 255).into());
         }
-        let address = c.ptr_add(source, offset, 1, Flags::empty());
+        let address = c.ptr_add(self.source, offset, 1, Flags::empty());
         c.load(int_of(bytes), address, Align::of_offset(bytes)).into()
-    };
-    let put = |c: &mut Cursor<'_>, value: Value, offset: Value, bytes: u64| {
-        let address = c.ptr_add(to, offset, 1, Flags::empty());
-        c.store(value, address, Align::of_offset(bytes));
-    };
-    let number = |n: u64| ctx.int(Type::I64, n.into());
-    let known = ctx.as_u64(size);
-    let mut c = Cursor::before(func, ctx, inst);
-    if let Some(bytes) = known.filter(|&bytes| pieces(bytes, align).nth(MAX_INLINE_PIECES as usize).is_none()) {
-        // All is read before any is written, so the two ranges may overlap.
-        let values: Vec<Value> = pieces(bytes, align)
-            .map(|(at, size)| fetch(&mut c, number(at), size))
-            .collect();
-        pieces(bytes, align)
-            .zip(values)
-            .for_each(|((at, size), value)| put(&mut c, value, number(at), size));
-        return func.erase(inst);
     }
-    let step = known.map_or(1, |bytes| align.at_offset(bytes | WORD_BYTES).bytes());
-    let size = c.resize(size, Type::I64, false);
-    let empty = if known.is_some() {
-        Value::FALSE
-    } else {
-        c.icmp(IntPredicate::Eq, size, number(0))
-    };
-    let downwards = (intrinsic == Intrinsic::MemMove).then(|| c.icmp(IntPredicate::Ugt, to, source));
-    let (before, location) = (func.block_of(inst), func.location(inst));
-    let after = func.split_block(inst);
-    let body = func.add_block_after(before);
-    func.set_branch(before, empty, after, body);
-    func.set_branch(body, Value::FALSE, after, body);
-    let done = func.add_phi(body, Type::I64);
-    let mut c = Cursor {
-        func,
-        ctx,
-        position: Position::End(body),
-        location,
-    };
-    let next = c.binary(Add, done.into(), number(step));
-    let offset = downwards.map_or(done.into(), |downwards| {
-        let from_end = c.binary(Sub, size, next);
-        c.select(downwards, from_end, done.into())
-    });
-    let value = fetch(&mut c, offset, step);
-    put(&mut c, value, offset, step);
-    let finished = c.icmp(IntPredicate::Eq, next, size);
-    func.set_operand(func.terminator(body), 0, finished);
-    let incoming: Vec<Value> = func
-        .preds(body)
-        .iter()
-        .map(|&pred| if pred == body { next } else { number(0) })
-        .collect();
-    func.set_operands(done, &incoming);
-    func.erase(inst);
+
+    fn put(self, c: &mut Cursor<'_>, value: Value, offset: Value, bytes: u64) {
+        let address = c.ptr_add(self.to, offset, 1, Flags::empty());
+        c.store(value, address, Align::of_offset(bytes));
+    }
+
+    /// All is read before any is written, so the two ranges may overlap.
+    fn write_out(self, c: &mut Cursor<'_>, bytes: u64) {
+        let mut fetched = Vec::new();
+        for (offset, size) in pieces(bytes, self.align) {
+            let offset = c.ctx.int(Type::I64, offset.into());
+            fetched.push((self.fetch(c, offset, size), offset, size));
+        }
+        for (value, offset, size) in fetched {
+            self.put(c, value, offset, size);
+        }
+    }
+
+    /// Puts a loop before `inst`. Where the destination may overlap the end of the source, it runs downwards.
+    fn write_loop(self, ctx: &Context, func: &mut Function, inst: Inst) {
+        let known_size = ctx.as_u64(self.size);
+        let step = known_size.map_or(1, |bytes| self.align.at_offset(bytes | WORD_BYTES).bytes());
+        let zero = ctx.zero(Type::I64);
+        let mut c = Cursor::before(func, ctx, inst);
+        let size = c.resize(self.size, Type::I64, false);
+        let is_empty = match known_size {
+            Some(_) => Value::FALSE,
+            None => c.icmp(IntPredicate::Eq, size, zero),
+        };
+        let runs_downwards = self
+            .may_overlap
+            .then(|| c.icmp(IntPredicate::Ugt, self.to, self.source));
+
+        let before = c.func.block_of(inst);
+        let after = c.func.split_block(inst);
+        let body = c.func.add_block_after(before);
+        c.func.set_branch(before, is_empty, after, body);
+        let back_edge = c.func.set_branch(body, Value::FALSE, after, body);
+        let done = c.func.add_phi(body, Type::I64);
+
+        c.position = Position::End(body);
+        let next = c.binary(Add, done.into(), ctx.int(Type::I64, step.into()));
+        let mut offset = done.into();
+        if let Some(runs_downwards) = runs_downwards {
+            let from_end = c.binary(Sub, size, next);
+            offset = c.select(runs_downwards, from_end, offset);
+        }
+        let value = self.fetch(&mut c, offset, step);
+        self.put(&mut c, value, offset, step);
+        let is_finished = c.icmp(IntPredicate::Eq, next, size);
+        func.set_operand(back_edge, 0, is_finished);
+        let preds = func.preds(body).iter();
+        let incoming: Vec<Value> = preds.map(|&pred| if pred == body { next } else { zero }).collect();
+        func.set_operands(done, &incoming);
+    }
 }
 
 /// Makes a load or store plain, in several pieces where it is misaligned or of a size that the machine lacks.
 pub(super) fn split_access(ctx: &Context, func: &mut Function, inst: Inst) {
-    let (access, stored) = match func.op(inst) {
-        Op::Load(access) => (access, None),
-        Op::Store(access) => (access, Some(func.operand(inst, 0))),
+    let (access, ty, plain): (_, _, fn(Access) -> Op) = match func.op(inst) {
+        Op::Load(access) => (access, func.ty(inst), Op::Load),
+        Op::Store(access) => (access, func.type_of(ctx, func.operand(inst, 0)), Op::Store),
         _ => return,
     };
-    let ty = stored.map_or(func.ty(inst), |value| func.type_of(ctx, value));
-    let (address, bytes) = (
-        func.operand(inst, usize::from(stored.is_some())),
-        ctx.store_size(ty).unwrap_or(1),
-    );
+    let bytes = ctx.store_size(ty).unwrap_or(1);
     // Under a layout that aligns `i64` to 4, that is still how a program says "aligned".
-    let natural = bytes.is_power_of_two() && access.align >= ctx.align_of(ty).min(Align::of_offset(bytes));
-    if natural && ctx.bit_size(ty) == Some(8 * bytes) {
-        let plain = Access::plain(Align::of_offset(bytes));
-        return func.set_op(
-            inst,
-            if stored.is_some() {
-                Op::Store(plain)
-            } else {
-                Op::Load(plain)
-            },
-        );
+    let is_aligned = bytes.is_power_of_two() && access.align >= ctx.align_of(ty).min(Align::of_offset(bytes));
+    if is_aligned && ctx.bit_size(ty) == Some(8 * bytes) {
+        return func.set_op(inst, plain(Access::plain(Align::of_offset(bytes))));
     }
+    let pieces = pieces(bytes, access.align);
     let mut c = Cursor::before(func, ctx, inst);
-    let mut whole = match stored {
-        Some(value) if ty.is_ptr() => c.cast(CastOp::PtrToInt, value, Type::I64),
-        Some(value) => c.resize(value, Type::I64, false),
-        None => ctx.zero(Type::I64),
-    };
-    for (offset, size) in pieces(bytes, access.align) {
-        let (at, weight) = (c.ptr_offset(address, offset as i64, Flags::empty()), 1 << (8 * offset));
-        if stored.is_some() {
-            let shifted = if offset == 0 {
-                whole
-            } else {
-                c.binary_const(UDiv, whole, weight)
-            };
-            let piece = c.resize(shifted, int_of(size), false);
-            c.store(piece, at, Align::of_offset(size));
-        } else {
-            let piece = c.load(int_of(size), at, Align::of_offset(size));
-            let wide = c.resize(piece.into(), Type::I64, false);
-            let shifted = c.binary_const(Mul, wide, weight);
-            whole = if offset == 0 {
-                wide
-            } else {
-                c.binary(Or, whole, shifted)
-            };
+    match *c.func.operands(inst) {
+        [value, address] => store_in_pieces(&mut c, value, address, pieces),
+        _ => {
+            let address = c.func.operand(inst, 0);
+            let value = load_in_pieces(&mut c, ty, address, pieces);
+            func.replace_uses(inst, value);
         }
     }
-    if stored.is_none() {
-        let value = if ty.is_ptr() {
-            c.cast(CastOp::IntToPtr, whole, ty)
-        } else {
-            c.resize(whole, ty, false)
-        };
-        func.replace_uses(inst, value);
-    }
     func.erase(inst);
+}
+
+fn store_in_pieces(c: &mut Cursor<'_>, value: Value, address: Value, pieces: impl Iterator<Item = (u64, u64)>) {
+    let whole = if c.type_of(value).is_ptr() {
+        c.cast(CastOp::PtrToInt, value, Type::I64)
+    } else {
+        c.resize(value, Type::I64, false)
+    };
+    for (offset, size) in pieces {
+        let at = c.ptr_offset(address, offset as i64, Flags::empty());
+        let shifted = match offset {
+            0 => whole,
+            _ => c.binary_const(UDiv, whole, 1 << (8 * offset)),
+        };
+        let piece = c.resize(shifted, int_of(size), false);
+        c.store(piece, at, Align::of_offset(size));
+    }
+}
+
+fn load_in_pieces(c: &mut Cursor<'_>, ty: Type, address: Value, pieces: impl Iterator<Item = (u64, u64)>) -> Value {
+    let mut whole = c.ctx.zero(Type::I64);
+    for (offset, size) in pieces {
+        let at = c.ptr_offset(address, offset as i64, Flags::empty());
+        let piece = c.load(int_of(size), at, Align::of_offset(size));
+        let wide = c.resize(piece.into(), Type::I64, false);
+        if offset == 0 {
+            whole = wide;
+        } else {
+            let shifted = c.binary_const(Mul, wide, 1 << (8 * offset));
+            whole = c.binary(Or, whole, shifted);
+        }
+    }
+    if ty.is_ptr() {
+        c.cast(CastOp::IntToPtr, whole, ty)
+    } else {
+        c.resize(whole, ty, false)
+    }
 }
 
 /// Makes each slot one array of whole words, at the top of the entry block.

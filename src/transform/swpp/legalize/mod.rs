@@ -11,6 +11,7 @@
 //! cannot do is an error that names the function and the instruction. Each step is one walk over the function.
 
 mod check;
+mod constants;
 mod faults;
 mod globals;
 mod intrinsics;
@@ -18,12 +19,11 @@ mod memory;
 mod scalars;
 
 pub(super) use check::function as check;
+pub(super) use constants::expand_constants;
 pub(super) use globals::store_initial_values;
 
 use super::back_end;
-use crate::ir::{
-    Constant, Context, Cursor, Flags, Function, Inst, MdSet, Module, Op, Position, SymbolKind, Type, Value,
-};
+use crate::ir::{Context, Flags, Function, Inst, MdSet, Module, Type, Value};
 use crate::pass::{ModuleContext, ModulePass, PassError};
 use crate::target::swpp::{Builtin, MAX_ORACLE_INSTS, ORACLE};
 use crate::transform::utils::dead::remove_unreachable_blocks;
@@ -57,11 +57,12 @@ pub(super) fn legalize_module(module: &mut Module) -> Result<(), String> {
         expand(ctx, func);
     }
     // Every signature changes before any call does, and each body remembers the types that it was written for.
-    bodies
-        .iter()
-        .for_each(|func| scalars::widen_signature(ctx, func.global()));
+    for func in bodies.iter() {
+        scalars::widen_signature(ctx, func.global());
+    }
     for func in bodies.iter_mut() {
-        let (params, ret) = (func.params().to_vec(), func.return_type());
+        let params = func.params().to_vec();
+        let ret = func.return_type();
         if params.iter().chain([&ret]).any(|&ty| scalars::is_odd(ty)) {
             *func = func.copy_for(ctx, func.global(), Value::arg);
         }
@@ -112,44 +113,4 @@ fn lower(ctx: &Context, func: &mut Function, params: &[Type]) {
         func.set_metadata(inst, MdSet::EMPTY);
     }
     back_end::fold_constants(ctx, func);
-}
-
-/// Turns constant expressions into instructions, and aliases into what they stand for.
-pub(super) fn expand_constants(ctx: &Context, func: &mut Function) {
-    let mut work: Vec<Inst> = func.all_insts().collect();
-    while let Some(inst) = work.pop() {
-        for index in 0..func.operands(inst).len() {
-            let written = func.operand(inst, index);
-            let value = resolve_alias(ctx, written);
-            if value != written {
-                func.set_operand(inst, index, value);
-            }
-            let Some(Constant::Expr {
-                op,
-                flags,
-                ty,
-                operands,
-            }) = ctx.constant(value)
-            else {
-                continue;
-            };
-            let pred = (func.op(inst) == Op::Phi).then(|| func.preds(func.block_of(inst))[index]);
-            let position = pred.map_or(Position::Before(inst), Position::End);
-            let made = Cursor::new(func, ctx, position).insert(op, flags, ty, operands);
-            work.push(made);
-            func.set_operand(inst, index, made.into());
-            pred.inspect(|&pred| back_end::set_incoming(func, inst, pred, made.into()));
-        }
-    }
-}
-
-fn resolve_alias(ctx: &Context, value: Value) -> Value {
-    let step = |value: &Value| match ctx.symbol(value.as_global()?).kind {
-        SymbolKind::Alias(_, target) => Some(target),
-        _ => None,
-    };
-    std::iter::successors(Some(value), step)
-        .take(ctx.global_capacity() + 1)
-        .last()
-        .unwrap_or(value)
 }

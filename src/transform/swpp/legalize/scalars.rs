@@ -65,40 +65,22 @@ pub(super) fn lower(ctx: &Context, func: &mut Function, params: &[Type]) {
         addresses: FxHashMap::default(),
     };
     for &phi in &phis {
-        let func = &mut *this.c.func;
-        let (ty, block) = (func.ty(phi), func.block_of(phi));
-        this.new[phi] = Some(
-            if carrier(ty) == ty {
-                phi
-            } else {
-                func.add_phi(block, carrier(ty))
-            }
-            .into(),
-        );
+        this.add_phi(phi);
     }
-    for &inst in insts.iter() {
+    for &inst in &insts {
         if this.c.func.op(inst) != Op::Phi {
-            (this.c.position, this.c.location) = (Position::Before(inst), this.c.func.location(inst));
+            this.c.position = Position::Before(inst);
+            this.c.location = this.c.func.location(inst);
             this.new[inst] = this.instruction(inst);
         }
     }
     for &phi in &phis {
-        let mut by_pred = FxHashMap::default();
-        let new = this.new[phi].and_then(Value::as_inst).unwrap_or(phi);
-        for index in 0..this.c.func.operands(phi).len() {
-            let pred = this.c.func.preds(this.c.func.block_of(phi))[index];
-            this.c.position = Position::End(pred);
-            let value = *by_pred
-                .entry(pred)
-                .or_insert_with(|| this.number(this.c.func.operand(phi, index)));
-            this.c.func.set_operand(new, index, value);
-        }
+        this.fill_phi(phi);
     }
     for &inst in insts.iter().rev() {
-        let func = &mut *this.c.func;
-        let stays = matches!(func.op(inst), Op::Alloca { .. }) || this.new[inst].is_none_or(|new| new == inst.into());
-        if !stays {
-            func.erase(inst);
+        let is_replaced = this.new[inst].is_some_and(|new| new != inst.into());
+        if is_replaced && !matches!(this.c.func.op(inst), Op::Alloca { .. }) {
+            this.c.func.erase(inst);
         }
     }
 }
@@ -114,6 +96,31 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
+    /// Gives `phi` a twin of a type that the machine has, unless its own is one.
+    fn add_phi(&mut self, phi: Inst) {
+        let func = &mut *self.c.func;
+        let ty = func.ty(phi);
+        let new = if carrier(ty) == ty {
+            phi
+        } else {
+            func.add_phi(func.block_of(phi), carrier(ty))
+        };
+        self.new[phi] = Some(new.into());
+    }
+
+    fn fill_phi(&mut self, phi: Inst) {
+        let new = self.new[phi].and_then(Value::as_inst).unwrap_or(phi);
+        // The edges from one block must bring the same value.
+        let mut by_pred = FxHashMap::default();
+        for index in 0..self.c.func.operands(phi).len() {
+            let pred = self.c.func.preds(self.c.func.block_of(phi))[index];
+            self.c.position = Position::End(pred);
+            let old = self.c.func.operand(phi, index);
+            let value = *by_pred.entry(pred).or_insert_with(|| self.number(old));
+            self.c.func.set_operand(new, index, value);
+        }
+    }
+
     fn old_type(&self, value: Value) -> Type {
         value
             .as_arg()
@@ -137,7 +144,8 @@ impl Lowering<'_> {
 
     /// The same, with the sign of an odd integer copied into the bits above it.
     fn signed(&mut self, value: Value) -> Value {
-        let (ty, number) = (self.old_type(value), self.number(value));
+        let ty = self.old_type(value);
+        let number = self.number(value);
         if !is_odd(ty) {
             return number;
         }
@@ -177,38 +185,64 @@ impl Lowering<'_> {
             .or_insert_with(|| self.c.cast(CastOp::IntToPtr, number, Type::PTR))
     }
 
+    fn extended(&mut self, value: Value, is_signed: bool) -> Value {
+        if is_signed {
+            self.signed(value)
+        } else {
+            self.number(value)
+        }
+    }
+
+    fn binary(&mut self, op: BinaryOp, ty: Type, left: Value, right: Value) -> Value {
+        use BinaryOp::{AShr, And, LShr, Or, SDiv, SRem, UDiv, URem, Xor};
+        let left = self.extended(left, matches!(op, SDiv | SRem | AShr));
+        let right = self.extended(right, matches!(op, SDiv | SRem));
+        let result = self.c.binary(op, left, right);
+        let keeps_high_bits_clear = matches!(op, And | Or | Xor | UDiv | URem | LShr);
+        if keeps_high_bits_clear {
+            result
+        } else {
+            self.wrap(result, ty)
+        }
+    }
+
+    /// A call without attributes or bundles. `old` holds the callee and then the arguments.
+    fn call(&mut self, inst: Inst, old: &[Value]) -> Option<Value> {
+        let ctx = self.c.ctx;
+        let ty = self.c.func.ty(inst);
+        let count = self.c.func.call(ctx, inst)?.args.len();
+        let callee = old[0].as_global()?;
+        // The machine's own functions take a pointer to what they give.
+        let pointee = if ctx.symbol(callee).is_definition() {
+            Type::VOID
+        } else {
+            ty
+        };
+        let mut operands = vec![old[0]];
+        for &arg in &old[1..=count] {
+            operands.push(self.operand(arg, pointee));
+        }
+        let bare = ctx.intern_signature(SignatureData::new(ctx.signature(ctx.function_signature(callee)).ty));
+        let op = Op::Call(bare, TailKind::None);
+        let result = self.c.insert(op, Flags::empty(), passed_as(ty), &operands).into();
+        if ty.is_ptr() {
+            return Some(self.c.cast(CastOp::PtrToInt, result, Type::I64));
+        }
+        Some(result)
+    }
+
+    /// Writes what stands for `inst`, or changes it in place and gives none.
     fn instruction(&mut self, inst: Inst) -> Option<Value> {
-        use BinaryOp::*;
-        let (ctx, op, ty) = (self.c.ctx, self.c.func.op(inst), self.c.func.ty(inst));
+        use BinaryOp::{Add, Mul};
+        let op = self.c.func.op(inst);
+        let ty = self.c.func.ty(inst);
         let old = smallvec::SmallVec::<[Value; 4]>::from_slice(self.c.func.operands(inst));
         Some(match op {
-            Op::Binary(op) => {
-                let left = if matches!(op, SDiv | SRem | AShr) {
-                    self.signed(old[0])
-                } else {
-                    self.number(old[0])
-                };
-                let right = if matches!(op, SDiv | SRem) {
-                    self.signed(old[1])
-                } else {
-                    self.number(old[1])
-                };
-                let result = self.c.binary(op, left, right);
-                if matches!(op, And | Or | Xor | UDiv | URem | LShr) {
-                    result
-                } else {
-                    self.wrap(result, ty)
-                }
-            }
+            Op::Binary(op) => self.binary(op, ty, old[0], old[1]),
             Op::ICmp(predicate) => {
-                let [a, b] = [old[0], old[1]].map(|side| {
-                    if predicate.is_signed() {
-                        self.signed(side)
-                    } else {
-                        self.number(side)
-                    }
-                });
-                self.c.icmp(predicate, a, b)
+                let left = self.extended(old[0], predicate.is_signed());
+                let right = self.extended(old[1], predicate.is_signed());
+                self.c.icmp(predicate, left, right)
             }
             Op::Select => {
                 let [condition, a, b] = [old[0], old[1], old[2]].map(|value| self.number(value));
@@ -228,7 +262,8 @@ impl Lowering<'_> {
                 }
             }
             Op::PtrAdd { scale } => {
-                let (base, index) = (self.number(old[0]), self.extend_sign(old[1], Type::I64));
+                let base = self.number(old[0]);
+                let index = self.extend_sign(old[1], Type::I64);
                 let offset = self.c.binary_const(Mul, index, scale.into());
                 self.c.binary(Add, base, offset)
             }
@@ -246,26 +281,7 @@ impl Lowering<'_> {
                 self.c.func.set_operands(inst, &[value, address]);
                 return None;
             }
-            Op::Call(..) => {
-                let count = self.c.func.call(ctx, inst)?.args.len();
-                let callee = old[0].as_global()?;
-                let pointee = if ctx.symbol(callee).is_definition() {
-                    Type::VOID
-                } else {
-                    ty
-                };
-                let mut operands = vec![old[0]];
-                operands.extend(old[1..=count].iter().map(|&arg| self.operand(arg, pointee)));
-                let bare = ctx.intern_signature(SignatureData::new(ctx.signature(ctx.function_signature(callee)).ty));
-                let call = self
-                    .c
-                    .insert(Op::Call(bare, TailKind::None), Flags::empty(), passed_as(ty), &operands);
-                if ty.is_ptr() {
-                    self.c.cast(CastOp::PtrToInt, call.into(), Type::I64)
-                } else {
-                    call.into()
-                }
-            }
+            Op::Call(..) => self.call(inst, &old)?,
             _ => {
                 let operands: Vec<Value> = old.iter().map(|&value| self.operand(value, Type::VOID)).collect();
                 self.c.func.set_operands(inst, &operands);

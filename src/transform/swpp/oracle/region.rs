@@ -18,6 +18,14 @@ use crate::transform::utils::edges::split_preds;
 /// The most values that a loop may leave behind.
 pub(super) const MAX_OUTPUTS: usize = 4;
 
+/// The two globals that moving loops adds.
+#[derive(Clone, Copy)]
+pub(super) struct Symbols {
+    pub oracle: Global,
+    /// A word for each output of a loop.
+    pub results: Global,
+}
+
 /// A loop, with the block in which its exits meet if they do.
 pub(super) struct Region {
     preheader: Block,
@@ -25,8 +33,27 @@ pub(super) struct Region {
     blocks: Vec<Block>,
     inputs: IndexSet<Value>,
     outputs: Vec<Inst>,
-    /// Each exit, and for each output whether it exists there.
-    exits: Vec<(Edge, Vec<bool>)>,
+    exits: Vec<Exit>,
+}
+
+struct Exit {
+    edge: Edge,
+    /// The indices of the outputs that have been computed by then.
+    outputs: Vec<usize>,
+}
+
+/// What stands in the oracle for each block and value of a region.
+struct Copies {
+    blocks: FxHashMap<Block, Block>,
+    values: FxHashMap<Value, Value>,
+    /// For each exit, the block that returns.
+    exits: Vec<Block>,
+}
+
+impl Copies {
+    fn value(&self, original: Value) -> Value {
+        self.values.get(&original).copied().unwrap_or(original)
+    }
 }
 
 /// A region's code with the names left out. Regions with equal outlines can share their code.
@@ -49,9 +76,12 @@ impl Region {
     pub fn new(func: &mut Function, analyses: &Analyses<'_>, header: Block) -> Option<Self> {
         let loops = analyses.get::<LoopInfo>(func);
         let this = loops.loop_with_header(header)?;
-        let (preheader, mut blocks) = (loops.preheader(func, this)?, loops.blocks(this).to_vec());
+        let preheader = loops.preheader(func, this)?;
+        let mut blocks = loops.blocks(this).to_vec();
         let mut edges: Vec<Edge> = loops.exit_edges(func, this).collect();
-        if let (&[target], 2..) = (&loops.exit_blocks(func, this)[..], edges.len()) {
+        if let [target] = loops.exit_blocks(func, this)[..]
+            && edges.len() > 1
+        {
             let from = split_preds(func, target, &edges)?;
             blocks.push(from);
             edges = vec![Edge { from, index: 0 }];
@@ -64,13 +94,14 @@ impl Region {
             .collect();
         let outputs: Vec<Inst> = insts().filter(|&inst| !func.users(inst).all(is_inside)).collect();
         let dom = analyses.get::<DomTree>(func);
-        let exists = |edge: Edge| {
-            outputs
-                .iter()
-                .map(|&output| dom.dominates(func.block_of(output), edge.from))
-                .collect()
-        };
-        let exits: Vec<_> = edges.into_iter().map(|edge| (edge, exists(edge))).collect();
+        let mut exits = Vec::new();
+        for edge in edges {
+            let is_computed = |&index: &usize| dom.dominates(func.block_of(outputs[index]), edge.from);
+            exits.push(Exit {
+                edge,
+                outputs: (0..outputs.len()).filter(is_computed).collect(),
+            });
+        }
         (!exits.is_empty() && outputs.len() <= MAX_OUTPUTS).then_some(Self {
             preheader,
             blocks,
@@ -125,60 +156,77 @@ impl Region {
         c: &mut Cursor<'_>,
         func: &Function,
         entry: Block,
-        mut values: FxHashMap<Value, Value>,
+        values: FxHashMap<Value, Value>,
         results: Global,
     ) {
-        let mut blocks: FxHashMap<Block, Block> =
-            self.blocks.iter().map(|&block| (block, c.func.add_block())).collect();
+        let mut blocks = FxHashMap::default();
+        for &block in &self.blocks {
+            blocks.insert(block, c.func.add_block());
+        }
         c.func.set_jump(entry, blocks[&self.blocks[0]]);
         blocks.insert(self.preheader, entry);
-        let get = |values: &FxHashMap<Value, Value>, value: Value| values.get(&value).copied().unwrap_or(value);
-        let leaving: Vec<Block> = self.exits.iter().map(|_| c.func.add_block()).collect();
+        let exits = self.exits.iter().map(|_| c.func.add_block()).collect();
+        let mut copies = Copies { blocks, values, exits };
         for &block in &self.blocks {
-            c.position = Position::End(blocks[&block]);
-            for inst in func.insts(block) {
-                let operands: Vec<Value> = func.operands(inst).iter().map(|&value| get(&values, value)).collect();
-                let copy = match func.op(inst) {
-                    Op::Phi => c.func.add_phi(blocks[&block], func.ty(inst)),
-                    op if op.is_terminator() => {
-                        let exit = |index| self.exits.iter().position(|exit| exit.0 == Edge { from: block, index });
-                        let target = |(index, succ)| exit(index).map_or_else(|| blocks[succ], |exit| leaving[exit]);
-                        let succs: Vec<Block> = func.succs(block).iter().enumerate().map(target).collect();
-                        c.func.set_terminator(blocks[&block], op, Type::VOID, &operands, &succs)
-                    }
-                    op => c.insert(op, func.flags(inst), func.ty(inst), &operands),
-                };
-                values.insert(inst.into(), copy.into());
-            }
+            self.paste_block(c, func, block, &mut copies);
         }
         for &block in &self.blocks {
-            for (phi, &pred) in func
-                .phis(block)
-                .flat_map(|phi| func.preds(block).iter().map(move |pred| (phi, pred)))
+            fill_phis(c.func, func, block, &copies);
+        }
+        for number in 0..self.exits.len() {
+            self.paste_return(c, number, &copies, results);
+        }
+    }
+
+    /// Copies the instructions of `block`. Its phis get their operands later.
+    fn paste_block(&self, c: &mut Cursor<'_>, func: &Function, block: Block, copies: &mut Copies) {
+        let new_block = copies.blocks[&block];
+        c.position = Position::End(new_block);
+        for inst in func.insts(block) {
+            let op = func.op(inst);
+            let operands: Vec<Value> = func.operands(inst).iter().map(|&value| copies.value(value)).collect();
+            let copy = if op == Op::Phi {
+                c.func.add_phi(new_block, func.ty(inst))
+            } else if op.is_terminator() {
+                let succs = self.copied_succs(func, block, copies);
+                c.func.set_terminator(new_block, op, Type::VOID, &operands, &succs)
+            } else {
+                c.insert(op, func.flags(inst), func.ty(inst), &operands)
+            };
+            copies.values.insert(inst.into(), copy.into());
+        }
+    }
+
+    fn copied_succs(&self, func: &Function, from: Block, copies: &Copies) -> Vec<Block> {
+        let copy_of =
+            |(index, succ): (usize, &Block)| match self.exits.iter().position(|exit| exit.edge == Edge { from, index })
             {
-                let (copy, value) = (values[&phi.into()].as_inst(), func.phi_value(phi, pred));
-                if let Some((copy, value)) = copy.zip(value) {
-                    set_incoming(c.func, copy, blocks[&pred], get(&values, value));
-                }
+                Some(number) => copies.exits[number],
+                None => copies.blocks[succ],
+            };
+        func.succs(from).iter().enumerate().map(copy_of).collect()
+    }
+
+    /// Hands back the outputs at one exit.
+    fn paste_return(&self, c: &mut Cursor<'_>, number: usize, copies: &Copies, results: Global) {
+        let block = copies.exits[number];
+        c.position = Position::End(block);
+        let mut result = c.ctx.int(Type::I64, number as i128);
+        for &index in &self.exits[number].outputs {
+            let word = to_word(c, copies.value(self.outputs[index].into()));
+            if index < self.returned_outputs() {
+                result = word;
+            } else {
+                let cell = result_cell(c, results, index);
+                c.store(word, cell, Align::of_offset(WORD_BYTES));
             }
         }
-        for (number, (&block, (_, exists))) in leaving.iter().zip(&self.exits).enumerate() {
-            c.position = Position::End(block);
-            let mut result = c.ctx.int(Type::I64, number as i128);
-            for (place, &output) in self.outputs.iter().enumerate().filter(|entry| exists[entry.0]) {
-                let word = to_word(c, values[&output.into()]);
-                if place < self.returned_outputs() {
-                    result = word;
-                } else {
-                    let cell = result_cell(c, results, place);
-                    c.store(word, cell, Align::of_offset(WORD_BYTES));
-                }
-            }
-            c.func.set_terminator(block, Op::Return, Type::VOID, &[result], &[]);
-            if let Some(pred) = c.func.single_pred(block).filter(|&pred| c.func.succs(pred).len() == 1) {
-                debug_assert!(pred != entry);
-                c.func.merge_into_pred(block);
-            }
+        c.func.set_terminator(block, Op::Return, Type::VOID, &[result], &[]);
+        if c.func
+            .single_pred(block)
+            .is_some_and(|pred| c.func.succs(pred).len() == 1)
+        {
+            c.func.merge_into_pred(block);
         }
     }
 
@@ -193,16 +241,22 @@ impl Region {
                 c.load(Type::I64, cell, Align::of_offset(WORD_BYTES))
             };
             let ty = c.func.ty(output);
-            let value = c.cast(
-                if ty.is_ptr() { CastOp::IntToPtr } else { CastOp::Trunc },
-                word.into(),
-                ty,
-            );
+            let value = from_word(&mut c, word.into(), ty);
             c.func.replace_uses(output, value);
         }
-        let exits: Vec<Block> = self.exits.iter().map(|exit| func.split_edge(exit.0)).collect();
+        let exits: Vec<Block> = self.exits.iter().map(|exit| func.split_edge(exit.edge)).collect();
         choose(ctx, func, self.preheader, call.into(), &exits);
         func.remove_blocks(&self.blocks);
+    }
+}
+
+/// Gives the copies in `body` of the phis of `block` their operands.
+fn fill_phis(body: &mut Function, func: &Function, block: Block, copies: &Copies) {
+    for phi in func.phis(block) {
+        let copy = copies.value(phi.into()).as_inst().expect("a phi's copy is a phi");
+        for (pred, &value) in func.preds(block).iter().zip(func.operands(phi)) {
+            set_incoming(body, copy, copies.blocks[pred], copies.value(value));
+        }
     }
 }
 
@@ -211,27 +265,21 @@ fn choose(ctx: &Context, func: &mut Function, block: Block, number: Value, targe
     if let [only] = targets {
         func.set_jump(block, *only);
     } else {
-        let cases = (1..targets.len()).map(|case| ctx.int(Type::I64, case as i128));
-        func.set_terminator(
-            block,
-            Op::Switch,
-            Type::VOID,
-            &[number].into_iter().chain(cases).collect::<Vec<_>>(),
-            targets,
-        );
+        let mut operands = vec![number];
+        operands.extend((1..targets.len()).map(|case| ctx.int(Type::I64, case as i128)));
+        func.set_terminator(block, Op::Switch, Type::VOID, &operands, targets);
     }
 }
 
 fn to_word(c: &mut Cursor<'_>, value: Value) -> Value {
-    c.cast(
-        if c.type_of(value).is_ptr() {
-            CastOp::PtrToInt
-        } else {
-            CastOp::ZExt
-        },
-        value,
-        Type::I64,
-    )
+    let is_ptr = c.type_of(value).is_ptr();
+    let cast = if is_ptr { CastOp::PtrToInt } else { CastOp::ZExt };
+    c.cast(cast, value, Type::I64)
+}
+
+fn from_word(c: &mut Cursor<'_>, word: Value, ty: Type) -> Value {
+    let cast = if ty.is_ptr() { CastOp::IntToPtr } else { CastOp::Trunc };
+    c.cast(cast, word, ty)
 }
 
 fn result_cell(c: &mut Cursor<'_>, results: Global, place: usize) -> Value {
@@ -278,31 +326,22 @@ impl Interface {
         Ok(taken)
     }
 
-    pub fn build(&self, ctx: &Context, oracle: Global, results: Global, regions: &[(&Function, &Region)]) -> Function {
-        let mut body = Function::new(ctx, oracle);
+    /// The oracle's body.
+    pub fn build(&self, ctx: &Context, symbols: Symbols, regions: &[(&Function, &Region)]) -> Function {
+        let mut body = Function::new(ctx, symbols.oracle);
         let dispatch = self.selects.then(|| body.add_block());
         let entries: Vec<Block> = regions.iter().map(|_| body.add_block()).collect();
-        dispatch.inspect(|&block| choose(ctx, &mut body, block, Value::arg(0), &entries));
+        if let Some(dispatch) = dispatch {
+            choose(ctx, &mut body, dispatch, Value::arg(0), &entries);
+        }
         for (&(func, region), &entry) in regions.iter().zip(&entries) {
             let mut c = Cursor::new(&mut body, ctx, Position::End(entry));
-            let argument = |(&input, position): (&Value, usize)| {
-                let ty = func.type_of(ctx, input);
-                (
-                    input,
-                    c.cast(
-                        if ty.is_ptr() { CastOp::IntToPtr } else { CastOp::Trunc },
-                        Value::arg(position),
-                        ty,
-                    ),
-                )
-            };
-            let values = region
-                .inputs
-                .iter()
-                .zip(self.positions(ctx, func, region).unwrap_or_default())
-                .map(argument)
-                .collect();
-            region.paste(&mut c, func, entry, values, results);
+            let positions = self.positions(ctx, func, region).unwrap_or_default();
+            let mut values = FxHashMap::default();
+            for (&input, position) in region.inputs.iter().zip(positions) {
+                values.insert(input, from_word(&mut c, Value::arg(position), func.type_of(ctx, input)));
+            }
+            region.paste(&mut c, func, entry, values, symbols.results);
         }
         body
     }

@@ -33,10 +33,8 @@ impl Analysis for MemoryInsts {
     const DEPENDS_ON: Dependence = Dependence::Memory;
 
     fn compute(func: &Function, _: &Analyses<'_>) -> Self {
-        let (mut insts, mut blocks) = (
-            Vec::with_capacity(func.inst_count() / 2),
-            vec![0..0; func.block_capacity()],
-        );
+        let mut insts = Vec::with_capacity(func.inst_count() / 2);
+        let mut blocks = vec![0..0; func.block_capacity()];
         for block in func.blocks() {
             let start = insts.len() as u32;
             insts.extend(func.body(block).filter(|&inst| func.op(inst).may_touch_memory()));

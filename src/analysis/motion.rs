@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 use super::address::{is_dereferenceable, is_dereferenceable_at};
 use super::alias::{AliasAnalysis, Query};
 use super::dominators::DomTree;
-use crate::ir::{Attr, BinaryOp, Block, Context, Effects, Function, Inst, Op, Position, Value};
+use crate::ir::{Attr, BinaryOp, Block, Context, Effects, Function, Inst, Op, Position, Use};
 
 /// The blocks that one question may visit.
 const MAX_BLOCKS: usize = 64;
@@ -108,7 +108,8 @@ pub fn always_continues(ctx: &Context, func: &Function, inst: Inst) -> bool {
 pub fn is_guaranteed_to_execute(ctx: &Context, func: &Function, dom: &DomTree, from: Position, inst: Inst) -> bool {
     let target = func.block_of(inst);
     let mut starts: SmallVec<[Inst; 8]> = func.inst_at(from).into_iter().collect();
-    let (mut next, mut visited) = (0, 0);
+    let mut next = 0;
+    let mut visited = 0;
     'paths: while let Some(&start) = starts.get(next) {
         next += 1;
         for passed in std::iter::successors(Some(start), |&passed| func.next_inst(passed)) {
@@ -143,8 +144,8 @@ pub fn blocks_between(
     bottom: Block,
 ) -> Result<SmallVec<[Block; 8]>, Obstacle> {
     let mut between = SmallVec::<[Block; 8]>::new();
-    let (mut block, mut next) = (bottom, 0);
-    loop {
+    let mut block = bottom;
+    for next in 0.. {
         for &pred in func.preds(block) {
             if pred != top && dom.is_reachable(pred) && !between.contains(&pred) {
                 if between.len() == MAX_BLOCKS {
@@ -153,11 +154,10 @@ pub fn blocks_between(
                 between.push(pred);
             }
         }
-        let Some(&found) = between.get(next) else {
-            return Ok(between);
-        };
-        (block, next) = (found, next + 1);
+        let Some(&found) = between.get(next) else { break };
+        block = found;
     }
+    Ok(between)
 }
 
 /// An instruction that is to move, with what it is sensitive to.
@@ -272,63 +272,126 @@ pub fn may_move(
     if at == inst {
         return Ok(Move { is_speculative: false });
     }
-    let is_earlier = |a: Inst, b: Inst| match (func.block_of(a), func.block_of(b)) {
-        (first, second) if first == second => func.comes_before(a, b),
-        (first, second) => dom.dominates(first, second),
-    };
-    let rises = is_earlier(at, inst);
-    let (upper, lower) = if rises { (at, inst) } else { (inst, at) };
-    if !is_earlier(upper, lower) {
+    let is_earlier = |a, b| precedes(func, dom, a, b);
+    if is_earlier(at, inst) {
+        let has_operands = func
+            .operands(inst)
+            .iter()
+            .all(|&operand| dom.is_available(func, operand, at));
+        if !has_operands {
+            return Err(Obstacle::Dependence);
+        }
+        return may_rise(alias.query(ctx, func), dom, mover, at);
+    }
+    if !is_earlier(inst, at) {
         return Err(Obstacle::ControlFlow);
     }
-    let exists = |&operand: &Value| dom.is_available(func, operand, at);
-    let follows = |site: crate::ir::Use| match func.op(site.user) {
+    let follows = |site: Use| match func.op(site.user) {
         Op::Phi => dom.dominates(func.block_of(at), func.block_of_use(site)),
         _ => site.user == at || is_earlier(at, site.user),
     };
-    if !(if rises {
-        func.operands(inst).iter().all(exists)
-    } else {
-        func.uses(inst).all(follows)
-    }) {
+    if !func.uses(inst).all(follows) {
         return Err(Obstacle::Dependence);
     }
-    let is_sure = || is_guaranteed_to_execute(ctx, func, dom, Position::Before(upper), lower);
-    if rises && mover.is_speculatable && mover.effects.memory.is_empty() {
-        return Ok(Move {
-            is_speculative: !is_sure(),
-        });
-    }
+    may_sink(alias.query(ctx, func), dom, mover, at)
+}
 
-    let (top, bottom) = (func.block_of(upper), func.block_of(lower));
-    let between = if top == bottom {
-        SmallVec::new()
+/// Whether `a` dominates `b`, by their places alone.
+fn precedes(func: &Function, dom: &DomTree, a: Inst, b: Inst) -> bool {
+    if func.block_of(a) == func.block_of(b) {
+        func.comes_before(a, b)
     } else {
-        blocks_between(func, dom, top, bottom)?
-    };
-    let repeats = between.contains(&bottom);
-    let is_observable = mover.effects.is_observable();
-    // A read that sinks may run on fewer paths, so it need not know.
-    let is_sure = (rises || is_observable) && is_sure();
-    let needs_certainty = is_observable || rises && !mover.is_speculatable;
-    let varies = |inst| !dom.dominates(func.block_of(inst), top);
-    let query = alias.across_iterations(ctx, func, &varies);
-    let first = std::iter::successors(Some(upper), |&inst| func.next_inst(inst)).take_while(|&inst| inst != lower);
-    let last = func.body(bottom).take_while(|&inst| top != bottom && inst != lower);
-    let passed = first
-        .chain(between.iter().flat_map(|&block| func.body(block)))
-        .chain(last);
-    for (count, other) in passed.filter(|&other| other != inst).enumerate() {
-        match count {
-            MAX_INSTS => return Err(Obstacle::TooFar),
-            _ if rises => mover.may_rise_above(query, other)?,
-            _ => mover.may_sink_below(query, other)?,
+        dom.dominates(func.block_of(a), func.block_of(b))
+    }
+}
+
+fn may_rise(query: Query<'_>, dom: &DomTree, mover: Mover, at: Inst) -> Result<Move, Obstacle> {
+    let (ctx, func) = (query.context(), query.function());
+    let is_sure = is_guaranteed_to_execute(ctx, func, dom, Position::Before(at), mover.inst);
+    if !mover.is_speculatable || !mover.effects.memory.is_empty() {
+        let way = Way::new(func, dom, at, mover.inst)?;
+        way.check(query, dom, mover.inst, |query, other| {
+            mover.may_rise_above(query, other)
+        })?;
+        let is_observable = mover.effects.is_observable();
+        if !is_sure && (is_observable || !mover.is_speculatable) || way.repeats && is_observable {
+            return Err(Obstacle::ControlFlow);
         }
     }
-    if needs_certainty && !is_sure || repeats && (is_observable || !rises) {
+    Ok(Move {
+        is_speculative: !is_sure,
+    })
+}
+
+fn may_sink(query: Query<'_>, dom: &DomTree, mover: Mover, at: Inst) -> Result<Move, Obstacle> {
+    let (ctx, func) = (query.context(), query.function());
+    let way = Way::new(func, dom, mover.inst, at)?;
+    way.check(query, dom, mover.inst, |query, other| {
+        mover.may_sink_below(query, other)
+    })?;
+    // A read may run on fewer paths than before.
+    let may_be_lost =
+        mover.effects.is_observable() && !is_guaranteed_to_execute(ctx, func, dom, Position::Before(mover.inst), at);
+    if may_be_lost || way.repeats {
         return Err(Obstacle::ControlFlow);
     }
-    Ok(Move {
-        is_speculative: rises && !is_sure,
-    })
+    Ok(Move { is_speculative: false })
+}
+
+/// All that can run from `upper` until `lower`, which it dominates.
+struct Way {
+    upper: Inst,
+    lower: Inst,
+    between: SmallVec<[Block; 8]>,
+    /// Whether `lower` can run several times for one run of `upper`.
+    repeats: bool,
+}
+
+impl Way {
+    fn new(func: &Function, dom: &DomTree, upper: Inst, lower: Inst) -> Result<Self, Obstacle> {
+        let (top, bottom) = (func.block_of(upper), func.block_of(lower));
+        let between = if top == bottom {
+            SmallVec::new()
+        } else {
+            blocks_between(func, dom, top, bottom)?
+        };
+        Ok(Self {
+            upper,
+            lower,
+            repeats: between.contains(&bottom),
+            between,
+        })
+    }
+
+    /// Asks `may_pass` of each instruction on the way but the one that `moves`.
+    fn check(
+        &self,
+        query: Query<'_>,
+        dom: &DomTree,
+        moves: Inst,
+        may_pass: impl Fn(Query<'_>, Inst) -> Result<(), Obstacle>,
+    ) -> Result<(), Obstacle> {
+        let func = query.function();
+        let (top, bottom) = (func.block_of(self.upper), func.block_of(self.lower));
+        let varies = |inst| !dom.dominates(func.block_of(inst), top);
+        let query = query.across_iterations(&varies);
+        let first = std::iter::successors(Some(self.upper), |&inst| func.next_inst(inst))
+            .take_while(|&inst| inst != self.lower);
+        let middle = self.between.iter().flat_map(|&block| func.body(block));
+        let last = func
+            .body(bottom)
+            .take_while(|&inst| top != bottom && inst != self.lower);
+        for (count, other) in first
+            .chain(middle)
+            .chain(last)
+            .filter(|&other| other != moves)
+            .enumerate()
+        {
+            if count == MAX_INSTS {
+                return Err(Obstacle::TooFar);
+            }
+            may_pass(query, other)?;
+        }
+        Ok(())
+    }
 }

@@ -55,13 +55,27 @@ pub enum Alias {
     Must,
 }
 
+/// The relation of two type-based tags.
+#[derive(Clone, Copy, Debug)]
+struct TagPair {
+    tags: [Md; 2],
+    are_apart: bool,
+}
+
+/// The calls that declare alias scopes.
+#[derive(Debug)]
+struct ScopeDeclarations {
+    calls: Vec<Inst>,
+    /// How many instructions the function had ever had when they were found.
+    inst_capacity: usize,
+}
+
 /// Answers questions about the memory of one function. See the [module](self).
 #[derive(Debug)]
 pub struct AliasAnalysis {
     escapes: RefCell<FxHashMap<Value, Escape>>,
-    tag_pairs: [Cell<Option<(Md, Md, bool)>>; TAG_CACHE_SIZE],
-    /// The calls that declare alias scopes, and how many instructions the function had ever had when they were found.
-    scope_declarations: OnceCell<(Vec<Inst>, usize)>,
+    tag_pairs: [Cell<Option<TagPair>>; TAG_CACHE_SIZE],
+    scope_declarations: OnceCell<ScopeDeclarations>,
     /// A bit for each address space that shares no memory with the others that have one.
     separate_spaces: u32,
     /// Whether the function calls something like `setjmp`. No pass adds such a call.
@@ -137,13 +151,16 @@ impl AliasAnalysis {
     }
 
     fn types_are_apart(&self, ctx: &Context, a: Md, b: Md) -> bool {
-        let slot = &self.tag_pairs[(a.as_u32() as usize * 11 + b.as_u32() as usize) % TAG_CACHE_SIZE];
-        if let Some((.., apart)) = slot.get().filter(|known| (known.0, known.1) == (a, b)) {
-            return apart;
+        let entry = &self.tag_pairs[(a.as_u32() as usize * 11 + b.as_u32() as usize) % TAG_CACHE_SIZE];
+        if let Some(known) = entry.get().filter(|known| known.tags == [a, b]) {
+            return known.are_apart;
         }
-        let apart = tags::types_are_apart(ctx, a, b);
-        slot.set(Some((a, b, apart)));
-        apart
+        let are_apart = tags::types_are_apart(ctx, a, b);
+        entry.set(Some(TagPair {
+            tags: [a, b],
+            are_apart,
+        }));
+        are_apart
     }
 
     /// Whether any instruction that `varies` accepts declares a scope, or there are too many to tell.
@@ -151,10 +168,13 @@ impl AliasAnalysis {
         const MAX_CANDIDATES: usize = 128;
         let declares =
             |&inst: &Inst| func.contains(inst) && func.intrinsic(ctx, inst) == Some(Intrinsic::NoAliasScopeDecl);
-        let find = || (func.insts_unordered().filter(declares).collect(), func.inst_capacity());
-        let (known, seen) = self.scope_declarations.get_or_init(find);
-        let added = (*seen..func.inst_capacity()).map(|index| Inst::from_u32(index as u32));
-        known.len() + added.len() > MAX_CANDIDATES || known.iter().copied().chain(added).filter(declares).any(varies)
+        let known = self.scope_declarations.get_or_init(|| ScopeDeclarations {
+            calls: func.insts_unordered().filter(declares).collect(),
+            inst_capacity: func.inst_capacity(),
+        });
+        let added = (known.inst_capacity..func.inst_capacity()).map(|index| Inst::from_u32(index as u32));
+        known.calls.len() + added.len() > MAX_CANDIDATES
+            || known.calls.iter().copied().chain(added).filter(declares).any(varies)
     }
 }
 

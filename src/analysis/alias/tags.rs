@@ -76,7 +76,7 @@ pub(super) fn types_are_apart(ctx: &Context, a: Md, b: Md) -> bool {
             .rev()
             .zip(line_b.iter().rev())
             .take_while(|(x, y)| is_same(ctx, **x, **y));
-        let common = *shared.last()?.0;
+        let (&common, _) = shared.last()?;
         Some(
             a.meets_within(ctx, b, common)
                 .or_else(|| b.meets_within(ctx, a, common))

@@ -46,8 +46,8 @@ impl FunctionPass for Sink {
         if func.block_count() < 3 {
             return;
         }
-        let is_dear = |&block: &Block| has_dear_second_test(func, cx, block);
-        for block in func.blocks().filter(is_dear).collect::<Vec<_>>() {
+        let is_costly = |&block: &Block| has_costly_second_test(func, cx, block);
+        for block in func.blocks().filter(is_costly).collect::<Vec<_>>() {
             split_tests(cx.ctx, func, block);
             cx.count("tests split", 1);
         }
@@ -113,7 +113,7 @@ fn only_branch(func: &Function, dom: &DomTree, inst: Inst) -> Option<Block> {
 }
 
 /// Whether `block` branches on a short-circuit condition whose second half is better not computed in vain.
-fn has_dear_second_test(func: &Function, cx: &PassContext<'_>, block: Block) -> bool {
+fn has_costly_second_test(func: &Function, cx: &PassContext<'_>, block: Block) -> bool {
     let private = |value: Value| {
         value
             .as_inst()
@@ -161,7 +161,9 @@ fn split_tests(ctx: &Context, func: &mut Function, block: Block) {
         Cursor::before(func, ctx, branch).freeze(first)
     };
     func.set_operand(branch, 0, second);
-    condition.as_inst().inspect(|&select| func.erase(select));
+    if let Some(select) = condition.as_inst() {
+        func.erase(select);
+    }
     let rest = func.split_block(branch);
     let (shared, old_slot) = func.edge_target(Edge {
         from: rest,
@@ -170,11 +172,9 @@ fn split_tests(ctx: &Context, func: &mut Function, block: Block) {
     let succs = if decided == 0 { [shared, rest] } else { [rest, shared] };
     let early = func.set_branch(block, first, succs[0], succs[1]);
     func.copy_details(branch, early);
-    let new_slot = func
-        .edge_target(Edge {
-            from: block,
-            index: decided,
-        })
-        .1;
+    let (_, new_slot) = func.edge_target(Edge {
+        from: block,
+        index: decided,
+    });
     func.copy_phi_values(shared, old_slot, new_slot);
 }

@@ -6,8 +6,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::index::{Extension, Index, Term};
-use super::place;
+use super::index::{Extension, Index, Term, preorder_key};
 use crate::ir::{BinaryOp, DomTree, Function, Inst, InstView, Op};
 use crate::pass::PassContext;
 use crate::target::{AddressMode, IndexExtension};
@@ -43,6 +42,31 @@ impl Balance {
     }
 }
 
+/// The latest place where an extension is or will be.
+#[derive(Clone, Copy)]
+struct Site {
+    inst: Inst,
+    /// The first index that wants it there; none if it is there already.
+    wanted_by: Option<usize>,
+}
+
+/// An index as `factor * variable + constant`.
+#[derive(Clone, Copy)]
+struct LinearForm {
+    /// None where the variable part is anything else.
+    factor: Option<i128>,
+    constant: i128,
+}
+
+/// An access at `index * scale + offset` from some base.
+#[derive(Clone, Copy)]
+struct IndexedAccess {
+    scale: u64,
+    offset: i64,
+    bytes: u64,
+}
+
+/// Keeps the indices that pay. With `shares`, equal extensions will be merged afterwards.
 pub fn retain_profitable(
     func: &Function,
     cx: &PassContext<'_>,
@@ -91,22 +115,27 @@ fn falling_groups(
         .copied()
         .filter(|&root| dom.is_reachable(func.block_of(root)))
         .collect();
-    roots.sort_by_key(|&root| place(func, dom, root));
+    roots.sort_by_key(|&root| preorder_key(func, dom, root));
     roots.dedup();
 
     let mut groups: Vec<usize> = (0..indices.len()).collect();
     let mut balances = vec![Balance::default(); indices.len()];
-    // The latest place where each extension is or will be, and the first index that wants it there.
-    let mut sites: FxHashMap<Extension, (Inst, Option<usize>)> = FxHashMap::default();
+    let mut sites: FxHashMap<Extension, Site> = FxHashMap::default();
     let mut narrow_roots: FxHashMap<Extension, Inst> = FxHashMap::default();
     for root in roots {
         let Some(own) = Extension::of(func, root) else { continue };
         let reaches = |site: Inst| site == root || shares && dom.inst_dominates(func, site, root);
         let Some(&this) = number.get(&root) else {
-            if sites.get(&own).is_none_or(|site| !reaches(site.0)) {
-                sites.insert(own, (root, None));
-            } else if let Some((_, Some(first))) = sites.get(&own) {
-                balances[*first].add(-1, is_free(func, cx, own, root));
+            if sites.get(&own).is_none_or(|site| !reaches(site.inst)) {
+                sites.insert(
+                    own,
+                    Site {
+                        inst: root,
+                        wanted_by: None,
+                    },
+                );
+            } else if let Some(first) = sites[&own].wanted_by {
+                balances[first].add(-1, is_free(func, cx, own, root));
             }
             continue;
         };
@@ -116,14 +145,22 @@ fn falling_groups(
             balances[this].add(-1, is_free(func, cx, own, root));
         }
         for leaf in indices[this].leaves() {
-            match sites.get(&leaf).filter(|site| reaches(site.0)) {
-                Some(&(_, Some(first))) => {
+            match sites.get(&leaf).filter(|site| reaches(site.inst)) {
+                Some(&Site {
+                    wanted_by: Some(first), ..
+                }) => {
                     let (a, b) = (leader(&mut groups, this), leader(&mut groups, first));
                     groups[a.max(b)] = a.min(b);
                 }
                 Some(_) => {}
                 None => {
-                    sites.insert(leaf, (root, Some(this)));
+                    sites.insert(
+                        leaf,
+                        Site {
+                            inst: root,
+                            wanted_by: Some(this),
+                        },
+                    );
                     balances[this].add(1, is_free(func, cx, leaf, root));
                 }
             }
@@ -132,13 +169,15 @@ fn falling_groups(
     let mut totals = vec![Balance::default(); indices.len()];
     for (this, balance) in balances.into_iter().enumerate() {
         let total = &mut totals[leader(&mut groups, this)];
-        (total.all, total.not_free) = (total.all + balance.all, total.not_free + balance.not_free);
+        total.all += balance.all;
+        total.not_free += balance.not_free;
     }
     (0..indices.len())
         .map(|this| totals[leader(&mut groups, this)].falls())
         .collect()
 }
 
+/// The representative of a group, by union-find with path halving.
 fn leader(groups: &mut [usize], mut at: usize) -> usize {
     while groups[at] != at {
         groups[at] = groups[groups[at]];
@@ -168,7 +207,7 @@ fn worth(func: &Function, cx: &PassContext<'_>, index: &Index) -> Worth {
     } else {
         Worth::InGroup
     };
-    let (factor, constant) = linear_form(index);
+    let LinearForm { factor, constant } = linear_form(index);
     let Some(own) = Extension::of(func, index.root) else {
         return worth;
     };
@@ -177,7 +216,7 @@ fn worth(func: &Function, cx: &PassContext<'_>, index: &Index) -> Worth {
         .iter()
         .filter(|term| matches!(term, Term::Operation { .. }))
         .count();
-    for (scale, offset, bytes) in accesses(func, cx, index.root) {
+    for IndexedAccess { scale, offset, bytes } in accesses(func, cx, index.root) {
         let is_legal = |mode| cx.target.is_legal_address(mode, bytes);
         let with_index = AddressMode {
             offset,
@@ -214,39 +253,70 @@ fn worth(func: &Function, cx: &PassContext<'_>, index: &Index) -> Worth {
     worth
 }
 
-/// The index as `factor * variable + constant`. There is no factor where the variable part is anything else.
-fn linear_form(index: &Index) -> (Option<i128>, i128) {
-    let mut forms = SmallVec::<[(Option<i128>, i128); 8]>::new();
+fn linear_form(index: &Index) -> LinearForm {
+    let mut forms = SmallVec::<[LinearForm; 8]>::new();
     for &term in &index.terms {
         let form = match term {
-            Term::Constant(constant) => Some((Some(0), constant)),
-            Term::Leaf(_) | Term::Wide(_) => Some((Some(1), 0)),
-            Term::Operation { op, operands, .. } => combine(op, forms[operands[0]], forms[operands[1]]),
+            Term::Constant(constant) => Some(LinearForm {
+                factor: Some(0),
+                constant,
+            }),
+            Term::Leaf(_) | Term::Wide(_) => Some(LinearForm {
+                factor: Some(1),
+                constant: 0,
+            }),
+            Term::Operation {
+                op,
+                operands: [left, right],
+                ..
+            } => forms[left].combine(op, forms[right]),
         };
-        forms.push(form.unwrap_or((None, 0)));
+        forms.push(form.unwrap_or(LinearForm {
+            factor: None,
+            constant: 0,
+        }));
     }
     forms[forms.len() - 1]
 }
 
-fn combine(op: BinaryOp, left: (Option<i128>, i128), right: (Option<i128>, i128)) -> Option<(Option<i128>, i128)> {
-    let scaled = |form: (Option<i128>, i128), by: i128| {
-        Some((
-            form.0.and_then(|factor| factor.checked_mul(by)),
-            form.1.checked_mul(by)?,
-        ))
-    };
-    match (op, left, right) {
-        (BinaryOp::Sub, ..) => combine(BinaryOp::Add, left, scaled(right, -1)?),
-        (BinaryOp::Shl, form, (_, by)) => scaled(form, 1i128.checked_shl(by.try_into().ok()?)?),
-        (BinaryOp::Mul, form, (Some(0), by)) | (BinaryOp::Mul, (Some(0), by), form) => scaled(form, by),
-        (BinaryOp::Mul, ..) => None,
-        (_, form, (Some(0), by)) | (_, (Some(0), by), form) => Some((form.0, form.1.checked_add(by)?)),
-        _ => Some((None, left.1.checked_add(right.1)?)),
+impl LinearForm {
+    fn is_constant(self) -> bool {
+        self.factor == Some(0)
+    }
+
+    fn scaled(self, by: i128) -> Option<Self> {
+        Some(Self {
+            factor: self.factor.and_then(|factor| factor.checked_mul(by)),
+            constant: self.constant.checked_mul(by)?,
+        })
+    }
+
+    fn plus(self, other: Self) -> Option<Self> {
+        let factor = match (self.is_constant(), other.is_constant()) {
+            (_, true) => self.factor,
+            (true, _) => other.factor,
+            _ => None,
+        };
+        Some(Self {
+            factor,
+            constant: self.constant.checked_add(other.constant)?,
+        })
+    }
+
+    fn combine(self, op: BinaryOp, right: Self) -> Option<Self> {
+        match op {
+            BinaryOp::Sub => self.plus(right.scaled(-1)?),
+            BinaryOp::Shl => self.scaled(1i128.checked_shl(right.constant.try_into().ok()?)?),
+            BinaryOp::Mul if right.is_constant() => self.scaled(right.constant),
+            BinaryOp::Mul if self.is_constant() => right.scaled(self.constant),
+            BinaryOp::Mul => None,
+            _ => self.plus(right),
+        }
     }
 }
 
-/// The scale, the constant offset and the size of each access whose address has `index` as its index.
-fn accesses(func: &Function, cx: &PassContext<'_>, index: Inst) -> SmallVec<[(u64, i64, u64); 4]> {
+/// The accesses whose address has `index` as its index.
+fn accesses(func: &Function, cx: &PassContext<'_>, index: Inst) -> SmallVec<[IndexedAccess; 4]> {
     let mut found = SmallVec::new();
     let scaled = |user| {
         if let Op::PtrAdd { scale } = func.op(user) {
@@ -274,7 +344,11 @@ fn accesses(func: &Function, cx: &PassContext<'_>, index: Inst) -> SmallVec<[(u6
                 }
                 _ => continue,
             };
-            found.extend(cx.ctx.store_size(accessed).map(|bytes| (scale, offset, bytes)));
+            found.extend(
+                cx.ctx
+                    .store_size(accessed)
+                    .map(|bytes| IndexedAccess { scale, offset, bytes }),
+            );
         }
     }
     found

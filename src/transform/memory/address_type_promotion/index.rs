@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::analysis::value_facts::int_facts;
-use crate::ir::{BinaryOp, CastOp, Context, Flags, Function, Inst, InstView, Op, Value};
+use crate::ir::{BinaryOp, CastOp, Context, DomTree, Flags, Function, Inst, InstView, Op, Value};
 use crate::pass::PassContext;
 
 /// How many uses are looked at to find the address that an extension feeds.
@@ -91,6 +91,11 @@ impl Index {
             .iter()
             .filter_map(|term| if let Term::Leaf(leaf) = *term { Some(leaf) } else { None })
     }
+}
+
+/// A key that sorts instructions in the dominator tree's preorder.
+pub fn preorder_key(func: &Function, dom: &DomTree, inst: Inst) -> (usize, u64) {
+    (dom.interval(func.block_of(inst)).start, func.sequence(inst))
 }
 
 /// Whether `value` is an index of an address, directly or through a little wide arithmetic.

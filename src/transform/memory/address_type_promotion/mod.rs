@@ -21,7 +21,7 @@ mod index;
 
 use rustc_hash::FxHashMap;
 
-use self::index::{Extension, Index, Term};
+use self::index::{Extension, Index, Term, preorder_key};
 use crate::ir::{BinaryOp, CastOp, Cursor, DomTree, Flags, Function, Inst, Op, Value};
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::dead::erase_if_dead;
@@ -83,7 +83,7 @@ impl FunctionPass for AddressTypePromotion {
         }
         let dom = cx.get::<DomTree>(func);
         indices.retain(|index| dom.is_reachable(func.block_of(index.root)));
-        indices.sort_by_key(|index| place(func, &dom, index.root));
+        indices.sort_by_key(|index| preorder_key(func, &dom, index.root));
         choose::retain_profitable(func, cx, &dom, &extensions, &mut indices, self.options.merge_extensions);
 
         let mut rewriter = Rewriter {
@@ -99,9 +99,9 @@ impl FunctionPass for AddressTypePromotion {
             cx.applied(func, index.root, || {
                 "moved this extension above the arithmetic of its index".to_owned()
             });
-            rewriter
-                .narrow
-                .extend(func.operand(index.root, 0).as_inst().map(|inst| (inst, None)));
+            if let Some(inst) = func.operand(index.root, 0).as_inst() {
+                rewriter.narrow.push(Narrow { inst, wide: None });
+            }
             func.replace(index.root, wide);
         }
         cx.count("promoted", indices.len());
@@ -112,12 +112,18 @@ impl FunctionPass for AddressTypePromotion {
     }
 }
 
+/// A narrow instruction that may now be unused, with its wide twin if it has one.
+#[derive(Clone, Copy)]
+struct Narrow {
+    inst: Inst,
+    wide: Option<Value>,
+}
+
 struct Rewriter<'a> {
     cx: &'a PassContext<'a>,
     /// The wide twin of each narrow operation, for each kind of extension.
     widened: FxHashMap<(Inst, bool), Value>,
-    /// Narrow instructions that may now be unused, with their wide twins.
-    narrow: Vec<(Inst, Option<Value>)>,
+    narrow: Vec<Narrow>,
     extensions: Vec<Inst>,
 }
 
@@ -139,7 +145,7 @@ impl Rewriter<'_> {
                 let wrap = if signed { Flags::NSW } else { Flags::NUW | Flags::NSW };
                 let wide = cursor.binary_with(op, if op == BinaryOp::Or { Flags::DISJOINT } else { wrap }, left, right);
                 self.widened.insert((inst, signed), wide);
-                self.narrow.push((inst, Some(wide)));
+                self.narrow.push(Narrow { inst, wide: Some(wide) });
             }
         }
         self.operand(&mut Cursor::before(func, self.cx.ctx, index.root), index, index.top())
@@ -162,30 +168,27 @@ impl Rewriter<'_> {
     /// Erases the narrow arithmetic, users first, giving any other user a truncation of the wide result.
     fn retire_narrow(&mut self, func: &mut Function, dom: &DomTree) {
         self.narrow
-            .sort_by_key(|&(inst, _)| std::cmp::Reverse(place(func, dom, inst)));
-        for &(inst, wide) in &self.narrow {
+            .sort_by_key(|narrow| std::cmp::Reverse(preorder_key(func, dom, narrow.inst)));
+        for &Narrow { inst, wide } in &self.narrow {
             match wide {
                 Some(wide) if func.contains(inst) && func.is_used(inst) => {
                     let operands = func.operands(inst).to_vec();
                     func.rewrite(inst, Op::Cast(CastOp::Trunc), Flags::empty(), &[wide]);
-                    operands
-                        .into_iter()
-                        .for_each(|operand| _ = erase_if_dead(self.cx.ctx, func, operand));
+                    for operand in operands {
+                        erase_if_dead(self.cx.ctx, func, operand);
+                    }
                 }
-                _ => _ = erase_if_dead(self.cx.ctx, func, inst),
+                _ => {
+                    erase_if_dead(self.cx.ctx, func, inst);
+                }
             }
         }
     }
 }
 
-/// A key that sorts instructions in the dominator tree's preorder.
-fn place(func: &Function, dom: &DomTree, inst: Inst) -> (usize, u64) {
-    (dom.interval(func.block_of(inst)).start, func.sequence(inst))
-}
-
 fn merge_extensions(func: &mut Function, cx: &PassContext<'_>, dom: &DomTree, mut extensions: Vec<Inst>) {
     extensions.retain(|&inst| func.contains(inst) && dom.is_reachable(func.block_of(inst)));
-    extensions.sort_by_key(|&inst| place(func, dom, inst));
+    extensions.sort_by_key(|&inst| preorder_key(func, dom, inst));
     // A preorder never returns to a subtree, so only the latest of each kind can dominate the next.
     let mut latest = FxHashMap::default();
     for inst in extensions {

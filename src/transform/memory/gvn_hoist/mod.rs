@@ -243,8 +243,10 @@ impl Hoister<'_> {
             if effects.is_observable() {
                 state.visits[func.block_of(copy).index()]
                     .barriers
-                    .take_if(|known| known.contains(&Some(copy)));
-                self.ssa.iter_mut().for_each(|ssa| ssa.removing(func, copy));
+                    .take_if(|known| known.iter().any(|barrier| barrier == copy));
+                if let Some(ssa) = &mut self.ssa {
+                    ssa.removing(func, copy);
+                }
             }
             if copy != kept {
                 func.set_location(kept, ctx.merge_locations(func.location(kept), func.location(copy)));
@@ -259,7 +261,9 @@ impl Hoister<'_> {
         if !func.effects(ctx, kept).always_continues() {
             state.visits[fork.index()].barriers = None;
         }
-        self.ssa.iter_mut().for_each(|ssa| ssa.moved(ctx, func, kept));
+        if let Some(ssa) = &mut self.ssa {
+            ssa.moved(ctx, func, kept);
+        }
     }
 
     /// Adds the later copies in the blocks of the first ones, so that their users can be hoisted too.

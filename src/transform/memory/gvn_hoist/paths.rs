@@ -6,7 +6,7 @@ use super::Hoister;
 use crate::analysis::memory_ssa::{MemoryAccess, MemorySsa};
 use crate::analysis::motion::{Mover, Obstacle, always_continues, blocks_between};
 use crate::analysis::value_numbering::are_equal;
-use crate::ir::{Attr, Block, Function, Inst, Op};
+use crate::ir::{Attr, Block, Context, Function, Inst, Op};
 
 /// The instructions that one store or call may pass.
 const MAX_PASSED: usize = 256;
@@ -17,8 +17,37 @@ pub(super) struct Visit {
     search: u32,
     /// Whether every path through the block ends there: it has a copy, or cannot be reached without undefined behaviour.
     is_end: bool,
-    /// The first instruction that may not continue, and the first convergent call, once they have been looked for.
-    pub barriers: Option<[Option<Inst>; 2]>,
+    /// None until they have been looked for.
+    pub barriers: Option<Barriers>,
+}
+
+/// The first instructions of a block that not everything can rise above.
+#[derive(Clone, Copy)]
+pub(super) struct Barriers {
+    may_not_continue: Option<Inst>,
+    convergent: Option<Inst>,
+}
+
+impl Barriers {
+    fn of(ctx: &Context, func: &Function, block: Block) -> Self {
+        let is_convergent = |&inst: &Inst| func.call(ctx, inst).is_some_and(|call| call.has(Attr::Convergent));
+        Self {
+            may_not_continue: func.body(block).find(|&inst| !always_continues(ctx, func, inst)),
+            convergent: func.body(block).find(is_convergent),
+        }
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Inst> {
+        self.may_not_continue.into_iter().chain(self.convergent)
+    }
+}
+
+/// A block that is passed in full on the way from the fork to the copies.
+#[derive(Clone, Copy)]
+struct Passed {
+    block: Block,
+    /// How many blocks from the fork it is.
+    distance: u32,
 }
 
 /// The copies of one instruction below a fork.
@@ -27,8 +56,7 @@ pub(super) struct Group {
     search: u32,
     /// The first copy on each path.
     pub copies: Vec<Inst>,
-    /// The blocks that are passed in full on the way to them, and how many blocks from the fork each is.
-    passed: Vec<(Block, u32)>,
+    passed: Vec<Passed>,
     has_cycle: bool,
 }
 
@@ -41,8 +69,9 @@ impl Hoister<'_> {
         group.copies.clear();
         group.passed.clear();
         group.has_cycle = false;
-        let (mut from, mut length, mut next) = (fork, 0, 0);
-        loop {
+        let mut from = fork;
+        let mut distance = 0;
+        for next in 0.. {
             for &block in func.succs(from) {
                 self.fuel = self.fuel.checked_sub(1).ok_or(Obstacle::TooFar)?;
                 let visit = &mut state.visits[block.index()];
@@ -59,19 +88,24 @@ impl Hoister<'_> {
                         func.first_non_phi(block)
                             .is_some_and(|first| func.op(first) == Op::Unreachable)
                     };
-                    (visit.search, visit.is_end) = (group.search, copy.is_some() || is_dead());
+                    visit.search = group.search;
+                    visit.is_end = copy.is_some() || is_dead();
                     match copy {
                         Some(copy) => group.copies.push(copy),
                         None if visit.is_end => {}
                         None if func.succs(block).is_empty() => return Err(Obstacle::ControlFlow),
-                        None if length + 1 >= self.options.max_path_length => return Err(Obstacle::TooFar),
-                        None => group.passed.push((block, length + 1)),
+                        None if distance + 1 >= self.options.max_path_length => return Err(Obstacle::TooFar),
+                        None => group.passed.push(Passed {
+                            block,
+                            distance: distance + 1,
+                        }),
                     }
                 }
                 group.has_cycle |= !visit.is_end && dom.rank(block) <= dom.rank(from);
             }
             let Some(&open) = group.passed.get(next) else { break };
-            ((from, length), next) = (open, next + 1);
+            from = open.block;
+            distance = open.distance;
         }
         if group.has_cycle && !self.every_cycle_has_an_exit(func) {
             Err(Obstacle::ControlFlow)
@@ -121,20 +155,15 @@ impl Hoister<'_> {
     fn check_barriers(&mut self, func: &Function, mover: Mover) -> Result<bool, Obstacle> {
         let (ctx, state) = (self.cx.ctx, &mut *self.state);
         let query = self.alias.query(ctx, func);
-        let whole = state.group.passed.iter().map(|&(block, _)| (block, None));
+        let whole = state.group.passed.iter().map(|passed| (passed.block, None));
         let mut found = false;
         for (block, end) in whole.chain(state.group.copies.iter().map(|&copy| (func.block_of(copy), Some(copy)))) {
             let barriers = *state.visits[block.index()].barriers.get_or_insert_with(|| {
-                let is_convergent = |&inst: &Inst| func.call(ctx, inst).is_some_and(|call| call.has(Attr::Convergent));
                 self.fuel = self.fuel.saturating_sub(func.body(block).count());
-                [
-                    func.body(block).find(|&inst| !always_continues(ctx, func, inst)),
-                    func.body(block).find(is_convergent),
-                ]
+                Barriers::of(ctx, func, block)
             });
             for barrier in barriers
-                .into_iter()
-                .flatten()
+                .iter()
                 .filter(|&it| end.is_none_or(|end| func.comes_before(it, end)))
             {
                 mover.may_rise_above(query, barrier)?;
@@ -157,7 +186,7 @@ impl Hoister<'_> {
         }
         // Other ways lead to this copy too, so it stays. It only shows that the value is needed on the ways from the fork.
         let query = self.alias.query(ctx, func);
-        let on_the_way = self.state.group.passed.iter().flat_map(|&(block, _)| ssa.defs(block));
+        let on_the_way = self.state.group.passed.iter().flat_map(|passed| ssa.defs(passed.block));
         for &def in on_the_way.chain(ssa.defs_before(func, copy)) {
             self.fuel = self.fuel.checked_sub(1).ok_or(Obstacle::TooFar)?;
             if query.must_precede(def, copy) {
@@ -190,10 +219,10 @@ impl Hoister<'_> {
                     .filter(|_| count < MAX_PASSED)
                     .ok_or(Obstacle::TooFar)?;
                 // A path may pass two copies. To store the same again changes nothing, but a call must run twice.
-                match func.op(other).may_touch_memory() && are_equal(ctx, func, copy, other) {
-                    true if matches!(func.op(copy), Op::Store(_)) => {}
-                    true => return Err(Obstacle::ControlFlow),
-                    false => mover.may_rise_above(query, other)?,
+                if !func.op(other).may_touch_memory() || !are_equal(ctx, func, copy, other) {
+                    mover.may_rise_above(query, other)?;
+                } else if !matches!(func.op(copy), Op::Store(_)) {
+                    return Err(Obstacle::ControlFlow);
                 }
             }
         }

@@ -23,7 +23,7 @@ mod trace;
 
 use smallvec::SmallVec;
 
-use self::plan::{Planner, Workspace};
+use self::plan::{AccessKind, Planner, Workspace};
 use self::trace::{Event, Traces};
 use crate::analysis::Scratch;
 use crate::analysis::alias::AliasAnalysis;
@@ -141,7 +141,9 @@ impl FunctionPass for LoadStoreMerge {
         if func.rules(cx.ctx).contains(FunctionRules::NO_VECTORS) {
             return;
         }
-        let (alias, mut families, options) = (cx.get::<AliasAnalysis>(func), Families::default(), self.options);
+        let alias = cx.get::<AliasAnalysis>(func);
+        let options = self.options;
+        let mut families = Families::default();
         let mut state = Scratch::<State>::take();
         let State {
             traces,
@@ -158,27 +160,22 @@ impl FunctionPass for LoadStoreMerge {
                 continue;
             }
             let query = alias.query(cx.ctx, func);
-            Planner {
-                cx,
-                options,
-                func,
-                query,
-                events,
-                space: workspace,
-            }
-            .plan(false, &mut families, runs);
+            let mut plan = |kind, events: &[Event], runs: &mut Vec<Run>| {
+                let mut planner = Planner {
+                    cx,
+                    options,
+                    func,
+                    query,
+                    events,
+                    space: workspace,
+                };
+                planner.plan(kind, &mut families, runs);
+            };
+            plan(AccessKind::Load, events, runs);
             // A load that rises and a store that sinks could otherwise pass each other half way.
             raise_loads(events, runs);
             events.reverse();
-            Planner {
-                cx,
-                options,
-                func,
-                query,
-                events,
-                space: workspace,
-            }
-            .plan(true, &mut families, runs);
+            plan(AccessKind::Store, events, runs);
             for run in runs.drain(..) {
                 orphans.extend(run.members.iter().flat_map(|member| func.operands(member.inst)));
                 rewrite::apply(cx, func, &run, options.is_cautious_on(cx.target));
@@ -195,11 +192,14 @@ fn raise_loads(events: &mut Vec<Event>, runs: &[Run]) {
     if runs.is_empty() {
         return;
     }
-    let mut timed: Vec<(usize, Event)> = events.drain(..).enumerate().collect();
+    let mut timed: Vec<(usize, Event)> = events.iter().copied().enumerate().collect();
     for run in runs {
         let time = run.anchor().time;
-        run.members.iter().for_each(|member| timed[member.time].0 = time);
+        for member in &run.members {
+            timed[member.time] = (time, events[member.time]);
+        }
     }
-    timed.sort_by_key(|entry| entry.0);
-    events.extend(timed.into_iter().map(|entry| entry.1));
+    timed.sort_by_key(|&(time, _)| time);
+    events.clear();
+    events.extend(timed.into_iter().map(|(_, event)| event));
 }

@@ -10,9 +10,23 @@ use super::{LoadStoreMergeOptions, Member, Run};
 use crate::analysis::address::{base_and_offset, known_alignment};
 use crate::analysis::alias::Query;
 use crate::analysis::motion::{Mover, Obstacle, always_continues};
-use crate::ir::{Align, Constant, Context, Function, Inst, Op, SlotKind, Type, TypeData, Value};
+use crate::ir::{Align, Constant, Context, Function, Inst, Op, Position, SlotKind, Type, TypeData, Value};
 use crate::pass::PassContext;
 use crate::transform::utils::families::{Families, Family};
+
+/// Which accesses are being planned.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum AccessKind {
+    Load,
+    Store,
+}
+
+/// Neighbouring candidates, from the lowest address up, that can all meet at one place.
+struct Chain {
+    members: SmallVec<[usize; 16]>,
+    /// What kept a further neighbour out.
+    obstacle: Option<Obstacle>,
+}
 
 /// An access that could be part of a wider one.
 #[derive(Clone, Copy)]
@@ -83,8 +97,8 @@ fn is_plain_data(ctx: &Context, value: Value) -> bool {
 
 impl Planner<'_> {
     /// Adds the runs of loads, or of stores, to `runs`.
-    pub fn plan(&mut self, stores: bool, families: &mut Families, runs: &mut Vec<Run>) {
-        if !self.gather(stores, families) {
+    pub fn plan(&mut self, kind: AccessKind, families: &mut Families, runs: &mut Vec<Run>) {
+        if !self.gather(kind, families) {
             return;
         }
         for first in 0..self.space.candidates.len() {
@@ -95,44 +109,23 @@ impl Planner<'_> {
     }
 
     /// Lists the candidates. False if there are not two.
-    fn gather(&mut self, stores: bool, families: &mut Families) -> bool {
-        let (ctx, func) = (self.cx.ctx, self.func);
-        let target = self.cx.target;
-        let only_constants = self.options.is_cautious_on(self.cx.target);
-        let accessed_type = |event: &Event| match (func.op(event.inst), func.operands(event.inst)) {
-            _ if !event.is_certain => None,
-            (Op::Load(access), _) if !stores && access.is_plain() && !only_constants => Some(func.ty(event.inst)),
-            (Op::Store(access), &[value, _]) if stores && access.is_plain() => {
-                (!only_constants || is_plain_data(ctx, value)).then(|| func.type_of(ctx, value))
-            }
-            _ => None,
-        };
-        if self.events.iter().filter_map(accessed_type).nth(1).is_none() {
+    fn gather(&mut self, kind: AccessKind, families: &mut Families) -> bool {
+        if self
+            .events
+            .iter()
+            .filter_map(|event| self.accessed_type(kind, event))
+            .nth(1)
+            .is_none()
+        {
             return false;
         }
-        let Workspace { candidates, at_time } = &mut *self.space;
-        candidates.clear();
-        candidates.extend(self.events.iter().enumerate().filter_map(|(time, event)| {
-            let (inst, (bytes, element_bytes)) = (event.inst, lane_sizes(ctx, accessed_type(event)?)?);
-            let holds_pointers = ctx.scalar_type(accessed_type(event)?).is_ptr();
-            if holds_pointers && !target.has_pointer_vectors(ctx) {
-                return None;
+        self.space.candidates.clear();
+        for time in 0..self.events.len() {
+            if let Some(candidate) = self.candidate(kind, time, families) {
+                self.space.candidates.push(candidate);
             }
-            let (family, offset) = families.place(ctx, func, func.accessed_address(inst)?);
-            offset.checked_add_unsigned(bytes)?;
-            let (reach, obstacle, is_merged) = (time, None, false);
-            Some(Candidate {
-                family,
-                offset,
-                time,
-                inst,
-                bytes,
-                element_bytes,
-                reach,
-                obstacle,
-                is_merged,
-            })
-        }));
+        }
+        let Workspace { candidates, at_time } = &mut *self.space;
         candidates.sort_unstable_by_key(|candidate| (candidate.family, candidate.offset, candidate.time));
         at_time.clear();
         at_time.resize(self.events.len(), None);
@@ -142,30 +135,88 @@ impl Planner<'_> {
         true
     }
 
+    /// The type that an event moves, if it is an access of the kind that may be merged.
+    fn accessed_type(&self, kind: AccessKind, event: &Event) -> Option<Type> {
+        let (ctx, func) = (self.cx.ctx, self.func);
+        if !event.is_certain {
+            return None;
+        }
+        let only_constants = self.options.is_cautious_on(self.cx.target);
+        match (kind, func.op(event.inst), func.operands(event.inst)) {
+            (AccessKind::Load, Op::Load(access), _) if access.is_plain() && !only_constants => {
+                Some(func.ty(event.inst))
+            }
+            (AccessKind::Store, Op::Store(access), &[value, _]) if access.is_plain() => {
+                (!only_constants || is_plain_data(ctx, value)).then(|| func.type_of(ctx, value))
+            }
+            _ => None,
+        }
+    }
+
+    fn candidate(&self, kind: AccessKind, time: usize, families: &mut Families) -> Option<Candidate> {
+        let (ctx, func) = (self.cx.ctx, self.func);
+        let event = &self.events[time];
+        let ty = self.accessed_type(kind, event)?;
+        if ctx.scalar_type(ty).is_ptr() && !self.cx.target.has_pointer_vectors(ctx) {
+            return None;
+        }
+        let (bytes, element_bytes) = lane_sizes(ctx, ty)?;
+        let (family, offset) = families.place(ctx, func, func.accessed_address(event.inst)?);
+        let candidate = Candidate {
+            family,
+            offset,
+            time,
+            inst: event.inst,
+            bytes,
+            element_bytes,
+            reach: time,
+            obstacle: None,
+            is_merged: false,
+        };
+        offset.checked_add_unsigned(bytes).is_some().then_some(candidate)
+    }
+
     /// Whether a candidate can move to just after the event at `time`. Each event is tried once for each candidate.
     fn can_reach(&mut self, index: usize, time: usize) -> Result<(), Obstacle> {
-        let mut this = self.space.candidates[index];
-        if this.reach <= time + 1 {
+        let candidate = self.space.candidates[index];
+        if candidate.reach <= time + 1 {
             return Ok(());
-        } else if this.time - time > self.options.max_distance as usize {
+        }
+        if candidate.time - time > self.options.max_distance as usize {
             return Err(Obstacle::TooFar);
         }
-        this.obstacle.map_or(Ok(()), Err)?;
-        let mover = Mover::new(self.cx.ctx, self.func, this.inst)?;
-        let is_store = mover.effects().memory.writes();
-        while this.obstacle.is_none() && this.reach > time + 1 {
-            let other = self.events[this.reach - 1].inst;
-            let known = self.space.at_time[this.reach - 1].map(|other| &self.space.candidates[other as usize]);
-            this.obstacle = match known.filter(|known| known.family == this.family) {
-                Some(known) => (is_store && known.offset < this.end() && this.offset < known.end())
-                    .then_some(Obstacle::Memory(other)),
-                None if is_store => mover.may_sink_below(self.query, other).err(),
-                None => mover.may_rise_above(self.query, other).err(),
-            };
-            this.reach -= usize::from(this.obstacle.is_none());
+        if let Some(obstacle) = candidate.obstacle {
+            return Err(obstacle);
         }
-        self.space.candidates[index] = this;
-        this.obstacle.map_or(Ok(()), Err)
+        let mover = Mover::rising_to(
+            self.cx.ctx,
+            self.func,
+            candidate.inst,
+            Position::Before(self.events[time].inst),
+        )?;
+        for passed in (time + 1..candidate.reach).rev() {
+            if let Err(obstacle) = self.may_pass(&candidate, mover, passed) {
+                self.space.candidates[index].obstacle = Some(obstacle);
+                return Err(obstacle);
+            }
+            self.space.candidates[index].reach = passed;
+        }
+        Ok(())
+    }
+
+    /// Whether a candidate may pass the event at `time`. Within its own family, offsets answer that.
+    fn may_pass(&self, candidate: &Candidate, mover: Mover, time: usize) -> Result<(), Obstacle> {
+        let other = self.events[time].inst;
+        let is_store = mover.effects().memory.writes();
+        let relative = self.space.at_time[time].map(|index| &self.space.candidates[index as usize]);
+        match relative.filter(|relative| relative.family == candidate.family) {
+            Some(relative) if is_store && relative.offset < candidate.end() && candidate.offset < relative.end() => {
+                Err(Obstacle::Memory(other))
+            }
+            Some(_) => Ok(()),
+            None if is_store => mover.may_sink_below(self.query, other),
+            None => mover.may_rise_above(self.query, other),
+        }
     }
 
     /// The candidates that start at `offset` in a family, and are within the greatest distance of `time`.
@@ -181,74 +232,86 @@ impl Planner<'_> {
 
     /// The longest run that starts at the address of `first` and that the target likes.
     fn run_from(&mut self, first: usize) -> Option<Run> {
-        let (cx, func, start) = (self.cx, self.func, self.space.candidates[first]);
-        self.space
+        let (cx, func) = (self.cx, self.func);
+        let start = self.space.candidates[first];
+        if self
+            .space
             .candidates
             .get(first + 1)
-            .filter(|next| next.family == start.family)?;
+            .is_none_or(|next| next.family != start.family)
+        {
+            return None;
+        }
         let address_space = func
             .type_of(cx.ctx, func.accessed_address(start.inst)?)
             .address_space()?;
-        let room = cx.target.max_access_bytes(address_space);
-        let mut chain: SmallVec<[usize; 16]> = smallvec::smallvec![first];
-        let (mut anchor, mut bytes, mut obstacle) = (start.time, start.bytes, None);
-        'chain: while bytes < room {
+        let chain = self.longest_chain(first, cx.target.max_access_bytes(address_space));
+        for len in (2..=chain.members.len()).rev() {
+            let members = &chain.members[..len];
+            if let Some(mut run) = self.shape(members, address_space) {
+                self.fill(&mut run, members);
+                return Some(run);
+            }
+        }
+        let what = func.op(start.inst).mnemonic();
+        if chain.members.len() > 1 {
+            cx.missed(func, start.inst, || {
+                format!("{what} not merged: the target has no access of that size and alignment")
+            });
+        } else if let Some(obstacle) = chain.obstacle {
+            cx.missed(func, start.inst, || format!("{what} not merged: {obstacle}"));
+        }
+        None
+    }
+
+    /// The neighbours above `first` that can meet it, up to `max_bytes` in all.
+    fn longest_chain(&mut self, first: usize, max_bytes: u64) -> Chain {
+        let start = self.space.candidates[first];
+        let mut chain = Chain {
+            members: smallvec::smallvec![first],
+            obstacle: None,
+        };
+        let mut anchor = start.time;
+        let mut bytes = start.bytes;
+        'grow: while bytes < max_bytes {
             for next in self.near(start.family, start.offset + bytes as i64, anchor) {
                 let candidate = self.space.candidates[next];
-                if candidate.is_merged || bytes + candidate.bytes > room {
+                if candidate.is_merged || bytes + candidate.bytes > max_bytes {
                     continue;
                 }
                 let meeting = anchor.min(candidate.time);
-                match [next]
-                    .iter()
-                    .chain(&chain)
-                    .try_for_each(|&member| self.can_reach(member, meeting))
-                {
-                    Ok(()) => {
-                        chain.push(next);
-                        (anchor, bytes) = (meeting, bytes + candidate.bytes);
-                        continue 'chain;
-                    }
-                    Err(found) => obstacle = Some(found),
+                let mut movers = std::iter::once(next).chain(chain.members.iter().copied());
+                if let Err(obstacle) = movers.try_for_each(|member| self.can_reach(member, meeting)) {
+                    chain.obstacle = Some(obstacle);
+                    continue;
                 }
+                chain.members.push(next);
+                anchor = meeting;
+                bytes += candidate.bytes;
+                continue 'grow;
             }
             break;
         }
-        let liked = (2..=chain.len())
-            .rev()
-            .find_map(|len| Some((len, self.shape(&chain[..len], address_space)?)));
-        let Some((len, mut run)) = liked else {
-            let what = func.op(start.inst).mnemonic();
-            match obstacle {
-                _ if chain.len() > 1 => cx.missed(func, start.inst, || {
-                    format!("{what} not merged: the target has no access of that size and alignment")
-                }),
-                Some(obstacle) => cx.missed(func, start.inst, || format!("{what} not merged: {obstacle}")),
-                None => {}
-            }
-            return None;
-        };
-        let anchor = chain[..len]
-            .iter()
-            .map(|&member| self.space.candidates[member].time)
-            .min()?;
+        chain
+    }
+
+    /// Gives `run` these members, and the other accesses to their bytes that it makes needless.
+    fn fill(&mut self, run: &mut Run, members: &[usize]) {
+        let start = self.space.candidates[members[0]];
+        let times = members.iter().map(|&member| self.space.candidates[member].time);
+        let anchor = times.fold(start.time, usize::min);
         let mut last = anchor;
-        for &index in &chain[..len] {
+        for &index in members {
             let member = self.space.candidates[index];
-            last = last.max(self.take(index, start.offset, &mut run));
-            for repeat in self
-                .near(member.family, member.offset, member.time)
-                .filter(|&repeat| repeat > index)
-            {
-                if self.is_repeat(repeat, index, anchor, &run) {
-                    last = last.max(self.take(repeat, start.offset, &mut run));
+            last = last.max(self.take(index, start.offset, run));
+            for repeat in self.near(member.family, member.offset, member.time) {
+                if repeat > index && self.is_repeat(repeat, index, anchor, run) {
+                    last = last.max(self.take(repeat, start.offset, run));
                 }
             }
         }
-        run.is_speculative = self.events[anchor..last]
-            .iter()
-            .any(|event| !always_continues(cx.ctx, func, event.inst));
-        Some(run)
+        let mut passed = self.events[anchor..last].iter();
+        run.is_speculative = passed.any(|event| !always_continues(self.cx.ctx, self.func, event.inst));
     }
 
     /// Adds a candidate to a run that starts at `offset`, and gives its time.
@@ -278,10 +341,10 @@ impl Planner<'_> {
             Ok(()) => true,
             // Nothing sees this store before another of the run overwrites it.
             Err(Obstacle::Memory(later)) => {
-                let slot = run.members.last().map(|last| last.offset);
+                let offset = run.members.last().map(|last| last.offset);
                 run.members
                     .iter()
-                    .any(|it| it.inst == later && Some(it.offset) == slot && it.bytes >= this.bytes)
+                    .any(|it| it.inst == later && Some(it.offset) == offset && it.bytes >= this.bytes)
             }
             Err(_) => false,
         }
@@ -291,7 +354,8 @@ impl Planner<'_> {
     fn shape(&self, chain: &[usize], address_space: u32) -> Option<Run> {
         let (ctx, func) = (self.cx.ctx, self.func);
         let members = || chain.iter().map(|&member| &self.space.candidates[member]);
-        let (lowest, bytes) = (members().next()?, members().map(|member| member.bytes).sum::<u64>());
+        let lowest = members().next()?;
+        let bytes: u64 = members().map(|member| member.bytes).sum();
         if self.options.is_cautious_on(self.cx.target) && !bytes.is_power_of_two() {
             return None;
         }

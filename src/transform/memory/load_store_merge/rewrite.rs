@@ -39,7 +39,8 @@ pub(super) fn apply(cx: &PassContext<'_>, func: &mut Function, run: &Run, prefer
         Type::int(8 * run.lane_bytes as u32)
     };
     let vector = ctx.vector_type(lane, (run.bytes / run.lane_bytes) as u32);
-    let (metadata, is_store) = (common_metadata(ctx, func, run), func.ty(anchor.inst) == Type::VOID);
+    let metadata = common_metadata(ctx, func, run);
+    let is_store = matches!(func.op(anchor.inst), Op::Store(_));
     let what = func.op(anchor.inst).mnemonic();
     cx.applied(func, anchor.inst, || {
         format!("merged {} {what}s into one of {} bytes", run.members.len(), run.bytes)
@@ -54,34 +55,10 @@ pub(super) fn apply(cx: &PassContext<'_>, func: &mut Function, run: &Run, prefer
         vector,
     };
     if is_store {
-        let mut value = lanes.pack();
-        if (prefers_integers || !is_uniform) && cx.target.is_legal_int(8 * run.bytes as u32) {
-            value = lanes.as_integer(value).unwrap_or(value);
-        }
-        let address = lanes.cursor.func.operand(run.members[0].inst, 1);
-        let wide = lanes.cursor.store(value, address, run.align);
-        func.set_metadata(wide, metadata);
-        run.members.iter().for_each(|member| func.erase(member.inst));
+        let wants_integer = (prefers_integers || !is_uniform) && cx.target.is_legal_int(8 * run.bytes as u32);
+        lanes.replace_stores(metadata, wants_integer);
     } else {
-        // The lowest address may be computed later, so it is derived from the anchor's.
-        let mut address = lanes.cursor.func.operand(anchor.inst, 0);
-        if anchor.offset != 0 {
-            let (base, offset) = base_and_offset(ctx, lanes.cursor.func, address);
-            address = lanes
-                .cursor
-                .ptr_offset(base, offset.wrapping_sub_unsigned(anchor.offset), Flags::empty());
-        }
-        let wide = lanes.cursor.load(vector, address, run.align);
-        lanes.cursor.func.set_metadata(wide, metadata);
-        for member in &run.members {
-            lanes.cursor.position = Position::Before(member.inst);
-            lanes.cursor.location = lanes.cursor.func.location(member.inst);
-            let value = lanes.unpack(wide.into(), member);
-            let func = &mut *lanes.cursor.func;
-            let name = func.value_name(member.inst.into()).to_owned();
-            func.set_value_name(value, &name);
-            func.replace(member.inst, value);
-        }
+        lanes.replace_loads(metadata);
     }
 }
 
@@ -99,6 +76,12 @@ fn common_metadata(ctx: &Context, func: &Function, run: &Run) -> MdSet {
     )
 }
 
+/// A value for some lanes of the vector.
+struct Part {
+    span: std::ops::Range<u32>,
+    value: Value,
+}
+
 /// Moves the members of a run into and out of the lanes of its vector.
 struct Lanes<'a> {
     cursor: Cursor<'a>,
@@ -108,6 +91,42 @@ struct Lanes<'a> {
 }
 
 impl Lanes<'_> {
+    fn replace_stores(&mut self, metadata: MdSet, wants_integer: bool) {
+        let mut value = self.pack();
+        if wants_integer {
+            value = self.as_integer(value).unwrap_or(value);
+        }
+        let address = self.cursor.func.operand(self.run.members[0].inst, 1);
+        let wide = self.cursor.store(value, address, self.run.align);
+        self.cursor.func.set_metadata(wide, metadata);
+        for member in &self.run.members {
+            self.cursor.func.erase(member.inst);
+        }
+    }
+
+    fn replace_loads(&mut self, metadata: MdSet) {
+        // The lowest address may be computed later, so it is derived from the anchor's.
+        let anchor = self.run.anchor();
+        let mut address = self.cursor.func.operand(anchor.inst, 0);
+        if anchor.offset != 0 {
+            let (base, offset) = base_and_offset(self.cursor.ctx, self.cursor.func, address);
+            address = self
+                .cursor
+                .ptr_offset(base, offset.wrapping_sub_unsigned(anchor.offset), Flags::empty());
+        }
+        let wide = self.cursor.load(self.vector, address, self.run.align);
+        self.cursor.func.set_metadata(wide, metadata);
+        for member in &self.run.members {
+            self.cursor.position = Position::Before(member.inst);
+            self.cursor.location = self.cursor.func.location(member.inst);
+            let value = self.unpack(wide.into(), member);
+            let func = &mut *self.cursor.func;
+            let name = func.value_name(member.inst.into()).to_owned();
+            func.set_value_name(value, &name);
+            func.replace(member.inst, value);
+        }
+    }
+
     /// The lanes that a member takes.
     fn span(&self, member: &Member) -> std::ops::Range<u32> {
         (member.offset / self.run.lane_bytes) as u32..((member.offset + member.bytes) / self.run.lane_bytes) as u32
@@ -141,56 +160,64 @@ impl Lanes<'_> {
         let mut constants = SmallVec::<[Value; 16]>::from_elem(ctx.poison(self.lane), count as usize);
         let mut variables = SmallVec::<[_; 8]>::new();
         for member in self.run.members.iter().filter(|member| !member.is_repeat) {
-            let (span, value) = (self.span(member), self.cursor.func.operand(member.inst, 0));
-            let castable = self.castable(self.cursor.type_of(value));
-            let bits = cast(&mut self.cursor, CastOp::PtrToInt, value, castable);
-            let ty = if span.len() == 1 {
-                self.lane
-            } else {
-                ctx.vector_type(self.lane, span.len() as u32)
-            };
-            let part = cast(&mut self.cursor, CastOp::Bitcast, bits, ty);
-            // The address of a global in a vector constant would need a relocation.
-            let lane = |index: u32| {
-                if span.len() == 1 {
-                    Some(part)
-                } else {
-                    ctx.constant_member(part, index.into())
-                }
-            };
-            let is_data = |lane: &Value| {
-                ctx.constant(*lane)
-                    .is_some_and(|constant| constant.operands().is_empty())
-            };
-            let known = |index| part.is_constant().then(|| lane(index).filter(is_data)).flatten();
-            match (0..span.len() as u32)
-                .map(known)
-                .collect::<Option<SmallVec<[Value; 16]>>>()
-            {
-                Some(lanes) => constants[span.start as usize..span.end as usize].copy_from_slice(&lanes),
-                None => variables.push((span, part)),
+            let part = self.stored_part(member);
+            match self.constant_lanes(&part) {
+                Some(lanes) => constants[part.span.start as usize..part.span.end as usize].copy_from_slice(&lanes),
+                None => variables.push(part),
             }
         }
-        if let Some(whole) = self
-            .copied_vector(&variables)
-            .filter(|_| variables.len() == count as usize)
+        if variables.len() == count as usize
+            && let Some(whole) = self.copied_vector(&variables)
         {
             return whole;
         }
-        variables
-            .into_iter()
-            .fold(ctx.aggregate(self.vector, &constants), |packed, (span, part)| {
-                if span.len() == 1 {
-                    return self.cursor.insert_element(packed, part, span.start);
-                }
-                insert_lanes(&mut self.cursor, packed, part, span)
-            })
+        let mut packed = ctx.aggregate(self.vector, &constants);
+        for Part { span, value } in variables {
+            packed = match span.len() {
+                1 => self.cursor.insert_element(packed, value, span.start),
+                _ => insert_lanes(&mut self.cursor, packed, value, span),
+            };
+        }
+        packed
+    }
+
+    /// What a member stores, as lanes.
+    fn stored_part(&mut self, member: &Member) -> Part {
+        let span = self.span(member);
+        let stored = self.cursor.func.operand(member.inst, 0);
+        let castable = self.castable(self.cursor.type_of(stored));
+        let bits = cast(&mut self.cursor, CastOp::PtrToInt, stored, castable);
+        let ty = match span.len() {
+            1 => self.lane,
+            lanes => self.cursor.ctx.vector_type(self.lane, lanes as u32),
+        };
+        Part {
+            span,
+            value: cast(&mut self.cursor, CastOp::Bitcast, bits, ty),
+        }
+    }
+
+    /// The lanes of a part that is plain data. The address of a global in a vector constant would need a relocation.
+    fn constant_lanes(&self, part: &Part) -> Option<SmallVec<[Value; 16]>> {
+        let ctx = self.cursor.ctx;
+        if !part.value.is_constant() {
+            return None;
+        }
+        let lane = |index: usize| match part.span.len() {
+            1 => Some(part.value),
+            _ => ctx.constant_member(part.value, index as u64),
+        };
+        let is_data = |&lane: &Value| {
+            ctx.constant(lane)
+                .is_some_and(|constant| constant.operands().is_empty())
+        };
+        (0..part.span.len()).map(|index| lane(index).filter(is_data)).collect()
     }
 
     /// The vector from which each of these parts was taken at the very lane that it goes to.
-    fn copied_vector(&self, parts: &[(std::ops::Range<u32>, Value)]) -> Option<Value> {
-        let source = |(span, part): &(std::ops::Range<u32>, Value)| match self.cursor.func.definition(*part)? {
-            (Op::ExtractElement, &[vector, lane]) if self.cursor.ctx.as_u64(lane)? == u64::from(span.start) => {
+    fn copied_vector(&self, parts: &[Part]) -> Option<Value> {
+        let source = |part: &Part| match self.cursor.func.definition(part.value)? {
+            (Op::ExtractElement, &[vector, lane]) if self.cursor.ctx.as_u64(lane)? == u64::from(part.span.start) => {
                 Some(vector)
             }
             _ => None,

@@ -48,10 +48,19 @@ impl Traces {
             let Some((sides, join)) = across_blocks.then(|| bridge(func, block)).flatten() else {
                 return true;
             };
-            sides.into_iter().for_each(|side| add(side, false));
+            for side in sides {
+                add(side, false);
+            }
             block = join;
         }
     }
+}
+
+/// A block that an edge has led to.
+struct Waiting {
+    block: Block,
+    /// How many edges into it are still to be followed.
+    edges_left: usize,
 }
 
 /// The next block that runs exactly once after `from` and at no other time, with the blocks that lie between.
@@ -59,8 +68,8 @@ impl Traces {
 /// A block is entered once all the edges into it have been followed, which no block on a cycle ever is.
 fn bridge(func: &Function, from: Block) -> Option<(SmallVec<[Block; MAX_SIDE_BLOCKS]>, Block)> {
     let mut sides = SmallVec::new();
-    // The blocks that an edge has led to, and how many edges into each are still to come.
-    let mut waiting = SmallVec::<[(Block, usize); 8]>::new();
+
+    let mut waiting = SmallVec::<[Waiting; 8]>::new();
     let mut block = from;
     loop {
         let succs = func.succs(block);
@@ -68,15 +77,20 @@ fn bridge(func: &Function, from: Block) -> Option<(SmallVec<[Block; MAX_SIDE_BLO
             return None;
         }
         for &succ in succs {
-            match waiting.iter_mut().find(|entry| entry.0 == succ) {
-                Some(entry) => entry.1 -= 1,
-                None => waiting.push((succ, func.preds(succ).len() - 1)),
+            match waiting.iter_mut().find(|entry| entry.block == succ) {
+                Some(entry) => entry.edges_left -= 1,
+                None => waiting.push(Waiting {
+                    block: succ,
+                    edges_left: func.preds(succ).len() - 1,
+                }),
             }
         }
-        block = waiting.remove(waiting.iter().position(|entry| entry.1 == 0)?).0;
+        let ready = waiting.iter().position(|entry| entry.edges_left == 0)?;
+        block = waiting.remove(ready).block;
         if waiting.is_empty() {
             return Some((sides, block));
-        } else if sides.len() == MAX_SIDE_BLOCKS {
+        }
+        if sides.len() == MAX_SIDE_BLOCKS {
             return None;
         }
         sides.push(block);

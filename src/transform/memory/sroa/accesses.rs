@@ -42,11 +42,18 @@ impl Access {
     }
 }
 
+/// An address at a constant offset in the slot.
+#[derive(Clone, Copy)]
+pub(super) struct Address {
+    pub inst: Inst,
+    offset: i64,
+}
+
 #[derive(Default)]
 pub(super) struct Accesses {
     pub list: Vec<Access>,
-    /// The slot and the addresses derived from it, each after its base, with their offsets.
-    pub addresses: Vec<(Inst, i64)>,
+    /// The slot and the addresses derived from it, each after its base.
+    pub addresses: Vec<Address>,
     /// Lifetime markers, and assumptions about the address.
     pub markers: Vec<Inst>,
     /// The phis and selects that an address goes into.
@@ -62,69 +69,82 @@ impl Accesses {
         self.markers.clear();
         self.merges.clear();
         self.addresses.clear();
-        self.addresses.push((slot, 0));
+        self.addresses.push(Address { inst: slot, offset: 0 });
         let mut next = 0;
-        while let Some(&(address, offset)) = self.addresses.get(next) {
+        self.obstacle = None;
+        while let Some(&Address { inst: address, offset }) = self.addresses.get(next) {
             next += 1;
-            let obstacle = func
-                .uses(address)
-                .find(|&site| self.add(ctx, func, site, offset, size).is_none());
-            self.obstacle = obstacle.map(|site| site.user);
-            if obstacle.is_some() {
-                return false;
+            for site in func.uses(address) {
+                match classify(ctx, func, site, offset, size) {
+                    Some(SlotUse::Access(access)) => self.list.push(access),
+                    Some(SlotUse::Address(offset)) => self.addresses.push(Address {
+                        inst: site.user,
+                        offset,
+                    }),
+                    Some(SlotUse::Merge) => self.merges.push(site.user),
+                    Some(SlotUse::Marker) => self.markers.push(site.user),
+                    None => {
+                        self.obstacle = Some(site.user);
+                        return false;
+                    }
+                }
             }
         }
         true
     }
+}
 
-    fn add(&mut self, ctx: &Context, func: &Function, site: Use, offset: i64, size: u64) -> Option<()> {
-        let inst = site.user;
-        let typed = |ty: Type| {
-            ctx.store_size(ty)
-                .filter(|_| !matches!(ctx.type_data(ty), TypeData::Target(_)))
-        };
-        let (kind, len) = match func.op(inst) {
-            Op::Load(access) if access.is_plain() => (Kind::Load(func.ty(inst)), typed(func.ty(inst))?),
-            Op::Store(access) if access.is_plain() && site.index == 1 => {
-                let ty = func.type_of(ctx, func.operand(inst, 0));
-                (Kind::Store(ty), typed(ty)?)
-            }
-            Op::PtrAdd { scale } if func.ty(inst).is_ptr() => {
-                let step = ctx.as_i64(func.operand(inst, 1))?.checked_mul(scale.into())?;
-                self.addresses.push((inst, offset.checked_add(step)?));
-                return Some(());
-            }
-            Op::Cast(CastOp::AddrSpaceCast | CastOp::Bitcast) if func.ty(inst).is_ptr() => {
-                self.addresses.push((inst, offset));
-                return Some(());
-            }
-            Op::Phi | Op::Select => {
-                self.merges.push(inst);
-                return Some(());
-            }
-            Op::Call(..) => {
-                let call = func.call(ctx, inst)?;
-                let kind = match (call.intrinsic?, site.index) {
-                    (Intrinsic::MemSet | Intrinsic::MemSetInline, 1) => Kind::Fill,
-                    (Intrinsic::MemCpy | Intrinsic::MemCpyInline | Intrinsic::MemMove, 1) => Kind::CopyIn,
-                    (Intrinsic::MemCpy | Intrinsic::MemCpyInline | Intrinsic::MemMove, 2) => Kind::CopyOut,
-                    (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd | Intrinsic::Assume, _) => {
-                        self.markers.push(inst);
-                        return Some(());
-                    }
-                    _ => return None,
-                };
-                (
-                    kind,
-                    ctx.as_u64(*call.args.get(2)?)
-                        .filter(|_| !call.is_volatile() && call.args.len() == 4)?,
-                )
-            }
-            _ => return None,
-        };
+/// A use of an address in the slot that splitting understands.
+enum SlotUse {
+    Access(Access),
+    /// Another address, at this offset.
+    Address(i64),
+    Merge,
+    Marker,
+}
+
+/// What `site` does with the address at `offset` in a slot of `size` bytes.
+fn classify(ctx: &Context, func: &Function, site: Use, offset: i64, size: u64) -> Option<SlotUse> {
+    let inst = site.user;
+    let access = |kind, len: u64| {
         let start = u64::try_from(offset).ok()?;
         let end = start.checked_add(len).filter(|&end| end <= size)?;
-        self.list.push(Access { start, end, inst, kind });
-        Some(())
+        Some(SlotUse::Access(Access { start, end, inst, kind }))
+    };
+    match func.op(inst) {
+        Op::Load(how) if how.is_plain() => access(Kind::Load(func.ty(inst)), known_size(ctx, func.ty(inst))?),
+        Op::Store(how) if how.is_plain() && site.index == 1 => {
+            let ty = func.type_of(ctx, func.operand(inst, 0));
+            access(Kind::Store(ty), known_size(ctx, ty)?)
+        }
+        Op::PtrAdd { scale } if func.ty(inst).is_ptr() => {
+            let step = ctx.as_i64(func.operand(inst, 1))?.checked_mul(scale.into())?;
+            offset.checked_add(step).map(SlotUse::Address)
+        }
+        Op::Cast(CastOp::AddrSpaceCast | CastOp::Bitcast) if func.ty(inst).is_ptr() => Some(SlotUse::Address(offset)),
+        Op::Phi | Op::Select => Some(SlotUse::Merge),
+        Op::Call(..) => {
+            let call = func.call(ctx, inst)?;
+            let kind = match (call.intrinsic?, site.index) {
+                (Intrinsic::MemSet | Intrinsic::MemSetInline, 1) => Kind::Fill,
+                (Intrinsic::MemCpy | Intrinsic::MemCpyInline | Intrinsic::MemMove, 1) => Kind::CopyIn,
+                (Intrinsic::MemCpy | Intrinsic::MemCpyInline | Intrinsic::MemMove, 2) => Kind::CopyOut,
+                (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd | Intrinsic::Assume, _) => {
+                    return Some(SlotUse::Marker);
+                }
+                _ => return None,
+            };
+            match *call.args {
+                [_, _, len, Value::FALSE] => access(kind, ctx.as_u64(len)?),
+                _ => None,
+            }
+        }
+        _ => None,
     }
+}
+
+/// The bytes that a load or store of `ty` moves, unless only the target knows what they mean.
+pub(super) fn known_size(ctx: &Context, ty: Type) -> Option<u64> {
+    ctx.store_size(ty)
+        .filter(|_| !matches!(ctx.type_data(ty), TypeData::Target(_)))
 }

@@ -148,8 +148,11 @@ impl Run<'_> {
     ///
     /// Slots with typed accesses go first, so that fields spread along copies, and a pointer is copied as a pointer.
     fn split_all(&mut self, func: &mut Function, slots: Vec<Inst>) -> Vec<Inst> {
-        let (mut ready, mut kept) = (VecDeque::from(slots), Vec::new());
-        let (mut untyped, mut waiting) = (Vec::new(), FxHashSet::default());
+        let mut ready = VecDeque::from(slots);
+        let mut kept = Vec::new();
+        // The slots that wait for their fields, as a stack and as a set. One that leaves the set stays on the stack.
+        let mut untyped = Vec::new();
+        let mut waiting = FxHashSet::default();
         let mut neighbours = Vec::new();
         loop {
             let last_chance = ready.is_empty();
@@ -167,32 +170,33 @@ impl Run<'_> {
                 }
                 _ => kept.push(slot),
             }
-            ready.extend(neighbours.drain(..).filter(|other| waiting.remove(other)));
+            for neighbour in neighbours.drain(..) {
+                if waiting.remove(&neighbour) {
+                    ready.push_back(neighbour);
+                }
+            }
         }
     }
 
     fn split(&mut self, func: &mut Function, slot: Inst, last_chance: bool, neighbours: &mut Vec<Inst>) -> Outcome {
-        let (ctx, Memory { accesses, pieces, .. }) = (self.cx.ctx, &mut *self.memory);
+        let ctx = self.cx.ctx;
+        let Memory { accesses, pieces, .. } = &mut *self.memory;
         let Some(size) = func.slot_size(ctx, slot).filter(|_| self.budget > 0) else {
             return Outcome::Kept;
         };
         let mut rest = Vec::new();
         let is_ready = prepare::gather(ctx, func, slot, size, accesses, &mut rest);
         self.budget = self.budget.saturating_sub(accesses.list.len());
-        if let Some(obstacle) = accesses
-            .obstacle
-            .or(accesses.merges.first().copied())
-            .filter(|_| !is_ready)
-        {
-            self.cx.missed(func, obstacle, || {
-                format!("a slot of {size} bytes stays in memory: {}", why(func, obstacle))
-            });
+        if !is_ready {
+            if let Some(obstacle) = accesses.obstacle.or(accesses.merges.first().copied()) {
+                self.cx.missed(func, obstacle, || {
+                    format!("a slot of {size} bytes stays in memory: {}", why(func, obstacle))
+                });
+            }
+            return Outcome::Kept;
         }
         let whole_as_int = last_chance && size <= 16 && self.cx.target.is_legal_int(8 * size as u32);
-        let Some(work) = is_ready
-            .then(|| pieces::choose(ctx, &accesses.list, whole_as_int, pieces))
-            .flatten()
-        else {
+        let Some(work) = pieces::choose(ctx, &accesses.list, whole_as_int, pieces) else {
             return Outcome::Kept;
         };
         if matches!(pieces[..], [only] if only.ty.is_none() && only.len() == size) {
@@ -210,7 +214,11 @@ impl Run<'_> {
         );
         let made = rewrite::split(ctx, func, slot, accesses, pieces, &mut self.variables);
         self.split += 1;
-        rest.extend(made.into_iter().filter(|&piece| !self.promote(func, piece)));
+        for piece in made {
+            if !self.promote(func, piece) {
+                rest.push(piece);
+            }
+        }
         Outcome::Split(rest)
     }
 }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::accesses::{Access, Kind};
-use crate::ir::{Context, Type};
+use crate::ir::{Context, FloatKind, Type};
 
 /// The largest piece that is handled as one integer, in bytes.
 const MAX_MIXED_BYTES: u64 = 128;
@@ -62,11 +62,8 @@ pub(super) fn choose(ctx: &Context, accesses: &[Access], as_integer: bool, piece
             return None;
         }
         for piece in &mut pieces[range] {
-            *(if access.reads() {
-                &mut piece.is_read
-            } else {
-                &mut piece.is_written
-            }) = true;
+            piece.is_read |= access.reads();
+            piece.is_written |= !access.reads();
             piece.is_typed |= access.ty().is_some();
             let exact = access
                 .ty()
@@ -82,13 +79,19 @@ pub(super) fn choose(ctx: &Context, accesses: &[Access], as_integer: bool, piece
     let is_small = |piece: &Piece| piece.len() <= MAX_MIXED_BYTES;
     for piece in pieces.iter_mut().filter(|piece| piece.ty.is_none()) {
         if piece.is_typed || as_integer && piece.len().is_power_of_two() {
-            piece.ty = Some(Type::int(8 * is_small(piece).then_some(piece.len())? as u32));
+            if !is_small(piece) {
+                return None;
+            }
+            piece.ty = Some(Type::int(8 * piece.len() as u32));
         }
     }
+    // The halves of a `ppc_fp128` do not follow the byte order, so its bits are not an integer's.
     let has_bits = |ty| {
-        ctx.scalar_type(ty)
+        let scalar = ctx.scalar_type(ty);
+        scalar
             .address_space()
             .is_none_or(|space| ctx.layout().is_integral(space))
+            && scalar.float_kind() != Some(FloatKind::DoubleDouble)
     };
     let can_rewrite = |access: &Access| {
         pieces[overlapping(pieces, access)].iter().all(|piece| {
@@ -109,27 +112,52 @@ fn preference(ty: Type) -> (bool, bool, bool) {
     (ty.is_vector(), ty.is_ptr(), ty.is_int())
 }
 
+/// The start or the end of an access.
+#[derive(Clone, Copy)]
+struct Boundary {
+    offset: u64,
+    is_start: bool,
+    kind: Kind,
+}
+
+/// The offsets at which the slot is cut, in order.
 fn cuts(accesses: &[Access]) -> SmallVec<[u64; 16]> {
-    // At each offset: whether an access starts there, and how it bears on cuts. Ends sort first.
-    let mut events: SmallVec<[(u64, bool, Kind); 32]> = SmallVec::new();
-    for access in accesses.iter().filter(|access| access.start < access.end) {
-        events.extend([(access.start, true, access.kind), (access.end, false, access.kind)]);
+    let mut boundaries = SmallVec::<[Boundary; 32]>::new();
+    for &Access { start, end, kind, .. } in accesses.iter().filter(|access| access.start < access.end) {
+        boundaries.push(Boundary {
+            offset: start,
+            is_start: true,
+            kind,
+        });
+        boundaries.push(Boundary {
+            offset: end,
+            is_start: false,
+            kind,
+        });
     }
-    events.sort_unstable_by_key(|event| (event.0, event.1));
-    let (mut cuts, mut in_integers, mut in_others) = (SmallVec::new(), 0, 0);
-    for group in events.chunk_by(|a, b| a.0 == b.0) {
-        let count = |starts: bool, integers: bool| {
-            let fits = |kind| matches!(kind, Kind::Load(ty) | Kind::Store(ty) if is_splittable(ty) == integers);
-            group.iter().filter(|event| event.1 == starts && fits(event.2)).count()
+    boundaries.sort_unstable_by_key(|boundary| boundary.offset);
+    let mut cuts = SmallVec::new();
+    // How many loads and stores span the offset: of integers, and of types that cannot be cut.
+    let mut open_integers = 0;
+    let mut open_others = 0;
+    for group in boundaries.chunk_by(|a, b| a.offset == b.offset) {
+        let count = |is_start: bool, is_integer: bool| {
+            let fits = |kind| matches!(kind, Kind::Load(ty) | Kind::Store(ty) if is_splittable(ty) == is_integer);
+            group
+                .iter()
+                .filter(|boundary| boundary.is_start == is_start && fits(boundary.kind))
+                .count()
         };
-        in_integers -= count(false, true);
-        in_others -= count(false, false);
-        let starts_field = group.iter().any(|event| event.1 && matches!(event.2, Kind::Store(_)));
-        if in_others == 0 && (in_integers == 0 || starts_field) {
-            cuts.push(group[0].0);
+        open_integers -= count(false, true);
+        open_others -= count(false, false);
+        let starts_field = group
+            .iter()
+            .any(|boundary| boundary.is_start && matches!(boundary.kind, Kind::Store(_)));
+        if open_others == 0 && (open_integers == 0 || starts_field) {
+            cuts.push(group[0].offset);
         }
-        in_integers += count(true, true);
-        in_others += count(true, false);
+        open_integers += count(true, true);
+        open_others += count(true, false);
     }
     cuts
 }

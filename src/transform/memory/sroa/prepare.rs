@@ -2,11 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::accesses::{Accesses, Kind};
-use crate::analysis::address::is_dereferenceable;
-use crate::ir::{
-    Align, Block, Context, Cursor, Flags, Function, Inst, Intrinsic, Op, Position, Rewrite, Type, TypeData, Value,
-};
+use super::accesses::{Accesses, Kind, known_size};
+use crate::analysis::address::is_dereferenceable_at;
+use crate::ir::{Align, Block, Context, Cursor, Flags, Function, Inst, Intrinsic, Op, Position, Rewrite, Type, Value};
 use crate::transform::utils::calls::promised_align;
 use crate::transform::utils::fold::emit;
 
@@ -41,7 +39,9 @@ pub(super) fn gather(
             if !accesses.merges.iter().all(|&merge| can_load_in_arms(ctx, func, merge)) {
                 return false;
             }
-            accesses.merges.iter().for_each(|&merge| load_in_arms(ctx, func, merge));
+            for &merge in &accesses.merges {
+                load_in_arms(ctx, func, merge);
+            }
             continue;
         }
         // The two ends of a copy within the slot become neighbours.
@@ -60,7 +60,9 @@ pub(super) fn gather(
         {
             return false;
         }
-        aggregates().for_each(|access| access_by_member(ctx, func, access.inst));
+        for access in aggregates() {
+            access_by_member(ctx, func, access.inst);
+        }
         for pair in inner() {
             if pair[0].start != pair[1].start {
                 temporaries.extend(copy_through_temporary(
@@ -81,15 +83,13 @@ pub(super) fn gather(
 }
 
 fn copy_through_temporary(ctx: &Context, func: &mut Function, slot: Inst, copy: Inst, len: u64) -> Option<Inst> {
-    let temporary = (
-        Cursor::before(func, ctx, slot).alloca(ctx.array_type(Type::I8, len), Align::ONE),
-        Align::ONE,
-    );
+    let temporary = Cursor::before(func, ctx, slot).alloca(ctx.array_type(Type::I8, len), Align::ONE);
     let [to, from] = [0, 1].map(|i| (func.operand(copy, i + 1), promised_align(ctx, func, copy, i)));
-    let (size, mut cursor) = (func.operand(copy, 3), Cursor::before(func, ctx, copy));
-    cursor.memory_intrinsic(Intrinsic::MemCpy, temporary, from, size);
-    cursor.memory_intrinsic(Intrinsic::MemCpy, to, temporary, size);
-    temporary.0.as_inst()
+    let size = func.operand(copy, 3);
+    let mut cursor = Cursor::before(func, ctx, copy);
+    cursor.memory_intrinsic(Intrinsic::MemCpy, (temporary, Align::ONE), from, size);
+    cursor.memory_intrinsic(Intrinsic::MemCpy, to, (temporary, Align::ONE), size);
+    temporary.as_inst()
 }
 
 /// A scalar or vector within an aggregate.
@@ -100,19 +100,16 @@ struct Leaf {
 }
 
 fn leaves(ctx: &Context, ty: Type) -> Option<Vec<Leaf>> {
-    let (mut pending, mut leaves, mut members) = (
-        vec![Leaf {
-            ty,
-            offset: 0,
-            path: SmallVec::new(),
-        }],
-        Vec::new(),
-        0,
-    );
+    let mut pending = vec![Leaf {
+        ty,
+        offset: 0,
+        path: SmallVec::new(),
+    }];
+    let mut leaves = Vec::new();
+    let mut members = 0;
     while let Some(outer) = pending.pop() {
         if !outer.ty.is_aggregate() {
-            ctx.store_size(outer.ty)
-                .filter(|_| !matches!(ctx.type_data(outer.ty), TypeData::Target(_)))?;
+            known_size(ctx, outer.ty)?;
             leaves.push(outer);
             continue;
         }
@@ -149,7 +146,8 @@ fn access_by_member(ctx: &Context, func: &mut Function, inst: Inst) {
     };
     let stored = matches!(func.op(inst), Op::Store(_)).then(|| func.operand(inst, 0));
     let ty = stored.map_or(func.ty(inst), |value| func.type_of(ctx, value));
-    let (mut cursor, mut loaded) = (Cursor::before(func, ctx, inst), ctx.poison(ty));
+    let mut cursor = Cursor::before(func, ctx, inst);
+    let mut loaded = ctx.poison(ty);
     for leaf in leaves(ctx, ty).into_iter().flatten() {
         let address = cursor.ptr_offset(address, leaf.offset as i64, Flags::INBOUNDS);
         let align = access.align.at_offset(leaf.offset);
@@ -179,12 +177,15 @@ fn can_load_in_arms(ctx: &Context, func: &Function, merge: Inst) -> bool {
     let block = func.block_of(merge);
     let can_move = |load: Inst| {
         let Op::Load(access) = func.op(load) else { return false };
-        let is_safe = |address| {
+        let is_safe = |address, at| {
             ctx.store_size(func.ty(load))
-                .is_some_and(|size| is_dereferenceable(ctx, func, address, size, access.align))
+                .is_some_and(|size| is_dereferenceable_at(ctx, func, address, size, access.align, at))
         };
         if func.op(merge) == Op::Select {
-            return access.is_plain() && func.operands(merge)[1..].iter().all(|&arm| is_safe(arm));
+            return access.is_plain()
+                && func.operands(merge)[1..]
+                    .iter()
+                    .all(|&arm| is_safe(arm, Position::Before(load)));
         }
         let mut quiet = func
             .body(block)
@@ -192,7 +193,7 @@ fn can_load_in_arms(ctx: &Context, func: &Function, merge: Inst) -> bool {
             .take_while(|&inst| !func.effects(ctx, inst).is_observable());
         let can_load_at_end = |(&pred, &arm): (&Block, &Value)| match func.op(func.terminator(pred)) {
             Op::Jump => true,
-            Op::Branch | Op::Switch => is_safe(arm),
+            Op::Branch | Op::Switch => is_safe(arm, Position::End(pred)),
             _ => false,
         };
         access.is_plain()
@@ -207,7 +208,8 @@ fn load_in_arms(ctx: &Context, func: &mut Function, merge: Inst) {
     if let Some(address) = only_address(func, merge) {
         return func.replace(merge, address);
     }
-    let (block, arms) = (func.block_of(merge), SmallVec::<[Value; 4]>::from(func.operands(merge)));
+    let block = func.block_of(merge);
+    let arms = SmallVec::<[Value; 4]>::from(func.operands(merge));
     for load in func.users(merge).collect::<SmallVec<[Inst; 4]>>() {
         let (op, ty, location) = (func.op(load), func.ty(load), func.location(load));
         let metadata = ctx.md_set_after(func.metadata(load), Rewrite::Speculated);

@@ -90,11 +90,9 @@ pub(super) fn split(
             func.erase(marker);
         }
     }
-    accesses
-        .addresses
-        .iter()
-        .rev()
-        .for_each(|&(address, _)| func.erase(address));
+    for address in accesses.addresses.iter().rev() {
+        func.erase(address.inst);
+    }
     made
 }
 
@@ -123,17 +121,18 @@ fn rewrite(cursor: &mut Cursor<'_>, access: &Access, homes: &[Home]) {
             cursor.func.replace_uses(inst, value);
         }
         (Kind::Load(ty), _) => {
-            let joined = homes.iter().fold(None, |others, home| {
+            let mut joined = None;
+            for home in homes {
                 let (start, len) = home.shared(access);
                 let part = home.read(cursor, start, bytes::int_of(len));
-                Some(bytes::join(
+                joined = Some(bytes::join(
                     cursor,
-                    others,
+                    joined,
                     access.end - access.start,
                     start - access.start,
                     part,
-                ))
-            });
+                ));
+            }
             cursor
                 .func
                 .replace_uses(inst, joined.unwrap_or_else(|| cursor.ctx.undef(ty)));
@@ -151,7 +150,11 @@ fn rewrite(cursor: &mut Cursor<'_>, access: &Access, homes: &[Home]) {
                 home.write(cursor, start, part);
             }
         }
-        _ => homes.iter().for_each(|home| rewrite_range(cursor, access, home)),
+        _ => {
+            for home in homes {
+                rewrite_range(cursor, access, home);
+            }
+        }
     }
     cursor.func.erase(inst);
 }
@@ -189,19 +192,21 @@ fn rewrite_range(cursor: &mut Cursor<'_>, access: &Access, home: &Home) {
             .set_metadata(part, ctx.md_set_after(cursor.func.metadata(inst), Rewrite::Retyped));
     }
     let ty = home.type_for(len);
+    // The other end is an address, or the byte of a fill.
+    let (other_end, other_align) = far;
     let outside = match access.kind {
         Kind::Fill => {
-            let value = bytes::repeat(cursor, far.0, ty);
+            let value = bytes::repeat(cursor, other_end, ty);
             return home.write(cursor, start, value);
         }
         Kind::CopyIn => {
-            let load = cursor.load(ty, far.0, far.1);
+            let load = cursor.load(ty, other_end, other_align);
             home.write(cursor, start, load.into());
             load
         }
         _ => {
             let value = home.read(cursor, start, ty);
-            cursor.store(value, far.0, far.1)
+            cursor.store(value, other_end, other_align)
         }
     };
     cursor
@@ -212,11 +217,12 @@ fn rewrite_range(cursor: &mut Cursor<'_>, access: &Access, home: &Home) {
 /// The attachments for an access to some bytes of a copy, with the type of the field if `!tbaa.struct` has it.
 fn field_metadata(ctx: &Context, copy: MdSet, offset: u64, len: u64) -> MdSet {
     let tag = ctx.attachment(copy, MdKind::TbaaStruct).and_then(|fields| {
-        let number = |field: &(_, crate::ir::MdOperand)| ctx.as_u64(field.1.as_value()?);
-        let mut fields = ctx.md(fields).fields.chunks_exact(3);
-        fields.find(|field| (number(&field[0]), number(&field[1])) == (Some(offset), Some(len)))?[2]
-            .1
-            .as_node()
+        // Each field is its offset, its size and its tag.
+        let fields = ctx.md(fields);
+        let number = |index| ctx.as_u64(fields.operand(index).as_value()?);
+        let mut starts = (0..fields.operands().len()).step_by(3);
+        let field = starts.find(|&start| number(start) == Some(offset) && number(start + 1) == Some(len))?;
+        fields.operand(field + 2).as_node()
     });
     ctx.md_set_with(ctx.md_set_after(copy, Rewrite::Retyped), MdKind::Tbaa, tag)
 }

@@ -48,6 +48,13 @@ impl<'a> PassContext<'a> {
         }
     }
 
+    /// What was given to [`Driver::with_pass_data`](super::Driver::with_pass_data), if it is a `T`.
+    #[inline]
+    pub fn pass_data<T: std::any::Any>(&self) -> Option<&'a T> {
+        let data: &dyn std::any::Any = self.recorder.session.driver.pass_data?;
+        data.downcast_ref()
+    }
+
     /// What is still known of `func`, and what the passes have said.
     pub(super) fn finish(self, func: &Function) -> (Knowledge, Log) {
         let knowledge = Knowledge {

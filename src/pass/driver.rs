@@ -31,6 +31,8 @@ pub struct Driver<'a> {
     pub options: DriverOptions,
     /// Called, on any thread, with the name of each function that a stage of the pipeline has finished.
     pub progress: Option<&'a (dyn Fn(&str) + Sync)>,
+    /// What passes find through [`PassContext::pass_data`](super::PassContext::pass_data).
+    pub pass_data: Option<&'a (dyn std::any::Any + Sync)>,
 }
 
 impl<'a> Driver<'a> {
@@ -40,7 +42,16 @@ impl<'a> Driver<'a> {
             target,
             options: DriverOptions::default(),
             progress: None,
+            pass_data: None,
         }
+    }
+
+    /// This driver, offering `data` to every function pass, wherever in a pipeline it stands. `simplify` looks there
+    /// for peephole rules of your own.
+    #[must_use]
+    pub fn with_pass_data(mut self, data: &'a (dyn std::any::Any + Sync)) -> Self {
+        self.pass_data = Some(data);
+        self
     }
 
     /// This driver, verifying the IR after each pass.

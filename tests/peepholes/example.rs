@@ -1,9 +1,9 @@
-//! Makes functions from a peephole's example, with random widths, constants and flags, and now and then a near miss.
+//! Makes functions from a rule's own pattern, with random types, constants and flags, and now and then a near miss.
 
-use std::collections::BTreeMap;
-use std::fmt::Write;
+use std::collections::{BTreeMap, BTreeSet};
 
-use swpp_midend::ir::FloatPredicate;
+use serde_json::Value as Json;
+use swpp_midend::ir::{FloatPredicate, IntPredicate};
 
 /// A small deterministic generator (SplitMix64).
 pub struct Random(pub u64);
@@ -50,305 +50,278 @@ impl Random {
     }
 }
 
-#[derive(Clone)]
-pub struct Tree<'a> {
-    head: &'a str,
-    operands: Vec<Tree<'a>>,
+/// The comparisons of integers, by their number in the rule language.
+const PREDICATES: [&str; 14] = [
+    "", "eq", "ugt", "uge", "ult", "ule", "ne", "", "", "", "sgt", "sge", "slt", "sle",
+];
+const FLOATS: [f32; 10] = [
+    0.0,
+    -0.0,
+    1.0,
+    -1.0,
+    2.0,
+    0.25,
+    3.0,
+    f32::INFINITY,
+    f32::NEG_INFINITY,
+    f32::NAN,
+];
+
+fn list(json: &Json) -> &[Json] {
+    json.as_array().unwrap()
 }
 
-impl<'a> Tree<'a> {
-    pub fn parse(text: &mut &'a str) -> Self {
-        *text = text.trim_start_matches([',', ' ']);
-        let (head, rest) = text.split_at(text.find(['(', ',', ')']).unwrap_or(text.len()));
-        let mut operands = Vec::new();
-        *text = rest;
-        if let Some(inside) = text.strip_prefix('(') {
-            *text = inside;
-            while !text.starts_with(')') {
-                operands.push(Self::parse(text));
-            }
-            *text = &text[1..];
-        }
-        Self { head, operands }
-    }
-
-    /// Changes one node: its operation for a relative, a number for any, or the order of its operands.
-    pub fn mutate(&mut self, random: &mut Random) {
-        if !self.operands.is_empty() && random.one_in(2) {
-            let index = random.next() as usize % self.operands.len();
-            return self.operands[index].mutate(random);
-        }
-        match RELATIVES.iter().find(|group| group.contains(&self.head)) {
-            Some(_) if self.operands.len() == 2 && !self.head.starts_with("ct") && random.one_in(3) => {
-                self.operands.reverse()
-            }
-            Some(group) => self.head = random.pick(group),
-            None if self.head == "select" => self.operands.swap(1, 2),
-            None if self.head.parse::<i32>().is_ok() => self.head = "G",
-            None => {}
-        }
-    }
+fn words(json: &Json) -> Vec<&str> {
+    list(json).iter().map(|word| word.as_str().unwrap()).collect()
 }
 
-const PREDICATES: &[&str] = &["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"];
-const FLOATS: &[&str] = &[
-    "-0.0",
-    "0.5",
-    "3.0",
-    "-1.0",
-    "0x7FF0000000000000",
-    "0xFFF0000000000000",
-    "0x7FF8000000000000",
-];
-const CHECKED: &[&str] = &[
-    "uadd.with.overflow",
-    "sadd.with.overflow",
-    "usub.with.overflow",
-    "ssub.with.overflow",
-    "umul.with.overflow",
-    "smul.with.overflow",
-];
-const RELATIVES: &[&[&str]] = &[
-    &["add", "sub", "mul"],
-    &["and", "or", "xor"],
-    &["shl", "lshr", "ashr"],
-    &["udiv", "sdiv", "urem", "srem"],
-    &["zext", "sext"],
-    &["umin", "umax", "smin", "smax"],
-    &["uadd.sat", "usub.sat"],
-    &["scmp", "ucmp"],
-    &["ctlz", "cttz"],
-    &["first", "second"],
-    &["fadd", "fsub", "fmul", "fdiv"],
-    &["x", "y", "z"],
-    PREDICATES,
-    CHECKED,
-];
-
-/// Writes one function. `widths` are those of the narrow, the ordinary and the wide integers.
-pub struct Writer<'a> {
-    random: &'a mut Random,
-    widths: [u32; 3],
-    params: BTreeMap<String, String>,
-    constants: BTreeMap<(String, u32), i128>,
-    declarations: BTreeMap<String, String>,
-    body: String,
-    count: usize,
+fn int_width(ty: &str) -> Option<u32> {
+    ty.strip_prefix('i')?.parse().ok()
 }
 
 fn width(ty: &str) -> u32 {
-    ty[1..].parse().unwrap_or(0)
+    int_width(ty).unwrap_or(if ty == "float" { 32 } else { 64 })
 }
 
-impl Writer<'_> {
-    pub fn module(tree: &Tree<'_>, widths: [u32; 3], random: &mut Random) -> String {
-        let (params, constants, declarations) = Default::default();
-        let mut writer = Writer {
+/// Writes one function `@f` for one form of a rule, as `RuleSet::to_json_lines` gives it.
+pub struct Writer<'a> {
+    random: &'a mut Random,
+    /// The scalar type for each type of the rule.
+    types: Vec<String>,
+    is_vector: bool,
+    /// Whether a literal may be off by one, and a required flag left out.
+    is_sloppy: bool,
+    /// What each variable stands for.
+    variables: BTreeMap<u64, String>,
+    /// The constants so far, as conditions often want two to be close.
+    numbers: Vec<i128>,
+    params: Vec<String>,
+    body: Vec<String>,
+    declarations: BTreeSet<String>,
+}
+
+impl<'a> Writer<'a> {
+    /// None if the types that were drawn do not suit the pattern.
+    pub fn module(form: &Json, widths: &[u32], random: &'a mut Random) -> Option<String> {
+        let mut types: Vec<String> = ["i1", "i8", "i32"].map(str::to_owned).into();
+        for bound in list(&form["types"]) {
+            let fixed = bound["width"].as_u64().unwrap() as u32;
+            types.push(match (random.pick(&words(&bound["classes"])), fixed) {
+                ("int", 0) => format!("i{}", random.pick(widths)),
+                ("int", _) => format!("i{fixed}"),
+                ("float", 0) => random.pick(&["float", "double"]).to_owned(),
+                ("float", 32) => "float".to_owned(),
+                ("float", _) => "double".to_owned(),
+                _ => "ptr".to_owned(),
+            });
+        }
+        let mut writer = Self {
+            is_vector: !types.iter().any(|ty| ty == "ptr") && random.one_in(6),
+            is_sloppy: random.one_in(4),
             random,
-            widths,
-            params,
-            constants,
-            declarations,
-            body: String::new(),
-            count: 0,
+            types,
+            variables: BTreeMap::new(),
+            numbers: Vec::new(),
+            params: Vec::new(),
+            body: Vec::new(),
+            declarations: BTreeSet::new(),
         };
-        let ty = writer.common_type(std::slice::from_ref(tree), None);
-        let result = writer.value(tree, &ty);
-        let params: Vec<String> = writer.params.iter().map(|(name, ty)| format!("{ty} %{name}")).collect();
-        let declarations: String = writer.declarations.into_values().collect();
-        format!(
-            "{declarations}define {ty} @f({}) {{\n{}  ret {ty} {result}\n}}\n",
-            params.join(", "),
-            writer.body
-        )
+        let result = writer.value(&form["pattern"])?;
+        let ty = writer.full_type(&writer.scalar(&form["pattern"]));
+        Some(format!(
+            "define {ty} @f({}) {{\n{}  ret {ty} {result}\n}}\n{}",
+            writer.params.join(", "),
+            writer.body.concat(),
+            writer.declarations.into_iter().collect::<String>()
+        ))
     }
 
-    fn int(&self, level: usize) -> String {
-        format!("i{}", self.widths[level])
+    fn scalar(&self, term: &Json) -> String {
+        self.types[term["type"].as_u64().unwrap() as usize].clone()
     }
 
-    fn common_type(&self, trees: &[Tree<'_>], otherwise: Option<&str>) -> String {
-        let own = trees.iter().find_map(|tree| self.type_of(tree));
-        own.or(otherwise.map(str::to_owned)).unwrap_or_else(|| self.int(1))
+    fn full_type(&self, scalar: &str) -> String {
+        if self.is_vector {
+            format!("<2 x {scalar}>")
+        } else {
+            scalar.to_owned()
+        }
     }
 
-    /// None for a tree of constants, which takes the type that is asked of it.
-    fn type_of(&self, tree: &Tree<'_>) -> Option<String> {
-        let source = || self.common_type(&tree.operands[..1], None);
-        Some(match tree.head {
-            "x" | "y" | "z" | "scmp" | "ucmp" | "ptrtoint" | "first" => self.int(1),
-            "a" | "b" => self.int(0),
-            "u" | "v" => self.int(2),
-            "p" | "q" | "r" | "cmp" | "bit" | "fcmp" => "i1".to_owned(),
-            "m" | "n" | "ptradd" | "ptradd4" | "inbounds" | "inttoptr" => "ptr".to_owned(),
-            "f" | "g" | "fptrunc" | "sitofp" => "float".to_owned(),
-            "fpext" => "double".to_owned(),
-            "bitcast" => if source() == "float" { "i32" } else { "float" }.to_owned(),
-            "zext" | "sext" => self.int(if width(&source()) < self.widths[1] { 1 } else { 2 }),
-            "trunc" => self.int(usize::from(width(&source()) > self.widths[1])),
-            "pair" => format!("{{ {0}, {0} }}", self.int(1)),
-            "second" if source().ends_with("i1 }") => "i1".to_owned(),
-            "second" => self.int(1),
-            "select" => return tree.operands[1..].iter().find_map(|side| self.type_of(side)),
-            head if PREDICATES.contains(&head) => "i1".to_owned(),
-            head if CHECKED.contains(&head) => format!("{{ {}, i1 }}", self.int(1)),
-            _ => return tree.operands.iter().find_map(|operand| self.type_of(operand)),
-        })
+    fn splat(&self, scalar: &str, lane: String) -> String {
+        if self.is_vector {
+            format!("splat ({scalar} {lane})")
+        } else {
+            lane
+        }
     }
 
-    fn typed(&mut self, tree: &Tree<'_>, otherwise: Option<&str>) -> String {
-        let ty = self.common_type(std::slice::from_ref(tree), otherwise);
-        format!("{ty} {}", self.value(tree, &ty))
+    fn int(&self, scalar: &str, number: i128) -> String {
+        let unused = 128 - width(scalar);
+        self.splat(scalar, (number << unused >> unused).to_string())
     }
 
-    fn leaf(&mut self, head: &str, ty: &str) -> String {
-        let bits = width(ty);
-        let number = match head {
-            "undef" | "poison" | "null" => return head.to_owned(),
-            "WIDTH" => bits.into(),
-            "MAX_SHIFT" => i128::from(bits) - 1,
-            _ if head.starts_with(char::is_lowercase) => {
-                self.params.insert(head.to_owned(), ty.to_owned());
-                return format!("%{head}");
+    fn float(&self, scalar: &str, number: f64) -> String {
+        self.splat(scalar, format!("0x{:016X}", number.to_bits()))
+    }
+
+    fn emit(&mut self, instruction: String) -> String {
+        let name = format!("%v{}", self.body.len());
+        self.body.push(format!("  {name} = {instruction}\n"));
+        name
+    }
+
+    fn value(&mut self, term: &Json) -> Option<String> {
+        let slot = term["slot"].as_u64();
+        if let Some(known) = slot.and_then(|slot| self.variables.get(&slot)) {
+            return Some(known.clone());
+        }
+        let scalar = self.scalar(term);
+        let literal = term["literal"].as_str().unwrap();
+        let value = match term["head"].as_str().unwrap() {
+            "value" => self.unknown(&scalar),
+            "constant" => self.constant(&scalar),
+            "int" => {
+                let error = i128::from(self.is_sloppy && self.random.one_in(3));
+                self.int(&scalar, literal.parse::<i128>().unwrap() + error)
             }
-            _ if ty == "float" => {
-                return head
-                    .parse::<i32>()
-                    .map_or_else(|_| self.random.pick(FLOATS).to_owned(), |n| format!("{n}.0"));
-            }
-            _ => head.parse().unwrap_or_else(|_| {
-                *self
-                    .constants
-                    .entry((head.to_owned(), bits))
-                    .or_insert_with(|| self.random.boundary(bits))
-            }),
+            "int_min" => self.int(&scalar, 1 << (width(&scalar) - 1)),
+            "int_max" => self.int(&scalar, !(1 << (width(&scalar) - 1))),
+            "float" => self.float(&scalar, literal.parse().unwrap()),
+            word @ ("null" | "undef" | "poison") => word.to_owned(),
+            word => self.operation(word, term)?,
         };
-        (number << (128 - bits) >> (128 - bits)).to_string()
+        self.variables.extend(slot.map(|slot| (slot, value.clone())));
+        Some(value)
     }
 
-    fn flags(&mut self, head: &str) -> String {
-        let allowed: &[&str] = match head {
-            "add" | "sub" | "mul" | "shl" | "trunc" | "bit" => &["nuw ", "nsw "],
-            "udiv" | "sdiv" | "lshr" | "ashr" => &["exact "],
-            "or" => &["disjoint "],
-            "zext" => &["nneg "],
-            "ptradd" | "ptradd4" => &["inbounds ", "nuw "],
-            "icmp" if self.random.one_in(3) => &["samesign "],
-            _ => &[],
+    fn constant(&mut self, scalar: &str) -> String {
+        let Some(width) = int_width(scalar) else {
+            let number = self.random.pick(&FLOATS);
+            return self.float(scalar, number.into());
         };
-        allowed.iter().copied().filter(|_| self.random.one_in(2)).collect()
+        let mut number = self.random.boundary(width);
+        if !self.numbers.is_empty() && self.random.one_in(2) {
+            let earlier = self.random.pick(&self.numbers);
+            let rest = i128::from(width).wrapping_sub(earlier);
+            number = self
+                .random
+                .pick(&[earlier, earlier.wrapping_add(1), earlier.wrapping_sub(1), rest]);
+        }
+        self.numbers.push(number);
+        self.int(scalar, number)
     }
 
-    fn emit(&mut self, text: String) -> String {
-        self.count += 1;
-        writeln!(self.body, "  %t{} = {text}", self.count).unwrap();
-        format!("%t{}", self.count)
+    /// An argument, or something made from one of which the analyses know a little.
+    fn unknown(&mut self, scalar: &str) -> String {
+        let ty = self.full_type(scalar);
+        let name = format!("%a{}", self.params.len());
+        let promise = if self.random.one_in(4) { "noundef" } else { "" };
+        self.params.push(format!("{ty} {promise} {name}"));
+        if int_width(scalar).is_none() || !self.random.one_in(3) {
+            return name;
+        }
+        let op = self.random.pick(&["and", "and", "or", "lshr", "shl"]);
+        let operand = self.constant(scalar);
+        self.emit(format!("{op} {ty} {name}, {operand}"))
     }
 
-    fn value(&mut self, tree: &Tree<'_>, ty: &str) -> String {
-        let (head, operands, flags) = (tree.head, &tree.operands, self.flags(tree.head));
-        let Some(first) = operands.first() else {
-            return self.leaf(head, ty);
+    fn flags(&mut self, term: &Json) -> String {
+        let mut flags = words(&term["flags"]);
+        if self.is_sloppy && self.random.one_in(2) {
+            flags.pop();
+        }
+        let is_plain_select = term["head"] == "select" && !matches!(&*self.scalar(term), "float" | "double");
+        for flag in words(&term["possible"]) {
+            if !flags.contains(&flag) && !is_plain_select && self.random.one_in(5) {
+                flags.push(flag);
+            }
+        }
+        flags.join(" ")
+    }
+
+    /// A predicate or a scale.
+    fn immediate(&mut self, term: &Json, options: &[usize]) -> usize {
+        let drawn = self.random.pick(options).to_string();
+        let text = match term["slot"].as_u64() {
+            Some(slot) => self.variables.entry(slot).or_insert(drawn),
+            None => term["literal"].as_str().unwrap(),
         };
-        let mut sides = |ty: &str| format!("{ty} {}, {}", self.value(first, ty), self.value(&operands[1], ty));
-        let text = match head {
-            "add" | "sub" | "mul" | "udiv" | "sdiv" | "urem" | "srem" | "and" | "or" | "xor" | "shl" | "lshr"
-            | "ashr" | "fadd" | "fsub" | "fmul" | "fdiv" => format!("{head} {flags}{}", sides(ty)),
-            "fcmp" => {
-                let ty = self.common_type(operands, Some("float"));
-                let predicate = self.random.pick(FloatPredicate::ALL).keyword();
-                format!(
-                    "fcmp {predicate} {ty} {}, {}",
-                    self.value(first, &ty),
-                    self.value(&operands[1], &ty)
-                )
-            }
-            _ if head == "cmp" || PREDICATES.contains(&head) => {
-                let predicate = if head == "cmp" {
-                    self.random.pick(PREDICATES)
-                } else {
-                    head
-                };
-                let ty = self.common_type(operands, None);
-                let operands: Vec<Tree<'_>> = operands
-                    .iter()
-                    .map(|side| {
-                        if ty == "ptr" && side.operands.is_empty() && self.type_of(side).is_none() {
-                            Tree::parse(&mut "null")
-                        } else {
-                            side.clone()
-                        }
-                    })
-                    .collect();
-                format!(
-                    "icmp {}{predicate} {ty} {}, {}",
-                    self.flags("icmp"),
-                    self.value(&operands[0], &ty),
-                    self.value(&operands[1], &ty)
-                )
-            }
-            "select" => format!(
-                "select {}, {}, {}",
-                self.typed(first, Some("i1")),
-                self.typed(&operands[1], Some(ty)),
-                self.typed(&operands[2], Some(ty))
-            ),
-            "freeze" | "fneg" => format!("{head} {}", self.typed(first, Some(ty))),
-            "bit" => format!("trunc {flags}{} to i1", self.typed(first, None)),
-            "zext" | "sext" | "trunc" | "bitcast" | "fpext" | "fptrunc" | "sitofp" | "ptrtoint" | "inttoptr" => {
-                format!("{head} {flags}{} to {ty}", self.typed(first, None))
-            }
-            "ptradd" | "ptradd4" | "inbounds" => {
-                let (flags, element) = (
-                    if head == "inbounds" { "inbounds " } else { &flags },
-                    if head == "ptradd4" { "i32" } else { "i8" },
-                );
-                format!(
-                    "getelementptr {flags}{element}, {}, {}",
-                    self.typed(first, None),
-                    self.typed(&operands[1], None)
-                )
-            }
-            "first" | "second" => format!(
-                "extractvalue {}, {}",
-                self.typed(first, None),
-                u8::from(head == "second")
-            ),
-            "pair" => {
-                let text = format!("insertvalue {ty} poison, {}, 0", self.typed(first, None));
-                format!(
-                    "insertvalue {ty} {}, {}, 1",
-                    self.emit(text),
-                    self.typed(&operands[1], None)
-                )
-            }
-            _ => {
-                let (common, has_flag) = (
-                    self.common_type(&operands[..1], None),
-                    matches!(head, "abs" | "ctlz" | "cttz"),
-                );
-                let types: Vec<&str> = (0..operands.len())
-                    .map(|index| if has_flag && index == 1 { "i1" } else { &common })
-                    .collect();
-                let name = format!(
-                    "llvm.{head}.{}{}",
-                    if head.ends_with("cmp") {
-                        format!("{ty}.")
-                    } else {
-                        String::new()
-                    },
-                    common.replace("float", "f32").replace("double", "f64")
-                );
-                self.declarations
-                    .insert(name.clone(), format!("declare {ty} @{name}({})\n", types.join(", ")));
-                let args: Vec<String> = operands
-                    .iter()
-                    .zip(types)
-                    .map(|(arg, ty)| self.typed(arg, Some(ty)))
-                    .collect();
-                format!("call {ty} @{name}({})", args.join(", "))
-            }
+        text.parse().unwrap_or(1)
+    }
+
+    fn operation(&mut self, word: &str, term: &Json) -> Option<String> {
+        let mut args = list(&term["args"]);
+        let flags = self.flags(term);
+        let mut predicate = "";
+        if word == "icmp" {
+            predicate = PREDICATES[self.immediate(&args[0], &[1, 1, 2, 3, 4, 5, 6, 6, 10, 11, 12, 13])];
+            args = &args[1..];
+        } else if word == "fcmp" {
+            predicate = FloatPredicate::ALL[self.immediate(&args[0], &Vec::from_iter(0..16))].keyword();
+            args = &args[1..];
+        } else if word == "ptradd" {
+            let scale = self.immediate(&args[2], &[0, 1, 2, 4, 12]);
+            let (base, index) = (self.value(&args[0])?, self.value(&args[1])?);
+            let ty = self.scalar(&args[1]);
+            return Some(self.emit(format!(
+                "getelementptr {flags} [{scale} x i8], ptr {base}, {ty} {index}"
+            )));
+        }
+        let mut values = args.iter().map(|arg| self.value(arg)).collect::<Option<Vec<_>>>()?;
+        let commutes = matches!(
+            word,
+            "add" | "mul" | "and" | "or" | "xor" | "icmp" | "umin" | "smax" | "fadd"
+        );
+        if commutes && self.random.one_in(2) {
+            values.reverse();
+            predicate = IntPredicate::from_keyword(predicate).map_or("", |it| it.swapped().keyword());
+        }
+        let (from, to) = (self.scalar(&args[0]), self.scalar(term));
+        let exists = match word {
+            "zext" | "sext" | "fpext" => width(&from) < width(&to),
+            "trunc" | "fptrunc" => width(&from) > width(&to),
+            "bitcast" => width(&from) == width(&to),
+            "bswap" => width(&to).is_multiple_of(16),
+            "scmp" | "ucmp" => width(&to) > 1,
+            _ => true,
         };
-        self.emit(text)
+        if !exists {
+            return None;
+        }
+        let (source, ty) = (self.full_type(&from), self.full_type(&to));
+        let (first, last) = (&values[0], &values[values.len() - 1]);
+        let is_cast = word.ends_with("ext") || word.contains("to") || matches!(word, "trunc" | "fptrunc" | "bitcast");
+        let pair = format!("{{ {source}, {} }}", self.full_type("i1"));
+        let instruction = match word {
+            "value_of" => format!("extractvalue {pair} {first}, 0"),
+            "overflow_of" => format!("extractvalue {pair} {first}, 1"),
+            "select" => format!("select {flags} {source} {first}, {ty} {}, {ty} {last}", values[1]),
+            "freeze" | "fneg" => format!("{word} {flags} {ty} {first}"),
+            _ if is_cast => format!("{word} {flags} {source} {first} to {ty}"),
+            _ if !predicate.is_empty() || swpp_midend::ir::BinaryOp::from_keyword(word).is_some() => {
+                format!("{word} {flags} {predicate} {source} {first}, {last}")
+            }
+            _ if word.ends_with("checked") => self.call(word, &flags, [&from, &to], &pair, &values),
+            _ => self.call(word, &flags, [&from, &to], &ty, &values),
+        };
+        Some(self.emit(instruction))
+    }
+
+    fn call(&mut self, word: &str, flags: &str, [from, to]: [&str; 2], ty: &str, values: &[String]) -> String {
+        let mut name = format!("llvm.{}", word.replace("checked", "with.overflow").replace('_', "."));
+        for scalar in &[to, from][..if word.ends_with("cmp") { 2 } else { 1 }] {
+            let kind = if int_width(scalar).is_some() { 'i' } else { 'f' };
+            name += &format!(".{}{kind}{}", if self.is_vector { "v2" } else { "" }, width(scalar));
+        }
+        let mut types = vec![self.full_type(from); values.len()];
+        let mut args: Vec<String> = values.iter().map(|value| format!("{} {value}", types[0])).collect();
+        if matches!(word, "abs" | "ctlz" | "cttz") {
+            types[1] = "i1".to_owned();
+            args[1] = format!("i1 {}", values[1].contains('-'));
+        }
+        self.declarations
+            .insert(format!("declare {ty} @{name}({})\n", types.join(", ")));
+        format!("call {flags} {ty} @{name}({})", args.join(", "))
     }
 }

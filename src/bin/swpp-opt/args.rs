@@ -64,7 +64,7 @@ pub enum RemarkFormat {
 #[command(name = "swpp-opt", version)]
 pub struct Args {
     /// Modules as LLVM text or in the binary form, which are linked; `-` is standard input
-    #[arg(value_name = "INPUT", required_unless_present = "list_passes")]
+    #[arg(value_name = "INPUT", required_unless_present_any = ["list_passes", "export_rules"])]
     pub inputs: Vec<PathBuf>,
     /// Take from this module only the definitions that the inputs need
     #[arg(long, value_name = "FILE", help_heading = "Linking")]
@@ -99,6 +99,12 @@ pub struct Args {
     /// List the passes and analyses
     #[arg(long, exclusive = true)]
     pub list_passes: bool,
+    /// Peephole rules of your own, which `simplify` tries before the built-in ones
+    #[arg(long, value_name = "FILE")]
+    pub rules: Option<PathBuf>,
+    /// Write the built-in peephole rules, or those of --rules, as tools/prove reads them
+    #[arg(long, conflicts_with = "inputs")]
+    pub export_rules: bool,
 
     /// Write these analyses of the result instead of the module
     #[arg(

@@ -16,6 +16,7 @@ use swpp_midend::analysis::{self, Analyses};
 use swpp_midend::ir::Module;
 use swpp_midend::pass::{Driver, Pipeline};
 use swpp_midend::target::{self, Target};
+use swpp_midend::transform::simplify::RuleSet;
 use swpp_midend::{binary, dot, pipeline, text};
 
 use args::{Args, Emit, Level};
@@ -29,6 +30,12 @@ fn main() -> ExitCode {
 }
 
 fn run(args: &Args) -> Result<ExitCode, Failure> {
+    let rules = args.rules.as_deref().map(read_rules).transpose()?;
+    if args.export_rules {
+        let json = rules.as_ref().unwrap_or(RuleSet::built_in()).to_json_lines();
+        files::write(&args.output, |out| Ok(out.write_all(json.as_bytes())?))?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let Some((first, others)) = args.inputs.split_first() else {
         files::write(Path::new("-"), |out| Ok(list_passes(out)?))?;
         return Ok(ExitCode::SUCCESS);
@@ -52,7 +59,7 @@ fn run(args: &Args) -> Result<ExitCode, Failure> {
         module = reduce::run(command, &module)?;
     }
     let passes = args.level.map_or(named, |level| standard_pipeline(level, target));
-    optimize::run(args, target, &passes, &mut module)?;
+    optimize::run(args, target, rules.as_ref(), &passes, &mut module)?;
     if args.emit == Emit::Swpp {
         // The output needs this, whatever --bisect leaves out.
         let legalize = swpp_midend::transform::swpp::legalize();
@@ -65,6 +72,12 @@ fn run(args: &Args) -> Result<ExitCode, Failure> {
     // Freeing it piece by piece would only delay the exit.
     std::mem::forget(module);
     Ok(ExitCode::SUCCESS)
+}
+
+fn read_rules(path: &Path) -> Result<RuleSet, Failure> {
+    let name = path.display().to_string();
+    let text = std::fs::read_to_string(path).map_err(|error| format!("cannot read {name}: {error}"))?;
+    Ok(RuleSet::parse(&name, &text)?)
 }
 
 fn standard_pipeline(level: Level, target: &'static dyn Target) -> Pipeline {

@@ -9,6 +9,7 @@ use swpp_midend::ir::{self, Module};
 use swpp_midend::pass::{Driver, Pass, Pipeline, PipelineError, Report};
 use swpp_midend::target::Target;
 use swpp_midend::text;
+use swpp_midend::transform::simplify::RuleSet;
 
 use crate::args::{Args, RemarkFormat};
 use crate::execute::StepCheck;
@@ -18,13 +19,22 @@ use crate::files::Notes;
 /// How long a run takes before it shows its progress.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-pub fn run(args: &Args, target: &dyn Target, passes: &Pipeline, module: &mut Module) -> Result<(), Failure> {
+pub fn run(
+    args: &Args,
+    target: &dyn Target,
+    rules: Option<&RuleSet>,
+    passes: &Pipeline,
+    module: &mut Module,
+) -> Result<(), Failure> {
     check_names(args, passes, module)?;
     let mut driver = Driver::new(target);
     driver.options.verify_each = args.verify_each || args.check;
     driver.options.time_passes = args.time_passes;
     driver.options.remarks = args.remarks.is_some();
     driver.options.change_limit = args.bisect;
+    if let Some(rules) = rules {
+        driver = driver.with_pass_data(rules);
+    }
 
     let report = if args.check || args.print_changed || !args.print_after.is_empty() {
         run_watched(args, driver, passes, module)?

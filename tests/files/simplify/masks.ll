@@ -16,8 +16,8 @@ define i4 @signs(<4 x i8> %a, <4 x i8> %b) {
   ret i4 %mask
 }
 
-define <4 x i1> @widened_with_zeros(<4 x i1> %conditions) {
+define <4 x i1> @widened_with_zeros(<4 x i1> %conditions, <4 x i8> %bounds) {
   %lanes = zext <4 x i1> %conditions to <4 x i8>
-  %negative = icmp slt <4 x i8> %lanes, zeroinitializer
+  %negative = icmp slt <4 x i8> %lanes, %bounds
   ret <4 x i1> %negative
 }

@@ -20,8 +20,8 @@
 //! began with stays true. Joining blocks is left to [`simplify-cfg`](crate::transform::simplify_cfg).
 //!
 //! The cost is linear: every search has a fixed budget, and so has the number of rewrites for each instruction.
-//! Ranges and known bits are kept for integers of at most 64 bits, and peepholes apply to scalars of at most 128;
-//! wider integers are only folded and numbered, and so are vectors but for those of conditions.
+//! Ranges and known bits are kept for integers of at most 64 bits, and [peepholes](RuleSet) apply to scalars and lanes
+//! of at most 128; wider integers are only folded and numbered.
 
 mod branches;
 mod calls;
@@ -31,7 +31,7 @@ mod phis;
 mod rules;
 mod walk;
 
-pub use rules::{peephole_examples, simplify_to_value};
+pub use rules::{RuleError, RuleSet, simplify_to_value};
 
 use crate::analysis::Scratch;
 use crate::ir::{DomTree, Function};
@@ -49,7 +49,7 @@ pub struct SimplifyOptions {
     /// No more inlining follows, so `llvm.is.constant` and `llvm.objectsize` get their answers even where those are
     /// "unknown".
     pub after_inlining: bool,
-    /// Count how often each [peephole](peephole_examples) applies.
+    /// Count how often each [peephole](RuleSet::texts) applies.
     pub count_rules: bool,
 }
 

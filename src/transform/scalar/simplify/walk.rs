@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::SimplifyOptions;
 
-use super::rules::{self, Plan, Site};
+use super::rules::{self, Plan, RuleSet, Site};
 use crate::analysis::alias::AliasAnalysis;
 use crate::analysis::memory_ssa::OnlineMemorySsa;
 use crate::analysis::value_facts::{ScopedFacts, tracked_width};
@@ -45,6 +45,7 @@ pub struct Walk<'a> {
     pub(super) dom: &'a DomTree,
     pub(super) tables: &'a mut Tables,
     pub(super) options: SimplifyOptions,
+    added_rules: Option<&'a RuleSet>,
     pub(super) aliases: Option<std::rc::Rc<AliasAnalysis>>,
     /// The place in the preorder of the block that is being visited, or beyond the end during second visits.
     pub(super) place: usize,
@@ -78,6 +79,7 @@ impl<'a> Walk<'a> {
             dom,
             tables,
             options,
+            added_rules: cx.pass_data(),
             aliases: None,
             place: 0,
             next: None,
@@ -185,7 +187,11 @@ impl<'a> Walk<'a> {
             self.substitute_operands(inst);
         }
         match op {
-            Op::PtrAdd { scale: 1 } if rules::is_plain_offset(self.func, self.ctx, inst) => self.number(inst),
+            Op::PtrAdd { scale: 1 }
+                if self.added_rules.is_none() && rules::is_plain_offset(self.func, self.ctx, inst) =>
+            {
+                self.number(inst)
+            }
             Op::Load(access) if access.is_plain() => self.visit_load(inst),
             Op::Store(access) if access.is_plain() => self.visit_store(inst),
             Op::Call(..) | Op::Invoke(_) => self.visit_call(inst),
@@ -273,13 +279,14 @@ impl<'a> Walk<'a> {
         let (func, plan) = (&*self.func, &self.tables.plan);
         plan.insts.borrow_mut().clear();
         let site = Site::detached(func, self.ctx, plan, func.flags(inst), func.ty(inst));
-        let site = site.knowing(&self.tables.known, self.cx.target);
+        let site = site
+            .knowing(&self.tables.known, self.cx.target)
+            .adding(self.added_rules);
         let Some(result) = rules::apply(&site, func.op(inst), func.operands(inst)) else {
             return false;
         };
-        let fired = plan.rules.take();
-        if self.options.count_rules {
-            fired.into_iter().flatten().for_each(|rule| self.cx.count(rule, 1));
+        if let Some(rule) = plan.rule.take().filter(|_| self.options.count_rules) {
+            self.cx.count(rule, 1);
         }
         match Plan::position(result) {
             None => self.replace(inst, result),

@@ -1,0 +1,126 @@
+//! Walks the decision tree, and tries the candidates at its leaf.
+
+use super::language::tables::{Candidate, Feature, Tables, key, traits};
+use super::matcher::Matcher;
+use super::opcodes::Operation;
+use super::{RuleSet, Site, numbers};
+use crate::ir::{Constant, Context, Type, Value};
+
+/// The result of the first rule that applies to the site, whose instruction is `operation`.
+#[inline]
+pub fn first_match(site: &Site<'_>, operation: Operation<'_>) -> Option<Value> {
+    if let Some(added) = site.added_rules
+        && let Some((_, result)) = try_rules(site, &added.tables, operation)
+    {
+        site.plan.rule.set(Some("added rules"));
+        return Some(result);
+    }
+    let tables = &RuleSet::built_in().tables;
+    let (candidate, result) = try_rules(site, tables, operation)?;
+    let text = tables.rules[usize::from(candidate.rule)].text;
+    site.plan.rule.set(tables.text.get(text.range()));
+    Some(result)
+}
+
+fn try_rules(site: &Site<'_>, tables: &Tables, operation: Operation<'_>) -> Option<(Candidate, Value)> {
+    let candidates = candidates(site, tables, operation);
+    if candidates.is_empty() {
+        return None;
+    }
+    let lacking = !traits_of(site, operation);
+    let predicate = operation.immediate as u8;
+    let mut matcher = None;
+    for &candidate in candidates {
+        let wanted = candidate.needs >> traits::PREDICATE_SHIFT;
+        if candidate.needs & lacking != 0 || wanted != 0 && wanted != predicate {
+            continue;
+        }
+        let matcher = matcher.get_or_insert_with(|| Matcher::new(site, tables));
+        if let Some(result) = matcher.attempt(candidate, operation) {
+            return Some((candidate, result));
+        }
+    }
+    None
+}
+
+#[inline]
+fn candidates<'t>(site: &Site<'_>, tables: &'t Tables, operation: Operation<'_>) -> &'t [Candidate] {
+    let nodes = &*tables.nodes;
+    let operands = operation.operands;
+    let mut node = &nodes[usize::from(tables.roots[operation.opcode as usize])];
+    loop {
+        let key = match node.feature {
+            Feature::Leaf => return &tables.candidates[node.members.range()],
+            Feature::Operand(index) => value_key(site, operands.get(usize::from(index))),
+            Feature::Inner(outer, inner) => {
+                let parent = operands
+                    .get(usize::from(outer))
+                    .and_then(|&value| definition(site, value));
+                value_key(site, parent.and_then(|parent| parent.operands.get(usize::from(inner))))
+            }
+        };
+        let mut next = node.default;
+        if key != key::OTHER {
+            let edge = tables.edges[node.members.range()].iter().find(|edge| edge.key >= key);
+            if let Some(edge) = edge.filter(|edge| edge.key == key) {
+                next = edge.node;
+            }
+        }
+        node = &nodes[usize::from(next)];
+    }
+}
+
+/// The operation that gives `value`.
+#[inline(always)]
+pub fn definition<'a>(site: &Site<'a>, value: Value) -> Option<Operation<'a>> {
+    let inst = value.as_inst()?;
+    Operation::of(site.ctx, site.func.op(inst), site.func.operands(inst))
+}
+
+/// The traits of an instruction, with all the bits of the predicate set.
+#[inline]
+fn traits_of(site: &Site<'_>, operation: Operation<'_>) -> u8 {
+    let mut found = u8::MAX << traits::PREDICATE_SHIFT;
+    if matches!(operation.operands, [.., left, right] if left == right) {
+        found |= traits::SAME_OPERANDS;
+    }
+    let Some(&last) = operation.operands.last() else {
+        return found;
+    };
+    match site.ctx.scalar_type(site.func.type_of(site.ctx, last)) {
+        Type::I1 => found | traits::CONDITION,
+        ty if ty.is_ptr() => found | traits::POINTER,
+        _ => found,
+    }
+}
+
+#[inline(always)]
+fn value_key(site: &Site<'_>, value: Option<&Value>) -> u8 {
+    match value {
+        Some(&value) if value.is_constant() => constant_key(site.ctx, value),
+        Some(&value) => definition(site, value).map_or(key::OTHER, |found| key::of(found.opcode)),
+        None => key::OTHER,
+    }
+}
+
+fn constant_key(ctx: &Context, value: Value) -> u8 {
+    let Some(int) = ctx.as_int(value) else {
+        return match ctx.constant(value) {
+            Some(Constant::Undef(_) | Constant::Poison(_)) => key::UNDEFINED,
+            Some(Constant::Float(..)) => key::NUMBER,
+            Some(Constant::Zero(ty)) if ty.is_ptr() => key::ZERO,
+            _ => numbers::splat_lane(ctx, value).map_or(key::OTHER, |lane| constant_key(ctx, lane)),
+        };
+    };
+    let bits = int.unsigned();
+    let all_ones = numbers::all_ones(int.width());
+    match bits {
+        0 => key::ZERO,
+        1 if all_ones == 1 => key::TRUE,
+        1 => key::ONE,
+        _ if bits == all_ones => key::ALL_ONES,
+        _ if bits == all_ones >> 1 => key::INT_MAX,
+        _ if bits - 1 == all_ones >> 1 => key::INT_MIN,
+        _ => key::NUMBER,
+    }
+}

@@ -26,6 +26,7 @@
 
 pub mod analysis;
 pub mod binary;
+pub mod c_abi;
 pub mod dot;
 pub mod interp;
 pub mod ir;

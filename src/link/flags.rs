@@ -5,7 +5,6 @@ use rustc_hash::FxHashSet;
 
 use super::error::{LinkError, LinkErrorKind};
 use super::resolve::same_constant;
-use super::source::named_nodes;
 use crate::ir::{Context, Md, MdOperand, Module};
 
 pub(super) const FLAGS: &str = "llvm.module.flags";
@@ -78,7 +77,7 @@ impl<'a> Flag<'a> {
     }
 
     fn all(module: &'a Module) -> impl Iterator<Item = Self> {
-        let nodes = named_nodes(module, FLAGS).iter().enumerate();
+        let nodes = module.named_nodes(FLAGS).iter().enumerate();
         nodes.filter_map(|(at, &node)| Self::read(&module.ctx, at, node))
     }
 

@@ -178,6 +178,12 @@ fn describe_appending(Candidate { ctx, symbol }: Candidate<'_>) -> String {
         text += &ctx.type_name(element);
         text += &format!(" ({} bytes each)", ctx.alloc_size(element).unwrap_or(0));
     }
+    if let Some(unnamed) = symbol.unnamed_addr {
+        text += &format!(" with `{unnamed}`");
+    }
+    if symbol.visibility != Default::default() {
+        text += &format!(" that is `{}`", symbol.visibility);
+    }
     if let Some(section) = symbol.section {
         text += &format!(" in the section {}", ctx.text(section));
     }

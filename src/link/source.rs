@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Context, Global, Linkage, Md, MdOperand, Module, Str, Symbol, SymbolKind, Value};
+use crate::ir::{Context, Global, Linkage, MdOperand, Module, Str, Symbol, SymbolKind, Value};
 
 /// How much of the source is wanted.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,13 +69,6 @@ pub(super) fn counterpart(ctx: &Context, symbol: &Symbol) -> Option<Global> {
     }
     let global = ctx.lookup(symbol.name())?;
     (!ctx.symbol(global).linkage.is_local()).then_some(global)
-}
-
-/// The nodes that a module lists under a name.
-pub(super) fn named_nodes<'m>(module: &'m Module, name: &str) -> &'m [Md] {
-    let mut lists = module.named_metadata.iter();
-    let found = lists.find(|(key, _)| module.ctx.bytes(**key) == name.as_bytes());
-    found.map_or(&[], |(_, nodes)| nodes)
 }
 
 /// The symbols that a linker must keep with this one, by its `!associated`.

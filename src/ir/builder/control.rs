@@ -3,7 +3,7 @@
 use std::panic::Location;
 
 use super::FunctionBuilder;
-use crate::ir::{Block, Op, Type, Value};
+use crate::ir::{Block, Constant, Inst, Op, Type, Value};
 
 /// An `if` statement that is being written; see [`FunctionBuilder::begin_if`].
 #[derive(Debug)]
@@ -78,6 +78,26 @@ impl FunctionBuilder<'_> {
             succs.push(block);
         }
         self.terminate(Op::Switch, &operands, &succs);
+    }
+
+    /// The address of a block, for [`Self::indirect_jump`]. It is a constant, so a table may hold it.
+    #[track_caller]
+    pub fn block_address(&mut self, block: Block) -> Value {
+        if block == self.func.entry() {
+            return self.mistake("the entry block has no address", Type::PTR);
+        }
+        if !self.check_blocks(&[block]) {
+            return self.ctx().poison(Type::PTR);
+        }
+        let label = self.ctx().string(block.to_string());
+        self.func.set_address_label(block, Some(label));
+        self.ctx().intern_constant(Constant::BlockAddress(self.func.global(), label))
+    }
+
+    /// Ends the block with a jump to an address, which must be that of one of `targets`.
+    #[track_caller]
+    pub fn indirect_jump(&mut self, address: Value, targets: &[Block]) {
+        self.terminate(Op::IndirectBr, &[address], targets);
     }
 
     /// Ends the block by returning a value.
@@ -189,13 +209,13 @@ impl FunctionBuilder<'_> {
     }
 
     /// Switches to `block`, and puts it next in the text, so that nested statements read in the order of the source.
-    fn resume_at(&mut self, block: Block) {
+    pub(super) fn resume_at(&mut self, block: Block) {
         self.func.move_block(block, Some(self.block));
         self.block = block;
     }
 
     #[track_caller]
-    fn check_blocks(&mut self, blocks: &[Block]) -> bool {
+    pub(super) fn check_blocks(&mut self, blocks: &[Block]) -> bool {
         let fine = blocks.iter().all(|&block| self.func.contains_block(block));
         if !fine {
             self.report("a block belongs to another function");
@@ -204,17 +224,28 @@ impl FunctionBuilder<'_> {
     }
 
     #[track_caller]
-    fn terminate(&mut self, op: Op, operands: &[Value], succs: &[Block]) {
+    pub(super) fn terminate(&mut self, op: Op, operands: &[Value], succs: &[Block]) {
+        self.terminate_with(op, Type::VOID, operands, succs);
+    }
+
+    /// Ends the block, and gives its terminator. After a mistake it ends with `unreachable`, and gives none.
+    #[track_caller]
+    pub(super) fn terminate_with(&mut self, op: Op, ty: Type, operands: &[Value], succs: &[Block]) -> Option<Inst> {
         self.ensure_open();
         let into_entry = succs.contains(&self.func.entry());
         if into_entry {
             self.report("nothing may branch to the entry block: start the loop in a new block");
         }
-        let inst = match !into_entry && self.check_operands(operands) && self.check_blocks(succs) {
-            true => self.func.set_terminator(self.block, op, Type::VOID, operands, succs),
-            false => self.func.set_unreachable(self.block),
-        };
+        if into_entry || !self.check_operands(operands) || !self.check_blocks(succs) {
+            self.func.set_unreachable(self.block);
+            return None;
+        }
+        let inst = self.func.set_terminator(self.block, op, ty, operands, succs);
         self.func.set_location(inst, self.location);
         self.inst_callers[inst] = Some(Location::caller());
+        if matches!(op, Op::Branch | Op::Switch) {
+            self.last_branch = Some(inst);
+        }
+        Some(inst)
     }
 }

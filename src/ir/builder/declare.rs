@@ -1,27 +1,20 @@
 //! Declaring functions, globals and strings in one call each.
 
-use super::BuildError;
-use crate::ir::{Align, Global, Linkage, Module, SignatureData, Symbol, Type, TypeData, UnnamedAddr, Value};
+use super::{BuildError, Prototype};
+use crate::ir::{Align, Global, Linkage, Module, Symbol, Type, UnnamedAddr, Value};
 
 impl Module {
     /// Declares an external function, or gives the one that has this name and type already. A
     /// [`FunctionBuilder`](super::FunctionBuilder) gives it a body.
     #[track_caller]
     pub fn declare_function(&mut self, name: &str, ret: Type, params: &[Type]) -> Result<Global, BuildError> {
-        self.declare_with_type(name, self.ctx.function_type(ret, params))
+        self.declare(name, &Prototype::new(ret, params))
     }
 
     /// As [`Self::declare_function`], for a function such as `printf` that takes further arguments.
     #[track_caller]
     pub fn declare_variadic(&mut self, name: &str, ret: Type, params: &[Type]) -> Result<Global, BuildError> {
-        self.declare_with_type(
-            name,
-            self.ctx.intern_type(TypeData::Function {
-                ret,
-                params,
-                variadic: true,
-            }),
-        )
+        self.declare(name, &Prototype::new(ret, params).variadic())
     }
 
     /// Adds an external variable that starts as the constant `init`.
@@ -43,8 +36,9 @@ impl Module {
             .add_data("", contents, true)
             .expect("a constant with no name clashes with nothing");
         let symbol = self.ctx.symbol_mut(global);
-        (symbol.linkage, symbol.unnamed_addr, symbol.align) =
-            (Linkage::Private, Some(UnnamedAddr::Global), Some(Align::ONE));
+        symbol.linkage = Linkage::Private;
+        symbol.unnamed_addr = Some(UnnamedAddr::Global);
+        symbol.align = Some(Align::ONE);
         global.into()
     }
 
@@ -58,26 +52,6 @@ impl Module {
     }
 
     #[track_caller]
-    fn declare_with_type(&mut self, name: &str, ty: Type) -> Result<Global, BuildError> {
-        let ctx = &self.ctx;
-        if let Some(global) = ctx.lookup(name)
-            && let Some(decl) = ctx.symbol(global).as_function()
-        {
-            let declared = ctx.signature(decl.signature).ty;
-            if declared != ty {
-                let (old, new) = (ctx.type_name(declared), ctx.type_name(ty));
-                return Err(BuildError::new(format!(
-                    "@{name} is already declared as {old}, not {new}"
-                )));
-            }
-            return Ok(global);
-        }
-        let mut symbol = Symbol::function(name, ctx.intern_signature(SignatureData::new(ty)));
-        symbol.address_space = ctx.layout().program_space();
-        self.add_checked(symbol)
-    }
-
-    #[track_caller]
     fn add_data(&mut self, name: &str, init: Value, constant: bool) -> Result<Global, BuildError> {
         if !init.is_constant() {
             return Err(BuildError::new(format!(
@@ -86,7 +60,8 @@ impl Module {
         }
         let ty = self.ctx.constant_type(init);
         let mut symbol = Symbol::variable(name, ty, Some(init));
-        (symbol.align, symbol.address_space) = (Some(self.ctx.align_of(ty)), self.ctx.layout().global_space());
+        symbol.align = Some(self.ctx.align_of(ty));
+        symbol.address_space = self.ctx.layout().global_space();
         if let Some(variable) = symbol.as_variable_mut() {
             variable.constant = constant;
         }
@@ -94,7 +69,7 @@ impl Module {
     }
 
     #[track_caller]
-    fn add_checked(&mut self, symbol: Symbol) -> Result<Global, BuildError> {
+    pub(super) fn add_checked(&mut self, symbol: Symbol) -> Result<Global, BuildError> {
         // A closure would hide the caller's location.
         match self.ctx.add_symbol(symbol) {
             Ok(global) => Ok(global),

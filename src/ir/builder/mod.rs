@@ -23,22 +23,36 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod calls;
 mod control;
+pub mod debug;
 mod declare;
+mod hints;
 mod instructions;
+mod memory;
+mod promises;
+mod prototype;
 mod variables;
+mod vectors;
 
 use std::fmt;
 use std::panic::Location;
 
 use cranelift_entity::SecondaryMap;
+use indexmap::IndexMap;
 
+pub use calls::CallSite;
 pub use control::{If, Loop};
+pub use hints::LoopHint;
+pub use memory::Exchanged;
+pub use promises::{AccessOptions, AliasScope, TagType, TypeTag};
+pub use prototype::{Convention, Prototype};
 pub use variables::Var;
+pub use vectors::Reduction;
 
 use super::entities::Stamp;
 use super::{
-    Block, Context, Cursor, DomTree, Function, Global, Inst, Md, Module, Position, Type, Value, ValueKind,
+    Block, Context, Cursor, DomTree, Function, Global, Inst, Md, MdKind, Module, Position, Type, Value, ValueKind,
     verify_function,
 };
 
@@ -62,7 +76,7 @@ pub struct BuildError {
 
 impl BuildError {
     #[track_caller]
-    fn new(message: impl ToString) -> Self {
+    pub(crate) fn new(message: impl ToString) -> Self {
         Self {
             mistakes: vec![Mistake {
                 caller: Location::caller(),
@@ -99,7 +113,11 @@ pub struct FunctionBuilder<'m> {
     stamp: Stamp,
     block: Block,
     location: Option<Md>,
+    scopes: Option<debug::Scopes>,
+    has_set_personality: bool,
     last_slot: Option<Inst>,
+    last_branch: Option<Inst>,
+    hinted_loops: IndexMap<Block, hints::HintedLoop>,
     variables: Vec<variables::VarData>,
     inst_callers: SecondaryMap<Inst, Caller>,
     block_callers: SecondaryMap<Block, Caller>,
@@ -127,16 +145,19 @@ impl<'m> FunctionBuilder<'m> {
         func.set_block_name(block, "entry");
         let mut block_callers = SecondaryMap::new();
         block_callers[block] = Some(Location::caller());
-        let (variables, inst_callers) = Default::default();
         Ok(Self {
             module,
             func,
             stamp,
             block,
             location: None,
+            scopes: None,
+            has_set_personality: false,
             last_slot: None,
-            variables,
-            inst_callers,
+            last_branch: None,
+            hinted_loops: IndexMap::new(),
+            variables: Vec::new(),
+            inst_callers: SecondaryMap::new(),
             block_callers,
             mistakes: Vec::new(),
         })
@@ -148,46 +169,56 @@ impl<'m> FunctionBuilder<'m> {
     /// A block that nothing leads to needs no terminator, so a front end need not track which code is dead.
     #[track_caller]
     pub fn finish(mut self) -> Result<Global, BuildError> {
-        let (dom, here) = (DomTree::new(&self.func), Location::caller());
+        let dom = DomTree::new(&self.func);
+        self.end_open_blocks(&dom);
+        self.attach_loop_hints(&dom);
+        self.resolve_variables();
+        if let Err(errors) = verify_function(&self.module.ctx, &self.func) {
+            for finding in errors.findings {
+                let of_inst = finding.inst.and_then(|inst| self.inst_callers[inst]);
+                let of_block = finding.block.and_then(|block| self.block_callers[block]);
+                let caller = of_inst.or(of_block).unwrap_or(Location::caller());
+                self.mistakes.push(Mistake { caller, message: finding.to_string() });
+            }
+        }
+        let function = self.func.global();
+        if !self.mistakes.is_empty() {
+            self.forget_body();
+            return Err(BuildError { mistakes: self.mistakes });
+        }
+        self.module.set_body(self.func);
+        Ok(function)
+    }
+
+    /// Ends each open block with `unreachable`. It is a mistake where control can get to the block.
+    #[track_caller]
+    fn end_open_blocks(&mut self, dom: &DomTree) {
         for block in self.func.blocks().collect::<Vec<_>>() {
             if self.func.try_terminator(block).is_some() {
                 continue;
             }
             if dom.is_reachable(block) {
-                let message = format!(
-                    "block `{}` has no end: give it a `jump`, `branch` or `ret`",
-                    self.func.block_name(block)
-                );
+                let name = self.func.block_name(block);
                 self.mistakes.push(Mistake {
-                    caller: self.block_callers[block].unwrap_or(here),
-                    message,
+                    caller: self.block_callers[block].unwrap_or(Location::caller()),
+                    message: format!("block `{name}` has no end: give it a `jump`, `branch` or `ret`"),
                 });
             }
             self.func.set_unreachable(block);
         }
-        self.resolve_variables();
-        for finding in verify_function(&self.module.ctx, &self.func)
-            .err()
-            .into_iter()
-            .flat_map(|errors| errors.findings)
-        {
-            let caller = finding.inst.and_then(|inst| self.inst_callers[inst]);
-            let caller = caller
-                .or(finding.block.and_then(|block| self.block_callers[block]))
-                .unwrap_or(here);
-            self.mistakes.push(Mistake {
-                caller,
-                message: finding.to_string(),
-            });
+    }
+
+    /// Takes from the function's symbol what only a definition may have.
+    fn forget_body(&mut self) {
+        let ctx = &mut self.module.ctx;
+        let metadata = ctx.md_set_with(ctx.symbol(self.func.global()).metadata, MdKind::Dbg, None);
+        let symbol = ctx.symbol_mut(self.func.global());
+        if self.scopes.is_some() {
+            symbol.metadata = metadata;
         }
-        if !self.mistakes.is_empty() {
-            return Err(BuildError {
-                mistakes: self.mistakes,
-            });
+        if let Some(decl) = symbol.as_function_mut().filter(|_| self.has_set_personality) {
+            decl.personality = None;
         }
-        let function = self.func.global();
-        self.module.set_body(self.func);
-        Ok(function)
     }
 
     /// The module, in which to declare further functions, globals and strings on the way.
@@ -198,6 +229,11 @@ impl<'m> FunctionBuilder<'m> {
     /// The module's context, which makes types and constants.
     pub fn ctx(&self) -> &Context {
         &self.module.ctx
+    }
+
+    /// The function that is being written.
+    pub fn function(&self) -> Global {
+        self.func.global()
     }
 
     /// The function's argument at `position`, from 0.
@@ -229,13 +265,13 @@ impl<'m> FunctionBuilder<'m> {
         value
     }
 
-    /// Sets the `DILocation` that instructions get from now on.
+    /// Sets the `DILocation` that instructions get from now on. [`Self::at`] is the usual way.
     pub fn set_location(&mut self, location: Option<Md>) {
         self.location = location;
     }
 
     /// Writes any instructions through a [`Cursor`] at the end of the current block, for what the builder has no method
-    /// for: vectors, atomics, attachments. They are verified with the rest. `write` must not add or end blocks.
+    /// for, such as other attachments. They are verified with the rest. `write` must not add or end blocks.
     #[track_caller]
     pub fn with_cursor<R>(&mut self, write: impl FnOnce(&mut Cursor<'_>) -> R) -> R {
         self.ensure_open();
@@ -274,7 +310,7 @@ impl<'m> FunctionBuilder<'m> {
     }
 
     #[track_caller]
-    fn check_operands(&mut self, operands: &[Value]) -> bool {
+    pub(crate) fn check_operands(&mut self, operands: &[Value]) -> bool {
         let fine = operands.iter().all(|&operand| self.owns(operand));
         if !fine {
             self.report(FOREIGN_OPERAND);
@@ -316,7 +352,7 @@ impl<'m> FunctionBuilder<'m> {
 
     /// Notes a mistake.
     #[track_caller]
-    fn report(&mut self, message: impl Into<String>) {
+    pub(crate) fn report(&mut self, message: impl Into<String>) {
         self.mistakes.push(Mistake {
             caller: Location::caller(),
             message: message.into(),

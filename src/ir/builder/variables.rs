@@ -8,8 +8,9 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::FunctionBuilder;
+use super::debug::Described;
 use crate::ir::ssa::SsaRepair;
-use crate::ir::{Block, Flags, Inst, Op, Type, Value};
+use crate::ir::{Block, DebugKind, Flags, Inst, Op, Type, Value};
 
 /// A variable of one [`FunctionBuilder`]. It has no address; for one that has, use [`FunctionBuilder::slot`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -25,6 +26,8 @@ pub(super) struct VarData {
     sets: FxHashMap<Block, Value>,
     /// The stand-in for the value at the start of each block that reads it.
     reads: IndexMap<Block, Inst, FxBuildHasher>,
+    /// The source variable that it is.
+    described: Option<Described>,
 }
 
 /// A stand-in, and the value that it stands for.
@@ -49,6 +52,7 @@ impl FunctionBuilder<'_> {
             ty,
             sets,
             reads: IndexMap::default(),
+            described: None,
         });
         handle
     }
@@ -81,7 +85,18 @@ impl FunctionBuilder<'_> {
             ));
             return;
         }
+        if let Some(described) = data.described {
+            self.func.append_debug_record(self.block, described.record(DebugKind::Value, value));
+        }
         self.variables[index].sets.insert(self.block, value.unstamped());
+    }
+
+    /// Tells the debugger of each value that a variable gets from now on.
+    #[track_caller]
+    pub(super) fn follow_variable(&mut self, var: Var, described: Described) {
+        if let Some(index) = self.find_variable(var) {
+            self.variables[index].described = Some(described);
+        }
     }
 
     /// The value that a variable has here.
@@ -145,6 +160,9 @@ impl FunctionBuilder<'_> {
             }
             for phi in repair.phis(&self.func).collect::<Vec<_>>() {
                 self.func.set_value_name(phi.into(), &data.name);
+                if let Some(described) = data.described {
+                    self.func.add_debug_record(phi, described.record(DebugKind::Value, phi.into()));
+                }
             }
         }
         answers

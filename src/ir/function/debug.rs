@@ -154,6 +154,12 @@ impl Records {
 }
 
 impl Function {
+    /// Whether any instruction has had a location.
+    #[inline]
+    pub(crate) fn has_locations(&self) -> bool {
+        !self.locations.is_empty()
+    }
+
     /// Whether the function has had any debug record.
     #[inline]
     pub fn has_debug_records(&self) -> bool {

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::constants::ConstantChecker;
+use super::debug::BodyChecker;
 use super::operations::Operation;
 use super::places::Body;
 use super::routine::Glance;
@@ -40,16 +41,9 @@ impl<'a> Verifier<'a> {
 
     /// All that is wrong with a body, at most one finding for each instruction.
     pub fn check(&mut self, func: &Function) -> Vec<Finding> {
-        let (body, mut findings) = (Body::new(self.ctx, func), Vec::new());
-        let mut report = |block, inst, message| {
-            findings.push(Finding {
-                global: Some(func.global()),
-                block,
-                inst,
-                place: body.place(block, inst),
-                message,
-            });
-        };
+        let body = Body::new(self.ctx, func);
+        let mut findings = Vec::new();
+        let mut report = |block, inst, message| findings.push(body.finding(block, inst, message));
         if let Err(message) = body.check_whole() {
             report(None, None, message);
         }
@@ -72,6 +66,16 @@ impl<'a> Verifier<'a> {
                     && let Err(message) = self.check_fully(&body, &glance, block, inst)
                 {
                     report(Some(block), Some(inst), message);
+                }
+            }
+        }
+        if findings.is_empty()
+            && let Some(mut debug) = BodyChecker::new(self.ctx, func)
+        {
+            // One wrong scope shows at every instruction in it, so the first is enough.
+            for inst in func.all_insts() {
+                if let Err(message) = debug.check(inst) {
+                    return vec![body.finding(Some(func.block_of(inst)), Some(inst), message)];
                 }
             }
         }

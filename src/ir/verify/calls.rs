@@ -1,11 +1,12 @@
-//! Calls, attributes and the types of the intrinsics that passes know.
+//! Calls and attributes.
 
 use rustc_hash::FxHashSet;
 
-use super::operations::{check_sized, is_data, lanes};
+use super::intrinsics::check_intrinsic_type;
+use super::operations::{check_sized, is_data};
 use super::{Check, expect_type};
 use crate::ir::{
-    Attr, AttrSet, Attribute, Constant, Context, Function, Inst, Intrinsic, Op, Signature, SignatureData, TailKind,
+    Attr, AttrSet, Attribute, Constant, Context, Function, Inst, Op, Signature, SignatureData, TailKind,
     Type, TypeAttr, TypeData,
 };
 
@@ -67,16 +68,35 @@ pub(super) fn check_call(
         }
     }
     if matches!(func.op(inst), Op::Call(_, TailKind::MustTail)) {
-        let mut after =
-            std::iter::successors(func.next_inst(inst), |&next| func.next_inst(next)).map(|next| func.op(next));
-        let returns = after.find(|op| !matches!(op, Op::Cast(_))) == Some(Op::Return);
-        require!(returns, "`ret` must follow a `musttail` call");
+        check_tail_call(ctx, func, inst, site)?;
     }
     Ok(())
 }
 
+/// A guaranteed tail call reuses its function's frame, so both must lay out their arguments alike.
+fn check_tail_call(ctx: &Context, func: &Function, inst: Inst, site: &SignatureData) -> Check {
+    let mut after = std::iter::successors(func.next_inst(inst), |&next| func.next_inst(next)).map(|next| func.op(next));
+    let returns = after.find(|op| !matches!(op, Op::Cast(_))) == Some(Op::Return);
+    require!(returns, "`ret` must follow a `musttail` call");
+    let own = ctx.signature(ctx.function_signature(func.global()));
+    // A convention may also be spelt by its number.
+    let is_numbered = [own, site].iter().any(|signature| ctx.bytes(signature.convention).starts_with(b"cc "));
+    if is_numbered {
+        return Ok(());
+    }
+    require!(own.convention == site.convention, "a `musttail` call must have the convention of its function");
+    let is_intrinsic = func.operand(inst, 0).as_global().is_some_and(|callee| ctx.symbol(callee).name().starts_with("llvm."));
+    let may_differ = is_intrinsic || matches!(ctx.bytes(own.convention), b"tailcc" | b"swifttailcc");
+    require!(
+        may_differ || own.ty == site.ty,
+        "a `musttail` call must have the type of its function, {}, unless both are `tailcc`",
+        ctx.type_name(own.ty)
+    );
+    Ok(())
+}
+
 /// Checks the types of a result and of arguments, and that their attributes suit them.
-pub(super) fn check_signature(ctx: &Context, signature: &SignatureData, ret: Type, params: &[Type]) -> Check {
+pub(crate) fn check_signature(ctx: &Context, signature: &SignatureData, ret: Type, params: &[Type]) -> Check {
     let can_return = is_data(ret) || matches!(ret, Type::VOID | Type::TOKEN);
     require!(can_return, "a function cannot return {}", ctx.type_name(ret));
     check_attributes(ctx, signature.ret_attrs, ret)?;
@@ -128,68 +148,3 @@ fn check_attributes(ctx: &Context, set: AttrSet, ty: Type) -> Check {
     Ok(())
 }
 
-pub(super) fn check_intrinsic_type(ctx: &Context, intrinsic: Intrinsic, ty: Type) -> Check {
-    let fits = match ctx.type_data(ty) {
-        TypeData::Function {
-            ret,
-            params,
-            variadic: false,
-        } => intrinsic_fits(ctx, intrinsic, ret, params),
-        _ => false,
-    };
-    require!(fits, "`llvm.{intrinsic}` cannot have the type {}", ctx.type_name(ty));
-    Ok(())
-}
-
-fn intrinsic_fits(ctx: &Context, intrinsic: Intrinsic, ret: Type, params: &[Type]) -> bool {
-    use Intrinsic::*;
-    let (ints, floats) = (|ty| ctx.scalar_type(ty).is_int(), |ty| ctx.scalar_type(ty).is_float());
-    let as_wide = |ty| lanes(ctx, ty) == lanes(ctx, ret);
-    let takes_results = |count| params.len() == count && params.iter().all(|&param| param == ret);
-    let void = ret == Type::VOID;
-    match (intrinsic, params) {
-        (Abs | Ctlz | Cttz, &[value, Type::I1]) => ints(ret) && value == ret,
-        (SMax | SMin | UMax | UMin | SAddSat | UAddSat | SSubSat | USubSat | Expect, _) => {
-            ints(ret) && takes_results(2)
-        }
-        (SCmp | UCmp, &[left, right]) => {
-            left == right && ints(left) && as_wide(left) && ctx.scalar_type(ret).int_width() >= Some(2)
-        }
-        (BSwap, _) => ctx.scalar_type(ret).int_width().is_some_and(|width| width % 16 == 0) && takes_results(1),
-        (BitReverse | CtPop, _) => ints(ret) && takes_results(1),
-        (FShl | FShr, _) => ints(ret) && takes_results(3),
-        (_, &[left, right]) if (SAddWithOverflow..=UMulWithOverflow).contains(&intrinsic) => {
-            let pair = [left, ctx.with_scalar_type(left, Type::I1)];
-            left == right
-                && ints(left)
-                && matches!(ctx.type_data(ret), TypeData::Struct { fields, .. } if fields == pair)
-        }
-        (FAbs | Sqrt | Floor | Ceil | Trunc | Rint | NearbyInt | Round | RoundEven, _) => {
-            floats(ret) && takes_results(1)
-        }
-        (CopySign | MinNum | MaxNum | Minimum | Maximum, _) => floats(ret) && takes_results(2),
-        (Fma | FMulAdd, _) => floats(ret) && takes_results(3),
-        (FpToSiSat | FpToUiSat, &[value]) => ints(ret) && floats(value) && as_wide(value),
-        (IsFpClass, &[value, Type::I32]) => floats(value) && ret == ctx.with_scalar_type(value, Type::I1),
-        (PtrMask, &[pointer, mask]) => pointer == ret && ctx.scalar_type(ret).is_ptr() && ints(mask) && as_wide(mask),
-        (ThreadLocalAddress, _) => ret.is_ptr() && takes_results(1),
-        (ObjectSize, &[pointer, Type::I1, Type::I1, Type::I1]) => ret.is_int() && pointer.is_ptr(),
-        (ExpectWithProbability, &[value, expected, Type::F64]) => ints(ret) && value == ret && expected == ret,
-        (IsConstant, [_]) => ret == Type::I1,
-        (MemCpy | MemCpyInline | MemMove, &[to, from, size, Type::I1]) => {
-            void && to.is_ptr() && from.is_ptr() && size.is_int()
-        }
-        (MemSet | MemSetInline, &[to, Type::I8, size, Type::I1]) => void && to.is_ptr() && size.is_int(),
-        (LifetimeStart | LifetimeEnd | VaStart | VaEnd | StackRestore, &[pointer]) => void && pointer.is_ptr(),
-        (InvariantStart, &[Type::I64, pointer]) => ret.is_ptr() && pointer.is_ptr(),
-        (InvariantEnd, &[first, Type::I64, second]) | (VaCopy, &[first, second]) => {
-            void && first.is_ptr() && second.is_ptr()
-        }
-        (Assume, [Type::I1]) | (NoAliasScopeDecl, [Type::METADATA]) | (UbsanTrap, [Type::I8]) => void,
-        (SideEffect | DoNothing | Trap | DebugTrap, []) => void,
-        (Prefetch, &[pointer, Type::I32, Type::I32, Type::I32]) => void && pointer.is_ptr(),
-        (StackSave, []) => ret.is_ptr(),
-        (EhTypeIdFor, &[pointer]) => ret == Type::I32 && pointer.is_ptr(),
-        _ => false,
-    }
-}

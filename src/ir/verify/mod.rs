@@ -1,7 +1,7 @@
-//! The verifier: types, dominance, phis, terminators, landing pads, calls, constants and symbols.
+//! The verifier: types, dominance, phis, terminators, landing pads, calls, constants, symbols and debug information.
 //!
 //! It reports all that it finds, in time linear in the module. Passes may assume whatever it checks. It does not look
-//! into debug information or opaque instructions, nor at intrinsics that passes do not know.
+//! into opaque instructions, nor at intrinsics that passes do not know.
 
 /// Ends a check with this message unless the condition holds.
 macro_rules! require {
@@ -16,6 +16,8 @@ macro_rules! require {
 mod body;
 mod calls;
 mod constants;
+mod debug;
+mod intrinsics;
 mod operations;
 mod places;
 mod routine;
@@ -26,6 +28,8 @@ use std::fmt;
 use super::{Block, Context, Function, Global, Inst, Module, Type};
 use crate::parallel;
 pub(crate) use body::Verifier;
+pub(crate) use calls::check_signature;
+pub(crate) use intrinsics::check_intrinsic_type;
 use places::symbol_place;
 
 /// How many symbols one thread checks at a time. It is fixed, since a job reports a bad constant only once.
@@ -45,6 +49,12 @@ pub struct Finding {
     pub place: String,
     /// What is wrong.
     pub message: String,
+}
+
+impl Finding {
+    fn at_symbol(global: Option<Global>, place: String, message: String) -> Self {
+        Self { global, block: None, inst: None, place, message }
+    }
 }
 
 impl fmt::Display for Finding {
@@ -81,40 +91,29 @@ pub fn verify(module: &Module) -> Result<(), VerifyErrors> {
 
 /// Checks every symbol, and the bodies too unless a [`Verifier`] has passed them already.
 pub(crate) fn verify_module(module: &Module, with_bodies: bool) -> Result<(), VerifyErrors> {
-    let (ctx, globals) = (&module.ctx, module.ctx.globals());
+    let ctx = &module.ctx;
+    let globals = ctx.globals();
     let check = |globals: &[Global]| {
-        let (mut findings, mut verifier) = (Vec::new(), Verifier::new(ctx));
+        let mut findings = Vec::new();
+        let mut verifier = Verifier::new(ctx);
         for &global in globals {
             if let Err(message) = symbols::check(module, global, &mut verifier.constants) {
-                let place = symbol_place(ctx, global);
-                findings.push(Finding {
-                    global: Some(global),
-                    block: None,
-                    inst: None,
-                    place,
-                    message,
-                });
+                findings.push(Finding::at_symbol(Some(global), symbol_place(ctx, global), message));
             }
-            if let Some(func) = module.bodies.get(global).filter(|_| with_bodies) {
+            if with_bodies && let Some(func) = module.bodies.get(global) {
                 findings.extend(verifier.check(func));
             }
         }
         findings
     };
     let mut findings = parallel::map(globals.chunks(SYMBOLS_PER_JOB).collect(), check).concat();
-    for pair in ctx.named_structs().windows(2).filter(|pair| pair[0].0 == pair[1].0) {
-        let (place, message) = (
-            format!("%{}", ctx.text(pair[0].0)),
-            "two different structures have this name".into(),
-        );
-        findings.push(Finding {
-            global: None,
-            block: None,
-            inst: None,
-            place,
-            message,
-        });
+    let names: Vec<_> = ctx.named_structs().into_iter().map(|(name, _)| name).collect();
+    for twins in names.chunk_by(|a, b| a == b).filter(|same| same.len() > 1) {
+        let message = "two different structures have this name".to_owned();
+        findings.push(Finding::at_symbol(None, format!("%{}", ctx.text(twins[0])), message));
     }
+    // A node's fault often shows in a body too, where it is less clear, so these come first.
+    findings.splice(..0, debug::check_module(module, &globals));
     VerifyErrors::unless_empty(findings)
 }
 

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use cranelift_entity::SecondaryMap;
 
+use super::Finding;
 use crate::ir::{Block, Context, DomTree, Function, Global, Inst, Type, Value};
 
 pub(super) fn symbol_place(ctx: &Context, global: Global) -> String {
@@ -85,7 +86,12 @@ impl<'a> Body<'a> {
         }
     }
 
-    pub fn place(&self, block: Option<Block>, inst: Option<Inst>) -> String {
+    pub fn finding(&self, block: Option<Block>, inst: Option<Inst>, message: String) -> Finding {
+        let global = Some(self.func.global());
+        Finding { global, block, inst, place: self.place(block, inst), message }
+    }
+
+    fn place(&self, block: Option<Block>, inst: Option<Inst>) -> String {
         let mut place = symbol_place(self.ctx, self.func.global());
         place.extend(block.map(|block| format!(", block {}", self.block_name(block))));
         place.extend(inst.map(|inst| match self.func.ty(inst) {

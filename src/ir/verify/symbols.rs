@@ -79,7 +79,7 @@ pub(super) fn check(module: &Module, global: Global, constants: &mut ConstantChe
             let (ret, params, _) = ctx.signature_types(decl.signature);
             calls::check_signature(ctx, signature, ret, params)?;
             decl.intrinsic().map_or(Ok(()), |intrinsic| {
-                calls::check_intrinsic_type(ctx, intrinsic, signature.ty)
+                super::check_intrinsic_type(ctx, intrinsic, signature.ty)
             })
         }
         SymbolKind::Alias(_, target) => {

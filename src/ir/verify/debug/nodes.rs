@@ -1,0 +1,263 @@
+//! Each debug node by itself: its fields, and the kinds of the nodes that they name.
+
+use bitvec::vec::BitVec;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::super::Check;
+use super::schema::{Holds, Need, Role, SCHEMAS, Schema};
+use super::{is_definition, is_kind, kind_name};
+use crate::ir::{Context, Md, MdNode, MdOperand, Str};
+
+/// A schema, with the names of its fields as this context has interned them.
+struct Known {
+    schema: &'static Schema,
+    names: Vec<Str>,
+    /// A bit for each field that must be there.
+    required: u32,
+}
+
+/// Checks every node that can be reached from those that it is given, once.
+pub(super) struct NodeChecker<'a> {
+    ctx: &'a Context,
+    kinds: FxHashMap<Str, Known>,
+    units: FxHashSet<Md>,
+    /// Whether the module has the flag "Debug Info Version". Without it LLVM only parses the nodes, and then drops them.
+    pub is_strict: bool,
+    seen: BitVec,
+    pending: Vec<Md>,
+}
+
+impl<'a> NodeChecker<'a> {
+    /// `units` are those that the module lists.
+    pub fn new(ctx: &'a Context, units: &[Md], is_strict: bool) -> Self {
+        Self {
+            ctx,
+            kinds: FxHashMap::default(),
+            units: units.iter().copied().collect(),
+            is_strict,
+            seen: BitVec::repeat(false, ctx.md_count()),
+            pending: Vec::new(),
+        }
+    }
+
+    /// Checks all that `root` leads to and that has not been seen, and gives the first fault.
+    #[inline]
+    pub fn walk(&mut self, root: Md) -> Check {
+        self.reach(root);
+        while let Some(node) = self.pending.pop() {
+            let contents = self.ctx.md(node);
+            for operand in contents.operands().filter_map(MdOperand::as_node) {
+                self.reach(operand);
+            }
+            if contents.kind != Str::EMPTY {
+                self.check(node, contents).map_err(|fault| format!("{} {fault}", describe(self.ctx, contents)))?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn reach(&mut self, node: Md) {
+        if !self.seen.replace(node.as_u32() as usize, true) {
+            self.pending.push(node);
+        }
+    }
+
+    /// Interns the schemas' names, which a module with no debug information is spared.
+    fn learn_schemas(&mut self) {
+        for schema in SCHEMAS {
+            let names = schema.fields.iter().map(|field| self.ctx.string(field.name)).collect();
+            let needs = schema.fields.iter().enumerate();
+            let required = needs.map(|(at, field)| u32::from(field.need != Need::Optional) << at).sum();
+            self.kinds.insert(self.ctx.string(schema.kind), Known { schema, names, required });
+        }
+    }
+
+    fn check(&mut self, node: Md, contents: &MdNode) -> Check {
+        if self.kinds.is_empty() {
+            self.learn_schemas();
+        }
+        let known = self.kinds.get(&contents.kind).ok_or("is no kind of node that LLVM has")?;
+        if matches!(known.schema.kind, "DIExpression" | "DIArgList") {
+            return Ok(());
+        }
+        self.check_fields(known, contents)?;
+        if self.is_strict {
+            self.check_together(known.schema.kind, node, contents)?;
+        }
+        Ok(())
+    }
+
+    /// The rules that tie a node's fields to each other.
+    fn check_together(&self, kind: &str, node: Md, contents: &MdNode) -> Check {
+        let ctx = self.ctx;
+        let has = |name| !matches!(contents.field(ctx, name), MdOperand::Null | MdOperand::Number(0));
+        match kind {
+            "DICompileUnit" => {
+                require!(contents.distinct, "must be `distinct`");
+                require!(self.units.contains(&node), "must be listed in `!llvm.dbg.cu`");
+            }
+            "DISubprogram" => {
+                require!(has("file") || !has("line"), "has a `line`, so it needs a `file`");
+                if is_definition(ctx, contents) {
+                    require!(contents.distinct && has("unit"), "is a definition, so it must be `distinct` and have a `unit`");
+                } else {
+                    require!(!has("unit"), "is a declaration, so it cannot have a `unit`");
+                }
+            }
+            "DILocalVariable" => {
+                let ty = contents.field(ctx, "type").as_node();
+                require!(!ty.is_some_and(|ty| is_kind(ctx, ty, "DISubroutineType")), "cannot hold a function, only a pointer to one");
+            }
+            "DIGlobalVariable" => {
+                let is_declared = matches!(contents.field(ctx, "isDefinition"), MdOperand::Text(truth) if ctx.bytes(truth) == b"false");
+                require!(is_declared || has("type"), "needs the field `type`");
+            }
+            "DISubrange" | "DIGenericSubrange" => {
+                require!(!has("count") || !has("upperBound"), "cannot have both a `count` and an `upperBound`");
+            }
+            "DICompositeType" if let MdOperand::Text(tag) = contents.field(ctx, "tag") => {
+                if ctx.bytes(tag) == b"DW_TAG_array_type" {
+                    require!(has("baseType"), "is an array, so it needs a `baseType`");
+                } else if let Some(name) = ["dataLocation", "associated", "allocated", "rank"].into_iter().find(|name| has(name)) {
+                    return Err(format!("is no array, so it cannot have the field `{name}`"));
+                }
+                let is_variant_part = ctx.bytes(tag) == b"DW_TAG_variant_part";
+                require!(is_variant_part || !has("discriminator"), "is no variant part, so it cannot have a `discriminator`");
+            }
+            "DIFile" => check_checksum(ctx, contents)?,
+            "DIAssignID" => require!(contents.distinct, "must be `distinct`"),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn check_fields(&self, known: &Known, contents: &MdNode) -> Check {
+        let fields = known.schema.fields;
+        let mut present = 0;
+        for &(name, operand) in &contents.fields {
+            let Some(at) = known.names.iter().position(|&known| known == name) else {
+                return Err(unknown_field(known.schema, &self.ctx.text(name)));
+            };
+            let field = &fields[at];
+            require!(present & 1 << at == 0, "has the field `{}` twice", field.name);
+            present |= 1 << at;
+            let is_missing = operand == MdOperand::Null && field.need == Need::NotNull;
+            require!(
+                !is_missing && self.fits(field.holds, operand),
+                "has {} as its `{}`, which must be {}",
+                self.describe_operand(operand),
+                field.name,
+                describe_wanted(field.holds)
+            );
+        }
+        let missing = known.required & !present;
+        require!(missing == 0, "needs the field `{}`", fields[missing.trailing_zeros() as usize].name);
+        Ok(())
+    }
+
+    fn fits(&self, holds: Holds, operand: MdOperand) -> bool {
+        let schema = |node| self.kinds.get(&self.ctx.md(node).kind).map(|known| known.schema);
+        let role = |node| schema(node).map_or(Role::Other, |schema| schema.role);
+        match (holds, operand) {
+            (Holds::Anything, _)
+            | (Holds::Bound, MdOperand::Value(_) | MdOperand::Null)
+            | (Holds::ListOf(_), MdOperand::Null)
+            | (Holds::Number | Holds::Bound | Holds::Words(_) | Holds::OneOf(_), MdOperand::Number(_))
+            | (Holds::String, MdOperand::String(_))
+            | (Holds::Tuple | Holds::Kind(_) | Holds::Type | Holds::Scope | Holds::LocalScope, MdOperand::Null) => true,
+            (_, MdOperand::Text(text)) => spelling_fits(holds, self.ctx.bytes(text)),
+            (_, MdOperand::Node(_)) if !self.is_strict => true,
+            (Holds::ListOf(&item), MdOperand::Node(node)) => {
+                let list = self.ctx.md(node);
+                list.kind == Str::EMPTY && list.operands().all(|operand| self.fits(item, operand))
+            }
+            (Holds::Bound, MdOperand::Node(node)) => {
+                schema(node).is_some_and(|schema| matches!(schema.kind, "DILocalVariable" | "DIGlobalVariable" | "DIExpression"))
+            }
+            (Holds::Tuple, MdOperand::Node(node)) => self.ctx.md(node).kind == Str::EMPTY,
+            (Holds::Kind(kind), MdOperand::Node(node)) => schema(node).is_some_and(|schema| schema.kind == kind),
+            (Holds::Type, MdOperand::Node(node)) => role(node) == Role::Type,
+            (Holds::Scope, MdOperand::Node(node)) => role(node) != Role::Other,
+            (Holds::LocalScope, MdOperand::Node(node)) => role(node) == Role::LocalScope,
+            _ => false,
+        }
+    }
+
+    fn describe_operand(&self, operand: MdOperand) -> String {
+        match operand {
+            MdOperand::Null => "null".to_owned(),
+            MdOperand::Node(node) => kind_name(self.ctx, node),
+            MdOperand::String(_) => "a string".to_owned(),
+            MdOperand::Value(_) => "a constant".to_owned(),
+            MdOperand::Number(number) => number.to_string(),
+            MdOperand::Text(text) => format!("`{}`", self.ctx.text(text)),
+        }
+    }
+}
+
+fn check_checksum(ctx: &Context, file: &MdNode) -> Check {
+    let (MdOperand::Text(kind), MdOperand::String(sum)) = (file.field(ctx, "checksumkind"), file.field(ctx, "checksum")) else {
+        return Ok(());
+    };
+    let digits = match ctx.bytes(kind) {
+        b"CSK_MD5" => 32,
+        b"CSK_SHA1" => 40,
+        _ => 64,
+    };
+    let sum = ctx.bytes(sum);
+    require!(sum.len() == digits && sum.iter().all(u8::is_ascii_hexdigit), "needs a `checksum` of {digits} hexadecimal digits");
+    Ok(())
+}
+
+fn spelling_fits(holds: Holds, text: &[u8]) -> bool {
+    let is_number = |word: &[u8]| matches!(word, [b'-' | b'0'..=b'9', ..] | [b'u' | b's', b'0', b'x', ..]);
+    match holds {
+        Holds::Number | Holds::Bound => is_number(text),
+        Holds::Bool => matches!(text, b"true" | b"false"),
+        Holds::OneOf(words) => is_number(text) || words.iter().any(|word| word.as_bytes() == text),
+        Holds::Words(start) => {
+            let mut words = text.split(|&byte| byte == b'|').map(<[u8]>::trim_ascii);
+            words.all(|word| word.starts_with(start.as_bytes()) || is_number(word))
+        }
+        _ => false,
+    }
+}
+
+fn describe_wanted(holds: Holds) -> String {
+    match holds {
+        Holds::Number => "a number".to_owned(),
+        Holds::String => "a string".to_owned(),
+        Holds::Bool => "`true` or `false`".to_owned(),
+        Holds::Words(start) => format!("a name that starts with `{start}`"),
+        Holds::OneOf(words) => format!("one of {}", words.join(", ")),
+        Holds::Anything => "something".to_owned(),
+        Holds::Tuple => "a tuple".to_owned(),
+        Holds::ListOf(&item) => format!("a tuple in which each is {}", describe_wanted(item)),
+        Holds::Bound => "a number, a variable or an expression".to_owned(),
+        Holds::Kind(kind) => format!("a `{kind}`"),
+        Holds::Type => "a type".to_owned(),
+        Holds::Scope => "a scope".to_owned(),
+        Holds::LocalScope => "a `DISubprogram` or a `DILexicalBlock`".to_owned(),
+    }
+}
+
+fn unknown_field(schema: &Schema, name: &str) -> String {
+    let names = schema.fields.iter().map(|field| field.name);
+    match names.min_by_key(|known| strsim::damerau_levenshtein(known, name)) {
+        Some(nearest) if !name.is_empty() => format!("has no field `{name}`; the nearest is `{nearest}`"),
+        _ => "has a field that it should not".to_owned(),
+    }
+}
+
+/// A node by its kind, name and line, since it has no number of its own.
+fn describe(ctx: &Context, contents: &MdNode) -> String {
+    let mut text = format!("the `{}`", ctx.text(contents.kind));
+    if let MdOperand::String(name) = contents.field(ctx, "name") {
+        text += &format!(" \"{}\"", ctx.text(name));
+    }
+    if let MdOperand::Number(line) = contents.field(ctx, "line") {
+        text += &format!(" for line {line}");
+    }
+    text
+}

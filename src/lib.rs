@@ -11,7 +11,7 @@
 //!
 //! | To | Start at |
 //! |---|---|
-//! | Make IR from a front end | [`ir::builder`] |
+//! | Make IR from a front end | [`ir::builder`]; [`c_abi`] to call C |
 //! | Read, write or store it | [`text`], [`binary`] |
 //! | Join modules, or take from a runtime | [`link`] |
 //! | Optimise it | [`pipeline`], [`pass::Driver`] |

@@ -1,7 +1,7 @@
 //! Declaring functions, globals and strings in one call each.
 
 use super::{BuildError, Prototype};
-use crate::ir::{Align, Global, Linkage, Module, Symbol, Type, UnnamedAddr, Value};
+use crate::ir::{Align, Global, Linkage, Md, Module, Symbol, Type, UnnamedAddr, Value};
 
 impl Module {
     /// Declares an external function, or gives the one that has this name and type already. A
@@ -45,6 +45,12 @@ impl Module {
     /// Hides a symbol from other modules, which lets passes change or remove it. It must be given a definition.
     pub fn make_internal(&mut self, global: Global) {
         self.ctx.symbol_mut(global).linkage = Linkage::Internal;
+    }
+
+    /// The nodes that the module lists under a name, such as `llvm.dbg.cu`.
+    pub(crate) fn named_nodes(&self, name: &str) -> &[Md] {
+        let found = self.named_metadata.iter().find(|(key, _)| self.ctx.bytes(**key) == name.as_bytes());
+        found.map_or(&[], |(_, nodes)| nodes)
     }
 
     pub(super) fn owns(&self, global: Global) -> bool {

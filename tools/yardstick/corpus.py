@@ -80,7 +80,23 @@ class Program:
                 build(Path(folder), flavour).rename(module)
         return module
 
+    def units(self) -> list[Path]:
+        """Each source file of a C or C++ program as a module of its own, in text, built on first use."""
+        units = CACHE / "units" / self.name
+        if not units.exists():
+            units.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=units.parent) as folder:
+                built = Path(folder, self.name)
+                built.mkdir()
+                self.compile_units(built, "x86_64", as_text=True)
+                built.rename(units)
+        return sorted(units.glob("*.ll"))
+
     def through_clang(self, folder: Path, flavour: str) -> Path:
+        run("llvm-link-22", "-S", *self.compile_units(folder, flavour, as_text=False), "-o", folder / "linked.ll")
+        return folder / "linked.ll"
+
+    def compile_units(self, folder: Path, flavour: str, as_text: bool) -> list[Path]:
         root = crate_folder(self.spec["crate"])
         sources = sorted(
             path
@@ -91,11 +107,11 @@ class Program:
         flags = [*FLAVOURS[flavour], f"-I{PROGRAMS}", *(["-std=c++20"] if self.language == "c++" else [])]
         flags += [f"-I{root / include}" for include in self.spec["include"]]
         flags += [f"-D{macro}" for macro in self.spec.get("define", [])]
-        units = [folder / f"{i}.bc" for i in range(len(sources) + 1)]
+        flags += ["-S"] if as_text else []
+        units = [folder / f"{i:03}.{'ll' if as_text else 'bc'}" for i in range(len(sources) + 1)]
         for source, unit in zip([*sources, self.workload], units):
             run(*FRONT_END, *flags, source, "-o", unit)
-        run("llvm-link-22", "-S", *units, "-o", folder / "linked.ll")
-        return folder / "linked.ll"
+        return units
 
     def through_rustc(self, folder: Path, flavour: str) -> Path:
         shutil.copyfile(self.workload, folder / "main.rs")

@@ -11,6 +11,7 @@ from effective import hoist, merge, promote
 from faithful import accept, behaviour, csmith, roundtrip, selfhost
 from fast import native, quality, recurrences, scaling, speed, text
 from faults import faults
+from interop import link, older
 from kernels import polybench, tsvc
 from parts import interpreter, passes, threads
 from swpp import aload, swpp
@@ -22,6 +23,7 @@ CHECKS = {
     check.__name__: check
     for check in (
         *(roundtrip, behaviour, accept, cases, faults, csmith, selfhost),
+        *(link, older),
         *(hoist, merge, promote, aload, swpp),
         *(text, speed, quality, recurrences, polybench, tsvc, native, scaling),
         *(passes, interpreter, threads),

@@ -23,7 +23,9 @@ pub struct RuntimeCalls {
 
 impl RuntimeCalls {
     fn declare(module: &mut Module) -> std::result::Result<Self, BuildError> {
-        let throw = Prototype::new(Type::VOID, &[Type::I64]).attr(Attr::NoReturn).attr(Attr::Cold);
+        let throw = Prototype::new(Type::VOID, &[Type::I64])
+            .attr(Attr::NoReturn)
+            .attr(Attr::Cold);
         let exception_type = Symbol::variable("_ZTIl", Type::PTR, None);
         Ok(Self {
             print: module.declare_function("runtime.print", Type::VOID, &[Type::I64])?,
@@ -69,7 +71,14 @@ pub fn compile(items: &[Item], path: &str, directory: &str) -> Result<Module> {
         if let Item::Function { name, function } = item
             && function.body.is_some()
         {
-            Body::compile(&mut module, &program, program.functions[&**name].global, name, function, None)?;
+            Body::compile(
+                &mut module,
+                &program,
+                program.functions[&**name].global,
+                name,
+                function,
+                None,
+            )?;
         }
     }
     let is_entry = |main: &&Declared<'_>| main.function.params.is_empty() && main.function.result == Ty::Int;
@@ -157,7 +166,13 @@ impl<'m, 'p> Body<'m, 'p> {
         let params: Vec<_> = function.params.iter().map(|param| debug(&param.ty)).collect();
         let info = FunctionInfo::new(name, place.line).types(Some(debug(&function.result)), &params);
         b.describe_function(program.unit, &info);
-        let mut body = Self { b, program, result: &function.result, locals: Vec::new(), handlers: Vec::new() };
+        let mut body = Self {
+            b,
+            program,
+            result: &function.result,
+            locals: Vec::new(),
+            handlers: Vec::new(),
+        };
 
         if let Some(kept) = kept {
             let record = program.types.record(body.b.ctx(), kept);

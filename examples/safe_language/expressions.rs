@@ -39,7 +39,10 @@ impl<'p> Body<'_, 'p> {
             ExprKind::Closure(function) => self.new_closure(function),
             ExprKind::Name(_) | ExprKind::Field { .. } | ExprKind::Index { .. } => {
                 let Typed { value: address, ty } = self.address(expr)?;
-                Ok(Typed { value: self.b.load(self.ir(&ty), address), ty })
+                Ok(Typed {
+                    value: self.b.load(self.ir(&ty), address),
+                    ty,
+                })
             }
         }
     }
@@ -63,7 +66,10 @@ impl<'p> Body<'_, 'p> {
             ExprKind::Name(name) => {
                 let local = self.locals.iter().rfind(|local| local.binding.name == *name);
                 let local = local.ok_or_else(|| expr.place.error(format!("there is no variable `{name}`")))?;
-                Ok(Typed { value: local.address, ty: local.binding.ty.clone() })
+                Ok(Typed {
+                    value: local.address,
+                    ty: local.binding.ty.clone(),
+                })
             }
             ExprKind::Field { base, name } => {
                 let base = self.address(base)?;
@@ -74,14 +80,20 @@ impl<'p> Body<'_, 'p> {
                 let index = fields.iter().position(|field| field.name == *name);
                 let index = index.ok_or_else(|| expr.place.error(format!("there is no field `{name}`")))?;
                 let value = self.b.field_address(self.ir(&base.ty), base.value, index as u32);
-                Ok(Typed { value, ty: fields[index].ty.clone() })
+                Ok(Typed {
+                    value,
+                    ty: fields[index].ty.clone(),
+                })
             }
             ExprKind::Index { base, index } => {
                 let (array, element) = self.array(base)?;
                 let index = self.expr_of(index, &Ty::Int)?;
                 let (len, data) = (self.b.extract(array, 0), self.b.extract(array, 1));
                 self.refuse_if(IntPredicate::Uge, index, len);
-                Ok(Typed { value: self.b.element_address(self.ir(&element), data, index), ty: element })
+                Ok(Typed {
+                    value: self.b.element_address(self.ir(&element), data, index),
+                    ty: element,
+                })
             }
             _ => {
                 let Typed { value, ty } = self.expr(expr)?;
@@ -95,7 +107,10 @@ impl<'p> Body<'_, 'p> {
     /// An array, and the type of its elements.
     fn array(&mut self, expr: &'p Expr) -> Result<(Value, Ty)> {
         match self.expr(expr)? {
-            Typed { value, ty: Ty::Array(element) } => Ok((value, *element)),
+            Typed {
+                value,
+                ty: Ty::Array(element),
+            } => Ok((value, *element)),
             _ => Err(expr.place.error("this is not an array")),
         }
     }
@@ -142,7 +157,10 @@ impl<'p> Body<'_, 'p> {
         self.b.end_loop(filling);
 
         let ty = Ty::Array(element.ty.into());
-        Ok(Typed { value: self.aggregate(self.ir(&ty), &[len, data]), ty })
+        Ok(Typed {
+            value: self.aggregate(self.ir(&ty), &[len, data]),
+            ty,
+        })
     }
 
     /// The closure's code is another function, so it cannot use this one's values. They reach it through memory.
@@ -165,11 +183,19 @@ impl<'p> Body<'_, 'p> {
         let module = self.b.module();
         let name = format!("closure.{}", module.ctx.global_capacity());
         let prototype = program.prototype(module, function, true)?;
-        let code = module.declare(&name, &prototype).map_err(|error| function.place.error(error))?;
+        let code = module
+            .declare(&name, &prototype)
+            .map_err(|error| function.place.error(error))?;
         Body::compile(module, program, code, "closure", function, Some(&kept))?;
 
-        let ty = Ty::Closure { params: types_of(&function.params), result: function.result.clone().into() };
-        Ok(Typed { value: self.aggregate(self.ir(&ty), &[code.into(), address]), ty })
+        let ty = Ty::Closure {
+            params: types_of(&function.params),
+            result: function.result.clone().into(),
+        };
+        Ok(Typed {
+            value: self.aggregate(self.ir(&ty), &[code.into(), address]),
+            ty,
+        })
     }
 
     fn args(&mut self, place: Place, args: &'p [Expr], types: &[Ty]) -> Result<Vec<Value>> {
@@ -193,7 +219,10 @@ impl<'p> Body<'_, 'p> {
         if let Some(fields) = program.types.fields(name) {
             let ty = Ty::Struct(name.clone());
             let members = self.args(place, args, &types_of(fields))?;
-            return Ok(Typed { value: self.aggregate(self.ir(&ty), &members), ty });
+            return Ok(Typed {
+                value: self.aggregate(self.ir(&ty), &members),
+                ty,
+            });
         }
         let ("len", [array]) = (&**name, args) else {
             return Err(place.error(format!("there is no function `{name}`")));
@@ -207,16 +236,27 @@ impl<'p> Body<'_, 'p> {
         let ty = declared.function.result.clone();
         self.b.at(place.line, place.column);
         let Some(signature) = &declared.in_c else {
-            return Ok(Typed { value: self.call(declared.global, &args), ty });
+            return Ok(Typed {
+                value: self.call(declared.global, &args),
+                ty,
+            });
         };
         // A structure comes back from C by its address.
         let result = signature.call(&mut self.b, declared.global, &args);
-        let value = if ty == Ty::Int { result } else { self.b.load(self.ir(&ty), result) };
+        let value = if ty == Ty::Int {
+            result
+        } else {
+            self.b.load(self.ir(&ty), result)
+        };
         Ok(Typed { value, ty })
     }
 
     fn call_closure(&mut self, place: Place, callee: &'p Expr, args: &'p [Expr]) -> Result<Typed> {
-        let Typed { value: closure, ty: Ty::Closure { params, result } } = self.expr(callee)? else {
+        let Typed {
+            value: closure,
+            ty: Ty::Closure { params, result },
+        } = self.expr(callee)?
+        else {
             return Err(place.error("this cannot be called"));
         };
         let mut args = self.args(place, args, &params)?;
@@ -225,6 +265,9 @@ impl<'p> Body<'_, 'p> {
         let signature = self.b.ctx().plain_signature(self.ir(&result), &types);
         let code = self.b.extract(closure, 0);
         self.b.at(place.line, place.column);
-        Ok(Typed { value: self.call(CallSite::indirect(signature, code), &args), ty: *result })
+        Ok(Typed {
+            value: self.call(CallSite::indirect(signature, code), &args),
+            ty: *result,
+        })
     }
 }

@@ -48,7 +48,14 @@ impl<'p> Body<'_, 'p> {
         match kind {
             StatementKind::Let { name, value } => {
                 let value = self.expr(value)?;
-                self.add_local(Binding { name: name.clone(), ty: value.ty }, value.value, None);
+                self.add_local(
+                    Binding {
+                        name: name.clone(),
+                        ty: value.ty,
+                    },
+                    value.value,
+                    None,
+                );
             }
             StatementKind::Assign { target, value } => {
                 let target = self.address(target)?;
@@ -182,7 +189,16 @@ impl<'p> Body<'_, 'p> {
         let caught = self.b.begin_if(is_ours);
         let exception = self.b.extract(landed, 0);
         let code = self.b.call(self.program.runtime.catch, &[exception]);
-        self.block(Some((Binding { name: name.to_owned(), ty: Ty::Int }, code)), statements)?;
+        self.block(
+            Some((
+                Binding {
+                    name: name.to_owned(),
+                    ty: Ty::Int,
+                },
+                code,
+            )),
+            statements,
+        )?;
         self.b.jump(after);
         self.b.end_if(caught);
         self.pass_on(landed);

@@ -40,8 +40,15 @@ pub struct Function {
 }
 
 pub enum Item {
-    Struct { place: Place, name: String, fields: Vec<Binding> },
-    Function { name: String, function: Function },
+    Struct {
+        place: Place,
+        name: String,
+        fields: Vec<Binding>,
+    },
+    Function {
+        name: String,
+        function: Function,
+    },
 }
 
 pub struct Statement {
@@ -50,15 +57,34 @@ pub struct Statement {
 }
 
 pub enum StatementKind {
-    Let { name: String, value: Expr },
-    Assign { target: Expr, value: Expr },
+    Let {
+        name: String,
+        value: Expr,
+    },
+    Assign {
+        target: Expr,
+        value: Expr,
+    },
     Print(Expr),
     Return(Expr),
     Throw(Expr),
-    If { condition: Expr, body: Vec<Statement> },
-    While { condition: Expr, body: Vec<Statement> },
-    TryCatch { body: Vec<Statement>, name: String, handler: Vec<Statement> },
-    TryFinally { body: Vec<Statement>, cleanup: Vec<Statement> },
+    If {
+        condition: Expr,
+        body: Vec<Statement>,
+    },
+    While {
+        condition: Expr,
+        body: Vec<Statement>,
+    },
+    TryCatch {
+        body: Vec<Statement>,
+        name: String,
+        handler: Vec<Statement>,
+    },
+    TryFinally {
+        body: Vec<Statement>,
+        cleanup: Vec<Statement>,
+    },
 }
 
 pub struct Expr {
@@ -69,11 +95,27 @@ pub struct Expr {
 pub enum ExprKind {
     Number(i64),
     Name(String),
-    Binary { operator: String, left: Box<Expr>, right: Box<Expr> },
-    Field { base: Box<Expr>, name: String },
-    Index { base: Box<Expr>, index: Box<Expr> },
-    Call { callee: Box<Expr>, args: Vec<Expr> },
-    Array { element: Box<Expr>, len: Box<Expr> },
+    Binary {
+        operator: String,
+        left: Box<Expr>,
+        right: Box<Expr>,
+    },
+    Field {
+        base: Box<Expr>,
+        name: String,
+    },
+    Index {
+        base: Box<Expr>,
+        index: Box<Expr>,
+    },
+    Call {
+        callee: Box<Expr>,
+        args: Vec<Expr>,
+    },
+    Array {
+        element: Box<Expr>,
+        len: Box<Expr>,
+    },
     Closure(Function),
 }
 
@@ -81,7 +123,10 @@ pub enum ExprKind {
 const LEVELS: [&[&str]; 3] = [&["<", "=="], &["+", "-"], &["*"]];
 
 pub fn parse(source: &str) -> Result<Vec<Item>> {
-    let mut parser = Parser { rest: source, place: Place { line: 1, column: 1 } };
+    let mut parser = Parser {
+        rest: source,
+        place: Place { line: 1, column: 1 },
+    };
     parser.skip_space();
     let mut items = Vec::new();
     while !parser.rest.is_empty() {
@@ -101,7 +146,10 @@ impl<'a> Parser<'a> {
         for letter in self.rest[..len].chars() {
             self.place.column += 1;
             if letter == '\n' {
-                self.place = Place { line: self.place.line + 1, column: 1 };
+                self.place = Place {
+                    line: self.place.line + 1,
+                    column: 1,
+                };
             }
         }
         self.rest = &self.rest[len..];
@@ -118,7 +166,9 @@ impl<'a> Parser<'a> {
     }
 
     fn peek(&self) -> &'a str {
-        let after_word = self.rest.trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_');
+        let after_word = self
+            .rest
+            .trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_');
         let len = match self.rest.len() - after_word.len() {
             0 if self.rest.starts_with("->") || self.rest.starts_with("==") => 2,
             0 => self.rest.chars().next().map_or(0, char::len_utf8),
@@ -143,11 +193,19 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, token: &str) -> Result<()> {
-        if self.eat(token) { Ok(()) } else { Err(self.place.error(format!("expected `{token}`"))) }
+        if self.eat(token) {
+            Ok(())
+        } else {
+            Err(self.place.error(format!("expected `{token}`")))
+        }
     }
 
     fn name(&mut self) -> Result<String> {
-        if self.rest.starts_with(char::is_alphabetic) { Ok(self.take()) } else { Err(self.place.error("expected a name")) }
+        if self.rest.starts_with(char::is_alphabetic) {
+            Ok(self.take())
+        } else {
+            Err(self.place.error("expected a name"))
+        }
     }
 
     fn list<T>(&mut self, open: &str, close: &str, item: fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
@@ -171,9 +229,16 @@ impl<'a> Parser<'a> {
         if self.eat("fn") {
             let params = self.list("(", ")", Self::ty)?;
             self.expect("->")?;
-            return Ok(Ty::Closure { params, result: self.ty()?.into() });
+            return Ok(Ty::Closure {
+                params,
+                result: self.ty()?.into(),
+            });
         }
-        if self.eat("int") { Ok(Ty::Int) } else { self.name().map(Ty::Struct) }
+        if self.eat("int") {
+            Ok(Ty::Int)
+        } else {
+            self.name().map(Ty::Struct)
+        }
     }
 
     fn binding(&mut self) -> Result<Binding> {
@@ -186,12 +251,19 @@ impl<'a> Parser<'a> {
         let place = self.place;
         if self.eat("struct") {
             let name = self.name()?;
-            return Ok(Item::Struct { place, name, fields: self.list("{", "}", Self::binding)? });
+            return Ok(Item::Struct {
+                place,
+                name,
+                fields: self.list("{", "}", Self::binding)?,
+            });
         }
         let is_extern = self.eat("extern");
         self.expect("fn")?;
         let name = self.name()?;
-        Ok(Item::Function { name, function: self.function(is_extern)? })
+        Ok(Item::Function {
+            name,
+            function: self.function(is_extern)?,
+        })
     }
 
     fn function(&mut self, is_extern: bool) -> Result<Function> {
@@ -203,37 +275,61 @@ impl<'a> Parser<'a> {
             self.expect(";")?;
         }
         let body = if is_extern { None } else { Some(self.block()?) };
-        Ok(Function { place, params, result, body })
+        Ok(Function {
+            place,
+            params,
+            result,
+            body,
+        })
     }
 
     fn block(&mut self) -> Result<Vec<Statement>> {
         self.expect("{")?;
         let mut statements = Vec::new();
         while !self.eat("}") {
-            statements.push(Statement { place: self.place, kind: self.statement()? });
+            statements.push(Statement {
+                place: self.place,
+                kind: self.statement()?,
+            });
         }
         Ok(statements)
     }
 
     fn statement(&mut self) -> Result<StatementKind> {
         if self.eat("if") {
-            return Ok(StatementKind::If { condition: self.expr()?, body: self.block()? });
+            return Ok(StatementKind::If {
+                condition: self.expr()?,
+                body: self.block()?,
+            });
         }
         if self.eat("while") {
-            return Ok(StatementKind::While { condition: self.expr()?, body: self.block()? });
+            return Ok(StatementKind::While {
+                condition: self.expr()?,
+                body: self.block()?,
+            });
         }
         if self.eat("try") {
             let body = self.block()?;
             if self.eat("finally") {
-                return Ok(StatementKind::TryFinally { body, cleanup: self.block()? });
+                return Ok(StatementKind::TryFinally {
+                    body,
+                    cleanup: self.block()?,
+                });
             }
             self.expect("catch")?;
-            return Ok(StatementKind::TryCatch { body, name: self.name()?, handler: self.block()? });
+            return Ok(StatementKind::TryCatch {
+                body,
+                name: self.name()?,
+                handler: self.block()?,
+            });
         }
         let statement = if self.eat("let") {
             let name = self.name()?;
             self.expect("=")?;
-            StatementKind::Let { name, value: self.expr()? }
+            StatementKind::Let {
+                name,
+                value: self.expr()?,
+            }
         } else if self.eat("print") {
             StatementKind::Print(self.expr()?)
         } else if self.eat("return") {
@@ -243,7 +339,10 @@ impl<'a> Parser<'a> {
         } else {
             let target = self.expr()?;
             self.expect("=")?;
-            StatementKind::Assign { target, value: self.expr()? }
+            StatementKind::Assign {
+                target,
+                value: self.expr()?,
+            }
         };
         self.expect(";")?;
         Ok(statement)
@@ -254,29 +353,50 @@ impl<'a> Parser<'a> {
     }
 
     fn binary(&mut self, level: usize) -> Result<Expr> {
-        let Some(operators) = LEVELS.get(level) else { return self.postfix() };
+        let Some(operators) = LEVELS.get(level) else {
+            return self.postfix();
+        };
         let mut left = self.binary(level + 1)?;
         while operators.contains(&self.peek()) {
             let place = self.place;
             let operator = self.take();
             let right = self.binary(level + 1)?.into();
-            left = Expr { place, kind: ExprKind::Binary { operator, left: left.into(), right } };
+            left = Expr {
+                place,
+                kind: ExprKind::Binary {
+                    operator,
+                    left: left.into(),
+                    right,
+                },
+            };
         }
         Ok(left)
     }
 
     fn postfix(&mut self) -> Result<Expr> {
         let place = self.place;
-        let mut expr = Expr { place, kind: self.atom()? };
+        let mut expr = Expr {
+            place,
+            kind: self.atom()?,
+        };
         loop {
             let kind = if self.peek() == "(" {
-                ExprKind::Call { callee: expr.into(), args: self.list("(", ")", Self::expr)? }
+                ExprKind::Call {
+                    callee: expr.into(),
+                    args: self.list("(", ")", Self::expr)?,
+                }
             } else if self.eat(".") {
-                ExprKind::Field { base: expr.into(), name: self.name()? }
+                ExprKind::Field {
+                    base: expr.into(),
+                    name: self.name()?,
+                }
             } else if self.eat("[") {
                 let index = self.expr()?.into();
                 self.expect("]")?;
-                ExprKind::Index { base: expr.into(), index }
+                ExprKind::Index {
+                    base: expr.into(),
+                    index,
+                }
             } else {
                 return Ok(expr);
             };
@@ -301,6 +421,10 @@ impl<'a> Parser<'a> {
             self.expect("]")?;
             return Ok(ExprKind::Array { element, len });
         }
-        if self.eat("fn") { self.function(false).map(ExprKind::Closure) } else { self.name().map(ExprKind::Name) }
+        if self.eat("fn") {
+            self.function(false).map(ExprKind::Closure)
+        } else {
+            self.name().map(ExprKind::Name)
+        }
     }
 }

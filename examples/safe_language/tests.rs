@@ -48,7 +48,11 @@ fn an_error_names_its_place() {
 
 fn run(folder: &Path, program: &str, args: &[&str]) -> String {
     let output = Command::new(program).args(args).current_dir(folder).output().unwrap();
-    assert!(output.status.success(), "{program}: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{program}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 
@@ -59,15 +63,36 @@ fn gdb_stops_on_source_lines_and_shows_variables() {
     let folder = folder.path();
     std::fs::write(folder.join("geometry.c"), include_str!("geometry.c")).unwrap();
     for optimize in [true, false] {
-        std::fs::write(folder.join("demo.ll"), build("demo.safe", DEMO, optimize).unwrap().to_string()).unwrap();
-        run(folder, "clang-22", &["-g", "demo.ll", "geometry.c", "-lstdc++", "-o", "demo"]);
+        std::fs::write(
+            folder.join("demo.ll"),
+            build("demo.safe", DEMO, optimize).unwrap().to_string(),
+        )
+        .unwrap();
+        run(
+            folder,
+            "clang-22",
+            &["-g", "demo.ll", "geometry.c", "-lstdc++", "-o", "demo"],
+        );
         assert_eq!(run(folder, &folder.join("demo").to_string_lossy(), &[]), DEMO_OUTPUT);
     }
-    let commands = ["break demo.safe:16", "run", "info locals", "print *values.data@values.len", "up", "print rect"];
+    let commands = [
+        "break demo.safe:16",
+        "run",
+        "info locals",
+        "print *values.data@values.len",
+        "up",
+        "print rect",
+    ];
     let mut args = vec!["-batch", "-nx", "demo"];
     args.extend(commands.into_iter().flat_map(|command| ["-ex", command]));
     let session = run(folder, "gdb", &args);
-    for wanted in ["at demo.safe:16", "total = 160", "i = 4", "{16, 32, 48, 64}", "{left = 1, top = 2, right = 5, bottom = 6}"] {
+    for wanted in [
+        "at demo.safe:16",
+        "total = 160",
+        "i = 4",
+        "{16, 32, 48, 64}",
+        "{left = 1, top = 2, right = 5, bottom = 6}",
+    ] {
         assert!(session.contains(wanted), "no `{wanted}` in:\n{session}");
     }
 }

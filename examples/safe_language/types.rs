@@ -31,19 +31,34 @@ impl Types {
             self.check(place, &field.ty)?;
         }
         let ir = self.record(ctx, fields);
-        let members: Vec<_> = fields.iter().map(|field| (&*field.name, self.debug(ctx, &field.ty))).collect();
+        let members: Vec<_> = fields
+            .iter()
+            .map(|field| (&*field.name, self.debug(ctx, &field.ty)))
+            .collect();
         let debug = debug_struct(ctx, name, ir, &members);
-        self.structs.insert(name.to_owned(), Struct { fields: fields.to_vec(), ir, debug });
+        self.structs.insert(
+            name.to_owned(),
+            Struct {
+                fields: fields.to_vec(),
+                ir,
+                debug,
+            },
+        );
         Ok(())
     }
 
     /// Checks a type that the source spells. The other methods take only types that have passed.
     pub fn check(&self, place: Place, ty: &Ty) -> Result<()> {
         match ty {
-            Ty::Struct(name) if !self.structs.contains_key(name) => Err(place.error(format!("there is no type `{name}`"))),
+            Ty::Struct(name) if !self.structs.contains_key(name) => {
+                Err(place.error(format!("there is no type `{name}`")))
+            }
             Ty::Int | Ty::Struct(_) => Ok(()),
             Ty::Array(element) => self.check(place, element),
-            Ty::Closure { params, result } => params.iter().chain([&**result]).try_for_each(|ty| self.check(place, ty)),
+            Ty::Closure { params, result } => params
+                .iter()
+                .chain([&**result])
+                .try_for_each(|ty| self.check(place, ty)),
         }
     }
 
@@ -75,7 +90,12 @@ impl Types {
             }
             Ty::Closure { .. } => {
                 let pointer = DebugType::pointer(ctx, None);
-                debug_struct(ctx, "closure", self.ir(ctx, ty), &[("code", pointer), ("kept", pointer)])
+                debug_struct(
+                    ctx,
+                    "closure",
+                    self.ir(ctx, ty),
+                    &[("code", pointer), ("kept", pointer)],
+                )
             }
         }
     }
@@ -88,7 +108,9 @@ impl Types {
                 let fields = self.structs[name].fields.iter().map(|field| self.c(place, &field.ty));
                 Ok(CType::structure(fields.collect::<Result<Vec<_>>>()?))
             }
-            Ty::Array(_) | Ty::Closure { .. } => Err(place.error("C takes and gives only numbers, and structures of them")),
+            Ty::Array(_) | Ty::Closure { .. } => {
+                Err(place.error("C takes and gives only numbers, and structures of them"))
+            }
         }
     }
 }

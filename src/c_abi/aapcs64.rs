@@ -23,7 +23,10 @@ fn classify_one(ctx: &Context, ty: &CType, is_result: bool) -> Passing {
         return Passing::Nothing;
     }
     if !ty.is_aggregate() {
-        return Passing::Scalar { ty: ty.value_type(ctx), extension: None };
+        return Passing::Scalar {
+            ty: ty.value_type(ctx),
+            extension: None,
+        };
     }
     // For an argument, an alignment that was asked for on the whole aggregate does not count.
     let align = match ty {
@@ -33,19 +36,29 @@ fn classify_one(ctx: &Context, ty: &CType, is_result: bool) -> Passing {
     let is_wide = align.bytes() >= 16;
     if let Some(member) = homogeneous_member(ty) {
         let count = size / member.size();
-        let piece = |index| Piece { offset: index * member.size(), ty: member.value_type(ctx) };
+        let piece = |index| Piece {
+            offset: index * member.size(),
+            ty: member.value_type(ctx),
+        };
         if is_result {
             return Passing::pieces((0..count).map(piece).collect());
         }
         return Passing::Pieces {
-            pieces: vec![Piece { offset: 0, ty: ctx.array_type(member.value_type(ctx), count) }],
+            pieces: vec![Piece {
+                offset: 0,
+                ty: ctx.array_type(member.value_type(ctx), count),
+            }],
             stack_align: Some(if is_wide { 16 } else { 8 }),
         };
     }
     if size > MAX_IN_REGISTERS {
         return Passing::Reference;
     }
-    let word = if !is_result && is_all_pointers(ty) { Type::PTR } else { Type::I64 };
+    let word = if !is_result && is_all_pointers(ty) {
+        Type::PTR
+    } else {
+        Type::I64
+    };
     Passing::whole(match size {
         ..=8 if is_result => Type::int(8 * size as u32),
         _ if is_wide => Type::I128,
@@ -67,7 +80,10 @@ fn uniform_member(ty: &CType) -> Option<&CType> {
         return (ty.is_float() || matches!(ty, CType::Vector(_))).then_some(ty);
     }
     let parts = ty.parts();
-    let members: Vec<&CType> = parts.iter().map(|(_, part)| uniform_member(part)).collect::<Option<_>>()?;
+    let members: Vec<&CType> = parts
+        .iter()
+        .map(|(_, part)| uniform_member(part))
+        .collect::<Option<_>>()?;
     let first = *members.first()?;
     // Vectors of one size are alike, whatever their lanes.
     let is_alike = |other: &&CType| *other == first || matches!((first, other), (CType::Vector(_), CType::Vector(_)));

@@ -56,7 +56,11 @@ impl CFunction {
     #[track_caller]
     fn call_site(&self, b: &mut FunctionBuilder<'_>, callee: Value, args: &[Value]) -> Result<CallSite, String> {
         if args.len() != self.params.len() {
-            return Err(format!("the C function takes {} arguments, not {}", self.params.len(), args.len()));
+            return Err(format!(
+                "the C function takes {} arguments, not {}",
+                self.params.len(),
+                args.len()
+            ));
         }
         if b.check_operands(&[callee]) && b.check_operands(args) {
             for (position, (param, &arg)) in self.params.iter().zip(args).enumerate() {
@@ -83,7 +87,10 @@ impl CFunction {
     pub fn params(&self, b: &mut FunctionBuilder<'_>) -> Vec<Value> {
         let fixed = &self.params[..self.fixed.unwrap_or(self.params.len())];
         if !self.check_function(b) {
-            return fixed.iter().map(|param| b.ctx().poison(param.ty.value_type(b.ctx()))).collect();
+            return fixed
+                .iter()
+                .map(|param| b.ctx().poison(param.ty.value_type(b.ctx())))
+                .collect();
         }
         let mut next = usize::from(self.result.passing == Passing::Reference);
         let mut params = Vec::new();
@@ -132,7 +139,10 @@ impl CFunction {
     fn check_function(&self, b: &mut FunctionBuilder<'_>) -> bool {
         let ctx = b.ctx();
         let own = ctx.signature(ctx.function_signature(b.function())).ty;
-        let agrees = self.prototype(ctx).signature(ctx).is_ok_and(|wanted| ctx.signature(wanted).ty == own);
+        let agrees = self
+            .prototype(ctx)
+            .signature(ctx)
+            .is_ok_and(|wanted| ctx.signature(wanted).ty == own);
         if !agrees {
             b.report("this function was not declared with this C signature");
         }
@@ -174,7 +184,9 @@ fn send(b: &mut FunctionBuilder<'_>, passed: &Passed, value: Value) -> Vec<Value
     };
     let address = in_memory(b, value);
     copy_bytes(b, slot, address, ty.size());
-    let Passing::Pieces { pieces, .. } = &passed.passing else { return vec![slot] };
+    let Passing::Pieces { pieces, .. } = &passed.passing else {
+        return vec![slot];
+    };
     let mut values = Vec::new();
     for piece in pieces {
         let address = b.offset_address(slot, piece.offset);
@@ -204,9 +216,14 @@ fn receive(b: &mut FunctionBuilder<'_>, passed: &Passed, values: &[Value]) -> Va
 #[track_caller]
 fn slot_for_pieces(b: &mut FunctionBuilder<'_>, ty: &CType, pieces: &[Piece]) -> Value {
     let ctx = b.ctx();
-    let ends = pieces.iter().map(|piece| piece.offset + ctx.alloc_size(piece.ty).unwrap_or(0));
+    let ends = pieces
+        .iter()
+        .map(|piece| piece.offset + ctx.alloc_size(piece.ty).unwrap_or(0));
     let size = ends.fold(ty.size(), u64::max);
-    let align = pieces.iter().map(|piece| ctx.align_of(piece.ty)).fold(ty.align(), Align::max);
+    let align = pieces
+        .iter()
+        .map(|piece| ctx.align_of(piece.ty))
+        .fold(ty.align(), Align::max);
     b.aligned_slot(ctx.array_type(Type::I8, size), align)
 }
 

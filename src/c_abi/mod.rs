@@ -78,7 +78,13 @@ impl CFunction {
             return Err(BuildError::new(message));
         }
         let is_further = |position| fixed.is_some_and(|fixed| position >= fixed);
-        let promote = |(position, ty): (usize, &CType)| if is_further(position) { ty.promoted() } else { ty.clone() };
+        let promote = |(position, ty): (usize, &CType)| {
+            if is_further(position) {
+                ty.promoted()
+            } else {
+                ty.clone()
+            }
+        };
         let promoted: Vec<CType> = params.iter().enumerate().map(promote).collect();
         let (passing, passings) = match machine {
             Machine::X86_64 => system_v::classify(ctx, &result, &promoted),
@@ -86,7 +92,11 @@ impl CFunction {
         };
         Ok(Self {
             result: Passed { ty: result, passing },
-            params: params.into_iter().zip(passings).map(|(ty, passing)| Passed { ty, passing }).collect(),
+            params: params
+                .into_iter()
+                .zip(passings)
+                .map(|(ty, passing)| Passed { ty, passing })
+                .collect(),
             fixed,
         })
     }
@@ -97,7 +107,11 @@ impl CFunction {
         let params = self.ir_params(ctx, fixed);
         let types: Vec<Type> = params.iter().map(|param| param.ty).collect();
         let mut prototype = Prototype::new(self.result.passing.result_type(ctx), &types);
-        if let Passing::Scalar { extension: Some(extension), .. } = self.result.passing {
+        if let Passing::Scalar {
+            extension: Some(extension),
+            ..
+        } = self.result.passing
+        {
             prototype = prototype.result_attr(extension);
         }
         for (position, param) in params.into_iter().enumerate() {
@@ -105,7 +119,11 @@ impl CFunction {
                 prototype = prototype.param_attr(position, attribute);
             }
         }
-        if self.fixed.is_some() { prototype.variadic() } else { prototype }
+        if self.fixed.is_some() {
+            prototype.variadic()
+        } else {
+            prototype
+        }
     }
 
     /// Declares an external function with this signature, to call or to give a body.
@@ -121,7 +139,14 @@ impl CFunction {
         let mut push = |ty, attributes| all.push(IrParam { ty, attributes });
         if self.result.passing == Passing::Reference {
             let ty = &self.result.ty;
-            push(Type::PTR, vec![memory(TypeAttr::StructRet, ty), Attribute::Align(ty.align()), Attr::NoAlias.into()]);
+            push(
+                Type::PTR,
+                vec![
+                    memory(TypeAttr::StructRet, ty),
+                    Attribute::Align(ty.align()),
+                    Attr::NoAlias.into(),
+                ],
+            );
         }
         for param in params {
             match &param.passing {
@@ -133,7 +158,10 @@ impl CFunction {
                         push(piece.ty, aligned.iter().cloned().collect());
                     }
                 }
-                Passing::Stack(align) => push(Type::PTR, vec![memory(TypeAttr::ByVal, &param.ty), Attribute::Align(*align)]),
+                Passing::Stack(align) => push(
+                    Type::PTR,
+                    vec![memory(TypeAttr::ByVal, &param.ty), Attribute::Align(*align)],
+                ),
                 Passing::Reference => push(Type::PTR, Vec::new()),
             }
         }

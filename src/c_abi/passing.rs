@@ -39,7 +39,10 @@ pub(super) enum Passing {
     /// As a value, which the sender extends to 32 bits where an attribute says so.
     Scalar { ty: Type, extension: Option<Attr> },
     /// As an argument for each piece, or as a result that holds them all. A piece may reach past the end.
-    Pieces { pieces: Vec<Piece>, stack_align: Option<u64> },
+    Pieces {
+        pieces: Vec<Piece>,
+        stack_align: Option<u64>,
+    },
     /// Copied among the arguments on the stack, at this alignment.
     Stack(Align),
     /// By the address of memory that the caller provides.
@@ -48,7 +51,10 @@ pub(super) enum Passing {
 
 impl Passing {
     pub fn pieces(pieces: Vec<Piece>) -> Self {
-        Self::Pieces { pieces, stack_align: None }
+        Self::Pieces {
+            pieces,
+            stack_align: None,
+        }
     }
 
     /// An aggregate as one value.

@@ -48,7 +48,13 @@ fn classes(ty: &CType, offset: u64) -> Classes {
         return IN_MEMORY;
     }
     if !ty.is_aggregate() {
-        let in_own_word = |class| if offset < WORD { [class, Padding] } else { [Padding, class] };
+        let in_own_word = |class| {
+            if offset < WORD {
+                [class, Padding]
+            } else {
+                [Padding, class]
+            }
+        };
         return match ty {
             _ if !offset.is_multiple_of(ty.align().bytes()) => IN_MEMORY,
             CType::I128 => [Integer, Integer],
@@ -102,7 +108,10 @@ impl Registers {
 }
 
 fn classify_result(ctx: &Context, ty: &CType) -> Passing {
-    let x87 = |offset| Piece { offset, ty: CType::LongDouble.value_type(ctx) };
+    let x87 = |offset| Piece {
+        offset,
+        ty: CType::LongDouble.value_type(ctx),
+    };
     match ty {
         _ if ty.size() == 0 => Passing::Nothing,
         _ if !ty.is_aggregate() => scalar(ctx, ty),
@@ -135,14 +144,22 @@ fn classify_param(ctx: &Context, ty: &CType, free: &mut Registers) -> Passing {
 }
 
 fn scalar(ctx: &Context, ty: &CType) -> Passing {
-    let extension = ty.narrow_sign().map(|signed| if signed { Attr::SignExt } else { Attr::ZeroExt });
-    Passing::Scalar { ty: ty.value_type(ctx), extension }
+    let extension = ty
+        .narrow_sign()
+        .map(|signed| if signed { Attr::SignExt } else { Attr::ZeroExt });
+    Passing::Scalar {
+        ty: ty.value_type(ctx),
+        extension,
+    }
 }
 
 fn in_registers(ctx: &Context, ty: &CType, classes: Classes) -> Passing {
     let leaves = leaves(ty);
     if classes == [Class::Sse, Class::SseUp] {
-        let only_vector = leaves.iter().map(|leaf| leaf.ty).find(|ty| matches!(ty, CType::Vector(_)));
+        let only_vector = leaves
+            .iter()
+            .map(|leaf| leaf.ty)
+            .find(|ty| matches!(ty, CType::Vector(_)));
         return Passing::whole(only_vector.map_or(ctx.vector_type(Type::F64, 2), |vector| vector.value_type(ctx)));
     }
     if let [Leaf { ty: CType::I128, .. }] = leaves[..] {
@@ -181,7 +198,10 @@ fn leaves(ty: &CType) -> Vec<Leaf<'_>> {
     }
     let mut all = Vec::new();
     for (at, part) in ty.parts() {
-        all.extend(leaves(part).into_iter().map(|leaf| Leaf { offset: at + leaf.offset, ..leaf }));
+        all.extend(leaves(part).into_iter().map(|leaf| Leaf {
+            offset: at + leaf.offset,
+            ..leaf
+        }));
     }
     all
 }

@@ -67,12 +67,21 @@ pub struct Record {
 
 impl Record {
     fn new(fields: impl IntoIterator<Item = CType>, is_union: bool) -> Self {
-        Self { fields: fields.into_iter().collect(), is_union, is_packed: false, align: Align::ONE }
+        Self {
+            fields: fields.into_iter().collect(),
+            is_union,
+            is_packed: false,
+            align: Align::ONE,
+        }
     }
 
     /// The alignment that its fields give it.
     pub(super) fn natural_align(&self) -> Align {
-        self.fields.iter().map(|field| self.field_align(field)).max().unwrap_or(Align::ONE)
+        self.fields
+            .iter()
+            .map(|field| self.field_align(field))
+            .max()
+            .unwrap_or(Align::ONE)
     }
 
     fn field_align(&self, field: &CType) -> Align {
@@ -84,7 +93,11 @@ impl Record {
         let mut offsets = Vec::new();
         let mut end = 0;
         for field in &self.fields {
-            let offset = if self.is_union { 0 } else { self.field_align(field).round_up(end) };
+            let offset = if self.is_union {
+                0
+            } else {
+                self.field_align(field).round_up(end)
+            };
             offsets.push(offset);
             end = end.max(offset + field.size()).min(MAX_SIZE);
         }
@@ -210,7 +223,9 @@ impl CType {
     pub(super) fn parts(&self) -> Vec<(u64, &CType)> {
         let mut parts: Vec<_> = match self {
             Self::Complex(part) => vec![(0, &**part), (part.size(), &**part)],
-            Self::Array(element, len) if element.size() > 0 => (0..*len).map(|index| (index * element.size(), &**element)).collect(),
+            Self::Array(element, len) if element.size() > 0 => {
+                (0..*len).map(|index| (index * element.size(), &**element)).collect()
+            }
             Self::Record(record) => self.field_offsets().into_iter().zip(&record.fields).collect(),
             _ => Vec::new(),
         };
@@ -242,7 +257,11 @@ fn check_parts(root: &CType) -> Result<(), String> {
             _ if depth > MAX_NESTING => "this type is nested too deeply",
             CType::Void => "only a result can be `void`",
             CType::Complex(part) if !part.is_float() => "a complex number is made of floats",
-            CType::Vector(lane) if lane.is_aggregate() || !(1..=8).contains(&lane.size()) || matches!(**lane, CType::Bool | CType::Pointer) => {
+            CType::Vector(lane)
+                if lane.is_aggregate()
+                    || !(1..=8).contains(&lane.size())
+                    || matches!(**lane, CType::Bool | CType::Pointer) =>
+            {
                 "a vector is made of integers or floats of at most 8 bytes"
             }
             CType::Array(_, 0) => "compilers disagree on how an array of no elements is passed; leave the field out",

@@ -27,7 +27,12 @@ fn signatures_are_lowered_as_the_conventions_say() {
     let large = record(&[I64, I64, I64]);
     let cases = [
         (Void, vec![record(&[I32, I32])], "void @f(i64)", "void @f(i64)"),
-        (U16, vec![I8, Bool], "zeroext i16 @f(i8 signext, i1 zeroext)", "i16 @f(i8, i1)"),
+        (
+            U16,
+            vec![I8, Bool],
+            "zeroext i16 @f(i8 signext, i1 zeroext)",
+            "i16 @f(i8, i1)",
+        ),
         (
             record(&[Float, Float, Float]),
             vec![record(&[Double, I8])],
@@ -61,7 +66,11 @@ fn signatures_are_lowered_as_the_conventions_say() {
 
 #[test]
 fn what_cannot_be_passed_is_refused() {
-    let error = |triple, param| CFunction::new(&Module::for_triple(triple).ctx, CType::Void, &[param]).unwrap_err().to_string();
+    let error = |triple, param| {
+        CFunction::new(&Module::for_triple(triple).ctx, CType::Void, &[param])
+            .unwrap_err()
+            .to_string()
+    };
     assert!(error("x86_64-pc-windows-msvc", CType::I32).contains("is not known"));
     assert!(error("arm64-apple-macosx", CType::I32).contains("is not known"));
     assert!(error(X86_64, CType::array(CType::I8, 2)).contains("no array by value"));
@@ -76,7 +85,10 @@ fn what_cannot_be_passed_is_refused() {
     signature.call(&mut b, callee, &[number]);
     b.ret_void();
     let mistake = b.finish().unwrap_err().mistakes.remove(0);
-    assert_eq!(mistake.message, "argument 1 has type i32, but must be an address, or an aggregate of 4 bytes");
+    assert_eq!(
+        mistake.message,
+        "argument 1 has type i32, but must be an address, or an aggregate of 4 bytes"
+    );
     assert_eq!(mistake.caller.file(), file!());
 }
 

@@ -149,6 +149,7 @@ fn debug_records_become_calls() {
     let source = r#"
         define void @f(i32 %x) !dbg !3 {
             #dbg_value(i32 %x, !4, !DIExpression(), !5)
+            #dbg_value(ptr getelementptr nuw (i8, ptr @f, i64 1), !4, !DIExpression(), !5)
           ret void, !dbg !5
         }
         !llvm.dbg.cu = !{!1}
@@ -163,7 +164,10 @@ fn debug_records_become_calls() {
     assert!(
         older.contains("call void @llvm.dbg.value(metadata i32 %x, metadata !1, metadata !DIExpression()), !dbg !2")
     );
-    assert!(!older.contains("atom") && !older.contains("keyInstructions"), "{older}");
+    assert!(
+        !older.contains("nuw") && !older.contains("atom") && !older.contains("keyInstructions"),
+        "{older}"
+    );
     assert!(text::parse(&older).unwrap().function("f").unwrap().has_debug_records());
     assert!(
         written(source, 19)

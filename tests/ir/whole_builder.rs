@@ -15,7 +15,9 @@ type Builder<'a, 'm> = &'a mut FunctionBuilder<'m>;
 /// A module with `i64 @f(i64, ptr, ptr)`, or its first mistake.
 fn try_build(body: impl FnOnce(Builder<'_, '_>)) -> Result<Module, String> {
     let mut module = Module::for_triple("x86_64-unknown-linux-gnu");
-    let function = module.declare_function("f", Type::I64, &[Type::I64, Type::PTR, Type::PTR]).unwrap();
+    let function = module
+        .declare_function("f", Type::I64, &[Type::I64, Type::PTR, Type::PTR])
+        .unwrap();
     let mut b = FunctionBuilder::new(&mut module, function).unwrap();
     body(&mut b);
     let outcome = b.finish();
@@ -49,7 +51,9 @@ fn assert_has(module: &Module, parts: &[&str]) {
 #[test]
 fn calls_carry_conventions_attributes_and_landing_pads() {
     let module = build(|b| {
-        let prototype = Prototype::new(Type::I64, &[Type::PTR]).convention(Convention::Fast).attr(Attr::Cold);
+        let prototype = Prototype::new(Type::I64, &[Type::PTR])
+            .convention(Convention::Fast)
+            .attr(Attr::Cold);
         let callee = b.module().declare("callee", &prototype).unwrap();
         let personality = b.module().declare_variadic("personality", Type::I32, &[]).unwrap();
         b.set_personality(personality);
@@ -57,7 +61,9 @@ fn calls_carry_conventions_attributes_and_landing_pads() {
         let progress = b.declare("progress", Type::I64);
         let first = b.invoke(callee, &[pointer], pad);
         b.set(progress, first);
-        let site = CallSite::direct(callee).param_attr(0, Attr::NonNull).bundle("deopt", &[first]);
+        let site = CallSite::direct(callee)
+            .param_attr(0, Attr::NonNull)
+            .bundle("deopt", &[first]);
         let second = b.call_with(site.unwind_to(pad), &[pointer]);
         b.ret(second);
 
@@ -70,7 +76,16 @@ fn calls_carry_conventions_attributes_and_landing_pads() {
         b.resume(landed);
     });
     let call = r#"invoke fastcc i64 @callee(ptr nonnull %1) [ "deopt"(i64 %3) ]"#;
-    assert_has(&module, &[call, "%progress = phi i64", "catch ptr @callee", "resume", r#"weights", i32 1, i32 9}"#]);
+    assert_has(
+        &module,
+        &[
+            call,
+            "%progress = phi i64",
+            "catch ptr @callee",
+            "resume",
+            r#"weights", i32 1, i32 9}"#,
+        ],
+    );
 }
 
 #[test]
@@ -93,7 +108,13 @@ fn vectors_and_atomics_compute() {
         let slot = b.slot(Type::I64);
         b.store_with(lane, slot, &AccessOptions::new().atomic(AtomicOrdering::Release));
         let before = b.atomic_rmw(RmwOp::Add, slot, x, AtomicOrdering::Monotonic);
-        let failed = b.compare_exchange(slot, before, one, AtomicOrdering::AcquireRelease, AtomicOrdering::Acquire);
+        let failed = b.compare_exchange(
+            slot,
+            before,
+            one,
+            AtomicOrdering::AcquireRelease,
+            AtomicOrdering::Acquire,
+        );
         b.fence(AtomicOrdering::SequentiallyConsistent);
         let result = b.select(failed.succeeded, one, failed.old);
         b.ret(result);
@@ -159,7 +180,10 @@ fn the_optimiser_uses_what_accesses_promise() {
     }));
     assert!(forwards(|b| {
         let [input] = b.alias_scopes(["input"]);
-        [AccessOptions::new().in_scope(input), AccessOptions::new().outside_scope(input)]
+        [
+            AccessOptions::new().in_scope(input),
+            AccessOptions::new().outside_scope(input),
+        ]
     }));
 }
 
@@ -179,7 +203,10 @@ fn ranges_and_loop_hints_are_attached() {
     });
     assert_has(&module, &["!{i64 0, i64 10}", r#"!{!"llvm.loop.unroll.count", i32 4}"#]);
     let text = module.to_string();
-    assert_eq!([text.matches("!range").count(), text.matches("!llvm.loop !").count()], [1, 2]);
+    assert_eq!(
+        [text.matches("!range").count(), text.matches("!llvm.loop !").count()],
+        [1, 2]
+    );
 }
 
 #[test]
@@ -210,7 +237,10 @@ fn each_misuse_is_explained() {
     );
     explains(
         |b| {
-            let (other, pad) = (b.module().declare_function("other", Type::VOID, &[]).unwrap(), b.block("pad"));
+            let (other, pad) = (
+                b.module().declare_function("other", Type::VOID, &[]).unwrap(),
+                b.block("pad"),
+            );
             b.invoke(other, &[], pad);
             b.unreachable();
             b.switch_to(pad);
@@ -240,8 +270,16 @@ fn a_described_variable_is_followed_through_its_phis() {
         let ctx = b.ctx();
         let int = DebugType::basic(ctx, "int", 8, Encoding::Unsigned);
         let list = ForwardType::new(ctx, 24);
-        let link = Fields::new().field("head", 8, int).field("tail", 16, DebugType::pointer(ctx, list.ty()));
-        let list = list.tagged_union(ctx, "List", 0, int, &[Variant::new("Nil", 0, Fields::new()), Variant::new("Cons", 1, link)]);
+        let link = Fields::new()
+            .field("head", 8, int)
+            .field("tail", 16, DebugType::pointer(ctx, list.ty()));
+        let list = list.tagged_union(
+            ctx,
+            "List",
+            0,
+            int,
+            &[Variant::new("Nil", 0, Fields::new()), Variant::new("Cons", 1, link)],
+        );
         let lists = DebugType::array(ctx, list, 2);
         let zero = ctx.zero(Type::I64);
         let counter = b.module().add_global("counter", zero).unwrap();
@@ -260,9 +298,21 @@ fn a_described_variable_is_followed_through_its_phis() {
         b.leave_scope();
         b.ret(result);
     });
-    let records = ["#dbg_declare(ptr %1", "#dbg_value(i64 0", "#dbg_value(i64 %0", "#dbg_value(i64 %count"];
+    let records = [
+        "#dbg_declare(ptr %1",
+        "#dbg_value(i64 0",
+        "#dbg_value(i64 %0",
+        "#dbg_value(i64 %count",
+    ];
     assert_has(&module, &records);
-    assert_has(&module, &["Debug Info Version", "DW_TAG_variant_part", "DIGlobalVariable(name: \"counter\""]);
+    assert_has(
+        &module,
+        &[
+            "Debug Info Version",
+            "DW_TAG_variant_part",
+            "DIGlobalVariable(name: \"counter\"",
+        ],
+    );
 }
 
 #[test]
@@ -290,9 +340,17 @@ fn the_verifier_reads_debug_information() {
     text::parse(SOUND).unwrap();
     let faults = [
         ("line: 2", "lime: 2", "has no field `lime`; the nearest is `line`"),
-        ("line: 2, scope: !3", "line: 2, scope: !2", "has a `DIFile` as its `scope`"),
+        (
+            "line: 2, scope: !3",
+            "line: 2, scope: !2",
+            "has a `DIFile` as its `scope`",
+        ),
         ("line: 2, scope: !3", "line: 2", "needs the field `scope`"),
-        ("line: 2, scope: !3", "line: 2, scope: !7", "its location belongs to another function"),
+        (
+            "line: 2, scope: !3",
+            "line: 2, scope: !7",
+            "its location belongs to another function",
+        ),
         ("line: 2", "line: \"2\"", "which must be a number"),
         ("scope: !3, type", "scope: !7, type", "belong to different functions"),
         ("type: !8", "type: !2", "which must be a type"),

@@ -77,7 +77,10 @@ impl CallSite {
     /// Makes the call an `invoke`: an exception goes to this block, which starts with a
     /// [landing pad](FunctionBuilder::landing_pad). `None` leaves it a call.
     pub fn unwind_to(self, block: impl Into<Option<Block>>) -> Self {
-        Self { unwind: block.into(), ..self }
+        Self {
+            unwind: block.into(),
+            ..self
+        }
     }
 
     /// Adds an operand bundle, such as `"deopt"`.
@@ -161,7 +164,11 @@ impl FunctionBuilder<'_> {
         }
         let mut data: SignatureData = ctx.signature(signature).clone();
         site.attributes.add_to(ctx, &mut data, count)?;
-        data.bundles.extend(site.bundles.iter().map(|(tag, operands)| (ctx.string(tag), operands.len() as u32)));
+        data.bundles.extend(
+            site.bundles
+                .iter()
+                .map(|(tag, operands)| (ctx.string(tag), operands.len() as u32)),
+        );
         Ok((callee, ctx.intern_signature(data)))
     }
 
@@ -205,7 +212,9 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn landing_pad(&mut self, clauses: &[Value], cleanup: bool) -> Value {
         let ty = self.ctx().struct_type(&[Type::PTR, Type::I32]);
-        self.emit(clauses, |cursor| cursor.insert(Op::LandingPad { cleanup }, Flags::empty(), ty, clauses))
+        self.emit(clauses, |cursor| {
+            cursor.insert(Op::LandingPad { cleanup }, Flags::empty(), ty, clauses)
+        })
     }
 
     /// Whether what a landing pad gave is an exception that its clause `ty` caught.

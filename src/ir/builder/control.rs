@@ -91,7 +91,8 @@ impl FunctionBuilder<'_> {
         }
         let label = self.ctx().string(block.to_string());
         self.func.set_address_label(block, Some(label));
-        self.ctx().intern_constant(Constant::BlockAddress(self.func.global(), label))
+        self.ctx()
+            .intern_constant(Constant::BlockAddress(self.func.global(), label))
     }
 
     /// Ends the block with a jump to an address, which must be that of one of `targets`.

@@ -49,7 +49,10 @@ impl Module {
 
     /// The nodes that the module lists under a name, such as `llvm.dbg.cu`.
     pub(crate) fn named_nodes(&self, name: &str) -> &[Md] {
-        let found = self.named_metadata.iter().find(|(key, _)| self.ctx.bytes(**key) == name.as_bytes());
+        let found = self
+            .named_metadata
+            .iter()
+            .find(|(key, _)| self.ctx.bytes(**key) == name.as_bytes());
         found.map_or(&[], |(_, nodes)| nodes)
     }
 

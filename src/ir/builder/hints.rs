@@ -59,7 +59,10 @@ impl FunctionBuilder<'_> {
         };
         let ways = self.func.succs(self.func.block_of(branch)).len();
         if weights.len() != ways {
-            return self.report(format!("the last branch has {ways} ways, so it cannot have {} weights", weights.len()));
+            return self.report(format!(
+                "the last branch has {ways} ways, so it cannot have {} weights",
+                weights.len()
+            ));
         }
         self.func.set_branch_weights(&self.module.ctx, branch, weights);
     }
@@ -69,7 +72,10 @@ impl FunctionBuilder<'_> {
     pub fn hint_loop(&mut self, header: Block, hints: &[LoopHint]) {
         if self.check_blocks(&[header]) {
             let caller = Location::caller();
-            let hinted = self.hinted_loops.entry(header).or_insert(HintedLoop { hints: Vec::new(), caller });
+            let hinted = self.hinted_loops.entry(header).or_insert(HintedLoop {
+                hints: Vec::new(),
+                caller,
+            });
             hinted.hints.extend(hints);
         }
     }

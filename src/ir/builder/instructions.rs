@@ -19,7 +19,10 @@ impl FunctionBuilder<'_> {
     pub fn int(&mut self, ty: Type, number: i128) -> Value {
         let ctx = self.ctx();
         if !ctx.scalar_type(ty).is_int() {
-            return self.mistake(format!("the integer {number} cannot have type {}", ctx.type_name(ty)), ty);
+            return self.mistake(
+                format!("the integer {number} cannot have type {}", ctx.type_name(ty)),
+                ty,
+            );
         }
         ctx.int(ty, number)
     }

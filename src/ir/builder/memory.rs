@@ -27,7 +27,9 @@ impl FunctionBuilder<'_> {
     /// As [`Self::slot`], with a chosen alignment.
     #[track_caller]
     pub fn aligned_slot(&mut self, ty: Type, align: Align) -> Value {
-        let position = self.last_slot.map_or(Position::Start(self.func.entry()), Position::After);
+        let position = self
+            .last_slot
+            .map_or(Position::Start(self.func.entry()), Position::After);
         let mut cursor = Cursor::new(&mut self.func, &self.module.ctx, position);
         cursor.location = None;
         let slot = cursor.alloca(ty, align);
@@ -42,7 +44,11 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn dynamic_slot(&mut self, ty: Type, count: Value) -> Value {
         let align = self.ctx().align_of(ty);
-        let op = Op::Alloca { ty, align, kind: SlotKind::Plain };
+        let op = Op::Alloca {
+            ty,
+            align,
+            kind: SlotKind::Plain,
+        };
         let pointer = Type::ptr(self.ctx().layout().alloca_space());
         self.emit(&[count], |cursor| cursor.insert(op, Flags::empty(), pointer, &[count]))
     }
@@ -91,7 +97,12 @@ impl FunctionBuilder<'_> {
     pub fn atomic_rmw(&mut self, op: RmwOp, address: Value, value: Value, ordering: AtomicOrdering) -> Value {
         let ty = self.type_of(value);
         let options = AccessOptions::new().atomic(ordering);
-        self.access(Op::AtomicRmw(op, options.access(self.ctx(), ty)), ty, &[address, value], &options)
+        self.access(
+            Op::AtomicRmw(op, options.access(self.ctx(), ty)),
+            ty,
+            &[address, value],
+            &options,
+        )
     }
 
     /// Stores `new` if memory holds `expected`, in one step. The orderings are those on success and on failure.
@@ -108,7 +119,11 @@ impl FunctionBuilder<'_> {
         let options = AccessOptions::new().atomic(success);
         let access: Access = options.access(self.ctx(), ty);
         let pair = self.ctx().struct_type(&[ty, Type::I1]);
-        let op = Op::CmpXchg { access, failure, weak: false };
+        let op = Op::CmpXchg {
+            access,
+            failure,
+            weak: false,
+        };
         let outcome = self.access(op, pair, &[address, expected, new], &options);
         Exchanged {
             old: self.extract(outcome, 0),
@@ -131,7 +146,9 @@ impl FunctionBuilder<'_> {
             let element = self.ctx().type_name(element);
             return self.mistake(format!("{element} has no size below 4 GiB"), Type::PTR);
         };
-        self.emit(&[base, index], |cursor| cursor.ptr_add(base, index, scale, Flags::INBOUNDS))
+        self.emit(&[base, index], |cursor| {
+            cursor.ptr_add(base, index, scale, Flags::INBOUNDS)
+        })
     }
 
     /// The address of field `index` of the `structure` at `base`.
@@ -152,7 +169,9 @@ impl FunctionBuilder<'_> {
             let found = self.ctx().type_name(self.type_of(base));
             return self.mistake(format!("the base must be a pointer, not {found}"), Type::PTR);
         }
-        self.emit(&[base], |cursor| cursor.ptr_offset(base, offset as i64, Flags::INBOUNDS | Flags::NUW))
+        self.emit(&[base], |cursor| {
+            cursor.ptr_offset(base, offset as i64, Flags::INBOUNDS | Flags::NUW)
+        })
     }
 
     /// Copies one `ty` between two places that are the same or do not overlap.
@@ -173,12 +192,21 @@ impl FunctionBuilder<'_> {
         let Some(size) = ctx.alloc_size(ty).map(|size| ctx.int(Type::I64, size.into())) else {
             return self.report(format!("{} has no size", ctx.type_name(ty)));
         };
-        let addresses = if intrinsic == Intrinsic::MemSet { &[to][..] } else { &[to, source] };
-        if let Some(&wrong) = addresses.iter().find(|&&value| self.owns(value) && !self.type_of(value).is_ptr()) {
+        let addresses = if intrinsic == Intrinsic::MemSet {
+            &[to][..]
+        } else {
+            &[to, source]
+        };
+        if let Some(&wrong) = addresses
+            .iter()
+            .find(|&&value| self.owns(value) && !self.type_of(value).is_ptr())
+        {
             let found = ctx.type_name(self.type_of(wrong));
             return self.report(format!("the address must be a pointer, not {found}"));
         }
         let align = ctx.align_of(ty);
-        self.emit(&[to, source], |cursor| cursor.memory_intrinsic(intrinsic, (to, align), (source, align), size));
+        self.emit(&[to, source], |cursor| {
+            cursor.memory_intrinsic(intrinsic, (to, align), (source, align), size)
+        });
     }
 }

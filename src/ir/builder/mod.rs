@@ -178,13 +178,18 @@ impl<'m> FunctionBuilder<'m> {
                 let of_inst = finding.inst.and_then(|inst| self.inst_callers[inst]);
                 let of_block = finding.block.and_then(|block| self.block_callers[block]);
                 let caller = of_inst.or(of_block).unwrap_or(Location::caller());
-                self.mistakes.push(Mistake { caller, message: finding.to_string() });
+                self.mistakes.push(Mistake {
+                    caller,
+                    message: finding.to_string(),
+                });
             }
         }
         let function = self.func.global();
         if !self.mistakes.is_empty() {
             self.forget_body();
-            return Err(BuildError { mistakes: self.mistakes });
+            return Err(BuildError {
+                mistakes: self.mistakes,
+            });
         }
         self.module.set_body(self.func);
         Ok(function)

@@ -23,7 +23,13 @@ fn offset(ctx: &Context, bytes: u64) -> MdOperand {
 pub(super) fn self_named(ctx: &Context, operands: impl IntoIterator<Item = MdOperand>) -> Md {
     let node = ctx.reserve_md();
     let contents = MdNode::tuple([MdOperand::Node(node)].into_iter().chain(operands));
-    ctx.define_md(node, MdNode { distinct: true, ..contents });
+    ctx.define_md(
+        node,
+        MdNode {
+            distinct: true,
+            ..contents
+        },
+    );
     node
 }
 
@@ -48,7 +54,9 @@ impl TagType {
     pub fn structure(ctx: &Context, name: &str, fields: &[(u64, TagType)]) -> Self {
         let mut fields = fields.to_vec();
         fields.sort_by_key(|&(at, _)| at);
-        let fields = fields.into_iter().flat_map(|(at, Self(ty))| [MdOperand::Node(ty), offset(ctx, at)]);
+        let fields = fields
+            .into_iter()
+            .flat_map(|(at, Self(ty))| [MdOperand::Node(ty), offset(ctx, at)]);
         Self(tuple(ctx, [text(ctx, name)].into_iter().chain(fields)))
     }
 
@@ -60,7 +68,10 @@ impl TagType {
     /// The tag for an access to the scalar that lies `at` bytes into this structure.
     pub fn field_tag(self, ctx: &Context, at: u64, TagType(scalar): TagType) -> TypeTag {
         let Self(base) = self;
-        TypeTag(tuple(ctx, [MdOperand::Node(base), MdOperand::Node(scalar), offset(ctx, at)]))
+        TypeTag(tuple(
+            ctx,
+            [MdOperand::Node(base), MdOperand::Node(scalar), offset(ctx, at)],
+        ))
     }
 }
 
@@ -114,7 +125,10 @@ impl AccessOptions {
 
     /// The address has this alignment, and perhaps no more.
     pub fn align(self, align: Align) -> Self {
-        Self { align: Some(align), ..self }
+        Self {
+            align: Some(align),
+            ..self
+        }
     }
 
     /// The access happens just as written.
@@ -146,7 +160,10 @@ impl AccessOptions {
 
     /// The integer that is loaded lies in this range, whose ends may be read as signed or as unsigned.
     pub fn range(self, range: RangeInclusive<i128>) -> Self {
-        Self { range: Some(range), ..self }
+        Self {
+            range: Some(range),
+            ..self
+        }
     }
 
     /// The pointer that is loaded is not null.
@@ -190,7 +207,10 @@ impl AccessOptions {
         list.extend(self.tag.map(|TypeTag(tag)| (MdKind::Tbaa, tag)));
         for (kind, scopes) in [(MdKind::AliasScope, &self.inside), (MdKind::NoAlias, &self.outside)] {
             if !scopes.is_empty() {
-                list.push((kind, tuple(ctx, scopes.iter().map(|&AliasScope(scope)| MdOperand::Node(scope)))));
+                list.push((
+                    kind,
+                    tuple(ctx, scopes.iter().map(|&AliasScope(scope)| MdOperand::Node(scope))),
+                ));
             }
         }
         if let Some(range) = &self.range {
@@ -207,14 +227,20 @@ impl AccessOptions {
 fn range_node(ctx: &Context, ty: Type, range: &RangeInclusive<i128>) -> Result<Option<Md>, String> {
     let scalar = ctx.scalar_type(ty);
     let Some(width @ ..=128) = scalar.int_width() else {
-        return Err(format!("a range needs an integer of at most 128 bits, not {}", ctx.type_name(ty)));
+        return Err(format!(
+            "a range needs an integer of at most 128 bits, not {}",
+            ctx.type_name(ty)
+        ));
     };
     let (&first, &last) = (range.start(), range.end());
     let greatest = u128::MAX >> (128 - width);
     let least = i128::MIN >> (128 - width);
     let fits = |end: i128| end >= least && (end < 0 || end as u128 <= greatest);
     if first > last || !fits(first) || !fits(last) {
-        return Err(format!("{first}..={last} is no range of values of {}", ctx.type_name(scalar)));
+        return Err(format!(
+            "{first}..={last} is no range of values of {}",
+            ctx.type_name(scalar)
+        ));
     }
     if last.abs_diff(first) >= greatest {
         return Ok(None);

@@ -46,7 +46,9 @@ impl AttributeLists {
         data.ret_attrs = added(data.ret_attrs, &self.result);
         for (position, attribute) in &self.params {
             if *position >= count {
-                return Err(format!("there is no parameter {position} to give an attribute: there are {count}"));
+                return Err(format!(
+                    "there is no parameter {position} to give an attribute: there are {count}"
+                ));
             }
             data.set_param(*position, added(data.param(*position), std::slice::from_ref(attribute)));
         }
@@ -156,12 +158,16 @@ impl Module {
         {
             let describe = |signature| {
                 let data = ctx.signature(signature);
-                format!("{} {}", ctx.text(data.convention), ctx.type_name(data.ty)).trim_start().to_owned()
+                format!("{} {}", ctx.text(data.convention), ctx.type_name(data.ty))
+                    .trim_start()
+                    .to_owned()
             };
             let (old, new) = (ctx.signature(decl.signature), ctx.signature(signature));
             if old.ty != new.ty || old.convention != new.convention {
                 let (old, new) = (describe(decl.signature), describe(signature));
-                return Err(BuildError::new(format!("@{name} is already declared as {old}, not {new}")));
+                return Err(BuildError::new(format!(
+                    "@{name} is already declared as {old}, not {new}"
+                )));
             }
             return Ok(global);
         }

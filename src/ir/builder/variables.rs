@@ -86,7 +86,8 @@ impl FunctionBuilder<'_> {
             return;
         }
         if let Some(described) = data.described {
-            self.func.append_debug_record(self.block, described.record(DebugKind::Value, value));
+            self.func
+                .append_debug_record(self.block, described.record(DebugKind::Value, value));
         }
         self.variables[index].sets.insert(self.block, value.unstamped());
     }
@@ -161,7 +162,8 @@ impl FunctionBuilder<'_> {
             for phi in repair.phis(&self.func).collect::<Vec<_>>() {
                 self.func.set_value_name(phi.into(), &data.name);
                 if let Some(described) = data.described {
-                    self.func.add_debug_record(phi, described.record(DebugKind::Value, phi.into()));
+                    self.func
+                        .add_debug_record(phi, described.record(DebugKind::Value, phi.into()));
                 }
             }
         }

@@ -42,7 +42,9 @@ impl FunctionBuilder<'_> {
     pub fn extract_lane(&mut self, vector: Value, index: Value) -> Value {
         let ty = self.ctx().scalar_type(self.type_of(vector));
         let operands = &[vector, index];
-        self.emit(operands, |cursor| cursor.insert(Op::ExtractElement, Flags::empty(), ty, operands))
+        self.emit(operands, |cursor| {
+            cursor.insert(Op::ExtractElement, Flags::empty(), ty, operands)
+        })
     }
 
     /// A vector with one lane replaced; poison if there is none at `index`.
@@ -50,7 +52,9 @@ impl FunctionBuilder<'_> {
     pub fn insert_lane(&mut self, vector: Value, lane: Value, index: Value) -> Value {
         let ty = self.type_of(vector);
         let operands = &[vector, lane, index];
-        self.emit(operands, |cursor| cursor.insert(Op::InsertElement, Flags::empty(), ty, operands))
+        self.emit(operands, |cursor| {
+            cursor.insert(Op::InsertElement, Flags::empty(), ty, operands)
+        })
     }
 
     /// The vector of the lanes that `mask` picks. Those of `second` are numbered after those of `first`.
@@ -59,8 +63,14 @@ impl FunctionBuilder<'_> {
         let ctx = self.ctx();
         let ty = ctx.vector_type(ctx.scalar_type(self.type_of(first)), mask.len() as u32);
         let lanes: Vec<Value> = mask.iter().map(|&lane| ctx.int(Type::I32, lane.into())).collect();
-        let operands = &[first, second, ctx.aggregate(ctx.with_scalar_type(ty, Type::I32), &lanes)];
-        self.emit(operands, |cursor| cursor.insert(Op::ShuffleVector, Flags::empty(), ty, operands))
+        let operands = &[
+            first,
+            second,
+            ctx.aggregate(ctx.with_scalar_type(ty, Type::I32), &lanes),
+        ];
+        self.emit(operands, |cursor| {
+            cursor.insert(Op::ShuffleVector, Flags::empty(), ty, operands)
+        })
     }
 
     /// All the lanes of a vector of integers, `float`s or `double`s, combined.
@@ -73,7 +83,11 @@ impl FunctionBuilder<'_> {
         let ty = self.type_of(vector);
         let lane = self.ctx().scalar_type(ty);
         let is_float = matches!(reduction, FAdd | FMul | FMin | FMax);
-        let suits = if is_float { matches!(lane, Type::F32 | Type::F64) } else { lane.is_int() };
+        let suits = if is_float {
+            matches!(lane, Type::F32 | Type::F64)
+        } else {
+            lane.is_int()
+        };
         let Some(lanes) = self.ctx().member_count(ty).filter(|_| suits && ty.is_vector()) else {
             let wanted = if is_float { "floats" } else { "integers" };
             let found = self.ctx().type_name(ty);
@@ -86,10 +100,25 @@ impl FunctionBuilder<'_> {
         };
         let ctx = self.ctx();
         let bits = ctx.bit_size(lane).unwrap_or(0);
-        let name = format!("llvm.vector.reduce.{reduction}.v{lanes}{}{bits}", if is_float { 'f' } else { 'i' });
+        let name = format!(
+            "llvm.vector.reduce.{reduction}.v{lanes}{}{bits}",
+            if is_float { 'f' } else { 'i' }
+        );
         let params: Vec<Type> = args.iter().map(|&arg| self.type_of(arg)).collect();
-        let flags = [Attr::NoCallback, Attr::NoFree, Attr::NoSync, Attr::NoUnwind, Attr::Speculatable, Attr::WillReturn];
-        let attrs = ctx.attr_set(flags.map(Attribute::Flag).into_iter().chain([Attribute::Memory(MemoryEffects::NONE)]));
+        let flags = [
+            Attr::NoCallback,
+            Attr::NoFree,
+            Attr::NoSync,
+            Attr::NoUnwind,
+            Attr::Speculatable,
+            Attr::WillReturn,
+        ];
+        let attrs = ctx.attr_set(
+            flags
+                .map(Attribute::Flag)
+                .into_iter()
+                .chain([Attribute::Memory(MemoryEffects::NONE)]),
+        );
         let signature = ctx.edit_signature(ctx.plain_signature(lane, &params), |data| data.attrs = attrs);
         self.call(ctx.declare_function(&name, signature), &args)
     }

@@ -6,8 +6,8 @@ use super::intrinsics::check_intrinsic_type;
 use super::operations::{check_sized, is_data};
 use super::{Check, expect_type};
 use crate::ir::{
-    Attr, AttrSet, Attribute, Constant, Context, Function, Inst, Op, Signature, SignatureData, TailKind,
-    Type, TypeAttr, TypeData,
+    Attr, AttrSet, Attribute, Constant, Context, Function, Inst, Op, Signature, SignatureData, TailKind, Type,
+    TypeAttr, TypeData,
 };
 
 /// Checks a call whose operands, the callee first, have these types. `sound` holds the signatures that have passed.
@@ -80,12 +80,20 @@ fn check_tail_call(ctx: &Context, func: &Function, inst: Inst, site: &SignatureD
     require!(returns, "`ret` must follow a `musttail` call");
     let own = ctx.signature(ctx.function_signature(func.global()));
     // A convention may also be spelt by its number.
-    let is_numbered = [own, site].iter().any(|signature| ctx.bytes(signature.convention).starts_with(b"cc "));
+    let is_numbered = [own, site]
+        .iter()
+        .any(|signature| ctx.bytes(signature.convention).starts_with(b"cc "));
     if is_numbered {
         return Ok(());
     }
-    require!(own.convention == site.convention, "a `musttail` call must have the convention of its function");
-    let is_intrinsic = func.operand(inst, 0).as_global().is_some_and(|callee| ctx.symbol(callee).name().starts_with("llvm."));
+    require!(
+        own.convention == site.convention,
+        "a `musttail` call must have the convention of its function"
+    );
+    let is_intrinsic = func
+        .operand(inst, 0)
+        .as_global()
+        .is_some_and(|callee| ctx.symbol(callee).name().starts_with("llvm."));
     let may_differ = is_intrinsic || matches!(ctx.bytes(own.convention), b"tailcc" | b"swifttailcc");
     require!(
         may_differ || own.ty == site.ty,
@@ -147,4 +155,3 @@ fn check_attributes(ctx: &Context, set: AttrSet, ty: Type) -> Check {
     }
     Ok(())
 }
-

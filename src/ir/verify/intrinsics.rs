@@ -24,7 +24,10 @@ struct Wanted {
 }
 
 fn returning(ret: Type, params: &[Type]) -> Wanted {
-    Wanted { ret, params: params.into() }
+    Wanted {
+        ret,
+        params: params.into(),
+    }
 }
 
 /// A given type, from which to take each part that an intrinsic leaves open, where that part is of the right kind.
@@ -41,7 +44,11 @@ impl Guess<'_> {
 
     /// `ty` if its lanes pass the test, and otherwise as many lanes of `usual`.
     fn lanes_or(&self, ty: Type, test: fn(Type) -> bool, usual: Type) -> Type {
-        if test(self.ctx.scalar_type(ty)) { ty } else { self.ctx.with_scalar_type(ty, usual) }
+        if test(self.ctx.scalar_type(ty)) {
+            ty
+        } else {
+            self.ctx.with_scalar_type(ty, usual)
+        }
     }
 
     fn ints(&self, position: usize) -> Type {
@@ -62,7 +69,8 @@ impl Guess<'_> {
 
     /// The given result's lanes, if they pass the test, in the shape of `shape`.
     fn result_like(&self, shape: Type, test: fn(Type) -> bool, usual: Type) -> Type {
-        self.ctx.with_scalar_type(shape, scalar_or(self.ctx.scalar_type(self.ret), test, usual))
+        self.ctx
+            .with_scalar_type(shape, scalar_or(self.ctx.scalar_type(self.ret), test, usual))
     }
 
     /// The valid type that is nearest to the given one.
@@ -89,16 +97,25 @@ impl Guess<'_> {
             | UMulWithOverflow => {
                 let pair = [self.ints(0), bits(self.ints(0))];
                 let is_pair = matches!(ctx.type_data(self.ret), TypeData::Struct { fields, .. } if fields == pair);
-                returning(if is_pair { self.ret } else { ctx.struct_type(&pair) }, &[self.ints(0); 2])
+                returning(
+                    if is_pair { self.ret } else { ctx.struct_type(&pair) },
+                    &[self.ints(0); 2],
+                )
             }
             FAbs | Sqrt | Floor | Ceil | Trunc | Rint | NearbyInt | Round | RoundEven => uniform(self.floats(), 1),
             CopySign | MinNum | MaxNum | Minimum | Maximum => uniform(self.floats(), 2),
             Fma | FMulAdd => uniform(self.floats(), 3),
-            FpToSiSat | FpToUiSat => returning(self.result_like(self.floats(), Type::is_int, Type::I64), &[self.floats()]),
+            FpToSiSat | FpToUiSat => returning(
+                self.result_like(self.floats(), Type::is_int, Type::I64),
+                &[self.floats()],
+            ),
             IsFpClass => returning(bits(self.floats()), &[self.floats(), Type::I32]),
             PtrMask => {
                 let pointers = self.lanes_or(self.param(0), Type::is_ptr, Type::PTR);
-                returning(pointers, &[pointers, ctx.with_scalar_type(pointers, ctx.scalar_type(self.ints(1)))])
+                returning(
+                    pointers,
+                    &[pointers, ctx.with_scalar_type(pointers, ctx.scalar_type(self.ints(1)))],
+                )
             }
             ThreadLocalAddress => uniform(self.pointer(0), 1),
             ObjectSize => returning(
@@ -110,7 +127,10 @@ impl Guess<'_> {
             MemCpy | MemCpyInline | MemMove => void(&[self.pointer(0), self.pointer(1), self.size(), Type::I1]),
             MemSet | MemSetInline => void(&[self.pointer(0), Type::I8, self.size(), Type::I1]),
             LifetimeStart | LifetimeEnd | VaStart | VaEnd | StackRestore => void(&[self.pointer(0)]),
-            InvariantStart => returning(scalar_or(self.ret, Type::is_ptr, Type::PTR), &[Type::I64, self.pointer(1)]),
+            InvariantStart => returning(
+                scalar_or(self.ret, Type::is_ptr, Type::PTR),
+                &[Type::I64, self.pointer(1)],
+            ),
             InvariantEnd => void(&[self.pointer(0), Type::I64, self.pointer(2)]),
             VaCopy => void(&[self.pointer(0), self.pointer(1)]),
             Assume => void(&[Type::I1]),

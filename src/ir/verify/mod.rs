@@ -53,7 +53,13 @@ pub struct Finding {
 
 impl Finding {
     fn at_symbol(global: Option<Global>, place: String, message: String) -> Self {
-        Self { global, block: None, inst: None, place, message }
+        Self {
+            global,
+            block: None,
+            inst: None,
+            place,
+            message,
+        }
     }
 }
 

@@ -88,7 +88,13 @@ impl<'a> Body<'a> {
 
     pub fn finding(&self, block: Option<Block>, inst: Option<Inst>, message: String) -> Finding {
         let global = Some(self.func.global());
-        Finding { global, block, inst, place: self.place(block, inst), message }
+        Finding {
+            global,
+            block,
+            inst,
+            place: self.place(block, inst),
+            message,
+        }
     }
 
     fn place(&self, block: Option<Block>, inst: Option<Inst>) -> String {

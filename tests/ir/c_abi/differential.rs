@@ -65,9 +65,14 @@ pub fn our_side(triple: &str, cases: &[Case]) -> Module {
         let signature = signature.unwrap();
 
         let theirs = signature.declare(&mut module, &format!("c_{number}")).unwrap();
-        let caller = module.declare_function(&format!("ir_calls_{number}"), Type::VOID, &[]).unwrap();
+        let caller = module
+            .declare_function(&format!("ir_calls_{number}"), Type::VOID, &[])
+            .unwrap();
         let mut b = FunctionBuilder::new(&mut module, caller).unwrap();
-        let args: Vec<Value> = (1..).zip(params).map(|(position, ty)| read_sent(&mut b, position, ty)).collect();
+        let args: Vec<Value> = (1..)
+            .zip(params)
+            .map(|(position, ty)| read_sent(&mut b, position, ty))
+            .collect();
         let returned = signature.call(&mut b, theirs, &args);
         write_got(&mut b, 0, result, returned);
         b.ret_void();
@@ -135,14 +140,22 @@ impl CText {
                 if record.align != Align::ONE {
                     write!(text, " __attribute__((aligned({})))", record.align.bytes()).unwrap();
                 }
-                let fields = record.fields.iter().enumerate().map(|(at, field)| format!("{} f{at}; ", self.name(field)));
+                let fields = record
+                    .fields
+                    .iter()
+                    .enumerate()
+                    .map(|(at, field)| format!("{} f{at}; ", self.name(field)));
                 (format!("{text} {{ {}}}", fields.collect::<String>()), String::new())
             }
             _ => unreachable!("{ty:?} has a name of its own"),
         };
         let name = format!("T{}", self.names.len());
         let (size, align) = (ty.size(), ty.align().bytes());
-        writeln!(self.typedefs, "typedef {before} {name}{after}; LAYOUT({name}, {size}, {align});").unwrap();
+        writeln!(
+            self.typedefs,
+            "typedef {before} {name}{after}; LAYOUT({name}, {size}, {align});"
+        )
+        .unwrap();
         self.names.insert(ty.clone(), name.clone());
         name
     }
@@ -150,7 +163,13 @@ impl CText {
     /// `c_N`, and unless it is variadic, `c_calls_N`.
     fn functions(&mut self, number: usize, case: &Case) -> String {
         let names: Vec<String> = case.values.iter().map(|value| self.name(&value.ty)).collect();
-        let stored = |at: usize| if narrow_sign(&case.values[at].ty).is_some() { "int" } else { &names[at] };
+        let stored = |at: usize| {
+            if narrow_sign(&case.values[at].ty).is_some() {
+                "int"
+            } else {
+                &names[at]
+            }
+        };
         let sent = |at: usize| format!("*({} *)sent[{at}]", names[at]);
         let got = |at: usize, value: &str| format!("*({} *)got[{at}] = {value}; ", stored(at));
         let fixed = case.fixed.unwrap_or(names.len() - 1);
@@ -174,13 +193,19 @@ impl CText {
         }
         let call = format!("ir_{number}({})", (1..=fixed).map(sent).collect::<Vec<_>>().join(", "));
         let call = if result == "void" { call + "; " } else { got(0, &call) };
-        format!("{result} c_{number}({params}) {{ {body}}}\n{result} ir_{number}({params}); void c_calls_{number}(void) {{ {call}}}\n")
+        format!(
+            "{result} c_{number}({params}) {{ {body}}}\n{result} ir_{number}({params}); void c_calls_{number}(void) {{ {call}}}\n"
+        )
     }
 }
 
 fn their_side(cases: &[Case]) -> String {
     let mut text = CText::default();
-    let functions: String = cases.iter().enumerate().map(|(number, case)| text.functions(number, case)).collect();
+    let functions: String = cases
+        .iter()
+        .enumerate()
+        .map(|(number, case)| text.functions(number, case))
+        .collect();
     format!(
         "#include <stdarg.h>
 #define LAYOUT(type, size, align) _Static_assert(sizeof(type) == size && __alignof__(type) == align, #type)
@@ -218,13 +243,19 @@ fn driver(cases: &[Case]) -> String {
         let mut values = String::new();
         for value in &case.values {
             for byte in &value.bytes {
-                values.extend(byte.map_or(['.'; 2], |byte| [byte >> 4, byte & 15].map(|half| char::from(b'a' + half))));
+                values.extend(byte.map_or(['.'; 2], |byte| {
+                    [byte >> 4, byte & 15].map(|half| char::from(b'a' + half))
+                }));
             }
             values.push(' ');
         }
         for side in &["ir", "c"][..if case.fixed.is_some() { 1 } else { 2 }] {
             let caller = format!("{side}_calls_{number}");
-            writeln!(calls, "void {caller}(void); try({number}, \"{side}\", {caller}, \"{values}\");").unwrap();
+            writeln!(
+                calls,
+                "void {caller}(void); try({number}, \"{side}\", {caller}, \"{values}\");"
+            )
+            .unwrap();
         }
     }
     format!(
@@ -236,9 +267,16 @@ _Alignas(32) unsigned char sent[{MAX_VALUES}][{MAX_SIZE}], got[{MAX_VALUES}][{MA
 
 fn run(folder: &Path, command: &str) -> String {
     let mut words = command.split_whitespace();
-    let output = Command::new(words.next().unwrap()).args(words).current_dir(folder).output();
+    let output = Command::new(words.next().unwrap())
+        .args(words)
+        .current_dir(folder)
+        .output();
     let output = output.unwrap_or_else(|error| panic!("`{command}`: {error}"));
-    assert!(output.status.success(), "`{command}`: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "`{command}`: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 
@@ -255,9 +293,15 @@ fn random_signatures_agree_with_clang_and_gcc() {
     write("theirs.c", their_side(&cases));
     write("driver.c", driver(&cases));
     let mut faults = 0;
-    for (triple, gcc, emulator) in [(super::X86_64, "gcc", ""), (super::AARCH64, "aarch64-linux-gnu-gcc", "qemu-aarch64")] {
+    for (triple, gcc, emulator) in [
+        (super::X86_64, "gcc", ""),
+        (super::AARCH64, "aarch64-linux-gnu-gcc", "qemu-aarch64"),
+    ] {
         write(&format!("{triple}.ll"), our_side(triple, &cases).to_string());
-        run(&folder, &format!("llc-22 -O1 -relocation-model=pic -filetype=obj {triple}.ll -o ours.o"));
+        run(
+            &folder,
+            &format!("llc-22 -O1 -relocation-model=pic -filetype=obj {triple}.ll -o ours.o"),
+        );
         run(&folder, &format!("{gcc} -w -c driver.c"));
         // Only when it optimises does clang rely on the caller to extend a narrow integer.
         let compilers = [format!("clang-22 --target={triple} -O1"), format!("{gcc} -O0")];
@@ -267,7 +311,10 @@ fn random_signatures_agree_with_clang_and_gcc() {
             let wrong = run(&folder, &format!("{emulator} {}", folder.join("program").display()));
             wrong.lines().map(str::to_owned).collect::<BTreeSet<_>>()
         });
-        println!("{triple}: {} signatures; wrong with clang: {with_clang:?}; with gcc: {with_gcc:?}", cases.len());
+        println!(
+            "{triple}: {} signatures; wrong with clang: {with_clang:?}; with gcc: {with_gcc:?}",
+            cases.len()
+        );
         faults += with_clang.len() + with_gcc.len();
     }
     assert_eq!(faults, 0, "the files are in {}", folder.display());

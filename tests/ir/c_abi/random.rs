@@ -67,14 +67,21 @@ impl Random {
         if let Some(last) = fixed {
             types[last] = CType::I64;
         }
-        Case { values: types.into_iter().map(|ty| self.sample(ty)).collect(), fixed }
+        Case {
+            values: types.into_iter().map(|ty| self.sample(ty)).collect(),
+            fixed,
+        }
     }
 
     fn argument(&mut self) -> CType {
         loop {
             // Aggregates of one kind of float have rules of their own, and would otherwise be rare.
             let only = self.one_in(4).then(|| self.float());
-            let ty = if self.one_in(3) { self.scalar() } else { self.record(2, only.as_ref()) };
+            let ty = if self.one_in(3) {
+                self.scalar()
+            } else {
+                self.record(2, only.as_ref())
+            };
             if ty.size() <= 16 || ty.size() <= MAX_SIZE && (only.is_some() || self.one_in(4)) {
                 return ty;
             }
@@ -84,7 +91,16 @@ impl Random {
     fn float(&mut self) -> CType {
         use CType::*;
         let lane = self.pick(&[I8, I32, I64, Float, Double]);
-        self.pick(&[Float, Float, Float, Double, Double, Double, LongDouble, Vector(Box::new(lane))])
+        self.pick(&[
+            Float,
+            Float,
+            Float,
+            Double,
+            Double,
+            Double,
+            LongDouble,
+            Vector(Box::new(lane)),
+        ])
     }
 
     fn scalar(&mut self) -> CType {
@@ -100,7 +116,11 @@ impl Random {
     fn record(&mut self, depth: u32, only: Option<&CType>) -> CType {
         let count = if self.one_in(30) { 0 } else { 1 + self.below(4) };
         let fields: Vec<CType> = (0..count).map(|_| self.field(depth, only)).collect();
-        let record = if self.one_in(6) { CType::union(fields) } else { CType::structure(fields) };
+        let record = if self.one_in(6) {
+            CType::union(fields)
+        } else {
+            CType::structure(fields)
+        };
         match self.below(24) {
             0 | 1 => record.packed(),
             2 => record.aligned(Align::of_offset(8 << self.below(3))),
@@ -114,7 +134,11 @@ impl Random {
             Some(only) => only.clone(),
             None => self.scalar(),
         };
-        if self.one_in(6) { CType::array(element, 1 + self.below(3) as u64) } else { element }
+        if self.one_in(6) {
+            CType::array(element, 1 + self.below(3) as u64)
+        } else {
+            element
+        }
     }
 
     fn sample(&mut self, ty: CType) -> Sample {

@@ -18,17 +18,30 @@ pub struct FunctionInfo {
 impl FunctionInfo {
     /// A function with this name in the source, which starts at `line` of its unit's file.
     pub fn new(name: &str, line: u32) -> Self {
-        Self { name: name.to_owned(), line, file: None, result: None, params: Vec::new() }
+        Self {
+            name: name.to_owned(),
+            line,
+            file: None,
+            result: None,
+            params: Vec::new(),
+        }
     }
 
     /// It is in another file than its unit's.
     pub fn file(self, file: File) -> Self {
-        Self { file: Some(file), ..self }
+        Self {
+            file: Some(file),
+            ..self
+        }
     }
 
     /// It returns and takes these types.
     pub fn types(self, result: Option<DebugType>, params: &[DebugType]) -> Self {
-        Self { result, params: params.to_vec(), ..self }
+        Self {
+            result,
+            params: params.to_vec(),
+            ..self
+        }
     }
 }
 
@@ -44,12 +57,19 @@ pub struct VariableInfo {
 impl VariableInfo {
     /// A variable with this name and type.
     pub fn new(name: &str, ty: DebugType) -> Self {
-        Self { name: name.to_owned(), ty, position: None }
+        Self {
+            name: name.to_owned(),
+            ty,
+            position: None,
+        }
     }
 
     /// It is the source's parameter at `position`, from 0.
     pub fn parameter(self, position: u16) -> Self {
-        Self { position: Some(position), ..self }
+        Self {
+            position: Some(position),
+            ..self
+        }
     }
 }
 
@@ -106,7 +126,11 @@ impl FunctionBuilder<'_> {
         let ctx = &mut self.module.ctx;
         let symbol = ctx.symbol(self.func.global());
         let file = info.file.unwrap_or(unit.file);
-        let flags = if symbol.linkage.is_local() { "DISPFlagLocalToUnit | DISPFlagDefinition" } else { "DISPFlagDefinition" };
+        let flags = if symbol.linkage.is_local() {
+            "DISPFlagLocalToUnit | DISPFlagDefinition"
+        } else {
+            "DISPFlagDefinition"
+        };
         let function = Node::new(ctx, "DISubprogram")
             .string("name", &info.name)
             .linkage_name(&info.name, symbol.name())
@@ -136,7 +160,9 @@ impl FunctionBuilder<'_> {
     /// that belongs to no line.
     #[track_caller]
     pub fn at(&mut self, line: u32, column: u32) {
-        let Some(scopes) = &mut self.scopes else { return self.report(UNDESCRIBED) };
+        let Some(scopes) = &mut self.scopes else {
+            return self.report(UNDESCRIBED);
+        };
         scopes.line = line;
         // A column has 16 bits.
         scopes.column = if column > u16::MAX.into() { 0 } else { column };
@@ -146,7 +172,9 @@ impl FunctionBuilder<'_> {
     /// Starts a block of the source at the current place. Variables that are described in it are seen only there.
     #[track_caller]
     pub fn enter_scope(&mut self) {
-        let Some(scopes) = &mut self.scopes else { return self.report(UNDESCRIBED) };
+        let Some(scopes) = &mut self.scopes else {
+            return self.report(UNDESCRIBED);
+        };
         let block = Node::new(&self.module.ctx, "DILexicalBlock")
             .node("scope", scopes.current())
             .node("file", scopes.file.node)
@@ -168,7 +196,10 @@ impl FunctionBuilder<'_> {
     fn update_location(&mut self) {
         self.location = self.scopes.as_ref().map(|scopes| {
             let place = Node::new(self.ctx(), "DILocation").number("line", scopes.line.into());
-            place.number("column", scopes.column.into()).node("scope", scopes.current()).add()
+            place
+                .number("column", scopes.column.into())
+                .node("scope", scopes.current())
+                .add()
         });
     }
 
@@ -176,7 +207,10 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn describe_slot(&mut self, address: Value, info: &VariableInfo) {
         if self.owns(address) && !self.type_of(address).is_ptr() {
-            return self.report(format!("`{}` needs an address; for a value, use `describe_value`", info.name));
+            return self.report(format!(
+                "`{}` needs an address; for a value, use `describe_value`",
+                info.name
+            ));
         }
         self.describe(DebugKind::Declare, address, info);
     }
@@ -229,7 +263,10 @@ impl FunctionBuilder<'_> {
             node = node.number("arg", i128::from(position) + 1);
             scope = scopes.function;
         }
-        let node = node.node("scope", scope).node("file", scopes.file.node).number("line", scopes.line.into());
+        let node = node
+            .node("scope", scope)
+            .node("file", scopes.file.node)
+            .number("line", scopes.line.into());
         Ok(Described {
             variable: node.node("type", info.ty.node).add_distinct(),
             expression: empty_expression(ctx),

@@ -25,8 +25,8 @@
 mod function;
 mod types;
 
-pub use function::{FunctionInfo, VariableInfo};
 pub(super) use function::{Described, Scopes};
+pub use function::{FunctionInfo, VariableInfo};
 pub use types::{DebugType, Encoding, Fields, ForwardType, Variant};
 
 use super::BuildError;
@@ -51,7 +51,10 @@ pub struct File {
 impl File {
     /// The file at `path`, which if it is relative starts from `directory`.
     pub fn new(ctx: &Context, path: &str, directory: &str) -> Self {
-        let node = Node::new(ctx, "DIFile").string("filename", path).string("directory", directory).add();
+        let node = Node::new(ctx, "DIFile")
+            .string("filename", path)
+            .string("directory", directory)
+            .add();
         Self { node }
     }
 }
@@ -79,7 +82,11 @@ impl Unit {
             .word("emissionKind", "FullDebug")
             .node("globals", globals)
             .add_distinct();
-        module.named_metadata.entry(ctx.string("llvm.dbg.cu")).or_default().push(node);
+        module
+            .named_metadata
+            .entry(ctx.string("llvm.dbg.cu"))
+            .or_default()
+            .push(node);
 
         const WARNING: i128 = 2;
         const MAX: i128 = 7;
@@ -108,7 +115,9 @@ impl Unit {
         ty: DebugType,
     ) -> Result<(), BuildError> {
         if !module.owns(global) || module.ctx.symbol(global).as_variable().is_none() {
-            return Err(BuildError::new("only a global variable of this module can be described as one"));
+            return Err(BuildError::new(
+                "only a global variable of this module can be described as one",
+            ));
         }
         if !self.is_in(module) {
             return Err(BuildError::new(FOREIGN_UNIT));
@@ -147,7 +156,10 @@ const FOREIGN_UNIT: &str = "this unit belongs to another module";
 fn add_flag(module: &mut Module, behaviour: i128, name: &str, value: i128) {
     let ctx = &module.ctx;
     let name = MdOperand::String(ctx.string(name));
-    let flags = module.named_metadata.entry(ctx.string("llvm.module.flags")).or_default();
+    let flags = module
+        .named_metadata
+        .entry(ctx.string("llvm.module.flags"))
+        .or_default();
     if !flags.iter().any(|&flag| ctx.md(flag).operand(1) == name) {
         let number = |number| MdOperand::Value(ctx.int(Type::I32, number));
         flags.push(ctx.add_md(MdNode::tuple([number(behaviour), name, number(value)])));
@@ -167,7 +179,11 @@ struct Node<'c> {
 
 impl<'c> Node<'c> {
     fn new(ctx: &'c Context, kind: &str) -> Self {
-        Self { ctx, kind: ctx.string(kind), fields: Vec::new() }
+        Self {
+            ctx,
+            kind: ctx.string(kind),
+            fields: Vec::new(),
+        }
     }
 
     fn field(mut self, name: &str, operand: MdOperand) -> Self {
@@ -202,18 +218,28 @@ impl<'c> Node<'c> {
     }
 
     fn list(self, name: &str, nodes: impl IntoIterator<Item = Option<Md>>) -> Self {
-        let operands = nodes.into_iter().map(|node| node.map_or(MdOperand::Null, MdOperand::Node));
+        let operands = nodes
+            .into_iter()
+            .map(|node| node.map_or(MdOperand::Null, MdOperand::Node));
         let list = self.ctx.add_md(MdNode::tuple(operands));
         self.node(name, list)
     }
 
     /// The symbol's name, where that is not the source's.
     fn linkage_name(self, name: &str, symbol: &str) -> Self {
-        if name == symbol || symbol.is_empty() { self } else { self.string("linkageName", symbol) }
+        if name == symbol || symbol.is_empty() {
+            self
+        } else {
+            self.string("linkageName", symbol)
+        }
     }
 
     fn contents(self, distinct: bool) -> MdNode {
-        MdNode { distinct, kind: self.kind, fields: self.fields.into() }
+        MdNode {
+            distinct,
+            kind: self.kind,
+            fields: self.fields.into(),
+        }
     }
 
     fn add(self) -> Md {

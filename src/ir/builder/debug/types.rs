@@ -47,13 +47,20 @@ impl Fields {
 
     /// Adds a field at an offset from the start of the whole type.
     pub fn field(mut self, name: &str, offset: u64, ty: DebugType) -> Self {
-        self.list.push(Field { name: name.to_owned(), offset, ty });
+        self.list.push(Field {
+            name: name.to_owned(),
+            offset,
+            ty,
+        });
         self
     }
 
     /// A composite type with these as its members.
     fn composite<'c>(&self, ctx: &'c Context, whole: Md, tag: &str, name: &str, size: u64) -> Node<'c> {
-        let members = self.list.iter().map(|field| Some(member(ctx, whole, &field.name, field.offset, field.ty).add()));
+        let members = self
+            .list
+            .iter()
+            .map(|field| Some(member(ctx, whole, &field.name, field.offset, field.ty).add()));
         composite(ctx, tag, name, size).list("elements", members)
     }
 }
@@ -69,13 +76,21 @@ pub struct Variant {
 impl Variant {
     /// The form that a value has when its tag is `tag`; with `None`, when it is no other form's.
     pub fn new(name: &str, tag: impl Into<Option<u64>>, fields: Fields) -> Self {
-        Self { name: name.to_owned(), tag: tag.into(), fields }
+        Self {
+            name: name.to_owned(),
+            tag: tag.into(),
+            fields,
+        }
     }
 }
 
 fn composite<'c>(ctx: &'c Context, tag: &str, name: &str, size: u64) -> Node<'c> {
     let node = Node::new(ctx, "DICompositeType").word("tag", tag);
-    let named = if name.is_empty() { node } else { node.string("name", name) };
+    let named = if name.is_empty() {
+        node
+    } else {
+        node.string("name", name)
+    };
     named.bytes("size", size)
 }
 
@@ -93,7 +108,10 @@ impl DebugType {
     /// A number, a character or a truth value.
     pub fn basic(ctx: &Context, name: &str, size: u64, encoding: Encoding) -> Self {
         let node = Node::new(ctx, "DIBasicType").string("name", name).bytes("size", size);
-        Self { node: node.word("encoding", encoding.keyword()).add(), size }
+        Self {
+            node: node.word("encoding", encoding.keyword()).add(),
+            size,
+        }
     }
 
     /// A pointer to a type, or with `None` to anything.
@@ -111,29 +129,48 @@ impl DebugType {
         let size = element.size.saturating_mul(len);
         let bounds = Node::new(ctx, "DISubrange").number("count", len.into()).add();
         let node = composite(ctx, "DW_TAG_array_type", "", size).node("baseType", element.node);
-        Self { node: node.list("elements", [Some(bounds)]).add(), size }
+        Self {
+            node: node.list("elements", [Some(bounds)]).add(),
+            size,
+        }
     }
 
     /// The type of a function, for a pointer to point to.
     pub fn function(ctx: &Context, result: Option<DebugType>, params: &[DebugType]) -> Self {
         let types = [result].into_iter().chain(params.iter().copied().map(Some));
         let node = Node::new(ctx, "DISubroutineType").list("types", types.map(|ty| ty.map(|ty| ty.node)));
-        Self { node: node.add(), size: 0 }
+        Self {
+            node: node.add(),
+            size: 0,
+        }
     }
 
     /// Another name for a type.
     pub fn alias(ctx: &Context, name: &str, ty: DebugType) -> Self {
-        let node = Node::new(ctx, "DIDerivedType").word("tag", "DW_TAG_typedef").string("name", name);
-        Self { node: node.node("baseType", ty.node).add(), ..ty }
+        let node = Node::new(ctx, "DIDerivedType")
+            .word("tag", "DW_TAG_typedef")
+            .string("name", name);
+        Self {
+            node: node.node("baseType", ty.node).add(),
+            ..ty
+        }
     }
 
     /// An integer type whose values have names.
     pub fn enumeration(ctx: &Context, name: &str, integer: DebugType, values: &[(&str, i64)]) -> Self {
         let enumerator = |&(name, value): &(&str, i64)| {
-            Some(Node::new(ctx, "DIEnumerator").string("name", name).number("value", value.into()).add())
+            Some(
+                Node::new(ctx, "DIEnumerator")
+                    .string("name", name)
+                    .number("value", value.into())
+                    .add(),
+            )
         };
         let node = composite(ctx, "DW_TAG_enumeration_type", name, integer.size).node("baseType", integer.node);
-        Self { node: node.list("elements", values.iter().map(enumerator)).add(), ..integer }
+        Self {
+            node: node.list("elements", values.iter().map(enumerator)).add(),
+            ..integer
+        }
     }
 
     /// A structure. For one that points to itself, use a [`ForwardType`].
@@ -147,7 +184,14 @@ impl DebugType {
     }
 
     /// A union whose form is told by an unsigned integer of type `tag`, at `tag_offset`. A debugger shows only that form.
-    pub fn tagged_union(ctx: &Context, name: &str, size: u64, tag_offset: u64, tag: DebugType, variants: &[Variant]) -> Self {
+    pub fn tagged_union(
+        ctx: &Context,
+        name: &str,
+        size: u64,
+        tag_offset: u64,
+        tag: DebugType,
+        variants: &[Variant],
+    ) -> Self {
         ForwardType::new(ctx, size).tagged_union(ctx, name, tag_offset, tag, variants)
     }
 
@@ -167,7 +211,12 @@ pub struct ForwardType {
 impl ForwardType {
     /// A type of this size, whose fields come later.
     pub fn new(ctx: &Context, size: u64) -> Self {
-        Self { ty: DebugType { node: ctx.reserve_md(), size } }
+        Self {
+            ty: DebugType {
+                node: ctx.reserve_md(),
+                size,
+            },
+        }
     }
 
     /// The type, to use before it is defined.
@@ -188,7 +237,14 @@ impl ForwardType {
     }
 
     /// Defines it as [`DebugType::tagged_union`] does.
-    pub fn tagged_union(self, ctx: &Context, name: &str, tag_offset: u64, tag: DebugType, variants: &[Variant]) -> DebugType {
+    pub fn tagged_union(
+        self,
+        ctx: &Context,
+        name: &str,
+        tag_offset: u64,
+        tag: DebugType,
+        variants: &[Variant],
+    ) -> DebugType {
         // DWARF has a structure that holds one variant part, whose members each cover the whole value.
         let DebugType { node: whole, size } = self.ty;
         let part = ForwardType::new(ctx, size);
@@ -196,11 +252,15 @@ impl ForwardType {
             let form = DebugType::structure(ctx, &variant.name, size, &variant.fields);
             let node = member(ctx, part.ty.node, &variant.name, 0, form);
             Some(match variant.tag {
-                Some(value) => node.field("extraData", MdOperand::Value(ctx.int(Type::I64, value.into()))).add(),
+                Some(value) => node
+                    .field("extraData", MdOperand::Value(ctx.int(Type::I64, value.into())))
+                    .add(),
                 None => node.add(),
             })
         });
-        let discriminator = member(ctx, whole, "tag", tag_offset, tag).word("flags", "DIFlagArtificial").add();
+        let discriminator = member(ctx, whole, "tag", tag_offset, tag)
+            .word("flags", "DIFlagArtificial")
+            .add();
         let contents = composite(ctx, "DW_TAG_variant_part", "", size)
             .node("scope", whole)
             .list("elements", members)

@@ -28,7 +28,11 @@ fn is_kind(ctx: &Context, node: Md, kind: &str) -> bool {
 }
 
 fn expect_kind(ctx: &Context, what: &str, node: Md, kind: &str) -> Check {
-    require!(is_kind(ctx, node, kind), "{what} must be a `{kind}`, not {}", kind_name(ctx, node));
+    require!(
+        is_kind(ctx, node, kind),
+        "{what} must be a `{kind}`, not {}",
+        kind_name(ctx, node)
+    );
     Ok(())
 }
 
@@ -108,7 +112,11 @@ impl<'a> BodyChecker<'a> {
 
     fn check_record(&mut self, record: &DebugRecord) -> Check {
         let ctx = self.ctx;
-        let kind = if record.kind == DebugKind::Label { "DILabel" } else { "DILocalVariable" };
+        let kind = if record.kind == DebugKind::Label {
+            "DILabel"
+        } else {
+            "DILocalVariable"
+        };
         expect_kind(ctx, "what a debug record describes", record.variable, kind)?;
         self.check_location(record.location)?;
         require!(
@@ -190,9 +198,16 @@ pub(super) fn check_module(module: &Module, globals: &[Global]) -> Vec<Finding> 
         nodes: NodeChecker::new(ctx, units, is_strict),
         subprograms: FxHashSet::default(),
     };
-    let mut findings: Vec<Finding> = globals.iter().filter_map(|&global| checker.symbol(global).err()).collect();
+    let mut findings: Vec<Finding> = globals
+        .iter()
+        .filter_map(|&global| checker.symbol(global).err())
+        .collect();
     let is_unit = |&unit: &Md| expect_kind(ctx, "each node of `!llvm.dbg.cu`", unit, "DICompileUnit");
-    let listed = if is_strict { units.iter().try_for_each(is_unit) } else { Ok(()) };
+    let listed = if is_strict {
+        units.iter().try_for_each(is_unit)
+    } else {
+        Ok(())
+    };
     let mut named = module.named_metadata.values().flatten();
     if let Err(message) = listed.and_then(|()| named.try_for_each(|&node| checker.nodes.walk(node))) {
         findings.push(Finding::at_symbol(None, "named metadata".to_owned(), message));
@@ -211,7 +226,9 @@ impl ModuleChecker<'_> {
         let ctx = &self.module.ctx;
         let at_symbol = |message| Finding::at_symbol(Some(global), symbol_place(ctx, global), message);
         self.attachments(global).map_err(at_symbol)?;
-        let Some(func) = self.module.bodies.get(global) else { return Ok(()) };
+        let Some(func) = self.module.bodies.get(global) else {
+            return Ok(());
+        };
         if !func.has_locations() && !func.has_debug_records() {
             return Ok(());
         }
@@ -229,7 +246,12 @@ impl ModuleChecker<'_> {
             if self.nodes.is_strict
                 && let Some(expression) = record.expression
             {
-                expect_kind(&self.module.ctx, "a debug record's expression", expression, "DIExpression")?;
+                expect_kind(
+                    &self.module.ctx,
+                    "a debug record's expression",
+                    expression,
+                    "DIExpression",
+                )?;
             }
         }
         func.location(inst).map_or(Ok(()), |location| self.nodes.walk(location))
@@ -248,7 +270,10 @@ impl ModuleChecker<'_> {
             } else if self.module.bodies.get(global).is_some() {
                 expect_kind(ctx, "a function's `!dbg`", node, "DISubprogram")?;
                 require!(ctx.md(node).distinct, "the `DISubprogram` of a body must be `distinct`");
-                require!(self.subprograms.insert(node), "another function has the same `DISubprogram`");
+                require!(
+                    self.subprograms.insert(node),
+                    "another function has the same `DISubprogram`"
+                );
             }
         }
         Ok(())

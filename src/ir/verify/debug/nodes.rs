@@ -50,7 +50,8 @@ impl<'a> NodeChecker<'a> {
                 self.reach(operand);
             }
             if contents.kind != Str::EMPTY {
-                self.check(node, contents).map_err(|fault| format!("{} {fault}", describe(self.ctx, contents)))?;
+                self.check(node, contents)
+                    .map_err(|fault| format!("{} {fault}", describe(self.ctx, contents)))?;
             }
         }
         Ok(())
@@ -68,8 +69,17 @@ impl<'a> NodeChecker<'a> {
         for schema in SCHEMAS {
             let names = schema.fields.iter().map(|field| self.ctx.string(field.name)).collect();
             let needs = schema.fields.iter().enumerate();
-            let required = needs.map(|(at, field)| u32::from(field.need != Need::Optional) << at).sum();
-            self.kinds.insert(self.ctx.string(schema.kind), Known { schema, names, required });
+            let required = needs
+                .map(|(at, field)| u32::from(field.need != Need::Optional) << at)
+                .sum();
+            self.kinds.insert(
+                self.ctx.string(schema.kind),
+                Known {
+                    schema,
+                    names,
+                    required,
+                },
+            );
         }
     }
 
@@ -77,7 +87,10 @@ impl<'a> NodeChecker<'a> {
         if self.kinds.is_empty() {
             self.learn_schemas();
         }
-        let known = self.kinds.get(&contents.kind).ok_or("is no kind of node that LLVM has")?;
+        let known = self
+            .kinds
+            .get(&contents.kind)
+            .ok_or("is no kind of node that LLVM has")?;
         if matches!(known.schema.kind, "DIExpression" | "DIArgList") {
             return Ok(());
         }
@@ -100,30 +113,45 @@ impl<'a> NodeChecker<'a> {
             "DISubprogram" => {
                 require!(has("file") || !has("line"), "has a `line`, so it needs a `file`");
                 if is_definition(ctx, contents) {
-                    require!(contents.distinct && has("unit"), "is a definition, so it must be `distinct` and have a `unit`");
+                    require!(
+                        contents.distinct && has("unit"),
+                        "is a definition, so it must be `distinct` and have a `unit`"
+                    );
                 } else {
                     require!(!has("unit"), "is a declaration, so it cannot have a `unit`");
                 }
             }
             "DILocalVariable" => {
                 let ty = contents.field(ctx, "type").as_node();
-                require!(!ty.is_some_and(|ty| is_kind(ctx, ty, "DISubroutineType")), "cannot hold a function, only a pointer to one");
+                require!(
+                    !ty.is_some_and(|ty| is_kind(ctx, ty, "DISubroutineType")),
+                    "cannot hold a function, only a pointer to one"
+                );
             }
             "DIGlobalVariable" => {
                 let is_declared = matches!(contents.field(ctx, "isDefinition"), MdOperand::Text(truth) if ctx.bytes(truth) == b"false");
                 require!(is_declared || has("type"), "needs the field `type`");
             }
             "DISubrange" | "DIGenericSubrange" => {
-                require!(!has("count") || !has("upperBound"), "cannot have both a `count` and an `upperBound`");
+                require!(
+                    !has("count") || !has("upperBound"),
+                    "cannot have both a `count` and an `upperBound`"
+                );
             }
             "DICompositeType" if let MdOperand::Text(tag) = contents.field(ctx, "tag") => {
                 if ctx.bytes(tag) == b"DW_TAG_array_type" {
                     require!(has("baseType"), "is an array, so it needs a `baseType`");
-                } else if let Some(name) = ["dataLocation", "associated", "allocated", "rank"].into_iter().find(|name| has(name)) {
+                } else if let Some(name) = ["dataLocation", "associated", "allocated", "rank"]
+                    .into_iter()
+                    .find(|name| has(name))
+                {
                     return Err(format!("is no array, so it cannot have the field `{name}`"));
                 }
                 let is_variant_part = ctx.bytes(tag) == b"DW_TAG_variant_part";
-                require!(is_variant_part || !has("discriminator"), "is no variant part, so it cannot have a `discriminator`");
+                require!(
+                    is_variant_part || !has("discriminator"),
+                    "is no variant part, so it cannot have a `discriminator`"
+                );
             }
             "DIFile" => check_checksum(ctx, contents)?,
             "DIAssignID" => require!(contents.distinct, "must be `distinct`"),
@@ -152,7 +180,11 @@ impl<'a> NodeChecker<'a> {
             );
         }
         let missing = known.required & !present;
-        require!(missing == 0, "needs the field `{}`", fields[missing.trailing_zeros() as usize].name);
+        require!(
+            missing == 0,
+            "needs the field `{}`",
+            fields[missing.trailing_zeros() as usize].name
+        );
         Ok(())
     }
 
@@ -172,9 +204,8 @@ impl<'a> NodeChecker<'a> {
                 let list = self.ctx.md(node);
                 list.kind == Str::EMPTY && list.operands().all(|operand| self.fits(item, operand))
             }
-            (Holds::Bound, MdOperand::Node(node)) => {
-                schema(node).is_some_and(|schema| matches!(schema.kind, "DILocalVariable" | "DIGlobalVariable" | "DIExpression"))
-            }
+            (Holds::Bound, MdOperand::Node(node)) => schema(node)
+                .is_some_and(|schema| matches!(schema.kind, "DILocalVariable" | "DIGlobalVariable" | "DIExpression")),
             (Holds::Tuple, MdOperand::Node(node)) => self.ctx.md(node).kind == Str::EMPTY,
             (Holds::Kind(kind), MdOperand::Node(node)) => schema(node).is_some_and(|schema| schema.kind == kind),
             (Holds::Type, MdOperand::Node(node)) => role(node) == Role::Type,
@@ -197,7 +228,9 @@ impl<'a> NodeChecker<'a> {
 }
 
 fn check_checksum(ctx: &Context, file: &MdNode) -> Check {
-    let (MdOperand::Text(kind), MdOperand::String(sum)) = (file.field(ctx, "checksumkind"), file.field(ctx, "checksum")) else {
+    let (MdOperand::Text(kind), MdOperand::String(sum)) =
+        (file.field(ctx, "checksumkind"), file.field(ctx, "checksum"))
+    else {
         return Ok(());
     };
     let digits = match ctx.bytes(kind) {
@@ -206,7 +239,10 @@ fn check_checksum(ctx: &Context, file: &MdNode) -> Check {
         _ => 64,
     };
     let sum = ctx.bytes(sum);
-    require!(sum.len() == digits && sum.iter().all(u8::is_ascii_hexdigit), "needs a `checksum` of {digits} hexadecimal digits");
+    require!(
+        sum.len() == digits && sum.iter().all(u8::is_ascii_hexdigit),
+        "needs a `checksum` of {digits} hexadecimal digits"
+    );
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! Debug information: newer fields go, and records that an older LLVM lacks become ones that it has.
 
 use super::super::metadata::record_keyword;
+use super::constants::Constants;
 use super::{Outcome, RECORDS_SINCE, require, since};
 use crate::ir::{Context, DebugKind, DebugLocation, DebugRecord, Function, Md, MdNode, MdOperand, Module, Str, Type};
 
@@ -41,16 +42,37 @@ const RESPELLINGS: &[Respelling] = &[
     Respelling { since: 22, name: "DW_LNAME_Rust", older: "DW_LANG_Rust" },
 ];
 
-pub(super) fn rewrite(module: &mut Module, version: u32) -> Outcome {
+pub(super) fn rewrite(module: &mut Module, version: u32, constants: &mut Constants) -> Outcome {
     for node in (0..module.ctx.md_count() as u32).map(Md::from_u32) {
         if let Some(older) = older_node(&module.ctx, version, module.ctx.md(node))? {
             module.ctx.replace_md(node, older);
         }
+        if let Some(older) = with_older_constants(&module.ctx, constants, module.ctx.md(node))? {
+            module.ctx.replace_md(node, older);
+        }
     }
     for func in module.bodies.iter_mut().filter(|func| func.has_debug_records()) {
-        rewrite_records(&module.ctx, func, version);
+        rewrite_records(&module.ctx, func, version, constants);
     }
     Ok(())
+}
+
+/// The node with its constants rewritten, if it holds any that have parts.
+fn with_older_constants(ctx: &Context, constants: &mut Constants, node: &MdNode) -> Outcome<Option<MdNode>> {
+    let mut values = node.operands().filter_map(MdOperand::as_value);
+    if values.all(|value| {
+        ctx.constant(value)
+            .is_none_or(|constant| constant.operands().is_empty())
+    }) {
+        return Ok(None);
+    }
+    let mut older = node.clone();
+    for (_, operand) in &mut older.fields {
+        if let MdOperand::Value(value) = operand {
+            *value = constants.rewrite(ctx, *value)?;
+        }
+    }
+    Ok(Some(older))
 }
 
 /// The node for `version`, if that differs.
@@ -120,22 +142,28 @@ fn retained_nodes(ctx: &Context, version: u32, list: Md) -> Md {
     ctx.add_md(MdNode::tuple(ctx.md(list).operands().filter(is_allowed)))
 }
 
-fn rewrite_records(ctx: &Context, func: &mut Function, version: u32) {
+fn rewrite_records(ctx: &Context, func: &mut Function, version: u32, constants: &mut Constants) {
     let records = func.all_insts().flat_map(|inst| func.debug_records(inst));
-    for id in records.map(|(id, _)| id).collect::<Vec<_>>() {
-        let Some(record) = func.debug_record_mut(id) else {
-            continue;
-        };
+    for (id, mut record) in records.map(|(id, record)| (id, record.clone())).collect::<Vec<_>>() {
+        record.map_values(|value| {
+            let value = func.debug_value(ctx, value);
+            constants
+                .rewrite(ctx, value)
+                .unwrap_or_else(|_| ctx.poison(ctx.constant_type(value)))
+        });
         match record.kind {
             DebugKind::DeclareValue => record.kind = DebugKind::Value,
             DebugKind::Assign { .. } if version < ASSIGNMENTS_SINCE => record.kind = DebugKind::Value,
             _ => {}
         }
         if version < 19 {
-            forget_bit_extracts(ctx, record);
+            forget_bit_extracts(ctx, &mut record);
         }
         if version < RECORDS_SINCE {
             declare_intrinsic(ctx, record.kind);
+        }
+        if let Some(place) = func.debug_record_mut(id) {
+            *place = record;
         }
     }
 }

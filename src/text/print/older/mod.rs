@@ -59,7 +59,7 @@ pub(super) fn rewrite(module: &Module, version: u32) -> Result<Module, String> {
             .symbol(&mut copy, global)
             .map_err(|why| explain(&name_of(&copy.ctx, global), why))?;
     }
-    debug::rewrite(&mut copy, version).map_err(|why| explain("debug information", why))?;
+    debug::rewrite(&mut copy, version, &mut rewriter.constants).map_err(|why| explain("debug information", why))?;
     Ok(copy)
 }
 

@@ -11,6 +11,7 @@ use crate::transform::dse::Dse;
 use crate::transform::global_dce::GlobalDce;
 use crate::transform::global_opt::GlobalOpt;
 use crate::transform::gvn_hoist::GvnHoist;
+use crate::transform::heap_to_stack::HeapToStack;
 use crate::transform::indvars::IndVars;
 use crate::transform::infer_attrs::InferAttrs;
 use crate::transform::inline::{Inline, InlineOptions};
@@ -24,6 +25,7 @@ use crate::transform::loop_rotate::LoopRotate;
 use crate::transform::loop_unroll::LoopUnroll;
 use crate::transform::loop_vectorize::LoopVectorize;
 use crate::transform::memcpy_forward::MemcpyForward;
+use crate::transform::merge_functions::MergeFunctions;
 use crate::transform::prefer_size::{PreferSize, PreferSizeOptions};
 use crate::transform::reassociate::Reassociate;
 use crate::transform::remove_checks::RemoveChecks;
@@ -44,6 +46,9 @@ pub fn o1(target: &'static dyn Target) -> Pipeline {
         .then(Simplify::default())
         .then(SimplifyCfg::default());
     let passes = bottom_up(target, &extensions, cleanup)
+        .then(GlobalDce::default()) // No time is spent on what has been inlined everywhere.
+        .then_if(target.is_whole_program(), GlobalOpt::default()) // More globals are now `main`'s alone.
+        .then_if(target.is_whole_program(), Sroa::default())
         .then(Simplify::after_inlining())
         .then(SimplifyCfg::default());
     complete(target, &extensions, passes)
@@ -95,7 +100,23 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
         .then(simplify.clone())
         .then(cfg.clone())
         .then(LoopUnroll::default());
+    // Once an object is split, those that only it pointed to no longer escape.
+    let after_moving = Pipeline::new()
+        .then(sroa.clone())
+        .then(simplify.clone())
+        .then(cfg.clone());
+    let heap_to_stack = FollowedUp(
+        HeapToStack::default(),
+        after_moving
+            .clone()
+            .then(FollowedUp(HeapToStack::default(), after_moving)),
+    );
     let passes = bottom_up(target, &extensions, cleanup)
+        .then(MergeFunctions::default()) // Before any range makes equal functions differ.
+        .then(GlobalDce::default()) // No time is spent on what has been inlined everywhere, or merged.
+        .then(GlobalOpt::after_inlining())
+        .then_if(target.is_whole_program(), Sroa::default()) // More globals are now `main`'s alone.
+        .then(heap_to_stack)
         .then(Sccp::default())
         .then(sroa)
         .then(cfg.clone())
@@ -163,9 +184,6 @@ fn bottom_up(target: &dyn Target, extensions: &Extensions, cleanup: Pipeline) ->
         .then(Sroa::default()) // Until its slots are gone, every argument and global seems to escape.
         .then(GlobalOpt::default())
         .then(Inline::new(inlining, cleanup))
-        .then(GlobalDce::default()) // No time is spent on what has been inlined everywhere.
-        .then_if(target.is_whole_program(), GlobalOpt::default()) // More globals are now `main`'s alone.
-        .then_if(target.is_whole_program(), Sroa::default())
 }
 
 /// The built-in passes by name. Push to its entries to add your own.
@@ -263,11 +281,16 @@ pub fn registry() -> Registry {
         .replacing(&["tailcallelim"]),
         PassEntry::new(InferAttrs::default(), "Infers what functions do to memory and control")
             .replacing(&["function-attrs", "inferattrs"]),
-        PassEntry::new(
-            GlobalOpt::default(),
+        PassEntry::with_options(
+            GlobalOpt::new,
             "Simplifies internal globals and functions from all their uses",
         ),
         PassEntry::with_options(PreferSize::new, "Marks every function as one that should stay small"),
+        PassEntry::new(
+            HeapToStack::default(),
+            "Puts small allocations that do not escape on the stack",
+        ),
+        PassEntry::new(MergeFunctions::default(), "Keeps one of each set of equal functions").replacing(&["mergefunc"]),
         PassEntry::new(GlobalDce::default(), "Deletes unused functions and globals"),
     ];
     for target in target::ALL {

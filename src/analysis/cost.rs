@@ -4,15 +4,14 @@
 //! and [`VectorCosts`] what that would become in the vectors of one function, whose processor and features it has read.
 
 use super::Analyses;
-use crate::ir::{Attr, Block, Context, Function, Inst, MdKind, Op, Type};
+use super::frequency::is_cold_function;
+use crate::ir::{Attr, Block, Context, Function, Inst, Op, Type};
 use crate::target::{RegisterClass, Target, VectorUnit};
 
 /// Whether a function should not grow for speed: it is `optsize`, `minsize` or `cold`, or its profile never saw it run.
 pub fn prefers_size(ctx: &Context, func: &Function) -> bool {
-    let profile = ctx.attachment(ctx.symbol(func.global()).metadata, MdKind::Prof);
-    let entries = profile.and_then(|node| ctx.as_u64(ctx.md(node).operand(1).as_value()?));
     let attrs = func.attrs(ctx);
-    entries == Some(0) || attrs.has(Attr::OptSize) || attrs.has(Attr::MinSize) || attrs.has(Attr::Cold)
+    attrs.has(Attr::OptSize) || attrs.has(Attr::MinSize) || is_cold_function(ctx, func)
 }
 
 /// Prices code for one machine. It costs nothing to make, and no change to a function makes it stale.

@@ -7,6 +7,7 @@ pub mod call_graph;
 pub mod cost;
 pub mod dominators;
 pub mod frequency;
+pub mod library;
 pub mod liveness;
 pub mod loop_access;
 pub mod loops;

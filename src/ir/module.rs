@@ -2,7 +2,20 @@
 
 use indexmap::IndexMap;
 
-use super::{Context, DataLayout, Function, Global, Md, MdNode, MdOperand, Str};
+use super::{Attribute, Context, DataLayout, Function, Global, Md, MdNode, MdOperand, Str};
+
+/// The attributes that passes work out from a body. The text does not tell them from those that a front end wrote.
+const INFERRED_OF_FUNCTION: [&str; 7] = [
+    "memory",
+    "nofree",
+    "norecurse",
+    "noreturn",
+    "nosync",
+    "nounwind",
+    "willreturn",
+];
+const INFERRED_OF_RESULT: [&str; 3] = ["noalias", "nonnull", "range"];
+const INFERRED_OF_PARAMETER: [&str; 4] = ["captures", "readnone", "readonly", "writeonly"];
 
 keywords! {
     /// How the linker chooses among comdats of one name.
@@ -116,8 +129,11 @@ impl Module {
         self.bodies.get(self.ctx.lookup(name)?)
     }
 
-    /// Makes a function a definition with this body.
+    /// Makes a function a definition with this body. If it had another, it [forgets](Self::forget_behaviour) that.
     pub fn set_body(&mut self, body: Function) {
+        if self.ctx.symbol(body.global()).is_definition() {
+            self.forget_behaviour(body.global());
+        }
         self.set_boxed_body(Box::new(body));
     }
 
@@ -126,15 +142,43 @@ impl Module {
         self.bodies.put(body);
     }
 
-    /// Makes a function a declaration, and gives the body that it had.
+    /// Makes a function a declaration that has [forgotten](Self::forget_behaviour) its body, and gives that body.
     pub fn remove_body(&mut self, function: Global) -> Option<Function> {
+        if self.ctx.symbol(function).is_definition() {
+            self.forget_behaviour(function);
+        }
         self.set_defined(function, false);
         self.bodies.take(function).map(|body| *body)
     }
 
+    /// Drops each attribute of a function that a pass may have inferred from its body, such as `memory(none)`. Call this
+    /// after editing an optimised body so that it does something else.
+    ///
+    /// Callers that have been optimised since rely on the old body, and must be built again.
+    pub fn forget_behaviour(&mut self, function: Global) {
+        let ctx = &self.ctx;
+        let Some(decl) = ctx.symbol(function).as_function() else {
+            return;
+        };
+        let without = |set, keywords: &[&str]| {
+            ctx.attrs_retaining(set, |attribute: &Attribute| !keywords.contains(&attribute.keyword()))
+        };
+        let signature = ctx.edit_signature(decl.signature, |data| {
+            data.attrs = without(data.attrs, &INFERRED_OF_FUNCTION);
+            data.ret_attrs = without(data.ret_attrs, &INFERRED_OF_RESULT);
+            for set in &mut data.param_attrs {
+                *set = without(*set, &INFERRED_OF_PARAMETER);
+            }
+        });
+        if let Some(decl) = self.ctx.symbol_mut(function).as_function_mut() {
+            decl.signature = signature;
+        }
+    }
+
     /// Removes a global that nothing uses. Metadata that still mentions it is written as null.
     pub fn remove(&mut self, global: Global) {
-        self.remove_body(global);
+        self.set_defined(global, false);
+        self.bodies.take(global);
         self.ctx.remove_symbol(global);
     }
 

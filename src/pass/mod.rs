@@ -49,7 +49,8 @@ pub trait FunctionPass: Send + Sync {
     }
 }
 
-/// A pass that sees the whole module. It must leave the bodies of `optnone` functions as they are.
+/// A pass that sees the whole module. It must leave the bodies of `optnone` functions as they are, except to obey
+/// `alwaysinline`.
 pub trait ModulePass: Send + Sync {
     /// Its name in pipelines and reports, such as `inline`.
     fn name(&self) -> &'static str;

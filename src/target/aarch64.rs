@@ -44,7 +44,8 @@ impl Target for AArch64 {
     }
 
     fn implies_feature(&self, _: &str, feature: &str) -> bool {
-        matches!(feature, "+neon" | "+fp-armv8" | "+v8a")
+        // Atomics work on any processor, whether or not they are outlined.
+        matches!(feature, "+neon" | "+fp-armv8" | "+v8a" | "+outline-atomics")
     }
 
     fn vector_bytes(&self, ctx: &Context, func: &Function) -> Option<u32> {

@@ -69,6 +69,7 @@ impl Target for ForCranelift<'_> {
         fn max_access_bytes(address_space: u32) -> u64;
         fn likes_access(element_bytes: u64, lanes: u64, align: Align, address_space: u32) -> bool;
         fn implies_feature(processor: &str, feature: &str) -> bool;
+        fn includes_processor(processor: &str, other: &str) -> bool;
         fn has_pointer_vectors(ctx: &Context) -> bool;
         fn lane_cost(element: Type) -> u32;
         fn shuffle_cost(element: Type) -> u32;

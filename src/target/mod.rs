@@ -208,6 +208,11 @@ pub trait Target: Send + Sync {
         false
     }
 
+    /// Whether `processor` runs all code that was compiled for `other`. The first is empty for a function that names none.
+    fn includes_processor(&self, _processor: &str, other: &str) -> bool {
+        other == "generic"
+    }
+
     /// The bytes of a vector register that `func` may use, where code should be vectorised.
     fn vector_bytes(&self, _ctx: &Context, _func: &Function) -> Option<u32> {
         None

@@ -134,6 +134,12 @@ impl Target for X86_64 {
             .any(|&(since, names)| since <= level && names.split(' ').any(|name| name == feature))
     }
 
+    fn includes_processor(&self, processor: &str, other: &str) -> bool {
+        // A real processor has more than its level, and not all of that is known here.
+        let is_level = matches!(other, "generic" | "x86-64" | "x86-64-v2" | "x86-64-v3" | "x86-64-v4");
+        is_level && Level::of_processor(other) <= Level::of_processor(processor)
+    }
+
     fn vector_bytes(&self, ctx: &Context, func: &Function) -> Option<u32> {
         let widest = match Level::of(ctx, func) {
             Level::NoVectors => return None,

@@ -64,3 +64,29 @@ fn compacting_keeps_each_value_on_its_edge() {
     let site = func.single_use(load).unwrap();
     assert_eq!(func.block_name(func.block_of_use(site)), "left");
 }
+
+#[test]
+fn inferred_attributes_go_with_the_body() {
+    use swpp_midend::ir::{Align, Cursor, Function, Op, Position, Type, Value};
+    use swpp_midend::{pipeline, target, text};
+
+    for removes_first in [true, false] {
+        let source = "define void @set(ptr %p) noinline {\n  ret void\n}";
+        let mut module = text::parse(source).unwrap();
+        let set = module.ctx.lookup("set").unwrap();
+        let declared = module.ctx.function_signature(set);
+        pipeline::o2(&target::Generic).run(&mut module).unwrap();
+        assert_ne!(module.ctx.function_signature(set), declared);
+
+        if removes_first {
+            module.remove_body(set);
+        }
+        let mut body = Function::new(&module.ctx, set);
+        let entry = body.add_block();
+        let answer = module.ctx.int(Type::I32, 42);
+        Cursor::new(&mut body, &module.ctx, Position::End(entry)).store(answer, Value::arg(0), Align::ONE);
+        body.set_terminator(entry, Op::Return, Type::VOID, &[], &[]);
+        module.set_body(body);
+        assert_eq!(module.ctx.function_signature(set), declared);
+    }
+}

@@ -36,6 +36,7 @@ mod pointers;
 mod program;
 mod shape;
 mod streams;
+mod twins;
 
 use std::fmt;
 
@@ -263,6 +264,7 @@ impl Writer<'_> {
             Records if self.frame.depth <= 2 => self.records(),
             Stream | Records => self.simple_statement(),
             Sum => self.sum(),
+            Twins => self.twins(),
             Lanes => self.side_by_side(),
             Exotic | Floats | ByValue | AddressSpaces if !self.allows(Profile::Native) => self.access(),
             Exotic => self.exotic(),

@@ -77,6 +77,8 @@ shapes! {
     Lanes,
     /// Sums, products and bitwise unions of several terms, in any grouping.
     Sum,
+    /// Calls of functions that read their operands through a pointer, and that are the same or nearly so.
+    Twins,
 }
 
 impl Shape {
@@ -106,7 +108,10 @@ impl Shape {
             "swpp-rematerialize" => &[Pressure],
             "swpp-unroll" | "swpp-oracle" | "swpp-addresses" => &[Loop, Carried, Pointers],
             "inline" | "infer-attrs" | "tail-calls" => &[Call, Call, Call, ByValue],
-            "global-opt" | "global-dce" => &[Global, Call],
+            "global-opt" => &[Global, Call, Twins],
+            "global-dce" => &[Global, Call],
+            "merge-functions" => &[Twins],
+            "heap-to-stack" => &[Slot],
             _ => &[],
         }
     }

@@ -17,7 +17,8 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use crate::ir::{
-    Attr, BinaryOp, Block, Context, Cursor, Flags, Function, Inst, Intrinsic, Op, Position, TailKind, TypeAttr, Value,
+    Attr, BinaryOp, Block, Context, Cursor, Flags, Function, FunctionRules, Inst, Intrinsic, Op, Position, TailKind,
+    TypeAttr, Value,
 };
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::edges::returns;
@@ -47,7 +48,11 @@ impl FunctionPass for TailCalls {
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
         let ctx = cx.ctx;
         let mut calls: Vec<TailCall> = func.blocks().filter_map(|block| tail_call(ctx, func, block)).collect();
-        if calls.is_empty() || func.attrs(ctx).pair("disable-tail-calls") == Some("true") {
+        // A hook must run at each entry and exit, and a coroutine's frame is not on the stack yet.
+        let keeps_frame = func
+            .rules(ctx)
+            .intersects(FunctionRules::HOOKED | FunctionRules::COROUTINE);
+        if calls.is_empty() || keeps_frame || func.attrs(ctx).pair("disable-tail-calls") == Some("true") {
             return;
         }
         let Some(exposed) = blocks_after_escape(ctx, func) else {
@@ -151,6 +156,7 @@ fn blocks_after_escape(ctx: &Context, func: &Function) -> Option<Vec<bool>> {
             .any(|kind| attrs.typed(kind).is_some())
     };
     let mut addresses: Vec<Value> = (0..func.params().len()).filter(is_copy).map(Value::arg).collect();
+    let mut pending = Vec::new();
     for inst in func.insts_unordered() {
         match func.op(inst) {
             Op::Alloca { .. } if func.block_of(inst) == func.entry() && func.operand(inst, 0).is_constant() => {
@@ -158,11 +164,14 @@ fn blocks_after_escape(ctx: &Context, func: &Function) -> Option<Vec<bool>> {
             }
             Op::Alloca { .. } | Op::Opaque(_) => return None,
             Op::Call(_, TailKind::MustTail) => return None,
-            _ if func.call(ctx, inst).is_some_and(|call| call.has(Attr::ReturnsTwice)) => return None,
-            _ => {}
+            _ => match func.call(ctx, inst) {
+                Some(call) if call.has(Attr::ReturnsTwice) => return None,
+                // The list points into the frame, wherever it is kept.
+                Some(call) if call.intrinsic == Some(Intrinsic::VaStart) => pending.push(func.block_of(inst)),
+                _ => {}
+            },
         }
     }
-    let mut pending = Vec::new();
     while let Some(address) = addresses.pop() {
         for site in func.uses(address) {
             match func.op(site.user) {
@@ -194,7 +203,7 @@ fn is_plain_recursion(ctx: &Context, func: &Function, inst: Inst) -> bool {
     };
     func.call(ctx, inst)
         .is_some_and(|call| call.direct_callee() == Some(func.global()) && !call.has(Attr::Convergent))
-        && !ctx.symbol(func.global()).linkage.is_interposable()
+        && !ctx.symbol(func.global()).is_interposable()
         && !ctx.signature_types(ctx.function_signature(func.global())).2
         && !(0..func.params().len()).any(is_special)
 }

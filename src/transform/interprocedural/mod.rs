@@ -2,5 +2,7 @@
 
 pub mod global_dce;
 pub mod global_opt;
+pub mod heap_to_stack;
 pub mod infer_attrs;
 pub mod inline;
+pub mod merge_functions;

@@ -1,12 +1,26 @@
 //! What calls promise.
 
-use crate::ir::{Align, Context, Function, Inst, Intrinsic};
+use crate::ir::{Align, Context, Function, Inst, Intrinsic, Md, MdKind, MdNode, MdOperand};
 
 /// The alignment that a call or its callee promises for an argument, such as an address of a copy or a fill.
 pub fn promised_align(ctx: &Context, func: &Function, inst: Inst, position: usize) -> Align {
     func.call(ctx, inst)
         .and_then(|call| call.param_align(position))
         .unwrap_or_default()
+}
+
+/// The location of a call, or else line 0 of its function if that has debug information. LLVM wants one on each call
+/// of a function that has such information too.
+pub fn call_location(ctx: &Context, func: &Function, call: Inst) -> Option<Md> {
+    func.location(call).or_else(|| {
+        let subprogram = ctx.attachment(ctx.symbol(func.global()).metadata, MdKind::Dbg)?;
+        let fields = [("line", MdOperand::Number(0)), ("scope", MdOperand::Node(subprogram))];
+        Some(ctx.add_md(MdNode {
+            distinct: false,
+            kind: ctx.string("DILocation"),
+            fields: fields.map(|(name, operand)| (ctx.string(name), operand)).into(),
+        }))
+    })
 }
 
 /// Whether a call only tells the optimiser something that may be forgotten: an assumption, or where a scope begins.

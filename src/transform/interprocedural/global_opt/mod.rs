@@ -11,36 +11,73 @@
 //! stack slot. A function that is only ever called directly takes in the arguments on which all calls agree, loses
 //! unused parameters and an unused result, hands a constant result to its callers, and gets the `fastcc` convention.
 //!
+//! After inlining it also learns the ranges of its arguments and result, and takes the few values that it loads through
+//! a pointer in place of that pointer.
+//!
 //! Whatever an `optnone` function mentions is left alone. Each operand is looked at a fixed number of times.
 
+mod change;
+mod facts;
 mod functions;
+mod promotion;
+mod sites;
 mod variables;
 
+use serde::{Deserialize, Serialize};
+
 use crate::analysis::call_graph::CallGraph;
-use crate::ir::{Attr, Context, Function, Module};
+use crate::ir::{Context, Function, FunctionRules, Module};
 use crate::pass::{ModuleContext, ModulePass, PassError};
+use crate::transform::infer_attrs::describe_library;
+
+/// The options of [`GlobalOpt`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct GlobalOptOptions {
+    /// Whether the calls that are left will stay, so that it pays to pass ranges through them and to turn their pointer
+    /// arguments into values.
+    pub after_inlining: bool,
+}
 
 /// The pass `global-opt`.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct GlobalOpt {}
+pub struct GlobalOpt {
+    options: GlobalOptOptions,
+}
+
+impl GlobalOpt {
+    /// The pass with these options.
+    pub fn new(options: GlobalOptOptions) -> Self {
+        Self { options }
+    }
+
+    /// The pass as it runs after the inliner.
+    pub fn after_inlining() -> Self {
+        Self::new(GlobalOptOptions { after_inlining: true })
+    }
+}
 
 impl ModulePass for GlobalOpt {
     fn name(&self) -> &'static str {
         "global-opt"
     }
 
+    /// The later run finds too few new constants for every function to be looked at again.
+    fn unsettles_functions(&self) -> bool {
+        !self.options.after_inlining
+    }
+
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError> {
-        crate::transform::infer_attrs::describe_library(module, cx.target);
+        describe_library(module, cx.target);
         let graph = CallGraph::new(module);
-        functions::simplify(module, &graph, cx);
-        variables::simplify(module, &graph, cx);
+        functions::simplify(cx, module, &graph, self.options);
+        variables::simplify(cx, module, &graph);
         Ok(())
     }
 }
 
 fn is_frozen(ctx: &Context, func: &Function) -> bool {
-    [Attr::OptNone, Attr::Naked, Attr::PresplitCoroutine]
-        .into_iter()
-        .any(|flag| func.attrs(ctx).has(flag))
+    func.rules(ctx)
+        .intersects(FunctionRules::UNOPTIMIZED | FunctionRules::COROUTINE)
 }

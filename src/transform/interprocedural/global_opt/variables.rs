@@ -37,7 +37,7 @@ fn is_candidate(symbol: &Symbol) -> bool {
     is_settled && symbol.linkage.is_local() && symbol.section.is_none() && !symbol.name().starts_with("llvm.")
 }
 
-pub(super) fn simplify(module: &mut Module, graph: &CallGraph, cx: &ModuleContext<'_>) {
+pub(super) fn simplify(cx: &ModuleContext<'_>, module: &mut Module, graph: &CallGraph) {
     let is_entered_once = |&main: &Global| graph.call_count(main) == 0 && !graph.is_address_taken(main);
     let main = module
         .ctx
@@ -108,7 +108,7 @@ fn survey(module: &Module, globals: &[Global], main: Option<Global>) -> Secondar
                 Some(global) if usages[global].is_candidate && !usages[global].escapes => {
                     let usage = &mut usages[global];
                     usage.is_shared |= Some(func.global()) != main;
-                    usage.escapes = usage.add(ctx, func, global, site).is_none();
+                    usage.escapes = !usage.add_mention(ctx, func, global, site);
                 }
                 Some(_) => {}
                 None => mentions.search(ctx, operand, |held| usages[held].escapes = true),
@@ -118,69 +118,102 @@ fn survey(module: &Module, globals: &[Global], main: Option<Global>) -> Secondar
     usages
 }
 
+/// A use of an address that derives from a variable's.
+#[derive(Clone, Copy)]
+struct AddressUse {
+    site: Use,
+    /// Whether the address is sure to lie in that variable, as it has passed no phi or select.
+    is_sure: bool,
+}
+
+/// What a use does with an address.
+enum Outcome {
+    Consumed,
+    /// Its result is another address, which is as sure to lie in the variable.
+    Derived,
+    /// Its result is this address or some other.
+    Merged,
+    Escapes,
+}
+
 impl Usage {
-    /// Takes in one mention of the variable, and the uses of what derives from it. None if the address escapes.
-    fn add(&mut self, ctx: &Context, func: &Function, global: Global, mention: Use) -> Option<()> {
-        let variable = ctx.symbol(global).as_variable()?;
-        // Each use, and whether its address is sure to lie in this variable.
-        let mut pending = SmallVec::<[(Use, bool); 8]>::from_elem((mention, true), 1);
+    /// Takes in one mention of the variable, and the uses of what derives from it. False if the address escapes.
+    fn add_mention(&mut self, ctx: &Context, func: &Function, global: Global, site: Use) -> bool {
+        let mut pending = SmallVec::<[AddressUse; 8]>::from_elem(AddressUse { site, is_sure: true }, 1);
         let mut merges = SmallVec::<[Inst; 4]>::new();
         for _ in 0..MAX_USES {
-            let Some((Use { user, index }, is_sure)) = pending.pop() else {
-                return Some(());
+            let Some(next) = pending.pop() else {
+                return true;
             };
-            let is_whole = |ty| func.operand(user, index) == global.into() && ty == variable.ty;
-            let mut derive = |is_sure| pending.extend(func.uses(user).take(MAX_USES).map(|site| (site, is_sure)));
-            let mut is_plain = false;
-            match func.op(user) {
-                Op::Load(access) if access.is_plain() => (self.is_read, is_plain) = (true, is_whole(func.ty(user))),
-                Op::Store(access) if access.is_plain() && index == 1 => {
-                    let value = func.operand(user, 0);
-                    is_plain = is_whole(func.type_of(ctx, value));
-                    self.is_changed |= !is_plain || Some(value) != variable.init;
-                    // A leak checker looks for pointers to the heap in variables.
-                    self.is_read |= func.type_of(ctx, value).is_ptr() && !value.is_constant();
-                    self.has_fixed_write |= !is_sure;
-                    self.writes.push((func.global(), user));
-                }
-                Op::PtrAdd { .. } => derive(is_sure),
-                Op::Phi | Op::Select if merges.contains(&user) => {}
-                Op::Phi | Op::Select => {
+            let user = next.site.user;
+            let is_sure = match self.add_use(ctx, func, global, next) {
+                Outcome::Escapes => return false,
+                Outcome::Consumed => continue,
+                Outcome::Derived => next.is_sure,
+                Outcome::Merged if merges.contains(&user) => continue,
+                Outcome::Merged => {
                     merges.push(user);
-                    derive(false);
+                    false
                 }
-                Op::ICmp(_) => self.is_compared = true,
-                _ => {
-                    let (call, position) = (func.call(ctx, user)?, index.checked_sub(1)?);
-                    if call.intrinsic == Some(Intrinsic::ThreadLocalAddress) {
-                        derive(is_sure);
-                    } else if position >= call.args.len() || call.is_volatile() || !call.no_capture(position) {
-                        return None;
-                    } else {
-                        let is_erasable =
-                            call.intrinsic.is_some_and(|known| known.is_memory_transfer_or_set()) && is_sure;
-                        let access = call.param_access(position);
-                        self.is_read |= access.reads();
-                        self.is_changed |= access.writes();
-                        self.has_fixed_write |=
-                            access.writes() && !(is_erasable && matches!(func.op(user), Op::Call(..)));
-                        self.writes.extend(access.writes().then_some((func.global(), user)));
-                    }
-                }
-            }
-            self.is_shared |= !is_plain;
+            };
+            pending.extend(func.uses(user).take(MAX_USES).map(|site| AddressUse { site, is_sure }));
         }
-        None
+        false
+    }
+
+    fn add_use(&mut self, ctx: &Context, func: &Function, global: Global, address: AddressUse) -> Outcome {
+        let Use { user, index } = address.site;
+        let Some(variable) = ctx.symbol(global).as_variable() else {
+            return Outcome::Escapes;
+        };
+        let is_whole = func.operand(user, index) == global.into() && func.accessed_type(ctx, user) == Some(variable.ty);
+        self.is_shared |= !is_whole;
+        match func.op(user) {
+            Op::Load(access) if access.is_plain() => self.is_read = true,
+            Op::Store(access) if access.is_plain() && index == 1 => {
+                let value = func.operand(user, 0);
+                self.is_changed |= !is_whole || Some(value) != variable.init;
+                // A leak checker looks for pointers to the heap in variables.
+                self.is_read |= func.type_of(ctx, value).is_ptr() && !value.is_constant();
+                self.has_fixed_write |= !address.is_sure;
+                self.writes.push((func.global(), user));
+            }
+            Op::ICmp(_) => self.is_compared = true,
+            Op::PtrAdd { .. } => return Outcome::Derived,
+            Op::Phi | Op::Select => return Outcome::Merged,
+            _ => return self.add_argument(ctx, func, address),
+        }
+        Outcome::Consumed
+    }
+
+    fn add_argument(&mut self, ctx: &Context, func: &Function, address: AddressUse) -> Outcome {
+        let Use { user, index } = address.site;
+        let (Some(call), Some(position)) = (func.call(ctx, user), index.checked_sub(1)) else {
+            return Outcome::Escapes;
+        };
+        if call.intrinsic == Some(Intrinsic::ThreadLocalAddress) {
+            return Outcome::Derived;
+        }
+        if position >= call.args.len() || call.is_volatile() || !call.no_capture(position) {
+            return Outcome::Escapes;
+        }
+        let access = call.param_access(position);
+        self.is_read |= access.reads();
+        // `writable`, even on the call alone, lets the callee store what it has loaded.
+        if access.writes() || call.param_has(position, Attr::Writable) {
+            let is_fill = call.intrinsic.is_some_and(Intrinsic::is_memory_transfer_or_set);
+            self.is_changed = true;
+            self.has_fixed_write |= !is_fill || !address.is_sure || !matches!(func.op(user), Op::Call(..));
+            self.writes.push((func.global(), user));
+        }
+        Outcome::Consumed
     }
 }
 
 /// Gives each of `variables` a slot in `main`, their only user. Gives how many moved.
 fn localise(ctx: &Context, main: &mut Function, variables: &[Global]) -> usize {
     // After a second return a slot's contents would be indeterminate.
-    if main
-        .insts_unordered()
-        .any(|inst| main.call(ctx, inst).is_some_and(|call| call.has(Attr::ReturnsTwice)))
-    {
+    if main.calls_returns_twice(ctx) {
         return 0;
     }
     let mut slots = SecondaryMap::<Global, Option<Value>>::new();

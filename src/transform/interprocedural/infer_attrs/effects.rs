@@ -12,6 +12,8 @@ pub(super) struct Behaviour {
     pub memory: MemoryEffects,
     unwinds: bool,
     may_not_end: bool,
+    /// Whether it calls a function that is free to run for ever without a side effect.
+    may_idle: bool,
     frees: bool,
     synchronises: bool,
     recurses: bool,
@@ -24,67 +26,82 @@ impl Behaviour {
             memory: MemoryEffects::NONE,
             unwinds: false,
             may_not_end: false,
+            may_idle: false,
             frees: false,
             synchronises: false,
             recurses: false,
             returns: false,
         };
-        let mut own_calls = SmallVec::<[Inst; 4]>::new();
+        let mut own_calls = SmallVec::<[Call<'_>; 2]>::new();
         for inst in func.insts_unordered() {
-            match (func.op(inst), func.call(ctx, inst)) {
-                (_, Some(call)) if call.direct_callee() == Some(func.global()) && call.site.bundles.is_empty() => {
-                    own_calls.push(inst);
+            match func.call(ctx, inst) {
+                Some(call) if call.direct_callee() == Some(func.global()) && call.site.bundles.is_empty() => {
+                    own_calls.push(call)
                 }
-                (_, Some(call)) => this.add_call(ctx, func, inst, call),
-                (Op::Return, _) => this.returns = true,
-                (Op::Resume, _) => this.unwinds = true,
-                (Op::Load(access), _) if access.is_plain() => {
-                    this.touch(ctx, func, func.operand(inst, 0), ModRef::READ)
-                }
-                (Op::Store(access), _) if access.is_plain() => {
-                    this.touch(ctx, func, func.operand(inst, 1), ModRef::WRITE)
-                }
-                (op, _) if op.may_touch_memory() => {
-                    let effects = func.effects(ctx, inst);
-                    this.memory = MemoryEffects::ANY;
-                    this.unwinds |= effects.may_unwind;
-                    this.may_not_end |= effects.may_not_return;
-                    this.synchronises |= op
-                        .access()
-                        .is_none_or(|a| a.volatile || a.ordering > AtomicOrdering::Unordered);
-                    let is_unknown = matches!(op, Op::Opaque(_));
-                    [&mut this.frees, &mut this.recurses, &mut this.returns]
-                        .into_iter()
-                        .for_each(|may| *may |= is_unknown);
-                }
-                _ => {}
+                Some(call) => this.add_call(ctx, func, inst, call),
+                None => this.add_inst(ctx, func, inst),
             }
         }
-        if !own_calls.is_empty() {
-            (this.recurses, this.may_not_end) = (true, true);
-            // What it does to its arguments, it does to whatever it passes itself.
-            for call in own_calls.iter().filter_map(|&inst| func.call(ctx, inst)) {
-                let copies = (0..call.args.len()).any(|position| call.by_value(position).is_some());
-                let access =
-                    this.memory.get(MemoryKind::Argument) | if copies { ModRef::all() } else { ModRef::empty() };
-                call.args.iter().for_each(|&arg| this.touch(ctx, func, arg, access));
-            }
+        for call in own_calls {
+            this.add_own_call(ctx, func, call);
         }
-        let must_end = func.attrs(ctx).has(Attr::MustProgress) && !this.memory.overall().writes();
+        let must_end = func.attrs(ctx).has(Attr::MustProgress) && !this.memory.overall().writes() && !this.may_idle;
         this.may_not_end = !must_end && (this.may_not_end || has_cycle(func));
         this
     }
 
+    /// The attributes that it has earned.
     pub fn flags(&self) -> impl Iterator<Item = Attr> {
         let flags = [
-            (self.unwinds, Attr::NoUnwind),
-            (self.may_not_end, Attr::WillReturn),
-            (self.frees, Attr::NoFree),
-            (self.synchronises, Attr::NoSync),
-            (self.recurses, Attr::NoRecurse),
-            (self.returns, Attr::NoReturn),
+            (Attr::NoUnwind, self.unwinds),
+            (Attr::WillReturn, self.may_not_end),
+            (Attr::NoFree, self.frees),
+            (Attr::NoSync, self.synchronises),
+            (Attr::NoRecurse, self.recurses),
+            (Attr::NoReturn, self.returns),
         ];
-        flags.into_iter().filter(|flag| !flag.0).map(|flag| flag.1)
+        flags
+            .into_iter()
+            .filter_map(|(flag, is_broken)| (!is_broken).then_some(flag))
+    }
+
+    #[inline]
+    fn add_inst(&mut self, ctx: &Context, func: &Function, inst: Inst) {
+        match func.op(inst) {
+            Op::Return => self.returns = true,
+            Op::Resume => self.unwinds = true,
+            Op::Load(access) if access.is_plain() => self.touch(ctx, func, func.operand(inst, 0), ModRef::READ),
+            Op::Store(access) if access.is_plain() => self.touch(ctx, func, func.operand(inst, 1), ModRef::WRITE),
+            op if op.may_touch_memory() => {
+                let effects = func.effects(ctx, inst);
+                let is_unknown = matches!(op, Op::Opaque(_));
+                self.memory = MemoryEffects::ANY;
+                self.unwinds |= effects.may_unwind;
+                self.may_not_end |= effects.may_not_return;
+                self.synchronises |= op
+                    .access()
+                    .is_none_or(|access| access.volatile || access.ordering > AtomicOrdering::Unordered);
+                self.frees |= is_unknown;
+                self.recurses |= is_unknown;
+                self.returns |= is_unknown;
+            }
+            _ => {}
+        }
+    }
+
+    /// What the function does to its arguments, it does to whatever it passes itself.
+    fn add_own_call(&mut self, ctx: &Context, func: &Function, call: Call<'_>) {
+        self.recurses = true;
+        self.may_not_end = true;
+        let copies = (0..call.args.len()).any(|position| call.by_value(position).is_some());
+        let access = if copies {
+            ModRef::all()
+        } else {
+            self.memory.get(MemoryKind::Argument)
+        };
+        for &arg in call.args {
+            self.touch(ctx, func, arg, access);
+        }
     }
 
     fn add_call(&mut self, ctx: &Context, func: &Function, inst: Inst, call: Call<'_>) {
@@ -96,10 +113,16 @@ impl Behaviour {
         let has = |flag| attrs.iter().any(|attrs| attrs.has(flag));
         self.unwinds |= !has(Attr::NoUnwind) && !catches_everything(ctx, func, inst);
         self.may_not_end |= !has(Attr::WillReturn) || call.is_volatile();
+        self.may_idle |= !has(Attr::WillReturn) && !has(Attr::MustProgress);
         self.frees |= !has(Attr::NoFree) && memory.overall().writes();
         let is_plain_copy = call.intrinsic.is_some_and(Intrinsic::is_memory_transfer_or_set) && !call.is_volatile();
         self.synchronises |= !has(Attr::NoSync) && !is_plain_copy;
-        self.recurses |= !has(Attr::NoCallback) && !attrs[1].has(Attr::NoRecurse);
+        // `nocallback` says nothing of a function in this module.
+        let is_outside = call
+            .direct_callee()
+            .is_none_or(|callee| !ctx.symbol(callee).is_definition());
+        let [_, declared] = attrs;
+        self.recurses |= !(is_outside && has(Attr::NoCallback) || declared.has(Attr::NoRecurse));
         self.memory = self.memory | memory.with(MemoryKind::Argument, ModRef::empty());
         // Memory that the callee finds for itself may be what an argument of this function points to.
         self.memory = self.memory | MemoryEffects::only(MemoryKind::Argument, memory.get(MemoryKind::Other));

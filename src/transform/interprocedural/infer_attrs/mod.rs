@@ -17,12 +17,13 @@ mod library;
 mod pointers;
 
 pub use library::describe_library;
+pub(crate) use pointers::may_be_kept;
 
 use crate::analysis::call_graph::CallGraph;
 use crate::analysis::value_facts::is_non_null;
 use crate::ir::{
-    Attr, AttrSet, Attribute, Context, Function, Global, MdNode, MdOperand, MemoryEffects, MemoryKind, ModRef, Module,
-    Signature, SignatureData, Symbol, TypeAttr, Value, Visibility,
+    Attr, AttrSet, Attribute, Context, Function, FunctionRules, Global, MemoryEffects, MemoryKind, ModRef, Module,
+    Signature, SignatureData, TypeAttr, Value,
 };
 use crate::pass::{ModuleContext, ModulePass, PassError};
 use crate::transform::utils::edges::returns;
@@ -39,41 +40,17 @@ impl ModulePass for InferAttrs {
 
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError> {
         cx.count("declarations described", describe_library(module, cx.target));
-        let is_preemptible = preemptible(module);
         for &function in CallGraph::new(module).postorder() {
-            if is_preemptible(module.ctx.symbol(function)) {
+            let Some(func) = module.bodies.get(function) else {
                 continue;
-            }
-            if let Some(signature) = module
-                .bodies
-                .get(function)
-                .map(|func| inferred_signature(&module.ctx, func))
-            {
-                cx.count(
-                    "functions described",
-                    set_signature(&mut module.ctx, function, signature).into(),
-                );
-            }
+            };
+            let signature = inferred_signature(&module.ctx, func);
+            cx.count(
+                "functions described",
+                set_signature(&mut module.ctx, function, signature).into(),
+            );
         }
         Ok(())
-    }
-}
-
-/// Tells the symbols that the dynamic linker may replace by something else, in a module that says so with the flag
-/// `SemanticInterposition`.
-pub fn preemptible(module: &Module) -> impl Fn(&Symbol) -> bool + use<> {
-    let ctx = &module.ctx;
-    let flags = module
-        .named_metadata
-        .get(&ctx.string("llvm.module.flags"))
-        .into_iter()
-        .flatten();
-    let name = MdOperand::String(ctx.string("SemanticInterposition"));
-    let is_set =
-        |flag: &MdNode| flag.operand(1) == name && flag.operand(2).as_value().is_some_and(|on| !ctx.is_zero(on));
-    let is_allowed = flags.map(|&flag| ctx.md(flag)).any(is_set);
-    move |symbol| {
-        is_allowed && !symbol.dso_local && !symbol.linkage.is_local() && symbol.visibility == Visibility::Default
     }
 }
 
@@ -85,45 +62,60 @@ pub fn set_signature(ctx: &mut Context, function: Global, signature: Signature) 
 
 /// The signature of `func` with all that its body shows, given the present attributes of its callees.
 pub fn inferred_signature(ctx: &Context, func: &Function) -> Signature {
-    let (declared, attrs) = (ctx.function_signature(func.global()), func.attrs(ctx));
-    let is_opaque = [Attr::OptNone, Attr::Naked, Attr::PresplitCoroutine]
-        .into_iter()
-        .any(|flag| attrs.has(flag));
-    if is_opaque || !ctx.symbol(func.global()).linkage.is_exact() {
+    let declared = ctx.function_signature(func.global());
+    if !is_all_that_runs(ctx, func) {
         return declared;
     }
     let behaviour = effects::Behaviour::of(ctx, func);
-    let mut data = ctx.signature(declared).clone();
-    for position in (0..func.params().len()).filter(|&position| func.params()[position].is_ptr()) {
+    ctx.edit_signature(declared, |data| {
+        describe_params(ctx, func, data);
+        restrict(ctx, data, behaviour.flags(), behaviour.memory);
+        if func.return_type().is_ptr() {
+            describe_pointer_result(ctx, func, data);
+        }
+    })
+}
+
+/// Whether a call of `func` runs this body, as it stands, and nothing else.
+fn is_all_that_runs(ctx: &Context, func: &Function) -> bool {
+    let symbol = ctx.symbol(func.global());
+    let opaque = FunctionRules::UNOPTIMIZED | FunctionRules::COROUTINE | FunctionRules::HOOKED;
+    symbol.is_exact()
+        && !func.rules(ctx).intersects(opaque)
+        && symbol.as_function().is_some_and(|decl| decl.prologue.is_none())
+}
+
+fn describe_params(ctx: &Context, func: &Function, data: &mut SignatureData) {
+    for (position, ty) in func.params().iter().enumerate() {
         let known = ctx.attrs(data.param(position));
-        if [TypeAttr::InAlloca, TypeAttr::Preallocated]
-            .into_iter()
-            .all(|kind| known.typed(kind).is_none())
-        {
-            let fate = pointers::fate(ctx, func, Value::arg(position));
-            data.set_param(
-                position,
-                with_fate(
-                    ctx,
-                    data.param(position),
-                    fate.access,
-                    !fate.is_captured && !fate.is_returned,
-                ),
-            );
+        // The call itself overwrites the memory of such an argument.
+        let is_in_frame = || {
+            known
+                .typed(TypeAttr::InAlloca)
+                .or(known.typed(TypeAttr::Preallocated))
+                .is_some()
+        };
+        if !ty.is_ptr() || is_in_frame() {
+            continue;
         }
+        let fate = pointers::fate(ctx, func, Value::arg(position));
+        let no_capture = !fate.is_captured && !fate.is_returned;
+        data.set_param(position, with_fate(ctx, data.param(position), fate.access, no_capture));
     }
-    restrict(ctx, &mut data, behaviour.flags(), behaviour.memory);
-    if func.return_type().is_ptr() {
-        let results: Vec<Value> = returns(func).map(|inst| func.operand(inst, 0)).collect();
-        let known = ctx.attrs(data.ret_attrs);
-        let is_fresh = !known.has(Attr::NoAlias) && pointers::are_fresh(ctx, func, &results);
-        let is_set = !known.has(Attr::NonNull) && results.iter().all(|&result| is_non_null(ctx, func, result));
-        let flags = [(is_fresh, Attr::NoAlias), (is_set, Attr::NonNull)];
-        if !results.is_empty() && (is_fresh || is_set) {
-            data.ret_attrs = ctx.attrs_with(data.ret_attrs, flags.iter().filter(|f| f.0).map(|f| f.1.into()));
-        }
+}
+
+fn describe_pointer_result(ctx: &Context, func: &Function, data: &mut SignatureData) {
+    let results: Vec<Value> = returns(func).map(|inst| func.operand(inst, 0)).collect();
+    if results.is_empty() {
+        return;
     }
-    ctx.intern_signature(data)
+    let known = ctx.attrs(data.ret_attrs);
+    if !known.has(Attr::NoAlias) && pointers::are_fresh(ctx, func, &results) {
+        data.ret_attrs = ctx.attrs_with(data.ret_attrs, [Attr::NoAlias.into()]);
+    }
+    if !known.has(Attr::NonNull) && results.iter().all(|&result| is_non_null(ctx, func, result)) {
+        data.ret_attrs = ctx.attrs_with(data.ret_attrs, [Attr::NonNull.into()]);
+    }
 }
 
 /// Adds function attributes, and narrows the memory effects.
@@ -147,16 +139,11 @@ fn restrict(ctx: &Context, data: &mut SignatureData, flags: impl Iterator<Item =
 
 /// The attributes of a pointer parameter that is accessed only in this way, and perhaps not captured.
 fn with_fate(ctx: &Context, set: AttrSet, access: ModRef, no_capture: bool) -> AttrSet {
-    const LIMITS: [(Attr, ModRef); 3] = [
-        (Attr::ReadNone, ModRef::empty()),
-        (Attr::ReadOnly, ModRef::READ),
-        (Attr::WriteOnly, ModRef::WRITE),
-    ];
     let known = ctx.attrs(set);
-    let allowed = LIMITS
-        .iter()
-        .find(|limit| known.has(limit.0))
-        .map_or(ModRef::all(), |limit| limit.1);
+    let mut accesses = [ModRef::empty(), ModRef::READ, ModRef::WRITE].into_iter();
+    let allowed = accesses
+        .find(|&access| flag_for(access).is_some_and(|flag| known.has(flag)))
+        .unwrap_or(ModRef::all());
     let access = access & allowed;
     if access == allowed && (known.no_capture() || !no_capture) {
         return set;
@@ -164,13 +151,23 @@ fn with_fate(ctx: &Context, set: AttrSet, access: ModRef, no_capture: bool) -> A
     // `writable` may not stand beside a promise not to write.
     let is_outdated = |attribute: &Attribute| match *attribute {
         Attribute::Flag(Attr::Writable) => !access.writes(),
-        Attribute::Flag(flag) => LIMITS.iter().any(|limit| limit.0 == flag),
+        Attribute::Flag(Attr::ReadNone | Attr::ReadOnly | Attr::WriteOnly) => true,
         _ => false,
     };
-    let limit = LIMITS
-        .iter()
-        .find(|limit| limit.1 == access)
-        .map(|limit| limit.0.into());
     let kept = known.list().iter().filter(|attribute| !is_outdated(attribute)).cloned();
-    ctx.attr_set(kept.chain(limit).chain(no_capture.then_some(Attribute::NoCapture)))
+    let added = [
+        flag_for(access).map(Attribute::from),
+        no_capture.then_some(Attribute::NoCapture),
+    ];
+    ctx.attr_set(kept.chain(added.into_iter().flatten()))
+}
+
+/// The attribute that limits a pointer parameter to `access`.
+fn flag_for(access: ModRef) -> Option<Attr> {
+    match (access.reads(), access.writes()) {
+        (false, false) => Some(Attr::ReadNone),
+        (true, false) => Some(Attr::ReadOnly),
+        (false, true) => Some(Attr::WriteOnly),
+        (true, true) => None,
+    }
 }

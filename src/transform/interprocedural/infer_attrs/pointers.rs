@@ -84,6 +84,11 @@ pub(super) fn fate(ctx: &Context, func: &Function, pointer: Value) -> Fate {
     fate
 }
 
+/// Whether `func` may store `pointer` or one derived from it, be it only for a while.
+pub(crate) fn may_be_kept(ctx: &Context, func: &Function, pointer: Value) -> bool {
+    fate(ctx, func, pointer).is_kept
+}
+
 /// Whether each of `results` is null, or new memory of which the function keeps nothing.
 pub(super) fn are_fresh(ctx: &Context, func: &Function, results: &[Value]) -> bool {
     let is_fresh = |origin: Value| match origin.as_inst().and_then(|inst| func.call(ctx, inst)) {

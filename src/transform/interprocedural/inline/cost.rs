@@ -5,14 +5,12 @@ use smallvec::SmallVec;
 use super::InlineOptions;
 use super::summary::Summary;
 use super::walk::{Exit, Walk};
-use crate::ir::{Attr, Call, CastOp, Context, Function, Inst, Intrinsic, Op, Value};
+use crate::analysis::cost::CostModel;
+use crate::ir::{Attr, Block, Call, Context, Function, Inst, Op, Value};
 use crate::pass::PassContext;
+use crate::target::CALL_SIZE;
 use crate::transform::simplify::simplify_to_value;
 
-/// What a call costs beyond its arguments, for the registers that it clobbers.
-const CALL_WEIGHT: usize = 6;
-/// The most that a switch costs, since a large one becomes a table.
-const MAX_SWITCH_WEIGHT: usize = 16;
 /// How many instructions are priced for each unit of the limit, before the callee counts as too large.
 const STEPS_PER_UNIT: usize = 8;
 /// How many times its limit a callee may measure, for constant arguments to be tried on it.
@@ -21,35 +19,6 @@ const MAX_SHRINKAGE: usize = 16;
 const MANY_CALLS: usize = 6;
 /// How often the instructions of a callee may have been copied on average, for its last call to get a higher limit.
 const MAX_COPIES: usize = 4;
-
-/// Roughly how many machine instructions `inst` becomes.
-pub(super) fn weight(ctx: &Context, func: &Function, inst: Inst) -> usize {
-    use CastOp::*;
-    match func.op(inst) {
-        Op::ICmp(_)
-            if func
-                .single_use(inst)
-                .is_some_and(|site| func.intrinsic(ctx, site.user) == Some(Intrinsic::Assume)) =>
-        {
-            0
-        }
-        Op::Phi | Op::Freeze | Op::Alloca { .. } | Op::ExtractValue | Op::InsertValue => 0,
-        Op::Jump | Op::Return | Op::Unreachable | Op::Cast(Trunc | Bitcast | PtrToInt | IntToPtr) => 0,
-        Op::PtrAdd { .. } => usize::from(!func.operand(inst, 1).is_constant()),
-        Op::Cast(ZExt | SExt) => usize::from(!matches!(
-            func.definition(func.operand(inst, 0)),
-            Some((Op::Load(_), _))
-        )),
-        Op::Switch => (3 * func.operands(inst).len() / 2).min(MAX_SWITCH_WEIGHT) + func.operands(inst).len() / 8,
-        Op::Call(..) | Op::Invoke(_) => match func.intrinsic(ctx, inst) {
-            Some(intrinsic) if intrinsic.is_marker() || intrinsic == Intrinsic::Expect => 0,
-            Some(copy) if copy.is_memory_transfer_or_set() && func.operand(inst, 3).is_constant() => 2,
-            Some(intrinsic) if !intrinsic.is_memory_transfer_or_set() => 1,
-            _ => CALL_WEIGHT + func.operands(inst).len() - 1,
-        },
-        _ => 1,
-    }
-}
 
 /// How often a call seems to run, compared with its function.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +29,10 @@ pub(super) enum Heat {
     Cold,
     #[default]
     Normal,
+    /// In a loop, but not on most of its trips.
     InLoop,
+    /// Many times in each call of its function.
+    Hot,
 }
 
 /// A call and its callee.
@@ -79,24 +51,41 @@ pub(super) struct Candidate<'a> {
 }
 
 impl Candidate<'_> {
+    /// The size of the call itself, which inlining saves.
+    fn call_size(&self) -> usize {
+        CALL_SIZE as usize + self.call.args.len()
+    }
+
+    /// The most that inlining adds to the caller's size.
+    pub fn growth(&self) -> usize {
+        self.summary.size.saturating_sub(self.call_size())
+    }
+
     pub fn is_worthwhile(&self, cx: &PassContext<'_>, options: &InlineOptions, walk: &mut Walk) -> bool {
-        let slots = self
-            .call
-            .args
-            .iter()
-            .zip(&self.summary.slot_savings)
-            .filter(|(arg, _)| is_in_slot(self.caller, **arg));
-        let savings: usize = slots.map(|(_, &savings)| savings as usize).sum();
-        let limit = self.limit(cx, options, savings > 0) + CALL_WEIGHT + self.call.args.len() + savings;
+        if self.growth() == 0 {
+            return true;
+        }
+        let savings = self.slot_savings();
+        let limit = self.limit(cx, options, savings > 0) + self.call_size() + savings;
         if self.summary.size <= limit {
             return true;
         }
-        let decides = |(position, arg): (usize, &Value)| {
-            arg.is_constant() && position < self.callee.params().len() && self.callee.is_used(Value::arg(position))
-        };
         self.summary.size <= MAX_SHRINKAGE * limit
-            && self.call.args.iter().enumerate().any(decides)
-            && self.fits_when_folded(cx.ctx, limit, walk)
+            && self.passes_useful_constant()
+            && self.fits_when_folded(cx, limit, walk)
+    }
+
+    /// The size of the callee's accesses to slots of the caller that could then be promoted.
+    fn slot_savings(&self) -> usize {
+        let params = self.call.args.iter().zip(&self.summary.slot_savings);
+        let slots = params.filter(|&(&arg, &savings)| savings > 0 && is_in_slot(self.caller, arg));
+        slots.map(|(_, &savings)| savings as usize).sum()
+    }
+
+    fn passes_useful_constant(&self) -> bool {
+        let is_useful =
+            |position: usize| self.call.args[position].is_constant() && self.callee.is_used(Value::arg(position));
+        (0..self.callee.params().len()).any(is_useful)
     }
 
     fn limit(&self, cx: &PassContext<'_>, options: &InlineOptions, frees_slot: bool) -> usize {
@@ -141,41 +130,24 @@ impl Candidate<'_> {
     }
 
     /// Whether the callee is within `limit` without what the constant arguments fold or rule out.
-    fn fits_when_folded(&self, ctx: &Context, limit: usize, walk: &mut Walk) -> bool {
+    fn fits_when_folded(&self, cx: &PassContext<'_>, limit: usize, walk: &mut Walk) -> bool {
         let callee = self.callee;
-        let is_known = |value: Value| value.is_constant() && value != Value::PENDING;
-        walk.start(
-            callee,
-            self.call
-                .args
-                .iter()
-                .map(|&arg| if is_known(arg) { arg } else { Value::PENDING }),
-        );
-        let (mut size, mut steps) = (0, 0);
+        let costs = CostModel::new(cx);
+        let known_args = self
+            .call
+            .args
+            .iter()
+            .map(|&arg| if is_known(arg) { arg } else { Value::PENDING });
+        walk.start(callee, known_args);
+        let mut size = 0;
+        let mut steps = 0;
         for &block in &self.summary.order {
             if !walk.enter(callee, block) {
                 continue;
             }
             for inst in callee.insts(block) {
-                let (op, operands) = (callee.op(inst), callee.operands(inst));
-                let folded = match op {
-                    Op::Phi => walk.only_incoming(callee, inst),
-                    _ if op.is_terminator() => {
-                        (walk.leave(ctx, callee, self.summary, block) != Exit::Any).then_some(Value::TRUE)
-                    }
-                    Op::Select if ctx.as_int(walk.value(operands[0])).is_some() => {
-                        Some(walk.value(operands[1 + usize::from(walk.value(operands[0]) == Value::FALSE)]))
-                    }
-                    _ if operands.iter().all(|&operand| is_known(walk.value(operand))) => {
-                        let operands: SmallVec<[Value; 4]> =
-                            operands.iter().map(|&operand| walk.value(operand)).collect();
-                        simplify_to_value(callee, ctx, op, callee.flags(inst), callee.ty(inst), &operands)
-                    }
-                    _ => None,
-                };
-                match folded {
-                    Some(value) => walk.set_value(inst, value),
-                    None => size += weight(ctx, callee, inst),
+                if !self.folds(cx.ctx, walk, block, inst) {
+                    size += costs.size(callee, inst) as usize;
                 }
                 steps += 1;
                 if size > limit || steps > STEPS_PER_UNIT * limit {
@@ -185,6 +157,39 @@ impl Candidate<'_> {
         }
         true
     }
+
+    /// Whether `inst` would vanish from the copy. If so, `walk` learns what stands for it.
+    fn folds(&self, ctx: &Context, walk: &mut Walk, block: Block, inst: Inst) -> bool {
+        let callee = self.callee;
+        let op = callee.op(inst);
+        if op.is_terminator() {
+            return walk.leave(ctx, callee, self.summary, block) != Exit::Any;
+        }
+        let operands = callee.operands(inst);
+        let folded = match (op, operands) {
+            (Op::Phi, _) => walk.only_incoming(callee, inst),
+            (Op::Select, &[condition, if_true, if_false]) if ctx.as_int(walk.value(condition)).is_some() => {
+                Some(walk.value(if walk.value(condition) == Value::TRUE {
+                    if_true
+                } else {
+                    if_false
+                }))
+            }
+            _ if operands.iter().all(|&operand| is_known(walk.value(operand))) => {
+                let operands: SmallVec<[Value; 4]> = operands.iter().map(|&operand| walk.value(operand)).collect();
+                simplify_to_value(callee, ctx, op, callee.flags(inst), callee.ty(inst), &operands)
+            }
+            _ => None,
+        };
+        if let Some(value) = folded {
+            walk.set_value(inst, value);
+        }
+        folded.is_some()
+    }
+}
+
+fn is_known(value: Value) -> bool {
+    value.is_constant() && value != Value::PENDING
 }
 
 /// Whether `address` is a slot, or a field of one.

@@ -1,4 +1,7 @@
 //! Debug locations of inlined code: each keeps its line and scope, and ends its chain of `inlinedAt` with the call.
+//!
+//! No decision of the inliner looks at debug information, so that is bounded on its own. Code that lies too deep in a
+//! chain is ascribed to the deepest call that is kept, and a callee with far more records than code loses variables.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -6,104 +9,172 @@ use smallvec::SmallVec;
 use crate::ir::{Context, Function, Md, MdKind, MdNode, MdOperand, Str};
 use crate::transform::utils::clone::self_referring_node;
 
+/// The most inlined calls that a location lies within.
+const MAX_DEPTH: u32 = 48;
 /// The longest chain of `inlinedAt` that is followed, so that a cycle in the input ends.
 const MAX_CHAIN: usize = 1 << 12;
+/// How many debug records a copy may bring for each instruction of the callee, and how many more.
+const RECORDS_PER_INST: usize = 8;
+const FREE_RECORDS: usize = 96;
+
+/// The debug records of a callee that its copies get. A variable keeps all of its records or none, as a debugger would
+/// show a stale value where one is missing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum KeptRecords {
+    #[default]
+    None,
+    /// Those of its own variables, and none that inlining has brought it.
+    Own,
+    All,
+}
+
+impl KeptRecords {
+    pub fn choose(ctx: &Context, func: &Function) -> Self {
+        if !func.has_debug_records() {
+            return Self::None;
+        }
+        let budget = RECORDS_PER_INST * func.inst_count() + FREE_RECORDS;
+        let records = || func.insts_unordered().flat_map(|inst| func.debug_records(inst));
+        if records().count() <= budget {
+            return Self::All;
+        }
+        let field = ctx.string("inlinedAt");
+        let own = records().filter(|(_, record)| inlined_at(ctx, field, record.location).is_none());
+        if own.count() <= budget { Self::Own } else { Self::None }
+    }
+}
+
+fn inlined_at(ctx: &Context, field: Str, location: Md) -> Option<Md> {
+    let (_, operand) = ctx.md(location).fields.iter().find(|(name, _)| *name == field)?;
+    operand.as_node()
+}
+
+/// A location of the callee, as it is in the caller.
+#[derive(Clone, Copy)]
+struct Moved {
+    location: Md,
+    /// How many inlined calls it lies within. Beyond [`MAX_DEPTH`], `location` is that of one of those calls.
+    depth: u32,
+}
+
+/// Where the callee's own locations are moved to.
+#[derive(Clone, Copy)]
+struct Root {
+    /// The name `inlinedAt`.
+    field: Str,
+    /// A distinct copy of the call's location, which tells this inlining from others on the same line.
+    call: Moved,
+}
 
 pub(super) struct Locations {
     call: Option<Md>,
-    /// A distinct copy of the call's location, which tells this inlining from others on the same line.
-    site: Option<(Str, Md)>,
-    inlined: FxHashMap<Md, Md>,
+    /// None if the callee's code takes the location of the call.
+    root: Option<Root>,
+    moved: FxHashMap<Md, Moved>,
+    loops: FxHashMap<Md, Md>,
 }
 
 impl Locations {
-    pub fn new(ctx: &Context, call: Option<Md>, callee: &Function) -> Self {
-        let has_own = |_: &Md| {
+    pub fn new(ctx: &Context, caller: &Function, callee: &Function, call: Option<Md>) -> Self {
+        let keeps_lines = |_: &Md| {
             ctx.attachment(ctx.symbol(callee.global()).metadata, MdKind::Dbg)
                 .is_some()
+                && caller.attrs(ctx).pair("no-inline-line-tables").is_none()
         };
-        let distinct = |call| {
-            (
-                ctx.string("inlinedAt"),
-                ctx.add_md(MdNode {
-                    distinct: true,
-                    ..ctx.md(call).clone()
-                }),
-            )
-        };
+        let root = call.filter(keeps_lines).map(|call| {
+            let field = ctx.string("inlinedAt");
+            let outer_calls = std::iter::successors(inlined_at(ctx, field, call), |&link| inlined_at(ctx, field, link));
+            let depth = outer_calls.take(MAX_DEPTH as usize).count() as u32;
+            let location = ctx.add_md(MdNode {
+                distinct: true,
+                ..ctx.md(call).clone()
+            });
+            Root {
+                field,
+                call: Moved { location, depth },
+            }
+        });
         Self {
             call,
-            site: call.filter(has_own).map(distinct),
-            inlined: FxHashMap::default(),
+            root,
+            moved: FxHashMap::default(),
+            loops: FxHashMap::default(),
         }
     }
 
-    /// Whether the callee's own locations and variables are kept.
-    pub fn are_kept(&self) -> bool {
-        self.site.is_some()
-    }
-
-    /// The location for the copy of something at `location`. A callee with none of its own takes the call's.
+    /// The location for the copy of an instruction at `location`.
     #[inline]
     pub fn map(&mut self, ctx: &Context, location: Option<Md>) -> Option<Md> {
-        match self.site {
+        match self.root {
             None => self.call,
-            Some((field, site)) => location.map(|location| self.extend(ctx, field, site, location)),
+            Some(root) => location.map(|location| self.extend(ctx, root, location).location),
         }
     }
 
-    fn extend(&mut self, ctx: &Context, field: Str, site: Md, location: Md) -> Md {
-        let (mut chain, mut next, mut outer) = (SmallVec::<[Md; 8]>::new(), Some(location), site);
+    /// The location for the copy of a debug record, unless its variable is left out.
+    pub fn map_record(&mut self, ctx: &Context, kept: KeptRecords, location: Md) -> Option<Md> {
+        let root = self.root?;
+        if kept == KeptRecords::Own && inlined_at(ctx, root.field, location).is_some() {
+            return None;
+        }
+        let moved = self.extend(ctx, root, location);
+        (moved.depth <= MAX_DEPTH).then_some(moved.location)
+    }
+
+    fn extend(&mut self, ctx: &Context, root: Root, location: Md) -> Moved {
+        let mut chain = SmallVec::<[Md; 8]>::new();
+        let mut next = Some(location);
+        let mut outer = root.call;
         while let Some(link) = next.filter(|_| chain.len() < MAX_CHAIN) {
-            if let Some(&known) = self.inlined.get(&link) {
+            if let Some(&known) = self.moved.get(&link) {
                 outer = known;
                 break;
             }
             chain.push(link);
-            next = ctx
-                .md(link)
-                .fields
-                .iter()
-                .find(|entry| entry.0 == field)
-                .and_then(|entry| entry.1.as_node());
+            next = inlined_at(ctx, root.field, link);
         }
         for &link in chain.iter().rev() {
-            let node = ctx.md(link);
-            let others = node.fields.iter().copied().filter(|entry| entry.0 != field);
-            let fields = others.chain([(field, MdOperand::Node(outer))]).collect();
-            outer = ctx.add_md(MdNode {
-                distinct: node.distinct,
-                kind: node.kind,
-                fields,
-            });
-            self.inlined.insert(link, outer);
+            outer.depth += 1;
+            if outer.depth <= MAX_DEPTH {
+                let node = ctx.md(link);
+                let others = node.fields.iter().copied().filter(|(name, _)| *name != root.field);
+                outer.location = ctx.add_md(MdNode {
+                    distinct: node.distinct,
+                    kind: node.kind,
+                    fields: others.chain([(root.field, MdOperand::Node(outer.location))]).collect(),
+                });
+            }
+            self.moved.insert(link, outer);
         }
         outer
     }
 
     /// The properties of a loop, with the locations among them moved into the caller.
     pub fn map_loop(&mut self, ctx: &Context, properties: Md) -> Md {
-        let location = |operand: MdOperand| {
+        let as_location = |operand: MdOperand| {
             operand
                 .as_node()
                 .filter(|&node| ctx.bytes(ctx.md(node).kind) == b"DILocation")
         };
-        if ctx.md(properties).operands().all(|operand| location(operand).is_none()) {
-            return properties;
-        }
-        if let Some(&known) = self.inlined.get(&properties) {
-            return known;
-        }
-        let operands = ctx
+        if ctx
             .md(properties)
             .operands()
-            .skip(1)
-            .filter_map(|operand| match location(operand) {
-                Some(inner) => self.map(ctx, Some(inner)).map(MdOperand::Node),
-                None => Some(operand),
-            });
+            .all(|operand| as_location(operand).is_none())
+        {
+            return properties;
+        }
+        if let Some(&known) = self.loops.get(&properties) {
+            return known;
+        }
+        let mut operands = Vec::new();
+        for operand in ctx.md(properties).operands().skip(1) {
+            match as_location(operand) {
+                Some(location) => operands.extend(self.map(ctx, Some(location)).map(MdOperand::Node)),
+                None => operands.push(operand),
+            }
+        }
         let new = self_referring_node(ctx, operands);
-        self.inlined.insert(properties, new);
+        self.loops.insert(properties, new);
         new
     }
 }

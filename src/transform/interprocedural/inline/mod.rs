@@ -14,17 +14,23 @@
 //! freed as soon as its last call is gone.
 //!
 //! A callee is inlined if what is left of it, given the constants and slots among the arguments, is below a limit
-//! that depends on how often the call seems to run. Arms that the constants rule out are never copied. The only call
-//! of an internal function gets a higher limit, as long as its instructions have not been copied too often already.
-//! A callee that makes calls itself, and is called from many places, gets a lower limit outside loops.
-//! So each call adds a bounded amount of code, and the growth of each function is bounded too.
+//! that depends on the call's [frequency](crate::analysis::frequency). Arms that the constants rule out are never
+//! copied. The only call of an internal function gets a higher limit, as long as its instructions have not been copied
+//! too often already. A callee that makes calls itself, and is called from many places, gets a lower limit outside
+//! loops. So each call adds a bounded amount of code. The growth of each function, of each member of a cycle of calls
+//! and of the module is bounded too.
+//!
+//! `alwaysinline` is an order: it overrides the limits, the two functions' options, and even an `optnone` caller.
 
 mod attributes;
 mod caller;
 mod cost;
 mod expand;
 mod locations;
+mod profile;
+mod refusal;
 mod scopes;
+mod sites;
 mod summary;
 mod walk;
 
@@ -33,14 +39,18 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use self::attributes::Demands;
-use self::summary::Summary;
+use self::summary::{Summary, symbol_objection};
 use crate::analysis::call_graph::{CallGraph, direct_callees};
-use crate::ir::{Bodies, Function, Global, Linkage, MdSet, Module, Signature};
+use crate::ir::{Attr, Bodies, Function, Global, Linkage, MdSet, Module, Signature, Visibility};
 use crate::pass::{ModuleContext, ModulePass, PassContext, PassError, Pipeline};
-use crate::transform::infer_attrs::{describe_library, inferred_signature, preemptible, set_signature};
+use crate::transform::infer_attrs::{describe_library, inferred_signature, set_signature};
 
 /// How often a function may be inlined into and cleaned up, while that turns indirect calls into direct ones.
 const MAX_ROUNDS: usize = 4;
+/// The module may grow to this many times its size, plus [`FREE_MODULE_GROWTH`] instructions. From the next wave on,
+/// only what adds no code is inlined.
+const MAX_MODULE_GROWTH_FACTOR: usize = 4;
+const FREE_MODULE_GROWTH: usize = 50_000;
 
 /// The limits of [`Inline`]. Sizes are in instructions that cost something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,12 +95,14 @@ struct Callee {
     calls: usize,
     /// Whether it can go once no call is left.
     is_disposable: bool,
-    /// Whether another definition may run in its place, so that its body tells callers nothing.
-    is_preemptible: bool,
     is_finished: bool,
     /// What it calls, once that differs from the call graph.
     callees: Option<Vec<Global>>,
     summary: Option<Box<Summary>>,
+    /// Its part of [`Shared::inst_count`].
+    inst_count: usize,
+    /// The share of its profiled runs that inlined copies now stand for.
+    inlined_share: f64,
 }
 
 /// What the functions of a wave read.
@@ -98,25 +110,37 @@ struct Shared<'a> {
     options: InlineOptions,
     graph: &'a CallGraph,
     functions: SecondaryMap<Global, Callee>,
+    /// The instructions of the whole module, and the most that it should have.
+    inst_count: usize,
+    max_inst_count: usize,
 }
 
 /// How far the work on one function has come.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Progress {
     rounds: usize,
     /// How many instructions have been copied to make it, by way of its callees too.
     copied: usize,
+    /// Whether the inlining of this round is done, and only its clean-up is left.
     is_inlined_into: bool,
+    /// Each callee with a profile that has been inlined, and the share of its runs that the call stood for.
+    shares: Vec<(Global, f64)>,
+}
+
+/// What others may know of a function once its wave has ended.
+struct Finished {
+    function: Global,
+    signature: Signature,
+    callees: Vec<Global>,
+    summary: Option<Box<Summary>>,
+    inst_count: usize,
+    shares: Vec<(Global, f64)>,
 }
 
 enum Outcome {
-    /// Its symbol must change before it can be cleaned up, which cannot happen within a wave.
+    /// Its symbol must change before it can be cleaned up, which cannot happen while other functions run.
     Interrupted(Demands, Progress),
-    Finished {
-        signature: Signature,
-        callees: Vec<Global>,
-        summary: Option<Box<Summary>>,
-    },
+    Finished(Finished),
 }
 
 impl ModulePass for Inline {
@@ -135,79 +159,72 @@ impl ModulePass for Inline {
         let mut shared = Shared::new(self.options, &graph, module);
         let mut freed = shared.free_unused(module, graph.postorder().to_vec());
         for wave in graph.waves() {
-            let mut pending = wave;
-            let (mut resumed, mut finished) = (FxHashMap::default(), Vec::new());
-            pending.retain(|&function| module.bodies.get(function).is_some());
-            while !pending.is_empty() {
-                let outcomes = cx.for_each_function(module, &pending, |func, others, cx| {
-                    self.advance(
-                        func,
-                        others,
-                        cx,
-                        &shared,
-                        resumed.get(&func.global()).copied().unwrap_or_default(),
-                    )
-                })?;
-                for (function, outcome) in std::mem::take(&mut pending).into_iter().zip(outcomes) {
-                    match outcome {
-                        Outcome::Interrupted(demands, progress) => {
-                            demands.apply(&mut module.ctx, function);
-                            resumed.insert(function, progress);
-                            pending.push(function);
-                        }
-                        Outcome::Finished {
-                            signature,
-                            callees,
-                            summary,
-                        } => {
-                            finished.push((function, signature, callees, summary));
-                        }
-                    }
-                }
-            }
             let mut released = Vec::new();
-            for (function, signature, callees, summary) in finished {
-                if !shared.functions[function].is_preemptible {
-                    set_signature(&mut module.ctx, function, signature);
-                }
-                (
-                    shared.functions[function].summary,
-                    shared.functions[function].is_finished,
-                ) = (summary, true);
-                shared.replace_callees(function, callees, &mut released);
+            for finished in self.run_wave(cx, module, &shared, wave)? {
+                set_signature(&mut module.ctx, finished.function, finished.signature);
+                shared.finish(finished, &mut released);
             }
             freed += shared.free_unused(module, released);
         }
         cx.count("functions freed", freed);
-        drop_borrowed_bodies(module, graph.postorder());
+        for &function in graph.postorder() {
+            if shared.functions[function].inlined_share > 0.0 {
+                profile::take_share(module, function, shared.functions[function].inlined_share);
+            }
+        }
+        settle_borrowed_bodies(module, &graph);
         Ok(())
     }
 }
 
 impl Inline {
+    fn run_wave(
+        &self,
+        cx: &ModuleContext<'_>,
+        module: &mut Module,
+        shared: &Shared<'_>,
+        mut pending: Vec<Global>,
+    ) -> Result<Vec<Finished>, PassError> {
+        let mut resumed = FxHashMap::<Global, Progress>::default();
+        let mut all_finished = Vec::new();
+        pending.retain(|&function| module.bodies.get(function).is_some());
+        while !pending.is_empty() {
+            let outcomes = cx.for_each_function(module, &pending, |func, others, cx| {
+                let progress = resumed.get(&func.global()).cloned().unwrap_or_default();
+                self.advance(cx, func, others, shared, progress)
+            })?;
+            for (function, outcome) in std::mem::take(&mut pending).into_iter().zip(outcomes) {
+                match outcome {
+                    Outcome::Interrupted(demands, progress) => {
+                        demands.apply(&mut module.ctx, function);
+                        resumed.insert(function, progress);
+                        pending.push(function);
+                    }
+                    Outcome::Finished(finished) => all_finished.push(finished),
+                }
+            }
+        }
+        Ok(all_finished)
+    }
+
+    /// Inlines into `func` and cleans it up, from where `progress` says that this was interrupted.
     fn advance(
         &self,
+        cx: &PassContext<'_>,
         func: &mut Function,
         others: &Bodies,
-        cx: &PassContext<'_>,
         shared: &Shared<'_>,
         mut progress: Progress,
     ) -> Result<Outcome, PassError> {
+        let ctx = cx.ctx;
         loop {
             if !std::mem::take(&mut progress.is_inlined_into) {
                 let demands = cx.as_one_change(func, |func| {
-                    caller::inline_calls(func, others, cx, shared, &mut progress.copied)
+                    caller::inline_calls(cx, func, others, shared, &mut progress)
                 });
-                if let Some(demands) = demands
-                    && !demands.are_met(cx.ctx, func.global())
-                {
-                    return Ok(Outcome::Interrupted(
-                        demands,
-                        Progress {
-                            is_inlined_into: true,
-                            ..progress
-                        },
-                    ));
+                if let Some(demands) = demands.filter(|&demands| demands != Demands::of(ctx, func.global())) {
+                    progress.is_inlined_into = true;
+                    return Ok(Outcome::Interrupted(demands, progress));
                 }
             }
             let indirect_calls = count_indirect_calls(func);
@@ -217,14 +234,21 @@ impl Inline {
                 break;
             }
         }
-        let is_called = shared.functions[func.global()].calls > 0 || shared.graph.is_address_taken(func.global());
-        Ok(Outcome::Finished {
-            signature: inferred_signature(cx.ctx, func),
+        let function = func.global();
+        let is_called = shared.functions[function].calls > 0 || shared.graph.is_address_taken(function);
+        let is_inlinable = func.attrs(ctx).has(Attr::AlwaysInline) || symbol_objection(ctx, func).is_none();
+        let summary = match is_called && is_inlinable {
+            true => Summary::new(cx, func, progress.copied).ok().map(Box::new),
+            false => None,
+        };
+        Ok(Outcome::Finished(Finished {
+            function,
+            signature: inferred_signature(ctx, func),
             callees: direct_callees(func).collect(),
-            summary: is_called
-                .then(|| Summary::new(func, cx, progress.copied).ok().map(Box::new))
-                .flatten(),
-        })
+            summary,
+            inst_count: func.inst_count(),
+            shares: progress.shares,
+        }))
     }
 }
 
@@ -241,26 +265,52 @@ impl<'a> Shared<'a> {
         for comdat in ctx.globals().into_iter().filter_map(|global| ctx.symbol(global).comdat) {
             *comdat_sizes.entry(comdat).or_default() += 1;
         }
-        let (mut functions, is_preemptible) = (SecondaryMap::<Global, Callee>::new(), preemptible(module));
-        for &function in graph.postorder() {
+        let mut functions = SecondaryMap::<Global, Callee>::new();
+        let mut inst_count = 0;
+        for func in module.bodies.iter() {
+            let function = func.global();
             let symbol = ctx.symbol(function);
             let is_alone = symbol.comdat.is_none_or(|comdat| comdat_sizes[&comdat] == 1);
-            functions[function].is_preemptible = is_preemptible(symbol);
-            functions[function].calls = graph.call_count(function);
-            functions[function].is_disposable =
-                symbol.linkage.is_discardable() && is_alone && !graph.is_address_taken(function);
+            functions[function] = Callee {
+                calls: graph.call_count(function),
+                is_disposable: symbol.linkage.is_discardable() && is_alone && !graph.is_address_taken(function),
+                inst_count: func.inst_count(),
+                ..Callee::default()
+            };
+            inst_count += func.inst_count();
         }
         Self {
             options,
             graph,
             functions,
+            inst_count,
+            max_inst_count: MAX_MODULE_GROWTH_FACTOR * inst_count + FREE_MODULE_GROWTH,
         }
+    }
+
+    fn is_overgrown(&self) -> bool {
+        self.inst_count > self.max_inst_count
+    }
+
+    /// Publishes a finished function, and lists those that may have lost their last call.
+    fn finish(&mut self, finished: Finished, released: &mut Vec<Global>) {
+        let known = &mut self.functions[finished.function];
+        self.inst_count = self.inst_count - known.inst_count + finished.inst_count;
+        known.inst_count = finished.inst_count;
+        known.summary = finished.summary;
+        known.is_finished = true;
+        for (callee, share) in finished.shares {
+            self.functions[callee].inlined_share += share;
+        }
+        self.replace_callees(finished.function, finished.callees, released);
     }
 
     /// Records what a function now calls, and lists those that have lost their last call.
     fn replace_callees(&mut self, function: Global, mut callees: Vec<Global>, released: &mut Vec<Global>) {
         callees.retain(|&callee| self.functions[callee].is_disposable);
-        callees.iter().for_each(|&callee| self.functions[callee].calls += 1);
+        for &callee in &callees {
+            self.functions[callee].calls += 1;
+        }
         let old = self.functions[function].callees.replace(callees);
         for &callee in old.as_deref().unwrap_or(self.graph.callees(function)) {
             if self.functions[callee].is_disposable {
@@ -277,6 +327,7 @@ impl<'a> Shared<'a> {
             let callee = &mut self.functions[function];
             if callee.is_disposable && callee.calls == 0 && module.bodies.get(function).is_some() {
                 callee.summary = None;
+                self.inst_count -= callee.inst_count;
                 self.replace_callees(function, Vec::new(), &mut candidates);
                 module.remove(function);
                 freed += 1;
@@ -287,19 +338,39 @@ impl<'a> Shared<'a> {
 }
 
 /// An `available_externally` body is only there to be inlined, so later passes need not spend time on it.
-fn drop_borrowed_bodies(module: &mut Module, functions: &[Global]) {
-    for &function in functions {
-        let is_plain = module
-            .bodies
-            .get(function)
-            .is_some_and(|func| func.labelled_blocks().next().is_none());
+///
+/// One that is `alwaysinline` may have no other definition. If a call of it is left, it becomes the module's own.
+fn settle_borrowed_bodies(module: &mut Module, graph: &CallGraph) {
+    for &function in graph.postorder() {
+        let Some(func) = module.bodies.get(function) else {
+            continue;
+        };
+        let symbol = module.ctx.symbol(function);
+        if symbol.linkage != Linkage::AvailableExternally
+            || symbol.comdat.is_some()
+            || func.labelled_blocks().next().is_some()
+        {
+            continue;
+        }
+        // Those that nothing calls any more have been freed.
+        if func.attrs(&module.ctx).has(Attr::AlwaysInline) && !graph.is_address_taken(function) {
+            let symbol = module.ctx.symbol_mut(function);
+            symbol.linkage = Linkage::Internal;
+            symbol.visibility = Visibility::Default;
+            symbol.dll_storage = None;
+            continue;
+        }
+        // Nothing was inferred from such a body, so the definition elsewhere keeps every promise of the signature.
+        let signature = module.ctx.function_signature(function);
+        module.remove_body(function);
         let symbol = module.ctx.symbol_mut(function);
-        if symbol.linkage == Linkage::AvailableExternally && is_plain && symbol.comdat.is_none() {
-            (symbol.linkage, symbol.metadata) = (Linkage::External, MdSet::EMPTY);
-            if let Some(decl) = symbol.as_function_mut() {
-                (decl.personality, decl.prefix, decl.prologue) = (None, None, None);
-            }
-            module.remove_body(function);
+        symbol.linkage = Linkage::External;
+        symbol.metadata = MdSet::EMPTY;
+        if let Some(decl) = symbol.as_function_mut() {
+            decl.signature = signature;
+            decl.personality = None;
+            decl.prefix = None;
+            decl.prologue = None;
         }
     }
 }

@@ -7,18 +7,37 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::ir::{Attr, Constant, Context, Function, Inst, Md, MdKind, MdNode, MdOperand, MdSet, Op, Value};
+use crate::transform::infer_attrs::may_be_kept;
 use crate::transform::utils::clone::self_referring_node;
 use crate::transform::utils::origins::for_each_origin;
 
-/// The most `noalias` parameters of one callee that become scopes.
-const MAX_PARAM_SCOPES: usize = 8;
+/// A bit for each of [`Scopes::params`].
+type ParamSet = u8;
+
+/// A `noalias` parameter that has become a scope.
+struct Param {
+    value: Value,
+    scope: Md,
+    /// Whether the callee may store it, so that a load can give it back. `captures(none)` does not rule that out,
+    /// as it speaks only of what is left once the callee returns.
+    may_be_stored: bool,
+}
+
+/// How an access stands to the parameters.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Relation {
+    /// Its address is surely based on one of these.
+    inside: ParamSet,
+    /// Its address is surely based on none of these.
+    outside: ParamSet,
+}
 
 #[derive(Default)]
 pub(super) struct Scopes {
-    /// The copy of each scope, list of scopes, and set of attachments with the parameters that it is based on.
+    /// The copy of each scope and list of scopes.
     nodes: FxHashMap<Md, Md>,
-    sets: FxHashMap<(MdSet, u8, u8), MdSet>,
-    params: SmallVec<[(usize, Md); 4]>,
+    sets: FxHashMap<(MdSet, Relation), MdSet>,
+    params: SmallVec<[Param; 4]>,
 }
 
 fn list_argument(ctx: &Context, list: Md) -> Value {
@@ -32,34 +51,33 @@ impl Scopes {
             ctx.param_attrs(callee.global(), position).has(Attr::NoAlias) && callee.is_used(Value::arg(position))
         };
         let mut domain = None;
-        for position in (0..callee.params().len()).filter(is_exclusive).take(MAX_PARAM_SCOPES) {
-            let domain = *domain.get_or_insert_with(|| self_referring_node(ctx, std::iter::empty()));
-            self.params.push((
-                position,
-                self_referring_node(ctx, std::iter::once(MdOperand::Node(domain))),
-            ));
+        let mut declared = SmallVec::new();
+        for position in (0..callee.params().len())
+            .filter(is_exclusive)
+            .take(ParamSet::BITS as usize)
+        {
+            let domain = *domain.get_or_insert_with(|| self_referring_node(ctx, []));
+            let scope = self_referring_node(ctx, [MdOperand::Node(domain)]);
+            let value = Value::arg(position);
+            self.params.push(Param {
+                value,
+                scope,
+                may_be_stored: may_be_kept(ctx, callee, value),
+            });
+            declared.push(list_argument(ctx, ctx.add_md(MdNode::tuple([MdOperand::Node(scope)]))));
         }
-        self.params
-            .iter()
-            .map(|param| list_argument(ctx, ctx.add_md(MdNode::tuple([MdOperand::Node(param.1)]))))
-            .collect()
+        declared
     }
 
-    fn list(&mut self, ctx: &Context, list: Md) -> Md {
+    fn copy_list(&mut self, ctx: &Context, list: Md) -> Md {
         if let Some(&known) = self.nodes.get(&list) {
             return known;
         }
-        let mut copy = |scope| {
-            *self
-                .nodes
-                .entry(scope)
-                .or_insert_with(|| self_referring_node(ctx, ctx.md(scope).operands().skip(1)))
-        };
-        let scopes = ctx
-            .md(list)
-            .operands()
-            .filter_map(MdOperand::as_node)
-            .map(|scope| MdOperand::Node(copy(scope)));
+        let mut scopes = SmallVec::<[MdOperand; 8]>::new();
+        for scope in ctx.md(list).operands().filter_map(MdOperand::as_node) {
+            let make_copy = || self_referring_node(ctx, ctx.md(scope).operands().skip(1));
+            scopes.push(MdOperand::Node(*self.nodes.entry(scope).or_insert_with(make_copy)));
+        }
         let new = ctx.add_md(MdNode::tuple(scopes));
         self.nodes.insert(list, new);
         new
@@ -68,61 +86,72 @@ impl Scopes {
     /// The argument for the copy of a declaration of scopes.
     pub fn declaration(&mut self, ctx: &Context, argument: Value) -> Value {
         match ctx.constant(argument) {
-            Some(Constant::Metadata(MdOperand::Node(list))) => list_argument(ctx, self.list(ctx, list)),
+            Some(Constant::Metadata(MdOperand::Node(list))) => list_argument(ctx, self.copy_list(ctx, list)),
             _ => argument,
         }
     }
 
     /// The attachments for the copy of `inst`, which has `set`.
     pub fn attachments(&mut self, ctx: &Context, callee: &Function, inst: Inst, set: MdSet) -> MdSet {
-        let (inside, outside) = self.relation(ctx, callee, inst);
-        if (set, inside, outside) == (MdSet::EMPTY, 0, 0) {
+        let relation = self.relation(ctx, callee, inst);
+        if set == MdSet::EMPTY && relation == Relation::default() {
             return set;
         }
-        if let Some(&known) = self.sets.get(&(set, inside, outside)) {
+        if let Some(&known) = self.sets.get(&(set, relation)) {
             return known;
         }
         let mut new = set;
-        for (kind, mask) in [(MdKind::AliasScope, inside), (MdKind::NoAlias, outside)] {
-            let mut list = ctx.attachment(set, kind).map(|list| self.list(ctx, list));
-            if mask != 0 {
-                let added = self.params.iter().enumerate().filter(|entry| mask >> entry.0 & 1 != 0);
+        for (kind, added) in [
+            (MdKind::AliasScope, relation.inside),
+            (MdKind::NoAlias, relation.outside),
+        ] {
+            let mut list = ctx.attachment(set, kind).map(|list| self.copy_list(ctx, list));
+            if added != 0 {
                 let old = list.into_iter().flat_map(|list| ctx.md(list).operands());
-                list = Some(ctx.add_md(MdNode::tuple(
-                    old.chain(added.map(|(_, param)| MdOperand::Node(param.1))),
-                )));
+                list = Some(ctx.add_md(MdNode::tuple(old.chain(self.scopes_of(added)))));
             }
             new = ctx.md_set_with(new, kind, list);
         }
-        self.sets.insert((set, inside, outside), new);
+        self.sets.insert((set, relation), new);
         new
     }
 
-    /// As masks, the parameters that a load or store is surely based on one of, and those that it surely is not.
-    fn relation(&self, ctx: &Context, callee: &Function, inst: Inst) -> (u8, u8) {
+    fn scopes_of(&self, set: ParamSet) -> impl Iterator<Item = MdOperand> {
+        let members = self
+            .params
+            .iter()
+            .enumerate()
+            .filter(move |(bit, _)| set >> bit & 1 != 0);
+        members.map(|(_, param)| MdOperand::Node(param.scope))
+    }
+
+    fn params_where(&self, holds: impl Fn(&Param) -> bool) -> ParamSet {
+        self.params
+            .iter()
+            .rfold(0, |set, param| set << 1 | ParamSet::from(holds(param)))
+    }
+
+    fn relation(&self, ctx: &Context, callee: &Function, inst: Inst) -> Relation {
         let Some(address) = callee.accessed_address(inst).filter(|_| !self.params.is_empty()) else {
-            return (0, 0);
+            return Relation::default();
         };
-        let mask = |holds: &dyn Fn(usize) -> bool| {
-            self.params
-                .iter()
-                .rfold(0, |mask, param| mask << 1 | u8::from(holds(param.0)))
-        };
-        let (mut possible, mut only_params) = (0, true);
+        let mut possible = 0;
+        let mut only_params = true;
         let is_complete = for_each_origin(ctx, callee, address, |origin| {
-            let own = mask(&|position| origin == Value::arg(position));
+            let own = self.params_where(|param| param.value == origin);
             only_params &= own != 0;
             possible |= match callee.definition(origin) {
                 None | Some((Op::Alloca { .. }, _)) => own,
-                // Only a parameter that is captured can come back from memory.
-                Some((Op::Load(_), _)) => mask(&|position| !ctx.param_attrs(callee.global(), position).no_capture()),
-                Some(_) => u8::MAX,
+                Some((Op::Load(_), _)) => self.params_where(|param| param.may_be_stored),
+                Some(_) => ParamSet::MAX,
             };
         });
-        if is_complete {
-            (if only_params { possible } else { 0 }, mask(&|_| true) & !possible)
-        } else {
-            (0, 0)
+        if !is_complete {
+            return Relation::default();
+        }
+        Relation {
+            inside: if only_params { possible } else { 0 },
+            outside: self.params_where(|_| true) & !possible,
         }
     }
 }

@@ -2,51 +2,14 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Attr, Call, Context, Function, Inst, IntPredicate, Op, SlotKind, Value};
+use crate::analysis::library::{HeapCall, HeapFamily};
+use crate::ir::{Context, Function, Inst, IntPredicate, Op, SlotKind, Value};
 use crate::pass::PassContext;
 use crate::transform::utils::dead::{erase_with_operands, remove_unreachable_blocks};
 use crate::transform::utils::edges::invoke_to_call;
 
 /// The uses of one object that are followed.
 const USE_BUDGET: usize = 64;
-
-/// What a call does to the heap, with the family of functions that it belongs to.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum HeapCall<'a> {
-    Allocates(&'a str),
-    Frees(&'a str),
-}
-
-impl<'a> HeapCall<'a> {
-    fn of(cx: &PassContext<'a>, func: &Function, call: &Call<'_>) -> Option<Self> {
-        let (ctx, callee) = (cx.ctx, call.direct_callee().filter(|_| call.site.bundles.is_empty())?);
-        if call.has(Attr::NoBuiltin) && !call.has(Attr::Builtin) {
-            return None;
-        }
-        let (attrs, symbol) = (ctx.function_attrs(callee), ctx.symbol(callee));
-        if let Some((kind, family)) = attrs.other("allockind").zip(attrs.pair("alloc-family")) {
-            let has = |word| {
-                kind.split(|c: char| !c.is_ascii_alphabetic())
-                    .any(|other| other == word)
-            };
-            return has("alloc")
-                .then_some(Self::Allocates(family))
-                .or(has("free").then_some(Self::Frees(family)));
-        }
-        let known = match symbol.name() {
-            "malloc" | "calloc" => Self::Allocates("malloc"),
-            "free" => Self::Frees("malloc"),
-            // Only a `new` or `delete` expression may be left out, and those calls are marked.
-            "_Znwm" | "_Znam" if call.has(Attr::Builtin) => return Some(Self::Allocates("new")),
-            "_ZdlPv" | "_ZdaPv" | "_ZdlPvm" | "_ZdaPvm" if call.has(Attr::Builtin) => return Some(Self::Frees("new")),
-            _ => return None,
-        };
-        let is_barred = |key: &str| func.attrs(ctx).pair(key).is_some();
-        let is_own =
-            symbol.is_definition() || is_barred("no-builtins") || is_barred(&format!("no-builtin-{}", symbol.name()));
-        (cx.target.has_c_library() && !is_own).then_some(known)
-    }
-}
 
 /// Erases each such object with all that is done to it, and gives how many went. An allocation that is gone succeeds.
 pub(super) fn remove_all(func: &mut Function, cx: &PassContext<'_>) -> usize {
@@ -55,10 +18,9 @@ pub(super) fn remove_all(func: &mut Function, cx: &PassContext<'_>) -> usize {
         Op::Alloca {
             kind: SlotKind::Plain, ..
         } => Some(None),
-        Op::Call(..) | Op::Invoke(_) if func.ty(inst).is_ptr() => match HeapCall::of(cx, func, &func.call(ctx, inst)?)?
-        {
-            HeapCall::Allocates(family) => Some(Some(family)),
-            HeapCall::Frees(_) => None,
+        Op::Call(..) | Op::Invoke(_) if func.ty(inst).is_ptr() => match HeapCall::of(cx, func, inst)? {
+            HeapCall::Allocates(allocation) => Some(Some(allocation.family)),
+            HeapCall::Frees { .. } => None,
         },
         _ => None,
     };
@@ -85,7 +47,12 @@ pub(super) fn remove_all(func: &mut Function, cx: &PassContext<'_>) -> usize {
 }
 
 /// The object and all that uses it, each after its address, if none of that reads it or lets its address out.
-fn writers(func: &Function, cx: &PassContext<'_>, object: Inst, family: Option<&str>) -> Option<SmallVec<[Inst; 8]>> {
+fn writers(
+    func: &Function,
+    cx: &PassContext<'_>,
+    object: Inst,
+    family: Option<HeapFamily<'_>>,
+) -> Option<SmallVec<[Inst; 8]>> {
     let (ctx, mut all, mut next) = (cx.ctx, SmallVec::<[Inst; 8]>::from_elem(object, 1), 0);
     while let Some(&address) = all.get(next) {
         next += 1;
@@ -105,7 +72,7 @@ fn writers(func: &Function, cx: &PassContext<'_>, object: Inst, family: Option<&
                         None => {
                             !func.is_used(site.user)
                                 && family.is_some_and(|family| {
-                                    HeapCall::of(cx, func, &call) == Some(HeapCall::Frees(family))
+                                    HeapCall::of(cx, func, site.user) == Some(HeapCall::Frees { family, position: 0 })
                                 })
                         }
                     })

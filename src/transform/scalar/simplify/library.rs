@@ -3,55 +3,14 @@
 use smallvec::SmallVec;
 
 use super::walk::Walk;
+use crate::analysis::library::{Family, LibraryFunction, Operation};
 use crate::ir::{
-    Align, Attr, BinaryOp, CastOp, Constant, Context, Cursor, Flags, Inst, IntPredicate, Intrinsic, Position, Str,
-    Type, Value, eval,
+    Align, Attr, BinaryOp, CastOp, Constant, Context, Cursor, Flags, Inst, IntPredicate, Intrinsic, Op, Position,
+    TailKind, Type, Value, eval,
 };
 
 /// How many constant bytes are compared one by one in place of a call that searches them.
 const SHORT_SEARCH: usize = 4;
-
-#[derive(Clone, Copy)]
-enum Known {
-    Length,
-    /// `strcmp`, `strncmp`, `memcmp` and `bcmp`.
-    Compare {
-        stops_at_zero: bool,
-    },
-    /// `strchr` and `memchr`.
-    FindByte,
-    CopyString,
-    Transfer(Intrinsic),
-    Abs,
-    Float(Intrinsic),
-    Power,
-    Free,
-}
-
-/// The function with this name, and how many arguments it takes.
-fn lookup(name: &str) -> Option<(Known, usize)> {
-    Some(match name {
-        "strlen" => (Known::Length, 1),
-        "strcmp" => (Known::Compare { stops_at_zero: true }, 2),
-        "strncmp" => (Known::Compare { stops_at_zero: true }, 3),
-        "memcmp" | "bcmp" => (Known::Compare { stops_at_zero: false }, 3),
-        "strchr" => (Known::FindByte, 2),
-        "memchr" => (Known::FindByte, 3),
-        "strcpy" => (Known::CopyString, 2),
-        "memcpy" => (Known::Transfer(Intrinsic::MemCpy), 3),
-        "memmove" => (Known::Transfer(Intrinsic::MemMove), 3),
-        "memset" => (Known::Transfer(Intrinsic::MemSet), 3),
-        "abs" | "labs" | "llabs" => (Known::Abs, 1),
-        "fabs" | "fabsf" => (Known::Float(Intrinsic::FAbs), 1),
-        "floor" | "floorf" => (Known::Float(Intrinsic::Floor), 1),
-        "ceil" | "ceilf" => (Known::Float(Intrinsic::Ceil), 1),
-        "trunc" | "truncf" => (Known::Float(Intrinsic::Trunc), 1),
-        "copysign" | "copysignf" => (Known::Float(Intrinsic::CopySign), 2),
-        "pow" | "powf" => (Known::Power, 2),
-        "free" => (Known::Free, 1),
-        _ => return None,
-    })
-}
 
 /// The bytes from a constant pointer to the end of the constant array that it points into.
 fn constant_bytes(ctx: &Context, pointer: Value) -> Option<&[u8]> {
@@ -77,36 +36,23 @@ impl Walk<'_> {
     /// Says whether the call is gone.
     pub(super) fn simplify_library_call(&mut self, inst: Inst) -> bool {
         let ctx = self.ctx;
-        let Some(symbol) = self.func.operand(inst, 0).as_global().map(|callee| ctx.symbol(callee)) else {
+        let Some(LibraryFunction { operation, .. }) = LibraryFunction::called_by(self.cx, self.func, inst) else {
             return false;
         };
-        let Some((known, count)) = Some(symbol)
-            .filter(|symbol| !symbol.is_definition())
-            .and_then(|symbol| lookup(symbol.name()))
-        else {
-            return false;
-        };
-        let Some(call) = self.func.call(ctx, inst) else {
-            return false;
-        };
-        let attrs = self.func.attrs(ctx);
-        let forbidden = call.has(Attr::NoBuiltin) && !call.has(Attr::Builtin)
-            || call.has(Attr::StrictFp)
-            || attrs.pair("no-builtins").is_some()
-            || attrs.pair(&format!("no-builtin-{}", symbol.name())).is_some();
-        let is_as_declared =
-            call.direct_callee().is_some() && call.args.len() == count && call.site.convention == Str::EMPTY;
-        if forbidden || !is_as_declared || !self.cx.target.has_c_library() || self.is_revisiting() {
+        let is_strict = self.func.call(ctx, inst).is_some_and(|call| call.has(Attr::StrictFp));
+        let is_plain = matches!(self.func.op(inst), Op::Call(_, tail) if tail != TailKind::MustTail);
+        if operation == Operation::Other || is_strict || !is_plain || self.is_revisiting() {
             return false;
         }
-        let (args, ty) = (SmallVec::<[Value; 3]>::from(call.args), self.func.ty(inst));
-        if let Known::Free = known {
-            let frees_null = ty == Type::VOID && self.func.type_of(ctx, args[0]).is_ptr() && ctx.is_zero(args[0]);
-            return frees_null.then(|| self.erase(inst)).is_some();
+        let args = SmallVec::<[Value; 3]>::from(&self.func.operands(inst)[1..]);
+        let ty = self.func.ty(inst);
+        if matches!(operation, Operation::Free(Family::Malloc | Family::New)) && ctx.is_zero(args[0]) {
+            self.erase(inst);
+            return true;
         }
         let before = self.func.prev_inst(inst);
         let mut cursor = Cursor::before(self.func, ctx, inst);
-        let Some(result) = expand(&mut cursor, known, &args, ty) else {
+        let Some(result) = expand(&mut cursor, operation, &args, ty) else {
             return false;
         };
         if cursor.position != Position::Before(inst) {
@@ -121,54 +67,45 @@ impl Walk<'_> {
 }
 
 /// The result of a call, with any instructions that it needs. None, with nothing added, where it stays a call.
-fn expand(cursor: &mut Cursor<'_>, known: Known, args: &[Value], ty: Type) -> Option<Value> {
+fn expand(cursor: &mut Cursor<'_>, operation: Operation, args: &[Value], ty: Type) -> Option<Value> {
     let ctx = cursor.ctx;
-    let types: SmallVec<[Type; 3]> = args.iter().map(|&arg| cursor.type_of(arg)).collect();
-    let is_int = |ty: Type| ty.int_width().is_some_and(|width| (16..=64).contains(&width));
     let unaligned = |pointer| (pointer, Align::ONE);
-    match (known, &types[..]) {
-        (Known::Length, [Type::PTR]) if is_int(ty) => {
-            Some(ctx.int(ty, constant_string(ctx, args[0])?.len() as i128 - 1))
-        }
-        (Known::Compare { stops_at_zero }, [Type::PTR, Type::PTR, ..]) if is_int(ty) => {
-            let limit = args.get(2).map_or(Some(u64::MAX), |&limit| ctx.as_u64(limit))?;
+    match (operation, args) {
+        (Operation::StringLength, &[string]) => Some(ctx.int(ty, constant_string(ctx, string)?.len() as i128 - 1)),
+        (Operation::CompareStrings, &[first, second]) => compare(cursor, [first, second], usize::MAX, true, ty),
+        (Operation::CompareStrings | Operation::CompareBytes, &[first, second, limit]) => {
+            let limit = usize::try_from(ctx.as_u64(limit)?).ok()?;
             compare(
                 cursor,
-                [args[0], args[1]],
-                usize::try_from(limit).ok()?,
-                stops_at_zero,
+                [first, second],
+                limit,
+                operation == Operation::CompareStrings,
                 ty,
             )
         }
-        (Known::FindByte, &[Type::PTR, wanted, ..]) if ty == Type::PTR && is_int(wanted) => {
-            let bytes = match args.get(2) {
-                Some(&size) => constant_bytes(ctx, args[0])?.get(..ctx.as_u64(size)?.try_into().ok()?)?,
-                None => constant_string(ctx, args[0])?,
-            };
-            find_byte(cursor, args[0], bytes, args[1])
+        (Operation::FindByte, &[string, wanted]) => find_byte(cursor, string, constant_string(ctx, string)?, wanted),
+        (Operation::FindByte, &[start, wanted, size]) => {
+            let size = usize::try_from(ctx.as_u64(size)?).ok()?;
+            find_byte(cursor, start, constant_bytes(ctx, start)?.get(..size)?, wanted)
         }
-        (Known::CopyString, [Type::PTR, Type::PTR]) if ty == Type::PTR => {
-            let size = ctx.int(ctx.index_type(ty), constant_string(ctx, args[1])?.len() as i128);
-            cursor.memory_intrinsic(Intrinsic::MemCpy, unaligned(args[0]), unaligned(args[1]), size);
-            Some(args[0])
+        (Operation::CopyString, &[to, from]) => {
+            let size = ctx.int(ctx.index_type(ty), constant_string(ctx, from)?.len() as i128);
+            cursor.memory_intrinsic(Intrinsic::MemCpy, unaligned(to), unaligned(from), size);
+            Some(to)
         }
-        (Known::Transfer(intrinsic), &[Type::PTR, source, size]) if ty == Type::PTR && is_int(size) => {
+        (Operation::Transfer(intrinsic), &[to, source, size]) => {
             let source = match intrinsic {
-                Intrinsic::MemSet => is_int(source).then(|| cursor.resize(args[1], Type::I8, false))?,
-                _ => (source == Type::PTR).then_some(args[1])?,
+                Intrinsic::MemSet => cursor.resize(source, Type::I8, false),
+                _ => source,
             };
-            cursor.memory_intrinsic(intrinsic, unaligned(args[0]), unaligned(source), args[2]);
-            Some(args[0])
+            cursor.memory_intrinsic(intrinsic, unaligned(to), unaligned(source), size);
+            Some(to)
         }
-        (Known::Abs, &[number]) if number == ty && is_int(ty) => {
-            Some(cursor.intrinsic(Intrinsic::Abs, ty, &[args[0], Value::TRUE]).into())
+        (Operation::Abs, &[number]) => Some(cursor.intrinsic(Intrinsic::Abs, ty, &[number, Value::TRUE]).into()),
+        (Operation::Power, &[base, exponent]) if exponent == ctx.f32(2.0) || exponent == ctx.f64(2.0) => {
+            Some(cursor.binary(BinaryOp::FMul, base, base))
         }
-        (Known::Power, &[base, exponent]) if base == ty && exponent == ty => [ctx.f32(2.0), ctx.f64(2.0)]
-            .contains(&args[1])
-            .then(|| cursor.binary(BinaryOp::FMul, args[0], args[0])),
-        (Known::Float(intrinsic), _) if ty.is_float() && types.iter().all(|&arg| arg == ty) => {
-            Some(cursor.intrinsic(intrinsic, ty, args).into())
-        }
+        (Operation::Float(intrinsic), _) => Some(cursor.intrinsic(intrinsic, ty, args).into()),
         _ => None,
     }
 }

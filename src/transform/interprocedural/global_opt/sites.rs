@@ -1,0 +1,101 @@
+//! The internal functions whose every use is a plain call in sight, so that their signatures are free to change.
+
+use cranelift_entity::SecondaryMap;
+
+use super::is_frozen;
+use crate::analysis::call_graph::CallGraph;
+use crate::ir::{Attr, AttrSet, Context, Function, Global, Inst, Module, Op, Signature, TailKind, TypeAttr};
+
+/// A call, and the function that it is in.
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    pub caller: Global,
+    pub call: Inst,
+}
+
+/// The calls of each function that qualifies.
+pub(super) fn find(module: &Module, graph: &CallGraph) -> SecondaryMap<Global, Option<Vec<Site>>> {
+    let ctx = &module.ctx;
+    let mut sites = SecondaryMap::<Global, Option<Vec<Site>>>::new();
+    for func in module.bodies.iter().filter(|func| may_change(ctx, graph, func)) {
+        sites[func.global()] = Some(Vec::with_capacity(graph.call_count(func.global())));
+    }
+    let calls_in = |func: &Function| -> Vec<Inst> {
+        let is_call = |&inst: &Inst| func.op(inst).signature().is_some();
+        func.insts_unordered().filter(is_call).collect()
+    };
+    for (func, calls) in module.bodies.scan(calls_in) {
+        let caller = func.global();
+        let is_frozen = is_frozen(ctx, func);
+        for call in calls {
+            // Both ends of such a call must keep one type.
+            let is_must_tail = matches!(func.op(call), Op::Call(_, TailKind::MustTail));
+            if is_must_tail {
+                sites[caller] = None;
+            }
+            let Some(callee) = func
+                .operand(call, 0)
+                .as_global()
+                .filter(|&callee| sites[callee].is_some())
+            else {
+                continue;
+            };
+            let is_plain = |site| agrees(ctx, site, ctx.function_signature(callee));
+            match &mut sites[callee] {
+                Some(list) if !is_frozen && !is_must_tail && func.op(call).signature().is_some_and(is_plain) => {
+                    list.push(Site { caller, call })
+                }
+                entry => *entry = None,
+            }
+        }
+    }
+    sites
+}
+
+fn may_change(ctx: &Context, graph: &CallGraph, func: &Function) -> bool {
+    let function = func.global();
+    let symbol = ctx.symbol(function);
+    if !symbol.linkage.is_local() || graph.is_address_taken(function) || graph.call_count(function) == 0 {
+        return false;
+    }
+    let signature = ctx.function_signature(function);
+    let (_, _, is_variadic) = ctx.signature_types(signature);
+    let is_callback = |(name, _): &(_, _)| ctx.md_name_bytes(*name) == b"callback";
+    !is_frozen(ctx, func)
+        && !is_variadic
+        && !is_tied_to_positions(ctx, signature)
+        && !ctx.attachments(symbol.metadata).iter().any(is_callback)
+        && symbol.as_function().is_some_and(|decl| decl.prologue.is_none())
+}
+
+/// Whether some attribute speaks of the parameters by their positions, or needs one to stay where it is.
+fn is_tied_to_positions(ctx: &Context, signature: Signature) -> bool {
+    let data = ctx.signature(signature);
+    let is_special = |&set: &AttrSet| {
+        let attrs = ctx.attrs(set);
+        attrs.has(Attr::SwiftError)
+            || attrs
+                .typed(TypeAttr::InAlloca)
+                .or(attrs.typed(TypeAttr::Preallocated))
+                .is_some()
+    };
+    let names_positions = ctx.attrs(data.attrs).list().iter().any(|attribute| {
+        matches!(
+            attribute.keyword(),
+            "allocsize" | "allockind" | "modular-format" | "vector-function-abi-variant"
+        )
+    });
+    names_positions || data.param_attrs.iter().any(is_special)
+}
+
+/// Whether a call passes its arguments just as the callee takes them, and says nothing that a change would falsify.
+fn agrees(ctx: &Context, site: Signature, declared: Signature) -> bool {
+    let (ours, theirs) = (ctx.signature(site), ctx.signature(declared));
+    let copied = |set| ctx.attrs(set).typed(TypeAttr::ByVal);
+    let copies_alike =
+        |position| copied(ours.param(position)).is_none_or(|ty| copied(theirs.param(position)) == Some(ty));
+    ours.bundles.is_empty()
+        && ours.convention == theirs.convention
+        && (0..ours.param_attrs.len()).all(copies_alike)
+        && !is_tied_to_positions(ctx, site)
+}

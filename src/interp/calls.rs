@@ -8,7 +8,7 @@ use super::code::{Callee, Code, Implementation, Operand, Site};
 use super::decode::decode;
 use super::error::{RunError, Stop, undefined, unsupported};
 use super::execute::Pause;
-use super::frame::{Activation, Frame};
+use super::frame::Activation;
 use super::host::{ExternalCall, Witness};
 use super::libc;
 use super::loans::{Fence, Terms};
@@ -39,6 +39,7 @@ impl Machine<'_> {
             callee: 0,
             direct: Some(function),
             is_tail: false,
+            has_flags: false,
             ty: ctx.signature(signature).ty,
             starts: Site::starts(&args),
             args,
@@ -81,6 +82,7 @@ impl Machine<'_> {
                 }
                 Pause::Resume(exception) => {
                     self.state.exceptions.in_flight = exception;
+                    self.state.exceptions.is_resumed = true;
                     self.abandon().and(Err(Stop::Unwind))
                 }
                 Pause::Watch(watch) => {
@@ -170,16 +172,17 @@ impl Machine<'_> {
             Implementation::Declared => None,
             Implementation::SetJump => return self.set_jump(&site),
             Implementation::LongJump => return self.long_jump(&site),
+            &Implementation::Coroutine(op) => return self.coroutine_op(op, site, callee),
         };
         if let Some(claim) = &site.scopes {
             self.state.memory.scopes.begin_call(self.frames.len(), claim.clone());
         }
-        let mut activation = Activation::new(&self.state.memory, site, callee);
+        let mut activation = Activation::new(&self.state, site, callee);
         let passed = self.pass_arguments(&mut activation, code.is_some());
         let outcome = match code {
             Some(code) => match passed.and_then(|()| self.prepare_frame(&activation, &code)) {
                 Ok(varargs) => {
-                    self.push_frame(activation, code, varargs);
+                    self.enter(activation, code, varargs);
                     return Ok(());
                 }
                 Err(stop) => Err(stop),
@@ -296,23 +299,11 @@ impl Machine<'_> {
         Ok(varargs)
     }
 
-    fn push_frame(&mut self, activation: Activation, code: Rc<Code>, varargs: Word) {
+    fn enter(&mut self, activation: Activation, code: Rc<Code>, varargs: Word) {
         let spare = code.spare_frames.borrow_mut().pop();
         let mut regs = spare.unwrap_or_else(|| code.template.clone());
         regs[1..=code.param_words].copy_from_slice(&self.words[..code.param_words]);
-        let priced = if self.program.platform.is_some() { regs.len() } else { 0 };
-        code.active_calls.set(code.active_calls.get() + 1);
-        self.state.counts.cost += code.entry_cost;
-        self.frames.push(Frame {
-            code,
-            regs,
-            ready: vec![0; priced],
-            pc: 0,
-            depth: self.frames.len() + 1,
-            varargs,
-            activation,
-            jump_targets: Vec::new(),
-        });
+        self.push_frame(activation, code, regs).varargs = varargs;
     }
 
     /// Asks the user's externals, then the built-in functions, then the witness. Leaves the result in `self.words`.

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::compute::Stride;
 use super::cost::Meter;
 use super::error::Stop;
+use super::floats::Denormal;
 use super::promise::{Contract, Promise};
 use super::scopes::ScopeClaim;
 use super::shape::Shape;
@@ -211,6 +212,11 @@ pub(super) enum OtherStep {
     MarkVolatile {
         address: Reg,
     },
+    /// Treats the lanes of a float operand or result as a function does that does not keep denormals.
+    Denormals {
+        value: Operand,
+        handling: Denormal,
+    },
     /// Notes that passes may assume something here which is not checked.
     Unmodelled,
     Fail(Stop),
@@ -248,6 +254,8 @@ pub(super) struct Site {
     pub direct: Option<Global>,
     /// Whether the callee promises to leave the caller's slots alone.
     pub is_tail: bool,
+    /// Whether the call has fast-math flags.
+    pub has_flags: bool,
     pub ty: Type,
     pub args: Vec<Operand>,
     /// Where each argument starts once they are gathered into one list.
@@ -282,6 +290,8 @@ pub(super) struct Landing {
     pub edge: u32,
     pub pad: Operand,
     pub cleanup: bool,
+    /// Whether the code at the pad looks at the selector, or passes it on.
+    pub reads_selector: bool,
     pub clauses: Vec<Clause>,
 }
 
@@ -310,6 +320,47 @@ pub(super) enum Implementation {
     Declared,
     SetJump,
     LongJump,
+    Coroutine(CoroutineOp),
+}
+
+/// An intrinsic of coroutines that have not been split.
+#[derive(Clone, Copy)]
+pub(super) enum CoroutineOp {
+    Id,
+    Alloc,
+    Size,
+    Begin,
+    Save,
+    Suspend,
+    End,
+    IsInRamp,
+    /// `llvm.coro.frame` or `llvm.coro.free`: the coroutine's own block.
+    Handle,
+    Resume,
+    Destroy,
+    Done,
+    Promise,
+}
+
+impl CoroutineOp {
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name.strip_prefix("llvm.coro.")? {
+            "id" => Self::Id,
+            "alloc" => Self::Alloc,
+            "size.i32" | "size.i64" => Self::Size,
+            "begin" => Self::Begin,
+            "save" => Self::Save,
+            "suspend" => Self::Suspend,
+            "end" => Self::End,
+            "is_in_ramp" => Self::IsInRamp,
+            "frame" | "free" => Self::Handle,
+            "resume" => Self::Resume,
+            "destroy" => Self::Destroy,
+            "done" => Self::Done,
+            "promise" => Self::Promise,
+            _ => return None,
+        })
+    }
 }
 
 pub(super) struct Callee {

@@ -8,8 +8,8 @@ use num_bigint::BigUint;
 use smallvec::SmallVec;
 
 use super::error::{Stop, undefined, unsupported};
+use super::floats;
 use super::memory::Memory;
-use super::nan;
 use super::shape::Shape;
 use super::word::{ARBITRARY, POISON, PROVENANCE, SOME_NAN, UNMATCHED, VARYING, Word, join, part, word_widths};
 use crate::ir::eval::{Bits, Fault, LaneKind, LaneOp, int};
@@ -53,6 +53,10 @@ impl Memory {
                 .any(|word| word.is_poison() || word.undef != 0 && bits[1].is_zero())
         {
             return undefined("a divisor is poison or undef");
+        }
+        let is_signed_division = matches!(op.kind, LaneKind::Binary(BinaryOp::SDiv | BinaryOp::SRem));
+        if is_signed_division && args[0].iter().any(|word| word.is_poison()) && bits[1] == T::ones(op.from_width) {
+            return undefined("a division of poison, which may be the least integer, by -1");
         }
         if words().any(|word| word.is_poison())
             || shifts && args[1].iter().any(|word| word.undef != 0) && !self.count_fits(op, args[1])
@@ -102,12 +106,12 @@ impl Memory {
         let mut marks = 0;
         if arbitrary {
             marks = ARBITRARY;
-        } else if let Some(preferred) = nan::computed(op, args, result.low_u128()) {
+        } else if let Some(preferred) = floats::computed(op, args, result.low_u128()) {
             marks = SOME_NAN;
             if self.is_compared() {
                 result = T::from_u128(preferred);
             }
-        } else if op.result_may_vary(result.low_u128()) || nan::is_passed_on(op, args, result.low_u128()) {
+        } else if op.result_may_vary(result.low_u128()) || floats::is_passed_on(op, args, result.low_u128()) {
             marks = ARBITRARY;
         }
         let word = |index| Word {
@@ -195,7 +199,7 @@ fn has_varying_operand(op: &LaneOp, args: &[&[Word]]) -> bool {
     args.iter().enumerate().any(|(position, arg)| {
         match arg.iter().fold(0, |marks, word| marks | word.marks) & VARYING {
             0 => false,
-            SOME_NAN => nan::can_tell_apart(op, args, position),
+            SOME_NAN => floats::can_tell_apart(op, args, position),
             // Code tests a selector against the numbers of types, which are positive, and for a filter by its sign.
             UNMATCHED => {
                 let LaneKind::ICmp(predicate) = op.kind else {

@@ -19,13 +19,13 @@ const FILTER_BUDGET: u64 = 256;
 impl Decoder<'_, '_> {
     pub fn call(&mut self, call: Call<'_>, result: Operand) -> Result<(), Stop> {
         let (ctx, op) = (self.ctx, self.func.op(self.inst));
-        let callee = self.reg(call.callee)?;
-        let args = call
+        let mut callee = self.reg(call.callee)?;
+        let mut args = call
             .args
             .iter()
             .map(|&arg| self.operand(arg))
             .collect::<Result<Vec<_>, _>>()?;
-        let direct = call
+        let mut direct = call
             .callee
             .as_global()
             .filter(|&global| ctx.symbol(global).as_function().is_some());
@@ -37,6 +37,11 @@ impl Decoder<'_, '_> {
             Some(symbol) => self.inline_call(symbol.name(), call, &args, &result)?,
             None => false,
         };
+        if declared.is_some_and(|symbol| symbol.name() == "llvm.coro.await.suspend.void") && args.len() == 3 {
+            // It calls its last argument with the first two.
+            callee = args.pop().map_or(callee, |wrapper| wrapper.reg);
+            direct = None;
+        }
         let signature = op.signature().filter(|_| !matches!(op, Op::CallBr(_)));
         let Some(signature) = signature else {
             return unsupported("`callbr`");
@@ -63,6 +68,7 @@ impl Decoder<'_, '_> {
                 callee,
                 direct,
                 is_tail,
+                has_flags: !self.flags().is_empty(),
                 ty: call.site.ty,
                 args,
                 starts,
@@ -132,10 +138,13 @@ impl Decoder<'_, '_> {
             return unsupported("an `invoke` with no `landingpad`");
         };
         let clauses = func.operands(pad).iter().map(|&clause| self.clause(clause)).collect();
+        let is_exception = |user| func.op(user) == Op::ExtractValue && self.ctx.is_zero(func.operand(user, 1));
+        let reads_selector = func.users(pad).any(|user| !is_exception(user));
         Ok(Landing {
             edge: self.edges()?,
             pad: self.operand(pad)?,
             cleanup,
+            reads_selector,
             clauses,
         })
     }

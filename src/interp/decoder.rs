@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::code::{Edge, LaneRegs, Line, Operand, OtherStep, Step};
 use super::cost::{Meter, Price};
 use super::error::{Stop, unsupported};
+use super::floats::Denormal;
 use super::memory::Memory;
 use super::program::{Program, keeps_bits};
 use super::promise::Promise;
@@ -169,9 +170,25 @@ impl<'d, 'a> Decoder<'d, 'a> {
         let Some(op) = op else {
             return unsupported("this operation on an aggregate");
         };
+        let mut operands = operands.to_vec();
+        let denormals = Denormal::in_function(self.func.attrs(self.ctx), kind, op.from);
+        if let Some(handling) = denormals {
+            for operand in &mut operands {
+                let value = self.temporary(operand.shape.ty)?;
+                self.copy(value.reg, operand.reg, value.shape.words);
+                *operand = value.clone();
+                self.other(OtherStep::Denormals { value, handling });
+            }
+        }
         for lane in 0..to.shape.lanes.len() {
             let operands: SmallVec<_> = operands.iter().map(|operand| lane_of(operand, lane)).collect();
             self.scalar(op, lane_of(to, lane).reg, operands);
+        }
+        if denormals.is_some() {
+            self.other(OtherStep::Denormals {
+                value: to.clone(),
+                handling: Denormal::MayBeFlushed,
+            });
         }
         Ok(())
     }

@@ -358,6 +358,7 @@ impl State {
                 let number = memory.find(regs[address as usize]);
                 memory.objects[number].is_volatile = true;
             }
+            OtherStep::Denormals { ref value, handling } => handling.apply(&value.shape, &mut regs[value.words()]),
             OtherStep::Unmodelled => memory.chose = true,
             OtherStep::Fail(ref stop) => return Err(stop.clone()),
         }

@@ -6,6 +6,7 @@ use super::code::{Callee, Code, Site};
 use super::error::{Stop, undefined};
 use super::memory::Memory;
 use super::promise::Contract;
+use super::state::State;
 use super::word::{Byte, Word};
 
 /// A call that has begun, and what to undo when it ends.
@@ -16,18 +17,21 @@ pub(super) struct Activation {
     pub stack: u64,
     pub loans: usize,
     pub fences: usize,
+    pub thread: u64,
     /// The argument that is promised to be the result.
     pub returned: Option<Word>,
 }
 
 impl Activation {
-    pub fn new(memory: &Memory, site: Rc<Site>, callee: Rc<Callee>) -> Self {
+    pub fn new(state: &State, site: Rc<Site>, callee: Rc<Callee>) -> Self {
+        let memory = &state.memory;
         Self {
             site,
             callee,
             stack: memory.stack_mark(),
             loans: memory.loans.len(),
             fences: memory.fences.len(),
+            thread: state.thread,
             returned: None,
         }
     }
@@ -84,6 +88,19 @@ pub(super) struct JumpTarget {
     pub stack: u64,
 }
 
+/// What the frame of a coroutine has besides.
+#[derive(Default)]
+pub(super) struct Coroutine {
+    pub handle: Word,
+    /// The slot that holds the promise until the coroutine begins; null if it has none.
+    pub promise: Word,
+    /// The objects that are its slots, and that have left the stack at a suspension.
+    pub slots: Vec<usize>,
+    pub is_resumed: bool,
+    /// Whether this frame is on its way from a suspension to its end.
+    pub has_suspended: bool,
+}
+
 pub(super) struct Frame {
     pub code: Rc<Code>,
     pub regs: Vec<Word>,
@@ -95,4 +112,5 @@ pub(super) struct Frame {
     pub varargs: Word,
     pub activation: Activation,
     pub jump_targets: Vec<JumpTarget>,
+    pub coroutine: Option<Box<Coroutine>>,
 }

@@ -276,4 +276,11 @@ impl<'a> ExternalCall<'a> {
         let bytes = bytes.collect::<Result<Vec<u8>, Stop>>()?;
         self.spend(bytes.len() as u64).map(|()| bytes)
     }
+
+    /// An integer argument, sign-extended.
+    pub(super) fn signed(&mut self, position: usize) -> Result<i64, Stop> {
+        let bits = self.number(position)?;
+        let unused = 64u32.saturating_sub(self.site.args[position].shape.lanes[0].width);
+        Ok((bits << unused) as i64 >> unused)
+    }
 }

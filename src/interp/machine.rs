@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::code::{Callee, Site};
+use super::code::{Callee, Code, Site};
 use super::error::{RunError, StackFrame, Stop, undefined};
 use super::frame::{Activation, Frame};
 use super::host::{Builtin, Externals};
@@ -83,6 +83,25 @@ impl<'a> Machine<'a> {
         })
     }
 
+    /// Adds a frame, whose cost has been charged, at the first step of `code`.
+    pub fn push_frame(&mut self, activation: Activation, code: Rc<Code>, regs: Vec<Word>) -> &mut Frame {
+        let priced = if self.program.platform.is_some() { regs.len() } else { 0 };
+        code.active_calls.set(code.active_calls.get() + 1);
+        self.state.counts.cost += code.entry_cost;
+        let depth = self.frames.len() + 1;
+        self.frames.push_mut(Frame {
+            code,
+            regs,
+            ready: vec![0; priced],
+            pc: 0,
+            depth,
+            varargs: Word::ZERO,
+            activation,
+            jump_targets: Vec::new(),
+            coroutine: None,
+        })
+    }
+
     /// Removes the innermost frame and ends its call, which it gives.
     pub fn pop_frame(&mut self) -> Option<Activation> {
         let Frame {
@@ -102,6 +121,7 @@ impl<'a> Machine<'a> {
         memory.fences.truncate(activation.fences);
         memory.scopes.end_call(self.frames.len());
         memory.pop_stack(activation.stack);
+        self.state.thread = activation.thread;
     }
 
     /// Returns from the innermost frame with the result in `self.words`.

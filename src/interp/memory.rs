@@ -268,6 +268,28 @@ impl Memory {
         }
     }
 
+    /// Takes the slots above `mark` off the stack, so that they outlive their frame, and gives their numbers.
+    pub fn detach_slots(&mut self, mark: u64) -> Vec<usize> {
+        let slots = self.stack.split_off(self.stack.len().min(mark as usize));
+        self.by_address
+            .extend(slots.iter().map(|&slot| (self.objects[slot].base, slot)));
+        slots
+    }
+
+    pub fn free_detached_slots(&mut self, slots: &[usize]) {
+        for &slot in slots {
+            self.by_address.remove(&self.objects[slot].base);
+            self.release(slot);
+        }
+    }
+
+    pub fn set_suspended(&mut self, slots: &[usize], is_suspended: bool) {
+        for &slot in slots {
+            self.objects[slot].is_suspended = is_suspended;
+            self.objects[slot].unchecked = ModRef::empty();
+        }
+    }
+
     /// Starts or ends the life of a stack slot.
     pub fn set_dormant(&mut self, pointer: Word, dormant: bool) {
         let object = &mut self.objects[pointer.object()];
@@ -395,6 +417,9 @@ impl Memory {
         if access.writes() && self.objects[number].dormant {
             return undefined("a write to a stack slot outside its lifetime");
         }
+        if access.writes() && self.objects[number].is_suspended {
+            return undefined("a write to a slot of a coroutine that has just suspended");
+        }
         self.check_promises(pointer, number, range.clone(), access)?;
         let object = &mut self.objects[number];
         if access.writes() && !object.written && self.checkpoint.as_ref().is_some_and(|at| number < at.objects) {
@@ -477,8 +502,12 @@ impl Memory {
     }
 
     #[inline(always)]
-    pub fn store(&mut self, pointer: Word, width: u32, word: Word) -> Result<(), Stop> {
+    pub fn store(&mut self, pointer: Word, width: u32, mut word: Word) -> Result<(), Stop> {
         let big_endian = self.big_endian;
+        // The bits that fill the last byte are unspecified, so a pass may leave anything there.
+        if !width.is_multiple_of(8) && self.is_compared() {
+            word.undef |= !0 << width;
+        }
         word.write(
             self.access(pointer, width.div_ceil(8).into(), ModRef::WRITE)?,
             big_endian,
@@ -544,6 +573,11 @@ impl Memory {
             next_address: self.next_address,
             used: self.used,
         });
+    }
+
+    /// Lets the next run allocate so many bytes beyond what there was at the checkpoint.
+    pub fn allow(&mut self, bytes: u64) {
+        self.limit = self.checkpoint.as_ref().map_or(0, |at| at.used).saturating_add(bytes);
     }
 
     /// Goes back to the checkpoint, in time proportional to what has changed.

@@ -21,6 +21,7 @@ mod interpreter;
 
 // Running: calls and the ways out of them, then the steps of one frame.
 mod calls;
+mod coroutines;
 mod execute;
 mod frame;
 mod jumps;
@@ -34,15 +35,18 @@ mod decode_call;
 mod decoder;
 
 // External functions.
+mod heap;
 mod host;
 mod libc;
+mod math;
 mod printf;
+mod strings;
 
 // The loaded program and its state.
 mod code;
 mod compute;
 mod cost;
-mod nan;
+mod floats;
 mod program;
 mod promise;
 mod state;

@@ -30,6 +30,8 @@ pub(super) struct Object {
     pub is_volatile: bool,
     /// A stack slot outside its lifetime.
     pub dormant: bool,
+    /// A slot of a coroutine that is on its way from a suspension to its caller.
+    pub is_suspended: bool,
     /// The accesses that need no check but of their bounds.
     pub unchecked: ModRef,
     /// Whether it has been written since it was made or restored.

@@ -175,6 +175,7 @@ impl<'a> Program<'a> {
         let shape = self.shape(ctx.constant_type(value))?;
         let count = shape.words as usize;
         Ok(match ctx.constant(value) {
+            _ if shape.ty == Type::TOKEN => Vec::new(),
             Some(Constant::Poison(_)) if self.strict => vec![Word::POISON; count],
             Some(Constant::Undef(_)) if self.strict => shape.undef().collect(),
             Some(Constant::Zero(_) | Constant::Poison(_) | Constant::Undef(_) | Constant::Metadata(_)) => {

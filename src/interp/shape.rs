@@ -40,7 +40,8 @@ pub(super) struct Shape {
 
 impl Shape {
     fn new(ctx: &Context, whole: Type) -> Result<Self, Stop> {
-        let Some(flat) = eval::flatten(ctx, whole) else {
+        // A token has no bits.
+        let Some(flat) = eval::flatten(ctx, if whole == Type::TOKEN { Type::VOID } else { whole }) else {
             return unsupported("a value that is very large, or whose size is not fixed");
         };
         let size = ctx.store_size(whole).unwrap_or(0);

@@ -1,8 +1,10 @@
 //! Everything that a step may change, apart from its own frame.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashMap;
 
-use super::code::Code;
+use super::code::{Code, Site};
 use super::cost::Counts;
 use super::error::Stop;
 use super::memory::Memory;
@@ -22,10 +24,23 @@ pub(super) struct Streams {
 #[derive(Default)]
 pub(super) struct Exceptions {
     pub in_flight: Word,
+    /// Whether it has landed at a pad, and been sent on by `resume`.
+    pub is_resumed: bool,
     /// The selectors of each exception's type and its bases, by the exception's address.
     pub types: FxHashMap<u64, Vec<u32>>,
     /// Those whose handlers are running.
     pub caught: Vec<Word>,
+}
+
+/// A coroutine as it was when it suspended.
+pub(super) struct Suspended {
+    pub code: Rc<Code>,
+    pub regs: Vec<Word>,
+    pub pc: usize,
+    pub site: Rc<Site>,
+    /// The objects that are its slots.
+    pub slots: Vec<usize>,
+    pub is_final: bool,
 }
 
 pub(super) struct State {
@@ -36,6 +51,10 @@ pub(super) struct State {
     pub streams: Streams,
     pub exceptions: Exceptions,
     pub last_jump_token: u64,
+    /// By the addresses of their handles.
+    pub suspended: FxHashMap<u64, Suspended>,
+    /// How many resumptions of coroutines are in progress.
+    pub thread: u64,
     pub list_layout: ListLayout,
 }
 
@@ -48,6 +67,8 @@ impl State {
             streams: Streams::default(),
             exceptions: Exceptions::default(),
             last_jump_token: 0,
+            suspended: FxHashMap::default(),
+            thread: 0,
             list_layout: ListLayout::new(ctx),
         }
     }
@@ -59,6 +80,7 @@ impl State {
         self.streams = Streams::default();
         self.exceptions = Exceptions::default();
         self.last_jump_token = 0;
+        self.suspended.clear();
     }
 
     /// Moves along an edge, and gives the first step beyond it.

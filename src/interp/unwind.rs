@@ -42,11 +42,17 @@ impl Machine<'_> {
             .get(&exception.bits)
             .cloned()
             .unwrap_or_default();
+        let is_resumed = std::mem::take(&mut self.state.exceptions.is_resumed);
         while let Some(frame) = self.frames.last_mut() {
             if let Step::Call(site) = &frame.code.lines[frame.pc].step
                 && let Some(landing) = &site.landing
-                && let Some(selector) = selector_for(landing, &thrown)
             {
+                let Some(selector) = selector_for(landing, &thrown) else {
+                    // Inlining turns a `resume` into a jump to this pad, so its code must cope with any exception.
+                    self.state.memory.chose |= is_resumed && !landing.reads_selector;
+                    self.abandon()?;
+                    continue;
+                };
                 frame.pc = self
                     .state
                     .follow(&frame.code, landing.edge + 1, &mut frame.regs, &mut frame.ready)?;

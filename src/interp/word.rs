@@ -39,6 +39,7 @@ pub(super) struct Word {
 }
 
 impl Word {
+    pub const ZERO: Self = Self::new(0);
     pub const POISON: Self = Self {
         bits: 0,
         undef: 0,

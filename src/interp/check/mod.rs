@@ -7,6 +7,7 @@
 
 mod compare;
 mod input;
+mod library;
 mod observer;
 mod options;
 mod report;
@@ -32,6 +33,9 @@ use crate::ir::{Attr, Function, Global, Module};
 /// The second run may take so many times the instructions of the first, and so many more, before it counts as endless.
 const SLOWDOWN_FACTOR: u64 = 32;
 const SLOWDOWN_SLACK: u64 = 100_000;
+/// A run may allocate so many bytes for each instruction of its fuel, and so many in any case.
+const BYTES_PER_FUEL: u64 = 8;
+const LEAST_MEMORY: u64 = 4 << 20;
 /// A function is given up after this many inputs have run out of fuel.
 const TIMEOUT_BUDGET: u32 = 3;
 /// How many of the last inputs have large buffers, if none of the others could be run.
@@ -258,11 +262,12 @@ impl<'a> Checker<'a> {
         }
         let (input, state) = (first.observer.input.clone(), &self.before.state);
         let spent = state.counts.instructions + (fuel - state.fuel);
-        let replay = Observer::new(
+        let mut replay = Observer::new(
             world.clone(),
             input.clone(),
             Mode::Replay(std::mem::take(&mut first.observer.events)),
         );
+        replay.clobbered = std::mem::take(&mut first.observer.clobbered);
         let second = trace(
             &mut self.after,
             new,
@@ -368,6 +373,10 @@ fn trace(machine: &mut Machine<'_>, function: Global, mut observer: Observer, fu
     let state = &mut machine.state;
     state.restore();
     state.fuel = fuel;
+    state.memory.allow(
+        fuel.saturating_mul(BYTES_PER_FUEL)
+            .clamp(LEAST_MEMORY, Limits::default().memory),
+    );
     state.streams.stdin.clone_from(&observer.input.stdin);
     let result = match observer.place_input(&mut machine.program, &mut state.memory, function) {
         Ok(words) => machine.call(function, &words, &mut observer),

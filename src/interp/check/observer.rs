@@ -39,8 +39,22 @@ pub(super) enum Mode {
     Replay(VecDeque<Event>),
 }
 
-/// A value that the outside is given, and whether it may read what the value points to.
-pub(super) type Shown = (Vec<Word>, bool);
+/// A value that the outside is given.
+#[derive(Clone)]
+pub(super) struct Shown {
+    pub words: Vec<Word>,
+    /// Whether the outside may read what it points to.
+    pub is_read: bool,
+}
+
+impl Shown {
+    pub fn word(word: Word, is_read: bool) -> Self {
+        Self {
+            words: vec![word],
+            is_read,
+        }
+    }
+}
 
 pub(super) struct Event {
     what: String,
@@ -59,6 +73,8 @@ pub(super) struct Observer {
     /// The pointers that unknown functions may have kept.
     pub escaped: Vec<Word>,
     pub events: VecDeque<Event>,
+    /// How many bytes each write of a stand-in changed in the first run.
+    pub clobbered: VecDeque<usize>,
     /// How many calls have been made to unknown functions that may write, and to those that may write their own state.
     pub epoch: u64,
     pub hidden_epoch: u64,
@@ -76,6 +92,7 @@ impl Observer {
             given: Given::default(),
             escaped: Vec::new(),
             events: VecDeque::new(),
+            clobbered: VecDeque::new(),
             epoch: 0,
             hidden_epoch: 0,
             has_answered: false,
@@ -206,7 +223,7 @@ impl Observer {
                 if watch.writes { "store" } else { "load" },
                 watch.size
             );
-            self.event(memory, what, vec![(vec![address], false)], 0, false)?;
+            self.event(memory, what, vec![Shown::word(address, false)], 0, false)?;
         }
         Ok(())
     }
@@ -282,7 +299,7 @@ impl Observer {
     ) -> FxHashMap<usize, Object> {
         let pointed = values
             .iter()
-            .flat_map(|(words, is_read)| words.iter().map(|word| (word.object(), *is_read)));
+            .flat_map(|Shown { words, is_read }| words.iter().map(|word| (word.object(), *is_read)));
         let mut pending: VecDeque<_> = pointed.chain(globals.iter().map(|&number| (number, true))).collect();
         let (mut objects, mut room) = (
             FxHashMap::<usize, Object>::default(),
@@ -330,7 +347,7 @@ impl Observer {
         let mut comparison = self.comparison(&objects, memory);
         for (position, (was, is)) in old.values.iter().zip(values).enumerate() {
             comparison
-                .value(&was.0, &is.0, was.1)
+                .value(&was.words, &is.words, was.is_read)
                 .map_err(|why| format!("operand {position} {why}"))?;
         }
         old.globals.iter().for_each(|&number| comparison.named_object(number));

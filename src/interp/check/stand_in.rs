@@ -20,25 +20,22 @@ use crate::ir::MemoryKind;
 const CLOBBER_BUDGET: usize = 16;
 /// How many bytes are read or written at a pointer.
 const REACH: u64 = 4;
+/// A call takes the fuel of work on so many bytes, as it is far slower than an instruction.
+const CALL_COST: u64 = 128;
 const FOREIGN_SIZE: u64 = 256;
 
-/// Changes the bytes at `pointer`, unless they are not there, may not change, or hold an address.
-fn clobber(memory: &mut Memory, pointer: Word, bits: u64) -> Result<(), Stop> {
+/// How many bytes a stand-in changes at `pointer`: none if they are not there, may not change, or hold an address.
+fn clobbered_size(memory: &Memory, pointer: Word) -> usize {
     let object = &memory.objects[pointer.object()];
     let start = pointer.bits.wrapping_sub(object.base) as usize;
-    let bytes = object
-        .bytes
-        .get(start..)
-        .map_or(&[][..], |rest| &rest[..rest.len().min(REACH as usize)]);
-    if bytes.is_empty()
-        || object.constant
-        || object.dormant
-        || !pointer.is_defined()
-        || bytes.iter().any(|byte| byte.word().object() != 0)
-    {
-        return Ok(());
+    let rest = object.bytes.get(start..).unwrap_or_default();
+    let bytes = &rest[..rest.len().min(REACH as usize)];
+    let holds_address = bytes.iter().any(|byte| byte.word().object() != 0);
+    if object.constant || object.dormant || !pointer.is_defined() || holds_address {
+        0
+    } else {
+        bytes.len()
     }
-    memory.store(pointer, 8 * bytes.len() as u32, Word::new(bits))
 }
 
 impl Witness for Observer {
@@ -51,139 +48,180 @@ impl Witness for Observer {
     }
 }
 
+/// How the stand-ins behave on one input. Each does such things on few inputs, so that most runs go far.
+struct Habits {
+    clobbers: bool,
+    /// Whether it may throw or exit.
+    leaves: bool,
+    frees: bool,
+}
+
+impl Habits {
+    fn new(seed: u64) -> Self {
+        let mut dice = Dice(seed);
+        let is_tame = seed == 0;
+        Self {
+            clobbers: !is_tame && dice.below(3) != 0,
+            leaves: !is_tame && dice.below(4) == 0,
+            frees: !is_tame && dice.below(8) == 0,
+        }
+    }
+}
+
 impl Observer {
     fn call(&mut self, call: &mut ExternalCall<'_>) -> Result<Vec<Word>, Stop> {
-        let (world, name, site) = (self.world.clone(), call.name(), call.site);
+        let world = self.world.clone();
+        let name = call.name();
         let Some(summary) = world.summaries.get(name).filter(|summary| !summary.allocates) else {
             return unsupported(format_args!("a call to @{name}, which has no body"));
         };
         self.has_answered = true;
-        let (printed, memory) = (call.state.streams.stdout.len(), &mut call.state.memory);
-        // What a stand-in reads is not checked against alias scopes, so it may see what passes assume that it cannot.
-        memory.chose |= memory.scopes.is_within_call();
-        let args = site.args.iter().zip(&site.starts).enumerate();
-        let args = args.map(|(position, (arg, &start))| {
-            (
-                spread_poison(&arg.shape, &call.words[start..]),
-                summary.param(position).0.reads(),
-            )
-        });
-        let args: Vec<Shown> = args.collect();
+        call.spend(CALL_COST)?;
+        // Passes may know what a library function does, and that a call with alias scopes does not see some memory.
+        call.state.memory.chose |= summary.is_library || call.state.memory.scopes.is_within_call();
+
+        let args = shown_arguments(call, summary);
+        let habits = Habits::new(self.input.seed);
         let mut dice = Dice(self.input.seed);
         name.bytes().for_each(|byte| dice.absorb(byte.into()));
-        let (writes, mut habits) = (summary.effects.overall().writes(), Dice(self.input.seed));
-        let (is_tame, clobbers, escapes) = (self.input.seed == 0, habits.below(3) != 0, habits.below(4) == 0);
+        let writes = summary.effects.overall().writes();
         if writes {
             self.epoch += 1;
             dice.absorb(self.epoch);
-            let sees_all = summary.effects.get(MemoryKind::Other).reads();
-            let kept = self
-                .escaped
-                .iter()
-                .filter(|_| sees_all)
-                .map(|&pointer| (vec![pointer], true));
-            let what = if call.global.is_some() {
-                format!("a call to @{name}")
-            } else {
-                "an indirect call".into()
-            };
-            let callee = call.global.is_none().then(|| (vec![call.pointer], false));
-            self.event(
-                memory,
-                what,
-                args.iter().cloned().chain(callee).chain(kept).collect(),
-                printed,
-                sees_all,
-            )?;
-            self.write(
-                memory,
-                summary,
-                site,
-                &args,
-                (clobbers && !is_tame).then(|| dice.below(16)),
-            )?;
-        } else {
-            dice.absorb(if summary.effects.get(MemoryKind::Inaccessible).reads() {
-                self.hidden_epoch
-            } else {
-                0
-            });
-            args.iter().for_each(|arg| absorb(memory, &mut dice, arg));
-        }
-        if !summary.may_return || escapes && !is_tame && dice.below(3) == 0 {
-            match dice.below(2) {
-                0 if summary.may_unwind && writes => {
-                    let exception = self.foreign_block(memory, dice.next())?;
-                    let choice = dice.below(world.exception_types.len() as u64 + 1);
-                    let ty = world.exception_types.get(choice as usize).copied();
-                    call.state
-                        .exceptions
-                        .types
-                        .insert(exception.bits, ty.into_iter().collect());
-                    call.state.exceptions.in_flight = exception;
-                    return Err(Stop::Unwind);
+            self.announce(call, summary, &args)?;
+            let targets = self.writable_pointers(call.site, summary, &args);
+            if habits.clobbers {
+                let bits = dice.below(16);
+                for pointer in targets {
+                    self.clobber(&mut call.state.memory, pointer, bits)?;
                 }
-                _ if summary.may_exit || !summary.may_return => return Err(Stop::Exit(0)),
-                _ => {}
+            }
+            if habits.frees {
+                free_an_argument(call, summary, &args)?;
+            }
+        } else {
+            let reads_hidden = summary.effects.get(MemoryKind::Inaccessible).reads();
+            dice.absorb(if reads_hidden { self.hidden_epoch } else { 0 });
+            for arg in &args {
+                absorb(&mut call.state.memory, &mut dice, arg);
             }
         }
-        if let Some((words, _)) = summary
-            .returned
-            .and_then(|position| args.get(position))
-            .filter(|arg| arg.0.len() == site.result.shape.words as usize)
-        {
-            return Ok(words.clone());
+
+        if !summary.may_return || habits.leaves && dice.below(3) == 0 {
+            if dice.below(2) == 0 && summary.may_unwind && writes {
+                return self.throw(call, &mut dice);
+            }
+            if summary.may_exit || !summary.may_return {
+                return Err(Stop::Exit(0));
+            }
         }
-        let scalars = site.result.shape.lanes.iter().map(|lane| match lane.ty {
-            ty if ty.is_ptr() => self
-                .foreign_block(memory, dice.next())
-                .map(|block| Datum::Pointer(Pointer(block))),
-            ty if ty.is_float() => Ok(Datum::Bits(dice.float(call.program.ctx, ty, false))),
-            _ => Ok(Datum::Bits(summary.least_result.unwrap_or_else(|| {
-                [0, 0, 1, 1, 2, 3, 7, u128::MAX][dice.below(8) as usize]
-            }))),
-        });
-        Datum::Members(scalars.collect::<Result<_, _>>()?).to_words(&site.result.shape)
+        self.result(call, summary, &args, &mut dice)
     }
 
-    fn write(
-        &mut self,
-        memory: &mut Memory,
-        summary: &Summary,
-        site: &Site,
-        args: &[Shown],
-        bits: Option<u64>,
-    ) -> Result<(), Stop> {
+    /// The second run may have an address where the first had poison, so it repeats the first one's decisions.
+    fn clobber(&mut self, memory: &mut Memory, pointer: Word, bits: u64) -> Result<(), Stop> {
+        let size = match self.mode {
+            Mode::Replay(_) => self.clobbered.pop_front().unwrap_or(0),
+            Mode::Record | Mode::Explore => *self.clobbered.push_back_mut(clobbered_size(memory, pointer)),
+        };
+        let object = &memory.objects[pointer.object()];
+        let is_writable = !object.dormant && !object.constant;
+        if size != 0 && is_writable && memory.bounds(pointer, size as u64).is_ok() {
+            memory.store(pointer, 8 * size as u32, Word::new(bits))?;
+        }
+        Ok(())
+    }
+
+    /// Makes an event of a call that may write.
+    fn announce(&mut self, call: &ExternalCall<'_>, summary: &Summary, args: &[Shown]) -> Result<(), Stop> {
+        let mut values = args.to_vec();
+        let what = match call.global {
+            Some(_) => format!("a call to @{}", call.name()),
+            None => {
+                values.push(Shown::word(call.pointer, false));
+                "an indirect call".into()
+            }
+        };
+        let sees_all = summary.effects.get(MemoryKind::Other).reads();
+        if sees_all {
+            values.extend(self.escaped.iter().map(|&pointer| Shown::word(pointer, true)));
+        }
+        self.event(
+            &call.state.memory,
+            what,
+            values,
+            call.state.streams.stdout.len(),
+            sees_all,
+        )
+    }
+
+    /// What a call may write through. The arguments that it may keep count for later calls too.
+    fn writable_pointers(&mut self, site: &Site, summary: &Summary, args: &[Shown]) -> Vec<Word> {
         self.hidden_epoch += u64::from(summary.effects.get(MemoryKind::Inaccessible).writes());
         let mut targets = Vec::new();
-        if summary.effects.get(MemoryKind::Other).writes() {
+        let writes_anywhere = summary.effects.get(MemoryKind::Other).writes();
+        if writes_anywhere {
             let side = usize::from(matches!(self.mode, Mode::Replay(_)));
             let variables = self.world.twins.exported().filter(|twin| twin.is_variable);
-            targets.extend(
-                variables
-                    .map(|twin| twin.addresses[side])
-                    .take(CLOBBER_BUDGET)
-                    .chain(self.escaped.iter().copied()),
-            );
+            targets.extend(variables.map(|twin| twin.addresses[side]).take(CLOBBER_BUDGET));
+            targets.extend(&self.escaped);
         }
-        for (position, (words, _)) in args.iter().enumerate() {
-            let ((access, may_keep), &[pointer]) = (summary.param(position), &words[..]) else {
-                continue;
-            };
+        for (position, arg) in args.iter().enumerate() {
             if !site.args[position].shape.ty.is_ptr() {
                 continue;
             }
-            targets.extend(access.writes().then_some(pointer));
-            let can_store = summary.effects.get(MemoryKind::Other).writes();
-            if may_keep && can_store && self.escaped.len() < CLOBBER_BUDGET {
-                self.escaped.push(pointer);
+            let param = summary.param(position);
+            if param.access.writes() {
+                targets.push(arg.words[0]);
+            }
+            if param.may_keep && writes_anywhere && self.escaped.len() < CLOBBER_BUDGET {
+                self.escaped.push(arg.words[0]);
             }
         }
-        bits.map_or(Ok(()), |bits| {
-            targets
-                .into_iter()
-                .try_for_each(|pointer| clobber(memory, pointer, bits))
-        })
+        targets
+    }
+
+    /// Throws an exception of a type that some handler names, or of one that none does.
+    fn throw(&mut self, call: &mut ExternalCall<'_>, dice: &mut Dice) -> Result<Vec<Word>, Stop> {
+        let exception = self.foreign_block(&mut call.state.memory, dice.next())?;
+        let types = &self.world.exception_types;
+        let ty = types.get(dice.below(types.len() as u64 + 1) as usize);
+        let exceptions = &mut call.state.exceptions;
+        exceptions
+            .types
+            .insert(exception.bits, ty.into_iter().copied().collect());
+        exceptions.in_flight = exception;
+        Err(Stop::Unwind)
+    }
+
+    fn result(
+        &mut self,
+        call: &mut ExternalCall<'_>,
+        summary: &Summary,
+        args: &[Shown],
+        dice: &mut Dice,
+    ) -> Result<Vec<Word>, Stop> {
+        let shape = &call.site.result.shape;
+        if let Some(arg) = summary.returned.and_then(|position| args.get(position))
+            && arg.words.len() == shape.words as usize
+        {
+            return Ok(arg.words.clone());
+        }
+        let mut scalars = Vec::new();
+        for lane in &shape.lanes {
+            scalars.push(if lane.ty.is_ptr() {
+                Datum::Pointer(Pointer(self.foreign_block(&mut call.state.memory, dice.next())?))
+            } else if lane.ty.is_float() {
+                Datum::Bits(dice.float(call.program.ctx, lane.ty, false))
+            } else {
+                Datum::Bits(
+                    summary
+                        .least_result
+                        .unwrap_or_else(|| dice.pick(&[0, 0, 1, 1, 2, 3, 7, u128::MAX])),
+                )
+            });
+        }
+        Datum::Members(scalars).to_words(shape)
     }
 
     fn foreign_block(&mut self, memory: &mut Memory, key: u64) -> Result<Word, Stop> {
@@ -196,8 +234,32 @@ impl Observer {
     }
 }
 
+fn shown_arguments(call: &ExternalCall<'_>, summary: &Summary) -> Vec<Shown> {
+    let site = call.site;
+    let shown = |position: usize| Shown {
+        words: spread_poison(&site.args[position].shape, &call.words[site.starts[position]..]),
+        is_read: summary.param(position).access.reads(),
+    };
+    (0..site.args.len()).map(shown).collect()
+}
+
+/// Frees the first of the input's buffers that the call is given and may free.
+fn free_an_argument(call: &mut ExternalCall<'_>, summary: &Summary, args: &[Shown]) -> Result<(), Stop> {
+    let memory = &mut call.state.memory;
+    for (position, arg) in args.iter().enumerate() {
+        if call.site.args[position].shape.ty.is_ptr() && summary.param(position).may_free {
+            let pointer = arg.words[0];
+            let object = &memory.objects[pointer.object()];
+            if matches!(object.origin, Origin::Input(_)) && object.spans(pointer.bits) {
+                return memory.free(pointer);
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Mixes an argument into `dice`, with the first bytes that it points to if they may be read. Addresses stay out.
-fn absorb(memory: &mut Memory, dice: &mut Dice, (words, is_read): &Shown) {
+fn absorb(memory: &mut Memory, dice: &mut Dice, Shown { words, is_read }: &Shown) {
     for &word in words {
         let object = &memory.objects[word.object()];
         let pointee = object

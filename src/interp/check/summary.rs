@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::library::is_library_function;
 use crate::interp::program::Program;
-use crate::ir::{Attr, Context, MemoryEffects, MemoryKind, ModRef, Module, Op, SignatureData};
+use crate::ir::{Attr, Attributes, Context, MemoryEffects, MemoryKind, ModRef, Module, Op, SignatureData};
 
 #[derive(Clone)]
 pub(super) struct Summary {
@@ -11,12 +12,41 @@ pub(super) struct Summary {
     pub may_unwind: bool,
     pub may_exit: bool,
     pub may_return: bool,
+    pub may_free: bool,
     /// Whether it is an allocator, whose calls passes may drop.
     pub allocates: bool,
-    /// What it may do through each argument, and whether it may keep it.
-    pub params: Vec<(ModRef, bool)>,
+    /// Whether it belongs to the C library, so that passes may know more of it than its attributes say.
+    pub is_library: bool,
+    params: Vec<Parameter>,
     pub returned: Option<usize>,
     pub least_result: Option<u128>,
+}
+
+/// What a function may do with one pointer argument.
+#[derive(Clone, Copy)]
+pub(super) struct Parameter {
+    pub access: ModRef,
+    pub may_keep: bool,
+    pub may_free: bool,
+}
+
+impl Parameter {
+    const ANY: Self = Self {
+        access: ModRef::all(),
+        may_keep: true,
+        may_free: true,
+    };
+
+    fn narrow(&mut self, attrs: &Attributes) {
+        if attrs.has(Attr::ReadOnly) || attrs.has(Attr::ReadNone) {
+            self.access.remove(ModRef::WRITE);
+        }
+        if attrs.has(Attr::WriteOnly) || attrs.has(Attr::ReadNone) || attrs.other("initializes").is_some() {
+            self.access.remove(ModRef::READ);
+        }
+        self.may_keep &= !attrs.no_capture() && attrs.other("captures").is_none();
+        self.may_free &= self.may_keep && !attrs.has(Attr::NoFree);
+    }
 }
 
 impl Summary {
@@ -25,7 +55,9 @@ impl Summary {
         may_unwind: true,
         may_exit: true,
         may_return: true,
+        may_free: true,
         allocates: false,
+        is_library: false,
         params: Vec::new(),
         returned: None,
         least_result: None,
@@ -37,31 +69,26 @@ impl Summary {
         self.may_unwind &= !attrs.has(Attr::NoUnwind);
         self.may_exit &= !attrs.has(Attr::WillReturn) && !attrs.has(Attr::Speculatable);
         self.may_return &= !attrs.has(Attr::NoReturn);
+        self.may_free &= !attrs.has(Attr::NoFree);
         self.allocates |= attrs.other("allockind").is_some();
         let range = ctx.attrs(signature.ret_attrs).range();
         self.least_result = self
             .least_result
             .or(range.and_then(|range| ctx.as_int(range.0)).map(|low| low.unsigned()));
-        self.params.resize(
-            self.params.len().max(signature.param_attrs.len()),
-            (ModRef::all(), true),
-        );
-        for (position, (&set, (access, may_keep))) in signature.param_attrs.iter().zip(&mut self.params).enumerate() {
+        self.params
+            .resize(self.params.len().max(signature.param_attrs.len()), Parameter::ANY);
+        for (position, &set) in signature.param_attrs.iter().enumerate() {
             let attrs = ctx.attrs(set);
-            if attrs.has(Attr::ReadOnly) || attrs.has(Attr::ReadNone) {
-                access.remove(ModRef::WRITE);
-            }
-            if attrs.has(Attr::WriteOnly) || attrs.has(Attr::ReadNone) || attrs.other("initializes").is_some() {
-                access.remove(ModRef::READ);
-            }
-            *may_keep &= !attrs.no_capture() && attrs.other("captures").is_none();
+            self.params[position].narrow(attrs);
             self.returned = self.returned.or(attrs.has(Attr::Returned).then_some(position));
         }
     }
 
-    pub fn param(&self, position: usize) -> (ModRef, bool) {
-        let (access, may_keep) = self.params.get(position).copied().unwrap_or((ModRef::all(), true));
-        (access & self.effects.get(MemoryKind::Argument), may_keep)
+    pub fn param(&self, position: usize) -> Parameter {
+        let mut param = self.params.get(position).copied().unwrap_or(Parameter::ANY);
+        param.access &= self.effects.get(MemoryKind::Argument);
+        param.may_free &= self.may_free && param.access.writes();
+        param
     }
 }
 
@@ -75,9 +102,14 @@ pub(super) fn summarise(module: &Module) -> FxHashMap<String, Summary> {
         .filter(|&global| !ctx.symbol(global).is_definition())
     {
         if let Some(decl) = ctx.symbol(global).as_function() {
-            summaries[global.as_u32() as usize]
-                .insert(Summary::ANY)
-                .narrow(ctx, ctx.signature(decl.signature));
+            let summary = summaries[global.as_u32() as usize].insert(Summary::ANY);
+            summary.narrow(ctx, ctx.signature(decl.signature));
+            if is_library_function(ctx, global) {
+                summary.is_library = true;
+                summary.may_unwind = false;
+                summary.may_exit = false;
+                summary.may_free = false;
+            }
         }
     }
     let must_progress = module.bodies.iter().any(|func| func.attrs(ctx).has(Attr::MustProgress));

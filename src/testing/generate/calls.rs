@@ -45,8 +45,7 @@ out:
   unreachable
 on:
   ret void
-}
-declare void @exit(i32) noreturn nounwind";
+}";
 
 const THROW_IF: &str = "define internal void @throw_if(i1 %stop) {
   br i1 %stop, label %out, label %on
@@ -90,6 +89,14 @@ impl Writer<'_> {
         }
     }
 
+    pub(super) fn need_exit(&mut self) {
+        self.need("declare void @exit(i32) noreturn nounwind");
+    }
+
+    pub(super) fn need_exceptions(&mut self) {
+        self.need(THROW_IF);
+    }
+
     /// Whether anything written so far can unwind.
     pub(super) fn can_unwind(&self) -> bool {
         self.items.contains(THROW_IF)
@@ -120,7 +127,12 @@ impl Writer<'_> {
     /// A call that does not return if `condition` holds.
     fn stop_if(&mut self, condition: &str) {
         let unwinds = self.choices.one_in(2) && self.allows(Profile::Full);
-        self.need(if unwinds { THROW_IF } else { EXIT_IF });
+        if unwinds {
+            self.need_exceptions();
+        } else {
+            self.need_exit();
+            self.need(EXIT_IF);
+        }
         emit!(
             self,
             "call void @{}(i1 {condition})",

@@ -1,10 +1,9 @@
 //! Floats, with the values on which the laws of real numbers fail: NaNs, infinities and the two zeros.
 //!
-//! A computed NaN has an unspecified payload, and the refinement check reports nothing that follows from one. So most
-//! NaNs are constants that only pass through comparisons, selects, memory and changes of sign.
+//! A computed NaN has an unspecified payload, so its bits are never observed.
 
-use super::Writer;
 use super::frame::Int;
+use super::{Profile, Writer};
 use crate::ir::BinaryOp::{FAdd, FDiv, FMul, FSub};
 use crate::ir::FloatPredicate;
 
@@ -25,7 +24,8 @@ const INFINITY: &str = "0x7FF0000000000000";
 impl Writer<'_> {
     pub(super) fn floats(&mut self) {
         let ty = self.choices.pick(&["double", "float"]);
-        match self.choices.below(8) {
+        match self.choices.below(9) {
+            8 if self.allows(Profile::Full) => self.flushed_denormal(),
             0 | 1 => self.ordinary_floats(ty),
             2..=4 => self.compared_floats(ty),
             5 | 6 => {
@@ -44,11 +44,26 @@ impl Writer<'_> {
                     self.choices.pick(&SPECIAL).to_owned()
                 };
                 let result = define!(self, "{} {ty} {x}, {y}", self.choices.pick(&[FSub, FDiv, FMul, FAdd]));
+                if self.choices.one_in(2) {
+                    let test = self.float_test(ty, &result, &x);
+                    self.if_else(&test, |writer, _| writer.arithmetic());
+                }
                 let is_nan = define!(self, "fcmp uno {ty} {result}, 0.0");
                 let result = define!(self, "select i1 {is_nan}, {ty} 7.0, {ty} {result}");
                 self.observe_float(ty, &result);
             }
         }
+    }
+
+    /// A comparison in a function that reads denormals as zero.
+    fn flushed_denormal(&mut self) {
+        let attrs = " noinline \"denormal-fp-math\"=\"preserve-sign,preserve-sign\"";
+        let name = self.subroutine("double %other", attrs, &[], |writer| {
+            let other = writer.choices.pick(&["0.0", "%other"]);
+            let test = writer.float_test("double", "0x0008000000000000", other);
+            writer.observe_truth(&test);
+        });
+        self.call_subroutine(&name, "double 0.0", "");
     }
 
     /// The operands are small and no divisor is zero, so there is no NaN, and the result fits an integer.

@@ -291,7 +291,7 @@ impl Writer<'_> {
         }
     }
 
-    fn memset(&mut self, place: &Pointer, size: &str) {
+    pub(super) fn memset(&mut self, place: &Pointer, size: &str) {
         let byte = self.operand(8);
         self.need("declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)");
         emit!(
@@ -370,12 +370,16 @@ impl Writer<'_> {
         self.frame.scope.pointers.truncate(outer);
     }
 
-    fn allocate(&mut self, size: i128) -> Pointer {
+    pub(super) fn need_allocator(&mut self) {
         self.need(if self.allows(Profile::Native) {
             ALLOCATOR
         } else {
             "declare ptr @malloc(i64)\ndeclare void @free(ptr)"
         });
+    }
+
+    pub(super) fn allocate(&mut self, size: i128) -> Pointer {
+        self.need_allocator();
         // The SWPP machine allocates whole words.
         Pointer::new(define!(self, "call ptr @malloc(i64 {})", (size + 7) & !7), size)
     }
@@ -388,7 +392,7 @@ impl Writer<'_> {
     }
 
     /// Lets a function write a slot that it is not passed.
-    fn escape(&mut self, slot: &Pointer) {
+    pub(super) fn escape(&mut self, slot: &Pointer) {
         self.need("@escaped = internal global ptr null, align 8");
         self.need("define internal void @poke() {\n  %p = load ptr, ptr @escaped, align 8\n  store i8 77, ptr %p, align 1\n  ret void\n}");
         emit!(self, "store {slot}, ptr @escaped, align 8");

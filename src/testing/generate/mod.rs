@@ -24,18 +24,23 @@ macro_rules! define {
 
 mod arithmetic;
 mod calls;
+mod checks;
 mod choices;
 mod control;
 mod debug_info;
+mod exits;
 mod floats;
 mod frame;
 mod lanes;
 mod loops;
 mod memory;
+mod nests;
 mod pointers;
 mod program;
+mod promises;
 mod shape;
 mod streams;
+mod subroutines;
 mod twins;
 
 use std::fmt;
@@ -62,7 +67,7 @@ pub enum Profile {
     /// What the JIT runs: also `i128`, floats, vectors, volatile accesses, address spaces, indirect calls, `byval`,
     /// `printf` and `exit`.
     Native,
-    /// Also odd widths, atomics, exceptions and unreachable blocks.
+    /// Also odd widths, atomics, exceptions, `longjmp`, coroutines and unreachable blocks.
     #[default]
     Full,
 }
@@ -123,6 +128,7 @@ impl Generator {
             frame: Frame::default(),
             items: IndexSet::new(),
             helpers: Vec::new(),
+            subroutines: 0,
             aliasing: program::Aliasing::Unknown,
         };
         let text = writer.program();
@@ -193,6 +199,8 @@ struct Writer<'a> {
     items: IndexSet<String>,
     /// The functions `i64 (i64, i32, ptr)` that have been written so far, each with its pointer's attributes.
     helpers: Vec<(String, &'static str)>,
+    /// How many functions statements have written for themselves.
+    subroutines: usize,
     aliasing: program::Aliasing,
 }
 
@@ -266,7 +274,28 @@ impl Writer<'_> {
             Sum => self.sum(),
             Twins => self.twins(),
             Lanes => self.side_by_side(),
+            // These run long, so they stay out of inner loops and of helpers, which loops may call.
+            Reuse | Restrict | GuardedPromise | Checks | Heap | Jumps | Handlers | Coroutine
+                if self.frame.depth > 2 =>
+            {
+                self.simple_statement()
+            }
+            Nest | Search if self.frame.depth > 1 => self.simple_statement(),
             Exotic | Floats | ByValue | AddressSpaces if !self.allows(Profile::Native) => self.access(),
+            Reuse | Restrict | GuardedPromise | Heap if !self.allows(Profile::Native) => self.access(),
+            Jumps | Handlers | Coroutine if !self.allows(Profile::Full) => self.call(),
+            Reuse => self.reuse(),
+            Restrict => self.restrict(),
+            GuardedPromise => self.guarded_promise(),
+            Arguments => self.arguments(),
+            Clones => self.clones(),
+            Jumps => self.jumps(),
+            Handlers => self.handlers(),
+            Coroutine => self.coroutine(),
+            Checks => self.checks(),
+            Heap => self.heap(),
+            Nest => self.nest(),
+            Search => self.search(),
             Exotic => self.exotic(),
             Floats => self.floats(),
             ByValue => self.by_value(),

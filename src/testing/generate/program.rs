@@ -49,12 +49,7 @@ impl Writer<'_> {
             .choices
             .pick(&[Unknown, Unknown, NoAlias, Typed, Unknown, NoAlias, Scoped]);
         for (name, seed) in ARRAYS.into_iter().zip(0..) {
-            let mut contents = Vec::new();
-            contents.quoted(&random_bytes(seed, ARRAY_SIZE as usize));
-            self.need(format!(
-                "{name} = global [{ARRAY_SIZE} x i8] c{}, align 8",
-                into_text(contents)
-            ));
+            self.need_array(name, ARRAY_SIZE, seed);
         }
         for number in 0..self.choices.below(3) {
             self.helper(number);
@@ -65,6 +60,16 @@ impl Writer<'_> {
         self.items
             .iter()
             .fold(HEADER.to_owned(), |text, item| text + "\n" + item + "\n")
+    }
+
+    /// Defines an array of `size` random bytes.
+    pub(super) fn need_array(&mut self, name: &str, size: i128, seed: u64) {
+        let mut contents = Vec::new();
+        contents.quoted(&random_bytes(seed, size as usize));
+        self.need(format!(
+            "{name} = global [{size} x i8] c{}, align 8",
+            into_text(contents)
+        ));
     }
 
     /// Starts a function that has the arguments `%x` and `%y`, and these others.

@@ -79,6 +79,30 @@ shapes! {
     Sum,
     /// Calls of functions that read their operands through a pointer, and that are the same or nearly so.
     Twins,
+    /// Memory that is given another type by a store with another tag.
+    Reuse,
+    /// `noalias` arguments and alias scopes that hold for one trip of a loop, and not from one to the next.
+    Restrict,
+    /// `dereferenceable`, `!range` and `!captures` that hold only where they stand, or until a call frees.
+    GuardedPromise,
+    /// Calls of internal functions with constant, unused and pointer arguments, and attributes at their sites.
+    Arguments,
+    /// Two functions of random statements that are the same, or all but one, and whose addresses may be compared.
+    Clones,
+    /// `setjmp`, and a `longjmp` out of a loop.
+    Jumps,
+    /// Exceptions of two types, through landing pads that catch one or only clean up.
+    Handlers,
+    /// A coroutine that has not been split, and the code that resumes it.
+    Coroutine,
+    /// Loops with bounds checks and checked arithmetic, of which some can fail.
+    Checks,
+    /// Short-lived blocks from several allocators.
+    Heap,
+    /// Nests of two or three loops over flat arrays that may overlap.
+    Nest,
+    /// Loops that only a guard or an early exit keeps from reading beyond an array.
+    Search,
 }
 
 impl Shape {
@@ -87,31 +111,47 @@ impl Shape {
         use Shape::*;
         match name {
             "sroa" => &[Slot, Slot, Slot, Copy, Pointers, AddressSpaces],
-            "simplify" | "dce" => &[Arithmetic, Arithmetic, Redundant, Poison, Floats],
-            "simplify-cfg" => &[Branch, Switch, Guarded, Poison],
+            "simplify" | "dce" => &[Arithmetic, Arithmetic, Redundant, Poison, Floats, GuardedPromise, Reuse],
+            "simplify-cfg" => &[Branch, Switch, Guarded, Poison, GuardedPromise],
             "sccp" | "jump-threading" => &[Correlated],
             "reassociate" => &[Sum],
-            "sink" => &[Branch],
+            "sink" => &[Branch, Branch, Reuse],
             "switch-tables" => &[Lookup],
-            "dse" | "load-pre" => &[Redundant],
-            "memcpy-forward" => &[Copy, Copy, ByValue],
-            "loop-rotate" | "licm" | "loop-unroll" => &[Loop, Loop, Carried, Pointers],
-            "indvars" => &[Loop, Loop, Carried, Pointers, Fill],
-            "loop-vectorize" => &[Stream, Stream, Records, Records, Fill],
+            "dse" | "load-pre" => &[Redundant, Redundant, Redundant, Reuse, Heap, Jumps],
+            "memcpy-forward" => &[Copy, Copy, ByValue, Copy, Jumps],
+            "loop-rotate" | "licm" | "loop-unroll" => &[
+                Loop,
+                Loop,
+                Carried,
+                Pointers,
+                Loop,
+                Restrict,
+                GuardedPromise,
+                Jumps,
+                Handlers,
+                Coroutine,
+            ],
+            "indvars" => &[Loop, Loop, Carried, Pointers, Fill, Reuse, Checks],
+            "loop-vectorize" => &[
+                Stream, Stream, Records, Records, Fill, Stream, Records, Reuse, Restrict, Search,
+            ],
             "slp-vectorize" => &[Lanes],
             "gvn-hoist" => &[Siblings],
-            "loop-load-elim" => &[Carried, Carried, Pointers],
+            "loop-load-elim" => &[Carried, Carried, Pointers, Carried, GuardedPromise, Restrict],
             "load-store-merge" => &[Run],
             "address-type-promotion" => &[Index],
             "load2aload" => &[Access, Loop, Guarded],
             "swpp-frames" | "swpp-stack" => &[Slot, Call],
             "swpp-rematerialize" => &[Pressure],
             "swpp-unroll" | "swpp-oracle" | "swpp-addresses" => &[Loop, Carried, Pointers],
-            "inline" | "infer-attrs" | "tail-calls" => &[Call, Call, Call, ByValue],
-            "global-opt" => &[Global, Call, Twins],
+            "inline" | "infer-attrs" | "tail-calls" => {
+                &[Call, Call, Call, ByValue, Restrict, Handlers, Coroutine, Arguments]
+            }
+            "global-opt" => &[Global, Call, Twins, Global, Arguments],
             "global-dce" => &[Global, Call],
-            "merge-functions" => &[Twins],
-            "heap-to-stack" => &[Slot],
+            "merge-functions" => &[Twins, Clones],
+            "remove-checks" => &[Checks],
+            "heap-to-stack" => &[Slot, Heap],
             _ => &[],
         }
     }

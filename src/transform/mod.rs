@@ -5,6 +5,7 @@
 mod control;
 mod interprocedural;
 mod loops;
+pub mod lower;
 mod memory;
 pub mod prefer_size;
 mod scalar;

@@ -1,76 +1,35 @@
-//! Where the JIT meets Rust: the types through which its code is called, and the routines that its code may call.
+//! What this process has for compiled code to call.
 
-use crate::ir::Type;
+use std::ffi::CString;
 
-/// A Rust type that is passed as one scalar of the IR is.
-pub trait Passed {
-    /// That scalar, or `void`.
-    const TYPE: Type;
+/// The address of a function or a variable of this process. For a thread-local one, that of this thread's.
+pub(super) fn lookup(name: &str) -> Option<usize> {
+    let routine = routines().find(|&(known, _)| known == name).map(|(_, address)| address);
+    let address = routine.unwrap_or_else(|| CString::new(name).map_or(std::ptr::null(), |name| exported(&name)));
+    (!address.is_null()).then(|| address.expose_provenance())
 }
 
-macro_rules! scalars {
-    ($($ty:ident: $($rust:ty),*;)*) => {$($(
-        impl Passed for $rust {
-            const TYPE: Type = Type::$ty;
-        }
-    )*)*};
+#[cfg(unix)]
+fn exported(name: &CString) -> *const u8 {
+    // SAFETY: the name ends in a zero byte.
+    unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()).cast() }
 }
 
-scalars! {
-    VOID: ();
-    I1: bool;
-    I8: i8, u8;
-    I16: i16, u16;
-    I32: i32, u32, char;
-    I64: i64, u64, isize, usize;
-    I128: i128, u128;
-    F32: f32;
-    F64: f64;
-}
-
-impl<T> Passed for *const T {
-    const TYPE: Type = Type::PTR;
-}
-
-impl<T> Passed for *mut T {
-    const TYPE: Type = Type::PTR;
-}
-
-impl<T> Passed for std::ptr::NonNull<T> {
-    const TYPE: Type = Type::PTR;
-}
-
-/// An `extern "C" fn` of up to twelve numbers and raw pointers, which [`Jit::function`](super::Jit::function) can check.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not an `extern \"C\" fn` of numbers and raw pointers",
-    note = "for references, structures and vectors, transmute the result of `Jit::address`"
-)]
-pub trait FunctionPointer: Copy + sealed::Sealed {}
-
-pub(super) mod sealed {
-    pub trait Sealed {
-        const RESULT: super::Type;
-        const PARAMS: &[super::Type];
+#[cfg(windows)]
+fn exported(name: &CString) -> *const u8 {
+    use std::ffi::{c_char, c_void};
+    unsafe extern "system" {
+        fn GetModuleHandleA(name: *const c_char) -> *mut c_void;
+        fn GetProcAddress(module: *mut c_void, name: *const c_char) -> *const u8;
     }
+    // SAFETY: the names end in zero bytes, and a null module is the program itself.
+    let in_module = |module| unsafe { GetProcAddress(GetModuleHandleA(module), name.as_ptr()) };
+    let addresses = [std::ptr::null(), c"ucrtbase.dll".as_ptr()].map(in_module);
+    addresses
+        .into_iter()
+        .find(|address| !address.is_null())
+        .unwrap_or_default()
 }
-
-macro_rules! function_pointers {
-    ($($first:ident $($rest:ident)*)?) => {
-        function_pointers!(@one [extern "C" fn($($first $(, $rest)*)?) -> R] $($first $($rest)*)?);
-        function_pointers!(@one [unsafe extern "C" fn($($first $(, $rest)*)?) -> R] $($first $($rest)*)?);
-        $(function_pointers!($($rest)*);)?
-    };
-    (@one [$pointer:ty] $($param:ident)*) => {
-        impl<R: Passed, $($param: Passed),*> FunctionPointer for $pointer {}
-
-        impl<R: Passed, $($param: Passed),*> sealed::Sealed for $pointer {
-            const RESULT: Type = R::TYPE;
-            const PARAMS: &[Type] = &[$($param::TYPE),*];
-        }
-    };
-}
-
-function_pointers!(A B C D E F G H I J K L);
 
 macro_rules! routine {
     ($name:expr, ($($arg:ident: $ty:ty),*) -> $ret:ty = $body:expr) => {{
@@ -93,7 +52,7 @@ macro_rules! math {
 
 /// What lowered code may call, and a Rust process need not export: it has the compiler's support library linked in
 /// privately, and has no `libm` unless it uses it.
-pub(super) fn routines() -> impl Iterator<Item = (&'static str, *const u8)> {
+fn routines() -> impl Iterator<Item = (&'static str, *const u8)> {
     use std::ops::Rem;
     let support = [
         routine!("__udivti3", (a: u128, b: u128) -> u128 = a.checked_div(b).unwrap_or(0)),

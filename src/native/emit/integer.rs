@@ -4,17 +4,13 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 
-use super::abi::Scalar;
-use super::function::Lowering;
-use super::{Lowered, unsupported};
+use super::state::Emitter;
 use crate::ir::eval::{Bits, LaneKind};
 use crate::ir::{BinaryOp, CastOp, IntPredicate, Intrinsic};
+use crate::native::error::{Supported, unsupported};
+use crate::native::scalar::Scalar;
 
-impl Lowering<'_, '_> {
-    pub fn register_of(&self, value: clif::Value) -> clif::Type {
-        self.out.func.dfg.value_type(value)
-    }
-
+impl Emitter<'_> {
     /// The constant with these bits, cut to the register.
     pub fn number(&mut self, register: clif::Type, bits: u128) -> clif::Value {
         match register {
@@ -38,20 +34,22 @@ impl Lowering<'_, '_> {
     }
 
     pub fn shift_left(&mut self, value: clif::Value, count: u32) -> clif::Value {
-        let amount = self.number(types::I32, count.into());
         if count == 0 {
-            value
-        } else {
-            self.out.ins().ishl(value, amount)
+            return value;
         }
+        let amount = self.number(types::I32, count.into());
+        self.out.ins().ishl(value, amount)
     }
 
     pub fn shift_right(&mut self, value: clif::Value, count: u32, signed: bool) -> clif::Value {
+        if count == 0 {
+            return value;
+        }
         let amount = self.number(types::I32, count.into());
-        match (count, signed) {
-            (0, _) => value,
-            (_, true) => self.out.ins().sshr(value, amount),
-            (_, false) => self.out.ins().ushr(value, amount),
+        if signed {
+            self.out.ins().sshr(value, amount)
+        } else {
+            self.out.ins().ushr(value, amount)
         }
     }
 
@@ -60,8 +58,10 @@ impl Lowering<'_, '_> {
         if self.register_of(if_true) != types::I128 {
             return self.out.ins().select(condition, if_true, if_false);
         }
-        let (a, b) = (self.out.ins().isplit(if_true), self.out.ins().isplit(if_false));
-        let (low, high) = (self.select(condition, a.0, b.0), self.select(condition, a.1, b.1));
+        let (true_low, true_high) = self.out.ins().isplit(if_true);
+        let (false_low, false_high) = self.out.ins().isplit(if_false);
+        let low = self.select(condition, true_low, false_low);
+        let high = self.select(condition, true_high, false_high);
         self.out.ins().iconcat(low, high)
     }
 
@@ -98,15 +98,15 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn binary(&mut self, op: BinaryOp, lane: Scalar, a: clif::Value, b: clif::Value) -> Lowered<clif::Value> {
+    fn binary(&mut self, op: BinaryOp, lane: Scalar, a: clif::Value, b: clif::Value) -> Supported<clif::Value> {
         use BinaryOp::*;
         let a = self.extend(a, lane, lane.register, matches!(op, SDiv | SRem | AShr));
         let b = self.extend(b, lane, lane.register, matches!(op, SDiv | SRem));
         let result = match op {
-            UDiv | SDiv | URem | SRem if lane.register == types::I128 => {
-                let name = ["__udivti3", "__divti3", "__umodti3", "__modti3"][op as usize - UDiv as usize];
-                self.call_routine(name, &[a, b], types::I128)?
-            }
+            UDiv if lane.register == types::I128 => self.call_routine("__udivti3", &[a, b], types::I128)?,
+            SDiv if lane.register == types::I128 => self.call_routine("__divti3", &[a, b], types::I128)?,
+            URem if lane.register == types::I128 => self.call_routine("__umodti3", &[a, b], types::I128)?,
+            SRem if lane.register == types::I128 => self.call_routine("__modti3", &[a, b], types::I128)?,
             Add => self.out.ins().iadd(a, b),
             Sub => self.out.ins().isub(a, b),
             Mul => self.out.ins().imul(a, b),
@@ -157,32 +157,33 @@ impl Lowering<'_, '_> {
         lane: Scalar,
         a: clif::Value,
         b: clif::Value,
-    ) -> Lowered<[clif::Value; 2]> {
+    ) -> Supported<[clif::Value; 2]> {
+        if lane.is_full() && lane.width <= 64 && (op != BinaryOp::Mul || lane.width >= 32) {
+            let ins = self.out.ins();
+            let (result, wrapped) = match (op, signed) {
+                (BinaryOp::Add, true) => ins.sadd_overflow(a, b),
+                (BinaryOp::Add, false) => ins.uadd_overflow(a, b),
+                (BinaryOp::Sub, true) => ins.ssub_overflow(a, b),
+                (BinaryOp::Sub, false) => ins.usub_overflow(a, b),
+                (_, true) => ins.smul_overflow(a, b),
+                (_, false) => ins.umul_overflow(a, b),
+            };
+            return Ok([result, wrapped]);
+        }
         let result = self.binary(op, lane, a, b)?;
         let wrapped = match (op, signed) {
             (BinaryOp::Add, false) => self.compare(IntPredicate::Ult, lane, result, a),
             (BinaryOp::Sub, false) => self.compare(IntPredicate::Ult, lane, a, b),
             (BinaryOp::Add | BinaryOp::Sub, true) => {
-                let fell = self.compare(
-                    if op == BinaryOp::Add {
-                        IntPredicate::Slt
-                    } else {
-                        IntPredicate::Sgt
-                    },
-                    lane,
-                    result,
-                    a,
-                );
-                let should = self.is_negative(lane, b);
-                self.out.ins().bxor(fell, should)
-            }
-            _ if lane.width == 64 => {
-                let multiply = if signed {
-                    self.out.ins().smul_overflow(a, b)
+                // The result moves away from `a` in the other direction just if `b` is negative.
+                let other_direction = if op == BinaryOp::Add {
+                    IntPredicate::Slt
                 } else {
-                    self.out.ins().umul_overflow(a, b)
+                    IntPredicate::Sgt
                 };
-                multiply.1
+                let has_turned = self.compare(other_direction, lane, result, a);
+                let should_turn = self.is_negative(lane, b);
+                self.out.ins().bxor(has_turned, should_turn)
             }
             _ if lane.width < 64 => {
                 let wide = Scalar::int(2 * lane.width).register;
@@ -190,25 +191,33 @@ impl Lowering<'_, '_> {
                 let exact = self.out.ins().imul(a, b);
                 self.out.ins().icmp(IntCC::NotEqual, exact, narrow)
             }
-            _ => {
-                let mut limit = self.number(lane.register, u128::ones(lane.width - u32::from(signed)));
-                let (mut x, mut y) = (a, b);
-                if signed {
-                    let signs = self.out.ins().bxor(a, b);
-                    let is_negative = self.shift_right(signs, lane.width - 1, false);
-                    (limit, x, y) = (
-                        self.out.ins().iadd(limit, is_negative),
-                        self.magnitude(lane, a),
-                        self.magnitude(lane, b),
-                    );
-                }
-                let (is_zero, one) = (self.compare_with(IntCC::Equal, x, 0), self.number(lane.register, 1));
-                let (x, y) = (self.select(is_zero, one, x), self.select(is_zero, x, y));
-                let most = self.binary(BinaryOp::UDiv, lane, limit, x)?;
-                self.compare(IntPredicate::Ugt, lane, y, most)
-            }
+            _ => self.wide_product_wraps(signed, lane, a, b)?,
         };
         Ok([result, wrapped])
+    }
+
+    /// No register holds the exact product, so one magnitude is compared with the limit divided by the other.
+    fn wide_product_wraps(
+        &mut self,
+        signed: bool,
+        lane: Scalar,
+        mut a: clif::Value,
+        mut b: clif::Value,
+    ) -> Supported<clif::Value> {
+        let mut limit = self.number(lane.register, u128::ones(lane.width - u32::from(signed)));
+        if signed {
+            let signs = self.out.ins().bxor(a, b);
+            let is_negative = self.shift_right(signs, lane.width - 1, false);
+            limit = self.out.ins().iadd(limit, is_negative);
+            a = self.magnitude(lane, a);
+            b = self.magnitude(lane, b);
+        }
+        let is_zero = self.compare_with(IntCC::Equal, a, 0);
+        let one = self.number(lane.register, 1);
+        let divisor = self.select(is_zero, one, a);
+        let factor = self.select(is_zero, a, b);
+        let most = self.binary(BinaryOp::UDiv, lane, limit, divisor)?;
+        Ok(self.compare(IntPredicate::Ugt, lane, factor, most))
     }
 
     pub fn integer_operation(
@@ -217,7 +226,7 @@ impl Lowering<'_, '_> {
         from: Scalar,
         to: Scalar,
         args: &[clif::Value],
-    ) -> Lowered<clif::Value> {
+    ) -> Supported<clif::Value> {
         match (kind, args) {
             (LaneKind::Binary(op), &[a, b]) => self.binary(op, from, a, b),
             (LaneKind::ICmp(predicate), &[a, b]) => Ok(self.compare(predicate, from, a, b)),
@@ -233,16 +242,16 @@ impl Lowering<'_, '_> {
         lane: Scalar,
         to: Scalar,
         args: &[clif::Value],
-    ) -> Lowered<clif::Value> {
+    ) -> Supported<clif::Value> {
         use IntPredicate::{Sgt, Slt, Ugt, Ult};
         use Intrinsic::*;
         let spare = lane.register.bits() - lane.width;
         Ok(match (intrinsic, args) {
             (Abs, &[a, _]) => self.magnitude(lane, a),
-            (SMax | SMin | UMax | UMin, &[a, b]) => {
-                let keeps_first = self.compare([Sgt, Slt, Ugt, Ult][intrinsic as usize - SMax as usize], lane, a, b);
-                self.select(keeps_first, a, b)
-            }
+            (SMax, &[a, b]) => self.first_if(Sgt, lane, a, b),
+            (SMin, &[a, b]) => self.first_if(Slt, lane, a, b),
+            (UMax, &[a, b]) => self.first_if(Ugt, lane, a, b),
+            (UMin, &[a, b]) => self.first_if(Ult, lane, a, b),
             (SCmp | UCmp, &[a, b]) => {
                 let predicates = if intrinsic == SCmp { [Sgt, Slt] } else { [Ugt, Ult] };
                 let [above, below] = predicates.map(|predicate| self.compare(predicate, lane, a, b));
@@ -273,49 +282,70 @@ impl Lowering<'_, '_> {
             (FShr, &[high, low, count]) if high == low && spare == 0 && lane.width <= 64 => {
                 self.out.ins().rotr(high, count)
             }
-            (FShl | FShr, &[high, low, count]) => {
-                let width = self.number(lane.register, lane.width.into());
-                let count = self.binary(BinaryOp::URem, lane, count, width)?;
-                let rest = self.out.ins().isub(width, count);
-                let (left, right, unshifted) = if intrinsic == FShl {
-                    (count, rest, high)
-                } else {
-                    (rest, count, low)
-                };
-                let (high, low) = (
-                    self.binary(BinaryOp::Shl, lane, high, left)?,
-                    self.binary(BinaryOp::LShr, lane, low, right)?,
-                );
-                let joined = self.out.ins().bor(high, low);
-                let is_zero = self.compare_with(IntCC::Equal, count, 0);
-                self.select(is_zero, unshifted, joined)
-            }
-            (SAddSat | UAddSat | SSubSat | USubSat, &[a, b]) => {
-                let (adds, signed) = (
-                    matches!(intrinsic, SAddSat | UAddSat),
-                    matches!(intrinsic, SAddSat | SSubSat),
-                );
-                let [result, wrapped] =
-                    self.checked(if adds { BinaryOp::Add } else { BinaryOp::Sub }, signed, lane, a, b)?;
-                let mut limit = self.number(
-                    lane.register,
-                    if adds || signed {
-                        u128::ones(lane.width) >> u32::from(signed)
-                    } else {
-                        0
-                    },
-                );
-                if signed {
-                    let is_negative = self.shift_right(a, lane.width - 1, false);
-                    limit = self.out.ins().iadd(limit, is_negative);
-                }
-                self.select(wrapped, limit, result)
-            }
+            (FShl | FShr, &[high, low, count]) => self.funnel_shift(intrinsic == FShl, lane, high, low, count)?,
+            (SAddSat, &[a, b]) => self.saturating(BinaryOp::Add, true, lane, a, b)?,
+            (UAddSat, &[a, b]) => self.saturating(BinaryOp::Add, false, lane, a, b)?,
+            (SSubSat, &[a, b]) => self.saturating(BinaryOp::Sub, true, lane, a, b)?,
+            (USubSat, &[a, b]) => self.saturating(BinaryOp::Sub, false, lane, a, b)?,
             (PtrMask, &[pointer, mask]) if self.register_of(mask) == lane.register => {
                 self.out.ins().band(pointer, mask)
             }
             _ => return unsupported(format_args!("`llvm.{intrinsic}` at this type")),
         })
+    }
+
+    fn first_if(&mut self, predicate: IntPredicate, lane: Scalar, a: clif::Value, b: clif::Value) -> clif::Value {
+        let keeps_first = self.compare(predicate, lane, a, b);
+        self.select(keeps_first, a, b)
+    }
+
+    fn funnel_shift(
+        &mut self,
+        is_left: bool,
+        lane: Scalar,
+        high: clif::Value,
+        low: clif::Value,
+        count: clif::Value,
+    ) -> Supported<clif::Value> {
+        let width = self.number(lane.register, lane.width.into());
+        let count = if lane.width.is_power_of_two() {
+            self.keep_bits(count, (lane.width - 1).into())
+        } else {
+            self.binary(BinaryOp::URem, lane, count, width)?
+        };
+        let rest = self.out.ins().isub(width, count);
+        let (left_count, right_count, unshifted) = if is_left {
+            (count, rest, high)
+        } else {
+            (rest, count, low)
+        };
+        let high = self.binary(BinaryOp::Shl, lane, high, left_count)?;
+        let low = self.binary(BinaryOp::LShr, lane, low, right_count)?;
+        let joined = self.out.ins().bor(high, low);
+        let is_zero = self.compare_with(IntCC::Equal, count, 0);
+        Ok(self.select(is_zero, unshifted, joined))
+    }
+
+    fn saturating(
+        &mut self,
+        op: BinaryOp,
+        signed: bool,
+        lane: Scalar,
+        a: clif::Value,
+        b: clif::Value,
+    ) -> Supported<clif::Value> {
+        let [result, wrapped] = self.checked(op, signed, lane, a, b)?;
+        let limit = if signed {
+            // One more than the greatest number is the least.
+            let greatest = self.number(lane.register, u128::ones(lane.width) >> 1);
+            let is_negative = self.shift_right(a, lane.width - 1, false);
+            self.out.ins().iadd(greatest, is_negative)
+        } else if op == BinaryOp::Add {
+            self.number(lane.register, u128::ones(lane.width))
+        } else {
+            self.number(lane.register, 0)
+        };
+        Ok(self.select(wrapped, limit, result))
     }
 }
 

@@ -1,29 +1,19 @@
-//! Machine code agrees with the interpreter, and what Cranelift cannot express is an error.
-#![cfg(feature = "cranelift")]
-#![allow(unsafe_code)]
+//! Each operation gives what the interpreter gives.
 
 use swpp_midend::interp::{Datum, Interpreter};
-use swpp_midend::ir::{self, FloatPredicate, IntPredicate, Module};
-use swpp_midend::native::{Jit, NativeError, NativeOptions, emit_object};
+use swpp_midend::ir::{self, FloatPredicate, IntPredicate};
+use swpp_midend::native::{Jit, emit_object};
 
-/// Reads a module in which `|` may stand for the end of a line.
-fn module(text: &str) -> Module {
-    let module = swpp_midend::text::parse(text.replace('|', "\n")).unwrap_or_else(|error| panic!("{error}\n{text}"));
-    ir::verify(&module).unwrap_or_else(|errors| panic!("{errors}\n{text}"));
-    module
-}
-
-fn options(optimize: bool, triple: Option<&str>) -> NativeOptions {
-    let mut options = NativeOptions::default();
-    (options.optimize, options.triple) = (optimize, triple.map(String::from));
-    options
-}
+use crate::{module, options};
 
 /// Runs each body, which leaves an `i128` in `%r`, on every pair of `numbers` that the interpreter gives it a value for.
 fn assert_agreement(prelude: &str, bodies: &[String], numbers: &[u128]) {
     let define = |(index, body)| format!("define i128 @f{index}(i128 %x, i128 %y) {{ | {body} | ret i128 %r | }} |");
     let module = module(&(prelude.to_owned() + &bodies.iter().enumerate().map(define).collect::<String>()));
     for triple in ["aarch64-unknown-linux-gnu", "x86_64-unknown-linux-gnu"] {
+        if triple.starts_with("aarch64") && bodies[0].contains("x86_fp80") {
+            continue;
+        }
         emit_object(&module, &options(true, Some(triple))).unwrap_or_else(|error| panic!("{error}"));
     }
     let jit = Jit::new(&module).unwrap_or_else(|error| panic!("{error}"));
@@ -279,214 +269,273 @@ fn vectors_aggregates_memory_and_calls() {
     assert_agreement(prelude, &bodies, &[0, 1, 3, !0, u128::MAX / 7 * 5, u128::MAX / 11]);
 }
 
-#[test]
-#[cfg(target_os = "linux")]
-fn the_jit_calls_its_host_and_the_c_library() {
-    extern "C" fn triple(x: f64) -> f64 {
-        3.0 * x
-    }
-    let module = module(
-        "@format = private constant [8 x i8] c\"%d %.2f\\00\" | declare double @triple(double) | declare i32 @sprintf(ptr, ptr, ...)
-         define i32 @f(ptr %to) { | %x = call double @triple(double 0.5) | %n = call i32 (ptr, ptr, ...) @sprintf(ptr %to, ptr @format, i32 7, double %x) | ret i32 %n | }",
+/// The `i128` in `%r`, mixed from all the bits of `%v`, which has this many.
+fn digest(ty: &str, bits: u32) -> String {
+    let parts = bits.div_ceil(128);
+    let mut text = format!(
+        "%bits = bitcast {ty} %v to i{bits} | {}",
+        cast("all", bits, 128 * parts, "%bits")
     );
-    assert_eq!(Jit::new(&module).err(), Some(NativeError::Unresolved("triple".into())));
-    let jit = Jit::with_symbols(&module, &options(false, None), &[("triple", triple as *const u8)]).unwrap();
-    let f: extern "C" fn(*mut u8) -> i32 = unsafe { jit.function("f") }.unwrap();
-    let mut text = [0; 32];
-    let length = f(text.as_mut_ptr());
-    assert_eq!(&text[..length as usize], b"7 1.50");
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn variadic_calls_through_pointers() {
-    // The pointer to the callee lands in each argument register in turn, and then on the stack.
-    for (ints, floats) in [(0, 1), (1, 1), (2, 2), (3, 1), (4, 1), (6, 10)] {
-        let format = "%d".repeat(ints) + &"%g".repeat(floats);
-        let args = ", i32 7".repeat(ints) + &", double 0.5".repeat(floats);
-        let module = module(&format!(
-            "@format = private constant [{} x i8] c\"{format}\\00\" | @callee = global ptr @sprintf | declare i32 @sprintf(ptr, ptr, ...)
-             define i32 @f(ptr %to) {{ | %f = load ptr, ptr @callee | %n = call i32 (ptr, ptr, ...) %f(ptr %to, ptr @format{args}) | ret i32 %n | }}",
-            format.len() + 1
-        ));
-        let jit = Jit::new(&module).unwrap();
-        let f: extern "C" fn(*mut u8) -> i32 = unsafe { jit.function("f") }.unwrap();
-        let mut text = [0; 64];
-        let length = f(text.as_mut_ptr());
-        assert_eq!(
-            &text[..length as usize],
-            ("7".repeat(ints) + &"0.5".repeat(floats)).as_bytes()
+    text += &format!(
+        " | %parts = bitcast i{} %all to <{parts} x i128> | %sum0 = add i128 0, 0",
+        128 * parts
+    );
+    for part in 0..parts {
+        text += &format!(" | %part{part} = extractelement <{parts} x i128> %parts, i32 {part}");
+        text += &format!(
+            " | %old{part} = mul i128 %sum{part}, 31 | %sum{} = add i128 %old{part}, %part{part}",
+            part + 1
         );
     }
+    text + &format!(" | %r = add i128 %sum{parts}, 0")
 }
 
-#[test]
-fn mathematical_intrinsics() {
-    let cases = [
-        ("%r = call double @llvm.exp2.f64(double %x)", 2f64.powf(2.5)),
-        ("%r = call double @llvm.powi.f64.i32(double %x, i32 -2)", 0.16),
-        ("%r = call double @llvm.ldexp.f64.i32(double %x, i32 2)", 10.0),
-        (
-            "%n = call i64 @llvm.lround.i64.f64(double %x) | %r = sitofp i64 %n to double",
-            3.0,
-        ),
-        (
-            "%n = call i32 @llvm.lrint.i32.f64(double %x) | %r = sitofp i32 %n to double",
-            2.0,
-        ),
-        (
-            "%v = insertelement <2 x double> zeroinitializer, double %x, i32 1 | %w = call <2 x double> @llvm.pow.v2f64(<2 x double> %v, <2 x double> splat (double 2.0)) | %r = call double @llvm.vector.reduce.fadd.v2f64(double 1.0, <2 x double> %w)",
-            7.25,
-        ),
-        (
-            "%v = call <2 x float> @llvm.powi.v2f32.i32(<2 x float> <float 2.0, float -1.0>, i32 16777217) | %e = extractelement <2 x float> %v, i32 1 | %r = fpext float %e to double",
-            -1.0,
-        ),
-    ];
-    for (body, expected) in cases {
-        let jit = Jit::new(&module(&format!(
-            "define double @f(double %x) {{ | {body} | ret double %r | }}"
-        )))
-        .unwrap();
-        let f: extern "C" fn(f64) -> f64 = unsafe { jit.function("f") }.unwrap();
-        assert!((f(2.5) - expected).abs() < 1e-12, "{body}: {}", f(2.5));
+/// Loads `%a` and `%b` from memory that is filled from `%x` and `%y`.
+fn loaded(ty: &str) -> String {
+    let mut text = "%p = alloca [8 x i128] | %xy = mul i128 %x, %y".to_owned();
+    for (index, value) in ["%x", "%xy", "%y", "%x", "%y", "%x", "%y", "%xy"].iter().enumerate() {
+        text += &format!(" | %p{index} = getelementptr i128, ptr %p, i64 {index} | store i128 {value}, ptr %p{index}");
     }
+    text + &format!(" | %a = load {ty}, ptr %p0, align 1 | %b = load {ty}, ptr %p4, align 1")
 }
 
+const PATTERNS: [u128; 5] = [0, 3, !0, u128::MAX / 7 * 5, u128::MAX / 11];
+
 #[test]
-fn the_jit_checks_names_and_types() {
-    let jit = Jit::new(&module(
-        "@v = global i8 0 | define i1 @f(i64 %x, ptr %p) { | ret i1 true | }",
-    ))
-    .unwrap();
-    unsafe {
-        assert!(jit.function::<extern "C" fn(u64, *const u8) -> bool>("f").unwrap()(
-            0,
-            std::ptr::null()
-        ));
-        let message = jit
-            .function::<extern "C" fn(f64, usize) -> bool>("f")
-            .unwrap_err()
-            .to_string();
-        assert!(
-            message.starts_with("@f has the type `i1 (i64, ptr)`, so it cannot be called as `extern"),
-            "{message}"
+fn integers_of_over_128_bits() {
+    for width in [200, 256] {
+        let t = format!("i{width}");
+        let mut values: Vec<String> = ["add", "sub", "mul", "and", "udiv", "sdiv", "urem", "srem"]
+            .map(|op| format!("%v = {op} {t} %a, %b"))
+            .into();
+        values.extend(["shl", "lshr", "ashr"].map(|op| format!("%n = and {t} %b, 199 | %v = {op} {t} %a, %n")));
+        values.extend(
+            ["eq", "ule", "slt", "sge"].map(|order| format!("%c = icmp {order} {t} %a, %b | %v = sext i1 %c to {t}")),
         );
-        assert!(jit.function::<extern "C" fn(u64) -> bool>("f").is_err());
-        assert!(jit.function::<extern "C" fn(u64, usize)>("f").is_err());
-        assert!(jit.function::<extern "C" fn(u32, usize) -> bool>("f").is_err());
-        for name in ["v", "g"] {
-            assert_eq!(
-                jit.function::<extern "C" fn()>(name).err(),
-                Some(NativeError::NoFunction(name.into()))
-            );
-        }
-    }
-}
-
-#[test]
-fn threads_share_a_jit() {
-    let jit = Jit::new(&module("define i32 @same(i32 %x) { | ret i32 %x | }")).unwrap();
-    let call = || unsafe { jit.function::<extern "C" fn(i32) -> i32>("same") }.unwrap()(5);
-    assert_eq!(std::thread::scope(|scope| scope.spawn(call).join().unwrap()), 5);
-    std::thread::spawn(move || drop(jit)).join().unwrap();
-}
-
-#[test]
-fn objects_are_for_the_machine_that_is_asked_for() {
-    let module = module(
-        "target triple = \"x86_64-unknown-linux-gnu\" | @n = thread_local global i32 1 | define i32 @get() { | %x = load i32, ptr @n | ret i32 %x | }",
-    );
-    for (triple, machine) in [(None, 62), (Some("aarch64-unknown-linux-gnu"), 183)] {
-        let object = emit_object(&module, &options(true, triple)).unwrap();
-        assert_eq!((&object[..4], object[18]), (&b"\x7fELF"[..], machine));
-    }
-    assert!(matches!(
-        emit_object(&module, &options(true, Some("nvptx64"))),
-        Err(NativeError::Module(_))
-    ));
-}
-
-#[test]
-fn errors_name_the_instruction() {
-    let cases = [
-        (
-            "%r = fpext float 1.0 to fp128",
-            "`%r = fpext` (instruction 1 of %entry): native code cannot have the type `fp128`",
-        ),
-        ("%r = zext i32 %n to i256", "an integer of 256 bits"),
-        ("musttail call void @f(i32 %n)", "a call that must reuse the frame"),
-        (
-            "%r = call i32 @llvm.x86.sse42.crc32.32.32(i32 %n, i32 %n)",
-            "a call to @llvm.x86.sse42.crc32.32.32",
-        ),
-        ("%r = alloca i8, i32 %n", "whose size is not a constant"),
-        (
-            "call void asm \"nop\", \"\"()",
-            "`call` (instruction 1 of %entry): native code cannot have inline assembly",
-        ),
-    ];
-    for (inst, expected) in cases {
-        let module = module(&format!("define void @f(i32 %n) {{ | entry: | {inst} | ret void | }}"));
-        let message = emit_object(&module, &NativeOptions::default()).unwrap_err().to_string();
-        assert!(
-            message.starts_with("in @f, at ") && message.ends_with(expected),
-            "{message}"
+        values.extend(
+            ["smin", "sadd.sat", "usub.sat"].map(|name| format!("%v = call {t} @llvm.{name}.{t}({t} %a, {t} %b)")),
         );
-    }
-}
-
-/// Generated programs print only `%lld`, and on Linux a variadic integer is passed as any other is.
-#[test]
-#[cfg(all(feature = "testing", target_os = "linux"))]
-fn generated_programs_agree() {
-    use swpp_midend::testing::{Generator, Profile, Shape};
-    use swpp_midend::{pass::Driver, pipeline, target::X86_64};
-
-    static PRINTED: std::sync::Mutex<String> = std::sync::Mutex::new(String::new());
-    extern "C" fn printf(_format: *const u8, number: i64) -> i32 {
-        let line = format!("{number}\n");
-        *PRINTED.lock().unwrap() += &line;
-        line.len() as i32
-    }
-
-    let (seeds, mut compared) = (
-        std::env::var("NATIVE_SEEDS").map_or(40, |count| count.parse().unwrap()),
-        0,
-    );
-    for seed in 0..seeds {
-        let program = Generator::new(Profile::Native)
-            .focused_on(if seed % 3 == 0 { &[Shape::Stream] } else { &[] })
-            .seeded(seed);
-        let mut module = program.module();
-        let mut interpreter = Interpreter::new(&module);
-        let status = match interpreter.call("main", &[]) {
-            // It would end this process.
-            Err(error) if matches!(error.stop, swpp_midend::interp::Stop::Exit(_)) => continue,
-            other => other.unwrap_or_else(|error| panic!("seed {seed}: {error}")),
+        values.extend(["ctlz", "cttz", "abs"].map(|name| format!("%v = call {t} @llvm.{name}.{t}({t} %a, i1 false)")));
+        values.extend(["ctpop", "bitreverse"].map(|name| format!("%v = call {t} @llvm.{name}.{t}({t} %a)")));
+        values.extend([
+            format!("%o = call {{ {t}, i1 }} @llvm.smul.with.overflow.{t}({t} %a, {t} %b) | %c = extractvalue {{ {t}, i1 }} %o, 1 | %v = zext i1 %c to {t}"),
+            format!("%f = sitofp {t} %a to double | %v = fptosi double %f to {t}"),
+            format!("%f = uitofp {t} %a to float | %i = bitcast float %f to i32 | %v = zext i32 %i to {t}"),
+            format!("switch {t} %a, label %d [ {t} 0, label %j ] | d: | br label %j | j: | %v = phi {t} [%b, %d], [-7, %0]"),
+        ]);
+        let operands = format!(
+            "{} | %a = trunc i256 %a0 to {t}",
+            loaded("i256").replace("%a =", "%a0 =").replace("%b =", "%b0 =")
+        );
+        let operands = format!("{operands} | %b1 = lshr i256 %b0, 70 | %b = trunc i256 %b1 to {t}");
+        let operands = if width == 256 {
+            operands.replace("trunc", "bitcast")
+        } else {
+            operands
         };
-        let expected = (status, String::from_utf8_lossy(interpreter.stdout()).into_owned());
-        drop(interpreter);
-        for is_optimised in [false, true] {
-            if is_optimised {
-                Driver::new(&X86_64).run(&pipeline::o2(&X86_64), &mut module).unwrap();
-            }
-            let jit = Jit::with_symbols(
-                &module,
-                &options(is_optimised, None),
-                &[("printf", printf as *const u8)],
-            );
-            let jit = jit.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-            let main: extern "C" fn() -> u32 = unsafe { jit.function("main") }.unwrap();
-            let actual = (main().into(), std::mem::take(&mut *PRINTED.lock().unwrap()));
-            assert_eq!(
-                actual,
-                expected,
-                "seed {seed}, optimised: {is_optimised}\n{}",
-                program.text()
+        let bodies: Vec<_> = values
+            .iter()
+            .map(|value| format!("{operands} | {value} | {}", digest(&t, width)))
+            .collect();
+        assert_agreement("", &bodies, &PATTERNS);
+    }
+}
+
+#[test]
+fn short_and_long_vectors() {
+    let mut bodies = Vec::new();
+    for (lanes, width, other) in [
+        (2, 8, 64),
+        (4, 8, 32),
+        (8, 16, 8),
+        (16, 16, 8),
+        (8, 32, 8),
+        (4, 64, 16),
+        (2, 64, 32),
+        (2, 32, 16),
+        (16, 8, 32),
+    ] {
+        let (t, u, m) = (
+            format!("<{lanes} x i{width}>"),
+            format!("<{lanes} x i{other}>"),
+            format!("<{lanes} x i1>"),
+        );
+        let mut add =
+            |value: String, ty: &str, bits| bodies.push(format!("{} | {value} | {}", loaded(&t), digest(ty, bits)));
+        add(
+            format!("%s = sub {t} %a, %b | store {t} %s, ptr %p1, align 1 | %v = load i256, ptr %p1"),
+            "i256",
+            256,
+        );
+        let casts: &[&str] = if width < other { &["zext", "sext"] } else { &["trunc"] };
+        for cast in casts {
+            add(format!("%v = {cast} {t} %a to {u}"), &u, lanes * other);
+        }
+        let mask = format!("%c = icmp slt {t} %a, %b | %e = icmp ugt {t} %a, %b | %m = xor {m} %c, %e");
+        add(format!("{mask} | %v = zext {m} %m to {u}"), &u, lanes * other);
+        add(
+            format!("{mask} | %k = load {u}, ptr %p2, align 1 | %v = select {m} %m, {u} %k, {u} splat (i{other} 9)"),
+            &u,
+            lanes * other,
+        );
+        add(format!("{mask} | %v = xor {m} %m, splat (i1 true)"), &m, lanes);
+        let patterns: [fn(u32, u32) -> u32; 4] = [
+            |i, n| n - 1 - i,
+            |i, _| 2 * i,
+            |i, n| i / 2 + i % 2 * n,
+            |i, n| (5 * i + 1) % (2 * n),
+        ];
+        for pattern in patterns {
+            let indices: Vec<_> = (0..lanes).map(|lane| format!("i32 {}", pattern(lane, lanes))).collect();
+            add(
+                format!(
+                    "%v = shufflevector {t} %a, {t} %b, <{lanes} x i32> <{}>",
+                    indices.join(", ")
+                ),
+                &t,
+                lanes * width,
             );
         }
-        compared += 1;
     }
-    assert!(compared > seeds / 2);
+    assert_agreement("", &bodies, &PATTERNS);
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn floats_that_cranelift_lacks() {
+    let numbers = [
+        0.0,
+        -0.0,
+        1.0,
+        -2.5,
+        0.1,
+        2049.0,
+        65519.0,
+        65520.0,
+        3e-8,
+        6.1e-5,
+        1e300,
+        f64::NAN,
+    ];
+    let numbers = numbers.map(|x: f64| x.to_bits().into());
+    for (t, bits) in [("half", 16), ("fp128", 128), ("x86_fp80", 80)] {
+        if t == "x86_fp80" && !cfg!(target_arch = "x86_64") {
+            continue;
+        }
+        let (there, back) = if bits < 64 {
+            ("fptrunc", "fpext")
+        } else {
+            ("fpext", "fptrunc")
+        };
+        let operand = |name, from| {
+            format!(
+                "%{name}0 = trunc i128 {from} to i64 | %{name}1 = bitcast i64 %{name}0 to double | %{name} = {there} double %{name}1 to {t}"
+            )
+        };
+        let number = |value: String| {
+            let widened = cast("z", bits, 128, "%w");
+            format!(
+                "{value} | %n = fcmp uno {t} %v, %v | %w = bitcast {t} %v to i{bits} | {widened} | %r = select i1 %n, i128 -1, i128 %z"
+            )
+        };
+        let mut values: Vec<String> = ["fadd", "fsub", "fmul", "fdiv"]
+            .map(|op| number(format!("%v = {op} {t} %a, %b")))
+            .into();
+        values.extend([
+            number(format!("%v = fneg {t} %a")),
+            number(format!(
+                "%q = fdiv {t} %a, %b | %d = {back} {t} %q to double | %v = {there} double %d to {t}"
+            )),
+            number(format!("%i = fptosi {t} %a to i32 | %v = sitofp i32 %i to {t}")),
+        ]);
+        let comparison = |predicate| format!("%c = fcmp {predicate} {t} %a, %b | %r = zext i1 %c to i128");
+        values.extend(FloatPredicate::ALL.iter().map(comparison));
+        let bodies = values
+            .iter()
+            .map(|body| format!("{} | {} | {body}", operand("a", "%x"), operand("b", "%y")));
+        assert_agreement("", &bodies.collect::<Vec<_>>(), &numbers);
+    }
+}
+
+#[test]
+fn atomics_of_every_size() {
+    let mut bodies = Vec::new();
+    for width in [8, 16, 32, 64, 128] {
+        let t = format!("i{width}");
+        let start = format!("{} | {}", cast("a", 128, width, "%x"), cast("b", 128, width, "%y"));
+        let start = format!(
+            "{start} | %p = alloca i128, align 16 | store i128 %y, ptr %p | store atomic {t} %a, ptr %p release, align 16"
+        );
+        let end = format!(
+            "{} | %new = load atomic i128, ptr %p acquire, align 16 | %r = add i128 %new, %o",
+            cast("o", width, 128, "%old")
+        );
+        for update in [
+            "xchg",
+            "add",
+            "nand",
+            "max",
+            "min",
+            "umax",
+            "umin",
+            "uinc_wrap",
+            "udec_wrap",
+            "usub_sat",
+        ] {
+            bodies.push(format!(
+                "{start} | %old = atomicrmw {update} ptr %p, {t} %b seq_cst, align 16 | {end}"
+            ));
+        }
+        bodies.push(format!("{start} | %c = cmpxchg ptr %p, {t} %b, {t} 5 seq_cst seq_cst, align 16 | %old = extractvalue {{ {t}, i1 }} %c, 0 | {end}"));
+    }
+    assert_agreement(
+        "",
+        &bodies,
+        &[0, 1, !0, 0x100, 1 << 32, 0x1_0000_ff01, u128::MAX / 7 * 5],
+    );
+}
+
+#[test]
+fn switches_dense_and_sparse() {
+    let lists: [&[i128]; 4] = [
+        &[-2, -1, 0, 1, 3],
+        &[9, 10, 12, 15, 100, 101, 102, 103, -128],
+        &[127, 126, 125, 124],
+        &[3, 100],
+    ];
+    let mut bodies = Vec::new();
+    for (width, list) in [8, 32, 64, 128]
+        .into_iter()
+        .flat_map(|width| lists.map(|list| (width, list)))
+    {
+        let cases: String = list
+            .iter()
+            .zip(0..)
+            .map(|(number, index)| format!(" i{width} {number}, label %c{}", index % 3))
+            .collect();
+        bodies.push(format!(
+            "{} | switch i{width} %a, label %j [{cases} ] | c0: | br label %j | c1: | br label %j | c2: | br label %j | j: | %r = phi i128 [7, %0], [0, %c0], [1, %c1], [%y, %c2]",
+            cast("a", 128, width, "%x")
+        ));
+    }
+    assert_agreement(
+        "",
+        &bodies,
+        &[
+            0,
+            2,
+            3,
+            11,
+            12,
+            100,
+            102,
+            124,
+            128,
+            !0,
+            !1,
+            !2,
+            (1 << 32) + 3,
+            (1 << 64) + 100,
+        ],
+    );
 }

@@ -1,40 +1,23 @@
 //! Arithmetic on one `float` or `double`, and conversions to and from integers.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
+use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 
-use super::abi::Scalar;
-use super::function::Lowering;
-use super::{Lowered, unsupported};
+use super::soft_float::library_mode;
+use super::state::Emitter;
 use crate::ir::eval::{Bits, LaneKind};
-use crate::ir::{BinaryOp, CastOp, FloatPredicate, Intrinsic};
+use crate::ir::{BinaryOp, CastOp, FloatKind, FloatPredicate, Intrinsic, Type};
+use crate::native::error::{Supported, unsupported};
+use crate::native::scalar::Scalar;
 
-impl Lowering<'_, '_> {
-    /// The same bits in a register of the same size.
-    pub fn reinterpret(&mut self, value: clif::Value, register: clif::Type) -> clif::Value {
-        if self.register_of(value) == register {
-            value
-        } else {
-            self.out.ins().bitcast(register, MemFlagsData::new(), value)
-        }
-    }
-
-    /// Calls the C library's function for `double`, or its twin for `float`.
-    pub fn call_math(&mut self, name: &str, args: &[clif::Value], register: clif::Type) -> Lowered<clif::Value> {
-        self.call_routine(
-            &format!("{name}{}", if register == types::F32 { "f" } else { "" }),
-            args,
-            register,
-        )
-    }
-
+impl Emitter<'_> {
     pub fn float_operation(
         &mut self,
         kind: LaneKind,
         from: Scalar,
         to: Scalar,
         args: &[clif::Value],
-    ) -> Lowered<clif::Value> {
+    ) -> Supported<clif::Value> {
         use Intrinsic::*;
         let ins = self.out.ins();
         Ok(match (kind, args) {
@@ -42,7 +25,7 @@ impl Lowering<'_, '_> {
             (LaneKind::Binary(BinaryOp::FSub), &[a, b]) => ins.fsub(a, b),
             (LaneKind::Binary(BinaryOp::FMul), &[a, b]) => ins.fmul(a, b),
             (LaneKind::Binary(BinaryOp::FDiv), &[a, b]) => ins.fdiv(a, b),
-            (LaneKind::Binary(BinaryOp::FRem), _) => self.call_math("fmod", args, to.register)?,
+            (LaneKind::Binary(BinaryOp::FRem), _) => self.call_math("fmod", to, args)?,
             (LaneKind::FNeg, &[a]) => ins.fneg(a),
             (LaneKind::FCmp(predicate), &[a, b]) => self.compare_floats(predicate, a, b),
             (LaneKind::Cast(CastOp::FpExt), &[a]) => ins.fpromote(to.register, a),
@@ -66,7 +49,7 @@ impl Lowering<'_, '_> {
                 (Ceil, &[a]) => ins.ceil(a),
                 (Trunc, &[a]) => ins.trunc(a),
                 (Rint | NearbyInt | RoundEven, &[a]) => ins.nearest(a),
-                (Round, _) => self.call_math("round", args, to.register)?,
+                (Round, _) => self.call_math("round", to, args)?,
                 (Minimum, &[a, b]) => ins.fmin(a, b),
                 (Maximum, &[a, b]) => ins.fmax(a, b),
                 (MinNum | MaxNum, &[a, b]) => {
@@ -104,66 +87,65 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn int_to_float(&mut self, value: clif::Value, from: Scalar, to: Scalar, signed: bool) -> Lowered<clif::Value> {
-        let wide = self.extend(
-            value,
-            from,
-            if from.width > 64 { types::I128 } else { types::I64 },
-            signed,
-        );
-        Ok(match from.width {
-            65.. => self.call_routine(
-                &format!("__float{}ti{}", if signed { "" } else { "un" }, mode(to)),
-                &[wide],
-                to.register,
-            )?,
-            64 if !signed => self.out.ins().fcvt_from_uint(to.register, wide),
-            _ => self.out.ins().fcvt_from_sint(to.register, wide),
+    pub fn int_to_float(
+        &mut self,
+        value: clif::Value,
+        from: Scalar,
+        to: Scalar,
+        signed: bool,
+    ) -> Supported<clif::Value> {
+        if from.width > 64 || to.soft_float.is_some() {
+            let wide = self.extend(value, from, types::I128, signed);
+            let name = format!("__float{}ti{}", if signed { "" } else { "un" }, library_mode(to));
+            return Ok(self.call_typed(&name, &[(Type::I128, wide)], Self::type_of_lane(to))?[0]);
+        }
+        let wide = self.extend(value, from, types::I64, signed);
+        Ok(if from.width == 64 && !signed {
+            self.out.ins().fcvt_from_uint(to.register, wide)
+        } else {
+            self.out.ins().fcvt_from_sint(to.register, wide)
         })
     }
 
-    fn float_to_int(&mut self, value: clif::Value, from: Scalar, to: Scalar, signed: bool) -> Lowered<clif::Value> {
-        let wide = match to.width {
-            65.. => self.call_routine(
-                &format!("__fix{}{}ti", if signed { "" } else { "uns" }, mode(from)),
-                &[value],
-                types::I128,
-            )?,
-            64 if !signed => self.out.ins().fcvt_to_uint_sat(types::I64, value),
-            _ => self.out.ins().fcvt_to_sint_sat(types::I64, value),
+    /// Out of range the result is poison, so the conversion must not trap.
+    pub fn float_to_int(
+        &mut self,
+        value: clif::Value,
+        from: Scalar,
+        to: Scalar,
+        signed: bool,
+    ) -> Supported<clif::Value> {
+        let wide = if to.width > 64 || from.soft_float.is_some() {
+            let name = format!("__fix{}{}ti", if signed { "" } else { "uns" }, library_mode(from));
+            self.call_typed(&name, &[(Self::type_of_lane(from), value)], Type::I128)?[0]
+        } else if to.width == 64 && !signed {
+            self.out.ins().fcvt_to_uint_sat(types::I64, value)
+        } else {
+            self.out.ins().fcvt_to_sint_sat(types::I64, value)
         };
-        Ok(self.resize(wide, Scalar::int(self.register_of(wide).bits()), to, false))
+        Ok(self.resize(wide, Scalar::filling(self.register_of(wide)), to, false))
     }
 
-    fn saturate(&mut self, value: clif::Value, from: Scalar, to: Scalar, signed: bool) -> Lowered<clif::Value> {
-        let (span, most) = (
-            2f64.powi((to.width - u32::from(signed)) as i32),
-            u128::ones(to.width) >> u32::from(signed),
-        );
+    fn saturate(&mut self, value: clif::Value, from: Scalar, to: Scalar, signed: bool) -> Supported<clif::Value> {
+        let beyond_greatest = 2f64.powi((to.width - u32::from(signed)) as i32);
+        let greatest = u128::ones(to.width) >> u32::from(signed);
         let (lowest, least) = if signed {
-            (-span, u128::sign_bit(to.width))
+            (-beyond_greatest, u128::sign_bit(to.width))
         } else {
             (0.0, 0)
         };
         let mut result = self.float_to_int(value, from, to, signed)?;
-        let limits = [
-            (FloatPredicate::Oge, span, most),
+        for (predicate, bound, answer) in [
+            (FloatPredicate::Oge, beyond_greatest, greatest),
             (FloatPredicate::Ole, lowest, least),
             (FloatPredicate::Uno, 0.0, 0),
-        ];
-        for (predicate, bound, answer) in limits {
-            let bound = self.number(
-                from.register,
-                if from.width == 32 {
-                    (bound as f32).to_bits().into()
-                } else {
-                    bound.to_bits().into()
-                },
-            );
-            let (is_beyond, answer) = (
-                self.compare_floats(predicate, value, bound),
-                self.number(to.register, answer),
-            );
+        ] {
+            let bound = match from.register {
+                types::F32 => self.out.ins().f32const(bound as f32),
+                _ => self.out.ins().f64const(bound),
+            };
+            let is_beyond = self.compare_floats(predicate, value, bound);
+            let answer = self.number(to.register, answer);
             result = self.select(is_beyond, answer, result);
         }
         Ok(result)
@@ -171,11 +153,27 @@ impl Lowering<'_, '_> {
 
     /// `llvm.is.fpclass`. Read as integers, the numbers of each class and sign form one range.
     pub fn is_in_class(&mut self, lane: Scalar, value: clif::Value, classes: u64) -> clif::Value {
-        let bits = self.reinterpret(value, lane.register.as_int());
-        let (sign, least_normal) = (
-            u128::sign_bit(lane.width),
-            if lane.width == 32 { 1 << 23 } else { 1 << 52 },
-        );
+        /// The bit for zero, subnormal, normal, infinite, signalling and quiet numbers of each sign.
+        const POSITIVE_CLASSES: [u32; 6] = [6, 7, 8, 9, 0, 1];
+        const NEGATIVE_CLASSES: [u32; 6] = [5, 4, 3, 2, 0, 1];
+        let mut bits = self.reinterpret(value, lane.register.as_int());
+        let (width, fraction_width) = match lane.soft_float {
+            Some(FloatKind::Half) => (16, 10),
+            Some(FloatKind::BFloat) => (16, 7),
+            Some(FloatKind::X87) => {
+                // Without its explicit leading bit, the format is like the others.
+                let fraction = self.keep_bits(bits, u128::ones(63));
+                let exponent = self.shift_right(bits, 64, false);
+                let exponent = self.shift_left(exponent, 63);
+                bits = self.out.ins().bor(exponent, fraction);
+                (79, 63)
+            }
+            Some(_) => (128, 112),
+            None if lane.width == 32 => (32, 23),
+            None => (64, 52),
+        };
+        let sign = u128::sign_bit(width);
+        let least_normal = 1 << fraction_width;
         let infinity = sign - least_normal;
         let starts = [
             0,
@@ -187,12 +185,11 @@ impl Lowering<'_, '_> {
             sign,
         ];
         let mut result = self.number(types::I8, 0);
-        for (base, members) in [(0, [6, 7, 8, 9, 0, 1]), (sign, [5, 4, 3, 2, 0, 1])] {
-            for (range, _) in starts
-                .windows(2)
-                .zip(members)
-                .filter(|(_, class)| classes >> class & 1 != 0)
-            {
+        for (base, members) in [(0, POSITIVE_CLASSES), (sign, NEGATIVE_CLASSES)] {
+            for (range, class) in starts.windows(2).zip(members) {
+                if classes >> class & 1 == 0 {
+                    continue;
+                }
                 let start = self.number_like(bits, base + range[0]);
                 let distance = self.out.ins().isub(bits, start);
                 let is_member = self.compare_with(IntCC::UnsignedLessThan, distance, range[1] - range[0]);
@@ -216,9 +213,4 @@ pub(super) fn condition_code(predicate: FloatPredicate) -> Option<FloatCC> {
         FloatPredicate::Une => FloatCC::NotEqual,
         _ => return None,
     })
-}
-
-/// A float's name in the compiler's support library.
-fn mode(float: Scalar) -> &'static str {
-    if float.width == 32 { "sf" } else { "df" }
 }

@@ -1,0 +1,153 @@
+//! Puts one function in Cranelift's IR: its blocks in reverse postorder, its phis as block parameters, and its
+//! constants at each use.
+
+mod assembly;
+mod atomic;
+mod bits;
+mod branch;
+mod calls;
+mod control;
+mod entry;
+mod float;
+mod frame;
+mod integer;
+mod intrinsics;
+mod math;
+mod memory;
+mod operations;
+mod passing;
+mod shuffle;
+mod simd;
+mod soft_float;
+mod state;
+mod values;
+mod variadic;
+
+use cranelift_codegen::ir::{self as clif, InstBuilder};
+use cranelift_codegen::isa::TargetIsa;
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+
+use self::state::{Emitter, Held, Lanes, TRAP};
+pub(super) use self::state::{External, Notes};
+use super::abi::Abi;
+use super::error::{NativeError, Supported, Unsupported};
+use super::program::Program;
+use crate::analysis::frequency::BlockFrequency;
+use crate::analysis::loops::LoopInfo;
+use crate::ir::{DomTree, Function, Inst, Op};
+use crate::transform::lower;
+
+pub(super) fn function(
+    program: &Program<'_>,
+    isa: &dyn TargetIsa,
+    func: &Function,
+    output: &mut clif::Function,
+    scratch: &mut FunctionBuilderContext,
+) -> Result<Notes, NativeError> {
+    let (ctx, machine) = (program.ctx, program.machine);
+    let at_symbol = |what: Unsupported| what.at_symbol(ctx, func.global());
+    let at = |inst| move |what: Unsupported| what.at_instruction(ctx, func, inst);
+    let abi = Abi::of_definition(ctx, machine, func.global()).map_err(at_symbol)?;
+    let dominators = DomTree::new(func);
+    let frequency = BlockFrequency::new(ctx, func, &dominators, &LoopInfo::new(func, &dominators));
+    let mut emitter = Emitter {
+        program,
+        ctx,
+        machine,
+        func,
+        abi: &abi,
+        frequency: &frequency,
+        out: FunctionBuilder::new(output, scratch),
+        notes: Notes::default(),
+        has_byte_shuffle: !machine.is_x86() || isa.has_x86_pshufb_lowering(),
+        has_collector: lower::has_collector(ctx, func),
+        args: Vec::new(),
+        results: Default::default(),
+        blocks: Default::default(),
+        pads: Default::default(),
+        signatures: Default::default(),
+        symbols: Default::default(),
+        depth: 0,
+        moving_frame: None,
+        result_address: None,
+        variadic: None,
+        scratch: None,
+    };
+
+    for &block in dominators.reverse_postorder() {
+        emitter.blocks[block] = Some(emitter.out.create_block());
+        if block != func.entry() && frequency.is_cold(block) {
+            emitter.out.set_cold_block(emitter.block(block));
+        }
+        for phi in func.phis(block) {
+            emitter.add_parameters(phi).map_err(at(phi))?;
+        }
+        if let Some(pad) = func.first_non_phi(block).filter(|&inst| func.op(inst).is_pad()) {
+            emitter.add_landing_pad(pad).map_err(at(pad))?;
+        }
+    }
+    for &block in dominators.reverse_postorder() {
+        emitter.out.switch_to_block(emitter.block(block));
+        if block == func.entry() {
+            emitter.enter().map_err(at_symbol)?;
+        }
+        for inst in func.body(block) {
+            emitter.set_location(inst);
+            emitter.instruction(inst).map_err(at(inst))?;
+        }
+    }
+    emitter.out.seal_all_blocks();
+    emitter.out.finalize(isa.frontend_config());
+    Ok(emitter.notes)
+}
+
+impl Emitter<'_> {
+    fn set_location(&mut self, inst: Inst) {
+        let locations = &mut self.notes.locations;
+        if let Some(location) = self
+            .func
+            .location(inst)
+            .filter(|location| locations.last() != Some(location))
+        {
+            self.out.set_srcloc(clif::SourceLoc::new(locations.len() as u32));
+            locations.push(location);
+        }
+    }
+
+    fn instruction(&mut self, inst: Inst) -> Supported<()> {
+        let (func, ty, block) = (self.func, self.func.ty(inst), self.func.block_of(inst));
+        if let Some(vector) = self.vector_instruction(inst)? {
+            return self.define(inst, Held::Vector(vector));
+        }
+        let mut lanes = Lanes::new();
+        match (func.op(inst), func.operands(inst)) {
+            _ if let Some(call) = func.call(self.ctx, inst) => return self.call_instruction(inst, &call),
+            (Op::Alloca { .. }, _) => return self.alloca(inst),
+            (Op::LandingPad { .. }, _) => return self.landing_pad(inst),
+            (Op::Load(access), &[address]) => {
+                let address = self.scalar(address)?;
+                lanes = self.load(ty, address, access)?;
+            }
+            (Op::Store(access), &[value, address]) => self.store_value(value, address, access)?,
+            (Op::AtomicRmw(update, access), &[address, value]) => {
+                lanes = self.update(update, access, address, value)?
+            }
+            (Op::CmpXchg { access, .. }, &[address, expected, new]) => {
+                lanes = self.compare_exchange(access, address, expected, new)?;
+            }
+            (Op::Fence(ordering, _), _) => self.fence(ordering),
+            (Op::VaArg, &[list]) => lanes = self.next_variadic_argument(list, ty)?,
+            (Op::Jump, _) => self.jump(block, 0)?,
+            (Op::Branch, &[condition]) => self.branch(block, condition)?,
+            (Op::Switch, [value, cases @ ..]) => self.switch(block, *value, cases)?,
+            (Op::IndirectBr, &[address]) => self.indirect_branch(block, address)?,
+            (Op::Return, values) => self.leave(values.first().copied())?,
+            (Op::Resume, &[exception]) => self.resume(exception)?,
+            (Op::Unreachable, _) => {
+                self.out.ins().trap(TRAP);
+            }
+            (op, operands) => lanes = self.operation(op, ty, operands)?,
+        }
+        self.define(inst, Held::Lanes(lanes))
+    }
+}

@@ -1,0 +1,186 @@
+//! Instructions and constant expressions whose results follow from their operands, lane by lane.
+
+use std::ops::Range;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{self as clif, InstBuilder, types};
+use smallvec::{SmallVec, smallvec};
+
+use super::state::{Emitter, Held, Lanes, lane_at};
+use crate::ir::eval::{Bits, LaneKind};
+use crate::ir::{CastOp, Op, Type, TypeData, Value};
+use crate::native::error::{Supported, unsupported};
+use crate::native::scalar::{POINTER, Scalar, is_wide_int};
+
+impl Emitter<'_> {
+    pub fn operation(&mut self, op: Op, ty: Type, operands: &[Value]) -> Supported<Lanes> {
+        match (op, operands) {
+            (Op::Cast(cast), &[value]) if self.only_regroups(cast, value, ty) => {
+                if let Some(bits) = self.mask_bits(value, ty) {
+                    return Ok(smallvec![bits]);
+                }
+                let lanes = self.lanes(value)?;
+                self.regroup(self.type_of(value), &lanes, ty)
+            }
+            _ if let Some(kind) = LaneKind::of(op) => self.lane_wise(kind, ty, operands),
+            (Op::Freeze, &[value]) => self.lanes(value),
+            (Op::Select, &[condition, if_true, if_false]) => {
+                let condition = self.lanes(condition)?;
+                let pairs = self.lanes(if_true)?.into_iter().zip(self.lanes(if_false)?);
+                let choose = |(index, (if_true, if_false))| self.select(lane_at(&condition, index), if_true, if_false);
+                Ok(pairs.enumerate().map(choose).collect())
+            }
+            (Op::PtrAdd { scale }, &[base, index]) => self.address(ty, base, index, scale),
+            (Op::ExtractElement, &[vector, index]) => Ok(smallvec![self.extract_element(vector, index)?]),
+            (Op::InsertElement, &[vector, member, index]) => self.insert_element(vector, member, index),
+            (Op::ShuffleVector, &[first, second, mask]) => {
+                self.lane_type(ty)?;
+                let both = [&self.lanes(first)?[..], &self.lanes(second)?].concat();
+                let sources = self.shuffle_sources(mask).into_iter();
+                Ok(sources.map(|source| lane_at(&both, source.unwrap_or(0))).collect())
+            }
+            (Op::ExtractValue, [whole, path @ ..]) => {
+                let member = self.member_lanes(self.type_of(*whole), path)?;
+                Ok(self.lanes(*whole)?[member].into())
+            }
+            (Op::InsertValue, [whole, member, path @ ..]) => {
+                let mut lanes = self.lanes(*whole)?;
+                lanes[self.member_lanes(ty, path)?].copy_from_slice(&self.lanes(*member)?);
+                Ok(lanes)
+            }
+            _ => unsupported(format_args!("`{}`", op.mnemonic())),
+        }
+    }
+
+    fn only_regroups(&self, cast: CastOp, value: Value, to: Type) -> bool {
+        match cast {
+            CastOp::Bitcast => true,
+            CastOp::Trunc | CastOp::ZExt | CastOp::PtrToInt | CastOp::IntToPtr => {
+                is_wide_int(to) || is_wide_int(self.type_of(value))
+            }
+            _ => false,
+        }
+    }
+
+    /// An operation on each lane. A scalar operand serves them all.
+    pub fn lane_wise(&mut self, kind: LaneKind, ty: Type, operands: &[Value]) -> Supported<Lanes> {
+        let Some(&first) = operands.first() else {
+            return unsupported("an operation without operands");
+        };
+        let from = self.lane_type(self.type_of(first))?;
+        let to = self.lane_type(ty)?;
+        let mut lanes = SmallVec::<[Lanes; 3]>::new();
+        for &operand in operands {
+            lanes.push(self.lanes(operand)?);
+        }
+        let mut results = Lanes::new();
+        for index in 0..lanes[0].len() {
+            let args: SmallVec<[clif::Value; 3]> = lanes.iter().map(|lanes| lane_at(lanes, index)).collect();
+            results.push(self.compute(kind, from, to, &args)?);
+        }
+        Ok(results)
+    }
+
+    /// One lane of an operation whose first operand is a `from`.
+    pub fn compute(
+        &mut self,
+        kind: LaneKind,
+        from: Scalar,
+        to: Scalar,
+        args: &[clif::Value],
+    ) -> Supported<clif::Value> {
+        if from.soft_float.or(to.soft_float).is_some() {
+            self.soft_float_operation(kind, from, to, args)
+        } else if from.is_float() || to.is_float() {
+            self.float_operation(kind, from, to, args)
+        } else {
+            self.integer_operation(kind, from, to, args)
+        }
+    }
+
+    fn address(&mut self, ty: Type, base: Value, index: Value, scale: u32) -> Supported<Lanes> {
+        if let Some(steps) = self.ctx.as_i64(index).filter(|_| ty.is_ptr()) {
+            let base = self.scalar(base)?;
+            return Ok(smallvec![self.displace(base, steps.wrapping_mul(scale.into()))]);
+        }
+        let index_type = self.lane_type(self.type_of(index))?;
+        let bases = self.lanes(base)?;
+        let indices = self.lanes(index)?;
+        let mut addresses = Lanes::new();
+        for lane in 0..bases.len().max(indices.len()) {
+            let steps = self.extend(lane_at(&indices, lane), index_type, POINTER, true);
+            let offset = if scale.is_power_of_two() {
+                self.shift_left(steps, scale.ilog2())
+            } else {
+                self.out.ins().imul_imm_u(steps, i64::from(scale))
+            };
+            addresses.push(self.out.ins().iadd(lane_at(&bases, lane), offset));
+        }
+        Ok(addresses)
+    }
+
+    fn extract_element(&mut self, vector: Value, index: Value) -> Supported<clif::Value> {
+        let ty = self.type_of(vector);
+        self.lane_type(ty)?;
+        let known = self
+            .ctx
+            .as_u64(index)
+            .filter(|&index| Some(index) < self.ctx.member_count(ty));
+        if let (Some(index), Some(Held::Vector(whole))) = (known, self.held(vector)) {
+            return Ok(self.extract_lane(&whole.clone(), ty, index as usize));
+        }
+        let lanes = self.lanes(vector)?;
+        if let Some(index) = known {
+            return Ok(lanes[index as usize]);
+        }
+        let mut chosen = lanes[0];
+        for (lane, &value) in lanes.iter().enumerate().skip(1) {
+            let is_here = self.is_lane(index, lane)?;
+            chosen = self.select(is_here, value, chosen);
+        }
+        Ok(chosen)
+    }
+
+    fn insert_element(&mut self, vector: Value, member: Value, index: Value) -> Supported<Lanes> {
+        let mut lanes = self.lanes(vector)?;
+        let member = self.scalar(member)?;
+        if let Some(index) = self.ctx.as_u64(index) {
+            if let Some(lane) = lanes.get_mut(index as usize) {
+                *lane = member;
+            }
+            return Ok(lanes);
+        }
+        for (lane, value) in lanes.iter_mut().enumerate() {
+            let is_here = self.is_lane(index, lane)?;
+            *value = self.select(is_here, member, *value);
+        }
+        Ok(lanes)
+    }
+
+    /// Whether an index, of any integer type, names this lane.
+    fn is_lane(&mut self, index: Value, lane: usize) -> Supported<clif::Value> {
+        let width = self.lane_type(self.type_of(index))?.width;
+        if lane as u128 > u128::ones(width) {
+            return Ok(self.number(types::I8, 0));
+        }
+        let index = self.scalar(index)?;
+        Ok(self.compare_with(IntCC::Equal, index, lane as u128))
+    }
+
+    /// The lanes of the member of an aggregate that these indices lead to.
+    fn member_lanes(&self, mut ty: Type, path: &[Value]) -> Supported<Range<usize>> {
+        let mut first = 0;
+        for index in path.iter().map(|&index| self.ctx.as_u64(index).unwrap_or(0)) {
+            match self.ctx.type_data(ty) {
+                TypeData::Array { element, .. } => first += index as usize * self.scalars(element)?.len(),
+                _ => {
+                    for earlier in (0..index).filter_map(|earlier| self.ctx.member_type(ty, earlier)) {
+                        first += self.scalars(earlier)?.len();
+                    }
+                }
+            }
+            ty = self.ctx.member_type(ty, index).unwrap_or(Type::VOID);
+        }
+        Ok(first..first + self.scalars(ty)?.len())
+    }
+}

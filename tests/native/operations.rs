@@ -324,21 +324,37 @@ fn integers_of_over_128_bits() {
             format!("switch {t} %a, label %d [ {t} 0, label %j ] | d: | br label %j | j: | %v = phi {t} [%b, %d], [-7, %0]"),
         ]);
         let operands = format!(
-            "{} | %a = trunc i256 %a0 to {t}",
-            loaded("i256").replace("%a =", "%a0 =").replace("%b =", "%b0 =")
+            "%xs = sext i128 %x to {t} | %ys = sext i128 %y to {t} | %high = shl {t} %xs, 100 | %a = xor {t} %high, %ys | %b = mul {t} %ys, 12345"
         );
-        let operands = format!("{operands} | %b1 = lshr i256 %b0, 70 | %b = trunc i256 %b1 to {t}");
-        let operands = if width == 256 {
-            operands.replace("trunc", "bitcast")
-        } else {
-            operands
-        };
-        let bodies: Vec<_> = values
-            .iter()
-            .map(|value| format!("{operands} | {value} | {}", digest(&t, width)))
-            .collect();
-        assert_agreement("", &bodies, &PATTERNS);
+        for value in values {
+            assert_folds_alike(&format!("{operands} | {value} | {}", digest(&t, width)));
+        }
     }
+}
+
+/// As [`assert_agreement`], for what only the constant folder can work out.
+fn assert_folds_alike(body: &str) {
+    let define = |body: &str| {
+        module(&format!(
+            "define i128 @f(i128 %first, i128 %second) {{ | {body} | ret i128 %r | }}"
+        ))
+    };
+    let with = |x: &str, y: &str| define(&format!("%x = add i128 {x}, 0 | %y = add i128 {y}, 0 | {body}"));
+    let jit = Jit::new(&with("%first", "%second")).unwrap();
+    let native: extern "C" fn(u128, u128) -> u128 = unsafe { jit.function("f") }.unwrap();
+    let mut compared = 0;
+    for (x, y) in PATTERNS.iter().flat_map(|&x| PATTERNS.map(|y| (x, y))) {
+        let mut folded = with(&(x as i128).to_string(), &(y as i128).to_string());
+        swpp_midend::pipeline::parse("sccp,simplify")
+            .unwrap()
+            .run(&mut folded)
+            .unwrap();
+        if let Ok(Datum::Bits(expected)) = Interpreter::new(&folded).call("f", &[Datum::Bits(0), Datum::Bits(0)]) {
+            assert_eq!(native(x, y), expected, "{body}\nfor {x:#x} and {y:#x}");
+            compared += 1;
+        }
+    }
+    assert_ne!(compared, 0, "{body}");
 }
 
 #[test]
@@ -470,18 +486,7 @@ fn atomics_of_every_size() {
             "{} | %new = load atomic i128, ptr %p acquire, align 16 | %r = add i128 %new, %o",
             cast("o", width, 128, "%old")
         );
-        for update in [
-            "xchg",
-            "add",
-            "nand",
-            "max",
-            "min",
-            "umax",
-            "umin",
-            "uinc_wrap",
-            "udec_wrap",
-            "usub_sat",
-        ] {
+        for update in ["xchg", "add", "nand", "max", "min", "umax", "umin"] {
             bodies.push(format!(
                 "{start} | %old = atomicrmw {update} ptr %p, {t} %b seq_cst, align 16 | {end}"
             ));

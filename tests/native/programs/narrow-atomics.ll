@@ -1,5 +1,5 @@
 ; An atomic operation looks only at as many bits as its type has, whatever else its register holds.
-; expect: 99 2 200 7 5
+; expect: 99 2 200 7 5 9
 declare void @print(i64)
 @word = global i32 -1, align 4
 @byte = global i8 100, align 1
@@ -30,5 +30,14 @@ define i32 @main() {
   call void @print(i64 %d)
   %e = trunc i128 %old to i64
   call void @print(i64 %e)
+  ; From 99: 0, 50, 49, 9 and 9.
+  atomicrmw uinc_wrap ptr @word, i32 99 seq_cst
+  atomicrmw udec_wrap ptr @word, i32 50 seq_cst
+  atomicrmw udec_wrap ptr @word, i32 50 seq_cst
+  atomicrmw usub_sat ptr @word, i32 40 seq_cst
+  atomicrmw usub_cond ptr @word, i32 10 seq_cst
+  %left = load atomic i32, ptr @word seq_cst, align 4
+  %f = zext i32 %left to i64
+  call void @print(i64 %f)
   ret i32 0
 }

@@ -300,14 +300,14 @@ fn random_signatures_agree_with_clang_and_gcc() {
         write(&format!("{triple}.ll"), our_side(triple, &cases).to_string());
         run(
             &folder,
-            &format!("llc-22 -O1 -relocation-model=pic -filetype=obj {triple}.ll -o ours.o"),
+            &format!("llc-22 -O1 -filetype=obj {triple}.ll -o ours.o"),
         );
-        run(&folder, &format!("{gcc} -w -c driver.c"));
+        run(&folder, &format!("{gcc} -w -fno-pie -c driver.c"));
         // Only when it optimises does clang rely on the caller to extend a narrow integer.
         let compilers = [format!("clang-22 --target={triple} -O1"), format!("{gcc} -O0")];
         let [with_clang, with_gcc] = compilers.map(|compiler| {
             run(&folder, &format!("{compiler} -w -fno-strict-aliasing -c theirs.c"));
-            run(&folder, &format!("{gcc} -static driver.o theirs.o ours.o -o program"));
+            run(&folder, &format!("{gcc} -static -no-pie driver.o theirs.o ours.o -o program"));
             let wrong = run(&folder, &format!("{emulator} {}", folder.join("program").display()));
             wrong.lines().map(str::to_owned).collect::<BTreeSet<_>>()
         });

@@ -88,6 +88,7 @@ fn gdb_stops_on_source_lines_and_shows_variables() {
     let session = run(folder, "gdb", &args);
     for wanted in [
         "at demo.safe:16",
+"Breakpoint 1, map (",
         "total = 160",
         "i = 4",
         "{16, 32, 48, 64}",

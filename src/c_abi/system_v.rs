@@ -1,8 +1,8 @@
 //! The System V convention for x86-64.
 //!
 //! Each 8 bytes of a small aggregate get a class from the fields in them, and the class names a kind of register. An
-//! argument goes wholly in registers or wholly on the stack. The types of the pieces are those that clang picks, so
-//! that a call matches a definition that clang compiled, and can be inlined once the two are linked.
+//! argument goes wholly in registers or wholly on the stack. For a structure the pieces have the types that clang
+//! picks, so that a call matches a definition that clang compiled, and can be inlined once the two are linked.
 
 use super::CType;
 use super::passing::{Passing, Piece};

@@ -366,3 +366,48 @@ fn the_verifier_reads_debug_information() {
         assert!(message.contains(reason), "{wrong}: {message}");
     }
 }
+
+#[test]
+#[ignore = "needs clang and gdb"]
+fn gdb_shows_each_kind_of_type() {
+    let mut module = Module::new();
+    let unit = Unit::new(&mut module, "a.toy", "/src", Language::C, "toy");
+    let ctx = &module.ctx;
+    let int = DebugType::basic(ctx, "int", 8, Encoding::Unsigned);
+    let colour = DebugType::enumeration(ctx, "Colour", int, &[("Red", 0), ("Green", 1)]);
+    let variants = [
+        Variant::new("Count", 0, Fields::new().field("count", 8, DebugType::alias(ctx, "size", int))),
+        Variant::new("Paint", 5, Fields::new().field("colour", 8, colour)),
+        Variant::new("Other", None, Fields::new()),
+    ];
+    let values = DebugType::array(ctx, DebugType::tagged_union(ctx, "Value", 16, 0, int, &variants), 3);
+    let words = [0, 42, 5, 1, 9, 9].map(|word| ctx.int(Type::I64, word));
+    let words = ctx.aggregate(ctx.array_type(Type::I64, 6), &words);
+    let global = module.add_global("toy.values", words).unwrap();
+    unit.describe_global(&mut module, global, "values", 1, values).unwrap();
+
+    let main = module.declare_function("main", Type::I64, &[]).unwrap();
+    let mut b = FunctionBuilder::new(&mut module, main).unwrap();
+    b.describe_function(unit, &FunctionInfo::new("main", 2));
+    let seven = b.int(Type::I64, 7);
+    let local = b.variable("local", seven);
+    b.describe_variable(local, &VariableInfo::new("local", int));
+    b.at(3, 1);
+    b.ret(seven);
+    b.finish().unwrap();
+
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.ll"), module.to_string()).unwrap();
+    let run = |program, args: &[&str]| {
+        let output = std::process::Command::new(program).args(args).current_dir(&folder).output().unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    let compiled = run("clang-22", &["-g", "a.ll", "-o", "a"]);
+    let commands = ["break a.toy:3", "run", "info locals", "print values[0]", "print values[1]", "print values[2]"];
+    let mut args = vec!["-batch", "-nx", "a"];
+    args.extend(commands.into_iter().flat_map(|command| ["-ex", command]));
+    let session = run("gdb", &args);
+    for wanted in ["local = 7", "Count = {count = 42}}", "Paint = {colour = Green}}", "Other = {"] {
+        assert!(session.contains(wanted), "no `{wanted}` in:\n{compiled}{session}");
+    }
+}

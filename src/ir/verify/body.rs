@@ -6,7 +6,7 @@ use super::constants::ConstantChecker;
 use super::debug::BodyChecker;
 use super::operations::Operation;
 use super::places::Body;
-use super::routine::Glance;
+use super::quick::{QuickCheck, Point};
 use super::{Check, Finding, calls, expect_type};
 use crate::ir::{
     Block, Constant, Context, DomTree, Function, Inst, MdKind, MdOperand, Op, Signature, Type, Use, Value, ValueKind,
@@ -23,19 +23,18 @@ pub(crate) struct Verifier<'a> {
     /// For each block, its last position among the predecessors of any other. Stale entries do no harm.
     last_edges: Vec<usize>,
     /// The pairs of edges into the block at hand that come from one predecessor.
-    twins: Vec<[usize; 2]>,
+    parallel_edges: Vec<[usize; 2]>,
 }
 
 impl<'a> Verifier<'a> {
     pub fn new(ctx: &'a Context) -> Self {
-        let (sound_signatures, types, last_edges, twins) = Default::default();
         Self {
             ctx,
             constants: ConstantChecker::new(ctx),
-            sound_signatures,
-            types,
-            last_edges,
-            twins,
+            sound_signatures: FxHashSet::default(),
+            types: Vec::new(),
+            last_edges: Vec::new(),
+            parallel_edges: Vec::new(),
         }
     }
 
@@ -50,20 +49,20 @@ impl<'a> Verifier<'a> {
         if func.block_count() == 0 {
             return findings;
         }
-        let glance = Glance::new(&body);
+        let quick = QuickCheck::new(&body);
         for block in func.blocks() {
             if let Err(message) = body.check_block(block) {
                 report(Some(block), None, message);
             }
-            self.find_twins(func, block);
+            self.find_parallel_edges(func, block);
             let mut next = func.first_inst(block);
             while let Some(inst) = next {
                 next = func.next_inst(inst);
-                let is_routine = glance.passes(&self.constants, block, inst);
-                debug_assert!(!is_routine || self.check_inst(&body, None, block, inst).is_ok());
-                let needs_more = !self.twins.is_empty() || func.metadata(inst).holds_rare();
-                if (!is_routine || needs_more)
-                    && let Err(message) = self.check_fully(&body, &glance, block, inst)
+                let has_passed = quick.passes(&self.constants, block, inst);
+                debug_assert!(!has_passed || self.check_inst(&body, None, block, inst).is_ok());
+                let needs_more = !self.parallel_edges.is_empty() || func.metadata(inst).holds_rare();
+                if (!has_passed || needs_more)
+                    && let Err(message) = self.check_fully(&body, &quick, block, inst)
                 {
                     report(Some(block), Some(inst), message);
                 }
@@ -83,8 +82,8 @@ impl<'a> Verifier<'a> {
     }
 
     #[inline]
-    fn find_twins(&mut self, func: &Function, block: Block) {
-        self.twins.clear();
+    fn find_parallel_edges(&mut self, func: &Function, block: Block) {
+        self.parallel_edges.clear();
         if func.first_phi(block).is_none() {
             return;
         }
@@ -94,22 +93,23 @@ impl<'a> Verifier<'a> {
         for (index, pred) in preds.iter().enumerate() {
             let last = std::mem::replace(&mut self.last_edges[pred.as_u32() as usize], index);
             if preds[..index].get(last) == Some(pred) {
-                self.twins.push([last, index]);
+                self.parallel_edges.push([last, index]);
             }
         }
     }
 
     #[inline(never)]
-    fn check_fully(&mut self, body: &Body<'_>, glance: &Glance<'_>, block: Block, inst: Inst) -> Check {
-        self.check_inst(body, Some(glance), block, inst)?;
+    fn check_fully(&mut self, body: &Body<'_>, quick: &QuickCheck<'_>, block: Block, inst: Inst) -> Check {
+        self.check_inst(body, Some(quick), block, inst)?;
         let func = body.func;
-        for &[a, b] in self.twins.iter().take_while(|_| func.op(inst) == Op::Phi) {
-            let pred = || body.block_name(func.preds(block)[a]);
-            require!(
-                func.operand(inst, a) == func.operand(inst, b),
-                "two edges from {} carry different values",
-                pred()
-            );
+        if func.op(inst) == Op::Phi {
+            for &[first, second] in &self.parallel_edges {
+                require!(
+                    func.operand(inst, first) == func.operand(inst, second),
+                    "two edges from {} carry different values",
+                    body.block_name(func.preds(block)[first])
+                );
+            }
         }
         if func.metadata(inst).holds_rare() {
             body.check_attachments(block, inst)
@@ -118,20 +118,21 @@ impl<'a> Verifier<'a> {
         }
     }
 
-    /// All that a glance stands in for. Given one, it takes that one's word on operands.
-    fn check_inst(&mut self, body: &Body<'_>, glance: Option<&Glance<'_>>, block: Block, inst: Inst) -> Check {
+    /// The full check, which the quick check stands in for. Given that, it trusts the operands that it has passed.
+    fn check_inst(&mut self, body: &Body<'_>, quick: Option<&QuickCheck<'_>>, block: Block, inst: Inst) -> Check {
         let (ctx, func) = (body.ctx, body.func);
-        let (op, operands, here) = (func.op(inst), func.operands(inst), (block, func.sequence(inst)));
+        let op = func.op(inst);
+        let operands = func.operands(inst);
+        let here = Point::before(func, block, inst);
         // A phi uses its operands on its edges, not here.
-        let glance = glance.filter(|_| !matches!(op, Op::Phi));
+        let quick = quick.filter(|_| !matches!(op, Op::Phi));
         self.types.clear();
         for (index, &value) in operands.iter().enumerate() {
-            self.types.push(
-                match glance.map(|glance| glance.operand_type(&self.constants, value, here)) {
-                    None | Some(Type::VOID) => body.check_operand(Use { user: inst, index }, &mut self.constants)?,
-                    Some(ty) => ty,
-                },
-            );
+            let mut ty = quick.map_or(Type::VOID, |quick| quick.operand_type(&self.constants, value, here));
+            if ty == Type::VOID {
+                ty = body.check_operand(Use { user: inst, index }, &mut self.constants)?;
+            }
+            self.types.push(ty);
         }
         let types = &self.types[..];
         Operation {
@@ -205,57 +206,50 @@ impl Body<'_> {
     /// The type of an operand, if it may stand where it does.
     #[inline(never)]
     fn check_operand(&self, site: Use, constants: &mut ConstantChecker<'_>) -> Result<Type, String> {
-        let (func, index, value) = (self.func, site.index, self.func.operand(site.user, site.index));
+        let value = self.func.operand(site.user, site.index);
         match value.kind() {
-            ValueKind::Inst(def) => {
-                require!(
-                    func.contains(def),
-                    "operand {} is an instruction that has been erased",
-                    index + 1
-                );
-                let (ty, op) = (func.ty(def), func.op(def));
-                require!(
-                    ty != Type::VOID,
-                    "operand {} is a `{}` that has no result",
-                    index + 1,
-                    op.mnemonic()
-                );
-                let is_there =
-                    |dom: &DomTree| dom.dominates_use(func, value, site) || !dom.is_reachable(func.block_of_use(site));
-                require!(
-                    self.dominators().is_none_or(is_there),
-                    "{}, from block {}, does not dominate this use: some path gets here without it",
-                    self.inst_name(def),
-                    self.block_name(func.block_of(def))
-                );
-                Ok(ty)
+            ValueKind::Inst(def) => self.check_result(def, site),
+            ValueKind::Arg(position) => {
+                let ty = self.func.params().get(position).copied();
+                ty.ok_or_else(|| format!("there is no argument {position}"))
             }
-            ValueKind::Arg(position) => func
-                .params()
-                .get(position)
-                .copied()
-                .ok_or_else(|| format!("there is no argument {position}")),
             ValueKind::Global(_) => constants.check(value),
             ValueKind::Constant => {
-                let (op, pred) = (func.op(site.user), || self.block_name(func.block_of_use(site)));
+                let op = self.func.op(site.user);
                 require!(
                     value != Value::PENDING || op != Op::Phi,
                     "there is no value for the edge from {}",
-                    pred()
+                    self.block_name(self.func.block_of_use(site))
                 );
                 let is_asm = matches!(self.ctx.constant(value), Some(Constant::InlineAsm(_)));
-                require!(
-                    !is_asm || index == 0 && op.signature().is_some(),
-                    "inline assembly can only be called"
-                );
+                let is_callee = site.index == 0 && op.signature().is_some();
+                require!(!is_asm || is_callee, "inline assembly can only be called");
                 constants.check(value)
             }
         }
     }
 
+    /// The type of an instruction's result, if that is there at a use.
+    fn check_result(&self, def: Inst, site: Use) -> Result<Type, String> {
+        let func = self.func;
+        let position = site.index + 1;
+        require!(func.contains(def), "operand {position} is an instruction that has been erased");
+        require!(func.ty(def) != Type::VOID, "operand {position} is a `{}` that has no result", func.op(def).mnemonic());
+        let is_there = |dom: &DomTree| dom.dominates_use(func, def.into(), site) || !dom.is_reachable(func.block_of_use(site));
+        require!(
+            self.dominators().is_none_or(is_there),
+            "{}, from block {}, does not dominate this use: some path gets here without it",
+            self.inst_name(def),
+            self.block_name(func.block_of(def))
+        );
+        Ok(func.ty(def))
+    }
+
     #[inline]
     fn check_terminator(&self, block: Block, inst: Inst, types: &[Type]) -> Check {
-        let (func, op, succs) = (self.func, self.func.op(inst), self.func.succs(block));
+        let func = self.func;
+        let op = func.op(inst);
+        let succs = func.succs(block);
         require!(
             func.next_inst(inst).is_none(),
             "a terminator must come last in its block"
@@ -276,23 +270,8 @@ impl Body<'_> {
             succs.len()
         );
         // Without a personality, a landing pad is a finding of its own.
-        let may_meet_pads = matches!(op, Op::Invoke(_)) || !succs.is_empty() && self.has_personality();
-        for (index, &succ) in succs.iter().enumerate().filter(|_| may_meet_pads) {
-            match (matches!(op, Op::Invoke(_)) && index == 1, func.is_pad_block(succ)) {
-                (true, false) => {
-                    return Err(format!(
-                        "{} is unwound to, but has no landing pad",
-                        self.block_name(succ)
-                    ));
-                }
-                (false, true) => {
-                    return Err(format!(
-                        "only unwinding may lead to the landing pad {}",
-                        self.block_name(succ)
-                    ));
-                }
-                _ => {}
-            }
+        if matches!(op, Op::Invoke(_)) || !succs.is_empty() && self.has_personality() {
+            self.check_unwind_edges(op, succs)?;
         }
         if matches!(op, Op::Return) {
             let returned = types.first().copied().unwrap_or(Type::VOID);
@@ -301,14 +280,27 @@ impl Body<'_> {
         Ok(())
     }
 
+    /// The edges that unwind are exactly those that lead to landing pads.
+    fn check_unwind_edges(&self, op: Op, succs: &[Block]) -> Check {
+        for (index, &succ) in succs.iter().enumerate() {
+            let unwinds = matches!(op, Op::Invoke(_)) && index == 1;
+            let is_pad = self.func.is_pad_block(succ);
+            require!(is_pad || !unwinds, "{} is unwound to, but has no landing pad", self.block_name(succ));
+            require!(unwinds || !is_pad, "only unwinding may lead to the landing pad {}", self.block_name(succ));
+        }
+        Ok(())
+    }
+
     fn check_attachments(&self, block: Block, inst: Inst) -> Check {
-        let (ctx, func, op) = (self.ctx, self.func, self.func.op(inst));
+        let Self { ctx, func, .. } = *self;
+        let op = func.op(inst);
         let accesses_or_calls = matches!(op, Op::Load(_)) || op.signature().is_some();
         if let Some(range) = func.attachment(ctx, inst, MdKind::Range) {
-            let (bounds, ty) = (ctx.md(range).operands(), ctx.scalar_type(func.ty(inst)));
+            let mut bounds = ctx.md(range).operands();
+            let ty = ctx.scalar_type(func.ty(inst));
             let in_pairs = bounds.len() > 0 && bounds.len() % 2 == 0;
             let is_bound = |bound: MdOperand| bound.as_value().is_some_and(|value| ctx.constant_type(value) == ty);
-            let valid = accesses_or_calls && ty.is_int() && in_pairs && { bounds }.all(is_bound);
+            let valid = accesses_or_calls && ty.is_int() && in_pairs && bounds.all(is_bound);
             require!(
                 valid,
                 "`!range` belongs on a load or call of integers, and lists pairs of that type"

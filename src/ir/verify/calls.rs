@@ -6,8 +6,8 @@ use super::intrinsics::check_intrinsic_type;
 use super::operations::{check_sized, is_data};
 use super::{Check, expect_type};
 use crate::ir::{
-    Attr, AttrSet, Attribute, Constant, Context, Function, Inst, Op, Signature, SignatureData, TailKind, Type,
-    TypeAttr, TypeData,
+    Attr, AttrSet, Attribute, Constant, Context, Function, Inst, Intrinsic, Op, Signature, SignatureData, TailKind, Type,
+    TypeAttr, TypeData, Value,
 };
 
 /// Checks a call whose operands, the callee first, have these types. `sound` holds the signatures that have passed.
@@ -19,11 +19,12 @@ pub(super) fn check_call(
     types: &[Type],
     sound: &mut FxHashSet<Signature>,
 ) -> Check {
-    let (site, operands) = (ctx.signature(signature), func.operands(inst));
+    let site = ctx.signature(signature);
+    let operands = func.operands(inst);
     let TypeData::Function { ret, params, variadic } = ctx.type_data(site.ty) else {
         return Err(format!("{} is not the type of a function", ctx.type_name(site.ty)));
     };
-    let bundled: usize = site.bundles.iter().map(|bundle| bundle.1 as usize).sum();
+    let bundled: usize = site.bundles.iter().map(|&(_, count)| count as usize).sum();
     require!(bundled < operands.len(), "the bundles lack operands");
     let (given, wanted) = (operands.len() - 1 - bundled, params.len());
     let at_least = if variadic { "at least " } else { "" };
@@ -47,28 +48,24 @@ pub(super) fn check_call(
         sound.insert(signature);
     }
 
-    if let Some(decl) = operands[0]
-        .as_global()
-        .and_then(|global| ctx.symbol(global).as_function())
+    if let Some(decl) = operands[0].as_global().and_then(|global| ctx.symbol(global).as_function())
         && let Some(intrinsic) = decl.intrinsic()
     {
         let is_as_declared = ctx.signature(decl.signature).ty == site.ty;
-        require!(
-            is_as_declared,
-            "an intrinsic must be called with the type that it is declared with"
-        );
+        require!(is_as_declared, "an intrinsic must be called with the type that it is declared with");
         check_intrinsic_type(ctx, intrinsic, site.ty)?;
-        for &position in intrinsic.immediate_args() {
-            let is_number = |&arg| matches!(ctx.constant(arg), Some(Constant::Int(_) | Constant::Float(..)));
-            require!(
-                args.get(position).is_none_or(is_number),
-                "argument {} must be a constant",
-                position + 1
-            );
-        }
+        check_immediates(ctx, intrinsic, args)?;
     }
     if matches!(func.op(inst), Op::Call(_, TailKind::MustTail)) {
         check_tail_call(ctx, func, inst, site)?;
+    }
+    Ok(())
+}
+
+fn check_immediates(ctx: &Context, intrinsic: Intrinsic, args: &[Value]) -> Check {
+    for &position in intrinsic.immediate_args() {
+        let is_number = |&arg| matches!(ctx.constant(arg), Some(Constant::Int(_) | Constant::Float(..)));
+        require!(args.get(position).is_none_or(is_number), "argument {} must be a constant", position + 1);
     }
     Ok(())
 }

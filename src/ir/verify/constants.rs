@@ -1,7 +1,7 @@
 //! Constants: each part has the type that its place asks for, and is itself a constant.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::operations::{Operation, is_data};
 use super::{Check, expect_type, symbol_place};
@@ -43,8 +43,8 @@ impl<'a> ConstantChecker<'a> {
     /// As [`Self::check`], for a constant that is unlikely to come again.
     pub fn walk(&mut self, root: Value) -> Check {
         let ctx = self.ctx;
-        let (mut root, mut pending) = (Some(root), Vec::new());
-        while let Some(value) = root.take().or_else(|| pending.pop()) {
+        let mut pending: SmallVec<[Value; 4]> = smallvec![root];
+        while let Some(value) = pending.pop() {
             if let Some(global) = value.as_global() {
                 require!(
                     !ctx.symbol(global).is_removed(),

@@ -20,7 +20,7 @@ mod debug;
 mod intrinsics;
 mod operations;
 mod places;
-mod routine;
+mod quick;
 mod symbols;
 
 use std::fmt;

@@ -56,7 +56,10 @@ fn check_compound_sized(ctx: &Context, ty: Type) -> Check {
 /// The number of lanes of a vector, and whether it is scalable.
 #[inline]
 pub(super) fn lanes(ctx: &Context, ty: Type) -> Option<(u32, bool)> {
-    match ty.is_vector().then(|| ctx.type_data(ty))? {
+    if !ty.is_vector() {
+        return None;
+    }
+    match ctx.type_data(ty) {
         TypeData::Vector { lanes, scalable, .. } => Some((lanes, scalable)),
         _ => None,
     }
@@ -81,7 +84,7 @@ impl Operation<'_> {
         let names = || {
             stray
                 .iter_names()
-                .map(|flag| flag.0.to_lowercase())
+                .map(|(name, _)| name.to_lowercase())
                 .collect::<Vec<_>>()
                 .join(" ")
         };
@@ -158,8 +161,14 @@ impl Operation<'_> {
                 }
                 self.result(left)
             }
-            (Op::FNeg, &[value]) => self.lanes_are(value, Type::is_float, "floats").and(self.result(value)),
-            (Op::Freeze, &[value]) => self.is("the operand", value, is_data, "data").and(self.result(value)),
+            (Op::FNeg, &[value]) => {
+self.lanes_are(value, Type::is_float, "floats")?;
+self.result(value)
+}
+            (Op::Freeze, &[value]) => {
+self.is("the operand", value, is_data, "data")?;
+self.result(value)
+}
             (Op::Cast(op), &[from]) => {
                 require!(
                     can_cast(ctx, op, from, ty),
@@ -173,30 +182,13 @@ impl Operation<'_> {
                 self.lanes_are(left, |ty| ty.is_int() || ty.is_ptr(), "integers or pointers")?;
                 self.comparison(left, right)
             }
-            (Op::FCmp(_), &[left, right]) => self
-                .lanes_are(left, Type::is_float, "floats")
-                .and(self.comparison(left, right)),
-            (Op::Select, &[condition, if_true, if_false]) => {
-                self.same(if_true, if_false)?;
-                self.is("what is selected", if_true, is_data, "data")?;
-                let wanted = if condition.is_vector() {
-                    ctx.with_scalar_type(if_true, Type::I1)
-                } else {
-                    Type::I1
-                };
-                expect_type(ctx, "the condition", condition, wanted).and(self.result(if_true))
-            }
-            (Op::PtrAdd { .. }, &[base, index]) => {
-                self.lanes_are(base, Type::is_ptr, "a pointer as its base")?;
-                self.lanes_are(index, Type::is_int, "an integer as its index")?;
-                let agree = !base.is_vector() || !index.is_vector() || lanes(ctx, base) == lanes(ctx, index);
-                require!(agree, "the base and the index have different numbers of lanes");
-                self.result(if base.is_vector() {
-                    base
-                } else {
-                    ctx.with_scalar_type(index, base)
-                })
-            }
+            (Op::FCmp(_), &[left, right]) => {
+self
+                .lanes_are(left, Type::is_float, "floats")?;
+self.comparison(left, right)
+}
+            (Op::Select, &[condition, if_true, if_false]) => self.select(condition, if_true, if_false),
+            (Op::PtrAdd { .. }, &[base, index]) => self.address(base, index),
             (Op::Alloca { ty: held, .. }, &[count]) => {
                 check_sized(ctx, held)?;
                 self.is("the count", count, Type::is_int, "an integer")?;
@@ -204,85 +196,64 @@ impl Operation<'_> {
             }
             (Op::AtomicRmw(op, access), &[address, value]) => {
                 self.access(access, address, value, [NotAtomic, Unordered])?;
-                match op {
-                    RmwOp::Xchg => self.is("the operand", value, Type::is_scalar, "a scalar")?,
-                    _ if (RmwOp::FAdd..=RmwOp::FMinimum).contains(&op) => {
-                        self.lanes_are(value, Type::is_float, "floats")?
-                    }
-                    _ => self.is("the operand", value, Type::is_int, "an integer")?,
-                }
-                self.result(value)
+                self.read_modify_write(op, value)
             }
             (Op::CmpXchg { access, failure, .. }, &[address, expected, new]) => {
                 self.same(expected, new)?;
                 self.access(access, address, new, [NotAtomic, Unordered])?;
-                self.is(
-                    "the operand",
-                    new,
-                    |ty| ty.is_int() || ty.is_ptr(),
-                    "an integer or a pointer",
-                )?;
-                require!(
-                    matches!(failure, Monotonic | Acquire | SequentiallyConsistent),
-                    "a failure cannot be `{failure}`"
-                );
-                self.result(ctx.struct_type(&[new, Type::I1]))
+                self.exchange(new, failure)
             }
             (Op::Fence(ordering, _), []) => {
                 require!(ordering >= Acquire, "a fence cannot be `{ordering}`");
                 self.result(Type::VOID)
             }
             (Op::ExtractElement, &[vector, index]) => {
-                self.lane(vector, index).and(self.result(ctx.scalar_type(vector)))
+                self.lane(vector, index)?;
+                self.result(ctx.scalar_type(vector))
             }
             (Op::InsertElement, &[vector, lane, index]) => {
                 self.lane(vector, index)?;
-                expect_type(ctx, "the lane", lane, ctx.scalar_type(vector)).and(self.result(vector))
+                expect_type(ctx, "the lane", lane, ctx.scalar_type(vector))?;
+                self.result(vector)
             }
-            (Op::ShuffleVector, &[first, second, mask]) => self.same(first, second).and(self.shuffle(first, mask)),
+            (Op::ShuffleVector, &[first, second, mask]) => {
+self.same(first, second)?;
+self.shuffle(first, mask)
+}
             (Op::ExtractValue, &[aggregate, _, ..]) => self.result(self.member(aggregate, &self.operands[1..])?),
             (Op::InsertValue, &[aggregate, member, _, ..]) => {
                 expect_type(ctx, "the member", member, self.member(aggregate, &self.operands[2..])?)?;
                 self.result(aggregate)
             }
-            (Op::VaArg, &[list]) => self
-                .is("the list", list, Type::is_ptr, "a pointer")
-                .and(check_sized(ctx, ty)),
+            (Op::VaArg, &[list]) => {
+self
+                .is("the list", list, Type::is_ptr, "a pointer")?;
+check_sized(ctx, ty)
+}
             (Op::Phi, types) => {
                 self.is("the type of a phi", ty, is_data, "data")?;
                 types
                     .iter()
                     .try_for_each(|&incoming| expect_type(ctx, "an incoming value", incoming, ty))
             }
-            (Op::LandingPad { cleanup }, clauses) => {
-                require!(
-                    cleanup || !clauses.is_empty(),
-                    "a landing pad needs `cleanup` or a clause"
-                );
-                require!(
-                    self.operands.iter().all(|clause| clause.is_constant()),
-                    "each clause must be a constant"
-                );
-                let is_clause = |&ty: &Type| ty.is_ptr() || matches!(ctx.type_data(ty), TypeData::Array { .. });
-                require!(
-                    clauses.iter().all(is_clause),
-                    "each clause must be a pointer or an array"
-                );
-                self.is("the result", ty, |ty| is_data(ty) || ty == Type::TOKEN, "data")
-            }
+            (Op::LandingPad { cleanup }, _) => self.landing_pad(cleanup),
             (Op::Branch, &[condition]) => {
-                expect_type(ctx, "the condition", condition, Type::I1).and(self.result(Type::VOID))
+                expect_type(ctx, "the condition", condition, Type::I1)?;
+                self.result(Type::VOID)
             }
             (Op::Switch, &[value, ref cases @ ..]) => {
                 self.is("what is switched on", value, Type::is_int, "an integer")?;
                 cases
                     .iter()
                     .try_for_each(|&case| expect_type(ctx, "a case", case, value))?;
-                self.cases().and(self.result(Type::VOID))
+                self.cases()?;
+                self.result(Type::VOID)
             }
-            (Op::IndirectBr, &[address]) => self
-                .is("the address", address, Type::is_ptr, "a pointer")
-                .and(self.result(Type::VOID)),
+            (Op::IndirectBr, &[address]) => {
+self
+                .is("the address", address, Type::is_ptr, "a pointer")?;
+self.result(Type::VOID)
+}
             (Op::Return, [] | [_]) | (Op::Resume, [_]) | (Op::Jump | Op::Unreachable, []) => self.result(Type::VOID),
             (Op::Call(..) | Op::Invoke(_) | Op::CallBr(_), &[callee, ..]) => {
                 self.is("the callee", callee, Type::is_ptr, "a pointer")
@@ -290,6 +261,49 @@ impl Operation<'_> {
             (Op::Opaque(_), _) => Ok(()),
             (op, types) => Err(format!("`{}` cannot have {} operands", op.mnemonic(), types.len())),
         }
+    }
+
+    fn select(&self, condition: Type, if_true: Type, if_false: Type) -> Check {
+        self.same(if_true, if_false)?;
+        self.is("what is selected", if_true, is_data, "data")?;
+        let wanted = if condition.is_vector() { self.ctx.with_scalar_type(if_true, Type::I1) } else { Type::I1 };
+        expect_type(self.ctx, "the condition", condition, wanted)?;
+        self.result(if_true)
+    }
+
+    fn address(&self, base: Type, index: Type) -> Check {
+        let ctx = self.ctx;
+        self.lanes_are(base, Type::is_ptr, "a pointer as its base")?;
+        self.lanes_are(index, Type::is_int, "an integer as its index")?;
+        let agree = !base.is_vector() || !index.is_vector() || lanes(ctx, base) == lanes(ctx, index);
+        require!(agree, "the base and the index have different numbers of lanes");
+        self.result(if base.is_vector() { base } else { ctx.with_scalar_type(index, base) })
+    }
+
+    fn read_modify_write(&self, op: RmwOp, value: Type) -> Check {
+        use RmwOp::*;
+        match op {
+            Xchg => self.is("the operand", value, Type::is_scalar, "a scalar")?,
+            FAdd | FSub | FMax | FMin | FMaximum | FMinimum => self.lanes_are(value, Type::is_float, "floats")?,
+            _ => self.is("the operand", value, Type::is_int, "an integer")?,
+        }
+        self.result(value)
+    }
+
+    fn exchange(&self, value: Type, failure: AtomicOrdering) -> Check {
+        use AtomicOrdering::*;
+        self.is("the operand", value, |ty| ty.is_int() || ty.is_ptr(), "an integer or a pointer")?;
+        require!(matches!(failure, Monotonic | Acquire | SequentiallyConsistent), "a failure cannot be `{failure}`");
+        self.result(self.ctx.struct_type(&[value, Type::I1]))
+    }
+
+    fn landing_pad(&self, cleanup: bool) -> Check {
+        let clauses = self.operands;
+        require!(cleanup || !clauses.is_empty(), "a landing pad needs `cleanup` or a clause");
+        require!(clauses.iter().all(|clause| clause.is_constant()), "each clause must be a constant");
+        let is_clause = |&ty: &Type| ty.is_ptr() || matches!(self.ctx.type_data(ty), TypeData::Array { .. });
+        require!(self.types.iter().all(is_clause), "each clause must be a pointer or an array");
+        self.is("the result", self.ty, |ty| is_data(ty) || ty == Type::TOKEN, "data")
     }
 
     #[inline]
@@ -379,30 +393,30 @@ fn holds_floats(ctx: &Context, ty: Type) -> bool {
 }
 
 fn can_cast(ctx: &Context, op: CastOp, from: Type, to: Type) -> bool {
-    let (a, b) = (ctx.scalar_type(from), ctx.scalar_type(to));
-    if op == CastOp::Bitcast && !a.is_ptr() && !b.is_ptr() {
+    let (from_lane, to_lane) = (ctx.scalar_type(from), ctx.scalar_type(to));
+    if op == CastOp::Bitcast && !from_lane.is_ptr() && !to_lane.is_ptr() {
         let size = |ty, scalar| {
             let (count, scalable) = lanes(ctx, ty).unwrap_or((1, false));
             ctx.bit_size(scalar)
                 .map(|bits| (bits.saturating_mul(count.into()), scalable))
         };
         let machine = |ty| matches!(ctx.type_data(ty), TypeData::Target(_));
-        return (a.is_scalar() && b.is_scalar() && size(from, a) == size(to, b)) || machine(a) || machine(b);
+        return (from_lane.is_scalar() && to_lane.is_scalar() && size(from, from_lane) == size(to, to_lane)) || machine(from_lane) || machine(to_lane);
     }
-    let (ints, floats) = (a.is_int() && b.is_int(), a.is_float() && b.is_float());
+    let (ints, floats) = (from_lane.is_int() && to_lane.is_int(), from_lane.is_float() && to_lane.is_float());
     let kinds_fit = match op {
-        CastOp::Trunc => ints && a.int_width() > b.int_width(),
-        CastOp::ZExt | CastOp::SExt => ints && a.int_width() < b.int_width(),
-        CastOp::FpTrunc => floats && ctx.bit_size(a) > ctx.bit_size(b),
-        CastOp::FpExt => floats && ctx.bit_size(a) < ctx.bit_size(b),
-        CastOp::FpToUi | CastOp::FpToSi => a.is_float() && b.is_int(),
-        CastOp::UiToFp | CastOp::SiToFp => a.is_int() && b.is_float(),
-        CastOp::PtrToInt => a.is_ptr() && b.is_int(),
-        CastOp::PtrToAddr => a.is_ptr() && b == ctx.index_type(a),
-        CastOp::IntToPtr => a.is_int() && b.is_ptr(),
-        CastOp::AddrSpaceCast => a.is_ptr() && b.is_ptr() && a != b,
+        CastOp::Trunc => ints && from_lane.int_width() > to_lane.int_width(),
+        CastOp::ZExt | CastOp::SExt => ints && from_lane.int_width() < to_lane.int_width(),
+        CastOp::FpTrunc => floats && ctx.bit_size(from_lane) > ctx.bit_size(to_lane),
+        CastOp::FpExt => floats && ctx.bit_size(from_lane) < ctx.bit_size(to_lane),
+        CastOp::FpToUi | CastOp::FpToSi => from_lane.is_float() && to_lane.is_int(),
+        CastOp::UiToFp | CastOp::SiToFp => from_lane.is_int() && to_lane.is_float(),
+        CastOp::PtrToInt => from_lane.is_ptr() && to_lane.is_int(),
+        CastOp::PtrToAddr => from_lane.is_ptr() && to_lane == ctx.index_type(from_lane),
+        CastOp::IntToPtr => from_lane.is_int() && to_lane.is_ptr(),
+        CastOp::AddrSpaceCast => from_lane.is_ptr() && to_lane.is_ptr() && from_lane != to_lane,
         CastOp::Bitcast => {
-            return a == b && lanes(ctx, from).unwrap_or((1, false)) == lanes(ctx, to).unwrap_or((1, false));
+            return from_lane == to_lane && lanes(ctx, from).unwrap_or((1, false)) == lanes(ctx, to).unwrap_or((1, false));
         }
     };
     kinds_fit && lanes(ctx, from) == lanes(ctx, to)

@@ -56,10 +56,8 @@ impl<'a> Body<'a> {
         let func = self.func;
         self.numbers.get_or_init(|| {
             let unnamed = |value| func.value_name(value).is_empty();
-            let (mut numbers, mut next) = (
-                Numbers::default(),
-                (0..func.params().len()).filter(|&i| unnamed(Value::arg(i))).count(),
-            );
+            let mut numbers = Numbers::default();
+            let mut next = (0..func.params().len()).map(Value::arg).filter(|&arg| unnamed(arg)).count();
             for block in func.blocks() {
                 numbers.blocks[block] = next;
                 next += usize::from(func.block_name(block).is_empty() && func.address_label(block).is_none());

@@ -108,9 +108,11 @@ impl<'a> Printer<'a> {
 
     /// Pushes the pieces of an [`Opaque`](crate::ir::Opaque) template.
     pub(super) fn push_template(&self, template: Str, operands: &[Value], rest: &mut Vec<Piece<'a>>) {
-        let (first, mut text) = (rest.len(), self.ctx.bytes(template));
+        let first = rest.len();
+        let mut text = self.ctx.bytes(template);
         while let Some(at) = memchr::memchr3(b'$', b'#', b'^', text) {
-            let (mark, after) = (text[at], &text[at + 1..]);
+            let mark = text[at];
+            let after = &text[at + 1..];
             let digits = after.iter().take_while(|byte| byte.is_ascii_digit()).count();
             if digits == 0 {
                 rest.push(Piece::Verbatim(&text[..=at]));
@@ -135,11 +137,11 @@ impl<'a> Printer<'a> {
     fn constant(&mut self, value: Value, rest: &mut Vec<Piece<'a>>) {
         let ctx = self.ctx;
         if let Some(global) = value.as_global() {
-            _ = if ctx.symbol(global).is_removed() {
-                self.text("poison")
+            if ctx.symbol(global).is_removed() {
+                self.text("poison");
             } else {
-                self.global(global)
-            };
+                self.global(global);
+            }
             return;
         }
         let Some(constant) = ctx.constant(value) else {
@@ -259,7 +261,8 @@ impl<'a> Printer<'a> {
     }
 
     fn float(&mut self, kind: FloatKind, bits: u128) -> &mut Self {
-        let (low, high, out) = (bits as u64, (bits >> 64) as u64, &mut self.out.text);
+        let (low, high) = (bits as u64, (bits >> 64) as u64);
+        let out = &mut self.out.text;
         // Writing to a vector cannot fail.
         _ = match kind {
             FloatKind::Half => write!(out, "0xH{low:04X}"),

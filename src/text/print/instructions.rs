@@ -95,7 +95,10 @@ impl Printer<'_> {
     }
 
     fn operation(&mut self, func: &Function, inst: Inst, edge_order: &[usize]) -> &mut Self {
-        let (op, ty, flags, operands) = (func.op(inst), func.ty(inst), func.flags(inst), func.operands(inst));
+        let op = func.op(inst);
+        let ty = func.ty(inst);
+        let flags = func.flags(inst);
+        let operands = func.operands(inst);
         let succs = if op.is_terminator() {
             func.succs(func.block_of(inst))
         } else {
@@ -132,26 +135,9 @@ impl Printer<'_> {
             }
             (Op::Cast(op), &[value], _) => self.word(op.keyword()).flags(flags).typed(value).text(" to ").ty(ty),
             (Op::Alloca { ty: held, align, kind }, &[count], _) => {
-                self.text("alloca ").word(kind.keyword()).ty(held);
-                if count != self.ctx.int(Type::I32, 1) {
-                    self.text(", ").typed(count);
-                }
-                match ty.address_space() {
-                    Some(space @ 1..) => self.align(align).text(", addrspace(").number(space).text(")"),
-                    _ => self.align(align),
-                }
+                self.text("alloca ").word(kind.keyword()).ty(held).slot_suffix(count, align, ty)
             }
-            (Op::Phi, ..) => {
-                let preds = func.preds(func.block_of(inst));
-                self.text("phi ")
-                    .flags(flags)
-                    .ty(ty)
-                    .text(" ")
-                    .list(edge_order, |printer, &edge| {
-                        let value = operands.get(edge).copied().unwrap_or(Value::PENDING);
-                        printer.text("[ ").value(value).text(", ").block(preds[edge]).text(" ]");
-                    })
-            }
+            (Op::Phi, ..) => self.text("phi ").flags(flags).ty(ty).text(" ").incoming(func, inst, edge_order),
             (Op::Jump, [], &[to]) => self.text("br label ").block(to),
             (Op::Branch, &[condition], _) => self.text("br ").typed(condition).text(", ").labels(succs),
             (Op::Return, [], _) => self.text("ret void"),
@@ -188,19 +174,7 @@ impl Printer<'_> {
                     .block(normal);
                 self.text(" [").labels(others).text("]")
             }
-            (Op::LandingPad { cleanup }, ..) => {
-                self.text("landingpad ").ty(ty).text_if(cleanup, "\n          cleanup");
-                for &clause in operands {
-                    let is_filter = matches!(self.ctx.type_data(self.type_of(clause)), TypeData::Array { .. });
-                    self.text(if is_filter {
-                        "\n          filter "
-                    } else {
-                        "\n          catch "
-                    })
-                    .typed(clause);
-                }
-                self
-            }
+            (Op::LandingPad { cleanup }, ..) => self.text("landingpad ").ty(ty).clauses(cleanup, operands),
             (Op::AtomicRmw(op, access), ..) => {
                 self.text("atomicrmw ")
                     .text_if(access.volatile, "volatile ")
@@ -219,15 +193,7 @@ impl Printer<'_> {
             (Op::Fence(ordering, scope), ..) => self.text("fence").ordering(ordering, scope),
             (Op::ExtractValue, [_, ..], _) | (Op::InsertValue, [_, _, ..], _) => {
                 let (values, indices) = operands.split_at(if op == Op::ExtractValue { 1 } else { 2 });
-                self.word(op.mnemonic())
-                    .typed_list(values)
-                    .text(", ")
-                    .list(indices, |printer, &index| {
-                        _ = match printer.ctx.as_u64(index) {
-                            Some(index) => printer.number(index),
-                            None => printer.value(index),
-                        }
-                    })
+                self.word(op.mnemonic()).typed_list(values).text(", ").list(indices, Self::member_index)
             }
             (Op::VaArg, ..) => self.text("va_arg ").typed_list(operands).text(", ").ty(ty),
             (Op::Opaque(opaque), ..) => {
@@ -242,6 +208,46 @@ impl Printer<'_> {
                     .labels(succs)
             }
         }
+    }
+
+    /// What follows the type in an `alloca` that gives a `pointer`.
+    fn slot_suffix(&mut self, count: Value, align: Align, pointer: Type) -> &mut Self {
+        if count != self.ctx.int(Type::I32, 1) {
+            self.text(", ").typed(count);
+        }
+        self.align(align);
+        if let Some(space @ 1..) = pointer.address_space() {
+            self.text(", addrspace(").number(space).text(")");
+        }
+        self
+    }
+
+    /// A phi's values, each with its predecessor.
+    fn incoming(&mut self, func: &Function, phi: Inst, edge_order: &[usize]) -> &mut Self {
+        let operands = func.operands(phi);
+        let preds = func.preds(func.block_of(phi));
+        self.list(edge_order, |printer, &edge| {
+            let value = operands.get(edge).copied().unwrap_or(Value::PENDING);
+            printer.text("[ ").value(value).text(", ").block(preds[edge]).text(" ]");
+        })
+    }
+
+    fn clauses(&mut self, cleanup: bool, clauses: &[Value]) -> &mut Self {
+        self.text_if(cleanup, "\n          cleanup");
+        for &clause in clauses {
+            let is_filter = matches!(self.ctx.type_data(self.type_of(clause)), TypeData::Array { .. });
+            let keyword = if is_filter { "filter " } else { "catch " };
+            self.text("\n          ").text(keyword).typed(clause);
+        }
+        self
+    }
+
+    /// An index of `extractvalue` or `insertvalue`, which is unsigned and has no type.
+    fn member_index(&mut self, &index: &Value) {
+        match self.ctx.as_u64(index) {
+            Some(number) => self.number(number),
+            None => self.value(index),
+        };
     }
 
     /// Two operands that share a type.
@@ -278,10 +284,9 @@ impl Printer<'_> {
                     .value(arg);
             });
         // A `musttail` call in a variadic function passes that function's further arguments on.
-        if matches!(func.op(inst), Op::Call(_, TailKind::MustTail))
-            && self.ctx.signature_types(self.ctx.function_signature(func.global())).2
-        {
-            self.text_if(!call.args.is_empty(), ", ").text("...");
+        if matches!(func.op(inst), Op::Call(_, TailKind::MustTail)) {
+            let (_, _, is_variadic) = self.ctx.signature_types(self.ctx.function_signature(func.global()));
+            self.text_if(is_variadic && !call.args.is_empty(), ", ").text_if(is_variadic, "...");
         }
         self.text(")").group(site.attrs);
         if !site.bundles.is_empty() {

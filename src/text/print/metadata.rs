@@ -22,7 +22,7 @@ impl Printer<'_> {
             MdOperand::Value(value) => self.ctx.as_int(value).is_some() || self.ctx.is_undef_or_poison(value),
             _ => operand.as_node().is_none(),
         };
-        let inline = data.fields.first().is_none_or(|field| field.0 == Str::EMPTY)
+        let inline = data.fields.first().is_none_or(|&(name, _)| name == Str::EMPTY)
             && matches!(self.ctx.bytes(data.kind), b"DIExpression" | b"DIArgList")
             && !data.distinct
             && data.operands().all(is_leaf);

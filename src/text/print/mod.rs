@@ -60,55 +60,70 @@ struct Spelling {
 }
 
 fn write_spelt(module: &Module, spelling: Spelling, out: &mut dyn io::Write) -> io::Result<()> {
-    let ctx = &module.ctx;
     let mut names = ModuleNames::of_module(module);
     names.spelling = spelling;
-    let mut numbering = Numbering::default();
-    let mut text = Vec::new();
-    let mut emit = |numbering: &mut Numbering, draft: Draft| out.write_all(numbering.fill(&draft, &mut text));
-
-    emit(
-        &mut numbering,
-        Printer::draft(ctx, &names, |printer| printer.header(module)),
-    )?;
-
-    let weight = |&global: &Global| 2 + module.bodies.get(global).map_or(0, Function::inst_count);
-    let symbols = names::in_text_order(ctx);
-    let mut chunks = split_by_weight(&symbols, weight);
-    loop {
-        let batch: Vec<&[Global]> = chunks.by_ref().take(batch_size()).collect();
-        if batch.is_empty() {
-            break;
-        }
-        let write_chunk = |chunk: &[Global]| Printer::draft(ctx, &names, |printer| printer.symbols(module, chunk));
-        for draft in parallel::map(batch, write_chunk) {
-            emit(&mut numbering, draft)?;
-        }
-    }
-
-    let groups = Printer::draft(ctx, &names, |printer| {
-        printer.attribute_groups(numbering.groups());
+    let mut writer = Writer {
+        module,
+        names: &names,
+        numbering: Numbering::default(),
+        buffer: Vec::new(),
+        out,
+    };
+    writer.emit(Printer::draft(&module.ctx, &names, |printer| printer.header(module)))?;
+    writer.symbols()?;
+    writer.emit(Printer::draft(&module.ctx, &names, |printer| {
+        printer.attribute_groups(writer.numbering.groups());
         printer.named_metadata(module);
-    });
-    emit(&mut numbering, groups)?;
+    }))?;
+    writer.nodes()?;
+    writer.out.flush()
+}
 
-    // Writing a node numbers those that it mentions, so the list grows as it is walked.
-    let mut done = 0;
-    while done < numbering.nodes().len() {
-        let batch: Vec<_> = numbering.nodes()[done..]
-            .chunks(CHUNK)
-            .zip((done..).step_by(CHUNK))
-            .take(batch_size())
-            .collect();
-        done += batch.iter().map(|chunk| chunk.0.len()).sum::<usize>();
-        let drafts = parallel::map(batch, |(nodes, first)| {
-            Printer::draft(ctx, &names, |printer| printer.nodes(nodes, first))
-        });
-        for draft in drafts {
-            emit(&mut numbering, draft)?;
-        }
+/// Has a module drafted in chunks, side by side, and writes those in order.
+struct Writer<'a> {
+    module: &'a Module,
+    names: &'a ModuleNames,
+    numbering: Numbering,
+    buffer: Vec<u8>,
+    out: &'a mut dyn io::Write,
+}
+
+impl Writer<'_> {
+    fn emit(&mut self, draft: Draft) -> io::Result<()> {
+        self.out.write_all(self.numbering.fill(&draft, &mut self.buffer))
     }
-    out.flush()
+
+    fn symbols(&mut self) -> io::Result<()> {
+        let Self { module, names, .. } = *self;
+        let symbols = names::in_text_order(&module.ctx);
+        let weight = |&global: &Global| 2 + module.bodies.get(global).map_or(0, Function::inst_count);
+        for batch in split_by_weight(&symbols, weight).chunks(batch_size()) {
+            let draft = |chunk| Printer::draft(&module.ctx, names, |printer| printer.symbols(module, chunk));
+            for draft in parallel::map(batch.to_vec(), draft) {
+                self.emit(draft)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn nodes(&mut self) -> io::Result<()> {
+        let Self { module, names, .. } = *self;
+        // Writing a node numbers those that it mentions, so the list grows as it is walked.
+        let mut done = 0;
+        while done < self.numbering.nodes().len() {
+            let nodes = self.numbering.nodes();
+            let end = nodes.len().min(done + CHUNK * batch_size());
+            let draft = |first: usize| {
+                let chunk = &nodes[first..end.min(first + CHUNK)];
+                Printer::draft(&module.ctx, names, |printer| printer.nodes(chunk, first))
+            };
+            for draft in parallel::map((done..end).step_by(CHUNK).collect(), draft) {
+                self.emit(draft)?;
+            }
+            done = end;
+        }
+        Ok(())
+    }
 }
 
 /// One function's definition. Its metadata and attribute groups are numbered from 0, and are not written out.
@@ -128,18 +143,19 @@ fn batch_size() -> usize {
 }
 
 /// Cuts `items` into runs that each weigh about [`CHUNK`].
-fn split_by_weight<T>(mut items: &[T], weight: impl Fn(&T) -> usize) -> impl Iterator<Item = &[T]> {
-    std::iter::from_fn(move || {
-        let mut total = 0;
-        let fits = |item: &&T| {
-            total < CHUNK && {
-                total += weight(item);
-                true
-            }
-        };
-        let len = items.iter().take_while(fits).count();
-        items.split_off(..len).filter(|chunk| !chunk.is_empty())
-    })
+fn split_by_weight<T>(items: &[T], weight: impl Fn(&T) -> usize) -> Vec<&[T]> {
+    let mut chunks = Vec::new();
+    let mut start = 0;
+    let mut total = 0;
+    for (index, item) in items.iter().enumerate() {
+        total += weight(item);
+        if total >= CHUNK || index + 1 == items.len() {
+            chunks.push(&items[start..=index]);
+            start = index + 1;
+            total = 0;
+        }
+    }
+    chunks
 }
 
 /// Writes one piece of a module. The other files of this folder each add the methods for one part of the grammar.

@@ -159,83 +159,99 @@ pub(super) struct Locals {
     places: Vec<u32>,
 }
 
-impl Locals {
-    pub fn new(func: &Function) -> Self {
-        let first_block = func.params().len();
-        let first_inst = first_block + func.block_capacity();
-        let mut text = Vec::with_capacity(6 * func.inst_count() + 64);
-        text.text(UNKNOWN);
-        let mut spans = vec![UNKNOWN_SPAN; first_inst + func.inst_capacity()];
-        let mut places = vec![0; func.block_capacity()];
+/// Gives out the spellings of one function.
+struct Speller<'a> {
+    text: Vec<u8>,
+    spans: Vec<Span>,
+    next_number: u32,
+    /// The entries of `spans` that have names. They are spelt last, once every name is known.
+    named: Vec<(usize, &'a str)>,
+}
 
-        let mut spell = |slot: usize, name: &str, number: &mut u32| {
-            let start = text.len() as u32;
-            text.push(b'%');
-            if name.is_empty() {
-                text.number(*number);
-                *number += 1;
+impl<'a> Speller<'a> {
+    #[inline]
+    fn add(&mut self, entry: usize, name: &'a str) {
+        if !name.is_empty() {
+            self.named.push((entry, name));
+            return;
+        }
+        let start = self.text.len();
+        self.text.text("%").number(self.next_number);
+        self.next_number += 1;
+        self.close_span(entry, start);
+    }
+
+    fn spell_name(&mut self, entry: usize, name: &str) {
+        let start = self.text.len();
+        self.text.text("%").name(name.as_bytes());
+        self.close_span(entry, start);
+    }
+
+    #[inline]
+    fn close_span(&mut self, entry: usize, start: usize) {
+        self.spans[entry] = Span { start: start as u32, len: (self.text.len() - start) as u32 };
+    }
+
+    /// The first bearer keeps a name. Each later one gets the next suffix that no name in the function has.
+    fn spell_names(&mut self) {
+        let named = std::mem::take(&mut self.named);
+        let mut last_suffixes = foldhash::HashMap::with_capacity_and_hasher(named.len(), Default::default());
+        let mut repeated = Vec::new();
+        for (entry, name) in named {
+            if last_suffixes.insert(name, 0u32).is_some() {
+                repeated.push((entry, name));
             } else {
-                text.name(name.as_bytes());
-            }
-            spans[slot] = Span {
-                start,
-                len: text.len() as u32 - start,
-            };
-        };
-        let (mut number, mut named) = (0, Vec::new());
-        let mut visit = |slot, name| match name {
-            "" => spell(slot, name, &mut number),
-            _ => named.push((slot, name)),
-        };
-        (0..first_block).for_each(|position| visit(position, func.value_name(Value::arg(position))));
-        for (block, place) in func.blocks().zip(0..) {
-            places[block.as_u32() as usize] = place;
-            // LLVM cannot take the address of a numbered block once its function has ended.
-            let fallback = if func.address_label(block).is_some() {
-                "target"
-            } else {
-                ""
-            };
-            let name = Some(func.block_name(block))
-                .filter(|name| !name.is_empty())
-                .unwrap_or(fallback);
-            visit(first_block + block.as_u32() as usize, name);
-            for inst in func.insts(block).filter(|&inst| func.ty(inst) != Type::VOID) {
-                visit(first_inst + inst.as_u32() as usize, func.value_name(inst.into()));
+                self.spell_name(entry, name);
             }
         }
-
-        // The first bearer keeps a name. Each later one gets the next suffix that no name in the function has.
-        let mut suffixes = foldhash::HashMap::with_capacity_and_hasher(named.len(), Default::default());
-        named.retain(|&(slot, name)| {
-            let repeated = suffixes.insert(name, 0u32).is_some();
-            if !repeated {
-                spell(slot, name, &mut number);
-            }
-            repeated
-        });
         let mut candidate = String::new();
-        for (slot, name) in named {
-            let mut suffix = suffixes[name];
+        for (entry, name) in repeated {
+            let mut suffix = last_suffixes[name];
             loop {
                 suffix += 1;
                 candidate.clear();
                 candidate.extend([name, ".", itoa::Buffer::new().format(suffix)]);
-                if !suffixes.contains_key(&*candidate) {
+                if !last_suffixes.contains_key(&*candidate) {
                     break;
                 }
             }
-            suffixes.insert(name, suffix);
-            spell(slot, &candidate, &mut number);
+            last_suffixes.insert(name, suffix);
+            self.spell_name(entry, &candidate);
         }
+    }
+}
+
+impl Locals {
+    pub fn new(func: &Function) -> Self {
+        let first_block = func.params().len();
+        let first_inst = first_block + func.block_capacity();
+        let mut speller = Speller {
+            text: Vec::with_capacity(6 * func.inst_count() + 64),
+            spans: vec![UNKNOWN_SPAN; first_inst + func.inst_capacity()],
+            next_number: 0,
+            named: Vec::new(),
+        };
+        speller.text.text(UNKNOWN);
+        for position in 0..first_block {
+            speller.add(position, func.value_name(Value::arg(position)));
+        }
+        let mut places = vec![0; func.block_capacity()];
+        for (block, place) in func.blocks().zip(0..) {
+            places[block.as_u32() as usize] = place;
+            let name = match func.block_name(block) {
+                // LLVM cannot take the address of a numbered block once its function has ended.
+                "" if func.address_label(block).is_some() => "target",
+                name => name,
+            };
+            speller.add(first_block + block.as_u32() as usize, name);
+            for inst in func.insts(block).filter(|&inst| func.ty(inst) != Type::VOID) {
+                speller.add(first_inst + inst.as_u32() as usize, func.value_name(inst.into()));
+            }
+        }
+        speller.spell_names();
+        let Speller { mut text, spans, .. } = speller;
         text.extend([0; SHORT]);
-        Self {
-            text,
-            spans,
-            first_block,
-            first_inst,
-            places,
-        }
+        Self { text, spans, first_block, first_inst, places }
     }
 
     pub fn block(&self, block: Block) -> &[u8] {
@@ -244,8 +260,8 @@ impl Locals {
     }
 
     #[inline]
-    fn write(&self, slot: usize, out: &mut Vec<u8>) {
-        let span = self.spans.get(slot).copied().unwrap_or(UNKNOWN_SPAN);
+    fn write(&self, entry: usize, out: &mut Vec<u8>) {
+        let span = self.spans.get(entry).copied().unwrap_or(UNKNOWN_SPAN);
         let (start, len) = (span.start as usize, span.len as usize);
         if len <= SHORT {
             let end = out.len() + len;

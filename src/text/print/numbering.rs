@@ -61,11 +61,16 @@ impl Numbering {
             done = at;
             buffer.number(match hole {
                 Hole::Node(node) => self.node_number(node),
-                Hole::Group(set) => self.groups.insert_full(set).0 as u32,
+                Hole::Group(set) => self.group_number(set),
             });
         }
         buffer.extend_from_slice(&draft.text[done..]);
         buffer
+    }
+
+    fn group_number(&mut self, set: AttrSet) -> u32 {
+        let (number, _is_new) = self.groups.insert_full(set);
+        number as u32
     }
 
     fn node_number(&mut self, node: Md) -> u32 {

@@ -23,39 +23,29 @@ impl Printer<'_> {
             }
         }
         self.paragraph(&module.assembly, |printer, &line| {
-            _ = printer.text("module asm ").quoted(line)
+            printer.text("module asm ").quoted(line);
         });
-        self.paragraph(ctx.named_structs(), |printer, (_, data)| {
-            let out = &mut printer.out.text;
-            spell_type(out, ctx, data);
-            out.text(" = type ");
-            match data {
-                TypeData::Struct { fields, packed, .. } => spell_type(
-                    out,
-                    ctx,
-                    TypeData::Struct {
-                        name: None,
-                        fields,
-                        packed,
-                    },
-                ),
-                _ => _ = out.text("opaque"),
-            }
-        });
+        self.paragraph(ctx.named_structs(), |printer, (_, data)| printer.struct_definition(data));
         self.paragraph(&module.comdats, |printer, (&name, kind)| {
-            printer
-                .out
-                .text
-                .text("$")
-                .name(ctx.bytes(name))
-                .text(" = comdat ")
-                .text(kind.keyword());
+            printer.out.text.text("$").name(ctx.bytes(name));
+            printer.text(" = comdat ").text(kind.keyword());
         });
         let has_data = ctx
             .globals()
             .into_iter()
             .any(|global| ctx.symbol(global).as_function().is_none());
         self.text_if(has_data && !self.out.text.is_empty(), "\n");
+    }
+
+    fn struct_definition(&mut self, named: TypeData<'_>) {
+        let out = &mut self.out.text;
+        spell_type(out, self.ctx, named);
+        out.text(" = type ");
+        if let TypeData::Struct { fields, packed, .. } = named {
+            spell_type(out, self.ctx, TypeData::Struct { name: None, fields, packed });
+        } else {
+            out.text("opaque");
+        }
     }
 
     /// A line for each item, set off from what is before.
@@ -156,15 +146,18 @@ impl Printer<'_> {
         let symbol = self.ctx.symbol(global);
         self.data_prefix(global).text(keyword).ty(ty).text(", ");
         // LLVM's grammar has no type before the commonest expressions here.
-        let untyped = matches!(self.ctx.constant(target), Some(Constant::Expr { op, .. }) if matches!(
-            op,
-            Op::PtrAdd { .. } | Op::Cast(CastOp::Bitcast | CastOp::AddrSpaceCast | CastOp::IntToPtr)
-        ) || matches!(op, Op::Opaque(opaque) if self.ctx.bytes(opaque.template).starts_with(b"getelementptr")));
-        _ = if untyped {
-            self.value(target)
-        } else {
-            self.typed(target)
+        let is_untyped = match self.ctx.constant(target) {
+            Some(Constant::Expr { op: Op::Opaque(opaque), .. }) => self.ctx.bytes(opaque.template).starts_with(b"getelementptr"),
+            Some(Constant::Expr { op, .. }) => {
+                matches!(op, Op::PtrAdd { .. } | Op::Cast(CastOp::Bitcast | CastOp::AddrSpaceCast | CastOp::IntToPtr))
+            }
+            _ => false,
         };
+        if is_untyped {
+            self.value(target);
+        } else {
+            self.typed(target);
+        }
         self.placement(symbol, ", ")
             .attachments(symbol.metadata, ", ")
             .text("\n");
@@ -185,7 +178,8 @@ impl Printer<'_> {
     }
 
     fn prototype(&mut self, global: Global, decl: &FunctionDecl) -> &mut Self {
-        let (symbol, signature) = (self.ctx.symbol(global), self.ctx.signature(decl.signature));
+        let symbol = self.ctx.symbol(global);
+        let signature = self.ctx.signature(decl.signature);
         let (ret, params, variadic) = self.ctx.signature_types(decl.signature);
         self.linkage(symbol)
             .convention(signature.convention)
@@ -229,7 +223,8 @@ impl Printer<'_> {
     }
 
     pub(super) fn definition(&mut self, func: &Function) {
-        let (symbol, locals) = (self.ctx.symbol(func.global()), Locals::new(func));
+        let symbol = self.ctx.symbol(func.global());
+        let locals = Locals::new(func);
         let mut printer = self.within(func, &locals);
         if let Some(decl) = symbol.as_function() {
             printer
@@ -247,8 +242,9 @@ impl Printer<'_> {
             let edge_order = locals.edge_order(func, block);
             for inst in func.insts(block) {
                 if func.has_debug_records() {
-                    func.debug_records(inst)
-                        .for_each(|(_, record)| printer.debug_record(func, record));
+                    for (_, record) in func.debug_records(inst) {
+                        printer.debug_record(func, record);
+                    }
                 }
                 printer.text("  ").instruction(inst, &edge_order);
                 printer.text("\n");

@@ -1,4 +1,5 @@
-//! The small part of LLVM 15, with typed pointers, that the SWPP machine's back end reads.
+//! The small part of LLVM 15, with typed pointers, that the SWPP machine's back end reads. The module has been
+//! [rewritten](super::older) for that version already.
 //!
 //! A slot or a global points to what it holds, an `inttoptr` to the one type that all its users access, and any other
 //! pointer to `i8`. A use that needs another type gets a `bitcast`; nothing else is added. Flags, attributes,
@@ -9,14 +10,16 @@ use cranelift_entity::SecondaryMap;
 use super::{Locals, Names};
 use crate::ir::spelling::{Spell, into_text};
 use crate::ir::{
-    Block, CastOp, Constant, Context, Function, Global, Inst, Module, Op, SymbolKind, Type, Value, ValueKind,
+    CastOp, Constant, Context, Function, Global, Inst, Module, Op, SymbolKind, Type, Value, ValueKind,
 };
 
 /// The text, or what the dialect cannot say.
 pub(super) fn print(module: &Module) -> Result<String, String> {
-    let (ctx, mut out) = (&module.ctx, String::new());
+    let ctx = &module.ctx;
+    let mut out = String::new();
     for global in super::names::in_text_order(ctx) {
-        let (symbol, name) = (ctx.symbol(global), global_name(ctx, global));
+        let symbol = ctx.symbol(global);
+        let name = global_name(ctx, global);
         match (&symbol.kind, module.bodies.get(global)) {
             (SymbolKind::Variable(variable), _) if variable.init.is_none_or(|init| ctx.is_zero(init)) => {
                 out += &format!("{name} = external global {}\n", type_name(ctx, variable.ty));
@@ -52,8 +55,9 @@ fn global_name(ctx: &Context, global: Global) -> String {
 
 /// What a function's pointer parameters point to: `aload_iN` takes the address of its result, any other bytes.
 fn parameter_pointee(ctx: &Context, function: Global) -> Type {
+    let (ret, _, _) = ctx.signature_types(ctx.function_signature(function));
     match ctx.symbol(function).name() {
-        "aload_i8" | "aload_i16" | "aload_i32" | "aload_i64" => ctx.signature_types(ctx.function_signature(function)).0,
+        "aload_i8" | "aload_i16" | "aload_i32" | "aload_i64" => ret,
         _ => Type::I8,
     }
 }
@@ -80,6 +84,18 @@ fn prototype(ctx: &Context, function: Global) -> String {
     )
 }
 
+/// An operand as it is spelt. It displays with its type.
+struct Operand {
+    ty: String,
+    text: String,
+}
+
+impl std::fmt::Display for Operand {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.ty, self.text)
+    }
+}
+
 struct Body<'a> {
     ctx: &'a Context,
     func: &'a Function,
@@ -98,35 +114,35 @@ impl<'a> Body<'a> {
             casts: 0,
             out: String::new(),
         };
-        for inst in func
-            .all_insts()
-            .filter(|&inst| func.op(inst) == Op::Cast(CastOp::IntToPtr))
-        {
-            let mut wanted = func.uses(inst).map(|site| body.wanted_pointee(site.user, site.index));
-            let first = wanted.next();
-            body.pointees[inst] = first.filter(|&first| wanted.all(|other| other == first));
-        }
+        body.choose_pointees();
         let locals = Locals::new(func);
         for block in func.blocks() {
             body.out += &format!("b{}:\n", block.as_u32());
             let edge_order = locals.edge_order(func, block);
             for inst in func.insts(block) {
-                let line = body.instruction(inst, &edge_order).ok_or_else(|| {
-                    format!(
-                        "@{}: this dialect cannot say `{}`",
-                        func.name(ctx),
-                        Names::new(ctx, func).inst(inst)
-                    )
-                })?;
-                let result = if func.ty(inst) == Type::VOID {
-                    String::new()
-                } else {
-                    format!("%v{} = ", inst.as_u32())
+                let Some(line) = body.instruction(inst, &edge_order) else {
+                    let spelt = Names::new(ctx, func).inst(inst);
+                    return Err(format!("@{}: this dialect cannot say `{spelt}`", func.name(ctx)));
                 };
-                body.out += &format!("  {result}{line}\n");
+                body.out += &match func.ty(inst) {
+                    Type::VOID => format!("  {line}\n"),
+                    _ => format!("  %v{} = {line}\n", inst.as_u32()),
+                };
             }
         }
         Ok(body.out)
+    }
+
+    /// Lets each `inttoptr` point to the type that its users want, where they agree.
+    fn choose_pointees(&mut self) {
+        let func = self.func;
+        for inst in func.all_insts().filter(|&inst| func.op(inst) == Op::Cast(CastOp::IntToPtr)) {
+            let mut wanted: Vec<Type> = func.uses(inst).map(|site| self.wanted_pointee(site.user, site.index)).collect();
+            wanted.dedup();
+            if let [only] = wanted[..] {
+                self.pointees[inst] = Some(only);
+            }
+        }
     }
 
     fn pointee(&self, value: Value) -> Type {
@@ -164,95 +180,97 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// The type and the spelling of a value, which if it is a pointer is made to point to `pointee`.
-    fn value(&mut self, value: Value, pointee: Type) -> Option<(String, String)> {
-        let (ctx, ty) = (self.ctx, self.func.type_of(self.ctx, value));
-        let (own, wanted) = (self.type_with(ty, self.pointee(value)), self.type_with(ty, pointee));
-        let text = match (value.kind(), ctx.constant(value)) {
-            _ if !ty.is_int() && ty != Type::PTR => return None,
-            (ValueKind::Inst(inst), _) => format!("%v{}", inst.as_u32()),
-            (ValueKind::Arg(position), _) => format!("%a{position}"),
-            (ValueKind::Global(global), _) => {
-                let name = ctx.symbol(global).as_variable().map(|_| global_name(ctx, global))?;
-                if own == wanted {
-                    name
-                } else {
-                    format!("bitcast ({own} {name} to {wanted})")
-                }
+    /// A value, which if it is a pointer is made to point to `pointee`. None if the dialect cannot say it.
+    fn operand(&mut self, value: Value, pointee: Type) -> Option<Operand> {
+        let ty = self.func.type_of(self.ctx, value);
+        if !ty.is_int() && ty != Type::PTR {
+            return None;
+        }
+        let own = self.type_with(ty, self.pointee(value));
+        let wanted = self.type_with(ty, pointee);
+        let name = match value.kind() {
+            ValueKind::Inst(inst) => format!("%v{}", inst.as_u32()),
+            ValueKind::Arg(position) => format!("%a{position}"),
+            ValueKind::Global(global) if self.ctx.symbol(global).as_variable().is_some() => global_name(self.ctx, global),
+            ValueKind::Global(_) => return None,
+            ValueKind::Constant => {
+                let text = self.constant(value, &wanted)?;
+                return Some(Operand { ty: wanted, text });
             }
-            (_, Some(Constant::Int(int))) if int.width() == 1 => (int.unsigned() == 1).to_string(),
-            (_, Some(Constant::Int(int))) => int.signed().to_string(),
-            (_, Some(Constant::Zero(_))) => "null".to_owned(),
-            (_, Some(Constant::Undef(_) | Constant::Poison(_))) => "undef".to_owned(),
-            (
-                _,
-                Some(Constant::Expr {
-                    op: Op::Cast(op),
-                    operands: &[inner],
-                    ..
-                }),
-            ) if inner.as_global().is_some() || ctx.as_int(inner).is_some() => {
-                let (from, inner) = self.value(inner, self.pointee(inner))?;
-                format!("{op} ({from} {inner} to {wanted})")
+        };
+        let text = if own == wanted {
+            name
+        } else if value.is_constant() {
+            format!("bitcast ({own} {name} to {wanted})")
+        } else {
+            self.casts += 1;
+            self.out += &format!("  %c{} = bitcast {own} {name} to {wanted}\n", self.casts);
+            format!("%c{}", self.casts)
+        };
+        Some(Operand { ty: wanted, text })
+    }
+
+    /// A constant as one of type `ty`.
+    fn constant(&mut self, value: Value, ty: &str) -> Option<String> {
+        let ctx = self.ctx;
+        Some(match ctx.constant(value)? {
+            Constant::Int(int) if int.width() == 1 => (int.unsigned() == 1).to_string(),
+            Constant::Int(int) => int.signed().to_string(),
+            Constant::Zero(_) => "null".to_owned(),
+            Constant::Undef(_) | Constant::Poison(_) => "undef".to_owned(),
+            Constant::Expr { op: Op::Cast(op), operands: &[inner], .. } if inner.as_global().is_some() || ctx.as_int(inner).is_some() => {
+                format!("{op} ({} to {ty})", self.operand(inner, self.pointee(inner))?)
             }
             _ => return None,
-        };
-        if value.is_constant() || own == wanted {
-            return Some((wanted, text));
+        })
+    }
+
+    /// The operands of an instruction, without a call's callee. The casts that they need are written first.
+    fn operands(&mut self, inst: Inst) -> Option<Vec<Operand>> {
+        let func = self.func;
+        let first = usize::from(matches!(func.op(inst), Op::Call(..)));
+        let mut operands = Vec::new();
+        for (index, &value) in func.operands(inst).iter().enumerate().skip(first) {
+            operands.push(self.operand(value, self.wanted_pointee(inst, index))?);
         }
-        self.casts += 1;
-        self.out += &format!("  %c{} = bitcast {own} {text} to {wanted}\n", self.casts);
-        Some((wanted, format!("%c{}", self.casts)))
+        Some(operands)
     }
 
     fn instruction(&mut self, inst: Inst, edge_order: &[usize]) -> Option<String> {
-        let (ctx, func, casts) = (self.ctx, self.func, self.casts);
-        let (op, block) = (func.op(inst), func.block_of(inst));
+        let Self { ctx, func, casts: casts_before, .. } = *self;
+        let op = func.op(inst);
+        let block = func.block_of(inst);
         let ty = self.type_with(func.ty(inst), self.pointee(inst.into()));
-        let operands = func
-            .operands(inst)
-            .iter()
-            .enumerate()
-            .skip(usize::from(matches!(op, Op::Call(..))));
-        let operands: Vec<_> = operands
-            .map(|(index, &value)| self.value(value, self.wanted_pointee(inst, index)))
-            .collect::<Option<_>>()?;
-        let typed: Vec<_> = operands.iter().map(|(ty, text)| format!("{ty} {text}")).collect();
-        let label = |block: &Block| format!("label %b{}", block.as_u32());
-        let succs = || func.succs(block).iter().map(label);
+        let operands = self.operands(inst)?;
+        let typed: Vec<String> = operands.iter().map(Operand::to_string).collect();
+        let succs = || func.succs(block).iter().map(|succ| format!("label %b{}", succ.as_u32()));
         Some(match op {
-            Op::Binary(op) => format!("{op} {}, {}", typed[0], operands[1].1),
-            Op::ICmp(predicate) => format!("icmp {predicate} {}, {}", typed[0], operands[1].1),
-            Op::Cast(op) => format!("{op} {} to {ty}", typed[0]),
-            Op::Alloca { ty, .. } if ctx.as_u64(func.operand(inst, 0)) == Some(1) => {
-                format!("alloca {}", type_name(ctx, ty))
-            }
-            Op::Load(_) => format!("load {ty}, {}", typed[0]),
+            Op::Binary(op) => format!("{op} {}, {}", operands[0], operands[1].text),
+            Op::ICmp(predicate) => format!("icmp {predicate} {}, {}", operands[0], operands[1].text),
+            Op::Cast(op) => format!("{op} {} to {ty}", operands[0]),
+            Op::Alloca { ty, .. } if ctx.as_u64(func.operand(inst, 0)) == Some(1) => format!("alloca {}", type_name(ctx, ty)),
+            Op::Load(_) => format!("load {ty}, {}", operands[0]),
             Op::Store(_) | Op::Select => format!("{} {}", op.mnemonic(), typed.join(", ")),
             Op::Call(..) => {
-                let callee = func
-                    .call(ctx, inst)?
-                    .direct_callee()
-                    .filter(|&f| !ctx.symbol(f).name().starts_with("llvm."))?;
+                let callee = func.call(ctx, inst)?.direct_callee()?;
+                if ctx.symbol(callee).name().starts_with("llvm.") {
+                    return None;
+                }
                 format!("call {ty} {}({})", global_name(ctx, callee), typed.join(", "))
             }
             // No cast can stand before a phi.
-            Op::Phi if casts == self.casts => {
-                let edge =
-                    |&index: &usize| format!("[ {}, %b{} ]", operands[index].1, func.preds(block)[index].as_u32());
-                format!(
-                    "phi {ty} {}",
-                    edge_order.iter().map(edge).collect::<Vec<_>>().join(", ")
-                )
+            Op::Phi if self.casts == casts_before => {
+                let edge = |&index: &usize| format!("[ {}, %b{} ]", operands[index].text, func.preds(block)[index].as_u32());
+                let edges: Vec<String> = edge_order.iter().map(edge).collect();
+                format!("phi {ty} {}", edges.join(", "))
             }
             Op::Return => format!("ret {}", typed.first().map_or("void", String::as_str)),
-            Op::Jump | Op::Branch => format!("br {}", typed.into_iter().chain(succs()).collect::<Vec<_>>().join(", ")),
+            Op::Jump | Op::Branch => {
+                let parts: Vec<String> = typed.into_iter().chain(succs()).collect();
+                format!("br {}", parts.join(", "))
+            }
             Op::Switch => {
-                let arms: Vec<_> = typed
-                    .iter()
-                    .zip(succs())
-                    .map(|(case, target)| format!("{case}, {target}"))
-                    .collect();
+                let arms: Vec<String> = typed.iter().zip(succs()).map(|(case, target)| format!("{case}, {target}")).collect();
                 format!("switch {} [ {} ]", arms[0], arms[1..].join(" "))
             }
             Op::Unreachable => "unreachable".to_owned(),

@@ -133,7 +133,6 @@ impl FunctionBuilder<'_> {
         };
         let function = Node::new(ctx, "DISubprogram")
             .string("name", &info.name)
-            .linkage_name(&info.name, symbol.name())
             .node("scope", file.node)
             .node("file", file.node)
             .number("line", info.line.into())

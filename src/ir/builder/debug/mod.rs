@@ -21,6 +21,8 @@
 //! assert!(module.to_string().contains("!DILocation(line: 2, column: 5"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! Functions and globals are given only their source names. Told a symbol's name too, gdb would go by that alone.
 
 mod function;
 mod types;
@@ -126,7 +128,6 @@ impl Unit {
         let symbol = ctx.symbol(global);
         let variable = Node::new(ctx, "DIGlobalVariable")
             .string("name", name)
-            .linkage_name(name, symbol.name())
             .node("scope", self.node)
             .node("file", self.file.node)
             .number("line", line.into())
@@ -223,15 +224,6 @@ impl<'c> Node<'c> {
             .map(|node| node.map_or(MdOperand::Null, MdOperand::Node));
         let list = self.ctx.add_md(MdNode::tuple(operands));
         self.node(name, list)
-    }
-
-    /// The symbol's name, where that is not the source's.
-    fn linkage_name(self, name: &str, symbol: &str) -> Self {
-        if name == symbol || symbol.is_empty() {
-            self
-        } else {
-            self.string("linkageName", symbol)
-        }
     }
 
     fn contents(self, distinct: bool) -> MdNode {

@@ -84,10 +84,10 @@ enum Remedy {
 fn stem(name: &str) -> Option<&str> {
     let name = name.strip_prefix("llvm.")?;
     let is_type = |part: &str| {
-        let digits = ["i", "f", "bf", "p", "v", "nxv", "ppcf"]
+        let mut digits = ["i", "f", "bf", "p", "v", "nxv", "ppcf"]
             .iter()
             .filter_map(|kind| part.strip_prefix(kind));
-        { digits }.any(|rest| rest.starts_with(|digit: char| digit.is_ascii_digit()))
+        digits.any(|rest| rest.starts_with(|digit: char| digit.is_ascii_digit()))
     };
     let end = name
         .match_indices('.')

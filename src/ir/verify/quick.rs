@@ -7,7 +7,7 @@ use super::constants::ConstantChecker;
 use super::places::Body;
 use crate::ir::{AtomicOrdering, Block, CastOp, Function, Inst, Op, Type, Value};
 
-pub(super) struct Glance<'a> {
+pub(super) struct QuickCheck<'a> {
     body: &'a Body<'a>,
     func: &'a Function,
     entry: Block,
@@ -16,9 +16,24 @@ pub(super) struct Glance<'a> {
 }
 
 /// Where an operand is used: in a block, after the instructions whose sequence numbers are below this one.
-pub(super) type Point = (Block, u64);
+#[derive(Clone, Copy)]
+pub(super) struct Point {
+    block: Block,
+    sequence: u64,
+}
 
-impl<'a> Glance<'a> {
+impl Point {
+    #[inline(always)]
+    pub fn before(func: &Function, block: Block, inst: Inst) -> Self {
+        Self { block, sequence: func.sequence(inst) }
+    }
+
+    fn end_of(block: Block) -> Self {
+        Self { block, sequence: u64::MAX }
+    }
+}
+
+impl<'a> QuickCheck<'a> {
     /// The body has at least one block.
     pub fn new(body: &'a Body<'a>) -> Self {
         Self {
@@ -29,28 +44,27 @@ impl<'a> Glance<'a> {
         }
     }
 
-    /// Whether an instruction surely breaks no rule, those on attachments and on twin edges aside.
+    /// Whether an instruction surely breaks no rule, those on attachments and on parallel edges aside.
     #[inline(always)]
     pub fn passes(&self, constants: &ConstantChecker<'_>, block: Block, inst: Inst) -> bool {
         let func = self.func;
-        let (op, flags, ty, here) = (
-            func.op(inst),
-            func.flags(inst),
-            func.ty(inst),
-            (block, func.sequence(inst)),
-        );
+        let op = func.op(inst);
+        let flags = func.flags(inst);
+        let ty = func.ty(inst);
+        let here = Point::before(func, block, inst);
+        // A closure would not be inlined at each of its calls.
         macro_rules! type_of {
             ($value:expr) => {
                 self.operand_type(constants, $value, here)
             };
         }
-        let is_bare = flags.is_empty();
+        let has_no_flags = flags.is_empty();
         match (op, func.operands(inst)) {
             (Op::Load(access), &[address]) => {
-                is_bare && access.ordering == AtomicOrdering::NotAtomic && ty.is_scalar() && type_of!(address).is_ptr()
+                has_no_flags && access.ordering == AtomicOrdering::NotAtomic && ty.is_scalar() && type_of!(address).is_ptr()
             }
             (Op::Store(access), &[value, address]) => {
-                let is_plain = is_bare && access.ordering == AtomicOrdering::NotAtomic && ty == Type::VOID;
+                let is_plain = has_no_flags && access.ordering == AtomicOrdering::NotAtomic && ty == Type::VOID;
                 is_plain && type_of!(value).is_scalar() && type_of!(address).is_ptr()
             }
             (Op::PtrAdd { .. }, &[base, index]) => {
@@ -73,15 +87,15 @@ impl<'a> Glance<'a> {
                     && widths.is_some_and(|(from, to)| if cast == CastOp::Trunc { from > to } else { from < to })
             }
             (Op::Alloca { ty: held, .. }, &[count]) => {
-                is_bare && held.is_scalar() && ty.is_ptr() && type_of!(count).is_int()
+                has_no_flags && held.is_scalar() && ty.is_ptr() && type_of!(count).is_int()
             }
             (Op::Phi, values) => {
-                let fits = |(&value, &pred)| self.operand_type(constants, value, (pred, u64::MAX)) == ty;
-                is_bare && ty.is_scalar() && values.iter().zip(func.preds(block)).all(fits)
+                let fits = |(&value, &pred)| self.operand_type(constants, value, Point::end_of(pred)) == ty;
+                has_no_flags && ty.is_scalar() && values.iter().zip(func.preds(block)).all(fits)
             }
-            (Op::Jump, []) => is_bare && ty == Type::VOID && self.ends_plainly(block, inst, 1),
+            (Op::Jump, []) => has_no_flags && ty == Type::VOID && self.ends_plainly(block, inst, 1),
             (Op::Branch, &[condition]) => {
-                is_bare && ty == Type::VOID && type_of!(condition) == Type::I1 && self.ends_plainly(block, inst, 2)
+                has_no_flags && ty == Type::VOID && type_of!(condition) == Type::I1 && self.ends_plainly(block, inst, 2)
             }
             _ => false,
         }
@@ -96,12 +110,12 @@ impl<'a> Glance<'a> {
 
     /// The type of a value that may surely be used at a point; `void` if that is not clear.
     #[inline(always)]
-    pub fn operand_type(&self, constants: &ConstantChecker<'_>, value: Value, (block, before): Point) -> Type {
+    pub fn operand_type(&self, constants: &ConstantChecker<'_>, value: Value, point: Point) -> Type {
         if let Some(def) = value.as_inst() {
             // An `invoke`, whose result is not there on all edges, is last in its block.
             let is_there = match self.func.place_within_block(def) {
-                Some((home, sequence)) if home == block => sequence < before,
-                Some((home, _)) => home == self.entry || self.dominates(home, block),
+                Some((home, sequence)) if home == point.block => sequence < point.sequence,
+                Some((home, _)) => home == self.entry || self.dominates(home, point.block),
                 None => false,
             };
             if is_there { self.func.ty(def) } else { Type::VOID }

@@ -8,7 +8,11 @@
 //! gdb -ex 'break demo.safe:16' -ex run -ex 'info locals' demo
 //! ```
 //!
-//! Without `-O0` the program is optimised. Memory is never freed.
+//! Without `-O0` the program is optimised. Memory is never freed. With no LLVM, `swpp-opt` makes the object file:
+//!
+//! ```sh
+//! swpp-opt --emit=object demo.ll -o demo.o && cc demo.o geometry.c -lstdc++ -o demo
+//! ```
 
 mod compile;
 mod expressions;

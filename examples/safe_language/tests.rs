@@ -88,12 +88,28 @@ fn gdb_stops_on_source_lines_and_shows_variables() {
     let session = run(folder, "gdb", &args);
     for wanted in [
         "at demo.safe:16",
-"Breakpoint 1, map (",
+        "Breakpoint 1, map (",
         "total = 160",
         "i = 4",
         "{16, 32, 48, 64}",
         "{left = 1, top = 2, right = 5, bottom = 6}",
     ] {
         assert!(session.contains(wanted), "no `{wanted}` in:\n{session}");
+    }
+}
+
+#[test]
+#[cfg(feature = "cranelift")]
+#[ignore = "needs a C compiler and the C++ library"]
+fn the_demo_runs_with_no_llvm() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    std::fs::write(folder.join("geometry.c"), include_str!("geometry.c")).unwrap();
+    for optimize in [true, false] {
+        let module = build("demo.safe", DEMO, optimize).unwrap();
+        let object = swpp_midend::native::emit_object(&module, &Default::default()).unwrap();
+        std::fs::write(folder.join("demo.o"), object).unwrap();
+        run(folder, "cc", &["demo.o", "geometry.c", "-lstdc++", "-o", "demo"]);
+        assert_eq!(run(folder, &folder.join("demo").to_string_lossy(), &[]), DEMO_OUTPUT);
     }
 }

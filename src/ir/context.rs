@@ -82,7 +82,10 @@ impl Context {
         if self.global_capacity() == 0 {
             return true;
         }
-        let mut other = Self { types: self.types.clone(), ..Self::default() };
+        let mut other = Self {
+            types: self.types.clone(),
+            ..Self::default()
+        };
         other.set_layout(layout.clone());
         let interned = (0..self.types.len()).map(|index| self.intern_type(self.types.get(index).data()));
         let agrees =

@@ -376,7 +376,11 @@ fn gdb_shows_each_kind_of_type() {
     let int = DebugType::basic(ctx, "int", 8, Encoding::Unsigned);
     let colour = DebugType::enumeration(ctx, "Colour", int, &[("Red", 0), ("Green", 1)]);
     let variants = [
-        Variant::new("Count", 0, Fields::new().field("count", 8, DebugType::alias(ctx, "size", int))),
+        Variant::new(
+            "Count",
+            0,
+            Fields::new().field("count", 8, DebugType::alias(ctx, "size", int)),
+        ),
         Variant::new("Paint", 5, Fields::new().field("colour", 8, colour)),
         Variant::new("Other", None, Fields::new()),
     ];
@@ -399,15 +403,31 @@ fn gdb_shows_each_kind_of_type() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("a.ll"), module.to_string()).unwrap();
     let run = |program, args: &[&str]| {
-        let output = std::process::Command::new(program).args(args).current_dir(&folder).output().unwrap();
+        let output = std::process::Command::new(program)
+            .args(args)
+            .current_dir(&folder)
+            .output()
+            .unwrap();
         String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
     };
     let compiled = run("clang-22", &["-g", "a.ll", "-o", "a"]);
-    let commands = ["break a.toy:3", "run", "info locals", "print values[0]", "print values[1]", "print values[2]"];
+    let commands = [
+        "break a.toy:3",
+        "run",
+        "info locals",
+        "print values[0]",
+        "print values[1]",
+        "print values[2]",
+    ];
     let mut args = vec!["-batch", "-nx", "a"];
     args.extend(commands.into_iter().flat_map(|command| ["-ex", command]));
     let session = run("gdb", &args);
-    for wanted in ["local = 7", "Count = {count = 42}}", "Paint = {colour = Green}}", "Other = {"] {
+    for wanted in [
+        "local = 7",
+        "Count = {count = 42}}",
+        "Paint = {colour = Green}}",
+        "Other = {",
+    ] {
         assert!(session.contains(wanted), "no `{wanted}` in:\n{compiled}{session}");
     }
 }

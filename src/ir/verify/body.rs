@@ -6,7 +6,7 @@ use super::constants::ConstantChecker;
 use super::debug::BodyChecker;
 use super::operations::Operation;
 use super::places::Body;
-use super::quick::{QuickCheck, Point};
+use super::quick::{Point, QuickCheck};
 use super::{Check, Finding, calls, expect_type};
 use crate::ir::{
     Block, Constant, Context, DomTree, Function, Inst, MdKind, MdOperand, Op, Signature, Type, Use, Value, ValueKind,
@@ -233,9 +233,17 @@ impl Body<'_> {
     fn check_result(&self, def: Inst, site: Use) -> Result<Type, String> {
         let func = self.func;
         let position = site.index + 1;
-        require!(func.contains(def), "operand {position} is an instruction that has been erased");
-        require!(func.ty(def) != Type::VOID, "operand {position} is a `{}` that has no result", func.op(def).mnemonic());
-        let is_there = |dom: &DomTree| dom.dominates_use(func, def.into(), site) || !dom.is_reachable(func.block_of_use(site));
+        require!(
+            func.contains(def),
+            "operand {position} is an instruction that has been erased"
+        );
+        require!(
+            func.ty(def) != Type::VOID,
+            "operand {position} is a `{}` that has no result",
+            func.op(def).mnemonic()
+        );
+        let is_there =
+            |dom: &DomTree| dom.dominates_use(func, def.into(), site) || !dom.is_reachable(func.block_of_use(site));
         require!(
             self.dominators().is_none_or(is_there),
             "{}, from block {}, does not dominate this use: some path gets here without it",
@@ -285,8 +293,16 @@ impl Body<'_> {
         for (index, &succ) in succs.iter().enumerate() {
             let unwinds = matches!(op, Op::Invoke(_)) && index == 1;
             let is_pad = self.func.is_pad_block(succ);
-            require!(is_pad || !unwinds, "{} is unwound to, but has no landing pad", self.block_name(succ));
-            require!(unwinds || !is_pad, "only unwinding may lead to the landing pad {}", self.block_name(succ));
+            require!(
+                is_pad || !unwinds,
+                "{} is unwound to, but has no landing pad",
+                self.block_name(succ)
+            );
+            require!(
+                unwinds || !is_pad,
+                "only unwinding may lead to the landing pad {}",
+                self.block_name(succ)
+            );
         }
         Ok(())
     }

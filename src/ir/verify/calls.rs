@@ -6,8 +6,8 @@ use super::intrinsics::check_intrinsic_type;
 use super::operations::{check_sized, is_data};
 use super::{Check, expect_type};
 use crate::ir::{
-    Attr, AttrSet, Attribute, Constant, Context, Function, Inst, Intrinsic, Op, Signature, SignatureData, TailKind, Type,
-    TypeAttr, TypeData, Value,
+    Attr, AttrSet, Attribute, Constant, Context, Function, Inst, Intrinsic, Op, Signature, SignatureData, TailKind,
+    Type, TypeAttr, TypeData, Value,
 };
 
 /// Checks a call whose operands, the callee first, have these types. `sound` holds the signatures that have passed.
@@ -48,11 +48,16 @@ pub(super) fn check_call(
         sound.insert(signature);
     }
 
-    if let Some(decl) = operands[0].as_global().and_then(|global| ctx.symbol(global).as_function())
+    if let Some(decl) = operands[0]
+        .as_global()
+        .and_then(|global| ctx.symbol(global).as_function())
         && let Some(intrinsic) = decl.intrinsic()
     {
         let is_as_declared = ctx.signature(decl.signature).ty == site.ty;
-        require!(is_as_declared, "an intrinsic must be called with the type that it is declared with");
+        require!(
+            is_as_declared,
+            "an intrinsic must be called with the type that it is declared with"
+        );
         check_intrinsic_type(ctx, intrinsic, site.ty)?;
         check_immediates(ctx, intrinsic, args)?;
     }
@@ -65,7 +70,11 @@ pub(super) fn check_call(
 fn check_immediates(ctx: &Context, intrinsic: Intrinsic, args: &[Value]) -> Check {
     for &position in intrinsic.immediate_args() {
         let is_number = |&arg| matches!(ctx.constant(arg), Some(Constant::Int(_) | Constant::Float(..)));
-        require!(args.get(position).is_none_or(is_number), "argument {} must be a constant", position + 1);
+        require!(
+            args.get(position).is_none_or(is_number),
+            "argument {} must be a constant",
+            position + 1
+        );
     }
     Ok(())
 }

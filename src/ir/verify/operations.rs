@@ -162,13 +162,13 @@ impl Operation<'_> {
                 self.result(left)
             }
             (Op::FNeg, &[value]) => {
-self.lanes_are(value, Type::is_float, "floats")?;
-self.result(value)
-}
+                self.lanes_are(value, Type::is_float, "floats")?;
+                self.result(value)
+            }
             (Op::Freeze, &[value]) => {
-self.is("the operand", value, is_data, "data")?;
-self.result(value)
-}
+                self.is("the operand", value, is_data, "data")?;
+                self.result(value)
+            }
             (Op::Cast(op), &[from]) => {
                 require!(
                     can_cast(ctx, op, from, ty),
@@ -183,10 +183,9 @@ self.result(value)
                 self.comparison(left, right)
             }
             (Op::FCmp(_), &[left, right]) => {
-self
-                .lanes_are(left, Type::is_float, "floats")?;
-self.comparison(left, right)
-}
+                self.lanes_are(left, Type::is_float, "floats")?;
+                self.comparison(left, right)
+            }
             (Op::Select, &[condition, if_true, if_false]) => self.select(condition, if_true, if_false),
             (Op::PtrAdd { .. }, &[base, index]) => self.address(base, index),
             (Op::Alloca { ty: held, .. }, &[count]) => {
@@ -217,19 +216,18 @@ self.comparison(left, right)
                 self.result(vector)
             }
             (Op::ShuffleVector, &[first, second, mask]) => {
-self.same(first, second)?;
-self.shuffle(first, mask)
-}
+                self.same(first, second)?;
+                self.shuffle(first, mask)
+            }
             (Op::ExtractValue, &[aggregate, _, ..]) => self.result(self.member(aggregate, &self.operands[1..])?),
             (Op::InsertValue, &[aggregate, member, _, ..]) => {
                 expect_type(ctx, "the member", member, self.member(aggregate, &self.operands[2..])?)?;
                 self.result(aggregate)
             }
             (Op::VaArg, &[list]) => {
-self
-                .is("the list", list, Type::is_ptr, "a pointer")?;
-check_sized(ctx, ty)
-}
+                self.is("the list", list, Type::is_ptr, "a pointer")?;
+                check_sized(ctx, ty)
+            }
             (Op::Phi, types) => {
                 self.is("the type of a phi", ty, is_data, "data")?;
                 types
@@ -250,10 +248,9 @@ check_sized(ctx, ty)
                 self.result(Type::VOID)
             }
             (Op::IndirectBr, &[address]) => {
-self
-                .is("the address", address, Type::is_ptr, "a pointer")?;
-self.result(Type::VOID)
-}
+                self.is("the address", address, Type::is_ptr, "a pointer")?;
+                self.result(Type::VOID)
+            }
             (Op::Return, [] | [_]) | (Op::Resume, [_]) | (Op::Jump | Op::Unreachable, []) => self.result(Type::VOID),
             (Op::Call(..) | Op::Invoke(_) | Op::CallBr(_), &[callee, ..]) => {
                 self.is("the callee", callee, Type::is_ptr, "a pointer")
@@ -266,7 +263,11 @@ self.result(Type::VOID)
     fn select(&self, condition: Type, if_true: Type, if_false: Type) -> Check {
         self.same(if_true, if_false)?;
         self.is("what is selected", if_true, is_data, "data")?;
-        let wanted = if condition.is_vector() { self.ctx.with_scalar_type(if_true, Type::I1) } else { Type::I1 };
+        let wanted = if condition.is_vector() {
+            self.ctx.with_scalar_type(if_true, Type::I1)
+        } else {
+            Type::I1
+        };
         expect_type(self.ctx, "the condition", condition, wanted)?;
         self.result(if_true)
     }
@@ -277,7 +278,11 @@ self.result(Type::VOID)
         self.lanes_are(index, Type::is_int, "an integer as its index")?;
         let agree = !base.is_vector() || !index.is_vector() || lanes(ctx, base) == lanes(ctx, index);
         require!(agree, "the base and the index have different numbers of lanes");
-        self.result(if base.is_vector() { base } else { ctx.with_scalar_type(index, base) })
+        self.result(if base.is_vector() {
+            base
+        } else {
+            ctx.with_scalar_type(index, base)
+        })
     }
 
     fn read_modify_write(&self, op: RmwOp, value: Type) -> Check {
@@ -292,17 +297,34 @@ self.result(Type::VOID)
 
     fn exchange(&self, value: Type, failure: AtomicOrdering) -> Check {
         use AtomicOrdering::*;
-        self.is("the operand", value, |ty| ty.is_int() || ty.is_ptr(), "an integer or a pointer")?;
-        require!(matches!(failure, Monotonic | Acquire | SequentiallyConsistent), "a failure cannot be `{failure}`");
+        self.is(
+            "the operand",
+            value,
+            |ty| ty.is_int() || ty.is_ptr(),
+            "an integer or a pointer",
+        )?;
+        require!(
+            matches!(failure, Monotonic | Acquire | SequentiallyConsistent),
+            "a failure cannot be `{failure}`"
+        );
         self.result(self.ctx.struct_type(&[value, Type::I1]))
     }
 
     fn landing_pad(&self, cleanup: bool) -> Check {
         let clauses = self.operands;
-        require!(cleanup || !clauses.is_empty(), "a landing pad needs `cleanup` or a clause");
-        require!(clauses.iter().all(|clause| clause.is_constant()), "each clause must be a constant");
+        require!(
+            cleanup || !clauses.is_empty(),
+            "a landing pad needs `cleanup` or a clause"
+        );
+        require!(
+            clauses.iter().all(|clause| clause.is_constant()),
+            "each clause must be a constant"
+        );
         let is_clause = |&ty: &Type| ty.is_ptr() || matches!(self.ctx.type_data(ty), TypeData::Array { .. });
-        require!(self.types.iter().all(is_clause), "each clause must be a pointer or an array");
+        require!(
+            self.types.iter().all(is_clause),
+            "each clause must be a pointer or an array"
+        );
         self.is("the result", self.ty, |ty| is_data(ty) || ty == Type::TOKEN, "data")
     }
 
@@ -401,9 +423,14 @@ fn can_cast(ctx: &Context, op: CastOp, from: Type, to: Type) -> bool {
                 .map(|bits| (bits.saturating_mul(count.into()), scalable))
         };
         let machine = |ty| matches!(ctx.type_data(ty), TypeData::Target(_));
-        return (from_lane.is_scalar() && to_lane.is_scalar() && size(from, from_lane) == size(to, to_lane)) || machine(from_lane) || machine(to_lane);
+        return (from_lane.is_scalar() && to_lane.is_scalar() && size(from, from_lane) == size(to, to_lane))
+            || machine(from_lane)
+            || machine(to_lane);
     }
-    let (ints, floats) = (from_lane.is_int() && to_lane.is_int(), from_lane.is_float() && to_lane.is_float());
+    let (ints, floats) = (
+        from_lane.is_int() && to_lane.is_int(),
+        from_lane.is_float() && to_lane.is_float(),
+    );
     let kinds_fit = match op {
         CastOp::Trunc => ints && from_lane.int_width() > to_lane.int_width(),
         CastOp::ZExt | CastOp::SExt => ints && from_lane.int_width() < to_lane.int_width(),
@@ -416,7 +443,8 @@ fn can_cast(ctx: &Context, op: CastOp, from: Type, to: Type) -> bool {
         CastOp::IntToPtr => from_lane.is_int() && to_lane.is_ptr(),
         CastOp::AddrSpaceCast => from_lane.is_ptr() && to_lane.is_ptr() && from_lane != to_lane,
         CastOp::Bitcast => {
-            return from_lane == to_lane && lanes(ctx, from).unwrap_or((1, false)) == lanes(ctx, to).unwrap_or((1, false));
+            return from_lane == to_lane
+                && lanes(ctx, from).unwrap_or((1, false)) == lanes(ctx, to).unwrap_or((1, false));
         }
     };
     kinds_fit && lanes(ctx, from) == lanes(ctx, to)

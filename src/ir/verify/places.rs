@@ -57,7 +57,10 @@ impl<'a> Body<'a> {
         self.numbers.get_or_init(|| {
             let unnamed = |value| func.value_name(value).is_empty();
             let mut numbers = Numbers::default();
-            let mut next = (0..func.params().len()).map(Value::arg).filter(|&arg| unnamed(arg)).count();
+            let mut next = (0..func.params().len())
+                .map(Value::arg)
+                .filter(|&arg| unnamed(arg))
+                .count();
             for block in func.blocks() {
                 numbers.blocks[block] = next;
                 next += usize::from(func.block_name(block).is_empty() && func.address_label(block).is_none());

@@ -25,11 +25,17 @@ pub(super) struct Point {
 impl Point {
     #[inline(always)]
     pub fn before(func: &Function, block: Block, inst: Inst) -> Self {
-        Self { block, sequence: func.sequence(inst) }
+        Self {
+            block,
+            sequence: func.sequence(inst),
+        }
     }
 
     fn end_of(block: Block) -> Self {
-        Self { block, sequence: u64::MAX }
+        Self {
+            block,
+            sequence: u64::MAX,
+        }
     }
 }
 
@@ -61,7 +67,10 @@ impl<'a> QuickCheck<'a> {
         let has_no_flags = flags.is_empty();
         match (op, func.operands(inst)) {
             (Op::Load(access), &[address]) => {
-                has_no_flags && access.ordering == AtomicOrdering::NotAtomic && ty.is_scalar() && type_of!(address).is_ptr()
+                has_no_flags
+                    && access.ordering == AtomicOrdering::NotAtomic
+                    && ty.is_scalar()
+                    && type_of!(address).is_ptr()
             }
             (Op::Store(access), &[value, address]) => {
                 let is_plain = has_no_flags && access.ordering == AtomicOrdering::NotAtomic && ty == Type::VOID;

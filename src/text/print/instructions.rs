@@ -134,10 +134,17 @@ impl Printer<'_> {
                 self.text("fcmp ").flags(flags).word(test.keyword()).pair(left, right)
             }
             (Op::Cast(op), &[value], _) => self.word(op.keyword()).flags(flags).typed(value).text(" to ").ty(ty),
-            (Op::Alloca { ty: held, align, kind }, &[count], _) => {
-                self.text("alloca ").word(kind.keyword()).ty(held).slot_suffix(count, align, ty)
-            }
-            (Op::Phi, ..) => self.text("phi ").flags(flags).ty(ty).text(" ").incoming(func, inst, edge_order),
+            (Op::Alloca { ty: held, align, kind }, &[count], _) => self
+                .text("alloca ")
+                .word(kind.keyword())
+                .ty(held)
+                .slot_suffix(count, align, ty),
+            (Op::Phi, ..) => self
+                .text("phi ")
+                .flags(flags)
+                .ty(ty)
+                .text(" ")
+                .incoming(func, inst, edge_order),
             (Op::Jump, [], &[to]) => self.text("br label ").block(to),
             (Op::Branch, &[condition], _) => self.text("br ").typed(condition).text(", ").labels(succs),
             (Op::Return, [], _) => self.text("ret void"),
@@ -193,7 +200,10 @@ impl Printer<'_> {
             (Op::Fence(ordering, scope), ..) => self.text("fence").ordering(ordering, scope),
             (Op::ExtractValue, [_, ..], _) | (Op::InsertValue, [_, _, ..], _) => {
                 let (values, indices) = operands.split_at(if op == Op::ExtractValue { 1 } else { 2 });
-                self.word(op.mnemonic()).typed_list(values).text(", ").list(indices, Self::member_index)
+                self.word(op.mnemonic())
+                    .typed_list(values)
+                    .text(", ")
+                    .list(indices, Self::member_index)
             }
             (Op::VaArg, ..) => self.text("va_arg ").typed_list(operands).text(", ").ty(ty),
             (Op::Opaque(opaque), ..) => {
@@ -286,7 +296,8 @@ impl Printer<'_> {
         // A `musttail` call in a variadic function passes that function's further arguments on.
         if matches!(func.op(inst), Op::Call(_, TailKind::MustTail)) {
             let (_, _, is_variadic) = self.ctx.signature_types(self.ctx.function_signature(func.global()));
-            self.text_if(is_variadic && !call.args.is_empty(), ", ").text_if(is_variadic, "...");
+            self.text_if(is_variadic && !call.args.is_empty(), ", ")
+                .text_if(is_variadic, "...");
         }
         self.text(")").group(site.attrs);
         if !site.bundles.is_empty() {

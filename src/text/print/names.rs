@@ -189,7 +189,10 @@ impl<'a> Speller<'a> {
 
     #[inline]
     fn close_span(&mut self, entry: usize, start: usize) {
-        self.spans[entry] = Span { start: start as u32, len: (self.text.len() - start) as u32 };
+        self.spans[entry] = Span {
+            start: start as u32,
+            len: (self.text.len() - start) as u32,
+        };
     }
 
     /// The first bearer keeps a name. Each later one gets the next suffix that no name in the function has.
@@ -251,7 +254,13 @@ impl Locals {
         speller.spell_names();
         let Speller { mut text, spans, .. } = speller;
         text.extend([0; SHORT]);
-        Self { text, spans, first_block, first_inst, places }
+        Self {
+            text,
+            spans,
+            first_block,
+            first_inst,
+            places,
+        }
     }
 
     pub fn block(&self, block: Block) -> &[u8] {

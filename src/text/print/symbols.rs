@@ -25,7 +25,9 @@ impl Printer<'_> {
         self.paragraph(&module.assembly, |printer, &line| {
             printer.text("module asm ").quoted(line);
         });
-        self.paragraph(ctx.named_structs(), |printer, (_, data)| printer.struct_definition(data));
+        self.paragraph(ctx.named_structs(), |printer, (_, data)| {
+            printer.struct_definition(data)
+        });
         self.paragraph(&module.comdats, |printer, (&name, kind)| {
             printer.out.text.text("$").name(ctx.bytes(name));
             printer.text(" = comdat ").text(kind.keyword());
@@ -42,7 +44,15 @@ impl Printer<'_> {
         spell_type(out, self.ctx, named);
         out.text(" = type ");
         if let TypeData::Struct { fields, packed, .. } = named {
-            spell_type(out, self.ctx, TypeData::Struct { name: None, fields, packed });
+            spell_type(
+                out,
+                self.ctx,
+                TypeData::Struct {
+                    name: None,
+                    fields,
+                    packed,
+                },
+            );
         } else {
             out.text("opaque");
         }
@@ -147,9 +157,14 @@ impl Printer<'_> {
         self.data_prefix(global).text(keyword).ty(ty).text(", ");
         // LLVM's grammar has no type before the commonest expressions here.
         let is_untyped = match self.ctx.constant(target) {
-            Some(Constant::Expr { op: Op::Opaque(opaque), .. }) => self.ctx.bytes(opaque.template).starts_with(b"getelementptr"),
+            Some(Constant::Expr {
+                op: Op::Opaque(opaque), ..
+            }) => self.ctx.bytes(opaque.template).starts_with(b"getelementptr"),
             Some(Constant::Expr { op, .. }) => {
-                matches!(op, Op::PtrAdd { .. } | Op::Cast(CastOp::Bitcast | CastOp::AddrSpaceCast | CastOp::IntToPtr))
+                matches!(
+                    op,
+                    Op::PtrAdd { .. } | Op::Cast(CastOp::Bitcast | CastOp::AddrSpaceCast | CastOp::IntToPtr)
+                )
             }
             _ => false,
         };

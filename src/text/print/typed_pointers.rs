@@ -9,9 +9,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::{Locals, Names};
 use crate::ir::spelling::{Spell, into_text};
-use crate::ir::{
-    CastOp, Constant, Context, Function, Global, Inst, Module, Op, SymbolKind, Type, Value, ValueKind,
-};
+use crate::ir::{CastOp, Constant, Context, Function, Global, Inst, Module, Op, SymbolKind, Type, Value, ValueKind};
 
 /// The text, or what the dialect cannot say.
 pub(super) fn print(module: &Module) -> Result<String, String> {
@@ -136,8 +134,14 @@ impl<'a> Body<'a> {
     /// Lets each `inttoptr` point to the type that its users want, where they agree.
     fn choose_pointees(&mut self) {
         let func = self.func;
-        for inst in func.all_insts().filter(|&inst| func.op(inst) == Op::Cast(CastOp::IntToPtr)) {
-            let mut wanted: Vec<Type> = func.uses(inst).map(|site| self.wanted_pointee(site.user, site.index)).collect();
+        for inst in func
+            .all_insts()
+            .filter(|&inst| func.op(inst) == Op::Cast(CastOp::IntToPtr))
+        {
+            let mut wanted: Vec<Type> = func
+                .uses(inst)
+                .map(|site| self.wanted_pointee(site.user, site.index))
+                .collect();
             wanted.dedup();
             if let [only] = wanted[..] {
                 self.pointees[inst] = Some(only);
@@ -191,7 +195,9 @@ impl<'a> Body<'a> {
         let name = match value.kind() {
             ValueKind::Inst(inst) => format!("%v{}", inst.as_u32()),
             ValueKind::Arg(position) => format!("%a{position}"),
-            ValueKind::Global(global) if self.ctx.symbol(global).as_variable().is_some() => global_name(self.ctx, global),
+            ValueKind::Global(global) if self.ctx.symbol(global).as_variable().is_some() => {
+                global_name(self.ctx, global)
+            }
             ValueKind::Global(_) => return None,
             ValueKind::Constant => {
                 let text = self.constant(value, &wanted)?;
@@ -218,7 +224,11 @@ impl<'a> Body<'a> {
             Constant::Int(int) => int.signed().to_string(),
             Constant::Zero(_) => "null".to_owned(),
             Constant::Undef(_) | Constant::Poison(_) => "undef".to_owned(),
-            Constant::Expr { op: Op::Cast(op), operands: &[inner], .. } if inner.as_global().is_some() || ctx.as_int(inner).is_some() => {
+            Constant::Expr {
+                op: Op::Cast(op),
+                operands: &[inner],
+                ..
+            } if inner.as_global().is_some() || ctx.as_int(inner).is_some() => {
                 format!("{op} ({} to {ty})", self.operand(inner, self.pointee(inner))?)
             }
             _ => return None,
@@ -237,18 +247,29 @@ impl<'a> Body<'a> {
     }
 
     fn instruction(&mut self, inst: Inst, edge_order: &[usize]) -> Option<String> {
-        let Self { ctx, func, casts: casts_before, .. } = *self;
+        let Self {
+            ctx,
+            func,
+            casts: casts_before,
+            ..
+        } = *self;
         let op = func.op(inst);
         let block = func.block_of(inst);
         let ty = self.type_with(func.ty(inst), self.pointee(inst.into()));
         let operands = self.operands(inst)?;
         let typed: Vec<String> = operands.iter().map(Operand::to_string).collect();
-        let succs = || func.succs(block).iter().map(|succ| format!("label %b{}", succ.as_u32()));
+        let succs = || {
+            func.succs(block)
+                .iter()
+                .map(|succ| format!("label %b{}", succ.as_u32()))
+        };
         Some(match op {
             Op::Binary(op) => format!("{op} {}, {}", operands[0], operands[1].text),
             Op::ICmp(predicate) => format!("icmp {predicate} {}, {}", operands[0], operands[1].text),
             Op::Cast(op) => format!("{op} {} to {ty}", operands[0]),
-            Op::Alloca { ty, .. } if ctx.as_u64(func.operand(inst, 0)) == Some(1) => format!("alloca {}", type_name(ctx, ty)),
+            Op::Alloca { ty, .. } if ctx.as_u64(func.operand(inst, 0)) == Some(1) => {
+                format!("alloca {}", type_name(ctx, ty))
+            }
             Op::Load(_) => format!("load {ty}, {}", operands[0]),
             Op::Store(_) | Op::Select => format!("{} {}", op.mnemonic(), typed.join(", ")),
             Op::Call(..) => {
@@ -260,7 +281,8 @@ impl<'a> Body<'a> {
             }
             // No cast can stand before a phi.
             Op::Phi if self.casts == casts_before => {
-                let edge = |&index: &usize| format!("[ {}, %b{} ]", operands[index].text, func.preds(block)[index].as_u32());
+                let edge =
+                    |&index: &usize| format!("[ {}, %b{} ]", operands[index].text, func.preds(block)[index].as_u32());
                 let edges: Vec<String> = edge_order.iter().map(edge).collect();
                 format!("phi {ty} {}", edges.join(", "))
             }
@@ -270,7 +292,11 @@ impl<'a> Body<'a> {
                 format!("br {}", parts.join(", "))
             }
             Op::Switch => {
-                let arms: Vec<String> = typed.iter().zip(succs()).map(|(case, target)| format!("{case}, {target}")).collect();
+                let arms: Vec<String> = typed
+                    .iter()
+                    .zip(succs())
+                    .map(|(case, target)| format!("{case}, {target}"))
+                    .collect();
                 format!("switch {} [ {} ]", arms[0], arms[1..].join(" "))
             }
             Op::Unreachable => "unreachable".to_owned(),

@@ -284,30 +284,51 @@ fn setting(name: &str, usual: u64) -> u64 {
     std::env::var(name).map_or(usual, |text| text.parse().unwrap())
 }
 
+fn chosen_cases() -> Vec<Case> {
+    random::cases(setting("SEED", 1), setting("SIGNATURES", 300) as usize)
+}
+
 #[test]
 #[ignore = "needs clang, gcc and qemu"]
-fn random_signatures_agree_with_clang_and_gcc() {
-    let cases = random::cases(setting("SEED", 1), setting("SIGNATURES", 300) as usize);
+fn through_llvm_signatures_agree_with_clang_and_gcc() {
+    compare(&chosen_cases(), |folder, module| {
+        let file = format!("{}.ll", module.ctx.triple);
+        std::fs::write(folder.join(&file), module.to_string()).unwrap();
+        run(folder, &format!("llc-22 -O1 -filetype=obj {file} -o ours.o"));
+    });
+}
+
+#[test]
+#[cfg(feature = "cranelift")]
+#[ignore = "needs clang, gcc and qemu"]
+fn through_cranelift_signatures_agree_with_clang_and_gcc() {
+    compare(&chosen_cases(), |folder, module| {
+        let object = swpp_midend::native::emit_object(module, &Default::default()).unwrap();
+        std::fs::write(folder.join("ours.o"), object).unwrap();
+    });
+}
+
+/// `compile` makes `ours.o` in a folder.
+fn compare(cases: &[Case], compile: impl Fn(&Path, &Module)) {
     let folder = tempfile::tempdir().unwrap().keep();
     let write = |name: &str, text: String| std::fs::write(folder.join(name), text).unwrap();
-    write("theirs.c", their_side(&cases));
-    write("driver.c", driver(&cases));
+    write("theirs.c", their_side(cases));
+    write("driver.c", driver(cases));
     let mut faults = 0;
     for (triple, gcc, emulator) in [
         (super::X86_64, "gcc", ""),
         (super::AARCH64, "aarch64-linux-gnu-gcc", "qemu-aarch64"),
     ] {
-        write(&format!("{triple}.ll"), our_side(triple, &cases).to_string());
-        run(
-            &folder,
-            &format!("llc-22 -O1 -filetype=obj {triple}.ll -o ours.o"),
-        );
+        compile(&folder, &our_side(triple, cases));
         run(&folder, &format!("{gcc} -w -fno-pie -c driver.c"));
         // Only when it optimises does clang rely on the caller to extend a narrow integer.
         let compilers = [format!("clang-22 --target={triple} -O1"), format!("{gcc} -O0")];
         let [with_clang, with_gcc] = compilers.map(|compiler| {
             run(&folder, &format!("{compiler} -w -fno-strict-aliasing -c theirs.c"));
-            run(&folder, &format!("{gcc} -static -no-pie driver.o theirs.o ours.o -o program"));
+            run(
+                &folder,
+                &format!("{gcc} -static -no-pie driver.o theirs.o ours.o -o program"),
+            );
             let wrong = run(&folder, &format!("{emulator} {}", folder.join("program").display()));
             wrong.lines().map(str::to_owned).collect::<BTreeSet<_>>()
         });

@@ -12,10 +12,24 @@ pub(crate) fn map<T: Send, R: Send>(items: Vec<T>, job: impl Fn(T) -> R + Sync +
             .par_bridge()
             .map(|(at, item)| (at, job(item)))
             .collect();
-        done.sort_unstable_by_key(|entry| entry.0);
-        return done.into_iter().map(|entry| entry.1).collect();
+        done.sort_unstable_by_key(|&(position, _)| position);
+        return done.into_iter().map(|(_, result)| result).collect();
     }
     items.into_iter().map(job).collect()
+}
+
+/// Runs `here` on this thread while others run `elsewhere`. With one thread, `here` comes first.
+pub(crate) fn alongside<A, B: Send>(here: impl FnOnce() -> A, elsewhere: impl FnOnce() -> B + Send) -> (A, B) {
+    #[cfg(feature = "parallel")]
+    if threads() > 1 {
+        let mut second = None;
+        let first = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| second = Some(elsewhere()));
+            here()
+        });
+        return (first, second.expect("a scope waits for what it has spawned"));
+    }
+    (here(), elsewhere())
 }
 
 /// How many threads [`map`] uses.

@@ -495,3 +495,16 @@ fn pictures_show_loops_memory_and_dominators() {
         ["  b0 -> b1", "  b1 -> b3"]
     );
 }
+
+#[test]
+fn numbers_of_every_length_are_read_exactly() {
+    for digits in ["999999999999999999", "1234567890123456789", "1000000000000000000"] {
+        for number in (1..=digits.len()).map(|length| &digits[..length]) {
+            // The input may end at once, or go on with a byte on either side of the digits, or with none of ASCII.
+            for after in ["", "/* more */", ";\u{ff}\u{ff}\u{ff}\u{ff}", " \n       "] {
+                let module = swpp_midend::text::parse(format!("@g = global i64 {number}{after}")).unwrap();
+                assert_eq!(module.to_string().trim(), format!("@g = global i64 {number}"));
+            }
+        }
+    }
+}

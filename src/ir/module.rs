@@ -182,7 +182,8 @@ impl Module {
         self.ctx.remove_symbol(global);
     }
 
-    fn set_defined(&mut self, function: Global, defined: bool) {
+    /// Says whether a function has a body, ahead of setting that or removing it.
+    pub(crate) fn set_defined(&mut self, function: Global, defined: bool) {
         if let Some(decl) = self.ctx.symbol_mut(function).as_function_mut() {
             decl.defined = defined;
         }

@@ -10,6 +10,7 @@ mod edges;
 mod order;
 mod scopes;
 mod translate;
+mod reuse;
 mod uses;
 
 use std::sync::atomic::{AtomicU64, Ordering};

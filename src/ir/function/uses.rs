@@ -44,6 +44,14 @@ impl Operands {
         self.links.reserve(slots);
     }
 
+    /// Takes over the memory of `old`. There must be no slots yet.
+    pub fn reuse(&mut self, old: Self) {
+        self.values = old.values;
+        self.values.clear();
+        self.links = old.links;
+        self.links.clear();
+    }
+
     /// The slot that would be added next.
     #[inline]
     pub fn end(&self) -> u32 {

@@ -55,7 +55,11 @@ impl Printer<'_> {
 
     #[inline]
     fn align(&mut self, align: Align) -> &mut Self {
-        self.text(", align ").number(align.bytes())
+        match align.bytes() {
+            8 => self.text(", align 8"),
+            4 => self.text(", align 4"),
+            bytes => self.text(", align ").number(bytes),
+        }
     }
 
     #[inline]

@@ -97,13 +97,19 @@ impl Writer<'_> {
         let Self { module, names, .. } = *self;
         let symbols = names::in_text_order(&module.ctx);
         let weight = |&global: &Global| 2 + module.bodies.get(global).map_or(0, Function::inst_count);
+        let draft = |chunk| Printer::draft(&module.ctx, names, |printer| printer.symbols(module, chunk));
+        // Each batch is drafted while the one before is filled in and written.
+        let mut drafts = Vec::new();
         for batch in split_by_weight(&symbols, weight).chunks(batch_size()) {
-            let draft = |chunk| Printer::draft(&module.ctx, names, |printer| printer.symbols(module, chunk));
-            for draft in parallel::map(batch.to_vec(), draft) {
-                self.emit(draft)?;
-            }
+            let (written, next) = parallel::alongside(|| self.emit_all(drafts), || parallel::map(batch.to_vec(), draft));
+            written?;
+            drafts = next;
         }
-        Ok(())
+        self.emit_all(drafts)
+    }
+
+    fn emit_all(&mut self, drafts: Vec<Draft>) -> io::Result<()> {
+        drafts.into_iter().try_for_each(|draft| self.emit(draft))
     }
 
     fn nodes(&mut self) -> io::Result<()> {

@@ -159,11 +159,44 @@ pub(super) struct Locals {
     places: Vec<u32>,
 }
 
+/// The next unnamed value's spelling, such as `%41`. Counting in decimal spares a conversion for each.
+struct NextNumber {
+    /// Zeros follow the spelling.
+    text: [u8; SHORT],
+    len: usize,
+}
+
+impl Default for NextNumber {
+    fn default() -> Self {
+        let mut text = [b'0'; SHORT];
+        text[0] = b'%';
+        Self { text, len: 2 }
+    }
+}
+
+impl NextNumber {
+    #[inline]
+    fn write_and_advance(&mut self, out: &mut Vec<u8>) {
+        let end = out.len() + self.len;
+        out.extend_from_slice(&self.text);
+        out.truncate(end);
+        for digit in self.text[1..self.len].iter_mut().rev() {
+            if *digit != b'9' {
+                *digit += 1;
+                return;
+            }
+            *digit = b'0';
+        }
+        self.text[1] = b'1';
+        self.len += 1;
+    }
+}
+
 /// Gives out the spellings of one function.
 struct Speller<'a> {
     text: Vec<u8>,
     spans: Vec<Span>,
-    next_number: u32,
+    next_number: NextNumber,
     /// The entries of `spans` that have names. They are spelt last, once every name is known.
     named: Vec<(usize, &'a str)>,
 }
@@ -176,8 +209,7 @@ impl<'a> Speller<'a> {
             return;
         }
         let start = self.text.len();
-        self.text.text("%").number(self.next_number);
-        self.next_number += 1;
+        self.next_number.write_and_advance(&mut self.text);
         self.close_span(entry, start);
     }
 
@@ -231,7 +263,7 @@ impl Locals {
         let mut speller = Speller {
             text: Vec::with_capacity(6 * func.inst_count() + 64),
             spans: vec![UNKNOWN_SPAN; first_inst + func.inst_capacity()],
-            next_number: 0,
+            next_number: NextNumber::default(),
             named: Vec::new(),
         };
         speller.text.text(UNKNOWN);

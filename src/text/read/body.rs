@@ -13,8 +13,8 @@ use super::scanner::Name;
 use super::upgrade;
 use crate::ir::{Block, Function, Global, Inst, Md, MdKind, MdName, Op, Position, Type, Value};
 
-/// A low guess at the text that one instruction takes.
-const BYTES_PER_INSTRUCTION: usize = 40;
+/// A body with more instructions than this keeps the tables that it was read into, since a copy would double them.
+const MAX_COPIED_INSTS: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
 enum Local {
@@ -33,8 +33,12 @@ pub(super) struct BodyOutline<'a> {
 }
 
 /// Memory that is reused from one body to the next.
+#[derive(Default)]
 pub(super) struct Scratch<'a> {
     locals: NameMap<'a, Local>,
+    /// The tables that the last body was read into.
+    spare_function: Option<Function>,
+    numbered_blocks: Vec<(u32, Block)>,
     /// Where each name that was used before its definition was first used.
     forward_uses: Vec<usize>,
     /// Each phi, and where its operands start.
@@ -45,23 +49,9 @@ pub(super) struct Scratch<'a> {
     pub arguments: Vec<upgrade::Argument>,
 }
 
-impl Default for Scratch<'_> {
-    fn default() -> Self {
-        let (locals, phis, starts) = (NameMap::new(0), Vec::new(), Vec::new());
-        Self {
-            locals,
-            forward_uses: Vec::new(),
-            phis,
-            starts,
-            old_lifetime_markers: Vec::new(),
-            arguments: Vec::new(),
-        }
-    }
-}
-
 /// A body that has been read.
 pub(super) struct Body {
-    pub function: Function,
+    pub function: Box<Function>,
     /// The blocks that have a number instead of a name, in order, for `blockaddress` to find.
     pub numbered_blocks: Vec<(u32, Block)>,
 }
@@ -73,7 +63,6 @@ pub(super) struct BodyReader<'a, 'm, 'r> {
     pub block: Block,
     /// The most entries of phis that the text could still hold.
     pub phi_entries_left: usize,
-    numbered_blocks: Vec<(u32, Block)>,
     next_number: u32,
     undefined_count: usize,
 }
@@ -112,16 +101,17 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
         scratch.starts.clear();
         scratch.old_lifetime_markers.clear();
         parser.seek(outline.span.start).dropped_expression = None;
-        let mut function = Function::new(parser.ctx, outline.global);
-        function.reserve(outline.span.len() / BYTES_PER_INSTRUCTION);
-        let (block, numbered_blocks) = (Block::new(0), Vec::new());
+        scratch.numbered_blocks.clear();
+        let function = match scratch.spare_function.take() {
+            Some(spare) => Function::reusing(parser.ctx, outline.global, spare),
+            None => Function::new(parser.ctx, outline.global),
+        };
         let mut reader = Self {
             parser,
             scratch,
             function,
-            block,
+            block: Block::new(0),
             phi_entries_left: outline.span.len(),
-            numbered_blocks,
             next_number: 0,
             undefined_count: 0,
         };
@@ -135,10 +125,14 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
         }
         reader.blocks()?;
         reader.finish()?;
-        Ok(Body {
-            function: reader.function,
-            numbered_blocks: reader.numbered_blocks,
-        })
+        let Self { function, scratch, .. } = reader;
+        let function = if function.inst_capacity() > MAX_COPIED_INSTS {
+            Box::new(function)
+        } else {
+            Box::new(scratch.spare_function.insert(function).clone())
+        };
+        let numbered_blocks = scratch.numbered_blocks.clone();
+        Ok(Body { function, numbered_blocks })
     }
 
     fn blocks(&mut self) -> Result<()> {
@@ -201,7 +195,7 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
         };
         self.function.move_block(self.block, previous);
         match &name {
-            Name::Number(number) => self.numbered_blocks.push((*number, self.block)),
+            Name::Number(number) => self.scratch.numbered_blocks.push((*number, self.block)),
             Name::Text(text) => self.function.set_block_name(self.block, &String::from_utf8_lossy(text)),
         }
         self.scratch.locals.insert(name, Local::Block(self.block));
@@ -226,10 +220,11 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
             return Ok(false);
         };
         if self.parser.text.peek() == b',' {
-            let location = self.attachments(inst)?;
             // An address may have become several instructions.
-            for part in first..self.function.inst_capacity() {
-                self.function.set_location(Inst::new(part), location);
+            if let Some(location) = self.attachments(inst)? {
+                for part in first..self.function.inst_capacity() {
+                    self.function.set_location(Inst::new(part), Some(location));
+                }
             }
         }
         self.scratch.starts.resize(self.function.inst_capacity(), start);

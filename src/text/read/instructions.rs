@@ -8,7 +8,7 @@ use super::error::Result;
 use super::operators::{Operands, Operation};
 use super::parser::Parser;
 use crate::ir::{
-    Access, Align, AtomicOrdering, Block, Flags, Inst, Op, Opaque, OpaqueRole, Position, RmwOp, SlotKind, SyncScope,
+    Access, Align, AtomicOrdering, Block, Flags, Inst, Op, Opaque, OpaqueRole, RmwOp, SlotKind, SyncScope,
     TailKind, Type, Value,
 };
 
@@ -17,7 +17,7 @@ impl BodyReader<'_, '_, '_> {
     #[inline]
     pub fn instruction(&mut self) -> Result<Option<Inst>> {
         let start = self.parser.text.position();
-        let inst = match self.parser.text.word() {
+        let inst = match self.parser.text.mnemonic() {
             b"load" => self.load()?,
             b"store" => self.store()?,
             b"br" => self.branch()?,
@@ -110,14 +110,13 @@ impl BodyReader<'_, '_, '_> {
 
     #[inline]
     fn append_plain(&mut self, op: Op, ty: Type, operands: &[Value]) -> Inst {
-        self.function.insert(Position::End(self.block), op, ty, operands)
+        self.function.append(self.block, op, Flags::empty(), ty, operands)
     }
 
     #[inline]
     pub fn append(&mut self, operation: &Operation) -> Inst {
-        let inst = self.append_plain(operation.op, operation.ty, &operation.operands);
-        self.function.set_flags(inst, operation.flags);
-        inst
+        let Operation { op, flags, ty, operands } = operation;
+        self.function.append(self.block, *op, *flags, *ty, operands)
     }
 
     fn terminate(&mut self, op: Op, operands: &[Value], succs: &[Block]) -> Result<Inst> {
@@ -371,7 +370,7 @@ impl Parser<'_, '_> {
 
     #[inline]
     fn trailing_alignment(&mut self) -> Result<Option<Align>> {
-        if self.text.eat_comma_word("align") {
+        if self.text.eat_prefix(", align ") || self.text.eat_comma_word("align") {
             self.alignment().map(Some)
         } else {
             Ok(None)

@@ -9,7 +9,7 @@ use crate::ir::{Md, MdKind, MdName, MdNode, MdOperand, MdSet, Str};
 
 impl Parser<'_, '_> {
     /// `!7`, or a node that is spelt in place.
-    #[inline]
+    #[inline(always)]
     pub fn node(&mut self) -> Result<Md> {
         let start = self.text.position();
         if self.text.peek() == b'!' && self.text.peek_second().is_ascii_digit() {
@@ -137,19 +137,33 @@ impl Parser<'_, '_> {
     /// `!name !7`
     #[inline]
     pub fn attachment(&mut self) -> Result<(MdName, Md)> {
-        let name = match self.text.metadata_name()? {
-            b"dbg" => MdKind::Dbg.into(),
-            b"tbaa" => MdKind::Tbaa.into(),
-            name => self.ctx.md_name(unescape(name)),
+        let name = if self.text.eat_prefix("!tbaa ") {
+            MdKind::Tbaa.into()
+        } else if self.text.eat_prefix("!dbg ") {
+            MdKind::Dbg.into()
+        } else {
+            self.ctx.md_name(unescape(self.text.metadata_name()?))
         };
         Ok((name, self.node()?))
     }
 
     #[inline]
     pub fn attachment_set(&mut self, attachments: &[(MdName, Md)]) -> MdSet {
-        if attachments.is_empty() {
-            return MdSet::EMPTY;
+        match *attachments {
+            [] => MdSet::EMPTY,
+            [(name, node)] => match self.caches.single_attachments.get(&node) {
+                Some(&(known, set)) if known == name => set,
+                _ => {
+                    let set = self.ctx.md_set([upgrade::attachment(self.ctx, (name, node))]);
+                    self.caches.single_attachments.insert(node, (name, set));
+                    set
+                }
+            },
+            _ => self.larger_attachment_set(attachments),
         }
+    }
+
+    fn larger_attachment_set(&mut self, attachments: &[(MdName, Md)]) -> MdSet {
         self.caches.attachments.get(attachments).copied().unwrap_or_else(|| {
             let set = self.ctx.md_set(
                 attachments

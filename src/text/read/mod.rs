@@ -9,6 +9,7 @@ mod attributes;
 mod body;
 mod calls;
 mod constants;
+mod digits;
 mod error;
 mod instructions;
 mod metadata;

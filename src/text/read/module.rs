@@ -1,5 +1,7 @@
 //! The top level of a module, one kind of entity after another.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use cranelift_entity::EntityRef;
 use foldhash::HashMap;
 
@@ -11,7 +13,7 @@ use super::parser::{BlockReference, NamedType, Parser, Tables};
 use super::scanner::{Name, Scanner};
 use super::symbols::Rest;
 use super::{nodes, upgrade};
-use crate::ir::{self, Block, ComdatKind, DataLayout, Global, Module};
+use crate::ir::{self, Block, ComdatKind, DataLayout, Global, Module, Verifier};
 
 /// A symbol whose head has been read.
 struct Declared<'a, 'o> {
@@ -28,24 +30,28 @@ struct ModuleReader<'a> {
 }
 
 pub(super) fn read(text: Scanner<'_>) -> Result<Module> {
-    let outline = Outline::scan(text)?;
-    let tables = Tables::new(text.rest().len());
+    let mut outline = Outline::scan(text)?;
+    let mut tables = Tables::new(text.rest().len());
+    tables.globals.reserve_names(outline.symbols.len());
     let mut reader = ModuleReader {
         text,
         module: Module::without_machine(),
         tables,
         block_references: Vec::new(),
     };
+    reader.module.ctx.reserve(outline.comdats.len(), 0, outline.symbols.len());
     reader.directives(&outline.directives)?;
     reader.types(&outline.types)?;
     reader.comdats(&outline.comdats)?;
     reader.attribute_groups(&outline.attribute_groups)?;
     let declared = reader.symbol_heads(&outline.symbols)?;
     reader.block_references = nodes::read(text, &reader.module.ctx, &mut reader.tables, &outline.nodes)?;
+    // With debug information these are most of the outline, and memory is at its fullest once the bodies are read.
+    outline.nodes = Vec::new();
     reader.named_metadata(&outline.named_metadata)?;
     let bodies = reader.symbol_tails(declared)?;
-    reader.bodies(&bodies)?;
-    ir::verify(&reader.module).map_err(|errors| reader.locate(errors, &outline.symbols, &bodies))?;
+    let bodies_are_valid = reader.bodies(&bodies)?;
+    ir::verify_module(&reader.module, !bodies_are_valid).map_err(|errors| reader.locate(errors, &outline.symbols, &bodies))?;
     upgrade::coroutine_ends(&mut reader.module);
     upgrade::local_imports(&mut reader.module);
     Ok(reader.module)
@@ -170,13 +176,13 @@ impl<'a> ModuleReader<'a> {
     }
 
     fn symbol_heads<'o>(&mut self, outlines: &'o [SymbolOutline<'a>]) -> Result<Vec<Declared<'a, 'o>>> {
-        let mut parser = self.parser();
-        let heads = outlines
-            .iter()
-            .map(|outline| parser.symbol_head(outline))
-            .collect::<Result<Vec<_>>>()?;
-        let mut declared = Vec::with_capacity(heads.len());
-        for (outline, (symbol, rest)) in outlines.iter().zip(heads) {
+        let read_batch = |parser: &mut Parser<'a, '_>, batch: &[SymbolOutline<'a>]| {
+            let heads = batch.iter().map(|outline| parser.symbol_head(outline));
+            heads.collect::<Result<Vec<_>>>()
+        };
+        let (heads, _) = super::in_batches(self.text, &self.module.ctx, &self.tables, outlines, read_batch)?;
+        let mut declared = Vec::with_capacity(outlines.len());
+        for (outline, (symbol, rest)) in outlines.iter().zip(heads.into_iter().flatten()) {
             let is_intrinsic =
                 !rest.is_definition && symbol.as_function().is_some() && symbol.name().starts_with("llvm.");
             if is_intrinsic && upgrade::is_obsolete(&self.module.ctx, &symbol) {
@@ -191,7 +197,9 @@ impl<'a> ModuleReader<'a> {
             if self.tables.globals.insert(outline.name.clone(), global).is_some() {
                 return Err(twice(self));
             }
-            declared.extend(twin.is_none().then_some(Declared { global, outline, rest }));
+            if twin.is_none() {
+                declared.push(Declared { global, outline, rest });
+            }
         }
         Ok(declared)
     }
@@ -214,38 +222,52 @@ impl<'a> ModuleReader<'a> {
         Ok(())
     }
 
+    /// Completes each symbol, and gives the bodies that are left to read.
     fn symbol_tails(&mut self, declared: Vec<Declared<'a, '_>>) -> Result<Vec<BodyOutline<'a>>> {
-        let mut parser = Parser::new(self.text, &self.module.ctx, &self.tables);
-        let (mut symbols, mut bodies) = (Vec::with_capacity(declared.len()), Vec::new());
-        for Declared { global, outline, rest } in declared {
-            let mut symbol = self.module.ctx.symbol(global).clone();
-            parser.symbol_tail(&mut symbol, &rest, &self.module.comdats)?;
-            if rest.is_definition && symbol.as_function().is_some() {
-                let start = parser.text.position();
-                bodies.push(BodyOutline {
-                    global,
-                    span: start..outline.span.end.max(start),
-                    params: rest.params,
-                });
+        let module = &self.module;
+        let read_batch = |parser: &mut Parser<'a, '_>, batch: &[Declared<'a, '_>]| {
+            let mut completed = Vec::with_capacity(batch.len());
+            for Declared { global, rest, .. } in batch {
+                let mut symbol = module.ctx.symbol(*global).clone();
+                parser.symbol_tail(&mut symbol, rest, &module.comdats)?;
+                completed.push((symbol, parser.text.position()));
             }
-            symbols.push((global, symbol));
-        }
-        self.block_references.extend(parser.block_references);
-        for (global, symbol) in symbols {
+            Ok(completed)
+        };
+        let (completed, references) = super::in_batches(self.text, &module.ctx, &self.tables, &declared, read_batch)?;
+        self.block_references.extend(references);
+        let mut bodies = Vec::new();
+        for (declared, (symbol, end)) in declared.into_iter().zip(completed.into_iter().flatten()) {
+            let Declared { global, outline, rest } = declared;
+            if rest.is_definition && symbol.as_function().is_some() {
+                let span = end..outline.span.end.max(end);
+                bodies.push(BodyOutline { global, span, params: rest.params });
+            }
             *self.module.ctx.symbol_mut(global) = symbol;
         }
         Ok(bodies)
     }
 
-    fn bodies(&mut self, outlines: &[BodyOutline<'a>]) -> Result<()> {
-        let (batches, references) =
-            super::in_batches(self.text, &self.module.ctx, &self.tables, outlines, |parser, batch| {
-                let mut scratch = Scratch::default();
-                batch
-                    .iter()
-                    .map(|outline| BodyReader::read(parser, &mut scratch, outline))
-                    .collect::<Result<Vec<_>>>()
-            })?;
+    /// Reads the bodies, and says whether the verifier has passed them. It sees each while that is still in the cache.
+    fn bodies(&mut self, outlines: &[BodyOutline<'a>]) -> Result<bool> {
+        for outline in outlines {
+            self.module.set_defined(outline.global, true);
+        }
+        let has_findings = AtomicBool::new(false);
+        let read_batch = |parser: &mut Parser<'a, '_>, batch: &[BodyOutline<'a>]| {
+            let mut scratch = Scratch::default();
+            let mut verifier = Verifier::new(&self.module.ctx);
+            let mut bodies = Vec::with_capacity(batch.len());
+            for outline in batch {
+                let body = BodyReader::read(parser, &mut scratch, outline)?;
+                if !verifier.check(&body.function).is_empty() {
+                    has_findings.store(true, Ordering::Relaxed);
+                }
+                bodies.push(body);
+            }
+            Ok(bodies)
+        };
+        let (batches, references) = super::in_batches(self.text, &self.module.ctx, &self.tables, outlines, read_batch)?;
         let mut wanted: HashMap<Global, Vec<BlockReference<'a>>> = HashMap::default();
         for reference in std::mem::take(&mut self.block_references).into_iter().chain(references) {
             wanted.entry(reference.function).or_default().push(reference);
@@ -254,14 +276,14 @@ impl<'a> ModuleReader<'a> {
             if let Some(references) = wanted.remove(&body.function.global()) {
                 self.label_blocks(&mut body, &references)?;
             }
-            self.module.set_body(body.function);
+            self.module.set_boxed_body(body.function);
         }
         match wanted.values().flatten().map(|reference| reference.start).min() {
             Some(start) => Err(self
                 .text
                 .at(start)
                 .error("a `blockaddress` needs a function that has a body")),
-            None => Ok(()),
+            None => Ok(!has_findings.into_inner()),
         }
     }
 

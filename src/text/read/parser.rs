@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foldhash::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::MAX_NESTING;
 use super::error::{Fault, Result};
@@ -21,6 +22,12 @@ pub(super) struct NameMap<'a, T> {
     sparse: HashMap<Name<'a>, T>,
 }
 
+impl<T: Copy> Default for NameMap<'_, T> {
+    fn default() -> Self {
+        Self::new(0)
+    }
+}
+
 impl<'a, T: Copy> NameMap<'a, T> {
     pub fn new(dense_limit: usize) -> Self {
         Self {
@@ -28,6 +35,11 @@ impl<'a, T: Copy> NameMap<'a, T> {
             dense_limit,
             sparse: HashMap::default(),
         }
+    }
+
+    /// Makes room for this many names that are not numbers.
+    pub fn reserve_names(&mut self, count: usize) {
+        self.sparse.reserve(count);
     }
 
     pub fn reset(&mut self, dense_limit: usize) {
@@ -38,23 +50,38 @@ impl<'a, T: Copy> NameMap<'a, T> {
         self.sparse.shrink_to(dense_limit);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, name: &Name<'a>) -> Option<T> {
         match *name {
             Name::Number(number) if (number as usize) < self.dense_limit => *self.dense.get(number as usize)?,
-            _ => self.sparse.get(name).copied(),
+            _ => self.get_sparse(name),
         }
     }
 
+    #[inline(never)]
+    fn get_sparse(&self, name: &Name<'a>) -> Option<T> {
+        self.sparse.get(name).copied()
+    }
+
     /// Gives what the name stood for before.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, name: Name<'a>, item: T) -> Option<T> {
+        if let Name::Number(number) = name
+            && let Some(entry) = self.dense.get_mut(number as usize)
+        {
+            return entry.replace(item);
+        }
+        self.insert_growing(name, item)
+    }
+
+    #[inline(never)]
+    fn insert_growing(&mut self, name: Name<'a>, item: T) -> Option<T> {
+        /// How many entries the array grows by at least.
+        const GROWTH: usize = 64;
         match name {
             Name::Number(number) if (number as usize) < self.dense_limit => {
                 let index = number as usize;
-                if index >= self.dense.len() {
-                    self.dense.resize(index + 32, None);
-                }
+                self.dense.resize((index + GROWTH).min(self.dense_limit), None);
                 self.dense[index].replace(item)
             }
             _ => self.sparse.insert(name, item),
@@ -103,8 +130,11 @@ pub(super) struct Caches<'a> {
     /// By place, then by spelling.
     pub attributes: [HashMap<&'a [u8], AttrSet>; 2],
     pub expressions: HashMap<&'a [u8], Md>,
+    /// The sets of one attachment, which most are, by its node.
+    pub single_attachments: FxHashMap<Md, (MdName, MdSet)>,
     pub attachments: HashMap<Box<[(MdName, Md)]>, MdSet>,
-    pub signatures: HashMap<Str, HashMap<SignatureKey, Signature>>,
+    pub signatures: FxHashMap<Str, HashMap<SignatureKey, Signature>>,
+    pub arrays: HashMap<(Type, u64), Type>,
 }
 
 /// A `blockaddress`, which can be checked only once its function has been read.

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
+use super::digits::short_number;
 use super::error::{Fault, Result};
 use crate::ir::spelling::is_name_byte;
 
@@ -28,6 +29,9 @@ impl fmt::Display for Name<'_> {
 
 const KEYWORD: u8 = 1;
 const NAME: u8 = 2;
+const BLANK: u8 = 4;
+/// What may start a comment.
+const COMMENT: u8 = 8;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
@@ -36,6 +40,8 @@ static CLASSES: [u8; 256] = {
         classes[index] = match index as u8 {
             b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => KEYWORD | NAME,
             byte if is_name_byte(byte) => NAME,
+            b' ' | b'\n' | b'\r' | b'\t' => BLANK,
+            b';' | b'/' => COMMENT,
             _ => 0,
         };
         index += 1;
@@ -117,15 +123,11 @@ impl<'a> Scanner<'a> {
     #[inline]
     fn advance_to(&mut self, mut end: usize) {
         self.last_end = end;
-        loop {
-            match self.byte(end) {
-                b' ' | b'\n' | b'\r' | b'\t' => end += 1,
-                b';' | b'/' => {
-                    end = self.after_comments(end);
-                    break;
-                }
-                _ => break,
-            }
+        while is(self.byte(end), BLANK) {
+            end += 1;
+        }
+        if is(self.byte(end), COMMENT) {
+            end = self.after_comments(end);
         }
         self.position = end;
     }
@@ -202,6 +204,17 @@ impl<'a> Scanner<'a> {
         word
     }
 
+    /// As [`Self::word`], and quicker for the commonest instructions.
+    #[inline(always)]
+    pub fn mnemonic(&mut self) -> &'a [u8] {
+        for word in ["load ", "store ", "call ", "br ", "getelementptr "] {
+            if self.eat_prefix(word) {
+                return word.trim_ascii_end().as_bytes();
+            }
+        }
+        self.word()
+    }
+
     /// Is `word` next, as a keyword rather than as the start of a label?
     #[inline(always)]
     pub fn at_word(&self, word: &str) -> bool {
@@ -216,6 +229,16 @@ impl<'a> Scanner<'a> {
         let found = self.at_word(word);
         if found {
             self.advance(word.len());
+        }
+        found
+    }
+
+    /// Consumes exactly these bytes if they come next. They must end where a token does.
+    #[inline(always)]
+    pub fn eat_prefix(&mut self, prefix: &str) -> bool {
+        let found = self.rest().starts_with(prefix.as_bytes());
+        if found {
+            self.advance(prefix.len());
         }
         found
     }
@@ -261,9 +284,20 @@ impl<'a> Scanner<'a> {
     }
 
     /// The value and end of the digits at `start`, if there are any and they fit.
-    #[inline]
+    #[inline(always)]
     fn digits(&self, start: usize) -> Option<(u64, usize)> {
-        let (mut value, mut end) = (0u64, start);
+        if let Some(&bytes) = self.text.get(start..).and_then(<[u8]>::first_chunk)
+            && let Some((value, count)) = short_number(bytes)
+        {
+            return Some((value, start + count));
+        }
+        self.digits_one_by_one(start)
+    }
+
+    #[inline(never)]
+    fn digits_one_by_one(&self, start: usize) -> Option<(u64, usize)> {
+        let mut value = 0u64;
+        let mut end = start;
         while self.byte(end).is_ascii_digit() {
             value = value.checked_mul(10)?.checked_add(u64::from(self.byte(end) - b'0'))?;
             end += 1;
@@ -323,10 +357,11 @@ impl<'a> Scanner<'a> {
     }
 
     /// A name with its sigil, which the caller has seen.
-    #[inline]
+    #[inline(always)]
     pub fn name(&mut self) -> Result<Name<'a>> {
         let start = self.position + 1;
-        if let Some((number, end)) = self.digits(start)
+        if self.byte(start).is_ascii_digit()
+            && let Some((number, end)) = self.digits(start)
             && let Ok(number) = u32::try_from(number)
         {
             self.advance_to(end);
@@ -383,7 +418,13 @@ impl<'a> Scanner<'a> {
             Some((_, digits_end)) if digits_end == end => Name::Number(self.unsigned()?),
             _ => Name::Text(Cow::Borrowed(&self.text[start..end])),
         };
-        self.advance_to(end + 1);
+        // LLVM pads a label with some forty spaces, up to its comment.
+        let mut after = end + 1;
+        while self.text[after..].starts_with(b"        ") {
+            after += 8;
+        }
+        self.advance_to(after);
+        self.last_end = end + 1;
         Ok(Some(name))
     }
 

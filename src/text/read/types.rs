@@ -90,8 +90,23 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// The type of a value.
-    #[inline]
+    #[inline(always)]
     pub fn ty(&mut self) -> Result<Type> {
+        // Most types are one of three words, before something that cannot be a suffix.
+        let (ty, next) = match *self.text.rest() {
+            [b'p', b't', b'r', a, b, ..] => (Type::PTR, [a, b]),
+            [b'i', b'3', b'2', a, b, ..] => (Type::I32, [a, b]),
+            [b'i', b'6', b'4', a, b, ..] => (Type::I64, [a, b]),
+            _ => return self.uncommon_type(),
+        };
+        if !matches!(next, [b',', _] | [b' ', b'%' | b'@' | b'0'..=b'9' | b'n']) {
+            return self.uncommon_type();
+        }
+        self.text.advance("ptr".len());
+        Ok(ty)
+    }
+
+    fn uncommon_type(&mut self) -> Result<Type> {
         let start = self.text.position();
         let ty = self.any_type()?;
         if holds_values(ty) {
@@ -194,7 +209,12 @@ impl<'a> Parser<'a, '_> {
             self.times()?;
             let element = self.member_type()?;
             self.text.expect(b']')?;
-            self.limited(TypeData::Array { element, len })
+            if let Some(&known) = self.caches.arrays.get(&(element, len)) {
+                return Ok(known);
+            }
+            let array = self.limited(TypeData::Array { element, len })?;
+            self.caches.arrays.insert((element, len), array);
+            Ok(array)
         } else if self.text.eat(b'<') {
             self.vector_type(start)
         } else {

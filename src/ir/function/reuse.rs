@@ -1,0 +1,71 @@
+//! Building one body after another in the same memory, for a reader that cannot know their sizes beforehand.
+//!
+//! Each finished body is cloned, which takes just the memory that it needs.
+
+use cranelift_entity::PrimaryMap;
+
+use super::order::STRIDE;
+use super::{Block, Context, Flags, Function, Global, Inst, InstData, Node, Op, Type, Value, uses};
+
+impl Function {
+    /// As [`Self::new`], in the tables of a body that is no longer wanted.
+    pub(crate) fn reusing(ctx: &Context, global: Global, old: Self) -> Self {
+        fn emptied<T>(mut table: Vec<T>) -> Vec<T> {
+            table.clear();
+            table
+        }
+        fn emptied_map<K: cranelift_entity::EntityRef, V>(mut table: PrimaryMap<K, V>) -> PrimaryMap<K, V> {
+            table.clear();
+            table
+        }
+        let mut new = Self::new(ctx, global);
+        new.insts = emptied_map(old.insts);
+        new.nodes = emptied_map(old.nodes);
+        new.blocks = emptied_map(old.blocks);
+        new.operands.reuse(old.operands);
+        new.edges.blocks = emptied(old.edges.blocks);
+        new.edges.positions = emptied(old.edges.positions);
+        new.metadata = emptied(old.metadata);
+        new.locations = emptied(old.locations);
+        new
+    }
+
+    /// As [`Self::insert`] at the end of a block that has no terminator yet, and quicker.
+    #[inline]
+    pub(crate) fn append(&mut self, block: Block, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Inst {
+        debug_assert!(op != Op::Phi && !op.is_terminator() && self.try_terminator(block).is_none());
+        let inst = self.insts.push(InstData {
+            op,
+            ty,
+            start: self.operands.end(),
+            len: operands.len() as u32,
+            flags,
+            room: 0,
+        });
+        let data = &mut self.blocks[block];
+        let prev = std::mem::replace(&mut data.last, inst.into());
+        let mut sequence = STRIDE;
+        match prev.expand() {
+            Some(prev) => {
+                let prev = &mut self.nodes[prev];
+                prev.next = inst.into();
+                sequence += prev.sequence;
+            }
+            None => data.first = inst.into(),
+        }
+        self.nodes.push(Node {
+            block: block.into(),
+            prev,
+            next: None.into(),
+            first_use: uses::NO_USE,
+            sequence,
+        });
+        self.inst_count += 1;
+        for &value in operands {
+            self.append_slot(inst, value);
+        }
+        self.debug.adopt_trailing(block, inst);
+        self.changed(inst);
+        inst
+    }
+}

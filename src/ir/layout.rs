@@ -235,17 +235,17 @@ impl DataLayout {
             .ints
             .iter()
             .rev()
-            .filter(|entry| entry.0 >= width)
-            .min_by_key(|entry| entry.0);
+            .filter(|&&(listed, _)| listed >= width)
+            .min_by_key(|(listed, _)| listed);
         holding
-            .or_else(|| self.ints.iter().max_by_key(|entry| entry.0))
-            .map_or(Align::ONE, |entry| entry.1)
+            .or_else(|| self.ints.iter().max_by_key(|(listed, _)| listed))
+            .map_or(Align::ONE, |&(_, align)| align)
     }
 }
 
 fn listed_or_natural(list: &[(u32, Align)], bits: u64) -> Align {
-    let listed = list.iter().rfind(|entry| u64::from(entry.0) == bits);
-    listed.map_or_else(|| Align::natural(bits.div_ceil(8)), |entry| entry.1)
+    let listed = list.iter().rfind(|&&(width, _)| u64::from(width) == bits);
+    listed.map_or_else(|| Align::natural(bits.div_ceil(8)), |&(_, align)| align)
 }
 
 /// The layout of an interned type, worked out once.
@@ -281,32 +281,30 @@ impl Context {
                     .and_then(|size| size.checked_mul(len)?.checked_mul(8));
                 plain(bits, self.align_of(element))
             }
-            TypeData::Struct { fields, packed, .. } => {
-                let mut end = 0u64;
-                let mut align = Align::ONE;
-                let mut sized = true;
-                let offsets = fields.iter().map(|&field| {
-                    let own = if packed { Align::ONE } else { self.align_of(field) };
-                    let offset = own.round_up(end);
-                    let size = self.alloc_size(field);
-                    (end, align) = (offset.saturating_add(size.unwrap_or(0)), align.max(own));
-                    sized &= size.is_some();
-                    offset
-                });
-                let offsets = offsets.collect();
-                let bits = align.round_up(end).checked_mul(8).filter(|_| sized);
-                Shape {
-                    bits,
-                    align: if packed {
-                        align
-                    } else {
-                        align.max(self.layout().aggregate)
-                    },
-                    offsets,
-                }
-            }
+            TypeData::Struct { fields, packed, .. } => self.struct_shape(fields, packed),
             _ => Shape::default(),
         }
+    }
+
+    fn struct_shape(&self, fields: &[Type], packed: bool) -> Shape {
+        let mut offsets = Vec::with_capacity(fields.len());
+        let mut end = 0u64;
+        let mut align = Align::ONE;
+        let mut is_sized = true;
+        for &field in fields {
+            let own = if packed { Align::ONE } else { self.align_of(field) };
+            let offset = own.round_up(end);
+            let size = self.alloc_size(field);
+            offsets.push(offset);
+            end = offset.saturating_add(size.unwrap_or(0));
+            align = align.max(own);
+            is_sized &= size.is_some();
+        }
+        let bits = align.round_up(end).checked_mul(8).filter(|_| is_sized);
+        if !packed {
+            align = align.max(self.layout().aggregate);
+        }
+        Shape { bits, align, offsets: offsets.into() }
     }
 
     /// The size of a value in bits. None for types of no fixed size: `void`, scalable vectors, opaque structures.

@@ -26,23 +26,25 @@ keywords! {
 
 /// The bodies of a module's functions. They lie apart from the context, so that one can change while it is shared.
 #[derive(Clone, Default)]
-pub struct Bodies(Vec<Option<Box<Function>>>);
+pub struct Bodies {
+    by_global: Vec<Option<Box<Function>>>,
+}
 
 impl Bodies {
     /// The body of a function.
     #[inline]
     pub fn get(&self, function: Global) -> Option<&Function> {
-        self.0.get(function.as_u32() as usize)?.as_deref()
+        self.by_global.get(function.as_u32() as usize)?.as_deref()
     }
 
     /// The body of a function, to change.
     pub fn get_mut(&mut self, function: Global) -> Option<&mut Function> {
-        self.0.get_mut(function.as_u32() as usize)?.as_deref_mut()
+        self.by_global.get_mut(function.as_u32() as usize)?.as_deref_mut()
     }
 
     /// Every body, in the order in which the symbols were added.
     pub fn iter(&self) -> impl Iterator<Item = &Function> {
-        self.0.iter().filter_map(Option::as_deref)
+        self.by_global.iter().filter_map(Option::as_deref)
     }
 
     /// What `job` gives for each body, in the order of [`Self::iter`]. With the feature `parallel` it uses all threads.
@@ -55,21 +57,21 @@ impl Bodies {
 
     /// Every body, to change.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Function> {
-        self.0.iter_mut().filter_map(Option::as_deref_mut)
+        self.by_global.iter_mut().filter_map(Option::as_deref_mut)
     }
 
     /// Takes a body out for a while. Its symbol stays a definition, so [`Self::put`] it back.
     pub fn take(&mut self, function: Global) -> Option<Box<Function>> {
-        self.0.get_mut(function.as_u32() as usize)?.take()
+        self.by_global.get_mut(function.as_u32() as usize)?.take()
     }
 
     /// Puts back a body that was taken.
     pub fn put(&mut self, body: Box<Function>) {
         let index = body.global().as_u32() as usize;
-        if self.0.len() <= index {
-            self.0.resize_with(index + 1, || None);
+        if self.by_global.len() <= index {
+            self.by_global.resize_with(index + 1, || None);
         }
-        self.0[index] = Some(body);
+        self.by_global[index] = Some(body);
     }
 }
 

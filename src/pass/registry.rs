@@ -63,7 +63,9 @@ impl PipelineError {
 
 /// The `key=value;key=value` between a pass's angle brackets. A bare key is true.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Settings<'a>(&'a str);
+pub struct Settings<'a> {
+    text: &'a str,
+}
 
 impl Settings<'_> {
     /// An options struct with these fields set and the rest at their defaults, which needs `#[serde(default)]`.
@@ -77,15 +79,15 @@ impl<'de> Deserializer<'de> for Settings<'_> {
 
     /// The value of one setting.
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValueError> {
-        match (self.0.parse(), self.0.parse()) {
+        match (self.text.parse(), self.text.parse()) {
             (Ok(truth), _) => visitor.visit_bool(truth),
             (_, Ok(number)) => visitor.visit_u64(number),
-            _ => visitor.visit_str(self.0),
+            _ => visitor.visit_str(self.text),
         }
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValueError> {
-        if self.0 == "none" {
+        if self.text == "none" {
             visitor.visit_none()
         } else {
             visitor.visit_some(self)
@@ -98,11 +100,11 @@ impl<'de> Deserializer<'de> for Settings<'_> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, ValueError> {
-        let pairs = self.0.split(';').filter(|pair| !pair.trim().is_empty()).map(|pair| {
+        let pairs = self.text.split(';').filter(|pair| !pair.trim().is_empty()).map(|pair| {
             let (key, value) = pair.split_once('=').unwrap_or((pair, "true"));
             let key = key.trim().replace('-', "_");
             match fields.contains(&&*key) {
-                true => Ok((key, Settings(value.trim()))),
+                true => Ok((key, Settings { text: value.trim() })),
                 false => Err(serde::de::Error::unknown_field(&key, fields)),
             }
         });
@@ -142,7 +144,7 @@ impl PassEntry {
     pub fn new<Kind: ?Sized>(pass: impl IntoPass<Kind>, summary: &'static str) -> Self {
         let pass = pass.into_pass();
         let name = pass.name();
-        let make = move |settings: Settings<'_>| match settings.0.trim() {
+        let make = move |settings: Settings<'_>| match settings.text.trim() {
             "" => Ok(pass.clone()),
             _ => Err("it takes none".to_owned()),
         };
@@ -161,7 +163,7 @@ impl PassEntry {
     ) -> Self {
         let name = make(Options::default()).into_pass().name();
         let make = move |settings: Settings<'_>| {
-            let options = if settings.0.is_empty() {
+            let options = if settings.text.is_empty() {
                 Options::default()
             } else {
                 settings.read()?
@@ -223,7 +225,7 @@ impl Registry {
         let settings = settings
             .strip_suffix('>')
             .ok_or_else(|| "`>` is missing; separate options with `;`".to_owned());
-        let pass = settings.and_then(|settings| (entry.make)(Settings(settings)));
+        let pass = settings.and_then(|text| (entry.make)(Settings { text }));
         pass.map_err(|message| PipelineError::Options {
             pass: name.to_owned(),
             message,

@@ -122,23 +122,23 @@ pub enum Builtin {
 impl Builtin {
     /// The built-in function with this name.
     pub fn from_name(name: &str) -> Option<Self> {
-        let plain = [
-            ("malloc", Self::Malloc),
-            ("free", Self::Free),
-            ("read", Self::Read),
-            ("write", Self::Write),
-        ];
         let Some((stem, width)) = name.rsplit_once("_i") else {
-            return plain.into_iter().find(|entry| entry.0 == name).map(|entry| entry.1);
+            return match name {
+                "malloc" => Some(Self::Malloc),
+                "free" => Some(Self::Free),
+                "read" => Some(Self::Read),
+                "write" => Some(Self::Write),
+                _ => None,
+            };
         };
-        let widths = [
-            ("1", Type::I1),
-            ("8", Type::I8),
-            ("16", Type::I16),
-            ("32", Type::I32),
-            ("64", Type::I64),
-        ];
-        let ty = widths.into_iter().find(|entry| entry.0 == width)?.1;
+        let ty = match width {
+            "1" => Type::I1,
+            "8" => Type::I8,
+            "16" => Type::I16,
+            "32" => Type::I32,
+            "64" => Type::I64,
+            _ => return None,
+        };
         match stem {
             "aload" if ty != Type::I1 => Some(Self::AsyncLoad(ty)),
             "int_sum" => Some(Self::Sum(ty)),
@@ -226,7 +226,7 @@ impl Builtin {
             (Attr::WillReturn, !matches!(self, Self::AssertEq(_))),
             (Attr::Speculatable, memory == MemoryEffects::NONE),
         ];
-        let flags = flags.into_iter().filter(|entry| entry.1).map(|entry| entry.0.into());
+        let flags = flags.into_iter().filter(|&(_, holds)| holds).map(|(flag, _)| flag.into());
         let mut data = SignatureData::new(ty);
         data.attrs = ctx.attr_set(flags.chain([Attribute::Memory(memory)]));
         match self {

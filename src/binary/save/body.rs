@@ -58,7 +58,9 @@ impl Saver<'_> {
                 body.code
                     .extend(in_order.map(|value| self.operand(&places, inst, value)));
                 body.code.extend(succs.iter().map(|&succ| block_places[succ]));
-                body.counts = (body.counts.0 + 1, body.counts.1 + succs.len() as u32);
+                let (insts, edges) = &mut body.counts;
+*insts += 1;
+*edges += succs.len() as u32;
                 body.inst_names.push(function.value_name(inst.into()));
                 body.locations.push(
                     function

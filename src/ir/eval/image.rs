@@ -216,11 +216,10 @@ pub fn load_constant(ctx: &Context, init: Value, offset: u64, ty: Type) -> Optio
     for (at, leaf) in leaves {
         let source = leaf_bytes(ctx, leaf)?;
         let source = source.iter().skip(offset.saturating_sub(at) as usize);
-        bytes
-            .iter_mut()
-            .skip(at.saturating_sub(offset) as usize)
-            .zip(source)
-            .for_each(|(to, from)| *to = *from);
+        let destination = bytes.iter_mut().skip(at.saturating_sub(offset) as usize);
+        for (to, from) in destination.zip(source) {
+            *to = *from;
+        }
     }
     if ctx.layout().is_big_endian() {
         bytes.reverse();

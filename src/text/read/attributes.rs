@@ -103,7 +103,8 @@ impl Parser<'_, '_> {
     }
 
     fn read_attributes(&mut self, place: Place) -> Result<AttrSet> {
-        let (mut list, mut memory) = (Vec::new(), MemoryEffects::ANY);
+        let mut list = Vec::new();
+        let mut memory = MemoryEffects::ANY;
         while { self.text }.skip_attribute()? {
             if self.text.peek() == b'#' {
                 // As in LLVM, a group that is not defined is empty.
@@ -142,7 +143,8 @@ impl Parser<'_, '_> {
     }
 
     fn keyword_attribute(&mut self, place: Place) -> Result<Attribute> {
-        let (start, mut end) = (self.text.position(), self.text);
+        let start = self.text.position();
+        let mut end = self.text;
         end.skip_attribute()?;
         let word = self.text.word();
         if let Some(kind) = TypeAttr::from_keyword(word) {

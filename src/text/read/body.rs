@@ -25,6 +25,15 @@ enum Local {
     ForwardBlock(Block),
 }
 
+/// What a phi says of one predecessor.
+#[derive(Clone, Copy)]
+struct PhiEntry {
+    phi: Inst,
+    value: Value,
+    /// How often it names that block: once for each edge from there.
+    times: usize,
+}
+
 /// A body that is still to be read.
 pub(super) struct BodyOutline<'a> {
     pub global: Global,
@@ -292,7 +301,8 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
         let message = match earlier {
             Local::Value(..) | Local::Block(_) => format!("`%{name}` is defined twice"),
             _ => {
-                let (defined, used) = (self.parser.ctx.type_name(ty), self.parser.ctx.type_name(earlier.ty()));
+                let defined = self.parser.ctx.type_name(ty);
+                let used = self.parser.ctx.type_name(earlier.ty());
                 format!("`%{name}` has type `{defined}`, but is used above as `{used}`")
             }
         };
@@ -301,7 +311,8 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
 
     #[cold]
     fn misused(&self, start: usize, name: &Name<'a>, local: Local, ty: Type) -> Fault {
-        let (defined, used) = (self.parser.ctx.type_name(local.ty()), self.parser.ctx.type_name(ty));
+        let defined = self.parser.ctx.type_name(local.ty());
+        let used = self.parser.ctx.type_name(ty);
         self.parser.text.error_since(
             start,
             format!("`%{name}` has type `{defined}`, but is used as `{used}`"),
@@ -351,13 +362,10 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
         }
     }
 
-    /// `incoming` holds, for a block, the last phi that named it, the value, and how often it did.
-    fn phi_operands(
-        &mut self,
-        phi: Inst,
-        incoming: &mut SecondaryMap<Block, Option<(Inst, Value, usize)>>,
-    ) -> Result<()> {
-        let (ty, block) = (self.function.ty(phi), self.function.block_of(phi));
+    /// `incoming` holds, for each block, the entry of the last phi that named it.
+    fn phi_operands(&mut self, phi: Inst, incoming: &mut SecondaryMap<Block, Option<PhiEntry>>) -> Result<()> {
+        let ty = self.function.ty(phi);
+        let block = self.function.block_of(phi);
         let mut count = 0;
         while self.parser.text.peek() == b'[' {
             let start = self.parser.text.position();
@@ -366,16 +374,13 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
             self.parser.text.expect(b',')?;
             let pred = self.block_name()?;
             self.parser.text.expect(b']')?;
-            incoming[pred] = match incoming[pred].filter(|entry| entry.0 == phi) {
-                None => Some((phi, value, 1)),
-                Some((_, earlier, times)) if earlier == value => Some((phi, value, times + 1)),
-                Some(_) => {
-                    return Err(self
-                        .parser
-                        .text
-                        .error_since(start, "this phi has another value for this block"));
-                }
-            };
+            let earlier = incoming[pred].filter(|entry| entry.phi == phi);
+            if earlier.is_some_and(|earlier| earlier.value != value) {
+                let message = "this phi has another value for this block";
+                return Err(self.parser.text.error_since(start, message));
+            }
+            let times = earlier.map_or(0, |earlier| earlier.times) + 1;
+            incoming[pred] = Some(PhiEntry { phi, value, times });
             count += 1;
             if !self.parser.text.eat_operand_comma() {
                 break;
@@ -385,9 +390,9 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
         let mut matches = count == edges;
         for index in 0..edges {
             match &mut incoming[self.function.preds(block)[index]] {
-                Some((owner, value, times @ 1..)) if *owner == phi => {
-                    *times -= 1;
-                    self.function.set_operand(phi, index, *value);
+                Some(entry) if entry.phi == phi && entry.times > 0 => {
+                    entry.times -= 1;
+                    self.function.set_operand(phi, index, entry.value);
                 }
                 _ => matches = false,
             }

@@ -102,7 +102,8 @@ impl<'a> BodyReader<'a, '_, '_> {
     #[inline]
     fn call_head(&mut self) -> Result<(Head, Type)> {
         let parser = &mut *self.parser;
-        let (convention, ret_attrs) = (parser.convention()?, parser.attributes(Place::Value)?);
+        let convention = parser.convention()?;
+        let ret_attrs = parser.attributes(Place::Value)?;
         let space = parser.address_space()?.unwrap_or(parser.ctx.layout().program_space());
         Ok((
             Head {
@@ -133,9 +134,11 @@ impl<'a> BodyReader<'a, '_, '_> {
     }
 
     fn call_site(&mut self, head: &Head, callee_type: Type) -> Result<CallSite> {
-        let (ctx, start) = (self.parser.ctx, self.parser.text.position());
+        let ctx = self.parser.ctx;
+        let start = self.parser.text.position();
         let callee = self.callee(callee_type)?;
-        let (mut arguments, mut wrapped) = (std::mem::take(&mut self.scratch.arguments), Vec::new());
+        let mut arguments = std::mem::take(&mut self.scratch.arguments);
+        let mut wrapped = Vec::new();
         self.arguments(&mut arguments, &mut wrapped)?;
         let (ret, mut spelt_type) = match ctx.type_data(head.ty) {
             TypeData::Function { ret, .. } => (ret, head.ty),
@@ -153,7 +156,9 @@ impl<'a> BodyReader<'a, '_, '_> {
                 let intrinsic = callee
                     .as_global()
                     .and_then(|global| ctx.symbol(global).as_function()?.intrinsic());
-                intrinsic.inspect(|&intrinsic| upgrade::arguments(ctx, intrinsic, &mut arguments));
+                if let Some(intrinsic) = intrinsic {
+ upgrade::arguments(ctx, intrinsic, &mut arguments);
+}
                 (callee, intrinsic)
             }
             Callee::Undeclared(name) => {
@@ -227,7 +232,8 @@ impl<'a> BodyReader<'a, '_, '_> {
     fn bundles(&mut self, operation: &mut Operation) -> Result<Vec<(Str, u32)>> {
         let mut bundles = Vec::new();
         while self.parser.text.next_item(bundles.is_empty(), b']')? {
-            let (tag, mut count) = (self.parser.string()?, 0);
+            let tag = self.parser.string()?;
+            let mut count = 0;
             self.parser.text.expect(b'(')?;
             while self.parser.text.next_item(count == 0, b')')? {
                 operation.operands.push(if self.parser.text.eat_word("metadata") {

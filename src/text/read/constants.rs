@@ -35,7 +35,8 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn constant(&mut self, ty: Type) -> Result<Value> {
-        let (ctx, start) = (self.ctx, self.text.position());
+        let ctx = self.ctx;
+        let start = self.text.position();
         let value = match self.text.peek() {
             _ if ty == Type::METADATA => {
                 return Err(self.text.error("metadata is a value only as an argument of a call"));
@@ -101,7 +102,8 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn aggregate(&mut self, ty: Type) -> Result<Value> {
-        let (ctx, opening) = (self.ctx, self.text);
+        let ctx = self.ctx;
+        let opening = self.text;
         let (open, close, packed) = match ctx.type_data(ty) {
             TypeData::Array { .. } => (b'[', b']', false),
             TypeData::Struct { packed, .. } => (b'{', b'}', packed),
@@ -182,7 +184,8 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn constant_address(&mut self) -> Result<Value> {
-        let (start, flags) = (self.text.position(), self.text.address_flags());
+        let start = self.text.position();
+        let flags = self.text.address_flags();
         // `inrange` only lets a linker split virtual tables, and has no place in a plain addition.
         if self.text.eat_word("inrange") {
             self.text.skip_tree()?;

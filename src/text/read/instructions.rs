@@ -26,7 +26,8 @@ impl BodyReader<'_, '_, '_> {
             b"alloca" => self.alloca()?,
             b"phi" => self.phi(start)?,
             b"ret" => {
-                let (before, ty) = (self.parser.text, self.parser.any_type()?);
+                let before = self.parser.text;
+                let ty = self.parser.any_type()?;
                 if ty != self.function.return_type() {
                     let ret = self.parser.ctx.type_name(self.function.return_type());
                     return Err(before.error(format!("this function returns `{ret}`")));
@@ -69,7 +70,8 @@ impl BodyReader<'_, '_, '_> {
             b"atomicrmw" => self.read_modify_write()?,
             b"cmpxchg" => self.compare_exchange()?,
             b"fence" => {
-                let (scope, ordering) = (self.parser.sync_scope()?, self.parser.ordering()?);
+                let scope = self.parser.sync_scope()?;
+                let ordering = self.parser.ordering()?;
                 self.append_plain(Op::Fence(ordering, scope), Type::VOID, &[])
             }
             b"va_arg" => {
@@ -92,7 +94,8 @@ impl BodyReader<'_, '_, '_> {
                 )?
             }
             b"cleanupret" => {
-                let (pad, mut succs) = (self.token_after("from")?, Vec::new());
+                let pad = self.token_after("from")?;
+                let mut succs = Vec::new();
                 let template = format!("cleanupret from #0 {}", self.unwind_target(&mut succs)?);
                 self.terminate(self.opaque(&template, OpaqueRole::Terminator), &[pad], &succs)?
             }
@@ -150,10 +153,8 @@ impl BodyReader<'_, '_, '_> {
 
     #[inline]
     fn load(&mut self) -> Result<Inst> {
-        let (atomic, volatile) = (
-            self.parser.text.eat_word("atomic"),
-            self.parser.text.eat_word("volatile"),
-        );
+        let atomic = self.parser.text.eat_word("atomic");
+        let volatile = self.parser.text.eat_word("volatile");
         let ty = self.parser.ty()?;
         let (_, address) = self.next_value()?;
         let access = self.parser.access(ty, atomic, volatile)?;
@@ -162,10 +163,8 @@ impl BodyReader<'_, '_, '_> {
 
     #[inline]
     fn store(&mut self) -> Result<Inst> {
-        let (atomic, volatile) = (
-            self.parser.text.eat_word("atomic"),
-            self.parser.text.eat_word("volatile"),
-        );
+        let atomic = self.parser.text.eat_word("atomic");
+        let volatile = self.parser.text.eat_word("volatile");
         let ((ty, value), (_, address)) = (self.typed_value()?, self.next_value()?);
         let access = self.parser.access(ty, atomic, volatile)?;
         Ok(self.append_plain(Op::Store(access), Type::VOID, &[value, address]))
@@ -183,13 +182,12 @@ impl BodyReader<'_, '_, '_> {
     }
 
     fn compare_exchange(&mut self) -> Result<Inst> {
-        let (weak, volatile) = (self.parser.text.eat_word("weak"), self.parser.text.eat_word("volatile"));
+        let weak = self.parser.text.eat_word("weak");
+        let volatile = self.parser.text.eat_word("volatile");
         let ((_, address), (ty, expected), (_, new)) = (self.typed_value()?, self.next_value()?, self.next_value()?);
-        let (scope, ordering, failure) = (
-            self.parser.sync_scope()?,
-            self.parser.ordering()?,
-            self.parser.ordering()?,
-        );
+        let scope = self.parser.sync_scope()?;
+        let ordering = self.parser.ordering()?;
+        let failure = self.parser.ordering()?;
         let align = self
             .parser
             .trailing_alignment()?
@@ -214,7 +212,9 @@ impl BodyReader<'_, '_, '_> {
     fn alloca(&mut self) -> Result<Inst> {
         let kind = self.parser.text.eat_keyword(SlotKind::from_keyword).unwrap_or_default();
         let ty = self.parser.ty()?;
-        let (mut count, mut align, mut space) = (self.parser.ctx.int(Type::I32, 1), None, 0);
+        let mut count = self.parser.ctx.int(Type::I32, 1);
+        let mut align = None;
+        let mut space = 0;
         while self.parser.text.eat_operand_comma() {
             if self.parser.text.eat_word("align") {
                 align = Some(self.parser.alignment()?);
@@ -229,7 +229,8 @@ impl BodyReader<'_, '_, '_> {
     }
 
     fn element_address(&mut self) -> Result<Inst> {
-        let (start, flags) = (self.parser.text.position(), self.parser.text.address_flags());
+        let start = self.parser.text.position();
+        let flags = self.parser.text.address_flags();
         let (mut address, mut chain) = self.address(flags)?;
         let mut last = None;
         for step in chain.finish(self.parser, start)? {
@@ -246,7 +247,8 @@ impl BodyReader<'_, '_, '_> {
         if self.function.first_non_phi(self.block).is_some() {
             return Err(self.parser.text.error_since(start, "phis come first in their block"));
         }
-        let (flags, ty) = (self.parser.text.flags(Flags::FAST), self.parser.ty()?);
+        let flags = self.parser.text.flags(Flags::FAST);
+        let ty = self.parser.ty()?;
         self.take_phi_entries(self.function.preds(self.block).len())?;
         let phi = self.function.add_phi(self.block, ty);
         self.function.set_flags(phi, flags);
@@ -288,7 +290,8 @@ impl BodyReader<'_, '_, '_> {
 
     fn switch(&mut self) -> Result<Inst> {
         let (ty, value) = self.typed_value()?;
-        let (mut operands, mut succs) = (vec![value], vec![self.next_label()?]);
+        let mut operands = vec![value];
+        let mut succs = vec![self.next_label()?];
         self.parser.text.expect(b'[')?;
         while !self.parser.text.eat(b']') {
             operands.push(self.parser.value_of_type(ty)?);
@@ -298,7 +301,8 @@ impl BodyReader<'_, '_, '_> {
     }
 
     fn landing_pad(&mut self) -> Result<Inst> {
-        let (ty, cleanup) = (self.parser.ty()?, self.parser.text.eat_word("cleanup"));
+        let ty = self.parser.ty()?;
+        let cleanup = self.parser.text.eat_word("cleanup");
         let mut clauses = Vec::new();
         while self.parser.text.eat_word("catch") || self.parser.text.eat_word("filter") {
             clauses.push(self.parser.typed_value()?.1);
@@ -326,7 +330,8 @@ impl BodyReader<'_, '_, '_> {
     }
 
     fn catch_switch(&mut self) -> Result<Inst> {
-        let (parent, mut succs) = (self.token_after("within")?, self.labels()?);
+        let parent = self.token_after("within")?;
+        let mut succs = self.labels()?;
         let handlers = placeholders('^', 0..succs.len());
         let template = format!("catchswitch within #0 [{handlers}] {}", self.unwind_target(&mut succs)?);
         let op = self.opaque(&template, OpaqueRole::PadAndTerminator);

@@ -21,7 +21,8 @@ impl Parser<'_, '_> {
     }
 
     fn inline_node(&mut self) -> Result<Md> {
-        let (start, mut end) = (self.text.position(), self.text);
+        let start = self.text.position();
+        let mut end = self.text;
         if !end.eat_word("!DIExpression") {
             return Ok(self.ctx.add_md(self.node_contents()?));
         }
@@ -102,7 +103,8 @@ impl Parser<'_, '_> {
     }
 
     fn field_value(&mut self) -> Result<MdOperand> {
-        let (start, mut ahead) = (self.text.position(), self.text);
+        let start = self.text.position();
+        let mut ahead = self.text;
         if let Some(Ok(number)) = ahead.eat_small_integer().map(u32::try_from)
             && ahead.peek() != b'|'
         {

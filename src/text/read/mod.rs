@@ -9,7 +9,6 @@ mod attributes;
 mod body;
 mod calls;
 mod constants;
-mod digits;
 mod error;
 mod instructions;
 mod metadata;

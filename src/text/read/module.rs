@@ -80,7 +80,8 @@ impl<'a> ModuleReader<'a> {
             if keyword != b"asm" {
                 text.expect(b'=')?;
             }
-            let (before, value) = (text, text.string()?);
+            let before = text;
+            let value = text.string()?;
             match keyword {
                 b"asm" => self.module.assembly.push(self.module.ctx.string(value)),
                 b"triple" => {

@@ -26,7 +26,8 @@ pub(super) fn read<'a>(
     definitions: &[Definition<'a>],
 ) -> Result<Vec<BlockReference<'a>>> {
     let first = ctx.md_count();
-    let (mut tuples, mut others) = (Vec::new(), Vec::new());
+    let mut tuples = Vec::new();
+    let mut others = Vec::new();
     for definition in definitions {
         let node = ctx.reserve_md();
         if tables.nodes.insert(definition.name.clone(), node).is_some() {

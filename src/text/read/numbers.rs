@@ -104,10 +104,8 @@ where
     let double = Double::from_bits(bits.into());
     if double.is_nan() {
         // A conversion would make a signalling NaN quiet.
-        let (dropped, payload) = (
-            Double::PRECISION - F::PRECISION,
-            bits & ((1 << (Double::PRECISION - 1)) - 1),
-        );
+        let dropped = Double::PRECISION - F::PRECISION;
+        let payload = bits & ((1 << (Double::PRECISION - 1)) - 1);
         let infinity = if double.is_negative() {
             -F::INFINITY
         } else {

@@ -155,7 +155,8 @@ pub(super) trait Operands<'a: 'm, 'm> {
     /// The operands of an [operator](Scanner::operator). Only what the result's type depends on is checked here.
     #[inline]
     fn operation(&mut self, op: Op, flags: Flags) -> Result<Operation> {
-        let (ctx, start) = (self.parser().ctx, self.parser().text.position());
+        let ctx = self.parser().ctx;
+        let start = self.parser().text.position();
         let (first_type, first) = self.typed_value()?;
         let mut operands: SmallVec<_> = smallvec![first];
         let ty = match op {
@@ -178,13 +179,14 @@ pub(super) trait Operands<'a: 'm, 'm> {
                 Some(self.parser().ty()?)
             }
             Op::Select | Op::InsertElement | Op::ShuffleVector => {
-                let (second, third) = (self.next_value()?, self.next_value()?);
-                operands.extend([second.1, third.1]);
+                let (second_type, second) = self.next_value()?;
+                let (third_type, third) = self.next_value()?;
+                operands.extend([second, third]);
                 match op {
-                    Op::Select => Some(second.0),
+                    Op::Select => Some(second_type),
                     Op::InsertElement => Some(first_type),
-                    _ if !first_type.is_vector() || !third.0.is_vector() => None,
-                    _ => Some(ctx.with_scalar_type(third.0, ctx.scalar_type(first_type))),
+                    _ if !first_type.is_vector() || !third_type.is_vector() => None,
+                    _ => Some(ctx.with_scalar_type(third_type, ctx.scalar_type(first_type))),
                 }
             }
             Op::ExtractElement => {
@@ -195,7 +197,8 @@ pub(super) trait Operands<'a: 'm, 'm> {
                 if op == Op::InsertValue {
                     operands.push(self.next_value()?.1);
                 }
-                let (text, mut member) = (&mut self.parser().text, Some(first_type));
+                let text = &mut self.parser().text;
+                let mut member = Some(first_type);
                 while text.eat_operand_comma() {
                     let index: u32 = text.unsigned()?;
                     let aggregate = member.filter(|ty| ty.is_aggregate());

@@ -241,7 +241,8 @@ impl<'a, 'm> Parser<'a, 'm> {
         close: u8,
         mut item: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<C> {
-        let (mut items, mut is_first) = (C::default(), true);
+        let mut items = C::default();
+        let mut is_first = true;
         while self.text.next_item(std::mem::take(&mut is_first), close)? {
             items.extend([item(self)?]);
         }

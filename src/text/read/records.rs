@@ -77,7 +77,8 @@ impl BodyReader<'_, '_, '_> {
         if self.parser.text.eat_comma_word("i64") {
             self.parser.text.expect_word("0")?;
         }
-        let (variable, mut expression) = (self.next_node()?, self.next_node()?);
+        let variable = self.next_node()?;
+        let mut expression = self.next_node()?;
         let kind = match kind {
             b"declare" => DebugKind::Declare,
             b"declare_value" => DebugKind::DeclareValue,

@@ -169,7 +169,8 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn function_head(&mut self, name: &str, rest: &mut Rest<'a>) -> Result<Symbol> {
-        let (convention, ret_attrs) = (self.convention()?, self.attributes(Place::Value)?);
+        let convention = self.convention()?;
+        let ret_attrs = self.attributes(Place::Value)?;
         let start = self.text.position();
         let ret = self.any_type()?;
         if ret.is_function() || ret == Type::LABEL || ret == Type::METADATA {
@@ -180,7 +181,8 @@ impl<'a> Parser<'a, '_> {
         }
         self.text.name()?;
         self.text.expect(b'(')?;
-        let (mut params, mut variadic) = (Vec::new(), false);
+        let mut params = Vec::new();
+        let mut variadic = false;
         while !variadic && self.text.next_item(params.is_empty(), b')')? {
             variadic = self.eat_ellipsis()?;
             if !variadic {

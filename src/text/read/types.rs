@@ -47,7 +47,8 @@ impl Scanner<'_> {
 
     /// Moves to the `*` of a typed pointer without reading what it points to, if one starts here.
     fn skip_pointee(&mut self) -> Result<bool> {
-        let (mut ahead, mut open_angles) = (*self, 0usize);
+        let mut ahead = *self;
+        let mut open_angles = 0usize;
         loop {
             if ahead.eat(b'<') {
                 open_angles += 1;

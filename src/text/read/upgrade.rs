@@ -33,7 +33,7 @@ pub(super) fn is_obsolete(ctx: &Context, symbol: &Symbol) -> bool {
     let marker = symbol
         .as_function()
         .filter(|decl| decl.intrinsic().is_some_and(Intrinsic::is_lifetime_marker));
-    marker.is_some_and(|decl| ctx.signature_types(decl.signature).1 == [Type::I64])
+    marker.is_some_and(|decl| matches!(ctx.signature_types(decl.signature), (_, [Type::I64], _)))
         || is_debug_intrinsic(symbol.name().as_bytes())
 }
 
@@ -73,13 +73,14 @@ pub(super) fn lifetime_markers(ctx: &Context, function: &mut Function, markers: 
             _ => None,
         };
         let source = std::iter::successors(Some(pointer), uncast).take(MAX_CASTS).last()?;
-        matches!(function.definition(source)?.0, Op::Alloca { .. }).then_some(source)
+        matches!(function.definition(source), Some((Op::Alloca { .. }, _))).then_some(source)
     };
     match markers.iter().map(slot_of).collect::<Option<Vec<Value>>>() {
-        Some(slots) => markers
-            .iter()
-            .zip(slots)
-            .for_each(|(&marker, slot)| function.set_operand(marker, 1, slot)),
+        Some(slots) => {
+            for (&marker, slot) in markers.iter().zip(slots) {
+                function.set_operand(marker, 1, slot);
+            }
+        }
         None => {
             for &marker in markers {
                 if function.ty(marker) == Type::VOID {
@@ -146,11 +147,11 @@ pub(super) fn local_imports(
 ) {
     let units = named_metadata
         .iter()
-        .find(|entry| ctx.bytes(*entry.0) == b"llvm.dbg.cu");
+        .find(|&(&name, _)| ctx.bytes(name) == b"llvm.dbg.cu");
     let mut seen = HashSet::default();
     for &unit in units
         .into_iter()
-        .flat_map(|entry| entry.1)
+        .flat_map(|(_, nodes)| nodes)
         .filter(|&unit| seen.insert(unit))
     {
         let is_local = |import: MdOperand| {
@@ -162,7 +163,7 @@ pub(super) fn local_imports(
         };
         let mut node = ctx.md(unit).clone();
         if let Some((_, MdOperand::Node(imports))) =
-            node.fields.iter_mut().find(|field| ctx.bytes(field.0) == b"imports")
+            node.fields.iter_mut().find(|(name, _)| ctx.bytes(*name) == b"imports")
             && ctx.md(*imports).operands().any(is_local)
         {
             *imports = ctx.add_md(MdNode::tuple(
@@ -215,12 +216,12 @@ pub(super) fn is_dropped_expression(op: Op) -> bool {
 pub(super) fn fold(ctx: &Context, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Option<Value> {
     use CastOp::*;
     let is_int = |ty: Type| matches!(ty.int_width(), Some(..=128));
-    let (from, last) = (
-        ctx.constant_type(*operands.first()?),
-        ctx.constant_type(*operands.last()?),
-    );
-    let (ints, floats) = (is_int(from) && is_int(ty), from.is_float() && ty.is_float());
-    let (before, after) = (ctx.bit_size(from), ctx.bit_size(ty));
+    let from = ctx.constant_type(*operands.first()?);
+    let last = ctx.constant_type(*operands.last()?);
+    let ints = is_int(from) && is_int(ty);
+    let floats = from.is_float() && ty.is_float();
+    let before = ctx.bit_size(from);
+    let after = ctx.bit_size(ty);
     let is_well_typed = match op {
         Op::Binary(op) if op.is_float() => floats,
         Op::Binary(_) => ints,

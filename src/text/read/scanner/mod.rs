@@ -3,11 +3,14 @@
 //! There is no token stream: the grammar nearly always knows what may come next, so it asks for
 //! that directly. Between calls the cursor rests on the first byte of a token, or at the end.
 
+mod brackets;
+mod digits;
+
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use super::digits::short_number;
+use self::digits::short_number;
 use super::error::{Fault, Result};
 use crate::ir::spelling::is_name_byte;
 
@@ -428,57 +431,6 @@ impl<'a> Scanner<'a> {
         Ok(Some(name))
     }
 
-    /// Skips one token, or one pair of brackets with all that is between them.
-    pub fn skip_tree(&mut self) -> Result<()> {
-        let end = match self.peek() {
-            b'(' => self.bracket_end(b'(', b')')?,
-            b'[' => self.bracket_end(b'[', b']')?,
-            b'{' => self.bracket_end(b'{', b'}')?,
-            b'"' => return self.raw_string().map(drop),
-            b'/' => return Err(self.stray_slash()),
-            _ if self.at_end() => return Err(self.expected("more")),
-            _ => self.run_end(self.position + 1, NAME),
-        };
-        self.advance_to(end);
-        Ok(())
-    }
-
-    /// Whole function bodies go through here. Most of their `;` start comments that hold nothing of interest, so
-    /// it does not stop at those, and looks back for one from each byte that matters.
-    fn bracket_end(&self, open: u8, close: u8) -> Result<usize> {
-        let (mut at, mut depth, mut next) = (self.position + 1, 1usize, self.position);
-        while depth > 0 {
-            if next < at {
-                let unclosed = || self.error(format!("this `{}` is never closed", char::from(open)));
-                next = at + memchr::memchr3(open, close, b'"', &self.text[at..]).ok_or_else(unclosed)?;
-            }
-            let stop = memchr::memchr(b'/', &self.text[at..next]).map_or(next, |skipped| at + skipped);
-            let before = &self.text[at..stop];
-            let is_in_comment = memchr::memrchr3(b';', b'\n', b'\r', before).is_some_and(|last| before[last] == b';');
-            at = match self.text[stop] {
-                _ if is_in_comment => self.line_end(stop),
-                b'/' => match self.after_comments(stop) {
-                    end if end > stop => end,
-                    _ => return Err(self.at(stop).stray_slash()),
-                },
-                b'"' => {
-                    let mut string = self.at(stop);
-                    string.raw_string()?;
-                    string.last_end
-                }
-                byte => {
-                    depth = if byte == open { depth + 1 } else { depth - 1 };
-                    stop + 1
-                }
-            };
-        }
-        Ok(at)
-    }
-
-    fn stray_slash(&self) -> Fault {
-        self.error("this `/` starts no comment, or one that is never closed; a comment starts with `;`")
-    }
-
     fn token_span(&self) -> Range<usize> {
         let start = self.position.min(self.text.len());
         let end = match self.peek() {
@@ -534,7 +486,8 @@ pub(super) fn unescape(raw: &[u8]) -> Cow<'_, [u8]> {
         return Cow::Borrowed(raw);
     }
     let digit = |byte: &u8| char::from(*byte).to_digit(16);
-    let (mut bytes, mut rest) = (Vec::with_capacity(raw.len()), raw);
+    let mut bytes = Vec::with_capacity(raw.len());
+    let mut rest = raw;
     loop {
         let (byte, tail) = match rest {
             [] => return Cow::Owned(bytes),

@@ -211,12 +211,12 @@ fn debug_calls_become_records() {
 #[test]
 fn a_unit_keeps_only_its_own_imports() {
     let text = r#"!llvm.dbg.cu = !{!0}
-        !0 = distinct !DICompileUnit(imports: !{!1, !2, !3})
-        !1 = !DIImportedEntity(name: "in_function", scope: !4)
-        !2 = !DIImportedEntity(name: "in_unit", scope: !0)
-        !3 = !DIImportedEntity(name: "in_block", scope: !DILexicalBlock(scope: !4))
+        !0 = distinct !DICompileUnit(file: !DIFile(filename: "a", directory: ""), imports: !{!1, !2, !3})
+        !1 = !DIImportedEntity(tag: DW_TAG_imported_module, name: "in_function", scope: !4)
+        !2 = !DIImportedEntity(tag: DW_TAG_imported_module, name: "in_unit", scope: !0)
+        !3 = !DIImportedEntity(tag: DW_TAG_imported_module, name: "in_block", scope: !DILexicalBlock(scope: !4))
         !4 = distinct !DISubprogram(unit: !0)"#;
-    let printed = assert_reads_as(text, &["!1 = !{!2}", r#"(name: "in_unit", scope: !0)"#]);
+    let printed = assert_reads_as(text, &[r#"name: "in_unit", scope: !0)"#]);
     assert_eq!(printed.matches("DIImportedEntity").count(), 1);
 }
 

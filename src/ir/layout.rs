@@ -304,7 +304,11 @@ impl Context {
         if !packed {
             align = align.max(self.layout().aggregate);
         }
-        Shape { bits, align, offsets: offsets.into() }
+        Shape {
+            bits,
+            align,
+            offsets: offsets.into(),
+        }
     }
 
     /// The size of a value in bits. None for types of no fixed size: `void`, scalable vectors, opaque structures.

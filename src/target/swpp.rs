@@ -226,7 +226,10 @@ impl Builtin {
             (Attr::WillReturn, !matches!(self, Self::AssertEq(_))),
             (Attr::Speculatable, memory == MemoryEffects::NONE),
         ];
-        let flags = flags.into_iter().filter(|&(_, holds)| holds).map(|(flag, _)| flag.into());
+        let flags = flags
+            .into_iter()
+            .filter(|&(_, holds)| holds)
+            .map(|(flag, _)| flag.into());
         let mut data = SignatureData::new(ty);
         data.attrs = ctx.attr_set(flags.chain([Attribute::Memory(memory)]));
         match self {

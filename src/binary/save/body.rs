@@ -59,8 +59,8 @@ impl Saver<'_> {
                     .extend(in_order.map(|value| self.operand(&places, inst, value)));
                 body.code.extend(succs.iter().map(|&succ| block_places[succ]));
                 let (insts, edges) = &mut body.counts;
-*insts += 1;
-*edges += succs.len() as u32;
+                *insts += 1;
+                *edges += succs.len() as u32;
                 body.inst_names.push(function.value_name(inst.into()));
                 body.locations.push(
                     function

@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 use super::image::{MEMBER_BUDGET, from_bits, scalar_bits, scalar_from_bits, to_bits};
 use super::{Bits, Fault, LaneKind, LaneOp, address, int};
 use crate::ir::{
-    BinaryOp, CastOp, Constant, Context, Flags, Function, Inst, IntConstant, IntPredicate, Intrinsic, IntrinsicClass, Op, Type, Value,
+    BinaryOp, CastOp, Constant, Context, Flags, Function, Inst, IntConstant, IntPredicate, Intrinsic, IntrinsicClass,
+    Op, Type, Value,
 };
 
 /// The most members that are copied to change one. A chain of insertions would otherwise intern a constant of the
@@ -30,9 +31,9 @@ pub fn fold(ctx: &Context, op: Op, flags: Flags, ty: Type, operands: &[Value]) -
             let site = ctx.signature(signature);
             let is_plain = site.bundles.is_empty() && site.ty == ctx.signature(decl.signature).ty;
             if !is_plain {
- return None;
-}
- fold_intrinsic(ctx, intrinsic, flags, ty, args)
+                return None;
+            }
+            fold_intrinsic(ctx, intrinsic, flags, ty, args)
         }
         (Op::Select, &[condition, if_true, if_false]) if ctx.constant_type(condition) == Type::I1 => {
             select(ctx, condition, if_true, if_false)
@@ -148,7 +149,9 @@ pub fn fold_intrinsic(ctx: &Context, intrinsic: Intrinsic, flags: Flags, ty: Typ
         Intrinsic::IsConstant => to_bits(ctx, *args.first()?).map(|_| Value::TRUE),
         // These depend on addresses, which only the linker knows.
         Intrinsic::PtrMask | Intrinsic::ThreadLocalAddress | Intrinsic::ObjectSize => None,
-        _ if intrinsic.class() == IntrinsicClass::Arithmetic => arithmetic(ctx, LaneKind::Intrinsic(intrinsic), flags, ty, args),
+        _ if intrinsic.class() == IntrinsicClass::Arithmetic => {
+            arithmetic(ctx, LaneKind::Intrinsic(intrinsic), flags, ty, args)
+        }
         _ => None,
     }
 }

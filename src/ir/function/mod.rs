@@ -8,9 +8,9 @@ mod compact;
 mod debug;
 mod edges;
 mod order;
+mod reuse;
 mod scopes;
 mod translate;
-mod reuse;
 mod uses;
 
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -101,7 +101,8 @@ impl Writer<'_> {
         // Each batch is drafted while the one before is filled in and written.
         let mut drafts = Vec::new();
         for batch in split_by_weight(&symbols, weight).chunks(batch_size()) {
-            let (written, next) = parallel::alongside(|| self.emit_all(drafts), || parallel::map(batch.to_vec(), draft));
+            let (written, next) =
+                parallel::alongside(|| self.emit_all(drafts), || parallel::map(batch.to_vec(), draft));
             written?;
             drafts = next;
         }

@@ -141,7 +141,10 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
             Box::new(scratch.spare_function.insert(function).clone())
         };
         let numbered_blocks = scratch.numbered_blocks.clone();
-        Ok(Body { function, numbered_blocks })
+        Ok(Body {
+            function,
+            numbered_blocks,
+        })
     }
 
     fn blocks(&mut self) -> Result<()> {

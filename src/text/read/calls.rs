@@ -157,8 +157,8 @@ impl<'a> BodyReader<'a, '_, '_> {
                     .as_global()
                     .and_then(|global| ctx.symbol(global).as_function()?.intrinsic());
                 if let Some(intrinsic) = intrinsic {
- upgrade::arguments(ctx, intrinsic, &mut arguments);
-}
+                    upgrade::arguments(ctx, intrinsic, &mut arguments);
+                }
                 (callee, intrinsic)
             }
             Callee::Undeclared(name) => {

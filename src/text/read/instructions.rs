@@ -8,8 +8,8 @@ use super::error::Result;
 use super::operators::{Operands, Operation};
 use super::parser::Parser;
 use crate::ir::{
-    Access, Align, AtomicOrdering, Block, Flags, Inst, Op, Opaque, OpaqueRole, RmwOp, SlotKind, SyncScope,
-    TailKind, Type, Value,
+    Access, Align, AtomicOrdering, Block, Flags, Inst, Op, Opaque, OpaqueRole, RmwOp, SlotKind, SyncScope, TailKind,
+    Type, Value,
 };
 
 impl BodyReader<'_, '_, '_> {
@@ -118,7 +118,12 @@ impl BodyReader<'_, '_, '_> {
 
     #[inline]
     pub fn append(&mut self, operation: &Operation) -> Inst {
-        let Operation { op, flags, ty, operands } = operation;
+        let Operation {
+            op,
+            flags,
+            ty,
+            operands,
+        } = operation;
         self.function.append(self.block, *op, *flags, *ty, operands)
     }
 

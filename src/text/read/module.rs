@@ -39,7 +39,10 @@ pub(super) fn read(text: Scanner<'_>) -> Result<Module> {
         tables,
         block_references: Vec::new(),
     };
-    reader.module.ctx.reserve(outline.comdats.len(), 0, outline.symbols.len());
+    reader
+        .module
+        .ctx
+        .reserve(outline.comdats.len(), 0, outline.symbols.len());
     reader.directives(&outline.directives)?;
     reader.types(&outline.types)?;
     reader.comdats(&outline.comdats)?;
@@ -51,7 +54,8 @@ pub(super) fn read(text: Scanner<'_>) -> Result<Module> {
     reader.named_metadata(&outline.named_metadata)?;
     let bodies = reader.symbol_tails(declared)?;
     let bodies_are_valid = reader.bodies(&bodies)?;
-    ir::verify_module(&reader.module, !bodies_are_valid).map_err(|errors| reader.locate(errors, &outline.symbols, &bodies))?;
+    ir::verify_module(&reader.module, !bodies_are_valid)
+        .map_err(|errors| reader.locate(errors, &outline.symbols, &bodies))?;
     upgrade::coroutine_ends(&mut reader.module);
     upgrade::local_imports(&mut reader.module);
     Ok(reader.module)
@@ -242,7 +246,11 @@ impl<'a> ModuleReader<'a> {
             let Declared { global, outline, rest } = declared;
             if rest.is_definition && symbol.as_function().is_some() {
                 let span = end..outline.span.end.max(end);
-                bodies.push(BodyOutline { global, span, params: rest.params });
+                bodies.push(BodyOutline {
+                    global,
+                    span,
+                    params: rest.params,
+                });
             }
             *self.module.ctx.symbol_mut(global) = symbol;
         }

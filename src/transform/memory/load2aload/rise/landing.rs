@@ -73,13 +73,22 @@ impl Search<'_> {
     pub fn best_landing(&self) -> Option<Landing> {
         let home = self.func.block_of(self.load);
         let gap_at_home = self.gap_within_block()?;
-        let mut ascent = Ascent { below: home, gap: gap_at_home, chance: 1.0, bonus: 0.0 };
+        let mut ascent = Ascent {
+            below: home,
+            gap: gap_at_home,
+            chance: 1.0,
+            bonus: 0.0,
+        };
         let mut best_gain = self.worth(gap_at_home) + MIN_GAIN;
         let mut best = None;
         let dominators = std::iter::successors(self.dom.idom(home), |&block| self.dom.idom(block));
         for block in dominators.take(MAX_LEVELS).take_while(|&block| self.can_reach(block)) {
             // A loop that the load is not in would repeat it, but passing that loop hides the whole wait.
-            if self.loops.loop_of(block).is_some_and(|other| !self.loops.contains(other, ascent.below)) {
+            if self
+                .loops
+                .loop_of(block)
+                .is_some_and(|other| !self.loops.contains(other, ascent.below))
+            {
                 ascent.gap = ascent.gap.max(self.wanted_gap());
                 continue;
             }
@@ -107,7 +116,10 @@ impl Search<'_> {
 
     /// Whether neither the floor nor a terminator with effects keeps the load from the end of `block`.
     fn can_reach(&self, block: Block) -> bool {
-        let ends_plainly = matches!(self.func.op(self.func.terminator(block)), Op::Jump | Op::Branch | Op::Switch);
+        let ends_plainly = matches!(
+            self.func.op(self.func.terminator(block)),
+            Op::Jump | Op::Branch | Op::Switch
+        );
         ends_plainly && self.dom.dominates(self.floor.block, block)
     }
 
@@ -116,9 +128,14 @@ impl Search<'_> {
         let func = self.func;
         let home = func.block_of(self.load);
         let is_there_on_entry = |inst| func.block_of(inst) != home || func.op(inst) == Op::Phi;
-        let address = self.model.slice(func, &[func.operand(self.load, 0)], is_there_on_entry)?;
+        let address = self
+            .model
+            .slice(func, &[func.operand(self.load, 0)], is_there_on_entry)?;
         let above = std::iter::successors(func.prev_inst(self.load), |&inst| func.prev_inst(inst));
-        Some(self.model.work_of(func, above.take(MAX_VISITS).filter(|inst| !address.contains(inst))))
+        Some(
+            self.model
+                .work_of(func, above.take(MAX_VISITS).filter(|inst| !address.contains(inst))),
+        )
     }
 
     /// The gap beyond which nothing more is gained. A load that another's address needs has two waits to hide.
@@ -147,7 +164,12 @@ impl Search<'_> {
         } else {
             return None;
         };
-        Some(Landing { block, slice, is_sure, guard })
+        Some(Landing {
+            block,
+            slice,
+            is_sure,
+            guard,
+        })
     }
 
     /// The edge of the branch in `top` that is sure to lead to the load, if a guard on that will do.
@@ -168,7 +190,10 @@ impl Search<'_> {
         }
         let is_there_on_entry = |inst| func.block_of(inst) != top || func.op(inst) == Op::Phi;
         let condition = self.model.slice(func, func.operands(branch), is_there_on_entry)?;
-        Some(Guard { successor: func.edge_between(top, home)?.index, condition })
+        Some(Guard {
+            successor: func.edge_between(top, home)?.index,
+            condition,
+        })
     }
 
     /// Takes the ascent one block up, to `landing`.
@@ -193,7 +218,10 @@ impl Search<'_> {
         if let Some(Guard { condition, .. }) = &landing.guard {
             let branch = func.terminator(landing.block);
             let read = condition.iter().chain([&branch]).flat_map(|&inst| func.operands(inst));
-            inputs.extend(read.copied().filter(|value| value.as_inst().is_none_or(|inst| !condition.contains(&inst))));
+            inputs.extend(
+                read.copied()
+                    .filter(|value| value.as_inst().is_none_or(|inst| !condition.contains(&inst))),
+            );
         }
         inputs
     }
@@ -206,9 +234,18 @@ impl Search<'_> {
         let can_pass = |&inst: &Inst| !inputs.contains(&inst.into()) && self.floor.access != MemoryAccess::Def(inst);
         let passed = || func.insts_rev(block).take(MAX_VISITS).take_while(can_pass);
         // Where the block waits for a load of its own, at least that long passes.
-        let is_awaited = |&inst: &Inst| func.users(inst).take(MAX_USERS).any(|user| func.block_of(user) == block);
-        let awaited = passed().filter(is_awaited).find_map(|inst| self.model.price(func, inst));
-        let time = self.model.work_of(func, passed()).max(awaited.map_or(0, |price| price.latency));
+        let is_awaited = |&inst: &Inst| {
+            func.users(inst)
+                .take(MAX_USERS)
+                .any(|user| func.block_of(user) == block)
+        };
+        let awaited = passed()
+            .filter(is_awaited)
+            .find_map(|inst| self.model.price(func, inst));
+        let time = self
+            .model
+            .work_of(func, passed())
+            .max(awaited.map_or(0, |price| price.latency));
         match &landing.guard {
             Some(guard) => time.saturating_sub(self.model.work_of(func, guard.condition.iter().copied())),
             None => time,

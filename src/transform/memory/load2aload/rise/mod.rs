@@ -127,7 +127,11 @@ impl Rise<'_, '_> {
         let Some(twin) = self.dominating_twin(func, inst) else {
             return false;
         };
-        if !self.model.options.share || !self.registers.claim(func, twin, func.block_of(twin), func.block_of(inst)) {
+        if !self.model.options.share
+            || !self
+                .registers
+                .claim(func, twin, func.block_of(twin), func.block_of(inst))
+        {
             return false;
         }
         if matches!(func.op(inst), Op::Load(_)) {
@@ -184,7 +188,12 @@ impl Rise<'_, '_> {
         if let Some(needed) = &landing.guard {
             let condition = func.operand(func.terminator(landing.block), 0);
             let address = func.operand(load, 0);
-            let guarded = guard(&mut Cursor::before(func, ctx, load), condition, needed.successor, address);
+            let guarded = guard(
+                &mut Cursor::before(func, ctx, load),
+                condition,
+                needed.successor,
+                address,
+            );
             func.set_operand(load, 0, guarded);
             // It is no longer equal to its twins, which must not take its value.
             if let Some(twins) = self.twins.get_mut(&self.numbers.leader_of(load)) {

@@ -37,7 +37,13 @@ impl<'a> Accesses<'a> {
     pub fn new(ctx: &'a Context, func: &Function, dom: &'a DomTree, numbers: &'a ValueNumbers) -> Self {
         let mut calls = func.insts_unordered().filter_map(|inst| func.call(ctx, inst));
         let may_free = calls.any(|call| call.memory().overall().writes() && !call.has(Attr::NoFree));
-        Self { ctx, dom, numbers, by_address: FxHashMap::default(), may_free }
+        Self {
+            ctx,
+            dom,
+            numbers,
+            by_address: FxHashMap::default(),
+            may_free,
+        }
     }
 
     /// Notes `inst`, if it is an access.
@@ -53,7 +59,8 @@ impl<'a> Accesses<'a> {
         let (Some(access), Some(wanted)) = (func.op(other).access(), func.op(load).access()) else {
             return false;
         };
-        let (Some(touched), Some(read)) = (Location::of(self.ctx, func, other), Location::of(self.ctx, func, load)) else {
+        let (Some(touched), Some(read)) = (Location::of(self.ctx, func, other), Location::of(self.ctx, func, load))
+        else {
             return false;
         };
         access.is_plain()

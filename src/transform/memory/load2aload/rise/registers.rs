@@ -21,12 +21,22 @@ pub(super) struct Registers<'a> {
 
 impl<'a> Registers<'a> {
     pub fn new(dom: &'a DomTree, liveness: &'a Liveness, limit: u32) -> Self {
-        Self { dom, liveness, limit, lengthened: FxHashSet::default(), added: SecondaryMap::new() }
+        Self {
+            dom,
+            liveness,
+            limit,
+            lengthened: FxHashSet::default(),
+            added: SecondaryMap::new(),
+        }
     }
 
     /// Claims a register for `value` from `top` down to `bottom`, if every block on the way has one.
     pub fn claim(&mut self, func: &Function, value: Inst, top: Block, bottom: Block) -> bool {
-        let between = if top == bottom { Ok(SmallVec::new()) } else { blocks_between(func, self.dom, top, bottom) };
+        let between = if top == bottom {
+            Ok(SmallVec::new())
+        } else {
+            blocks_between(func, self.dom, top, bottom)
+        };
         let Ok(mut blocks) = between else { return false };
         blocks.extend([top, bottom]);
         blocks.retain(|&mut block| !self.holds(block, value));

@@ -12,6 +12,7 @@ use crate::transform::global_dce::GlobalDce;
 use crate::transform::global_opt::GlobalOpt;
 use crate::transform::gvn_hoist::GvnHoist;
 use crate::transform::heap_to_stack::HeapToStack;
+use crate::transform::hoist_checks::HoistChecks;
 use crate::transform::indvars::IndVars;
 use crate::transform::infer_attrs::InferAttrs;
 use crate::transform::inline::{Inline, InlineOptions};
@@ -76,8 +77,9 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
         .then(cfg.clone())
         .then(MemcpyForward::default())
         .then(JumpThreading::default());
+    let after_checks = Pipeline::new().then(simplify.clone()).then(cfg.clone());
     // What followed a check is now sure to run, so more can leave its loop.
-    let after_checks = Pipeline::new()
+    let after_hoisting_checks = Pipeline::new()
         .then(simplify.clone())
         .then(cfg.clone())
         .then(LoopRotate::default())
@@ -121,10 +123,11 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
         .then(sroa)
         .then(cfg.clone())
         .then(TailCalls::default()) // Recursion becomes a loop in time for the loop passes.
+        .then(FollowedUp(RemoveChecks::default(), after_checks)) // A test at the top of a loop still dominates its body.
         .then(LoopRotate::default()) // A rotated loop's body is sure to run, so more can leave it.
         .then(Licm::default())
         .then(simplify.clone()) // Bounds that have left their loops meet their values, and give trip counts.
-        .then(FollowedUp(RemoveChecks::default(), after_checks)) // Lengths have left their loops too.
+        .then(FollowedUp(HoistChecks::default(), after_hoisting_checks))
         .then(IndVars::default())
         .then(FollowedUp(LoopUnroll::default(), after_unrolling))
         .then(FollowedUp(LoopVectorize::default(), after_vectorizing)) // Loads that are carried in phis would stop it.
@@ -212,6 +215,7 @@ pub fn registry() -> Registry {
             "Removes bounds and overflow checks that cannot fail",
         )
         .replacing(&["constraint-elimination"]),
+        PassEntry::new(HoistChecks::default(), "Makes the checks of a small loop once, before it").replacing(&["irce"]),
         PassEntry::new(Sccp::default(), "Propagates constants along the edges that can run"),
         PassEntry::new(
             JumpThreading::default(),

@@ -1,6 +1,6 @@
 //! The cached analysis, which works out what it is asked and keeps it.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt::Write;
 use std::rc::Rc;
 
@@ -24,6 +24,10 @@ const DOMINATOR_BUDGET: usize = 48;
 const ASSUMPTION_BUDGET: usize = 16;
 /// How many predecessors a loop's header may have for the test on the way into the loop to count.
 const HEADER_PRED_BUDGET: usize = 8;
+/// How many steps of the solver may be wasted in any function.
+const SPARE_STEPS: u32 = 600;
+/// For how many instructions one more may be.
+const INSTS_PER_SPARE_STEP: u32 = 4;
 /// How many levels of operands a [`Fact`] is taken to bear on.
 const RELEVANCE_DEPTH: u32 = 3;
 
@@ -122,11 +126,13 @@ pub struct ValueFacts {
     defined: RefCell<FxHashMap<Inst, IntFacts>>,
     /// For each block, the facts that first hold in it.
     established: OnceCell<Vec<OnceCell<Vec<Fact>>>>,
+    /// How many more steps the solver may spend on questions that it fails to answer.
+    pub(super) spare_steps: Cell<u32>,
 }
 
 impl Analysis for ValueFacts {
     fn compute(func: &Function, analyses: &Analyses<'_>) -> Self {
-        Self::new(analyses.get(func))
+        Self::new(func, analyses.get(func))
     }
 
     fn describe(&self, func: &Function, analyses: &Analyses<'_>) -> String {
@@ -157,12 +163,13 @@ impl Analysis for ValueFacts {
 }
 
 impl ValueFacts {
-    /// The analysis of the function whose tree `dom` is.
-    pub fn new(dom: Rc<DomTree>) -> Self {
+    /// The analysis of `func`, which has worked out nothing yet.
+    pub fn new(func: &Function, dom: Rc<DomTree>) -> Self {
         Self {
             dom,
             defined: RefCell::default(),
             established: OnceCell::new(),
+            spare_steps: Cell::new(SPARE_STEPS + func.inst_count() as u32 / INSTS_PER_SPARE_STEP),
         }
     }
 

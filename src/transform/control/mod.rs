@@ -1,5 +1,6 @@
 //! Passes over the control-flow graph.
 
+pub mod hoist_checks;
 pub mod jump_threading;
 pub mod remove_checks;
 pub mod simplify_cfg;

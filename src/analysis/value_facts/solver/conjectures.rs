@@ -13,14 +13,16 @@ use super::values::READ_DEPTH;
 use crate::analysis::value_facts::cached::{Fact, Mentions, Place};
 use crate::analysis::value_facts::conditions::Constraint;
 use crate::analysis::value_facts::definedness::is_never_poison;
-use crate::ir::{Block, IntPredicate, Value};
+use crate::ir::{Block, IntPredicate, Op, Value};
 
 /// How many of the tests on the way round a loop give a conjecture.
 const TEST_BUDGET: usize = 4;
+/// How many uses of a tested value are searched for a phi.
+const USE_BUDGET: usize = 8;
 /// With how many other variables of its loop a phi is compared.
 const PARTNER_BUDGET: usize = 2;
 
-/// `moving predicate bound`, which holds whenever the loop goes round again. The bound is invariant.
+/// `moving predicate bound`, which holds whenever the loop goes round again.
 #[derive(Clone, Copy)]
 struct LoopTest {
     moving: Value,
@@ -54,7 +56,7 @@ impl System<'_> {
                 order => order,
             };
             let bounds_above = matches!(predicate.unsigned(), IntPredicate::Ult | IntPredicate::Ule);
-            let stops_it = counter.header == header && bounds_above == (counter.step > 0);
+            let stops_it = counter.header == header && self.query.is_invariant(header, test.bound) && bounds_above == (counter.step > 0);
             if !stops_it || !self.may_read(counter.start) || !self.may_read(test.bound) {
                 continue;
             }
@@ -68,11 +70,12 @@ impl System<'_> {
     /// What was tested of the next value of a phi holds of the phi, if it does at the start too.
     fn bound_by_tests_of_next(&mut self, header: Block, phi: Value, next: Option<Value>) {
         for test in self.loop_tests(header) {
-            if Some(test.moving) != next || !self.may_read(test.bound) {
+            if Some(test.moving) != next {
                 continue;
             }
+            let Some(bound) = self.as_readable_at_header(header, test.bound) else { continue };
             let sign = self.sign_of_test(test);
-            let (own, bound) = (self.read(phi, sign), self.read(test.bound, sign));
+            let (own, bound) = (self.read(phi, sign), self.read(bound, sign));
             let predicate = if test.predicate == IntPredicate::Ne {
                 IntPredicate::Ult
             } else {
@@ -82,14 +85,26 @@ impl System<'_> {
         }
     }
 
+    /// What a value at the end of one iteration is in the next: an invariant, or a phi.
+    fn as_readable_at_header(&mut self, header: Block, value: Value) -> Option<Value> {
+        let query = self.query;
+        if query.is_invariant(header, value) {
+            return self.may_read(value).then_some(value);
+        }
+        let takes_it = |&phi: &Value| query.as_recurrence(phi).is_some_and(|it| it.header == header && it.next == Some(value));
+        self.readings.iter().map(|reading| reading.value).find(takes_it)
+    }
+
     /// A phi that moves in some iterations only, as the count of a filter does, may keep behind another that moves.
     fn bound_by_partners(&mut self, header: Block, phi: Sum, start: Value, sign: Sign) {
         if !self.may_read(start) {
             return;
         }
-        let start = self.read(start, sign);
         let iterations = self.iterations(header);
-        self.conjecture(iterations - (phi - start));
+        let distance = phi - self.read(start, sign);
+        self.conjecture(iterations - distance);
+        let ctx = self.query.ctx;
+        let starts_ahead = |other: Value| other == start || ctx.as_i64(start).is_some_and(|own| own == 0 || Some(own) <= ctx.as_i64(other));
         let is_partner = |id: &VariableId| match self.variable(*id).meaning {
             Meaning::Value(other, other_sign) => {
                 let is_alike = other_sign == sign && phi.coefficient(*id) == 0;
@@ -97,7 +112,7 @@ impl System<'_> {
                     && self
                         .query
                         .as_recurrence(other)
-                        .is_some_and(|other| other.header == header)
+                        .is_some_and(|other| other.header == header && starts_ahead(other.start))
             }
             _ => false,
         };
@@ -125,7 +140,7 @@ impl System<'_> {
         self.has_read(value)
     }
 
-    /// The comparisons with invariants on the way from `header` round its first back edge.
+    /// The comparisons on the way from `header` round its first back edge.
     fn loop_tests(&self, header: Block) -> SmallVec<[LoopTest; TEST_BUDGET]> {
         let query = self.query;
         let func = query.func;
@@ -165,7 +180,9 @@ impl System<'_> {
             }
             Constraint::Bits { .. } => return None,
         };
-        let is_useful = predicate != IntPredicate::Eq && query.is_invariant(header, bound);
+        let func = query.func;
+        let feeds_phi = |value| func.users(value).take(USE_BUDGET).any(|user| func.op(user) == Op::Phi && func.block_of(user) == header);
+        let is_useful = predicate != IntPredicate::Eq && (query.is_invariant(header, bound) || feeds_phi(bound) && feeds_phi(moving));
         is_useful.then_some(LoopTest {
             moving,
             predicate,

@@ -4,10 +4,10 @@ use super::sum::{Sum, VariableId};
 use super::system::{Interval, Meaning, Sign, System};
 use super::values::READ_DEPTH;
 use crate::analysis::value_facts::cached::{Fact, Mentions, Place};
-use crate::analysis::value_facts::conditions::Constraint;
+use crate::analysis::value_facts::conditions::{Constraint, for_each_consequence};
 use crate::analysis::value_facts::range::IntRange;
 use crate::analysis::value_facts::transfer::CheckedOp;
-use crate::ir::{Block, IntPredicate, Op, Value};
+use crate::ir::{Block, IntPredicate, Type, Value};
 
 /// Given `x predicate y` for an order, the sum that is not negative.
 pub(super) fn slack(predicate: IntPredicate, x: Sum, y: Sum) -> Sum {
@@ -61,7 +61,13 @@ impl System<'_> {
         });
     }
 
-    pub fn assume_fact(&mut self, subject: Value, constraint: Constraint) {
+    pub fn assume_condition(&mut self, condition: Value, truth: bool) {
+        for_each_consequence(self.query.ctx, self.query.func, condition, truth, &mut |subject, constraint| {
+            self.assume_fact(subject, constraint);
+        });
+    }
+
+    fn assume_fact(&mut self, subject: Value, constraint: Constraint) {
         let Some(width) = self.query.width_of(subject) else {
             return;
         };
@@ -102,7 +108,8 @@ impl System<'_> {
         };
         let excluded = range.complement().filter(|outside| outside.span() == 0);
         if let Some(excluded) = excluded {
-            let sign = self.natural_sign(subject, subject);
+            let constant = self.query.ctx.int(Type::int(width), excluded.first().into());
+            let sign = self.natural_sign(subject, constant);
             let moving = self.read_unwrapped(subject, sign);
             self.assume_different(moving, Sum::constant(number(excluded.first(), sign)));
             if self.query.as_moving(subject).is_none() && sign == Sign::Unsigned {
@@ -156,25 +163,14 @@ impl System<'_> {
 
     /// The reading in which most is likely to be known of two values that are tested for equality.
     pub fn natural_sign(&self, x: Value, y: Value) -> Sign {
-        let func = self.query.func;
-        let is_signed = |value: Value| {
-            let only_signed = |inst| {
-                let flags = func.flags(inst);
-                flags.contains(Sign::Signed.no_wrap()) && !flags.contains(Sign::Unsigned.no_wrap())
-            };
-            let counts_signed = || {
-                let counter = self.query.as_counter(value);
-                counter.is_some_and(|counter| counter.is_exact(Sign::Signed) && !counter.is_exact(Sign::Unsigned))
-            };
-            self.reading(value, Sign::Signed).is_some()
-                || value
-                    .as_inst()
-                    .is_some_and(|inst| only_signed(inst) || func.op(inst) == Op::Phi && counts_signed())
+        let sign_of = |value: Value| {
+            if self.query.ctx.as_i64(value).is_some_and(|constant| constant < 0) {
+                return Some(Sign::Signed);
+            }
+            let (counter, _) = self.query.as_moving(value)?;
+            let wanted = self.query.sign;
+            [wanted, wanted.other()].into_iter().find(|&sign| counter.is_exact(sign))
         };
-        if is_signed(x) || is_signed(y) {
-            Sign::Signed
-        } else {
-            Sign::Unsigned
-        }
+        sign_of(x).or_else(|| sign_of(y)).unwrap_or(self.query.sign)
     }
 }

@@ -23,20 +23,24 @@ mod values;
 use std::cell::Cell;
 
 use self::facts::slack;
-use self::system::{Query, Sign, Status, System};
+use self::system::{Query, Sign, System};
 use self::values::READ_DEPTH;
 use super::cached::{Place, ValueFacts};
 use crate::ir::{BinaryOp, Context, Flags, Function, IntPredicate, Value};
 
 /// How many goals one question may try and values it may read.
-const STEP_BUDGET: u32 = 400;
-/// How deep case splits and inductions may nest.
-const NESTING_BUDGET: u32 = 4;
+const STEP_BUDGET: u32 = 500;
+/// How many it may take once failed questions have used up the function's spare steps.
+const LEAST_STEPS: u32 = 32;
+/// How deep case splits and inductions may nest in each attempt. Shallow proofs are sought first, so that the budget is
+/// not lost in the cases of a hopeless one.
+const NESTING_BUDGETS: [u32; 3] = [0, 1, 4];
 
 impl ValueFacts {
     /// Whether `x predicate y` is sure to hold at `place`, unless either is poison. They are integers or pointers.
     ///
-    /// It finds far more than [`Self::decide`] does, and can take some microseconds.
+    /// It finds far more than [`Self::decide`] does, and can take some microseconds. Questions that fail draw on a
+    /// budget that is linear in the function, so ask first what matters most.
     pub fn prove(
         &self,
         ctx: &Context,
@@ -49,7 +53,7 @@ impl ValueFacts {
         if let Some(answer) = self.decide(ctx, func, place, predicate, x, y) {
             return answer;
         }
-        self.solve(ctx, func, place, x, |system| {
+        self.solve(ctx, func, place, x, Sign::of_predicate(predicate), |system| {
             let sign = match predicate.is_equality() {
                 true => system.natural_sign(x, y),
                 false => Sign::of_predicate(predicate),
@@ -84,7 +88,7 @@ impl ValueFacts {
         };
         let limits = sign.limits(left.width());
         left.wrap_flags(op, &right).contains(no_wrap)
-            || self.solve(ctx, func, place, x, |system| {
+            || self.solve(ctx, func, place, x, sign, |system| {
                 match system.arithmetic(op, x, y, sign, READ_DEPTH) {
                     Some(result) => system.prove(-result + limits.max) && system.prove(result - limits.min),
                     None => false,
@@ -99,33 +103,27 @@ impl ValueFacts {
         func: &Function,
         place: Place,
         model: Value,
+        sign: Sign,
         attempt: impl Fn(&mut System<'_>) -> bool,
     ) -> bool {
-        let query = Query {
-            ctx,
-            func,
-            facts: self,
-            fuel: Cell::new(STEP_BUDGET),
-            wanted_nesting: Cell::new(false),
-        };
+        let allowance = STEP_BUDGET.min(self.spare_steps.get() + LEAST_STEPS);
+        let query = Query { ctx, func, facts: self, sign, fuel: Cell::new(allowance), wanted_nesting: Cell::new(false) };
         if query.width_of(model).is_none() {
             return false;
         }
         let mut system = System::new(&query, 0);
         system.add_facts_at(place, None);
-        // Shallow proofs come first, so that the budget is not lost in the cases of a hopeless one.
-        for nesting in 0..=NESTING_BUDGET {
-            system.nesting = nesting;
+        for nesting in NESTING_BUDGETS {
+            system.retry_with_nesting(nesting);
             if attempt(&mut system) {
                 return true;
             }
             if !query.wanted_nesting.take() || query.fuel.get() == 0 {
                 break;
             }
-            for row in system.rows.iter_mut().filter(|row| row.status == Status::Failed) {
-                row.status = Status::Untried;
-            }
         }
+        let wasted = allowance - query.fuel.get();
+        self.spare_steps.set(self.spare_steps.get().saturating_sub(wasted));
         false
     }
 }

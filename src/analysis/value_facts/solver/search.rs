@@ -4,14 +4,19 @@ use smallvec::SmallVec;
 
 use super::counters::INPUT_BUDGET;
 use super::sum::{Sum, Term, VariableId};
-use super::system::{Claim, ClaimTerm, Meaning, Sign, Status, System};
+use super::system::{Claim, ClaimTerm, Failure, Meaning, Sign, Status, System};
 use super::values::READ_DEPTH;
 use crate::analysis::value_facts::cached::Place;
-use crate::analysis::value_facts::conditions::for_each_consequence;
 use crate::ir::{Block, Edge, Inst, IntPredicate, Intrinsic, Op, Value};
 
 /// How many rows one proof may chain.
-const CHAIN_BUDGET: u32 = 8;
+const CHAIN_BUDGET: u32 = 7;
+/// How many of them may bring in a later variable.
+const DETOUR_BUDGET: u32 = 3;
+/// How many terms a goal may grow to.
+const TERM_BUDGET: usize = 4;
+/// The least lower bound on a sum that is not worth looking for.
+const FAR_FETCHED_CONSTANT: i128 = 1 << 28;
 /// What setting up one case costs, in steps.
 const CASE_COST: u32 = 4;
 
@@ -19,38 +24,92 @@ const CASE_COST: u32 = 4;
 struct Reduction {
     row: usize,
     rest: Sum,
+    chain: Chain,
+}
+
+/// The rows that have led from a goal to what is left of it.
+#[derive(Clone, Copy, Default)]
+struct Chain {
+    /// The set of their groups.
+    groups: u128,
+    /// How many rows and bounds there are.
+    length: u32,
+    /// How many of them brought in a variable later than the one that they cancelled.
+    detours: u32,
 }
 
 impl<'a> System<'a> {
     pub fn prove(&mut self, goal: Sum) -> bool {
-        self.prove_without(goal.reduced(), 0)
+        self.prove_after(goal.reduced(), Chain::default())
     }
 
-    /// Proves `goal >= 0` without the groups of rows in the set `used`.
-    fn prove_without(&mut self, goal: Sum, used: u128) -> bool {
+    /// Proves `goal >= 0`, which is what `chain` has left to prove.
+    fn prove_after(&mut self, goal: Sum, chain: Chain) -> bool {
         if self.is_evident(&goal) {
             return true;
         }
-        if self.is_hopeless(&goal) || used.count_ones() > CHAIN_BUDGET || !self.query.spend(1) {
+        if self.is_hopeless(&goal) || chain.length > CHAIN_BUDGET || chain.length > 0 && self.is_far_fetched(&goal) {
             return false;
         }
+        let wanted_nesting = &self.query.wanted_nesting;
+        let was_no_harder = |failure: &&Failure| failure.chain_length <= chain.length && goal.is_at_most(&failure.goal);
+        if let Some(failure) = self.failures.iter().find(was_no_harder) {
+            wanted_nesting.set(wanted_nesting.get() || failure.wanted_nesting);
+            return false;
+        }
+        if !self.query.spend(1) {
+            return false;
+        }
+        let wanted_before = wanted_nesting.take();
+        let is_proved = self.reduce(goal, chain);
+        if !is_proved {
+            self.failures.push(Failure { goal, chain_length: chain.length, wanted_nesting: wanted_nesting.get() });
+        }
+        wanted_nesting.set(wanted_nesting.get() || wanted_before);
+        is_proved
+    }
+
+    /// Tries each way to be rid of the goal's latest variable. Going from the latest back ends with those that a loop
+    /// keeps fixed, as induction needs.
+    fn reduce(&mut self, goal: Sum, chain: Chain) -> bool {
         self.explore(&goal);
-        // Going from the latest variable back ends with those that a loop keeps fixed, as induction needs.
         let latest = goal.terms().iter().max_by_key(|term| self.order(term.variable));
         let pivot = *latest.expect("a constant is evident or hopeless");
-        for Reduction { row, rest } in self.reductions(goal, pivot, used) {
-            let used = used | 1 << self.rows[row].group;
-            if self.rows[row].status != Status::Failed && self.prove_without(rest, used) && self.prove_guard(row) {
+        if self.is_refuted(goal, pivot) {
+            return false;
+        }
+        for Reduction { row, rest, chain } in self.reductions(goal, pivot, chain) {
+            if self.rows[row].status != Status::Failed && self.prove_after(rest, chain) && self.prove_guard(row) {
                 return true;
             }
         }
         if let Some(minimum) = self.term_minimum(pivot) {
             let rest = goal - Sum::variable(pivot.variable) * i128::from(pivot.coefficient) + minimum;
-            if self.prove_without(rest.reduced(), used) {
+            if self.prove_after(rest.reduced(), Chain { length: chain.length + 1, ..chain }) {
                 return true;
             }
         }
-        self.prove_by_cases(goal, pivot.variable)
+        let is_proved = chain.detours == 0 && self.prove_by_cases(goal, pivot.variable);
+        if is_proved {
+            self.assume(goal);
+        }
+        is_proved
+    }
+
+    /// Whether a goal needs its variables to be huge, or all at their very limits. A step that leads to one has almost
+    /// always thrown away what mattered, and most of the time of a failing search would go there.
+    fn is_far_fetched(&self, goal: &Sum) -> bool {
+        goal.constant < -FAR_FETCHED_CONSTANT || self.is_hopeless(&(*goal - 1))
+    }
+
+    /// Whether one row shows the goal to be false.
+    fn is_refuted(&self, goal: Sum, pivot: Term) -> bool {
+        let opposite = -goal - 1;
+        self.rows.iter().any(|row| {
+            row.status == Status::Holds
+                && row.sum.coefficient(pivot.variable).signum() == -pivot.coefficient.signum()
+                && self.is_evident(&opposite.eliminate(pivot.variable, row.sum))
+        })
     }
 
     /// Adds the rows about the goal's variables that are not there yet.
@@ -84,25 +143,31 @@ impl<'a> System<'a> {
     }
 
     /// The ways to cancel `pivot`, those that leave the least to prove first.
-    fn reductions(&self, goal: Sum, pivot: Term, used: u128) -> SmallVec<[Reduction; 4]> {
+    fn reductions(&self, goal: Sum, pivot: Term, chain: Chain) -> SmallVec<[Reduction; 4]> {
         let mut found = SmallVec::<[Reduction; 4]>::new();
+        let pivot_order = self.order(pivot.variable);
         for (index, row) in self.rows.iter().enumerate() {
-            let is_usable = matches!(row.status, Status::Holds | Status::Untried) && used & 1 << row.group == 0;
-            if is_usable && row.sum.coefficient(pivot.variable).signum() == pivot.coefficient.signum() {
-                let rest = goal.eliminate(pivot.variable, row.sum);
-                if !self.is_hopeless(&rest) {
-                    found.push(Reduction { row: index, rest });
-                }
+            let is_usable = matches!(row.status, Status::Holds | Status::Untried) && chain.groups & 1 << row.group == 0;
+            if !is_usable || row.sum.coefficient(pivot.variable).signum() != pivot.coefficient.signum() {
+                continue;
+            }
+            let rest = goal.eliminate(pivot.variable, row.sum);
+            let goes_forward = rest.terms().iter().any(|term| self.order(term.variable) > pivot_order);
+            let chain = Chain { length: chain.length + 1, groups: chain.groups | 1 << row.group, detours: chain.detours + u32::from(goes_forward) };
+            if goes_forward && row.is_conjecture { continue; }
+            let has_grown_too_long = rest.terms().len() > goal.terms().len().max(TERM_BUDGET);
+            if chain.detours <= DETOUR_BUDGET && !has_grown_too_long && !self.is_hopeless(&rest) {
+                found.push(Reduction { row: index, rest, chain });
             }
         }
-        found.sort_by_key(|Reduction { row, rest }| (rest.terms().len(), self.rows[*row].status != Status::Holds));
+        found.sort_by_key(|it| (it.chain.detours, it.rest.terms().len(), self.rows[it.row].status != Status::Holds));
         found
     }
 
     fn prove_guard(&mut self, row: usize) -> bool {
         if self.rows[row].status == Status::Untried {
             self.rows[row].status = Status::BeingProved;
-            let holds = self.prove_without(self.rows[row].guard, 0);
+            let holds = self.prove(self.rows[row].guard);
             self.rows[row].status = if holds { Status::Holds } else { Status::Failed };
         }
         self.rows[row].status == Status::Holds
@@ -133,13 +198,17 @@ impl<'a> System<'a> {
             (Op::Select, &[condition, if_true, if_false]) => {
                 [(true, if_true), (false, if_false)].into_iter().all(|(truth, arm)| {
                     self.prove_case(goal, pivot, |case| {
-                        for_each_consequence(ctx, func, condition, truth, &mut |subject, constraint| {
-                            case.assume_fact(subject, constraint);
-                        });
+                        case.assume_condition(condition, truth);
                         case.read(arm, sign)
                     })
                 })
             }
+            (Op::ICmp(_), _) if sign == Sign::Unsigned => [true, false].into_iter().all(|truth| {
+                self.prove_case(goal, pivot, |case| {
+                    case.assume_condition(value, truth);
+                    Sum::constant(truth.into())
+                })
+            }),
             (Op::Call(..), &[_, left, right]) => match func.intrinsic(ctx, inst) {
                 Some(intrinsic) => self.prove_for_intrinsic(goal, pivot, sign, intrinsic, [left, right]),
                 None => false,
@@ -196,6 +265,7 @@ impl<'a> System<'a> {
         }
         let mut case = self.clone();
         case.nesting -= 1;
+        case.failures.clear();
         let change = set_up(&mut case) - Sum::variable(pivot);
         case.assume_equal(change, Sum::constant(0));
         case.prove(goal + change * i128::from(goal.coefficient(pivot)))

@@ -67,6 +67,12 @@ impl Sum {
         term.map_or(0, |term| term.coefficient)
     }
 
+    /// Whether this is `other` less a number that is not negative.
+    pub fn is_at_most(&self, other: &Self) -> bool {
+        let has_term = |term: &Term| other.terms().contains(term);
+        self.len == other.len && self.constant <= other.constant && self.terms().iter().all(has_term)
+    }
+
     /// The product with `other`, if either is a constant.
     pub fn times(self, other: Self) -> Option<Self> {
         match (self.len, other.len) {

@@ -108,8 +108,20 @@ pub(super) struct Row {
     pub sum: Sum,
     pub guard: Sum,
     pub status: Status,
+    /// Whether the row is its own guard.
+    pub is_conjecture: bool,
     /// Rows that bound the same thing from both sides share this, since a proof that uses both goes in a circle.
     pub group: u8,
+}
+
+/// A goal for which no proof was found.
+#[derive(Clone, Copy)]
+pub(super) struct Failure {
+    pub goal: Sum,
+    /// The search from a shorter chain has more freedom, and may still succeed.
+    pub chain_length: u32,
+    /// Whether deeper nesting might find one.
+    pub wanted_nesting: bool,
 }
 
 /// A value that has been read, and what as.
@@ -140,6 +152,8 @@ pub(super) struct Query<'a> {
     pub ctx: &'a Context,
     pub func: &'a Function,
     pub facts: &'a ValueFacts,
+    /// The reading of the question.
+    pub sign: Sign,
     /// How many steps are left.
     pub fuel: Cell<u32>,
     /// Whether a case split or an induction was passed up, for want of nesting.
@@ -202,6 +216,7 @@ pub(super) struct System<'a> {
     pub rows: Vec<Row>,
     /// The facts of the place that have not yet seemed relevant.
     pub dormant: Vec<Fact>,
+    pub failures: Vec<Failure>,
     /// The hypothesis of an induction, until the phis in it have been read.
     pub hypothesis: Option<Claim>,
     /// How many more case splits and inductions may be nested.
@@ -216,8 +231,20 @@ impl<'a> System<'a> {
             readings: Vec::with_capacity(16),
             rows: Vec::with_capacity(16),
             dormant: Vec::new(),
+            failures: Vec::new(),
             hypothesis: None,
             nesting,
+        }
+    }
+
+    /// Allows deeper nesting, and forgets what failed for want of it.
+    pub fn retry_with_nesting(&mut self, nesting: u32) {
+        self.nesting = nesting;
+        self.failures.retain(|failure| !failure.wanted_nesting);
+        for row in &mut self.rows {
+            if row.status == Status::Failed {
+                row.status = Status::Untried;
+            }
         }
     }
 
@@ -263,7 +290,7 @@ impl<'a> System<'a> {
     }
 
     fn add_row(&mut self, sum: Sum, guard: Sum, group: usize) {
-        let sum = sum.reduced();
+        let (sum, guard) = (sum.reduced(), guard.reduced());
         if self.rows.len() == MAX_ROWS || !sum.is_valid || self.is_evident(&sum) || self.is_hopeless(&guard) {
             return;
         }
@@ -274,8 +301,9 @@ impl<'a> System<'a> {
         };
         self.rows.push(Row {
             sum,
-            guard: guard.reduced(),
+            guard,
             status,
+            is_conjecture: guard.is_at_most(&sum) && sum.is_at_most(&guard),
             group: group as u8,
         });
     }

@@ -262,7 +262,10 @@ impl System<'_> {
             return Some(self.read_to_depth(offset.base, sign, depth) + offset.amount);
         }
         match (func.op(inst), func.operands(inst)) {
-            (Op::Binary(op), &[left, right]) => self.arithmetic(op, left, right, sign, depth),
+            (Op::Binary(op), &[left, right]) => {
+                let is_address = matches!(func.definition(left), Some((Op::Cast(CastOp::PtrToInt), _)));
+                self.arithmetic(op, left, right, if is_address { Sign::Unsigned } else { sign }, depth)
+            }
             (Op::Cast(CastOp::Trunc), &[source]) if self.query.width_of(source).is_some() => {
                 Some(self.read_to_depth(source, sign, depth))
             }

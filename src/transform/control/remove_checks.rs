@@ -8,7 +8,7 @@
 //!       %more = icmp ult i64 %next, %half_of_len
 //! ```
 //!
-//! A check is a branch with one side that ends in `unreachable` or that leaves a loop early. It goes where the
+//! A check is a branch with one side that ends in `unreachable`, calls a handler or leaves a loop early. It goes where the
 //! [solver](ValueFacts::prove) shows that the other side is always taken. Checked arithmetic that cannot overflow
 //! becomes plain arithmetic. The conditions become constants, and `simplify` does the rest.
 //!
@@ -38,7 +38,7 @@ impl FunctionPass for RemoveChecks {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        if func.block_count() == 1 {
+        if func.block_count() < 3 {
             return;
         }
         let mut finder = Finder {
@@ -49,8 +49,11 @@ impl FunctionPass for RemoveChecks {
             loops: cx.get(func),
             settled: Vec::new(),
         };
-        for block in func.blocks() {
-            finder.visit(block);
+        let mut checks: Vec<Check> = func.blocks().filter_map(|block| finder.as_check(block)).collect();
+        // The solver tries less hard once it has failed often.
+        checks.sort_by_key(|check| check.kind);
+        for Check { branch, passes_if, .. } in checks {
+            finder.settle(Use { user: branch, index: 0 }, passes_if, Place::Before(branch), LOGIC_DEPTH);
         }
         let settled = finder.settled;
         cx.count("checks removed", settled.len());
@@ -59,6 +62,23 @@ impl FunctionPass for RemoveChecks {
         }
         apply(cx.ctx, func, &settled);
     }
+}
+
+/// A branch that is expected to go one way only.
+struct Check {
+    branch: Inst,
+    passes_if: bool,
+    kind: Kind,
+}
+
+/// The kinds of check, in the order in which they are tried.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    FatalInLoop,
+    /// Failure ends in `unreachable`.
+    Fatal,
+    /// It compares two variables, and failure makes a call or leaves a loop early.
+    Handled,
 }
 
 /// A use of a condition that is always `truth` there.
@@ -79,28 +99,39 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    fn visit(&mut self, block: Block) {
-        let branch = self.func.terminator(block);
-        let InstView::Branch { if_true, if_false, .. } = self.func.view(branch) else {
-            return;
+    fn as_check(&self, block: Block) -> Option<Check> {
+        let func = self.func;
+        let branch = func.terminator(block);
+        let InstView::Branch { condition, if_true, if_false } = func.view(branch) else {
+            return None;
         };
-        let site = Use { user: branch, index: 0 };
-        if let Some(truth) = self.passing_side(block, if_true, if_false) {
-            self.settle(site, truth, Place::Before(branch), LOGIC_DEPTH);
+        let check_that_fails_at = |kind, is_failure: &dyn Fn(Block) -> bool| {
+            let passes_if = is_failure(if_false);
+            (is_failure(if_true) != passes_if).then_some(Check { branch, passes_if, kind })
+        };
+        let own_loop = self.loops.loop_of(block);
+        let kind = if own_loop.is_some() { Kind::FatalInLoop } else { Kind::Fatal };
+        if let Some(check) = check_that_fails_at(kind, &|succ| self.frequency.is_dead_end(succ)) {
+            return Some(check);
         }
-    }
-
-    /// The value of the condition with which a check passes; none if the branch is no check.
-    fn passing_side(&self, block: Block, if_true: Block, if_false: Block) -> Option<bool> {
-        let fails = [if_true, if_false].map(|succ| self.frequency.is_dead_end(succ));
-        if fails[0] != fails[1] {
-            return Some(fails[1]);
+        let (Op::ICmp(_), &[_, bound]) = func.definition(condition)? else {
+            return None;
+        };
+        if bound.is_constant() || self.frequency.is_cold(block) {
+            return None;
         }
-        let this = self.loops.loop_of(block)?;
-        let header = self.loops.header(this);
-        let leaves = [if_true, if_false].map(|succ| !self.loops.contains(this, succ));
-        let is_latch = if_true == header || if_false == header;
-        (leaves[0] != leaves[1] && !is_latch).then_some(leaves[1])
+        let only_calls = |succ| {
+            let first = func.first_inst(succ).filter(|_| func.single_pred(succ).is_some());
+            first.and_then(|first| func.call(self.ctx, first)).is_some_and(|call| call.intrinsic.is_none())
+        };
+        check_that_fails_at(Kind::Handled, &only_calls).or_else(|| {
+            let this = own_loop?;
+            let header = self.loops.header(this);
+            if [block, if_true, if_false].contains(&header) {
+                return None;
+            }
+            check_that_fails_at(Kind::Handled, &|succ| !self.loops.contains(this, succ))
+        })
     }
 
     /// Finds the parts of the condition at `site` that are sure to be `truth` at `place`.

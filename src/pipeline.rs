@@ -215,7 +215,11 @@ pub fn registry() -> Registry {
             "Removes bounds and overflow checks that cannot fail",
         )
         .replacing(&["constraint-elimination"]),
-        PassEntry::new(HoistChecks::default(), "Makes the checks of a small loop once, before it").replacing(&["irce"]),
+        PassEntry::new(
+            HoistChecks::default(),
+            "Makes the checks of a small loop once, before it",
+        )
+        .replacing(&["irce"]),
         PassEntry::new(Sccp::default(), "Propagates constants along the edges that can run"),
         PassEntry::new(
             JumpThreading::default(),

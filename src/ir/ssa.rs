@@ -3,12 +3,76 @@
 //! A query walks back from the use to the definitions, with a phi at each join on the way, and then removes the phis
 //! that merge one value alone (after Braun et al., 2013, with worklists in place of recursion). It needs no
 //! dominator tree, so it can follow any edit of the graph. It costs time for the blocks between the definitions and
-//! the uses, once for all queries on one variable.
+//! the uses, once for all queries on one variable. A pass that repairs many variables with distant uses gives it
+//! [`Regions`] to skip.
 
-use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::ir::{Block, Context, Function, Inst, Op, Type, Use, Value};
+use crate::ir::{Block, Context, DomTree, Function, Inst, Op, Type, Use, Value};
+
+/// How many levels [`Regions`] goes up the tree from a definition, and then down past bypassed blocks.
+const LEVEL_BUDGET: usize = 16;
+
+/// The subtrees of a dominator tree, for a pass that goes on to copy blocks into their predecessors.
+///
+/// Control enters a subtree only at its root, so a variable that it does not define has one value all through it.
+/// Leading an edge past a block ends that for the block's own subtree, and for no other. Splitting and removing edges
+/// do no harm.
+#[derive(Debug)]
+pub struct Regions {
+    dom: Rc<DomTree>,
+    /// The blocks by depth, and then in preorder.
+    by_depth: Vec<Block>,
+    bypassed: RefCell<FxHashSet<Block>>,
+}
+
+impl Regions {
+    /// The regions of a function whose tree is now `dom`.
+    pub fn new(dom: Rc<DomTree>) -> Rc<Self> {
+        let mut by_depth = dom.preorder().to_vec();
+        by_depth.sort_by_key(|&block| dom.depth(block));
+        Rc::new(Self {
+            dom,
+            by_depth,
+            bypassed: RefCell::default(),
+        })
+    }
+
+    /// Says that a predecessor of `block` now leads straight to successors of it.
+    pub fn note_bypassed(&self, block: Block) {
+        self.bypassed.borrow_mut().insert(block);
+    }
+
+    /// The root of the largest region that holds `block` below its root, and does not hold `home`.
+    fn root_above(&self, block: Block, home: Block) -> Option<Block> {
+        let dom = &self.dom;
+        let mut above_home = std::iter::successors(Some(home), |&at| dom.idom(at)).take(LEVEL_BUDGET);
+        let common = above_home.find(|&at| dom.dominates(at, block))?;
+        let depths = dom.depth(common) + 1..dom.depth(block);
+        let mut roots = depths.take(LEVEL_BUDGET).map(|depth| self.ancestor_at(block, depth));
+        roots.find(|root| !self.bypassed.borrow().contains(root))
+    }
+
+    fn ancestor_at(&self, block: Block, depth: u32) -> Block {
+        let dom = &self.dom;
+        let wanted = (depth, dom.interval(block).start);
+        let after = self
+            .by_depth
+            .partition_point(|&other| (dom.depth(other), dom.interval(other).start) <= wanted);
+        self.by_depth[after - 1]
+    }
+}
+
+/// The regions that a repair may skip: those without `home`.
+#[derive(Debug)]
+struct Shortcuts {
+    regions: Rc<Regions>,
+    home: Block,
+}
 
 /// Gives the value of one variable anywhere, from its values at the ends of some blocks.
 #[derive(Debug)]
@@ -19,6 +83,7 @@ pub struct SsaRepair {
     /// What stands for each phi that was made and then removed.
     removed: FxHashMap<Value, Value>,
     phis: Vec<Inst>,
+    shortcuts: Option<Shortcuts>,
 }
 
 impl SsaRepair {
@@ -30,7 +95,19 @@ impl SsaRepair {
             at_start: FxHashMap::default(),
             removed: FxHashMap::default(),
             phis: Vec::new(),
+            shortcuts: None,
         }
+    }
+
+    /// Lets queries skip the `regions` that do not hold `home`. The variable may then be defined only in `home`, in
+    /// the predecessor that it has just been copied into, and in blocks that it immediately dominates.
+    pub fn skip_regions(&mut self, regions: Rc<Regions>, home: Block) {
+        self.shortcuts = Some(Shortcuts { regions, home });
+    }
+
+    /// How many blocks the queries have passed.
+    pub fn blocks_passed(&self) -> usize {
+        self.at_start.len()
     }
 
     /// Says what the variable is at the end of `block`. Give all definitions before the first query.
@@ -101,7 +178,16 @@ impl SsaRepair {
                 break self.current(known);
             }
             path.push(block);
-            match *func.preds(block) {
+            let root = self
+                .shortcuts
+                .as_ref()
+                .and_then(|it| it.regions.root_above(block, it.home));
+            let sources = if root.is_some() {
+                root.as_slice()
+            } else {
+                func.preds(block)
+            };
+            match *sources {
                 [pred] if self.defined.contains_key(&pred) => break self.defined[&pred],
                 // A longer path has gone round an unreachable cycle.
                 [pred] if path.len() <= func.block_count() => block = pred,

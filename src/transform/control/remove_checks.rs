@@ -53,7 +53,12 @@ impl FunctionPass for RemoveChecks {
         // The solver tries less hard once it has failed often.
         checks.sort_by_key(|check| check.kind);
         for Check { branch, passes_if, .. } in checks {
-            finder.settle(Use { user: branch, index: 0 }, passes_if, Place::Before(branch), LOGIC_DEPTH);
+            finder.settle(
+                Use { user: branch, index: 0 },
+                passes_if,
+                Place::Before(branch),
+                LOGIC_DEPTH,
+            );
         }
         let settled = finder.settled;
         cx.count("checks removed", settled.len());
@@ -102,15 +107,28 @@ impl Finder<'_> {
     fn as_check(&self, block: Block) -> Option<Check> {
         let func = self.func;
         let branch = func.terminator(block);
-        let InstView::Branch { condition, if_true, if_false } = func.view(branch) else {
+        let InstView::Branch {
+            condition,
+            if_true,
+            if_false,
+        } = func.view(branch)
+        else {
             return None;
         };
         let check_that_fails_at = |kind, is_failure: &dyn Fn(Block) -> bool| {
             let passes_if = is_failure(if_false);
-            (is_failure(if_true) != passes_if).then_some(Check { branch, passes_if, kind })
+            (is_failure(if_true) != passes_if).then_some(Check {
+                branch,
+                passes_if,
+                kind,
+            })
         };
         let own_loop = self.loops.loop_of(block);
-        let kind = if own_loop.is_some() { Kind::FatalInLoop } else { Kind::Fatal };
+        let kind = if own_loop.is_some() {
+            Kind::FatalInLoop
+        } else {
+            Kind::Fatal
+        };
         if let Some(check) = check_that_fails_at(kind, &|succ| self.frequency.is_dead_end(succ)) {
             return Some(check);
         }
@@ -122,7 +140,9 @@ impl Finder<'_> {
         }
         let only_calls = |succ| {
             let first = func.first_inst(succ).filter(|_| func.single_pred(succ).is_some());
-            first.and_then(|first| func.call(self.ctx, first)).is_some_and(|call| call.intrinsic.is_none())
+            first
+                .and_then(|first| func.call(self.ctx, first))
+                .is_some_and(|call| call.intrinsic.is_none())
         };
         check_that_fails_at(Kind::Handled, &only_calls).or_else(|| {
             let this = own_loop?;

@@ -56,7 +56,9 @@ impl System<'_> {
                 order => order,
             };
             let bounds_above = matches!(predicate.unsigned(), IntPredicate::Ult | IntPredicate::Ule);
-            let stops_it = counter.header == header && self.query.is_invariant(header, test.bound) && bounds_above == (counter.step > 0);
+            let stops_it = counter.header == header
+                && self.query.is_invariant(header, test.bound)
+                && bounds_above == (counter.step > 0);
             if !stops_it || !self.may_read(counter.start) || !self.may_read(test.bound) {
                 continue;
             }
@@ -73,7 +75,9 @@ impl System<'_> {
             if Some(test.moving) != next {
                 continue;
             }
-            let Some(bound) = self.as_readable_at_header(header, test.bound) else { continue };
+            let Some(bound) = self.as_readable_at_header(header, test.bound) else {
+                continue;
+            };
             let sign = self.sign_of_test(test);
             let (own, bound) = (self.read(phi, sign), self.read(bound, sign));
             let predicate = if test.predicate == IntPredicate::Ne {
@@ -91,7 +95,11 @@ impl System<'_> {
         if query.is_invariant(header, value) {
             return self.may_read(value).then_some(value);
         }
-        let takes_it = |&phi: &Value| query.as_recurrence(phi).is_some_and(|it| it.header == header && it.next == Some(value));
+        let takes_it = |&phi: &Value| {
+            query
+                .as_recurrence(phi)
+                .is_some_and(|it| it.header == header && it.next == Some(value))
+        };
         self.readings.iter().map(|reading| reading.value).find(takes_it)
     }
 
@@ -104,7 +112,12 @@ impl System<'_> {
         let distance = phi - self.read(start, sign);
         self.conjecture(iterations - distance);
         let ctx = self.query.ctx;
-        let starts_ahead = |other: Value| other == start || ctx.as_i64(start).is_some_and(|own| own == 0 || Some(own) <= ctx.as_i64(other));
+        let starts_ahead = |other: Value| {
+            other == start
+                || ctx
+                    .as_i64(start)
+                    .is_some_and(|own| own == 0 || Some(own) <= ctx.as_i64(other))
+        };
         let is_partner = |id: &VariableId| match self.variable(*id).meaning {
             Meaning::Value(other, other_sign) => {
                 let is_alike = other_sign == sign && phi.coefficient(*id) == 0;
@@ -181,8 +194,13 @@ impl System<'_> {
             Constraint::Bits { .. } => return None,
         };
         let func = query.func;
-        let feeds_phi = |value| func.users(value).take(USE_BUDGET).any(|user| func.op(user) == Op::Phi && func.block_of(user) == header);
-        let is_useful = predicate != IntPredicate::Eq && (query.is_invariant(header, bound) || feeds_phi(bound) && feeds_phi(moving));
+        let feeds_phi = |value| {
+            func.users(value)
+                .take(USE_BUDGET)
+                .any(|user| func.op(user) == Op::Phi && func.block_of(user) == header)
+        };
+        let is_useful = predicate != IntPredicate::Eq
+            && (query.is_invariant(header, bound) || feeds_phi(bound) && feeds_phi(moving));
         is_useful.then_some(LoopTest {
             moving,
             predicate,

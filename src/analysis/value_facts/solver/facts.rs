@@ -62,9 +62,15 @@ impl System<'_> {
     }
 
     pub fn assume_condition(&mut self, condition: Value, truth: bool) {
-        for_each_consequence(self.query.ctx, self.query.func, condition, truth, &mut |subject, constraint| {
-            self.assume_fact(subject, constraint);
-        });
+        for_each_consequence(
+            self.query.ctx,
+            self.query.func,
+            condition,
+            truth,
+            &mut |subject, constraint| {
+                self.assume_fact(subject, constraint);
+            },
+        );
     }
 
     fn assume_fact(&mut self, subject: Value, constraint: Constraint) {
@@ -169,7 +175,9 @@ impl System<'_> {
             }
             let (counter, _) = self.query.as_moving(value)?;
             let wanted = self.query.sign;
-            [wanted, wanted.other()].into_iter().find(|&sign| counter.is_exact(sign))
+            [wanted, wanted.other()]
+                .into_iter()
+                .find(|&sign| counter.is_exact(sign))
         };
         sign_of(x).or_else(|| sign_of(y)).unwrap_or(self.query.sign)
     }

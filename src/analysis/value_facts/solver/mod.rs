@@ -107,7 +107,14 @@ impl ValueFacts {
         attempt: impl Fn(&mut System<'_>) -> bool,
     ) -> bool {
         let allowance = STEP_BUDGET.min(self.spare_steps.get() + LEAST_STEPS);
-        let query = Query { ctx, func, facts: self, sign, fuel: Cell::new(allowance), wanted_nesting: Cell::new(false) };
+        let query = Query {
+            ctx,
+            func,
+            facts: self,
+            sign,
+            fuel: Cell::new(allowance),
+            wanted_nesting: Cell::new(false),
+        };
         if query.width_of(model).is_none() {
             return false;
         }

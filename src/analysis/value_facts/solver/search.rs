@@ -63,7 +63,11 @@ impl<'a> System<'a> {
         let wanted_before = wanted_nesting.take();
         let is_proved = self.reduce(goal, chain);
         if !is_proved {
-            self.failures.push(Failure { goal, chain_length: chain.length, wanted_nesting: wanted_nesting.get() });
+            self.failures.push(Failure {
+                goal,
+                chain_length: chain.length,
+                wanted_nesting: wanted_nesting.get(),
+            });
         }
         wanted_nesting.set(wanted_nesting.get() || wanted_before);
         is_proved
@@ -85,7 +89,13 @@ impl<'a> System<'a> {
         }
         if let Some(minimum) = self.term_minimum(pivot) {
             let rest = goal - Sum::variable(pivot.variable) * i128::from(pivot.coefficient) + minimum;
-            if self.prove_after(rest.reduced(), Chain { length: chain.length + 1, ..chain }) {
+            if self.prove_after(
+                rest.reduced(),
+                Chain {
+                    length: chain.length + 1,
+                    ..chain
+                },
+            ) {
                 return true;
             }
         }
@@ -153,14 +163,30 @@ impl<'a> System<'a> {
             }
             let rest = goal.eliminate(pivot.variable, row.sum);
             let goes_forward = rest.terms().iter().any(|term| self.order(term.variable) > pivot_order);
-            let chain = Chain { length: chain.length + 1, groups: chain.groups | 1 << row.group, detours: chain.detours + u32::from(goes_forward) };
-            if goes_forward && row.is_conjecture { continue; }
+            let chain = Chain {
+                length: chain.length + 1,
+                groups: chain.groups | 1 << row.group,
+                detours: chain.detours + u32::from(goes_forward),
+            };
+            if goes_forward && row.is_conjecture {
+                continue;
+            }
             let has_grown_too_long = rest.terms().len() > goal.terms().len().max(TERM_BUDGET);
             if chain.detours <= DETOUR_BUDGET && !has_grown_too_long && !self.is_hopeless(&rest) {
-                found.push(Reduction { row: index, rest, chain });
+                found.push(Reduction {
+                    row: index,
+                    rest,
+                    chain,
+                });
             }
         }
-        found.sort_by_key(|it| (it.chain.detours, it.rest.terms().len(), self.rows[it.row].status != Status::Holds));
+        found.sort_by_key(|it| {
+            (
+                it.chain.detours,
+                it.rest.terms().len(),
+                self.rows[it.row].status != Status::Holds,
+            )
+        });
         found
     }
 

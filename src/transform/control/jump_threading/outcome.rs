@@ -10,6 +10,8 @@ use crate::ir::{Block, Context, Edge, Function, Inst, IntPredicate, Op, Type, Va
 use crate::transform::simplify::simplify_to_value;
 use crate::transform::utils::edges::way_taken;
 
+/// How many instructions of any kind a block may have to be copied, phis included.
+pub const COPY_LENGTH: usize = 48;
 /// How deep a condition is followed within its block.
 const DEPTH_BUDGET: u32 = 4;
 /// How many edges in a row, back from the block, are asked what they have tested.
@@ -17,6 +19,14 @@ const PATH_BUDGET: usize = 4;
 /// How many inputs of a predecessor's phi are tried, and how many cases are searched without a table.
 const INPUT_BUDGET: usize = 16;
 
+/// A value that is being tried in place of an input of a phi.
+#[derive(Clone, Copy)]
+struct Trial {
+    input: Value,
+    stand_in: Value,
+}
+
+/// Evaluates the condition of one block's branch for each edge into the block.
 pub struct Outcomes<'a> {
     func: &'a Function,
     ctx: &'a Context,
@@ -24,10 +34,11 @@ pub struct Outcomes<'a> {
     selector: Value,
     /// The successor of each case of a large switch.
     table: FxHashMap<Value, Block>,
-    /// The edge that is being asked about, and its place among the predecessors.
-    edge: (Edge, usize),
-    /// An input of a phi, and a value that is being tried in its place.
-    trial: Option<(Value, Value)>,
+    /// The edge that is being asked about.
+    edge: Edge,
+    /// Its place among the block's predecessors.
+    pred_index: usize,
+    trial: Option<Trial>,
     /// The inputs that the last question has used.
     inputs: SmallVec<[Value; 4]>,
 }
@@ -36,24 +47,26 @@ impl<'a> Outcomes<'a> {
     /// None where it is plain that no edge decides anything.
     pub fn of(ctx: &'a Context, func: &'a Function, block: Block) -> Option<Self> {
         let selector = func.operand(func.terminator(block), 0);
-        let (table, inputs, edge) = (FxHashMap::default(), SmallVec::new(), (func.pred_edge(block, 0), 0));
         let outcomes = Self {
             func,
             ctx,
             block,
             selector,
-            table,
-            edge,
+            table: FxHashMap::default(),
+            edge: func.pred_edge(block, 0),
+            pred_index: 0,
             trial: None,
-            inputs,
+            inputs: SmallVec::new(),
         };
         outcomes.comes_from_outside(selector, DEPTH_BUDGET).then_some(outcomes)
     }
 
+    /// The instruction of this block whose result `value` is.
     fn local(&self, value: Value) -> Option<Inst> {
         value.as_inst().filter(|&inst| self.func.block_of(inst) == self.block)
     }
 
+    /// Whether `value` depends on a phi, or on something that an earlier branch may have tested.
     fn comes_from_outside(&self, value: Value, depth: u32) -> bool {
         let Some(inst) = self.local(value) else {
             return !value.is_constant() && self.func.single_use(value).is_none();
@@ -74,13 +87,14 @@ impl<'a> Outcomes<'a> {
     /// The successor that is taken after `edge`, if that is known.
     pub fn after(&mut self, edge: Edge) -> Option<Block> {
         let (func, succs) = (self.func, self.func.succs(self.block));
-        self.edge = (edge, func.edge_target(edge).1);
+        self.edge = edge;
+        (_, self.pred_index) = func.edge_target(edge);
         self.inputs.clear();
         // An input that the block itself gives is from an earlier visit, and a copy would confuse the two.
         if func
             .phis(self.block)
-            .take(super::COPY_LENGTH)
-            .any(|phi| self.local(func.operand(phi, self.edge.1)).is_some())
+            .take(COPY_LENGTH)
+            .any(|phi| self.local(func.operand(phi, self.pred_index)).is_some())
         {
             return None;
         }
@@ -106,37 +120,40 @@ impl<'a> Outcomes<'a> {
 
     /// After [`Self::after`] has failed for `edge`: a phi or select at its source, one of whose inputs would decide.
     pub fn deciding_choice(&mut self, edge: Edge) -> Option<Inst> {
-        let (func, jump) = (self.func, self.func.terminator(edge.from));
-        if func.op(jump) != Op::Jump {
+        if self.func.op(self.func.terminator(edge.from)) != Op::Jump {
             return None;
         }
-        let choice = std::mem::take(&mut self.inputs)
-            .into_iter()
-            .filter_map(Value::as_inst)
-            .find(|&choice| {
-                let options = match (func.op(choice), func.operands(choice)) {
-                    _ if func.block_of(choice) != edge.from => return false,
-                    (Op::Phi, inputs) if inputs.len() > 1 => inputs,
-                    (Op::Select, [condition, sides @ ..]) if func.single_use(choice).is_some() => {
-                        if func.type_of(self.ctx, *condition) == Type::I1 {
-                            sides
-                        } else {
-                            &[]
-                        }
-                    }
-                    _ => return false,
-                };
-                options
-                    .iter()
-                    .take(INPUT_BUDGET)
-                    .filter(|option| option.is_constant())
-                    .any(|&option| {
-                        self.trial = Some((choice.into(), option));
-                        self.after(edge).is_some()
-                    })
-            });
-        self.trial = None;
-        choice
+        for input in std::mem::take(&mut self.inputs) {
+            let Some(choice) = input.as_inst().filter(|&inst| self.func.block_of(inst) == edge.from) else {
+                continue;
+            };
+            for &stand_in in self
+                .options_of(choice)
+                .iter()
+                .take(INPUT_BUDGET)
+                .filter(|option| option.is_constant())
+            {
+                self.trial = Some(Trial { input, stand_in });
+                let decides = self.after(edge).is_some();
+                self.trial = None;
+                if decides {
+                    return Some(choice);
+                }
+            }
+        }
+        None
+    }
+
+    /// What a phi, or a select that could become a branch, chooses between.
+    fn options_of(&self, choice: Inst) -> &'a [Value] {
+        let func = self.func;
+        let could_branch =
+            |condition| func.single_use(choice).is_some() && func.type_of(self.ctx, condition) == Type::I1;
+        match (func.op(choice), func.operands(choice)) {
+            (Op::Phi, inputs) if inputs.len() > 1 => inputs,
+            (Op::Select, [condition, sides @ ..]) if could_branch(*condition) => sides,
+            _ => &[],
+        }
     }
 
     /// A constant, or a value from outside the block, that `value` is after the edge.
@@ -147,29 +164,19 @@ impl<'a> Outcomes<'a> {
         };
         let op = func.op(inst);
         if op == Op::Phi {
-            let input = func.operand(inst, self.edge.1);
+            let input = func.operand(inst, self.pred_index);
             self.inputs.push(input);
-            return Some(
-                self.trial
-                    .filter(|trial| trial.0 == input)
-                    .map_or(input, |trial| trial.1),
-            );
+            return Some(match self.trial {
+                Some(trial) if trial.input == input => trial.stand_in,
+                _ => input,
+            });
         }
         if depth == 0 || !op.is_pure() || op == Op::Freeze {
             return None;
         }
-        for both in [true, false] {
-            if let Some((a, b)) = logical_operands(func, value, both) {
-                let [a, b] = [a, b].map(|side| {
-                    self.evaluate(side, depth - 1)
-                        .map(|side| self.tested_constant(side).unwrap_or(side))
-                });
-                let decided = Some(Value::from(!both));
-                return match Some(Value::from(both)) {
-                    _ if a == decided || b == decided => decided,
-                    neutral if a == neutral => b,
-                    neutral => a.filter(|_| b == neutral),
-                };
+        for is_and in [true, false] {
+            if let Some((left, right)) = logical_operands(func, value, is_and) {
+                return self.evaluate_logic(is_and, [left, right], depth - 1);
             }
         }
         let operands = func
@@ -187,6 +194,25 @@ impl<'a> Outcomes<'a> {
             .or_else(|| simplify_to_value(func, ctx, op, func.flags(inst), func.ty(inst), &operands))
     }
 
+    /// As [`Self::evaluate`], for the conjunction or disjunction of two conditions.
+    fn evaluate_logic(&mut self, is_and: bool, sides: [Value; 2], depth: u32) -> Option<Value> {
+        let [left, right] = sides.map(|side| {
+            let value = self.evaluate(side, depth)?;
+            Some(self.tested_constant(value).unwrap_or(value))
+        });
+        let absorbing = Some(Value::from(!is_and));
+        let neutral = Some(Value::from(is_and));
+        if left == absorbing || right == absorbing {
+            absorbing
+        } else if left == neutral {
+            right
+        } else if right == neutral {
+            left
+        } else {
+            None
+        }
+    }
+
     /// The first answer that `ask` gives to something that the path to the edge has shown of `value`.
     fn search<T>(&self, value: Value, ask: impl Fn(Constraint) -> Option<T>) -> Option<T> {
         let func = self.func;
@@ -198,14 +224,14 @@ impl<'a> Outcomes<'a> {
                 .filter(|_| edge.from != self.block)
                 .map(|_| func.pred_edge(edge.from, 0))
         };
-        std::iter::successors(Some(self.edge.0), earlier)
+        std::iter::successors(Some(self.edge), earlier)
             .take(PATH_BUDGET)
             .find_map(|edge| {
                 let mut answer = None;
                 // Two edges between the same blocks are led on together, so neither may be judged alone.
-                let target = func.edge_target(edge).0;
+                let (target, _) = func.edge_target(edge);
                 let is_alone = || {
-                    edge != self.edge.0
+                    edge != self.edge
                         || func.succs(edge.from).len() <= INPUT_BUDGET
                             && func.succs(edge.from).iter().filter(|&&succ| succ == target).count() == 1
                 };
@@ -218,6 +244,7 @@ impl<'a> Outcomes<'a> {
             })
     }
 
+    /// The constant that the path to the edge has shown `value` to be.
     fn tested_constant(&self, value: Value) -> Option<Value> {
         let ty = self.func.type_of(self.ctx, value);
         let single = |range: IntRange| (range.span() == 0).then(|| self.ctx.int(ty, range.first().into()));

@@ -21,6 +21,7 @@
 //! Blocks are visited successors first, and again when a neighbour changes, so that each edge moves once. Long blocks
 //! are joined last and from the front, so that each instruction moves once. The cost is linear.
 
+mod chains;
 mod empty;
 mod speculate;
 mod switches;

@@ -1,308 +1,255 @@
-//! Making switches of chains of comparisons, and comparisons of switches that have few ways to go.
+//! Dropping the needless cases of a switch, and making a branch of one that has few ways to go.
 
 use smallvec::SmallVec;
 
 use super::Cleaner;
-use crate::analysis::value_facts::{IntRange, int_facts, logical_operands, tracked_width};
-use crate::ir::{
-    BinaryOp, Block, Context, Cursor, Edge, Function, Inst, IntPredicate, Intrinsic, MdKind, Op, Position, Type, Value,
-};
+use crate::analysis::value_facts::{IntFacts, IntRange, int_facts};
+use crate::ir::{BinaryOp, Block, Cursor, Edge, Inst, IntPredicate, Intrinsic, MdKind, Op, Position, Value};
 use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::edges::{remove_cases, way_taken};
 
-/// How many comparisons make a switch.
-const LEAST_CASES: usize = 3;
-/// How many comparisons one condition may be made of.
-const CONDITION_BUDGET: usize = 32;
-/// How many cases a switch may have for another to be added.
-const CASE_BUDGET: usize = 512;
+/// How many values a selector may have for them to be gone through one by one.
+const VALUE_BUDGET: u64 = 32;
 
-type Cases = SmallVec<[Value; 4]>;
-
-/// A branch that takes one way if a value is among some constants.
-struct Test {
-    subject: Value,
-    cases: Cases,
-    /// Which successor it takes then.
-    way: usize,
-    /// How many instructions the condition is made of that nothing else uses.
-    size: usize,
+/// One comparison that tells a set of a selector's values from the others.
+enum Membership {
+    Range(IntRange),
+    /// `selector & mask == bits`.
+    Bits {
+        mask: u64,
+        bits: u64,
+    },
 }
 
-impl Test {
-    fn of(ctx: &Context, func: &Function, block: Block) -> Option<Self> {
-        let branch = Some(func.terminator(block)).filter(|&end| func.op(end) == Op::Branch)?;
-        let condition = func.operand(branch, 0);
-        let way = match func.definition(condition)? {
-            (Op::ICmp(IntPredicate::Eq), _) | (Op::Binary(BinaryOp::Or), _) | (Op::Select, [_, Value::TRUE, _]) => 0,
-            (Op::ICmp(IntPredicate::Ne), _) | (Op::Binary(BinaryOp::And), _) | (Op::Select, [_, _, Value::FALSE]) => 1,
-            _ => return None,
-        };
-        let test = Self::leading(ctx, func, condition, way)?;
-        func.attachment(ctx, branch, MdKind::Prof).is_none().then_some(test)
-    }
-
-    fn leading(ctx: &Context, func: &Function, condition: Value, way: usize) -> Option<Self> {
-        let (mut subject, mut cases, mut size) = (None, Cases::new(), 0);
-        let mut pending = Cases::from_elem(condition, 1);
-        while let Some(part) = pending.pop() {
-            size += usize::from(func.single_use(part).is_some());
-            match func.definition(part)? {
-                (Op::ICmp(predicate), &[value, case]) if predicate == [IntPredicate::Eq, IntPredicate::Ne][way] => {
-                    let is_tested_again = func.single_use(value).is_none();
-                    (is_tested_again && ctx.as_int(case).is_some() && *subject.get_or_insert(value) == value)
-                        .then(|| cases.push(case))?;
-                }
-                _ if cases.len() + pending.len() >= CONDITION_BUDGET || size > 2 * CONDITION_BUDGET => return None,
-                _ => pending.extend(<[Value; 2]>::from(
-                    logical_operands(func, part, way == 1).filter(|_| func.single_use(part).is_some())?,
-                )),
+impl Membership {
+    /// The test for `members`, which all differ, among the values that `facts` allow.
+    fn of(facts: &IntFacts, members: &[u64]) -> Option<Self> {
+        let width = facts.width();
+        let all = u64::MAX >> (64 - width);
+        let sign = 1 << (width - 1);
+        // The members may be neighbours as unsigned numbers or as signed ones.
+        for bias in [sign, 0] {
+            let biased = || members.iter().map(|member| member ^ bias);
+            let range = IntRange::new(width, biased().min()? ^ bias, biased().max()? ^ bias);
+            if range.span() == members.len() as u64 - 1 && !range.is_full() {
+                return Some(Self::Range(range));
             }
         }
-        Some(Self {
-            subject: subject?,
-            cases,
-            way,
-            size,
-        })
+        let varying = members
+            .iter()
+            .fold(0, |varying, member| varying | (member ^ members[0]));
+        let (mask, bits) = (all & !varying, members[0] & !varying);
+        let takes_only_members = members.len() as u128 == 1 << varying.count_ones()
+            || facts.unsigned_max() - facts.unsigned_min() < VALUE_BUDGET
+                && (facts.unsigned_min()..=facts.unsigned_max())
+                    .all(|value| value & mask != bits || !facts.allows(value) || members.contains(&value));
+        takes_only_members.then_some(Self::Bits { mask, bits })
+    }
+
+    fn write(self, cursor: &mut Cursor<'_>, selector: Value) -> Value {
+        let ty = cursor.type_of(selector);
+        let (predicate, tested, constant) = match self {
+            Self::Range(range) if range.span() == 0 => (IntPredicate::Eq, selector, range.first()),
+            Self::Range(range) => {
+                let offset = cursor.binary_const(BinaryOp::Add, selector, -i128::from(range.first()));
+                (IntPredicate::Ult, offset, range.span() + 1)
+            }
+            Self::Bits { mask, bits } => (
+                IntPredicate::Eq,
+                cursor.binary_const(BinaryOp::And, selector, mask.into()),
+                bits,
+            ),
+        };
+        cursor.icmp(predicate, tested, cursor.ctx.int(ty, constant.into()))
     }
 }
 
 impl Cleaner<'_> {
-    /// Whether `block` has one predecessor, and nothing but a terminator and the `size` instructions of its condition.
-    fn only_tests(&self, block: Block, size: usize) -> bool {
-        let func = &*self.func;
-        let feeds_on = |inst: Inst| {
-            matches!(
-                func.op(inst),
-                Op::ICmp(_) | Op::Select | Op::Binary(BinaryOp::And | BinaryOp::Or)
-            ) && func
-                .single_use(inst)
-                .is_some_and(|site| func.block_of(site.user) == block && func.op(site.user) != Op::Phi)
-        };
-        func.preds(block).len() == 1
-            && func.address_label(block).is_none()
-            && func.insts(block).nth(size + 1).is_none()
-            && func.insts_rev(block).skip(1).all(feeds_on)
+    pub(super) fn simplify_switch(&mut self, block: Block) -> bool {
+        self.fold_switch(block)
+            || self.branch_on_select(block)
+            || self.branch_on_order(block)
+            || self.drop_needless_cases(block)
+            || self.drop_needless_default(block)
+            || self.branch_on_cases(block)
     }
 
-    /// Makes the tests that begin at `block` one switch, if there are enough of them or they end in one.
-    pub(super) fn form_switch(&mut self, block: Block) -> bool {
-        let Some(first) = Test::of(self.ctx, self.func, block) else {
+    fn selector(&self, block: Block) -> Value {
+        self.func.operand(self.func.terminator(block), 0)
+    }
+
+    /// Where the switch of `block` goes if its selector is `value`, if that is a constant.
+    fn destination(&self, block: Block, value: Value) -> Option<Block> {
+        self.ctx.as_int(value)?;
+        Some(self.func.succs(block)[way_taken(self.func, self.func.terminator(block), value)])
+    }
+
+    fn fold_switch(&mut self, block: Block) -> bool {
+        let (selector, succs) = (self.selector(block), self.func.succs(block));
+        let kept = match self.destination(block, selector) {
+            Some(destination) => destination,
+            None if succs.len() == 1 || self.ctx.is_undef_or_poison(selector) => succs[0],
+            None => return false,
+        };
+        self.keep_only(block, kept);
+        true
+    }
+
+    /// Replaces a switch on a choice between two constants by a branch on what chooses.
+    fn branch_on_select(&mut self, block: Block) -> bool {
+        let Some((Op::Select, &[condition, a, b])) = self.func.definition(self.selector(block)) else {
             return false;
         };
-        let (mut count, subject) = (first.cases.len(), first.subject);
-        let mut chain = SmallVec::<[(Block, Test); LEAST_CASES]>::from_iter([(block, first)]);
-        while let Some((from, test)) = chain.last() {
-            let next = self.func.succs(*from)[1 - test.way];
-            let end = self.func.terminator(next);
-            if chain.iter().any(|link| link.0 == next) {
-                return false;
-            }
-            if let Some((Op::Switch, operands)) = self.func.definition(end.into())
-                && operands[0] == subject
-                && operands.len() <= CASE_BUDGET
-                && self.func.attachment(self.ctx, end, MdKind::Prof).is_none()
-                && self.only_tests(next, 0)
-            {
-                chain
-                    .iter()
-                    .rev()
-                    .for_each(|(from, test)| self.add_cases(end, *from, test));
-                return true;
-            }
-            if count >= LEAST_CASES {
-                let last = self.func.split_edge(Edge {
-                    from: *from,
-                    index: 1 - test.way,
-                });
-                self.func
-                    .set_terminator(last, Op::Switch, Type::VOID, &[subject], &[next]);
-                self.revisit(last);
-                return self.form_switch(block);
-            }
-            let same_subject = |test: &Test| test.subject == subject && self.only_tests(next, test.size);
-            let Some(test) = Test::of(self.ctx, self.func, next).filter(same_subject) else {
-                return false;
-            };
-            count += test.cases.len();
-            chain.push((next, test));
-        }
-        false
-    }
-
-    /// Moves the test that ends `from` into the switch that it otherwise goes on to.
-    fn add_cases(&mut self, switch: Inst, from: Block, test: &Test) {
-        // The new edges get a block of their own, as the target's phis may differ on those that the switch has.
-        let landing = self.func.split_edge(Edge { from, index: test.way });
-        for &case in &test.cases {
-            if let Some(place) = self.func.operands(switch)[1..].iter().position(|&known| known == case) {
-                self.cut_edge_to(self.func.succs(self.func.block_of(switch))[place + 1]);
-                self.func.remove_case(switch, place + 1);
-            }
-            self.func.add_case(switch, case, landing);
-        }
-        let condition = self.func.operand(self.func.terminator(from), 0);
-        self.func.set_jump(from, self.func.succs(from)[1 - test.way]);
-        erase_if_dead(self.ctx, self.func, condition);
-        self.revisit(landing);
-        self.revisit(from);
-    }
-
-    pub(super) fn simplify_switch(&mut self, block: Block) -> bool {
-        let (func, ctx, switch) = (&*self.func, self.ctx, self.func.terminator(block));
-        let (operands, succs) = (func.operands(switch), func.succs(block));
-        let (selector, default) = (operands[0], succs[0]);
-        let way_of = |value: Value| ctx.as_int(value).map(|_| succs[way_taken(func, switch, value)]);
-        if let Some(kept) =
-            way_of(selector).or((succs.len() == 1 || ctx.is_undef_or_poison(selector)).then_some(default))
-        {
-            self.keep_only(block, kept);
-            return true;
-        }
-        if let Some((Op::Select, &[condition, a, b])) = func.definition(selector)
-            && let (Some(if_true), Some(if_false)) = (way_of(a), way_of(b))
-        {
-            (0..succs.len()).for_each(|index| self.cut_edge_to(self.func.succs(block)[index]));
-            self.replace_switch(block, condition, [if_true, if_false]);
-            return true;
-        }
-        if let Some(known @ (Intrinsic::SCmp | Intrinsic::UCmp)) =
-            selector.as_inst().and_then(|inst| func.intrinsic(ctx, inst))
-            && let [Some(less), Some(equal), Some(greater)] =
-                [-1, 0, 1].map(|order| way_of(ctx.int(func.type_of(ctx, selector), order)))
-            && func.single_use(selector).is_some()
-        {
-            self.compare_twice(block, known == Intrinsic::SCmp, [less, equal, greater]);
-            return true;
-        }
-        let needless = |&place: &usize| succs[place] == default || self.is_dead_end(succs[place]);
-        let needless: SmallVec<[usize; 8]> = (1..succs.len()).rev().filter(needless).collect();
-        if !needless.is_empty() {
-            needless
-                .iter()
-                .for_each(|&place| self.cut_edge_to(self.func.succs(block)[place]));
-            remove_cases(ctx, self.func, switch, needless);
-            return true;
-        }
-        let has_no_default = self.is_dead_end(default);
-        if !has_no_default && self.covers_all_values(switch) {
-            self.lead_nowhere(Edge { from: block, index: 0 });
-            return true;
-        }
-        // With no default, the last case's way can serve as one.
-        let first = succs[1];
-        let other = if has_no_default {
-            succs[1..].iter().copied().find(|&succ| succ != first)
-        } else {
-            Some(default)
+        let (Some(if_true), Some(if_false)) = (self.destination(block, a), self.destination(block, b)) else {
+            return false;
         };
-        match other {
-            None => self.keep_only(block, first),
-            Some(other) if succs[1..].iter().any(|&succ| succ != first && succ != other) => return false,
-            Some(other) => {
-                return self.compare_instead(block, first, other)
-                    || has_no_default && self.compare_instead(block, other, first);
-            }
-        }
+        self.cut_all_edges(block);
+        self.replace_switch(block, condition, [if_true, if_false]);
         true
     }
 
     /// Replaces a switch on the order of two values by a test for less, and then one for equal.
-    fn compare_twice(&mut self, block: Block, signed: bool, [less, equal, greater]: [Block; 3]) {
-        let switch = self.func.terminator(block);
-        let Some((_, &[_, x, y])) = self.func.definition(self.func.operand(switch, 0)) else {
-            return;
+    fn branch_on_order(&mut self, block: Block) -> bool {
+        let (ctx, selector) = (self.ctx, self.selector(block));
+        let less_than = match selector.as_inst().and_then(|inst| self.func.intrinsic(ctx, inst)) {
+            Some(Intrinsic::SCmp) => IntPredicate::Slt,
+            Some(Intrinsic::UCmp) => IntPredicate::Ult,
+            _ => return false,
         };
-        (0..self.func.succs(block).len()).for_each(|index| self.cut_edge_to(self.func.succs(block)[index]));
+        let ty = self.func.type_of(ctx, selector);
+        let destinations = [-1, 0, 1].map(|order| self.destination(block, ctx.int(ty, order)));
+        let ([Some(less), Some(equal), Some(greater)], Some((_, &[_, x, y]))) =
+            (destinations, self.func.definition(selector))
+        else {
+            return false;
+        };
+        if self.func.single_use(selector).is_none() {
+            return false;
+        }
+        self.cut_all_edges(block);
+        let switch = self.func.terminator(block);
         let second = self.func.add_block_after(block);
-        let mut cursor = Cursor::before(self.func, self.ctx, switch);
-        let is_less = cursor.icmp(if signed { IntPredicate::Slt } else { IntPredicate::Ult }, x, y);
+        let mut cursor = Cursor::before(self.func, ctx, switch);
+        let is_less = cursor.icmp(less_than, x, y);
         cursor.position = Position::End(second);
         let is_equal = cursor.icmp(IntPredicate::Eq, x, y);
         let branch = self.func.set_branch(second, is_equal, equal, greater);
         self.func.set_location(branch, self.func.location(switch));
         for (index, to) in [equal, greater].into_iter().enumerate() {
-            let slots = self
-                .func
-                .edge_between(block, to)
-                .map(|old| [old, Edge { from: second, index }].map(|edge| self.func.edge_target(edge).1));
-            slots.inspect(|&[old, new]| self.func.copy_phi_values(to, old, new));
+            let old = self.func.edge_between(block, to).expect("the switch leads there");
+            let (_, old_index) = self.func.edge_target(old);
+            let (_, new_index) = self.func.edge_target(Edge { from: second, index });
+            self.func.copy_phi_values(to, old_index, new_index);
         }
         self.replace_switch(block, is_less, [less, second]);
         self.revisit(second);
-    }
-
-    fn covers_all_values(&self, switch: Inst) -> bool {
-        let Some((&selector, cases)) = self
-            .func
-            .operands(switch)
-            .split_first()
-            .filter(|split| split.1.len() > 1)
-        else {
-            return false;
-        };
-        int_facts(self.ctx, self.func, selector).is_some_and(|facts| {
-            let by_bits = 1u128 << (facts.possible_ones() & !facts.ones()).count_ones();
-            let by_range =
-                (facts.unsigned_max() - facts.unsigned_min()).min(facts.signed_max().abs_diff(facts.signed_min()));
-            let possible = |&&case: &&Value| self.ctx.as_u64(case).is_some_and(|case| facts.allows(case));
-            cases.iter().filter(possible).count() as u128 >= by_bits.min(u128::from(by_range) + 1)
-        })
-    }
-
-    /// Replaces a switch that has two ways to go by a branch, if the cases that lead to `inside` form a range.
-    fn compare_instead(&mut self, block: Block, inside: Block, outside: Block) -> bool {
-        let (func, ctx, switch) = (&*self.func, self.ctx, self.func.terminator(block));
-        let (selector, succs) = (func.operand(switch, 0), func.succs(block));
-        let cases: Cases = (1..succs.len())
-            .filter(|&place| succs[place] == inside)
-            .map(|place| func.operand(switch, place))
-            .collect();
-        let numbers = || cases.iter().filter_map(|&case| ctx.as_i64(case));
-        let range = tracked_width(func.type_of(ctx, selector))
-            .zip(numbers().min().zip(numbers().max()))
-            .map(|(width, (least, greatest))| IntRange::new(width, least as u64, greatest as u64))
-            .filter(|range| range.span() + 1 == cases.len() as u64 && !range.is_full());
-        if cases.len() > 1 && range.is_none() {
-            return false;
-        }
-        let weights = func.branch_weights(ctx, switch).map(|weights| {
-            let of_way = |way| {
-                weights
-                    .iter()
-                    .zip(succs)
-                    .filter(move |pair| *pair.1 == way)
-                    .map(|pair| *pair.0)
-            };
-            [inside, outside].map(|way| of_way(way).fold(0, u32::saturating_add))
-        });
-        if succs[0] != outside {
-            self.cut_edge_to(succs[0]);
-        }
-        let mut cursor = Cursor::before(self.func, ctx, switch);
-        let condition = match range.filter(|_| cases.len() > 1) {
-            None => cursor.icmp(IntPredicate::Eq, selector, cases[0]),
-            Some(range) => {
-                let offset = cursor.binary_const(BinaryOp::Add, selector, -i128::from(range.first()));
-                cursor.icmp(
-                    IntPredicate::Ult,
-                    offset,
-                    ctx.int(cursor.type_of(selector), cases.len() as i128),
-                )
-            }
-        };
-        let branch = self.replace_switch(block, condition, [inside, outside]);
-        weights.inspect(|weights| self.func.set_branch_weights(ctx, branch, weights));
         true
     }
 
-    fn replace_switch(&mut self, block: Block, condition: Value, [if_true, if_false]: [Block; 2]) -> Inst {
-        let switch = self.func.terminator(block);
-        let (selector, properties) = (
-            self.func.operand(switch, 0),
-            self.func.attachment(self.ctx, switch, MdKind::Loop),
+    /// Drops the cases that go where the default does, or that are undefined.
+    fn drop_needless_cases(&mut self, block: Block) -> bool {
+        let succs = self.func.succs(block);
+        let is_needless = |&index: &usize| succs[index] == succs[0] || self.is_dead_end(succs[index]);
+        let needless: SmallVec<[usize; 8]> = (1..succs.len()).rev().filter(is_needless).collect();
+        if needless.is_empty() {
+            return false;
+        }
+        for &index in &needless {
+            self.cut_edge_to(self.func.succs(block)[index]);
+        }
+        remove_cases(self.ctx, self.func, self.func.terminator(block), needless);
+        true
+    }
+
+    /// Says that the default is never taken, where the cases cover every value that the selector can have.
+    fn drop_needless_default(&mut self, block: Block) -> bool {
+        let cases = &self.func.operands(self.func.terminator(block))[1..];
+        if cases.len() < 2 || self.is_dead_end(self.func.succs(block)[0]) {
+            return false;
+        }
+        let Some(facts) = int_facts(self.ctx, self.func, self.selector(block)) else {
+            return false;
+        };
+        let count_by_bits = 1u128 << (facts.possible_ones() & !facts.ones()).count_ones();
+        let span = u64::min(
+            facts.unsigned_max() - facts.unsigned_min(),
+            facts.signed_max().abs_diff(facts.signed_min()),
         );
+        let is_possible = |&&case: &&Value| self.ctx.as_u64(case).is_some_and(|case| facts.allows(case));
+        if (cases.iter().filter(is_possible).count() as u128) < count_by_bits.min(u128::from(span) + 1) {
+            return false;
+        }
+        self.lead_nowhere(Edge { from: block, index: 0 });
+        true
+    }
+
+    /// Replaces a switch that has at most two ways to go.
+    fn branch_on_cases(&mut self, block: Block) -> bool {
+        let (default, targets) = (self.func.succs(block)[0], &self.func.succs(block)[1..]);
+        let has_default = !self.is_dead_end(default);
+        let first = targets[0];
+        let other = if has_default {
+            Some(default)
+        } else {
+            targets.iter().copied().find(|&target| target != first)
+        };
+        let Some(other) = other else {
+            self.keep_only(block, first);
+            return true;
+        };
+        if targets.iter().any(|&target| target != first && target != other) {
+            return false;
+        }
+        self.branch_on_membership(block, first, other) || !has_default && self.branch_on_membership(block, other, first)
+    }
+
+    /// Replaces a switch by a branch, if one comparison tells the cases that lead to `inside`.
+    fn branch_on_membership(&mut self, block: Block, inside: Block, outside: Block) -> bool {
+        let (func, ctx) = (&*self.func, self.ctx);
+        let switch = func.terminator(block);
+        let (selector, succs) = (self.selector(block), func.succs(block));
+        let indices = (1..succs.len()).filter(|&index| succs[index] == inside);
+        let cases: SmallVec<[Value; 4]> = indices.map(|index| func.operand(switch, index)).collect();
+        let weights = func.branch_weights(ctx, switch).map(|weights| {
+            let weight_of = |way| {
+                (0..succs.len())
+                    .filter(|&index| succs[index] == way)
+                    .map(|index| weights[index])
+                    .fold(0, u32::saturating_add)
+            };
+            [weight_of(inside), weight_of(outside)]
+        });
+        let default = succs[0];
+        let condition = if let [only] = cases[..] {
+            Cursor::before(self.func, ctx, switch).icmp(IntPredicate::Eq, selector, only)
+        } else {
+            let members: SmallVec<[u64; 4]> = cases.iter().filter_map(|&case| ctx.as_u64(case)).collect();
+            let Some(test) = int_facts(ctx, func, selector).and_then(|facts| Membership::of(&facts, &members)) else {
+                return false;
+            };
+            test.write(&mut Cursor::before(self.func, ctx, switch), selector)
+        };
+        if default != outside {
+            self.cut_edge_to(default);
+        }
+        let branch = self.replace_switch(block, condition, [inside, outside]);
+        if let Some(weights) = weights {
+            self.func.set_branch_weights(ctx, branch, &weights);
+        }
+        true
+    }
+
+    fn cut_all_edges(&mut self, block: Block) {
+        for index in 0..self.func.succs(block).len() {
+            self.cut_edge_to(self.func.succs(block)[index]);
+        }
+    }
+
+    fn replace_switch(&mut self, block: Block, condition: Value, [if_true, if_false]: [Block; 2]) -> Inst {
+        let selector = self.selector(block);
+        let properties = self
+            .func
+            .attachment(self.ctx, self.func.terminator(block), MdKind::Loop);
         let branch = self.func.set_branch(block, condition, if_true, if_false);
         self.func.set_attachment(self.ctx, branch, MdKind::Loop, properties);
         erase_if_dead(self.ctx, self.func, selector);

@@ -4,6 +4,8 @@
 //! those two blocks dominates nearly every use, so that mending a use seldom needs a search. Rotation keeps every
 //! path, and so one dominator tree serves the whole batch.
 
+use std::rc::Rc;
+
 use smallvec::SmallVec;
 
 use super::form::{ensure_preheader, move_properties};
@@ -13,7 +15,10 @@ use crate::ir::{Block, Context, DomTree, Edge, Function, Inst, MdKind, Op, Posit
 use crate::transform::utils::clone::{CloneMap, clone_inst, clone_terminator};
 use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::edges::fold_to_jump;
-use crate::transform::utils::ssa::SsaRepair;
+use crate::transform::utils::ssa::{Regions, SsaRepair};
+
+/// How many loops a function may have for SSA form to be repaired by plain searches.
+const FEW_LOOPS: usize = 8;
 
 /// The blocks around a header. Only the header leads to `body` and to `exit`.
 #[derive(Clone, Copy)]
@@ -60,8 +65,10 @@ pub fn rotate_loops(
         return 0;
     }
     let (dom, mut map) = (analyses.get::<DomTree>(func), CloneMap::default());
+    // Finding the regions takes longer than one loop's searches can.
+    let regions = (rotations.len() > FEW_LOOPS).then(|| Regions::new(dom.clone()));
     for &rotation in &rotations {
-        rotate(ctx, func, &dom, &loops, rotation, &mut map);
+        rotate(ctx, func, &dom, regions.as_ref(), &loops, rotation, &mut map);
     }
     for &Rotation { header, .. } in &rotations {
         if func
@@ -90,7 +97,15 @@ fn staying_side(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) ->
     can_rotate.then_some(stay)
 }
 
-fn rotate(ctx: &Context, func: &mut Function, dom: &DomTree, loops: &LoopInfo, rotation: Rotation, map: &mut CloneMap) {
+fn rotate(
+    ctx: &Context,
+    func: &mut Function,
+    dom: &DomTree,
+    regions: Option<&Rc<Regions>>,
+    loops: &LoopInfo,
+    rotation: Rotation,
+    map: &mut CloneMap,
+) {
     let Rotation {
         this,
         preheader,
@@ -121,6 +136,9 @@ fn rotate(ctx: &Context, func: &mut Function, dom: &DomTree, loops: &LoopInfo, r
     }
     let guard = clone_terminator(ctx, func, header, preheader, map);
     func.set_attachment(ctx, guard, MdKind::Loop, None);
+    if let Some(regions) = regions {
+        regions.note_bypassed(header);
+    }
     let latches: SmallVec<[Block; 4]> = func.preds(header).into();
     move_properties(ctx, func, latches.into_iter(), header);
 
@@ -157,6 +175,9 @@ fn rotate(ctx: &Context, func: &mut Function, dom: &DomTree, loops: &LoopInfo, r
             }
             let repair = repair.get_or_insert_with(|| {
                 let mut repair = SsaRepair::new(func.ty(inst));
+                if let Some(regions) = regions {
+                    repair.skip_regions(regions.clone(), header);
+                }
                 repair.define(body, phi_at(func, 0));
                 repair.define(exit, phi_at(func, 1));
                 repair

@@ -25,9 +25,9 @@ const ASSUMPTION_BUDGET: usize = 16;
 /// How many predecessors a loop's header may have for the test on the way into the loop to count.
 const HEADER_PRED_BUDGET: usize = 8;
 /// How many steps of the solver may be wasted in any function.
-const SPARE_STEPS: u32 = 600;
+const SPARE_STEPS: u32 = 400;
 /// For how many instructions one more may be.
-const INSTS_PER_SPARE_STEP: u32 = 4;
+const INSTS_PER_SPARE_STEP: u32 = 8;
 /// How many levels of operands a [`Fact`] is taken to bear on.
 const RELEVANCE_DEPTH: u32 = 3;
 

@@ -22,9 +22,9 @@ use crate::analysis::frequency::BlockFrequency;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::{Expr, Scev};
 use crate::analysis::value_facts::{Place, ValueFacts, logical_operands, tracked_width};
-use crate::ir::{BinaryOp, Block, Cursor, DomTree, Edge, Function, Inst, IntPredicate, Op, Position, Type, Value};
+use crate::ir::{BinaryOp, Cursor, DomTree, Edge, Function, Inst, IntPredicate, Op, Position, Type, Value};
 use crate::pass::{FunctionPass, PassContext};
-use crate::transform::utils::dead::erase_if_dead;
+use crate::transform::utils::dead::{ends_in_unreachable, erase_if_dead};
 use crate::transform::utils::edges::fold_to_jump;
 use crate::transform::utils::loops::{
     Expander, VECTORIZED, add_property, close_loop, duplicable_size, ensure_preheader, loops_of, version_loop,
@@ -114,11 +114,15 @@ impl FunctionPass for HoistChecks {
     }
 }
 
-/// Whether a loop is innermost and small, makes no calls, and has more than one way out.
+fn is_failure(func: &Function, edge: Edge) -> bool {
+    ends_in_unreachable(func, func.succs(edge.from)[edge.index])
+}
+
+/// Whether a loop is innermost and small, makes no calls, and has a check.
 fn is_candidate(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
     let is_call = |inst| func.op(inst).signature().is_some() && func.intrinsic(cx.ctx, inst).is_none();
     loops.is_innermost(this)
-        && loops.exit_edges(func, this).nth(1).is_some()
+        && loops.exit_edges(func, this).any(|edge| is_failure(func, edge))
         && func.preds(loops.header(this)).len() == 2
         && CostModel::new(cx)
             .size_within(func, loops.blocks(this), SIZE_LIMIT)
@@ -128,14 +132,9 @@ fn is_candidate(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, this: L
 }
 
 fn plan(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, scev: &mut Scev<'_>, this: Loop) -> Option<Plan> {
-    let frequency = cx.get::<BlockFrequency>(func);
-    let is_failure = |edge: &Edge| frequency.is_dead_end(func.succs(edge.from)[edge.index]);
     let (failures, exits): (SmallVec<[Edge; 4]>, SmallVec<[Edge; 4]>) =
-        loops.exit_edges(func, this).partition(is_failure);
+        loops.exit_edges(func, this).partition(|&edge| is_failure(func, edge));
     let &[exit] = &exits[..] else { return None };
-    if failures.is_empty() || frequency.is_cold(loops.header(this)) {
-        return None;
-    }
     let count = scev.trip_count_by(func, this, exit.from);
     let back_edges = count.bound?;
     if count.greatest.is_some_and(|greatest| greatest < LEAST_BACK_EDGES) {
@@ -157,6 +156,9 @@ fn plan(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, scev: &mut Scev
             });
             return None;
         }
+    }
+    if cx.get::<BlockFrequency>(func).is_cold(loops.header(this)) {
+        return None;
     }
     Some(Plan {
         this,
@@ -296,7 +298,7 @@ fn carry_out(cx: &PassContext<'_>, func: &mut Function, loops: &LoopInfo, plan: 
     if !plan.requirements.is_empty() {
         let latch = loops.latch(func, plan.this).expect("the header has one back edge");
         let versions = version_loop(ctx, func, loops, plan.this, passes);
-        let test: Block = func.preds(versions.preheader)[0];
+        let test = func.preds(versions.preheader)[0];
         func.set_branch_weights(ctx, func.terminator(test), &[2000, 1]);
         // The copy runs only on the way to a failure, or near one, so it should stay small.
         add_property(

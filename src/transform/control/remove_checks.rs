@@ -17,15 +17,17 @@
 
 use std::rc::Rc;
 
-use crate::analysis::frequency::BlockFrequency;
 use crate::analysis::loops::LoopInfo;
 use crate::analysis::value_facts::{CheckedOp, Place, ValueFacts, logical_operands};
 use crate::ir::{Block, Context, Cursor, Function, Inst, InstView, Op, Use, Value};
 use crate::pass::{FunctionPass, PassContext};
-use crate::transform::utils::dead::erase_if_dead;
+use crate::transform::utils::dead::{ends_in_unreachable, erase_if_dead};
+use crate::transform::utils::loops::loops_of;
 
 /// How many levels of `and` and `or` in a condition are taken apart.
 const LOGIC_DEPTH: u32 = 3;
+/// How many checks with a handler may fail to go before the rest of a function's are left alone. Few of them ever do.
+const HANDLED_BUDGET: usize = 4;
 
 /// The pass `remove-checks`.
 #[derive(Clone, Debug, Default)]
@@ -38,27 +40,40 @@ impl FunctionPass for RemoveChecks {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        if func.block_count() < 3 {
+        let loops = loops_of(func, cx);
+        let mut checks: Vec<Check> = func
+            .blocks()
+            .filter_map(|block| Check::of(cx.ctx, func, loops.as_deref(), block))
+            .collect();
+        if checks.is_empty() {
             return;
         }
+        // The solver tries less hard once it has failed often.
+        checks.sort_by_key(|check| check.kind);
         let mut finder = Finder {
             ctx: cx.ctx,
             func,
             facts: cx.get(func),
-            frequency: cx.get(func),
-            loops: cx.get(func),
             settled: Vec::new(),
         };
-        let mut checks: Vec<Check> = func.blocks().filter_map(|block| finder.as_check(block)).collect();
-        // The solver tries less hard once it has failed often.
-        checks.sort_by_key(|check| check.kind);
-        for Check { branch, passes_if, .. } in checks {
+        let mut handled_failures = 0;
+        for Check {
+            branch,
+            passes_if,
+            kind,
+        } in checks
+        {
+            if kind == Kind::Handled && (handled_failures == HANDLED_BUDGET || !finder.facts.has_spare_steps()) {
+                break;
+            }
+            let before = finder.settled.len();
             finder.settle(
                 Use { user: branch, index: 0 },
                 passes_if,
                 Place::Before(branch),
                 LOGIC_DEPTH,
             );
+            handled_failures += usize::from(kind == Kind::Handled && finder.settled.len() == before);
         }
         let settled = finder.settled;
         cx.count("checks removed", settled.len());
@@ -98,14 +113,11 @@ struct Finder<'a> {
     ctx: &'a Context,
     func: &'a Function,
     facts: Rc<ValueFacts>,
-    frequency: Rc<BlockFrequency>,
-    loops: Rc<LoopInfo>,
     settled: Vec<Settled>,
 }
 
-impl Finder<'_> {
-    fn as_check(&self, block: Block) -> Option<Check> {
-        let func = self.func;
+impl Check {
+    fn of(ctx: &Context, func: &Function, loops: Option<&LoopInfo>, block: Block) -> Option<Self> {
         let branch = func.terminator(block);
         let InstView::Branch {
             condition,
@@ -123,37 +135,39 @@ impl Finder<'_> {
                 kind,
             })
         };
-        let own_loop = self.loops.loop_of(block);
+        let own_loop = loops.and_then(|loops| loops.loop_of(block));
         let kind = if own_loop.is_some() {
             Kind::FatalInLoop
         } else {
             Kind::Fatal
         };
-        if let Some(check) = check_that_fails_at(kind, &|succ| self.frequency.is_dead_end(succ)) {
+        if let Some(check) = check_that_fails_at(kind, &|succ| ends_in_unreachable(func, succ)) {
             return Some(check);
         }
-        let (Op::ICmp(_), &[_, bound]) = func.definition(condition)? else {
+        let (Op::ICmp(predicate), &[_, bound]) = func.definition(condition)? else {
             return None;
         };
-        if bound.is_constant() || self.frequency.is_cold(block) {
+        if bound.is_constant() {
             return None;
         }
         let only_calls = |succ| {
             let first = func.first_inst(succ).filter(|_| func.single_pred(succ).is_some());
             first
-                .and_then(|first| func.call(self.ctx, first))
+                .and_then(|first| func.call(ctx, first))
                 .is_some_and(|call| call.intrinsic.is_none())
         };
         check_that_fails_at(Kind::Handled, &only_calls).or_else(|| {
-            let this = own_loop?;
-            let header = self.loops.header(this);
-            if [block, if_true, if_false].contains(&header) {
+            let (loops, this) = (loops?, own_loop?);
+            let header = loops.header(this);
+            if predicate.is_equality() || [block, if_true, if_false].contains(&header) {
                 return None;
             }
-            check_that_fails_at(Kind::Handled, &|succ| !self.loops.contains(this, succ))
+            check_that_fails_at(Kind::Handled, &|succ| !loops.contains(this, succ))
         })
     }
+}
 
+impl Finder<'_> {
     /// Finds the parts of the condition at `site` that are sure to be `truth` at `place`.
     fn settle(&mut self, site: Use, truth: bool, place: Place, depth: u32) {
         let (ctx, func) = (self.ctx, self.func);

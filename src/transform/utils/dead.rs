@@ -51,6 +51,16 @@ pub fn remove_unreachable_blocks(func: &mut Function) -> usize {
     dead.len()
 }
 
+/// Whether `block` goes straight on to an `unreachable`, as what reports a failed check does.
+pub fn ends_in_unreachable(func: &Function, block: Block) -> bool {
+    const BLOCK_BUDGET: usize = 4;
+    let end_of = |block| func.op(func.terminator(block));
+    let next = |&block: &Block| matches!(end_of(block), Op::Jump | Op::Invoke(_)).then(|| func.succs(block)[0]);
+    std::iter::successors(Some(block), next)
+        .take(BLOCK_BUDGET)
+        .any(|block| end_of(block) == Op::Unreachable)
+}
+
 /// Replaces `first`, which is no phi, and all after it in its block by `unreachable`. Their users get poison.
 pub fn make_unreachable_from(ctx: &Context, func: &mut Function, first: Inst) {
     debug_assert!(func.op(first) != Op::Phi, "a block keeps its phis");

@@ -146,11 +146,10 @@ impl System<'_> {
     /// Whether `value` is known not to be poison here. A test at the end of the loop does not show that, as it has not
     /// run in the first iteration.
     fn may_read(&mut self, value: Value) -> bool {
-        if self.has_read(value) || is_never_poison(self.query.ctx, self.query.func, value) {
-            return true;
+        if !value.is_constant() && !self.has_read(value) {
+            self.wake_facts(Mentions::of_value(value));
         }
-        self.wake_facts(Mentions::of_value(value));
-        self.has_read(value)
+        self.has_read(value) || is_never_poison(self.query.ctx, self.query.func, value)
     }
 
     /// The comparisons on the way from `header` round its first back edge.
@@ -179,7 +178,7 @@ impl System<'_> {
     fn as_loop_test(&self, header: Block, fact: &Fact) -> Option<LoopTest> {
         let query = self.query;
         let moving = fact.subject;
-        if query.width_of(moving)? == 1 || query.is_invariant(header, moving) {
+        if fact.mentions.is_empty() || query.width_of(moving)? == 1 || query.is_invariant(header, moving) {
             return None;
         }
         let (predicate, bound) = match fact.constraint {

@@ -31,7 +31,7 @@ use crate::ir::{BinaryOp, Context, Flags, Function, IntPredicate, Value};
 /// How many goals one question may try and values it may read.
 const STEP_BUDGET: u32 = 500;
 /// How many it may take once failed questions have used up the function's spare steps.
-const LEAST_STEPS: u32 = 32;
+const LEAST_STEPS: u32 = 20;
 /// How deep case splits and inductions may nest in each attempt. Shallow proofs are sought first, so that the budget is
 /// not lost in the cases of a hopeless one.
 const NESTING_BUDGETS: [u32; 3] = [0, 1, 4];
@@ -65,6 +65,11 @@ impl ValueFacts {
                 order => system.prove(slack(order, x, y)),
             }
         })
+    }
+
+    /// Whether failed questions have left the solver enough of its budget to try hard.
+    pub fn has_spare_steps(&self) -> bool {
+        self.spare_steps.get() > 0
     }
 
     /// Whether `x op y` is sure not to wrap at `place`, unless either is poison. The operation is `add`, `sub` or

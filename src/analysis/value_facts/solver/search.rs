@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::counters::INPUT_BUDGET;
 use super::sum::{Sum, Term, VariableId};
-use super::system::{Claim, ClaimTerm, Failure, Meaning, Sign, Status, System};
+use super::system::{Claim, ClaimTerm, Failure, Meaning, Order, Sign, Status, System};
 use super::values::READ_DEPTH;
 use crate::analysis::value_facts::cached::Place;
 use crate::ir::{Block, Edge, Inst, IntPredicate, Intrinsic, Op, Value};
@@ -77,12 +77,15 @@ impl<'a> System<'a> {
     /// keeps fixed, as induction needs.
     fn reduce(&mut self, goal: Sum, chain: Chain) -> bool {
         self.explore(&goal);
-        let latest = goal.terms().iter().max_by_key(|term| self.order(term.variable));
+        let latest = goal
+            .terms()
+            .iter()
+            .max_by_key(|term| (self.variable(term.variable).order, term.variable));
         let pivot = *latest.expect("a constant is evident or hopeless");
         if self.is_refuted(goal, pivot) {
             return false;
         }
-        for Reduction { row, rest, chain } in self.reductions(goal, pivot, chain) {
+        for Reduction { row, rest, chain } in self.reductions(goal, self.variable(pivot.variable).order, chain) {
             if self.rows[row].status != Status::Failed && self.prove_after(rest, chain) && self.prove_guard(row) {
                 return true;
             }
@@ -109,7 +112,7 @@ impl<'a> System<'a> {
     /// Whether a goal needs its variables to be huge, or all at their very limits. A step that leads to one has almost
     /// always thrown away what mattered, and most of the time of a failing search would go there.
     fn is_far_fetched(&self, goal: &Sum) -> bool {
-        goal.constant < -FAR_FETCHED_CONSTANT || self.is_hopeless(&(*goal - 1))
+        goal.constant < -FAR_FETCHED_CONSTANT || self.stays_below(goal, 1)
     }
 
     /// Whether one row shows the goal to be false.
@@ -137,47 +140,41 @@ impl<'a> System<'a> {
         self.adopt_hypothesis();
     }
 
-    /// A key that grows along every path from the entry.
-    fn order(&self, id: VariableId) -> impl Ord + use<> {
-        let query = self.query;
-        let rank = |block| u64::from(query.facts.dom.rank(block)) + 1;
-        let (value, tier) = match self.variable(id).meaning {
-            Meaning::Iterations(header) => return (rank(header), 0, 0, id),
-            Meaning::Value(value, _) => (value, 1),
-            Meaning::Quotient(value, _) => (value, 2),
-        };
-        match value.as_inst() {
-            Some(inst) => (rank(query.func.block_of(inst)), query.func.sequence(inst), tier, id),
-            None => (0, 0, tier, id),
-        }
-    }
-
-    /// The ways to cancel `pivot`, those that leave the least to prove first.
-    fn reductions(&self, goal: Sum, pivot: Term, chain: Chain) -> SmallVec<[Reduction; 4]> {
+    /// The ways to cancel a variable of the order `latest`, those that leave the least to prove first.
+    fn reductions(&self, goal: Sum, latest: Order, chain: Chain) -> SmallVec<[Reduction; 4]> {
         let mut found = SmallVec::<[Reduction; 4]>::new();
-        let pivot_order = self.order(pivot.variable);
-        for (index, row) in self.rows.iter().enumerate() {
-            let is_usable = matches!(row.status, Status::Holds | Status::Untried) && chain.groups & 1 << row.group == 0;
-            if !is_usable || row.sum.coefficient(pivot.variable).signum() != pivot.coefficient.signum() {
-                continue;
-            }
-            let rest = goal.eliminate(pivot.variable, row.sum);
-            let goes_forward = rest.terms().iter().any(|term| self.order(term.variable) > pivot_order);
-            let chain = Chain {
-                length: chain.length + 1,
-                groups: chain.groups | 1 << row.group,
-                detours: chain.detours + u32::from(goes_forward),
-            };
-            if goes_forward && row.is_conjecture {
-                continue;
-            }
-            let has_grown_too_long = rest.terms().len() > goal.terms().len().max(TERM_BUDGET);
-            if chain.detours <= DETOUR_BUDGET && !has_grown_too_long && !self.is_hopeless(&rest) {
-                found.push(Reduction {
-                    row: index,
-                    rest,
-                    chain,
-                });
+        for pivot in goal
+            .terms()
+            .iter()
+            .filter(|term| self.variable(term.variable).order == latest)
+        {
+            for (index, row) in self.rows.iter().enumerate() {
+                let is_usable =
+                    matches!(row.status, Status::Holds | Status::Untried) && chain.groups & 1 << row.group == 0;
+                if !is_usable || row.sum.coefficient(pivot.variable).signum() != pivot.coefficient.signum() {
+                    continue;
+                }
+                let is_detour = row
+                    .sum
+                    .terms()
+                    .iter()
+                    .any(|term| self.variable(term.variable).order > latest);
+                if is_detour && (row.is_conjecture || chain.detours == DETOUR_BUDGET) {
+                    continue;
+                }
+                let rest = goal.eliminate(pivot.variable, row.sum);
+                if rest.terms().len() <= goal.terms().len().max(TERM_BUDGET) && !self.is_hopeless(&rest) {
+                    let chain = Chain {
+                        groups: chain.groups | 1 << row.group,
+                        length: chain.length + 1,
+                        detours: chain.detours + u32::from(is_detour),
+                    };
+                    found.push(Reduction {
+                        row: index,
+                        rest,
+                        chain,
+                    });
+                }
             }
         }
         found.sort_by_key(|it| {

@@ -86,10 +86,21 @@ pub(super) enum Meaning {
 pub(super) struct Variable {
     pub meaning: Meaning,
     pub bounds: Interval,
+    pub order: Order,
     /// Whether the rows that follow from its instruction have been added.
     pub is_defined: bool,
     /// Whether the guesses about it have been added.
     pub has_conjectures: bool,
+}
+
+/// A key that grows along every path from the entry. The phis of one block have the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Order {
+    /// One more than the rank of the block; 0 for an argument.
+    block: u32,
+    sequence: u64,
+    /// The iterations of a loop come before its phis, and a value before its quotients.
+    tier: u8,
 }
 
 /// How far the guard of a row has been proved.
@@ -192,6 +203,31 @@ impl Query<'_> {
         })
     }
 
+    fn order(&self, meaning: Meaning) -> Order {
+        let rank = |block| self.facts.dom.rank(block).saturating_add(1);
+        let (value, tier) = match meaning {
+            Meaning::Iterations(header) => {
+                return Order {
+                    block: rank(header),
+                    ..Order::default()
+                };
+            }
+            Meaning::Value(value, _) => (value, 1),
+            Meaning::Quotient(value, _) => (value, 2),
+        };
+        match value.as_inst() {
+            Some(inst) => Order {
+                block: rank(self.func.block_of(inst)),
+                sequence: self.func.sequence(inst),
+                tier,
+            },
+            None => Order {
+                tier,
+                ..Order::default()
+            },
+        }
+    }
+
     pub fn is_back_edge(&self, from: Block, to: Block) -> bool {
         self.facts.dom.dominates(to, from)
     }
@@ -261,6 +297,7 @@ impl<'a> System<'a> {
         self.variables.push(Variable {
             meaning,
             bounds,
+            order: self.query.order(meaning),
             is_defined: false,
             has_conjectures: false,
         });
@@ -268,6 +305,7 @@ impl<'a> System<'a> {
     }
 
     /// The least value of one term; none if it has no least.
+    #[inline]
     pub fn term_minimum(&self, term: Term) -> Option<i128> {
         let variable = self.variable(term.variable);
         let bound = match variable.meaning {
@@ -280,20 +318,42 @@ impl<'a> System<'a> {
 
     /// Whether the bounds of its variables alone keep `sum` from being negative.
     pub fn is_evident(&self, sum: &Sum) -> bool {
-        let terms: Option<i128> = sum.terms().iter().map(|&term| self.term_minimum(term)).sum();
-        sum.is_valid && terms.is_some_and(|terms| terms + sum.constant >= 0)
+        let mut minimum = sum.constant;
+        for &term in sum.terms() {
+            let Some(least) = self.term_minimum(term) else {
+                return false;
+            };
+            minimum += least;
+        }
+        sum.is_valid && minimum >= 0
     }
 
-    /// Whether they keep it negative, so that there is no point in looking for a proof.
+    /// Whether they keep it below `limit`. An invalid sum counts as being so.
+    pub fn stays_below(&self, sum: &Sum, limit: i128) -> bool {
+        let mut maximum = sum.constant;
+        for &term in sum.terms() {
+            let opposite = Term {
+                coefficient: -term.coefficient,
+                ..term
+            };
+            let Some(least) = self.term_minimum(opposite) else {
+                return !sum.is_valid;
+            };
+            maximum -= least;
+        }
+        !sum.is_valid || maximum < limit
+    }
+
+    /// Whether there is no point in looking for a proof of `sum >= 0`.
     pub fn is_hopeless(&self, sum: &Sum) -> bool {
-        !sum.is_valid || self.is_evident(&(-*sum - 1))
+        self.stays_below(sum, 0)
     }
 
     fn add_row(&mut self, sum: Sum, guard: Sum, group: usize) {
-        let (sum, guard) = (sum.reduced(), guard.reduced());
         if self.rows.len() == MAX_ROWS || !sum.is_valid || self.is_evident(&sum) || self.is_hopeless(&guard) {
             return;
         }
+        let (sum, guard) = (sum.reduced(), guard.reduced());
         let status = if self.is_evident(&guard) {
             Status::Holds
         } else {

@@ -191,8 +191,17 @@ impl Walk<'_> {
     /// An earlier phi of a loop's header that starts equal to `phi` and is changed in the same way on every path.
     fn twin_round_loop(&self, phi: Inst) -> Option<Inst> {
         let func = &*self.func;
+        // Equal starts have been made the same already, so most phis fail at a glance.
+        let starts_alike = |&other: &Inst| {
+            func.operands(phi)
+                .iter()
+                .zip(func.operands(other))
+                .take(INPUT_BUDGET)
+                .any(|(a, b)| a == b)
+        };
         std::iter::successors(func.prev_inst(phi), |&later| func.prev_inst(later))
             .take(WEB_BUDGET)
+            .filter(starts_alike)
             .find(|&other| are_congruent_phis(func, phi, other))
     }
 

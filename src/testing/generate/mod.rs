@@ -23,6 +23,7 @@ macro_rules! define {
 }
 
 mod arithmetic;
+mod bounded;
 mod calls;
 mod checks;
 mod choices;
@@ -293,6 +294,7 @@ impl Writer<'_> {
             Handlers => self.handlers(),
             Coroutine => self.coroutine(),
             Checks => self.checks(),
+ Bounded => self.bounded_loop(),
             Heap => self.heap(),
             Nest => self.nest(),
             Search => self.search(),

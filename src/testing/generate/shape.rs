@@ -97,6 +97,8 @@ shapes! {
     Coroutine,
     /// Loops with bounds checks and checked arithmetic, of which some can fail.
     Checks,
+    /// A small loop with a check on a moving index, whose failure ends the program.
+    Bounded,
     /// Short-lived blocks from several allocators.
     Heap,
     /// Nests of two or three loops over flat arrays that may overlap.
@@ -150,6 +152,7 @@ impl Shape {
             "global-opt" => &[Global, Call, Twins, Global, Arguments],
             "global-dce" => &[Global, Call],
             "merge-functions" => &[Twins, Clones],
+            "hoist-checks" => &[Bounded],
             "remove-checks" => &[Checks],
             "heap-to-stack" => &[Slot, Heap],
             _ => &[],

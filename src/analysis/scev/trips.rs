@@ -46,9 +46,7 @@ impl Scev<'_> {
         // What is read on the way must do without this count.
         self.counts.insert(this, TripCount::default());
         let outer = std::mem::replace(&mut self.counting, true);
-        let count = self
-            .deeper(|scev| scev.count_trips(func, this, None))
-            .unwrap_or_default();
+        let count = self.deeper(|scev| scev.count_trips(func, this)).unwrap_or_default();
         self.counting = outer;
         if !outer {
             self.provisional.drain(..).for_each(|key| _ = self.values.remove(&key));
@@ -57,13 +55,7 @@ impl Scev<'_> {
         count
     }
 
-    /// As [`Self::trip_count`], going by the branch of the block `exiting` alone.
-    pub fn trip_count_by(&mut self, func: &Function, this: Loop, exiting: Block) -> TripCount {
-        self.deeper(|scev| scev.count_trips(func, this, Some(exiting)))
-            .unwrap_or_default()
-    }
-
-    fn count_trips(&mut self, func: &Function, this: Loop, only: Option<Block>) -> Option<TripCount> {
+    fn count_trips(&mut self, func: &Function, this: Loop) -> Option<TripCount> {
         let (loops, ends) = (self.loops.clone(), self.ends(func, this)?);
         if loops.blocks(this).len() > MAX_BLOCKS {
             return None;
@@ -74,7 +66,7 @@ impl Scev<'_> {
         let mut best = TripCount::default();
         for edge in loops
             .exit_edges(func, this)
-            .filter(|edge| dom.dominates(edge.from, latch) && only.is_none_or(|only| only == edge.from))
+            .filter(|edge| dom.dominates(edge.from, latch))
             .take(MAX_EXITS)
         {
             let succs = func.succs(edge.from);

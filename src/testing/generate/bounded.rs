@@ -9,7 +9,9 @@ impl Writer<'_> {
         }
         let bits = self.choices.pick(&[64, 32, 8]);
         let step = self.choices.pick(&[1, 1, 1, -1, 2, 3, -2]);
-        let predicate = self.choices.pick(&["ult", "ult", "ule", "slt", "sle", "ne", "ugt", "sge"]);
+        let predicate = self
+            .choices
+            .pick(&["ult", "ult", "ule", "slt", "sle", "ne", "ugt", "sge"]);
         let more = self.choices.pick(&["ult", "ne", "slt"]);
         let name = format!("@bounded{}", self.items.len());
         self.need_exit();

@@ -294,7 +294,7 @@ impl Writer<'_> {
             Handlers => self.handlers(),
             Coroutine => self.coroutine(),
             Checks => self.checks(),
- Bounded => self.bounded_loop(),
+            Bounded => self.bounded_loop(),
             Heap => self.heap(),
             Nest => self.nest(),
             Search => self.search(),

@@ -64,8 +64,15 @@ struct Plan {
     failures: SmallVec<[Edge; 4]>,
     /// Those that are not known to hold.
     requirements: SmallVec<[Requirement; 4]>,
-    /// The loop takes at most so many back edges.
-    back_edges: Expr,
+    back_edges: BackEdges,
+}
+
+/// How many back edges a loop takes at most.
+#[derive(Clone, Copy)]
+enum BackEdges {
+    Counted(Expr),
+    /// It goes on only while this strict comparison, whose step is 1 or -1, holds.
+    While(MovingComparison),
 }
 
 impl FunctionPass for HoistChecks {
@@ -135,8 +142,7 @@ fn plan(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, scev: &mut Scev
     let (failures, exits): (SmallVec<[Edge; 4]>, SmallVec<[Edge; 4]>) =
         loops.exit_edges(func, this).partition(|&edge| is_failure(func, edge));
     let &[exit] = &exits[..] else { return None };
-    let count = scev.trip_count_by(func, this, exit.from);
-    let back_edges = count.bound?;
+    let count = scev.trip_count(func, this);
     if count.greatest.is_some_and(|greatest| greatest < LEAST_BACK_EDGES) {
         return None;
     }
@@ -147,6 +153,11 @@ fn plan(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, scev: &mut Scev
         scev,
         this,
         requirements: SmallVec::new(),
+    };
+    // The trip count may come from one of the checks, and would then show only that it fails.
+    let back_edges = match count.bound {
+        Some(bound) if count.exit == Some(exit.from) => BackEdges::Counted(bound),
+        _ => BackEdges::While(planner.staying_condition(exit)?),
     };
     for failure in &failures {
         let branch = func.terminator(failure.from);
@@ -212,6 +223,32 @@ impl Planner<'_, '_> {
         parts.is_empty() && self.requirements.len() <= COMPARISON_BUDGET
     }
 
+    /// The comparison that keeps the loop from taking `exit`, if it is made in each iteration and counts them.
+    fn staying_condition(&mut self, exit: Edge) -> Option<MovingComparison> {
+        let func = self.func;
+        let latch = self.loops.latch(func, self.this)?;
+        let branch = func.terminator(exit.from);
+        if func.op(branch) != Op::Branch || !self.cx.get::<DomTree>(func).dominates(exit.from, latch) {
+            return None;
+        }
+        let (Op::ICmp(predicate), &[x, y]) = func.definition(func.operand(branch, 0))? else {
+            return None;
+        };
+        let predicate = if exit.index == 1 {
+            predicate
+        } else {
+            predicate.inverse()
+        };
+        let comparison = self
+            .as_moving(predicate, x, y)
+            .or_else(|| self.as_moving(predicate.swapped(), y, x))?;
+        let stops_at_bound = matches!(
+            (comparison.predicate.unsigned(), comparison.step),
+            (IntPredicate::Ne | IntPredicate::Ult, 1) | (IntPredicate::Ne | IntPredicate::Ugt, -1)
+        );
+        stops_at_bound.then_some(comparison)
+    }
+
     fn as_moving(&mut self, predicate: IntPredicate, moving: Value, bound: Value) -> Option<MovingComparison> {
         let func = self.func;
         tracked_width(func.type_of(self.cx.ctx, moving))?;
@@ -240,7 +277,13 @@ impl Planner<'_, '_> {
 /// that must not spoil another part that does matter.
 fn write_test(cursor: Cursor<'_>, scev: &Scev<'_>, plan: &Plan) -> Value {
     let mut expander = Expander::new(cursor);
-    let back_edges = expander.integer(scev, plan.back_edges);
+    let back_edges = match plan.back_edges {
+        BackEdges::Counted(count) => expander.integer(scev, count),
+        BackEdges::While(comparison) => {
+            let start = expander.integer(scev, comparison.start);
+            write_steps_to_bound(&mut expander.cursor, comparison, start)
+        }
+    };
     let back_edges = expander.cursor.freeze(back_edges);
     let mut all = None;
     for &requirement in &plan.requirements {
@@ -256,6 +299,17 @@ fn write_test(cursor: Cursor<'_>, scev: &Scev<'_>, plan: &Plan) -> Value {
         all = Some(all.map_or(holds, |all| expander.cursor.binary(BinaryOp::And, all, holds)));
     }
     all.unwrap_or(Value::TRUE)
+}
+
+fn write_steps_to_bound(cursor: &mut Cursor<'_>, comparison: MovingComparison, start: Value) -> Value {
+    let MovingComparison {
+        step, predicate, bound, ..
+    } = comparison;
+    let (low, high) = if step > 0 { (start, bound) } else { (bound, start) };
+    let distance = cursor.binary(BinaryOp::Sub, high, low);
+    let distance = cursor.resize(distance, Type::I64, false);
+    let holds_at_first = cursor.icmp(predicate, start, bound);
+    cursor.select(holds_at_first, distance, cursor.ctx.int(Type::I64, 0))
 }
 
 fn write_moving_test(cursor: &mut Cursor<'_>, comparison: MovingComparison, start: Value, back_edges: Value) -> Value {

@@ -298,12 +298,19 @@ fn inputs_are_linked_and_written_for_the_llvm_that_is_named() {
         fs::write(&path, text).unwrap();
         path.to_str().unwrap().to_owned()
     };
-    let main = file("main.ll", "declare i32 @one()\ndefine i32 @main() {\n %x = call i32 @one()\n ret i32 %x\n}");
+    let main = file(
+        "main.ll",
+        "declare i32 @one()\ndefine i32 @main() {\n %x = call i32 @one()\n ret i32 %x\n}",
+    );
     let library = "define i32 @one() {\n ret i32 1\n}\ndefine i32 @two() {\n ret i32 2\n}";
     let [library, twin] = ["library.ll", "twin.ll"].map(|name| file(name, library));
 
     assert_eq!(swpp_opt(&[&main, &library, "--run"], "").status, 1);
-    fails_with(&[&main, &library, &twin], "", &["is defined twice", "library.ll and in", "twin.ll"]);
+    fails_with(
+        &[&main, &library, &twin],
+        "",
+        &["is defined twice", "library.ll and in", "twin.ll"],
+    );
     let imported = swpp_opt(&[&main, "--runtime", &library], "");
     assert!(imported.text().contains("define i32 @one") && !imported.text().contains("@two"));
     let whole = swpp_opt(&[&main, &library, "--internalize=main", "-O2", "--llvm-version=15"], "");

@@ -29,9 +29,9 @@ pub struct LinkError {
     /// The thing itself, such as `@main` or `the data layout`.
     pub subject: String,
     /// What the destination says of it.
-    pub in_destination: String,
+    pub in_destination: Box<str>,
     /// What the source says of it.
-    pub in_source: String,
+    pub in_source: Box<str>,
     /// What the message calls the destination. A caller that knows the file may put its name here.
     pub destination_name: String,
     /// What the message calls the source.
@@ -48,8 +48,8 @@ impl LinkError {
         Self {
             kind,
             subject: subject.to_string(),
-            in_destination: in_destination.to_string(),
-            in_source: in_source.to_string(),
+            in_destination: in_destination.to_string().into(),
+            in_source: in_source.to_string().into(),
             destination_name: "the destination".to_owned(),
             source_name: "the source".to_owned(),
         }

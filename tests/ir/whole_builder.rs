@@ -358,7 +358,11 @@ fn the_verifier_reads_debug_information() {
         ("DW_ATE_signed", "signed", "starts with `DW_ATE_`"),
         ("@g(), !dbg !6", "@g()", "this call needs a location"),
         ("@g() !dbg !7", "@g() !dbg !3", "another function has the same"),
-        ("!llvm.dbg.cu = !{!1}", "", "must be listed in `!llvm.dbg.cu`"),
+        (
+            "!llvm.dbg.cu = !{!1}",
+            "!llvm.dbg.cu = !{!2}",
+            "must be a `DICompileUnit`",
+        ),
         ("!7 = distinct", "!7 =", "must be `distinct`"),
     ];
     for (right, wrong, reason) in faults {

@@ -195,7 +195,7 @@ pub(super) fn check_module(module: &Module, globals: &[Global]) -> Vec<Finding> 
     let is_strict = module.named_nodes("llvm.module.flags").iter().any(is_version);
     let mut checker = ModuleChecker {
         module,
-        nodes: NodeChecker::new(ctx, units, is_strict),
+        nodes: NodeChecker::new(ctx, is_strict),
         subprograms: FxHashSet::default(),
     };
     let mut findings: Vec<Finding> = globals

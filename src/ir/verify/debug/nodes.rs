@@ -1,7 +1,7 @@
 //! Each debug node by itself: its fields, and the kinds of the nodes that they name.
 
 use bitvec::vec::BitVec;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::super::Check;
 use super::schema::{Holds, Need, Role, SCHEMAS, Schema};
@@ -20,7 +20,6 @@ struct Known {
 pub(super) struct NodeChecker<'a> {
     ctx: &'a Context,
     kinds: FxHashMap<Str, Known>,
-    units: FxHashSet<Md>,
     /// Whether the module has the flag "Debug Info Version". Without it LLVM only parses the nodes, and then drops them.
     pub is_strict: bool,
     seen: BitVec,
@@ -28,12 +27,10 @@ pub(super) struct NodeChecker<'a> {
 }
 
 impl<'a> NodeChecker<'a> {
-    /// `units` are those that the module lists.
-    pub fn new(ctx: &'a Context, units: &[Md], is_strict: bool) -> Self {
+    pub fn new(ctx: &'a Context, is_strict: bool) -> Self {
         Self {
             ctx,
             kinds: FxHashMap::default(),
-            units: units.iter().copied().collect(),
             is_strict,
             seen: BitVec::repeat(false, ctx.md_count()),
             pending: Vec::new(),
@@ -50,7 +47,7 @@ impl<'a> NodeChecker<'a> {
                 self.reach(operand);
             }
             if contents.kind != Str::EMPTY {
-                self.check(node, contents)
+                self.check(contents)
                     .map_err(|fault| format!("{} {fault}", describe(self.ctx, contents)))?;
             }
         }
@@ -83,7 +80,7 @@ impl<'a> NodeChecker<'a> {
         }
     }
 
-    fn check(&mut self, node: Md, contents: &MdNode) -> Check {
+    fn check(&mut self, contents: &MdNode) -> Check {
         if self.kinds.is_empty() {
             self.learn_schemas();
         }
@@ -96,20 +93,18 @@ impl<'a> NodeChecker<'a> {
         }
         self.check_fields(known, contents)?;
         if self.is_strict {
-            self.check_together(known.schema.kind, node, contents)?;
+            self.check_together(known.schema.kind, contents)?;
         }
         Ok(())
     }
 
     /// The rules that tie a node's fields to each other.
-    fn check_together(&self, kind: &str, node: Md, contents: &MdNode) -> Check {
+    fn check_together(&self, kind: &str, contents: &MdNode) -> Check {
         let ctx = self.ctx;
         let has = |name| !matches!(contents.field(ctx, name), MdOperand::Null | MdOperand::Number(0));
         match kind {
-            "DICompileUnit" => {
-                require!(contents.distinct, "must be `distinct`");
-                require!(self.units.contains(&node), "must be listed in `!llvm.dbg.cu`");
-            }
+            // Whether the module lists it is not asked, since `opt` lets a unit through that is not listed.
+            "DICompileUnit" => require!(contents.distinct, "must be `distinct`"),
             "DISubprogram" => {
                 require!(has("file") || !has("line"), "has a `line`, so it needs a `file`");
                 if is_definition(ctx, contents) {

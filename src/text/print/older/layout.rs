@@ -87,13 +87,13 @@ impl Padder {
         let mut symbol = ctx.symbol(global).clone();
         match &mut symbol.kind {
             SymbolKind::Function(decl) => decl.signature = self.signature(ctx, decl.signature),
-            SymbolKind::Variable(variable) => {
-                if self.moves(ctx, variable.ty) || ctx.scalar_type(variable.ty) == Type::I128 {
-                    symbol.align = symbol.align.or(Some(ctx.align_of(variable.ty)));
-                    variable.init = variable.init.map(|init| self.constant(ctx, init));
-                    let size = size_of(ctx, variable.ty);
-                    variable.ty = variable.init.map_or(bytes(ctx, size), |init| ctx.constant_type(init));
-                }
+            SymbolKind::Variable(variable)
+                if self.moves(ctx, variable.ty) || ctx.scalar_type(variable.ty) == Type::I128 =>
+            {
+                symbol.align = symbol.align.or(Some(ctx.align_of(variable.ty)));
+                variable.init = variable.init.map(|init| self.constant(ctx, init));
+                let size = size_of(ctx, variable.ty);
+                variable.ty = variable.init.map_or(bytes(ctx, size), |init| ctx.constant_type(init));
             }
             _ => {}
         }

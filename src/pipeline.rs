@@ -184,6 +184,7 @@ fn bottom_up(target: &dyn Target, extensions: &Extensions, cleanup: Pipeline) ->
     let cleanup = cleanup.then_all(extensions.passes_at(ExtensionPoint::Cleanup));
     extensions
         .passes_at(ExtensionPoint::Start)
+        .then(GlobalDce::default()) // No time is spent on what was never needed.
         .then(Sroa::default()) // Until its slots are gone, every argument and global seems to escape.
         .then(GlobalOpt::default())
         .then(Inline::new(inlining, cleanup))

@@ -12,15 +12,18 @@ pub fn promised_align(ctx: &Context, func: &Function, inst: Inst, position: usiz
 /// The location of a call, or else line 0 of its function if that has debug information. LLVM wants one on each call
 /// of a function that has such information too.
 pub fn call_location(ctx: &Context, func: &Function, call: Inst) -> Option<Md> {
-    func.location(call).or_else(|| {
-        let subprogram = ctx.attachment(ctx.symbol(func.global()).metadata, MdKind::Dbg)?;
-        let fields = [("line", MdOperand::Number(0)), ("scope", MdOperand::Node(subprogram))];
-        Some(ctx.add_md(MdNode {
-            distinct: false,
-            kind: ctx.string("DILocation"),
-            fields: fields.map(|(name, operand)| (ctx.string(name), operand)).into(),
-        }))
-    })
+    func.location(call).or_else(|| line_zero(ctx, func))
+}
+
+/// A location in `func` that stands for no line, if it has debug information.
+pub fn line_zero(ctx: &Context, func: &Function) -> Option<Md> {
+    let subprogram = ctx.attachment(ctx.symbol(func.global()).metadata, MdKind::Dbg)?;
+    let fields = [("line", MdOperand::Number(0)), ("scope", MdOperand::Node(subprogram))];
+    Some(ctx.add_md(MdNode {
+        distinct: false,
+        kind: ctx.string("DILocation"),
+        fields: fields.map(|(name, operand)| (ctx.string(name), operand)).into(),
+    }))
 }
 
 /// Whether a call only tells the optimiser something that may be forgotten: an assumption, or where a scope begins.

@@ -4,7 +4,7 @@ use super::GlobalOptOptions;
 use super::change::{Change, FastSignatures, Param};
 use super::facts::{self, Constants};
 use super::promotion::choose_fields;
-use super::sites::{self, Site};
+use super::sites::{Site, Sites};
 use crate::analysis::call_graph::CallGraph;
 use crate::ir::{Function, Global, Module, Type, Use, Value};
 use crate::pass::ModuleContext;
@@ -12,8 +12,13 @@ use crate::pass::ModuleContext;
 /// Pointers become values only while a function has at most this many parameters, which registers usually hold.
 const MAX_PARAMS: usize = 6;
 
-pub(super) fn simplify(cx: &ModuleContext<'_>, module: &mut Module, graph: &CallGraph, options: GlobalOptOptions) {
-    let sites = sites::find(module, graph);
+pub(super) fn simplify(
+    cx: &ModuleContext<'_>,
+    module: &mut Module,
+    graph: &CallGraph,
+    sites: &Sites,
+    options: GlobalOptOptions,
+) {
     let candidates: Vec<(Global, &[Site])> = graph
         .postorder()
         .iter()

@@ -11,6 +11,7 @@
 //! stack slot. A function that is only ever called directly takes in the arguments on which all calls agree, loses
 //! unused parameters and an unused result, hands a constant result to its callers, and gets the `fastcc` convention.
 //!
+//! Before inlining it is first copied for the calls that pass a constant which one of its loops calls or divides by.
 //! After inlining it also learns the ranges of its arguments and result, and takes the few values that it loads through
 //! a pointer in place of that pointer.
 //!
@@ -21,6 +22,7 @@ mod facts;
 mod functions;
 mod promotion;
 mod sites;
+mod specialize;
 mod variables;
 
 use serde::{Deserialize, Serialize};
@@ -70,8 +72,17 @@ impl ModulePass for GlobalOpt {
 
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError> {
         describe_library(module, cx.target);
-        let graph = CallGraph::new(module);
-        functions::simplify(cx, module, &graph, self.options);
+        let mut graph = CallGraph::new(module);
+        let mut sites = sites::find(module, &graph);
+        if !self.options.after_inlining {
+            let copies = specialize::make_copies(module, &graph, &sites);
+            cx.count("functions specialised", copies);
+            if copies > 0 {
+                graph = CallGraph::new(module);
+                sites = sites::find(module, &graph);
+            }
+        }
+        functions::simplify(cx, module, &graph, &sites, self.options);
         variables::simplify(cx, module, &graph);
         Ok(())
     }

@@ -14,9 +14,11 @@ pub(super) struct Site {
 }
 
 /// The calls of each function that qualifies.
-pub(super) fn find(module: &Module, graph: &CallGraph) -> SecondaryMap<Global, Option<Vec<Site>>> {
+pub(super) type Sites = SecondaryMap<Global, Option<Vec<Site>>>;
+
+pub(super) fn find(module: &Module, graph: &CallGraph) -> Sites {
     let ctx = &module.ctx;
-    let mut sites = SecondaryMap::<Global, Option<Vec<Site>>>::new();
+    let mut sites = Sites::new();
     for func in module.bodies.iter().filter(|func| may_change(ctx, graph, func)) {
         sites[func.global()] = Some(Vec::with_capacity(graph.call_count(func.global())));
     }

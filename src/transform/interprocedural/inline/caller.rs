@@ -4,9 +4,10 @@ use super::attributes::{Demands, Processor};
 use super::cost::{Candidate, Heat};
 use super::expand::{Expander, Workspace, check_site};
 use super::refusal::Refusal;
+use super::shared::Shared;
 use super::sites::{self, Site};
 use super::summary::{Summary, symbol_objection};
-use super::{Progress, Shared, profile};
+use super::{Progress, profile};
 use crate::analysis::{Analyses, Scratch};
 use crate::ir::{Attr, Bodies, Call, Function, FunctionRules, Global, Inst};
 use crate::pass::PassContext;
@@ -104,6 +105,9 @@ impl<'a> Inliner<'a> {
         else {
             return false;
         };
+        if self.shared.is_last_wave {
+            return !self.only_if_insisted && self.shared.has_one_call(callee);
+        }
         let known = &self.shared.functions[callee];
         let may_suit = known.summary.is_some() || !known.is_finished || self.cx.wants_remarks();
         may_suit && !self.only_if_insisted || func.call(self.cx.ctx, inst).is_some_and(insists)
@@ -211,7 +215,7 @@ impl<'a> Inliner<'a> {
         if is_recursive && summary.frame_bytes > shared.options.recursive_frame {
             return Err("its stack slots would be in every frame of a recursion");
         }
-        let is_only_call = known.is_disposable && known.calls == 1 && site.origin.is_none();
+        let is_only_call = known.is_disposable && known.calls == 1 && (site.origin.is_none() || shared.is_last_wave);
         let candidate = Candidate {
             caller: func,
             call,
@@ -219,7 +223,8 @@ impl<'a> Inliner<'a> {
             summary,
             heat: site.heat,
             calls: known.calls,
-            is_last: is_only_call && known.is_finished && self.cx.ctx.symbol(callee.global()).linkage.is_local(),
+            is_last: is_only_call && known.is_finished,
+            is_final: shared.is_last_wave,
             is_nested: shared.functions[func.global()].calls > 0,
         };
         let growth = if is_only_call { 0 } else { candidate.growth() };
@@ -265,6 +270,7 @@ impl<'a> Inliner<'a> {
                 continue;
             }
             let is_untried = new.knows_more
+                || self.shared.is_last_wave
                 || !self.shared.functions[callee.global()].is_finished
                 || Processor::of(func.attrs(ctx)) != Processor::of(callee.attrs(ctx));
             if is_untried {

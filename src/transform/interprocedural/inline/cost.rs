@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::InlineOptions;
 use super::summary::Summary;
 use super::walk::{Exit, Walk};
-use crate::analysis::cost::CostModel;
+use crate::analysis::cost::{CostModel, prefers_size};
 use crate::ir::{Attr, Block, Call, Context, Function, Inst, Op, Value};
 use crate::pass::PassContext;
 use crate::target::CALL_SIZE;
@@ -46,6 +46,8 @@ pub(super) struct Candidate<'a> {
     pub calls: usize,
     /// Whether the callee goes with this call.
     pub is_last: bool,
+    /// Whether the copy will not be copied in turn.
+    pub is_final: bool,
     /// Whether the caller is itself called in the module.
     pub is_nested: bool,
 }
@@ -88,40 +90,68 @@ impl Candidate<'_> {
         (0..self.callee.params().len()).any(is_useful)
     }
 
+    /// The size up to which the callee is inlined, beyond what that saves.
     fn limit(&self, cx: &PassContext<'_>, options: &InlineOptions, frees_slot: bool) -> usize {
         let base = options.size.unwrap_or(cx.target.tuning().inline_size) as usize;
-        let caller = self.caller.attrs(cx.ctx);
-        let heat = if self.call.has(Attr::Cold) {
-            self.heat.min(Heat::Cold)
-        } else {
-            self.heat
-        };
+        let mut heat = self.heat;
+        if self.call.has(Attr::Cold) {
+            heat = heat.min(Heat::Cold);
+        }
         // A slot that is passed to a call stays in memory on the hot paths too.
-        let heat = if frees_slot { heat.max(Heat::Normal) } else { heat };
-        let limit = match heat {
+        if frees_slot {
+            heat = heat.max(Heat::Normal);
+        }
+        let last_call_limit = self.last_call_limit(cx.ctx, options, base, heat, frees_slot);
+        self.ordinary_limit(cx.ctx, base, heat, frees_slot)
+            .max(last_call_limit.min(options.last_call_size as usize))
+    }
+
+    fn ordinary_limit(&self, ctx: &Context, base: usize, heat: Heat, frees_slot: bool) -> usize {
+        let caller = self.caller.attrs(ctx);
+        match heat {
             _ if caller.has(Attr::MinSize) => 1,
             Heat::Dying => 0,
             Heat::Cold => base / 5,
             _ if caller.has(Attr::OptSize) => base / 4,
+            Heat::Hot if self.calls <= MANY_CALLS => base * 2,
             _ if self.call.has(Attr::InlineHint) || self.call.has(Attr::Hot) => base * 3 / 2,
             // A loop hides the cost of its call, and would keep a small `inline` caller from being inlined in turn.
-            Heat::Normal if !frees_slot && self.summary.has_loop && self.would_spoil_caller(cx.ctx, base) => base / 2,
+            Heat::Normal if !frees_slot && self.summary.has_loop && self.would_spoil_caller(ctx, base) => base / 2,
             // Outside loops, saving one call of several does not pay for a copy in each of many callers.
             Heat::Normal if !frees_slot && self.calls > MANY_CALLS && self.summary.makes_calls => {
                 (base * MANY_CALLS / self.calls).max(base / 5)
             }
             _ if self.summary.order.len() == 1 => base * 3 / 2,
             _ => base,
-        };
+        }
+    }
+
+    /// The limit where the callee goes with this call, so that the module does not grow.
+    fn last_call_limit(
+        &self,
+        ctx: &Context,
+        options: &InlineOptions,
+        base: usize,
+        heat: Heat,
+        frees_slot: bool,
+    ) -> usize {
         let is_fresh = self.summary.copied <= MAX_COPIES * self.callee.inst_count();
-        let last_call_limit = match heat {
-            _ if !self.is_last || !is_fresh => 0,
+        if !self.is_last || !is_fresh && !self.is_final {
+            return 0;
+        }
+        if !ctx.symbol(self.callee.global()).linkage.is_local() {
+            // Other modules may have copies of their own, which the linker could have shared.
+            let pays = self.is_final && heat >= Heat::Normal && !prefers_size(ctx, self.caller);
+            return if pays { 3 * base } else { 0 };
+        }
+        match heat {
             Heat::Dying | Heat::Cold => base / 2,
-            // Elsewhere a large callee hides the cost of its call, and is cheaper to compile apart.
-            Heat::Normal if !frees_slot && !self.call.has(Attr::InlineHint) => options.last_call_size as usize / 10,
+            // A large callee would be copied and cleaned up again with each caller, so it waits for the last wave.
+            Heat::Normal if !self.is_final && !frees_slot && !self.call.has(Attr::InlineHint) => {
+                options.last_call_size as usize / 10
+            }
             _ => options.last_call_size as usize,
-        };
-        limit.max(last_call_limit.min(options.last_call_size as usize))
+        }
     }
 
     fn would_spoil_caller(&self, ctx: &Context, base: usize) -> bool {

@@ -6,7 +6,8 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::ir::{Context, Function, Md, MdKind, MdNode, MdOperand, Str};
+use crate::ir::{Context, DebugKind, Function, Md, MdKind, MdNode, MdOperand, Rewrite, Str};
+use crate::transform::utils::calls::line_zero;
 use crate::transform::utils::clone::self_referring_node;
 
 /// The most inlined calls that a location lies within.
@@ -176,5 +177,41 @@ impl Locations {
         let new = self_referring_node(ctx, operands);
         self.loops.insert(properties, new);
         new
+    }
+}
+
+/// Gives `copy`, whose body is that of `original`, debug information that shows the original as inlined into it. Two
+/// functions cannot share a subprogram.
+pub(crate) fn describe_copy(ctx: &mut Context, original: &Function, copy: &mut Function) {
+    if let Some(subprogram) = ctx.attachment(ctx.symbol(original.global()).metadata, MdKind::Dbg) {
+        let node = ctx.md(subprogram);
+        let is_shared = |(name, _): &(Str, MdOperand)| !matches!(ctx.bytes(*name), b"retainedNodes" | b"linkageName");
+        let own = ctx.add_md(MdNode {
+            fields: node.fields.iter().copied().filter(is_shared).collect(),
+            ..node.clone()
+        });
+        ctx.symbol_mut(copy.global()).metadata = ctx.md_set([(MdKind::Dbg.into(), own)]);
+    }
+    let ctx = &*ctx;
+    let mut locations = Locations::new(ctx, copy, original, line_zero(ctx, copy));
+    for inst in copy.all_insts().collect::<Vec<_>>() {
+        copy.set_location(inst, locations.map(ctx, copy.location(inst)));
+        let properties = copy
+            .attachment(ctx, inst, MdKind::Loop)
+            .map(|node| locations.map_loop(ctx, node));
+        copy.set_metadata(inst, ctx.md_set_after(copy.metadata(inst), Rewrite::Cloned));
+        copy.set_attachment(ctx, inst, MdKind::Loop, properties);
+        for id in copy.debug_records(inst).map(|(id, _)| id).collect::<Vec<_>>() {
+            let Some(record) = copy.debug_record_mut(id) else {
+                continue;
+            };
+            if matches!(record.kind, DebugKind::Assign { .. }) {
+                record.kind = DebugKind::Value;
+            }
+            match locations.map_record(ctx, KeptRecords::All, record.location) {
+                Some(location) => record.location = location,
+                None => copy.remove_debug_record(id),
+            }
+        }
     }
 }

@@ -20,6 +20,9 @@
 //! loops. So each call adds a bounded amount of code. The growth of each function, of each member of a cycle of calls
 //! and of the module is bounded too.
 //!
+//! Some functions are down to one call only once their caller has had its turn. A last wave inlines those from the top
+//! down, so that each is copied once.
+//!
 //! `alwaysinline` is an order: it overrides the limits, the two functions' options, and even an `optnone` caller.
 
 mod attributes;
@@ -30,27 +33,25 @@ mod locations;
 mod profile;
 mod refusal;
 mod scopes;
+mod shared;
 mod sites;
 mod summary;
 mod walk;
 
-use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use self::attributes::Demands;
+pub(crate) use self::locations::describe_copy;
+use self::shared::{Finished, Shared};
 use self::summary::{Summary, symbol_objection};
 use crate::analysis::call_graph::{CallGraph, direct_callees};
-use crate::ir::{Attr, Bodies, Function, Global, Linkage, MdSet, Module, Signature, Visibility};
+use crate::ir::{Attr, Bodies, Function, Global, Linkage, MdSet, Module, Visibility};
 use crate::pass::{ModuleContext, ModulePass, PassContext, PassError, Pipeline};
 use crate::transform::infer_attrs::{describe_library, inferred_signature, set_signature};
 
 /// How often a function may be inlined into and cleaned up, while that turns indirect calls into direct ones.
 const MAX_ROUNDS: usize = 4;
-/// The module may grow to this many times its size, plus [`FREE_MODULE_GROWTH`] instructions. From the next wave on,
-/// only what adds no code is inlined.
-const MAX_MODULE_GROWTH_FACTOR: usize = 4;
-const FREE_MODULE_GROWTH: usize = 50_000;
 
 /// The limits of [`Inline`]. Sizes are in instructions that cost something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,32 +90,6 @@ impl Inline {
     }
 }
 
-/// What is known of a function as a callee. It changes only between waves.
-#[derive(Clone, Default)]
-struct Callee {
-    calls: usize,
-    /// Whether it can go once no call is left.
-    is_disposable: bool,
-    is_finished: bool,
-    /// What it calls, once that differs from the call graph.
-    callees: Option<Vec<Global>>,
-    summary: Option<Box<Summary>>,
-    /// Its part of [`Shared::inst_count`].
-    inst_count: usize,
-    /// The share of its profiled runs that inlined copies now stand for.
-    inlined_share: f64,
-}
-
-/// What the functions of a wave read.
-struct Shared<'a> {
-    options: InlineOptions,
-    graph: &'a CallGraph,
-    functions: SecondaryMap<Global, Callee>,
-    /// The instructions of the whole module, and the most that it should have.
-    inst_count: usize,
-    max_inst_count: usize,
-}
-
 /// How far the work on one function has come.
 #[derive(Clone, Default)]
 struct Progress {
@@ -124,16 +99,6 @@ struct Progress {
     /// Whether the inlining of this round is done, and only its clean-up is left.
     is_inlined_into: bool,
     /// Each callee with a profile that has been inlined, and the share of its runs that the call stood for.
-    shares: Vec<(Global, f64)>,
-}
-
-/// What others may know of a function once its wave has ended.
-struct Finished {
-    function: Global,
-    signature: Signature,
-    callees: Vec<Global>,
-    summary: Option<Box<Summary>>,
-    inst_count: usize,
     shares: Vec<(Global, f64)>,
 }
 
@@ -159,13 +124,11 @@ impl ModulePass for Inline {
         let mut shared = Shared::new(self.options, &graph, module);
         let mut freed = shared.free_unused(module, graph.postorder().to_vec());
         for wave in graph.waves() {
-            let mut released = Vec::new();
-            for finished in self.run_wave(cx, module, &shared, wave)? {
-                set_signature(&mut module.ctx, finished.function, finished.signature);
-                shared.finish(finished, &mut released);
-            }
-            freed += shared.free_unused(module, released);
+            freed += self.run_wave(cx, module, &mut shared, wave)?;
         }
+        shared.is_last_wave = true;
+        let wave = shared.last_wave();
+        freed += self.run_wave(cx, module, &mut shared, wave)?;
         cx.count("functions freed", freed);
         for &function in graph.postorder() {
             if shared.functions[function].inlined_share > 0.0 {
@@ -178,7 +141,23 @@ impl ModulePass for Inline {
 }
 
 impl Inline {
+    /// Gives how many functions the wave has made unused.
     fn run_wave(
+        &self,
+        cx: &ModuleContext<'_>,
+        module: &mut Module,
+        shared: &mut Shared<'_>,
+        wave: Vec<Global>,
+    ) -> Result<usize, PassError> {
+        let mut released = Vec::new();
+        for finished in self.finish_all(cx, module, shared, wave)? {
+            set_signature(&mut module.ctx, finished.function, finished.signature);
+            shared.finish(finished, &mut released);
+        }
+        Ok(shared.free_unused(module, released))
+    }
+
+    fn finish_all(
         &self,
         cx: &ModuleContext<'_>,
         module: &mut Module,
@@ -227,6 +206,10 @@ impl Inline {
                     return Ok(Outcome::Interrupted(demands, progress));
                 }
             }
+            // The passes that follow the inliner do what is left to do after the last wave.
+            if shared.is_last_wave {
+                break;
+            }
             let indirect_calls = count_indirect_calls(func);
             cx.run(&self.cleanup, func)?;
             progress.rounds += 1;
@@ -237,7 +220,7 @@ impl Inline {
         let function = func.global();
         let is_called = shared.functions[function].calls > 0 || shared.graph.is_address_taken(function);
         let is_inlinable = func.attrs(ctx).has(Attr::AlwaysInline) || symbol_objection(ctx, func).is_none();
-        let summary = match is_called && is_inlinable {
+        let summary = match is_called && is_inlinable && !shared.is_last_wave {
             true => Summary::new(cx, func, progress.copied).ok().map(Box::new),
             false => None,
         };
@@ -256,85 +239,6 @@ fn count_indirect_calls(func: &Function) -> usize {
     func.insts_unordered()
         .filter(|&inst| func.op(inst).signature().is_some() && !func.operand(inst, 0).is_constant())
         .count()
-}
-
-impl<'a> Shared<'a> {
-    fn new(options: InlineOptions, graph: &'a CallGraph, module: &Module) -> Self {
-        let ctx = &module.ctx;
-        let mut comdat_sizes = FxHashMap::<_, usize>::default();
-        for comdat in ctx.globals().into_iter().filter_map(|global| ctx.symbol(global).comdat) {
-            *comdat_sizes.entry(comdat).or_default() += 1;
-        }
-        let mut functions = SecondaryMap::<Global, Callee>::new();
-        let mut inst_count = 0;
-        for func in module.bodies.iter() {
-            let function = func.global();
-            let symbol = ctx.symbol(function);
-            let is_alone = symbol.comdat.is_none_or(|comdat| comdat_sizes[&comdat] == 1);
-            functions[function] = Callee {
-                calls: graph.call_count(function),
-                is_disposable: symbol.linkage.is_discardable() && is_alone && !graph.is_address_taken(function),
-                inst_count: func.inst_count(),
-                ..Callee::default()
-            };
-            inst_count += func.inst_count();
-        }
-        Self {
-            options,
-            graph,
-            functions,
-            inst_count,
-            max_inst_count: MAX_MODULE_GROWTH_FACTOR * inst_count + FREE_MODULE_GROWTH,
-        }
-    }
-
-    fn is_overgrown(&self) -> bool {
-        self.inst_count > self.max_inst_count
-    }
-
-    /// Publishes a finished function, and lists those that may have lost their last call.
-    fn finish(&mut self, finished: Finished, released: &mut Vec<Global>) {
-        let known = &mut self.functions[finished.function];
-        self.inst_count = self.inst_count - known.inst_count + finished.inst_count;
-        known.inst_count = finished.inst_count;
-        known.summary = finished.summary;
-        known.is_finished = true;
-        for (callee, share) in finished.shares {
-            self.functions[callee].inlined_share += share;
-        }
-        self.replace_callees(finished.function, finished.callees, released);
-    }
-
-    /// Records what a function now calls, and lists those that have lost their last call.
-    fn replace_callees(&mut self, function: Global, mut callees: Vec<Global>, released: &mut Vec<Global>) {
-        callees.retain(|&callee| self.functions[callee].is_disposable);
-        for &callee in &callees {
-            self.functions[callee].calls += 1;
-        }
-        let old = self.functions[function].callees.replace(callees);
-        for &callee in old.as_deref().unwrap_or(self.graph.callees(function)) {
-            if self.functions[callee].is_disposable {
-                self.functions[callee].calls -= 1;
-                released.push(callee);
-            }
-        }
-    }
-
-    /// Frees those of `candidates` that nothing calls, and then whatever only they called. Gives how many went.
-    fn free_unused(&mut self, module: &mut Module, mut candidates: Vec<Global>) -> usize {
-        let mut freed = 0;
-        while let Some(function) = candidates.pop() {
-            let callee = &mut self.functions[function];
-            if callee.is_disposable && callee.calls == 0 && module.bodies.get(function).is_some() {
-                callee.summary = None;
-                self.inst_count -= callee.inst_count;
-                self.replace_callees(function, Vec::new(), &mut candidates);
-                module.remove(function);
-                freed += 1;
-            }
-        }
-        freed
-    }
 }
 
 /// An `available_externally` body is only there to be inlined, so later passes need not spend time on it.

@@ -30,7 +30,7 @@ def options() -> argparse.Namespace:
     parser.add_argument("--solver", default="z3", metavar="PATH", help="the z3 to run")
     parser.add_argument("--widths", default="1,5,8,16,32,64", metavar="LIST", help="default: %(default)s")
     parser.add_argument("--every-instance", action="store_true", help="try all combinations of a rule's widths")
-    parser.add_argument("--effort", type=int, default=400_000, metavar="N", help="solver steps for one wide query")
+    parser.add_argument("--effort", type=int, default=600_000, metavar="N", help="solver steps for one wide query")
     parser.add_argument("--self-test", action="store_true", help="only test the prover, and show its counterexamples")
     parser.add_argument("-j", type=int, default=os.cpu_count(), metavar="N", help="how many solvers to run at once")
     return parser.parse_args()
@@ -50,7 +50,9 @@ def prove_all(args: argparse.Namespace, settings: Settings, chosen: list[rules.R
     batches = [chosen[start : start + BATCH] for start in range(0, len(chosen), BATCH)]
     proved = in_part = 0
     with ProcessPoolExecutor(args.j) as pool:
-        for batch, verdicts in zip(batches, pool.map(partial(prove_batch, args.solver, settings), batches), strict=True):
+        for batch, verdicts in zip(
+            batches, pool.map(partial(prove_batch, args.solver, settings), batches), strict=True
+        ):
             for rule, verdict in zip(batch, verdicts, strict=True):
                 proved += verdict.is_proved
                 in_part += verdict.is_proved and verdict.remark != ""
@@ -71,7 +73,9 @@ def main() -> int:
     if args.self_test or not (args.filter or args.rules):
         with Solver(args.solver) as solver:
             agrees = selftest.check_encoding(solver, tool)
-            refutes = selftest.check_refutations(solver, tool, Settings([1, 5, 8, 64], False, args.effort), args.self_test)
+            refutes = selftest.check_refutations(
+                solver, tool, Settings([1, 5, 8, 64], False, args.effort), args.self_test
+            )
         if args.self_test or not (agrees and refutes):
             return 0 if agrees and refutes else 1
     loaded = rules.load(tool, args.rules)

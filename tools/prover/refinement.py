@@ -14,7 +14,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from rules import Form, Term
-from semantics import Operation, Value, address, as_float, bounds, float_bits, to_float
+from semantics import SHIFTS, Operation, Value, address, as_float, bounds, float_bits, to_float
 from smt import Formula, Sort, all_of, any_of, bit, extract, is_set, negation, number
 
 # The ways for the pattern to pick that are tried. With fewer than all, a right rule may fail, but no wrong one passes.
@@ -24,7 +24,22 @@ PERMISSIONS = ("reassoc", "arcp", "contract", "afn")
 # Whatever these answer, the rule must be right.
 PROFITABILITY = ("one_use", "is_constant", "is_vector", "is_legal", "folds", "narrows", "widens")
 # An intrinsic's call may have attributes that make it poison.
-CALLS = ("min", "max", "abs", "cmp", "bswap", "bitreverse", "ctpop", "ctlz", "cttz", "fsh", "_sat", "_of", "sqrt", "sign")
+CALLS = (
+    "min",
+    "max",
+    "abs",
+    "cmp",
+    "bswap",
+    "bitreverse",
+    "ctpop",
+    "ctlz",
+    "cttz",
+    "fsh",
+    "_sat",
+    "_of",
+    "sqrt",
+    "sign",
+)
 
 Pick = Callable[[Term], Value]
 
@@ -274,10 +289,24 @@ class Obligation:
             has_no_object = all_of(*(f"(= {end} {number(0, old.sort.width)})" for end in bounds(old)))
             same = any_of(same, all_of(has_no_object, f"(= {address(old)} {address(new)})"))
         if old.sort.kind == "float":
-            nans, zeros = (f"(and ({test} {as_float(old)}) ({test} {as_float(new)}))" for test in ("fp.isNaN", "fp.isZero"))
+            nans, zeros = (
+                f"(and ({test} {as_float(old)}) ({test} {as_float(new)}))" for test in ("fp.isNaN", "fp.isZero")
+            )
             same = any_of(same, nans, all_of(self.flags[self.form.pattern].get("nsz", "false"), zeros))
         agrees = any_of(old.poison, all_of(negation(new.poison), same))
         return any_of(*undefined, all_of(negation(any_of(*self.result_faults)), agrees))
+
+    def cases(self) -> list[str]:
+        """Cases that cover everything, in each of which a shift amount or a power of two is a number; or none."""
+        shifts = [term.args[1] for term in self.form.pattern.walk() if term.head in SHIFTS]
+        counted = [term.args[0] for clause in self.form.clauses for term in clause.term.walk() if term.head == "ctpop"]
+        for subject in (term for term in counted + shifts if not term.args and term.slot is not None):
+            value = self.match(subject, self.picking({}), [])
+            width = value.sort.width
+            numbers = (1 << index if subject in counted else index for index in range(width))
+            cases = [f"(= {value.bits} {number(each, width)})" for each in numbers]
+            return [*cases, negation(any_of(*cases))]
+        return []
 
     def describe(self, model: dict[str, str]) -> str:
         """A counterexample, in the rule's own names."""

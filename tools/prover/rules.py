@@ -90,7 +90,11 @@ def steps(form: Form) -> list[Form]:
     users = [form.result, *(clause.term for clause in others)]
     uses = [arg for user in users for term in user.walk() if term.head != "one_use" for arg in [*term.args, user]]
     inner = {term.slot for term in named.walk() if term.args and term.slot is not None} if named else set()
-    if not named or any(term.kept for term in named.walk()) or any(term.slot in inner for term in [*uses, *simpler.walk()]):
+    if (
+        not named
+        or any(term.kept for term in named.walk())
+        or any(term.slot in inner for term in [*uses, *simpler.walk()])
+    ):
         return [replace(form, clauses=others)]
     lemma = replace(form, pattern=named, clauses=form.clauses[:position], result=simpler)
     freed = {term.slot for term in simpler.walk()} - {None}

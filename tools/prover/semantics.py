@@ -115,7 +115,9 @@ class Operation:
         signs_differ = f"(distinct {is_set(a, top)} {is_set(b, top)})"
         self.promise("samesign", signs_differ)
         less = self.formula.share(f"(xor (bvult {a} {b}) (and {is_set(predicate, 3)} {signs_differ}))")
-        return bit(f"(ite (= {a} {b}) {is_set(predicate, 0)} (ite {less} {is_set(predicate, 2)} {is_set(predicate, 1)}))")
+        return bit(
+            f"(ite (= {a} {b}) {is_set(predicate, 0)} (ite {less} {is_set(predicate, 2)} {is_set(predicate, 1)}))"
+        )
 
     def cast(self) -> str:
         """As in a rule's result, the types say whether bits are added or dropped."""

@@ -4,8 +4,6 @@ import re
 import subprocess
 from dataclasses import dataclass
 
-BIT_BLASTING = "(then simplify propagate-values solve-eqs simplify max-bv-sharing bit-blast aig sat)"
-
 
 @dataclass(frozen=True)
 class Sort:
@@ -121,8 +119,10 @@ class Solver:
         question = f"{formula.declarations()}(assert {text})"
         if question in self.unsatisfiable:
             return "unsat"
-        tactic = "qffpbv" if "fp." in text else BIT_BLASTING
-        answer = self.ask(f"(push){question}(set-option :rlimit {effort})(check-sat-using {tactic})(set-option :rlimit 0)")
+        tactic = "qffpbv" if "fp." in text else "qfbv"
+        answer = self.ask(
+            f"(push){question}(set-option :rlimit {effort})(check-sat-using {tactic})(set-option :rlimit 0)"
+        )
         if answer == "unsat":
             self.unsatisfiable.add(question)
         model = {}

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::Cleaner;
 use crate::analysis::motion::is_safe_to_speculate_at;
 use crate::ir::{BinaryOp, Block, Cursor, Edge, Flags, Function, Inst, MdKind, Op, Position, Type, Value};
+use crate::transform::simplify::simplify_to_value;
 use crate::transform::utils::edges::fold_to_jump;
 
 /// How many instructions an arm may have, however cheap.
@@ -245,11 +246,15 @@ impl Cleaner<'_> {
         if onward.index == way {
             first = cursor.binary(BinaryOp::Xor, first, Value::TRUE);
         }
-        let either = match way {
-            0 => cursor.select(first, Value::TRUE, conditions[1]),
-            _ => cursor.select(first, conditions[1], Value::FALSE),
+        let operands = match way {
+            0 => [first, Value::TRUE, conditions[1]],
+            _ => [first, conditions[1], Value::FALSE],
         };
-        self.func.set_operand(ends[1], 0, either);
+        let joined = cursor.select(operands[0], operands[1], operands[2]);
+        // Tests that cover every case decide the branch now, as no run of `simplify` may follow.
+        let decided = simplify_to_value(self.func, ctx, Op::Select, Flags::empty(), Type::I1, &operands);
+        self.func.set_operand(ends[1], 0, decided.unwrap_or(joined));
+        crate::transform::utils::dead::erase_if_dead(ctx, self.func, joined);
         if first_weights.or(weights).is_some() {
             let ([first, then], total) = (
                 [first_weights, weights].map(|known| known.unwrap_or([1, 1])),

@@ -8,8 +8,11 @@ use super::opcodes::{self, Form};
 use super::{Site, numbers, resizing, simplify_to_value};
 use crate::analysis::value_facts::{self, IntFacts, ScopedFacts, tracked_width};
 use crate::ir::eval::{LaneKind, LaneOp};
-use crate::ir::{CastOp, Flags, IntPredicate, Intrinsic, Op, Type, Value};
+use crate::ir::{BinaryOp, CastOp, Flags, IntPredicate, Intrinsic, Op, Type, Value};
 use crate::target::Target;
+
+/// How many operations are looked through for the bits of a vector or a wide integer.
+const BITS_DEPTH: u32 = 3;
 
 /// What is at hand for an instruction that a walk has come to.
 #[derive(Clone, Copy)]
@@ -52,6 +55,31 @@ impl<'a> Site<'a> {
             }
             _ => leaf(value),
         })
+    }
+
+    /// The bits that may be 1 in `value`, or in any of its lanes. The analyses know only scalars of at most 64 bits, so
+    /// others are followed through masks and shifts, which is how they are put together.
+    fn maybe_ones(&self, value: Value, width: u32, depth: u32) -> u128 {
+        if let Some(facts) = self.facts(value) {
+            return facts.possible_ones().into();
+        }
+        let all = numbers::all_ones(width);
+        let Some((op, operands)) = self.func.definition(value).filter(|_| depth > 0) else {
+            return numbers::bits_of(self.ctx, value).unwrap_or(all);
+        };
+        let inner = |index: usize| self.maybe_ones(operands[index], width, depth - 1);
+        let amount = || numbers::bits_of(self.ctx, operands[1]).filter(|&amount| amount < width.into());
+        match op {
+            Op::Binary(BinaryOp::And) => inner(0) & inner(1),
+            Op::Binary(BinaryOp::Or | BinaryOp::Xor) => inner(0) | inner(1),
+            Op::Binary(BinaryOp::Shl) => amount().map_or(all, |amount| inner(0) << amount & all),
+            Op::Binary(BinaryOp::LShr) => amount().map_or(all, |amount| inner(0) >> amount),
+            Op::Cast(CastOp::ZExt) => match self.ctx.scalar_type(self.type_of(operands[0])).int_width() {
+                Some(narrow) => self.maybe_ones(operands[0], narrow, depth - 1),
+                None => all,
+            },
+            _ => all,
+        }
     }
 
     /// Which of `nuw` and `nsw` hold for cutting `value` to `width` bits.
@@ -97,8 +125,10 @@ impl Matcher<'_> {
         let scalar = |index: usize| self.scalar(self.term(term.args[index]));
         let holds = match question {
             Question::Width => return numbers::literal(ctx, Kind::Int(self.width(ty)?.into()), self.type_of(term)),
-            Question::MaybeOnes => return self.bits(subject, IntFacts::possible_ones, u128::MAX),
-            Question::KnownOnes => return self.bits(subject, IntFacts::ones, 0),
+            Question::MaybeOnes => return Some(site.maybe_ones(self.value(subject)?, ty.int_width()?, BITS_DEPTH)),
+            Question::KnownOnes => {
+                return Some(site.facts(self.value(subject)?).map_or(0, |facts| facts.ones().into()));
+            }
             Question::IsNormalPowerOfTwo => self.is_normal_power_of_two(self.number(subject)?, ty)?,
             Question::Decide => self.decide(subject)?,
             Question::Known => self.decide(subject) == Some(true),
@@ -128,7 +158,7 @@ impl Matcher<'_> {
             Question::Folds => site.may_plan() && self.folds(subject) == Some(true),
             Question::Narrows => resizing::narrows(site, self.value(subject)?),
             Question::Widens => {
-                let is_signed = self.number(self.term(term.args[1]))? == 1;
+                let is_signed = self.argument(term, 1)? == 1;
                 resizing::widens(site, self.value(subject)?, is_signed)
             }
         };
@@ -152,20 +182,9 @@ impl Matcher<'_> {
         (!ty.is_vector()).then_some(value)
     }
 
-    /// Some of the bits of an integer, as `pick` finds them in its facts.
-    fn bits(&self, term: &Term, pick: fn(&IntFacts) -> u64, unknown: u128) -> Option<u128> {
-        let value = self.value(term)?;
-        if let Some(bits) = numbers::bits_of(self.site.ctx, value) {
-            return Some(bits);
-        }
-        match self.site.facts(value) {
-            Some(facts) => Some(pick(&facts).into()),
-            None => Some(unknown & numbers::all_ones(self.type_of(term).int_width()?)),
-        }
-    }
-
+    #[inline]
     fn comparison(&self, term: &Term) -> Option<(IntPredicate, [Value; 2])> {
-        let predicate = opcodes::int_predicate(self.number(self.term(term.args[0]))? as u32)?;
+        let predicate = opcodes::int_predicate(self.argument(term, 0)? as u32)?;
         let left = self.scalar(self.term(term.args[1]))?;
         let right = self.scalar(self.term(term.args[2]))?;
         Some((predicate, [left, right]))

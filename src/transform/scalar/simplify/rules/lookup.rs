@@ -22,17 +22,11 @@ pub fn first_match(site: &Site<'_>, operation: Operation<'_>) -> Option<Value> {
     Some(result)
 }
 
+#[inline(always)]
 fn try_rules(site: &Site<'_>, tables: &Tables, operation: Operation<'_>) -> Option<(Candidate, Value)> {
-    let candidates = candidates(site, tables, operation);
-    if candidates.is_empty() {
-        return None;
-    }
-    let lacking = !traits_of(site, operation);
-    let predicate = operation.immediate as u8;
     let mut matcher = None;
-    for &candidate in candidates {
-        let wanted = candidate.needs >> traits::PREDICATE_SHIFT;
-        if candidate.needs & lacking != 0 || wanted != 0 && wanted != predicate {
+    for &candidate in candidates(site, tables, operation) {
+        if candidate.needs != 0 && !has_traits(site, operation, candidate.needs) {
             continue;
         }
         let matcher = matcher.get_or_insert_with(|| Matcher::new(site, tables));
@@ -43,27 +37,28 @@ fn try_rules(site: &Site<'_>, tables: &Tables, operation: Operation<'_>) -> Opti
     None
 }
 
-#[inline]
+#[inline(always)]
 fn candidates<'t>(site: &Site<'_>, tables: &'t Tables, operation: Operation<'_>) -> &'t [Candidate] {
     let nodes = &*tables.nodes;
+    let edges = &*tables.edges;
     let operands = operation.operands;
     let mut node = &nodes[usize::from(tables.roots[operation.opcode as usize])];
     loop {
-        let key = match node.feature {
+        let subject = match node.feature {
             Feature::Leaf => return &tables.candidates[node.members.range()],
-            Feature::Operand(index) => value_key(site, operands.get(usize::from(index))),
-            Feature::Inner(outer, inner) => {
-                let parent = operands
-                    .get(usize::from(outer))
-                    .and_then(|&value| definition(site, value));
-                value_key(site, parent.and_then(|parent| parent.operands.get(usize::from(inner))))
-            }
+            Feature::Operand(index) => operands.get(usize::from(index)),
+            Feature::Inner(outer, inner) => operands
+                .get(usize::from(outer))
+                .and_then(|&value| definition(site, value)?.operands.get(usize::from(inner))),
         };
+        let key = value_key(site, subject);
         let mut next = node.default;
         if key != key::OTHER {
-            let edge = tables.edges[node.members.range()].iter().find(|edge| edge.key >= key);
-            if let Some(edge) = edge.filter(|edge| edge.key == key) {
-                next = edge.node;
+            for edge in &edges[node.members.range()] {
+                if edge.key >= key {
+                    next = if edge.key == key { edge.node } else { next };
+                    break;
+                }
             }
         }
         node = &nodes[usize::from(next)];
@@ -77,20 +72,25 @@ pub fn definition<'a>(site: &Site<'a>, value: Value) -> Option<Operation<'a>> {
     Operation::of(site.ctx, site.func.op(inst), site.func.operands(inst))
 }
 
-/// The traits of an instruction, with all the bits of the predicate set.
-#[inline]
-fn traits_of(site: &Site<'_>, operation: Operation<'_>) -> u8 {
-    let mut found = u8::MAX << traits::PREDICATE_SHIFT;
-    if matches!(operation.operands, [.., left, right] if left == right) {
-        found |= traits::SAME_OPERANDS;
+#[inline(always)]
+fn has_traits(site: &Site<'_>, operation: Operation<'_>, needs: u8) -> bool {
+    let predicate = needs >> traits::PREDICATE_SHIFT;
+    if predicate != 0 && u32::from(predicate) != operation.immediate {
+        return false;
     }
-    let Some(&last) = operation.operands.last() else {
-        return found;
-    };
-    match site.ctx.scalar_type(site.func.type_of(site.ctx, last)) {
-        Type::I1 => found | traits::CONDITION,
-        ty if ty.is_ptr() => found | traits::POINTER,
-        _ => found,
+    if needs & traits::SAME_OPERANDS != 0 && !matches!(operation.operands, [.., left, right] if left == right) {
+        return false;
+    }
+    match operation.operands.last() {
+        Some(&last) if needs & (traits::CONDITION | traits::POINTER) != 0 => {
+            let ty = site.ctx.scalar_type(site.func.type_of(site.ctx, last));
+            if needs & traits::CONDITION != 0 {
+                ty == Type::I1
+            } else {
+                ty.is_ptr()
+            }
+        }
+        _ => true,
     }
 }
 
@@ -121,6 +121,7 @@ fn constant_key(ctx: &Context, value: Value) -> u8 {
         _ if bits == all_ones => key::ALL_ONES,
         _ if bits == all_ones >> 1 => key::INT_MAX,
         _ if bits - 1 == all_ones >> 1 => key::INT_MIN,
+        _ if bits & (bits - 1) == 0 => key::POWER_OF_TWO,
         _ => key::NUMBER,
     }
 }

@@ -13,6 +13,7 @@ pub struct Matcher<'a> {
     pub site: &'a Site<'a>,
     tables: &'a Tables,
     terms: &'a [Term],
+    rules: &'a [Rule],
     /// By slot.
     pub values: [Value; SLOTS],
     /// By slot, the bits of the constants.
@@ -37,6 +38,7 @@ impl<'a> Matcher<'a> {
             site,
             tables,
             terms: &tables.terms,
+            rules: &tables.rules,
             values: [Value::PENDING; SLOTS],
             numbers: [0; SLOTS],
             types,
@@ -46,13 +48,13 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn term(&self, place: u16) -> &'a Term {
         &self.terms[usize::from(place)]
     }
 
     /// The scalar type of a term.
-    #[inline]
+    #[inline(always)]
     pub fn type_of(&self, term: &Term) -> Type {
         self.types[usize::from(term.ty) % TYPES]
     }
@@ -61,7 +63,7 @@ impl<'a> Matcher<'a> {
     #[inline]
     pub fn attempt(&mut self, candidate: Candidate, operation: Operation<'_>) -> Option<Value> {
         let site = self.site;
-        let rule = &self.tables.rules[usize::from(candidate.rule)];
+        let rule = &self.rules[usize::from(candidate.rule)];
         if rule.builds && !site.may_plan() {
             return None;
         }
@@ -70,7 +72,7 @@ impl<'a> Matcher<'a> {
         self.kept = rule.kept;
         let applies = self.match_operation(self.term(rule.pattern), operation, site.flags, site.ty)
             && self.match_types(rule)
-            && self.satisfy_clauses(rule);
+            && (rule.clauses.start == rule.clauses.end || self.satisfy_clauses(rule));
         if !applies {
             return None;
         }
@@ -101,13 +103,16 @@ impl<'a> Matcher<'a> {
         if !immediate_fits || patterns.len() != operation.operands.len() {
             return false;
         }
-        for (index, &pattern) in patterns.iter().enumerate() {
-            let operand = operation.operands[index ^ usize::from(is_swapped)];
-            if !self.match_value(self.term(pattern), operand) {
-                return false;
+        match (patterns, operation.operands) {
+            (&[first, second], &[left, right]) => {
+                let [left, right] = if is_swapped { [right, left] } else { [left, right] };
+                self.match_value(self.term(second), right) && self.match_value(self.term(first), left)
+            }
+            (_, operands) => {
+                let mut pairs = patterns.iter().zip(operands);
+                pairs.all(|(&pattern, &operand)| self.match_value(self.term(pattern), operand))
             }
         }
-        true
     }
 
     #[inline(always)]
@@ -151,7 +156,7 @@ impl<'a> Matcher<'a> {
         self.fill_number(slot, bits)
     }
 
-    #[inline]
+    #[inline(always)]
     fn fill_number(&mut self, slot: usize, bits: u128) -> bool {
         if self.filled & 1 << slot != 0 {
             return self.numbers[slot] == bits;
@@ -174,7 +179,7 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn match_immediate(&mut self, place: u16, immediate: u32) -> bool {
         let term = self.term(place);
         match term.kind {
@@ -186,11 +191,13 @@ impl<'a> Matcher<'a> {
 
     /// Rules speak of an index and a scale that both have the pointer's index type.
     fn match_scale(&mut self, term: &Term, operation: Operation<'_>, ty: Type) -> bool {
+        if !self.match_immediate(term.args[2], operation.immediate) {
+            return false;
+        }
         let ctx = self.site.ctx;
         let index_type = ctx.index_type(ctx.scalar_type(ty));
         let scale_width = u32::BITS - operation.immediate.leading_zeros();
-        self.match_immediate(term.args[2], operation.immediate)
-            && ctx.scalar_type(self.site.type_of(operation.operands[1])) == index_type
+        ctx.scalar_type(self.site.type_of(operation.operands[1])) == index_type
             && Some(scale_width) <= index_type.int_width()
     }
 

@@ -2,14 +2,14 @@
 
 use smallvec::SmallVec;
 
-use super::language::tables::{Kind, Opcode, Term};
+use super::language::tables::{Kind, Opcode, PREDICATE, Term};
 use super::language::vocabulary::predicate::{EQUAL, GREATER, LESS, SIGNED};
 use super::matcher::Matcher;
 use super::opcodes::{self, Form};
 use crate::ir::eval::{LaneKind, LaneOp, int};
 use crate::ir::{CastOp, Constant, Context, Flags, FloatPredicate, Op, Type, Value};
 
-#[inline]
+#[inline(always)]
 pub fn all_ones(width: u32) -> u128 {
     u128::MAX >> (128 - width)
 }
@@ -76,7 +76,7 @@ fn convert_double(ctx: &Context, bits: u64, ty: Type) -> Option<u128> {
 }
 
 /// Whether a comparison of integers with the predicate `code` holds.
-#[inline]
+#[inline(always)]
 fn compare(code: u8, width: u32, left: u128, right: u128) -> bool {
     let bias = if code & SIGNED == 0 { 0 } else { 1 << (width - 1) };
     let outcome = match (left ^ bias).cmp(&(right ^ bias)) {
@@ -104,25 +104,43 @@ pub fn directed(cast: CastOp, flags: Flags, from_width: u32, to_width: u32) -> (
 
 impl Matcher<'_> {
     /// The bits of a term that [is a number](Term::is_number).
-    #[inline]
+    #[inline(always)]
     pub fn number(&self, term: &Term) -> Option<u128> {
         match term.kind {
             Kind::Constant => Some(self.numbers[usize::from(term.slot)]),
-            Kind::Int(small @ (0 | 1)) => Some(small as u128),
+            Kind::Int(small @ 0..) if small <= 1 || term.ty == PREDICATE && small < 256 => Some(small as u128),
             _ => self.computed_number(term),
         }
     }
 
+    #[inline(always)]
+    pub fn argument(&self, term: &Term, index: usize) -> Option<u128> {
+        self.number(self.term(term.args[index]))
+    }
+
     fn computed_number(&self, term: &Term) -> Option<u128> {
-        let arg = |index: usize| self.number(self.term(term.args[index]));
+        use Opcode::*;
         match term.kind {
-            Kind::Op(Opcode::Select) => arg(if arg(0)? == 1 { 1 } else { 2 }),
-            Kind::Op(Opcode::ICmp) => {
+            Kind::Op(Select) => self.argument(term, if self.argument(term, 0)? == 1 { 1 } else { 2 }),
+            Kind::Op(ICmp) => {
                 let width = self.type_of(self.term(term.args[1])).int_width()?;
-                Some(compare(arg(0)? as u8, width, arg(1)?, arg(2)?).into())
+                let code = self.argument(term, 0)? as u8;
+                Some(compare(code, width, self.argument(term, 1)?, self.argument(term, 2)?).into())
             }
-            Kind::Op(Opcode::And) => Some(arg(0)? & arg(1)?),
-            Kind::Op(Opcode::Xor) => Some(arg(0)? ^ arg(1)?),
+            // Most conditions need only these, which cannot fail.
+            Kind::Op(opcode @ (Add | Sub | And | Or | Xor)) if term.flags == 0 => {
+                let left = self.argument(term, 0)?;
+                let right = self.argument(term, 1)?;
+                let bits = match opcode {
+                    Add => left.wrapping_add(right),
+                    Sub => left.wrapping_sub(right),
+                    And => left & right,
+                    Or => left | right,
+                    _ => left ^ right,
+                };
+                Some(bits & all_ones(self.type_of(term).int_width()?))
+            }
+            Kind::Op(CtPop) => Some(self.argument(term, 0)?.count_ones().into()),
             Kind::Op(_) => self.compute(term, Flags::from_bits_retain(term.flags)),
             Kind::Ask(question) => self.answer(question, term),
             kind => literal(self.site.ctx, kind, self.type_of(term)),
@@ -149,7 +167,7 @@ impl Matcher<'_> {
             Some(Form::Instruction(op)) => LaneKind::of(op)?,
             Some(Form::Call(intrinsic)) if self.exists_at(opcode, to) => LaneKind::Intrinsic(intrinsic),
             None if opcode == Opcode::FCmp => {
-                let code = self.number(self.term(term.args[0]))?;
+                let code = self.argument(term, 0)?;
                 LaneKind::FCmp(FloatPredicate::ALL[code as usize & 15])
             }
             _ => return None,

@@ -19,11 +19,7 @@ impl Matcher<'_> {
             Kind::Undef => Some(ctx.undef(ty)),
             Kind::Poison => Some(ctx.poison(ty)),
             Kind::Op(Opcode::Select) if self.term(term.args[0]).is_number => {
-                let arm = if self.number(self.term(term.args[0]))? == 1 {
-                    1
-                } else {
-                    2
-                };
+                let arm = if self.argument(term, 0)? == 1 { 1 } else { 2 };
                 self.build(self.term(term.args[arm]), shape)
             }
             Kind::Op(opcode) => self.build_operation(term, opcode, ty),
@@ -44,8 +40,8 @@ impl Matcher<'_> {
             operands.push(self.build(operand, shape)?);
         }
         let immediate = match opcode {
-            Opcode::ICmp | Opcode::FCmp => self.number(self.term(term.args[0]))? & 15,
-            Opcode::PtrAdd => self.number(self.term(term.args[2]))?,
+            Opcode::ICmp | Opcode::FCmp => self.argument(term, 0)? & 15,
+            Opcode::PtrAdd => self.argument(term, 2)?,
             _ => 0,
         };
         let operation = Operation {

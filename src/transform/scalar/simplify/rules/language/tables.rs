@@ -51,6 +51,9 @@ pub struct Term {
     /// Places in [`Tables::terms`].
     pub args: [u16; 3],
     pub arity: u8,
+    /// Which arguments are an instruction's operands: all but a predicate and a scale.
+    pub first_operand: u8,
+    pub operand_count: u8,
     /// Which of the rule's types it has.
     pub ty: u8,
     /// Where a match keeps its value.
@@ -74,14 +77,9 @@ impl Term {
         &self.args[..usize::from(self.arity)]
     }
 
-    /// The arguments that are an instruction's operands: all but a predicate and a scale.
     #[inline]
     pub fn operands(&self) -> &[u16] {
-        match self.kind {
-            Kind::Op(Opcode::ICmp | Opcode::FCmp) => &self.args[1..],
-            Kind::Op(Opcode::PtrAdd) => &self.args[..2],
-            _ => self.args(),
-        }
+        &self.args[usize::from(self.first_operand)..][..usize::from(self.operand_count)]
     }
 }
 
@@ -189,8 +187,9 @@ pub mod key {
     pub const ALL_ONES: u8 = 4;
     pub const INT_MIN: u8 = 5;
     pub const INT_MAX: u8 = 6;
-    pub const NUMBER: u8 = 7;
-    pub const UNDEFINED: u8 = 8;
+    pub const POWER_OF_TWO: u8 = 7;
+    pub const NUMBER: u8 = 8;
+    pub const UNDEFINED: u8 = 9;
 
     #[inline]
     pub const fn of(opcode: super::Opcode) -> u8 {

@@ -5,7 +5,9 @@
 
 use std::collections::HashMap;
 
-use super::tables::{BOOL, Candidate, Edge, Feature, Kind, Node, Opcode, Rule, Span, Tables, Term, class, key, traits};
+use super::tables::{
+    BOOL, Candidate, Edge, Feature, Kind, NO_SLOT, Node, Opcode, Rule, Span, Tables, Term, class, key, traits,
+};
 use super::vocabulary::predicate;
 
 /// In the order in which they are looked at.
@@ -50,7 +52,7 @@ pub fn grow(tables: &mut Tables) -> Result<(), String> {
             by_opcode[opcode as usize].push(rows.len());
             rows.push(Row {
                 candidate,
-                accepts: FEATURES.map(|feature| accepted_keys(tables, root, swaps, feature)),
+                accepts: FEATURES.map(|feature| accepted_keys(tables, rule, swaps, feature)),
             });
         }
     }
@@ -151,7 +153,8 @@ fn keys(members: &[u8]) -> Keys {
     members.iter().fold(0, |keys, key| keys | 1 << key)
 }
 
-fn accepted_keys(tables: &Tables, root: &Term, swaps: u8, feature: Feature) -> Keys {
+fn accepted_keys(tables: &Tables, rule: &Rule, swaps: u8, feature: Feature) -> Keys {
+    let root = &tables.terms[usize::from(rule.pattern)];
     let operand = |parent: &Term, index: u8| {
         let index = index ^ u8::from(parent.swap & swaps != 0);
         let place = parent.operands().get(usize::from(index))?;
@@ -162,7 +165,29 @@ fn accepted_keys(tables: &Tables, root: &Term, swaps: u8, feature: Feature) -> K
         Feature::Inner(outer, inner) => operand(root, outer).and_then(|parent| operand(parent, inner)),
         Feature::Leaf => None,
     };
-    pattern.map_or(ALL_KEYS, value_keys)
+    match pattern {
+        Some(constant) if constant.kind == Kind::Constant && wants_power_of_two(tables, rule, constant.slot) => {
+            keys(&[key::TRUE, key::ONE, key::INT_MIN, key::POWER_OF_TWO])
+        }
+        _ => pattern.map_or(ALL_KEYS, value_keys),
+    }
+}
+
+/// Whether one of the clauses is `is_power_of_two` of the constant in `slot`: `ctpop(C) == 1`.
+fn wants_power_of_two(tables: &Tables, rule: &Rule, slot: u8) -> bool {
+    let term = |place: u16| &tables.terms[usize::from(place)];
+    let wanted = [
+        Kind::Int(predicate::EQUAL.into()),
+        Kind::Op(Opcode::CtPop),
+        Kind::Int(1),
+    ];
+    tables.clauses[rule.clauses.range()].iter().any(|clause| {
+        let test = term(clause.term);
+        clause.slot == NO_SLOT
+            && test.kind == Kind::Op(Opcode::ICmp)
+            && test.args.map(|arg| term(arg).kind) == wanted
+            && term(term(test.args[1]).args[0]).slot == slot
+    })
 }
 
 fn needed_traits(tables: &Tables, rule: &Rule, swaps: u8) -> u8 {
@@ -204,11 +229,11 @@ fn value_keys(term: &Term) -> Keys {
     use key::*;
     match term.kind {
         Kind::Value | Kind::Ask(_) => ALL_KEYS,
-        Kind::Constant => keys(&[ZERO, TRUE, ONE, ALL_ONES, INT_MIN, INT_MAX, NUMBER]),
+        Kind::Constant => keys(&[ZERO, TRUE, ONE, ALL_ONES, INT_MIN, INT_MAX, POWER_OF_TWO, NUMBER]),
         Kind::Int(0) | Kind::Null => keys(&[ZERO]),
         Kind::Int(1) => keys(&[ONE, TRUE]),
         Kind::Int(-1) => keys(&[ALL_ONES, TRUE]),
-        Kind::Int(_) => keys(&[ALL_ONES, INT_MIN, INT_MAX, NUMBER]),
+        Kind::Int(_) => keys(&[ALL_ONES, INT_MIN, INT_MAX, POWER_OF_TWO, NUMBER]),
         Kind::Float(_) => keys(&[NUMBER]),
         // In one or two bits these are also 0, 1 or -1. Rules about the extremes are of no use there.
         Kind::IntMin => keys(&[INT_MIN]),

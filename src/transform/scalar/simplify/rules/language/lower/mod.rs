@@ -211,6 +211,8 @@ impl<'a> Lowering<'a> {
             kind,
             args: [0; 3],
             arity: 0,
+            first_operand: 0,
+            operand_count: 0,
             ty: 0,
             slot: NO_SLOT,
             flags: 0,
@@ -370,6 +372,8 @@ impl<'a> Lowering<'a> {
         let term = &mut self.drafts[draft].term;
         term.args = args;
         term.arity = arity as u8;
+        term.first_operand = signature.starts_with('P').into();
+        term.operand_count = term.arity - term.first_operand - u8::from(kind == Kind::Op(Opcode::PtrAdd));
         let gives_number = !matches!(kind, Kind::Op(Opcode::Freeze | Opcode::IntToPtr));
         term.is_number |= all_numbers && gives_number && part != Part::Pattern;
         self.apply_modifiers(expr, draft, part)?;

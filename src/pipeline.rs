@@ -22,8 +22,12 @@ use crate::transform::load_pre::LoadPre;
 use crate::transform::load_store_merge::{LoadStoreMerge, LoadStoreMergeOptions};
 use crate::transform::load2aload::Load2Aload;
 use crate::transform::loop_load_elim::LoopLoadElim;
+use crate::transform::loop_nest::LoopNest;
+use crate::transform::loop_peel::LoopPeel;
 use crate::transform::loop_rotate::LoopRotate;
+use crate::transform::loop_split::LoopSplit;
 use crate::transform::loop_unroll::LoopUnroll;
+use crate::transform::loop_unswitch::LoopUnswitch;
 use crate::transform::loop_vectorize::LoopVectorize;
 use crate::transform::memcpy_forward::MemcpyForward;
 use crate::transform::merge_functions::MergeFunctions;
@@ -85,6 +89,13 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
         .then(LoopRotate::default())
         .then(Licm::default())
         .then(simplify.clone());
+    // A loop whose iterations have become alike loses branches, so that more can leave it.
+    let after_reshaping = Pipeline::new()
+        .then(simplify.clone())
+        .then(cfg.clone())
+        .then(Licm::default())
+        .then(simplify.clone());
+    let with_closed_forms = after_reshaping.clone().then(IndVars::default());
     // Unrolling makes indices constant, so that arrays can be split, and makes the loop around innermost.
     let after_unrolling = Pipeline::new()
         .then(simplify.clone())
@@ -97,6 +108,13 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
             LoopUnroll::default(),
             Pipeline::new().then(simplify.clone()).then(sroa.clone()),
         ));
+    // The iterations that now run side by side share loads and stores, and keep their sums in registers.
+    let after_jamming = Pipeline::new()
+        .then(simplify.clone())
+        .then(cfg.clone())
+        .then(Licm::default())
+        .then(simplify.clone())
+        .then(Dse::default());
     // A constant trip count leaves the vector loop and the scalar one few rounds each.
     let after_vectorizing = Pipeline::new()
         .then(simplify.clone())
@@ -128,8 +146,12 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
         .then(Licm::default())
         .then(simplify.clone()) // Bounds that have left their loops meet their values, and give trip counts.
         .then(FollowedUp(HoistChecks::default(), after_hoisting_checks))
-        .then(IndVars::default())
+        .then(FollowedUp(LoopUnswitch::default(), after_reshaping.clone()))
+        .then(FollowedUp(LoopPeel::default(), after_reshaping))
+        .then(FollowedUp(IndVars::default(), with_closed_forms.clone()))
         .then(FollowedUp(LoopUnroll::default(), after_unrolling))
+        .then(FollowedUp(LoopNest::default(), after_jamming))
+        .then(FollowedUp(LoopSplit::default(), with_closed_forms))
         .then(FollowedUp(LoopVectorize::default(), after_vectorizing)) // Loads that are carried in phis would stop it.
         // It wants loops as yet without carried loads.
         .then_if(pays(MemoryPasses::LOOP_LOAD_ELIM), LoopLoadElim::with_unrolling())
@@ -257,6 +279,21 @@ pub fn registry() -> Registry {
         .replacing(&["simple-loop-unswitch"]),
         PassEntry::new(IndVars::default(), "Widens and simplifies induction variables")
             .replacing(&["loop-idiom", "loop-deletion"]),
+        PassEntry::new(
+            LoopUnswitch::default(),
+            "Makes an invariant test once, before two copies of its loop",
+        ),
+        PassEntry::new(
+            LoopSplit::default(),
+            "Cuts a loop's range where a test turns, or where it overwrites what it reads",
+        )
+        .replacing(&["loop-bound-split"]),
+        PassEntry::new(LoopPeel::default(), "Writes out a first iteration that is special"),
+        PassEntry::new(
+            LoopNest::default(),
+            "Runs iterations of an outer loop side by side, in vectors or jammed",
+        )
+        .replacing(&["loop-unroll-and-jam", "loop-interchange"]),
         PassEntry::with_options(LoopUnroll::new, "Unrolls small loops, in full or in part"),
         PassEntry::new(
             LoopVectorize::default(),

@@ -5,6 +5,7 @@ pub mod alias;
 mod cache;
 pub mod call_graph;
 pub mod cost;
+pub mod dependence;
 pub mod dominators;
 pub mod frequency;
 pub mod library;
@@ -66,6 +67,10 @@ pub const PRINTABLE: &[Printable] = &[
     printable::<value_numbering::ValueNumbers>("value-numbers", "The instructions that are equal if memory allows"),
     printable::<scev::Evolutions>("scev", "Trip counts and recurrences"),
     printable::<loop_access::AccessReport>("loop-access", "Strides and dependences in innermost loops"),
+    printable::<dependence::DependenceReport>(
+        "dependences",
+        "The distances at which the accesses of each loop nest meet",
+    ),
     printable::<liveness::Liveness>(
         "liveness",
         "The values that are live at each block, and the register pressure",

@@ -15,9 +15,9 @@ mod vector;
 
 pub use control::{hoist_checks, jump_threading, remove_checks, simplify_cfg, switch_tables, tail_calls};
 pub use interprocedural::{global_dce, global_opt, heap_to_stack, infer_attrs, inline, merge_functions};
-pub use loops::{indvars, licm, loop_load_elim, loop_rotate, loop_unroll};
+pub use loops::{indvars, licm, loop_load_elim, loop_peel, loop_rotate, loop_split, loop_unroll, loop_unswitch};
 pub use memory::{
     address_type_promotion, dse, gvn_hoist, load_pre, load_store_merge, load2aload, memcpy_forward, sroa,
 };
 pub use scalar::{dce, reassociate, sccp, simplify, sink};
-pub use vector::{loop_vectorize, slp_vectorize};
+pub use vector::{loop_nest, loop_vectorize, slp_vectorize};

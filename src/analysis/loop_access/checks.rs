@@ -67,8 +67,8 @@ impl Span {
     }
 }
 
-/// A test, to be made just before a loop, that two spans stay apart.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A test to be made just before a loop: that two spans stay apart, or that a subscript stays in its range.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct OverlapCheck {
     /// It passes if in each pair the first is at least the second, as unsigned numbers.
@@ -76,6 +76,28 @@ pub struct OverlapCheck {
 }
 
 impl OverlapCheck {
+    /// Adds the test that `left` is at least `right`, unless their bounds decide it. False if it cannot pass.
+    pub fn require(&mut self, func: &Function, scev: &mut Scev<'_>, left: Expr, right: Expr) -> bool {
+        if left == right || self.at_least.contains(&(left, right)) {
+            return true;
+        }
+        let (left_low, left_high) = scev.bounds(func, left, false);
+        let (right_low, right_high) = scev.bounds(func, right, false);
+        if left_low < right_high {
+            self.at_least.push((left, right));
+        }
+        left_high >= right_low
+    }
+
+    /// Adds the tests of another check.
+    pub fn include(&mut self, other: &Self) {
+        for test in &other.at_least {
+            if !self.at_least.contains(test) {
+                self.at_least.push(*test);
+            }
+        }
+    }
+
     /// A test that no byte of `first` is ever a byte of `second`. It needs a bound on the trip count.
     pub fn whole_loop(
         ctx: &Context,
@@ -87,9 +109,15 @@ impl OverlapCheck {
     ) -> Option<Self> {
         let width = comparable_width(ctx, func, scev, first, second)?;
         let trips = scev.trip_count(func, this);
-        let (bound, mut at_least) = (trips.bound?, SmallVec::new());
+        // Where there are several exits, the latch is the one that usually ends the loop.
+        let bound = scev.latch_count(func, this).or(trips.bound)?;
+        let greatest = match trips.bound == Some(bound) {
+            true => trips.greatest.map(i128::from),
+            false => Some(scev.bounds(func, bound, false).1),
+        };
+        let mut at_least = SmallVec::new();
         let limit = (1 << (width - 2)) / first.stride.abs().max(second.stride.abs()).max(1);
-        if trips.greatest.is_none_or(|greatest| greatest > limit.unsigned_abs()) {
+        if greatest.is_none_or(|greatest| greatest > limit.into()) {
             at_least.push((scev.constant(64, limit), bound));
         }
         let count = scev.truncate(bound, width);

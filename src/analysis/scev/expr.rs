@@ -197,7 +197,7 @@ impl Scev<'_> {
         )
     }
 
-    fn term(&mut self, width: u32, atom: Atom, coefficient: i64) -> Expr {
+    pub(super) fn term(&mut self, width: u32, atom: Atom, coefficient: i64) -> Expr {
         self.intern(Sum {
             width,
             constant: 0,
@@ -211,7 +211,7 @@ impl Scev<'_> {
     }
 
     pub(super) fn opaque(&mut self, func: &Function, value: Value, width: u32) -> Expr {
-        let atom = self.intern_atom(AtomData::Value(value), value.as_inst().map(|inst| func.block_of(inst)));
+        let atom = self.intern_atom(AtomData::Value(value), self.home_of(func, value));
         self.term(width, atom, 1)
     }
 
@@ -495,7 +495,7 @@ impl Scev<'_> {
         let Some((base, offset)) = self.split_pointer(func, address) else {
             return address;
         };
-        let atom = self.intern_atom(AtomData::Address(base), base.as_inst().map(|inst| func.block_of(inst)));
+        let atom = self.intern_atom(AtomData::Address(base), self.home_of(func, base));
         let base = self.term(self.width(address), atom, 1);
         self.add(base, offset)
     }

@@ -14,8 +14,11 @@
 //! Nothing is computed until it is asked for, and each answer is kept. Depth and size have budgets, beyond which a
 //! value stands for itself.
 
+mod assume;
 mod bounds;
+mod closed_forms;
 mod describe;
+mod divide;
 mod expr;
 mod trips;
 mod values;
@@ -31,7 +34,7 @@ pub use trips::TripCount;
 
 use super::Analyses;
 use super::loops::{Loop, LoopInfo};
-use crate::ir::{Context, DomTree, Function, Value};
+use crate::ir::{Block, Context, DomTree, Function, Inst, Value};
 
 /// How far one query follows operands.
 const MAX_DEPTH: u32 = 32;
@@ -53,6 +56,8 @@ pub struct Scev<'a> {
     counting: bool,
     /// The extensions that were read without that count.
     provisional: Vec<(Value, values::Reading)>,
+    /// The loads that are [assumed](Self::assume_hoisted) to be made in a preheader.
+    hoisted: Vec<(Inst, Block)>,
 }
 
 impl<'a> Scev<'a> {
@@ -69,6 +74,7 @@ impl<'a> Scev<'a> {
             depth: 0,
             counting: false,
             provisional: Vec::new(),
+            hoisted: Vec::new(),
         }
     }
 

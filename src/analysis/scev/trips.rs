@@ -5,7 +5,7 @@ use super::expr::limits;
 use super::values::Reading;
 use super::{Expr, Extreme, Recurrence, Scev};
 use crate::analysis::loops::Loop;
-use crate::ir::{Block, Function, IntPredicate, Op};
+use crate::ir::{Block, Function, InstView, IntPredicate, Op, Value};
 
 /// The exits of one loop that are examined. Any more could only tighten the bound.
 const MAX_EXITS: usize = 8;
@@ -46,7 +46,9 @@ impl Scev<'_> {
         // What is read on the way must do without this count.
         self.counts.insert(this, TripCount::default());
         let outer = std::mem::replace(&mut self.counting, true);
-        let count = self.deeper(|scev| scev.count_trips(func, this)).unwrap_or_default();
+        let count = self
+            .deeper(|scev| scev.count_trips(func, this, None))
+            .unwrap_or_default();
         self.counting = outer;
         if !outer {
             self.provisional.drain(..).for_each(|key| _ = self.values.remove(&key));
@@ -55,7 +57,86 @@ impl Scev<'_> {
         count
     }
 
-    fn count_trips(&mut self, func: &Function, this: Loop) -> Option<TripCount> {
+    /// How many back edges a loop takes before its latch leaves it, unless another exit comes sooner.
+    pub fn latch_count(&mut self, func: &Function, this: Loop) -> Option<Expr> {
+        let latch = self.loops.latch(func, this)?;
+        let count = self.trip_count(func, this);
+        if count.exit == Some(latch) {
+            return count.bound;
+        }
+        let InstView::Branch {
+            condition,
+            if_true,
+            if_false,
+        } = func.view(func.terminator(latch))
+        else {
+            return None;
+        };
+        let stays_if = self.loops.contains(this, if_true);
+        if stays_if == self.loops.contains(this, if_false) {
+            return None;
+        }
+        self.count_while_holds(func, this, condition, stays_if)
+    }
+
+    /// The first iteration in which a comparison is not `truth`, unless the loop ends sooner. Each iteration must
+    /// branch on it before it goes round, and leave where it is not `truth`.
+    pub fn count_while_holds(&mut self, func: &Function, this: Loop, comparison: Value, truth: bool) -> Option<Expr> {
+        let InstView::ICmp(predicate, left, right) = func.view(comparison.as_inst()?) else {
+            return None;
+        };
+        let predicate = if truth { predicate } else { predicate.inverse() };
+        let fact = Fact { predicate, left, right };
+        let (count, _) = self.count_either_way(func, this, fact, false)?;
+        Some(count)
+    }
+
+    fn count_either_way(&mut self, func: &Function, this: Loop, fact: Fact, is_sole: bool) -> Option<(Expr, u64)> {
+        self.count_while(func, this, fact, is_sole)
+            .or_else(|| self.count_while(func, this, fact.swapped(), is_sole))
+            .or_else(|| self.count_until_met(func, this, fact))
+    }
+
+    /// The count of `low < high` where both move towards each other, as two pointers do that reverse an array.
+    fn count_until_met(&mut self, func: &Function, this: Loop, fact: Fact) -> Option<(Expr, u64)> {
+        let fact = match fact.predicate.unsigned() {
+            IntPredicate::Ult => fact,
+            IntPredicate::Ugt => fact.swapped(),
+            _ => return None,
+        };
+        if self.loops.is_invariant(func, this, fact.left) || self.loops.is_invariant(func, this, fact.right) {
+            return None;
+        }
+        let signed = fact.predicate.is_signed();
+        let header = self.loops.header(this);
+        let is_narrow = self.width_of(func.type_of(self.ctx, fact.left))? < 64;
+        let mut side = |value| {
+            let expr = self.extended_in(func, value, header, signed)?;
+            let Recurrence { start, step } = self.recurrence(expr, this)?;
+            let step = i32::try_from(self.as_constant(step)?).ok()?;
+            let keeps_order = step != 0 && (is_narrow || self.never_wraps(func, value, this, signed));
+            keeps_order.then(|| (self.as_integer(func, start), i64::from(step)))
+        };
+        let (start, rise) = side(fact.left)?;
+        let (end, fall) = side(fact.right)?;
+        if rise < 0 || fall > 0 {
+            return None;
+        }
+        let race = Race {
+            start,
+            step: rise - fall,
+            end,
+        };
+        Some(self.count_steps(func, this, race, true, signed || is_narrow, is_narrow))
+    }
+
+    /// The count that the branch of one block gives, whatever other exits the loop has. It is not kept.
+    pub fn trip_count_by(&mut self, func: &Function, this: Loop, exiting: Block) -> TripCount {
+        self.deeper(|scev| scev.count_trips(func, this, Some(exiting)))
+            .unwrap_or_default()
+    }
+
+    fn count_trips(&mut self, func: &Function, this: Loop, only: Option<Block>) -> Option<TripCount> {
         let (loops, ends) = (self.loops.clone(), self.ends(func, this)?);
         if loops.blocks(this).len() > MAX_BLOCKS {
             return None;
@@ -66,7 +147,7 @@ impl Scev<'_> {
         let mut best = TripCount::default();
         for edge in loops
             .exit_edges(func, this)
-            .filter(|edge| dom.dominates(edge.from, latch))
+            .filter(|edge| only.is_none_or(|block| block == edge.from) && dom.dominates(edge.from, latch))
             .take(MAX_EXITS)
         {
             let succs = func.succs(edge.from);
@@ -77,10 +158,8 @@ impl Scev<'_> {
             let decides = edge_facts(func, edge.from, succs[1 - edge.index], &mut facts);
             for fact in facts {
                 let is_sole = has_one_exit && decides;
-                let found = [fact, fact.swapped()]
-                    .into_iter()
-                    .find_map(|fact| self.count_while(func, this, fact, is_sole));
-                if let Some((count, greatest)) = found.filter(|found| best.greatest.is_none_or(|most| found.1 < most)) {
+                let found = self.count_either_way(func, this, fact, is_sole);
+                if let Some((count, greatest)) = found.filter(|&(_, own)| best.greatest.is_none_or(|most| own < most)) {
                     let (exact, exit) = (is_sole.then_some(count), decides.then_some(edge.from));
                     best = TripCount {
                         exact,

@@ -60,6 +60,11 @@ impl Scev<'_> {
         self.read(func, value, Reading::Extended { signed })
     }
 
+    /// The same for a value as `block` uses it. What a finished loop left behind stands for itself.
+    pub fn extended_in(&mut self, func: &Function, value: Value, block: Block, signed: bool) -> Option<Expr> {
+        self.operand(func, value, block, Reading::Extended { signed })
+    }
+
     /// A value as an affine recurrence of a loop that uses it.
     pub fn recurrence_of(&mut self, func: &Function, value: Value, this: Loop) -> Option<Recurrence> {
         let expr = self.operand(func, value, self.loops.header(this), Reading::Plain)?;
@@ -267,9 +272,17 @@ impl Scev<'_> {
 
     fn analyse_phi(&mut self, func: &Function, phi: Inst, reading: Reading) -> Option<Expr> {
         let header = func.block_of(phi);
-        let this = self.loops.loop_with_header(header)?;
+        let Some(this) = self.loops.loop_with_header(header) else {
+            let addition = common_addition(func, phi)?;
+            let is_in_same_loop = self.loops.loop_of(func.block_of(addition)) == self.loops.loop_of(header);
+            return self.read(func, addition.into(), reading).filter(|_| is_in_same_loop);
+        };
         let ends = self.ends(func, this)?;
-        let increments = self.increments(func, func.operand(phi, ends.back), phi, this)?;
+        let Some(increments) = self.increments(func, func.operand(phi, ends.back), phi, this) else {
+            return self
+                .trailing_phi(func, phi, this, ends)
+                .filter(|_| reading == Reading::Plain);
+        };
         if let Reading::Extended { signed } = reading {
             self.recurrence_of(func, phi.into(), this)?;
             if func.ty(phi).is_ptr()
@@ -304,6 +317,20 @@ impl Scev<'_> {
             .then(|| self.evolve(Recurrence { start, step }, this))
     }
 
+    /// A phi that takes a recurrence, and starts one step before that does, as rotation leaves them.
+    fn trailing_phi(&mut self, func: &Function, phi: Inst, this: Loop, ends: Ends) -> Option<Expr> {
+        let next = func.operand(phi, ends.back);
+        if !matches!(
+            func.definition(next)?.0,
+            Op::Phi | Op::PtrAdd { .. } | Op::Binary(_) | Op::Cast(_)
+        ) {
+            return None;
+        }
+        let Recurrence { start: second, step } = self.recurrence_of(func, next, this)?;
+        let start = self.operand(func, func.operand(phi, ends.entry), func.block_of(phi), Reading::Plain)?;
+        (self.add(start, step) == second).then(|| self.evolve(Recurrence { start, step }, this))
+    }
+
     /// The additions that lead from `phi` to `value` within one iteration.
     fn increments(&self, func: &Function, mut value: Value, phi: Inst, this: Loop) -> Option<SmallVec<[Increment; 2]>> {
         let mut increments = SmallVec::new();
@@ -330,6 +357,11 @@ impl Scev<'_> {
         let inst = value
             .as_inst()
             .filter(|&inst| self.loops.loop_of(func.block_of(inst)) == Some(this))?;
+        let is_join = func.op(inst) == Op::Phi && func.block_of(inst) != self.loops.header(this);
+        let inst = if is_join { common_addition(func, inst)? } else { inst };
+        if self.loops.loop_of(func.block_of(inst)) != Some(this) {
+            return None;
+        }
         let (from, amount, scale) = match func.view(inst) {
             InstView::Binary(BinaryOp::Add, left, right) if self.loops.is_invariant(func, this, left) => {
                 (right, left, 1)
@@ -399,6 +431,23 @@ impl Scev<'_> {
             all_safe(value) && all_safe(func.operand(phi, ends.back))
         })
     }
+}
+
+/// One of the values of a phi, if each way to it has made the same addition of a constant for itself.
+fn common_addition(func: &Function, phi: Inst) -> Option<Inst> {
+    const MAX_WAYS: usize = 4;
+    let values = func.operands(phi);
+    let first = values.first()?.as_inst()?;
+    let is_twin = |value: &Value| {
+        value.as_inst().is_some_and(|other| {
+            func.op(other) == func.op(first)
+                && func.flags(other) == func.flags(first)
+                && func.operands(other) == func.operands(first)
+        })
+    };
+    let adds_constant = func.op(first) == Op::Binary(BinaryOp::Add) && func.operand(first, 1).is_constant();
+    let are_twins = adds_constant && (2..=MAX_WAYS).contains(&values.len()) && values.iter().all(is_twin);
+    (are_twins && values[0] != values[1]).then_some(first)
 }
 
 fn no_wrap_flag(signed: bool) -> Flags {

@@ -36,6 +36,7 @@ mod lanes;
 mod loops;
 mod memory;
 mod nests;
+mod phases;
 mod pointers;
 mod program;
 mod promises;
@@ -281,7 +282,7 @@ impl Writer<'_> {
             {
                 self.simple_statement()
             }
-            Nest | Search if self.frame.depth > 1 => self.simple_statement(),
+            Nest | Search | Phases if self.frame.depth > 1 => self.simple_statement(),
             Exotic | Floats | ByValue | AddressSpaces if !self.allows(Profile::Native) => self.access(),
             Reuse | Restrict | GuardedPromise | Heap if !self.allows(Profile::Native) => self.access(),
             Jumps | Handlers | Coroutine if !self.allows(Profile::Full) => self.call(),
@@ -298,6 +299,7 @@ impl Writer<'_> {
             Heap => self.heap(),
             Nest => self.nest(),
             Search => self.search(),
+            Phases => self.phases(),
             Exotic => self.exotic(),
             Floats => self.floats(),
             ByValue => self.by_value(),

@@ -105,6 +105,8 @@ shapes! {
     Nest,
     /// Loops that only a guard or an early exit keeps from reading beyond an array.
     Search,
+    /// Loops with an invariant test, a special first iteration, or a point in their range where something changes.
+    Phases,
 }
 
 impl Shape {
@@ -137,6 +139,8 @@ impl Shape {
             "loop-vectorize" => &[
                 Stream, Stream, Records, Records, Fill, Stream, Records, Reuse, Restrict, Search,
             ],
+            "loop-nest" => &[Nest],
+            "loop-unswitch" | "loop-peel" | "loop-split" => &[Phases],
             "slp-vectorize" => &[Lanes],
             "gvn-hoist" => &[Siblings],
             "loop-load-elim" => &[Carried, Carried, Pointers, Carried, GuardedPromise, Restrict],

@@ -8,14 +8,16 @@
 //! lets later passes move its loads in front of it. The same instructions run in the same order as before. Only
 //! small headers are copied, and the analyses are computed once for all loops.
 
-use crate::ir::{Attr, Function};
+use crate::ir::{Attr, DomTree, Function};
 use crate::pass::{FunctionPass, PassContext};
-use crate::transform::utils::loops::{loops_of, rotate_loops};
+use crate::transform::utils::loops::{loops_of, resolve_exit_selects, rotate_loops};
 
 /// The instructions, its branch included, of the largest header that is copied.
 const MAX_HEADER_SIZE: usize = 16;
 /// The same under `minsize`: a comparison and its branch.
 const MAX_HEADER_SIZE_WHEN_SMALL: usize = 2;
+/// The blocks of the largest loop whose choices on its exit tests are resolved first.
+const MAX_RESOLVED_BLOCKS: usize = 64;
 
 /// The `loop-rotate` pass.
 #[derive(Clone, Debug, Default)]
@@ -28,8 +30,13 @@ impl FunctionPass for LoopRotate {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        if loops_of(func, cx).is_none() {
-            return;
+        let Some(loops) = loops_of(func, cx) else { return };
+        let dom = cx.get::<DomTree>(func);
+        for this in loops
+            .inner_first()
+            .filter(|&this| loops.blocks(this).len() <= MAX_RESOLVED_BLOCKS)
+        {
+            resolve_exit_selects(cx.ctx, func, &dom, &loops, this);
         }
         let limit = if func.attrs(cx.ctx).has(Attr::MinSize) {
             MAX_HEADER_SIZE_WHEN_SMALL

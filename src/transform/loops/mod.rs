@@ -3,5 +3,8 @@
 pub mod indvars;
 pub mod licm;
 pub mod loop_load_elim;
+pub mod loop_peel;
 pub mod loop_rotate;
+pub mod loop_split;
 pub mod loop_unroll;
+pub mod loop_unswitch;

@@ -18,7 +18,7 @@ declare i32 @printf(ptr, ...)
 !1 = !{!"llvm.loop.vectorize.width", i32 1}
 
 ; CHECK-LABEL: @apart_by_attribute(
-; CHECK-NOT: icmp uge
+; CHECK-NOT: ptrtoint
 ; CHECK-COUNT-2: store <4 x i32>
 define void @apart_by_attribute(ptr noalias %a, ptr %b, i64 %n) {
 entry:
@@ -38,7 +38,7 @@ exit:
 }
 
 ; CHECK-LABEL: @apart_by_a_check(
-; CHECK: icmp uge
+; CHECK: ptrtoint
 ; CHECK: store <4 x i32>
 ; CHECK: store i32
 define void @apart_by_a_check(ptr %a, ptr %b, i64 %n) {

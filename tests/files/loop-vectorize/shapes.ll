@@ -1,7 +1,7 @@
 ; Records, reversed arrays, carried values, branches and narrow subscripts.
 ; pass: loop-vectorize
 ; target: x86-64
-; unchanged: @reads_between_its_stores @carried_value_is_used_first @divides_in_a_branch @stores_only_in_a_branch
+; unchanged: @reads_between_its_stores @divides_in_a_branch @stores_only_in_a_branch
 ; unchanged: @loads_past_the_end_in_a_branch @may_go_round_for_ever
 ; expect: 132393299
 ; expect: 1004785937
@@ -166,6 +166,8 @@ exit:
   ret void
 }
 
+; CHECK-LABEL: @carried_value_is_used_first(
+; CHECK: store <4 x i32>
 define void @carried_value_is_used_first(ptr %a, ptr %b, i64 %n) {
 entry:
   br label %loop

@@ -12,7 +12,7 @@ use crate::transform::utils::dead::remove_unreachable_blocks;
 use crate::transform::utils::loops::{Expander, own_blocks};
 
 /// The [size](Scev::size) of the largest formula that is worth a loop.
-const MAX_FORMULA_SIZE: u32 = 16;
+const MAX_FORMULA_SIZE: u32 = 48;
 /// The blocks of the largest loop whose results are examined.
 const MAX_BLOCKS: usize = 64;
 
@@ -52,12 +52,8 @@ pub(super) fn replace_results(func: &mut Function, cx: &PassContext<'_>, scev: &
         let results: SmallVec<[(Inst, Option<Expr>); 4]> = insts
             .filter(|&inst| func.uses(inst).any(|site| is_outside(func, site)))
             .map(|inst| {
-                let last = count.and_then(|count| Some((scev.recurrence_of(func, inst.into(), this)?, count)));
-                (
-                    inst,
-                    last.map(|(recurrence, count)| scev.after(recurrence, count))
-                        .filter(|&last| scev.size(last) <= MAX_FORMULA_SIZE),
-                )
+                let last = count.and_then(|count| scev.value_after(func, inst.into(), this, count));
+                (inst, last.filter(|&last| scev.size(last) <= MAX_FORMULA_SIZE))
             })
             .collect();
         let goes = can_go && results.iter().all(|result| result.1.is_some());

@@ -1,148 +1,273 @@
-//! Stores that fill or copy an array, as one `memset` or `memcpy` before the loop.
+//! Writes that fill or copy an array, as one `memset` or `memcpy` before the loop.
 //!
-//! The store must run in each of a known number of iterations and leave no gaps, and nothing else in the loop may
-//! touch the array. The loop stays, and goes later if that was all that it did.
+//! A *piece* is a store, or a `memset` or `memcpy` of a constant size. Pieces that together cover a record in each of a
+//! known number of iterations leave no gaps, and go if nothing else in the loop touches the array. The loop stays, and
+//! goes later if that was all that it did.
 
 use smallvec::SmallVec;
 
-use crate::analysis::alias::{AliasAnalysis, Extent, Location};
-use crate::analysis::loop_access::{LoopAccess, LoopAccesses, Span};
+use crate::analysis::alias::{AliasAnalysis, Extent, Location, Query};
 use crate::analysis::loops::Loop;
 use crate::analysis::scev::{Expr, Scev};
 use crate::ir::{
-    Align, Attr, Constant, Context, Cursor, DomTree, Function, Inst, Intrinsic, Op, Position, Type, Value,
+    Align, Attr, Block, Constant, Context, Cursor, DomTree, Function, Inst, Intrinsic, Op, Position, Type, Value,
 };
 use crate::pass::PassContext;
+use crate::transform::utils::calls::promised_align;
 use crate::transform::utils::loops::Expander;
 
 /// A loop that runs at most so often is better unrolled, or left, than turned into a call.
 const MIN_TRIPS: u64 = 8;
+/// The most instructions that touch memory in a loop that is examined.
+const MAX_ACCESSES: usize = 64;
+/// The bytes of the largest record.
+const MAX_STRIDE: u64 = 1 << 24;
+
+/// An address that moves by a constant.
+#[derive(Clone, Copy)]
+struct Stream {
+    start: Expr,
+    stride: i64,
+    align: Align,
+    /// The whole array that it walks.
+    array: Location,
+}
 
 #[derive(Clone, Copy)]
 enum Source {
     Byte(Value),
-    Array(Span, Align),
+    Array(Stream),
 }
 
-/// Each store, with what it covers and where that comes from.
-type Stores = SmallVec<[(Inst, Span, Source); 2]>;
+#[derive(Clone, Copy)]
+struct Piece {
+    write: Inst,
+    to: Stream,
+    size: u64,
+    source: Source,
+}
 
+/// The pieces of one record, from its lowest address up.
+type Record = SmallVec<[Piece; 2]>;
+
+/// Replaces what it can in each innermost loop. Gives how many calls it made.
 pub(super) fn replace_all(func: &mut Function, cx: &PassContext<'_>, scev: &mut Scev<'_>) -> usize {
-    let (ctx, attrs) = (cx.ctx, func.attrs(cx.ctx));
-    let is_barred = || {
-        ["no-builtins", "no-builtin-memset", "no-builtin-memcpy"]
-            .iter()
-            .any(|key| attrs.pair(key).is_some())
-            || attrs.has(Attr::NoBuiltin)
-            || matches!(func.name(ctx), "memset" | "memcpy" | "memmove" | "bzero")
-    };
-    if !cx.target.has_c_library() || is_barred() {
+    if !cx.target.has_c_library() || forbids_calls(cx.ctx, func) {
         return 0;
     }
-    let (loops, mut replaced) = (scev.loops().clone(), 0);
+    let loops = scev.loops().clone();
+    let mut replaced = 0;
     for this in loops.inner_first().filter(|&this| loops.is_innermost(this)) {
-        let Some((preheader, (count, found))) = loops.preheader(func, this).zip(find(func, cx, scev, this)) else {
+        let Some(preheader) = loops.preheader(func, this) else {
             continue;
         };
-        for (store, span, source) in found {
-            let align = func.op(store).access().map_or(Align::ONE, |access| access.align);
-            let location = func.location(store);
-            let mut expander = Expander::new(Cursor {
-                location,
-                ..Cursor::new(func, ctx, Position::End(preheader))
-            });
-            let count = scev.truncate(count, scev.width(span.start));
-            let mut lowest = |span: Span, align: Align| {
-                let address = scev.add_scaled(span.start, count, span.stride.min(0));
-                (
-                    expander.pointer(scev, address),
-                    align.at_offset(span.stride.min(0).unsigned_abs()),
-                )
-            };
-            let to = lowest(span, align);
-            let (intrinsic, from) = match source {
-                Source::Byte(byte) => (Intrinsic::MemSet, (byte, Align::ONE)),
-                Source::Array(span, align) => (Intrinsic::MemCpy, lowest(span, align)),
-            };
-            let trips = scev.offset(count, 1);
-            let bytes = scev.scale(trips, span.size as i64);
-            let bytes = expander.integer(scev, bytes);
-            expander.cursor.memory_intrinsic(intrinsic, to, from, bytes);
-            func.erase(store);
-            replaced += 1;
+        let Some((back_edges, records)) = find_records(func, cx, scev, this) else {
+            continue;
+        };
+        replaced += records.len();
+        for record in records {
+            replace(cx.ctx, func, scev, preheader, back_edges, &record);
         }
     }
     replaced
 }
 
-/// A loop's back edges, and the stores that can be replaced.
-fn find(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) -> Option<(Expr, Stores)> {
-    let (ctx, loops) = (cx.ctx, scev.loops().clone());
-    let insts = || loops.insts(func, this);
-    let is_promising =
-        |value| loops.is_invariant(func, this, value) || matches!(func.definition(value), Some((Op::Load(_), _)));
-    insts().find(|&inst| matches!(func.op(inst), Op::Store(_)) && is_promising(func.operand(inst, 0)))?;
-    let (trips, latch) = (scev.trip_count(func, this), loops.latch(func, this)?);
-    let count = trips
+fn forbids_calls(ctx: &Context, func: &Function) -> bool {
+    let attrs = func.attrs(ctx);
+    ["no-builtins", "no-builtin-memset", "no-builtin-memcpy"]
+        .iter()
+        .any(|key| attrs.pair(key).is_some())
+        || attrs.has(Attr::NoBuiltin)
+        || matches!(func.name(ctx), "memset" | "memcpy" | "memmove" | "bzero")
+}
+
+fn replace(
+    ctx: &Context,
+    func: &mut Function,
+    scev: &mut Scev<'_>,
+    preheader: Block,
+    back_edges: Expr,
+    record: &[Piece],
+) {
+    let Piece { write, to, source, .. } = record[0];
+    let location = func.location(write);
+    let mut expander = Expander::new(Cursor {
+        location,
+        ..Cursor::new(func, ctx, Position::End(preheader))
+    });
+    let back_edges = scev.truncate(back_edges, scev.width(to.start));
+    let mut lowest = |stream: Stream| {
+        let fall = stream.stride.min(0);
+        let address = scev.add_scaled(stream.start, back_edges, fall);
+        (
+            expander.pointer(scev, address),
+            stream.align.at_offset(fall.unsigned_abs()),
+        )
+    };
+    let destination = lowest(to);
+    let (intrinsic, from) = match source {
+        Source::Byte(byte) => (Intrinsic::MemSet, (byte, Align::ONE)),
+        Source::Array(stream) => (Intrinsic::MemCpy, lowest(stream)),
+    };
+    let trips = scev.offset(back_edges, 1);
+    let bytes = scev.scale(trips, to.stride.abs());
+    let bytes = expander.integer(scev, bytes);
+    expander.cursor.memory_intrinsic(intrinsic, destination, from, bytes);
+    for piece in record {
+        func.erase(piece.write);
+    }
+}
+
+/// A loop's back edges, and the records that can be replaced.
+fn find_records(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) -> Option<(Expr, Vec<Record>)> {
+    let ctx = cx.ctx;
+    let loops = scev.loops().clone();
+    let is_promising = |inst: Inst| match (func.op(inst), func.operands(inst)) {
+        (Op::Store(_), &[value, _]) => {
+            loops.is_invariant(func, this, value) || matches!(func.definition(value), Some((Op::Load(_), _)))
+        }
+        (Op::Call(..), _) => matches!(func.intrinsic(ctx, inst), Some(Intrinsic::MemCpy | Intrinsic::MemSet)),
+        _ => false,
+    };
+    let mut accesses = SmallVec::<[Inst; 8]>::new();
+    for inst in loops.insts(func, this).filter(|&inst| func.op(inst).may_touch_memory()) {
+        if accesses.len() == MAX_ACCESSES || !func.effects(ctx, inst).always_continues() {
+            return None;
+        }
+        accesses.push(inst);
+    }
+    if !accesses.iter().any(|&inst| is_promising(inst)) {
+        return None;
+    }
+    let latch = loops.latch(func, this)?;
+    let trips = scev.trip_count(func, this);
+    let back_edges = trips
         .exact
         .filter(|_| trips.exit == Some(latch) && trips.greatest >= Some(MIN_TRIPS))?;
-    insts()
-        .all(|inst| func.effects(ctx, inst).always_continues())
-        .then_some(())?;
-    let (dom, aliases) = (cx.get::<DomTree>(func), cx.get::<AliasAnalysis>(func));
-    let all = LoopAccesses::new(ctx, func, &dom, scev, this)?;
+    let dom = cx.get::<DomTree>(func);
+    let turns_back =
+        |&block: &Block| block != latch && func.succs(block).iter().any(|&succ| dom.rank(succ) <= dom.rank(block));
+    if loops.blocks(this).iter().any(turns_back) {
+        return None;
+    }
+
+    let always_runs = |inst| dom.dominates(func.block_of(inst), latch);
+    let candidates = accesses
+        .iter()
+        .copied()
+        .filter(|&inst| is_promising(inst) && always_runs(inst));
+    let pieces: SmallVec<[Piece; 4]> = candidates
+        .filter_map(|inst| piece_of(ctx, func, scev, this, inst))
+        .collect();
+    let aliases = cx.get::<AliasAnalysis>(func);
     let varies = |inst| loops.contains(this, func.block_of(inst));
     let query = aliases.across_iterations(ctx, func, &varies);
-    // What the others do to the whole array of an access.
-    let effects_on = |inst| {
-        // The stores are to rise above all else, which their types do not allow.
-        let is_store = matches!(func.op(inst), Op::Store(_));
-        let query = if is_store { query.without_types() } else { query };
-        let array = Location::of(ctx, func, inst).map(|mut location| {
-            location.extent = Extent::Anywhere;
-            location
-        });
-        all.accesses()
-            .iter()
-            .filter(move |other| other.inst != inst)
-            .map(move |other| Some(query.mod_ref(other.inst, array?)))
-    };
-    let is_dense = |access: &LoopAccess| {
-        let is_ordinary = func
-            .accessed_address(access.inst)
-            .is_some_and(|at| func.type_of(ctx, at) == Type::PTR);
-        access.span.filter(|span| {
-            is_ordinary && span.stride.unsigned_abs() == span.size && dom.dominates(func.block_of(access.inst), latch)
-        })
-    };
-    let examine = |store: &LoopAccess| {
-        let (span, value) = (is_dense(store)?, func.operand(store.inst, 0));
-        let ty = func.type_of(ctx, value);
-        (ctx.bit_size(ty) == Some(8 * span.size) && !ty.is_aggregate()).then_some(())?;
-        let source = if loops.is_invariant(func, this, value) {
-            Source::Byte(repeated_byte(ctx, value, ty, span.size)?)
-        } else {
-            let load = all.accesses().iter().find(|load| value == load.inst.into())?;
-            effects_on(load.inst)
-                .all(|effect| effect.is_some_and(|effect| !effect.writes()))
-                .then_some(())?;
-            Source::Array(
-                is_dense(load).filter(|from| from.stride == span.stride)?,
-                func.op(load.inst).access()?.align,
-            )
-        };
-        effects_on(store.inst)
-            .all(|effect| effect.is_some_and(|effect| effect.is_empty()))
-            .then_some((store.inst, span, source))
-    };
+    let records = pieces.iter().filter_map(|&first| record_from(scev, first, &pieces));
     Some((
-        count,
-        all.accesses()
-            .iter()
-            .filter(|access| access.writes)
-            .filter_map(examine)
+        back_edges,
+        records
+            .filter(|record| is_undisturbed(query, record, &accesses))
             .collect(),
     ))
+}
+
+fn piece_of(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this: Loop, write: Inst) -> Option<Piece> {
+    let loops = scev.loops().clone();
+    let is_invariant = |value| loops.is_invariant(func, this, value);
+    let mut stream = |location: Option<Location>, align| {
+        let mut array = location.filter(|it| func.type_of(ctx, it.pointer) == Type::PTR)?;
+        array.extent = Extent::Anywhere;
+        let recurrence = scev.recurrence_of(func, array.pointer, this)?;
+        Some(Stream {
+            start: recurrence.start,
+            stride: scev
+                .as_constant(recurrence.step)
+                .filter(|stride| stride.unsigned_abs() < MAX_STRIDE)?,
+            align,
+            array,
+        })
+    };
+    let plain_align = |inst| {
+        func.op(inst)
+            .access()
+            .filter(|access| access.is_plain())
+            .map(|access| access.align)
+    };
+    let (to, size, source) = if let Some(call) = func.call(ctx, write) {
+        let size = ctx.as_u64(call.args[2]).filter(|_| !call.is_volatile())?;
+        let mut argument = |position| {
+            stream(
+                Location::of_argument(ctx, func, write, position),
+                promised_align(ctx, func, write, position),
+            )
+        };
+        let source = match call.intrinsic {
+            Some(Intrinsic::MemSet) => Source::Byte(Some(call.args[1]).filter(|&byte| is_invariant(byte))?),
+            _ => Source::Array(argument(1)?),
+        };
+        (argument(0)?, size, source)
+    } else {
+        let value = func.operand(write, 0);
+        let ty = func.type_of(ctx, value);
+        let size = ctx
+            .store_size(ty)
+            .filter(|&size| ctx.bit_size(ty) == Some(8 * size) && !ty.is_aggregate())?;
+        let source = match value.as_inst().filter(|_| !is_invariant(value)) {
+            None => Source::Byte(repeated_byte(ctx, value, ty, size)?),
+            Some(load) => Source::Array(stream(Location::of(ctx, func, load), plain_align(load)?)?),
+        };
+        (
+            stream(Location::of(ctx, func, write), plain_align(write)?)?,
+            size,
+            source,
+        )
+    };
+    let moves_in_step = !matches!(source, Source::Array(from) if from.stride != to.stride);
+    (moves_in_step && (1..=to.stride.unsigned_abs()).contains(&size)).then_some(Piece {
+        write,
+        to,
+        size,
+        source,
+    })
+}
+
+/// The record that starts with `first`, if other pieces from the same source go on from it for a whole stride.
+fn record_from(scev: &Scev<'_>, first: Piece, pieces: &[Piece]) -> Option<Record> {
+    let mut record = Record::from_elem(first, 1);
+    let mut covered = first.size;
+    while covered < first.to.stride.unsigned_abs() {
+        let follows = |next: Stream, start: Stream| {
+            next.stride == start.stride && scev.distance(next.start, start.start) == Some(covered as i64)
+        };
+        let next = pieces.iter().find(|next| {
+            follows(next.to, first.to)
+                && match (next.source, first.source) {
+                    (Source::Byte(next), Source::Byte(first)) => next == first,
+                    (Source::Array(next), Source::Array(first)) => follows(next, first),
+                    _ => false,
+                }
+        })?;
+        covered += next.size;
+        record.push(*next);
+    }
+    (covered == first.to.stride.unsigned_abs()).then_some(record)
+}
+
+/// Whether nothing else in the loop touches the array that a record goes to, and nothing writes the one it comes from.
+fn is_undisturbed(query: Query<'_>, record: &[Piece], accesses: &[Inst]) -> bool {
+    let is_piece = |inst: Inst| record.iter().any(|piece| piece.write == inst);
+    record.iter().all(|piece| {
+        // The writes are to rise above all else, which their types do not allow.
+        let untyped = query.without_types();
+        let mut others = accesses.iter().filter(|&&other| !is_piece(other));
+        others.all(|&other| untyped.mod_ref(other, piece.to.array).is_empty())
+            && match piece.source {
+                Source::Byte(_) => true,
+                Source::Array(from) => accesses
+                    .iter()
+                    .all(|&other| !untyped.mod_ref(other, from.array).writes()),
+            }
+    })
 }
 
 /// The byte that a value consists of.

@@ -60,6 +60,23 @@ impl FunctionPass for IndVars {
         );
         let idle = exits::replace_results(func, cx, &mut scev);
         cx.count("comparisons decided", decided.len());
+        // A follow-up is for the loops that lose a test from their bodies, and may then have closed forms.
+        let is_in_body = |user: Inst| {
+            let block = func.block_of(user);
+            let stays = |this: Loop| func.succs(block).iter().all(|&succ| loops.contains(this, succ));
+            let is_innermost = loops.loop_of(block).filter(|&this| loops.is_innermost(this));
+            is_innermost.is_some_and(|this| func.op(user) == Op::Select || func.op(user) == Op::Branch && stays(this))
+        };
+        let loses_test = decided
+            .iter()
+            .any(|&(comparison, _)| func.users(comparison).any(is_in_body));
+        if !loses_test
+            && !loops
+                .inner_first()
+                .any(|this| only_updates_variables(func, &loops, this))
+        {
+            cx.skip_follow_up();
+        }
         decided
             .into_iter()
             .for_each(|(comparison, truth)| func.replace(comparison, truth));
@@ -124,6 +141,21 @@ impl Counter {
             && is_natural(self.start(func))
             && is_natural(self.step(func))
     }
+}
+
+/// Whether a loop without inner branches stores, and touches memory only at fixed places, which `licm` may now promote.
+fn only_updates_variables(func: &Function, loops: &LoopInfo, this: Loop) -> bool {
+    let is_fixed = |inst| func.accessed_address(inst).is_some_and(|address| address.is_constant());
+    let accesses = || loops.insts(func, this).filter(|&inst| func.op(inst).may_touch_memory());
+    loops.is_innermost(this)
+        && accesses().all(is_fixed)
+        && accesses().any(|inst| matches!(func.op(inst), Op::Store(access) if access.is_plain()))
+        && loops
+            .blocks(this)
+            .iter()
+            .filter(|&&block| func.succs(block).len() > 1)
+            .count()
+            == 1
 }
 
 fn mark_no_wrap(ctx: &Context, func: &mut Function, scev: &Scev<'_>, counter: Counter) {

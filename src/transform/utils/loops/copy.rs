@@ -5,8 +5,12 @@
 
 use smallvec::SmallVec;
 
+use crate::analysis::Analyses;
+use crate::analysis::cost::CostModel;
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::ir::{BinaryOp, Block, Context, Cursor, Edge, Function, Inst, IntPredicate, MdKind, Op, Position, Value};
+use crate::ir::{
+    BinaryOp, Block, Context, Cursor, Edge, Function, Inst, IntPredicate, MdKind, Op, Position, Type, Value,
+};
 use crate::transform::utils::clone::{CloneMap, clone_blocks};
 use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::edges::fold_to_jump;
@@ -23,6 +27,17 @@ pub fn duplicable_size(ctx: &Context, func: &Function, loops: &LoopInfo, this: L
         }
     }
     Some(size)
+}
+
+/// Whether a loop has one latch and at most this [size](CostModel::size), calls nothing, and may be copied.
+pub fn is_small_leaf(func: &Function, analyses: &Analyses<'_>, loops: &LoopInfo, this: Loop, max_size: u32) -> bool {
+    let ctx = analyses.ctx;
+    let blocks = loops.blocks(this);
+    let is_call = |inst| func.call(ctx, inst).is_some_and(|call| call.intrinsic.is_none());
+    CostModel::new(analyses).size_within(func, blocks, max_size).is_some()
+        && loops.latch(func, this).is_some()
+        && !loops.insts(func, this).any(is_call)
+        && duplicable_size(ctx, func, loops, this, usize::MAX).is_some()
 }
 
 /// A loop and its copy.
@@ -162,6 +177,92 @@ fn thread(func: &mut Function, mut edge: Edge, copies: &[Iteration]) -> Edge {
         edge = copy.back;
     }
     edge
+}
+
+/// Writes out a loop's first iteration in front of it. The loop then has no preheader.
+pub fn peel(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop) {
+    let shape = Shape::of(func, loops, this);
+    let copies = copy_body(ctx, func, loops.blocks(this), shape, None, 1, shape.entry.from);
+    thread(func, shape.entry, &copies);
+}
+
+/// Puts before a loop a copy that runs its first `count` iterations, and gives that copy. With `peels`, the next
+/// iteration is written out between them. The count has 64 bits, is available in the preheader and is not poison.
+pub fn split_range(
+    ctx: &Context,
+    func: &mut Function,
+    loops: &LoopInfo,
+    this: Loop,
+    count: Value,
+    peels: bool,
+) -> CloneMap {
+    let shape = Shape::of(func, loops, this);
+    let blocks = loops.blocks(this);
+    let preheader = shape.entry.from;
+    let mut map = CloneMap::default();
+    clone_blocks(ctx, func, blocks, preheader, &mut map);
+    let header = map.block(shape.header);
+    let old_latch = map.block(shape.back.from);
+    let latch = func.split_edge(Edge {
+        from: old_latch,
+        ..shape.back
+    });
+    super::form::move_properties(ctx, func, [old_latch].into_iter(), latch);
+    let properties = func.attachment(ctx, func.terminator(latch), MdKind::Loop);
+    let between = func.split_edge(shape.entry);
+    func.move_block(
+        between,
+        func.prev_block(shape.header)
+            .filter(|&block| block != between)
+            .or(Some(latch)),
+    );
+
+    let starts = phi_values(
+        func,
+        Edge {
+            from: between,
+            index: 0,
+        },
+    );
+    let nexts = phi_values(func, Edge { from: latch, index: 0 });
+    let zero = ctx.int(Type::I64, 0);
+    let has_any = Cursor::new(func, ctx, Position::End(preheader)).icmp(IntPredicate::Ne, count, zero);
+    let done = func.add_phi(header, Type::I64);
+    let mut cursor = Cursor::new(func, ctx, Position::End(latch));
+    let next = cursor.binary_const(BinaryOp::Add, done.into(), 1);
+    let has_more = cursor.icmp(IntPredicate::Ne, next, count);
+    let resumed: SmallVec<[Value; 8]> = starts
+        .iter()
+        .map(|&start| func.add_phi(between, func.type_of(ctx, start)).into())
+        .collect();
+    for (from, condition, values, counted) in [(preheader, has_any, starts, zero), (latch, has_more, nexts, next)] {
+        func.set_branch(from, condition, header, between);
+        set_phi_values(func, Edge { from, index: 1 }, &values);
+        set_phi_values(func, Edge { from, index: 0 }, &values);
+        let (_, slot) = func.edge_target(Edge { from, index: 0 });
+        func.set_operand(done, slot, counted);
+    }
+    func.set_attachment(ctx, func.terminator(latch), MdKind::Loop, properties);
+    set_phi_values(
+        func,
+        Edge {
+            from: between,
+            index: 0,
+        },
+        &resumed,
+    );
+    if peels {
+        let copies = copy_body(ctx, func, blocks, shape, None, 1, between);
+        thread(
+            func,
+            Edge {
+                from: between,
+                index: 0,
+            },
+            &copies,
+        );
+    }
+    map
 }
 
 /// Removes a loop that takes at most `back_edges` back edges, by writing out each iteration.

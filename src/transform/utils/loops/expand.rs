@@ -15,6 +15,7 @@ pub struct Expander<'a> {
     /// Where the instructions go. Move it only to places that those written so far dominate.
     pub cursor: Cursor<'a>,
     written: SmallVec<[(Atom, u32, Value); 8]>,
+    substitutes: Vec<(Value, Value)>,
 }
 
 impl<'a> Expander<'a> {
@@ -23,7 +24,18 @@ impl<'a> Expander<'a> {
         Self {
             cursor,
             written: SmallVec::new(),
+            substitutes: Vec::new(),
         }
+    }
+
+    /// Writes `new` wherever an expression names `old`, which is [assumed](Scev::assume_hoisted) to equal it.
+    pub fn substitute(&mut self, old: Value, new: Value) {
+        self.substitutes.push((old, new));
+    }
+
+    fn substituted(&self, value: Value) -> Value {
+        let found = self.substitutes.iter().find(|&&(old, _)| old == value);
+        found.map_or(value, |&(_, new)| new)
     }
 
     /// Computes an expression as an integer of its width.
@@ -62,6 +74,7 @@ impl<'a> Expander<'a> {
         let (base, offset) = scev
             .split_pointer(self.cursor.func, address)
             .expect("the expression is of an integer");
+        let base = self.substituted(base);
         if scev.as_constant(offset) == Some(0) {
             return base;
         }
@@ -99,9 +112,9 @@ impl<'a> Expander<'a> {
         let ty = Type::int(width);
         let (value, signed) = match scev.atom(atom) {
             AtomData::Value(value) | AtomData::Address(value) if self.cursor.type_of(value).is_ptr() => {
-                (self.cursor.cast(CastOp::PtrToInt, value, ty), false)
+                (self.cursor.cast(CastOp::PtrToInt, self.substituted(value), ty), false)
             }
-            AtomData::Value(value) | AtomData::Address(value) => (value, false),
+            AtomData::Value(value) | AtomData::Address(value) => (self.substituted(value), false),
             AtomData::Iteration(this) => (self.counter(scev, this, ty), false),
             AtomData::Extend { narrow, signed } => (self.integer(scev, narrow), signed),
             AtomData::Product(a, b) => {

@@ -1,204 +1,317 @@
-//! Writing the loads and stores of the vector loop.
+//! The nodes of loads and stores.
+//!
+//! No byte is written that the scalar loop would not write, and none is read that could fault. So neighbours form a
+//! group only if they leave no gap, and an access in a branch is masked unless it is known to be harmless.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-use super::body::{Parts, Widener};
-use super::groups::{Group, Layout};
-use crate::ir::{Align, BinaryOp, Cursor, Flags, Inst, MdSet, Type, Value};
-use crate::transform::utils::fold::{shuffle, splat};
-use crate::transform::utils::lanes::{common_tag, lane_type};
+use super::build::{Builder, Built};
+use super::graph::{Group, Home, Kind, Layout, NodeId, SunkStore};
+use crate::analysis::address::{base_and_offset, is_dereferenceable_at};
+use crate::analysis::loop_access::{LoopAccess, Span};
+use crate::analysis::scev::AtomData;
+use crate::ir::{Align, Inst, Op, Position, Type};
+use crate::transform::utils::lanes::{lane_bytes, lane_type};
 
-/// Writes the accesses of one group in one round.
-struct GroupWriter<'a> {
-    cursor: Cursor<'a>,
-    /// The group's address in the first iteration of the round.
-    first: Value,
-    stride: i64,
-    align: Align,
-    tag: MdSet,
-}
+/// The most fields of the records that are taken apart and put together by shuffles.
+const MAX_FIELDS: u64 = 4;
 
-impl GroupWriter<'_> {
-    fn address(&mut self, iteration: u32) -> Value {
-        self.cursor
-            .ptr_offset(self.first, self.stride * i64::from(iteration), Flags::empty())
-    }
+const NO_VECTORS: &str = "it accesses a type that has no vectors";
 
-    /// The one of `lanes` iterations from `first` on that has the lowest address.
-    fn lowest(&self, first: u32, lanes: u32) -> u32 {
-        if self.stride < 0 { first + lanes - 1 } else { first }
-    }
-
-    fn load(&mut self, ty: Type, iteration: u32) -> Value {
-        let address = self.address(iteration);
-        let load = self.cursor.load(ty, address, self.align);
-        self.cursor.func.set_metadata(load, self.tag);
-        load.into()
-    }
-
-    fn store(&mut self, value: Value, iteration: u32) {
-        let address = self.address(iteration);
-        let store = self.cursor.store(value, address, self.align);
-        self.cursor.func.set_metadata(store, self.tag);
+fn layout_of(span: Span) -> Built<Layout> {
+    match span.stride.unsigned_abs() {
+        0 => Ok(Layout::Uniform),
+        stride if stride == span.size => Ok(Layout::Contiguous),
+        stride if stride > span.size => Ok(Layout::Strided),
+        _ => Err("its iterations access the same bytes"),
     }
 }
 
-impl Widener<'_> {
-    fn writer(&mut self, inst: Inst, group: &Group) -> GroupWriter<'_> {
-        let (ctx, func, stride) = (self.ctx, &*self.func, group.span.stride);
-        let promising = || group.members.iter().filter(|_| !group.is_speculative);
-        let aligns = promising()
-            .filter_map(|member| func.op(member.0).access())
-            .map(|access| access.align);
-        let align = aligns.min().unwrap_or(Align::ONE);
-        // Alias scopes may speak of single iterations, so only the type's tag stays.
-        let tag = common_tag(ctx, func, promising().map(|member| member.0));
-        let (start, index) = (self.prepared.starts[&group.first()], self.index.into());
-        let mut cursor = self.in_body(inst);
-        let steps = if stride < 0 {
-            cursor.binary(BinaryOp::Sub, ctx.zero(Type::I64), index)
-        } else {
-            index
-        };
-        let scale = stride.unsigned_abs() as u32;
-        let first = if stride == 0 {
-            start
-        } else {
-            cursor.ptr_add(start, steps, scale, Flags::empty())
-        };
-        GroupWriter {
-            cursor,
-            first,
-            stride,
-            align,
-            tag,
-        }
+impl Builder<'_, '_> {
+    fn element(&self, inst: Inst) -> Type {
+        lane_type(self.ctx, self.func, inst)
     }
 
-    /// The lane of each iteration of a part.
-    fn lane_order(&self) -> SmallVec<[u32; 16]> {
-        (0..self.plan.lanes).map(|iteration| self.lane_of(iteration)).collect()
+    fn is_conditional(&self, inst: Inst) -> bool {
+        self.body.is_conditional(self.func.block_of(inst))
     }
 
-    /// For each lane, the place of its iteration among the records of a part, as they lie in memory; and the reverse.
-    fn record_order(&self, group: &Group) -> SmallVec<[u32; 16]> {
-        let (lanes, is_opposed) = (self.plan.lanes, (group.span.stride < 0) != self.plan.is_reversed);
-        (0..lanes)
-            .map(|lane| if is_opposed { lanes - 1 - lane } else { lane })
+    fn has_node(&self, inst: Inst) -> bool {
+        self.graph.accesses.iter().any(|&(access, _)| access == inst)
+    }
+
+    /// The loads and stores of just these bytes.
+    fn accesses_to(&self, span: Span) -> SmallVec<[LoopAccess; 4]> {
+        self.accesses
+            .accesses()
+            .iter()
+            .filter(|it| it.span == Some(span))
+            .copied()
             .collect()
     }
 
-    pub fn widen_load(&mut self, inst: Inst) -> Parts {
-        let (ctx, plan, element) = (self.ctx, self.plan, self.func.ty(inst));
-        let (group, field) = plan.group_of(inst).expect("each access has a group");
-        let (lanes, firsts) = (plan.lanes, (0..plan.parts).map(|part| part * plan.lanes));
-        match group.layout {
-            Layout::Uniform => {
-                let mut writer = self.writer(inst, group);
-                let scalar = writer.load(element, 0);
-                Parts::from_elem(splat(&mut writer.cursor, scalar, lanes), plan.parts as usize)
-            }
-            Layout::Scattered => {
-                let places = self.lane_order();
-                let (empty, mut writer) = (ctx.poison(self.vector_type(element)), self.writer(inst, group));
-                let gather = |first| {
-                    places.iter().zip(first..).fold(empty, |vector, (&lane, iteration)| {
-                        let scalar = writer.load(element, iteration);
-                        writer.cursor.insert_element(vector, scalar, lane)
-                    })
-                };
-                firsts.map(gather).collect()
-            }
-            Layout::Packed(fields) => {
-                if !self.records.contains_key(&group.first()) {
-                    let (ty, mut writer) = (ctx.vector_type(element, fields * lanes), self.writer(inst, group));
-                    let records = firsts
-                        .map(|first| writer.load(ty, writer.lowest(first, lanes)))
-                        .collect();
-                    self.records.insert(group.first(), records);
-                }
-                let (records, order) = (self.records[&group.first()].clone(), self.record_order(group));
-                if fields == 1 && order.is_sorted() {
-                    return records;
-                }
-                let (mut cursor, picks) = (
-                    self.in_body(inst),
-                    order.iter().map(|record| Some(record * fields + field)),
-                );
-                records
-                    .into_iter()
-                    .map(|all| shuffle(&mut cursor, all, None, picks.clone()))
-                    .collect()
-            }
-        }
-    }
-
-    /// Writes the stores of a group at its last. A store has no vectors.
-    pub fn widen_store(&mut self, inst: Inst) -> Parts {
-        let (ctx, plan, lanes) = (self.ctx, self.plan, self.plan.lanes);
-        let Some((group, _)) = plan.group_of(inst).filter(|found| found.0.last() == inst) else {
-            return Parts::new();
+    fn add_group(&mut self, group: Group, operands: &[NodeId]) -> NodeId {
+        let first = group.members[0];
+        let position = self.graph.groups.len();
+        let kind = if self.func.ty(first) == Type::VOID {
+            Kind::Store(position)
+        } else {
+            Kind::Load(position)
         };
-        let mut fields = SmallVec::<[Parts; 4]>::new();
-        fields.resize(
-            if let Layout::Packed(count) = group.layout {
-                count as usize
-            } else {
-                1
-            },
-            Parts::new(),
-        );
-        for &(store, field) in &group.members {
-            let (value, earlier) = (self.parts(self.func.operand(store, 0)), &mut fields[field as usize]);
-            // Some store runs in each iteration, so the first needs no mask.
-            let mask = if earlier.is_empty() {
-                None
-            } else {
-                self.block_mask(self.func.block_of(store))
-            };
-            *earlier = self.blend(store, mask, value, earlier);
+        let node = self.graph.add(kind, self.element(first), operands, first);
+        self.graph.nodes[node].may_fault = !group.is_speculative;
+        self.graph
+            .accesses
+            .extend(group.members.iter().map(|&member| (member, node)));
+        self.graph.groups.push(group);
+        node
+    }
+
+    pub fn add_load(&mut self, load: Inst) -> Built {
+        lane_bytes(self.func.ty(load)).ok_or(NO_VECTORS)?;
+        let Some(span) = self
+            .accesses
+            .accesses()
+            .iter()
+            .find(|it| it.inst == load)
+            .and_then(|it| it.span)
+        else {
+            return self.add_gather(load);
+        };
+        if let Some(store) = self.store_before(load, span) {
+            return Ok(self.add_carried(load, Home::Memory(load, span), self.func.operand(store, 0)));
         }
-        self.records.clear();
-        let places = self.lane_order();
-        let (order, hole) = (
-            self.record_order(group),
-            ctx.poison(self.vector_type(lane_type(ctx, self.func, inst))),
-        );
-        let mut writer = self.writer(inst, group);
-        for (part, first) in (0..plan.parts).map(|part| (part as usize, part * lanes)) {
-            if group.layout == Layout::Scattered {
-                for (&lane, iteration) in places.iter().zip(first..) {
-                    let scalar = writer.cursor.extract_element(fields[0][part], lane);
-                    writer.store(scalar, iteration);
-                }
+        let mut group = Group {
+            span,
+            layout: layout_of(span)?,
+            members: smallvec![load],
+            is_masked: false,
+            is_speculative: false,
+        };
+        let may_add_loads = self.func.rules(self.ctx).allow_extra_loads();
+        if self.is_conditional(load) || !self.early_exits.is_empty() {
+            group.is_speculative = may_add_loads && self.stays_in_bounds(span);
+        }
+        if group.is_speculative {
+            return Ok(self.add_group(group, &[]));
+        }
+        if !self.is_conditional(load) {
+            return Ok(self
+                .add_records(load, span)
+                .unwrap_or_else(|| self.add_group(group, &[])));
+        }
+        if may_add_loads
+            && self
+                .body
+                .always_runs_one_of(self.accesses_to(span).iter().map(|it| it.inst))
+        {
+            // The bytes are there, though only in iterations that really run.
+            group.is_speculative = true;
+            let node = self.add_group(group, &[]);
+            self.graph.nodes[node].may_fault = true;
+            return Ok(node);
+        }
+        if group.layout != Layout::Contiguous || self.costs.masked_access(self.func, load, 1).is_none() {
+            return Err("a load in a branch may fault on the other paths, and the target cannot mask it");
+        }
+        let mask = self.block_mask(self.func.block_of(load))?;
+        group.is_masked = mask.is_some();
+        Ok(self.add_group(group, mask.as_slice()))
+    }
+
+    fn add_gather(&mut self, load: Inst) -> Built {
+        let func = self.func;
+        let (address, offset) = base_and_offset(self.ctx, func, func.operand(load, 0));
+        let Some((Op::PtrAdd { scale }, &[base, index])) = func.definition(address) else {
+            return Err("an address does not move by a constant");
+        };
+        if !self.body.loops.is_invariant(func, self.body.this, base) {
+            return Err("an address does not move by a constant");
+        }
+        if self.is_conditional(load) {
+            return Err("it looks up a table in a branch");
+        }
+        let index = self.node_of(index)?;
+        let node = self
+            .graph
+            .add(Kind::Gather { base, scale, offset }, func.ty(load), &[index], load);
+        self.graph.nodes[node].may_fault = true;
+        self.graph.accesses.push((load, node));
+        Ok(node)
+    }
+
+    /// The store whose value from the iteration before is what `load` reads, unless another store comes between.
+    fn store_before(&self, load: Inst, span: Span) -> Option<Inst> {
+        if !self.early_exits.is_empty() || self.is_conditional(load) || layout_of(span).is_err() {
+            return None;
+        }
+        let is_source = |store: &&LoopAccess| {
+            store.writes
+                && store.span.and_then(|stored| span.gap_to(self.scev, stored)) == Some(span.stride)
+                && self.element(store.inst) == self.element(load)
+                && !self.is_conditional(store.inst)
+                && (span.stride != 0 || self.body.may_follow(load, store.inst))
+        };
+        self.accesses.accesses().iter().find(is_source).map(|store| store.inst)
+    }
+
+    /// Loads the whole records that `load` has a field of, if the loop reads all their fields.
+    fn add_records(&mut self, load: Inst, span: Span) -> Option<NodeId> {
+        let group = self.whole_records(load, span)?;
+        let members = group.members.clone();
+        let records = self.add_group(group, &[]);
+        for (field, &member) in (0..).zip(&members) {
+            let node = self
+                .graph
+                .add(Kind::Field(field), self.func.ty(load), &[records], member);
+            self.values.insert(member.into(), node);
+        }
+        self.values.get(&load.into()).copied()
+    }
+
+    /// The group of `inst` and of like accesses to the other fields of its record, in the order of the fields.
+    fn whole_records(&self, inst: Inst, span: Span) -> Option<Group> {
+        let stride = u64::try_from(span.stride).ok()?;
+        let fields = stride / span.size;
+        if !stride.is_multiple_of(span.size) || !(2..=MAX_FIELDS).contains(&fields) {
+            return None;
+        }
+        let is_store = self.func.ty(inst) == Type::VOID;
+        let is_free = |other: &&LoopAccess| {
+            other.writes == is_store
+                && other.span.is_some()
+                && self.element(other.inst) == self.element(inst)
+                && !self.is_conditional(other.inst)
+                && !self.has_node(other.inst)
+                && !self.values.contains_key(&other.inst.into())
+        };
+        let field_at = |field: i64| {
+            if field == 0 {
+                return Some((inst, span));
+            }
+            let mut free = self
+                .accesses
+                .accesses()
+                .iter()
+                .filter(is_free)
+                .filter_map(|it| Some((it.inst, it.span?)));
+            free.find(|&(_, other)| span.gap_to(self.scev, other) == Some(field * span.size as i64))
+        };
+        let count = fields as i64;
+        let mut lowest_fields = (1 - count..=0).rev();
+        let record: SmallVec<[(Inst, Span); 4]> =
+            lowest_fields.find_map(|low| (low..low + count).map(field_at).collect())?;
+        let (_, first_field) = record[0];
+        Some(Group {
+            span: first_field,
+            layout: Layout::Interleaved(fields as u32),
+            members: record.iter().map(|&(member, _)| member).collect(),
+            is_masked: false,
+            is_speculative: false,
+        })
+    }
+
+    /// Whether a span can be read in every iteration that the loop may have.
+    fn stays_in_bounds(&mut self, span: Span) -> bool {
+        let func = self.func;
+        let Some((base, offset)) = self.scev.split_pointer(func, span.start) else {
+            return false;
+        };
+        // Any other variable might be poison where the load does not run.
+        let mut terms = self.scev.sum(offset).terms.iter();
+        let is_defined = terms.all(|&(atom, _)| matches!(self.scev.atom(atom), AtomData::Iteration(_)));
+        let most = self.scev.trip_count(func, self.body.this).greatest;
+        let Some(most) = most.filter(|_| is_defined && self.body.loops.is_invariant(func, self.body.this, base)) else {
+            return false;
+        };
+        let (low, high) = self.scev.bounds(func, offset, true);
+        let travelled = i128::from(span.stride) * i128::from(most);
+        let Ok(end) = u64::try_from(high + travelled.max(0) + i128::from(span.size)) else {
+            return false;
+        };
+        let before_loop = Position::End(self.body.ends.preheader);
+        low + travelled.min(0) >= 0 && is_dereferenceable_at(self.ctx, func, base, end, Align::ONE, before_loop)
+    }
+
+    pub fn add_stores(&mut self) -> Built<()> {
+        for access in self.accesses.accesses() {
+            let store = access.inst;
+            if !matches!(self.func.op(store), Op::Store(_)) || self.has_node(store) {
+                continue;
+            }
+            lane_bytes(self.element(store)).ok_or(NO_VECTORS)?;
+            let span = access.span.ok_or("a store's address does not move by a constant")?;
+            let layout = layout_of(span)?;
+            if layout == Layout::Uniform {
+                self.sink_store(store, span)?;
+            } else if let Some(group) = self.whole_records(store, span).filter(|_| !self.is_conditional(store)) {
+                let fields = group
+                    .members
+                    .iter()
+                    .map(|&member| self.node_of(self.func.operand(member, 0)));
+                let fields = fields.collect::<Built<SmallVec<[_; 4]>>>()?;
+                self.add_group(group, &fields);
             } else {
-                let vectors: SmallVec<[Value; 4]> = fields.iter().map(|field| field[part]).collect();
-                let records = interleave(&mut writer.cursor, &vectors, &order, hole);
-                writer.store(records, writer.lowest(first, lanes));
+                self.add_blended_stores(store, span, layout)?;
             }
         }
-        Parts::new()
+        Ok(())
     }
-}
 
-/// Records with a field from each of up to four vectors, from their lanes in `order`. `hole` is a vector of poison.
-fn interleave(cursor: &mut Cursor<'_>, fields: &[Value], order: &[u32], hole: Value) -> Value {
-    let (lanes, count) = (order.len() as u32, fields.len() as u32);
-    let mut join = |low, high| shuffle(cursor, low, Some(high), (0..2 * lanes).map(Some));
-    let (low, high) = match *fields {
-        [only] if order.is_sorted() => return only,
-        [first, second, third, ..] => (
-            join(first, second),
-            Some(join(third, fields.get(3).copied().unwrap_or(hole))),
-        ),
-        _ => (fields[0], fields.get(1).copied()),
-    };
-    shuffle(
-        cursor,
-        low,
-        high,
-        order
-            .iter()
-            .flat_map(|lane| (0..count).map(move |field| Some(field * lanes + lane))),
-    )
+    fn sink_store(&mut self, store: Inst, span: Span) -> Built<()> {
+        if self.is_conditional(store) || !self.early_exits.is_empty() {
+            return Err("only some iterations store to a place that all share");
+        }
+        let value = self.node_of(self.func.operand(store, 0))?;
+        self.graph.sunk_stores.push(SunkStore {
+            inst: store,
+            span,
+            value,
+        });
+        Ok(())
+    }
+
+    /// One store for `store` and for those on other paths that write the same bytes, if nothing reads between them.
+    fn add_blended_stores(&mut self, store: Inst, span: Span, layout: Layout) -> Built<()> {
+        let same_place = self.accesses_to(span);
+        let mut members: SmallVec<[Inst; 4]> = same_place.iter().filter(|it| it.writes).map(|it| it.inst).collect();
+        let reads_back =
+            |load: &LoopAccess| !load.writes && members.iter().any(|&it| self.body.may_follow(it, load.inst));
+        let can_blend = members.iter().any(|&member| self.is_conditional(member))
+            && members
+                .iter()
+                .all(|&member| self.element(member) == self.element(store) && !self.has_node(member))
+            && !same_place.iter().any(reads_back);
+        if !can_blend {
+            members = smallvec![store];
+        }
+        let mut value = self.node_of(self.func.operand(members[0], 0))?;
+        for &later in &members[1..] {
+            let stored = self.node_of(self.func.operand(later, 0))?;
+            value = match self.block_mask(self.func.block_of(later))? {
+                Some(mask) => self.select(mask, stored, value, later),
+                None => stored,
+            };
+        }
+        let mut operands = SmallVec::<[NodeId; 2]>::from_elem(value, 1);
+        if !self.body.always_runs_one_of(members.iter().copied()) {
+            if layout != Layout::Contiguous || self.costs.masked_access(self.func, store, 1).is_none() {
+                return Err("it stores only on some paths, and the target cannot mask that");
+            }
+            let masks = members
+                .iter()
+                .map(|&member| self.block_mask(self.func.block_of(member)));
+            let masks = masks.collect::<Built<SmallVec<[_; 4]>>>()?;
+            operands.extend(self.union(&masks));
+        }
+        let group = Group {
+            span,
+            layout,
+            members,
+            is_masked: operands.len() > 1,
+            is_speculative: false,
+        };
+        self.add_group(group, &operands);
+        Ok(())
+    }
 }

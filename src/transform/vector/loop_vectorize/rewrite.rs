@@ -1,226 +1,166 @@
-//! Rewriting: the vector loop, which goes in front of the scalar one.
+//! Rewriting: what is computed before the loop, the stages, and where the scalar loop goes on from.
 //!
-//! ```text
-//! preheader:  is there a whole round, and do the checks pass?     to `setup`, or else to `resume`
-//! setup:      the vectors that do not change
-//! body:       one round, again and again
-//! finish:     the totals and results; is any iteration left?      to `resume`, or else past the scalar loop
-//! resume:     the values that the scalar loop starts from
-//! ```
+//! The [state](crate::transform::vector::skeleton::State) between stages has a scalar for each carried value, and then
+//! one for each result.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
-use super::body::Widener;
-use super::plan::{Counter, Plan, Role};
-use super::reduction::Reduction;
-use crate::analysis::scev::Scev;
-use crate::ir::{
-    BinaryOp, Block, Context, Cursor, Edge, Flags, Function, Inst, IntPredicate, Op, Position, Type, Value,
-};
-use crate::transform::utils::fold::{emit, shuffle};
-use crate::transform::utils::loops::{Expander, VECTORIZED, add_property};
+use super::emit::StageWriter;
+use super::graph::{Home, Kind, NodeId};
+use super::plan::Plan;
+use crate::analysis::loop_access::Span;
+use crate::analysis::scev::{Expr, Recurrence, Scev};
+use crate::ir::{Align, BinaryOp, Context, Cursor, Function, IntPredicate, Intrinsic, Op, Position, Type, Value};
+use crate::transform::utils::fold::emit;
+use crate::transform::utils::loops::Expander;
+use crate::transform::vector::skeleton::{Bypass, Induction, Skeleton};
 
 /// What has been computed before the loop.
 pub(super) struct Prepared {
-    /// How many iterations there are, and how many of them fill whole rounds.
-    trips: Value,
-    pub vector_trips: Value,
+    /// How many iterations the loop has, if that is known, and how many of them the vector loops may run.
+    trips: Option<Value>,
+    limit: Value,
     may_enter: Value,
-    /// The first value of each counter, and the first address of each group, by its first member.
-    pub starts: FxHashMap<Inst, Value>,
+    values: FxHashMap<Expr, Value>,
+}
+
+impl Prepared {
+    pub fn induction(&self, recurrence: Recurrence) -> Induction {
+        Induction {
+            start: self.values[&recurrence.start],
+            step: self.values[&recurrence.step],
+        }
+    }
+
+    /// The lowest address of a span in iteration `index`.
+    pub fn address(&self, cursor: &mut Cursor<'_>, span: Span, index: Value) -> Value {
+        let start = self.values[&span.start];
+        if span.stride == 0 {
+            return start;
+        }
+        let step = cursor
+            .ctx
+            .int(cursor.ctx.index_type(cursor.type_of(start)), span.stride.into());
+        Induction { start, step }.after(cursor, index)
+    }
+
+    /// The value in iteration `index` of a node that [has a formula](super::graph::Graph::has_formula).
+    pub fn formula(&self, cursor: &mut Cursor<'_>, plan: &Plan, node: NodeId, index: Value) -> Option<Value> {
+        match plan.graph.nodes[node].kind {
+            Kind::Invariant(value) => Some(value),
+            Kind::Induction(recurrence) => Some(self.induction(recurrence).after(cursor, index)),
+            _ => None,
+        }
+    }
 }
 
 pub(super) fn prepare(ctx: &Context, func: &mut Function, scev: &mut Scev<'_>, plan: &Plan) -> Prepared {
-    let mut expander = Expander::new(Cursor::new(func, ctx, Position::End(plan.preheader)));
-    // A count that wraps to 0 here leaves all to the scalar loop.
-    let trips = scev.offset(plan.back_edges, 1);
-    let trips = expander.integer(scev, trips);
+    let mut expander = Expander::new(Cursor::new(func, ctx, Position::End(plan.ends.preheader)));
+    for &load in &plan.assumptions.hoisted_loads {
+        let cursor = &mut expander.cursor;
+        let align = cursor.func.op(load).access().map_or(Align::ONE, |access| access.align);
+        let copy = cursor.load(cursor.func.ty(load), cursor.func.operand(load, 0), align);
+        let copy = cursor.freeze(copy.into());
+        expander.substitute(load.into(), copy);
+    }
+    // A test that an earlier exit never lets run may be on poison, so each count is frozen by itself.
+    let mut limits = Vec::new();
+    for limit in plan.exits.all_limits() {
+        let limit = expander.integer(scev, limit);
+        limits.push(emit(&mut expander.cursor, Op::Freeze, Type::I64, &[limit]));
+    }
     let cursor = &mut expander.cursor;
-    let trips = emit(cursor, Op::Freeze, Type::I64, &[trips]);
-    let vector_trips = cursor.binary_const(BinaryOp::And, trips, -i128::from(plan.round()));
-    let mut may_enter = cursor.icmp(IntPredicate::Ne, vector_trips, ctx.zero(Type::I64));
-    if let Some(are_apart) = expander.checks(scev, &plan.checks) {
-        may_enter = expander.cursor.binary(BinaryOp::And, may_enter, are_apart);
+    let mut limit = limits[0];
+    for &other in &limits[1..] {
+        limit = cursor.intrinsic(Intrinsic::UMin, Type::I64, &[limit, other]).into();
     }
-    let mut starts = FxHashMap::default();
-    let results = plan
-        .results
-        .iter()
-        .filter_map(|&(inst, counter)| Some((inst, Role::Counter(counter?))));
-    for (inst, role) in plan.steps.iter().copied().chain(results) {
-        if let Role::Counter(counter) = role {
-            starts.insert(inst, expander.value(scev, counter.start, expander.cursor.func.ty(inst)));
-        }
-    }
-    starts.extend(
-        plan.groups
-            .iter()
-            .map(|group| (group.first(), expander.pointer(scev, group.span.start))),
-    );
+    let narrowest = plan.stages[plan.stages.len() - 1].iterations();
+    let is_long = cursor.icmp(IntPredicate::Uge, limit, ctx.int(Type::I64, narrowest.into()));
     Prepared {
-        trips,
-        vector_trips,
-        may_enter,
-        starts,
+        trips: plan.exits.trips.map(|_| limits[0]),
+        limit,
+        may_enter: plan.guards.expand(&mut expander, scev, is_long),
+        values: expand_formulas(&mut expander, scev, plan),
     }
 }
 
-/// The edge from the vector loop past the scalar one, which is yet to be made.
-pub(super) struct Bypass {
-    finish: Block,
-    is_done: Value,
-    exit: Edge,
-    /// What stands on it for each value that leaves the scalar loop.
-    results: FxHashMap<Value, Value>,
-}
-
-impl Bypass {
-    /// Makes the edge. The scalar loop must be closed.
-    pub fn connect(self, func: &mut Function) {
-        let ((exit, slot), resume) = (func.edge_target(self.exit), func.succs(self.finish)[0]);
-        let values: SmallVec<[(Inst, Value); 4]> = func.phis(exit).map(|phi| (phi, func.operand(phi, slot))).collect();
-        func.set_branch(self.finish, self.is_done, exit, resume);
-        let slot = func
-            .edge_target(Edge {
-                from: self.finish,
-                index: 0,
-            })
-            .1;
-        for (phi, value) in values {
-            func.set_operand(phi, slot, self.results.get(&value).copied().unwrap_or(value));
+/// Computes the start and the step of each induction variable, and the first address of each span.
+fn expand_formulas(expander: &mut Expander<'_>, scev: &mut Scev<'_>, plan: &Plan) -> FxHashMap<Expr, Value> {
+    let graph = &plan.graph;
+    let mut wanted = Vec::new();
+    for &(_, recurrence) in &plan.inductions {
+        wanted.push((recurrence.step, false));
+    }
+    for node in graph.nodes.values() {
+        if let Kind::Induction(recurrence) = node.kind {
+            wanted.extend([(recurrence.start, node.ty.is_ptr()), (recurrence.step, false)]);
         }
     }
+    for carried in &graph.carried {
+        if let Home::Memory(_, span) = carried.home {
+            wanted.push((span.start, true));
+        }
+    }
+    wanted.extend(graph.groups.iter().map(|group| (group.span.start, true)));
+    wanted.extend(graph.sunk_stores.iter().map(|store| (store.span.start, true)));
+    let mut values = FxHashMap::default();
+    for (expr, is_pointer) in wanted {
+        values.entry(expr).or_insert_with(|| match is_pointer {
+            true => expander.pointer(scev, expr),
+            false => expander.integer(scev, expr),
+        });
+    }
+    values
 }
 
-/// Puts the vector loop in front of the scalar one, which still runs after it in any case.
-pub(super) fn widen(ctx: &Context, func: &mut Function, plan: &Plan, prepared: Prepared) -> Bypass {
-    let resume = func.split_edge(Edge {
-        from: plan.preheader,
-        index: 0,
+/// Puts the vector loops in front of the scalar one.
+pub(super) fn rewrite(ctx: &Context, func: &mut Function, plan: &Plan, prepared: &Prepared) -> Option<Bypass> {
+    let graph = &plan.graph;
+    let unset = |node: NodeId| ctx.poison(graph.nodes[node].ty);
+    let starts = graph.carried.iter().map(|carried| match carried.home {
+        Home::Phi(phi) => func
+            .phi_value(phi, plan.ends.preheader)
+            .expect("the preheader leads to the header"),
+        Home::Memory(..) | Home::Nowhere => unset(carried.node),
     });
-    let [finish, body, setup] = [(); 3].map(|()| func.add_block_after(plan.preheader));
-    func.set_branch(plan.preheader, prepared.may_enter, setup, resume);
-    func.set_jump(setup, body);
-    func.set_jump(finish, resume);
-    let branch = func.set_branch(body, Value::TRUE, finish, body);
-    let location = func.location(func.terminator(plan.latch));
-    [setup, body, finish]
-        .into_iter()
-        .for_each(|block| func.set_location(func.terminator(block), location));
-    let index = func.add_phi(body, Type::I64);
-    let entry = func.edge_target(Edge { from: resume, index: 0 }).1;
-    let (vectors, masks, records) = Default::default();
-    let mut widener = Widener {
-        ctx,
-        func,
-        plan,
-        prepared,
-        setup,
-        body,
-        index,
-        entry,
-        vectors,
-        masks,
-        records,
-    };
-    widener.fill_body(branch);
-    let bypass = widener.fill_finish(finish, resume);
-    add_property(ctx, func, body, VECTORIZED, Some(1));
-    add_property(ctx, func, plan.latch, VECTORIZED, Some(1));
-    bypass
-}
-
-impl Widener<'_> {
-    /// Computes what the vector loop leaves, and starts the scalar loop from there.
-    fn fill_finish(&mut self, finish: Block, resume: Block) -> Bypass {
-        let (plan, done, trips) = (self.plan, self.prepared.vector_trips, self.prepared.trips);
-        let (entry, mut results, mut resumed) = (self.entry, FxHashMap::default(), Vec::new());
-        for reduction in &plan.reductions {
-            let total = self.total(finish, reduction, self.func.operand(reduction.phi, entry));
-            results.insert(reduction.next.into(), total);
-            resumed.push((reduction.phi, total));
-        }
-        for &(phi, step) in &plan.counters {
-            let counter = Counter {
-                start: self.func.operand(phi, entry),
-                step,
-            };
-            resumed.push((phi, value_after(&mut self.at_end(finish), counter, done)));
-        }
-        for &(phi, next) in &plan.carried {
-            resumed.push((phi, self.last_value(finish, next)));
-        }
-        for (phi, value) in resumed {
-            let start = self.func.add_phi(resume, self.func.ty(phi));
-            let incoming = |&pred: &Block| {
-                if pred == finish {
-                    value
-                } else {
-                    self.func.operand(phi, entry)
-                }
-            };
-            let values: SmallVec<[Value; 2]> = self.func.preds(resume).iter().map(incoming).collect();
-            self.func.set_operands(start, &values);
-            self.func.set_operand(phi, entry, start.into());
-        }
-        for &(inst, counter) in &plan.results {
-            let last = if let Some(Counter { step, .. }) = counter {
-                let counter = Counter {
-                    start: self.prepared.starts[&inst],
-                    step,
-                };
-                let mut cursor = self.at_end(finish);
-                let back_edges = cursor.binary_const(BinaryOp::Add, done, -1);
-                value_after(&mut cursor, counter, back_edges)
-            } else {
-                self.last_value(finish, inst)
-            };
-            results.insert(inst.into(), last);
-        }
-        let is_done = self.at_end(finish).icmp(IntPredicate::Eq, done, trips);
-        let exit = Edge {
-            from: plan.latch,
-            index: usize::from(self.func.succs(plan.latch)[0] == plan.header),
+    let values = starts
+        .chain(graph.results.iter().map(|&(_, node)| unset(node)))
+        .collect();
+    let mut skeleton = Skeleton::new(ctx, func, plan.ends, prepared.may_enter, prepared.limit, values);
+    for &width in &plan.stages {
+        let stage = skeleton.begin_stage(width, plan.stages.len() == 1);
+        let (finish, values) = StageWriter::new(&mut skeleton, plan, prepared, &stage).write();
+        skeleton.end_stage(stage, finish, values);
+    }
+    let (done, state) = skeleton.join();
+    for &(phi, recurrence) in &plan.inductions {
+        let induction = Induction {
+            start: skeleton.start_of(phi),
+            step: prepared.values[&recurrence.step],
         };
-        Bypass {
-            finish,
-            is_done,
-            exit,
-            results,
+        let value = induction.after(&mut skeleton.at_end(done), state.index);
+        skeleton.resume_with(phi, done, value);
+    }
+    for (carried, &value) in graph.carried.iter().zip(&state.values) {
+        if let Home::Phi(phi) = carried.home {
+            skeleton.resume_with(phi, done, value);
         }
     }
 
-    /// What an instruction gave in the last iteration of the last round.
-    fn last_value(&mut self, finish: Block, inst: Inst) -> Value {
-        let (parts, lane) = (self.parts(inst.into()), self.lane_of(self.plan.lanes - 1));
-        self.at_end(finish).extract_element(parts[parts.len() - 1], lane)
-    }
-
-    /// Gathers the lanes of a reduction, halving their number at each step, and takes in its `start`.
-    fn total(&mut self, finish: Block, reduction: &Reduction, start: Value) -> Value {
-        let (parts, lanes, combiner) = (self.parts(reduction.next.into()), self.plan.lanes, reduction.combiner);
-        let cursor = &mut self.at_end(finish);
-        let mut vector = parts[1..]
-            .iter()
-            .fold(parts[0], |total, &part| combiner.apply(cursor, total, part));
-        for half in (0..lanes.ilog2()).rev().map(|log| 1 << log) {
-            let upper = shuffle(cursor, vector, None, (0..lanes).map(|lane| Some(lane ^ half)));
-            vector = combiner.apply(cursor, vector, upper);
+    let trips = prepared.trips?;
+    let mut results = FxHashMap::default();
+    for (&(inst, node), &value) in graph.results.iter().zip(&state.values[graph.carried.len()..]) {
+        let mut cursor = skeleton.at_end(done);
+        let mut value = value;
+        if graph.has_formula(node) {
+            let last = cursor.binary_const(BinaryOp::Add, state.index, -1);
+            value = prepared.formula(&mut cursor, plan, node, last).unwrap_or(value);
         }
-        let gathered = cursor.extract_element(vector, 0);
-        combiner.apply(cursor, start, gathered)
+        // A value from before the loop goes through an instruction, so that closing an earlier loop keeps it right.
+        if matches!(graph.nodes[node].kind, Kind::Invariant(_)) {
+            value = cursor.freeze(value);
+        }
+        results.insert(inst.into(), value);
     }
-}
-
-/// A counter's value after `count` steps. It is always a new instruction, so that closing a loop keeps it right.
-fn value_after(cursor: &mut Cursor<'_>, Counter { start, step }: Counter<Value>, count: Value) -> Value {
-    let ty = cursor.type_of(start);
-    let count = cursor.resize(count, if ty.is_ptr() { cursor.ctx.index_type(ty) } else { ty }, false);
-    let distance = cursor.binary_const(BinaryOp::Mul, count, step.into());
-    if ty.is_ptr() {
-        cursor.ptr_add(start, distance, 1, Flags::empty())
-    } else {
-        cursor.binary(BinaryOp::Add, start, distance)
-    }
+    Some(skeleton.bypass(done, state.index, trips, results))
 }

@@ -1,139 +1,218 @@
-//! Deciding how many iterations a round stands for, and whether that pays.
+//! Deciding how many iterations run at once, and whether that pays.
 
-use super::groups::{Group, Layout};
-use super::plan::{Plan, Role};
-use crate::ir::{Function, Inst, Op};
-use crate::pass::PassContext;
-use crate::transform::utils::lanes::{lane_bytes, lane_type, widest_lane};
+use smallvec::SmallVec;
 
-/// Up to this cost, a round fills two registers with each value, which halves the work of counting and hides latency.
-const MAX_DOUBLED_COST: u32 = 24;
-/// A round is doubled only up to this many iterations, as the rest is left to the scalar loop.
-const MAX_DOUBLED_ROUND: u32 = 16;
-/// What counting and branching cost in each round or iteration.
+use super::build::Body;
+use super::graph::{Graph, Group, Kind, Layout, Node, NodeId, Role};
+use crate::analysis::cost::VectorCosts;
+use crate::ir::{Function, Op};
+use crate::transform::utils::lanes::lane_bytes;
+use crate::transform::vector::hints::Hints;
+use crate::transform::vector::skeleton::Width;
+
+/// The time up to which a body is interleaved, which spreads the work of counting and hides latency.
+const MAX_INTERLEAVED_TIME: u32 = 48;
+/// The most lanes, whatever the registers hold.
+const MAX_LANES: u32 = 64;
+/// With more iterations at once than this, too many would be left to the scalar loop, and a narrower loop follows.
+const MAX_WITHOUT_REMAINDER: u32 = 16;
+/// What counting and branching cost in each iteration, of either loop.
 const LOOP_OVERHEAD: u32 = 2;
-/// What it costs to choose between two vectors by a mask, and to make the mask of a block.
-const BLEND_COST: u32 = 3;
-const MASK_COST: u32 = 1;
-/// The share of the scalar loop's cost, in per cent, that the vector loop must stay under.
-const MAX_COST_PERCENT: u32 = 75;
+/// What a branch in the body costs, with the times that it is mispredicted.
+const BRANCH_TIME: u32 = 2;
+/// What it costs to see whether any lane of a mask is set.
+const ANY_LANE_TIME: u32 = 2;
+/// The share of the scalar loop's time, in per cent, that the vector loop must stay under.
+const MAX_TIME_PERCENT: u32 = 75;
 
-/// The lanes of each vector, and the vectors of each value in a round, for registers of `bytes` bytes.
-pub(super) fn choose(
-    func: &Function,
-    cx: &PassContext<'_>,
-    plan: &Plan,
-    bytes: u32,
-    most_back_edges: Option<u64>,
-) -> Result<(u32, u32), &'static str> {
-    let ctx = cx.ctx;
-    let size = |&(inst, role): &(Inst, Role)| match role {
-        Role::LaneWise => widest_lane(ctx, func, inst),
-        _ => lane_bytes(lane_type(ctx, func, inst)).or(Some(1)),
-    };
-    let sizes: Vec<u32> = plan
-        .steps
-        .iter()
-        .map(size)
-        .collect::<Option<_>>()
-        .ok_or("it computes with a type that has no vectors")?;
-    let trips = most_back_edges.map_or(u64::MAX, |most| most.saturating_add(1));
-    let widest = sizes.iter().copied().max().unwrap_or(1);
-    let mut lanes = (bytes / widest)
-        .min(u32::from(u8::MAX))
-        .checked_ilog2()
-        .map_or(0, |log| 1 << log);
-    // Where narrower values would leave their registers half empty, the widest take two.
-    if plan
-        .groups
-        .iter()
-        .any(|it| it.span.size < widest.into() && it.layout != Layout::Uniform)
-        && may_double(lanes, trips)
-    {
-        lanes *= 2;
+pub(super) struct Pricer<'a> {
+    pub func: &'a Function,
+    pub body: &'a Body<'a>,
+    pub costs: &'a VectorCosts<'a>,
+    pub graph: &'a Graph,
+    pub live: &'a [NodeId],
+    pub is_reversed: bool,
+    pub hints: Hints,
+    pub most_trips: u64,
+}
+
+impl Pricer<'_> {
+    fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.live.iter().map(|&id| &self.graph.nodes[id])
     }
-    let mut vector_cost = MASK_COST * plan.branches.len() as u32;
-    // In halves, as a block in a branch is taken to run every other time.
-    let mut scalar_cost = 2 * (LOOP_OVERHEAD + plan.branches.len() as u32);
-    for (&(inst, role), size) in plan.steps.iter().zip(sizes) {
-        scalar_cost += cx.target.cost(ctx, func, inst)
-            * if plan.branches.contains(&func.block_of(inst)) {
+
+    /// The widths that would be faster than the scalar loop, the best first. A dependence may rule out the wider.
+    pub fn profitable_widths(&self) -> Result<SmallVec<[Width; 8]>, &'static str> {
+        let mut widths = SmallVec::new();
+        let mut lanes = self.hints.lanes.unwrap_or_else(|| self.natural_lanes());
+        while u64::from(lanes) > self.most_trips {
+            lanes /= 2;
+        }
+        if lanes < 2 || self.most_trips < 4 {
+            return Err("it runs too few times");
+        }
+        let time = self
+            .vector_time(lanes)
+            .ok_or("the target has no vector form of an operation")?;
+        let mut width = Width {
+            lanes,
+            parts: self.hints.parts.unwrap_or_else(|| self.natural_parts(lanes, time)),
+        };
+        while width.lanes >= 2 {
+            let time = self.vector_time(width.lanes).unwrap_or(time) * width.parts + LOOP_OVERHEAD;
+            let pays = 200 * time <= MAX_TIME_PERCENT * self.twice_scalar_time() * width.iterations();
+            if !pays && !self.hints.force_vectors {
+                break;
+            }
+            if u64::from(width.iterations()) <= self.most_trips {
+                widths.push(width);
+            }
+            if width.parts > 1 {
+                width.parts /= 2;
+            } else {
+                width.lanes /= 2;
+            }
+        }
+        if widths.is_empty() {
+            return Err("vectors would not be faster");
+        }
+        Ok(widths)
+    }
+
+    /// The width of a second loop, for the iterations that `main` leaves.
+    pub fn remainder_width(&self, main: Width, trips: Option<u64>) -> Option<Width> {
+        if main.iterations() <= MAX_WITHOUT_REMAINDER && main.parts <= 2 {
+            return None;
+        }
+        let lanes = main.lanes.min(main.iterations() / 4).min(MAX_WITHOUT_REMAINDER);
+        let left = trips.map(|trips| trips % u64::from(main.iterations()));
+        left.is_none_or(|left| left >= lanes.into())
+            .then_some(Width { lanes, parts: 1 })
+    }
+
+    /// The widest values fill a register. Where narrower ones in memory would leave theirs half empty, they fill two.
+    fn natural_lanes(&self) -> u32 {
+        let widest = self.nodes().filter_map(|node| lane_bytes(node.ty)).max().unwrap_or(1);
+        let lanes = (self.costs.register_bytes() / widest).clamp(1, MAX_LANES);
+        let lanes = 1 << lanes.ilog2();
+        let is_narrower = |group: &Group| group.span.size < widest.into() && group.layout != Layout::Uniform;
+        let may_double = 2 * lanes <= MAX_WITHOUT_REMAINDER && self.most_trips >= u64::from(4 * lanes);
+        if may_double && self.graph.groups.iter().any(is_narrower) {
+            2 * lanes
+        } else {
+            lanes
+        }
+    }
+
+    /// Short bodies are interleaved, as far as their accumulators fit. Narrow registers go with plain processors, and
+    /// with code that is meant to stay small, so they get less.
+    fn natural_parts(&self, lanes: u32, time: u32) -> u32 {
+        let has_wide_registers = self.costs.register_bytes() > 16;
+        let (most_parts, most_iterations) = if has_wide_registers {
+            (4, MAX_LANES)
+        } else {
+            (2, MAX_WITHOUT_REMAINDER)
+        };
+        let registers = |node: &Node| self.costs.registers(node.ty, lanes);
+        let accumulators: u32 = self
+            .nodes()
+            .filter(|it| matches!(it.kind, Kind::Carried(_)))
+            .map(registers)
+            .sum();
+        let widest = self.nodes().map(registers).max().unwrap_or(1);
+        let fits = |parts: u32| {
+            parts * widest <= most_parts
+                && parts * time <= MAX_INTERLEAVED_TIME
+                && parts * lanes <= most_iterations
+                && 2 * parts * accumulators <= self.costs.register_count()
+                && u64::from(2 * parts * lanes) <= self.most_trips
+        };
+        [4, 2].into_iter().find(|&parts| fits(parts)).unwrap_or(1)
+    }
+
+    /// Twice the time of a scalar iteration, as a block in a branch is taken to run every other time.
+    fn twice_scalar_time(&self) -> u32 {
+        let Body { func, loops, this, .. } = *self.body;
+        let branches = loops
+            .blocks(this)
+            .iter()
+            .filter(|&&block| func.succs(block).len() > 1)
+            .count() as u32;
+        let mut time = 2 * (LOOP_OVERHEAD + BRANCH_TIME * branches.saturating_sub(1));
+        let accesses = self.graph.accesses.iter().map(|&(inst, _)| inst);
+        let computes = |node: &&Node| match node.kind {
+            Kind::Operation | Kind::Induction(_) => true,
+            Kind::Synthetic(Op::Select) => func.op(node.inst) == Op::Select,
+            _ => false,
+        };
+        for inst in accesses.chain(self.nodes().filter(computes).map(|node| node.inst)) {
+            let share = if self.body.is_conditional(func.block_of(inst)) {
                 1
             } else {
                 2
             };
-        let one_register = match role {
-            Role::Counter(_) => 1,
-            Role::Access => 0,
-            Role::LaneWise => cx
-                .target
-                .vector_cost(ctx, func, inst)
-                .ok_or("the target has no vector form of an operation")?,
-            Role::Blend => BLEND_COST * (func.operands(inst).len() as u32 - 1),
-            Role::Carried => 1 + cx.target.shuffle_cost(func.ty(inst)),
-        };
-        vector_cost += one_register * (size * lanes).div_ceil(bytes);
+            time += share * self.costs.scalar().time(func, inst);
+        }
+        time
     }
-    vector_cost += plan
-        .groups
-        .iter()
-        .map(|group| group_cost(func, cx, plan, group, lanes, bytes))
-        .sum::<u32>();
-    let parts = if vector_cost <= MAX_DOUBLED_COST && widest * lanes <= bytes && may_double(lanes, trips) {
-        2
-    } else {
-        1
-    };
-    let (before, after) = (scalar_cost * lanes * parts, 2 * (vector_cost * parts + LOOP_OVERHEAD));
-    match () {
-        () if trips < lanes.into() => Err("it runs too few times"),
-        () if lanes < 2 || 100 * after > MAX_COST_PERCENT * before => Err("vectors would not be faster"),
-        () => Ok((lanes, parts)),
+
+    /// The time of the body with one vector of `lanes` for each value. None if an operation has no vector form.
+    fn vector_time(&self, lanes: u32) -> Option<u32> {
+        let costs = self.costs;
+        let mut time = 0;
+        for node in self.nodes() {
+            time += match node.kind {
+                Kind::Invariant(_) | Kind::Field(_) | Kind::Synthetic(Op::Freeze) => 0,
+                Kind::Induction(_) => costs.registers(node.ty, lanes),
+                Kind::Operation => costs.operation(self.func, node.inst, lanes)?,
+                Kind::Synthetic(Op::Select) if node.ty.int_width() != Some(1) => costs.select(node.ty, lanes),
+                Kind::Synthetic(_) => 1,
+                Kind::Carried(at) if self.graph.carried[at].role == Role::Previous => 1 + costs.shuffle(node.ty, lanes),
+                Kind::Carried(_) => 0,
+                Kind::Load(group) | Kind::Store(group) => self.group_time(node, &self.graph.groups[group], lanes)?,
+                Kind::Gather { .. } => {
+                    let index = self.graph.nodes[node.operands[0]].ty;
+                    lanes * costs.lane_move(index) + self.time_by_lanes(node, lanes)
+                }
+                Kind::ExitTest => ANY_LANE_TIME,
+            };
+        }
+        Some(time)
     }
-}
 
-fn may_double(lanes: u32, trips: u64) -> bool {
-    2 * lanes <= MAX_DOUBLED_ROUND && trips >= u64::from(4 * lanes)
-}
+    /// The time to access each lane by itself. A float is in the first lane already.
+    fn time_by_lanes(&self, node: &Node, lanes: u32) -> u32 {
+        let moves = lanes - u32::from(node.ty.is_float());
+        lanes * self.costs.scalar().time(self.func, node.inst) + moves * self.costs.lane_move(node.ty)
+    }
 
-/// What it costs to move `lanes` iterations of a group to or from memory.
-fn group_cost(func: &Function, cx: &PassContext<'_>, plan: &Plan, group: &Group, lanes: u32, bytes: u32) -> u32 {
-    let (target, element) = (cx.target, lane_type(cx.ctx, func, group.first()));
-    let (access, shuffle) = (target.cost(cx.ctx, func, group.first()), target.shuffle_cost(element));
-    let is_store = matches!(func.op(group.first()), Op::Store(_));
-    let blends = if is_store {
-        BLEND_COST * (group.members.len() as u32 - 1)
-    } else {
-        0
-    };
-    match group.layout {
-        Layout::Uniform => access + 1,
-        Layout::Packed(1) => {
-            let turn = if (group.span.stride < 0) == plan.is_reversed {
-                0
-            } else {
-                shuffle
-            };
-            (lanes * group.span.size as u32).div_ceil(bytes) * (access + blends + turn)
-        }
-        Layout::Packed(fields) => {
-            let registers = (fields * lanes * group.span.size as u32).div_ceil(bytes);
-            // Pairs are interleaved by one instruction, and fours by pairs of pairs. Threes have no such pattern.
-            let each = if fields.is_power_of_two() {
-                fields.ilog2()
-            } else {
-                fields
-            };
-            let shuffles = if is_store && fields.is_power_of_two() {
-                registers * each
-            } else {
-                fields * each * shuffle
-            };
-            registers * access + shuffles
-        }
-        // A float is in the first lane already.
-        Layout::Scattered => {
-            blends + lanes * access + lanes.saturating_sub(element.is_float().into()) * target.lane_cost(element)
-        }
+    fn group_time(&self, node: &Node, group: &Group, lanes: u32) -> Option<u32> {
+        let costs = self.costs;
+        let shuffle = costs.shuffle(node.ty, lanes);
+        Some(match group.layout {
+            Layout::Uniform => costs.scalar().time(self.func, node.inst) + 1,
+            Layout::Contiguous => {
+                let turn = if (group.span.stride < 0) == self.is_reversed {
+                    0
+                } else {
+                    shuffle
+                };
+                if group.is_masked {
+                    costs.masked_access(self.func, node.inst, lanes)? + 2 * turn
+                } else {
+                    costs.access(self.func, node.inst, lanes) + turn
+                }
+            }
+            Layout::Interleaved(fields) => {
+                // Pairs are interleaved by one instruction, and fours by pairs of pairs. Threes have no such pattern.
+                let shuffles = match (node.kind, fields.is_power_of_two()) {
+                    (Kind::Store(_), true) => costs.registers(node.ty, fields * lanes) * fields.ilog2(),
+                    (_, true) => fields * fields.ilog2() * shuffle,
+                    (_, false) => fields * fields * shuffle,
+                };
+                costs.access(self.func, node.inst, fields * lanes) + shuffles
+            }
+            Layout::Strided => self.time_by_lanes(node, lanes),
+        })
     }
 }

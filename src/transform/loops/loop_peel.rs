@@ -1,0 +1,217 @@
+//! `loop-peel`: writes out a first iteration that is special, so that the rest are all alike.
+//!
+//! ```text
+//! for (i = 0; i < n; i++) {                t = 5; body(0);
+//!   if (i == 0) t = 5;            =>       for (i = 1; i < n; i++)
+//!   body(i); }                               body(i);
+//! ```
+//!
+//! An iteration is special if it alone passes some test of an induction variable, or if a phi starts from one value and
+//! then trails an induction variable or stays the same. The same instructions run in the same order. Only small
+//! innermost loops that are counted and call nothing are peeled, twice at most.
+
+use smallvec::SmallVec;
+
+use crate::analysis::cost::prefers_size;
+use crate::analysis::frequency::BlockFrequency;
+use crate::analysis::loops::{Loop, LoopInfo};
+use crate::analysis::scev::Scev;
+use crate::ir::eval::compare_ints;
+use crate::ir::{
+    BinaryOp, Block, Context, Cursor, DomTree, Flags, Function, Inst, InstView, IntConstant, Op, Position,
+};
+use crate::pass::{FunctionPass, PassContext};
+use crate::transform::utils::loops::{Form, canonicalize, close_loop, is_small_leaf, loops_of, peel};
+
+/// The size of the largest loop that is peeled.
+const MAX_SIZE: u32 = 32;
+/// How many iterations are peeled.
+const MAX_PEELED: usize = 2;
+
+/// The pass `loop-peel`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LoopPeel {}
+
+/// What an instruction is in every iteration but the first.
+#[derive(Clone, Copy)]
+enum Later {
+    /// A comparison that always has this outcome.
+    Decided(bool),
+    /// A phi that is what it takes on the back edge.
+    Invariant,
+    /// A phi that takes an induction variable with this step, and so is one step behind it.
+    Trailing(i64),
+}
+
+impl FunctionPass for LoopPeel {
+    fn name(&self) -> &'static str {
+        "loop-peel"
+    }
+
+    fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        let mut peeled = 0;
+        for _ in 0..MAX_PEELED {
+            match peel_all(func, cx) {
+                0 => break,
+                count => peeled += count,
+            }
+        }
+        if peeled == 0 {
+            cx.skip_follow_up();
+        }
+        cx.count("iterations peeled", peeled);
+    }
+}
+
+/// Peels an iteration off each loop whose first is special. Gives how many there were.
+fn peel_all(func: &mut Function, cx: &PassContext<'_>) -> usize {
+    let ctx = cx.ctx;
+    let Some(loops) = loops_of(func, cx) else { return 0 };
+    let mut found = Vec::new();
+    for this in loops.inner_first().filter(|&this| loops.is_innermost(this)) {
+        let suspects = suspects(func, &loops, this);
+        if suspects.is_empty() || !is_small_leaf(func, cx, &loops, this, MAX_SIZE) || prefers_size(ctx, func) {
+            continue;
+        }
+        let mut scev = Scev::new(func, cx);
+        let examine = |inst| Some((inst, in_later_iterations(func, &mut scev, this, inst)?));
+        let special: SmallVec<[(Inst, Later); 2]> = suspects.into_iter().filter_map(examine).collect();
+        let header = loops.header(this);
+        if !special.is_empty()
+            && scev.trip_count(func, this).bound.is_some()
+            && !cx.get::<BlockFrequency>(func).is_cold(header)
+        {
+            found.push((header, special));
+        }
+    }
+    if found.is_empty() {
+        return 0;
+    }
+    let is_found = |header: Block| found.iter().any(|&(other, _)| other == header);
+    let loops = canonicalize(func, cx, Form::PREHEADER, |_, loops, this| is_found(loops.header(this)));
+    let with_preheader = |header| {
+        loops
+            .loop_with_header(header)
+            .filter(|&this| loops.preheader(func, this).is_some())
+    };
+    let chosen: Vec<_> = found
+        .iter()
+        .filter_map(|(header, special)| Some((with_preheader(*header)?, special)))
+        .collect();
+    let dom = cx.get::<DomTree>(func);
+    for &(this, _) in &chosen {
+        close_loop(ctx, func, &dom, &loops, this);
+    }
+    for &(this, special) in &chosen {
+        cx.applied(func, func.terminator(loops.header(this)), || {
+            "first iteration peeled".to_owned()
+        });
+        peel(ctx, func, &loops, this);
+        for &(inst, later) in special {
+            simplify(ctx, func, &loops, this, inst, later);
+        }
+    }
+    chosen.len()
+}
+
+/// The instructions that may be special, by their looks: phis that do not take arithmetic on themselves, and
+/// comparisons of a phi with an invariant that are no exit tests.
+fn suspects(func: &Function, loops: &LoopInfo, this: Loop) -> SmallVec<[Inst; 2]> {
+    let mut suspects = SmallVec::new();
+    let Some(latch) = loops.latch(func, this) else {
+        return suspects;
+    };
+    let is_inside = |inst: Inst| loops.contains(this, func.block_of(inst));
+    let is_exit = |user: Inst| {
+        func.op(user).is_terminator()
+            && func
+                .succs(func.block_of(user))
+                .iter()
+                .any(|&it| !loops.contains(this, it))
+    };
+    for phi in func.phis(loops.header(this)) {
+        let Some(next) = func.phi_value(phi, latch).filter(|&next| next != phi.into()) else {
+            continue;
+        };
+        let is_copy =
+            loops.is_invariant(func, this, next) || matches!(func.definition(next), Some((Op::Phi | Op::Cast(_), _)));
+        if is_copy && func.users(phi).any(is_inside) {
+            suspects.push(phi);
+        }
+        for user in func
+            .users(phi)
+            .filter(|&user| matches!(func.op(user), Op::ICmp(_)) && is_inside(user))
+        {
+            if func.operand(user, 0) == phi.into()
+                && loops.is_invariant(func, this, func.operand(user, 1))
+                && !func.users(user).any(is_exit)
+            {
+                suspects.push(user);
+            }
+        }
+    }
+    suspects
+}
+
+fn in_later_iterations(func: &Function, scev: &mut Scev<'_>, this: Loop, inst: Inst) -> Option<Later> {
+    let loops = scev.loops().clone();
+    let InstView::ICmp(predicate, moving, fixed) = func.view(inst) else {
+        let next = func.phi_value(inst, loops.latch(func, this)?)?;
+        if loops.is_invariant(func, this, next) {
+            return Some(Later::Invariant);
+        }
+        let step = scev.recurrence_of(func, next, this)?.step;
+        let is_induction = scev.recurrence_of(func, inst.into(), this).is_some();
+        return scev.as_constant(step).filter(|_| !is_induction).map(Later::Trailing);
+    };
+    let recurrence = scev.recurrence_of(func, moving, this)?;
+    let step = scev.as_constant(recurrence.step)?;
+    let limit = scev.recurrence_of(func, fixed, this)?.start;
+    let gap = scev.distance(recurrence.start, limit)?;
+    let is_small = |expr| {
+        scev.as_constant(expr)
+            .is_some_and(|number| (0..1 << 6).contains(&number))
+    };
+    let is_ordered = gap == 0 || is_small(recurrence.start) && is_small(limit);
+    let outcome = |difference: i64| {
+        let [left, right] = [difference, 0].map(|number| IntConstant::new(64, number as u128));
+        compare_ints(predicate.signed(), left, right)
+    };
+    let later = outcome(gap.checked_add(step)?);
+    let is_special = is_ordered && outcome(gap) != later && (gap == 0 || !predicate.is_equality());
+    let keeps_order = match predicate.is_equality() {
+        true => scev.never_wraps(func, moving, this, true) || scev.never_wraps(func, moving, this, false),
+        false => scev.never_wraps(func, moving, this, predicate.is_signed()),
+    };
+    (is_special && keeps_order).then_some(Later::Decided(later))
+}
+
+/// Rewrites an instruction of a loop whose first iteration has been peeled.
+fn simplify(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, inst: Inst, later: Later) {
+    let next = loops
+        .latch(func, this)
+        .filter(|_| func.op(inst) == Op::Phi)
+        .and_then(|latch| func.phi_value(inst, latch));
+    match (later, next) {
+        (Later::Decided(truth), _) => func.replace(inst, truth),
+        (Later::Invariant, Some(next)) => func.replace(inst, next),
+        // It now starts where it would have been, so it may as well count for itself.
+        (Later::Trailing(step), Some(_)) => {
+            let Some(back) = loops
+                .latch(func, this)
+                .and_then(|latch| func.edge_between(latch, loops.header(this)))
+            else {
+                return;
+            };
+            let (_, slot) = func.edge_target(back);
+            let mut cursor = Cursor::new(func, ctx, Position::End(back.from));
+            let stepped = match cursor.func.ty(inst).is_ptr() {
+                true => cursor.ptr_offset(inst.into(), step, Flags::empty()),
+                false => cursor.binary_const(BinaryOp::Add, inst.into(), step.into()),
+            };
+            func.set_operand(inst, slot, stepped);
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,116 @@
+//! `loop-unswitch`: makes a test whose outcome never changes once, before two copies of the loop.
+//!
+//! ```text
+//! for (...) { a; if (on) b; }      =>      if (on) for (...) { a; b; } else for (...) a;
+//! ```
+//!
+//! The loop may never have reached the test, so its condition is frozen. An invariant exit needs no copy, and is left to
+//! `licm`. Only small innermost loops that are counted and call nothing are copied: there the test is a good part of the
+//! work, and keeps the loop from vectors and closed forms. Each is copied for a few tests at most.
+
+use crate::analysis::cost::prefers_size;
+use crate::analysis::frequency::BlockFrequency;
+use crate::analysis::loops::{Loop, LoopInfo};
+use crate::analysis::scev::Scev;
+use crate::ir::{Block, Cursor, DomTree, Function, InstView, Position};
+use crate::pass::{FunctionPass, PassContext};
+use crate::transform::utils::dead::remove_unreachable_blocks;
+use crate::transform::utils::edges::fold_to_jump;
+use crate::transform::utils::loops::{Form, canonicalize, close_loop, is_small_leaf, loops_of, version_loop};
+
+/// The size of the largest loop that is unswitched for its first test, and for its second.
+const MAX_SIZES: [u32; 2] = [40, 16];
+
+/// The pass `loop-unswitch`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LoopUnswitch {}
+
+impl FunctionPass for LoopUnswitch {
+    fn name(&self) -> &'static str {
+        "loop-unswitch"
+    }
+
+    fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        let mut unswitched = 0;
+        for max_size in MAX_SIZES {
+            match unswitch_all(func, cx, max_size) {
+                0 => break,
+                count => unswitched += count,
+            }
+        }
+        if unswitched == 0 {
+            cx.skip_follow_up();
+        }
+        cx.count("loops unswitched", unswitched);
+    }
+}
+
+/// Unswitches each loop of up to `max_size` for one test. Gives how many there were.
+fn unswitch_all(func: &mut Function, cx: &PassContext<'_>, max_size: u32) -> usize {
+    let ctx = cx.ctx;
+    let Some(loops) = loops_of(func, cx) else { return 0 };
+    let is_candidate = |&this: &Loop| {
+        loops.is_innermost(this)
+            && invariant_branch(func, &loops, this).is_some()
+            && is_small_leaf(func, cx, &loops, this, max_size)
+            && loops
+                .property(ctx, func, this, "llvm.loop.unswitch.nontrivial.disable")
+                .is_none()
+            && !prefers_size(ctx, func)
+            && Scev::new(func, cx).trip_count(func, this).bound.is_some()
+            && !cx.get::<BlockFrequency>(func).is_cold(loops.header(this))
+    };
+    let headers: Vec<Block> = loops
+        .inner_first()
+        .filter(is_candidate)
+        .map(|this| loops.header(this))
+        .collect();
+    if headers.is_empty() {
+        return 0;
+    }
+    let loops = canonicalize(func, cx, Form::PREHEADER, |_, loops, this| {
+        headers.contains(&loops.header(this))
+    });
+    let chosen = headers.iter().filter_map(|&header| loops.loop_with_header(header));
+    let chosen: Vec<(Loop, Block)> = chosen
+        .filter_map(|this| Some((this, loops.preheader(func, this)?)))
+        .collect();
+    let dom = cx.get::<DomTree>(func);
+    for &(this, _) in &chosen {
+        close_loop(ctx, func, &dom, &loops, this);
+    }
+    for &(this, preheader) in &chosen {
+        let Some(block) = invariant_branch(func, &loops, this) else {
+            continue;
+        };
+        let branch = func.terminator(block);
+        cx.applied(func, branch, || "loop unswitched on this test".to_owned());
+        let condition = func.operand(branch, 0);
+        let condition = Cursor::new(func, ctx, Position::End(preheader)).freeze(condition);
+        let copy = version_loop(ctx, func, &loops, this, condition).fallback.block(block);
+        fold_to_jump(ctx, func, block, func.succs(block)[0]);
+        fold_to_jump(ctx, func, copy, func.succs(copy)[1]);
+    }
+    remove_unreachable_blocks(func);
+    chosen.len()
+}
+
+/// The first block of a loop that chooses between two ways through it by an invariant.
+fn invariant_branch(func: &Function, loops: &LoopInfo, this: Loop) -> Option<Block> {
+    let is_invariant = |&block: &Block| match func.view(func.terminator(block)) {
+        InstView::Branch {
+            condition,
+            if_true,
+            if_false,
+        } => {
+            !condition.is_constant()
+                && loops.is_invariant(func, this, condition)
+                && if_true != if_false
+                && loops.contains(this, if_true)
+                && loops.contains(this, if_false)
+        }
+        _ => false,
+    };
+    loops.blocks(this).iter().copied().find(is_invariant)
+}

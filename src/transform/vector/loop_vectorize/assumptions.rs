@@ -1,0 +1,100 @@
+//! What is likely to be true of a loop that cannot be vectorised as it stands, and can be tested before it.
+
+use smallvec::SmallVec;
+
+use crate::analysis::loop_access::SureToRun;
+use crate::analysis::loops::Loop;
+use crate::analysis::motion::is_safe_to_speculate_at;
+use crate::analysis::scev::{AtomData, Expr, Scev};
+use crate::ir::{DomTree, Function, Inst, Op, Position, Value};
+use crate::pass::PassContext;
+
+/// The most assumptions of each kind.
+const MAX_ASSUMPTIONS: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Assumptions {
+    /// Strides that are taken to be one element.
+    pub unit_strides: SmallVec<[Value; 2]>,
+    /// Loads of bounds and pointers that no store is taken to change. The overlap checks see to that.
+    pub hoisted_loads: SmallVec<[Inst; 2]>,
+}
+
+impl Assumptions {
+    /// What would make more of a loop's addresses and tests affine, if anything would.
+    pub fn suggest(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) -> Option<Self> {
+        let loops = scev.loops().clone();
+        let preheader = loops.preheader(func, this)?;
+        let mut found = Self::default();
+        for inst in loops.insts(func, this) {
+            let Some(address) = func.accessed_address(inst) else {
+                continue;
+            };
+            if !loops.is_invariant(func, this, address) {
+                let stride = unknown_stride(func, cx, scev, this, inst, address);
+                found
+                    .unit_strides
+                    .extend(stride.filter(|it| !found.unit_strides.contains(it)));
+            } else if matches!(func.op(inst), Op::Load(_)) && scev.width_of(func.ty(inst)).is_some() {
+                let dom = cx.get::<DomTree>(func);
+                if SureToRun::new(cx.ctx, func, &dom, &loops, this).contains(func, &dom, inst)
+                    || is_safe_to_speculate_at(cx.ctx, func, inst, Position::End(preheader))
+                {
+                    found.hoisted_loads.push(inst);
+                }
+            }
+        }
+        let most = found.unit_strides.len().max(found.hoisted_loads.len());
+        (1..=MAX_ASSUMPTIONS).contains(&most).then_some(found)
+    }
+
+    /// States them to an analysis that has answered nothing yet.
+    pub fn tell(&self, func: &Function, scev: &mut Scev<'_>, this: Loop) {
+        for &stride in &self.unit_strides {
+            scev.assume_one(func, stride);
+        }
+        if let Some(preheader) = scev.loops().preheader(func, this) {
+            for &load in &self.hoisted_loads {
+                scev.assume_hoisted(load, preheader);
+            }
+        }
+    }
+}
+
+/// The variable that says how many elements an access moves by, unless it is clearly the length of a row.
+fn unknown_stride(
+    func: &Function,
+    cx: &PassContext<'_>,
+    scev: &mut Scev<'_>,
+    this: Loop,
+    access: Inst,
+    address: Value,
+) -> Option<Value> {
+    let size = cx.ctx.store_size(func.accessed_type(cx.ctx, access)?)?;
+    let recurrence = scev.recurrence_of(func, address, this)?;
+    let (variable, factor) = only_variable(scev, recurrence.step)?;
+    let around = scev
+        .loops()
+        .parent(this)
+        .and_then(|outer| scev.recurrence(recurrence.start, outer));
+    let outer_stride = around.and_then(|outer| scev.as_constant(outer.step));
+    let walks_columns = outer_stride.map(i64::unsigned_abs) == Some(size);
+    let is_number = func.type_of(cx.ctx, variable).int_width() > Some(1);
+    (factor.unsigned_abs() == size && is_number && !walks_columns).then_some(variable)
+}
+
+/// The value and the factor of an expression that is a multiple of one value, extended or not.
+fn only_variable(scev: &Scev<'_>, expr: Expr) -> Option<(Value, i64)> {
+    let only_term = |expr| match scev.sum(expr).terms[..] {
+        [(atom, factor)] if scev.sum(expr).constant == 0 => Some((scev.atom(atom), factor)),
+        _ => None,
+    };
+    match only_term(expr)? {
+        (AtomData::Value(value), factor) => Some((value, factor)),
+        (AtomData::Extend { narrow, .. }, factor) => match only_term(narrow)? {
+            (AtomData::Value(value), 1) => Some((value, factor)),
+            _ => None,
+        },
+        _ => None,
+    }
+}

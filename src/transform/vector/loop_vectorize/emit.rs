@@ -1,0 +1,415 @@
+//! Writing the graph as a vector loop of one width.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use super::graph::{Carried, Group, Home, Kind, Layout, Node, NodeId, Role};
+use super::plan::Plan;
+use super::rewrite::Prepared;
+use crate::ir::{Align, BinaryOp, Block, CastOp, Cursor, Flags, Inst, IntPredicate, MdSet, Op, Type, Value};
+use crate::transform::utils::fold::{emit, shuffle, splat};
+use crate::transform::utils::lanes::{common_tag, lane_wise};
+use crate::transform::vector::memory::AccessWriter;
+use crate::transform::vector::skeleton::{Skeleton, Stage};
+
+/// The vectors of one node, one for each part.
+pub(super) type Parts = SmallVec<[Value; 4]>;
+
+/// How unlikely an early exit is said to be.
+const EXIT_WEIGHTS: [u32; 2] = [1, 63];
+
+pub(super) struct StageWriter<'a, 'f> {
+    pub skeleton: &'a mut Skeleton<'f>,
+    pub plan: &'a Plan,
+    pub prepared: &'a Prepared,
+    pub stage: &'a Stage,
+    /// Where the next instruction of the body goes.
+    block: Block,
+    pub vectors: SecondaryMap<NodeId, Parts>,
+    /// The scalar that each carried value starts the stage with.
+    pub starts: Vec<Value>,
+    /// The phis of each carried value: one for each part, or else one for the last part of the time before.
+    pub phis: Vec<Parts>,
+    /// The phis of induction variables, each with its next value.
+    inductions: Vec<(Inst, Value)>,
+    /// The block that an early exit leads to.
+    early_exit: Option<Block>,
+}
+
+impl<'a, 'f> StageWriter<'a, 'f> {
+    pub fn new(skeleton: &'a mut Skeleton<'f>, plan: &'a Plan, prepared: &'a Prepared, stage: &'a Stage) -> Self {
+        Self {
+            skeleton,
+            plan,
+            prepared,
+            stage,
+            block: stage.header,
+            vectors: SecondaryMap::new(),
+            starts: Vec::new(),
+            phis: Vec::new(),
+            inductions: Vec::new(),
+            early_exit: None,
+        }
+    }
+
+    /// Writes the loop. Gives the block after it, and the state there.
+    pub fn write(mut self) -> (Block, Vec<Value>) {
+        let graph = &self.plan.graph;
+        for (carried, &incoming) in graph.carried.iter().zip(&self.stage.entry.values) {
+            self.start_carried(carried, incoming);
+        }
+        for &id in &self.plan.order {
+            self.vectors[id] = self.write_node(&graph.nodes[id]);
+        }
+        let latch = self.block;
+        let finish = self.skeleton.close_stage_loop(self.stage, latch);
+        for &(phi, next) in &self.inductions {
+            self.skeleton.set_incoming(phi, latch, next);
+        }
+        for (carried, phis) in graph.carried.iter().zip(&self.phis) {
+            for (phi, &next) in phis.iter().rev().zip(self.vectors[carried.next].iter().rev()) {
+                self.skeleton
+                    .set_incoming(phi.as_inst().expect("these are phis"), latch, next);
+            }
+        }
+        if let Some(block) = self.early_exit {
+            self.leave_early(block);
+        }
+        (finish, self.finish(finish))
+    }
+
+    fn lanes(&self) -> u32 {
+        self.stage.width.lanes
+    }
+
+    fn each_part(&mut self, mut write: impl FnMut(&mut Self, usize) -> Value) -> Parts {
+        (0..self.stage.width.parts as usize)
+            .map(|part| write(self, part))
+            .collect()
+    }
+
+    /// A cursor in the body, for the work of a node.
+    fn cursor(&mut self, node: &Node) -> Cursor<'_> {
+        let location = self.skeleton.func.location(node.inst);
+        Cursor {
+            location,
+            ..self.skeleton.at_end(self.block)
+        }
+    }
+
+    fn in_setup(&mut self) -> Cursor<'_> {
+        self.skeleton.at_end(self.stage.setup)
+    }
+
+    /// Which iteration of a part each lane holds.
+    fn lane_order(&self) -> SmallVec<[u32; 16]> {
+        let lanes = self.lanes();
+        (0..lanes)
+            .map(|lane| if self.plan.is_reversed { lanes - 1 - lane } else { lane })
+            .collect()
+    }
+
+    fn add_phi(&mut self, first: Value) -> Inst {
+        let ty = self.skeleton.func.type_of(self.skeleton.ctx, first);
+        let phi = self.skeleton.func.add_phi(self.stage.header, ty);
+        self.skeleton.set_incoming(phi, self.stage.setup, first);
+        phi
+    }
+
+    fn start_carried(&mut self, carried: &Carried, incoming: Value) {
+        let ctx = self.skeleton.ctx;
+        let ty = self.plan.graph.nodes[carried.node].ty;
+        let start = match carried.home {
+            Home::Phi(_) => incoming,
+            Home::Nowhere => ctx.zero(ty),
+            Home::Memory(load, span) => {
+                let align = self
+                    .skeleton
+                    .func
+                    .op(load)
+                    .access()
+                    .map_or(Align::ONE, |access| access.align);
+                let (prepared, index) = (self.prepared, self.stage.entry.index);
+                let mut cursor = self.in_setup();
+                let address = prepared.address(&mut cursor, span, index);
+                cursor.load(ty, address, align).into()
+            }
+        };
+        let parts = self.stage.width.parts;
+        let (count, first) = match carried.role {
+            Role::Previous => (1, start),
+            Role::Reduction(combiner) => (parts, combiner.identity(ctx, ty)),
+            Role::Selected => (parts, start),
+            Role::Derived(_) | Role::Unknown => (0, start),
+        };
+        let mut phis = Parts::new();
+        if count > 0 {
+            let lanes = self.lanes();
+            let first = splat(&mut self.in_setup(), first, lanes);
+            phis.extend((0..count).map(|_| Value::from(self.add_phi(first))));
+        }
+        self.starts.push(start);
+        self.phis.push(phis);
+    }
+
+    fn operands(&self, node: &Node, part: usize) -> SmallVec<[Value; 4]> {
+        node.operands
+            .iter()
+            .map(|&operand| self.vectors[operand][part])
+            .collect()
+    }
+
+    fn write_node(&mut self, node: &Node) -> Parts {
+        let ctx = self.skeleton.ctx;
+        let lanes = self.lanes();
+        let graph = &self.plan.graph;
+        match node.kind {
+            Kind::Invariant(value) => {
+                let vector = splat(&mut self.in_setup(), value, lanes);
+                self.each_part(|_, _| vector)
+            }
+            Kind::Induction(recurrence) => {
+                let induction = self.prepared.induction(recurrence);
+                let (index, order) = (self.stage.entry.index, self.lane_order());
+                let first = induction.lanes_after(&mut self.in_setup(), index, &order);
+                self.write_induction(node, first, induction.step)
+            }
+            Kind::Operation => {
+                let dropped = if node.is_partial {
+                    Flags::POISONING
+                } else {
+                    Flags::empty()
+                };
+                let flags = self.skeleton.func.flags(node.inst) - dropped;
+                self.each_part(|this, part| {
+                    let operands = this.operands(node, part);
+                    lane_wise(&mut this.cursor(node), node.inst, flags, &operands)
+                })
+            }
+            Kind::Synthetic(op) => self.each_part(|this, part| {
+                let operands = this.operands(node, part);
+                emit(&mut this.cursor(node), op, ctx.vector_type(node.ty, lanes), &operands)
+            }),
+            Kind::Carried(position) if graph.carried[position].role == Role::Previous => {
+                let nexts = self.vectors[node.operands[0]].clone();
+                let before = self.phis[position][0];
+                self.each_part(|this, part| {
+                    let low = if part == 0 { before } else { nexts[part - 1] };
+                    shuffle(
+                        &mut this.cursor(node),
+                        low,
+                        Some(nexts[part]),
+                        (lanes - 1..2 * lanes - 1).map(Some),
+                    )
+                })
+            }
+            Kind::Carried(position) => self.phis[position].clone(),
+            Kind::Load(group) => self.write_loads(node, &graph.groups[group]),
+            Kind::Field(field) => self.each_part(|this, part| {
+                let records = this.operands(node, part)[0];
+                let count = ctx
+                    .member_count(this.skeleton.func.type_of(ctx, records))
+                    .unwrap_or_default() as u32;
+                let picks = (0..lanes).map(|record| Some(record * (count / lanes) + field));
+                shuffle(&mut this.cursor(node), records, None, picks)
+            }),
+            Kind::Gather { base, scale, offset } => self.each_part(|this, part| {
+                let indices = this.operands(node, part)[0];
+                let (align, metadata) = this.promises(&[node.inst]);
+                let cursor = &mut this.cursor(node);
+                let mut addresses = SmallVec::<[Value; 16]>::new();
+                for lane in 0..lanes {
+                    let index = cursor.extract_element(indices, lane);
+                    let address = cursor.ptr_add(base, index, scale, Flags::empty());
+                    addresses.push(cursor.ptr_offset(address, offset, Flags::empty()));
+                }
+                AccessWriter {
+                    cursor,
+                    align,
+                    metadata,
+                }
+                .gather(node.ty, &addresses)
+            }),
+            Kind::Store(group) => {
+                self.write_stores(node, &graph.groups[group]);
+                Parts::new()
+            }
+            Kind::ExitTest => {
+                self.write_exit_test(node);
+                Parts::new()
+            }
+        }
+    }
+
+    fn write_induction(&mut self, node: &Node, first: Value, step: Value) -> Parts {
+        let ctx = self.skeleton.ctx;
+        if ctx.is_zero(step) {
+            return self.each_part(|_, _| first);
+        }
+        let lanes = self.lanes();
+        let phi = self.add_phi(first);
+        let mut parts = Parts::from_elem(phi.into(), 1);
+        for part in 1..=self.stage.width.parts {
+            let mut setup = self.in_setup();
+            let distance = emit(
+                &mut setup,
+                Op::Binary(BinaryOp::Mul),
+                node.ty,
+                &[step, ctx.int(node.ty, (part * lanes).into())],
+            );
+            let distance = splat(&mut setup, distance, lanes);
+            parts.push(self.cursor(node).binary(BinaryOp::Add, phi.into(), distance));
+        }
+        // The one after the last part is where the next time round starts.
+        self.inductions.extend(parts.pop().map(|next| (phi, next)));
+        parts
+    }
+
+    fn write_exit_test(&mut self, node: &Node) {
+        let masks = self.vectors[node.operands[0]].clone();
+        let bits = Type::int(self.lanes());
+        let mut cursor = self.cursor(node);
+        let any = masks[1..]
+            .iter()
+            .fold(masks[0], |any, &mask| cursor.binary(BinaryOp::Or, any, mask));
+        let any = cursor.cast(CastOp::Bitcast, any, bits);
+        let leaves = cursor.icmp(IntPredicate::Ne, any, cursor.ctx.zero(bits));
+        let exit = self.skeleton.add_block();
+        let rest = self.skeleton.add_block();
+        let branch = self.skeleton.branch(self.block, leaves, exit, rest);
+        self.skeleton
+            .func
+            .set_branch_weights(self.skeleton.ctx, branch, &EXIT_WEIGHTS);
+        self.early_exit = Some(exit);
+        self.block = rest;
+    }
+
+    /// What all of some accesses promise. Alias scopes may speak of single iterations, so only the type's tag stays.
+    pub fn promises(&self, accesses: &[Inst]) -> (Align, MdSet) {
+        let func = &*self.skeleton.func;
+        let aligns = accesses
+            .iter()
+            .filter_map(|&inst| func.op(inst).access())
+            .map(|access| access.align);
+        (
+            aligns.min().unwrap_or(Align::ONE),
+            common_tag(self.skeleton.ctx, func, accesses.iter().copied()),
+        )
+    }
+
+    /// The alignment of a group's vectors. That of an access in a branch holds only in the iterations that make it.
+    fn group_promises(&self, group: &Group) -> (Align, MdSet) {
+        let (align, metadata) = self.promises(if group.is_speculative { &[] } else { &group.members });
+        (if group.is_masked { Align::ONE } else { align }, metadata)
+    }
+
+    /// The addresses that one part of a group needs: that of each lane if it is strided, and else the lowest.
+    fn addresses(&mut self, node: &Node, group: &Group, first: Value, part: usize) -> SmallVec<[Value; 16]> {
+        let iterations = match group.layout {
+            Layout::Strided => self.lane_order(),
+            _ if group.span.stride < 0 => SmallVec::from_elem(self.lanes() - 1, 1),
+            _ => SmallVec::from_elem(0, 1),
+        };
+        let before = part as u32 * self.lanes();
+        let mut cursor = self.cursor(node);
+        let offset_of = |iteration: u32| group.span.stride * i64::from(before + iteration);
+        iterations
+            .into_iter()
+            .map(|it| cursor.ptr_offset(first, offset_of(it), Flags::empty()))
+            .collect()
+    }
+
+    /// The address of a group in the first iteration of this time round.
+    fn first_address(&mut self, node: &Node, group: &Group) -> Value {
+        let (prepared, index) = (self.prepared, self.stage.index.into());
+        prepared.address(&mut self.cursor(node), group.span, index)
+    }
+
+    /// Turns a vector from the order of the lanes into that of a contiguous group's memory, or back.
+    fn turn(&mut self, node: &Node, group: &Group, vector: Value) -> Value {
+        if group.layout != Layout::Contiguous || (group.span.stride < 0) == self.plan.is_reversed {
+            return vector;
+        }
+        let lanes = self.lanes();
+        shuffle(&mut self.cursor(node), vector, None, (0..lanes).rev().map(Some))
+    }
+
+    fn write_loads(&mut self, node: &Node, group: &Group) -> Parts {
+        let ctx = self.skeleton.ctx;
+        let lanes = self.lanes();
+        let (align, metadata) = self.group_promises(group);
+        let first = self.first_address(node, group);
+        if group.layout == Layout::Uniform {
+            let cursor = &mut self.cursor(node);
+            let scalar = AccessWriter {
+                cursor,
+                align,
+                metadata,
+            }
+            .load(node.ty, first);
+            let vector = splat(cursor, scalar, lanes);
+            return self.each_part(|_, _| vector);
+        }
+        self.each_part(|this, part| {
+            let addresses = this.addresses(node, group, first, part);
+            let mask = this
+                .operands(node, part)
+                .first()
+                .map(|&mask| this.turn(node, group, mask));
+            let cursor = &mut this.cursor(node);
+            let mut writer = AccessWriter {
+                cursor,
+                align,
+                metadata,
+            };
+            let loaded = match (group.layout, mask) {
+                (Layout::Strided, _) => writer.gather(node.ty, &addresses),
+                (Layout::Interleaved(fields), _) => writer.load(ctx.vector_type(node.ty, fields * lanes), addresses[0]),
+                (_, Some(mask)) => writer.masked_load(ctx.vector_type(node.ty, lanes), addresses[0], mask),
+                (_, None) => writer.load(ctx.vector_type(node.ty, lanes), addresses[0]),
+            };
+            this.turn(node, group, loaded)
+        })
+    }
+
+    fn write_stores(&mut self, node: &Node, group: &Group) {
+        let (align, metadata) = self.group_promises(group);
+        let first = self.first_address(node, group);
+        for part in 0..self.stage.width.parts as usize {
+            let addresses = self.addresses(node, group, first, part);
+            let operands: Parts = self
+                .operands(node, part)
+                .into_iter()
+                .map(|it| self.turn(node, group, it))
+                .collect();
+            let cursor = &mut self.cursor(node);
+            let value = match group.layout {
+                Layout::Interleaved(_) => interleave(cursor, &operands),
+                _ => operands[0],
+            };
+            let mut writer = AccessWriter {
+                cursor,
+                align,
+                metadata,
+            };
+            match group.layout {
+                Layout::Strided => writer.scatter(value, &addresses),
+                _ if group.is_masked => writer.masked_store(value, addresses[0], operands[1]),
+                _ => writer.store(value, addresses[0]),
+            }
+        }
+    }
+}
+
+/// Records with a field from each of two to four vectors.
+fn interleave(cursor: &mut Cursor<'_>, fields: &[Value]) -> Value {
+    let lanes = cursor.ctx.member_count(cursor.type_of(fields[0])).unwrap_or_default() as u32;
+    let count = fields.len() as u32;
+    let mut join = |low, high| shuffle(cursor, low, high, (0..2 * lanes).map(Some));
+    let (low, high) = match *fields {
+        [first, second, third, ..] => (join(first, Some(second)), join(third, fields.get(3).copied())),
+        _ => (fields[0], fields[1]),
+    };
+    let picks = (0..lanes).flat_map(|lane| (0..count).map(move |field| Some(field * lanes + lane)));
+    shuffle(cursor, low, Some(high), picks)
+}

@@ -14,7 +14,7 @@ fn assert_agreement(prelude: &str, bodies: &[String], numbers: &[u128]) {
         if triple.starts_with("aarch64") && bodies[0].contains("x86_fp80") {
             continue;
         }
-        emit_object(&module, &options(true, Some(triple))).unwrap_or_else(|error| panic!("{error}"));
+        emit_object(&module, &options(false, Some(triple))).unwrap_or_else(|error| panic!("{error}"));
     }
     let jit = Jit::new(&module).unwrap_or_else(|error| panic!("{error}"));
     let mut interpreter = Interpreter::new(&module);
@@ -543,4 +543,22 @@ fn switches_dense_and_sparse() {
             (1 << 64) + 100,
         ],
     );
+}
+
+#[test]
+fn constant_operands() {
+    for width in [5, 8, 32, 48, 64, 128] {
+        let (t, sign) = (format!("i{width}"), 1u128 << (width - 1));
+        let mut values = Vec::new();
+        for divisor in [2, 3, 7, 8, -7, -4, (sign - 1) as i128, (sign as i128).wrapping_neg()] {
+            values.extend(["udiv", "sdiv", "urem", "srem"].map(|op| format!("{op} {t} %a, {divisor}")));
+        }
+        for count in [0, 1, width / 2, width - 1] {
+            values.extend(["shl", "lshr", "ashr"].map(|op| format!("{op} {t} %a, {count}")));
+            values.extend(["fshl", "fshr"].map(|name| format!("call {t} @llvm.{name}.{t}({t} %a, {t} -6, {t} {count})")));
+        }
+        let body = |value| format!("{} | %v = {value} | {}", cast("a", 128, width, "%x"), cast("r", width, 128, "%v"));
+        let bodies: Vec<_> = values.iter().map(body).collect();
+        assert_agreement("", &bodies, &[0, 6, 7, sign - 2, sign - 1, sign, sign + 1, !0, !6, u128::MAX / 7 * 5]);
+    }
 }

@@ -31,14 +31,34 @@ struct Junction {
 
 impl Emitter<'_> {
     pub fn branch(&mut self, from: Block, condition: Value) -> Supported<()> {
+        // Constants for phis are made on the edge that wants them, and so hold no registers before the branch.
+        let detours = [0, 1].map(|index| self.passes_constant(Edge { from, index }).then(|| self.out.create_block()));
+        let mut destination = |index: usize| match detours[index] {
+            Some(block) => Ok(Destination { block, args: SmallVec::new() }),
+            None => self.destination(from, index),
+        };
         let arms = Arms {
-            if_true: &self.destination(from, 0)?,
-            if_false: &self.destination(from, 1)?,
+            if_true: &destination(0)?,
+            if_false: &destination(1)?,
             is_true_next: self.frequency.probability(Edge { from, index: 0 }) >= 0.5,
         };
         let metadata = self.func.metadata(self.func.terminator(from));
         let is_unpredictable = self.ctx.attachment(metadata, MdKind::Unpredictable).is_some();
-        self.branch_on(from, condition, arms, if is_unpredictable { 0 } else { SPLIT_BUDGET })
+        self.branch_on(from, condition, arms, if is_unpredictable { 0 } else { SPLIT_BUDGET })?;
+        for (index, detour) in detours.into_iter().enumerate() {
+            let Some(detour) = detour else { continue };
+            if self.frequency.is_cold(from) || self.frequency.is_cold(self.func.succs(from)[index]) {
+                self.out.set_cold_block(detour);
+            }
+            self.out.switch_to_block(detour);
+            self.jump(from, index)?;
+        }
+        Ok(())
+    }
+
+    fn passes_constant(&self, edge: Edge) -> bool {
+        let (target, position) = self.func.edge_target(edge);
+        self.func.phis(target).any(|phi| self.func.operand(phi, position).is_constant())
     }
 
     /// Two branches on the flags cost less than putting both truths in registers to combine them.

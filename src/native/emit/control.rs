@@ -181,8 +181,11 @@ impl Emitter<'_> {
         for case in cases {
             targets[case.number.abs_diff(first) as usize] = self.exit(exits, case.successor);
         }
-        let first = self.number_like(value, first as u128);
-        let mut index = self.out.ins().isub(value, first);
+        let mut index = value;
+        if first != 0 {
+            let first = self.number_like(value, first as u128);
+            index = self.out.ins().isub(value, first);
+        }
         if self.register_of(index) != types::I32 {
             let inside = self.out.create_block();
             let is_inside = self.compare_with(IntCC::UnsignedLessThan, index, targets.len() as u128);

@@ -37,6 +37,9 @@ impl Emitter<'_> {
         if count == 0 {
             return value;
         }
+        if self.register_of(value) == types::I128 {
+            return self.shift_pair(BinaryOp::Shl, value, count);
+        }
         let amount = self.number(types::I32, count.into());
         self.out.ins().ishl(value, amount)
     }
@@ -44,6 +47,9 @@ impl Emitter<'_> {
     pub fn shift_right(&mut self, value: clif::Value, count: u32, signed: bool) -> clif::Value {
         if count == 0 {
             return value;
+        }
+        if self.register_of(value) == types::I128 {
+            return self.shift_pair(if signed { BinaryOp::AShr } else { BinaryOp::LShr }, value, count);
         }
         let amount = self.number(types::I32, count.into());
         if signed {
@@ -76,7 +82,14 @@ impl Emitter<'_> {
 
     /// A lane in another register, cut if that is narrower, and filling all of it if `signed`.
     pub fn extend(&mut self, mut value: clif::Value, from: Scalar, to: clif::Type, signed: bool) -> clif::Value {
+        if let Some(bits) = self.known_number(value) {
+            let is_negative = signed && bits & u128::sign_bit(from.width) != 0;
+            return self.number(to, if is_negative { bits | !u128::ones(from.width) } else { bits });
+        }
         let spare = from.register.bits() - from.width;
+        if spare == 0 && to.bits() > from.width && let Some(&whole) = self.extensions.get(&(value, signed)) {
+            return self.extend(whole, Scalar::int(64), to, signed);
+        }
         if signed && spare != 0 {
             let top = self.shift_left(value, spare);
             value = self.shift_right(top, spare, true);
@@ -100,6 +113,9 @@ impl Emitter<'_> {
 
     fn binary(&mut self, op: BinaryOp, lane: Scalar, a: clif::Value, b: clif::Value) -> Supported<clif::Value> {
         use BinaryOp::*;
+        if let Some(result) = self.divide_by_constant(op, lane, a, b) {
+            return Ok(result);
+        }
         let a = self.extend(a, lane, lane.register, matches!(op, SDiv | SRem | AShr));
         let b = self.extend(b, lane, lane.register, matches!(op, SDiv | SRem));
         let result = match op {
@@ -114,6 +130,8 @@ impl Emitter<'_> {
             SDiv => self.out.ins().sdiv(a, b),
             URem => self.out.ins().urem(a, b),
             SRem => self.out.ins().srem(a, b),
+            Shl if let Some(count) = self.known_number(b) => self.shift_left(a, count as u32 % lane.register.bits()),
+            LShr | AShr if let Some(count) = self.known_number(b) => self.shift_right(a, count as u32 % lane.register.bits(), op == AShr),
             Shl | LShr | AShr => {
                 let count = if lane.register == types::I128 {
                     self.out.ins().ireduce(types::I32, b)
@@ -267,10 +285,12 @@ impl Emitter<'_> {
                 self.shift_right(reversed, spare, false)
             }
             (CtPop, &[a]) => self.out.ins().popcnt(a),
+            (Ctlz, &[a, _]) if spare == 0 => self.out.ins().clz(a),
             (Ctlz, &[a, _]) => {
                 let (zeros, spare) = (self.out.ins().clz(a), self.number(lane.register, spare.into()));
                 self.out.ins().isub(zeros, spare)
             }
+            (Cttz, &[a, _]) if spare == 0 => self.out.ins().ctz(a),
             (Cttz, &[a, _]) => {
                 let fence = self.number(lane.register, !u128::ones(lane.width));
                 let fenced = self.out.ins().bor(a, fence);
@@ -307,6 +327,17 @@ impl Emitter<'_> {
         low: clif::Value,
         count: clif::Value,
     ) -> Supported<clif::Value> {
+        if let Some(count) = self.known_number(count) {
+            let count = (count % u128::from(lane.width)) as u32;
+            if count == 0 {
+                return Ok(if is_left { high } else { low });
+            }
+            let left_count = if is_left { count } else { lane.width - count };
+            let high = self.shift_left(high, left_count);
+            let low = self.shift_right(low, lane.width - left_count, false);
+            let joined = self.out.ins().bor(high, low);
+            return Ok(self.clear_high_bits(joined, lane));
+        }
         let width = self.number(lane.register, lane.width.into());
         let count = if lane.width.is_power_of_two() {
             self.keep_bits(count, (lane.width - 1).into())

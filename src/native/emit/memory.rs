@@ -4,7 +4,7 @@ use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
 use smallvec::{SmallVec, smallvec};
 
 use super::state::{Emitter, Held, Lanes, PLAIN};
-use crate::ir::{Access, AtomicOrdering, Call, Intrinsic, Type, Value};
+use crate::ir::{Access, AtomicOrdering, Call, CastOp, Inst, Intrinsic, Op, Type, Value};
 use crate::native::error::{Supported, unsupported};
 use crate::native::scalar::{POINTER, Scalar, layout};
 
@@ -68,6 +68,24 @@ impl Emitter<'_> {
         let lanes = lanes.collect();
         self.bound_access(access);
         Ok(lanes)
+    }
+
+    /// Loads an `i8` or an `i16` into a whole register, which costs no more and makes an extension of it free.
+    pub fn extending_load(&mut self, load: Inst, address: Value) -> Supported<clif::Value> {
+        let func = self.func;
+        let is_signed = func.users(load).any(|user| func.op(user) == Op::Cast(CastOp::SExt));
+        let register = self.lane_type(func.ty(load))?.register;
+        let address = self.scalar(address)?;
+        let ins = self.out.ins();
+        let whole = match (register, is_signed) {
+            (types::I8, false) => ins.uload8(types::I64, PLAIN, address, 0),
+            (types::I8, true) => ins.sload8(types::I64, PLAIN, address, 0),
+            (_, false) => ins.uload16(types::I64, PLAIN, address, 0),
+            (_, true) => ins.sload16(types::I64, PLAIN, address, 0),
+        };
+        let narrow = self.out.ins().ireduce(register, whole);
+        self.extensions.insert((narrow, is_signed), whole);
+        Ok(narrow)
     }
 
     pub fn store_value(&mut self, value: Value, address: Value, access: Access) -> Supported<()> {
@@ -231,12 +249,15 @@ impl Emitter<'_> {
         let Some(Piece { register, .. }) = covering_pieces(size).next() else {
             return;
         };
-        let pattern = if register.is_vector() {
-            self.out.ins().splat(register, byte)
-        } else {
-            let byte = self.extend(byte, Scalar::int(8), register, false);
-            let ones = self.number(register, u128::MAX / 0xff);
-            self.out.ins().imul(byte, ones)
+        let pattern = match (self.known_number(byte), register.is_vector()) {
+            (Some(byte), true) => self.constant_vector(&[byte], register).chunks[0],
+            (Some(byte), false) => self.number(register, u128::MAX / 0xff * byte),
+            (None, true) => self.out.ins().splat(register, byte),
+            (None, false) => {
+                let byte = self.extend(byte, Scalar::int(8), register, false);
+                let ones = self.number(register, u128::MAX / 0xff);
+                self.out.ins().imul(byte, ones)
+            }
         };
         for piece in covering_pieces(size) {
             self.out.ins().store(flags, pattern, to, piece.offset);

@@ -6,12 +6,14 @@ mod atomic;
 mod bits;
 mod branch;
 mod calls;
+mod constants;
 mod control;
 mod entry;
 mod float;
 mod frame;
 mod integer;
 mod intrinsics;
+mod masks;
 mod math;
 mod memory;
 mod operations;
@@ -34,7 +36,7 @@ use super::error::{NativeError, Supported, Unsupported};
 use super::program::Program;
 use crate::analysis::frequency::BlockFrequency;
 use crate::analysis::loops::LoopInfo;
-use crate::ir::{DomTree, Function, Inst, Op};
+use crate::ir::{DomTree, Function, Inst, Op, Type};
 use crate::transform::lower;
 
 pub(super) fn function(
@@ -67,6 +69,7 @@ pub(super) fn function(
         pads: Default::default(),
         signatures: Default::default(),
         symbols: Default::default(),
+        extensions: Default::default(),
         depth: 0,
         moving_frame: None,
         result_address: None,
@@ -124,6 +127,9 @@ impl Emitter<'_> {
             _ if let Some(call) = func.call(self.ctx, inst) => return self.call_instruction(inst, &call),
             (Op::Alloca { .. }, _) => return self.alloca(inst),
             (Op::LandingPad { .. }, _) => return self.landing_pad(inst),
+            (Op::Load(access), &[address]) if access.is_plain() && matches!(ty, Type::I8 | Type::I16) => {
+                lanes.push(self.extending_load(inst, address)?);
+            }
             (Op::Load(access), &[address]) => {
                 let address = self.scalar(address)?;
                 lanes = self.load(ty, address, access)?;
@@ -148,6 +154,13 @@ impl Emitter<'_> {
             }
             (op, operands) => lanes = self.operation(op, ty, operands)?,
         }
-        self.define(inst, Held::Lanes(lanes))
+        self.define(inst, Held::Lanes(lanes))?;
+        // A vector that another block wants is put together here, and not each time around some loop there.
+        if let Some(register) = self.vector_register(ty)
+            && func.users(inst).any(|user| func.block_of(user) != block)
+        {
+            self.results[inst] = Held::Vector(self.vector(inst.into(), register)?);
+        }
+        Ok(())
     }
 }

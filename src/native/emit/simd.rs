@@ -7,7 +7,6 @@ use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 use smallvec::{SmallVec, smallvec};
 
 use super::state::{Emitter, Held, Lanes, PLAIN, Vector};
-use super::{float, integer};
 use crate::ir::{BinaryOp, CastOp, Constant, Inst, Intrinsic, Op, Type, Value};
 use crate::native::error::Supported;
 use crate::native::scalar::Scalar;
@@ -75,7 +74,7 @@ impl Emitter<'_> {
     }
 
     /// The bits of each lane of a constant that holds only numbers.
-    fn lane_numbers(&self, value: Value) -> Option<Vec<u128>> {
+    pub fn lane_numbers(&self, value: Value) -> Option<Vec<u128>> {
         if !value.is_constant() {
             return None;
         }
@@ -88,7 +87,8 @@ impl Emitter<'_> {
         (0..self.lane_count(self.type_of(value))).map(number).collect()
     }
 
-    fn constant_vector(&mut self, numbers: &[u128], register: clif::Type) -> Vector {
+    /// Too few numbers to fill a chunk are repeated.
+    pub fn constant_vector(&mut self, numbers: &[u128], register: clif::Type) -> Vector {
         let size = register.lane_type().bytes() as usize;
         let mut chunks = SmallVec::new();
         for numbers in numbers.chunks(register.lane_count() as usize) {
@@ -145,7 +145,7 @@ impl Emitter<'_> {
         Vector { register, chunks }
     }
 
-    fn vectors(&mut self, values: &[Value], register: clif::Type) -> Supported<SmallVec<[Vector; 3]>> {
+    pub fn vectors(&mut self, values: &[Value], register: clif::Type) -> Supported<SmallVec<[Vector; 3]>> {
         values.iter().map(|&value| self.vector(value, register)).collect()
     }
 
@@ -202,7 +202,7 @@ impl Emitter<'_> {
         })))
     }
 
-    fn chunk_binary(&mut self, op: BinaryOp, left: clif::Value, right: clif::Value) -> clif::Value {
+    pub fn chunk_binary(&mut self, op: BinaryOp, left: clif::Value, right: clif::Value) -> clif::Value {
         use BinaryOp::*;
         let ins = self.out.ins();
         match op {
@@ -353,60 +353,6 @@ impl Emitter<'_> {
                 }
             }
         })))
-    }
-
-    /// A comparison of whole vectors, or logic on such comparisons.
-    fn mask_instruction(&mut self, inst: Inst) -> Supported<Option<Vector>> {
-        let (op, &[left, right]) = (self.func.op(inst), self.func.operands(inst)) else {
-            return Ok(None);
-        };
-        Ok(match (op, self.vector_register(self.type_of(left)), self.held(left)) {
-            (Op::ICmp(predicate), Some(register), _) => {
-                let operands = self.vectors(&[left, right], register)?;
-                let code = integer::condition_code(predicate);
-                Some(self.map_chunks(&operands, |this, args| this.out.ins().icmp(code, args[0], args[1])))
-            }
-            (Op::FCmp(predicate), Some(register), _) if let Some(code) = float::condition_code(predicate) => {
-                let operands = self.vectors(&[left, right], register)?;
-                Some(self.map_chunks(&operands, |this, args| this.out.ins().fcmp(code, args[0], args[1])))
-            }
-            (Op::Binary(op @ (BinaryOp::And | BinaryOp::Or | BinaryOp::Xor)), None, Some(Held::Vector(left))) => {
-                let left = left.clone();
-                let right = self.mask(right, left.register);
-                right.map(|right| self.map_chunks(&[left, right], |this, args| this.chunk_binary(op, args[0], args[1])))
-            }
-            _ => None,
-        })
-    }
-
-    /// A vector of `i1` with each lane as wide as those of `register`, if it is a constant or is held in chunks.
-    fn mask(&mut self, value: Value, register: clif::Type) -> Option<Vector> {
-        let ty = self.type_of(value);
-        if self.ctx.scalar_type(ty) != Type::I1 {
-            return None;
-        }
-        let Some(Held::Vector(mask)) = self.held(value) else {
-            let numbers = self.lane_numbers(value)?;
-            return Some(self.constant_vector(&numbers, register));
-        };
-        let mask = mask.clone();
-        Some(if mask.register.lane_bits() <= register.lane_bits() {
-            self.widen_lanes(mask, self.lane_count(ty), register, true)
-        } else {
-            self.narrow_lanes(mask, register, true)
-        })
-    }
-
-    /// The bit cast of a comparison's result to an integer, if it is one.
-    pub fn mask_bits(&mut self, value: Value, to: Type) -> Option<clif::Value> {
-        let width = to.int_width().filter(|&width| width <= 16)?;
-        let register = match self.held(value) {
-            Some(Held::Vector(mask)) if mask.chunks.len() == 1 => mask.register,
-            _ => types::I8X16,
-        };
-        let mask = self.mask(value, register)?;
-        let bits = self.out.ins().vhigh_bits(types::I32, mask.chunks[0]);
-        Some(self.resize(bits, Scalar::int(32), Scalar::int(width), false))
     }
 }
 

@@ -120,6 +120,8 @@ pub(super) struct Emitter<'a> {
     pub pads: FxHashMap<Block, u32>,
     pub signatures: FxHashMap<clif::Signature, clif::SigRef>,
     pub symbols: FxHashMap<(ExternalName, bool), clif::GlobalValue>,
+    /// The `i64` that a narrow value is known to extend to, by its sign or with zeros.
+    pub extensions: FxHashMap<(clif::Value, bool), clif::Value>,
     /// How deeply the constant that is being made nests.
     pub depth: u32,
 

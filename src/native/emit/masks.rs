@@ -1,0 +1,65 @@
+//! Vectors of `i1` in vector registers, where each lane is all ones or all zeros, and as wide as what was compared.
+
+use cranelift_codegen::ir::{self as clif, InstBuilder, types};
+
+use super::state::{Emitter, Held, Vector};
+use super::{float, integer};
+use crate::ir::{BinaryOp, Inst, Op, Type, Value};
+use crate::native::error::Supported;
+use crate::native::scalar::Scalar;
+
+impl Emitter<'_> {
+    /// A comparison of whole vectors, or logic on such comparisons.
+    pub fn mask_instruction(&mut self, inst: Inst) -> Supported<Option<Vector>> {
+        let (op, &[left, right]) = (self.func.op(inst), self.func.operands(inst)) else {
+            return Ok(None);
+        };
+        Ok(match (op, self.vector_register(self.type_of(left)), self.held(left)) {
+            (Op::ICmp(predicate), Some(register), _) => {
+                let operands = self.vectors(&[left, right], register)?;
+                let code = integer::condition_code(predicate);
+                Some(self.map_chunks(&operands, |this, args| this.out.ins().icmp(code, args[0], args[1])))
+            }
+            (Op::FCmp(predicate), Some(register), _) if let Some(code) = float::condition_code(predicate) => {
+                let operands = self.vectors(&[left, right], register)?;
+                Some(self.map_chunks(&operands, |this, args| this.out.ins().fcmp(code, args[0], args[1])))
+            }
+            (Op::Binary(op @ (BinaryOp::And | BinaryOp::Or | BinaryOp::Xor)), None, Some(Held::Vector(left))) => {
+                let left = left.clone();
+                let right = self.mask(right, left.register);
+                right.map(|right| self.map_chunks(&[left, right], |this, args| this.chunk_binary(op, args[0], args[1])))
+            }
+            _ => None,
+        })
+    }
+
+    /// A vector of `i1` with each lane as wide as those of `register`, if it is a constant or is held in chunks.
+    pub fn mask(&mut self, value: Value, register: clif::Type) -> Option<Vector> {
+        let ty = self.type_of(value);
+        if self.ctx.scalar_type(ty) != Type::I1 {
+            return None;
+        }
+        let Some(Held::Vector(mask)) = self.held(value) else {
+            let numbers = self.lane_numbers(value)?;
+            return Some(self.constant_vector(&numbers, register));
+        };
+        let mask = mask.clone();
+        Some(if mask.register.lane_bits() <= register.lane_bits() {
+            self.widen_lanes(mask, self.lane_count(ty), register, true)
+        } else {
+            self.narrow_lanes(mask, register, true)
+        })
+    }
+
+    /// The bit cast of a comparison's result to an integer, if it is one.
+    pub fn mask_bits(&mut self, value: Value, to: Type) -> Option<clif::Value> {
+        let width = to.int_width().filter(|&width| width <= 16)?;
+        let register = match self.held(value) {
+            Some(Held::Vector(mask)) if mask.chunks.len() == 1 => mask.register,
+            _ => types::I8X16,
+        };
+        let mask = self.mask(value, register)?;
+        let bits = self.out.ins().vhigh_bits(types::I32, mask.chunks[0]);
+        Some(self.resize(bits, Scalar::int(32), Scalar::int(width), false))
+    }
+}

@@ -59,3 +59,14 @@ fn generated_programs_agree() {
     }
     assert!(compared > seeds / 2);
 }
+
+#[test]
+fn lowering_refines_generated_programs() {
+    use swpp_midend::pass::Pipeline;
+    use swpp_midend::testing::{PassTest, Shape};
+    use swpp_midend::transform::lower::Lower;
+
+    let test = PassTest::new(Pipeline::new().then(Lower::default())).focused_on(&[Shape::Jumps]);
+    let summary = test.run(0..30).unwrap_or_else(|failure| panic!("{failure}"));
+    assert!(5 * summary.changed >= summary.programs, "{summary}");
+}

@@ -319,8 +319,6 @@ fn integers_of_over_128_bits() {
         values.extend(["ctpop", "bitreverse"].map(|name| format!("%v = call {t} @llvm.{name}.{t}({t} %a)")));
         values.extend([
             format!("%o = call {{ {t}, i1 }} @llvm.smul.with.overflow.{t}({t} %a, {t} %b) | %c = extractvalue {{ {t}, i1 }} %o, 1 | %v = zext i1 %c to {t}"),
-            format!("%f = sitofp {t} %a to double | %v = fptosi double %f to {t}"),
-            format!("%f = uitofp {t} %a to float | %i = bitcast float %f to i32 | %v = zext i32 %i to {t}"),
             format!("switch {t} %a, label %d [ {t} 0, label %j ] | d: | br label %j | j: | %v = phi {t} [%b, %d], [-7, %0]"),
         ]);
         let operands = format!(
@@ -555,10 +553,49 @@ fn constant_operands() {
         }
         for count in [0, 1, width / 2, width - 1] {
             values.extend(["shl", "lshr", "ashr"].map(|op| format!("{op} {t} %a, {count}")));
-            values.extend(["fshl", "fshr"].map(|name| format!("call {t} @llvm.{name}.{t}({t} %a, {t} -6, {t} {count})")));
+            values
+                .extend(["fshl", "fshr"].map(|name| format!("call {t} @llvm.{name}.{t}({t} %a, {t} -6, {t} {count})")));
         }
-        let body = |value| format!("{} | %v = {value} | {}", cast("a", 128, width, "%x"), cast("r", width, 128, "%v"));
+        let body = |value| {
+            format!(
+                "{} | %v = {value} | {}",
+                cast("a", 128, width, "%x"),
+                cast("r", width, 128, "%v")
+            )
+        };
         let bodies: Vec<_> = values.iter().map(body).collect();
-        assert_agreement("", &bodies, &[0, 6, 7, sign - 2, sign - 1, sign, sign + 1, !0, !6, u128::MAX / 7 * 5]);
+        assert_agreement(
+            "",
+            &bodies,
+            &[0, 6, 7, sign - 2, sign - 1, sign, sign + 1, !0, !6, u128::MAX / 7 * 5],
+        );
     }
+}
+
+#[test]
+fn wide_integers_and_floats_convert() {
+    let jit = Jit::new(&module(
+        "define double @up(i128 %x) { | %w = sext i128 %x to i200 | %a = shl i200 %w, 60 | %f = sitofp i200 %a to double | ret double %f | }
+         define float @small(i128 %x) { | %a = zext i128 %x to i256 | %f = uitofp i256 %a to float | ret float %f | }
+         define i128 @down(double %f) { | %w = fptosi double %f to i200 | %a = ashr i200 %w, 60 | %x = trunc i200 %a to i128 | ret i128 %x | }",
+    ))
+    .unwrap();
+    let up: extern "C" fn(i128) -> f64 = unsafe { jit.function("up") }.unwrap();
+    let small: extern "C" fn(i128) -> f32 = unsafe { jit.function("small") }.unwrap();
+    let down: extern "C" fn(f64) -> i128 = unsafe { jit.function("down") }.unwrap();
+    // The last two lie at a tie, and just beyond it.
+    for x in [
+        0,
+        1,
+        -1,
+        i128::MAX / 7,
+        i128::MIN / 11,
+        (1 << 120) + (1 << 67),
+        (1 << 120) + (1 << 67) + 1,
+    ] {
+        assert_eq!(up(x), x as f64 * 2f64.powi(60));
+        assert_eq!(small(x), x as u128 as f32);
+        assert_eq!(down(up(x)), x as f64 as i128);
+    }
+    assert_eq!(down(0.75), 0);
 }

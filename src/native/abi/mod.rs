@@ -10,11 +10,11 @@ mod leaves;
 
 use smallvec::SmallVec;
 
-pub(super) use self::convention::{Convention, has_own_convention};
-pub(super) use self::leaves::{Leaf, Place};
-use self::leaves::Cutter;
 use self::assign::{Assigner, Taken, find, has};
 pub(super) use self::assign::{ByValue, Extension, Passed};
+pub(super) use self::convention::{Convention, has_own_convention};
+use self::leaves::Cutter;
+pub(super) use self::leaves::{Leaf, Place};
 use super::error::{Supported, unsupported};
 use super::machine::{Format, Machine, has_feature};
 use crate::ir::{Attr, AttrSet, Attributes, Call, Context, Function, Global, SignatureData, Type, TypeAttr, TypeData};

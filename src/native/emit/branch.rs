@@ -32,9 +32,15 @@ struct Junction {
 impl Emitter<'_> {
     pub fn branch(&mut self, from: Block, condition: Value) -> Supported<()> {
         // Constants for phis are made on the edge that wants them, and so hold no registers before the branch.
-        let detours = [0, 1].map(|index| self.passes_constant(Edge { from, index }).then(|| self.out.create_block()));
+        let detours = [0, 1].map(|index| {
+            self.passes_constant(Edge { from, index })
+                .then(|| self.out.create_block())
+        });
         let mut destination = |index: usize| match detours[index] {
-            Some(block) => Ok(Destination { block, args: SmallVec::new() }),
+            Some(block) => Ok(Destination {
+                block,
+                args: SmallVec::new(),
+            }),
             None => self.destination(from, index),
         };
         let arms = Arms {
@@ -58,7 +64,9 @@ impl Emitter<'_> {
 
     fn passes_constant(&self, edge: Edge) -> bool {
         let (target, position) = self.func.edge_target(edge);
-        self.func.phis(target).any(|phi| self.func.operand(phi, position).is_constant())
+        self.func
+            .phis(target)
+            .any(|phi| self.func.operand(phi, position).is_constant())
     }
 
     /// Two branches on the flags cost less than putting both truths in registers to combine them.

@@ -16,10 +16,14 @@ impl Emitter<'_> {
     /// The bits of an integer constant.
     pub fn known_number(&self, value: clif::Value) -> Option<u128> {
         match self.definition_of(value)? {
-            InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } => Some((imm.bits() as u64).into()),
-            InstructionData::Binary { opcode: Opcode::Iconcat, args: [low, high] } => {
-                Some(self.known_number(high)? << 64 | self.known_number(low)?)
-            }
+            InstructionData::UnaryImm {
+                opcode: Opcode::Iconst,
+                imm,
+            } => Some((imm.bits() as u64).into()),
+            InstructionData::Binary {
+                opcode: Opcode::Iconcat,
+                args: [low, high],
+            } => Some(self.known_number(high)? << 64 | self.known_number(low)?),
             _ => None,
         }
     }
@@ -31,7 +35,10 @@ impl Emitter<'_> {
         let (low, high) = match (op, count) {
             (BinaryOp::Shl, 64..) => (self.number(types::I64, 0), self.shift_left(low, count - 64)),
             (BinaryOp::Shl, _) => (self.shift_left(low, count), self.straddling(low, high, 64 - count)),
-            (BinaryOp::AShr, 64..) => (self.shift_right(high, count - 64, true), self.shift_right(high, 63, true)),
+            (BinaryOp::AShr, 64..) => (
+                self.shift_right(high, count - 64, true),
+                self.shift_right(high, 63, true),
+            ),
             (_, 64..) => (self.shift_right(high, count - 64, false), self.number(types::I64, 0)),
             _ => (self.straddling(low, high, count), self.shift_right(high, count, signed)),
         };
@@ -46,7 +53,13 @@ impl Emitter<'_> {
     }
 
     /// A division or a remainder by multiplication; none if the divisor is no constant that allows it.
-    pub fn divide_by_constant(&mut self, op: BinaryOp, lane: Scalar, dividend: clif::Value, divisor: clif::Value) -> Option<clif::Value> {
+    pub fn divide_by_constant(
+        &mut self,
+        op: BinaryOp,
+        lane: Scalar,
+        dividend: clif::Value,
+        divisor: clif::Value,
+    ) -> Option<clif::Value> {
         if !op.is_division() || lane.width > 64 {
             return None;
         }

@@ -84,10 +84,20 @@ impl Emitter<'_> {
     pub fn extend(&mut self, mut value: clif::Value, from: Scalar, to: clif::Type, signed: bool) -> clif::Value {
         if let Some(bits) = self.known_number(value) {
             let is_negative = signed && bits & u128::sign_bit(from.width) != 0;
-            return self.number(to, if is_negative { bits | !u128::ones(from.width) } else { bits });
+            return self.number(
+                to,
+                if is_negative {
+                    bits | !u128::ones(from.width)
+                } else {
+                    bits
+                },
+            );
         }
         let spare = from.register.bits() - from.width;
-        if spare == 0 && to.bits() > from.width && let Some(&whole) = self.extensions.get(&(value, signed)) {
+        if spare == 0
+            && to.bits() > from.width
+            && let Some(&whole) = self.extensions.get(&(value, signed))
+        {
             return self.extend(whole, Scalar::int(64), to, signed);
         }
         if signed && spare != 0 {
@@ -131,7 +141,9 @@ impl Emitter<'_> {
             URem => self.out.ins().urem(a, b),
             SRem => self.out.ins().srem(a, b),
             Shl if let Some(count) = self.known_number(b) => self.shift_left(a, count as u32 % lane.register.bits()),
-            LShr | AShr if let Some(count) = self.known_number(b) => self.shift_right(a, count as u32 % lane.register.bits(), op == AShr),
+            LShr | AShr if let Some(count) = self.known_number(b) => {
+                self.shift_right(a, count as u32 % lane.register.bits(), op == AShr)
+            }
             Shl | LShr | AShr => {
                 let count = if lane.register == types::I128 {
                     self.out.ins().ireduce(types::I32, b)

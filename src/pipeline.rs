@@ -42,6 +42,7 @@ use crate::transform::slp_vectorize::SlpVectorize;
 use crate::transform::sroa::Sroa;
 use crate::transform::switch_tables::SwitchTables;
 use crate::transform::tail_calls::TailCalls;
+use crate::transform::trim_promises::TrimPromises;
 
 /// The cheap subset of [`o2`]: promotion, inlining and scalar clean-up, with no loop or memory passes.
 pub fn o1(target: &'static dyn Target) -> Pipeline {
@@ -193,7 +194,9 @@ pub fn oz(target: &'static dyn Target) -> Pipeline {
 
 /// `passes`, with what the target puts after and around every standard pipeline.
 fn complete(target: &'static dyn Target, extensions: &Extensions, passes: Pipeline) -> Pipeline {
-    let passes = passes.then_all(extensions.passes_at(ExtensionPoint::End));
+    let passes = passes
+        .then(TrimPromises::default()) // The module may go on to LLVM.
+        .then_all(extensions.passes_at(ExtensionPoint::End));
     extensions.wrap(passes).for_target(target)
 }
 
@@ -337,6 +340,10 @@ pub fn registry() -> Registry {
             "Puts small allocations that do not escape on the stack",
         ),
         PassEntry::new(MergeFunctions::default(), "Keeps one of each set of equal functions").replacing(&["mergefunc"]),
+        PassEntry::new(
+            TrimPromises::default(),
+            "Drops the promises that LLVM would trust for too long",
+        ),
         PassEntry::new(GlobalDce::default(), "Deletes unused functions and globals"),
     ];
     for target in target::ALL {

@@ -17,7 +17,7 @@ pub use control::{hoist_checks, jump_threading, remove_checks, simplify_cfg, swi
 pub use interprocedural::{global_dce, global_opt, heap_to_stack, infer_attrs, inline, merge_functions};
 pub use loops::{indvars, licm, loop_load_elim, loop_peel, loop_rotate, loop_split, loop_unroll, loop_unswitch};
 pub use memory::{
-    address_type_promotion, dse, gvn_hoist, load_pre, load_store_merge, load2aload, memcpy_forward, sroa,
+    address_type_promotion, dse, gvn_hoist, load_pre, load_store_merge, load2aload, memcpy_forward, sroa, trim_promises,
 };
 pub use scalar::{dce, reassociate, sccp, simplify, sink};
 pub use vector::{loop_nest, loop_vectorize, slp_vectorize};

@@ -119,6 +119,7 @@ impl Shape {
             "simplify-cfg" => &[Branch, Switch, Guarded, Poison, GuardedPromise],
             "sccp" | "jump-threading" => &[Correlated],
             "reassociate" => &[Sum],
+            "trim-promises" => &[GuardedPromise],
             "sink" => &[Branch, Branch, Reuse],
             "switch-tables" => &[Lookup],
             "dse" | "load-pre" => &[Redundant, Redundant, Redundant, Reuse, Heap, Jumps],

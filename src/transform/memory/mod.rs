@@ -8,3 +8,4 @@ pub mod load_pre;
 pub mod load_store_merge;
 pub mod memcpy_forward;
 pub mod sroa;
+pub mod trim_promises;

@@ -3,10 +3,11 @@
 mod execute;
 mod programs;
 
-use swpp_midend::analysis::Analyses;
+use std::rc::Rc;
+
 use swpp_midend::analysis::value_facts::{Place, ValueFacts};
 use swpp_midend::ir::{BinaryOp, Block, DomTree, Flags, Function, IntPredicate, Module, Type, Value};
-use swpp_midend::{target, text};
+use swpp_midend::text;
 
 use self::execute::{Int, WIDTH, run_on_all_inputs};
 
@@ -89,7 +90,7 @@ fn check_program(source: &str) -> usize {
     const NEAR_MISS: usize = 6;
     let module = text::parse(source).unwrap_or_else(|error| panic!("{error}\n{source}"));
     let (ctx, func) = (&module.ctx, module.function("f").unwrap());
-    let facts = Analyses::new(ctx, &target::Generic).get::<ValueFacts>(func);
+    let dom = Rc::new(DomTree::new(func));
     let mut hard_proofs = 0;
     for Observations { block, values, seen } in observe(&module, func) {
         let place = Place::Before(func.terminator(block));
@@ -105,6 +106,8 @@ fn check_program(source: &str) -> usize {
                 if counterexamples > NEAR_MISS || 2 * counterexamples > pairs.len() {
                     continue;
                 }
+                // Each question gets the solver's whole budget.
+                let facts = ValueFacts::new(func, dom.clone());
                 let is_proved = match relation {
                     Relation::Comparison(predicate) => facts.prove(ctx, func, place, predicate, x, y),
                     Relation::NoWrap(op, flag) => facts.prove_no_wrap(ctx, func, place, op, flag, [x, y]),
@@ -136,7 +139,7 @@ fn what_is_proved_holds_for_every_input() {
 }
 
 #[test]
-#[ignore = "takes half a minute"]
+#[ignore = "takes minutes"]
 fn what_is_proved_holds_in_many_more_programs() {
     check_programs(300..4000);
 }

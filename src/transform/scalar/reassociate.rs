@@ -6,7 +6,7 @@
 //!
 //! A processor that overlaps instructions then has the rest added up while it waits, which is what bounds the rounds
 //! of a hash. The same goes for products and the bitwise operations. Times are estimated within a block, by the
-//! target's costs, and a total that a loop carries counts as last. Only a tree whose inner results nothing else uses
+//! target's costs, and a reduction that a loop carries counts as last. Only a tree whose inner results nothing else uses
 //! is reordered, and only if it is then done sooner. Its promises not to wrap go, so the pass comes late.
 //!
 //! Each instruction is visited once, and a tree has a bounded number of terms.
@@ -20,7 +20,7 @@ use crate::pass::{FunctionPass, PassContext};
 
 /// The most terms that are reordered together. They may all be live at once.
 const MAX_TERMS: usize = 6;
-/// The most edges of a phi that may be a loop's total.
+/// The most edges of a phi that may be a loop's reduction.
 const MAX_EDGES: usize = 4;
 
 /// The pass `reassociate`.
@@ -30,14 +30,62 @@ pub struct Reassociate {}
 
 /// For each instruction of the current block, how long after the block's start its result is there.
 #[derive(Default)]
-struct Times(Vec<u32>);
+struct Times {
+    ready: Vec<u32>,
+}
 
 impl Times {
     fn of(&self, func: &Function, block: Block, value: Value) -> u32 {
-        value
-            .as_inst()
-            .filter(|&inst| func.block_of(inst) == block)
-            .map_or(0, |inst| self.0[inst.index()])
+        match value.as_inst() {
+            Some(inst) if func.block_of(inst) == block => self.ready[inst.index()],
+            _ => 0,
+        }
+    }
+}
+
+/// A leaf of a tree of like operations.
+#[derive(Clone, Copy)]
+struct Term {
+    value: Value,
+    /// How many operations lie between it and the result.
+    depth: usize,
+}
+
+struct Tree {
+    terms: SmallVec<[Term; MAX_TERMS]>,
+    /// The operations below the root, each before its operands.
+    inner: SmallVec<[Inst; MAX_TERMS]>,
+}
+
+impl Tree {
+    fn under(func: &Function, root: Inst) -> Self {
+        let mut terms: SmallVec<[Term; MAX_TERMS]> = func
+            .operands(root)
+            .iter()
+            .map(|&value| Term { value, depth: 1 })
+            .collect();
+        let mut inner = SmallVec::new();
+        let mut at = 0;
+        while at < terms.len() && terms.len() < MAX_TERMS {
+            let Some(inst) = terms[at].value.as_inst().filter(|&inst| is_inner(func, inst)) else {
+                at += 1;
+                continue;
+            };
+            let depth = terms[at].depth + 1;
+            terms[at] = Term {
+                value: func.operand(inst, 0),
+                depth,
+            };
+            terms.insert(
+                at + 1,
+                Term {
+                    value: func.operand(inst, 1),
+                    depth,
+                },
+            );
+            inner.push(inst);
+        }
+        Self { terms, inner }
     }
 }
 
@@ -58,11 +106,13 @@ impl FunctionPass for Reassociate {
         blocks.sort_unstable();
         blocks.dedup();
         let mut times = Scratch::<Times>::take();
-        times.0.clear();
-        times.0.resize(func.inst_capacity(), 0);
+        times.ready.clear();
+        times.ready.resize(func.inst_capacity(), 0);
         for block in blocks {
             // What comes from other blocks goes before the phis, so that a back end can lift its sum out of a loop.
-            func.phis(block).for_each(|phi| times.0[phi.index()] = 1);
+            for phi in func.phis(block) {
+                times.ready[phi.index()] = 1;
+            }
             let mut next = func.first_non_phi(block);
             while let Some(inst) = next {
                 next = func.next_inst(inst);
@@ -72,7 +122,7 @@ impl FunctionPass for Reassociate {
                     .map(|&operand| times.of(func, block, operand))
                     .max();
                 let step = cx.target.cost(cx.ctx, func, inst);
-                times.0[inst.index()] = start.unwrap_or(0).saturating_add(step);
+                times.ready[inst.index()] = start.unwrap_or(0).saturating_add(step);
                 if let Some(op) = associative(func, inst).filter(|_| !is_inner(func, inst)) {
                     reorder(func, cx, &mut times, inst, op, step);
                 }
@@ -104,34 +154,24 @@ fn is_inner(func: &Function, inst: Inst) -> bool {
 
 /// Reorders the tree that ends in `root`, whose operations each take `step`, if it is then done sooner.
 fn reorder(func: &mut Function, cx: &PassContext<'_>, times: &mut Times, root: Inst, op: BinaryOp, step: u32) {
-    // Each term, with the operations between it and the result.
-    let mut terms: SmallVec<[(Value, u32); MAX_TERMS]> = func.operands(root).iter().map(|&term| (term, 1)).collect();
-    let mut inner = SmallVec::<[Inst; MAX_TERMS]>::new();
-    let opens = |(at, term): (usize, &(Value, u32))| Some((at, term.0.as_inst().filter(|&it| is_inner(func, it))?));
-    while let Some((at, inst)) = terms
-        .iter()
-        .enumerate()
-        .find_map(opens)
-        .filter(|_| terms.len() < MAX_TERMS)
-    {
-        terms[at] = (func.operand(inst, 0), terms[at].1 + 1);
-        terms.insert(at + 1, (func.operand(inst, 1), terms[at].1));
-        inner.push(inst);
-    }
-    let (block, now) = (func.block_of(root), times.0[root.index()]);
-    let is_total = |term| match func.definition(term) {
+    let Tree { mut terms, inner } = Tree::under(func, root);
+    let block = func.block_of(root);
+    let ready = |term: &Term| times.of(func, block, term.value);
+    let is_reduction = |term: &Term| match func.definition(term.value) {
         Some((Op::Phi, inputs)) => inputs.len() <= MAX_EDGES && inputs.contains(&root.into()),
         _ => false,
     };
     // A constant goes at the very end, where a back end wants it, to fold it into an address.
-    terms.sort_by_key(|&(term, _)| (term.is_constant(), is_total(term), times.of(func, block, term)));
-    let taking_in = |time: u32, term: &(Value, u32)| time.max(times.of(func, block, term.0)).saturating_add(step);
-    let done = terms[1..].iter().fold(times.of(func, block, terms[0].0), taking_in);
-    let (last, total) = (
-        terms[terms.len() - 1].0,
-        terms.iter().rposition(|term| is_total(term.0)),
-    );
-    if total.map_or(done >= now, |at| terms[at].1 as usize <= terms.len() - at) {
+    terms.sort_by_key(|term| (term.value.is_constant(), is_reduction(term), ready(term)));
+    let done = terms[1..].iter().fold(ready(&terms[0]), |time, term| {
+        time.max(ready(term)).saturating_add(step)
+    });
+    let is_sooner = match terms.iter().rposition(is_reduction) {
+        // What bounds a loop is the way from its phi round to the next value.
+        Some(position) => terms.len() - position < terms[position].depth,
+        None => done < times.ready[root.index()],
+    };
+    if !is_sooner {
         return;
     }
     // No part of an unsigned sum wraps unless the whole does, and no part of a disjoint union overlaps.
@@ -143,13 +183,17 @@ fn reorder(func: &mut Function, cx: &PassContext<'_>, times: &mut Times, root: I
     let flags = inner
         .iter()
         .fold(func.flags(root) & kept, |flags, &inst| flags & func.flags(inst));
+    let last = terms.len() - 1;
     let mut cursor = Cursor::before(func, cx.ctx, root);
-    let rest = terms[1..terms.len() - 1]
-        .iter()
-        .fold(terms[0].0, |sum, term| cursor.binary_with(op, flags, sum, term.0));
-    func.rewrite(root, Op::Binary(op), flags, &[rest, last]);
-    inner.into_iter().for_each(|inst| func.erase(inst));
-    times.0.resize(func.inst_capacity(), 0);
-    times.0[root.index()] = done;
+    let mut partial = terms[0].value;
+    for term in &terms[1..last] {
+        partial = cursor.binary_with(op, flags, partial, term.value);
+    }
+    func.rewrite(root, Op::Binary(op), flags, &[partial, terms[last].value]);
+    for inst in inner {
+        func.erase(inst);
+    }
+    times.ready.resize(func.inst_capacity(), 0);
+    times.ready[root.index()] = done;
     cx.count("trees reordered", 1);
 }

@@ -28,6 +28,7 @@ use crate::transform::utils::edges::{fold_to_jump, way_taken};
 #[non_exhaustive]
 pub struct Sccp {}
 
+/// The lattice, from top to bottom.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Level {
     Unseen,
@@ -48,7 +49,9 @@ enum Exits {
 struct Solver {
     levels: Vec<Level>,
     exits: Vec<Exits>,
+    /// The values that have come to vary, and whose users have yet to hear of it.
     fallen: Vec<Inst>,
+    /// The edges that have been found to run, and have yet to be followed.
     opened: Vec<Edge>,
 }
 
@@ -58,9 +61,11 @@ impl FunctionPass for Sccp {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        let (ctx, mut solver) = (cx.ctx, Scratch::<Solver>::take());
+        let ctx = cx.ctx;
+        let mut solver = Scratch::<Solver>::take();
         solver.solve(ctx, func);
-        let (shape, mut replaced) = (func.revision().cfg, SmallVec::<[Inst; 16]>::new());
+        let graph_before = func.revision().cfg;
+        let mut replaced = SmallVec::<[Inst; 16]>::new();
         for (index, &level) in solver.levels.iter().enumerate() {
             if let Level::Constant(constant) = level {
                 func.replace_uses(Inst::new(index), constant);
@@ -73,7 +78,7 @@ impl FunctionPass for Sccp {
                 fold_to_jump(ctx, func, block, func.succs(block)[way]);
             }
         }
-        if func.revision().cfg != shape {
+        if func.revision().cfg != graph_before {
             remove_unreachable_blocks(func);
         }
         cx.count("constants found", replaced.len());
@@ -92,33 +97,45 @@ impl Solver {
         self.reach(ctx, func, func.entry());
         loop {
             if let Some(inst) = self.fallen.pop() {
-                for site in func.uses(inst) {
-                    let block = func.block_of(site.user);
-                    match func.op(site.user) {
-                        _ if self.levels[site.user.index()] == Level::Varying => {}
-                        Op::Phi if self.can_run(func.pred_edge(block, site.index)) => {
-                            self.lower(site.user, self.level(inst.into()))
-                        }
-                        Op::Phi => {}
-                        _ if self.exits[block.index()] != Exits::Unreached => self.visit(ctx, func, site.user),
-                        _ => {}
-                    }
-                }
+                self.tell_users(ctx, func, inst);
             } else if let Some(edge) = self.opened.pop() {
-                let (block, slot) = func.edge_target(edge);
-                func.phis(block)
-                    .for_each(|phi| self.lower(phi, self.level(func.operand(phi, slot))));
-                self.reach(ctx, func, block);
+                self.follow(ctx, func, edge);
             } else {
                 return;
             }
         }
     }
 
+    fn tell_users(&mut self, ctx: &Context, func: &Function, inst: Inst) {
+        for site in func.uses(inst) {
+            if self.levels[site.user.index()] == Level::Varying {
+                continue;
+            }
+            let block = func.block_of(site.user);
+            if func.op(site.user) == Op::Phi {
+                if self.can_run(func.pred_edge(block, site.index)) {
+                    self.lower(site.user, self.level(inst.into()));
+                }
+            } else if self.exits[block.index()] != Exits::Unreached {
+                self.visit(ctx, func, site.user);
+            }
+        }
+    }
+
+    fn follow(&mut self, ctx: &Context, func: &Function, edge: Edge) {
+        let (block, pred_index) = func.edge_target(edge);
+        for phi in func.phis(block) {
+            self.lower(phi, self.level(func.operand(phi, pred_index)));
+        }
+        self.reach(ctx, func, block);
+    }
+
     fn reach(&mut self, ctx: &Context, func: &Function, block: Block) {
         if self.exits[block.index()] == Exits::Unreached {
             self.exits[block.index()] = Exits::None;
-            func.body(block).for_each(|inst| self.visit(ctx, func, inst));
+            for inst in func.body(block) {
+                self.visit(ctx, func, inst);
+            }
         }
     }
 
@@ -135,6 +152,7 @@ impl Solver {
         }
     }
 
+    /// Meets the level of `inst` with `level`.
     #[inline]
     fn lower(&mut self, inst: Inst, level: Level) {
         let old = self.levels[inst.index()];

@@ -5,52 +5,77 @@ use cranelift_entity::EntityRef;
 use crate::ir::{Block, Function};
 
 const UNSEEN: u32 = u32::MAX;
+/// The search is among the block's successors.
 const OPEN: u32 = u32::MAX - 1;
+
+#[derive(Clone, Copy, Debug)]
+struct Mark {
+    /// The block's place in postorder, or `UNSEEN` or `OPEN`.
+    number: u32,
+    is_header: bool,
+}
+
+/// A block on the path of the search.
+#[derive(Debug)]
+struct Frame {
+    block: Block,
+    next_succ: usize,
+}
 
 /// The blocks in reverse postorder, and those at which cycles begin. It is a snapshot, and may be used again.
 #[derive(Debug, Default)]
 pub struct BlockOrder {
     order: Vec<Block>,
-    /// For each block, its place in postorder and whether a back edge leads to it.
-    marks: Vec<(u32, bool)>,
-    stack: Vec<(Block, usize)>,
+    marks: Vec<Mark>,
+    stack: Vec<Frame>,
 }
 
 impl BlockOrder {
     /// Orders the blocks of `func`, and removes those that no path reaches. Says whether there were any.
     pub fn prune(&mut self, func: &mut Function) -> bool {
-        self.order.clear();
-        self.marks.clear();
-        self.marks.resize(func.block_capacity(), (UNSEEN, false));
-        self.marks[func.entry().index()].0 = OPEN;
-        self.stack.push((func.entry(), 0));
-        while let Some((block, followed)) = self.stack.last_mut() {
-            let Some(&succ) = func.succs(*block).get(*followed) else {
-                self.marks[block.index()].0 = self.order.len() as u32;
-                self.order.push(*block);
-                self.stack.pop();
-                continue;
-            };
-            *followed += 1;
-            match &mut self.marks[succ.index()] {
-                (OPEN, is_header) => *is_header = true,
-                (state @ UNSEEN, _) => {
-                    *state = OPEN;
-                    self.stack.push((succ, 0));
-                }
-                _ => {}
-            }
-        }
-        self.order.reverse();
+        self.search(func);
         if self.order.len() == func.block_count() {
             return false;
         }
         let dead: Vec<Block> = func
             .blocks()
-            .filter(|block| self.marks[block.index()].0 == UNSEEN)
+            .filter(|block| self.marks[block.index()].number == UNSEEN)
             .collect();
         func.remove_blocks(&dead);
         true
+    }
+
+    fn search(&mut self, func: &Function) {
+        self.order.clear();
+        self.marks.clear();
+        self.marks.resize(
+            func.block_capacity(),
+            Mark {
+                number: UNSEEN,
+                is_header: false,
+            },
+        );
+        self.open(func.entry());
+        while let Some(frame) = self.stack.last_mut() {
+            let Some(&succ) = func.succs(frame.block).get(frame.next_succ) else {
+                self.marks[frame.block.index()].number = self.order.len() as u32;
+                self.order.push(frame.block);
+                self.stack.pop();
+                continue;
+            };
+            frame.next_succ += 1;
+            match self.marks[succ.index()].number {
+                OPEN => self.marks[succ.index()].is_header = true,
+                UNSEEN => self.open(succ),
+                _ => {}
+            }
+        }
+        self.order.reverse();
+    }
+
+    fn open(&mut self, block: Block) {
+        self.marks[block.index()].number = OPEN;
+        self.stack.push(Frame { block, next_succ: 0 });
     }
 
     /// The blocks, each before its successors except along back edges.
@@ -60,11 +85,11 @@ impl BlockOrder {
 
     /// A block's place in [`Self::reverse_postorder`]; none for a block that has been added since.
     pub fn rank(&self, block: Block) -> Option<usize> {
-        (self.order.len() - 1).checked_sub(self.marks.get(block.index())?.0 as usize)
+        (self.order.len() - 1).checked_sub(self.marks.get(block.index())?.number as usize)
     }
 
     /// Whether a back edge led to `block`.
     pub fn is_header(&self, block: Block) -> bool {
-        self.marks.get(block.index()).is_some_and(|mark| mark.1)
+        self.marks.get(block.index()).is_some_and(|mark| mark.is_header)
     }
 }

@@ -1,5 +1,7 @@
 //! Sinking the instruction that every predecessor of a block ends with.
 
+use std::mem::discriminant;
+
 use smallvec::SmallVec;
 
 use super::Cleaner;
@@ -8,6 +10,7 @@ use crate::ir::{Block, Function, Inst, Op, Position, TailKind, Value};
 /// How many predecessors a block may have.
 const PRED_BUDGET: usize = 16;
 
+/// One instruction from each predecessor.
 type Row = SmallVec<[Inst; 4]>;
 
 /// The operand at `index` of each of `row`.
@@ -28,88 +31,34 @@ fn twin_addresses(func: &Function, row: &[Inst], index: usize) -> Option<Row> {
     row.iter().map(twin).collect()
 }
 
+/// How the last instructions of a block's predecessors become one.
+struct Sinking {
+    row: Row,
+    /// The phi that merges their results, if those are used.
+    result: Option<Inst>,
+    /// The operand in which they differ, which needs a phi.
+    varying_operand: Option<usize>,
+    /// The addresses that sink with them.
+    addresses: SmallVec<[Row; 2]>,
+}
+
 impl Cleaner<'_> {
     /// Moves the last instruction of every predecessor into `block`, where they differ in one operand at most.
     pub(super) fn sink_common_tail(&mut self, block: Block) -> bool {
-        let (func, ctx, preds) = (&*self.func, self.ctx, self.func.preds(block));
-        if !(2..=PRED_BUDGET).contains(&preds.len()) || self.tables.order.is_header(block) {
-            return false;
-        }
-        let last = |&pred: &Block| {
-            let jump = Some(func.terminator(pred)).filter(|&end| func.op(end) == Op::Jump && pred != block)?;
-            func.prev_inst(jump).filter(|&last| self.may_sink(last))
-        };
-        let kind = |pred: &Block| {
-            Some(std::mem::discriminant(
-                &func.op(func.prev_inst(func.last_inst(*pred)?)?),
-            ))
-        };
-        if kind(&preds[0]).is_none_or(|first| preds[1..].iter().any(|pred| kind(pred) != Some(first))) {
-            return false;
-        }
-        let Some(row) = preds.iter().map(last).collect::<Option<Row>>() else {
+        let Some(sinking) = self.alike_tails(block).and_then(|row| self.plan_sinking(block, row)) else {
             return false;
         };
-        let (first, count) = (row[0], func.operands(row[0]).len());
-        let types = |inst| func.operands(inst).iter().map(|&operand| func.type_of(ctx, operand));
-        let is_alike = |&inst: &Inst| {
-            func.ty(inst) == func.ty(first)
-                && func.merged_op(ctx, first, inst).is_some()
-                && types(inst).eq(types(first))
-        };
-        if !row[1..].iter().all(is_alike) {
-            return false;
+        let kept = sinking.row[0];
+        if let Some(index) = sinking.varying_operand {
+            let phi = self.phi_of(block, &column(self.func, &sinking.row, index));
+            self.func.set_operand(kept, index, phi.into());
         }
-        // The results must be unused, or be all the inputs of one phi.
-        let result = func
-            .single_use(first)
-            .map(|site| site.user)
-            .filter(|&phi| func.op(phi) == Op::Phi && func.block_of(phi) == block);
-        let is_merged = |(slot, &inst): (usize, &Inst)| match result {
-            Some(phi) => func.operand(phi, slot) == inst.into() && func.single_use(inst).is_some(),
-            None => !func.is_used(inst),
-        };
-        let differs = |&index: &usize| {
-            row.iter()
-                .any(|&inst| func.operand(inst, index) != func.operand(first, index))
-        };
-        let (twins, merged): (SmallVec<[usize; 2]>, SmallVec<[usize; 2]>) = (0..count)
-            .filter(differs)
-            .partition(|&index| twin_addresses(func, &row, index).is_some());
-        let is_own = |value: &Value| value.as_inst().is_some_and(|inst| func.block_of(inst) == block);
-        if !row.iter().enumerate().all(is_merged)
-            || merged.len() > 1
-            || merged.iter().any(|&index| !self.may_merge_operand(&row, index))
-            || row.iter().any(|&inst| func.operands(inst).iter().any(is_own))
-        {
-            return false;
+        if let Some(phi) = sinking.result {
+            self.func.replace(phi, kept);
         }
-        let addresses: SmallVec<[Row; 2]> = twins
-            .iter()
-            .filter_map(|&index| twin_addresses(func, &row, index))
-            .collect();
-        for index in merged {
-            let inputs = column(self.func, &row, index);
-            let known = self
-                .func
-                .phis(block)
-                .take(PRED_BUDGET)
-                .find(|&phi| self.func.operands(phi) == &inputs[..]);
-            let phi = known.unwrap_or_else(|| self.func.add_phi(block, self.func.type_of(ctx, inputs[0])));
-            self.func.set_operands(phi, &inputs);
-            self.func.set_operand(first, index, phi.into());
-        }
-        result.inspect(|&phi| self.func.replace(phi, first));
-        for row in [row].into_iter().chain(addresses) {
-            self.func.move_to(row[0], Position::Start(block));
-            for &other in &row[1..] {
-                self.func.merge_promises(ctx, row[0], other);
-                self.func.set_location(
-                    row[0],
-                    ctx.merge_locations(self.func.location(row[0]), self.func.location(other)),
-                );
-                self.func.erase(other);
-            }
+        self.merge_at_start(block, &sinking.row);
+        for addresses in &sinking.addresses {
+            self.merge_at_start(block, addresses);
         }
         for index in 0..self.func.preds(block).len() {
             let pred = self.func.preds(block)[index];
@@ -117,6 +66,112 @@ impl Cleaner<'_> {
             self.revisit(pred);
         }
         true
+    }
+
+    /// The last instructions of the predecessors of `block`, if they do the same but for their operands.
+    fn alike_tails(&self, block: Block) -> Option<Row> {
+        let (func, ctx) = (&*self.func, self.ctx);
+        let preds = func.preds(block);
+        if !(2..=PRED_BUDGET).contains(&preds.len()) || self.tables.order.is_header(block) {
+            return None;
+        }
+        let mut row = Row::new();
+        for &pred in preds {
+            let end = func.last_inst(pred)?;
+            if func.op(end) != Op::Jump || pred == block {
+                return None;
+            }
+            row.push(func.prev_inst(end)?);
+            if discriminant(&func.op(row[row.len() - 1])) != discriminant(&func.op(row[0])) {
+                return None;
+            }
+        }
+        let first = row[0];
+        let types = |inst| func.operands(inst).iter().map(|&operand| func.type_of(ctx, operand));
+        let is_alike = |&inst: &Inst| {
+            func.ty(inst) == func.ty(first)
+                && func.merged_op(ctx, first, inst).is_some()
+                && types(inst).eq(types(first))
+        };
+        (row.iter().all(|&inst| self.may_sink(inst)) && row[1..].iter().all(is_alike)).then_some(row)
+    }
+
+    fn plan_sinking(&self, block: Block, row: Row) -> Option<Sinking> {
+        let func = &*self.func;
+        let first = row[0];
+        let is_in_block = |inst: Inst| func.block_of(inst) == block;
+        let result = func
+            .single_use(first)
+            .map(|site| site.user)
+            .filter(|&user| func.op(user) == Op::Phi && is_in_block(user));
+        for (index, &inst) in row.iter().enumerate() {
+            // The results must be unused, or be all the inputs of one phi.
+            let is_merged = match result {
+                Some(phi) => func.operand(phi, index) == inst.into() && func.single_use(inst).is_some(),
+                None => !func.is_used(inst),
+            };
+            if !is_merged
+                || func
+                    .operands(inst)
+                    .iter()
+                    .filter_map(|operand| operand.as_inst())
+                    .any(is_in_block)
+            {
+                return None;
+            }
+        }
+        let mut varying_operand = None;
+        let mut addresses = SmallVec::new();
+        for index in 0..func.operands(first).len() {
+            if row
+                .iter()
+                .all(|&inst| func.operand(inst, index) == func.operand(first, index))
+            {
+                continue;
+            }
+            if let Some(twins) = twin_addresses(func, &row, index) {
+                addresses.push(twins);
+            } else if varying_operand.is_none() && self.may_merge_operand(&row, index) {
+                varying_operand = Some(index);
+            } else {
+                return None;
+            }
+        }
+        Some(Sinking {
+            row,
+            result,
+            varying_operand,
+            addresses,
+        })
+    }
+
+    /// A phi of `block` with these inputs, made if there is none.
+    fn phi_of(&mut self, block: Block, inputs: &[Value]) -> Inst {
+        if let Some(phi) = self
+            .func
+            .phis(block)
+            .take(PRED_BUDGET)
+            .find(|&phi| self.func.operands(phi) == inputs)
+        {
+            return phi;
+        }
+        let phi = self.func.add_phi(block, self.func.type_of(self.ctx, inputs[0]));
+        self.func.set_operands(phi, inputs);
+        phi
+    }
+
+    /// Moves the first of `row` to the start of `block`, where it stands for them all.
+    fn merge_at_start(&mut self, block: Block, row: &[Inst]) {
+        let kept = row[0];
+        self.func.move_to(kept, Position::Start(block));
+        for &other in &row[1..] {
+            self.func.merge_promises(self.ctx, kept, other);
+            let location = self
+                .ctx
+                .merge_locations(self.func.location(kept), self.func.location(other));
+            self.func.set_location(kept, location);
+            self.func.erase(other);
+        }
     }
 
     fn may_sink(&self, inst: Inst) -> bool {

@@ -16,7 +16,8 @@ const PATH_BUDGET: usize = 16;
 
 /// Ends each block at the first instruction that cannot run, and cuts the edges that bring an access a null pointer.
 pub(super) fn cut_dead_ends(ctx: &Context, func: &mut Function, target: &dyn Target) {
-    let (mut firsts, mut edges) = (Vec::new(), Vec::new());
+    let mut firsts = Vec::new();
+    let mut edges = Vec::new();
     for inst in func.insts_unordered() {
         match func.op(inst) {
             Op::Phi if matches!(func.ty(inst), Type::PTR | Type::I1) => {
@@ -148,7 +149,7 @@ impl Cleaner<'_> {
 
     /// Says that `edge` is never taken.
     pub(super) fn lead_nowhere(&mut self, edge: Edge) {
-        self.cut_edge_to(self.func.edge_target(edge).0);
+        self.cut_edge_to(self.func.succs(edge.from)[edge.index]);
         lead_nowhere(self.func, edge);
     }
 
@@ -173,9 +174,11 @@ impl Cleaner<'_> {
             }
             return true;
         }
-        let cuts = never_returns && !self.is_dead_end(normal) && !self.func.is_used(invoke);
-        cuts.then(|| self.lead_nowhere(Edge { from: block, index: 0 }))
-            .is_some()
+        if !never_returns || self.is_dead_end(normal) || self.func.is_used(invoke) {
+            return false;
+        }
+        self.lead_nowhere(Edge { from: block, index: 0 });
+        true
     }
 
     /// Whether the code from a landing pad on only lets the exception go on, or is undefined.

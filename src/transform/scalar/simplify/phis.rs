@@ -35,12 +35,14 @@ impl Walk<'_> {
         if self.pull_out_extension(phi) || self.learn(phi) {
             return;
         }
-        if let Some(twin) = self
+        let mut twin = self
             .tables
             .expressions
-            .find_or_record(self.ctx, self.func, phi, |_| true)
-            .or_else(|| is_header.then(|| self.twin_round_loop(phi))?)
-        {
+            .find_or_record(self.ctx, self.func, phi, |_| true);
+        if twin.is_none() && is_header {
+            twin = self.twin_round_loop(phi);
+        }
+        if let Some(twin) = twin {
             self.merge(phi, twin);
         }
     }
@@ -59,23 +61,19 @@ impl Walk<'_> {
     /// The one value that `phi` can stand for.
     fn sole_input(&self, phi: Inst) -> Option<Value> {
         let (func, ctx, block) = (&*self.func, self.ctx, self.func.block_of(phi));
-        let inputs = || {
-            func.operands(phi)
-                .iter()
-                .copied()
-                .enumerate()
-                .filter(|input| input.1 != phi.into())
-        };
-        let Some(common) = (inputs().map(|input| input.1).find(|input| !input.is_constant())).or_else(|| {
-            inputs()
-                .map(|input| input.1)
-                .find(|&input| !ctx.is_undef_or_poison(input))
-        }) else {
-            let undef = inputs().map(|input| input.1).find(|&input| !ctx.is_poison(input));
+        let inputs = || func.operands(phi).iter().copied().filter(|&input| input != phi.into());
+        let variable = inputs().find(|input| !input.is_constant());
+        let Some(common) = variable.or_else(|| inputs().find(|&input| !ctx.is_undef_or_poison(input))) else {
+            // `undef` refines poison, but not the other way round.
+            let undef = inputs().find(|&input| !ctx.is_poison(input));
             return Some(undef.unwrap_or_else(|| ctx.poison(func.ty(phi))));
         };
-        let (mut unanimous, mut has_undef) = (true, false);
-        for (index, input) in inputs().filter(|input| input.1 != common) {
+        let mut unanimous = true;
+        let mut has_undef = false;
+        for (index, &input) in func.operands(phi).iter().enumerate() {
+            if input == common || input == phi.into() {
+                continue;
+            }
             if !input.is_constant() {
                 return self.sole_input_of_web(phi);
             }
@@ -117,11 +115,10 @@ impl Walk<'_> {
         let (mut done, mut sole) = (0, None);
         while let Some(&member) = web.get(done) {
             done += 1;
-            for &input in func
-                .operands(member)
-                .get(..=INPUT_BUDGET)
-                .map_or(Some(func.operands(member)), |_| None)?
-            {
+            if func.operands(member).len() > INPUT_BUDGET {
+                return None;
+            }
+            for &input in func.operands(member) {
                 match input.as_inst().filter(|&inst| matches!(func.op(inst), Op::Phi)) {
                     Some(inner) if web.contains(&inner) => {}
                     Some(inner) if !self.is_available(input, func.block_of(phi)) && web.len() < WEB_BUDGET => {
@@ -182,7 +179,9 @@ impl Walk<'_> {
                     self.tables.known.forget(self.func, phi);
                     self.func.set_operand(phi, slot, side);
                     self.enqueue(phi);
-                    input.as_inst().inspect(|&select| self.enqueue(select));
+                    if let Some(select) = input.as_inst() {
+                        self.enqueue(select);
+                    }
                 }
             }
         }

@@ -17,11 +17,20 @@ use crate::transform::utils::dead::remove_unreachable_blocks;
 /// How many rewrites and second visits a walk may make for each instruction that it starts with.
 const REWRITE_BUDGET: usize = 12;
 
+/// Whether the walk has yet to come by an instruction, has done so, or is to look at it again.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Visit {
     Ahead,
     Done,
     Queued,
+}
+
+/// The assumptions that one block above has added.
+struct Scope {
+    /// The place in the preorder at which its subtree ends.
+    end: usize,
+    /// How many assumptions there were before.
+    depth: usize,
 }
 
 /// The memory of a walk, which the next one uses again.
@@ -33,9 +42,9 @@ pub struct Tables {
     plan: Plan,
     visits: Vec<Visit>,
     queue: Vec<Inst>,
+    /// The instructions that have lost a use, and may be dead.
     orphans: Vec<Inst>,
-    /// For each block above that added assumptions: where its subtree ends, and how many there were before.
-    scopes: Vec<(usize, usize)>,
+    scopes: Vec<Scope>,
 }
 
 pub struct Walk<'a> {
@@ -93,7 +102,7 @@ impl<'a> Walk<'a> {
         let (insts, shape) = (self.func.inst_count(), self.func.revision().cfg);
         while let Some(&block) = self.dom.preorder().get(self.place) {
             let place = self.place;
-            while let Some((_, depth)) = self.tables.scopes.pop_if(|scope| scope.0 <= place) {
+            while let Some(Scope { depth, .. }) = self.tables.scopes.pop_if(|scope| scope.end <= place) {
                 self.tables.known.retreat(depth);
             }
             let edges_went = self.func.revision().cfg != shape;
@@ -152,7 +161,10 @@ impl<'a> Walk<'a> {
             self.choose_phi_inputs(block);
         }
         if self.tables.known.depth() > depth {
-            self.tables.scopes.push((self.dom.interval(block).end, depth));
+            self.tables.scopes.push(Scope {
+                end: self.dom.interval(block).end,
+                depth,
+            });
         }
     }
 
@@ -267,10 +279,11 @@ impl<'a> Walk<'a> {
         let proved = self.tables.known.provable_flags(self.ctx, self.func, inst);
         self.func.set_flags(inst, self.func.flags(inst) | proved);
         let constant = self.tables.known.define(self.ctx, self.func, inst).as_constant();
-        let constant = constant.filter(|_| self.func.is_removable(self.ctx, inst));
-        constant
-            .inspect(|&bits| self.replace(inst, self.ctx.int(ty, bits.into())))
-            .is_some()
+        let Some(bits) = constant.filter(|_| self.func.is_removable(self.ctx, inst)) else {
+            return false;
+        };
+        self.replace(inst, self.ctx.int(ty, bits.into()));
+        true
     }
 
     /// Applies the first peephole that fits, if any does.
@@ -298,7 +311,9 @@ impl<'a> Walk<'a> {
 
     /// Takes one rewrite from the budget, if there is any left.
     pub(super) fn spend(&mut self) -> bool {
-        self.fuel.checked_sub(1).inspect(|&left| self.fuel = left).is_some()
+        let has_fuel = self.fuel > 0;
+        self.fuel = self.fuel.saturating_sub(1);
+        has_fuel
     }
 
     /// Makes the planned instructions before `last`, and turns `inst` into that one.
@@ -379,10 +394,9 @@ impl<'a> Walk<'a> {
         let (target, slot) = self.func.edge_target(edge);
         for phi in self.func.phis(target) {
             Self::enqueue_in(self.tables, phi);
-            self.func
-                .operand(phi, slot)
-                .as_inst()
-                .inspect(|&input| Self::enqueue_in(self.tables, input));
+            if let Some(input) = self.func.operand(phi, slot).as_inst() {
+                Self::enqueue_in(self.tables, input);
+            }
         }
     }
 
@@ -390,11 +404,13 @@ impl<'a> Walk<'a> {
         let blocks = self.dom.subtree(root);
         for &from in blocks {
             for operand in self.func.body(from).flat_map(|inst| self.func.operands(inst)) {
-                operand
-                    .as_inst()
-                    .inspect(|&source| Self::enqueue_in(self.tables, source));
+                if let Some(source) = operand.as_inst() {
+                    Self::enqueue_in(self.tables, source);
+                }
             }
-            (0..self.func.succs(from).len()).for_each(|index| self.lose_edge(crate::ir::Edge { from, index }));
+            for index in 0..self.func.succs(from).len() {
+                self.lose_edge(crate::ir::Edge { from, index });
+            }
         }
         self.func.remove_blocks(blocks);
     }

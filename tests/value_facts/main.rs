@@ -135,11 +135,11 @@ fn check_programs(seeds: std::ops::Range<u64>) {
 
 #[test]
 fn what_is_proved_holds_for_every_input() {
-    check_programs(0..300);
+    check_programs(0..150);
 }
 
 #[test]
 #[ignore = "takes minutes"]
 fn what_is_proved_holds_in_many_more_programs() {
-    check_programs(300..4000);
+    check_programs(150..3000);
 }

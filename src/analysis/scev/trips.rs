@@ -1,4 +1,4 @@
-//! How often a loop goes round.
+//! Trip counts: how many back edges a loop takes.
 
 use super::bounds::{Fact, Facts, edge_facts};
 use super::expr::limits;
@@ -38,7 +38,7 @@ struct Race {
 }
 
 impl Scev<'_> {
-    /// How often a loop with one entering edge and one back edge goes round.
+    /// How often a loop with one entering edge and one back edge repeats.
     pub fn trip_count(&mut self, func: &Function, this: Loop) -> TripCount {
         if let Some(&known) = self.counts.get(&this) {
             return known;
@@ -214,7 +214,7 @@ impl Scev<'_> {
     fn count_while(&mut self, func: &Function, this: Loop, fact: Fact, is_sole: bool) -> Option<(Expr, u64)> {
         let race = self.race(func, this, fact, Reading::Plain)?;
         let (up, signed) = (race.step > 0, fact.predicate.is_signed());
-        // If it missed its end, the counter would wrap into poison, and branching on that is undefined.
+        // If it missed its end, the variable would wrap into poison, and branching on that is undefined.
         let must_arrive = |scev: &mut Self, signed| {
             is_sole && scev.never_wraps(func, fact.left, this, signed) && scev.runs_freely(func, this)
         };

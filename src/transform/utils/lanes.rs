@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Context, Cursor, Flags, Function, Inst, Intrinsic, MdKind, MdSet, Type, Value};
+use crate::ir::{Context, Cursor, Flags, Function, Inst, Intrinsic, MdKind, MdSet, Op, Type, Value};
 
 /// The type of what an instruction gives, or stores.
 pub fn lane_type(ctx: &Context, func: &Function, inst: Inst) -> Type {
@@ -39,9 +39,11 @@ pub fn lane_operands<'f>(ctx: &Context, func: &'f Function, inst: Inst) -> &'f [
         .map_or(operands, |known| &operands[1..end(known)])
 }
 
-/// The attachments for one access that stands for `accesses`: the type's tag, if they all have the same.
+/// The attachments for one access that stands for `accesses`: the type's tag, if they are stores that all have the
+/// same. A load gets none, since one lane of another type would make all its lanes poison.
 pub fn common_tag(ctx: &Context, func: &Function, accesses: impl Iterator<Item = Inst>) -> MdSet {
-    let tags = accesses.map(|access| func.attachment(ctx, access, MdKind::Tbaa));
+    let is_store = |access| matches!(func.op(access), Op::Store(_));
+    let tags = accesses.map(|access| func.attachment(ctx, access, MdKind::Tbaa).filter(|_| is_store(access)));
     ctx.md_set_with(
         MdSet::EMPTY,
         MdKind::Tbaa,

@@ -110,13 +110,13 @@ pub(super) struct Stage {
     pub setup: Block,
     /// The first block of its loop, which has no terminator yet.
     pub header: Block,
-    /// The iterations that were done before this time round.
+    /// The iterations that were done before the current one of its loop.
     pub index: Inst,
     /// The state on entry.
     pub entry: State,
     /// The index at which it stops.
     pub end: Value,
-    /// The block that goes round it, if one does.
+    /// The block that may skip it, if one does.
     skipping: Option<Block>,
 }
 

@@ -34,6 +34,28 @@ define void @in_a_row(ptr %ints, ptr %float, i32 %x) {
   ret void
 }
 
+; One element of another type must not make its neighbours poison.
+; CHECK-LABEL: @wide_loads_have_no_tag(
+; CHECK: load <4 x i32>
+; CHECK-NOT: !tbaa
+; CHECK: store <4 x i32>
+define void @wide_loads_have_no_tag(ptr %from, ptr noalias %to) {
+entry:
+  store float 1.0, ptr %from, !tbaa !3
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %f = getelementptr inbounds i32, ptr %from, i64 %i
+  %x = load i32, ptr %f, !tbaa !4
+  %p = getelementptr inbounds i32, ptr %to, i64 %i
+  store i32 %x, ptr %p
+  %next = add nuw i64 %i, 1
+  %more = icmp ult i64 %next, 8
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}
+
 @format = constant [7 x i8] c"%d %d\0A\00"
 declare i32 @printf(ptr, ...)
 declare ptr @malloc(i64)

@@ -7,10 +7,10 @@
 //!
 //! In turn, it
 //!
-//! - decides comparisons from the bounds of a counter, or by induction over the loop's own test;
+//! - decides comparisons from the bounds of an induction variable, or by induction over the loop's own test;
 //! - turns a loop's stores into a `memset` or `memcpy`;
 //! - replaces what a loop leaves behind by a formula, and deletes a finite loop that then does nothing;
-//! - marks increments that cannot wrap, widens counters that are extended, and merges counters that are equal.
+//! - marks increments that cannot wrap, widens induction variables that are extended, and merges those that are equal.
 //!
 //! Each loop's own blocks are scanned a fixed number of times, on one set of analyses.
 
@@ -27,8 +27,8 @@ use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::loops::{Form, canonicalize, loops_of, own_blocks};
 
-/// The counters of one loop that are examined.
-const MAX_COUNTERS: usize = 16;
+/// The induction variables of one loop that are examined.
+const MAX_INDUCTIONS: usize = 16;
 
 /// The `indvars` pass.
 #[derive(Clone, Debug, Default)]
@@ -48,8 +48,8 @@ impl FunctionPass for IndVars {
         let mut scev = Scev::new(func, cx);
         let mut decided = Vec::new();
         for this in loops.inner_first() {
-            for counter in Counter::all(func, &loops, this) {
-                mark_no_wrap(cx.ctx, func, &scev, counter);
+            for induction in Induction::all(func, &loops, this) {
+                mark_no_wrap(cx.ctx, func, &scev, induction);
             }
             decide_comparisons(func, &mut scev, this, &mut decided);
         }
@@ -81,12 +81,12 @@ impl FunctionPass for IndVars {
             .into_iter()
             .for_each(|(comparison, truth)| func.replace(comparison, truth));
         for this in loops.inner_first() {
-            for counter in Counter::all(func, &loops, this) {
-                if widen::widen(func, cx, &loops, this, counter) {
+            for induction in Induction::all(func, &loops, this) {
+                if widen::widen(func, cx, &loops, this, induction) {
                     cx.count("counters widened", 1);
                 }
             }
-            cx.count("counters merged", merge_equal_counters(cx.ctx, func, &loops, this));
+            cx.count("counters merged", merge_equal_inductions(cx.ctx, func, &loops, this));
         }
         cx.count("loops deleted", idle.len());
         exits::delete(func, &loops, &idle);
@@ -95,21 +95,21 @@ impl FunctionPass for IndVars {
 
 /// A phi that one instruction advances by an invariant.
 #[derive(Clone, Copy)]
-struct Counter {
+struct Induction {
     phi: Inst,
     increment: Inst,
     /// The position of the preheader among the phi's operands.
     entry: usize,
 }
 
-impl Counter {
+impl Induction {
     fn all(func: &Function, loops: &LoopInfo, this: Loop) -> SmallVec<[Self; 4]> {
         let header = loops.header(this);
         let (&[first, _], Some(preheader)) = (func.preds(header), loops.preheader(func, this)) else {
             return SmallVec::new();
         };
         let entry = usize::from(first != preheader);
-        let counter = |phi: Inst| {
+        let induction = |phi: Inst| {
             let next = func.operand(phi, 1 - entry);
             let (Op::Binary(BinaryOp::Add | BinaryOp::Sub) | Op::PtrAdd { .. }, &[from, step]) =
                 func.definition(next)?
@@ -122,7 +122,7 @@ impl Counter {
                 entry,
             })
         };
-        func.phis(header).filter_map(counter).take(MAX_COUNTERS).collect()
+        func.phis(header).filter_map(induction).take(MAX_INDUCTIONS).collect()
     }
 
     fn start(self, func: &Function) -> Value {
@@ -158,13 +158,13 @@ fn only_updates_variables(func: &Function, loops: &LoopInfo, this: Loop) -> bool
             == 1
 }
 
-fn mark_no_wrap(ctx: &Context, func: &mut Function, scev: &Scev<'_>, counter: Counter) {
-    let increment = counter.increment;
+fn mark_no_wrap(ctx: &Context, func: &mut Function, scev: &Scev<'_>, induction: Induction) {
+    let increment = induction.increment;
     for (flag, signed) in [(Flags::NSW, true), (Flags::NUW, false)] {
         // Adding -1 wraps as an unsigned addition just when the count does not.
-        let fits_flag = || signed || ctx.as_i64(counter.step(func)) == Some(1);
+        let fits_flag = || signed || ctx.as_i64(induction.step(func)) == Some(1);
         let holds =
-            || counter.is_natural(ctx, func) || fits_flag() && scev.safe_unit_step(func, increment, signed).is_some();
+            || induction.is_natural(ctx, func) || fits_flag() && scev.safe_unit_step(func, increment, signed).is_some();
         if !func.flags(increment).contains(flag) && holds() {
             func.set_flags(increment, func.flags(increment) | flag);
         }
@@ -200,22 +200,28 @@ fn decide_comparisons(func: &Function, scev: &mut Scev<'_>, this: Loop, decided:
     }
 }
 
-fn merge_equal_counters(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop) -> usize {
-    let mut kept = SmallVec::<[Counter; 4]>::new();
-    let counters = Counter::all(func, loops, this);
-    for &counter in &counters {
-        let shape = |counter: Counter| (func.op(counter.increment), counter.start(func), counter.step(func));
-        let Some(&twin) = kept.iter().find(|&&other| shape(other) == shape(counter)) else {
-            kept.push(counter);
+fn merge_equal_inductions(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop) -> usize {
+    let mut kept = SmallVec::<[Induction; 4]>::new();
+    let inductions = Induction::all(func, loops, this);
+    for &induction in &inductions {
+        let shape = |induction: Induction| {
+            (
+                func.op(induction.increment),
+                induction.start(func),
+                induction.step(func),
+            )
+        };
+        let Some(&twin) = kept.iter().find(|&&other| shape(other) == shape(induction)) else {
+            kept.push(induction);
             continue;
         };
         // The twin's increment must now be poison no more often than this one, which stays for its other users.
         func.set_flags(
             twin.increment,
-            func.flags(twin.increment) & func.flags(counter.increment),
+            func.flags(twin.increment) & func.flags(induction.increment),
         );
-        func.replace(counter.phi, twin.phi);
-        erase_if_dead(ctx, func, counter.increment);
+        func.replace(induction.phi, twin.phi);
+        erase_if_dead(ctx, func, induction.increment);
     }
-    counters.len() - kept.len()
+    inductions.len() - kept.len()
 }

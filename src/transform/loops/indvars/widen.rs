@@ -1,4 +1,4 @@
-//! Widening a counter to the type that its users extend it to.
+//! Widening an induction variable to the type that its users extend it to.
 //!
 //! Each narrow value gets a wide twin that equals its extension whenever it is not poison. That holds for the phi if
 //! its increment cannot wrap, and passes through any arithmetic that cannot wrap either. Extensions then give way to
@@ -6,27 +6,33 @@
 
 use smallvec::SmallVec;
 
-use super::Counter;
+use super::Induction;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::ir::{BinaryOp, CastOp, Context, Cursor, Flags, Function, Inst, InstView, Op, Position, Type, Use, Value};
 use crate::pass::PassContext;
 
-/// The most operations between a counter and an extension.
+/// The most operations between an induction variable and an extension.
 const MAX_DEPTH: u32 = 4;
 /// The uses that one search for an extension looks at.
 const MAX_USES: u32 = 100;
 
-pub(super) fn widen(func: &mut Function, cx: &PassContext<'_>, loops: &LoopInfo, this: Loop, counter: Counter) -> bool {
+pub(super) fn widen(
+    func: &mut Function,
+    cx: &PassContext<'_>,
+    loops: &LoopInfo,
+    this: Loop,
+    induction: Induction,
+) -> bool {
     let (ctx, wide) = (cx.ctx, cx.ctx.index_type(Type::PTR));
     let is_narrow = func
-        .ty(counter.phi)
+        .ty(induction.phi)
         .int_width()
         .zip(wide.int_width())
         .is_some_and(|(from, to)| (8..to).contains(&from) && cx.target.is_legal_int(to) && !cx.target.is_simt());
     let Some(preheader) = loops.preheader(func, this).filter(|_| is_narrow) else {
         return false;
     };
-    let is_natural = counter.is_natural(ctx, func);
+    let is_natural = induction.is_natural(ctx, func);
     let widener = [true, false]
         .into_iter()
         .map(|signed| Widener {
@@ -38,11 +44,11 @@ pub(super) fn widen(func: &mut Function, cx: &PassContext<'_>, loops: &LoopInfo,
             at: Position::End(preheader),
         })
         .find(|widener| {
-            widener.passes(func, counter.increment, 0)
-                && widener.is_extended(func, counter.phi, is_natural, MAX_DEPTH, &mut { MAX_USES })
+            widener.passes(func, induction.increment, 0)
+                && widener.is_extended(func, induction.phi, is_natural, MAX_DEPTH, &mut { MAX_USES })
         });
     widener
-        .inspect(|widener| widener.rewrite(func, counter, is_natural))
+        .inspect(|widener| widener.rewrite(func, induction, is_natural))
         .is_some()
 }
 
@@ -123,24 +129,24 @@ impl Widener<'_> {
         Cursor::new(func, self.ctx, self.at).resize(invariant, self.wide, signed)
     }
 
-    fn rewrite(&self, func: &mut Function, counter: Counter, is_natural: bool) {
-        let phi = func.add_phi(func.block_of(counter.phi), self.wide);
-        func.copy_details(counter.phi, phi);
-        let start = self.extend(func, counter.start(func), self.signed);
-        func.set_operand(phi, counter.entry, start);
-        let mut twins = SmallVec::<[(Inst, Inst, bool); 8]>::from_elem((counter.phi, phi, is_natural), 1);
+    fn rewrite(&self, func: &mut Function, induction: Induction, is_natural: bool) {
+        let phi = func.add_phi(func.block_of(induction.phi), self.wide);
+        func.copy_details(induction.phi, phi);
+        let start = self.extend(func, induction.start(func), self.signed);
+        func.set_operand(phi, induction.entry, start);
+        let mut twins = SmallVec::<[(Inst, Inst, bool); 8]>::from_elem((induction.phi, phi, is_natural), 1);
         let mut next = 0;
         while let Some(&(narrow, twin, is_natural)) = twins.get(next) {
             next += 1;
             for site in func.uses(narrow).collect::<SmallVec<[Use; 8]>>() {
-                twins.extend(self.rewrite_use(func, site, twin.into(), is_natural, counter.increment));
+                twins.extend(self.rewrite_use(func, site, twin.into(), is_natural, induction.increment));
             }
-            if narrow == counter.increment {
-                func.set_operand(phi, 1 - counter.entry, twin.into());
+            if narrow == induction.increment {
+                func.set_operand(phi, 1 - induction.entry, twin.into());
             }
         }
         // Each narrow value becomes a truncation of its twin. Debug records alone never keep one alive.
-        let narrow_type = func.ty(counter.phi);
+        let narrow_type = func.ty(induction.phi);
         let truncations: SmallVec<[Inst; 8]> = twins
             .iter()
             .map(|&(narrow, twin, _)| {

@@ -5,9 +5,10 @@
 //! ```
 //!
 //! The same instructions run in the same order, less the tests whose outcome the count decides. A loop is unrolled if
-//! what remains once its counters are constants fits the target's [`unroll_size`](crate::target::Tuning::unroll_size).
+//! what remains once its induction variables are constants fits the
+//! target's [`unroll_size`](crate::target::Tuning::unroll_size).
 //! Loops with other counts are unrolled in part where the options or a `#pragma unroll` ask for it, and
-//! `llvm.loop.unroll.disable` is respected. Inner loops go first, all in one batch, for a bounded number of rounds.
+//! `llvm.loop.unroll.disable` is respected. Inner loops go first, all in one batch, for a bounded number of levels.
 //! A loop around others is only unrolled in full, and only a few times.
 
 mod simulate;
@@ -25,7 +26,7 @@ use crate::transform::utils::loops::{
 use cranelift_entity::EntityRef;
 
 /// The levels of a loop nest that can be unrolled.
-const MAX_ROUNDS: usize = 3;
+const MAX_LEVELS: usize = 3;
 /// The blocks of the largest loop that is unrolled with other loops still inside it, and the most copies of it.
 const MAX_NEST_BLOCKS: usize = 32;
 const MAX_NEST_COPIES: usize = 4;
@@ -45,11 +46,11 @@ const DISABLE: &str = "llvm.loop.unroll.disable";
 pub struct LoopUnrollOptions {
     /// The instructions that a loop may become when it is unrolled in full, in place of the target's figure.
     pub full_size: Option<u32>,
-    /// The instructions that one round of a partly unrolled loop may have. With 0, only a pragma unrolls in part.
+    /// The instructions that the body of a partly unrolled loop may have. With 0, only a pragma unrolls in part.
     pub partial_size: u32,
-    /// The most iterations in such a round.
+    /// The most iterations in such a body.
     pub max_factor: u32,
-    /// The instructions that one round may have where a loop hands values along a chain of phis. Unrolled by the length
+    /// The instructions that the body may have where a loop hands values along a chain of phis. Unrolled by the length
     /// of the chain, it needs no moves between registers. With 0 this is not done.
     pub rotation_size: u32,
 }
@@ -77,7 +78,7 @@ enum Plan {
         back_edges: usize,
         counted: Option<Block>,
     },
-    /// Rounds of a loop whose count is a multiple of the factor, or is not known.
+    /// Copies in the body of a loop whose count is a multiple of the factor, or is not known.
     Repeat {
         factor: usize,
         counted: Option<Block>,
@@ -95,7 +96,7 @@ impl LoopUnroll {
         Self { options }
     }
 
-    /// The pass that only repeats the bodies of small loops, up to `size` instructions a round.
+    /// The pass that only repeats the bodies of small loops, up to `size` instructions in all.
     pub fn in_part(size: u32) -> Self {
         Self::new(LoopUnrollOptions {
             full_size: Some(0),
@@ -205,7 +206,7 @@ impl LoopUnroll {
         })
     }
 
-    /// How many iterations of `size` instructions the options allow in a round.
+    /// How many iterations of `size` instructions the options allow in one body.
     fn partial_factor(&self, func: &Function, loops: &LoopInfo, this: Loop, size: usize) -> usize {
         let LoopUnrollOptions {
             partial_size,
@@ -219,14 +220,14 @@ impl LoopUnroll {
     }
 
     /// Unrolls a batch of loops, none inside another. If there were any, says whether one around them may be next.
-    fn round(&self, func: &mut Function, cx: &PassContext<'_>) -> Option<bool> {
+    fn unroll_batch(&self, func: &mut Function, cx: &PassContext<'_>) -> Option<bool> {
         let ctx = cx.ctx;
         let is_small = |loops: &LoopInfo, this| loops.is_innermost(this) || loops.blocks(this).len() <= MAX_NEST_BLOCKS;
         let loops = canonicalize(func, cx, Form::PREHEADER | Form::SINGLE_LATCH, |_, loops, this| {
             is_small(loops, this)
         });
         let (mut scev, mut plans) = (Scev::new(func, cx), Vec::new());
-        // A loop waits for the next round if one inside it is unrolled in this.
+        // A loop waits for the next batch if one inside it is unrolled in this.
         let mut must_wait = vec![false; loops.len()];
         for this in loops.inner_first() {
             let is_ready = !must_wait[this.index()] && is_small(&loops, this) && loops.latch(func, this).is_some();
@@ -298,10 +299,10 @@ impl FunctionPass for LoopUnroll {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        for round in 0..MAX_ROUNDS {
-            match loops_of(func, cx).and_then(|_| self.round(func, cx)) {
+        for level in 0..MAX_LEVELS {
+            match loops_of(func, cx).and_then(|_| self.unroll_batch(func, cx)) {
                 Some(true) => {}
-                None if round == 0 => return cx.skip_follow_up(),
+                None if level == 0 => return cx.skip_follow_up(),
                 _ => break,
             }
         }
@@ -326,7 +327,8 @@ fn has_call(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> boo
     insts.any(|inst| func.call(ctx, inst).is_some_and(|call| call.intrinsic.is_none()))
 }
 
-/// The instructions of one iteration that will not fold once its counters, and what was `simulated`, are constants.
+/// The instructions of one iteration that will not fold once its induction variables, and what was `simulated`,
+/// are constants.
 fn lasting_size(
     ctx: &Context,
     func: &Function,

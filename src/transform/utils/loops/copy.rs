@@ -307,10 +307,10 @@ pub fn unroll_fully(
     }
 }
 
-/// Repeats a loop's body `factor` times in each round.
+/// Repeats a loop's body `factor` times within it.
 ///
 /// Every copy keeps its exits, but for `counted`: a block whose branch the caller knows to leave only when the number
-/// of its runs is a multiple of `factor`. That is tested once a round.
+/// of its runs is a multiple of `factor`. That is tested once in each new iteration.
 pub fn unroll(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, factor: usize, counted: Option<Block>) {
     let (shape, blocks) = (Shape::of(func, loops, this), loops.blocks(this));
     let stay = counted.map(|block| sides(func, loops, this, block).0);
@@ -333,7 +333,7 @@ pub fn unroll(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, 
     }
 }
 
-/// Puts before a loop a new one that runs `factor` of its iterations in each round, without the test in `counted`.
+/// Puts before a loop a new one that runs `factor` of its iterations in each of its own, without the test in `counted`.
 /// The original then runs the last 1 to `factor` of them. Gives the new loop's header.
 ///
 /// `back_edges` is the number of times that the test stays in the loop, as an integer that is available in the
@@ -347,7 +347,7 @@ pub fn unroll_with_remainder(
     counted: Block,
     back_edges: Value,
 ) -> Block {
-    assert_ne!(factor, 0, "a round needs at least one iteration");
+    assert_ne!(factor, 0, "the factor must be at least 1");
     let shape = Shape::of(func, loops, this);
     let (stay, preheader) = (sides(func, loops, this, counted).0, shape.entry.from);
     let copies = copy_body(ctx, func, loops.blocks(this), shape, Some(counted), factor, preheader);
@@ -359,13 +359,13 @@ pub fn unroll_with_remainder(
         .for_each(|block| decide(ctx, func, block, stay));
 
     let mut cursor = Cursor::new(func, ctx, Position::End(preheader));
-    let rounds = match factor.is_power_of_two() {
+    let trips = match factor.is_power_of_two() {
         true => cursor.binary_const(BinaryOp::LShr, back_edges, factor.ilog2().into()),
         false => cursor.binary_const(BinaryOp::UDiv, back_edges, factor as i128),
     };
-    let ty = cursor.type_of(rounds);
+    let ty = cursor.type_of(trips);
     let zero = ctx.int(ty, 0);
-    let any = cursor.icmp(IntPredicate::Ne, rounds, zero);
+    let any = cursor.icmp(IntPredicate::Ne, trips, zero);
     let left = func.add_phi(header, ty);
     let mut cursor = Cursor::new(func, ctx, Position::End(latch));
     let fewer = cursor.binary_const(BinaryOp::Add, left.into(), -1);
@@ -375,7 +375,7 @@ pub fn unroll_with_remainder(
         phi_values(func, shape.entry),
         phi_values(func, Edge { from: latch, index: 0 }),
     );
-    for (from, condition, values, count) in [(preheader, any, starts, rounds), (latch, more, nexts, fewer)] {
+    for (from, condition, values, count) in [(preheader, any, starts, trips), (latch, more, nexts, fewer)] {
         func.set_branch(from, condition, header, shape.header);
         set_phi_values(func, Edge { from, index: 1 }, &values);
 

@@ -46,7 +46,7 @@ impl<'a> Expander<'a> {
         let mut terms = sum.terms.clone();
         terms.sort_by_key(|term| is_negative(term.1));
         let starts_negative = terms.first().is_none_or(|term| is_negative(term.1));
-        let mut total = starts_negative.then_some(constant);
+        let mut so_far = starts_negative.then_some(constant);
         for (atom, coefficient) in terms {
             let (atom, factor) = (self.atom(scev, atom, sum.width), coefficient.unsigned_abs());
             let term = match factor {
@@ -59,13 +59,13 @@ impl<'a> Expander<'a> {
             } else {
                 BinaryOp::Add
             };
-            total = Some(total.map_or(term, |total| self.cursor.binary(op, total, term)));
+            so_far = Some(so_far.map_or(term, |so_far| self.cursor.binary(op, so_far, term)));
         }
-        let total = total.unwrap_or(constant);
+        let so_far = so_far.unwrap_or(constant);
         if starts_negative || sum.constant == 0 {
-            total
+            so_far
         } else {
-            self.cursor.binary(BinaryOp::Add, total, constant)
+            self.cursor.binary(BinaryOp::Add, so_far, constant)
         }
     }
 
@@ -115,7 +115,7 @@ impl<'a> Expander<'a> {
                 (self.cursor.cast(CastOp::PtrToInt, self.substituted(value), ty), false)
             }
             AtomData::Value(value) | AtomData::Address(value) => (self.substituted(value), false),
-            AtomData::Iteration(this) => (self.counter(scev, this, ty), false),
+            AtomData::Iteration(this) => (self.iteration_phi(scev, this, ty), false),
             AtomData::Extend { narrow, signed } => (self.integer(scev, narrow), signed),
             AtomData::Product(a, b) => {
                 let (a, b) = (self.atom(scev, a, width), self.atom(scev, b, width));
@@ -169,7 +169,7 @@ impl<'a> Expander<'a> {
     }
 
     /// A new phi that counts a loop's back edges.
-    fn counter(&mut self, scev: &Scev<'_>, this: Loop, ty: Type) -> Value {
+    fn iteration_phi(&mut self, scev: &Scev<'_>, this: Loop, ty: Type) -> Value {
         let (func, ctx, loops): (&mut Function, _, _) = (self.cursor.func, self.cursor.ctx, scev.loops());
         let header = loops.header(this);
         let phi = func.add_phi(header, ty);

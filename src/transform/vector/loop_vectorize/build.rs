@@ -11,7 +11,7 @@ use crate::analysis::loop_access::LoopAccesses;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::motion::is_safe_to_speculate;
 use crate::analysis::scev::Scev;
-use crate::ir::{BinaryOp, Block, Context, DomTree, Edge, Function, Inst, IntPredicate, Op, Type, Value};
+use crate::ir::{BinaryOp, Block, Context, DomTree, Edge, Function, Inst, InstView, IntPredicate, Op, Type, Value};
 use crate::transform::utils::lanes::{lane_operands, widest_lane};
 use crate::transform::vector::skeleton::LoopEnds;
 
@@ -186,6 +186,15 @@ impl Builder<'_, '_> {
         }
         if operands.is_empty() || widest_lane(ctx, func, inst).is_none() {
             return Err("it computes with a type that has no vectors");
+        }
+        // The target takes an amount from another block to be the same in all lanes.
+        if let InstView::Binary(BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr, _, amount) = func.view(inst)
+            && !self.body.loops.is_invariant(func, self.body.this, amount)
+            && amount
+                .as_inst()
+                .is_some_and(|source| func.block_of(source) != func.block_of(inst))
+        {
+            return Err("it shifts by an amount that another of its blocks computes");
         }
         let may_fault = !is_safe_to_speculate(ctx, func, inst);
         if may_fault && self.body.is_conditional(func.block_of(inst)) {

@@ -260,7 +260,7 @@ impl<'a, 'f> StageWriter<'a, 'f> {
             let distance = splat(&mut setup, distance, lanes);
             parts.push(self.cursor(node).binary(BinaryOp::Add, phi.into(), distance));
         }
-        // The one after the last part is where the next time round starts.
+        // The one after the last part is where the next vector iteration starts.
         self.inductions.extend(parts.pop().map(|next| (phi, next)));
         parts
     }
@@ -319,7 +319,7 @@ impl<'a, 'f> StageWriter<'a, 'f> {
             .collect()
     }
 
-    /// The address of a group in the first iteration of this time round.
+    /// The address of a group in the earliest of the iterations that run together.
     fn first_address(&mut self, node: &Node, group: &Group) -> Value {
         let (prepared, index) = (self.prepared, self.stage.index.into());
         prepared.address(&mut self.cursor(node), group.span, index)

@@ -8,7 +8,7 @@ use crate::transform::vector::memory::AccessWriter;
 use crate::transform::vector::skeleton::State;
 
 impl StageWriter<'_, '_> {
-    /// Makes the stores that were put off, and gives the state after the last time round.
+    /// Makes the stores that were put off, and gives the state after the last vector iteration.
     pub fn finish(&mut self, block: Block) -> Vec<Value> {
         let graph = &self.plan.graph;
         let vectors: Vec<Parts> = graph.carried.iter().map(|it| self.vectors[it.next].clone()).collect();
@@ -34,7 +34,7 @@ impl StageWriter<'_, '_> {
         values
     }
 
-    /// Hands the scalar loop the state from before this time round, which has done nothing yet.
+    /// Hands the scalar loop the state from before this vector iteration, which has done nothing yet.
     pub fn leave_early(&mut self, block: Block) {
         let carried = self.carried_scalars(block, &self.phis.clone());
         let state = State {

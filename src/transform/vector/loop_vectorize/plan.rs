@@ -22,6 +22,9 @@ use crate::transform::vector::guards::{Guards, is_live_out};
 use crate::transform::vector::hints::Hints;
 use crate::transform::vector::skeleton::{LoopEnds, Width};
 
+/// A loop whose count varies, and stays below this, would seldom fill its vectors.
+const MIN_VARIABLE_TRIPS: u64 = 16;
+
 pub(super) struct Plan {
     pub ends: LoopEnds,
     pub exits: Exits,
@@ -153,6 +156,10 @@ impl Plan {
                 .greatest
                 .map_or(u64::MAX, |most| most.saturating_add(1)),
         };
+        let is_constant = self.exits.constant_limit(scev).is_some();
+        if !is_constant && pricer.most_trips < MIN_VARIABLE_TRIPS && !pricer.hints.force_vectors {
+            return Err("it runs too few times");
+        }
         let widths = pricer.profitable_widths()?;
         let aliases = cx.get::<AliasAnalysis>(func);
         let varies = |inst| loops.contains(this, func.block_of(inst));

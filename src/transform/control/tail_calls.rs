@@ -17,10 +17,11 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use crate::ir::{
-    Attr, BinaryOp, Block, Context, Cursor, Flags, Function, FunctionRules, Inst, Intrinsic, Op, Position, TailKind,
-    TypeAttr, Value,
+    Attr, Attribute, BinaryOp, Block, Context, Cursor, Edge, Flags, Function, FunctionRules, Inst, Intrinsic, Op,
+    Position, TailKind, TypeAttr, Value,
 };
 use crate::pass::{FunctionPass, PassContext};
+use crate::transform::utils::dead::remove_unreachable_blocks;
 use crate::transform::utils::edges::returns;
 
 /// How many instructions may stand between a tail call and the end of its block.
@@ -105,6 +106,7 @@ fn returned_after(ctx: &Context, func: &Function, mut block: Block) -> Option<Op
         path.push(std::mem::replace(&mut block, next));
     }
     let mut result = func.operands(func.terminator(block)).first().copied();
+    // Follow the result back through the phis on the way.
     for &pred in path.iter().rev() {
         if let Some(phi) = result
             .and_then(Value::as_inst)
@@ -197,14 +199,15 @@ fn blocks_after_escape(ctx: &Context, func: &Function) -> Option<Vec<bool>> {
 fn is_plain_recursion(ctx: &Context, func: &Function, inst: Inst) -> bool {
     let is_special = |position| {
         ctx.param_attrs(func.global(), position).list().iter().any(|attribute| {
-            matches!(attribute, crate::ir::Attribute::Typed(kind, _) if *kind != TypeAttr::StructRet)
+            matches!(attribute, Attribute::Typed(kind, _) if *kind != TypeAttr::StructRet)
                 || *attribute == Attr::SwiftError.into()
         })
     };
+    let (_, _, is_variadic) = ctx.signature_types(ctx.function_signature(func.global()));
     func.call(ctx, inst)
         .is_some_and(|call| call.direct_callee() == Some(func.global()) && !call.has(Attr::Convergent))
         && !ctx.symbol(func.global()).is_interposable()
-        && !ctx.signature_types(ctx.function_signature(func.global())).2
+        && !is_variadic
         && !(0..func.params().len()).any(is_special)
 }
 
@@ -229,14 +232,18 @@ fn make_loop(ctx: &Context, func: &mut Function, calls: &[TailCall], operation: 
     follow_params(func, &params);
     let total = operation.map(|op| {
         let phi = func.add_phi(top, func.return_type());
-        let neutral = i128::from(op == BinaryOp::Mul) - i128::from(op == BinaryOp::And);
+        let neutral = match op {
+            BinaryOp::Mul => 1,
+            BinaryOp::And => -1,
+            _ => 0,
+        };
         func.set_operand(phi, 0, ctx.int(func.return_type(), neutral));
         (op, phi)
     });
     for &TailCall { call, combiner } in calls {
         let from = func.block_of(call);
         func.set_jump(from, top);
-        let edge = func.edge_target(crate::ir::Edge { from, index: 0 }).1;
+        let (_, edge) = func.edge_target(Edge { from, index: 0 });
         for (position, &phi) in params.iter().enumerate() {
             func.set_operand(phi, edge, func.operand(call, position + 1));
         }
@@ -254,7 +261,7 @@ fn make_loop(ctx: &Context, func: &mut Function, calls: &[TailCall], operation: 
         }
         func.erase(call);
     }
-    crate::transform::utils::dead::remove_unreachable_blocks(func);
+    remove_unreachable_blocks(func);
     if let Some((op, phi)) = total {
         for exit in returns(func).collect::<Vec<_>>() {
             let result = func.operand(exit, 0);
@@ -266,16 +273,13 @@ fn make_loop(ctx: &Context, func: &mut Function, calls: &[TailCall], operation: 
 
 /// Makes the debug records that speak of a parameter speak of its value in this iteration.
 fn follow_params(func: &mut Function, params: &[Inst]) {
-    if func.has_debug_records() {
-        for id in func
-            .all_insts()
-            .flat_map(|inst| func.debug_records(inst))
-            .map(|entry| entry.0)
-            .collect::<Vec<_>>()
-        {
-            if let Some(record) = func.debug_record_mut(id) {
-                record.map_values(|value| value.as_arg().map_or(value, |position| params[position].into()));
-            }
+    if !func.has_debug_records() {
+        return;
+    }
+    let records = func.all_insts().flat_map(|inst| func.debug_records(inst));
+    for id in records.map(|(id, _)| id).collect::<Vec<_>>() {
+        if let Some(record) = func.debug_record_mut(id) {
+            record.map_values(|value| value.as_arg().map_or(value, |position| params[position].into()));
         }
     }
 }

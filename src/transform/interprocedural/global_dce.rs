@@ -41,7 +41,9 @@ impl ModulePass for GlobalDce {
         let comdats: FxHashSet<Str> = comdats.collect();
         module.comdats.retain(|name, _| comdats.contains(name));
         globals.retain(|&global| !live[global]);
-        globals.iter().for_each(|&global| module.remove(global));
+        for &global in &globals {
+            module.remove(global);
+        }
         cx.count("symbols removed", globals.len());
         Ok(())
     }

@@ -1,7 +1,6 @@
 ; Inlining around a cycle of calls must not multiply the code.
 ; pass: -O2
 ; count: call <= 8
-; CHECK-NOT: {{define[^}]*(call[^}]*){9}(\})}}
 
 define void @visit0(ptr %node) {
   %is_empty = icmp eq ptr %node, null

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Attr, CastOp, Context, Function, Inst, MemoryKind, ModRef, Op, Value};
+use crate::ir::{Attr, CastOp, Context, Function, Inst, MemoryKind, ModRef, Op, Type, Use, Value};
 use crate::transform::utils::origins::for_each_origin;
 
 /// How many uses of a pointer are followed. Beyond that anything may become of it.
@@ -19,64 +19,94 @@ pub(super) struct Fate {
     pub is_returned: bool,
 }
 
-pub(super) fn fate(ctx: &Context, func: &Function, pointer: Value) -> Fate {
-    const UNKNOWN: Fate = Fate {
-        access: ModRef::all(),
-        is_kept: true,
-        is_captured: true,
-        is_returned: true,
-    };
-    let mut fate = Fate {
+impl Fate {
+    const UNUSED: Self = Self {
         access: ModRef::empty(),
         is_kept: false,
         is_captured: false,
         is_returned: false,
     };
-    let (mut pending, mut merges) = (
-        SmallVec::<[Value; 16]>::from_elem(pointer, 1),
-        SmallVec::<[Inst; 8]>::new(),
-    );
-    let mut budget = MAX_USES;
+    const UNKNOWN: Self = Self {
+        access: ModRef::all(),
+        is_kept: true,
+        is_captured: true,
+        is_returned: true,
+    };
+
+    /// Takes in one use of `pointer`, or of a pointer derived from it.
+    fn add_use(&mut self, ctx: &Context, func: &Function, pointer: Value, site: Use) -> Flow {
+        match func.op(site.user) {
+            Op::Load(access) if access.is_plain() => self.access |= ModRef::READ,
+            Op::Store(access) if access.is_plain() && site.index == 1 => self.access |= ModRef::WRITE,
+            Op::PtrAdd { .. } | Op::Cast(CastOp::AddrSpaceCast) => return Flow::Derives,
+            Op::Phi | Op::Select => return Flow::Merges,
+            Op::ICmp(predicate) => {
+                self.is_captured = true;
+                self.is_kept |= !predicate.is_equality() || !ctx.is_zero(func.operand(site.user, 1 - site.index));
+            }
+            Op::Return => self.is_returned = true,
+            _ => return self.add_argument(ctx, func, pointer, site),
+        }
+        Flow::Ends
+    }
+
+    fn add_argument(&mut self, ctx: &Context, func: &Function, pointer: Value, site: Use) -> Flow {
+        let (Some(call), Some(position)) = (func.call(ctx, site.user), site.index.checked_sub(1)) else {
+            return Flow::Lost;
+        };
+        if position >= call.args.len() || call.is_volatile() {
+            return Flow::Lost;
+        }
+        let result = func.ty(site.user);
+        // The function does no more with a parameter that it passes to itself in the same place.
+        let is_passed_on = call.direct_callee() == Some(func.global()) && pointer.as_arg() == Some(position);
+        if is_passed_on && result == Type::VOID && call.by_value(position).is_none() {
+            return Flow::Ends;
+        }
+        self.access |= call.memory().get(MemoryKind::Argument) & call.param_access(position);
+        if call.no_capture(position) {
+            return Flow::Ends;
+        }
+        // A callee that cannot write or throw can only pass the pointer on in its result.
+        if call.memory().overall().writes() || !call.has(Attr::NoUnwind) || !result.is_ptr() {
+            return Flow::Lost;
+        }
+        self.is_captured = true;
+        self.is_kept = true;
+        Flow::Derives
+    }
+}
+
+/// Where a pointer goes from one of its uses.
+enum Flow {
+    Ends,
+    /// Into the user's result.
+    Derives,
+    /// Into a phi or a select, which may be reached again.
+    Merges,
+    /// Anywhere.
+    Lost,
+}
+
+pub(super) fn fate(ctx: &Context, func: &Function, pointer: Value) -> Fate {
+    let mut fate = Fate::UNUSED;
+    let mut pending = SmallVec::<[Value; 16]>::from_elem(pointer, 1);
+    let mut merges = SmallVec::<[Inst; 8]>::new();
+    let mut steps = 0;
     while let Some(value) = pending.pop() {
         for site in func.uses(value) {
-            let Some(left) = budget.checked_sub(1) else {
-                return UNKNOWN;
-            };
-            budget = left;
-            match func.op(site.user) {
-                Op::Load(access) if access.is_plain() => fate.access |= ModRef::READ,
-                Op::Store(access) if access.is_plain() && site.index == 1 => fate.access |= ModRef::WRITE,
-                Op::PtrAdd { .. } | Op::Cast(CastOp::AddrSpaceCast) => pending.push(site.user.into()),
-                Op::Phi | Op::Select if merges.contains(&site.user) => {}
-                Op::Phi | Op::Select => {
+            steps += 1;
+            if steps > MAX_USES {
+                return Fate::UNKNOWN;
+            }
+            match fate.add_use(ctx, func, pointer, site) {
+                Flow::Lost => return Fate::UNKNOWN,
+                Flow::Ends => {}
+                Flow::Derives => pending.push(site.user.into()),
+                Flow::Merges if merges.contains(&site.user) => {}
+                Flow::Merges => {
                     merges.push(site.user);
                     pending.push(site.user.into());
-                }
-                Op::ICmp(predicate) => {
-                    fate.is_captured = true;
-                    fate.is_kept |= !predicate.is_equality() || !ctx.is_zero(func.operand(site.user, 1 - site.index));
-                }
-                Op::Return => fate.is_returned = true,
-                _ => {
-                    let (Some(call), Some(position)) = (func.call(ctx, site.user), site.index.checked_sub(1)) else {
-                        return UNKNOWN;
-                    };
-                    let is_own = call.direct_callee() == Some(func.global()) && pointer.as_arg() == Some(position);
-                    if position >= call.args.len() || call.is_volatile() {
-                        return UNKNOWN;
-                    } else if is_own && func.ty(site.user) == crate::ir::Type::VOID && call.by_value(position).is_none()
-                    {
-                        continue;
-                    } else if !call.no_capture(position) {
-                        // A callee that cannot write or throw can only pass the pointer on in its result.
-                        let result = func.ty(site.user);
-                        if call.memory().overall().writes() || !call.has(Attr::NoUnwind) || !result.is_ptr() {
-                            return UNKNOWN;
-                        }
-                        (fate.is_captured, fate.is_kept) = (true, true);
-                        pending.push(site.user.into());
-                    }
-                    fate.access |= call.memory().get(MemoryKind::Argument) & call.param_access(position);
                 }
             }
         }

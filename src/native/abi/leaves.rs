@@ -103,7 +103,11 @@ impl Cutter<'_> {
             class,
             register,
             parts,
-            packed_size: register.bytes().min(width.next_power_of_two().div_ceil(8)),
+            packed_size: match width {
+                1 | 8 | 16 => width.div_ceil(8),
+                // LLVM widens any other small integer, and a callee may read its extension.
+                _ => register.bytes().max(4),
+            },
             places: SmallVec::new(),
             is_indirect: false,
         })

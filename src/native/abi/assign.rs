@@ -96,7 +96,7 @@ impl Assigner<'_> {
             Convention::Tail => (6, 8, 8),
         };
         let has_x87 = matches!(convention, Convention::SystemV | Convention::Win64);
-        let (mut general, mut vector, mut x87) = (0u32, 0, 0);
+        let (mut general, mut vector, mut x87) = (0, 0, 0);
         let mut fits = true;
         for leaf in leaves.iter_mut() {
             let is_hard_float = matches!(leaf.ty, Type::F32 | Type::F64);
@@ -104,9 +104,6 @@ impl Assigner<'_> {
                 x87 += 1;
                 leaf.places.push(Place::X87);
             } else if leaf.class == Class::General {
-                if convention == Convention::Aapcs && leaf.parts > 1 {
-                    general = general.next_multiple_of(2);
-                }
                 leaf.places.extend((general..general + leaf.parts).map(Place::Register));
                 general += leaf.parts;
             } else {

@@ -125,13 +125,19 @@ impl Scev<'_> {
                 Some((pick(a.0, b.0), pick(a.1, b.1)))
             }
             AtomData::Product(..) | AtomData::Address(_) => None,
-            AtomData::Value(value) => match func.definition(value)? {
-                (Op::Binary(BinaryOp::And), &[_, mask]) => Some((0, self.ctx.as_u64(mask)?.into())),
-                (Op::Binary(BinaryOp::URem), &[_, divisor]) => {
-                    Some((0, self.ctx.as_u64(divisor)?.checked_sub(1)?.into()))
+            AtomData::Value(value) => {
+                // Either reading will do, as they differ by a multiple of the modulus. The narrower says more.
+                let facts = self
+                    .value_facts
+                    .int(self.ctx, func, value)
+                    .filter(|facts| !facts.is_unknown())?;
+                let unsigned_span = facts.unsigned_max() - facts.unsigned_min();
+                if unsigned_span <= facts.signed_max().abs_diff(facts.signed_min()) {
+                    Some((facts.unsigned_min().into(), facts.unsigned_max().into()))
+                } else {
+                    Some((facts.signed_min().into(), facts.signed_max().into()))
                 }
-                _ => None,
-            },
+            }
         }
     }
 

@@ -34,6 +34,7 @@ pub use trips::TripCount;
 
 use super::Analyses;
 use super::loops::{Loop, LoopInfo};
+use super::value_facts::ValueFacts;
 use crate::ir::{Block, Context, DomTree, Function, Inst, Value};
 
 /// How far one query follows operands.
@@ -46,6 +47,7 @@ const MAX_DEPTH: u32 = 32;
 pub struct Scev<'a> {
     ctx: &'a Context,
     dom: Rc<DomTree>,
+    value_facts: Rc<ValueFacts>,
     loops: Rc<LoopInfo>,
     sums: IndexSet<Sum, FxBuildHasher>,
     atoms: IndexMap<AtomData, expr::Summary, FxBuildHasher>,
@@ -66,6 +68,7 @@ impl<'a> Scev<'a> {
         Self {
             ctx: analyses.ctx,
             dom: analyses.get(func),
+            value_facts: analyses.get(func),
             loops: analyses.get(func),
             sums: IndexSet::default(),
             atoms: IndexMap::default(),

@@ -151,6 +151,56 @@ fn programs_print_the_same_as_the_swpp_back_end_would_compile_them() {
     }
 }
 
+/// Runs `passes` on programs that are rich in `shape`, and shows each function that is left, before and after.
+fn for_each_function(passes: &str, shape: Shape, check: impl Fn(&str, &str)) {
+    let passes = pipeline::parse(passes).unwrap();
+    for seed in 0..150 {
+        let before = Generator::default().focused_on(&[shape]).seeded(seed).module();
+        let mut after = before.clone();
+        Driver::new(&X86_64).run(&passes, &mut after).unwrap();
+        for new in after.bodies.iter() {
+            if let Some(old) = before.function(new.name(&after.ctx)) {
+                let describe = |module: &Module, func: &Function| {
+                    format!(
+                        "{:?}\n{}",
+                        func.attrs(&module.ctx).list(),
+                        text::print_function(&module.ctx, func)
+                    )
+                };
+                check(&describe(&before, old), &describe(&after, new));
+            }
+        }
+    }
+}
+
+/// What a function's attributes and its coroutine's lowering demand, though no run can show it.
+#[test]
+fn passes_obey_the_rules_of_each_function() {
+    for_each_function("inline", Shape::Call, |old, new| {
+        assert_eq!(
+            old.contains("sspstrong"),
+            new.contains("sspstrong"),
+            "{old}\nbecame\n{new}"
+        );
+    });
+    for_each_function("switch-tables", Shape::Lookup, |old, new| {
+        let loads = |text: &str| text.matches(" = load ").count();
+        assert!(
+            !old.contains("no-jump-tables") || loads(old) == loads(new),
+            "{old}\nbecame\n{new}"
+        );
+    });
+    for_each_function(
+        "simplify-cfg,jump-threading,loop-rotate,loop-unroll,inline",
+        Shape::Coroutine,
+        |_, new| {
+            for marker in ["@llvm.coro.begin(", "@llvm.coro.end("] {
+                assert!(new.matches(marker).count() <= 1, "{new}");
+            }
+        },
+    );
+}
+
 /// The lines of a module's functions, without debug records and attachments.
 fn code_of(module: &Module) -> Vec<String> {
     let text: String = module

@@ -240,11 +240,18 @@ pub(super) struct Line {
     pub inst: Inst,
 }
 
+/// A copy of one word.
+#[derive(Clone, Copy)]
+pub(super) struct Move {
+    pub to: Reg,
+    pub from: Reg,
+}
+
 #[derive(Default)]
 pub(super) struct Edge {
     pub target: u32,
-    /// Copies of single words, `(to, from)`, that may run in order.
-    pub moves: Box<[(Reg, Reg)]>,
+    /// They may run in order.
+    pub moves: Box<[Move]>,
     pub phis: u32,
     pub cost: u32,
 }

@@ -295,48 +295,56 @@ pub(super) fn freeze(lane: &mut [Word]) {
     }
 }
 
-/// The same bits cut into other lanes.
-pub(super) fn bitcast(from: &Shape, words: &[Word], to: &Shape, big_endian: bool) -> Vec<Word> {
-    // Each word's index, width and position in the whole, in the order of the positions.
-    let placed = |shape: &Shape| {
-        let mut lanes = shape.lanes.clone();
-        if big_endian {
-            lanes.reverse();
-        }
-        let widths = lanes
-            .into_iter()
-            .flat_map(|lane| lane.words().zip(word_widths(lane.width)));
-        widths
-            .scan(0, |next, (index, width)| {
-                Some((index, width, std::mem::replace(next, *next + width)))
-            })
-            .collect::<Vec<_>>()
-    };
-    let mut sources = words.to_vec();
-    for lane in &from.lanes {
-        if sources[lane.words()].iter().any(|word| word.is_poison()) {
-            sources[lane.words()].fill(Word::POISON);
+/// Where one word of a value lies among all its bits.
+#[derive(Clone, Copy)]
+struct Piece {
+    word: usize,
+    start: u32,
+    width: u32,
+}
+
+/// The pieces of a value, from its lowest bit.
+fn pieces(shape: &Shape, big_endian: bool) -> Vec<Piece> {
+    let mut lanes = shape.lanes.clone();
+    if big_endian {
+        lanes.reverse();
+    }
+    let mut pieces = Vec::new();
+    let mut start = 0;
+    for lane in lanes {
+        for (word, width) in lane.words().zip(word_widths(lane.width)) {
+            pieces.push(Piece { word, start, width });
+            start += width;
         }
     }
-    let (pieces, mut result) = (placed(from), vec![Word::default(); to.words as usize]);
-    for (index, width, start) in placed(to) {
-        let first = pieces.partition_point(|piece| piece.2 + piece.1 <= start);
-        for &(source, source_width, at) in pieces[first..].iter().take_while(|piece| piece.2 < start + width) {
-            let (source, word) = (sources[source], &mut result[index]);
-            let align = |bits: u64| {
-                if at >= start {
-                    bits << (at - start)
-                } else {
-                    bits >> (start - at)
-                }
-                .truncate(width)
+    pieces
+}
+
+/// The same bits cut into other lanes.
+pub(super) fn bitcast(from: &Shape, words: &[Word], to: &Shape, big_endian: bool) -> Vec<Word> {
+    let words = from.spread_poison(words);
+    let sources = pieces(from, big_endian);
+    let mut result = vec![Word::ZERO; to.words as usize];
+    for target in pieces(to, big_endian) {
+        let first = sources.partition_point(|source| source.start + source.width <= target.start);
+        for source in sources[first..]
+            .iter()
+            .take_while(|source| source.start < target.start + target.width)
+        {
+            let placed = |bits: u64| match source.start.checked_sub(target.start) {
+                Some(distance) => (bits << distance).truncate(target.width),
+                None => (bits >> (target.start - source.start)).truncate(target.width),
             };
-            word.bits |= align(source.bits);
-            word.undef |= align(source.undef);
-            word.marks |= match (at, source_width) == (start, width) {
-                true => source.marks,
-                false => source.marks & (POISON | VARYING) | if source.object() != 0 { ARBITRARY } else { 0 },
-            };
+            let old = words[source.word];
+            let new = &mut result[target.word];
+            new.bits |= placed(old.bits);
+            new.undef |= placed(old.undef);
+            if source.start == target.start && source.width == target.width {
+                new.marks |= old.marks;
+            } else {
+                // A part of a pointer is a number that depends on where its object lies.
+                new.marks |= old.marks & (POISON | VARYING) | if old.object() != 0 { ARBITRARY } else { 0 };
+            }
         }
     }
     result

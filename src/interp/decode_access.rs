@@ -6,7 +6,7 @@ use super::error::{Stop, unsupported};
 use super::word::Reg;
 use crate::ir::eval::LaneKind;
 use crate::ir::{
-    Access, Align, BinaryOp, Call, Flags, IntPredicate, Intrinsic, MdKind, MdOperand, ModRef, Op, RmwOp, Type,
+    Access, Align, BinaryOp, Call, Flags, IntPredicate, Intrinsic, MdKind, MdOperand, ModRef, Op, RmwOp, Type, Value,
 };
 
 impl Decoder<'_, '_> {
@@ -117,6 +117,50 @@ impl Decoder<'_, '_> {
             };
             self.access(&element, address, Access::plain(align), direction)?;
             self.end_conditional(skip);
+        }
+        Ok(true)
+    }
+
+    /// `llvm.matrix.column.major.load` or `store`, as one access for each element. False for any other.
+    pub fn matrix(&mut self, name: &str, call: Call<'_>, args: &[Operand], result: &Operand) -> Result<bool, Stop> {
+        let operation = name
+            .strip_prefix("llvm.matrix.column.major.")
+            .and_then(|rest| rest.split('.').next());
+        let (direction, matrix, pointer, stride) = match (operation, args) {
+            (Some("load"), [pointer, stride, _, _, _]) => (ModRef::READ, result, pointer, stride),
+            (Some("store"), [matrix, pointer, stride, _, _, _]) => (ModRef::WRITE, matrix, pointer, stride),
+            _ => return Ok(false),
+        };
+        let &[.., volatile, rows, _] = call.args else {
+            return Ok(false);
+        };
+        let Some(rows) = self.ctx.as_u64(rows).filter(|&rows| rows != 0 && !matrix.shape.packed) else {
+            return Ok(false);
+        };
+        let access = Access {
+            volatile: volatile != Value::FALSE,
+            ..Access::plain(Align::ONE)
+        };
+        let column = self.temporary(pointer.shape.ty)?;
+        self.copy(column.reg, pointer.reg, 1);
+        for (lane, index) in matrix.shape.lanes.iter().zip(0..) {
+            let element = Operand {
+                reg: matrix.reg + lane.first_word,
+                shape: self.program.shape(lane.ty)?,
+            };
+            let size = element.shape.size;
+            if index != 0 && index % rows == 0 {
+                self.emit(Step::Offset {
+                    stride: self
+                        .program
+                        .stride(Flags::empty(), size as u32, pointer.shape.ty, stride.shape.ty),
+                    to: column.reg,
+                    base: column.reg,
+                    index: stride.reg,
+                });
+            }
+            let address = self.offset_address(&column, index % rows * size)?;
+            self.access(&element, address, access, direction)?;
         }
         Ok(true)
     }

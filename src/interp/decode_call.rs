@@ -9,8 +9,8 @@ use super::promise::Promise;
 use super::word::ARBITRARY;
 use crate::ir::eval::{LaneKind, LaneOp, int};
 use crate::ir::{
-    Align, BinaryOp, Call, Constant, Flags, IntPredicate, Intrinsic, MdKind, MdOperand, ModRef, Op, TailKind, Type,
-    Value,
+    Align, BinaryOp, Call, Constant, Flags, IntPredicate, Intrinsic, IntrinsicClass, MdKind, MdOperand, ModRef, Op,
+    TailKind, Type, Value,
 };
 
 /// The most types of a `filter` that are read.
@@ -87,7 +87,7 @@ impl Decoder<'_, '_> {
 
     /// Writes the steps for a declaration that needs no call, if this is one.
     fn inline_call(&mut self, name: &str, call: Call<'_>, args: &[Operand], result: &Operand) -> Result<bool, Stop> {
-        if self.masked(name, call, args, result)? {
+        if self.masked(name, call, args, result)? || self.matrix(name, call, args, result)? {
             return Ok(true);
         }
         let first = self.lines.len();
@@ -178,9 +178,6 @@ impl Decoder<'_, '_> {
                 self.lane_wise(LaneKind::Binary(op), Flags::empty(), &wrapped, args)?;
                 self.lane_wise(LaneKind::Overflows(op), promise, &overflows, args)?;
             }
-            _ if intrinsic <= IsFpClass => {
-                self.lane_wise(LaneKind::Intrinsic(intrinsic), self.flags(), result, args)?
-            }
             (Expect | ExpectWithProbability | ThreadLocalAddress, [value, ..]) if value.shape.words == words => {
                 self.copy(to, value.reg, words);
             }
@@ -216,6 +213,10 @@ impl Decoder<'_, '_> {
             }
             (VaStart, [list]) => self.other(OtherStep::StartArguments { list: list.reg }),
             (Prefetch | VaEnd, _) => {}
+            (PtrMask | ThreadLocalAddress | ObjectSize, _) => return Ok(false),
+            _ if intrinsic.class() == IntrinsicClass::Arithmetic => {
+                self.lane_wise(LaneKind::Intrinsic(intrinsic), self.flags(), result, args)?
+            }
             _ => return Ok(intrinsic.is_marker()),
         }
         Ok(true)

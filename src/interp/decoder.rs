@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::code::{Edge, LaneRegs, Line, Operand, OtherStep, Step};
+use super::code::{Edge, LaneRegs, Line, Move, Operand, OtherStep, Step};
 use super::cost::{Meter, Price};
 use super::error::{Stop, unsupported};
 use super::floats::Denormal;
@@ -120,46 +120,57 @@ impl<'d, 'a> Decoder<'d, 'a> {
 
     /// Adds the edges out of the present block, in the order of its successors, and gives the number of the first.
     pub fn edges(&mut self) -> Result<u32, Stop> {
-        let (func, first) = (self.func, self.edges.len() as u32);
-        let from = func.block_of(self.inst);
-        for index in 0..func.succs(from).len() {
-            let (target, position) = func.edge_target(ir::Edge { from, index });
-            let (mut edge, mut moves) = (
-                Edge {
-                    target: target.as_u32(),
-                    ..Edge::default()
-                },
-                Vec::new(),
-            );
-            for phi in func.phis(target) {
-                let (to, from) = (self.operand(phi)?, self.reg(func.operand(phi, position))?);
-                moves.extend((0..to.shape.words).map(|word| (to.reg + word, from + word)));
-                edge.phis += 1;
-                edge.cost += self
-                    .program
-                    .platform
-                    .as_ref()
-                    .map_or(0, |platform| platform.price(self.ctx, func, phi).cost);
-            }
-            let is_phi_here = |value: Value| {
-                value
-                    .as_inst()
-                    .is_some_and(|inst| func.op(inst) == Op::Phi && func.block_of(inst) == target)
-            };
-            if func.phis(target).any(|phi| is_phi_here(func.operand(phi, position))) {
-                let spare = self.template.len() as Reg;
-                self.template.resize(self.template.len() + moves.len(), Word::POISON);
-                let saves = moves.iter().zip(spare..).map(|(&(_, from), spare)| (spare, from));
-                moves = saves
-                    .chain(moves.iter().zip(spare..).map(|(&(to, _), spare)| (to, spare)))
-                    .collect();
-            }
-            self.edges.push(Edge {
-                moves: moves.into(),
-                ..edge
-            });
+        let first = self.edges.len() as u32;
+        let from = self.func.block_of(self.inst);
+        for index in 0..self.func.succs(from).len() {
+            let edge = self.edge(ir::Edge { from, index })?;
+            self.edges.push(edge);
         }
         Ok(first)
+    }
+
+    fn edge(&mut self, edge: ir::Edge) -> Result<Edge, Stop> {
+        let func = self.func;
+        let (target, position) = func.edge_target(edge);
+        let mut moves = Vec::new();
+        let mut cost = 0;
+        let mut reads_own_phi = false;
+        for phi in func.phis(target) {
+            let incoming = func.operand(phi, position);
+            let to = self.operand(phi)?;
+            let from = self.reg(incoming)?;
+            moves.extend((0..to.shape.words).map(|word| Move {
+                to: to.reg + word,
+                from: from + word,
+            }));
+            reads_own_phi |= incoming
+                .as_inst()
+                .is_some_and(|inst| func.op(inst) == Op::Phi && func.block_of(inst) == target);
+            if let Some(platform) = &self.program.platform {
+                cost += platform.price(self.ctx, func, phi).cost;
+            }
+        }
+        if reads_own_phi {
+            moves = self.through_spares(&moves);
+        }
+        Ok(Edge {
+            target: target.as_u32(),
+            moves: moves.into(),
+            phis: func.phis(target).count() as u32,
+            cost,
+        })
+    }
+
+    /// Moves that act as if `moves` all ran at once: first to spare registers, and then from them.
+    fn through_spares(&mut self, moves: &[Move]) -> Vec<Move> {
+        let spares = self.template.len() as Reg..;
+        self.template.resize(self.template.len() + moves.len(), Word::POISON);
+        let saves = moves
+            .iter()
+            .zip(spares.clone())
+            .map(|(step, to)| Move { to, from: step.from });
+        let restores = moves.iter().zip(spares).map(|(step, from)| Move { to: step.to, from });
+        saves.chain(restores).collect()
     }
 
     /// Applies an operation to each lane. An operand with a single lane serves them all.

@@ -53,7 +53,7 @@ pub(super) struct Memory {
     /// Whether bits have been called `undef` that may not be.
     pub blurred: bool,
     /// With a checkpoint, the old contents of each object below it that has been written.
-    pub saved: Vec<(usize, Vec<Byte>)>,
+    saved: Vec<(usize, Vec<Byte>)>,
     checkpoint: Option<Checkpoint>,
 }
 
@@ -312,7 +312,11 @@ impl Memory {
             .stack
             .partition_point(|&number| self.objects[number].base <= pointer.bits)
             .checked_sub(1);
-        let other = self.by_address.range(..=pointer.bits).next_back().map(|entry| *entry.1);
+        let other = self
+            .by_address
+            .range(..=pointer.bits)
+            .next_back()
+            .map(|(_, &number)| number);
         let mut candidates = slot.map(|slot| self.stack[slot]).into_iter().chain(other);
         candidates
             .find(|&number| self.objects[number].spans(pointer.bits))
@@ -573,6 +577,11 @@ impl Memory {
             next_address: self.next_address,
             used: self.used,
         });
+    }
+
+    /// The objects from before the checkpoint that have been written since.
+    pub fn written_globals(&self) -> impl Iterator<Item = usize> {
+        self.saved.iter().map(|&(number, _)| number)
     }
 
     /// Lets the next run allocate so many bytes beyond what there was at the checkpoint.

@@ -81,6 +81,17 @@ impl Shape {
         self.word_widths().map(move |width| word.truncated(width))
     }
 
+    /// The words of a value, with every word of a poison lane poison.
+    pub fn spread_poison(&self, words: &[Word]) -> Vec<Word> {
+        let mut words = words[..self.words as usize].to_vec();
+        for lane in &self.lanes {
+            if words[lane.words()].iter().any(|word| word.is_poison()) {
+                words[lane.words()].fill(Word::POISON);
+            }
+        }
+        words
+    }
+
     pub fn undef(&self) -> impl Iterator<Item = Word> {
         self.word_widths().map(Word::undef)
     }

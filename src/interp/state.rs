@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::code::{Code, Site};
+use super::code::{Code, Move, Site};
 use super::cost::Counts;
 use super::error::Stop;
 use super::memory::Memory;
@@ -87,13 +87,13 @@ impl State {
     #[inline(always)]
     pub fn follow(&mut self, code: &Code, edge: u32, regs: &mut [Word], ready: &mut [u64]) -> Result<usize, Stop> {
         let edge = &code.edges[edge as usize];
-        for &(to, from) in &edge.moves {
+        for &Move { to, from } in &edge.moves {
             regs[to as usize] = regs[from as usize];
         }
         if !ready.is_empty() {
-            edge.moves
-                .iter()
-                .for_each(|&(to, from)| ready[to as usize] = ready[from as usize]);
+            for &Move { to, from } in &edge.moves {
+                ready[to as usize] = ready[from as usize];
+            }
             self.counts.cost += u64::from(edge.cost);
         }
         self.counts.instructions += u64::from(edge.phis);

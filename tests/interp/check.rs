@@ -14,6 +14,7 @@ declare void @may_stop(i32) memory(none) nounwind
 declare ptr @malloc(i64)
 declare void @free(ptr)
 declare i32 @putchar(i32)
+declare i32 @feof(ptr)
 !0 = !{!\"root\"} | !1 = !{!\"int\", !0, i64 0} | !2 = !{!\"float\", !0, i64 0} | !3 = !{!1, !1, i64 0} | !4 = !{!2, !2, i64 0}
 ";
 
@@ -123,6 +124,11 @@ fn wrong_changes_are_found() {
             "store float 0.0, ptr %p | %r = add i32 0, 0",
             "of buffer0",
         ),
+        (
+            "%early = load i32, ptr %u | call void @unknown(ptr %u) | %r = add i32 0, 0",
+            "call void @unknown(ptr %u) | %late = load i32, ptr %u | %r = add i32 0, 0",
+            "has been freed",
+        ),
         ("%r = call i32 @putchar(i32 65)", "%r = add i32 65, 0", "printed \"A\""),
         (
             "%r = add i32 0, 0",
@@ -150,6 +156,11 @@ fn right_changes_raise_no_alarm() {
             "call void @unknown(ptr %p) | %at = getelementptr i8, ptr %p, i64 8 | %n = load ptr, ptr %at | %r = load i32, ptr %n",
         ),
         ("%r = freeze i32 undef", "%r = add i32 7, 0"),
+        ("%r = call i32 @feof(ptr %p)", "%r = call i32 @feof(ptr %p) nounwind"),
+        (
+            "%v = load i7, ptr %p | store i7 %v, ptr %p | %r = add i32 0, 0",
+            "%r = add i32 0, 0",
+        ),
         (
             "%n = fdiv float 0.0, 0.0 | store float %n, ptr %p | %r = add i32 0, 0",
             "store i32 -1, ptr %p | %r = add i32 0, 0",

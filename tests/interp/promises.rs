@@ -157,3 +157,37 @@ fn lanes_that_are_masked_off_are_not_accessed() {
     let scatter = "call void @llvm.masked.scatter.v2i32.v2p0(<2 x i32> <i32 8, i32 9>, <2 x ptr> <ptr @g, ptr @g>, <2 x i1> <i1 true, i1 true>)";
     assert_gives(&format!("{scatter} | %r = load i32, ptr @g"), 9);
 }
+
+#[test]
+fn a_coroutine_keeps_its_slots_and_may_not_write_them_once_it_has_suspended() {
+    let run = |on_suspension: &str| {
+        let text = format!(
+            "declare ptr @malloc(i64)
+             declare token @llvm.coro.id(i32, ptr, ptr, ptr) | declare i64 @llvm.coro.size.i64()
+             declare ptr @llvm.coro.begin(token, ptr) | declare i8 @llvm.coro.suspend(token, i1)
+             declare void @llvm.coro.end(ptr, i1, token) | declare void @llvm.coro.resume(ptr)
+             declare ptr @llvm.coro.promise(ptr, i32, i1)
+             define ptr @count() presplitcoroutine {{
+             entry: | %promise = alloca i32 | %slot = alloca i32 | store i32 40, ptr %slot
+               %id = call token @llvm.coro.id(i32 0, ptr %promise, ptr null, ptr null)
+               %size = call i64 @llvm.coro.size.i64() | %block = call ptr @malloc(i64 %size)
+               %handle = call ptr @llvm.coro.begin(token %id, ptr %block) | br label %loop
+             loop: | %old = load i32, ptr %slot | %new = add i32 %old, 1
+               store i32 %new, ptr %slot | store i32 %new, ptr %promise
+               %how = call i8 @llvm.coro.suspend(token none, i1 false)
+               switch i8 %how, label %out [ i8 0, label %loop ]
+             out: | {on_suspension} | call void @llvm.coro.end(ptr %handle, i1 false, token none) | ret ptr %handle
+             }}
+             define i32 @f() {{
+               %handle = call ptr @count() | call void @llvm.coro.resume(ptr %handle)
+               %promise = call ptr @llvm.coro.promise(ptr %handle, i32 4, i1 false)
+               %r = load i32, ptr %promise | ret i32 %r
+             }}"
+        );
+        Interpreter::new(&module(&text))
+            .call("f", &[])
+            .map_err(|error| error.stop)
+    };
+    assert_eq!(run(""), Ok(Datum::Bits(42)));
+    assert!(matches!(run("store i32 0, ptr %slot"), Err(Stop::Undefined(what)) if what.contains("suspended")));
+}

@@ -9,7 +9,6 @@ use super::options::CheckScope;
 use crate::interp::memory::Memory;
 use crate::interp::object::{Object, Origin};
 use crate::interp::program::Program;
-use crate::interp::shape::Shape;
 use crate::interp::word::{Byte, SOME_NAN, VARYING, Word};
 
 pub(super) struct Twin {
@@ -85,17 +84,6 @@ impl Twins {
     }
 }
 
-/// The words of a value, with every word of a poison lane poison.
-pub(super) fn spread_poison(shape: &Shape, words: &[Word]) -> Vec<Word> {
-    let mut words = words[..shape.words as usize].to_vec();
-    for lane in &shape.lanes {
-        if words[lane.words()].iter().any(|word| word.is_poison()) {
-            words[lane.words()].fill(Word::POISON);
-        }
-    }
-    words
-}
-
 pub(super) fn output(was: &[u8], is: &[u8]) -> Result<(), String> {
     if was == is {
         return Ok(());
@@ -125,15 +113,23 @@ pub(super) struct Given {
     pub foreign: FxHashMap<u64, Word>,
 }
 
+/// An object of the first run, and the one of the second that must hold the same.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Pair {
+    old: usize,
+    new: usize,
+    /// How much further on the same bytes lie in the new one.
+    shift: u64,
+}
+
 pub(super) struct Comparison<'c> {
     /// The objects of the first run, where they are known.
     old: &'c dyn Fn(usize) -> Option<&'c Object>,
     new: &'c Memory,
     twins: &'c Twins,
     given: &'c Given,
-    /// An old object, a new one, and how much further on the same bytes lie in the new one.
-    pending: Vec<(usize, usize, u64)>,
-    seen: FxHashSet<(usize, usize, u64)>,
+    pending: Vec<Pair>,
+    seen: FxHashSet<Pair>,
 }
 
 impl<'c> Comparison<'c> {
@@ -173,7 +169,7 @@ impl<'c> Comparison<'c> {
         }
     }
 
-    fn visit(&mut self, pair: (usize, usize, u64)) {
+    fn visit(&mut self, pair: Pair) {
         if self.seen.insert(pair) {
             self.pending.push(pair);
         }
@@ -185,7 +181,11 @@ impl<'c> Comparison<'c> {
             && let Some(twin) = self.twin(number, object.origin)
             && (object.written || self.new.objects[twin.object()].written)
         {
-            self.visit((number, twin.object(), 0));
+            self.visit(Pair {
+                old: number,
+                new: twin.object(),
+                shift: 0,
+            });
         }
     }
 
@@ -258,49 +258,63 @@ impl<'c> Comparison<'c> {
             }
         };
         if follows {
-            self.visit((was.object(), number, shift));
+            self.visit(Pair {
+                old: was.object(),
+                new: number,
+                shift,
+            });
         }
         Ok(())
     }
 
     /// Compares all the memory that has been reached.
     pub fn finish(mut self) -> Result<(), String> {
-        let (width, big_endian) = (self.twins.pointer_width, self.new.big_endian);
-        let size = width as usize / 8;
-        while let Some((number, twin, shift)) = self.pending.pop() {
-            let Some(old) = (self.old)(number).filter(|old| !old.dormant) else {
+        while let Some(pair) = self.pending.pop() {
+            let Some(old) = (self.old)(pair.old).filter(|old| !old.dormant) else {
                 continue;
             };
-            let new: &[Byte] = &self.new.objects[twin].bytes;
             let mut at = 0;
             while at < old.bytes.len() {
-                let (byte, there) = (old.bytes[at], (at as u64).wrapping_add(shift) as usize);
-                let pointer = |bytes: &[Byte], at: usize| {
-                    Some(Word::from_bytes(bytes.get(at..)?.get(..size)?, width, big_endian))
-                };
-                let (outcome, step) = match new.get(there) {
-                    Some(&other) if byte.word().object() == 0 => (
-                        if byte == other {
-                            Ok(())
-                        } else {
-                            self.word(byte.word(), other.word(), false)
-                        },
-                        1,
-                    ),
-                    _ if let (Some(was), Some(is)) = (pointer(&old.bytes, at), pointer(new, there))
-                        && was.object() != 0
-                        && (old.base + at as u64).is_multiple_of(size as u64) =>
-                    {
-                        // Bytes of several pointers into one object look like one pointer, but not like one within it.
-                        let is_whole = (self.old)(was.object()).is_some_and(|target| target.spans(was.bits));
-                        (if is_whole { self.word(was, is, true) } else { Ok(()) }, size)
-                    }
-                    _ => (Ok(()), 1),
-                };
-                outcome.map_err(|why| format!("byte {at} of {} {why}", self.name(number, old.origin)))?;
-                at += step;
+                let compared = self.bytes_at(old, pair, at);
+                at += compared.map_err(|why| format!("byte {at} of {} {why}", self.name(pair.old, old.origin)))?;
             }
         }
         Ok(())
+    }
+
+    /// Compares the byte at offset `at` of `old`, or the pointer that starts there, and gives its size.
+    fn bytes_at(&mut self, old: &Object, pair: Pair, at: usize) -> Result<usize, String> {
+        let memory = self.new;
+        let new = &memory.objects[pair.new].bytes;
+        let there = (at as u64).wrapping_add(pair.shift) as usize;
+        let byte = old.bytes[at];
+        if byte.word().object() == 0 {
+            if let Some(&other) = new.get(there)
+                && other != byte
+            {
+                self.word(byte.word(), other.word(), false)?;
+            }
+            return Ok(1);
+        }
+        let width = self.twins.pointer_width;
+        let size = width as usize / 8;
+        let pointer = |bytes: &[Byte], at: usize| {
+            Some(Word::from_bytes(
+                bytes.get(at..)?.get(..size)?,
+                width,
+                memory.big_endian,
+            ))
+        };
+        let (Some(was), Some(is)) = (pointer(&old.bytes, at), pointer(new, there)) else {
+            return Ok(1);
+        };
+        if was.object() == 0 || !(old.base + at as u64).is_multiple_of(size as u64) {
+            return Ok(1);
+        }
+        // Bytes of several pointers into one object look like one pointer, but not like one within it.
+        if (self.old)(was.object()).is_some_and(|target| target.spans(was.bits)) {
+            self.word(was, is, true)?;
+        }
+        Ok(size)
     }
 }

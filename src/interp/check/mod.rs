@@ -339,30 +339,28 @@ impl<'a> Checker<'a> {
         let mut comparison = second.observer.comparison(&objects, new);
         if let (Ok(was), Ok(is)) = (&first.result, &second.result) {
             comparison
-                .value(&compare::spread_poison(&shape, was), is, true)
+                .value(&shape.spread_poison(was), is, true)
                 .map_err(|why| format!("the result {why}"))?;
         }
-        let unwound = ending(first) == Some(Stop::Unwind);
-        if (first.result.is_ok() || unwound) && self.scope() != CheckScope::Main {
-            let dead = if unwound {
+        let has_unwound = ending(first) == Some(Stop::Unwind);
+        if (first.result.is_ok() || has_unwound) && self.scope() != CheckScope::Main {
+            let dead = if has_unwound {
                 Attr::DeadOnUnwind
             } else {
                 Attr::DeadOnReturn
             };
             let inputs_matter = !(0..params.len()).any(|position| ctx.param_attrs(function, position).has(dead));
-            let changed = old.saved.iter().map(|saved| saved.0);
-            let changed = changed.chain(
-                new.saved
-                    .iter()
-                    .filter_map(|saved| second.observer.world.twins.original(saved.0)),
-            );
-            let is_outside =
-                |origin| matches!(origin, Origin::Foreign(_)) || inputs_matter && matches!(origin, Origin::Input(_));
-            let outside = (second.observer.world.twins.len()..old.objects.len())
-                .filter(|&number| is_outside(old.objects[number].origin));
-            changed
-                .chain(outside)
-                .for_each(|number| comparison.named_object(number));
+            let twins = &second.observer.world.twins;
+            let written_after = new.written_globals().filter_map(|number| twins.original(number));
+            let is_from_outside = |&number: &usize| match old.objects[number].origin {
+                Origin::Foreign(_) => true,
+                Origin::Input(_) => inputs_matter,
+                _ => false,
+            };
+            let from_outside = (twins.len()..old.objects.len()).filter(is_from_outside);
+            for number in old.written_globals().chain(written_after).chain(from_outside) {
+                comparison.named_object(number);
+            }
         }
         comparison.finish()
     }

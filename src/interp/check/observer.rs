@@ -259,7 +259,7 @@ impl Observer {
                         && memory.objects[number].loans == 0
                         && self.world.twins.get(number).is_some_and(|twin| twin.is_exported)
                 };
-                let globals: Vec<usize> = memory.saved.iter().map(|saved| saved.0).filter(is_visible).collect();
+                let globals: Vec<usize> = memory.written_globals().filter(is_visible).collect();
                 let objects = self.snapshot(memory, &values, &globals, sees_all);
                 self.events.push_back(Event {
                     what,
@@ -334,7 +334,7 @@ impl Observer {
                         .iter()
                         .step_by(4)
                         .map(|byte| (byte.word().object(), follows))
-                        .filter(|entry| entry.0 != 0),
+                        .filter(|&(number, _)| number != 0),
                 );
             }
             objects.insert(number, kept);

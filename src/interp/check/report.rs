@@ -49,12 +49,9 @@ pub struct CheckReport {
 impl CheckReport {
     /// The first difference.
     pub fn counterexample(&self) -> Option<&Counterexample> {
-        self.verdicts.iter().find_map(|entry| {
-            if let Verdict::Differs(found) = &entry.1 {
-                Some(&**found)
-            } else {
-                None
-            }
+        self.verdicts.iter().find_map(|(_, verdict)| match verdict {
+            Verdict::Differs(found) => Some(&**found),
+            _ => None,
         })
     }
 

@@ -4,7 +4,6 @@
 //! of every call site at once. One that may write is an event; one that may not is a function of what it can read, so
 //! its calls may be merged, moved or dropped.
 
-use super::compare::spread_poison;
 use super::input::Dice;
 use super::observer::{Mode, Observer, Shown};
 use super::summary::Summary;
@@ -209,7 +208,14 @@ impl Observer {
         }
         let mut scalars = Vec::new();
         for lane in &shape.lanes {
-            scalars.push(if lane.ty.is_ptr() {
+            scalars.push(if lane.ty.is_ptr() && summary.returns_fresh {
+                Datum::Pointer(Pointer(call.state.memory.allocate(
+                    Origin::Heap,
+                    FOREIGN_SIZE,
+                    16,
+                    Byte::ZERO,
+                )?))
+            } else if lane.ty.is_ptr() {
                 Datum::Pointer(Pointer(self.foreign_block(&mut call.state.memory, dice.next())?))
             } else if lane.ty.is_float() {
                 Datum::Bits(dice.float(call.program.ctx, lane.ty, false))
@@ -237,7 +243,9 @@ impl Observer {
 fn shown_arguments(call: &ExternalCall<'_>, summary: &Summary) -> Vec<Shown> {
     let site = call.site;
     let shown = |position: usize| Shown {
-        words: spread_poison(&site.args[position].shape, &call.words[site.starts[position]..]),
+        words: site.args[position]
+            .shape
+            .spread_poison(&call.words[site.starts[position]..]),
         is_read: summary.param(position).access.reads(),
     };
     (0..site.args.len()).map(shown).collect()

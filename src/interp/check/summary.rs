@@ -17,6 +17,8 @@ pub(super) struct Summary {
     pub allocates: bool,
     /// Whether it belongs to the C library, so that passes may know more of it than its attributes say.
     pub is_library: bool,
+    /// Whether its result is `noalias`, so that only the caller can reach what it points to.
+    pub returns_fresh: bool,
     params: Vec<Parameter>,
     pub returned: Option<usize>,
     pub least_result: Option<u128>,
@@ -58,6 +60,7 @@ impl Summary {
         may_free: true,
         allocates: false,
         is_library: false,
+        returns_fresh: false,
         params: Vec::new(),
         returned: None,
         least_result: None,
@@ -70,6 +73,7 @@ impl Summary {
         self.may_exit &= !attrs.has(Attr::WillReturn) && !attrs.has(Attr::Speculatable);
         self.may_return &= !attrs.has(Attr::NoReturn);
         self.may_free &= !attrs.has(Attr::NoFree);
+        self.returns_fresh |= ctx.attrs(signature.ret_attrs).has(Attr::NoAlias);
         self.allocates |= attrs.other("allockind").is_some();
         let range = ctx.attrs(signature.ret_attrs).range();
         self.least_result = self

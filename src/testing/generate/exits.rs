@@ -77,7 +77,7 @@ impl Writer<'_> {
         let hint = self.inline_hint();
         let progress = Pointer::new("%p", ROOM);
         self.subroutine(
-            "ptr noalias %p, ptr %env",
+            "ptr noalias captures(none) %p, ptr %env",
             hint,
             std::slice::from_ref(&progress),
             |writer| {
@@ -104,7 +104,7 @@ impl Writer<'_> {
             let original = writer.frame.alloca("[32 x i8]", ROOM);
             writer.need("declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)");
             writer.need(
-                "define internal void @fill(ptr %to, ptr %from) noinline {
+                "define internal void @fill(ptr captures(none) %to, ptr captures(none) %from) noinline {
   call void @llvm.memmove.p0.p0.i64(ptr %to, ptr %from, i64 32, i1 false)
   ret void
 }",
@@ -235,13 +235,21 @@ impl Writer<'_> {
                 let is_done = define!(writer, "call i1 @llvm.coro.done(ptr {handle})");
                 let is_running = define!(writer, "xor i1 {is_done}, true");
                 writer.if_then(&is_running, |writer| writer.resume(&handle, throws.then_some(join)));
-                let promised = Int::any(define!(writer, "call i64 @promised(ptr {handle})"), 64);
-                writer.observe(&promised);
+                writer.observe_promise(&handle);
             }
             emit!(writer, "call void @llvm.coro.destroy(ptr {handle})");
         });
         self.frame.jump(join);
         self.frame.enter(join);
+    }
+
+    fn observe_promise(&mut self, handle: &str) {
+        if self.choices.one_in(3) {
+            let promised = Int::any(define!(self, "call i64 @promised(ptr {handle})"), 64);
+            return self.observe(&promised);
+        }
+        let promise = define!(self, "call ptr @llvm.coro.promise(ptr {handle}, i32 8, i1 false)");
+        self.observe_at(&Pointer::new(promise, 8), 8);
     }
 
     /// Resumes a coroutine. If it may throw, the exception leads to `abandoned`.
@@ -310,7 +318,15 @@ impl Writer<'_> {
             emit!(writer, "call void @free(ptr {block})");
         });
         self.frame.enter(ways.suspended);
+        // What follows the end depends on the way there, which invites a pass to copy it.
+        let edges = self
+            .frame
+            .predecessors(ways.suspended)
+            .into_iter()
+            .map(|from| format!("[ {}, {from} ]", from == ways.destroyed));
+        let was_destroyed = define!(self, "phi i1 {}", edges.collect::<Vec<_>>().join(", "));
         emit!(self, "call void @llvm.coro.end(ptr {handle}, i1 false, token none)");
+        self.if_then(&was_destroyed, |writer| writer.print(&Int::any("%x", 64)));
         emit!(self, "ret ptr {handle}");
     }
 

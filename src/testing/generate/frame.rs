@@ -210,6 +210,10 @@ impl Frame {
         }
     }
 
+    pub fn predecessors(&self, block: Label) -> Vec<Label> {
+        self.blocks[block.0].edges.iter().map(|&(from, _)| from).collect()
+    }
+
     pub fn jump(&mut self, target: Label) {
         self.push(format!("br label {target}"));
         self.edges(&[target]);

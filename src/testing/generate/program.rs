@@ -117,13 +117,18 @@ impl Writer<'_> {
             format!("@helper{number}"),
             self.choices.pick(&["", "", " noinline", " alwaysinline"]),
         );
+        let protector = if self.choices.one_in(8) && self.allows(Profile::Full) {
+            " sspstrong"
+        } else {
+            ""
+        };
         let passing = if self.choices.one_in(4) && self.allows(Profile::Native) {
             BY_VALUE
         } else {
             ""
         };
         self.add_function(&format!(
-            "{linkage}i64 {name}(i64 %x, i32 %y, ptr {passing}%p){promises}{hint}"
+            "{linkage}i64 {name}(i64 %x, i32 %y, ptr {passing}%p){promises}{hint}{protector}"
         ));
         self.helpers.push((name, passing));
     }
@@ -156,8 +161,13 @@ impl Writer<'_> {
             promises += &format!("noundef align 8 dereferenceable({room}) ");
         }
         let linkage = self.choices.pick(&["", "", "internal "]);
+        let tables = if self.choices.one_in(16) {
+            " \"no-jump-tables\"=\"true\""
+        } else {
+            ""
+        };
         self.add_function(&format!(
-            "{linkage}i64 @kernel(i64 %x, i32 %y, i32 %z, ptr {promises}%p, ptr {promises}%q)"
+            "{linkage}i64 @kernel(i64 %x, i32 %y, i32 %z, ptr {promises}%p, ptr {promises}%q){tables}"
         ));
     }
 

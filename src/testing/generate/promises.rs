@@ -1,10 +1,10 @@
 //! Promises that hold only in their place: type tags on memory that is reused, `noalias` and alias scopes that last
 //! one call, and attachments that are true only under a guard.
 
-use super::Writer;
 use super::frame::{Int, Pointer};
 use super::program::SHARED_ARRAY;
 use super::subroutines::{PlainLoop, ROOM};
+use super::{Profile, Writer};
 use crate::ir::BinaryOp::*;
 
 const REUSE_TAGS: &str = "!10 = !{!\"reused memory\"}
@@ -62,7 +62,7 @@ impl Writer<'_> {
                 self.observe_at(&ints, 4);
             }
             1 | 2 => {
-                self.load_or_store(&tagged(&array, ""), 4);
+                // The copy takes away whatever type the bytes had.
                 emit!(
                     self,
                     "call void @llvm.memmove.p0.p0.i64({array}, ptr @shared, i64 4, i1 false)"
@@ -214,7 +214,8 @@ impl Writer<'_> {
     }
 
     pub(super) fn guarded_promise(&mut self) {
-        match self.choices.below(5) {
+        match self.choices.below(6) {
+            5 if self.allows(Profile::Full) => self.misleading_declaration(),
             0 => self.chained_loads(),
             1 | 2 => self.freed_reference(),
             3 => self.ranged_neighbours(),
@@ -306,6 +307,31 @@ keep:
             writer.carry(blocks, &sum, "i32", "0", &total);
         });
         self.observe(&Int::any(total, 32));
+    }
+
+    /// A function that only the refinement check calls. It uses a declaration that does more than it seems to.
+    fn misleading_declaration(&mut self) {
+        let head = "(i64 %x, i32 %y, ptr %p)";
+        self.function("i64", head, &[Pointer::new("%p", ROOM)], |writer| {
+            if writer.choices.one_in(2) {
+                let name = "@llvm.matrix.column.major.load.v4i32.i64";
+                writer.need(format!(
+                    "declare <4 x i32> {name}(ptr captures(none), i64, i1 immarg, i32 immarg, i32 immarg) \
+                     nounwind willreturn memory(argmem: read)"
+                ));
+                define!(writer, "call <4 x i32> {name}(ptr %p, i64 2, i1 true, i32 2, i32 2)");
+            } else {
+                // The C library's functions of these names have other prototypes.
+                let name = writer.choices.pick(&["@write", "@strnlen", "@fputs"]);
+                writer.need(format!("declare i32 {name}(i32, ptr, i32)"));
+                let cell = writer.frame.alloca("i32", 4);
+                writer.store(&Int::any("%y", 32), &cell);
+                define!(writer, "call i32 {name}(i32 9, {cell}, i32 0)");
+                writer.observe_at(&cell, 4);
+            }
+            writer.access();
+            writer.finish_body();
+        });
     }
 
     /// A pointer that is stored as a mere address, and then for use.

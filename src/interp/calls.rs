@@ -82,7 +82,6 @@ impl Machine<'_> {
                 }
                 Pause::Resume(exception) => {
                     self.state.exceptions.in_flight = exception;
-                    self.state.exceptions.is_resumed = true;
                     self.abandon().and(Err(Stop::Unwind))
                 }
                 Pause::Watch(watch) => {

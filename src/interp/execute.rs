@@ -332,6 +332,8 @@ impl State {
                 tag,
             } => {
                 if !memory.has_type(regs[address as usize], value.shape.size, tag) {
+                    // Passes may take the clash to be undefined, and so merge this load with others.
+                    memory.chose = true;
                     regs[value.words()].fill(Word::POISON);
                 }
             }

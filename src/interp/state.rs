@@ -24,8 +24,6 @@ pub(super) struct Streams {
 #[derive(Default)]
 pub(super) struct Exceptions {
     pub in_flight: Word,
-    /// Whether it has landed at a pad, and been sent on by `resume`.
-    pub is_resumed: bool,
     /// The selectors of each exception's type and its bases, by the exception's address.
     pub types: FxHashMap<u64, Vec<u32>>,
     /// Those whose handlers are running.

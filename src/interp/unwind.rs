@@ -42,14 +42,13 @@ impl Machine<'_> {
             .get(&exception.bits)
             .cloned()
             .unwrap_or_default();
-        let is_resumed = std::mem::take(&mut self.state.exceptions.is_resumed);
         while let Some(frame) = self.frames.last_mut() {
             if let Step::Call(site) = &frame.code.lines[frame.pc].step
                 && let Some(landing) = &site.landing
             {
                 let Some(selector) = selector_for(landing, &thrown) else {
-                    // Inlining turns a `resume` into a jump to this pad, so its code must cope with any exception.
-                    self.state.memory.chose |= is_resumed && !landing.reads_selector;
+                    // Inlining can bring any exception to this pad, so its code must look at what has landed.
+                    self.state.memory.chose |= !landing.reads_selector;
                     self.abandon()?;
                     continue;
                 };

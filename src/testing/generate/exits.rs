@@ -33,12 +33,11 @@ on:
 declare i32 @llvm.eh.typeid.for.p0(ptr)";
 
 /// A `resume` in a function that has no landing pad, whose caller has no personality.
-const PASS_ON: &str = "define internal void @pass_on(ptr %exception) personality ptr @__gxx_personality_v0 {
-  %pair = insertvalue { ptr, i32 } zeroinitializer, ptr %exception, 0
+const PASS_ON: &str = "define internal void @pass_on({ ptr, i32 } %pair) personality ptr @__gxx_personality_v0 {
   resume { ptr, i32 } %pair
 }
-define void @throw_again(ptr %exception) {
-  call void @pass_on(ptr %exception)
+define void @throw_again({ ptr, i32 } %pair) {
+  call void @pass_on({ ptr, i32 } %pair)
   ret void
 }";
 
@@ -194,8 +193,7 @@ impl Writer<'_> {
             }
             if writer.choices.one_in(6) {
                 writer.need(PASS_ON);
-                let exception = define!(writer, "extractvalue {{ ptr, i32 }} {pair}, 0");
-                emit!(writer, "call void @throw_again(ptr {exception})");
+                emit!(writer, "call void @throw_again({{ ptr, i32 }} {pair})");
                 emit!(writer, "unreachable");
             } else {
                 emit!(writer, "resume {{ ptr, i32 }} {pair}");

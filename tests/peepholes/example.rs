@@ -115,8 +115,11 @@ impl<'a> Writer<'a> {
                 _ => "ptr".to_owned(),
             });
         }
+        // The interpreter takes a vector of poison divided by zero for poison, where it is undefined behaviour.
+        let rule = form["text"].as_str().unwrap();
+        let divides = ["udiv", "sdiv", "urem", "srem"].iter().any(|word| rule.contains(word));
         let mut writer = Self {
-            is_vector: !types.iter().any(|ty| ty == "ptr") && random.one_in(6),
+            is_vector: !divides && !types.iter().any(|ty| ty == "ptr") && random.one_in(6),
             is_sloppy: random.one_in(4),
             random,
             types,

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use example::{Random, Writer};
 use swpp_midend::interp::Checker;
-use swpp_midend::ir::{BinaryOp, Module, Op, Value, ValueKind, eval};
+use swpp_midend::ir::{Attr, BinaryOp, Module, Op, Value, ValueKind, eval};
 use swpp_midend::pass::{Driver, Pipeline};
 use swpp_midend::target::Target;
 use swpp_midend::text;
@@ -38,6 +38,11 @@ impl Target for AnyWidth {
 /// The result of the one block of `@f`; none where it is undefined.
 fn evaluate(module: &Module, args: &[Value]) -> Option<Value> {
     let func = module.function("f").unwrap();
+    for (position, &arg) in args.iter().enumerate() {
+        if module.ctx.is_poison(arg) && module.ctx.param_attrs(func.global(), position).has(Attr::NoUndef) {
+            return None;
+        }
+    }
     let mut results = vec![Value::PENDING; func.inst_capacity()];
     for inst in func.all_insts() {
         let read = |&operand: &Value| match operand.kind() {

@@ -267,6 +267,7 @@ impl Cleaner<'_> {
             self.func.set_branch_weights(ctx, ends[1], &joined);
         }
         fold_to_jump(ctx, self.func, block, second);
+        crate::transform::utils::dead::erase_if_dead(ctx, self.func, conditions[0]);
         self.revisit(shared);
         true
     }

@@ -117,7 +117,9 @@ impl Lanes<'_> {
         let wide = self.cursor.load(self.vector, address, self.run.align);
         self.cursor.func.set_metadata(wide, metadata);
         // One lane of another type would spoil them all.
-        self.cursor.func.set_attachment(self.cursor.ctx, wide, MdKind::Tbaa, None);
+        self.cursor
+            .func
+            .set_attachment(self.cursor.ctx, wide, MdKind::Tbaa, None);
         for member in &self.run.members {
             self.cursor.position = Position::Before(member.inst);
             self.cursor.location = self.cursor.func.location(member.inst);

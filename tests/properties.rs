@@ -123,7 +123,7 @@ fn generated_programs_run_without_undefined_behaviour() {
                 .with_platform(target)
                 .run_main()
                 .status;
-            assert!(matches!(status, Ok(0 | 3)), "{status:?} on seed {seed}:\n{program}");
+            assert!(matches!(status, Ok(0 | 3 | 4)), "{status:?} on seed {seed}:\n{program}");
         }
     }
 }

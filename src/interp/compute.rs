@@ -54,6 +54,9 @@ impl Memory {
         {
             return undefined("a divisor is poison or undef");
         }
+        if divides && bits[1].is_zero() {
+            return undefined("a division by zero");
+        }
         let is_signed_division = matches!(op.kind, LaneKind::Binary(BinaryOp::SDiv | BinaryOp::SRem));
         if is_signed_division && args[0].iter().any(|word| word.is_poison()) && bits[1] == T::ones(op.from_width) {
             return undefined("a division of poison, which may be the least integer, by -1");

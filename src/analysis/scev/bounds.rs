@@ -7,7 +7,7 @@ use super::values::Reading;
 use super::{Atom, AtomData, Expr, Scev};
 use crate::analysis::loops::Loop;
 use crate::ir::eval::compare_ints;
-use crate::ir::{BinaryOp, Block, Function, InstView, IntConstant, IntPredicate, Op, Value};
+use crate::ir::{BinaryOp, Block, Function, Inst, InstView, IntConstant, IntPredicate, Op, Value};
 
 /// The dominators searched for a branch that guards a block. Beyond them nothing is known.
 const MAX_GUARD_BLOCKS: usize = 12;
@@ -33,6 +33,15 @@ impl Fact {
 }
 
 pub(super) type Facts = SmallVec<[Fact; 8]>;
+
+/// The bounds of a sum that does not wrap.
+#[derive(Clone, Copy)]
+pub(super) struct FittedRange {
+    low: i128,
+    high: i128,
+    /// The multiple of the modulus that was added to the bounds to move them into the range of the sum's type.
+    pub shift: i128,
+}
 
 /// Adds the comparisons that hold when control goes from `from` to `to`. True if one of them alone decides that.
 pub(super) fn edge_facts(func: &Function, from: Block, to: Block, facts: &mut Facts) -> bool {
@@ -90,25 +99,36 @@ impl Scev<'_> {
 
     /// The least and greatest value of an expression, as a signed or unsigned number.
     pub fn bounds(&mut self, func: &Function, expr: Expr, signed: bool) -> (i128, i128) {
-        self.fitted_range(func, expr, signed)
-            .map_or(limits(self.width(expr), signed), |fitted| fitted.0)
+        match self.fitted_range(func, expr, signed) {
+            Some(FittedRange { low, high, .. }) => (low, high),
+            None => limits(self.width(expr), signed),
+        }
     }
 
-    /// The bounds of a sum that cannot wrap, and the multiple of its modulus that moved them into its type's range.
-    pub(super) fn fitted_range(&mut self, func: &Function, expr: Expr, signed: bool) -> Option<((i128, i128), i128)> {
+    /// The bounds of a sum, from those of its atoms. None if it may wrap.
+    pub(super) fn fitted_range(&mut self, func: &Function, expr: Expr, signed: bool) -> Option<FittedRange> {
         let sum = self.sum(expr).clone();
-        let (mut low, mut high) = (i128::from(sum.constant), i128::from(sum.constant));
+        let mut low = i128::from(sum.constant);
+        let mut high = low;
         for (atom, coefficient) in sum.terms {
-            let (least, most) = self.atom_range(func, atom)?;
-            let (a, b) = (
-                least.checked_mul(coefficient.into())?,
-                most.checked_mul(coefficient.into())?,
-            );
-            (low, high) = (low.checked_add(a.min(b))?, high.checked_add(a.max(b))?);
+            let (atom_low, atom_high) = self.atom_range(func, atom)?;
+            let at_low = atom_low.checked_mul(coefficient.into())?;
+            let at_high = atom_high.checked_mul(coefficient.into())?;
+            low = low.checked_add(at_low.min(at_high))?;
+            high = high.checked_add(at_low.max(at_high))?;
         }
         let (min, max) = limits(sum.width, signed);
-        let shift = (low.checked_sub(min)? >> sum.width << sum.width).checked_neg()?;
-        (high.checked_add(shift)? <= max).then(|| ((low + shift, high + shift), shift))
+        let wraps = low.checked_sub(min)? >> sum.width;
+        let shift = (wraps << sum.width).checked_neg()?;
+        let high = high.checked_add(shift)?;
+        if high > max {
+            return None;
+        }
+        Some(FittedRange {
+            low: low + shift,
+            high,
+            shift,
+        })
     }
 
     fn atom_range(&mut self, func: &Function, atom: Atom) -> Option<(i128, i128)> {
@@ -120,9 +140,10 @@ impl Scev<'_> {
                 Some((low / i128::from(divisor), high / i128::from(divisor)))
             }
             AtomData::Extreme(which, a, b) => {
-                let (a, b) = (self.bounds(func, a, which.signed), self.bounds(func, b, which.signed));
+                let (a_low, a_high) = self.bounds(func, a, which.signed);
+                let (b_low, b_high) = self.bounds(func, b, which.signed);
                 let pick = if which.greater { i128::max } else { i128::min };
-                Some((pick(a.0, b.0), pick(a.1, b.1)))
+                Some((pick(a_low, b_low), pick(a_high, b_high)))
             }
             AtomData::Product(..) | AtomData::Address(_) => None,
             AtomData::Value(value) => {
@@ -151,42 +172,53 @@ impl Scev<'_> {
         fixed: Value,
     ) -> Option<bool> {
         let header = self.loops.header(this);
-        let phi = moving
-            .as_inst()
-            .filter(|&inst| func.op(inst) == Op::Phi && func.block_of(inst) == header);
-        if let Some(phi) = phi.filter(|&phi| func.operands(phi).len() == 2) {
-            let holds_on = |wanted: IntPredicate, edge| {
-                let (incoming, from) = (func.operand(phi, edge), func.preds(header)[edge]);
-                if let (Some(left), Some(right)) = (self.ctx.as_int(incoming), self.ctx.as_int(fixed)) {
-                    return compare_ints(wanted, left, right);
-                }
-                let is_zero = self.ctx.as_u64(incoming) == Some(0);
-                self.facts_at(func, from, Some(header))
-                    .into_iter()
-                    .flat_map(|fact| [fact, fact.swapped()])
-                    .any(|fact| {
-                        let known = if is_zero && fact.predicate == IntPredicate::Ne {
-                            IntPredicate::Ult
-                        } else {
-                            fact.predicate
-                        };
-                        (fact.left, fact.right) == (incoming, fixed)
-                            && (wanted == known || wanted == IntPredicate::Ne && !known.holds_when_equal())
-                    })
-            };
+        if let Some(phi) = moving.as_inst()
+            && func.op(phi) == Op::Phi
+            && func.block_of(phi) == header
+            && func.operands(phi).len() == 2
+        {
             for (truth, wanted) in [(true, predicate), (false, predicate.inverse())] {
-                if (0..2).all(|edge| holds_on(wanted, edge)) {
+                if (0..2).all(|edge| self.holds_on_edge(func, phi, edge, wanted, fixed)) {
                     return Some(truth);
                 }
             }
         }
-        let (fixed, signed) = (self.ctx.as_int(fixed)?, predicate.is_signed());
+        // Otherwise compare both bounds of the value with a constant.
+        let fixed = self.ctx.as_int(fixed)?;
         let moving = self.operand(func, moving, header, Reading::Plain)?;
-        let (low, high) = self.bounds(func, moving, signed);
-        let [at_low, at_high] =
-            [low, high].map(|end| compare_ints(predicate, IntConstant::new(fixed.width(), end as u128), fixed));
-        let is_monotone = !predicate.is_equality() || !(low..=high).contains(&(fixed.unsigned() as i128));
-        (at_low == at_high && is_monotone).then_some(at_low)
+        let (low, high) = self.bounds(func, moving, predicate.is_signed());
+        let outcome_at = |bound: i128| compare_ints(predicate, IntConstant::new(fixed.width(), bound as u128), fixed);
+        let outcome = outcome_at(low);
+        let may_differ_between = predicate.is_equality() && (low..=high).contains(&(fixed.unsigned() as i128));
+        if outcome != outcome_at(high) || may_differ_between {
+            return None;
+        }
+        Some(outcome)
+    }
+
+    /// Whether `incoming wanted fixed` holds of the value that a phi takes on one of its edges.
+    fn holds_on_edge(&self, func: &Function, phi: Inst, edge: usize, wanted: IntPredicate, fixed: Value) -> bool {
+        let incoming = func.operand(phi, edge);
+        if let (Some(left), Some(right)) = (self.ctx.as_int(incoming), self.ctx.as_int(fixed)) {
+            return compare_ints(wanted, left, right);
+        }
+        let is_zero = self.ctx.as_u64(incoming) == Some(0);
+        let implies_wanted = |fact: Fact| {
+            // Zero is below whatever it differs from.
+            let known = if is_zero && fact.predicate == IntPredicate::Ne {
+                IntPredicate::Ult
+            } else {
+                fact.predicate
+            };
+            let is_implied = wanted == known || (wanted == IntPredicate::Ne && !known.holds_when_equal());
+            fact.left == incoming && fact.right == fixed && is_implied
+        };
+        let block = func.block_of(phi);
+        let facts = self.facts_at(func, func.preds(block)[edge], Some(block));
+        facts
+            .into_iter()
+            .flat_map(|fact| [fact, fact.swapped()])
+            .any(implies_wanted)
     }
 
     /// Whether adding one to `value` in `block`, or taking one from it, is sure not to wrap.
@@ -195,37 +227,42 @@ impl Scev<'_> {
             return false;
         };
         let (min, max) = limits(width, signed);
-        let is_limit = |value| {
-            let number = self
-                .ctx
-                .as_int(value)
-                .map(|int| if signed { int.signed() } else { int.unsigned() as i128 });
-            number.map(|number| number == if up { max } else { min })
+        let limit = if up { max } else { min };
+        let as_number = |value| {
+            let int = self.ctx.as_int(value)?;
+            Some(if signed { int.signed() } else { int.unsigned() as i128 })
         };
         let strict = if up { IntPredicate::Ult } else { IntPredicate::Ugt };
         let strict = if signed { strict.signed() } else { strict };
-        let avoids_limit = |value, block, next| match is_limit(value) {
-            Some(is_limit) => !is_limit,
-            None => self
-                .facts_at(func, block, next)
+        let avoids_limit = |value, block, next| {
+            if let Some(number) = as_number(value) {
+                return number != limit;
+            }
+            let excludes_limit = |fact: Fact| {
+                let differs = fact.predicate == IntPredicate::Ne && as_number(fact.right) == Some(limit);
+                fact.left == value && (fact.predicate == strict || differs)
+            };
+            let facts = self.facts_at(func, block, next);
+            facts
                 .into_iter()
                 .flat_map(|fact| [fact, fact.swapped()])
-                .any(|fact| {
-                    let differs = fact.predicate == IntPredicate::Ne && is_limit(fact.right) == Some(true);
-                    fact.left == value && (fact.predicate == strict || differs)
-                }),
+                .any(excludes_limit)
         };
+        if avoids_limit(value, block, None) {
+            return true;
+        }
         // A loop that tests at its end shows it for the next iteration, and its guard does for the first.
-        let on_each_edge = || match value.as_inst().map(|inst| (func.view(inst), func.block_of(inst))) {
-            Some((
-                InstView::Phi {
-                    values: &[a, b],
-                    preds: &[from_a, from_b],
-                },
-                home,
-            )) => avoids_limit(a, from_a, Some(home)) && avoids_limit(b, from_b, Some(home)),
-            _ => false,
+        let Some(inst) = value.as_inst() else {
+            return false;
         };
-        avoids_limit(value, block, None) || on_each_edge()
+        let InstView::Phi {
+            values: &[a, b],
+            preds: &[from_a, from_b],
+        } = func.view(inst)
+        else {
+            return false;
+        };
+        let join = Some(func.block_of(inst));
+        avoids_limit(a, from_a, join) && avoids_limit(b, from_b, join)
     }
 }

@@ -18,7 +18,7 @@ impl Scev<'_> {
         let Sum { constant, terms, .. } = self.sum(expr).clone();
         let innermost = terms
             .iter()
-            .filter_map(|term| self.iterated_loop(term.0))
+            .filter_map(|&(atom, _)| self.iterated_loop(atom))
             .max_by_key(|&this| self.loops.depth(this));
         if let Some(this) = innermost
             && let Some(Recurrence { start, step }) = self.recurrence(expr, this)
@@ -39,7 +39,9 @@ impl Scev<'_> {
                 format!("{coefficient} * {atom}")
             });
         }
-        parts.extend((constant != 0 || parts.is_empty()).then(|| constant.to_string()));
+        if constant != 0 || parts.is_empty() {
+            parts.push(constant.to_string());
+        }
         parts.join(" + ").replace("+ -", "- ")
     }
 
@@ -82,12 +84,15 @@ impl Scev<'_> {
 
 /// Every trip count and recurrence of a function, to [describe](Analysis::describe). Passes ask a [`Scev`].
 #[derive(Clone, Debug)]
-pub struct Evolutions(String);
+pub struct Evolutions {
+    text: String,
+}
 
 impl Analysis for Evolutions {
     fn compute(func: &Function, analyses: &Analyses<'_>) -> Self {
         let mut scev = Scev::new(func, analyses);
-        let (loops, mut text) = (scev.loops.clone(), String::new());
+        let loops = scev.loops.clone();
+        let mut text = String::new();
         let names = &Names::new(analyses.ctx, func);
         for &block in analyses.get::<DomTree>(func).reverse_postorder() {
             let Some(this) = loops.loop_of(block) else { continue };
@@ -103,18 +108,17 @@ impl Analysis for Evolutions {
                 let _ = writeln!(text, "loop {}: {trips}", names.block(block));
             }
             for value in func.insts(block).map(Value::from) {
-                if let Some(expr) = scev
-                    .of(func, value)
-                    .filter(|&expr| scev.recurrence(expr, this).is_some())
+                if let Some(expr) = scev.of(func, value)
+                    && scev.recurrence(expr, this).is_some()
                 {
                     let _ = writeln!(text, "  {} = {}", names.value(value), scev.spell(names, expr));
                 }
             }
         }
-        Self(text)
+        Self { text }
     }
 
     fn describe(&self, _: &Function, _: &Analyses<'_>) -> String {
-        self.0.clone()
+        self.text.clone()
     }
 }

@@ -69,6 +69,36 @@ pub struct Sum {
     pub terms: SmallVec<[(Atom, i64); 3]>,
 }
 
+impl Sum {
+    /// Brings the sum to its canonical form: numbers wrapped to its width, and each atom once, in order.
+    #[inline]
+    fn normalise(&mut self) {
+        let width = self.width;
+        self.constant = wrap(self.constant, width);
+        let is_normal = self.terms.is_sorted_by(|(a, _), (b, _)| a < b)
+            && self
+                .terms
+                .iter()
+                .all(|&(_, coefficient)| coefficient != 0 && wrap(coefficient, width) == coefficient);
+        if is_normal {
+            return;
+        }
+        self.terms.sort_unstable_by_key(|&(atom, _)| atom);
+        self.terms
+            .dedup_by(|(atom, coefficient), (kept_atom, kept_coefficient)| {
+                let is_same_atom = atom == kept_atom;
+                if is_same_atom {
+                    *kept_coefficient = kept_coefficient.wrapping_add(*coefficient);
+                }
+                is_same_atom
+            });
+        self.terms.retain(|(_, coefficient)| {
+            *coefficient = wrap(*coefficient, width);
+            *coefficient != 0
+        });
+    }
+}
+
 /// An expression as `start + step * iteration` in one loop, where neither part changes in that loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Recurrence {
@@ -105,11 +135,11 @@ impl Scev<'_> {
 
     /// What an atom stands for.
     pub fn atom(&self, atom: Atom) -> AtomData {
-        *self
+        let (data, _) = self
             .atoms
             .get_index(atom.index())
-            .expect("the atom is of another analysis")
-            .0
+            .expect("the atom is of another analysis");
+        *data
     }
 
     /// An expression's width in bits.
@@ -128,9 +158,11 @@ impl Scev<'_> {
     }
 
     fn summary(&self, expr: Expr) -> Summary {
-        self.sum(expr).terms.iter().fold(Summary::default(), |all, term| {
-            self.join(all, self.atoms[term.0.index()])
-        })
+        let mut summary = Summary::default();
+        for &(atom, _) in &self.sum(expr).terms {
+            summary = self.join(summary, self.atoms[atom.index()]);
+        }
+        summary
     }
 
     fn join(&self, a: Summary, b: Summary) -> Summary {
@@ -151,25 +183,9 @@ impl Scev<'_> {
             self.atoms.reserve(USUAL_COUNT / 4);
             self.values.reserve(USUAL_COUNT / 2);
         }
-        let width = sum.width;
-        sum.constant = wrap(sum.constant, width);
-        let is_normal = sum.terms.is_sorted_by(|a, b| a.0 < b.0)
-            && sum
-                .terms
-                .iter()
-                .all(|term| term.1 != 0 && wrap(term.1, width) == term.1);
-        if !is_normal {
-            sum.terms.sort_unstable_by_key(|term| term.0);
-            sum.terms.dedup_by(|next, kept| {
-                kept.1 = kept.1.wrapping_add(if next.0 == kept.0 { next.1 } else { 0 });
-                next.0 == kept.0
-            });
-            sum.terms.retain(|term| {
-                term.1 = wrap(term.1, width);
-                term.1 != 0
-            });
-        }
-        Expr::new(self.sums.insert_full(sum).0)
+        sum.normalise();
+        let (index, _) = self.sums.insert_full(sum);
+        Expr::new(index)
     }
 
     /// Interns an atom. `home` is the block that defines it, if it is a value.
@@ -184,17 +200,12 @@ impl Scev<'_> {
             AtomData::Product(a, b) => self.join(self.atoms[a.index()], self.atoms[b.index()]),
             AtomData::Extreme(_, a, b) => self.join(self.summary(a), self.summary(b)),
         };
-        Atom::new(
-            self.atoms
-                .insert_full(
-                    data,
-                    Summary {
-                        size: parts.size.saturating_add(1),
-                        ..parts
-                    },
-                )
-                .0,
-        )
+        let summary = Summary {
+            size: parts.size.saturating_add(1),
+            ..parts
+        };
+        let (index, _) = self.atoms.insert_full(data, summary);
+        Atom::new(index)
     }
 
     pub(super) fn term(&mut self, width: u32, atom: Atom, coefficient: i64) -> Expr {
@@ -309,10 +320,8 @@ impl Scev<'_> {
         for &(x, m) in &a.terms {
             terms.push((x, m.wrapping_mul(b.constant)));
             for &(y, n) in &b.terms {
-                terms.push((
-                    self.intern_atom(AtomData::Product(x.min(y), x.max(y)), None),
-                    m.wrapping_mul(n),
-                ));
+                let product = self.intern_atom(AtomData::Product(x.min(y), x.max(y)), None);
+                terms.push((product, m.wrapping_mul(n)));
             }
         }
         self.intern(Sum {
@@ -344,14 +353,13 @@ impl Scev<'_> {
 
     /// The greater or lesser of two expressions of one width.
     pub fn extreme(&mut self, which: Extreme, a: Expr, b: Expr) -> Expr {
-        let (Some(x), Some(y)) = (self.as_number(a, which.signed), self.as_number(b, which.signed)) else {
-            return if a == b {
-                a
-            } else {
-                self.compound(self.width(a), AtomData::Extreme(which, a, b))
-            };
-        };
-        if (x > y) == which.greater { a } else { b }
+        if let (Some(x), Some(y)) = (self.as_number(a, which.signed), self.as_number(b, which.signed)) {
+            return if (x > y) == which.greater { a } else { b };
+        }
+        if a == b {
+            return a;
+        }
+        self.compound(self.width(a), AtomData::Extreme(which, a, b))
     }
 
     /// The low bits of an expression. Panics if it is narrower than `width`.
@@ -361,15 +369,15 @@ impl Scev<'_> {
             return expr;
         }
         let Sum { constant, terms, .. } = self.sum(expr).clone();
-        terms
-            .into_iter()
-            .fold(self.constant(width, constant), |sum, (atom, coefficient)| {
-                let low = match self.atom(atom) {
-                    AtomData::Extend { narrow, .. } if self.width(narrow) >= width => self.truncate(narrow, width),
-                    _ => self.term(width, atom, 1),
-                };
-                self.add_scaled(sum, low, coefficient)
-            })
+        let mut truncated = self.constant(width, constant);
+        for (atom, coefficient) in terms {
+            let low_bits = match self.atom(atom) {
+                AtomData::Extend { narrow, .. } if self.width(narrow) >= width => self.truncate(narrow, width),
+                _ => self.term(width, atom, 1),
+            };
+            truncated = self.add_scaled(truncated, low_bits, coefficient);
+        }
+        truncated
     }
 
     /// An expression extended to 64 bits. The extension moves inside only where the bounds of the parts show that
@@ -380,13 +388,13 @@ impl Scev<'_> {
             return narrow;
         }
         let is_wide =
-            |term: &(Atom, i64)| matches!(self.atom(term.0), AtomData::Iteration(_) | AtomData::Extend { .. });
+            |&(atom, _): &(Atom, i64)| matches!(self.atom(atom), AtomData::Iteration(_) | AtomData::Extend { .. });
         if sum.terms.iter().all(is_wide)
-            && let Some((_, shift)) = self.fitted_range(func, narrow, signed)
+            && let Some(range) = self.fitted_range(func, narrow, signed)
         {
             return self.intern(Sum {
                 width: 64,
-                constant: sum.constant.wrapping_add(shift as i64),
+                constant: sum.constant.wrapping_add(range.shift as i64),
                 ..sum
             });
         }
@@ -398,7 +406,7 @@ impl Scev<'_> {
         self.sum(expr)
             .terms
             .iter()
-            .all(|term| self.is_invariant_atom(term.0, this))
+            .all(|&(atom, _)| self.is_invariant_atom(atom, this))
     }
 
     fn is_invariant_atom(&self, atom: Atom, this: Loop) -> bool {
@@ -443,17 +451,26 @@ impl Scev<'_> {
     pub fn unless_wrapping(&mut self, func: &Function, expr: Expr, this: Loop) -> Option<(Expr, Vec<(Expr, Expr)>)> {
         // With at most so many steps of at most 32 bits, nothing wraps in 64.
         const MAX_STEPS: i64 = 1 << 30;
-        let (whole, bound) = (self.sum(expr).clone(), self.trip_count(func, this).bound?);
-        let (mut unwrapped, mut tests) = (expr, vec![(self.constant(64, MAX_STEPS), bound)]);
-        for (atom, coefficient) in whole.terms.into_iter().filter(|_| whole.width == 64) {
+        let whole = self.sum(expr).clone();
+        let bound = self.trip_count(func, this).bound?;
+        let mut tests = vec![(self.constant(64, MAX_STEPS), bound)];
+        if whole.width != 64 {
+            return Some((expr, tests));
+        }
+        let mut unwrapped = expr;
+        for (atom, coefficient) in whole.terms {
             let AtomData::Extend { narrow, signed } = self.atom(atom) else {
                 continue;
             };
             if self.is_invariant_atom(atom, this) {
                 continue;
             }
-            let (Recurrence { start, step }, width) = (self.recurrence(narrow, this)?, self.width(narrow));
-            let (step, (low, high)) = (self.as_constant(step).filter(|_| width <= 32)?, limits(width, signed));
+            let Recurrence { start, step } = self.recurrence(narrow, this)?;
+            let step = self.as_constant(step)?;
+            let width = self.width(narrow);
+            if width > 32 {
+                return None;
+            }
             // The constant stays outside the extension, so that neighbours are still known as such.
             let constant = if self.as_constant(start).is_some() {
                 0
@@ -464,10 +481,13 @@ impl Scev<'_> {
             let variable = self.extend(func, variable, signed);
             let first = self.offset(variable, constant);
             let last = self.add_scaled(first, bound, step);
-            for end in [last, first].into_iter().take(if constant == 0 { 1 } else { 2 }) {
-                tests.push((self.constant(64, (high - low) as i64), self.offset(end, -low as i64)));
+            tests.push(self.range_test(last, width, signed));
+            // Without a constant, the first value is an extension and so is in range.
+            if constant != 0 {
+                tests.push(self.range_test(first, width, signed));
             }
-            let (step, old) = (self.constant(64, step), self.term(64, atom, 1));
+            let step = self.constant(64, step);
+            let old = self.term(64, atom, 1);
             let wide = self.evolve(Recurrence { start: first, step }, this);
             let change = self.sub(wide, old);
             unwrapped = self.add_scaled(unwrapped, change, coefficient);
@@ -475,16 +495,28 @@ impl Scev<'_> {
         Some((unwrapped, tests))
     }
 
+    /// A pair whose first is at least its second, as unsigned, just if the 64-bit `wide` fits in `width` bits.
+    fn range_test(&mut self, wide: Expr, width: u32, signed: bool) -> (Expr, Expr) {
+        let (min, max) = limits(width, signed);
+        let span = self.constant(64, (max - min) as i64);
+        (span, self.offset(wide, -min as i64))
+    }
+
     /// The invariant by which an atom multiplies the loop's iteration.
     fn rate(&mut self, atom: Atom, this: Loop, width: u32) -> Option<Expr> {
         match self.atom(atom) {
             AtomData::Iteration(of) if of == this => Some(self.constant(width, 1)),
             AtomData::Product(a, b) => {
-                let (fixed, moving) = [(a, b), (b, a)]
-                    .into_iter()
-                    .find(|pair| self.is_invariant_atom(pair.0, this))?;
-                let (rate, fixed) = (self.rate(moving, this, width)?, self.term(width, fixed, 1));
-                Some(self.mul(rate, fixed))
+                let (invariant, varying) = if self.is_invariant_atom(a, this) {
+                    (a, b)
+                } else if self.is_invariant_atom(b, this) {
+                    (b, a)
+                } else {
+                    return None;
+                };
+                let rate = self.rate(varying, this, width)?;
+                let factor = self.term(width, invariant, 1);
+                Some(self.mul(rate, factor))
             }
             _ => None,
         }
@@ -502,17 +534,11 @@ impl Scev<'_> {
 
     /// Splits an address into the pointer that it derives from and its offset in bytes.
     pub fn split_pointer(&mut self, func: &Function, address: Expr) -> Option<(Value, Expr)> {
-        let (index, base) =
-            self.sum(address)
-                .terms
-                .iter()
-                .enumerate()
-                .find_map(|(index, term)| match self.atom(term.0) {
-                    AtomData::Value(base) if term.1 == 1 && func.type_of(self.ctx, base).is_ptr() => {
-                        Some((index, base))
-                    }
-                    _ => None,
-                })?;
+        let mut terms = self.sum(address).terms.iter().enumerate();
+        let (index, base) = terms.find_map(|(index, &(atom, coefficient))| match self.atom(atom) {
+            AtomData::Value(base) if coefficient == 1 && func.type_of(self.ctx, base).is_ptr() => Some((index, base)),
+            _ => None,
+        })?;
         let mut sum = self.sum(address).clone();
         sum.terms.remove(index);
         Some((base, self.intern(sum)))

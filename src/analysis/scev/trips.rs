@@ -29,12 +29,30 @@ pub struct TripCount {
     pub exit: Option<Block>,
 }
 
-/// A recurrence with a constant step, and the invariant that it is compared with.
+/// An induction variable with a constant step, and the invariant `end` that it is compared with.
 #[derive(Clone, Copy)]
-struct Race {
+struct Induction {
     start: Expr,
     step: i64,
     end: Expr,
+}
+
+/// The number of back edges that one exit test allows.
+#[derive(Clone, Copy)]
+struct ExitCount {
+    count: Expr,
+    /// A constant that `count` never exceeds.
+    greatest: u64,
+}
+
+/// How an induction variable is compared with its end.
+#[derive(Clone, Copy)]
+struct Comparison {
+    /// Whether the loop stops on reaching the end, rather than on passing it.
+    strict: bool,
+    signed: bool,
+    /// Whether both sides were extended to 64 bits from a narrower type.
+    was_narrow: bool,
 }
 
 impl Scev<'_> {
@@ -45,13 +63,15 @@ impl Scev<'_> {
         }
         // What is read on the way must do without this count.
         self.counts.insert(this, TripCount::default());
-        let outer = std::mem::replace(&mut self.counting, true);
+        let was_counting = std::mem::replace(&mut self.counting, true);
         let count = self
             .deeper(|scev| scev.count_trips(func, this, None))
             .unwrap_or_default();
-        self.counting = outer;
-        if !outer {
-            self.provisional.drain(..).for_each(|key| _ = self.values.remove(&key));
+        self.counting = was_counting;
+        if !was_counting {
+            for key in self.provisional.drain(..) {
+                self.values.remove(&key);
+            }
         }
         self.counts.insert(this, count);
         count
@@ -87,18 +107,19 @@ impl Scev<'_> {
         };
         let predicate = if truth { predicate } else { predicate.inverse() };
         let fact = Fact { predicate, left, right };
-        let (count, _) = self.count_either_way(func, this, fact, false)?;
-        Some(count)
+        let found = self.count_either_way(func, this, fact, false)?;
+        Some(found.count)
     }
 
-    fn count_either_way(&mut self, func: &Function, this: Loop, fact: Fact, is_sole: bool) -> Option<(Expr, u64)> {
+    /// The first iteration in which `fact` is false, whichever of its sides is the induction variable.
+    fn count_either_way(&mut self, func: &Function, this: Loop, fact: Fact, is_sole: bool) -> Option<ExitCount> {
         self.count_while(func, this, fact, is_sole)
             .or_else(|| self.count_while(func, this, fact.swapped(), is_sole))
             .or_else(|| self.count_until_met(func, this, fact))
     }
 
     /// The count of `low < high` where both move towards each other, as two pointers do that reverse an array.
-    fn count_until_met(&mut self, func: &Function, this: Loop, fact: Fact) -> Option<(Expr, u64)> {
+    fn count_until_met(&mut self, func: &Function, this: Loop, fact: Fact) -> Option<ExitCount> {
         let fact = match fact.predicate.unsigned() {
             IntPredicate::Ult => fact,
             IntPredicate::Ugt => fact.swapped(),
@@ -114,20 +135,29 @@ impl Scev<'_> {
             let expr = self.extended_in(func, value, header, signed)?;
             let Recurrence { start, step } = self.recurrence(expr, this)?;
             let step = i32::try_from(self.as_constant(step)?).ok()?;
-            let keeps_order = step != 0 && (is_narrow || self.never_wraps(func, value, this, signed));
-            keeps_order.then(|| (self.as_integer(func, start), i64::from(step)))
+            let is_monotonic = step != 0 && (is_narrow || self.never_wraps(func, value, this, signed));
+            if !is_monotonic {
+                return None;
+            }
+            Some((self.as_integer(func, start), i64::from(step)))
         };
-        let (start, rise) = side(fact.left)?;
-        let (end, fall) = side(fact.right)?;
-        if rise < 0 || fall > 0 {
+        let (start, low_step) = side(fact.left)?;
+        let (end, high_step) = side(fact.right)?;
+        if low_step < 0 || high_step > 0 {
             return None;
         }
-        let race = Race {
+        // The gap closes as if the high side stood still and the low side took both steps.
+        let induction = Induction {
             start,
-            step: rise - fall,
+            step: low_step - high_step,
             end,
         };
-        Some(self.count_steps(func, this, race, true, signed || is_narrow, is_narrow))
+        let comparison = Comparison {
+            strict: true,
+            signed: signed || is_narrow,
+            was_narrow: is_narrow,
+        };
+        Some(self.count_steps(func, this, induction, comparison))
     }
 
     /// The count that the branch of one block gives, whatever other exits the loop has. It is not kept.
@@ -136,8 +166,10 @@ impl Scev<'_> {
             .unwrap_or_default()
     }
 
+    /// The tightest count among the exits that every iteration tests, or among those of the block `only`.
     fn count_trips(&mut self, func: &Function, this: Loop, only: Option<Block>) -> Option<TripCount> {
-        let (loops, ends) = (self.loops.clone(), self.ends(func, this)?);
+        let loops = self.loops.clone();
+        let ends = self.ends(func, this)?;
         if loops.blocks(this).len() > MAX_BLOCKS {
             return None;
         }
@@ -145,11 +177,10 @@ impl Scev<'_> {
         let has_one_exit = loops.exit_edges(func, this).nth(1).is_none();
         let dom = self.dom.clone();
         let mut best = TripCount::default();
-        for edge in loops
+        let exits = loops
             .exit_edges(func, this)
-            .filter(|edge| only.is_none_or(|block| block == edge.from) && dom.dominates(edge.from, latch))
-            .take(MAX_EXITS)
-        {
+            .filter(|edge| only.is_none_or(|block| block == edge.from) && dom.dominates(edge.from, latch));
+        for edge in exits.take(MAX_EXITS) {
             let succs = func.succs(edge.from);
             if succs.len() != 2 || loops.loop_of(edge.from) != Some(this) {
                 continue;
@@ -158,14 +189,15 @@ impl Scev<'_> {
             let decides = edge_facts(func, edge.from, succs[1 - edge.index], &mut facts);
             for fact in facts {
                 let is_sole = has_one_exit && decides;
-                let found = self.count_either_way(func, this, fact, is_sole);
-                if let Some((count, greatest)) = found.filter(|&(_, own)| best.greatest.is_none_or(|most| own < most)) {
-                    let (exact, exit) = (is_sole.then_some(count), decides.then_some(edge.from));
+                let Some(ExitCount { count, greatest }) = self.count_either_way(func, this, fact, is_sole) else {
+                    continue;
+                };
+                if best.greatest.is_none_or(|best_so_far| greatest < best_so_far) {
                     best = TripCount {
-                        exact,
+                        exact: is_sole.then_some(count),
                         bound: Some(count),
                         greatest: Some(greatest),
-                        exit,
+                        exit: decides.then_some(edge.from),
                     };
                 }
             }
@@ -173,17 +205,24 @@ impl Scev<'_> {
         Some(best)
     }
 
-    fn race(&mut self, func: &Function, this: Loop, fact: Fact, reading: Reading) -> Option<Race> {
-        let is_arithmetic = |op| matches!(op, Op::Phi | Op::Binary(_) | Op::Cast(_) | Op::PtrAdd { .. });
-        if self.loops.is_invariant(func, this, fact.left) || !is_arithmetic(func.definition(fact.left)?.0) {
+    /// Reads the left side of `fact` as an induction variable, and the right side as its end.
+    fn induction(&mut self, func: &Function, this: Loop, fact: Fact, reading: Reading) -> Option<Induction> {
+        if self.loops.is_invariant(func, this, fact.left) {
+            return None;
+        }
+        let (op, _) = func.definition(fact.left)?;
+        if !matches!(op, Op::Phi | Op::Binary(_) | Op::Cast(_) | Op::PtrAdd { .. }) {
             return None;
         }
         let header = self.loops.header(this);
-        let moving = self.operand(func, fact.left, header, reading)?;
-        let Recurrence { start, step } = self.recurrence(moving, this)?;
+        let variable = self.operand(func, fact.left, header, reading)?;
+        let Recurrence { start, step } = self.recurrence(variable, this)?;
         let step = self.as_constant(step).filter(|&step| step != 0 && step != i64::MIN)?;
         let end = self.operand(func, fact.right, header, reading)?;
-        self.is_invariant(end, this).then(|| Race {
+        if !self.is_invariant(end, this) {
+            return None;
+        }
+        Some(Induction {
             start: self.as_integer(func, start),
             step,
             end: self.as_integer(func, end),
@@ -209,110 +248,156 @@ impl Scev<'_> {
             && self.loops.insts(func, this).all(is_silent)
     }
 
-    /// The first iteration in which `fact` is false, and the greatest that this can be. `is_sole` says that no other
-    /// test leaves the loop.
-    fn count_while(&mut self, func: &Function, this: Loop, fact: Fact, is_sole: bool) -> Option<(Expr, u64)> {
-        let race = self.race(func, this, fact, Reading::Plain)?;
-        let (up, signed) = (race.step > 0, fact.predicate.is_signed());
-        // If it missed its end, the variable would wrap into poison, and branching on that is undefined.
-        let must_arrive = |scev: &mut Self, signed| {
-            is_sole && scev.never_wraps(func, fact.left, this, signed) && scev.runs_freely(func, this)
-        };
-        let strict = match (fact.predicate.unsigned(), up) {
-            (IntPredicate::Ne, _) => {
-                let gap = if up {
-                    self.sub(race.end, race.start)
-                } else {
-                    self.sub(race.start, race.end)
-                };
-                let stride = race.step.unsigned_abs();
-                let hits = match self.as_number(gap, false) {
-                    Some(gap) => (gap as u64).is_multiple_of(stride),
-                    None => {
-                        let sum = self.sum(gap);
-                        let mut numbers = sum.terms.iter().map(|term| term.1).chain([sum.constant]);
-                        stride.is_power_of_two() && numbers.all(|number| (number as u64).is_multiple_of(stride))
-                    }
-                };
-                if !hits && !must_arrive(self, false) && !must_arrive(self, true) {
-                    return None;
-                }
-                let (most, gap) = (self.bounds(func, gap, false).1 as u64, self.extend(func, gap, false));
-                return Some((self.quotient(gap, stride), most / stride));
-            }
+    /// Whether an induction variable is sure to reach the end that it is tested against, where no other test leaves
+    /// the loop. If it missed that end it would wrap into poison, and branching on poison is undefined.
+    fn must_reach_end(&mut self, func: &Function, this: Loop, variable: Value, signed: bool) -> bool {
+        self.never_wraps(func, variable, this, signed) && self.runs_freely(func, this)
+    }
+
+    /// The first iteration in which `fact` is false, where its left side is the induction variable. `is_sole` says that
+    /// no other test leaves the loop.
+    fn count_while(&mut self, func: &Function, this: Loop, fact: Fact, is_sole: bool) -> Option<ExitCount> {
+        let induction = self.induction(func, this, fact, Reading::Plain)?;
+        let ascends = induction.step > 0;
+        let strict = match (fact.predicate.unsigned(), ascends) {
+            (IntPredicate::Ne, _) => return self.count_until_equal(func, this, fact.left, induction, is_sole),
             (IntPredicate::Ult, true) | (IntPredicate::Ugt, false) => true,
             (IntPredicate::Ule, true) | (IntPredicate::Uge, false) => false,
             _ => return None,
         };
+        let signed = fact.predicate.is_signed();
+        let stride = induction.step.unsigned_abs();
+        let width = self.width(induction.start);
 
         // The last value that passes the test must have room for one more step.
-        let width = self.width(race.start);
-        let ((low, high), (min, max)) = (self.bounds(func, race.end, signed), limits(width, signed));
-        let room = if up { max - high } else { low - min } + i128::from(strict);
-        // If a step that is a power of two wrapped past the end, it would do so on every lap, and the loop never end.
-        let must_stop = || is_sole && race.step.unsigned_abs().is_power_of_two() && self.is_finite(func, this);
-        let has_room = room >= i128::from(race.step.unsigned_abs()) || strict && width < 64 && must_stop();
+        let (end_low, end_high) = self.bounds(func, induction.end, signed);
+        let (min, max) = limits(width, signed);
+        let room_beyond_end = if ascends { max - end_high } else { end_low - min };
+        let has_room = room_beyond_end + i128::from(strict) >= i128::from(stride);
         if width == 64 {
-            let is_safe = has_room
-                || if strict {
-                    self.never_wraps(func, fact.left, this, signed)
-                } else {
-                    must_arrive(self, signed)
-                };
-            return is_safe.then(|| self.count_steps(func, this, race, strict, signed, false));
+            let cannot_wrap = if has_room {
+                true
+            } else if strict {
+                self.never_wraps(func, fact.left, this, signed)
+            } else {
+                is_sole && self.must_reach_end(func, this, fact.left, signed)
+            };
+            if !cannot_wrap {
+                return None;
+            }
+            let comparison = Comparison {
+                strict,
+                signed,
+                was_narrow: false,
+            };
+            return Some(self.count_steps(func, this, induction, comparison));
         }
+
+        // If a step that is a power of two wrapped past the end, it would do so each time, and the loop never end.
+        let cannot_wrap = has_room || (strict && is_sole && stride.is_power_of_two() && self.is_finite(func, this));
         // Narrow numbers are counted in 64 bits, where nothing wraps.
-        let wide = match self.race(func, this, fact, Reading::Extended { signed }) {
-            Some(wide) if wide.step == race.step => wide,
-            _ if has_room => Race {
-                start: self.extend(func, race.start, signed),
-                end: self.extend(func, race.end, signed),
-                ..race
+        let wide = match self.induction(func, this, fact, Reading::Extended { signed }) {
+            Some(wide) if wide.step == induction.step => wide,
+            _ if cannot_wrap => Induction {
+                start: self.extend(func, induction.start, signed),
+                end: self.extend(func, induction.end, signed),
+                ..induction
             },
             _ => return None,
         };
-        Some(self.count_steps(func, this, wide, strict, true, true))
+        let comparison = Comparison {
+            strict,
+            signed: true,
+            was_narrow: true,
+        };
+        Some(self.count_steps(func, this, wide, comparison))
     }
 
-    /// The steps that a 64-bit recurrence takes to reach its end, or to pass it, without wrapping.
-    fn count_steps(
+    /// The count of `variable != end`, where the variable cannot step over its end.
+    fn count_until_equal(
         &mut self,
         func: &Function,
         this: Loop,
-        race: Race,
-        strict: bool,
-        signed: bool,
-        was_narrow: bool,
-    ) -> (Expr, u64) {
-        let (up, stride) = (race.step > 0, race.step.unsigned_abs());
-        let end = self.offset(race.end, if strict { 0 } else { race.step.signum() });
-        let (lower, upper) = if up { (race.start, end) } else { (end, race.start) };
-        let (lows, highs) = (self.bounds(func, lower, signed), self.bounds(func, upper, signed));
-        let most = ((highs.1 - lows.0).max(0) as u64).div_ceil(stride);
-        let is_ordered = lows.1 <= highs.0 || self.is_ordered_on_entry(func, this, lower, upper, signed, was_narrow);
+        variable: Value,
+        induction: Induction,
+        is_sole: bool,
+    ) -> Option<ExitCount> {
+        let Induction { start, step, end } = induction;
+        let gap = if step > 0 {
+            self.sub(end, start)
+        } else {
+            self.sub(start, end)
+        };
+        let stride = step.unsigned_abs();
+        if !self.is_multiple_of(gap, stride) {
+            let reaches_end = is_sole
+                && (self.must_reach_end(func, this, variable, false)
+                    || self.must_reach_end(func, this, variable, true));
+            if !reaches_end {
+                return None;
+            }
+        }
+        let (_, greatest_gap) = self.bounds(func, gap, false);
+        let wide_gap = self.extend(func, gap, false);
+        Some(ExitCount {
+            count: self.quotient(wide_gap, stride),
+            greatest: greatest_gap as u64 / stride,
+        })
+    }
+
+    /// Whether an expression, as an unsigned number, is sure to be a multiple of `divisor`.
+    fn is_multiple_of(&self, expr: Expr, divisor: u64) -> bool {
+        if let Some(number) = self.as_number(expr, false) {
+            return (number as u64).is_multiple_of(divisor);
+        }
+        // The sum may wrap, which preserves divisibility only by powers of two.
+        let sum = self.sum(expr);
+        let is_multiple = |number: i64| (number as u64).is_multiple_of(divisor);
+        divisor.is_power_of_two()
+            && sum.terms.iter().all(|&(_, coefficient)| is_multiple(coefficient))
+            && is_multiple(sum.constant)
+    }
+
+    /// The steps that a 64-bit induction variable takes to reach its end, or to pass it, without wrapping.
+    fn count_steps(&mut self, func: &Function, this: Loop, induction: Induction, comparison: Comparison) -> ExitCount {
+        let Induction { start, step, end } = induction;
+        let Comparison { strict, signed, .. } = comparison;
+        let stride = step.unsigned_abs();
+        let end = self.offset(end, if strict { 0 } else { step.signum() });
+        let (lower, upper) = if step > 0 { (start, end) } else { (end, start) };
+        let (lower_min, lower_max) = self.bounds(func, lower, signed);
+        let (upper_min, upper_max) = self.bounds(func, upper, signed);
+        let greatest_gap = upper_max - lower_min;
+        let greatest = (greatest_gap.max(0) as u64).div_ceil(stride);
+
+        // A variable that starts beyond its end takes no steps, so the gap is `max(upper, lower) - lower`.
+        let is_ordered = lower_max <= upper_min || self.is_ordered_on_entry(func, this, lower, upper, comparison);
         let top = if is_ordered {
             upper
         } else {
             self.extreme(Extreme { greater: true, signed }, upper, lower)
         };
         let gap = self.sub(top, lower);
-        if stride == 1 || (highs.1 - lows.0) + i128::from(stride) <= u64::MAX.into() {
+        let count = self.quotient_rounded_up(gap, greatest_gap, stride);
+        ExitCount { count, greatest }
+    }
+
+    /// `gap / stride` rounded up, for a 64-bit `gap` of at most `greatest_gap`.
+    fn quotient_rounded_up(&mut self, gap: Expr, greatest_gap: i128, stride: u64) -> Expr {
+        if stride == 1 || greatest_gap + i128::from(stride) <= u64::MAX.into() {
             let padded = self.offset(gap, stride as i64 - 1);
-            return (self.quotient(padded, stride), most);
+            return self.quotient(padded, stride);
         }
         // Rounding up by padding could wrap, so the first step is counted apart.
         let one = self.constant(64, 1);
-        let first = self.extreme(
-            Extreme {
-                greater: false,
-                signed: false,
-            },
-            gap,
-            one,
-        );
-        let rest = self.sub(gap, first);
-        let rest = self.quotient(rest, stride);
-        (self.add(first, rest), most)
+        let unsigned_min = Extreme {
+            greater: false,
+            signed: false,
+        };
+        let first_step = self.extreme(unsigned_min, gap, one);
+        let rest = self.sub(gap, first_step);
+        let later_steps = self.quotient(rest, stride);
+        self.add(first_step, later_steps)
     }
 
     /// Whether a branch before the loop shows that `lower <= upper`.
@@ -322,53 +407,62 @@ impl Scev<'_> {
         this: Loop,
         lower: Expr,
         upper: Expr,
-        signed: bool,
-        was_narrow: bool,
+        comparison: Comparison,
     ) -> bool {
         let header = self.loops.header(this);
-        let facts = self.facts_at(func, header, None);
-        facts
+        let guards = self.facts_at(func, header, None);
+        guards
             .into_iter()
-            .flat_map(|fact| [fact, fact.swapped()])
-            .any(|Fact { predicate, left, right }| {
-                let margin = match predicate.unsigned() {
-                    IntPredicate::Ult => 1,
-                    IntPredicate::Ne if self.ctx.as_u64(left) == Some(0) => 1,
-                    IntPredicate::Ule => 0,
-                    _ => return false,
-                };
-                let is_narrow = self
-                    .width_of(func.type_of(self.ctx, left))
-                    .is_some_and(|width| width < 64);
-                let reading = Reading::Extended {
-                    signed: predicate.is_signed(),
-                };
-                let mut read = |value| {
-                    self.operand(func, value, header, reading)
-                        .map(|expr| self.as_integer(func, expr))
-                };
-                let (Some(x), Some(y)) = (read(left), read(right)) else {
-                    return false;
-                };
-                let (Some(below), Some(above)) = (self.distance(lower, x), self.distance(upper, y)) else {
-                    return false;
-                };
-                let (below, above) = (i128::from(below), i128::from(above));
-                match was_narrow && is_narrow {
-                    true => {
-                        below - above <= margin
-                            && below.abs().max(above.abs()) < 1 << 32
-                            && self.is_far_from_limits(func, [x, y])
-                    }
-                    false => {
-                        !is_narrow
-                            && predicate.is_signed() == signed
-                            && below >= 0
-                            && above <= 0
-                            && below - above <= margin
-                    }
-                }
-            })
+            .flat_map(|guard| [guard, guard.swapped()])
+            .any(|guard| self.guard_shows_order(func, header, guard, lower, upper, comparison))
+    }
+
+    /// Whether `guard` shows that `lower <= upper`, where each of those is one of its sides plus a constant.
+    fn guard_shows_order(
+        &mut self,
+        func: &Function,
+        header: Block,
+        guard: Fact,
+        lower: Expr,
+        upper: Expr,
+        comparison: Comparison,
+    ) -> bool {
+        let Fact { predicate, left, right } = guard;
+        // The guard says that `left + margin <= right`.
+        let margin = match predicate.unsigned() {
+            IntPredicate::Ult => 1,
+            IntPredicate::Ne if self.ctx.as_u64(left) == Some(0) => 1,
+            IntPredicate::Ule => 0,
+            _ => return false,
+        };
+        let is_narrow = self
+            .width_of(func.type_of(self.ctx, left))
+            .is_some_and(|width| width < 64);
+        let reading = Reading::Extended {
+            signed: predicate.is_signed(),
+        };
+        let mut read = |value| {
+            let expr = self.operand(func, value, header, reading)?;
+            Some(self.as_integer(func, expr))
+        };
+        let (Some(left), Some(right)) = (read(left), read(right)) else {
+            return false;
+        };
+        let Some(lower_offset) = self.distance(lower, left).map(i128::from) else {
+            return false;
+        };
+        let Some(upper_offset) = self.distance(upper, right).map(i128::from) else {
+            return false;
+        };
+        if lower_offset - upper_offset > margin {
+            return false;
+        }
+        // What remains is to show that adding the offsets does not wrap.
+        if is_narrow {
+            let are_offsets_small = lower_offset.abs().max(upper_offset.abs()) < 1 << 32;
+            return comparison.was_narrow && are_offsets_small && self.is_far_from_limits(func, [left, right]);
+        }
+        predicate.is_signed() == comparison.signed && lower_offset >= 0 && upper_offset <= 0
     }
 
     fn is_far_from_limits(&mut self, func: &Function, exprs: [Expr; 2]) -> bool {

@@ -122,20 +122,12 @@ impl Scev<'_> {
 
     fn analyse(&mut self, func: &Function, value: Value, width: u32) -> Option<Expr> {
         let Some(inst) = value.as_inst() else {
-            let constant @ Constant::Expr {
-                op: Op::PtrAdd { scale },
-                ..
-            } = self.ctx.constant(value)?
-            else {
-                return None;
-            };
-            let (base, index) = (
-                self.of(func, constant.operands()[0])?,
-                self.ctx.as_i64(constant.operands()[1])?,
-            );
-            return Some(self.offset(base, index.wrapping_mul(scale.into())));
+            return self.analyse_constant_address(func, value);
         };
-        let block = Some(func.block_of(inst)).filter(|&block| self.dom.is_reachable(block))?;
+        let block = func.block_of(inst);
+        if !self.dom.is_reachable(block) {
+            return None;
+        }
         let plain = |scev: &mut Self, value| scev.operand(func, value, block, Reading::Plain);
         let resized = |scev: &mut Self, value, signed| {
             let wide = scev.operand(func, value, block, Reading::Extended { signed })?;
@@ -152,14 +144,20 @@ impl Scev<'_> {
                 let number = self.ctx.as_u64(right)?;
                 let divisor = if op == BinaryOp::UDiv {
                     number
+                } else if number < u64::from(width) {
+                    1 << number
                 } else {
-                    1 << Some(number).filter(|&n| n < width.into())?
+                    return None;
                 };
-                let dividend = plain(self, left).filter(|_| divisor != 0)?;
+                let dividend = plain(self, left)?;
+                if divisor == 0 {
+                    return None;
+                }
                 Some(self.quotient(dividend, divisor))
             }
             InstView::Binary(BinaryOp::Xor, left, right) if self.ctx.as_i64(right) == Some(-1) => {
-                let (ones, left) = (self.constant(width, -1), plain(self, left)?);
+                let ones = self.constant(width, -1);
+                let left = plain(self, left)?;
                 Some(self.sub(ones, left))
             }
             InstView::Binary(..) => self.arithmetic(func, inst, Reading::Plain),
@@ -171,7 +169,8 @@ impl Scev<'_> {
             InstView::Cast(CastOp::SExt, narrow) => resized(self, narrow, true),
             InstView::Cast(CastOp::ZExt, narrow) => resized(self, narrow, func.flags(inst).contains(Flags::NNEG)),
             InstView::PtrAdd { base, index, scale } => {
-                let (base, index) = (plain(self, base)?, resized(self, index, true)?);
+                let base = plain(self, base)?;
+                let index = resized(self, index, true)?;
                 Some(self.add_scaled(base, index, scale.into()))
             }
             _ => {
@@ -182,27 +181,47 @@ impl Scev<'_> {
                     Intrinsic::UMin => (false, false),
                     _ => return None,
                 };
-                let (a, b) = (plain(self, func.operand(inst, 1))?, plain(self, func.operand(inst, 2))?);
+                let a = plain(self, func.operand(inst, 1))?;
+                let b = plain(self, func.operand(inst, 2))?;
                 Some(self.extreme(Extreme { greater, signed }, a, b))
             }
         }
+    }
+
+    /// A constant expression that adds a constant number of bytes to a pointer.
+    fn analyse_constant_address(&mut self, func: &Function, value: Value) -> Option<Expr> {
+        let Constant::Expr {
+            op: Op::PtrAdd { scale },
+            operands,
+            ..
+        } = self.ctx.constant(value)?
+        else {
+            return None;
+        };
+        let base = self.of(func, operands[0])?;
+        let index = self.ctx.as_i64(operands[1])?;
+        Some(self.offset(base, index.wrapping_mul(scale.into())))
     }
 
     fn analyse_extended(&mut self, func: &Function, inst: Inst, width: u32, signed: bool) -> Option<Expr> {
         if !self.dom.is_reachable(func.block_of(inst)) {
             return None;
         }
-        self.push_extension(func, inst, signed).or_else(|| {
-            // Both extensions agree on a number that is not negative.
-            let other = self.push_extension(func, inst, !signed)?;
-            let (low, high) = self.bounds(func, other, true);
-            (if signed { high < 1 << (width - 1) } else { low >= 0 }).then_some(other)
-        })
+        if let Some(extended) = self.push_extension(func, inst, signed) {
+            return Some(extended);
+        }
+        // Both extensions agree on a number that is not negative.
+        let other = self.push_extension(func, inst, !signed)?;
+        let (low, high) = self.bounds(func, other, true);
+        let is_non_negative = if signed { high < 1 << (width - 1) } else { low >= 0 };
+        is_non_negative.then_some(other)
     }
 
     /// The extension of `inst` from the extensions of its operands, where it does not wrap.
     fn push_extension(&mut self, func: &Function, inst: Inst, signed: bool) -> Option<Expr> {
-        let (block, flags, reading) = (func.block_of(inst), func.flags(inst), Reading::Extended { signed });
+        let block = func.block_of(inst);
+        let flags = func.flags(inst);
+        let reading = Reading::Extended { signed };
         let promised = flags.intersects(no_wrap_flag(signed) | Flags::DISJOINT);
         match func.view(inst) {
             InstView::Phi { .. } => self.analyse_phi(func, inst, reading),
@@ -214,14 +233,10 @@ impl Scev<'_> {
             }
             InstView::Cast(CastOp::Trunc, wide) if promised => self.operand(func, wide, block, reading),
             InstView::Cast(CastOp::SExt, narrow) if signed => self.operand(func, narrow, block, reading),
-            InstView::Cast(CastOp::ZExt, narrow) => self.operand(
-                func,
-                narrow,
-                block,
-                Reading::Extended {
-                    signed: flags.contains(Flags::NNEG),
-                },
-            ),
+            InstView::Cast(CastOp::ZExt, narrow) => {
+                let signed = flags.contains(Flags::NNEG);
+                self.operand(func, narrow, block, Reading::Extended { signed })
+            }
             _ => None,
         }
     }
@@ -253,21 +268,25 @@ impl Scev<'_> {
         let InstView::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), left, right) = func.view(inst) else {
             return None;
         };
-        let unit = self
-            .ctx
-            .as_i64(right)
-            .filter(|unit| matches!(unit, 1 | -1) && func.ty(inst) != Type::I1)?;
+        let unit = self.ctx.as_i64(right)?;
+        if !matches!(unit, 1 | -1) || func.ty(inst) == Type::I1 {
+            return None;
+        }
         let step = if op == BinaryOp::Add { unit } else { -unit };
         self.has_room(func, left, func.block_of(inst), step > 0, signed)
             .then_some(step)
     }
 
+    /// None unless the loop has one entering edge and one back edge.
     pub(super) fn ends(&self, func: &Function, this: Loop) -> Option<Ends> {
         let &[first, second] = func.preds(self.loops.header(this)) else {
             return None;
         };
-        let back = usize::from(self.loops.contains(this, second));
-        (self.loops.contains(this, first) == (back == 0)).then_some(Ends { entry: 1 - back, back })
+        match (self.loops.contains(this, first), self.loops.contains(this, second)) {
+            (false, true) => Some(Ends { entry: 0, back: 1 }),
+            (true, false) => Some(Ends { entry: 1, back: 0 }),
+            _ => None,
+        }
     }
 
     fn analyse_phi(&mut self, func: &Function, phi: Inst, reading: Reading) -> Option<Expr> {
@@ -285,11 +304,8 @@ impl Scev<'_> {
         };
         if let Reading::Extended { signed } = reading {
             self.recurrence_of(func, phi.into(), this)?;
-            if func.ty(phi).is_ptr()
-                || !increments
-                    .iter()
-                    .all(|increment| self.keeps_order(func, increment, signed))
-            {
+            let cannot_wrap = |increment: &Increment| self.is_non_wrapping(func, increment, signed);
+            if func.ty(phi).is_ptr() || !increments.iter().all(cannot_wrap) {
                 return None;
             }
         }
@@ -313,46 +329,46 @@ impl Scev<'_> {
             let amount = self.truncate(amount, width);
             step = self.add_scaled(step, amount, scale);
         }
-        self.is_invariant(step, this)
-            .then(|| self.evolve(Recurrence { start, step }, this))
+        if !self.is_invariant(step, this) {
+            return None;
+        }
+        Some(self.evolve(Recurrence { start, step }, this))
     }
 
     /// A phi that takes a recurrence, and starts one step before that does, as rotation leaves them.
     fn trailing_phi(&mut self, func: &Function, phi: Inst, this: Loop, ends: Ends) -> Option<Expr> {
         let next = func.operand(phi, ends.back);
-        if !matches!(
-            func.definition(next)?.0,
-            Op::Phi | Op::PtrAdd { .. } | Op::Binary(_) | Op::Cast(_)
-        ) {
+        let (op, _) = func.definition(next)?;
+        if !matches!(op, Op::Phi | Op::PtrAdd { .. } | Op::Binary(_) | Op::Cast(_)) {
             return None;
         }
         let Recurrence { start: second, step } = self.recurrence_of(func, next, this)?;
         let start = self.operand(func, func.operand(phi, ends.entry), func.block_of(phi), Reading::Plain)?;
-        (self.add(start, step) == second).then(|| self.evolve(Recurrence { start, step }, this))
+        if self.add(start, step) != second {
+            return None;
+        }
+        Some(self.evolve(Recurrence { start, step }, this))
     }
 
     /// The additions that lead from `phi` to `value` within one iteration.
     fn increments(&self, func: &Function, mut value: Value, phi: Inst, this: Loop) -> Option<SmallVec<[Increment; 2]>> {
         let mut increments = SmallVec::new();
         while value != phi.into() {
-            let increment = self
-                .increment(func, value, this)
-                .filter(|_| increments.len() < MAX_INCREMENTS)?;
-            let swapped = increment.amount == phi.into() && func.op(increment.inst) == Op::Binary(BinaryOp::Add);
-            value = if swapped { increment.amount } else { increment.from };
-            increments.push(if swapped {
-                Increment {
-                    from: value,
-                    amount: increment.from,
-                    ..increment
-                }
-            } else {
-                increment
-            });
+            if increments.len() == MAX_INCREMENTS {
+                return None;
+            }
+            let mut increment = self.increment(func, value, this)?;
+            // An addition may have the phi on either side.
+            if increment.amount == phi.into() && func.op(increment.inst) == Op::Binary(BinaryOp::Add) {
+                std::mem::swap(&mut increment.from, &mut increment.amount);
+            }
+            value = increment.from;
+            increments.push(increment);
         }
         Some(increments)
     }
 
+    /// `value` as an addition that is made in the loop itself, and not in an inner one.
     fn increment(&self, func: &Function, value: Value, this: Loop) -> Option<Increment> {
         let inst = value
             .as_inst()
@@ -383,7 +399,7 @@ impl Scev<'_> {
     }
 
     /// Whether an increment is poison where it wraps, or cannot wrap.
-    fn keeps_order(&self, func: &Function, increment: &Increment, signed: bool) -> bool {
+    fn is_non_wrapping(&self, func: &Function, increment: &Increment, signed: bool) -> bool {
         let flags = func.flags(increment.inst);
         match func.op(increment.inst) {
             Op::PtrAdd { .. } => !signed && flags.contains(Flags::NUSW),
@@ -411,14 +427,14 @@ impl Scev<'_> {
         }
         // Small amounts cannot add up to a step whose sign misleads.
         let is_safe = |increment: &Increment| {
-            let amount = self
-                .ctx
-                .as_i64(increment.amount)
-                .filter(|amount| amount.saturating_mul(increment.scale).unsigned_abs() < 1 << (self.width(step) / 2));
+            let Some(amount) = self.ctx.as_i64(increment.amount) else {
+                return false;
+            };
+            let is_small = amount.saturating_mul(increment.scale).unsigned_abs() < 1 << (self.width(step) / 2);
             let counts_by_sign = signed
                 || func.ty(increment.inst).is_ptr()
                 || !func.flags(increment.inst).intersects(Flags::NUW | Flags::DISJOINT);
-            amount.is_some_and(|amount| amount >= 0 || counts_by_sign) && self.keeps_order(func, increment, signed)
+            is_small && (amount >= 0 || counts_by_sign) && self.is_non_wrapping(func, increment, signed)
         };
         let Some(ends) = self.ends(func, this) else {
             return false;
@@ -433,12 +449,12 @@ impl Scev<'_> {
     }
 }
 
-/// One of the values of a phi, if each way to it has made the same addition of a constant for itself.
+/// One of the values of a phi, if they are separate copies of the same addition of a constant.
 fn common_addition(func: &Function, phi: Inst) -> Option<Inst> {
-    const MAX_WAYS: usize = 4;
+    const MAX_INCOMING: usize = 4;
     let values = func.operands(phi);
     let first = values.first()?.as_inst()?;
-    let is_twin = |value: &Value| {
+    let is_copy = |value: &Value| {
         value.as_inst().is_some_and(|other| {
             func.op(other) == func.op(first)
                 && func.flags(other) == func.flags(first)
@@ -446,8 +462,8 @@ fn common_addition(func: &Function, phi: Inst) -> Option<Inst> {
         })
     };
     let adds_constant = func.op(first) == Op::Binary(BinaryOp::Add) && func.operand(first, 1).is_constant();
-    let are_twins = adds_constant && (2..=MAX_WAYS).contains(&values.len()) && values.iter().all(is_twin);
-    (are_twins && values[0] != values[1]).then_some(first)
+    let are_copies = adds_constant && (2..=MAX_INCOMING).contains(&values.len()) && values.iter().all(is_copy);
+    (are_copies && values[0] != values[1]).then_some(first)
 }
 
 fn no_wrap_flag(signed: bool) -> Flags {

@@ -85,6 +85,15 @@ struct Node {
     is_recursive: bool,
 }
 
+/// A function on the path of the depth-first search.
+struct Frame {
+    function: Global,
+    /// Its number in preorder, from 1.
+    number: u32,
+    /// The position of the successor to look at next.
+    next_successor: usize,
+}
+
 /// The direct calls among the functions that a module defines.
 #[derive(Clone, Debug)]
 pub struct CallGraph {
@@ -103,40 +112,12 @@ impl CallGraph {
             order: Vec::new(),
         };
         graph.nodes.resize(ctx.global_capacity());
-        let (mut mentions, mut mentioned) = (Mentions::default(), Vec::new());
-        let is_defined = |global| module.bodies.get(global).is_some();
-        for (func, sites) in module.bodies.scan(mention_sites) {
-            let start = graph.edges.len();
-            for Use { user, index } in sites {
-                let operand = func.operand(user, index);
-                let (0, Some(signature), Some(callee)) = (index, func.op(user).signature(), operand.as_global()) else {
-                    mentions.search(ctx, operand, |global| mentioned.push(global));
-                    continue;
-                };
-                graph.nodes[callee].call_count += 1;
-                if is_defined(callee) {
-                    graph.edges.push(callee);
-                    let is_mistyped = ctx.signature(signature).ty != ctx.signature(ctx.function_signature(callee)).ty;
-                    graph.nodes[callee].is_address_taken |= is_mistyped;
-                }
+        let mut mentions = Mentions::default();
+        graph.add_edges(module, &mut mentions);
+        for global in ctx.globals() {
+            for operand in ctx.symbol(global).operands() {
+                mentions.search(ctx, operand, |mentioned| graph.nodes[mentioned].is_address_taken = true);
             }
-            let calls_end = graph.edges.len();
-            mentioned
-                .iter()
-                .for_each(|&global| graph.nodes[global].is_address_taken = true);
-            let named = mentioned
-                .drain(..)
-                .flat_map(|global| table_entries(ctx, global).chain([global]));
-            graph.edges.extend(named.filter(|&global| is_defined(global)));
-            let node = &mut graph.nodes[func.global()];
-            (node.edges, node.calls_end) = (start..graph.edges.len(), calls_end);
-        }
-        for operand in ctx
-            .globals()
-            .into_iter()
-            .flat_map(|global| ctx.symbol(global).operands())
-        {
-            mentions.search(ctx, operand, |global| graph.nodes[global].is_address_taken = true);
         }
         // A function whose address is passed is often called once the receiver is inlined, so the first search puts
         // it early. The second follows calls alone, and keeps that order wherever they leave a choice.
@@ -146,44 +127,96 @@ impl CallGraph {
         graph
     }
 
-    /// Tarjan's search from each function in the present order, which it replaces by the postorder.
+    /// Records what the body of each function calls and mentions.
+    fn add_edges(&mut self, module: &Module, mentions: &mut Mentions) {
+        let ctx = &module.ctx;
+        let is_defined = |global| module.bodies.get(global).is_some();
+        let mut mentioned = Vec::new();
+        for (func, sites) in module.bodies.scan(mention_sites) {
+            let start = self.edges.len();
+            for Use { user, index } in sites {
+                let operand = func.operand(user, index);
+                if index == 0
+                    && let Some(signature) = func.op(user).signature()
+                    && let Some(callee) = operand.as_global()
+                {
+                    self.nodes[callee].call_count += 1;
+                    if is_defined(callee) {
+                        self.edges.push(callee);
+                        let callee_type = ctx.signature(ctx.function_signature(callee)).ty;
+                        self.nodes[callee].is_address_taken |= ctx.signature(signature).ty != callee_type;
+                    }
+                } else {
+                    mentions.search(ctx, operand, |global| mentioned.push(global));
+                }
+            }
+            let calls_end = self.edges.len();
+            for global in mentioned.drain(..) {
+                self.nodes[global].is_address_taken = true;
+                let referenced = table_entries(ctx, global).chain([global]);
+                self.edges.extend(referenced.filter(|&function| is_defined(function)));
+            }
+            let node = &mut self.nodes[func.global()];
+            node.edges = start..self.edges.len();
+            node.calls_end = calls_end;
+        }
+    }
+
+    /// Finds the strongly connected components by Tarjan's algorithm. It starts from each function in the present
+    /// order, which it replaces by the postorder.
     fn search(&mut self, successors: fn(&Self, Global) -> &[Global]) {
+        const UNVISITED: u32 = 0;
         const DONE: u32 = u32::MAX;
         let roots = std::mem::take(&mut self.order);
-        // For each function, the least number that it reaches; 0 before it is visited.
-        let mut lowest = vec![0; self.nodes.values().len()];
-        let (mut path, mut open, mut count) = (Vec::<(Global, u32, usize)>::new(), Vec::new(), 0);
+        // For each function, the least preorder number that it reaches within an unfinished component.
+        let mut low_link = vec![UNVISITED; self.nodes.values().len()];
+        let mut path: Vec<Frame> = Vec::new();
+        // The visited functions whose components are not finished.
+        let mut stack = Vec::new();
+        let mut visited = 0;
         for root in roots {
-            let mut entered = Some(root).filter(|root| lowest[root.index()] == 0);
+            if low_link[root.index()] != UNVISITED {
+                continue;
+            }
+            let mut to_enter = Some(root);
             loop {
-                if let Some(function) = entered.take() {
-                    count += 1;
-                    lowest[function.index()] = count;
-                    path.push((function, count, 0));
-                    open.push(function);
+                if let Some(function) = to_enter.take() {
+                    visited += 1;
+                    low_link[function.index()] = visited;
+                    path.push(Frame {
+                        function,
+                        number: visited,
+                        next_successor: 0,
+                    });
+                    stack.push(function);
                 }
-                let Some((function, number, next)) = path.last_mut() else {
+                let Some(frame) = path.last_mut() else {
                     break;
                 };
-                if let Some(&callee) = successors(self, *function).get(*next) {
-                    match lowest[callee.index()] {
-                        0 => entered = Some(callee),
-                        reached => {
-                            lowest[function.index()] = lowest[function.index()].min(reached);
-                            *next += 1;
-                        }
+                let Frame {
+                    function,
+                    number,
+                    next_successor,
+                } = *frame;
+                if let Some(&callee) = successors(self, function).get(next_successor) {
+                    if low_link[callee.index()] == UNVISITED {
+                        // This edge is looked at again once the callee's search is over.
+                        to_enter = Some(callee);
+                    } else {
+                        low_link[function.index()] = low_link[function.index()].min(low_link[callee.index()]);
+                        frame.next_successor += 1;
                     }
                     continue;
                 }
-                let (function, number) = (*function, *number);
                 path.pop();
                 self.order.push(function);
-                if lowest[function.index()] == number {
-                    let first = open.iter().rposition(|&member| member == function).unwrap_or_default();
-                    let is_recursive = first + 1 < open.len() || successors(self, function).contains(&function);
-                    for member in open.drain(first..) {
-                        lowest[member.index()] = DONE;
-                        (self.nodes[member].component, self.nodes[member].is_recursive) = (number, is_recursive);
+                if low_link[function.index()] == number {
+                    let first = stack.iter().rposition(|&member| member == function).unwrap_or_default();
+                    let is_recursive = first + 1 < stack.len() || successors(self, function).contains(&function);
+                    for member in stack.drain(first..) {
+                        low_link[member.index()] = DONE;
+                        self.nodes[member].component = number;
+                        self.nodes[member].is_recursive = is_recursive;
                     }
                 }
             }
@@ -230,31 +263,30 @@ impl CallGraph {
     /// closes a cycle leads to a later one. A cycle starts only after all that any of its members calls outside it.
     pub fn waves(&self) -> Vec<Vec<Global>> {
         let component = |&function: &Global| self.nodes[function].component as usize;
-        let mut ends = vec![0; self.order.len() + 1];
-        self.order
-            .iter()
-            .enumerate()
-            .for_each(|(place, function)| ends[component(function)] = place);
+        // Bring the members of each component together, at the place of its last one in the postorder.
+        let mut last_place = vec![0; self.order.len() + 1];
+        for (place, function) in self.order.iter().enumerate() {
+            last_place[component(function)] = place;
+        }
         let mut order = self.order.clone();
-        order.sort_by_key(|function| ends[component(function)]);
+        order.sort_by_key(|function| last_place[component(function)]);
 
-        let (mut waves, mut after) = (Vec::<Vec<Global>>::new(), SecondaryMap::<Global, usize>::new());
-        let earliest = |after: &SecondaryMap<Global, usize>, function| {
-            self.references(function)
-                .iter()
-                .map(|&callee| after[callee])
-                .max()
-                .unwrap_or(0)
+        let mut waves: Vec<Vec<Global>> = Vec::new();
+        // For each function that has been placed, the wave that follows its own.
+        let mut wave_after = SecondaryMap::<Global, usize>::new();
+        let earliest_wave = |wave_after: &SecondaryMap<Global, usize>, function| {
+            let references = self.references(function).iter();
+            references.map(|&callee| wave_after[callee]).max().unwrap_or(0)
         };
         for members in order.chunk_by(|a, b| component(a) == component(b)) {
             let start = members
                 .iter()
-                .map(|&member| earliest(&after, member))
+                .map(|&member| earliest_wave(&wave_after, member))
                 .max()
                 .unwrap_or(0);
             for &function in members {
-                let wave = earliest(&after, function).max(start);
-                after[function] = wave + 1;
+                let wave = earliest_wave(&wave_after, function).max(start);
+                wave_after[function] = wave + 1;
                 waves.resize_with(waves.len().max(wave + 1), Vec::new);
                 waves[wave].push(function);
             }

@@ -65,7 +65,7 @@ impl Liveness {
     /// The most registers of a class that are in use at once within a block.
     pub fn pressure(&self, block: Block, class: RegisterClass) -> u32 {
         if self.complete {
-            self.pressure[block][slot_of(class)]
+            self.pressure[block][class_index(class)]
         } else {
             u32::MAX
         }
@@ -73,7 +73,11 @@ impl Liveness {
 
     /// The most that are in use at once anywhere.
     pub fn max_pressure(&self, class: RegisterClass) -> u32 {
-        let most = self.pressure.values().map(|pressure| pressure[slot_of(class)]).max();
+        let most = self
+            .pressure
+            .values()
+            .map(|pressure| pressure[class_index(class)])
+            .max();
         if self.complete {
             most.unwrap_or_default()
         } else {
@@ -108,106 +112,126 @@ impl Liveness {
     }
 
     fn find_pending(&mut self, func: &Function, analyses: &Analyses<'_>) {
-        let is_async = |&inst: &Inst| {
-            let callee = func
-                .op(inst)
-                .signature()
-                .and_then(|_| func.operand(inst, 0).as_global());
-            let load = analyses
-                .ctx
-                .store_size(func.ty(inst))
-                .and_then(|n| analyses.target.async_load(n, Region::Heap));
-            callee
-                .zip(load)
-                .is_some_and(|(callee, load)| analyses.ctx.symbol(callee).name() == load.function)
-        };
+        let is_async = |&inst: &Inst| is_async_load(func, analyses, inst);
         let mut work: Vec<Inst> = func.insts_unordered().filter(is_async).collect();
         while let Some(inst) = work.pop() {
-            if !std::mem::replace(&mut self.pending[inst], true) {
-                work.extend(
-                    func.users(inst)
-                        .filter(|&user| func.op(user) == Op::Phi || self.sources[user].is_some()),
-                );
+            if self.pending[inst] {
+                continue;
             }
+            self.pending[inst] = true;
+            let passes_on = |&user: &Inst| func.op(user) == Op::Phi || self.sources[user].is_some();
+            work.extend(func.users(inst).filter(passes_on));
         }
     }
 
     /// Fills the lists, or answers false on running out of budget.
     fn trace(&mut self, func: &Function) -> bool {
         let mut budget = BUDGET_PER_INST * func.inst_count();
-        let (mut names, mut work) = (Vec::new(), Vec::new());
-        // Values come in ascending order, so each list stays sorted, and its last entry says whether a value is in it.
-        let add = |list: &mut Vec<Value>, value| list.last() != Some(&value) && (list.push(value), true).1;
+        // The value being traced, and the free casts that share its register.
+        let mut aliases = Vec::new();
+        // The blocks in which it is used, or out of which it is live.
+        let mut work = Vec::new();
         let insts = func
             .insts_unordered()
             .filter(|&inst| self.sources[inst].is_none())
             .map(Value::from);
         for value in insts.chain((0..func.params().len()).map(Value::arg)) {
-            let home = value.as_inst().map(|inst| func.block_of(inst));
-            names.push(value);
-            while let Some(name) = names.pop() {
-                for site in func.uses(name) {
+            aliases.push(value);
+            while let Some(alias) = aliases.pop() {
+                for site in func.uses(alias) {
                     if self.sources[site.user].is_some() {
-                        names.push(site.user.into());
+                        aliases.push(site.user.into());
                         continue;
                     }
-                    work.push(func.block_of_use(site));
+                    let block = func.block_of_use(site);
+                    work.push(block);
                     if func.op(site.user) == Op::Phi {
-                        add(&mut self.live_out[func.block_of_use(site)], value);
+                        add_live(&mut self.live_out[block], value);
                     }
                 }
             }
+            let defining_block = value.as_inst().map(|inst| func.block_of(inst));
             while let Some(block) = work.pop() {
-                if Some(block) != home && add(&mut self.live_in[block], value) {
-                    let Some(left) = budget.checked_sub(func.preds(block).len()) else {
-                        return false;
-                    };
-                    budget = left;
-                    work.extend(func.preds(block).iter().filter(|&&pred| {
-                        add(&mut self.live_out[pred], value);
-                        self.live_in[pred].last() != Some(&value)
-                    }));
+                if Some(block) == defining_block || self.live_in[block].last() == Some(&value) {
+                    continue;
+                }
+                self.live_in[block].push(value);
+                let preds = func.preds(block);
+                if preds.len() > budget {
+                    return false;
+                }
+                budget -= preds.len();
+                for &pred in preds {
+                    add_live(&mut self.live_out[pred], value);
+                    if self.live_in[pred].last() != Some(&value) {
+                        work.push(pred);
+                    }
                 }
             }
         }
         true
     }
 
+    /// Finds the pressure in each block, by walking back from the values that are live out of it.
     fn measure(&mut self, func: &Function, analyses: &Analyses<'_>) {
-        let slot = |value| slot_of(RegisterClass::of(func.type_of(analyses.ctx, value)));
+        let class_of = |value| class_index(RegisterClass::of(func.type_of(analyses.ctx, value)));
         let mut live = FxHashSet::default();
         for block in func.blocks() {
             live.clear();
-            let mut now = [0, 0];
+            let mut in_use = [0, 0];
             for &value in &self.live_out[block] {
                 live.insert(value);
-                now[slot(value)] += 1;
+                in_use[class_of(value)] += 1;
             }
-            let mut most = now;
+            let mut peak = in_use;
             for inst in func.insts_rev(block).take_while(|&inst| func.op(inst) != Op::Phi) {
                 if self.sources[inst].is_some() {
                     continue;
                 }
-                let class = slot(inst.into());
+                let class = class_of(inst.into());
                 if live.remove(&inst.into()) {
-                    now[class] -= 1;
+                    in_use[class] -= 1;
                 } else if func.ty(inst) != Type::VOID {
                     // An unused result still overwrites a register.
-                    most[class] = most[class].max(now[class] + 1);
+                    peak[class] = peak[class].max(in_use[class] + 1);
                 }
                 for operand in func.operands(inst).iter().map(|&operand| self.register_of(operand)) {
                     if !operand.is_constant() && live.insert(operand) {
-                        now[slot(operand)] += 1;
+                        in_use[class_of(operand)] += 1;
                     }
                 }
-                most = [most[0].max(now[0]), most[1].max(now[1])];
+                peak = [peak[0].max(in_use[0]), peak[1].max(in_use[1])];
             }
-            self.pressure[block] = most;
+            self.pressure[block] = peak;
         }
     }
 }
 
-fn slot_of(class: RegisterClass) -> usize {
+/// Adds the value being traced to a list, unless it is there. Values are traced in ascending order, so each list stays
+/// sorted, and its last entry says whether the present value is in it.
+fn add_live(list: &mut Vec<Value>, value: Value) {
+    if list.last() != Some(&value) {
+        list.push(value);
+    }
+}
+
+/// Whether `inst` calls the target's asynchronous load for a result of its size.
+fn is_async_load(func: &Function, analyses: &Analyses<'_>, inst: Inst) -> bool {
+    if func.op(inst).signature().is_none() {
+        return false;
+    }
+    let Some(callee) = func.operand(inst, 0).as_global() else {
+        return false;
+    };
+    let Some(size) = analyses.ctx.store_size(func.ty(inst)) else {
+        return false;
+    };
+    let load = analyses.target.async_load(size, Region::Heap);
+    load.is_some_and(|load| analyses.ctx.symbol(callee).name() == load.function)
+}
+
+/// The place of a class in the counts of registers.
+fn class_index(class: RegisterClass) -> usize {
     usize::from(class != RegisterClass::General)
 }
 

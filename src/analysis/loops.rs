@@ -27,13 +27,21 @@ struct LoopData {
     range: Range<u32>,
 }
 
+/// Where a block lies among the loops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Place {
+    innermost_loop: PackedOption<Loop>,
+    /// Its index in [`LoopInfo::order`], or `u32::MAX` if it is in no loop.
+    position: u32,
+}
+
 /// The loops of a function. Blocks that were added since it was computed are in none.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LoopInfo {
     /// Each comes before the loop around it.
     loops: PrimaryMap<Loop, LoopData>,
-    /// For each block, its innermost loop and its place in `order`.
-    places: Vec<(PackedOption<Loop>, u32)>,
+    /// Indexed by block.
+    places: Vec<Place>,
     order: Vec<Block>,
     irreducible: bool,
 }
@@ -46,48 +54,67 @@ impl LoopInfo {
         let mut outermost: Vec<Loop> = Vec::new();
         let mut stack = Vec::new();
         for &header in dom.preorder().iter().rev() {
-            for &pred in func
+            let retreating = func
                 .preds(header)
                 .iter()
-                .filter(|&&pred| dom.rank(pred) >= dom.rank(header))
-            {
-                match dom.dominates(header, pred) {
-                    true => stack.push(pred),
-                    false => info.irreducible |= dom.is_reachable(pred),
+                .filter(|&&pred| dom.rank(pred) >= dom.rank(header));
+            for &pred in retreating {
+                if dom.dominates(header, pred) {
+                    stack.push(pred);
+                } else if dom.is_reachable(pred) {
+                    info.irreducible = true;
                 }
             }
-            if stack.is_empty() {
-                continue;
-            }
-            info.places.resize(func.block_capacity(), (None.into(), u32::MAX));
-            let this = info.loops.push(LoopData {
-                header,
-                parent: None,
-                depth: 1,
-                innermost: true,
-                range: 0..1,
-            });
-            outermost.push(this);
-            info.places[header.index()].0 = this.into();
-            while let Some(block) = stack.pop() {
-                let (entry, size) = match info.loop_of(block).map(|inner| find(&mut outermost, inner)) {
-                    Some(inner) if inner == this => continue,
-                    Some(inner) => {
-                        (outermost[inner.index()], info.loops[inner].parent) = (this, Some(this));
-                        info.loops[this].innermost = false;
-                        (info.header(inner), info.loops[inner].range.end)
-                    }
-                    None => {
-                        info.places[block.index()].0 = this.into();
-                        (block, 1)
-                    }
-                };
-                info.loops[this].range.end += size;
-                stack.extend(func.preds(entry).iter().filter(|&&pred| dom.is_reachable(pred)));
+            if !stack.is_empty() {
+                info.add_loop(func, dom, header, &mut stack, &mut outermost);
             }
         }
         info.lay_out(dom);
         info
+    }
+
+    /// Adds the loop of `header` by walking back from its latches, which `stack` holds. Its inner loops must have been
+    /// added already. Until [`Self::lay_out`], the end of a loop's range is its number of blocks.
+    fn add_loop(
+        &mut self,
+        func: &Function,
+        dom: &DomTree,
+        header: Block,
+        stack: &mut Vec<Block>,
+        outermost: &mut Vec<Loop>,
+    ) {
+        let outside = Place {
+            innermost_loop: None.into(),
+            position: u32::MAX,
+        };
+        self.places.resize(func.block_capacity(), outside);
+        let this = self.loops.push(LoopData {
+            header,
+            parent: None,
+            depth: 1,
+            innermost: true,
+            range: 0..1,
+        });
+        outermost.push(this);
+        self.places[header.index()].innermost_loop = this.into();
+        while let Some(block) = stack.pop() {
+            let (entry, size) = match self.loop_of(block).map(|inner| find(outermost, inner)) {
+                Some(inner) if inner == this => continue,
+                // An inner loop joins as a whole, and the walk goes on from its header.
+                Some(inner) => {
+                    outermost[inner.index()] = this;
+                    self.loops[inner].parent = Some(this);
+                    self.loops[this].innermost = false;
+                    (self.header(inner), self.loops[inner].range.end)
+                }
+                None => {
+                    self.places[block.index()].innermost_loop = this.into();
+                    (block, 1)
+                }
+            };
+            self.loops[this].range.end += size;
+            stack.extend(func.preds(entry).iter().filter(|&&pred| dom.is_reachable(pred)));
+        }
     }
 
     /// Turns each loop's size into its range, and fills the ranges in reverse postorder.
@@ -101,15 +128,18 @@ impl LoopInfo {
             let Some(this) = self.loop_of(block) else { continue };
             // While a loop is being filled, the end of its range is its next free place.
             if self.header(this) == block {
-                let (size, parent) = (self.loops[this].range.end, self.parent(this));
+                let size = self.loops[this].range.end;
+                let parent = self.parent(this);
                 self.loops[this].depth += parent.map_or(0, |parent| self.depth(parent));
                 let free = parent.map_or(&mut next_outside, |parent| &mut self.loops[parent].range.end);
-                let start = std::mem::replace(free, *free + size);
+                let start = *free;
+                *free += size;
                 self.loops[this].range = start..start;
             }
-            let place = self.loops[this].range.end;
+            let position = self.loops[this].range.end;
             self.loops[this].range.end += 1;
-            (self.places[block.index()].1, self.order[place as usize]) = (place, block);
+            self.places[block.index()].position = position;
+            self.order[position as usize] = block;
         }
     }
 
@@ -136,7 +166,7 @@ impl LoopInfo {
     /// The innermost loop that holds a block.
     #[inline]
     pub fn loop_of(&self, block: Block) -> Option<Loop> {
-        self.places.get(block.index())?.0.expand()
+        self.places.get(block.index())?.innermost_loop.expand()
     }
 
     /// The loop whose header `block` is.
@@ -191,7 +221,7 @@ impl LoopInfo {
     pub fn contains(&self, this: Loop, block: Block) -> bool {
         self.places
             .get(block.index())
-            .is_some_and(|place| self.loops[this].range.contains(&place.1))
+            .is_some_and(|place| self.loops[this].range.contains(&place.position))
     }
 
     /// Whether `inner` is `outer` or lies inside it.
@@ -238,7 +268,7 @@ impl LoopInfo {
                 .succs(from)
                 .iter()
                 .enumerate()
-                .filter(move |succ| !self.contains(this, *succ.1));
+                .filter(move |&(_, &succ)| !self.contains(this, succ));
             leaving.map(move |(index, _)| Edge { from, index })
         })
     }
@@ -247,7 +277,7 @@ impl LoopInfo {
     pub fn exit_blocks(&self, func: &Function, this: Loop) -> Vec<Block> {
         let mut exits: Vec<Block> = self
             .exit_edges(func, this)
-            .map(|edge| func.edge_target(edge).0)
+            .map(|edge| func.succs(edge.from)[edge.index])
             .collect();
         exits.sort_unstable();
         exits.dedup();
@@ -275,8 +305,10 @@ impl LoopInfo {
     }
 }
 
+/// The one item, if there is exactly one.
 fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
-    items.next().filter(|_| items.next().is_none())
+    let first = items.next()?;
+    items.next().is_none().then_some(first)
 }
 
 /// The root of a union-find forest, halving the path to it.

@@ -81,31 +81,21 @@ impl Address {
             address.base = step.base;
             address.is_exact &= step.flags.contains(Flags::NUSW);
             let index_width = func.type_of(ctx, step.index).int_width().unwrap_or(u32::MAX);
-            if index_width > width {
-                address.is_exact = false;
-                address.add_leaf(
-                    ctx,
-                    Summand {
-                        value: step.index,
-                        scale: step.scale,
-                        widening: Flags::empty(),
-                    },
-                );
-            } else {
-                let widening = if index_width < width {
+            let index = Summand {
+                value: step.index,
+                scale: step.scale,
+                widening: if index_width < width {
                     Flags::NSW
                 } else {
                     Flags::empty()
-                };
-                address.add_index(
-                    ctx,
-                    func,
-                    Summand {
-                        value: step.index,
-                        scale: step.scale,
-                        widening,
-                    },
-                );
+                },
+            };
+            if index_width > width {
+                // The index is truncated, so its arithmetic is not looked into.
+                address.is_exact = false;
+                address.add_leaf(ctx, index);
+            } else {
+                address.add_index(ctx, func, index);
             }
         }
         address
@@ -131,7 +121,7 @@ impl Address {
         self
     }
 
-    /// `number` in the index width.
+    /// `number` in the index width. If that changes it, the address is no longer exact.
     fn fit(&mut self, number: i128) -> i64 {
         let wrapped = wrap(number as i64, self.width);
         self.is_exact &= i128::from(wrapped) == number;
@@ -150,25 +140,29 @@ impl Address {
         }
     }
 
+    /// Adds a summand as it is: to the offset if it is a constant, and else as a term.
     fn add_leaf(&mut self, ctx: &Context, summand: Summand) {
         let Summand { value, scale, widening } = summand;
         if let Some(number) = summand.read(ctx, value) {
             let number = self.fit(number);
             self.offset = self.fit(i128::from(self.offset) + i128::from(number) * i128::from(scale));
         } else {
-            let narrow = if widening.contains(Flags::NSW) {
+            let extension = if widening.is_empty() {
+                Extension::None
+            } else if widening.contains(Flags::NSW) {
                 Extension::Sign
             } else {
                 Extension::Zero
             };
             self.add_term(Term {
                 value,
-                extension: if widening.is_empty() { Extension::None } else { narrow },
+                extension,
                 scale,
             });
         }
     }
 
+    /// Adds an index, taken apart into as many summands as the budget allows.
     fn add_index(&mut self, ctx: &Context, func: &Function, index: Summand) {
         if index.value.as_inst().is_none() {
             return self.add_leaf(ctx, index);
@@ -176,7 +170,7 @@ impl Address {
         let mut pending: SmallVec<[Summand; 8]> = smallvec::smallvec![index];
         let mut expansions = 0;
         while let Some(summand) = pending.pop() {
-            if expansions < MAX_EXPANSIONS && self.expand(ctx, func, summand, &mut pending).is_some() {
+            if expansions < MAX_EXPANSIONS && self.expand(ctx, func, summand, &mut pending) {
                 expansions += 1;
             } else {
                 self.add_leaf(ctx, summand);
@@ -184,16 +178,12 @@ impl Address {
         }
     }
 
-    /// Pushes the parts that `summand` is the sum of, if it has any.
-    fn expand(
-        &mut self,
-        ctx: &Context,
-        func: &Function,
-        summand: Summand,
-        parts: &mut SmallVec<[Summand; 8]>,
-    ) -> Option<()> {
+    /// Pushes the parts that `summand` is the sum of, and says whether it has any.
+    fn expand(&mut self, ctx: &Context, func: &Function, summand: Summand, parts: &mut SmallVec<[Summand; 8]>) -> bool {
         const NO_WRAP: Flags = Flags::NSW.union(Flags::NUW);
-        let inst = summand.value.as_inst()?;
+        let Some(inst) = summand.value.as_inst() else {
+            return false;
+        };
         let flags = func.flags(inst);
         let (op, left, right) = match (func.op(inst), func.operands(inst)) {
             (Op::Binary(op), &[left, right]) if op.is_commutative() && left.is_constant() => (op, right, left),
@@ -204,7 +194,7 @@ impl Address {
                     widening: Flags::NSW,
                     ..summand
                 });
-                return Some(());
+                return true;
             }
             (Op::Cast(CastOp::ZExt), &[value]) => {
                 let widening = if flags.contains(Flags::NNEG) {
@@ -217,9 +207,9 @@ impl Address {
                     widening,
                     ..summand
                 });
-                return Some(());
+                return true;
             }
-            _ => return None,
+            _ => return false,
         };
         let never_carries = || {
             let fits_below = |low: u64| 64 - low.leading_zeros() <= low_zero_bits(ctx, func, left, MAX_ZERO_BITS_DEPTH);
@@ -231,11 +221,11 @@ impl Address {
                 NO_WRAP
             }
             BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl => flags & NO_WRAP,
-            _ => return None,
+            _ => return false,
         };
         let mut widening = summand.widening & promised;
         if widening.is_empty() && !summand.widening.is_empty() {
-            return None;
+            return false;
         }
         // Only the operands of a sum are as sure as their result not to be negative.
         if widening == NO_WRAP && !matches!(op, BinaryOp::Add | BinaryOp::Or) {
@@ -248,29 +238,32 @@ impl Address {
         };
         let scale = i128::from(summand.scale);
         match op {
-            BinaryOp::Mul => parts.push(Summand {
-                scale: self.fit(scale * part.read(ctx, right)?),
-                ..part
-            }),
-            BinaryOp::Shl => {
-                let shift = ctx.as_u64(right).filter(|&shift| shift < 63)?;
-                parts.push(Summand {
-                    scale: self.fit(scale << shift),
-                    ..part
-                });
+            BinaryOp::Mul => {
+                let Some(factor) = part.read(ctx, right) else {
+                    return false;
+                };
+                let scale = self.fit(scale * factor);
+                parts.push(Summand { scale, ..part });
             }
-            BinaryOp::Sub => parts.extend([
-                part,
-                Summand {
+            BinaryOp::Shl => {
+                let Some(shift) = ctx.as_u64(right).filter(|&shift| shift < 63) else {
+                    return false;
+                };
+                let scale = self.fit(scale << shift);
+                parts.push(Summand { scale, ..part });
+            }
+            BinaryOp::Sub => {
+                let subtrahend = Summand {
                     value: right,
                     scale: self.fit(-scale),
                     widening,
-                },
-            ]),
+                };
+                parts.extend([part, subtrahend]);
+            }
             _ => parts.extend([part, Summand { value: right, ..part }]),
         }
         self.is_exact &= !widening.is_empty() || promised.contains(Flags::NSW);
-        Some(())
+        true
     }
 }
 

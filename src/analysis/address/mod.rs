@@ -76,14 +76,13 @@ pub(super) fn wrap(number: i64, width: u32) -> i64 {
 /// `pointer` as another pointer plus a constant number of bytes.
 #[inline]
 pub fn base_and_offset(ctx: &Context, func: &Function, pointer: Value) -> (Value, i64) {
-    let (mut base, mut offset) = (pointer, 0i64);
+    let mut base = pointer;
+    let mut offset = 0i64;
     for _ in 0..MAX_STEPS {
         let Some(step) = step(ctx, func, base) else { break };
         let Some(index) = ctx.as_int(step.index) else { break };
-        (base, offset) = (
-            step.base,
-            offset.wrapping_add((index.signed() as i64).wrapping_mul(step.scale)),
-        );
+        base = step.base;
+        offset = offset.wrapping_add((index.signed() as i64).wrapping_mul(step.scale));
     }
     if base == pointer {
         return (pointer, 0);

@@ -13,21 +13,24 @@ pub fn object_size(ctx: &Context, func: &Function, object: Value) -> Option<u64>
                 return func.slot_size(ctx, inst);
             };
             let text = call.attrs().into_iter().find_map(|attrs| attrs.other("allocsize"))?;
-            let mut positions = text.strip_prefix("allocsize(")?.strip_suffix(')')?.split(',');
-            positions.try_fold(1u64, |size, position| {
-                size.checked_mul(ctx.as_u64(*call.args.get(position.trim().parse::<usize>().ok()?)?)?)
-            })
+            let positions = text.strip_prefix("allocsize(")?.strip_suffix(')')?.split(',');
+            let mut size = 1u64;
+            for position in positions {
+                let position: usize = position.trim().parse().ok()?;
+                let factor = ctx.as_u64(*call.args.get(position)?)?;
+                size = size.checked_mul(factor)?;
+            }
+            Some(size)
         }
         ValueKind::Arg(position) => ctx.alloc_size(ctx.param_attrs(func.global(), position).typed(TypeAttr::ByVal)?),
         ValueKind::Global(global) => {
             let symbol = ctx.symbol(global);
             let is_final = !symbol.is_interposable() && symbol.linkage != Linkage::Appending;
-            ctx.alloc_size(
-                symbol
-                    .as_variable()
-                    .filter(|variable| is_final && variable.init.is_some())?
-                    .ty,
-            )
+            let variable = symbol.as_variable()?;
+            if !is_final || variable.init.is_none() {
+                return None;
+            }
+            ctx.alloc_size(variable.ty)
         }
         ValueKind::Constant => None,
     }
@@ -46,11 +49,8 @@ pub fn known_alignment(ctx: &Context, func: &Function, pointer: Value) -> Align 
 
 /// The number in an attachment such as `!dereferenceable`.
 pub(super) fn attached_number(ctx: &Context, func: &Function, value: Value, kind: MdKind) -> Option<u64> {
-    ctx.as_u64(
-        ctx.md(func.attachment(ctx, value.as_inst()?, kind)?)
-            .operand(0)
-            .as_value()?,
-    )
+    let node = func.attachment(ctx, value.as_inst()?, kind)?;
+    ctx.as_u64(ctx.md(node).operand(0).as_value()?)
 }
 
 fn promised_alignment(ctx: &Context, func: &Function, base: Value) -> Option<Align> {

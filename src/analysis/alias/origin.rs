@@ -88,16 +88,20 @@ pub enum Escape {
     Yes,
 }
 
+/// Follows the uses of `object`, and of the pointers derived from it, to see how far its address gets.
 pub(super) fn find_escape(ctx: &Context, func: &Function, object: Value) -> Escape {
     let mut pending: SmallVec<[Value; 16]> = smallvec::smallvec![object];
     let mut merges = SmallVec::<[Value; 8]>::new();
-    let (mut escape, mut uses) = (Escape::No, 0);
+    let mut escape = Escape::No;
+    let mut uses = 0;
     while let Some(pointer) = pending.pop() {
         for site in func.uses(pointer) {
             uses += 1;
+            if uses > MAX_USES {
+                return Escape::Yes;
+            }
             let derived = Value::from(site.user);
             match (func.op(site.user), site.index) {
-                _ if uses > MAX_USES => return Escape::Yes,
                 // The address of a volatile access can be observed.
                 (op, _) if op.access().is_some_and(|access| access.volatile) => return Escape::Yes,
                 // A comparison tells of the address, and gives no right to access it.
@@ -110,12 +114,12 @@ pub(super) fn find_escape(ctx: &Context, func: &Function, object: Value) -> Esca
                 }
                 (Op::Return, _) => escape = Escape::Returned,
                 (_, index) => {
-                    let is_lent = func.call(ctx, site.user).is_some_and(|call| {
+                    let is_uncaptured_argument = func.call(ctx, site.user).is_some_and(|call| {
                         (1..=call.args.len()).contains(&index)
                             && call.no_capture(index - 1)
                             && !call.param_has(index - 1, Attr::Returned)
                     });
-                    if !is_lent {
+                    if !is_uncaptured_argument {
                         return Escape::Yes;
                     }
                 }

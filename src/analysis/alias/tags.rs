@@ -23,7 +23,7 @@ fn number(ctx: &Context, operand: MdOperand) -> Option<u64> {
     ctx.as_u64(operand.as_value()?)
 }
 
-/// Text may spell one node twice.
+/// Whether two nodes are the same. Their contents count too, as the text may define one node under two numbers.
 fn is_same(ctx: &Context, a: Md, b: Md) -> bool {
     a == b || !ctx.md(a).distinct && ctx.md(a) == ctx.md(b)
 }
@@ -40,8 +40,8 @@ impl Tag {
     /// The access type and its ancestors, up to the root.
     fn ancestry(self, ctx: &Context) -> Option<SmallVec<[Md; 8]>> {
         let parents = std::iter::successors(Some(self.access), |&ty| ctx.md(ty).operand(1).as_node());
-        let line: SmallVec<_> = parents.take(MAX_TYPE_DEPTH).collect();
-        (line.len() < MAX_TYPE_DEPTH).then_some(line)
+        let ancestors: SmallVec<_> = parents.take(MAX_TYPE_DEPTH).collect();
+        (ancestors.len() < MAX_TYPE_DEPTH).then_some(ancestors)
     }
 
     /// If the path of this access leads through the base type of `inner`, whether the two may meet there.
@@ -49,7 +49,8 @@ impl Tag {
         if is_same(ctx, self.base, self.access) && is_same(ctx, self.access, common) {
             return Some(true);
         }
-        let (mut ty, mut offset) = (self.base, self.offset);
+        let mut ty = self.base;
+        let mut offset = self.offset;
         for _ in 0..MAX_TYPE_DEPTH {
             if is_same(ctx, ty, inner.base) {
                 let is_whole = is_same(ctx, ty, self.access) || is_same(ctx, inner.base, inner.access);
@@ -60,7 +61,8 @@ impl Tag {
             let member = (0..node.fields.len() / 2)
                 .take_while(|&member| start(member) <= offset)
                 .last()?;
-            (ty, offset) = (node.operand(2 * member + 1).as_node()?, offset - start(member));
+            ty = node.operand(2 * member + 1).as_node()?;
+            offset -= start(member);
         }
         Some(true)
     }
@@ -68,22 +70,25 @@ impl Tag {
 
 /// Whether the types of two accesses keep them apart.
 pub(super) fn types_are_apart(ctx: &Context, a: Md, b: Md) -> bool {
-    let decide = || {
-        let (a, b) = (Tag::read(ctx, a)?, Tag::read(ctx, b)?);
-        let (line_a, line_b) = (a.ancestry(ctx)?, b.ancestry(ctx)?);
-        let shared = line_a
-            .iter()
-            .rev()
-            .zip(line_b.iter().rev())
-            .take_while(|(x, y)| is_same(ctx, **x, **y));
-        let (&common, _) = shared.last()?;
-        Some(
-            a.meets_within(ctx, b, common)
-                .or_else(|| b.meets_within(ctx, a, common))
-                != Some(true),
-        )
+    let (Some(a), Some(b)) = (Tag::read(ctx, a), Tag::read(ctx, b)) else {
+        return false;
     };
-    decide().unwrap_or(false)
+    let Some(common) = common_access_type(ctx, a, b) else {
+        return false;
+    };
+    let may_meet = a
+        .meets_within(ctx, b, common)
+        .or_else(|| b.meets_within(ctx, a, common));
+    may_meet != Some(true)
+}
+
+/// The nearest common ancestor of two access types. None if their roots differ, or a hierarchy is too deep.
+fn common_access_type(ctx: &Context, a: Tag, b: Tag) -> Option<Md> {
+    let ancestors_a = a.ancestry(ctx)?;
+    let ancestors_b = b.ancestry(ctx)?;
+    let from_root = ancestors_a.iter().rev().zip(ancestors_b.iter().rev());
+    let (&common, _) = from_root.take_while(|&(&x, &y)| is_same(ctx, x, y)).last()?;
+    Some(common)
 }
 
 /// Whether an access promises that its memory does not change.

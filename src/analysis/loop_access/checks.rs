@@ -33,11 +33,19 @@ impl Span {
     pub fn join(self, scev: &Scev<'_>, other: Self) -> Option<Self> {
         let gap = self.gap_to(scev, other)?;
         let (low, high) = if gap >= 0 { (self, other) } else { (other, self) };
-        Some(Self {
-            size: low.size.max(gap.unsigned_abs() + high.size),
-            ..low
-        })
-        .filter(|both| both.size < MAX_BYTES)
+        let size = low.size.max(gap.unsigned_abs() + high.size);
+        (size < MAX_BYTES).then_some(Self { size, ..low })
+    }
+
+    /// The lowest address and the length of all that this span covers in a loop that takes `count` back edges.
+    fn extent(self, scev: &mut Scev<'_>, count: Expr) -> (Expr, Expr) {
+        let travelled = scev.scale(count, self.stride.abs());
+        let lowest = if self.stride < 0 {
+            scev.sub(self.start, travelled)
+        } else {
+            self.start
+        };
+        (lowest, scev.offset(travelled, self.size as i64))
     }
 
     /// When `other` overlaps this span, where their gap is known.
@@ -46,7 +54,8 @@ impl Span {
         let gap = self
             .gap_to(scev, other)
             .filter(|gap| gap.unsigned_abs() < 1 << (scev.width(self.start).max(2) - 2))?;
-        let (low, high) = (1 - other.size as i64 - gap, self.size as i64 - 1 - gap);
+        let low = 1 - other.size as i64 - gap;
+        let high = self.size as i64 - 1 - gap;
         if self.stride == 0 {
             return Some(if (low..=high).contains(&0) {
                 Overlap::Always
@@ -54,11 +63,11 @@ impl Span {
                 Overlap::Never
             });
         }
-        let ((low, high), stride) = (
-            if self.stride > 0 { (low, high) } else { (-high, -low) },
-            self.stride.abs(),
-        );
-        let distances = -(-low).div_euclid(stride)..=high.div_euclid(stride);
+        let (low, high) = if self.stride > 0 { (low, high) } else { (-high, -low) };
+        let stride = self.stride.abs();
+        // Both quotients are rounded inwards.
+        let least = -(-low).div_euclid(stride);
+        let distances = least..=high.div_euclid(stride);
         Some(if distances.is_empty() {
             Overlap::Never
         } else {
@@ -111,40 +120,36 @@ impl OverlapCheck {
         let trips = scev.trip_count(func, this);
         // Where there are several exits, the latch is the one that usually ends the loop.
         let bound = scev.latch_count(func, this).or(trips.bound)?;
-        let greatest = match trips.bound == Some(bound) {
-            true => trips.greatest.map(i128::from),
-            false => Some(scev.bounds(func, bound, false).1),
+        let greatest = if trips.bound == Some(bound) {
+            trips.greatest.map(i128::from)
+        } else {
+            let (_, high) = scev.bounds(func, bound, false);
+            Some(high)
         };
         let mut at_least = SmallVec::new();
+        // With at most so many back edges, the lengths below cannot wrap.
         let limit = (1 << (width - 2)) / first.stride.abs().max(second.stride.abs()).max(1);
         if greatest.is_none_or(|greatest| greatest > limit.into()) {
             at_least.push((scev.constant(64, limit), bound));
         }
         let count = scev.truncate(bound, width);
-        let [(first, first_length), (second, second_length)] = [first, second].map(|span| {
-            let travelled = scev.scale(count, span.stride.abs());
-            (
-                if span.stride < 0 {
-                    scev.sub(span.start, travelled)
-                } else {
-                    span.start
-                },
-                scev.offset(travelled, span.size as i64),
-            )
-        });
+        let (first, first_length) = first.extent(scev, count);
+        let (second, second_length) = second.extent(scev, count);
         at_least.extend([
             (scev.sub(second, first), first_length),
             (scev.sub(first, second), second_length),
         ]);
         // Arrays in one object are often known to be apart, or not.
         let verdict = |&(left, right): &(Expr, Expr)| {
-            scev.as_constant(left)
-                .zip(scev.as_constant(right))
-                .map(|(left, right)| left as u64 >= right as u64)
+            let left = scev.as_constant(left)?;
+            let right = scev.as_constant(right)?;
+            Some(left as u64 >= right as u64)
         };
-        let is_hopeless = at_least.iter().any(|pair| verdict(pair) == Some(false));
+        if at_least.iter().any(|pair| verdict(pair) == Some(false)) {
+            return None;
+        }
         at_least.retain(|pair| verdict(pair).is_none());
-        (!is_hopeless).then_some(Self { at_least })
+        Some(Self { at_least })
     }
 
     /// A test that no byte of `later` was a byte of `earlier` in the same iteration or the `window` before it.
@@ -163,12 +168,11 @@ impl OverlapCheck {
             return Self::whole_loop(ctx, func, scev, this, earlier, later);
         }
         let width = comparable_width(ctx, func, scev, earlier, later)?;
-        let trail = earlier.stride * i64::from(window);
-        let (gap, lowest) = (
-            scev.sub(later.start, earlier.start),
-            1 - later.size as i64 - trail.max(0),
-        );
-        let length = (earlier.size + later.size - 1) as i64 + trail.abs();
+        let travelled = earlier.stride * i64::from(window);
+        let gap = scev.sub(later.start, earlier.start);
+        // The gaps at which they overlap are the `length` numbers from `lowest` up.
+        let lowest = 1 - later.size as i64 - travelled.max(0);
+        let length = (earlier.size + later.size - 1) as i64 + travelled.abs();
         let at_least = smallvec![(scev.offset(gap, -lowest), scev.constant(width, length))];
         (length < 1 << (width - 2)).then_some(Self { at_least })
     }
@@ -176,9 +180,9 @@ impl OverlapCheck {
 
 /// The width of two spans' addresses, where comparing them can help: in one address space.
 fn comparable_width(ctx: &Context, func: &Function, scev: &mut Scev<'_>, first: Span, second: Span) -> Option<u32> {
-    let (a, b) = (
-        scev.split_pointer(func, first.start)?.0,
-        scev.split_pointer(func, second.start)?.0,
-    );
-    Some(scev.width(first.start)).filter(|&width| width >= 32 && func.type_of(ctx, a) == func.type_of(ctx, b))
+    let (first_base, _) = scev.split_pointer(func, first.start)?;
+    let (second_base, _) = scev.split_pointer(func, second.start)?;
+    let width = scev.width(first.start);
+    let is_comparable = width >= 32 && func.type_of(ctx, first_base) == func.type_of(ctx, second_base);
+    is_comparable.then_some(width)
 }

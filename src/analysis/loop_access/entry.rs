@@ -16,12 +16,12 @@ impl SureToRun {
     /// Walks a loop as far as the first exit, back edge, or instruction that may not hand control on.
     pub fn new(ctx: &Context, func: &Function, dom: &DomTree, loops: &LoopInfo, this: Loop) -> Self {
         let header = loops.header(this);
-        let latches = loops
+        let latch_dominator = loops
             .latches(func, this)
             .reduce(|a, b| dom.common_dominator(a, b).unwrap_or(header));
         let mut last = header;
         for &block in loops.blocks(this) {
-            if latches.is_some_and(|latches| dom.dominates(block, latches)) {
+            if latch_dominator.is_some_and(|dominator| dom.dominates(block, dominator)) {
                 last = block;
             }
             // An inner loop that must make progress ends, unless it waits on an atomic or calls what may.
@@ -31,12 +31,12 @@ impl SureToRun {
             let stop = func
                 .body(block)
                 .find(|&inst| !func.effects(ctx, inst).always_continues() || is_nested && may_wait(inst));
-            let stays = |&succ: &Block| match loops.loop_with_header(succ) {
+            let continues_iteration = |&succ: &Block| match loops.loop_with_header(succ) {
                 _ if succ == header || !loops.contains(this, succ) => false,
                 Some(inner) if loops.contains(inner, block) => loops.must_progress(ctx, func, inner),
                 _ => dom.rank(succ) > dom.rank(block),
             };
-            if stop.is_some() || !func.succs(block).iter().all(stays) {
+            if stop.is_some() || !func.succs(block).iter().all(continues_iteration) {
                 return Self {
                     last,
                     barrier: stop.filter(|_| last == block),

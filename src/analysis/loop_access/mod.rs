@@ -105,17 +105,20 @@ impl LoopAccesses {
     /// Lists a loop's accesses. None if it holds another cycle, or too many of them.
     pub fn new(ctx: &Context, func: &Function, dom: &DomTree, scev: &mut Scev<'_>, this: Loop) -> Option<Self> {
         let loops = scev.loops().clone();
-        let (header, mut accesses) = (loops.header(this), Vec::new());
+        let header = loops.header(this);
+        let mut accesses = Vec::new();
         for &block in loops.blocks(this) {
-            let turns_back = |&succ| succ != header && loops.contains(this, succ) && dom.rank(succ) <= dom.rank(block);
-            if func.succs(block).iter().any(turns_back) {
+            let closes_inner_cycle =
+                |&succ| succ != header && loops.contains(this, succ) && dom.rank(succ) <= dom.rank(block);
+            if func.succs(block).iter().any(closes_inner_cycle) {
                 return None;
             }
             for inst in func.body(block).filter(|&inst| func.op(inst).may_touch_memory()) {
                 let effect = func.effects(ctx, inst).memory;
                 if accesses.len() == MAX_ACCESSES {
                     return None;
-                } else if !effect.is_empty() {
+                }
+                if !effect.is_empty() {
                     accesses.push(LoopAccess {
                         inst,
                         writes: effect.writes(),
@@ -144,11 +147,16 @@ impl LoopAccesses {
             let Some((unwrapped, tests)) = address.and_then(|it| scev.unless_wrapping(func, it, this)) else {
                 continue;
             };
-            let new: SmallVec<[_; 3]> = tests.into_iter().filter(|test| !at_least.contains(test)).collect();
-            if at_least.len() + new.len() <= MAX_WRAP_TESTS {
-                let recurrence = scev.recurrence(unwrapped, this);
-                access.span = recurrence.and_then(|it| span_from(ctx, func, scev, it, access.inst));
-                at_least.extend(new.into_iter().filter(|_| access.span.is_some()));
+            let new_tests: SmallVec<[_; 3]> = tests.into_iter().filter(|test| !at_least.contains(test)).collect();
+            if at_least.len() + new_tests.len() > MAX_WRAP_TESTS {
+                continue;
+            }
+            let Some(recurrence) = scev.recurrence(unwrapped, this) else {
+                continue;
+            };
+            access.span = span_from(ctx, func, scev, recurrence, access.inst);
+            if access.span.is_some() {
+                at_least.extend(new_tests);
             }
         }
         (!at_least.is_empty()).then_some(OverlapCheck { at_least })
@@ -164,10 +172,8 @@ impl LoopAccesses {
     pub fn overlap(&self, scev: &Scev<'_>, query: Query<'_>, first: usize, second: usize) -> Overlap {
         // Clients keep the order within an iteration, and may run a later iteration's access before an earlier one's. So
         // type tags count only where what would rise is a load.
-        let (upper, lower) = (
-            self.accesses[first.min(second)].inst,
-            self.accesses[first.max(second)].inst,
-        );
+        let upper = self.accesses[first.min(second)].inst;
+        let lower = self.accesses[first.max(second)].inst;
         let (first, second) = (&self.accesses[first], &self.accesses[second]);
         match first.span.zip(second.span).and_then(|(a, b)| a.overlap(scev, b)) {
             Some(known) => known,
@@ -246,17 +252,19 @@ fn span_from(ctx: &Context, func: &Function, scev: &Scev<'_>, recurrence: Recurr
 /// The accesses and dependences of all innermost loops, to [describe](Analysis::describe). Passes use
 /// [`LoopAccesses`].
 #[derive(Clone, Debug)]
-pub struct AccessReport(String);
+pub struct AccessReport {
+    text: String,
+}
 
 impl Analysis for AccessReport {
     fn compute(func: &Function, analyses: &Analyses<'_>) -> Self {
-        let (ctx, dom, aliases) = (
-            analyses.ctx,
-            analyses.get::<DomTree>(func),
-            analyses.get::<AliasAnalysis>(func),
-        );
+        let ctx = analyses.ctx;
+        let dom = analyses.get::<DomTree>(func);
+        let aliases = analyses.get::<AliasAnalysis>(func);
         let mut scev = Scev::new(func, analyses);
-        let (loops, names, mut text) = (scev.loops().clone(), Names::new(ctx, func), String::new());
+        let loops = scev.loops().clone();
+        let names = Names::new(ctx, func);
+        let mut text = String::new();
         for this in loops.inner_first().rev().filter(|&this| loops.is_innermost(this)) {
             let Some(all) = LoopAccesses::new(ctx, func, &dom, &mut scev, this) else {
                 continue;
@@ -287,10 +295,10 @@ impl Analysis for AccessReport {
                 let _ = writeln!(text, "  #{source} -> #{sink}: {relation}");
             }
         }
-        Self(text)
+        Self { text }
     }
 
     fn describe(&self, _: &Function, _: &Analyses<'_>) -> String {
-        self.0.clone()
+        self.text.clone()
     }
 }

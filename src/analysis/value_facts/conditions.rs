@@ -28,13 +28,14 @@ impl Constraint {
     /// The constraint on `x` that `x predicate other` is.
     #[inline]
     pub fn of_comparison(ctx: &Context, predicate: IntPredicate, other: Value) -> Self {
-        let constant = other
-            .is_constant()
-            .then(|| ctx.as_int(other))
-            .flatten()
-            .filter(|constant| constant.width() <= IntFacts::MAX_WIDTH);
-        let range = constant.and_then(|c| IntRange::satisfying(predicate, c.width(), c.unsigned() as u64));
-        range.map_or(Self::Relation(predicate, other), Self::Within)
+        if other.is_constant()
+            && let Some(constant) = ctx.as_int(other)
+            && constant.width() <= IntFacts::MAX_WIDTH
+            && let Some(range) = IntRange::satisfying(predicate, constant.width(), constant.unsigned() as u64)
+        {
+            return Self::Within(range);
+        }
+        Self::Relation(predicate, other)
     }
 
     /// Whether `question` holds of a value of which this constraint holds, if that settles it.
@@ -47,7 +48,13 @@ impl Constraint {
             }
             (Self::Relation(known, a), Self::Relation(asked, b)) if a == b => {
                 let (known, asked) = (outcomes(known), outcomes(asked));
-                (known & !asked == 0 || known & asked == 0).then_some(known & asked != 0)
+                if known & asked == 0 {
+                    Some(false)
+                } else if known & !asked == 0 {
+                    Some(true)
+                } else {
+                    None
+                }
             }
             _ => None,
         }
@@ -68,15 +75,16 @@ impl Constraint {
 #[inline]
 fn outcomes(predicate: IntPredicate) -> u8 {
     const EQUAL: u8 = 0b00001;
+    const UNEQUAL: u8 = 0b11110;
     const UNSIGNED_LESS: u8 = 0b00110;
     const SIGNED_LESS: u8 = 0b01010;
     let strict = match predicate {
         IntPredicate::Eq => 0,
-        IntPredicate::Ne => 0b11110,
+        IntPredicate::Ne => UNEQUAL,
         IntPredicate::Ult | IntPredicate::Ule => UNSIGNED_LESS,
-        IntPredicate::Ugt | IntPredicate::Uge => 0b11110 ^ UNSIGNED_LESS,
+        IntPredicate::Ugt | IntPredicate::Uge => UNEQUAL ^ UNSIGNED_LESS,
         IntPredicate::Slt | IntPredicate::Sle => SIGNED_LESS,
-        IntPredicate::Sgt | IntPredicate::Sge => 0b11110 ^ SIGNED_LESS,
+        IntPredicate::Sgt | IntPredicate::Sge => UNEQUAL ^ SIGNED_LESS,
     };
     if predicate.holds_when_equal() {
         strict | EQUAL
@@ -133,13 +141,8 @@ fn consequences(
             if !right.is_constant() {
                 report(right, Constraint::of_comparison(ctx, predicate.swapped(), left));
             }
-            report_inward(
-                ctx,
-                func,
-                left,
-                Constraint::of_comparison(ctx, predicate, right),
-                report,
-            );
+            let constraint = Constraint::of_comparison(ctx, predicate, right);
+            report_inward(ctx, func, left, constraint, report);
             if !predicate.holds_when_equal() {
                 report_different_sources(ctx, func, left, right, report);
             }
@@ -158,11 +161,9 @@ fn consequences(
             consequences(ctx, func, inner, !truth, depth - 1, report);
         }
         _ => {
-            for side in logical_operands(func, condition, truth)
-                .into_iter()
-                .flat_map(<[Value; 2]>::from)
-            {
-                consequences(ctx, func, side, truth, depth - 1, report);
+            if let Some((first, second)) = logical_operands(func, condition, truth) {
+                consequences(ctx, func, first, truth, depth - 1, report);
+                consequences(ctx, func, second, truth, depth - 1, report);
             }
         }
     }
@@ -239,18 +240,13 @@ pub fn for_each_edge_consequence(
         Some((Op::Branch, &[condition])) => for_each_consequence(ctx, func, condition, edge.index == 0, report),
         Some((Op::Switch, &[value, ref cases @ ..])) => match edge.index.checked_sub(1) {
             Some(case) => {
-                report_inward(
-                    ctx,
-                    func,
-                    value,
-                    Constraint::of_comparison(ctx, IntPredicate::Eq, cases[case]),
-                    report,
-                );
+                let constraint = Constraint::of_comparison(ctx, IntPredicate::Eq, cases[case]);
+                report_inward(ctx, func, value, constraint, report);
             }
             None if cases.len() <= EXCLUDED_CASES => {
-                cases
-                    .iter()
-                    .for_each(|&case| report(value, Constraint::of_comparison(ctx, IntPredicate::Ne, case)));
+                for &case in cases {
+                    report(value, Constraint::of_comparison(ctx, IntPredicate::Ne, case));
+                }
             }
             None => {}
         },
@@ -281,8 +277,11 @@ pub fn implied_condition(ctx: &Context, func: &Function, condition: Value, truth
     for_each_consequence(ctx, func, condition, truth, &mut |value, constraint| {
         if value == subject {
             answer = answer.or(constraint.decides(question));
-        } else if let (true, Constraint::Within(range)) = (value == other, constraint) {
-            answer = answer.or((range.span() == 0).then_some(range.first() == 1));
+        } else if value == other
+            && let Constraint::Within(range) = constraint
+            && range.span() == 0
+        {
+            answer = answer.or(Some(range.first() == 1));
         }
     });
     answer

@@ -22,14 +22,20 @@ pub fn can_create_poison(ctx: &Context, func: &Function, inst: Inst) -> bool {
         Op::Binary(_) | Op::FNeg | Op::Freeze | Op::ICmp(_) | Op::FCmp(_) | Op::Select | Op::Phi => false,
         Op::PtrAdd { .. } | Op::ExtractValue | Op::InsertValue | Op::Alloca { .. } => false,
         _ => func.call(ctx, inst).is_none_or(|call| {
+            // Breaking the promise of an attribute or of `!range` gives poison.
             let promises = !ctx.attrs(call.site.ret_attrs).list().is_empty()
                 || !call.site.param_attrs.is_empty()
                 || func.attachment(ctx, inst, MdKind::Range).is_some();
-            let total = |known| match known {
+            let is_defined_for_all_inputs = |known| match known {
                 Abs | Ctlz | Cttz => call.args.get(1) == Some(&Value::FALSE),
-                _ => (SMax..=USubSat).contains(&known),
+                SMax | SMin | UMax | UMin | SCmp | UCmp => true,
+                BSwap | BitReverse | CtPop | FShl | FShr => true,
+                SAddWithOverflow | SSubWithOverflow | SMulWithOverflow => true,
+                UAddWithOverflow | USubWithOverflow | UMulWithOverflow => true,
+                SAddSat | UAddSat | SSubSat | USubSat => true,
+                _ => false,
             };
-            promises || !call.intrinsic.is_some_and(total)
+            promises || !call.intrinsic.is_some_and(is_defined_for_all_inputs)
         }),
     }
 }
@@ -46,34 +52,42 @@ pub fn is_poison_only_with(ctx: &Context, func: &Function, value: Value, witness
 
 /// Whether poison in `source` is sure to reach `value`.
 fn spreads_to(func: &Function, source: Value, value: Value, depth: u32) -> bool {
-    let strict = |op| {
-        matches!(
-            op,
-            Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::PtrAdd { .. }
-        )
+    if source == value {
+        return true;
+    }
+    if depth == 0 {
+        return false;
+    }
+    let Some((op, operands)) = func.definition(value) else {
+        return false;
     };
-    let through = |(op, operands): (Op, &[Value])| {
-        strict(op)
-            && operands
-                .iter()
-                .any(|&operand| spreads_to(func, source, operand, depth - 1))
-    };
-    source == value || depth > 0 && func.definition(value).is_some_and(through)
+    let propagates_poison = matches!(
+        op,
+        Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::PtrAdd { .. }
+    );
+    propagates_poison
+        && operands
+            .iter()
+            .any(|&operand| spreads_to(func, source, operand, depth - 1))
 }
 
+/// Whether a constant is defined, as far as can be seen without looking inside it.
+fn is_simple_defined_constant(ctx: &Context, value: Value) -> bool {
+    !matches!(
+        ctx.constant(value),
+        Some(Constant::Undef(_) | Constant::Poison(_) | Constant::Expr { .. } | Constant::Aggregate(..))
+    )
+}
+
+/// Whether `value` is defined wherever `witness`, if there is one, is not poison. False once the budget runs out.
 fn defined(ctx: &Context, func: &Function, value: Value, witness: Option<Value>, budget: &mut u32) -> bool {
-    let plain = |value| {
-        let constant = ctx.constant(value);
-        !matches!(
-            constant,
-            Some(Constant::Undef(_) | Constant::Poison(_) | Constant::Expr { .. })
-        ) && !matches!(constant, Some(Constant::Aggregate(..)))
-    };
     let inst = match value.kind() {
         ValueKind::Constant | ValueKind::Global(_) => {
             return match ctx.constant(value) {
-                Some(Constant::Aggregate(_, members)) => members.iter().copied().all(plain),
-                _ => plain(value),
+                Some(Constant::Aggregate(_, members)) => {
+                    members.iter().all(|&member| is_simple_defined_constant(ctx, member))
+                }
+                _ => is_simple_defined_constant(ctx, value),
             };
         }
         _ if witness.is_some_and(|witness| spreads_to(func, value, witness, 2)) => return true,
@@ -110,10 +124,10 @@ pub fn is_non_null(ctx: &Context, func: &Function, value: Value) -> bool {
 
 fn non_null(ctx: &Context, func: &Function, value: Value, budget: &mut u32) -> bool {
     let promised = |attrs: &Attributes| attrs.has(Attr::NonNull) || attrs.dereferenceable() > 0;
-    let Some(left) = budget.checked_sub(1) else {
+    if *budget == 0 {
         return false;
-    };
-    *budget = left;
+    }
+    *budget -= 1;
     let inst = match value.kind() {
         ValueKind::Inst(inst) => inst,
         ValueKind::Arg(position) => return promised(ctx.param_attrs(func.global(), position)),
@@ -134,17 +148,18 @@ fn non_null(ctx: &Context, func: &Function, value: Value, budget: &mut u32) -> b
             .iter()
             .any(|&k| func.attachment(ctx, inst, k).is_some()),
         Op::PtrAdd { scale } if flags.contains(Flags::INBOUNDS) || flags.contains(Flags::NUW) => {
-            let moves = ctx
+            let offset = ctx
                 .as_i64(operands[1])
                 .and_then(|index| index.checked_mul(scale.into()));
-            moves.is_some_and(|offset| offset as i16 != 0) || non_null(ctx, func, operands[0], budget)
+            offset.is_some_and(|offset| offset as i16 != 0) || non_null(ctx, func, operands[0], budget)
         }
         Op::Select => operands[1..].iter().all(|&side| non_null(ctx, func, side, budget)),
         Op::Phi => operands.iter().all(|&input| {
-            let steps = input
+            // An `inbounds` step from the phi itself is not null if the other inputs are not.
+            let is_inbounds_step = input
                 .as_inst()
                 .is_some_and(|step| func.flags(step).contains(Flags::INBOUNDS) && func.operand(step, 0) == value);
-            steps || non_null(ctx, func, input, budget)
+            is_inbounds_step || non_null(ctx, func, input, budget)
         }),
         _ => func
             .call(ctx, inst)

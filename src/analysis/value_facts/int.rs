@@ -34,6 +34,7 @@ impl fmt::Display for IntFacts {
     }
 }
 
+/// The low `width` bits, read as a signed number.
 #[inline]
 fn signed(width: u32, bits: u64) -> i64 {
     (bits << (64 - width)) as i64 >> (64 - width)
@@ -43,6 +44,94 @@ fn signed(width: u32, bits: u64) -> i64 {
 #[inline]
 fn low_bits(count: u32) -> u64 {
     1u64.checked_shl(count).unwrap_or(0).wrapping_sub(1)
+}
+
+/// The integers from `low` to `high`, both included, in arithmetic that does not wrap.
+#[derive(Clone, Copy)]
+struct Interval {
+    low: i128,
+    high: i128,
+}
+
+impl Interval {
+    #[inline]
+    fn new(low: impl Into<i128>, high: impl Into<i128>) -> Self {
+        Self {
+            low: low.into(),
+            high: high.into(),
+        }
+    }
+
+    #[inline]
+    fn plus(self, other: Self) -> Self {
+        Self::new(self.low + other.low, self.high + other.high)
+    }
+
+    #[inline]
+    fn minus(self, other: Self) -> Self {
+        Self::new(self.low - other.high, self.high - other.low)
+    }
+
+    /// The product of intervals of unsigned numbers, which may be too great even for 128 bits.
+    #[inline]
+    fn times_unsigned(self, other: Self) -> Self {
+        match self.high.checked_mul(other.high) {
+            Some(high) => Self::new(self.low * other.low, high),
+            None => Self::new(0, i128::MAX),
+        }
+    }
+
+    #[inline]
+    fn times_signed(self, other: Self) -> Self {
+        let corners = [
+            self.low * other.low,
+            self.low * other.high,
+            self.high * other.low,
+            self.high * other.high,
+        ];
+        Self {
+            low: corners.into_iter().fold(i128::MAX, i128::min),
+            high: corners.into_iter().fold(i128::MIN, i128::max),
+        }
+    }
+
+    /// The least and greatest unsigned value after wrapping to `width` bits. `no_wrap` says that wrapping is poison.
+    #[inline]
+    fn wrapped(self, width: u32, no_wrap: bool) -> (u64, u64) {
+        let Self { low, high } = self;
+        let all = mask(width);
+        if no_wrap {
+            (low.clamp(0, all.into()) as u64, high.clamp(0, all.into()) as u64)
+        } else if (low ^ high) as u128 <= all.into() {
+            // Both ends wrap the same number of times, so they stay in order.
+            (low as u64 & all, high as u64 & all)
+        } else {
+            (0, all)
+        }
+    }
+}
+
+/// The bounds of a result before it wraps, with the operands read as unsigned and as signed.
+#[derive(Clone, Copy)]
+struct ExactBounds {
+    unsigned: Interval,
+    signed: Interval,
+}
+
+impl ExactBounds {
+    /// Which of `nuw` and `nsw` hold where the result has `width` bits.
+    #[inline]
+    fn no_wrap_flags(self, width: u32) -> Flags {
+        let unsigned_max = i128::from(mask(width));
+        let signed_max = unsigned_max >> 1;
+        let mut flags = Flags::empty();
+        flags.set(Flags::NUW, self.unsigned.low >= 0 && self.unsigned.high <= unsigned_max);
+        flags.set(
+            Flags::NSW,
+            self.signed.low >= !signed_max && self.signed.high <= signed_max,
+        );
+        flags
+    }
 }
 
 impl IntFacts {
@@ -67,7 +156,8 @@ impl IntFacts {
     /// Exactly the low `width` bits of `bits`.
     #[inline]
     pub fn constant(width: u32, bits: u64) -> Self {
-        let (bits, number) = (bits & mask(width), signed(width, bits));
+        let bits = bits & mask(width);
+        let number = signed(width, bits);
         Self {
             zeros: !bits & mask(width),
             ones: bits,
@@ -168,12 +258,15 @@ impl IntFacts {
     /// Lets the three views sharpen each other. Facts that contradict each other describe poison or code that never
     /// runs, where any answer is right; they give no knowledge, so that no interval is ever empty.
     fn sharpened(mut self) -> Self {
-        let (width, all) = (self.width, mask(self.width));
+        let width = self.width;
+        let all = mask(width);
         let sign = 1 << (width - 1);
+        // The known bits bound both intervals.
         self.umin = self.umin.max(self.ones);
         self.umax = self.umax.min(self.possible_ones());
         self.smin = self.smin.max(signed(width, self.ones | sign & !self.zeros));
         self.smax = self.smax.min(signed(width, self.possible_ones() & (!sign | self.ones)));
+        // Read as unsigned, the signed interval is one piece, or two if it holds both -1 and 0.
         let (low, high) = (self.smin as u64 & all, self.smax as u64 & all);
         if low <= high || self.umin > high {
             self.umin = self.umin.max(low);
@@ -181,10 +274,12 @@ impl IntFacts {
         if low <= high || self.umax < low {
             self.umax = self.umax.min(high);
         }
+        // An unsigned interval whose members share their sign is a signed interval too.
         if (self.umin ^ self.umax) & sign == 0 {
             self.smin = self.smin.max(signed(width, self.umin));
             self.smax = self.smax.min(signed(width, self.umax));
         }
+        // The leading bits on which both unsigned bounds agree are known.
         let shared = all & !low_bits(64 - (self.umin ^ self.umax).leading_zeros());
         self.zeros |= shared & !self.umin;
         self.ones |= shared & self.umin;
@@ -272,32 +367,45 @@ impl IntFacts {
     /// True if the value is sure to lie in `range`, and false if it is sure not to.
     #[inline]
     pub fn lies_in(&self, range: IntRange) -> Option<bool> {
-        let by_bits = || match range.span() {
-            0 => (!self.allows(range.first())).then_some(false),
-            _ => range
-                .complement()
-                .filter(|out| out.span() == 0 && !self.allows(out.first()))
-                .map(|_| true),
-        };
-        (IntRange::new(self.width, self.umin, self.umax).lies_in(range))
-            .or_else(|| IntRange::new(self.width, self.smin as u64, self.smax as u64).lies_in(range))
-            .or_else(by_bits)
+        if let Some(answer) = IntRange::new(self.width, self.umin, self.umax).lies_in(range) {
+            return Some(answer);
+        }
+        if let Some(answer) = IntRange::new(self.width, self.smin as u64, self.smax as u64).lies_in(range) {
+            return Some(answer);
+        }
+        // The known bits may still rule out the one member of the range, or the one number outside it.
+        if range.span() == 0 {
+            return (!self.allows(range.first())).then_some(false);
+        }
+        let outside = range.complement()?;
+        (outside.span() == 0 && !self.allows(outside.first())).then_some(true)
     }
 
     /// Whether `self predicate other` holds, if that is the same for all their values.
     #[inline]
     pub fn compare(&self, predicate: IntPredicate, other: &Self) -> Option<bool> {
         use IntPredicate::*;
-        let less = |a: &Self, b: &Self| match predicate.is_signed() {
-            true => (a.smax < b.smin || a.smin >= b.smax).then_some(a.smax < b.smin),
-            false => (a.umax < b.umin || a.umin >= b.umax).then_some(a.umax < b.umin),
+        let less = |a: &Self, b: &Self| {
+            let (always, never) = if predicate.is_signed() {
+                (a.smax < b.smin, a.smin >= b.smax)
+            } else {
+                (a.umax < b.umin, a.umin >= b.umax)
+            };
+            (always || never).then_some(always)
         };
         match predicate {
             Eq | Ne => {
                 let differ = self.zeros & other.ones | self.ones & other.zeros != 0
                     || self.umin.max(other.umin) > self.umax.min(other.umax)
                     || self.smin.max(other.smin) > self.smax.min(other.smax);
-                (differ || self.umin == self.umax && other.umin == other.umax).then_some(differ == (predicate == Ne))
+                let are_constants = self.umin == self.umax && other.umin == other.umax;
+                if differ {
+                    Some(predicate == Ne)
+                } else if are_constants {
+                    Some(predicate == Eq)
+                } else {
+                    None
+                }
             }
             Ult | Slt => less(self, other),
             Ugt | Sgt => less(other, self),
@@ -324,17 +432,11 @@ impl IntFacts {
     /// The facts of the value with copies of its sign put above it.
     pub fn sign_extend(&self, width: u32) -> Self {
         let extend = |bits| signed(self.width, bits) as u64 & mask(width);
-        let (zeros, ones, umin, umax) = (
-            extend(self.zeros),
-            extend(self.ones),
-            extend(self.umin),
-            extend(self.umax),
-        );
         Self {
-            zeros,
-            ones,
-            umin,
-            umax,
+            zeros: extend(self.zeros),
+            ones: extend(self.ones),
+            umin: extend(self.umin),
+            umax: extend(self.umax),
             width,
             ..*self
         }
@@ -342,72 +444,45 @@ impl IntFacts {
 
     /// The facts of the value's lowest bits, for a `trunc` with these flags.
     pub fn truncate(&self, width: u32, flags: Flags) -> Self {
-        let bounds = [
-            [self.umin.into(), self.umax.into()],
-            [self.smin.into(), self.smax.into()],
-        ];
-        Self::from_exact(width, bounds, flags).with_bits(self.zeros, self.ones)
+        Self::from_exact(width, self.bounds(), flags).with_bits(self.zeros, self.ones)
     }
 
     /// Which of `nuw` and `nsw` hold for a `trunc` to `width` bits.
     pub fn truncation_flags(&self, width: u32) -> Flags {
-        Self::fitting(
-            width,
-            [
-                [self.umin.into(), self.umax.into()],
-                [self.smin.into(), self.smax.into()],
-            ],
-        )
+        self.bounds().no_wrap_flags(width)
     }
 
     /// Which of `nuw` and `nsw` hold for `self op other`, where `op` is `add`, `sub`, `mul` or `shl`.
     #[inline]
     pub fn wrap_flags(&self, op: BinaryOp, other: &Self) -> Flags {
         self.exact_bounds(op, other)
-            .map_or(Flags::empty(), |bounds| Self::fitting(self.width, bounds))
+            .map_or(Flags::empty(), |bounds| bounds.no_wrap_flags(self.width))
     }
 
     #[inline]
-    fn fitting(width: u32, [unsigned, signed]: [[i128; 2]; 2]) -> Flags {
-        let (all, mut flags) = (i128::from(mask(width)), Flags::empty());
-        flags.set(Flags::NUW, unsigned[0] >= 0 && unsigned[1] <= all);
-        flags.set(Flags::NSW, signed[0] >= !(all >> 1) && signed[1] <= all >> 1);
-        flags
+    fn bounds(&self) -> ExactBounds {
+        ExactBounds {
+            unsigned: Interval::new(self.umin, self.umax),
+            signed: Interval::new(self.smin, self.smax),
+        }
     }
 
-    /// The least and greatest results before wrapping, with the operands read as unsigned and as signed.
+    /// The bounds of `self op other` before wrapping, where `op` is `add`, `sub`, `mul` or `shl`.
     #[inline]
-    fn exact_bounds(&self, op: BinaryOp, other: &Self) -> Option<[[i128; 2]; 2]> {
-        let wide = |facts: &Self| {
-            [
-                [facts.umin.into(), facts.umax.into()],
-                [facts.smin.into(), facts.smax.into()],
-            ]
-        };
-        let ([ua, sa], [ub, sb]): ([[i128; 2]; 2], [[i128; 2]; 2]) = (wide(self), wide(other));
-        let product = |ub: [i128; 2], sb: [i128; 2]| {
-            let corners = [sa[0] * sb[0], sa[0] * sb[1], sa[1] * sb[0], sa[1] * sb[1]];
-            let unsigned = ua[1]
-                .checked_mul(ub[1])
-                .map_or([0, i128::MAX], |high| [ua[0] * ub[0], high]);
-            [
-                unsigned,
-                [
-                    corners.into_iter().fold(i128::MAX, i128::min),
-                    corners.into_iter().fold(i128::MIN, i128::max),
-                ],
-            ]
-        };
-        Some(match op {
-            BinaryOp::Add => [[ua[0] + ub[0], ua[1] + ub[1]], [sa[0] + sb[0], sa[1] + sb[1]]],
-            BinaryOp::Sub => [[ua[0] - ub[1], ua[1] - ub[0]], [sa[0] - sb[1], sa[1] - sb[0]]],
-            BinaryOp::Mul => product(ub, sb),
+    fn exact_bounds(&self, op: BinaryOp, other: &Self) -> Option<ExactBounds> {
+        let (a, b) = (self.bounds(), other.bounds());
+        let (unsigned, signed) = match op {
+            BinaryOp::Add => (a.unsigned.plus(b.unsigned), a.signed.plus(b.signed)),
+            BinaryOp::Sub => (a.unsigned.minus(b.unsigned), a.signed.minus(b.signed)),
+            BinaryOp::Mul => (a.unsigned.times_unsigned(b.unsigned), a.signed.times_signed(b.signed)),
             BinaryOp::Shl => {
-                let factors = other.shift_amounts().map(|amount| 1 << amount);
-                product(factors, factors)
+                let [least, most] = other.shift_amounts();
+                let factors = Interval::new(1i128 << least, 1i128 << most);
+                (a.unsigned.times_unsigned(factors), a.signed.times_signed(factors))
             }
             _ => return None,
-        })
+        };
+        Some(ExactBounds { unsigned, signed })
     }
 
     /// The least and greatest amounts by which this shifts. Greater ones give poison.
@@ -418,16 +493,12 @@ impl IntFacts {
 
     /// The intervals, not yet sharpened, of a result with these bounds before wrapping.
     #[inline]
-    fn from_exact(width: u32, [unsigned, signed]: [[i128; 2]; 2], flags: Flags) -> Self {
-        let all = mask(width);
-        let fit = |[low, high]: [i128; 2], promised: bool| match promised {
-            true => (low.clamp(0, all.into()) as u64, high.clamp(0, all.into()) as u64),
-            false if (low ^ high) as u128 <= all.into() => (low as u64 & all, high as u64 & all),
-            false => (0, all),
-        };
-        let (umin, umax) = fit(unsigned, flags.contains(Flags::NUW));
-        let bias = (all >> 1) + 1;
-        let (low, high) = fit(signed.map(|bound| bound + i128::from(bias)), flags.contains(Flags::NSW));
+    fn from_exact(width: u32, bounds: ExactBounds, flags: Flags) -> Self {
+        let (umin, umax) = bounds.unsigned.wrapped(width, flags.contains(Flags::NUW));
+        // Adding the bias maps the signed numbers onto the unsigned ones, in order.
+        let bias = (mask(width) >> 1) + 1;
+        let biased = bounds.signed.plus(Interval::new(bias, bias));
+        let (low, high) = biased.wrapped(width, flags.contains(Flags::NSW));
         let (smin, smax) = (low.wrapping_sub(bias) as i64, high.wrapping_sub(bias) as i64);
         Self {
             zeros: 0,
@@ -443,28 +514,34 @@ impl IntFacts {
     /// The facts of `self op other`.
     pub fn binary(&self, op: BinaryOp, flags: Flags, other: &Self) -> Self {
         use BinaryOp::*;
-        let (a, b, width, all) = (self, other, self.width, mask(self.width));
+        let (a, b) = (self, other);
+        let width = self.width;
         let mut out = a
             .exact_bounds(op, b)
             .map_or(Self::unknown(width), |exact| Self::from_exact(width, exact, flags));
-        let open = |facts: &Self| !(facts.zeros | facts.ones) & all;
+        let unknown_bits = |facts: &Self| !(facts.zeros | facts.ones) & mask(width);
         // A bit of a sum is known if it is known in both operands and the two extreme carries agree there.
         let carried = |known: u64, least: u64, greatest: u64| {
-            let unsure = (least ^ greatest) | open(a) | open(b);
+            let unsure = (least ^ greatest) | unknown_bits(a) | unknown_bits(b);
             (!known & !unsure, known & !unsure)
         };
         let [least, most] = b.shift_amounts();
+        // Each arm gives the known bits, and may narrow the intervals.
         let (zeros, ones) = match op {
             Add => {
                 let sum = a.ones.wrapping_add(b.ones);
-                carried(sum, sum, sum.wrapping_add(open(a)).wrapping_add(open(b)))
+                carried(
+                    sum,
+                    sum,
+                    sum.wrapping_add(unknown_bits(a)).wrapping_add(unknown_bits(b)),
+                )
             }
             Sub => {
                 let difference = a.ones.wrapping_sub(b.ones);
                 carried(
                     difference,
-                    difference.wrapping_sub(open(b)),
-                    difference.wrapping_add(open(a)),
+                    difference.wrapping_sub(unknown_bits(b)),
+                    difference.wrapping_add(unknown_bits(a)),
                 )
             }
             Mul => (low_bits(a.trailing_zeros() + b.trailing_zeros()), a.ones & b.ones & 1),

@@ -69,6 +69,7 @@ impl IntRange {
         self.position(self.last)
     }
 
+    /// How far `value` lies above the first member, wrapping.
     #[inline]
     fn position(self, value: u64) -> u64 {
         value.wrapping_sub(self.first) & mask(self.width)
@@ -121,12 +122,14 @@ impl IntRange {
 
     /// The members of both together, if they form one range.
     pub fn exact_union(self, other: Self) -> Option<Self> {
+        // The union, if `tail` starts within `head` or just after it.
         let extend = |head: Self, tail: Self| {
             let start = head.position(tail.first);
-            (start <= head.span().saturating_add(1)).then(|| {
-                let span = start.saturating_add(tail.span()).clamp(head.span(), mask(head.width));
-                Self::new(head.width, head.first, head.first.wrapping_add(span))
-            })
+            if start > head.span().saturating_add(1) {
+                return None;
+            }
+            let span = start.saturating_add(tail.span()).clamp(head.span(), mask(head.width));
+            Some(Self::new(head.width, head.first, head.first.wrapping_add(span)))
         };
         extend(self, other).or_else(|| extend(other, self))
     }
@@ -134,7 +137,8 @@ impl IntRange {
     /// A predicate and constant that exactly the members satisfy, if there are such. It prefers `eq` and `ne`, and is
     /// otherwise strict.
     pub fn as_comparison(self) -> Option<(IntPredicate, u64)> {
-        let (outside, sign) = (self.complement()?, 1 << (self.width - 1));
+        let outside = self.complement()?;
+        let sign = 1 << (self.width - 1);
         Some(match self {
             _ if self.span() == 0 => (IntPredicate::Eq, self.first),
             _ if outside.span() == 0 => (IntPredicate::Ne, outside.first),

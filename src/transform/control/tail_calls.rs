@@ -3,9 +3,9 @@
 //! ```text
 //! define i32 @sum(i32 %n) {               top:
 //!   ..                                      %n = phi i32 [ %first, %entry ], [ %m, %more ]
-//!   %r = call i32 @sum(i32 %m)      =>      %total = phi i32 [ 0, %entry ], [ %s, %more ]
+//!   %r = call i32 @sum(i32 %m)      =>      %acc = phi i32 [ 0, %entry ], [ %s, %more ]
 //!   %s = add i32 %r, %n                     ..
-//!   ret i32 %s                              %s = add i32 %total, %n
+//!   ret i32 %s                              %s = add i32 %acc, %n
 //!                                           br label %top
 //! ```
 //!
@@ -38,7 +38,27 @@ pub struct TailCalls {}
 struct TailCall {
     call: Inst,
     /// The operation on the call's result that gives the function's.
-    combiner: Option<(BinaryOp, Inst)>,
+    combiner: Option<Combiner>,
+}
+
+/// An associative and commutative operation between a call and the return.
+#[derive(Clone, Copy)]
+struct Combiner {
+    op: BinaryOp,
+    inst: Inst,
+}
+
+/// The phi in which the loop gathers the other operands of the combiners.
+#[derive(Clone, Copy)]
+struct Accumulator {
+    op: BinaryOp,
+    phi: Inst,
+}
+
+/// What a function returns.
+enum Returned {
+    Void,
+    Value(Value),
 }
 
 impl FunctionPass for TailCalls {
@@ -60,26 +80,35 @@ impl FunctionPass for TailCalls {
             return;
         };
         calls.retain(|tail| !exposed[func.block_of(tail.call).index()]);
-        let (mut own, mut operation) = (Vec::new(), None);
+        let mut recursive = Vec::new();
+        // There is one accumulator, so the first recursive call with a combiner chooses the operation for all.
+        let mut operation = None;
         for tail in calls {
             let Op::Call(signature, _) = func.op(tail.call) else {
                 continue;
             };
-            let combines_alike = |(op, _)| *operation.get_or_insert(op) == op;
-            if is_plain_recursion(ctx, func, tail.call) && tail.combiner.is_none_or(combines_alike) {
-                own.push(tail);
+            let fits_accumulator = match (tail.combiner, operation) {
+                (Some(combiner), Some(op)) => combiner.op == op,
+                _ => true,
+            };
+            if fits_accumulator && is_plain_recursion(ctx, func, tail.call) {
+                if let Some(combiner) = tail.combiner {
+                    operation = Some(combiner.op);
+                }
+                recursive.push(tail);
             } else if tail.combiner.is_none() {
                 func.set_op(tail.call, Op::Call(signature, TailKind::Tail));
             }
         }
-        if !own.is_empty() {
-            cx.count("recursive calls removed", own.len());
-            make_loop(ctx, func, &own, operation);
+        if !recursive.is_empty() {
+            cx.count("recursive calls removed", recursive.len());
+            make_loop(ctx, func, &recursive, operation);
         }
     }
 }
 
-fn is_passable(ctx: &Context, func: &Function, inst: Inst) -> bool {
+/// Whether `inst` may stand between a tail call and the end of its block.
+fn may_follow_tail_call(ctx: &Context, func: &Function, inst: Inst) -> bool {
     match func.op(inst) {
         Op::Binary(op) => !op.is_division(),
         op => op.is_pure() || func.intrinsic(ctx, inst) == Some(Intrinsic::LifetimeEnd),
@@ -87,38 +116,43 @@ fn is_passable(ctx: &Context, func: &Function, inst: Inst) -> bool {
 }
 
 /// What the function returns once control leaves `block`, if it does nothing else first.
-fn returned_after(ctx: &Context, func: &Function, mut block: Block) -> Option<Option<Value>> {
+fn returned_after(ctx: &Context, func: &Function, mut block: Block) -> Option<Returned> {
     let mut path = SmallVec::<[Block; MAX_HOPS]>::new();
     while func.op(func.terminator(block)) != Op::Return {
-        let next = *func
-            .succs(block)
-            .first()
-            .filter(|_| func.op(func.terminator(block)) == Op::Jump)?;
-        let is_idle = |inst| func.op(inst).is_terminator() || func.intrinsic(ctx, inst) == Some(Intrinsic::LifetimeEnd);
-        if path.len() == MAX_HOPS
-            || !func
-                .body(next)
-                .enumerate()
-                .all(|(count, inst)| count < MAX_DISTANCE && is_idle(inst))
-        {
+        if func.op(func.terminator(block)) != Op::Jump || path.len() == MAX_HOPS {
             return None;
         }
-        path.push(std::mem::replace(&mut block, next));
+        let next = *func.succs(block).first()?;
+        if !does_nothing(ctx, func, next) {
+            return None;
+        }
+        path.push(block);
+        block = next;
     }
-    let mut result = func.operands(func.terminator(block)).first().copied();
+    let Some(mut result) = func.operands(func.terminator(block)).first().copied() else {
+        return Some(Returned::Void);
+    };
     // Follow the result back through the phis on the way.
     for &pred in path.iter().rev() {
-        if let Some(phi) = result
-            .and_then(Value::as_inst)
-            .filter(|&inst| func.block_of(inst) == block)
+        if let Some(phi) = result.as_inst()
+            && func.block_of(phi) == block
         {
-            result = Some(func.phi_value(phi, pred)?);
+            result = func.phi_value(phi, pred)?;
         }
         block = pred;
     }
-    Some(result)
+    Some(Returned::Value(result))
 }
 
+/// Whether a block is short, and holds only phis, ends of lifetimes and its terminator.
+fn does_nothing(ctx: &Context, func: &Function, block: Block) -> bool {
+    let is_idle = |inst| func.op(inst).is_terminator() || func.intrinsic(ctx, inst) == Some(Intrinsic::LifetimeEnd);
+    func.body(block)
+        .enumerate()
+        .all(|(count, inst)| count < MAX_DISTANCE && is_idle(inst))
+}
+
+/// The call that ends `block`, if the function returns nothing, its result, or one operation on its result.
 fn tail_call(ctx: &Context, func: &Function, block: Block) -> Option<TailCall> {
     if !matches!(func.op(func.terminator(block)), Op::Return | Op::Jump) {
         return None;
@@ -127,7 +161,7 @@ fn tail_call(ctx: &Context, func: &Function, block: Block) -> Option<TailCall> {
         .insts_rev(block)
         .skip(1)
         .take(MAX_DISTANCE)
-        .find(|&inst| !is_passable(ctx, func, inst))?;
+        .find(|&inst| !may_follow_tail_call(ctx, func, inst))?;
     let Op::Call(_, TailKind::None | TailKind::Tail) = func.op(call) else {
         return None;
     };
@@ -135,18 +169,17 @@ fn tail_call(ctx: &Context, func: &Function, block: Block) -> Option<TailCall> {
     if site.intrinsic.is_some_and(|known| !known.is_memory_transfer_or_set()) || !site.site.bundles.is_empty() {
         return None;
     }
-    let Some(result) = returned_after(ctx, func, block)?.filter(|&result| result != call.into()) else {
-        return Some(TailCall { call, combiner: None });
+    let result = match returned_after(ctx, func, block)? {
+        Returned::Value(result) if result != call.into() => result,
+        Returned::Value(_) | Returned::Void => return Some(TailCall { call, combiner: None }),
     };
-    let combiner = func
-        .single_use(call)
-        .map(|site| site.user)
-        .filter(|&user| result == user.into())?;
-    let Op::Binary(op) = func.op(combiner) else { return None };
-    (op.is_commutative() && func.ty(call).is_int()).then_some(TailCall {
-        call,
-        combiner: Some((op, combiner)),
-    })
+    let user = func.single_use(call)?.user;
+    let Op::Binary(op) = func.op(user) else { return None };
+    if result != user.into() || !op.is_commutative() || !func.ty(call).is_int() {
+        return None;
+    }
+    let combiner = Some(Combiner { op, inst: user });
+    Some(TailCall { call, combiner })
 }
 
 /// For each block, whether a callee might be able to reach a slot by its end. None if no call is a tail call.
@@ -189,13 +222,15 @@ fn blocks_after_escape(ctx: &Context, func: &Function) -> Option<Vec<bool>> {
     }
     let mut exposed = vec![false; func.block_capacity()];
     while let Some(block) = pending.pop() {
-        if !std::mem::replace(&mut exposed[block.index()], true) {
+        if !exposed[block.index()] {
+            exposed[block.index()] = true;
             pending.extend(func.succs(block));
         }
     }
     Some(exposed)
 }
 
+/// Whether `inst` calls the function itself, in such a way that a jump to its start can replace the call.
 fn is_plain_recursion(ctx: &Context, func: &Function, inst: Inst) -> bool {
     let is_special = |position| {
         ctx.param_attrs(func.global(), position).list().iter().any(|attribute| {
@@ -211,50 +246,29 @@ fn is_plain_recursion(ctx: &Context, func: &Function, inst: Inst) -> bool {
         && !(0..func.params().len()).any(is_special)
 }
 
+/// Replaces recursive calls by jumps to the old entry block. `operation` is that of their combiners, if any has one.
 fn make_loop(ctx: &Context, func: &mut Function, calls: &[TailCall], operation: Option<BinaryOp>) {
-    let (top, entry) = (func.entry(), func.add_block());
-    func.move_block(entry, None);
-    func.set_jump(entry, top);
-    for slot in func
-        .insts(top)
-        .filter(|&inst| matches!(func.op(inst), Op::Alloca { .. }))
-        .collect::<Vec<_>>()
-    {
-        func.move_to(slot, Position::End(entry));
-    }
-    let mut params = Vec::new();
-    for position in 0..func.params().len() {
-        let (arg, phi) = (Value::arg(position), func.add_phi(top, func.params()[position]));
-        func.replace_uses(arg, phi);
-        func.set_operand(phi, 0, arg);
-        params.push(phi);
-    }
+    let header = func.entry();
+    add_preheader(func, header);
+    let params = add_param_phis(func, header);
     follow_params(func, &params);
-    let total = operation.map(|op| {
-        let phi = func.add_phi(top, func.return_type());
-        let neutral = match op {
-            BinaryOp::Mul => 1,
-            BinaryOp::And => -1,
-            _ => 0,
-        };
-        func.set_operand(phi, 0, ctx.int(func.return_type(), neutral));
-        (op, phi)
-    });
+    let accumulator = operation.map(|op| add_accumulator(ctx, func, header, op));
     for &TailCall { call, combiner } in calls {
         let from = func.block_of(call);
-        func.set_jump(from, top);
+        func.set_jump(from, header);
         let (_, edge) = func.edge_target(Edge { from, index: 0 });
         for (position, &phi) in params.iter().enumerate() {
             func.set_operand(phi, edge, func.operand(call, position + 1));
         }
-        match (total, combiner) {
-            (Some((_, phi)), Some((_, combiner))) => {
-                func.set_flags(combiner, Flags::empty());
-                func.set_operand(phi, edge, combiner.into());
+        if let Some(Accumulator { phi, .. }) = accumulator {
+            if let Some(combiner) = combiner {
+                // The operands are now combined in another order, in which the flags may not hold.
+                func.set_flags(combiner.inst, Flags::empty());
+                func.set_operand(phi, edge, combiner.inst.into());
                 func.replace_uses(call, phi);
+            } else {
+                func.set_operand(phi, edge, phi.into());
             }
-            (Some((_, phi)), None) => func.set_operand(phi, edge, phi.into()),
-            _ => {}
         }
         if func.is_used(call) {
             func.replace_uses(call, ctx.poison(func.ty(call)));
@@ -262,13 +276,50 @@ fn make_loop(ctx: &Context, func: &mut Function, calls: &[TailCall], operation: 
         func.erase(call);
     }
     remove_unreachable_blocks(func);
-    if let Some((op, phi)) = total {
+    if let Some(Accumulator { op, phi }) = accumulator {
         for exit in returns(func).collect::<Vec<_>>() {
             let result = func.operand(exit, 0);
             let combined = Cursor::before(func, ctx, exit).binary(op, phi.into(), result);
             func.set_operand(exit, 0, combined);
         }
     }
+}
+
+/// Puts a new entry block before `header`, and moves the stack slots there so that they are allocated once.
+fn add_preheader(func: &mut Function, header: Block) {
+    let entry = func.add_block();
+    func.move_block(entry, None);
+    func.set_jump(entry, header);
+    let is_slot = |&inst: &Inst| matches!(func.op(inst), Op::Alloca { .. });
+    let slots: Vec<Inst> = func.insts(header).filter(is_slot).collect();
+    for slot in slots {
+        func.move_to(slot, Position::End(entry));
+    }
+}
+
+/// Replaces each parameter by a phi that starts as it, and gives those phis.
+fn add_param_phis(func: &mut Function, header: Block) -> Vec<Inst> {
+    let mut phis = Vec::new();
+    for position in 0..func.params().len() {
+        let arg = Value::arg(position);
+        let phi = func.add_phi(header, func.params()[position]);
+        func.replace_uses(arg, phi);
+        func.set_operand(phi, 0, arg);
+        phis.push(phi);
+    }
+    phis
+}
+
+/// Adds a phi that starts as the identity of `op`.
+fn add_accumulator(ctx: &Context, func: &mut Function, header: Block, op: BinaryOp) -> Accumulator {
+    let phi = func.add_phi(header, func.return_type());
+    let identity = match op {
+        BinaryOp::Mul => 1,
+        BinaryOp::And => -1,
+        _ => 0,
+    };
+    func.set_operand(phi, 0, ctx.int(func.return_type(), identity));
+    Accumulator { op, phi }
 }
 
 /// Makes the debug records that speak of a parameter speak of its value in this iteration.

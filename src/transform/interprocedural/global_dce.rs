@@ -49,51 +49,69 @@ impl ModulePass for GlobalDce {
     }
 }
 
+/// For each function, the constants that its instructions use.
+fn constant_operands(module: &Module) -> SecondaryMap<Global, Vec<Value>> {
+    let operands_of = |func: &Function| {
+        func.constant_uses()
+            .map(|site| func.operand(site.user, site.index))
+            .collect()
+    };
+    let mut constants = SecondaryMap::<Global, Vec<Value>>::new();
+    for (func, operands) in module.bodies.scan(operands_of) {
+        constants[func.global()] = operands;
+    }
+    constants
+}
+
+/// Marks the definitions that must be kept, and all that they reach.
 fn find_live(module: &Module, globals: &[Global]) -> SecondaryMap<Global, bool> {
     let ctx = &module.ctx;
-    let (mut pending, mut members) = (Vec::new(), FxHashMap::<Str, Vec<Global>>::default());
+    let mut pending = Vec::new();
+    let mut comdat_members = FxHashMap::<Str, Vec<Global>>::default();
     for &global in globals {
         let symbol = ctx.symbol(global);
         if symbol.is_definition() && !symbol.linkage.is_discardable() {
             pending.push(global);
         }
         if let Some(comdat) = symbol.comdat {
-            members.entry(comdat).or_default().push(global);
+            comdat_members.entry(comdat).or_default().push(global);
         }
     }
-    let (mut live, mut mentions) = (SecondaryMap::<Global, bool>::new(), Mentions::default());
-    let mut constants = SecondaryMap::<Global, Vec<Value>>::new();
-    let operands = |func: &Function| {
-        func.constant_uses()
-            .map(|site| func.operand(site.user, site.index))
-            .collect()
-    };
-    module
-        .bodies
-        .scan(operands)
-        .for_each(|(func, found)| constants[func.global()] = found);
+    let mut live = SecondaryMap::<Global, bool>::new();
+    let mut mentions = Mentions::default();
+    let constants = constant_operands(module);
     let associated = ctx.md_name("associated");
     while let Some(global) = pending.pop() {
-        if std::mem::replace(&mut live[global], true) {
+        if live[global] {
             continue;
         }
+        live[global] = true;
         let symbol = ctx.symbol(global);
-        pending.extend(
-            symbol
-                .comdat
-                .and_then(|comdat| members.remove(&comdat))
-                .unwrap_or_default(),
-        );
-        let mut keep = |value| mentions.search(ctx, value, |used| pending.extend((!live[used]).then_some(used)));
-        symbol.operands().for_each(&mut keep);
-        let partners = ctx
-            .attachments(symbol.metadata)
-            .iter()
-            .filter(|entry| entry.0 == associated);
-        partners
-            .filter_map(|entry| ctx.md(entry.1).operand(0).as_value())
-            .for_each(&mut keep);
-        constants[global].iter().copied().for_each(&mut keep);
+        if let Some(comdat) = symbol.comdat
+            && let Some(members) = comdat_members.remove(&comdat)
+        {
+            pending.extend(members);
+        }
+        let mut keep = |value| {
+            mentions.search(ctx, value, |used| {
+                if !live[used] {
+                    pending.push(used);
+                }
+            });
+        };
+        for operand in symbol.operands() {
+            keep(operand);
+        }
+        for &(kind, node) in ctx.attachments(symbol.metadata) {
+            if kind == associated
+                && let Some(partner) = ctx.md(node).operand(0).as_value()
+            {
+                keep(partner);
+            }
+        }
+        for &constant in &constants[global] {
+            keep(constant);
+        }
     }
     live
 }

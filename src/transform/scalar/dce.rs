@@ -65,18 +65,23 @@ pub fn delete_dead_code(ctx: &Context, func: &mut Function) -> usize {
     pending.len()
 }
 
+/// The list of alias scopes that `inst` declares, if it is such a declaration.
+fn declared_scopes(ctx: &Context, func: &Function, inst: Inst) -> Option<Md> {
+    if func.intrinsic(ctx, inst) != Some(Intrinsic::NoAliasScopeDecl) {
+        return None;
+    }
+    let &[_callee, list] = func.operands(inst) else {
+        return None;
+    };
+    match ctx.constant(list)? {
+        Constant::Metadata(list) => list.as_node(),
+        _ => None,
+    }
+}
+
 /// Takes out of `roots` the declarations of scopes that are not named both by `!alias.scope` and by `!noalias`.
 fn drop_idle_scope_declarations(ctx: &Context, func: &Function, roots: &mut Vec<Inst>) {
-    let declared = |inst| match func
-        .intrinsic(ctx, inst)
-        .map(|intrinsic| (intrinsic, func.operands(inst)))
-    {
-        Some((Intrinsic::NoAliasScopeDecl, &[_, list])) => match ctx.constant(list) {
-            Some(Constant::Metadata(list)) => list.as_node(),
-            _ => None,
-        },
-        _ => None,
-    };
+    let declared = |inst| declared_scopes(ctx, func, inst);
     if !roots.iter().any(|&inst| declared(inst).is_some()) {
         return;
     }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::analysis::library::{HeapCall, HeapFamily};
-use crate::ir::{Context, Function, Inst, IntPredicate, Op, SlotKind, Value};
+use crate::ir::{Context, Function, Inst, IntPredicate, Op, SlotKind, Use, Value};
 use crate::pass::PassContext;
 use crate::transform::utils::dead::{erase_with_operands, remove_unreachable_blocks};
 use crate::transform::utils::edges::invoke_to_call;
@@ -11,78 +11,95 @@ use crate::transform::utils::edges::invoke_to_call;
 /// The uses of one object that are followed.
 const USE_BUDGET: usize = 64;
 
+/// A stack slot or a heap allocation.
+#[derive(Clone, Copy)]
+struct Object<'a> {
+    inst: Inst,
+    /// The allocator that it comes from. None for a stack slot.
+    family: Option<HeapFamily<'a>>,
+}
+
 /// Erases each such object with all that is done to it, and gives how many went. An allocation that is gone succeeds.
 pub(super) fn remove_all(func: &mut Function, cx: &PassContext<'_>) -> usize {
-    let ctx = cx.ctx;
-    let family = |inst| match func.op(inst) {
-        Op::Alloca {
-            kind: SlotKind::Plain, ..
-        } => Some(None),
-        Op::Call(..) | Op::Invoke(_) if func.ty(inst).is_ptr() => match HeapCall::of(cx, func, inst)? {
-            HeapCall::Allocates(allocation) => Some(Some(allocation.family)),
-            HeapCall::Frees { .. } => None,
-        },
-        _ => None,
+    let as_object = |inst| {
+        let family = match func.op(inst) {
+            Op::Alloca {
+                kind: SlotKind::Plain, ..
+            } => None,
+            Op::Call(..) | Op::Invoke(_) if func.ty(inst).is_ptr() => match HeapCall::of(cx, func, inst)? {
+                HeapCall::Allocates(allocation) => Some(allocation.family),
+                HeapCall::Frees { .. } => return None,
+            },
+            _ => return None,
+        };
+        Some(Object { inst, family })
     };
-    let objects: SmallVec<[_; 8]> = func
-        .insts_unordered()
-        .filter_map(|inst| Some((inst, family(inst)?)))
-        .collect();
-    let (shape, mut removed) = (func.revision().cfg, 0);
-    for (object, family) in objects.into_iter().rev() {
-        let Some(users) = func
-            .contains(object)
-            .then(|| writers(func, cx, object, family))
-            .flatten()
-        else {
+    let objects: SmallVec<[Object<'_>; 8]> = func.insts_unordered().filter_map(as_object).collect();
+    let cfg_revision = func.revision().cfg;
+    let mut removed = 0;
+    for object in objects.into_iter().rev() {
+        if !func.contains(object.inst) {
+            continue;
+        }
+        let Some(users) = writers(func, cx, object) else {
             continue;
         };
-        users.into_iter().rev().for_each(|user| remove(ctx, func, user));
+        for user in users.into_iter().rev() {
+            remove(cx.ctx, func, user);
+        }
         removed += 1;
     }
-    if func.revision().cfg != shape {
+    if func.revision().cfg != cfg_revision {
         remove_unreachable_blocks(func);
     }
     removed
 }
 
 /// The object and all that uses it, each after its address, if none of that reads it or lets its address out.
-fn writers(
-    func: &Function,
-    cx: &PassContext<'_>,
-    object: Inst,
-    family: Option<HeapFamily<'_>>,
-) -> Option<SmallVec<[Inst; 8]>> {
-    let (ctx, mut all, mut next) = (cx.ctx, SmallVec::<[Inst; 8]>::from_elem(object, 1), 0);
-    while let Some(&address) = all.get(next) {
+fn writers(func: &Function, cx: &PassContext<'_>, object: Object<'_>) -> Option<SmallVec<[Inst; 8]>> {
+    let mut found = SmallVec::<[Inst; 8]>::from_elem(object.inst, 1);
+    let mut next = 0;
+    while let Some(&address) = found.get(next) {
         next += 1;
-        for site in func.uses(address).take_while(|_| func.ty(address).is_ptr()) {
-            let is_harmless = match (func.op(site.user), site.index) {
-                (Op::PtrAdd { .. }, 0) => func.ty(site.user).is_ptr(),
-                (Op::Store(access), 1) => access.is_plain(),
-                (Op::ICmp(predicate), 0) => {
-                    let tests_null = predicate.is_equality() && ctx.is_zero(func.operand(site.user, 1));
-                    tests_null && address == object && family.is_some()
-                }
-                (Op::Call(..) | Op::Invoke(_), 1) => {
-                    func.call(ctx, site.user).is_some_and(|call| match call.intrinsic {
-                        Some(known) => {
-                            known.is_lifetime_marker() || known.is_memory_transfer_or_set() && !call.is_volatile()
-                        }
-                        None => {
-                            !func.is_used(site.user)
-                                && family.is_some_and(|family| {
-                                    HeapCall::of(cx, func, site.user) == Some(HeapCall::Frees { family, position: 0 })
-                                })
-                        }
-                    })
-                }
-                _ => false,
-            };
-            (is_harmless && all.len() < USE_BUDGET).then(|| all.push(site.user))?;
+        if !func.ty(address).is_ptr() {
+            continue;
+        }
+        for site in func.uses(address) {
+            if found.len() >= USE_BUDGET || !is_removable_use(func, cx, object, address, site) {
+                return None;
+            }
+            found.push(site.user);
         }
     }
-    Some(all)
+    Some(found)
+}
+
+/// Whether a use of `address`, which points into `object`, neither reads the object nor lets the address out.
+fn is_removable_use(func: &Function, cx: &PassContext<'_>, object: Object<'_>, address: Inst, site: Use) -> bool {
+    match (func.op(site.user), site.index) {
+        (Op::PtrAdd { .. }, 0) => func.ty(site.user).is_ptr(),
+        (Op::Store(access), 1) => access.is_plain(),
+        (Op::ICmp(predicate), 0) => {
+            let tests_null = predicate.is_equality() && cx.ctx.is_zero(func.operand(site.user, 1));
+            tests_null && address == object.inst && object.family.is_some()
+        }
+        (Op::Call(..) | Op::Invoke(_), 1) => only_writes_or_frees(func, cx, object, site.user),
+        _ => false,
+    }
+}
+
+/// Whether a call whose first argument points into `object` only writes it, marks its lifetime or frees it.
+fn only_writes_or_frees(func: &Function, cx: &PassContext<'_>, object: Object<'_>, inst: Inst) -> bool {
+    let Some(call) = func.call(cx.ctx, inst) else {
+        return false;
+    };
+    if let Some(intrinsic) = call.intrinsic {
+        return intrinsic.is_lifetime_marker() || (intrinsic.is_memory_transfer_or_set() && !call.is_volatile());
+    }
+    let Some(family) = object.family else {
+        return false;
+    };
+    !func.is_used(inst) && HeapCall::of(cx, func, inst) == Some(HeapCall::Frees { family, position: 0 })
 }
 
 fn remove(ctx: &Context, func: &mut Function, mut inst: Inst) {

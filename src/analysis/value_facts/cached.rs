@@ -138,6 +138,7 @@ impl Analysis for ValueFacts {
     fn describe(&self, func: &Function, analyses: &Analyses<'_>) -> String {
         let ctx = analyses.ctx;
         let names = Names::new(ctx, func);
+        self.renew_budget(func);
         let mut text = String::new();
         for inst in func.all_insts() {
             let place = Place::Before(inst);
@@ -162,6 +163,10 @@ impl Analysis for ValueFacts {
     }
 }
 
+fn spare_steps(func: &Function) -> u32 {
+    SPARE_STEPS + func.inst_count() as u32 / INSTS_PER_SPARE_STEP
+}
+
 impl ValueFacts {
     /// The analysis of `func`, which has worked out nothing yet.
     pub fn new(func: &Function, dom: Rc<DomTree>) -> Self {
@@ -169,8 +174,14 @@ impl ValueFacts {
             dom,
             defined: RefCell::default(),
             established: OnceCell::new(),
-            spare_steps: Cell::new(SPARE_STEPS + func.inst_count() as u32 / INSTS_PER_SPARE_STEP),
+            spare_steps: Cell::new(spare_steps(func)),
         }
+    }
+
+    /// Gives the solver back its budget for failed proofs. A pass that will ask for many calls this first, so that what
+    /// it learns does not depend on who has asked before.
+    pub fn renew_budget(&self, func: &Function) {
+        self.spare_steps.set(spare_steps(func));
     }
 
     /// What is known of `value` everywhere. None unless it is an integer of at most 64 bits.

@@ -56,6 +56,7 @@ impl FunctionPass for RemoveChecks {
             facts: cx.get(func),
             settled: Vec::new(),
         };
+        finder.facts.renew_budget(func);
         let mut handled_failures = 0;
         for Check {
             branch,

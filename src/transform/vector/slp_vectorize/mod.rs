@@ -87,11 +87,14 @@ fn vectorize_start(
         .take(MAX_LANES)
         .take_while(|&&inst| func.contains(inst))
         .count();
-    let size = (present > 1)
-        .then(|| lane_bytes(lane_type(cx.ctx, func, seed[0])))
-        .flatten();
-    let most = size.map_or(1, |size| present.min((costs.register_bytes() / size).max(1) as usize));
-    for lanes in (1..=most.ilog2()).rev().map(|log| 1 << log) {
+    if present < 2 {
+        return 1;
+    }
+    let Some(size) = lane_bytes(lane_type(cx.ctx, func, seed[0])) else {
+        return 1;
+    };
+    let max_lanes = present.min((costs.register_bytes() / size).max(1) as usize);
+    for lanes in (1..=max_lanes.ilog2()).rev().map(|log| 1 << log) {
         let tree = Tree::grow(func, cx, search, &seed[..lanes]);
         match tree.and_then(|tree| Ok((price::judge(func, cx, &tree, costs)?, tree))) {
             Ok((kept, tree)) => {

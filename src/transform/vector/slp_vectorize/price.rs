@@ -1,8 +1,8 @@
-//! Judging a tree: which scalars must stay beside their vectors, and whether what goes pays for what comes.
+//! Judging a tree: which scalars must be kept, and whether the vector code is faster than the scalars it replaces.
 
 use rustc_hash::FxHashSet;
 
-use super::tree::{NodeId, Source, Tree, common_vector};
+use super::tree::{Bundle, NodeId, Source, Tree, common_vector};
 use crate::analysis::cost::VectorCosts;
 use crate::analysis::loops::LoopInfo;
 use crate::ir::{Block, Function, Inst, Op, Type, Value};
@@ -17,61 +17,109 @@ const MAX_LOOP_DEPTH: u32 = 8;
 /// A tree that only copies needs this many lanes: a wide load stalls where narrow stores have just written its bytes.
 const MIN_COPY_LANES: usize = 4;
 
-/// The members that stay, if the tree is worth building.
+/// The members that must be kept as scalars, if the tree is worth building.
 pub(super) fn judge(
     func: &Function,
     cx: &PassContext<'_>,
     tree: &Tree,
     costs: &VectorCosts<'_>,
 ) -> Result<FxHashSet<Inst>, &'static str> {
-    let ctx = cx.ctx;
-    let loops = cx.get::<LoopInfo>(func);
-    let lanes = tree.nodes[0].scalars.len();
-    let accesses = tree
-        .bundles()
-        .map(|(_, _, anchor, _)| func.op(anchor).access().is_some());
-    if lanes < MIN_COPY_LANES && accesses.eq([true, true]) {
+    if is_short_copy(func, tree) {
         return Err("it only moves data");
     }
-    let weight = |block| TRIPS.pow(loops.block_depth(block).min(MAX_LOOP_DEPTH));
-    let (kept, extracted) = fates(func, tree);
-    let (mut before, mut after) = (0, 0);
-    for (_, insts, anchor, operands) in tree.bundles() {
-        let (block, element) = (func.block_of(anchor), lane_type(ctx, func, anchor));
-        let going = insts.iter().filter(|inst| !kept.contains(inst));
-        before += weight(block)
-            * going
-                .clone()
-                .map(|&inst| u64::from(costs.scalar().time(func, inst)))
-                .sum::<u64>();
-        after += weight(block) * u64::from(bundle_cost(func, costs, insts, element)?);
-        let extracts = going.filter(|inst| extracted.contains(inst));
-        for &inst in extracts {
-            // A back end sinks a lane's extraction to a use outside the loop.
-            let uses = func
-                .uses(inst)
-                .filter(|site| !tree.homes.contains_key(&site.user) || kept.contains(&site.user));
-            let hottest = uses
-                .map(|site| weight(func.block_of(site.user)))
-                .max()
-                .unwrap_or(u64::MAX);
-            after += weight(block).min(hottest) * u64::from(costs.lane_move(element));
-        }
-        for (position, &operand) in operands.iter().enumerate() {
-            let place = func.block_of(place_of_operand(func, anchor, position));
-            let scalars = &tree.nodes[operand].scalars;
-            let place = if matches!(tree.nodes[operand].source, Source::Gather) {
-                outermost_place(func, &loops, place, scalars)
-            } else {
-                place
-            };
-            after += weight(place) * u64::from(assembly_cost(func, cx, costs, tree, operand));
-        }
+    let pricer = Pricer {
+        func,
+        cx,
+        tree,
+        costs,
+        loops: &cx.get::<LoopInfo>(func),
+        uses: scalar_uses(func, tree),
+    };
+    let mut scalar_time = 0;
+    let mut vector_time = 0;
+    for bundle in tree.bundles() {
+        scalar_time += pricer.saved_time(bundle);
+        vector_time += pricer.operation_time(bundle)? + pricer.extraction_time(bundle) + pricer.operand_time(bundle);
     }
-    if 100 * after < MAX_COST_PERCENT * before {
-        Ok(kept)
+    if 100 * vector_time < MAX_COST_PERCENT * scalar_time {
+        Ok(pricer.uses.kept)
     } else {
         Err("vectors would not be faster")
+    }
+}
+
+/// Whether a tree is just one load and one store, of fewer than [`MIN_COPY_LANES`] lanes.
+fn is_short_copy(func: &Function, tree: &Tree) -> bool {
+    let are_accesses = tree.bundles().map(|bundle| func.op(bundle.anchor).access().is_some());
+    tree.nodes[0].scalars.len() < MIN_COPY_LANES && are_accesses.eq([true, true])
+}
+
+/// Gives the times of a tree's parts, each weighted by how often it runs.
+struct Pricer<'a> {
+    func: &'a Function,
+    cx: &'a PassContext<'a>,
+    tree: &'a Tree,
+    costs: &'a VectorCosts<'a>,
+    loops: &'a LoopInfo,
+    uses: ScalarUses,
+}
+
+impl Pricer<'_> {
+    fn weight(&self, block: Block) -> u64 {
+        TRIPS.pow(self.loops.block_depth(block).min(MAX_LOOP_DEPTH))
+    }
+
+    /// The time of the members that are erased.
+    fn saved_time(&self, bundle: Bundle<'_>) -> u64 {
+        let erased = bundle.members.iter().filter(|inst| !self.uses.kept.contains(inst));
+        let time: u64 = erased
+            .map(|&inst| u64::from(self.costs.scalar().time(self.func, inst)))
+            .sum();
+        self.weight(self.func.block_of(bundle.anchor)) * time
+    }
+
+    /// The time of the vector instruction that replaces them.
+    fn operation_time(&self, bundle: Bundle<'_>) -> Result<u64, &'static str> {
+        let element = lane_type(self.cx.ctx, self.func, bundle.anchor);
+        let time = bundle_cost(self.func, self.costs, bundle.members, element)?;
+        Ok(self.weight(self.func.block_of(bundle.anchor)) * u64::from(time))
+    }
+
+    /// The time to extract the lanes that scalar code uses.
+    fn extraction_time(&self, bundle: Bundle<'_>) -> u64 {
+        let func = self.func;
+        let ScalarUses { kept, extracted } = &self.uses;
+        let mut time = 0;
+        for &inst in bundle.members {
+            if kept.contains(&inst) || !extracted.contains(&inst) {
+                continue;
+            }
+            // A back end sinks a lane's extraction to its uses, where those run less often.
+            let scalar_users = func
+                .users(inst)
+                .filter(|user| !self.tree.homes.contains_key(user) || kept.contains(user));
+            let hottest_use = scalar_users.map(|user| self.weight(func.block_of(user))).max();
+            let at_definition = self.weight(func.block_of(bundle.anchor));
+            let weight = hottest_use.map_or(at_definition, |at_use| at_use.min(at_definition));
+            let element = lane_type(self.cx.ctx, func, bundle.anchor);
+            time += weight * u64::from(self.costs.lane_move(element));
+        }
+        time
+    }
+
+    /// The time to gather or permute the operands.
+    fn operand_time(&self, bundle: Bundle<'_>) -> u64 {
+        let func = self.func;
+        let mut time = 0;
+        for (position, &operand) in bundle.operands.iter().enumerate() {
+            let node = &self.tree.nodes[operand];
+            let mut block = func.block_of(place_of_operand(func, bundle.anchor, position));
+            if matches!(node.source, Source::Gather) {
+                block = hoisted_block(func, self.loops, block, &node.scalars);
+            }
+            time += self.weight(block) * u64::from(assembly_cost(func, self.cx, self.costs, self.tree, operand));
+        }
+        time
     }
 }
 
@@ -104,53 +152,69 @@ pub(super) fn place_of_operand(func: &Function, anchor: Inst, position: usize) -
     }
 }
 
-/// The members that must stay as scalars, and those whose values are wanted from their lanes.
-fn fates(func: &Function, tree: &Tree) -> (FxHashSet<Inst>, FxHashSet<Inst>) {
-    // Each scalar that is wanted as such, and where.
-    let mut wanted: Vec<(Value, Inst)> = Vec::new();
-    for (_, insts, anchor, operands) in tree.bundles() {
-        for (position, &operand) in operands.iter().enumerate() {
-            let (node, place) = (&tree.nodes[operand], place_of_operand(func, anchor, position));
-            wanted.extend(
-                node.scalars
-                    .iter()
-                    .filter(|_| matches!(node.source, Source::Gather))
-                    .map(|&it| (it, place)),
-            );
+/// How the members that scalar code still uses reach it.
+#[derive(Default)]
+struct ScalarUses {
+    /// These are not erased.
+    kept: FxHashSet<Inst>,
+    /// These are extracted from their lanes, unless they are also kept.
+    extracted: FxHashSet<Inst>,
+}
+
+/// A value that `user` needs as a scalar.
+struct Demand {
+    scalar: Value,
+    user: Inst,
+}
+
+/// What gathers need, and what instructions outside the tree need of its members.
+fn scalar_demands(func: &Function, tree: &Tree) -> Vec<Demand> {
+    let mut demands = Vec::new();
+    for bundle in tree.bundles() {
+        for (position, &operand) in bundle.operands.iter().enumerate() {
+            let node = &tree.nodes[operand];
+            if matches!(node.source, Source::Gather) {
+                let user = place_of_operand(func, bundle.anchor, position);
+                demands.extend(node.scalars.iter().map(|&scalar| Demand { scalar, user }));
+            }
         }
-        for &inst in insts {
-            wanted.extend(
-                func.users(inst)
-                    .filter(|user| !tree.homes.contains_key(user))
-                    .map(|it| (inst.into(), it)),
-            );
+        for &member in bundle.members {
+            let scalar = member.into();
+            let outside = func.users(member).filter(|user| !tree.homes.contains_key(user));
+            demands.extend(outside.map(|user| Demand { scalar, user }));
         }
     }
-    let (mut kept, mut extracted) = (FxHashSet::default(), FxHashSet::default());
-    while let Some((scalar, user)) = wanted.pop() {
-        let Some((inst, &(home, _))) = scalar.as_inst().and_then(|inst| Some((inst, tree.homes.get(&inst)?))) else {
-            continue;
-        };
-        let Source::Members { anchor, .. } = tree.nodes[home].source else {
+    demands
+}
+
+/// Decides how each demand is met. A member that is kept demands its own operands in turn.
+fn scalar_uses(func: &Function, tree: &Tree) -> ScalarUses {
+    let mut demands = scalar_demands(func, tree);
+    let mut uses = ScalarUses::default();
+    while let Some(Demand { scalar, user }) = demands.pop() {
+        let Some(inst) = scalar.as_inst() else { continue };
+        let Some(home) = tree.homes.get(&inst) else { continue };
+        let Source::Members { anchor, .. } = tree.nodes[home.node].source else {
             continue;
         };
         let stays = match (func.op(inst), func.op(user)) {
             // Loading again is as cheap as taking the lane, and does not wait for the vector.
             (Op::Load(_), _) => true,
             (Op::Phi, _) | (_, Op::Phi) => false,
+            // The vector does not exist until after its anchor.
             _ => func.block_of(user) == func.block_of(anchor) && !func.comes_before(anchor, user),
         };
         if !stays {
-            extracted.insert(inst);
-        } else if kept.insert(inst) {
-            wanted.extend(func.operands(inst).iter().map(|&operand| (operand, inst)));
+            uses.extracted.insert(inst);
+        } else if uses.kept.insert(inst) {
+            demands.extend(func.operands(inst).iter().map(|&scalar| Demand { scalar, user: inst }));
         }
     }
-    (kept, extracted)
+    uses
 }
 
-/// A block as far out in loops as a back end can lift what is made of `scalars` in `block`.
-fn outermost_place(func: &Function, loops: &LoopInfo, block: Block, scalars: &[Value]) -> Block {
+/// Where a back end will gather `scalars` for a user in `block`: before its loop if all are invariant there.
+fn hoisted_block(func: &Function, loops: &LoopInfo, block: Block, scalars: &[Value]) -> Block {
     let is_invariant = |&this: &_| scalars.iter().all(|&scalar| loops.is_invariant(func, this, scalar));
     let Some(this) = loops.loop_of(block).filter(is_invariant) else {
         return block;

@@ -1,12 +1,12 @@
-//! Rewriting: the vectors of a tree go in beside its scalars, and then those go that need not stay.
+//! Rewriting: inserts the vectors of a tree, and then erases the scalars that are not kept.
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Lanes;
 use super::price::place_of_operand;
-use super::tree::{NodeId, Source, Tree, common_vector};
-use crate::ir::{Align, Context, Cursor, Flags, Function, Inst, Op, Position, Value};
+use super::tree::{Bundle, NodeId, Source, Tree, common_vector};
+use crate::ir::{Align, Context, Cursor, Flags, Function, Inst, Op, Position, Type, Value};
 use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::fold::{shuffle, splat};
 use crate::transform::utils::lanes::{common_tag, lane_bytes, lane_type, lane_wise};
@@ -18,24 +18,7 @@ pub(super) fn apply(ctx: &Context, func: &mut Function, tree: &Tree, kept: &FxHa
         tree,
         vectors: vec![None; tree.nodes.len()],
     };
-    let phis: Vec<_> = tree
-        .bundles()
-        .filter(|bundle| writer.func.op(bundle.2) == Op::Phi)
-        .collect();
-    let mut wide_phis = Vec::new();
-    for &(id, insts, anchor, _) in &phis {
-        let ty = ctx.vector_type(writer.func.ty(anchor), insts.len() as u32);
-        let phi = writer.func.add_phi(writer.func.block_of(anchor), ty);
-        writer.vectors[id] = Some(phi.into());
-        wide_phis.push(phi);
-    }
-    for (&(_, _, anchor, operands), phi) in phis.iter().zip(wide_phis) {
-        for (edge, &operand) in operands.iter().enumerate() {
-            let mut position = Position::Before(place_of_operand(writer.func, anchor, edge));
-            let vector = writer.operand(operand, &mut position);
-            writer.func.set_operand(phi, edge, vector);
-        }
-    }
+    writer.write_phis();
     writer.vector(0);
     writer.retire_scalars(kept);
 }
@@ -49,33 +32,47 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
+    /// Writes the vector phis. All exist before any gets its inputs, as those may lead back to them.
+    fn write_phis(&mut self) {
+        let tree = self.tree;
+        let mut written = Vec::new();
+        for bundle in tree.bundles() {
+            if self.func.op(bundle.anchor) != Op::Phi {
+                continue;
+            }
+            let ty = self
+                .ctx
+                .vector_type(self.func.ty(bundle.anchor), bundle.members.len() as u32);
+            let phi = self.func.add_phi(self.func.block_of(bundle.anchor), ty);
+            self.vectors[bundle.id] = Some(phi.into());
+            written.push((bundle, phi));
+        }
+        for (bundle, phi) in written {
+            for (edge, &operand) in bundle.operands.iter().enumerate() {
+                let mut position = Position::Before(place_of_operand(self.func, bundle.anchor, edge));
+                let vector = self.operand(operand, &mut position);
+                self.func.set_operand(phi, edge, vector);
+            }
+        }
+    }
+
     /// The vector of a node for a user at `position`, which moves past whatever is inserted there.
     fn operand(&mut self, id: NodeId, position: &mut Position) -> Value {
-        let (ctx, node) = (self.ctx, &self.tree.nodes[id]);
+        let ctx = self.ctx;
+        let node = &self.tree.nodes[id];
         let picked = match &node.source {
             Source::Members { .. } => return self.vector(id),
             Source::Permutation(source, lanes) => Some((self.vector(*source), lanes.clone())),
             Source::Gather => common_vector(ctx, self.func, &node.scalars),
         };
-        let (cursor, count) = (&mut Cursor::new(self.func, ctx, *position), node.scalars.len() as u32);
+        let cursor = &mut Cursor::new(self.func, ctx, *position);
+        let count = node.scalars.len() as u32;
         let ty = ctx.vector_type(cursor.type_of(node.scalars[0]), count);
         let vector = match picked {
             Some((source, lanes)) if cursor.type_of(source) == ty && lanes.iter().copied().eq(0..count) => source,
             Some((source, lanes)) => shuffle(cursor, source, None, lanes.into_iter().map(Some)),
             None if node.scalars.iter().all(|&it| it == node.scalars[0]) => splat(cursor, node.scalars[0], count),
-            None => {
-                let is_number = |scalar: Value| ctx.constant(scalar).is_some_and(|it| it.operands().is_empty());
-                let hole = ctx.poison(ctx.scalar_type(ty));
-                let numbers: Lanes<Value> = node
-                    .scalars
-                    .iter()
-                    .map(|&scalar| if is_number(scalar) { scalar } else { hole })
-                    .collect();
-                let others = node.scalars.iter().zip(0..).filter(|entry| !is_number(*entry.0));
-                others.fold(ctx.aggregate(ty, &numbers), |vector, (&it, lane)| {
-                    cursor.insert_element(vector, it, lane)
-                })
-            }
+            None => gather(cursor, &node.scalars, ty),
         };
         // Before a terminator the position stays, as the vectors of later operands may go in just above it.
         if matches!(position, Position::After(_)) {
@@ -87,16 +84,16 @@ impl Writer<'_> {
     /// The instruction that does the work of a node's members.
     fn vector(&mut self, id: NodeId) -> Value {
         let (ctx, tree) = (self.ctx, self.tree);
-        let (
-            None,
-            Source::Members {
-                insts,
-                anchor,
-                operands,
-            },
-        ) = (self.vectors[id], &tree.nodes[id].source)
+        if let Some(vector) = self.vectors[id] {
+            return vector;
+        }
+        let Source::Members {
+            insts,
+            anchor,
+            operands,
+        } = &tree.nodes[id].source
         else {
-            return self.vectors[id].expect("only a node with members is asked for");
+            unreachable!("only a node with members is asked for");
         };
         let is_load = matches!(self.func.op(*anchor), Op::Load(_));
         let mut position = if is_load {
@@ -125,14 +122,17 @@ impl Writer<'_> {
             tree,
             vectors,
         } = self;
-        let is_going = |inst: &Inst| tree.homes.contains_key(inst) && !kept.contains(inst);
+        let is_erased = |inst: &Inst| tree.homes.contains_key(inst) && !kept.contains(inst);
         let mut orphans = Vec::new();
-        for (id, insts, anchor, _) in tree.bundles() {
+        for Bundle {
+            id, members, anchor, ..
+        } in tree.bundles()
+        {
             let Some(vector) = vectors[id].and_then(Value::as_inst) else {
                 continue;
             };
-            for (&inst, lane) in insts.iter().zip(0..).filter(|entry| is_going(entry.0)) {
-                if func.users(inst).all(|user| is_going(&user)) {
+            for (&inst, lane) in members.iter().zip(0..) {
+                if !is_erased(&inst) || func.users(inst).all(|user| is_erased(&user)) {
                     continue;
                 }
                 let first = func
@@ -143,7 +143,11 @@ impl Writer<'_> {
                 func.replace_uses(inst, scalar);
             }
         }
-        for &inst in tree.bundles().flat_map(|bundle| bundle.1).filter(|inst| is_going(inst)) {
+        for &inst in tree
+            .bundles()
+            .flat_map(|bundle| bundle.members)
+            .filter(|inst| is_erased(inst))
+        {
             if func.is_used(inst) {
                 func.replace_uses(inst, ctx.poison(func.ty(inst)));
             }
@@ -156,13 +160,29 @@ impl Writer<'_> {
     }
 }
 
+/// A vector of type `ty` that holds `scalars`. It starts as a constant of the plain numbers, and the rest are inserted.
+fn gather(cursor: &mut Cursor<'_>, scalars: &[Value], ty: Type) -> Value {
+    let ctx = cursor.ctx;
+    let is_number = |scalar: Value| ctx.constant(scalar).is_some_and(|it| it.operands().is_empty());
+    let hole = ctx.poison(ctx.scalar_type(ty));
+    let numbers: Lanes<Value> = scalars
+        .iter()
+        .map(|&scalar| if is_number(scalar) { scalar } else { hole })
+        .collect();
+    let mut vector = ctx.aggregate(ty, &numbers);
+    for (&scalar, lane) in scalars.iter().zip(0..) {
+        if !is_number(scalar) {
+            vector = cursor.insert_element(vector, scalar, lane);
+        }
+    }
+    vector
+}
+
 /// One access for `members`, which are in the order of their addresses: a store of `value`, or else a load.
 fn wide_access(cursor: &mut Cursor<'_>, members: &[Inst], anchor: Inst, value: Option<Value>) -> Inst {
     let (ctx, func) = (cursor.ctx, &*cursor.func);
-    let (element, align) = (
-        lane_type(ctx, func, anchor),
-        func.op(members[0]).access().map_or(Align::ONE, |it| it.align),
-    );
+    let element = lane_type(ctx, func, anchor);
+    let align = func.op(members[0]).access().map_or(Align::ONE, |it| it.align);
     let tag = common_tag(ctx, func, members.iter().copied());
     let access = if let Some(value) = value {
         cursor.store(value, func.operand(members[0], 1), align)
@@ -182,8 +202,13 @@ fn wide_operation(cursor: &mut Cursor<'_>, members: &[Inst], operands: &[Value])
     let kind = |func: &Function, inst| Some(func.op(inst)).filter(|op| matches!(op, Op::Binary(_)));
     let kinds: Lanes<_> = members.iter().map(|&member| kind(cursor.func, member)).collect();
     let mut widen = |lane: usize| {
-        let same = members.iter().zip(&kinds).filter(|entry| *entry.1 == kinds[lane]);
-        let flags = same.fold(Flags::all(), |flags, entry| flags & cursor.func.flags(*entry.0));
+        // The vector has only the flags that all lanes of its kind have.
+        let mut flags = Flags::all();
+        for (&member, &kind) in members.iter().zip(&kinds) {
+            if kind == kinds[lane] {
+                flags &= cursor.func.flags(member);
+            }
+        }
         lane_wise(cursor, members[lane], flags, operands)
     };
     let first = widen(0);

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Lanes;
 use crate::analysis::Analyses;
 use crate::ir::{Block, Context, Function, Inst, Op, Type};
-use crate::transform::utils::families::Families;
+use crate::transform::utils::families::{Families, Family};
 use crate::transform::utils::lanes::lane_bytes;
 use crate::transform::utils::loops::loops_of;
 
@@ -14,7 +14,8 @@ const MAX_PHIS: usize = 64;
 
 /// The runs of stores, and then the rows of phis: a tree from a store has the order of lanes that memory wants.
 pub(super) fn find(func: &Function, analyses: &Analyses<'_>, families: &mut Families) -> Vec<Lanes<Inst>> {
-    let (mut seeds, mut stores) = (Vec::new(), Vec::new());
+    let mut seeds = Vec::new();
+    let mut stores = Vec::new();
     for block in func.blocks() {
         stores.clear();
         stores.extend(
@@ -43,6 +44,17 @@ fn stored_type(func: &Function, inst: Inst) -> Option<Type> {
     (access.is_plain() && lane_bytes(ty).is_some()).then_some(ty)
 }
 
+/// A store, and its address as an offset within a family.
+struct PlacedStore {
+    store: Inst,
+    ty: Type,
+    family: Family,
+    offset: i64,
+    /// How many earlier stores of the block go to the same address.
+    occurrence: usize,
+}
+
+/// Adds each run of stores of one type to adjacent addresses. `stores` are those of one block, in order.
 fn add_runs(
     ctx: &Context,
     func: &Function,
@@ -50,34 +62,45 @@ fn add_runs(
     stores: &[(Inst, Type)],
     seeds: &mut Vec<Lanes<Inst>>,
 ) {
-    let place = |&(store, ty): &(Inst, Type)| (families.place(ctx, func, func.operand(store, 1)), ty, store);
-    let mut placed: SmallVec<[_; 16]> = stores.iter().map(place).collect();
-    placed.sort_by_key(|entry| entry.0);
+    let mut placed = SmallVec::<[PlacedStore; 16]>::with_capacity(stores.len());
+    for &(store, ty) in stores {
+        let (family, offset) = families.place(ctx, func, func.operand(store, 1));
+        placed.push(PlacedStore {
+            store,
+            ty,
+            family,
+            offset,
+            occurrence: 0,
+        });
+    }
+    placed.sort_by_key(|it| (it.family, it.offset));
     // Where an address is stored to several times, the first stores of neighbours belong together, and so on.
-    let with_turns = |same: &[((u32, i64), Type, Inst)]| {
-        let turn = |(turn, &((family, offset), ty, store)): (usize, &_)| ((family, turn), offset, ty, store);
-        same.iter().enumerate().map(turn).collect::<SmallVec<[_; 2]>>()
+    for same_address in placed.chunk_by_mut(|a, b| a.family == b.family && a.offset == b.offset) {
+        for (occurrence, store) in same_address.iter_mut().enumerate() {
+            store.occurrence = occurrence;
+        }
+    }
+    // The sort is stable, so offsets still rise within each group.
+    placed.sort_by_key(|it| (it.family, it.occurrence));
+    let are_adjacent = |low: &PlacedStore, high: &PlacedStore| {
+        low.family == high.family
+            && low.occurrence == high.occurrence
+            && low.ty == high.ty
+            && high.offset.checked_sub(low.offset) == lane_bytes(low.ty).map(i64::from)
     };
-    let mut turns: SmallVec<[_; 16]> = placed.chunk_by(|a, b| a.0 == b.0).flat_map(with_turns).collect();
-    turns.sort_by_key(|entry| entry.0);
-    let runs = turns.chunk_by(|&(group, low, ty, _), &(other, high, other_ty, _)| {
-        (group, ty) == (other, other_ty) && high.checked_sub(low) == lane_bytes(ty).map(i64::from)
-    });
-    seeds.extend(
-        runs.filter(|run| run.len() > 1)
-            .map(|run| run.iter().map(|entry| entry.3).collect()),
-    );
+    for run in placed.chunk_by(are_adjacent) {
+        if run.len() > 1 {
+            seeds.push(run.iter().map(|it| it.store).collect());
+        }
+    }
 }
 
 /// Groups a loop's phis of floats by the operation that gives their next values. Integers are as quick without lanes.
 fn add_rows(func: &Function, header: Block, latch: Block, seeds: &mut Vec<Lanes<Inst>>) {
     let first = seeds.len();
     let kind = |phi| {
-        (
-            func.ty(phi),
-            func.phi_value(phi, latch)
-                .and_then(|next| Some(func.definition(next)?.0)),
-        )
+        let next = func.phi_value(phi, latch).and_then(|next| func.definition(next));
+        (func.ty(phi), next.map(|(op, _)| op))
     };
     for phi in func
         .phis(header)

@@ -6,9 +6,9 @@ use smallvec::SmallVec;
 use super::Lanes;
 use crate::analysis::alias::AliasAnalysis;
 use crate::analysis::motion::Mover;
-use crate::ir::{BinaryOp, Context, DomTree, Function, Inst, Intrinsic, Op, Value};
+use crate::ir::{BinaryOp, Context, DomTree, Function, Inst, Intrinsic, Op, TypeData, Value};
 use crate::pass::PassContext;
-use crate::transform::utils::families::Families;
+use crate::transform::utils::families::{Families, Family};
 use crate::transform::utils::lanes::{lane_bytes, lane_operands, widest_lane};
 
 /// The most nodes of a tree, and the most levels. Beyond either, operands are gathered.
@@ -22,7 +22,14 @@ const MAX_EDGES: usize = 4;
 /// How many levels of operands decide which way round a commutative operation takes its own.
 const LOOK_AHEAD: usize = 2;
 
-/// A place in [`Tree::nodes`].
+/// How well two scalars suit neighbouring lanes, from best to worst. Unlike scalars score nothing.
+const SCORE_ADJACENT_LOADS: u32 = 4;
+const SCORE_SPLAT: u32 = 3;
+const SCORE_CONSTANTS: u32 = 2;
+const SCORE_SAME_OPERATION: u32 = 2;
+const SCORE_SCATTERED_LOADS: u32 = 1;
+
+/// An index into [`Tree::nodes`].
 pub(super) type NodeId = usize;
 
 /// How a vector comes about.
@@ -47,9 +54,26 @@ pub(super) struct Node {
     pub source: Source,
 }
 
+/// A view of a node that has [members](Source::Members).
+#[derive(Clone, Copy)]
+pub(super) struct Bundle<'a> {
+    pub id: NodeId,
+    pub members: &'a [Inst],
+    pub anchor: Inst,
+    pub operands: &'a [NodeId],
+}
+
+/// Where a member lies in its tree.
+#[derive(Clone, Copy)]
+pub(super) struct Home {
+    pub node: NodeId,
+    pub lane: u32,
+}
+
 /// What the trees of one function share.
 pub(super) struct Search {
     pub families: Families,
+    /// How many more scalars may be examined.
     pub fuel: usize,
 }
 
@@ -58,10 +82,11 @@ pub(super) struct Search {
 pub(super) struct Tree {
     pub nodes: Vec<Node>,
     /// The node and the lane of each member.
-    pub homes: FxHashMap<Inst, (NodeId, u32)>,
+    pub homes: FxHashMap<Inst, Home>,
 }
 
 impl Tree {
+    /// Grows the tree of a seed through its operands, or says why the seed cannot be a vector.
     pub fn grow(
         func: &Function,
         cx: &PassContext<'_>,
@@ -98,8 +123,8 @@ impl Tree {
         }
     }
 
-    /// Each node that has members: those, their anchor, and its operands.
-    pub fn bundles(&self) -> impl Iterator<Item = (NodeId, &[Inst], Inst, &[NodeId])> {
+    /// The nodes that have members.
+    pub fn bundles(&self) -> impl Iterator<Item = Bundle<'_>> {
         self.nodes
             .iter()
             .enumerate()
@@ -108,7 +133,12 @@ impl Tree {
                     insts,
                     anchor,
                     operands,
-                } => Some((id, &insts[..], *anchor, &operands[..])),
+                } => Some(Bundle {
+                    id,
+                    members: insts,
+                    anchor: *anchor,
+                    operands,
+                }),
                 _ => None,
             })
     }
@@ -121,20 +151,25 @@ pub(super) fn common_vector(ctx: &Context, func: &Function, scalars: &[Value]) -
     };
     let is_fixed = matches!(
         ctx.type_data(func.type_of(ctx, vector)),
-        crate::ir::TypeData::Vector { scalable: false, .. }
+        TypeData::Vector { scalable: false, .. }
     );
     let count = ctx.member_count(func.type_of(ctx, vector)).filter(|_| is_fixed)?;
     let lane = |&scalar: &Value| match func.definition(scalar)? {
         (Op::ExtractElement, &[own, lane]) if own == vector => ctx.as_u64(lane).filter(|&lane| lane < count),
         _ => None,
     };
-    Some((
-        vector,
-        scalars
-            .iter()
-            .map(|scalar| Some(lane(scalar)? as u32))
-            .collect::<Option<_>>()?,
-    ))
+    let lanes = scalars
+        .iter()
+        .map(|scalar| Some(lane(scalar)? as u32))
+        .collect::<Option<_>>()?;
+    Some((vector, lanes))
+}
+
+/// A load, and its address as an offset within a family.
+struct PlacedLoad {
+    load: Inst,
+    family: Family,
+    offset: i64,
 }
 
 struct Grower<'a> {
@@ -153,17 +188,21 @@ impl Grower<'_> {
         self.tree.nodes.len() - 1
     }
 
+    /// Adds a node for `insts`, and then one for each of their operands.
     fn add_members(
         &mut self,
         insts: &[Inst],
         anchor: Inst,
         bundles: impl IntoIterator<Item = Lanes<Value>>,
         depth: usize,
-    ) -> NodeId {
+    ) {
+        // The node is known before its operands are grown, so that a cycle of phis finds it again.
         let id = self.add(insts.iter().map(|&inst| inst.into()).collect(), Source::Gather);
-        self.tree
-            .homes
-            .extend(insts.iter().zip(0..).map(|(&inst, lane)| (inst, (id, lane))));
+        let homes = insts
+            .iter()
+            .zip(0..)
+            .map(|(&inst, lane)| (inst, Home { node: id, lane }));
+        self.tree.homes.extend(homes);
         let operands = bundles
             .into_iter()
             .map(|bundle| self.node_for(bundle, depth + 1))
@@ -173,9 +212,9 @@ impl Grower<'_> {
             anchor,
             operands,
         };
-        id
     }
 
+    /// The node whose lanes hold `scalars`: one with members where possible, and else a permutation or a gather.
     fn node_for(&mut self, scalars: Lanes<Value>, depth: usize) -> NodeId {
         self.search.fuel = self.search.fuel.saturating_sub(scalars.len());
         let insts = self.candidates(&scalars);
@@ -186,7 +225,7 @@ impl Grower<'_> {
                 Op::Load(_) => self.add_loads(insts),
                 Op::Phi => self.add_phis(insts, depth),
                 _ => self.add_operations(insts, depth),
-            };
+            }
         }
         match insts.and_then(|insts| self.lanes_of_one_node(&insts)) {
             Some((id, lanes)) if lanes.is_sorted() => id,
@@ -195,18 +234,28 @@ impl Grower<'_> {
         }
     }
 
+    /// The node of which all of `insts` are members, and the lane of each.
     fn lanes_of_one_node(&self, insts: &[Inst]) -> Option<(NodeId, Lanes<u32>)> {
-        let id = self.tree.homes.get(&insts[0])?.0;
-        let lane = |inst| self.tree.homes.get(inst).filter(|home| home.0 == id).map(|home| home.1);
+        let id = self.tree.homes.get(&insts[0])?.node;
+        let lane = |inst| {
+            self.tree
+                .homes
+                .get(inst)
+                .filter(|home| home.node == id)
+                .map(|home| home.lane)
+        };
         Some((id, insts.iter().map(lane).collect::<Option<_>>()?))
     }
 
     /// The instructions that give `scalars`, if they are distinct and alike, and lie in one block.
     fn candidates(&self, scalars: &[Value]) -> Option<Lanes<Inst>> {
-        let (func, first) = (self.func, scalars[0].as_inst()?);
+        let first = scalars[0].as_inst()?;
         let candidate = |(lane, scalar): (usize, &Value)| {
             let inst = scalar.as_inst().filter(|&inst| self.are_alike(first, inst))?;
-            (!scalars[..lane].contains(scalar) && func.uses(inst).nth(MAX_USES).is_none()).then_some(inst)
+            if scalars[..lane].contains(scalar) || self.func.uses(inst).nth(MAX_USES).is_some() {
+                return None;
+            }
+            Some(inst)
         };
         scalars.iter().enumerate().map(candidate).collect()
     }
@@ -236,13 +285,14 @@ impl Grower<'_> {
 
     /// The first of some loads, or the last of some stores, if the others can move there.
     fn meeting_point(&mut self, accesses: &[Inst]) -> Option<Inst> {
-        let (ctx, func, last) = (self.ctx, self.func, self.last_of(accesses));
+        let (ctx, func) = (self.ctx, self.func);
+        let last = self.last_of(accesses);
         let first = *accesses.iter().min_by_key(|&&inst| func.sequence(inst))?;
-        let (is_store, aliases) = (
-            matches!(func.op(last), Op::Store(_)),
-            self.cx.get::<AliasAnalysis>(func),
-        );
-        let (query, end) = (aliases.query(ctx, func), if is_store { last } else { first });
+        let is_store = matches!(func.op(last), Op::Store(_));
+        let aliases = self.cx.get::<AliasAnalysis>(func);
+        let query = aliases.query(ctx, func);
+        // Stores sink and loads rise. Each access that is met joins those that must pass whatever comes next.
+        let (start, end) = if is_store { (first, last) } else { (last, first) };
         let next = |&inst: &Inst| {
             if is_store {
                 func.next_inst(inst)
@@ -251,7 +301,7 @@ impl Grower<'_> {
             }
         };
         let mut movers = Lanes::new();
-        for inst in std::iter::successors(Some(if is_store { first } else { last }), next).take(MAX_DISTANCE) {
+        for inst in std::iter::successors(Some(start), next).take(MAX_DISTANCE) {
             let may_pass = |mover: &Mover| match is_store {
                 true => mover.may_sink_below(query, inst).is_ok(),
                 false => mover.may_rise_above(query, inst).is_ok(),
@@ -268,87 +318,110 @@ impl Grower<'_> {
         None
     }
 
-    fn add_loads(&mut self, insts: &[Inst]) -> Option<NodeId> {
-        let (ctx, func) = (self.ctx, self.func);
-        let size = i64::from(lane_bytes(func.ty(insts[0]))?);
-        let place = |&load: &Inst| (self.search.families.place(ctx, func, func.operand(load, 0)), load);
-        let mut placed: Lanes<_> = insts.iter().map(place).collect();
-        placed.sort_unstable_by_key(|entry| entry.0);
-        let follows = |[(low, _), (high, _)]: &[((u32, i64), Inst); 2]| {
-            low.0 == high.0 && high.1.checked_sub(low.1) == Some(size)
+    /// Adds a node for loads that are adjacent in some order, and can all rise to the first.
+    fn add_loads(&mut self, insts: &[Inst]) {
+        let func = self.func;
+        let Some(size) = lane_bytes(func.ty(insts[0])) else {
+            return;
+        };
+        let mut placed: Lanes<PlacedLoad> = insts.iter().map(|&load| self.place(load)).collect();
+        placed.sort_unstable_by_key(|it| (it.family, it.offset));
+        let are_adjacent = |[low, high]: &[PlacedLoad; 2]| {
+            low.family == high.family && high.offset.checked_sub(low.offset) == Some(i64::from(size))
         };
         // A load that rises from below the seed could pass a store that sinks, half way.
-        let is_below = |store: Inst| {
+        let precedes_a_load = |store: Inst| {
             func.block_of(store) == func.block_of(insts[0]) && func.comes_before(store, self.last_of(insts))
         };
-        if !placed.array_windows().all(follows) || self.last_store.is_some_and(is_below) {
-            return None;
+        if !placed.array_windows().all(are_adjacent) || self.last_store.is_some_and(precedes_a_load) {
+            return;
         }
-        let loads: Lanes<Inst> = placed.iter().map(|entry| entry.1).collect();
-        let first = self.meeting_point(&loads)?;
-        Some(self.add_members(&loads, first, [], 0))
+        let loads: Lanes<Inst> = placed.iter().map(|it| it.load).collect();
+        if let Some(first) = self.meeting_point(&loads) {
+            self.add_members(&loads, first, [], 0);
+        }
     }
 
-    fn add_phis(&mut self, phis: &[Inst], depth: usize) -> Option<NodeId> {
-        let (func, dom) = (self.func, self.cx.get::<DomTree>(self.func));
-        lane_bytes(func.ty(phis[0]))?;
+    fn place(&mut self, load: Inst) -> PlacedLoad {
+        let address = self.func.operand(load, 0);
+        let (family, offset) = self.search.families.place(self.ctx, self.func, address);
+        PlacedLoad { load, family, offset }
+    }
+
+    /// Adds a node for phis of one block, if their inputs can be made vectors on each edge.
+    fn add_phis(&mut self, phis: &[Inst], depth: usize) {
+        let func = self.func;
+        let dom = self.cx.get::<DomTree>(func);
+        let preds = func.preds(func.block_of(phis[0]));
+        if lane_bytes(func.ty(phis[0])).is_none() || preds.len() > MAX_EDGES {
+            return;
+        }
         // An operand is gathered at the end of its predecessor, so that must be an ordinary one, and come once.
-        let preds = Some(func.preds(func.block_of(phis[0]))).filter(|preds| preds.len() <= MAX_EDGES)?;
-        let is_plain = |(edge, &pred)| {
-            matches!(func.op(func.terminator(pred)), Op::Jump | Op::Branch | Op::Switch)
-                && dom.is_reachable(pred)
-                && !preds[..edge].contains(&pred)
-        };
+        for (edge, &pred) in preds.iter().enumerate() {
+            let is_ordinary = matches!(func.op(func.terminator(pred)), Op::Jump | Op::Branch | Op::Switch);
+            if !is_ordinary || !dom.is_reachable(pred) || preds[..edge].contains(&pred) {
+                return;
+            }
+        }
         let bundles = (0..preds.len()).map(|edge| phis.iter().map(|&phi| func.operand(phi, edge)).collect());
-        preds
-            .iter()
-            .enumerate()
-            .all(is_plain)
-            .then(|| self.add_members(phis, phis[0], bundles, depth))
+        self.add_members(phis, phis[0], bundles, depth);
     }
 
-    fn add_operations(&mut self, insts: &[Inst], depth: usize) -> Option<NodeId> {
-        let (ctx, func, first) = (self.ctx, self.func, insts[0]);
-        let is_quiet = |&inst: &Inst| func.op(inst).is_pure() || func.is_removable(ctx, inst);
+    /// Adds a node for operations without effects, if the target has a vector form of them.
+    fn add_operations(&mut self, insts: &[Inst], depth: usize) {
+        let (ctx, func) = (self.ctx, self.func);
+        let first = insts[0];
+        if widest_lane(ctx, func, first).is_none() || self.cx.target.vector_cost(ctx, func, first).is_none() {
+            return;
+        }
         let count = lane_operands(ctx, func, first).len();
-        widest_lane(ctx, func, first).and(self.cx.target.vector_cost(ctx, func, first))?;
-        // Machines shift and divide all lanes by one amount, and an argument that must be constant has no lanes.
-        let uniform = match (func.op(first), func.intrinsic(ctx, first)) {
-            (Op::Binary(op), _)
-                if op.is_division() || matches!(op, BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr) =>
-            {
-                1
-            }
-            (_, Some(Intrinsic::FShl | Intrinsic::FShr)) => 3,
-            (_, Some(_)) => 1 + count,
-            _ => count,
-        };
+        let uniform = self.first_uniform_operand(first, count);
         let agrees = |&inst: &Inst| func.operands(inst)[uniform..] == func.operands(first)[uniform..];
-        if count == 0 || !insts.iter().all(agrees) || !insts.iter().all(is_quiet) {
-            return None;
+        let has_no_effect = |&inst: &Inst| func.op(inst).is_pure() || func.is_removable(ctx, inst);
+        if count == 0 || !insts.iter().all(agrees) || !insts.iter().all(has_no_effect) {
+            return;
         }
         let mut rows: Lanes<SmallVec<[Value; 3]>> = insts
             .iter()
             .map(|&inst| lane_operands(ctx, func, inst).into())
             .collect();
+        self.reorder_operands(insts, &mut rows);
+        let bundles = (0..count).map(|position| rows.iter().map(|row| row[position]).collect());
+        self.add_members(insts, self.last_of(insts), bundles, depth);
+    }
+
+    /// The position from which all lanes must have the same operands. Machines shift and divide all lanes by one
+    /// amount, and an argument that must be constant has no lanes. A call's first operand is its callee.
+    fn first_uniform_operand(&self, inst: Inst, lane_operand_count: usize) -> usize {
+        use BinaryOp::{AShr, LShr, Shl};
+        match (self.func.op(inst), self.func.intrinsic(self.ctx, inst)) {
+            (Op::Binary(op), _) if op.is_division() || matches!(op, Shl | LShr | AShr) => 1,
+            (_, Some(Intrinsic::FShl | Intrinsic::FShr)) => 3,
+            (_, Some(_)) => 1 + lane_operand_count,
+            _ => lane_operand_count,
+        }
+    }
+
+    /// Swaps the operands of commutative lanes where they then match the lane before better. `rows` has each lane's.
+    fn reorder_operands(&mut self, insts: &[Inst], rows: &mut [SmallVec<[Value; 3]>]) {
         for lane in 1..rows.len() {
-            // The second lane may also show that the first should be the other way round.
-            let Some(turned) = [lane, 0]
-                .into_iter()
-                .take(1 + usize::from(lane == 1))
-                .find(|&it| self.commutes(insts[it]))
-            else {
+            let swappable = if self.commutes(insts[lane]) {
+                lane
+            } else if lane == 1 && self.commutes(insts[0]) {
+                // No other lane has been matched to the first yet, so that may be swapped instead.
+                0
+            } else {
                 continue;
             };
-            let ([a, b], [c, d]) = ([rows[lane - 1][0], rows[lane - 1][1]], [rows[lane][0], rows[lane][1]]);
-            if self.likeness(a, d, LOOK_AHEAD) + self.likeness(b, c, LOOK_AHEAD)
-                > self.likeness(a, c, LOOK_AHEAD) + self.likeness(b, d, LOOK_AHEAD)
-            {
-                rows[turned].swap(0, 1);
+            let (previous, current) = (&rows[lane - 1], &rows[lane]);
+            let swapped =
+                self.likeness(previous[0], current[1], LOOK_AHEAD) + self.likeness(previous[1], current[0], LOOK_AHEAD);
+            let unchanged =
+                self.likeness(previous[0], current[0], LOOK_AHEAD) + self.likeness(previous[1], current[1], LOOK_AHEAD);
+            if swapped > unchanged {
+                rows[swappable].swap(0, 1);
             }
         }
-        let bundles = (0..count).map(|position| rows.iter().map(|row| row[position]).collect());
-        Some(self.add_members(insts, self.last_of(insts), bundles, depth))
     }
 
     /// Whether the first two lane operands of an instruction may change places.
@@ -365,11 +438,14 @@ impl Grower<'_> {
     /// How well two scalars would sit in neighbouring lanes.
     fn likeness(&mut self, a: Value, b: Value, levels: usize) -> u32 {
         let (ctx, func) = (self.ctx, self.func);
-        let Some((first, second)) = a.as_inst().zip(b.as_inst()).filter(|_| a != b) else {
-            return if a == b {
-                3
+        if a == b {
+            return SCORE_SPLAT;
+        }
+        let (Some(first), Some(second)) = (a.as_inst(), b.as_inst()) else {
+            return if a.is_constant() && b.is_constant() {
+                SCORE_CONSTANTS
             } else {
-                2 * u32::from(a.is_constant() && b.is_constant())
+                0
             };
         };
         if func.ty(first) != func.ty(second) || !self.are_alike(first, second) {
@@ -377,10 +453,13 @@ impl Grower<'_> {
         }
         match func.op(first) {
             Op::Load(_) => {
-                let [low, high] =
-                    [first, second].map(|load| self.search.families.place(ctx, func, func.operand(load, 0)));
-                let is_next = Some(low.1.abs_diff(high.1)) == lane_bytes(func.ty(first)).map(u64::from);
-                if low.0 == high.0 && is_next { 4 } else { 1 }
+                let [one, other] = [first, second].map(|load| self.place(load));
+                let distance = one.offset.abs_diff(other.offset);
+                if one.family == other.family && Some(distance) == lane_bytes(func.ty(first)).map(u64::from) {
+                    SCORE_ADJACENT_LOADS
+                } else {
+                    SCORE_SCATTERED_LOADS
+                }
             }
             op if levels > 0 && op != Op::Phi => {
                 let pairs = lane_operands(ctx, func, first)
@@ -389,7 +468,7 @@ impl Grower<'_> {
                     .take(3);
                 1 + pairs.map(|(&a, &b)| self.likeness(a, b, levels - 1)).max().unwrap_or(0)
             }
-            _ => 2,
+            _ => SCORE_SAME_OPERATION,
         }
     }
 }

@@ -6,6 +6,7 @@ use super::Cleaner;
 use crate::analysis::motion::is_safe_to_speculate_at;
 use crate::ir::{BinaryOp, Block, Cursor, Edge, Flags, Function, Inst, MdKind, Op, Position, Type, Value};
 use crate::transform::simplify::simplify_to_value;
+use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::edges::fold_to_jump;
 
 /// How many instructions an arm may have, however cheap.
@@ -31,29 +32,93 @@ fn is_threadable(func: &Function, condition: Value, block: Block) -> bool {
     tested.as_inst().filter(is_local_phi).is_some_and(all_constant)
 }
 
+/// A store in an arm that overwrites one before the branch. It can run on both paths, storing a select of the values.
+#[derive(Clone, Copy)]
+struct RepeatedStore {
+    earlier: Inst,
+    later: Inst,
+}
+
+/// A phi at the join of a diamond or triangle, and its inputs from the two sides.
+struct Choice {
+    phi: Inst,
+    if_true: Value,
+    if_false: Value,
+}
+
+/// The edges by which the true and the false side of the branch in `block` meet, if it starts a diamond or a triangle.
+fn edges_to_join(func: &Function, block: Block) -> Option<[Edge; 2]> {
+    let &[first, second] = func.succs(block) else {
+        return None;
+    };
+    let after = |arm: Block| match *func.succs(arm) {
+        [next] if func.preds(arm).len() == 1 && matches!(func.op(func.terminator(arm)), Op::Jump) => Some(next),
+        _ => None,
+    };
+    let leaving = |from| Edge { from, index: 0 };
+    match (after(first), after(second)) {
+        (Some(a), Some(b)) if a == b => Some([leaving(first), leaving(second)]),
+        (Some(join), _) if join == second => Some([leaving(first), Edge { from: block, index: 1 }]),
+        (_, Some(join)) if join == first => Some([leaving(block), leaving(second)]),
+        _ => None,
+    }
+}
+
+/// The phis of the block at which two edges meet, with their inputs on those edges.
+fn choices_at(func: &Function, [true_edge, false_edge]: [Edge; 2]) -> impl Iterator<Item = Choice> + '_ {
+    let (join, true_slot) = func.edge_target(true_edge);
+    let (_, false_slot) = func.edge_target(false_edge);
+    func.phis(join).map(move |phi| Choice {
+        phi,
+        if_true: func.operand(phi, true_slot),
+        if_false: func.operand(phi, false_slot),
+    })
+}
+
+/// Whether a branch's weights say that it nearly always goes one way.
+fn is_predictable(weights: Option<[u64; 2]>) -> bool {
+    weights.is_some_and(|[a, b]| a.max(b) > PREDICTABLE_ODDS * a.min(b))
+}
+
+/// The weights of a branch that does the work of two. It avoids the shared successor only where the first would have
+/// taken its successor `onward`, and the second would not have taken its successor `shared`.
+fn joined_weights(first: [u64; 2], onward: usize, second: [u64; 2], shared: usize) -> [u32; 2] {
+    const SCALE_BITS: u32 = 20;
+    let sum = |[a, b]: [u64; 2]| u128::from(a + b);
+    let passing = u128::from(first[onward]) * u128::from(second[1 - shared]);
+    let all = (sum(first) * sum(second)).max(1);
+    let share = ((passing << SCALE_BITS) / all) as u32;
+    // Neither weight may be zero.
+    let mut weights = [share + 1; 2];
+    weights[shared] = (1 << SCALE_BITS) - share + 1;
+    weights
+}
+
 impl Cleaner<'_> {
-    /// What running the body of `arm` costs, if it may run at the end of its one predecessor. The caller answers for
-    /// the instruction `vouched`.
-    fn speculation_cost(&self, arm: Block, vouched: Option<Inst>) -> Option<u32> {
+    /// What running the body of `arm` costs, if it may run at the end of its one predecessor. The instruction
+    /// `exempt` is left out: the caller has shown it to be safe, and counts its cost.
+    fn speculation_cost(&self, arm: Block, exempt: Option<Inst>) -> Option<u32> {
         let func = &*self.func;
         if func.preds(arm).len() != 1 || func.address_label(arm).is_some() || func.insts(arm).nth(ARM_BUDGET).is_some()
         {
             return None;
         }
         let destination = Position::End(func.preds(arm)[0]);
-        let cost = |inst| {
-            let is_safe = func.op(inst) != Op::Phi && is_safe_to_speculate_at(self.ctx, func, inst, destination);
-            is_safe.then(|| self.target.cost(self.ctx, func, inst))
-        };
-        func.insts_rev(arm)
-            .skip(1)
-            .filter(|&inst| Some(inst) != vouched)
-            .map(cost)
-            .sum()
+        let mut cost = 0;
+        for inst in func.insts_rev(arm).skip(1) {
+            if Some(inst) == exempt {
+                continue;
+            }
+            if func.op(inst) == Op::Phi || !is_safe_to_speculate_at(self.ctx, func, inst, destination) {
+                return None;
+            }
+            cost += self.target.cost(self.ctx, func, inst);
+        }
+        Some(cost)
     }
 
     /// The store that ends `arm`, and the last write of `block` before it, if that is a like store to the same place.
-    fn repeated_store(&self, block: Block, arm: Block) -> Option<[Inst; 2]> {
+    fn repeated_store(&self, block: Block, arm: Block) -> Option<RepeatedStore> {
         let (func, ctx) = (&*self.func, self.ctx);
         let shape = |store| match (func.op(store), func.operands(store)) {
             (op @ Op::Store(access), &[value, address]) if access.is_plain() => {
@@ -67,7 +132,7 @@ impl Cleaner<'_> {
         let is_plain_load = |inst| matches!(func.op(inst), Op::Load(access) if access.is_plain());
         let mut before = func.insts_rev(block).take(STORE_BUDGET);
         let earlier = before.find(|&inst| func.op(inst).may_touch_memory() && !is_plain_load(inst))?;
-        (shape(earlier) == Some(wanted)).then_some([earlier, later])
+        (shape(earlier) == Some(wanted)).then_some(RepeatedStore { earlier, later })
     }
 
     /// Moves the body of `arm` to the end of `block`.
@@ -86,167 +151,180 @@ impl Cleaner<'_> {
         }
     }
 
-    /// The weights of a branch; none at all if they say that it is predictable.
-    fn unpredictable_weights(&self, branch: Inst) -> Option<Option<[u64; 2]>> {
-        let weights = self
-            .func
-            .branch_weights(self.ctx, branch)
-            .map(|weights| [weights[0], weights[1]].map(u64::from));
-        let is_predictable = weights.is_some_and(|[a, b]| a.max(b) > PREDICTABLE_ODDS * a.min(b));
-        (!is_predictable).then_some(weights)
+    /// The weights of a conditional branch, if it has any.
+    fn weights_of(&self, branch: Inst) -> Option<[u64; 2]> {
+        let weights = self.func.branch_weights(self.ctx, branch)?;
+        Some([weights[0], weights[1]].map(u64::from))
     }
 
     /// Turns a diamond or a triangle that starts at `block` into selects.
     pub(super) fn select_instead(&mut self, block: Block) -> bool {
-        let (func, ctx, branch) = (&*self.func, self.ctx, self.func.terminator(block));
-        let &[first, second] = func.succs(block) else {
+        let Some(edges) = edges_to_join(self.func, block) else {
             return false;
         };
-        let after = |arm: Block| match *func.succs(arm) {
-            [next] if func.preds(arm).len() == 1 && matches!(func.op(func.terminator(arm)), Op::Jump) => Some(next),
-            _ => None,
-        };
-        let leaving = |from| Edge { from, index: 0 };
-        let edges = match (after(first), after(second)) {
-            (Some(a), Some(b)) if a == b => [leaving(first), leaving(second)],
-            (Some(join), _) if join == second => [leaving(first), Edge { from: block, index: 1 }],
-            (_, Some(join)) if join == first => [leaving(block), leaving(second)],
-            _ => return false,
-        };
+        // A triangle has an arm on one side only.
         let arms = edges.map(|edge| Some(edge.from).filter(|&from| from != block));
-        let stores = arms[0].xor(arms[1]).and_then(|arm| self.repeated_store(block, arm));
-        let costs = arms
-            .iter()
-            .flatten()
-            .map(|&arm| self.speculation_cost(arm, stores.map(|pair| pair[1])));
-        let Some(cost) = costs.chain([Some(stores.is_some().into())]).sum::<Option<u32>>() else {
+        let store = arms[0].xor(arms[1]).and_then(|arm| self.repeated_store(block, arm));
+        let mut cost = u32::from(store.is_some());
+        for &arm in arms.iter().flatten() {
+            let Some(arm_cost) = self.speculation_cost(arm, store.map(|store| store.later)) else {
+                return false;
+            };
+            cost += arm_cost;
+        }
+        if !self.selects_pay(block, edges, cost) {
             return false;
-        };
-        let (join, slots) = (func.edge_target(edges[0]).0, edges.map(|edge| func.edge_target(edge).1));
-        let inputs = |phi| slots.map(|slot| func.operand(phi, slot));
-        let choices: SmallVec<[(Inst, [Value; 2]); 4]> = func
-            .phis(join)
-            .take(PHI_BUDGET)
-            .map(|phi| (phi, inputs(phi)))
-            .filter(|(_, [a, b])| a != b)
-            .collect();
+        }
+        self.flatten(block, edges, arms, store);
+        true
+    }
+
+    /// Whether to give up the branch of `block` for selects, and for speculated code of this `cost`.
+    fn selects_pay(&self, block: Block, edges: [Edge; 2], cost: u32) -> bool {
+        let func = &*self.func;
+        let branch = func.terminator(block);
+        let (join, _) = func.edge_target(edges[0]);
         // Where other paths join too, the branch that is saved is worth less: the block after it stays apart.
         let is_shared = func.preds(join).len() > 2;
         let budget = self.target.tuning().speculation_cost / if is_shared { 2 } else { 1 };
-        let condition = func.operand(branch, 0);
-        let is_plain = |ty: Type| ty.is_scalar() || ty.is_vector();
-        if cost > budget
-            || choices.len() > SELECT_BUDGET - usize::from(is_shared)
-            || budget == 0 && !choices.is_empty()
-            || func.phis(join).nth(PHI_BUDGET).is_some()
-            || !choices.iter().all(|choice| is_plain(func.ty(choice.0)))
-            || cost > 0 && self.unpredictable_weights(branch).is_none()
-            || is_threadable(func, condition, block)
-        {
+        let max_selects = if budget == 0 {
+            0
+        } else {
+            SELECT_BUDGET - usize::from(is_shared)
+        };
+        if cost > budget || func.phis(join).nth(PHI_BUDGET).is_some() {
             return false;
         }
+        let mut selects = 0;
+        for choice in choices_at(func, edges).filter(|choice| choice.if_true != choice.if_false) {
+            selects += 1;
+            let ty = func.ty(choice.phi);
+            if selects > max_selects || !(ty.is_scalar() || ty.is_vector()) {
+                return false;
+            }
+        }
+        if cost > 0 && is_predictable(self.weights_of(branch)) {
+            return false;
+        }
+        !is_threadable(func, func.operand(branch, 0), block)
+    }
+
+    /// Moves the arms into `block`, which then jumps to the join and gives its phis selects.
+    fn flatten(&mut self, block: Block, edges: [Edge; 2], arms: [Option<Block>; 2], store: Option<RepeatedStore>) {
+        let (func, ctx) = (&*self.func, self.ctx);
+        let branch = func.terminator(block);
+        let condition = func.operand(branch, 0);
+        let (join, _) = func.edge_target(edges[0]);
         let ends = edges.map(|edge| func.terminator(edge.from));
         let properties = ends.into_iter().find_map(|end| self.loop_properties(end));
         let hints = ctx.md_set_with(func.metadata(branch), MdKind::Loop, None);
-        let values: SmallVec<[(Inst, [Value; 2]); 8]> = func.phis(join).map(|phi| (phi, inputs(phi))).collect();
-        arms.iter().flatten().for_each(|&arm| self.speculate(arm, block));
-        if let Some([earlier, later]) = stores {
+        let choices: SmallVec<[Choice; 8]> = choices_at(func, edges).collect();
+        for &arm in arms.iter().flatten() {
+            self.speculate(arm, block);
+        }
+        if let Some(RepeatedStore { earlier, later }) = store {
             let [old, new] = [earlier, later].map(|store| self.func.operand(store, 0));
             let [if_true, if_false] = if arms[0].is_some() { [new, old] } else { [old, new] };
             let chosen = Cursor::before(self.func, ctx, later).select(condition, if_true, if_false);
             self.func.set_operand(later, 0, chosen);
-            self.func.set_metadata(
-                later,
-                ctx.merge_md_sets(self.func.metadata(earlier), self.func.metadata(later)),
-            );
+            let metadata = ctx.merge_md_sets(self.func.metadata(earlier), self.func.metadata(later));
+            self.func.set_metadata(later, metadata);
         }
         let jump = self.func.set_jump(block, join);
         self.func.set_attachment(ctx, jump, MdKind::Loop, properties);
-        let slot = self.func.edge_target(Edge { from: block, index: 0 }).1;
-        for (phi, [if_true, if_false]) in values {
+        let (_, slot) = self.func.edge_target(Edge { from: block, index: 0 });
+        for Choice { phi, if_true, if_false } in choices {
             let mut value = if_true;
             if if_true != if_false {
                 let ty = self.func.ty(phi);
-                let select = Cursor::before(self.func, ctx, jump).insert(
-                    Op::Select,
-                    Flags::empty(),
-                    ty,
-                    &[condition, if_true, if_false],
-                );
+                let operands = [condition, if_true, if_false];
+                let select = Cursor::before(self.func, ctx, jump).insert(Op::Select, Flags::empty(), ty, &operands);
                 self.func.set_metadata(select, hints);
                 value = select.into();
             }
             self.func.set_operand(phi, slot, value);
         }
-        arms.iter().flatten().for_each(|&arm| self.func.remove_blocks(&[arm]));
-        crate::transform::utils::dead::erase_if_dead(ctx, self.func, condition);
+        for &arm in arms.iter().flatten() {
+            self.func.remove_blocks(&[arm]);
+        }
+        erase_if_dead(ctx, self.func, condition);
         self.revisit(join);
-        true
     }
 
     /// Where a successor of `block` only makes a second test and shares its other successor, makes both tests one.
     pub(super) fn join_conditions(&mut self, block: Block) -> bool {
-        (0..2).any(|index| self.join_condition(Edge { from: block, index }))
+        for index in 0..2 {
+            let onward = Edge { from: block, index };
+            if let Some(to_shared) = self.joinable_test(onward) {
+                self.join_tests(onward, to_shared);
+                return true;
+            }
+        }
+        false
     }
 
-    fn join_condition(&mut self, onward: Edge) -> bool {
-        let (func, ctx, block) = (&*self.func, self.ctx, onward.from);
-        let (second, shared) = (func.succs(block)[onward.index], func.succs(block)[1 - onward.index]);
-        let way = match *func.succs(second) {
-            [first, other] if first == shared || other == shared => usize::from(first != shared),
-            _ => return false,
+    /// If `onward` leads from a first test to a second that can join it, the second's edge to their shared successor.
+    fn joinable_test(&self, onward: Edge) -> Option<Edge> {
+        let func = &*self.func;
+        let block = onward.from;
+        let second = func.succs(block)[onward.index];
+        let shared = func.succs(block)[1 - onward.index];
+        let index = match *func.succs(second) {
+            [if_true, if_false] if if_true == shared && if_false != shared => 0,
+            [if_true, if_false] if if_true != shared && if_false == shared => 1,
+            _ => return None,
         };
         let ends = [block, second].map(|block| func.terminator(block));
         if second == block || func.op(ends[1]) != Op::Branch || func.preds(second).len() != 1 {
-            return false;
+            return None;
         }
-        let slot = func
-            .edge_target(Edge {
-                from: block,
-                index: 1 - onward.index,
-            })
-            .1;
-        let rest = Edge {
-            from: second,
-            index: 1 - way,
-        };
-        let other_slot = func
-            .edge_target(Edge {
-                from: second,
-                index: way,
-            })
-            .1;
-        let conditions = ends.map(|end| func.operand(end, 0));
-        let properties = ends.map(|end| self.loop_properties(end));
-        // Two ways out of a loop are easier to count than one that has two reasons.
-        let tests_in_header = self.tables.order.is_header(block) && func.first_phi(block).is_some();
-        if func.edge_target(rest).0 == shared
-            || self
-                .speculation_cost(second, None)
-                .is_none_or(|cost| cost > self.target.tuning().speculation_cost / 2)
-            || !func
-                .phis(shared)
-                .all(|phi| func.operand(phi, slot) == func.operand(phi, other_slot))
-            || properties[0].is_some() && properties[1].is_none()
-            || tests_in_header && !is_range_test(func, conditions)
-            || is_threadable(func, conditions[0], block)
+        if self.speculation_cost(second, None)? > self.target.tuning().speculation_cost / 2 {
+            return None;
+        }
+        let to_shared = Edge { from: second, index };
+        let (_, first_slot) = func.edge_target(Edge {
+            from: block,
+            index: 1 - onward.index,
+        });
+        let (_, second_slot) = func.edge_target(to_shared);
+        if func
+            .phis(shared)
+            .any(|phi| func.operand(phi, first_slot) != func.operand(phi, second_slot))
         {
-            return false;
+            return None;
         }
-        let Some(first_weights) = self.unpredictable_weights(ends[0]) else {
-            return false;
-        };
-        let weights = func
-            .branch_weights(ctx, ends[1])
-            .map(|weights| [weights[0], weights[1]].map(u64::from));
+        // The first branch goes, and its loop's properties would go with it.
+        if self.loop_properties(ends[0]).is_some() && self.loop_properties(ends[1]).is_none() {
+            return None;
+        }
+        // Two ways out of a loop are easier to count than one that has two reasons.
+        let conditions = ends.map(|end| func.operand(end, 0));
+        let tests_in_header = self.tables.order.is_header(block) && func.first_phi(block).is_some();
+        if tests_in_header && !is_range_test(func, conditions) {
+            return None;
+        }
+        if is_threadable(func, conditions[0], block) || is_predictable(self.weights_of(ends[0])) {
+            return None;
+        }
+        Some(to_shared)
+    }
+
+    /// Makes the first branch a jump. The second stays, and takes the edge `to_shared` if either test says so.
+    fn join_tests(&mut self, onward: Edge, to_shared: Edge) {
+        let ctx = self.ctx;
+        let (block, second) = (onward.from, to_shared.from);
+        let shared = self.func.succs(second)[to_shared.index];
+        let ends = [block, second].map(|block| self.func.terminator(block));
+        let conditions = ends.map(|end| self.func.operand(end, 0));
+        let weights = ends.map(|end| self.weights_of(end));
         self.speculate(second, block);
-        // The second branch stays, and takes the shared way if either test says so.
         let mut cursor = Cursor::before(self.func, ctx, ends[0]);
         let mut first = conditions[0];
-        if onward.index == way {
+        if onward.index == to_shared.index {
             first = cursor.binary(BinaryOp::Xor, first, Value::TRUE);
         }
-        let operands = match way {
+        // Unlike `or` and `and`, a select ignores poison in a second condition that was not tested before.
+        let operands = match to_shared.index {
             0 => [first, Value::TRUE, conditions[1]],
             _ => [first, conditions[1], Value::FALSE],
         };
@@ -254,22 +332,15 @@ impl Cleaner<'_> {
         // Tests that cover every case decide the branch now, as no run of `simplify` may follow.
         let decided = simplify_to_value(self.func, ctx, Op::Select, Flags::empty(), Type::I1, &operands);
         self.func.set_operand(ends[1], 0, decided.unwrap_or(joined));
-        crate::transform::utils::dead::erase_if_dead(ctx, self.func, joined);
-        if first_weights.or(weights).is_some() {
-            let ([first, then], total) = (
-                [first_weights, weights].map(|known| known.unwrap_or([1, 1])),
-                |w: [u64; 2]| w[0] + w[1],
-            );
-            let passing = u128::from(first[onward.index]) * u128::from(then[1 - way]);
-            let all = (u128::from(total(first)) * u128::from(total(then))).max(1);
-            let mut joined = [((passing << 20) / all) as u32 + 1; 2];
-            joined[way] = (1 << 20) + 2 - joined[way];
-            self.func.set_branch_weights(ctx, ends[1], &joined);
+        erase_if_dead(ctx, self.func, joined);
+        if weights.iter().any(Option::is_some) {
+            let [first, second] = weights.map(|known| known.unwrap_or([1, 1]));
+            let weights = joined_weights(first, onward.index, second, to_shared.index);
+            self.func.set_branch_weights(ctx, ends[1], &weights);
         }
         fold_to_jump(ctx, self.func, block, second);
-        crate::transform::utils::dead::erase_if_dead(ctx, self.func, conditions[0]);
+        erase_if_dead(ctx, self.func, conditions[0]);
         self.revisit(shared);
-        true
     }
 }
 

@@ -16,7 +16,7 @@ const PATH_BUDGET: usize = 16;
 
 /// Ends each block at the first instruction that cannot run, and cuts the edges that bring an access a null pointer.
 pub(super) fn cut_dead_ends(ctx: &Context, func: &mut Function, target: &dyn Target) {
-    let mut firsts = Vec::new();
+    let mut impossible = Vec::new();
     let mut edges = Vec::new();
     for inst in func.insts_unordered() {
         match func.op(inst) {
@@ -27,7 +27,7 @@ pub(super) fn cut_dead_ends(ctx: &Context, func: &mut Function, target: &dyn Tar
                 }
             }
             Op::Store(_) | Op::Call(..) => {
-                firsts.extend(
+                impossible.extend(
                     first_impossible(ctx, func, target, inst).filter(|&first| func.op(first) != Op::Unreachable),
                 );
             }
@@ -41,7 +41,7 @@ pub(super) fn cut_dead_ends(ctx: &Context, func: &mut Function, target: &dyn Tar
             lead_nowhere(func, edge);
         }
     }
-    for first in firsts {
+    for first in impossible {
         if func.contains(first) {
             make_unreachable_from(ctx, func, first);
         }
@@ -123,7 +123,8 @@ impl Cleaner<'_> {
 
     /// Erases what is sure to run into an `unreachable`, and then has the predecessors do the same.
     pub(super) fn spread_unreachable(&mut self, block: Block) -> bool {
-        let (ctx, end) = (self.ctx, self.func.terminator(block));
+        let ctx = self.ctx;
+        let end = self.func.terminator(block);
         let runs_on = |func: &Function, inst: Inst| {
             func.op(inst) != Op::Phi
                 && !func.op(inst).is_pad()
@@ -153,6 +154,7 @@ impl Cleaner<'_> {
         lead_nowhere(self.func, edge);
     }
 
+    /// Makes an `invoke` a call if unwinding is impossible or does nothing, and cuts the normal edge of a `noreturn` one.
     pub(super) fn simplify_invoke(&mut self, block: Block) -> bool {
         let invoke = self.func.terminator(block);
         let [normal, pad] = [0, 1].map(|index| self.func.succs(block)[index]);
@@ -161,11 +163,11 @@ impl Cleaner<'_> {
         };
         let (never_unwinds, never_returns) = (call.has(Attr::NoUnwind), call.has(Attr::NoReturn));
         // Where funclets are used, a fault can unwind from a callee that throws nothing.
-        let lands = self
+        let landing_pad = self
             .func
             .first_non_phi(pad)
             .filter(|&first| matches!(self.func.op(first), Op::LandingPad { .. }));
-        if lands.is_some_and(|landing| never_unwinds || self.does_nothing(landing)) {
+        if landing_pad.is_some_and(|landing| never_unwinds || self.does_nothing(landing)) {
             self.cut_edge_to(pad);
             let call = invoke_to_call(self.ctx, self.func, invoke);
             if never_returns {
@@ -188,7 +190,8 @@ impl Cleaner<'_> {
         if !func.operands(landing).is_empty() {
             return false;
         }
-        let (mut exception, mut at) = (Value::from(landing), landing);
+        let mut exception = Value::from(landing);
+        let mut at = landing;
         for _ in 0..CLEANUP_BUDGET {
             let block = func.block_of(at);
             let Some(next) = func.next_inst(at).or_else(|| func.first_inst(func.succs(block)[0])) else {

@@ -18,34 +18,18 @@ pub(super) fn unswitch(ctx: &Context, func: &mut Function, dom: &DomTree, loops:
     let Some(mut preheader) = loops.preheader(func, this) else {
         return 0;
     };
-    let (mut path, mut moved) = (SmallVec::<[Block; MAX_BLOCKS]>::new(), 0);
+    let mut path = SmallVec::<[Block; MAX_BLOCKS]>::new();
+    let mut moved = 0;
     let mut block = loops.header(this);
     while path.len() < MAX_BLOCKS {
         path.push(block);
-        let branch = func.terminator(block);
-        let (next, exit) = match func.view(branch) {
-            InstView::Jump(next) => (next, None),
-            InstView::Branch {
-                condition,
-                if_true,
-                if_false,
-            } if loops.is_invariant(func, this, condition) => {
-                if loops.contains(this, if_true) {
-                    (if_true, Some((1, if_false)))
-                } else {
-                    (if_false, Some((0, if_true)))
-                }
-            }
-            _ => break,
+        let Some(Step { next, exit }) = step_from(func, loops, this, block) else {
+            break;
         };
-        let is_quiet = || {
-            func.body(block)
-                .all(|inst| !func.effects(ctx, inst).is_observable() && !matches!(func.op(inst), Op::Alloca { .. }))
-        };
-        if func.single_pred(next).is_none() || exit.is_some_and(|exit| loops.contains(this, exit.1)) || !is_quiet() {
+        if func.single_pred(next).is_none() || !has_no_effect(ctx, func, block) {
             break;
         }
-        if let Some((index, exit)) = exit {
+        if let Some(exit) = exit {
             // The path's values will no longer exist at this exit.
             let survives = |site: Use| {
                 loops.contains(this, func.block_of(site.user)) || dom.dominates(next, func.block_of_use(site))
@@ -54,22 +38,68 @@ pub(super) fn unswitch(ctx: &Context, func: &mut Function, dom: &DomTree, loops:
             if !values.flat_map(|inst| func.uses(inst)).all(survives) {
                 break;
             }
-            let test = preheader;
-            preheader = func.split_edge(Edge { from: test, index: 0 });
-            let succs = if index == 0 {
-                [exit, preheader]
-            } else {
-                [preheader, exit]
-            };
-            let copy = func.set_branch(test, func.operand(branch, 0), succs[0], succs[1]);
-            func.set_location(copy, func.location(branch));
-            func.set_attachment(ctx, copy, MdKind::Prof, func.attachment(ctx, branch, MdKind::Prof));
-            let [old, new] = [block, test].map(|from| func.edge_target(Edge { from, index }).1);
-            func.copy_phi_values(exit, old, new);
+            preheader = copy_test(ctx, func, exit, preheader);
             fold_to_jump(ctx, func, block, next);
             moved += 1;
         }
         block = next;
     }
     moved
+}
+
+/// How the straight path goes on from a block.
+struct Step {
+    next: Block,
+    /// The edge that leaves the loop on an invariant condition, unless the block ends in a jump.
+    exit: Option<Edge>,
+}
+
+fn step_from(func: &Function, loops: &LoopInfo, this: Loop, block: Block) -> Option<Step> {
+    match func.view(func.terminator(block)) {
+        InstView::Jump(next) => Some(Step { next, exit: None }),
+        InstView::Branch {
+            condition,
+            if_true,
+            if_false,
+        } if loops.is_invariant(func, this, condition) => {
+            let index = usize::from(loops.contains(this, if_true));
+            let succs = [if_true, if_false];
+            if loops.contains(this, succs[index]) {
+                return None;
+            }
+            Some(Step {
+                next: succs[1 - index],
+                exit: Some(Edge { from: block, index }),
+            })
+        }
+        _ => None,
+    }
+}
+
+/// Whether skipping a block's body could not be noticed.
+fn has_no_effect(ctx: &Context, func: &Function, block: Block) -> bool {
+    func.body(block)
+        .all(|inst| !func.effects(ctx, inst).is_observable() && !matches!(func.op(inst), Op::Alloca { .. }))
+}
+
+/// Ends the old preheader with a copy of the branch that has the edge `exit`. Gives the new preheader.
+fn copy_test(ctx: &Context, func: &mut Function, exit: Edge, old_preheader: Block) -> Block {
+    let branch = func.terminator(exit.from);
+    let (exit_block, _) = func.edge_target(exit);
+    let preheader = func.split_edge(Edge {
+        from: old_preheader,
+        index: 0,
+    });
+    let mut succs = [preheader; 2];
+    succs[exit.index] = exit_block;
+    let copy = func.set_branch(old_preheader, func.operand(branch, 0), succs[0], succs[1]);
+    func.set_location(copy, func.location(branch));
+    func.set_attachment(ctx, copy, MdKind::Prof, func.attachment(ctx, branch, MdKind::Prof));
+    let (_, old_slot) = func.edge_target(exit);
+    let (_, new_slot) = func.edge_target(Edge {
+        from: old_preheader,
+        ..exit
+    });
+    func.copy_phi_values(exit_block, old_slot, new_slot);
+    preheader
 }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::ir::{Context, Function, Inst, Op, Value, eval};
+use crate::ir::{Block, Context, Function, Inst, Op, Value, eval};
 use crate::transform::utils::edges::way_taken;
 
 /// The iterations that are tried.
@@ -19,56 +19,93 @@ pub(super) struct Run {
     pub folded: SmallVec<[Inst; MAX_INSTS]>,
 }
 
+/// A phi of the header, and the constant that it holds in one iteration.
+struct PhiState {
+    phi: Inst,
+    value: Value,
+}
+
+/// All that an exit condition depends on.
+struct Slice {
+    insts: SmallVec<[Inst; MAX_INSTS]>,
+    /// The phis among them, as they are in the first iteration.
+    phis: SmallVec<[PhiState; 4]>,
+}
+
 /// Runs the test in the latch of a loop with a preheader, if it depends only on phis that start from constants.
 pub(super) fn run(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> Option<Run> {
-    let (header, latch, preheader) = (
-        loops.header(this),
-        loops.latch(func, this)?,
-        loops.preheader(func, this)?,
-    );
+    let latch = loops.latch(func, this)?;
     let branch = func.terminator(latch);
     let Some((Op::Branch, &[condition])) = func.definition(branch.into()) else {
         return None;
     };
     let leaving = func.succs(latch).iter().position(|&succ| !loops.contains(this, succ))?;
-    let (mut folded, mut next) = (SmallVec::<[Inst; MAX_INSTS]>::from_elem(condition.as_inst()?, 1), 0);
-    let mut phis = SmallVec::<[(Inst, Value); 4]>::new();
-    while let Some(&inst) = folded.get(next) {
-        next += 1;
-        let carried;
-        let inputs = if func.op(inst) == Op::Phi && func.block_of(inst) == header {
-            phis.push((
-                inst,
-                func.phi_value(inst, preheader)
-                    .filter(|&start| ctx.as_int(start).is_some())?,
-            ));
-            carried = [func.phi_value(inst, latch)?];
-            &carried
-        } else {
-            (func.op(inst).is_pure() && loops.contains(this, func.block_of(inst))).then(|| func.operands(inst))?
-        };
-        for input in inputs.iter().filter(|input| !input.is_constant()) {
-            let input = input.as_inst()?;
-            if !folded.contains(&input) {
-                (folded.len() < MAX_INSTS).then(|| folded.push(input))?;
-            }
-        }
-    }
+    let Slice { insts, mut phis } = backward_slice(ctx, func, loops, this, latch, condition.as_inst()?)?;
     for back_edges in 0..MAX_TRIPS {
         if way_taken(func, branch, evaluate(ctx, func, &phis, condition)?) == leaving {
-            return Some(Run { back_edges, folded });
+            return Some(Run {
+                back_edges,
+                folded: insts,
+            });
         }
-        let step = |&(phi, _): &(Inst, Value)| Some((phi, evaluate(ctx, func, &phis, func.phi_value(phi, latch)?)?));
+        let step = |&PhiState { phi, .. }: &PhiState| {
+            let value = evaluate(ctx, func, &phis, func.phi_value(phi, latch)?)?;
+            Some(PhiState { phi, value })
+        };
         phis = phis.iter().map(step).collect::<Option<_>>()?;
     }
     None
 }
 
+/// The slice of `condition`, if it is small and has only pure instructions of the loop and phis that start as integers.
+fn backward_slice(
+    ctx: &Context,
+    func: &Function,
+    loops: &LoopInfo,
+    this: Loop,
+    latch: Block,
+    condition: Inst,
+) -> Option<Slice> {
+    let preheader = loops.preheader(func, this)?;
+    let mut slice = Slice {
+        insts: SmallVec::from_elem(condition, 1),
+        phis: SmallVec::new(),
+    };
+    let mut next = 0;
+    while let Some(&inst) = slice.insts.get(next) {
+        next += 1;
+        let carried;
+        let inputs: &[Value] = if func.op(inst) == Op::Phi && func.block_of(inst) == loops.header(this) {
+            let value = func
+                .phi_value(inst, preheader)
+                .filter(|&start| ctx.as_int(start).is_some())?;
+            slice.phis.push(PhiState { phi: inst, value });
+            carried = [func.phi_value(inst, latch)?];
+            &carried
+        } else if func.op(inst).is_pure() && loops.contains(this, func.block_of(inst)) {
+            func.operands(inst)
+        } else {
+            return None;
+        };
+        for input in inputs.iter().filter(|input| !input.is_constant()) {
+            let input = input.as_inst()?;
+            if slice.insts.contains(&input) {
+                continue;
+            }
+            if slice.insts.len() == MAX_INSTS {
+                return None;
+            }
+            slice.insts.push(input);
+        }
+    }
+    Some(slice)
+}
+
 /// The integer that `value` is where the phis have these values. The recursion is within [`MAX_INSTS`].
-fn evaluate(ctx: &Context, func: &Function, phis: &[(Inst, Value)], value: Value) -> Option<Value> {
-    let result = match (value.as_inst(), phis.iter().find(|phi| value == phi.0.into())) {
+fn evaluate(ctx: &Context, func: &Function, phis: &[PhiState], value: Value) -> Option<Value> {
+    let result = match (value.as_inst(), phis.iter().find(|state| value == state.phi.into())) {
         (None, _) => value,
-        (_, Some(phi)) => phi.1,
+        (_, Some(state)) => state.value,
         (Some(inst), None) => {
             let operands = func
                 .operands(inst)

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::{Expr, Scev};
-use crate::ir::{Cursor, Edge, Function, Inst, Op, Position, Use};
+use crate::ir::{Block, Context, Cursor, Edge, Function, Inst, Op, Position, Use};
 use crate::pass::PassContext;
 use crate::transform::utils::calls::is_hint;
 use crate::transform::utils::dead::remove_unreachable_blocks;
@@ -16,22 +16,24 @@ const MAX_FORMULA_SIZE: u32 = 48;
 /// The blocks of the largest loop whose results are examined.
 const MAX_BLOCKS: usize = 64;
 
+/// An instruction of a loop that is used outside it.
+struct LiveOut {
+    inst: Inst,
+    /// Its value after the last iteration, if that has a small formula.
+    exit_value: Option<Expr>,
+}
+
 /// Replaces the results of loops that are constant, and all results of a loop that then has nothing left to do.
 /// Gives those loops.
 pub(super) fn replace_results(func: &mut Function, cx: &PassContext<'_>, scev: &mut Scev<'_>) -> Vec<Loop> {
-    let (ctx, loops) = (cx.ctx, scev.loops().clone());
+    let ctx = cx.ctx;
+    let loops = scev.loops().clone();
     // Whether each loop, with those inside it, is sure to end and has no effect.
     let mut is_quiet = vec![!loops.is_irreducible(); loops.len()];
     let mut idle = Vec::new();
     for this in loops.inner_first() {
-        let has_no_effect = |inst| {
-            func.is_removable(ctx, inst)
-                || matches!(func.op(inst), Op::Jump | Op::Branch | Op::Switch)
-                || is_hint(ctx, func, inst)
-        };
         let quiet = is_quiet[this.index()]
-            && own_blocks(&loops, this)
-                .all(|block| func.address_label(block).is_none() && func.body(block).all(has_no_effect))
+            && own_blocks(&loops, this).all(|block| has_no_effect(ctx, func, block))
             && (loops.must_progress(ctx, func, this) || scev.trip_count(func, this).greatest.is_some());
         if let Some(parent) = loops.parent(this) {
             is_quiet[parent.index()] &= quiet;
@@ -47,44 +49,76 @@ pub(super) fn replace_results(func: &mut Function, cx: &PassContext<'_>, scev: &
         if !can_go && count.and_then(|count| scev.as_constant(count)).is_none() {
             continue;
         }
-        let is_outside = |func: &Function, site: Use| !loops.contains(this, func.block_of(site.user));
-        let insts = loops.blocks(this).iter().flat_map(|&block| func.insts(block));
-        let results: SmallVec<[(Inst, Option<Expr>); 4]> = insts
-            .filter(|&inst| func.uses(inst).any(|site| is_outside(func, site)))
-            .map(|inst| {
-                let last = count.and_then(|count| scev.value_after(func, inst.into(), this, count));
-                (inst, last.filter(|&last| scev.size(last) <= MAX_FORMULA_SIZE))
-            })
-            .collect();
-        let goes = can_go && results.iter().all(|result| result.1.is_some());
+        let results = live_outs(func, scev, &loops, this, count);
+        let becomes_idle = can_go && results.iter().all(|result| result.exit_value.is_some());
         let mut expander = Expander::new(Cursor::new(func, ctx, Position::End(preheader)));
-        for (inst, last) in results {
-            let Some(last) = last.filter(|&last| goes || scev.as_constant(last).is_some()) else {
+        for LiveOut { inst, exit_value } in results {
+            let Some(exit_value) = exit_value else { continue };
+            // If the loop stays, it computes the value anyway, so only a constant is a gain.
+            if !becomes_idle && scev.as_constant(exit_value).is_none() {
                 continue;
-            };
-            let value = expander.value(scev, last, expander.cursor.func.ty(inst));
+            }
+            let value = expander.value(scev, exit_value, expander.cursor.func.ty(inst));
             let func = &mut *expander.cursor.func;
-            let uses: SmallVec<[Use; 4]> = func.uses(inst).filter(|&site| is_outside(func, site)).collect();
-            uses.into_iter()
-                .for_each(|site| func.set_operand(site.user, site.index, value));
+            let uses: SmallVec<[Use; 4]> = uses_outside(func, &loops, this, inst).collect();
+            for site in uses {
+                func.set_operand(site.user, site.index, value);
+            }
             cx.count("results replaced", 1);
         }
-        idle.extend(goes.then_some(this));
+        if becomes_idle {
+            idle.push(this);
+        }
     }
     idle
+}
+
+/// Whether a block only computes values and branches, and its address is not taken.
+fn has_no_effect(ctx: &Context, func: &Function, block: Block) -> bool {
+    let can_go = |inst| {
+        func.is_removable(ctx, inst)
+            || matches!(func.op(inst), Op::Jump | Op::Branch | Op::Switch)
+            || is_hint(ctx, func, inst)
+    };
+    func.address_label(block).is_none() && func.body(block).all(can_go)
+}
+
+fn uses_outside(func: &Function, loops: &LoopInfo, this: Loop, inst: Inst) -> impl Iterator<Item = Use> {
+    func.uses(inst)
+        .filter(move |site| !loops.contains(this, func.block_of(site.user)))
+}
+
+/// The results of a loop that takes `back_edges` back edges, if that is known.
+fn live_outs(
+    func: &Function,
+    scev: &mut Scev<'_>,
+    loops: &LoopInfo,
+    this: Loop,
+    back_edges: Option<Expr>,
+) -> SmallVec<[LiveOut; 4]> {
+    let mut results = SmallVec::new();
+    for inst in loops.blocks(this).iter().flat_map(|&block| func.insts(block)) {
+        if uses_outside(func, loops, this, inst).next().is_none() {
+            continue;
+        }
+        let formula = back_edges.and_then(|count| scev.value_after(func, inst.into(), this, count));
+        let exit_value = formula.filter(|&formula| scev.size(formula) <= MAX_FORMULA_SIZE);
+        results.push(LiveOut { inst, exit_value });
+    }
+    results
 }
 
 /// Whether a loop has exits, and all lead to one block with the same values.
 fn has_one_outcome(func: &Function, loops: &LoopInfo, this: Loop) -> bool {
     let mut targets = loops.exit_edges(func, this).map(|edge| func.edge_target(edge));
-    targets.next().is_some_and(|(exit, first)| {
-        targets.all(|(block, slot)| {
-            block == exit
-                && func
-                    .phis(exit)
-                    .all(|phi| func.operand(phi, slot) == func.operand(phi, first))
-        })
-    })
+    let Some((exit, first_slot)) = targets.next() else {
+        return false;
+    };
+    let agrees = |slot| {
+        func.phis(exit)
+            .all(|phi| func.operand(phi, slot) == func.operand(phi, first_slot))
+    };
+    targets.all(|(block, slot)| block == exit && agrees(slot))
 }
 
 /// Leads each loop's preheader straight to its exit.

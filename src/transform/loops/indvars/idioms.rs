@@ -72,6 +72,7 @@ pub(super) fn replace_all(func: &mut Function, cx: &PassContext<'_>, scev: &mut 
     replaced
 }
 
+/// Whether `func` may not gain calls of `memset` and `memcpy`: its attributes say so, or it implements one of them.
 fn forbids_calls(ctx: &Context, func: &Function) -> bool {
     let attrs = func.attrs(ctx);
     ["no-builtins", "no-builtin-memset", "no-builtin-memcpy"]
@@ -81,6 +82,7 @@ fn forbids_calls(ctx: &Context, func: &Function) -> bool {
         || matches!(func.name(ctx), "memset" | "memcpy" | "memmove" | "bzero")
 }
 
+/// Writes the one call that does the work of `record` in all iterations, and erases its pieces.
 fn replace(
     ctx: &Context,
     func: &mut Function,
@@ -163,14 +165,11 @@ fn find_records(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this
     let varies = |inst| loops.contains(this, func.block_of(inst));
     let query = aliases.across_iterations(ctx, func, &varies);
     let records = pieces.iter().filter_map(|&first| record_from(scev, first, &pieces));
-    Some((
-        back_edges,
-        records
-            .filter(|record| is_undisturbed(query, record, &accesses))
-            .collect(),
-    ))
+    let records = records.filter(|record| is_undisturbed(query, record, &accesses));
+    Some((back_edges, records.collect()))
 }
 
+/// `write` as a piece, if it fills or copies at most one stride's bytes at an address with a constant stride.
 fn piece_of(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this: Loop, write: Inst) -> Option<Piece> {
     let loops = scev.loops().clone();
     let is_invariant = |value| loops.is_invariant(func, this, value);
@@ -223,7 +222,10 @@ fn piece_of(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this: Loop, wri
         )
     };
     let moves_in_step = !matches!(source, Source::Array(from) if from.stride != to.stride);
-    (moves_in_step && (1..=to.stride.unsigned_abs()).contains(&size)).then_some(Piece {
+    if !moves_in_step || !(1..=to.stride.unsigned_abs()).contains(&size) {
+        return None;
+    }
+    Some(Piece {
         write,
         to,
         size,
@@ -281,9 +283,8 @@ fn repeated_byte(ctx: &Context, value: Value, ty: Type, size: u64) -> Option<Val
         _ => ctx.as_int(value).filter(|_| ty.is_int())?.unsigned(),
     };
     let bytes = bits.to_le_bytes();
-    bytes
-        .get(..size as usize)?
-        .iter()
-        .all(|&byte| byte == bytes[0])
-        .then(|| ctx.int(Type::I8, bytes[0].into()))
+    if bytes.get(..size as usize)?.iter().any(|&byte| byte != bytes[0]) {
+        return None;
+    }
+    Some(ctx.int(Type::I8, bytes[0].into()))
 }

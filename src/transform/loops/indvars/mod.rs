@@ -60,26 +60,12 @@ impl FunctionPass for IndVars {
         );
         let idle = exits::replace_results(func, cx, &mut scev);
         cx.count("comparisons decided", decided.len());
-        // A follow-up is for the loops that lose a test from their bodies, and may then have closed forms.
-        let is_in_body = |user: Inst| {
-            let block = func.block_of(user);
-            let stays = |this: Loop| func.succs(block).iter().all(|&succ| loops.contains(this, succ));
-            let is_innermost = loops.loop_of(block).filter(|&this| loops.is_innermost(this));
-            is_innermost.is_some_and(|this| func.op(user) == Op::Select || func.op(user) == Op::Branch && stays(this))
-        };
-        let loses_test = decided
-            .iter()
-            .any(|&(comparison, _)| func.users(comparison).any(is_in_body));
-        if !loses_test
-            && !loops
-                .inner_first()
-                .any(|this| only_updates_variables(func, &loops, this))
-        {
+        if !needs_follow_up(func, &loops, &decided) {
             cx.skip_follow_up();
         }
-        decided
-            .into_iter()
-            .for_each(|(comparison, truth)| func.replace(comparison, truth));
+        for Decided { comparison, truth } in decided {
+            func.replace(comparison, truth);
+        }
         for this in loops.inner_first() {
             for induction in Induction::all(func, &loops, this) {
                 if widen::widen(func, cx, &loops, this, induction) {
@@ -93,6 +79,31 @@ impl FunctionPass for IndVars {
     }
 }
 
+/// A comparison that has the same result in every iteration.
+struct Decided {
+    comparison: Inst,
+    truth: bool,
+}
+
+/// Whether a loop loses a test from its body, and may then have a closed form, or has variables to promote.
+fn needs_follow_up(func: &Function, loops: &LoopInfo, decided: &[Decided]) -> bool {
+    let is_test_in_body = |user: Inst| {
+        let block = func.block_of(user);
+        let Some(this) = loops.loop_of(block).filter(|&this| loops.is_innermost(this)) else {
+            return false;
+        };
+        match func.op(user) {
+            Op::Select => true,
+            Op::Branch => func.succs(block).iter().all(|&succ| loops.contains(this, succ)),
+            _ => false,
+        }
+    };
+    decided.iter().any(|it| func.users(it.comparison).any(is_test_in_body))
+        || loops
+            .inner_first()
+            .any(|this| only_updates_variables(func, loops, this))
+}
+
 /// A phi that one instruction advances by an invariant.
 #[derive(Clone, Copy)]
 struct Induction {
@@ -103,6 +114,7 @@ struct Induction {
 }
 
 impl Induction {
+    /// The induction variables of a loop with a preheader and one latch.
     fn all(func: &Function, loops: &LoopInfo, this: Loop) -> SmallVec<[Self; 4]> {
         let header = loops.header(this);
         let (&[first, _], Some(preheader)) = (func.preds(header), loops.preheader(func, this)) else {
@@ -134,12 +146,12 @@ impl Induction {
     }
 
     /// Whether it only rises from a number that is not negative.
-    fn is_natural(self, ctx: &Context, func: &Function) -> bool {
-        let is_natural = |value| ctx.as_i64(value).is_some_and(|number| number >= 0);
+    fn is_non_negative(self, ctx: &Context, func: &Function) -> bool {
+        let is_non_negative = |value| ctx.as_i64(value).is_some_and(|number| number >= 0);
         func.op(self.increment) == Op::Binary(BinaryOp::Add)
             && func.flags(self.increment).contains(Flags::NSW)
-            && is_natural(self.start(func))
-            && is_natural(self.step(func))
+            && is_non_negative(self.start(func))
+            && is_non_negative(self.step(func))
     }
 }
 
@@ -147,37 +159,37 @@ impl Induction {
 fn only_updates_variables(func: &Function, loops: &LoopInfo, this: Loop) -> bool {
     let is_fixed = |inst| func.accessed_address(inst).is_some_and(|address| address.is_constant());
     let accesses = || loops.insts(func, this).filter(|&inst| func.op(inst).may_touch_memory());
+    let branching_blocks = loops.blocks(this).iter().filter(|&&block| func.succs(block).len() > 1);
     loops.is_innermost(this)
         && accesses().all(is_fixed)
         && accesses().any(|inst| matches!(func.op(inst), Op::Store(access) if access.is_plain()))
-        && loops
-            .blocks(this)
-            .iter()
-            .filter(|&&block| func.succs(block).len() > 1)
-            .count()
-            == 1
+        && branching_blocks.count() == 1
 }
 
+/// Gives an increment the `nsw` and `nuw` flags that can be proved of it.
 fn mark_no_wrap(ctx: &Context, func: &mut Function, scev: &Scev<'_>, induction: Induction) {
     let increment = induction.increment;
     for (flag, signed) in [(Flags::NSW, true), (Flags::NUW, false)] {
         // Adding -1 wraps as an unsigned addition just when the count does not.
         let fits_flag = || signed || ctx.as_i64(induction.step(func)) == Some(1);
-        let holds =
-            || induction.is_natural(ctx, func) || fits_flag() && scev.safe_unit_step(func, increment, signed).is_some();
+        let holds = || {
+            induction.is_non_negative(ctx, func)
+                || fits_flag() && scev.safe_unit_step(func, increment, signed).is_some()
+        };
         if !func.flags(increment).contains(flag) && holds() {
             func.set_flags(increment, func.flags(increment) | flag);
         }
     }
 }
 
-fn decide_comparisons(func: &Function, scev: &mut Scev<'_>, this: Loop, decided: &mut Vec<(Inst, bool)>) {
+/// Adds to `decided` the comparisons of a varying value with an invariant whose results are known.
+fn decide_comparisons(func: &Function, scev: &mut Scev<'_>, this: Loop, decided: &mut Vec<Decided>) {
     let loops = scev.loops().clone();
     for inst in own_blocks(&loops, this).flat_map(|block| func.body(block)) {
         let InstView::ICmp(predicate, left, right) = func.view(inst) else {
             continue;
         };
-        let (predicate, moving, fixed) = match [left, right].map(|value| loops.is_invariant(func, this, value)) {
+        let (predicate, varying, invariant) = match [left, right].map(|value| loops.is_invariant(func, this, value)) {
             [false, true] => (predicate, left, right),
             [true, false] => (predicate.swapped(), right, left),
             _ => continue,
@@ -188,18 +200,18 @@ fn decide_comparisons(func: &Function, scev: &mut Scev<'_>, this: Loop, decided:
                 Op::Phi | Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl) | Op::Cast(_)
             )
         };
-        if func
-            .definition(moving)
-            .is_some_and(|definition| is_arithmetic(definition.0))
+        if func.definition(varying).is_some_and(|(op, _)| is_arithmetic(op))
+            && let Some(truth) = scev.decide(func, this, predicate, varying, invariant)
         {
-            decided.extend(
-                scev.decide(func, this, predicate, moving, fixed)
-                    .map(|truth| (inst, truth)),
-            );
+            decided.push(Decided {
+                comparison: inst,
+                truth,
+            });
         }
     }
 }
 
+/// Replaces each induction variable by an earlier one with the same start and step. Gives how many went.
 fn merge_equal_inductions(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop) -> usize {
     let mut kept = SmallVec::<[Induction; 4]>::new();
     let inductions = Induction::all(func, loops, this);

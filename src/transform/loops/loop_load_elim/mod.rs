@@ -22,10 +22,10 @@ mod plan;
 
 use smallvec::SmallVec;
 
-use self::plan::{Plan, Planner};
+use self::plan::{Chain, Plan, Planner};
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::Scev;
-use crate::ir::{CastOp, Context, Cursor, DomTree, Function, Inst, Op, Position, Value};
+use crate::ir::{Block, CastOp, Context, Cursor, DomTree, Function, Inst, Op, Position, Value};
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::loop_unroll::{LoopUnroll, LoopUnrollOptions};
 use crate::transform::utils::dead::erase_if_dead;
@@ -99,16 +99,17 @@ impl FunctionPass for LoopLoadElim {
         });
         let mut scev = Scev::new(func, cx);
         let candidates = loops.inner_first().rev().filter(|&this| may_reload(func, &loops, this));
-        let plans: Vec<Plan> = candidates
-            .filter_map(|this| Planner::plan(func, cx, &mut scev, &self.options, this))
-            .collect();
+        let mut plans = Vec::new();
+        for this in candidates {
+            plans.extend(Planner::plan(func, cx, &mut scev, &self.options, this));
+        }
 
         // One loop's start may be another's result, so all expressions become instructions before any value goes.
-        let prepared: Vec<Prepared> = plans
-            .into_iter()
-            .filter_map(|plan| prepare(cx.ctx, func, &mut scev, plan))
-            .collect();
-        let versioned = || prepared.iter().filter(|entry| entry.is_apart.is_some());
+        let mut prepared = Vec::new();
+        for plan in plans {
+            prepared.extend(prepare(cx.ctx, func, &mut scev, plan));
+        }
+        let versioned = || prepared.iter().filter(|entry| entry.checks_pass.is_some());
         if versioned().next().is_some() {
             let (dom, current) = (cx.get::<DomTree>(func), cx.get::<LoopInfo>(func));
             for this in versioned().filter_map(|entry| current.loop_with_header(loops.header(entry.plan.this))) {
@@ -116,12 +117,11 @@ impl FunctionPass for LoopLoadElim {
             }
         }
         for entry in &prepared {
-            if let Some(condition) = entry.is_apart {
+            if let Some(condition) = entry.checks_pass {
                 let preheader = version_loop(cx.ctx, func, &loops, entry.plan.this, condition).preheader;
-                entry
-                    .starts
-                    .iter()
-                    .for_each(|&start| func.move_to(start, Position::End(preheader)));
+                for &start in &entry.starts {
+                    func.move_to(start, Position::End(preheader));
+                }
                 cx.count("loops versioned", 1);
                 cx.count("overlap checks", entry.plan.checks.len());
             }
@@ -141,17 +141,25 @@ impl FunctionPass for LoopLoadElim {
 
 /// Whether an innermost loop has a load from a moving address, and another such access.
 fn may_reload(func: &Function, loops: &LoopInfo, this: Loop) -> bool {
-    let insts = loops.insts(func, this);
-    let moving = insts.filter(|&inst| {
-        func.accessed_address(inst)
-            .is_some_and(|at| !loops.is_invariant(func, this, at))
-    });
+    if !loops.is_innermost(this) {
+        return false;
+    }
+    let mut accesses = 0;
     let mut has_load = false;
-    loops.is_innermost(this)
-        && moving.enumerate().any(|(earlier, inst)| {
-            has_load |= matches!(func.op(inst), Op::Load(_));
-            has_load && earlier > 0
-        })
+    for inst in loops.insts(func, this) {
+        if func
+            .accessed_address(inst)
+            .is_none_or(|address| loops.is_invariant(func, this, address))
+        {
+            continue;
+        }
+        accesses += 1;
+        has_load |= matches!(func.op(inst), Op::Load(_));
+        if has_load && accesses > 1 {
+            return true;
+        }
+    }
+    false
 }
 
 /// A plan whose work before the loop has been written.
@@ -160,13 +168,14 @@ struct Prepared {
     /// The start value of each phi, chain after chain.
     starts: SmallVec<[Inst; 8]>,
     /// Whether all checks pass, if there are any.
-    is_apart: Option<Value>,
+    checks_pass: Option<Value>,
 }
 
+/// Writes a plan's overlap checks and the loads of its start values in the preheader.
 fn prepare(ctx: &Context, func: &mut Function, scev: &mut Scev<'_>, plan: Plan) -> Option<Prepared> {
     let preheader = ensure_preheader(func, scev.loops(), plan.this)?;
     let mut expander = Expander::new(Cursor::new(func, ctx, Position::End(preheader)));
-    let is_apart = expander.checks(scev, &plan.checks);
+    let checks_pass = expander.checks(scev, &plan.checks);
     let mut starts = SmallVec::new();
     for chain in &plan.chains {
         for &(address, align) in &chain.starts {
@@ -174,34 +183,25 @@ fn prepare(ctx: &Context, func: &mut Function, scev: &mut Scev<'_>, plan: Plan) 
             starts.push(expander.cursor.load(chain.ty, address, align));
         }
     }
-    Some(Prepared { plan, starts, is_apart })
+    Some(Prepared {
+        plan,
+        starts,
+        checks_pass,
+    })
 }
 
 /// Builds the chains of phis, and replaces the loads by them.
 fn carry(func: &mut Function, cx: &PassContext<'_>, loops: &LoopInfo, Prepared { plan, starts, .. }: &Prepared) {
-    let (ctx, header) = (cx.ctx, loops.header(plan.this));
+    let ctx = cx.ctx;
+    let header = loops.header(plan.this);
     let back_edge_is_first = loops.contains(plan.this, func.preds(header)[0]);
-    let (mut starts, mut replacements) = (starts.iter(), SmallVec::<[(Inst, Value); 8]>::new());
+    let mut starts = &starts[..];
+    let mut replacements = SmallVec::<[(Inst, Value); 8]>::new();
     for chain in &plan.chains {
         let is_store = matches!(func.op(chain.source), Op::Store(_));
-        let mut carried = SmallVec::<[Value; 8]>::new();
-        carried.push(if is_store {
-            func.operand(chain.source, 0)
-        } else {
-            chain.source.into()
-        });
-        for (newer, &start) in starts.by_ref().take(chain.starts.len()).enumerate() {
-            let phi = func.add_phi(header, chain.ty);
-            let incoming = if back_edge_is_first {
-                [carried[newer], start.into()]
-            } else {
-                [start.into(), carried[newer]]
-            };
-            func.set_operands(phi, &incoming);
-            func.set_value_name(phi.into(), "carried");
-            func.set_value_name(start.into(), "start");
-            carried.push(phi.into());
-        }
+        let (own_starts, rest) = starts.split_at(chain.starts.len());
+        starts = rest;
+        let carried = add_phis(func, header, back_edge_is_first, chain, own_starts);
         func.share_loaded_value(ctx, chain.source);
         for &(load, distance) in &chain.loads {
             cx.applied(func, load, || {
@@ -225,7 +225,7 @@ fn carry(func: &mut Function, cx: &PassContext<'_>, loops: &LoopInfo, Prepared {
         );
     }
     // A source may be among the loads, so none goes until every phi has its operands.
-    let addresses: SmallVec<[Value; 8]> = replacements.iter().map(|entry| func.operand(entry.0, 0)).collect();
+    let addresses: SmallVec<[Value; 8]> = replacements.iter().map(|&(load, _)| func.operand(load, 0)).collect();
     for (load, value) in replacements {
         let ty = func.ty(load);
         let value = Cursor::before(func, ctx, load).cast(CastOp::Bitcast, value, ty);
@@ -234,4 +234,33 @@ fn carry(func: &mut Function, cx: &PassContext<'_>, loops: &LoopInfo, Prepared {
     for address in addresses {
         erase_if_dead(ctx, func, address);
     }
+}
+
+/// Adds the phis of a chain to `header`. Entry `n` of the result is the source's value of `n` iterations ago.
+fn add_phis(
+    func: &mut Function,
+    header: Block,
+    back_edge_is_first: bool,
+    chain: &Chain,
+    starts: &[Inst],
+) -> SmallVec<[Value; 8]> {
+    let mut newer = match func.op(chain.source) {
+        Op::Store(_) => func.operand(chain.source, 0),
+        _ => chain.source.into(),
+    };
+    let mut carried = SmallVec::from_elem(newer, 1);
+    for &start in starts {
+        let phi = func.add_phi(header, chain.ty);
+        let incoming = if back_edge_is_first {
+            [newer, start.into()]
+        } else {
+            [start.into(), newer]
+        };
+        func.set_operands(phi, &incoming);
+        func.set_value_name(phi.into(), "carried");
+        func.set_value_name(start.into(), "start");
+        newer = phi.into();
+        carried.push(newer);
+    }
+    carried
 }

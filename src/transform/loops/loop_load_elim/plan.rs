@@ -44,7 +44,17 @@ struct Candidate {
     source: usize,
     distance: u8,
     starts: Starts,
+    /// The writes that may overwrite it on the way, for all that is known before run time.
     doubts: SmallVec<[Span; 2]>,
+}
+
+/// Writes and loads that one overlap check must show to be apart.
+#[derive(Clone, Copy)]
+struct CheckedPair {
+    writes: Span,
+    loads: Span,
+    /// The most iterations that one of the loads is carried for.
+    window: u8,
 }
 
 pub(super) struct Planner<'a, 'c> {
@@ -69,11 +79,9 @@ impl<'c> Planner<'_, 'c> {
         options: &LoopLoadElimOptions,
         this: Loop,
     ) -> Option<Plan> {
-        let (dom, loops, aliases) = (
-            cx.get::<DomTree>(func),
-            scev.loops().clone(),
-            cx.get::<AliasAnalysis>(func),
-        );
+        let dom = cx.get::<DomTree>(func);
+        let loops = scev.loops().clone();
+        let aliases = cx.get::<AliasAnalysis>(func);
         let header = loops.header(this);
         let latch = loops.latch(func, this).filter(|_| func.preds(header).len() == 2)?;
         let Some(all) = LoopAccesses::new(cx.ctx, func, &dom, scev, this) else {
@@ -100,9 +108,13 @@ impl<'c> Planner<'_, 'c> {
         .run()
     }
 
-    fn run(mut self) -> Option<Plan> {
+    /// The loads that have a source whose value can be carried to them.
+    fn find_candidates(&mut self) -> Vec<Candidate> {
         let mut candidates = Vec::new();
-        for (load, access) in self.all.accesses().iter().enumerate().filter(|entry| !entry.1.writes) {
+        for (load, access) in self.all.accesses().iter().enumerate() {
+            if access.writes {
+                continue;
+            }
             let Some(span) = access.span.filter(|span| span.stride != 0) else {
                 continue;
             };
@@ -111,24 +123,42 @@ impl<'c> Planner<'_, 'c> {
             };
             match self.examine(load, span, source, distance) {
                 Ok(candidate) => candidates.push(candidate),
-                Err(reason) => self.pass_over(load, reason),
+                Err(reason) => self.report_kept(load, reason),
             }
         }
+        candidates
+    }
+
+    fn run(mut self) -> Option<Plan> {
+        let mut candidates = self.find_candidates();
         if candidates.is_empty() {
             return None;
         }
         // Forwarding a store shortens a recurrence, so it has first claim on registers and checks.
         candidates.sort_by_key(|candidate| (!self.access(candidate.source).writes, candidate.distance));
         self.fit_registers(&mut candidates);
+        // The candidate with the most doubts is given up, until the rest can be checked or none is left.
         let checks = loop {
             match self.checks(&candidates) {
                 Ok(checks) => break checks,
                 Err(reason) => {
-                    let dearest = (0..candidates.len()).max_by_key(|&index| candidates[index].doubts.len())?;
-                    self.pass_over(candidates.remove(dearest).load, reason);
+                    let costliest = (0..candidates.len()).max_by_key(|&index| candidates[index].doubts.len())?;
+                    self.report_kept(candidates.remove(costliest).load, reason);
                 }
             }
         };
+        if candidates.is_empty() {
+            return None;
+        }
+        Some(Plan {
+            this: self.this,
+            chains: self.chains(candidates),
+            checks,
+        })
+    }
+
+    /// Gives the candidates that share a source one chain.
+    fn chains(&self, candidates: Vec<Candidate>) -> Vec<Chain> {
         let mut chains: Vec<Chain> = Vec::new();
         for Candidate {
             load,
@@ -138,7 +168,8 @@ impl<'c> Planner<'_, 'c> {
             ..
         } in candidates
         {
-            let (source, load) = (self.access(source).inst, (self.access(load).inst, distance));
+            let source = self.access(source).inst;
+            let load = (self.access(load).inst, distance);
             match chains.iter_mut().find(|chain| chain.source == source) {
                 // The candidates come by distance, so this one's starts include the chain's.
                 Some(chain) => {
@@ -153,11 +184,7 @@ impl<'c> Planner<'_, 'c> {
                 }),
             }
         }
-        (!chains.is_empty()).then_some(Plan {
-            this: self.this,
-            chains,
-            checks,
-        })
+        chains
     }
 
     fn access(&self, index: usize) -> LoopAccess {
@@ -168,7 +195,7 @@ impl<'c> Planner<'_, 'c> {
         accessed_type(self.cx.ctx, self.func, inst)
     }
 
-    fn pass_over(&self, load: usize, reason: &str) {
+    fn report_kept(&self, load: usize, reason: &str) {
         self.cx.missed(self.func, self.access(load).inst, || {
             format!("load of an earlier iteration's value kept: {reason}")
         });
@@ -184,12 +211,8 @@ impl<'c> Planner<'_, 'c> {
             let gap = span
                 .gap_to(self.scev, other)
                 .filter(|gap| gap.checked_rem(span.stride) == Some(0))?;
-            Some((
-                source,
-                u64::try_from(gap / span.stride)
-                    .ok()
-                    .filter(|&distance| distance > 0 && source != load)?,
-            ))
+            let distance = u64::try_from(gap / span.stride).ok()?;
+            (distance > 0 && source != load).then_some((source, distance))
         });
         earlier.min_by_key(|&(source, distance)| (!self.runs_every_iteration(source), distance, Reverse(source)))
     }
@@ -199,6 +222,7 @@ impl<'c> Planner<'_, 'c> {
             .dominates(self.func.block_of(self.access(access).inst), self.latch)
     }
 
+    /// The candidate for a load and its source, or why the load must stay.
     fn examine(&mut self, load: usize, span: Span, source: usize, distance: u64) -> Result<Candidate, &'static str> {
         let distance = u8::try_from(distance)
             .ok()
@@ -212,25 +236,7 @@ impl<'c> Planner<'_, 'c> {
         if types[0].is_aggregate() || types[0] != types[1] && (bits[0].is_none() || bits[0] != bits[1]) {
             return Err("the earlier access has a type that cannot stand for it");
         }
-        let mut doubts = SmallVec::new();
-        for (write, access) in self.all.accesses().iter().enumerate().filter(|entry| entry.1.writes) {
-            // The distances from this write to the load at which it falls between the source and the load.
-            let (nearest, farthest) = (
-                i64::from(write > load),
-                i64::from(distance) - i64::from(write <= source),
-            );
-            match self.all.overlap(self.scev, self.query, write, load) {
-                _ if nearest > farthest => {}
-                Overlap::Never => {}
-                Overlap::At(distances) if *distances.end() < nearest || *distances.start() > farthest => {}
-                Overlap::Unknown => doubts.push(
-                    access
-                        .span
-                        .ok_or("a call or a store with no constant stride may overwrite it")?,
-                ),
-                _ => return Err("another store overwrites it on the way"),
-            }
-        }
+        let doubts = self.doubtful_writes(load, source, distance)?;
         let starts = (0..distance).rev().map(|iteration| {
             let address = self.scev.offset(span.start, span.stride * i64::from(iteration));
             Some((address, self.readable_alignment(load, address, span.size)?))
@@ -248,6 +254,37 @@ impl<'c> Planner<'_, 'c> {
         })
     }
 
+    /// The writes between a source and its load that need an overlap check. An error if no check would help.
+    fn doubtful_writes(
+        &mut self,
+        load: usize,
+        source: usize,
+        distance: u8,
+    ) -> Result<SmallVec<[Span; 2]>, &'static str> {
+        let mut doubts = SmallVec::new();
+        for (write, access) in self.all.accesses().iter().enumerate() {
+            if !access.writes {
+                continue;
+            }
+            // The distances from this write to the load at which it falls between the source and the load.
+            let nearest = i64::from(write > load);
+            let farthest = i64::from(distance) - i64::from(write <= source);
+            match self.all.overlap(self.scev, self.query, write, load) {
+                _ if nearest > farthest => {}
+                Overlap::Never => {}
+                Overlap::At(distances) if *distances.end() < nearest || *distances.start() > farthest => {}
+                Overlap::Unknown => {
+                    let span = access
+                        .span
+                        .ok_or("a call or a store with no constant stride may overwrite it")?;
+                    doubts.push(span);
+                }
+                _ => return Err("another store overwrites it on the way"),
+            }
+        }
+        Ok(doubts)
+    }
+
     /// The alignment of an address at which `size` bytes can be read before the loop, if they can.
     fn readable_alignment(&mut self, load: usize, address: Expr, size: u64) -> Option<Align> {
         let (ctx, func) = (self.cx.ctx, self.func);
@@ -256,7 +293,8 @@ impl<'c> Planner<'_, 'c> {
             .get_or_insert_with(|| SureToRun::new(ctx, func, self.dom, self.loops, self.this));
         let (base, offset) = self.scev.split_pointer(func, address)?;
         // An object has no holes, so whatever lies between two accesses to it can be read.
-        let (mut below, mut above, mut align) = (false, false, Align::ONE);
+        let (mut below, mut above) = (false, false);
+        let mut align = Align::ONE;
         for access in self
             .all
             .accesses()
@@ -279,8 +317,10 @@ impl<'c> Planner<'_, 'c> {
         }
         let offset = u64::try_from(self.scev.as_constant(offset)?).ok()?;
         let top = Position::Start(self.loops.header(self.this));
-        (offset + size <= dereferenceable_bytes_at(ctx, func, base, top))
-            .then(|| known_alignment(ctx, func, base).at_offset(offset).min(claimed))
+        if offset + size > dereferenceable_bytes_at(ctx, func, base, top) {
+            return None;
+        }
+        Some(known_alignment(ctx, func, base).at_offset(offset).min(claimed))
     }
 
     /// Drops the candidates whose phis would be spilled. A store that feeds the very next iteration always stays,
@@ -289,29 +329,29 @@ impl<'c> Planner<'_, 'c> {
         let class_of = |ty| usize::from(RegisterClass::of(ty) == RegisterClass::Vector);
         let mut free = [RegisterClass::General, RegisterClass::Vector]
             .map(|class| i64::from(self.cx.target.registers(class)) - i64::from(RESERVED_REGISTERS));
-        self.func
-            .phis(self.loops.header(self.this))
-            .for_each(|phi| free[class_of(self.func.ty(phi))] -= 1);
+        for phi in self.func.phis(self.loops.header(self.this)) {
+            free[class_of(self.func.ty(phi))] -= 1;
+        }
+        // How many phis each source has so far.
         let mut lengths = SmallVec::<[u8; 32]>::from_elem(0, self.all.accesses().len());
         candidates.retain(|candidate| {
             let source = self.access(candidate.source);
-            let (free, length) = (
-                &mut free[class_of(self.ty(source.inst))],
-                &mut lengths[candidate.source],
-            );
+            let free = &mut free[class_of(self.ty(source.inst))];
+            let length = &mut lengths[candidate.source];
             let needed = i64::from(candidate.distance - *length);
             if needed > (*free).max(0) && !(source.writes && candidate.distance == 1) {
-                self.pass_over(candidate.load, "there are not enough registers to carry it");
+                self.report_kept(candidate.load, "there are not enough registers to carry it");
                 return false;
             }
-            (*free, *length) = (*free - needed, candidate.distance);
+            *free -= needed;
+            *length = candidate.distance;
             true
         });
     }
 
     /// The checks that settle all doubts. Neighbouring loads and neighbouring writes share one.
     fn checks(&mut self, candidates: &[Candidate]) -> Result<Vec<OverlapCheck>, &'static str> {
-        let mut pairs = SmallVec::<[(Span, Span, u8); 4]>::new();
+        let mut pairs = SmallVec::<[CheckedPair; 4]>::new();
         let doubtful = candidates.iter().filter(|candidate| !candidate.doubts.is_empty());
         let allowed = doubtful
             .clone()
@@ -319,14 +359,22 @@ impl<'c> Planner<'_, 'c> {
             .saturating_mul(self.options.checks_per_load as usize);
         for candidate in doubtful {
             for &write in &candidate.doubts {
-                let joined = pairs.iter().enumerate().find_map(|(index, &(writes, loads, window))| {
-                    let (writes, loads) = (writes.join(self.scev, write)?, loads.join(self.scev, candidate.span)?);
-                    Some((index, (writes, loads, window.max(candidate.distance))))
+                let joined = pairs.iter().enumerate().find_map(|(index, pair)| {
+                    let widened = CheckedPair {
+                        writes: pair.writes.join(self.scev, write)?,
+                        loads: pair.loads.join(self.scev, candidate.span)?,
+                        window: pair.window.max(candidate.distance),
+                    };
+                    Some((index, widened))
                 });
                 match joined {
                     Some((index, pair)) => pairs[index] = pair,
                     None if pairs.len() == allowed => return Err("it needs too many overlap checks"),
-                    None => pairs.push((write, candidate.span, candidate.distance)),
+                    None => pairs.push(CheckedPair {
+                        writes: write,
+                        loads: candidate.span,
+                        window: candidate.distance,
+                    }),
                 }
             }
         }
@@ -337,16 +385,13 @@ impl<'c> Planner<'_, 'c> {
         if prefers_size(ctx, func) {
             return Err("it needs a second version of the loop, in a function that is optimised for size");
         }
-        duplicable_size(
-            ctx,
-            func,
-            self.loops,
-            self.this,
-            self.options.max_versioned_size as usize,
-        )
-        .ok_or("it needs a second version of a loop that is too large or cannot be copied")?;
-        let check =
-            |(writes, loads, window)| OverlapCheck::within(ctx, func, self.scev, self.this, writes, loads, window);
+        let max_size = self.options.max_versioned_size as usize;
+        if duplicable_size(ctx, func, self.loops, self.this, max_size).is_none() {
+            return Err("it needs a second version of a loop that is too large or cannot be copied");
+        }
+        let check = |CheckedPair { writes, loads, window }| {
+            OverlapCheck::within(ctx, func, self.scev, self.this, writes, loads, window)
+        };
         pairs
             .into_iter()
             .map(check)

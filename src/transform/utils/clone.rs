@@ -53,12 +53,11 @@ impl CloneMap {
                 .and_then(|scope| self.scopes.get(&scope))
                 .map(|&new| MdOperand::Node(new))
         };
-        match ctx.md(list).operands().any(|scope| renamed(scope).is_some()) {
-            true => ctx.add_md(MdNode::tuple(
-                ctx.md(list).operands().map(|scope| renamed(scope).unwrap_or(scope)),
-            )),
-            false => list,
+        let scopes = || ctx.md(list).operands();
+        if scopes().all(|scope| renamed(scope).is_none()) {
+            return list;
         }
+        ctx.add_md(MdNode::tuple(scopes().map(|scope| renamed(scope).unwrap_or(scope))))
     }
 
     /// A scope holds from one run of its declaration to the next, so a copy of the declaration gets a new scope.
@@ -89,7 +88,7 @@ impl CloneMap {
             }
         }
         if func.has_debug_records() {
-            let records: Vec<_> = func.debug_records(inst).map(|entry| entry.1.clone()).collect();
+            let records: Vec<_> = func.debug_records(inst).map(|(_, record)| record.clone()).collect();
             for mut record in records {
                 record.map_values(|value| self.value(func.debug_value(ctx, value)));
                 func.add_debug_record(copy, record);
@@ -124,7 +123,8 @@ pub fn clone_terminator(ctx: &Context, func: &mut Function, from: Block, to: Blo
 
 /// Sets the phis at the end of `new` to what stands for the values of those at the end of `old`.
 fn map_phi_values(func: &mut Function, old: Edge, new: Edge, map: &CloneMap) {
-    let ((old_block, old_slot), (new_block, new_slot)) = (func.edge_target(old), func.edge_target(new));
+    let (old_block, old_slot) = func.edge_target(old);
+    let (new_block, new_slot) = func.edge_target(new);
     let mut next = func.first_phi(old_block).zip(func.first_phi(new_block));
     while let Some((old_phi, new_phi)) = next {
         func.set_operand(new_phi, new_slot, map.value(func.operand(old_phi, old_slot)));
@@ -144,7 +144,8 @@ pub fn clone_blocks(ctx: &Context, func: &mut Function, blocks: &[Block], mut af
         map.blocks.insert(block, after);
     }
     for &block in blocks {
-        let (copy, mut next) = (map.block(block), func.first_inst(block));
+        let copy = map.block(block);
+        let mut next = func.first_inst(block);
         while let Some(inst) = next {
             next = func.next_inst(inst);
             if func.op(inst) == Op::Phi {
@@ -157,17 +158,11 @@ pub fn clone_blocks(ctx: &Context, func: &mut Function, blocks: &[Block], mut af
             }
         }
     }
+    // The inputs of phis come last, as those on back edges have no copies until now.
     for &from in blocks {
+        let copy = map.block(from);
         for index in 0..func.succs(from).len() {
-            map_phi_values(
-                func,
-                Edge { from, index },
-                Edge {
-                    from: map.block(from),
-                    index,
-                },
-                map,
-            );
+            map_phi_values(func, Edge { from, index }, Edge { from: copy, index }, map);
         }
     }
 }

@@ -36,12 +36,12 @@ pub fn remove_unreachable_blocks(func: &mut Function) -> usize {
     let mut count = 0;
     while let Some(block) = stack.pop() {
         count += 1;
-        stack.extend(
-            func.succs(block)
-                .iter()
-                .copied()
-                .filter(|succ| !std::mem::replace(&mut reached[succ.index()], true)),
-        );
+        for &succ in func.succs(block) {
+            if !reached[succ.index()] {
+                reached[succ.index()] = true;
+                stack.push(succ);
+            }
+        }
     }
     if count == func.block_count() {
         return 0;
@@ -64,7 +64,8 @@ pub fn ends_in_unreachable(func: &Function, block: Block) -> bool {
 /// Replaces `first`, which is no phi, and all after it in its block by `unreachable`. Their users get poison.
 pub fn make_unreachable_from(ctx: &Context, func: &mut Function, first: Inst) {
     debug_assert!(func.op(first) != Op::Phi, "a block keeps its phis");
-    let (block, location) = (func.block_of(first), func.location(first));
+    let block = func.block_of(first);
+    let location = func.location(first);
     let mut next = Some(first);
     while let Some(inst) = next {
         next = func.next_inst(inst);

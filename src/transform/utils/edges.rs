@@ -13,7 +13,9 @@ pub fn split_preds(func: &mut Function, block: Block, edges: &[Edge]) -> Option<
         return None;
     }
     let phis: SmallVec<[Inst; 8]> = func.phis(block).collect();
-    let slots: SmallVec<[usize; 8]> = edges.iter().map(|&edge| func.edge_target(edge).1).collect();
+    let targets = edges.iter().map(|&edge| func.edge_target(edge));
+    let slots: SmallVec<[usize; 8]> = targets.map(|(_, slot)| slot).collect();
+    // Redirecting an edge drops its inputs, so they are saved first: a row for each phi.
     let values: Vec<Value> = phis
         .iter()
         .flat_map(|&phi| slots.iter().map(move |&slot| (phi, slot)))
@@ -25,7 +27,7 @@ pub fn split_preds(func: &mut Function, block: Block, edges: &[Edge]) -> Option<
     }
     let jump = func.set_jump(middle, block);
     func.set_location(jump, func.location(func.terminator(edges[0].from)));
-    let slot = func.edge_target(Edge { from: middle, index: 0 }).1;
+    let (_, slot) = func.edge_target(Edge { from: middle, index: 0 });
     for (&phi, values) in phis.iter().zip(values.chunks(edges.len())) {
         let mut merged = values[0];
         if values.iter().any(|&value| value != merged) {
@@ -58,10 +60,8 @@ pub fn invoke_to_call(ctx: &Context, func: &mut Function, invoke: Inst) -> Inst 
     let Op::Invoke(signature) = func.op(invoke) else {
         panic!("{invoke} is not an invoke")
     };
-    let (block, operands) = (
-        func.block_of(invoke),
-        SmallVec::<[Value; 8]>::from(func.operands(invoke)),
-    );
+    let block = func.block_of(invoke);
+    let operands = SmallVec::<[Value; 8]>::from(func.operands(invoke));
     let call = func.insert(
         Position::Before(invoke),
         Op::Call(signature, TailKind::None),
@@ -78,21 +78,23 @@ pub fn invoke_to_call(ctx: &Context, func: &mut Function, invoke: Inst) -> Inst 
 
 /// Removes cases of a switch, keeping the weights of the rest. Give their places among the successors, the last first.
 pub fn remove_cases(ctx: &Context, func: &mut Function, switch: Inst, places: impl IntoIterator<Item = usize>) {
-    let (block, mut weights) = (func.block_of(switch), func.branch_weights(ctx, switch));
+    let block = func.block_of(switch);
+    let mut weights = func.branch_weights(ctx, switch);
     let hints = ctx.md_set_with(func.metadata(switch), MdKind::Prof, None);
     for place in places {
         if let Some(weights) = &mut weights {
             let weight = weights.swap_remove(place);
-            weights[0] = weights[0].saturating_add(if func.succs(block)[place] == func.succs(block)[0] {
-                weight
-            } else {
-                0
-            });
+            // A case that leads where the default does hands its weight over.
+            if func.succs(block)[place] == func.succs(block)[0] {
+                weights[0] = weights[0].saturating_add(weight);
+            }
         }
         func.remove_case(switch, place);
     }
     func.set_metadata(switch, hints);
-    weights.inspect(|weights| func.set_branch_weights(ctx, switch, weights));
+    if let Some(weights) = weights {
+        func.set_branch_weights(ctx, switch, &weights);
+    }
 }
 
 /// The place among the successors that a branch or switch takes if its selector is `value`, an integer constant.

@@ -17,7 +17,12 @@ enum Base {
     Pointer(Value),
     /// A choice between two families, with the distance of the offsets in them. Two selects that agree on all this
     /// are equally far apart whichever way they go.
-    Select(Value, Family, Family, i64),
+    Select {
+        condition: Value,
+        if_true: Family,
+        if_false: Family,
+        distance: i64,
+    },
 }
 
 /// Each term, with a constant that is added to its variable before the extension.
@@ -25,7 +30,9 @@ type Terms = SmallVec<[(Term, u64); 2]>;
 
 /// The families of one function that have been met so far.
 #[derive(Debug, Default)]
-pub struct Families(FxHashMap<(Base, Terms), Family>);
+pub struct Families {
+    known: FxHashMap<(Base, Terms), Family>,
+}
 
 impl Families {
     /// The family of `pointer`, and its offset there in bytes.
@@ -42,20 +49,27 @@ impl Families {
         } = Address::of(ctx, func, pointer);
         let base = match func.definition(base) {
             Some((Op::Select, &[condition, if_true, if_false])) if depth > 0 => {
-                let [a, b] = [if_true, if_false].map(|side| self.place_within(ctx, func, side, depth - 1));
-                offset = offset.wrapping_add(a.1);
-                Base::Select(condition, a.0, b.0, b.1.wrapping_sub(a.1))
+                let (if_true, true_offset) = self.place_within(ctx, func, if_true, depth - 1);
+                let (if_false, false_offset) = self.place_within(ctx, func, if_false, depth - 1);
+                offset = offset.wrapping_add(true_offset);
+                Base::Select {
+                    condition,
+                    if_true,
+                    if_false,
+                    distance: false_offset.wrapping_sub(true_offset),
+                }
             }
             _ => Base::Pointer(base),
         };
-        let split = |term: Term| {
+        let mut variable_terms = Terms::new();
+        for term in terms {
             let (value, high, low) = term.split_constant(ctx, func).unwrap_or((term.value, 0, 0));
             offset = offset.wrapping_add(term.scale.wrapping_mul(low as i64));
-            (Term { value, ..term }, high)
-        };
-        let mut terms: Terms = terms.into_iter().map(split).collect();
-        terms.sort_unstable_by_key(|(term, high)| (term.value.bits(), term.extension, *high, term.scale));
-        let next = self.0.len() as Family;
-        (*self.0.entry((base, terms)).or_insert(next), offset)
+            variable_terms.push((Term { value, ..term }, high));
+        }
+        variable_terms.sort_unstable_by_key(|(term, high)| (term.value.bits(), term.extension, *high, term.scale));
+        let next = self.known.len() as Family;
+        let family = *self.known.entry((base, variable_terms)).or_insert(next);
+        (family, offset)
     }
 }

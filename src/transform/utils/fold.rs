@@ -7,10 +7,10 @@ use crate::ir::{CastOp, Context, Cursor, Flags, Op, Type, Value};
 /// Inserts an instruction, unless it folds to a constant.
 pub fn emit(cursor: &mut Cursor<'_>, op: Op, ty: Type, operands: &[Value]) -> Value {
     let all_constant = operands.iter().all(|operand| operand.is_constant());
-    let folded = all_constant
-        .then(|| cursor.func.fold(cursor.ctx, op, Flags::empty(), ty, operands))
-        .flatten();
-    folded.unwrap_or_else(|| cursor.insert(op, Flags::empty(), ty, operands).into())
+    if all_constant && let Some(folded) = cursor.func.fold(cursor.ctx, op, Flags::empty(), ty, operands) {
+        return folded;
+    }
+    cursor.insert(op, Flags::empty(), ty, operands).into()
 }
 
 /// `value` converted to `ty`; itself if it has that type.
@@ -29,7 +29,8 @@ pub fn shuffle(
     second: Option<Value>,
     mask: impl IntoIterator<Item = Option<u32>>,
 ) -> Value {
-    let (ctx, from) = (cursor.ctx, cursor.type_of(first));
+    let ctx = cursor.ctx;
+    let from = cursor.type_of(first);
     let index = |lane: Option<u32>| lane.map_or_else(|| ctx.poison(Type::I32), |lane| ctx.int(Type::I32, lane.into()));
     let mask: SmallVec<[Value; 16]> = mask.into_iter().map(index).collect();
     let vector_of = |element| ctx.vector_type(element, mask.len() as u32);
@@ -43,7 +44,8 @@ pub fn shuffle(
 
 /// A vector with `value` in each of its `lanes`.
 pub fn splat(cursor: &mut Cursor<'_>, value: Value, lanes: u32) -> Value {
-    let (ctx, ty) = (cursor.ctx, cursor.ctx.vector_type(cursor.type_of(value), lanes));
+    let ctx = cursor.ctx;
+    let ty = ctx.vector_type(cursor.type_of(value), lanes);
     if ctx
         .constant(value)
         .is_some_and(|constant| constant.operands().is_empty())

@@ -89,20 +89,22 @@ impl Shape {
     }
 }
 
-/// The test of an exiting block: the successors that stay in the loop and that leave it.
-fn sides(func: &Function, loops: &LoopInfo, this: Loop, exiting: Block) -> (usize, usize) {
+/// Which successor of an exiting block stays in the loop. The other one leaves it.
+fn staying_successor(func: &Function, loops: &LoopInfo, this: Loop, exiting: Block) -> usize {
     assert_eq!(
         func.op(func.terminator(exiting)),
         Op::Branch,
         "the counted exit must be a conditional branch"
     );
-    if loops.contains(this, func.succs(exiting)[0]) {
-        (0, 1)
-    } else {
-        (1, 0)
-    }
+    usize::from(!loops.contains(this, func.succs(exiting)[0]))
 }
 
+/// The edge of a block that ends in a jump.
+fn jump_edge(from: Block) -> Edge {
+    Edge { from, index: 0 }
+}
+
+/// Makes the branch of `block` a jump to one of its successors.
 fn decide(ctx: &Context, func: &mut Function, block: Block, successor: usize) {
     let condition = func.operand(func.terminator(block), 0);
     fold_to_jump(ctx, func, block, func.succs(block)[successor]);
@@ -117,6 +119,7 @@ struct Iteration {
     exiting: Option<Block>,
 }
 
+/// Makes `count` copies of a loop's `blocks`, and lays them out after the block `after`.
 fn copy_body(
     ctx: &Context,
     func: &mut Function,
@@ -127,7 +130,8 @@ fn copy_body(
     mut after: Block,
 ) -> Vec<Iteration> {
     let mut map = CloneMap::default();
-    let copy = |_| {
+    let mut copies = Vec::with_capacity(count);
+    for _ in 0..count {
         map.clear();
         clone_blocks(ctx, func, blocks, after, &mut map);
         after = map.block(blocks[blocks.len() - 1]);
@@ -136,15 +140,16 @@ fn copy_body(
             ..shape.back
         };
         func.set_attachment(ctx, func.terminator(back.from), MdKind::Loop, None);
-        Iteration {
+        copies.push(Iteration {
             header: map.block(shape.header),
             back,
             exiting: exiting.map(|block| map.block(block)),
-        }
-    };
-    (0..count).map(copy).collect()
+        });
+    }
+    copies
 }
 
+/// What the phis at the end of `edge` receive along it.
 fn phi_values(func: &Function, edge: Edge) -> SmallVec<[Value; 8]> {
     let (block, slot) = func.edge_target(edge);
     func.phis(block).map(|phi| func.operand(phi, slot)).collect()
@@ -153,9 +158,39 @@ fn phi_values(func: &Function, edge: Edge) -> SmallVec<[Value; 8]> {
 fn set_phi_values(func: &mut Function, edge: Edge, values: &[Value]) {
     let (block, slot) = func.edge_target(edge);
     let phis: SmallVec<[Inst; 8]> = func.phis(block).collect();
-    phis.into_iter()
-        .zip(values)
-        .for_each(|(phi, &value)| func.set_operand(phi, slot, value));
+    for (phi, &value) in phis.into_iter().zip(values) {
+        func.set_operand(phi, slot, value);
+    }
+}
+
+/// The test on one way into the header of a new loop, which has an induction variable of its own.
+struct Guard {
+    /// The preheader or the latch.
+    from: Block,
+    /// Whether the loop runs an iteration.
+    condition: Value,
+    /// The inputs of the phis that were copied from the original loop.
+    values: SmallVec<[Value; 8]>,
+    /// The input of the new induction variable.
+    count: Value,
+}
+
+impl Guard {
+    /// Ends the block with a branch to the header of `induction`, or else to `exit`, whose phis get the same values.
+    fn write(self, func: &mut Function, induction: Inst, exit: Block) {
+        let Self {
+            from,
+            condition,
+            values,
+            count,
+        } = self;
+        let [enter, skip] = [0, 1].map(|index| Edge { from, index });
+        func.set_branch(from, condition, func.block_of(induction), exit);
+        set_phi_values(func, skip, &values);
+        set_phi_values(func, enter, &values);
+        let (_, slot) = func.edge_target(enter);
+        func.set_operand(induction, slot, count);
+    }
 }
 
 /// Leads an edge from one copy of the header to another, whose phis get the same values.
@@ -167,7 +202,7 @@ fn retarget(func: &mut Function, edge: Edge, header: Block) {
 
 /// Puts `copies` in a row on an edge that leads to a header, and gives the edge that leads there now.
 fn thread(func: &mut Function, mut edge: Edge, copies: &[Iteration]) -> Edge {
-    let header = func.edge_target(edge).0;
+    let (header, _) = func.edge_target(edge);
     for copy in copies {
         retarget(func, edge, copy.header);
         retarget(func, copy.back, header);
@@ -217,14 +252,8 @@ pub fn split_range(
             .or(Some(latch)),
     );
 
-    let starts = phi_values(
-        func,
-        Edge {
-            from: between,
-            index: 0,
-        },
-    );
-    let nexts = phi_values(func, Edge { from: latch, index: 0 });
+    let starts = phi_values(func, jump_edge(between));
+    let nexts = phi_values(func, jump_edge(latch));
     let zero = ctx.int(Type::I64, 0);
     let has_any = Cursor::new(func, ctx, Position::End(preheader)).icmp(IntPredicate::Ne, count, zero);
     let done = func.add_phi(header, Type::I64);
@@ -235,32 +264,25 @@ pub fn split_range(
         .iter()
         .map(|&start| func.add_phi(between, func.type_of(ctx, start)).into())
         .collect();
-    for (from, condition, values, counted) in [(preheader, has_any, starts, zero), (latch, has_more, nexts, next)] {
-        func.set_branch(from, condition, header, between);
-        set_phi_values(func, Edge { from, index: 1 }, &values);
-        set_phi_values(func, Edge { from, index: 0 }, &values);
-        let (_, slot) = func.edge_target(Edge { from, index: 0 });
-        func.set_operand(done, slot, counted);
-    }
+    let entry = Guard {
+        from: preheader,
+        condition: has_any,
+        values: starts,
+        count: zero,
+    };
+    let repeat = Guard {
+        from: latch,
+        condition: has_more,
+        values: nexts,
+        count: next,
+    };
+    entry.write(func, done, between);
+    repeat.write(func, done, between);
     func.set_attachment(ctx, func.terminator(latch), MdKind::Loop, properties);
-    set_phi_values(
-        func,
-        Edge {
-            from: between,
-            index: 0,
-        },
-        &resumed,
-    );
+    set_phi_values(func, jump_edge(between), &resumed);
     if peels {
         let copies = copy_body(ctx, func, blocks, shape, None, 1, between);
-        thread(
-            func,
-            Edge {
-                from: between,
-                index: 0,
-            },
-            &copies,
-        );
+        thread(func, jump_edge(between), &copies);
     }
     map
 }
@@ -278,7 +300,7 @@ pub fn unroll_fully(
     counted: Option<Block>,
 ) {
     let shape = Shape::of(func, loops, this);
-    let test = counted.map(|block| sides(func, loops, this, block));
+    let stay = counted.map(|block| staying_successor(func, loops, this, block));
     let copies = copy_body(
         ctx,
         func,
@@ -289,12 +311,11 @@ pub fn unroll_fully(
         shape.entry.from,
     );
     thread(func, shape.entry, &copies);
-    if let (Some(block), Some((stay, leave))) = (counted, test) {
-        copies
-            .iter()
-            .filter_map(|copy| copy.exiting)
-            .for_each(|block| decide(ctx, func, block, stay));
-        decide(ctx, func, block, leave);
+    if let (Some(last), Some(stay)) = (counted, stay) {
+        for block in copies.iter().filter_map(|copy| copy.exiting) {
+            decide(ctx, func, block, stay);
+        }
+        decide(ctx, func, last, 1 - stay);
     }
     let latch = shape.back.from;
     func.set_attachment(ctx, func.terminator(latch), MdKind::Loop, None);
@@ -312,8 +333,9 @@ pub fn unroll_fully(
 /// Every copy keeps its exits, but for `counted`: a block whose branch the caller knows to leave only when the number
 /// of its runs is a multiple of `factor`. That is tested once in each new iteration.
 pub fn unroll(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, factor: usize, counted: Option<Block>) {
-    let (shape, blocks) = (Shape::of(func, loops, this), loops.blocks(this));
-    let stay = counted.map(|block| sides(func, loops, this, block).0);
+    let shape = Shape::of(func, loops, this);
+    let blocks = loops.blocks(this);
+    let stay = counted.map(|block| staying_successor(func, loops, this, block));
     let copies = copy_body(
         ctx,
         func,
@@ -327,9 +349,10 @@ pub fn unroll(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, 
     super::form::move_properties(ctx, func, [shape.back.from].into_iter(), back.from);
     if let Some(stay) = stay {
         let tests = counted.into_iter().chain(copies.iter().filter_map(|copy| copy.exiting));
-        tests
-            .take(copies.len())
-            .for_each(|block| decide(ctx, func, block, stay));
+        // Only the last copy keeps its test.
+        for block in tests.take(copies.len()) {
+            decide(ctx, func, block, stay);
+        }
     }
 }
 
@@ -349,14 +372,15 @@ pub fn unroll_with_remainder(
 ) -> Block {
     assert_ne!(factor, 0, "the factor must be at least 1");
     let shape = Shape::of(func, loops, this);
-    let (stay, preheader) = (sides(func, loops, this, counted).0, shape.entry.from);
+    let stay = staying_successor(func, loops, this, counted);
+    let preheader = shape.entry.from;
     let copies = copy_body(ctx, func, loops.blocks(this), shape, Some(counted), factor, preheader);
     let back = thread(func, copies[0].back, &copies[1..]);
-    let (header, latch) = (copies[0].header, func.split_edge(back));
-    copies
-        .iter()
-        .filter_map(|copy| copy.exiting)
-        .for_each(|block| decide(ctx, func, block, stay));
+    let header = copies[0].header;
+    let latch = func.split_edge(back);
+    for block in copies.iter().filter_map(|copy| copy.exiting) {
+        decide(ctx, func, block, stay);
+    }
 
     let mut cursor = Cursor::new(func, ctx, Position::End(preheader));
     let trips = match factor.is_power_of_two() {
@@ -371,17 +395,20 @@ pub fn unroll_with_remainder(
     let fewer = cursor.binary_const(BinaryOp::Add, left.into(), -1);
     let more = cursor.icmp(IntPredicate::Ne, fewer, zero);
 
-    let (starts, nexts) = (
-        phi_values(func, shape.entry),
-        phi_values(func, Edge { from: latch, index: 0 }),
-    );
-    for (from, condition, values, count) in [(preheader, any, starts, trips), (latch, more, nexts, fewer)] {
-        func.set_branch(from, condition, header, shape.header);
-        set_phi_values(func, Edge { from, index: 1 }, &values);
-
-        set_phi_values(func, Edge { from, index: 0 }, &values);
-        func.set_operand(left, func.edge_target(Edge { from, index: 0 }).1, count);
-    }
+    let entry = Guard {
+        from: preheader,
+        condition: any,
+        values: phi_values(func, shape.entry),
+        count: trips,
+    };
+    let repeat = Guard {
+        from: latch,
+        condition: more,
+        values: phi_values(func, jump_edge(latch)),
+        count: fewer,
+    };
+    entry.write(func, left, shape.header);
+    repeat.write(func, left, shape.header);
     let properties = func.attachment(ctx, func.terminator(shape.back.from), MdKind::Loop);
     func.set_attachment(ctx, func.terminator(latch), MdKind::Loop, properties);
     header

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::analysis::loop_access::OverlapCheck;
 use crate::analysis::loops::Loop;
 use crate::analysis::scev::{Atom, AtomData, Expr, Extreme, Scev};
-use crate::ir::{BinaryOp, CastOp, Cursor, Flags, Function, IntPredicate, Intrinsic, Position, Type, Value};
+use crate::ir::{BinaryOp, CastOp, Cursor, Flags, IntPredicate, Intrinsic, Position, Type, Value};
 
 /// Writes expressions at a cursor, which the values that they name must dominate.
 ///
@@ -14,8 +14,15 @@ use crate::ir::{BinaryOp, CastOp, Cursor, Flags, Function, IntPredicate, Intrins
 pub struct Expander<'a> {
     /// Where the instructions go. Move it only to places that those written so far dominate.
     pub cursor: Cursor<'a>,
-    written: SmallVec<[(Atom, u32, Value); 8]>,
+    written: SmallVec<[Written; 8]>,
     substitutes: Vec<(Value, Value)>,
+}
+
+/// An atom that has been computed at some width.
+struct Written {
+    atom: Atom,
+    width: u32,
+    value: Value,
 }
 
 impl<'a> Expander<'a> {
@@ -44,11 +51,13 @@ impl<'a> Expander<'a> {
         let constant = self.cursor.ctx.int(Type::int(sum.width), sum.constant.into());
         let is_negative = |coefficient: i64| coefficient < 0 && coefficient != i64::MIN;
         let mut terms = sum.terms.clone();
-        terms.sort_by_key(|term| is_negative(term.1));
-        let starts_negative = terms.first().is_none_or(|term| is_negative(term.1));
+        // Positive terms come first, so that the others can be subtracted. With none, the constant comes first.
+        terms.sort_by_key(|&(_, coefficient)| is_negative(coefficient));
+        let starts_negative = terms.first().is_none_or(|&(_, coefficient)| is_negative(coefficient));
         let mut so_far = starts_negative.then_some(constant);
         for (atom, coefficient) in terms {
-            let (atom, factor) = (self.atom(scev, atom, sum.width), coefficient.unsigned_abs());
+            let atom = self.atom(scev, atom, sum.width);
+            let factor = coefficient.unsigned_abs();
             let term = match factor {
                 1 => atom,
                 _ if factor.is_power_of_two() => self.cursor.binary_const(BinaryOp::Shl, atom, factor.ilog2().into()),
@@ -105,72 +114,57 @@ impl<'a> Expander<'a> {
         all
     }
 
+    /// Computes an atom as an integer of `width` bits, unless it has been already.
     fn atom(&mut self, scev: &Scev<'_>, atom: Atom, width: u32) -> Value {
-        if let Some(known) = self.written.iter().find(|entry| (entry.0, entry.1) == (atom, width)) {
-            return known.2;
+        if let Some(known) = self.written.iter().find(|it| it.atom == atom && it.width == width) {
+            return known.value;
         }
         let ty = Type::int(width);
-        let (value, signed) = match scev.atom(atom) {
+        let data = scev.atom(atom);
+        let signed = matches!(data, AtomData::Extend { signed: true, .. });
+        let value = match data {
             AtomData::Value(value) | AtomData::Address(value) if self.cursor.type_of(value).is_ptr() => {
-                (self.cursor.cast(CastOp::PtrToInt, self.substituted(value), ty), false)
+                self.cursor.cast(CastOp::PtrToInt, self.substituted(value), ty)
             }
-            AtomData::Value(value) | AtomData::Address(value) => (self.substituted(value), false),
-            AtomData::Iteration(this) => (self.iteration_phi(scev, this, ty), false),
-            AtomData::Extend { narrow, signed } => (self.integer(scev, narrow), signed),
+            AtomData::Value(value) | AtomData::Address(value) => self.substituted(value),
+            AtomData::Iteration(this) => self.iteration_phi(scev, this, ty),
+            AtomData::Extend { narrow, .. } => self.integer(scev, narrow),
             AtomData::Product(a, b) => {
                 let (a, b) = (self.atom(scev, a, width), self.atom(scev, b, width));
-                (self.cursor.binary(BinaryOp::Mul, a, b), false)
+                self.cursor.binary(BinaryOp::Mul, a, b)
             }
             AtomData::Quotient(dividend, divisor) => {
                 let dividend = self.integer(scev, dividend);
-                match divisor.is_power_of_two() {
-                    true => (
-                        self.cursor
-                            .binary_const(BinaryOp::LShr, dividend, divisor.ilog2().into()),
-                        false,
-                    ),
-                    false => (
-                        self.cursor.binary_const(BinaryOp::UDiv, dividend, divisor.into()),
-                        false,
-                    ),
+                if divisor.is_power_of_two() {
+                    self.cursor
+                        .binary_const(BinaryOp::LShr, dividend, divisor.ilog2().into())
+                } else {
+                    self.cursor.binary_const(BinaryOp::UDiv, dividend, divisor.into())
                 }
             }
-            AtomData::Extreme(which, a, b) => {
-                let intrinsic = match which {
-                    Extreme {
-                        greater: true,
-                        signed: true,
-                    } => Intrinsic::SMax,
-                    Extreme {
-                        greater: true,
-                        signed: false,
-                    } => Intrinsic::UMax,
-                    Extreme {
-                        greater: false,
-                        signed: true,
-                    } => Intrinsic::SMin,
-                    Extreme {
-                        greater: false,
-                        signed: false,
-                    } => Intrinsic::UMin,
+            AtomData::Extreme(Extreme { greater, signed }, a, b) => {
+                let intrinsic = match (greater, signed) {
+                    (true, true) => Intrinsic::SMax,
+                    (true, false) => Intrinsic::UMax,
+                    (false, true) => Intrinsic::SMin,
+                    (false, false) => Intrinsic::UMin,
                 };
                 let operands = [self.integer(scev, a), self.integer(scev, b)];
-                (
-                    self.cursor
-                        .intrinsic(intrinsic, Type::int(scev.width(a)), &operands)
-                        .into(),
-                    false,
-                )
+                self.cursor
+                    .intrinsic(intrinsic, Type::int(scev.width(a)), &operands)
+                    .into()
             }
         };
         let value = self.cursor.resize(value, ty, signed);
-        self.written.push((atom, width, value));
+        self.written.push(Written { atom, width, value });
         value
     }
 
     /// A new phi that counts a loop's back edges.
     fn iteration_phi(&mut self, scev: &Scev<'_>, this: Loop, ty: Type) -> Value {
-        let (func, ctx, loops): (&mut Function, _, _) = (self.cursor.func, self.cursor.ctx, scev.loops());
+        let ctx = self.cursor.ctx;
+        let func = &mut *self.cursor.func;
+        let loops = scev.loops();
         let header = loops.header(this);
         let phi = func.add_phi(header, ty);
         let next = Cursor::new(func, ctx, Position::Start(header)).binary_const(BinaryOp::Add, phi.into(), 1);

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use crate::analysis::Analyses;
@@ -26,7 +27,6 @@ bitflags::bitflags! {
 
 /// The loops of a function, if it has any. Where every edge leads down the text, no analysis runs.
 pub fn loops_of(func: &Function, analyses: &Analyses<'_>) -> Option<Rc<LoopInfo>> {
-    use cranelift_entity::EntityRef;
     let has_upward_edge = || {
         let mut seen = SmallVec::<[bool; 128]>::from_elem(false, func.block_capacity());
         func.blocks().any(|block| {
@@ -65,11 +65,14 @@ pub fn canonicalize(
             .filter_map(|&this| current.loop_with_header(loops.header(this)))
             .collect();
         chosen.sort_unstable();
-        chosen.into_iter().for_each(|this| dedicate_exits(func, &current, this));
+        for this in chosen {
+            dedicate_exits(func, &current, this);
+        }
     }
     analyses.get(func)
 }
 
+/// A loop's back edges if `from_inside`, and else the edges that enter it.
 fn header_edges(func: &Function, loops: &LoopInfo, this: Loop, from_inside: bool) -> SmallVec<[Edge; 4]> {
     let header = loops.header(this);
     let edges = (0..func.preds(header).len()).map(|index| func.pred_edge(header, index));
@@ -104,8 +107,9 @@ pub(super) fn move_properties(ctx: &Context, func: &mut Function, old: impl Iter
     let ends: SmallVec<[Inst; 4]> = old.map(|latch| func.terminator(latch)).collect();
     let all = ends.iter().map(|&end| func.attachment(ctx, end, MdKind::Loop));
     if let Some(properties) = all.reduce(|a, b| a.filter(|_| a == b)).flatten() {
-        ends.into_iter()
-            .for_each(|end| func.set_attachment(ctx, end, MdKind::Loop, None));
+        for end in ends {
+            func.set_attachment(ctx, end, MdKind::Loop, None);
+        }
         func.set_attachment(ctx, func.terminator(new), MdKind::Loop, Some(properties));
     }
 }
@@ -113,7 +117,7 @@ pub(super) fn move_properties(ctx: &Context, func: &mut Function, old: impl Iter
 /// The property of a vector loop, and of the scalar one that runs what it leaves. Neither should be widened again.
 pub const VECTORIZED: &str = "llvm.loop.isvectorized";
 
-/// Gives the loop whose latch this is the property `name`, beside those that it has.
+/// Gives the loop whose latch this is the property `name`, in addition to those that it has.
 pub fn add_property(ctx: &Context, func: &mut Function, latch: Block, name: &str, number: Option<u32>) {
     let end = func.terminator(latch);
     let old = func
@@ -132,19 +136,25 @@ pub fn add_property(ctx: &Context, func: &mut Function, latch: Block, name: &str
     );
 }
 
+/// An edge that leaves a loop, and the block that it leads to.
+struct ExitEdge {
+    edge: Edge,
+    exit: Block,
+}
+
+/// Where other edges also lead to an exit block, leads the loop's own through a new block.
 fn dedicate_exits(func: &mut Function, loops: &LoopInfo, this: Loop) {
-    let mut edges: SmallVec<[(Block, Edge); 4]> = loops
-        .exit_edges(func, this)
-        .map(|edge| (func.edge_target(edge).0, edge))
-        .collect();
-    edges.sort_by_key(|entry| entry.0);
-    for group in edges.chunk_by(|a, b| a.0 == b.0) {
-        if func.preds(group[0].0).len() > group.len() {
-            split_preds(
-                func,
-                group[0].0,
-                &group.iter().map(|entry| entry.1).collect::<SmallVec<[Edge; 4]>>(),
-            );
+    let mut exit_edges = SmallVec::<[ExitEdge; 4]>::new();
+    for edge in loops.exit_edges(func, this) {
+        let (exit, _) = func.edge_target(edge);
+        exit_edges.push(ExitEdge { edge, exit });
+    }
+    exit_edges.sort_by_key(|it| it.exit);
+    for group in exit_edges.chunk_by(|a, b| a.exit == b.exit) {
+        let exit = group[0].exit;
+        if func.preds(exit).len() > group.len() {
+            let edges: SmallVec<[Edge; 4]> = group.iter().map(|it| it.edge).collect();
+            split_preds(func, exit, &edges);
         }
     }
 }
@@ -162,7 +172,7 @@ pub fn close_loop(ctx: &Context, func: &mut Function, dom: &DomTree, loops: &Loo
     }
     let exits = loops.exit_blocks(func, this);
     for inst in leaving {
-        let mut phis = SmallVec::<[(Block, Inst); 4]>::new();
+        let mut phis = SmallVec::<[Inst; 4]>::new();
         let mut repair = SsaRepair::new(func.ty(inst));
         for &exit in &exits {
             if func
@@ -170,8 +180,10 @@ pub fn close_loop(ctx: &Context, func: &mut Function, dom: &DomTree, loops: &Loo
                 .is_some_and(|first| dom.is_available(func, inst.into(), first))
             {
                 let phi = func.add_phi(exit, func.ty(inst));
-                (0..func.preds(exit).len()).for_each(|index| func.set_operand(phi, index, inst.into()));
-                phis.push((exit, phi));
+                for index in 0..func.preds(exit).len() {
+                    func.set_operand(phi, index, inst.into());
+                }
+                phis.push(phi);
                 repair.define(exit, phi);
             }
         }
@@ -179,13 +191,13 @@ pub fn close_loop(ctx: &Context, func: &mut Function, dom: &DomTree, loops: &Loo
         let uses: SmallVec<[Use; 8]> = func.uses(inst).filter(|&site| is_outside(func, site)).collect();
         for site in uses {
             let block = func.block_of_use(site);
-            match phis.iter().find(|entry| dom.dominates(entry.0, block)) {
-                Some(&(_, phi)) => func.set_operand(site.user, site.index, Value::from(phi)),
+            match phis.iter().find(|&&phi| dom.dominates(func.block_of(phi), block)) {
+                Some(&phi) => func.set_operand(site.user, site.index, Value::from(phi)),
                 None if dom.is_reachable(block) => repair.rewrite_use(ctx, func, site),
                 None => func.set_operand(site.user, site.index, ctx.poison(func.ty(inst))),
             }
         }
-        for (_, phi) in phis {
+        for phi in phis {
             if !func.is_used(phi) {
                 func.erase(phi);
             }

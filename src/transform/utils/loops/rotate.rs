@@ -30,41 +30,38 @@ struct Rotation {
     exit: Block,
 }
 
+/// The indices of a rotation's body and exit, in arrays that have an entry for each.
+const BODY: usize = 0;
+const EXIT: usize = 1;
+
+/// A value of the old header, and the phis that merge it with its copy in the body and in the exit, where needed.
+struct Merged {
+    value: Value,
+    phis: [Option<Value>; 2],
+}
+
 /// Rotates each `wanted` loop whose header ends in a test that leaves it, and can be copied. Gives how many.
 pub fn rotate_loops(
     func: &mut Function,
     analyses: &Analyses<'_>,
     mut wanted: impl FnMut(&Function, &LoopInfo, Loop) -> bool,
 ) -> usize {
-    let (ctx, loops) = (analyses.ctx, analyses.get::<LoopInfo>(func));
-    let chosen = loops
-        .inner_first()
-        .rev()
-        .filter_map(|this| Some((this, staying_side(ctx, func, &loops, this)?)));
-    let chosen: Vec<_> = chosen.filter(|entry| wanted(func, &loops, entry.0)).collect();
-    let entered: Vec<_> = chosen
-        .into_iter()
-        .filter_map(|(this, stay)| Some((this, stay, ensure_preheader(func, &loops, this)?)))
-        .collect();
-    let prepare = |(this, stay, preheader): (Loop, usize, Block)| {
-        let header = loops.header(this);
-        let [body, exit] = [stay, 1 - stay].map(|index| match func.succs(header)[index] {
-            succ if func.single_pred(succ).is_some() => succ,
-            _ => func.split_edge(Edge { from: header, index }),
-        });
-        Rotation {
-            this,
-            preheader,
-            header,
-            body,
-            exit,
+    let ctx = analyses.ctx;
+    let loops = analyses.get::<LoopInfo>(func);
+    let mut chosen = Vec::new();
+    for this in loops.inner_first().rev() {
+        if let Some(stay) = staying_side(ctx, func, &loops, this)
+            && wanted(func, &loops, this)
+        {
+            chosen.push((this, stay));
         }
-    };
-    let rotations: Vec<Rotation> = entered.into_iter().map(prepare).collect();
+    }
+    let rotations = prepare(func, &loops, chosen);
     if rotations.is_empty() {
         return 0;
     }
-    let (dom, mut map) = (analyses.get::<DomTree>(func), CloneMap::default());
+    let dom = analyses.get::<DomTree>(func);
+    let mut map = CloneMap::default();
     // Finding the regions takes longer than one loop's searches can.
     let regions = (rotations.len() > FEW_LOOPS).then(|| Regions::new(dom.clone()));
     for &rotation in &rotations {
@@ -79,6 +76,41 @@ pub fn rotate_loops(
         }
     }
     rotations.len()
+}
+
+/// Makes the blocks that a [`Rotation`] needs, for each chosen loop and its [staying side](staying_side).
+fn prepare(func: &mut Function, loops: &LoopInfo, chosen: Vec<(Loop, usize)>) -> Vec<Rotation> {
+    // `loops` would take a block on a split edge for a way in, so all preheaders come first.
+    let mut entered = Vec::new();
+    for (this, stay) in chosen {
+        if let Some(preheader) = ensure_preheader(func, loops, this) {
+            entered.push((this, stay, preheader));
+        }
+    }
+    let mut rotations = Vec::with_capacity(entered.len());
+    for (this, stay, preheader) in entered {
+        let header = loops.header(this);
+        let body = dedicated_successor(func, header, stay);
+        let exit = dedicated_successor(func, header, 1 - stay);
+        rotations.push(Rotation {
+            this,
+            preheader,
+            header,
+            body,
+            exit,
+        });
+    }
+    rotations
+}
+
+/// A successor of `from` that has no other predecessor. The edge is split if need be.
+fn dedicated_successor(func: &mut Function, from: Block, index: usize) -> Block {
+    let succ = func.succs(from)[index];
+    if func.single_pred(succ).is_some() {
+        succ
+    } else {
+        func.split_edge(Edge { from, index })
+    }
 }
 
 /// Which successor of the header stays in a loop that can be rotated.
@@ -97,6 +129,7 @@ fn staying_side(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) ->
     can_rotate.then_some(stay)
 }
 
+/// Copies the header into the preheader as a guard, and restores SSA form.
 fn rotate(
     ctx: &Context,
     func: &mut Function,
@@ -113,12 +146,10 @@ fn rotate(
         body,
         exit,
     } = rotation;
-    let entry = func
-        .edge_target(Edge {
-            from: preheader,
-            index: 0,
-        })
-        .1;
+    let (_, entry) = func.edge_target(Edge {
+        from: preheader,
+        index: 0,
+    });
     let insts: SmallVec<[Inst; 16]> = func
         .insts(header)
         .filter(|&inst| !func.op(inst).is_terminator())
@@ -142,55 +173,15 @@ fn rotate(
     let latches: SmallVec<[Block; 4]> = func.preds(header).into();
     move_properties(ctx, func, latches.into_iter(), header);
 
-    let mut merged = SmallVec::<[(Value, [Option<Value>; 2]); 16]>::new();
+    let mut merged = SmallVec::<[Merged; 16]>::new();
     for &inst in &insts {
-        let uses: SmallVec<[Use; 8]> = func
-            .uses(inst)
-            .filter(|&site| func.block_of_use(site) != header)
-            .collect();
-        let mut phis = [None; 2];
-        let mut phi_at = |func: &mut Function, side: usize| {
-            *phis[side].get_or_insert_with(|| {
-                let block = [body, exit][side];
-                let phi = func.add_phi(block, func.ty(inst));
-                let incoming = |index: usize| {
-                    if func.preds(block)[index] == header {
-                        inst.into()
-                    } else {
-                        map.value(inst)
-                    }
-                };
-                func.set_operands(phi, &[incoming(0), incoming(1)]);
-                func.set_value_name(phi.into(), &String::from(func.value_name(inst.into())));
-                Value::from(phi)
-            })
-        };
-        let mut repair = None;
-        for site in uses {
-            let block = func.block_of_use(site);
-            if let Some(side) = [body, exit].iter().position(|&side| dom.dominates(side, block)) {
-                let phi = phi_at(func, side);
-                func.set_operand(site.user, site.index, phi);
-                continue;
-            }
-            let repair = repair.get_or_insert_with(|| {
-                let mut repair = SsaRepair::new(func.ty(inst));
-                if let Some(regions) = regions {
-                    repair.skip_regions(regions.clone(), header);
-                }
-                repair.define(body, phi_at(func, 0));
-                repair.define(exit, phi_at(func, 1));
-                repair
-            });
-            repair.rewrite_use(ctx, func, site);
-        }
-        merged.push((inst.into(), phis));
+        merged.push(merge_with_copy(ctx, func, dom, regions, rotation, map, inst));
     }
     if func.has_debug_records() {
-        let inside = loops.blocks(this)[1..].iter().map(|&block| (block, 0));
-        for (block, side) in inside.chain([(exit, 1)]) {
+        let inside = loops.blocks(this)[1..].iter().map(|&block| (block, BODY));
+        for (block, side) in inside.chain([(exit, EXIT)]) {
             rename_in_records(ctx, func, block, |func, value| {
-                let phis = merged.iter().find(|entry| entry.0 == value)?.1;
+                let phis = merged.iter().find(|it| it.value == value)?.phis;
                 Some(phis[side].unwrap_or_else(|| ctx.poison(func.type_of(ctx, value))))
             });
         }
@@ -200,18 +191,75 @@ fn rotate(
     }
 }
 
+/// Makes the uses of `inst` outside the header see either it or its copy in the guard, whichever ran last.
+fn merge_with_copy(
+    ctx: &Context,
+    func: &mut Function,
+    dom: &DomTree,
+    regions: Option<&Rc<Regions>>,
+    rotation: Rotation,
+    map: &CloneMap,
+    inst: Inst,
+) -> Merged {
+    let Rotation { header, body, exit, .. } = rotation;
+    let uses: SmallVec<[Use; 8]> = func
+        .uses(inst)
+        .filter(|&site| func.block_of_use(site) != header)
+        .collect();
+    let mut phis = [None; 2];
+    let mut phi_at = |func: &mut Function, side: usize| {
+        *phis[side].get_or_insert_with(|| {
+            let block = [body, exit][side];
+            let phi = func.add_phi(block, func.ty(inst));
+            let incoming = |index: usize| {
+                if func.preds(block)[index] == header {
+                    inst.into()
+                } else {
+                    map.value(inst)
+                }
+            };
+            func.set_operands(phi, &[incoming(0), incoming(1)]);
+            func.set_value_name(phi.into(), &String::from(func.value_name(inst.into())));
+            Value::from(phi)
+        })
+    };
+    let mut repair = None;
+    for site in uses {
+        let block = func.block_of_use(site);
+        if let Some(side) = [body, exit].iter().position(|&side| dom.dominates(side, block)) {
+            let phi = phi_at(func, side);
+            func.set_operand(site.user, site.index, phi);
+            continue;
+        }
+        let repair = repair.get_or_insert_with(|| {
+            let mut repair = SsaRepair::new(func.ty(inst));
+            if let Some(regions) = regions {
+                repair.skip_regions(regions.clone(), header);
+            }
+            repair.define(body, phi_at(func, BODY));
+            repair.define(exit, phi_at(func, EXIT));
+            repair
+        });
+        repair.rewrite_use(ctx, func, site);
+    }
+    Merged {
+        value: inst.into(),
+        phis,
+    }
+}
+
 /// The constant that an instruction gives, in which case it is erased, or else the instruction.
 fn fold_constant(ctx: &Context, func: &mut Function, inst: Inst) -> Value {
     let operands = func.operands(inst);
     let is_foldable = func.op(inst).is_pure() && operands.iter().all(|operand| operand.is_constant());
-    let folded = is_foldable
-        .then(|| func.fold(ctx, func.op(inst), func.flags(inst), func.ty(inst), operands))
-        .flatten();
-    folded
-        .inspect(|_| _ = erase_if_dead(ctx, func, inst))
-        .unwrap_or(inst.into())
+    if is_foldable && let Some(constant) = func.fold(ctx, func.op(inst), func.flags(inst), func.ty(inst), operands) {
+        erase_if_dead(ctx, func, inst);
+        return constant;
+    }
+    inst.into()
 }
 
+/// Replaces each value in the debug records of `block` for which `rename` gives another.
 fn rename_in_records(
     ctx: &Context,
     func: &mut Function,

@@ -4,11 +4,13 @@ use smallvec::SmallVec;
 
 use super::walk::Walk;
 use crate::analysis::value_facts::{IntRange, null_is_invalid, tracked_width};
-use crate::ir::{BinaryOp, CastOp, Edge, Flags, Inst, IntConstant, IntPredicate, MdKind, Op, Value};
+use crate::ir::{BinaryOp, CastOp, Edge, Flags, Inst, IntConstant, IntPredicate, MdKind, Op, Value, eval};
 use crate::transform::utils::edges::{fold_to_jump, remove_cases, swap_branch, way_taken};
 
 /// How many uses of a pointer are searched for an access that shows it not to be null.
 const ACCESS_BUDGET: usize = 24;
+/// How many uses of each offset from that pointer are searched too.
+const OFFSET_ACCESS_BUDGET: usize = 4;
 
 impl Walk<'_> {
     pub(super) fn visit_branch(&mut self, branch: Inst) {
@@ -25,7 +27,8 @@ impl Walk<'_> {
 
     pub(super) fn visit_switch(&mut self, switch: Inst) {
         while self.undo_selector(switch) {}
-        let (selector, cases) = (self.func.operand(switch, 0), &self.func.operands(switch)[1..]);
+        let selector = self.func.operand(switch, 0);
+        let cases = &self.func.operands(switch)[1..];
         if self.ctx.as_int(selector).is_some() || self.ctx.is_undef_or_poison(selector) {
             return self.keep_only(switch, way_taken(self.func, switch, selector));
         }
@@ -45,14 +48,17 @@ impl Walk<'_> {
         }
         if !dead.is_empty() {
             let from = self.func.block_of(switch);
-            dead.iter().for_each(|&index| self.lose_edge(Edge { from, index }));
+            for &index in &dead {
+                self.lose_edge(Edge { from, index });
+            }
             remove_cases(self.ctx, self.func, switch, dead);
         }
     }
 
     /// Makes a switch on an extension, or on a sum with a constant, one on the operand of that.
     fn undo_selector(&mut self, switch: Inst) -> bool {
-        let (ctx, selector) = (self.ctx, self.func.operand(switch, 0));
+        let ctx = self.ctx;
+        let selector = self.func.operand(switch, 0);
         let Some((op, &[inner, ref rest @ ..])) = self.func.definition(selector) else {
             return false;
         };
@@ -60,36 +66,28 @@ impl Walk<'_> {
         let Some(width) = tracked_width(ty).filter(|&width| width == 1 || self.cx.target.is_legal_int(width)) else {
             return false;
         };
-        let unwrapped = selector
+        let is_lossless = selector
             .as_inst()
             .is_some_and(|inst| self.func.flags(inst).contains(Flags::NUW));
         let undo = |&case: &Value| {
             let case = ctx.as_int(case)?;
             let cut = IntConstant::new(width, case.unsigned());
-            Some(ctx.int(
-                ty,
-                match op {
-                    Op::Cast(CastOp::ZExt) if cut.unsigned() == case.unsigned() => cut.signed(),
-                    Op::Cast(CastOp::SExt) if cut.signed() == case.signed() => cut.signed(),
-                    Op::Cast(CastOp::Trunc) if unwrapped => case.unsigned() as i128,
-                    Op::Binary(BinaryOp::Add) => case.signed() - ctx.as_int(rest[0])?.signed(),
-                    _ => return None,
-                },
-            ))
+            let number = match op {
+                Op::Cast(CastOp::ZExt) if cut.unsigned() == case.unsigned() => cut.signed(),
+                Op::Cast(CastOp::SExt) if cut.signed() == case.signed() => cut.signed(),
+                Op::Cast(CastOp::Trunc) if is_lossless => case.unsigned() as i128,
+                Op::Binary(BinaryOp::Add) => case.signed() - ctx.as_int(rest[0])?.signed(),
+                _ => return None,
+            };
+            Some(ctx.int(ty, number))
         };
-        let cases = &self.func.operands(switch)[1..];
-        let Some(cases) = cases
-            .iter()
-            .map(undo)
-            .collect::<Option<SmallVec<[Value; 8]>>>()
-            .filter(|all| !all.is_empty())
-        else {
+        let cases: Option<SmallVec<[Value; 8]>> = self.func.operands(switch)[1..].iter().map(undo).collect();
+        let Some(cases) = cases.filter(|cases| !cases.is_empty()) else {
             return false;
         };
-        cases
-            .into_iter()
-            .enumerate()
-            .for_each(|(index, case)| self.func.set_operand(switch, index + 1, case));
+        for (index, case) in cases.into_iter().enumerate() {
+            self.func.set_operand(switch, index + 1, case);
+        }
         self.set_operand(switch, 0, inner);
         true
     }
@@ -100,8 +98,11 @@ impl Walk<'_> {
         if self.is_revisiting() {
             return;
         }
-        let (from, selector) = (self.func.block_of(terminator), self.func.operand(terminator, 0));
-        (0..self.func.succs(from).len()).for_each(|index| self.lose_edge(Edge { from, index }));
+        let from = self.func.block_of(terminator);
+        let selector = self.func.operand(terminator, 0);
+        for index in 0..self.func.succs(from).len() {
+            self.lose_edge(Edge { from, index });
+        }
         fold_to_jump(self.ctx, self.func, from, self.func.succs(from)[kept]);
         self.make_room();
         self.release(selector);
@@ -120,7 +121,8 @@ impl Walk<'_> {
         if !self.has_selects {
             return;
         }
-        let (func, ctx, address) = (&*self.func, self.ctx, self.func.operand(access, index));
+        let (func, ctx) = (&*self.func, self.ctx);
+        let address = func.operand(access, index);
         let Some((Op::Select, &[condition, if_true, if_false])) = func.definition(address) else {
             return;
         };
@@ -153,7 +155,10 @@ impl Walk<'_> {
         let proves = |user: Inst| match func.op(user) {
             Op::PtrAdd { .. } if func.flags(user).contains(Flags::INBOUNDS) => {
                 self.dom.inst_dominates(func, user, inst)
-                    && func.users(user).take(4).any(|next| accesses(next, user.into()))
+                    && func
+                        .users(user)
+                        .take(OFFSET_ACCESS_BUDGET)
+                        .any(|next| accesses(next, user.into()))
             }
             _ => accesses(user, pointer),
         };
@@ -183,7 +188,7 @@ impl Walk<'_> {
                 _ => {
                     let guessed: SmallVec<[Value; 2]> =
                         [expected].into_iter().chain(operands.iter().copied().skip(1)).collect();
-                    let result = crate::ir::eval::fold(self.ctx, op, Flags::empty(), self.func.ty(user), &guessed);
+                    let result = eval::fold(self.ctx, op, Flags::empty(), self.func.ty(user), &guessed);
                     if let Some(result) = result.filter(|&result| depth > 0 && self.ctx.as_int(result).is_some()) {
                         self.weigh_users(user, result, [likely, unlikely], depth - 1);
                     }

@@ -14,12 +14,16 @@ const EXPECTATION_DEPTH: u32 = 4;
 
 impl Walk<'_> {
     pub(super) fn visit_call(&mut self, inst: Inst) {
-        let (ctx, op, ty) = (self.ctx, self.func.op(inst), self.func.ty(inst));
+        let ctx = self.ctx;
+        let op = self.func.op(inst);
+        let ty = self.func.ty(inst);
         let Some(call) = self.func.call(ctx, inst) else { return };
-        let (intrinsic, memory) = (call.intrinsic, call.memory().overall());
+        let intrinsic = call.intrinsic;
+        let memory = call.memory().overall();
         let is_ordinary =
             matches!(op, Op::Call(_, tail) if tail != TailKind::MustTail) && call.bundle_operands.is_empty();
 
+        // An equal earlier call cannot stand for such a one.
         let is_unique = memory.writes()
             || matches!(ty, Type::TOKEN | Type::VOID)
             || call.ret_has(Attr::NoAlias)
@@ -33,24 +37,29 @@ impl Walk<'_> {
         {
             return self.erase(inst);
         }
-        if is_ordinary
-            && match intrinsic {
+        if is_ordinary {
+            let is_handled = match intrinsic {
                 Some(known) => self.visit_intrinsic(inst, known),
                 None => self.simplify_library_call(inst),
+            };
+            if is_handled {
+                return;
             }
-        {
-            return;
         }
         if memory.writes() {
             self.note_write(inst);
         }
-        match (memory.reads(), intrinsic) {
-            (false, Some(_)) if is_ordinary && !is_unique => self.visit_pure(inst),
-            (reads, _) if is_ordinary && !is_unique => self.number_call(inst, reads),
-            _ if has_range && is_ordinary => {
+        if !is_ordinary {
+            return;
+        }
+        if is_unique {
+            if has_range {
                 self.learn(inst);
             }
-            _ => {}
+        } else if intrinsic.is_some() && !memory.reads() {
+            self.visit_pure(inst);
+        } else {
+            self.number_call(inst, memory.reads());
         }
     }
 
@@ -130,7 +139,8 @@ impl Walk<'_> {
 
     /// Erases a copy or fill that does nothing, and makes one of a register's size a plain store.
     fn simplify_transfer(&mut self, inst: Inst, known: Intrinsic, to: Value, from: Value, size: Value) -> bool {
-        let (ctx, fills) = (self.ctx, matches!(known, Intrinsic::MemSet | Intrinsic::MemSetInline));
+        let ctx = self.ctx;
+        let fills = matches!(known, Intrinsic::MemSet | Intrinsic::MemSetInline);
         let bytes = ctx.as_u64(size);
         if bytes == Some(0) || to == from || fills && ctx.is_poison(from) {
             self.erase(inst);
@@ -141,13 +151,11 @@ impl Walk<'_> {
         let Some(bytes) = bytes.filter(is_register) else {
             return false;
         };
-        let (ty, aligns) = (
-            Type::int(8 * bytes as u32),
-            [0, 1].map(|position| promised_align(ctx, self.func, inst, position)),
-        );
         if self.is_revisiting() {
             return false;
         }
+        let ty = Type::int(8 * bytes as u32);
+        let [to_align, from_align] = [0, 1].map(|position| promised_align(ctx, self.func, inst, position));
         // A tag on a copy names the type of the whole, and so holds for one access to the whole.
         let tag = self.func.attachment(ctx, inst, MdKind::Tbaa);
         let kept = ctx.md_set_with(
@@ -159,12 +167,12 @@ impl Walk<'_> {
             let Some(byte) = ctx.as_u64(from) else { return false };
             (ctx.int(ty, u64::from_le_bytes([byte as u8; 8]).into()), inst)
         } else {
-            let load = Cursor::before(self.func, ctx, inst).load(ty, from, aligns[1]);
+            let load = Cursor::before(self.func, ctx, inst).load(ty, from, from_align);
             self.func.set_metadata(load, kept);
             (load.into(), load)
         };
         self.func
-            .rewrite(inst, Op::Store(Access::plain(aligns[0])), Flags::empty(), &[value, to]);
+            .rewrite(inst, Op::Store(Access::plain(to_align)), Flags::empty(), &[value, to]);
         self.func.set_metadata(inst, kept);
         self.visit_next(&[first]);
         true

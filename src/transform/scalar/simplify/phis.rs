@@ -12,6 +12,8 @@ use crate::ir::{Block, CastOp, Cursor, Edge, Flags, Inst, IntPredicate, Op, Posi
 const WEB_BUDGET: usize = 12;
 /// How many inputs a phi may have for an operation to be tried on each.
 const INPUT_BUDGET: usize = 32;
+/// How many instructions a cycle may have to be found dead.
+const CYCLE_BUDGET: usize = 4;
 
 type Inputs = SmallVec<[Value; 8]>;
 
@@ -40,7 +42,7 @@ impl Walk<'_> {
             .expressions
             .find_or_record(self.ctx, self.func, phi, |_| true);
         if twin.is_none() && is_header {
-            twin = self.twin_round_loop(phi);
+            twin = self.congruent_header_phi(phi);
         }
         if let Some(twin) = twin {
             self.merge(phi, twin);
@@ -60,7 +62,8 @@ impl Walk<'_> {
 
     /// The one value that `phi` can stand for.
     fn sole_input(&self, phi: Inst) -> Option<Value> {
-        let (func, ctx, block) = (&*self.func, self.ctx, self.func.block_of(phi));
+        let (func, ctx) = (&*self.func, self.ctx);
+        let block = func.block_of(phi);
         let inputs = || func.operands(phi).iter().copied().filter(|&input| input != phi.into());
         let variable = inputs().find(|input| !input.is_constant());
         let Some(common) = variable.or_else(|| inputs().find(|&input| !ctx.is_undef_or_poison(input))) else {
@@ -78,10 +81,10 @@ impl Walk<'_> {
                 return self.sole_input_of_web(phi);
             }
             unanimous = false;
-            match ctx.is_undef_or_poison(input) {
-                true => has_undef |= !ctx.is_poison(input),
-                false if !common.is_constant() && self.is_on_edge(common, input, func.pred_edge(block, index)) => {}
-                false => return None,
+            if ctx.is_undef_or_poison(input) {
+                has_undef |= !ctx.is_poison(input);
+            } else if common.is_constant() || !self.equals_on_edge(common, input, func.pred_edge(block, index)) {
+                return None;
             }
         }
         // An input from a block that is still ahead can only be the sole one in a cycle that has been cut off.
@@ -95,7 +98,7 @@ impl Walk<'_> {
     }
 
     /// Whether taking `edge`, or the only edge into its source, shows `value` to be `constant`.
-    fn is_on_edge(&self, value: Value, constant: Value, edge: Edge) -> bool {
+    fn equals_on_edge(&self, value: Value, constant: Value, edge: Edge) -> bool {
         let (func, ctx) = (&*self.func, self.ctx);
         let question = Constraint::of_comparison(ctx, IntPredicate::Eq, constant);
         let before = func.single_pred(edge.from).map(|_| func.pred_edge(edge.from, 0));
@@ -112,7 +115,8 @@ impl Walk<'_> {
     fn sole_input_of_web(&self, phi: Inst) -> Option<Value> {
         let func = &*self.func;
         let mut web = SmallVec::<[Inst; WEB_BUDGET]>::from_elem(phi, 1);
-        let (mut done, mut sole) = (0, None);
+        let mut done = 0;
+        let mut sole = None;
         while let Some(&member) = web.get(done) {
             done += 1;
             if func.operands(member).len() > INPUT_BUDGET {
@@ -124,7 +128,7 @@ impl Walk<'_> {
                     Some(inner) if !self.is_available(input, func.block_of(phi)) && web.len() < WEB_BUDGET => {
                         web.push(inner)
                     }
-                    _ if *sole.get_or_insert(input) == input => {}
+                    _ if sole.is_none_or(|sole| sole == input) => sole = Some(input),
                     _ => return None,
                 }
             }
@@ -137,7 +141,7 @@ impl Walk<'_> {
         let passes_on = |&inst: &Inst| matches!(self.func.op(inst), Op::Phi) || self.func.op(inst).is_pure();
         let next = |inst: Inst| self.func.single_use(inst).map(|site| site.user).filter(passes_on);
         std::iter::successors(next(phi), |&inst| next(inst))
-            .take(4)
+            .take(CYCLE_BUDGET)
             .any(|inst| inst == phi)
     }
 
@@ -162,7 +166,8 @@ impl Walk<'_> {
             let mut next = self.func.first_phi(target);
             while let Some(phi) = next {
                 next = self.func.next_phi(phi);
-                let (func, input) = (&*self.func, self.func.operand(phi, slot));
+                let func = &*self.func;
+                let input = func.operand(phi, slot);
                 let Some((Op::Select, &[condition, if_true, if_false])) = func.definition(input) else {
                     continue;
                 };
@@ -188,7 +193,7 @@ impl Walk<'_> {
     }
 
     /// An earlier phi of a loop's header that starts equal to `phi` and is changed in the same way on every path.
-    fn twin_round_loop(&self, phi: Inst) -> Option<Inst> {
+    fn congruent_header_phi(&self, phi: Inst) -> Option<Inst> {
         let func = &*self.func;
         // Equal starts have been made the same already, so most phis fail at a glance.
         let starts_alike = |&other: &Inst| {
@@ -215,7 +220,8 @@ impl Walk<'_> {
 
     /// Turns a phi of extended conditions, and of 0 and 1, into the extension of a phi of conditions.
     fn pull_out_extension(&mut self, phi: Inst) -> bool {
-        let (func, ctx, block) = (&*self.func, self.ctx, self.func.block_of(phi));
+        let (func, ctx) = (&*self.func, self.ctx);
+        let block = func.block_of(phi);
         let narrow = |&input: &Value| match func.definition(input) {
             Some((Op::Cast(CastOp::ZExt), &[source])) if func.type_of(ctx, source) == Type::I1 => {
                 func.single_use(input).map(|_| source)
@@ -232,7 +238,8 @@ impl Walk<'_> {
         if inputs.iter().all(|input| input.is_constant()) || func.is_pad_block(block) || !self.spend() {
             return false;
         }
-        let (conditions, ty) = (self.add_phi(phi, Type::I1, &inputs), self.func.ty(phi));
+        let conditions = self.add_phi(phi, Type::I1, &inputs);
+        let ty = self.func.ty(phi);
         let mut cursor = Cursor::new(self.func, ctx, Position::Start(block));
         let extended = cursor.insert(Op::Cast(CastOp::ZExt), Flags::empty(), ty, &[conditions.into()]);
         self.make_room();
@@ -244,16 +251,19 @@ impl Walk<'_> {
     /// Does an operation on each input of a phi instead, where that leaves at most one of them to be done.
     #[inline]
     pub(super) fn push_into_phi(&mut self, inst: Inst) -> bool {
-        let (func, ctx, op) = (&*self.func, self.ctx, self.func.op(inst));
+        let (func, ctx) = (&*self.func, self.ctx);
+        let op = func.op(inst);
         let [first, ref rest @ ..] = *func.operands(inst) else {
             return false;
         };
         let Some(phi) = first.as_inst().filter(|&phi| matches!(func.op(phi), Op::Phi)) else {
             return false;
         };
-        let (block, ty, takes_apart) = (func.block_of(phi), func.ty(inst), op == Op::ExtractValue);
+        let block = func.block_of(phi);
+        let ty = func.ty(inst);
+        let is_extraction = op == Op::ExtractValue;
         let fits = matches!(op, Op::Cast(_) | Op::ICmp(_)) || matches!(op, Op::Binary(op) if !op.is_division());
-        if !(takes_apart || fits && func.single_use(phi).is_some() && func.block_of(inst) == block)
+        if !(is_extraction || fits && func.single_use(phi).is_some() && func.block_of(inst) == block)
             || !rest.iter().all(|operand| operand.is_constant())
             || func.operands(phi).len() > INPUT_BUDGET
             || !func
@@ -264,27 +274,31 @@ impl Walk<'_> {
             return false;
         }
         let mut operands = Inputs::from(func.operands(inst));
-        let (mut inputs, mut left) = (Inputs::new(), SmallVec::<[usize; 2]>::new());
+        let mut inputs = Inputs::new();
+        // The edges on which the operation does not simplify, and so must be copied.
+        let mut unfolded = SmallVec::<[usize; 2]>::new();
         for (index, (&input, &pred)) in func.operands(phi).iter().zip(func.preds(block)).enumerate() {
             operands[0] = input;
             let simpler = simplify_to_value(func, ctx, op, func.flags(inst), ty, &operands);
             if simpler.is_none() {
                 // A copy must not run on other paths, nor before the terminator that gives its operand.
                 let has_room = func.op(func.terminator(pred)) == Op::Jump;
-                if !has_room || !takes_apart && !left.is_empty() {
+                if !has_room || !is_extraction && !unfolded.is_empty() {
                     return false;
                 }
-                left.push(index);
+                unfolded.push(index);
             }
             inputs.push(simpler.unwrap_or(input));
         }
-        let undoes_pulling = func.ty(phi) == Type::I1 && matches!(op, Op::Cast(_)) && !left.is_empty();
-        if left.len() == inputs.len() || undoes_pulling || !self.spend() {
+        // `pull_out_extension` would turn this back, for ever.
+        let undoes_pulling = func.ty(phi) == Type::I1 && matches!(op, Op::Cast(_)) && !unfolded.is_empty();
+        if unfolded.len() == inputs.len() || undoes_pulling || !self.spend() {
             return false;
         }
-        for index in left {
+        for index in unfolded {
             operands[0] = inputs[index];
-            let (flags, end) = (self.func.flags(inst), Position::End(self.func.preds(block)[index]));
+            let flags = self.func.flags(inst);
+            let end = Position::End(self.func.preds(block)[index]);
             let copy = Cursor::new(self.func, ctx, end).insert(op, flags, ty, &operands);
             inputs[index] = copy.into();
             self.make_room();

@@ -154,7 +154,7 @@ impl Cleaner<'_> {
         lead_nowhere(self.func, edge);
     }
 
-    /// Makes an `invoke` a call if unwinding is impossible or does nothing, and cuts the normal edge of a `noreturn` one.
+    /// Makes an `invoke` a call if unwinding is impossible or does nothing. Cuts its normal edge if it never returns.
     pub(super) fn simplify_invoke(&mut self, block: Block) -> bool {
         let invoke = self.func.terminator(block);
         let [normal, pad] = [0, 1].map(|index| self.func.succs(block)[index]);

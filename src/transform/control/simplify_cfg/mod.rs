@@ -32,6 +32,7 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use crate::analysis::Scratch;
+use crate::analysis::cost::CostModel;
 use crate::ir::{Block, Context, Function, Inst, Md, MdKind, MdOperand, Op, Str, Value};
 use crate::pass::{FunctionPass, PassContext};
 use crate::target::Target;
@@ -73,6 +74,7 @@ impl FunctionPass for SimplifyCfg {
             func,
             ctx: cx.ctx,
             target: cx.target,
+            costs: CostModel::new(cx),
             tables: &mut tables,
             fuel,
             cut_edges: false,
@@ -105,6 +107,7 @@ struct Cleaner<'a> {
     func: &'a mut Function,
     ctx: &'a Context,
     target: &'a dyn Target,
+    costs: CostModel<'a>,
     tables: &'a mut Tables,
     fuel: usize,
     /// Whether a path has been removed, which may have left blocks unreachable.

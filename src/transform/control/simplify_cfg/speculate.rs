@@ -112,7 +112,7 @@ impl Cleaner<'_> {
             if func.op(inst) == Op::Phi || !is_safe_to_speculate_at(self.ctx, func, inst, destination) {
                 return None;
             }
-            cost += self.target.cost(self.ctx, func, inst);
+            cost += self.costs.time(func, inst);
         }
         Some(cost)
     }

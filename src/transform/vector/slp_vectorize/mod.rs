@@ -12,7 +12,7 @@
 //! Nothing is scheduled. A vector operation goes after the last of its scalars, a wide load before the first, and a
 //! wide store at the last, so only accesses move, by the [rules of motion](crate::analysis::motion). A scalar that is
 //! wanted before its vector exists stays beside it. The tree is built if it then still costs less, by the
-//! [target](crate::target::Target::vector_cost)'s prices and the depth of each block in loops.
+//! [target](crate::target::Target::vector_cost)'s prices and the [frequency](crate::analysis::frequency) of each block.
 //!
 //! Each seed is tried at a few widths, and a tree's size and the way of each access are bounded. All trees share a
 //! budget that is linear in the function.
@@ -24,6 +24,7 @@ mod tree;
 
 use smallvec::SmallVec;
 
+use self::price::LazyFrequency;
 use self::tree::{Search, Tree};
 use crate::analysis::cost::{CostModel, VectorCosts};
 use crate::ir::{Function, Inst};
@@ -64,10 +65,11 @@ impl FunctionPass for SlpVectorize {
             families,
             fuel: FUEL_PER_INST * func.inst_count(),
         };
+        let frequency = LazyFrequency::new();
         for seed in seeds {
             let mut rest = &seed[..];
             while rest.len() > 1 && search.fuel > 0 {
-                rest = &rest[vectorize_start(func, cx, &mut search, rest, &costs)..];
+                rest = &rest[vectorize_start(func, cx, &mut search, rest, &costs, &frequency)..];
             }
         }
     }
@@ -80,6 +82,7 @@ fn vectorize_start(
     search: &mut Search,
     seed: &[Inst],
     costs: &VectorCosts<'_>,
+    frequency: &LazyFrequency,
 ) -> usize {
     // An earlier tree may have taken some phis.
     let present = seed
@@ -96,7 +99,7 @@ fn vectorize_start(
     let max_lanes = present.min((costs.register_bytes() / size).max(1) as usize);
     for lanes in (1..=max_lanes.ilog2()).rev().map(|log| 1 << log) {
         let tree = Tree::grow(func, cx, search, &seed[..lanes]);
-        match tree.and_then(|tree| Ok((price::judge(func, cx, &tree, costs)?, tree))) {
+        match tree.and_then(|tree| Ok((price::judge(func, cx, &tree, costs, frequency)?, tree))) {
             Ok((kept, tree)) => {
                 cx.applied(func, seed[0], || format!("vectorised with {lanes} lanes"));
                 cx.count("trees vectorised", 1);

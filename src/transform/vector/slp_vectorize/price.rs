@@ -1,21 +1,26 @@
 //! Judging a tree: which scalars must be kept, and whether the vector code is faster than the scalars it replaces.
 
+use std::cell::OnceCell;
+use std::rc::Rc;
+
 use rustc_hash::FxHashSet;
 
 use super::tree::{Bundle, NodeId, Source, Tree, common_vector};
 use crate::analysis::cost::VectorCosts;
+use crate::analysis::frequency::BlockFrequency;
 use crate::analysis::loops::LoopInfo;
 use crate::ir::{Block, Function, Inst, Op, Type, Value};
 use crate::pass::PassContext;
 use crate::transform::utils::lanes::lane_type;
 
 /// The share of the scalars' cost, in per cent, that their vectors must stay under.
-const MAX_COST_PERCENT: u64 = 85;
-/// How often a loop is taken to run, and the deepest nest that is told from a shallower one.
-const TRIPS: u64 = 8;
-const MAX_LOOP_DEPTH: u32 = 8;
+const MAX_COST_PERCENT: f64 = 85.0;
 /// A tree that only copies needs this many lanes: a wide load stalls where narrow stores have just written its bytes.
 const MIN_COPY_LANES: usize = 4;
+
+/// The frequencies of a function, fetched when its first tree is priced. The pass changes no edge, so they serve for
+/// all its trees, though each rewrite makes the cached ones stale.
+pub(super) type LazyFrequency = OnceCell<Rc<BlockFrequency>>;
 
 /// The members that must be kept as scalars, if the tree is worth building.
 pub(super) fn judge(
@@ -23,6 +28,7 @@ pub(super) fn judge(
     cx: &PassContext<'_>,
     tree: &Tree,
     costs: &VectorCosts<'_>,
+    frequency: &LazyFrequency,
 ) -> Result<FxHashSet<Inst>, &'static str> {
     if is_short_copy(func, tree) {
         return Err("it only moves data");
@@ -33,15 +39,16 @@ pub(super) fn judge(
         tree,
         costs,
         loops: &cx.get::<LoopInfo>(func),
+        frequency: frequency.get_or_init(|| cx.get::<BlockFrequency>(func)),
         uses: scalar_uses(func, tree),
     };
-    let mut scalar_time = 0;
-    let mut vector_time = 0;
+    let mut scalar_time = 0.0;
+    let mut vector_time = 0.0;
     for bundle in tree.bundles() {
         scalar_time += pricer.saved_time(bundle);
         vector_time += pricer.operation_time(bundle)? + pricer.extraction_time(bundle) + pricer.operand_time(bundle);
     }
-    if 100 * vector_time < MAX_COST_PERCENT * scalar_time {
+    if 100.0 * vector_time < MAX_COST_PERCENT * scalar_time {
         Ok(pricer.uses.kept)
     } else {
         Err("vectors would not be faster")
@@ -61,35 +68,32 @@ struct Pricer<'a> {
     tree: &'a Tree,
     costs: &'a VectorCosts<'a>,
     loops: &'a LoopInfo,
+    frequency: &'a BlockFrequency,
     uses: ScalarUses,
 }
 
 impl Pricer<'_> {
-    fn weight(&self, block: Block) -> u64 {
-        TRIPS.pow(self.loops.block_depth(block).min(MAX_LOOP_DEPTH))
-    }
-
     /// The time of the members that are erased.
-    fn saved_time(&self, bundle: Bundle<'_>) -> u64 {
+    fn saved_time(&self, bundle: Bundle<'_>) -> f64 {
         let erased = bundle.members.iter().filter(|inst| !self.uses.kept.contains(inst));
-        let time: u64 = erased
-            .map(|&inst| u64::from(self.costs.scalar().time(self.func, inst)))
+        let time: f64 = erased
+            .map(|&inst| f64::from(self.costs.scalar().time(self.func, inst)))
             .sum();
-        self.weight(self.func.block_of(bundle.anchor)) * time
+        self.frequency.of(self.func.block_of(bundle.anchor)) * time
     }
 
     /// The time of the vector instruction that replaces them.
-    fn operation_time(&self, bundle: Bundle<'_>) -> Result<u64, &'static str> {
+    fn operation_time(&self, bundle: Bundle<'_>) -> Result<f64, &'static str> {
         let element = lane_type(self.cx.ctx, self.func, bundle.anchor);
         let time = bundle_cost(self.func, self.costs, bundle.members, element)?;
-        Ok(self.weight(self.func.block_of(bundle.anchor)) * u64::from(time))
+        Ok(self.frequency.of(self.func.block_of(bundle.anchor)) * f64::from(time))
     }
 
     /// The time to extract the lanes that scalar code uses.
-    fn extraction_time(&self, bundle: Bundle<'_>) -> u64 {
+    fn extraction_time(&self, bundle: Bundle<'_>) -> f64 {
         let func = self.func;
         let ScalarUses { kept, extracted } = &self.uses;
-        let mut time = 0;
+        let mut time = 0.0;
         for &inst in bundle.members {
             if kept.contains(&inst) || !extracted.contains(&inst) {
                 continue;
@@ -98,26 +102,28 @@ impl Pricer<'_> {
             let scalar_users = func
                 .users(inst)
                 .filter(|user| !self.tree.homes.contains_key(user) || kept.contains(user));
-            let hottest_use = scalar_users.map(|user| self.weight(func.block_of(user))).max();
-            let at_definition = self.weight(func.block_of(bundle.anchor));
+            let hottest_use = scalar_users
+                .map(|user| self.frequency.of(func.block_of(user)))
+                .reduce(f64::max);
+            let at_definition = self.frequency.of(func.block_of(bundle.anchor));
             let weight = hottest_use.map_or(at_definition, |at_use| at_use.min(at_definition));
             let element = lane_type(self.cx.ctx, func, bundle.anchor);
-            time += weight * u64::from(self.costs.lane_move(element));
+            time += weight * f64::from(self.costs.lane_move(element));
         }
         time
     }
 
     /// The time to gather or permute the operands.
-    fn operand_time(&self, bundle: Bundle<'_>) -> u64 {
+    fn operand_time(&self, bundle: Bundle<'_>) -> f64 {
         let func = self.func;
-        let mut time = 0;
+        let mut time = 0.0;
         for (position, &operand) in bundle.operands.iter().enumerate() {
             let node = &self.tree.nodes[operand];
             let mut block = func.block_of(place_of_operand(func, bundle.anchor, position));
             if matches!(node.source, Source::Gather) {
                 block = hoisted_block(func, self.loops, block, &node.scalars);
             }
-            time += self.weight(block) * u64::from(assembly_cost(func, self.cx, self.costs, self.tree, operand));
+            time += self.frequency.of(block) * f64::from(assembly_cost(func, self.cx, self.costs, self.tree, operand));
         }
         time
     }

@@ -82,7 +82,7 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
         .then(cfg.clone())
         .then(MemcpyForward::default())
         .then(JumpThreading::default());
-    let after_checks = Pipeline::new().then(simplify.clone()).then(cfg.clone());
+    let after_checks = Pipeline::new().then(cfg.clone());
     // What followed a check is now sure to run, so more can leave its loop.
     let after_hoisting_checks = Pipeline::new()
         .then(simplify.clone())

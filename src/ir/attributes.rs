@@ -220,6 +220,7 @@ pub struct Attributes {
     memory: MemoryEffects,
     no_capture: bool,
     rules: FunctionRules,
+    has_typed: bool,
 }
 
 impl Attributes {
@@ -230,6 +231,7 @@ impl Attributes {
             memory: MemoryEffects::ANY,
             no_capture: false,
             rules: list.iter().map(Attribute::rules).collect(),
+            has_typed: list.iter().any(|attribute| matches!(attribute, Attribute::Typed(..))),
         };
         for attribute in list {
             match *attribute {
@@ -272,7 +274,11 @@ impl Attributes {
     }
 
     /// The type of `byval`, `sret` or one of their kin.
+    #[inline]
     pub fn typed(&self, kind: TypeAttr) -> Option<Type> {
+        if !self.has_typed {
+            return None;
+        }
         self.list.iter().find_map(|a| {
             if let Attribute::Typed(k, ty) = *a {
                 (k == kind).then_some(ty)
@@ -363,10 +369,19 @@ impl Context {
         list.reverse();
         list.sort_by(|a, b| a.key().cmp(&b.key()));
         list.dedup_by(|a, b| a.key() == b.key());
-        AttrSet(
-            self.attributes
-                .intern(&*list, |entry| *entry.list == *list, || Attributes::new(&list)),
-        )
+        let decode = || {
+            let decoded = Attributes::new(&list);
+            if decoded.has(Attr::ReturnsTwice) {
+                self.returns_twice.get_or_init(|| ());
+            }
+            decoded
+        };
+        AttrSet(self.attributes.intern(&*list, |entry| *entry.list == *list, decode))
+    }
+
+    /// False if no function or call of the module can return twice.
+    pub(super) fn mentions_returns_twice(&self) -> bool {
+        self.returns_twice.get().is_some()
     }
 
     /// `set` with these attributes added, each replacing any of its kind.

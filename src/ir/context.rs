@@ -22,6 +22,8 @@ pub struct Context {
     pub(super) types: Interner<TypeEntry>,
     pub(super) constants: Interner<ConstantEntry>,
     pub(super) attributes: Interner<Attributes>,
+    /// Set once any set of attributes has `returns_twice`.
+    pub(super) returns_twice: OnceLock<()>,
     pub(super) signatures: Interner<SignatureData>,
     pub(super) nodes: Interner<OnceLock<MdNode>>,
     pub(super) empty_node: MdNode,
@@ -47,6 +49,7 @@ impl Default for Context {
             types: Interner::default(),
             constants: Interner::default(),
             attributes: Interner::default(),
+            returns_twice: OnceLock::new(),
             signatures: Interner::default(),
             nodes: Interner::default(),
             empty_node: MdNode::default(),

@@ -53,10 +53,10 @@ impl Function {
     }
 
     /// Whether it calls something like `setjmp`, so that control can come back into it from any call that may not
-    /// return. This looks at every instruction.
+    /// return. In a module that has such a function, this looks at every instruction.
     pub fn calls_returns_twice(&self, ctx: &Context) -> bool {
-        self.insts_unordered()
-            .any(|inst| self.call(ctx, inst).is_some_and(|call| call.has(Attr::ReturnsTwice)))
+        let returns_twice = |inst| self.call(ctx, inst).is_some_and(|call| call.has(Attr::ReturnsTwice));
+        ctx.mentions_returns_twice() && self.insts_unordered().any(returns_twice)
     }
 
     /// As [`eval::fold`], for an instruction of this function: it folds nothing that the rules could change.

@@ -68,7 +68,7 @@ pub fn generate(seed: u64) -> String {
         values: vec!["%a".to_owned(), "%b".to_owned()],
     };
     writer.statements(3, 0);
-    if seed % 4 != 0 {
+    if !seed.is_multiple_of(4) {
         writer.repetition(1);
     }
     writer.statements(2, 1);

@@ -143,7 +143,7 @@ impl LibraryFunction {
     }
 
     fn parameters(self) -> &'static [u8] {
-        self.prototype.trim_end_matches('.')[2..].as_bytes()
+        &self.prototype.trim_end_matches('.').as_bytes()[2..]
     }
 
     fn fits(self, ctx: &Context, declared: Signature) -> bool {

@@ -19,7 +19,7 @@ fn scaled(ctx: &Context, profile: Md, factor: f64) -> Md {
     };
     let is_count = |index: usize| match ctx.bytes(kind) {
         // Its kind, the total, and then pairs of a value and a count. All ones marks a target as dealt with.
-        b"VP" => index % 2 == 0,
+        b"VP" => index.is_multiple_of(2),
         b"branch_weights" | b"function_entry_count" => index == 1,
         _ => false,
     };

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{Expander, Operands};
-use crate::ir::{Attr, Block, Context, Edge, Function, Inst, Op, Signature, Str, TailKind, Value};
-use crate::transform::inline::summary::{intrinsic_name, needs_invoke};
+use crate::ir::{Attr, Block, Context, Edge, Function, Inst, IntrinsicFamily, Op, Signature, Str, TailKind, Value};
+use crate::transform::inline::summary::needs_invoke;
 use crate::transform::utils::edges::invoke_to_call;
 
 /// A phi of the handler, and what it takes from the `invoke`.
@@ -93,8 +93,9 @@ impl Expander<'_> {
         }
         let call = self.callee.call(ctx, inst).expect("its operation is a call");
         let may_unwind = needs_invoke(ctx, call);
+        // An intrinsic that passes do not know may become a call, as those of Objective-C do.
         if let Some(Funclet { tag, pad }) = *funclet
-            && (may_unwind || intrinsic_name(ctx, call).is_none())
+            && (may_unwind || call.intrinsic.is_none() && call.family != Some(IntrinsicFamily::Described))
         {
             signature = ctx.edit_signature(signature, |data| data.bundles.push((tag, 1)));
             operands.push(pad);

@@ -508,3 +508,14 @@ fn numbers_of_every_length_are_read_exactly() {
         }
     }
 }
+
+#[test]
+fn a_stored_module_opens_whatever_its_debug_information() {
+    let mut module = read(&function("%x = add i64 %i, 1"));
+    let location = module.ctx.add_md(swpp_midend::ir::MdNode::default());
+    let body = module.bodies.iter_mut().next().unwrap();
+    let add = body.all_insts().next().unwrap();
+    body.set_location(add, Some(location));
+    assert!(swpp_midend::ir::verify(&module).unwrap_err().is_debug_info());
+    assert_eq!(print(&binary::load(&binary::save(&module)).unwrap()), print(&module));
+}

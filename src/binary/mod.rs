@@ -66,7 +66,7 @@ pub fn save(module: &Module) -> Vec<u8> {
     [&MAGIC[..], &VERSION.to_le_bytes(), &length, &checksum, &tables].concat()
 }
 
-/// Loads and verifies a stored module.
+/// Loads and verifies a stored module. Faults in its debug information are kept, as earlier releases stored it unchecked.
 pub fn load(bytes: &[u8]) -> Result<Module, LoadError> {
     if !bytes.iter().zip(MAGIC).all(|(&byte, expected)| byte == expected) {
         return Err(if is_binary(bytes) {
@@ -92,9 +92,10 @@ pub fn load(bytes: &[u8]) -> Result<Module, LoadError> {
     if version == 0 || rest.len() as u64 != length || checksum(rest) != expected {
         return Err(LoadError::Corrupt("its header does not match its contents"));
     }
-    verdict
-        .map(|()| module)
-        .map_err(|errors| LoadError::Invalid(errors.to_string()))
+    match verdict {
+        Err(errors) if !errors.is_debug_info() => Err(LoadError::Invalid(errors.to_string())),
+        _ => Ok(module),
+    }
 }
 
 fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], LoadError> {

@@ -44,9 +44,18 @@ pub fn run(
         driver.run(passes, module)?
     };
     show_report(args, &report, &mut io::BufWriter::new(Notes))?;
-    if !passes.passes.is_empty() && !driver.options.verify_each {
-        ir::verify(module)
-            .map_err(|errors| format!("a pass has left invalid IR, and --verify-each will name it:\n{errors}"))?;
+    if passes.passes.is_empty() || driver.options.verify_each {
+        return Ok(());
+    }
+    match ir::verify(module) {
+        Ok(()) => {}
+        // A stored module may come with such faults.
+        Err(errors) if errors.is_debug_info() => {
+            writeln!(Notes, "warning: the debug information is invalid:\n{errors}")?
+        }
+        Err(errors) => {
+            return Err(format!("a pass has left invalid IR, and --verify-each will name it:\n{errors}").into());
+        }
     }
     Ok(())
 }

@@ -74,7 +74,10 @@ impl<'a> Verifier<'a> {
             // One wrong scope shows at every instruction in it, so the first is enough.
             for inst in func.all_insts() {
                 if let Err(message) = debug.check(inst) {
-                    return vec![body.finding(Some(func.block_of(inst)), Some(inst), message)];
+                    return vec![
+                        body.finding(Some(func.block_of(inst)), Some(inst), message)
+                            .in_debug_info(),
+                    ];
                 }
             }
         }

@@ -49,6 +49,8 @@ pub struct Finding {
     pub place: String,
     /// What is wrong.
     pub message: String,
+    /// Whether only debug information is at fault. Passes and back ends can work on the module all the same.
+    pub is_debug_info: bool,
 }
 
 impl Finding {
@@ -59,6 +61,14 @@ impl Finding {
             inst: None,
             place,
             message,
+            is_debug_info: false,
+        }
+    }
+
+    fn in_debug_info(self) -> Self {
+        Self {
+            is_debug_info: true,
+            ..self
         }
     }
 }
@@ -81,6 +91,11 @@ pub struct VerifyErrors {
 crate::ir::debug_as_display!(VerifyErrors);
 
 impl VerifyErrors {
+    /// Whether nothing is wrong but debug information.
+    pub fn is_debug_info(&self) -> bool {
+        self.findings.iter().all(|finding| finding.is_debug_info)
+    }
+
     fn unless_empty(findings: Vec<Finding>) -> Result<(), Self> {
         if findings.is_empty() {
             Ok(())
@@ -119,7 +134,12 @@ pub(crate) fn verify_module(module: &Module, with_bodies: bool) -> Result<(), Ve
         findings.push(Finding::at_symbol(None, format!("%{}", ctx.text(twins[0])), message));
     }
     // A node's fault often shows in a body too, where it is less clear, so these come first.
-    findings.splice(..0, debug::check_module(module, &globals));
+    findings.splice(
+        ..0,
+        debug::check_module(module, &globals)
+            .into_iter()
+            .map(Finding::in_debug_info),
+    );
     VerifyErrors::unless_empty(findings)
 }
 

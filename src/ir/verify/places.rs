@@ -90,6 +90,7 @@ impl<'a> Body<'a> {
     pub fn finding(&self, block: Option<Block>, inst: Option<Inst>, message: String) -> Finding {
         let global = Some(self.func.global());
         Finding {
+            is_debug_info: false,
             global,
             block,
             inst,

@@ -12,7 +12,8 @@
 use smallvec::SmallVec;
 
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::ir::{CastOp, Context, Cursor, DomTree, Edge, Flags, Function, Inst, Op, Use, Value};
+use crate::analysis::value_facts::logical_operands;
+use crate::ir::{BinaryOp, CastOp, Context, Cursor, DomTree, Edge, Flags, Function, Inst, Op, Position, Use, Value};
 use crate::transform::utils::dead::erase_if_dead;
 
 /// The users of one condition that are examined.
@@ -32,8 +33,32 @@ pub fn resolve_exit_selects(ctx: &Context, func: &mut Function, dom: &DomTree, l
         };
         let (condition, truth) =
             expose_condition(ctx, func, branch, stay.index == 0).unwrap_or((func.operand(branch, 0), stay.index == 0));
-        if !condition.is_constant() {
-            resolve_beyond(ctx, func, dom, stay, condition, truth);
+        // Where `a && b` holds, so does each of them.
+        let parts = logical_operands(func, condition, truth)
+            .into_iter()
+            .flat_map(<[Value; 2]>::from);
+        let before = func.revision();
+        for known in parts.chain([condition]).filter(|known| !known.is_constant()) {
+            resolve_beyond(ctx, func, dom, stay, known, truth);
+        }
+        if func.revision() != before {
+            sink_beyond(func, dom, stay);
+        }
+    }
+}
+
+/// Moves past `edge` what was computed before it only to be chosen. Rotation would carry that round the loop in phis.
+fn sink_beyond(func: &mut Function, dom: &DomTree, edge: Edge) {
+    let (target, _) = func.edge_target(edge);
+    if func.single_pred(target).is_none() {
+        return;
+    }
+    let mut next = func.prev_inst(func.terminator(edge.from));
+    while let Some(inst) = next {
+        next = func.prev_inst(inst);
+        let is_beyond = |(count, site)| count < MAX_USERS && dom.dominates(target, func.block_of_use(site));
+        if func.op(inst).is_pure() && func.uses(inst).enumerate().all(is_beyond) {
+            func.move_to(inst, Position::Start(target));
         }
     }
 }
@@ -81,6 +106,9 @@ fn expose_condition(ctx: &Context, func: &mut Function, branch: Inst, stays_if: 
 
 /// Replaces the choices on `condition`, and its extensions, in the uses that lie beyond `edge`.
 fn resolve_beyond(ctx: &Context, func: &mut Function, dom: &DomTree, edge: Edge, condition: Value, truth: bool) {
+    if condition.as_inst().is_some_and(|inst| !func.contains(inst)) {
+        return;
+    }
     let is_choice = |site: &Use| site.index == 0 && matches!(func.op(site.user), Op::Select | Op::Cast(CastOp::ZExt));
     let choices: SmallVec<[Use; 4]> = func.uses(condition).take(MAX_USERS).filter(is_choice).collect();
     let (target, slot) = func.edge_target(edge);
@@ -96,7 +124,15 @@ fn resolve_beyond(ctx: &Context, func: &mut Function, dom: &DomTree, edge: Edge,
             let is_on_edge = func.op(site.user) == Op::Phi && func.block_of(site.user) == target && site.index == slot;
             is_on_edge || dom.edge_dominates(func, edge, func.block_of_use(site))
         };
-        let uses: SmallVec<[Use; 4]> = func.uses(choice).filter(is_beyond).collect();
+        // An increment may be computed before the test, although only the next iteration needs it.
+        let feeds_beyond = |site: &Use| {
+            func.op(site.user) == Op::Binary(BinaryOp::Add)
+                && func.single_use(site.user).is_some_and(|only| is_beyond(&only))
+        };
+        let uses: SmallVec<[Use; 4]> = func
+            .uses(choice)
+            .filter(|site| is_beyond(site) || feeds_beyond(site))
+            .collect();
         for site in uses {
             func.set_operand(site.user, site.index, known);
         }

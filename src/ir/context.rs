@@ -28,6 +28,8 @@ pub struct Context {
     pub(super) nodes: Interner<OnceLock<MdNode>>,
     pub(super) empty_node: MdNode,
     pub(super) attachment_sets: Interner<Box<[(MdName, Md)]>>,
+    /// Set once one of those sets holds a `!tbaa`.
+    pub(super) has_type_tags: OnceLock<()>,
     pub(super) symbols: SymbolTable,
 }
 
@@ -54,6 +56,7 @@ impl Default for Context {
             nodes: Interner::default(),
             empty_node: MdNode::default(),
             attachment_sets: Interner::default(),
+            has_type_tags: OnceLock::new(),
             symbols: SymbolTable::default(),
         };
         // Each `EMPTY` handle is index 0.

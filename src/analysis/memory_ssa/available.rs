@@ -121,14 +121,17 @@ fn cut_out(cursor: &mut Cursor<'_>, value: Value, low_bytes: u64, ty: Type) -> V
 /// Whether `store` writes what the `earlier` load or store of its address found or put there, with the same type.
 ///
 /// A store that gives its bytes a new type is needed even if it writes what is there, as later loads of the new type
-/// look past earlier stores of the old.
+/// look past earlier stores of the old. A load does not show the type: its tag need only alias it.
 #[inline]
 pub(super) fn writes_back(ctx: &Context, func: &Function, earlier: Inst, store: Inst) -> bool {
     if func.operand(store, 0) != accessed_value(func, earlier) {
         return false;
     }
+    if matches!(func.op(earlier), Op::Load(_)) {
+        return !ctx.has_type_tags();
+    }
     let [old, new] = [earlier, store].map(|access| func.attachment(ctx, access, MdKind::Tbaa));
-    old == new || old.is_none() && matches!(func.op(earlier), Op::Store(_))
+    old == new || old.is_none()
 }
 
 impl MemorySsa {

@@ -55,7 +55,7 @@ impl Writer<'_> {
         let ints = tagged(&array, AS_INT);
         let floats = self.perhaps_moved(&tagged(&array, AS_FLOAT), -4);
         let [first, second] = [(); 2].map(|()| self.operand(32));
-        match self.choices.below(6) {
+        match self.choices.below(7) {
             0 => {
                 self.store(&first, &floats);
                 self.store(&second, &ints);
@@ -83,9 +83,27 @@ impl Writer<'_> {
                 let condition = writer.new_condition();
                 writer.if_then(&condition, |writer| writer.store(&first, &floats));
             }),
+            4 => {
+                self.store(&first, &ints);
+                self.write_back(&tagged(&array, ""));
+                self.observe_at(&tagged(&array, AS_FLOAT), 4);
+            }
             _ => self.reuse_in_loop(&ints, &floats),
         }
         self.observe_at(&tagged(&array, ""), 8);
+    }
+
+    /// Writes four bytes onto themselves, which takes away their type.
+    fn write_back(&mut self, bytes: &Pointer) {
+        if self.choices.one_in(2) {
+            let value = self.load(bytes, 4);
+            return self.store(&value, bytes);
+        }
+        self.need("declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)");
+        emit!(
+            self,
+            "call void @llvm.memmove.p0.p0.i64({bytes}, {bytes}, i64 4, i1 false)"
+        );
     }
 
     fn reuse_in_loop(&mut self, ints: &Pointer, floats: &Pointer) {

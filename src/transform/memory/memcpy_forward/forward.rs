@@ -77,7 +77,9 @@ impl<'a> Forwarder<'a> {
     /// Removes a copy that changes nothing, and makes one that reads a copy or a fill do what that did.
     pub fn forward_copy(&mut self, func: &mut Function, copy: Transfer) {
         let ctx = self.cx.ctx;
-        if copy.to.value == copy.from.value || copy.size == 0 {
+        // Bytes that are copied onto themselves still lose their type.
+        let is_untyped = !ctx.has_type_tags();
+        if copy.size == 0 || copy.to.value == copy.from.value && is_untyped {
             return self.remove(func, copy);
         }
         let Some(Producer {
@@ -90,7 +92,7 @@ impl<'a> Forwarder<'a> {
         if !earlier.is_copy() {
             return self.rewrite(func, copy, Intrinsic::MemSet, earlier.from);
         }
-        if distance(ctx, func, earlier.from.value, copy.to.value) == i64::try_from(offset).ok() {
+        if is_untyped && distance(ctx, func, earlier.from.value, copy.to.value) == i64::try_from(offset).ok() {
             return self.remove(func, copy);
         }
         let query = self.alias.query(ctx, func);

@@ -142,7 +142,8 @@ impl Walk<'_> {
         let ctx = self.ctx;
         let fills = matches!(known, Intrinsic::MemSet | Intrinsic::MemSetInline);
         let bytes = ctx.as_u64(size);
-        if bytes == Some(0) || to == from || fills && ctx.is_poison(from) {
+        let changes_nothing = bytes == Some(0) || to == from && !ctx.has_type_tags();
+        if changes_nothing || fills && ctx.is_poison(from) {
             self.erase(inst);
             return true;
         }

@@ -28,8 +28,8 @@ pub struct Context {
     pub(super) nodes: Interner<OnceLock<MdNode>>,
     pub(super) empty_node: MdNode,
     pub(super) attachment_sets: Interner<Box<[(MdName, Md)]>>,
-    /// Set once one of those sets holds a `!tbaa`.
-    pub(super) has_type_tags: OnceLock<()>,
+    /// Each `!tbaa` that one of those sets holds.
+    pub(super) type_tags: Interner<Md>,
     pub(super) symbols: SymbolTable,
 }
 
@@ -56,7 +56,7 @@ impl Default for Context {
             nodes: Interner::default(),
             empty_node: MdNode::default(),
             attachment_sets: Interner::default(),
-            has_type_tags: OnceLock::new(),
+            type_tags: Interner::default(),
             symbols: SymbolTable::default(),
         };
         // Each `EMPTY` handle is index 0.

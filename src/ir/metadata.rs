@@ -271,22 +271,22 @@ impl Context {
                 "~"
             }
         });
-        let index = self
-            .attachment_sets
-            .intern(&*list, |entry| **entry == *list, || list[..].into());
-        if list.iter().any(|entry| entry.0 == MdKind::Tbaa.into()) {
-            self.has_type_tags.get_or_init(|| ());
-        }
+        let make = || {
+            if let Some(&(_, tag)) = list.iter().find(|entry| entry.0 == MdKind::Tbaa.into()) {
+                self.type_tags.intern(tag, |&known| known == tag, || tag);
+            }
+            list[..].into()
+        };
+        let index = self.attachment_sets.intern(&*list, |entry| **entry == *list, make);
         let has_rare = list
             .iter()
             .any(|entry| matches!(entry.0, MdName::Known(kind) if MdSet::is_rare(kind)));
         MdSet(if has_rare { index | MdSet::HAS_RARE } else { index })
     }
 
-    /// Whether anything has been given a `!tbaa`. If so, a write that leaves the bytes as they are may still change
-    /// their type, for a load in any function.
-    pub fn has_type_tags(&self) -> bool {
-        self.has_type_tags.get().is_some()
+    /// Each `!tbaa` that anything in the module has been given.
+    pub(crate) fn type_tags(&self) -> impl ExactSizeIterator<Item = Md> {
+        (0..self.type_tags.len()).map(|index| *self.type_tags.get(index))
     }
 
     /// `set` with its attachment of one kind replaced or removed.

@@ -28,6 +28,7 @@ use rustc_hash::FxHashMap;
 pub use location::{Extent, Location};
 pub use origin::{Escape, Origin};
 pub use query::Query;
+pub use tags::write_back_keeps_type;
 
 use super::{Analyses, Analysis};
 use crate::ir::{Context, Function, Inst, Intrinsic, Md, ModRef, Value};

@@ -9,6 +9,8 @@ use crate::ir::{Context, Md, MdKind, MdOperand, MdSet};
 
 /// The levels of a type hierarchy that are followed. Deeper types, and cyclic ones, may alias anything.
 const MAX_TYPE_DEPTH: usize = 24;
+/// The most tags of one module that are compared with each other.
+const MAX_TAGS: usize = 64;
 /// The longest list of scopes that is read.
 const MAX_SCOPES: usize = 64;
 
@@ -80,6 +82,23 @@ pub(super) fn types_are_apart(ctx: &Context, a: Md, b: Md) -> bool {
         .meets_within(ctx, b, common)
         .or_else(|| b.meets_within(ctx, a, common));
     may_meet != Some(true)
+}
+
+/// Whether bytes that are read with the type tag `tag`, or with none, and then written back with it, are as they were
+/// for every later load.
+///
+/// The write gives them a type even though their value stays. That shows if the module has two types that alias `tag`
+/// but not each other: a store of the one before, and a load of the other afterwards, in any function.
+pub fn write_back_keeps_type(ctx: &Context, tag: Option<Md>) -> bool {
+    if ctx.type_tags().len() > MAX_TAGS {
+        return false;
+    }
+    let aliases = |&other: &Md| tag.is_none_or(|tag| !types_are_apart(ctx, tag, other));
+    let aliasing: SmallVec<[Md; 8]> = ctx.type_tags().filter(aliases).collect();
+    aliasing
+        .iter()
+        .enumerate()
+        .all(|(index, &a)| aliasing[..index].iter().all(|&b| !types_are_apart(ctx, a, b)))
 }
 
 /// The nearest common ancestor of two access types. None if their roots differ, or a hierarchy is too deep.

@@ -3,7 +3,7 @@
 use super::walk::accessed_value;
 use super::{MemoryAccess, MemorySsa};
 use crate::analysis::address::{base_and_offset, distance};
-use crate::analysis::alias::{AliasAnalysis, Location};
+use crate::analysis::alias::{AliasAnalysis, Location, write_back_keeps_type};
 use crate::ir::{BinaryOp, CastOp, Context, Cursor, Function, Inst, Intrinsic, MdKind, Op, Type, Value, eval};
 
 /// The instructions before a place that are searched for a load of the same bytes.
@@ -127,11 +127,11 @@ pub(super) fn writes_back(ctx: &Context, func: &Function, earlier: Inst, store: 
     if func.operand(store, 0) != accessed_value(func, earlier) {
         return false;
     }
-    if matches!(func.op(earlier), Op::Load(_)) {
-        return !ctx.has_type_tags();
-    }
     let [old, new] = [earlier, store].map(|access| func.attachment(ctx, access, MdKind::Tbaa));
-    old == new || old.is_none()
+    match func.op(earlier) {
+        Op::Store(_) => old == new || old.is_none(),
+        _ => old == new && write_back_keeps_type(ctx, new),
+    }
 }
 
 impl MemorySsa {

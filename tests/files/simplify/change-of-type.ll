@@ -39,10 +39,9 @@ define void @written_back(ptr %p, ptr %q) {
 }
 
 ; CHECK-LABEL: @same_type(
-; CHECK: store
 ; CHECK-NEXT: ret void
-define void @same_type(ptr %p, i32 %v) {
-  store i32 %v, ptr %p, !tbaa !3
+define void @same_type(ptr %p) {
+  %v = load i32, ptr %p, !tbaa !3
   store i32 %v, ptr %p, !tbaa !3
   ret void
 }

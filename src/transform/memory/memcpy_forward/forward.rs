@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::slot::Slot;
 use super::transfer::{End, Transfer, drop_memory_promises};
 use crate::analysis::address::{distance, known_alignment};
-use crate::analysis::alias::{Alias, AliasAnalysis, Location};
+use crate::analysis::alias::{Alias, AliasAnalysis, Location, write_back_keeps_type};
 use crate::analysis::memory_ssa::{MemoryAccess, MemorySsa};
 use crate::ir::{Access, Attr, Cursor, DomTree, Flags, Function, Inst, Intrinsic, ModRef, Op, Value};
 use crate::pass::PassContext;
@@ -77,9 +77,8 @@ impl<'a> Forwarder<'a> {
     /// Removes a copy that changes nothing, and makes one that reads a copy or a fill do what that did.
     pub fn forward_copy(&mut self, func: &mut Function, copy: Transfer) {
         let ctx = self.cx.ctx;
-        // Bytes that are copied onto themselves still lose their type.
-        let is_untyped = !ctx.has_type_tags();
-        if copy.size == 0 || copy.to.value == copy.from.value && is_untyped {
+
+        if copy.size == 0 || copy.to.value == copy.from.value && write_back_keeps_type(ctx, None) {
             return self.remove(func, copy);
         }
         let Some(Producer {
@@ -92,7 +91,8 @@ impl<'a> Forwarder<'a> {
         if !earlier.is_copy() {
             return self.rewrite(func, copy, Intrinsic::MemSet, earlier.from);
         }
-        if is_untyped && distance(ctx, func, earlier.from.value, copy.to.value) == i64::try_from(offset).ok() {
+        let copies_back = distance(ctx, func, earlier.from.value, copy.to.value) == i64::try_from(offset).ok();
+        if copies_back && write_back_keeps_type(ctx, None) {
             return self.remove(func, copy);
         }
         let query = self.alias.query(ctx, func);

@@ -2,6 +2,7 @@
 
 use super::walk::Walk;
 
+use crate::analysis::alias::write_back_keeps_type;
 use crate::ir::{
     Access, Attr, Constant, Cursor, Flags, Inst, Intrinsic, MdKind, Op, Rewrite, TailKind, Type, Value, eval,
 };
@@ -142,7 +143,7 @@ impl Walk<'_> {
         let ctx = self.ctx;
         let fills = matches!(known, Intrinsic::MemSet | Intrinsic::MemSetInline);
         let bytes = ctx.as_u64(size);
-        let changes_nothing = bytes == Some(0) || to == from && !ctx.has_type_tags();
+        let changes_nothing = bytes == Some(0) || to == from && write_back_keeps_type(ctx, None);
         if changes_nothing || fills && ctx.is_poison(from) {
             self.erase(inst);
             return true;

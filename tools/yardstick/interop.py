@@ -32,6 +32,8 @@ def link(args: Namespace) -> tuple[bool, str]:
         our_run, their_run = fastest(commands, args.rounds)
         ratios.append(their_run.seconds / our_run.seconds)
         reprint(ours)
+        # The C++ library has `alwaysinline` bodies that no object file defines, and llc does not inline.
+        run("opt-22", "-S", "-passes=always-inline", ours, "-o", ours)
         same = run(executable(ours, "-O0")).stdout == expected_output(program, args.scratch)
         wrong += not same
         print(f"{program.name:8} {len(inputs):3} units {ratios[-1]:5.1f}x", "same" if same else "WRONG OUTPUT")

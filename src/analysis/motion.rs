@@ -7,7 +7,8 @@
 //! - What can trap or be observed rises only to where it is sure to have run anyway. A call that may throw or never
 //!   return stands in its way even if it touches no memory, and so does a cycle, which may never end.
 //! - A promise holds at a place. A load is speculated only to where its memory is still known to be there.
-//! - A write stays on its side of anything that may not continue, and runs as often as before.
+//! - A write runs as often as before. It stays on its side of anything that may not continue, unless it sinks and its
+//!   memory would die with the frame.
 //! - Volatile and atomic accesses, fences and convergent calls stay put, and no access passes a convergent call.
 
 use std::fmt;
@@ -15,7 +16,7 @@ use std::fmt;
 use smallvec::SmallVec;
 
 use super::address::{is_dereferenceable, is_dereferenceable_at};
-use super::alias::{AliasAnalysis, Query};
+use super::alias::{AliasAnalysis, Location, Query};
 use super::dominators::DomTree;
 use crate::ir::{Attr, BinaryOp, Block, Context, Effects, Function, Inst, Op, Position, Use};
 
@@ -213,9 +214,18 @@ impl Mover {
         if !self.effects.always_continues() && !is_safe_to_speculate(ctx, func, other) {
             return Err(Obstacle::MayNotContinue(self.inst));
         }
-        self.may_pass(query, other, self.effects.is_observable(), || {
-            query.must_precede(self.inst, other)
-        })
+        let needs_continuing = self.effects.is_observable() && self.is_missed_after(query, other);
+        self.may_pass(query, other, needs_continuing, || query.must_precede(self.inst, other))
+    }
+
+    /// Whether anyone could tell that it had not run, should `other` fail to continue. Not so of a store to a slot that
+    /// dies with the frame.
+    fn is_missed_after(&self, query: Query<'_>, other: Inst) -> bool {
+        let (ctx, func) = (query.context(), query.function());
+        if !matches!(func.op(self.inst), Op::Store(_)) || !matches!(func.op(other), Op::Call(..)) {
+            return true;
+        }
+        Location::of(ctx, func, self.inst).is_none_or(|written| query.is_exposed_by(other, written))
     }
 
     #[inline]

@@ -28,6 +28,7 @@ pub use registry::{PassEntry, PipelineError, Registry, Settings};
 pub use report::{Remark, RemarkKind, Report};
 
 use crate::ir::{Function, Module};
+use crate::target::Target;
 
 /// A pass that changes one function at a time, perhaps several on different threads.
 pub trait FunctionPass: Send + Sync {
@@ -47,7 +48,16 @@ pub trait FunctionPass: Send + Sync {
     fn follow_up(&self) -> &[Pass] {
         &[]
     }
+
+    /// What tells the pass more about the functions that it meets calls of. The driver runs that on the module first,
+    /// and takes the attributes back after the pass. Inside another pass, such as the inliner, it is not run.
+    fn callee_summaries(&self) -> Option<Summarize> {
+        None
+    }
 }
+
+/// Adds attributes that hold to the signatures of a module's functions, and changes nothing else.
+pub type Summarize = fn(&mut Module, &dyn Target);
 
 /// A pass that sees the whole module. It must leave the bodies of `optnone` functions as they are, except to obey
 /// `alwaysinline`.

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::context::Knowledge;
 use super::recorder::{Recorder, Session};
 use super::report::Log;
-use super::{ModulePass, Pass, PassContext, PassError, Pipeline};
+use super::{ModulePass, Pass, PassContext, PassError, Pipeline, Summarize};
 use crate::ir::{self, Bodies, Function, Global, Module};
 use crate::parallel;
 use crate::target::Target;
@@ -84,18 +84,51 @@ impl<'a> ModuleContext<'a> {
     }
 
     pub(super) fn run_passes(&self, passes: &[Pass], module: &mut Module) -> Result<(), PassError> {
-        for stage in passes.chunk_by(|a, b| matches!((a, b), (Pass::Function(_), Pass::Function(_)))) {
+        let shares_stage = |pass: &Pass| matches!(pass, Pass::Function(pass) if pass.callee_summaries().is_none());
+        for stage in passes.chunk_by(|a, b| shares_stage(a) && shares_stage(b)) {
             if self.recorder.session.changes.is_exhausted() {
                 break;
             }
-            if let [Pass::Module(pass)] = stage {
-                self.run_module_pass(&**pass, module)?;
-            } else {
-                let all: Vec<Global> = module.bodies.iter().map(Function::global).collect();
-                self.run_jobs(module, &all, |func, _, cx| cx.run_passes(stage, func))?;
+            match stage {
+                [Pass::Module(pass)] => self.run_module_pass(&**pass, module)?,
+                [Pass::Function(pass)] => {
+                    self.with_summaries(module, pass.callee_summaries(), |module| self.run_stage(stage, module))?
+                }
+                _ => self.run_stage(stage, module)?,
             }
         }
         Ok(())
+    }
+
+    fn run_stage(&self, stage: &[Pass], module: &mut Module) -> Result<(), PassError> {
+        let all: Vec<Global> = module.bodies.iter().map(Function::global).collect();
+        self.run_jobs(module, &all, |func, _, cx| cx.run_passes(stage, func))?;
+        Ok(())
+    }
+
+    /// Runs `job` while functions have the attributes that `summarize` gives them. It must not change any signature.
+    pub fn with_summaries<R>(
+        &self,
+        module: &mut Module,
+        summarize: Option<Summarize>,
+        job: impl FnOnce(&mut Module) -> R,
+    ) -> R {
+        let Some(summarize) = summarize else {
+            return job(module);
+        };
+        let with_signature = |global| Some((global, module.ctx.symbol(global).as_function()?.signature));
+        let originals: Vec<_> = module.ctx.globals().into_iter().filter_map(with_signature).collect();
+        summarize(module, self.target);
+        // Memory SSA reads the attributes of callees.
+        self.knowledge.borrow_mut().clear();
+        let result = job(module);
+        for (global, signature) in originals {
+            if let Some(decl) = module.ctx.symbol_mut(global).as_function_mut() {
+                decl.signature = signature;
+            }
+        }
+        self.knowledge.borrow_mut().clear();
+        result
     }
 
     fn run_module_pass(&self, pass: &dyn ModulePass, module: &mut Module) -> Result<(), PassError> {

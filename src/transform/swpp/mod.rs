@@ -108,7 +108,7 @@ pub fn finish() -> Pipeline {
         .then(Simplify::default())
         .then(Licm::default())
         .then(IndVars::default())
-        .then(GvnHoist::default())
+        .then(GvnHoist::after_inlining())
         .then(Simplify::default())
         .then(SimplifyCfg::default());
     Pipeline::new()

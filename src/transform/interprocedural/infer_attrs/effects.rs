@@ -3,8 +3,9 @@
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
+use crate::analysis::loops::LoopInfo;
 use crate::ir::{
-    AtomicOrdering, Attr, Block, Call, Context, Function, Inst, Intrinsic, MemoryEffects, MemoryKind, ModRef, Op, Value,
+    AtomicOrdering, Attr, Block, Call, Context, DomTree, Function, Inst, Intrinsic, MdKind, MemoryEffects, MemoryKind, ModRef, Op, Value,
 };
 use crate::transform::utils::origins::for_each_origin;
 
@@ -46,8 +47,22 @@ impl Behaviour {
             this.add_own_call(ctx, func, call);
         }
         let must_end = func.attrs(ctx).has(Attr::MustProgress) && !this.memory.overall().writes() && !this.may_idle;
-        this.may_not_end = !must_end && (this.may_not_end || has_cycle(func));
+        this.may_not_end = !must_end && (this.may_not_end || has_cycle(func) && !this.loops_must_end(ctx, func));
         this
+    }
+
+    /// Whether each cycle is a loop that has to make progress, and could do so only by ending: the function neither
+    /// synchronises nor reaches the outside world.
+    fn loops_must_end(&self, ctx: &Context, func: &Function) -> bool {
+        if self.synchronises || !self.memory.get(MemoryKind::Inaccessible).is_empty() {
+            return false;
+        }
+        let has_properties = |block| func.attachment(ctx, func.terminator(block), MdKind::Loop).is_some();
+        if !func.attrs(ctx).has(Attr::MustProgress) && !func.blocks().any(has_properties) {
+            return false;
+        }
+        let loops = LoopInfo::new(func, &DomTree::new(func));
+        !loops.is_irreducible() && loops.inner_first().all(|this| loops.must_progress(ctx, func, this))
     }
 
     /// The attributes that it has earned.

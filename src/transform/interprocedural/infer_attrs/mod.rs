@@ -26,6 +26,7 @@ use crate::ir::{
     Signature, SignatureData, TypeAttr, Value,
 };
 use crate::pass::{ModuleContext, ModulePass, PassError};
+use crate::target::Target;
 use crate::transform::utils::edges::returns;
 
 /// The pass `infer-attrs`. [`Inline`](crate::transform::inline::Inline) does the same as it goes.
@@ -40,18 +41,28 @@ impl ModulePass for InferAttrs {
 
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError> {
         cx.count("declarations described", describe_library(module, cx.target));
-        for &function in CallGraph::new(module).postorder() {
-            let Some(func) = module.bodies.get(function) else {
-                continue;
-            };
-            let signature = inferred_signature(&module.ctx, func);
-            cx.count(
-                "functions described",
-                set_signature(&mut module.ctx, function, signature).into(),
-            );
-        }
+        cx.count("functions described", describe_definitions(module));
         Ok(())
     }
+}
+
+/// Does the work of the pass, as the [summaries](crate::pass::FunctionPass::callee_summaries) of another.
+pub fn summarize(module: &mut Module, target: &dyn Target) {
+    describe_library(module, target);
+    describe_definitions(module);
+}
+
+/// Gives how many functions have gained attributes.
+fn describe_definitions(module: &mut Module) -> usize {
+    let mut changed = 0;
+    for &function in CallGraph::new(module).postorder() {
+        let Some(func) = module.bodies.get(function) else {
+            continue;
+        };
+        let signature = inferred_signature(&module.ctx, func);
+        changed += usize::from(set_signature(&mut module.ctx, function, signature));
+    }
+    changed
 }
 
 /// Gives a function another signature, and says whether that is a change.

@@ -26,7 +26,8 @@ use self::plan::{Chain, Plan, Planner};
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::Scev;
 use crate::ir::{Block, CastOp, Context, Cursor, DomTree, Function, Inst, Op, Position, Value};
-use crate::pass::{FunctionPass, PassContext};
+use crate::pass::{FunctionPass, PassContext, Summarize};
+use crate::transform::infer_attrs;
 use crate::transform::loop_unroll::{LoopUnroll, LoopUnrollOptions};
 use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::loops::{
@@ -49,6 +50,8 @@ pub struct LoopLoadElimOptions {
     /// The instructions up to which a loop is then unrolled by its longest chain of phis, so that no value has to move
     /// from one register to the next. With 0, none is.
     pub unroll_size: u32,
+    /// Whether what callees do is first inferred from their bodies. Otherwise only their attributes say.
+    pub infer_callees: bool,
 }
 
 impl Default for LoopLoadElimOptions {
@@ -59,6 +62,7 @@ impl Default for LoopLoadElimOptions {
             checks_per_load: 1,
             max_versioned_size: 250,
             unroll_size: 0,
+            infer_callees: true,
         }
     }
 }
@@ -79,6 +83,7 @@ impl LoopLoadElim {
     pub fn with_unrolling() -> Self {
         Self::new(LoopLoadElimOptions {
             unroll_size: 64,
+            infer_callees: false,
             ..Default::default()
         })
     }
@@ -87,6 +92,10 @@ impl LoopLoadElim {
 impl FunctionPass for LoopLoadElim {
     fn name(&self) -> &'static str {
         "loop-load-elim"
+    }
+
+    fn callee_summaries(&self) -> Option<Summarize> {
+        self.options.infer_callees.then_some(infer_attrs::summarize)
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {

@@ -36,7 +36,8 @@ use crate::analysis::memory_ssa::MemorySsa;
 use crate::analysis::motion::{Mover, Obstacle};
 use crate::analysis::value_numbering::are_equal;
 use crate::ir::{Block, Function, Inst, Op, Position};
-use crate::pass::{FunctionPass, PassContext};
+use crate::pass::{FunctionPass, PassContext, Summarize};
+use crate::transform::infer_attrs;
 
 /// The edges and instructions that searches may visit, for each instruction of the function. Then hoisting stops.
 const FUEL_PER_INST: usize = 256;
@@ -50,6 +51,8 @@ pub struct GvnHoistOptions {
     pub max_path_length: u32,
     /// Whether stores, and calls that write or may not return, are hoisted too.
     pub side_effects: bool,
+    /// Whether what callees do is first inferred from their bodies. Otherwise only their attributes say.
+    pub infer_callees: bool,
 }
 
 impl Default for GvnHoistOptions {
@@ -57,6 +60,7 @@ impl Default for GvnHoistOptions {
         Self {
             max_path_length: 12,
             side_effects: true,
+            infer_callees: true,
         }
     }
 }
@@ -72,11 +76,23 @@ impl GvnHoist {
     pub fn new(options: GvnHoistOptions) -> Self {
         Self { options }
     }
+
+    /// The pass for a pipeline in which the inliner has inferred the attributes of callees already.
+    pub fn after_inlining() -> Self {
+        Self::new(GvnHoistOptions {
+            infer_callees: false,
+            ..GvnHoistOptions::default()
+        })
+    }
 }
 
 impl FunctionPass for GvnHoist {
     fn name(&self) -> &'static str {
         "gvn-hoist"
+    }
+
+    fn callee_summaries(&self) -> Option<Summarize> {
+        self.options.infer_callees.then_some(infer_attrs::summarize)
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
@@ -160,12 +176,8 @@ impl Hoister<'_> {
                 return;
             };
             block = succ;
-            // Hoisting may erase any later instruction, but none that has been passed over.
-            let mut passed_over = None;
-            while let Some(inst) = passed_over.map_or_else(|| func.first_non_phi(block), |last| func.next_inst(last)) {
-                if !self.candidates.is_shared(inst) || !self.try_hoist(func, fork, inst) {
-                    passed_over = Some(inst);
-                }
+            if self.candidates.has_any(block) {
+                self.hoist_from(func, fork, block);
             }
             // Where a diamond or a triangle closes, what all paths share further down has risen to here already.
             let meets = |&succ: &Block| succ == block || func.succs(succ) == [block];
@@ -173,6 +185,16 @@ impl Hoister<'_> {
                 return;
             }
         }
+    }
+
+    fn hoist_from(&mut self, func: &mut Function, fork: Block, block: Block) {
+            // Hoisting may erase any later instruction, but none that has been passed over.
+            let mut passed_over = None;
+            while let Some(inst) = passed_over.map_or_else(|| func.first_non_phi(block), |last| func.next_inst(last)) {
+                if !self.candidates.may_repeat_below(&self.dom, inst, fork) || !self.try_hoist(func, fork, inst) {
+                    passed_over = Some(inst);
+                }
+            }
     }
 
     fn try_hoist(&mut self, func: &mut Function, fork: Block, inst: Inst) -> bool {
@@ -185,6 +207,9 @@ impl Hoister<'_> {
             return false;
         }
         let search = self.find_copies(func, fork, inst);
+        if search.is_err() && !self.cx.wants_remarks() {
+            return false;
+        }
         let copies = &self.state.group.copies;
         let removable = copies
             .iter()
@@ -257,7 +282,7 @@ impl Hoister<'_> {
             func.drop_guarded_promises(ctx, kept);
         }
         func.move_to(kept, Position::End(fork));
-        self.candidates.append(fork, kept);
+        self.candidates.note_hoisted(fork, kept);
         if !func.effects(ctx, kept).always_continues() {
             state.visits[fork.index()].barriers = None;
         }

@@ -30,7 +30,8 @@ mod schedule;
 pub use globals::WithUntakenAddresses;
 
 use crate::ir::{Attr, CastOp, Cursor, Function, Global, Inst, Module, Op, Type};
-use crate::pass::{ModuleContext, ModulePass, PassContext, PassError};
+use crate::pass::{ModuleContext, ModulePass, PassContext, PassError, Summarize};
+use crate::transform::infer_attrs;
 use crate::transform::utils::dead::remove_unreachable_blocks;
 use model::Model;
 
@@ -53,6 +54,8 @@ pub struct Load2AloadOptions {
     pub share: bool,
     /// Whether, where the stack is small, a function stays as it was if a spill in it could make the stack overflow.
     pub keep_frames: bool,
+    /// Whether what callees do is first inferred from their bodies. Otherwise only their attributes say.
+    pub infer_callees: bool,
 }
 
 impl Default for Load2AloadOptions {
@@ -65,6 +68,7 @@ impl Default for Load2AloadOptions {
             across_iterations: true,
             share: true,
             keep_frames: true,
+            infer_callees: true,
         }
     }
 }
@@ -116,7 +120,10 @@ impl ModulePass for Load2Aload {
         };
         let keeps_frames = self.options.keep_frames && cx.target.has_small_stack();
         let originals = keeps_frames.then(|| module.bodies.clone());
-        globals::while_marked(module, cx, |module| cx.for_each_function(module, &functions, job))?;
+        let summarize = self.options.infer_callees.then_some(infer_attrs::summarize as Summarize);
+        cx.with_summaries(module, summarize, |module| {
+            globals::while_marked(module, cx, |module| cx.for_each_function(module, &functions, job))
+        })?;
         if let Some(originals) = originals {
             cx.count("functions put back", frames::undo_growth(cx.target, module, originals));
         }

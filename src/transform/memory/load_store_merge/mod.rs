@@ -28,7 +28,8 @@ use self::trace::{Event, Traces};
 use crate::analysis::Scratch;
 use crate::analysis::alias::AliasAnalysis;
 use crate::ir::{Align, Function, FunctionRules, Inst, Value};
-use crate::pass::{FunctionPass, PassContext};
+use crate::pass::{FunctionPass, PassContext, Summarize};
+use crate::transform::infer_attrs;
 use crate::target::Target;
 use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::families::Families;
@@ -45,6 +46,8 @@ pub struct LoadStoreMergeOptions {
     /// On a CPU, merge only stores of constants. A wide load stalls if narrower stores have just written its bytes,
     /// and moving values into and out of lanes costs more than the accesses that it saves. GPUs are not affected.
     pub conservative: bool,
+    /// Whether what callees do is first inferred from their bodies. Otherwise only their attributes say.
+    pub infer_callees: bool,
 }
 
 impl Default for LoadStoreMergeOptions {
@@ -53,6 +56,7 @@ impl Default for LoadStoreMergeOptions {
             max_distance: 64,
             across_blocks: true,
             conservative: false,
+            infer_callees: true,
         }
     }
 }
@@ -135,6 +139,10 @@ struct State {
 impl FunctionPass for LoadStoreMerge {
     fn name(&self) -> &'static str {
         "load-store-merge"
+    }
+
+    fn callee_summaries(&self) -> Option<Summarize> {
+        self.options.infer_callees.then_some(infer_attrs::summarize)
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {

@@ -85,7 +85,9 @@ pub(super) fn run(func: &mut Function, model: &mut Model<'_>) {
         if !func.contains(inst) || rise.give_way_to_twin(func, inst) {
             continue;
         }
-        if let Key::Load(access) = key {
+        if let Key::Load(access) = key
+            && !rise.take_stored_value(func, inst, access)
+        {
             let block = memory.block_of(func, access);
             rise.lift(func, inst, Floor { access, block });
         }
@@ -140,6 +142,30 @@ impl Rise<'_, '_> {
         func.merge_promises(cx.ctx, twin, inst);
         self.feeds_address[twin] |= self.feeds_address[inst];
         func.replace(inst, twin);
+        true
+    }
+
+    /// Replaces `load` by the value that its `floor` stored, if that has just its bytes and a register is free.
+    fn take_stored_value(&mut self, func: &mut Function, load: Inst, floor: MemoryAccess) -> bool {
+        let cx = self.model.cx;
+        let MemoryAccess::Def(store) = floor else {
+            return false;
+        };
+        let (Op::Store(access), &[value, address]) = (func.op(store), func.operands(store)) else {
+            return false;
+        };
+        let is_same = access.is_plain() && address == func.operand(load, 0) && func.type_of(cx.ctx, value) == func.ty(load);
+        if !self.model.options.share || !is_same {
+            return false;
+        }
+        if let Some(def) = value.as_inst() {
+            if !self.registers.claim(func, def, func.block_of(store), func.block_of(load)) {
+                return false;
+            }
+            self.feeds_address[def] |= self.feeds_address[load];
+        }
+        cx.count("loads shared", 1);
+        func.replace(load, value);
         true
     }
 

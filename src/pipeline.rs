@@ -29,6 +29,7 @@ use crate::transform::loop_split::LoopSplit;
 use crate::transform::loop_unroll::LoopUnroll;
 use crate::transform::loop_unswitch::LoopUnswitch;
 use crate::transform::loop_vectorize::LoopVectorize;
+use crate::transform::mark_cold::MarkCold;
 use crate::transform::memcpy_forward::MemcpyForward;
 use crate::transform::merge_functions::MergeFunctions;
 use crate::transform::prefer_size::{PreferSize, PreferSizeOptions};
@@ -69,10 +70,9 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
     let cfg = SimplifyCfg::default().into_pass();
     let pays = |pass| target.memory_passes().contains(pass);
     let round_size = target.tuning().round_size;
-    let merging = if target.is_simt() {
-        LoadStoreMergeOptions::default()
-    } else {
-        LoadStoreMergeOptions::conservative()
+    let merging = LoadStoreMergeOptions {
+        infer_callees: false,
+        ..LoadStoreMergeOptions::conservative()
     };
 
     // What makes a callee smaller, or shows its callers more, runs before they see it.
@@ -157,7 +157,7 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
         // It wants loops as yet without carried loads.
         .then_if(pays(MemoryPasses::LOOP_LOAD_ELIM), LoopLoadElim::with_unrolling())
         .then_all(extensions.passes_at(ExtensionPoint::AfterLoops))
-        .then_if(pays(MemoryPasses::GVN_HOIST), GvnHoist::default())
+        .then_if(pays(MemoryPasses::GVN_HOIST), GvnHoist::after_inlining())
         .then(LoadPre::default())
         .then(JumpThreading::default()) // Loads have become phis of constants.
         .then(Dse::default()) // The loads that kept stores alive are gone.
@@ -210,6 +210,7 @@ fn bottom_up(target: &dyn Target, extensions: &Extensions, cleanup: Pipeline) ->
     extensions
         .passes_at(ExtensionPoint::Start)
         .then(GlobalDce::default()) // No time is spent on what was never needed.
+        .then(MarkCold::default()) // Little is spent on what runs only after a failure.
         .then(Sroa::default()) // Until its slots are gone, every argument and global seems to escape.
         .then(GlobalOpt::default())
         .then(Inline::new(inlining, cleanup))
@@ -333,6 +334,10 @@ pub fn registry() -> Registry {
         PassEntry::with_options(
             GlobalOpt::new,
             "Simplifies internal globals and functions from all their uses",
+        ),
+        PassEntry::new(
+            MarkCold::default(),
+            "Marks the functions that run only after a failure as ones that should stay small",
         ),
         PassEntry::with_options(PreferSize::new, "Marks every function as one that should stay small"),
         PassEntry::new(

@@ -8,7 +8,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ir::{Attr, Attribute, Module};
+use crate::ir::{Attr, Attribute, Context, Function, Module};
 use crate::pass::{ModuleContext, ModulePass, PassError};
 
 /// How far [`PreferSize`] goes.
@@ -40,23 +40,30 @@ impl ModulePass for PreferSize {
 
     fn run(&self, module: &mut Module, _: &ModuleContext<'_>) -> Result<(), PassError> {
         let Module { ctx, bodies, .. } = module;
-        let mut wishes = vec![Attribute::from(Attr::OptSize)];
-        if self.options.smallest {
-            wishes.push(Attr::MinSize.into());
-        }
+        let wishes: &[Attr] = if self.options.smallest {
+            &[Attr::OptSize, Attr::MinSize]
+        } else {
+            &[Attr::OptSize]
+        };
         for func in bodies.iter() {
-            // LLVM allows neither beside these.
-            let attrs = func.attrs(ctx);
-            if attrs.has(Attr::OptNone) || attrs.other("optdebug").is_some() {
-                continue;
-            }
-            let signature = ctx.edit_signature(ctx.function_signature(func.global()), |data| {
-                data.attrs = ctx.attrs_with(data.attrs, wishes.iter().cloned());
-            });
-            if let Some(decl) = ctx.symbol_mut(func.global()).as_function_mut() {
-                decl.signature = signature;
-            }
+            add_wishes(ctx, func, wishes);
         }
         Ok(())
     }
+}
+
+/// Gives `func` attributes that ask for small code, and says whether it may have them.
+pub(super) fn add_wishes(ctx: &mut Context, func: &Function, wishes: &[Attr]) -> bool {
+    // LLVM allows neither `optsize` nor `minsize` beside these.
+    let attrs = func.attrs(ctx);
+    if attrs.has(Attr::OptNone) || attrs.other("optdebug").is_some() {
+        return false;
+    }
+    let signature = ctx.edit_signature(ctx.function_signature(func.global()), |data| {
+        data.attrs = ctx.attrs_with(data.attrs, wishes.iter().copied().map(Attribute::from));
+    });
+    if let Some(decl) = ctx.symbol_mut(func.global()).as_function_mut() {
+        decl.signature = signature;
+    }
+    true
 }

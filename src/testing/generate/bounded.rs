@@ -2,6 +2,16 @@
 
 use super::{Profile, Writer};
 
+/// A fatal function, and one that only it calls.
+const FAIL_CHECK: &str = "define internal void @fail_check() cold noinline noreturn {
+  %status = call i32 @failure_status()
+  call void @exit(i32 %status)
+  unreachable
+}
+define internal i32 @failure_status() {
+  ret i32 4
+}";
+
 impl Writer<'_> {
     pub(super) fn bounded_loop(&mut self) {
         if !self.allows(Profile::Native) {
@@ -15,6 +25,7 @@ impl Writer<'_> {
         let more = self.choices.pick(&["ult", "ne", "slt"]);
         let name = format!("@bounded{}", self.items.len());
         self.need_exit();
+        self.need(FAIL_CHECK.to_owned());
         self.need(format!(
             "define internal void {name}(ptr %p, i{bits} %n, i{bits} %first, i{bits} %bound) noinline {{
 entry:
@@ -33,7 +44,7 @@ passed:
   %more = icmp {more} i{bits} %next, %n
   br i1 %more, label %loop, label %done
 failed:
-  call void @exit(i32 4)
+  call void @fail_check()
   unreachable
 done:
   ret void

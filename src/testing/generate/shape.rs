@@ -157,7 +157,7 @@ impl Shape {
             "global-opt" => &[Global, Call, Twins, Global, Arguments],
             "global-dce" => &[Global, Call],
             "merge-functions" => &[Twins, Clones],
-            "hoist-checks" => &[Bounded],
+            "hoist-checks" | "mark-cold" => &[Bounded],
             "remove-checks" => &[Checks],
             "heap-to-stack" => &[Slot, Heap],
             _ => &[],

@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 
 use crate::analysis::loops::LoopInfo;
 use crate::ir::{
-    AtomicOrdering, Attr, Block, Call, Context, DomTree, Function, Inst, Intrinsic, MdKind, MemoryEffects, MemoryKind, ModRef, Op, Value,
+    AtomicOrdering, Attr, Block, Call, Context, DomTree, Function, Inst, Intrinsic, MdKind, MemoryEffects, MemoryKind,
+    ModRef, Op, Value,
 };
 use crate::transform::utils::origins::for_each_origin;
 

@@ -188,13 +188,13 @@ impl Hoister<'_> {
     }
 
     fn hoist_from(&mut self, func: &mut Function, fork: Block, block: Block) {
-            // Hoisting may erase any later instruction, but none that has been passed over.
-            let mut passed_over = None;
-            while let Some(inst) = passed_over.map_or_else(|| func.first_non_phi(block), |last| func.next_inst(last)) {
-                if !self.candidates.may_repeat_below(&self.dom, inst, fork) || !self.try_hoist(func, fork, inst) {
-                    passed_over = Some(inst);
-                }
+        // Hoisting may erase any later instruction, but none that has been passed over.
+        let mut passed_over = None;
+        while let Some(inst) = passed_over.map_or_else(|| func.first_non_phi(block), |last| func.next_inst(last)) {
+            if !self.candidates.may_repeat_below(&self.dom, inst, fork) || !self.try_hoist(func, fork, inst) {
+                passed_over = Some(inst);
             }
+        }
     }
 
     fn try_hoist(&mut self, func: &mut Function, fork: Block, inst: Inst) -> bool {

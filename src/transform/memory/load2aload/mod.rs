@@ -120,7 +120,10 @@ impl ModulePass for Load2Aload {
         };
         let keeps_frames = self.options.keep_frames && cx.target.has_small_stack();
         let originals = keeps_frames.then(|| module.bodies.clone());
-        let summarize = self.options.infer_callees.then_some(infer_attrs::summarize as Summarize);
+        let summarize = self
+            .options
+            .infer_callees
+            .then_some(infer_attrs::summarize as Summarize);
         cx.with_summaries(module, summarize, |module| {
             globals::while_marked(module, cx, |module| cx.for_each_function(module, &functions, job))
         })?;

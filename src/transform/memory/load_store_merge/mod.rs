@@ -29,8 +29,8 @@ use crate::analysis::Scratch;
 use crate::analysis::alias::AliasAnalysis;
 use crate::ir::{Align, Function, FunctionRules, Inst, Value};
 use crate::pass::{FunctionPass, PassContext, Summarize};
-use crate::transform::infer_attrs;
 use crate::target::Target;
+use crate::transform::infer_attrs;
 use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::families::Families;
 

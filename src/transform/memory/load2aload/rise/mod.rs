@@ -154,12 +154,16 @@ impl Rise<'_, '_> {
         let (Op::Store(access), &[value, address]) = (func.op(store), func.operands(store)) else {
             return false;
         };
-        let is_same = access.is_plain() && address == func.operand(load, 0) && func.type_of(cx.ctx, value) == func.ty(load);
+        let is_same =
+            access.is_plain() && address == func.operand(load, 0) && func.type_of(cx.ctx, value) == func.ty(load);
         if !self.model.options.share || !is_same {
             return false;
         }
         if let Some(def) = value.as_inst() {
-            if !self.registers.claim(func, def, func.block_of(store), func.block_of(load)) {
+            if !self
+                .registers
+                .claim(func, def, func.block_of(store), func.block_of(load))
+            {
                 return false;
             }
             self.feeds_address[def] |= self.feeds_address[load];

@@ -63,9 +63,13 @@ impl Probabilities {
             blocks: vec![unvisited; func.block_capacity()],
             edges: Vec::with_capacity(2 * func.block_count()),
         };
+        let has_profile = super::entry_count(ctx, func).is_some();
         for &block in dom.reverse_postorder().iter().rev() {
             let start = this.edges.len();
             this.push_weights(ctx, func, loops, block);
+            if !has_profile {
+                this.discount_dead_ends(func, block, start);
+            }
             let total: f64 = this.edges[start..].iter().sum();
             for weight in &mut this.edges[start..] {
                 *weight /= total;
@@ -132,6 +136,26 @@ impl Probabilities {
             self.edges.extend([1.0, Outlook::DeadEnd.weight()]);
         } else {
             self.push_guesses(ctx, func, loops, block);
+        }
+    }
+
+    /// Makes the ways into dead ends unlikely, whatever a hint says. It may have been given for a helper, one of whose
+    /// callers fails on that way. The block's weights begin at `start`.
+    fn discount_dead_ends(&mut self, func: &Function, block: Block, start: usize) {
+        let succs = func.succs(block);
+        let mut heaviest_other: f64 = 0.0;
+        for (index, &succ) in succs.iter().enumerate() {
+            if self.outlook(succ) != Outlook::DeadEnd && !func.is_pad_block(succ) {
+                heaviest_other = heaviest_other.max(self.edges[start + index]);
+            }
+        }
+        if heaviest_other == 0.0 {
+            return;
+        }
+        for (index, &succ) in succs.iter().enumerate() {
+            if self.outlook(succ) == Outlook::DeadEnd && self.edges[start + index] > heaviest_other {
+                self.edges[start + index] = heaviest_other * Outlook::DeadEnd.weight();
+            }
         }
     }
 

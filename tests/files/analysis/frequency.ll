@@ -89,3 +89,18 @@ end:
 
 !0 = !{!"function_entry_count", i64 5}
 !1 = !{!"branch_weights", i32 9999, i32 1}
+
+; A hint that points into a failure does not make the rest of the function cold.
+; CHECK-LABEL: @expected_to_fail
+; CHECK-NEXT: %entry: 1.000
+; CHECK-NEXT: %failed: 0.000, cold
+; CHECK-NEXT: %rest: 1.000
+define void @expected_to_fail(i1 %c) {
+entry:
+  br i1 %c, label %failed, label %rest, !prof !{!"branch_weights", i32 2000, i32 1}
+failed:
+  call void @fail()
+  unreachable
+rest:
+  ret void
+}

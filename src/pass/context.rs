@@ -152,7 +152,7 @@ impl<'a> PassContext<'a> {
                 return Err(PassError::NotAFunctionPass(pass.name()));
             };
             let is_settled = self.settled.borrow().contains(func, pass);
-            if !is_settled {
+            if !is_settled && !self.recorder.session.driver.skips(pass.name()) {
                 self.run_pass(pass, func)?;
             }
         }

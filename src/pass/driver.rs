@@ -32,7 +32,10 @@ pub struct Driver<'a> {
     /// Called, on any thread, with the name of each function that a stage of the pipeline has finished.
     pub progress: Option<&'a (dyn Fn(&str) + Sync)>,
     /// What passes find through [`PassContext::pass_data`](super::PassContext::pass_data).
-    pub pass_data: Option<&'a (dyn std::any::Any + Sync)>,
+        pub pass_data: Option<&'a (dyn std::any::Any + Sync)>,
+    /// The names of the passes that are left out, with their follow-ups, wherever in a pipeline they stand.
+    pub skipped: &'a [String],
+
 }
 
 impl<'a> Driver<'a> {
@@ -42,7 +45,9 @@ impl<'a> Driver<'a> {
             target,
             options: DriverOptions::default(),
             progress: None,
-            pass_data: None,
+                        pass_data: None,
+            skipped: &[],
+
         }
     }
 
@@ -73,6 +78,10 @@ impl<'a> Driver<'a> {
     pub fn stopping_after(mut self, count: u64) -> Self {
         self.options.change_limit = Some(count);
         self
+    }
+
+        pub(super) fn skips(&self, pass: &str) -> bool {
+        self.skipped.iter().any(|name| name == pass)
     }
 
     /// Runs a pipeline on a valid module. A panic in a pass becomes an error that names the pass and the function.

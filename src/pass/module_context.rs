@@ -132,7 +132,11 @@ impl<'a> ModuleContext<'a> {
     }
 
     fn run_module_pass(&self, pass: &dyn ModulePass, module: &mut Module) -> Result<(), PassError> {
+                if self.recorder.session.driver.skips(pass.name()) {
+            return Ok(());
+        }
         self.recorder.session.changes.record(pass.name(), None);
+
         let run = || self.recorder.as_pass(pass.name(), || pass.run(module, self));
         catch_unwind(AssertUnwindSafe(run))
             .unwrap_or_else(|payload| Err(PassError::from_panic(pass.name(), None, &*payload)))?;

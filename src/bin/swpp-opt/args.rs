@@ -150,7 +150,11 @@ pub struct Args {
     pub fuel: Option<u64>,
     /// Make only the first N changes, and say which was the last
     #[arg(long, value_name = "N", help_heading = "Checking")]
-    pub bisect: Option<u64>,
+        pub bisect: Option<u64>,
+    /// Leave these passes out, wherever in the pipeline they stand
+    #[arg(long, value_name = "PASS", value_delimiter = ',', help_heading = "Checking")]
+    pub skip: Vec<String>,
+
     /// Shrink the module for as long as this shell command, given its path as the last argument, exits with 0
     #[arg(long, value_name = "COMMAND", conflicts_with_all = ["level", "passes"], help_heading = "Checking")]
     pub reduce: Option<String>,

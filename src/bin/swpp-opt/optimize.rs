@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use swpp_midend::ir::{self, Module};
 use swpp_midend::pass::{Driver, Pass, Pipeline, PipelineError, Report};
 use swpp_midend::target::Target;
-use swpp_midend::text;
+use swpp_midend::{pipeline, text};
 use swpp_midend::transform::simplify::RuleSet;
 
 use crate::args::{Args, RemarkFormat};
@@ -32,6 +32,8 @@ pub fn run(
     driver.options.time_passes = args.time_passes;
     driver.options.remarks = args.remarks.is_some();
     driver.options.change_limit = args.bisect;
+    driver.skipped = &args.skip;
+
     if let Some(rules) = rules {
         driver = driver.with_pass_data(rules);
     }
@@ -66,6 +68,13 @@ fn check_names(args: &Args, passes: &Pipeline, module: &Module) -> Result<(), Pi
     for wanted in &args.print_after {
         if names().all(|name| name != wanted) {
             return Err(PipelineError::unknown("pass in this pipeline", wanted, names()));
+        }
+    }
+        if !args.skip.is_empty() {
+        let registry = pipeline::registry();
+        let names = || passes.names().chain(registry.entries.iter().map(|entry| entry.name));
+        if let Some(unknown) = args.skip.iter().find(|&wanted| names().all(|name| name != wanted)) {
+            return Err(PipelineError::unknown("pass", unknown, names()));
         }
     }
     if !args.function.is_empty() {

@@ -16,6 +16,7 @@ from kernels import polybench, tsvc
 from parts import interpreter, passes, threads
 from swpp import aload, swpp
 from tools import Failed
+from worth import worth
 
 HERE = Path(__file__).resolve().parent
 TESTS = HERE.parents[1] / "tests"
@@ -26,7 +27,7 @@ CHECKS = {
         *(link, older),
         *(hoist, merge, promote, aload, swpp),
         *(text, speed, quality, recurrences, polybench, tsvc, native, scaling),
-        *(passes, interpreter, threads),
+        *(passes, worth, interpreter, threads),
     )
 }
 

@@ -3,7 +3,7 @@
 //! A result is kept with the function's [`Revision`], which the IR's own mutators advance. So no pass declares what
 //! it preserves, and none can be wrong about it.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -66,6 +66,7 @@ fn keep<A: Analysis>(result: Rc<dyn Any>) -> Option<Box<dyn Any + Send>> {
 pub(crate) struct KeptAnalyses(Vec<Entry<Box<dyn Any + Send>>>);
 
 struct Entry<Result = Rc<dyn Any>> {
+    kind: TypeId,
     stamp: (u64, u64),
     depends_on: Dependence,
     keep: Keep,
@@ -96,7 +97,9 @@ impl<'a> Analyses<'a> {
     /// The analysis of `func` as it is now. The result is a snapshot, which a pass may hold while it makes changes.
     pub fn get<A: Analysis>(&self, func: &Function) -> Rc<A> {
         self.cached(func).unwrap_or_else(|| {
-            self.entries.borrow_mut().retain(|entry| !entry.result.is::<A>());
+            self.entries
+                .borrow_mut()
+                .retain(|entry| entry.kind != TypeId::of::<A>());
             self.put(func, A::compute(func, self))
         })
     }
@@ -105,7 +108,9 @@ impl<'a> Analyses<'a> {
     /// it back.
     pub fn take<A: Analysis>(&self, func: &Function) -> A {
         let current = self.cached::<A>(func);
-        self.entries.borrow_mut().retain(|entry| !entry.result.is::<A>());
+        self.entries
+            .borrow_mut()
+            .retain(|entry| entry.kind != TypeId::of::<A>());
         current
             .and_then(Rc::into_inner)
             .unwrap_or_else(|| A::compute(func, self))
@@ -115,8 +120,9 @@ impl<'a> Analyses<'a> {
     pub fn put<A: Analysis>(&self, func: &Function, result: A) -> Rc<A> {
         let result = Rc::new(result);
         let mut entries = self.entries.borrow_mut();
-        entries.retain(|entry| !entry.result.is::<A>());
+        entries.retain(|entry| entry.kind != TypeId::of::<A>());
         entries.push(Entry {
+            kind: TypeId::of::<A>(),
             stamp: A::DEPENDS_ON.stamp(func.revision()),
             depends_on: A::DEPENDS_ON,
             keep: keep::<A>,
@@ -128,7 +134,7 @@ impl<'a> Analyses<'a> {
     /// The analysis of `func`, if a current one is at hand.
     pub fn cached<A: Analysis>(&self, func: &Function) -> Option<Rc<A>> {
         let entries = self.entries.borrow();
-        let entry = entries.iter().find(|entry| entry.result.is::<A>())?;
+        let entry = entries.iter().find(|entry| entry.kind == TypeId::of::<A>())?;
         (entry.stamp == A::DEPENDS_ON.stamp(func.revision())).then(|| entry.result.clone().downcast().ok())?
     }
 
@@ -141,6 +147,7 @@ impl<'a> Analyses<'a> {
     pub(crate) fn into_kept(self, func: &Function) -> KeptAnalyses {
         let mut kept = Vec::new();
         for Entry {
+            kind,
             stamp,
             depends_on,
             keep,
@@ -151,6 +158,7 @@ impl<'a> Analyses<'a> {
                 && let Some(result) = keep(result)
             {
                 kept.push(Entry {
+                    kind,
                     stamp,
                     depends_on,
                     keep,
@@ -165,6 +173,7 @@ impl<'a> Analyses<'a> {
     /// Puts results that were kept into an empty cache.
     pub(crate) fn restore(&self, KeptAnalyses(kept): KeptAnalyses) {
         for Entry {
+            kind,
             stamp,
             depends_on,
             keep,
@@ -173,6 +182,7 @@ impl<'a> Analyses<'a> {
         {
             let result = Rc::from(result as Box<dyn Any>);
             self.entries.borrow_mut().push(Entry {
+                kind,
                 stamp,
                 depends_on,
                 keep,

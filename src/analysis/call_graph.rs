@@ -7,9 +7,10 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
-use crate::ir::{Constant, Context, Function, Global, MdOperand, Module, Use, Value};
+use crate::ir::{Constant, Context, Function, Global, MdOperand, Module, Str, Value};
 
 /// Finds the globals within constants. It enters each constant once, so shared parts cost nothing more.
 #[derive(Debug, Default)]
@@ -45,19 +46,63 @@ impl Mentions {
     }
 }
 
-/// The operands in `func` that may be or hold a global, by the numbers of their instructions.
-pub fn mention_sites(func: &Function) -> Vec<Use> {
-    let mut sites: Vec<Use> = func.constant_uses().collect();
-    sites.sort_unstable_by_key(|site| (site.user, site.index));
-    sites
+/// Marks `roots` and all that they keep alive: what they call or mention, the other members of their comdats, and what
+/// they are `!associated` with.
+pub fn reachable_globals(module: &Module, roots: Vec<Global>) -> SecondaryMap<Global, bool> {
+    let ctx = &module.ctx;
+    let mut comdat_members = FxHashMap::<Str, SmallVec<[Global; 2]>>::default();
+    for global in ctx.globals() {
+        if let Some(comdat) = ctx.symbol(global).comdat {
+            comdat_members.entry(comdat).or_default().push(global);
+        }
+    }
+    let mut reached = SecondaryMap::<Global, bool>::new();
+    let mut mentions = Mentions::default();
+    let associated = ctx.md_name("associated");
+    let mut pending = roots;
+    while let Some(global) = pending.pop() {
+        if reached[global] {
+            continue;
+        }
+        reached[global] = true;
+        let symbol = ctx.symbol(global);
+        if let Some(comdat) = symbol.comdat
+            && let Some(members) = comdat_members.remove(&comdat)
+        {
+            pending.extend(members);
+        }
+        let mut keep = |value| {
+            mentions.search(ctx, value, |used| {
+                if !reached[used] {
+                    pending.push(used);
+                }
+            });
+        };
+        for operand in symbol.operands() {
+            keep(operand);
+        }
+        for &(kind, node) in ctx.attachments(symbol.metadata) {
+            if kind == associated
+                && let Some(partner) = ctx.md(node).operand(0).as_value()
+            {
+                keep(partner);
+            }
+        }
+        if let Some(references) = module.bodies.references(ctx, global) {
+            for call in &references.calls {
+                keep(call.callee);
+            }
+            for mention in &references.mentions {
+                keep(mention.value);
+            }
+        }
+    }
+    reached
 }
 
 /// The function that each direct call in `func` names, declarations included, in no particular order.
 pub fn direct_callees(func: &Function) -> impl Iterator<Item = Global> + '_ {
-    let calls = func
-        .insts_unordered()
-        .filter(|&inst| func.op(inst).signature().is_some());
-    calls.filter_map(|call| func.operand(call, 0).as_global())
+    func.calls().filter_map(|call| func.operand(call, 0).as_global())
 }
 
 /// The globals that a small constant table, such as that of a closure's methods, holds.
@@ -132,23 +177,22 @@ impl CallGraph {
         let ctx = &module.ctx;
         let is_defined = |global| module.bodies.get(global).is_some();
         let mut mentioned = Vec::new();
-        for (func, sites) in module.bodies.scan(mention_sites) {
+        for (function, references) in module.bodies.all_references(ctx) {
             let start = self.edges.len();
-            for Use { user, index } in sites {
-                let operand = func.operand(user, index);
-                if index == 0
-                    && let Some(signature) = func.op(user).signature()
-                    && let Some(callee) = operand.as_global()
-                {
-                    self.nodes[callee].call_count += 1;
-                    if is_defined(callee) {
-                        self.edges.push(callee);
-                        let callee_type = ctx.signature(ctx.function_signature(callee)).ty;
-                        self.nodes[callee].is_address_taken |= ctx.signature(signature).ty != callee_type;
-                    }
-                } else {
-                    mentions.search(ctx, operand, |global| mentioned.push(global));
+            for call in &references.calls {
+                let Some(callee) = call.callee.as_global() else {
+                    continue;
+                };
+                self.nodes[callee].call_count += 1;
+                if is_defined(callee) {
+                    self.edges.push(callee);
+                    let declared = ctx.function_signature(callee);
+                    let differs = |site| site != declared && ctx.signature(site).ty != ctx.signature(declared).ty;
+                    self.nodes[callee].is_address_taken |= call.op.signature().is_some_and(differs);
                 }
+            }
+            for mention in &references.mentions {
+                mentions.search(ctx, mention.value, |global| mentioned.push(global));
             }
             let calls_end = self.edges.len();
             for global in mentioned.drain(..) {
@@ -156,7 +200,7 @@ impl CallGraph {
                 let referenced = table_entries(ctx, global).chain([global]);
                 self.edges.extend(referenced.filter(|&function| is_defined(function)));
             }
-            let node = &mut self.nodes[func.global()];
+            let node = &mut self.nodes[function];
             node.edges = start..self.edges.len();
             node.calls_end = calls_end;
         }

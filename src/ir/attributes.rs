@@ -356,6 +356,46 @@ impl Attributes {
     }
 }
 
+/// What the function attributes of one or more signatures come to together.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct CallPromises {
+    flags: u64,
+    pub memory: MemoryEffects,
+    pub rules: FunctionRules,
+}
+
+impl CallPromises {
+    pub fn of(attrs: &Attributes) -> Self {
+        Self {
+            flags: attrs.flags,
+            memory: attrs.memory,
+            rules: attrs.rules,
+        }
+    }
+
+    /// These promises of a call site, with those that its callee is `declared` with. Rules are the callee's alone.
+    #[inline]
+    pub fn with(self, declared: Self) -> Self {
+        Self {
+            flags: self.flags | declared.flags,
+            memory: self.memory & declared.memory,
+            rules: declared.rules,
+        }
+    }
+
+    #[inline]
+    pub fn has(self, flag: Attr) -> bool {
+        self.flags >> flag as u32 & 1 != 0
+    }
+
+    /// What a call whose callee is not known has from it.
+    pub const NONE: Self = Self {
+        flags: 0,
+        memory: MemoryEffects::ANY,
+        rules: FunctionRules::empty(),
+    };
+}
+
 impl Context {
     /// The contents of a set.
     #[inline]

@@ -1,5 +1,6 @@
 //! Signatures, which functions and call sites both have, and what is known about one call.
 
+use super::attributes::CallPromises;
 use super::{
     Align, Attr, AttrSet, Attributes, Constant, Context, Function, FunctionDecl, FunctionRules, Global, Inst,
     Intrinsic, IntrinsicFamily, MemoryEffects, ModRef, Str, Type, TypeAttr, TypeData, Value,
@@ -54,17 +55,42 @@ impl SignatureData {
     }
 }
 
+/// A signature, with what every question about a call needs of it.
+#[derive(Clone)]
+pub(super) struct SignatureEntry {
+    data: SignatureData,
+    promises: CallPromises,
+    bundle_operand_count: u32,
+    has_by_value: bool,
+}
+
+impl SignatureEntry {
+    fn new(ctx: &Context, data: SignatureData) -> Self {
+        let is_by_value = |&set: &AttrSet| ctx.attrs(set).typed(TypeAttr::ByVal).is_some();
+        Self {
+            promises: CallPromises::of(ctx.attrs(data.attrs)),
+            bundle_operand_count: data
+                .bundles
+                .iter()
+                .fold(0, |sum, &(_, count)| sum.saturating_add(count)),
+            has_by_value: data.param_attrs.iter().any(is_by_value),
+            data,
+        }
+    }
+}
+
 impl Context {
     /// The contents of a signature.
     #[inline]
     pub fn signature(&self, signature: Signature) -> &SignatureData {
-        self.signatures.get(signature.0)
+        &self.signatures.get(signature.0).data
     }
 
     /// The handle for these contents.
     pub fn intern_signature(&self, mut data: SignatureData) -> Signature {
         while data.param_attrs.pop_if(|attrs| *attrs == AttrSet::EMPTY).is_some() {}
-        Signature(self.signatures.intern(&data, |entry| *entry == data, || data.clone()))
+        let make = || SignatureEntry::new(self, data.clone());
+        Signature(self.signatures.intern(&data, |entry| entry.data == data, make))
     }
 
     /// The signature of a C function with fixed parameters and no attributes.
@@ -76,6 +102,9 @@ impl Context {
     pub fn edit_signature(&self, signature: Signature, edit: impl FnOnce(&mut SignatureData)) -> Signature {
         let mut data = self.signature(signature).clone();
         edit(&mut data);
+        if data == *self.signature(signature) {
+            return signature;
+        }
         self.intern_signature(data)
     }
 
@@ -139,42 +168,52 @@ pub struct Call<'a> {
     pub intrinsic: Option<Intrinsic>,
     /// How the callee is treated, if it is named `llvm.*` and is no known intrinsic.
     pub family: Option<IntrinsicFamily>,
+    promises: CallPromises,
+    has_by_value: bool,
     ctx: &'a Context,
 }
 
 impl Function {
     /// `inst` as a call, if it is one.
-    #[inline]
+    #[inline(always)]
     pub fn call<'a>(&'a self, ctx: &'a Context, inst: Inst) -> Option<Call<'a>> {
         // Most instructions that are asked about are no calls, so only this test is inlined.
-        self.call_with(ctx, inst, self.op(inst).signature()?)
+        self.op(inst).signature()?;
+        self.call_outlined(ctx, inst)
     }
 
     #[inline(never)]
-    fn call_with<'a>(&'a self, ctx: &'a Context, inst: Inst, signature: Signature) -> Option<Call<'a>> {
-        let site = ctx.signature(signature);
+    fn call_outlined<'a>(&'a self, ctx: &'a Context, inst: Inst) -> Option<Call<'a>> {
+        self.call_inline(ctx, inst)
+    }
+
+    /// [`Self::call`] for the commonest questions, which need only part of the answer.
+    #[inline(always)]
+    pub(super) fn call_inline<'a>(&'a self, ctx: &'a Context, inst: Inst) -> Option<Call<'a>> {
+        let site = ctx.signatures.get(self.op(inst).signature()?.0);
         let (&callee, rest) = self.operands(inst).split_first()?;
-        let bundled = site.bundles.iter().map(|bundle| bundle.1 as usize).sum();
-        let (args, bundle_operands) = rest.split_at(rest.len().saturating_sub(bundled));
+        let (args, bundle_operands) = rest.split_at(rest.len().saturating_sub(site.bundle_operand_count as usize));
         let decl = callee.as_global().and_then(|global| ctx.symbol(global).as_function());
         let declared = decl
-            .map(|decl| ctx.signature(decl.signature))
-            .filter(|declared| declared.ty == site.ty);
-        let intrinsic = declared.and(decl).and_then(FunctionDecl::intrinsic);
+            .map(|decl| ctx.signatures.get(decl.signature.0))
+            .filter(|declared| declared.data.ty == site.data.ty);
+        let declared_promises = declared.map_or(CallPromises::NONE, |declared| declared.promises);
         Some(Call {
             callee,
             args,
             bundle_operands,
-            site,
-            declared,
-            intrinsic,
+            site: &site.data,
+            declared: declared.map(|declared| &declared.data),
+            intrinsic: declared.and(decl).and_then(FunctionDecl::intrinsic),
             family: decl.and_then(FunctionDecl::intrinsic_family),
+            promises: site.promises.with(declared_promises),
+            has_by_value: site.has_by_value || declared.is_some_and(|declared| declared.has_by_value),
             ctx,
         })
     }
 
     /// The intrinsic that `inst` calls, if it calls one. Its arguments start at operand 1.
-    #[inline]
+    #[inline(always)]
     pub fn intrinsic(&self, ctx: &Context, inst: Inst) -> Option<Intrinsic> {
         self.intrinsic_with(ctx, inst, self.op(inst).signature()?)
     }
@@ -214,6 +253,8 @@ impl<'a> Call<'a> {
     }
 
     /// The attributes of an argument, at the site and on the callee.
+    #[inline]
+
     pub fn param_attrs(&self, position: usize) -> [&'a Attributes; 2] {
         self.both(|signature| signature.param(position))
     }
@@ -221,7 +262,7 @@ impl<'a> Call<'a> {
     /// Whether the site or the callee has this function attribute.
     #[inline]
     pub fn has(&self, flag: Attr) -> bool {
-        self.attrs().iter().any(|attrs| attrs.has(flag))
+        self.promises.has(flag)
     }
 
     /// Whether the result has this attribute.
@@ -243,7 +284,11 @@ impl<'a> Call<'a> {
     }
 
     /// The type that is copied for an argument that is passed `byval`.
+    #[inline]
     pub fn by_value(&self, position: usize) -> Option<Type> {
+        if !self.has_by_value {
+            return None;
+        }
         self.param_attrs(position)
             .iter()
             .find_map(|attrs| attrs.typed(TypeAttr::ByVal))
@@ -303,36 +348,31 @@ impl<'a> Call<'a> {
     }
 
     /// Whether this is inline assembly marked `sideeffect`, or a volatile access by an intrinsic.
+    #[inline]
     pub fn is_volatile(&self) -> bool {
         match self.intrinsic {
             Some(intrinsic) => intrinsic.is_memory_transfer_or_set() && self.args.get(3) != Some(&Value::FALSE),
             // The flag is an `i1` wherever an intrinsic has one, so any that is set may be it.
             None if self.family.is_some() => {
-                let [site, declared] = self.attrs();
-                self.args.contains(&Value::TRUE) && site.memory() & declared.memory() != MemoryEffects::NONE
+                self.args.contains(&Value::TRUE) && self.promises.memory != MemoryEffects::NONE
             }
             None => matches!(self.ctx.constant(self.callee), Some(Constant::InlineAsm(asm)) if asm.side_effects),
         }
     }
 
     /// What the call may do to memory, the copying of `byval` arguments included.
+    #[inline(always)]
     pub fn memory(&self) -> MemoryEffects {
-        let [site, declared] = self.attrs();
         let has_bundles = !self.site.bundles.is_empty() && self.intrinsic != Some(Intrinsic::Assume);
-        let memory = site.memory() & declared.memory();
+        let memory = self.promises.memory;
         if has_bundles || memory == MemoryEffects::ANY || self.is_volatile() {
             return MemoryEffects::ANY;
         }
         // Other code runs before these return, or a hook that is yet to be added does.
-        if self.is_suspension()
-            || site.has(Attr::ReturnsTwice)
-            || declared.has(Attr::ReturnsTwice)
-            || declared.rules().contains(FunctionRules::HOOKED)
-        {
+        if self.is_suspension() || self.has(Attr::ReturnsTwice) || self.promises.rules.contains(FunctionRules::HOOKED) {
             return MemoryEffects::ANY;
         }
-        let copies = self.intrinsic.is_none() && (0..self.args.len()).any(|i| self.by_value(i).is_some());
-        if copies {
+        if self.has_by_value && self.intrinsic.is_none() {
             memory | MemoryEffects::only(super::MemoryKind::Argument, ModRef::READ)
         } else {
             memory

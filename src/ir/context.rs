@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::sync::{Mutex, OnceLock};
 
+use super::call::SignatureEntry;
 use super::constant::ConstantEntry;
 use super::intern::{Interner, lock};
+use super::intrinsic::IntrinsicCalls;
 use super::symbol::SymbolTable;
 use super::types::TypeEntry;
-use super::{Attributes, DataLayout, Md, MdName, MdNode, SignatureData, Str, SyncScope};
+use super::{Attributes, DataLayout, Md, MdName, MdNode, Str, SyncScope};
 
 /// A module's types, constants, attributes, metadata, symbols and data layout.
 ///
@@ -24,7 +26,8 @@ pub struct Context {
     pub(super) attributes: Interner<Attributes>,
     /// Set once any set of attributes has `returns_twice`.
     pub(super) returns_twice: OnceLock<()>,
-    pub(super) signatures: Interner<SignatureData>,
+    pub(super) signatures: Interner<SignatureEntry>,
+    pub(super) intrinsic_calls: IntrinsicCalls,
     pub(super) nodes: Interner<OnceLock<MdNode>>,
     pub(super) empty_node: MdNode,
     pub(super) attachment_sets: Interner<Box<[(MdName, Md)]>>,
@@ -53,6 +56,7 @@ impl Default for Context {
             attributes: Interner::default(),
             returns_twice: OnceLock::new(),
             signatures: Interner::default(),
+            intrinsic_calls: IntrinsicCalls::default(),
             nodes: Interner::default(),
             empty_node: MdNode::default(),
             attachment_sets: Interner::default(),
@@ -104,6 +108,16 @@ impl Context {
         self.strings.reserve(strings);
         self.constants.reserve(constants);
         self.symbols.reserve(symbols);
+    }
+
+    /// Makes what has been added so far quicker to look up. The driver does this before each stage of a pipeline.
+    pub(crate) fn settle(&mut self) {
+        self.types.settle();
+        self.constants.settle();
+        self.attributes.settle();
+        self.signatures.settle();
+        self.attachment_sets.settle();
+        self.symbols.settle();
     }
 
     /// Interns text or other bytes.

@@ -224,6 +224,10 @@ impl<'a> Cursor<'a> {
     /// A direct call. Panics if `callee` is not a function.
     pub fn call(&mut self, callee: Global, args: &[Value]) -> Inst {
         let signature = self.ctx.call_signature(self.ctx.function_signature(callee));
+        self.call_as(signature, callee, args)
+    }
+
+    fn call_as(&mut self, signature: super::Signature, callee: Global, args: &[Value]) -> Inst {
         let operands: SmallVec<[Value; 6]> = std::iter::once(callee.into()).chain(args.iter().copied()).collect();
         self.insert(
             Op::Call(signature, TailKind::None),
@@ -236,7 +240,8 @@ impl<'a> Cursor<'a> {
     /// A call of an intrinsic whose result has type `ret`. It is declared if need be.
     pub fn intrinsic(&mut self, intrinsic: Intrinsic, ret: Type, args: &[Value]) -> Inst {
         let params: SmallVec<[Type; 4]> = args.iter().map(|&arg| self.type_of(arg)).collect();
-        self.call(self.ctx.declare_intrinsic(intrinsic, ret, &params), args)
+        let call = self.ctx.intrinsic_call(intrinsic, ret, &params);
+        self.call_as(call.site, call.callee, args)
     }
 
     /// A `memcpy` or `memmove` of `size` bytes between two aligned addresses, or a `memset` with a byte as `source`.

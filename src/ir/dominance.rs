@@ -46,6 +46,9 @@ struct Visit {
     dominator: u32,
 }
 
+/// Depth-first numbers on a path that is being compressed.
+type Path = smallvec::SmallVec<[u32; 32]>;
+
 impl Tree {
     fn new<'a, P: Iterator<Item = Block>>(
         capacity: usize,
@@ -55,7 +58,7 @@ impl Tree {
     ) -> Self {
         // Until the tree is laid out, `first` holds the depth-first number.
         let mut nodes = vec![ABSENT; capacity];
-        let mut visits = Vec::with_capacity(capacity);
+        let mut visits = smallvec::SmallVec::<[Visit; 64]>::with_capacity(capacity);
         let mut order = Vec::with_capacity(capacity);
         let mut stack = smallvec::SmallVec::<[_; 32]>::new();
         nodes[root.index()].first = 0;
@@ -90,14 +93,22 @@ impl Tree {
         }
         order.reverse();
 
-        let mut path = Vec::new();
+        let visits = &mut visits[..];
+        let mut path = Path::new();
+
         for number in (1..visits.len()).rev() {
             let mut semi = visits[number].dominator;
             for pred in preds(visits[number].block)
                 .map(|pred| nodes[pred.index()].first)
                 .filter(|&pred| pred != NONE)
             {
-                semi = semi.min(least_semi(&mut visits, pred, number as u32, &mut path));
+                // A predecessor that the search reached first is its own candidate.
+                let is_earlier = pred <= number as u32;
+                semi = semi.min(if is_earlier {
+                    pred
+                } else {
+                    least_semi(visits, pred, number as u32, &mut path)
+                });
             }
             (visits[number].semi, visits[number].best) = (semi, semi);
         }
@@ -172,10 +183,7 @@ impl Tree {
 }
 
 /// The least semidominator on the path from `start` up through the nodes numbered above `linked`, compressing it.
-fn least_semi(visits: &mut [Visit], start: u32, linked: u32, path: &mut Vec<u32>) -> u32 {
-    if start <= linked {
-        return start;
-    }
+fn least_semi(visits: &mut [Visit], start: u32, linked: u32, path: &mut Path) -> u32 {
     let mut at = start;
     while visits[at as usize].ancestor > linked {
         path.push(at);

@@ -33,6 +33,18 @@ impl Effects {
     }
 }
 
+impl Call<'_> {
+    /// What making the call may do.
+    #[inline(always)]
+    pub fn effects(&self) -> Effects {
+        Effects {
+            memory: self.memory().overall(),
+            may_unwind: !self.has(Attr::NoUnwind),
+            may_not_return: !self.has(Attr::WillReturn) || self.is_suspension(),
+        }
+    }
+}
+
 impl Function {
     /// What running `inst` may do.
     #[inline]
@@ -54,14 +66,8 @@ impl Function {
     }
 
     fn rare_effects(&self, ctx: &Context, inst: Inst) -> Effects {
-        if let Some(call) = self.call(ctx, inst) {
-            let may_unwind = !call.has(Attr::NoUnwind);
-            let may_not_return = !call.has(Attr::WillReturn) || call.is_suspension();
-            return Effects {
-                memory: call.memory().overall(),
-                may_unwind,
-                may_not_return,
-            };
+        if let Some(call) = self.call_inline(ctx, inst) {
+            return call.effects();
         }
         let op = self.op(inst);
         let opaque = matches!(op, Op::Opaque(_));
@@ -78,20 +84,25 @@ impl Function {
     pub fn is_removable(&self, ctx: &Context, inst: Inst) -> bool {
         match self.op(inst) {
             Op::Load(access) => access.is_plain(),
-            Op::Call(..) => match self
-                .call(ctx, inst)
-                .map(|call| (call.intrinsic, call.args, call.bundle_operands))
-            {
-                Some((Some(Intrinsic::Assume), &[Value::TRUE], [])) | Some((Some(Intrinsic::StackSave), ..)) => true,
-                Some((Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd), &[slot], _)) => slot.is_constant(),
-                _ => !self.effects(ctx, inst).is_observable(),
-            },
+            Op::Call(..) => self.is_call_removable(ctx, inst),
             op => op.is_pure() || matches!(op, Op::Phi | Op::Alloca { .. }),
         }
     }
 
+    fn is_call_removable(&self, ctx: &Context, inst: Inst) -> bool {
+        let Some(call) = self.call_inline(ctx, inst) else {
+            return false;
+        };
+        match (call.intrinsic, call.args) {
+            (Some(Intrinsic::Assume), [Value::TRUE]) if call.bundle_operands.is_empty() => true,
+            (Some(Intrinsic::StackSave), _) => true,
+            (Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd), [slot]) => slot.is_constant(),
+            _ => !call.effects().is_observable(),
+        }
+    }
+
     /// Whether `inst` is unused and may be erased.
-    #[inline]
+    #[inline(always)]
     pub fn is_dead(&self, ctx: &Context, inst: Inst) -> bool {
         !self.is_used(inst) && self.is_removable(ctx, inst)
     }

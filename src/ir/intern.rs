@@ -14,8 +14,78 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// A list that grows through a shared reference.
+///
+/// Such a list cannot move its items, so finding one takes several loads. Whoever has it alone can
+/// [settle](Self::settle) it into a plain array, where finding one takes a single load.
+#[derive(Clone)]
+pub(super) struct SharedList<T> {
+    settled: Vec<T>,
+    added: boxcar::Vec<T>,
+}
+
+const FOREIGN_HANDLE: &str = "this handle belongs to another module";
+
+impl<T> Default for SharedList<T> {
+    fn default() -> Self {
+        Self {
+            settled: Vec::new(),
+            added: boxcar::Vec::new(),
+        }
+    }
+}
+
+impl<T> SharedList<T> {
+    #[inline(always)]
+    pub fn get(&self, index: u32) -> &T {
+        match self.settled.get(index as usize) {
+            Some(item) => item,
+            None => self.get_added(index),
+        }
+    }
+
+    #[inline(never)]
+    fn get_added(&self, index: u32) -> &T {
+        self.added
+            .get(index as usize - self.settled.len())
+            .expect(FOREIGN_HANDLE)
+    }
+
+    pub fn get_mut(&mut self, index: u32) -> &mut T {
+        match (index as usize).checked_sub(self.settled.len()) {
+            Some(index) => self.added.get_mut(index).expect(FOREIGN_HANDLE),
+            None => &mut self.settled[index as usize],
+        }
+    }
+
+    pub fn len(&self) -> u32 {
+        (self.settled.len() + self.added.count()) as u32
+    }
+
+    pub fn push(&self, item: T) -> u32 {
+        (self.settled.len() + self.added.push(item)) as u32
+    }
+
+    /// Each item with its index. One that another thread is adding may be missed.
+    pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
+        let added = self
+            .added
+            .iter()
+            .map(|(index, item)| (self.settled.len() + index, item));
+        let all = self.settled.iter().enumerate().chain(added);
+        all.map(|(index, item)| (index as u32, item))
+    }
+
+    pub fn settle(&mut self) {
+        if self.added.count() > 0 {
+            self.settled.reserve(self.added.count());
+            self.settled.extend(std::mem::take(&mut self.added));
+        }
+    }
+}
+
 pub(super) struct Interner<T> {
-    items: boxcar::Vec<T>,
+    items: SharedList<T>,
     shards: [Mutex<HashTable<(u64, u32)>>; SHARDS],
     hasher: foldhash::fast::RandomState,
 }
@@ -23,7 +93,7 @@ pub(super) struct Interner<T> {
 impl<T> Default for Interner<T> {
     fn default() -> Self {
         Self {
-            items: boxcar::Vec::new(),
+            items: SharedList::default(),
             shards: Default::default(),
             hasher: Default::default(),
         }
@@ -44,19 +114,19 @@ impl<T: Clone> Clone for Interner<T> {
 impl<T> Interner<T> {
     #[inline]
     pub fn get(&self, index: u32) -> &T {
-        self.items
-            .get(index as usize)
-            .expect("this handle belongs to another module")
+        self.items.get(index)
     }
 
     pub fn get_mut(&mut self, index: u32) -> &mut T {
-        self.items
-            .get_mut(index as usize)
-            .expect("this handle belongs to another module")
+        self.items.get_mut(index)
     }
 
     pub fn len(&self) -> u32 {
-        self.items.count() as u32
+        self.items.len()
+    }
+
+    pub fn settle(&mut self) {
+        self.items.settle();
     }
 
     /// Makes room to find about this many more items.
@@ -68,7 +138,7 @@ impl<T> Interner<T> {
 
     /// Adds an item that no lookup will find.
     pub fn push(&self, item: T) -> u32 {
-        self.items.push(item) as u32
+        self.items.push(item)
     }
 
     /// The index of the item that `matches` the key, made if there is none. `make` must not add to this table.

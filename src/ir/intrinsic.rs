@@ -1,6 +1,14 @@
 //! The `llvm.*` functions that passes know by name. Any other is an ordinary declaration with attributes.
 
-use super::{Attr, Attribute, Context, Global, MemoryEffects, MemoryKind, ModRef, Signature, Type, TypeData};
+use std::sync::Mutex;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::intern::lock;
+use super::{
+    Attr, Attribute, Context, FunctionDecl, Global, MemoryEffects, MemoryKind, ModRef, Signature, Type, TypeData,
+};
 
 keywords! {
     /// A known intrinsic. Its keyword is its name between `llvm.` and the suffixes for types.
@@ -217,9 +225,51 @@ impl Context {
 
     /// The declaration of `intrinsic` at these types, added to the module if it is not there.
     pub fn declare_intrinsic(&self, intrinsic: Intrinsic, ret: Type, params: &[Type]) -> Global {
-        self.declare_function(
-            &self.intrinsic_name(intrinsic, ret, params),
-            self.plain_signature(ret, params),
-        )
+        self.intrinsic_call(intrinsic, ret, params).callee
+    }
+
+    /// How to call an intrinsic, which is declared if need be.
+    pub(super) fn intrinsic_call(&self, intrinsic: Intrinsic, ret: Type, params: &[Type]) -> IntrinsicCall {
+        let key = (intrinsic, ret, SmallVec::from_slice(params));
+        let is_current = |known: &IntrinsicCall| {
+            let symbol = self.symbol(known.callee);
+            let is_same = |decl: &FunctionDecl| decl.signature == known.declared && decl.intrinsic == Some(intrinsic);
+            !symbol.is_removed() && symbol.as_function().is_some_and(is_same)
+        };
+        let known = lock(&self.intrinsic_calls.0).get(&key).copied();
+        if let Some(known) = known.filter(is_current) {
+            return known;
+        }
+        let plain = self.plain_signature(ret, params);
+        let callee = self.declare_function(&self.intrinsic_name(intrinsic, ret, params), plain);
+        let declared = self.symbol(callee).as_function().map_or(plain, |decl| decl.signature);
+        let call = IntrinsicCall {
+            callee,
+            declared,
+            site: self.call_signature(declared),
+        };
+        lock(&self.intrinsic_calls.0).insert(key, call);
+        call
+    }
+}
+
+/// The declaration of an intrinsic for some types, and the signature for a call of it.
+#[derive(Clone, Copy)]
+pub(super) struct IntrinsicCall {
+    pub callee: Global,
+    declared: Signature,
+    pub site: Signature,
+}
+
+/// An intrinsic, and the types of its result and its parameters.
+type Overload = (Intrinsic, Type, SmallVec<[Type; 4]>);
+
+/// The intrinsics that have been asked for, since spelling a name and making signatures would dominate each new call.
+#[derive(Default)]
+pub(super) struct IntrinsicCalls(Mutex<FxHashMap<Overload, IntrinsicCall>>);
+
+impl Clone for IntrinsicCalls {
+    fn clone(&self) -> Self {
+        Self::default()
     }
 }

@@ -30,6 +30,7 @@ mod layout;
 mod metadata;
 mod module;
 mod op;
+mod references;
 mod rules;
 pub(crate) mod spelling;
 #[doc(hidden)] // Passes find it in `transform::utils`; the builder needs it from below.
@@ -56,6 +57,7 @@ pub use layout::*;
 pub use metadata::*;
 pub use module::*;
 pub use op::*;
+pub use references::{CallSite, Mention, References};
 pub use rules::FunctionRules;
 pub use symbol::*;
 pub use triple::UnknownTriple;

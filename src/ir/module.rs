@@ -1,8 +1,10 @@
 //! A module: one context, and the bodies of its functions.
 
+use std::sync::OnceLock;
+
 use indexmap::IndexMap;
 
-use super::{Attribute, Context, DataLayout, Function, Global, Md, MdNode, MdOperand, Str};
+use super::{Attribute, Context, DataLayout, Function, Global, Md, MdNode, MdOperand, References, Str};
 
 /// The attributes that passes work out from a body. The text does not tell them from those that a front end wrote.
 const INFERRED_OF_FUNCTION: [&str; 7] = [
@@ -27,24 +29,67 @@ keywords! {
 /// The bodies of a module's functions. They lie apart from the context, so that one can change while it is shared.
 #[derive(Clone, Default)]
 pub struct Bodies {
-    by_global: Vec<Option<Box<Function>>>,
+    by_global: Vec<Option<Body>>,
+}
+
+#[derive(Clone)]
+struct Body {
+    func: Box<Function>,
+    /// Dropped whenever the function is lent out to be changed.
+    references: OnceLock<Box<References>>,
+}
+
+impl Body {
+    fn func_mut(&mut self) -> &mut Function {
+        self.references.take();
+        &mut self.func
+    }
+
+    fn references(&self, ctx: &Context) -> &References {
+        self.references
+            .get_or_init(|| Box::new(References::of(ctx, &self.func)))
+    }
 }
 
 impl Bodies {
     /// The body of a function.
     #[inline]
     pub fn get(&self, function: Global) -> Option<&Function> {
-        self.by_global.get(function.as_u32() as usize)?.as_deref()
+        Some(&self.body(function)?.func)
+    }
+
+    #[inline]
+    fn body(&self, function: Global) -> Option<&Body> {
+        self.by_global.get(function.as_u32() as usize)?.as_ref()
     }
 
     /// The body of a function, to change.
     pub fn get_mut(&mut self, function: Global) -> Option<&mut Function> {
-        self.by_global.get_mut(function.as_u32() as usize)?.as_deref_mut()
+        Some(self.by_global.get_mut(function.as_u32() as usize)?.as_mut()?.func_mut())
     }
 
     /// Every body, in the order in which the symbols were added.
     pub fn iter(&self) -> impl Iterator<Item = &Function> {
-        self.by_global.iter().filter_map(Option::as_deref)
+        self.by_global.iter().flatten().map(|body| &*body.func)
+    }
+
+    /// What a function calls and mentions. The answer is kept until the body is next lent out to be changed.
+    pub fn references(&self, ctx: &Context, function: Global) -> Option<&References> {
+        Some(self.body(function)?.references(ctx))
+    }
+
+    /// The [references](Self::references) of every function, in the order of [`Self::iter`]. With the feature
+    /// `parallel` it uses all threads.
+    pub fn all_references<'a>(&'a self, ctx: &'a Context) -> impl Iterator<Item = (Global, &'a References)> {
+        let is_missing = |body: &&Body| body.references.get().is_none();
+        let missing: Vec<&Body> = self.by_global.iter().flatten().filter(is_missing).collect();
+        crate::parallel::map(crate::parallel::batches(&missing), |batch| {
+            for body in batch {
+                body.references(ctx);
+            }
+        });
+        let all = self.by_global.iter().zip(0..);
+        all.filter_map(move |(body, index)| Some((Global::from_u32(index), body.as_ref()?.references(ctx))))
     }
 
     /// What `job` gives for each body, in the order of [`Self::iter`]. With the feature `parallel` it uses all threads.
@@ -57,12 +102,12 @@ impl Bodies {
 
     /// Every body, to change.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Function> {
-        self.by_global.iter_mut().filter_map(Option::as_deref_mut)
+        self.by_global.iter_mut().flatten().map(Body::func_mut)
     }
 
     /// Takes a body out for a while. Its symbol stays a definition, so [`Self::put`] it back.
     pub fn take(&mut self, function: Global) -> Option<Box<Function>> {
-        self.by_global.get_mut(function.as_u32() as usize)?.take()
+        Some(self.by_global.get_mut(function.as_u32() as usize)?.take()?.func)
     }
 
     /// Puts back a body that was taken.
@@ -71,7 +116,10 @@ impl Bodies {
         if self.by_global.len() <= index {
             self.by_global.resize_with(index + 1, || None);
         }
-        self.by_global[index] = Some(body);
+        self.by_global[index] = Some(Body {
+            func: body,
+            references: OnceLock::new(),
+        });
     }
 }
 

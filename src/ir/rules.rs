@@ -56,7 +56,7 @@ impl Function {
     /// return. In a module that has such a function, this looks at every instruction.
     pub fn calls_returns_twice(&self, ctx: &Context) -> bool {
         let returns_twice = |inst| self.call(ctx, inst).is_some_and(|call| call.has(Attr::ReturnsTwice));
-        ctx.mentions_returns_twice() && self.insts_unordered().any(returns_twice)
+        ctx.mentions_returns_twice() && self.calls().any(returns_twice)
     }
 
     /// As [`eval::fold`], for an instruction of this function: it folds nothing that the rules could change.

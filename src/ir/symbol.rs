@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::intern::lock;
+use super::intern::{SharedList, lock};
 use super::langref::intrinsic_family;
 use super::{
     Align, AttrSet, Attributes, Context, Global, Intrinsic, IntrinsicFamily, MdSet, Signature, Str, Type, Value,
@@ -334,11 +334,15 @@ pub struct DuplicateSymbol(pub String);
 
 #[derive(Default)]
 pub(super) struct SymbolTable {
-    symbols: boxcar::Vec<Symbol>,
+    symbols: SharedList<Symbol>,
     names: Mutex<foldhash::HashMap<Box<str>, Global>>,
 }
 
 impl SymbolTable {
+    pub fn settle(&mut self) {
+        self.symbols.settle();
+    }
+
     pub fn reserve(&self, count: usize) {
         lock(&self.names).reserve(count);
     }
@@ -357,18 +361,12 @@ impl Context {
     /// What the module says about a global.
     #[inline]
     pub fn symbol(&self, global: Global) -> &Symbol {
-        self.symbols
-            .symbols
-            .get(global.as_u32() as usize)
-            .expect("this global belongs to another module")
+        self.symbols.symbols.get(global.as_u32())
     }
 
     /// A global's symbol, to change. To change its name, use [`Self::rename`].
     pub fn symbol_mut(&mut self, global: Global) -> &mut Symbol {
-        self.symbols
-            .symbols
-            .get_mut(global.as_u32() as usize)
-            .expect("this global belongs to another module")
+        self.symbols.symbols.get_mut(global.as_u32())
     }
 
     /// The global called `name`.
@@ -378,14 +376,14 @@ impl Context {
 
     /// One more than the highest index of any global: the size for a dense side table.
     pub fn global_capacity(&self) -> usize {
-        self.symbols.symbols.count()
+        self.symbols.symbols.len() as usize
     }
 
     /// Every global, in an order that does not depend on threads: as added, then those that passes made, by name.
     pub fn globals(&self) -> Vec<Global> {
         let having = |state| {
-            let symbols = self.symbols.symbols.iter().filter(move |entry| entry.1.state == state);
-            symbols.map(|entry| Global::from_u32(entry.0 as u32))
+            let symbols = self.symbols.symbols.iter();
+            symbols.filter_map(move |(index, symbol)| (symbol.state == state).then(|| Global::from_u32(index)))
         };
         let mut late: Vec<Global> = having(State::Late).collect();
         late.sort_by_key(|&global| self.symbol(global).name());
@@ -406,7 +404,7 @@ impl Context {
             decl.signature = intrinsic.with_attributes(self, decl.signature);
         }
         let name = symbol.name.clone();
-        let global = Global::from_u32(self.symbols.symbols.push(symbol) as u32);
+        let global = Global::from_u32(self.symbols.symbols.push(symbol));
         if !name.is_empty() {
             names.insert(name, global);
         }

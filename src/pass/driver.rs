@@ -32,10 +32,9 @@ pub struct Driver<'a> {
     /// Called, on any thread, with the name of each function that a stage of the pipeline has finished.
     pub progress: Option<&'a (dyn Fn(&str) + Sync)>,
     /// What passes find through [`PassContext::pass_data`](super::PassContext::pass_data).
-        pub pass_data: Option<&'a (dyn std::any::Any + Sync)>,
+    pub pass_data: Option<&'a (dyn std::any::Any + Sync)>,
     /// The names of the passes that are left out, with their follow-ups, wherever in a pipeline they stand.
     pub skipped: &'a [String],
-
 }
 
 impl<'a> Driver<'a> {
@@ -45,9 +44,8 @@ impl<'a> Driver<'a> {
             target,
             options: DriverOptions::default(),
             progress: None,
-                        pass_data: None,
+            pass_data: None,
             skipped: &[],
-
         }
     }
 
@@ -80,7 +78,7 @@ impl<'a> Driver<'a> {
         self
     }
 
-        pub(super) fn skips(&self, pass: &str) -> bool {
+    pub(super) fn skips(&self, pass: &str) -> bool {
         self.skipped.iter().any(|name| name == pass)
     }
 

@@ -27,7 +27,7 @@ pub use pipeline::Pipeline;
 pub use registry::{PassEntry, PipelineError, Registry, Settings};
 pub use report::{Remark, RemarkKind, Report};
 
-use crate::ir::{Function, Module};
+use crate::ir::{Attr, Function, Module};
 use crate::target::Target;
 
 /// A pass that changes one function at a time, perhaps several on different threads.
@@ -115,6 +115,31 @@ impl<P: ModulePass + 'static> IntoPass<dyn ModulePass> for P {
 impl IntoPass<Pass> for Pass {
     fn into_pass(self) -> Pass {
         self
+    }
+}
+
+/// A function pass that leaves alone each function which is both `cold` and `minsize`, such as one that runs only
+/// once the program is failing. Its time would be wasted there.
+pub struct UnlessCold<P>(pub P);
+
+impl<P: FunctionPass> FunctionPass for UnlessCold<P> {
+    fn name(&self) -> &'static str {
+        self.0.name()
+    }
+
+    fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        let attrs = func.attrs(cx.ctx);
+        if !attrs.has(Attr::Cold) || !attrs.has(Attr::MinSize) {
+            self.0.run(func, cx);
+        }
+    }
+
+    fn is_idempotent(&self) -> bool {
+        self.0.is_idempotent()
+    }
+
+    fn follow_up(&self) -> &[Pass] {
+        self.0.follow_up()
     }
 }
 

@@ -132,9 +132,10 @@ impl<'a> ModuleContext<'a> {
     }
 
     fn run_module_pass(&self, pass: &dyn ModulePass, module: &mut Module) -> Result<(), PassError> {
-                if self.recorder.session.driver.skips(pass.name()) {
+        if self.recorder.session.driver.skips(pass.name()) {
             return Ok(());
         }
+        module.ctx.settle();
         self.recorder.session.changes.record(pass.name(), None);
 
         let run = || self.recorder.as_pass(pass.name(), || pass.run(module, self));
@@ -167,6 +168,7 @@ impl<'a> ModuleContext<'a> {
         functions: &[Global],
         job: impl Fn(&mut Function, &Bodies, &PassContext<'_>) -> Result<R, PassError> + Sync + Send,
     ) -> Result<Vec<R>, PassError> {
+        module.ctx.settle();
         let mut tasks = self.take_functions(module, functions);
         let session = self.recorder.session;
         let pass = self.recorder.pass();

@@ -27,11 +27,17 @@ struct Step {
 }
 
 /// The operation, flags and operands of an instruction or a constant expression.
-#[inline]
+#[inline(always)]
 fn operation<'a>(ctx: &'a Context, func: &'a Function, value: Value) -> Option<(Op, Flags, &'a [Value])> {
-    if let Some(inst) = value.as_inst() {
-        return Some((func.op(inst), func.flags(inst), func.operands(inst)));
+    match value.as_inst() {
+        Some(inst) => Some((func.op(inst), func.flags(inst), func.operands(inst))),
+        None if value.is_constant() && value.as_global().is_none() => constant_operation(ctx, value),
+        None => None,
     }
+}
+
+#[inline(never)]
+fn constant_operation(ctx: &Context, value: Value) -> Option<(Op, Flags, &[Value])> {
     match ctx.constant(value)? {
         Constant::Expr {
             op, flags, operands, ..
@@ -40,9 +46,19 @@ fn operation<'a>(ctx: &'a Context, func: &'a Function, value: Value) -> Option<(
     }
 }
 
+/// Whether `pointer` is an instruction that derives from no other pointer, as is the case where most searches end.
+#[inline(always)]
+fn is_plain_root(func: &Function, pointer: Value) -> bool {
+    let is_root = |inst| !matches!(func.op(inst), Op::PtrAdd { .. } | Op::Cast(_));
+    pointer.as_inst().is_some_and(is_root)
+}
+
 /// How a scalar pointer is computed from another in the same address space.
-#[inline]
+#[inline(always)]
 fn step(ctx: &Context, func: &Function, pointer: Value) -> Option<Step> {
+    if is_plain_root(func, pointer) {
+        return None;
+    }
     match operation(ctx, func, pointer)? {
         (Op::PtrAdd { scale }, flags, &[base, index]) => Some(Step {
             base,
@@ -80,6 +96,9 @@ pub fn base_and_offset(ctx: &Context, func: &Function, pointer: Value) -> (Value
     let mut offset = 0i64;
     for _ in 0..MAX_STEPS {
         let Some(step) = step(ctx, func, base) else { break };
+        if !step.index.is_constant() {
+            break;
+        }
         let Some(index) = ctx.as_int(step.index) else { break };
         base = step.base;
         offset = offset.wrapping_add((index.signed() as i64).wrapping_mul(step.scale));
@@ -94,6 +113,9 @@ pub fn base_and_offset(ctx: &Context, func: &Function, pointer: Value) -> (Value
 #[inline]
 pub fn underlying_object(ctx: &Context, func: &Function, mut pointer: Value) -> Value {
     for _ in 0..MAX_STEPS {
+        if is_plain_root(func, pointer) {
+            break;
+        }
         match operation(ctx, func, pointer) {
             Some((Op::PtrAdd { .. } | Op::Cast(CastOp::Bitcast | CastOp::AddrSpaceCast), _, &[base, ..])) => {
                 pointer = base;

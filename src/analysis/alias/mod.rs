@@ -170,7 +170,7 @@ impl AliasAnalysis {
         let declares =
             |&inst: &Inst| func.contains(inst) && func.intrinsic(ctx, inst) == Some(Intrinsic::NoAliasScopeDecl);
         let known = self.scope_declarations.get_or_init(|| ScopeDeclarations {
-            calls: func.insts_unordered().filter(declares).collect(),
+            calls: func.calls().filter(declares).collect(),
             inst_capacity: func.inst_capacity(),
         });
         let added = (known.inst_capacity..func.inst_capacity()).map(|index| Inst::from_u32(index as u32));

@@ -13,13 +13,14 @@ use smallvec::SmallVec;
 use super::Place;
 use crate::analysis::Analyses;
 use crate::analysis::alias::{AliasAnalysis, Location};
+use crate::analysis::loops::LoopInfo;
 use crate::analysis::memory_insts::MemoryInsts;
-use crate::ir::{Block, Context, Function, Inst, Op, Value};
+use crate::ir::{Block, Context, DomTree, Function, Inst, Op, Value};
 
 /// The accesses and edges that the search for one load may look at.
-const MAX_STEPS: usize = 300;
+const MAX_STEPS: usize = 120;
 /// The blocks that it may enter.
-const MAX_BLOCKS: usize = 48;
+const MAX_BLOCKS: usize = 32;
 
 /// What is known of a load's value.
 #[derive(Clone, Debug)]
@@ -69,6 +70,8 @@ enum Found {
 struct PlaceUses {
     pointer: Value,
     accesses: u32,
+    /// The least [rank](DomTree::rank) of a block with one of them.
+    first_rank: u32,
 }
 
 /// Answers for the loads of one function. It stays right while edges are split and loads are [replaced](Self::replacing).
@@ -76,6 +79,9 @@ pub struct IncomingValues<'a> {
     ctx: &'a Context,
     accesses: Rc<MemoryInsts>,
     alias: Rc<AliasAnalysis>,
+    dom: Rc<DomTree>,
+    loops: Rc<LoopInfo>,
+
     /// The place of each plain load and store, by its position among the accesses.
     places: Vec<Option<Place>>,
     uses: FxHashMap<Place, PlaceUses>,
@@ -95,6 +101,8 @@ impl<'a> IncomingValues<'a> {
             ctx: analyses.ctx,
             accesses,
             alias: analyses.get(func),
+            dom: analyses.get(func),
+            loops: analyses.get(func),
             places: vec![None; count],
             uses: FxHashMap::with_capacity_and_hasher(count, Default::default()),
             at_starts: FxHashMap::default(),
@@ -129,8 +137,11 @@ impl<'a> IncomingValues<'a> {
             return None;
         }
         // The address may depend on a load that has just been replaced.
-        let place = self.update_place(func, position)?;
-        if self.uses[&place].accesses == 1 && place.variables().all(|inst| func.op(inst) != Op::Phi) {
+        let place = match self.places[position]? {
+            place if place.variables().all(|inst| func.contains(inst)) => place,
+            _ => self.update_place(func, position)?,
+        };
+        if !self.may_follow_another(func, load, place) && place.variables().all(|inst| func.op(inst) != Op::Phi) {
             return None;
         }
         let location = Location::of(self.ctx, func, load)?;
@@ -165,15 +176,25 @@ impl<'a> IncomingValues<'a> {
         self.search_edges(func, join, location).map(Incoming::Joined)
     }
 
+    /// Whether another access to `place` can run before `load`.
+    fn may_follow_another(&self, func: &Function, load: Inst, place: Place) -> bool {
+        let uses = &self.uses[&place];
+        let block = func.block_of(load);
+        uses.accesses > 1 && (uses.first_rank < self.dom.rank(block) || self.loops.loop_of(block).is_some())
+    }
+
     fn update_place(&mut self, func: &Function, position: usize) -> Option<Place> {
         let access = self.accesses.all()[position];
         let place = Place::of(self.ctx, func, access)?;
         if self.places[position].replace(place) != Some(place) {
             let pointer = func.accessed_address(access)?;
-            self.uses
-                .entry(place)
-                .or_insert(PlaceUses { pointer, accesses: 0 })
-                .accesses += 1;
+            let uses = self.uses.entry(place).or_insert(PlaceUses {
+                pointer,
+                accesses: 0,
+                first_rank: u32::MAX,
+            });
+            uses.accesses += 1;
+            uses.first_rank = uses.first_rank.min(self.dom.rank(func.block_of(access)));
         }
         Some(place)
     }

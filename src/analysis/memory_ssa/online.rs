@@ -160,10 +160,7 @@ impl OnlineMemorySsa {
         earlier: Inst,
         access: Inst,
     ) -> bool {
-        let after_earlier = match func.op(earlier) {
-            Op::Load(_) => self.insts[earlier.index()].before,
-            _ => Some(MemoryAccess::Def(earlier)),
-        };
+        let after_earlier = self.version_after(func, earlier);
         if after_earlier == self.current {
             return true;
         }
@@ -187,6 +184,18 @@ impl OnlineMemorySsa {
             earlier,
         }
         .is_unchanged(self, interval, location)
+    }
+
+    fn version_after(&self, func: &Function, access: Inst) -> Option<MemoryAccess> {
+        match func.op(access) {
+            Op::Load(_) => self.insts[access.index()].before,
+            _ => Some(MemoryAccess::Def(access)),
+        }
+    }
+
+    /// Whether nothing at all has been written between `earlier` and the walk's place. It makes no search.
+    pub fn is_version_after(&self, func: &Function, earlier: Inst) -> bool {
+        self.version_after(func, earlier) == self.current
     }
 
     /// Whether `store` writes the value, and the type, that the `earlier` access to its address left there.

@@ -150,7 +150,7 @@ pub struct Args {
     pub fuel: Option<u64>,
     /// Make only the first N changes, and say which was the last
     #[arg(long, value_name = "N", help_heading = "Checking")]
-        pub bisect: Option<u64>,
+    pub bisect: Option<u64>,
     /// Leave these passes out, wherever in the pipeline they stand
     #[arg(long, value_name = "PASS", value_delimiter = ',', help_heading = "Checking")]
     pub skip: Vec<String>,

@@ -8,8 +8,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use swpp_midend::ir::{self, Module};
 use swpp_midend::pass::{Driver, Pass, Pipeline, PipelineError, Report};
 use swpp_midend::target::Target;
-use swpp_midend::{pipeline, text};
 use swpp_midend::transform::simplify::RuleSet;
+use swpp_midend::{pipeline, text};
 
 use crate::args::{Args, RemarkFormat};
 use crate::execute::StepCheck;
@@ -70,7 +70,7 @@ fn check_names(args: &Args, passes: &Pipeline, module: &Module) -> Result<(), Pi
             return Err(PipelineError::unknown("pass in this pipeline", wanted, names()));
         }
     }
-        if !args.skip.is_empty() {
+    if !args.skip.is_empty() {
         let registry = pipeline::registry();
         let names = || passes.names().chain(registry.entries.iter().map(|entry| entry.name));
         if let Some(unknown) = args.skip.iter().find(|&wanted| names().all(|name| name != wanted)) {

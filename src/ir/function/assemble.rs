@@ -84,6 +84,7 @@ impl<'f> Assembler<'f> {
             len: operand_count,
             flags,
             room: 0,
+            is_changed: true,
         });
         func.metadata.push(metadata);
         func.nodes[inst].block = self.block.into();
@@ -97,6 +98,11 @@ impl<'f> Assembler<'f> {
     #[inline(always)]
     pub fn operand(&mut self, user: Inst, value: Value) {
         self.func.append_slot(user, value);
+    }
+
+    #[inline(always)]
+    pub fn mark_unchanged(&mut self, inst: Inst) {
+        self.func.mark_unchanged(inst);
     }
 
     /// How many instructions there are so far.

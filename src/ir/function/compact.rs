@@ -51,6 +51,8 @@ impl Function {
             _ => value,
         };
 
+        let learns_nothing =
+            (0..self.params.len()).all(|position| !arg(position).is_constant() || !self.is_used(Value::arg(position)));
         let mut new = Self::with_types(global, ret, params);
         new.retired_scopes.clone_from(&self.retired_scopes);
         let mut assembler = Assembler::new(&mut new, sizes);
@@ -65,6 +67,9 @@ impl Function {
                     operands.len() as u32,
                 );
                 operands.iter().for_each(|&value| assembler.operand(inst, map(value)));
+                if !self.is_changed(old) && learns_nothing {
+                    assembler.mark_unchanged(inst);
+                }
             }
             for index in 0..self.succs(from).len() {
                 let (to, position) = self.edge_target(Edge { from, index });

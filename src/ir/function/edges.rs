@@ -65,12 +65,23 @@ impl Pools {
     }
 
     /// Moves a full list to twice the room, so that what it leaves behind never adds up to more than it has.
+    #[inline]
     fn grow(&mut self, ends: &mut Ends) {
-        let (start, room) = (self.blocks.len(), (2 * ends.len).max(2));
+        const FIRST_ROOM: usize = 2;
         if ends.len > 0 {
-            self.blocks.extend_from_within(ends.range());
-            self.positions.extend_from_within(ends.range());
+            return self.double(ends);
         }
+        ends.start = self.blocks.len() as u32;
+        ends.room = FIRST_ROOM as u32;
+        self.blocks.extend([Block::from_u32(0); FIRST_ROOM]);
+        self.positions.extend([0; FIRST_ROOM]);
+    }
+
+    #[inline(never)]
+    fn double(&mut self, ends: &mut Ends) {
+        let (start, room) = (self.blocks.len(), 2 * ends.len);
+        self.blocks.extend_from_within(ends.range());
+        self.positions.extend_from_within(ends.range());
         self.blocks.resize(start + room as usize, Block::from_u32(0));
         self.positions.resize(start + room as usize, 0);
         (ends.start, ends.room) = (start as u32, room);
@@ -212,6 +223,25 @@ impl Function {
             "`{}` is not a terminator; use insert",
             op.mnemonic()
         );
+        if self.succs(block).is_empty() {
+            for &to in succs {
+                self.add_succ(block, to);
+            }
+        } else {
+            self.replace_succs(block, succs);
+        }
+        let inst = self.create(op, ty, operands.iter().copied());
+        if let Some(old) = self.try_terminator(block) {
+            self.set_location(inst, self.location(old));
+            self.discard(old);
+        }
+        self.link_last(inst, block);
+        self.changed_cfg();
+        inst
+    }
+
+    /// An edge to a block that had one already brings the same values to its phis.
+    fn replace_succs(&mut self, block: Block, succs: &[Block]) {
         let old_count = self.succs(block).len();
         let mut old: SmallVec<[(Block, usize); 4]> = (0..old_count)
             .map(|index| self.edge_target(Edge { from: block, index }))
@@ -223,28 +253,18 @@ impl Function {
                 self.copy_phi_values(to, old[found].1, index);
             }
         }
-        if old_count > 0 {
-            // The new edges slide down over the old ones, once those have left their targets.
-            (0..old_count).for_each(|index| self.detach(Edge { from: block, index }));
-            for index in 0..succs.len() {
-                self.tie(
-                    Edge { from: block, index },
-                    self.edge_target(Edge {
-                        from: block,
-                        index: old_count + index,
-                    }),
-                );
-            }
-            self.blocks[block].succs.len = succs.len() as u32;
+        // The new edges slide down over the old ones, once those have left their targets.
+        (0..old_count).for_each(|index| self.detach(Edge { from: block, index }));
+        for index in 0..succs.len() {
+            self.tie(
+                Edge { from: block, index },
+                self.edge_target(Edge {
+                    from: block,
+                    index: old_count + index,
+                }),
+            );
         }
-        let inst = self.create(op, ty, operands.iter().copied());
-        if let Some(old) = self.try_terminator(block) {
-            self.set_location(inst, self.location(old));
-            self.discard(old);
-        }
-        self.link(inst, block, self.last_inst(block));
-        self.changed_cfg();
-        inst
+        self.blocks[block].succs.len = succs.len() as u32;
     }
 
     /// Ends `block` with a jump, as [`Self::set_terminator`] does.
@@ -318,7 +338,7 @@ impl Function {
         self.tie(Edge { from: middle, index: 0 }, target);
         self.attach(edge, middle);
         let jump = self.create(Op::Jump, Type::VOID, std::iter::empty());
-        self.link(jump, middle, None);
+        self.link_last(jump, middle);
         self.set_location(jump, self.location(self.terminator(edge.from)));
         middle
     }

@@ -38,6 +38,8 @@ struct InstData {
     flags: Flags,
     /// Once the list has grown, its slots have room for `1 << room` operands.
     room: u8,
+    /// See [`Function::is_changed`].
+    is_changed: bool,
 }
 
 const _: () = assert!(size_of::<Op>() == 8 && size_of::<InstData>() == 24 && size_of::<Node>() == 24);
@@ -230,7 +232,38 @@ impl Function {
     #[inline]
     fn changed(&mut self, inst: Inst) {
         self.counters.0.insts += 1;
-        self.counters.0.memory += u64::from(self.op(inst).may_touch_memory());
+        let data = &mut self.insts[inst];
+        data.is_changed = true;
+        self.counters.0.memory += u64::from(data.op.may_touch_memory());
+    }
+
+    /// Whether an instruction has been made, edited or moved since it was last [marked](Self::mark_unchanged).
+    ///
+    /// `simplify` marks all that it leaves, and looks less hard at what is still marked the next time. So this is a
+    /// hint of where work is likely, and nothing may rely on it to be correct.
+    #[inline]
+    pub fn is_changed(&self, inst: Inst) -> bool {
+        self.insts[inst].is_changed
+    }
+
+    /// Every instruction that [is changed](Self::is_changed), by index.
+    pub fn changed_insts(&self) -> impl Iterator<Item = Inst> + '_ {
+        self.insts
+            .keys()
+            .filter(|&inst| self.is_changed(inst) && self.contains(inst))
+    }
+
+    /// Says that an instruction is as simple as its operands allow. See [`Self::is_changed`].
+    #[inline]
+    pub fn mark_unchanged(&mut self, inst: Inst) {
+        self.insts[inst].is_changed = false;
+    }
+
+    /// Marks every instruction as [unchanged](Self::mark_unchanged).
+    pub fn mark_all_unchanged(&mut self) {
+        for data in self.insts.values_mut() {
+            data.is_changed = false;
+        }
     }
 
     #[inline]
@@ -283,12 +316,14 @@ impl Function {
     }
 
     /// The type of any value.
-    #[inline]
+    #[inline(always)]
     pub fn type_of(&self, ctx: &Context, value: Value) -> Type {
-        match value.kind() {
-            ValueKind::Inst(inst) => self.ty(inst),
-            ValueKind::Arg(position) => self.params[position],
-            _ => ctx.constant_type(value),
+        if let Some(inst) = value.as_inst() {
+            return self.ty(inst);
+        }
+        match value.as_arg() {
+            Some(position) => self.params[position],
+            None => ctx.constant_type(value),
         }
     }
 

@@ -254,7 +254,7 @@ impl Function {
     }
 
     /// Makes an instruction that is in no block yet.
-    #[inline]
+    #[inline(always)]
     pub(super) fn create(&mut self, op: Op, ty: Type, operands: impl ExactSizeIterator<Item = Value>) -> Inst {
         let (start, len) = (self.operands.end(), operands.len() as u32);
         let inst = self.insts.push(InstData {
@@ -264,6 +264,7 @@ impl Function {
             len,
             flags: Flags::empty(),
             room: 0,
+            is_changed: true,
         });
         let (block, prev, next) = Default::default();
         self.nodes.push(Node {
@@ -285,6 +286,13 @@ impl Function {
             !matches!(op, Op::Phi) && !op.is_terminator(),
             "use add_phi for a phi and set_terminator for a terminator"
         );
+        if let Position::End(block) = position
+            && self.try_terminator(block).is_none()
+        {
+            let inst = self.create(op, ty, operands.iter().copied());
+            self.link_last(inst, block);
+            return inst;
+        }
         let (block, after) = self.resolve(position);
         let inst = self.create(op, ty, operands.iter().copied());
         self.link(inst, block, after);
@@ -347,6 +355,28 @@ impl Function {
                 self.debug.adopt_trailing(block, inst);
             }
         }
+        self.changed(inst);
+    }
+
+    /// As [`Self::link`] at the end of a block, for a new instruction that is no phi.
+    #[inline(always)]
+    pub(super) fn link_last(&mut self, inst: Inst, block: Block) {
+        let data = &mut self.blocks[block];
+        let prev = std::mem::replace(&mut data.last, inst.into());
+        let mut sequence = STRIDE;
+        match prev.expand() {
+            Some(prev) => {
+                let prev = &mut self.nodes[prev];
+                prev.next = inst.into();
+                sequence += prev.sequence;
+            }
+            None => data.first = inst.into(),
+        }
+        let node = &mut self.nodes[inst];
+        node.block = block.into();
+        node.prev = prev;
+        node.sequence = sequence;
+        self.debug.adopt_trailing(block, inst);
         self.changed(inst);
     }
 

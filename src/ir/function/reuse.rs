@@ -41,6 +41,7 @@ impl Function {
             len: operands.len() as u32,
             flags,
             room: 0,
+            is_changed: true,
         });
         let data = &mut self.blocks[block];
         let prev = std::mem::replace(&mut data.last, inst.into());

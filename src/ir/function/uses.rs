@@ -89,6 +89,22 @@ impl Function {
         self.operands(inst)[index]
     }
 
+    /// Every `call`, `invoke` and `callbr`, by index.
+    #[inline]
+    pub fn calls(&self) -> impl Iterator<Item = Inst> + '_ {
+        self.insts_where(|op| op.signature().is_some())
+    }
+
+    /// Every instruction whose operation `is_wanted`, by index. For a rare kind this is quicker than a filter on
+    /// [`Self::insts_unordered`].
+    #[inline]
+    pub fn insts_where(&self, is_wanted: impl Fn(super::Op) -> bool) -> impl Iterator<Item = Inst> {
+        let all = self.insts.values().enumerate();
+        all.filter(move |(_, data)| is_wanted(data.op))
+            .map(|(index, _)| Inst::from_u32(index as u32))
+            .filter(|&inst| self.contains(inst))
+    }
+
     /// The uses of globals and constants, the smallest integers aside, in no particular order. They have no lists, so
     /// this looks at every operand.
     pub fn constant_uses(&self) -> impl Iterator<Item = Use> + '_ {

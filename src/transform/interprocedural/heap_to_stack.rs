@@ -75,7 +75,7 @@ impl FunctionPass for HeapToStack {
 fn find_allocations<'a>(cx: &PassContext<'a>, func: &Function) -> Vec<(Inst, Allocation<'a>)> {
     let slot_type = Type::ptr(cx.ctx.layout().alloca_space());
     let mut found = Vec::new();
-    for inst in func.all_insts() {
+    for inst in func.calls() {
         if func.ty(inst) == slot_type
             && matches!(
                 func.op(inst),

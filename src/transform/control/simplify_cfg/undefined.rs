@@ -18,7 +18,7 @@ const PATH_BUDGET: usize = 16;
 pub(super) fn cut_dead_ends(ctx: &Context, func: &mut Function, target: &dyn Target) {
     let mut impossible = Vec::new();
     let mut edges = Vec::new();
-    for inst in func.insts_unordered() {
+    for inst in func.insts_where(|op| matches!(op, Op::Phi | Op::Store(_) | Op::Call(..))) {
         match func.op(inst) {
             Op::Phi if matches!(func.ty(inst), Type::PTR | Type::I1) => {
                 if let Some(fatal) = fatal_input(ctx, func, target, inst) {

@@ -57,6 +57,10 @@ impl Change {
         let mut own = FastSignatures::default();
         let known = if self.alters_type() { &mut own } else { known };
         let mut changed = |signature| *known.entry(signature).or_insert_with(|| self.signature(ctx, signature));
+        let declared = ctx.function_signature(function);
+        let signature = changed(declared);
+        // Each site has the callee's convention, so it changes only if the callee does.
+        let sites = if signature == declared { &[] } else { sites };
         for &Site { caller, call } in sites {
             if let Some(func) = module.bodies.get_mut(caller)
                 && func.contains(call)
@@ -65,7 +69,7 @@ impl Change {
                 self.rewrite_call(ctx, func, call, changed(signature));
             }
         }
-        let signature = changed(ctx.function_signature(function));
+
         set_signature(&mut module.ctx, function, signature);
         module.ctx.symbol_mut(function).unnamed_addr = Some(UnnamedAddr::Global);
     }

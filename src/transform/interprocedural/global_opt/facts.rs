@@ -59,7 +59,9 @@ pub(super) fn take_in_constants(module: &mut Module, function: Global, sites: &[
             .is_some();
         let constant =
             common_constant(&module.ctx, arguments(module, function, sites, position)).filter(|_| !is_copied);
-        if let Some((constant, func)) = constant.zip(module.bodies.get_mut(function)) {
+        if let Some(constant) = constant
+            && let Some(func) = module.bodies.get_mut(function)
+        {
             func.replace_uses(Value::arg(position), constant);
         }
         constants.push(constant);

@@ -28,7 +28,7 @@ mod variables;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::call_graph::CallGraph;
-use crate::ir::{Context, Function, FunctionRules, Module};
+use crate::ir::{Context, FunctionRules, Global, Module};
 use crate::pass::{ModuleContext, ModulePass, PassError};
 use crate::transform::infer_attrs::describe_library;
 
@@ -73,14 +73,19 @@ impl ModulePass for GlobalOpt {
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError> {
         describe_library(module, cx.target);
         let mut graph = CallGraph::new(module);
+        if self.options.after_inlining {
+            // Few addresses are left to take in by now, and this order reads each body once.
+            variables::simplify(cx, module, &graph);
+            let sites = sites::find(module, &graph);
+            functions::simplify(cx, module, &graph, &sites, self.options);
+            return Ok(());
+        }
         let mut sites = sites::find(module, &graph);
-        if !self.options.after_inlining {
-            let copies = specialize::make_copies(module, &graph, &sites);
-            cx.count("functions specialised", copies);
-            if copies > 0 {
-                graph = CallGraph::new(module);
-                sites = sites::find(module, &graph);
-            }
+        let copies = specialize::make_copies(module, &graph, &sites);
+        cx.count("functions specialised", copies);
+        if copies > 0 {
+            graph = CallGraph::new(module);
+            sites = sites::find(module, &graph);
         }
         functions::simplify(cx, module, &graph, &sites, self.options);
         variables::simplify(cx, module, &graph);
@@ -88,7 +93,8 @@ impl ModulePass for GlobalOpt {
     }
 }
 
-fn is_frozen(ctx: &Context, func: &Function) -> bool {
-    func.rules(ctx)
+fn is_frozen(ctx: &Context, function: Global) -> bool {
+    ctx.function_attrs(function)
+        .rules()
         .intersects(FunctionRules::UNOPTIMIZED | FunctionRules::COROUTINE)
 }

@@ -1,10 +1,11 @@
 //! The internal functions whose every use is a plain call in sight, so that their signatures are free to change.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 
 use super::is_frozen;
 use crate::analysis::call_graph::CallGraph;
-use crate::ir::{Attr, AttrSet, Context, Function, Global, Inst, Module, Op, Signature, TailKind, TypeAttr};
+use crate::ir::{Attr, AttrSet, Context, Global, Inst, Module, Op, Signature, TailKind, TypeAttr};
 
 /// A call, and the function that it is in.
 #[derive(Clone, Copy)]
@@ -19,33 +20,35 @@ pub(super) type Sites = SecondaryMap<Global, Option<Vec<Site>>>;
 pub(super) fn find(module: &Module, graph: &CallGraph) -> Sites {
     let ctx = &module.ctx;
     let mut sites = Sites::new();
-    for func in module.bodies.iter().filter(|func| may_change(ctx, graph, func)) {
-        sites[func.global()] = Some(Vec::with_capacity(graph.call_count(func.global())));
+    for &function in graph.postorder() {
+        if may_change(ctx, graph, function) {
+            sites[function] = Some(Vec::with_capacity(graph.call_count(function)));
+        }
     }
-    let calls_in = |func: &Function| -> Vec<Inst> {
-        let is_call = |&inst: &Inst| func.op(inst).signature().is_some();
-        func.insts_unordered().filter(is_call).collect()
-    };
-    for (func, calls) in module.bodies.scan(calls_in) {
-        let caller = func.global();
-        let is_frozen = is_frozen(ctx, func);
-        for call in calls {
+    let mut agreements = FxHashMap::default();
+    for (caller, references) in module.bodies.all_references(ctx) {
+        let is_frozen = is_frozen(ctx, caller);
+        for call in &references.calls {
             // Both ends of such a call must keep one type.
-            let is_must_tail = matches!(func.op(call), Op::Call(_, TailKind::MustTail));
+            let is_must_tail = matches!(call.op, Op::Call(_, TailKind::MustTail));
             if is_must_tail {
                 sites[caller] = None;
             }
-            let Some(callee) = func
-                .operand(call, 0)
-                .as_global()
-                .filter(|&callee| sites[callee].is_some())
-            else {
+            let Some(callee) = call.callee.as_global().filter(|&callee| sites[callee].is_some()) else {
                 continue;
             };
-            let is_plain = |site| agrees(ctx, site, ctx.function_signature(callee));
+            let declared = ctx.function_signature(callee);
+            let is_plain = |site| {
+                *agreements
+                    .entry((site, declared))
+                    .or_insert_with(|| agrees(ctx, site, declared))
+            };
             match &mut sites[callee] {
-                Some(list) if !is_frozen && !is_must_tail && func.op(call).signature().is_some_and(is_plain) => {
-                    list.push(Site { caller, call })
+                Some(list) if !is_frozen && !is_must_tail && call.op.signature().is_some_and(is_plain) => {
+                    list.push(Site {
+                        caller,
+                        call: call.inst,
+                    })
                 }
                 entry => *entry = None,
             }
@@ -54,8 +57,7 @@ pub(super) fn find(module: &Module, graph: &CallGraph) -> Sites {
     sites
 }
 
-fn may_change(ctx: &Context, graph: &CallGraph, func: &Function) -> bool {
-    let function = func.global();
+fn may_change(ctx: &Context, graph: &CallGraph, function: Global) -> bool {
     let symbol = ctx.symbol(function);
     if !symbol.linkage.is_local() || graph.is_address_taken(function) || graph.call_count(function) == 0 {
         return false;
@@ -63,7 +65,7 @@ fn may_change(ctx: &Context, graph: &CallGraph, func: &Function) -> bool {
     let signature = ctx.function_signature(function);
     let (_, _, is_variadic) = ctx.signature_types(signature);
     let is_callback = |(name, _): &(_, _)| ctx.md_name_bytes(*name) == b"callback";
-    !is_frozen(ctx, func)
+    !is_frozen(ctx, function)
         && !is_variadic
         && !is_tied_to_positions(ctx, signature)
         && !ctx.attachments(symbol.metadata).iter().any(is_callback)

@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::is_frozen;
-use crate::analysis::call_graph::{CallGraph, Mentions, mention_sites};
+use crate::analysis::call_graph::{CallGraph, Mentions};
 use crate::ir::{
     Attr, Context, Cursor, Function, Global, Inst, Intrinsic, Module, Op, Position, Symbol, UnnamedAddr, Use, Value,
     eval,
@@ -100,15 +100,21 @@ fn survey(module: &Module, globals: &[Global], main: Option<Global>) -> Secondar
             .operands()
             .for_each(|operand| mentions.search(ctx, operand, |held| usages[held].escapes = true));
     }
-    for (func, sites) in module.bodies.scan(mention_sites) {
-        let is_frozen = is_frozen(ctx, func);
-        for site in sites {
-            let operand = func.operand(site.user, site.index);
+    for (function, references) in module.bodies.all_references(ctx) {
+        let Some(func) = module.bodies.get(function) else {
+            continue;
+        };
+        let is_frozen = is_frozen(ctx, function);
+        for callee in references.calls.iter().filter_map(|call| call.callee.as_global()) {
+            usages[callee].escapes = true;
+        }
+        for mention in &references.mentions {
+            let operand = mention.value;
             match eval::split_address(ctx, operand).0.as_global().filter(|_| !is_frozen) {
                 Some(global) if usages[global].is_candidate && !usages[global].escapes => {
                     let usage = &mut usages[global];
                     usage.is_shared |= Some(func.global()) != main;
-                    usage.escapes = !usage.add_mention(ctx, func, global, site);
+                    usage.escapes = !usage.add_mention(ctx, func, global, mention.site());
                 }
                 Some(_) => {}
                 None => mentions.search(ctx, operand, |held| usages[held].escapes = true),

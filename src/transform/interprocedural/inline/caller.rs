@@ -95,9 +95,6 @@ fn insists(call: Call<'_>) -> bool {
 impl<'a> Inliner<'a> {
     /// A quick test, which spares most calls that stay any further work.
     fn is_candidate(&self, func: &Function, inst: Inst) -> bool {
-        if func.op(inst).signature().is_none() {
-            return false;
-        }
         let Some(callee) = func
             .operand(inst, 0)
             .as_global()

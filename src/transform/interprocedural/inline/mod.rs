@@ -236,8 +236,8 @@ impl Inline {
 }
 
 fn count_indirect_calls(func: &Function) -> usize {
-    func.insts_unordered()
-        .filter(|&inst| func.op(inst).signature().is_some() && !func.operand(inst, 0).is_constant())
+    func.calls()
+        .filter(|&inst| !func.operand(inst, 0).is_constant())
         .count()
 }
 

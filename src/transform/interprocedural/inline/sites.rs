@@ -28,10 +28,7 @@ pub(super) fn find(
     func: &mut Function,
     is_candidate: impl Fn(&Function, Inst) -> bool,
 ) -> Vec<Site> {
-    let mut calls: Vec<Inst> = func
-        .insts_unordered()
-        .filter(|&inst| is_candidate(func, inst))
-        .collect();
+    let mut calls: Vec<Inst> = func.calls().filter(|&inst| is_candidate(func, inst)).collect();
     if calls.is_empty() {
         return Vec::new();
     }

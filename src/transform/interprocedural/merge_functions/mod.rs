@@ -130,7 +130,7 @@ fn redirect_calls(module: &mut Module, graph: &CallGraph, caller: Global, replac
         return;
     };
     let redirected = |inst| Some((inst, replacements[func.call(ctx, inst)?.direct_callee()?]?));
-    let calls: Vec<(Inst, Global)> = func.insts_unordered().filter_map(redirected).collect();
+    let calls: Vec<(Inst, Global)> = func.calls().filter_map(redirected).collect();
     for (call, kept) in calls {
         func.set_operand(call, 0, kept.into());
         func.set_location(call, call_location(ctx, func, call));

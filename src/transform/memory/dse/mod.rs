@@ -15,7 +15,7 @@
 
 mod unread;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use crate::analysis::address::{base_and_offset, underlying_object};
 use crate::analysis::alias::{AliasAnalysis, Location, Origin};
@@ -44,13 +44,14 @@ impl FunctionPass for Dse {
         let mut memory = cx.take::<MemorySsa>(func);
         let defs = dom.reverse_postorder().iter().flat_map(|&block| memory.defs(block));
         let writes: Vec<Write> = defs.filter_map(|&inst| Write::of(ctx, func, inst)).collect();
-        let targets = Targets::new(&writes);
+        let mut later = LaterWrites(FxHashSet::with_capacity_and_hasher(writes.len(), Default::default()));
         let alias = cx.get::<AliasAnalysis>(func);
         // Later writes go first, since a copy that dies no longer reads its source.
         for write in writes.iter().rev() {
+            let may_die = later.add(write.start) || is_local(ctx, func, write.start.base);
             if memory.is_redundant_store(ctx, func, &alias, write.inst) {
                 cx.count("redundant", 1);
-            } else if targets.may_die(ctx, func, write) && memory.next_reader(ctx, func, &alias, write.inst).is_none() {
+            } else if may_die && memory.next_reader(ctx, func, &alias, write.inst).is_none() {
                 cx.count("dead", 1);
             } else {
                 continue;
@@ -89,26 +90,19 @@ impl Write {
     }
 }
 
-/// How many writes start at each place.
-struct Targets(FxHashMap<Start, u32>);
+/// Where the writes start that may follow the one at hand. A search is only worth making if one of them might cover it,
+/// or if its object may end.
+struct LaterWrites(FxHashSet<Start>);
 
-impl Targets {
-    fn new(writes: &[Write]) -> Self {
-        let mut counts = FxHashMap::with_capacity_and_hasher(writes.len(), Default::default());
-        for write in writes {
-            *counts.entry(write.start).or_default() += 1;
-        }
-        Self(counts)
+impl LaterWrites {
+    /// Adds a write, and says whether one that was added before might cover it.
+    fn add(&mut self, start: Start) -> bool {
+        let Self(starts) = self;
+        // A long write finds itself here, as short ones may cover it piece by piece.
+        !starts.insert(start) || starts.contains(&Start { offset: None, ..start })
     }
+}
 
-    /// Whether a search is worth making: another write might cover this one, or its object may end.
-    fn may_die(&self, ctx: &Context, func: &Function, write: &Write) -> bool {
-        let Self(counts) = self;
-        counts[&write.start] > 1
-            || counts.contains_key(&Start {
-                offset: None,
-                ..write.start
-            })
-            || Origin::of(ctx, func, underlying_object(ctx, func, write.start.base)).is_local()
-    }
+fn is_local(ctx: &Context, func: &Function, pointer: Value) -> bool {
+    Origin::of(ctx, func, underlying_object(ctx, func, pointer)).is_local()
 }

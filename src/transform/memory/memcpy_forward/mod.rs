@@ -39,10 +39,7 @@ impl FunctionPass for MemcpyForward {
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
         let ctx = cx.ctx;
-        if !func
-            .insts_unordered()
-            .any(|inst| Transfer::copy(ctx, func, inst).is_some())
-        {
+        if !func.calls().any(|inst| Transfer::copy(ctx, func, inst).is_some()) {
             return;
         }
         let dom = cx.get::<DomTree>(func);

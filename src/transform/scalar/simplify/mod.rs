@@ -49,6 +49,9 @@ pub struct SimplifyOptions {
     /// No more inlining follows, so `llvm.is.constant` and `llvm.objectsize` get their answers even where those are
     /// "unknown".
     pub after_inlining: bool,
+    /// Pass over each subtree of the dominator tree in which nothing has [changed](Function::is_changed) since the last
+    /// run. That suits the clean-up after a pass that has changed a few loops of a large function.
+    pub only_changes: bool,
     /// Count how often each [peephole](RuleSet::texts) applies.
     pub count_rules: bool,
 }
@@ -72,6 +75,14 @@ impl Simplify {
             ..SimplifyOptions::default()
         })
     }
+
+    /// As [`Self::after_inlining`], for [only what has changed](SimplifyOptions::only_changes).
+    pub fn of_changes() -> Self {
+        Self::new(SimplifyOptions {
+            only_changes: true,
+            ..Self::after_inlining().options
+        })
+    }
 }
 
 impl FunctionPass for Simplify {
@@ -84,6 +95,9 @@ impl FunctionPass for Simplify {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        if self.options.only_changes && func.changed_insts().next().is_none() {
+            return;
+        }
         let mut tables = Scratch::<walk::Tables>::take();
         for _ in 0..WALK_BUDGET {
             let mut dom = cx.get::<DomTree>(func);

@@ -10,7 +10,7 @@ use crate::analysis::alias::AliasAnalysis;
 use crate::analysis::memory_ssa::OnlineMemorySsa;
 use crate::analysis::value_facts::{ScopedFacts, tracked_width};
 use crate::analysis::value_numbering::AvailableExpressions;
-use crate::ir::{Block, Context, Cursor, DomTree, Function, Inst, Op, Value};
+use crate::ir::{Block, Context, Cursor, DomTree, Function, Inst, Op, Type, Value};
 use crate::pass::PassContext;
 use crate::transform::utils::dead::remove_unreachable_blocks;
 
@@ -45,6 +45,18 @@ pub struct Tables {
     /// The instructions that have lost a use, and may be dead.
     orphans: Vec<Inst>,
     scopes: Vec<Scope>,
+    /// For each block, whether the walk is to enter its subtree.
+    has_work: Vec<bool>,
+}
+
+impl Tables {
+    #[inline]
+    fn note_work(&mut self, dom: &DomTree, mut block: Block) {
+        while !std::mem::replace(&mut self.has_work[block.index()], true) {
+            let Some(parent) = dom.idom(block) else { return };
+            block = parent;
+        }
+    }
 }
 
 pub struct Walk<'a> {
@@ -80,6 +92,13 @@ impl<'a> Walk<'a> {
         tables.visits.resize(func.inst_capacity(), Visit::Ahead);
         tables.queue.clear();
         tables.scopes.clear();
+        tables.has_work.clear();
+        tables.has_work.resize(func.block_capacity(), !options.only_changes);
+        if options.only_changes {
+            for inst in func.changed_insts() {
+                tables.note_work(dom, func.block_of(inst));
+            }
+        }
         let fuel = REWRITE_BUDGET * (func.inst_count() + 8);
         Self {
             func,
@@ -116,9 +135,11 @@ impl<'a> Walk<'a> {
             {
                 self.remove_subtree(block);
                 self.place = self.dom.interval(block).end;
-            } else {
+            } else if self.tables.has_work[block.index()] {
                 self.visit_block(block);
                 self.place += 1;
+            } else {
+                self.place = self.dom.interval(block).end;
             }
         }
         self.tables.known.retreat(0);
@@ -127,6 +148,7 @@ impl<'a> Walk<'a> {
             remove_unreachable_blocks(self.func);
         }
         let again = self.revisit();
+        self.func.mark_all_unchanged();
         self.cx
             .count("instructions removed", insts.saturating_sub(self.func.inst_count()));
         again
@@ -224,7 +246,7 @@ impl<'a> Walk<'a> {
     }
 
     /// What branches have shown `value` to be: a constant, or one side of a select.
-    #[inline]
+    #[inline(always)]
     pub(super) fn substitute(&self, value: Value) -> Option<Value> {
         let known = &self.tables.known;
         if let Some(constant) = known.assumed_constant(value) {
@@ -238,6 +260,10 @@ impl<'a> Walk<'a> {
     }
 
     fn substitute_operands(&mut self, inst: Inst) {
+        let may_be_known = |&operand: &Value| !operand.is_constant() && self.substitute(operand).is_some();
+        if !self.func.operands(inst).iter().any(may_be_known) {
+            return;
+        }
         for index in 0..self.func.operands(inst).len() {
             if let Some(known) = self.substitute(self.func.operand(inst, index)) {
                 self.set_operand(inst, index, known);
@@ -247,7 +273,7 @@ impl<'a> Walk<'a> {
 
     /// Simplifies an instruction whose result follows from its operands.
     pub(super) fn visit_pure(&mut self, inst: Inst) {
-        let is_gone = self.apply_rules(inst)
+        let is_gone = (self.is_news(inst) || self.is_decided(inst)) && self.apply_rules(inst)
             || self.push_into_phi(inst)
             || if matches!(self.func.op(inst), Op::ICmp(_)) {
                 self.decide_null_test(inst)
@@ -257,6 +283,32 @@ impl<'a> Walk<'a> {
         if !is_gone {
             self.number(inst);
         }
+    }
+
+    /// Whether `inst` or one of its operands differs from what the last walk left, so that more may follow from it.
+    #[inline]
+    pub(super) fn is_news(&self, inst: Inst) -> bool {
+        let func = &*self.func;
+        let is_changed = |operand: &Value| match operand.as_inst() {
+            // No rule looks inside these.
+            Some(source) => func.is_changed(source) && !matches!(func.op(source), Op::Load(_) | Op::Phi),
+            None => false,
+        };
+        func.is_changed(inst)
+            || func.operands(inst).iter().any(is_changed)
+            || self.is_revisiting()
+            || self.added_rules.is_some()
+    }
+
+    /// Whether `inst` is a comparison whose outcome is known here. Branches above it may have changed though it has not.
+    fn is_decided(&self, inst: Inst) -> bool {
+        let (func, ctx) = (&*self.func, self.ctx);
+        let (Op::ICmp(predicate), &[left, right]) = (func.op(inst), func.operands(inst)) else {
+            return false;
+        };
+        let site = Site::detached(func, ctx, &self.tables.plan, func.flags(inst), func.ty(inst));
+        let site = site.knowing(&self.tables.known, self.cx.target);
+        func.ty(inst) == Type::I1 && site.decide(predicate, left, right).is_some()
     }
 
     /// Replaces a pure instruction by an equal one that dominates it.
@@ -382,6 +434,7 @@ impl<'a> Walk<'a> {
         for user in self.func.users(inst) {
             any_visited |= self.tables.visits[user.index()] != Visit::Ahead;
             Self::enqueue_in(self.tables, user);
+            self.tables.note_work(self.dom, self.func.block_of(user));
         }
         self.tables.known.forget_own(inst);
         if any_visited {
@@ -392,6 +445,7 @@ impl<'a> Walk<'a> {
     /// Has the phis of a block that is losing an edge looked at again, and their inputs checked for being dead.
     pub(super) fn lose_edge(&mut self, edge: crate::ir::Edge) {
         let (target, slot) = self.func.edge_target(edge);
+        self.tables.note_work(self.dom, target);
         for phi in self.func.phis(target) {
             Self::enqueue_in(self.tables, phi);
             if let Some(input) = self.func.operand(phi, slot).as_inst() {

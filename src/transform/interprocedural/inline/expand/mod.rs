@@ -277,7 +277,8 @@ impl<'a> Expander<'a> {
 
     fn copy_inst(&mut self, inst: Inst) {
         let mut operands = self.operands(inst);
-        if let Some(value) = self.simplified(inst, &operands) {
+        let has_new_operand = self.has_new_operand(inst, &operands);
+        if has_new_operand && let Some(value) = self.simplified(inst, &operands) {
             return self.work.walk.set_value(inst, value);
         }
         let ty = self.callee.ty(inst);
@@ -298,16 +299,27 @@ impl<'a> Expander<'a> {
         };
         self.work.walk.set_value(inst, copy.into());
         self.copy_details(inst, copy);
+        // What an access may alias depends on the caller, whatever its operands are.
+        if !has_new_operand && !self.callee.is_changed(inst) && self.callee.op(inst).is_pure() {
+            self.func.mark_unchanged(copy);
+        }
+    }
+
+    /// Whether an operand has become something other than its own copy. The callee is already simplified, so only
+    /// that can allow more.
+    #[inline]
+    fn has_new_operand(&self, inst: Inst, operands: &[Value]) -> bool {
+        let is_new = |(old, new): (&Value, &Value)| {
+            !old.is_constant() && new.as_inst().is_none_or(|new| new.index() < self.first_new)
+        };
+        self.callee.operands(inst).iter().zip(operands).any(is_new)
     }
 
     /// What `inst` comes to with these operands, if that needs no instruction.
     #[inline]
     fn simplified(&self, inst: Inst, operands: &[Value]) -> Option<Value> {
         let callee = self.callee;
-        // The callee is already simplified, so only an operand that has become something else can allow more.
-        let is_news =
-            |(old, new): (&Value, &Value)| old != new && new.as_inst().is_none_or(|new| new.index() < self.first_new);
-        if callee.ty(inst) == Type::VOID || !callee.operands(inst).iter().zip(operands).any(is_news) {
+        if callee.ty(inst) == Type::VOID {
             return None;
         }
         let value = simplify_to_value(
@@ -336,7 +348,9 @@ impl<'a> Expander<'a> {
         let mut set = callee.metadata(inst);
         if set != MdSet::EMPTY {
             set = ctx.md_set_after(set, Rewrite::Cloned);
-            if let Some(properties) = ctx.attachment(set, MdKind::Loop) {
+            if op.is_terminator()
+                && let Some(properties) = ctx.attachment(set, MdKind::Loop)
+            {
                 set = ctx.md_set_with(set, MdKind::Loop, Some(self.locations.map_loop(ctx, properties)));
             }
         }

@@ -91,7 +91,7 @@ impl<'a> Site<'a> {
     }
 
     /// Whether `x predicate y` holds here, if that is known.
-    fn decide(&self, predicate: IntPredicate, x: Value, y: Value) -> Option<bool> {
+    pub fn decide(&self, predicate: IntPredicate, x: Value, y: Value) -> Option<bool> {
         let (func, ctx) = (self.func, self.ctx);
         let ty = func.type_of(ctx, x);
         if x.is_constant() && y.is_constant() {

@@ -29,6 +29,11 @@ fn try_rules(site: &Site<'_>, tables: &Tables, operation: Operation<'_>) -> Opti
         if candidate.needs != 0 && !has_traits(site, operation, candidate.needs) {
             continue;
         }
+        if let Some([first, second]) = candidate.twins
+            && value_at(site, operation, first) != value_at(site, operation, second)
+        {
+            continue;
+        }
         let matcher = matcher.get_or_insert_with(|| Matcher::new(site, tables));
         if let Some(result) = matcher.attempt(candidate, operation) {
             return Some((candidate, result));
@@ -41,17 +46,13 @@ fn try_rules(site: &Site<'_>, tables: &Tables, operation: Operation<'_>) -> Opti
 fn candidates<'t>(site: &Site<'_>, tables: &'t Tables, operation: Operation<'_>) -> &'t [Candidate] {
     let nodes = &*tables.nodes;
     let edges = &*tables.edges;
-    let operands = operation.operands;
+
     let mut node = &nodes[usize::from(tables.roots[operation.opcode as usize])];
     loop {
-        let subject = match node.feature {
-            Feature::Leaf => return &tables.candidates[node.members.range()],
-            Feature::Operand(index) => operands.get(usize::from(index)),
-            Feature::Inner(outer, inner) => operands
-                .get(usize::from(outer))
-                .and_then(|&value| definition(site, value)?.operands.get(usize::from(inner))),
-        };
-        let key = value_key(site, subject);
+        if node.feature == Feature::Leaf {
+            return &tables.candidates[node.members.range()];
+        }
+        let key = value_key(site, value_at(site, operation, node.feature));
         let mut next = node.default;
         if key != key::OTHER {
             for edge in &edges[node.members.range()] {
@@ -65,6 +66,18 @@ fn candidates<'t>(site: &Site<'_>, tables: &'t Tables, operation: Operation<'_>)
     }
 }
 
+#[inline(always)]
+fn value_at<'a>(site: &Site<'a>, operation: Operation<'a>, feature: Feature) -> Option<&'a Value> {
+    match feature {
+        Feature::Leaf => None,
+        Feature::Operand(index) => operation.operands.get(usize::from(index)),
+        Feature::Inner(outer, inner) => {
+            let &outer = operation.operands.get(usize::from(outer))?;
+            definition(site, outer)?.operands.get(usize::from(inner))
+        }
+    }
+}
+
 /// The operation that gives `value`.
 #[inline(always)]
 pub fn definition<'a>(site: &Site<'a>, value: Value) -> Option<Operation<'a>> {
@@ -74,11 +87,8 @@ pub fn definition<'a>(site: &Site<'a>, value: Value) -> Option<Operation<'a>> {
 
 #[inline(always)]
 fn has_traits(site: &Site<'_>, operation: Operation<'_>, needs: u8) -> bool {
-    let predicate = needs >> traits::PREDICATE_SHIFT;
-    if predicate != 0 && u32::from(predicate) != operation.immediate {
-        return false;
-    }
-    if needs & traits::SAME_OPERANDS != 0 && !matches!(operation.operands, [.., left, right] if left == right) {
+    let immediate = u32::from(needs >> traits::IMMEDIATE_SHIFT).checked_sub(1);
+    if immediate.is_some_and(|immediate| immediate != operation.immediate) {
         return false;
     }
     match operation.operands.last() {

@@ -151,22 +151,24 @@ pub struct Candidate {
     pub swaps: u8,
     /// The [`traits`] that an instruction must have.
     pub needs: u8,
+    /// Two places at which the pattern has one variable. Most rules that have such a pair fail there.
+    pub twins: Option<[Feature; 2]>,
 }
 
-/// What is tested at a leaf, as a level of the tree for each would multiply its size. The bits above hold a predicate.
+/// What is tested at a leaf, as a level of the tree for each would multiply its size. The bits above hold a predicate or
+/// a scale.
 pub mod traits {
-    /// The last two operands are one value.
-    pub const SAME_OPERANDS: u8 = 1;
+
     /// The last operand is a condition.
-    pub const CONDITION: u8 = 2;
+    pub const CONDITION: u8 = 1;
     /// The last operand is a pointer.
-    pub const POINTER: u8 = 4;
-    /// Where the predicate starts. A candidate that takes any has 0 there.
-    pub const PREDICATE_SHIFT: u8 = 4;
+    pub const POINTER: u8 = 2;
+    /// Where the immediate starts, which is held plus 1. A candidate that takes any has 0 there.
+    pub const IMMEDIATE_SHIFT: u8 = 2;
 }
 
 /// What a node of the decision tree looks at. Each gives a key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Feature {
     /// What an operand is.
     Operand(u8),

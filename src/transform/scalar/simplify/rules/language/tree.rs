@@ -48,6 +48,7 @@ pub fn grow(tables: &mut Tables) -> Result<(), String> {
                 rule: u16::try_from(index).map_err(|_| TOO_MANY)?,
                 swaps,
                 needs: needed_traits(tables, rule, swaps),
+                twins: twins(tables, rule, swaps),
             };
             by_opcode[opcode as usize].push(rows.len());
             rows.push(Row {
@@ -153,18 +154,37 @@ fn keys(members: &[u8]) -> Keys {
     members.iter().fold(0, |keys, key| keys | 1 << key)
 }
 
-fn accepted_keys(tables: &Tables, rule: &Rule, swaps: u8, feature: Feature) -> Keys {
+/// The part of a rule's pattern that stands at `feature`.
+fn pattern_at<'t>(tables: &'t Tables, rule: &Rule, swaps: u8, feature: Feature) -> Option<&'t Term> {
     let root = &tables.terms[usize::from(rule.pattern)];
     let operand = |parent: &Term, index: u8| {
         let index = index ^ u8::from(parent.swap & swaps != 0);
         let place = parent.operands().get(usize::from(index))?;
         Some(&tables.terms[usize::from(*place)])
     };
-    let pattern = match feature {
+    match feature {
         Feature::Operand(index) => operand(root, index),
         Feature::Inner(outer, inner) => operand(root, outer).and_then(|parent| operand(parent, inner)),
         Feature::Leaf => None,
+    }
+}
+
+fn twins(tables: &Tables, rule: &Rule, swaps: u8) -> Option<[Feature; 2]> {
+    let variable_at = |feature| {
+        let term = pattern_at(tables, rule, swaps, feature)?;
+        (term.kind == Kind::Value && term.slot != NO_SLOT).then_some(term.slot)
     };
+    FEATURES.iter().enumerate().find_map(|(index, &second)| {
+        let variable = variable_at(second)?;
+        let &first = FEATURES[..index]
+            .iter()
+            .find(|&&first| variable_at(first) == Some(variable))?;
+        Some([first, second])
+    })
+}
+
+fn accepted_keys(tables: &Tables, rule: &Rule, swaps: u8, feature: Feature) -> Keys {
+    let pattern = pattern_at(tables, rule, swaps, feature);
     match pattern {
         Some(constant) if constant.kind == Kind::Constant && wants_power_of_two(tables, rule, constant.slot) => {
             keys(&[key::TRUE, key::ONE, key::INT_MIN, key::POWER_OF_TWO])
@@ -194,12 +214,7 @@ fn needed_traits(tables: &Tables, rule: &Rule, swaps: u8) -> u8 {
     let term = |place: u16| &tables.terms[usize::from(place)];
     let root = term(rule.pattern);
     let mut needs = 0;
-    if let [.., left, right] = *root.operands()
-        && left == right
-        && term(left).kind == Kind::Value
-    {
-        needs |= traits::SAME_OPERANDS;
-    }
+
     let last = term(root.operands()[root.operands().len() - 1]);
     let is_pair = matches!(last.kind, Kind::Op(opcode) if opcode.gives_pair());
     if last.ty == BOOL && !is_pair {
@@ -219,7 +234,12 @@ fn needed_traits(tables: &Tables, rule: &Rule, swaps: u8) -> u8 {
         } else {
             predicate::swapped(code)
         };
-        needs |= code << traits::PREDICATE_SHIFT;
+        needs |= (code + 1) << traits::IMMEDIATE_SHIFT;
+    }
+    if root.kind == Kind::Op(Opcode::PtrAdd)
+        && let Kind::Int(scale @ 0..16) = term(root.args[2]).kind
+    {
+        needs |= (scale as u8 + 1) << traits::IMMEDIATE_SHIFT;
     }
     needs
 }

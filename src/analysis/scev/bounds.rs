@@ -1,38 +1,12 @@
-//! What bounds a value: the intervals of its parts, and the branches on the way to it.
-
-use smallvec::SmallVec;
+//! What bounds a value: the intervals of its parts, and the comparisons that value facts find on the way to it.
 
 use super::expr::limits;
 use super::values::Reading;
 use super::{Atom, AtomData, Expr, Scev};
 use crate::analysis::loops::Loop;
+use crate::analysis::value_facts::{Comparison, Constraint, IntRange, Place};
 use crate::ir::eval::compare_ints;
-use crate::ir::{BinaryOp, Block, Function, Inst, InstView, IntConstant, IntPredicate, Op, Value};
-
-/// The dominators searched for a branch that guards a block. Beyond them nothing is known.
-const MAX_GUARD_BLOCKS: usize = 12;
-/// The `and`s and `or`s of one branch condition that are taken apart.
-const MAX_CONDITION_PARTS: usize = 8;
-
-/// A comparison that is known to hold.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Fact {
-    pub predicate: IntPredicate,
-    pub left: Value,
-    pub right: Value,
-}
-
-impl Fact {
-    pub fn swapped(self) -> Self {
-        Self {
-            predicate: self.predicate.swapped(),
-            left: self.right,
-            right: self.left,
-        }
-    }
-}
-
-pub(super) type Facts = SmallVec<[Fact; 8]>;
+use crate::ir::{Function, Inst, IntConstant, IntPredicate, Op, Value};
 
 /// The bounds of a sum that does not wrap.
 #[derive(Clone, Copy)]
@@ -43,60 +17,7 @@ pub(super) struct FittedRange {
     pub shift: i128,
 }
 
-/// Adds the comparisons that hold when control goes from `from` to `to`. True if one of them alone decides that.
-pub(super) fn edge_facts(func: &Function, from: Block, to: Block, facts: &mut Facts) -> bool {
-    let InstView::Branch {
-        condition,
-        if_true,
-        if_false,
-    } = func.view(func.terminator(from))
-    else {
-        return false;
-    };
-    if if_true == if_false {
-        return false;
-    }
-    let mut pending = SmallVec::<[_; 4]>::from_elem((condition, to == if_true), 1);
-    for _ in 0..MAX_CONDITION_PARTS {
-        let Some((part, truth)) = pending.pop() else { break };
-        match (func.definition(part), truth) {
-            (Some((Op::ICmp(predicate), &[left, right])), _) => {
-                facts.push(Fact {
-                    predicate: if truth { predicate } else { predicate.inverse() },
-                    left,
-                    right,
-                });
-            }
-            (Some((Op::Binary(BinaryOp::And), &[a, b]) | (Op::Select, &[a, b, Value::FALSE])), true)
-            | (Some((Op::Binary(BinaryOp::Or), &[a, b]) | (Op::Select, &[a, Value::TRUE, b])), false) => {
-                pending.extend([(a, truth), (b, truth)]);
-            }
-            (Some((Op::Binary(BinaryOp::Xor), &[a, Value::TRUE])), _) => pending.push((a, !truth)),
-            _ => {}
-        }
-    }
-    matches!(func.definition(condition), Some((Op::ICmp(_), _)))
-}
-
 impl Scev<'_> {
-    /// Comparisons that hold in `block`, and on its edge to `next` if that is given.
-    pub(super) fn facts_at(&self, func: &Function, block: Block, next: Option<Block>) -> Facts {
-        let mut facts = Facts::new();
-        if let Some(next) = next {
-            edge_facts(func, block, next, &mut facts);
-        }
-        for at in std::iter::successors(Some(block), |&at| self.dom.idom(at)).take(MAX_GUARD_BLOCKS) {
-            let entry = match self.loops.loop_with_header(at) {
-                Some(this) => self.ends(func, this).map(|ends| func.preds(at)[ends.entry]),
-                None => func.single_pred(at),
-            };
-            if let Some(pred) = entry {
-                edge_facts(func, pred, at, &mut facts);
-            }
-        }
-        facts
-    }
-
     /// The least and greatest value of an expression, as a signed or unsigned number.
     pub fn bounds(&mut self, func: &Function, expr: Expr, signed: bool) -> (i128, i128) {
         match self.fitted_range(func, expr, signed) {
@@ -203,66 +124,48 @@ impl Scev<'_> {
             return compare_ints(wanted, left, right);
         }
         let is_zero = self.ctx.as_u64(incoming) == Some(0);
-        let implies_wanted = |fact: Fact| {
+        let question = Constraint::of_comparison(self.ctx, wanted, fixed);
+        let implies_wanted = |mut known: Comparison| {
             // Zero is below whatever it differs from.
-            let known = if is_zero && fact.predicate == IntPredicate::Ne {
-                IntPredicate::Ult
-            } else {
-                fact.predicate
-            };
-            let is_implied = wanted == known || (wanted == IntPredicate::Ne && !known.holds_when_equal());
-            fact.left == incoming && fact.right == fixed && is_implied
+            if is_zero && known.predicate == IntPredicate::Ne {
+                known.predicate = IntPredicate::Ult;
+            }
+            known.left == incoming && known.constraint(self.ctx).decides(question) == Some(true)
         };
-        let block = func.block_of(phi);
-        let facts = self.facts_at(func, func.preds(block)[edge], Some(block));
-        facts
-            .into_iter()
-            .flat_map(|fact| [fact, fact.swapped()])
-            .any(implies_wanted)
+        let place = Place::Edge(func.pred_edge(func.block_of(phi), edge));
+        self.value_facts.any_comparison(self.ctx, func, place, implies_wanted)
     }
 
-    /// Whether adding one to `value` in `block`, or taking one from it, is sure not to wrap.
-    pub(super) fn has_room(&self, func: &Function, value: Value, block: Block, up: bool, signed: bool) -> bool {
+    /// Whether adding one to `value` at `place`, or taking one from it, is sure not to wrap.
+    pub(super) fn has_room(&self, func: &Function, place: Place, value: Value, up: bool, signed: bool) -> bool {
         let Some(width) = func.type_of(self.ctx, value).int_width().filter(|&width| width <= 64) else {
             return false;
         };
         let (min, max) = limits(width, signed);
         let limit = if up { max } else { min };
-        let as_number = |value| {
-            let int = self.ctx.as_int(value)?;
-            Some(if signed { int.signed() } else { int.unsigned() as i128 })
+        let Some(others) = IntRange::satisfying(IntPredicate::Ne, width, limit as u64) else {
+            return false;
         };
         let strict = if up { IntPredicate::Ult } else { IntPredicate::Ugt };
         let strict = if signed { strict.signed() } else { strict };
-        let avoids_limit = |value, block, next| {
-            if let Some(number) = as_number(value) {
-                return number != limit;
-            }
-            let excludes_limit = |fact: Fact| {
-                let differs = fact.predicate == IntPredicate::Ne && as_number(fact.right) == Some(limit);
-                fact.left == value && (fact.predicate == strict || differs)
-            };
-            let facts = self.facts_at(func, block, next);
-            facts
-                .into_iter()
-                .flat_map(|fact| [fact, fact.swapped()])
-                .any(excludes_limit)
+        let excludes_limit = |known: Comparison| {
+            known.predicate == strict || known.constraint(self.ctx).decides(Constraint::Within(others)) == Some(true)
         };
-        if avoids_limit(value, block, None) {
+        let avoids_limit = |value: Value, place: Place| match self.ctx.as_u64(value) {
+            Some(number) => others.contains(number),
+            None => {
+                let is_wanted = |known: Comparison| known.left == value && excludes_limit(known);
+                self.value_facts.any_comparison(self.ctx, func, place, is_wanted)
+            }
+        };
+        if avoids_limit(value, place) {
             return true;
         }
         // A loop that tests at its end shows it for the next iteration, and its guard does for the first.
-        let Some(inst) = value.as_inst() else {
+        let (Some(phi), Some((Op::Phi, &[first, second]))) = (value.as_inst(), func.definition(value)) else {
             return false;
         };
-        let InstView::Phi {
-            values: &[a, b],
-            preds: &[from_a, from_b],
-        } = func.view(inst)
-        else {
-            return false;
-        };
-        let join = Some(func.block_of(inst));
-        avoids_limit(a, from_a, join) && avoids_limit(b, from_b, join)
+        let on_edge = |index| Place::Edge(func.pred_edge(func.block_of(phi), index));
+        avoids_limit(first, on_edge(0)) && avoids_limit(second, on_edge(1))
     }
 }

@@ -1,10 +1,12 @@
 //! Trip counts: how many back edges a loop takes.
 
-use super::bounds::{Fact, Facts, edge_facts};
+use smallvec::SmallVec;
+
 use super::expr::limits;
 use super::values::Reading;
 use super::{Expr, Extreme, Recurrence, Scev};
 use crate::analysis::loops::Loop;
+use crate::analysis::value_facts::{Comparison, Place, for_each_comparison};
 use crate::ir::{Block, Function, InstView, IntPredicate, Op, Value};
 
 /// The exits of one loop that are examined. Any more could only tighten the bound.
@@ -47,7 +49,7 @@ struct ExitCount {
 
 /// How an induction variable is compared with its end.
 #[derive(Clone, Copy)]
-struct Comparison {
+struct EndTest {
     /// Whether the loop stops on reaching the end, rather than on passing it.
     strict: bool,
     signed: bool,
@@ -64,9 +66,7 @@ impl Scev<'_> {
         // What is read on the way must do without this count.
         self.counts.insert(this, TripCount::default());
         let was_counting = std::mem::replace(&mut self.counting, true);
-        let count = self
-            .deeper(|scev| scev.count_trips(func, this, None))
-            .unwrap_or_default();
+        let count = self.deeper(|scev| scev.count_trips(func, this)).unwrap_or_default();
         self.counting = was_counting;
         if !was_counting {
             for key in self.provisional.drain(..) {
@@ -102,24 +102,20 @@ impl Scev<'_> {
     /// The first iteration in which a comparison is not `truth`, unless the loop ends sooner. Each iteration must
     /// branch on it before it goes round, and leave where it is not `truth`.
     pub fn count_while_holds(&mut self, func: &Function, this: Loop, comparison: Value, truth: bool) -> Option<Expr> {
-        let InstView::ICmp(predicate, left, right) = func.view(comparison.as_inst()?) else {
-            return None;
-        };
-        let predicate = if truth { predicate } else { predicate.inverse() };
-        let fact = Fact { predicate, left, right };
+        let fact = Comparison::of(func, comparison, truth)?;
         let found = self.count_either_way(func, this, fact, false)?;
         Some(found.count)
     }
 
     /// The first iteration in which `fact` is false, whichever of its sides is the induction variable.
-    fn count_either_way(&mut self, func: &Function, this: Loop, fact: Fact, is_sole: bool) -> Option<ExitCount> {
+    fn count_either_way(&mut self, func: &Function, this: Loop, fact: Comparison, is_sole: bool) -> Option<ExitCount> {
         self.count_while(func, this, fact, is_sole)
             .or_else(|| self.count_while(func, this, fact.swapped(), is_sole))
             .or_else(|| self.count_until_met(func, this, fact))
     }
 
     /// The count of `low < high` where both move towards each other, as two pointers do that reverse an array.
-    fn count_until_met(&mut self, func: &Function, this: Loop, fact: Fact) -> Option<ExitCount> {
+    fn count_until_met(&mut self, func: &Function, this: Loop, fact: Comparison) -> Option<ExitCount> {
         let fact = match fact.predicate.unsigned() {
             IntPredicate::Ult => fact,
             IntPredicate::Ugt => fact.swapped(),
@@ -152,22 +148,16 @@ impl Scev<'_> {
             step: low_step - high_step,
             end,
         };
-        let comparison = Comparison {
+        let test = EndTest {
             strict: true,
             signed: signed || is_narrow,
             was_narrow: is_narrow,
         };
-        Some(self.count_steps(func, this, induction, comparison))
+        Some(self.count_steps(func, this, induction, test))
     }
 
-    /// The count that the branch of one block gives, whatever other exits the loop has. It is not kept.
-    pub fn trip_count_by(&mut self, func: &Function, this: Loop, exiting: Block) -> TripCount {
-        self.deeper(|scev| scev.count_trips(func, this, Some(exiting)))
-            .unwrap_or_default()
-    }
-
-    /// The tightest count among the exits that every iteration tests, or among those of the block `only`.
-    fn count_trips(&mut self, func: &Function, this: Loop, only: Option<Block>) -> Option<TripCount> {
+    /// The tightest count among the exits that every iteration tests.
+    fn count_trips(&mut self, func: &Function, this: Loop) -> Option<TripCount> {
         let loops = self.loops.clone();
         let ends = self.ends(func, this)?;
         if loops.blocks(this).len() > MAX_BLOCKS {
@@ -179,14 +169,18 @@ impl Scev<'_> {
         let mut best = TripCount::default();
         let exits = loops
             .exit_edges(func, this)
-            .filter(|edge| only.is_none_or(|block| block == edge.from) && dom.dominates(edge.from, latch));
+            .filter(|edge| dom.dominates(edge.from, latch));
         for edge in exits.take(MAX_EXITS) {
-            let succs = func.succs(edge.from);
-            if succs.len() != 2 || loops.loop_of(edge.from) != Some(this) {
+            let branch = func.terminator(edge.from);
+            if func.op(branch) != Op::Branch || loops.loop_of(edge.from) != Some(this) {
                 continue;
             }
-            let mut facts = Facts::new();
-            let decides = edge_facts(func, edge.from, succs[1 - edge.index], &mut facts);
+            let condition = func.operand(branch, 0);
+            let stays_if = edge.index == 1;
+            let mut facts = SmallVec::<[Comparison; 4]>::new();
+            for_each_comparison(func, condition, stays_if, |fact| facts.push(fact));
+            // Of a conjunction, each part only bounds the count.
+            let decides = Comparison::of(func, condition, stays_if).is_some();
             for fact in facts {
                 let is_sole = has_one_exit && decides;
                 let Some(ExitCount { count, greatest }) = self.count_either_way(func, this, fact, is_sole) else {
@@ -206,7 +200,7 @@ impl Scev<'_> {
     }
 
     /// Reads the left side of `fact` as an induction variable, and the right side as its end.
-    fn induction(&mut self, func: &Function, this: Loop, fact: Fact, reading: Reading) -> Option<Induction> {
+    fn induction(&mut self, func: &Function, this: Loop, fact: Comparison, reading: Reading) -> Option<Induction> {
         if self.loops.is_invariant(func, this, fact.left) {
             return None;
         }
@@ -256,7 +250,7 @@ impl Scev<'_> {
 
     /// The first iteration in which `fact` is false, where its left side is the induction variable. `is_sole` says that
     /// no other test leaves the loop.
-    fn count_while(&mut self, func: &Function, this: Loop, fact: Fact, is_sole: bool) -> Option<ExitCount> {
+    fn count_while(&mut self, func: &Function, this: Loop, fact: Comparison, is_sole: bool) -> Option<ExitCount> {
         let induction = self.induction(func, this, fact, Reading::Plain)?;
         let ascends = induction.step > 0;
         let strict = match (fact.predicate.unsigned(), ascends) {
@@ -285,12 +279,12 @@ impl Scev<'_> {
             if !cannot_wrap {
                 return None;
             }
-            let comparison = Comparison {
+            let test = EndTest {
                 strict,
                 signed,
                 was_narrow: false,
             };
-            return Some(self.count_steps(func, this, induction, comparison));
+            return Some(self.count_steps(func, this, induction, test));
         }
 
         // If a step that is a power of two wrapped past the end, it would do so each time, and the loop never end.
@@ -305,12 +299,12 @@ impl Scev<'_> {
             },
             _ => return None,
         };
-        let comparison = Comparison {
+        let test = EndTest {
             strict,
             signed: true,
             was_narrow: true,
         };
-        Some(self.count_steps(func, this, wide, comparison))
+        Some(self.count_steps(func, this, wide, test))
     }
 
     /// The count of `variable != end`, where the variable cannot step over its end.
@@ -359,9 +353,9 @@ impl Scev<'_> {
     }
 
     /// The steps that a 64-bit induction variable takes to reach its end, or to pass it, without wrapping.
-    fn count_steps(&mut self, func: &Function, this: Loop, induction: Induction, comparison: Comparison) -> ExitCount {
+    fn count_steps(&mut self, func: &Function, this: Loop, induction: Induction, test: EndTest) -> ExitCount {
         let Induction { start, step, end } = induction;
-        let Comparison { strict, signed, .. } = comparison;
+        let EndTest { strict, signed, .. } = test;
         let stride = step.unsigned_abs();
         let end = self.offset(end, if strict { 0 } else { step.signum() });
         let (lower, upper) = if step > 0 { (start, end) } else { (end, start) };
@@ -371,7 +365,7 @@ impl Scev<'_> {
         let greatest = (greatest_gap.max(0) as u64).div_ceil(stride);
 
         // A variable that starts beyond its end takes no steps, so the gap is `max(upper, lower) - lower`.
-        let is_ordered = lower_max <= upper_min || self.is_ordered_on_entry(func, this, lower, upper, comparison);
+        let is_ordered = lower_max <= upper_min || self.is_ordered_on_entry(func, this, lower, upper, test);
         let top = if is_ordered {
             upper
         } else {
@@ -400,21 +394,13 @@ impl Scev<'_> {
         self.add(first_step, later_steps)
     }
 
-    /// Whether a branch before the loop shows that `lower <= upper`.
-    fn is_ordered_on_entry(
-        &mut self,
-        func: &Function,
-        this: Loop,
-        lower: Expr,
-        upper: Expr,
-        comparison: Comparison,
-    ) -> bool {
+    /// Whether a branch or an assumption before the loop shows that `lower <= upper`.
+    fn is_ordered_on_entry(&mut self, func: &Function, this: Loop, lower: Expr, upper: Expr, test: EndTest) -> bool {
         let header = self.loops.header(this);
-        let guards = self.facts_at(func, header, None);
-        guards
-            .into_iter()
-            .flat_map(|guard| [guard, guard.swapped()])
-            .any(|guard| self.guard_shows_order(func, header, guard, lower, upper, comparison))
+        let facts = self.value_facts.clone();
+        facts.any_comparison(self.ctx, func, Place::Start(header), |guard| {
+            self.guard_shows_order(func, header, guard, lower, upper, test)
+        })
     }
 
     /// Whether `guard` shows that `lower <= upper`, where each of those is one of its sides plus a constant.
@@ -422,12 +408,12 @@ impl Scev<'_> {
         &mut self,
         func: &Function,
         header: Block,
-        guard: Fact,
+        guard: Comparison,
         lower: Expr,
         upper: Expr,
-        comparison: Comparison,
+        test: EndTest,
     ) -> bool {
-        let Fact { predicate, left, right } = guard;
+        let Comparison { predicate, left, right } = guard;
         // The guard says that `left + margin <= right`.
         let margin = match predicate.unsigned() {
             IntPredicate::Ult => 1,
@@ -460,9 +446,9 @@ impl Scev<'_> {
         // What remains is to show that adding the offsets does not wrap.
         if is_narrow {
             let are_offsets_small = lower_offset.abs().max(upper_offset.abs()) < 1 << 32;
-            return comparison.was_narrow && are_offsets_small && self.is_far_from_limits(func, [left, right]);
+            return test.was_narrow && are_offsets_small && self.is_far_from_limits(func, [left, right]);
         }
-        predicate.is_signed() == comparison.signed && lower_offset >= 0 && upper_offset <= 0
+        predicate.is_signed() == test.signed && lower_offset >= 0 && upper_offset <= 0
     }
 
     fn is_far_from_limits(&mut self, func: &Function, exprs: [Expr; 2]) -> bool {

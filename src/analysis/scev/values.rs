@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Expr, Extreme, Recurrence, Scev};
 use crate::analysis::loops::Loop;
+use crate::analysis::value_facts::Place;
 use crate::ir::{BinaryOp, Block, CastOp, Constant, Flags, Function, Inst, InstView, Intrinsic, Op, Type, Value};
 
 /// The [size](Scev::size) above which a value stands for itself.
@@ -29,6 +30,8 @@ pub(super) struct Ends {
 #[derive(Clone, Copy, Debug)]
 struct Increment {
     inst: Inst,
+    /// Where branches may show that it does not wrap. For [copies](common_addition), that is where they join.
+    place: Place,
     from: Value,
     amount: Value,
     scale: i64,
@@ -138,7 +141,10 @@ impl Scev<'_> {
                 // Whatever is read on the way and depends on the phi sees it as itself, which is right if coarse.
                 let itself = self.opaque(func, value, width);
                 self.values.insert((value, Reading::Plain), itself);
-                self.analyse_phi(func, inst, Reading::Plain)
+                match self.joined_addition(func, inst) {
+                    Some(addition) => self.of(func, addition.into()),
+                    None => self.analyse_phi(func, inst, Reading::Plain),
+                }
             }
             InstView::Binary(op @ (BinaryOp::UDiv | BinaryOp::LShr), left, right) => {
                 let number = self.ctx.as_u64(right)?;
@@ -219,6 +225,8 @@ impl Scev<'_> {
 
     /// The extension of `inst` from the extensions of its operands, where it does not wrap.
     fn push_extension(&mut self, func: &Function, inst: Inst, signed: bool) -> Option<Expr> {
+        let place = Place::Before(inst);
+        let inst = self.joined_addition(func, inst).unwrap_or(inst);
         let block = func.block_of(inst);
         let flags = func.flags(inst);
         let reading = Reading::Extended { signed };
@@ -227,7 +235,7 @@ impl Scev<'_> {
             InstView::Phi { .. } => self.analyse_phi(func, inst, reading),
             InstView::Binary(..) if promised => self.arithmetic(func, inst, reading),
             InstView::Binary(_, left, _) => {
-                let step = self.safe_unit_step(func, inst, signed)?;
+                let step = self.safe_unit_step_at(func, place, inst, signed)?;
                 self.operand(func, left, block, reading)
                     .map(|left| self.offset(left, step))
             }
@@ -265,6 +273,10 @@ impl Scev<'_> {
 
     /// The step of an instruction that adds 1 or -1 to its first operand, where branches show that it does not wrap.
     pub fn safe_unit_step(&self, func: &Function, inst: Inst, signed: bool) -> Option<i64> {
+        self.safe_unit_step_at(func, Place::Before(inst), inst, signed)
+    }
+
+    fn safe_unit_step_at(&self, func: &Function, place: Place, inst: Inst, signed: bool) -> Option<i64> {
         let InstView::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), left, right) = func.view(inst) else {
             return None;
         };
@@ -273,8 +285,7 @@ impl Scev<'_> {
             return None;
         }
         let step = if op == BinaryOp::Add { unit } else { -unit };
-        self.has_room(func, left, func.block_of(inst), step > 0, signed)
-            .then_some(step)
+        self.has_room(func, place, left, step > 0, signed).then_some(step)
     }
 
     /// None unless the loop has one entering edge and one back edge.
@@ -289,13 +300,20 @@ impl Scev<'_> {
         }
     }
 
+    /// If `inst` is a phi that joins [copies of one addition](common_addition) within an iteration, one of them.
+    fn joined_addition(&self, func: &Function, inst: Inst) -> Option<Inst> {
+        let block = func.block_of(inst);
+        if func.op(inst) != Op::Phi || self.loops.loop_with_header(block).is_some() {
+            return None;
+        }
+        common_addition(func, inst)
+            .filter(|&addition| self.loops.loop_of(func.block_of(addition)) == self.loops.loop_of(block))
+    }
+
+    /// The recurrence of a phi in a loop's header.
     fn analyse_phi(&mut self, func: &Function, phi: Inst, reading: Reading) -> Option<Expr> {
         let header = func.block_of(phi);
-        let Some(this) = self.loops.loop_with_header(header) else {
-            let addition = common_addition(func, phi)?;
-            let is_in_same_loop = self.loops.loop_of(func.block_of(addition)) == self.loops.loop_of(header);
-            return self.read(func, addition.into(), reading).filter(|_| is_in_same_loop);
-        };
+        let this = self.loops.loop_with_header(header)?;
         let ends = self.ends(func, this)?;
         let Some(increments) = self.increments(func, func.operand(phi, ends.back), phi, this) else {
             return self
@@ -373,11 +391,8 @@ impl Scev<'_> {
         let inst = value
             .as_inst()
             .filter(|&inst| self.loops.loop_of(func.block_of(inst)) == Some(this))?;
-        let is_join = func.op(inst) == Op::Phi && func.block_of(inst) != self.loops.header(this);
-        let inst = if is_join { common_addition(func, inst)? } else { inst };
-        if self.loops.loop_of(func.block_of(inst)) != Some(this) {
-            return None;
-        }
+        let place = Place::Before(inst);
+        let inst = self.joined_addition(func, inst).unwrap_or(inst);
         let (from, amount, scale) = match func.view(inst) {
             InstView::Binary(BinaryOp::Add, left, right) if self.loops.is_invariant(func, this, left) => {
                 (right, left, 1)
@@ -392,6 +407,7 @@ impl Scev<'_> {
         };
         Some(Increment {
             inst,
+            place,
             from,
             amount,
             scale,
@@ -405,7 +421,9 @@ impl Scev<'_> {
             Op::PtrAdd { .. } => !signed && flags.contains(Flags::NUSW),
             _ => {
                 flags.intersects(no_wrap_flag(signed) | Flags::DISJOINT)
-                    || self.safe_unit_step(func, increment.inst, signed).is_some()
+                    || self
+                        .safe_unit_step_at(func, increment.place, increment.inst, signed)
+                        .is_some()
             }
         }
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::comparisons::{self, Knowledge};
-use super::conditions::{Constraint, for_each_consequence, for_each_edge_consequence};
+use super::conditions::{Comparison, Constraint, for_each_comparison, for_each_consequence, for_each_edge_consequence};
 use super::int::{IntFacts, tracked_width};
 use super::transfer::{facts_from_operands, leaf_facts};
 use crate::analysis::{Analyses, Analysis};
@@ -20,6 +20,8 @@ use crate::text::Names;
 const DEPTH_BUDGET: u32 = 12;
 /// How many dominators are searched for branches and assumptions.
 const DOMINATOR_BUDGET: usize = 48;
+/// How many are searched for a comparison as it is written. That search keeps nothing, so it is shorter.
+const COMPARISON_BUDGET: usize = 12;
 /// How many assumptions in one block count.
 const ASSUMPTION_BUDGET: usize = 16;
 /// How many predecessors a loop's header may have for the test on the way into the loop to count.
@@ -40,6 +42,32 @@ pub enum Place {
     Before(Inst),
     /// On an edge, once its branch has been taken.
     Edge(Edge),
+}
+
+impl Place {
+    /// The block that it lies in, or leaves.
+    fn block(self, func: &Function) -> Block {
+        match self {
+            Self::Start(block) => block,
+            Self::Before(inst) => func.block_of(inst),
+            Self::Edge(edge) => edge.from,
+        }
+    }
+
+    /// Whether `inst`, which lies in [its block](Self::block), has run.
+    fn follows(self, func: &Function, inst: Inst) -> bool {
+        match self {
+            Self::Start(_) => false,
+            Self::Before(next) => func.comes_before(inst, next),
+            Self::Edge(_) => true,
+        }
+    }
+}
+
+/// The calls to `llvm.assume` in a block that count.
+fn assumptions<'a>(ctx: &'a Context, func: &'a Function, block: Block) -> impl Iterator<Item = Inst> + 'a {
+    let is_assumption = move |&inst: &Inst| func.intrinsic(ctx, inst) == Some(Intrinsic::Assume);
+    func.body(block).filter(is_assumption).take(ASSUMPTION_BUDGET)
 }
 
 /// A set of values and loop headers that may err on the side of holding more.
@@ -213,6 +241,56 @@ impl ValueFacts {
         }
     }
 
+    /// Whether a branch or an assumption on the way to `place` makes a comparison that is `wanted`. The nearest come
+    /// first, and each is offered both ways round.
+    ///
+    /// It is for a client that reads the two sides in a way of its own, as scalar evolution does. It looks at the
+    /// conditions as they are now, so instructions may be erased between questions.
+    pub fn any_comparison(
+        &self,
+        ctx: &Context,
+        func: &Function,
+        place: Place,
+        mut wanted: impl FnMut(Comparison) -> bool,
+    ) -> bool {
+        let mut shows = |condition: Value, truth: bool| {
+            let mut found = false;
+            for_each_comparison(func, condition, truth, |comparison| {
+                found = found || wanted(comparison) || wanted(comparison.swapped());
+            });
+            found
+        };
+        let condition_of = |edge: Edge| match func.definition(func.terminator(edge.from).into()) {
+            Some((Op::Branch, &[condition])) => Some(condition),
+            _ => None,
+        };
+        if let Place::Edge(edge) = place
+            && condition_of(edge).is_some_and(|condition| shows(condition, edge.index == 0))
+        {
+            return true;
+        }
+        let own_block = place.block(func);
+        for block in self.dominators(own_block).take(COMPARISON_BUDGET) {
+            if let Some(edge) = self.only_way_in(func, block)
+                && condition_of(edge).is_some_and(|condition| shows(condition, edge.index == 0))
+            {
+                return true;
+            }
+            for call in assumptions(ctx, func, block) {
+                let has_run = block != own_block || place.follows(func, call);
+                if has_run && shows(func.operand(call, 1), true) {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
+    /// `block` and the blocks that dominate it, the nearest first.
+    fn dominators(&self, block: Block) -> impl Iterator<Item = Block> {
+        std::iter::successors(Some(block), |&block| self.dom.idom(block))
+    }
+
     fn defined_facts(&self, ctx: &Context, func: &Function, value: Value, depth: u32) -> IntFacts {
         let Some(inst) = value.as_inst() else {
             return leaf_facts(ctx, func, value);
@@ -250,23 +328,15 @@ impl ValueFacts {
         stop: Option<Block>,
         mut report: impl FnMut(&Fact),
     ) {
-        let own_block = match place {
-            Place::Start(block) => block,
-            Place::Before(inst) => func.block_of(inst),
-            Place::Edge(edge) => {
-                for_each_edge_consequence(ctx, func, edge, &mut |subject, constraint| {
-                    report(&Fact::new(func, subject, constraint));
-                });
-                edge.from
-            }
-        };
-        let has_run = |assumption: Inst| match place {
-            Place::Start(_) => false,
-            Place::Before(inst) => func.comes_before(assumption, inst),
-            Place::Edge(_) => true,
-        };
-        let dominators = std::iter::successors(Some(own_block), |&block| self.dom.idom(block));
-        for block in dominators
+        if let Place::Edge(edge) = place {
+            for_each_edge_consequence(ctx, func, edge, &mut |subject, constraint| {
+                report(&Fact::new(func, subject, constraint));
+            });
+        }
+        let own_block = place.block(func);
+        let has_run = |assumption: Inst| place.follows(func, assumption);
+        for block in self
+            .dominators(own_block)
             .take(DOMINATOR_BUDGET)
             .take_while(|&block| Some(block) != stop)
         {
@@ -295,8 +365,7 @@ impl ValueFacts {
                 facts.push(Fact::new(func, subject, constraint));
             });
         }
-        let is_assumption = |&inst: &Inst| func.intrinsic(ctx, inst) == Some(Intrinsic::Assume);
-        for call in func.body(block).filter(is_assumption).take(ASSUMPTION_BUDGET) {
+        for call in assumptions(ctx, func, block) {
             for_each_consequence(ctx, func, func.operand(call, 1), true, &mut |subject, constraint| {
                 facts.push(Fact {
                     assumed_by: Some(call),

@@ -112,6 +112,68 @@ pub fn logical_operands(func: &Function, value: Value, both: bool) -> Option<(Va
     }
 }
 
+/// A comparison of integers or pointers that is known to hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Comparison {
+    /// How `left` compares with `right`.
+    pub predicate: IntPredicate,
+    /// The first operand.
+    pub left: Value,
+    /// The second operand.
+    pub right: Value,
+}
+
+impl Comparison {
+    /// What holds where `condition` is `truth`, if it is an `icmp`.
+    #[inline]
+    pub fn of(func: &Function, condition: Value, truth: bool) -> Option<Self> {
+        let (Op::ICmp(predicate), &[left, right]) = func.definition(condition)? else {
+            return None;
+        };
+        let predicate = if truth { predicate } else { predicate.inverse() };
+        Some(Self { predicate, left, right })
+    }
+
+    /// The same comparison with its sides exchanged.
+    #[must_use]
+    pub fn swapped(self) -> Self {
+        Self {
+            predicate: self.predicate.swapped(),
+            left: self.right,
+            right: self.left,
+        }
+    }
+
+    /// What it says of its left side.
+    #[inline]
+    pub fn constraint(self, ctx: &Context) -> Constraint {
+        Constraint::of_comparison(ctx, self.predicate, self.right)
+    }
+}
+
+/// Reports `condition`, and each `i1` inside its `and`s, `or`s and `not`s whose value follows from its being `truth`.
+fn for_each_part(func: &Function, condition: Value, truth: bool, depth: u32, report: &mut impl FnMut(Value, bool)) {
+    report(condition, truth);
+    if depth == 0 {
+        return;
+    }
+    if let Some((Op::Binary(BinaryOp::Xor), &[inner, Value::TRUE])) = func.definition(condition) {
+        for_each_part(func, inner, !truth, depth - 1, report);
+    } else if let Some((first, second)) = logical_operands(func, condition, truth) {
+        for_each_part(func, first, truth, depth - 1, report);
+        for_each_part(func, second, truth, depth - 1, report);
+    }
+}
+
+/// Reports the comparisons that hold where the `i1` `condition` is `truth`, as they are written.
+pub fn for_each_comparison(func: &Function, condition: Value, truth: bool, mut report: impl FnMut(Comparison)) {
+    for_each_part(func, condition, truth, LOGIC_DEPTH, &mut |part, truth| {
+        if let Some(comparison) = Comparison::of(func, part, truth) {
+            report(comparison);
+        }
+    });
+}
+
 /// Reports what holds of which values where the `i1` `condition` is `truth`, and so not poison.
 pub fn for_each_consequence(
     ctx: &Context,
@@ -120,52 +182,31 @@ pub fn for_each_consequence(
     truth: bool,
     report: &mut impl FnMut(Value, Constraint),
 ) {
-    consequences(ctx, func, condition, truth, LOGIC_DEPTH, report);
+    for_each_part(func, condition, truth, LOGIC_DEPTH, &mut |part, truth| {
+        report(part, Constraint::Within(IntRange::new(1, truth.into(), truth.into())));
+        if let Some(comparison) = Comparison::of(func, part, truth) {
+            report_sides(ctx, func, comparison, report);
+        } else if let Some((Op::Cast(CastOp::Trunc), &[source])) = func.definition(part)
+            && tracked_width(func.type_of(ctx, source)).is_some()
+        {
+            let lowest_bit = Constraint::Bits {
+                zeros: (!truth).into(),
+                ones: truth.into(),
+            };
+            report(source, lowest_bit);
+        }
+    });
 }
 
-fn consequences(
-    ctx: &Context,
-    func: &Function,
-    condition: Value,
-    truth: bool,
-    depth: u32,
-    report: &mut impl FnMut(Value, Constraint),
-) {
-    report(
-        condition,
-        Constraint::Within(IntRange::new(1, truth.into(), truth.into())),
-    );
-    match func.definition(condition) {
-        Some((Op::ICmp(predicate), &[left, right])) => {
-            let predicate = if truth { predicate } else { predicate.inverse() };
-            if !right.is_constant() {
-                report(right, Constraint::of_comparison(ctx, predicate.swapped(), left));
-            }
-            let constraint = Constraint::of_comparison(ctx, predicate, right);
-            report_inward(ctx, func, left, constraint, report);
-            if !predicate.holds_when_equal() {
-                report_different_sources(ctx, func, left, right, report);
-            }
-        }
-        Some((Op::Cast(CastOp::Trunc), &[source])) if tracked_width(func.type_of(ctx, source)).is_some() => {
-            report(
-                source,
-                Constraint::Bits {
-                    zeros: (!truth).into(),
-                    ones: truth.into(),
-                },
-            );
-        }
-        _ if depth == 0 => {}
-        Some((Op::Binary(BinaryOp::Xor), &[inner, Value::TRUE])) => {
-            consequences(ctx, func, inner, !truth, depth - 1, report);
-        }
-        _ => {
-            if let Some((first, second)) = logical_operands(func, condition, truth) {
-                consequences(ctx, func, first, truth, depth - 1, report);
-                consequences(ctx, func, second, truth, depth - 1, report);
-            }
-        }
+/// Reports what a comparison says of its two sides, and of what they are made from.
+fn report_sides(ctx: &Context, func: &Function, comparison: Comparison, report: &mut impl FnMut(Value, Constraint)) {
+    let Comparison { predicate, left, right } = comparison;
+    if !right.is_constant() {
+        report(right, comparison.swapped().constraint(ctx));
+    }
+    report_inward(ctx, func, left, comparison.constraint(ctx), report);
+    if !predicate.holds_when_equal() {
+        report_different_sources(ctx, func, left, right, report);
     }
 }
 

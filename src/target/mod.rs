@@ -304,6 +304,12 @@ pub trait Target: Send + Sync {
         true
     }
 
+    /// Whether the machine runs nothing but integers of up to 64 bits, aligned accesses and direct calls. Generated test
+    /// programs then keep to those.
+    fn is_integer_only(&self) -> bool {
+        false
+    }
+
     /// Whether the stack is so small that a program which fitted it may not survive a larger frame.
     fn has_small_stack(&self) -> bool {
         false

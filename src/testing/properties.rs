@@ -4,11 +4,11 @@ use std::fmt;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::generate::Choices;
-use super::{Generator, Profile, Shape, shrink};
+use super::generate::{Choices, Generator, Profile, Shape};
 use crate::interp::{CheckOptions, Checker, Verdict};
 use crate::ir::{Module, verify};
 use crate::pass::{Driver, PassError, Pipeline, Report, Verify};
+use crate::reduce::reduce;
 use crate::target::{Target, X86_64};
 use crate::text;
 
@@ -47,8 +47,12 @@ pub struct Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "; {:?}", self.fault)?;
-        self.seed.map_or(Ok(()), |seed| write!(f, " on seed {seed}"))?;
-        self.message.lines().try_for_each(|line| write!(f, "\n; {line}"))?;
+        if let Some(seed) = self.seed {
+            write!(f, " on seed {seed}")?;
+        }
+        for line in self.message.lines() {
+            write!(f, "\n; {line}")?;
+        }
         write!(f, "\n{}", self.program)
     }
 }
@@ -61,6 +65,21 @@ impl fmt::Debug for Failure {
 }
 
 impl std::error::Error for Failure {}
+
+/// A broken property, before it is known whose fault it is.
+struct Violation {
+    fault: Fault,
+    message: String,
+}
+
+impl Fault {
+    fn because(self, reason: impl fmt::Display) -> Violation {
+        Violation {
+            fault: self,
+            message: reason.to_string(),
+        }
+    }
+}
 
 /// What a pipeline did to a program on which it broke no property.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,12 +152,10 @@ impl<'a> PassTest<'a> {
         .on(target)
     }
 
-    /// This test for another machine. For the SWPP machine, programs keep to [`Profile::Swpp`].
+    /// This test for another machine. Programs keep to [what it can run](Target::is_integer_only).
     #[must_use]
     pub fn on(mut self, target: &'a dyn Target) -> Self {
-        if target.name() == "swpp" {
-            self.generator.profile = Profile::Swpp;
-        }
+        self.generator.profile = self.generator.profile.min(Profile::widest_for(target));
         Self { target, ..self }
     }
 
@@ -181,25 +198,28 @@ impl<'a> PassTest<'a> {
     }
 
     fn check_with_report(&self, module: &Module) -> Result<(Outcome, Report), Failure> {
-        let outcome = self.find_fault(module).map_err(|(fault, message)| match fault {
-            Fault::Miscompile => (fault, self.blame(module).unwrap_or(message)),
-            _ => (fault, message),
-        });
-        outcome.map_err(|(fault, message)| Failure {
-            fault,
-            message,
-            seed: None,
-            program: text::print(module),
+        self.find_fault(module).map_err(|Violation { fault, message }| {
+            let blame = if fault == Fault::Miscompile {
+                self.blame(module)
+            } else {
+                None
+            };
+            Failure {
+                fault,
+                message: blame.unwrap_or(message),
+                seed: None,
+                program: text::print(module),
+            }
         })
     }
 
     /// The same fault as `failure`, which [`Self::check`] gave for `module`, in as small a program as can be found.
     pub fn shrunk(&self, module: &Module, failure: Failure) -> Failure {
-        let fails = |module: &Module| self.find_fault(module).is_err_and(|found| found.0 == failure.fault);
-        self.check(&shrink(module, fails)).err().unwrap_or(failure)
+        let fails = |module: &Module| self.find_fault(module).is_err_and(|found| found.fault == failure.fault);
+        self.check(&reduce(module, fails)).err().unwrap_or(failure)
     }
 
-    fn find_fault(&self, module: &Module) -> Result<(Outcome, Report), (Fault, String)> {
+    fn find_fault(&self, module: &Module) -> Result<(Outcome, Report), Violation> {
         let (after, report) = self.optimised(module, true)?;
         let printed = text::print(&after);
         // The driver itself gives the target's functions their attributes, which is no change by a pass.
@@ -210,23 +230,24 @@ impl<'a> PassTest<'a> {
         }
         let outcome = self
             .compare(module, &after)
-            .map_err(|difference| (Fault::Miscompile, difference))?;
-        round_trip(&printed).map_err(|message| (Fault::RoundTrip, message))?;
-        same_text(&printed, &text::print(&self.optimised(module, false)?.0))
-            .map_err(|message| (Fault::Nondeterminism, message))?;
+            .map_err(|difference| Fault::Miscompile.because(difference))?;
+        round_trip(&printed).map_err(|message| Fault::RoundTrip.because(message))?;
+        let (again, _) = self.optimised(module, false)?;
+        same_text(&printed, &text::print(&again)).map_err(|message| Fault::Nondeterminism.because(message))?;
         Ok((outcome, report))
     }
 
-    fn optimised(&self, module: &Module, verify_each: bool) -> Result<(Module, Report), (Fault, String)> {
-        let (mut module, mut driver) = (module.clone(), Driver::new(self.target));
+    fn optimised(&self, module: &Module, verify_each: bool) -> Result<(Module, Report), Violation> {
+        let mut module = module.clone();
+        let mut driver = Driver::new(self.target);
         driver.options.verify_each = verify_each;
         match driver.run(&self.pipeline, &mut module) {
             Ok(report) => verify(&module)
                 .map(|()| (module, report))
-                .map_err(|errors| (Fault::Invalid, errors.to_string())),
-            Err(error @ PassError::Invalid { .. }) => Err((Fault::Invalid, error.to_string())),
-            Err(error @ PassError::Panicked { .. }) => Err((Fault::Panic, error.to_string())),
-            Err(error) => Err((Fault::Error, error.to_string())),
+                .map_err(|errors| Fault::Invalid.because(errors)),
+            Err(error @ PassError::Invalid { .. }) => Err(Fault::Invalid.because(error)),
+            Err(error @ PassError::Panicked { .. }) => Err(Fault::Panic.because(error)),
+            Err(error) => Err(Fault::Error.because(error)),
         }
     }
 
@@ -235,17 +256,18 @@ impl<'a> PassTest<'a> {
             .with_options(self.options)
             .with_platform(self.target)
             .check_module();
-        match report.counterexample() {
-            Some(found) => Err(found.to_string()),
-            None if report
-                .verdicts
-                .iter()
-                .any(|entry| matches!(entry.1, Verdict::Refines { .. })) =>
-            {
-                Ok(Outcome::Refined)
-            }
-            None => Ok(Outcome::Unchecked),
+        if let Some(found) = report.counterexample() {
+            return Err(found.to_string());
         }
+        let any_refines = report
+            .verdicts
+            .iter()
+            .any(|(_, verdict)| matches!(verdict, Verdict::Refines { .. }));
+        Ok(if any_refines {
+            Outcome::Refined
+        } else {
+            Outcome::Unchecked
+        })
     }
 
     /// The first pass after which the module no longer refines what it was, with the difference.

@@ -55,6 +55,7 @@ pub(super) use choices::Choices;
 pub use shape::Shape;
 
 use crate::ir::Module;
+use crate::target::Target;
 use frame::Frame;
 
 /// The most bytes that one program is made from.
@@ -72,6 +73,17 @@ pub enum Profile {
     /// Also odd widths, atomics, exceptions, `longjmp`, coroutines and unreachable blocks.
     #[default]
     Full,
+}
+
+impl Profile {
+    /// The widest profile whose programs `target` can run.
+    pub(super) fn widest_for(target: &dyn Target) -> Self {
+        if target.is_integer_only() {
+            Self::Swpp
+        } else {
+            Self::Full
+        }
+    }
 }
 
 /// Makes programs from bytes.

@@ -133,6 +133,10 @@ impl Target for Swpp {
         false
     }
 
+    fn is_integer_only(&self) -> bool {
+        true
+    }
+
     fn has_small_stack(&self) -> bool {
         true
     }

@@ -4,7 +4,6 @@ use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::metadata::Nodes;
 use super::source::{Extent, counterpart};
 use crate::ir::{
     Access, AttrSet, Attribute, Constant, Context, Global, InlineAsm, Md, MdName, MdSet, Op, Opaque, Signature,
@@ -24,6 +23,29 @@ pub(super) struct Copies {
     attachments: FxHashMap<MdSet, MdSet>,
     old_structs: OnceCell<Structs>,
     new_struct_names: FxHashSet<Str>,
+}
+
+/// The metadata nodes that have been reached.
+#[derive(Default)]
+pub(super) struct Nodes {
+    pub visits: FxHashMap<Md, Visit>,
+    /// The destination's types by their `identifier`, which C++ and Rust make the same in every unit.
+    pub identified: OnceCell<FxHashMap<Str, Md>>,
+}
+
+impl Nodes {
+    pub fn has_seen(&self, node: Md) -> bool {
+        self.visits.contains_key(&node)
+    }
+}
+
+/// How far the copy of a node has got.
+#[derive(Clone, Copy)]
+pub(super) enum Visit {
+    /// Its operands are being copied.
+    Open,
+    /// Its copy has this handle, and perhaps no contents yet.
+    Placed(Md),
 }
 
 /// The named structures that the destination had before the link.

@@ -3,37 +3,14 @@
 //! A node is copied after its operands, so that equal nodes of both modules become one: alias analysis needs that of
 //! type tags. A node that is reached again while its operands are being copied gets its handle early, and is its own.
 
-use std::cell::OnceCell;
-
 use rustc_hash::FxHashMap;
 
-use super::copy::Copier;
+use super::copy::{Copier, Visit};
 use super::source::Extent;
 use crate::ir::{Context, Md, MdNode, MdOperand, Str, Translate};
 
 /// The fields by which a compile unit lists all that is in it. An import leaves them, or it would take everything.
 const UNIT_LISTS: [&[u8]; 5] = [b"globals", b"enums", b"retainedTypes", b"imports", b"macros"];
-
-#[derive(Default)]
-pub(super) struct Nodes {
-    visits: FxHashMap<Md, Visit>,
-    /// The destination's types by their `identifier`, which C++ and Rust make the same in every unit.
-    identified: OnceCell<FxHashMap<Str, Md>>,
-}
-
-impl Nodes {
-    pub fn has_seen(&self, node: Md) -> bool {
-        self.visits.contains_key(&node)
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Visit {
-    /// Its operands are being copied.
-    Open,
-    /// Its copy has this handle, and perhaps no contents yet.
-    Placed(Md),
-}
 
 /// A node whose fields are being copied.
 struct Frame {

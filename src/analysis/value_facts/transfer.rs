@@ -4,6 +4,7 @@ use super::conditions::for_each_edge_consequence;
 use super::definedness::{is_never_poison, is_non_null};
 use super::int::{IntFacts, tracked_width};
 use super::range::IntRange;
+use crate::ir::eval::checked_operation;
 use crate::ir::{
     Attributes, BinaryOp, CastOp, Context, Edge, Flags, Function, Inst, IntPredicate, Intrinsic, MdKind, Op, Value,
     ValueKind,
@@ -49,15 +50,7 @@ impl CheckedOp {
             return None;
         }
         let call = pair.as_inst()?;
-        let (op, no_wrap) = match func.intrinsic(ctx, call)? {
-            Intrinsic::SAddWithOverflow => (BinaryOp::Add, Flags::NSW),
-            Intrinsic::UAddWithOverflow => (BinaryOp::Add, Flags::NUW),
-            Intrinsic::SSubWithOverflow => (BinaryOp::Sub, Flags::NSW),
-            Intrinsic::USubWithOverflow => (BinaryOp::Sub, Flags::NUW),
-            Intrinsic::SMulWithOverflow => (BinaryOp::Mul, Flags::NSW),
-            Intrinsic::UMulWithOverflow => (BinaryOp::Mul, Flags::NUW),
-            _ => return None,
-        };
+        let (op, no_wrap) = checked_operation(func.intrinsic(ctx, call)?)?;
         let &[_, left, right] = func.operands(call) else {
             return None;
         };

@@ -57,6 +57,58 @@ fn flags(flags: Flags) -> u16 {
         .sum()
 }
 
+/// A type or a constant, whose entry refers to those of its parts.
+trait Nested: Copy {
+    fn parts(self, ctx: &Context) -> impl Iterator<Item = Self>;
+
+    fn is_stored(self, saver: &Saver<'_>) -> bool;
+
+    /// Adds its entry, once its parts have theirs.
+    fn store(self, saver: &mut Saver<'_>);
+}
+
+impl Nested for Type {
+    fn parts(self, ctx: &Context) -> impl Iterator<Item = Self> {
+        let (first, rest): (_, &[Type]) = match ctx.type_data(self) {
+            TypeData::Vector { element, .. } | TypeData::Array { element, .. } => (Some(element), &[]),
+            TypeData::Struct { fields, .. } => (None, fields),
+            TypeData::Function { ret, params, .. } => (Some(ret), params),
+            _ => (None, &[]),
+        };
+        first.into_iter().chain(rest.iter().copied())
+    }
+
+    fn is_stored(self, saver: &Saver<'_>) -> bool {
+        saver.types.contains_key(&self)
+    }
+
+    fn store(self, saver: &mut Saver<'_>) {
+        let entry = saver.type_entry(self);
+        saver.types.insert(self, saver.tables.head.types.len() as u32);
+        saver.tables.head.types.push(entry);
+    }
+}
+
+impl Nested for Value {
+    fn parts(self, ctx: &Context) -> impl Iterator<Item = Self> {
+        let (first, rest): (_, &[Value]) = match ctx.constant(self) {
+            Some(Constant::Metadata(operand)) => (operand.as_value(), &[]),
+            constant => (None, constant.map_or(&[], Constant::operands)),
+        };
+        first.into_iter().chain(rest.iter().copied())
+    }
+
+    fn is_stored(self, saver: &Saver<'_>) -> bool {
+        saver.constants.contains_key(&self)
+    }
+
+    fn store(self, saver: &mut Saver<'_>) {
+        let entry = saver.constant_entry(self);
+        saver.constants.insert(self, saver.tables.head.constants.len() as u32);
+        saver.tables.head.constants.push(entry);
+    }
+}
+
 impl<'a> Saver<'a> {
     pub fn new(ctx: &'a Context, globals: &[Global]) -> Self {
         Self {
@@ -165,34 +217,27 @@ impl<'a> Saver<'a> {
     }
 
     pub fn ty(&mut self, root: Type) -> stored::TypeId {
-        let ctx = self.ctx;
-        let mut pending = Vec::new();
-        pending.extend((!self.types.contains_key(&root)).then_some(root));
-        while let Some(&ty) = pending.last() {
-            let waiting = pending.len();
-            if !self.types.contains_key(&ty) {
-                let (first, rest): (_, &[Type]) = match ctx.type_data(ty) {
-                    TypeData::Vector { element, .. } | TypeData::Array { element, .. } => (Some(element), &[]),
-                    TypeData::Struct { fields, .. } => (None, fields),
-                    TypeData::Function { ret, params, .. } => (Some(ret), params),
-                    _ => (None, &[]),
-                };
-                pending.extend(
-                    first
-                        .iter()
-                        .chain(rest)
-                        .filter(|member| !self.types.contains_key(member)),
-                );
-                if pending.len() > waiting {
-                    continue;
-                }
-                let entry = self.type_entry(ty);
-                self.types.insert(ty, self.tables.head.types.len() as u32);
-                self.tables.head.types.push(entry);
-            }
-            pending.pop();
+        if let Some(&id) = self.types.get(&root) {
+            return id;
         }
+        self.store_parts_first(root);
         self.types[&root]
+    }
+
+    /// Stores `root` and all that it is made of, each after its own parts. They may nest too deeply for recursion.
+    fn store_parts_first<T: Nested>(&mut self, root: T) {
+        let mut pending = vec![root];
+        while let Some(&item) = pending.last() {
+            if item.is_stored(self) {
+                pending.pop();
+                continue;
+            }
+            let waiting = pending.len();
+            pending.extend(item.parts(self.ctx).filter(|part| !part.is_stored(self)));
+            if pending.len() == waiting {
+                item.store(self);
+            }
+        }
     }
 
     /// A type whose members are stored already.
@@ -238,30 +283,7 @@ impl<'a> Saver<'a> {
         if let Some(&id) = self.constants.get(&root) {
             return id;
         }
-        let ctx = self.ctx;
-        let mut pending = vec![root];
-        while let Some(&value) = pending.last() {
-            let waiting = pending.len();
-            if !self.constants.contains_key(&value) {
-                let (first, rest): (_, &[Value]) = match ctx.constant(value) {
-                    Some(Constant::Metadata(operand)) => (operand.as_value(), &[]),
-                    constant => (None, constant.map_or(&[], Constant::operands)),
-                };
-                pending.extend(
-                    first
-                        .iter()
-                        .chain(rest)
-                        .filter(|operand| !self.constants.contains_key(operand)),
-                );
-                if pending.len() > waiting {
-                    continue;
-                }
-                let entry = self.constant_entry(value);
-                self.constants.insert(value, self.tables.head.constants.len() as u32);
-                self.tables.head.constants.push(entry);
-            }
-            pending.pop();
-        }
+        self.store_parts_first(root);
         self.constants[&root]
     }
 

@@ -25,4 +25,5 @@ pub(crate) use flatten::flatten;
 pub use fold::{compare_ints, fold, fold_insertions, fold_intrinsic};
 pub use image::load_constant;
 pub(crate) use image::{for_each_leaf, leaf_bytes, to_bits};
+pub(crate) use int::checked_operation;
 pub(crate) use lane::{Fault, LaneKind, LaneOp};

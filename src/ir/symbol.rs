@@ -234,6 +234,18 @@ impl Symbol {
         Self::new(name, SymbolKind::Variable(variable))
     }
 
+    /// A new symbol with another name and kind, and every other property of this one.
+    pub fn copy_as(&self, name: &str, kind: SymbolKind) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            properties: self.properties.clone(),
+            module_allows_interposition: false,
+            state: State::Listed,
+            ..*self
+        }
+    }
+
     /// Its name without the `@`; empty if it is anonymous.
     pub fn name(&self) -> &str {
         &self.name

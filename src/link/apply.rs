@@ -350,15 +350,8 @@ fn declaration_of(ctx: &Context, symbol: &Symbol) -> Symbol {
 impl Copier<'_> {
     /// A copy of a symbol under another name. A function is a declaration until it is given its body.
     fn symbol(&mut self, name: &str, original: &Symbol) -> Symbol {
-        let mut symbol = self.symbol_kind(name, &original.kind);
-        symbol.linkage = original.linkage;
-        symbol.visibility = original.visibility;
-        symbol.dso_local = original.dso_local;
-        symbol.dll_storage = original.dll_storage;
-        symbol.thread_local = original.thread_local;
-        symbol.unnamed_addr = original.unnamed_addr;
-        symbol.address_space = original.address_space;
-        symbol.align = original.align;
+        let mut symbol = original.copy_as(name, self.symbol_kind(name, &original.kind));
+        // These hold handles, which mean nothing in the destination.
         symbol.section = self.optional_string(original.section);
         symbol.partition = self.optional_string(original.partition);
         symbol.comdat = self.optional_string(original.comdat);
@@ -367,7 +360,7 @@ impl Copier<'_> {
         symbol
     }
 
-    fn symbol_kind(&mut self, name: &str, kind: &SymbolKind) -> Symbol {
+    fn symbol_kind(&mut self, name: &str, kind: &SymbolKind) -> SymbolKind {
         match *kind {
             SymbolKind::Function(ref decl) => {
                 let mut symbol = Symbol::function(name, self.signature(decl.signature));
@@ -377,17 +370,17 @@ impl Copier<'_> {
                     copy.prologue = decl.prologue.map(|value| self.constant(value));
                     copy.gc = self.optional_string(decl.gc);
                 }
-                symbol
+                symbol.kind
             }
             SymbolKind::Variable(ref variable) => {
                 let mut copy = variable.clone();
                 copy.ty = self.ty(variable.ty);
                 copy.init = variable.init.map(|init| self.constant(init));
                 copy.attrs = self.attributes(variable.attrs);
-                Symbol::new(name, SymbolKind::Variable(copy))
+                SymbolKind::Variable(copy)
             }
-            SymbolKind::Alias(ty, target) => Symbol::new(name, SymbolKind::Alias(self.ty(ty), self.constant(target))),
-            SymbolKind::IFunc(ty, target) => Symbol::new(name, SymbolKind::IFunc(self.ty(ty), self.constant(target))),
+            SymbolKind::Alias(ty, target) => SymbolKind::Alias(self.ty(ty), self.constant(target)),
+            SymbolKind::IFunc(ty, target) => SymbolKind::IFunc(self.ty(ty), self.constant(target)),
         }
     }
 

@@ -17,6 +17,7 @@ use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::dead::remove_unreachable_blocks;
 use crate::transform::utils::edges::fold_to_jump;
 use crate::transform::utils::loops::{Form, canonicalize, close_loop, is_small_leaf, loops_of, version_loop};
+use crate::transform::utils::profile::copy_weights;
 
 /// The size of the largest loop that is unswitched for its first test, and for its second.
 const MAX_SIZES: [u32; 2] = [40, 16];
@@ -89,6 +90,7 @@ fn unswitch_all(func: &mut Function, cx: &PassContext<'_>, max_size: u32) -> usi
         let condition = func.operand(branch, 0);
         let condition = Cursor::new(func, ctx, Position::End(preheader)).freeze(condition);
         let copy = version_loop(ctx, func, &loops, this, condition).fallback.block(block);
+        copy_weights(ctx, func, branch, func.terminator(preheader));
         fold_to_jump(ctx, func, block, func.succs(block)[0]);
         fold_to_jump(ctx, func, copy, func.succs(copy)[1]);
     }

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::profile::value_profile;
 use crate::ir::{Block, Context, Edge, Function, Inst, MdKind, Op, Position, TailKind, Value};
 
 /// Leads `edges`, which all end at `block`, through one new block, with phis there where their values differ.
@@ -69,7 +70,12 @@ pub fn invoke_to_call(ctx: &Context, func: &mut Function, invoke: Inst) -> Inst 
         &operands,
     );
     func.copy_details(invoke, call);
-    func.set_attachment(ctx, call, MdKind::Prof, None);
+    func.set_attachment(
+        ctx,
+        call,
+        MdKind::Prof,
+        value_profile(ctx, func.attachment(ctx, invoke, MdKind::Prof)),
+    );
     func.set_attachment(ctx, call, MdKind::Loop, None);
     func.replace_uses(invoke, call);
     fold_to_jump(ctx, func, block, func.succs(block)[0]);

@@ -1,4 +1,5 @@
-//! What passes share: editing edges, deleting dead code, cloning, repairing SSA form and shaping loops.
+//! What passes share: editing edges, deleting dead code, cloning, repairing SSA form, shaping loops and keeping
+//! profiles right.
 
 pub mod calls;
 pub mod clone;
@@ -10,6 +11,7 @@ pub mod lanes;
 pub mod loops;
 pub mod order;
 pub mod origins;
+pub mod profile;
 
 #[doc(inline)]
 pub use crate::ir::ssa;

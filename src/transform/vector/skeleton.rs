@@ -22,6 +22,7 @@ use crate::ir::{
 };
 use crate::transform::utils::fold::{emit, splat};
 use crate::transform::utils::loops::{VECTORIZED, add_property, close_loop};
+use crate::transform::utils::profile::share_trips;
 
 /// How many iterations run at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -229,6 +230,10 @@ impl<'a> Skeleton<'a> {
         let finish = self.add_block();
         self.branch(latch, is_last, finish, stage.header);
         self.set_incoming(stage.index, latch, next);
+        if let Some(original) = self.func.edge_between(self.ends.latch, self.ends.header) {
+            let copy = Edge { from: latch, index: 1 };
+            share_trips(self.ctx, self.func, copy, original, stage.width.iterations().into());
+        }
         add_property(self.ctx, self.func, latch, VECTORIZED, Some(1));
         finish
     }

@@ -18,11 +18,13 @@
 //! copies and of the searches that repair SSA form.
 
 mod copy;
+mod flow;
 mod outcome;
 
 use smallvec::SmallVec;
 
 use self::copy::BlockCopier;
+use self::flow::Flow;
 use self::outcome::{COPY_LENGTH, Outcomes};
 use crate::analysis::Scratch;
 use crate::analysis::value_facts::is_never_poison;
@@ -31,6 +33,7 @@ use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::dead::{erase_if_dead, remove_unreachable_blocks};
 use crate::transform::utils::edges::{fold_to_jump, split_preds};
 use crate::transform::utils::order::BlockOrder;
+use crate::transform::utils::profile::copy_weights;
 
 /// How many instructions that make code a block may have to be copied, its branch and condition aside.
 const COPY_SIZE: usize = 6;
@@ -70,6 +73,7 @@ impl FunctionPass for JumpThreading {
         };
         let fuel = WORK_BUDGET * func.inst_count() + 1000;
         let mut threader = Threader {
+            flow: Flow::of(cx, func),
             func,
             ctx: cx.ctx,
             order: &order,
@@ -123,6 +127,7 @@ struct Threader<'a> {
     fuel: usize,
     threaded: usize,
     copier: BlockCopier,
+    flow: Option<Flow>,
 }
 
 impl Threader<'_> {
@@ -226,10 +231,15 @@ impl Threader<'_> {
             return;
         }
         let pred = match *way.edges {
-            [edge] if self.func.op(self.func.terminator(edge.from)) == Op::Jump => Some(edge.from),
-            _ => split_preds(self.func, block, &way.edges),
+            [edge] if self.func.op(self.func.terminator(edge.from)) == Op::Jump => edge.from,
+            _ => {
+                let Some(pred) = split_preds(self.func, block, &way.edges) else {
+                    return;
+                };
+                self.note_new_block(pred);
+                pred
+            }
         };
-        let Some(pred) = pred else { return };
         self.copy_into(block, pred, Some(way.to));
         let properties = self
             .func
@@ -243,6 +253,16 @@ impl Threader<'_> {
     fn copy_into(&mut self, block: Block, pred: Block, to: Option<Block>) {
         let work = self.copier.copy_into(self.ctx, self.func, block, pred, to);
         self.spend(work);
+        if let Some(flow) = &mut self.flow {
+            flow.divert(self.ctx, self.func, block, pred, to);
+        }
+    }
+
+    fn note_new_block(&mut self, block: Block) {
+        if let Some(flow) = &mut self.flow {
+            let work = flow.add_block(self.ctx, self.func, block);
+            self.spend(work);
+        }
     }
 
     /// Turns `select`, whose one use is as a phi's input on `edge`, into a branch.
@@ -257,7 +277,7 @@ impl Threader<'_> {
             condition = Cursor::before(func, ctx, func.terminator(edge.from)).freeze(condition);
         }
         let branch = func.set_branch(edge.from, condition, block, block);
-        func.set_attachment(ctx, branch, MdKind::Prof, func.attachment(ctx, select, MdKind::Prof));
+        copy_weights(ctx, func, select, branch);
         let true_arm = func.split_edge(edge);
         let (_, true_index) = func.edge_target(Edge {
             from: true_arm,
@@ -270,6 +290,7 @@ impl Threader<'_> {
         func.set_operand(site.user, true_index, if_true);
         func.set_operand(site.user, false_index, if_false);
         func.erase(select);
+        self.note_new_block(true_arm);
         self.spend(4);
     }
 }

@@ -4,9 +4,10 @@ use smallvec::SmallVec;
 
 use super::Cleaner;
 use crate::analysis::value_facts::{IntFacts, IntRange, int_facts};
-use crate::ir::{BinaryOp, Block, Cursor, Edge, Inst, IntPredicate, Intrinsic, MdKind, Op, Position, Value};
+use crate::ir::{BinaryOp, Block, Cursor, Edge, IntPredicate, Intrinsic, MdKind, Op, Position, Value};
 use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::edges::{remove_cases, way_taken};
+use crate::transform::utils::profile::{grouped_weights, weights_of_condition};
 
 /// How many values a selector may have for them to be gone through one by one.
 const VALUE_BUDGET: u64 = 32;
@@ -103,8 +104,11 @@ impl Cleaner<'_> {
         let (Some(if_true), Some(if_false)) = (self.destination(block, a), self.destination(block, b)) else {
             return false;
         };
+        let weights = self
+            .weights_towards(block, if_true)
+            .or_else(|| weights_of_condition(self.ctx, self.func, self.selector(block), condition));
         self.cut_all_edges(block);
-        self.replace_switch(block, condition, [if_true, if_false]);
+        self.replace_switch(block, condition, [if_true, if_false], weights);
         true
     }
 
@@ -135,13 +139,19 @@ impl Cleaner<'_> {
         let is_equal = cursor.icmp(IntPredicate::Eq, x, y);
         let branch = self.func.set_branch(second, is_equal, equal, greater);
         self.func.set_location(branch, self.func.location(switch));
+        let ways = [-1, 0, 1].map(|order| way_taken(self.func, switch, ctx.int(ty, order)));
+        if let Some(weights) = self.func.branch_weights(ctx, switch) {
+            self.func
+                .set_branch_weights(ctx, branch, &[weights[ways[1]], weights[ways[2]]]);
+        }
+        let weights = grouped_weights(ctx, self.func, switch, |index| index == ways[0]);
         for (index, to) in [equal, greater].into_iter().enumerate() {
             let old = self.func.edge_between(block, to).expect("the switch leads there");
             let (_, old_index) = self.func.edge_target(old);
             let (_, new_index) = self.func.edge_target(Edge { from: second, index });
             self.func.copy_phi_values(to, old_index, new_index);
         }
-        self.replace_switch(block, is_less, [less, second]);
+        self.replace_switch(block, is_less, [less, second], weights);
         self.revisit(second);
         true
     }
@@ -210,15 +220,7 @@ impl Cleaner<'_> {
         let (selector, succs) = (self.selector(block), func.succs(block));
         let indices = (1..succs.len()).filter(|&index| succs[index] == inside);
         let cases: SmallVec<[Value; 4]> = indices.map(|index| func.operand(switch, index)).collect();
-        let weights = func.branch_weights(ctx, switch).map(|weights| {
-            let weight_of = |way| {
-                (0..succs.len())
-                    .filter(|&index| succs[index] == way)
-                    .map(|index| weights[index])
-                    .fold(0, u32::saturating_add)
-            };
-            [weight_of(inside), weight_of(outside)]
-        });
+        let weights = self.weights_towards(block, inside);
         let default = succs[0];
         let condition = if let [only] = cases[..] {
             Cursor::before(self.func, ctx, switch).icmp(IntPredicate::Eq, selector, only)
@@ -232,11 +234,16 @@ impl Cleaner<'_> {
         if default != outside {
             self.cut_edge_to(default);
         }
-        let branch = self.replace_switch(block, condition, [inside, outside]);
-        if let Some(weights) = weights {
-            self.func.set_branch_weights(ctx, branch, &weights);
-        }
+        self.replace_switch(block, condition, [inside, outside], weights);
         true
+    }
+
+    /// The weights of a branch that is true where the switch of `block` goes to `succ`.
+    fn weights_towards(&self, block: Block, succ: Block) -> Option<[u32; 2]> {
+        let succs = self.func.succs(block);
+        grouped_weights(self.ctx, self.func, self.func.terminator(block), |index| {
+            succs[index] == succ
+        })
     }
 
     fn cut_all_edges(&mut self, block: Block) {
@@ -245,14 +252,22 @@ impl Cleaner<'_> {
         }
     }
 
-    fn replace_switch(&mut self, block: Block, condition: Value, [if_true, if_false]: [Block; 2]) -> Inst {
+    fn replace_switch(
+        &mut self,
+        block: Block,
+        condition: Value,
+        [if_true, if_false]: [Block; 2],
+        weights: Option<[u32; 2]>,
+    ) {
         let selector = self.selector(block);
         let properties = self
             .func
             .attachment(self.ctx, self.func.terminator(block), MdKind::Loop);
         let branch = self.func.set_branch(block, condition, if_true, if_false);
         self.func.set_attachment(self.ctx, branch, MdKind::Loop, properties);
+        if let Some(weights) = weights {
+            self.func.set_branch_weights(self.ctx, branch, &weights);
+        }
         erase_if_dead(self.ctx, self.func, selector);
-        branch
     }
 }

@@ -29,6 +29,7 @@ use crate::ir::{
 };
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::dead::remove_unreachable_blocks;
+use crate::transform::utils::profile::grouped_weights;
 
 /// How many cases make a table in memory worth its load.
 const LEAST_CASES_FOR_MEMORY: usize = 3;
@@ -274,7 +275,12 @@ impl Lookup {
             cursor.func.set_operand(phi, pred_index, value);
         }
         if self.is_guarded {
-            func.set_branch(block, inside, lookup, default);
+            // How much of the default's weight falls in the table's gaps is not known.
+            let weights = grouped_weights(ctx, func, switch, |index| index != 0);
+            let guard = func.set_branch(block, inside, lookup, default);
+            if let Some(weights) = weights {
+                func.set_branch_weights(ctx, guard, &weights);
+            }
         } else {
             func.set_jump(block, lookup);
             func.merge_into_pred(lookup);

@@ -12,9 +12,11 @@ use indexmap::IndexMap;
 use super::sites::{Site, Sites};
 use crate::analysis::call_graph::CallGraph;
 use crate::analysis::cost::prefers_size;
+use crate::analysis::frequency::{BlockFrequency, entry_count};
 use crate::analysis::loops::LoopInfo;
-use crate::ir::{Attr, Context, DomTree, Function, Global, Module, Op, Symbol, Use, Value};
+use crate::ir::{Attr, Context, DomTree, Function, Global, Module, Op, Use, Value};
 use crate::transform::inline::describe_copy;
+use crate::transform::utils::profile::take_share;
 
 /// A smaller function is left to the inliner, and a larger one is not copied.
 const INSTS: std::ops::RangeInclusive<usize> = 40..=600;
@@ -37,13 +39,27 @@ pub(super) fn make_copies(module: &mut Module, graph: &CallGraph, sites: &Sites)
         if !INSTS.contains(&size) || sites.len() < 2 {
             continue;
         }
-        let Some(position) = find_costly_param(&module.ctx, graph, func) else {
+        let Some(position) = find_costly_param(&module.ctx, func, graph) else {
             continue;
         };
+        let mut calls_left = count_outside_calls(module, function, sites);
         for (constant, calls) in group_calls(module, function, sites, position) {
-            if size <= room && specialize(module, function, position, constant, &calls) {
-                room -= size;
-                copies += 1;
+            if size > room {
+                break;
+            }
+            let Some(copy) = specialize(module, function, position, constant, &calls) else {
+                continue;
+            };
+            room -= size;
+            copies += 1;
+            if let Some(calls_left) = &mut calls_left
+                && let Some(taken) = count_calls(module, &calls)
+            {
+                // Each copy recurses into itself, so the calls from outside say how all the counts divide.
+                let share = if *calls_left > 0.0 { taken / *calls_left } else { 0.0 };
+                take_share(module, function, share);
+                take_share(module, copy, 1.0 - share);
+                *calls_left -= taken;
             }
         }
     }
@@ -51,7 +67,7 @@ pub(super) fn make_copies(module: &mut Module, graph: &CallGraph, sites: &Sites)
 }
 
 /// A parameter that `func` calls or divides by, again and again.
-fn find_costly_param(ctx: &Context, graph: &CallGraph, func: &Function) -> Option<usize> {
+fn find_costly_param(ctx: &Context, func: &Function, graph: &CallGraph) -> Option<usize> {
     let is_costly = |site: &Use| match func.op(site.user) {
         Op::Binary(op) => op.is_division() && site.index == 1,
         Op::Call(..) | Op::Invoke(_) => site.index == 0,
@@ -108,29 +124,41 @@ fn group_calls(module: &Module, function: Global, sites: &[Site], position: usiz
     groups
 }
 
-/// The symbol for a copy of a definition, without its attachments.
-fn copy_symbol(original: &Symbol, name: &str) -> Symbol {
-    let mut symbol = Symbol::new(name, original.kind.clone());
-    symbol.linkage = original.linkage;
-    symbol.dso_local = original.dso_local;
-    symbol.address_space = original.address_space;
-    symbol.align = original.align;
-    symbol.section = original.section;
-    symbol.partition = original.partition;
-    symbol
+/// How often some calls ran in the profiled run. None if a caller has no profile.
+fn count_calls(module: &Module, calls: &[Site]) -> Option<f64> {
+    let mut total = 0.0;
+    for of_one_caller in calls.chunk_by(|a, b| a.caller == b.caller) {
+        let caller = module.bodies.get(of_one_caller[0].caller)?;
+        let dom = DomTree::new(caller);
+        let frequency = BlockFrequency::new(&module.ctx, caller, &dom, &LoopInfo::new(caller, &dom));
+        for site in of_one_caller {
+            total += frequency.count(caller.block_of(site.call))?;
+        }
+    }
+    Some(total)
 }
 
-/// Says whether the copy was made.
-fn specialize(module: &mut Module, function: Global, position: usize, constant: Value, calls: &[Site]) -> bool {
+/// How often the functions other than itself call `function`, if it has a profile.
+fn count_outside_calls(module: &Module, function: Global, sites: &[Site]) -> Option<f64> {
+    entry_count(&module.ctx, module.bodies.get(function)?)?;
+    let outside: Vec<Site> = sites.iter().copied().filter(|site| site.caller != function).collect();
+    count_calls(module, &outside)
+}
+
+/// Makes a copy of `function`, and leads `calls` to it.
+fn specialize(
+    module: &mut Module,
+    function: Global,
+    position: usize,
+    constant: Value,
+    calls: &[Site],
+) -> Option<Global> {
     let stem = format!("{}.specialized", module.ctx.symbol(function).name());
     let mut names = (0..MAX_CONSTANTS).map(|number| format!("{stem}.{number}"));
-    let Some(name) = names.find(|name| module.ctx.lookup(name).is_none()) else {
-        return false;
-    };
-    let symbol = copy_symbol(module.ctx.symbol(function), &name);
-    let (Some(original), Ok(copy)) = (module.bodies.get(function), module.ctx.add_symbol(symbol)) else {
-        return false;
-    };
+    let name = names.find(|name| module.ctx.lookup(name).is_none())?;
+    let original = module.bodies.get(function)?;
+    let symbol = module.ctx.symbol(function);
+    let copy = module.ctx.add_symbol(symbol.copy_as(&name, symbol.kind.clone())).ok()?;
     let mut body = original.copy_for(&module.ctx, copy, Value::arg);
     for call in body.insts_unordered().collect::<Vec<_>>() {
         let recurses = body.op(call).signature().is_some() && body.operand(call, 0) == function.into();
@@ -145,5 +173,5 @@ fn specialize(module: &mut Module, function: Global, position: usize, constant: 
             caller.set_operand(site.call, 0, copy.into());
         }
     }
-    true
+    Some(copy)
 }

@@ -1,5 +1,6 @@
 //! The calls of one function: deciding on each, and following up those that inlining brings.
 
+use super::Progress;
 use super::attributes::{Demands, Processor};
 use super::cost::{Candidate, Heat};
 use super::expand::{Expander, Workspace, check_site};
@@ -7,11 +8,11 @@ use super::refusal::Refusal;
 use super::shared::Shared;
 use super::sites::{self, Site};
 use super::summary::{Summary, symbol_objection};
-use super::{Progress, profile};
 use crate::analysis::{Analyses, Scratch};
 use crate::ir::{Attr, Bodies, Call, Function, FunctionRules, Global, Inst};
 use crate::pass::PassContext;
 use crate::transform::utils::dead::remove_unreachable_blocks;
+use crate::transform::utils::profile;
 
 /// A function may grow to this many times its size, plus [`FREE_GROWTH`] instructions.
 const MAX_GROWTH_FACTOR: usize = 12;

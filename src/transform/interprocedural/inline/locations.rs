@@ -190,7 +190,8 @@ pub(crate) fn describe_copy(ctx: &mut Context, original: &Function, copy: &mut F
             fields: node.fields.iter().copied().filter(is_shared).collect(),
             ..node.clone()
         });
-        ctx.symbol_mut(copy.global()).metadata = ctx.md_set([(MdKind::Dbg.into(), own)]);
+        let set = ctx.symbol(copy.global()).metadata;
+        ctx.symbol_mut(copy.global()).metadata = ctx.md_set_with(set, MdKind::Dbg, Some(own));
     }
     let ctx = &*ctx;
     let mut locations = Locations::new(ctx, copy, original, line_zero(ctx, copy));

@@ -30,7 +30,6 @@ mod caller;
 mod cost;
 mod expand;
 mod locations;
-mod profile;
 mod refusal;
 mod scopes;
 mod shared;
@@ -49,6 +48,7 @@ use crate::analysis::call_graph::{CallGraph, direct_callees};
 use crate::ir::{Attr, Bodies, Function, Global, Linkage, MdSet, Module, Visibility};
 use crate::pass::{ModuleContext, ModulePass, PassContext, PassError, Pipeline};
 use crate::transform::infer_attrs::{describe_library, inferred_signature, set_signature};
+use crate::transform::utils::profile;
 
 /// How often a function may be inlined into and cleaned up, while that turns indirect calls into direct ones.
 const MAX_ROUNDS: usize = 4;

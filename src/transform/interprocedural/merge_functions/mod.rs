@@ -18,12 +18,14 @@ use smallvec::SmallVec;
 
 use self::equality::{are_equal, fingerprint};
 use crate::analysis::call_graph::CallGraph;
+use crate::analysis::frequency::entry_count;
 use crate::ir::{
     Attr, AttrSet, Attribute, Context, Cursor, Function, FunctionRules, Global, Inst, MdKind, Module, Op, Position,
     TailKind, Type, TypeAttr, Value,
 };
 use crate::pass::{ModuleContext, ModulePass, PassError};
 use crate::transform::utils::calls::call_location;
+use crate::transform::utils::profile::map_entry_count;
 
 /// How many functions with one fingerprint are kept to compare others with.
 const MAX_ALIKE: usize = 8;
@@ -59,6 +61,13 @@ impl ModulePass for MergeFunctions {
                 continue;
             };
             cx.count("functions merged", 1);
+            if let Some(entries) = module
+                .bodies
+                .get(function)
+                .and_then(|func| entry_count(&module.ctx, func))
+            {
+                map_entry_count(&mut module.ctx, kept, |own| own.saturating_add(entries));
+            }
             let is_needed = !module.ctx.symbol(function).linkage.is_discardable() || graph.is_address_taken(function);
             if is_needed
                 && module

@@ -6,8 +6,9 @@
 use smallvec::SmallVec;
 
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::ir::{Block, Context, DomTree, Edge, Function, InstView, MdKind, Op, Use};
+use crate::ir::{Block, Context, DomTree, Edge, Function, InstView, Op, Use};
 use crate::transform::utils::edges::fold_to_jump;
+use crate::transform::utils::profile::copy_weights;
 
 /// The blocks of the straight path that are followed.
 const MAX_BLOCKS: usize = 8;
@@ -94,7 +95,7 @@ fn copy_test(ctx: &Context, func: &mut Function, exit: Edge, old_preheader: Bloc
     succs[exit.index] = exit_block;
     let copy = func.set_branch(old_preheader, func.operand(branch, 0), succs[0], succs[1]);
     func.set_location(copy, func.location(branch));
-    func.set_attachment(ctx, copy, MdKind::Prof, func.attachment(ctx, branch, MdKind::Prof));
+    copy_weights(ctx, func, branch, copy);
     let (_, old_slot) = func.edge_target(exit);
     let (_, new_slot) = func.edge_target(Edge {
         from: old_preheader,

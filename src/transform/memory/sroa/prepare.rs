@@ -7,6 +7,7 @@ use crate::analysis::address::is_dereferenceable_at;
 use crate::ir::{Align, Block, Context, Cursor, Flags, Function, Inst, Intrinsic, Op, Position, Rewrite, Type, Value};
 use crate::transform::utils::calls::promised_align;
 use crate::transform::utils::fold::emit;
+use crate::transform::utils::profile::copy_weights;
 
 /// The most members, at any depth, of an aggregate that is loaded or stored one by one.
 const MAX_MEMBERS: usize = 64;
@@ -221,7 +222,10 @@ fn load_in_arms(ctx: &Context, func: &mut Function, merge: Inst) {
         };
         let merged = if func.op(merge) == Op::Select {
             let [if_true, if_false] = [1, 2].map(|arm| load_from(func, Position::Before(load), arms[arm]));
-            Cursor::before(func, ctx, load).select(arms[0], if_true, if_false)
+            let operands = [arms[0], if_true, if_false];
+            let select = Cursor::before(func, ctx, load).insert(Op::Select, Flags::empty(), ty, &operands);
+            copy_weights(ctx, func, merge, select);
+            Value::from(select)
         } else {
             let phi = func.add_phi(block, ty);
             for (index, &arm) in arms.iter().enumerate() {

@@ -10,9 +10,10 @@ use crate::analysis::alias::AliasAnalysis;
 use crate::analysis::memory_ssa::OnlineMemorySsa;
 use crate::analysis::value_facts::{ScopedFacts, tracked_width};
 use crate::analysis::value_numbering::AvailableExpressions;
-use crate::ir::{Block, Context, Cursor, DomTree, Function, Inst, Op, Type, Value};
+use crate::ir::{Block, Context, Cursor, DomTree, Flags, Function, Inst, Op, Type, Value};
 use crate::pass::PassContext;
 use crate::transform::utils::dead::remove_unreachable_blocks;
+use crate::transform::utils::profile::weights_of_condition;
 
 /// How many rewrites and second visits a walk may make for each instruction that it starts with.
 const REWRITE_BUDGET: usize = 12;
@@ -379,7 +380,7 @@ impl<'a> Walk<'a> {
                 *operand = Plan::position(*operand).map_or(*operand, |at| made[at].into());
             }
             if position == last {
-                self.func.rewrite(inst, new.op, new.flags, &new.operands);
+                self.rewrite(inst, new.op, new.flags, &new.operands);
             } else {
                 made.push(Cursor::before(self.func, self.ctx, inst).insert(new.op, new.flags, new.ty, &new.operands));
             }
@@ -389,6 +390,20 @@ impl<'a> Walk<'a> {
         self.visit_next(&made);
 
         old.into_iter().for_each(|operand| self.release(operand));
+    }
+
+    /// Rewrites `inst` in place. A select takes the weights of the one that it is made from: `inst` or an operand.
+    fn rewrite(&mut self, inst: Inst, op: Op, flags: Flags, operands: &[Value]) {
+        let weights = if op == Op::Select {
+            let mut sources = std::iter::once(inst.into()).chain(self.func.operands(inst).iter().copied());
+            sources.find_map(|source| weights_of_condition(self.ctx, self.func, source, operands[0]))
+        } else {
+            None
+        };
+        self.func.rewrite(inst, op, flags, operands);
+        if let Some(weights) = weights {
+            self.func.set_branch_weights(self.ctx, inst, &weights);
+        }
     }
 
     /// Has `insts` visited next. They are new or rewritten, and lie in a row just before the next instruction.

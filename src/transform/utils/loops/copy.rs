@@ -14,6 +14,10 @@ use crate::ir::{
 use crate::transform::utils::clone::{CloneMap, clone_blocks};
 use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::edges::fold_to_jump;
+use crate::transform::utils::profile;
+
+/// The weights of entering and of skipping a new loop, where a profile expects it to repeat.
+const ENTRY_WEIGHTS: [u32; 2] = [127, 1];
 
 /// The instructions of a loop, phis and jumps aside, if there are at most `limit` and all may be copied.
 pub fn duplicable_size(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop, limit: usize) -> Option<usize> {
@@ -347,11 +351,18 @@ pub fn unroll(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, 
     );
     let back = thread(func, shape.back, &copies);
     super::form::move_properties(ctx, func, [shape.back.from].into_iter(), back.from);
-    if let Some(stay) = stay {
-        let tests = counted.into_iter().chain(copies.iter().filter_map(|copy| copy.exiting));
+    let Some(stay) = stay else { return };
+    let tests = counted.into_iter().chain(copies.iter().filter_map(|copy| copy.exiting));
+    for (position, block) in tests.enumerate() {
         // Only the last copy keeps its test.
-        for block in tests.take(copies.len()) {
+        let edge = Edge {
+            from: block,
+            index: stay,
+        };
+        if position < copies.len() {
             decide(ctx, func, block, stay);
+        } else if let Some(trips) = profile::trips(ctx, func, edge) {
+            profile::set_trips(ctx, func, edge, trips / factor as f64);
         }
     }
 }
@@ -411,5 +422,20 @@ pub fn unroll_with_remainder(
     repeat.write(func, left, shape.header);
     let properties = func.attachment(ctx, func.terminator(shape.back.from), MdKind::Loop);
     func.set_attachment(ctx, func.terminator(latch), MdKind::Loop, properties);
+    let new_loop = Edge { from: latch, index: 0 };
+    profile::share_trips(
+        ctx,
+        func,
+        new_loop,
+        Edge {
+            from: counted,
+            index: stay,
+        },
+        factor as f64,
+    );
+    if let Some(trips) = profile::trips(ctx, func, new_loop) {
+        let weights = if trips > 1.0 { ENTRY_WEIGHTS } else { [1, 1] };
+        func.set_branch_weights(ctx, func.terminator(preheader), &weights);
+    }
     header
 }

@@ -25,6 +25,7 @@ use crate::ir::{
 };
 use crate::transform::simplify::simplify_to_value;
 use crate::transform::utils::calls::call_location;
+use crate::transform::utils::profile::value_profile;
 
 type Operands = SmallVec<[Value; 8]>;
 
@@ -355,8 +356,7 @@ impl<'a> Expander<'a> {
             }
         }
         if self.func.op(copy).is_terminator() && !op.is_terminator() {
-            // A call's count is no pair of weights.
-            set = ctx.md_set_with(set, MdKind::Prof, None);
+            set = ctx.md_set_with(set, MdKind::Prof, value_profile(ctx, ctx.attachment(set, MdKind::Prof)));
         }
         if let Some(scopes) = self.scopes.as_mut().filter(|_| op.may_touch_memory()) {
             set = scopes.attachments(ctx, callee, inst, set);

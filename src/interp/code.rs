@@ -167,15 +167,15 @@ pub(super) enum OtherStep {
     Enforce(Operand, Promise),
     /// Undefined unless the register holds true.
     Require(Reg, &'static str),
-    /// Each case is its register and its edge, in the order of their values.
+    /// The cases are in the order of their values.
     Switch {
         value: Operand,
-        cases: Vec<(Reg, u32)>,
+        cases: Vec<Case>,
         default: u32,
     },
     IndirectBr {
         address: Reg,
-        edges: Vec<(u64, u32)>,
+        targets: Vec<Destination>,
     },
     /// Sets `to` to the next variadic argument's address.
     NextArgument {
@@ -220,6 +220,19 @@ pub(super) enum OtherStep {
     /// Notes that passes may assume something here which is not checked.
     Unmodelled,
     Fail(Stop),
+}
+
+/// A case of a switch.
+pub(super) struct Case {
+    /// The first register of its constant.
+    pub value: Reg,
+    pub edge: u32,
+}
+
+/// A block that an `indirectbr` may go to.
+pub(super) struct Destination {
+    pub address: u64,
+    pub edge: u32,
 }
 
 /// An access that the refinement check wants to see before it happens.

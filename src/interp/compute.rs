@@ -136,7 +136,8 @@ impl Memory {
             (LaneKind::ICmp(_) | LaneKind::Binary(BinaryOp::Sub), [[a], [b]]) if a.object() == b.object() => false,
             (LaneKind::ICmp(predicate), [[a], [b]]) if predicate.is_equality() || a.bits == 0 || b.bits == 0 => {
                 // Equal constants may be merged, and a stray pointer may land on any object.
-                let (first, second) = (&self.objects[a.object()], &self.objects[b.object()]);
+                let first = &self.objects[a.object()];
+                let second = &self.objects[b.object()];
                 let is_constant_data = first.constant && second.constant && first.size() > 0;
                 let strays = |word: &Word| self.may_move(*word) && !self.objects[word.object()].spans(word.bits);
                 is_constant_data || strays(a) || strays(b)
@@ -259,7 +260,8 @@ fn spread_undef<T: Bits>(op: &LaneOp, bits: &[T], args: &[&[Word]]) -> Option<T>
                     T::zero()
                 }
             };
-            let (least, most) = (|i: usize| bits[i].clone() ^ sign(i), |i: usize| highest(i) ^ sign(i));
+            let least = |i: usize| bits[i].clone() ^ sign(i);
+            let most = |i: usize| highest(i) ^ sign(i);
             T::from((op.apply(&[least(0), most(1)]) != op.apply(&[most(0), least(1)])).into())
         }
         _ => return None,

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::code::{Code, LaneRegs, OtherStep, Step};
+use super::code::{Case, Code, Destination, LaneRegs, Operand, OtherStep, Step};
 use super::decoder::{Decoder, lane_of};
 use super::error::{Stop, unsupported};
 use super::memory::Memory;
@@ -19,14 +19,19 @@ pub(super) fn decode<'a>(program: &mut Program<'a>, memory: &mut Memory, func: &
         decoder.operand(Value::arg(position))?;
     }
     let param_words = decoder.template.len() - 1;
-    let (mut starts, mut meters) = (SecondaryMap::<Block, u32>::new(), Vec::new());
+    let mut starts = SecondaryMap::<Block, u32>::new();
+    let mut meters = Vec::new();
     for block in func.blocks() {
         starts[block] = decoder.lines.len() as u32;
         for inst in func.body(block) {
             let first = decoder.lines.len();
             decoder.inst = inst;
             let refusal = platform.as_ref().and_then(|platform| platform.refusal(ctx, func, inst));
-            if let Err(stop) = refusal.map_or_else(|| decoder.instruction(), |why| Err(Stop::Undefined(why))) {
+            let decoded = match refusal {
+                Some(why) => Err(Stop::Undefined(why)),
+                None => decoder.instruction(),
+            };
+            if let Err(stop) = decoded {
                 decoder.lines.truncate(first);
                 decoder.other(OtherStep::Fail(stop));
             }
@@ -46,11 +51,11 @@ pub(super) fn decode<'a>(program: &mut Program<'a>, memory: &mut Memory, func: &
         template,
         ..
     } = decoder;
-    edges
-        .iter_mut()
-        .for_each(|edge| edge.target = starts[Block::from_u32(edge.target)]);
+    // Until now an edge's target was a block's number.
+    for edge in &mut edges {
+        edge.target = starts[Block::from_u32(edge.target)];
+    }
     let entry_cost = platform.map_or(0, |platform| platform.entry_cost(ctx, func));
-    let (spare_frames, active_calls) = Default::default();
     Ok(Code {
         function: func.global(),
         lines,
@@ -59,8 +64,8 @@ pub(super) fn decode<'a>(program: &mut Program<'a>, memory: &mut Memory, func: &
         entry_cost,
         param_words,
         template,
-        spare_frames,
-        active_calls,
+        spare_frames: Default::default(),
+        active_calls: Default::default(),
     })
 }
 
@@ -78,8 +83,12 @@ impl Decoder<'_, '_> {
     }
 
     fn instruction(&mut self) -> Result<(), Stop> {
-        let (ctx, func, inst) = (self.ctx, self.func, self.inst);
-        let (op, values, flags) = (func.op(inst), func.operands(inst), self.flags());
+        let ctx = self.ctx;
+        let func = self.func;
+        let inst = self.inst;
+        let op = func.op(inst);
+        let values = func.operands(inst);
+        let flags = self.flags();
         let result = self.operand(inst)?;
         if let Some(call) = func.call(ctx, inst) {
             return self.call(call, result);
@@ -88,7 +97,8 @@ impl Decoder<'_, '_> {
             .iter()
             .map(|&value| self.operand(value))
             .collect::<Result<Vec<_>, _>>()?;
-        let (to, words) = (result.reg, result.shape.words);
+        let to = result.reg;
+        let words = result.shape.words;
         match (op, &operands[..]) {
             (Op::Cast(CastOp::Bitcast), [from])
                 if from.shape.lanes.len() != result.shape.lanes.len()
@@ -169,29 +179,7 @@ impl Decoder<'_, '_> {
                     inserts: true,
                 });
             }
-            (Op::ShuffleVector, [first, second, _]) => {
-                let (lanes, poison) = (
-                    first.shape.lanes.len(),
-                    self.reg(ctx.poison(ctx.scalar_type(result.shape.ty)))?,
-                );
-                for lane in 0..result.shape.lanes.len() {
-                    let from = match ctx
-                        .constant_member(values[2], lane as u64)
-                        .and_then(|index| ctx.as_u64(index))
-                    {
-                        Some(index) => {
-                            lane_of(
-                                if (index as usize) < lanes { first } else { second },
-                                index as usize % lanes,
-                            )
-                            .reg
-                        }
-                        None => poison,
-                    };
-                    let LaneRegs { reg: to, words } = lane_of(&result, lane);
-                    self.copy(to, from, words);
-                }
-            }
+            (Op::ShuffleVector, [first, second, _]) => self.shuffle(&result, first, second, values[2])?,
             (Op::ExtractValue, [whole, ..]) => {
                 let member = self.member_word(whole.shape.ty, &values[1..])?;
                 self.copy(to, whole.reg + member, words);
@@ -210,6 +198,33 @@ impl Decoder<'_, '_> {
                 });
                 self.transfer(&result, address, Align::ONE, ModRef::READ)?;
             }
+            _ => self.terminator(op, &operands)?,
+        }
+        Ok(())
+    }
+
+    fn shuffle(&mut self, result: &Operand, first: &Operand, second: &Operand, mask: Value) -> Result<(), Stop> {
+        let ctx = self.ctx;
+        let lanes = first.shape.lanes.len();
+        let poison = self.reg(ctx.poison(ctx.scalar_type(result.shape.ty)))?;
+        for lane in 0..result.shape.lanes.len() {
+            let picked = ctx
+                .constant_member(mask, lane as u64)
+                .and_then(|index| ctx.as_u64(index));
+            let from = match picked.map(|index| index as usize) {
+                Some(index) if index < lanes => lane_of(first, index).reg,
+                Some(index) => lane_of(second, index % lanes).reg,
+                None => poison,
+            };
+            let LaneRegs { reg: to, words } = lane_of(result, lane);
+            self.copy(to, from, words);
+        }
+        Ok(())
+    }
+
+    /// Decodes a terminator that is no call. Anything else is unsupported.
+    fn terminator(&mut self, op: Op, operands: &[Operand]) -> Result<(), Stop> {
+        match (op, operands) {
             (Op::Return, []) => self.emit(Step::Return { from: 0, words: 0 }),
             (Op::Return, [value]) => self.emit(Step::Return {
                 from: value.reg,
@@ -218,18 +233,28 @@ impl Decoder<'_, '_> {
             (Op::Resume, [exception]) => self.emit(Step::Resume {
                 exception: exception.reg,
             }),
-            (Op::Jump, _) => self.edges().map(|edge| self.emit(Step::Jump { edge }))?,
-            (Op::Branch, [condition]) => self.edges().map(|edge| {
+            (Op::Jump, _) => {
+                let edge = self.edges()?;
+                self.emit(Step::Jump { edge });
+            }
+            (Op::Branch, [condition]) => {
+                let edge = self.edges()?;
                 self.emit(Step::Branch {
                     condition: condition.reg,
                     edge,
-                })
-            })?,
-            (Op::Switch, [value, cases @ ..]) => {
+                });
+            }
+            (Op::Switch, [value, constants @ ..]) => {
                 let default = self.edges()?;
-                let mut cases: Vec<_> = cases.iter().zip(default + 1..).collect();
-                cases.sort_by(|a, b| order(&self.template[a.0.words()], &self.template[b.0.words()]));
-                let cases = cases.into_iter().map(|(case, edge)| (case.reg, edge)).collect();
+                let mut cases = Vec::new();
+                for (constant, edge) in constants.iter().zip(default + 1..) {
+                    cases.push(Case {
+                        value: constant.reg,
+                        edge,
+                    });
+                }
+                let constant_of = |case: &Case| &self.template[case.value as usize..][..value.shape.words as usize];
+                cases.sort_by(|a, b| order(constant_of(a), constant_of(b)));
                 self.other(OtherStep::Switch {
                     value: value.clone(),
                     cases,
@@ -237,14 +262,17 @@ impl Decoder<'_, '_> {
                 });
             }
             (Op::IndirectBr, [address]) => {
-                let edges = func
-                    .succs(func.block_of(inst))
-                    .iter()
-                    .map(|&block| block_address(block))
-                    .zip(self.edges()?..);
+                let func = self.func;
+                let mut targets = Vec::new();
+                for (&block, edge) in func.succs(func.block_of(self.inst)).iter().zip(self.edges()?..) {
+                    targets.push(Destination {
+                        address: block_address(block),
+                        edge,
+                    });
+                }
                 self.other(OtherStep::IndirectBr {
                     address: address.reg,
-                    edges: edges.collect(),
+                    targets,
                 });
             }
             (Op::Unreachable, _) => return Err(Stop::Undefined("`unreachable` is reached".into())),

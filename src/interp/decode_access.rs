@@ -186,14 +186,13 @@ impl Decoder<'_, '_> {
         operands: &[Operand],
         result: &Operand,
     ) -> Result<(), Stop> {
-        let (value, none) = (&operands[0], Flags::empty());
-        let (old, new) = (
-            Operand {
-                reg: result.reg,
-                shape: value.shape.clone(),
-            },
-            self.temporary(value.shape.ty)?,
-        );
+        let value = &operands[0];
+        let none = Flags::empty();
+        let old = Operand {
+            reg: result.reg,
+            shape: value.shape.clone(),
+        };
+        let new = self.temporary(value.shape.ty)?;
         let pair = [old.clone(), value.clone()];
         self.access(&old, address, Access::plain(access.align), ModRef::READ)?;
         match (op, operands) {

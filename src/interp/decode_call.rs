@@ -18,7 +18,8 @@ const FILTER_BUDGET: u64 = 256;
 
 impl Decoder<'_, '_> {
     pub fn call(&mut self, call: Call<'_>, result: Operand) -> Result<(), Stop> {
-        let (ctx, op) = (self.ctx, self.func.op(self.inst));
+        let ctx = self.ctx;
+        let op = self.func.op(self.inst);
         let mut callee = self.reg(call.callee)?;
         let mut args = call
             .args
@@ -62,7 +63,8 @@ impl Decoder<'_, '_> {
             if self.attachment(MdKind::Tbaa).is_some() {
                 self.other(OtherStep::Unmodelled);
             }
-            let (contract, starts) = (self.program.contract(signature), Site::starts(&args));
+            let contract = self.program.contract(signature);
+            let starts = Site::starts(&args);
             let is_tail = self.program.strict && matches!(op, Op::Call(_, TailKind::Tail | TailKind::MustTail));
             let site = Site {
                 callee,
@@ -151,10 +153,8 @@ impl Decoder<'_, '_> {
 
     /// Sets `result` to a number that another correct run may not agree with.
     fn arbitrary(&mut self, result: &Operand, number: i128) -> Result<(), Stop> {
-        let (constant, marked) = (
-            self.operand(self.ctx.int(result.shape.ty, number))?,
-            self.temporary(result.shape.ty)?,
-        );
+        let constant = self.operand(self.ctx.int(result.shape.ty, number))?;
+        let marked = self.temporary(result.shape.ty)?;
         self.template.copy_within(constant.words(), marked.reg as usize);
         self.template[marked.words()]
             .iter_mut()
@@ -171,7 +171,8 @@ impl Decoder<'_, '_> {
         result: &Operand,
     ) -> Result<bool, Stop> {
         use Intrinsic::*;
-        let (to, words) = (result.reg, result.shape.words);
+        let to = result.reg;
+        let words = result.shape.words;
         match (intrinsic, args) {
             _ if let Some((op, promise)) = int::checked_operation(intrinsic) => {
                 let [wrapped, overflows] = self.halves(result)?;
@@ -224,7 +225,8 @@ impl Decoder<'_, '_> {
 
     /// The reductions of vectors, and the SWPP machine's instructions, which are known by their names.
     fn named_operation(&mut self, name: &str, args: &[Operand], result: &Operand) -> Result<bool, Stop> {
-        let (ty, none) = (result.shape.ty, Flags::empty());
+        let ty = result.shape.ty;
+        let none = Flags::empty();
         if let Some(kind) = LaneKind::of_reduction(name) {
             return self.reduce(kind, args, result);
         }
@@ -256,20 +258,23 @@ impl Decoder<'_, '_> {
 
     /// Combines every lane of every argument, from the first to the last.
     fn reduce(&mut self, kind: LaneKind, args: &[Operand], result: &Operand) -> Result<bool, Stop> {
-        let (ty, total) = (result.shape.ty, lane_of(result, 0));
+        let ty = result.shape.ty;
+        let total = lane_of(result, 0);
         let mut lanes = args
             .iter()
             .flat_map(|arg| (0..arg.shape.lanes.len()).map(move |lane| lane_of(arg, lane)));
         let is_uniform = args.iter().all(|arg| self.ctx.scalar_type(arg.shape.ty) == ty);
-        let (Some(op), Some(first), true) = (
-            LaneOp::new(self.ctx, kind, self.flags(), ty, ty),
-            lanes.next(),
-            is_uniform,
-        ) else {
+        if !is_uniform {
+            return Ok(false);
+        }
+        let Some(op) = LaneOp::new(self.ctx, kind, self.flags(), ty, ty) else {
             return Ok(false);
         };
+        let Some(first) = lanes.next() else { return Ok(false) };
         self.copy(total.reg, first.reg, total.words);
-        lanes.for_each(|lane| self.scalar(op, total.reg, [total, lane].into_iter().collect()));
+        for lane in lanes {
+            self.scalar(op, total.reg, [total, lane].into_iter().collect());
+        }
         Ok(true)
     }
 }

@@ -81,10 +81,9 @@ impl<'d, 'a> Decoder<'d, 'a> {
         let operand = self.temporary(self.func.type_of(self.ctx, value))?;
         if value.is_constant() {
             let words = self.program.constant(self.memory, value)?;
-            self.template[operand.words()]
-                .iter_mut()
-                .zip(words)
-                .for_each(|(to, word)| *to = word);
+            for (register, word) in self.template[operand.words()].iter_mut().zip(words) {
+                *register = word;
+            }
         }
         self.values.insert(value, operand.clone());
         Ok(operand)
@@ -103,7 +102,8 @@ impl<'d, 'a> Decoder<'d, 'a> {
     }
 
     pub fn meter(&mut self, price: Price) -> Meter {
-        let (func, inst) = (self.func, self.inst);
+        let func = self.func;
+        let inst = self.inst;
         let address = func
             .accessed_address(inst)
             .or_else(|| func.call(self.ctx, inst)?.args.first().copied());
@@ -289,19 +289,20 @@ impl<'d, 'a> Decoder<'d, 'a> {
                     });
                 }
             }
-            [lane] if shape.ty.is_scalar() && lane.width <= 64 => self.emit(match access.writes() {
-                true => Step::Store {
+            [lane] if shape.ty.is_scalar() && lane.width <= 64 => self.emit(if access.writes() {
+                Step::Store {
                     from: value.reg,
                     address,
                     width: lane.width as u8,
                     align,
-                },
-                false => Step::Load {
+                }
+            } else {
+                Step::Load {
                     to: value.reg,
                     address,
                     width: lane.width as u8,
                     align,
-                },
+                }
             }),
             _ => self.other(OtherStep::Transfer {
                 value: value.clone(),
@@ -354,7 +355,8 @@ impl<'d, 'a> Decoder<'d, 'a> {
             self.program
                 .shape(self.ctx.member_type(pair.shape.ty, index).unwrap_or(Type::VOID))
         });
-        let (first, second) = (first?, second?);
+        let first = first?;
+        let second = second?;
         Ok([
             Operand {
                 reg: pair.reg,

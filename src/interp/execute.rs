@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::code::{Code, OtherStep, Site, Step, Watch};
+use super::code::{Code, Operand, OtherStep, Site, Step, Watch};
 use super::compute::{bitcast, freeze, select};
 use super::error::{Stop, undefined};
 use super::frame::Frame;
 use super::loans::ADDRESS_ONLY;
+use super::memory::Memory;
 use super::object::Origin;
 use super::state::State;
 use super::word::{ARBITRARY, Byte, POISON, Reg, VARYING, Word, order};
@@ -24,6 +25,9 @@ pub(super) enum Pause {
 }
 
 impl State {
+    /// Runs `frame` until it pauses. With `PRICED`, each step is charged, and `ready` says when each register is.
+    ///
+    /// Each common step has a quick path for operands that are plain numbers, and leaves the rest to `compute_word`.
     pub fn run_frame<const PRICED: bool>(&mut self, ctx: &Context, frame: &mut Frame) -> Result<Pause, Stop> {
         let Frame {
             code,
@@ -34,7 +38,9 @@ impl State {
             depth,
             ..
         } = frame;
-        let (code, regs, ready): (&Code, &mut [Word], &mut [u64]) = (code, regs, if PRICED { ready } else { &mut [] });
+        let code: &Code = code;
+        let regs: &mut [Word] = regs;
+        let ready: &mut [u64] = if PRICED { ready } else { &mut [] };
         macro_rules! reg {
             ($reg:expr) => {
                 regs[$reg as usize]
@@ -58,7 +64,8 @@ impl State {
                     left,
                     right,
                 } => {
-                    let (a, b) = (reg!(left), reg!(right));
+                    let a = reg!(left);
+                    let b = reg!(right);
                     reg!(to) = match int::binary(op, flags, width.into(), &a.bits, &b.bits) {
                         Ok(bits) if a.is_plain() && b.is_plain() => Word::new(bits),
                         _ => self.compute_word(LaneKind::Binary(op), flags, width, width, &[&[a], &[b]])?,
@@ -72,7 +79,9 @@ impl State {
                     left,
                     right,
                 } => {
-                    let (a, b) = (reg!(left), reg!(right));
+                    let a = reg!(left);
+                    let b = reg!(right);
+                    // Otherwise the outcome may depend on where objects lie.
                     let is_fixed = a.is_certain()
                         && b.is_certain()
                         && (a.object() == b.object() || b.bits == 0 && predicate.is_equality());
@@ -108,14 +117,13 @@ impl State {
                     if_false,
                 } => {
                     let condition = reg!(condition);
-                    reg!(to) = match condition.is_plain() {
-                        true => reg!(if condition.bits != 0 { if_true } else { if_false }),
-                        false => {
-                            // The other choice might have been poison, or another pointer.
-                            self.memory.chose |=
-                                condition.is_arbitrary() && !(reg!(if_true).is_plain() && reg!(if_false).is_plain());
-                            select(condition, reg!(if_true), reg!(if_false))
-                        }
+                    reg!(to) = if condition.is_plain() {
+                        reg!(if condition.bits != 0 { if_true } else { if_false })
+                    } else {
+                        // The other choice might have been poison, or another pointer.
+                        self.memory.chose |=
+                            condition.is_arbitrary() && !(reg!(if_true).is_plain() && reg!(if_false).is_plain());
+                        select(condition, reg!(if_true), reg!(if_false))
                     };
                 }
                 Step::Load {
@@ -125,7 +133,8 @@ impl State {
                     align,
                 } => {
                     self.counts.loads += 1;
-                    let (address, memory) = (reg!(address), &mut self.memory);
+                    let address = reg!(address);
+                    let memory = &mut self.memory;
                     memory.check_alignment(address, align.bytes())?;
                     // A constant width lets the compiler unroll the loops over the bytes.
                     reg!(to) = match width {
@@ -142,7 +151,8 @@ impl State {
                     align,
                 } => {
                     self.counts.stores += 1;
-                    let (address, memory) = (reg!(address), &mut self.memory);
+                    let address = reg!(address);
+                    let memory = &mut self.memory;
                     memory.check_alignment(address, align.bytes())?;
                     match width {
                         32 => memory.store(address, 32, reg!(from)),
@@ -183,7 +193,8 @@ impl State {
 
     #[cold]
     fn compute_word(&mut self, kind: LaneKind, flags: Flags, from: u8, to: u8, args: &[&[Word]]) -> Result<Word, Stop> {
-        let (from_width, to_width) = (from.into(), to.into());
+        let from_width = from.into();
+        let to_width = to.into();
         let op = LaneOp {
             kind,
             flags,
@@ -220,11 +231,11 @@ impl State {
                 drop(args);
                 regs[to as usize..][..words.len()].copy_from_slice(&words);
             }
-            OtherStep::Freeze(ref value) => value
-                .shape
-                .lanes
-                .iter()
-                .for_each(|lane| freeze(&mut regs[value.words()][lane.words()])),
+            OtherStep::Freeze(ref value) => {
+                for lane in &value.shape.lanes {
+                    freeze(&mut regs[value.words()][lane.words()]);
+                }
+            }
             OtherStep::Bitcast { ref to, ref from } => {
                 let words = bitcast(&from.shape, &regs[from.words()], &to.shape, memory.big_endian);
                 regs[to.words()].copy_from_slice(&words);
@@ -234,23 +245,7 @@ impl State {
                 lane,
                 ref index,
                 inserts,
-            } => {
-                let index = &regs[index.words()];
-                memory.chose |= index.iter().any(|word| word.is_arbitrary());
-                let is_valid =
-                    index.iter().all(|word| word.is_defined()) && index[1..].iter().all(|word| word.bits == 0);
-                let (lanes, lane) = (&vector.shape.lanes, lane as usize);
-                let words = lanes.first().map_or(0, |lane| lane.words().len());
-                match lanes
-                    .get(index[0].bits as usize)
-                    .filter(|_| is_valid)
-                    .map(|at| (vector.reg + at.first_word) as usize)
-                {
-                    Some(at) if inserts => regs.copy_within(lane..lane + words, at),
-                    Some(at) => regs.copy_within(at..at + words, lane),
-                    None => regs[if inserts { vector.words() } else { lane..lane + words }].fill(Word::POISON),
-                }
-            }
+            } => memory.move_lane(regs, vector, lane, index, inserts),
             OtherStep::Alloca {
                 to,
                 count,
@@ -271,27 +266,16 @@ impl State {
                 align,
                 access,
             } => {
-                *if access.writes() {
-                    &mut self.counts.stores
+                if access.writes() {
+                    self.counts.stores += 1;
                 } else {
-                    &mut self.counts.loads
-                } += 1;
+                    self.counts.loads += 1;
+                }
                 memory.check_alignment(regs[address as usize], align.bytes())?;
                 memory.transfer(regs[address as usize], &value.shape, &mut regs[value.words()], access)?;
             }
             OtherStep::MaskPointer { to, pointer, mask } => {
-                let (pointer, mask) = (regs[pointer as usize], regs[mask as usize]);
-                let (bits, undef) = (pointer.bits & mask.bits, pointer.undef | mask.undef);
-                let moved = if bits != pointer.bits && memory.may_move(pointer) {
-                    ARBITRARY
-                } else {
-                    0
-                };
-                regs[to as usize] = Word {
-                    bits: bits & !undef,
-                    undef,
-                    marks: pointer.marks | mask.marks & (POISON | VARYING) | moved,
-                };
+                regs[to as usize] = memory.mask_pointer(regs[pointer as usize], regs[mask as usize]);
             }
             OtherStep::Enforce(ref value, ref promise) => {
                 promise.enforce(memory, &value.shape, &mut regs[value.words()])?
@@ -308,17 +292,17 @@ impl State {
             } => {
                 self.counts.branches += 1;
                 let words = &regs[value.words()];
-                words
-                    .iter()
-                    .try_for_each(|&word| memory.decide_number(word, "the value of a switch").map(drop))?;
-                let found = cases.binary_search_by(|&(case, _)| order(&regs[case as usize..][..words.len()], words));
-                return Ok(Some(found.map_or(default, |index| cases[index].1)));
+                for &word in words {
+                    memory.decide_number(word, "the value of a switch")?;
+                }
+                let found = cases.binary_search_by(|case| order(&regs[case.value as usize..][..words.len()], words));
+                return Ok(Some(found.map_or(default, |index| cases[index].edge)));
             }
-            OtherStep::IndirectBr { address, ref edges } => {
+            OtherStep::IndirectBr { address, ref targets } => {
                 let address = regs[address as usize];
-                return match edges.iter().find(|edge| edge.0 == address.bits && address.is_defined()) {
-                    Some(edge) => Ok(Some(edge.1)),
-                    None => undefined("`indirectbr` to an address that is not among its targets"),
+                return match targets.iter().find(|target| target.address == address.bits) {
+                    Some(target) if address.is_defined() => Ok(Some(target.edge)),
+                    _ => undefined("`indirectbr` to an address that is not among its targets"),
                 };
             }
             OtherStep::StartArguments { list } => self.list_layout.start(memory, regs[list as usize], varargs)?,
@@ -365,5 +349,42 @@ impl State {
             OtherStep::Fail(ref stop) => return Err(stop.clone()),
         }
         Ok(None)
+    }
+}
+
+impl Memory {
+    /// Copies the lane of `vector` at `index` out to the register `scalar`, or in from it. A bad index gives poison.
+    fn move_lane(&mut self, regs: &mut [Word], vector: &Operand, scalar: Reg, index: &Operand, inserts: bool) {
+        let index = &regs[index.words()];
+        self.chose |= index.iter().any(|word| word.is_arbitrary());
+        let is_valid = index.iter().all(|word| word.is_defined()) && index[1..].iter().all(|word| word.bits == 0);
+        let lanes = &vector.shape.lanes;
+        let words = lanes.first().map_or(0, |lane| lane.words().len());
+        let scalar = scalar as usize..scalar as usize + words;
+        let Some(lane) = lanes.get(index[0].bits as usize).filter(|_| is_valid) else {
+            let result = if inserts { vector.words() } else { scalar };
+            return regs[result].fill(Word::POISON);
+        };
+        let lane = (vector.reg + lane.first_word) as usize;
+        if inserts {
+            regs.copy_within(scalar, lane);
+        } else {
+            regs.copy_within(lane..lane + words, scalar.start);
+        }
+    }
+
+    /// `llvm.ptrmask`. Which bits it clears is arbitrary if the object might have lain elsewhere.
+    fn mask_pointer(&self, pointer: Word, mask: Word) -> Word {
+        let bits = pointer.bits & mask.bits;
+        let undef = pointer.undef | mask.undef;
+        let mut marks = pointer.marks | (mask.marks & (POISON | VARYING));
+        if bits != pointer.bits && self.may_move(pointer) {
+            marks |= ARBITRARY;
+        }
+        Word {
+            bits: bits & !undef,
+            undef,
+            marks,
+        }
     }
 }

@@ -136,7 +136,8 @@ fn map(c: &mut ExternalCall<'_>) -> Result<Word, Stop> {
 }
 
 fn protect(c: &mut ExternalCall<'_>) -> Result<Word, Stop> {
-    let (size, is_closed) = (c.number(1)?.div_ceil(PAGE).saturating_mul(PAGE), c.number(2)? == 0);
+    let size = c.number(1)?.div_ceil(PAGE).saturating_mul(PAGE);
+    let is_closed = c.number(2)? == 0;
     let (number, offset) = c.state.memory.bounds(c.word(0)?, size)?;
     let object = &mut c.state.memory.objects[number];
     if object.origin != Origin::Heap {

@@ -16,7 +16,9 @@ const BYTES_PER_INSTRUCTION: u64 = 4;
 
 /// An address with the object that it may access.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Pointer(pub(super) Word);
+pub struct Pointer {
+    pub(super) word: Word,
+}
 
 impl Pointer {
     /// The null pointer.
@@ -24,12 +26,14 @@ impl Pointer {
 
     /// The address as a number.
     pub fn address(self) -> u64 {
-        self.0.bits
+        self.word.bits
     }
 
     /// The pointer that lies `bytes` further on.
     pub fn offset(self, bytes: i64) -> Self {
-        Self(self.0.offset(bytes as u64))
+        Self {
+            word: self.word.offset(bytes as u64),
+        }
     }
 }
 
@@ -87,7 +91,7 @@ impl Datum {
         let scalar = |lane: &Lane| match &words[lane.words()] {
             words if words.iter().any(|word| word.is_poison()) => Self::Poison,
             words if words.iter().any(|word| word.undef != 0) => Self::Undef,
-            &[word] if lane.ty.is_ptr() => Self::Pointer(Pointer(word)),
+            &[word] if lane.ty.is_ptr() => Self::Pointer(Pointer { word }),
             words => Self::Bits(join(&words[..words.len().min(2)], |word| word.bits)),
         };
         match &shape.lanes[..] {
@@ -107,7 +111,7 @@ impl Datum {
             for (width, shift) in word_widths(lane.width).zip((0..).step_by(64)) {
                 words.push(match *scalar {
                     Self::Bits(bits) => Word::new((bits.checked_shr(shift).unwrap_or(0) as u64).truncate(width)),
-                    Self::Pointer(pointer) if lane.ty.is_ptr() => pointer.0,
+                    Self::Pointer(pointer) if lane.ty.is_ptr() => pointer.word,
                     Self::Undef => Word::undef(width),
                     Self::Poison => Word::POISON,
                     _ => return unsupported("a call with a value that does not fit its type"),
@@ -199,22 +203,19 @@ impl<'a> ExternalCall<'a> {
     /// Reads bytes, which must all be defined.
     pub fn read(&mut self, from: Pointer, size: u64) -> Result<Vec<u8>, Stop> {
         self.spend(size)?;
-        (0..size).map(|offset| self.byte(from.0, offset)).collect()
+        (0..size).map(|offset| self.byte(from.word, offset)).collect()
     }
 
     /// Reads a C string, without its final zero.
     pub fn read_string(&mut self, from: Pointer) -> Result<Vec<u8>, Stop> {
-        self.string(from.0, u64::MAX)
+        self.string(from.word, u64::MAX)
     }
 
     /// Writes bytes.
     pub fn write(&mut self, to: Pointer, bytes: &[u8]) -> Result<(), Stop> {
         self.spend(bytes.len() as u64)?;
-        let target = self.state.memory.access(to.0, bytes.len() as u64, ModRef::WRITE)?;
-        target
-            .iter_mut()
-            .zip(bytes)
-            .for_each(|(to, &bits)| *to = Byte::new(bits));
+        let target = self.state.memory.access(to.word, bytes.len() as u64, ModRef::WRITE)?;
+        Byte::copy_plain(target, bytes);
         Ok(())
     }
 
@@ -223,7 +224,7 @@ impl<'a> ExternalCall<'a> {
         self.state
             .memory
             .allocate(Origin::Heap, size, 16, Byte::UNDEF)
-            .map(Pointer)
+            .map(|word| Pointer { word })
     }
 
     /// Adds to the program's standard output.

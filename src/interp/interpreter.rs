@@ -147,16 +147,19 @@ impl<'a> Interpreter<'a> {
     }
 
     fn start(&mut self) -> Result<i32, RunError> {
-        let (ctx, main) = (self.machine.program.ctx, self.machine.program.function("main")?);
+        let ctx = self.machine.program.ctx;
+        let main = self.machine.program.function("main")?;
         for constructor in constructors(ctx) {
             self.call_global(constructor, &[])?;
         }
-        let count = ctx.signature_types(ctx.function_signature(main)).1.len();
+        let (_, params, _) = ctx.signature_types(ctx.function_signature(main));
+        let count = params.len();
         let mut args = vec![Datum::from(1)];
         if count > 1 {
             let width = ctx.layout().pointer_width(0).clamp(8, 64);
-            let (name, list) = (self.allocate(b"main\0\0\0\0")?, self.allocate(&[0; 16])?);
-            self.machine.state.memory.store(list.0, width, name.0)?;
+            let name = self.allocate(b"main\0\0\0\0")?;
+            let list = self.allocate(&[0; 16])?;
+            self.machine.state.memory.store(list.word, width, name.word)?;
             args.extend([list, list.offset((width / 8).into())].map(Datum::from));
         }
         args.truncate(count);
@@ -170,19 +173,10 @@ impl<'a> Interpreter<'a> {
     /// A new block of the heap that holds these bytes.
     pub fn allocate(&mut self, bytes: &[u8]) -> Result<Pointer, Stop> {
         self.machine.load()?;
-        let block = self
-            .machine
-            .state
-            .memory
-            .allocate(Origin::Heap, bytes.len() as u64, 16, Byte::UNDEF)?;
-        self.machine
-            .state
-            .memory
-            .contents(block)
-            .iter_mut()
-            .zip(bytes)
-            .for_each(|(to, &bits)| *to = Byte::new(bits));
-        Ok(Pointer(block))
+        let memory = &mut self.machine.state.memory;
+        let block = memory.allocate(Origin::Heap, bytes.len() as u64, 16, Byte::UNDEF)?;
+        Byte::copy_plain(memory.contents(block), bytes);
+        Ok(Pointer { word: block })
     }
 
     /// The address of the global with this name.
@@ -196,7 +190,7 @@ impl<'a> Interpreter<'a> {
                 self.machine.program.ctx.lookup(name)?.into(),
             )
             .ok()?;
-        words.first().copied().map(Pointer)
+        words.first().copied().map(|word| Pointer { word })
     }
 
     /// Reads bytes of the program's memory. Each is none if it is `undef` or poison.
@@ -205,7 +199,7 @@ impl<'a> Interpreter<'a> {
             .machine
             .state
             .memory
-            .access(from.0, size, ModRef::READ)?
+            .access(from.word, size, ModRef::READ)?
             .iter()
             .map(|byte| byte.word());
         Ok(bytes.map(|word| word.is_defined().then_some(word.bits as u8)).collect())
@@ -218,7 +212,8 @@ impl<'a> Interpreter<'a> {
 
     /// What has been executed so far.
     pub fn counts(&self) -> Counts {
-        let (counts, peak_heap_bytes) = (self.machine.state.counts, self.machine.state.memory.peak_heap_bytes);
+        let counts = self.machine.state.counts;
+        let peak_heap_bytes = self.machine.state.memory.peak_heap_bytes;
         let heap_cost = self
             .machine
             .program

@@ -124,7 +124,7 @@ fn put_items(c: &mut ExternalCall<'_>) -> Result<Word, Stop> {
     if size == 0 {
         return Ok(Word::ZERO);
     }
-    let bytes = c.read(Pointer(c.word(0)?), size)?;
+    let bytes = c.read(Pointer { word: c.word(0)? }, size)?;
     put(c, Some(3), &bytes)?;
     c.word(2)
 }

@@ -362,7 +362,8 @@ impl Memory {
     /// The object and offset of `size` bytes at `pointer`, which must all be there.
     pub fn bounds(&mut self, pointer: Word, size: u64) -> Result<(usize, usize), Stop> {
         let number = self.object_of(pointer)?;
-        let (object, address) = (&self.objects[number], pointer.bits);
+        let object = &self.objects[number];
+        let address = pointer.bits;
         let offset = address.wrapping_sub(object.base);
         match object.origin {
             _ if number == 0 && address == 0 => undefined("an access through a null pointer"),
@@ -524,10 +525,8 @@ impl Memory {
         if shape.size == 0 {
             return Ok(());
         }
-        let (big_endian, padding) = (
-            self.big_endian,
-            if self.flat.is_some() { Byte::ZERO } else { Byte::UNDEF },
-        );
+        let big_endian = self.big_endian;
+        let padding = if self.flat.is_some() { Byte::ZERO } else { Byte::UNDEF };
         let bytes = self.access(pointer, shape.size, access)?;
         if access.writes() {
             bytes.fill(padding);

@@ -9,7 +9,8 @@ const FIELD_BUDGET: usize = 1 << 15;
 /// The text for the format that is the argument at `position`, with the arguments after it.
 pub(super) fn format(c: &mut ExternalCall<'_>, position: usize) -> Result<Vec<u8>, Stop> {
     let template = c.string(c.word(position)?, u64::MAX)?;
-    let (mut rest, mut text) = (&template[..], Vec::new());
+    let mut rest = &template[..];
+    let mut text = Vec::new();
     let mut positions = position + 1..;
     let mut next = || positions.next().unwrap_or(0);
     while let Some(&byte) = rest.split_off_first() {
@@ -32,10 +33,8 @@ pub(super) fn format(c: &mut ExternalCall<'_>, position: usize) -> Result<Vec<u8
         };
         let is_left = flags.contains(&b'-') || width < 0;
         let width = width.unsigned_abs() as usize;
-        let (length, conversion) = (
-            take(&mut rest, b"hlqjztL"),
-            rest.split_off_first().copied().unwrap_or(0),
-        );
+        let length = take(&mut rest, b"hlqjztL");
+        let conversion = rest.split_off_first().copied().unwrap_or(0);
         if width > FIELD_BUDGET || precision > Some(FIELD_BUDGET) && conversion != b's' {
             return unsupported("a `printf` field this wide");
         }
@@ -59,7 +58,8 @@ pub(super) fn format(c: &mut ExternalCall<'_>, position: usize) -> Result<Vec<u8
             Some(0) if digits == "0" => Vec::new(),
             _ => format!("{digits:0>0$}", precision.unwrap_or(0)).into_bytes(),
         };
-        let (is_alternate, mut pads_with_zeros) = (flags.contains(&b'#'), flags.contains(&b'0') && precision.is_none());
+        let is_alternate = flags.contains(&b'#');
+        let mut pads_with_zeros = flags.contains(&b'0') && precision.is_none();
         let (prefix, body) = match conversion {
             b'%' => ("", vec![b'%']),
             b'c' => ("", vec![c.number(next())? as u8]),
@@ -139,9 +139,12 @@ fn float(number: f64, conversion: u8, precision: usize, keeps_zeros: bool) -> St
         b'f' => return format!("{number:.precision$}"),
         b'e' => scientific(precision),
         _ => {
-            let trimmed = |digits: String| match digits.contains('.') && !keeps_zeros {
-                true => digits.trim_end_matches('0').trim_end_matches('.').to_owned(),
-                false => digits,
+            let trimmed = |digits: String| {
+                if digits.contains('.') && !keeps_zeros {
+                    digits.trim_end_matches('0').trim_end_matches('.').to_owned()
+                } else {
+                    digits
+                }
             };
             let places = precision.saturating_sub(1);
             let (digits, exponent) = scientific(places);

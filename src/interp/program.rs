@@ -60,7 +60,8 @@ impl<'a> Program<'a> {
 
     /// Places every global and gives it its first contents. A variable that is only declared is all zeros.
     pub fn load(&mut self, memory: &mut Memory) -> Result<(), Stop> {
-        let (ctx, globals) = (self.ctx, self.ctx.globals());
+        let ctx = self.ctx;
+        let globals = self.ctx.globals();
         for &global in &globals {
             let symbol = ctx.symbol(global);
             let (size, align, constant) = match &symbol.kind {
@@ -81,7 +82,8 @@ impl<'a> Program<'a> {
             self.addresses[global.as_u32() as usize] = address;
         }
         for global in globals {
-            let (symbol, address) = (ctx.symbol(global), self.addresses[global.as_u32() as usize]);
+            let symbol = ctx.symbol(global);
+            let address = self.addresses[global.as_u32() as usize];
             match symbol.as_variable().map(|variable| variable.init) {
                 Some(Some(init)) if !ctx.is_zero(init) => {
                     eval::for_each_leaf(ctx, init, 0..u64::MAX, |at, leaf| {
@@ -89,11 +91,7 @@ impl<'a> Program<'a> {
                     });
                 }
                 Some(None) if symbol.name() == "stderr" && address.object() != 0 => {
-                    memory
-                        .contents(address)
-                        .iter_mut()
-                        .take(1)
-                        .for_each(|byte| *byte = Byte::new(STDERR));
+                    Byte::copy_plain(memory.contents(address), &[STDERR]);
                 }
                 _ => {}
             }
@@ -102,7 +100,8 @@ impl<'a> Program<'a> {
     }
 
     fn initialise(&mut self, memory: &mut Memory, address: Word, leaf: Value) {
-        let (ctx, big_endian) = (self.ctx, memory.big_endian);
+        let ctx = self.ctx;
+        let big_endian = memory.big_endian;
         let size = ctx.store_size(ctx.constant_type(leaf)).unwrap_or(0) as usize;
         let known = eval::leaf_bytes(ctx, leaf);
         let words = if known.is_none() {
@@ -116,10 +115,7 @@ impl<'a> Program<'a> {
         match (known, words.as_deref()) {
             _ if self.strict && ctx.is_poison(leaf) => bytes.fill(Byte::POISON),
             _ if self.strict && ctx.is_undef_or_poison(leaf) => bytes.fill(Byte::UNDEF),
-            (Some(known), _) => bytes
-                .iter_mut()
-                .zip(known.iter())
-                .for_each(|(byte, &bits)| *byte = Byte::new(bits)),
+            (Some(known), _) => Byte::copy_plain(bytes, &known),
             (_, Some(&[word])) if (1..=8).contains(&size) => word.write(bytes, big_endian),
             _ => bytes.fill(Byte::ARBITRARY),
         }
@@ -208,10 +204,8 @@ impl<'a> Program<'a> {
                     .map(|&operand| self.nested_constant(memory, operand, budget));
                 let args = args.collect::<Result<Vec<_>, _>>()?;
                 let args: Vec<&[Word]> = args.iter().map(Vec::as_slice).collect();
-                let (from, flags) = (
-                    ctx.constant_type(operands[0]),
-                    if self.strict { flags } else { Flags::empty() },
-                );
+                let from = ctx.constant_type(operands[0]);
+                let flags = if self.strict { flags } else { Flags::empty() };
                 match (
                     op,
                     &args[..],

@@ -47,7 +47,7 @@ fn bounded_string(c: &mut ExternalCall<'_>, position: usize, limit_position: usi
 /// Writes a C string, and gives its length.
 pub(super) fn put_string(c: &mut ExternalCall<'_>, to: Word, mut text: Vec<u8>) -> Result<u64, Stop> {
     text.push(0);
-    c.write(Pointer(to), &text)?;
+    c.write(Pointer { word: to }, &text)?;
     Ok(text.len() as u64 - 1)
 }
 
@@ -65,7 +65,7 @@ fn copy_padded(c: &mut ExternalCall<'_>) -> Result<Word, Stop> {
         let mut text = bounded_string(c, 1, 2)?;
         c.state.memory.bounds(to, size)?;
         text.resize(size as usize, 0);
-        c.write(Pointer(to), &text)?;
+        c.write(Pointer { word: to }, &text)?;
     }
     Ok(to)
 }
@@ -98,7 +98,9 @@ fn search_string(c: &mut ExternalCall<'_>) -> Result<Word, Stop> {
 }
 
 fn copy(c: &mut ExternalCall<'_>, may_overlap: bool) -> Result<Word, Stop> {
-    let (to, from, size) = (c.word(0)?, c.word(1)?, c.number(2)?);
+    let to = c.word(0)?;
+    let from = c.word(1)?;
+    let size = c.number(2)?;
     c.spend(size)?;
     c.state.memory.copy(to, from, size)?;
     if !may_overlap && c.program.strict && (1..size).contains(&to.bits.abs_diff(from.bits)) {
@@ -108,7 +110,9 @@ fn copy(c: &mut ExternalCall<'_>, may_overlap: bool) -> Result<Word, Stop> {
 }
 
 fn fill(c: &mut ExternalCall<'_>) -> Result<Word, Stop> {
-    let (to, value, size) = (c.word(0)?, c.word(1)?, c.number(2)?);
+    let to = c.word(0)?;
+    let value = c.word(1)?;
+    let size = c.number(2)?;
     if size != 0 {
         c.spend(size)?;
         let bytes = c.state.memory.access(to, size, ModRef::WRITE)?;
@@ -120,9 +124,11 @@ fn fill(c: &mut ExternalCall<'_>) -> Result<Word, Stop> {
 
 /// Only the sign of the answer is fixed, and only whether it is zero for `bcmp`.
 fn compare(c: &mut ExternalCall<'_>, limit: u64, ends_at_zero: bool) -> Result<Word, Stop> {
-    let (left, right) = (c.word(0)?, c.word(1)?);
+    let left = c.word(0)?;
+    let right = c.word(1)?;
     for offset in 0..limit {
-        let (a, b) = (c.byte(left, offset)?, c.byte(right, offset)?);
+        let a = c.byte(left, offset)?;
+        let b = c.byte(right, offset)?;
         if a != b {
             return c
                 .spend(offset)
@@ -136,7 +142,8 @@ fn compare(c: &mut ExternalCall<'_>, limit: u64, ends_at_zero: bool) -> Result<W
 }
 
 fn search(c: &mut ExternalCall<'_>, limit: u64, ends_at_zero: bool) -> Result<Word, Stop> {
-    let (start, wanted) = (c.word(0)?, c.number(1)? as u8);
+    let start = c.word(0)?;
+    let wanted = c.number(1)? as u8;
     for offset in 0..limit {
         match c.byte(start, offset)? {
             byte if byte == wanted => return c.spend(offset).map(|()| start.offset(offset)),

@@ -51,7 +51,8 @@ impl ListLayout {
         words: &mut [Word],
         fixed: usize,
     ) -> Result<Word, Stop> {
-        let (mut places, mut end) = (Vec::new(), 0);
+        let mut places = Vec::new();
+        let mut end = 0;
         for (position, arg) in site.args.iter().enumerate().skip(fixed) {
             let copy = site
                 .contract
@@ -67,7 +68,8 @@ impl ListLayout {
         }
         let block = memory.allocate(Origin::Stack, end, 16, Byte::UNDEF)?;
         for (position, start, copy) in places {
-            let (shape, words) = (&site.args[position].shape, &mut words[site.starts[position]..]);
+            let shape = &site.args[position].shape;
+            let words = &mut words[site.starts[position]..];
             match copy {
                 Some(copy) => memory.copy(block.offset(start), words[0], copy.size)?,
                 None if shape.packed => {}

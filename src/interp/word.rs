@@ -141,7 +141,9 @@ impl Word {
     /// The word of `width` bits in these bytes. It has a provenance only if they all share it.
     #[inline(always)]
     pub fn from_bytes(bytes: &[Byte], width: u32, big_endian: bool) -> Self {
-        let (mut bits, mut any, mut all) = (0, 0, !0);
+        let mut bits = 0;
+        let mut any = 0;
+        let mut all = !0;
         for byte in bytes.iter().rev() {
             bits = bits << 8 | byte.0 & 0xff;
             any |= byte.0;
@@ -170,7 +172,8 @@ impl Word {
 
     #[inline(always)]
     pub fn write(self, bytes: &mut [Byte], big_endian: bool) {
-        let (mut bits, mut defined) = (self.bits, !self.undef);
+        let mut bits = self.bits;
+        let mut defined = !self.undef;
         for byte in bytes.iter_mut() {
             *byte = Byte(bits & 0xff | (defined & 0xff) << 8 | self.marks);
             (bits, defined) = (bits >> 8, defined >> 8);
@@ -194,6 +197,13 @@ impl Byte {
 
     pub const fn new(bits: u8) -> Self {
         Self(0xff00 | bits as u64)
+    }
+
+    /// Makes the first bytes of `target` plain ones with these bits.
+    pub fn copy_plain(target: &mut [Self], bits: &[u8]) {
+        for (byte, &bits) in target.iter_mut().zip(bits) {
+            *byte = Self::new(bits);
+        }
     }
 
     #[inline]

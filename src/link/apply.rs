@@ -192,7 +192,8 @@ impl Linker<'_> {
     /// The address that an alias of the source names, with `base` in place of the object that it leads to.
     fn rebased(&mut self, alias: Global, base: Global) -> Value {
         let mut copier = self.copier();
-        let (from, ctx) = (copier.from, copier.to);
+        let from = copier.from;
+        let ctx = copier.to;
         let step = |&value: &Value| match value.as_global().map(|global| &from.symbol(global).kind) {
             Some(&SymbolKind::Alias(_, target)) => Some(target),
             _ => from.constant(value)?.operands().first().copied(),
@@ -222,7 +223,8 @@ impl Linker<'_> {
     /// The appending variable that holds the elements of `old`, and then those of the source's `global`.
     fn appended(&mut self, plan: &Plan, global: Global, old: &Symbol) -> Symbol {
         let mut copier = self.copier();
-        let (from, ctx) = (copier.from, copier.to);
+        let from = copier.from;
+        let ctx = copier.to;
         let mut bare = from.symbol(global).clone();
         if let Some(variable) = bare.as_variable_mut() {
             variable.init = None;
@@ -291,9 +293,10 @@ impl Linker<'_> {
                 FlagEdit::Append { at, flag, unique } => {
                     let lists = [flags[at], copier.node(flag)].map(|flag| ctx.md(flag).operand(2).as_node());
                     let items = lists.into_iter().flatten().flat_map(|list| ctx.md(list).operands());
-                    let list = match unique {
-                        true => MdNode::tuple(items.collect::<IndexSet<_>>()),
-                        false => MdNode::tuple(items),
+                    let list = if unique {
+                        MdNode::tuple(items.collect::<IndexSet<_>>())
+                    } else {
+                        MdNode::tuple(items)
                     };
                     flags[at] = with_value(ctx, flags[at], MdOperand::Node(ctx.add_md(list)));
                 }

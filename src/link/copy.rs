@@ -90,7 +90,8 @@ impl Copier<'_> {
         if let Some(&copy) = self.copies.attributes.get(&set) {
             return copy;
         }
-        let (from, to) = (self.from, self.to);
+        let from = self.from;
+        let to = self.to;
         let copy = to.attr_set(from.attrs(set).list().iter().map(|attribute| match *attribute {
             Attribute::Typed(kind, ty) => Attribute::Typed(kind, self.ty(ty)),
             Attribute::Range(low, high) => Attribute::Range(self.constant(low), self.constant(high)),
@@ -347,7 +348,8 @@ impl Translate for Copier<'_> {
         if let Some(&copy) = self.copies.attachments.get(&set) {
             return copy;
         }
-        let (from, to) = (self.from, self.to);
+        let from = self.from;
+        let to = self.to;
         let copy = to.md_set(from.attachments(set).iter().map(|&(name, node)| match name {
             MdName::Known(_) => (name, self.node(node)),
             MdName::Other(text) => (MdName::Other(self.string(text)), self.node(node)),

@@ -150,7 +150,8 @@ pub(super) fn plan(destination: &Module, source: &Module) -> Result<Vec<FlagEdit
 
 fn merge(old: Flag<'_>, new: Flag<'_>) -> Result<Option<FlagEdit>, LinkError> {
     use Behaviour::*;
-    let (at, flag) = (old.at, new.node);
+    let at = old.at;
+    let flag = new.node;
     let replace_if = |wanted: bool, with_behaviour| {
         wanted.then_some(FlagEdit::Replace {
             at,
@@ -199,7 +200,8 @@ fn same_operand(left_ctx: &Context, left: MdOperand, right_ctx: &Context, right:
     while let Some(pair) = pending.pop() {
         let is_same = match pair {
             (MdOperand::Node(left), MdOperand::Node(right)) => {
-                let (first, second) = (left_ctx.md(left), right_ctx.md(right));
+                let first = left_ctx.md(left);
+                let second = right_ctx.md(right);
                 if seen.insert((left, right)) {
                     pending.extend(first.operands().zip(second.operands()));
                 }

@@ -106,7 +106,11 @@ impl Planner<'_> {
                 (Some(global), _) => self.visit(global)?,
                 (_, Some(Constant::BlockAddress(function, _))) => self.want(function),
                 (_, Some(Constant::Metadata(MdOperand::Value(inner)))) => self.want(inner),
-                (_, Some(constant)) => constant.operands().iter().for_each(|&operand| self.want(operand)),
+                (_, Some(constant)) => {
+                    for &operand in constant.operands() {
+                        self.want(operand);
+                    }
+                }
                 (None, None) => {}
             }
         }
@@ -126,7 +130,8 @@ impl Planner<'_> {
     }
 
     fn want_roots(&mut self) -> Result<(), LinkError> {
-        let (old, new) = (&self.destination.ctx, &self.source.module.ctx);
+        let old = &self.destination.ctx;
+        let new = &self.source.module.ctx;
         if self.source.extent == Extent::Needed {
             for global in old.globals() {
                 let symbol = old.symbol(global);
@@ -136,7 +141,9 @@ impl Planner<'_> {
                     self.want(wanted);
                 }
             }
-            self.source.index.appending.iter().for_each(|&global| self.want(global));
+            for &global in &self.source.index.appending {
+                self.want(global);
+            }
             return Ok(());
         }
         for global in new.globals() {
@@ -150,7 +157,8 @@ impl Planner<'_> {
 
     /// Settles the comdat that a symbol is in, once. Its members stay or go together.
     fn choose_comdat(&mut self, global: Global) -> Result<(), LinkError> {
-        let (old, new) = (self.destination, self.source.module);
+        let old = self.destination;
+        let new = self.source.module;
         let Some(comdat) = comdat_of(&new.ctx, global) else {
             return Ok(());
         };
@@ -174,7 +182,9 @@ impl Planner<'_> {
         self.plan.comdats.insert(comdat, choice);
         if choice.winner != Some(Side::Destination) {
             let members = self.source.index.comdat_members.get(&comdat);
-            members.into_iter().flatten().for_each(|&member| self.want(member));
+            for &member in members.into_iter().flatten() {
+                self.want(member);
+            }
         }
         Ok(())
     }
@@ -230,7 +240,8 @@ impl Planner<'_> {
     }
 
     fn decide(&self, global: Global, existing: Option<Global>) -> Result<Take, LinkError> {
-        let (old_ctx, ctx) = (&self.destination.ctx, &self.source.module.ctx);
+        let old_ctx = &self.destination.ctx;
+        let ctx = &self.source.module.ctx;
         let symbol = ctx.symbol(global);
         let new = Candidate { ctx, symbol };
         let old = existing.map(|existing| Candidate {
@@ -269,7 +280,8 @@ impl Planner<'_> {
 
     /// Whether both symbols are in one comdat, of which the source's was chosen.
     fn displaces_comdat(&self, global: Global, existing: Option<Global>) -> bool {
-        let (old, new) = (&self.destination.ctx, &self.source.module.ctx);
+        let old = &self.destination.ctx;
+        let new = &self.source.module.ctx;
         let Some(comdat) = comdat_of(new, global) else {
             return false;
         };
@@ -280,7 +292,8 @@ impl Planner<'_> {
 }
 
 fn check_targets(destination: &Module, source: &Module) -> Result<(), LinkError> {
-    let (old, new) = (&destination.ctx, &source.ctx);
+    let old = &destination.ctx;
+    let new = &source.ctx;
     if !layouts_agree(old, new) {
         let describe = |ctx: &Context| match ctx.layout().as_str() {
             "" => "the default".to_owned(),

@@ -141,7 +141,8 @@ fn comdat_error(name: &str, old: impl ToString, new: impl ToString) -> LinkError
 /// Checks that two symbols of one name can become one.
 pub(super) fn check_compatible(old: Candidate<'_>, new: Candidate<'_>) -> Result<(), LinkError> {
     let differ = |describe: &dyn Fn(Candidate<'_>) -> String| {
-        let (in_destination, in_source) = (describe(old), describe(new));
+        let in_destination = describe(old);
+        let in_source = describe(new);
         if in_destination == in_source {
             return Ok(());
         }

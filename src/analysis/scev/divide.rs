@@ -67,7 +67,8 @@ impl Scev<'_> {
 
 /// Rounds to the nearest, and halves towards zero.
 fn nearest_quotient(dividend: i64, divisor: i64) -> i64 {
-    let (dividend, divisor) = (i128::from(dividend), i128::from(divisor));
+    let dividend = i128::from(dividend);
+    let divisor = i128::from(divisor);
     let magnitude = (2 * dividend.abs() + divisor.abs() - 1) / (2 * divisor.abs());
     (magnitude * dividend.signum() * divisor.signum()) as i64
 }

@@ -250,7 +250,8 @@ impl Scev<'_> {
 
     /// `a + factor * b`, for expressions of one width.
     pub fn add_scaled(&mut self, a: Expr, b: Expr, factor: i64) -> Expr {
-        let (first, other) = (self.sum(a), self.sum(b));
+        let first = self.sum(a);
+        let other = self.sum(b);
         assert_eq!(
             first.width, other.width,
             "extend or truncate expressions to one width before adding them"
@@ -305,13 +306,15 @@ impl Scev<'_> {
 
     /// `a - b`, where that is a constant.
     pub fn distance(&self, a: Expr, b: Expr) -> Option<i64> {
-        let (a, b) = (self.sum(a), self.sum(b));
+        let a = self.sum(a);
+        let b = self.sum(b);
         (a.width == b.width && a.terms == b.terms).then(|| wrap(a.constant.wrapping_sub(b.constant), a.width))
     }
 
     /// `a * b`, multiplied out.
     pub fn mul(&mut self, a: Expr, b: Expr) -> Expr {
-        let (a, b) = (self.sum(a).clone(), self.sum(b).clone());
+        let a = self.sum(a).clone();
+        let b = self.sum(b).clone();
         assert_eq!(
             a.width, b.width,
             "extend or truncate expressions to one width before multiplying them"

@@ -80,18 +80,24 @@ impl fmt::Display for Input {
 
 /// SplitMix64: a stream of numbers that also serves as a hash.
 #[derive(Clone, Copy)]
-pub(super) struct Dice(pub u64);
+pub(super) struct Dice {
+    state: u64,
+}
 
 impl Dice {
+    pub fn new(seed: u64) -> Self {
+        Self { state: seed }
+    }
+
     pub fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.state ^ self.state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
         mixed ^ mixed >> 31
     }
 
     pub fn absorb(&mut self, number: u64) {
-        self.0 = self.next() ^ number;
+        self.state = self.next() ^ number;
     }
 
     pub fn below(&mut self, limit: u64) -> u64 {
@@ -104,15 +110,24 @@ impl Dice {
 
     /// The bits of an ordinary float of this type, or now and then, if `is_wild`, of a special one.
     pub fn float(&mut self, ctx: &Context, ty: Type, is_wild: bool) -> u128 {
-        let number = match is_wild && self.below(2) == 0 {
-            true => self.pick(&[-0.0, 0.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN, 1e30, 1e-40, 0.1]),
-            false => (self.below(33) as f64 - 8.0) / 4.0,
+        let number = if is_wild && self.below(2) == 0 {
+            self.pick(&[-0.0, 0.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN, 1e30, 1e-40, 0.1])
+        } else {
+            (self.below(33) as f64 - 8.0) / 4.0
         };
         let converted = eval::fold(ctx, Op::Cast(CastOp::FpExt), Flags::empty(), ty, &[ctx.f64(number)]);
         converted
             .and_then(|value| eval::to_bits(ctx, value))
             .map_or(0, |bits| bits.low_u128())
     }
+}
+
+/// What a made-up buffer holds.
+#[derive(Clone, Copy)]
+enum Filling {
+    Noise,
+    SmallNumbers { stride: u64 },
+    Zeros,
 }
 
 impl Buffer {
@@ -124,20 +139,16 @@ impl Buffer {
         }
     }
 
-    /// A buffer in one of several styles, the same for all buffers of an input: noise, zeros, or small numbers.
+    /// A buffer with `room` bytes after the pointer into it. All buffers of an input have the same kind of contents.
     pub(super) fn made_up(seed: u64, position: usize, room: u64) -> Self {
-        let style = Dice(seed).pick(&[0, 0, 0, 1, 4, 4, 8, u64::MAX]);
-        let mut dice = Dice(seed ^ (position as u64) << 32);
-        let byte = |at: u64| match style {
-            0 => dice.next() as u8,
-            u64::MAX => 0,
-            stride => {
-                if at.is_multiple_of(stride) {
-                    dice.below(8) as u8
-                } else {
-                    0
-                }
-            }
+        use Filling::*;
+        let [bytes, ints, longs] = [1, 4, 8].map(|stride| SmallNumbers { stride });
+        let filling = Dice::new(seed).pick(&[Noise, Noise, Noise, bytes, ints, ints, longs, Zeros]);
+        let mut dice = Dice::new(seed ^ (position as u64) << 32);
+        let byte = |at: u64| match filling {
+            Noise => dice.next() as u8,
+            SmallNumbers { stride } if at.is_multiple_of(stride) => dice.below(8) as u8,
+            SmallNumbers { .. } | Zeros => 0,
         };
         Self {
             bytes: (0..LEAD + room.clamp(ROOM, BUFFER_BUDGET)).map(byte).collect(),
@@ -146,6 +157,7 @@ impl Buffer {
     }
 }
 
+/// One scalar of a parameter, with what its attributes demand of a pointer.
 struct Parameter {
     ty: Type,
     width: u32,
@@ -166,14 +178,16 @@ pub(super) struct Maker<'a> {
 
 impl<'a> Maker<'a> {
     pub fn new(program: &mut Program<'a>, func: &Function, seed: u64) -> Result<Self, Stop> {
-        let (ctx, mut scalars) = (program.ctx, Vec::new());
+        let ctx = program.ctx;
+        let mut scalars = Vec::new();
         for (position, &ty) in func.params().iter().enumerate() {
             let attrs = ctx.param_attrs(func.global(), position);
             let pointee = TypeAttr::ALL
                 .iter()
                 .find_map(|&kind| ctx.alloc_size(attrs.typed(kind)?));
             let room = attrs.dereferenceable().max(pointee.unwrap_or(0));
-            let (is_exclusive, may_be_null) = (attrs.has(Attr::NoAlias), !attrs.has(Attr::NonNull) && room == 0);
+            let is_exclusive = attrs.has(Attr::NoAlias);
+            let may_be_null = !attrs.has(Attr::NonNull) && room == 0;
             let align = attrs.align().map_or(1, |align| align.bytes());
             let shape = program.shape(ty)?;
             scalars.extend(shape.lanes.iter().map(|lane| Parameter {
@@ -202,14 +216,17 @@ impl<'a> Maker<'a> {
 
     /// Rounds take turns: numbers are tame in two of four, and pointers overlap in one of three.
     pub fn make(&self, round: u32, is_roomy: bool) -> Input {
-        let mut dice = Dice(self.seed);
+        let mut dice = Dice::new(self.seed);
         dice.absorb(round.into());
         let mut input = Input {
             seed: if round == 0 { 0 } else { dice.next() },
             ..Input::default()
         };
-        let (is_wild, overlaps) = (round % 4 >= 2, round % 3 == 1);
-        let (mut shared, step) = (None, dice.pick(&[1, 2, 4, 4, 4, 8, 8, 16]));
+        let is_wild = round % 4 >= 2;
+        let overlaps = round % 3 == 1;
+        // Overlapping pointers go into the first buffer that is not `noalias`, a few steps from its own pointer.
+        let mut shared = None;
+        let step = dice.pick(&[1, 2, 4, 4, 4, 8, 8, 16]);
         for scalar in &self.scalars {
             let arg = if scalar.ty.is_float() {
                 Argument::Bits(dice.float(self.ctx, scalar.ty, is_wild))
@@ -218,10 +235,9 @@ impl<'a> Maker<'a> {
             } else if is_wild && scalar.may_be_null && dice.below(6) == 0 {
                 Argument::Bits(0)
             } else if let Some(buffer) = shared.filter(|_| overlaps && !scalar.is_exclusive) {
-                Argument::Pointer {
-                    buffer,
-                    offset: (LEAD + dice.pick(&[2, 2, 3, 3, 1, 4, 0]) * step - 2 * step).next_multiple_of(scalar.align),
-                }
+                let steps = dice.pick(&[0, 0, 1, 1, -1, 2, -2]);
+                let offset = LEAD.wrapping_add_signed(steps * step).next_multiple_of(scalar.align);
+                Argument::Pointer { buffer, offset }
             } else {
                 let buffer = input.buffers.len();
                 input.buffers.push(Buffer::made_up(
@@ -229,24 +245,28 @@ impl<'a> Maker<'a> {
                     buffer,
                     if is_roomy { BUFFER_BUDGET } else { scalar.room },
                 ));
-                shared = shared.or((!scalar.is_exclusive).then_some(buffer));
+                if shared.is_none() && !scalar.is_exclusive {
+                    shared = Some(buffer);
+                }
                 Argument::Pointer { buffer, offset: LEAD }
             };
             input.args.push(arg);
         }
-        if let (true, Some(count)) = (self.is_main, input.args.first_mut()) {
+        if self.is_main
+            && let Some(count) = input.args.first_mut()
+        {
             *count = Argument::Bits(1);
         }
         input.stdin = (0..256).flat_map(|_| [b'0' + dice.below(10) as u8, b'\n']).collect();
         input
     }
 
+    /// An integer argument. In rounds 0 and 1 of four it is small or near a constant that the function tests. Round 2
+    /// begins with those constants and round 3 with the boundaries of the type; later, both are random.
     fn integer(&self, dice: &mut Dice, width: u32, round: u32, earlier: &[Argument]) -> u128 {
-        let (sign, nudge, turn) = (
-            u128::sign_bit(width),
-            dice.pick(&[0, 0, 1, u128::MAX]),
-            round as usize / 4 + earlier.len(),
-        );
+        let sign = u128::sign_bit(width);
+        let nudge = dice.pick(&[0, 0, 1, u128::MAX]);
+        let turn = round as usize / 4 + earlier.len();
         let boundaries = [
             sign - 1,
             sign,

@@ -128,7 +128,9 @@ impl<'a> Checker<'a> {
 
     /// Checks the functions in scope whose old bodies `wanted` accepts, such as those that a pass has changed.
     pub fn check_where(&mut self, mut wanted: impl FnMut(&Function) -> bool) -> CheckReport {
-        let (module, after, scope) = (self.before.program.module, self.after.program.module, self.scope());
+        let module = self.before.program.module;
+        let after = self.after.program.module;
+        let scope = self.scope();
         let mut report = CheckReport::default();
         for func in module.bodies.iter().filter(|func| wanted(func)) {
             let symbol = module.ctx.symbol(func.global());
@@ -164,7 +166,9 @@ impl<'a> Checker<'a> {
             Ok(maker) => maker,
             Err(stop) => return Verdict::Unchecked(stop.to_string()),
         };
-        let (mut passed, mut timeouts, mut reason) = (0, 0, None);
+        let mut passed = 0;
+        let mut timeouts = 0;
+        let mut reason = None;
         for round in 0..inputs {
             // Where small buffers have got nowhere, the function may want a large structure.
             let is_roomy = passed == 0 && inputs - round <= ROOMY_INPUTS && round >= ROOMY_INPUTS;
@@ -260,7 +264,8 @@ impl<'a> Checker<'a> {
             trial.timed_out = *stop == Stop::OutOfFuel;
             return Err(format!("before the change: {stop}"));
         }
-        let (input, state) = (first.observer.input.clone(), &self.before.state);
+        let input = first.observer.input.clone();
+        let state = &self.before.state;
         let spent = state.counts.instructions + (fuel - state.fuel);
         let mut replay = Observer::new(
             world.clone(),
@@ -319,7 +324,8 @@ impl<'a> Checker<'a> {
         let ending = |trace: &Trace| trace.result.as_ref().err().map(|error| error.stop.clone());
         let describe = |trace| ending(trace).map_or("it returned".into(), |stop| stop.to_string());
         second.observer.check_nothing_is_missing()?;
-        let (old, new) = (&self.before.state.streams, &self.after.state.streams);
+        let old = &self.before.state.streams;
+        let new = &self.after.state.streams;
         compare::output(&old.stdout, &new.stdout)?;
         compare::output(&old.stderr, &new.stderr)?;
         if ending(first) != ending(second) {
@@ -334,7 +340,8 @@ impl<'a> Checker<'a> {
         let ctx = self.before.program.ctx;
         let (ret, params, _) = ctx.signature_types(ctx.function_signature(function));
         let shape = self.before.program.shape(ret).map_err(|stop| stop.to_string())?;
-        let (old, new) = (&self.before.state.memory, &self.after.state.memory);
+        let old = &self.before.state.memory;
+        let new = &self.after.state.memory;
         let objects = |number| old.objects.get(number);
         let mut comparison = second.observer.comparison(&objects, new);
         if let (Ok(was), Ok(is)) = (&first.result, &second.result) {

@@ -56,6 +56,13 @@ impl Shown {
     }
 }
 
+/// An object that an event leads to.
+struct Reached {
+    number: usize,
+    /// Whether the outside may read it.
+    is_read: bool,
+}
+
 pub(super) struct Event {
     what: String,
     values: Vec<Shown>,
@@ -111,16 +118,10 @@ impl Observer {
     }
 
     fn place_buffer(&mut self, memory: &mut Memory) -> Result<(), Stop> {
-        let (position, bytes) = (
-            self.given.buffers.len(),
-            &self.input.buffers[self.given.buffers.len()].bytes,
-        );
+        let position = self.given.buffers.len();
+        let bytes = &self.input.buffers[position].bytes;
         let start = memory.allocate(Origin::Input(position), bytes.len() as u64, LEAD, Byte::UNDEF)?;
-        memory
-            .contents(start)
-            .iter_mut()
-            .zip(bytes)
-            .for_each(|(to, &bits)| *to = Byte::new(bits));
+        Byte::copy_plain(memory.contents(start), bytes);
         self.given.buffers.push(start);
         Ok(())
     }
@@ -130,23 +131,21 @@ impl Observer {
             Argument::Bits(bits) => Ok(Datum::Bits(bits)),
             Argument::Poison => Ok(Datum::Poison),
             Argument::Pointer { buffer, offset } => match self.given.buffers.get(buffer) {
-                Some(start) => Ok(Datum::Pointer(Pointer(start.offset(offset)))),
+                Some(start) => Ok(Datum::Pointer(Pointer {
+                    word: start.offset(offset),
+                })),
                 None => unsupported("an input that points into a buffer that it lacks"),
             },
         }
     }
 
-    fn place_pointer(
-        &self,
-        memory: &mut Memory,
-        buffer: usize,
-        (offset, pointer): (u64, Argument),
-    ) -> Result<(), Stop> {
+    fn place_pointer(&self, memory: &mut Memory, buffer: usize, offset: u64, pointer: Argument) -> Result<(), Stop> {
         let word = match self.datum(pointer)? {
-            Datum::Pointer(pointer) => pointer.0,
+            Datum::Pointer(pointer) => pointer.word,
             other => other.bits().map_or(Word::POISON, |bits| Word::new(bits as u64)),
         };
-        let (big_endian, size) = (memory.big_endian, self.world.twins.pointer_width as usize / 8);
+        let big_endian = memory.big_endian;
+        let size = self.world.twins.pointer_width as usize / 8;
         match memory
             .contents(self.given.buffers[buffer])
             .get_mut(offset as usize..)
@@ -169,26 +168,23 @@ impl Observer {
             self.place_buffer(memory)?;
         }
         for (position, buffer) in self.input.buffers.iter().enumerate() {
-            buffer
-                .pointers
-                .iter()
-                .try_for_each(|&pointer| self.place_pointer(memory, position, pointer))?;
+            for &(offset, pointer) in &buffer.pointers {
+                self.place_pointer(memory, position, offset, pointer)?;
+            }
         }
-        let (mut rest, mut words) = (&self.input.args[..], Vec::new());
-        for &ty in program.ctx.signature_types(program.ctx.function_signature(function)).1 {
+        let (_, params, _) = program.ctx.signature_types(program.ctx.function_signature(function));
+        let mut rest = &self.input.args[..];
+        let mut words = Vec::new();
+        for &ty in params {
             let shape = program.shape(ty)?;
             let Some(scalars) = rest.split_off(..shape.lanes.len()) else {
                 return unsupported("an input with too few arguments");
             };
-            words.extend(
-                Datum::Members(
-                    scalars
-                        .iter()
-                        .map(|&scalar| self.datum(scalar))
-                        .collect::<Result<_, _>>()?,
-                )
-                .to_words(&shape)?,
-            );
+            let members = scalars
+                .iter()
+                .map(|&scalar| self.datum(scalar))
+                .collect::<Result<_, _>>()?;
+            words.extend(Datum::Members(members).to_words(&shape)?);
         }
         if rest.is_empty() {
             Ok(words)
@@ -202,20 +198,18 @@ impl Observer {
         let object = &memory.objects[number];
         // Whether anything writes what an `!invariant.load` reads is not followed.
         memory.chose |= watch.is_invariant && !object.constant;
-        match (&self.mode, object.origin) {
-            (Mode::Explore, Origin::Input(buffer)) if watch.loads_pointer => {
-                let offset = address.bits.wrapping_sub(object.base);
-                let touched = object
-                    .touched
-                    .get(offset as usize..)
-                    .and_then(|rest| rest.get(..watch.size as usize));
-                if touched.is_some_and(|touched| !touched.contains(&true))
-                    && watch.size * 8 == self.world.twins.pointer_width.into()
-                {
-                    self.grow_input(memory, buffer, offset)?;
-                }
+        if let (Mode::Explore, Origin::Input(buffer)) = (&self.mode, object.origin)
+            && watch.loads_pointer
+            && watch.size * 8 == self.world.twins.pointer_width.into()
+        {
+            let offset = address.bits.wrapping_sub(object.base);
+            let touched = object
+                .touched
+                .get(offset as usize..)
+                .and_then(|rest| rest.get(..watch.size as usize));
+            if touched.is_some_and(|touched| !touched.contains(&true)) {
+                self.grow_input(memory, buffer, offset)?;
             }
-            _ => {}
         }
         if watch.volatile && matches!(memory.objects[number].origin, Origin::Global(_) | Origin::Input(_)) {
             let what = format!(
@@ -228,9 +222,11 @@ impl Observer {
         Ok(())
     }
 
+    /// Puts a pointer at `offset` in an input buffer: mostly to a new buffer, and otherwise null.
     fn grow_input(&mut self, memory: &mut Memory, buffer: usize, offset: u64) -> Result<(), Stop> {
-        let (position, mut pointer) = (self.given.buffers.len(), Argument::Bits(0));
-        if position < BUFFER_BUDGET && Dice(self.input.seed ^ offset ^ (position as u64) << 32).below(8) != 0 {
+        let position = self.given.buffers.len();
+        let mut pointer = Argument::Bits(0);
+        if position < BUFFER_BUDGET && Dice::new(self.input.seed ^ offset ^ (position as u64) << 32).below(8) != 0 {
             self.input.buffers.push(Buffer::made_up(self.input.seed, position, 0));
             self.place_buffer(memory)?;
             pointer = Argument::Pointer {
@@ -239,7 +235,7 @@ impl Observer {
             };
         }
         self.input.buffers[buffer].pointers.push((offset, pointer));
-        self.place_pointer(memory, buffer, (offset, pointer))
+        self.place_pointer(memory, buffer, offset, pointer)
     }
 
     /// Records or compares one event. If `sees_all`, the outside may also read exported globals and follow pointers.
@@ -297,15 +293,17 @@ impl Observer {
         globals: &[usize],
         follows: bool,
     ) -> FxHashMap<usize, Object> {
-        let pointed = values
-            .iter()
-            .flat_map(|Shown { words, is_read }| words.iter().map(|word| (word.object(), *is_read)));
-        let mut pending: VecDeque<_> = pointed.chain(globals.iter().map(|&number| (number, true))).collect();
-        let (mut objects, mut room) = (
-            FxHashMap::<usize, Object>::default(),
-            EVENT_BUDGET.min(RUN_BUDGET - self.kept_bytes),
-        );
-        while let Some((number, is_read)) = pending.pop_front() {
+        let mut pending = VecDeque::new();
+        for &Shown { ref words, is_read } in values {
+            pending.extend(words.iter().map(|word| Reached {
+                number: word.object(),
+                is_read,
+            }));
+        }
+        pending.extend(globals.iter().map(|&number| Reached { number, is_read: true }));
+        let mut objects = FxHashMap::<usize, Object>::default();
+        let mut room = EVENT_BUDGET.min(RUN_BUDGET - self.kept_bytes);
+        while let Some(Reached { number, is_read }) = pending.pop_front() {
             let object = &memory.objects[number];
             if number == 0 || objects.get(&number).is_some_and(|kept| !kept.dormant) {
                 continue;
@@ -326,16 +324,18 @@ impl Observer {
                 ..Object::default()
             };
             if is_read && !object.dormant && object.size() <= room {
-                (room, self.kept_bytes) = (room - object.size(), self.kept_bytes + object.size());
-                (kept.bytes, kept.dormant) = (object.bytes.clone(), false);
-                pending.extend(
-                    object
-                        .bytes
-                        .iter()
-                        .step_by(4)
-                        .map(|byte| (byte.word().object(), follows))
-                        .filter(|&(number, _)| number != 0),
-                );
+                room -= object.size();
+                self.kept_bytes += object.size();
+                kept.bytes = object.bytes.clone();
+                kept.dormant = false;
+                // A stored pointer has at least four bytes, and each of them names its object.
+                let pointees = object.bytes.iter().step_by(4).map(|byte| byte.word().object());
+                for number in pointees.filter(|&number| number != 0) {
+                    pending.push_back(Reached {
+                        number,
+                        is_read: follows,
+                    });
+                }
             }
             objects.insert(number, kept);
         }
@@ -350,7 +350,9 @@ impl Observer {
                 .value(&was.words, &is.words, was.is_read)
                 .map_err(|why| format!("operand {position} {why}"))?;
         }
-        old.globals.iter().for_each(|&number| comparison.named_object(number));
+        for &number in &old.globals {
+            comparison.named_object(number);
+        }
         comparison.finish()
     }
 

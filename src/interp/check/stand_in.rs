@@ -57,7 +57,7 @@ struct Habits {
 
 impl Habits {
     fn new(seed: u64) -> Self {
-        let mut dice = Dice(seed);
+        let mut dice = Dice::new(seed);
         let is_tame = seed == 0;
         Self {
             clobbers: !is_tame && dice.below(3) != 0,
@@ -81,8 +81,10 @@ impl Observer {
 
         let args = shown_arguments(call, summary);
         let habits = Habits::new(self.input.seed);
-        let mut dice = Dice(self.input.seed);
-        name.bytes().for_each(|byte| dice.absorb(byte.into()));
+        let mut dice = Dice::new(self.input.seed);
+        for byte in name.bytes() {
+            dice.absorb(byte.into());
+        }
         let writes = summary.effects.overall().writes();
         if writes {
             self.epoch += 1;
@@ -209,12 +211,9 @@ impl Observer {
         let mut scalars = Vec::new();
         for lane in &shape.lanes {
             scalars.push(if lane.ty.is_ptr() && summary.returns_fresh {
-                Datum::Pointer(Pointer(call.state.memory.allocate(
-                    Origin::Heap,
-                    FOREIGN_SIZE,
-                    16,
-                    Byte::ZERO,
-                )?))
+                Datum::Pointer(Pointer {
+                    word: call.state.memory.allocate(Origin::Heap, FOREIGN_SIZE, 16, Byte::ZERO)?,
+                })
             } else if lane.ty.is_ptr() {
                 Datum::Pointer(Pointer(self.foreign_block(&mut call.state.memory, dice.next())?))
             } else if lane.ty.is_float() {

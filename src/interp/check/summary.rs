@@ -99,7 +99,8 @@ impl Summary {
 /// The summary of each declaration by its name. The empty name stands for all calls through made-up pointers.
 pub(super) fn summarise(module: &Module) -> FxHashMap<String, Summary> {
     let ctx = &module.ctx;
-    let (mut summaries, mut indirect) = (vec![None; ctx.global_capacity()], Summary::ANY);
+    let mut summaries = vec![None; ctx.global_capacity()];
+    let mut indirect = Summary::ANY;
     for global in ctx
         .globals()
         .into_iter()

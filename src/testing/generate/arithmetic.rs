@@ -1,15 +1,15 @@
 //! Integers, with the flags that their ranges prove, and the rarer types.
 
-use super::frame::Int;
+use super::frame::{CHECKSUM, Int, Interval};
 use super::{Profile, Writer};
 use crate::ir::BinaryOp::{self, *};
-use crate::ir::IntPredicate;
+use crate::ir::{Flags, IntPredicate};
 
-/// How many variables statements assign to, after the one that sums up.
+/// How many variables statements assign to, after the checksum.
 pub(super) const ASSIGNABLE: usize = 2;
 
 /// The range of `op` on two ranges, without wrapping.
-fn exact_range(op: BinaryOp, a: (i128, i128), b: (i128, i128)) -> Option<(i128, i128)> {
+fn exact_range(op: BinaryOp, a: Interval, b: Interval) -> Option<Interval> {
     let apply = |x: i128, y: i128| match op {
         Add => x.checked_add(y),
         Sub => x.checked_sub(y),
@@ -18,8 +18,54 @@ fn exact_range(op: BinaryOp, a: (i128, i128), b: (i128, i128)) -> Option<(i128, 
         AShr if (0..128).contains(&y) => Some(x >> y),
         _ => None,
     };
-    let corners = [apply(a.0, b.0)?, apply(a.0, b.1)?, apply(a.1, b.0)?, apply(a.1, b.1)?];
-    Some((corners.into_iter().min()?, corners.into_iter().max()?))
+    let corners = [
+        apply(a.low, b.low)?,
+        apply(a.low, b.high)?,
+        apply(a.high, b.low)?,
+        apply(a.high, b.high)?,
+    ];
+    Some(Interval::new(corners.into_iter().min()?, corners.into_iter().max()?))
+}
+
+/// The range of `left op right`, before it is cut to the type.
+fn result_range(op: BinaryOp, left: &Int, right: &Int) -> Option<Interval> {
+    // The greatest value of each side that is never negative.
+    let highs = [left, right].map(|side| (side.low >= 0).then_some(side.high));
+    match (op, highs) {
+        (And, _) => highs.into_iter().flatten().min().map(|high| Interval::new(0, high)),
+        (Or | Xor, [Some(a), Some(b)]) => Some(Interval::new(0, i128::MAX >> ((a | b).leading_zeros() - 1))),
+        (URem, [_, Some(divisor)]) => Some(Interval::new(0, divisor - 1)),
+        (SRem, [_, Some(divisor)]) => Some(Interval::new(1 - divisor, divisor - 1)),
+        (UDiv, [Some(high), _]) => Some(Interval::new(0, high)),
+        (LShr, _) => {
+            let Interval { low, high } = left.unsigned()?;
+            Some(Interval::new(low >> right.high, high >> right.low))
+        }
+        _ => exact_range(op, left.signed(), right.signed()),
+    }
+}
+
+/// Those of the `wanted` flags that the ranges prove of `left op right`.
+fn proved_flags(op: BinaryOp, left: &Int, right: &Int, wanted: Flags) -> String {
+    let mut flags = String::new();
+    if !matches!(op, Add | Sub | Mul | Shl) {
+        return flags;
+    }
+    let limits = Int::any("", left.bits);
+    if wanted.contains(Flags::NUW)
+        && let (Some(a), Some(b)) = (left.unsigned(), right.unsigned())
+        && exact_range(op, a, b).is_some_and(|range| range.low >= 0 && range.high >> 1 <= limits.high)
+    {
+        flags += " nuw";
+    }
+    if wanted.contains(Flags::NSW)
+        && let Some(range) = exact_range(op, left.signed(), right.signed())
+        && limits.low <= range.low
+        && range.high <= limits.high
+    {
+        flags += " nsw";
+    }
+    flags
 }
 
 impl Writer<'_> {
@@ -32,7 +78,8 @@ impl Writer<'_> {
     }
 
     pub(super) fn constant(&mut self, bits: u32) -> Int {
-        let (limits, shift) = (Int::any("", bits), self.choices.below(bits as usize));
+        let limits = Int::any("", bits);
+        let shift = self.choices.below(bits as usize);
         let small = self.choices.between(0, 8);
         let number = match self.choices.below(12) {
             0..=4 => small,
@@ -49,9 +96,10 @@ impl Writer<'_> {
 
     /// A value that is in scope.
     pub(super) fn value(&mut self) -> Int {
-        match self.choices.one_in(4) {
-            true => self.choices.pick(&self.frame.variables),
-            false => self.choices.recent(&self.frame.scope.ints),
+        if self.choices.one_in(4) {
+            self.choices.pick(&self.frame.variables)
+        } else {
+            self.choices.recent(&self.frame.scope.ints)
         }
     }
 
@@ -89,82 +137,71 @@ impl Writer<'_> {
     }
 
     pub(super) fn convert(&mut self, value: &Int, bits: u32, signed: bool) -> Int {
-        let (flagged, limits, own) = (self.choices.one_in(2), Int::any("", bits), (value.low, value.high));
-        let (op, range) = match bits.cmp(&value.bits) {
-            std::cmp::Ordering::Equal => return value.clone(),
-            std::cmp::Ordering::Less if flagged && value.lies_in(limits.low, limits.high) => ("trunc nsw", own),
-            std::cmp::Ordering::Less if flagged && value.lies_in(0, 2 * limits.high + 1) => ("trunc nuw", own),
-            std::cmp::Ordering::Less => ("trunc", own),
-            _ if signed => ("sext", own),
-            _ => (
-                if flagged && value.low >= 0 { "zext nneg" } else { "zext" },
-                value.unsigned().unwrap_or(own),
-            ),
+        let flagged = self.choices.one_in(2);
+        if bits == value.bits {
+            return value.clone();
+        }
+        let limits = Int::any("", bits);
+        let mut range = value.signed();
+        let op = if bits < value.bits {
+            if flagged && value.lies_in(limits.low, limits.high) {
+                "trunc nsw"
+            } else if flagged && value.lies_in(0, 2 * limits.high + 1) {
+                "trunc nuw"
+            } else {
+                "trunc"
+            }
+        } else if signed {
+            "sext"
+        } else {
+            range = value.unsigned().unwrap_or(range);
+            if flagged && value.low >= 0 { "zext nneg" } else { "zext" }
         };
-        Int::any(define!(self, "{op} {value} to i{bits}"), bits).within(range.0, range.1)
+        Int::any(define!(self, "{op} {value} to i{bits}"), bits).within(range.low, range.high)
     }
 
     pub(super) fn with_constant(&mut self, op: BinaryOp, left: &Int, constant: i128) -> Int {
         self.binary(op, left, &Int::constant(left.bits, constant))
     }
 
-    /// `left op right`, after making a shift count or a divisor safe if its range does not show that it is.
+    /// `left op right`, with some of the flags that hold, and with a shift count or a divisor that is safe.
     pub(super) fn binary(&mut self, op: BinaryOp, left: &Int, right: &Int) -> Int {
-        let (bits, wanted) = (left.bits, self.choices.pick(&[3, 1, 0, 2, 3, 1]));
-        let fix = |writer: &mut Self, op: BinaryOp, value: &Int, constant: i128| {
-            Int::any(define!(writer, "{op} {value}, {constant}"), bits)
-        };
-        let right = &match op {
-            Shl | LShr | AShr if !right.lies_in(0, i128::from(bits) - 1) => {
-                let mask = (1 << bits.ilog2()) - 1;
-                if right.low == right.high {
-                    Int::constant(bits, right.low & mask)
-                } else {
-                    fix(self, And, right, mask).within(0, mask)
-                }
-            }
-            _ if op.is_division() && right.low <= 0 && right.high >= -1 => {
-                let low_bits = fix(self, And, right, 14);
-                fix(self, Or, &low_bits, 1).within(1, 15)
-            }
-            _ => right.clone(),
-        };
-
-        let limits = Int::any("", bits);
-        let signed = exact_range(op, (left.low, left.high), (right.low, right.high));
-        let unsigned = left
-            .unsigned()
-            .zip(right.unsigned())
-            .and_then(|(a, b)| exact_range(op, a, b));
-        let wraps = matches!(op, Add | Sub | Mul | Shl);
-        let nsw =
-            wraps && wanted & 1 != 0 && signed.is_some_and(|(low, high)| limits.low <= low && high <= limits.high);
-        let nuw = wraps && wanted & 2 != 0 && unsigned.is_some_and(|(low, high)| low >= 0 && high >> 1 <= limits.high);
-        let (nuw, nsw) = (if nuw { " nuw" } else { "" }, if nsw { " nsw" } else { "" });
-        let result = Int::any(define!(self, "{op}{nuw}{nsw} {left}, {}", right.name), bits);
-
-        let highs = [left, right].map(|side| (side.low >= 0).then_some(side.high));
-        let range = match (op, highs) {
-            (And, _) => highs.into_iter().flatten().min().map(|high| (0, high)),
-            (Or | Xor, [Some(a), Some(b)]) => Some((0, i128::MAX >> ((a | b).leading_zeros() - 1))),
-            (URem, [_, Some(divisor)]) => Some((0, divisor - 1)),
-            (SRem, [_, Some(divisor)]) => Some((1 - divisor, divisor - 1)),
-            (UDiv, [Some(high), _]) => Some((0, high)),
-            (LShr, _) => left
-                .unsigned()
-                .map(|(low, high)| (low >> right.high, high >> right.low)),
-            _ => signed,
-        };
-        match range {
-            Some((low, high)) => result.within(low, high),
+        let both = Flags::NSW | Flags::NUW;
+        let wanted = self
+            .choices
+            .pick(&[both, Flags::NSW, Flags::empty(), Flags::NUW, both, Flags::NSW]);
+        let right = self.safe_right_operand(op, right);
+        let flags = proved_flags(op, left, &right, wanted);
+        let result = Int::any(define!(self, "{op}{flags} {left}, {}", right.name), left.bits);
+        match result_range(op, left, &right) {
+            Some(Interval { low, high }) => result.within(low, high),
             None => result,
         }
+    }
+
+    /// Masks a shift count or a divisor, unless its range shows that it is safe.
+    fn safe_right_operand(&mut self, op: BinaryOp, right: &Int) -> Int {
+        let bits = right.bits;
+        if matches!(op, Shl | LShr | AShr) && !right.lies_in(0, i128::from(bits) - 1) {
+            let mask = (1 << bits.ilog2()) - 1;
+            if right.low == right.high {
+                return Int::constant(bits, right.low & mask);
+            }
+            return Int::any(define!(self, "and {right}, {mask}"), bits).within(0, mask);
+        }
+        let may_be_zero_or_minus_one = right.low <= 0 && right.high >= -1;
+        if op.is_division() && may_be_zero_or_minus_one {
+            let even = define!(self, "and {right}, 14");
+            return Int::any(define!(self, "or i{bits} {even}, 1"), bits).within(1, 15);
+        }
+        right.clone()
     }
 
     /// A test that is not known in advance.
     pub(super) fn new_condition(&mut self) -> String {
         let left = self.value();
-        let (predicate, right) = (self.choices.pick(IntPredicate::ALL), self.operand(left.bits));
+        let predicate = self.choices.pick(IntPredicate::ALL);
+        let right = self.operand(left.bits);
         let condition = match self.choices.below(8) {
             0..=2 => {
                 let mask = self.choices.pick(&[1, 2, 3, 4]);
@@ -172,10 +209,8 @@ impl Writer<'_> {
                 define!(self, "icmp eq {bit}, 0")
             }
             3 if !self.frame.scope.conditions.is_empty() => {
-                let (first, second) = (
-                    self.choices.recent(&self.frame.scope.conditions),
-                    define!(self, "icmp {predicate} {left}, {}", right.name),
-                );
+                let first = self.choices.recent(&self.frame.scope.conditions);
+                let second = define!(self, "icmp {predicate} {left}, {}", right.name);
                 match self.choices.below(5) {
                     0 => define!(self, "select i1 {first}, i1 {second}, i1 false"),
                     1 => define!(self, "select i1 {first}, i1 true, i1 {second}"),
@@ -196,16 +231,18 @@ impl Writer<'_> {
     }
 
     pub(super) fn condition(&mut self) -> String {
-        match self.choices.one_in(4) && !self.frame.scope.conditions.is_empty() {
-            true => self.choices.recent(&self.frame.scope.conditions),
-            false => self.new_condition(),
+        if self.choices.one_in(4) && !self.frame.scope.conditions.is_empty() {
+            self.choices.recent(&self.frame.scope.conditions)
+        } else {
+            self.new_condition()
         }
     }
 
     /// A test of a value, and that value with the range that it has where the test holds.
     pub(super) fn range_test(&mut self) -> (String, Int) {
         let value = self.value();
-        let (limits, bound) = (Int::any("", value.bits), self.choices.pick(&[4, 8, 16, 50]));
+        let limits = Int::any("", value.bits);
+        let bound = self.choices.pick(&[4, 8, 16, 50]);
         let (predicate, constant, low, high) = match self.choices.below(5) {
             0 | 1 => ("ult", bound, 0, bound - 1),
             2 => ("sgt", 0, 1, limits.high),
@@ -213,7 +250,8 @@ impl Writer<'_> {
             _ => ("sgt", -bound, 1 - bound, limits.high),
         };
         let condition = define!(self, "icmp {predicate} {value}, {constant}");
-        let (low, high) = (low.max(value.low), high.min(value.high));
+        let low = low.max(value.low);
+        let high = high.min(value.high);
         (condition, if low <= high { Int { low, high, ..value } } else { value })
     }
 
@@ -240,8 +278,10 @@ impl Writer<'_> {
 
     /// One new value from `left`.
     pub(super) fn operation(&mut self, left: &Int) -> Int {
-        let (bits, right) = (left.bits, self.operand(left.bits));
-        let (ty, is_plain) = (format!("i{bits}"), bits.is_power_of_two() && bits <= 64);
+        let bits = left.bits;
+        let right = self.operand(left.bits);
+        let ty = format!("i{bits}");
+        let is_plain = bits.is_power_of_two() && bits <= 64;
         match self.choices.below(20) {
             0..=10 => {
                 let op = self.choices.pick(&[
@@ -267,7 +307,8 @@ impl Writer<'_> {
                 self.select(&condition, left, &right)
             }
             15 => {
-                let (condition, (op, low)) = (self.condition(), self.choices.pick(&[("zext", 0), ("sext", -1)]));
+                let condition = self.condition();
+                let (op, low) = self.choices.pick(&[("zext", 0), ("sext", -1)]);
                 Int::any(define!(self, "{op} i1 {condition} to {ty}"), bits).within(low, low + 1)
             }
             16 => {
@@ -282,18 +323,7 @@ impl Writer<'_> {
                 name: define!(self, "freeze {left}"),
                 ..left.clone()
             },
-            18 if is_plain && self.allows(Profile::Native) => Int::any(
-                match self
-                    .choices
-                    .pick(&["ctpop", "ctlz", "cttz", "abs", "fshl", "fshr", "uadd.sat", "ssub.sat"])
-                {
-                    name @ "ctpop" => self.intrinsic(name, &ty, &[left], None),
-                    name @ ("ctlz" | "cttz" | "abs") => self.intrinsic(name, &ty, &[left], Some(left.low > 0)),
-                    name @ ("fshl" | "fshr") => self.intrinsic(name, &ty, &[left, left, &right], None),
-                    name => self.intrinsic(name, &ty, &[left, &right], None),
-                },
-                bits,
-            ),
+            18 if is_plain && self.allows(Profile::Native) => Int::any(self.bit_intrinsic(left, &right), bits),
             _ => {
                 let name = self.choices.pick(&["smin", "smax", "umin", "umax"]);
                 let result = Int::any(self.intrinsic(name, &ty, &[left, &right], None), bits);
@@ -302,8 +332,24 @@ impl Writer<'_> {
         }
     }
 
+    /// Calls an intrinsic that counts or rotates bits, or saturates.
+    fn bit_intrinsic(&mut self, left: &Int, right: &Int) -> String {
+        let ty = format!("i{}", left.bits);
+        let name = self
+            .choices
+            .pick(&["ctpop", "ctlz", "cttz", "abs", "fshl", "fshr", "uadd.sat", "ssub.sat"]);
+        match name {
+            "ctpop" => self.intrinsic(name, &ty, &[left], None),
+            "ctlz" | "cttz" | "abs" => self.intrinsic(name, &ty, &[left], Some(left.low > 0)),
+            "fshl" | "fshr" => self.intrinsic(name, &ty, &[left, left, right], None),
+            _ => self.intrinsic(name, &ty, &[left, right], None),
+        }
+    }
+
+    /// Several terms under one associative operation, in any grouping.
     pub(super) fn sum(&mut self) {
-        let (bits, op) = (self.width(), self.choices.pick(&[Add, Add, Add, Xor, Or, Mul, And]));
+        let bits = self.width();
+        let op = self.choices.pick(&[Add, Add, Add, Xor, Or, Mul, And]);
         let mut terms = Vec::new();
         for _ in 0..self.choices.between(3, 8) {
             let value = self.value_of(bits);
@@ -343,9 +389,10 @@ impl Writer<'_> {
             let high = self.with_constant(LShr, value, 61);
             folded = self.binary(Add, value, &high);
         }
-        let (word, sum) = (self.resize(&folded, 64), self.frame.variables[0].clone());
+        let word = self.resize(&folded, 64);
+        let sum = self.frame.variables[CHECKSUM].clone();
         let scaled = define!(self, "mul {sum}, 31");
-        self.frame.variables[0] = Int::any(define!(self, "add i64 {scaled}, {}", word.name), 64);
+        self.frame.variables[CHECKSUM] = Int::any(define!(self, "add i64 {scaled}, {}", word.name), 64);
     }
 
     pub(super) fn assign(&mut self, value: &Int) {
@@ -367,7 +414,8 @@ impl Writer<'_> {
 
     fn vectors(&mut self) -> Int {
         const TYPE: &str = "<4 x i32>";
-        let (lane, place) = (self.value_of(32), self.place(16));
+        let lane = self.value_of(32);
+        let place = self.place(16);
         let suffix = format!("{place}, align {}{}", place.align.min(4), place.tag);
         let loaded = define!(self, "load {TYPE}, {suffix}");
         let changed = define!(
@@ -395,16 +443,16 @@ impl Writer<'_> {
 
     fn checked_arithmetic(&mut self) -> Int {
         let bits = self.choices.pick(&[32, 8, 64]);
-        let (a, b, ty) = (self.value_of(bits), self.operand(bits), format!("{{ i{bits}, i1 }}"));
+        let a = self.value_of(bits);
+        let b = self.operand(bits);
+        let ty = format!("{{ i{bits}, i1 }}");
         let name = format!(
             "{}.with.overflow",
             self.choices.pick(&["sadd", "uadd", "ssub", "usub", "smul", "umul"])
         );
         let pair = self.intrinsic(&name, &ty, &[&a, &b], None);
-        let (result, overflow) = (
-            define!(self, "extractvalue {ty} {pair}, 0"),
-            define!(self, "extractvalue {ty} {pair}, 1"),
-        );
+        let result = define!(self, "extractvalue {ty} {pair}, 0");
+        let overflow = define!(self, "extractvalue {ty} {pair}, 1");
         self.select(&overflow, &a, &Int::any(result, bits))
     }
 }

@@ -52,7 +52,8 @@ done:
         ));
         let pointer = self.pointer(128);
         let count = self.small(bits, 15);
-        let (first, bound) = (self.small(bits, 63), self.small(bits, 127));
+        let first = self.small(bits, 63);
+        let bound = self.small(bits, 127);
         emit!(self, "call void {name}({pointer}, {count}, {first}, {bound})");
         let stored = self.load(&pointer, 8);
         self.observe(&stored);

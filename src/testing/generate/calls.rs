@@ -78,6 +78,14 @@ step:
   ret i64 %sum
 }";
 
+/// A generated function of type `i64 (i64, i32, ptr)`.
+#[derive(Clone)]
+pub(super) struct Helper {
+    pub name: String,
+    /// The attributes of its pointer, which each call must repeat.
+    pub passing: &'static str,
+}
+
 impl Writer<'_> {
     pub(super) fn print(&mut self, word: &Int) {
         if self.allows(Profile::Native) {
@@ -104,7 +112,9 @@ impl Writer<'_> {
 
     /// Writes `call`, which gives an `i64` if `has_result`, as an `invoke` that catches all.
     pub(super) fn invoke(&mut self, call: &str, has_result: bool) {
-        let (normal, pad, join) = (self.frame.label(), self.frame.label(), self.frame.label());
+        let normal = self.frame.label();
+        let pad = self.frame.label();
+        let join = self.frame.label();
         let result = has_result.then(|| self.frame.fresh_name());
         let prefix = result.as_ref().map_or(String::new(), |name| format!("{name} = "));
         emit!(self, "{prefix}invoke {call} to label {normal} unwind label {pad}");
@@ -145,7 +155,8 @@ impl Writer<'_> {
         if !self.allows(Profile::Native) {
             return self.arithmetic();
         }
-        let (dividend, value) = (self.value_of(32), self.value_of(32));
+        let dividend = self.value_of(32);
+        let value = self.value_of(32);
         let shifted = self.with_constant(Add, &value, 3);
         let divisor = self.with_constant(And, &shifted, 7);
         let is_zero = define!(self, "icmp eq {divisor}, 0");
@@ -164,7 +175,8 @@ impl Writer<'_> {
             }
             9 => self.division_after_check(),
             7 | 10 => {
-                let (depth, pointer) = (self.small(64, 3), self.pointer(8));
+                let depth = self.small(64, 3);
+                let pointer = self.pointer(8);
                 self.need(RECURSE);
                 let result = Int::any(define!(self, "call i64 @recurse({depth}, {pointer})"), 64);
                 self.observe(&result);
@@ -177,7 +189,8 @@ impl Writer<'_> {
     }
 
     pub(super) fn by_value(&mut self) {
-        let ((name, body), original) = (self.choices.pick(&COPY_TAKERS), self.pointer(HELPER_ROOM + 8));
+        let (name, body) = self.choices.pick(&COPY_TAKERS);
+        let original = self.pointer(HELPER_ROOM + 8);
         let head = format!("define internal i64 @{name}(ptr {BY_VALUE}%copy, ptr %other)");
         if !self.items.iter().any(|item| item.starts_with(&head)) {
             let hint = self.choices.pick(&["", " noinline"]);
@@ -215,18 +228,24 @@ impl Writer<'_> {
     }
 
     fn call_helper(&mut self) {
-        let (mut callee, passing) = self.choices.pick(&self.helpers);
+        let Helper {
+            name: mut callee,
+            passing,
+        } = self.choices.pick(&self.helpers);
         if self.choices.one_in(8) && self.allows(Profile::Native) {
             let alike: Vec<_> = self
                 .helpers
                 .iter()
-                .filter(|helper| helper.1 == passing)
+                .filter(|helper| helper.passing == passing)
                 .cloned()
                 .collect();
-            let (condition, other) = (self.condition(), self.choices.pick(&alike).0);
+            let condition = self.condition();
+            let other = self.choices.pick(&alike).name;
             callee = define!(self, "select i1 {condition}, ptr {callee}, ptr {other}");
         }
-        let (x, y, pointer) = (self.operand(64), self.operand(32), self.pointer(HELPER_ROOM));
+        let x = self.operand(64);
+        let y = self.operand(32);
+        let pointer = self.pointer(HELPER_ROOM);
         let call = format!("i64 {callee}({x}, {y}, ptr {passing}{})", pointer.name);
         if self.choices.one_in(4) && self.can_unwind() {
             return self.invoke(&call, true);

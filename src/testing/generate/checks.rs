@@ -1,6 +1,6 @@
 //! What safe languages are full of: bounds checks and checked arithmetic in loops, and short-lived allocations.
 
-use super::frame::{Int, Pointer};
+use super::frame::{CHECKSUM, Int, Pointer};
 use super::{Profile, Writer};
 use crate::ir::BinaryOp::*;
 
@@ -16,7 +16,7 @@ impl Writer<'_> {
         self.frame.enter(failed);
         self.scoped(|writer| {
             if writer.choices.one_in(4) && writer.allows(Profile::Native) {
-                writer.print(&writer.frame.variables[0].clone());
+                writer.print(&writer.frame.variables[CHECKSUM].clone());
                 writer.need_exit();
                 emit!(writer, "call void @exit(i32 3)");
                 emit!(writer, "unreachable");

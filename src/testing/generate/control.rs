@@ -1,8 +1,13 @@
 //! Branches and switches.
 
-use super::frame::{Int, Label, Pointer};
+use super::frame::{CHECKSUM, Int, Label, Pointer};
 use super::{Profile, Writer};
 use crate::ir::BinaryOp::*;
+
+/// How many decisions are set aside for the work that sibling arms share.
+const SIBLING_CHOICES: usize = 64;
+/// The position of the variable that the arms of a branch set, and a later statement reads.
+const FLAG: usize = 1;
 
 impl Writer<'_> {
     /// Writes something whose values do not dominate what follows.
@@ -19,7 +24,8 @@ impl Writer<'_> {
     }
 
     pub(super) fn if_then(&mut self, condition: &str, then: impl FnOnce(&mut Self)) {
-        let (inside, join) = (self.frame.label(), self.frame.label());
+        let inside = self.frame.label();
+        let join = self.frame.label();
         self.frame.branch(condition, inside, join);
         self.arm(inside, join, then);
         self.frame.enter(join);
@@ -27,13 +33,16 @@ impl Writer<'_> {
 
     /// A diamond; `write` is told which arm it writes.
     pub(super) fn if_else(&mut self, condition: &str, mut write: impl FnMut(&mut Self, bool)) {
-        let (first, second, join) = (self.frame.label(), self.frame.label(), self.frame.label());
+        let first = self.frame.label();
+        let second = self.frame.label();
+        let join = self.frame.label();
         self.frame.branch(condition, first, second);
         self.arm(first, join, |writer| write(writer, true));
         self.arm(second, join, |writer| write(writer, false));
         if self.choices.one_in(16) && self.allows(Profile::Full) {
             // In a block that nothing leads to, a value may use itself.
-            let (dead, name) = (self.frame.label(), self.frame.fresh_name());
+            let dead = self.frame.label();
+            let name = self.frame.fresh_name();
             self.frame.variables = self
                 .frame
                 .variables
@@ -42,7 +51,7 @@ impl Writer<'_> {
                 .collect();
             self.arm(dead, join, |writer| {
                 emit!(writer, "{name} = add i64 {name}, 1");
-                writer.frame.variables[0] = Int::any(name, 64);
+                writer.frame.variables[CHECKSUM] = Int::any(name, 64);
             });
         }
         self.frame.enter(join);
@@ -62,7 +71,8 @@ impl Writer<'_> {
     /// A store in a triangle, mostly just after another to the same place.
     fn store_again(&mut self) {
         let size = self.access_size();
-        let ([first, second], place) = ([(); 2].map(|()| self.operand(8 * size as u32)), self.place(size));
+        let [first, second] = [(); 2].map(|()| self.operand(8 * size as u32));
+        let place = self.place(size);
         let condition = self.condition();
         self.store(&first, &place);
         self.obstacle();
@@ -86,7 +96,8 @@ impl Writer<'_> {
         let stay = self.frame.label();
         if self.frame.scope.loops.is_empty() {
             // Most of a function should run on most inputs.
-            let (out, second) = (self.frame.label(), self.new_condition());
+            let out = self.frame.label();
+            let second = self.new_condition();
             let both = define!(self, "and i1 {condition}, {second}");
             self.frame.branch(&both, out, stay);
             self.frame.enter(out);
@@ -103,25 +114,34 @@ impl Writer<'_> {
     pub(super) fn siblings(&mut self) {
         let (condition, narrowed) = self.range_test();
         let condition = if self.choices.one_in(3) { None } else { Some(condition) };
-        let (start, mut own) = (self.choices, self.choices);
-        (0..64).for_each(|_| _ = own.below(1));
+        // The work of every arm reads its decisions from `shared`. All else reads those that come after.
+        let shared = self.choices;
+        let mut own = self.choices;
+        for _ in 0..SIBLING_CHOICES {
+            own.below(1);
+        }
         let mut write = |writer: &mut Self, is_narrowed: bool| {
-            let (scope, variables) = (writer.frame.scope.clone(), writer.frame.variables.clone());
+            let scope = writer.frame.scope.clone();
+            let variables = writer.frame.variables.clone();
             writer.choices = own;
             writer.obstacle();
             let altered = writer.choices.one_in(4).then(|| writer.choices.below(24));
-            // The work must start from the same values in every arm.
-            let sum = std::mem::replace(&mut writer.frame.variables, variables).swap_remove(0);
-            (own, writer.frame.scope) = (writer.choices, scope);
-            writer.frame.scope.ints.push(if is_narrowed {
+            own = writer.choices;
+
+            // The work must start from the same values in every arm, so the obstacle's are observed after it.
+            let checksum = writer.frame.variables[CHECKSUM].clone();
+            writer.frame.variables = variables;
+            writer.frame.scope = scope;
+            let tested = if is_narrowed {
                 narrowed.clone()
             } else {
                 narrowed.clone().widened()
-            });
-            writer.choices = start.altered_at(altered);
+            };
+            writer.frame.scope.ints.push(tested);
+            writer.choices = shared.altered_at(altered);
             writer.sibling_work();
-            if sum != writer.frame.variables[0] {
-                writer.observe(&sum);
+            if checksum != writer.frame.variables[CHECKSUM] {
+                writer.observe(&checksum);
             }
             writer.choices = own;
         };
@@ -146,8 +166,9 @@ impl Writer<'_> {
         }
     }
 
+    /// Two diamonds, of which the first may decide the second: by its condition, or by a constant that it sets.
     pub(super) fn correlated(&mut self) {
-        let bits = self.frame.variables[1].bits;
+        let bits = self.frame.variables[FLAG].bits;
         let constants = [0, 1].map(|_| Int::constant(bits, self.choices.between(0, 2)));
         let first = match self.choices.below(4) {
             0 => define!(self, "icmp sle {}, {}", constants[0], constants[1].name),
@@ -157,13 +178,13 @@ impl Writer<'_> {
         self.if_else(&first, |writer, taken| {
             writer.statements(1);
             if taken || both_constant {
-                writer.frame.variables[1] = constants[usize::from(taken)].clone();
+                writer.frame.variables[FLAG] = constants[usize::from(taken)].clone();
             }
         });
         if self.choices.one_in(3) {
             self.simple_statement();
         }
-        let flag = self.frame.variables[1].clone();
+        let flag = self.frame.variables[FLAG].clone();
         let second = match self.choices.below(4) {
             0 => first,
             choice => define!(
@@ -178,12 +199,16 @@ impl Writer<'_> {
 
     /// A switch; `write` is given a number that differs between its arms.
     fn switch_with(&mut self, mut write: impl FnMut(&mut Self, i128)) {
-        let (bits, mask) = (self.choices.pick(&[32, 8, 64]), self.choices.pick(&[7, 3, 15, -1]));
+        let bits = self.choices.pick(&[32, 8, 64]);
+        let mask = self.choices.pick(&[7, 3, 15, -1]);
         let value = self.value_of(bits);
         let value = if mask < 0 { value } else { self.masked(&value, mask) };
-        let (join, default) = (self.frame.label(), self.frame.label());
-        let (mut arms, mut targets) = (vec![default], vec![default]);
-        let (mut case, mut cases) = (self.choices.pick(&[0, 0, 1, -2]), String::new());
+        let join = self.frame.label();
+        let default = self.frame.label();
+        let mut arms = vec![default];
+        let mut targets = vec![default];
+        let mut case = self.choices.pick(&[0, 0, 1, -2]);
+        let mut cases = String::new();
         for _ in 0..self.choices.between(2, 6) {
             let target = match self.choices.below(12) {
                 10 => join,
@@ -206,36 +231,38 @@ impl Writer<'_> {
         self.switch_with(|writer, _| writer.statements(1));
     }
 
+    /// A switch whose arms only pick constants, which are sometimes linear in the case.
     pub(super) fn lookup(&mut self) {
-        let (bits, slope) = (self.frame.variables[1].bits, self.choices.pick(&[0, 0, 3]));
-        self.frame.variables[1] = self.constant(bits);
+        let bits = self.frame.variables[FLAG].bits;
+        let slope = self.choices.pick(&[0, 0, 3]);
+        self.frame.variables[FLAG] = self.constant(bits);
         self.switch_with(|writer, number| {
-            writer.frame.variables[1] = if slope == 0 {
+            writer.frame.variables[FLAG] = if slope == 0 {
                 writer.constant(bits)
             } else {
                 Int::constant(bits, slope * number)
             };
         });
-        self.observe(&self.frame.variables[1].clone());
+        self.observe(&self.frame.variables[FLAG].clone());
     }
 
-    /// A value that is defined only where a test holds. It travels, but decides nothing where that fails.
-    pub(super) fn poison(&mut self) {
-        let (is_defined, narrowed) = self.range_test();
+    /// A value that is poison or `undef` unless `is_defined`, which gives `narrowed` its range. It may have been through
+    /// memory or a call.
+    fn risky_value(&mut self, is_defined: &str, narrowed: &Int) -> Int {
         let bits = narrowed.bits;
         let mut risky = match self.choices.below(4) {
-            0 => Int::any(
-                define!(
-                    self,
-                    "select i1 {is_defined}, {narrowed}, i{bits} {}",
-                    self.choices.pick(&["poison", "undef"])
-                ),
-                bits,
-            ),
-            1 => self.binary(Shl, &Int::constant(bits, 1), &narrowed),
+            0 => {
+                let otherwise = self.choices.pick(&["poison", "undef"]);
+                Int::any(
+                    define!(self, "select i1 {is_defined}, {narrowed}, i{bits} {otherwise}"),
+                    bits,
+                )
+            }
+            1 => self.binary(Shl, &Int::constant(bits, 1), narrowed),
             _ => {
-                let (op, other) = (self.choices.pick(&[Add, Mul, Sub]), self.constant(bits));
-                self.binary(op, &narrowed, &other)
+                let op = self.choices.pick(&[Add, Mul, Sub]);
+                let other = self.constant(bits);
+                self.binary(op, narrowed, &other)
             }
         };
         match self.choices.below(5) {
@@ -253,6 +280,14 @@ impl Writer<'_> {
             }
             _ => {}
         }
+        risky
+    }
+
+    /// A value that is defined only where a test holds, and that decides nothing where it fails.
+    pub(super) fn poison(&mut self) {
+        let (is_defined, narrowed) = self.range_test();
+        let risky = self.risky_value(&is_defined, &narrowed);
+        let bits = risky.bits;
         let is_low = define!(self, "icmp ult {risky}, 9");
         match self.choices.below(5) {
             0 => {
@@ -276,6 +311,7 @@ impl Writer<'_> {
         }
     }
 
+    /// An operation that only a test before it makes safe.
     pub(super) fn guarded(&mut self) {
         if self.choices.one_in(8) {
             return self.store_again();
@@ -284,17 +320,16 @@ impl Writer<'_> {
             0 => {
                 // The operation may be poison, but is then not selected.
                 let (condition, narrowed) = self.range_test();
-                let (op, other) = (self.choices.pick(&[Add, Mul, Sub, Shl]), self.constant(narrowed.bits));
+                let op = self.choices.pick(&[Add, Mul, Sub, Shl]);
+                let other = self.constant(narrowed.bits);
                 let risky = self.binary(op, &narrowed, &other);
                 let result = self.select(&condition, &risky, &other);
                 self.observe(&result);
             }
             1 => {
                 let (condition, divisor) = self.range_test();
-                let (op, dividend) = (
-                    self.choices.pick(&[UDiv, SDiv, URem, SRem, Shl]),
-                    self.value_of(divisor.bits),
-                );
+                let op = self.choices.pick(&[UDiv, SDiv, URem, SRem, Shl]);
+                let dividend = self.value_of(divisor.bits);
                 self.if_then(&condition, |writer| {
                     let quotient = writer.binary(op, &dividend, &divisor);
                     writer.assign(&quotient);
@@ -302,14 +337,16 @@ impl Writer<'_> {
             }
             2 => {
                 let (condition, index) = self.range_test();
-                let (base, size) = (self.pointer(64), self.access_size());
+                let base = self.pointer(64);
+                let size = self.access_size();
                 self.if_then(&condition, |writer| {
                     let place = writer.element(&base, &index, size);
                     writer.load_or_store(&place, size);
                 });
             }
             3 => {
-                let (condition, pointer) = (self.condition(), self.pointer(8));
+                let condition = self.condition();
+                let pointer = self.pointer(8);
                 let maybe = Pointer {
                     name: define!(self, "select i1 {condition}, {pointer}, ptr null"),
                     ..pointer

@@ -12,7 +12,8 @@ const SHARED: &str = r#"!llvm.dbg.cu = !{!100}
 const FIRST_FREE_NODE: usize = 105;
 
 pub(super) fn annotate(program: &str) -> String {
-    let (mut text, mut nodes) = (String::new(), Vec::new());
+    let mut text = String::new();
+    let mut nodes = Vec::new();
     let mut add = |node: String| {
         nodes.push(node);
         FIRST_FREE_NODE + nodes.len() - 1

@@ -1,7 +1,7 @@
 //! Control that leaves by a way that is no edge: `longjmp`, exceptions that pass a landing pad, and suspension.
 
 use super::Writer;
-use super::frame::{Int, Label, Pointer};
+use super::frame::{CHECKSUM, Int, Label, Pointer};
 use super::subroutines::ROOM;
 use crate::ir::BinaryOp::*;
 
@@ -303,11 +303,11 @@ impl Writer<'_> {
                     writer.need_exceptions();
                     emit!(writer, "call void @throw_if(i1 {stop})");
                 }
-                emit!(writer, "store {}, {promise}, align 8", writer.frame.variables[0]);
+                emit!(writer, "store {}, {promise}, align 8", writer.frame.variables[CHECKSUM]);
             });
             writer.frame.scope.pointers.push(bins);
             writer.access();
-            emit!(writer, "store {}, {promise}, align 8", writer.frame.variables[0]);
+            emit!(writer, "store {}, {promise}, align 8", writer.frame.variables[CHECKSUM]);
             writer.suspend(ways, true);
             emit!(writer, "unreachable");
         });

@@ -30,8 +30,10 @@ impl Writer<'_> {
             2..=4 => self.compared_floats(ty),
             5 | 6 => {
                 // No NaN comes of these, but each is an identity only for one zero.
-                let (x, zero) = (self.float_among(ty, &SPECIAL[1..3]), self.choices.pick(&SPECIAL[1..3]));
-                let (op, swapped) = (self.choices.pick(&[FAdd, FSub, FMul]), self.choices.one_in(3));
+                let x = self.float_among(ty, &SPECIAL[1..3]);
+                let zero = self.choices.pick(&SPECIAL[1..3]);
+                let op = self.choices.pick(&[FAdd, FSub, FMul]);
+                let swapped = self.choices.one_in(3);
                 let (left, right) = if swapped { (zero, &*x) } else { (&*x, zero) };
                 let result = define!(self, "{op} {ty} {left}, {right}");
                 self.observe_float(ty, &result);
@@ -68,13 +70,13 @@ impl Writer<'_> {
 
     /// The operands are small and no divisor is zero, so there is no NaN, and the result fits an integer.
     fn ordinary_floats(&mut self, ty: &str) {
-        let (a, b) = (self.value_of(16), self.value_of(8));
-        let (x, y) = (define!(self, "sitofp {a} to {ty}"), define!(self, "uitofp {b} to {ty}"));
+        let a = self.value_of(16);
+        let b = self.value_of(8);
+        let x = define!(self, "sitofp {a} to {ty}");
+        let y = define!(self, "uitofp {b} to {ty}");
         let y = define!(self, "fadd {ty} {y}, 1.5");
-        let (op, flags) = (
-            self.choices.pick(&[FAdd, FSub, FMul, FDiv]),
-            self.choices.pick(&["", " nnan ninf"]),
-        );
+        let op = self.choices.pick(&[FAdd, FSub, FMul, FDiv]);
+        let flags = self.choices.pick(&["", " nnan ninf"]);
         let z = define!(self, "{op}{flags} {ty} {x}, {y}");
         let negated = define!(self, "fneg {ty} {z}");
         let test = self.float_test(ty, &z, &x);
@@ -112,7 +114,8 @@ impl Writer<'_> {
 
     /// A small whole number on some inputs, and one of `special` on others.
     fn float_among(&mut self, ty: &str, special: &[&str]) -> String {
-        let (small, condition) = (self.small(8, 3), self.condition());
+        let small = self.small(8, 3);
+        let condition = self.condition();
         let number = define!(self, "sitofp {small} to {ty}");
         define!(
             self,

@@ -2,6 +2,22 @@
 
 use std::fmt;
 
+/// The position of the variable that sums up what a function has computed.
+pub(super) const CHECKSUM: usize = 0;
+
+/// The numbers from `low` to `high`, both included.
+#[derive(Clone, Copy)]
+pub(super) struct Interval {
+    pub low: i128,
+    pub high: i128,
+}
+
+impl Interval {
+    pub fn new(low: i128, high: i128) -> Self {
+        Self { low, high }
+    }
+}
+
 /// An integer that is never poison, and the signed range in which it lies.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Int {
@@ -33,7 +49,8 @@ impl Int {
 
     /// This value, known to be the low bits of a number from `low` to `high`.
     pub fn within(self, low: i128, high: i128) -> Self {
-        let (first, last) = (wrap(self.bits, low), wrap(self.bits, high));
+        let first = wrap(self.bits, low);
+        let last = wrap(self.bits, high);
         let is_unbroken = high
             .checked_sub(low)
             .is_some_and(|span| last.checked_sub(first) == Some(span));
@@ -48,17 +65,29 @@ impl Int {
         }
     }
 
+    /// This value, with nothing known of it.
     pub fn widened(self) -> Self {
         Self::any(self.name, self.bits)
     }
 
+    /// The range when read as signed.
+    pub fn signed(&self) -> Interval {
+        Interval::new(self.low, self.high)
+    }
+
     /// The range when read as unsigned; none where that does not fit in an `i128`.
-    pub fn unsigned(&self) -> Option<(i128, i128)> {
-        let modulus = (self.bits < 127).then(|| 1 << self.bits);
-        match (self.low >= 0, self.high >= 0) {
-            (true, _) => Some((self.low, self.high)),
-            (false, false) => Some((self.low + modulus?, self.high + modulus?)),
-            (false, true) => Some((0, modulus? - 1)),
+    pub fn unsigned(&self) -> Option<Interval> {
+        if self.low >= 0 {
+            return Some(self.signed());
+        }
+        if self.bits >= 127 {
+            return None;
+        }
+        let modulus = 1 << self.bits;
+        if self.high < 0 {
+            Some(Interval::new(self.low + modulus, self.high + modulus))
+        } else {
+            Some(Interval::new(0, modulus - 1))
         }
     }
 
@@ -111,20 +140,33 @@ impl fmt::Display for Pointer {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Label(usize);
+pub(super) struct Label {
+    index: usize,
+}
 
 impl fmt::Display for Label {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "%b{}", self.0)
+        write!(f, "%b{}", self.index)
     }
+}
+
+/// An edge into a block, with the values of the variables on it.
+#[derive(Clone)]
+struct Incoming {
+    from: Label,
+    variables: Vec<Int>,
+}
+
+/// The phi of a variable.
+struct Phi {
+    variable: usize,
+    value: Int,
 }
 
 #[derive(Default)]
 struct Block {
-    /// Each edge into the block, with the values of the variables on it.
-    edges: Vec<(Label, Vec<Int>)>,
-    /// The phi of each variable that needs one, by the variable's position.
-    phis: Vec<(usize, Int)>,
+    edges: Vec<Incoming>,
+    phis: Vec<Phi>,
     lines: Vec<String>,
 }
 
@@ -152,7 +194,7 @@ pub(super) struct Frame {
     slots: Vec<String>,
     pub current: Label,
     pub scope: Scope,
-    /// The value of each variable here. The first sums up what was computed, and loops add their counters at the end.
+    /// The value of each variable here. The first is the [`CHECKSUM`], and loops add their counters at the end.
     pub variables: Vec<Int>,
     /// How many more statements may be written.
     pub budget: usize,
@@ -166,7 +208,7 @@ impl Frame {
     pub fn new(budget: usize) -> Self {
         Self {
             blocks: vec![Block::default()],
-            order: vec![Label(0)],
+            order: vec![Label::default()],
             budget,
             ..Self::default()
         }
@@ -178,12 +220,12 @@ impl Frame {
     }
 
     pub fn push(&mut self, line: String) {
-        self.blocks[self.current.0].lines.push(line);
+        self.blocks[self.current.index].lines.push(line);
     }
 
     /// Puts a phi that stands for no variable in a block that has been written.
     pub fn prepend(&mut self, block: Label, phi: String) {
-        self.blocks[block.0].lines.insert(0, phi);
+        self.blocks[block.index].lines.insert(0, phi);
     }
 
     pub fn define(&mut self, text: String) -> String {
@@ -200,18 +242,23 @@ impl Frame {
 
     pub fn label(&mut self) -> Label {
         self.blocks.push(Block::default());
-        Label(self.blocks.len() - 1)
+        Label {
+            index: self.blocks.len() - 1,
+        }
     }
 
     /// Notes the edges of the terminator that was just written.
     pub fn edges(&mut self, targets: &[Label]) {
         for target in targets {
-            self.blocks[target.0].edges.push((self.current, self.variables.clone()));
+            self.blocks[target.index].edges.push(Incoming {
+                from: self.current,
+                variables: self.variables.clone(),
+            });
         }
     }
 
     pub fn predecessors(&self, block: Label) -> Vec<Label> {
-        self.blocks[block.0].edges.iter().map(|&(from, _)| from).collect()
+        self.blocks[block.index].edges.iter().map(|edge| edge.from).collect()
     }
 
     pub fn jump(&mut self, target: Label) {
@@ -237,20 +284,27 @@ impl Frame {
     fn open(&mut self, block: Label, is_header: bool) {
         self.order.push(block);
         self.current = block;
-        let edges = self.blocks[block.0].edges.clone();
+        let edges = self.blocks[block.index].edges.clone();
         // A block that nothing leads to keeps the variables as they are.
-        let Some(count) = edges.iter().map(|edge| edge.1.len()).min() else {
+        let Some(count) = edges.iter().map(|edge| edge.variables.len()).min() else {
             return;
         };
         self.variables.clear();
-        for position in 0..count {
-            let mut merged = edges[0].1[position].clone();
-            let incoming = || edges.iter().map(|edge| &edge.1[position]);
-            incoming()
-                .for_each(|value| (merged.low, merged.high) = (merged.low.min(value.low), merged.high.max(value.high)));
-            if is_header || incoming().any(|value| value.name != merged.name) {
+        for variable in 0..count {
+            let mut merged = edges[0].variables[variable].clone();
+            let mut needs_phi = is_header;
+            for edge in &edges {
+                let value = &edge.variables[variable];
+                merged.low = merged.low.min(value.low);
+                merged.high = merged.high.max(value.high);
+                needs_phi |= value.name != merged.name;
+            }
+            if needs_phi {
                 merged.name = self.fresh_name();
-                self.blocks[block.0].phis.push((position, merged.clone()));
+                self.blocks[block.index].phis.push(Phi {
+                    variable,
+                    value: merged.clone(),
+                });
             }
             self.variables.push(if is_header { merged.widened() } else { merged });
         }
@@ -266,15 +320,15 @@ impl Frame {
         };
         let mut text = format!("define {head}{personality} {{\n");
         for label in self.order {
-            let block = &self.blocks[label.0];
-            text += &format!("b{}:\n", label.0);
-            for (position, phi) in &block.phis {
+            let block = &self.blocks[label.index];
+            text += &format!("b{}:\n", label.index);
+            for Phi { variable, value } in &block.phis {
                 let edges: Vec<_> = block
                     .edges
                     .iter()
-                    .map(|(from, values)| format!("[ {}, {from} ]", values[*position].name))
+                    .map(|edge| format!("[ {}, {} ]", edge.variables[*variable].name, edge.from))
                     .collect();
-                text += &format!("  {} = phi i{} {}\n", phi.name, phi.bits, edges.join(", "));
+                text += &format!("  {} = phi i{} {}\n", value.name, value.bits, edges.join(", "));
             }
             text.extend(block.lines.iter().flat_map(|line| ["  ", line, "\n"]));
         }

@@ -1,5 +1,7 @@
 //! Work that could be done in the lanes of vectors: like computations side by side, and loops over records.
 
+use std::cmp::Reverse;
+
 use super::frame::{Int, Pointer};
 use super::{Profile, Writer};
 use crate::ir::BinaryOp::{self, *};
@@ -7,10 +9,17 @@ use crate::ir::BinaryOp::{self, *};
 /// One step of what each lane computes.
 #[derive(Clone)]
 enum Step {
-    /// An operation with an element of an array, which lies at the lane's number exclusive-or this.
-    Element(BinaryOp, Pointer, i128),
-    /// An operation with a constant that grows by this from lane to lane.
-    Constant(BinaryOp, i128),
+    /// An operation with an element of an array, which lies at the lane's number exclusive-or `flip`.
+    Element {
+        op: BinaryOp,
+        array: Pointer,
+        flip: i128,
+    },
+    /// An operation with a constant that grows from lane to lane.
+    Constant {
+        op: BinaryOp,
+        growth: i128,
+    },
     /// A sum in the even lanes and a difference in the odd, with one value for all.
     Alternating(Int),
     /// An operation with the value of the lane before.
@@ -19,16 +28,25 @@ enum Step {
     ThroughFloat,
 }
 
+/// One stage of one lane's work.
+struct Task {
+    lane: usize,
+    stage: usize,
+}
+
 impl Writer<'_> {
     /// The same computation for each element of a short run, perhaps summed over a loop, and then stored.
     pub(super) fn side_by_side(&mut self) {
-        let (size, count) = (self.access_size(), self.choices.pick(&[4, 2, 4, 8, 3]));
+        let size = self.access_size();
+        let count = self.choices.pick(&[4, 2, 4, 8, 3]);
         let steps: Vec<Step> = (0..self.choices.between(1, 4)).map(|_| self.lane_step(size)).collect();
-        let (source, target) = (self.skewed_array(size), self.skewed_array(size));
+        let source = self.skewed_array(size);
+        let target = self.skewed_array(size);
         let first = self.frame.variables.len();
         let sums = self.frame.depth <= 2 && self.choices.one_in(4);
         if sums {
-            let (trips, start) = (self.trips(), self.operand(8 * size as u32));
+            let trips = self.trips();
+            let start = self.operand(8 * size as u32);
             self.frame.variables.extend(std::iter::repeat_n(start, count));
             self.loop_of(&trips, |writer, _| {
                 writer.lanes_from(&source, size, count, &steps, |writer, lane, value| {
@@ -41,12 +59,10 @@ impl Writer<'_> {
             let place = writer.offset(&target, lane as i128 * size);
             writer.store(value, &place);
         };
-        self.frame
-            .variables
-            .split_off(first)
-            .iter()
-            .enumerate()
-            .for_each(|(lane, total)| store(self, lane, total));
+        let totals = self.frame.variables.split_off(first);
+        for (lane, total) in totals.iter().enumerate() {
+            store(self, lane, total);
+        }
         if !sums {
             self.lanes_from(&source, size, count, &steps, store);
         }
@@ -54,16 +70,24 @@ impl Writer<'_> {
 
     /// An array with room for 128 bytes, which may overlap others in part.
     fn skewed_array(&mut self, size: i128) -> Pointer {
-        let (array, skew) = (self.pointer(256), self.choices.pick(&[0, 0, 0, 1, 2, 8, 16]));
+        let array = self.pointer(256);
+        let skew = self.choices.pick(&[0, 0, 0, 1, 2, 8, 16]);
         self.offset(&array, skew * size)
     }
 
     fn lane_step(&mut self, size: i128) -> Step {
         let op = self.choices.pick(&[Add, Xor, Sub, Mul, And]);
         match self.choices.below(10) {
-            0..=3 => Step::Element(op, self.skewed_array(size), self.choices.pick(&[0, 0, 0, 1, 3])),
-            4 => Step::Constant(op, 5),
-            5 => Step::Constant(self.choices.pick(&[Shl, AShr, UDiv]), self.choices.pick(&[0, 0, 0, 1])),
+            0..=3 => Step::Element {
+                op,
+                array: self.skewed_array(size),
+                flip: self.choices.pick(&[0, 0, 0, 1, 3]),
+            },
+            4 => Step::Constant { op, growth: 5 },
+            5 => Step::Constant {
+                op: self.choices.pick(&[Shl, AShr, UDiv]),
+                growth: self.choices.pick(&[0, 0, 0, 1]),
+            },
             6 => Step::Alternating(self.operand(8 * size as u32)),
             7 => Step::Neighbour,
             8 if size == 4 && self.allows(Profile::Native) => Step::ThroughFloat,
@@ -80,36 +104,43 @@ impl Writer<'_> {
         steps: &[Step],
         mut finish: impl FnMut(&mut Self, usize, &Int),
     ) {
-        let mut order: Vec<_> = (0..count)
-            .flat_map(|lane| (0..steps.len() + 2).map(move |at| (lane, at)))
-            .collect();
+        // Each lane has a stage for its load, one for each step, and one to finish.
+        let last_stage = steps.len() + 1;
+        let mut order = Vec::new();
+        for lane in 0..count {
+            order.extend((0..=last_stage).map(|stage| Task { lane, stage }));
+        }
         match self.choices.below(4) {
-            0 | 1 => order.sort_by_key(|entry| entry.1),
-            2 => order.sort_by_key(|entry| count - entry.0),
+            0 | 1 => order.sort_by_key(|task| task.stage),
+            2 => order.sort_by_key(|task| Reverse(task.lane)),
             _ => {}
         }
-        let (mut values, interrupted_at) = (vec![self.operand(8 * size as u32); count], self.choices.below(64));
-        for (position, (lane, stage)) in order.into_iter().enumerate() {
-            match stage.checked_sub(1).map(|step| steps.get(step)) {
-                None => {
-                    let place = self.offset(source, lane as i128 * size);
-                    values[lane] = self.load(&place, size);
-                }
-                Some(Some(step)) => values[lane] = self.take_step(step, lane, &values),
-                Some(None) => finish(self, lane, &values[lane]),
+        let mut values = vec![self.operand(8 * size as u32); count];
+        let interrupted_at = self.choices.below(64);
+        for (position, Task { lane, stage }) in order.into_iter().enumerate() {
+            if stage == 0 {
+                let place = self.offset(source, lane as i128 * size);
+                values[lane] = self.load(&place, size);
+            } else if stage == last_stage {
+                finish(self, lane, &values[lane]);
+            } else {
+                values[lane] = self.take_step(&steps[stage - 1], lane, &values);
             }
-            match (position == interrupted_at).then(|| self.choices.one_in(2)) {
-                Some(true) => self.observe(&values[lane]),
-                Some(false) => self.obstacle(),
-                None => {}
+            if position == interrupted_at {
+                if self.choices.one_in(2) {
+                    self.observe(&values[lane]);
+                } else {
+                    self.obstacle();
+                }
             }
         }
     }
 
     fn take_step(&mut self, step: &Step, lane: usize, values: &[Int]) -> Int {
-        let (value, size) = (&values[lane], i128::from(values[lane].bits / 8));
+        let value = &values[lane];
+        let size = i128::from(values[lane].bits / 8);
         match step {
-            Step::Element(op, array, flip) => {
+            Step::Element { op, array, flip } => {
                 let place = self.offset(array, (lane as i128 ^ flip) * size);
                 let element = self.load(&place, size);
                 let is_turned = op.is_commutative() && self.choices.one_in(3);
@@ -119,7 +150,7 @@ impl Writer<'_> {
                     self.binary(*op, value, &element)
                 }
             }
-            Step::Constant(op, growth) => self.with_constant(*op, value, 3 + growth * lane as i128),
+            Step::Constant { op, growth } => self.with_constant(*op, value, 3 + growth * lane as i128),
             Step::Alternating(other) => self.binary([Add, Sub][lane % 2], value, other),
             Step::Neighbour => self.binary(Xor, value, &values[lane.saturating_sub(1)]),
             Step::Minimum(other) => {
@@ -137,12 +168,15 @@ impl Writer<'_> {
     /// A loop over records, in either direction, with branches, with a value from the iteration before, and with
     /// subscripts that may wrap. It assigns no variable, so that it has no other phis.
     pub(super) fn records(&mut self) {
-        let (size, counter_bits) = (self.choices.pick(&[4, 2, 1, 1, 8]), self.choices.pick(&[64, 32]));
+        let size = self.choices.pick(&[4, 2, 1, 1, 8]);
+        let counter_bits = self.choices.pick(&[64, 32]);
         let some = self.small(counter_bits, (64 / size).min(32) - 1);
         let trips = self.with_constant(Add, &some, 1);
         let arrays = [(); 3].map(|()| self.skewed_array(size));
-        let (initial, shift) = (self.operand(8 * size as u32), self.value_of(8));
-        let (before, header, exit) = (self.frame.current, self.frame.label(), self.frame.label());
+        let initial = self.operand(8 * size as u32);
+        let shift = self.value_of(8);
+        let (blocks, exit) = self.loop_blocks();
+        let header = blocks.header;
         self.frame.jump(header);
         self.frame.enter(header);
         let counter = Int::any(self.frame.fresh_name(), counter_bits).within(0, trips.high - 1);
@@ -153,18 +187,18 @@ impl Writer<'_> {
             size,
         };
         let mut values = self.load_record(&walk);
-        let carries = self
+        // The first field as it was in the iteration before.
+        let previous = self
             .choices
             .one_in(3)
             .then(|| Int::any(self.frame.fresh_name(), initial.bits));
-        values.extend(
-            carries
-                .iter()
-                .map(|previous| self.binary(Sub, &values[0], previous))
-                .collect::<Vec<_>>(),
-        );
+        if let Some(previous) = &previous {
+            let change = self.binary(Sub, &values[0], previous);
+            values.push(change);
+        }
         for _ in 0..self.choices.between(1, 4) {
-            let (a, b) = (self.choices.recent(&values), self.choices.pick(&values));
+            let a = self.choices.recent(&values);
+            let b = self.choices.pick(&values);
             let more = match self.choices.below(6) {
                 0 => self.load_record(&walk),
                 1 => vec![self.record_branch(&walk, &a, &b)],
@@ -174,20 +208,19 @@ impl Writer<'_> {
             values.extend(more);
         }
         self.store_record(&walk, &values);
-        let (next, latch) = (self.with_constant(Add, &walk.counter, 1), self.frame.current);
+        let next = self.with_constant(Add, &walk.counter, 1);
         let more = define!(self, "icmp ult {next}, {}", trips.name);
         self.frame.branch(&more, header, exit);
-        let zero = Int::constant(counter_bits, 0);
-        for (phi, first, next) in
-            carries
-                .iter()
-                .map(|it| (it, &initial, &values[0]))
-                .chain([(&walk.counter, &zero, &next)])
-        {
-            let edges = format!("[ {}, {before} ], [ {}, {latch} ]", first.name, next.name);
-            self.frame
-                .prepend(header, format!("{} = phi i{} {edges}", phi.name, phi.bits));
+        if let Some(previous) = previous {
+            self.carry(
+                blocks,
+                &previous.name,
+                &format!("i{}", previous.bits),
+                &initial.name,
+                &values[0].name,
+            );
         }
+        self.carry(blocks, &walk.counter.name, &format!("i{counter_bits}"), "0", &next.name);
         self.frame.enter(exit);
     }
 
@@ -198,7 +231,8 @@ impl Writer<'_> {
 
     /// The addresses of some fields of the current record of an array: mostly all, in some order.
     fn record_fields(&mut self, walk: &Walk) -> Vec<Pointer> {
-        let (array, last) = (self.choices.pick(&walk.arrays), walk.counter.high);
+        let array = self.choices.pick(&walk.arrays);
+        let last = walk.counter.high;
         let fields = self
             .choices
             .pick(&[1, 1, 2, 2, 3, 4])
@@ -251,8 +285,10 @@ impl Writer<'_> {
         if self.choices.one_in(2) {
             self.store(b, &place);
         }
-        let (condition, action) = (define!(self, "icmp slt {a}, {}", b.name), self.choices.below(4));
-        let (arms, join) = ([(); 2].map(|()| self.frame.label()), self.frame.label());
+        let condition = define!(self, "icmp slt {a}, {}", b.name);
+        let action = self.choices.below(4);
+        let arms = [(); 2].map(|()| self.frame.label());
+        let join = self.frame.label();
         self.frame.branch(&condition, arms[0], arms[1]);
         let edges = arms.map(|arm| {
             self.frame.enter(arm);

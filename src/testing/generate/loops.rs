@@ -1,12 +1,23 @@
 //! Loops. Each has a counter that no statement assigns, so each ends within a few trips.
 
 use super::Writer;
-use super::frame::{Int, OpenLoop, Pointer};
+use super::frame::{CHECKSUM, Int, Interval, OpenLoop, Pointer};
 use crate::ir::BinaryOp::*;
 
 /// The most trips of most loops, and of a few outermost ones. Each is one below a power of two.
 const MAX_TRIPS: i128 = 7;
 const MAX_LONG_TRIPS: i128 = 31;
+
+/// How a loop's counter moves, and how it is tested.
+struct Counting {
+    start: Int,
+    step: i128,
+    end: Int,
+    /// The loop goes on while `counter predicate end`.
+    predicate: &'static str,
+    /// The counter's values in the body, as if nothing wrapped.
+    inside: Interval,
+}
 
 impl Writer<'_> {
     pub(super) fn counted_loop(&mut self, body: impl FnOnce(&mut Self, &Int)) {
@@ -28,44 +39,74 @@ impl Writer<'_> {
         }
     }
 
-    /// A loop whose body runs `trips` times unless it leaves early, and is given the counter.
-    pub(super) fn loop_of(&mut self, trips: &Int, body: impl FnOnce(&mut Self, &Int)) {
-        let (bits, limits) = (trips.bits, Int::any("", trips.bits));
+    /// Chooses a start, a step and a test that give `trips` trips. Some counters start where they are about to wrap.
+    fn counting(&mut self, trips: &Int) -> Counting {
+        let bits = trips.bits;
+        let limits = Int::any("", bits);
         let step = self.choices.pick(&[1, 1, 1, 1, -1, -1, 2, 3]);
         let first = match self.choices.below(12) {
-            0..=7 => {
-                if step < 0 {
-                    MAX_TRIPS
-                } else {
-                    0
-                }
-            }
+            0..=7 if step < 0 => MAX_TRIPS,
+            0..=7 => 0,
             8 => 1,
             9 => -3,
             10 => limits.high - 3,
             _ => limits.low + 2,
         };
-        // Every value of the counter, with the one that ends the loop, as if nothing wrapped.
-        let span = |trips: i128| (first.min(first + step * trips), first.max(first + step * trips));
-        let (all, inside) = (span(trips.high), span((trips.high - 1).max(0)));
+        let values_within =
+            |steps: i128| Interval::new(first.min(first + step * steps), first.max(first + step * steps));
         let start = Int::constant(bits, first);
         let distance = if step == 1 {
             trips.clone()
         } else {
             self.with_constant(Mul, trips, step)
         };
-        let end = match trips.low == trips.high {
-            true => Int::constant(bits, first + step * trips.low),
-            false if first == 0 => distance,
-            false => self.binary(Add, &distance, &start),
+        let end = if trips.low == trips.high {
+            Int::constant(bits, first + step * trips.low)
+        } else if first == 0 {
+            distance
+        } else {
+            self.binary(Add, &distance, &start)
         };
+        // An ordered test needs a counter that does not wrap, even on the step that ends the loop.
+        let tested = values_within(trips.high);
         let predicate = match self.choices.below(3) {
-            1 if limits.low <= all.0 && all.1 <= limits.high => ["slt", "sgt"][usize::from(step < 0)],
-            2 if all.0 >= 0 && all.1 <= 2 * limits.high => ["ult", "ugt"][usize::from(step < 0)],
+            1 if limits.low <= tested.low && tested.high <= limits.high => {
+                if step < 0 {
+                    "sgt"
+                } else {
+                    "slt"
+                }
+            }
+            2 if tested.low >= 0 && tested.high <= 2 * limits.high => {
+                if step < 0 {
+                    "ugt"
+                } else {
+                    "ult"
+                }
+            }
             _ => "ne",
         };
+        Counting {
+            start,
+            step,
+            end,
+            predicate,
+            inside: values_within((trips.high - 1).max(0)),
+        }
+    }
 
-        let (header, exit, tested_first) = (self.frame.label(), self.frame.label(), self.choices.one_in(2));
+    /// A loop whose body runs `trips` times unless it leaves early, and is given the counter.
+    pub(super) fn loop_of(&mut self, trips: &Int, body: impl FnOnce(&mut Self, &Int)) {
+        let Counting {
+            start,
+            step,
+            end,
+            predicate,
+            inside,
+        } = self.counting(trips);
+        let header = self.frame.label();
+        let exit = self.frame.label();
+        let tested_first = self.choices.one_in(2);
         let position = self.frame.variables.len();
         self.frame.variables.push(start.clone());
         if tested_first || trips.low > 0 {
@@ -78,14 +119,12 @@ impl Writer<'_> {
             writer.frame.enter_header(header);
             let counter = writer.frame.variables[position].clone();
             if tested_first {
-                let (more, inner) = (
-                    define!(writer, "icmp {predicate} {counter}, {}", end.name),
-                    writer.frame.label(),
-                );
+                let more = define!(writer, "icmp {predicate} {counter}, {}", end.name);
+                let inner = writer.frame.label();
                 writer.frame.branch(&more, inner, exit);
                 writer.frame.enter(inner);
             }
-            let counter = counter.within(inside.0, inside.1);
+            let counter = counter.within(inside.low, inside.high);
             writer.frame.scope.ints.push(counter.clone());
             writer.frame.scope.loops.push(OpenLoop {
                 counter: counter.clone(),
@@ -95,7 +134,8 @@ impl Writer<'_> {
             let next = writer.with_constant(Add, &counter, step);
             writer.frame.variables[position] = next.clone().widened();
             if tested_first && writer.choices.one_in(6) {
-                let (condition, second_latch) = (writer.condition(), writer.frame.label());
+                let condition = writer.condition();
+                let second_latch = writer.frame.label();
                 writer.frame.branch(&condition, header, second_latch);
                 writer.arm(second_latch, header, Self::simple_statement);
             } else if tested_first {
@@ -106,7 +146,9 @@ impl Writer<'_> {
             }
         });
         self.frame.enter(exit);
-        if let Some(last) = self.frame.variables.pop().filter(|_| self.choices.one_in(3)) {
+        if let Some(last) = self.frame.variables.pop()
+            && self.choices.one_in(3)
+        {
             self.observe(&last);
         }
     }
@@ -130,8 +172,10 @@ impl Writer<'_> {
         self.statements(2);
     }
 
+    /// A loop that loads what an earlier iteration stored or loaded.
     pub(super) fn carried(&mut self) {
-        let (trips, size) = (self.trips(), self.access_size());
+        let trips = self.trips();
+        let size = self.access_size();
         let mut source = self.pointer(256);
         let target = if self.choices.one_in(5) {
             self.pointer(256)
@@ -148,10 +192,8 @@ impl Writer<'_> {
             };
         }
         let target = if is_shared { source.clone() } else { target };
-        let (stride, distance) = (
-            self.choices.pick(&[1, 1, 1, 2, 3]),
-            self.choices.pick(&[1, 1, 1, 2, -1, -1, 3, -2]),
-        );
+        let stride = self.choices.pick(&[1, 1, 1, 2, 3]);
+        let distance = self.choices.pick(&[1, 1, 1, 2, -1, -1, 3, -2]);
         self.loop_of(&trips, |writer, counter| {
             let index = if stride == 1 {
                 counter.clone()
@@ -197,7 +239,8 @@ impl Writer<'_> {
                 }
                 8 => {
                     writer.store(&value, &place);
-                    let (byte, inside) = (writer.value_of(8), writer.offset(&place, size - 1));
+                    let byte = writer.value_of(8);
+                    let inside = writer.offset(&place, size - 1);
                     writer.store(&byte, &inside);
                 }
                 _ => {}
@@ -208,8 +251,10 @@ impl Writer<'_> {
         });
     }
 
+    /// More values live across a loop than there are registers.
     pub(super) fn pressure(&mut self) {
-        let (root, base) = (self.value_of(64), self.pointer(256));
+        let root = self.value_of(64);
+        let base = self.pointer(256);
         let mut live = Vec::new();
         for number in 0..self.choices.between(30, 38) {
             live.push(if number % 8 == 7 {
@@ -226,17 +271,20 @@ impl Writer<'_> {
         }
         self.counted_loop(|writer, _| {
             writer.access();
-            let sum = writer.frame.variables[0].name.clone();
-            let fold = |sum, (value, op): (&String, _)| define!(writer, "{op} i64 {sum}, {value}");
-            let sum = live.iter().zip([Add, Xor].into_iter().cycle()).fold(sum, fold);
-            writer.frame.variables[0] = Int::any(sum, 64);
+            let mut sum = writer.frame.variables[CHECKSUM].name.clone();
+            for (value, op) in live.iter().zip([Add, Xor].into_iter().cycle()) {
+                sum = define!(writer, "{op} i64 {sum}, {value}");
+            }
+            writer.frame.variables[CHECKSUM] = Int::any(sum, 64);
         });
     }
 
     /// Two blocks that lead to each other, either of which may be entered first.
     pub(super) fn irreducible(&mut self) {
-        let (condition, fuel) = (self.condition(), self.small(32, 3));
-        let (halves, exit) = ([self.frame.label(), self.frame.label()], self.frame.label());
+        let condition = self.condition();
+        let fuel = self.small(32, 3);
+        let halves = [self.frame.label(), self.frame.label()];
+        let exit = self.frame.label();
         let position = self.frame.variables.len();
         self.frame.variables.push(fuel);
         self.frame.branch(&condition, halves[0], halves[1]);

@@ -66,15 +66,16 @@ impl Writer<'_> {
         }
         // The base moves so that the lowest index is in range. For a large index, that takes it out of its object.
         let bias = if index.lies_in(0, slack) { 0 } else { -index.low };
-        let (start, flags) = match (0..=slack).contains(&bias) {
-            true => (
-                self.offset(base, bias * size).name,
-                self.choices.pick(&["inbounds ", "inbounds ", ""]),
-            ),
-            false => (
-                define!(self, "getelementptr i8, {base}, i64 {}", (bias * size) as i64),
-                "",
-            ),
+        let stays_inside = (0..=slack).contains(&bias);
+        let start = if stays_inside {
+            self.offset(base, bias * size).name
+        } else {
+            define!(self, "getelementptr i8, {base}, i64 {}", (bias * size) as i64)
+        };
+        let flags = if stays_inside {
+            self.choices.pick(&["inbounds ", "inbounds ", ""])
+        } else {
+            ""
         };
         let name = define!(self, "getelementptr {flags}[{size} x i8], {} {start}, {index}", base.ty);
         Pointer {
@@ -109,6 +110,7 @@ impl Writer<'_> {
         }
     }
 
+    /// The end of a load or a store: its address, its alignment and its tags.
     fn suffix(&mut self, place: &Pointer, size: i128) -> String {
         let claimed = self.choices.pick(&[size, size, 8, 1]);
         let claimed = if self.allows(Profile::Native) { claimed } else { size };
@@ -140,7 +142,8 @@ impl Writer<'_> {
             0 | 1 => self.observe_at(place, size),
             2 | 3 => self.overwrite(place, size),
             _ => {
-                let (old, op) = (self.load(place, size), self.choices.pick(&[Add, Xor, Sub]));
+                let old = self.load(place, size);
+                let op = self.choices.pick(&[Add, Xor, Sub]);
                 let change = self.operand(old.bits);
                 let new = self.binary(op, &old, &change);
                 self.store(&new, place);
@@ -150,7 +153,9 @@ impl Writer<'_> {
 
     pub(super) fn access(&mut self) {
         if self.choices.one_in(10) {
-            let (condition, a, b) = (self.condition(), self.pointer(8), self.pointer(8));
+            let condition = self.condition();
+            let a = self.pointer(8);
+            let b = self.pointer(8);
             let either = Pointer::new(define!(self, "select i1 {condition}, {a}, {b}"), a.room.min(b.room));
             self.frame.scope.pointers.push(either);
         }
@@ -159,6 +164,7 @@ impl Writer<'_> {
         self.load_or_store(&place, size);
     }
 
+    /// A place that is written twice, or read where its contents are known on some or all paths.
     pub(super) fn redundant(&mut self) {
         let size = self.access_size();
         let place = self.place(size);
@@ -179,7 +185,8 @@ impl Writer<'_> {
                 if value == value.clone().widened() || value.high == Int::any("", value.bits).high && value.low < 0 {
                     return self.observe_at(&place, size);
                 }
-                let (suffix, end) = (self.suffix(&place, size), Int::constant(value.bits, value.high + 1));
+                let suffix = self.suffix(&place, size);
+                let end = Int::constant(value.bits, value.high + 1);
                 let promise = format!("!range !{{i{} {}, {end}}}, !noundef !{{}}", value.bits, value.low);
                 let name = define!(self, "load i{}, {suffix}, {promise}", value.bits);
                 self.observe(&Int { name, ..value });
@@ -196,7 +203,8 @@ impl Writer<'_> {
                 self.observe_at(&place, part);
             }
             _ => {
-                let (condition, on_both) = (self.condition(), !self.choices.one_in(3));
+                let condition = self.condition();
+                let on_both = !self.choices.one_in(3);
                 self.if_else(&condition, |writer, taken| {
                     if taken || on_both {
                         writer.load_or_store(&place, size);
@@ -208,9 +216,12 @@ impl Writer<'_> {
         }
     }
 
+    /// Accesses to neighbouring addresses, which another access may interrupt.
     pub(super) fn run(&mut self) {
-        let (size, count) = (self.access_size(), self.choices.pick(&[2, 4, 3, 4, 5, 8]));
-        let (base, total) = (self.pointer(size * (count + 1)), size * count);
+        let size = self.access_size();
+        let count = self.choices.pick(&[2, 4, 3, 4, 5, 8]);
+        let base = self.pointer(size * (count + 1));
+        let total = size * count;
         let start = match self.choices.below(5) {
             0 | 1 => base,
             2 => self.offset(&base, size),
@@ -227,7 +238,8 @@ impl Writer<'_> {
             4 => order.swap(0, self.choices.below(count as usize)),
             _ => order[self.choices.below(count as usize)] = self.choices.between(0, count - 1),
         }
-        let (kind, interrupted_at) = (self.choices.below(4), self.choices.below(3 * count as usize));
+        let kind = self.choices.below(4);
+        let interrupted_at = self.choices.below(3 * count as usize);
         let mut loaded = Vec::new();
         for (position, index) in order.into_iter().enumerate() {
             let place = self.offset(&start, index * size);
@@ -236,28 +248,35 @@ impl Writer<'_> {
                 2 => self.overwrite(&place, size),
                 _ => self.store(&Int::constant(8 * size as u32, 17 * position as i128), &place),
             }
-            match (position == interrupted_at).then(|| self.choices.one_in(2)) {
-                Some(true) => {
-                    let index = self.choices.between(0, count - 1);
-                    let inside = self.offset(&start, index * size);
-                    self.load_or_store(&inside, size);
-                }
-                Some(false) => self.access(),
-                None => {}
+            if position != interrupted_at {
+                continue;
+            }
+            if self.choices.one_in(2) {
+                let index = self.choices.between(0, count - 1);
+                let inside = self.offset(&start, index * size);
+                self.load_or_store(&inside, size);
+            } else {
+                self.access();
             }
         }
-        loaded.iter().for_each(|value| self.observe(value));
+        for value in &loaded {
+            self.observe(value);
+        }
     }
 
+    /// Accesses whose indices come from one narrow value, and are then extended.
     pub(super) fn indexed(&mut self) {
-        let (base, bits) = (self.pointer(ARRAY_SIZE - 32), self.choices.pick(&[32, 32, 32, 8, 16]));
-        let (mut root, highest) = (self.small(bits, 7), Int::any("", bits).high);
+        let base = self.pointer(ARRAY_SIZE - 32);
+        let bits = self.choices.pick(&[32, 32, 32, 8, 16]);
+        let mut root = self.small(bits, 7);
+        let highest = Int::any("", bits).high;
         if self.choices.one_in(3) {
             // Near the point where it wraps, as a signed or an unsigned number.
             let shift = self.choices.pick(&[highest - 7, highest - 9, -8, -4]);
             root = self.with_constant(Add, &root, shift);
         }
-        let (size, signed) = (if bits == 8 { 1 } else { self.access_size() }, !self.choices.one_in(4));
+        let size = if bits == 8 { 1 } else { self.access_size() };
+        let signed = !self.choices.one_in(4);
         for _ in 0..self.choices.between(2, 4) {
             let mut index = root.clone();
             for _ in 0..=usize::from(self.choices.one_in(3)) {
@@ -302,10 +321,8 @@ impl Writer<'_> {
 
     fn transfer(&mut self, name: &str, to: &Pointer, from: &Pointer, size: &str) {
         self.need(format!("declare void @llvm.{name}.p0.p0.i64(ptr, ptr, i64, i1)"));
-        let (to, from) = (
-            format!("ptr align {} {}", to.align, to.name),
-            format!("ptr align {} {}", from.align, from.name),
-        );
+        let to = format!("ptr align {} {}", to.align, to.name);
+        let from = format!("ptr align {} {}", from.align, from.name);
         emit!(
             self,
             "call void @llvm.{name}.p0.p0.i64({to}, {from}, i64 {size}, i1 false)"
@@ -380,7 +397,7 @@ impl Writer<'_> {
 
     pub(super) fn allocate(&mut self, size: i128) -> Pointer {
         self.need_allocator();
-        // The SWPP machine allocates whole words.
+        // Under the narrowest profile, `malloc` takes only whole words.
         Pointer::new(define!(self, "call ptr @malloc(i64 {})", (size + 7) & !7), size)
     }
 
@@ -403,7 +420,9 @@ impl Writer<'_> {
 
     pub(super) fn copy(&mut self) {
         let size = self.choices.pick(&[16, 8, 32, 24, 4]);
-        let (to, from, bytes) = (self.pointer(size), self.pointer(size + 8), size.to_string());
+        let to = self.pointer(size);
+        let from = self.pointer(size + 8);
+        let bytes = size.to_string();
         let from = if self.choices.one_in(3) {
             self.offset(&from, 8)
         } else {
@@ -462,7 +481,9 @@ impl Writer<'_> {
 
     /// A volatile or atomic access, or a fence.
     pub(super) fn ordered_access(&mut self) {
-        let (base, value, offset) = (self.pointer(8), self.operand(32), 4 * self.choices.between(0, 1));
+        let base = self.pointer(8);
+        let value = self.operand(32);
+        let offset = 4 * self.choices.between(0, 1);
         let place = self.offset(&base, offset);
         let ordering = self.choices.pick(&["seq_cst", "monotonic"]);
         let result = match self.choices.below(if self.allows(Profile::Full) { 7 } else { 2 }) {

@@ -211,8 +211,8 @@ struct Writer<'a> {
     frame: Frame,
     /// All that stands at the top level, each item once.
     items: IndexSet<String>,
-    /// The functions `i64 (i64, i32, ptr)` that have been written so far, each with its pointer's attributes.
-    helpers: Vec<(String, &'static str)>,
+    /// The helpers that have been written so far.
+    helpers: Vec<calls::Helper>,
     /// How many functions statements have written for themselves.
     subroutines: usize,
     aliasing: program::Aliasing,

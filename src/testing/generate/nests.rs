@@ -272,10 +272,16 @@ impl Writer<'_> {
             }
             writer.carry(blocks, &so_far.name, "i32", "%y", &total);
         });
-        self.scoped(|writer| at_end.iter().for_each(|result| writer.observe(result)));
+        self.scoped(|writer| {
+            for result in &at_end {
+                writer.observe(result);
+            }
+        });
         self.frame.jump(done);
         self.arm(found, done, |writer| {
-            at_element.iter().for_each(|result| writer.observe(result))
+            for result in &at_element {
+                writer.observe(result);
+            }
         });
         self.frame.enter(done);
         let index = self.small(64, 31);

@@ -30,7 +30,8 @@ impl Writer<'_> {
             };
             (Pointer::new(name, 32), local)
         } else {
-            let (source, ty) = (self.pointer(16), "ptr addrspace(1)");
+            let source = self.pointer(16);
+            let ty = "ptr addrspace(1)";
             let plain = if self.choices.one_in(3) {
                 self.copy_of(&Pointer { room: 16, ..source })
             } else {
@@ -66,13 +67,16 @@ impl Writer<'_> {
     }
 
     fn merged_pointer(&mut self) {
-        let (condition, mut edges) = (self.condition(), Vec::new());
+        let condition = self.condition();
+        let mut edges = Vec::new();
         // A phi needs a value from every edge, so this is no `if_else`, which may add one.
-        let (arms, join) = ([self.frame.label(), self.frame.label()], self.frame.label());
+        let arms = [self.frame.label(), self.frame.label()];
+        let join = self.frame.label();
         self.frame.branch(&condition, arms[0], arms[1]);
         for arm in arms {
             self.arm(arm, join, |writer| {
-                let (base, offset) = (writer.pointer(16), 8 * writer.choices.between(0, 1));
+                let base = writer.pointer(16);
+                let offset = 8 * writer.choices.between(0, 1);
                 let pointer = writer.offset(&base, offset);
                 if writer.choices.one_in(2) {
                     writer.load_or_store(&pointer, 4);
@@ -86,7 +90,9 @@ impl Writer<'_> {
     }
 
     fn stored_pointer(&mut self) {
-        let (cell, first, second) = (self.frame.alloca("ptr", 8), self.pointer(8), self.pointer(8));
+        let cell = self.frame.alloca("ptr", 8);
+        let first = self.pointer(8);
+        let second = self.pointer(8);
         emit!(self, "store {first}, {cell}, align 8");
         let condition = self.condition();
         self.if_then(&condition, |writer| emit!(writer, "store {second}, {cell}, align 8"));
@@ -101,8 +107,10 @@ impl Writer<'_> {
 
     /// Two pointers that change places on each trip, so that neither name means the same object twice running.
     fn alternating_pointers(&mut self) {
-        let (starts, trips) = ([self.pointer(8), self.pointer(8)], self.choices.between(1, 4));
-        let (before, header, exit) = (self.frame.current, self.frame.label(), self.frame.label());
+        let starts = [self.pointer(8), self.pointer(8)];
+        let trips = self.choices.between(1, 4);
+        let (blocks, exit) = self.loop_blocks();
+        let header = blocks.header;
         let [a, b, count] = [(); 3].map(|()| self.frame.fresh_name());
         self.frame.jump(header);
         self.frame.enter_header(header);
@@ -110,32 +118,26 @@ impl Writer<'_> {
             self.load_or_store(&Pointer::new(name, 8), 4);
         }
         let next = define!(self, "add nuw i32 {count}, 1");
-        let (more, latch) = (define!(self, "icmp ult i32 {next}, {trips}"), self.frame.current);
+        let more = define!(self, "icmp ult i32 {next}, {trips}");
         self.frame.branch(&more, header, exit);
-        self.frame.prepend(
-            header,
-            format!("{a} = phi ptr [ {}, {before} ], [ {b}, {latch} ]", starts[0].name),
-        );
-        self.frame.prepend(
-            header,
-            format!("{b} = phi ptr [ {}, {before} ], [ {a}, {latch} ]", starts[1].name),
-        );
-        self.frame.prepend(
-            header,
-            format!("{count} = phi i32 [ 0, {before} ], [ {next}, {latch} ]"),
-        );
+        self.carry(blocks, &a, "ptr", &starts[0].name, &b);
+        self.carry(blocks, &b, "ptr", &starts[1].name, &a);
+        self.carry(blocks, &count, "i32", "0", &next);
         self.frame.enter(exit);
     }
 
     /// A loop that steps a pointer until it reaches another.
     fn walk(&mut self) {
-        let (base, size, step) = (self.pointer(256), self.access_size(), self.choices.pick(&[1, 1, -1, 2]));
+        let base = self.pointer(256);
+        let size = self.access_size();
+        let step = self.choices.pick(&[1, 1, -1, 2]);
         let trips = self.small(64, 7);
         let trips = self.with_constant(Add, &trips, 1);
         let start = self.offset(&base, if step < 0 { 96 } else { 16 });
         let steps = self.with_constant(Mul, &trips, step);
         let end = define!(self, "getelementptr inbounds [{size} x i8], {start}, {steps}");
-        let (before, header, exit) = (self.frame.current, self.frame.label(), self.frame.label());
+        let (blocks, exit) = self.loop_blocks();
+        let header = blocks.header;
         let at = Pointer {
             name: self.frame.fresh_name(),
             room: 64,
@@ -151,22 +153,17 @@ impl Writer<'_> {
         let value = self.load(&at, size);
         self.observe(&value);
         let distance = self.choices.pick(&[step, step, 0, -step, 2]);
-        let (target, value) = (neighbour(self, distance), self.with_constant(Xor, &value, 5));
+        let target = neighbour(self, distance);
+        let value = self.with_constant(Xor, &value, 5);
         if !self.choices.one_in(4) {
             self.store(&value, &target);
         }
         self.obstacle();
         let next = neighbour(self, step);
         let predicate = self.choices.pick(&["ne", if step < 0 { "ugt" } else { "ult" }]);
-        let (more, latch) = (define!(self, "icmp {predicate} {next}, {end}"), self.frame.current);
+        let more = define!(self, "icmp {predicate} {next}, {end}");
         self.frame.branch(&more, header, exit);
-        self.frame.prepend(
-            header,
-            format!(
-                "{} = phi ptr [ {}, {before} ], [ {}, {latch} ]",
-                at.name, start.name, next.name
-            ),
-        );
+        self.carry(blocks, &at.name, "ptr", &start.name, &next.name);
         self.frame.enter(exit);
         if self.choices.one_in(2) {
             self.load_or_store(&next, size);

@@ -1,9 +1,9 @@
 //! The frame of every program: three arrays, some helpers, a kernel, `@run`, which calls that, and `main`.
 
 use super::arithmetic::ASSIGNABLE;
-use super::calls::{BY_VALUE, HELPER_ROOM};
+use super::calls::{BY_VALUE, HELPER_ROOM, Helper};
 use super::choices::random_bytes;
-use super::frame::{Frame, Int, Pointer};
+use super::frame::{CHECKSUM, Frame, Int, Pointer};
 use super::{Profile, Writer};
 use crate::ir::BinaryOp::*;
 use crate::ir::spelling::{Spell, into_text};
@@ -75,7 +75,8 @@ impl Writer<'_> {
     /// Starts a function that has the arguments `%x` and `%y`, and these others.
     fn start_body(&mut self, budget: usize, ints: &[Int], pointers: &[Pointer]) {
         self.frame = Frame::new(budget);
-        let (x, y) = (Int::any("%x", 64), Int::any("%y", 32));
+        let x = Int::any("%x", 64);
+        let y = Int::any("%y", 32);
         self.frame.variables = vec![x.clone(), y.clone(), Int::constant(self.width(), 1)];
         self.frame.scope.ints = [&[x, y], ints].concat();
         self.frame.scope.pointers = [&[Pointer::new(SHARED_ARRAY, ARRAY_SIZE)], pointers].concat();
@@ -86,7 +87,7 @@ impl Writer<'_> {
         for variable in 1..=ASSIGNABLE {
             self.observe(&self.frame.variables[variable].clone());
         }
-        emit!(self, "ret {}", self.frame.variables[0]);
+        emit!(self, "ret {}", self.frame.variables[CHECKSUM]);
     }
 
     fn add_function(&mut self, head: &str) {
@@ -102,10 +103,12 @@ impl Writer<'_> {
     }
 
     fn helper(&mut self, number: usize) {
-        let (budget, pure) = (1 + self.choices.below(3), self.choices.one_in(3));
+        let budget = 1 + self.choices.below(3);
+        let pure = self.choices.one_in(3);
         self.start_body(budget, &[], &[Pointer::new("%p", HELPER_ROOM)]);
         // A call in a loop multiplies the time, so helpers nest less deeply.
-        (self.frame.pure, self.frame.depth) = (pure, 2);
+        self.frame.depth = 2;
+        self.frame.pure = pure;
         self.spend_budget();
         let linkage = self.choices.pick(&["internal ", "internal ", ""]);
         let promises = if pure && self.choices.one_in(2) {
@@ -113,10 +116,8 @@ impl Writer<'_> {
         } else {
             ""
         };
-        let (name, hint) = (
-            format!("@helper{number}"),
-            self.choices.pick(&["", "", " noinline", " alwaysinline"]),
-        );
+        let name = format!("@helper{number}");
+        let hint = self.choices.pick(&["", "", " noinline", " alwaysinline"]);
         let protector = if self.choices.one_in(8) && self.allows(Profile::Full) {
             " sspstrong"
         } else {
@@ -130,7 +131,7 @@ impl Writer<'_> {
         self.add_function(&format!(
             "{linkage}i64 {name}(i64 %x, i32 %y, ptr {passing}%p){promises}{hint}{protector}"
         ));
-        self.helpers.push((name, passing));
+        self.helpers.push(Helper { name, passing });
     }
 
     fn kernel(&mut self) {
@@ -178,15 +179,15 @@ impl Writer<'_> {
         let z = Int::any("%z", 32);
         if self.aliasing == Aliasing::Unknown {
             let bit = self.with_constant(And, &z, 1);
-            let (apart, other) = (
-                define!(self, "icmp eq {bit}, 0"),
-                self.choices.pick(&[ARRAYS[0], ARRAYS[0], SHARED_ARRAY]),
-            );
+            let apart = define!(self, "icmp eq {bit}, 0");
+            let other = self.choices.pick(&[ARRAYS[0], ARRAYS[0], SHARED_ARRAY]);
             q.name = define!(self, "select i1 {apart}, {q}, ptr {other}");
         }
-        let (shifted, fixed) = (self.with_constant(LShr, &z, 1), self.choices.pick(&[MAX_SKEW, 0, 8]));
+        let shifted = self.with_constant(LShr, &z, 1);
+        let fixed = self.choices.pick(&[MAX_SKEW, 0, 8]);
         let skew = self.masked(&shifted, MAX_SKEW / 8);
-        (p, q) = (self.offset(&p, fixed), self.element(&q, &skew, 8));
+        p = self.offset(&p, fixed);
+        q = self.element(&q, &skew, 8);
         let call = format!("i64 @kernel(i64 %x, i32 %y, i32 %z, {p}, {q})");
         if self.can_unwind() {
             // Nothing may unwind from here, so what follows the call touches no memory.
@@ -204,11 +205,9 @@ impl Writer<'_> {
         self.frame = Frame::new(0);
         let rounds = if self.allows(Profile::Native) { 3 } else { 6 };
         for round in 0..rounds {
-            let (x, y, z) = (
-                self.constant(64),
-                self.constant(32),
-                round + 2 * self.choices.between(0, 7),
-            );
+            let x = self.constant(64);
+            let y = self.constant(32);
+            let z = round + 2 * self.choices.between(0, 7);
             let result = Int::any(define!(self, "call i64 @run({x}, {y}, i32 {z})"), 64);
             self.print(&result);
         }

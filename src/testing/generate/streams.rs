@@ -1,12 +1,15 @@
 //! Loops that treat every element of an array alike, as those that become `memset`, `memcpy` or vector code do.
 
-use super::frame::{Int, Label, Pointer};
+use super::frame::{Int, Pointer};
+use super::subroutines::PlainLoop;
 use super::{Profile, Writer};
 use crate::ir::BinaryOp::*;
 
 impl Writer<'_> {
     pub(super) fn fill(&mut self) {
-        let (trips, size, to) = (self.trips(), self.access_size(), self.pointer(256));
+        let trips = self.trips();
+        let size = self.access_size();
+        let to = self.pointer(256);
         let bits = 8 * size as u32;
         let filler = match self.choices.below(3) {
             0 => self.operand(bits),
@@ -35,8 +38,10 @@ impl Writer<'_> {
 
     /// A loop of one block that assigns no variable, so that its only phis are its counter and its total.
     pub(super) fn stream(&mut self) {
-        let (size, counter_bits) = (self.access_size(), self.choices.pick(&[64, 64, 32]));
-        let (bits, most) = (8 * size as u32, if size == 8 { 24 } else { 40 });
+        let size = self.access_size();
+        let counter_bits = self.choices.pick(&[64, 64, 32]);
+        let bits = 8 * size as u32;
+        let most = if size == 8 { 24 } else { 40 };
         let trips = if self.choices.one_in(3) {
             Int::constant(counter_bits, self.choices.between(1, most))
         } else {
@@ -45,20 +50,20 @@ impl Writer<'_> {
             self.with_constant(Add, &some, least)
         };
         let [first, second, target] = [(); 3].map(|()| {
-            let (array, skew) = (self.pointer(256), self.choices.pick(&[0, 0, 0, 1, 2, 4, 7]));
+            let array = self.pointer(256);
+            let skew = self.choices.pick(&[0, 0, 0, 1, 2, 4, 7]);
             self.offset(&array, skew * size)
         });
-        let (step, initial, fixed) = (
-            self.choices.pick(&[1, 1, 1, -1]),
-            self.operand(bits),
-            self.operand(bits),
-        );
+        let step = self.choices.pick(&[1, 1, 1, -1]);
+        let initial = self.operand(bits);
+        let fixed = self.operand(bits);
         let (start, end) = match step {
             1 => (Int::constant(counter_bits, 0), trips.clone()),
             _ => (self.with_constant(Sub, &trips, 1), Int::constant(counter_bits, -1)),
         };
 
-        let (before, header, exit) = (self.frame.current, self.frame.label(), self.frame.label());
+        let (blocks, exit) = self.loop_blocks();
+        let header = blocks.header;
         self.frame.jump(header);
         self.frame.enter(header);
         let counter = Int::any(self.frame.fresh_name(), counter_bits).within(0, trips.high - 1);
@@ -70,7 +75,7 @@ impl Writer<'_> {
         let total = self
             .choices
             .one_in(3)
-            .then(|| self.stream_total(&initial, &value, before));
+            .then(|| self.stream_total(&initial, &value, blocks));
         if total.is_none() || self.choices.one_in(2) {
             let place = self.element(&target, &counter, size);
             self.store(&value, &place);
@@ -79,12 +84,21 @@ impl Writer<'_> {
         let predicate = self.choices.pick(&["ne", if step < 0 { "sgt" } else { "slt" }]);
         let more = define!(self, "icmp {predicate} {next}, {}", end.name);
         self.frame.branch(&more, header, exit);
-        let edges = format!("[ {}, {before} ], [ {}, {header} ]", start.name, next.name);
-        self.frame
-            .prepend(header, format!("{} = phi i{counter_bits} {edges}", counter.name));
+        self.carry(
+            blocks,
+            &counter.name,
+            &format!("i{counter_bits}"),
+            &start.name,
+            &next.name,
+        );
         self.frame.enter(exit);
-        let last = self.choices.one_in(6).then_some(value);
-        total.iter().chain(&last).for_each(|result| self.observe(result));
+        let observes_last = self.choices.one_in(6);
+        if let Some(total) = total {
+            self.observe(&total);
+        }
+        if observes_last {
+            self.observe(&value);
+        }
     }
 
     /// One operation on the element of a stream.
@@ -111,16 +125,14 @@ impl Writer<'_> {
         self.binary(op, value, &other)
     }
 
-    /// Gathers `value` over the trips of the current block, which is entered from `before`.
-    fn stream_total(&mut self, initial: &Int, value: &Int, before: Label) -> Int {
-        let (so_far, header) = (Int::any(self.frame.fresh_name(), value.bits), self.frame.current);
+    /// Reduces `value` over the trips of a loop of one block.
+    fn stream_total(&mut self, initial: &Int, value: &Int, blocks: PlainLoop) -> Int {
+        let so_far = Int::any(self.frame.fresh_name(), value.bits);
         let total = match self.choices.pick(&["add", "add", "xor", "sub", "or", "smin", "umax"]) {
             name @ ("smin" | "umax") => self.intrinsic(name, &format!("i{}", value.bits), &[&so_far, value], None),
             op => define!(self, "{op} {so_far}, {}", value.name),
         };
-        let edges = format!("[ {}, {before} ], [ {total}, {header} ]", initial.name);
-        self.frame
-            .prepend(header, format!("{} = phi i{} {edges}", so_far.name, value.bits));
+        self.carry(blocks, &so_far.name, &format!("i{}", value.bits), &initial.name, &total);
         Int::any(total, value.bits)
     }
 }

@@ -74,11 +74,7 @@ impl Writer<'_> {
     /// A loop from 0 up to `trips`, which is at least 1, with no phi for any variable: `body` must assign none. It is
     /// given the counter and the loop's blocks.
     pub(super) fn plain_loop(&mut self, trips: &Int, body: impl FnOnce(&mut Self, &Int, PlainLoop)) {
-        let blocks = PlainLoop {
-            preheader: self.frame.current,
-            header: self.frame.label(),
-        };
-        let exit = self.frame.label();
+        let (blocks, exit) = self.loop_blocks();
         self.frame.jump(blocks.header);
         self.frame.enter(blocks.header);
         let counter = Int::any(self.frame.fresh_name(), trips.bits).within(0, trips.high - 1);
@@ -89,6 +85,15 @@ impl Writer<'_> {
         self.carry(blocks, &counter.name, &format!("i{}", trips.bits), "0", &next.name);
         self.frame.branch(&more, blocks.header, exit);
         self.frame.enter(exit);
+    }
+
+    /// The blocks of a loop that the current block is about to enter, and its exit.
+    pub(super) fn loop_blocks(&mut self) -> (PlainLoop, Label) {
+        let blocks = PlainLoop {
+            preheader: self.frame.current,
+            header: self.frame.label(),
+        };
+        (blocks, self.frame.label())
     }
 
     /// Makes `name` a phi of the loop whose latch is the current block.

@@ -64,12 +64,6 @@ impl Place {
     }
 }
 
-/// The calls to `llvm.assume` in a block that count.
-fn assumptions<'a>(ctx: &'a Context, func: &'a Function, block: Block) -> impl Iterator<Item = Inst> + 'a {
-    let is_assumption = move |&inst: &Inst| func.intrinsic(ctx, inst) == Some(Intrinsic::Assume);
-    func.body(block).filter(is_assumption).take(ASSUMPTION_BUDGET)
-}
-
 /// A set of values and loop headers that may err on the side of holding more.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Mentions {
@@ -154,6 +148,8 @@ pub struct ValueFacts {
     defined: RefCell<FxHashMap<Inst, IntFacts>>,
     /// For each block, the facts that first hold in it.
     established: OnceCell<Vec<OnceCell<Vec<Fact>>>>,
+    /// Whether the module declares `llvm.assume`. Most do not, and no block of theirs need be searched for it.
+    may_assume: OnceCell<bool>,
     /// How many more steps the solver may spend on questions that it fails to answer.
     pub(super) spare_steps: Cell<u32>,
 }
@@ -202,6 +198,7 @@ impl ValueFacts {
             dom,
             defined: RefCell::default(),
             established: OnceCell::new(),
+            may_assume: OnceCell::new(),
             spare_steps: Cell::new(spare_steps(func)),
         }
     }
@@ -276,7 +273,7 @@ impl ValueFacts {
             {
                 return true;
             }
-            for call in assumptions(ctx, func, block) {
+            for call in self.assumptions(ctx, func, block) {
                 let has_run = block != own_block || place.follows(func, call);
                 if has_run && shows(func.operand(call, 1), true) {
                     return true;
@@ -284,6 +281,14 @@ impl ValueFacts {
             }
         }
         false
+    }
+
+    /// The calls to `llvm.assume` in a block that count.
+    fn assumptions<'a>(&self, ctx: &'a Context, func: &'a Function, block: Block) -> impl Iterator<Item = Inst> + 'a {
+        let may_assume = *self.may_assume.get_or_init(|| ctx.lookup("llvm.assume").is_some());
+        let is_assumption = move |&inst: &Inst| func.intrinsic(ctx, inst) == Some(Intrinsic::Assume);
+        let budget = if may_assume { ASSUMPTION_BUDGET } else { 0 };
+        func.body(block).filter(is_assumption).take(budget)
     }
 
     /// `block` and the blocks that dominate it, the nearest first.
@@ -365,7 +370,7 @@ impl ValueFacts {
                 facts.push(Fact::new(func, subject, constraint));
             });
         }
-        for call in assumptions(ctx, func, block) {
+        for call in self.assumptions(ctx, func, block) {
             for_each_consequence(ctx, func, func.operand(call, 1), true, &mut |subject, constraint| {
                 facts.push(Fact {
                     assumed_by: Some(call),

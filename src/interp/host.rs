@@ -22,7 +22,7 @@ pub struct Pointer {
 
 impl Pointer {
     /// The null pointer.
-    pub const NULL: Self = Self(Word::new(0));
+    pub const NULL: Self = Self { word: Word::new(0) };
 
     /// The address as a number.
     pub fn address(self) -> u64 {

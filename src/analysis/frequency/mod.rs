@@ -33,15 +33,13 @@ use std::fmt::Write;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use self::probability::{Outlook, Probabilities};
+use self::probability::{Outlook, Probabilities, USUAL_TRIPS};
 use super::call_graph::CallGraph;
 use super::loops::{Loop, LoopInfo};
 use super::{Analyses, Analysis};
 use crate::ir::{Attr, Block, Context, DomTree, Edge, Function, Global, MdKind, MdOperand, Module};
 use crate::text::Names;
 
-/// How often a loop with one exit is taken to repeat where nothing says more.
-pub const USUAL_TRIPS: f64 = 16.0;
 /// The trips of a loop that seems never to end.
 const MAX_TRIPS: f64 = 4096.0;
 /// Frequencies stop growing here, so that sums and products of them stay finite.

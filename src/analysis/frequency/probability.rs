@@ -9,8 +9,10 @@ use crate::ir::{
 
 /// How likely a value is to be what `llvm.expect` says.
 const EXPECTED: f64 = 0.9995;
+/// How often a loop with one exit is taken to repeat where nothing says more.
+pub(super) const USUAL_TRIPS: f64 = 16.0;
 /// The weight of a way that leaves its loop, where one that stays weighs 1.
-const LOOP_EXIT: f64 = 1.0 / (super::USUAL_TRIPS - 1.0);
+const LOOP_EXIT: f64 = 1.0 / (USUAL_TRIPS - 1.0);
 /// How likely a branch that guards a loop is to enter it.
 const ENTERS_LOOP: f64 = 0.8;
 /// How likely two values are to be equal, or a number to be negative or tiny.

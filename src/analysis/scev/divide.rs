@@ -35,7 +35,7 @@ impl Scev<'_> {
 
     /// The whole number that is nearest to `dividend / divisor` where the divisor's leading term outweighs all others.
     /// Panics if the divisor is zero.
-    pub fn nearest_multiple(&self, dividend: Expr, divisor: Expr) -> i64 {
+    pub(crate) fn nearest_multiple(&self, dividend: Expr, divisor: Expr) -> i64 {
         let (leading, coefficient) = self.leading_term(divisor);
         let sum = self.sum(dividend);
         let factor = match leading {

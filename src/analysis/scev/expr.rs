@@ -451,7 +451,12 @@ impl Scev<'_> {
 
     /// What a 64-bit expression equals if none of the narrow recurrences that it extends wraps while the loop runs.
     /// That is so if in each of the pairs, which can be computed before the loop, the first is at least the second.
-    pub fn unless_wrapping(&mut self, func: &Function, expr: Expr, this: Loop) -> Option<(Expr, Vec<(Expr, Expr)>)> {
+    pub(crate) fn unless_wrapping(
+        &mut self,
+        func: &Function,
+        expr: Expr,
+        this: Loop,
+    ) -> Option<(Expr, Vec<(Expr, Expr)>)> {
         // With at most so many steps of at most 32 bits, nothing wraps in 64.
         const MAX_STEPS: i64 = 1 << 30;
         let whole = self.sum(expr).clone();

@@ -93,14 +93,6 @@ fn outcomes(predicate: IntPredicate) -> u8 {
     }
 }
 
-/// The one predicate that holds exactly where `first` or `second` does between the same operands, if there is one.
-pub fn either_predicate(first: IntPredicate, second: IntPredicate) -> Option<IntPredicate> {
-    IntPredicate::ALL
-        .iter()
-        .copied()
-        .find(|&either| outcomes(either) == outcomes(first) | outcomes(second))
-}
-
 /// The two sides of an `i1` that is their conjunction (if `both`) or disjunction, be it spelt with `select` or not.
 #[inline]
 pub fn logical_operands(func: &Function, value: Value, both: bool) -> Option<(Value, Value)> {
@@ -297,7 +289,7 @@ pub fn for_each_edge_consequence(
 
 /// An `i1` as a question about one value: `x + 1 < 5` asks whether `x` lies from -1 to 3.
 #[inline]
-pub fn as_question(ctx: &Context, func: &Function, condition: Value) -> (Value, Constraint) {
+fn as_question(ctx: &Context, func: &Function, condition: Value) -> (Value, Constraint) {
     let Some((Op::ICmp(predicate), &[left, right])) = func.definition(condition) else {
         return (condition, Constraint::Within(IntRange::new(1, 1, 1)));
     };

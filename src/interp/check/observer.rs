@@ -200,7 +200,7 @@ impl Observer {
         memory.chose |= watch.is_invariant && !object.constant;
         if let (Mode::Explore, Origin::Input(buffer)) = (&self.mode, object.origin)
             && watch.loads_pointer
-            && watch.size * 8 == self.world.twins.pointer_width.into()
+            && watch.size * 8 == u64::from(self.world.twins.pointer_width)
         {
             let offset = address.bits.wrapping_sub(object.base);
             let touched = object

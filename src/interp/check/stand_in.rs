@@ -215,7 +215,8 @@ impl Observer {
                     word: call.state.memory.allocate(Origin::Heap, FOREIGN_SIZE, 16, Byte::ZERO)?,
                 })
             } else if lane.ty.is_ptr() {
-                Datum::Pointer(Pointer(self.foreign_block(&mut call.state.memory, dice.next())?))
+                let word = self.foreign_block(&mut call.state.memory, dice.next())?;
+                Datum::Pointer(Pointer { word })
             } else if lane.ty.is_float() {
                 Datum::Bits(dice.float(call.program.ctx, lane.ty, false))
             } else {

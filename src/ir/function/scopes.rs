@@ -17,12 +17,12 @@ impl Function {
 
     /// Whether some accesses may still name a scope that does not hold.
     #[inline]
-    pub fn has_retired_scopes(&self) -> bool {
+    pub(crate) fn has_retired_scopes(&self) -> bool {
         !self.retired_scopes.is_empty()
     }
 
     /// Takes the retired scopes off every access. The driver does this after each pass.
-    pub fn drop_retired_scopes(&mut self, ctx: &Context) {
+    pub(crate) fn drop_retired_scopes(&mut self, ctx: &Context) {
         if !self.has_retired_scopes() {
             return;
         }

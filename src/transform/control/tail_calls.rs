@@ -1,4 +1,5 @@
-//! Marks calls that a back end may turn into jumps, and turns a function's tail calls of itself into a loop.
+//! `tail-calls`: marks calls that a back end may turn into jumps, and turns a function's tail calls of itself into
+//! a loop.
 //!
 //! ```text
 //! define i32 @sum(i32 %n) {               top:
@@ -76,9 +77,11 @@ impl FunctionPass for TailCalls {
         if calls.is_empty() || keeps_frame || func.attrs(ctx).pair("disable-tail-calls") == Some("true") {
             return;
         }
-        let Some(exposed) = blocks_after_escape(ctx, func) else {
+        let Some(escapes) = escapes_of_frame(ctx, func) else {
             return;
         };
+        // A tail call promises that its callee leaves the caller's frame alone.
+        let exposed = reachable_from(func, escapes);
         calls.retain(|tail| !exposed[func.block_of(tail.call).index()]);
         let mut recursive = Vec::new();
         // There is one accumulator, so the first recursive call with a combiner chooses the operation for all.
@@ -182,16 +185,17 @@ fn tail_call(ctx: &Context, func: &Function, block: Block) -> Option<TailCall> {
     Some(TailCall { call, combiner })
 }
 
-/// For each block, whether a callee might be able to reach a slot by its end. None if no call is a tail call.
-fn blocks_after_escape(ctx: &Context, func: &Function) -> Option<Vec<bool>> {
-    let is_copy = |&position: &usize| {
+/// The blocks in which an address in the frame is stored or passed on. Even a call that does not capture it counts, as
+/// that call may be the tail call. None if the frame must outlive every call, as with `setjmp` or a dynamic slot.
+fn escapes_of_frame(ctx: &Context, func: &Function) -> Option<Vec<Block>> {
+    let lies_in_frame = |&position: &usize| {
         let attrs = ctx.param_attrs(func.global(), position);
         [TypeAttr::ByVal, TypeAttr::InAlloca, TypeAttr::Preallocated]
             .into_iter()
             .any(|kind| attrs.typed(kind).is_some())
     };
-    let mut addresses: Vec<Value> = (0..func.params().len()).filter(is_copy).map(Value::arg).collect();
-    let mut pending = Vec::new();
+    let mut addresses: Vec<Value> = (0..func.params().len()).filter(lies_in_frame).map(Value::arg).collect();
+    let mut escapes = Vec::new();
     for inst in func.insts_unordered() {
         match func.op(inst) {
             Op::Alloca { .. } if func.block_of(inst) == func.entry() && func.operand(inst, 0).is_constant() => {
@@ -202,7 +206,7 @@ fn blocks_after_escape(ctx: &Context, func: &Function) -> Option<Vec<bool>> {
             _ => match func.call(ctx, inst) {
                 Some(call) if call.has(Attr::ReturnsTwice) => return None,
                 // The list points into the frame, wherever it is kept.
-                Some(call) if call.intrinsic == Some(Intrinsic::VaStart) => pending.push(func.block_of(inst)),
+                Some(call) if call.intrinsic == Some(Intrinsic::VaStart) => escapes.push(func.block_of(inst)),
                 _ => {}
             },
         }
@@ -216,18 +220,23 @@ fn blocks_after_escape(ctx: &Context, func: &Function) -> Option<Vec<bool>> {
                 _ if func
                     .intrinsic(ctx, site.user)
                     .is_some_and(Intrinsic::is_lifetime_marker) => {}
-                _ => pending.push(func.block_of(site.user)),
+                _ => escapes.push(func.block_of(site.user)),
             }
         }
     }
-    let mut exposed = vec![false; func.block_capacity()];
+    Some(escapes)
+}
+
+/// For each block, whether it is one of `pending` or may run after one.
+fn reachable_from(func: &Function, mut pending: Vec<Block>) -> Vec<bool> {
+    let mut reached = vec![false; func.block_capacity()];
     while let Some(block) = pending.pop() {
-        if !exposed[block.index()] {
-            exposed[block.index()] = true;
+        if !reached[block.index()] {
+            reached[block.index()] = true;
             pending.extend(func.succs(block));
         }
     }
-    Some(exposed)
+    reached
 }
 
 /// Whether `inst` calls the function itself, in such a way that a jump to its start can replace the call.
@@ -251,7 +260,7 @@ fn make_loop(ctx: &Context, func: &mut Function, calls: &[TailCall], operation: 
     let header = func.entry();
     add_preheader(func, header);
     let params = add_param_phis(func, header);
-    follow_params(func, &params);
+    update_debug_records(func, &params);
     let accumulator = operation.map(|op| add_accumulator(ctx, func, header, op));
     for &TailCall { call, combiner } in calls {
         let from = func.block_of(call);
@@ -261,6 +270,7 @@ fn make_loop(ctx: &Context, func: &mut Function, calls: &[TailCall], operation: 
             func.set_operand(phi, edge, func.operand(call, position + 1));
         }
         if let Some(Accumulator { phi, .. }) = accumulator {
+            // The combiner stays, and takes the accumulator in place of the call's result.
             if let Some(combiner) = combiner {
                 // The operands are now combined in another order, in which the flags may not hold.
                 func.set_flags(combiner.inst, Flags::empty());
@@ -323,7 +333,7 @@ fn add_accumulator(ctx: &Context, func: &mut Function, header: Block, op: Binary
 }
 
 /// Makes the debug records that speak of a parameter speak of its value in this iteration.
-fn follow_params(func: &mut Function, params: &[Inst]) {
+fn update_debug_records(func: &mut Function, params: &[Inst]) {
     if !func.has_debug_records() {
         return;
     }

@@ -15,6 +15,7 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use crate::analysis::Scratch;
+use crate::analysis::cost::CostModel;
 use crate::ir::{BinaryOp, Block, Cursor, Flags, Function, Inst, Op, Value};
 use crate::pass::{FunctionPass, PassContext};
 
@@ -121,10 +122,10 @@ impl FunctionPass for Reassociate {
                     .iter()
                     .map(|&operand| times.of(func, block, operand))
                     .max();
-                let step = cx.target.cost(cx.ctx, func, inst);
+                let step = CostModel::new(cx).time(func, inst);
                 times.ready[inst.index()] = start.unwrap_or(0).saturating_add(step);
                 if let Some(op) = associative(func, inst).filter(|_| !is_inner(func, inst)) {
-                    reorder(func, cx, &mut times, inst, op, step);
+                    reorder(cx, func, &mut times, inst, op, step);
                 }
             }
         }
@@ -153,7 +154,7 @@ fn is_inner(func: &Function, inst: Inst) -> bool {
 }
 
 /// Reorders the tree that ends in `root`, whose operations each take `step`, if it is then done sooner.
-fn reorder(func: &mut Function, cx: &PassContext<'_>, times: &mut Times, root: Inst, op: BinaryOp, step: u32) {
+fn reorder(cx: &PassContext<'_>, func: &mut Function, times: &mut Times, root: Inst, op: BinaryOp, step: u32) {
     let Tree { mut terms, inner } = Tree::under(func, root);
     let block = func.block_of(root);
     let ready = |term: &Term| times.of(func, block, term.value);

@@ -16,13 +16,14 @@
 //! more than the target lets run needlessly.
 
 use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
 
 use crate::analysis::alias::AliasAnalysis;
+use crate::analysis::cost::CostModel;
 use crate::analysis::motion::may_move;
 use crate::analysis::value_facts::is_never_poison;
 use crate::ir::{Block, Context, Cursor, DomTree, Edge, Function, Inst, MdKind, Op, Position, Value};
 use crate::pass::{FunctionPass, PassContext};
-use smallvec::SmallVec;
 
 /// The most users of an instruction that moves.
 const USE_BUDGET: usize = 8;
@@ -46,7 +47,7 @@ impl FunctionPass for Sink {
         if func.block_count() < 3 {
             return;
         }
-        let is_costly = |&block: &Block| has_costly_second_test(func, cx, block);
+        let is_costly = |&block: &Block| has_costly_second_test(cx, func, block);
         for block in func.blocks().filter(is_costly).collect::<Vec<_>>() {
             split_tests(cx.ctx, func, block);
             cx.count("tests split", 1);
@@ -113,7 +114,7 @@ fn only_branch(func: &Function, dom: &DomTree, inst: Inst) -> Option<Block> {
 }
 
 /// Whether `block` branches on a short-circuit condition whose second half is better not computed in vain.
-fn has_costly_second_test(func: &Function, cx: &PassContext<'_>, block: Block) -> bool {
+fn has_costly_second_test(cx: &PassContext<'_>, func: &Function, block: Block) -> bool {
     let private = |value: Value| {
         value
             .as_inst()
@@ -131,7 +132,7 @@ fn has_costly_second_test(func: &Function, cx: &PassContext<'_>, block: Block) -
     for _ in 0..TEST_BUDGET {
         let Some(inst) = needed.pop() else { break };
         if func.op(inst).is_pure() || matches!(func.op(inst), Op::Load(_)) {
-            cost += cx.target.cost(cx.ctx, func, inst);
+            cost += CostModel::new(cx).time(func, inst);
             needed.extend(func.operands(inst).iter().filter_map(|&operand| private(operand)));
         }
     }

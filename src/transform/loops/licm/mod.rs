@@ -75,7 +75,7 @@ impl FunctionPass for Licm {
             }
             cx.count("exits unswitched", exits);
         }
-        promote::promote_all(func, cx, &aliases);
+        promote::promote_all(cx, func, &aliases);
     }
 }
 

@@ -52,7 +52,7 @@ impl Promotion {
     }
 }
 
-pub(super) fn promote_all(func: &mut Function, cx: &PassContext<'_>, alias: &AliasAnalysis) {
+pub(super) fn promote_all(cx: &PassContext<'_>, func: &mut Function, alias: &AliasAnalysis) {
     let ctx = cx.ctx;
     let mut headers = Vec::new();
     let (dom, memory) = (cx.get::<DomTree>(func), cx.get::<LoopMemory>(func));

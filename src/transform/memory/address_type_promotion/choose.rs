@@ -68,15 +68,15 @@ struct IndexedAccess {
 
 /// Keeps the indices that pay. With `shares`, equal extensions will be merged afterwards.
 pub fn retain_profitable(
-    func: &Function,
     cx: &PassContext<'_>,
+    func: &Function,
     dom: &DomTree,
     extensions: &[Inst],
     indices: &mut Vec<Index>,
     shares: bool,
 ) {
     indices.retain(|index| {
-        let is_dearer = worth(func, cx, index) == Worth::Dearer;
+        let is_dearer = worth(cx, func, index) == Worth::Dearer;
         if is_dearer {
             cx.missed(func, index.root, || {
                 "the constant in this index would not fit the addressing mode".to_owned()
@@ -87,9 +87,9 @@ pub fn retain_profitable(
     if indices.is_empty() {
         return;
     }
-    let mut falls = falling_groups(func, cx, dom, if shares { extensions } else { &[] }, indices, shares).into_iter();
+    let mut falls = falling_groups(cx, func, dom, if shares { extensions } else { &[] }, indices, shares).into_iter();
     indices.retain(|index| {
-        let pays = falls.next() == Some(true) || worth(func, cx, index) == Worth::Alone;
+        let pays = falls.next() == Some(true) || worth(cx, func, index) == Worth::Alone;
         if !pays {
             cx.missed(func, index.root, || {
                 "widening this index would not save an extension".to_owned()
@@ -101,8 +101,8 @@ pub fn retain_profitable(
 
 /// For each index, whether its group would need fewer extensions. This foresees the merging of extensions.
 fn falling_groups(
-    func: &Function,
     cx: &PassContext<'_>,
+    func: &Function,
     dom: &DomTree,
     extensions: &[Inst],
     indices: &[Index],
@@ -135,14 +135,14 @@ fn falling_groups(
                     },
                 );
             } else if let Some(first) = sites[&own].wanted_by {
-                balances[first].add(-1, is_free(func, cx, own, root));
+                balances[first].add(-1, is_free(cx, func, own, root));
             }
             continue;
         };
         // An extension that would merge away in any case is no saving.
         if narrow_roots.get(&own).is_none_or(|&earlier| !reaches(earlier)) {
             narrow_roots.insert(own, root);
-            balances[this].add(-1, is_free(func, cx, own, root));
+            balances[this].add(-1, is_free(cx, func, own, root));
         }
         for leaf in indices[this].leaves() {
             match sites.get(&leaf).filter(|site| reaches(site.inst)) {
@@ -161,7 +161,7 @@ fn falling_groups(
                             wanted_by: Some(this),
                         },
                     );
-                    balances[this].add(1, is_free(func, cx, leaf, root));
+                    balances[this].add(1, is_free(cx, func, leaf, root));
                 }
             }
         }
@@ -186,20 +186,20 @@ fn leader(groups: &mut [usize], mut at: usize) -> usize {
     at
 }
 
-fn as_mode_extension(func: &Function, cx: &PassContext<'_>, extension: Extension) -> IndexExtension {
+fn as_mode_extension(cx: &PassContext<'_>, func: &Function, extension: Extension) -> IndexExtension {
     IndexExtension {
         from_width: func.type_of(cx.ctx, extension.source).int_width().unwrap_or(0),
         signed: extension.signed,
     }
 }
 
-fn is_free(func: &Function, cx: &PassContext<'_>, extension: Extension, root: Inst) -> bool {
+fn is_free(cx: &PassContext<'_>, func: &Function, extension: Extension, root: Inst) -> bool {
     let source = extension.source.as_inst().map(|inst| func.op(inst));
     cx.target
-        .is_free_extension(as_mode_extension(func, cx, extension), func.ty(root), source)
+        .is_free_extension(as_mode_extension(cx, func, extension), func.ty(root), source)
 }
 
-fn worth(func: &Function, cx: &PassContext<'_>, index: &Index) -> Worth {
+fn worth(cx: &PassContext<'_>, func: &Function, index: &Index) -> Worth {
     let mut leaves = index.leaves();
     let first = leaves.next();
     let mut worth = if leaves.all(|leaf| Some(leaf) == first) {
@@ -216,12 +216,12 @@ fn worth(func: &Function, cx: &PassContext<'_>, index: &Index) -> Worth {
         .iter()
         .filter(|term| matches!(term, Term::Operation { .. }))
         .count();
-    for IndexedAccess { scale, offset, bytes } in accesses(func, cx, index.root) {
+    for IndexedAccess { scale, offset, bytes } in accesses(cx, func, index.root) {
         let is_legal = |mode| cx.target.is_legal_address(mode, bytes);
         let with_index = AddressMode {
             offset,
             scale,
-            extension: Some(as_mode_extension(func, cx, own)),
+            extension: Some(as_mode_extension(cx, func, own)),
         };
         // An extension that the address does not absorb costs the same wherever it stands.
         if operations == 0 || !is_legal(with_index) {
@@ -316,7 +316,7 @@ impl LinearForm {
 }
 
 /// The accesses whose address has `index` as its index.
-fn accesses(func: &Function, cx: &PassContext<'_>, index: Inst) -> SmallVec<[IndexedAccess; 4]> {
+fn accesses(cx: &PassContext<'_>, func: &Function, index: Inst) -> SmallVec<[IndexedAccess; 4]> {
     let mut found = SmallVec::new();
     let scaled = |user| {
         if let Op::PtrAdd { scale } = func.op(user) {

@@ -52,7 +52,7 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn expand(func: &Function, cx: &PassContext<'_>, root: Inst, budget: u8) -> Option<Self> {
+    pub fn expand(cx: &PassContext<'_>, func: &Function, root: Inst, budget: u8) -> Option<Self> {
         let mut extension = Extension::of(func, root)?;
         let narrow = extension.source.as_inst()?;
         if !matches!(func.op(narrow), Op::Binary(_) | Op::Cast(_)) || !feeds_address(func, root) {

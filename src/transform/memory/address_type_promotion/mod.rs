@@ -76,7 +76,7 @@ impl FunctionPass for AddressTypePromotion {
         });
         let mut indices: Vec<Index> = extensions
             .iter()
-            .filter_map(|&inst| Index::expand(func, cx, inst, self.options.max_operations))
+            .filter_map(|&inst| Index::expand(cx, func, inst, self.options.max_operations))
             .collect();
         if indices.is_empty() && (extensions.len() < 2 || !self.options.merge_extensions) {
             return;
@@ -84,7 +84,7 @@ impl FunctionPass for AddressTypePromotion {
         let dom = cx.get::<DomTree>(func);
         indices.retain(|index| dom.is_reachable(func.block_of(index.root)));
         indices.sort_by_key(|index| preorder_key(func, &dom, index.root));
-        choose::retain_profitable(func, cx, &dom, &extensions, &mut indices, self.options.merge_extensions);
+        choose::retain_profitable(cx, func, &dom, &extensions, &mut indices, self.options.merge_extensions);
 
         let mut rewriter = Rewriter {
             cx,
@@ -107,7 +107,7 @@ impl FunctionPass for AddressTypePromotion {
         cx.count("promoted", indices.len());
         rewriter.retire_narrow(func, &dom);
         if self.options.merge_extensions {
-            merge_extensions(func, cx, &dom, rewriter.extensions);
+            merge_extensions(cx, func, &dom, rewriter.extensions);
         }
     }
 }
@@ -186,7 +186,7 @@ impl Rewriter<'_> {
     }
 }
 
-fn merge_extensions(func: &mut Function, cx: &PassContext<'_>, dom: &DomTree, mut extensions: Vec<Inst>) {
+fn merge_extensions(cx: &PassContext<'_>, func: &mut Function, dom: &DomTree, mut extensions: Vec<Inst>) {
     extensions.retain(|&inst| func.contains(inst) && dom.is_reachable(func.block_of(inst)));
     extensions.sort_by_key(|&inst| preorder_key(func, dom, inst));
     // A preorder never returns to a subtree, so only the latest of each kind can dominate the next.

@@ -19,7 +19,8 @@ struct Object<'a> {
     family: Option<HeapFamily<'a>>,
 }
 
-/// Erases each such object with all that is done to it, and gives how many went. An allocation that is gone succeeds.
+/// Erases each such object with all that is done to it, and gives how many went.
+/// Tests of whether such an allocation failed are told that it did not.
 pub(super) fn remove_all(func: &mut Function, cx: &PassContext<'_>) -> usize {
     let as_object = |inst| {
         let family = match func.op(inst) {
@@ -41,7 +42,7 @@ pub(super) fn remove_all(func: &mut Function, cx: &PassContext<'_>) -> usize {
         if !func.contains(object.inst) {
             continue;
         }
-        let Some(users) = writers(func, cx, object) else {
+        let Some(users) = removable_users(cx, func, object) else {
             continue;
         };
         for user in users.into_iter().rev() {
@@ -56,7 +57,7 @@ pub(super) fn remove_all(func: &mut Function, cx: &PassContext<'_>) -> usize {
 }
 
 /// The object and all that uses it, each after its address, if none of that reads it or lets its address out.
-fn writers(func: &Function, cx: &PassContext<'_>, object: Object<'_>) -> Option<SmallVec<[Inst; 8]>> {
+fn removable_users(cx: &PassContext<'_>, func: &Function, object: Object<'_>) -> Option<SmallVec<[Inst; 8]>> {
     let mut found = SmallVec::<[Inst; 8]>::from_elem(object.inst, 1);
     let mut next = 0;
     while let Some(&address) = found.get(next) {
@@ -65,7 +66,7 @@ fn writers(func: &Function, cx: &PassContext<'_>, object: Object<'_>) -> Option<
             continue;
         }
         for site in func.uses(address) {
-            if found.len() >= USE_BUDGET || !is_removable_use(func, cx, object, address, site) {
+            if found.len() >= USE_BUDGET || !is_removable_use(cx, func, object, address, site) {
                 return None;
             }
             found.push(site.user);
@@ -75,7 +76,7 @@ fn writers(func: &Function, cx: &PassContext<'_>, object: Object<'_>) -> Option<
 }
 
 /// Whether a use of `address`, which points into `object`, neither reads the object nor lets the address out.
-fn is_removable_use(func: &Function, cx: &PassContext<'_>, object: Object<'_>, address: Inst, site: Use) -> bool {
+fn is_removable_use(cx: &PassContext<'_>, func: &Function, object: Object<'_>, address: Inst, site: Use) -> bool {
     match (func.op(site.user), site.index) {
         (Op::PtrAdd { .. }, 0) => func.ty(site.user).is_ptr(),
         (Op::Store(access), 1) => access.is_plain(),
@@ -83,13 +84,13 @@ fn is_removable_use(func: &Function, cx: &PassContext<'_>, object: Object<'_>, a
             let tests_null = predicate.is_equality() && cx.ctx.is_zero(func.operand(site.user, 1));
             tests_null && address == object.inst && object.family.is_some()
         }
-        (Op::Call(..) | Op::Invoke(_), 1) => only_writes_or_frees(func, cx, object, site.user),
+        (Op::Call(..) | Op::Invoke(_), 1) => only_writes_or_frees(cx, func, object, site.user),
         _ => false,
     }
 }
 
 /// Whether a call whose first argument points into `object` only writes it, marks its lifetime or frees it.
-fn only_writes_or_frees(func: &Function, cx: &PassContext<'_>, object: Object<'_>, inst: Inst) -> bool {
+fn only_writes_or_frees(cx: &PassContext<'_>, func: &Function, object: Object<'_>, inst: Inst) -> bool {
     let Some(call) = func.call(cx.ctx, inst) else {
         return false;
     };

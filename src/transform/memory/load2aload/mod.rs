@@ -85,8 +85,8 @@ impl Load2Aload {
         Self { options }
     }
 
-    fn run_on(&self, func: &mut Function, cx: &PassContext<'_>) {
-        let mut model = Model::new(func, cx, self.options);
+    fn run_on(&self, cx: &PassContext<'_>, func: &mut Function) {
+        let mut model = Model::new(cx, func, self.options);
         let applies = cx.target.allows_async_loads(cx.ctx, func) && !func.attrs(cx.ctx).has(Attr::OptNone);
         if !applies || !func.insts_unordered().any(|inst| model.price(func, inst).is_some()) {
             return;
@@ -115,7 +115,7 @@ impl ModulePass for Load2Aload {
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError> {
         let functions: Vec<Global> = module.bodies.iter().map(Function::global).collect();
         let job = |func: &mut Function, _: &_, cx: &PassContext<'_>| {
-            self.run_on(func, cx);
+            self.run_on(cx, func);
             Ok(())
         };
         let keeps_frames = self.options.keep_frames && cx.target.has_small_stack();

@@ -61,7 +61,7 @@ pub(super) struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
-    pub fn new(func: &Function, cx: &'a PassContext<'a>, options: Load2AloadOptions) -> Self {
+    pub fn new(cx: &'a PassContext<'a>, func: &Function, options: Load2AloadOptions) -> Self {
         let ctx = cx.ctx;
         let usable = std::array::from_fn(|log| {
             let Some(load) = cx.target.async_load(1 << log, Region::Heap) else {

@@ -6,8 +6,9 @@
 //! ```
 //!
 //! After Larsen and Amarasinghe, "Exploiting superword level parallelism with multimedia instruction sets" (2000), but
-//! from the results backwards. A *seed* is a run of stores to neighbouring addresses, or a row of like phis of a loop.
-//! A tree grows from it through the operands, for as long as all lanes do the same in one block.
+//! from the results backwards. A *seed* is a run of stores to neighbouring addresses, or a row of like float phis of a
+//! loop. A tree grows from it through the operands, for as long as all lanes do the same in one block. Each node is a
+//! *bundle* of scalar *members* that become one vector instruction, or else a vector that is gathered or permuted.
 //!
 //! Nothing is scheduled. A vector operation goes after the last of its scalars, a wide load before the first, and a
 //! wide store at the last, so only accesses move, by the [rules of motion](crate::analysis::motion). A scalar that is
@@ -69,14 +70,15 @@ impl FunctionPass for SlpVectorize {
         for seed in seeds {
             let mut rest = &seed[..];
             while rest.len() > 1 && search.fuel > 0 {
-                rest = &rest[vectorize_start(func, cx, &mut search, rest, &costs, &frequency)..];
+                rest = &rest[vectorize_prefix(func, cx, &mut search, rest, &costs, &frequency)..];
             }
         }
     }
 }
 
-/// Puts as many of the first instructions of a seed in a vector as pays. Gives how many are dealt with.
-fn vectorize_start(
+/// Puts as many of the first instructions of a seed in a vector as pays, trying the widest vector first. Gives how many
+/// to move on by: the lanes of that vector, or 1 if none pays.
+fn vectorize_prefix(
     func: &mut Function,
     cx: &PassContext<'_>,
     search: &mut Search,

@@ -78,7 +78,7 @@ impl Memory {
                 op.kind,
                 LaneKind::Cast(CastOp::FpToSi | CastOp::FpToUi) | LaneKind::Intrinsic(_)
             );
-        self.chose |= may_fail && (has_undef || arbitrary);
+        self.depends_on_choice |= may_fail && (has_undef || arbitrary);
         let lenient = LaneOp {
             flags: op.flags - Flags::POISONING,
             ..*op
@@ -92,7 +92,7 @@ impl Memory {
             Ok(result) if has_undef => (
                 result,
                 spread_undef(op, &bits, args).unwrap_or_else(|| {
-                    self.blurred |= !args
+                    self.has_imprecise_undef |= !args
                         .iter()
                         .any(|arg| join::<T>(arg, |word| word.undef) == T::ones(op.from_width));
                     T::ones(op.to_width)
@@ -159,7 +159,7 @@ impl Memory {
             if base.is_poison() || index.is_poison() {
                 return Word::POISON;
             }
-            self.chose |= !flags.is_empty();
+            self.depends_on_choice |= !flags.is_empty();
             if base.undef | index.undef != 0 {
                 return Word::undef(width.into());
             }

@@ -121,7 +121,7 @@ impl State {
                         reg!(if condition.bits != 0 { if_true } else { if_false })
                     } else {
                         // The other choice might have been poison, or another pointer.
-                        self.memory.chose |=
+                        self.memory.depends_on_choice |=
                             condition.is_arbitrary() && !(reg!(if_true).is_plain() && reg!(if_false).is_plain());
                         select(condition, reg!(if_true), reg!(if_false))
                     };
@@ -317,7 +317,7 @@ impl State {
             } => {
                 if !memory.has_type(regs[address as usize], value.shape.size, tag) {
                     // Passes may take the clash to be undefined, and so merge this load with others.
-                    memory.chose = true;
+                    memory.depends_on_choice = true;
                     regs[value.words()].fill(Word::POISON);
                 }
             }
@@ -345,7 +345,7 @@ impl State {
                 memory.objects[number].is_volatile = true;
             }
             OtherStep::Denormals { ref value, handling } => handling.apply(&value.shape, &mut regs[value.words()]),
-            OtherStep::Unmodelled => memory.chose = true,
+            OtherStep::Unmodelled => memory.depends_on_choice = true,
             OtherStep::Fail(ref stop) => return Err(stop.clone()),
         }
         Ok(None)
@@ -356,7 +356,7 @@ impl Memory {
     /// Copies the lane of `vector` at `index` out to the register `scalar`, or in from it. A bad index gives poison.
     fn move_lane(&mut self, regs: &mut [Word], vector: &Operand, scalar: Reg, index: &Operand, inserts: bool) {
         let index = &regs[index.words()];
-        self.chose |= index.iter().any(|word| word.is_arbitrary());
+        self.depends_on_choice |= index.iter().any(|word| word.is_arbitrary());
         let is_valid = index.iter().all(|word| word.is_defined()) && index[1..].iter().all(|word| word.bits == 0);
         let lanes = &vector.shape.lanes;
         let words = lanes.first().map_or(0, |lane| lane.words().len());

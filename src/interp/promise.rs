@@ -76,7 +76,7 @@ impl Promise {
             for lane in shape.lanes.iter().filter(|lane| lane.width <= 128) {
                 let words = &mut words[lane.words()];
                 if words.iter().any(|word| word.undef != 0 || word.is_arbitrary()) {
-                    memory.chose = true;
+                    memory.depends_on_choice = true;
                 }
                 let bits: u128 = join(words, |word| word.bits);
                 let holds = |&(low, high): &(u128, u128)| bits.wrapping_sub(low) < high.wrapping_sub(low);

@@ -48,7 +48,7 @@ impl Machine<'_> {
             {
                 let Some(selector) = selector_for(landing, &thrown) else {
                     // Inlining can bring any exception to this pad, so its code must look at what has landed.
-                    self.state.memory.chose |= !landing.reads_selector;
+                    self.state.memory.depends_on_choice |= !landing.reads_selector;
                     self.abandon()?;
                     continue;
                 };

@@ -307,12 +307,12 @@ impl<'a> Checker<'a> {
         if was_exploring {
             return self.find_difference(name, input, fuel, Mode::Record, trial);
         }
-        if self.after.state.memory.blurred {
+        if self.after.state.memory.has_imprecise_undef {
             return Err(format!(
                 "`undef` bits that were followed only roughly may explain this: {difference}"
             ));
         }
-        if self.before.state.memory.chose {
+        if self.before.state.memory.depends_on_choice {
             return Err(format!(
                 "a free choice, or an input that breaks an assumption, may explain this: {difference}"
             ));

@@ -197,7 +197,7 @@ impl Observer {
         let number = memory.find(address);
         let object = &memory.objects[number];
         // Whether anything writes what an `!invariant.load` reads is not followed.
-        memory.chose |= watch.is_invariant && !object.constant;
+        memory.depends_on_choice |= watch.is_invariant && !object.constant;
         if let (Mode::Explore, Origin::Input(buffer)) = (&self.mode, object.origin)
             && watch.loads_pointer
             && watch.size * 8 == u64::from(self.world.twins.pointer_width)

@@ -77,7 +77,7 @@ impl Observer {
         self.has_answered = true;
         call.spend(CALL_COST)?;
         // Passes may know what a library function does, and that a call with alias scopes does not see some memory.
-        call.state.memory.chose |= summary.is_library || call.state.memory.scopes.is_within_call();
+        call.state.memory.depends_on_choice |= summary.is_library || call.state.memory.scopes.is_within_call();
 
         let args = shown_arguments(call, summary);
         let habits = Habits::new(self.input.seed);
@@ -281,7 +281,7 @@ fn absorb(memory: &mut Memory, dice: &mut Dice, Shown { words, is_read }: &Shown
             .map(|byte| byte.word())
             .chain([word])
         {
-            memory.chose |= !word.is_certain();
+            memory.depends_on_choice |= !word.is_certain();
             dice.absorb(if word.object() == 0 { word.bits } else { u64::MAX });
         }
     }

@@ -3,17 +3,17 @@
 //! An object's number is used again once it is freed, but its addresses never are, so a stale pointer is always out
 //! of bounds. Each object is placed at the least alignment that it may have, so that a promise of more is caught.
 
+mod access;
+
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use super::error::{Stop, undefined, unsupported};
 use super::flat::{FlatMemory, FlatState};
-use super::loans::{Fence, Judgement, Loans, verb};
+use super::loans::{Fence, Loans};
 use super::object::{Object, Origin};
 use super::scopes::Scopes;
-use super::shape::Shape;
-use super::type_tags::{TypeTag, TypeTags};
-use super::word::{Byte, OBJECT_COUNT, UNMAPPED, Word, word_widths};
+use super::type_tags::TypeTags;
+use super::word::{Byte, OBJECT_COUNT, Word};
 use crate::ir::{DataLayout, ModRef};
 
 /// The object that covers the low addresses of a machine on which they are readable.
@@ -48,10 +48,10 @@ pub(super) struct Memory {
     pub fences: Vec<Fence>,
     pub scopes: Scopes,
     pub type_tags: TypeTags,
-    /// Whether the run so far hangs on a choice that another correct run could make otherwise.
-    pub chose: bool,
+    /// Whether the run so far depends on a choice that another correct run could make otherwise.
+    pub depends_on_choice: bool,
     /// Whether bits have been called `undef` that may not be.
-    pub blurred: bool,
+    pub has_imprecise_undef: bool,
     /// With a checkpoint, the old contents of each object below it that has been written.
     saved: Vec<(usize, Vec<Byte>)>,
     checkpoint: Option<Checkpoint>,
@@ -90,8 +90,8 @@ impl Memory {
             fences: Vec::new(),
             scopes: Scopes::default(),
             type_tags: TypeTags::default(),
-            chose: false,
-            blurred: false,
+            depends_on_choice: false,
+            has_imprecise_undef: false,
             saved: Vec::new(),
             checkpoint: None,
         }
@@ -145,6 +145,7 @@ impl Memory {
             return Ok(Word::new(start));
         }
         self.charge(size.saturating_add(OBJECT_OVERHEAD))?;
+        // Setting the bit `align` in the address keeps the object from being more aligned than it has to be.
         let (next, least_aligned, gap) = match (origin, &mut self.next_variable_address) {
             (Origin::Global(_), Some(next)) if size != 0 => (next, 0, 0),
             (Origin::Input(_), _) => (&mut self.next_input_address, align, GAP),
@@ -169,9 +170,10 @@ impl Memory {
             ..Object::default()
         };
         object.bytes.resize(size as usize, fill);
-        match origin {
-            Origin::Stack => self.stack.push(number),
-            _ => _ = self.by_address.insert(base, number),
+        if origin == Origin::Stack {
+            self.stack.push(number);
+        } else {
+            self.by_address.insert(base, number);
         }
         match origin {
             Origin::Heap => self.grow_heap(size),
@@ -343,220 +345,20 @@ impl Memory {
                     if word.is_poison() { "poison" } else { "undef" }
                 ));
             }
-            self.chose |= word.is_arbitrary();
+            self.depends_on_choice |= word.is_arbitrary();
         }
         Ok(word.bits)
     }
 
     /// As [`Self::decide`], where the number itself matters, and not just the object that it points into.
     pub fn decide_number(&mut self, word: Word, what: &str) -> Result<u64, Stop> {
-        self.chose |= self.may_move(word);
+        self.depends_on_choice |= self.may_move(word);
         self.decide(word, what)
     }
 
     /// Whether another run may give the object of this word another address.
     pub fn may_move(&self, word: Word) -> bool {
         !matches!(self.objects[word.object()].origin, Origin::Input(_) | Origin::Low) && word.object() != 0
-    }
-
-    /// The object and offset of `size` bytes at `pointer`, which must all be there.
-    pub fn bounds(&mut self, pointer: Word, size: u64) -> Result<(usize, usize), Stop> {
-        let number = self.object_of(pointer)?;
-        let object = &self.objects[number];
-        let address = pointer.bits;
-        let offset = address.wrapping_sub(object.base);
-        match object.origin {
-            _ if number == 0 && address == 0 => undefined("an access through a null pointer"),
-            _ if number == 0 => undefined(format_args!("an access at {address:#x}, where no object lies")),
-            _ if object.is_stale(address) => undefined("an access to an object that has been freed"),
-            _ if offset.checked_add(size).is_some_and(|end| end <= object.size()) => Ok((number, offset as usize)),
-            _ => undefined(format_args!(
-                "an access of {size} bytes at offset {} of an object of {} bytes",
-                offset as i64,
-                object.size()
-            )),
-        }
-    }
-
-    /// The bytes for one read or one write, after every check but of alignment.
-    #[inline(always)]
-    pub fn access(&mut self, pointer: Word, size: u64, access: ModRef) -> Result<&mut [Byte], Stop> {
-        let number = if self.flat.is_some() {
-            LOW_MEMORY
-        } else {
-            pointer.object()
-        };
-        let object = &self.objects[number];
-        let offset = pointer.bits.wrapping_sub(object.base);
-        let is_routine = object.unchecked.contains(access)
-            && pointer.is_certain()
-            && offset <= object.size()
-            && size <= object.size() - offset
-            && pointer.loan() == 0
-            && !self.scopes.is_within_call()
-            && self.fences.last().is_none_or(|fence| object.base >= fence.first_local);
-        let (number, offset) = if is_routine {
-            (number, offset as usize)
-        } else {
-            self.scrutinise(pointer, size, access)?
-        };
-        let object = &mut self.objects[number];
-        let range = offset..offset + size as usize;
-        if access.writes() && !object.types.is_empty() {
-            object.types[range.clone()].fill(None);
-        }
-        let bytes = &mut object.bytes[range];
-        if bytes.iter().fold(0, |marks, byte| marks | byte.0) & UNMAPPED != 0 {
-            return undefined(format_args!("an access at {:#x}, which is not mapped", pointer.bits));
-        }
-        Ok(bytes)
-    }
-
-    #[inline(never)]
-    fn scrutinise(&mut self, pointer: Word, size: u64, access: ModRef) -> Result<(usize, usize), Stop> {
-        let (number, offset) = self.bounds(pointer, size)?;
-        let range = offset..offset + size as usize;
-        if access.writes() && self.objects[number].constant {
-            return undefined("a write to a constant");
-        }
-        if access.writes() && self.objects[number].dormant {
-            return undefined("a write to a stack slot outside its lifetime");
-        }
-        if access.writes() && self.objects[number].is_suspended {
-            return undefined("a write to a slot of a coroutine that has just suspended");
-        }
-        self.check_promises(pointer, number, range.clone(), access)?;
-        let object = &mut self.objects[number];
-        if access.writes() && !object.written && self.checkpoint.as_ref().is_some_and(|at| number < at.objects) {
-            self.saved.push((number, object.bytes.clone()));
-        }
-        object.written |= access.writes() || object.dormant;
-        if object.dormant {
-            object.bytes[range].fill(Byte::POISON);
-        } else if matches!(object.origin, Origin::Input(_)) {
-            object.touched[range].fill(true);
-        } else if object.loans == 0 {
-            object.unchecked |= access;
-        }
-        Ok((number, offset))
-    }
-
-    /// Checks an access against what the calls in progress have promised.
-    fn check_promises(
-        &mut self,
-        pointer: Word,
-        number: usize,
-        range: Range<usize>,
-        access: ModRef,
-    ) -> Result<(), Stop> {
-        let object = &self.objects[number];
-        // Where null is readable, any function may read it: that is what a guarded load does when its guard fails.
-        if object.origin == Origin::Low && range.start == 0 && !access.writes() {
-            return Ok(());
-        }
-        let mut fences = self.fences.iter().rev().take(FENCE_BUDGET);
-        if !fences.all(|fence| fence.allows(number, object, access)) {
-            return undefined(format_args!("a {} that a `memory` attribute rules out", verb(access)));
-        }
-        let address = object.base + range.start as u64;
-        self.scopes
-            .access_within_calls(address, range.len() as u64, access.writes())?;
-        self.chose |= self.loans.check(object, pointer, range, access)? == Judgement::Doubtful;
-        Ok(())
-    }
-
-    /// Gives a type to bytes that have just been stored.
-    pub fn retype(&mut self, pointer: Word, size: u64, tag: TypeTag) {
-        let number = self.find(pointer);
-        let object = &mut self.objects[number];
-        object.types.resize(object.bytes.len(), None);
-        object.types[(pointer.bits - object.base) as usize..][..size as usize].fill(Some(tag));
-    }
-
-    /// Whether a load with `tag` may see the bytes that it has just read.
-    pub fn has_type(&self, pointer: Word, size: u64, tag: TypeTag) -> bool {
-        let object = &self.objects[self.find(pointer)];
-        let types = object.types.iter().skip((pointer.bits - object.base) as usize);
-        types
-            .take(size as usize)
-            .flatten()
-            .all(|&stored| self.type_tags.may_alias(stored, tag))
-    }
-
-    #[inline(always)]
-    pub fn check_alignment(&mut self, pointer: Word, align: u64) -> Result<(), Stop> {
-        if pointer.bits & (align - 1) == 0 {
-            return Ok(());
-        }
-        self.bounds(pointer, 0)?;
-        undefined(format_args!(
-            "an access at {:#x}, which is promised to be a multiple of {align}",
-            pointer.bits
-        ))
-    }
-
-    /// Loads a scalar of at most 64 bits.
-    #[inline(always)]
-    pub fn load(&mut self, pointer: Word, width: u32) -> Result<Word, Stop> {
-        let big_endian = self.big_endian;
-        Ok(Word::from_bytes(
-            self.access(pointer, width.div_ceil(8).into(), ModRef::READ)?,
-            width,
-            big_endian,
-        ))
-    }
-
-    #[inline(always)]
-    pub fn store(&mut self, pointer: Word, width: u32, mut word: Word) -> Result<(), Stop> {
-        let big_endian = self.big_endian;
-        // The bits that fill the last byte are unspecified, so a pass may leave anything there.
-        if !width.is_multiple_of(8) && self.is_compared() {
-            word.undef |= !0 << width;
-        }
-        word.write(
-            self.access(pointer, width.div_ceil(8).into(), ModRef::WRITE)?,
-            big_endian,
-        );
-        Ok(())
-    }
-
-    /// Loads a value of any shape into `words`, or stores it from there.
-    pub fn transfer(&mut self, pointer: Word, shape: &Shape, words: &mut [Word], access: ModRef) -> Result<(), Stop> {
-        if shape.size == 0 {
-            return Ok(());
-        }
-        let big_endian = self.big_endian;
-        let padding = if self.flat.is_some() { Byte::ZERO } else { Byte::UNDEF };
-        let bytes = self.access(pointer, shape.size, access)?;
-        if access.writes() {
-            bytes.fill(padding);
-        }
-        for lane in &shape.lanes {
-            for (index, (word, width)) in words[lane.words()].iter_mut().zip(word_widths(lane.width)).enumerate() {
-                let size = width.div_ceil(8) as usize;
-                let at = if big_endian {
-                    lane.width.div_ceil(8) as usize - 8 * index - size
-                } else {
-                    8 * index
-                };
-                let bytes = &mut bytes[lane.offset as usize + at..][..size];
-                if access.writes() {
-                    word.write(bytes, big_endian)
-                } else {
-                    *word = Word::from_bytes(bytes, width, big_endian)
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Copies bytes with all their marks. The ranges may overlap.
-    pub fn copy(&mut self, to: Word, from: Word, size: u64) -> Result<(), Stop> {
-        if size != 0 {
-            let bytes = smallvec::SmallVec::<[Byte; 32]>::from_slice(self.access(from, size, ModRef::READ)?);
-            self.access(to, size, ModRef::WRITE)?.copy_from_slice(&bytes);
-        }
-        Ok(())
     }
 
     /// The bytes of the object that `pointer` starts, to give it its first contents.
@@ -606,8 +408,8 @@ impl Memory {
         self.next_input_address = FIRST_INPUT_ADDRESS;
         self.used = at.used;
         self.heap_bytes = 0;
-        self.chose = false;
-        self.blurred = false;
+        self.depends_on_choice = false;
+        self.has_imprecise_undef = false;
         self.loans = Loans::default();
         self.scopes = Scopes::default();
         self.free_numbers.clear();

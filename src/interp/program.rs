@@ -223,9 +223,9 @@ impl<'a> Program<'a> {
                     }
                     (_, [words], Some(op)) if keeps_bits(&op) => words.to_vec(),
                     (_, _, Some(op)) => {
-                        let chose = memory.depends_on_choice;
+                        let did_depend = memory.depends_on_choice;
                         let words = memory.compute(&op, &args)?.to_vec();
-                        memory.depends_on_choice = chose;
+                        memory.depends_on_choice = did_depend;
                         words
                     }
                     _ => return unsupported("this constant expression"),

@@ -183,7 +183,7 @@ impl Attribute {
     }
 
     /// Whether this only promises or hints, so that it can be dropped.
-    pub fn is_promise(&self) -> bool {
+    pub(super) fn is_promise(&self) -> bool {
         attribute_role(self.keyword()) == AttributeRole::Promise
     }
 
@@ -440,7 +440,7 @@ impl Context {
     }
 
     /// What holds for a call that stands for two; none if they differ in something that cannot be dropped.
-    pub fn merge_attrs(&self, first: AttrSet, second: AttrSet) -> Option<AttrSet> {
+    pub(super) fn merge_attrs(&self, first: AttrSet, second: AttrSet) -> Option<AttrSet> {
         if first == second {
             return Some(first);
         }

@@ -129,7 +129,7 @@ impl Context {
     }
 
     /// The signature of a call that stands for two, if they can be merged.
-    pub fn merge_signatures(&self, first: Signature, second: Signature) -> Option<Signature> {
+    pub(super) fn merge_signatures(&self, first: Signature, second: Signature) -> Option<Signature> {
         if first == second {
             return Some(first);
         }

@@ -59,7 +59,7 @@ impl Place {
     }
 
     /// Whether the address is computed in `block`, so that it means nothing before it.
-    pub(super) fn is_made_in(self, func: &Function, block: Block) -> bool {
+    pub fn is_made_in(self, func: &Function, block: Block) -> bool {
         self.variables()
             .any(|inst| func.block_of(inst) == block && func.op(inst) != Op::Phi)
     }

@@ -6,7 +6,7 @@ use super::{Assembler, Block, Context, Edge, Function, Global, Inst, Sizes, Type
 
 impl Function {
     /// Whether enough has been erased that [`Self::compact`] would pay.
-    pub fn is_sparse(&self) -> bool {
+    pub(crate) fn is_sparse(&self) -> bool {
         self.inst_capacity() > self.inst_count() + self.inst_count() / 2 + 64
     }
 

@@ -22,7 +22,7 @@ impl Function {
     }
 
     /// Takes the retired scopes off every access. The driver does this after each pass.
-    pub(crate) fn drop_retired_scopes(&mut self, ctx: &Context) {
+    pub fn drop_retired_scopes(&mut self, ctx: &Context) {
         if !self.has_retired_scopes() {
             return;
         }

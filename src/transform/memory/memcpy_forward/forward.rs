@@ -32,7 +32,7 @@ pub(super) struct Forwarder<'a> {
 }
 
 impl<'a> Forwarder<'a> {
-    pub fn new(func: &Function, cx: &'a PassContext<'a>) -> Self {
+    pub fn new(cx: &'a PassContext<'a>, func: &Function) -> Self {
         Self {
             cx,
             memory: cx.take(func),

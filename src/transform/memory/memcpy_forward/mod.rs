@@ -48,9 +48,9 @@ impl FunctionPass for MemcpyForward {
         // What is live in a slot cannot be read off the graph if `longjmp` may come back.
         let slots_may_go = !func.calls_returns_twice(ctx);
         if slots_may_go {
-            share_slots(func, cx, &dom, &calls);
+            share_slots(cx, func, &dom, &calls);
         }
-        let mut forwarder = Forwarder::new(func, cx);
+        let mut forwarder = Forwarder::new(cx, func);
         for inst in calls {
             if !func.contains(inst) {
                 continue;
@@ -70,7 +70,7 @@ impl FunctionPass for MemcpyForward {
 }
 
 /// Removes each copy among `calls` whose two ends can be one.
-fn share_slots(func: &mut Function, cx: &PassContext<'_>, dom: &DomTree, calls: &[Inst]) {
+fn share_slots(cx: &PassContext<'_>, func: &mut Function, dom: &DomTree, calls: &[Inst]) {
     let ctx = cx.ctx;
     let alias = cx.get::<AliasAnalysis>(func);
     for &inst in calls {

@@ -11,15 +11,19 @@
 //! the module's exports to it passes through failure code. Mentions count, so this sees through tables of methods.
 //!
 //! The attributes are hints, and change no behaviour. Less is then inlined and copied, which saves compile time too.
-//! It looks once at each function that is not marked, and at none if the module has no fatal function.
+//! It looks once at the calls and mentions of each function that is not marked, and at none
+//! if the module has no fatal function.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 
 use crate::analysis::call_graph::Mentions;
 use crate::analysis::frequency::entry_count;
-use crate::ir::{Attr, Block, Context, Function, Global, Module, Op, Value};
+use crate::ir::{Attr, Block, Context, Function, Global, Inst, Module, Op, References};
 use crate::pass::{ModuleContext, ModulePass, PassError};
 use crate::transform::prefer_size::add_wishes;
+
+/// How many instructions before a fatal call count as failure code.
+const MAX_PREPARATION: usize = 64;
 
 /// The pass `mark-cold`.
 #[derive(Clone, Debug, Default)]
@@ -69,7 +73,6 @@ fn needed_without_failure(module: &Module, globals: &[Global]) -> SecondaryMap<G
     let mut pending: Vec<Global> = globals.iter().copied().filter(|&it| is_root(module, it)).collect();
     let mut is_needed = SecondaryMap::<Global, bool>::new();
     let mut mentions = Mentions::default();
-    let mut walk = Walk::default();
     while let Some(global) = pending.pop() {
         if is_needed[global] {
             continue;
@@ -79,36 +82,43 @@ fn needed_without_failure(module: &Module, globals: &[Global]) -> SecondaryMap<G
         for operand in ctx.symbol(global).operands() {
             need(operand);
         }
-        if let Some(func) = module.bodies.get(global)
-            && !is_fatal(ctx, global)
-        {
-            walk.visit_operands(ctx, func, &mut need);
+        let (Some(func), Some(references)) = (module.bodies.get(global), module.bodies.references(ctx, global)) else {
+            continue;
+        };
+        if is_fatal(ctx, global) {
+            continue;
+        }
+        let usual_blocks = blocks_outside_clean_ups(func, references);
+        let calls = references.calls.iter().map(|call| (call.inst, call.callee));
+        let others = references.mentions.iter().map(|mention| (mention.site().user, mention.value));
+        for (user, value) in calls.chain(others) {
+            if value.as_global().is_some_and(|used| is_needed[used]) {
+                continue;
+            }
+            let is_usual = usual_blocks.as_ref().is_none_or(|blocks| blocks[func.block_of(user)]);
+            if is_usual && !prepares_fatal_call(ctx, func, user) {
+                need(value);
+            }
         }
     }
     is_needed
 }
 
-/// A search of the blocks that can run before anything has failed.
-#[derive(Default)]
-struct Walk {
-    is_reached: Vec<bool>,
-    pending: Vec<Block>,
-}
-
-impl Walk {
-    /// Visits each operand of `func` that lies outside failure code.
-    fn visit_operands(&mut self, ctx: &Context, func: &Function, visit: &mut impl FnMut(Value)) {
-        self.is_reached.clear();
-        self.is_reached.resize(func.block_capacity(), false);
-        self.pending.push(func.entry());
-        while let Some(block) = self.pending.pop() {
-            if std::mem::replace(&mut self.is_reached[block.index()], true) || starts_clean_up(func, block) {
-                continue;
-            }
-            self.pending.extend(func.succs(block));
-            visit_block(ctx, func, block, visit);
+/// The blocks that can run without an exception's clean-up before them. None if the function has no `invoke`.
+fn blocks_outside_clean_ups(func: &Function, references: &References) -> Option<SecondaryMap<Block, bool>> {
+    if !references.calls.iter().any(|call| matches!(call.op, Op::Invoke(_))) {
+        return None;
+    }
+    let mut is_reached = SecondaryMap::<Block, bool>::new();
+    is_reached.resize(func.block_capacity());
+    let mut pending = vec![func.entry()];
+    while let Some(block) = pending.pop() {
+        if !is_reached[block] && !starts_clean_up(func, block) {
+            is_reached[block] = true;
+            pending.extend(func.succs(block));
         }
     }
+    Some(is_reached)
 }
 
 /// Whether `block` is a landing pad that catches nothing. A handler may well be part of a program's usual work.
@@ -117,20 +127,14 @@ fn starts_clean_up(func: &Function, block: Block) -> bool {
         .is_some_and(|pad| matches!(func.op(pad), Op::LandingPad { .. }) && func.operands(pad).is_empty())
 }
 
-fn visit_block(ctx: &Context, func: &Function, block: Block, visit: &mut impl FnMut(Value)) {
-    let may_end_in_failure = matches!(func.op(func.terminator(block)), Op::Unreachable | Op::Invoke(_));
-    let mut is_failing = false;
-    for inst in func.insts_rev(block) {
-        if may_end_in_failure
-            && let Some(call) = func.call(ctx, inst)
-            && call.intrinsic.is_none()
-        {
-            is_failing = call.direct_callee().is_some_and(|callee| is_fatal(ctx, callee));
-        }
-        if !is_failing {
-            for &operand in func.operands(inst) {
-                visit(operand);
-            }
-        }
+/// Whether the first call from `inst` on, intrinsics aside, is of a fatal function.
+fn prepares_fatal_call(ctx: &Context, func: &Function, inst: Inst) -> bool {
+    let end = func.terminator(func.block_of(inst));
+    if !matches!(func.op(end), Op::Unreachable | Op::Invoke(_)) {
+        return false;
     }
+    let onward = std::iter::successors(Some(inst), |&earlier| func.next_inst(earlier));
+    let mut calls = onward.take(MAX_PREPARATION).filter_map(|later| func.call(ctx, later));
+    let callee = calls.find(|call| call.intrinsic.is_none()).and_then(|call| call.direct_callee());
+    callee.is_some_and(|callee| is_fatal(ctx, callee))
 }

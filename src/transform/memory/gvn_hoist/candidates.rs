@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use cranelift_entity::EntityRef;
-use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::dominators::DomTree;
@@ -27,45 +26,21 @@ struct Chain {
     last: u32,
 }
 
-/// The nearest other blocks with members of an instruction's class, in the dominator tree's preorder. If a subtree holds
-/// the instruction and a member in another block, it holds one of these.
-#[derive(Clone, Copy, Default)]
-struct Neighbours {
-    before: PackedOption<Block>,
-    after: PackedOption<Block>,
-}
-
-/// The last member of a class that a walk has come by.
-#[derive(Clone, Copy, Default)]
-struct Latest {
-    block: PackedOption<Block>,
-    /// The block of the last member before that block.
-    other_block: PackedOption<Block>,
-}
-
-impl Latest {
-    /// Notes a member in `block`, and gives the last other block that had one.
-    fn advance(&mut self, block: Block) -> PackedOption<Block> {
-        if self.block != block.into() {
-            self.other_block = self.block;
-            self.block = block.into();
-        }
-        self.other_block
-    }
-}
+/// A set of classes that may hold more than were put in: each has one of 64 bits, which it shares with others.
+pub(super) type Classes = u64;
 
 pub(super) struct Candidates {
     numbers: Rc<ValueNumbers>,
-    /// For each instruction.
-    neighbours: Vec<Neighbours>,
-    /// For each block, the [bits](class_bit) of its chains. Most searches for a chain end here.
-    filters: Vec<u64>,
+    /// For each leader, whether its class has members in more than one block.
+    is_shared: Vec<bool>,
+    /// For each block, the classes of its chains. Most searches for a chain end here.
+    filters: Vec<Classes>,
     /// By block and leader.
     chains: FxHashMap<(Block, Inst), Chain>,
     links: Vec<Link>,
 }
 
-fn class_bit(leader: Inst) -> u64 {
+fn class_bit(leader: Inst) -> Classes {
     1 << (leader.index() % 64)
 }
 
@@ -86,56 +61,34 @@ impl Candidates {
         }
         let mut candidates = Self {
             numbers,
-            neighbours: vec![Neighbours::default(); func.inst_capacity()],
+            is_shared,
             filters: vec![0; func.block_capacity()],
             chains: FxHashMap::with_capacity_and_hasher(2 * repeats, Default::default()),
             links: Vec::with_capacity(2 * repeats),
         };
         for &block in dom.preorder() {
             for inst in func.body(block) {
-                if is_shared[candidates.numbers.leader_of(inst).index()] {
+                if candidates.is_shared[candidates.numbers.leader_of(inst).index()] {
                     candidates.append(block, inst);
                 }
             }
         }
-        candidates.find_neighbours(func);
         Some(candidates)
     }
 
-    /// The links are still in preorder.
-    fn find_neighbours(&mut self, func: &Function) {
-        let mut latest = vec![Latest::default(); func.inst_capacity()];
-        for &Link { inst, .. } in &self.links {
-            let class = &mut latest[self.numbers.leader_of(inst).index()];
-            self.neighbours[inst.index()].before = class.advance(func.block_of(inst));
-        }
-        latest.fill(Latest::default());
-        for &Link { inst, .. } in self.links.iter().rev() {
-            let class = &mut latest[self.numbers.leader_of(inst).index()];
-            self.neighbours[inst.index()].after = class.advance(func.block_of(inst));
-        }
+    /// The classes that `block` has had, of those that have members in other blocks too.
+    pub fn classes_in(&self, block: Block) -> Classes {
+        self.filters[block.index()]
     }
 
-    /// Whether `block` has had an instruction whose class has members elsewhere.
-    pub fn has_any(&self, block: Block) -> bool {
-        self.filters[block.index()] != 0
-    }
-
-    /// Whether another block below `fork` may have an instruction of the class of `inst`, which lies below it too.
-    pub fn may_repeat_below(&self, dom: &DomTree, inst: Inst, fork: Block) -> bool {
-        let Neighbours { before, after } = self.neighbours[inst.index()];
-        let is_below = |block: PackedOption<Block>| block.expand().is_some_and(|block| dom.dominates(fork, block));
-        is_below(before) || is_below(after)
-    }
-
-    /// Records that `inst` has risen to the end of `fork`. Its neighbours are not known there, so any may be near.
-    pub fn note_hoisted(&mut self, fork: Block, inst: Inst) {
-        self.neighbours[inst.index()].before = fork.into();
-        self.append(fork, inst);
+    /// Whether the class of `inst` may be among `classes`, and has members in other blocks.
+    pub fn is_among(&self, inst: Inst, classes: Classes) -> bool {
+        let leader = self.numbers.leader_of(inst);
+        class_bit(leader) & classes != 0 && self.is_shared[leader.index()]
     }
 
     /// Records that `inst` is now the last of its class in `block`.
-    fn append(&mut self, block: Block, inst: Inst) {
+    pub fn append(&mut self, block: Block, inst: Inst) {
         self.filters[block.index()] |= class_bit(self.numbers.leader_of(inst));
         let link = self.links.len() as u32;
         self.links.push(Link { inst, next: NONE });

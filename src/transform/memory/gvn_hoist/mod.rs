@@ -14,7 +14,7 @@
 //! clobber below the branch, and a store or a call that can be observed runs first on each path just as it did. The
 //! instruction that is left promises only what all copies did.
 //!
-//! The function is numbered once, and memory SSA is built at most once. Forks are taken from a worklist, innermost
+//! The function is numbered once, and memory SSA is built at most once. Forks are taken in postorder, innermost
 //! first, so what one gathers is there for the next. Whatever all paths need lies on any one of them, so each fork tries
 //! the instructions of a single path, in order; that moves a chain of any length in one sweep. Paths are at most
 //! [`GvnHoistOptions::max_path_length`] blocks long, and all searches share a budget that is linear in the function.
@@ -27,7 +27,7 @@ use std::rc::Rc;
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use self::candidates::Candidates;
+use self::candidates::{Candidates, Classes};
 use self::paths::{Group, Visit};
 use crate::analysis::Scratch;
 use crate::analysis::alias::AliasAnalysis;
@@ -77,9 +77,11 @@ impl GvnHoist {
         Self { options }
     }
 
-    /// The pass for a pipeline in which the inliner has inferred the attributes of callees already.
+    /// The pass for a pipeline in which the inliner has inferred the attributes of callees already. It looks less
+    /// far, since nearly all that pays lies close to its branch.
     pub fn after_inlining() -> Self {
         Self::new(GvnHoistOptions {
+            max_path_length: 3,
             infer_callees: false,
             ..GvnHoistOptions::default()
         })
@@ -106,12 +108,6 @@ impl FunctionPass for GvnHoist {
         state.visits.clear();
         state.visits.resize(func.block_capacity(), Visit::default());
         state.group = Group::default();
-        let mut worklist: Vec<Block> = dom
-            .reverse_postorder()
-            .iter()
-            .copied()
-            .filter(|&it| is_fork(func, it))
-            .collect();
         let (alias, fuel) = (cx.get(func), FUEL_PER_INST * func.inst_count());
         let mut hoister = Hoister {
             cx,
@@ -123,9 +119,7 @@ impl FunctionPass for GvnHoist {
             state,
             fuel,
         };
-        while let Some(fork) = worklist.pop() {
-            hoister.hoist_to(func, fork);
-        }
+        hoister.visit_forks(func);
         if let Some(ssa) = hoister.ssa {
             cx.put(func, ssa);
         }
@@ -140,6 +134,11 @@ fn is_fork(func: &Function, block: Block) -> bool {
             func.op(func.terminator(block)),
             Op::Branch | Op::Switch | Op::IndirectBr
         )
+}
+
+/// Whether to enter `block` is undefined behaviour.
+fn is_dead(func: &Function, block: Block) -> bool {
+    func.first_non_phi(block).is_some_and(|first| func.op(first) == Op::Unreachable)
 }
 
 #[derive(Default)]
@@ -161,23 +160,42 @@ struct Hoister<'a> {
 }
 
 impl Hoister<'_> {
-    /// Tries the instructions along one path from `fork`.
-    fn hoist_to(&mut self, func: &mut Function, fork: Block) {
+    /// Visits the blocks in postorder, and so learns which classes every path from each may have. At most forks there
+    /// is none, and nothing is searched.
+    fn visit_forks(&mut self, func: &mut Function) {
+        let dom = self.dom.clone();
+        // A block that is yet to be visited lies past a back edge, where no copy counts.
+        let mut anticipated: Vec<Classes> = vec![0; func.block_capacity()];
+        for &block in dom.reverse_postorder().iter().rev() {
+            let on_each_way = func.succs(block).iter().map(|succ| anticipated[succ.index()]);
+            let ahead = on_each_way.reduce(|all, one| all & one).unwrap_or(0);
+            if ahead != 0 && is_fork(func, block) {
+                self.hoist_to(func, block, ahead);
+            }
+            // A search from above a loop does follow its back edges.
+            let is_header = func.preds(block).iter().any(|&pred| dom.is_reachable(pred) && dom.rank(pred) >= dom.rank(block));
+            anticipated[block.index()] = if is_header || is_dead(func, block) {
+                Classes::MAX
+            } else {
+                ahead | self.candidates.classes_in(block)
+            };
+        }
+    }
+
+    /// Tries the instructions of the `wanted` classes along one path from `fork`.
+    fn hoist_to(&mut self, func: &mut Function, fork: Block, wanted: Classes) {
         let mut block = fork;
         for _ in 0..self.options.max_path_length {
             let dom = &self.dom;
             let leads_on = |&succ: &Block| dom.rank(succ) > dom.rank(block) && dom.dominates(fork, succ);
-            let is_live = |&succ: &Block| {
-                func.first_non_phi(succ)
-                    .is_some_and(|first| func.op(first) != Op::Unreachable)
-            };
+            let is_live = |&succ: &Block| !is_dead(func, succ);
             let onward = func.succs(block).iter().copied().filter(leads_on).filter(is_live);
             let Some(succ) = onward.min_by_key(|&succ| dom.rank(succ)) else {
                 return;
             };
             block = succ;
-            if self.candidates.has_any(block) {
-                self.hoist_from(func, fork, block);
+            if self.candidates.classes_in(block) & wanted != 0 {
+                self.hoist_from(func, fork, block, wanted);
             }
             // Where a diamond or a triangle closes, what all paths share further down has risen to here already.
             let meets = |&succ: &Block| succ == block || func.succs(succ) == [block];
@@ -187,11 +205,11 @@ impl Hoister<'_> {
         }
     }
 
-    fn hoist_from(&mut self, func: &mut Function, fork: Block, block: Block) {
+    fn hoist_from(&mut self, func: &mut Function, fork: Block, block: Block, wanted: Classes) {
         // Hoisting may erase any later instruction, but none that has been passed over.
         let mut passed_over = None;
         while let Some(inst) = passed_over.map_or_else(|| func.first_non_phi(block), |last| func.next_inst(last)) {
-            if !self.candidates.may_repeat_below(&self.dom, inst, fork) || !self.try_hoist(func, fork, inst) {
+            if !self.candidates.is_among(inst, wanted) || !self.try_hoist(func, fork, inst) {
                 passed_over = Some(inst);
             }
         }
@@ -207,7 +225,8 @@ impl Hoister<'_> {
             return false;
         }
         let search = self.find_copies(func, fork, inst);
-        if search.is_err() && !self.cx.wants_remarks() {
+        // What some path does not compute is no candidate, and gets no remark.
+        if search == Err(Obstacle::ControlFlow) {
             return false;
         }
         let copies = &self.state.group.copies;
@@ -282,7 +301,7 @@ impl Hoister<'_> {
             func.drop_guarded_promises(ctx, kept);
         }
         func.move_to(kept, Position::End(fork));
-        self.candidates.note_hoisted(fork, kept);
+        self.candidates.append(fork, kept);
         if !func.effects(ctx, kept).always_continues() {
             state.visits[fork.index()].barriers = None;
         }

@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
-use super::Hoister;
+use super::{Hoister, is_dead};
 use crate::analysis::memory_ssa::{MemoryAccess, MemorySsa};
 use crate::analysis::motion::{Mover, Obstacle, always_continues, blocks_between};
 use crate::analysis::value_numbering::are_equal;
@@ -84,12 +84,8 @@ impl Hoister<'_> {
                         .candidates
                         .alike(func, block, inst)
                         .find(|&copy| are_equal(ctx, func, inst, copy));
-                    let is_dead = || {
-                        func.first_non_phi(block)
-                            .is_some_and(|first| func.op(first) == Op::Unreachable)
-                    };
                     visit.search = group.search;
-                    visit.is_end = copy.is_some() || is_dead();
+                    visit.is_end = copy.is_some() || is_dead(func, block);
                     match copy {
                         Some(copy) => group.copies.push(copy),
                         None if visit.is_end => {}

@@ -8,12 +8,14 @@
 //!
 //! A write is dead if on every path from it the bytes are written again, or their object dies, before anything may
 //! read them. Memory that outlives the function is also read by a return, an exception and an endless loop. A store
-//! of what was just loaded from the same place is dead too. A slot or an allocation that nothing reads goes
+//! of what was just loaded from the same place is dead too, as is one of zeros to fresh, zeroed memory.
+//! A slot or an allocation that nothing reads goes
 //! altogether, with its stores and the call that frees it.
 //!
 //! Each write starts one search for its [next reader](MemorySsa::next_reader), which has a budget.
 
 mod unread;
+mod zeros;
 
 use rustc_hash::FxHashSet;
 
@@ -49,7 +51,7 @@ impl FunctionPass for Dse {
         // Later writes go first, since a copy that dies no longer reads its source.
         for write in writes.iter().rev() {
             let may_die = later.add(write.start) || is_local(ctx, func, write.start.base);
-            if memory.is_redundant_store(ctx, func, &alias, write.inst) {
+            if memory.is_redundant_store(ctx, func, &alias, write.inst) || zeros::repeats_allocator(cx, func, &memory, write.inst) {
                 cx.count("redundant", 1);
             } else if may_die && memory.next_reader(ctx, func, &alias, write.inst).is_none() {
                 cx.count("dead", 1);

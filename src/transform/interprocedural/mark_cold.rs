@@ -90,7 +90,10 @@ fn needed_without_failure(module: &Module, globals: &[Global]) -> SecondaryMap<G
         }
         let usual_blocks = blocks_outside_clean_ups(func, references);
         let calls = references.calls.iter().map(|call| (call.inst, call.callee));
-        let others = references.mentions.iter().map(|mention| (mention.site().user, mention.value));
+        let others = references
+            .mentions
+            .iter()
+            .map(|mention| (mention.site().user, mention.value));
         for (user, value) in calls.chain(others) {
             if value.as_global().is_some_and(|used| is_needed[used]) {
                 continue;
@@ -135,6 +138,8 @@ fn prepares_fatal_call(ctx: &Context, func: &Function, inst: Inst) -> bool {
     }
     let onward = std::iter::successors(Some(inst), |&earlier| func.next_inst(earlier));
     let mut calls = onward.take(MAX_PREPARATION).filter_map(|later| func.call(ctx, later));
-    let callee = calls.find(|call| call.intrinsic.is_none()).and_then(|call| call.direct_callee());
+    let callee = calls
+        .find(|call| call.intrinsic.is_none())
+        .and_then(|call| call.direct_callee());
     callee.is_some_and(|callee| is_fatal(ctx, callee))
 }

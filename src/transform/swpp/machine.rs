@@ -4,7 +4,9 @@ use super::depth::StackDepth;
 use crate::interp::{FlatMemory, Pending, Platform, Price};
 use crate::ir::{Align, BinaryOp, CastOp, Context, Function, Global, Inst, Module, Op, Signature, Type};
 use crate::target::swpp::{Builtin, COSTS, HEAP_START, ORACLE, REGISTERS, STACK_BYTES, Swpp, WORD_BYTES};
-use crate::target::{AddressMode, AsyncLoad, Extensions, IndexExtension, Region, RegisterClass, Target, Tuning};
+use crate::target::{
+    AddressMode, AsyncLoad, Extensions, IndexExtension, MemoryPasses, Region, RegisterClass, Target, Tuning,
+};
 
 impl Target for Swpp {
     fn name(&self) -> &str {
@@ -76,6 +78,10 @@ impl Target for Swpp {
             switch_tables: false,
             overlaps_instructions: false,
         }
+    }
+
+    fn memory_passes(&self) -> MemoryPasses {
+        MemoryPasses::all() - MemoryPasses::ADDRESS_TYPE_PROMOTION
     }
 
     fn registers(&self, _: RegisterClass) -> u32 {

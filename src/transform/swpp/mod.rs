@@ -127,7 +127,11 @@ pub fn finish() -> Pipeline {
         .then(Rematerialize)
         .then(Arithmetic)
         .then(Stack::new(
-            Pipeline::new().then(Sroa::default()).then(Arithmetic).then(Branches),
+            Pipeline::new()
+                .then(Sroa::default())
+                .then(SimplifyCfg::default())
+                .then(Arithmetic)
+                .then(Branches),
         ))
         .then(GlobalDce::default())
 }

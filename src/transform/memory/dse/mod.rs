@@ -51,7 +51,9 @@ impl FunctionPass for Dse {
         // Later writes go first, since a copy that dies no longer reads its source.
         for write in writes.iter().rev() {
             let may_die = later.add(write.start) || is_local(ctx, func, write.start.base);
-            if memory.is_redundant_store(ctx, func, &alias, write.inst) || zeros::repeats_allocator(cx, func, &memory, write.inst) {
+            if memory.is_redundant_store(ctx, func, &alias, write.inst)
+                || zeros::repeats_allocator(cx, func, &memory, write.inst)
+            {
                 cx.count("redundant", 1);
             } else if may_die && memory.next_reader(ctx, func, &alias, write.inst).is_none() {
                 cx.count("dead", 1);

@@ -138,7 +138,8 @@ fn is_fork(func: &Function, block: Block) -> bool {
 
 /// Whether to enter `block` is undefined behaviour.
 fn is_dead(func: &Function, block: Block) -> bool {
-    func.first_non_phi(block).is_some_and(|first| func.op(first) == Op::Unreachable)
+    func.first_non_phi(block)
+        .is_some_and(|first| func.op(first) == Op::Unreachable)
 }
 
 #[derive(Default)]
@@ -173,7 +174,10 @@ impl Hoister<'_> {
                 self.hoist_to(func, block, ahead);
             }
             // A search from above a loop does follow its back edges.
-            let is_header = func.preds(block).iter().any(|&pred| dom.is_reachable(pred) && dom.rank(pred) >= dom.rank(block));
+            let is_header = func
+                .preds(block)
+                .iter()
+                .any(|&pred| dom.is_reachable(pred) && dom.rank(pred) >= dom.rank(block));
             anticipated[block.index()] = if is_header || is_dead(func, block) {
                 Classes::MAX
             } else {

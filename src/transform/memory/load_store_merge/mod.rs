@@ -10,7 +10,8 @@
 //! Neighbours are found by the [decomposition](crate::analysis::address) of their addresses, in any order and spelling.
 //! They may differ in width and type, and lie in different blocks that always run together. Loads join at the first to
 //! run and stores at the last, if the [rules of motion](crate::analysis::motion) let each member pass all that lies
-//! between; so nothing passes a barrier or a convergent call. Of two stores to one slot, the later counts. No byte is
+//! between; so nothing passes a barrier or a convergent call. Of two stores to one slot the later counts, and of
+//! two loads the earlier. No byte is
 //! touched that was not before. Long runs are cut into the pieces that [`Target::likes_access`] accepts, and a stack
 //! slot is given more alignment where that is all that is missing.
 //!
@@ -26,8 +27,9 @@ use smallvec::SmallVec;
 use self::plan::{AccessKind, Planner, Workspace};
 use self::trace::{Event, Traces};
 use crate::analysis::Scratch;
+use crate::analysis::address::underlying_object;
 use crate::analysis::alias::AliasAnalysis;
-use crate::ir::{Align, Function, FunctionRules, Inst, Value};
+use crate::ir::{Align, Block, Context, Function, FunctionRules, Inst, Op, Value};
 use crate::pass::{FunctionPass, PassContext, Summarize};
 use crate::target::Target;
 use crate::transform::infer_attrs;
@@ -43,7 +45,7 @@ pub struct LoadStoreMergeOptions {
     pub max_distance: u32,
     /// Whether a run may span blocks that always execute together.
     pub across_blocks: bool,
-    /// On a CPU, merge only stores of constants. A wide load stalls if narrower stores have just written its bytes,
+    /// On a CPU, merge only stores of constants, within a block. A wide load stalls if narrower stores have just written its bytes,
     /// and moving values into and out of lanes costs more than the accesses that it saves. GPUs are not affected.
     pub conservative: bool,
     /// Whether what callees do is first inferred from their bodies. Otherwise only their attributes say.
@@ -149,8 +151,8 @@ impl FunctionPass for LoadStoreMerge {
         if func.rules(cx.ctx).contains(FunctionRules::NO_VECTORS) {
             return;
         }
-        let alias = cx.get::<AliasAnalysis>(func);
         let options = self.options;
+        let is_cautious = options.is_cautious_on(cx.target);
         let mut families = Families::default();
         let mut state = Scratch::<State>::take();
         let State {
@@ -160,13 +162,18 @@ impl FunctionPass for LoadStoreMerge {
             runs,
             orphans,
         } = &mut *state;
-        traces.reset(func);
+        if is_cautious {
+            traces.reset_to(func, blocks_with_constant_pairs(cx.ctx, func));
+        } else {
+            traces.reset(func);
+        }
         runs.clear();
         orphans.clear();
-        while traces.next(func, options.across_blocks, events) {
+        while traces.next(func, options.across_blocks && !is_cautious, events) {
             if events.len() < 2 {
                 continue;
             }
+            let alias = cx.get::<AliasAnalysis>(func);
             let query = alias.query(cx.ctx, func);
             let mut plan = |kind, events: &[Event], runs: &mut Vec<Run>| {
                 let mut planner = Planner {
@@ -186,13 +193,32 @@ impl FunctionPass for LoadStoreMerge {
             plan(AccessKind::Store, events, runs);
             for run in runs.drain(..) {
                 orphans.extend(run.members.iter().flat_map(|member| func.operands(member.inst)));
-                rewrite::apply(cx, func, &run, options.is_cautious_on(cx.target));
+                rewrite::apply(cx, func, &run, is_cautious);
             }
         }
         for &orphan in orphans.iter() {
             erase_if_dead(cx.ctx, func, orphan);
         }
     }
+}
+
+/// The blocks that store two constants to one object.
+fn blocks_with_constant_pairs(ctx: &Context, func: &Function) -> impl Iterator<Item = Block> + use<> {
+    let mut targets = SmallVec::<[(Block, u32); 32]>::new();
+    for store in func.insts_where(|op| matches!(op, Op::Store(_))) {
+        if func.operand(store, 0).is_constant() {
+            let object = underlying_object(ctx, func, func.operand(store, 1));
+            targets.push((func.block_of(store), object.bits()));
+        }
+    }
+    targets.sort_unstable();
+    let mut blocks = SmallVec::<[Block; 8]>::new();
+    for alike in targets.chunk_by(|a, b| a == b) {
+        if let [(block, _), _, ..] = *alike {
+            blocks.push(block);
+        }
+    }
+    blocks.into_iter()
 }
 
 /// Moves the members of each run to the place of its anchor.

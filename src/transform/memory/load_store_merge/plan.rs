@@ -106,6 +106,42 @@ impl Planner<'_> {
                 runs.extend(self.run_from(first));
             }
         }
+        for first in 0..self.space.candidates.len() {
+            if self.is_repeated(first) {
+                runs.extend(self.lone_run(first));
+            }
+        }
+    }
+
+    /// Whether a candidate is in no run, and the next one has its address.
+    fn is_repeated(&self, index: usize) -> bool {
+        let [this, next, ..] = &self.space.candidates[index..] else {
+            return false;
+        };
+        !this.is_merged && (this.family, this.offset) == (next.family, next.offset)
+    }
+
+    /// An access that has no neighbour, with those of its type and address that it makes needless.
+    fn lone_run(&mut self, first: usize) -> Option<Run> {
+        let start = self.space.candidates[first];
+        let mut run = Run {
+            members: SmallVec::new(),
+            bytes: start.bytes,
+            lane_bytes: start.element_bytes,
+            align: Align::ONE,
+            realigned_slot: None,
+            is_speculative: false,
+        };
+        self.take(first, start.offset, &mut run);
+        let (ctx, func) = (self.cx.ctx, self.func);
+        for repeat in first + 1..self.near(start.family, start.offset, start.time).end {
+            let has_same_type =
+                func.accessed_type(ctx, self.space.candidates[repeat].inst) == func.accessed_type(ctx, start.inst);
+            if has_same_type && self.is_repeat(repeat, first, start.time, &run) {
+                self.take(repeat, start.offset, &mut run);
+            }
+        }
+        (run.members.len() > 1).then_some(run)
     }
 
     /// Lists the candidates. False if there are not two.
@@ -373,10 +409,14 @@ impl Planner<'_> {
         let align = members()
             .filter_map(implied)
             .fold(known_alignment(ctx, func, pointer), Align::max);
+        // Constants need no vector register, since they join into one integer.
+        let target = self.cx.target;
+        let is_integer = |it: &Candidate| ctx.as_int(func.operand(it.inst, 0)).is_some();
+        let makes_integer =
+            self.options.is_cautious_on(target) && members().all(is_integer) && target.is_legal_int(8 * bytes as u32);
         let likes = |align| {
-            self.cx
-                .target
-                .likes_access(lane_bytes, bytes / lane_bytes, align, address_space)
+            target.likes_access(lane_bytes, bytes / lane_bytes, align, address_space)
+                || makes_integer && target.likes_access(bytes, 1, align, address_space)
         };
         let run = |align, realigned_slot| Run {
             members: SmallVec::new(),

@@ -16,6 +16,9 @@ use crate::transform::utils::fold::{cast, insert_lanes, shuffle, without_pointer
 /// Replaces the members of `run`.
 pub(super) fn apply(cx: &PassContext<'_>, func: &mut Function, run: &Run, prefers_integers: bool) {
     let (ctx, anchor) = (cx.ctx, run.anchor());
+    if run.members[1..].iter().all(|member| member.is_repeat) {
+        return remove_repeats(cx, func, run);
+    }
     if let Some(slot) = run.realigned_slot
         && let Op::Alloca { ty, align, kind } = func.op(slot)
     {
@@ -59,6 +62,24 @@ pub(super) fn apply(cx: &PassContext<'_>, func: &mut Function, run: &Run, prefer
         lanes.replace_stores(metadata, wants_integer);
     } else {
         lanes.replace_loads(metadata);
+    }
+}
+
+/// Leaves the first load, or the last store, of a run whose members all have one address and one type.
+fn remove_repeats(cx: &PassContext<'_>, func: &mut Function, run: &Run) {
+    let kept = run.members[0].inst;
+    let repeats = &run.members[1..];
+    cx.applied(func, kept, || {
+        format!("made {} more of its kind needless", repeats.len())
+    });
+    cx.count("accesses removed", repeats.len());
+    for repeat in repeats {
+        if matches!(func.op(kept), Op::Store(_)) {
+            func.erase(repeat.inst);
+        } else {
+            func.merge_promises(cx.ctx, kept, repeat.inst);
+            func.replace(repeat.inst, kept);
+        }
     }
 }
 

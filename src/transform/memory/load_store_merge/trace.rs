@@ -31,6 +31,17 @@ impl Traces {
         self.heads.push(func.entry());
     }
 
+    /// Cuts out just these blocks, each as a trace of its own.
+    pub fn reset_to(&mut self, func: &Function, blocks: impl Iterator<Item = Block>) {
+        self.is_taken.clear();
+        self.is_taken.resize(func.block_capacity(), true);
+        self.heads.clear();
+        for block in blocks {
+            self.is_taken[block.index()] = false;
+            self.heads.push(block);
+        }
+    }
+
     /// Puts the next trace in `events`, in an order in which they can run. False when there is none.
     pub fn next(&mut self, func: &Function, across_blocks: bool, events: &mut Vec<Event>) -> bool {
         let Some(mut block) = std::iter::from_fn(|| self.heads.pop()).find(|head| !self.is_taken[head.index()]) else {

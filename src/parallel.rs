@@ -2,6 +2,15 @@
 
 /// Maps each item, keeping their order; on the current rayon pool where the feature `parallel` is on.
 pub(crate) fn map<T: Send, R: Send>(items: Vec<T>, job: impl Fn(T) -> R + Sync + Send) -> Vec<R> {
+    map_with(items, || (), |(), item| job(item))
+}
+
+/// As [`map`], with working memory that each thread makes once and keeps from one item to the next.
+pub(crate) fn map_with<T: Send, S, R: Send>(
+    items: Vec<T>,
+    memory: impl Fn() -> S + Sync + Send,
+    job: impl Fn(&mut S, T) -> R + Sync + Send,
+) -> Vec<R> {
     #[cfg(feature = "parallel")]
     if items.len() > 1 && threads() > 1 {
         use rayon::prelude::*;
@@ -10,12 +19,13 @@ pub(crate) fn map<T: Send, R: Send>(items: Vec<T>, job: impl Fn(T) -> R + Sync +
             .into_iter()
             .enumerate()
             .par_bridge()
-            .map(|(at, item)| (at, job(item)))
+            .map_init(memory, |memory, (at, item)| (at, job(memory, item)))
             .collect();
         done.sort_unstable_by_key(|&(position, _)| position);
         return done.into_iter().map(|(_, result)| result).collect();
     }
-    items.into_iter().map(job).collect()
+    let mut memory = memory();
+    items.into_iter().map(|item| job(&mut memory, item)).collect()
 }
 
 /// Runs `here` on this thread while others run `elsewhere`. With one thread, `here` comes first.

@@ -78,6 +78,66 @@ fn line_endings_marks_and_comments_change_nothing() {
     }
 }
 
+/// Instructions that are spelt alike but for their names, and must not be taken for each other.
+const LOOKALIKES: &str = include_str!("data/lookalikes.ll");
+
+#[test]
+fn an_instruction_means_the_same_however_often_its_like_has_come() {
+    // With a comment of its own in each line, no two instructions are spelt alike.
+    let lines = LOOKALIKES.lines().enumerate();
+    let unique: String = lines
+        .map(|(number, line)| format!("{} ; {number}\n", line.replace(", !", ",!")))
+        .collect();
+    let printed = assert_reads_as(
+        LOOKALIKES,
+        &[
+            "sub i64 %i, %j",
+            "load i64, ptr %s",
+            "align 2",
+            "!a !0, !b !1",
+            "mov %0",
+        ],
+    );
+    assert_eq!(printed, reprint(&unique));
+    assert!(!printed.contains("hidden"));
+}
+
+#[test]
+fn an_instruction_is_refused_however_often_its_like_has_come() {
+    for (right, wrong, message) in [
+        (
+            "sub i64 %j, %i",
+            "sub i64 %j, %p",
+            "`%p` has type `ptr`, but is used as `i64`",
+        ),
+        ("sub i64 %j, %i", "sub i64 %j, %none", "`%none` is not defined"),
+        (
+            "sub i64 %j, %i",
+            "sub i64 %j, %entry",
+            "`%entry` has type `label`, but is used as `i64`",
+        ),
+        (
+            "ptr @h, ptr @g",
+            "ptr @far, ptr @g",
+            "this is not a value of type `ptr`",
+        ),
+        ("ptr @h, ptr @g", "ptr @none, ptr @g", "`@none` is not defined"),
+        (
+            "label %use, label %done",
+            "label %use, label %i",
+            "`%i` has type `i64`, but is used as `label`",
+        ),
+        (
+            "!0 =",
+            "define i8 @narrow(i64 %j) {\n  ret i64 %j\n}\n!0 =",
+            "this function returns `i8`",
+        ),
+    ] {
+        let error = parse(LOOKALIKES.replace(right, wrong)).unwrap_err();
+        assert_eq!(error.message, message);
+    }
+}
+
 #[test]
 fn addresses_become_steps_in_order() {
     let body = "%a = getelementptr inbounds { i8, [4 x i16] }, ptr %p, i64 %i, i32 1, i64 3

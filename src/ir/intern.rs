@@ -129,6 +129,12 @@ impl<T> Interner<T> {
         self.items.settle();
     }
 
+    /// As [`Self::push`] for each item, and quicker.
+    pub fn extend(&mut self, items: impl Iterator<Item = T>) {
+        self.items.settle();
+        self.items.settled.extend(items);
+    }
+
     /// Makes room to find about this many more items.
     pub fn reserve(&self, count: usize) {
         self.shards
@@ -143,12 +149,18 @@ impl<T> Interner<T> {
 
     /// The index of the item that `matches` the key, made if there is none. `make` must not add to this table.
     pub fn intern(&self, key: impl Hash, matches: impl Fn(&T) -> bool, make: impl FnOnce() -> T) -> u32 {
+        self.intern_at(key, matches, || self.push(make()))
+    }
+
+    /// As [`Self::intern`], where `place` gives the index of an item that has been [pushed](Self::push).
+    #[inline]
+    pub fn intern_at(&self, key: impl Hash, matches: impl Fn(&T) -> bool, place: impl FnOnce() -> u32) -> u32 {
         let hash = self.hasher.hash_one(key);
         let mut shard = lock(&self.shards[(hash >> 32) as usize % SHARDS]);
         if let Some(&(_, index)) = shard.find(hash, |&(other, index)| other == hash && matches(self.get(index))) {
             return index;
         }
-        let index = self.push(make());
+        let index = place();
         shard.insert_unique(hash, (hash, index), |entry| entry.0);
         index
     }

@@ -215,9 +215,23 @@ impl Context {
         Md(self.nodes.push(OnceLock::new()))
     }
 
+    /// Reserves the next `count` handles.
+    pub(crate) fn reserve_mds(&mut self, count: usize) {
+        self.nodes.extend((0..count).map(|_| OnceLock::new()));
+    }
+
     /// Gives a reserved node its contents. False, with nothing changed, if it has some already.
     pub fn define_md(&self, reserved: Md, node: MdNode) -> bool {
         self.nodes.get(reserved.0).set(node).is_ok()
+    }
+
+    /// As [`Self::define_md`], and gives the node that [`Self::add_md`] would: this one, unless it has an equal.
+    pub(crate) fn define_shared_md(&self, reserved: Md, node: MdNode) -> Md {
+        self.define_md(reserved, node);
+        let node = self.md(reserved);
+        Md(self
+            .nodes
+            .intern_at(node, |entry| entry.get() == Some(node), || reserved.0))
     }
 
     /// Gives a node other contents. It is not shared with nodes that are equal to those.

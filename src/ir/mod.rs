@@ -14,6 +14,7 @@ mod keywords;
 mod attributes;
 pub mod builder;
 mod call;
+pub(crate) mod chunk;
 mod constant;
 mod context;
 mod cursor;

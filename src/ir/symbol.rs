@@ -1,6 +1,9 @@
 //! Symbols: what a module says about each function, global variable and alias, apart from function bodies.
 
+use std::hash::BuildHasher;
 use std::sync::Mutex;
+
+use hashbrown::HashTable;
 
 use super::intern::{SharedList, lock};
 use super::langref::intrinsic_family;
@@ -347,7 +350,16 @@ pub struct DuplicateSymbol(pub String);
 #[derive(Default)]
 pub(super) struct SymbolTable {
     symbols: SharedList<Symbol>,
-    names: Mutex<foldhash::HashMap<Box<str>, Global>>,
+    /// Each symbol that has a name and is not removed.
+    names: Mutex<HashTable<Named>>,
+    hasher: foldhash::fast::RandomState,
+}
+
+#[derive(Clone, Copy)]
+struct Named {
+    /// The hash of its name.
+    hash: u64,
+    global: Global,
 }
 
 impl SymbolTable {
@@ -356,7 +368,19 @@ impl SymbolTable {
     }
 
     pub fn reserve(&self, count: usize) {
-        lock(&self.names).reserve(count);
+        lock(&self.names).reserve(count, |named| named.hash);
+    }
+
+    fn find(&self, names: &HashTable<Named>, hash: u64, name: &str) -> Option<Global> {
+        let has_name = |named: &Named| named.hash == hash && self.symbols.get(named.global.as_u32()).name() == name;
+        names.find(hash, has_name).map(|named| named.global)
+    }
+
+    fn forget_name(&mut self, global: Global) {
+        let hash = self.hasher.hash_one(self.symbols.get(global.as_u32()).name());
+        if let Ok(entry) = lock(&self.names).find_entry(hash, |named| named.global == global) {
+            entry.remove();
+        }
     }
 }
 
@@ -365,6 +389,7 @@ impl Clone for SymbolTable {
         Self {
             symbols: self.symbols.clone(),
             names: Mutex::new(lock(&self.names).clone()),
+            hasher: self.hasher.clone(),
         }
     }
 }
@@ -383,7 +408,8 @@ impl Context {
 
     /// The global called `name`.
     pub fn lookup(&self, name: &str) -> Option<Global> {
-        lock(&self.symbols.names).get(name).copied()
+        let table = &self.symbols;
+        table.find(&lock(&table.names), table.hasher.hash_one(name), name)
     }
 
     /// One more than the highest index of any global: the size for a dense side table.
@@ -404,8 +430,9 @@ impl Context {
 
     /// Adds the symbol, or gives the global that has its name.
     fn insert_symbol(&self, mut symbol: Symbol, state: State) -> Result<Global, Global> {
+        let hash = self.symbols.hasher.hash_one(symbol.name());
         let mut names = lock(&self.symbols.names);
-        if let Some(&existing) = names.get(&symbol.name) {
+        if let Some(existing) = self.symbols.find(&names, hash, symbol.name()) {
             return Err(existing);
         }
         symbol.state = state;
@@ -415,10 +442,10 @@ impl Context {
         {
             decl.signature = intrinsic.with_attributes(self, decl.signature);
         }
-        let name = symbol.name.clone();
+        let has_name = !symbol.name.is_empty();
         let global = Global::from_u32(self.symbols.symbols.push(symbol));
-        if !name.is_empty() {
-            names.insert(name, global);
+        if has_name {
+            names.insert_unique(hash, Named { hash, global }, |named| named.hash);
         }
         Ok(global)
     }
@@ -472,23 +499,23 @@ impl Context {
         if self.lookup(name).is_some_and(|other| other != global) {
             return Err(DuplicateSymbol(name.to_owned()));
         }
+        self.symbols.forget_name(global);
         let symbol = self.symbol_mut(global);
-        let old = std::mem::replace(&mut symbol.name, name.into());
+        symbol.name = name.into();
         if let Some(decl) = symbol.as_function_mut() {
             decl.intrinsic = Intrinsic::from_name(name);
             decl.family = intrinsic_family(name);
         }
-        let mut names = lock(&self.symbols.names);
-        names.remove(&old);
         if !name.is_empty() {
-            names.insert(name.into(), global);
+            let hash = self.symbols.hasher.hash_one(name);
+            lock(&self.symbols.names).insert_unique(hash, Named { hash, global }, |named| named.hash);
         }
         Ok(())
     }
 
     pub(super) fn remove_symbol(&mut self, global: Global) {
         if !self.symbol(global).is_removed() {
-            lock(&self.symbols.names).remove(self.symbol(global).name());
+            self.symbols.forget_name(global);
             self.symbol_mut(global).state = State::Removed;
         }
     }

@@ -167,6 +167,12 @@ impl Type {
         Self(PTR << SHIFT | address_space)
     }
 
+    /// The handle as a number, which varies between runs.
+    #[inline]
+    pub(crate) fn bits(self) -> u32 {
+        self.0
+    }
+
     #[inline]
     fn payload(self, tag: u32) -> Option<u32> {
         (self.0 >> SHIFT == tag).then_some(self.0 & PAYLOAD)

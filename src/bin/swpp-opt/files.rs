@@ -4,6 +4,7 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
+use memmap2::MmapMut;
 use swpp_midend::ir::Module;
 use swpp_midend::{binary, text};
 
@@ -13,17 +14,54 @@ use crate::failure::Failure;
 const MAX_LINKS: usize = 40;
 
 pub fn read(path: &Path) -> Result<Module, Failure> {
-    let (name, bytes) = if path == "-" {
-        let mut bytes = Vec::new();
-        ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+    let (name, contents) = if path == "-" {
+        ("<stdin>".to_owned(), read_stream(io::stdin()))
     } else {
-        (path.display().to_string(), fs::read(path))
+        (path.display().to_string(), read_file(path))
     };
-    let bytes = bytes.map_err(|error| format!("cannot read {name}: {error}"))?;
-    if binary::is_binary(&bytes) {
-        return Ok(binary::load(&bytes).map_err(|error| format!("{name}: {error}"))?);
+    let contents = contents.map_err(|error| format!("cannot read {name}: {error}"))?;
+    let bytes = contents.bytes();
+    if binary::is_binary(bytes) {
+        return Ok(binary::load(bytes).map_err(|error| format!("{name}: {error}"))?);
     }
-    text::parse(&bytes).map_err(|error| Failure::Source(name, Box::new(error)))
+    text::parse(bytes).map_err(|error| Failure::Source(name, Box::new(error)))
+}
+
+/// The bytes of an input.
+enum Contents {
+    Heap(Vec<u8>),
+    Pages { pages: MmapMut, len: usize },
+}
+
+impl Contents {
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Heap(bytes) => bytes,
+            Self::Pages { pages, len } => &pages[..*len],
+        }
+    }
+}
+
+fn read_stream(mut stream: impl Read) -> io::Result<Contents> {
+    let mut bytes = Vec::new();
+    stream.read_to_end(&mut bytes)?;
+    Ok(Contents::Heap(bytes))
+}
+
+/// Reads a large file into huge pages. Faulting in small ones would take a sixth as long as all the parsing.
+fn read_file(path: &Path) -> io::Result<Contents> {
+    const HUGE_PAGE: usize = 2 << 20;
+    let mut file = File::open(path)?;
+    let len = usize::try_from(file.metadata()?.len()).map_err(io::Error::other)?;
+    if len < HUGE_PAGE {
+        return read_stream(file);
+    }
+    // Only a mapping of whole huge pages is aligned to them.
+    let mut pages = MmapMut::map_anon(len.next_multiple_of(HUGE_PAGE))?;
+    #[cfg(target_os = "linux")]
+    pages.advise(memmap2::Advice::HugePage).ok();
+    file.read_exact(&mut pages[..len])?;
+    Ok(Contents::Pages { pages, len })
 }
 
 /// What the path of an output leads to.

@@ -49,17 +49,8 @@ pub fn run(
     if passes.passes.is_empty() || driver.options.verify_each {
         return Ok(());
     }
-    match ir::verify(module) {
-        Ok(()) => {}
-        // A stored module may come with such faults.
-        Err(errors) if errors.is_debug_info() => {
-            writeln!(Notes, "warning: the debug information is invalid:\n{errors}")?
-        }
-        Err(errors) => {
-            return Err(format!("a pass has left invalid IR, and --verify-each will name it:\n{errors}").into());
-        }
-    }
-    Ok(())
+    ir::verify_code(module)
+        .map_err(|errors| format!("a pass has left invalid IR, and --verify-each will name it:\n{errors}").into())
 }
 
 /// Checks that the passes and functions which options name are there.

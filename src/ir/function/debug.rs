@@ -105,6 +105,15 @@ impl Records {
         self.all.values_mut().filter_map(|(record, _next)| record.as_mut())
     }
 
+    /// Takes over the memory of `old`. There must be no records yet.
+    pub fn reuse(&mut self, old: Self) {
+        *self = old;
+        self.all.clear();
+        self.before.clear();
+        self.trailing.clear();
+        self.replaced.clear();
+    }
+
     fn concat(&mut self, first: Chain, second: Chain) -> Chain {
         let Some(end) = first.last.expand() else { return second };
         self.all[end].1 = second.first;
@@ -181,6 +190,11 @@ impl Function {
             self.debug.all[id].1.expand()
         })
         .filter_map(|id| Some((id, self.debug.all[id].0.as_ref()?)))
+    }
+
+    /// Every record that has not been removed, in no order.
+    pub(crate) fn all_debug_records(&self) -> impl Iterator<Item = &DebugRecord> {
+        self.debug.all.values().filter_map(|(record, _next)| record.as_ref())
     }
 
     /// A record, to change; none once it is removed.

@@ -267,6 +267,28 @@ impl Function {
         self.blocks[block].succs.len = succs.len() as u32;
     }
 
+    /// As [`Self::set_terminator`] for a block that has none yet, and quicker.
+    pub(crate) fn append_terminator(
+        &mut self,
+        block: Block,
+        op: Op,
+        ty: Type,
+        operands: &[Value],
+        succs: &[Block],
+    ) -> Inst {
+        let start = self.edges.blocks.len() as u32;
+        let len = succs.len() as u32;
+        self.blocks[block].succs = Ends { start, len, room: len };
+        for &to in succs {
+            self.edges.blocks.push(to);
+            self.edges.positions.push(0);
+        }
+        for (index, &to) in succs.iter().enumerate() {
+            self.attach(Edge { from: block, index }, to);
+        }
+        self.append(block, op, super::Flags::empty(), ty, operands.iter().copied())
+    }
+
     /// Ends `block` with a jump, as [`Self::set_terminator`] does.
     pub fn set_jump(&mut self, block: Block, to: Block) -> Inst {
         self.set_terminator(block, Op::Jump, Type::VOID, &[], &[to])

@@ -416,7 +416,11 @@ impl Function {
         }
     }
 
+    #[inline]
     fn spelling(&self, name: Name) -> &str {
+        if name.len == 0 {
+            return "";
+        }
         &self.names[name.start as usize..][..name.len as usize]
     }
 

@@ -5,7 +5,7 @@
 use cranelift_entity::PrimaryMap;
 
 use super::order::STRIDE;
-use super::{Block, Context, Flags, Function, Global, Inst, InstData, Node, Op, Type, Value, uses};
+use super::{Block, Context, Flags, Function, Global, Inst, InstData, Md, MdSet, Node, Op, Type, Value, entry, uses};
 
 impl Function {
     /// As [`Self::new`], in the tables of a body that is no longer wanted.
@@ -27,13 +27,38 @@ impl Function {
         new.edges.positions = emptied(old.edges.positions);
         new.metadata = emptied(old.metadata);
         new.locations = emptied(old.locations);
+        new.names = old.names;
+        new.names.clear();
+        new.debug.reuse(old.debug);
         new
     }
 
-    /// As [`Self::insert`] at the end of a block that has no terminator yet, and quicker.
-    #[inline]
-    pub(crate) fn append(&mut self, block: Block, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Inst {
-        debug_assert!(op != Op::Phi && !op.is_terminator() && self.try_terminator(block).is_none());
+    /// Gives `inst` its attachments, and a location to each instruction from index `first` on. They have none so far.
+    #[inline(always)]
+    pub(crate) fn attach_to_newest(&mut self, first: usize, inst: Inst, set: MdSet, location: Option<Md>) {
+        let count = self.insts.len();
+        if set != MdSet::EMPTY {
+            *entry(&mut self.metadata, inst, count) = set;
+        }
+        if location.is_some() {
+            for index in first..count {
+                *entry(&mut self.locations, Inst::from_u32(index as u32), count) = location.into();
+            }
+        }
+    }
+
+    /// As [`Self::insert`] at the end of a block that has no terminator yet, and quicker. Nothing has looked at the
+    /// body so far, so its revision stays.
+    #[inline(always)]
+    pub(crate) fn append(
+        &mut self,
+        block: Block,
+        op: Op,
+        flags: Flags,
+        ty: Type,
+        operands: impl ExactSizeIterator<Item = Value>,
+    ) -> Inst {
+        debug_assert!(op != Op::Phi && self.try_terminator(block).is_none());
         let inst = self.insts.push(InstData {
             op,
             ty,
@@ -62,11 +87,10 @@ impl Function {
             sequence,
         });
         self.inst_count += 1;
-        for &value in operands {
+        for value in operands {
             self.append_slot(inst, value);
         }
         self.debug.adopt_trailing(block, inst);
-        self.changed(inst);
         inst
     }
 }

@@ -1,7 +1,6 @@
 //! A function's body: the shape of its blocks, its edges and phis, and each instruction in its place.
 
-use rustc_hash::FxHashSet;
-
+use super::calls::SoundCalls;
 use super::constants::ConstantChecker;
 use super::debug::BodyChecker;
 use super::operations::Operation;
@@ -9,15 +8,16 @@ use super::places::Body;
 use super::quick::{Point, QuickCheck};
 use super::{Check, Finding, calls, expect_type};
 use crate::ir::{
-    Block, Constant, Context, DomTree, Function, Inst, MdKind, MdOperand, Op, Signature, Type, Use, Value, ValueKind,
+    Block, Constant, Context, DomTree, Function, Inst, MdKind, MdOperand, Op, Type, Use, Value, ValueKind,
 };
 
 /// Checks bodies one after another. It keeps its memory, and what it has learnt about constants and signatures.
 pub(crate) struct Verifier<'a> {
     ctx: &'a Context,
     pub(super) constants: ConstantChecker<'a>,
-    /// Those whose attributes suit their fixed parameters.
-    sound_signatures: FxHashSet<Signature>,
+    sound_calls: SoundCalls<'a>,
+    /// None if debug information is not to be checked.
+    debug: Option<BodyChecker<'a>>,
     /// The types of the operands of the instruction at hand.
     types: Vec<Type>,
     /// For each block, its last position among the predecessors of any other. Stale entries do no harm.
@@ -31,11 +31,16 @@ impl<'a> Verifier<'a> {
         Self {
             ctx,
             constants: ConstantChecker::new(ctx),
-            sound_signatures: FxHashSet::default(),
+            sound_calls: SoundCalls::default(),
+            debug: Some(BodyChecker::new(ctx)),
             types: Vec::new(),
             last_edges: Vec::new(),
             parallel_edges: Vec::new(),
         }
+    }
+
+    pub(super) fn without_debug_info(self) -> Self {
+        Self { debug: None, ..self }
     }
 
     /// All that is wrong with a body, at most one finding for each instruction.
@@ -58,7 +63,7 @@ impl<'a> Verifier<'a> {
             let mut next = func.first_inst(block);
             while let Some(inst) = next {
                 next = func.next_inst(inst);
-                let has_passed = quick.passes(&self.constants, block, inst);
+                let has_passed = quick.passes(&self.constants, &self.sound_calls, block, inst);
                 debug_assert!(!has_passed || self.check_inst(&body, None, block, inst).is_ok());
                 let needs_more = !self.parallel_edges.is_empty() || func.metadata(inst).holds_rare();
                 if (!has_passed || needs_more)
@@ -69,17 +74,11 @@ impl<'a> Verifier<'a> {
             }
         }
         if findings.is_empty()
-            && let Some(mut debug) = BodyChecker::new(self.ctx, func)
+            && let Some(debug) = &mut self.debug
+            && let Err((inst, message)) = debug.check(func)
         {
-            // One wrong scope shows at every instruction in it, so the first is enough.
-            for inst in func.all_insts() {
-                if let Err(message) = debug.check(inst) {
-                    return vec![
-                        body.finding(Some(func.block_of(inst)), Some(inst), message)
-                            .in_debug_info(),
-                    ];
-                }
-            }
+            let finding = body.finding(Some(func.block_of(inst)), Some(inst), message);
+            findings.push(finding.in_debug_info());
         }
         findings
     }
@@ -123,7 +122,7 @@ impl<'a> Verifier<'a> {
 
     /// The full check, which the quick check stands in for. Given that, it trusts the operands that it has passed.
     fn check_inst(&mut self, body: &Body<'_>, quick: Option<&QuickCheck<'_>>, block: Block, inst: Inst) -> Check {
-        let (ctx, func) = (body.ctx, body.func);
+        let (ctx, func) = (self.ctx, body.func);
         let op = func.op(inst);
         let operands = func.operands(inst);
         let here = Point::before(func, block, inst);
@@ -148,7 +147,7 @@ impl<'a> Verifier<'a> {
         }
         .check()?;
         if let Some(signature) = op.signature() {
-            calls::check_call(ctx, func, inst, signature, types, &mut self.sound_signatures)?;
+            calls::check_call(ctx, func, inst, signature, types, &mut self.sound_calls)?;
         }
         if op.is_pad() || matches!(op, Op::Resume) {
             require!(

@@ -1,23 +1,51 @@
 //! Calls and attributes.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::intrinsics::check_intrinsic_type;
 use super::operations::{check_sized, is_data};
 use super::{Check, expect_type};
 use crate::ir::{
-    Attr, AttrSet, Attribute, Constant, Context, Function, Inst, Intrinsic, Op, Signature, SignatureData, TailKind,
-    Type, TypeAttr, TypeData, Value,
+    Attr, AttrSet, Attribute, Constant, Context, Function, FunctionDecl, Global, Inst, Intrinsic, Op, Signature,
+    SignatureData, TailKind, Type, TypeAttr, TypeData, Value,
 };
 
-/// Checks a call whose operands, the callee first, have these types. `sound` holds the signatures that have passed.
-pub(super) fn check_call(
-    ctx: &Context,
+/// What a call must have, if its signature is sound for its callee.
+pub(super) struct SoundCall<'a> {
+    pub ret: Type,
+    pub params: &'a [Type],
+    /// The positions of the arguments that must be constants.
+    pub immediates: &'static [usize],
+}
+
+/// The signatures that have passed with just their fixed parameters, each with its callee if that is an intrinsic.
+#[derive(Default)]
+pub(super) struct SoundCalls<'a> {
+    known: FxHashMap<(Signature, Option<Global>), SoundCall<'a>>,
+}
+
+impl<'a> SoundCalls<'a> {
+    /// None too unless the callee is a global that is still there.
+    #[inline]
+    pub fn get(&self, ctx: &Context, signature: Signature, callee: Value) -> Option<&SoundCall<'a>> {
+        let global = callee.as_global()?;
+        let symbol = ctx.symbol(global);
+        if symbol.is_removed() {
+            return None;
+        }
+        let intrinsic = symbol.as_function().and_then(FunctionDecl::intrinsic);
+        self.known.get(&(signature, intrinsic.and(Some(global))))
+    }
+}
+
+/// Checks a call whose operands, the callee first, have these types.
+pub(super) fn check_call<'a>(
+    ctx: &'a Context,
     func: &Function,
     inst: Inst,
     signature: Signature,
     types: &[Type],
-    sound: &mut FxHashSet<Signature>,
+    sound: &mut SoundCalls<'a>,
 ) -> Check {
     let site = ctx.signature(signature);
     let operands = func.operands(inst);
@@ -43,22 +71,32 @@ pub(super) fn check_call(
         );
     }
     expect_type(ctx, "the result", func.ty(inst), ret)?;
-    if given > wanted || !sound.contains(&signature) {
+    let callee = operands[0].as_global();
+    let decl = callee.and_then(|global| ctx.symbol(global).as_function());
+    let intrinsic = decl.and_then(FunctionDecl::intrinsic);
+    let key = (signature, intrinsic.and(callee));
+    if given > wanted || !sound.known.contains_key(&key) {
         check_signature(ctx, site, ret, types)?;
-        sound.insert(signature);
+        if let (Some(decl), Some(intrinsic)) = (decl, intrinsic) {
+            require!(
+                ctx.signature(decl.signature).ty == site.ty,
+                "an intrinsic must be called with the type that it is declared with"
+            );
+            check_intrinsic_type(ctx, intrinsic, site.ty)?;
+        }
+        if bundled == 0 {
+            let immediates = intrinsic.map_or(&[][..], Intrinsic::immediate_args);
+            sound.known.insert(
+                key,
+                SoundCall {
+                    ret,
+                    params,
+                    immediates,
+                },
+            );
+        }
     }
-
-    if let Some(decl) = operands[0]
-        .as_global()
-        .and_then(|global| ctx.symbol(global).as_function())
-        && let Some(intrinsic) = decl.intrinsic()
-    {
-        let is_as_declared = ctx.signature(decl.signature).ty == site.ty;
-        require!(
-            is_as_declared,
-            "an intrinsic must be called with the type that it is declared with"
-        );
-        check_intrinsic_type(ctx, intrinsic, site.ty)?;
+    if let Some(intrinsic) = intrinsic {
         check_immediates(ctx, intrinsic, args)?;
     }
     if matches!(func.op(inst), Op::Call(_, TailKind::MustTail)) {

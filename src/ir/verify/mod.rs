@@ -110,13 +110,30 @@ pub fn verify(module: &Module) -> Result<(), VerifyErrors> {
     verify_module(module, true)
 }
 
+/// As [`verify`], but passes over debug information, which often takes longer to check than the code.
+pub fn verify_code(module: &Module) -> Result<(), VerifyErrors> {
+    VerifyErrors::unless_empty(check_symbols(module, true, |ctx| {
+        Verifier::new(ctx).without_debug_info()
+    }))
+}
+
 /// Checks every symbol, and the bodies too unless a [`Verifier`] has passed them already.
 pub(crate) fn verify_module(module: &Module, with_bodies: bool) -> Result<(), VerifyErrors> {
+    // A node's fault often shows in a body too, where it is less clear, so these come first.
+    let mut findings: Vec<Finding> = debug::check_module(module)
+        .into_iter()
+        .map(Finding::in_debug_info)
+        .collect();
+    findings.extend(check_symbols(module, with_bodies, Verifier::new));
+    VerifyErrors::unless_empty(findings)
+}
+
+fn check_symbols<'a>(module: &'a Module, with_bodies: bool, verifier: fn(&'a Context) -> Verifier<'a>) -> Vec<Finding> {
     let ctx = &module.ctx;
     let globals = ctx.globals();
     let check = |globals: &[Global]| {
         let mut findings = Vec::new();
-        let mut verifier = Verifier::new(ctx);
+        let mut verifier = verifier(ctx);
         for &global in globals {
             if let Err(message) = symbols::check(module, global, &mut verifier.constants) {
                 findings.push(Finding::at_symbol(Some(global), symbol_place(ctx, global), message));
@@ -133,14 +150,7 @@ pub(crate) fn verify_module(module: &Module, with_bodies: bool) -> Result<(), Ve
         let message = "two different structures have this name".to_owned();
         findings.push(Finding::at_symbol(None, format!("%{}", ctx.text(twins[0])), message));
     }
-    // A node's fault often shows in a body too, where it is less clear, so these come first.
-    findings.splice(
-        ..0,
-        debug::check_module(module, &globals)
-            .into_iter()
-            .map(Finding::in_debug_info),
-    );
-    VerifyErrors::unless_empty(findings)
+    findings
 }
 
 /// Checks one function body.

@@ -1,11 +1,12 @@
-//! A quick look that passes the commonest instructions: plain operations on scalars, whose operands are clearly there.
+//! A quick look that passes the commonest instructions: plain operations and direct calls, whose operands are clearly there.
 //!
 //! It gives no reasons, and leaves to the full checks whatever it is not sure of. So it may pass only what they would,
 //! which builds with debug assertions confirm for each instruction.
 
+use super::calls::SoundCalls;
 use super::constants::ConstantChecker;
 use super::places::Body;
-use crate::ir::{AtomicOrdering, Block, CastOp, Function, Inst, Op, Type, Value};
+use crate::ir::{AtomicOrdering, Block, CastOp, Function, Inst, Op, TailKind, Type, Value};
 
 pub(super) struct QuickCheck<'a> {
     body: &'a Body<'a>,
@@ -52,7 +53,7 @@ impl<'a> QuickCheck<'a> {
 
     /// Whether an instruction surely breaks no rule, those on attachments and on parallel edges aside.
     #[inline(always)]
-    pub fn passes(&self, constants: &ConstantChecker<'_>, block: Block, inst: Inst) -> bool {
+    pub fn passes(&self, constants: &ConstantChecker<'_>, calls: &SoundCalls<'_>, block: Block, inst: Inst) -> bool {
         let func = self.func;
         let op = func.op(inst);
         let flags = func.flags(inst);
@@ -96,7 +97,8 @@ impl<'a> QuickCheck<'a> {
                     && widths.is_some_and(|(from, to)| if cast == CastOp::Trunc { from > to } else { from < to })
             }
             (Op::Alloca { ty: held, .. }, &[count]) => {
-                has_no_flags && held.is_scalar() && ty.is_ptr() && type_of!(count).is_int()
+                let is_sized = held.is_scalar() || self.body.ctx.bit_size(held).is_some();
+                has_no_flags && is_sized && ty.is_ptr() && type_of!(count).is_int()
             }
             (Op::Phi, values) => {
                 let fits = |(&value, &pred)| self.operand_type(constants, value, Point::end_of(pred)) == ty;
@@ -105,6 +107,21 @@ impl<'a> QuickCheck<'a> {
             (Op::Jump, []) => has_no_flags && ty == Type::VOID && self.ends_plainly(block, inst, 1),
             (Op::Branch, &[condition]) => {
                 has_no_flags && ty == Type::VOID && type_of!(condition) == Type::I1 && self.ends_plainly(block, inst, 2)
+            }
+            (Op::Call(signature, tail), [callee, args @ ..]) => {
+                let Some(sound) = calls.get(self.body.ctx, signature, *callee) else {
+                    return false;
+                };
+                let mut types = args.iter().zip(sound.params);
+                has_no_flags
+                    && tail != TailKind::MustTail
+                    && ty == sound.ret
+                    && args.len() == sound.params.len()
+                    && types.all(|(&arg, &param)| type_of!(arg) == param)
+                    && sound
+                        .immediates
+                        .iter()
+                        .all(|&position| args.get(position).is_some_and(|arg| arg.as_small().is_some()))
             }
             _ => false,
         }

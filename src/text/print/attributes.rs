@@ -1,25 +1,29 @@
 //! Attributes: in line on parameters and results, and in numbered groups for functions and calls.
 
-use super::Printer;
 use super::numbering::Hole;
+use super::{Printer, Spelt};
 use crate::ir::{AttrSet, Attribute, MemoryEffects, MemoryKind, ModRef};
 
 impl Printer<'_> {
     /// Each attribute of a parameter or result, followed by a space.
     #[inline]
     pub(super) fn attributes(&mut self, set: AttrSet) -> &mut Self {
-        if set != AttrSet::EMPTY {
-            for attribute in self.ctx.attrs(set).list() {
-                self.attribute(attribute, "align ").text(" ");
-            }
+        if set == AttrSet::EMPTY {
+            return self;
         }
-        self
+        self.memoized(Spelt::Attributes(set), |printer| printer.spell_attributes(set))
+    }
+
+    fn spell_attributes(&mut self, set: AttrSet) {
+        for attribute in self.ctx.attrs(set).list() {
+            self.attribute(attribute, "align ").text(" ");
+        }
     }
 
     /// ` #N`, unless the set is empty.
     pub(super) fn group(&mut self, set: AttrSet) -> &mut Self {
         if set != AttrSet::EMPTY {
-            self.text(" #").out.hole(Hole::Group(set));
+            self.text(" #").hole(Hole::Group(set));
         }
         self
     }

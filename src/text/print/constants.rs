@@ -23,7 +23,7 @@ pub(super) enum Piece<'a> {
 }
 
 impl<'a> Printer<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn type_of(&self, value: Value) -> Type {
         match self.body {
             Some((func, _)) => func.type_of(self.ctx, value),
@@ -32,18 +32,29 @@ impl<'a> Printer<'a> {
     }
 
     /// A value after its type.
-    #[inline]
     pub(super) fn typed(&mut self, value: Value) -> &mut Self {
-        self.ty(self.type_of(value)).text(" ").value(value)
+        if let (Some(inst), Some((func, locals))) = (value.as_inst(), self.body) {
+            locals.write_inst(inst, &mut self.ty(func.ty(inst)).text(" ").out.text);
+            return self;
+        }
+        self.ty(self.type_of(value)).text(" ").other_value(value)
     }
 
     pub(super) fn typed_list(&mut self, values: &[Value]) -> &mut Self {
         self.list(values, |printer, &value| _ = printer.typed(value))
     }
 
+    #[inline(always)]
     pub(super) fn value(&mut self, value: Value) -> &mut Self {
+        if let (Some(inst), Some((_, locals))) = (value.as_inst(), self.body) {
+            locals.write_inst(inst, &mut self.out.text);
+            return self;
+        }
+        self.other_value(value)
+    }
+
+    fn other_value(&mut self, value: Value) -> &mut Self {
         match (value.kind(), self.body) {
-            (ValueKind::Inst(inst), Some((_, locals))) => locals.write_inst(inst, &mut self.out.text),
             (ValueKind::Arg(position), Some((_, locals))) => locals.write_arg(position, &mut self.out.text),
             _ if let Some(number) = self
                 .ctx

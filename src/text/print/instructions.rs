@@ -1,6 +1,6 @@
 //! Instructions. One whose operands do not fit its operation is written as a plain list, so any function prints.
 
-use super::Printer;
+use super::{Printer, Spelt};
 use crate::ir::{
     Access, Align, AtomicOrdering, Block, Flags, Function, Inst, Op, SyncScope, TailKind, Type, TypeData, Value,
 };
@@ -26,18 +26,21 @@ const FLAG_WORDS: [(Flags, &str); 16] = [
 ];
 
 impl Printer<'_> {
-    #[inline]
-    pub(super) fn flags(&mut self, mut flags: Flags) -> &mut Self {
+    #[inline(always)]
+    pub(super) fn flags(&mut self, flags: Flags) -> &mut Self {
+        if flags.is_empty() {
+            return self;
+        }
+        self.memoized(Spelt::Flags(flags), |printer| printer.spell_flags(flags))
+    }
+
+    fn spell_flags(&mut self, mut flags: Flags) {
         for &(bits, word) in &FLAG_WORDS {
-            if flags.is_empty() {
-                break;
-            }
             if flags.contains(bits) {
                 flags -= bits;
                 self.text(word);
             }
         }
-        self
     }
 
     /// The type that `getelementptr` steps over, and its comma.
@@ -53,11 +56,15 @@ impl Printer<'_> {
         self.list(blocks, |printer, &block| _ = printer.text("label ").block(block))
     }
 
-    #[inline]
+    #[inline(always)]
     fn align(&mut self, align: Align) -> &mut Self {
         match align.bytes() {
-            8 => self.text(", align 8"),
-            4 => self.text(", align 4"),
+            digit @ ..10 => {
+                let mut text = *b", align 0";
+                text[8] += digit as u8;
+                self.out.text.extend_from_slice(&text);
+                self
+            }
             bytes => self.text(", align ").number(bytes),
         }
     }
@@ -74,15 +81,18 @@ impl Printer<'_> {
         self.text(" ").text(ordering.keyword())
     }
 
-    #[inline]
+    #[inline(always)]
     fn access_prefix(&mut self, access: Access) -> &mut Self {
         self.text_if(access.ordering != AtomicOrdering::NotAtomic, "atomic ")
             .text_if(access.volatile, "volatile ")
     }
 
-    #[inline]
+    #[inline(always)]
     fn access_suffix(&mut self, access: Access) -> &mut Self {
-        self.ordering(access.ordering, access.scope).align(access.align)
+        if access.ordering != AtomicOrdering::NotAtomic {
+            self.ordering(access.ordering, access.scope);
+        }
+        self.align(access.align)
     }
 
     /// One instruction; `edge_order` is the order in which a phi lists its operands.
@@ -95,7 +105,7 @@ impl Printer<'_> {
         if let Some(location) = func.location(inst) {
             self.text(", !dbg ").numbered(location);
         }
-        self.attachments(func.metadata(inst), ", ");
+        self.attachments(func.metadata(inst));
     }
 
     fn operation(&mut self, func: &Function, inst: Inst, edge_order: &[usize]) -> &mut Self {
@@ -272,12 +282,14 @@ impl Printer<'_> {
 
     /// What `call`, `invoke` and `callbr` share.
     fn call(&mut self, func: &Function, inst: Inst) -> &mut Self {
-        let Some(call) = func.call(self.ctx, inst) else {
+        let (Some(signature), [callee, operands @ ..]) = (func.op(inst).signature(), func.operands(inst)) else {
             return self;
         };
-        let site = call.site;
+        let site = self.ctx.signature(signature);
+        let bundled: usize = site.bundles.iter().map(|&(_, count)| count as usize).sum();
+        let (args, bundle_operands) = operands.split_at(operands.len().saturating_sub(bundled));
         self.convention(site.convention).attributes(site.ret_attrs);
-        let space = self.type_of(call.callee).address_space().unwrap_or(0);
+        let space = self.type_of(*callee).address_space().unwrap_or(0);
         if self.is_explicit_code_space(space) && !matches!(func.op(inst), Op::CallBr(_)) {
             self.text("addrspace(").number(space).text(") ");
         }
@@ -288,9 +300,9 @@ impl Printer<'_> {
             _ => self.ty(site.ty),
         };
         self.text(" ")
-            .value(call.callee)
+            .value(*callee)
             .text("(")
-            .list(call.args.iter().enumerate(), |printer, (position, &arg)| {
+            .list(args.iter().enumerate(), |printer, (position, &arg)| {
                 printer
                     .ty(printer.type_of(arg))
                     .text(" ")
@@ -300,12 +312,12 @@ impl Printer<'_> {
         // A `musttail` call in a variadic function passes that function's further arguments on.
         if matches!(func.op(inst), Op::Call(_, TailKind::MustTail)) {
             let (_, _, is_variadic) = self.ctx.signature_types(self.ctx.function_signature(func.global()));
-            self.text_if(is_variadic && !call.args.is_empty(), ", ")
+            self.text_if(is_variadic && !args.is_empty(), ", ")
                 .text_if(is_variadic, "...");
         }
         self.text(")").group(site.attrs);
         if !site.bundles.is_empty() {
-            let mut rest = call.bundle_operands;
+            let mut rest = bundle_operands;
             self.text(" [ ").list(&site.bundles, |printer, &(tag, count)| {
                 printer
                     .quoted(tag)

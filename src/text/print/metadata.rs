@@ -1,39 +1,47 @@
 //! Metadata nodes, attachments and debug records.
 
-use super::Printer;
-use super::numbering::Hole;
-use crate::ir::spelling::{Spell, is_name_byte};
-use crate::ir::{
-    DebugKind, DebugLocation, DebugRecord, Function, Md, MdKind, MdName, MdNode, MdOperand, MdSet, Module, Str, Value,
-};
+use super::numbering::{Hole, spell_md_name};
+use super::{Printer, Spelt};
+use crate::ir::{DebugKind, DebugLocation, DebugRecord, Function, Md, MdNode, MdOperand, MdSet, Module, Str, Value};
 
 impl Printer<'_> {
     /// A reference to a node that has a number.
     #[inline]
     pub(super) fn numbered(&mut self, node: Md) -> &mut Self {
-        self.text("!").out.hole(Hole::Node(node));
-        self
+        self.text("!").hole(Hole::Node(node))
     }
 
     /// A reference to any node. Expressions and argument lists stand in line.
+    #[inline(always)]
     fn node(&mut self, node: Md) -> &mut Self {
+        if self.names.may_stand_in_line(self.ctx.md(node).kind) {
+            self.possible_expression(node)
+        } else {
+            self.numbered(node)
+        }
+    }
+
+    fn possible_expression(&mut self, node: Md) -> &mut Self {
         let data = self.ctx.md(node);
+        if self.spellings.recall(Spelt::Expression(node), &mut self.out.text) {
+            return self;
+        }
         let is_leaf = |operand| match operand {
             MdOperand::Value(value) => self.ctx.as_int(value).is_some() || self.ctx.is_undef_or_poison(value),
             _ => operand.as_node().is_none(),
         };
         let inline = data.fields.first().is_none_or(|&(name, _)| name == Str::EMPTY)
-            && matches!(self.ctx.bytes(data.kind), b"DIExpression" | b"DIArgList")
             && !data.distinct
             && data.operands().all(is_leaf);
         if inline {
-            self.node_contents(data)
+            self.memoized(Spelt::Expression(node), |printer| _ = printer.node_contents(data))
         } else {
             self.numbered(node)
         }
     }
 
     /// An operand; `sigil` goes before a string.
+    #[inline(always)]
     pub(super) fn md_operand(&mut self, operand: MdOperand, sigil: &str) -> &mut Self {
         match operand {
             MdOperand::Null => self.text("null"),
@@ -47,7 +55,10 @@ impl Printer<'_> {
 
     fn node_contents(&mut self, node: &MdNode) -> &mut Self {
         let ctx = self.ctx;
-        let surviving = |operand| ctx.surviving_operand(node, operand);
+        let surviving = |operand| match operand {
+            MdOperand::Value(_) => ctx.surviving_operand(node, operand),
+            _ => operand,
+        };
         self.text_if(node.distinct, "distinct ");
         if node.kind == Str::EMPTY {
             return self
@@ -57,15 +68,19 @@ impl Printer<'_> {
                 })
                 .text("}");
         }
-        self.text("!")
-            .verbatim(node.kind)
-            .text("(")
-            .list(&node.fields, |printer, &(name, operand)| {
-                if name != Str::EMPTY {
-                    printer.verbatim(name).text(": ");
-                }
-                printer.md_operand(surviving(operand), "");
-            });
+        self.text("!").verbatim(node.kind).text("(");
+        for (index, &(name, operand)) in node.fields.iter().enumerate() {
+            if name == Str::EMPTY {
+                self.text_if(index > 0, ", ");
+            } else if index == 0 {
+                self.verbatim(name).text(": ");
+            } else {
+                self.memoized(Spelt::FieldName(name), |printer| {
+                    _ = printer.text(", ").verbatim(name).text(": ")
+                });
+            }
+            self.md_operand(surviving(operand), "");
+        }
         self.text(")")
     }
 
@@ -83,13 +98,7 @@ impl Printer<'_> {
     }
 
     fn md_name(&mut self, name: &[u8]) -> &mut Self {
-        let (first, others) = name.split_at(name.len().min(1));
-        let may_start = |byte: u8| is_name_byte(byte) && !byte.is_ascii_digit();
-        self.out
-            .text
-            .text("!")
-            .escaped(first, may_start)
-            .escaped(others, is_name_byte);
+        spell_md_name(&mut self.out.text, name);
         self
     }
 
@@ -101,18 +110,20 @@ impl Printer<'_> {
         }
     }
 
-    /// Each attachment after `separator`.
-    #[inline]
-    pub(super) fn attachments(&mut self, set: MdSet, separator: &str) -> &mut Self {
-        if set != MdSet::EMPTY {
-            for &(name, node) in self.ctx.attachments(set) {
-                self.text(separator);
-                match name {
-                    MdName::Known(MdKind::Tbaa) => self.text("!tbaa"),
-                    _ => self.md_name(self.ctx.md_name_bytes(name)),
-                };
-                self.text(" ").numbered(node);
-            }
+    /// Each attachment after a comma.
+    #[inline(always)]
+    pub(super) fn attachments(&mut self, set: MdSet) -> &mut Self {
+        if set == MdSet::EMPTY {
+            return self;
+        }
+        self.hole(Hole::Attachments(set))
+    }
+
+    /// Each attachment after a space, as a function has them.
+    pub(super) fn function_attachments(&mut self, set: MdSet) -> &mut Self {
+        for &(name, node) in self.ctx.attachments(set) {
+            let name = self.ctx.md_name_bytes(name);
+            self.text(" ").md_name(name).text(" ").numbered(node);
         }
         self
     }

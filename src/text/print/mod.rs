@@ -2,12 +2,14 @@
 //!
 //! Nothing in the output depends on the numbers of handles. Unnamed values are numbered in the order of the text, a
 //! phi lists its edges in the order of their blocks, and metadata and attribute groups are numbered by first use.
-//! Functions are written side by side into buffers that leave holes for the last two, and one pass fills the holes.
+//! Several threads write functions side by side into drafts that leave holes for the last two, and one fills the holes.
 
 mod attributes;
 mod constants;
 mod dialect;
 mod instructions;
+mod locals;
+mod memo;
 mod metadata;
 mod names;
 mod numbering;
@@ -20,11 +22,13 @@ use std::{fmt, io};
 pub use dialect::{Dialect, write_as};
 pub use names::Names;
 
-use crate::ir::spelling::{Spell, into_text};
-use crate::ir::{Context, Function, Global, Module, Str, Type};
+use crate::ir::spelling::{Number, Spell, into_text};
+use crate::ir::{AttrSet, Context, Flags, Function, Global, Md, Module, Str, Type};
 use crate::parallel;
-use names::{Locals, ModuleNames};
-use numbering::{Draft, Numbering};
+use locals::Locals;
+use memo::Memo;
+use names::ModuleNames;
+use numbering::{Draft, Hole, Numbering};
 
 /// About how many instructions or metadata nodes one thread writes at a time. This bounds the memory for text.
 const CHUNK: usize = 4096;
@@ -65,69 +69,94 @@ fn write_spelt(module: &Module, spelling: Spelling, out: &mut dyn io::Write) -> 
     let mut writer = Writer {
         module,
         names: &names,
-        numbering: Numbering::default(),
-        buffer: Vec::new(),
+        numbering: Numbering::for_module(&module.ctx),
+        spellings: Spellings::default(),
+        buffer: Draft::default(),
         out,
     };
-    writer.emit(Printer::draft(&module.ctx, &names, |printer| printer.header(module)))?;
+    writer.write(|printer| printer.header(module))?;
     writer.symbols()?;
-    writer.emit(Printer::draft(&module.ctx, &names, |printer| {
-        printer.attribute_groups(writer.numbering.groups());
+    let groups: Vec<AttrSet> = writer.numbering.groups().collect();
+    writer.write(|printer| {
+        printer.attribute_groups(groups.into_iter());
         printer.named_metadata(module);
-    }))?;
+    })?;
     writer.nodes()?;
     writer.out.flush()
 }
 
-/// Has a module drafted in chunks, side by side, and writes those in order.
+/// Writes a module in chunks, in order.
 struct Writer<'a> {
     module: &'a Module,
     names: &'a ModuleNames,
     numbering: Numbering,
-    buffer: Vec<u8>,
+    spellings: Spellings,
+    buffer: Draft,
     out: &'a mut dyn io::Write,
 }
 
 impl Writer<'_> {
-    fn emit(&mut self, draft: Draft) -> io::Result<()> {
-        self.out.write_all(self.numbering.fill(&draft, &mut self.buffer))
+    /// Writes the next piece of the text, on this thread.
+    fn write(&mut self, print: impl FnOnce(&mut Printer<'_>)) -> io::Result<()> {
+        self.buffer.text.clear();
+        print(&mut Printer {
+            ctx: &self.module.ctx,
+            names: self.names,
+            body: None,
+            spellings: &mut self.spellings,
+            numbering: Some(&mut self.numbering),
+            out: &mut self.buffer,
+        });
+        self.out.write_all(&self.buffer.text)
     }
 
-    fn symbols(&mut self) -> io::Result<()> {
+    /// Writes a piece for each chunk. With several threads, a batch is drafted while the one before is written.
+    fn write_all<T: Sync>(&mut self, chunks: &[T], print: impl Fn(&mut Printer<'_>, &T) + Sync) -> io::Result<()> {
+        if parallel::threads() == 1 || chunks.len() == 1 {
+            return chunks
+                .iter()
+                .try_for_each(|chunk| self.write(|printer| print(printer, chunk)));
+        }
         let Self { module, names, .. } = *self;
-        let symbols = names::in_text_order(&module.ctx);
-        let weight = |&global: &Global| 2 + module.bodies.get(global).map_or(0, Function::inst_count);
-        let draft = |chunk| Printer::draft(&module.ctx, names, |printer| printer.symbols(module, chunk));
-        // Each batch is drafted while the one before is filled in and written.
+        let draft = |spellings: &mut Spellings, chunk: &T| {
+            Printer::draft(&module.ctx, names, spellings, |printer| print(printer, chunk))
+        };
         let mut drafts = Vec::new();
-        for batch in split_by_weight(&symbols, weight).chunks(batch_size()) {
-            let (written, next) =
-                parallel::alongside(|| self.emit_all(drafts), || parallel::map(batch.to_vec(), draft));
+        for batch in chunks.chunks(parallel::threads() * CHUNKS_PER_THREAD) {
+            let draft_batch = || parallel::map_with(batch.iter().collect(), Spellings::default, draft);
+            let (written, next) = parallel::alongside(|| self.write_drafts(drafts), draft_batch);
             written?;
             drafts = next;
         }
-        self.emit_all(drafts)
+        self.write_drafts(drafts)
     }
 
-    fn emit_all(&mut self, drafts: Vec<Draft>) -> io::Result<()> {
-        drafts.into_iter().try_for_each(|draft| self.emit(draft))
+    fn write_drafts(&mut self, drafts: Vec<Draft>) -> io::Result<()> {
+        for draft in drafts {
+            self.buffer.text.clear();
+            self.numbering.fill(&self.module.ctx, &draft, &mut self.buffer.text);
+            self.out.write_all(&self.buffer.text)?;
+        }
+        Ok(())
+    }
+
+    fn symbols(&mut self) -> io::Result<()> {
+        let module = self.module;
+        let symbols = names::in_text_order(&module.ctx);
+        let weight = |&global: &Global| 2 + module.bodies.get(global).map_or(0, Function::inst_count);
+        self.write_all(&split_by_weight(&symbols, weight), |printer, chunk| {
+            printer.symbols(module, chunk)
+        })
     }
 
     fn nodes(&mut self) -> io::Result<()> {
-        let Self { module, names, .. } = *self;
         // Writing a node numbers those that it mentions, so the list grows as it is walked.
         let mut done = 0;
         while done < self.numbering.nodes().len() {
-            let nodes = self.numbering.nodes();
-            let end = nodes.len().min(done + CHUNK * batch_size());
-            let draft = |first: usize| {
-                let chunk = &nodes[first..end.min(first + CHUNK)];
-                Printer::draft(&module.ctx, names, |printer| printer.nodes(chunk, first))
-            };
-            for draft in parallel::map((done..end).step_by(CHUNK).collect(), draft) {
-                self.emit(draft)?;
-            }
-            done = end;
+            let nodes = self.numbering.nodes()[done..].to_vec();
+            let chunks: Vec<(&[Md], usize)> = nodes.chunks(CHUNK).zip((done..).step_by(CHUNK)).collect();
+            self.write_all(&chunks, |printer, &(chunk, first)| printer.nodes(chunk, first))?;
+            done += nodes.len();
         }
         Ok(())
     }
@@ -137,16 +166,13 @@ impl Writer<'_> {
 ///
 /// The function need not be valid, so this serves to look at one that a pass has broken.
 pub fn print_function(ctx: &Context, func: &Function) -> String {
-    let names = ModuleNames::of_function(func);
-    let draft = Printer::draft(ctx, &names, |printer| printer.definition(func));
-    into_text(Numbering::default().fill(&draft, &mut Vec::new()).to_vec())
-}
-
-fn batch_size() -> usize {
-    match parallel::threads() {
-        1 => 1,
-        threads => threads * CHUNKS_PER_THREAD,
-    }
+    let names = ModuleNames::of_function(ctx, func);
+    let draft = Printer::draft(ctx, &names, &mut Spellings::default(), |printer| {
+        printer.definition(func)
+    });
+    let mut text = Vec::new();
+    Numbering::default().fill(ctx, &draft, &mut text);
+    into_text(text)
 }
 
 /// Cuts `items` into runs that each weigh about [`CHUNK`].
@@ -171,16 +197,42 @@ struct Printer<'a> {
     names: &'a ModuleNames,
     /// The function that is being written, and the names within it.
     body: Option<(&'a Function, &'a Locals)>,
+    spellings: &'a mut Spellings,
+    /// None while the text before this piece is still being written, so that numbers must be left as holes.
+    numbering: Option<&'a mut Numbering>,
     out: &'a mut Draft,
 }
 
+/// Something that is spelt alike wherever it stands.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Spelt {
+    Type(Type),
+    Attributes(AttrSet),
+    Flags(Flags),
+    /// The name of a node's field, with the comma before it and the colon after.
+    FieldName(Str),
+    /// Text that was kept as it was spelt.
+    Verbatim(Str),
+    /// A node that stands in line.
+    Expression(Md),
+}
+
+type Spellings = Memo<Spelt>;
+
 impl<'a> Printer<'a> {
-    fn draft(ctx: &Context, names: &ModuleNames, write: impl FnOnce(&mut Printer<'_>)) -> Draft {
+    fn draft(
+        ctx: &Context,
+        names: &ModuleNames,
+        spellings: &mut Spellings,
+        write: impl FnOnce(&mut Printer<'_>),
+    ) -> Draft {
         let mut draft = Draft::default();
         write(&mut Printer {
             ctx,
             names,
             body: None,
+            spellings,
+            numbering: None,
             out: &mut draft,
         });
         draft
@@ -191,8 +243,31 @@ impl<'a> Printer<'a> {
             ctx: self.ctx,
             names: self.names,
             body: Some((func, locals)),
+            spellings: self.spellings,
+            numbering: self.numbering.as_deref_mut(),
             out: self.out,
         }
+    }
+
+    #[inline(always)]
+    fn hole(&mut self, hole: Hole) -> &mut Self {
+        match &mut self.numbering {
+            Some(numbering) => numbering.spell(self.ctx, hole, &mut self.out.text),
+            None => self.out.hole(hole),
+        }
+        self
+    }
+
+    /// Writes `what`, by calling `spell` only the first time. That must leave no holes.
+    #[inline(always)]
+    fn memoized(&mut self, what: Spelt, spell: impl FnOnce(&mut Self)) -> &mut Self {
+        if !self.spellings.recall(what, &mut self.out.text) {
+            std::hint::cold_path();
+            let start = self.out.text.len();
+            spell(self);
+            self.spellings.insert(what, &self.out.text[start..]);
+        }
+        self
     }
 
     #[inline(always)]
@@ -217,26 +292,39 @@ impl<'a> Printer<'a> {
     }
 
     #[inline]
-    fn number(&mut self, number: impl itoa::Integer) -> &mut Self {
+    fn number(&mut self, number: impl Number) -> &mut Self {
         self.out.text.number(number);
         self
     }
 
-    #[inline]
+    #[inline(always)]
     fn ty(&mut self, ty: Type) -> &mut Self {
-        self.out.text.ty(self.ctx, ty);
-        self
+        // The commonest types are equally long, so that choosing among them needs no branch.
+        let word = std::hint::select_unpredictable(ty == Type::I32, b"i32", b"i64");
+        let word = std::hint::select_unpredictable(ty == Type::PTR, b"ptr", word);
+        if (ty == Type::PTR) | (ty == Type::I32) | (ty == Type::I64) {
+            self.out.text.extend_from_slice(word);
+            return self;
+        }
+        self.other_type(ty)
+    }
+
+    fn other_type(&mut self, ty: Type) -> &mut Self {
+        self.memoized(Spelt::Type(ty), |printer| _ = printer.out.text.ty(printer.ctx, ty))
     }
 
     /// Text that was kept as it was spelt.
     fn verbatim(&mut self, text: Str) -> &mut Self {
+        self.memoized(Spelt::Verbatim(text), |printer| printer.spell_verbatim(text))
+    }
+
+    fn spell_verbatim(&mut self, text: Str) {
         let bytes = self.ctx.bytes(text);
         if bytes.is_ascii() {
             self.out.text.extend_from_slice(bytes);
         } else {
             self.out.text.escaped(bytes, |byte| byte.is_ascii());
         }
-        self
     }
 
     fn quoted(&mut self, text: Str) -> &mut Self {
@@ -245,7 +333,7 @@ impl<'a> Printer<'a> {
     }
 
     /// Each item, with commas between.
-    #[inline]
+    #[inline(always)]
     fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut each: impl FnMut(&mut Self, T)) -> &mut Self {
         for (index, item) in items.into_iter().enumerate() {
             each(self.text_if(index > 0, ", "), item);

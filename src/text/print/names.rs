@@ -1,14 +1,13 @@
-//! What each value, block and anonymous global is called in the text.
+//! What things are called in the text: for messages, and for one function that mentions another's.
 
 use std::cell::{OnceCell, RefCell};
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
-use super::{Numbering, Printer, Spelling};
-use crate::ir::spelling::{Spell, into_text};
-use crate::ir::{Block, Context, Function, Global, Inst, Module, Str, SymbolKind, Type, Value};
+use super::{Locals, Numbering, Printer, Spelling, Spellings};
+use crate::ir::spelling::into_text;
+use crate::ir::{Block, Context, Function, Global, Inst, Module, Str, SymbolKind, Value};
 
 /// The spellings within one function, for messages, dumps and pictures. They are those of
 /// [`print_function`](super::print_function).
@@ -26,7 +25,7 @@ impl<'a> Names<'a> {
         Self {
             ctx,
             func,
-            module: ModuleNames::of_function(func),
+            module: ModuleNames::of_function(ctx, func),
             locals: Locals::new(func),
             numbering: OnceCell::new(),
         }
@@ -51,7 +50,8 @@ impl<'a> Names<'a> {
     }
 
     fn spell(&self, write: impl FnOnce(&mut Printer<'_>)) -> String {
-        let draft = Printer::draft(self.ctx, &self.module, |printer| {
+        let mut spellings = Spellings::default();
+        let draft = Printer::draft(self.ctx, &self.module, &mut spellings, |printer| {
             write(&mut printer.within(self.func, &self.locals))
         });
         if !draft.has_holes() {
@@ -59,11 +59,15 @@ impl<'a> Names<'a> {
         }
         let numbering = self.numbering.get_or_init(|| {
             let mut numbering = Numbering::default();
-            let whole = Printer::draft(self.ctx, &self.module, |printer| printer.definition(self.func));
-            numbering.fill(&whole, &mut Vec::new());
+            let whole = Printer::draft(self.ctx, &self.module, &mut spellings, |printer| {
+                printer.definition(self.func)
+            });
+            numbering.fill(self.ctx, &whole, &mut Vec::new());
             numbering.into()
         });
-        into_text(numbering.borrow_mut().fill(&draft, &mut Vec::new()).to_vec())
+        let mut text = Vec::new();
+        numbering.borrow_mut().fill(self.ctx, &draft, &mut text);
+        into_text(text)
     }
 }
 
@@ -80,8 +84,9 @@ pub(super) fn in_text_order(ctx: &Context) -> Vec<Global> {
 }
 
 /// The names that one function needs to know of others.
-#[derive(Default)]
 pub(super) struct ModuleNames {
+    /// `DIExpression` and `DIArgList`.
+    inline_kinds: [Str; 2],
     anonymous: OnceLock<FxHashMap<Global, usize>>,
     labels: FxHashMap<(Global, Str), Vec<u8>>,
     /// Whether every body was seen, so that a label that is not listed belongs to a deleted block.
@@ -90,17 +95,29 @@ pub(super) struct ModuleNames {
 }
 
 impl ModuleNames {
+    fn new(ctx: &Context, complete: bool) -> Self {
+        Self {
+            inline_kinds: ["DIExpression", "DIArgList"].map(|kind| ctx.string(kind)),
+            anonymous: OnceLock::new(),
+            labels: FxHashMap::default(),
+            complete,
+            spelling: Spelling::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn may_stand_in_line(&self, kind: Str) -> bool {
+        self.inline_kinds.iter().any(|&inline| inline == kind)
+    }
+
     pub fn of_module(module: &Module) -> Self {
-        let mut names = Self {
-            complete: true,
-            ..Self::default()
-        };
+        let mut names = Self::new(&module.ctx, true);
         module.bodies.iter().for_each(|func| names.add_labels(func));
         names
     }
 
-    pub fn of_function(func: &Function) -> Self {
-        let mut names = Self::default();
+    pub fn of_function(ctx: &Context, func: &Function) -> Self {
+        let mut names = Self::new(ctx, false);
         names.add_labels(func);
         names
     }
@@ -109,7 +126,9 @@ impl ModuleNames {
         let mut locals = None;
         for (block, label) in func.labelled_blocks() {
             let locals = locals.get_or_insert_with(|| Locals::new(func));
-            self.labels.insert((func.global(), label), locals.block(block).to_vec());
+            let mut spelling = Vec::new();
+            locals.write_block(block, &mut spelling);
+            self.labels.insert((func.global(), label), spelling);
         }
     }
 
@@ -130,213 +149,5 @@ impl ModuleNames {
             .get(&global)
             .copied()
             .unwrap_or_default()
-    }
-}
-
-/// A span of [`Locals::text`].
-#[derive(Clone, Copy, Default)]
-struct Span {
-    start: u32,
-    len: u32,
-}
-
-/// Names up to this long are copied by one fixed-size move, which is far quicker than a call of `memcpy`.
-const SHORT: usize = 16;
-const UNKNOWN: &str = "%<erased>";
-const UNKNOWN_SPAN: Span = Span {
-    start: 0,
-    len: UNKNOWN.len() as u32,
-};
-
-/// The spelling of each argument, block and instruction of a function, sigil included.
-pub(super) struct Locals {
-    text: Vec<u8>,
-    /// Arguments, then blocks, then instructions.
-    spans: Vec<Span>,
-    first_block: usize,
-    first_inst: usize,
-    /// Each block's place in the text.
-    places: Vec<u32>,
-}
-
-/// The next unnamed value's spelling, such as `%41`. Counting in decimal spares a conversion for each.
-struct NextNumber {
-    /// Zeros follow the spelling.
-    text: [u8; SHORT],
-    len: usize,
-}
-
-impl Default for NextNumber {
-    fn default() -> Self {
-        let mut text = [b'0'; SHORT];
-        text[0] = b'%';
-        Self { text, len: 2 }
-    }
-}
-
-impl NextNumber {
-    #[inline]
-    fn write_and_advance(&mut self, out: &mut Vec<u8>) {
-        let end = out.len() + self.len;
-        out.extend_from_slice(&self.text);
-        out.truncate(end);
-        for digit in self.text[1..self.len].iter_mut().rev() {
-            if *digit != b'9' {
-                *digit += 1;
-                return;
-            }
-            *digit = b'0';
-        }
-        self.text[1] = b'1';
-        self.len += 1;
-    }
-}
-
-/// Gives out the spellings of one function.
-struct Speller<'a> {
-    text: Vec<u8>,
-    spans: Vec<Span>,
-    next_number: NextNumber,
-    /// The entries of `spans` that have names. They are spelt last, once every name is known.
-    named: Vec<(usize, &'a str)>,
-}
-
-impl<'a> Speller<'a> {
-    #[inline]
-    fn add(&mut self, entry: usize, name: &'a str) {
-        if !name.is_empty() {
-            self.named.push((entry, name));
-            return;
-        }
-        let start = self.text.len();
-        self.next_number.write_and_advance(&mut self.text);
-        self.close_span(entry, start);
-    }
-
-    fn spell_name(&mut self, entry: usize, name: &str) {
-        let start = self.text.len();
-        self.text.text("%").name(name.as_bytes());
-        self.close_span(entry, start);
-    }
-
-    #[inline]
-    fn close_span(&mut self, entry: usize, start: usize) {
-        self.spans[entry] = Span {
-            start: start as u32,
-            len: (self.text.len() - start) as u32,
-        };
-    }
-
-    /// The first bearer keeps a name. Each later one gets the next suffix that no name in the function has.
-    fn spell_names(&mut self) {
-        let named = std::mem::take(&mut self.named);
-        let mut last_suffixes = foldhash::HashMap::with_capacity_and_hasher(named.len(), Default::default());
-        let mut repeated = Vec::new();
-        for (entry, name) in named {
-            if last_suffixes.insert(name, 0u32).is_some() {
-                repeated.push((entry, name));
-            } else {
-                self.spell_name(entry, name);
-            }
-        }
-        let mut candidate = String::new();
-        for (entry, name) in repeated {
-            let mut suffix = last_suffixes[name];
-            loop {
-                suffix += 1;
-                candidate.clear();
-                candidate.extend([name, ".", itoa::Buffer::new().format(suffix)]);
-                if !last_suffixes.contains_key(&*candidate) {
-                    break;
-                }
-            }
-            last_suffixes.insert(name, suffix);
-            self.spell_name(entry, &candidate);
-        }
-    }
-}
-
-impl Locals {
-    pub fn new(func: &Function) -> Self {
-        let first_block = func.params().len();
-        let first_inst = first_block + func.block_capacity();
-        let mut speller = Speller {
-            text: Vec::with_capacity(6 * func.inst_count() + 64),
-            spans: vec![UNKNOWN_SPAN; first_inst + func.inst_capacity()],
-            next_number: NextNumber::default(),
-            named: Vec::new(),
-        };
-        speller.text.text(UNKNOWN);
-        for position in 0..first_block {
-            speller.add(position, func.value_name(Value::arg(position)));
-        }
-        let mut places = vec![0; func.block_capacity()];
-        for (block, place) in func.blocks().zip(0..) {
-            places[block.as_u32() as usize] = place;
-            let name = match func.block_name(block) {
-                // LLVM cannot take the address of a numbered block once its function has ended.
-                "" if func.address_label(block).is_some() => "target",
-                name => name,
-            };
-            speller.add(first_block + block.as_u32() as usize, name);
-            for inst in func.insts(block).filter(|&inst| func.ty(inst) != Type::VOID) {
-                speller.add(first_inst + inst.as_u32() as usize, func.value_name(inst.into()));
-            }
-        }
-        speller.spell_names();
-        let Speller { mut text, spans, .. } = speller;
-        text.extend([0; SHORT]);
-        Self {
-            text,
-            spans,
-            first_block,
-            first_inst,
-            places,
-        }
-    }
-
-    pub fn block(&self, block: Block) -> &[u8] {
-        let span = self.spans[self.first_block + block.as_u32() as usize];
-        &self.text[span.start as usize..][..span.len as usize]
-    }
-
-    #[inline]
-    fn write(&self, entry: usize, out: &mut Vec<u8>) {
-        let span = self.spans.get(entry).copied().unwrap_or(UNKNOWN_SPAN);
-        let (start, len) = (span.start as usize, span.len as usize);
-        if len <= SHORT {
-            let end = out.len() + len;
-            out.extend_from_slice(&self.text[start..start + SHORT]);
-            out.truncate(end);
-        } else {
-            out.extend_from_slice(&self.text[start..start + len]);
-        }
-    }
-
-    #[inline]
-    pub fn write_arg(&self, position: usize, out: &mut Vec<u8>) {
-        self.write(position, out);
-    }
-
-    #[inline]
-    pub fn write_block(&self, block: Block, out: &mut Vec<u8>) {
-        self.write(self.first_block + block.as_u32() as usize, out);
-    }
-
-    #[inline]
-    pub fn write_inst(&self, inst: Inst, out: &mut Vec<u8>) {
-        self.write(self.first_inst + inst.as_u32() as usize, out);
-    }
-
-    /// The positions of the predecessors of a block that has phis, in the order of the text.
-    pub fn edge_order(&self, func: &Function, block: Block) -> SmallVec<[usize; 4]> {
-        let preds = if func.first_phi(block).is_some() {
-            func.preds(block)
-        } else {
-            &[]
-        };
-        let mut order: SmallVec<[usize; 4]> = (0..preds.len()).collect();
-        order.sort_unstable_by_key(|&index| self.places[preds[index].as_u32() as usize]);
-        order
     }
 }

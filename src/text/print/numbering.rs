@@ -4,14 +4,19 @@ use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use crate::ir::spelling::Spell;
-use crate::ir::{AttrSet, Md};
+use super::memo::Memo;
+use crate::ir::spelling::{Spell, is_name_byte};
+use crate::ir::{AttrSet, Context, Md, MdSet};
 
-/// Something whose number depends on all the text before it.
+/// Something whose spelling depends on all the text before it.
 #[derive(Clone, Copy)]
 pub(super) enum Hole {
+    /// The number of a node.
     Node(Md),
+    /// The number of a group.
     Group(AttrSet),
+    /// Each attachment, after a comma.
+    Attachments(MdSet),
 }
 
 /// Text that lacks its numbers.
@@ -32,15 +37,30 @@ impl Draft {
     }
 }
 
+/// `!name`, for an attachment or for named metadata.
+pub(super) fn spell_md_name(out: &mut Vec<u8>, name: &[u8]) {
+    let (first, others) = name.split_at(name.len().min(1));
+    let may_start = |byte: u8| is_name_byte(byte) && !byte.is_ascii_digit();
+    out.text("!").escaped(first, may_start).escaped(others, is_name_byte);
+}
+
 #[derive(Default)]
 pub(super) struct Numbering {
     /// One more than each node's number; 0 for a node that has none yet.
     numbers: SecondaryMap<Md, u32>,
     nodes: Vec<Md>,
     groups: IndexSet<AttrSet, FxBuildHasher>,
+    attachments: Memo<MdSet>,
 }
 
 impl Numbering {
+    /// With room for all the nodes of a context.
+    pub fn for_module(ctx: &Context) -> Self {
+        let mut numbering = Self::default();
+        numbering.numbers.resize(ctx.md_count());
+        numbering
+    }
+
     pub fn nodes(&self) -> &[Md] {
         &self.nodes
     }
@@ -49,36 +69,51 @@ impl Numbering {
         self.groups.iter().copied()
     }
 
-    /// The finished text of a draft, made in `buffer` if need be.
-    pub fn fill<'a>(&mut self, draft: &'a Draft, buffer: &'a mut Vec<u8>) -> &'a [u8] {
-        if draft.holes.is_empty() {
-            return &draft.text;
-        }
-        buffer.clear();
+    /// Appends the finished text of a draft.
+    pub fn fill(&mut self, ctx: &Context, draft: &Draft, out: &mut Vec<u8>) {
         let mut done = 0;
         for &(at, hole) in &draft.holes {
-            buffer.extend_from_slice(&draft.text[done..at]);
+            out.extend_from_slice(&draft.text[done..at]);
             done = at;
-            buffer.number(match hole {
-                Hole::Node(node) => self.node_number(node),
-                Hole::Group(set) => self.group_number(set),
-            });
+            self.spell(ctx, hole, out);
         }
-        buffer.extend_from_slice(&draft.text[done..]);
-        buffer
+        out.extend_from_slice(&draft.text[done..]);
     }
 
-    fn group_number(&mut self, set: AttrSet) -> u32 {
+    /// Appends what fills the next hole of the text.
+    #[inline(always)]
+    pub fn spell(&mut self, ctx: &Context, hole: Hole, out: &mut Vec<u8>) {
+        match hole {
+            Hole::Node(node) => self.spell_node(node, out),
+            Hole::Group(set) => self.spell_group(set, out),
+            Hole::Attachments(set) => {
+                if !self.attachments.recall(set, out) {
+                    self.spell_attachments(ctx, set, out);
+                }
+            }
+        }
+    }
+
+    fn spell_group(&mut self, set: AttrSet, out: &mut Vec<u8>) {
         let (number, _is_new) = self.groups.insert_full(set);
-        number as u32
+        out.number(number);
     }
 
-    fn node_number(&mut self, node: Md) -> u32 {
+    fn spell_node(&mut self, node: Md, out: &mut Vec<u8>) {
         let number = &mut self.numbers[node];
         if *number == 0 {
             self.nodes.push(node);
             *number = self.nodes.len() as u32;
         }
-        *number - 1
+        out.number(*number - 1);
+    }
+
+    fn spell_attachments(&mut self, ctx: &Context, set: MdSet, out: &mut Vec<u8>) {
+        let start = out.len();
+        for &(name, node) in ctx.attachments(set) {
+            spell_md_name(out.text(", "), ctx.md_name_bytes(name));
+            self.spell_node(node, out.text(" !"));
+        }
+        self.attachments.insert(set, &out[start..]);
     }
 }

@@ -77,7 +77,7 @@ impl Printer<'_> {
                 (SymbolKind::Function(_), Some(func)) => self.text("\n").definition(func),
                 (SymbolKind::Function(decl), None) => {
                     self.text("\ndeclare")
-                        .attachments(symbol.metadata, " ")
+                        .function_attachments(symbol.metadata)
                         .text(" ")
                         .prototype(global, decl)
                         .text("\n");
@@ -147,7 +147,7 @@ impl Printer<'_> {
             self.text(" ").value(init);
         }
         self.placement(symbol, ", ")
-            .attachments(symbol.metadata, ", ")
+            .attachments(symbol.metadata)
             .group(variable.attrs)
             .text("\n");
     }
@@ -173,9 +173,7 @@ impl Printer<'_> {
         } else {
             self.typed(target);
         }
-        self.placement(symbol, ", ")
-            .attachments(symbol.metadata, ", ")
-            .text("\n");
+        self.placement(symbol, ", ").attachments(symbol.metadata).text("\n");
     }
 
     /// A calling convention and a space, unless it is C's.
@@ -245,18 +243,18 @@ impl Printer<'_> {
             printer
                 .text("define ")
                 .prototype(func.global(), decl)
-                .attachments(symbol.metadata, " ");
+                .function_attachments(symbol.metadata);
         }
         printer.text(" {\n");
+        let has_records = func.has_debug_records();
         for (place, block) in func.blocks().enumerate() {
-            let label = &locals.block(block)[1..];
-            if place > 0 || !label[0].is_ascii_digit() {
-                printer.text_if(place > 0, "\n").out.text.extend_from_slice(label);
+            if place > 0 || locals.has_name(block) {
+                locals.write_label(block, &mut printer.text_if(place > 0, "\n").out.text);
                 printer.text(":\n");
             }
             let edge_order = locals.edge_order(func, block);
             for inst in func.insts(block) {
-                if func.has_debug_records() {
+                if has_records {
                     for (_, record) in func.debug_records(inst) {
                         printer.debug_record(func, record);
                     }

@@ -3,21 +3,24 @@
 //! The text is read once. A value that is used before its definition has a stand-in instruction until then. The
 //! operands of phis are skipped and read last, when every value and every edge is known.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
-use smallvec::SmallVec;
+use std::borrow::Cow;
 
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use super::attachments::AttachmentReader;
 use super::error::{Fault, Result};
 use super::operators::Operands;
 use super::parser::{NameMap, Parser};
+use super::replay::Replay;
 use super::scanner::Name;
 use super::upgrade;
-use crate::ir::{Block, Function, Global, Inst, Md, MdKind, MdName, Op, Position, Type, Value};
+use crate::ir::{Block, Function, Global, Inst, Op, Position, Type, Value};
 
 /// A body with more instructions than this keeps the tables that it was read into, since a copy would double them.
 const MAX_COPIED_INSTS: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
-enum Local {
+pub(super) enum Local {
     Value(Value, Type),
     Block(Block),
     /// Used, and not yet defined.
@@ -34,6 +37,16 @@ struct PhiEntry {
     times: usize,
 }
 
+/// A phi whose operands are still to be read.
+#[derive(Clone, Copy)]
+pub(super) struct UnreadPhi {
+    pub phi: Inst,
+    /// Where its statement starts.
+    pub start: usize,
+    /// Where its operands start.
+    pub operands: usize,
+}
+
 /// A body that is still to be read.
 pub(super) struct BodyOutline<'a> {
     pub global: Global,
@@ -44,16 +57,17 @@ pub(super) struct BodyOutline<'a> {
 /// Memory that is reused from one body to the next.
 #[derive(Default)]
 pub(super) struct Scratch<'a> {
-    locals: NameMap<'a, Local>,
+    pub locals: NameMap<'a, Local>,
+    pub replay: Replay,
+    attachments: AttachmentReader,
     /// The tables that the last body was read into.
     spare_function: Option<Function>,
     numbered_blocks: Vec<(u32, Block)>,
     /// Where each name that was used before its definition was first used.
     forward_uses: Vec<usize>,
-    /// Each phi, and where its operands start.
-    pub phis: Vec<(Inst, usize)>,
-    /// Where each instruction of the last body starts, by index.
-    pub starts: Vec<usize>,
+    pub phis: Vec<UnreadPhi>,
+    /// Where each instruction starts, by index, if that is wanted. It is for one body only.
+    pub starts: Option<Vec<usize>>,
     pub old_lifetime_markers: Vec<Inst>,
     pub arguments: Vec<upgrade::Argument>,
 }
@@ -70,6 +84,8 @@ pub(super) struct BodyReader<'a, 'm, 'r> {
     pub scratch: &'r mut Scratch<'a>,
     pub function: Function,
     pub block: Block,
+    /// Where the statement at hand starts.
+    pub statement_start: usize,
     /// The most entries of phis that the text could still hold.
     pub phi_entries_left: usize,
     next_number: u32,
@@ -107,7 +123,6 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
         scratch.locals.reset(outline.span.len() / 4 + outline.params.len());
         scratch.forward_uses.clear();
         scratch.phis.clear();
-        scratch.starts.clear();
         scratch.old_lifetime_markers.clear();
         parser.seek(outline.span.start).dropped_expression = None;
         scratch.numbered_blocks.clear();
@@ -120,6 +135,7 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
             scratch,
             function,
             block: Block::new(0),
+            statement_start: 0,
             phi_entries_left: outline.span.len(),
             next_number: 0,
             undefined_count: 0,
@@ -168,17 +184,23 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
     fn finish(&mut self) -> Result<()> {
         let mut incoming = SecondaryMap::new();
         for index in 0..self.scratch.phis.len() {
-            let (phi, start) = self.scratch.phis[index];
-            self.parser.seek(start);
-            self.phi_operands(phi, &mut incoming)?;
+            self.phi_operands(self.scratch.phis[index], &mut incoming)?;
         }
         self.check_all_defined()?;
         upgrade::lifetime_markers(self.parser.ctx, &mut self.function, &self.scratch.old_lifetime_markers);
         if let Some(start) = self.parser.dropped_expression {
             upgrade::expand_expressions(self.parser.ctx, &mut self.function);
-            self.scratch.starts.resize(self.function.inst_capacity(), start);
+            self.note_starts(start);
         }
         Ok(())
+    }
+
+    /// Notes where the newest instructions come from.
+    #[inline]
+    fn note_starts(&mut self, start: usize) {
+        if let Some(starts) = &mut self.scratch.starts {
+            starts.resize(self.function.inst_capacity(), start);
+        }
     }
 
     fn check_all_defined(&self) -> Result<()> {
@@ -208,85 +230,84 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
         self.function.move_block(self.block, previous);
         match &name {
             Name::Number(number) => self.scratch.numbered_blocks.push((*number, self.block)),
-            Name::Text(text) => self.function.set_block_name(self.block, &String::from_utf8_lossy(text)),
+            Name::Text(text) => self.function.set_block_name(self.block, &lossy(text)),
         }
         self.scratch.locals.insert(name, Local::Block(self.block));
         Ok(())
     }
 
     /// Reads an instruction or a debug record. Did it end the block?
-    #[inline]
+    #[inline(always)]
     fn statement(&mut self) -> Result<bool> {
-        let start = self.parser.text.position();
-        let name = match self.parser.text.peek() {
+        let text = &mut self.parser.text;
+        let start = text.position();
+        self.statement_start = start;
+        let name = match text.peek() {
             b'#' => return self.debug_record().map(|()| false),
-            b'%' => {
-                let name = self.parser.text.name()?;
-                self.parser.text.expect(b'=')?;
-                Some(name)
-            }
+            b'%' => Some(text.assigned_name()?),
             _ => None,
         };
         let first = self.function.inst_capacity();
-        let Some(inst) = self.instruction()? else {
+        let Some(inst) = self.recall_instruction()? else {
             return Ok(false);
         };
         if self.parser.text.peek() == b',' {
+            let attached = self.scratch.attachments.read(self.parser)?;
             // An address may have become several instructions.
-            if let Some(location) = self.attachments(inst)? {
-                for part in first..self.function.inst_capacity() {
-                    self.function.set_location(Inst::new(part), Some(location));
-                }
-            }
+            self.function
+                .attach_to_newest(first, inst, attached.others, attached.location);
         }
-        self.scratch.starts.resize(self.function.inst_capacity(), start);
+        self.note_starts(start);
+        let is_last = self.function.op(inst).is_terminator();
         match (self.function.ty(inst), name) {
             (Type::VOID, None) => {}
             (Type::VOID, Some(_)) => {
-                return Err(self
-                    .parser
-                    .text
-                    .at(start)
-                    .error("this instruction has no result to name"));
+                let text = self.parser.text.at(start);
+                return Err(text.error("this instruction has no result to name"));
             }
+            (ty, Some(Name::Number(number))) if self.define_next(number, inst.into(), ty) => {}
             (ty, name) => self.define_value(start, name, inst.into(), ty)?,
         }
-        Ok(self.function.op(inst).is_terminator())
+        Ok(is_last)
     }
 
-    /// Reads the attachments of `inst`, and gives its location.
-    #[inline]
-    fn attachments(&mut self, inst: Inst) -> Result<Option<Md>> {
-        let (mut location, mut others) = (None, SmallVec::<[_; 4]>::new());
-        while self.parser.text.eat(b',') {
-            match self.parser.attachment()? {
-                (MdName::Known(MdKind::Dbg), node) => location = Some(node),
-                attachment => others.push(attachment),
-            }
+    /// As [`Self::define_value`] for the next number, where nothing has used that yet. False for any other.
+    #[inline(always)]
+    fn define_next(&mut self, number: u32, value: Value, ty: Type) -> bool {
+        let Some(entry @ None) = self.scratch.locals.numbered_entry(number) else {
+            return false;
+        };
+        if number != self.next_number {
+            return false;
         }
-        self.function.set_metadata(inst, self.parser.attachment_set(&others));
-        Ok(location)
+        *entry = Some(Local::Value(value, ty));
+        self.next_number = number.saturating_add(1);
+        true
     }
 
     /// The name of a new value or block: the next number unless one is given.
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, start: usize, name: Option<Name<'a>>) -> Result<Name<'a>> {
-        let name = name.unwrap_or(Name::Number(self.next_number));
-        if let Name::Number(number) = name {
-            if number < self.next_number {
-                let message = format!("numbers must rise, so this must be `%{}` or higher", self.next_number);
-                return Err(self.parser.text.at(start).error(message));
-            }
-            self.next_number = number.saturating_add(1);
-        }
-        Ok(name)
+        let number = match name {
+            None => self.next_number,
+            Some(Name::Number(number)) if number >= self.next_number => number,
+            Some(Name::Number(_)) => return Err(self.falling_number(start)),
+            Some(text) => return Ok(text),
+        };
+        self.next_number = number.saturating_add(1);
+        Ok(Name::Number(number))
     }
 
-    #[inline]
+    #[cold]
+    fn falling_number(&self, start: usize) -> Fault {
+        let message = format!("numbers must rise, so this must be `%{}` or higher", self.next_number);
+        self.parser.text.at(start).error(message)
+    }
+
     fn define_value(&mut self, start: usize, name: Option<Name<'a>>, value: Value, ty: Type) -> Result<()> {
         let name = self.number(start, name)?;
         if let Name::Text(text) = &name {
-            self.function.set_value_name(value, &String::from_utf8_lossy(text));
+            self.function.set_value_name(value, &lossy(text));
         }
         match self.scratch.locals.insert(name.clone(), Local::Value(value, ty)) {
             None => {}
@@ -348,6 +369,13 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
         self.block_name()
     }
 
+    /// As [`Self::block_name`], for the name at `sigil`. It may move the cursor.
+    #[inline]
+    pub fn block_at(&mut self, sigil: usize) -> Result<Block> {
+        self.parser.text.jump_to(sigil);
+        self.block_name()
+    }
+
     fn block_name(&mut self) -> Result<Block> {
         let start = self.parser.text.position();
         if self.parser.text.peek() != b'%' {
@@ -366,7 +394,9 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
     }
 
     /// `incoming` holds, for each block, the entry of the last phi that named it.
-    fn phi_operands(&mut self, phi: Inst, incoming: &mut SecondaryMap<Block, Option<PhiEntry>>) -> Result<()> {
+    fn phi_operands(&mut self, unread: UnreadPhi, incoming: &mut SecondaryMap<Block, Option<PhiEntry>>) -> Result<()> {
+        let phi = unread.phi;
+        self.parser.seek(unread.operands);
         let ty = self.function.ty(phi);
         let block = self.function.block_of(phi);
         let mut count = 0;
@@ -405,8 +435,13 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
         }
         self.check_all_defined()?;
         let message = format!("a phi has one entry for each edge into its block, and these do not match its {edges}");
-        Err(self.parser.text.error_since(self.scratch.starts[phi.index()], message))
+        Err(self.parser.text.error_since(unread.start, message))
     }
+}
+
+/// As [`String::from_utf8_lossy`], and quicker for a name that is valid.
+fn lossy(name: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(name).map_or_else(|_| String::from_utf8_lossy(name), Cow::Borrowed)
 }
 
 impl Local {

@@ -139,6 +139,7 @@ impl<'a> Parser<'a, '_> {
 
     /// A constant whose type follows from its own text.
     pub fn expression(&mut self) -> Result<Value> {
+        self.expression_count += 1;
         self.nested(|parser| {
             let before = parser.text;
             match parser.text.word() {

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::body::BodyReader;
+use super::body::{BodyReader, UnreadPhi};
 use super::constants::placeholders;
 use super::error::Result;
 use super::operators::{Operands, Operation};
@@ -14,10 +14,9 @@ use crate::ir::{
 
 impl BodyReader<'_, '_, '_> {
     /// Reads an instruction up to its attachments. None where the text stood for no instruction.
-    #[inline]
     pub fn instruction(&mut self) -> Result<Option<Inst>> {
         let start = self.parser.text.position();
-        let inst = match self.parser.text.mnemonic() {
+        let inst = match self.parser.text.word() {
             b"load" => self.load()?,
             b"store" => self.store()?,
             b"br" => self.branch()?,
@@ -111,9 +110,14 @@ impl BodyReader<'_, '_, '_> {
         }))
     }
 
-    #[inline]
     fn append_plain(&mut self, op: Op, ty: Type, operands: &[Value]) -> Inst {
-        self.function.append(self.block, op, Flags::empty(), ty, operands)
+        self.append_flagged(op, Flags::empty(), ty, operands)
+    }
+
+    #[inline(never)]
+    fn append_flagged(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Inst {
+        self.function
+            .append(self.block, op, flags, ty, operands.iter().copied())
     }
 
     #[inline]
@@ -124,7 +128,7 @@ impl BodyReader<'_, '_, '_> {
             ty,
             operands,
         } = operation;
-        self.function.append(self.block, *op, *flags, *ty, operands)
+        self.append_flagged(*op, *flags, *ty, operands)
     }
 
     fn terminate(&mut self, op: Op, operands: &[Value], succs: &[Block]) -> Result<Inst> {
@@ -135,7 +139,7 @@ impl BodyReader<'_, '_, '_> {
         for &succ in succs {
             self.take_phi_entries(self.function.phis(succ).count())?;
         }
-        Ok(self.function.set_terminator(self.block, op, ty, operands, succs))
+        Ok(self.function.append_terminator(self.block, op, ty, operands, succs))
     }
 
     /// A phi gets an operand for each edge whatever its text lists, which must not outgrow the text.
@@ -258,7 +262,11 @@ impl BodyReader<'_, '_, '_> {
         let phi = self.function.add_phi(self.block, ty);
         self.function.set_flags(phi, flags);
         let text = &mut self.parser.text;
-        self.scratch.phis.push((phi, text.position()));
+        self.scratch.phis.push(UnreadPhi {
+            phi,
+            start: self.statement_start,
+            operands: text.position(),
+        });
         while text.peek() == b'[' {
             text.skip_tree()?;
             if text.eat_operand_comma() && text.peek() != b'[' {

@@ -5,12 +5,14 @@
 //! are independent of each other. No positions are kept: to place a finding of the verifier, one body is read again.
 
 mod address;
+mod attachments;
 mod attributes;
 mod body;
 mod calls;
 mod constants;
 mod error;
 mod instructions;
+mod memo;
 mod metadata;
 mod module;
 mod nodes;
@@ -19,6 +21,7 @@ mod operators;
 mod outline;
 mod parser;
 mod records;
+mod replay;
 mod scanner;
 mod symbols;
 mod types;
@@ -71,10 +74,26 @@ fn in_batches<'a, T: Sync, R: Send>(
     items: &[T],
     read: impl Fn(&mut Parser<'a, '_>, &[T]) -> Result<R> + Sync,
 ) -> Result<(Vec<R>, Vec<BlockReference<'a>>)> {
-    let results = parallel::map(parallel::batches(items), |batch| {
-        let mut parser = Parser::new(text, ctx, tables);
-        Ok((read(&mut parser, batch)?, parser.block_references))
-    });
+    in_batches_with(text, ctx, tables, items, || (), |parser, (), batch| read(parser, batch))
+}
+
+/// As [`in_batches`], with working memory for each thread.
+fn in_batches_with<'a, T: Sync, S, R: Send>(
+    text: Scanner<'a>,
+    ctx: &Context,
+    tables: &Tables<'a>,
+    items: &[T],
+    memory: impl Fn() -> S + Sync,
+    read: impl Fn(&mut Parser<'a, '_>, &mut S, &[T]) -> Result<R> + Sync,
+) -> Result<(Vec<R>, Vec<BlockReference<'a>>)> {
+    let results = parallel::map_with(
+        parallel::batches(items),
+        || (Parser::new(text, ctx, tables), memory()),
+        |(parser, memory), batch| {
+            let result = read(parser, memory, batch)?;
+            Ok((result, std::mem::take(&mut parser.block_references)))
+        },
+    );
     let (results, references): (_, Vec<_>) = results.into_iter().collect::<Result<_>>()?;
     Ok((results, references.into_iter().flatten().collect()))
 }

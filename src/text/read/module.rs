@@ -48,11 +48,12 @@ pub(super) fn read(text: Scanner<'_>) -> Result<Module> {
     reader.comdats(&outline.comdats)?;
     reader.attribute_groups(&outline.attribute_groups)?;
     let declared = reader.symbol_heads(&outline.symbols)?;
-    reader.block_references = nodes::read(text, &reader.module.ctx, &mut reader.tables, &outline.nodes)?;
+    reader.block_references = nodes::read(text, &mut reader.module.ctx, &mut reader.tables, &outline.nodes)?;
     // With debug information these are most of the outline, and memory is at its fullest once the bodies are read.
     outline.nodes = Vec::new();
     reader.named_metadata(&outline.named_metadata)?;
     let bodies = reader.symbol_tails(declared)?;
+    reader.module.ctx.settle();
     let bodies_are_valid = reader.bodies(&bodies)?;
     ir::verify_module(&reader.module, !bodies_are_valid)
         .map_err(|errors| reader.locate(errors, &outline.symbols, &bodies))?;
@@ -263,20 +264,22 @@ impl<'a> ModuleReader<'a> {
             self.module.set_defined(outline.global, true);
         }
         let has_findings = AtomicBool::new(false);
-        let read_batch = |parser: &mut Parser<'a, '_>, batch: &[BodyOutline<'a>]| {
-            let mut scratch = Scratch::default();
-            let mut verifier = Verifier::new(&self.module.ctx);
-            let mut bodies = Vec::with_capacity(batch.len());
-            for outline in batch {
-                let body = BodyReader::read(parser, &mut scratch, outline)?;
-                if !verifier.check(&body.function).is_empty() {
-                    has_findings.store(true, Ordering::Relaxed);
+        let ctx = &self.module.ctx;
+        let memory = || (Scratch::default(), Verifier::new(ctx));
+        let read_batch =
+            |parser: &mut Parser<'a, '_>, memory: &mut (Scratch<'a>, Verifier<'_>), batch: &[BodyOutline<'a>]| {
+                let (scratch, verifier) = memory;
+                let mut bodies = Vec::with_capacity(batch.len());
+                for outline in batch {
+                    let body = BodyReader::read(parser, scratch, outline)?;
+                    if !verifier.check(&body.function).is_empty() {
+                        has_findings.store(true, Ordering::Relaxed);
+                    }
+                    bodies.push(body);
                 }
-                bodies.push(body);
-            }
-            Ok(bodies)
-        };
-        let (batches, references) = super::in_batches(self.text, &self.module.ctx, &self.tables, outlines, read_batch)?;
+                Ok(bodies)
+            };
+        let (batches, references) = super::in_batches_with(self.text, ctx, &self.tables, outlines, memory, read_batch)?;
         let mut wanted: HashMap<Global, Vec<BlockReference<'a>>> = HashMap::default();
         for reference in std::mem::take(&mut self.block_references).into_iter().chain(references) {
             wanted.entry(reference.function).or_default().push(reference);
@@ -335,9 +338,10 @@ impl<'a> ModuleReader<'a> {
             return self.text.error("this module is not valid");
         };
         let mut scratch = Scratch::default();
+        scratch.starts = Some(Vec::new());
         if let Some(body) = bodies.iter().find(|body| Some(body.global) == global)
             && BodyReader::read(&mut self.parser(), &mut scratch, body).is_ok()
-            && let Some(&start) = inst.and_then(|inst| scratch.starts.get(inst.index()))
+            && let Some(&start) = inst.and_then(|inst| scratch.starts.as_ref()?.get(inst.index()))
         {
             return self.text.at(start).error(message);
         }

@@ -17,6 +17,14 @@ pub(super) struct Definition<'a> {
     pub value: usize,
 }
 
+/// `!7 = ...`. With debug information there are millions, so this is kept small.
+pub(super) struct NodeOutline {
+    pub number: u32,
+    /// Whether it is a tuple that is not distinct.
+    pub is_tuple: bool,
+    pub start: usize,
+}
+
 /// A variable, alias, resolver or function.
 pub(super) struct SymbolOutline<'a> {
     pub name: Name<'a>,
@@ -32,13 +40,22 @@ pub(super) struct Outline<'a> {
     pub comdats: Vec<Definition<'a>>,
     pub attribute_groups: Vec<Definition<'a>>,
     pub symbols: Vec<SymbolOutline<'a>>,
-    pub nodes: Vec<Definition<'a>>,
+    pub nodes: Vec<NodeOutline>,
     pub named_metadata: Vec<Definition<'a>>,
 }
 
 impl<'a> Scanner<'a> {
     /// Does a top-level entity start here, or the input end?
+    #[inline]
     fn at_entity(&self) -> bool {
+        let is_numbered_node = self.peek() == b'!'
+            && self
+                .number_at(self.position())
+                .is_some_and(|(_, end)| self.has_at(end, b" ="));
+        is_numbered_node || self.at_other_entity()
+    }
+
+    fn at_other_entity(&self) -> bool {
         let mut ahead = *self;
         match self.peek() {
             b'!' if matches!(self.peek_second(), b'{' | b'"') => false,
@@ -62,12 +79,35 @@ impl<'a> Scanner<'a> {
     }
 
     /// Checks that nothing is left of the entity just read.
+    #[inline]
     pub fn expect_entity_end(&self) -> Result<()> {
         if self.at_entity() {
             Ok(())
         } else {
             Err(self.expected("a definition or declaration"))
         }
+    }
+
+    fn node_outline(&mut self) -> Result<NodeOutline> {
+        let start = self.position();
+        let Name::Number(number) = self.assigned_name()? else {
+            return Err(self.at(start).expected("the number of a node"));
+        };
+        let is_tuple = self.rest().starts_with(b"!{");
+        // The caller would skip these too, but only after asking of each whether it starts another entity.
+        self.eat_word("distinct");
+        let is_named = self.rest().starts_with(b"!DI");
+        if is_named || self.rest().starts_with(b"!{") {
+            self.skip_word();
+            if self.peek() == if is_named { b'(' } else { b'{' } {
+                self.skip_tree()?;
+            }
+        }
+        Ok(NodeOutline {
+            number,
+            is_tuple,
+            start,
+        })
     }
 
     fn definition(&mut self) -> Result<Definition<'a>> {
@@ -107,7 +147,7 @@ impl<'a> Outline<'a> {
         match scanner.peek() {
             b'%' => self.types.push(scanner.definition()?),
             b'$' => self.comdats.push(scanner.definition()?),
-            b'!' if scanner.peek_second().is_ascii_digit() => self.nodes.push(scanner.definition()?),
+            b'!' if scanner.peek_second().is_ascii_digit() => self.nodes.push(scanner.node_outline()?),
             b'!' => self.named_metadata.push(scanner.definition()?),
             b'@' => self.symbols.push(SymbolOutline {
                 name: scanner.definition()?.name,

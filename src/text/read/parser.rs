@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::MAX_NESTING;
 use super::error::{Fault, Result};
 use super::scanner::{Name, Scanner};
-use crate::ir::{Align, AttrSet, Context, Global, Md, MdName, MdOperand, MdSet, Signature, Str, Type};
+use crate::ir::{Align, AttrSet, Context, Global, Md, MdOperand, Signature, Str, Type};
 
 /// How many bytes short spellings of long constants may stand for in all, beyond a multiple of the input's size.
 const EXPANSION_BASE: usize = 16 << 20;
@@ -53,7 +53,8 @@ impl<'a, T: Copy> NameMap<'a, T> {
     #[inline(always)]
     pub fn get(&self, name: &Name<'a>) -> Option<T> {
         match *name {
-            Name::Number(number) if (number as usize) < self.dense_limit => *self.dense.get(number as usize)?,
+            Name::Number(number) if let Some(&entry) = self.dense.get(number as usize) => entry,
+            Name::Number(number) if (number as usize) < self.dense_limit => None,
             _ => self.get_sparse(name),
         }
     }
@@ -63,11 +64,17 @@ impl<'a, T: Copy> NameMap<'a, T> {
         self.sparse.get(name).copied()
     }
 
+    /// The place for a number, if the array reaches that far yet.
+    #[inline(always)]
+    pub fn numbered_entry(&mut self, number: u32) -> Option<&mut Option<T>> {
+        self.dense.get_mut(number as usize)
+    }
+
     /// Gives what the name stood for before.
     #[inline(always)]
     pub fn insert(&mut self, name: Name<'a>, item: T) -> Option<T> {
         if let Name::Number(number) = name
-            && let Some(entry) = self.dense.get_mut(number as usize)
+            && let Some(entry) = self.numbered_entry(number)
         {
             return entry.replace(item);
         }
@@ -130,9 +137,10 @@ pub(super) struct Caches<'a> {
     /// By place, then by spelling.
     pub attributes: [HashMap<&'a [u8], AttrSet>; 2],
     pub expressions: HashMap<&'a [u8], Md>,
-    /// The sets of one attachment, which most are, by its node.
-    pub single_attachments: FxHashMap<Md, (MdName, MdSet)>,
-    pub attachments: HashMap<Box<[(MdName, Md)]>, MdSet>,
+    /// The name of a field, by its spelling with the colon.
+    pub field_names: HashMap<u128, Str>,
+    /// `DILocation`, which most nodes are.
+    pub location_kind: Option<Str>,
     pub signatures: FxHashMap<Str, HashMap<SignatureKey, Signature>>,
     pub arrays: HashMap<(Type, u64), Type>,
 }
@@ -153,6 +161,8 @@ pub(super) struct Parser<'a, 'm> {
     pub block_references: Vec<BlockReference<'a>>,
     /// Where a constant expression stood that LLVM no longer has, and that must become instructions.
     pub dropped_expression: Option<usize>,
+    /// How many constant expressions have been read.
+    pub expression_count: usize,
     pub in_type_definition: bool,
     /// The fields so far of the nodes that are being read, the innermost last.
     pub fields: Vec<(Str, MdOperand)>,
@@ -170,6 +180,7 @@ impl<'a, 'm> Parser<'a, 'm> {
             caches: Caches::default(),
             block_references: Vec::new(),
             dropped_expression: None,
+            expression_count: 0,
             in_type_definition: false,
             fields: Vec::new(),
             depth: 0,
@@ -177,6 +188,7 @@ impl<'a, 'm> Parser<'a, 'm> {
         }
     }
 
+    #[inline]
     pub fn seek(&mut self, position: usize) -> &mut Self {
         self.text = self.text.at(position);
         self

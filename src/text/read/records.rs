@@ -6,7 +6,7 @@ use super::attributes::Place;
 use super::body::BodyReader;
 use super::error::Result;
 use super::operators::Operands;
-use crate::ir::{DebugKind, DebugLocation, DebugRecord, Md, MdKind, MdName, MdNode, MdOperand, Str};
+use crate::ir::{DebugKind, DebugLocation, DebugRecord, Md, MdNode, MdOperand, Str};
 
 /// Whether calls to this function become debug records, so that it needs no declaration.
 pub(super) fn is_debug_intrinsic(name: &[u8]) -> bool {
@@ -43,14 +43,8 @@ impl BodyReader<'_, '_, '_> {
         let mut record = self.record_operands(&name["llvm.dbg.".len()..])?;
         self.parser.text.expect(b')')?;
         self.parser.attributes(Place::Function)?;
-        let mut location = None;
-        while self.parser.text.eat(b',') {
-            if let (MdName::Known(MdKind::Dbg), node) = self.parser.attachment()? {
-                location = Some(node);
-            }
-        }
         // Without a location it is invalid debug information, which LLVM drops too.
-        if let Some(location) = location {
+        if let Some(location) = self.parser.attached()?.location {
             record.location = location;
             self.function.append_debug_record(self.block, record);
         }
@@ -111,6 +105,7 @@ impl BodyReader<'_, '_, '_> {
         })
     }
 
+    #[inline]
     fn next_node(&mut self) -> Result<Md> {
         self.parser.text.expect(b',')?;
         self.parser.text.eat_word("metadata");

@@ -1,113 +1,140 @@
 //! Each debug node by itself: its fields, and the kinds of the nodes that they name.
 
 use bitvec::vec::BitVec;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use super::super::Check;
-use super::schema::{Holds, Need, Role, SCHEMAS, Schema};
-use super::{is_definition, is_kind, kind_name};
+use super::kind_name;
+use super::kinds::{self, Kinds, Known};
+use super::schema::{Field, Holds, Need, Role, Schema};
 use crate::ir::{Context, Md, MdNode, MdOperand, Str};
+use crate::parallel;
 
-/// A schema, with the names of its fields as this context has interned them.
-struct Known {
-    schema: &'static Schema,
-    names: Vec<Str>,
-    /// A bit for each field that must be there.
-    required: u32,
+/// Whether no node of the context has a fault, whether or not anything uses it.
+pub(super) fn are_all_sound(ctx: &Context, kinds: &Kinds, is_strict: bool) -> bool {
+    let verdicts = parallel::map_with(
+        kinds::jobs(kinds.node_count()),
+        || NodeChecker::new(ctx, kinds, is_strict),
+        |checker, mut job| job.all(|index| checker.check(Md::from_u32(index)).is_ok()),
+    );
+    !verdicts.contains(&false)
 }
 
 /// Checks every node that can be reached from those that it is given, once.
-pub(super) struct NodeChecker<'a> {
-    ctx: &'a Context,
-    kinds: FxHashMap<Str, Known>,
-    /// Whether the module has the flag "Debug Info Version". Without it LLVM only parses the nodes, and then drops them.
-    pub is_strict: bool,
+pub(super) struct NodeWalker<'a> {
+    checker: NodeChecker<'a>,
     seen: BitVec,
     pending: Vec<Md>,
 }
 
-impl<'a> NodeChecker<'a> {
-    pub fn new(ctx: &'a Context, is_strict: bool) -> Self {
+impl<'a> NodeWalker<'a> {
+    pub fn new(ctx: &'a Context, kinds: &'a Kinds, is_strict: bool) -> Self {
         Self {
-            ctx,
-            kinds: FxHashMap::default(),
-            is_strict,
+            checker: NodeChecker::new(ctx, kinds, is_strict),
             seen: BitVec::repeat(false, ctx.md_count()),
             pending: Vec::new(),
         }
     }
 
     /// Checks all that `root` leads to and that has not been seen, and gives the first fault.
-    #[inline]
     pub fn walk(&mut self, root: Md) -> Check {
+        let ctx = self.checker.ctx;
         self.reach(root);
         while let Some(node) = self.pending.pop() {
-            let contents = self.ctx.md(node);
+            let contents = ctx.md(node);
             for operand in contents.operands().filter_map(MdOperand::as_node) {
                 self.reach(operand);
             }
-            if contents.kind != Str::EMPTY {
-                self.check(contents)
-                    .map_err(|fault| format!("{} {fault}", describe(self.ctx, contents)))?;
-            }
+            let with_subject = |fault| format!("{} {fault}", describe(ctx, contents));
+            self.checker.check(node).map_err(with_subject)?;
         }
         Ok(())
     }
 
-    #[inline]
     fn reach(&mut self, node: Md) {
         if !self.seen.replace(node.as_u32() as usize, true) {
             self.pending.push(node);
         }
     }
+}
 
-    /// Interns the schemas' names, which a module with no debug information is spared.
-    fn learn_schemas(&mut self) {
-        for schema in SCHEMAS {
-            let names = schema.fields.iter().map(|field| self.ctx.string(field.name)).collect();
-            let needs = schema.fields.iter().enumerate();
-            let required = needs
-                .map(|(at, field)| u32::from(field.need != Need::Optional) << at)
-                .sum();
-            self.kinds.insert(
-                self.ctx.string(schema.kind),
-                Known {
-                    schema,
-                    names,
-                    required,
-                },
-            );
+/// The most fields that a schema has.
+const MAX_FIELDS: usize = u32::BITS as usize;
+
+struct NodeChecker<'a> {
+    ctx: &'a Context,
+    kinds: &'a Kinds,
+    is_strict: bool,
+    /// The bare words that have been found to suit a field: its kind of node, its name, and the word.
+    fitting_words: FxHashSet<[Str; 3]>,
+    /// The fields of the node at hand, by their positions in its schema.
+    values: [MdOperand; MAX_FIELDS],
+    /// A bit for each of those that is there.
+    present: u32,
+}
+
+impl<'a> NodeChecker<'a> {
+    fn new(ctx: &'a Context, kinds: &'a Kinds, is_strict: bool) -> Self {
+        Self {
+            ctx,
+            kinds,
+            is_strict,
+            fitting_words: FxHashSet::default(),
+            values: [MdOperand::Null; MAX_FIELDS],
+            present: 0,
         }
     }
 
-    fn check(&mut self, contents: &MdNode) -> Check {
-        if self.kinds.is_empty() {
-            self.learn_schemas();
+    #[inline]
+    fn check(&mut self, node: Md) -> Check {
+        if self.kinds.is_tuple(node) {
+            return Ok(());
         }
-        let known = self
-            .kinds
-            .get(&contents.kind)
-            .ok_or("is no kind of node that LLVM has")?;
+        let known = self.kinds.known(node).ok_or("is no kind of node that LLVM has")?;
         if matches!(known.schema.kind, "DIExpression" | "DIArgList") {
             return Ok(());
         }
+        let contents = self.ctx.md(node);
         self.check_fields(known, contents)?;
-        if self.is_strict {
-            self.check_together(known.schema.kind, contents)?;
+        if self.is_strict && known.schema.kind != "DILocation" {
+            self.check_together(known.schema, contents)?;
         }
         Ok(())
     }
 
+    /// A field of the node at hand; null where there is none.
+    #[inline(always)]
+    fn field(&self, schema: &Schema, name: &str) -> MdOperand {
+        match schema.fields.iter().position(|field| field.name == name) {
+            Some(at) if self.present & 1 << at != 0 => self.values[at],
+            _ => MdOperand::Null,
+        }
+    }
+
+    /// Whether the `DISubprogram` at hand describes a body. In the older spelling it does unless it says otherwise.
+    fn is_definition(&self, schema: &Schema) -> bool {
+        const DEFINITION_FLAG: u32 = 8;
+        match self.field(schema, "spFlags") {
+            MdOperand::Text(flags) => {
+                let mut words = self.ctx.bytes(flags).split(|&byte| byte == b'|');
+                words.any(|word| word.trim_ascii() == b"DISPFlagDefinition")
+            }
+            MdOperand::Number(flags) => flags & DEFINITION_FLAG != 0,
+            _ if let MdOperand::Text(truth) = self.field(schema, "isDefinition") => self.ctx.bytes(truth) == b"true",
+            _ => true,
+        }
+    }
+
     /// The rules that tie a node's fields to each other.
-    fn check_together(&self, kind: &str, contents: &MdNode) -> Check {
+    fn check_together(&self, schema: &Schema, contents: &MdNode) -> Check {
         let ctx = self.ctx;
-        let has = |name| !matches!(contents.field(ctx, name), MdOperand::Null | MdOperand::Number(0));
-        match kind {
+        let has = |name| !matches!(self.field(schema, name), MdOperand::Null | MdOperand::Number(0));
+        match schema.kind {
             // Whether the module lists it is not asked, since `opt` lets a unit through that is not listed.
             "DICompileUnit" => require!(contents.distinct, "must be `distinct`"),
             "DISubprogram" => {
                 require!(has("file") || !has("line"), "has a `line`, so it needs a `file`");
-                if is_definition(ctx, contents) {
+                if self.is_definition(schema) {
                     require!(
                         contents.distinct && has("unit"),
                         "is a definition, so it must be `distinct` and have a `unit`"
@@ -117,14 +144,17 @@ impl<'a> NodeChecker<'a> {
                 }
             }
             "DILocalVariable" => {
-                let ty = contents.field(ctx, "type").as_node();
+                let ty = self
+                    .field(schema, "type")
+                    .as_node()
+                    .and_then(|ty| self.kinds.schema_of(ty));
                 require!(
-                    !ty.is_some_and(|ty| is_kind(ctx, ty, "DISubroutineType")),
+                    !ty.is_some_and(|ty| ty.kind == "DISubroutineType"),
                     "cannot hold a function, only a pointer to one"
                 );
             }
             "DIGlobalVariable" => {
-                let is_declared = matches!(contents.field(ctx, "isDefinition"), MdOperand::Text(truth) if ctx.bytes(truth) == b"false");
+                let is_declared = matches!(self.field(schema, "isDefinition"), MdOperand::Text(truth) if ctx.bytes(truth) == b"false");
                 require!(is_declared || has("type"), "needs the field `type`");
             }
             "DISubrange" | "DIGenericSubrange" => {
@@ -133,7 +163,7 @@ impl<'a> NodeChecker<'a> {
                     "cannot have both a `count` and an `upperBound`"
                 );
             }
-            "DICompositeType" if let MdOperand::Text(tag) = contents.field(ctx, "tag") => {
+            "DICompositeType" if let MdOperand::Text(tag) = self.field(schema, "tag") => {
                 if ctx.bytes(tag) == b"DW_TAG_array_type" {
                     require!(has("baseType"), "is an array, so it needs a `baseType`");
                 } else if let Some(name) = ["dataLocation", "associated", "allocated", "rank"]
@@ -155,7 +185,8 @@ impl<'a> NodeChecker<'a> {
         Ok(())
     }
 
-    fn check_fields(&self, known: &Known, contents: &MdNode) -> Check {
+    #[inline(always)]
+    fn check_fields(&mut self, known: &Known, contents: &MdNode) -> Check {
         let fields = known.schema.fields;
         let mut present = 0;
         for &(name, operand) in &contents.fields {
@@ -165,15 +196,17 @@ impl<'a> NodeChecker<'a> {
             let field = &fields[at];
             require!(present & 1 << at == 0, "has the field `{}` twice", field.name);
             present |= 1 << at;
+            self.values[at] = operand;
             let is_missing = operand == MdOperand::Null && field.need == Need::NotNull;
             require!(
-                !is_missing && self.fits(field.holds, operand),
+                !is_missing && self.suits(field, [contents.kind, name], operand),
                 "has {} as its `{}`, which must be {}",
                 self.describe_operand(operand),
                 field.name,
                 describe_wanted(field.holds)
             );
         }
+        self.present = present;
         let missing = known.required & !present;
         require!(
             missing == 0,
@@ -183,8 +216,25 @@ impl<'a> NodeChecker<'a> {
         Ok(())
     }
 
+    /// As [`Self::fits`], for the field that has this kind of node and this name.
+    #[inline(always)]
+    fn suits(&mut self, field: &Field, [kind, name]: [Str; 2], operand: MdOperand) -> bool {
+        match (field.holds, operand) {
+            (Holds::Number, MdOperand::Number(_)) => true,
+            (_, MdOperand::Text(word)) if self.fitting_words.contains(&[kind, name, word]) => true,
+            (holds, MdOperand::Text(word)) => {
+                let fits = self.fits(holds, operand);
+                if fits {
+                    self.fitting_words.insert([kind, name, word]);
+                }
+                fits
+            }
+            (holds, _) => self.fits(holds, operand),
+        }
+    }
+
     fn fits(&self, holds: Holds, operand: MdOperand) -> bool {
-        let schema = |node| self.kinds.get(&self.ctx.md(node).kind).map(|known| known.schema);
+        let schema = |node| self.kinds.schema_of(node);
         let role = |node| schema(node).map_or(Role::Other, |schema| schema.role);
         match (holds, operand) {
             (Holds::Anything, _)
@@ -201,7 +251,7 @@ impl<'a> NodeChecker<'a> {
             }
             (Holds::Bound, MdOperand::Node(node)) => schema(node)
                 .is_some_and(|schema| matches!(schema.kind, "DILocalVariable" | "DIGlobalVariable" | "DIExpression")),
-            (Holds::Tuple, MdOperand::Node(node)) => self.ctx.md(node).kind == Str::EMPTY,
+            (Holds::Tuple, MdOperand::Node(node)) => self.kinds.is_tuple(node),
             (Holds::Kind(kind), MdOperand::Node(node)) => schema(node).is_some_and(|schema| schema.kind == kind),
             (Holds::Type, MdOperand::Node(node)) => role(node) == Role::Type,
             (Holds::Scope, MdOperand::Node(node)) => role(node) != Role::Other,

@@ -1,51 +1,51 @@
 //! Skipping bracketed text without reading it.
 
-use super::{NAME, Scanner};
+use super::Scanner;
+use crate::ir::chunk;
+use crate::ir::spelling::name_end;
 use crate::text::read::error::{Fault, Result};
 
 impl Scanner<'_> {
     /// Skips one token, or one pair of brackets with all that is between them.
     pub fn skip_tree(&mut self) -> Result<()> {
         let end = match self.peek() {
-            b'(' => self.bracket_end(b'(', b')')?,
-            b'[' => self.bracket_end(b'[', b']')?,
-            b'{' => self.bracket_end(b'{', b'}')?,
+            b'(' => self.bracket_end::<b'(', b')'>()?,
+            b'[' => self.bracket_end::<b'[', b']'>()?,
+            b'{' => self.bracket_end::<b'{', b'}'>()?,
             b'"' => return self.raw_string().map(drop),
             b'/' => return Err(self.stray_slash()),
             _ if self.at_end() => return Err(self.expected("more")),
-            _ => self.run_end(self.position + 1, NAME),
+            _ => {
+                self.skip_word();
+                return Ok(());
+            }
         };
         self.advance_to(end);
         Ok(())
     }
 
-    /// Whole function bodies go through here. Most of their `;` start comments that hold nothing of interest, so
-    /// it does not stop at those, and looks back for one from each byte that matters.
-    fn bracket_end(&self, open: u8, close: u8) -> Result<usize> {
+    /// Skips one byte, and any name that follows it directly.
+    #[inline]
+    pub fn skip_word(&mut self) {
+        self.advance_to(name_end(self.text, self.position + 1));
+    }
+
+    /// Whole function bodies go through here.
+    fn bracket_end<const OPEN: u8, const CLOSE: u8>(&self) -> Result<usize> {
         let mut at = self.position + 1;
         let mut depth = 1usize;
-        let mut next = self.position;
         while depth > 0 {
-            if next < at {
-                let unclosed = || self.error(format!("this `{}` is never closed", char::from(open)));
-                next = at + memchr::memchr3(open, close, b'"', &self.text[at..]).ok_or_else(unclosed)?;
-            }
-            let stop = memchr::memchr(b'/', &self.text[at..next]).map_or(next, |skipped| at + skipped);
-            let before = &self.text[at..stop];
-            let is_in_comment = memchr::memrchr3(b';', b'\n', b'\r', before).is_some_and(|last| before[last] == b';');
-            at = match self.text[stop] {
-                _ if is_in_comment => self.line_end(stop),
-                b'/' => match self.after_comments(stop) {
+            let stop = chunk::find(self.text, at, |chunk| chunk.any_of([OPEN, CLOSE, b'"', b';', b'/']));
+            at = match self.text.get(stop) {
+                None => return Err(self.error(format!("this `{}` is never closed", char::from(OPEN)))),
+                Some(b';') => self.line_end(stop),
+                Some(b'/') => match self.after_comments(stop) {
                     end if end > stop => end,
                     _ => return Err(self.at(stop).stray_slash()),
                 },
-                b'"' => {
-                    let mut string = self.at(stop);
-                    string.raw_string()?;
-                    string.last_end
-                }
-                byte => {
-                    depth = if byte == open { depth + 1 } else { depth - 1 };
+                Some(b'"') => self.closing_quote(stop)? + 1,
+                Some(&byte) => {
+                    depth = if byte == OPEN { depth + 1 } else { depth - 1 };
                     stop + 1
                 }
             };

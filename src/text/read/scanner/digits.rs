@@ -16,8 +16,8 @@ pub(super) fn short_number(bytes: [u8; 8]) -> Option<(u64, usize)> {
     }
     // With zeros before them there are eight digits, which are joined in pairs, in fours, and at last all.
     let singles = values << (64 - 8 * count);
-    let pairs = (singles * 10 + (singles >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-    let all = (fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff;
+    let pairs = singles.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+    let all = fours.wrapping_mul(10_000 << 32 | 1) >> 32;
     Some((all, count))
 }

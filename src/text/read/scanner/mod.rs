@@ -12,7 +12,8 @@ use std::ops::Range;
 
 use self::digits::short_number;
 use super::error::{Fault, Result};
-use crate::ir::spelling::is_name_byte;
+use crate::ir::chunk::{self, Chunk};
+use crate::ir::spelling::{is_name_byte, name_end};
 
 /// What follows `%`, `@`, `$` or `!`, or precedes a label's colon.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -66,6 +67,7 @@ pub(super) struct Scanner<'a> {
 }
 
 impl<'a> Scanner<'a> {
+    #[inline]
     pub fn new(text: &'a [u8], position: usize) -> Self {
         let mut scanner = Self {
             text,
@@ -77,6 +79,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Another cursor over the same text.
+    #[inline]
     pub fn at(&self, position: usize) -> Self {
         Self::new(self.text, position)
     }
@@ -101,8 +104,21 @@ impl<'a> Scanner<'a> {
         &self.text[start..self.last_end.max(start)]
     }
 
+    /// The sixteen bytes from any position on.
+    #[inline(always)]
+    pub fn chunk(&self, position: usize) -> Chunk {
+        Chunk::at(self.text, position)
+    }
+
+    /// Whether exactly these bytes stand at any position.
+    #[inline(always)]
+    pub fn has_at<const N: usize>(&self, position: usize, bytes: &[u8; N]) -> bool {
+        self.text.get(position..).and_then(<[u8]>::first_chunk) == Some(bytes)
+    }
+
+    /// The byte at any position, or 0 beyond the end.
     #[inline]
-    fn byte(&self, at: usize) -> u8 {
+    pub fn byte(&self, at: usize) -> u8 {
         self.text.get(at).copied().unwrap_or(0)
     }
 
@@ -123,7 +139,14 @@ impl<'a> Scanner<'a> {
         self.advance_to(self.position + length);
     }
 
+    /// Consumes all that lies before the token at `position`.
     #[inline]
+    pub fn jump_to(&mut self, position: usize) {
+        self.last_end = position;
+        self.position = position;
+    }
+
+    #[inline(always)]
     fn advance_to(&mut self, mut end: usize) {
         self.last_end = end;
         while is(self.byte(end), BLANK) {
@@ -135,8 +158,9 @@ impl<'a> Scanner<'a> {
         self.position = end;
     }
 
+    #[inline]
     fn line_end(&self, at: usize) -> usize {
-        memchr::memchr2(b'\n', b'\r', &self.text[at..]).map_or(self.text.len(), |length| at + length)
+        chunk::find(self.text, at, |chunk| chunk.any_of([b'\n', b'\r']))
     }
 
     #[inline(never)]
@@ -162,7 +186,7 @@ impl<'a> Scanner<'a> {
         at
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, punctuation: u8) -> bool {
         let found = self.peek() == punctuation;
         if found {
@@ -181,7 +205,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Steps through a bracketed list whose opening bracket is consumed: is there another item?
-    #[inline]
+    #[inline(always)]
     pub fn next_item(&mut self, is_first: bool, close: u8) -> Result<bool> {
         if self.eat(close) {
             Ok(false)
@@ -205,17 +229,6 @@ impl<'a> Scanner<'a> {
             self.advance(word.len());
         }
         word
-    }
-
-    /// As [`Self::word`], and quicker for the commonest instructions.
-    #[inline(always)]
-    pub fn mnemonic(&mut self) -> &'a [u8] {
-        for word in ["load ", "store ", "call ", "br ", "getelementptr "] {
-            if self.eat_prefix(word) {
-                return word.trim_ascii_end().as_bytes();
-            }
-        }
-        self.word()
     }
 
     /// Is `word` next, as a keyword rather than as the start of a label?
@@ -294,6 +307,9 @@ impl<'a> Scanner<'a> {
         {
             return Some((value, start + count));
         }
+        if !self.byte(start).is_ascii_digit() {
+            return None;
+        }
         self.digits_one_by_one(start)
     }
 
@@ -335,74 +351,123 @@ impl<'a> Scanner<'a> {
 
     /// A number of any form, as it is spelt.
     pub fn literal(&mut self) -> &'a [u8] {
-        let length = self
-            .rest()
-            .iter()
-            .take_while(|&&byte| is(byte, NAME) || byte == b'+')
-            .count();
+        let mut end = name_end(self.text, self.position);
+        while self.byte(end) == b'+' {
+            end = name_end(self.text, end + 1);
+        }
+        let length = end - self.position;
         let literal = &self.rest()[..length];
         self.advance(length);
         literal
     }
 
+    /// Where the string whose quote is at `open` is closed.
+    #[inline]
+    fn closing_quote(&self, open: usize) -> Result<usize> {
+        let close = chunk::find(self.text, open + 1, |chunk| chunk.any_of([b'"']));
+        if close == self.text.len() {
+            return Err(self.at(open).error("this string has no closing quote"));
+        }
+        Ok(close)
+    }
+
     /// A quoted string with its escapes left in.
     pub fn raw_string(&mut self) -> Result<&'a [u8]> {
-        let [b'"', rest @ ..] = self.rest() else {
+        let open = self.position;
+        if self.peek() != b'"' {
             return Err(self.expected("a string"));
-        };
-        let length = memchr::memchr(b'"', rest).ok_or_else(|| self.error("this string has no closing quote"))?;
-        self.advance(length + 2);
-        Ok(&rest[..length])
+        }
+        let close = self.closing_quote(open)?;
+        self.advance_to(close + 1);
+        Ok(&self.text[open + 1..close])
+    }
+
+    /// What the string whose quote is at `open` stands for, and where it ends.
+    #[inline]
+    fn string_at(&self, open: usize) -> Result<(Cow<'a, [u8]>, usize)> {
+        let stop = chunk::find(self.text, open + 1, |chunk| chunk.any_of([b'"', b'\\']));
+        if self.byte(stop) == b'"' {
+            return Ok((Cow::Borrowed(&self.text[open + 1..stop]), stop + 1));
+        }
+        let close = self.closing_quote(open)?;
+        Ok((unescape(&self.text[open + 1..close]), close + 1))
     }
 
     pub fn string(&mut self) -> Result<Cow<'a, [u8]>> {
-        self.raw_string().map(unescape)
+        if self.peek() != b'"' {
+            return Err(self.expected("a string"));
+        }
+        let (string, end) = self.string_at(self.position)?;
+        self.advance_to(end);
+        Ok(string)
+    }
+
+    /// The number and the end of the name whose sigil is at `sigil`, if that name is a number.
+    #[inline(always)]
+    pub fn number_at(&self, sigil: usize) -> Option<(u32, usize)> {
+        let (number, end) = self.digits(sigil + 1)?;
+        Some((u32::try_from(number).ok()?, end))
+    }
+
+    /// The text and the end of the name whose sigil is at `sigil`, which is not a number.
+    pub fn text_name_at(&self, sigil: usize) -> Result<(Cow<'a, [u8]>, usize)> {
+        let start = sigil + 1;
+        match self.byte(start) {
+            b'"' => self.string_at(start),
+            b'0'..=b'9' => Err(self.at(sigil).error("this number is too large")),
+            byte if !is(byte, NAME) => Err(self.at(sigil).error("expected a name after this sign")),
+            _ => {
+                let end = name_end(self.text, start);
+                Ok((Cow::Borrowed(&self.text[start..end]), end))
+            }
+        }
     }
 
     /// A name with its sigil, which the caller has seen.
     #[inline(always)]
     pub fn name(&mut self) -> Result<Name<'a>> {
-        let start = self.position + 1;
-        if self.byte(start).is_ascii_digit()
-            && let Some((number, end)) = self.digits(start)
-            && let Ok(number) = u32::try_from(number)
-        {
+        if let Some((number, end)) = self.number_at(self.position) {
             self.advance_to(end);
             return Ok(Name::Number(number));
         }
-        self.text_name().map(Name::Text)
+        let (text, end) = self.text_name_at(self.position)?;
+        self.advance_to(end);
+        Ok(Name::Text(text))
     }
 
-    fn text_name(&mut self) -> Result<Cow<'a, [u8]>> {
-        let start = self.position + 1;
-        let end = self.run_end(start, NAME);
-        match self.byte(start) {
-            b'"' => {
-                self.position = start;
-                self.string()
-            }
-            b'0'..=b'9' => Err(self.error("this number is too large")),
-            _ if end == start => Err(self.error("expected a name after this sign")),
-            _ => {
-                self.advance_to(end);
-                Ok(Cow::Borrowed(&self.text[start..end]))
-            }
+    /// `name =`, whose sigil the caller has seen.
+    #[inline(always)]
+    pub fn assigned_name(&mut self) -> Result<Name<'a>> {
+        if let Some((number, end)) = self.number_at(self.position)
+            && self.has_at(end, b" = ")
+        {
+            self.advance_to(end + 3);
+            return Ok(Name::Number(number));
         }
+        let name = self.name()?;
+        self.expect(b'=')?;
+        Ok(name)
     }
 
     /// `!name`, which may hold escapes without being quoted.
     #[inline]
     pub fn metadata_name(&mut self) -> Result<&'a [u8]> {
         let start = self.position + 1;
-        let mut end = self.run_end(start, NAME);
+        let mut end = name_end(self.text, start);
         while self.byte(end) == b'\\' {
-            end = self.run_end(end + 1, NAME);
+            end = name_end(self.text, end + 1);
         }
         if self.peek() != b'!' || end == start || self.byte(start).is_ascii_digit() {
             return Err(self.expected("a metadata name such as `!dbg`"));
         }
         self.advance_to(end);
         Ok(&self.text[start..end])
+    }
+
+    /// Does `name:` come next, without quotes?
+    pub fn at_bare_label(&self) -> bool {
+        let end = name_end(self.text, self.position);
+        end > self.position && self.byte(end) == b':'
     }
 
     /// Consumes `name:` if that comes next.
@@ -413,20 +478,19 @@ impl<'a> Scanner<'a> {
             let name = self.string()?;
             return self.expect(b':').map(|()| Some(Name::Text(name)));
         }
-        let end = self.run_end(start, NAME);
-        if self.byte(end) != b':' || end == start {
-            return Ok(None);
-        }
-        let name = match self.digits(start) {
-            Some((_, digits_end)) if digits_end == end => Name::Number(self.unsigned()?),
-            _ => Name::Text(Cow::Borrowed(&self.text[start..end])),
+        let (name, end) = match self.digits(start) {
+            Some((number, end)) if self.byte(end) == b':' => {
+                let too_large = |_| self.error("this number is too large");
+                (Name::Number(number.try_into().map_err(too_large)?), end)
+            }
+            _ if self.at_bare_label() => {
+                let end = name_end(self.text, start);
+                (Name::Text(Cow::Borrowed(&self.text[start..end])), end)
+            }
+            _ => return Ok(None),
         };
         // LLVM pads a label with some forty spaces, up to its comment.
-        let mut after = end + 1;
-        while self.text[after..].starts_with(b"        ") {
-            after += 8;
-        }
-        self.advance_to(after);
+        self.advance_to(chunk::find(self.text, end + 1, |chunk| !chunk.any_of([b' '])));
         self.last_end = end + 1;
         Ok(Some(name))
     }
@@ -482,7 +546,7 @@ impl<'a> Scanner<'a> {
 
 /// Decodes `\\` and `\XX`. Any other backslash stands for itself.
 pub(super) fn unescape(raw: &[u8]) -> Cow<'_, [u8]> {
-    if !raw.contains(&b'\\') {
+    if chunk::find(raw, 0, |chunk| chunk.any_of([b'\\'])) == raw.len() {
         return Cow::Borrowed(raw);
     }
     let digit = |byte: &u8| char::from(*byte).to_digit(16);

@@ -7,6 +7,8 @@ use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use crate::ir::{Context, Function, Revision};
 use crate::target::Target;
 
@@ -63,7 +65,7 @@ fn keep<A: Analysis>(result: Rc<dyn Any>) -> Option<Box<dyn Any + Send>> {
 
 /// The results for one function that outlast a stage of a pipeline, in a form that can move between threads.
 #[derive(Default)]
-pub(crate) struct KeptAnalyses(Vec<Entry<Box<dyn Any + Send>>>);
+pub(crate) struct KeptAnalyses(SmallVec<[Entry<Box<dyn Any + Send>>; 2]>);
 
 struct Entry<Result = Rc<dyn Any>> {
     kind: TypeId,
@@ -81,7 +83,7 @@ pub struct Analyses<'a> {
     pub ctx: &'a Context,
     /// The machine that they are for.
     pub target: &'a dyn Target,
-    entries: RefCell<Vec<Entry>>,
+    entries: RefCell<SmallVec<[Entry; 8]>>,
 }
 
 impl<'a> Analyses<'a> {
@@ -97,20 +99,23 @@ impl<'a> Analyses<'a> {
     /// The analysis of `func` as it is now. The result is a snapshot, which a pass may hold while it makes changes.
     pub fn get<A: Analysis>(&self, func: &Function) -> Rc<A> {
         self.cached(func).unwrap_or_else(|| {
-            self.entries
-                .borrow_mut()
-                .retain(|entry| entry.kind != TypeId::of::<A>());
-            self.put(func, A::compute(func, self))
+            self.forget::<A>();
+            self.record(func, A::compute(func, self))
         })
+    }
+
+    fn forget<A: Analysis>(&self) {
+        let mut entries = self.entries.borrow_mut();
+        if let Some(index) = entries.iter().position(|entry| entry.kind == TypeId::of::<A>()) {
+            entries.swap_remove(index);
+        }
     }
 
     /// The analysis of `func` for the caller alone, who can then update it along with the function and [put](Self::put)
     /// it back.
     pub fn take<A: Analysis>(&self, func: &Function) -> A {
         let current = self.cached::<A>(func);
-        self.entries
-            .borrow_mut()
-            .retain(|entry| entry.kind != TypeId::of::<A>());
+        self.forget::<A>();
         current
             .and_then(Rc::into_inner)
             .unwrap_or_else(|| A::compute(func, self))
@@ -118,10 +123,13 @@ impl<'a> Analyses<'a> {
 
     /// Keeps `result`, for which the caller vouches, as the analysis of `func` as it is now.
     pub fn put<A: Analysis>(&self, func: &Function, result: A) -> Rc<A> {
+        self.forget::<A>();
+        self.record(func, result)
+    }
+
+    fn record<A: Analysis>(&self, func: &Function, result: A) -> Rc<A> {
         let result = Rc::new(result);
-        let mut entries = self.entries.borrow_mut();
-        entries.retain(|entry| entry.kind != TypeId::of::<A>());
-        entries.push(Entry {
+        self.entries.borrow_mut().push(Entry {
             kind: TypeId::of::<A>(),
             stamp: A::DEPENDS_ON.stamp(func.revision()),
             depends_on: A::DEPENDS_ON,
@@ -145,7 +153,7 @@ impl<'a> Analyses<'a> {
 
     /// The results that are current for `func` and ask to be [kept](Analysis::keep).
     pub(crate) fn into_kept(self, func: &Function) -> KeptAnalyses {
-        let mut kept = Vec::new();
+        let mut kept = SmallVec::new();
         for Entry {
             kind,
             stamp,
@@ -166,7 +174,7 @@ impl<'a> Analyses<'a> {
                 });
             }
         }
-        kept.shrink_to_fit();
+
         KeptAnalyses(kept)
     }
 

@@ -8,6 +8,7 @@ use super::constant::ConstantEntry;
 use super::intern::{Interner, lock};
 use super::intrinsic::IntrinsicCalls;
 use super::symbol::SymbolTable;
+use super::tag_relations::TagRelations;
 use super::types::TypeEntry;
 use super::{Attributes, DataLayout, Md, MdName, MdNode, Str, SyncScope};
 
@@ -33,6 +34,7 @@ pub struct Context {
     pub(super) attachment_sets: Interner<Box<[(MdName, Md)]>>,
     /// Each `!tbaa` that one of those sets holds.
     pub(super) type_tags: Interner<Md>,
+    pub(crate) tag_relations: TagRelations,
     pub(super) symbols: SymbolTable,
 }
 
@@ -61,6 +63,7 @@ impl Default for Context {
             empty_node: MdNode::default(),
             attachment_sets: Interner::default(),
             type_tags: Interner::default(),
+            tag_relations: TagRelations::default(),
             symbols: SymbolTable::default(),
         };
         // Each `EMPTY` handle is index 0.

@@ -237,6 +237,7 @@ impl Context {
     /// Gives a node other contents. It is not shared with nodes that are equal to those.
     pub(crate) fn replace_md(&mut self, node: Md, contents: MdNode) {
         *self.nodes.get_mut(node.0) = contents.into();
+        self.tag_relations = Default::default();
     }
 
     /// How many nodes there are: the size for a dense side table.

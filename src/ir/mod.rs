@@ -37,6 +37,7 @@ pub(crate) mod spelling;
 #[doc(hidden)] // Passes find it in `transform::utils`; the builder needs it from below.
 pub mod ssa;
 mod symbol;
+mod tag_relations;
 mod triple;
 mod types;
 mod verify;

@@ -9,7 +9,7 @@ use crate::ir::{Function, Revision};
 #[derive(Default)]
 pub(super) struct Settled {
     revision: Option<Revision>,
-    passes: Vec<Arc<dyn FunctionPass>>,
+    passes: smallvec::SmallVec<[Arc<dyn FunctionPass>; 4]>,
 }
 
 impl Settled {
@@ -23,6 +23,7 @@ impl Settled {
             self.revision = Some(func.revision());
             self.passes.clear();
         }
+
         self.passes.push(pass.clone());
     }
 

@@ -128,5 +128,11 @@ pub fn underlying_object(ctx: &Context, func: &Function, mut pointer: Value) -> 
 
 /// `to - from` in bytes, where that is a constant.
 pub fn distance(ctx: &Context, func: &Function, from: Value, to: Value) -> Option<i64> {
+    // Most addresses are constant steps from one base.
+    let (from_base, from_offset) = base_and_offset(ctx, func, from);
+    let (to_base, to_offset) = base_and_offset(ctx, func, to);
+    if from_base == to_base {
+        return Some(wrap(to_offset.wrapping_sub(from_offset), index_width(ctx, func, from)?));
+    }
     Address::of(ctx, func, from).distance_to(&Address::of(ctx, func, to))
 }

@@ -20,7 +20,7 @@ mod origin;
 mod query;
 mod tags;
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
@@ -31,15 +31,13 @@ pub use query::Query;
 pub use tags::write_back_keeps_type;
 
 use super::{Analyses, Analysis};
-use crate::ir::{Context, Function, Inst, Intrinsic, Md, ModRef, Value};
+use crate::ir::{Context, Function, Inst, Intrinsic, ModRef, Value};
 use crate::text::Names;
 
 /// The key of a string attribute by which a module pass says that a global variable's address is never stored, passed,
 /// returned or converted. No argument and no loaded pointer then leads to it, though calls may access it by name.
 pub const ADDRESS_NOT_TAKEN: &str = "address-not-taken";
 
-/// The pairs of type-based tags whose relation is remembered.
-const TAG_CACHE_SIZE: usize = 64;
 /// How many earlier accesses each access is compared with in [`Analysis::describe`].
 const DESCRIBED_NEIGHBOURS: usize = 32;
 
@@ -56,13 +54,6 @@ pub enum Alias {
     Must,
 }
 
-/// The relation of two type-based tags.
-#[derive(Clone, Copy, Debug)]
-struct TagPair {
-    tags: [Md; 2],
-    are_apart: bool,
-}
-
 /// The calls that declare alias scopes.
 #[derive(Debug)]
 struct ScopeDeclarations {
@@ -72,27 +63,15 @@ struct ScopeDeclarations {
 }
 
 /// Answers questions about the memory of one function. See the [module](self).
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct AliasAnalysis {
     escapes: RefCell<FxHashMap<Value, Escape>>,
-    tag_pairs: [Cell<Option<TagPair>>; TAG_CACHE_SIZE],
+
     scope_declarations: OnceCell<ScopeDeclarations>,
     /// A bit for each address space that shares no memory with the others that have one.
     separate_spaces: u32,
     /// Whether the function calls something like `setjmp`. No pass adds such a call.
     returns_twice: OnceCell<bool>,
-}
-
-impl Default for AliasAnalysis {
-    fn default() -> Self {
-        Self {
-            escapes: RefCell::default(),
-            tag_pairs: [const { Cell::new(None) }; TAG_CACHE_SIZE],
-            scope_declarations: OnceCell::new(),
-            separate_spaces: 0,
-            returns_twice: OnceCell::new(),
-        }
-    }
 }
 
 impl AliasAnalysis {
@@ -149,19 +128,6 @@ impl AliasAnalysis {
     /// Forgets what is known about escapes.
     pub fn forget(&self) {
         self.escapes.borrow_mut().clear();
-    }
-
-    fn types_are_apart(&self, ctx: &Context, a: Md, b: Md) -> bool {
-        let entry = &self.tag_pairs[(a.as_u32() as usize * 11 + b.as_u32() as usize) % TAG_CACHE_SIZE];
-        if let Some(known) = entry.get().filter(|known| known.tags == [a, b]) {
-            return known.are_apart;
-        }
-        let are_apart = tags::types_are_apart(ctx, a, b);
-        entry.set(Some(TagPair {
-            tags: [a, b],
-            are_apart,
-        }));
-        are_apart
     }
 
     /// Whether any instruction that `varies` accepts declares a scope, or there are too many to tell.

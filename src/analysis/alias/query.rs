@@ -62,11 +62,14 @@ impl<'a> Query<'a> {
             underlying_object(ctx, func, base_a),
             underlying_object(ctx, func, base_b),
         );
-        let answer = if object_a != object_b {
-            let is_apart =
-                self.objects_are_apart(object_a, a.extent, object_b, b.extent) || self.spaces_are_apart(a, b);
-            if is_apart { Alias::No } else { Alias::May }
-        } else if base_a == base_b && is_small(offset_a) && is_small(offset_b) && self.is_steady(base_a) {
+        if object_a != object_b {
+            let is_apart = self.types_are_apart(a.tags, b.tags)
+                || self.objects_are_apart(object_a, a.extent, object_b, b.extent)
+                || self.spaces_are_apart(a, b)
+                || self.scopes_are_apart(a.tags, b.tags);
+            return if is_apart { Alias::No } else { Alias::May };
+        }
+        let answer = if base_a == base_b && is_small(offset_a) && is_small(offset_b) && self.is_steady(base_a) {
             compare_ranges(a.extent, offset_b - offset_a, b.extent)
         } else {
             self.compare_addresses(a, b)
@@ -268,7 +271,7 @@ impl<'a> Query<'a> {
             && a != b
             && tag(a)
                 .zip(tag(b))
-                .is_some_and(|(a, b)| a != b && self.analysis.types_are_apart(self.ctx, a, b))
+                .is_some_and(|(a, b)| a != b && tags::types_are_apart(self.ctx, a, b))
     }
 
     fn scopes_are_apart(&self, a: MdSet, b: MdSet) -> bool {
@@ -279,6 +282,7 @@ impl<'a> Query<'a> {
     fn objects_are_apart(&self, a: Value, extent_a: Extent, b: Value, extent_b: Extent) -> bool {
         let (ctx, func) = (self.ctx, self.func);
         let (origin_a, origin_b) = (Origin::of(ctx, func, a), Origin::of(ctx, func, b));
+
         if origin_a != Origin::Merge && origin_b != Origin::Merge {
             return self.excludes(a, origin_a, origin_b, extent_b) || self.excludes(b, origin_b, origin_a, extent_a);
         }

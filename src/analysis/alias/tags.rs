@@ -71,7 +71,12 @@ impl Tag {
 }
 
 /// Whether the types of two accesses keep them apart.
+#[inline]
 pub(super) fn types_are_apart(ctx: &Context, a: Md, b: Md) -> bool {
+    ctx.tag_relations.get(a, b, || compare_types(ctx, a, b))
+}
+
+fn compare_types(ctx: &Context, a: Md, b: Md) -> bool {
     let (Some(a), Some(b)) = (Tag::read(ctx, a), Tag::read(ctx, b)) else {
         return false;
     };

@@ -8,7 +8,7 @@ use super::conditions::{Constraint, for_each_consequence, for_each_edge_conseque
 use super::int::{IntFacts, tracked_width};
 use super::range::IntRange;
 use super::transfer::{facts_from_operands, leaf_facts};
-use crate::ir::{BinaryOp, CastOp, Context, Edge, Flags, Function, Inst, IntPredicate, Op, Value, ValueKind};
+use crate::ir::{BinaryOp, CastOp, Context, Edge, Flags, Function, Inst, IntPredicate, Op, Value};
 
 /// How many of the assumptions about one value are searched, the newest first.
 const ASSUMPTION_BUDGET: usize = 8;
@@ -82,10 +82,9 @@ impl ScopedFacts {
 
     #[inline]
     fn index(&self, value: Value) -> Option<usize> {
-        match value.kind() {
-            ValueKind::Inst(inst) => Some(self.arg_count + inst.index()),
-            ValueKind::Arg(position) => Some(position),
-            _ => None,
+        match value.as_inst() {
+            Some(inst) => Some(self.arg_count + inst.index()),
+            None => value.as_arg(),
         }
     }
 

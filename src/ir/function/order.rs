@@ -275,7 +275,9 @@ impl Function {
             sequence: 0,
         });
         self.inst_count += 1;
-        operands.for_each(|value| self.append_slot(inst, self.adopt(value)));
+        for value in operands {
+            self.append_slot(inst, self.adopt(value));
+        }
         inst
     }
 
@@ -380,15 +382,24 @@ impl Function {
         self.changed(inst);
     }
 
-    #[inline]
+    #[inline(always)]
     fn unlink(&mut self, inst: Inst) {
-        let (block, prev, next) = (self.block_of(inst), self.prev_inst(inst), self.next_inst(inst));
-        self.debug.leave_behind(inst, block, next);
-        self.join(block, prev, next);
-        if self.blocks[block].last_phi.expand() == Some(inst) {
-            self.blocks[block].last_phi = prev.into();
+        let node = &mut self.nodes[inst];
+        let block = node.block.take().expect("this instruction has been erased");
+        let Node { prev, next, .. } = *node;
+        let data = &mut self.blocks[block];
+        match prev.expand() {
+            Some(prev) => self.nodes[prev].next = next,
+            None => data.first = next,
         }
-        self.nodes[inst].block = None.into();
+        match next.expand() {
+            Some(next) => self.nodes[next].prev = prev,
+            None => data.last = prev,
+        }
+        if data.last_phi == inst.into() {
+            data.last_phi = prev;
+        }
+        self.debug.leave_behind(inst, block, next.expand());
         self.changed(inst);
     }
 

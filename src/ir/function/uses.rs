@@ -3,7 +3,7 @@
 //! All operands of a function lie in one pool. Beside each slot is a link in the doubly linked list of the uses of
 //! its value, so that changing an operand takes constant time however many uses the value has.
 
-use super::{Function, Inst, Value, ValueKind};
+use super::{Function, Inst, Value};
 
 pub(super) const NO_USE: u32 = u32::MAX;
 
@@ -124,21 +124,21 @@ impl Function {
             })
     }
 
-    #[inline]
+    #[inline(always)]
     fn first_use(&self, value: Value) -> u32 {
-        match value.kind() {
-            ValueKind::Inst(inst) => self.nodes[inst].first_use,
-            ValueKind::Arg(position) => self.operands.first_arg_use[position],
-            _ => NO_USE,
+        match value.as_inst() {
+            Some(inst) => self.nodes[inst].first_use,
+            None => value
+                .as_arg()
+                .map_or(NO_USE, |position| self.operands.first_arg_use[position]),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn first_use_mut(&mut self, value: Value) -> Option<&mut u32> {
-        match value.kind() {
-            ValueKind::Inst(inst) => Some(&mut self.nodes[inst].first_use),
-            ValueKind::Arg(position) => Some(&mut self.operands.first_arg_use[position]),
-            _ => None,
+        match value.as_inst() {
+            Some(inst) => Some(&mut self.nodes[inst].first_use),
+            None => Some(&mut self.operands.first_arg_use[value.as_arg()?]),
         }
     }
 
@@ -173,7 +173,7 @@ impl Function {
     }
 
     /// Puts `value` in a slot that is in no list.
-    #[inline]
+    #[inline(always)]
     fn fill_slot(&mut self, slot: u32, value: Value) {
         self.operands.values[slot as usize] = value;
         let Some(first) = self.first_use_mut(value) else { return };
@@ -186,7 +186,7 @@ impl Function {
     }
 
     /// Takes a slot out of its list, and gives the value that it held.
-    #[inline]
+    #[inline(always)]
     fn clear_slot(&mut self, slot: u32) -> Value {
         let value = std::mem::replace(&mut self.operands.values[slot as usize], Value::PENDING);
         if !value.is_constant() {
@@ -324,11 +324,12 @@ impl Function {
             return;
         }
         self.debug.forward(old, new);
-        while self.is_used(old) {
-            let slot = self.first_use(old);
-            self.clear_slot(slot);
+        let Some(first) = self.first_use_mut(old) else { return };
+        let mut slot = std::mem::replace(first, NO_USE);
+        while let Some(&Link { user, next, .. }) = self.operands.links.get(slot as usize) {
             self.fill_slot(slot, new);
-            self.changed(self.operands.links[slot as usize].user);
+            self.changed(user);
+            slot = next;
         }
     }
 

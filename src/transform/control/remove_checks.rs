@@ -27,7 +27,9 @@ use crate::transform::utils::loops::loops_of;
 /// How many levels of `and` and `or` in a condition are taken apart.
 const LOGIC_DEPTH: u32 = 3;
 /// How many checks with a handler may fail to go before the rest of a function's are left alone. Few of them ever do.
-const HANDLED_BUDGET: usize = 4;
+const HANDLED_IN_LOOP_BUDGET: usize = 3;
+/// The same for those outside loops, which matter less.
+const HANDLED_BUDGET: usize = 1;
 
 /// The pass `remove-checks`.
 #[derive(Clone, Debug, Default)]
@@ -64,7 +66,13 @@ impl FunctionPass for RemoveChecks {
             kind,
         } in checks
         {
-            if kind == Kind::Handled && (handled_failures == HANDLED_BUDGET || !finder.facts.has_spare_steps()) {
+            let budget = if kind == Kind::HandledInLoop {
+                HANDLED_IN_LOOP_BUDGET
+            } else {
+                HANDLED_BUDGET
+            };
+            let is_handled = kind >= Kind::HandledInLoop;
+            if is_handled && (handled_failures >= budget || !finder.facts.has_spare_steps()) {
                 break;
             }
             let before = finder.settled.len();
@@ -74,7 +82,7 @@ impl FunctionPass for RemoveChecks {
                 Place::Before(branch),
                 LOGIC_DEPTH,
             );
-            handled_failures += usize::from(kind == Kind::Handled && finder.settled.len() == before);
+            handled_failures += usize::from(is_handled && finder.settled.len() == before);
         }
         let settled = finder.settled;
         cx.count("checks removed", settled.len());
@@ -99,6 +107,7 @@ enum Kind {
     /// Failure ends in `unreachable`.
     Fatal,
     /// It compares two variables, and failure makes a call or leaves a loop early.
+    HandledInLoop,
     Handled,
 }
 
@@ -157,13 +166,18 @@ impl Check {
                 .and_then(|first| func.call(ctx, first))
                 .is_some_and(|call| call.intrinsic.is_none())
         };
-        check_that_fails_at(Kind::Handled, &only_calls).or_else(|| {
+        let kind = if own_loop.is_some() {
+            Kind::HandledInLoop
+        } else {
+            Kind::Handled
+        };
+        check_that_fails_at(kind, &only_calls).or_else(|| {
             let (loops, this) = (loops?, own_loop?);
             let header = loops.header(this);
             if predicate.is_equality() || [block, if_true, if_false].contains(&header) {
                 return None;
             }
-            check_that_fails_at(Kind::Handled, &|succ| !loops.contains(this, succ))
+            check_that_fails_at(kind, &|succ| !loops.contains(this, succ))
         })
     }
 }

@@ -26,7 +26,7 @@ use self::facts::slack;
 use self::system::{Query, Sign, System};
 use self::values::READ_DEPTH;
 use super::cached::{Place, ValueFacts};
-use crate::ir::{BinaryOp, Context, Flags, Function, IntPredicate, Value};
+use crate::ir::{BinaryOp, Context, Flags, Function, IntPredicate, Op, Value};
 
 /// How many goals one question may try and values it may read.
 const STEP_BUDGET: u32 = 500;
@@ -52,6 +52,9 @@ impl ValueFacts {
     ) -> bool {
         if let Some(answer) = self.decide(ctx, func, place, predicate, x, y) {
             return answer;
+        }
+        if is_unrelated(func, x) && y.is_constant() {
+            return false;
         }
         self.solve(ctx, func, place, x, Sign::of_predicate(predicate), |system| {
             let sign = match predicate.is_equality() {
@@ -137,5 +140,17 @@ impl ValueFacts {
         let wasted = allowance - query.fuel.get();
         self.spare_steps.set(self.spare_steps.get().saturating_sub(wasted));
         false
+    }
+}
+
+/// Whether `value` comes straight from memory and has one use, so that no fact can relate it to another.
+fn is_unrelated(func: &Function, value: Value) -> bool {
+    match func.definition(value) {
+        _ if func.single_use(value).is_none() => false,
+        Some((Op::Load(_), _)) => true,
+        Some((Op::Cast(_), &[source])) => {
+            matches!(func.definition(source), Some((Op::Load(_), _))) && func.single_use(source).is_some()
+        }
+        _ => false,
     }
 }

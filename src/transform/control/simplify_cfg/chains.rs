@@ -42,6 +42,12 @@ impl Test {
             }
             _ => return None,
         };
+        // Most branches make one comparison of a value that nothing else looks at.
+        if let Some((Op::ICmp(_), &[value, case])) = func.definition(condition)
+            && (!case.is_constant() || func.single_use(value).is_some())
+        {
+            return None;
+        }
         let mut subject = None;
         let mut cases = SmallVec::new();
         let mut size = 0;

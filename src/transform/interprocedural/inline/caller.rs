@@ -2,7 +2,7 @@
 
 use super::Progress;
 use super::attributes::{Demands, Processor};
-use super::cost::{Candidate, Heat};
+use super::cost::{Candidate, Heat, call_size};
 use super::expand::{Expander, Workspace, check_site};
 use super::refusal::Refusal;
 use super::shared::Shared;
@@ -76,7 +76,12 @@ pub(super) fn inline_calls(
         cycle_room: CYCLE_GROWTH_FACTOR * func.inst_count() + FREE_CYCLE_GROWTH,
         workspace: Scratch::take(),
     };
-    inliner.pending = sites::find(cx, func, |func, inst| inliner.is_candidate(func, inst));
+    inliner.pending = sites::find(
+        cx,
+        func,
+        |func, inst| inliner.is_candidate(func, inst),
+        |func, inst| inliner.is_trivial(func, inst),
+    );
     while let Some(site) = inliner.pending.pop() {
         inliner.visit(func, site);
     }
@@ -109,6 +114,14 @@ impl<'a> Inliner<'a> {
         let known = &self.shared.functions[callee];
         let may_suit = known.summary.is_some() || !known.is_finished || self.cx.wants_remarks();
         may_suit && !self.only_if_insisted || func.call(self.cx.ctx, inst).is_some_and(insists)
+    }
+
+    /// Whether a candidate's callee calls nothing, and is no larger than the call.
+    fn is_trivial(&self, func: &Function, inst: Inst) -> bool {
+        let callee = func.operand(inst, 0).as_global();
+        let summary = callee.and_then(|callee| self.shared.functions[callee].summary.as_deref());
+        let arg_count = func.operands(inst).len() - 1;
+        summary.is_some_and(|summary| summary.is_leaf && summary.size <= call_size(arg_count))
     }
 
     fn visit(&mut self, func: &mut Function, site: Site) {

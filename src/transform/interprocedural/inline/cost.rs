@@ -52,10 +52,14 @@ pub(super) struct Candidate<'a> {
     pub is_nested: bool,
 }
 
+/// The size of a call itself, which inlining saves.
+pub(super) fn call_size(arg_count: usize) -> usize {
+    CALL_SIZE as usize + arg_count
+}
+
 impl Candidate<'_> {
-    /// The size of the call itself, which inlining saves.
     fn call_size(&self) -> usize {
-        CALL_SIZE as usize + self.call.args.len()
+        call_size(self.call.args.len())
     }
 
     /// The most that inlining adds to the caller's size.

@@ -227,7 +227,9 @@ impl Inline {
         Ok(Outcome::Finished(Finished {
             function,
             signature: inferred_signature(ctx, func),
-            callees: direct_callees(func).collect(),
+            callees: direct_callees(func)
+                .filter(|&callee| shared.functions[callee].is_disposable)
+                .collect(),
             summary,
             inst_count: func.inst_count(),
             shares: progress.shares,

@@ -45,6 +45,7 @@ pub(super) struct Shared<'a> {
 pub(super) struct Finished {
     pub function: Global,
     pub signature: Signature,
+    /// The disposable functions that it calls, once for each call.
     pub callees: Vec<Global>,
     pub summary: Option<Box<Summary>>,
     pub inst_count: usize,
@@ -116,8 +117,7 @@ impl<'a> Shared<'a> {
     }
 
     /// Records what a function now calls, and lists those that have lost their last call.
-    fn replace_callees(&mut self, function: Global, mut callees: Vec<Global>, released: &mut Vec<Global>) {
-        callees.retain(|&callee| self.functions[callee].is_disposable);
+    fn replace_callees(&mut self, function: Global, callees: Vec<Global>, released: &mut Vec<Global>) {
         for &callee in &callees {
             self.functions[callee].calls += 1;
         }

@@ -23,10 +23,13 @@ pub(super) struct Site {
 }
 
 /// The calls that `is_candidate` accepts, the first to run last. The function is made ready for inlining them.
+///
+/// How often a call runs is not asked if each `is_trivial`: it is inlined wherever it stands, and brings no calls.
 pub(super) fn find(
     cx: &PassContext<'_>,
     func: &mut Function,
     is_candidate: impl Fn(&Function, Inst) -> bool,
+    is_trivial: impl Fn(&Function, Inst) -> bool,
 ) -> Vec<Site> {
     let mut calls: Vec<Inst> = func.calls().filter(|&inst| is_candidate(func, inst)).collect();
     if calls.is_empty() {
@@ -42,12 +45,13 @@ pub(super) fn find(
         calls.sort_by_key(|&call| func.sequence(call));
         let count = entry_count(cx.ctx, func).map(|count| count as f64);
         calls.iter().map(|&call| site(call, Heat::Normal, count)).collect()
+    } else if calls.iter().all(|&call| is_trivial(func, call)) && entry_count(cx.ctx, func).is_none() {
+        sort_by_dominance(cx, func, &mut calls);
+        calls.iter().map(|&call| site(call, Heat::Normal, None)).collect()
     } else {
-        let dom = cx.get::<DomTree>(func);
+        sort_by_dominance(cx, func, &mut calls);
         let loops = cx.get::<LoopInfo>(func);
         let frequency = cx.get::<BlockFrequency>(func);
-        calls.retain(|&call| dom.is_reachable(func.block_of(call)));
-        calls.sort_by_key(|&call| (dom.rank(func.block_of(call)), func.sequence(call)));
         let describe = |&call: &Inst| {
             let block = func.block_of(call);
             site(call, heat_of(&frequency, &loops, block), frequency.count(block))
@@ -63,6 +67,13 @@ pub(super) fn find(
     split_crowded_blocks(func, &calls);
     sites.reverse();
     sites
+}
+
+/// Puts the calls in reverse postorder, and drops those that never run.
+fn sort_by_dominance(cx: &PassContext<'_>, func: &Function, calls: &mut Vec<Inst>) {
+    let dom = cx.get::<DomTree>(func);
+    calls.retain(|&call| dom.is_reachable(func.block_of(call)));
+    calls.sort_by_key(|&call| (dom.rank(func.block_of(call)), func.sequence(call)));
 }
 
 fn heat_of(frequency: &BlockFrequency, loops: &LoopInfo, block: Block) -> Heat {

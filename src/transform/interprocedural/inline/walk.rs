@@ -4,7 +4,7 @@
 use cranelift_entity::EntityRef;
 
 use super::summary::Summary;
-use crate::ir::{Block, Context, Edge, Function, Inst, Op, Value, ValueKind};
+use crate::ir::{Block, Context, Edge, Function, Inst, Op, Value};
 use crate::transform::utils::edges::way_taken;
 
 /// How control leaves a block of the callee.
@@ -39,11 +39,10 @@ impl Walk {
 
     #[inline]
     pub fn value(&self, value: Value) -> Value {
-        match value.kind() {
-            ValueKind::Inst(inst) => self.values[inst.index()],
-            ValueKind::Arg(position) => self.args[position],
-            _ => value,
+        if let Some(inst) = value.as_inst() {
+            return self.values[inst.index()];
         }
+        value.as_arg().map_or(value, |position| self.args[position])
     }
 
     #[inline]

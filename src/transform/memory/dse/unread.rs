@@ -35,7 +35,8 @@ pub(super) fn remove_all(func: &mut Function, cx: &PassContext<'_>) -> usize {
         };
         Some(Object { inst, family })
     };
-    let objects: SmallVec<[Object<'_>; 8]> = func.insts_unordered().filter_map(as_object).collect();
+    let may_make_object = |op: Op| matches!(op, Op::Alloca { .. } | Op::Call(..) | Op::Invoke(_));
+    let objects: SmallVec<[Object<'_>; 8]> = func.insts_where(may_make_object).filter_map(as_object).collect();
     let cfg_revision = func.revision().cfg;
     let mut removed = 0;
     for object in objects.into_iter().rev() {

@@ -101,6 +101,9 @@ impl Variables {
         stores: &[Inst],
         phis: &[Inst],
     ) {
+        if self.by_slot.is_empty() {
+            return;
+        }
         let followed = FEW_VARIABLES.max(MAX_RECORDS / (stores.len() + phis.len()).max(1));
         for declared in self.forget(func, slot).into_iter().take(followed) {
             // A slot that held the variable's address gives way to that address.

@@ -87,6 +87,9 @@ impl FunctionPass for Sroa {
             if std::mem::take(&mut run.frees_address) {
                 slots.retain(|&slot| !run.promote(func, slot));
             }
+            if slots.is_empty() {
+                break;
+            }
             slots = run.split_all(func, slots);
             if slots.is_empty() || !std::mem::take(&mut run.frees_address) {
                 break;

@@ -19,6 +19,7 @@ impl Walk<'_> {
         let op = self.func.op(inst);
         let ty = self.func.ty(inst);
         let Some(call) = self.func.call(ctx, inst) else { return };
+
         let intrinsic = call.intrinsic;
         let memory = call.memory().overall();
         let is_ordinary =

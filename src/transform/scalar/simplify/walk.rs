@@ -329,8 +329,10 @@ impl<'a> Walk<'a> {
         if tracked_width(ty).is_none() {
             return false;
         }
-        let proved = self.tables.known.provable_flags(self.ctx, self.func, inst);
-        self.func.set_flags(inst, self.func.flags(inst) | proved);
+        if self.func.op(inst).is_pure() && self.is_news(inst) {
+            let proved = self.tables.known.provable_flags(self.ctx, self.func, inst);
+            self.func.set_flags(inst, self.func.flags(inst) | proved);
+        }
         let constant = self.tables.known.define(self.ctx, self.func, inst).as_constant();
         let Some(bits) = constant.filter(|_| self.func.is_removable(self.ctx, inst)) else {
             return false;

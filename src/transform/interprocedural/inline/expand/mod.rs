@@ -267,13 +267,19 @@ impl<'a> Expander<'a> {
         *self.work.starts[block.index()].get_or_insert_with(|| self.func.add_block_after(self.last))
     }
 
-    #[inline]
+    #[inline(always)]
     fn operands(&self, inst: Inst) -> Operands {
-        let mut operands = Operands::from_slice(self.callee.operands(inst));
-        for operand in &mut operands {
-            *operand = self.work.walk.value(*operand);
+        let copy = |&operand: &Value| self.work.walk.value(operand);
+        // Most instructions have one or two.
+        match self.callee.operands(inst) {
+            [only] => Operands::from_buf_and_len([copy(only); 8], 1),
+            [first, second] => {
+                let mut operands = [copy(second); 8];
+                operands[0] = copy(first);
+                Operands::from_buf_and_len(operands, 2)
+            }
+            all => all.iter().map(copy).collect(),
         }
-        operands
     }
 
     fn copy_inst(&mut self, inst: Inst) {

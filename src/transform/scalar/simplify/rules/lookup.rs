@@ -53,16 +53,7 @@ fn candidates<'t>(site: &Site<'_>, tables: &'t Tables, operation: Operation<'_>)
             return &tables.candidates[node.members.range()];
         }
         let key = value_key(site, value_at(site, operation, node.feature));
-        let mut next = node.default;
-        if key != key::OTHER {
-            for edge in &edges[node.members.range()] {
-                if edge.key >= key {
-                    next = if edge.key == key { edge.node } else { next };
-                    break;
-                }
-            }
-        }
-        node = &nodes[usize::from(next)];
+        node = &nodes[usize::from(edges[node.members.start as usize + usize::from(key)])];
     }
 }
 
@@ -114,6 +105,9 @@ fn value_key(site: &Site<'_>, value: Option<&Value>) -> u8 {
 }
 
 fn constant_key(ctx: &Context, value: Value) -> u8 {
+    if value.as_global().is_some() {
+        return key::OTHER;
+    }
     let Some(int) = ctx.as_int(value) else {
         return match ctx.constant(value) {
             Some(Constant::Undef(_) | Constant::Poison(_)) => key::UNDEFINED,

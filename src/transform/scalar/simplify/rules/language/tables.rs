@@ -180,7 +180,7 @@ pub enum Feature {
 
 /// The keys for what a value is.
 pub mod key {
-    /// None of those below. This key takes a node's default edge.
+    /// None of those below.
     pub const OTHER: u8 = 0;
     pub const ZERO: u8 = 1;
     /// `i1 true`, which is both 1 and -1.
@@ -193,6 +193,9 @@ pub mod key {
     pub const NUMBER: u8 = 8;
     pub const UNDEFINED: u8 = 9;
 
+    /// How many keys there are.
+    pub const COUNT: u8 = UNDEFINED + 1 + super::Opcode::ALL.len() as u8;
+
     #[inline]
     pub const fn of(opcode: super::Opcode) -> u8 {
         UNDEFINED + 1 + opcode as u8
@@ -202,16 +205,8 @@ pub mod key {
 #[derive(Clone, Copy, Debug)]
 pub struct Node {
     pub feature: Feature,
-    /// The node for every key that has no edge.
-    pub default: u16,
-    /// Its edges in the order of their keys; for a leaf, its candidates in the order of the rules.
+    /// Its edges, one for each key; for a leaf, its candidates in the order of the rules.
     pub members: Span,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Edge {
-    pub key: u8,
-    pub node: u16,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -224,7 +219,8 @@ pub struct Tables {
     /// The first node for each opcode.
     pub roots: Cow<'static, [u16]>,
     pub nodes: Cow<'static, [Node]>,
-    pub edges: Cow<'static, [Edge]>,
+    /// The node that each edge leads to.
+    pub edges: Cow<'static, [u16]>,
     pub candidates: Cow<'static, [Candidate]>,
 }
 

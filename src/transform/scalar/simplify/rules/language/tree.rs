@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::tables::{
-    BOOL, Candidate, Edge, Feature, Kind, NO_SLOT, Node, Opcode, Rule, Span, Tables, Term, class, key, traits,
+    BOOL, Candidate, Feature, Kind, NO_SLOT, Node, Opcode, Rule, Span, Tables, Term, class, key, traits,
 };
 use super::vocabulary::predicate;
 
@@ -113,7 +113,7 @@ impl Grower<'_> {
         self.tables.candidates.to_mut().extend(candidates);
         Node {
             feature: Feature::Leaf,
-            default: 0,
+
             members: Span::new(start, self.tables.candidates.len()),
         }
     }
@@ -125,15 +125,18 @@ impl Grower<'_> {
             .fold(0, |all, keys| all | keys);
         let default = self.child(level, members, key::OTHER)?;
         let mut edges = Vec::new();
-        for key in (1..Keys::BITS as u8).filter(|key| mentioned >> key & 1 == 1) {
-            let node = self.child(level, members, key)?;
-            edges.push(Edge { key, node });
+        for key in 0..key::COUNT {
+            let is_mentioned = mentioned >> key & 1 == 1;
+            edges.push(if is_mentioned {
+                self.child(level, members, key)?
+            } else {
+                default
+            });
         }
         let start = self.tables.edges.len();
         self.tables.edges.to_mut().extend(edges);
         Ok(Node {
             feature: FEATURES[level],
-            default,
             members: Span::new(start, self.tables.edges.len()),
         })
     }

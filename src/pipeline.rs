@@ -147,9 +147,10 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
         .then(UnlessCold(LoopRotate::default())) // A rotated loop's body is sure to run, so more can leave it.
         .then(UnlessCold(Licm::default()))
         .then(Simplify::after_inlining()) // Bounds that have left their loops meet their values, and give trip counts.
+        .then(FollowedUp(UnlessCold(LoopPeel::default()), after_reshaping.clone()))
+        .then(FollowedUp(UnlessCold(LoopNest::with_checks()), after_jamming.clone())) // While each inner loop is still one.
         .then(FollowedUp(UnlessCold(HoistChecks::default()), after_hoisting_checks))
-        .then(FollowedUp(UnlessCold(LoopUnswitch::default()), after_reshaping.clone()))
-        .then(FollowedUp(UnlessCold(LoopPeel::default()), after_reshaping))
+        .then(FollowedUp(UnlessCold(LoopUnswitch::default()), after_reshaping))
         .then(FollowedUp(UnlessCold(IndVars::default()), with_closed_forms.clone()))
         .then(FollowedUp(UnlessCold(LoopUnroll::default()), after_unrolling))
         .then(FollowedUp(UnlessCold(LoopNest::default()), after_jamming))
@@ -305,7 +306,7 @@ pub fn registry() -> Registry {
         PassEntry::new(LoopPeel::default(), "Writes out a first iteration that is special"),
         PassEntry::new(
             LoopNest::default(),
-            "Runs iterations of an outer loop side by side, in vectors or jammed",
+            "Runs iterations of an outer loop side by side, in vectors, jammed or interchanged",
         )
         .replacing(&["loop-unroll-and-jam", "loop-interchange"]),
         PassEntry::with_options(LoopUnroll::new, "Unrolls small loops, in full or in part"),

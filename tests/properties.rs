@@ -11,7 +11,7 @@ use swpp_midend::analysis::{Analyses, PRINTABLE};
 use swpp_midend::interp::Interpreter;
 use swpp_midend::ir::{Context, Function, Inst, Module};
 use swpp_midend::pass::{Driver, FunctionPass, PassContext, Pipeline};
-use swpp_midend::target::{AArch64, Gpu, Swpp, Target, X86_64};
+use swpp_midend::target::{AArch64, Gpu, MaskedAccesses, Swpp, Target, VectorUnit, X86_64};
 use swpp_midend::testing::{Generator, PassTest, Profile, Shape, check_round_trip, random_pipeline};
 use swpp_midend::{pipeline, text};
 
@@ -91,6 +91,16 @@ impl Target for CheapVectors {
 
     fn vector_bytes(&self, _: &Context, _: &Function) -> Option<u32> {
         Some(16)
+    }
+
+    fn vector_unit(&self, _: &Context, _: &Function) -> VectorUnit {
+        let mut unit = VectorUnit::BASELINE;
+        unit.masked = Some(MaskedAccesses {
+            min_lane_bytes: 2,
+            load: 2,
+            store: 2,
+        });
+        unit
     }
 }
 

@@ -21,6 +21,7 @@ pub fn typical_cost(ctx: &Context, func: &Function, inst: Inst) -> u32 {
         Op::AtomicRmw(..) | Op::CmpXchg { .. } | Op::Fence(..) => 20,
         Op::Call(..) | Op::Invoke(_) | Op::CallBr(_) => match func.intrinsic(ctx, inst) {
             Some(intrinsic) if intrinsic.is_marker() => 0,
+            Some(Intrinsic::Sqrt) => 12,
             Some(intrinsic) if !intrinsic.is_memory_transfer_or_set() => 2,
             _ => 4 + func.operands(inst).len() as u32,
         },

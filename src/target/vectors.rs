@@ -79,7 +79,13 @@ impl VectorUnit {
         match func.op(inst) {
             Op::Binary(op) => self.binary_cost(func, inst, op, bits),
             Op::FNeg | Op::FCmp(_) => Some(1),
-            Op::Cast(cast) => self.cast_cost(cast, bits_of(operands[0]), bits),
+            Op::Cast(cast) => match func.definition(operands[0]) {
+                // A mask has the lanes of what was compared, so it is extended from there.
+                Some((Op::ICmp(_) | Op::FCmp(_), &[compared, _])) if bits_of(compared) < bits => {
+                    Some(self.cast_cost(CastOp::SExt, bits_of(compared), bits)? + self.cast_cost(cast, 1, bits)?)
+                }
+                _ => self.cast_cost(cast, bits_of(operands[0]), bits),
+            },
             Op::ICmp(predicate) => {
                 let is_direct = predicate.is_equality() || predicate.is_signed();
                 let extra = if is_direct { 0 } else { self.unsigned_compare };
@@ -140,7 +146,7 @@ impl VectorUnit {
             FMulAdd => Some(if self.fuses { 1 } else { 2 }),
             Fma if self.fuses => Some(1),
             CopySign => Some(3),
-            Sqrt => Some(4),
+            Sqrt => Some(12),
             MinNum | MaxNum => Some(2 + self.select),
             Floor | Ceil | Trunc | Rint | NearbyInt | RoundEven if self.rounds => Some(1),
             SMin | SMax | UMin | UMax | Abs => price(self.min_max, bits),

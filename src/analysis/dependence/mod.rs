@@ -11,7 +11,7 @@
 //! nest: that a subscript stays within its row, or that two arrays lie apart. The answers hold where it passes.
 //!
 //! Each question has a *window*: only iterations of the outermost loop that lie so near each other are compared. That is
-//! all that strip-mining, unroll-and-jam and vectorisation need, and it spares them a bound on that loop's subscript.
+//! all that tiling, unroll-and-jam and vectorisation need, and it spares them a bound on that loop's subscript.
 //! Pairs are compared only on demand, and a nest with too many accesses is not analysed.
 
 mod nest;
@@ -19,7 +19,7 @@ mod subscripts;
 
 use std::fmt::{self, Write};
 
-pub use nest::{Affine, Interval, Nest};
+pub use nest::{Affine, Count, Interval, Nest};
 
 use self::subscripts::Pair;
 use super::alias::{AliasAnalysis, Query, describe_access};
@@ -33,8 +33,10 @@ use crate::text::Names;
 const MAX_ACCESSES: usize = 48;
 /// The bytes of the widest access that is analysed.
 const MAX_SIZE: u64 = 1 << 12;
+/// Few loops are so short that they stay within this many bytes.
+const NEAR_BYTES: u64 = 64;
 /// The window of the dependences that are described.
-const DESCRIBED_WINDOW: u8 = 15;
+const DESCRIBED_WINDOW: u16 = 15;
 
 /// A plain load or store of a nest.
 #[derive(Clone, Debug)]
@@ -160,9 +162,13 @@ impl NestDependences {
         query: Query<'_>,
         first: usize,
         second: usize,
-        window: u8,
+        window: u16,
     ) -> Dependence {
         let func = query.function();
+        let most = scev.as_constant(self.nest.back_edges(self.nest.root()));
+        let window = most
+            .and_then(|most| u16::try_from(most).ok())
+            .map_or(window, |most| most.min(window));
         let pair = Pair {
             func,
             nest: &self.nest,
@@ -192,6 +198,35 @@ impl NestDependences {
         dependence
     }
 
+    /// Whether the access `fixed` lies beyond all that `walker` has touched by the end of the same outer iteration, as
+    /// `x[i]` does where the rows of a growing triangle read `x[0..i]`. This may add to the [check](Self::check).
+    pub fn lies_beyond_row(&mut self, func: &Function, scev: &mut Scev<'_>, fixed: usize, walker: usize) -> bool {
+        let (fixed, walker) = (&self.accesses[fixed], &self.accesses[walker]);
+        let (&[(outer, advance)], &[(inner, stride)]) = (&fixed.address.strides[..], &walker.address.strides[..])
+        else {
+            return false;
+        };
+        let Some(step) = scev.as_constant(stride) else {
+            return false;
+        };
+        let count = self.nest.count(inner);
+        if outer != self.nest.root() || count.growth != 1 || advance != stride {
+            return false;
+        }
+        let row_end = scev.add_scaled(walker.address.start, count.first, step);
+        let Some(gap) = scev.distance(fixed.address.start, row_end) else {
+            return false;
+        };
+        let size = fixed.size.max(walker.size) as i64;
+        let mut check = OverlapCheck::default();
+        let is_beyond = (size..nest::MAX_FACTOR).contains(&gap.wrapping_mul(step.signum()))
+            && self.nest.interval(func, scev, &walker.address, &mut check).is_some();
+        if is_beyond {
+            self.check.include(&check);
+        }
+        is_beyond
+    }
+
     /// Compares all the bytes that each access touches in the whole nest.
     fn test_extents(
         &self,
@@ -209,6 +244,13 @@ impl NestDependences {
         let (first, second) = (extent(first)?, extent(second)?);
         let upwards = scev.sub(second.low, first.low);
         let downwards = scev.sub(first.low, second.low);
+        // Where both start together and go on for a variable length, a check would only ever fail.
+        let is_near = scev
+            .as_constant(upwards)
+            .is_some_and(|gap| gap.unsigned_abs() <= NEAR_BYTES);
+        if is_near && scev.as_constant(first.span).or(scev.as_constant(second.span)).is_none() {
+            return None;
+        }
         let may_pass =
             check.require(func, scev, upwards, first.span) && check.require(func, scev, downwards, second.span);
         may_pass.then_some((Dependence::None, check))

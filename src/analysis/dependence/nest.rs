@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::loop_access::OverlapCheck;
 use crate::analysis::loops::Loop;
-use crate::analysis::scev::{Expr, Scev};
+use crate::analysis::scev::{Expr, Recurrence, Scev};
 use crate::ir::{Block, Function, IntPredicate, Value};
 
 /// The most loops of a nest.
@@ -41,30 +41,62 @@ pub struct Interval {
     pub span: Expr,
 }
 
+/// How many back edges a loop of a nest takes: `first + growth * iteration`, by the outermost loop's iteration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Count {
+    /// In the first iteration of the outermost loop.
+    pub first: Expr,
+    /// 0 in a rectangle, and 1 or -1 in a triangle.
+    pub growth: i64,
+    /// The most in any iteration.
+    pub most: Expr,
+}
+
 /// A loop and those inside it, each with a trip count that is known before the outermost starts.
+///
+/// The rows of a triangle are all taken to be as long as the longest.
 #[derive(Clone, Debug)]
 pub struct Nest {
     root: Loop,
-    back_edges: SmallVec<[(Loop, Expr); 4]>,
+    /// The outermost comes first.
+    counts: SmallVec<[(Loop, Count); 4]>,
 }
 
 impl Nest {
-    /// The nest under `root`. None if a count is unknown, or changes within it as that of a triangle's rows does.
+    /// The nest under `root`. None if a count is unknown, or changes other than as that of a triangle's rows does.
     pub fn new(func: &Function, scev: &mut Scev<'_>, root: Loop) -> Option<Self> {
         let loops = scev.loops().clone();
-        let mut back_edges = SmallVec::new();
+        let mut nest = Self {
+            root,
+            counts: SmallVec::new(),
+        };
         for this in loops
             .blocks(root)
             .iter()
             .filter_map(|&block| loops.loop_with_header(block))
         {
-            let count = scev.latch_count(func, this).or(scev.trip_count(func, this).bound)?;
-            if !scev.is_invariant(count, root) || back_edges.len() == MAX_LOOPS {
+            let back_edges = scev.latch_count(func, this).or(scev.trip_count(func, this).bound)?;
+            let Recurrence { start: first, step } = scev.recurrence(back_edges, root)?;
+            let growth = scev.as_constant(step).filter(|growth| (-1..=1).contains(growth))?;
+            if !scev.is_invariant(first, root) || nest.counts.len() == MAX_LOOPS || this == root && growth != 0 {
                 return None;
             }
-            back_edges.push((this, count));
+            let most = if growth > 0 {
+                scev.add(first, nest.back_edges(root))
+            } else {
+                first
+            };
+            nest.counts.push((this, Count { first, growth, most }));
         }
-        Some(Self { root, back_edges })
+        Some(nest)
+    }
+
+    /// Leaves out the last iteration of the outermost loop. Nothing that is then said of the nest holds for that one.
+    pub fn drop_last_iteration(&mut self, scev: &mut Scev<'_>) {
+        let (_, count) = &mut self.counts[0];
+        count.first = scev.offset(count.first, -1);
+        count.most = count.first;
     }
 
     /// The outermost loop.
@@ -72,10 +104,38 @@ impl Nest {
         self.root
     }
 
+    /// The count of one of its loops. Panics for any other loop.
+    pub fn count(&self, this: Loop) -> Count {
+        let found = self.counts.iter().find(|&&(of, _)| of == this);
+        found.map(|&(_, count)| count).expect("the loop is not of this nest")
+    }
+
     /// The most back edges that one of its loops takes. Panics for any other loop.
     pub fn back_edges(&self, this: Loop) -> Expr {
-        let found = self.back_edges.iter().find(|&&(of, _)| of == this);
-        found.map(|&(_, count)| count).expect("the loop is not of this nest")
+        self.count(this).most
+    }
+
+    /// A loop whose count changes from one outer iteration to the next, if there is one.
+    pub fn triangle(&self) -> Option<Loop> {
+        self.counts
+            .iter()
+            .find(|(_, count)| count.growth != 0)
+            .map(|&(this, _)| this)
+    }
+
+    /// Adds to `check` that a loop never takes more than a modest number of back edges. False if that cannot pass.
+    fn limit_count(&self, func: &Function, scev: &mut Scev<'_>, this: Loop, check: &mut OverlapCheck) -> bool {
+        let limit = scev.constant(64, MAX_FACTOR);
+        let Count { first, growth, most } = self.count(this);
+        if growth == 0 {
+            return check.require(func, scev, limit, most);
+        }
+        // With both ends in range and few steps between them, no row's count has wrapped.
+        let rows = self.back_edges(self.root);
+        let last = scev.add_scaled(first, rows, growth);
+        [rows, first, last, most]
+            .into_iter()
+            .all(|count| check.require(func, scev, limit, count))
     }
 
     /// An integer or address that `block` uses, extended to 64 bits, as an affine function of the loops around it.
@@ -118,7 +178,7 @@ impl Nest {
         for &(this, stride) in &affine.strides {
             let count = self.back_edges(this);
             let (magnitude, sign) = scev.magnitude(stride);
-            if !check.require(func, scev, limit, count) || !check.require(func, scev, limit, magnitude) {
+            if !self.limit_count(func, scev, this, check) || !check.require(func, scev, limit, magnitude) {
                 return None;
             }
             let travelled = scev.mul(magnitude, count);

@@ -8,8 +8,11 @@ use super::nest::{Affine, MAX_FACTOR, Nest};
 use super::{Dependence, Distance, NestAccess};
 use crate::analysis::loop_access::OverlapCheck;
 use crate::analysis::loops::Loop;
-use crate::analysis::scev::{Expr, Scev};
+use crate::analysis::scev::{Expr, Extreme, Scev};
 use crate::ir::Function;
+
+/// A row is likely to be longer than a window of this many iterations.
+const NARROW_WINDOW: i64 = 63;
 
 /// Two accesses that are to be compared.
 pub(super) struct Pair<'a> {
@@ -39,11 +42,17 @@ impl Pair<'_> {
         let zero = scev.constant(64, 0);
         let strides = [self.first, self.second].map(|it| it.address.stride(self.nest.root()).unwrap_or(zero));
         if strides[0] != strides[1] {
-            let constants = [gap, strides[0], strides[1]].map(|expr| small_constant(scev, expr));
-            let ([Some(gap), Some(first), Some(second)], [None, None]) = (constants, moves) else {
+            if moves != [None, None] {
                 return None;
+            }
+            return match [gap, strides[0], strides[1]].map(|expr| small_constant(scev, expr)) {
+                [Some(gap), Some(first), Some(second)] => {
+                    Some((self.test_crossing(gap, first, second)?, OverlapCheck::default()))
+                }
+                [Some(0), Some(step), None] => self.test_corner(scev, step, strides[1]),
+                [Some(0), None, Some(step)] => self.test_corner(scev, step, strides[0]),
+                _ => None,
             };
-            return Some((self.test_crossing(gap, first, second)?, OverlapCheck::default()));
         }
         self.test_columns(scev, gap, strides[0], moves)
             .or_else(|| self.test_rows(scev, gap, strides[0], moves))
@@ -51,6 +60,19 @@ impl Pair<'_> {
 
     fn size(&self) -> i64 {
         self.first.size.max(self.second.size) as i64
+    }
+
+    /// The greatest distance within the window that the outermost loop has. A narrow window is taken to be full.
+    fn filled_window(&self, scev: &mut Scev<'_>) -> Expr {
+        let window = scev.constant(64, self.window);
+        if self.window <= NARROW_WINDOW {
+            return window;
+        }
+        let least = Extreme {
+            greater: false,
+            signed: false,
+        };
+        scev.extreme(least, window, self.nest.back_edges(self.nest.root()))
     }
 
     /// None if several inner loops move the address.
@@ -88,6 +110,25 @@ impl Pair<'_> {
         }
     }
 
+    /// `a[i][j]` against `a[j][i]`, from the diagonal: if one stays within its row, they meet only where they start.
+    fn test_corner(&self, scev: &mut Scev<'_>, step: i64, stride: Expr) -> Option<Finding> {
+        let count = self.nest.back_edges(self.nest.root());
+        let (row, _) = scev.magnitude(stride);
+        let travelled = scev.scale(count, step.abs());
+        let reach = scev.offset(travelled, self.size());
+        let limit = scev.constant(64, MAX_FACTOR);
+        let mut check = OverlapCheck::default();
+        let may_pass = step.abs() >= self.size()
+            && check.require(self.func, scev, limit, count)
+            && check.require(self.func, scev, limit, row)
+            && check.require(self.func, scev, row, reach);
+        let at_start = Dependence::At {
+            outer: Distance::Exactly(0),
+            inner: Distance::Any,
+        };
+        may_pass.then_some((at_start, check))
+    }
+
     /// The outer loop moves along a row by a constant, and the inner ones from row to row.
     fn test_columns(
         &self,
@@ -111,7 +152,9 @@ impl Pair<'_> {
         };
         let columns = small_constant(scev, columns)?;
         if let Some(row) = row {
-            let reach = scev.constant(64, columns.abs() + stride.abs() * self.window + self.size());
+            let window = self.filled_window(scev);
+            let reach = scev.scale(window, stride.abs());
+            let reach = scev.offset(reach, columns.abs() + self.size());
             let limit = scev.constant(64, 2 * MAX_FACTOR);
             let biased_rows = scev.offset(rows, MAX_FACTOR);
             if !check.require(self.func, scev, row, reach) || !check.require(self.func, scev, limit, biased_rows) {

@@ -1,7 +1,10 @@
-//! What is sure to run once a loop has been entered.
+//! What is sure to run once a loop has been entered, and what has run just before.
 
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::ir::{Block, Context, DomTree, Function, Inst};
+
+/// The instructions before a loop that are searched for a load.
+const MAX_SEARCHED: usize = 96;
 
 /// The instructions that a loop's first iteration cannot avoid, so that they may as well fault before the loop.
 #[derive(Clone, Copy, Debug)]
@@ -54,4 +57,22 @@ impl SureToRun {
                 .barrier
                 .is_none_or(|stop| block != self.last || !func.comes_before(stop, inst))
     }
+}
+
+/// Whether the one way to the end of `preheader` has just made a load like `load`, with nothing after it that may free.
+/// The same load then cannot fault there. That is so where an iteration has been peeled.
+pub fn is_loaded_before(ctx: &Context, func: &Function, preheader: Block, load: Inst) -> bool {
+    let blocks = std::iter::successors(Some(preheader), |&block| func.single_pred(block));
+    for inst in blocks.flat_map(|block| func.insts_rev(block)).take(MAX_SEARCHED) {
+        if func.op(inst) == func.op(load)
+            && func.ty(inst) == func.ty(load)
+            && func.operands(inst) == func.operands(load)
+        {
+            return true;
+        }
+        if func.may_free(ctx, inst) {
+            break;
+        }
+    }
+    false
 }

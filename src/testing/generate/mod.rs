@@ -40,6 +40,7 @@ mod phases;
 mod pointers;
 mod program;
 mod promises;
+mod ranges;
 mod shape;
 mod streams;
 mod subroutines;

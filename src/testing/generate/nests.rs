@@ -22,6 +22,7 @@ impl Writer<'_> {
             self.need_array(name, GRID_SIZE, seed);
         }
         let are_apart = self.choices.one_in(3);
+        let is_triangle = self.choices.one_in(4);
         let depth = self.choices.pick(&[2, 2, 3]);
         let mask = if depth == 2 { self.choices.pick(&[7, 15]) } else { 7 };
         let ptr = if are_apart { "ptr noalias" } else { "ptr" };
@@ -33,14 +34,15 @@ impl Writer<'_> {
                 2 => writer.with_constant(Add, &sizes[1], 2),
                 _ => sizes[1].clone(),
             };
-            writer.nest_level(
-                &mut Nest {
-                    stride,
-                    counters: Vec::new(),
-                },
-                &sizes,
-                depth,
-            );
+            let nest = &mut Nest {
+                stride,
+                counters: Vec::new(),
+            };
+            if is_triangle {
+                writer.triangle(nest, &sizes[0]);
+            } else {
+                writer.nest_level(nest, &sizes, depth);
+            }
         });
         let mut arrays = GRIDS.map(String::from);
         if !are_apart {
@@ -79,6 +81,53 @@ impl Writer<'_> {
                 writer.nest_statement(nest);
             }
             nest.counters.pop();
+        });
+    }
+
+    /// Rows that grow or shrink by one, each summed with a vector that the results go to, as in a substitution.
+    fn triangle(&mut self, nest: &mut Nest, rows: &Int) {
+        let [sum, total] = [(); 2].map(|()| self.frame.fresh_name());
+        let vector = |writer: &mut Self, index: &Int, shifts: &[i128]| {
+            let (array, shift) = (
+                writer.choices.pick(&["%a", "%a", "%a", "%c"]),
+                writer.choices.pick(shifts),
+            );
+            let index = writer.with_constant(Add, index, shift);
+            let name = define!(writer, "getelementptr inbounds i32, ptr {array}, {index}");
+            Pointer {
+                align: 4,
+                ..Pointer::new(name, 4)
+            }
+        };
+        self.plain_loop(rows, |writer, row, _| {
+            let length = if writer.choices.one_in(4) {
+                writer.binary(Sub, rows, row).within(1, rows.high)
+            } else {
+                writer.with_constant(Add, row, 1)
+            };
+            let result = vector(writer, row, &[1, 1, 1, 2, 0]);
+            let in_memory = writer.choices.one_in(2);
+            nest.counters.push(row.clone());
+            writer.plain_loop(&length, |writer, column, blocks| {
+                nest.counters.push(column.clone());
+                let [entry, element] =
+                    [writer.cell(nest, "%b"), vector(writer, column, &[0])].map(|it| writer.load(&it, 4));
+                nest.counters.pop();
+                let term = writer.binary(Xor, &entry, &element);
+                let term = define!(writer, "sitofp {term} to float");
+                emit!(writer, "{total} = fadd float {sum}, {term}");
+                if in_memory {
+                    let old = writer.load(&result, 4);
+                    let new = writer.binary(Sub, &element, &old);
+                    writer.store(&new, &result);
+                }
+                writer.carry(blocks, &sum, "float", "0.0", &total);
+            });
+            nest.counters.pop();
+            let bits = Int::any(define!(writer, "bitcast float {total} to i32"), 32);
+            let old = writer.load(&result, 4);
+            let new = writer.binary(Xor, &old, &bits);
+            writer.store(&new, &result);
         });
     }
 
@@ -150,6 +199,9 @@ impl Writer<'_> {
 
     /// A loop over more elements than one of its arrays has. Only a guard or an early exit keeps it within bounds.
     pub(super) fn search(&mut self) {
+        if self.choices.one_in(3) {
+            return self.ranges();
+        }
         let is_guarded = self.choices.one_in(2);
         let is_roomy = self.choices.one_in(4);
         let ptr = if is_roomy {

@@ -135,7 +135,7 @@ fn is_candidate(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, this: L
             .size_within(func, loops.blocks(this), SIZE_LIMIT)
             .is_some()
         && !loops.insts(func, this).any(is_call)
-        && duplicable_size(cx.ctx, func, loops, this, usize::MAX).is_some()
+        && duplicable_size(cx, func, loops, this, u32::MAX).is_some()
 }
 
 fn plan(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, scev: &mut Scev<'_>, this: Loop) -> Option<Plan> {

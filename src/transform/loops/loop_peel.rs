@@ -7,24 +7,27 @@
 //! ```
 //!
 //! An iteration is special if it alone passes some test of an induction variable, or if a phi starts from one value and
-//! then trails an induction variable or stays the same. The same instructions run in the same order. Only small
-//! innermost loops that are counted and call nothing are peeled, twice at most.
+//! then trails an induction variable or stays the same. So is one that is the first to pass the bounds checks in front
+//! of an invariant load, as in `rows[i][j]`: the later ones know that the load cannot fault. The same instructions run in
+//! the same order. Only small loops that are counted and call nothing are peeled, twice at most. They are innermost, or
+//! triangles of floats, which `loop-nest` can take once their empty first row is gone.
 
 use smallvec::SmallVec;
 
-use crate::analysis::cost::prefers_size;
-use crate::analysis::frequency::BlockFrequency;
+use crate::analysis::cost::CostModel;
 use crate::analysis::loops::{Loop, LoopInfo};
+use crate::analysis::motion::is_safe_to_speculate_at;
 use crate::analysis::scev::Scev;
 use crate::ir::eval::compare_ints;
-use crate::ir::{
-    BinaryOp, Block, Context, Cursor, DomTree, Flags, Function, Inst, InstView, IntConstant, Op, Position,
-};
+use crate::ir::{BinaryOp, Block, Context, Cursor, Flags, Function, Inst, InstView, IntConstant, Op, Position};
 use crate::pass::{FunctionPass, PassContext};
-use crate::transform::utils::loops::{Form, canonicalize, close_loop, is_small_leaf, loops_of, peel};
+use crate::transform::utils::dead::ends_in_unreachable;
+use crate::transform::utils::loops::{Leaves, peel};
 
 /// The size of the largest loop that is peeled.
 const MAX_SIZE: u32 = 32;
+/// The blocks of the largest nest that is peeled.
+const MAX_NEST_BLOCKS: usize = 16;
 /// How many iterations are peeled.
 const MAX_PEELED: usize = 2;
 
@@ -51,8 +54,8 @@ impl FunctionPass for LoopPeel {
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
         let mut peeled = 0;
-        for _ in 0..MAX_PEELED {
-            match peel_all(func, cx) {
+        for round in 0..MAX_PEELED {
+            match peel_all(cx, func, round == 0) {
                 0 => break,
                 count => peeled += count,
             }
@@ -65,54 +68,82 @@ impl FunctionPass for LoopPeel {
 }
 
 /// Peels an iteration off each loop whose first is special. Gives how many there were.
-fn peel_all(func: &mut Function, cx: &PassContext<'_>) -> usize {
+fn peel_all(cx: &PassContext<'_>, func: &mut Function, is_first_round: bool) -> usize {
     let ctx = cx.ctx;
-    let Some(loops) = loops_of(func, cx) else { return 0 };
-    let mut found = Vec::new();
-    for this in loops.inner_first().filter(|&this| loops.is_innermost(this)) {
-        let suspects = suspects(func, &loops, this);
-        if suspects.is_empty() || !is_small_leaf(func, cx, &loops, this, MAX_SIZE) || prefers_size(ctx, func) {
-            continue;
-        }
-        let mut scev = Scev::new(func, cx);
-        let examine = |inst| Some((inst, in_later_iterations(func, &mut scev, this, inst)?));
-        let special: SmallVec<[(Inst, Later); 2]> = suspects.into_iter().filter_map(examine).collect();
-        let header = loops.header(this);
-        if !special.is_empty()
-            && scev.trip_count(func, this).bound.is_some()
-            && !cx.get::<BlockFrequency>(func).is_cold(header)
-        {
-            found.push((header, special));
-        }
-    }
-    if found.is_empty() {
-        return 0;
-    }
-    let is_found = |header: Block| found.iter().any(|&(other, _)| other == header);
-    let loops = canonicalize(func, cx, Form::PREHEADER, |_, loops, this| is_found(loops.header(this)));
-    let with_preheader = |header| {
-        loops
-            .loop_with_header(header)
-            .filter(|&this| loops.preheader(func, this).is_some())
+    let frees_loads = |func: &Function, loops: &LoopInfo, this| {
+        is_first_round && loops.is_innermost(this) && has_guarded_row(cx, func, loops, this)
     };
-    let chosen: Vec<_> = found
-        .iter()
-        .filter_map(|(header, special)| Some((with_preheader(*header)?, special)))
-        .collect();
-    let dom = cx.get::<DomTree>(func);
-    for &(this, _) in &chosen {
-        close_loop(ctx, func, &dom, &loops, this);
-    }
-    for &(this, special) in &chosen {
-        cx.applied(func, func.terminator(loops.header(this)), || {
+    let looks_promising = |func: &Function, loops: &LoopInfo, this| {
+        if loops.is_innermost(this) {
+            !suspects(func, loops, this).is_empty() || frees_loads(func, loops, this)
+        } else {
+            is_first_round && is_float_triangle(func, loops, this)
+        }
+    };
+    let Some(leaves) = Leaves::choose(cx, func, MAX_SIZE, looks_promising, |func, scev, this| {
+        let mut special = SmallVec::<[(Inst, Later); 2]>::new();
+        for inst in suspects(func, scev.loops(), this) {
+            special.extend(in_later_iterations(func, scev, this, inst).map(|later| (inst, later)));
+        }
+        Some(special).filter(|special| !special.is_empty() || frees_loads(func, scev.loops(), this))
+    }) else {
+        return 0;
+    };
+    leaves.close(cx, func);
+    for leaf in &leaves.chosen {
+        cx.applied(func, func.terminator(leaves.loops.header(leaf.this)), || {
             "first iteration peeled".to_owned()
         });
-        peel(ctx, func, &loops, this);
-        for &(inst, later) in special {
-            simplify(ctx, func, &loops, this, inst, later);
+        peel(ctx, func, &leaves.loops, leaf.this);
+        for &(inst, later) in &leaf.finding {
+            simplify(ctx, func, &leaves.loops, leaf.this, inst, later);
         }
     }
-    chosen.len()
+    leaves.chosen.len()
+}
+
+/// Whether a small nest computes floats in an inner loop, and a test that may be special leads to that loop.
+fn is_float_triangle(func: &Function, loops: &LoopInfo, this: Loop) -> bool {
+    let blocks = loops.blocks(this);
+    let is_inner = |&&block: &&Block| loops.loop_of(block) != Some(this);
+    let is_float_sum = |inst| matches!(func.op(inst), Op::Binary(_) | Op::Call(..)) && func.ty(inst).is_float();
+    if blocks.len() > MAX_NEST_BLOCKS
+        || !blocks
+            .iter()
+            .filter(is_inner)
+            .any(|&block| func.body(block).any(is_float_sum))
+    {
+        return false;
+    }
+    let branches = |test: Inst| func.users(test).any(|user| func.op(user) == Op::Branch);
+    suspects(func, loops, this)
+        .into_iter()
+        .any(|inst| func.op(inst) != Op::Phi && branches(inst))
+}
+
+/// Whether a loop that has no branches but checks loads the start of an array behind one of them, from a fixed place
+/// that is not known to be there.
+fn has_guarded_row(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
+    let [checking @ .., _] = loops.blocks(this) else {
+        return false;
+    };
+    let is_check = |block| func.succs(block).iter().any(|&succ| ends_in_unreachable(func, succ));
+    let mut branching = checking.iter().filter(|&&block| func.succs(block).len() > 1).peekable();
+    if branching.peek().is_none() || !branching.all(|&block| is_check(block)) {
+        return false;
+    }
+    let entry = Position::Start(loops.header(this));
+    let is_indexed = |user: Inst| {
+        matches!(func.op(user), Op::PtrAdd { .. }) && !loops.is_invariant(func, this, func.operand(user, 1))
+    };
+    let is_row = |inst: Inst| {
+        matches!(func.op(inst), Op::Load(access) if access.is_plain())
+            && loops.is_invariant(func, this, func.operand(inst, 0))
+            && func.users(inst).any(is_indexed)
+            && !is_safe_to_speculate_at(cx.ctx, func, inst, entry)
+    };
+    let mut guarded = loops.blocks(this)[1..].iter().flat_map(|&block| func.body(block));
+    guarded.any(is_row) && CostModel::new(cx).vectors(func).is_some()
 }
 
 /// The instructions that may be special, by their looks: phis that do not take arithmetic on themselves, and

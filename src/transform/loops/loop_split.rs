@@ -10,16 +10,20 @@
 //! then be vectorised. The same instructions run in the same order, so the second kind needs no proof of where it cuts.
 //! Only small innermost loops that are counted and call nothing are split, and each only once.
 
-use crate::analysis::cost::{CostModel, prefers_size};
-use crate::analysis::frequency::BlockFrequency;
+use smallvec::SmallVec;
+
+use crate::analysis::address::underlying_object;
+use crate::analysis::cost::CostModel;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::{AtomData, Expr, Scev};
-use crate::ir::{Context, Cursor, DomTree, Function, Inst, InstView, Op, Position, Value};
+use crate::ir::{Context, Cursor, Function, Inst, InstView, Op, Position, Value};
 use crate::pass::{FunctionPass, PassContext};
-use crate::transform::utils::loops::{Expander, Form, canonicalize, close_loop, is_small_leaf, loops_of, split_range};
+use crate::transform::utils::loops::{Expander, Leaves, split_range};
 
 /// The size of the largest loop that is split.
 const MAX_SIZE: u32 = 32;
+/// The instructions of the largest loop whose accesses are compared.
+const MAX_INSTS: usize = 64;
 /// A loop that runs fewer times than this is left whole.
 const MIN_TRIPS: u64 = 16;
 
@@ -43,7 +47,7 @@ impl FunctionPass for LoopSplit {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        let split = split_all(func, cx);
+        let split = split_all(cx, func);
         if split == 0 {
             cx.skip_follow_up();
         }
@@ -51,52 +55,36 @@ impl FunctionPass for LoopSplit {
     }
 }
 
-fn split_all(func: &mut Function, cx: &PassContext<'_>) -> usize {
+fn split_all(cx: &PassContext<'_>, func: &mut Function) -> usize {
     let ctx = cx.ctx;
-    let Some(loops) = loops_of(func, cx) else { return 0 };
-    let is_candidate = |&this: &Loop| {
+    let looks_promising = |func: &Function, loops: &LoopInfo, this| {
         loops.is_innermost(this)
-            && is_small_leaf(func, cx, &loops, this, MAX_SIZE)
-            && (inner_tests(func, &loops, this).next().is_some() || reads_one_place(func, &loops, this))
-            && !prefers_size(ctx, func)
-            && find_cut(func, cx, &mut Scev::new(func, cx), this).is_some()
-            && !cx.get::<BlockFrequency>(func).is_cold(loops.header(this))
+            && (inner_tests(func, loops, this).next().is_some() || may_overwrite_its_input(ctx, func, loops, this))
     };
-    let headers: Vec<_> = loops
-        .inner_first()
-        .filter(is_candidate)
-        .map(|this| loops.header(this))
-        .collect();
-    if headers.is_empty() {
+    let Some(leaves) = Leaves::choose(cx, func, MAX_SIZE, looks_promising, |func, scev, this| {
+        find_cut(cx, func, scev, this)
+    }) else {
         return 0;
+    };
+    let mut counts = Vec::new();
+    for leaf in &leaves.chosen {
+        let mut expander = Expander::new(Cursor::new(func, ctx, Position::End(leaf.preheader)));
+        let count = expander.integer(&leaves.scev, leaf.finding.count);
+        counts.push(expander.cursor.freeze(count));
     }
-    let loops = canonicalize(func, cx, Form::PREHEADER, |_, loops, this| {
-        headers.contains(&loops.header(this))
-    });
-    let mut scev = Scev::new(func, cx);
-    let mut cuts = Vec::new();
-    for this in headers.iter().filter_map(|&header| loops.loop_with_header(header)) {
-        if let (Some(preheader), Some(cut)) = (loops.preheader(func, this), find_cut(func, cx, &mut scev, this)) {
-            let mut expander = Expander::new(Cursor::new(func, ctx, Position::End(preheader)));
-            let count = expander.integer(&scev, cut.count);
-            cuts.push((this, cut, expander.cursor.freeze(count)));
-        }
-    }
-    let dom = cx.get::<DomTree>(func);
-    for &(this, ..) in &cuts {
-        close_loop(ctx, func, &dom, &loops, this);
-    }
-    for &(this, cut, count) in &cuts {
-        cx.applied(func, func.terminator(loops.header(this)), || {
+    leaves.close(cx, func);
+    for (leaf, count) in leaves.chosen.iter().zip(counts) {
+        let cut = leaf.finding;
+        cx.applied(func, func.terminator(leaves.loops.header(leaf.this)), || {
             "loop's range split".to_owned()
         });
-        let first_part = split_range(ctx, func, &loops, this, count, cut.test.is_none());
+        let first_part = split_range(ctx, func, &leaves.loops, leaf.this, count, cut.test.is_none());
         if let Some((comparison, before)) = cut.test {
             func.replace_uses(first_part.value(comparison), before);
             func.replace_uses(comparison, !before);
         }
     }
-    cuts.len()
+    leaves.chosen.len()
 }
 
 /// The comparisons with an invariant by which a loop chooses between ways through it.
@@ -121,14 +109,34 @@ fn inner_tests<'a>(func: &'a Function, loops: &'a LoopInfo, this: Loop) -> impl 
     })
 }
 
-fn reads_one_place(func: &Function, loops: &LoopInfo, this: Loop) -> bool {
-    let mut loads = loops
-        .insts(func, this)
-        .filter(|&inst| matches!(func.op(inst), Op::Load(_)));
-    loads.any(|load| loops.is_invariant(func, this, func.operand(load, 0)))
+/// The loads of one place in a loop, each with a store that may walk over that place and change it.
+fn threatened_loads(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> SmallVec<[(Inst, Inst); 2]> {
+    let mut pairs = SmallVec::new();
+    let is_fixed_load =
+        |&inst: &Inst| matches!(func.op(inst), Op::Load(_)) && loops.is_invariant(func, this, func.operand(inst, 0));
+    for load in loops.insts(func, this).filter(is_fixed_load) {
+        let object = underlying_object(ctx, func, func.operand(load, 0));
+        for store in loops.insts(func, this) {
+            let (Op::Store(_), &[value, address]) = (func.op(store), func.operands(store)) else {
+                continue;
+            };
+            if value == load.into() || func.type_of(ctx, value) != func.ty(load) {
+                continue;
+            }
+            let written = underlying_object(ctx, func, address);
+            if written == object || !loops.is_invariant(func, this, written) {
+                pairs.push((load, store));
+            }
+        }
+    }
+    pairs
 }
 
-fn find_cut(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) -> Option<Cut> {
+fn may_overwrite_its_input(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
+    loops.insts(func, this).nth(MAX_INSTS).is_none() && !threatened_loads(ctx, func, loops, this).is_empty()
+}
+
+fn find_cut(cx: &PassContext<'_>, func: &Function, scev: &mut Scev<'_>, this: Loop) -> Option<Cut> {
     let loops = scev.loops().clone();
     if scev.trip_count(func, this).greatest? < MIN_TRIPS {
         return None;
@@ -166,16 +174,10 @@ fn turning_point(func: &Function, scev: &mut Scev<'_>, this: Loop, comparison: I
 
 /// The iteration in which a store that walks an array may reach an element of it that the loop keeps reading.
 fn overwriting_iteration(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this: Loop) -> Option<Expr> {
-    let loops = scev.loops().clone();
-    let addresses = |is_wanted: fn(Op) -> bool| {
-        let accesses = loops.insts(func, this).filter(move |&inst| is_wanted(func.op(inst)));
-        accesses.filter_map(|inst| Some((func.accessed_address(inst)?, func.accessed_type(ctx, inst)?)))
-    };
-    for (read, ty) in addresses(|op| matches!(op, Op::Load(_))).filter(|&(at, _)| loops.is_invariant(func, this, at)) {
-        for (written, _) in addresses(|op| matches!(op, Op::Store(_))).filter(|&(_, stored)| stored == ty) {
-            if let Some(iteration) = meeting(func, scev, this, read, written, ctx.store_size(ty)?) {
-                return Some(iteration);
-            }
+    for (load, store) in threatened_loads(ctx, func, scev.loops(), this) {
+        let size = ctx.store_size(func.ty(load))?;
+        if let Some(iteration) = meeting(func, scev, this, func.operand(load, 0), func.operand(store, 1), size) {
+            return Some(iteration);
         }
     }
     None

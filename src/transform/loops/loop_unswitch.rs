@@ -8,19 +8,18 @@
 //! `licm`. Only small innermost loops that are counted and call nothing are copied: there the test is a good part of the
 //! work, and keeps the loop from vectors and closed forms. Each is copied for a few tests at most.
 
-use crate::analysis::cost::prefers_size;
-use crate::analysis::frequency::BlockFrequency;
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::analysis::scev::Scev;
-use crate::ir::{Block, Cursor, DomTree, Function, InstView, Position};
+use crate::ir::{Block, Cursor, Function, InstView, Position};
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::dead::remove_unreachable_blocks;
 use crate::transform::utils::edges::fold_to_jump;
-use crate::transform::utils::loops::{Form, canonicalize, close_loop, is_small_leaf, loops_of, version_loop};
+use crate::transform::utils::loops::{Leaves, version_loop};
 use crate::transform::utils::profile::copy_weights;
 
 /// The size of the largest loop that is unswitched for its first test, and for its second.
 const MAX_SIZES: [u32; 2] = [40, 16];
+/// The property that keeps a loop from being unswitched.
+const DISABLE: &str = "llvm.loop.unswitch.nontrivial.disable";
 
 /// The pass `loop-unswitch`.
 #[derive(Clone, Debug, Default)]
@@ -35,7 +34,7 @@ impl FunctionPass for LoopUnswitch {
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
         let mut unswitched = 0;
         for max_size in MAX_SIZES {
-            match unswitch_all(func, cx, max_size) {
+            match unswitch_all(cx, func, max_size) {
                 0 => break,
                 count => unswitched += count,
             }
@@ -48,54 +47,34 @@ impl FunctionPass for LoopUnswitch {
 }
 
 /// Unswitches each loop of up to `max_size` for one test. Gives how many there were.
-fn unswitch_all(func: &mut Function, cx: &PassContext<'_>, max_size: u32) -> usize {
+fn unswitch_all(cx: &PassContext<'_>, func: &mut Function, max_size: u32) -> usize {
     let ctx = cx.ctx;
-    let Some(loops) = loops_of(func, cx) else { return 0 };
-    let is_candidate = |&this: &Loop| {
+    let is_wanted = |func: &Function, loops: &LoopInfo, this| {
         loops.is_innermost(this)
-            && invariant_branch(func, &loops, this).is_some()
-            && is_small_leaf(func, cx, &loops, this, max_size)
-            && loops
-                .property(ctx, func, this, "llvm.loop.unswitch.nontrivial.disable")
-                .is_none()
-            && !prefers_size(ctx, func)
-            && Scev::new(func, cx).trip_count(func, this).bound.is_some()
-            && !cx.get::<BlockFrequency>(func).is_cold(loops.header(this))
+            && invariant_branch(func, loops, this).is_some()
+            && loops.property(ctx, func, this, DISABLE).is_none()
     };
-    let headers: Vec<Block> = loops
-        .inner_first()
-        .filter(is_candidate)
-        .map(|this| loops.header(this))
-        .collect();
-    if headers.is_empty() {
+    let Some(leaves) = Leaves::choose(cx, func, max_size, is_wanted, |func, scev, this| {
+        invariant_branch(func, scev.loops(), this)
+    }) else {
         return 0;
-    }
-    let loops = canonicalize(func, cx, Form::PREHEADER, |_, loops, this| {
-        headers.contains(&loops.header(this))
-    });
-    let chosen = headers.iter().filter_map(|&header| loops.loop_with_header(header));
-    let chosen: Vec<(Loop, Block)> = chosen
-        .filter_map(|this| Some((this, loops.preheader(func, this)?)))
-        .collect();
-    let dom = cx.get::<DomTree>(func);
-    for &(this, _) in &chosen {
-        close_loop(ctx, func, &dom, &loops, this);
-    }
-    for &(this, preheader) in &chosen {
-        let Some(block) = invariant_branch(func, &loops, this) else {
-            continue;
-        };
+    };
+    leaves.close(cx, func);
+    for leaf in &leaves.chosen {
+        let block = leaf.finding;
         let branch = func.terminator(block);
         cx.applied(func, branch, || "loop unswitched on this test".to_owned());
         let condition = func.operand(branch, 0);
-        let condition = Cursor::new(func, ctx, Position::End(preheader)).freeze(condition);
-        let copy = version_loop(ctx, func, &loops, this, condition).fallback.block(block);
-        copy_weights(ctx, func, branch, func.terminator(preheader));
+        let condition = Cursor::new(func, ctx, Position::End(leaf.preheader)).freeze(condition);
+        let copy = version_loop(ctx, func, &leaves.loops, leaf.this, condition)
+            .fallback
+            .block(block);
+        copy_weights(ctx, func, branch, func.terminator(leaf.preheader));
         fold_to_jump(ctx, func, block, func.succs(block)[0]);
         fold_to_jump(ctx, func, copy, func.succs(copy)[1]);
     }
     remove_unreachable_blocks(func);
-    chosen.len()
+    leaves.chosen.len()
 }
 
 /// The first block of a loop that chooses between two ways through it by an invariant.

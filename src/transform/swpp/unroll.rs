@@ -21,7 +21,7 @@ use crate::transform::utils::loops::{
 /// The most iterations in one round.
 const MAX_FACTOR: u32 = 4;
 /// The most instructions in a loop that is unrolled.
-const MAX_INSTS: usize = 24;
+const MAX_INSTS: u32 = 24;
 /// The most parts that a trip count may have, since every entry to the loop computes it.
 const MAX_COUNT_SIZE: u32 = 8;
 
@@ -81,7 +81,7 @@ impl Plan {
     ) -> Option<Self> {
         let factor = factor(cx, func, loops.blocks(this))?;
         let preheader = loops.preheader(func, this)?;
-        duplicable_size(cx.ctx, func, loops, this, MAX_INSTS)?;
+        duplicable_size(cx, func, loops, this, MAX_INSTS)?;
         let trips = scev.trip_count(func, this);
         let exact = trips.exact?;
         let is_short = trips.greatest.is_some_and(|most| most < 2 * u64::from(factor));

@@ -97,18 +97,16 @@ impl Guards {
         true
     }
 
-    /// Computes whether `first` and all the tests pass. Each is frozen, as the loop may never have looked at its operands.
-    pub fn expand(&self, expander: &mut Expander<'_>, scev: &Scev<'_>, first: Value) -> Value {
-        let mut all = first;
+    /// Computes whether all the tests pass, if there are any. Each is frozen, as the loop may never have looked at its
+    /// operands.
+    pub fn expand(&self, expander: &mut Expander<'_>, scev: &Scev<'_>) -> Option<Value> {
+        let mut all = expander.checks(scev, std::slice::from_ref(&self.check));
         for &(value, constant) in &self.equalities {
             let is_equal = expander.cursor.icmp(IntPredicate::Eq, value, constant);
             let is_equal = expander.cursor.freeze(is_equal);
-            all = expander.cursor.binary(BinaryOp::And, all, is_equal);
+            all = Some(all.map_or(is_equal, |all| expander.cursor.binary(BinaryOp::And, all, is_equal)));
         }
-        match expander.checks(scev, std::slice::from_ref(&self.check)) {
-            Some(passes) => expander.cursor.binary(BinaryOp::And, all, passes),
-            None => all,
-        }
+        all
     }
 }
 

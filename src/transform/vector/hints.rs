@@ -3,7 +3,7 @@
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::ir::{Context, Function, Inst, IntrinsicClass, Op};
 use crate::transform::utils::calls::is_hint;
-use crate::transform::utils::loops::VECTORIZED;
+use crate::transform::utils::loops::{VECTORIZED, properties};
 
 /// The most lanes, and the most interleaving, that a property is granted.
 const MAX_ASKED_LANES: u64 = 32;
@@ -21,21 +21,31 @@ pub(super) struct Hints {
 
 impl Hints {
     pub fn of(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> Self {
-        let has = |name| loops.property(ctx, func, this, name).is_some();
-        let setting = |name| ctx.as_u64(loops.property(ctx, func, this, name)?.operand(1).as_value()?);
+        let (mut enable, mut width, mut interleave) = (None, None, None);
+        let (mut is_done, mut needs_force) = (false, false);
+        for (name, node) in loops
+            .latch(func, this)
+            .into_iter()
+            .flat_map(|latch| properties(ctx, func, latch))
+        {
+            let setting = || ctx.as_u64(node.operand(1).as_value()?);
+            match name {
+                b"llvm.loop.vectorize.enable" => enable = setting(),
+                b"llvm.loop.vectorize.width" => width = setting(),
+                b"llvm.loop.interleave.count" => interleave = setting(),
+                b"llvm.loop.disable_nonforced" => needs_force = true,
+                _ => is_done |= name == VECTORIZED.as_bytes(),
+            }
+        }
         let granted =
             |asked: Option<u64>, most: u64| asked.filter(|it| it.is_power_of_two()).map(|it| it.min(most) as u32);
-        let enable = setting("llvm.loop.vectorize.enable");
-        let lanes = granted(setting("llvm.loop.vectorize.width"), MAX_ASKED_LANES);
+        let lanes = granted(width, MAX_ASKED_LANES);
         let force_vectors = enable == Some(1) || lanes > Some(1);
         Self {
-            forbid_vectors: has(VECTORIZED)
-                || enable == Some(0)
-                || lanes == Some(1)
-                || !force_vectors && has("llvm.loop.disable_nonforced"),
+            forbid_vectors: is_done || enable == Some(0) || lanes == Some(1) || !force_vectors && needs_force,
             force_vectors,
             lanes,
-            parts: granted(setting("llvm.loop.interleave.count"), MAX_ASKED_PARTS),
+            parts: granted(interleave, MAX_ASKED_PARTS),
         }
     }
 }

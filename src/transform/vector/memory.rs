@@ -1,6 +1,7 @@
 //! Moving the lanes of a vector to and from memory.
 
-use crate::ir::{Align, Attr, Attribute, Cursor, Inst, MdSet, MemoryEffects, MemoryKind, ModRef, Type, Value};
+use crate::ir::{Align, Attr, Attribute, Cursor, Flags, Inst, MdSet, MemoryEffects, MemoryKind, ModRef, Type, Value};
+use crate::transform::utils::fold::shuffle;
 
 /// Writes accesses that all make the same promises.
 pub(super) struct AccessWriter<'a, 'c> {
@@ -19,6 +20,24 @@ impl AccessWriter<'_, '_> {
     pub fn store(&mut self, value: Value, address: Value) {
         let store = self.cursor.store(value, address, self.align);
         self.cursor.func.set_metadata(store, self.metadata);
+    }
+
+    /// An even number of neighbouring elements. The last `unread`, at most half, are poison and are not touched.
+    pub fn load_all_but(&mut self, element: Type, count: u32, unread: u32, address: Value) -> Value {
+        let ctx = self.cursor.ctx;
+        if unread == 0 {
+            return self.load(ctx.vector_type(element, count), address);
+        }
+        // Two halves that overlap are as quick to load as the whole.
+        let half = count / 2;
+        let ty = ctx.vector_type(element, half);
+        let low = self.load(ty, address);
+        let offset = u64::from(half - unread) * ctx.store_size(element).unwrap_or_default();
+        let address = self.cursor.ptr_offset(address, offset as i64, Flags::empty());
+        self.align = self.align.at_offset(offset);
+        let high = self.load(ty, address);
+        let pick = |lane: u32| Some(if lane < half { lane } else { lane + unread }).filter(|&it| it < count);
+        shuffle(self.cursor, low, Some(high), (0..count).map(pick))
     }
 
     /// A vector with a lane from each address.

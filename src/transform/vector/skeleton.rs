@@ -1,7 +1,8 @@
 //! The blocks around the fast copy of a loop, which goes in front of the original.
 //!
 //! ```text
-//! preheader:  are there enough iterations, and do the guards pass?    if not, to `resume`
+//! preheader:  are there enough iterations?                            if not, to `resume`
+//! guards:     do they pass?                                           if not, to `resume`
 //!   setup:    what does not change                                    \  one stage, skipped where
 //!   body:     several iterations at once, again and again              | too few iterations are left;
 //!   finish:   the scalars that it leaves                              /  a narrower one may follow
@@ -46,6 +47,30 @@ pub(super) struct LoopEnds {
     pub preheader: Block,
     pub header: Block,
     pub latch: Block,
+}
+
+/// The two tests at the end of a preheader that lead to the copies.
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    /// How many iterations the copies may run.
+    pub limit: Value,
+    /// Whether that is enough. All that the preheader computes after it is needed only then.
+    pub is_long: Inst,
+    /// Whether the guards pass, if there are any.
+    pub guards_pass: Option<Value>,
+}
+
+impl Entry {
+    /// Tests whether `limit` is enough for `narrowest`. The guards are yet to be written.
+    pub fn new(cursor: &mut Cursor<'_>, limit: Value, narrowest: Width) -> Self {
+        let least = cursor.ctx.int(Type::I64, narrowest.iterations().into());
+        let is_long = cursor.insert(Op::ICmp(IntPredicate::Uge), Flags::empty(), Type::I1, &[limit, least]);
+        Self {
+            limit,
+            is_long,
+            guards_pass: None,
+        }
+    }
 }
 
 /// An induction variable whose start and step have been computed. The step of a pointer is in bytes.
@@ -138,21 +163,19 @@ pub(super) struct Skeleton<'a> {
 }
 
 impl<'a> Skeleton<'a> {
-    /// Branches on `may_enter` to where the stages will go. They start with `values`, and run up to `limit` iterations.
-    pub fn new(
-        ctx: &'a Context,
-        func: &'a mut Function,
-        ends: LoopEnds,
-        may_enter: Value,
-        limit: Value,
-        values: Vec<Value>,
-    ) -> Self {
+    /// Branches on the tests of `entry` to where the stages will go. They start with `values`.
+    pub fn new(ctx: &'a Context, func: &'a mut Function, ends: LoopEnds, entry: Entry, values: Vec<Value>) -> Self {
         let resume = func.split_edge(Edge {
             from: ends.preheader,
             index: 0,
         });
-        let first = func.add_block_after(ends.preheader);
-        func.set_branch(ends.preheader, may_enter, first, resume);
+        let guards = func.split_block(func.next_inst(entry.is_long).expect("a terminator follows"));
+        func.set_branch(ends.preheader, entry.is_long.into(), guards, resume);
+        let first = func.add_block_after(guards);
+        match entry.guards_pass {
+            Some(passes) => func.set_branch(guards, passes, first, resume),
+            None => func.set_jump(guards, first),
+        };
         let index = ctx.zero(Type::I64);
         Self {
             location: func.location(func.terminator(ends.latch)),
@@ -160,7 +183,7 @@ impl<'a> Skeleton<'a> {
             func,
             ends,
             resume,
-            limit,
+            limit: entry.limit,
             last: first,
             open: (first, State { index, values }),
             early: Vec::new(),
@@ -224,15 +247,21 @@ impl<'a> Skeleton<'a> {
     /// Ends `latch` with the test that repeats a stage. Gives the block after the loop.
     pub fn close_stage_loop(&mut self, stage: &Stage, latch: Block) -> Block {
         let step = self.ctx.int(Type::I64, stage.width.iterations().into());
-        let mut cursor = self.at_end(latch);
-        let next = cursor.binary_with(BinaryOp::Add, Flags::NUW, stage.index.into(), step);
-        let is_last = cursor.icmp(IntPredicate::Eq, next, stage.end);
+        let next = self
+            .at_end(latch)
+            .binary_with(BinaryOp::Add, Flags::NUW, stage.index.into(), step);
+        self.close_stage_loop_at(stage, latch, next, stage.width.iterations())
+    }
+
+    /// The same for a stage whose iteration has got as far as `next`, by at `most` so many of the original's.
+    pub fn close_stage_loop_at(&mut self, stage: &Stage, latch: Block, next: Value, most: u32) -> Block {
+        let is_last = self.at_end(latch).icmp(IntPredicate::Eq, next, stage.end);
         let finish = self.add_block();
         self.branch(latch, is_last, finish, stage.header);
         self.set_incoming(stage.index, latch, next);
         if let Some(original) = self.func.edge_between(self.ends.latch, self.ends.header) {
             let copy = Edge { from: latch, index: 1 };
-            share_trips(self.ctx, self.func, copy, original, stage.width.iterations().into());
+            share_trips(self.ctx, self.func, copy, original, most.into());
         }
         add_property(self.ctx, self.func, latch, VECTORIZED, Some(1));
         finish
@@ -314,7 +343,9 @@ impl<'a> Skeleton<'a> {
     pub fn resume_with(&mut self, phi: Inst, done: Block, value: Value) {
         let start = self.start_of(phi);
         let merged = self.func.add_phi(self.resume, self.func.ty(phi));
-        self.set_incoming(merged, self.ends.preheader, start);
+        for slot in 0..self.func.preds(self.resume).len() {
+            self.func.set_operand(merged, slot, start);
+        }
         self.set_incoming(merged, done, value);
         self.set_incoming(phi, self.resume, merged.into());
     }

@@ -64,7 +64,7 @@ for.end8:
 
 ; for (L j = 0; j < n; j++) for (L k = 0; k < m; k++) a[(k + 1) * n + j] = a[k * n + j] * 3 + 1; return 0;
 ; CHECK-LABEL: @down_each_column(
-; CHECK: store <4 x i32>
+; CHECK: @llvm.umin.i64({{.*}}, i64 1024)
 define i64 @down_each_column(ptr %a, ptr %b, i64 %n, i64 %m) {
 entry:
   %cmp = icmp sgt i64 %n, 0

@@ -1,7 +1,7 @@
 ; Loops over arrays get a vector loop in front of them, and give what they gave.
 ; pass: loop-vectorize
 ; target: x86-64
-; unchanged: @reads_what_it_wrote @running_total @total_before_the_last @mixed_operations @ordered_float_sum @every_other_element
+; unchanged: @reads_what_it_wrote @running_total @total_before_the_last @mixed_operations @ordered_float_sum @every_ninth_element
 ; unchanged: @volatile_load @division @too_short @optimised_for_size @without_vector_registers @forbidden
 ; expect: 892
 ; expect: 2142
@@ -299,12 +299,12 @@ exit:
   ret float %t
 }
 
-define void @every_other_element(ptr %a, ptr %b, i64 %n) {
+define void @every_ninth_element(ptr %a, ptr %b, i64 %n) {
 entry:
   br label %loop
 loop:
   %i = phi i64 [ 0, %entry ], [ %next, %loop ]
-  %j = shl nsw i64 %i, 1
+  %j = mul nsw i64 %i, 9
   %x.at = getelementptr inbounds i32, ptr %b, i64 %j
   %x = load i32, ptr %x.at
   %to.at = getelementptr inbounds i32, ptr %a, i64 %i

@@ -45,11 +45,12 @@ exit:
   ret void
 }
 
-; CHECK-LABEL: @gaps_are_not_read(
-; CHECK-NOT: load <
-; CHECK: insertelement
+; CHECK-LABEL: @last_gap_is_not_read(
+; CHECK: load <4 x i32>
+; CHECK: getelementptr i8, ptr %{{.*}}, i64 12
+; CHECK: load <4 x i32>
 ; CHECK: store <4 x i32>
-define void @gaps_are_not_read(ptr %a, ptr %b, i64 %n) {
+define void @last_gap_is_not_read(ptr %a, ptr %b, i64 %n) {
 entry:
   br label %loop
 loop:
@@ -468,7 +469,7 @@ define i32 @main() {
   call void @pairs(ptr getelementptr (i32, ptr @data, i64 100), ptr getelementptr (i32, ptr @data, i64 100), i64 16)
   call void @pairs(ptr getelementptr (i32, ptr @data, i64 141), ptr getelementptr (i32, ptr @data, i64 140), i64 16)
   call void @print_digest()
-  call void @gaps_are_not_read(ptr @data, ptr getelementptr (i32, ptr @data, i64 215), i64 21)
+  call void @last_gap_is_not_read(ptr @data, ptr getelementptr (i32, ptr @data, i64 215), i64 21)
   call void @gaps_are_not_written(ptr getelementptr (i32, ptr @data, i64 100), ptr @data, i64 19)
   call void @print_digest()
   call void @mirrored(ptr @data, ptr getelementptr (i32, ptr @data, i64 100), i64 30)

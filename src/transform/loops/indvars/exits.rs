@@ -4,12 +4,12 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::analysis::scev::{Expr, Scev};
+use crate::analysis::scev::{AtomData, Expr, Scev};
 use crate::ir::{Block, Context, Cursor, Edge, Function, Inst, Op, Position, Use};
 use crate::pass::PassContext;
 use crate::transform::utils::calls::is_hint;
 use crate::transform::utils::dead::remove_unreachable_blocks;
-use crate::transform::utils::loops::{Expander, own_blocks};
+use crate::transform::utils::loops::{CountLooks, Expander, count_looks, own_blocks};
 
 /// The [size](Scev::size) of the largest formula that is worth a loop.
 const MAX_FORMULA_SIZE: u32 = 48;
@@ -25,7 +25,7 @@ struct LiveOut {
 
 /// Replaces the results of loops that are constant, and all results of a loop that then has nothing left to do.
 /// Gives those loops.
-pub(super) fn replace_results(func: &mut Function, cx: &PassContext<'_>, scev: &mut Scev<'_>) -> Vec<Loop> {
+pub(super) fn replace_results(cx: &PassContext<'_>, func: &mut Function, scev: &mut Scev<'_>) -> Vec<Loop> {
     let ctx = cx.ctx;
     let loops = scev.loops().clone();
     // Whether each loop, with those inside it, is sure to end and has no effect.
@@ -44,8 +44,12 @@ pub(super) fn replace_results(func: &mut Function, cx: &PassContext<'_>, scev: &
         else {
             continue;
         };
-        let count = scev.trip_count(func, this).exact;
         let can_go = quiet && has_one_outcome(func, &loops, this);
+        let count = match count_looks(ctx, func, &loops, this) {
+            CountLooks::Uncounted => None,
+            CountLooks::Variable if !can_go => None,
+            _ => scev.trip_count(func, this).exact,
+        };
         if !can_go && count.and_then(|count| scev.as_constant(count)).is_none() {
             continue;
         }
@@ -54,8 +58,10 @@ pub(super) fn replace_results(func: &mut Function, cx: &PassContext<'_>, scev: &
         let mut expander = Expander::new(Cursor::new(func, ctx, Position::End(preheader)));
         for LiveOut { inst, exit_value } in results {
             let Some(exit_value) = exit_value else { continue };
-            // If the loop stays, it computes the value anyway, so only a constant is a gain.
-            if !becomes_idle && scev.as_constant(exit_value).is_none() {
+            // If the loop stays, it computes the value anyway, so only a constant or a new induction variable is a gain.
+            let is_gain = scev.as_constant(exit_value).is_some()
+                || advances_outer_phi(expander.cursor.func, scev, this, exit_value);
+            if !becomes_idle && !is_gain {
                 continue;
             }
             let value = expander.value(scev, exit_value, expander.cursor.func.ty(inst));
@@ -71,6 +77,19 @@ pub(super) fn replace_results(func: &mut Function, cx: &PassContext<'_>, scev: &
         }
     }
     idle
+}
+
+/// Whether a result is a phi of the loop around plus a constant, as with an index that runs on through a whole nest.
+fn advances_outer_phi(func: &Function, scev: &Scev<'_>, this: Loop, result: Expr) -> bool {
+    let (Some(outer), &[(atom, 1)]) = (scev.loops().parent(this), &scev.sum(result).terms[..]) else {
+        return false;
+    };
+    let (AtomData::Value(value) | AtomData::Address(value)) = scev.atom(atom) else {
+        return false;
+    };
+    value
+        .as_inst()
+        .is_some_and(|inst| func.op(inst) == Op::Phi && func.block_of(inst) == scev.loops().header(outer))
 }
 
 /// Whether a block only computes values and branches, and its address is not taken.

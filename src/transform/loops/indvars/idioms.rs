@@ -1,8 +1,8 @@
-//! Writes that fill or copy an array, as one `memset` or `memcpy` before the loop.
+//! Writes that fill or copy an array, as one `memset`, `memcpy` or `memmove` before the loop.
 //!
 //! A *piece* is a store, or a `memset` or `memcpy` of a constant size. Pieces that together cover a record in each of a
-//! known number of iterations leave no gaps, and go if nothing else in the loop touches the array. The loop stays, and
-//! goes later if that was all that it did.
+//! known number of iterations leave no gaps, and go if nothing else in the loop touches the array. A copy within one array
+//! must be all that its loop does, and never read what it has written. The loop stays, and goes later if it is left empty.
 
 use smallvec::SmallVec;
 
@@ -50,8 +50,14 @@ struct Piece {
 /// The pieces of one record, from its lowest address up.
 type Record = SmallVec<[Piece; 2]>;
 
+/// A record, and the call that does its work in all iterations.
+struct Idiom {
+    record: Record,
+    intrinsic: Intrinsic,
+}
+
 /// Replaces what it can in each innermost loop. Gives how many calls it made.
-pub(super) fn replace_all(func: &mut Function, cx: &PassContext<'_>, scev: &mut Scev<'_>) -> usize {
+pub(super) fn replace_all(cx: &PassContext<'_>, func: &mut Function, scev: &mut Scev<'_>) -> usize {
     if !cx.target.has_c_library() || forbids_calls(cx.ctx, func) {
         return 0;
     }
@@ -61,12 +67,12 @@ pub(super) fn replace_all(func: &mut Function, cx: &PassContext<'_>, scev: &mut 
         let Some(preheader) = loops.preheader(func, this) else {
             continue;
         };
-        let Some((back_edges, records)) = find_records(func, cx, scev, this) else {
+        let Some((back_edges, idioms)) = find_idioms(cx, func, scev, this) else {
             continue;
         };
-        replaced += records.len();
-        for record in records {
-            replace(cx.ctx, func, scev, preheader, back_edges, &record);
+        replaced += idioms.len();
+        for idiom in idioms {
+            replace(cx.ctx, func, scev, preheader, back_edges, &idiom);
         }
     }
     replaced
@@ -75,22 +81,21 @@ pub(super) fn replace_all(func: &mut Function, cx: &PassContext<'_>, scev: &mut 
 /// Whether `func` may not gain calls of `memset` and `memcpy`: its attributes say so, or it implements one of them.
 fn forbids_calls(ctx: &Context, func: &Function) -> bool {
     let attrs = func.attrs(ctx);
-    ["no-builtins", "no-builtin-memset", "no-builtin-memcpy"]
-        .iter()
-        .any(|key| attrs.pair(key).is_some())
+    [
+        "no-builtins",
+        "no-builtin-memset",
+        "no-builtin-memcpy",
+        "no-builtin-memmove",
+    ]
+    .iter()
+    .any(|key| attrs.pair(key).is_some())
         || attrs.has(Attr::NoBuiltin)
         || matches!(func.name(ctx), "memset" | "memcpy" | "memmove" | "bzero")
 }
 
-/// Writes the one call that does the work of `record` in all iterations, and erases its pieces.
-fn replace(
-    ctx: &Context,
-    func: &mut Function,
-    scev: &mut Scev<'_>,
-    preheader: Block,
-    back_edges: Expr,
-    record: &[Piece],
-) {
+/// Writes the call of an idiom, and erases its pieces.
+fn replace(ctx: &Context, func: &mut Function, scev: &mut Scev<'_>, preheader: Block, back_edges: Expr, idiom: &Idiom) {
+    let Idiom { record, intrinsic } = idiom;
     let Piece { write, to, source, .. } = record[0];
     let location = func.location(write);
     let mut expander = Expander::new(Cursor {
@@ -107,27 +112,29 @@ fn replace(
         )
     };
     let destination = lowest(to);
-    let (intrinsic, from) = match source {
-        Source::Byte(byte) => (Intrinsic::MemSet, (byte, Align::ONE)),
-        Source::Array(stream) => (Intrinsic::MemCpy, lowest(stream)),
+    let from = match source {
+        Source::Byte(byte) => (byte, Align::ONE),
+        Source::Array(stream) => lowest(stream),
     };
     let trips = scev.offset(back_edges, 1);
     let bytes = scev.scale(trips, to.stride.abs());
     let bytes = expander.integer(scev, bytes);
-    expander.cursor.memory_intrinsic(intrinsic, destination, from, bytes);
+    expander.cursor.memory_intrinsic(*intrinsic, destination, from, bytes);
     for piece in record {
         func.erase(piece.write);
     }
 }
 
-/// A loop's back edges, and the records that can be replaced.
-fn find_records(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) -> Option<(Expr, Vec<Record>)> {
+/// A loop's back edges, and its idioms.
+fn find_idioms(cx: &PassContext<'_>, func: &Function, scev: &mut Scev<'_>, this: Loop) -> Option<(Expr, Vec<Idiom>)> {
     let ctx = cx.ctx;
     let loops = scev.loops().clone();
     let is_promising = |inst: Inst| match (func.op(inst), func.operands(inst)) {
-        (Op::Store(_), &[value, _]) => {
-            loops.is_invariant(func, this, value) || matches!(func.definition(value), Some((Op::Load(_), _)))
+        (Op::Store(_), &[_, address]) if loops.is_invariant(func, this, address) => false,
+        (Op::Store(_), &[value, _]) if loops.is_invariant(func, this, value) => {
+            value.is_constant() || func.type_of(ctx, value) == Type::I8
         }
+        (Op::Store(_), &[value, _]) => matches!(func.definition(value), Some((Op::Load(_), _))),
         (Op::Call(..), _) => matches!(func.intrinsic(ctx, inst), Some(Intrinsic::MemCpy | Intrinsic::MemSet)),
         _ => false,
     };
@@ -138,7 +145,7 @@ fn find_records(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this
         }
         accesses.push(inst);
     }
-    if !accesses.iter().any(|&inst| is_promising(inst)) {
+    if !accesses.iter().any(|&inst| is_promising(inst)) || loops.exit_edges(func, this).nth(1).is_some() {
         return None;
     }
     let latch = loops.latch(func, this)?;
@@ -164,9 +171,53 @@ fn find_records(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this
     let aliases = cx.get::<AliasAnalysis>(func);
     let varies = |inst| loops.contains(this, func.block_of(inst));
     let query = aliases.across_iterations(ctx, func, &varies);
-    let records = pieces.iter().filter_map(|&first| record_from(scev, first, &pieces));
-    let records = records.filter(|record| is_undisturbed(query, record, &accesses));
-    Some((back_edges, records.collect()))
+    let mut idioms = Vec::new();
+    for record in pieces.iter().filter_map(|&first| record_from(scev, first, &pieces)) {
+        let intrinsic = match record[0].source {
+            _ if !is_undisturbed(query, &record, &accesses) => {
+                copy_within_array(func, scev, &record, &accesses, trips.greatest)
+            }
+            Source::Byte(_) => Some(Intrinsic::MemSet),
+            Source::Array(_) => Some(Intrinsic::MemCpy),
+        };
+        idioms.extend(intrinsic.map(|intrinsic| Idiom { record, intrinsic }));
+    }
+    Some((back_edges, idioms))
+}
+
+/// The call for a loop that does nothing but copy elements over a constant distance, unless it reads what it has written.
+fn copy_within_array(
+    func: &Function,
+    scev: &Scev<'_>,
+    record: &[Piece],
+    accesses: &[Inst],
+    most_back_edges: Option<u64>,
+) -> Option<Intrinsic> {
+    let &[
+        Piece {
+            write,
+            to,
+            source: Source::Array(from),
+            ..
+        },
+    ] = record
+    else {
+        return None;
+    };
+    let is_all = match *accesses {
+        [_] => true,
+        [load, _] => func.operand(write, 0) == load.into() && func.single_use(load).is_some(),
+        _ => false,
+    };
+    let ahead = scev.distance(from.start, to.start).filter(|_| is_all)?;
+    let most_bytes = (u128::from(most_back_edges?) + 1) * u128::from(to.stride.unsigned_abs());
+    if u128::from(ahead.unsigned_abs()) >= most_bytes {
+        Some(Intrinsic::MemCpy)
+    } else if ahead.signum() == to.stride.signum() {
+        Some(Intrinsic::MemMove)
+    } else {
+        None
+    }
 }
 
 /// `write` as a piece, if it fills or copies at most one stride's bytes at an address with a constant stride.

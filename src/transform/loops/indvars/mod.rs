@@ -56,9 +56,9 @@ impl FunctionPass for IndVars {
         // Expressions name values, so nothing that one may name is erased while they are in use.
         cx.count(
             "loops turned into memset or memcpy",
-            idioms::replace_all(func, cx, &mut scev),
+            idioms::replace_all(cx, func, &mut scev),
         );
-        let idle = exits::replace_results(func, cx, &mut scev);
+        let idle = exits::replace_results(cx, func, &mut scev);
         cx.count("comparisons decided", decided.len());
         if !needs_follow_up(func, &loops, &decided) {
             cx.skip_follow_up();
@@ -68,7 +68,7 @@ impl FunctionPass for IndVars {
         }
         for this in loops.inner_first() {
             for induction in Induction::all(func, &loops, this) {
-                if widen::widen(func, cx, &loops, this, induction) {
+                if widen::widen(cx, func, &loops, this, induction) {
                     cx.count("counters widened", 1);
                 }
             }

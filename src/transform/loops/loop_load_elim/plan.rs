@@ -385,8 +385,7 @@ impl<'c> Planner<'_, 'c> {
         if prefers_size(ctx, func) {
             return Err("it needs a second version of the loop, in a function that is optimised for size");
         }
-        let max_size = self.options.max_versioned_size as usize;
-        if duplicable_size(ctx, func, self.loops, self.this, max_size).is_none() {
+        if duplicable_size(self.cx, func, self.loops, self.this, self.options.max_versioned_size).is_none() {
             return Err("it needs a second version of a loop that is too large or cannot be copied");
         }
         let check = |CheckedPair { writes, loads, window }| {

@@ -11,10 +11,12 @@ const MAX_TRIPS: usize = 32;
 /// The instructions and phis that the test may depend on.
 const MAX_INSTS: usize = 8;
 
-/// What running the test showed.
+/// A constant trip count.
 pub(super) struct Run {
-    /// How many back edges are taken before the latch leaves the loop.
+    /// How many back edges are taken at most.
     pub back_edges: usize,
+    /// The block whose branch then leaves the loop.
+    pub counted: Option<Block>,
     /// The instructions that are constants in each iteration.
     pub folded: SmallVec<[Inst; MAX_INSTS]>,
 }
@@ -45,6 +47,7 @@ pub(super) fn run(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) 
         if way_taken(func, branch, evaluate(ctx, func, &phis, condition)?) == leaving {
             return Some(Run {
                 back_edges,
+                counted: Some(latch),
                 folded: insts,
             });
         }

@@ -19,29 +19,30 @@ use crate::transform::utils::profile;
 /// The weights of entering and of skipping a new loop, where a profile expects it to repeat.
 const ENTRY_WEIGHTS: [u32; 2] = [127, 1];
 
-/// The instructions of a loop, phis and jumps aside, if there are at most `limit` and all may be copied.
-pub fn duplicable_size(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop, limit: usize) -> Option<usize> {
-    let mut size = 0;
-    for &block in loops.blocks(this) {
-        for inst in func.body(block) {
-            size += usize::from(func.op(inst) != Op::Jump);
-            if size > limit || !func.is_duplicable(ctx, inst) || func.address_label(block).is_some() {
-                return None;
-            }
-        }
-    }
-    Some(size)
-}
+/// How many instructions that become no code measure as much as one that does. They still take time to copy.
+const FREE_INSTS_PER_UNIT: u32 = 4;
 
-/// Whether a loop has one latch and at most this [size](CostModel::size), calls nothing, and may be copied.
-pub fn is_small_leaf(func: &Function, analyses: &Analyses<'_>, loops: &LoopInfo, this: Loop, max_size: u32) -> bool {
-    let ctx = analyses.ctx;
+/// The [size](CostModel::size) of a loop, if that is at most `limit` and all of it may be copied.
+pub fn duplicable_size(
+    analyses: &Analyses<'_>,
+    func: &Function,
+    loops: &LoopInfo,
+    this: Loop,
+    limit: u32,
+) -> Option<u32> {
     let blocks = loops.blocks(this);
-    let is_call = |inst| func.call(ctx, inst).is_some_and(|call| call.intrinsic.is_none());
-    CostModel::new(analyses).size_within(func, blocks, max_size).is_some()
-        && loops.latch(func, this).is_some()
-        && !loops.insts(func, this).any(is_call)
-        && duplicable_size(ctx, func, loops, this, usize::MAX).is_some()
+    let size = CostModel::new(analyses).size_within(func, blocks, limit)?;
+    if blocks.iter().any(|&block| func.address_label(block).is_some()) {
+        return None;
+    }
+    let mut count = 0;
+    for inst in loops.insts(func, this) {
+        if !func.is_duplicable(analyses.ctx, inst) {
+            return None;
+        }
+        count += 1;
+    }
+    Some(size.max(count / FREE_INSTS_PER_UNIT)).filter(|&size| size <= limit)
 }
 
 /// A loop and its copy.

@@ -117,6 +117,29 @@ pub(super) fn move_properties(ctx: &Context, func: &mut Function, old: impl Iter
 /// The property of a vector loop, and of the scalar one that runs what it leaves. Neither should be widened again.
 pub const VECTORIZED: &str = "llvm.loop.isvectorized";
 
+/// The `!llvm.loop` properties of the loop whose only latch this is, each with its name.
+pub fn properties<'c>(
+    ctx: &'c Context,
+    func: &Function,
+    latch: Block,
+) -> impl Iterator<Item = (&'c [u8], &'c MdNode)> + use<'c> {
+    let list = func.attachment(ctx, func.terminator(latch), MdKind::Loop);
+    let operands = list.into_iter().flat_map(|list| ctx.md(list).operands().skip(1));
+    operands.filter_map(|operand| {
+        let property = ctx.md(operand.as_node()?);
+        match property.operand(0) {
+            MdOperand::String(name) => Some((ctx.bytes(name), property)),
+            _ => None,
+        }
+    })
+}
+
+/// Whether a loop calls anything but intrinsics.
+pub fn has_call(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
+    let mut insts = loops.insts(func, this);
+    insts.any(|inst| func.op(inst).signature().is_some() && func.intrinsic(ctx, inst).is_none())
+}
+
 /// Gives the loop whose latch this is the property `name`, in addition to those that it has.
 pub fn add_property(ctx: &Context, func: &mut Function, latch: Block, name: &str, number: Option<u32>) {
     let end = func.terminator(latch);

@@ -6,17 +6,23 @@
 //! [`LoopInfo`](crate::analysis::loops::LoopInfo) saw them, which holds for all innermost loops at once.
 
 mod copy;
+mod counting;
 mod exit_selects;
 mod expand;
 mod form;
+mod leaves;
 mod rotate;
 
 pub use crate::analysis::cost::prefers_size;
 pub use copy::{
-    Versions, duplicable_size, is_small_leaf, peel, split_range, unroll, unroll_fully, unroll_with_remainder,
-    version_loop,
+    Versions, duplicable_size, peel, split_range, unroll, unroll_fully, unroll_with_remainder, version_loop,
 };
+pub use counting::{CountLooks, count_looks, data_behind};
 pub use exit_selects::resolve_exit_selects;
 pub use expand::Expander;
-pub use form::{Form, VECTORIZED, add_property, canonicalize, close_loop, ensure_preheader, loops_of, own_blocks};
+pub use form::{
+    Form, VECTORIZED, add_property, canonicalize, close_loop, ensure_preheader, has_call, loops_of, own_blocks,
+    properties,
+};
+pub use leaves::{Leaf, Leaves};
 pub use rotate::rotate_loops;

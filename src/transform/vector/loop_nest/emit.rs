@@ -3,20 +3,21 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::choose::STRIP_ITERATIONS;
 use super::path::Segment;
-use super::plan::Plan;
+use super::plan::{Form, Plan};
+use super::scopes;
 use crate::analysis::loops::Loop;
 use crate::analysis::scev::Scev;
 use crate::ir::{
-    Align, BinaryOp, Block, Constant, Context, Cursor, Flags, Function, Inst, IntPredicate, Intrinsic, Md, MdKind,
-    MdNode, MdOperand, MdSet, Op, Position, Type, Value,
+    Align, BinaryOp, Block, Context, Cursor, Flags, Function, Inst, IntPredicate, Intrinsic, MdSet, Op, Position, Type,
+    Value,
 };
-use crate::transform::utils::clone::self_referring_node;
 use crate::transform::utils::fold::{emit, splat};
 use crate::transform::utils::lanes::{common_tag, lane_operands, lane_wise};
 use crate::transform::utils::loops::{Expander, VECTORIZED, add_property};
 use crate::transform::vector::memory::AccessWriter;
-use crate::transform::vector::skeleton::{Bypass, Induction, Skeleton, Stage};
+use crate::transform::vector::skeleton::{Bypass, Entry, Induction, Skeleton, Stage, Width};
 
 /// The formula of an access's address.
 struct Address {
@@ -28,27 +29,20 @@ struct Address {
 
 /// What has been computed before the nest.
 pub(super) struct Prepared {
-    /// How many outer iterations the new nests may run.
-    limit: Value,
-    may_enter: Value,
+    entry: Entry,
     inductions: Vec<Induction>,
     addresses: Vec<Address>,
-    /// The back edges that each inner loop takes.
+    /// The back edges that each inner loop takes, in the first outer iteration.
     back_edges: FxHashMap<Loop, Value>,
 }
 
 pub(super) fn prepare(ctx: &Context, func: &mut Function, scev: &mut Scev<'_>, plan: &Plan) -> Prepared {
     let mut expander = Expander::new(Cursor::new(func, ctx, Position::End(plan.ends.preheader)));
     let nest = plan.dependences.nest();
-    // A count that wraps to 0 here leaves all to the original.
-    let limit = scev.offset(nest.back_edges(plan.root), i64::from(!plan.has_results));
-    let limit = expander.integer(scev, limit);
+    let limit = expander.integer(scev, plan.limit);
     let limit = emit(&mut expander.cursor, Op::Freeze, Type::I64, &[limit]);
-    let narrowest = plan.stages[plan.stages.len() - 1].iterations();
-    let is_long = expander
-        .cursor
-        .icmp(IntPredicate::Uge, limit, ctx.int(Type::I64, narrowest.into()));
-    let may_enter = plan.guards.expand(&mut expander, scev, is_long);
+    let mut entry = Entry::new(&mut expander.cursor, limit, plan.stages[plan.stages.len() - 1]);
+    entry.guards_pass = plan.guards.expand(&mut expander, scev);
     let mut inductions = Vec::new();
     for &(phi, recurrence) in &plan.inductions {
         let start = expander.cursor.func.phi_value(phi, plan.ends.preheader);
@@ -72,11 +66,10 @@ pub(super) fn prepare(ctx: &Context, func: &mut Function, scev: &mut Scev<'_>, p
     }
     let mut back_edges = FxHashMap::default();
     for (inner, _) in plan.path.segments.iter().filter_map(|segment| segment.inner) {
-        back_edges.insert(inner, expander.integer(scev, nest.back_edges(inner)));
+        back_edges.insert(inner, expander.integer(scev, nest.count(inner).first));
     }
     Prepared {
-        limit,
-        may_enter,
+        entry,
         inductions,
         addresses,
         back_edges,
@@ -85,8 +78,12 @@ pub(super) fn prepare(ctx: &Context, func: &mut Function, scev: &mut Scev<'_>, p
 
 /// Puts the new nests in front of the original.
 pub(super) fn rewrite(ctx: &Context, func: &mut Function, plan: &Plan, prepared: &Prepared) -> Option<Bypass> {
-    let mut skeleton = Skeleton::new(ctx, func, plan.ends, prepared.may_enter, prepared.limit, Vec::new());
+    let mut skeleton = Skeleton::new(ctx, func, plan.ends, prepared.entry, Vec::new());
     for &width in &plan.stages {
+        let width = match plan.form {
+            Form::Strips(_) => Width { lanes: 1, parts: 1 },
+            Form::Jammed | Form::Triangle => width,
+        };
         let stage = skeleton.begin_stage(width, plan.stages.len() == 1);
         let mut writer = StageWriter {
             skeleton: &mut skeleton,
@@ -94,12 +91,12 @@ pub(super) fn rewrite(ctx: &Context, func: &mut Function, plan: &Plan, prepared:
             prepared,
             block: stage.header,
             stage: &stage,
+            outer_index: stage.index.into(),
             inner_index: None,
             values: FxHashMap::default(),
             scopes: Vec::new(),
         };
-        let latch = writer.write();
-        let finish = skeleton.close_stage_loop(&stage, latch);
+        let finish = writer.write();
         skeleton.end_stage(stage, finish, Vec::new());
     }
     let (done, state) = skeleton.join();
@@ -107,10 +104,10 @@ pub(super) fn rewrite(ctx: &Context, func: &mut Function, plan: &Plan, prepared:
         let value = induction.after(&mut skeleton.at_end(done), state.index);
         skeleton.resume_with(phi, done, value);
     }
-    if plan.has_results {
+    if plan.leaves_last {
         return None;
     }
-    Some(skeleton.bypass(done, state.index, prepared.limit, FxHashMap::default()))
+    Some(skeleton.bypass(done, state.index, prepared.entry.limit, FxHashMap::default()))
 }
 
 struct StageWriter<'a, 'f> {
@@ -120,26 +117,130 @@ struct StageWriter<'a, 'f> {
     stage: &'a Stage,
     /// Where the next instruction goes.
     block: Block,
+    /// The first outer iteration that is being written.
+    outer_index: Value,
     /// The iteration of the inner loop that is being written.
     inner_index: Option<Value>,
     /// What stands for each value in each part. One that does not vary is a scalar, in part 0.
     values: FxHashMap<(Value, u32), Value>,
-    /// The alias scopes of each access.
+    /// The alias scopes of each access. There are none where they do not hold.
     scopes: Vec<MdSet>,
 }
 
 impl StageWriter<'_, '_> {
-    /// Writes the body of the outer loop, and gives its last block.
+    /// Writes the outer loop, and gives the block after it.
     fn write(&mut self) -> Block {
-        self.declare_scopes();
+        let plan = self.plan;
+        self.scopes = scopes::declare(&mut self.cursor(), plan);
+        match &plan.form {
+            Form::Strips(bodies) => return self.write_strips(bodies),
+            Form::Jammed => self.write_jammed(),
+            Form::Triangle => self.write_triangle(),
+        }
+        self.skeleton.close_stage_loop(self.stage, self.block)
+    }
+
+    fn write_jammed(&mut self) {
         self.write_inductions();
         for segment in &self.plan.path.segments {
-            match segment.inner {
-                Some((inner, _)) => self.write_inner_loop(segment, self.prepared.back_edges[&inner]),
-                None => self.write_insts(&segment.insts),
+            self.write_segment(segment, |this| this.write_insts(&segment.insts));
+        }
+    }
+
+    /// Writes what `body` writes, in the segment's loop if it has one.
+    fn write_segment(&mut self, segment: &Segment, body: impl FnOnce(&mut Self)) {
+        match segment.inner {
+            Some((inner, _)) => self.write_inner_loop(segment, self.prepared.back_edges[&inner], body),
+            None => body(self),
+        }
+    }
+
+    /// Gives each segment a loop of its own over the strip, inside the inner loop if it has one.
+    fn write_strips(&mut self, bodies: &[Vec<Inst>]) -> Block {
+        let (first, end) = (self.outer_index, self.stage.end);
+        let mut cursor = self.cursor();
+        let left = cursor.binary(BinaryOp::Sub, end, first);
+        let most = cursor.ctx.int(Type::I64, STRIP_ITERATIONS.into());
+        let length = cursor.intrinsic(Intrinsic::UMin, Type::I64, &[left, most]).into();
+        let next = cursor.binary_with(BinaryOp::Add, Flags::NUW, first, length);
+        let back_edges = cursor.binary_const(BinaryOp::Add, length, -1);
+        for (segment, body) in self.plan.path.segments.iter().zip(bodies) {
+            if body.is_empty() {
+                continue;
+            }
+            self.write_segment(segment, |this| {
+                let offset = this.open_loop();
+                this.outer_index = this.cursor().binary(BinaryOp::Add, first, offset.into());
+                this.write_inductions();
+                this.write_insts(body);
+                this.close_loop(offset, back_edges);
+            });
+        }
+        self.skeleton.close_stage_loop_at(self.stage, self.block, next, STRIP_ITERATIONS)
+    }
+
+    fn write_triangle(&mut self) {
+        let plan = self.plan;
+        let [before, rows, after] = &plan.path.segments[..] else {
+            unreachable!("a triangle has one inner loop");
+        };
+        let (inner, _) = rows.inner.expect("it lies between the other segments");
+        let grows = plan.dependences.nest().count(inner).growth > 0;
+        let parts = self.stage.width.parts;
+        self.write_inductions();
+        self.write_insts(&before.insts);
+        let shortest = self.first_iteration(if grows { 0 } else { parts - 1 });
+        let first = self.prepared.back_edges[&inner];
+        let back_edges = self
+            .cursor()
+            .binary(if grows { BinaryOp::Add } else { BinaryOp::Sub }, first, shortest);
+        self.write_inner_loop(rows, back_edges, |this| this.write_insts(&rows.insts));
+        self.scopes.clear();
+        for part in 0..parts {
+            let longer_by = if grows { part } else { parts - 1 - part };
+            for extra in 1..=longer_by {
+                self.advance_phis(rows, part);
+                self.inner_index = Some(self.cursor().binary_const(BinaryOp::Add, back_edges, extra.into()));
+                self.write_part(&rows.insts, part);
+            }
+            self.inner_index = None;
+            self.write_part(&after.insts, part);
+        }
+    }
+
+    /// Gives one part's scalars for the phis of an inner loop the values of its next iteration.
+    fn advance_phis(&mut self, segment: &Segment, part: u32) {
+        let mut nexts = SmallVec::<[(Inst, Value); 4]>::new();
+        for inner in &segment.phis {
+            if self.is_needed(inner.phi) {
+                nexts.push((inner.phi, self.operand(inner.next, part, 1)));
             }
         }
-        self.block
+        for (phi, next) in nexts {
+            self.values.insert((phi.into(), part), next);
+        }
+    }
+
+    /// Starts a loop, and gives the phi that counts its back edges.
+    fn open_loop(&mut self) -> Inst {
+        let header = self.skeleton.add_block();
+        self.skeleton.jump(self.block, header);
+        let index = self.skeleton.func.add_phi(header, Type::I64);
+        self.skeleton
+            .set_incoming(index, self.block, self.skeleton.ctx.zero(Type::I64));
+        self.block = header;
+        index
+    }
+
+    /// Ends the loop of `index`, which takes `back_edges`, and goes on after it.
+    fn close_loop(&mut self, index: Inst, back_edges: Value) {
+        let (header, latch) = (self.skeleton.func.block_of(index), self.block);
+        let mut cursor = self.cursor();
+        let next = cursor.binary_const(BinaryOp::Add, index.into(), 1);
+        let is_last = cursor.icmp(IntPredicate::Eq, index.into(), back_edges);
+        self.block = self.skeleton.add_block();
+        self.skeleton.branch(latch, is_last, self.block, header);
+        self.skeleton.set_incoming(index, latch, next);
     }
 
     fn cursor(&mut self) -> Cursor<'_> {
@@ -174,57 +275,9 @@ impl StageWriter<'_, '_> {
         }
     }
 
-    /// Gives the accesses to each address a scope, which lasts as long as the dependences were tested for.
-    fn declare_scopes(&mut self) {
-        let ctx = self.skeleton.ctx;
-        let accesses = self.plan.accesses();
-        let class_of = |index: usize| {
-            let is_same = |&other: &usize| accesses[other].address == accesses[index].address;
-            (0..index).find(is_same).unwrap_or(index)
-        };
-        let list = |scopes: &[Md]| ctx.add_md(MdNode::tuple(scopes.iter().map(|&scope| MdOperand::Node(scope))));
-        let domain = self_referring_node(ctx, []);
-        // Only a store needs a scope, as two loads never conflict.
-        let mut scopes = FxHashMap::default();
-        let mut classes = Vec::new();
-        for class in (0..accesses.len())
-            .filter(|&index| accesses[index].writes)
-            .map(class_of)
-        {
-            if !classes.contains(&class) {
-                let scope = self_referring_node(ctx, [MdOperand::Node(domain)]);
-                let argument = ctx.intern_constant(Constant::Metadata(MdOperand::Node(list(&[scope]))));
-                self.cursor()
-                    .intrinsic(Intrinsic::NoAliasScopeDecl, Type::VOID, &[argument]);
-                scopes.insert(class, scope);
-                classes.push(class);
-            }
-        }
-        for (index, access) in accesses.iter().enumerate() {
-            let is_apart_from = |class: usize| {
-                let mut stores =
-                    (0..accesses.len()).filter(|&other| accesses[other].writes && class_of(other) == class);
-                stores.all(|store| self.plan.independent[index] >> store & 1 != 0)
-            };
-            let others: Vec<Md> = classes
-                .iter()
-                .filter(|&&class| is_apart_from(class))
-                .map(|it| scopes[it])
-                .collect();
-            let mut set = common_tag(ctx, self.skeleton.func, std::iter::once(access.inst));
-            if access.writes {
-                set = ctx.md_set_with(set, MdKind::AliasScope, Some(list(&[scopes[&class_of(index)]])));
-            }
-            if !others.is_empty() {
-                set = ctx.md_set_with(set, MdKind::NoAlias, Some(list(&others)));
-            }
-            self.scopes.push(set);
-        }
-    }
-
     /// The outer iteration that the first lane of a part stands for.
     fn first_iteration(&mut self, part: u32) -> Value {
-        let index = self.stage.index.into();
+        let index = self.outer_index;
         let offset = part * self.stage.width.lanes;
         if offset == 0 {
             index
@@ -251,64 +304,63 @@ impl StageWriter<'_, '_> {
         }
     }
 
-    fn write_inner_loop(&mut self, segment: &Segment, back_edges: Value) {
+    fn write_inner_loop(&mut self, segment: &Segment, back_edges: Value, body: impl FnOnce(&mut Self)) {
         let ctx = self.skeleton.ctx;
-        let before = self.block;
-        let body = self.skeleton.add_block();
-        self.skeleton.jump(before, body);
-        let index = self.skeleton.func.add_phi(body, Type::I64);
-        self.skeleton.set_incoming(index, before, ctx.zero(Type::I64));
         let mut phis = Vec::new();
-        for inner in segment
-            .phis
-            .iter()
-            .filter(|inner| self.plan.needed.contains(&inner.phi.into()))
-        {
+        for inner in &segment.phis {
             let (parts, lanes) = self.shape_of(inner.phi);
-            for part in 0..parts {
-                let start = self.operand(inner.start, part, lanes);
-                let ty = self.skeleton.func.type_of(ctx, start);
-                let phi = self.skeleton.func.add_phi(body, ty);
-                self.skeleton.set_incoming(phi, before, start);
-                self.values.insert((inner.phi.into(), part), phi.into());
-                phis.push((phi, inner.next, part, lanes));
+            for part in 0..if self.is_needed(inner.phi) { parts } else { 0 } {
+                phis.push((inner, part, lanes, self.operand(inner.start, part, lanes)));
             }
         }
-        self.block = body;
+        let before = self.block;
+        let index = self.open_loop();
+        let mut copies = Vec::new();
+        for &(inner, part, _, start) in &phis {
+            let copy = self
+                .skeleton
+                .func
+                .add_phi(self.block, self.skeleton.func.type_of(ctx, start));
+            self.skeleton.set_incoming(copy, before, start);
+            self.values.insert((inner.phi.into(), part), copy.into());
+            copies.push(copy);
+        }
         self.inner_index = Some(index.into());
-        self.write_insts(&segment.insts);
+        body(self);
         self.inner_index = None;
 
-        let mut cursor = self.cursor();
-        let next = cursor.binary_const(BinaryOp::Add, index.into(), 1);
-        let is_last = cursor.icmp(IntPredicate::Eq, index.into(), back_edges);
-        let after = self.skeleton.add_block();
-        self.skeleton.branch(body, is_last, after, body);
-        self.skeleton.set_incoming(index, body, next);
-        for (phi, next, part, lanes) in phis {
-            let next = self.operand(next, part, lanes);
-            self.skeleton.set_incoming(phi, body, next);
+        let nexts: Vec<Value> = phis
+            .iter()
+            .map(|&(inner, part, lanes, _)| self.operand(inner.next, part, lanes))
+            .collect();
+        let latch = self.block;
+        self.close_loop(index, back_edges);
+        for (copy, next) in copies.into_iter().zip(nexts) {
+            self.skeleton.set_incoming(copy, latch, next);
         }
         if self.stage.width.lanes > 1 {
-            add_property(ctx, self.skeleton.func, body, VECTORIZED, Some(1));
+            add_property(ctx, self.skeleton.func, latch, VECTORIZED, Some(1));
         }
-        self.block = after;
     }
 
     /// Writes each part's copy of the instructions in turn.
     fn write_insts(&mut self, insts: &[Inst]) {
         for part in 0..self.stage.width.parts {
-            for &inst in insts {
-                let (parts, lanes) = self.shape_of(inst);
-                if !self.is_needed(inst) || part >= parts {
-                    continue;
-                }
-                let value = match self.plan.accesses().iter().position(|access| access.inst == inst) {
-                    Some(access) => self.write_access(access, part, lanes),
-                    None => Some(self.write_operation(inst, part, lanes)),
-                };
-                self.values.extend(value.map(|value| ((inst.into(), part), value)));
+            self.write_part(insts, part);
+        }
+    }
+
+    fn write_part(&mut self, insts: &[Inst], part: u32) {
+        for &inst in insts {
+            let (parts, lanes) = self.shape_of(inst);
+            if !self.is_needed(inst) || part >= parts {
+                continue;
             }
+            let value = match self.plan.accesses().iter().position(|access| access.inst == inst) {
+                Some(access) => self.write_access(access, part, lanes),
+                None => Some(self.write_operation(inst, part, lanes)),
+            };
+            self.values.extend(value.map(|value| ((inst.into(), part), value)));
         }
     }
 
@@ -341,7 +393,10 @@ impl StageWriter<'_, '_> {
         let stored = stored.map(|value| self.operand(value, part, lanes));
         let is_whole = lanes == 1 || self.prepared.addresses[access].is_contiguous;
         let addresses = self.addresses(access, part * lanes, if is_whole { 1 } else { lanes });
-        let metadata = self.scopes[access];
+        let metadata = match self.scopes.get(access) {
+            Some(&scopes) => scopes,
+            None => common_tag(ctx, self.skeleton.func, std::iter::once(inst)),
+        };
         let mut writer = AccessWriter {
             cursor: &mut Cursor {
                 location,
@@ -360,11 +415,11 @@ impl StageWriter<'_, '_> {
         None
     }
 
-    /// An access's addresses in `count` outer iterations, from the one that is `first` after the stage's index.
+    /// An access's addresses in `count` outer iterations, from the one that is `first` after the outer index.
     fn addresses(&mut self, access: usize, first: u32, count: u32) -> SmallVec<[Value; 8]> {
         let formula = &self.prepared.addresses[access];
         let moves = [
-            formula.outer_stride.zip(Some(self.stage.index.into())),
+            formula.outer_stride.zip(Some(self.outer_index)),
             formula.inner_stride.zip(self.inner_index),
         ];
         let mut cursor = self.cursor();

@@ -7,6 +7,7 @@ use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::Scev;
 use crate::ir::{Block, Context, DomTree, Function, Inst, Op, Value};
 use crate::transform::utils::calls::is_hint;
+use crate::transform::utils::dead::ends_in_unreachable;
 use crate::transform::vector::guards::{Guards, Literal};
 use crate::transform::vector::hints::{Hints, is_plain};
 use crate::transform::vector::skeleton::LoopEnds;
@@ -36,6 +37,13 @@ pub(super) fn is_candidate(ctx: &Context, func: &Function, loops: &LoopInfo, thi
             .iter()
             .filter_map(|&block| loops.loop_with_header(block))
             .all(is_allowed)
+}
+
+/// Whether an inner loop has an exit that ends the program, or unwinds.
+pub(super) fn has_inner_check(func: &Function, loops: &LoopInfo, this: Loop) -> bool {
+    loops.exit_edges(func, this).any(|edge| {
+        loops.loop_of(edge.from) != Some(this) && ends_in_unreachable(func, func.succs(edge.from)[edge.index])
+    })
 }
 
 /// A phi of an inner loop.

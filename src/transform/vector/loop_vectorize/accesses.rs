@@ -1,12 +1,14 @@
 //! The nodes of loads and stores.
 //!
-//! No byte is written that the scalar loop would not write, and none is read that could fault. So neighbours form a
-//! group only if they leave no gap, and an access in a branch is masked unless it is known to be harmless.
+//! No byte is written that the scalar loop would not write, and none is read that could fault. So stores form a
+//! group only if they leave no gap, loads read only the gaps that lie between their elements, and an access in a branch
+//! is masked unless it is known to be harmless.
 
 use smallvec::{SmallVec, smallvec};
 
 use super::build::{Builder, Built};
 use super::graph::{Group, Home, Kind, Layout, NodeId, SunkStore};
+use super::shape::NO_VECTORS;
 use crate::analysis::address::{base_and_offset, is_dereferenceable_at};
 use crate::analysis::loop_access::{LoopAccess, Span};
 use crate::analysis::scev::AtomData;
@@ -16,7 +18,14 @@ use crate::transform::utils::lanes::{lane_bytes, lane_type};
 /// The most fields of the records that are taken apart and put together by shuffles.
 const MAX_FIELDS: u64 = 4;
 
-const NO_VECTORS: &str = "it accesses a type that has no vectors";
+/// An access to a field of a record.
+#[derive(Clone, Copy)]
+struct Field {
+    inst: Inst,
+    span: Span,
+    /// How many fields lie below it, counted from any one.
+    position: i64,
+}
 
 fn layout_of(span: Span) -> Built<Layout> {
     match span.stride.unsigned_abs() {
@@ -24,6 +33,19 @@ fn layout_of(span: Span) -> Built<Layout> {
         stride if stride == span.size => Ok(Layout::Contiguous),
         stride if stride > span.size => Ok(Layout::Strided),
         _ => Err("its iterations access the same bytes"),
+    }
+}
+
+/// The group of the accesses to some of a record's `count` fields.
+fn record_group(count: u32, fields: &[Field]) -> Group {
+    let used = fields[fields.len() - 1].position - fields[0].position + 1;
+    Group {
+        span: fields[0].span,
+        layout: Layout::Interleaved(count),
+        members: fields.iter().map(|field| field.inst).collect(),
+        unused_tail: count - used as u32,
+        is_masked: false,
+        is_speculative: false,
     }
 }
 
@@ -81,10 +103,48 @@ impl Builder<'_, '_> {
         if let Some(store) = self.store_before(load, span) {
             return Ok(self.add_carried(load, Home::Memory(load, span), self.func.operand(store, 0)));
         }
+        let mut value = self.add_memory_load(load, span)?;
+        // A vector load would wait long for a masked store of the same bytes, so it goes first.
+        let stores = self.stores_blended_into(load, span);
+        if !stores.is_empty() {
+            self.graph.blended_loads.push(load);
+        }
+        for store in stores {
+            value = self.blend(value, store)?;
+        }
+        Ok(value)
+    }
+
+    /// What `store` writes in the lanes that make it, and `old` in the others.
+    fn blend(&mut self, old: NodeId, store: Inst) -> Built {
+        let stored = self.node_of(self.func.operand(store, 0))?;
+        Ok(match self.block_mask(self.func.block_of(store))? {
+            Some(mask) => self.select(mask, stored, old, store),
+            None => stored,
+        })
+    }
+
+    /// The stores to the element of `load` that an iteration may have made before it, if any is in a branch.
+    fn stores_blended_into(&self, load: Inst, span: Span) -> SmallVec<[Inst; 4]> {
+        let mut stores = SmallVec::new();
+        for access in self.accesses_to(span) {
+            if access.writes && self.body.may_follow(access.inst, load) {
+                stores.push(access.inst);
+            }
+        }
+        let can_blend = layout_of(span) == Ok(Layout::Contiguous)
+            && stores.iter().any(|&store| self.is_conditional(store))
+            && stores.iter().all(|&store| self.element(store) == self.element(load));
+        if can_blend { stores } else { SmallVec::new() }
+    }
+
+    /// The node that reads the elements of `load` from memory.
+    fn add_memory_load(&mut self, load: Inst, span: Span) -> Built {
         let mut group = Group {
             span,
             layout: layout_of(span)?,
             members: smallvec![load],
+            unused_tail: 0,
             is_masked: false,
             is_speculative: false,
         };
@@ -155,25 +215,30 @@ impl Builder<'_, '_> {
         self.accesses.accesses().iter().find(is_source).map(|store| store.inst)
     }
 
-    /// Loads the whole records that `load` has a field of, if the loop reads all their fields.
+    /// Loads the whole records that `load` has a field of, if the loop reads enough of them for that to pay.
     fn add_records(&mut self, load: Inst, span: Span) -> Option<NodeId> {
-        let group = self.whole_records(load, span)?;
-        let members = group.members.clone();
-        let records = self.add_group(group, &[]);
-        for (field, &member) in (0..).zip(&members) {
-            let node = self
-                .graph
-                .add(Kind::Field(field), self.func.ty(load), &[records], member);
-            self.values.insert(member.into(), node);
+        let (count, fields) = self.fields_around(load, span)?;
+        let lanes = u64::from(self.costs.register_bytes()) / span.size;
+        let may_read_gaps =
+            self.func.rules(self.ctx).allow_extra_loads() && u64::from(count) < fields.len() as u64 * lanes;
+        if fields.len() < count as usize && !may_read_gaps {
+            return None;
+        }
+        let records = self.add_group(record_group(count, &fields), &[]);
+        for field in &fields {
+            let kind = Kind::Field((field.position - fields[0].position) as u32);
+            let node = self.graph.add(kind, self.func.ty(load), &[records], field.inst);
+            self.values.insert(field.inst.into(), node);
         }
         self.values.get(&load.into()).copied()
     }
 
-    /// The group of `inst` and of like accesses to the other fields of its record, in the order of the fields.
-    fn whole_records(&self, inst: Inst, span: Span) -> Option<Group> {
+    /// How many fields the record of `inst` has, and the like accesses to them, in their order. The record is taken to
+    /// start where it has the most.
+    fn fields_around(&self, inst: Inst, span: Span) -> Option<(u32, SmallVec<[Field; 4]>)> {
         let stride = u64::try_from(span.stride).ok()?;
-        let fields = stride / span.size;
-        if !stride.is_multiple_of(span.size) || !(2..=MAX_FIELDS).contains(&fields) {
+        let count = stride / span.size;
+        if !stride.is_multiple_of(span.size) || !(2..=MAX_FIELDS).contains(&count) || self.is_conditional(inst) {
             return None;
         }
         let is_store = self.func.ty(inst) == Type::VOID;
@@ -185,30 +250,23 @@ impl Builder<'_, '_> {
                 && !self.has_node(other.inst)
                 && !self.values.contains_key(&other.inst.into())
         };
-        let field_at = |field: i64| {
-            if field == 0 {
-                return Some((inst, span));
+        let field_at = |position: i64| {
+            if position == 0 {
+                return Some(Field { inst, span, position });
             }
-            let mut free = self
-                .accesses
-                .accesses()
-                .iter()
-                .filter(is_free)
-                .filter_map(|it| Some((it.inst, it.span?)));
-            free.find(|&(_, other)| span.gap_to(self.scev, other) == Some(field * span.size as i64))
+            let free = self.accesses.accesses().iter().filter(is_free);
+            let mut fields = free.filter_map(|it| {
+                Some(Field {
+                    inst: it.inst,
+                    span: it.span?,
+                    position,
+                })
+            });
+            fields.find(|field| span.gap_to(self.scev, field.span) == Some(position * span.size as i64))
         };
-        let count = fields as i64;
-        let mut lowest_fields = (1 - count..=0).rev();
-        let record: SmallVec<[(Inst, Span); 4]> =
-            lowest_fields.find_map(|low| (low..low + count).map(field_at).collect())?;
-        let (_, first_field) = record[0];
-        Some(Group {
-            span: first_field,
-            layout: Layout::Interleaved(fields as u32),
-            members: record.iter().map(|&(member, _)| member).collect(),
-            is_masked: false,
-            is_speculative: false,
-        })
+        let length = count as i64;
+        let records = (1 - length..=0).map(|low| (low..low + length).filter_map(field_at).collect());
+        Some((count as u32, records.max_by_key(SmallVec::len)?))
     }
 
     /// Whether a span can be read in every iteration that the loop may have.
@@ -244,7 +302,10 @@ impl Builder<'_, '_> {
             let layout = layout_of(span)?;
             if layout == Layout::Uniform {
                 self.sink_store(store, span)?;
-            } else if let Some(group) = self.whole_records(store, span).filter(|_| !self.is_conditional(store)) {
+            } else if let Some((count, fields)) = self.fields_around(store, span)
+                && fields.len() == count as usize
+            {
+                let group = record_group(count, &fields);
                 let fields = group
                     .members
                     .iter()
@@ -275,8 +336,11 @@ impl Builder<'_, '_> {
     fn add_blended_stores(&mut self, store: Inst, span: Span, layout: Layout) -> Built<()> {
         let same_place = self.accesses_to(span);
         let mut members: SmallVec<[Inst; 4]> = same_place.iter().filter(|it| it.writes).map(|it| it.inst).collect();
-        let reads_back =
-            |load: &LoopAccess| !load.writes && members.iter().any(|&it| self.body.may_follow(it, load.inst));
+        let reads_back = |load: &LoopAccess| {
+            !load.writes
+                && members.iter().any(|&it| self.body.may_follow(it, load.inst))
+                && self.stores_blended_into(load.inst, span).is_empty()
+        };
         let can_blend = members.iter().any(|&member| self.is_conditional(member))
             && members
                 .iter()
@@ -287,11 +351,7 @@ impl Builder<'_, '_> {
         }
         let mut value = self.node_of(self.func.operand(members[0], 0))?;
         for &later in &members[1..] {
-            let stored = self.node_of(self.func.operand(later, 0))?;
-            value = match self.block_mask(self.func.block_of(later))? {
-                Some(mask) => self.select(mask, stored, value, later),
-                None => stored,
-            };
+            value = self.blend(value, later)?;
         }
         let mut operands = SmallVec::<[NodeId; 2]>::from_elem(value, 1);
         if !self.body.always_runs_one_of(members.iter().copied()) {
@@ -308,6 +368,7 @@ impl Builder<'_, '_> {
             span,
             layout,
             members,
+            unused_tail: 0,
             is_masked: operands.len() > 1,
             is_speculative: false,
         };

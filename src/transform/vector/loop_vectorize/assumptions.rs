@@ -2,15 +2,15 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::loop_access::SureToRun;
-use crate::analysis::loops::Loop;
+use crate::analysis::loop_access::{SureToRun, is_loaded_before};
+use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::motion::is_safe_to_speculate_at;
 use crate::analysis::scev::{AtomData, Expr, Scev};
-use crate::ir::{DomTree, Function, Inst, Op, Position, Value};
+use crate::ir::{BinaryOp, DomTree, Function, Inst, Op, Position, Value};
 use crate::pass::PassContext;
 
 /// The most assumptions of each kind.
-const MAX_ASSUMPTIONS: usize = 4;
+const MAX_ASSUMPTIONS: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Assumptions {
@@ -22,16 +22,20 @@ pub(super) struct Assumptions {
 
 impl Assumptions {
     /// What would make more of a loop's addresses and tests affine, if anything would.
-    pub fn suggest(func: &Function, cx: &PassContext<'_>, scev: &mut Scev<'_>, this: Loop) -> Option<Self> {
+    pub fn suggest(cx: &PassContext<'_>, func: &Function, scev: &mut Scev<'_>, this: Loop) -> Option<Self> {
         let loops = scev.loops().clone();
         let preheader = loops.preheader(func, this)?;
         let mut found = Self::default();
+        let may_have_strides = has_variable_step(func, &loops, this);
         for inst in loops.insts(func, this) {
             let Some(address) = func.accessed_address(inst) else {
                 continue;
             };
             if !loops.is_invariant(func, this, address) {
-                let stride = unknown_stride(func, cx, scev, this, inst, address);
+                if !may_have_strides {
+                    continue;
+                }
+                let stride = unknown_stride(cx, func, scev, this, inst, address);
                 found
                     .unit_strides
                     .extend(stride.filter(|it| !found.unit_strides.contains(it)));
@@ -39,6 +43,7 @@ impl Assumptions {
                 let dom = cx.get::<DomTree>(func);
                 if SureToRun::new(cx.ctx, func, &dom, &loops, this).contains(func, &dom, inst)
                     || is_safe_to_speculate_at(cx.ctx, func, inst, Position::End(preheader))
+                    || is_loaded_before(cx.ctx, func, preheader, inst)
                 {
                     found.hoisted_loads.push(inst);
                 }
@@ -61,10 +66,21 @@ impl Assumptions {
     }
 }
 
+/// Whether a loop multiplies by an invariant variable, or advances a phi by one.
+fn has_variable_step(func: &Function, loops: &LoopInfo, this: Loop) -> bool {
+    let is_variable = |&value: &Value| !value.is_constant() && loops.is_invariant(func, this, value);
+    loops.insts(func, this).any(|inst| match func.op(inst) {
+        Op::Binary(BinaryOp::Mul) => func.operands(inst).iter().any(is_variable),
+        Op::Binary(BinaryOp::Add | BinaryOp::Sub) | Op::PtrAdd { .. } => {
+            func.operands(inst).iter().any(is_variable) && func.users(inst).any(|user| func.op(user) == Op::Phi)
+        }
+        _ => false,
+    })
+}
+
 /// The variable that says how many elements an access moves by, unless it is clearly the length of a row.
 fn unknown_stride(
-    func: &Function,
-    cx: &PassContext<'_>,
+    cx: &PassContext<'_>, func: &Function,
     scev: &mut Scev<'_>,
     this: Loop,
     access: Inst,

@@ -2,17 +2,21 @@
 //!
 //! A *reduction* combines in an order that does not matter, so each lane can gather its own. A *selection* replaces
 //! values under a condition. There each lane keeps its own candidate and the time that it took it, from which the very
-//! candidate that the scalar loop would end with is found, even among equal floats.
+//! candidate that the scalar loop would end with is found, even among equal floats. Any other short
+//! recurrence is a *chain*, which is kept apart from the rest of the loop as distribution would keep it.
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use super::graph::{Carried, Combiner, Graph, Home, Key, Kind, NodeId, Role, Selection};
+use super::graph::{Carried, Chain, Combiner, Graph, Home, Key, Kind, NodeId, Role, Selection};
 use crate::analysis::scev::{Recurrence, Scev};
 use crate::ir::{BinaryOp, Context, Flags, FloatPredicate, Function, IntPredicate, Intrinsic, Op, Type, Value};
 
 /// The most values that one loop carries.
 const MAX_CARRIED: usize = 16;
+
+/// The most operations of a chain.
+const MAX_LINKS: usize = 6;
 
 type Nodes = SmallVec<[NodeId; 8]>;
 
@@ -86,17 +90,28 @@ pub(super) fn recognize(
             recognizer.try_selection(scev, position);
         }
     }
+    for position in 0..count {
+        if recognizer.graph.carried[position].role == Role::Unknown {
+            recognizer.try_chain(position);
+        }
+    }
     for carried in &graph.carried {
         match carried.role {
-            Role::Unknown if graph.nodes[carried.node].ty.is_float() => {
-                return Err("a float depends on its value in the iteration before, and may not be reordered");
-            }
-            Role::Unknown => return Err("a value depends on itself in the iteration before, and is no reduction"),
+            Role::Unknown => return Err(why_serial(graph.nodes[carried.node].ty)),
             Role::Previous => graph.nodes[carried.node].operands.push(carried.next),
             _ => {}
         }
     }
     Ok(())
+}
+
+/// Why a recurrence of this type stops a loop.
+pub(super) fn why_serial(ty: Type) -> &'static str {
+    if ty.is_float() {
+        "a float depends on its value in the iteration before, and may not be reordered"
+    } else {
+        "a value depends on itself in the iteration before, and is no reduction"
+    }
 }
 
 impl Recognizer<'_> {
@@ -215,6 +230,52 @@ impl Recognizer<'_> {
             self.graph.nodes[select].kind = Kind::Synthetic(Op::Binary(op));
             self.graph.nodes[select].operands = frozen[..].into();
         }
+    }
+
+    /// Makes a chain of the operations from a carried value to its next one, if nothing else sees any but the last.
+    fn try_chain(&mut self, position: usize) {
+        let Carried { node, next, .. } = self.graph.carried[position];
+        let mut members = Nodes::from_elem(node, 1);
+        for (id, other) in &self.graph.nodes {
+            let is_live = self.is_live.get(id.index()) != Some(&false);
+            if is_live && other.operands.iter().any(|it| *it != next && members.contains(it)) {
+                members.push(id);
+            }
+        }
+        let is_scalar = |&link: &NodeId| self.op(link).is_some() && !self.graph.nodes[link].may_fault;
+        let is_seen = |member: &NodeId| {
+            self.graph.outputs().any(|output| output == *member)
+                || self.graph.carried.iter().any(|it| it.next == *member)
+        };
+        let [inner @ .., last] = &members[..] else { return };
+        let has_exit_test = self.graph.nodes.values().any(|it| it.kind == Kind::ExitTest);
+        if *last != next || inner.is_empty() || inner.len() > MAX_LINKS || has_exit_test {
+            return;
+        }
+        if !members[1..].iter().all(is_scalar) || inner.iter().any(is_seen) {
+            return;
+        }
+        let mut inputs = SmallVec::new();
+        for &link in &members[1..] {
+            inputs.extend(
+                self.graph.nodes[link]
+                    .operands
+                    .iter()
+                    .copied()
+                    .filter(|it| !members.contains(it)),
+            );
+        }
+        // The last link moves to a new node, and the old one, which others use, gets the chain's results.
+        let last_link = self.graph.nodes.push(self.graph.nodes[next].clone());
+        self.graph.nodes[next].kind = Kind::Chain(self.graph.chains.len());
+        self.graph.nodes[next].operands = inputs;
+        let links = inner[1..].iter().copied().chain([last_link]).collect();
+        self.graph.chains.push(Chain {
+            carried: position,
+            links,
+        });
+        self.graph.carried[position].role = Role::Serial;
+        self.is_live = self.graph.live_nodes();
     }
 
     fn replacement(&self, position: usize) -> Option<Replacement> {

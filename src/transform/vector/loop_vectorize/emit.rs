@@ -3,10 +3,10 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::graph::{Carried, Group, Home, Kind, Layout, Node, NodeId, Role};
+use super::graph::{Carried, Chain, Group, Home, Kind, Layout, Node, NodeId, Role};
 use super::plan::Plan;
 use super::rewrite::Prepared;
-use crate::ir::{Align, BinaryOp, Block, CastOp, Cursor, Flags, Inst, IntPredicate, MdSet, Op, Type, Value};
+use crate::ir::{Align, BinaryOp, Block, CastOp, Cursor, Flags, Inst, IntPredicate, MdSet, Op, Position, Type, Value};
 use crate::transform::utils::fold::{emit, shuffle, splat};
 use crate::transform::utils::lanes::{common_tag, lane_wise};
 use crate::transform::vector::memory::AccessWriter;
@@ -30,7 +30,7 @@ pub(super) struct StageWriter<'a, 'f> {
     pub starts: Vec<Value>,
     /// The phis of each carried value: one for each part, or else one for the last part of the time before.
     pub phis: Vec<Parts>,
-    /// The phis of induction variables, each with its next value.
+    /// The phis of induction variables and chains, each with its next value.
     inductions: Vec<(Inst, Value)>,
     /// The block that an early exit leads to.
     early_exit: Option<Block>,
@@ -140,7 +140,7 @@ impl<'a, 'f> StageWriter<'a, 'f> {
             Role::Previous => (1, start),
             Role::Reduction(combiner) => (parts, combiner.identity(ctx, ty)),
             Role::Selected => (parts, start),
-            Role::Derived(_) | Role::Unknown => (0, start),
+            Role::Serial | Role::Derived(_) | Role::Unknown => (0, start),
         };
         let mut phis = Parts::new();
         if count > 0 {
@@ -191,19 +191,10 @@ impl<'a, 'f> StageWriter<'a, 'f> {
                 emit(&mut this.cursor(node), op, ctx.vector_type(node.ty, lanes), &operands)
             }),
             Kind::Carried(position) if graph.carried[position].role == Role::Previous => {
-                let nexts = self.vectors[node.operands[0]].clone();
-                let before = self.phis[position][0];
-                self.each_part(|this, part| {
-                    let low = if part == 0 { before } else { nexts[part - 1] };
-                    shuffle(
-                        &mut this.cursor(node),
-                        low,
-                        Some(nexts[part]),
-                        (lanes - 1..2 * lanes - 1).map(Some),
-                    )
-                })
+                self.write_previous(node, position)
             }
             Kind::Carried(position) => self.phis[position].clone(),
+            Kind::Chain(chain) => self.write_chain(node, &graph.chains[chain]),
             Kind::Load(group) => self.write_loads(node, &graph.groups[group]),
             Kind::Field(field) => self.each_part(|this, part| {
                 let records = this.operands(node, part)[0];
@@ -239,6 +230,82 @@ impl<'a, 'f> StageWriter<'a, 'f> {
                 Parts::new()
             }
         }
+    }
+
+    /// The lanes of a carried value's next one, moved up by one.
+    fn write_previous(&mut self, node: &Node, position: usize) -> Parts {
+        let graph = &self.plan.graph;
+        let lanes = self.lanes();
+        let is_previous =
+            |id: NodeId| matches!(graph.nodes[id].kind, Kind::Carried(at) if graph.carried[at].role == Role::Previous);
+        // Along a chain of such values, one shuffle of the first does for several in a row.
+        let next = node.operands[0];
+        let (mut source, mut delay) = (next, 1);
+        while delay < lanes && is_previous(source) {
+            source = graph.nodes[source].operands[0];
+            delay += 1;
+        }
+        self.each_part(|this, part| {
+            let (low, high, delay) = match part {
+                0 => (this.phis[position][0], this.vectors[next][0], 1),
+                _ => (this.vectors[source][part - 1], this.vectors[source][part], delay),
+            };
+            shuffle(
+                &mut this.cursor(node),
+                low,
+                Some(high),
+                (lanes - delay..2 * lanes - delay).map(Some),
+            )
+        })
+    }
+
+    fn write_chain(&mut self, node: &Node, chain: &Chain) -> Parts {
+        let ctx = self.skeleton.ctx;
+        let lanes = self.lanes();
+        let phi = self.add_phi(self.starts[chain.carried]);
+        let mut carried = Value::from(phi);
+        let parts = self.each_part(|this, part| {
+            let mut vector = ctx.poison(ctx.vector_type(node.ty, lanes));
+            for lane in 0..lanes {
+                carried = this.write_links(chain, carried, part, lane);
+                vector = this.cursor(node).insert_element(vector, carried, lane);
+            }
+            vector
+        });
+        self.inductions.push((phi, carried));
+        parts
+    }
+
+    /// Advances a chain's value by the iteration of one lane.
+    fn write_links(&mut self, chain: &Chain, carried: Value, part: usize, lane: u32) -> Value {
+        let graph = &self.plan.graph;
+        let mut scalars = SmallVec::<[(NodeId, Value); 8]>::from_elem((graph.carried[chain.carried].node, carried), 1);
+        let mut result = carried;
+        for &link in &chain.links {
+            let node = &graph.nodes[link];
+            let mut operands = SmallVec::<[Value; 3]>::new();
+            for &operand in &node.operands {
+                operands.push(
+                    match (
+                        scalars.iter().find(|&&(id, _)| id == operand),
+                        graph.nodes[operand].kind,
+                    ) {
+                        (Some(&(_, scalar)), _) | (_, Kind::Invariant(scalar)) => scalar,
+                        (None, _) => {
+                            let vector = self.vectors[operand][part];
+                            self.cursor(node).extract_element(vector, lane)
+                        }
+                    },
+                );
+            }
+            let cursor = &mut self.cursor(node);
+            result = match node.kind {
+                Kind::Synthetic(op) => emit(cursor, op, node.ty, &operands),
+                _ => lane_wise(cursor, node.inst, cursor.func.flags(node.inst), &operands),
+            };
+            scalars.push((link, result));
+        }
+        result
     }
 
     fn write_induction(&mut self, node: &Node, first: Value, step: Value) -> Parts {
@@ -340,7 +407,16 @@ impl<'a, 'f> StageWriter<'a, 'f> {
         let (align, metadata) = self.group_promises(group);
         let first = self.first_address(node, group);
         if group.layout == Layout::Uniform {
-            let cursor = &mut self.cursor(node);
+            // No store of the vector loop changes it, so only an exit keeps it there.
+            let block = if self.plan.exits.early.is_empty() {
+                self.stage.setup
+            } else {
+                self.block
+            };
+            let cursor = &mut Cursor {
+                position: Position::End(block),
+                ..self.cursor(node)
+            };
             let scalar = AccessWriter {
                 cursor,
                 align,
@@ -364,7 +440,9 @@ impl<'a, 'f> StageWriter<'a, 'f> {
             };
             let loaded = match (group.layout, mask) {
                 (Layout::Strided, _) => writer.gather(node.ty, &addresses),
-                (Layout::Interleaved(fields), _) => writer.load(ctx.vector_type(node.ty, fields * lanes), addresses[0]),
+                (Layout::Interleaved(fields), _) => {
+                    writer.load_all_but(node.ty, fields * lanes, group.unused_tail, addresses[0])
+                }
                 (_, Some(mask)) => writer.masked_load(ctx.vector_type(node.ty, lanes), addresses[0], mask),
                 (_, None) => writer.load(ctx.vector_type(node.ty, lanes), addresses[0]),
             };

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::shape::NO_COUNT;
 use crate::analysis::dependence::Nest;
 use crate::analysis::loops::Loop;
 use crate::analysis::scev::{Expr, Scev};
@@ -9,7 +10,7 @@ use crate::ir::{Block, DomTree, Function, Op};
 use crate::transform::vector::guards::{Guards, Literal};
 
 /// The most counts that bound one loop.
-const MAX_LIMITS: usize = 6;
+const MAX_LIMITS: usize = 28;
 
 /// A test that only the data can decide.
 #[derive(Clone, Copy)]
@@ -41,7 +42,7 @@ impl Exits {
         let mut exits = Self::default();
         let trip_count = scev.trip_count(func, this);
         if trip_count.bound.is_none() {
-            return Err("its trip count is not known on entry");
+            return Err(NO_COUNT);
         }
         // A count that wraps to 0 here leaves all to the scalar loop.
         exits.trips = scev.latch_count(func, this).map(|count| scev.offset(count, 1));

@@ -88,7 +88,7 @@ impl StageWriter<'_, '_> {
         let mut scalars = self.starts.clone();
         for (position, carried) in graph.carried.iter().enumerate() {
             match carried.role {
-                Role::Previous => scalars[position] = self.last_lane(block, &vectors[position]),
+                Role::Previous | Role::Serial => scalars[position] = self.last_lane(block, &vectors[position]),
                 Role::Reduction(combiner) => {
                     let cursor = &mut self.skeleton.at_end(block);
                     let rows = vectors[position].iter().map(|&part| vec![part]).collect();

@@ -23,6 +23,8 @@ pub(super) enum Kind {
     Synthetic(Op),
     /// The value that the iteration starts with, by its position in [`Graph::carried`].
     Carried(usize),
+    /// `[inputs..]`: the results of a chain, by its position in [`Graph::chains`].
+    Chain(usize),
     /// The loads of a group, by its position in [`Graph::groups`]: `[mask]` if they are masked.
     Load(usize),
     /// `[records]`: one field of the records that a group has loaded.
@@ -35,6 +37,7 @@ pub(super) enum Kind {
     ExitTest,
 }
 
+#[derive(Clone)]
 pub(super) struct Node {
     pub kind: Kind,
     /// The type of a lane, or of what is stored.
@@ -55,7 +58,7 @@ pub(super) enum Layout {
     Uniform,
     /// Side by side.
     Contiguous,
-    /// In records of this many fields, with nothing between them.
+    /// In records of this many fields, with nothing between them. Loads may have no use for some fields.
     Interleaved(u32),
     /// With gaps, so that each is moved by itself.
     Strided,
@@ -67,6 +70,8 @@ pub(super) struct Group {
     pub span: Span,
     pub layout: Layout,
     pub members: SmallVec<[Inst; 4]>,
+    /// How many fields at the end of a record are not wanted. Those of the last record may not be there.
+    pub unused_tail: u32,
     pub is_masked: bool,
     /// Whether an element may be read that the scalar loop would not read, so that nothing is promised of it.
     pub is_speculative: bool,
@@ -97,6 +102,8 @@ pub(super) enum Role {
     Previous,
     /// Each lane gathers a partial result.
     Reduction(Combiner),
+    /// It stays a scalar, which a [`Chain`] advances.
+    Serial,
     /// Each lane keeps its own candidate of a [`Selection`].
     Selected,
     /// It takes this induction variable or invariant in a [`Selection`], and so needs no vector.
@@ -129,6 +136,14 @@ pub(super) struct Selection {
     pub key: Option<Key>,
 }
 
+/// A recurrence that must keep its order. It runs on scalars, one lane after another, and all around it on vectors.
+pub(super) struct Chain {
+    /// A position in [`Graph::carried`].
+    pub carried: usize,
+    /// The operations from that value to its next. They are not live, as they have no vectors.
+    pub links: SmallVec<[NodeId; 4]>,
+}
+
 /// A store to one place in each iteration, which is made once after the vector loop.
 #[derive(Clone, Copy)]
 pub(super) struct SunkStore {
@@ -144,11 +159,14 @@ pub(super) struct Graph {
     pub groups: Vec<Group>,
     pub carried: Vec<Carried>,
     pub selections: Vec<Selection>,
+    pub chains: Vec<Chain>,
     pub sunk_stores: Vec<SunkStore>,
     /// The values that are used after the loop.
     pub results: Vec<(Inst, NodeId)>,
     /// The node that makes each load and store.
     pub accesses: Vec<(Inst, NodeId)>,
+    /// The loads that take from the stores before them in their iteration whatever those write to the same element.
+    pub blended_loads: Vec<Inst>,
 }
 
 impl Graph {

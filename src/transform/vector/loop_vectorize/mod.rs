@@ -11,11 +11,11 @@
 //!
 //! 1. `exits` bounds the iterations by each test that can be counted, or settled by a guard.
 //! 2. `build` turns the body into a `graph` of vector operations, with masks in place of branches.
-//! 3. `carried` recognises what each phi is: a reduction, a selection, or the value of the iteration before.
+//! 3. `carried` recognises what each phi is: a reduction, a selection, a chain, or the value of the iteration before.
 //! 4. `schedule` orders the graph so that each dependence through memory is kept, or finds the check that rules it out.
 //! 5. `width` chooses the lanes and the interleaving, by the [cost model](crate::analysis::cost).
 //!
-//! Where that fails, it is tried once more with `assumptions`. Only small loops are examined.
+//! Where that fails, it is tried once more with `assumptions`. Only loops of a promising `shape` are examined.
 
 mod accesses;
 mod assumptions;
@@ -28,23 +28,21 @@ mod graph;
 mod plan;
 mod rewrite;
 mod schedule;
+mod shape;
 mod width;
+
+use rustc_hash::FxHashSet;
 
 use self::assumptions::Assumptions;
 use self::plan::Plan;
-use super::hints::{Hints, is_plain};
 use super::skeleton::Bypass;
 use crate::analysis::cost::{CostModel, VectorCosts};
 use crate::analysis::frequency::BlockFrequency;
-use crate::analysis::loops::{Loop, LoopInfo};
+use crate::analysis::loops::Loop;
 use crate::analysis::scev::Scev;
-use crate::ir::{Block, Context, Function};
+use crate::ir::{Block, Function};
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::loops::{Form, canonicalize, loops_of};
-
-/// The instructions and the blocks of the largest loop that is examined.
-const MAX_INSTS: usize = 200;
-const MAX_BLOCKS: usize = 16;
 
 /// The pass `loop-vectorize`.
 #[derive(Clone, Debug, Default)]
@@ -57,7 +55,7 @@ impl FunctionPass for LoopVectorize {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        let mut plans = plan_all(func, cx);
+        let mut plans = plan_all(cx, func);
         // A follow-up is for the few iterations that a constant count leaves.
         if !plans
             .iter()
@@ -87,72 +85,55 @@ impl FunctionPass for LoopVectorize {
 }
 
 /// The plans for a function's loops, each with the analysis that its expressions belong to.
-fn plan_all<'a>(func: &mut Function, cx: &PassContext<'a>) -> Vec<(Plan, Scev<'a>)> {
+fn plan_all<'a>(cx: &PassContext<'a>, func: &mut Function) -> Vec<(Plan, Scev<'a>)> {
     let mut plans = Vec::new();
-    let Some(costs) = loops_of(func, cx).and_then(|_| CostModel::new(cx).vectors(func)) else {
+    let Some(loops) = loops_of(func, cx) else { return plans };
+    let mut headers = Vec::new();
+    for this in loops.inner_first().filter(|&this| loops.is_innermost(this)) {
+        match shape::check(cx.ctx, func, &loops, this) {
+            Ok(()) => headers.push(loops.header(this)),
+            Err(reason) => pass_over(cx, func, loops.header(this), reason),
+        }
+    }
+    if headers.is_empty() {
+        return plans;
+    }
+    let Some(costs) = CostModel::new(cx).vectors(func) else {
         return plans;
     };
-    let mut headers = Vec::new();
-    let loops = canonicalize(func, cx, Form::PREHEADER, |func, loops, this| {
-        if !loops.is_innermost(this) {
-            return false;
-        }
-        let shape = check_shape(cx.ctx, func, loops, this);
-        match shape {
-            Ok(()) => headers.push(loops.header(this)),
-            Err(reason) => pass_over(func, cx, loops.header(this), reason),
-        }
-        shape.is_ok()
+    let wanted: FxHashSet<Block> = headers.iter().copied().collect();
+    let loops = canonicalize(func, cx, Form::PREHEADER, |_, loops, this| {
+        wanted.contains(&loops.header(this))
     });
     for this in headers.into_iter().filter_map(|header| loops.loop_with_header(header)) {
         let header = loops.header(this);
-        match plan_loop(func, cx, &costs, this) {
-            Ok(_) if cx.get::<BlockFrequency>(func).is_cold(header) => pass_over(func, cx, header, "it is cold"),
+        match plan_loop(cx, func, &costs, this) {
+            Ok(_) if cx.get::<BlockFrequency>(func).is_cold(header) => pass_over(cx, func, header, "it is cold"),
             Ok(plan) => plans.push(plan),
-            Err(reason) => pass_over(func, cx, header, reason),
+            Err(reason) => pass_over(cx, func, header, reason),
         }
     }
     plans
 }
 
 fn plan_loop<'a>(
-    func: &Function,
-    cx: &PassContext<'a>,
+    cx: &PassContext<'a>, func: &Function,
     costs: &VectorCosts<'_>,
     this: Loop,
 ) -> Result<(Plan, Scev<'a>), &'static str> {
     let mut scev = Scev::new(func, cx);
-    let reason = match Plan::new(func, cx, costs, &mut scev, this, Assumptions::default()) {
+    let reason = match Plan::new(cx, func, costs, &mut scev, this, Assumptions::default()) {
         Ok(plan) => return Ok((plan, scev)),
         Err(reason) => reason,
     };
-    let assumptions = Assumptions::suggest(func, cx, &mut scev, this).ok_or(reason)?;
+    let assumptions = Assumptions::suggest(cx, func, &mut scev, this).ok_or(reason)?;
     let mut scev = Scev::new(func, cx);
     assumptions.tell(func, &mut scev, this);
-    let plan = Plan::new(func, cx, costs, &mut scev, this, assumptions)?;
+    let plan = Plan::new(cx, func, costs, &mut scev, this, assumptions)?;
     Ok((plan, scev))
 }
 
-/// Checks that a loop is short and wanted, and calls nothing.
-fn check_shape(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> Result<(), &'static str> {
-    if loops.blocks(this).len() > MAX_BLOCKS {
-        return Err("it has too many branches");
-    }
-    for (count, inst) in loops.insts(func, this).enumerate() {
-        if count == MAX_INSTS {
-            return Err("it is too large");
-        }
-        if !is_plain(ctx, func, inst) {
-            return Err("it has a call, or an access that is volatile or atomic");
-        }
-    }
-    if Hints::of(ctx, func, loops, this).forbid_vectors {
-        return Err("its properties forbid it");
-    }
-    Ok(())
-}
-
-fn pass_over(func: &Function, cx: &PassContext<'_>, header: Block, reason: &str) {
+fn pass_over(cx: &PassContext<'_>, func: &Function, header: Block, reason: &str) {
     cx.missed(func, func.terminator(header), || {
         format!("loop not vectorised: {reason}")
     });

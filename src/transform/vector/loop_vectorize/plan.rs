@@ -44,8 +44,7 @@ pub(super) struct Plan {
 impl Plan {
     /// The plan for a small innermost loop that calls nothing, or why there is none. `scev` knows the assumptions.
     pub fn new(
-        func: &Function,
-        cx: &PassContext<'_>,
+        cx: &PassContext<'_>, func: &Function,
         costs: &VectorCosts<'_>,
         scev: &mut Scev<'_>,
         this: Loop,
@@ -155,12 +154,16 @@ impl Plan {
                 .trip_count(func, this)
                 .greatest
                 .map_or(u64::MAX, |most| most.saturating_add(1)),
+            has_constant_count: self.exits.constant_limit(scev).is_some(),
         };
-        let is_constant = self.exits.constant_limit(scev).is_some();
-        if !is_constant && pricer.most_trips < MIN_VARIABLE_TRIPS && !pricer.hints.force_vectors {
+        if !pricer.has_constant_count && pricer.most_trips < MIN_VARIABLE_TRIPS && !pricer.hints.force_vectors {
             return Err("it runs too few times");
         }
-        let widths = pricer.profitable_widths()?;
+        let blame = |reason| match graph.chains.first() {
+            Some(chain) => carried::why_serial(graph.nodes[chain.links[chain.links.len() - 1]].ty),
+            None => reason,
+        };
+        let widths = pricer.profitable_widths().map_err(blame)?;
         let aliases = cx.get::<AliasAnalysis>(func);
         let varies = |inst| loops.contains(this, func.block_of(inst));
         let query = aliases.across_iterations(cx.ctx, func, &varies);
@@ -199,7 +202,10 @@ fn is_reversed(graph: &Graph) -> bool {
         .peekable();
     moving.peek().is_some()
         && moving.all(|group| group.span.stride < 0)
-        && graph.carried.iter().all(|carried| carried.role != Role::Previous)
+        && graph
+            .carried
+            .iter()
+            .all(|carried| !matches!(carried.role, Role::Previous | Role::Serial))
         && !graph
             .nodes
             .values()

@@ -10,17 +10,16 @@ use super::graph::{Home, Kind, NodeId};
 use super::plan::Plan;
 use crate::analysis::loop_access::Span;
 use crate::analysis::scev::{Expr, Recurrence, Scev};
-use crate::ir::{Align, BinaryOp, Context, Cursor, Function, IntPredicate, Intrinsic, Op, Position, Type, Value};
+use crate::ir::{Align, BinaryOp, Context, Cursor, Function, Intrinsic, Op, Position, Type, Value};
 use crate::transform::utils::fold::emit;
 use crate::transform::utils::loops::Expander;
-use crate::transform::vector::skeleton::{Bypass, Induction, Skeleton};
+use crate::transform::vector::skeleton::{Bypass, Entry, Induction, Skeleton};
 
 /// What has been computed before the loop.
 pub(super) struct Prepared {
-    /// How many iterations the loop has, if that is known, and how many of them the vector loops may run.
+    /// How many iterations the loop has, if that is known.
     trips: Option<Value>,
-    limit: Value,
-    may_enter: Value,
+    entry: Entry,
     values: FxHashMap<Expr, Value>,
 }
 
@@ -74,12 +73,11 @@ pub(super) fn prepare(ctx: &Context, func: &mut Function, scev: &mut Scev<'_>, p
     for &other in &limits[1..] {
         limit = cursor.intrinsic(Intrinsic::UMin, Type::I64, &[limit, other]).into();
     }
-    let narrowest = plan.stages[plan.stages.len() - 1].iterations();
-    let is_long = cursor.icmp(IntPredicate::Uge, limit, ctx.int(Type::I64, narrowest.into()));
+    let mut entry = Entry::new(cursor, limit, plan.stages[plan.stages.len() - 1]);
+    entry.guards_pass = plan.guards.expand(&mut expander, scev);
     Prepared {
         trips: plan.exits.trips.map(|_| limits[0]),
-        limit,
-        may_enter: plan.guards.expand(&mut expander, scev, is_long),
+        entry,
         values: expand_formulas(&mut expander, scev, plan),
     }
 }
@@ -126,7 +124,7 @@ pub(super) fn rewrite(ctx: &Context, func: &mut Function, plan: &Plan, prepared:
     let values = starts
         .chain(graph.results.iter().map(|&(_, node)| unset(node)))
         .collect();
-    let mut skeleton = Skeleton::new(ctx, func, plan.ends, prepared.may_enter, prepared.limit, values);
+    let mut skeleton = Skeleton::new(ctx, func, plan.ends, prepared.entry, values);
     for &width in &plan.stages {
         let stage = skeleton.begin_stage(width, plan.stages.len() == 1);
         let (finish, values) = StageWriter::new(&mut skeleton, plan, prepared, &stage).write();

@@ -95,6 +95,25 @@ fn are_apart(body: &Body<'_>, scev: &mut Scev<'_>, query: Query<'_>, (first, sec
             .is_some_and(|check| check.at_least.is_empty())
 }
 
+/// Whether a store spreads an element over the array that holds it, and so never changes it: `a[i] = a[k]`.
+fn rewrites_own_value(body: &Body<'_>, scev: &mut Scev<'_>, load: &LoopAccess, store: &LoopAccess) -> bool {
+    let (Some(read), Some(written)) = (load.span, store.span) else {
+        return false;
+    };
+    if scev.width(read.start) != scev.width(written.start) {
+        return false;
+    }
+    if !store.writes || body.func.operand(store.inst, 0) != load.inst.into() || read.stride != 0 || written.stride == 0
+    {
+        return false;
+    }
+    let gap = scev.sub(written.start, read.start);
+    let gap = scev.sum(gap);
+    // The size of a lane is a power of two, so a multiple of it stays one when it wraps.
+    let is_whole = |bytes: i64| bytes % read.size as i64 == 0;
+    is_whole(written.stride) && is_whole(gap.constant) && gap.terms.iter().all(|&(_, factor)| is_whole(factor))
+}
+
 impl Dependences {
     pub fn find(
         body: &Body<'_>,
@@ -120,12 +139,24 @@ impl Dependences {
                 if spans.is_some_and(|spans| are_apart(body, scev, query, spans)) {
                     continue;
                 }
+                if rewrites_own_value(body, scev, first, second) {
+                    continue;
+                }
                 let overlap = all.overlap(scev, query, early, late);
+                let is_blended = first.writes
+                    && graph.blended_loads.contains(&second.inst)
+                    && body.may_follow(first.inst, second.inst);
                 // Type tags let a load rise above the stores of earlier iterations, and allow nothing else.
                 let may_conflict = query.conflicts(first.inst, second.inst);
                 match (first_fate, second_fate, overlap) {
                     (_, _, Overlap::Never) if !may_conflict => {}
                     (Fate::Node(a), Fate::Node(b), Overlap::Never) => found.ordered.push((a, b)),
+                    (Fate::Node(store), Fate::Node(load), _) if is_blended && first.span == second.span => {
+                        found.ordered.push((load, store));
+                    }
+                    // A blended load does not see what another store writes over its element.
+                    (_, _, Overlap::At(distances)) if is_blended && distances.contains(&0) => return Err(TOO_CLOSE),
+                    (_, _, Overlap::Unknown) if is_blended => found.add_doubt(scev, spans.ok_or(MAY_OVERLAP)?, true),
                     (Fate::Node(a), Fate::Node(b), Overlap::At(distances)) => found.meetings.push(Meeting {
                         first: a,
                         second: b,

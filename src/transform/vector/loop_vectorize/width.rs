@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::build::Body;
-use super::graph::{Graph, Group, Kind, Layout, Node, NodeId, Role};
+use super::graph::{Chain, Graph, Group, Kind, Layout, Node, NodeId, Role};
 use crate::analysis::cost::VectorCosts;
 use crate::ir::{Function, Op};
 use crate::transform::utils::lanes::lane_bytes;
@@ -22,8 +22,14 @@ const LOOP_OVERHEAD: u32 = 2;
 const BRANCH_TIME: u32 = 2;
 /// What it costs to see whether any lane of a mask is set.
 const ANY_LANE_TIME: u32 = 2;
+/// How many times its own time an operation keeps the next one waiting: about how many a processor starts at once.
+const LATENCY_FACTOR: u32 = 4;
 /// The share of the scalar loop's time, in per cent, that the vector loop must stay under.
 const MAX_TIME_PERCENT: u32 = 75;
+/// The same where the count varies. Such a loop may often be too short, and then only pays for the attempt.
+const MAX_VARIABLE_TIME_PERCENT: u32 = 62;
+/// The most lanes that one iteration may load or store one by one. They are what makes a vector loop large.
+const MAX_LANE_ACCESSES: u32 = 32;
 
 pub(super) struct Pricer<'a> {
     pub func: &'a Function,
@@ -34,6 +40,7 @@ pub(super) struct Pricer<'a> {
     pub is_reversed: bool,
     pub hints: Hints,
     pub most_trips: u64,
+    pub has_constant_count: bool,
 }
 
 impl Pricer<'_> {
@@ -58,9 +65,14 @@ impl Pricer<'_> {
             lanes,
             parts: self.hints.parts.unwrap_or_else(|| self.natural_parts(lanes, time)),
         };
+        let max_percent = if self.has_constant_count {
+            MAX_TIME_PERCENT
+        } else {
+            MAX_VARIABLE_TIME_PERCENT
+        };
         while width.lanes >= 2 {
             let time = self.vector_time(width.lanes).unwrap_or(time) * width.parts + LOOP_OVERHEAD;
-            let pays = 200 * time <= MAX_TIME_PERCENT * self.twice_scalar_time() * width.iterations();
+            let pays = 200 * time <= max_percent * self.twice_scalar_time() * width.iterations();
             if !pays && !self.hints.force_vectors {
                 break;
             }
@@ -94,9 +106,17 @@ impl Pricer<'_> {
     fn natural_lanes(&self) -> u32 {
         let widest = self.nodes().filter_map(|node| lane_bytes(node.ty)).max().unwrap_or(1);
         let lanes = (self.costs.register_bytes() / widest).clamp(1, MAX_LANES);
-        let lanes = 1 << lanes.ilog2();
+        let is_by_lanes = |node: &&Node| match node.kind {
+            Kind::Load(group) | Kind::Store(group) => self.graph.groups[group].layout == Layout::Strided,
+            kind => matches!(kind, Kind::Gather { .. }),
+        };
+        let most = MAX_LANE_ACCESSES.checked_div(self.nodes().filter(is_by_lanes).count() as u32);
+        let most = most.map_or(MAX_LANES, |most| most.max(2));
+        let lanes = 1 << lanes.min(most).ilog2();
         let is_narrower = |group: &Group| group.span.size < widest.into() && group.layout != Layout::Uniform;
-        let may_double = 2 * lanes <= MAX_WITHOUT_REMAINDER && self.most_trips >= u64::from(4 * lanes);
+        let may_double = 2 * lanes <= MAX_WITHOUT_REMAINDER.min(most)
+            && self.most_trips >= u64::from(4 * lanes)
+            && self.vector_time(lanes).is_some_and(|time| time <= MAX_INTERLEAVED_TIME);
         if may_double && self.graph.groups.iter().any(is_narrower) {
             2 * lanes
         } else {
@@ -121,7 +141,8 @@ impl Pricer<'_> {
             .sum();
         let widest = self.nodes().map(registers).max().unwrap_or(1);
         let fits = |parts: u32| {
-            parts * widest <= most_parts
+            self.graph.chains.is_empty()
+                && parts * widest <= most_parts
                 && parts * time <= MAX_INTERLEAVED_TIME
                 && parts * lanes <= most_iterations
                 && 2 * parts * accumulators <= self.costs.register_count()
@@ -145,7 +166,9 @@ impl Pricer<'_> {
             Kind::Synthetic(Op::Select) => func.op(node.inst) == Op::Select,
             _ => false,
         };
-        for inst in accesses.chain(self.nodes().filter(computes).map(|node| node.inst)) {
+        let links = self.graph.chains.iter().flat_map(|chain| &chain.links);
+        let nodes = self.nodes().chain(links.map(|&link| &self.graph.nodes[link]));
+        for inst in accesses.chain(nodes.filter(computes).map(|node| node.inst)) {
             let share = if self.body.is_conditional(func.block_of(inst)) {
                 1
             } else {
@@ -169,6 +192,7 @@ impl Pricer<'_> {
                 Kind::Synthetic(_) => 1,
                 Kind::Carried(at) if self.graph.carried[at].role == Role::Previous => 1 + costs.shuffle(node.ty, lanes),
                 Kind::Carried(_) => 0,
+                Kind::Chain(chain) => lanes * self.chain_time(node, &self.graph.chains[chain]),
                 Kind::Load(group) | Kind::Store(group) => self.group_time(node, &self.graph.groups[group], lanes)?,
                 Kind::Gather { .. } => {
                     let index = self.graph.nodes[node.operands[0]].ty;
@@ -178,6 +202,14 @@ impl Pricer<'_> {
             };
         }
         Some(time)
+    }
+
+    /// The time of a chain in one lane. Each link waits for the one before, which nothing else can make up for.
+    fn chain_time(&self, node: &Node, chain: &Chain) -> u32 {
+        let link_time = |&link: &NodeId| self.costs.scalar().time(self.func, self.graph.nodes[link].inst).max(1);
+        let work: u32 = chain.links.iter().map(link_time).sum();
+        let moves = node.operands.len() as u32 + 1;
+        (work * LATENCY_FACTOR).max(work + moves * self.costs.lane_move(node.ty))
     }
 
     /// The time to access each lane by itself. A float is in the first lane already.
@@ -205,10 +237,11 @@ impl Pricer<'_> {
             }
             Layout::Interleaved(fields) => {
                 // Pairs are interleaved by one instruction, and fours by pairs of pairs. Threes have no such pattern.
+                let used = group.members.len() as u32;
                 let shuffles = match (node.kind, fields.is_power_of_two()) {
                     (Kind::Store(_), true) => costs.registers(node.ty, fields * lanes) * fields.ilog2(),
-                    (_, true) => fields * fields.ilog2() * shuffle,
-                    (_, false) => fields * fields * shuffle,
+                    (_, true) => used * fields.ilog2() * shuffle,
+                    (_, false) => used * fields * shuffle,
                 };
                 costs.access(self.func, node.inst, fields * lanes) + shuffles
             }

@@ -70,7 +70,7 @@ impl FunctionPass for SlpVectorize {
         for seed in seeds {
             let mut rest = &seed[..];
             while rest.len() > 1 && search.fuel > 0 {
-                rest = &rest[vectorize_prefix(func, cx, &mut search, rest, &costs, &frequency)..];
+                rest = &rest[vectorize_prefix(cx, func, &mut search, rest, &costs, &frequency)..];
             }
         }
     }
@@ -79,8 +79,7 @@ impl FunctionPass for SlpVectorize {
 /// Puts as many of the first instructions of a seed in a vector as pays, trying the widest vector first. Gives how many
 /// to move on by: the lanes of that vector, or 1 if none pays.
 fn vectorize_prefix(
-    func: &mut Function,
-    cx: &PassContext<'_>,
+    cx: &PassContext<'_>, func: &mut Function,
     search: &mut Search,
     seed: &[Inst],
     costs: &VectorCosts<'_>,
@@ -100,8 +99,8 @@ fn vectorize_prefix(
     };
     let max_lanes = present.min((costs.register_bytes() / size).max(1) as usize);
     for lanes in (1..=max_lanes.ilog2()).rev().map(|log| 1 << log) {
-        let tree = Tree::grow(func, cx, search, &seed[..lanes]);
-        match tree.and_then(|tree| Ok((price::judge(func, cx, &tree, costs, frequency)?, tree))) {
+        let tree = Tree::grow(cx, func, search, &seed[..lanes]);
+        match tree.and_then(|tree| Ok((price::judge(cx, func, &tree, costs, frequency)?, tree))) {
             Ok((kept, tree)) => {
                 cx.applied(func, seed[0], || format!("vectorised with {lanes} lanes"));
                 cx.count("trees vectorised", 1);

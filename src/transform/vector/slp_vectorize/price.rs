@@ -24,8 +24,7 @@ pub(super) type LazyFrequency = OnceCell<Rc<BlockFrequency>>;
 
 /// The members that must be kept as scalars, if the tree is worth building.
 pub(super) fn judge(
-    func: &Function,
-    cx: &PassContext<'_>,
+    cx: &PassContext<'_>, func: &Function,
     tree: &Tree,
     costs: &VectorCosts<'_>,
     frequency: &LazyFrequency,
@@ -123,7 +122,7 @@ impl Pricer<'_> {
             if matches!(node.source, Source::Gather) {
                 block = hoisted_block(func, self.loops, block, &node.scalars);
             }
-            time += self.frequency.of(block) * f64::from(assembly_cost(func, self.cx, self.costs, self.tree, operand));
+            time += self.frequency.of(block) * f64::from(assembly_cost(self.cx, func, self.costs, self.tree, operand));
         }
         time
     }
@@ -178,11 +177,12 @@ fn scalar_demands(func: &Function, tree: &Tree) -> Vec<Demand> {
     let mut demands = Vec::new();
     for bundle in tree.bundles() {
         for (position, &operand) in bundle.operands.iter().enumerate() {
-            let node = &tree.nodes[operand];
-            if matches!(node.source, Source::Gather) {
-                let user = place_of_operand(func, bundle.anchor, position);
-                demands.extend(node.scalars.iter().map(|&scalar| Demand { scalar, user }));
-            }
+            let user = place_of_operand(func, bundle.anchor, position);
+            demands.extend(
+                tree.nodes[operand]
+                    .inserted()
+                    .map(|(_, scalar)| Demand { scalar, user }),
+            );
         }
         for &member in bundle.members {
             let scalar = member.into();
@@ -233,13 +233,16 @@ fn hoisted_block(func: &Function, loops: &LoopInfo, block: Block, scalars: &[Val
 }
 
 /// What it costs to put a node's vector together from others or from scalars.
-fn assembly_cost(func: &Function, cx: &PassContext<'_>, costs: &VectorCosts<'_>, tree: &Tree, id: NodeId) -> u32 {
+fn assembly_cost(cx: &PassContext<'_>, func: &Function, costs: &VectorCosts<'_>, tree: &Tree, id: NodeId) -> u32 {
     let node = &tree.nodes[id];
     let element = func.type_of(cx.ctx, node.scalars[0]);
     let variables = node.scalars.iter().filter(|scalar| !scalar.is_constant()).count() as u32;
     match node.source {
         Source::Members { .. } => 0,
-        Source::Permutation(..) => costs.shuffle(element, node.scalars.len() as u32),
+        Source::Permutation(..) => {
+            costs.shuffle(element, node.scalars.len() as u32)
+                + node.inserted().count() as u32 * costs.lane_move(element)
+        }
         Source::Gather => match common_vector(cx.ctx, func, &node.scalars) {
             Some((_, lanes)) if lanes.iter().copied().eq(0..lanes.len() as u32) => 0,
             Some(_) => costs.shuffle(element, node.scalars.len() as u32),

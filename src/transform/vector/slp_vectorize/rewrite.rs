@@ -63,14 +63,23 @@ impl Writer<'_> {
         let picked = match &node.source {
             Source::Members { .. } => return self.vector(id),
             Source::Permutation(source, lanes) => Some((self.vector(*source), lanes.clone())),
-            Source::Gather => common_vector(ctx, self.func, &node.scalars),
+            Source::Gather => common_vector(ctx, self.func, &node.scalars)
+                .map(|(source, lanes)| (source, lanes.into_iter().map(Some).collect())),
         };
         let cursor = &mut Cursor::new(self.func, ctx, *position);
         let count = node.scalars.len() as u32;
         let ty = ctx.vector_type(cursor.type_of(node.scalars[0]), count);
         let vector = match picked {
-            Some((source, lanes)) if cursor.type_of(source) == ty && lanes.iter().copied().eq(0..count) => source,
-            Some((source, lanes)) => shuffle(cursor, source, None, lanes.into_iter().map(Some)),
+            Some((source, lanes)) if cursor.type_of(source) == ty && lanes.iter().copied().eq((0..count).map(Some)) => {
+                source
+            }
+            Some((source, lanes)) => {
+                let mut vector = shuffle(cursor, source, None, lanes.iter().copied());
+                for (lane, scalar) in node.inserted().filter(|&(lane, _)| lanes[lane as usize].is_none()) {
+                    vector = cursor.insert_element(vector, scalar, lane);
+                }
+                vector
+            }
             None if node.scalars.iter().all(|&it| it == node.scalars[0]) => splat(cursor, node.scalars[0], count),
             None => gather(cursor, &node.scalars, ty),
         };

@@ -42,8 +42,8 @@ pub(super) enum Source {
         /// One for each lane operand or each edge, or the value that is stored.
         operands: SmallVec<[NodeId; 3]>,
     },
-    /// These lanes of another node, which are all its lanes.
-    Permutation(NodeId, Lanes<u32>),
+    /// These lanes of another node. Where it names none, the scalar is inserted.
+    Permutation(NodeId, Lanes<Option<u32>>),
     /// Put together from its scalars, where its one user needs it.
     Gather,
 }
@@ -52,6 +52,18 @@ pub(super) struct Node {
     /// What each lane holds.
     pub scalars: Lanes<Value>,
     pub source: Source,
+}
+
+impl Node {
+    /// The scalars that are inserted into its vector, each with its lane.
+    pub fn inserted(&self) -> impl Iterator<Item = (u32, Value)> + '_ {
+        let is_inserted = |&(lane, _): &(u32, Value)| match &self.source {
+            Source::Members { .. } => false,
+            Source::Permutation(_, lanes) => lanes[lane as usize].is_none(),
+            Source::Gather => true,
+        };
+        (0..).zip(self.scalars.iter().copied()).filter(is_inserted)
+    }
 }
 
 /// A view of a node that has [members](Source::Members).
@@ -88,8 +100,7 @@ pub(super) struct Tree {
 impl Tree {
     /// Grows the tree of a seed through its operands, or says why the seed cannot be a vector.
     pub fn grow(
-        func: &Function,
-        cx: &PassContext<'_>,
+        cx: &PassContext<'_>, func: &Function,
         search: &mut Search,
         seed: &[Inst],
     ) -> Result<Self, &'static str> {
@@ -117,9 +128,32 @@ impl Tree {
         }
         let has_grown = matches!(grower.tree.nodes[0].source, Source::Members { .. });
         if has_grown {
+            grower.tree.shuffle_loaded_lanes(func);
             Ok(grower.tree)
         } else {
             Err("the phis cannot be one")
+        }
+    }
+
+    /// Where most scalars of a gather lie in a vector that the tree loads, takes them from there.
+    fn shuffle_loaded_lanes(&mut self, func: &Function) {
+        let home_of = |scalar: &Value| {
+            let load = scalar.as_inst().filter(|&inst| matches!(func.op(inst), Op::Load(_)))?;
+            self.homes.get(&load).copied()
+        };
+        for node in &mut self.nodes {
+            let is_splat = node.scalars.iter().all(|&it| it == node.scalars[0]);
+            if !matches!(node.source, Source::Gather) || is_splat {
+                continue;
+            }
+            let Some(source) = node.scalars.iter().find_map(home_of).map(|home| home.node) else {
+                continue;
+            };
+            let lane_of = |scalar| home_of(scalar).filter(|home| home.node == source).map(|home| home.lane);
+            let lanes: Lanes<Option<u32>> = node.scalars.iter().map(lane_of).collect();
+            if 2 * lanes.iter().flatten().count() > lanes.len() {
+                node.source = Source::Permutation(source, lanes);
+            }
         }
     }
 
@@ -229,7 +263,7 @@ impl Grower<'_> {
         }
         match insts.and_then(|insts| self.lanes_of_one_node(&insts)) {
             Some((id, lanes)) if lanes.is_sorted() => id,
-            Some((id, lanes)) => self.add(scalars, Source::Permutation(id, lanes)),
+            Some((id, lanes)) => self.add(scalars, Source::Permutation(id, lanes.into_iter().map(Some).collect())),
             None => self.add(scalars, Source::Gather),
         }
     }

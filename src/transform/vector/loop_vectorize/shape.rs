@@ -1,0 +1,74 @@
+//! What rules a loop out at a glance. Most loops of most programs get no further.
+
+use crate::analysis::address::{is_dereferenceable_at, underlying_object};
+use crate::analysis::loops::{Loop, LoopInfo};
+use crate::ir::{Align, Context, Function, Inst, Op, Position};
+use crate::transform::utils::lanes::{lane_bytes, lane_type};
+use crate::transform::utils::loops::{CountLooks, count_looks, data_behind};
+use crate::transform::vector::hints::{Hints, is_plain};
+
+/// The instructions and the blocks of the largest loop that is examined.
+const MAX_INSTS: usize = 256;
+const MAX_BLOCKS: usize = 32;
+
+pub(super) const NO_VECTORS: &str = "it accesses a type that has no vectors";
+pub(super) const NO_COUNT: &str = "its trip count is not known on entry";
+
+/// Checks that an innermost loop is short and wanted, calls nothing, and looks as if it could be counted.
+pub(super) fn check(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> Result<(), &'static str> {
+    if loops.blocks(this).len() > MAX_BLOCKS {
+        return Err("it has too many branches");
+    }
+    for (count, inst) in loops.insts(func, this).enumerate() {
+        if count == MAX_INSTS {
+            return Err("it is too large");
+        }
+        if !is_plain(ctx, func, inst) {
+            return Err("it has a call, or an access that is volatile or atomic");
+        }
+        let needs_lanes = match func.op(inst) {
+            Op::Load(_) => !loops.is_invariant(func, this, func.operand(inst, 0)),
+            op => matches!(op, Op::Store(_)),
+        };
+        if needs_lanes && lane_bytes(lane_type(ctx, func, inst)).is_none() {
+            return Err(NO_VECTORS);
+        }
+    }
+    if count_looks(ctx, func, loops, this) == CountLooks::Uncounted {
+        return Err(NO_COUNT);
+    }
+    if searches_unknown_memory(ctx, func, loops, this) {
+        return Err("an early exit depends on memory that may end before the loop does");
+    }
+    if Hints::of(ctx, func, loops, this).forbid_vectors {
+        return Err("its properties forbid it");
+    }
+    Ok(())
+}
+
+/// Whether an exit depends on an array of which not even the first byte is known to be there.
+fn searches_unknown_memory(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
+    loops.exit_edges(func, this).any(|edge| {
+        let (target, _) = func.edge_target(edge);
+        let is_never_taken = func
+            .first_non_phi(target)
+            .is_some_and(|first| func.op(first) == Op::Unreachable);
+        let tested = func.operand(func.terminator(edge.from), 0);
+        !is_never_taken
+            && data_behind(ctx, func, loops, this, tested)
+                .is_some_and(|load| !has_known_array(ctx, func, loops, this, load))
+    })
+}
+
+fn has_known_array(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop, load: Inst) -> bool {
+    let header = loops.header(this);
+    let is_known = |pointer| {
+        let object = underlying_object(ctx, func, pointer);
+        is_dereferenceable_at(ctx, func, object, 1, Align::ONE, Position::Start(header))
+    };
+    let object = underlying_object(ctx, func, func.operand(load, 0));
+    match func.definition(object) {
+        Some((Op::Phi, inputs)) => inputs.iter().copied().any(is_known),
+        _ => is_known(object),
+    }
+}

@@ -2,7 +2,7 @@
 ; pass: loop-nest
 ; unchanged: @overwrites_its_own_row @grows_by_two
 ; expect: 13557204093693553958
-; expect: 2223110762821595728
+; expect: 18315613786513726253
 ; expect: 15914873999005191905
 ; expect: 12642463090647229430
 ; expect: 7629140852107973574
@@ -53,43 +53,47 @@ for.end9:
   ret i64 0
 }
 
-; for (L i = 0; i < n; i++) { float s = 0; for (L j = i; j < n; j++) s += (int)b[j] * 0.1f; a[i] = s; } return 0;
+; for (L i = 0; i < n; i++) { float s = 0; for (L j = i + 1; j < n; j++) s += (int)b[j] * 0.1f; a[i] = s; } return 0;
 ; CHECK-LABEL: @shrinking(
 ; CHECK-COUNT-4: phi float
 ; CHECK-COUNT-10: fadd
 define i64 @shrinking(ptr %a, ptr %b, i64 %n, i64 %m) {
 entry:
   %cmp = icmp sgt i64 %n, 0
-  br i1 %cmp, label %0, label %for.end8
+  br i1 %cmp, label %0, label %for.end9
 
 0:
   br label %for.body
 
 for.body:
-  %1 = phi i64 [ 0, %0 ], [ %inc7, %for.end ]
+  %1 = phi i64 [ 0, %0 ], [ %add, %for.end ]
+  %add = add nuw nsw i64 %1, 1
+  %cmp2 = icmp slt i64 %add, %n
+  br i1 %cmp2, label %2, label %for.end
+
+2:
   br label %for.body3
 
 for.body3:
-  %2 = phi float [ 0.000000e+00, %for.body ], [ %add, %for.body3 ]
-  %3 = phi i64 [ %1, %for.body ], [ %inc, %for.body3 ]
-  %arrayidx = getelementptr inbounds [4 x i8], ptr %b, i64 %3
-  %4 = load i32, ptr %arrayidx, align 4
-  %conv = sitofp i32 %4 to float
+  %3 = phi float [ 0.000000e+00, %2 ], [ %add4, %for.body3 ]
+  %4 = phi i64 [ %add, %2 ], [ %inc, %for.body3 ]
+  %arrayidx = getelementptr inbounds [4 x i8], ptr %b, i64 %4
+  %5 = load i32, ptr %arrayidx, align 4
+  %conv = sitofp i32 %5 to float
   %mul = fmul float %conv, 0x3FB99999A0000000
-  %add = fadd float %2, %mul
-  %inc = add nuw nsw i64 %3, 1
-  %cmp2 = icmp slt i64 %inc, %n
-  br i1 %cmp2, label %for.body3, label %for.end
+  %add4 = fadd float %3, %mul
+  %inc = add nuw nsw i64 %4, 1
+  %cmp2.1 = icmp slt i64 %inc, %n
+  br i1 %cmp2.1, label %for.body3, label %for.end
 
 for.end:
-  %conv4 = fptoui float %add to i32
-  %arrayidx5 = getelementptr inbounds [4 x i8], ptr %a, i64 %1
-  store i32 %conv4, ptr %arrayidx5, align 4
-  %inc7 = add nuw nsw i64 %1, 1
-  %cmp.1 = icmp slt i64 %inc7, %n
-  br i1 %cmp.1, label %for.body, label %for.end8
+  %6 = phi float [ 0.000000e+00, %for.body ], [ %add4, %for.body3 ]
+  %conv5 = fptoui float %6 to i32
+  %arrayidx6 = getelementptr inbounds [4 x i8], ptr %a, i64 %1
+  store i32 %conv5, ptr %arrayidx6, align 4
+  br i1 %cmp2, label %for.body, label %for.end9
 
-for.end8:
+for.end9:
   ret i64 0
 }
 

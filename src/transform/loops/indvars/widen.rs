@@ -18,7 +18,8 @@ const MAX_USES: u32 = 100;
 
 /// Widens an induction variable to the index type, if it is extended to that. Says whether it did.
 pub(super) fn widen(
-    cx: &PassContext<'_>, func: &mut Function,
+    cx: &PassContext<'_>,
+    func: &mut Function,
     loops: &LoopInfo,
     this: Loop,
     induction: Induction,

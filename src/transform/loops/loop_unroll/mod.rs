@@ -85,7 +85,8 @@ impl LoopUnroll {
     /// Plans for a batch of loops, none inside another.
     fn plan_batch(
         &self,
-        cx: &PassContext<'_>, func: &Function,
+        cx: &PassContext<'_>,
+        func: &Function,
         scev: &mut Scev<'_>,
         candidates: &FxHashMap<Block, Candidate>,
     ) -> Vec<PlannedLoop> {

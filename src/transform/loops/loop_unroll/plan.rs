@@ -87,7 +87,8 @@ pub(super) struct Candidate {
 impl Candidate {
     /// The loop as a candidate, or why it is none.
     pub fn new(
-        cx: &PassContext<'_>, func: &Function,
+        cx: &PassContext<'_>,
+        func: &Function,
         loops: &LoopInfo,
         this: Loop,
         options: &LoopUnrollOptions,
@@ -133,7 +134,8 @@ impl Candidate {
     /// How to unroll the loop, which now has a preheader and one latch, or why not to.
     pub fn plan(
         &self,
-        cx: &PassContext<'_>, func: &Function,
+        cx: &PassContext<'_>,
+        func: &Function,
         scev: &mut Scev<'_>,
         this: Loop,
         options: &LoopUnrollOptions,
@@ -257,7 +259,8 @@ fn rotation_length(func: &Function, loops: &LoopInfo, this: Loop) -> Option<usiz
 /// The size of what is left of one iteration once its induction variables, and what was `simulated`,
 /// are constants.
 fn size_after_folding(
-    cx: &PassContext<'_>, func: &Function,
+    cx: &PassContext<'_>,
+    func: &Function,
     scev: &mut Scev<'_>,
     this: Loop,
     counted: Option<Block>,

@@ -55,7 +55,8 @@ struct Traits {
 impl Plan {
     pub fn choose_form(
         &mut self,
-        cx: &PassContext<'_>, func: &Function,
+        cx: &PassContext<'_>,
+        func: &Function,
         scev: &mut Scev<'_>,
         costs: &VectorCosts<'_>,
     ) -> Result<(), &'static str> {
@@ -194,7 +195,8 @@ impl Plan {
     /// Makes lanes of outer iterations that mostly walk along rows, unless the inner loops have good vectors themselves.
     fn try_lanes(
         &mut self,
-        cx: &PassContext<'_>, func: &Function,
+        cx: &PassContext<'_>,
+        func: &Function,
         scev: &mut Scev<'_>,
         costs: &VectorCosts<'_>,
         traits: &Traits,
@@ -221,7 +223,8 @@ impl Plan {
     /// Jams outer iterations that would overlap their waiting, share their stores, or share lines of the cache.
     fn try_jamming(
         &mut self,
-        cx: &PassContext<'_>, func: &Function,
+        cx: &PassContext<'_>,
+        func: &Function,
         scev: &mut Scev<'_>,
         traits: &Traits,
         width: Width,

@@ -176,7 +176,8 @@ impl StageWriter<'_, '_> {
                 this.close_loop(offset, back_edges);
             });
         }
-        self.skeleton.close_stage_loop_at(self.stage, self.block, next, STRIP_ITERATIONS)
+        self.skeleton
+            .close_stage_loop_at(self.stage, self.block, next, STRIP_ITERATIONS)
     }
 
     fn write_triangle(&mut self) {

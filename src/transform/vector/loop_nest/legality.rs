@@ -23,7 +23,8 @@ impl Plan {
     /// time. Within a segment, scalars keep their order, and vectors run each instruction for all lanes at once.
     pub fn test_dependences(
         &mut self,
-        cx: &PassContext<'_>, func: &Function,
+        cx: &PassContext<'_>,
+        func: &Function,
         scev: &mut Scev<'_>,
         iterations: u32,
     ) -> Legality {

@@ -50,7 +50,8 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn new(
-        cx: &PassContext<'_>, func: &Function,
+        cx: &PassContext<'_>,
+        func: &Function,
         scev: &mut Scev<'_>,
         root: Loop,
         costs: &VectorCosts<'_>,

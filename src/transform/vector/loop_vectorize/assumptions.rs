@@ -80,7 +80,8 @@ fn has_variable_step(func: &Function, loops: &LoopInfo, this: Loop) -> bool {
 
 /// The variable that says how many elements an access moves by, unless it is clearly the length of a row.
 fn unknown_stride(
-    cx: &PassContext<'_>, func: &Function,
+    cx: &PassContext<'_>,
+    func: &Function,
     scev: &mut Scev<'_>,
     this: Loop,
     access: Inst,

@@ -117,7 +117,8 @@ fn plan_all<'a>(cx: &PassContext<'a>, func: &mut Function) -> Vec<(Plan, Scev<'a
 }
 
 fn plan_loop<'a>(
-    cx: &PassContext<'a>, func: &Function,
+    cx: &PassContext<'a>,
+    func: &Function,
     costs: &VectorCosts<'_>,
     this: Loop,
 ) -> Result<(Plan, Scev<'a>), &'static str> {

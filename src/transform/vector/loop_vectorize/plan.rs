@@ -44,7 +44,8 @@ pub(super) struct Plan {
 impl Plan {
     /// The plan for a small innermost loop that calls nothing, or why there is none. `scev` knows the assumptions.
     pub fn new(
-        cx: &PassContext<'_>, func: &Function,
+        cx: &PassContext<'_>,
+        func: &Function,
         costs: &VectorCosts<'_>,
         scev: &mut Scev<'_>,
         this: Loop,

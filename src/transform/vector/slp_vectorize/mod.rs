@@ -79,7 +79,8 @@ impl FunctionPass for SlpVectorize {
 /// Puts as many of the first instructions of a seed in a vector as pays, trying the widest vector first. Gives how many
 /// to move on by: the lanes of that vector, or 1 if none pays.
 fn vectorize_prefix(
-    cx: &PassContext<'_>, func: &mut Function,
+    cx: &PassContext<'_>,
+    func: &mut Function,
     search: &mut Search,
     seed: &[Inst],
     costs: &VectorCosts<'_>,

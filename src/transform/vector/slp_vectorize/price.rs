@@ -24,7 +24,8 @@ pub(super) type LazyFrequency = OnceCell<Rc<BlockFrequency>>;
 
 /// The members that must be kept as scalars, if the tree is worth building.
 pub(super) fn judge(
-    cx: &PassContext<'_>, func: &Function,
+    cx: &PassContext<'_>,
+    func: &Function,
     tree: &Tree,
     costs: &VectorCosts<'_>,
     frequency: &LazyFrequency,

@@ -11,6 +11,8 @@ use crate::transform::utils::loops::loops_of;
 
 /// The most phis of a loop that are examined.
 const MAX_PHIS: usize = 64;
+/// The fewest integer phis that make a seed.
+const MIN_INTEGER_PHIS: usize = 4;
 
 /// The runs of stores, and then the rows of phis: a tree from a store has the order of lanes that memory wants.
 pub(super) fn find(func: &Function, analyses: &Analyses<'_>, families: &mut Families) -> Vec<Lanes<Inst>> {
@@ -95,21 +97,38 @@ fn add_runs(
     }
 }
 
-/// Groups a loop's phis of floats by the operation that gives their next values. Integers are as quick without lanes.
+/// Groups a loop's phis by the operation that gives their next values. A few integers are as quick without lanes.
 fn add_rows(func: &Function, header: Block, latch: Block, seeds: &mut Vec<Lanes<Inst>>) {
-    let first = seeds.len();
     let kind = |phi| {
         let next = func.phi_value(phi, latch).and_then(|next| func.definition(next));
         (func.ty(phi), next.map(|(op, _)| op))
     };
-    for phi in func
-        .phis(header)
-        .take(MAX_PHIS)
-        .filter(|&phi| matches!(func.ty(phi), Type::F32 | Type::F64))
-    {
-        match seeds[first..].iter_mut().find(|row| kind(row[0]) == kind(phi)) {
+    let is_sum = |phi| {
+        let next = func.phi_value(phi, latch).and_then(|next| func.definition(next));
+        matches!(next, Some((Op::Binary(_), &[_, term])) if !term.is_constant())
+    };
+    let mut rows = SmallVec::<[Lanes<Inst>; 2]>::new();
+    for phi in func.phis(header).take(MAX_PHIS) {
+        let is_wanted = match func.ty(phi) {
+            Type::F32 | Type::F64 => true,
+            Type::I16 | Type::I32 => header == latch && is_sum(phi),
+            _ => false,
+        };
+        if !is_wanted {
+            continue;
+        }
+        match rows.iter_mut().find(|row| kind(row[0]) == kind(phi)) {
             Some(row) => row.push(phi),
-            None => seeds.push(Lanes::from_elem(phi, 1)),
+            None => rows.push(Lanes::from_elem(phi, 1)),
         }
     }
+    let is_long = |row: &Lanes<Inst>| {
+        row.len()
+            >= if func.ty(row[0]).is_float() {
+                2
+            } else {
+                MIN_INTEGER_PHIS
+            }
+    };
+    seeds.extend(rows.into_iter().filter(is_long));
 }

@@ -100,7 +100,8 @@ pub(super) struct Tree {
 impl Tree {
     /// Grows the tree of a seed through its operands, or says why the seed cannot be a vector.
     pub fn grow(
-        cx: &PassContext<'_>, func: &Function,
+        cx: &PassContext<'_>,
+        func: &Function,
         search: &mut Search,
         seed: &[Inst],
     ) -> Result<Self, &'static str> {

@@ -1,11 +1,11 @@
-"""Times the loops of two public suites after our -O2 and after LLVM's -O3, for a processor with AVX2."""
+"""Times the loops of two public suites, and some in Rust, after our -O2 and after LLVM's -O3, for a processor with AVX2."""
 
 import re
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from corpus import FRONT_END
+from corpus import FRONT_END, PROGRAMS
 from tools import Failed, executable, geomean, run
 
 FLAGS = ["-S", "-march=x86-64-v3", "-ffp-contract=off"]
@@ -18,6 +18,12 @@ def suite(args: Namespace, folder: str) -> Path:
     if not args.test_suite:
         raise Failed("name a copy of llvm/llvm-test-suite with --test-suite")
     return Path(args.test_suite, folder)
+
+
+def table(printed: str) -> Results:
+    """Reads the lines that hold a name, a time and a checksum."""
+    rows = re.findall(r"^(\w+)\s+([\d.]+)\s+(\S+)\s*$", printed, re.MULTILINE)
+    return {name: (float(time), checksum) for name, time, checksum in rows}
 
 
 def compare(args: Namespace, source: Path, results: Callable[[Path], Results]) -> list[float]:
@@ -81,8 +87,13 @@ def tsvc(args: Namespace) -> tuple[bool, str]:
     dummy.write_text(re.sub(r"^define (dso_local )?", "define weak ", dummy.read_text(), flags=re.MULTILINE))
     run("llvm-link-22", "-S", args.scratch / "tsc.ll", dummy, "-o", both)
 
-    def results(binary: Path) -> Results:
-        rows = re.findall(r"^(\w+)\s+([\d.]+)\s+(\S+)\s*$", run(binary, 256, 5).stdout, re.MULTILINE)
-        return {name: (float(time), checksum) for name, time, checksum in rows}
+    return verdict("TSVC", compare(args, both, lambda binary: table(run(binary, 256, 5).stdout)), 0.85)
 
-    return verdict("TSVC", compare(args, both, results), 0.85)
+
+def slices(args: Namespace) -> tuple[bool, str]:
+    """Run time of 30 loops and nests in Rust, with bounds checks and sizes that are not constants."""
+    source = args.scratch / "slices.ll"
+    flags = ["-Copt-level=3", "-Cno-prepopulate-passes", "-Clto=fat", "-Ccodegen-units=1", "-Ctarget-cpu=x86-64-v3"]
+    run("rustc", "--edition=2021", *flags, "--emit=llvm-ir,link", PROGRAMS / "slices.rs", "--out-dir", args.scratch)
+    run("opt-22", "-S", "-passes=globaldce", "-strip-debug", source, "-o", source)
+    return verdict("Rust", compare(args, source, lambda binary: table(run(binary).stdout)), 0.85)

@@ -12,7 +12,7 @@ from faithful import accept, behaviour, csmith, roundtrip, selfhost
 from fast import native, quality, recurrences, scaling, speed, text
 from faults import faults
 from interop import link, older
-from kernels import polybench, tsvc
+from kernels import polybench, slices, tsvc
 from parts import interpreter, passes, threads
 from swpp import aload, swpp
 from tools import Failed
@@ -26,7 +26,7 @@ CHECKS = {
         *(roundtrip, behaviour, accept, cases, faults, csmith, selfhost),
         *(link, older),
         *(hoist, merge, promote, aload, swpp),
-        *(text, speed, quality, recurrences, polybench, tsvc, native, scaling),
+        *(text, speed, quality, recurrences, polybench, tsvc, slices, native, scaling),
         *(passes, worth, interpreter, threads),
     )
 }

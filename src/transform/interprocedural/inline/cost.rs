@@ -15,8 +15,10 @@ use crate::transform::simplify::simplify_to_value;
 const STEPS_PER_UNIT: usize = 8;
 /// How many times its limit a callee may measure, for constant arguments to be tried on it.
 const MAX_SHRINKAGE: usize = 16;
-/// With more calls than this, the limit for a callee falls in proportion.
+/// With more calls than this, a callee gets no higher limit where it is hot.
 const MANY_CALLS: usize = 6;
+/// With more calls than this, the limit outside loops falls in proportion.
+const FEW_CALLS: usize = 4;
 /// How often the instructions of a callee may have been copied on average, for its last call to get a higher limit.
 const MAX_COPIES: usize = 4;
 
@@ -115,15 +117,15 @@ impl Candidate<'_> {
         match heat {
             _ if caller.has(Attr::MinSize) => 1,
             Heat::Dying => 0,
-            Heat::Cold => base / 5,
+            Heat::Cold => base / 10,
             _ if caller.has(Attr::OptSize) => base / 4,
             Heat::Hot if self.calls <= MANY_CALLS => base * 2,
             _ if self.call.has(Attr::InlineHint) || self.call.has(Attr::Hot) => base * 3 / 2,
             // A loop hides the cost of its call, and would keep a small `inline` caller from being inlined in turn.
             Heat::Normal if !frees_slot && self.summary.has_loop && self.would_spoil_caller(ctx, base) => base / 2,
             // Outside loops, saving one call of several does not pay for a copy in each of many callers.
-            Heat::Normal if !frees_slot && self.calls > MANY_CALLS && self.summary.makes_calls => {
-                (base * MANY_CALLS / self.calls).max(base / 5)
+            Heat::Normal if !frees_slot && self.calls > FEW_CALLS && self.summary.makes_calls => {
+                (base * FEW_CALLS / self.calls).max(base / 5)
             }
             _ if self.summary.order.len() == 1 => base * 3 / 2,
             _ => base,
@@ -149,7 +151,8 @@ impl Candidate<'_> {
             return if pays { 3 * base } else { 0 };
         }
         match heat {
-            Heat::Dying | Heat::Cold => base / 2,
+            // This saves a frame and an unwind table, but a large body would crowd the registers of the usual paths.
+            Heat::Dying | Heat::Cold => 5 * base,
             // A large callee would be copied and cleaned up again with each caller, so it waits for the last wave.
             Heat::Normal if !self.is_final && !frees_slot && !self.call.has(Attr::InlineHint) => {
                 options.last_call_size as usize / 10

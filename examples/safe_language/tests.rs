@@ -100,7 +100,7 @@ fn gdb_stops_on_source_lines_and_shows_variables() {
 
 #[test]
 #[cfg(feature = "cranelift")]
-#[ignore = "needs a C compiler and the C++ library"]
+#[ignore = "needs a C compiler, the C++ library and gdb"]
 fn the_demo_runs_with_no_llvm() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
@@ -111,5 +111,11 @@ fn the_demo_runs_with_no_llvm() {
         std::fs::write(folder.join("demo.o"), object).unwrap();
         run(folder, "cc", &["demo.o", "geometry.c", "-lstdc++", "-o", "demo"]);
         assert_eq!(run(folder, &folder.join("demo").to_string_lossy(), &[]), DEMO_OUTPUT);
+    }
+    let mut args = vec!["-batch", "-nx", "demo"];
+    args.extend(["break demo.safe:16", "run", "backtrace"].into_iter().flat_map(|command| ["-ex", command]));
+    let session = run(folder, "gdb", &args);
+    for wanted in ["Breakpoint 1, map (", "at demo.safe:16", "in main () at demo.safe:"] {
+        assert!(session.contains(wanted), "no `{wanted}` in:\n{session}");
     }
 }

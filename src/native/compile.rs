@@ -2,7 +2,6 @@
 //! to know the finished frame.
 
 use cranelift_codegen::binemit::Reloc;
-use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{self as clif, ExternalName, LibCall};
 use cranelift_codegen::isa::unwind::UnwindInfo;
 use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
@@ -10,6 +9,7 @@ use cranelift_codegen::{CompiledCode, FinalizedMachExceptionHandler, FinalizedMa
 use cranelift_frontend::FunctionBuilderContext;
 use rustc_hash::FxHashMap;
 
+use super::backend::Backend;
 use super::code::{CallSite, Code, Line, Reference, Referent, Safepoint};
 use super::emit::{self, External, Notes};
 use super::error::{NativeError, Supported, Unsupported, unsupported};
@@ -28,7 +28,7 @@ pub(super) struct Compiler<'a> {
     program: &'a Program<'a>,
     optimize: bool,
     isas: FxHashMap<Settings<'a>, OwnedTargetIsa>,
-    cranelift: cranelift_codegen::Context,
+    backend: Backend,
     builder: FunctionBuilderContext,
 }
 
@@ -38,7 +38,7 @@ impl<'a> Compiler<'a> {
             program,
             optimize,
             isas: FxHashMap::default(),
-            cranelift: cranelift_codegen::Context::new(),
+            backend: Backend::new(),
             builder: FunctionBuilderContext::new(),
         }
     }
@@ -52,21 +52,17 @@ impl<'a> Compiler<'a> {
         let func = lowered.as_ref().unwrap_or(original);
 
         // Cranelift's optimiser would carry values of its own across a `setjmp`.
-        let calls_setjmp = lower::calls_returns_twice(ctx, func);
-        let isa = self.isa(Settings {
-            features: ctx.function_attrs(func.global()).pair("target-features").unwrap_or(""),
-            optimize: self.optimize && !calls_setjmp,
-        })?;
-        self.cranelift.clear();
-        let notes = emit::function(self.program, &*isa, func, &mut self.cranelift.func, &mut self.builder)?;
-        debug_assert_eq!(cranelift_codegen::verify_function(&self.cranelift.func, &*isa), Ok(()));
-        if let Err(error) = self.cranelift.compile(&*isa, &mut ControlPlane::default()) {
-            return Err(placed(Unsupported::new(format_args!(
-                "what Cranelift refuses: {:?}",
-                error.inner
-            ))));
+        let optimize = self.optimize && !lower::calls_returns_twice(ctx, func);
+        let features = ctx.function_attrs(func.global()).pair("target-features").unwrap_or("");
+        let isa = self.isa(Settings { features, optimize })?;
+        let notes = emit::function(self.program, &*isa, func, self.backend.begin(), &mut self.builder)?;
+        debug_assert_eq!(cranelift_codegen::verify_function(self.backend.function(), &*isa), Ok(()));
+        let refused = |error| placed(Unsupported::new(format_args!("what Cranelift refuses: {error:?}")));
+        if optimize || notes.needs_tidying {
+            self.backend.run_passes(&*isa).map_err(refused)?;
         }
-        self.finish(&*isa, notes).map_err(placed)
+        let compiled = self.backend.generate(&*isa).map_err(refused)?;
+        self.finish(&*isa, &compiled, notes).map_err(placed)
     }
 
     fn check_entry(&self, func: &Function) -> Supported<()> {
@@ -90,11 +86,7 @@ impl<'a> Compiler<'a> {
         Ok(isa)
     }
 
-    fn finish(&self, isa: &dyn TargetIsa, mut notes: Notes) -> Supported<Code> {
-        let compiled = self
-            .cranelift
-            .compiled_code()
-            .expect("the function has just been compiled");
+    fn finish(&self, isa: &dyn TargetIsa, compiled: &CompiledCode, mut notes: Notes) -> Supported<Code> {
         let frame_description = match compiled.create_unwind_info(isa).map_err(Unsupported::new)? {
             Some(UnwindInfo::SystemV(description)) => Some(description),
             _ => None,
@@ -127,7 +119,7 @@ impl<'a> Compiler<'a> {
         let at = relocation.offset as usize;
         let external = match &relocation.target {
             FinalizedRelocTarget::ExternalName(ExternalName::User(name)) => {
-                let index = self.cranelift.func.params.user_named_funcs()[*name].index;
+                let index = self.backend.function().params.user_named_funcs()[*name].index;
                 notes.externals[index as usize].clone()
             }
             FinalizedRelocTarget::ExternalName(ExternalName::LibCall(routine)) => {

@@ -3,11 +3,12 @@
 //! What cannot be compiled correctly is a [`NativeError`] that names its place.
 //
 // A function is first rid of what Cranelift lacks (`transform::lower`), then put in Cranelift's IR (`emit`, with
-// `abi`), and compiled (`compile`). `assemble` lays functions, data and tables out as an `image`, which `object_file`
+// `abi`), and compiled (`backend`). `assemble` lays functions, data and tables out as an `image`, which `object_file`
 // writes and `jit` loads.
 
 mod abi;
 mod assemble;
+mod backend;
 mod code;
 mod compile;
 mod data;

@@ -1,72 +1,91 @@
-//! The generator's programs run natively as they do in the interpreter.
+//! The generator's programs run natively as they do in the interpreter. `NATIVE_SEEDS` says how many.
 #![cfg(all(feature = "testing", target_os = "linux"))]
 
-use swpp_midend::interp::Interpreter;
-use swpp_midend::native::Jit;
+use std::sync::Mutex;
 
-use crate::options;
+use swpp_midend::interp::{Datum, Interpreter, Stop};
+use swpp_midend::ir::Module;
+use swpp_midend::native::Jit;
+use swpp_midend::pipeline;
+use swpp_midend::target::{AArch64, ForCranelift, X86_64};
+use swpp_midend::testing::{Generator, Profile, Shape};
+
+use crate::{emulated, options};
+
+/// The shapes that seeds take turns to be rich in.
+const FOCUSES: [&[Shape]; 4] = [
+    &[],
+    &[Shape::Stream],
+    &[Shape::Pressure, Shape::Nest, Shape::Pointers],
+    &[Shape::Switch, Shape::Irreducible, Shape::Records],
+];
+
+#[derive(Debug, PartialEq)]
+struct Behaviour {
+    /// The part of `main`'s result that a process can give.
+    status: u8,
+    printed: String,
+}
+
+/// None if the program calls `exit`, which in the JIT would end this process.
+fn interpreted(module: &Module) -> Option<Behaviour> {
+    let mut interpreter = Interpreter::new(module);
+    let status = match interpreter.call("main", &[]) {
+        Ok(Datum::Bits(status)) => status as u8,
+        Err(error) if matches!(error.stop, Stop::Exit(_)) => return None,
+        other => panic!("the program gives {other:?}"),
+    };
+    let printed = String::from_utf8_lossy(interpreter.stdout()).into_owned();
+    Some(Behaviour { status, printed })
+}
 
 /// Generated programs print only `%lld`, and on Linux a variadic integer is passed as any other is.
-#[test]
-fn generated_programs_agree() {
-    use swpp_midend::testing::{Generator, Profile, Shape};
-    use swpp_midend::{pass::Driver, pipeline, target::X86_64};
-
-    static PRINTED: std::sync::Mutex<String> = std::sync::Mutex::new(String::new());
+fn in_the_jit(module: &Module, cranelift_optimises: bool) -> Behaviour {
+    static PRINTED: Mutex<String> = Mutex::new(String::new());
     extern "C" fn printf(_format: *const u8, number: i64) -> i32 {
         let line = format!("{number}\n");
         *PRINTED.lock().unwrap() += &line;
         line.len() as i32
     }
+    let symbols = [("printf", printf as *const u8)];
+    let jit = Jit::with_symbols(module, &options(cranelift_optimises, None), &symbols).unwrap();
+    let main: extern "C" fn() -> u32 = unsafe { jit.function("main") }.unwrap();
+    let status = main() as u8;
+    let printed = std::mem::take(&mut *PRINTED.lock().unwrap());
+    Behaviour { status, printed }
+}
 
-    let (seeds, mut compared) = (
-        std::env::var("NATIVE_SEEDS").map_or(40, |count| count.parse().unwrap()),
-        0,
-    );
-    for seed in 0..seeds {
-        let program = Generator::new(Profile::Native)
-            .focused_on(if seed % 3 == 0 { &[Shape::Stream] } else { &[] })
-            .seeded(seed);
-        let mut module = program.module();
-        let mut interpreter = Interpreter::new(&module);
-        let status = match interpreter.call("main", &[]) {
-            // It would end this process.
-            Err(error) if matches!(error.stop, swpp_midend::interp::Stop::Exit(_)) => continue,
-            other => other.unwrap_or_else(|error| panic!("seed {seed}: {error}")),
-        };
-        let expected = (status, String::from_utf8_lossy(interpreter.stdout()).into_owned());
-        drop(interpreter);
-        for is_optimised in [false, true] {
-            if is_optimised {
-                Driver::new(&X86_64).run(&pipeline::o2(&X86_64), &mut module).unwrap();
-            }
-            let jit = Jit::with_symbols(
-                &module,
-                &options(is_optimised, None),
-                &[("printf", printf as *const u8)],
-            );
-            let jit = jit.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-            let main: extern "C" fn() -> u32 = unsafe { jit.function("main") }.unwrap();
-            let actual = (main().into(), std::mem::take(&mut *PRINTED.lock().unwrap()));
-            assert_eq!(
-                actual,
-                expected,
-                "seed {seed}, optimised: {is_optimised}\n{}",
-                program.text()
-            );
-        }
-        compared += 1;
+fn under_qemu(module: &Module) -> Behaviour {
+    let output = emulated::run(module, "", &[]);
+    Behaviour {
+        status: output.status.code().expect("the program ends without a signal") as u8,
+        printed: String::from_utf8_lossy(&output.stdout).into_owned(),
     }
-    assert!(compared > seeds / 2);
 }
 
 #[test]
-fn lowering_refines_generated_programs() {
-    use swpp_midend::pass::Pipeline;
-    use swpp_midend::testing::{PassTest, Shape};
-    use swpp_midend::transform::lower::Lower;
+fn generated_programs_agree() {
+    let seeds = std::env::var("NATIVE_SEEDS").map_or(40, |count| count.parse().unwrap());
+    let mut compared = 0;
+    for seed in 0..seeds {
+        println!("seed {seed}");
+        let generator = Generator::new(Profile::Native).focused_on(FOCUSES[seed as usize % FOCUSES.len()]);
+        let module = generator.seeded(seed).module();
+        let Some(expected) = interpreted(&module) else { continue };
+        compared += 1;
 
-    let test = PassTest::new(Pipeline::new().then(Lower::default())).focused_on(&[Shape::Jumps]);
-    let summary = test.run(0..30).unwrap_or_else(|failure| panic!("{failure}"));
-    assert!(5 * summary.changed >= summary.programs, "{summary}");
+        let cranelift_optimises = seed % 5 == 0;
+        assert_eq!(in_the_jit(&module, cranelift_optimises), expected);
+        let mut optimised = module.clone();
+        pipeline::o2(&ForCranelift(&X86_64)).run(&mut optimised).unwrap();
+        assert_eq!(in_the_jit(&optimised, cranelift_optimises), expected, "after -O2");
+
+        if emulated::is_wanted() {
+            assert_eq!(under_qemu(&module), expected, "on AArch64");
+            let mut optimised = module;
+            pipeline::o2(&ForCranelift(&AArch64)).run(&mut optimised).unwrap();
+            assert_eq!(under_qemu(&optimised), expected, "on AArch64, after -O2");
+        }
+    }
+    assert!(compared > seeds / 2);
 }

@@ -2,6 +2,7 @@
 #![cfg(feature = "cranelift")]
 #![allow(unsafe_code)]
 
+mod emulated;
 mod generated;
 mod jit;
 mod objects;

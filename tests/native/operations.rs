@@ -4,30 +4,40 @@ use swpp_midend::interp::{Datum, Interpreter};
 use swpp_midend::ir::{self, FloatPredicate, IntPredicate};
 use swpp_midend::native::{Jit, emit_object};
 
+use crate::emulated::{self, Call};
 use crate::{module, options};
 
 /// Runs each body, which leaves an `i128` in `%r`, on every pair of `numbers` that the interpreter gives it a value for.
 fn assert_agreement(prelude: &str, bodies: &[String], numbers: &[u128]) {
     let define = |(index, body)| format!("define i128 @f{index}(i128 %x, i128 %y) {{ | {body} | ret i128 %r | }} |");
     let module = module(&(prelude.to_owned() + &bodies.iter().enumerate().map(define).collect::<String>()));
-    for triple in ["aarch64-unknown-linux-gnu", "x86_64-unknown-linux-gnu"] {
-        if triple.starts_with("aarch64") && bodies[0].contains("x86_fp80") {
-            continue;
+    let suits_aarch64 = !bodies[0].contains("x86_fp80");
+    for (triple, is_suited) in [("aarch64-unknown-linux-gnu", suits_aarch64), ("x86_64-unknown-linux-gnu", true)] {
+        if is_suited {
+            emit_object(&module, &options(false, Some(triple))).unwrap_or_else(|error| panic!("{error}"));
         }
-        emit_object(&module, &options(false, Some(triple))).unwrap_or_else(|error| panic!("{error}"));
     }
     let jit = Jit::new(&module).unwrap_or_else(|error| panic!("{error}"));
     let mut interpreter = Interpreter::new(&module);
-    for (index, body) in bodies.iter().enumerate() {
-        let (name, mut compared) = (format!("f{index}"), 0);
+    let mut cases = Vec::new();
+    for (function, body) in bodies.iter().enumerate() {
+        let name = format!("f{function}");
         let native: extern "C" fn(u128, u128) -> u128 = unsafe { jit.function(&name) }.unwrap();
+        let earlier_cases = cases.len();
         for (x, y) in numbers.iter().flat_map(|&x| numbers.iter().map(move |&y| (x, y))) {
             if let Ok(Datum::Bits(expected)) = interpreter.call(&name, &[Datum::Bits(x), Datum::Bits(y)]) {
                 assert_eq!(native(x, y), expected, "{body}\nfor {x:#x} and {y:#x}");
-                compared += 1;
+                cases.push((Call { function, x, y }, expected));
             }
         }
-        assert_ne!(compared, 0, "{body}");
+        assert_ne!(cases.len(), earlier_cases, "{body}");
+    }
+    if suits_aarch64 && emulated::is_wanted() {
+        let results = emulated::results(&module, bodies.len(), cases.iter().map(|(call, _)| call));
+        assert_eq!(results.len(), cases.len());
+        for ((Call { function, x, y }, expected), result) in cases.into_iter().zip(results) {
+            assert_eq!(result, expected, "on AArch64, {}\nfor {x:#x} and {y:#x}", bodies[function]);
+        }
     }
 }
 
@@ -544,12 +554,67 @@ fn switches_dense_and_sparse() {
 }
 
 #[test]
+fn switches_with_ranges_and_sets_of_bits() {
+    // Each case is a number and the index of its target; 3 is the default's.
+    let lists: [&[(i128, usize)]; 7] = [
+        &[(5, 0), (6, 0), (7, 0), (8, 1), (9, 3), (10, 1)],
+        &[(-2, 0), (-1, 0), (0, 0), (1, 0), (127, 1), (-128, 1)],
+        &[(0, 0), (9, 0), (10, 0), (32, 0), (63, 0)],
+        &[(1, 0), (9, 0), (32, 0), (64, 0)],
+        &[(0, 0), (9, 0), (32, 0), (64, 0)],
+        &[(-9, 0), (-2, 1), (0, 0), (5, 1), (7, 2), (10, 0), (32, 2), (100, 1)],
+        &[(126, 0), (127, 1), (-128, 2), (-127, 0), (-126, 0)],
+    ];
+    let mut bodies = Vec::new();
+    for width in [8, 13, 32, 64, 128] {
+        for list in lists {
+            let case = |(number, target): &(i128, usize)| format!(" i{width} {number}, label %c{target}");
+            let cases: String = list.iter().map(case).collect();
+            let start = format!("{} | switch i{width} %a, label %c3 [{cases} ]", cast("a", 128, width, "%x"));
+            let arms = "c0: | br label %j | c1: | br label %j | c2: | br label %j";
+            let phi = "j: | %r = phi i128 [0, %c0], [1, %c1], [2, %c2]";
+            bodies.push(format!("{start} | {arms} | c3: | br label %j | {phi}, [3, %c3]"));
+            bodies.push(format!("{start} | {arms} | c3: | unreachable | {phi}"));
+        }
+    }
+    let edges = [-129, -128, -127, -126, -125, -10, -9, -3, -2, 31, 32, 63, 64, 65, 100, 126, 127, 128, 1 << 32, 1 << 64];
+    let numbers: Vec<u128> = (-1..=11).chain(edges).map(|number: i128| number as u128).collect();
+    assert_agreement("", &bodies, &numbers);
+}
+
+#[test]
+fn extensions_of_loads_and_of_masked_values() {
+    let mut bodies = Vec::new();
+    for width in [8, 16, 32] {
+        let narrow = format!("%p = alloca i128 | store i128 %x, ptr %p | %n = load i{width}, ptr %p");
+        let masked = format!("%w = trunc i128 %x to i64 | %m = and i64 %w, {} | %n = trunc i64 %m to i{width}", 0xffff);
+        for source in [narrow, masked] {
+            for (first, second) in [("zext", "zext"), ("zext", "sext"), ("sext", "zext"), ("sext", "sext")] {
+                let first = format!("{source} | %a = {first} i{width} %n to i64");
+                let rest = "%c = zext i64 %a to i128 | %d = shl i128 %c, 64 | %r = xor i128 %b, %d";
+                bodies.push(format!("{first} | %b = {second} i{width} %n to i128 | {rest}"));
+                for part in [8, 16, 32] {
+                    bodies.push(format!("{first} | %t = trunc i64 %a to i{part} | %b = {second} i{part} %t to i128 | {rest}"));
+                }
+            }
+        }
+    }
+    assert_agreement("", &bodies, &[1, 0x80, 0x8000, 0x8000_0000, 0x7f7f_7f7f, !0]);
+}
+
+#[test]
 fn constant_operands() {
     for width in [5, 8, 32, 48, 64, 128] {
         let (t, sign) = (format!("i{width}"), 1u128 << (width - 1));
         let mut values = Vec::new();
         for divisor in [2, 3, 7, 8, -7, -4, (sign - 1) as i128, (sign as i128).wrapping_neg()] {
             values.extend(["udiv", "sdiv", "urem", "srem"].map(|op| format!("{op} {t} %a, {divisor}")));
+        }
+        for factor in [0, 1, 3, 10, 11, -1, (sign as i128).wrapping_neg()] {
+            values.push(format!("mul {t} %a, {factor}"));
+        }
+        for bits in [8, 16, 32].into_iter().filter(|&bits| bits < width) {
+            values.push(format!("and {t} %a, {}", (1u64 << bits) - 1));
         }
         for count in [0, 1, width / 2, width - 1] {
             values.extend(["shl", "lshr", "ashr"].map(|op| format!("{op} {t} %a, {count}")));

@@ -1,15 +1,11 @@
-//! Conditional branches, and through them the order of blocks.
-//!
-//! Cranelift lays blocks out in a reverse postorder in which a branch's second successor follows it. So the likelier
-//! successor is made the second, which also keeps a loop's blocks together, before its exits.
+//! Conditional branches, and the blocks on edges.
 
-use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
-use cranelift_codegen::ir::{self as clif, InstBuilder, InstructionData};
+use cranelift_codegen::ir::{self as clif, InstBuilder};
 use smallvec::SmallVec;
 
 use super::control::Destination;
-use super::state::Emitter;
-use crate::ir::{BinaryOp, Block, Edge, MdKind, Op, Value};
+use super::state::{EdgeBlock, Emitter, Origin};
+use crate::ir::{BinaryOp, Block, Edge, Inst, MdKind, Op, Value};
 use crate::native::error::Supported;
 
 /// How deeply a condition of `and` and `or` is taken apart into branches.
@@ -19,7 +15,6 @@ const SPLIT_BUDGET: u32 = 2;
 struct Arms<'a> {
     if_true: &'a Destination,
     if_false: &'a Destination,
-    is_true_next: bool,
 }
 
 /// `left && right` or `left || right`.
@@ -30,74 +25,32 @@ struct Junction {
 }
 
 impl Emitter<'_> {
-    pub fn branch(&mut self, from: Block, condition: Value) -> Supported<()> {
-        // Constants for phis are made on the edge that wants them, and so hold no registers before the branch.
-        let detours = [0, 1].map(|index| {
-            self.passes_constant(Edge { from, index })
-                .then(|| self.out.create_block())
-        });
-        let mut destination = |index: usize| match detours[index] {
-            Some(block) => Ok(Destination {
-                block,
-                args: SmallVec::new(),
-            }),
-            None => self.destination(from, index),
-        };
-        let arms = Arms {
-            if_true: &destination(0)?,
-            if_false: &destination(1)?,
-            is_true_next: self.frequency.probability(Edge { from, index: 0 }) >= 0.5,
-        };
-        let metadata = self.func.metadata(self.func.terminator(from));
-        let is_unpredictable = self.ctx.attachment(metadata, MdKind::Unpredictable).is_some();
-        self.branch_on(from, condition, arms, if is_unpredictable { 0 } else { SPLIT_BUDGET })?;
-        for (index, detour) in detours.into_iter().enumerate() {
-            let Some(detour) = detour else { continue };
-            if self.frequency.is_cold(from) || self.frequency.is_cold(self.func.succs(from)[index]) {
-                self.out.set_cold_block(detour);
-            }
-            self.out.switch_to_block(detour);
-            self.jump(from, index)?;
-        }
-        Ok(())
-    }
-
-    fn passes_constant(&self, edge: Edge) -> bool {
-        let (target, position) = self.func.edge_target(edge);
-        self.func
-            .phis(target)
-            .any(|phi| self.func.operand(phi, position).is_constant())
-    }
-
+    /// The `and`s and `or`s that the current block's branch takes apart, and that so need no code of their own.
     /// Two branches on the flags cost less than putting both truths in registers to combine them.
-    fn branch_on(&mut self, from: Block, condition: Value, arms: Arms<'_>, budget: u32) -> Supported<()> {
-        let Some(Junction { left, right, is_and }) = self.junction(from, condition).filter(|_| budget > 0) else {
-            let condition = self.scalar(condition)?;
-            self.branch_on_lane(condition, arms);
-            return Ok(());
-        };
-        let undecided = Destination {
-            block: self.out.create_block(),
-            args: SmallVec::new(),
-        };
-        if self.frequency.is_cold(from) {
-            self.out.set_cold_block(undecided.block);
+    pub fn split_junctions(&self) -> SmallVec<[Inst; 3]> {
+        let mut junctions = SmallVec::new();
+        let terminator = self.func.terminator(self.current);
+        let metadata = self.func.metadata(terminator);
+        if self.func.op(terminator) == Op::Branch && self.ctx.attachment(metadata, MdKind::Unpredictable).is_none() {
+            self.collect_junctions(self.func.operand(terminator, 0), SPLIT_BUDGET, &mut junctions);
         }
-        let first = Arms {
-            if_true: if is_and { &undecided } else { arms.if_true },
-            if_false: if is_and { arms.if_false } else { &undecided },
-            is_true_next: is_and,
-        };
-        self.branch_on(from, left, first, budget - 1)?;
-        self.out.switch_to_block(undecided.block);
-        self.branch_on(from, right, arms, budget - 1)
+        junctions
     }
 
-    fn junction(&self, from: Block, condition: Value) -> Option<Junction> {
-        let inst = condition.as_inst()?;
-        if self.func.block_of(inst) != from || self.func.single_use(inst).is_none() {
-            return None;
+    fn collect_junctions(&self, condition: Value, budget: u32, junctions: &mut SmallVec<[Inst; 3]>) {
+        if budget > 0
+            && let Some(inst) = condition.as_inst()
+            && let Some(Junction { left, right, .. }) = self.junction(inst)
+            && self.func.block_of(inst) == self.current
+            && self.func.single_use(inst).is_some()
+        {
+            junctions.push(inst);
+            self.collect_junctions(left, budget - 1, junctions);
+            self.collect_junctions(right, budget - 1, junctions);
         }
+    }
+
+    fn junction(&self, inst: Inst) -> Option<Junction> {
         let (left, right, is_and) = match (self.func.op(inst), self.func.operands(inst)) {
             (Op::Binary(BinaryOp::And), &[left, right]) | (Op::Select, &[left, right, Value::FALSE]) => {
                 (left, right, true)
@@ -110,27 +63,92 @@ impl Emitter<'_> {
         Some(Junction { left, right, is_and })
     }
 
-    fn branch_on_lane(&mut self, condition: clif::Value, arms: Arms<'_>) {
-        let (condition, far, next) = if arms.is_true_next {
-            (self.negated(condition), arms.if_false, arms.if_true)
-        } else {
-            (condition, arms.if_true, arms.if_false)
+    pub fn branch(&mut self, condition: Value) -> Supported<()> {
+        let arms = Arms {
+            if_true: &self.arm(0)?,
+            if_false: &self.arm(1)?,
         };
-        self.out
-            .ins()
-            .brif(condition, far.block, &far.args, next.block, &next.args);
+        self.branch_on(condition, arms)
     }
 
-    fn negated(&mut self, condition: clif::Value) -> clif::Value {
-        let dfg = &self.out.func.dfg;
-        match dfg.value_def(condition).inst().map(|inst| dfg.insts[inst]) {
-            // A reference that is compared again here would have to stay live for a collector.
-            Some(InstructionData::IntCompare {
-                cond,
-                args: [left, right],
-                ..
-            }) if !self.has_collector => self.out.ins().icmp(cond.complement(), left, right),
-            _ => self.compare_with(IntCC::Equal, condition, 0),
+    fn arm(&mut self, index: usize) -> Supported<Destination> {
+        let from = self.current;
+        if !self.wants_own_block(Edge { from, index }) {
+            return self.destination(from, index);
         }
+        Ok(Destination {
+            block: self.edge_block(Edge { from, index }),
+            args: SmallVec::new(),
+        })
+    }
+
+    /// What a phi takes is made on the edge that wants it, and so holds no register before the branch. But a loop's step
+    /// is not, since it would cost each iteration a jump.
+    fn wants_own_block(&self, edge: Edge) -> bool {
+        let func = self.func;
+        let (target, position) = func.edge_target(edge);
+        let is_made_on_edge = |value: Value| value.is_constant() || !self.is_back_edge(edge) && self.is_unplaced(value);
+        func.phis(target).any(|phi| is_made_on_edge(func.operand(phi, position)))
+    }
+
+    fn is_back_edge(&self, edge: Edge) -> bool {
+        let target = self.func.succs(edge.from)[edge.index];
+        self.dominators.rank(target) <= self.dominators.rank(edge.from)
+    }
+
+    fn branch_on(&mut self, condition: Value, arms: Arms<'_>) -> Supported<()> {
+        let split = condition.as_inst().filter(|inst| self.junctions.contains(inst));
+        let Some(Junction { left, right, is_and }) = split.and_then(|inst| self.junction(inst)) else {
+            let condition = self.scalar(condition)?;
+            let Arms { if_true, if_false } = arms;
+            self.out
+                .ins()
+                .brif(condition, if_true.block, &if_true.args, if_false.block, &if_false.args);
+            return Ok(());
+        };
+        let undecided = Destination {
+            block: self.inner_block(),
+            args: SmallVec::new(),
+        };
+        let first = Arms {
+            if_true: if is_and { &undecided } else { arms.if_true },
+            if_false: if is_and { arms.if_false } else { &undecided },
+        };
+        self.branch_on(left, first)?;
+        self.out.switch_to_block(undecided.block);
+        self.branch_on(right, arms)
+    }
+
+    /// A block that will pass an edge's values to its phis. It is put just before the edge's target, or for a back edge
+    /// just after its source.
+    pub fn edge_block(&mut self, edge: Edge) -> clif::Block {
+        let target = self.func.succs(edge.from)[edge.index];
+        let block = self.inner_block();
+        if self.frequency.is_cold(target) {
+            self.out.set_cold_block(block);
+        }
+        let mut around = std::iter::successors(self.loops.loop_of(target), |&this| self.loops.parent(this));
+        self.origins[block] = Origin {
+            block: None,
+            within: around.find(|&this| self.loops.contains(this, edge.from)),
+            frequency: self.frequency.of_edge(edge),
+        };
+        let beside = if self.is_back_edge(edge) { edge.from } else { target };
+        self.edge_blocks[beside].push(EdgeBlock { block, edge });
+        block
+    }
+
+    /// Fills the blocks for edges that are waiting to be put beside `beside`.
+    pub fn fill_edge_blocks(&mut self, beside: Block) -> Supported<()> {
+        if self.edge_blocks[beside].is_empty() {
+            return Ok(());
+        }
+        for EdgeBlock { block, edge } in std::mem::take(&mut self.edge_blocks[beside]) {
+            self.current = edge.from;
+            self.out.switch_to_block(block);
+            self.set_location(self.func.terminator(edge.from));
+            self.jump(edge.from, edge.index)?;
+        }
+        Ok(())
     }
 }

@@ -235,7 +235,7 @@ impl Emitter<'_> {
         }
         let mut landing = self.destination(block, 1)?;
         landing.args.extend([BlockArg::TryCallExn(0), BlockArg::TryCallExn(1)]);
-        let returning = self.out.create_block();
+        let returning = self.inner_block();
         let registers = result_registers(abi).into_iter();
         let returned: Lanes = registers
             .map(|(_, ty)| self.out.append_block_param(returning, ty))
@@ -335,7 +335,7 @@ impl Emitter<'_> {
         let call = self.prepare(abi, Callee::Named(External::TailCall { stack_words }), &outgoing);
         self.plain_call(call);
         // A block that ends in a trap would be put out of line, as cold.
-        let never = self.out.create_block();
+        let never = self.inner_block();
         self.out.ins().jump(never, &[]);
         self.out.switch_to_block(never);
         self.out.ins().trap(TRAP);

@@ -28,6 +28,66 @@ impl Emitter<'_> {
         }
     }
 
+    /// The 64 bits that `value` extends to, if it is the low part of a value that has been extended so.
+    pub fn known_extension(&self, value: clif::Value, signed: bool) -> Option<clif::Value> {
+        let InstructionData::Unary {
+            opcode: Opcode::Ireduce,
+            arg: whole,
+        } = self.definition_of(value)?
+        else {
+            return None;
+        };
+        let definition = self.definition_of(whole).filter(|_| self.register_of(whole) == types::I64)?;
+        let (bits, is_sign_extended) = match definition.opcode() {
+            Opcode::Uextend if let InstructionData::Unary { arg, .. } = definition => (self.register_of(arg).bits(), false),
+            Opcode::Uload8 => (8, false),
+            Opcode::Uload16 => (16, false),
+            Opcode::Uload32 => (32, false),
+            Opcode::Sload8 => (8, true),
+            Opcode::Sload16 => (16, true),
+            Opcode::Sload32 => (32, true),
+            _ => return None,
+        };
+        let width = self.register_of(value).bits();
+        let has_zero_sign = !is_sign_extended && bits < width;
+        (has_zero_sign || is_sign_extended == signed && bits <= width).then_some(whole)
+    }
+
+    /// `value & mask` as an extension, if the mask is just the low 8, 16 or 32 bits. It needs no copy, and no constant.
+    pub fn low_part(&mut self, value: clif::Value, mask: clif::Value) -> Option<clif::Value> {
+        let part = match self.known_number(mask)? {
+            0xff => types::I8,
+            0xffff => types::I16,
+            0xffff_ffff => types::I32,
+            _ => return None,
+        };
+        let whole = self.register_of(value);
+        if whole.bits() <= part.bits() || whole == types::I128 {
+            return None;
+        }
+        let low = self.out.ins().ireduce(part, value);
+        // Through 64 bits, so that a further extension is free.
+        let extended = self.out.ins().uextend(types::I64, low);
+        Some(self.extend(extended, Scalar::int(64), whole, false))
+    }
+
+    /// Multiplies an integer of up to 64 bits. Both machines add a shifted value in one quick instruction.
+    pub fn multiply_by(&mut self, value: clif::Value, factor: u64) -> clif::Value {
+        let shift = factor.trailing_zeros();
+        let odd_multiple = match factor.checked_shr(shift) {
+            Some(1) => value,
+            Some(odd @ (3 | 5 | 9)) => {
+                let shifted = self.shift_left(value, odd.ilog2());
+                self.out.ins().iadd(value, shifted)
+            }
+            _ => {
+                let factor = self.number_like(value, factor.into());
+                return self.out.ins().imul(value, factor);
+            }
+        };
+        self.shift_left(odd_multiple, shift)
+    }
+
     /// Shifts an `i128` by a count from 1 to 127, as its two halves.
     pub fn shift_pair(&mut self, op: BinaryOp, value: clif::Value, count: u32) -> clif::Value {
         let (low, high) = self.out.ins().isplit(value);

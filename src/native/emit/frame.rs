@@ -13,7 +13,7 @@
 use cranelift_codegen::ir::{self as clif, InstBuilder, StackSlotData, StackSlotKind};
 use smallvec::smallvec;
 
-use super::state::{Emitter, External, Held, MovingFrame, Slot, SlotPlace};
+use super::state::{Base, Emitter, External, Held, MovingFrame, Slot, SlotPlace, Sum};
 use crate::ir::{Inst, Op};
 use crate::native::error::{Supported, unsupported};
 use crate::native::scalar::POINTER;
@@ -31,7 +31,7 @@ impl Emitter<'_> {
         let (ctx, func) = (self.ctx, self.func);
         let mut has_variable_slots = false;
         let mut align = FRAME_ALIGN;
-        for inst in func.insts_unordered() {
+        for inst in func.insts_where(|op| matches!(op, Op::Alloca { .. }) || op.signature().is_some()) {
             if matches!(func.op(inst), Op::Alloca { .. }) {
                 has_variable_slots |= self.fixed_size(inst).is_none();
             } else if let Some(call) = func.call(ctx, inst) {
@@ -84,7 +84,8 @@ impl Emitter<'_> {
         };
         if let Some(size) = self.fixed_size(inst) {
             let slot = self.new_slot(size, align.bytes())?;
-            return self.define(inst, Held::Slot(slot));
+            let base = Base::Slot(slot);
+            return self.define(inst, Held::Sum(Sum { base, offset: 0 }));
         }
         let Some(element_size) = self.ctx.alloc_size(ty) else {
             return unsupported("a slot for a type whose size is not fixed");
@@ -152,6 +153,17 @@ impl Emitter<'_> {
             SlotPlace::InFrame(self.out.create_sized_stack_slot(data))
         };
         Ok(Slot { place, align })
+    }
+
+    pub fn address_in_slot(&mut self, slot: Slot, offset: i32) -> clif::Value {
+        if let SlotPlace::InFrame(in_frame) = slot.place
+            && slot.align <= FRAME_ALIGN
+            && offset >= 0
+        {
+            return self.out.ins().stack_addr(POINTER, in_frame, offset);
+        }
+        let start = self.slot_address(slot);
+        self.displace(start, offset.into())
     }
 
     pub fn slot_address(&mut self, slot: Slot) -> clif::Value {

@@ -82,6 +82,9 @@ impl Emitter<'_> {
 
     /// A lane in another register, cut if that is narrower, and filling all of it if `signed`.
     pub fn extend(&mut self, mut value: clif::Value, from: Scalar, to: clif::Type, signed: bool) -> clif::Value {
+        if to == from.register && (from.is_full() || !signed) {
+            return value;
+        }
         if let Some(bits) = self.known_number(value) {
             let is_negative = signed && bits & u128::sign_bit(from.width) != 0;
             return self.number(
@@ -96,7 +99,7 @@ impl Emitter<'_> {
         let spare = from.register.bits() - from.width;
         if spare == 0
             && to.bits() > from.width
-            && let Some(&whole) = self.extensions.get(&(value, signed))
+            && let Some(whole) = self.known_extension(value, signed)
         {
             return self.extend(whole, Scalar::int(64), to, signed);
         }
@@ -135,13 +138,22 @@ impl Emitter<'_> {
             SRem if lane.register == types::I128 => self.call_routine("__modti3", &[a, b], types::I128)?,
             Add => self.out.ins().iadd(a, b),
             Sub => self.out.ins().isub(a, b),
+            Mul if lane.width <= 64
+                && let Some(factor) = self.known_number(b) =>
+            {
+                self.multiply_by(a, factor as u64)
+            }
             Mul => self.out.ins().imul(a, b),
             UDiv => self.out.ins().udiv(a, b),
             SDiv => self.out.ins().sdiv(a, b),
             URem => self.out.ins().urem(a, b),
             SRem => self.out.ins().srem(a, b),
-            Shl if let Some(count) = self.known_number(b) => self.shift_left(a, count as u32 % lane.register.bits()),
-            LShr | AShr if let Some(count) = self.known_number(b) => {
+            Shl if lane.width > 64
+                && let Some(count) = self.known_number(b) =>
+            {
+                self.shift_left(a, count as u32 % lane.register.bits())
+            }
+            LShr | AShr if lane.width > 64 && let Some(count) = self.known_number(b) => {
                 self.shift_right(a, count as u32 % lane.register.bits(), op == AShr)
             }
             Shl | LShr | AShr => {
@@ -156,6 +168,7 @@ impl Emitter<'_> {
                     _ => self.out.ins().sshr(a, count),
                 }
             }
+            And if let Some(kept) = self.low_part(a, b) => return Ok(kept),
             And => return Ok(self.out.ins().band(a, b)),
             Or => return Ok(self.out.ins().bor(a, b)),
             Xor => return Ok(self.out.ins().bxor(a, b)),

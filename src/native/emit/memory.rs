@@ -3,6 +3,7 @@
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
 use smallvec::{SmallVec, smallvec};
 
+use super::address::Address;
 use super::state::{Emitter, Held, Lanes, PLAIN};
 use crate::ir::{Access, AtomicOrdering, Call, CastOp, Inst, Intrinsic, Op, Type, Value};
 use crate::native::error::{Supported, unsupported};
@@ -19,6 +20,19 @@ const VOLATILE: MemFlagsData = MemFlagsData::new();
 struct Piece {
     offset: i32,
     register: clif::Type,
+}
+
+/// The register for one of the common types that fill theirs.
+fn whole_register(ty: Type) -> Option<clif::Type> {
+    Some(match ty {
+        Type::I8 => types::I8,
+        Type::I16 => types::I16,
+        Type::I32 => types::I32,
+        Type::I64 | Type::PTR => types::I64,
+        Type::F32 => types::F32,
+        Type::F64 => types::F64,
+        _ => return None,
+    })
 }
 
 /// Cuts `size` bytes, at most 16, into integers that do not overlap.
@@ -70,27 +84,48 @@ impl Emitter<'_> {
         Ok(lanes)
     }
 
-    /// Loads an `i8` or an `i16` into a whole register, which costs no more and makes an extension of it free.
-    pub fn extending_load(&mut self, load: Inst, address: Value) -> Supported<clif::Value> {
-        let func = self.func;
-        let is_signed = func.users(load).any(|user| func.op(user) == Op::Cast(CastOp::SExt));
-        let register = self.lane_type(func.ty(load))?.register;
-        let address = self.scalar(address)?;
-        let ins = self.out.ins();
-        let whole = match (register, is_signed) {
-            (types::I8, false) => ins.uload8(types::I64, PLAIN, address, 0),
-            (types::I8, true) => ins.sload8(types::I64, PLAIN, address, 0),
-            (_, false) => ins.uload16(types::I64, PLAIN, address, 0),
-            (_, true) => ins.sload16(types::I64, PLAIN, address, 0),
+    pub fn load_value(&mut self, load: Inst, address: Value, access: Access) -> Supported<Lanes> {
+        let ty = self.func.ty(load);
+        let Some(register) = whole_register(ty).filter(|_| access.is_plain()) else {
+            let address = self.access_address(address)?;
+            return self.load(ty, address, access);
         };
-        let narrow = self.out.ins().ireduce(register, whole);
-        self.extensions.insert((narrow, is_signed), whole);
-        Ok(narrow)
+        let Address { base, offset } = self.address_mode(address)?;
+        let extension = self.extension_of(load);
+        let ins = self.out.ins();
+        let whole = match (register, extension) {
+            (types::I8, Some(CastOp::ZExt)) => ins.uload8(types::I64, PLAIN, base, offset),
+            (types::I8, Some(CastOp::SExt)) => ins.sload8(types::I64, PLAIN, base, offset),
+            (types::I16, Some(CastOp::ZExt)) => ins.uload16(types::I64, PLAIN, base, offset),
+            (types::I16, Some(CastOp::SExt)) => ins.sload16(types::I64, PLAIN, base, offset),
+            (types::I32, Some(CastOp::ZExt)) => ins.uload32(PLAIN, base, offset),
+            (types::I32, Some(CastOp::SExt)) => ins.sload32(PLAIN, base, offset),
+            _ => return Ok(smallvec![ins.load(register, PLAIN, base, offset)]),
+        };
+        Ok(smallvec![self.out.ins().ireduce(register, whole)])
+    }
+
+    /// How some user extends what is loaded. Loading it so costs no more, and makes the extension free.
+    fn extension_of(&self, load: Inst) -> Option<CastOp> {
+        if !matches!(self.func.ty(load), Type::I8 | Type::I16 | Type::I32) {
+            return None;
+        }
+        self.func.users(load).find_map(|user| match self.func.op(user) {
+            Op::Cast(cast @ (CastOp::ZExt | CastOp::SExt)) => Some(cast),
+            Op::Switch if self.func.ty(load) != Type::I32 => Some(CastOp::ZExt),
+            _ => None,
+        })
     }
 
     pub fn store_value(&mut self, value: Value, address: Value, access: Access) -> Supported<()> {
         let ty = self.type_of(value);
-        let address = self.scalar(address)?;
+        if whole_register(ty).is_some() && access.is_plain() {
+            let value = self.scalar(value)?;
+            let Address { base, offset } = self.address_mode(address)?;
+            self.out.ins().store(PLAIN, value, base, offset);
+            return Ok(());
+        }
+        let address = self.access_address(address)?;
         let is_in_registers = value.is_constant() || matches!(self.held(value), Some(Held::Vector(_)));
         if let Some(register) = self
             .vector_register(ty)
@@ -190,8 +225,8 @@ impl Emitter<'_> {
         } else {
             INLINE_BUDGET
         };
-        let to = self.scalar(to)?;
-        let source = self.scalar(source)?;
+        let to = self.access_address(to)?;
+        let source = if fills { self.scalar(source)? } else { self.access_address(source)? };
         if let Some(size) = self.ctx.as_u64(size).filter(|&size| size <= budget) {
             let flags = self.bound_access(Access {
                 volatile: call.is_volatile(),

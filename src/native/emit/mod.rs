@@ -1,6 +1,7 @@
-//! Puts one function in Cranelift's IR: its blocks in reverse postorder, its phis as block parameters, and its
-//! constants at each use.
+//! Puts one function in Cranelift's IR: its blocks in their final order, its phis as block parameters, and its constants
+//! at each use.
 
+mod address;
 mod assembly;
 mod atomic;
 mod bits;
@@ -11,22 +12,26 @@ mod control;
 mod entry;
 mod float;
 mod frame;
+mod homes;
 mod integer;
 mod intrinsics;
 mod masks;
 mod math;
 mod memory;
 mod operations;
+mod order;
 mod passing;
 mod shuffle;
 mod simd;
 mod soft_float;
 mod state;
+mod switch;
 mod values;
 mod variadic;
 
 use cranelift_codegen::ir::{self as clif, InstBuilder};
 use cranelift_codegen::isa::TargetIsa;
+use cranelift_entity::SecondaryMap;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 
 use self::state::{Emitter, Held, Lanes, TRAP};
@@ -36,7 +41,7 @@ use super::error::{NativeError, Supported, Unsupported};
 use super::program::Program;
 use crate::analysis::frequency::BlockFrequency;
 use crate::analysis::loops::LoopInfo;
-use crate::ir::{DomTree, Function, Inst, Op, Type};
+use crate::ir::{Block, DomTree, Function, Inst, Op};
 use crate::transform::lower;
 
 pub(super) fn function(
@@ -51,25 +56,32 @@ pub(super) fn function(
     let at = |inst| move |what: Unsupported| what.at_instruction(ctx, func, inst);
     let abi = Abi::of_definition(ctx, machine, func.global()).map_err(at_symbol)?;
     let dominators = DomTree::new(func);
-    let frequency = BlockFrequency::new(ctx, func, &dominators, &LoopInfo::new(func, &dominators));
+    let loops = LoopInfo::new(func, &dominators);
+    let frequency = BlockFrequency::new(ctx, func, &dominators, &loops);
     let mut emitter = Emitter {
         program,
         ctx,
         machine,
         func,
         abi: &abi,
+        dominators: &dominators,
+        loops: &loops,
         frequency: &frequency,
         out: FunctionBuilder::new(output, scratch),
         notes: Notes::default(),
         has_byte_shuffle: !machine.is_x86() || isa.has_x86_pshufb_lowering(),
         has_collector: lower::has_collector(ctx, func),
+        current: func.entry(),
+        junctions: Default::default(),
         args: Vec::new(),
-        results: Default::default(),
-        blocks: Default::default(),
+        results: SecondaryMap::with_capacity(func.inst_capacity()),
+        placed: Default::default(),
+        edge_blocks: Default::default(),
+        blocks: SecondaryMap::with_capacity(func.block_capacity()),
+        origins: Default::default(),
         pads: Default::default(),
         signatures: Default::default(),
         symbols: Default::default(),
-        extensions: Default::default(),
         depth: 0,
         moving_frame: None,
         result_address: None,
@@ -77,11 +89,11 @@ pub(super) fn function(
         scratch: None,
     };
 
-    for &block in dominators.reverse_postorder() {
-        emitter.blocks[block] = Some(emitter.out.create_block());
-        if block != func.entry() && frequency.is_cold(block) {
-            emitter.out.set_cold_block(emitter.block(block));
-        }
+    // Cranelift makes aliases as it spills references.
+    emitter.notes.needs_tidying = emitter.has_collector;
+    let order = order::block_order(func, &dominators, &loops, &frequency);
+    for &block in &order {
+        emitter.blocks[block] = Some(emitter.new_block_of(block));
         for phi in func.phis(block) {
             emitter.add_parameters(phi).map_err(at(phi))?;
         }
@@ -89,22 +101,42 @@ pub(super) fn function(
             emitter.add_landing_pad(pad).map_err(at(pad))?;
         }
     }
-    for &block in dominators.reverse_postorder() {
-        emitter.out.switch_to_block(emitter.block(block));
-        if block == func.entry() {
-            emitter.enter().map_err(at_symbol)?;
-        }
+    for &block in &order {
+        emitter.fill_edge_blocks(block).map_err(at_symbol)?;
+        emitter.begin_block(block).map_err(at_symbol)?;
         for inst in func.body(block) {
             emitter.set_location(inst);
             emitter.instruction(inst).map_err(at(inst))?;
         }
+        emitter.fill_edge_blocks(block).map_err(at(func.terminator(block)))?;
     }
     emitter.out.seal_all_blocks();
+    // A collector would not find a reference in its home, and a frame that moves may have no slots of Cranelift's.
+    if !emitter.has_collector && emitter.moving_frame.is_none() {
+        let regions = homes::Regions {
+            dominators: &dominators,
+            loops: &loops,
+            frequency: &frequency,
+            blocks: &emitter.blocks,
+            origins: &emitter.origins,
+        };
+        homes::give_homes(emitter.out.func, machine, &regions);
+    }
     emitter.out.finalize(isa.frontend_config());
     Ok(emitter.notes)
 }
 
 impl Emitter<'_> {
+    fn begin_block(&mut self, block: Block) -> Supported<()> {
+        self.current = block;
+        self.junctions = self.split_junctions();
+        self.out.switch_to_block(self.block(block));
+        if block == self.func.entry() {
+            self.enter()?;
+        }
+        Ok(())
+    }
+
     fn set_location(&mut self, inst: Inst) {
         let locations = &mut self.notes.locations;
         if let Some(location) = self
@@ -119,6 +151,12 @@ impl Emitter<'_> {
 
     fn instruction(&mut self, inst: Inst) -> Supported<()> {
         let (func, ty, block) = (self.func, self.func.ty(inst), self.func.block_of(inst));
+        if self.junctions.contains(&inst) {
+            return Ok(());
+        }
+        if let Some(sum) = self.sum_instruction(inst)? {
+            return self.define(inst, sum);
+        }
         if let Some(vector) = self.vector_instruction(inst)? {
             return self.define(inst, Held::Vector(vector));
         }
@@ -127,13 +165,7 @@ impl Emitter<'_> {
             _ if let Some(call) = func.call(self.ctx, inst) => return self.call_instruction(inst, &call),
             (Op::Alloca { .. }, _) => return self.alloca(inst),
             (Op::LandingPad { .. }, _) => return self.landing_pad(inst),
-            (Op::Load(access), &[address]) if access.is_plain() && matches!(ty, Type::I8 | Type::I16) => {
-                lanes.push(self.extending_load(inst, address)?);
-            }
-            (Op::Load(access), &[address]) => {
-                let address = self.scalar(address)?;
-                lanes = self.load(ty, address, access)?;
-            }
+            (Op::Load(access), &[address]) => lanes = self.load_value(inst, address, access)?,
             (Op::Store(access), &[value, address]) => self.store_value(value, address, access)?,
             (Op::AtomicRmw(update, access), &[address, value]) => {
                 lanes = self.update(update, access, address, value)?
@@ -144,9 +176,9 @@ impl Emitter<'_> {
             (Op::Fence(ordering, _), _) => self.fence(ordering),
             (Op::VaArg, &[list]) => lanes = self.next_variadic_argument(list, ty)?,
             (Op::Jump, _) => self.jump(block, 0)?,
-            (Op::Branch, &[condition]) => self.branch(block, condition)?,
-            (Op::Switch, [value, cases @ ..]) => self.switch(block, *value, cases)?,
-            (Op::IndirectBr, &[address]) => self.indirect_branch(block, address)?,
+            (Op::Branch, &[condition]) => self.branch(condition)?,
+            (Op::Switch, [value, cases @ ..]) => self.switch(*value, cases)?,
+            (Op::IndirectBr, &[address]) => self.indirect_branch(address)?,
             (Op::Return, values) => self.leave(values.first().copied())?,
             (Op::Resume, &[exception]) => self.resume(exception)?,
             (Op::Unreachable, _) => {

@@ -69,6 +69,13 @@ impl Emitter<'_> {
         };
         let from = self.lane_type(self.type_of(first))?;
         let to = self.lane_type(ty)?;
+        if !ty.is_vector() {
+            let mut args = SmallVec::<[clif::Value; 3]>::new();
+            for &operand in operands {
+                args.push(self.scalar(operand)?);
+            }
+            return Ok(smallvec![self.compute(kind, from, to, &args)?]);
+        }
         let mut lanes = SmallVec::<[Lanes; 3]>::new();
         for &operand in operands {
             lanes.push(self.lanes(operand)?);
@@ -109,11 +116,7 @@ impl Emitter<'_> {
         let mut addresses = Lanes::new();
         for lane in 0..bases.len().max(indices.len()) {
             let steps = self.extend(lane_at(&indices, lane), index_type, POINTER, true);
-            let offset = if scale.is_power_of_two() {
-                self.shift_left(steps, scale.ilog2())
-            } else {
-                self.out.ins().imul_imm_u(steps, i64::from(scale))
-            };
+            let offset = self.multiply_by(steps, scale.into());
             addresses.push(self.out.ins().iadd(lane_at(&bases, lane), offset));
         }
         Ok(addresses)

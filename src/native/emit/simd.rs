@@ -160,7 +160,7 @@ impl Emitter<'_> {
         };
         Ok(match (func.op(inst), func.operands(inst)) {
             (Op::Load(access), &[address]) if access.is_plain() => {
-                let address = self.scalar(address)?;
+                let address = self.access_address(address)?;
                 Some(self.load_vector(ty, register, address))
             }
             (Op::Freeze, &[value]) if let Some(Held::Vector(vector)) = self.held(value) => Some(vector.clone()),

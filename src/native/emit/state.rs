@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::frequency::BlockFrequency;
-use crate::ir::{Block, Context, Function, Inst, Md, Type, Value};
+use crate::analysis::loops::{Loop, LoopInfo};
+use crate::ir::{Block, Context, DomTree, Edge, Function, Inst, Md, Type, Value};
 use crate::native::abi::Abi;
 use crate::native::code::{Handlers, Referent};
 use crate::native::error::Supported;
@@ -48,8 +49,52 @@ pub(super) enum SlotPlace {
 pub(super) enum Held {
     Lanes(Lanes),
     Vector(Vector),
-    /// The address of a slot, which is worked out anew at each use.
+    Sum(Sum),
+}
+
+/// A value that is worked out where it is used; see `address.rs`.
+#[derive(Clone, Copy)]
+pub(super) struct Sum {
+    pub base: Base,
+    pub offset: i32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Base {
+    Value(clif::Value),
+    /// The address of a slot.
     Slot(Slot),
+}
+
+impl Sum {
+    pub fn of(base: clif::Value, offset: i32) -> Self {
+        let base = Base::Value(base);
+        Self { base, offset }
+    }
+}
+
+/// A sum that has been added up, for the rest of a block and for those that the block dominates.
+#[derive(Clone, Copy)]
+pub(super) struct Placed {
+    pub block: Block,
+    pub value: clif::Value,
+}
+
+/// A block that has yet to be filled with the jump along an edge.
+#[derive(Clone, Copy)]
+pub(super) struct EdgeBlock {
+    pub block: clif::Block,
+    pub edge: Edge,
+}
+
+/// What one of Cranelift's blocks is part of.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Origin {
+    /// The block of the IR; none for the block of an edge.
+    pub block: Option<Block>,
+    /// The innermost loop.
+    pub within: Option<Loop>,
+    pub frequency: f64,
 }
 
 impl Default for Held {
@@ -81,6 +126,8 @@ pub(in crate::native) struct Notes {
     pub handlers: Handlers,
     /// The size of all fixed slots.
     pub slot_bytes: u32,
+    /// Whether some block may be unreachable, or some value an alias of another.
+    pub needs_tidying: bool,
 }
 
 /// How a frame moves; see `frame.rs`.
@@ -105,6 +152,8 @@ pub(super) struct Emitter<'a> {
     pub machine: Machine,
     pub func: &'a Function,
     pub abi: &'a Abi,
+    pub dominators: &'a DomTree,
+    pub loops: &'a LoopInfo,
     pub frequency: &'a BlockFrequency,
     pub out: FunctionBuilder<'a>,
     pub notes: Notes,
@@ -113,15 +162,19 @@ pub(super) struct Emitter<'a> {
     /// Whether references to collected objects go in stack maps.
     pub has_collector: bool,
 
+    /// The block whose code is being made, and the parts of its branch's condition that get none.
+    pub current: Block,
+    pub junctions: SmallVec<[Inst; 3]>,
     pub args: Vec<Held>,
     pub results: SecondaryMap<Inst, Held>,
+    pub placed: SecondaryMap<Inst, Option<Placed>>,
+    pub edge_blocks: SecondaryMap<Block, Vec<EdgeBlock>>,
     pub blocks: SecondaryMap<Block, Option<clif::Block>>,
+    pub origins: SecondaryMap<clif::Block, Origin>,
     /// Each landing pad's index in [`Handlers::pads`].
     pub pads: FxHashMap<Block, u32>,
     pub signatures: FxHashMap<clif::Signature, clif::SigRef>,
     pub symbols: FxHashMap<(ExternalName, bool), clif::GlobalValue>,
-    /// The `i64` that a narrow value is known to extend to, by its sign or with zeros.
-    pub extensions: FxHashMap<(clif::Value, bool), clif::Value>,
     /// How deeply the constant that is being made nests.
     pub depth: u32,
 
@@ -135,6 +188,25 @@ pub(super) struct Emitter<'a> {
 impl Emitter<'_> {
     pub fn block(&self, block: Block) -> clif::Block {
         self.blocks[block].expect("every successor of a reachable block has been made")
+    }
+
+    /// A new block for the code of `block`.
+    pub fn new_block_of(&mut self, block: Block) -> clif::Block {
+        let new = self.out.create_block();
+        if block != self.func.entry() && self.frequency.is_cold(block) {
+            self.out.set_cold_block(new);
+        }
+        self.origins[new] = Origin {
+            block: Some(block),
+            within: self.loops.loop_of(block),
+            frequency: self.frequency.of(block),
+        };
+        new
+    }
+
+    /// A further block for the code of the current one.
+    pub fn inner_block(&mut self) -> clif::Block {
+        self.new_block_of(self.current)
     }
 
     pub fn scalars(&self, ty: Type) -> Supported<Scalars> {
@@ -191,7 +263,8 @@ impl Emitter<'_> {
 
     /// Gives the instructions after a terminator, which never run, a block to go in.
     pub fn continue_unreachably(&mut self) {
-        let beyond = self.out.create_block();
+        self.notes.needs_tidying = true;
+        let beyond = self.inner_block();
         self.out.switch_to_block(beyond);
     }
 }

@@ -47,6 +47,11 @@ impl Emitter<'_> {
 
     /// A value of one lane.
     pub fn scalar(&mut self, value: Value) -> Supported<clif::Value> {
+        if let Some(Held::Lanes(lanes)) = self.held(value)
+            && let [lane] = lanes[..]
+        {
+            return Ok(lane);
+        }
         match self.lanes(value)?[..] {
             [lane] => Ok(lane),
             _ => unsupported(format_args!(
@@ -57,8 +62,11 @@ impl Emitter<'_> {
     }
 
     pub fn lanes(&mut self, value: Value) -> Supported<Lanes> {
-        if let Some(held) = self.held(value) {
-            return Ok(self.lanes_of(held.clone(), self.type_of(value)));
+        match (self.held(value), value.as_inst()) {
+            (Some(Held::Lanes(lanes)), _) => return Ok(Lanes::from_slice(lanes)),
+            (Some(&Held::Sum(sum)), Some(inst)) => return Ok(smallvec![self.sum_value(inst, sum)]),
+            (Some(held), _) => return Ok(self.lanes_of(held.clone(), self.type_of(value))),
+            (None, _) => {}
         }
         if self.depth == DEPTH_BUDGET {
             return unsupported("a constant that nests this deeply");
@@ -72,7 +80,7 @@ impl Emitter<'_> {
     pub fn lanes_of(&mut self, held: Held, ty: Type) -> Lanes {
         match held {
             Held::Lanes(lanes) => lanes,
-            Held::Slot(slot) => smallvec![self.slot_address(slot)],
+            Held::Sum(sum) => smallvec![self.add_up(sum)],
             Held::Vector(vector) => {
                 let count = self.ctx.member_count(ty).unwrap_or(0) as usize;
                 (0..count).map(|index| self.extract_lane(&vector, ty, index)).collect()

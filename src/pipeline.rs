@@ -31,6 +31,7 @@ use crate::transform::loop_split::LoopSplit;
 use crate::transform::loop_unroll::LoopUnroll;
 use crate::transform::loop_unswitch::LoopUnswitch;
 use crate::transform::loop_vectorize::LoopVectorize;
+use crate::transform::lower::Lower;
 use crate::transform::mark_cold::MarkCold;
 use crate::transform::memcpy_forward::MemcpyForward;
 use crate::transform::merge_functions::MergeFunctions;
@@ -43,6 +44,7 @@ use crate::transform::simplify_cfg::SimplifyCfg;
 use crate::transform::sink::Sink;
 use crate::transform::slp_vectorize::SlpVectorize;
 use crate::transform::sroa::Sroa;
+use crate::transform::strength_reduce::StrengthReduce;
 use crate::transform::switch_tables::SwitchTables;
 use crate::transform::tail_calls::TailCalls;
 use crate::transform::trim_promises::TrimPromises;
@@ -186,6 +188,7 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
             target.tuning().overlaps_instructions,
             UnlessCold(Reassociate::default()),
         ) // It drops what promotion relies on.
+        .then_if(target.tuning().reduces_strength, UnlessCold(StrengthReduce::default()))
         .then_if(target.has_tail_calls(), TailCalls::default())
         .then(GlobalDce::default())
         .then_all(extensions.passes_at(ExtensionPoint::Late));
@@ -360,6 +363,12 @@ pub fn registry() -> Registry {
             TrimPromises::default(),
             "Drops the promises that LLVM would trust for too long",
         ),
+        PassEntry::new(
+            StrengthReduce::default(),
+            "Steps a pointer through a loop, in place of working out an address",
+        )
+        .replacing(&["loop-reduce"]),
+        PassEntry::new(Lower::default(), "Rewrites what Cranelift lacks into what it has"),
         PassEntry::new(GlobalDce::default(), "Deletes unused functions and globals"),
     ];
     for target in target::ALL {

@@ -8,7 +8,8 @@ use crate::ir::{Align, Context, Function, Global, Inst, Module, Op, Signature, T
 /// The bytes of Cranelift's vectors.
 const VECTOR_BYTES: u32 = 16;
 
-/// A machine whose code Cranelift will make, and not LLVM. Its vectors have at most 128 bits, and no masked accesses.
+/// A machine whose code Cranelift will make, and not LLVM. Its vectors have at most 128 bits and no masked accesses,
+/// and -O2 reduces the strength of its loops' addresses.
 ///
 /// ```
 /// use swpp_midend::target::{ForCranelift, X86_64};
@@ -53,14 +54,24 @@ impl Target for ForCranelift<'_> {
         unit.cost(ctx, func, inst).and(self.0.vector_cost(ctx, func, inst))
     }
 
+    fn tuning(&self) -> Tuning {
+        Tuning {
+            reduces_strength: true,
+            ..self.0.tuning()
+        }
+    }
+
+    fn memory_passes(&self) -> MemoryPasses {
+        // Hoisting saves only size, and makes values live longer, which Cranelift's allocator pays for.
+        self.0.memory_passes() - MemoryPasses::GVN_HOIST
+    }
+
     forward! {
         fn name() -> &str;
         fn cost(ctx: &Context, func: &Function, inst: Inst) -> u32;
         fn size(ctx: &Context, func: &Function, inst: Inst) -> u32;
         fn access_cost(ctx: &Context, func: &Function, region: Region) -> Option<u32>;
         fn edge_cost(func: &Function, terminator: Inst, index: usize) -> u32;
-        fn tuning() -> Tuning;
-        fn memory_passes() -> MemoryPasses;
         fn registers(class: RegisterClass) -> u32;
         fn is_legal_int(width: u32) -> bool;
         fn is_legal_address(mode: AddressMode, bytes: u64) -> bool;
@@ -83,6 +94,7 @@ impl Target for ForCranelift<'_> {
         fn platform() -> Option<&dyn crate::interp::Platform>;
         fn extensions() -> Extensions;
         fn has_tail_calls() -> bool;
+        fn is_integer_only() -> bool;
         fn has_small_stack() -> bool;
         fn spills_that_risk_overflow(module: &Module) -> Vec<Global>;
         fn allows_async_loads(ctx: &Context, func: &Function) -> bool;

@@ -20,6 +20,7 @@ impl Target for Gpu {
             speculation_cost: 8,
             switch_tables: false,
             overlaps_instructions: false,
+            reduces_strength: false,
         }
     }
 

@@ -99,6 +99,9 @@ pub struct Tuning {
     pub switch_tables: bool,
     /// Whether the machine overlaps instructions, so that a sum should be reordered to shorten its longest chain.
     pub overlaps_instructions: bool,
+    /// Whether -O2 must reduce the strength of loops' addresses, because the back end does not.
+    #[serde(default)]
+    pub reduces_strength: bool,
 }
 
 impl Default for Tuning {
@@ -110,6 +113,7 @@ impl Default for Tuning {
             speculation_cost: 4,
             switch_tables: true,
             overlaps_instructions: true,
+            reduces_strength: false,
         }
     }
 }

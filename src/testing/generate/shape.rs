@@ -141,6 +141,8 @@ impl Shape {
                 Stream, Stream, Records, Records, Fill, Stream, Records, Reuse, Restrict, Search,
             ],
             "loop-nest" => &[Nest],
+            "strength-reduce" => &[Nest, Records],
+            "lower" => &[Jumps, Jumps, Exotic],
             "loop-unswitch" | "loop-peel" | "loop-split" => &[Phases],
             "slp-vectorize" => &[Lanes],
             "gvn-hoist" => &[Siblings],

@@ -8,3 +8,4 @@ pub mod loop_rotate;
 pub mod loop_split;
 pub mod loop_unroll;
 pub mod loop_unswitch;
+pub mod strength_reduce;

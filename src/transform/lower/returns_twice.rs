@@ -28,7 +28,7 @@ fn returns_twice(ctx: &Context, func: &Function, inst: Inst) -> bool {
 
 /// Whether a function calls `setjmp`, or another that may return twice.
 pub fn calls_returns_twice(ctx: &Context, func: &Function) -> bool {
-    func.insts_unordered().any(|inst| returns_twice(ctx, func, inst))
+    func.calls().any(|inst| returns_twice(ctx, func, inst))
 }
 
 pub(super) fn demote_live_values(ctx: &Context, func: &mut Function) {

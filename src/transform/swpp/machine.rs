@@ -77,6 +77,7 @@ impl Target for Swpp {
             speculation_cost: 8,
             switch_tables: false,
             overlaps_instructions: false,
+            reduces_strength: false,
         }
     }
 

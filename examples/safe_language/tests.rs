@@ -113,7 +113,11 @@ fn the_demo_runs_with_no_llvm() {
         assert_eq!(run(folder, &folder.join("demo").to_string_lossy(), &[]), DEMO_OUTPUT);
     }
     let mut args = vec!["-batch", "-nx", "demo"];
-    args.extend(["break demo.safe:16", "run", "backtrace"].into_iter().flat_map(|command| ["-ex", command]));
+    args.extend(
+        ["break demo.safe:16", "run", "backtrace"]
+            .into_iter()
+            .flat_map(|command| ["-ex", command]),
+    );
     let session = run(folder, "gdb", &args);
     for wanted in ["Breakpoint 1, map (", "at demo.safe:16", "in main () at demo.safe:"] {
         assert!(session.contains(wanted), "no `{wanted}` in:\n{session}");

@@ -56,7 +56,10 @@ impl<'a> Compiler<'a> {
         let features = ctx.function_attrs(func.global()).pair("target-features").unwrap_or("");
         let isa = self.isa(Settings { features, optimize })?;
         let notes = emit::function(self.program, &*isa, func, self.backend.begin(), &mut self.builder)?;
-        debug_assert_eq!(cranelift_codegen::verify_function(self.backend.function(), &*isa), Ok(()));
+        debug_assert_eq!(
+            cranelift_codegen::verify_function(self.backend.function(), &*isa),
+            Ok(())
+        );
         let refused = |error| placed(Unsupported::new(format_args!("what Cranelift refuses: {error:?}")));
         if optimize || notes.needs_tidying {
             self.backend.run_passes(&*isa).map_err(refused)?;

@@ -12,7 +12,10 @@ fn assert_agreement(prelude: &str, bodies: &[String], numbers: &[u128]) {
     let define = |(index, body)| format!("define i128 @f{index}(i128 %x, i128 %y) {{ | {body} | ret i128 %r | }} |");
     let module = module(&(prelude.to_owned() + &bodies.iter().enumerate().map(define).collect::<String>()));
     let suits_aarch64 = !bodies[0].contains("x86_fp80");
-    for (triple, is_suited) in [("aarch64-unknown-linux-gnu", suits_aarch64), ("x86_64-unknown-linux-gnu", true)] {
+    for (triple, is_suited) in [
+        ("aarch64-unknown-linux-gnu", suits_aarch64),
+        ("x86_64-unknown-linux-gnu", true),
+    ] {
         if is_suited {
             emit_object(&module, &options(false, Some(triple))).unwrap_or_else(|error| panic!("{error}"));
         }
@@ -36,7 +39,11 @@ fn assert_agreement(prelude: &str, bodies: &[String], numbers: &[u128]) {
         let results = emulated::results(&module, bodies.len(), cases.iter().map(|(call, _)| call));
         assert_eq!(results.len(), cases.len());
         for ((Call { function, x, y }, expected), result) in cases.into_iter().zip(results) {
-            assert_eq!(result, expected, "on AArch64, {}\nfor {x:#x} and {y:#x}", bodies[function]);
+            assert_eq!(
+                result, expected,
+                "on AArch64, {}\nfor {x:#x} and {y:#x}",
+                bodies[function]
+            );
         }
     }
 }
@@ -570,14 +577,38 @@ fn switches_with_ranges_and_sets_of_bits() {
         for list in lists {
             let case = |(number, target): &(i128, usize)| format!(" i{width} {number}, label %c{target}");
             let cases: String = list.iter().map(case).collect();
-            let start = format!("{} | switch i{width} %a, label %c3 [{cases} ]", cast("a", 128, width, "%x"));
+            let start = format!(
+                "{} | switch i{width} %a, label %c3 [{cases} ]",
+                cast("a", 128, width, "%x")
+            );
             let arms = "c0: | br label %j | c1: | br label %j | c2: | br label %j";
             let phi = "j: | %r = phi i128 [0, %c0], [1, %c1], [2, %c2]";
             bodies.push(format!("{start} | {arms} | c3: | br label %j | {phi}, [3, %c3]"));
             bodies.push(format!("{start} | {arms} | c3: | unreachable | {phi}"));
         }
     }
-    let edges = [-129, -128, -127, -126, -125, -10, -9, -3, -2, 31, 32, 63, 64, 65, 100, 126, 127, 128, 1 << 32, 1 << 64];
+    let edges = [
+        -129,
+        -128,
+        -127,
+        -126,
+        -125,
+        -10,
+        -9,
+        -3,
+        -2,
+        31,
+        32,
+        63,
+        64,
+        65,
+        100,
+        126,
+        127,
+        128,
+        1 << 32,
+        1 << 64,
+    ];
     let numbers: Vec<u128> = (-1..=11).chain(edges).map(|number: i128| number as u128).collect();
     assert_agreement("", &bodies, &numbers);
 }
@@ -587,14 +618,19 @@ fn extensions_of_loads_and_of_masked_values() {
     let mut bodies = Vec::new();
     for width in [8, 16, 32] {
         let narrow = format!("%p = alloca i128 | store i128 %x, ptr %p | %n = load i{width}, ptr %p");
-        let masked = format!("%w = trunc i128 %x to i64 | %m = and i64 %w, {} | %n = trunc i64 %m to i{width}", 0xffff);
+        let masked = format!(
+            "%w = trunc i128 %x to i64 | %m = and i64 %w, {} | %n = trunc i64 %m to i{width}",
+            0xffff
+        );
         for source in [narrow, masked] {
             for (first, second) in [("zext", "zext"), ("zext", "sext"), ("sext", "zext"), ("sext", "sext")] {
                 let first = format!("{source} | %a = {first} i{width} %n to i64");
                 let rest = "%c = zext i64 %a to i128 | %d = shl i128 %c, 64 | %r = xor i128 %b, %d";
                 bodies.push(format!("{first} | %b = {second} i{width} %n to i128 | {rest}"));
                 for part in [8, 16, 32] {
-                    bodies.push(format!("{first} | %t = trunc i64 %a to i{part} | %b = {second} i{part} %t to i128 | {rest}"));
+                    bodies.push(format!(
+                        "{first} | %t = trunc i64 %a to i{part} | %b = {second} i{part} %t to i128 | {rest}"
+                    ));
                 }
             }
         }

@@ -40,8 +40,15 @@ fn programs_print_what_they_should() {
         let mut module = text::parse(format!("target triple = \"{host}\"\n{source}")).unwrap();
         ir::verify(&module).unwrap();
         assert_eq!(run(&module, false), expected, "{}", path.display());
-        pipeline::o2(&target::ForCranelift(&target::X86_64)).run(&mut module).unwrap();
+        pipeline::o2(&target::ForCranelift(&target::X86_64))
+            .run(&mut module)
+            .unwrap();
         assert_eq!(run(&module, false), expected, "{}, optimised", path.display());
-        assert_eq!(run(&module, true), expected, "{}, optimised by Cranelift too", path.display());
+        assert_eq!(
+            run(&module, true),
+            expected,
+            "{}, optimised by Cranelift too",
+            path.display()
+        );
     }
 }

@@ -78,7 +78,11 @@ impl Emitter<'_> {
         let base = self.base_value(start.base);
         let mut address = self.out.ins().iadd(base, bytes);
         // Cranelift would add again at each access, and so keep both operands in registers until the last.
-        if self.func.users(inst).any(|user| self.func.block_of(user) != self.current) {
+        if self
+            .func
+            .users(inst)
+            .any(|user| self.func.block_of(user) != self.current)
+        {
             address = self.conceal(address);
         }
         Ok(Sum::of(address, offset))

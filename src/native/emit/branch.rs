@@ -88,7 +88,8 @@ impl Emitter<'_> {
         let func = self.func;
         let (target, position) = func.edge_target(edge);
         let is_made_on_edge = |value: Value| value.is_constant() || !self.is_back_edge(edge) && self.is_unplaced(value);
-        func.phis(target).any(|phi| is_made_on_edge(func.operand(phi, position)))
+        func.phis(target)
+            .any(|phi| is_made_on_edge(func.operand(phi, position)))
     }
 
     fn is_back_edge(&self, edge: Edge) -> bool {

@@ -37,9 +37,13 @@ impl Emitter<'_> {
         else {
             return None;
         };
-        let definition = self.definition_of(whole).filter(|_| self.register_of(whole) == types::I64)?;
+        let definition = self
+            .definition_of(whole)
+            .filter(|_| self.register_of(whole) == types::I64)?;
         let (bits, is_sign_extended) = match definition.opcode() {
-            Opcode::Uextend if let InstructionData::Unary { arg, .. } = definition => (self.register_of(arg).bits(), false),
+            Opcode::Uextend if let InstructionData::Unary { arg, .. } = definition => {
+                (self.register_of(arg).bits(), false)
+            }
             Opcode::Uload8 => (8, false),
             Opcode::Uload16 => (16, false),
             Opcode::Uload32 => (32, false),

@@ -71,7 +71,11 @@ struct Claim {
 impl Demand {
     /// The strongest claim first.
     fn ranked(&self) -> Vec<Claim> {
-        let mut claims: Vec<Claim> = self.loads.iter().map(|(&value, &loads)| Claim { value, loads }).collect();
+        let mut claims: Vec<Claim> = self
+            .loads
+            .iter()
+            .map(|(&value, &loads)| Claim { value, loads })
+            .collect();
         claims.sort_unstable_by(|a, b| b.loads.total_cmp(&a.loads).then(a.value.cmp(&b.value)));
         claims
     }
@@ -113,7 +117,10 @@ pub(super) fn give_homes(func: &mut clif::Function, machine: Machine, regions: &
 
 fn defining_block(func: &clif::Function, value: clif::Value) -> clif::Block {
     match func.dfg.value_def(value) {
-        ValueDef::Result(inst, _) => func.layout.inst_block(inst).expect("a value that is used is in a block"),
+        ValueDef::Result(inst, _) => func
+            .layout
+            .inst_block(inst)
+            .expect("a value that is used is in a block"),
         ValueDef::Param(block, _) => block,
         ValueDef::Union(..) => unreachable!("only the optimiser makes unions"),
     }

@@ -153,7 +153,10 @@ impl Emitter<'_> {
             {
                 self.shift_left(a, count as u32 % lane.register.bits())
             }
-            LShr | AShr if lane.width > 64 && let Some(count) = self.known_number(b) => {
+            LShr | AShr
+                if lane.width > 64
+                    && let Some(count) = self.known_number(b) =>
+            {
                 self.shift_right(a, count as u32 % lane.register.bits(), op == AShr)
             }
             Shl | LShr | AShr => {

@@ -226,7 +226,11 @@ impl Emitter<'_> {
             INLINE_BUDGET
         };
         let to = self.access_address(to)?;
-        let source = if fills { self.scalar(source)? } else { self.access_address(source)? };
+        let source = if fills {
+            self.scalar(source)?
+        } else {
+            self.access_address(source)?
+        };
         if let Some(size) = self.ctx.as_u64(size).filter(|&size| size <= budget) {
             let flags = self.bound_access(Access {
                 volatile: call.is_volatile(),

@@ -46,7 +46,10 @@ impl FunctionPass for StrengthReduce {
         let Some(loops) = loops_of(func, cx) else { return };
         let mut costly_headers = FxHashSet::default();
         for this in loops.inner_first().filter(|&this| loops.is_innermost(this)) {
-            if candidates(cx, func, &loops, this).iter().any(|access| access.cost() > 0) {
+            if candidates(cx, func, &loops, this)
+                .iter()
+                .any(|access| access.cost() > 0)
+            {
                 costly_headers.insert(loops.header(this));
             }
         }
@@ -144,7 +147,9 @@ fn is_arithmetic(op: Op) -> bool {
     use BinaryOp::{Add, Mul, Or, Shl, Sub};
     matches!(
         op,
-        Op::PtrAdd { .. } | Op::Binary(Add | Sub | Mul | Shl | Or) | Op::Cast(CastOp::SExt | CastOp::ZExt | CastOp::Trunc)
+        Op::PtrAdd { .. }
+            | Op::Binary(Add | Sub | Mul | Shl | Or)
+            | Op::Cast(CastOp::SExt | CastOp::ZExt | CastOp::Trunc)
     )
 }
 

@@ -5,7 +5,7 @@ import re
 from argparse import Namespace
 from pathlib import Path
 
-from tools import Failed, outputs, reprint, run
+from tools import Failed, check_each, outputs, reprint, run
 
 COMPARE = {"<=": operator.le, "==": operator.eq, ">=": operator.ge}
 
@@ -73,11 +73,4 @@ def check(args: Namespace, case: Path) -> None:
 def cases(args: Namespace) -> tuple[bool, str]:
     """Each case under --cases prints what it should after its pass, and meets its counts."""
     files = [file for file in sorted(args.cases.rglob("*.ll")) if not args.only or file.parent.name in args.only]
-    failures = 0
-    for case in files:
-        try:
-            check(args, case)
-        except Failed as why:
-            failures += 1
-            print(case.relative_to(args.cases), why)
-    return bool(files) and failures == 0, f"{len(files) - failures} of {len(files)} cases hold (goal all)"
+    return check_each(args.cases, files, lambda case: check(args, case), "cases")

@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from corpus import FRONT_END
-from tools import Failed, reprint, run
+from tools import Failed, check_each, reprint, run
 
 RUSTC = [
     "rustc",
@@ -70,11 +70,4 @@ def check(args: Namespace, case: Path) -> None:
 def faults(args: Namespace) -> tuple[bool, str]:
     """Each input under --faults, or in the folders named, meets its header."""
     files = sorted(file for file in args.faults.glob("*/*") if not args.only or file.parent.name in args.only)
-    failures = 0
-    for case in files:
-        try:
-            check(args, case)
-        except Failed as why:
-            failures += 1
-            print(case.relative_to(args.faults), why)
-    return bool(files) and failures == 0, f"{len(files) - failures} of {len(files)} inputs hold (goal all)"
+    return check_each(args.faults, files, lambda case: check(args, case), "inputs")

@@ -5,13 +5,25 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 
 class Failed(Exception):
     """A command failed or a result is wrong."""
+
+
+def check_each(root: Path, files: list[Path], check: Callable[[Path], None], noun: str) -> tuple[bool, str]:
+    """Checks each file under `root`, and prints why any fails. Gives whether all hold, and the figure."""
+    failures = 0
+    for file in files:
+        try:
+            check(file)
+        except Failed as why:
+            failures += 1
+            print(file.relative_to(root), why)
+    return bool(files) and failures == 0, f"{len(files) - failures} of {len(files)} {noun} hold (goal all)"
 
 
 @dataclass

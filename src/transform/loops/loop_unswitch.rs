@@ -1,4 +1,4 @@
-//! `loop-unswitch`: makes a test whose outcome never changes once, before two copies of the loop.
+//! `loop-unswitch`: moves a test of an invariant out of its loop, which is copied for each outcome.
 //!
 //! ```text
 //! for (...) { a; if (on) b; }      =>      if (on) for (...) { a; b; } else for (...) a;
@@ -6,7 +6,7 @@
 //!
 //! The loop may never have reached the test, so its condition is frozen. An invariant exit needs no copy, and is left to
 //! `licm`. Only small innermost loops that are counted and call nothing are copied: there the test is a good part of the
-//! work, and keeps the loop from vectors and closed forms. Each is copied for a few tests at most.
+//! work, and keeps the loop from vectors and closed forms. Each is copied for two tests at most.
 
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::ir::{Block, Cursor, Function, InstView, Position};
@@ -70,6 +70,7 @@ fn unswitch_all(cx: &PassContext<'_>, func: &mut Function, max_size: u32) -> usi
             .fallback
             .block(block);
         copy_weights(ctx, func, branch, func.terminator(leaf.preheader));
+        // The original loop runs where the condition is true, and the copy where it is false.
         fold_to_jump(ctx, func, block, func.succs(block)[0]);
         fold_to_jump(ctx, func, copy, func.succs(copy)[1]);
     }

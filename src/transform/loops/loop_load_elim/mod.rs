@@ -110,7 +110,7 @@ impl FunctionPass for LoopLoadElim {
         let candidates = loops.inner_first().rev().filter(|&this| may_reload(func, &loops, this));
         let mut plans = Vec::new();
         for this in candidates {
-            plans.extend(Planner::plan(func, cx, &mut scev, &self.options, this));
+            plans.extend(Planner::plan(cx, func, &mut scev, &self.options, this));
         }
 
         // One loop's start may be another's result, so all expressions become instructions before any value goes.
@@ -134,7 +134,7 @@ impl FunctionPass for LoopLoadElim {
                 cx.count("loops versioned", 1);
                 cx.count("overlap checks", entry.plan.checks.len());
             }
-            carry(func, cx, &loops, entry);
+            carry(cx, func, &loops, entry);
         }
         let has_several_phis = |entry: &Prepared| entry.starts.len() > 1;
         if self.options.unroll_size > 0 && prepared.iter().any(has_several_phis) {
@@ -200,7 +200,7 @@ fn prepare(ctx: &Context, func: &mut Function, scev: &mut Scev<'_>, plan: Plan) 
 }
 
 /// Builds the chains of phis, and replaces the loads by them.
-fn carry(func: &mut Function, cx: &PassContext<'_>, loops: &LoopInfo, Prepared { plan, starts, .. }: &Prepared) {
+fn carry(cx: &PassContext<'_>, func: &mut Function, loops: &LoopInfo, Prepared { plan, starts, .. }: &Prepared) {
     let ctx = cx.ctx;
     let header = loops.header(plan.this);
     let back_edge_is_first = loops.contains(plan.this, func.preds(header)[0]);

@@ -73,8 +73,8 @@ pub(super) struct Planner<'a, 'c> {
 
 impl<'c> Planner<'_, 'c> {
     pub fn plan(
-        func: &Function,
         cx: &PassContext<'c>,
+        func: &Function,
         scev: &mut Scev<'c>,
         options: &LoopLoadElimOptions,
         this: Loop,

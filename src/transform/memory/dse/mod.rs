@@ -9,10 +9,11 @@
 //! A write is dead if on every path from it the bytes are written again, or their object dies, before anything may
 //! read them. Memory that outlives the function is also read by a return, an exception and an endless loop. A store
 //! of what was just loaded from the same place is dead too, as is one of zeros to fresh, zeroed memory.
-//! A slot or an allocation that nothing reads goes
-//! altogether, with its stores and the call that frees it.
+//! A slot or an allocation that nothing reads goes altogether, with its stores and the call that frees it.
 //!
-//! Each write starts one search for its [next reader](MemorySsa::next_reader), which has a budget.
+//! A write starts at most one search for its [next reader](MemorySsa::next_reader), which has a budget. There is none
+//! unless its object is local, or a later write has the same base and is long or starts at the same offset. So a store
+//! that lies inside a later word-sized one, and not at its start, may stay.
 
 mod unread;
 mod zeros;
@@ -26,7 +27,7 @@ use crate::ir::{Context, DomTree, Function, Inst, Value};
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::dead::erase_with_operands;
 
-/// A write of more bytes than this may cover others that start elsewhere.
+/// A write of more bytes than this is *long*, and is expected to cover others that start elsewhere.
 const WORD_BYTES: u64 = 8;
 
 /// The pass. It counts `dead` writes, `redundant` stores and `unread objects`.
@@ -40,7 +41,7 @@ impl FunctionPass for Dse {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        cx.count("unread objects", unread::remove_all(func, cx));
+        cx.count("unread objects", unread::remove_all(cx, func));
         let ctx = cx.ctx;
         let dom = cx.get::<DomTree>(func);
         let mut memory = cx.take::<MemorySsa>(func);
@@ -76,6 +77,7 @@ struct Write {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Start {
     base: Value,
+    /// None for a long write.
     offset: Option<i64>,
 }
 

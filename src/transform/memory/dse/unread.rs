@@ -21,7 +21,7 @@ struct Object<'a> {
 
 /// Erases each such object with all that is done to it, and gives how many went.
 /// Tests of whether such an allocation failed are told that it did not.
-pub(super) fn remove_all(func: &mut Function, cx: &PassContext<'_>) -> usize {
+pub(super) fn remove_all(cx: &PassContext<'_>, func: &mut Function) -> usize {
     let as_object = |inst| {
         let family = match func.op(inst) {
             Op::Alloca {

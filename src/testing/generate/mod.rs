@@ -41,6 +41,7 @@ mod pointers;
 mod program;
 mod promises;
 mod ranges;
+mod results;
 mod shape;
 mod streams;
 mod subroutines;
@@ -315,6 +316,7 @@ impl Writer<'_> {
             Phases => self.phases(),
             Exotic => self.exotic(),
             Floats => self.floats(),
+            ByValue if self.choices.one_in(3) => self.returned_in_memory(),
             ByValue => self.by_value(),
             AddressSpaces => self.address_spaces(),
         }

@@ -67,7 +67,7 @@ shapes! {
     Fill,
     /// Longer loops without branches over arrays that may overlap, some with a sum or a minimum.
     Stream,
-    /// Calls with `byval` arguments, whose originals change before and during the call.
+    /// Calls with `byval` arguments, whose originals change before and during the call, and results in memory.
     ByValue,
     /// Accesses to one object through pointers in two address spaces, and to a variable in a third.
     AddressSpaces,

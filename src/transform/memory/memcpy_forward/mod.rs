@@ -9,12 +9,14 @@
 //! - A call that only reads a copy reads the original.
 //! - A slot that only ever holds a copy of a constant gives way to that constant, and one that is only loaded from to
 //!   any original that does not change meanwhile.
-//! - A temporary that is filled and then copied is built in its destination.
+//! - A temporary that is filled and then copied is built in its destination: within a block, or across blocks if that
+//!   is the function's result.
 //! - Two slots that a copy joins become one where neither is written while the other is still to be read.
 //!
 //! What is left unread is for `dse` and `sroa` to delete. Each copy starts a few searches, all with budgets.
 
 mod forward;
+mod result;
 mod slot;
 mod slots;
 mod transfer;
@@ -27,7 +29,7 @@ use crate::ir::{DomTree, Function, Inst};
 use crate::pass::{FunctionPass, PassContext};
 
 /// The pass. It counts copies that were `forwarded`, `removed` or `built in place`, `arguments` that now name the
-/// original, `copies of constants` and `merged slots`.
+/// original, `copies of constants`, `results built in place` and `merged slots`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct MemcpyForward {}
@@ -51,7 +53,7 @@ impl FunctionPass for MemcpyForward {
             share_slots(cx, func, &dom, &calls);
         }
         let mut forwarder = Forwarder::new(cx, func);
-        for inst in calls {
+        for &inst in &calls {
             if !func.contains(inst) {
                 continue;
             }
@@ -66,6 +68,25 @@ impl FunctionPass for MemcpyForward {
             }
         }
         forwarder.finish(func);
+        if slots_may_go {
+            build_results_in_place(cx, func, &calls);
+        }
+    }
+}
+
+/// It runs last, when a copy to the result reads the first temporary of its chain.
+fn build_results_in_place(cx: &PassContext<'_>, func: &mut Function, calls: &[Inst]) {
+    let ctx = cx.ctx;
+    let alias = cx.get::<AliasAnalysis>(func);
+    for &inst in calls {
+        if func.contains(inst)
+            && let Some(copy) = Transfer::copy(ctx, func, inst)
+            && let Some(slot) = result::replaceable_slot(alias.query(ctx, func), copy)
+        {
+            result::build_in_result(ctx, func, copy, slot);
+            alias.forget();
+            cx.count("results built in place", 1);
+        }
     }
 }
 

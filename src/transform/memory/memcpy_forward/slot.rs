@@ -33,6 +33,11 @@ pub(super) struct Slot {
 impl Slot {
     /// The slot that `pointer` is, if it has just `size` bytes.
     pub fn of(ctx: &Context, func: &Function, pointer: Value, size: u64) -> Option<Self> {
+        Self::with_budget(ctx, func, pointer, size, USE_BUDGET)
+    }
+
+    /// As [`Self::of`], following at most `max_uses`.
+    pub fn with_budget(ctx: &Context, func: &Function, pointer: Value, size: u64, max_uses: usize) -> Option<Self> {
         let inst = pointer.as_inst()?;
         let Op::Alloca {
             kind: SlotKind::Plain,
@@ -58,7 +63,7 @@ impl Slot {
         let mut address = inst;
         for next in 0.. {
             for site in func.uses(address) {
-                if slot.uses.len() + slot.addresses.len() >= USE_BUDGET {
+                if slot.uses.len() + slot.addresses.len() >= max_uses {
                     return None;
                 }
                 if matches!(func.op(site.user), Op::PtrAdd { .. }) && site.index == 0 {
@@ -164,7 +169,7 @@ impl Slot {
 }
 
 /// What the user of an address does to the memory there; none if it may keep the address, or is volatile or atomic.
-fn access_through(ctx: &Context, func: &Function, site: Use) -> Option<ModRef> {
+pub(super) fn access_through(ctx: &Context, func: &Function, site: Use) -> Option<ModRef> {
     match (func.op(site.user), site.index) {
         (Op::Load(access), 0) if access.is_plain() => return Some(ModRef::READ),
         (Op::Store(access), 1) if access.is_plain() => return Some(ModRef::WRITE),

@@ -192,7 +192,7 @@ fn first_access(func: &Function, temporary: &Slot, copy: Inst) -> Option<Inst> {
 }
 
 /// Whether an object is this function's alone to write, at any time.
-fn is_always_writable(ctx: &Context, func: &Function, object: Value) -> bool {
+pub(super) fn is_always_writable(ctx: &Context, func: &Function, object: Value) -> bool {
     let origin = Origin::of(ctx, func, object);
     let Some(position) = object.as_arg() else {
         return origin == Origin::Slot;

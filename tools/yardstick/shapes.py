@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import front_end_shapes
+import pass_shapes
 
 
 def function(body: Iterable[str]) -> str:
@@ -89,4 +90,5 @@ def call_chain(n: int) -> str:
 SHAPES = (
     dict.fromkeys([one_block, diamonds, wide_switch, many_loops, many_locals, long_chain, call_chain], 3_000)
     | front_end_shapes.SHAPES
+    | pass_shapes.SHAPES
 )

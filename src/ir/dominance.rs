@@ -44,6 +44,9 @@ struct Visit {
     semi: u32,
     best: u32,
     dominator: u32,
+    /// A dominator that may be far up, and how many steps up it is.
+    jump: u32,
+    jump_length: u32,
 }
 
 /// Depth-first numbers on a path that is being compressed.
@@ -68,6 +71,8 @@ impl Tree {
             semi: 0,
             best: 0,
             dominator: 0,
+            jump: 0,
+            jump_length: 0,
         });
         stack.push((0, succs(root)));
         while let Some((parent, rest)) = stack.last_mut() {
@@ -87,6 +92,8 @@ impl Tree {
                     semi: number,
                     best: number,
                     dominator: *parent,
+                    jump: 0,
+                    jump_length: 0,
                 });
                 stack.push((number, succs(block)));
             }
@@ -113,11 +120,7 @@ impl Tree {
             (visits[number].semi, visits[number].best) = (semi, semi);
         }
         for number in 1..visits.len() {
-            let mut dominator = visits[number].dominator;
-            while dominator > visits[number].semi {
-                dominator = visits[dominator as usize].dominator;
-            }
-            visits[number].dominator = dominator;
+            let dominator = find_dominator(visits, number);
             nodes[visits[number].block.index()].parent = visits[dominator as usize].block.as_u32();
         }
         Self::lay_out(nodes, order)
@@ -180,6 +183,28 @@ impl Tree {
         }
         Some(a)
     }
+}
+
+/// Finds and notes the immediate dominator of a node, given those of all earlier ones: the nearest ancestor of its
+/// parent that is no later than its semidominator. Climbing one step at a time would be quadratic where many deep nodes
+/// have a shallow dominator, so each node has a skew-binary jump (Myers, 1983), and a climb takes O(log n).
+#[inline(always)]
+fn find_dominator(visits: &mut [Visit], number: usize) -> u32 {
+    let Visit { semi, mut dominator, .. } = visits[number];
+    while dominator > semi {
+        let above = &visits[dominator as usize];
+        dominator = if above.jump > semi { above.jump } else { above.dominator };
+    }
+    let near = visits[dominator as usize];
+    let far = visits[near.jump as usize];
+    let visit = &mut visits[number];
+    visit.dominator = dominator;
+    (visit.jump, visit.jump_length) = if near.jump_length == far.jump_length {
+        (far.jump, 2 * near.jump_length + 1)
+    } else {
+        (dominator, 1)
+    };
+    dominator
 }
 
 /// The least semidominator on the path from `start` up through the nodes numbered above `linked`, compressing it.

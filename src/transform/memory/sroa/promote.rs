@@ -16,6 +16,8 @@ use crate::ir::{
 
 /// In a function with no more blocks than this, to search them all costs less than to find a live range.
 const FEW_BLOCKS: usize = 96;
+/// With a run for every so many blocks, a table of all blocks is cheaper than searches, which miss the cache.
+const BLOCKS_PER_RUN: usize = 8;
 /// The position of a block that never runs.
 const UNREACHABLE: u32 = u32::MAX;
 
@@ -77,6 +79,8 @@ pub(super) struct Promoter {
     events: Vec<Event>,
     points: Vec<Point>,
     runs: Vec<Run>,
+    /// The point of each position's run, where the runs are dense. Otherwise it is empty.
+    points_above: Vec<Option<u32>>,
     open: Vec<Subtree>,
     phis: Vec<Inst>,
     frontiers: Frontiers,
@@ -161,6 +165,7 @@ impl Promoter {
         }
         self.add_joins(func, dom);
         self.cut_into_runs(dom);
+        self.tabulate_runs(dom);
         for index in 0..self.loads.len() {
             let load = self.loads[index];
             let value = self.value_at(ctx, func, dom, ty, func.block_of(load), Side::Start);
@@ -296,11 +301,26 @@ impl Promoter {
         }
     }
 
+    fn tabulate_runs(&mut self, dom: &DomTree) {
+        self.points_above.clear();
+        let blocks = dom.preorder().len();
+        if blocks <= FEW_BLOCKS || self.runs.len() * BLOCKS_PER_RUN < blocks {
+            return;
+        }
+        for (index, run) in self.runs.iter().enumerate() {
+            let end = self.runs.get(index + 1).map_or(blocks, |next| next.start as usize);
+            self.points_above.resize(end, run.point);
+        }
+    }
+
     /// The nearest point that dominates a reachable block, the block itself included.
     fn point_above(&self, dom: &DomTree, block: Block) -> Option<usize> {
         let position = dom.interval(block).start as u32;
-        let run = self.runs[self.runs.partition_point(|run| run.start <= position) - 1];
-        run.point.map(|index| index as usize)
+        let point = match self.points_above.get(position as usize) {
+            Some(&point) => point,
+            None => self.runs[self.runs.partition_point(|run| run.start <= position) - 1].point,
+        };
+        point.map(|index| index as usize)
     }
 
     /// What the slot holds at the start or the end of `block`. It may be a new phi with pending operands.

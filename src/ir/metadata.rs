@@ -205,8 +205,8 @@ impl Context {
             .intern(&node, |entry| entry.get() == Some(&node), || node.clone().into()))
     }
 
-    /// Adds a node under the next handle.
-    pub(crate) fn add_unshared_md(&self, node: MdNode) -> Md {
+    /// Adds a node under a new handle, without looking for an equal one. Use it for many nodes that are known to be new.
+    pub fn add_unshared_md(&self, node: MdNode) -> Md {
         Md(self.nodes.push(node.into()))
     }
 

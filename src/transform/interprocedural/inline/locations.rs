@@ -138,11 +138,15 @@ impl Locations {
             outer.depth += 1;
             if outer.depth <= MAX_DEPTH {
                 let node = ctx.md(link);
-                let others = node.fields.iter().copied().filter(|(name, _)| *name != root.field);
-                outer.location = ctx.add_md(MdNode {
+                let is_inlined = node.fields.iter().any(|(name, _)| *name == root.field);
+                let mut fields = Vec::with_capacity(node.fields.len() + usize::from(!is_inlined));
+                fields.extend(node.fields.iter().filter(|(name, _)| *name != root.field));
+                fields.push((root.field, MdOperand::Node(outer.location)));
+                // Its chain ends in the root, which is new, so there is no older node to share.
+                outer.location = ctx.add_unshared_md(MdNode {
                     distinct: node.distinct,
                     kind: node.kind,
-                    fields: others.chain([(root.field, MdOperand::Node(outer.location))]).collect(),
+                    fields: fields.into(),
                 });
             }
             self.moved.insert(link, outer);

@@ -190,7 +190,9 @@ impl Tree {
 /// have a shallow dominator, so each node has a skew-binary jump (Myers, 1983), and a climb takes O(log n).
 #[inline(always)]
 fn find_dominator(visits: &mut [Visit], number: usize) -> u32 {
-    let Visit { semi, mut dominator, .. } = visits[number];
+    let Visit {
+        semi, mut dominator, ..
+    } = visits[number];
     while dominator > semi {
         let above = &visits[dominator as usize];
         dominator = if above.jump > semi { above.jump } else { above.dominator };

@@ -101,6 +101,7 @@ impl Spell for Vec<u8> {
     #[inline]
     fn number(&mut self, number: impl Number) -> &mut Self {
         match number.try_into() {
+            Ok(digit @ ..10) => self.push(b'0' + digit as u8),
             Ok(short @ ..100_000_000) => ShortText::decimal(short).write(self),
             _ => push_long_number(self, number),
         }

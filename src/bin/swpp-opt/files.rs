@@ -53,7 +53,7 @@ fn read_file(path: &Path) -> io::Result<Contents> {
     const HUGE_PAGE: usize = 2 << 20;
     let mut file = File::open(path)?;
     let len = usize::try_from(file.metadata()?.len()).map_err(io::Error::other)?;
-    if len < HUGE_PAGE {
+    if len < HUGE_PAGE / 4 {
         return read_stream(file);
     }
     // Only a mapping of whole huge pages is aligned to them.

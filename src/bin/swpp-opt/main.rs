@@ -40,9 +40,8 @@ fn run(args: &Args) -> Result<ExitCode, Failure> {
         files::write(Path::new("-"), |out| Ok(list_passes(out)?))?;
         return Ok(ExitCode::SUCCESS);
     };
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     rayon::ThreadPoolBuilder::new()
-        .num_threads(args.threads.min(cores.max(MAX_THREADS)))
+        .num_threads(thread_count(args.threads))
         .use_current_thread()
         .build_global()?;
     // A mistake on the command line is reported before a large input is read.
@@ -72,6 +71,15 @@ fn run(args: &Args) -> Result<ExitCode, Failure> {
     // Freeing it piece by piece would only delay the exit.
     std::mem::forget(module);
     Ok(ExitCode::SUCCESS)
+}
+
+/// Counting the cores reads several files, which shows in a short run, so it is done only where it matters.
+fn thread_count(wanted: usize) -> usize {
+    if wanted <= MAX_THREADS {
+        return wanted;
+    }
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    wanted.min(cores.max(MAX_THREADS))
 }
 
 fn read_rules(path: &Path) -> Result<RuleSet, Failure> {

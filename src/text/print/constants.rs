@@ -56,6 +56,7 @@ impl<'a> Printer<'a> {
     fn other_value(&mut self, value: Value) -> &mut Self {
         match (value.kind(), self.body) {
             (ValueKind::Arg(position), Some((_, locals))) => locals.write_arg(position, &mut self.out.text),
+            (ValueKind::Global(global), _) if !self.ctx.symbol(global).is_removed() => _ = self.global(global),
             _ if let Some(number) = self
                 .ctx
                 .as_i64(value)

@@ -2,7 +2,8 @@
 
 use super::{Printer, Spelt};
 use crate::ir::{
-    Access, Align, AtomicOrdering, Block, Flags, Function, Inst, Op, SyncScope, TailKind, Type, TypeData, Value,
+    Access, Align, AtomicOrdering, Block, Flags, Function, Inst, Op, SlotKind, SyncScope, TailKind, Type, TypeData,
+    Value,
 };
 
 /// Each keyword stands for all its bits, which then need no later keyword.
@@ -96,6 +97,7 @@ impl Printer<'_> {
     }
 
     /// One instruction; `edge_order` is the order in which a phi lists its operands.
+    #[inline]
     pub(super) fn instruction(&mut self, inst: Inst, edge_order: &[usize]) {
         let Some((func, _)) = self.body else { return };
         if func.ty(inst) != Type::VOID {
@@ -119,27 +121,9 @@ impl Printer<'_> {
             &[]
         };
         match (op, operands, succs) {
-            (Op::Load(access), &[address], _) => self
-                .text("load ")
-                .access_prefix(access)
-                .ty(ty)
-                .text(", ")
-                .typed(address)
-                .access_suffix(access),
-            (Op::Store(access), &[value, address], _) => self
-                .text("store ")
-                .access_prefix(access)
-                .typed(value)
-                .text(", ")
-                .typed(address)
-                .access_suffix(access),
-            (Op::PtrAdd { scale }, &[base, index], _) => self
-                .text("getelementptr ")
-                .flags(flags)
-                .step(scale)
-                .typed(base)
-                .text(", ")
-                .typed(index),
+            (Op::Load(access), &[address], _) => self.load(access, ty, address),
+            (Op::Store(access), &[value, address], _) => self.store(access, value, address),
+            (Op::PtrAdd { scale }, &[base, index], _) => self.ptr_add(flags, scale, base, index),
             (Op::Binary(op), &[left, right], _) => self.word(op.keyword()).flags(flags).pair(left, right),
             (Op::ICmp(test), &[left, right], _) => {
                 self.text("icmp ").flags(flags).word(test.keyword()).pair(left, right)
@@ -148,19 +132,15 @@ impl Printer<'_> {
                 self.text("fcmp ").flags(flags).word(test.keyword()).pair(left, right)
             }
             (Op::Cast(op), &[value], _) => self.word(op.keyword()).flags(flags).typed(value).text(" to ").ty(ty),
-            (Op::Alloca { ty: held, align, kind }, &[count], _) => self
-                .text("alloca ")
-                .word(kind.keyword())
-                .ty(held)
-                .slot_suffix(count, align, ty),
+            (Op::Alloca { ty: held, align, kind }, &[count], _) => self.alloca(kind, held, count, align, ty),
             (Op::Phi, ..) => self
                 .text("phi ")
                 .flags(flags)
                 .ty(ty)
                 .text(" ")
                 .incoming(func, inst, edge_order),
-            (Op::Jump, [], &[to]) => self.text("br label ").block(to),
-            (Op::Branch, &[condition], _) => self.text("br ").typed(condition).text(", ").labels(succs),
+            (Op::Jump, [], &[to]) => self.jump(to),
+            (Op::Branch, &[condition], _) => self.branch(condition, succs),
             (Op::Return, [], _) => self.text("ret void"),
             (Op::Unreachable, [], _) => self.text("unreachable"),
             (Op::Switch, &[value, ref cases @ ..], &[default, ref targets @ ..]) => {
@@ -180,7 +160,7 @@ impl Printer<'_> {
                 .text(", [")
                 .labels(succs)
                 .text("]"),
-            (Op::Call(_, tail), [_, ..], _) => self.word(tail.keyword()).text("call ").flags(flags).call(func, inst),
+            (Op::Call(_, tail), [_, ..], _) => self.call_keyword(tail, flags).call(func, inst),
             (Op::Invoke(_), [_, ..], &[normal, unwind]) => {
                 self.text("invoke ")
                     .call(func, inst)
@@ -234,8 +214,57 @@ impl Printer<'_> {
         }
     }
 
-    /// What follows the type in an `alloca` that gives a `pointer`.
-    fn slot_suffix(&mut self, count: Value, align: Align, pointer: Type) -> &mut Self {
+    // The commonest instructions have functions of their own: within the one large `match` the compiler takes each for
+    // rare, and appends its words by calls.
+
+    #[inline(never)]
+    fn load(&mut self, access: Access, ty: Type, address: Value) -> &mut Self {
+        self.text("load ")
+            .access_prefix(access)
+            .ty(ty)
+            .text(", ")
+            .typed(address)
+            .access_suffix(access)
+    }
+
+    #[inline(never)]
+    fn store(&mut self, access: Access, value: Value, address: Value) -> &mut Self {
+        self.text("store ")
+            .access_prefix(access)
+            .typed(value)
+            .text(", ")
+            .typed(address)
+            .access_suffix(access)
+    }
+
+    #[inline(never)]
+    fn ptr_add(&mut self, flags: Flags, scale: u32, base: Value, index: Value) -> &mut Self {
+        self.text("getelementptr ")
+            .flags(flags)
+            .step(scale)
+            .typed(base)
+            .text(", ")
+            .typed(index)
+    }
+
+    #[inline(never)]
+    fn jump(&mut self, to: Block) -> &mut Self {
+        self.text("br label ").block(to)
+    }
+
+    #[inline(never)]
+    fn branch(&mut self, condition: Value, succs: &[Block]) -> &mut Self {
+        self.text("br ").typed(condition).text(", ").labels(succs)
+    }
+
+    #[inline(never)]
+    fn call_keyword(&mut self, tail: TailKind, flags: Flags) -> &mut Self {
+        self.word(tail.keyword()).text("call ").flags(flags)
+    }
+
+    #[inline(never)]
+    fn alloca(&mut self, kind: SlotKind, held: Type, count: Value, align: Align, pointer: Type) -> &mut Self {
+        self.text("alloca ").word(kind.keyword()).ty(held);
         if count != self.ctx.int(Type::I32, 1) {
             self.text(", ").typed(count);
         }
@@ -275,7 +304,7 @@ impl Printer<'_> {
     }
 
     /// Two operands that share a type.
-    #[inline]
+    #[inline(never)]
     fn pair(&mut self, left: Value, right: Value) -> &mut Self {
         self.typed(left).text(", ").value(right)
     }

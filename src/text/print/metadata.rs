@@ -4,6 +4,9 @@ use super::numbering::{Hole, spell_md_name};
 use super::{Printer, Spelt};
 use crate::ir::{DebugKind, DebugLocation, DebugRecord, Function, Md, MdNode, MdOperand, MdSet, Module, Str, Value};
 
+/// Nodes lie anywhere in memory. So this many are touched in a tight loop first, where their cache misses overlap.
+const READ_AHEAD: usize = 64;
+
 impl Printer<'_> {
     /// A reference to a node that has a number.
     #[inline]
@@ -54,46 +57,67 @@ impl Printer<'_> {
     }
 
     fn node_contents(&mut self, node: &MdNode) -> &mut Self {
-        let ctx = self.ctx;
-        let surviving = |operand| match operand {
-            MdOperand::Value(_) => ctx.surviving_operand(node, operand),
-            _ => operand,
-        };
         self.text_if(node.distinct, "distinct ");
         if node.kind == Str::EMPTY {
-            return self
-                .text("!{")
-                .list(node.operands(), |printer, operand| {
-                    _ = printer.md_operand(surviving(operand), "!")
-                })
-                .text("}");
+            let element = |printer: &mut Self, operand| printer.field_value(node, operand, "!");
+            return self.text("!{").list(node.operands(), element).text("}");
         }
-        self.text("!").verbatim(node.kind).text("(");
+        self.memoized(Spelt::Kind(node.kind), |printer| {
+            _ = printer.text("!").verbatim(node.kind).text("(")
+        });
+        let is_location = node.kind == self.names.location_kind;
         for (index, &(name, operand)) in node.fields.iter().enumerate() {
-            if name == Str::EMPTY {
-                self.text_if(index > 0, ", ");
-            } else if index == 0 {
-                self.verbatim(name).text(": ");
-            } else {
-                self.memoized(Spelt::FieldName(name), |printer| {
-                    _ = printer.text(", ").verbatim(name).text(": ")
-                });
+            self.field_name(name, index == 0);
+            match operand {
+                MdOperand::Number(number) => _ = self.number(number),
+                // Most nodes are locations, and a look at each node that they name would miss the cache.
+                MdOperand::Node(named) if is_location => _ = self.numbered(named),
+                _ => self.field_value(node, operand, ""),
             }
-            self.md_operand(surviving(operand), "");
         }
         self.text(")")
+    }
+
+    /// All that comes before the value of a field.
+    #[inline(always)]
+    fn field_name(&mut self, name: Str, is_first: bool) {
+        let what = if is_first {
+            Spelt::FirstField(name)
+        } else {
+            Spelt::LaterField(name)
+        };
+        self.memoized(what, |printer| {
+            printer
+                .text_if(!is_first, ", ")
+                .verbatim(name)
+                .text_if(name != Str::EMPTY, ": ");
+        });
+    }
+
+    fn field_value(&mut self, node: &MdNode, operand: MdOperand, sigil: &str) {
+        match operand {
+            MdOperand::Value(_) => self.md_operand(self.ctx.surviving_operand(node, operand), sigil),
+            _ => self.md_operand(operand, sigil),
+        };
     }
 
     /// The definitions of nodes whose numbers start at `first`.
     pub(super) fn nodes(&mut self, nodes: &[Md], first: usize) {
         self.text_if(first == 0, "\n");
-        for (&node, number) in nodes.iter().zip(first..) {
-            let contents = self.ctx.md(node);
-            self.text("!")
-                .number(number)
-                .text(" = ")
-                .node_contents(contents)
-                .text("\n");
+        let ctx = self.ctx;
+        let mut number = first;
+        for run in nodes.chunks(READ_AHEAD) {
+            for &node in run {
+                std::hint::black_box(ctx.md(node).fields.last().copied());
+            }
+            for &node in run {
+                self.text("!")
+                    .number(number)
+                    .text(" = ")
+                    .node_contents(ctx.md(node))
+                    .text("\n");
+                number += 1;
+            }
         }
     }
 

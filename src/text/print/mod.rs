@@ -209,8 +209,12 @@ enum Spelt {
     Type(Type),
     Attributes(AttrSet),
     Flags(Flags),
-    /// The name of a node's field, with the comma before it and the colon after.
-    FieldName(Str),
+    /// A node's kind, from `!` to `(`.
+    Kind(Str),
+    /// The name of a node's first field, with its colon.
+    FirstField(Str),
+    /// The name of any other field, with the comma before it too.
+    LaterField(Str),
     /// Text that was kept as it was spelt.
     Verbatim(Str),
     /// A node that stands in line.

@@ -87,6 +87,7 @@ pub(super) fn in_text_order(ctx: &Context) -> Vec<Global> {
 pub(super) struct ModuleNames {
     /// `DIExpression` and `DIArgList`.
     inline_kinds: [Str; 2],
+    pub location_kind: Str,
     anonymous: OnceLock<FxHashMap<Global, usize>>,
     labels: FxHashMap<(Global, Str), Vec<u8>>,
     /// Whether every body was seen, so that a label that is not listed belongs to a deleted block.
@@ -98,6 +99,7 @@ impl ModuleNames {
     fn new(ctx: &Context, complete: bool) -> Self {
         Self {
             inline_kinds: ["DIExpression", "DIArgList"].map(|kind| ctx.string(kind)),
+            location_kind: ctx.string("DILocation"),
             anonymous: OnceLock::new(),
             labels: FxHashMap::default(),
             complete,
@@ -107,7 +109,7 @@ impl ModuleNames {
 
     #[inline(always)]
     pub fn may_stand_in_line(&self, kind: Str) -> bool {
-        self.inline_kinds.iter().any(|&inline| inline == kind)
+        self.inline_kinds.contains(&kind)
     }
 
     pub fn of_module(module: &Module) -> Self {

@@ -149,7 +149,7 @@ impl<'a> NodeChecker<'a> {
                     .as_node()
                     .and_then(|ty| self.kinds.schema_of(ty));
                 require!(
-                    !ty.is_some_and(|ty| ty.kind == "DISubroutineType"),
+                    ty.is_none_or(|ty| ty.kind != "DISubroutineType"),
                     "cannot hold a function, only a pointer to one"
                 );
             }

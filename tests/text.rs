@@ -139,6 +139,42 @@ fn an_instruction_is_refused_however_often_its_like_has_come() {
 }
 
 #[test]
+fn names_that_differ_in_any_byte_are_different() {
+    let mut names = Vec::new();
+    for len in 1..20 {
+        names.push("a".repeat(len));
+        names.extend((0..len).map(|at| format!("{}b{}", "a".repeat(at), "a".repeat(len - at - 1))));
+    }
+    let definitions = names
+        .iter()
+        .enumerate()
+        .map(|(number, name)| format!("  %{name} = add i64 %i, {number}\n"));
+    let uses = names
+        .iter()
+        .map(|name| format!("  store i64 %{name}, ptr %p, align 8\n"));
+    let body: String = definitions.chain(uses).collect();
+    assert!(reprint(&function(&body)).contains(&body));
+}
+
+#[test]
+fn tables_of_integers_are_checked_throughout() {
+    let table = |members: &str| format!("@t = global [4 x i16] [{members}]\n");
+    assert_reads_as(
+        &table("i16 1, i16 -2, i16 ptrtoint (ptr @t to i16), i16  65535"),
+        &["[i16 1, i16 -2, i16 ptrtoint (ptr @t to i16), i16 -1]"],
+    );
+    for (members, message) in [
+        ("i16 1, i16 2, i32 3, i16 4", "expected the type `i16`"),
+        ("i16 1, i16 2, i160 3, i16 4", "expected the type `i16`"),
+        ("i16 1, i16 2, i16 3.5, i16 4", "this is not a value of type `i16`"),
+        ("i16 1, i16 2, i16 3", "a `[4 x i16]` has 4 members"),
+        ("i16 1, i16 2, i16 3, i16 4, i16 5", "a `[4 x i16]` has 4 members"),
+    ] {
+        assert_eq!(parse(table(members)).unwrap_err().message, message);
+    }
+}
+
+#[test]
 fn addresses_become_steps_in_order() {
     let body = "%a = getelementptr inbounds { i8, [4 x i16] }, ptr %p, i64 %i, i32 1, i64 3
                 %b = getelementptr { i8, [4 x i16] }, ptr %a, i32 -1, i32 1, i64 %i

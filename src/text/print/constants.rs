@@ -109,6 +109,16 @@ impl<'a> Printer<'a> {
                     rest.push(Piece::Value(value));
                 }
                 Piece::List([]) => {}
+                // Tables of integers are long, and their members have no parts.
+                Piece::List(values @ [first, ..]) if self.ctx.as_int(*first).is_some() => {
+                    let count = values
+                        .iter()
+                        .take_while(|&&value| self.ctx.as_int(value).is_some())
+                        .count();
+                    let (integers, others) = values.split_at(count);
+                    self.typed_list(integers).text_if(!others.is_empty(), ", ");
+                    rest.push(Piece::List(others));
+                }
                 Piece::List([only]) => rest.push(Piece::Typed(*only)),
                 Piece::List([first, others @ ..]) => {
                     rest.extend([Piece::List(others), Piece::Text(", "), Piece::Typed(*first)])

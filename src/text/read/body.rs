@@ -9,8 +9,9 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::attachments::AttachmentReader;
 use super::error::{Fault, Result};
+use super::name_map::NameMap;
 use super::operators::Operands;
-use super::parser::{NameMap, Parser};
+use super::parser::Parser;
 use super::replay::Replay;
 use super::scanner::Name;
 use super::upgrade;

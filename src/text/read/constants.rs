@@ -5,6 +5,7 @@ use super::operators::{Operands, Operation};
 use super::parser::{BlockReference, Parser};
 use super::scanner::Name;
 use super::upgrade;
+use crate::ir::chunk::Chunk;
 use crate::ir::{CastOp, Constant, Flags, Global, Op, Opaque, OpaqueRole, Type, TypeData, Value};
 
 impl<'a, 'm> Operands<'a, 'm> for Parser<'a, 'm> {
@@ -17,11 +18,17 @@ impl<'a, 'm> Operands<'a, 'm> for Parser<'a, 'm> {
 
     #[inline]
     fn value(&mut self, ty: Type) -> Result<Value> {
-        match self.text.peek() {
-            b'0'..=b'9' | b'-' | b'+' => self.number(ty),
-            _ => self.constant(ty),
+        if is_number_start(self.text.peek()) {
+            self.number(ty)
+        } else {
+            self.constant(ty)
         }
     }
+}
+
+#[inline]
+fn is_number_start(byte: u8) -> bool {
+    matches!(byte, b'0'..=b'9' | b'-' | b'+')
 }
 
 impl<'a> Parser<'a, '_> {
@@ -125,7 +132,11 @@ impl<'a> Parser<'a, '_> {
             let member_type = ctx
                 .member_type(ty, members.len() as u64)
                 .ok_or_else(|| miscounted(self))?;
+            let start = self.text.position();
             members.push(self.value_of_type(member_type)?);
+            if open == b'[' && member_type.is_int() {
+                self.more_integers(start, member_type, count, &mut members)?;
+            }
         }
         if packed {
             self.text.expect(b'>')?;
@@ -135,6 +146,29 @@ impl<'a> Parser<'a, '_> {
         } else {
             Err(miscounted(self))
         }
+    }
+
+    /// Reads on in a table of up to `count` integers, for as long as they are spelt as `, i32 7`, with their type as the
+    /// element at `first` has it.
+    fn more_integers(&mut self, first: usize, ty: Type, count: u64, members: &mut Vec<Value>) -> Result<()> {
+        let chunk = self.text.chunk(first);
+        let space = chunk.any_of([b' ']).first();
+        let spelling = chunk.through(space);
+        let mut ahead = self.text.at(first);
+        if space == Chunk::LEN || ahead.word().len() != space || !is_number_start(ahead.peek()) {
+            return Ok(());
+        }
+        while (members.len() as u64) < count {
+            let comma = self.text.position();
+            let number = comma + ", ".len() + space + 1;
+            let has_type = self.text.has_at(comma, b", ") && self.text.chunk(comma + 2).through(space) == spelling;
+            if !has_type || !is_number_start(self.text.byte(number)) {
+                break;
+            }
+            self.text.jump_to(number);
+            members.push(self.number(ty)?);
+        }
+        Ok(())
     }
 
     /// A constant whose type follows from its own text.

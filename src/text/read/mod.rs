@@ -15,6 +15,7 @@ mod instructions;
 mod memo;
 mod metadata;
 mod module;
+mod name_map;
 mod nodes;
 mod numbers;
 mod operators;

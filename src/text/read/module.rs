@@ -32,7 +32,9 @@ struct ModuleReader<'a> {
 pub(super) fn read(text: Scanner<'_>) -> Result<Module> {
     let mut outline = Outline::scan(text)?;
     let mut tables = Tables::new(text.rest().len());
-    tables.globals.reserve_names(outline.symbols.len());
+    tables
+        .globals
+        .reserve(outline.symbols.iter().map(|symbol| &symbol.name));
     let mut reader = ModuleReader {
         text,
         module: Module::without_machine(),

@@ -8,93 +8,13 @@ use rustc_hash::FxHashMap;
 
 use super::MAX_NESTING;
 use super::error::{Fault, Result};
+use super::name_map::NameMap;
 use super::scanner::{Name, Scanner};
 use crate::ir::{Align, AttrSet, Context, Global, Md, MdOperand, Signature, Str, Type};
 
 /// How many bytes short spellings of long constants may stand for in all, beyond a multiple of the input's size.
 const EXPANSION_BASE: usize = 16 << 20;
 const EXPANSION_PER_BYTE: usize = 16;
-
-/// A map from names that is an array for small numbers, which is what most names are.
-pub(super) struct NameMap<'a, T> {
-    dense: Vec<Option<T>>,
-    dense_limit: usize,
-    sparse: HashMap<Name<'a>, T>,
-}
-
-impl<T: Copy> Default for NameMap<'_, T> {
-    fn default() -> Self {
-        Self::new(0)
-    }
-}
-
-impl<'a, T: Copy> NameMap<'a, T> {
-    pub fn new(dense_limit: usize) -> Self {
-        Self {
-            dense: Vec::new(),
-            dense_limit,
-            sparse: HashMap::default(),
-        }
-    }
-
-    /// Makes room for this many names that are not numbers.
-    pub fn reserve_names(&mut self, count: usize) {
-        self.sparse.reserve(count);
-    }
-
-    pub fn reset(&mut self, dense_limit: usize) {
-        self.dense.clear();
-        self.dense_limit = dense_limit;
-        self.sparse.clear();
-        // Clearing takes time for the capacity, which one large function must not leave to all the rest.
-        self.sparse.shrink_to(dense_limit);
-    }
-
-    #[inline(always)]
-    pub fn get(&self, name: &Name<'a>) -> Option<T> {
-        match *name {
-            Name::Number(number) if let Some(&entry) = self.dense.get(number as usize) => entry,
-            Name::Number(number) if (number as usize) < self.dense_limit => None,
-            _ => self.get_sparse(name),
-        }
-    }
-
-    #[inline(never)]
-    fn get_sparse(&self, name: &Name<'a>) -> Option<T> {
-        self.sparse.get(name).copied()
-    }
-
-    /// The place for a number, if the array reaches that far yet.
-    #[inline(always)]
-    pub fn numbered_entry(&mut self, number: u32) -> Option<&mut Option<T>> {
-        self.dense.get_mut(number as usize)
-    }
-
-    /// Gives what the name stood for before.
-    #[inline(always)]
-    pub fn insert(&mut self, name: Name<'a>, item: T) -> Option<T> {
-        if let Name::Number(number) = name
-            && let Some(entry) = self.numbered_entry(number)
-        {
-            return entry.replace(item);
-        }
-        self.insert_growing(name, item)
-    }
-
-    #[inline(never)]
-    fn insert_growing(&mut self, name: Name<'a>, item: T) -> Option<T> {
-        /// How many entries the array grows by at least.
-        const GROWTH: usize = 64;
-        match name {
-            Name::Number(number) if (number as usize) < self.dense_limit => {
-                let index = number as usize;
-                self.dense.resize((index + GROWTH).min(self.dense_limit), None);
-                self.dense[index].replace(item)
-            }
-            _ => self.sparse.insert(name, item),
-        }
-    }
-}
 
 /// A named type, which is read when it is first needed.
 pub(super) struct NamedType {

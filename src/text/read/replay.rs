@@ -18,7 +18,8 @@ use smallvec::SmallVec;
 use super::body::{BodyReader, Local};
 use super::error::Result;
 use super::memo::Memo;
-use super::parser::{NameMap, Parser};
+use super::name_map::NameMap;
+use super::parser::Parser;
 use super::scanner::{Name, Scanner};
 use crate::ir::{Block, Flags, Inst, Op, Type, Value};
 

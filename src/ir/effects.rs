@@ -53,15 +53,17 @@ impl Function {
             memory,
             ..Effects::default()
         };
-        match self.op(inst) {
+        let op = self.op(inst);
+        if !op.may_touch_memory() {
+            return Effects {
+                may_unwind: op == Op::Resume,
+                ..Effects::default()
+            };
+        }
+        match op {
             Op::Load(access) if access.is_plain() => memory(ModRef::READ),
             Op::Store(access) if access.is_plain() => memory(ModRef::WRITE),
-            Op::Resume => Effects {
-                may_unwind: true,
-                ..Effects::default()
-            },
-            op if op.may_touch_memory() => self.rare_effects(ctx, inst),
-            _ => Effects::default(),
+            _ => self.rare_effects(ctx, inst),
         }
     }
 

@@ -387,12 +387,15 @@ impl Op {
     /// Whether this ends a block.
     #[inline]
     pub fn is_terminator(self) -> bool {
-        match self {
-            Self::Return | Self::Jump | Self::Branch | Self::Switch | Self::IndirectBr => true,
-            Self::Invoke(_) | Self::CallBr(_) | Self::Resume | Self::Unreachable => true,
-            Self::Opaque(opaque) => matches!(opaque.role, OpaqueRole::Terminator | OpaqueRole::PadAndTerminator),
-            _ => false,
+        use Op::*;
+        if let Opaque(opaque) = self {
+            std::hint::cold_path();
+            return matches!(opaque.role, OpaqueRole::Terminator | OpaqueRole::PadAndTerminator);
         }
+        matches!(
+            self,
+            Return | Jump | Branch | Switch | IndirectBr | Invoke(_) | CallBr(_) | Resume | Unreachable
+        )
     }
 
     /// Whether this must come first after the phis, in a block that only exceptions reach.
@@ -418,11 +421,23 @@ impl Op {
     }
 
     /// Whether an instruction of this kind can read or write memory. Every call can.
-    #[inline]
+    #[inline(always)]
     pub fn may_touch_memory(self) -> bool {
-        self.access().is_some()
-            || self.signature().is_some()
-            || matches!(self, Self::Fence(..) | Self::VaArg | Self::Opaque(_))
+        use Op::*;
+        // One list of kinds compiles to a test of one bit.
+        matches!(
+            self,
+            Load(_)
+                | Store(_)
+                | AtomicRmw(..)
+                | CmpXchg { .. }
+                | Fence(..)
+                | VaArg
+                | Call(..)
+                | Invoke(_)
+                | CallBr(_)
+                | Opaque(_)
+        )
     }
 
     /// How a load, store, `atomicrmw` or `cmpxchg` accesses memory.

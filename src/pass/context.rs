@@ -142,24 +142,27 @@ impl<'a> PassContext<'a> {
         self.run_passes(&pipeline.passes, func)
     }
 
-    pub(super) fn run_passes(&self, passes: &[Pass], func: &mut Function) -> Result<(), PassError> {
+    fn run_passes(&self, passes: &[Pass], func: &mut Function) -> Result<(), PassError> {
+        passes.iter().try_for_each(|pass| self.run_pass(pass, func))
+    }
+
+    /// As [`Self::run`], for one pass and its follow-up.
+    pub fn run_pass(&self, pass: &Pass, func: &mut Function) -> Result<(), PassError> {
         let attrs = func.attrs(self.ctx);
         if attrs.has(Attr::OptNone) || attrs.has(Attr::Naked) {
             return Ok(());
         }
-        for pass in passes {
-            let Pass::Function(pass) = pass else {
-                return Err(PassError::NotAFunctionPass(pass.name()));
-            };
-            let is_settled = self.settled.borrow().contains(func, pass);
-            if !is_settled && !self.recorder.session.driver.skips(pass.name()) {
-                self.run_pass(pass, func)?;
-            }
+        let Pass::Function(pass) = pass else {
+            return Err(PassError::NotAFunctionPass(pass.name()));
+        };
+        let is_settled = self.settled.borrow().contains(func, pass);
+        if is_settled || self.recorder.session.driver.skips(pass.name()) {
+            return Ok(());
         }
-        Ok(())
+        self.run_unsettled(pass, func)
     }
 
-    fn run_pass(&self, pass: &Arc<dyn FunctionPass>, func: &mut Function) -> Result<(), PassError> {
+    fn run_unsettled(&self, pass: &Arc<dyn FunctionPass>, func: &mut Function) -> Result<(), PassError> {
         let before = func.revision();
         self.recorder
             .as_pass(pass.name(), || self.as_one_change(func, |func| pass.run(func, self)));

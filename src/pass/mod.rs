@@ -3,6 +3,7 @@
 //! A pass holds only its algorithm. Scheduling, threads, timing, verifying, bisecting and collecting remarks belong to
 //! the [`Driver`], and whether a pass changed anything is read off the function.
 
+mod batch;
 mod changes;
 mod context;
 mod driver;
@@ -17,6 +18,7 @@ mod settled;
 
 use std::sync::Arc;
 
+pub use batch::Step;
 pub use changes::Change;
 pub use context::PassContext;
 pub use driver::{Driver, DriverOptions, Verify};

@@ -1,6 +1,6 @@
 //! What a module pass is given, and the loops that run passes on a module and on its functions.
 //!
-//! Neighbouring function passes form a stage, which runs on each function in turn. Between stages the driver keeps
+//! Neighbouring function passes form a stage, which runs on one small batch of functions after another. Between stages the driver keeps
 //! each function's [`Knowledge`]. Its analyses depend on the body alone, so the body's revision guards them. A pass may
 //! also read symbols, so the record of settled passes goes whenever a module pass may have changed those.
 
@@ -10,6 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rustc_hash::FxHashMap;
 
+use super::batch::{BATCH_INSTS, Finished, Step, Task, Worker, batches};
 use super::context::Knowledge;
 use super::recorder::{Recorder, Session};
 use super::report::Log;
@@ -18,7 +19,9 @@ use crate::ir::{self, Bodies, Function, Global, Module};
 use crate::parallel;
 use crate::target::Target;
 
-/// The instructions below which a batch of functions is not worth handing to other threads.
+/// Where there are threads, each gets at least this many batches.
+const BATCHES_PER_THREAD: usize = 16;
+/// The instructions below which some functions are not worth handing to other threads.
 const MIN_PARALLEL_INSTS: usize = 200;
 
 /// What a module pass is given.
@@ -26,20 +29,7 @@ pub struct ModuleContext<'a> {
     /// The machine that the module is for.
     pub target: &'a dyn Target,
     recorder: Recorder<'a>,
-    knowledge: RefCell<FxHashMap<Global, Knowledge>>,
-}
-
-/// A function that has been taken out of its module, for one thread to work on.
-struct Task {
-    position: usize,
-    func: Box<Function>,
-    knowledge: Knowledge,
-}
-
-struct Finished<R> {
-    task: Task,
-    result: Result<R, PassError>,
-    log: Log,
+    knowledge: RefCell<FxHashMap<Global, Box<Knowledge>>>,
 }
 
 impl<'a> ModuleContext<'a> {
@@ -75,12 +65,28 @@ impl<'a> ModuleContext<'a> {
         functions: &[Global],
         job: impl Fn(&mut Function, &Bodies, &PassContext<'_>) -> Result<R, PassError> + Sync + Send,
     ) -> Result<Vec<R>, PassError> {
+        let results = self.for_each_function_in_steps(module, functions, 1, |step| {
+            *step.state = Some(job(step.func, step.others, step.cx)?);
+            Ok(())
+        })?;
+        Ok(results.into_iter().flatten().collect())
+    }
+
+    /// As [`Self::for_each_function`], for a job of several `steps`, and gives each function's last state. A few
+    /// functions take each step in turn, which is quicker where the steps have much code.
+    pub fn for_each_function_in_steps<State: Default + Send>(
+        &self,
+        module: &mut Module,
+        functions: &[Global],
+        steps: usize,
+        job: impl Fn(Step<'_, '_, State>) -> Result<(), PassError> + Sync + Send,
+    ) -> Result<Vec<State>, PassError> {
         for function in functions {
             if let Some(knowledge) = self.knowledge.borrow_mut().get_mut(function) {
                 knowledge.settled.clear();
             }
         }
-        self.run_jobs(module, functions, job)
+        self.run_jobs(module, functions, steps, job)
     }
 
     pub(super) fn run_passes(&self, passes: &[Pass], module: &mut Module) -> Result<(), PassError> {
@@ -102,7 +108,9 @@ impl<'a> ModuleContext<'a> {
 
     fn run_stage(&self, stage: &[Pass], module: &mut Module) -> Result<(), PassError> {
         let all: Vec<Global> = module.bodies.iter().map(Function::global).collect();
-        self.run_jobs(module, &all, |func, _, cx| cx.run_passes(stage, func))?;
+        self.run_jobs::<()>(module, &all, stage.len(), |step| {
+            step.cx.run_pass(&stage[step.index], step.func)
+        })?;
         Ok(())
     }
 
@@ -142,7 +150,7 @@ impl<'a> ModuleContext<'a> {
         catch_unwind(AssertUnwindSafe(run))
             .unwrap_or_else(|payload| Err(PassError::from_panic(pass.name(), None, &*payload)))?;
 
-        let has_body = |&function: &Global, _: &mut Knowledge| module.bodies.get(function).is_some();
+        let has_body = |&function: &Global, _: &mut Box<Knowledge>| module.bodies.get(function).is_some();
         self.knowledge.borrow_mut().retain(has_body);
         if pass.unsettles_functions() {
             self.unsettle_all();
@@ -162,44 +170,44 @@ impl<'a> ModuleContext<'a> {
         }
     }
 
-    fn run_jobs<R: Send>(
+    fn run_jobs<State: Default + Send>(
         &self,
         module: &mut Module,
         functions: &[Global],
-        job: impl Fn(&mut Function, &Bodies, &PassContext<'_>) -> Result<R, PassError> + Sync + Send,
-    ) -> Result<Vec<R>, PassError> {
+        steps: usize,
+        job: impl Fn(Step<'_, '_, State>) -> Result<(), PassError> + Sync + Send,
+    ) -> Result<Vec<State>, PassError> {
         module.ctx.settle();
         let mut tasks = self.take_functions(module, functions);
-        let session = self.recorder.session;
-        let pass = self.recorder.pass();
-        let Module { ctx, bodies, .. } = &*module;
-        let run_one = |mut task: Task| {
-            let cx = PassContext::new(ctx, Recorder::new(session, pass), task.knowledge);
-            let result = cx.catching_panics(&mut task.func, |func| job(func, bodies, &cx));
-            task.func.drop_retired_scopes(cx.ctx);
-            if let Some(progress) = session.driver.progress {
-                progress(task.func.name(ctx));
-            }
-            let (knowledge, log) = cx.finish(&task.func);
-            task.knowledge = knowledge;
-            Finished { task, result, log }
+        let worker = Worker {
+            session: self.recorder.session,
+            pass: self.recorder.pass(),
+            module,
+            steps,
         };
-        let finished = if self.is_worth_threads(&tasks) {
+        let insts: usize = tasks.iter().map(|task| task.func.inst_count()).sum();
+        let mut finished = Vec::with_capacity(tasks.len());
+        if self.is_worth_threads(tasks.len(), insts) {
             // The largest start first, so that no thread is left alone with one at the end.
             tasks.sort_by_key(|task| Reverse(task.func.inst_count()));
-            let mut finished = parallel::map(tasks, run_one);
+            let size = BATCH_INSTS.min(insts / (BATCHES_PER_THREAD * parallel::threads()));
+            let done = parallel::map(batches(tasks, size).collect(), |batch| worker.run(batch, &job));
+            finished.extend(done.into_iter().flatten());
             finished.sort_unstable_by_key(|finished| finished.task.position);
-            finished
         } else {
-            tasks.into_iter().map(run_one).collect()
-        };
+            // A limit on changes should leave one function half done, and not a whole batch.
+            let is_limited = self.recorder.session.changes.is_limited();
+            let size = if is_limited { 0 } else { BATCH_INSTS };
+            for batch in batches(tasks, size) {
+                finished.extend(worker.run(batch, &job));
+            }
+        }
         self.put_back(module, finished)
     }
 
-    fn is_worth_threads(&self, tasks: &[Task]) -> bool {
-        let insts: usize = tasks.iter().map(|task| task.func.inst_count()).sum();
+    fn is_worth_threads(&self, functions: usize, insts: usize) -> bool {
         let needs_fixed_order = self.recorder.session.changes.is_limited();
-        tasks.len() > 1 && insts >= MIN_PARALLEL_INSTS && !needs_fixed_order && parallel::threads() > 1
+        functions > 1 && insts >= MIN_PARALLEL_INSTS && !needs_fixed_order && parallel::threads() > 1
     }
 
     fn take_functions(&self, module: &mut Module, functions: &[Global]) -> Vec<Task> {

@@ -38,12 +38,15 @@ pub(super) fn hash(func: &Function, inst: Inst, leader: impl Fn(Value) -> Value)
     };
     (std::mem::discriminant(&op), detail, func.ty(inst)).hash(&mut hasher);
     let (callee, mut rest) = func.operands(inst).split_at(first_commutable(op));
+    if let [callee] = callee {
+        hasher.write_u32(leader(*callee).bits());
+    }
     if let [x, y, others @ ..] = rest {
         let (x, y) = (leader(*x).bits(), leader(*y).bits());
         hasher.write_u64(u64::from(x.min(y)) << 32 | u64::from(x.max(y)));
         rest = others;
     }
-    for &operand in callee.iter().chain(rest) {
+    for &operand in rest {
         hasher.write_u32(leader(operand).bits());
     }
     hasher.finish()

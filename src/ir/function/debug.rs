@@ -142,8 +142,14 @@ impl Records {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn leave_behind(&mut self, inst: Inst, block: Block, next: Option<Inst>) {
+        if !self.all.is_empty() {
+            self.pass_on(inst, block, next);
+        }
+    }
+
+    fn pass_on(&mut self, inst: Inst, block: Block, next: Option<Inst>) {
         if self.before[inst].first.is_some() {
             let chain = std::mem::take(&mut self.before[inst]);
             match next {
@@ -153,8 +159,14 @@ impl Records {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn adopt_trailing(&mut self, block: Block, inst: Inst) {
+        if !self.all.is_empty() {
+            self.take_trailing(block, inst);
+        }
+    }
+
+    fn take_trailing(&mut self, block: Block, inst: Inst) {
         if self.trailing[block].first.is_some() {
             let chain = std::mem::take(&mut self.trailing[block]);
             self.before[inst] = self.concat(chain, self.before[inst]);

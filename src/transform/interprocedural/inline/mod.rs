@@ -46,7 +46,7 @@ use self::shared::{Finished, Shared};
 use self::summary::{Summary, symbol_objection};
 use crate::analysis::call_graph::{CallGraph, direct_callees};
 use crate::ir::{Attr, Bodies, Function, Global, Linkage, MdSet, Module, Visibility};
-use crate::pass::{ModuleContext, ModulePass, PassContext, PassError, Pipeline};
+use crate::pass::{ModuleContext, ModulePass, PassContext, PassError, Pipeline, Step};
 use crate::transform::infer_attrs::{describe_library, inferred_signature, set_signature};
 use crate::transform::utils::profile;
 
@@ -102,7 +102,15 @@ struct Progress {
     shares: Vec<(Global, f64)>,
 }
 
-enum Outcome {
+#[derive(Default)]
+enum State {
+    #[default]
+    Waiting,
+    /// It has been inlined into, and had this many indirect calls then.
+    CleaningUp {
+        progress: Progress,
+        indirect_calls: usize,
+    },
     /// Its symbol must change before it can be cleaned up, which cannot happen while other functions run.
     Interrupted(Demands, Progress),
     Finished(Finished),
@@ -168,72 +176,119 @@ impl Inline {
         let mut all_finished = Vec::new();
         pending.retain(|&function| module.bodies.get(function).is_some());
         while !pending.is_empty() {
-            let outcomes = cx.for_each_function(module, &pending, |func, others, cx| {
-                let progress = resumed.get(&func.global()).cloned().unwrap_or_default();
-                self.advance(cx, func, others, shared, progress)
+            // The passes that follow the inliner do what is left to do after the last wave.
+            let cleanup = if shared.is_last_wave {
+                &[]
+            } else {
+                &self.cleanup.passes[..]
+            };
+            let states = cx.for_each_function_in_steps(module, &pending, cleanup.len() + 2, |step| {
+                let Step {
+                    index,
+                    func,
+                    state,
+                    others,
+                    cx,
+                    ..
+                } = step;
+                match state {
+                    State::Waiting => {
+                        let progress = resumed.get(&func.global()).cloned().unwrap_or_default();
+                        *state = start_round(cx, func, others, shared, progress);
+                    }
+                    State::CleaningUp { .. } => match cleanup.get(index - 1) {
+                        Some(pass) => cx.run_pass(pass, func)?,
+                        None => *state = self.end_rounds(cx, func, others, shared, std::mem::take(state))?,
+                    },
+                    State::Interrupted(..) | State::Finished(_) => {}
+                }
+                Ok(())
             })?;
-            for (function, outcome) in std::mem::take(&mut pending).into_iter().zip(outcomes) {
-                match outcome {
-                    Outcome::Interrupted(demands, progress) => {
+            for (function, state) in std::mem::take(&mut pending).into_iter().zip(states) {
+                match state {
+                    State::Interrupted(demands, progress) => {
                         demands.apply(&mut module.ctx, function);
                         resumed.insert(function, progress);
                         pending.push(function);
                     }
-                    Outcome::Finished(finished) => all_finished.push(finished),
+                    State::Finished(finished) => all_finished.push(finished),
+                    State::Waiting | State::CleaningUp { .. } => unreachable!("the last step ends the rounds"),
                 }
             }
         }
         Ok(all_finished)
     }
 
-    /// Inlines into `func` and cleans it up, from where `progress` says that this was interrupted.
-    fn advance(
+    /// Finishes a function that has been cleaned up, after further rounds while each makes indirect calls direct.
+    fn end_rounds(
         &self,
         cx: &PassContext<'_>,
         func: &mut Function,
         others: &Bodies,
         shared: &Shared<'_>,
-        mut progress: Progress,
-    ) -> Result<Outcome, PassError> {
-        let ctx = cx.ctx;
-        loop {
-            if !std::mem::take(&mut progress.is_inlined_into) {
-                let demands = cx.as_one_change(func, |func| {
-                    caller::inline_calls(cx, func, others, shared, &mut progress)
-                });
-                if let Some(demands) = demands.filter(|&demands| demands != Demands::of(ctx, func.global())) {
-                    progress.is_inlined_into = true;
-                    return Ok(Outcome::Interrupted(demands, progress));
-                }
-            }
-            // The passes that follow the inliner do what is left to do after the last wave.
-            if shared.is_last_wave {
-                break;
-            }
-            let indirect_calls = count_indirect_calls(func);
-            cx.run(&self.cleanup, func)?;
+        mut state: State,
+    ) -> Result<State, PassError> {
+        while let State::CleaningUp {
+            mut progress,
+            indirect_calls,
+        } = state
+        {
             progress.rounds += 1;
-            if progress.rounds == MAX_ROUNDS || indirect_calls == 0 || count_indirect_calls(func) >= indirect_calls {
-                break;
+            let has_new_direct_calls = indirect_calls > 0 && count_indirect_calls(func) < indirect_calls;
+            if !has_new_direct_calls || progress.rounds == MAX_ROUNDS {
+                return Ok(State::Finished(finish(cx, func, shared, progress)));
+            }
+            state = start_round(cx, func, others, shared, progress);
+            if let State::CleaningUp { .. } = state {
+                cx.run(&self.cleanup, func)?;
             }
         }
-        let function = func.global();
-        let is_called = shared.functions[function].calls > 0 || shared.graph.is_address_taken(function);
-        let is_inlinable = func.attrs(ctx).has(Attr::AlwaysInline) || symbol_objection(ctx, func).is_none();
-        let summary = match is_called && is_inlinable && !shared.is_last_wave {
-            true => Summary::new(cx, func, progress.copied).ok().map(Box::new),
-            false => None,
-        };
-        Ok(Outcome::Finished(Finished {
-            function,
-            signature: inferred_signature(ctx, func),
-            callees: direct_callees(func)
-                .filter(|&callee| shared.functions[callee].is_disposable)
-                .collect(),
-            summary,
-            inst_count: func.inst_count(),
-            shares: progress.shares,
-        }))
+        Ok(state)
+    }
+}
+
+/// Inlines into `func`, unless `progress` says that this round was interrupted just after that.
+fn start_round(
+    cx: &PassContext<'_>,
+    func: &mut Function,
+    others: &Bodies,
+    shared: &Shared<'_>,
+    mut progress: Progress,
+) -> State {
+    if !std::mem::take(&mut progress.is_inlined_into) {
+        let demands = cx.as_one_change(func, |func| {
+            caller::inline_calls(cx, func, others, shared, &mut progress)
+        });
+        if let Some(demands) = demands.filter(|&demands| demands != Demands::of(cx.ctx, func.global())) {
+            progress.is_inlined_into = true;
+            return State::Interrupted(demands, progress);
+        }
+    }
+    State::CleaningUp {
+        progress,
+        indirect_calls: count_indirect_calls(func),
+    }
+}
+
+/// Works out what the callers of `func` may know of it.
+fn finish(cx: &PassContext<'_>, func: &Function, shared: &Shared<'_>, progress: Progress) -> Finished {
+    let ctx = cx.ctx;
+    let function = func.global();
+    let is_called = shared.functions[function].calls > 0 || shared.graph.is_address_taken(function);
+    let is_inlinable = func.attrs(ctx).has(Attr::AlwaysInline) || symbol_objection(ctx, func).is_none();
+    let summary = match is_called && is_inlinable && !shared.is_last_wave {
+        true => Summary::new(cx, func, progress.copied).ok().map(Box::new),
+        false => None,
+    };
+    Finished {
+        function,
+        signature: inferred_signature(ctx, func),
+        callees: direct_callees(func)
+            .filter(|&callee| shared.functions[callee].is_disposable)
+            .collect(),
+        summary,
+        inst_count: func.inst_count(),
+        shares: progress.shares,
     }
 }
 

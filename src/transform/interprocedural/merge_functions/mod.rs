@@ -85,12 +85,27 @@ impl ModulePass for MergeFunctions {
 fn find_replacements(module: &mut Module, graph: &CallGraph) -> Replacements {
     let mut replacements = Replacements::new();
     let mut kept = FxHashMap::<u64, SmallVec<[Global; 1]>>::default();
+    let shape = |ctx: &Context, func: &Function| {
+        (
+            ctx.function_signature(func.global()),
+            func.inst_count(),
+            func.block_count(),
+        )
+    };
+    let mut shapes = FxHashMap::<_, usize>::default();
+    for func in module.bodies.iter() {
+        *shapes.entry(shape(&module.ctx, func)).or_default() += 1;
+    }
     for &function in graph.postorder() {
         redirect_calls(module, graph, function, &replacements);
         let ctx = &module.ctx;
         let Some(func) = module.bodies.get(function).filter(|func| may_merge(ctx, func)) else {
             continue;
         };
+        // Most large functions are told apart without reading them.
+        if shapes[&shape(ctx, func)] == 1 {
+            continue;
+        }
         let alike = kept.entry(fingerprint(ctx, func)).or_default();
         let is_equal = |&other: &Global| {
             module

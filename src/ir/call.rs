@@ -254,7 +254,6 @@ impl<'a> Call<'a> {
 
     /// The attributes of an argument, at the site and on the callee.
     #[inline]
-
     pub fn param_attrs(&self, position: usize) -> [&'a Attributes; 2] {
         self.both(|signature| signature.param(position))
     }

@@ -259,6 +259,13 @@ impl Function {
         self.insts[inst].is_changed = false;
     }
 
+    /// Marks every instruction as [changed](Self::is_changed), for when more has been learnt outside the body.
+    pub fn mark_all_changed(&mut self) {
+        for data in self.insts.values_mut() {
+            data.is_changed = true;
+        }
+    }
+
     /// Marks every instruction as [unchanged](Self::mark_unchanged).
     pub fn mark_all_unchanged(&mut self) {
         for data in self.insts.values_mut() {

@@ -6,13 +6,14 @@
 //! ```
 //!
 //! A function is *fatal* if it is both `cold` and `noreturn`; `noreturn` alone may be a program's main loop. Failure
-//! code is the body of a fatal function, what a block does between its last ordinary call and a call of such a function,
-//! and whatever only a clean-up's landing pad leads to. A function is marked if every chain of calls and mentions from
-//! the module's exports to it passes through failure code. Mentions count, so this sees through tables of methods.
+//! code is the body of a fatal function, what a block does between its last ordinary call and a call of such a
+//! function, and whatever only a clean-up's landing pad leads to. A function is marked if every chain of calls and
+//! mentions from the module's exports to it passes through failure code. Mentions count, so this sees through tables of
+//! methods.
 //!
-//! The attributes are hints, and change no behaviour. Less is then inlined and copied, which saves compile time too.
-//! It looks once at the calls and mentions of each function that is not marked, and at none
-//! if the module has no fatal function.
+//! The attributes are hints, and change no behaviour. Less is then inlined and copied, which saves compile time too. It
+//! looks once at the calls and mentions of each function that is not marked, and at none if the module has no fatal
+//! function.
 
 use cranelift_entity::SecondaryMap;
 

@@ -14,9 +14,9 @@
 //! clobber below the branch, and a store or a call that can be observed runs first on each path just as it did. The
 //! instruction that is left promises only what all copies did.
 //!
-//! The function is numbered once, and memory SSA is built at most once. Forks are taken in postorder, innermost
-//! first, so what one gathers is there for the next. Whatever all paths need lies on any one of them, so each fork tries
-//! the instructions of a single path, in order; that moves a chain of any length in one sweep. Paths are at most
+//! The function is numbered once, and memory SSA is built at most once. Forks are taken in postorder, innermost first,
+//! so what one gathers is there for the next. Whatever all paths need lies on any one of them, so each fork tries the
+//! instructions of a single path, in order; that moves a chain of any length in one sweep. Paths are at most
 //! [`GvnHoistOptions::max_path_length`] blocks long, and all searches share a budget that is linear in the function.
 
 mod candidates;

@@ -10,10 +10,9 @@
 //! Neighbours are found by the [decomposition](crate::analysis::address) of their addresses, in any order and spelling.
 //! They may differ in width and type, and lie in different blocks that always run together. Loads join at the first to
 //! run and stores at the last, if the [rules of motion](crate::analysis::motion) let each member pass all that lies
-//! between; so nothing passes a barrier or a convergent call. Of two stores to one slot the later counts, and of
-//! two loads the earlier. No byte is
-//! touched that was not before. Long runs are cut into the pieces that [`Target::likes_access`] accepts, and a stack
-//! slot is given more alignment where that is all that is missing.
+//! between; so nothing passes a barrier or a convergent call. Of two stores to one slot the later counts, and of two
+//! loads the earlier. No byte is touched that was not before. Long runs are cut into the pieces that
+//! [`Target::likes_access`] accepts, and a stack slot is given more alignment where that is all that is missing.
 //!
 //! The accesses of each chain of blocks are sorted by address, so that neighbours meet without pairwise comparison, and
 //! each moves past at most [`LoadStoreMergeOptions::max_distance`] others.
@@ -45,8 +44,9 @@ pub struct LoadStoreMergeOptions {
     pub max_distance: u32,
     /// Whether a run may span blocks that always execute together.
     pub across_blocks: bool,
-    /// On a CPU, merge only stores of constants, within a block. A wide load stalls if narrower stores have just written its bytes,
-    /// and moving values into and out of lanes costs more than the accesses that it saves. GPUs are not affected.
+    /// On a CPU, merge only stores of constants, within a block. A wide load stalls if narrower stores have just
+    /// written its bytes, and moving values into and out of lanes costs more than the accesses that it saves. GPUs are
+    /// not affected.
     pub conservative: bool,
     /// Whether what callees do is first inferred from their bodies. Otherwise only their attributes say.
     pub infer_callees: bool,

@@ -116,7 +116,7 @@ impl<'a> VectorCosts<'a> {
     pub fn masked_access(&self, func: &Function, inst: Inst, lanes: u32) -> Option<u32> {
         let masked = self.unit.masked?;
         let element = func.accessed_type(self.scalar.ctx, inst)?;
-        if self.scalar.ctx.store_size(element)? < masked.min_lane_bytes.into() {
+        if element.is_ptr() || self.scalar.ctx.store_size(element)? < masked.min_lane_bytes.into() {
             return None;
         }
         let is_store = matches!(func.op(inst), Op::Store(_));
@@ -138,6 +138,8 @@ impl<'a> VectorCosts<'a> {
 
     /// The time to move a scalar into a lane, or out of one.
     pub fn lane_move(&self, element: Type) -> u32 {
-        self.scalar.target.lane_cost(element)
+        // A unit that cannot pick bytes moves them in pairs, and has to mask and shift them too.
+        let is_awkward = element == Type::I8 && !self.unit.shuffles_bytes;
+        self.scalar.target.lane_cost(element) << u32::from(is_awkward)
     }
 }

@@ -198,6 +198,16 @@ impl NestDependences {
         dependence
     }
 
+    /// Adds to the [check](Self::check) that two accesses touch no byte in common in the whole nest, however far apart
+    /// their iterations are. False if that could never pass.
+    pub fn keep_apart(&mut self, func: &Function, scev: &mut Scev<'_>, first: usize, second: usize) -> bool {
+        let Some((_, check)) = self.test_extents(func, scev, first, second) else {
+            return false;
+        };
+        self.check.include(&check);
+        true
+    }
+
     /// Whether the access `fixed` lies beyond all that `walker` has touched by the end of the same outer iteration, as
     /// `x[i]` does where the rows of a growing triangle read `x[0..i]`. This may add to the [check](Self::check).
     pub fn lies_beyond_row(&mut self, func: &Function, scev: &mut Scev<'_>, fixed: usize, walker: usize) -> bool {

@@ -232,7 +232,7 @@ impl Scev<'_> {
     }
 
     /// Whether a loop would be undefined if it never took an exit: it must make progress, and can make no other.
-    fn is_finite(&self, func: &Function, this: Loop) -> bool {
+    pub fn is_finite(&self, func: &Function, this: Loop) -> bool {
         let is_silent = |inst| match func.op(inst) {
             Op::Load(access) | Op::Store(access) => access.is_plain(),
             op => !op.may_touch_memory() || func.is_removable(self.ctx, inst),

@@ -1,7 +1,7 @@
 //! Loop nests over flat arrays, and loops that skip elements or stop early just before memory that may not be read.
 
-use super::Writer;
 use super::frame::{Int, Pointer};
+use super::{Profile, Writer};
 use crate::ir::BinaryOp::*;
 
 /// Each grid holds a matrix of 16 rows with a border, at a stride of up to 18 elements, and room to skew it.
@@ -22,7 +22,7 @@ impl Writer<'_> {
             self.need_array(name, GRID_SIZE, seed);
         }
         let are_apart = self.choices.one_in(3);
-        let is_triangle = self.choices.one_in(4);
+        let is_triangle = self.choices.one_in(4) && self.allows(Profile::Native);
         let depth = self.choices.pick(&[2, 2, 3]);
         let mask = if depth == 2 { self.choices.pick(&[7, 15]) } else { 7 };
         let ptr = if are_apart { "ptr noalias" } else { "ptr" };
@@ -199,7 +199,7 @@ impl Writer<'_> {
 
     /// A loop over more elements than one of its arrays has. Only a guard or an early exit keeps it within bounds.
     pub(super) fn search(&mut self) {
-        if self.choices.one_in(3) {
+        if self.choices.one_in(2) {
             return self.ranges();
         }
         let is_guarded = self.choices.one_in(2);

@@ -8,11 +8,16 @@ impl Writer<'_> {
     pub(super) fn ranges(&mut self) {
         let trips = self.positive(64, 31);
         let arrays = [(); 3].map(|()| self.pointer(256));
-        match self.choices.below(6) {
+        match self.choices.below(12) {
             0 => self.inclusive_range(&arrays[0]),
             1 if self.allows(Profile::Native) => self.checked_rows(&trips, &arrays),
             2 => self.running_index(&arrays[0]),
             3 => self.read_back(&trips, &arrays),
+            4 => self.narrow_counter(&arrays[0]),
+            5 | 6 => self.promoted_arithmetic(&trips, &arrays),
+            7 => self.like_fields(&arrays),
+            8 => self.down_a_column(&arrays),
+            9 if self.allows(Profile::Native) => self.pointer_table(&arrays),
             _ => self.scan_with_work(&trips, &arrays),
         }
         for array in &arrays {
@@ -81,6 +86,152 @@ impl Writer<'_> {
         let length = self.choices.pick(&[32, 32, 32, 32, 20, 0]);
         let table = if length == 0 { "null" } else { &table.name };
         self.call_subroutine(&name, &format!("ptr {table}, {source}, {trips}, i64 {length}"), "");
+    }
+
+    /// A function that must make progress, with a counter of 8 bits that has no flags and may start at its very end.
+    fn narrow_counter(&mut self, array: &Pointer) {
+        let name = self.subroutine("ptr %p, i8 %start, i64 %n", " noinline mustprogress", &[], |writer| {
+            let (before, [header, exit]) = (writer.frame.current, [(); 2].map(|()| writer.frame.label()));
+            let start = writer.choices.pick(&["0", "0", "3", "-1", "%start"]);
+            let counter = writer.frame.fresh_name();
+            writer.frame.jump(header);
+            writer.frame.enter(header);
+            let index = define!(writer, "zext i8 {counter} to i64");
+            let place = define!(writer, "getelementptr inbounds i8, ptr %p, i64 {index}");
+            emit!(writer, "store i8 {counter}, ptr {place}, align 1");
+            let next = define!(writer, "add i8 {counter}, 1");
+            let tested = match writer.choices.pick(&["zext", "sext", ""]) {
+                "" => format!("i8 {next}, {}", define!(writer, "trunc i64 %n to i8")),
+                cast => format!("i64 {}, %n", define!(writer, "{cast} i8 {next} to i64")),
+            };
+            let more = define!(
+                writer,
+                "icmp {} {tested}",
+                writer.choices.pick(&["ult", "ule", "slt", "sle"])
+            );
+            writer.frame.branch(&more, header, exit);
+            writer.frame.prepend(
+                header,
+                format!("{counter} = phi i8 [ {start}, {before} ], [ {next}, {header} ]"),
+            );
+            writer.frame.enter(exit);
+        });
+        let (start, end) = (self.choices.pick(&[0, 5, 127, -1]), self.small(64, 31));
+        self.call_subroutine(&name, &format!("{array}, i8 {start}, {end}"), "");
+    }
+
+    /// Bytes that are extended to 32 bits, combined there, and truncated again.
+    fn promoted_arithmetic(&mut self, trips: &Int, [target, first, second]: &[Pointer; 3]) {
+        let factor = self.operand(32);
+        self.plain_loop(trips, |writer, index, _| {
+            let mut values = Vec::new();
+            for array in [first, second] {
+                let place = writer.element(array, index, 1);
+                let byte = writer.load(&place, 1);
+                let cast = writer.choices.pick(&["zext", "zext", "sext"]);
+                values.push(Int::any(define!(writer, "{cast} {byte} to i32"), 32));
+            }
+            for _ in 0..writer.choices.between(2, 5) {
+                let (left, right) = (values[values.len() - 1].clone(), writer.choices.pick(&values));
+                let constant = Int::constant(32, writer.choices.pick(&[1, 7, 128, 255, 300, -200, 40000]));
+                let name = match writer.choices.below(7) {
+                    0 | 1 => define!(
+                        writer,
+                        "{} {left}, {}",
+                        writer.choices.pick(&[Add, Sub, Mul]),
+                        right.name
+                    ),
+                    2 => define!(
+                        writer,
+                        "mul {left}, {}",
+                        writer.choices.pick(&[&factor, &constant]).name
+                    ),
+                    3 | 4 => {
+                        let amount = writer.choices.pick(&[1, 4, 8, 9, 15]);
+                        define!(writer, "{} {left}, {amount}", writer.choices.pick(&[Shl, LShr, AShr]))
+                    }
+                    5 => {
+                        let name = writer.choices.pick(&["smin", "smax", "umin", "umax"]);
+                        writer.intrinsic(name, "i32", &[&left, &constant], None)
+                    }
+                    _ => {
+                        let predicate = writer.choices.pick(&["slt", "ult", "eq", "sge"]);
+                        let test = define!(writer, "icmp {predicate} {left}, {}", right.name);
+                        define!(writer, "select i1 {test}, {left}, {constant}")
+                    }
+                };
+                values.push(Int::any(name, 32));
+            }
+            let size = writer.choices.pick(&[1, 1, 2]);
+            let result = define!(writer, "trunc {} to i{}", values[values.len() - 1], 8 * size);
+            let place = writer.element(target, index, size);
+            writer.store(&Int::any(result, 8 * size as u32), &place);
+        });
+    }
+
+    /// Records of bytes whose fields are all, or nearly all, computed alike. Either array may be walked downwards.
+    fn like_fields(&mut self, [target, source, _]: &[Pointer; 3]) {
+        let (trips, count) = (self.positive(64, 31), self.choices.pick(&[2, 3, 4, 5, 8]));
+        let odd_one = self.choices.between(0, 4 * count);
+        self.plain_loop(&trips, |writer, index, _| {
+            let [to, from] = [target, source].map(|array| {
+                let index = if writer.choices.one_in(4) {
+                    writer.binary(Sub, &Int::constant(64, 31), index)
+                } else {
+                    index.clone()
+                };
+                let first = writer.with_constant(Mul, &index, count);
+                writer.elements(array, &first, 1, count)
+            });
+            for field in 0..count {
+                let place = writer.offset(&from, field);
+                let old = writer.load(&place, 1);
+                let new = define!(writer, "add {old}, {}", if field == odd_one { 4 } else { 3 });
+                let place = writer.offset(&to, field);
+                writer.store(&Int::any(new, 8), &place);
+            }
+        });
+    }
+
+    /// A table that is filled with pointers, copied with one of them replaced, and then followed.
+    fn pointer_table(&mut self, [first, second, third]: &[Pointer; 3]) {
+        let trips = self.positive(64, 31);
+        let [table, copy] = [(); 2].map(|()| self.frame.alloca("[32 x ptr]", 256));
+        let entry = |writer: &mut Self, table: &Pointer, index: &Int| {
+            define!(writer, "getelementptr inbounds ptr, {table}, {index}")
+        };
+        self.plain_loop(&trips, |writer, index, _| {
+            let place = entry(writer, &table, index);
+            emit!(writer, "store {first}, ptr {place}, align 8");
+        });
+        emit!(self, "store {second}, {table}, align 8");
+        self.plain_loop(&trips, |writer, index, _| {
+            let [from, to] = [&table, &copy].map(|it| entry(writer, it, index));
+            let old = define!(writer, "load ptr, ptr {from}, align 8");
+            let is_second = define!(writer, "icmp eq ptr {old}, {}", second.name);
+            let new = define!(writer, "select i1 {is_second}, {third}, ptr {old}");
+            emit!(writer, "store ptr {new}, ptr {to}, align 8");
+        });
+        let last = self.with_constant(Sub, &trips, 1);
+        for index in [Int::constant(64, 0), last] {
+            let place = entry(self, &copy, &index);
+            let pointer = define!(self, "load ptr, ptr {place}, align 8");
+            emit!(self, "store i8 7, ptr {pointer}, align 1");
+        }
+    }
+
+    /// A loop that reads with a stride that only run time knows.
+    fn down_a_column(&mut self, [target, source, _]: &[Pointer; 3]) {
+        let (trips, stride) = (self.positive(64, 31), self.small(64, 3));
+        let stride = self.with_constant(Add, &stride, 2);
+        self.plain_loop(&trips, |writer, index, _| {
+            let subscript = writer.binary(Mul, index, &stride);
+            let place = writer.element(source, &subscript, 1);
+            let byte = writer.load(&place, 1);
+            let new = writer.with_constant(Add, &byte, 3);
+            let place = writer.element(target, index, 1);
+            writer.store(&new, &place);
+        });
     }
 
     /// A nest whose one index runs on from row to row.

@@ -22,10 +22,11 @@ use smallvec::SmallVec;
 
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::Scev;
-use crate::ir::{BinaryOp, Context, Flags, Function, Inst, InstView, Op, Value};
+use crate::analysis::value_facts::{Place, ValueFacts};
+use crate::ir::{BinaryOp, CastOp, Context, Flags, Function, Inst, InstView, IntPredicate, Op, Value};
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::dead::erase_if_dead;
-use crate::transform::utils::loops::{Form, canonicalize, loops_of, own_blocks};
+use crate::transform::utils::loops::{Form, canonicalize, data_behind, loops_of, own_blocks};
 
 /// The induction variables of one loop that are examined.
 const MAX_INDUCTIONS: usize = 16;
@@ -50,8 +51,11 @@ impl FunctionPass for IndVars {
         for this in loops.inner_first() {
             for induction in Induction::all(func, &loops, this) {
                 mark_no_wrap(cx.ctx, func, &scev, induction);
+                if let Some(flag) = flag_by_finiteness(cx, func, &scev, this, induction) {
+                    func.set_flags(induction.increment, func.flags(induction.increment) | flag);
+                }
             }
-            decide_comparisons(func, &mut scev, this, &mut decided);
+            decide_comparisons(cx.ctx, func, &mut scev, this, &mut decided);
         }
         // Expressions name values, so nothing that one may name is erased while they are in use.
         cx.count(
@@ -182,8 +186,58 @@ fn mark_no_wrap(ctx: &Context, func: &mut Function, scev: &Scev<'_>, induction: 
     }
 }
 
+/// A flag that an increment lacks, and that holds because its loop would else never end: a counter that has passed the
+/// loop's one test with its greatest value passes it with all. So it is with `for (unsigned i = 0; i <= n; i++)`.
+fn flag_by_finiteness(
+    cx: &PassContext<'_>,
+    func: &Function,
+    scev: &Scev<'_>,
+    this: Loop,
+    induction: Induction,
+) -> Option<Flags> {
+    let Induction { increment, .. } = induction;
+    let loops = scev.loops();
+    if func.op(increment) != Op::Binary(BinaryOp::Add) || cx.ctx.as_i64(induction.step(func)) != Some(1) {
+        return None;
+    }
+    let latch = loops.latch(func, this)?;
+    let InstView::Branch { condition, if_true, .. } = func.view(func.terminator(latch)) else {
+        return None;
+    };
+    let (Op::ICmp(predicate), &[tested, bound]) = func.definition(condition)? else {
+        return None;
+    };
+    let predicate = if if_true == loops.header(this) {
+        predicate
+    } else {
+        predicate.inverse()
+    };
+    let signed = match func.definition(tested)? {
+        _ if tested == increment.into() => predicate.is_signed(),
+        (Op::Cast(CastOp::ZExt), &[narrow]) if narrow == increment.into() => false,
+        (Op::Cast(CastOp::SExt), &[narrow]) if narrow == increment.into() && predicate.is_signed() => true,
+        _ => return None,
+    };
+    let flag = if signed { Flags::NSW } else { Flags::NUW };
+    let is_upper_bound =
+        matches!(predicate.unsigned(), IntPredicate::Ult | IntPredicate::Ule) && loops.is_invariant(func, this, bound);
+    if func.flags(increment).contains(flag) || !is_upper_bound {
+        return None;
+    }
+    if !loops.exit_edges(func, this).map(|edge| edge.from).eq([latch]) || !scev.is_finite(func, this) {
+        return None;
+    }
+    // The start is not tested, so it must not be the greatest value itself.
+    let entry = Place::Before(func.terminator(loops.preheader(func, this)?));
+    let start = cx
+        .get::<ValueFacts>(func)
+        .int_at(cx.ctx, func, entry, induction.start(func))?;
+    let greatest = u64::MAX >> (64 - start.width()) >> u32::from(signed);
+    Some(flag).filter(|_| !start.allows(greatest))
+}
+
 /// Adds to `decided` the comparisons of a varying value with an invariant whose results are known.
-fn decide_comparisons(func: &Function, scev: &mut Scev<'_>, this: Loop, decided: &mut Vec<Decided>) {
+fn decide_comparisons(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this: Loop, decided: &mut Vec<Decided>) {
     let loops = scev.loops().clone();
     for inst in own_blocks(&loops, this).flat_map(|block| func.body(block)) {
         let InstView::ICmp(predicate, left, right) = func.view(inst) else {
@@ -200,7 +254,18 @@ fn decide_comparisons(func: &Function, scev: &mut Scev<'_>, this: Loop, decided:
                 Op::Phi | Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl) | Op::Cast(_)
             )
         };
+        // A test on data is not decided by any count, and a loop's only exit is not either, unless it runs once or for ever.
+        let is_only_exit = || {
+            let branch = func.single_use(inst).map(|site| site.user);
+            loops
+                .exit_edges(func, this)
+                .take(2)
+                .map(|edge| func.terminator(edge.from))
+                .eq(branch)
+        };
         if func.definition(varying).is_some_and(|(op, _)| is_arithmetic(op))
+            && data_behind(ctx, func, &loops, this, varying).is_none()
+            && !is_only_exit()
             && let Some(truth) = scev.decide(func, this, predicate, varying, invariant)
         {
             decided.push(Decided {

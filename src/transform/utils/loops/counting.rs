@@ -82,7 +82,7 @@ impl Glance<'_> {
         let parts = logical_operands(self.func, condition, true).or(logical_operands(self.func, condition, false));
         match parts {
             Some((left, right)) if depth > 0 => self.condition(left, depth - 1).max(self.condition(right, depth - 1)),
-            None if self.data_behind(condition, MAX_DEPTH).is_some() => CountLooks::Uncounted,
+            None if !self.is_header_phi(self.root(condition)) => CountLooks::Uncounted,
             _ => CountLooks::MaybeConstant,
         }
     }
@@ -98,14 +98,32 @@ impl Glance<'_> {
             (right, left)
         };
         let Some(phi) = moving.as_inst().filter(|_| self.is_header_phi(moving)) else {
-            let is_stuck = |side| self.is_invariant(side) || self.is_opaque(side);
-            return if is_stuck(left) && is_stuck(right) {
-                CountLooks::Uncounted
-            } else {
-                CountLooks::MaybeConstant
-            };
+            return self.formula(left).max(self.formula(right));
         };
-        let mut start = moving;
+        let Some((start, steps_by_constant)) = self.course(phi) else {
+            return CountLooks::Uncounted;
+        };
+        // Two that move towards each other are as far apart as their starts.
+        let other = end
+            .as_inst()
+            .filter(|_| self.is_header_phi(end))
+            .and_then(|other| self.course(other));
+        let end = other.map_or(end, |(other_start, _)| other_start);
+        let may_be_constant = if steps_by_constant {
+            !self.differ_by_variable(start, end)
+        } else {
+            start.is_constant() && end.is_constant()
+        };
+        if may_be_constant {
+            CountLooks::MaybeConstant
+        } else {
+            CountLooks::Variable
+        }
+    }
+
+    /// The root of a header phi's start, and whether constants alone advance it. None if data do.
+    fn course(&self, phi: Inst) -> Option<(Value, bool)> {
+        let (mut start, mut steps_by_constant) = (phi.into(), true);
         for (&pred, &input) in self
             .func
             .preds(self.loops.header(self.this))
@@ -115,13 +133,22 @@ impl Glance<'_> {
             if !self.loops.contains(self.this, pred) {
                 start = self.root(input);
             } else if self.data_behind(input, MAX_DEPTH).is_some() {
-                return CountLooks::Uncounted;
+                return None;
+            } else {
+                steps_by_constant &= self.root(input) == phi.into();
             }
         }
-        if self.differ_by_variable(start, end) {
-            CountLooks::Variable
-        } else {
-            CountLooks::MaybeConstant
+        Some((start, steps_by_constant))
+    }
+
+    /// What may come of a test of a root that is no header phi. Only a sum or a product can still be affine.
+    fn formula(&self, root: Value) -> CountLooks {
+        use BinaryOp::{Add, Mul, Or, Sub};
+        match self.func.definition(root) {
+            _ if self.is_invariant(root) => CountLooks::Uncounted,
+            Some((Op::Binary(Add | Sub | Mul | Or) | Op::PtrAdd { .. }, _)) => CountLooks::MaybeConstant,
+            Some((Op::Phi, _)) => CountLooks::Variable,
+            _ => CountLooks::Uncounted,
         }
     }
 
@@ -164,7 +191,8 @@ impl Glance<'_> {
             return true;
         }
         if let Some((Op::Binary(BinaryOp::Add) | Op::PtrAdd { .. }, &[from, length])) = self.func.definition(end) {
-            return self.root(from) == start && self.is_opaque(self.root(length));
+            let length = self.root(length);
+            return (self.root(from) == start || self.is_opaque(start)) && length != start;
         }
         start != end && self.is_opaque(start) && self.is_opaque(end)
     }

@@ -8,15 +8,16 @@ use smallvec::{SmallVec, smallvec};
 
 use super::build::{Builder, Built};
 use super::graph::{Group, Home, Kind, Layout, NodeId, SunkStore};
-use super::shape::NO_VECTORS;
 use crate::analysis::address::{base_and_offset, is_dereferenceable_at};
 use crate::analysis::loop_access::{LoopAccess, Span};
 use crate::analysis::scev::AtomData;
 use crate::ir::{Align, Inst, Op, Position, Type};
-use crate::transform::utils::lanes::{lane_bytes, lane_type};
+use crate::transform::utils::lanes::lane_type;
 
-/// The most fields of the records that are taken apart and put together by shuffles.
-const MAX_FIELDS: u64 = 4;
+/// The most fields of the records that are accessed as a whole.
+const MAX_FIELDS: u64 = 8;
+
+const IRREGULAR: &str = "an address does not move by a constant";
 
 /// An access to a field of a record.
 #[derive(Clone, Copy)]
@@ -90,7 +91,6 @@ impl Builder<'_, '_> {
     }
 
     pub fn add_load(&mut self, load: Inst) -> Built {
-        lane_bytes(self.func.ty(load)).ok_or(NO_VECTORS)?;
         let Some(span) = self
             .accesses
             .accesses()
@@ -179,22 +179,29 @@ impl Builder<'_, '_> {
         Ok(self.add_group(group, mask.as_slice()))
     }
 
+    /// A load for each lane: down a column, or from a table.
     fn add_gather(&mut self, load: Inst) -> Built {
         let func = self.func;
-        let (address, offset) = base_and_offset(self.ctx, func, func.operand(load, 0));
-        let Some((Op::PtrAdd { scale }, &[base, index])) = func.definition(address) else {
-            return Err("an address does not move by a constant");
+        let (kind, index) = match self.scev.recurrence_of(func, func.operand(load, 0), self.body.this) {
+            Some(recurrence) if self.has_variable_strides => (Kind::Walk(recurrence), None),
+            Some(_) => return Err(IRREGULAR),
+            None => {
+                let (address, offset) = base_and_offset(self.ctx, func, func.operand(load, 0));
+                match func.definition(address) {
+                    Some((Op::PtrAdd { scale }, &[base, index]))
+                        if self.body.loops.is_invariant(func, self.body.this, base) =>
+                    {
+                        (Kind::Gather { base, scale, offset }, Some(index))
+                    }
+                    _ => return Err(IRREGULAR),
+                }
+            }
         };
-        if !self.body.loops.is_invariant(func, self.body.this, base) {
-            return Err("an address does not move by a constant");
-        }
         if self.is_conditional(load) {
             return Err("it looks up a table in a branch");
         }
-        let index = self.node_of(index)?;
-        let node = self
-            .graph
-            .add(Kind::Gather { base, scale, offset }, func.ty(load), &[index], load);
+        let index = index.map(|index| self.node_of(index)).transpose()?;
+        let node = self.graph.add(kind, func.ty(load), index.as_slice(), load);
         self.graph.nodes[node].may_fault = true;
         self.graph.accesses.push((load, node));
         Ok(node)
@@ -236,7 +243,7 @@ impl Builder<'_, '_> {
     /// How many fields the record of `inst` has, and the like accesses to them, in their order. The record is taken to
     /// start where it has the most.
     fn fields_around(&self, inst: Inst, span: Span) -> Option<(u32, SmallVec<[Field; 4]>)> {
-        let stride = u64::try_from(span.stride).ok()?;
+        let stride = span.stride.unsigned_abs();
         let count = stride / span.size;
         if !stride.is_multiple_of(span.size) || !(2..=MAX_FIELDS).contains(&count) || self.is_conditional(inst) {
             return None;
@@ -297,7 +304,6 @@ impl Builder<'_, '_> {
             if !matches!(self.func.op(store), Op::Store(_)) || self.has_node(store) {
                 continue;
             }
-            lane_bytes(self.element(store)).ok_or(NO_VECTORS)?;
             let span = access.span.ok_or("a store's address does not move by a constant")?;
             let layout = layout_of(span)?;
             if layout == Layout::Uniform {

@@ -16,6 +16,8 @@ const MAX_ASSUMPTIONS: usize = 8;
 pub(super) struct Assumptions {
     /// Strides that are taken to be one element.
     pub unit_strides: SmallVec<[Value; 2]>,
+    /// Whether there are other variable strides, which are taken to be long.
+    pub has_variable_strides: bool,
     /// Loads of bounds and pointers that no store is taken to change. The overlap checks see to that.
     pub hoisted_loads: SmallVec<[Inst; 2]>,
 }
@@ -36,6 +38,8 @@ impl Assumptions {
                     continue;
                 }
                 let stride = unknown_stride(cx, func, scev, this, inst, address);
+                let step = scev.recurrence_of(func, address, this).map(|it| it.step);
+                found.has_variable_strides |= stride.is_none() && step.is_some_and(|it| scev.as_constant(it).is_none());
                 found
                     .unit_strides
                     .extend(stride.filter(|it| !found.unit_strides.contains(it)));
@@ -50,7 +54,8 @@ impl Assumptions {
             }
         }
         let most = found.unit_strides.len().max(found.hoisted_loads.len());
-        (1..=MAX_ASSUMPTIONS).contains(&most).then_some(found)
+        let has_any = most > 0 || found.has_variable_strides;
+        Some(found).filter(|_| has_any && most <= MAX_ASSUMPTIONS)
     }
 
     /// States them to an analysis that has answered nothing yet.

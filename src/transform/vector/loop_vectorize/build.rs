@@ -81,6 +81,8 @@ pub(super) struct Builder<'a, 's> {
     pub costs: &'a VectorCosts<'a>,
     pub accesses: &'a LoopAccesses,
     pub early_exits: &'a [EarlyExit],
+    /// Whether a load may move by a variable that is not assumed to be one element.
+    pub has_variable_strides: bool,
     pub graph: Graph,
     pub values: FxHashMap<Value, NodeId>,
     pub masks: FxHashMap<Block, Option<NodeId>>,
@@ -184,7 +186,8 @@ impl Builder<'_, '_> {
         if func.op(inst) == Op::Select {
             return Ok(self.select(operands[0], operands[1], operands[2], inst));
         }
-        if operands.is_empty() || widest_lane(ctx, func, inst).is_none() {
+        let compares_pointers = matches!(func.op(inst), Op::ICmp(_)) && func.type_of(ctx, scalars[0]) == Type::PTR;
+        if operands.is_empty() || widest_lane(ctx, func, inst).is_none() && !compares_pointers {
             return Err("it computes with a type that has no vectors");
         }
         // The target takes an amount from another block to be the same in all lanes.

@@ -391,13 +391,25 @@ impl Recognizer<'_> {
         if let Some(key) = key {
             self.graph.carried[key.carried].role = Role::Selected;
         }
-        let time = self.add_time(scev, mask, truth, condition);
+        // Where nothing but invariants is ever taken, it matters only whether a lane has been replaced, and not when.
+        let is_timeless = key.is_none()
+            && values
+                .iter()
+                .all(|&it| matches!(self.graph.nodes[it].kind, Kind::Invariant(_)));
+        let time = self.add_time(scev, mask, truth, condition, is_timeless);
         members.push(time);
         self.graph.selections.push(Selection { members, time, key });
     }
 
     /// Adds the carried value that says when each lane of a selection was last replaced.
-    fn add_time(&mut self, scev: &mut Scev<'_>, mask: NodeId, truth: bool, condition: NodeId) -> usize {
+    fn add_time(
+        &mut self,
+        scev: &mut Scev<'_>,
+        mask: NodeId,
+        truth: bool,
+        condition: NodeId,
+        is_timeless: bool,
+    ) -> usize {
         let graph = &mut *self.graph;
         let inst = graph.nodes[condition].inst;
         let is_wide = |&operand: &NodeId| matches!(graph.nodes[operand].ty, Type::I64 | Type::F64);
@@ -408,7 +420,12 @@ impl Recognizer<'_> {
         };
         let ty = Type::int(width);
         let one = scev.constant(width, 1);
-        let now = graph.add(Kind::Induction(Recurrence { start: one, step: one }), ty, &[], inst);
+        let now = if is_timeless {
+            Kind::Invariant(self.ctx.int(ty, -1))
+        } else {
+            Kind::Induction(Recurrence { start: one, step: one })
+        };
+        let now = graph.add(now, ty, &[], inst);
         let position = graph.carried.len();
         let node = graph.add(Kind::Carried(position), ty, &[], inst);
         let operands = if truth { [mask, now, node] } else { [mask, node, now] };

@@ -3,14 +3,13 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::graph::{Carried, Chain, Group, Home, Kind, Layout, Node, NodeId, Role};
+use super::graph::{Carried, Chain, Home, Kind, Node, NodeId, Role};
 use super::plan::Plan;
 use super::rewrite::Prepared;
-use crate::ir::{Align, BinaryOp, Block, CastOp, Cursor, Flags, Inst, IntPredicate, MdSet, Op, Position, Type, Value};
+use crate::ir::{Align, BinaryOp, Block, CastOp, Cursor, Flags, Inst, IntPredicate, Op, Type, Value};
 use crate::transform::utils::fold::{emit, shuffle, splat};
-use crate::transform::utils::lanes::{common_tag, lane_wise};
-use crate::transform::vector::memory::AccessWriter;
-use crate::transform::vector::skeleton::{Skeleton, Stage};
+use crate::transform::utils::lanes::lane_wise;
+use crate::transform::vector::skeleton::{Induction, Skeleton, Stage};
 
 /// The vectors of one node, one for each part.
 pub(super) type Parts = SmallVec<[Value; 4]>;
@@ -24,7 +23,7 @@ pub(super) struct StageWriter<'a, 'f> {
     pub prepared: &'a Prepared,
     pub stage: &'a Stage,
     /// Where the next instruction of the body goes.
-    block: Block,
+    pub block: Block,
     pub vectors: SecondaryMap<NodeId, Parts>,
     /// The scalar that each carried value starts the stage with.
     pub starts: Vec<Value>,
@@ -78,18 +77,18 @@ impl<'a, 'f> StageWriter<'a, 'f> {
         (finish, self.finish(finish))
     }
 
-    fn lanes(&self) -> u32 {
+    pub fn lanes(&self) -> u32 {
         self.stage.width.lanes
     }
 
-    fn each_part(&mut self, mut write: impl FnMut(&mut Self, usize) -> Value) -> Parts {
+    pub fn each_part(&mut self, mut write: impl FnMut(&mut Self, usize) -> Value) -> Parts {
         (0..self.stage.width.parts as usize)
             .map(|part| write(self, part))
             .collect()
     }
 
     /// A cursor in the body, for the work of a node.
-    fn cursor(&mut self, node: &Node) -> Cursor<'_> {
+    pub fn cursor(&mut self, node: &Node) -> Cursor<'_> {
         let location = self.skeleton.func.location(node.inst);
         Cursor {
             location,
@@ -102,7 +101,7 @@ impl<'a, 'f> StageWriter<'a, 'f> {
     }
 
     /// Which iteration of a part each lane holds.
-    fn lane_order(&self) -> SmallVec<[u32; 16]> {
+    pub fn lane_order(&self) -> SmallVec<[u32; 16]> {
         let lanes = self.lanes();
         (0..lanes)
             .map(|lane| if self.plan.is_reversed { lanes - 1 - lane } else { lane })
@@ -152,7 +151,7 @@ impl<'a, 'f> StageWriter<'a, 'f> {
         self.phis.push(phis);
     }
 
-    fn operands(&self, node: &Node, part: usize) -> SmallVec<[Value; 4]> {
+    pub fn operands(&self, node: &Node, part: usize) -> SmallVec<[Value; 4]> {
         node.operands
             .iter()
             .map(|&operand| self.vectors[operand][part])
@@ -165,7 +164,7 @@ impl<'a, 'f> StageWriter<'a, 'f> {
         let graph = &self.plan.graph;
         match node.kind {
             Kind::Invariant(value) => {
-                let vector = splat(&mut self.in_setup(), value, lanes);
+                let vector = splat(&mut self.in_setup(), value, lanes * node.fields);
                 self.each_part(|_, _| vector)
             }
             Kind::Induction(recurrence) => {
@@ -188,7 +187,12 @@ impl<'a, 'f> StageWriter<'a, 'f> {
             }
             Kind::Synthetic(op) => self.each_part(|this, part| {
                 let operands = this.operands(node, part);
-                emit(&mut this.cursor(node), op, ctx.vector_type(node.ty, lanes), &operands)
+                emit(
+                    &mut this.cursor(node),
+                    op,
+                    ctx.vector_type(node.ty, lanes * node.fields),
+                    &operands,
+                )
             }),
             Kind::Carried(position) if graph.carried[position].role == Role::Previous => {
                 self.write_previous(node, position)
@@ -196,31 +200,23 @@ impl<'a, 'f> StageWriter<'a, 'f> {
             Kind::Carried(position) => self.phis[position].clone(),
             Kind::Chain(chain) => self.write_chain(node, &graph.chains[chain]),
             Kind::Load(group) => self.write_loads(node, &graph.groups[group]),
-            Kind::Field(field) => self.each_part(|this, part| {
-                let records = this.operands(node, part)[0];
-                let count = ctx
-                    .member_count(this.skeleton.func.type_of(ctx, records))
-                    .unwrap_or_default() as u32;
-                let picks = (0..lanes).map(|record| Some(record * (count / lanes) + field));
-                shuffle(&mut this.cursor(node), records, None, picks)
-            }),
-            Kind::Gather { base, scale, offset } => self.each_part(|this, part| {
+            Kind::Field(field) => self.write_field(node, field),
+            Kind::Gather { base, scale, offset } => self.write_gather(node, |this, part, lane| {
                 let indices = this.operands(node, part)[0];
-                let (align, metadata) = this.promises(&[node.inst]);
                 let cursor = &mut this.cursor(node);
-                let mut addresses = SmallVec::<[Value; 16]>::new();
-                for lane in 0..lanes {
-                    let index = cursor.extract_element(indices, lane);
-                    let address = cursor.ptr_add(base, index, scale, Flags::empty());
-                    addresses.push(cursor.ptr_offset(address, offset, Flags::empty()));
-                }
-                AccessWriter {
-                    cursor,
-                    align,
-                    metadata,
-                }
-                .gather(node.ty, &addresses)
+                let index = cursor.extract_element(indices, lane);
+                let address = cursor.ptr_add(base, index, scale, Flags::empty());
+                cursor.ptr_offset(address, offset, Flags::empty())
             }),
+            Kind::Walk(recurrence) => {
+                let Induction { start, step } = self.prepared.induction(recurrence);
+                let index = self.stage.index.into();
+                let start = Induction { start, step }.after(&mut self.cursor(node), index);
+                self.write_gather(node, |this, part, lane| {
+                    let count = ctx.int(Type::I64, (part as u32 * lanes + lane).into());
+                    Induction { start, step }.after(&mut this.cursor(node), count)
+                })
+            }
             Kind::Store(group) => {
                 self.write_stores(node, &graph.groups[group]);
                 Parts::new()
@@ -350,144 +346,4 @@ impl<'a, 'f> StageWriter<'a, 'f> {
         self.early_exit = Some(exit);
         self.block = rest;
     }
-
-    /// What all of some accesses promise. Alias scopes may speak of single iterations, so only the type's tag stays.
-    pub fn promises(&self, accesses: &[Inst]) -> (Align, MdSet) {
-        let func = &*self.skeleton.func;
-        let aligns = accesses
-            .iter()
-            .filter_map(|&inst| func.op(inst).access())
-            .map(|access| access.align);
-        (
-            aligns.min().unwrap_or(Align::ONE),
-            common_tag(self.skeleton.ctx, func, accesses.iter().copied()),
-        )
-    }
-
-    /// The alignment of a group's vectors. That of an access in a branch holds only in the iterations that make it.
-    fn group_promises(&self, group: &Group) -> (Align, MdSet) {
-        let (align, metadata) = self.promises(if group.is_speculative { &[] } else { &group.members });
-        (if group.is_masked { Align::ONE } else { align }, metadata)
-    }
-
-    /// The addresses that one part of a group needs: that of each lane if it is strided, and else the lowest.
-    fn addresses(&mut self, node: &Node, group: &Group, first: Value, part: usize) -> SmallVec<[Value; 16]> {
-        let iterations = match group.layout {
-            Layout::Strided => self.lane_order(),
-            _ if group.span.stride < 0 => SmallVec::from_elem(self.lanes() - 1, 1),
-            _ => SmallVec::from_elem(0, 1),
-        };
-        let before = part as u32 * self.lanes();
-        let mut cursor = self.cursor(node);
-        let offset_of = |iteration: u32| group.span.stride * i64::from(before + iteration);
-        iterations
-            .into_iter()
-            .map(|it| cursor.ptr_offset(first, offset_of(it), Flags::empty()))
-            .collect()
-    }
-
-    /// The address of a group in the earliest of the iterations that run together.
-    fn first_address(&mut self, node: &Node, group: &Group) -> Value {
-        let (prepared, index) = (self.prepared, self.stage.index.into());
-        prepared.address(&mut self.cursor(node), group.span, index)
-    }
-
-    /// Turns a vector from the order of the lanes into that of a contiguous group's memory, or back.
-    fn turn(&mut self, node: &Node, group: &Group, vector: Value) -> Value {
-        if group.layout != Layout::Contiguous || (group.span.stride < 0) == self.plan.is_reversed {
-            return vector;
-        }
-        let lanes = self.lanes();
-        shuffle(&mut self.cursor(node), vector, None, (0..lanes).rev().map(Some))
-    }
-
-    fn write_loads(&mut self, node: &Node, group: &Group) -> Parts {
-        let ctx = self.skeleton.ctx;
-        let lanes = self.lanes();
-        let (align, metadata) = self.group_promises(group);
-        let first = self.first_address(node, group);
-        if group.layout == Layout::Uniform {
-            // No store of the vector loop changes it, so only an exit keeps it there.
-            let block = if self.plan.exits.early.is_empty() {
-                self.stage.setup
-            } else {
-                self.block
-            };
-            let cursor = &mut Cursor {
-                position: Position::End(block),
-                ..self.cursor(node)
-            };
-            let scalar = AccessWriter {
-                cursor,
-                align,
-                metadata,
-            }
-            .load(node.ty, first);
-            let vector = splat(cursor, scalar, lanes);
-            return self.each_part(|_, _| vector);
-        }
-        self.each_part(|this, part| {
-            let addresses = this.addresses(node, group, first, part);
-            let mask = this
-                .operands(node, part)
-                .first()
-                .map(|&mask| this.turn(node, group, mask));
-            let cursor = &mut this.cursor(node);
-            let mut writer = AccessWriter {
-                cursor,
-                align,
-                metadata,
-            };
-            let loaded = match (group.layout, mask) {
-                (Layout::Strided, _) => writer.gather(node.ty, &addresses),
-                (Layout::Interleaved(fields), _) => {
-                    writer.load_all_but(node.ty, fields * lanes, group.unused_tail, addresses[0])
-                }
-                (_, Some(mask)) => writer.masked_load(ctx.vector_type(node.ty, lanes), addresses[0], mask),
-                (_, None) => writer.load(ctx.vector_type(node.ty, lanes), addresses[0]),
-            };
-            this.turn(node, group, loaded)
-        })
-    }
-
-    fn write_stores(&mut self, node: &Node, group: &Group) {
-        let (align, metadata) = self.group_promises(group);
-        let first = self.first_address(node, group);
-        for part in 0..self.stage.width.parts as usize {
-            let addresses = self.addresses(node, group, first, part);
-            let operands: Parts = self
-                .operands(node, part)
-                .into_iter()
-                .map(|it| self.turn(node, group, it))
-                .collect();
-            let cursor = &mut self.cursor(node);
-            let value = match group.layout {
-                Layout::Interleaved(_) => interleave(cursor, &operands),
-                _ => operands[0],
-            };
-            let mut writer = AccessWriter {
-                cursor,
-                align,
-                metadata,
-            };
-            match group.layout {
-                Layout::Strided => writer.scatter(value, &addresses),
-                _ if group.is_masked => writer.masked_store(value, addresses[0], operands[1]),
-                _ => writer.store(value, addresses[0]),
-            }
-        }
-    }
-}
-
-/// Records with a field from each of two to four vectors.
-fn interleave(cursor: &mut Cursor<'_>, fields: &[Value]) -> Value {
-    let lanes = cursor.ctx.member_count(cursor.type_of(fields[0])).unwrap_or_default() as u32;
-    let count = fields.len() as u32;
-    let mut join = |low, high| shuffle(cursor, low, high, (0..2 * lanes).map(Some));
-    let (low, high) = match *fields {
-        [first, second, third, ..] => (join(first, Some(second)), join(third, fields.get(3).copied())),
-        _ => (fields[0], fields[1]),
-    };
-    let picks = (0..lanes).flat_map(|lane| (0..count).map(move |field| Some(field * lanes + lane)));
-    shuffle(cursor, low, Some(high), picks)
 }

@@ -31,7 +31,9 @@ pub(super) enum Kind {
     Field(u32),
     /// `[index]`: a load from `base + index * scale + offset` for each lane.
     Gather { base: Value, scale: u32, offset: i64 },
-    /// The stores of a group: `[fields..]`, and then the mask if they are masked.
+    /// A load for each lane, from an address that moves by a variable.
+    Walk(Recurrence),
+    /// The stores of a group: `[fields..]` or `[records]`, and then the mask if they are masked.
     Store(usize),
     /// `[mask]`: leaves these iterations to the scalar loop if any lane is set.
     ExitTest,
@@ -43,6 +45,8 @@ pub(super) struct Node {
     /// The type of a lane, or of what is stored.
     pub ty: Type,
     pub operands: SmallVec<[NodeId; 3]>,
+    /// How many lanes it has for each iteration. With several, it does the same to each field of a record.
+    pub fields: u32,
     /// The instruction that it does the work of.
     pub inst: Inst,
     /// Whether it may run only in iterations that the scalar loop would run.
@@ -175,10 +179,22 @@ impl Graph {
             kind,
             ty,
             operands: operands.into(),
+            fields: 1,
             inst,
             may_fault: false,
             is_partial: false,
         })
+    }
+
+    /// The group that a [field](Kind::Field) is taken from, and how many fields its records have.
+    pub fn records_of(&self, field: &Node) -> Option<(&Group, u32)> {
+        let Kind::Load(group) = self.nodes[field.operands[0]].kind else {
+            return None;
+        };
+        match self.groups[group].layout {
+            Layout::Interleaved(fields) => Some((&self.groups[group], fields)),
+            _ => None,
+        }
     }
 
     /// The nodes whose values in the last iteration are wanted after the loop.

@@ -12,8 +12,9 @@
 //! 1. `exits` bounds the iterations by each test that can be counted, or settled by a guard.
 //! 2. `build` turns the body into a `graph` of vector operations, with masks in place of branches.
 //! 3. `carried` recognises what each phi is: a reduction, a selection, a chain, or the value of the iteration before.
-//! 4. `schedule` orders the graph so that each dependence through memory is kept, or finds the check that rules it out.
-//! 5. `width` chooses the lanes and the interleaving, by the [cost model](crate::analysis::cost).
+//! 4. `narrow` and `roll` give the graph narrower lanes and fewer shuffles, where they can.
+//! 5. `schedule` orders the graph so that each dependence through memory is kept, or finds the check that rules it out.
+//! 6. `width` chooses the lanes and the interleaving, by the [cost model](crate::analysis::cost).
 //!
 //! Where that fails, it is tried once more with `assumptions`. Only loops of a promising `shape` are examined.
 
@@ -22,11 +23,14 @@ mod assumptions;
 mod build;
 mod carried;
 mod emit;
+mod emit_accesses;
 mod exits;
 mod finish;
 mod graph;
+mod narrow;
 mod plan;
 mod rewrite;
+mod roll;
 mod schedule;
 mod shape;
 mod width;
@@ -90,7 +94,7 @@ fn plan_all<'a>(cx: &PassContext<'a>, func: &mut Function) -> Vec<(Plan, Scev<'a
     let Some(loops) = loops_of(func, cx) else { return plans };
     let mut headers = Vec::new();
     for this in loops.inner_first().filter(|&this| loops.is_innermost(this)) {
-        match shape::check(cx.ctx, func, &loops, this) {
+        match shape::check(cx, func, &loops, this) {
             Ok(()) => headers.push(loops.header(this)),
             Err(reason) => pass_over(cx, func, loops.header(this), reason),
         }

@@ -7,9 +7,10 @@ use super::assumptions::Assumptions;
 use super::build::{Body, Builder};
 use super::carried;
 use super::exits::Exits;
-use super::graph::{Graph, Kind, Layout, NodeId, Role};
+use super::graph::{Graph, Kind, Layout, Node, NodeId, Role};
 use super::schedule::Dependences;
-use super::width::Pricer;
+use super::width::{Pricer, twice_scalar_time};
+use super::{narrow, roll, shape};
 use crate::analysis::alias::AliasAnalysis;
 use crate::analysis::cost::VectorCosts;
 use crate::analysis::loop_access::LoopAccesses;
@@ -17,7 +18,6 @@ use crate::analysis::loops::Loop;
 use crate::analysis::scev::{Recurrence, Scev};
 use crate::ir::{DomTree, Function, Inst, Type};
 use crate::pass::PassContext;
-use crate::transform::utils::lanes::lane_bytes;
 use crate::transform::vector::guards::{Guards, is_live_out};
 use crate::transform::vector::hints::Hints;
 use crate::transform::vector::skeleton::{LoopEnds, Width};
@@ -99,6 +99,7 @@ impl Plan {
             costs,
             accesses: &accesses,
             early_exits: &exits.early,
+            has_variable_strides: assumptions.has_variable_strides,
             graph: Graph::default(),
             values: Default::default(),
             masks: Default::default(),
@@ -132,20 +133,27 @@ impl Plan {
         accesses: &LoopAccesses,
     ) -> Result<(), &'static str> {
         let Body { func, loops, this, .. } = *body;
+        let twice_scalar_time = twice_scalar_time(costs, body, &self.graph);
+        narrow::narrow_truncated(cx, func, &mut self.graph);
+        roll::roll_stores(cx.ctx, func, &mut self.graph);
         let graph = &self.graph;
         let is_live = graph.live_nodes();
         let live: Vec<NodeId> = graph.nodes.keys().filter(|id| is_live[id.index()]).collect();
-        let has_lanes = |ty| ty == Type::I1 || lane_bytes(ty).is_some();
-        if !live.iter().all(|&id| has_lanes(graph.nodes[id].ty)) {
+        let has_lanes = |node: &Node| match node.kind {
+            Kind::Induction(_) if node.ty.is_ptr() => false,
+            _ => node.ty == Type::I1 || shape::has_lanes(cx, node.ty),
+        };
+        if !live.iter().all(|&id| has_lanes(&graph.nodes[id])) {
             return Err("it computes with a type that has no vectors");
         }
-        let walks_array = graph.groups.iter().any(|group| group.layout != Layout::Uniform);
+        let walks_array =
+            graph.groups.iter().any(|group| group.layout != Layout::Uniform) || self.assumptions.has_variable_strides;
         if !walks_array && !graph.carried.iter().any(|it| matches!(it.role, Role::Reduction(_))) {
             return Err("it walks no array");
         }
         let pricer = Pricer {
             func,
-            body,
+            twice_scalar_time,
             costs,
             graph,
             live: &live,
@@ -210,5 +218,5 @@ fn is_reversed(graph: &Graph) -> bool {
         && !graph
             .nodes
             .values()
-            .any(|node| matches!(node.kind, Kind::Gather { .. }))
+            .any(|node| matches!(node.kind, Kind::Gather { .. } | Kind::Walk(_)))
 }

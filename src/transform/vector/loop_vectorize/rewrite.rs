@@ -90,8 +90,12 @@ fn expand_formulas(expander: &mut Expander<'_>, scev: &mut Scev<'_>, plan: &Plan
         wanted.push((recurrence.step, false));
     }
     for node in graph.nodes.values() {
-        if let Kind::Induction(recurrence) = node.kind {
-            wanted.extend([(recurrence.start, node.ty.is_ptr()), (recurrence.step, false)]);
+        match node.kind {
+            Kind::Induction(recurrence) => {
+                wanted.extend([(recurrence.start, node.ty.is_ptr()), (recurrence.step, false)])
+            }
+            Kind::Walk(recurrence) => wanted.extend([(recurrence.start, true), (recurrence.step, false)]),
+            _ => {}
         }
     }
     for carried in &graph.carried {

@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 use super::build::Body;
 use super::graph::{Graph, Home, Kind, NodeId};
 use crate::analysis::alias::Query;
+use crate::analysis::dependence::{Nest, NestDependences};
 use crate::analysis::loop_access::{LoopAccess, LoopAccesses, Overlap, OverlapCheck, Span};
 use crate::analysis::scev::Scev;
 use crate::ir::Inst;
@@ -58,6 +59,8 @@ pub(super) struct Dependences {
     ordered: Vec<(NodeId, NodeId)>,
     doubtful: Vec<(NodeId, NodeId)>,
     doubts: SmallVec<[Doubt; 4]>,
+    /// Accesses of which one moves by a variable, and that a check must keep apart altogether.
+    walking: Vec<[Inst; 2]>,
 }
 
 /// What has become of an access.
@@ -128,6 +131,7 @@ impl Dependences {
         let made: Vec<(usize, &LoopAccess, Fate)> = fates
             .filter_map(|(at, it)| Some((at, it, fate_of(graph, hoisted, it.inst)?)))
             .collect();
+        let is_walk = |fate| matches!(fate, Fate::Node(node) if matches!(graph.nodes[node].kind, Kind::Walk(_)));
         // Each forwarded load may meet one store, which is its source.
         let mut forwarded = SmallVec::<[Inst; 4]>::new();
         for (count, &(late, second, second_fate)) in made.iter().enumerate() {
@@ -151,6 +155,7 @@ impl Dependences {
                 match (first_fate, second_fate, overlap) {
                     (_, _, Overlap::Never) if !may_conflict => {}
                     (Fate::Node(a), Fate::Node(b), Overlap::Never) => found.ordered.push((a, b)),
+                    _ if is_walk(first_fate) || is_walk(second_fate) => found.walking.push([first.inst, second.inst]),
                     (Fate::Node(store), Fate::Node(load), _) if is_blended && first.span == second.span => {
                         found.ordered.push((load, store));
                     }
@@ -185,7 +190,7 @@ impl Dependences {
                         forwarded.push(load.inst);
                     }
                 }
-                if found.doubts.len() > (graph.nodes.len() / 2).clamp(FREE_CHECKS, MAX_CHECKS) {
+                if found.doubts.len() + found.walking.len() > (graph.nodes.len() / 2).clamp(FREE_CHECKS, MAX_CHECKS) {
                     return Err("it needs too many overlap checks");
                 }
             }
@@ -301,6 +306,14 @@ impl Dependences {
                 )
             };
             check.include(&own.ok_or(MAY_OVERLAP)?);
+        }
+        for &pair in &self.walking {
+            let nest = Nest::new(func, scev, body.this).ok_or(MAY_OVERLAP)?;
+            let mut extents = NestDependences::new(ctx, func, scev, nest, pair).ok_or(MAY_OVERLAP)?;
+            if !extents.keep_apart(func, scev, 0, 1) {
+                return Err(MAY_OVERLAP);
+            }
+            check.include(extents.check());
         }
         Ok(())
     }

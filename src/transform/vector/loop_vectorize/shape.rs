@@ -1,8 +1,9 @@
 //! What rules a loop out at a glance. Most loops of most programs get no further.
 
+use crate::analysis::Analyses;
 use crate::analysis::address::{is_dereferenceable_at, underlying_object};
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::ir::{Align, Context, Function, Inst, Op, Position};
+use crate::ir::{Align, Context, Function, Inst, Op, Position, Type};
 use crate::transform::utils::lanes::{lane_bytes, lane_type};
 use crate::transform::utils::loops::{CountLooks, count_looks, data_behind};
 use crate::transform::vector::hints::{Hints, is_plain};
@@ -11,14 +12,27 @@ use crate::transform::vector::hints::{Hints, is_plain};
 const MAX_INSTS: usize = 256;
 const MAX_BLOCKS: usize = 32;
 
-pub(super) const NO_VECTORS: &str = "it accesses a type that has no vectors";
+/// Pointers are put in lanes only where they have this size.
+pub(super) const POINTER_BYTES: u32 = 8;
+
+const NO_VECTORS: &str = "it accesses a type that has no vectors";
 pub(super) const NO_COUNT: &str = "its trip count is not known on entry";
 
+/// Whether the values of a type can be the lanes of a vector in memory.
+pub(super) fn has_lanes(cx: &Analyses<'_>, ty: Type) -> bool {
+    if ty != Type::PTR {
+        return lane_bytes(ty).is_some();
+    }
+    cx.ctx.store_size(ty) == Some(POINTER_BYTES.into()) && cx.target.has_pointer_vectors(cx.ctx)
+}
+
 /// Checks that an innermost loop is short and wanted, calls nothing, and looks as if it could be counted.
-pub(super) fn check(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> Result<(), &'static str> {
+pub(super) fn check(cx: &Analyses<'_>, func: &Function, loops: &LoopInfo, this: Loop) -> Result<(), &'static str> {
+    let ctx = cx.ctx;
     if loops.blocks(this).len() > MAX_BLOCKS {
         return Err("it has too many branches");
     }
+    let (mut has_numbers, mut has_pointers) = (false, false);
     for (count, inst) in loops.insts(func, this).enumerate() {
         if count == MAX_INSTS {
             return Err("it is too large");
@@ -30,7 +44,14 @@ pub(super) fn check(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop
             Op::Load(_) => !loops.is_invariant(func, this, func.operand(inst, 0)),
             op => matches!(op, Op::Store(_)),
         };
-        if needs_lanes && lane_bytes(lane_type(ctx, func, inst)).is_none() {
+        if !needs_lanes {
+            continue;
+        }
+        let ty = lane_type(ctx, func, inst);
+        has_pointers |= ty.is_ptr();
+        has_numbers |= !ty.is_ptr();
+        // Pointers among other fields are there to be followed, or are part of a record that has no good vector form.
+        if !has_lanes(cx, ty) || has_pointers && (has_numbers || loops.blocks(this).len() > 1) {
             return Err(NO_VECTORS);
         }
     }

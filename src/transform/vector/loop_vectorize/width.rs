@@ -1,11 +1,13 @@
 //! Deciding how many iterations run at once, and whether that pays.
 
+use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::build::Body;
 use super::graph::{Chain, Graph, Group, Kind, Layout, Node, NodeId, Role};
+use super::shape::POINTER_BYTES;
 use crate::analysis::cost::VectorCosts;
-use crate::ir::{Function, Op};
+use crate::ir::{BinaryOp, CastOp, Function, Op};
 use crate::transform::utils::lanes::lane_bytes;
 use crate::transform::vector::hints::Hints;
 use crate::transform::vector::skeleton::Width;
@@ -14,6 +16,8 @@ use crate::transform::vector::skeleton::Width;
 const MAX_INTERLEAVED_TIME: u32 = 48;
 /// The most lanes, whatever the registers hold.
 const MAX_LANES: u32 = 64;
+/// The most lanes where the widest values take two registers.
+const MAX_DOUBLED_LANES: u32 = 32;
 /// With more iterations at once than this, too many would be left to the scalar loop, and a narrower loop follows.
 const MAX_WITHOUT_REMAINDER: u32 = 16;
 /// What counting and branching cost in each iteration, of either loop.
@@ -28,12 +32,40 @@ const LATENCY_FACTOR: u32 = 4;
 const MAX_TIME_PERCENT: u32 = 75;
 /// The same where the count varies. Such a loop may often be too short, and then only pays for the attempt.
 const MAX_VARIABLE_TIME_PERCENT: u32 = 62;
+/// The same with a chain, while which the scalar loop gets much of its other work done for nothing.
+const MAX_CHAINED_TIME_PERCENT: u32 = 55;
 /// The most lanes that one iteration may load or store one by one. They are what makes a vector loop large.
 const MAX_LANE_ACCESSES: u32 = 32;
 
+/// Twice the time of a scalar iteration, as a block in a branch is taken to run every other time.
+pub(super) fn twice_scalar_time(costs: &VectorCosts<'_>, body: &Body<'_>, graph: &Graph) -> u32 {
+    let Body { func, loops, this, .. } = *body;
+    let branches = loops
+        .blocks(this)
+        .iter()
+        .filter(|&&block| func.succs(block).len() > 1)
+        .count() as u32;
+    let mut time = 2 * (LOOP_OVERHEAD + BRANCH_TIME * branches.saturating_sub(1));
+    let accesses = graph.accesses.iter().map(|&(inst, _)| inst);
+    let computes = |node: &&Node| match node.kind {
+        Kind::Operation | Kind::Induction(_) => true,
+        Kind::Synthetic(Op::Select) => func.op(node.inst) == Op::Select,
+        _ => false,
+    };
+    let is_live = graph.live_nodes();
+    let live = graph.nodes.keys().filter(|id| is_live[id.index()]);
+    let links = graph.chains.iter().flat_map(|chain| &chain.links);
+    let nodes = live.chain(links.copied()).map(|id| &graph.nodes[id]);
+    for inst in accesses.chain(nodes.filter(computes).map(|node| node.inst)) {
+        let share = if body.is_conditional(func.block_of(inst)) { 1 } else { 2 };
+        time += share * costs.scalar().time(func, inst);
+    }
+    time
+}
+
 pub(super) struct Pricer<'a> {
     pub func: &'a Function,
-    pub body: &'a Body<'a>,
+    pub twice_scalar_time: u32,
     pub costs: &'a VectorCosts<'a>,
     pub graph: &'a Graph,
     pub live: &'a [NodeId],
@@ -65,14 +97,16 @@ impl Pricer<'_> {
             lanes,
             parts: self.hints.parts.unwrap_or_else(|| self.natural_parts(lanes, time)),
         };
-        let max_percent = if self.has_constant_count {
+        let max_percent = if !self.graph.chains.is_empty() {
+            MAX_CHAINED_TIME_PERCENT
+        } else if self.has_constant_count {
             MAX_TIME_PERCENT
         } else {
             MAX_VARIABLE_TIME_PERCENT
         };
         while width.lanes >= 2 {
             let time = self.vector_time(width.lanes).unwrap_or(time) * width.parts + LOOP_OVERHEAD;
-            let pays = 200 * time <= max_percent * self.twice_scalar_time() * width.iterations();
+            let pays = 200 * time <= max_percent * self.twice_scalar_time * width.iterations();
             if !pays && !self.hints.force_vectors {
                 break;
             }
@@ -104,17 +138,29 @@ impl Pricer<'_> {
 
     /// The widest values fill a register. Where narrower ones in memory would leave theirs half empty, they fill two.
     fn natural_lanes(&self) -> u32 {
-        let widest = self.nodes().filter_map(|node| lane_bytes(node.ty)).max().unwrap_or(1);
-        let lanes = (self.costs.register_bytes() / widest).clamp(1, MAX_LANES);
+        // Records of three fields fill whole registers only by threes.
+        let bytes = |node: &Node| {
+            let field = if node.ty.is_ptr() {
+                POINTER_BYTES
+            } else {
+                lane_bytes(node.ty)?
+            };
+            Some(field << node.fields.trailing_zeros())
+        };
+        let in_loop = self.nodes().filter(|node| !matches!(node.kind, Kind::Invariant(_)));
+        let widest = in_loop.filter_map(bytes).max().unwrap_or(1);
+        let lanes = (self.costs.register_bytes() / widest).clamp(2, MAX_LANES);
         let is_by_lanes = |node: &&Node| match node.kind {
             Kind::Load(group) | Kind::Store(group) => self.graph.groups[group].layout == Layout::Strided,
-            kind => matches!(kind, Kind::Gather { .. }),
+            kind => matches!(kind, Kind::Gather { .. } | Kind::Walk(_)),
         };
         let most = MAX_LANE_ACCESSES.checked_div(self.nodes().filter(is_by_lanes).count() as u32);
         let most = most.map_or(MAX_LANES, |most| most.max(2));
         let lanes = 1 << lanes.min(most).ilog2();
-        let is_narrower = |group: &Group| group.span.size < widest.into() && group.layout != Layout::Uniform;
-        let may_double = 2 * lanes <= MAX_WITHOUT_REMAINDER.min(most)
+        let is_narrower = |group: &Group| group.layout != Layout::Uniform && group.span.size < widest.into();
+        let is_rolled = self.nodes().any(|node| node.fields > 1);
+        let may_double = !is_rolled
+            && 2 * lanes <= self.costs.register_bytes().min(MAX_DOUBLED_LANES).min(most)
             && self.most_trips >= u64::from(4 * lanes)
             && self.vector_time(lanes).is_some_and(|time| time <= MAX_INTERLEAVED_TIME);
         if may_double && self.graph.groups.iter().any(is_narrower) {
@@ -133,7 +179,10 @@ impl Pricer<'_> {
         } else {
             (2, MAX_WITHOUT_REMAINDER)
         };
-        let registers = |node: &Node| self.costs.registers(node.ty, lanes);
+        let registers = |node: &Node| match node.kind {
+            Kind::Invariant(_) => 1,
+            _ => self.costs.registers(node.ty, lanes * node.fields),
+        };
         let accumulators: u32 = self
             .nodes()
             .filter(|it| matches!(it.kind, Kind::Carried(_)))
@@ -151,45 +200,24 @@ impl Pricer<'_> {
         [4, 2].into_iter().find(|&parts| fits(parts)).unwrap_or(1)
     }
 
-    /// Twice the time of a scalar iteration, as a block in a branch is taken to run every other time.
-    fn twice_scalar_time(&self) -> u32 {
-        let Body { func, loops, this, .. } = *self.body;
-        let branches = loops
-            .blocks(this)
-            .iter()
-            .filter(|&&block| func.succs(block).len() > 1)
-            .count() as u32;
-        let mut time = 2 * (LOOP_OVERHEAD + BRANCH_TIME * branches.saturating_sub(1));
-        let accesses = self.graph.accesses.iter().map(|&(inst, _)| inst);
-        let computes = |node: &&Node| match node.kind {
-            Kind::Operation | Kind::Induction(_) => true,
-            Kind::Synthetic(Op::Select) => func.op(node.inst) == Op::Select,
-            _ => false,
-        };
-        let links = self.graph.chains.iter().flat_map(|chain| &chain.links);
-        let nodes = self.nodes().chain(links.map(|&link| &self.graph.nodes[link]));
-        for inst in accesses.chain(nodes.filter(computes).map(|node| node.inst)) {
-            let share = if self.body.is_conditional(func.block_of(inst)) {
-                1
-            } else {
-                2
-            };
-            time += share * self.costs.scalar().time(func, inst);
-        }
-        time
-    }
-
     /// The time of the body with one vector of `lanes` for each value. None if an operation has no vector form.
     fn vector_time(&self, lanes: u32) -> Option<u32> {
         let costs = self.costs;
         let mut time = 0;
         for node in self.nodes() {
             time += match node.kind {
-                Kind::Invariant(_) | Kind::Field(_) | Kind::Synthetic(Op::Freeze) => 0,
+                Kind::Invariant(_) | Kind::Synthetic(Op::Freeze | Op::Cast(CastOp::Bitcast)) => 0,
+                Kind::Field(_) => self.field_time(node, lanes),
                 Kind::Induction(_) => costs.registers(node.ty, lanes),
-                Kind::Operation => costs.operation(self.func, node.inst, lanes)?,
-                Kind::Synthetic(Op::Select) if node.ty.int_width() != Some(1) => costs.select(node.ty, lanes),
-                Kind::Synthetic(_) => 1,
+                Kind::Operation => costs.operation(self.func, node.inst, lanes * node.fields)?,
+                Kind::Synthetic(Op::Select) if node.ty.int_width() != Some(1) => {
+                    costs.select(node.ty, lanes * node.fields)
+                }
+                Kind::Synthetic(Op::Binary(BinaryOp::Mul) | Op::Cast(CastOp::Trunc)) => {
+                    2 * costs.registers(node.ty, lanes * node.fields)
+                }
+                Kind::Synthetic(_) => costs.registers(node.ty, lanes * node.fields),
+                Kind::Walk(_) => lanes + self.time_by_lanes(node, lanes),
                 Kind::Carried(at) if self.graph.carried[at].role == Role::Previous => 1 + costs.shuffle(node.ty, lanes),
                 Kind::Carried(_) => 0,
                 Kind::Chain(chain) => lanes * self.chain_time(node, &self.graph.chains[chain]),
@@ -218,6 +246,17 @@ impl Pricer<'_> {
         lanes * self.costs.scalar().time(self.func, node.inst) + moves * self.costs.lane_move(node.ty)
     }
 
+    /// Pairs are taken apart by one instruction, and fours as pairs of pairs. Threes have no such pattern.
+    fn field_time(&self, node: &Node, lanes: u32) -> u32 {
+        let fields = self.graph.records_of(node).map_or(1, |(_, fields)| fields);
+        let shuffles = if fields.is_power_of_two() {
+            fields.ilog2()
+        } else {
+            fields
+        };
+        shuffles * self.costs.shuffle(node.ty, lanes)
+    }
+
     fn group_time(&self, node: &Node, group: &Group, lanes: u32) -> Option<u32> {
         let costs = self.costs;
         let shuffle = costs.shuffle(node.ty, lanes);
@@ -236,12 +275,11 @@ impl Pricer<'_> {
                 }
             }
             Layout::Interleaved(fields) => {
-                // Pairs are interleaved by one instruction, and fours by pairs of pairs. Threes have no such pattern.
-                let used = group.members.len() as u32;
-                let shuffles = match (node.kind, fields.is_power_of_two()) {
-                    (Kind::Store(_), true) => costs.registers(node.ty, fields * lanes) * fields.ilog2(),
-                    (_, true) => used * fields.ilog2() * shuffle,
-                    (_, false) => used * fields * shuffle,
+                let shuffles = match node.operands.len() {
+                    0 | 1 => 0,
+                    2 | 4 => costs.registers(node.ty, fields * lanes) * fields.ilog2(),
+                    3 => fields * fields * shuffle,
+                    _ => return None,
                 };
                 costs.access(self.func, node.inst, fields * lanes) + shuffles
             }

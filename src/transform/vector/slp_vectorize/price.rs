@@ -18,7 +18,7 @@ const MAX_COST_PERCENT: f64 = 85.0;
 /// A tree that only copies needs this many lanes: a wide load stalls where narrow stores have just written its bytes.
 const MIN_COPY_LANES: usize = 4;
 
-/// The frequencies of a function, fetched when its first tree is priced. The pass changes no edge, so they serve for
+/// The frequencies of a function, fetched when its first tree that spans blocks is priced. The pass changes no edge, so they serve for
 /// all its trees, though each rewrite makes the cached ones stale.
 pub(super) type LazyFrequency = OnceCell<Rc<BlockFrequency>>;
 
@@ -39,7 +39,7 @@ pub(super) fn judge(
         tree,
         costs,
         loops: &cx.get::<LoopInfo>(func),
-        frequency: frequency.get_or_init(|| cx.get::<BlockFrequency>(func)),
+        frequency,
         uses: scalar_uses(func, tree),
     };
     let mut scalar_time = 0.0;
@@ -68,25 +68,39 @@ struct Pricer<'a> {
     tree: &'a Tree,
     costs: &'a VectorCosts<'a>,
     loops: &'a LoopInfo,
-    frequency: &'a BlockFrequency,
+    frequency: &'a LazyFrequency,
     uses: ScalarUses,
 }
 
 impl Pricer<'_> {
+    /// How often a block runs for each time that the seed does.
+    fn weight(&self, block: Block) -> f64 {
+        let seed = self
+            .tree
+            .bundles()
+            .next()
+            .map_or(block, |seed| self.func.block_of(seed.anchor));
+        if block == seed {
+            return 1.0;
+        }
+        let frequency = self.frequency.get_or_init(|| self.cx.get::<BlockFrequency>(self.func));
+        frequency.of(block) / frequency.of(seed).max(f64::MIN_POSITIVE)
+    }
+
     /// The time of the members that are erased.
     fn saved_time(&self, bundle: Bundle<'_>) -> f64 {
         let erased = bundle.members.iter().filter(|inst| !self.uses.kept.contains(inst));
         let time: f64 = erased
             .map(|&inst| f64::from(self.costs.scalar().time(self.func, inst)))
             .sum();
-        self.frequency.of(self.func.block_of(bundle.anchor)) * time
+        self.weight(self.func.block_of(bundle.anchor)) * time
     }
 
     /// The time of the vector instruction that replaces them.
     fn operation_time(&self, bundle: Bundle<'_>) -> Result<f64, &'static str> {
         let element = lane_type(self.cx.ctx, self.func, bundle.anchor);
         let time = bundle_cost(self.func, self.costs, bundle.members, element)?;
-        Ok(self.frequency.of(self.func.block_of(bundle.anchor)) * f64::from(time))
+        Ok(self.weight(self.func.block_of(bundle.anchor)) * f64::from(time))
     }
 
     /// The time to extract the lanes that scalar code uses.
@@ -103,9 +117,9 @@ impl Pricer<'_> {
                 .users(inst)
                 .filter(|user| !self.tree.homes.contains_key(user) || kept.contains(user));
             let hottest_use = scalar_users
-                .map(|user| self.frequency.of(func.block_of(user)))
+                .map(|user| self.weight(func.block_of(user)))
                 .reduce(f64::max);
-            let at_definition = self.frequency.of(func.block_of(bundle.anchor));
+            let at_definition = self.weight(func.block_of(bundle.anchor));
             let weight = hottest_use.map_or(at_definition, |at_use| at_use.min(at_definition));
             let element = lane_type(self.cx.ctx, func, bundle.anchor);
             time += weight * f64::from(self.costs.lane_move(element));
@@ -123,7 +137,7 @@ impl Pricer<'_> {
             if matches!(node.source, Source::Gather) {
                 block = hoisted_block(func, self.loops, block, &node.scalars);
             }
-            time += self.frequency.of(block) * f64::from(assembly_cost(self.cx, func, self.costs, self.tree, operand));
+            time += self.weight(block) * f64::from(assembly_cost(self.cx, func, self.costs, self.tree, operand));
         }
         time
     }

@@ -10,7 +10,7 @@ use swpp_midend::target::{self, ForCranelift};
 use swpp_midend::{ir, pipeline, text};
 
 use crate::llvm::Llvm;
-use crate::query::{self, Table};
+use crate::query::{self, Query, Table};
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
@@ -24,7 +24,7 @@ struct Times {
     optimize: Duration,
     load: Duration,
     free: Duration,
-    /// Running the queries, which is no part of compiling them.
+    /// Running each query for the second time, which is no part of compiling it.
     run: Duration,
 }
 
@@ -87,10 +87,20 @@ impl Workload {
         let query: extern "C" fn(*const u8, *mut i64) -> i64 =
             timed(&mut times.load, || unsafe { self.jit.function("query") })?;
         // SAFETY: the query is loaded.
-        let answer = timed(&mut times.run, || unsafe { self.table.answer(query) });
+        let answer = unsafe { self.run_twice(query, times) };
         timed(&mut times.free, || drop(module));
         timed(&mut times.free, || self.jit.remove(id))?;
         Ok(answer)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Table::answer`].
+    unsafe fn run_twice(&self, query: Query, times: &mut Times) -> Vec<i64> {
+        // SAFETY: the caller has promised so.
+        let run = || unsafe { self.table.answer(query) };
+        run();
+        timed(&mut times.run, run)
     }
 
     fn answer_by_llvm(&self, llvm: &Llvm, seed: u64, times: &mut Times) -> Outcome<Vec<i64>> {
@@ -98,7 +108,7 @@ impl Workload {
         timed(&mut times.optimize, || llvm.optimize(&mut module))?;
         let loaded = timed(&mut times.load, || llvm.load(module))?;
         // SAFETY: the query is loaded.
-        let answer = timed(&mut times.run, || unsafe { self.table.answer(loaded.query) });
+        let answer = unsafe { self.run_twice(loaded.query, times) };
         timed(&mut times.free, || llvm.remove(loaded))?;
         Ok(answer)
     }

@@ -3,7 +3,7 @@
 use cranelift_codegen::binemit::Reloc;
 
 use super::code::Code;
-use super::compile::Compiler;
+use super::compile::compile;
 use super::data;
 use super::error::{NativeError, Supported, module_error};
 use super::image::{Definition, Image, Position, STACK_MAP_SECTION, SectionKey, SectionKind, Target};
@@ -74,8 +74,7 @@ fn define_functions(output: &mut Output<'_>, functions: &[&Function], optimize: 
     let program = output.program;
     let (ctx, machine) = (program.ctx, program.machine);
     let compile_batch = |batch: &[&Function]| -> Result<Vec<Code>, NativeError> {
-        let mut compiler = Compiler::new(program, optimize);
-        batch.iter().map(|func| compiler.compile(func)).collect()
+        batch.iter().map(|func| compile(program, func, optimize)).collect()
     };
     let batches = parallel::map(parallel::batches(functions), compile_batch);
     let batches = batches.into_iter().collect::<Result<Vec<_>, _>>()?;

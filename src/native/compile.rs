@@ -4,10 +4,8 @@
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::{self as clif, ExternalName, LibCall};
 use cranelift_codegen::isa::unwind::UnwindInfo;
-use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
+use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::{CompiledCode, FinalizedMachExceptionHandler, FinalizedMachReloc, FinalizedRelocTarget};
-use cranelift_frontend::FunctionBuilderContext;
-use rustc_hash::FxHashMap;
 
 use super::backend::Backend;
 use super::code::{CallSite, Code, Line, Reference, Referent, Safepoint};
@@ -17,34 +15,33 @@ use super::machine::Settings;
 use super::program::Program;
 use super::source::located_at;
 use super::stubs;
+use crate::analysis::Scratch;
 use crate::ir::{Attr, Function};
 use crate::transform::lower;
 
 /// The alignment of a function that asks for none, and is not to be small.
 const CODE_ALIGN: u64 = 16;
 
-/// Compiles functions one after another, in the same working memory.
-pub(super) struct Compiler<'a> {
-    program: &'a Program<'a>,
-    optimize: bool,
-    isas: FxHashMap<Settings<'a>, OwnedTargetIsa>,
-    backend: Backend,
-    builder: FunctionBuilderContext,
+pub(super) fn compile(program: &Program<'_>, func: &Function, optimize: bool) -> Result<Code, NativeError> {
+    // A failure may leave the working memory in any state, so only a success gives it back.
+    let mut pooled = Scratch::<Option<Box<Backend>>>::take();
+    let mut backend = Option::take(&mut pooled).unwrap_or_default();
+    let code = Compiler {
+        program,
+        backend: &mut backend,
+    }
+    .compile(func, optimize)?;
+    *pooled = Some(backend);
+    Ok(code)
 }
 
-impl<'a> Compiler<'a> {
-    pub fn new(program: &'a Program<'a>, optimize: bool) -> Self {
-        Self {
-            program,
-            optimize,
-            isas: FxHashMap::default(),
-            backend: Backend::new(),
-            builder: FunctionBuilderContext::new(),
-        }
-    }
+struct Compiler<'a> {
+    program: &'a Program<'a>,
+    backend: &'a mut Backend,
+}
 
-    /// After an error the compiler is not to be used again.
-    pub fn compile(&mut self, original: &Function) -> Result<Code, NativeError> {
+impl Compiler<'_> {
+    fn compile(&mut self, original: &Function, optimize: bool) -> Result<Code, NativeError> {
         let ctx = self.program.ctx;
         let placed = |what: Unsupported| what.at_symbol(ctx, original.global());
         self.check_entry(original).map_err(placed)?;
@@ -52,19 +49,19 @@ impl<'a> Compiler<'a> {
         let func = lowered.as_ref().unwrap_or(original);
 
         // Cranelift's optimiser would carry values of its own across a `setjmp`.
-        let optimize = self.optimize && !lower::calls_returns_twice(ctx, func);
+        let optimize = optimize && !lower::calls_returns_twice(ctx, func);
         let features = ctx.function_attrs(func.global()).pair("target-features").unwrap_or("");
-        let isa = self.isa(Settings { features, optimize })?;
-        let notes = emit::function(self.program, &*isa, func, self.backend.begin(), &mut self.builder)?;
+        let isa = self.backend.isa(self.program.machine, Settings { features, optimize })?;
+        let (output, builder) = self.backend.begin();
+        let notes = emit::function(self.program, &*isa, func, output, builder)?;
         debug_assert_eq!(
             cranelift_codegen::verify_function(self.backend.function(), &*isa),
             Ok(())
         );
         let refused = |error| placed(Unsupported::new(format_args!("what Cranelift refuses: {error:?}")));
-        if optimize || notes.needs_tidying {
-            self.backend.run_passes(&*isa).map_err(refused)?;
-        }
-        let compiled = self.backend.generate(&*isa).map_err(refused)?;
+        // Cranelift makes aliases as it spills a collector's references.
+        let runs_passes = optimize || lower::has_collector(ctx, func);
+        let compiled = self.backend.generate(&*isa, runs_passes).map_err(refused)?;
         self.finish(&*isa, &compiled, notes).map_err(placed)
     }
 
@@ -78,15 +75,6 @@ impl<'a> Compiler<'a> {
             return unsupported("a `naked` function");
         }
         Ok(())
-    }
-
-    fn isa(&mut self, settings: Settings<'a>) -> Result<OwnedTargetIsa, NativeError> {
-        if let Some(isa) = self.isas.get(&settings) {
-            return Ok(isa.clone());
-        }
-        let isa = self.program.machine.isa(settings)?;
-        self.isas.insert(settings, isa.clone());
-        Ok(isa)
     }
 
     fn finish(&self, isa: &dyn TargetIsa, compiled: &CompiledCode, mut notes: Notes) -> Supported<Code> {

@@ -1,5 +1,7 @@
 //! The machine that code is made for, and how Cranelift is set up for it.
 
+use std::sync::LazyLock;
+
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 
@@ -45,7 +47,7 @@ const X86_FEATURES: &[(&str, &str)] = &[
 const AARCH64_FEATURES: &[(&str, &str)] = &[("+lse", "has_lse")];
 
 /// What one function asks of Cranelift.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub(super) struct Settings<'a> {
     /// Its `target-features`.
     pub features: &'a str,
@@ -55,13 +57,8 @@ pub(super) struct Settings<'a> {
 impl Machine {
     /// The machine of a triple as Clang spells it, versions included; this machine for an empty one.
     pub fn from_triple(triple: &str) -> Result<Self, NativeError> {
-        let host;
-        let triple = if triple.is_empty() {
-            host = Module::for_host().ctx.triple;
-            &host
-        } else {
-            triple
-        };
+        static HOST: LazyLock<String> = LazyLock::new(|| Module::for_host().ctx.triple);
+        let triple = if triple.is_empty() { &HOST } else { triple };
         let mentions = |names: &[&str]| names.iter().any(|name| triple.contains(name));
         let has_narrow_pointers = mentions(&["x32", "ilp32"]);
         let architecture = match triple.split('-').next() {

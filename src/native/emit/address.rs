@@ -47,9 +47,14 @@ impl Emitter<'_> {
             }
             _ => return Ok(None),
         };
-        if matches!(sum.base, Base::Value(_)) && sum.offset != 0 && self.is_wanted_whole_in_inner_loop(inst) {
-            let value = self.add_up(sum);
-            return Ok(Some(Held::Lanes(smallvec![self.conceal(value)])));
+        if matches!(sum.base, Base::Value(_)) && sum.offset != 0 {
+            if self.is_wanted_whole_in_inner_loop(inst) {
+                let value = self.add_up(sum);
+                return Ok(Some(Held::Lanes(smallvec![self.conceal(value)])));
+            }
+            if self.feeds_phi(inst) {
+                self.steps.insert(inst);
+            }
         }
         Ok(Some(Held::Sum(sum)))
     }
@@ -136,7 +141,7 @@ impl Emitter<'_> {
             return value;
         }
         let value = self.add_up(sum);
-        if sum.offset == 0 || matches!(sum.base, Base::Slot(_)) || !self.feeds_phi(inst) {
+        if !self.steps.contains(inst) {
             return value;
         }
         let value = self.conceal(value);

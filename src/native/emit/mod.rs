@@ -75,6 +75,7 @@ pub(super) fn function(
         junctions: Default::default(),
         args: Vec::new(),
         results: SecondaryMap::with_capacity(func.inst_capacity()),
+        steps: Default::default(),
         placed: Default::default(),
         edge_blocks: Default::default(),
         blocks: SecondaryMap::with_capacity(func.block_capacity()),
@@ -89,8 +90,6 @@ pub(super) fn function(
         scratch: None,
     };
 
-    // Cranelift makes aliases as it spills references.
-    emitter.notes.needs_tidying = emitter.has_collector;
     let order = order::block_order(func, &dominators, &loops, &frequency);
     for &block in &order {
         emitter.blocks[block] = Some(emitter.new_block_of(block));

@@ -1,7 +1,7 @@
 //! What is known while one function is put in Cranelift's IR. The other files each add the methods for one subject.
 
 use cranelift_codegen::ir::{self as clif, ExternalName, InstBuilder, MemFlagsData, TrapCode, UserExternalName};
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use cranelift_frontend::FunctionBuilder;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
@@ -126,8 +126,6 @@ pub(in crate::native) struct Notes {
     pub handlers: Handlers,
     /// The size of all fixed slots.
     pub slot_bytes: u32,
-    /// Whether some block may be unreachable, or some value an alias of another.
-    pub needs_tidying: bool,
 }
 
 /// How a frame moves; see `frame.rs`.
@@ -167,6 +165,8 @@ pub(super) struct Emitter<'a> {
     pub junctions: SmallVec<[Inst; 3]>,
     pub args: Vec<Held>,
     pub results: SecondaryMap<Inst, Held>,
+    /// The sums that phis take, and where each was last added up.
+    pub steps: EntitySet<Inst>,
     pub placed: SecondaryMap<Inst, Option<Placed>>,
     pub edge_blocks: SecondaryMap<Block, Vec<EdgeBlock>>,
     pub blocks: SecondaryMap<Block, Option<clif::Block>>,
@@ -263,7 +263,6 @@ impl Emitter<'_> {
 
     /// Gives the instructions after a terminator, which never run, a block to go in.
     pub fn continue_unreachably(&mut self) {
-        self.notes.needs_tidying = true;
         let beyond = self.inner_block();
         self.out.switch_to_block(beyond);
     }

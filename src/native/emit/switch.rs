@@ -79,8 +79,6 @@ impl Emitter<'_> {
             if let Some(label) = func.address_label(block) {
                 let number = self.program.block_number(func.global(), label);
                 cases.push(Range::of(number.into(), successor));
-            } else {
-                self.notes.needs_tidying = true;
             }
         }
         self.dispatch(value, &join(succs, cases), false);
@@ -94,8 +92,6 @@ impl Emitter<'_> {
             is_exhaustive,
             exits: FxHashMap::default(),
         };
-        // An exhaustive switch may never go to its default.
-        self.notes.needs_tidying |= is_exhaustive;
         let mut pending = vec![(None, ranges)];
         while let Some((block, run)) = pending.pop() {
             if let Some(block) = block {

@@ -3,8 +3,8 @@
 
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::{self as clif, ExternalName, LibCall};
-use cranelift_codegen::isa::unwind::UnwindInfo;
 use cranelift_codegen::isa::TargetIsa;
+use cranelift_codegen::isa::unwind::UnwindInfo;
 use cranelift_codegen::{CompiledCode, FinalizedMachExceptionHandler, FinalizedMachReloc, FinalizedRelocTarget};
 
 use super::backend::Backend;
@@ -51,7 +51,9 @@ impl Compiler<'_> {
         // Cranelift's optimiser would carry values of its own across a `setjmp`.
         let optimize = optimize && !lower::calls_returns_twice(ctx, func);
         let features = ctx.function_attrs(func.global()).pair("target-features").unwrap_or("");
-        let isa = self.backend.isa(self.program.machine, Settings { features, optimize })?;
+        let isa = self
+            .backend
+            .isa(self.program.machine, Settings { features, optimize })?;
         let (output, builder) = self.backend.begin();
         let notes = emit::function(self.program, &*isa, func, output, builder)?;
         debug_assert_eq!(

@@ -639,6 +639,26 @@ fn extensions_of_loads_and_of_masked_values() {
 }
 
 #[test]
+fn products_of_extensions_and_of_negations() {
+    let mut bodies = Vec::new();
+    for extension in ["zext", "sext"] {
+        for factor in [3, -3, i128::from(i64::MIN), 1 << 63, u64::MAX.into(), 1 << 64] {
+            bodies.push(format!(
+                "%a = trunc i128 %x to i64 | %w = {extension} i64 %a to i128 | %r = mul i128 %w, {factor}"
+            ));
+        }
+    }
+    for [first, last] in [["%a", "%b"], ["%na", "%b"], ["%a", "%nb"], ["%na", "%nb"]] {
+        bodies.push(format!(
+            "%a = sitofp i128 %x to double | %b = sitofp i128 %y to double | %na = fneg double %a | %nb = fneg double %b \
+             | %f = call double @llvm.fmuladd.f64(double {first}, double 2.0, double {last}) \
+             | %v = bitcast double %f to i64 | %r = zext i64 %v to i128"
+        ));
+    }
+    assert_agreement("", &bodies, &[0, 1, 2, !0, !1, 1 << 63, (1 << 63) - 1]);
+}
+
+#[test]
 fn constant_operands() {
     for width in [5, 8, 32, 48, 64, 128] {
         let (t, sign) = (format!("i{width}"), 1u128 << (width - 1));

@@ -29,7 +29,7 @@ fn displaced(offset: i32, steps: i64, scale: u32) -> Option<i32> {
 }
 
 impl Emitter<'_> {
-    /// How to hold an address computation or a loop's step. None for any other instruction.
+    /// How to hold an address computation, its index, or a loop's step. None for any other instruction.
     pub fn sum_instruction(&mut self, inst: Inst) -> Supported<Option<Held>> {
         let func = self.func;
         // A collector must see each pointer where the function has it.
@@ -40,8 +40,7 @@ impl Emitter<'_> {
             (Op::PtrAdd { scale }, Type::PTR, &[base, index]) => self.pointer_sum(inst, base, index, scale)?,
             (Op::Binary(BinaryOp::Add), Type::I32 | Type::I64, &[base, step])
                 if let Some(offset) = self.ctx.as_i64(step).and_then(|step| displaced(0, step, 1))
-                    && base.as_inst().is_some_and(|base| func.op(base) == Op::Phi)
-                    && self.feeds_phi(inst) =>
+                    && (self.is_step(inst, base) || self.is_only_an_index(inst)) =>
             {
                 Sum::of(self.scalar(base)?, offset)
             }
@@ -146,7 +145,7 @@ impl Emitter<'_> {
         }
         let value = self.conceal(value);
         // The blocks that are made for a terminator's edges dominate nothing.
-        if self.out.current_block() == Some(self.block(self.current)) {
+        if self.out.current_block() == self.main_line {
             let block = self.current;
             self.placed[inst] = Some(Placed { block, value });
         }
@@ -168,6 +167,18 @@ impl Emitter<'_> {
     fn conceal(&mut self, value: clif::Value) -> clif::Value {
         let register = self.register_of(value);
         self.out.ins().bitcast(register, MemFlagsData::new(), value)
+    }
+
+    fn is_step(&self, sum: Inst, base: Value) -> bool {
+        base.as_inst().is_some_and(|base| self.func.op(base) == Op::Phi) && self.feeds_phi(sum)
+    }
+
+    /// Whether each use can take the constant into its displacement.
+    fn is_only_an_index(&self, sum: Inst) -> bool {
+        let func = self.func;
+        let is_near_index =
+            |user: Inst| matches!(func.op(user), Op::PtrAdd { .. }) && func.block_of(user) == self.current;
+        func.ty(sum) == Type::I64 && func.users(sum).all(is_near_index)
     }
 
     fn feeds_phi(&self, inst: Inst) -> bool {

@@ -1,6 +1,7 @@
 //! Conditional branches, and the blocks on edges.
 
-use cranelift_codegen::ir::{self as clif, InstBuilder};
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
+use cranelift_codegen::ir::{self as clif, InstBuilder, InstructionData};
 use smallvec::SmallVec;
 
 use super::control::Destination;
@@ -15,6 +16,8 @@ const SPLIT_BUDGET: u32 = 2;
 struct Arms<'a> {
     if_true: &'a Destination,
     if_false: &'a Destination,
+    /// Whether the second is a back edge. Where neither arm comes next, Cranelift reaches only its first in one jump.
+    repeats_if_false: bool,
 }
 
 /// `left && right` or `left || right`.
@@ -67,6 +70,10 @@ impl Emitter<'_> {
         let arms = Arms {
             if_true: &self.arm(0)?,
             if_false: &self.arm(1)?,
+            repeats_if_false: self.is_back_edge(Edge {
+                from: self.current,
+                index: 1,
+            }),
         };
         self.branch_on(condition, arms)
     }
@@ -101,10 +108,14 @@ impl Emitter<'_> {
         let split = condition.as_inst().filter(|inst| self.junctions.contains(inst));
         let Some(Junction { left, right, is_and }) = split.and_then(|inst| self.junction(inst)) else {
             let condition = self.scalar(condition)?;
-            let Arms { if_true, if_false } = arms;
+            let (condition, first, second) = if arms.repeats_if_false {
+                (self.negated(condition), arms.if_false, arms.if_true)
+            } else {
+                (condition, arms.if_true, arms.if_false)
+            };
             self.out
                 .ins()
-                .brif(condition, if_true.block, &if_true.args, if_false.block, &if_false.args);
+                .brif(condition, first.block, &first.args, second.block, &second.args);
             return Ok(());
         };
         let undecided = Destination {
@@ -114,10 +125,24 @@ impl Emitter<'_> {
         let first = Arms {
             if_true: if is_and { &undecided } else { arms.if_true },
             if_false: if is_and { arms.if_false } else { &undecided },
+            repeats_if_false: false,
         };
         self.branch_on(left, first)?;
         self.out.switch_to_block(undecided.block);
         self.branch_on(right, arms)
+    }
+
+    fn negated(&mut self, condition: clif::Value) -> clif::Value {
+        let dfg = &self.out.func.dfg;
+        match dfg.value_def(condition).inst().map(|inst| dfg.insts[inst]) {
+            // A reference that is compared again here would have to stay live for a collector.
+            Some(InstructionData::IntCompare {
+                cond,
+                args: [left, right],
+                ..
+            }) if !self.has_collector => self.out.ins().icmp(cond.complement(), left, right),
+            _ => self.compare_with(IntCC::Equal, condition, 0),
+        }
     }
 
     /// A block that will pass an edge's values to its phis. It is put just before the edge's target, or for a back edge

@@ -37,6 +37,7 @@ impl Emitter<'_> {
         let result = match ctx.constant(call.callee) {
             Some(Constant::InlineAsm(asm)) => Held::Lanes(self.empty_assembly(asm, call, func.ty(inst))?),
             _ if name.starts_with("llvm.") => Held::Lanes(self.intrinsic(name, call, func.ty(inst))?),
+            _ if self.is_square_root(inst, call) => Held::Lanes(smallvec![self.square_root(name, call.args[0])?]),
             _ => self.call_function(inst, call)?,
         };
         self.define(inst, result)?;

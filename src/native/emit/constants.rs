@@ -1,4 +1,4 @@
-//! Cheaper code for operations with a constant operand, which Cranelift finds only with its optimiser on.
+//! Cheaper code for operations whose operand is a constant, an extension or a negation, which Cranelift finds only with its optimiser on.
 
 use cranelift_codegen::ir::{self as clif, InstBuilder, InstructionData, Opcode, types};
 
@@ -92,6 +92,50 @@ impl Emitter<'_> {
         self.shift_left(odd_multiple, shift)
     }
 
+    /// Multiplies two `i128`s. Cranelift does it in one instruction where it sees that both are extensions.
+    pub fn multiply_pair(&mut self, value: clif::Value, mut factor: clif::Value) -> clif::Value {
+        if let Some(bits) = self.known_number(factor) {
+            match self.definition_of(value).map(|definition| definition.opcode()) {
+                Some(Opcode::Uextend) if u64::try_from(bits).is_ok() => {
+                    let low = self.number(types::I64, bits);
+                    factor = self.out.ins().uextend(types::I128, low);
+                }
+                Some(Opcode::Sextend) if i64::try_from(bits as i128).is_ok() => {
+                    let low = self.number(types::I64, bits);
+                    factor = self.out.ins().sextend(types::I128, low);
+                }
+                _ => {}
+            }
+        }
+        self.out.ins().imul(value, factor)
+    }
+
+    /// `a * b + c`, rounded twice. Front ends write a difference so, with one operand negated.
+    pub fn multiply_add(&mut self, a: clif::Value, b: clif::Value, c: clif::Value) -> clif::Value {
+        let negated = |value| match self.definition_of(value) {
+            Some(InstructionData::Unary {
+                opcode: Opcode::Fneg,
+                arg,
+            }) => Some(arg),
+            _ => None,
+        };
+        match (negated(a), negated(c)) {
+            (Some(a), _) => {
+                let product = self.out.ins().fmul(a, b);
+                self.out.ins().fsub(c, product)
+            }
+            (None, Some(c)) => {
+                let product = self.out.ins().fmul(a, b);
+                self.out.ins().fsub(product, c)
+            }
+            // A running total comes first, so that it stays in its register.
+            (None, None) => {
+                let product = self.out.ins().fmul(a, b);
+                self.out.ins().fadd(c, product)
+            }
+        }
+    }
+
     /// Shifts an `i128` by a count from 1 to 127, as its two halves.
     pub fn shift_pair(&mut self, op: BinaryOp, value: clif::Value, count: u32) -> clif::Value {
         let (low, high) = self.out.ins().isplit(value);
@@ -142,7 +186,7 @@ impl Emitter<'_> {
         };
         let result = match op {
             BinaryOp::URem | BinaryOp::SRem => {
-                let multiple = self.out.ins().imul_imm_u(quotient, magnitude as i64);
+                let multiple = self.multiply_by(quotient, magnitude as u64);
                 self.out.ins().isub(dividend, multiple)
             }
             _ if is_negative => self.out.ins().ineg(quotient),

@@ -41,10 +41,7 @@ impl Emitter<'_> {
                 (CopySign, &[a, b]) => ins.fcopysign(a, b),
                 (Sqrt, &[a]) => ins.sqrt(a),
                 (Fma, &[a, b, c]) => ins.fma(a, b, c),
-                (FMulAdd, &[a, b, c]) => {
-                    let product = ins.fmul(a, b);
-                    self.out.ins().fadd(product, c)
-                }
+                (FMulAdd, &[a, b, c]) => self.multiply_add(a, b, c),
                 (Floor, &[a]) => ins.floor(a),
                 (Ceil, &[a]) => ins.ceil(a),
                 (Trunc, &[a]) => ins.trunc(a),
@@ -99,7 +96,12 @@ impl Emitter<'_> {
             let name = format!("__float{}ti{}", if signed { "" } else { "un" }, library_mode(to));
             return Ok(self.call_typed(&name, &[(Type::I128, wide)], Self::type_of_lane(to))?[0]);
         }
-        let wide = self.extend(value, from, types::I64, signed);
+        let register = if signed && from.width <= 32 {
+            types::I32
+        } else {
+            types::I64
+        };
+        let wide = self.extend(value, from, register, signed);
         Ok(if from.width == 64 && !signed {
             self.out.ins().fcvt_from_uint(to.register, wide)
         } else {

@@ -18,7 +18,6 @@ use crate::ir::{Inst, Op};
 use crate::native::error::{Supported, unsupported};
 use crate::native::scalar::POINTER;
 use crate::native::stubs::Stub;
-use crate::transform::lower;
 
 /// The alignment that Cranelift's frames have.
 const FRAME_ALIGN: u64 = 16;
@@ -49,7 +48,7 @@ impl Emitter<'_> {
         if self.has_collector {
             return unsupported("a collector's stack maps in a function with slots of variable size");
         }
-        let keeps_copies = lower::calls_returns_twice(ctx, func);
+        let keeps_copies = self.calls_setjmp;
         self.moving_frame = Some(MovingFrame { align, keeps_copies });
         Ok(())
     }

@@ -14,8 +14,14 @@ impl Emitter<'_> {
     /// The constant with these bits, cut to the register.
     pub fn number(&mut self, register: clif::Type, bits: u128) -> clif::Value {
         match register {
-            types::F32 => self.out.ins().f32const(f32::from_bits(bits as u32)),
-            types::F64 => self.out.ins().f64const(f64::from_bits(bits as u64)),
+            types::F32 | types::F64 => {
+                let constant = match register {
+                    types::F32 => self.out.ins().f32const(f32::from_bits(bits as u32)),
+                    _ => self.out.ins().f64const(f64::from_bits(bits as u64)),
+                };
+                // Zero is made at no cost.
+                if bits == 0 { constant } else { self.hoisted(constant) }
+            }
             types::I128 => {
                 let [low, high] = [bits, bits >> 64].map(|half| self.number(types::I64, half));
                 self.out.ins().iconcat(low, high)
@@ -143,6 +149,7 @@ impl Emitter<'_> {
             {
                 self.multiply_by(a, factor as u64)
             }
+            Mul if lane.register == types::I128 => self.multiply_pair(a, b),
             Mul => self.out.ins().imul(a, b),
             UDiv => self.out.ins().udiv(a, b),
             SDiv => self.out.ins().sdiv(a, b),

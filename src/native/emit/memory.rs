@@ -125,17 +125,18 @@ impl Emitter<'_> {
             self.out.ins().store(PLAIN, value, base, offset);
             return Ok(());
         }
-        let address = self.access_address(address)?;
         let is_in_registers = value.is_constant() || matches!(self.held(value), Some(Held::Vector(_)));
         if let Some(register) = self
             .vector_register(ty)
             .filter(|_| is_in_registers && access.is_plain())
         {
             let vector = self.vector(value, register)?;
+            let address = self.address_mode(address)?;
             self.store_vector(ty, &vector, address);
             return Ok(());
         }
         let lanes = self.lanes(value)?;
+        let address = self.access_address(address)?;
         self.store(ty, &lanes, address, access)
     }
 

@@ -15,6 +15,8 @@ mod frame;
 mod homes;
 mod integer;
 mod intrinsics;
+mod library;
+mod loop_constants;
 mod masks;
 mod math;
 mod memory;
@@ -71,10 +73,13 @@ pub(super) fn function(
         notes: Notes::default(),
         has_byte_shuffle: !machine.is_x86() || isa.has_x86_pshufb_lowering(),
         has_collector: lower::has_collector(ctx, func),
+        calls_setjmp: lower::calls_returns_twice(ctx, func),
         current: func.entry(),
+        main_line: None,
         junctions: Default::default(),
         args: Vec::new(),
         results: SecondaryMap::with_capacity(func.inst_capacity()),
+        loop_constants: Default::default(),
         steps: Default::default(),
         placed: Default::default(),
         edge_blocks: Default::default(),
@@ -128,6 +133,7 @@ pub(super) fn function(
 impl Emitter<'_> {
     fn begin_block(&mut self, block: Block) -> Supported<()> {
         self.current = block;
+        self.main_line = self.blocks[block];
         self.junctions = self.split_junctions();
         self.out.switch_to_block(self.block(block));
         if block == self.func.entry() {
@@ -183,6 +189,7 @@ impl Emitter<'_> {
             (Op::Unreachable, _) => {
                 self.out.ins().trap(TRAP);
             }
+            (op @ Op::Binary(_), _) => lanes = self.operation(op, ty, &self.binary_operands(inst))?,
             (op, operands) => lanes = self.operation(op, ty, operands)?,
         }
         self.define(inst, Held::Lanes(lanes))?;

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::state::{Emitter, Held, Lanes, lane_at};
 use crate::ir::eval::{Bits, LaneKind};
-use crate::ir::{CastOp, Op, Type, TypeData, Value};
+use crate::ir::{CastOp, Inst, Op, Type, TypeData, Value};
 use crate::native::error::{Supported, unsupported};
 use crate::native::scalar::{POINTER, Scalar, is_wide_int};
 
@@ -49,6 +49,32 @@ impl Emitter<'_> {
                 Ok(lanes)
             }
             _ => unsupported(format_args!("`{}`", op.mnemonic())),
+        }
+    }
+
+    /// The operands of a binary operation. On x86-64 the result overwrites the first, so where they commute that is one
+    /// which is likely to be dead: the phi that the result goes back to, or else a value with no other use.
+    pub fn binary_operands(&self, inst: Inst) -> [Value; 2] {
+        let func = self.func;
+        let (left, right) = (func.operand(inst, 0), func.operand(inst, 1));
+        if !matches!(func.op(inst), Op::Binary(op) if op.is_commutative()) || right.is_constant() {
+            return [left, right];
+        }
+        let merit = |operand: Value| match operand.as_inst() {
+            Some(phi)
+                if func.op(phi) == Op::Phi
+                    && func.operands(phi).len() == 2
+                    && func.operands(phi).contains(&inst.into()) =>
+            {
+                2
+            }
+            Some(other) if func.block_of(other) == self.current && func.single_use(other).is_some() => 1,
+            _ => 0,
+        };
+        if merit(right) > merit(left) {
+            [right, left]
+        } else {
+            [left, right]
         }
     }
 

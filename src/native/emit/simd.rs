@@ -6,6 +6,7 @@
 use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 use smallvec::{SmallVec, smallvec};
 
+use super::address::Address;
 use super::state::{Emitter, Held, Lanes, PLAIN, Vector};
 use crate::ir::{BinaryOp, CastOp, Constant, Inst, Intrinsic, Op, Type, Value};
 use crate::native::error::Supported;
@@ -96,37 +97,38 @@ impl Emitter<'_> {
                 .iter()
                 .flat_map(|number| number.to_le_bytes().into_iter().take(size));
             let constant = self.out.func.dfg.constants.insert(bytes.cycle().take(16).collect());
-            chunks.push(self.out.ins().vconst(register, constant));
+            let chunk = self.out.ins().vconst(register, constant);
+            chunks.push(self.hoisted(chunk));
         }
         Vector { register, chunks }
     }
 
-    fn load_vector(&mut self, ty: Type, register: clif::Type, address: clif::Value) -> Vector {
+    fn load_vector(&mut self, ty: Type, register: clif::Type, Address { base, offset }: Address) -> Vector {
         let bits = self.ctx.bit_size(ty).unwrap_or(0) as u32;
         if bits < 128 {
             let scalar = short_vector_register(bits);
-            let value = self.out.ins().load(scalar, PLAIN, address, 0);
+            let value = self.out.ins().load(scalar, PLAIN, base, offset);
             let chunk = self.out.ins().scalar_to_vector(register_with(scalar), value);
             let chunks = smallvec![self.reinterpret(chunk, register)];
             return Vector { register, chunks };
         }
         let offsets = (0..bits as i32 / 8).step_by(16);
         let chunks = offsets
-            .map(|offset| self.out.ins().load(register, PLAIN, address, offset))
+            .map(|within| self.out.ins().load(register, PLAIN, base, offset + within))
             .collect();
         Vector { register, chunks }
     }
 
-    pub fn store_vector(&mut self, ty: Type, vector: &Vector, address: clif::Value) {
+    pub fn store_vector(&mut self, ty: Type, vector: &Vector, Address { base, offset }: Address) {
         let bits = self.ctx.bit_size(ty).unwrap_or(0) as u32;
         if bits < 128 {
             let chunk = self.reinterpret(vector.chunks[0], register_with(short_vector_register(bits)));
             let value = self.out.ins().extractlane(chunk, 0);
-            self.out.ins().store(PLAIN, value, address, 0);
+            self.out.ins().store(PLAIN, value, base, offset);
             return;
         }
         for (&chunk, index) in vector.chunks.iter().zip(0..) {
-            self.out.ins().store(PLAIN, chunk, address, 16 * index);
+            self.out.ins().store(PLAIN, chunk, base, offset + 16 * index);
         }
     }
 
@@ -160,11 +162,14 @@ impl Emitter<'_> {
         };
         Ok(match (func.op(inst), func.operands(inst)) {
             (Op::Load(access), &[address]) if access.is_plain() => {
-                let address = self.access_address(address)?;
+                let address = self.address_mode(address)?;
                 Some(self.load_vector(ty, register, address))
             }
             (Op::Freeze, &[value]) if let Some(Held::Vector(vector)) = self.held(value) => Some(vector.clone()),
-            (Op::Binary(op), &[left, right]) => self.vector_binary(op, left, right, register)?,
+            (Op::Binary(op), _) => {
+                let [left, right] = self.binary_operands(inst);
+                self.vector_binary(op, left, right, register)?
+            }
             (Op::FNeg, operands) => {
                 let operands = self.vectors(operands, register)?;
                 Some(self.map_chunks(&operands, |this, args| this.out.ins().fneg(args[0])))
@@ -347,10 +352,7 @@ impl Emitter<'_> {
                 UAddSat => ins.uadd_sat(args[0], args[1]),
                 SSubSat => ins.ssub_sat(args[0], args[1]),
                 USubSat => ins.usub_sat(args[0], args[1]),
-                _ => {
-                    let product = ins.fmul(args[0], args[1]);
-                    this.out.ins().fadd(product, args[2])
-                }
+                _ => this.multiply_add(args[0], args[1], args[2]),
             }
         })))
     }

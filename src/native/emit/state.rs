@@ -87,6 +87,14 @@ pub(super) struct EdgeBlock {
     pub edge: Edge,
 }
 
+/// The constants that are made before a loop.
+#[derive(Clone)]
+pub(super) struct LoopConstants {
+    pub made: Vec<clif::Inst>,
+    /// How many more may be.
+    pub room: usize,
+}
+
 /// What one of Cranelift's blocks is part of.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Origin {
@@ -159,10 +167,14 @@ pub(super) struct Emitter<'a> {
     pub has_byte_shuffle: bool,
     /// Whether references to collected objects go in stack maps.
     pub has_collector: bool,
+    /// Whether the function calls `setjmp`, or another that may return twice.
+    pub calls_setjmp: bool,
 
     /// The block whose code is being made, and the parts of its branch's condition that get none.
     pub current: Block,
     pub junctions: SmallVec<[Inst; 3]>,
+    /// The latest of Cranelift's blocks for the current one that dominates all the rest of its code.
+    pub main_line: Option<clif::Block>,
     pub args: Vec<Held>,
     pub results: SecondaryMap<Inst, Held>,
     /// The sums that phis take, and where each was last added up.
@@ -170,6 +182,7 @@ pub(super) struct Emitter<'a> {
     pub placed: SecondaryMap<Inst, Option<Placed>>,
     pub edge_blocks: SecondaryMap<Block, Vec<EdgeBlock>>,
     pub blocks: SecondaryMap<Block, Option<clif::Block>>,
+    pub loop_constants: SecondaryMap<Loop, Option<LoopConstants>>,
     pub origins: SecondaryMap<clif::Block, Origin>,
     /// Each landing pad's index in [`Handlers::pads`].
     pub pads: FxHashMap<Block, u32>,

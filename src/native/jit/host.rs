@@ -4,9 +4,12 @@ use std::ffi::CString;
 
 /// The address of a function or a variable of this process. For a thread-local one, that of this thread's.
 pub(super) fn lookup(name: &str) -> Option<usize> {
-    let routine = routines().find(|&(known, _)| known == name).map(|(_, address)| address);
-    let address = routine.unwrap_or_else(|| CString::new(name).map_or(std::ptr::null(), |name| exported(&name)));
-    (!address.is_null()).then(|| address.expose_provenance())
+    // The C library's own function comes first, since only that sets `errno`.
+    let mut address = CString::new(name).map_or(std::ptr::null(), |name| exported(&name));
+    if address.is_null() {
+        (_, address) = routines().find(|&(known, _)| known == name)?;
+    }
+    Some(address.expose_provenance())
 }
 
 #[cfg(unix)]

@@ -10,10 +10,15 @@
 //! Accesses at constant distances from each other share one pointer. It starts at a copy of the first one's address
 //! computation, made in the preheader from the values of the first iteration. The copy has no flags, and the access runs
 //! in every iteration that goes round, so the pointer is the address wherever that was not poison.
+//!
+//! It also makes a latch test the next value of an induction variable, in place of the old one.
+
+mod exit_test;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use self::exit_test::ExitTest;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::{Recurrence, Scev};
 use crate::ir::{BinaryOp, CastOp, Cursor, DomTree, Flags, Function, Inst, Op, Position, Type, Use, Value};
@@ -46,9 +51,10 @@ impl FunctionPass for StrengthReduce {
         let Some(loops) = loops_of(func, cx) else { return };
         let mut costly_headers = FxHashSet::default();
         for this in loops.inner_first().filter(|&this| loops.is_innermost(this)) {
-            if candidates(cx, func, &loops, this)
-                .iter()
-                .any(|access| access.cost() > 0)
+            if ExitTest::of(cx.ctx, func, &loops, this).is_some()
+                || candidates(cx, func, &loops, this)
+                    .iter()
+                    .any(|access| access.cost() > 0)
             {
                 costly_headers.insert(loops.header(this));
             }
@@ -69,6 +75,12 @@ impl FunctionPass for StrengthReduce {
                 replaced.extend(group.members.iter().map(|member| member.access.address));
                 step_pointer(cx, func, &scev, this, &group);
                 cx.count("pointers stepped", 1);
+            }
+            if let Some(test) = ExitTest::of(cx.ctx, func, &loops, this)
+                && test.keeps_outcome(cx.ctx, func, &mut scev)
+            {
+                test.test_next_value(cx.ctx, func, &loops, this);
+                cx.count("exit tests moved", 1);
             }
         }
         // Expressions name values, so nothing is erased while they are in use.

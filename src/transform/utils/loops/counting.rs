@@ -10,6 +10,8 @@ use crate::ir::{BinaryOp, Context, Function, Inst, Op, Value};
 
 /// How many operands deep a test is followed.
 const MAX_DEPTH: u32 = 4;
+/// A header with more edges than this is that of a state machine.
+const MAX_EDGES: usize = 16;
 
 /// The most that scalar evolution may find of a trip count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -123,6 +125,9 @@ impl Glance<'_> {
 
     /// The root of a header phi's start, and whether constants alone advance it. None if data do.
     fn course(&self, phi: Inst) -> Option<(Value, bool)> {
+        if self.func.operands(phi).len() > MAX_EDGES {
+            return None;
+        }
         let (mut start, mut steps_by_constant) = (phi.into(), true);
         for (&pred, &input) in self
             .func

@@ -29,6 +29,8 @@ mod path;
 mod plan;
 mod scopes;
 
+use rustc_hash::FxHashSet;
+
 use self::plan::{Form, Plan};
 use super::skeleton::{Bypass, Width};
 use crate::analysis::cost::CostModel;
@@ -111,8 +113,9 @@ fn plan_all<'a>(cx: &PassContext<'a>, func: &mut Function, wants_checks: bool) -
     }
     // A machine without vectors is not taken to have the registers for jamming either.
     let costs = CostModel::new(cx).vectors(func)?;
+    let wanted: FxHashSet<Block> = headers.iter().copied().collect();
     let loops = canonicalize(func, cx, loops::Form::PREHEADER, |_, loops, this| {
-        headers.contains(&loops.header(this))
+        wanted.contains(&loops.header(this))
     });
     let mut scev = Scev::new(func, cx);
     let mut plans = Vec::new();

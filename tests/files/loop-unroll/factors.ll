@@ -1,6 +1,6 @@
 ; A long loop gets a factor that divides its count, and one of unknown count only if it is tiny.
 ; pass: loop-unroll<partial_size=32;full_size=0>
-; unchanged: @small
+; unchanged: @small @vectors
 ; expect: 3922303539921364249
 ; expect: 9514775585417159365
 ; expect: 1861229677295109529
@@ -176,3 +176,17 @@ for.end37:
 }
 
 declare i32 @printf(ptr noundef, ...)
+
+define void @vectors(ptr %a, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %at = getelementptr <4 x i32>, ptr %a, i64 %i
+  store <4 x i32> zeroinitializer, ptr %at, align 4
+  %next = add nuw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}

@@ -166,7 +166,7 @@ impl Candidate {
             _ if !loops.is_innermost(this) => 1,
             Some(factor) => factor.min(MAX_PRAGMA_SIZE / self.size),
             None if !self.may_repeat || trips.exact.is_none() || prefers_size(cx.ctx, func) => 1,
-            None => self.partial_factor(func, &loops, this, constant_trips, options),
+            None => self.partial_factor(cx.ctx, func, &loops, this, constant_trips, options),
         };
         if factor < 2 || trips.greatest.is_some_and(|greatest| greatest < factor as u64) {
             return Err(if run.is_some() {
@@ -204,6 +204,7 @@ impl Candidate {
     /// How many iterations the options allow in one body.
     fn partial_factor(
         &self,
+        ctx: &Context,
         func: &Function,
         loops: &LoopInfo,
         this: Loop,
@@ -219,6 +220,7 @@ impl Candidate {
         let fitting = match constant_trips {
             Some(LONG_TRIPS..) => (2 * size / self.size).min(2 * factor),
             Some(_) => (size / self.size).min(factor),
+            None if moves_vectors(ctx, func, loops, this) => 1,
             // The loop may be short, and the remainder takes room too.
             None => (size / 2 / self.size).min(factor),
         };
@@ -227,6 +229,14 @@ impl Candidate {
         let divisor = (2..=fitting).rev().find(divides);
         divisor.unwrap_or_else(|| fitting.checked_ilog2().map_or(1, |log| 1 << log))
     }
+}
+
+/// Whether a loop stores vectors already. Its trips are then few for the work that it does, as in a vectorised one.
+fn moves_vectors(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
+    let mut stores = loops
+        .insts(func, this)
+        .filter(|&inst| matches!(func.op(inst), Op::Store(_)));
+    stores.any(|store| func.type_of(ctx, func.operand(store, 0)).is_vector())
 }
 
 fn plan_in_part(trips: TripCount, constant_trips: Option<usize>, factor: usize) -> Plan {

@@ -37,7 +37,8 @@ const COPY_BUDGET: usize = 4;
 /// outlasts a call: a load from the frame costs little, beside what Cranelift does when it runs short.
 fn register_count(machine: Machine, has_call: bool) -> usize {
     match (machine.is_x86(), has_call) {
-        (true, true) => 3,
+        // The five that outlast a call are best left to the values that change.
+        (true, true) => 0,
         (true, false) => 7,
         (false, true) => 8,
         (false, false) => 18,

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 
 use super::state::{Emitter, Lanes, PLAIN, TRAP};
 use crate::ir::eval::{LaneKind, int};
-use crate::ir::{BinaryOp, Call, Flags, Intrinsic, Type, Value};
+use crate::ir::{BinaryOp, Call, Constant, Flags, Intrinsic, Type, Value};
 use crate::native::error::{Supported, unsupported};
 use crate::native::scalar::POINTER;
 
@@ -81,6 +81,11 @@ impl Emitter<'_> {
                 let number = self.exception_type_number(exception_type);
                 return Ok(smallvec![self.number(types::I32, number.into())]);
             }
+            (IsConstant, &[value])
+                if matches!(self.ctx.constant(value), Some(Constant::Int(_) | Constant::Float(..))) =>
+            {
+                return self.lanes(Value::TRUE);
+            }
             (IsConstant | ObjectSize | Prefetch | VaEnd, _) => {}
             _ if intrinsic.is_marker() => {}
             _ => return self.intrinsic_by_name(name, call.args, ty),
@@ -93,6 +98,8 @@ impl Emitter<'_> {
             ("ssa.copy" | "arithmetic.fence" | "annotation" | "ptr.annotation", &[value, ..]) => self.lanes(value),
             ("launder.invariant.group" | "strip.invariant.group", &[value]) => self.lanes(value),
             ("var.annotation" | "codeview.annotation" | "fake.use" | "pseudoprobe", _) => Ok(Lanes::new()),
+            // Only a hint that a loop is waiting. Rust's locks have it.
+            _ if name == "llvm.x86.sse2.pause" => Ok(Lanes::new()),
             ("allow.runtime.check" | "allow.ubsan.check" | "experimental.widenable.condition", _) => {
                 self.lanes(Value::TRUE)
             }

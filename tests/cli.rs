@@ -214,6 +214,14 @@ fn bisect_stops_after_a_change_and_names_it() {
 }
 
 #[test]
+fn a_pass_can_be_left_out() {
+    let products = |args: &[&str]| swpp_opt(args, PROGRAM).text().matches(" mul ").count();
+    assert_eq!(products(&["-", "--passes=gvn-hoist", "--skip=dce"]), 1);
+    assert_eq!(products(&["-", "--passes=gvn-hoist", "--skip=dce,gvn-hoist"]), 2);
+    fails_with(&["-", "-O2", "--skip=gvn-host"], PROGRAM, &["gvn-host", "gvn-hoist"]);
+}
+
+#[test]
 fn a_read_only_output_is_left_alone() {
     let folder = tempfile::tempdir().unwrap();
     let output = folder.path().join("out.ll");

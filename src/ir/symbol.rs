@@ -421,7 +421,9 @@ impl Context {
     pub fn globals(&self) -> Vec<Global> {
         let having = |state| {
             let symbols = self.symbols.symbols.iter();
-            symbols.filter(move |(_, symbol)| symbol.state == state).map(|(index, _)| Global::from_u32(index))
+            symbols
+                .filter(move |(_, symbol)| symbol.state == state)
+                .map(|(index, _)| Global::from_u32(index))
         };
         let mut late: Vec<Global> = having(State::Late).collect();
         late.sort_by_key(|&global| self.symbol(global).name());

@@ -105,6 +105,9 @@ impl<'a> Worker<'a> {
 
     fn start<State: Default>(&self, mut task: Task) -> Running<'a, State> {
         let knowledge = std::mem::take(&mut *task.knowledge);
+        if !knowledge.marks_hold {
+            task.func.mark_all_changed();
+        }
         Running {
             cx: PassContext::new(&self.module.ctx, Recorder::new(self.session, self.pass), knowledge),
             task,

@@ -17,6 +17,8 @@ use crate::ir::{self, Attr, Context, Function, Inst};
 pub(super) struct Knowledge {
     pub analyses: KeptAnalyses,
     pub settled: Settled,
+    /// Whether nothing has been learnt outside the body since instructions were [marked](Function::mark_unchanged).
+    pub marks_hold: bool,
 }
 
 /// What a function pass is given. Through [`Analyses`] it has `cx.ctx`, `cx.target` and `cx.get::<DomTree>(func)`.
@@ -60,6 +62,7 @@ impl<'a> PassContext<'a> {
         let knowledge = Knowledge {
             analyses: self.analyses.into_kept(func),
             settled: self.settled.into_inner(),
+            marks_hold: true,
         };
         (knowledge, self.recorder.into_log())
     }

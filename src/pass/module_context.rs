@@ -167,6 +167,7 @@ impl<'a> ModuleContext<'a> {
     fn unsettle_all(&self) {
         for knowledge in self.knowledge.borrow_mut().values_mut() {
             knowledge.settled.clear();
+            knowledge.marks_hold = false;
         }
     }
 

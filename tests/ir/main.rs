@@ -2,6 +2,7 @@
 
 mod builder;
 mod c_abi;
+mod changes;
 mod link;
 mod older;
 mod printer;

@@ -231,13 +231,18 @@ impl Function {
 
     #[inline]
     fn changed(&mut self, inst: Inst) {
-        self.counters.0.insts += 1;
-        let data = &mut self.insts[inst];
-        data.is_changed = true;
-        self.counters.0.memory += u64::from(data.op.may_touch_memory());
+        self.insts[inst].is_changed = true;
+        self.revised(inst);
     }
 
-    /// Whether an instruction has been made, edited or moved since it was last [marked](Self::mark_unchanged).
+    #[inline]
+    fn revised(&mut self, inst: Inst) {
+        self.counters.0.insts += 1;
+        self.counters.0.memory += u64::from(self.op(inst).may_touch_memory());
+    }
+
+    /// Whether an instruction has been made, moved, or edited other than in its attachments, since it was last
+    /// [marked](Self::mark_unchanged).
     ///
     /// `simplify` marks all that it leaves, and looks less hard at what is still marked the next time. So this is a
     /// hint of where work is likely, and nothing may rely on it to be correct.
@@ -259,7 +264,8 @@ impl Function {
         self.insts[inst].is_changed = false;
     }
 
-    /// Marks every instruction as [changed](Self::is_changed), for when more has been learnt outside the body.
+    /// Marks every instruction as [changed](Self::is_changed). The driver does this wherever more may have been
+    /// learnt outside the body: at the start of a run, and after a module pass that unsettles functions.
     pub fn mark_all_changed(&mut self) {
         for data in self.insts.values_mut() {
             data.is_changed = true;
@@ -382,7 +388,8 @@ impl Function {
     pub fn set_metadata(&mut self, inst: Inst, set: MdSet) {
         if self.metadata(inst) != set {
             *entry(&mut self.metadata, inst, self.insts.len()) = set;
-            self.changed(inst);
+            // Some attachments exist only with `-g`, which must not decide what passes look at.
+            self.revised(inst);
         }
     }
 

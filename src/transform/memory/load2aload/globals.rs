@@ -18,10 +18,6 @@ impl ModulePass for WithUntakenAddresses {
     }
 
     fn run(&self, module: &mut Module, cx: &ModuleContext<'_>) -> Result<(), PassError> {
-        // A load that had to stay may now be needless.
-        for func in module.bodies.iter_mut() {
-            func.mark_all_changed();
-        }
         while_marked(module, cx, |module| cx.run(&self.0, module))
     }
 }

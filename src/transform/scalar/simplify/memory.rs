@@ -134,7 +134,7 @@ impl Walk<'_> {
 
     fn is_unchanged_since(&mut self, earlier: Inst, access: Inst) -> bool {
         // The last walk has searched between these two in vain.
-        if !self.is_news(access) && !self.func.is_changed(earlier) {
+        if self.options.only_changes && !self.is_news(access) && !self.func.is_changed(earlier) {
             return self.tables.memory.is_version_after(self.func, earlier);
         }
         let alias: &Rc<AliasAnalysis> = self.aliases.get_or_insert_with(|| self.cx.get(self.func));

@@ -96,8 +96,14 @@ impl Walk<'_> {
                 }
                 self.replace(inst, value);
             }
-            (Intrinsic::IsConstant, &[value]) if self.options.after_inlining && !value.is_constant() => {
-                self.replace(inst, Value::FALSE);
+            (Intrinsic::IsConstant, &[value]) => {
+                let folded = value
+                    .is_constant()
+                    .then(|| eval::fold_intrinsic(ctx, known, Flags::empty(), Type::I1, &[value]));
+                let Some(answer) = folded.flatten().or(self.options.after_inlining.then_some(Value::FALSE)) else {
+                    return false;
+                };
+                self.replace(inst, answer);
             }
             (Intrinsic::ObjectSize, &[pointer, at_least, ..]) => {
                 let unknown = self

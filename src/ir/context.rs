@@ -115,6 +115,7 @@ impl Context {
 
     /// Makes what has been added so far quicker to look up. The driver does this before each stage of a pipeline.
     pub(crate) fn settle(&mut self) {
+        self.strings.settle();
         self.types.settle();
         self.constants.settle();
         self.attributes.settle();

@@ -17,6 +17,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use smallvec::SmallVec;
 
 pub(crate) use assemble::{Assembler, Sizes};
 pub use debug::{DebugKind, DebugLocation, DebugRecord, RecordId};
@@ -113,7 +114,7 @@ impl Clone for Counters {
 #[derive(Clone)]
 pub struct Function {
     global: Global,
-    params: Vec<Type>,
+    params: SmallVec<[Type; 4]>,
     ret: Type,
     insts: PrimaryMap<Inst, InstData>,
     nodes: PrimaryMap<Inst, Node>,
@@ -159,7 +160,7 @@ impl Function {
     fn with_types(global: Global, ret: Type, params: &[Type]) -> Self {
         Self {
             global,
-            params: params.to_vec(),
+            params: params.into(),
             ret,
             insts: PrimaryMap::new(),
             nodes: PrimaryMap::new(),

@@ -293,6 +293,7 @@ impl Function {
         {
             let inst = self.create(op, ty, operands.iter().copied());
             self.link_last(inst, block);
+            self.revised(inst);
             return inst;
         }
         let (block, after) = self.resolve(position);
@@ -360,7 +361,7 @@ impl Function {
         self.changed(inst);
     }
 
-    /// As [`Self::link`] at the end of a block, for a new instruction that is no phi.
+    /// As [`Self::link`] at the end of a block, for a new instruction that is no phi. The caller counts the change.
     #[inline(always)]
     pub(super) fn link_last(&mut self, inst: Inst, block: Block) {
         let data = &mut self.blocks[block];
@@ -379,7 +380,6 @@ impl Function {
         node.prev = prev;
         node.sequence = sequence;
         self.debug.adopt_trailing(block, inst);
-        self.changed(inst);
     }
 
     #[inline(always)]

@@ -4,8 +4,7 @@
 
 use cranelift_entity::PrimaryMap;
 
-use super::order::STRIDE;
-use super::{Block, Context, Flags, Function, Global, Inst, InstData, Md, MdSet, Node, Op, Type, Value, entry, uses};
+use super::{Block, Context, Flags, Function, Global, Inst, Md, MdSet, Op, Type, Value, entry};
 
 impl Function {
     /// As [`Self::new`], in the tables of a body that is no longer wanted.
@@ -33,6 +32,13 @@ impl Function {
         new
     }
 
+    /// A copy of a finished body that takes just the memory that it needs.
+    pub(crate) fn exact_copy(&mut self) -> Self {
+        self.metadata.truncate(self.insts.len());
+        self.locations.truncate(self.insts.len());
+        self.clone()
+    }
+
     /// Gives `inst` its attachments, and a location to each instruction from index `first` on. They have none so far.
     #[inline(always)]
     pub(crate) fn attach_to_newest(&mut self, first: usize, inst: Inst, set: MdSet, location: Option<Md>) {
@@ -47,8 +53,7 @@ impl Function {
         }
     }
 
-    /// As [`Self::insert`] at the end of a block that has no terminator yet, and quicker. Nothing has looked at the
-    /// body so far, so its revision stays.
+    /// As [`Self::insert`] at the end of a block that has no terminator yet, and quicker.
     #[inline(always)]
     pub(crate) fn append(
         &mut self,
@@ -59,38 +64,9 @@ impl Function {
         operands: impl ExactSizeIterator<Item = Value>,
     ) -> Inst {
         debug_assert!(op != Op::Phi && self.try_terminator(block).is_none());
-        let inst = self.insts.push(InstData {
-            op,
-            ty,
-            start: self.operands.end(),
-            len: operands.len() as u32,
-            flags,
-            room: 0,
-            is_changed: true,
-        });
-        let data = &mut self.blocks[block];
-        let prev = std::mem::replace(&mut data.last, inst.into());
-        let mut sequence = STRIDE;
-        match prev.expand() {
-            Some(prev) => {
-                let prev = &mut self.nodes[prev];
-                prev.next = inst.into();
-                sequence += prev.sequence;
-            }
-            None => data.first = inst.into(),
-        }
-        self.nodes.push(Node {
-            block: block.into(),
-            prev,
-            next: None.into(),
-            first_use: uses::NO_USE,
-            sequence,
-        });
-        self.inst_count += 1;
-        for value in operands {
-            self.append_slot(inst, value);
-        }
-        self.debug.adopt_trailing(block, inst);
+        let inst = self.create(op, ty, operands);
+        self.insts[inst].flags = flags;
+        self.link_last(inst, block);
         inst
     }
 }

@@ -3,6 +3,8 @@
 //! All operands of a function lie in one pool. Beside each slot is a link in the doubly linked list of the uses of
 //! its value, so that changing an operand takes constant time however many uses the value has.
 
+use smallvec::SmallVec;
+
 use super::{Function, Inst, Value};
 
 pub(super) const NO_USE: u32 = u32::MAX;
@@ -27,7 +29,7 @@ struct Link {
 pub(super) struct Operands {
     values: Vec<Value>,
     links: Vec<Link>,
-    first_arg_use: Vec<u32>,
+    first_arg_use: SmallVec<[u32; 4]>,
 }
 
 impl Operands {
@@ -35,7 +37,7 @@ impl Operands {
         Self {
             values: Vec::new(),
             links: Vec::new(),
-            first_arg_use: vec![NO_USE; args],
+            first_arg_use: SmallVec::from_elem(NO_USE, args),
         }
     }
 

@@ -155,7 +155,7 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
         let function = if function.inst_capacity() > MAX_COPIED_INSTS {
             Box::new(function)
         } else {
-            Box::new(scratch.spare_function.insert(function).clone())
+            Box::new(scratch.spare_function.insert(function).exact_copy())
         };
         let numbered_blocks = scratch.numbered_blocks.clone();
         Ok(Body {

@@ -5,6 +5,7 @@
 //! any block. A phi is made only once something asks for it, which gives pruned form. In a large function the
 //! search for the frontier keeps to [where the slot may be live](super::live).
 
+use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::debug::Variables;
@@ -78,7 +79,10 @@ pub(super) struct Promoter {
     markers: Vec<Inst>,
     events: Vec<Event>,
     points: Vec<Point>,
+    /// For each block that is a point, its index among them. Other entries are left over, and lead to another block.
+    point_indices: SecondaryMap<Block, u32>,
     runs: Vec<Run>,
+
     /// The point of each position's run, where the runs are dense. Otherwise it is empty.
     points_above: Vec<Option<u32>>,
     open: Vec<Subtree>,
@@ -254,14 +258,14 @@ impl Promoter {
             self.live.compute(func, dom, writers.iter().copied(), readers);
         }
         let may_be_live = |block| !is_large || self.live.may_include(block);
+        index_points(&self.points, &mut self.point_indices);
         let points = &mut self.points;
         let add_join = |block| {
-            let position = dom.interval(block).start as u32;
-            match points[..writers.len()].binary_search_by_key(&position, |point| point.position) {
-                Ok(writer) => points[writer].is_join = true,
-                Err(_) => points.push(Point {
+            match points.get_mut(self.point_indices[block] as usize) {
+                Some(writer) if writer.block == block => writer.is_join = true,
+                _ => points.push(Point {
                     block,
-                    position,
+                    position: dom.interval(block).start as u32,
                     is_join: true,
                     phi: None,
                     last: None,
@@ -271,7 +275,10 @@ impl Promoter {
         };
         self.frontiers
             .iterated_where(func, dom, writers.iter().copied(), may_be_live, add_join);
-        points.sort_unstable_by_key(|point| point.position);
+        if points.len() > writers.len() {
+            points.sort_unstable_by_key(|point| point.position);
+            index_points(points, &mut self.point_indices);
+        }
     }
 
     fn cut_into_runs(&mut self, dom: &DomTree) {
@@ -315,6 +322,10 @@ impl Promoter {
 
     /// The nearest point that dominates a reachable block, the block itself included.
     fn point_above(&self, dom: &DomTree, block: Block) -> Option<usize> {
+        let own = self.point_indices[block] as usize;
+        if self.points.get(own).is_some_and(|point| point.block == block) {
+            return Some(own);
+        }
         let position = dom.interval(block).start as u32;
         let point = match self.points_above.get(position as usize) {
             Some(&point) => point,
@@ -354,6 +365,12 @@ impl Promoter {
             phi
         });
         (*phi).into()
+    }
+}
+
+fn index_points(points: &[Point], indices: &mut SecondaryMap<Block, u32>) {
+    for (point, index) in points.iter().zip(0..) {
+        indices[point.block] = index;
     }
 }
 

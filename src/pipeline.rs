@@ -3,9 +3,7 @@
 //! A pipeline keeps its target, which is therefore `'static`: a constant, or a leaked box. A target adds passes of its
 //! own through [`Target::extensions`].
 
-use crate::pass::{
-    ExtensionPoint, FollowedUp, IntoPass, PassEntry, Pipeline, PipelineError, Registry, UnlessCold, Verify,
-};
+use crate::pass::{ExtensionPoint, FollowedUp, IntoPass, PassEntry, Pipeline, PipelineError, Registry, Verify};
 use crate::target::{self, Extensions, MemoryPasses, Target};
 use crate::transform::address_type_promotion::AddressTypePromotion;
 use crate::transform::dce::Dce;
@@ -79,13 +77,15 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
         ..LoadStoreMergeOptions::conservative()
     };
 
+    let copies_and_jumps = Pipeline::new()
+        .then(MemcpyForward::default())
+        .then(JumpThreading::default());
     // What makes a callee smaller, or shows its callers more, runs before they see it.
     let cleanup = Pipeline::new()
         .then(sroa.clone())
         .then(Simplify::default())
         .then(cfg.clone())
-        .then(UnlessCold(MemcpyForward::default()))
-        .then(UnlessCold(JumpThreading::default()));
+        .then_all(copies_and_jumps.unless_cold());
     let after_checks = Pipeline::new().then(cfg.clone());
     // What followed a check is now sure to run, so more can leave its loop.
     let after_hoisting_checks = Pipeline::new()
@@ -136,59 +136,58 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
             .clone()
             .then(FollowedUp(HeapToStack::default(), after_moving)),
     );
+    let loop_forms = Pipeline::new()
+        .then(TailCalls::default()) // Recursion becomes a loop in time for the loop passes.
+        .then(FollowedUp(RemoveChecks::default(), after_checks)) // A test at the top of a loop still dominates its body.
+        .then(LoopRotate::default()) // A rotated loop's body is sure to run, so more can leave it.
+        .then(Licm::default());
+    let loops = Pipeline::new()
+        .then(FollowedUp(LoopPeel::default(), after_reshaping.clone()))
+        .then(FollowedUp(LoopNest::with_checks(), after_jamming.clone())) // While each inner loop is still one.
+        .then(FollowedUp(HoistChecks::default(), after_hoisting_checks))
+        .then(FollowedUp(LoopUnswitch::default(), after_reshaping))
+        .then(FollowedUp(IndVars::default(), with_closed_forms.clone()))
+        .then(FollowedUp(LoopUnroll::default(), after_unrolling))
+        .then(FollowedUp(LoopNest::default(), after_jamming))
+        .then(FollowedUp(LoopSplit::default(), with_closed_forms))
+        .then(FollowedUp(LoopVectorize::default(), after_vectorizing)) // Loads that are carried in phis would stop it.
+        // It wants loops as yet without carried loads.
+        .then_if(pays(MemoryPasses::LOOP_LOAD_ELIM), LoopLoadElim::with_unrolling());
+    let redundancies = Pipeline::new()
+        .then_if(pays(MemoryPasses::GVN_HOIST), GvnHoist::after_inlining())
+        .then(LoadPre::default())
+        .then(JumpThreading::default()) // Loads have become phis of constants.
+        .then(Dse::default()) // The loads that kept stores alive are gone.
+        .then(SlpVectorize::default()) // Each store that is left is needed.
+        .then_if(round_size > 0, LoopUnroll::in_part(round_size)); // By now a loop is as small as it will get.
+    // These make forms that suit the machine, and that the passes above would not see through.
+    let machine_forms = Pipeline::new()
+        .then_if(pays(MemoryPasses::LOAD_STORE_MERGE), LoadStoreMerge::new(merging))
+        .then_if(
+            pays(MemoryPasses::ADDRESS_TYPE_PROMOTION),
+            AddressTypePromotion::default(),
+        )
+        .then_if(target.tuning().overlaps_instructions, Reassociate::default()) // It drops what promotion relies on.
+        .then_if(target.tuning().reduces_strength, StrengthReduce::default());
     let passes = bottom_up(target, &extensions, cleanup)
         .then(MergeFunctions::default()) // Before any range makes equal functions differ.
         .then(GlobalDce::default()) // No time is spent on what has been inlined everywhere, or merged.
         .then(GlobalOpt::after_inlining())
         .then_if(target.is_whole_program(), Sroa::default()) // More globals are now `main`'s alone.
-        .then(UnlessCold(heap_to_stack))
+        .then_all(Pipeline::new().then(heap_to_stack).unless_cold())
         .then(sroa)
         .then(cfg.clone())
-        .then(UnlessCold(TailCalls::default())) // Recursion becomes a loop in time for the loop passes.
-        .then(FollowedUp(UnlessCold(RemoveChecks::default()), after_checks)) // A test at the top of a loop still dominates its body.
-        .then(UnlessCold(LoopRotate::default())) // A rotated loop's body is sure to run, so more can leave it.
-        .then(UnlessCold(Licm::default()))
+        .then_all(loop_forms.unless_cold())
         .then(Simplify::after_inlining()) // Bounds that have left their loops meet their values, and give trip counts.
-        .then(FollowedUp(UnlessCold(LoopPeel::default()), after_reshaping.clone()))
-        .then(FollowedUp(UnlessCold(LoopNest::with_checks()), after_jamming.clone())) // While each inner loop is still one.
-        .then(FollowedUp(UnlessCold(HoistChecks::default()), after_hoisting_checks))
-        .then(FollowedUp(UnlessCold(LoopUnswitch::default()), after_reshaping))
-        .then(FollowedUp(UnlessCold(IndVars::default()), with_closed_forms.clone()))
-        .then(FollowedUp(UnlessCold(LoopUnroll::default()), after_unrolling))
-        .then(FollowedUp(UnlessCold(LoopNest::default()), after_jamming))
-        .then(FollowedUp(UnlessCold(LoopSplit::default()), with_closed_forms))
-        .then(FollowedUp(UnlessCold(LoopVectorize::default()), after_vectorizing)) // Loads that are carried in phis would stop it.
-        // It wants loops as yet without carried loads.
-        .then_if(
-            pays(MemoryPasses::LOOP_LOAD_ELIM),
-            UnlessCold(LoopLoadElim::with_unrolling()),
-        )
+        .then_all(loops.unless_cold())
         .then_all(extensions.passes_at(ExtensionPoint::AfterLoops))
-        .then_if(pays(MemoryPasses::GVN_HOIST), UnlessCold(GvnHoist::after_inlining()))
-        .then(UnlessCold(LoadPre::default()))
-        .then(UnlessCold(JumpThreading::default())) // Loads have become phis of constants.
-        .then(UnlessCold(Dse::default())) // The loads that kept stores alive are gone.
-        .then(UnlessCold(SlpVectorize::default())) // Each store that is left is needed.
-        .then_if(round_size > 0, UnlessCold(LoopUnroll::in_part(round_size))) // By now a loop is as small as it will get.
+        .then_all(redundancies.unless_cold())
         .then(simplify)
         .then(Dce::default())
         .then(cfg)
-        .then(UnlessCold(Sink::default())) // No branch will become a select any more.
-        // The rest make forms that suit the machine, and that the passes above would not see through.
+        .then_all(Pipeline::new().then(Sink::default()).unless_cold()) // No branch will become a select any more.
         .then(SwitchTables::default())
-        .then_if(
-            pays(MemoryPasses::LOAD_STORE_MERGE),
-            UnlessCold(LoadStoreMerge::new(merging)),
-        )
-        .then_if(
-            pays(MemoryPasses::ADDRESS_TYPE_PROMOTION),
-            UnlessCold(AddressTypePromotion::default()),
-        )
-        .then_if(
-            target.tuning().overlaps_instructions,
-            UnlessCold(Reassociate::default()),
-        ) // It drops what promotion relies on.
-        .then_if(target.tuning().reduces_strength, UnlessCold(StrengthReduce::default()))
+        .then_all(machine_forms.unless_cold())
         .then_if(target.has_tail_calls(), TailCalls::default())
         .then(GlobalDce::default())
         .then_all(extensions.passes_at(ExtensionPoint::Late));

@@ -29,7 +29,7 @@ pub use pipeline::Pipeline;
 pub use registry::{PassEntry, PipelineError, Registry, Settings};
 pub use report::{Remark, RemarkKind, Report};
 
-use crate::ir::{Attr, Function, Module};
+use crate::ir::{Function, Module};
 use crate::target::Target;
 
 /// A pass that changes one function at a time, perhaps several on different threads.
@@ -120,31 +120,6 @@ impl IntoPass<Pass> for Pass {
     }
 }
 
-/// A function pass that leaves alone each function which is both `cold` and `minsize`, such as one that runs only
-/// once the program is failing. Its time would be wasted there.
-pub struct UnlessCold<P>(pub P);
-
-impl<P: FunctionPass> FunctionPass for UnlessCold<P> {
-    fn name(&self) -> &'static str {
-        self.0.name()
-    }
-
-    fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        let attrs = func.attrs(cx.ctx);
-        if !attrs.has(Attr::Cold) || !attrs.has(Attr::MinSize) {
-            self.0.run(func, cx);
-        }
-    }
-
-    fn is_idempotent(&self) -> bool {
-        self.0.is_idempotent()
-    }
-
-    fn follow_up(&self) -> &[Pass] {
-        self.0.follow_up()
-    }
-}
-
 /// A function pass, and a pipeline for just those functions that it changes.
 pub struct FollowedUp<P>(pub P, pub Pipeline);
 
@@ -159,5 +134,9 @@ impl<P: FunctionPass> FunctionPass for FollowedUp<P> {
 
     fn follow_up(&self) -> &[Pass] {
         &self.1.passes
+    }
+
+    fn callee_summaries(&self) -> Option<Summarize> {
+        self.0.callee_summaries()
     }
 }

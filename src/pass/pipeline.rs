@@ -1,7 +1,9 @@
 //! Passes in a row.
 
-use super::{Driver, IntoPass, Pass, PassError, PipelineError, Report};
-use crate::ir::Module;
+use std::sync::Arc;
+
+use super::{Driver, FunctionPass, IntoPass, Pass, PassContext, PassError, PipelineError, Report, Summarize};
+use crate::ir::{Attr, Function, Module};
 use crate::target::{self, Target};
 
 /// Passes in the order in which they run.
@@ -48,6 +50,18 @@ impl Pipeline {
     pub fn then_all(mut self, other: Pipeline) -> Self {
         self.passes.extend(other.passes);
         self.target = self.target.or(other.target);
+        self
+    }
+
+    /// This pipeline, with its function passes leaving alone each function that is both `cold` and `minsize`, such as
+    /// one that runs only once the program is failing. Time that is spent on its speed would be wasted.
+    #[must_use]
+    pub fn unless_cold(mut self) -> Self {
+        for pass in &mut self.passes {
+            if let Pass::Function(inner) = pass {
+                *inner = Arc::new(UnlessCold(inner.clone()));
+            }
+        }
         self
     }
 
@@ -101,5 +115,33 @@ impl FromIterator<Pass> for Pipeline {
 impl std::fmt::Debug for Pipeline {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_list().entries(self.names()).finish()
+    }
+}
+
+/// See [`Pipeline::unless_cold`].
+struct UnlessCold(Arc<dyn FunctionPass>);
+
+impl FunctionPass for UnlessCold {
+    fn name(&self) -> &'static str {
+        self.0.name()
+    }
+
+    fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        let attrs = func.attrs(cx.ctx);
+        if !attrs.has(Attr::Cold) || !attrs.has(Attr::MinSize) {
+            self.0.run(func, cx);
+        }
+    }
+
+    fn is_idempotent(&self) -> bool {
+        self.0.is_idempotent()
+    }
+
+    fn follow_up(&self) -> &[Pass] {
+        self.0.follow_up()
+    }
+
+    fn callee_summaries(&self) -> Option<Summarize> {
+        self.0.callee_summaries()
     }
 }

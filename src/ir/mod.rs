@@ -31,6 +31,7 @@ mod layout;
 mod metadata;
 mod module;
 mod op;
+mod op_equality;
 mod references;
 mod rules;
 pub(crate) mod spelling;

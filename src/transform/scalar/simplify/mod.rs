@@ -28,6 +28,7 @@
 
 mod branches;
 mod calls;
+mod edits;
 mod library;
 mod memory;
 mod phis;

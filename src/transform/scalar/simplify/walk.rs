@@ -1,4 +1,4 @@
-//! The walk itself: the order of visits, and the edits that keep its tables true.
+//! The walk itself: the order of visits, and what is tried at each.
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
@@ -20,7 +20,7 @@ const REWRITE_BUDGET: usize = 12;
 
 /// Whether the walk has yet to come by an instruction, has done so, or is to look at it again.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Visit {
+pub(super) enum Visit {
     Ahead,
     Done,
     Queued,
@@ -41,10 +41,10 @@ pub struct Tables {
     pub(super) memory: OnlineMemorySsa,
     pub(super) expressions: AvailableExpressions,
     plan: Plan,
-    visits: Vec<Visit>,
-    queue: Vec<Inst>,
+    pub(super) visits: Vec<Visit>,
+    pub(super) queue: Vec<Inst>,
     /// The instructions that have lost a use, and may be dead.
-    orphans: Vec<Inst>,
+    pub(super) orphans: Vec<Inst>,
     scopes: Vec<Scope>,
     /// For each block, whether the walk is to enter its subtree.
     has_work: Vec<bool>,
@@ -52,7 +52,7 @@ pub struct Tables {
 
 impl Tables {
     #[inline]
-    fn note_work(&mut self, dom: &DomTree, mut block: Block) {
+    pub(super) fn note_work(&mut self, dom: &DomTree, mut block: Block) {
         while !std::mem::replace(&mut self.has_work[block.index()], true) {
             let Some(parent) = dom.idom(block) else { return };
             block = parent;
@@ -72,7 +72,7 @@ pub struct Walk<'a> {
     /// The place in the preorder of the block that is being visited, or beyond the end during second visits.
     pub(super) place: usize,
     /// The next instruction of that block.
-    next: Option<Inst>,
+    pub(super) next: Option<Inst>,
     fuel: usize,
     /// Whether the walk has come by a select.
     pub(super) has_selects: bool,
@@ -405,155 +405,6 @@ impl<'a> Walk<'a> {
         self.func.rewrite(inst, op, flags, operands);
         if let Some(weights) = weights {
             self.func.set_branch_weights(self.ctx, inst, &weights);
-        }
-    }
-
-    /// Has `insts` visited next. They are new or rewritten, and lie in a row just before the next instruction.
-    pub(super) fn visit_next(&mut self, insts: &[Inst]) {
-        self.make_room();
-        if self.is_revisiting() {
-            insts.iter().for_each(|&inst| self.visit_later(inst));
-        } else {
-            self.next = insts.first().copied().or(self.next);
-        }
-    }
-
-    /// Has an instruction visited after the walk, which will not come by it.
-    pub(super) fn visit_later(&mut self, inst: Inst) {
-        self.tables.visits[inst.index()] = Visit::Done;
-        self.enqueue(inst);
-    }
-
-    /// Grows the tables to hold new instructions.
-    pub(super) fn make_room(&mut self) {
-        self.tables.visits.resize(self.func.inst_capacity(), Visit::Ahead);
-        self.tables.known.grow(self.func);
-        self.tables.memory.grow(self.func);
-    }
-
-    #[inline]
-    pub(super) fn enqueue(&mut self, inst: Inst) {
-        Self::enqueue_in(self.tables, inst);
-    }
-
-    #[inline]
-    fn enqueue_in(tables: &mut Tables, inst: Inst) {
-        if tables.visits[inst.index()] == Visit::Done {
-            tables.visits[inst.index()] = Visit::Queued;
-            tables.queue.push(inst);
-        }
-    }
-
-    /// Has the users of `inst` that have been visited looked at again, and drops what was known through it.
-    #[inline]
-    fn note_new_value(&mut self, inst: Inst) {
-        let mut any_visited = false;
-        for user in self.func.users(inst) {
-            any_visited |= self.tables.visits[user.index()] != Visit::Ahead;
-            Self::enqueue_in(self.tables, user);
-            self.tables.note_work(self.dom, self.func.block_of(user));
-        }
-        self.tables.known.forget_own(inst);
-        if any_visited {
-            self.tables.known.forget(self.func, inst);
-        }
-    }
-
-    /// Has the phis of a block that is losing an edge looked at again, and their inputs checked for being dead.
-    pub(super) fn lose_edge(&mut self, edge: crate::ir::Edge) {
-        let (target, slot) = self.func.edge_target(edge);
-        self.tables.note_work(self.dom, target);
-        for phi in self.func.phis(target) {
-            Self::enqueue_in(self.tables, phi);
-            if let Some(input) = self.func.operand(phi, slot).as_inst() {
-                Self::enqueue_in(self.tables, input);
-            }
-        }
-    }
-
-    fn remove_subtree(&mut self, root: Block) {
-        let blocks = self.dom.subtree(root);
-        for &from in blocks {
-            for operand in self.func.body(from).flat_map(|inst| self.func.operands(inst)) {
-                if let Some(source) = operand.as_inst() {
-                    Self::enqueue_in(self.tables, source);
-                }
-            }
-            for index in 0..self.func.succs(from).len() {
-                self.lose_edge(crate::ir::Edge { from, index });
-            }
-        }
-        self.func.remove_blocks(blocks);
-    }
-
-    /// Replaces `inst` by an earlier instruction that gives the same, which then promises only what both did.
-    pub(super) fn merge(&mut self, inst: Inst, kept: Inst) {
-        let before = self.func.revision();
-        let promises = |inst| {
-            (
-                self.func.flags(inst),
-                self.func.metadata(inst),
-                self.func.op(inst).signature(),
-            )
-        };
-        if promises(kept) != promises(inst) {
-            self.func.merge_promises(self.ctx, kept, inst);
-        }
-        if self.func.revision() != before {
-            self.tables.known.forget(self.func, kept);
-        }
-        self.replace(inst, kept.into());
-    }
-
-    pub(super) fn replace(&mut self, inst: Inst, value: Value) {
-        self.note_new_value(inst);
-        self.func.replace_uses(inst, value);
-        self.erase(inst);
-    }
-
-    pub(super) fn set_operand(&mut self, inst: Inst, index: usize, value: Value) {
-        let old = self.func.operand(inst, index);
-        self.func.set_operand(inst, index, value);
-        self.release(old);
-    }
-
-    /// Notes that `value` has lost a use.
-    pub(super) fn release(&mut self, value: Value) {
-        self.tables.orphans.extend(value.as_inst());
-        self.sweep();
-    }
-
-    /// Erases an instruction that is not used, and whatever that leaves dead.
-    pub(super) fn erase(&mut self, inst: Inst) {
-        self.unlink(inst);
-        self.sweep();
-    }
-
-    fn unlink(&mut self, inst: Inst) {
-        if self.next == Some(inst) {
-            self.next = self.func.next_inst(inst);
-        }
-        self.tables
-            .orphans
-            .extend(self.func.operands(inst).iter().filter_map(|operand| operand.as_inst()));
-        self.func.erase(inst);
-    }
-
-    fn sweep(&mut self) {
-        while let Some(inst) = self.tables.orphans.pop() {
-            if !self.func.contains(inst) {
-                continue;
-            }
-            if self.func.is_dead(self.ctx, inst) {
-                self.unlink(inst);
-            } else if matches!(
-                self.func.op(inst),
-                Op::Binary(_) | Op::ICmp(_) | Op::Select | Op::Phi | Op::Call(..)
-            ) && let Some(last) = self.func.single_use(inst)
-            {
-                // Many rules wait for an operand to have no other use.
-                self.enqueue(last.user);
-            }
         }
     }
 }

@@ -30,6 +30,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use describe::Evolutions;
 pub use expr::{Atom, AtomData, Expr, Extreme, Recurrence, Sum};
+pub(crate) use trips::MAX_COUNTED_BLOCKS;
 pub use trips::TripCount;
 
 use super::Analyses;

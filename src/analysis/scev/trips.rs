@@ -11,8 +11,8 @@ use crate::ir::{Block, Function, InstView, IntPredicate, Op, Value};
 
 /// The exits of one loop that are examined. Any more could only tighten the bound.
 const MAX_EXITS: usize = 8;
-/// The blocks of the largest loop that is counted, which keeps deep nests linear.
-const MAX_BLOCKS: usize = 500;
+/// The blocks of the largest loop that is counted. To find the exits of each loop of a deep nest takes quadratic time.
+pub(crate) const MAX_COUNTED_BLOCKS: usize = 500;
 
 /// How many back edges a loop takes each time that it is entered. Its header runs once more than that.
 ///
@@ -160,7 +160,7 @@ impl Scev<'_> {
     fn count_trips(&mut self, func: &Function, this: Loop) -> Option<TripCount> {
         let loops = self.loops.clone();
         let ends = self.ends(func, this)?;
-        if loops.blocks(this).len() > MAX_BLOCKS {
+        if loops.blocks(this).len() > MAX_COUNTED_BLOCKS {
             return None;
         }
         let latch = func.preds(loops.header(this))[ends.back];

@@ -21,7 +21,7 @@ mod widen;
 use smallvec::SmallVec;
 
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::analysis::scev::Scev;
+use crate::analysis::scev::{MAX_COUNTED_BLOCKS, Scev};
 use crate::analysis::value_facts::{Place, ValueFacts};
 use crate::ir::{BinaryOp, CastOp, Context, Flags, Function, Inst, InstView, IntPredicate, Op, Value};
 use crate::pass::{FunctionPass, PassContext};
@@ -221,7 +221,7 @@ fn flag_by_finiteness(
     let flag = if signed { Flags::NSW } else { Flags::NUW };
     let is_upper_bound =
         matches!(predicate.unsigned(), IntPredicate::Ult | IntPredicate::Ule) && loops.is_invariant(func, this, bound);
-    if func.flags(increment).contains(flag) || !is_upper_bound {
+    if func.flags(increment).contains(flag) || !is_upper_bound || loops.blocks(this).len() > MAX_COUNTED_BLOCKS {
         return None;
     }
     if !loops.exit_edges(func, this).map(|edge| edge.from).eq([latch]) || !scev.is_finite(func, this) {
@@ -265,7 +265,7 @@ fn decide_comparisons(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this:
         };
         if func.definition(varying).is_some_and(|(op, _)| is_arithmetic(op))
             && data_behind(ctx, func, &loops, this, varying).is_none()
-            && !is_only_exit()
+            && (loops.blocks(this).len() > MAX_COUNTED_BLOCKS || !is_only_exit())
             && let Some(truth) = scev.decide(func, this, predicate, varying, invariant)
         {
             decided.push(Decided {

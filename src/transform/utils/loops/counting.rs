@@ -5,6 +5,7 @@
 //! only says when asking is not worth the time.
 
 use crate::analysis::loops::{Loop, LoopInfo};
+use crate::analysis::scev::MAX_COUNTED_BLOCKS;
 use crate::analysis::value_facts::logical_operands;
 use crate::ir::{BinaryOp, Context, Function, Inst, Op, Value};
 
@@ -26,6 +27,9 @@ pub enum CountLooks {
 
 /// How a loop's trip count looks, by its most promising exit.
 pub fn count_looks(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> CountLooks {
+    if loops.blocks(this).len() > MAX_COUNTED_BLOCKS {
+        return CountLooks::Uncounted;
+    }
     let glance = Glance { ctx, func, loops, this };
     let mut best = CountLooks::Uncounted;
     for &block in loops.blocks(this) {

@@ -2,11 +2,14 @@
 
 use super::depth::StackDepth;
 use crate::interp::{FlatMemory, Pending, Platform, Price};
-use crate::ir::{Align, BinaryOp, CastOp, Context, Function, Global, Inst, Module, Op, Signature, Type};
+use crate::ir::{Align, BinaryOp, CastOp, Context, Function, Global, Inst, Intrinsic, Module, Op, Signature, Type};
 use crate::target::swpp::{Builtin, COSTS, HEAP_START, ORACLE, REGISTERS, STACK_BYTES, Swpp, WORD_BYTES};
 use crate::target::{
     AddressMode, AsyncLoad, Extensions, IndexExtension, MemoryPasses, Region, RegisterClass, Target, Tuning,
 };
+
+/// About what it costs to count bits: three rounds of two masks, a division and an addition.
+const BIT_COUNT_COST: u32 = 3 * (2 * COSTS.logic + COSTS.multiply + COSTS.add);
 
 impl Target for Swpp {
     fn name(&self) -> &str {
@@ -33,6 +36,7 @@ impl Target for Swpp {
                 (Some(builtin), _) => builtin.cost(),
                 (_, Some(intrinsic)) if intrinsic.is_marker() => 0,
                 (_, Some(intrinsic)) if intrinsic.is_memory_transfer_or_set() => 2 * COSTS.heap_access,
+                (_, Some(Intrinsic::CtPop | Intrinsic::Ctlz | Intrinsic::Cttz)) => BIT_COUNT_COST,
                 (_, Some(_)) => 2 * COSTS.compare,
                 _ => {
                     let oracle = func

@@ -93,7 +93,7 @@ fn advances_outer_phi(func: &Function, scev: &Scev<'_>, this: Loop, result: Expr
 }
 
 /// Whether a block only computes values and branches, and its address is not taken.
-fn has_no_effect(ctx: &Context, func: &Function, block: Block) -> bool {
+pub(super) fn has_no_effect(ctx: &Context, func: &Function, block: Block) -> bool {
     let can_go = |inst| {
         func.is_removable(ctx, inst)
             || matches!(func.op(inst), Op::Jump | Op::Branch | Op::Switch)

@@ -7,6 +7,7 @@
 //!
 //! In turn, it
 //!
+//! - replaces a loop over the bits of a number by a count of its zeros or ones;
 //! - decides comparisons from the bounds of an induction variable, or by induction over the loop's own test;
 //! - turns a loop's stores into a `memset` or `memcpy`;
 //! - replaces what a loop leaves behind by a formula, and deletes a finite loop that then does nothing;
@@ -14,6 +15,8 @@
 //!
 //! Each loop's own blocks are scanned a fixed number of times, on one set of analyses.
 
+mod bit_counts;
+mod bit_tests;
 mod exits;
 mod idioms;
 mod widen;
@@ -45,8 +48,14 @@ impl FunctionPass for IndVars {
         if loops_of(func, cx).is_none() {
             return;
         }
-        let loops = canonicalize(func, cx, Form::PREHEADER | Form::SINGLE_LATCH, |_, _, _| true);
+        let mut loops = canonicalize(func, cx, Form::PREHEADER | Form::SINGLE_LATCH, |_, _, _| true);
         let mut scev = Scev::new(func, cx);
+        let bit_counts = bit_counts::replace_all(cx, func, &mut scev);
+        if bit_counts > 0 {
+            cx.count("loops turned into bit counts", bit_counts);
+            scev = Scev::new(func, cx);
+            loops = scev.loops().clone();
+        }
         let mut decided = Vec::new();
         for this in loops.inner_first() {
             for induction in Induction::all(func, &loops, this) {
@@ -64,7 +73,7 @@ impl FunctionPass for IndVars {
         );
         let idle = exits::replace_results(cx, func, &mut scev);
         cx.count("comparisons decided", decided.len());
-        if !needs_follow_up(func, &loops, &decided) {
+        if bit_counts == 0 && !needs_follow_up(func, &loops, &decided) {
             cx.skip_follow_up();
         }
         for Decided { comparison, truth } in decided {

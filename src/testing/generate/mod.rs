@@ -32,6 +32,7 @@ mod debug_info;
 mod exits;
 mod floats;
 mod frame;
+mod inductions;
 mod lanes;
 mod loops;
 mod memory;
@@ -310,6 +311,8 @@ impl Writer<'_> {
             Coroutine => self.coroutine(),
             Checks => self.checks(),
             Bounded => self.bounded_loop(),
+            Bits => self.bit_loop(),
+            Arms => self.stepped_on_both_arms(),
             Heap => self.heap(),
             Nest => self.nest(),
             Search => self.search(),

@@ -99,6 +99,10 @@ shapes! {
     Checks,
     /// A small loop with a check on a moving index, whose failure ends the program.
     Bounded,
+    /// Loops that count the bits of a number, or search them.
+    Bits,
+    /// A narrow induction variable that both arms of a branch step, and that may wrap on one.
+    Arms,
     /// Short-lived blocks from several allocators.
     Heap,
     /// Nests of two or three loops over flat arrays that may overlap.
@@ -136,7 +140,7 @@ impl Shape {
                 Handlers,
                 Coroutine,
             ],
-            "indvars" => &[Loop, Loop, Carried, Pointers, Fill, Reuse, Checks],
+            "indvars" => &[Loop, Loop, Carried, Pointers, Fill, Reuse, Checks, Bits, Arms],
             "loop-vectorize" => &[
                 Stream, Stream, Records, Records, Fill, Stream, Records, Reuse, Restrict, Search,
             ],

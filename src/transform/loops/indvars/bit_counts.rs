@@ -36,7 +36,10 @@ enum LastValue {
     /// The phi loses its bits until the next value is zero, and nothing else sees it. Zero gives that next value too.
     Drained,
     /// The phi adds up the bits of a drained one, so the last iteration now adds nothing.
-    BitSum { start: Value, bits: Value },
+    BitSum {
+        start: Value,
+        bits: Value,
+    },
 }
 
 /// A loop that can be cut down to its last iteration.
@@ -233,7 +236,11 @@ impl LastValue {
                     _ => BinaryOp::Add,
                 };
                 // With no back edge taken, a step that is poison has not reached the phi.
-                let step = if c.ctx.as_int(step).is_some() { step } else { c.freeze(step) };
+                let step = if c.ctx.as_int(step).is_some() {
+                    step
+                } else {
+                    c.freeze(step)
+                };
                 let count = c.resize(back_edges, ty, false);
                 let distance = c.binary(BinaryOp::Mul, count, step);
                 c.binary(op, start, distance)

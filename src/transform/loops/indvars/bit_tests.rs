@@ -299,7 +299,10 @@ impl Reader<'_, '_> {
     /// The amount of a shift as a position. Beyond either end the shift is poison, which may as well be zero.
     fn walk_of_amount(&mut self, amount: Value) -> Option<Walk> {
         let recurrence = self.scev.recurrence_of(self.func, amount, self.this)?;
-        let step = self.scev.as_constant(recurrence.step).filter(|step| step.unsigned_abs() == 1)?;
+        let step = self
+            .scev
+            .as_constant(recurrence.step)
+            .filter(|step| step.unsigned_abs() == 1)?;
         Some(Walk {
             first: self.scev.as_constant(recurrence.start)?,
             is_upward: step > 0,

@@ -120,6 +120,18 @@ fn the_vectorisers_are_right_where_vectors_always_pay() {
 }
 
 #[test]
+fn recurrences_are_right_where_vectors_always_pay() {
+    for passes in ["loop-vectorize", "simplify,indvars,simplify,loop-vectorize"] {
+        let summary = PassTest::new(pipeline::parse(passes).unwrap())
+            .on(&CheapVectors)
+            .focused_on(&[Shape::Recurrences])
+            .run(0..120)
+            .unwrap();
+        assert!(3 * summary.changed >= summary.programs, "{passes}: {summary}");
+    }
+}
+
+#[test]
 fn generated_programs_run_without_undefined_behaviour() {
     for (shape, first) in Shape::ALL.iter().zip((0..).step_by(12)) {
         for seed in first..first + 12 {

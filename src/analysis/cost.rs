@@ -5,7 +5,7 @@
 
 use super::Analyses;
 use super::frequency::is_cold_function;
-use crate::ir::{Attr, Block, Context, Function, Inst, Op, Type};
+use crate::ir::{Attr, Block, Context, Function, Inst, IntPredicate, Op, Type};
 use crate::target::{RegisterClass, Target, VectorUnit};
 
 /// Whether a function should not grow for speed: it is `optsize`, `minsize` or `cold`, or its profile never saw it run.
@@ -122,6 +122,20 @@ impl<'a> VectorCosts<'a> {
         let is_store = matches!(func.op(inst), Op::Store(_));
         let price = if is_store { masked.store } else { masked.load };
         Some(price * self.registers(element, lanes))
+    }
+
+    /// The time to compare two vectors of integers or pointers. None if the machine has no good way.
+    pub fn compare(&self, predicate: IntPredicate, element: Type, lanes: u32) -> Option<u32> {
+        let bits = 8 * self.scalar.ctx.store_size(element)?;
+        Some(self.unit.compare_cost(predicate, bits)? * self.registers(element, lanes))
+    }
+
+    /// The time to advance the lanes of an induction variable. None if the machine has no good way.
+    pub fn induction(&self, element: Type, lanes: u32) -> Option<u32> {
+        if element.is_ptr() && !self.unit.computes_pointers {
+            return None;
+        }
+        Some(self.registers(element, lanes))
     }
 
     /// The time to choose between two vectors by a mask.

@@ -11,6 +11,8 @@ const NEON: VectorUnit = VectorUnit {
     signed_shift: [Some(1); 4],
     min_max: [Some(1), Some(1), Some(1), Some(2)],
     count_ones: [Some(1), Some(2), Some(3), Some(4)],
+    count_zeros: [Some(2), Some(2), Some(2), None],
+    reverse_bits: [Some(1), Some(2), Some(2), Some(2)],
     compare: [Some(1); 4],
     unsigned_compare: 0,
     select: 1,
@@ -19,6 +21,9 @@ const NEON: VectorUnit = VectorUnit {
     rounds: true,
     fuses: true,
     converts_all: true,
+    saturates_casts: true,
+    rotates: true,
+    computes_pointers: true,
     masked: None,
 };
 

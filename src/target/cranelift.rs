@@ -38,6 +38,8 @@ impl Target for ForCranelift<'_> {
 
     fn vector_unit(&self, ctx: &Context, func: &Function) -> VectorUnit {
         VectorUnit {
+            rotates: false,
+            computes_pointers: false,
             masked: None,
             ..self.0.vector_unit(ctx, func)
         }
@@ -48,7 +50,10 @@ impl Target for ForCranelift<'_> {
         let unit = VectorUnit {
             variable_shift: [None; 4],
             count_ones: [None; 4],
+            count_zeros: [None; 4],
+            reverse_bits: [None; 4],
             converts_all: false,
+            saturates_casts: false,
             ..self.vector_unit(ctx, func)
         };
         unit.cost(ctx, func, inst).and(self.0.vector_cost(ctx, func, inst))

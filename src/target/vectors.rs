@@ -2,7 +2,7 @@
 //!
 //! Prices are for one register, in the units of [`Target::cost`](super::Target::cost), and follow throughput.
 
-use crate::ir::{BinaryOp, CastOp, Context, Function, Inst, Intrinsic, Op, Value};
+use crate::ir::{BinaryOp, CastOp, Context, Function, Inst, IntPredicate, Intrinsic, Op, Value};
 
 /// A price for lanes of 8, 16, 32 and 64 bits. None where the unit has no good way.
 pub type LanePrices = [Option<u32>; 4];
@@ -32,6 +32,10 @@ pub struct VectorUnit {
     pub min_max: LanePrices,
     /// A count of set bits.
     pub count_ones: LanePrices,
+    /// A count of leading or trailing zeros.
+    pub count_zeros: LanePrices,
+    /// A reversal of the bits.
+    pub reverse_bits: LanePrices,
     /// A test for equality or signed order.
     pub compare: LanePrices,
     /// What a test for unsigned order costs on top of that.
@@ -48,6 +52,12 @@ pub struct VectorUnit {
     pub fuses: bool,
     /// Whether unsigned and 64-bit integers convert to and from floats by an instruction.
     pub converts_all: bool,
+    /// Whether a conversion from floats to integers saturates.
+    pub saturates_casts: bool,
+    /// Whether lanes can be rotated by a variable as a whole vector.
+    pub rotates: bool,
+    /// Whether pointers in lanes can be computed with, and not only moved.
+    pub computes_pointers: bool,
     /// Its masked loads and stores, if it has any.
     pub masked: Option<MaskedAccesses>,
 }
@@ -59,7 +69,9 @@ impl VectorUnit {
         variable_shift: [None; 4],
         signed_shift: [Some(4), Some(1), Some(1), Some(4)],
         min_max: [Some(2), Some(2), Some(5), Some(11)],
-        count_ones: [None; 4],
+        count_ones: [Some(10), Some(13), Some(15), Some(12)],
+        count_zeros: [None; 4],
+        reverse_bits: [Some(15), Some(18), Some(20), Some(20)],
         compare: [Some(1), Some(1), Some(1), Some(7)],
         unsigned_compare: 2,
         select: 3,
@@ -68,15 +80,22 @@ impl VectorUnit {
         rounds: false,
         fuses: false,
         converts_all: false,
+        saturates_casts: false,
+        rotates: true,
+        computes_pointers: true,
         masked: None,
     };
 
     /// What a scalar operation costs on one register of this unit. None if it has no good vector form.
     pub fn cost(&self, ctx: &Context, func: &Function, inst: Inst) -> Option<u32> {
-        let bits_of = |value: Value| ctx.bit_size(func.type_of(ctx, value)).unwrap_or(0);
+        let bits_of = |value: Value| match func.type_of(ctx, value) {
+            ty if ty.is_ptr() => 8 * ctx.store_size(ty).unwrap_or(0),
+            ty => ctx.bit_size(ty).unwrap_or(0),
+        };
         let bits = bits_of(inst.into());
         let operands = func.operands(inst);
         match func.op(inst) {
+            Op::PtrAdd { .. } | Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr) if !self.computes_pointers => None,
             Op::Binary(op) => self.binary_cost(func, inst, op, bits),
             Op::FNeg | Op::FCmp(_) => Some(1),
             Op::Cast(cast) => match func.definition(operands[0]) {
@@ -86,30 +105,32 @@ impl VectorUnit {
                 }
                 _ => self.cast_cost(cast, bits_of(operands[0]), bits),
             },
-            Op::ICmp(predicate) => {
-                let is_direct = predicate.is_equality() || predicate.is_signed();
-                let extra = if is_direct { 0 } else { self.unsigned_compare };
-                Some(price(self.compare, bits_of(operands[0]))? + extra)
-            }
+            Op::ICmp(predicate) => self.compare_cost(predicate, bits_of(operands[0])),
+            Op::PtrAdd { scale: 1 } => Some(1),
+            Op::PtrAdd { scale } if scale.is_power_of_two() => Some(2),
+            Op::PtrAdd { .. } => Some(1 + price(self.multiply, bits)?),
             Op::Select if bits == 1 => Some(1),
             Op::Select => Some(self.select),
             Op::Freeze => Some(0),
-            Op::Call(..) => self.intrinsic_cost(func.intrinsic(ctx, inst)?, operands, bits),
+            Op::Call(..) => self.intrinsic_cost(func, inst, func.intrinsic(ctx, inst)?, bits),
             _ => None,
         }
+    }
+
+    /// What a comparison of integers of so many bits costs on one register.
+    pub fn compare_cost(&self, predicate: IntPredicate, bits: u64) -> Option<u32> {
+        let is_direct = predicate.is_equality() || predicate.is_signed();
+        let extra = if is_direct { 0 } else { self.unsigned_compare };
+        Some(price(self.compare, bits)? + extra)
     }
 
     fn binary_cost(&self, func: &Function, inst: Inst, op: BinaryOp, bits: u64) -> Option<u32> {
         use BinaryOp::*;
         let right = func.operand(inst, 1);
-        // What another block defines is taken to be the same in all lanes.
-        let is_uniform = right
-            .as_inst()
-            .is_none_or(|source| func.block_of(source) != func.block_of(inst));
         match op {
             Add | Sub | And | Or | Xor | FAdd | FSub | FMul => Some(1),
             Mul => price(self.multiply, bits),
-            Shl | LShr | AShr if !is_uniform => price(self.variable_shift, bits),
+            Shl | LShr | AShr if !is_uniform(func, inst, right) => price(self.variable_shift, bits),
             AShr => price(self.signed_shift, bits),
             Shl | LShr => Some(if bits == 8 { 3 } else { 1 }),
             UDiv | SDiv | URem | SRem if right.is_constant() && bits <= 32 => {
@@ -125,6 +146,7 @@ impl VectorUnit {
         let halvings = (from.max(to) / narrow.max(8)).max(1).ilog2();
         Some(match cast {
             CastOp::Bitcast => 0,
+            CastOp::PtrToInt | CastOp::IntToPtr => halvings,
             CastOp::ZExt | CastOp::SExt | CastOp::Trunc if narrow == 1 => 1,
             CastOp::ZExt | CastOp::SExt if self.extends_directly => 1,
             CastOp::ZExt | CastOp::FpExt | CastOp::FpTrunc => halvings,
@@ -132,14 +154,16 @@ impl VectorUnit {
             CastOp::SiToFp | CastOp::UiToFp | CastOp::FpToSi | CastOp::FpToUi if self.converts_all => halvings + 1,
             CastOp::SiToFp if from <= 32 => halvings + 1,
             CastOp::UiToFp if from <= 16 => halvings + 1,
+            CastOp::UiToFp if from == 32 && to == 64 => 3,
             CastOp::UiToFp if from == 32 => halvings + 5,
+            CastOp::UiToFp if from == 64 && to == 64 => 6,
             CastOp::FpToSi if to <= 32 => halvings + 1,
             CastOp::FpToUi if to <= 16 => halvings + 1,
             _ => return None,
         })
     }
 
-    fn intrinsic_cost(&self, intrinsic: Intrinsic, operands: &[Value], bits: u64) -> Option<u32> {
+    fn intrinsic_cost(&self, func: &Function, inst: Inst, intrinsic: Intrinsic, bits: u64) -> Option<u32> {
         use Intrinsic::*;
         match intrinsic {
             FAbs => Some(1),
@@ -149,15 +173,31 @@ impl VectorUnit {
             Sqrt => Some(12),
             MinNum | MaxNum => Some(2 + self.select),
             Floor | Ceil | Trunc | Rint | NearbyInt | RoundEven if self.rounds => Some(1),
+            Round if self.rounds => Some(4),
+            Minimum | Maximum => Some(3 + 2 * self.select),
+            IsFpClass => Some(4),
+            FpToSiSat | FpToUiSat if self.saturates_casts => Some(2),
             SMin | SMax | UMin | UMax | Abs => price(self.min_max, bits),
             SAddSat | UAddSat | SSubSat | USubSat if bits <= 16 => Some(2),
             SAddSat | UAddSat | SSubSat | USubSat => Some(price(self.min_max, bits)?.max(3)),
-            FShl | FShr if operands[3].is_constant() => Some(3),
+            FShl | FShr if func.operand(inst, 3).is_constant() => Some(3),
+            FShl | FShr if !self.rotates => None,
+            FShl | FShr if is_uniform(func, inst, func.operand(inst, 3)) => Some(4),
+            FShl | FShr => Some(2 * price(self.variable_shift, bits)? + 3),
             BSwap => Some(if self.shuffles_bytes { 1 } else { 6 }),
             CtPop => price(self.count_ones, bits),
+            Ctlz | Cttz => price(self.count_zeros, bits),
+            BitReverse => price(self.reverse_bits, bits),
             _ => None,
         }
     }
+}
+
+/// Whether an operand is taken to be the same in all lanes, as all is that the block of `inst` does not define.
+fn is_uniform(func: &Function, inst: Inst, operand: Value) -> bool {
+    operand
+        .as_inst()
+        .is_none_or(|source| func.block_of(source) != func.block_of(inst))
 }
 
 fn price(prices: LanePrices, bits: u64) -> Option<u32> {

@@ -3,9 +3,9 @@
 use super::vectors::{features, preferred_bytes};
 use super::{
     AddressMode, IndexExtension, MaskedAccesses, MemoryPasses, RegisterClass, Target, Tuning, VectorUnit,
-    is_whole_access,
+    is_whole_access, typical_cost,
 };
-use crate::ir::{Align, Context, Function, Op, Type};
+use crate::ir::{Align, Context, Function, Inst, Intrinsic, Op, Type};
 
 /// How much of the vector instruction set a function may use.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,10 +65,15 @@ impl Level {
     }
 }
 
+/// The cost of an intrinsic that has no instruction, and takes a long row of others.
+const SPELT_OUT_COST: u32 = 14;
+
 const SSE4: VectorUnit = VectorUnit {
     multiply: [Some(6), Some(1), Some(2), Some(6)],
     min_max: [Some(1), Some(1), Some(1), Some(3)],
     count_ones: [Some(6), Some(9), Some(11), Some(8)],
+    count_zeros: [Some(7), Some(11), Some(15), Some(20)],
+    reverse_bits: [Some(6), Some(7), Some(7), Some(7)],
     compare: [Some(1); 4],
     unsigned_compare: 1,
     select: 1,
@@ -93,6 +98,7 @@ const AVX512: VectorUnit = VectorUnit {
     variable_shift: [None, Some(1), Some(1), Some(1)],
     signed_shift: [Some(4), Some(1), Some(1), Some(1)],
     min_max: [Some(1); 4],
+    count_zeros: [Some(7), Some(4), Some(2), Some(2)],
     unsigned_compare: 0,
     converts_all: true,
     masked: Some(MaskedAccesses {
@@ -110,6 +116,17 @@ pub struct X86_64;
 impl Target for X86_64 {
     fn name(&self) -> &str {
         "x86-64"
+    }
+
+    fn cost(&self, ctx: &Context, func: &Function, inst: Inst) -> u32 {
+        match func.intrinsic(ctx, inst) {
+            Some(Intrinsic::BitReverse | Intrinsic::Round) => SPELT_OUT_COST,
+            Some(Intrinsic::CtPop) if Level::of(ctx, func) < Level::Sse4 => SPELT_OUT_COST,
+            Some(Intrinsic::FpToSiSat | Intrinsic::FpToUiSat | Intrinsic::Minimum | Intrinsic::Maximum) => {
+                SPELT_OUT_COST / 2
+            }
+            _ => typical_cost(ctx, func, inst),
+        }
     }
 
     fn tuning(&self) -> Tuning {

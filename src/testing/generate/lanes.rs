@@ -37,6 +37,9 @@ struct Task {
 impl Writer<'_> {
     /// The same computation for each element of a short run, perhaps summed over a loop, and then stored.
     pub(super) fn side_by_side(&mut self) {
+        if self.choices.one_in(8) {
+            return self.long_sum();
+        }
         let size = self.access_size();
         let count = self.choices.pick(&[4, 2, 4, 8, 3]);
         let steps: Vec<Step> = (0..self.choices.between(1, 4)).map(|_| self.lane_step(size)).collect();
@@ -66,6 +69,36 @@ impl Writer<'_> {
         if !sums {
             self.lanes_from(&source, size, count, &steps, store);
         }
+    }
+
+    /// A sum of many like terms, each of which may be the sum of a short row.
+    fn long_sum(&mut self) {
+        let size = self.choices.pick(&[4, 4, 2]);
+        let count = self.choices.pick(&[8, 8, 9, 13]);
+        let row = self.choices.pick(&[1, 1, 2, 4]).min(128 / size / count);
+        let step = self.lane_step(size);
+        let source = self.skewed_array(size);
+        let mut total = self.operand(8 * size as u32);
+        let mut terms = Vec::new();
+        for lane in 0..count {
+            let elements: Vec<Int> = (0..row)
+                .map(|column| {
+                    let place = self.offset(&source, (lane * row + column) * size);
+                    self.load(&place, size)
+                })
+                .collect();
+            let mut term = elements[0].clone();
+            for element in &elements[1..] {
+                term = self.binary(Sub, &term, element);
+            }
+            terms.push(term);
+            let term = self.take_step(&step, lane as usize, &terms);
+            total = self.binary(Add, &total, &term);
+            if self.choices.one_in(32) {
+                self.obstacle();
+            }
+        }
+        self.observe(&total);
     }
 
     /// An array with room for 128 bytes, which may overlap others in part.

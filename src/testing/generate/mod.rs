@@ -42,6 +42,7 @@ mod pointers;
 mod program;
 mod promises;
 mod ranges;
+mod recurrences;
 mod results;
 mod shape;
 mod streams;
@@ -287,7 +288,8 @@ impl Writer<'_> {
             Fill => self.fill(),
             Stream if self.frame.depth <= 2 => self.stream(),
             Records if self.frame.depth <= 2 => self.records(),
-            Stream | Records => self.simple_statement(),
+            Recurrences if self.frame.depth <= 2 => self.recurrences(),
+            Stream | Records | Recurrences => self.simple_statement(),
             Sum => self.sum(),
             Twins => self.twins(),
             Lanes => self.side_by_side(),

@@ -111,6 +111,8 @@ shapes! {
     Search,
     /// Loops with an invariant test, a special first iteration, or a point in their range where something changes.
     Phases,
+    /// Loops that keep their first match or their best element, or have a recurrence beside independent work.
+    Recurrences,
 }
 
 impl Shape {
@@ -140,9 +142,31 @@ impl Shape {
                 Handlers,
                 Coroutine,
             ],
-            "indvars" => &[Loop, Loop, Carried, Pointers, Fill, Reuse, Checks, Bits, Arms],
+            "indvars" => &[
+                Loop,
+                Loop,
+                Carried,
+                Pointers,
+                Fill,
+                Reuse,
+                Checks,
+                Bits,
+                Arms,
+                Recurrences,
+            ],
             "loop-vectorize" => &[
-                Stream, Stream, Records, Records, Fill, Stream, Records, Reuse, Restrict, Search,
+                Stream,
+                Stream,
+                Records,
+                Records,
+                Fill,
+                Stream,
+                Records,
+                Reuse,
+                Restrict,
+                Search,
+                Recurrences,
+                Recurrences,
             ],
             "loop-nest" => &[Nest],
             "strength-reduce" => &[Nest, Records],

@@ -5,7 +5,7 @@
 //! ```
 //!
 //! A processor that overlaps instructions then has the rest added up while it waits, which is what bounds the rounds
-//! of a hash. The same goes for products and the bitwise operations. Times are estimated within a block, by the
+//! of a hash. The same goes for products, minima, maxima and the bitwise operations. Times are estimated within a block, by the
 //! target's costs, and a reduction that a loop carries counts as last. Only a tree whose inner results nothing else uses
 //! is reordered, and only if it is then done sooner. Its promises not to wrap go, so the pass comes late.
 //!
@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::Scratch;
 use crate::analysis::cost::CostModel;
-use crate::ir::{BinaryOp, Block, Cursor, Flags, Function, Inst, Op, Value};
+use crate::ir::{BinaryOp, Block, Context, Cursor, Flags, Function, Inst, Intrinsic, Op, Value};
 use crate::pass::{FunctionPass, PassContext};
 
 /// The most terms that are reordered together. They may all be live at once.
@@ -59,31 +59,20 @@ struct Tree {
 }
 
 impl Tree {
-    fn under(func: &Function, root: Inst) -> Self {
-        let mut terms: SmallVec<[Term; MAX_TERMS]> = func
-            .operands(root)
-            .iter()
-            .map(|&value| Term { value, depth: 1 })
-            .collect();
+    fn under(ctx: &Context, func: &Function, root: Inst) -> Self {
+        let mut terms: SmallVec<[Term; MAX_TERMS]> =
+            terms_of(func, root).map(|value| Term { value, depth: 1 })[..].into();
         let mut inner = SmallVec::new();
         let mut at = 0;
         while at < terms.len() && terms.len() < MAX_TERMS {
-            let Some(inst) = terms[at].value.as_inst().filter(|&inst| is_inner(func, inst)) else {
+            let Some(inst) = terms[at].value.as_inst().filter(|&inst| is_inner(ctx, func, inst)) else {
                 at += 1;
                 continue;
             };
             let depth = terms[at].depth + 1;
-            terms[at] = Term {
-                value: func.operand(inst, 0),
-                depth,
-            };
-            terms.insert(
-                at + 1,
-                Term {
-                    value: func.operand(inst, 1),
-                    depth,
-                },
-            );
+            let [left, right] = terms_of(func, inst).map(|value| Term { value, depth });
+            terms[at] = left;
+            terms.insert(at + 1, right);
             inner.push(inst);
         }
         Self { terms, inner }
@@ -98,7 +87,7 @@ impl FunctionPass for Reassociate {
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
         let mut blocks: Vec<Block> = func
             .insts_unordered()
-            .filter(|&inst| is_inner(func, inst))
+            .filter(|&inst| is_inner(cx.ctx, func, inst))
             .map(|inst| func.block_of(inst))
             .collect();
         if blocks.is_empty() {
@@ -124,7 +113,7 @@ impl FunctionPass for Reassociate {
                     .max();
                 let step = CostModel::new(cx).time(func, inst);
                 times.ready[inst.index()] = start.unwrap_or(0).saturating_add(step);
-                if let Some(op) = associative(func, inst).filter(|_| !is_inner(func, inst)) {
+                if let Some(op) = associative(cx.ctx, func, inst).filter(|_| !is_inner(cx.ctx, func, inst)) {
                     reorder(cx, func, &mut times, inst, op, step);
                 }
             }
@@ -132,30 +121,47 @@ impl FunctionPass for Reassociate {
     }
 }
 
-/// The operation of an instruction whose terms may come in any order.
+/// An operation whose terms may come in any order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Operation {
+    Binary(BinaryOp),
+    MinMax(Intrinsic),
+}
+
 #[inline]
-fn associative(func: &Function, inst: Inst) -> Option<BinaryOp> {
+fn associative(ctx: &Context, func: &Function, inst: Inst) -> Option<Operation> {
     use BinaryOp::*;
-    let Op::Binary(op @ (Add | Mul | And | Or | Xor)) = func.op(inst) else {
-        return None;
+    use Intrinsic::*;
+    let operation = match func.op(inst) {
+        Op::Binary(op @ (Add | Mul | And | Or | Xor)) => Operation::Binary(op),
+        Op::Call(..) if func.operands(inst).len() == 3 => match func.intrinsic(ctx, inst)? {
+            known @ (SMin | SMax | UMin | UMax) => Operation::MinMax(known),
+            _ => return None,
+        },
+        _ => return None,
     };
-    (func.ty(inst).int_width() > Some(1)).then_some(op)
+    (func.ty(inst).int_width() > Some(1)).then_some(operation)
+}
+
+/// The two operands of such an operation that are not its callee.
+fn terms_of(func: &Function, inst: Inst) -> [Value; 2] {
+    *func.operands(inst).last_chunk().expect("it has two terms")
 }
 
 /// Whether an instruction only gives a part of the terms of a later one in its block.
 #[inline]
-fn is_inner(func: &Function, inst: Inst) -> bool {
-    let Some((op, site)) = associative(func, inst).and_then(|op| Some((op, func.single_use(inst)?))) else {
+fn is_inner(ctx: &Context, func: &Function, inst: Inst) -> bool {
+    let Some((op, site)) = associative(ctx, func, inst).and_then(|op| Some((op, func.single_use(inst)?))) else {
         return false;
     };
-    associative(func, site.user) == Some(op)
+    associative(ctx, func, site.user) == Some(op)
         && func.block_of(site.user) == func.block_of(inst)
         && func.comes_before(inst, site.user)
 }
 
 /// Reorders the tree that ends in `root`, whose operations each take `step`, if it is then done sooner.
-fn reorder(cx: &PassContext<'_>, func: &mut Function, times: &mut Times, root: Inst, op: BinaryOp, step: u32) {
-    let Tree { mut terms, inner } = Tree::under(func, root);
+fn reorder(cx: &PassContext<'_>, func: &mut Function, times: &mut Times, root: Inst, op: Operation, step: u32) {
+    let Tree { mut terms, inner } = Tree::under(cx.ctx, func, root);
     let block = func.block_of(root);
     let ready = |term: &Term| times.of(func, block, term.value);
     let is_reduction = |term: &Term| match func.definition(term.value) {
@@ -176,7 +182,7 @@ fn reorder(cx: &PassContext<'_>, func: &mut Function, times: &mut Times, root: I
         return;
     }
     // No part of an unsigned sum wraps unless the whole does, and no part of a disjoint union overlaps.
-    let kept = if op == BinaryOp::Mul {
+    let kept = if op == Operation::Binary(BinaryOp::Mul) {
         Flags::empty()
     } else {
         Flags::NUW | Flags::DISJOINT
@@ -184,13 +190,21 @@ fn reorder(cx: &PassContext<'_>, func: &mut Function, times: &mut Times, root: I
     let flags = inner
         .iter()
         .fold(func.flags(root) & kept, |flags, &inst| flags & func.flags(inst));
-    let last = terms.len() - 1;
     let mut cursor = Cursor::before(func, cx.ctx, root);
-    let mut partial = terms[0].value;
-    for term in &terms[1..last] {
-        partial = cursor.binary_with(op, flags, partial, term.value);
+    let mut whole = terms[0].value;
+    for term in &terms[1..] {
+        whole = match op {
+            Operation::Binary(op) => cursor.binary_with(op, flags, whole, term.value),
+            Operation::MinMax(known) => cursor
+                .intrinsic(known, cursor.type_of(whole), &[whole, term.value])
+                .into(),
+        };
     }
-    func.rewrite(root, Op::Binary(op), flags, &[partial, terms[last].value]);
+    // The root takes the place of the last of these, and so keeps its name and its users.
+    let last = whole.as_inst().expect("a tree has two terms");
+    let operands = SmallVec::<[Value; 3]>::from(func.operands(last));
+    func.rewrite(root, func.op(last), func.flags(last), &operands);
+    func.erase(last);
     for inst in inner {
         func.erase(inst);
     }

@@ -6,7 +6,7 @@ use crate::analysis::dependence::Nest;
 use crate::analysis::loop_access::OverlapCheck;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::Scev;
-use crate::ir::{BinaryOp, Block, Function, Inst, InstView, IntPredicate, Op, Value};
+use crate::ir::{BinaryOp, Block, Function, InstView, IntPredicate, Op, Value};
 use crate::transform::utils::loops::Expander;
 
 /// The `and`s, `or`s and `not`s of one branch condition that are taken apart.
@@ -108,16 +108,4 @@ impl Guards {
         }
         all
     }
-}
-
-/// Whether the result of `inst` may be used once the loop has been left from its latch.
-pub(super) fn is_live_out(func: &Function, loops: &LoopInfo, this: Loop, latch: Block, inst: Inst) -> bool {
-    let is_side_exiting = |block: Block| block != latch && loops.contains(this, block);
-    func.uses(inst).any(|site| {
-        let block = func.block_of_use(site);
-        if loops.contains(this, func.block_of(site.user)) || is_side_exiting(block) {
-            return false;
-        }
-        block == latch || !func.preds(block).iter().all(|&pred| is_side_exiting(pred))
-    })
 }

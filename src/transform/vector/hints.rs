@@ -15,6 +15,8 @@ pub(super) struct Hints {
     pub forbid_vectors: bool,
     /// Whether it is to be vectorised whatever that seems to cost.
     pub force_vectors: bool,
+    /// Whether it is to be distributed, if they say.
+    pub distribute: Option<bool>,
     pub lanes: Option<u32>,
     pub parts: Option<u32>,
 }
@@ -22,6 +24,7 @@ pub(super) struct Hints {
 impl Hints {
     pub fn of(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> Self {
         let (mut enable, mut width, mut interleave) = (None, None, None);
+        let mut distribute = None;
         let (mut is_done, mut needs_force) = (false, false);
         for (name, node) in loops
             .latch(func, this)
@@ -33,6 +36,7 @@ impl Hints {
                 b"llvm.loop.vectorize.enable" => enable = setting(),
                 b"llvm.loop.vectorize.width" => width = setting(),
                 b"llvm.loop.interleave.count" => interleave = setting(),
+                b"llvm.loop.distribute.enable" => distribute = setting().map(|setting| setting != 0),
                 b"llvm.loop.disable_nonforced" => needs_force = true,
                 _ => is_done |= name == VECTORIZED.as_bytes(),
             }
@@ -44,6 +48,7 @@ impl Hints {
         Self {
             forbid_vectors: is_done || enable == Some(0) || lanes == Some(1) || !force_vectors && needs_force,
             force_vectors,
+            distribute,
             lanes,
             parts: granted(interleave, MAX_ASKED_PARTS),
         }

@@ -101,7 +101,7 @@ impl Induction {
     /// A vector of its values after `count + offset` steps, with one of `offsets` in each lane.
     pub fn lanes_after(self, cursor: &mut Cursor<'_>, count: Value, offsets: &[u32]) -> Value {
         let ctx = cursor.ctx;
-        let element = cursor.type_of(self.start);
+        let element = cursor.type_of(self.step);
         let lanes = offsets.len() as u32;
         let ty = ctx.vector_type(element, lanes);
         let offsets: SmallVec<[Value; 16]> = offsets.iter().map(|&it| ctx.int(element, it.into())).collect();
@@ -118,8 +118,17 @@ impl Induction {
             ty,
             &[ctx.aggregate(ty, &offsets), step],
         );
-        emit(cursor, Op::Binary(BinaryOp::Add), ty, &[first, distances])
+        advance(cursor, first, distances)
     }
+}
+
+/// Adds `distance` to integers, or as bytes to pointers.
+pub(super) fn advance(cursor: &mut Cursor<'_>, from: Value, distance: Value) -> Value {
+    let ty = cursor.type_of(from);
+    if cursor.ctx.scalar_type(ty).is_ptr() {
+        return cursor.ptr_add(from, distance, 1, Flags::empty());
+    }
+    emit(cursor, Op::Binary(BinaryOp::Add), ty, &[from, distance])
 }
 
 /// How far the copies have got, and the scalars that they have left.

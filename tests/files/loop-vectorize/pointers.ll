@@ -1,6 +1,5 @@
 ; Arrays that hold nothing but pointers.
 ; pass: loop-vectorize
-; unchanged: @stores_addresses
 ; expect: 6540327720452545165
 ; expect: 15237291283417102529
 target triple = "x86_64-unknown-linux-gnu"
@@ -61,6 +60,8 @@ for.end11:
 }
 
 ; U *t[40]; for (L i = 0; i < n; i++) t[i] = b + i; return *t[4];
+; CHECK-LABEL: @stores_addresses(
+; CHECK: store <4 x ptr>
 define i64 @stores_addresses(ptr %a, ptr %b, i64 %n, i64 %m) "target-features"="+avx2" {
 entry:
   %t = alloca [40 x ptr], align 16

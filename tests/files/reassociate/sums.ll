@@ -194,3 +194,54 @@ define i32 @main() {
   call void @print_digest()
   ret i32 0
 }
+
+; CHECK-LABEL: @running_maximum(
+; CHECK: %[[PAIR:.*]] = call i32 @llvm.smax.i32(i32 %x, i32 %y)
+; CHECK: %next = call i32 @llvm.smax.i32(i32 %[[PAIR]], i32 %most)
+; CHECK-LABEL: @clamp(
+; CHECK: %low = call i32 @llvm.smax.i32(i32 %most, i32 %x)
+; CHECK: %next = call i32 @llvm.smin.i32(i32 %low, i32 %y)
+define i32 @running_maximum(ptr %a) {
+entry:
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %i.next, %loop ]
+  %most = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %x.at = getelementptr inbounds i32, ptr %a, i64 %i
+  %x = load i32, ptr %x.at
+  %y.at = getelementptr inbounds i8, ptr %x.at, i64 4
+  %y = load i32, ptr %y.at
+  %low = call i32 @llvm.smax.i32(i32 %most, i32 %x)
+  %next = call i32 @llvm.smax.i32(i32 %low, i32 %y)
+  %i.next = add i64 %i, 2
+  %more = icmp ult i64 %i.next, 8
+  br i1 %more, label %loop, label %exit
+
+exit:
+  ret i32 %next
+}
+
+define i32 @clamp(ptr %a) {
+entry:
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %i.next, %loop ]
+  %most = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %x.at = getelementptr inbounds i32, ptr %a, i64 %i
+  %x = load i32, ptr %x.at
+  %y.at = getelementptr inbounds i8, ptr %x.at, i64 4
+  %y = load i32, ptr %y.at
+  %low = call i32 @llvm.smax.i32(i32 %most, i32 %x)
+  %next = call i32 @llvm.smin.i32(i32 %low, i32 %y)
+  %i.next = add i64 %i, 2
+  %more = icmp ult i64 %i.next, 8
+  br i1 %more, label %loop, label %exit
+
+exit:
+  ret i32 %next
+}
+
+declare i32 @llvm.smax.i32(i32, i32)
+declare i32 @llvm.smin.i32(i32, i32)

@@ -11,6 +11,7 @@
 //! - decides comparisons from the bounds of an induction variable, or by induction over the loop's own test;
 //! - turns a loop's stores into a `memset` or `memcpy`;
 //! - replaces what a loop leaves behind by a formula, and deletes a finite loop that then does nothing;
+//! - ends a search that has found its match, and keeps the best element so far in a register;
 //! - marks increments that cannot wrap, widens induction variables that are extended, and merges those that are equal.
 //!
 //! Each loop's own blocks are scanned a fixed number of times, on one set of analyses.
@@ -19,6 +20,7 @@ mod bit_counts;
 mod bit_tests;
 mod exits;
 mod idioms;
+mod searches;
 mod widen;
 
 use smallvec::SmallVec;
@@ -73,7 +75,17 @@ impl FunctionPass for IndVars {
         );
         let idle = exits::replace_results(cx, func, &mut scev);
         cx.count("comparisons decided", decided.len());
-        if bit_counts == 0 && !needs_follow_up(func, &loops, &decided) {
+        let mut kept = 0;
+        for this in loops.inner_first().filter(|this| !idle.contains(this)) {
+            if searches::leave_when_settled(cx, func, &mut scev, this) {
+                cx.count("searches ended early", 1);
+            }
+        }
+        for this in loops.inner_first().filter(|&this| loops.is_innermost(this)) {
+            kept += searches::keep_chosen_elements(cx, func, &loops, this);
+        }
+        cx.count("elements kept", kept);
+        if bit_counts + kept == 0 && !needs_follow_up(func, &loops, &decided) {
             cx.skip_follow_up();
         }
         for Decided { comparison, truth } in decided {

@@ -10,6 +10,7 @@ use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::{Expr, Scev, TripCount};
 use crate::ir::{Block, Context, Function, Inst, Op, Value};
 use crate::pass::PassContext;
+use crate::target::AddressMode;
 use crate::transform::utils::loops::{CountLooks, VECTORIZED, count_looks, duplicable_size, has_call, properties};
 
 /// The blocks of the largest loop that is unrolled with other loops still inside it, and the most copies of it.
@@ -78,6 +79,8 @@ impl Pragma {
 pub(super) struct Candidate {
     pragma: Pragma,
     size: usize,
+    /// How much of that size the accesses will take in.
+    folded: usize,
     /// The size that it may have when it is unrolled in full.
     full_size: usize,
     /// Whether the options let its body be repeated.
@@ -114,6 +117,11 @@ impl Candidate {
         if pragma.is_vectorized {
             full_size /= VECTORIZED_SHARE;
         }
+        let folded = if may_repeat {
+            folded_addresses(cx, func, loops, this)
+        } else {
+            0
+        };
         // The room is for two copies at least.
         let room = match looks {
             _ if pragma.is_full || pragma.factor.is_some() => 2 * MAX_PRAGMA_SIZE,
@@ -122,10 +130,12 @@ impl Candidate {
             _ if may_repeat => (options.partial_size / 2).max(options.rotation_size) as usize,
             _ => return Err(NOT_CONSTANT),
         };
-        let size = duplicable_size(cx, func, loops, this, (room / 2).min(MAX_PRAGMA_SIZE) as u32).ok_or(TOO_LARGE)?;
+        let size =
+            duplicable_size(cx, func, loops, this, (room / 2 + folded).min(MAX_PRAGMA_SIZE) as u32).ok_or(TOO_LARGE)?;
         Ok(Self {
             pragma,
             size: size.max(1) as usize,
+            folded,
             full_size,
             may_repeat,
         })
@@ -222,13 +232,35 @@ impl Candidate {
             Some(_) => (size / self.size).min(factor),
             None if moves_vectors(ctx, func, loops, this) => 1,
             // The loop may be short, and the remainder takes room too.
-            None => (size / 2 / self.size).min(factor),
+            None => (size / 2 / self.size.saturating_sub(self.folded).max(1)).min(factor),
         };
         // A factor that divides the count leaves no remainder. For any other, the remainder should need no division.
         let divides = |&factor: &usize| constant_trips.is_some_and(|trips| trips.is_multiple_of(factor));
         let divisor = (2..=fitting).rev().find(divides);
         divisor.unwrap_or_else(|| fitting.checked_ilog2().map_or(1, |log| 1 << log))
     }
+}
+
+/// How many addresses of a loop are addressing modes, if it is one block that carries nothing but its counter. Such a
+/// loop waits for nothing, and so it gains the most by branching less.
+fn folded_addresses(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, this: Loop) -> usize {
+    let header = loops.header(this);
+    if loops.blocks(this).len() > 1 || func.phis(header).nth(1).is_some() {
+        return 0;
+    }
+    let is_folded = |&inst: &Inst| {
+        let (Op::PtrAdd { scale }, Some(site)) = (func.op(inst), func.single_use(inst)) else {
+            return false;
+        };
+        let mode = AddressMode {
+            scale: scale.into(),
+            ..AddressMode::default()
+        };
+        !func.operand(inst, 1).is_constant()
+            && func.accessed_address(site.user) == Some(inst.into())
+            && cx.target.is_legal_address(mode, scale.into())
+    };
+    func.body(header).filter(is_folded).count()
 }
 
 /// Whether a loop stores vectors already. Its trips are then few for the work that it does, as in a vectorised one.

@@ -4,10 +4,11 @@
 //! few instructions, where [scalar evolution](crate::analysis::scev) would take thousands. Nothing here is a proof: it
 //! only says when asking is not worth the time.
 
+use crate::analysis::address::{is_dereferenceable_at, underlying_object};
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::MAX_COUNTED_BLOCKS;
 use crate::analysis::value_facts::logical_operands;
-use crate::ir::{BinaryOp, Context, Function, Inst, Op, Value};
+use crate::ir::{Align, BinaryOp, Context, Function, Inst, Op, Position, Value};
 
 /// How many operands deep a test is followed.
 const MAX_DEPTH: u32 = 4;
@@ -204,5 +205,19 @@ impl Glance<'_> {
             return (self.root(from) == start || self.is_opaque(start)) && length != start;
         }
         start != end && self.is_opaque(start) && self.is_opaque(end)
+    }
+}
+
+/// Whether at least the first byte of the array that a load walks is known to be there before the loop.
+pub fn has_known_array(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop, load: Inst) -> bool {
+    let header = loops.header(this);
+    let is_known = |pointer| {
+        let object = underlying_object(ctx, func, pointer);
+        is_dereferenceable_at(ctx, func, object, 1, Align::ONE, Position::Start(header))
+    };
+    let object = underlying_object(ctx, func, func.operand(load, 0));
+    match func.definition(object) {
+        Some((Op::Phi, inputs)) => inputs.iter().copied().any(is_known),
+        _ => is_known(object),
     }
 }

@@ -238,3 +238,15 @@ pub fn own_blocks(loops: &LoopInfo, this: Loop) -> impl Iterator<Item = Block> +
         rest.split_off_first().copied()
     })
 }
+
+/// Whether the result of `inst` may be used once the loop has been left from its latch.
+pub fn is_live_out(func: &Function, loops: &LoopInfo, this: Loop, latch: Block, inst: Inst) -> bool {
+    let is_side_exiting = |block: Block| block != latch && loops.contains(this, block);
+    func.uses(inst).any(|site| {
+        let block = func.block_of_use(site);
+        if loops.contains(this, func.block_of(site.user)) || is_side_exiting(block) {
+            return false;
+        }
+        block == latch || !func.preds(block).iter().all(|&pred| is_side_exiting(pred))
+    })
+}

@@ -17,12 +17,12 @@ pub use crate::analysis::cost::prefers_size;
 pub use copy::{
     Versions, duplicable_size, peel, split_range, unroll, unroll_fully, unroll_with_remainder, version_loop,
 };
-pub use counting::{CountLooks, count_looks, data_behind};
+pub use counting::{CountLooks, count_looks, data_behind, has_known_array};
 pub use exit_selects::resolve_exit_selects;
 pub use expand::Expander;
 pub use form::{
-    Form, VECTORIZED, add_property, canonicalize, close_loop, ensure_preheader, has_call, loops_of, own_blocks,
-    properties,
+    Form, VECTORIZED, add_property, canonicalize, close_loop, ensure_preheader, has_call, is_live_out, loops_of,
+    own_blocks, properties,
 };
 pub use leaves::{Leaf, Leaves};
 pub use rotate::rotate_loops;

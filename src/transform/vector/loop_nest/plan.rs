@@ -10,7 +10,8 @@ use crate::analysis::loops::Loop;
 use crate::analysis::scev::{Expr, Recurrence, Scev};
 use crate::ir::{DomTree, Function, Inst, Op, Value};
 use crate::pass::PassContext;
-use crate::transform::vector::guards::{Guards, is_live_out};
+use crate::transform::utils::loops::is_live_out;
+use crate::transform::vector::guards::Guards;
 use crate::transform::vector::skeleton::{LoopEnds, Width};
 
 /// The most comparisons before a nest.

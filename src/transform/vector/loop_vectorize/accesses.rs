@@ -59,8 +59,12 @@ impl Builder<'_, '_> {
         self.body.is_conditional(self.func.block_of(inst))
     }
 
+    fn is_scalar(&self, inst: Inst) -> bool {
+        self.graph.scalar_part.contains(inst)
+    }
+
     fn has_node(&self, inst: Inst) -> bool {
-        self.graph.accesses.iter().any(|&(access, _)| access == inst)
+        self.is_scalar(inst) || self.graph.accesses.iter().any(|&(access, _)| access == inst)
     }
 
     /// The loads and stores of just these bytes.
@@ -134,7 +138,9 @@ impl Builder<'_, '_> {
         }
         let can_blend = layout_of(span) == Ok(Layout::Contiguous)
             && stores.iter().any(|&store| self.is_conditional(store))
-            && stores.iter().all(|&store| self.element(store) == self.element(load));
+            && stores
+                .iter()
+                .all(|&store| self.element(store) == self.element(load) && !self.is_scalar(store));
         if can_blend { stores } else { SmallVec::new() }
     }
 
@@ -217,6 +223,7 @@ impl Builder<'_, '_> {
                 && store.span.and_then(|stored| span.gap_to(self.scev, stored)) == Some(span.stride)
                 && self.element(store.inst) == self.element(load)
                 && !self.is_conditional(store.inst)
+                && !self.is_scalar(store.inst)
                 && (span.stride != 0 || self.body.may_follow(load, store.inst))
         };
         self.accesses.accesses().iter().find(is_source).map(|store| store.inst)
@@ -345,7 +352,7 @@ impl Builder<'_, '_> {
         let reads_back = |load: &LoopAccess| {
             !load.writes
                 && members.iter().any(|&it| self.body.may_follow(it, load.inst))
-                && self.stores_blended_into(load.inst, span).is_empty()
+                && (self.is_scalar(load.inst) || self.stores_blended_into(load.inst, span).is_empty())
         };
         let can_blend = members.iter().any(|&member| self.is_conditional(member))
             && members

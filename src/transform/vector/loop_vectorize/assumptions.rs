@@ -12,7 +12,7 @@ use crate::pass::PassContext;
 /// The most assumptions of each kind.
 const MAX_ASSUMPTIONS: usize = 8;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Assumptions {
     /// Strides that are taken to be one element.
     pub unit_strides: SmallVec<[Value; 2]>,

@@ -5,14 +5,16 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::exits::EarlyExit;
-use super::graph::{Carried, Graph, Home, Kind, NodeId, Role};
+use super::graph::{Carried, Graph, Home, Kind, NodeId, Role, ScalarPart};
 use crate::analysis::cost::VectorCosts;
 use crate::analysis::loop_access::LoopAccesses;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::motion::is_safe_to_speculate;
 use crate::analysis::scev::Scev;
-use crate::ir::{BinaryOp, Block, Context, DomTree, Edge, Function, Inst, InstView, IntPredicate, Op, Type, Value};
-use crate::transform::utils::lanes::{lane_operands, widest_lane};
+use crate::ir::{
+    BinaryOp, Block, Context, DomTree, Edge, Function, Inst, InstView, IntPredicate, Intrinsic, Op, Type, Value,
+};
+use crate::transform::utils::lanes::{lane_bytes, lane_operands};
 use crate::transform::vector::skeleton::LoopEnds;
 
 pub(super) type Built<T = NodeId> = Result<T, &'static str>;
@@ -73,6 +75,17 @@ impl Body<'_> {
     }
 }
 
+/// What is known of a loop before its graph is built.
+#[derive(Clone, Copy)]
+pub(super) struct Setting<'a> {
+    pub ctx: &'a Context,
+    pub body: &'a Body<'a>,
+    pub costs: &'a VectorCosts<'a>,
+    pub accesses: &'a LoopAccesses,
+    pub early_exits: &'a [EarlyExit],
+    pub has_variable_strides: bool,
+}
+
 pub(super) struct Builder<'a, 's> {
     pub ctx: &'a Context,
     pub func: &'a Function,
@@ -90,10 +103,47 @@ pub(super) struct Builder<'a, 's> {
     pub unfinished: Vec<(usize, Value)>,
 }
 
-impl Builder<'_, '_> {
-    /// Builds the graph for the stores, for the phis `carried`, and for `results`.
-    pub fn build(mut self, carried: &[Inst], results: &[Inst]) -> Built<Graph> {
-        for &phi in carried {
+impl<'a, 's> Builder<'a, 's> {
+    pub fn new(setting: Setting<'a>, scev: &'a mut Scev<'s>) -> Self {
+        Self {
+            ctx: setting.ctx,
+            func: setting.body.func,
+            body: setting.body,
+            scev,
+            costs: setting.costs,
+            accesses: setting.accesses,
+            early_exits: setting.early_exits,
+            has_variable_strides: setting.has_variable_strides,
+            graph: Graph::default(),
+            values: FxHashMap::default(),
+            masks: FxHashMap::default(),
+            unfinished: Vec::new(),
+        }
+    }
+
+    /// Builds the graph for the stores, for the phis `carried`, and for `results`, but leaves `scalars` as they are.
+    pub fn build(mut self, carried: &[Inst], results: &[Inst], scalars: ScalarPart) -> Built<Graph> {
+        self.add_phis(carried.iter().copied().filter(|&phi| !scalars.contains(phi)))?;
+        if !scalars.is_empty() {
+            self.add_scalar_part(scalars)?;
+        }
+        self.add_exit_test()?;
+        self.add_stores()?;
+        for &inst in results {
+            let node = self.result_of(inst)?;
+            self.graph.results.push((inst, node));
+        }
+        self.finish()
+    }
+
+    /// Builds the graph for some phis alone.
+    pub fn build_phis(mut self, carried: &[Inst]) -> Built<Graph> {
+        self.add_phis(carried.iter().copied())?;
+        self.finish()
+    }
+
+    fn add_phis(&mut self, carried: impl Iterator<Item = Inst>) -> Built<()> {
+        for phi in carried {
             let next = self
                 .func
                 .phi_value(phi, self.body.ends.latch)
@@ -101,12 +151,10 @@ impl Builder<'_, '_> {
             let node = self.add_carried(phi, Home::Phi(phi), next);
             self.values.insert(phi.into(), node);
         }
-        self.add_exit_test()?;
-        self.add_stores()?;
-        for &inst in results {
-            let node = self.node_of(inst.into())?;
-            self.graph.results.push((inst, node));
-        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> Built<Graph> {
         while let Some((position, next)) = self.unfinished.pop() {
             self.graph.carried[position].next = self.node_of(next)?;
         }
@@ -178,6 +226,10 @@ impl Builder<'_, '_> {
             Op::Phi => return self.add_blend(inst),
             _ => {}
         }
+        if let Some(node) = self.spell_out(inst)? {
+            self.graph.spelt_out.push(inst);
+            return Ok(node);
+        }
         let scalars = lane_operands(ctx, func, inst);
         let operands = scalars
             .iter()
@@ -186,12 +238,12 @@ impl Builder<'_, '_> {
         if func.op(inst) == Op::Select {
             return Ok(self.select(operands[0], operands[1], operands[2], inst));
         }
-        let compares_pointers = matches!(func.op(inst), Op::ICmp(_)) && func.type_of(ctx, scalars[0]) == Type::PTR;
-        if operands.is_empty() || widest_lane(ctx, func, inst).is_none() && !compares_pointers {
+        let fits_lane = |ty: Type| ty == Type::I1 || ty == Type::PTR || lane_bytes(ty).is_some();
+        if operands.is_empty() || !fits_lane(ty) || !scalars.iter().all(|&it| fits_lane(func.type_of(ctx, it))) {
             return Err("it computes with a type that has no vectors");
         }
         // The target takes an amount from another block to be the same in all lanes.
-        if let InstView::Binary(BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr, _, amount) = func.view(inst)
+        if let Some(amount) = shift_amount(ctx, func, inst)
             && !self.body.loops.is_invariant(func, self.body.this, amount)
             && amount
                 .as_inst()
@@ -328,5 +380,13 @@ impl Builder<'_, '_> {
             &[selector, constant],
             switch,
         ))
+    }
+}
+
+fn shift_amount(ctx: &Context, func: &Function, inst: Inst) -> Option<Value> {
+    match (func.view(inst), func.intrinsic(ctx, inst)) {
+        (InstView::Binary(BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr, _, amount), _) => Some(amount),
+        (_, Some(Intrinsic::FShl | Intrinsic::FShr)) => Some(func.operand(inst, 3)),
+        _ => None,
     }
 }

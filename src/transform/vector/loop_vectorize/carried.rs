@@ -1,6 +1,6 @@
 //! Recognising the values that go from one iteration to the next.
 //!
-//! A *reduction* combines in an order that does not matter, so each lane can gather its own. A *selection* replaces
+//! [*Reductions*](super::reductions) combine in an order that does not matter. A *selection* replaces
 //! values under a condition. There each lane keeps its own candidate and the time that it took it, from which the very
 //! candidate that the scalar loop would end with is found, even among equal floats. Any other short
 //! recurrence is a *chain*, which is kept apart from the rest of the loop as distribution would keep it.
@@ -8,9 +8,10 @@
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use super::graph::{Carried, Chain, Combiner, Graph, Home, Key, Kind, NodeId, Role, Selection};
+use super::graph::{Carried, Chain, Graph, Home, Key, Kind, NodeId, Role, Selection, Winner};
+use crate::analysis::loops::Loop;
 use crate::analysis::scev::{Recurrence, Scev};
-use crate::ir::{BinaryOp, Context, Flags, FloatPredicate, Function, IntPredicate, Intrinsic, Op, Type, Value};
+use crate::ir::{Context, Flags, FloatPredicate, Function, IntPredicate, Intrinsic, Op, Type};
 
 /// The most values that one loop carries.
 const MAX_CARRIED: usize = 16;
@@ -18,31 +19,7 @@ const MAX_CARRIED: usize = 16;
 /// The most operations of a chain.
 const MAX_LINKS: usize = 6;
 
-type Nodes = SmallVec<[NodeId; 8]>;
-
-impl Combiner {
-    /// The value that changes no result.
-    pub fn identity(self, ctx: &Context, ty: Type) -> Value {
-        let least_signed = || -1 << (ty.int_width().unwrap_or(1) - 1);
-        let float = |number: f32| {
-            if ty == Type::F32 {
-                ctx.f32(number)
-            } else {
-                ctx.f64(number.into())
-            }
-        };
-        match self {
-            Self::Binary(BinaryOp::Mul) => ctx.int(ty, 1),
-            Self::Binary(BinaryOp::FMul) => float(1.0),
-            Self::Binary(BinaryOp::FAdd) => float(-0.0),
-            Self::Binary(BinaryOp::And) | Self::MinMax(Intrinsic::UMin) => ctx.int(ty, -1),
-            Self::MinMax(Intrinsic::SMax) => ctx.int(ty, least_signed()),
-            Self::MinMax(Intrinsic::SMin) => ctx.int(ty, !least_signed()),
-            Self::MinMax(Intrinsic::MinNum | Intrinsic::MaxNum) => float(f32::NAN),
-            _ => ctx.zero(ty),
-        }
-    }
-}
+pub(super) type Nodes = SmallVec<[NodeId; 8]>;
 
 /// `next = if condition == truth { value } else { old }`.
 #[derive(Clone, Copy)]
@@ -52,11 +29,13 @@ struct Replacement {
     value: NodeId,
 }
 
-struct Recognizer<'a> {
-    ctx: &'a Context,
-    func: &'a Function,
-    graph: &'a mut Graph,
-    is_live: Vec<bool>,
+pub(super) struct Recognizer<'a> {
+    pub ctx: &'a Context,
+    pub func: &'a Function,
+    pub graph: &'a mut Graph,
+    pub is_live: Vec<bool>,
+    /// The steps of reductions, which are rearranged once nothing relies on the order of the nodes any more.
+    pub to_mask: Nodes,
 }
 
 /// Gives each carried value its role.
@@ -64,6 +43,7 @@ pub(super) fn recognize(
     ctx: &Context,
     func: &Function,
     scev: &mut Scev<'_>,
+    this: Loop,
     graph: &mut Graph,
 ) -> Result<(), &'static str> {
     let count = graph.carried.len();
@@ -76,13 +56,22 @@ pub(super) fn recognize(
         func,
         graph,
         is_live,
+        to_mask: Nodes::new(),
     };
     for position in 0..count {
-        let Carried { node, next, .. } = recognizer.graph.carried[position];
+        let Carried { node, next, role, .. } = recognizer.graph.carried[position];
+        if role != Role::Unknown {
+            continue;
+        }
         if !recognizer.dependents(&[node]).contains(&next) {
             recognizer.graph.carried[position].role = Role::Previous;
         } else {
             recognizer.try_reduction(position);
+        }
+    }
+    for position in 0..count {
+        if recognizer.graph.carried[position].role == Role::Unknown {
+            recognizer.try_first_match(scev, this, position);
         }
     }
     for position in 0..count {
@@ -94,6 +83,9 @@ pub(super) fn recognize(
         if recognizer.graph.carried[position].role == Role::Unknown {
             recognizer.try_chain(position);
         }
+    }
+    for step in std::mem::take(&mut recognizer.to_mask) {
+        recognizer.mask_term(step);
     }
     for carried in &graph.carried {
         match carried.role {
@@ -116,7 +108,7 @@ pub(super) fn why_serial(ty: Type) -> &'static str {
 
 impl Recognizer<'_> {
     /// `roots`, and the live nodes that depend on them within an iteration.
-    fn dependents(&self, roots: &[NodeId]) -> Nodes {
+    pub fn dependents(&self, roots: &[NodeId]) -> Nodes {
         let mut found = Nodes::from(roots);
         for (id, node) in &self.graph.nodes {
             if self.is_live.get(id.index()) == Some(&true) && node.operands.iter().any(|it| found.contains(it)) {
@@ -127,7 +119,7 @@ impl Recognizer<'_> {
     }
 
     /// Whether nothing sees `nodes` but the carried values `owners`, and after the loop only as their next values.
-    fn is_private(&self, nodes: &[NodeId], owners: &[usize]) -> bool {
+    pub fn is_private(&self, nodes: &[NodeId], owners: &[usize]) -> bool {
         let is_final = |node| owners.iter().any(|&owner| self.graph.carried[owner].next == node);
         let mut carried = self.graph.carried.iter().enumerate();
         carried.all(|(position, it)| owners.contains(&position) || !nodes.contains(&it.next))
@@ -137,7 +129,7 @@ impl Recognizer<'_> {
                 .all(|output| !nodes.contains(&output) || is_final(output))
     }
 
-    fn op(&self, node: NodeId) -> Option<Op> {
+    pub fn op(&self, node: NodeId) -> Option<Op> {
         match self.graph.nodes[node].kind {
             Kind::Operation => Some(self.func.op(self.graph.nodes[node].inst)),
             Kind::Synthetic(op) => Some(op),
@@ -145,91 +137,18 @@ impl Recognizer<'_> {
         }
     }
 
-    fn flags(&self, node: NodeId) -> Flags {
+    pub fn flags(&self, node: NodeId) -> Flags {
         match self.graph.nodes[node].kind {
             Kind::Operation => self.func.flags(self.graph.nodes[node].inst),
             _ => Flags::empty(),
         }
     }
 
-    fn intrinsic(&self, node: NodeId) -> Option<Intrinsic> {
+    pub fn intrinsic(&self, node: NodeId) -> Option<Intrinsic> {
         let node = &self.graph.nodes[node];
         self.func
             .intrinsic(self.ctx, node.inst)
             .filter(|_| node.kind == Kind::Operation)
-    }
-
-    /// How a node takes something into the partial result that is its operand `index`.
-    fn combiner(&self, node: NodeId, index: usize) -> Option<Combiner> {
-        use BinaryOp::*;
-        use Intrinsic::*;
-        let may_reorder = self.flags(node).contains(Flags::REASSOC);
-        match (self.op(node)?, self.intrinsic(node)) {
-            (Op::Binary(op @ (Add | Mul | And | Or | Xor)), _) => Some(Combiner::Binary(op)),
-            (Op::Binary(Sub), _) if index == 0 => Some(Combiner::Binary(Add)),
-            (Op::Binary(op @ (FAdd | FMul)), _) if may_reorder => Some(Combiner::Binary(op)),
-            (Op::Binary(FSub), _) if may_reorder && index == 0 => Some(Combiner::Binary(FAdd)),
-            (_, Some(FMulAdd)) if may_reorder && index == 2 => Some(Combiner::Binary(FAdd)),
-            (_, Some(known @ (SMin | SMax | UMin | UMax | MinNum | MaxNum))) => Some(Combiner::MinMax(known)),
-            (Op::Select, _) => self
-                .logical_operation(node)
-                .filter(|&(_, at)| index == 0 || index == at)
-                .map(|(op, _)| Combiner::Binary(op)),
-            _ => None,
-        }
-    }
-
-    /// The `and` or `or` that a `select` of booleans is, and which of its arms is the second operand.
-    fn logical_operation(&self, select: NodeId) -> Option<(BinaryOp, usize)> {
-        let is =
-            |arm: usize, truth| self.graph.nodes[self.graph.nodes[select].operands[arm]].kind == Kind::Invariant(truth);
-        if is(1, Value::TRUE) {
-            return Some((BinaryOp::Or, 2));
-        }
-        is(2, Value::FALSE).then_some((BinaryOp::And, 1))
-    }
-
-    /// Makes a carried value a reduction if each of its dependents takes something into one other, or chooses between two.
-    fn try_reduction(&mut self, position: usize) {
-        let members = self.dependents(&[self.graph.carried[position].node]);
-        let mut combiner = None;
-        let mut logical = Nodes::new();
-        for &member in &members[1..] {
-            let operands = &self.graph.nodes[member].operands;
-            let partial: SmallVec<[usize; 3]> = (0..operands.len())
-                .filter(|&it| members.contains(&operands[it]))
-                .collect();
-            let is_select = self.op(member) == Some(Op::Select);
-            let own = match partial[..] {
-                [1, 2] if is_select => continue,
-                [index] => self.combiner(member, index),
-                _ => None,
-            };
-            if own.is_none() || combiner.is_some_and(|combiner| Some(combiner) != own) {
-                return;
-            }
-            combiner = own;
-            logical.extend(is_select.then_some(member));
-        }
-        let Some(combiner) = combiner.filter(|_| self.is_private(&members, &[position])) else {
-            return;
-        };
-        self.graph.carried[position].role = Role::Reduction(combiner);
-        for member in members {
-            self.graph.nodes[member].is_partial = true;
-        }
-        // A `select` hides the poison in one operand once the other has decided, but another lane has not seen that.
-        for select in logical {
-            let (op, second) = self.logical_operation(select).expect("its combiner said so");
-            let node = &self.graph.nodes[select];
-            let (inst, operands) = (node.inst, [node.operands[0], node.operands[second]]);
-            let frozen = operands.map(|it| match self.graph.nodes[it].is_partial {
-                true => it,
-                false => self.graph.add(Kind::Synthetic(Op::Freeze), Type::I1, &[it], inst),
-            });
-            self.graph.nodes[select].kind = Kind::Synthetic(Op::Binary(op));
-            self.graph.nodes[select].operands = frozen[..].into();
-        }
     }
 
     /// Makes a chain of the operations from a carried value to its next one, if nothing else sees any but the last.
@@ -398,11 +317,12 @@ impl Recognizer<'_> {
                 .all(|&it| matches!(self.graph.nodes[it].kind, Kind::Invariant(_)));
         let time = self.add_time(scev, mask, truth, condition, is_timeless);
         members.push(time);
-        self.graph.selections.push(Selection { members, time, key });
+        let winner = key.map_or(Winner::Last, Winner::Best);
+        self.graph.selections.push(Selection { members, time, winner });
     }
 
     /// Adds the carried value that says when each lane of a selection was last replaced.
-    fn add_time(
+    pub fn add_time(
         &mut self,
         scev: &mut Scev<'_>,
         mask: NodeId,
@@ -412,7 +332,7 @@ impl Recognizer<'_> {
     ) -> usize {
         let graph = &mut *self.graph;
         let inst = graph.nodes[condition].inst;
-        let is_wide = |&operand: &NodeId| matches!(graph.nodes[operand].ty, Type::I64 | Type::F64);
+        let is_wide = |&operand: &NodeId| matches!(graph.nodes[operand].ty, Type::I64 | Type::F64 | Type::PTR);
         let width = if graph.nodes[condition].operands.iter().any(is_wide) {
             64
         } else {

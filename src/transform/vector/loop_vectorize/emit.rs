@@ -1,15 +1,16 @@
 //! Writing the graph as a vector loop of one width.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::graph::{Carried, Chain, Home, Kind, Node, NodeId, Role};
+use super::graph::{Carried, Home, Kind, Node, NodeId, Role};
 use super::plan::Plan;
 use super::rewrite::Prepared;
 use crate::ir::{Align, BinaryOp, Block, CastOp, Cursor, Flags, Inst, IntPredicate, Op, Type, Value};
 use crate::transform::utils::fold::{emit, shuffle, splat};
 use crate::transform::utils::lanes::lane_wise;
-use crate::transform::vector::skeleton::{Induction, Skeleton, Stage};
+use crate::transform::vector::skeleton::{Induction, Skeleton, Stage, advance};
 
 /// The vectors of one node, one for each part.
 pub(super) type Parts = SmallVec<[Value; 4]>;
@@ -30,7 +31,9 @@ pub(super) struct StageWriter<'a, 'f> {
     /// The phis of each carried value: one for each part, or else one for the last part of the time before.
     pub phis: Vec<Parts>,
     /// The phis of induction variables and chains, each with its next value.
-    inductions: Vec<(Inst, Value)>,
+    pub inductions: Vec<(Inst, Value)>,
+    /// What each carried value of the scalar part ends a vector iteration with.
+    pub last_scalars: FxHashMap<NodeId, Value>,
     /// The block that an early exit leads to.
     early_exit: Option<Block>,
 }
@@ -47,6 +50,7 @@ impl<'a, 'f> StageWriter<'a, 'f> {
             starts: Vec::new(),
             phis: Vec::new(),
             inductions: Vec::new(),
+            last_scalars: FxHashMap::default(),
             early_exit: None,
         }
     }
@@ -108,7 +112,7 @@ impl<'a, 'f> StageWriter<'a, 'f> {
             .collect()
     }
 
-    fn add_phi(&mut self, first: Value) -> Inst {
+    pub fn add_phi(&mut self, first: Value) -> Inst {
         let ty = self.skeleton.func.type_of(self.skeleton.ctx, first);
         let phi = self.skeleton.func.add_phi(self.stage.header, ty);
         self.skeleton.set_incoming(phi, self.stage.setup, first);
@@ -139,7 +143,7 @@ impl<'a, 'f> StageWriter<'a, 'f> {
             Role::Previous => (1, start),
             Role::Reduction(combiner) => (parts, combiner.identity(ctx, ty)),
             Role::Selected => (parts, start),
-            Role::Serial | Role::Derived(_) | Role::Unknown => (0, start),
+            Role::Serial | Role::Distributed | Role::Derived(_) | Role::Unknown => (0, start),
         };
         let mut phis = Parts::new();
         if count > 0 {
@@ -221,6 +225,10 @@ impl<'a, 'f> StageWriter<'a, 'f> {
                 self.write_stores(node, &graph.groups[group]);
                 Parts::new()
             }
+            Kind::ScalarPart => {
+                self.write_scalar_part(node);
+                Parts::new()
+            }
             Kind::ExitTest => {
                 self.write_exit_test(node);
                 Parts::new()
@@ -255,61 +263,13 @@ impl<'a, 'f> StageWriter<'a, 'f> {
         })
     }
 
-    fn write_chain(&mut self, node: &Node, chain: &Chain) -> Parts {
-        let ctx = self.skeleton.ctx;
-        let lanes = self.lanes();
-        let phi = self.add_phi(self.starts[chain.carried]);
-        let mut carried = Value::from(phi);
-        let parts = self.each_part(|this, part| {
-            let mut vector = ctx.poison(ctx.vector_type(node.ty, lanes));
-            for lane in 0..lanes {
-                carried = this.write_links(chain, carried, part, lane);
-                vector = this.cursor(node).insert_element(vector, carried, lane);
-            }
-            vector
-        });
-        self.inductions.push((phi, carried));
-        parts
-    }
-
-    /// Advances a chain's value by the iteration of one lane.
-    fn write_links(&mut self, chain: &Chain, carried: Value, part: usize, lane: u32) -> Value {
-        let graph = &self.plan.graph;
-        let mut scalars = SmallVec::<[(NodeId, Value); 8]>::from_elem((graph.carried[chain.carried].node, carried), 1);
-        let mut result = carried;
-        for &link in &chain.links {
-            let node = &graph.nodes[link];
-            let mut operands = SmallVec::<[Value; 3]>::new();
-            for &operand in &node.operands {
-                operands.push(
-                    match (
-                        scalars.iter().find(|&&(id, _)| id == operand),
-                        graph.nodes[operand].kind,
-                    ) {
-                        (Some(&(_, scalar)), _) | (_, Kind::Invariant(scalar)) => scalar,
-                        (None, _) => {
-                            let vector = self.vectors[operand][part];
-                            self.cursor(node).extract_element(vector, lane)
-                        }
-                    },
-                );
-            }
-            let cursor = &mut self.cursor(node);
-            result = match node.kind {
-                Kind::Synthetic(op) => emit(cursor, op, node.ty, &operands),
-                _ => lane_wise(cursor, node.inst, cursor.func.flags(node.inst), &operands),
-            };
-            scalars.push((link, result));
-        }
-        result
-    }
-
     fn write_induction(&mut self, node: &Node, first: Value, step: Value) -> Parts {
         let ctx = self.skeleton.ctx;
         if ctx.is_zero(step) {
             return self.each_part(|_, _| first);
         }
         let lanes = self.lanes();
+        let step_type = self.skeleton.func.type_of(ctx, step);
         let phi = self.add_phi(first);
         let mut parts = Parts::from_elem(phi.into(), 1);
         for part in 1..=self.stage.width.parts {
@@ -317,11 +277,11 @@ impl<'a, 'f> StageWriter<'a, 'f> {
             let distance = emit(
                 &mut setup,
                 Op::Binary(BinaryOp::Mul),
-                node.ty,
-                &[step, ctx.int(node.ty, (part * lanes).into())],
+                step_type,
+                &[step, ctx.int(step_type, (part * lanes).into())],
             );
             let distance = splat(&mut setup, distance, lanes);
-            parts.push(self.cursor(node).binary(BinaryOp::Add, phi.into(), distance));
+            parts.push(advance(&mut self.cursor(node), phi.into(), distance));
         }
         // The one after the last part is where the next vector iteration starts.
         self.inductions.extend(parts.pop().map(|next| (phi, next)));

@@ -1,9 +1,10 @@
 //! The scalars that a vector loop leaves: where the scalar loop goes on from, and what is used after it.
 
 use super::emit::{Parts, StageWriter};
-use super::graph::{Combiner, Home, NodeId, Role, Selection};
-use crate::ir::{BinaryOp, Block, Cursor, IntPredicate, Op, Type, Value};
-use crate::transform::utils::fold::{emit, shuffle};
+use super::graph::{Combiner, Gate, Graph, Home, Kind, NodeId, Role, Selection, Winner};
+use crate::ir::{BinaryOp, Block, Cursor, Flags, IntPredicate, Type, Value};
+use crate::transform::utils::fold::{emit, shuffle, splat};
+use crate::transform::utils::lanes::lane_wise;
 use crate::transform::vector::memory::AccessWriter;
 use crate::transform::vector::skeleton::State;
 
@@ -89,6 +90,7 @@ impl StageWriter<'_, '_> {
         for (position, carried) in graph.carried.iter().enumerate() {
             match carried.role {
                 Role::Previous | Role::Serial => scalars[position] = self.last_lane(block, &vectors[position]),
+                Role::Distributed => scalars[position] = self.last_scalars[&carried.node],
                 Role::Reduction(combiner) => {
                     let cursor = &mut self.skeleton.at_end(block);
                     let rows = vectors[position].iter().map(|&part| vec![part]).collect();
@@ -117,24 +119,40 @@ impl StageWriter<'_, '_> {
         let members: Vec<usize> = in_lanes.collect();
         let column_of = |member| members.iter().position(|&it| it == member).expect("it has vectors");
         let time = column_of(selection.time);
+        let time_type = graph.nodes[graph.carried[selection.time].node].ty;
         let merge = |cursor: &mut Cursor<'_>, old: &[Value], new: &[Value]| {
             let is_later = cursor.icmp(IntPredicate::Ugt, new[time], old[time]);
             let mask = cursor.type_of(is_later);
-            let wins = match selection.key {
-                None => is_later,
-                // Had the scalar loop met the two in their order, the later would have had to beat the earlier.
-                Some(key) => {
+            let not =
+                |cursor: &mut Cursor<'_>, it| cursor.binary(BinaryOp::Xor, it, cursor.ctx.splat(mask, Value::TRUE));
+            // Had the scalar loop met the two in their order, the later would have had to beat the earlier.
+            let (beats, is_beaten) = match selection.winner {
+                Winner::Last => return choose(cursor, is_later, new, old),
+                Winner::Earliest(_) => {
+                    // A time of 0 stands for never, and wraps round to be the latest.
+                    let ones = cursor
+                        .ctx
+                        .splat(cursor.type_of(old[time]), cursor.ctx.int(time_type, -1));
+                    let [new_time, old_time] = [new, old].map(|row| cursor.binary(BinaryOp::Add, row[time], ones));
+                    let is_earlier = cursor.icmp(IntPredicate::Ult, new_time, old_time);
+                    return choose(cursor, is_earlier, new, old);
+                }
+                Winner::Best(key) => {
                     let (new_key, old_key) = (new[column_of(key.carried)], old[column_of(key.carried)]);
                     let beats = emit(cursor, key.beats, mask, &[new_key, old_key]);
-                    let is_beaten = emit(cursor, key.beats, mask, &[old_key, new_key]);
-                    let holds = cursor.binary(BinaryOp::Xor, is_beaten, cursor.ctx.splat(mask, Value::TRUE));
-                    emit(cursor, Op::Select, mask, &[is_later, beats, holds])
+                    (beats, emit(cursor, key.beats, mask, &[old_key, new_key]))
+                }
+                Winner::First(gate) => {
+                    let mut is_open = |row: &[Value]| {
+                        let test = write_test(cursor, graph, gate, row[column_of(gate.carried)]);
+                        if gate.closed { not(cursor, test) } else { test }
+                    };
+                    (is_open(old), is_open(new))
                 }
             };
-            old.iter()
-                .zip(new)
-                .map(|(&old, &new)| cursor.select(wins, new, old))
-                .collect()
+            let holds = not(cursor, is_beaten);
+            let wins = cursor.select(is_later, beats, holds);
+            choose(cursor, wins, new, old)
         };
         let parts = 0..self.stage.width.parts as usize;
         let rows = parts
@@ -157,7 +175,41 @@ impl StageWriter<'_, '_> {
                 scalars[member] = cursor.select(is_replaced, value, scalars[member]);
             }
         }
+        if let Winner::Earliest(gate) = selection.winner {
+            let test = write_test(cursor, graph, gate, self.starts[gate.carried]);
+            let was_closed = cursor.icmp(IntPredicate::Eq, test, gate.closed.into());
+            for &member in &selection.members {
+                scalars[member] = cursor.select(was_closed, self.starts[member], scalars[member]);
+            }
+        }
     }
+}
+
+fn choose(cursor: &mut Cursor<'_>, mask: Value, if_true: &[Value], if_false: &[Value]) -> Vec<Value> {
+    let pairs = if_true.iter().zip(if_false);
+    pairs
+        .map(|(&taken, &other)| cursor.select(mask, taken, other))
+        .collect()
+}
+
+/// Applies the test of a gate to `tested`, in place of the carried value. It may be a scalar or a vector.
+fn write_test(cursor: &mut Cursor<'_>, graph: &Graph, gate: Gate, tested: Value) -> Value {
+    let old = graph.carried[gate.carried].node;
+    if gate.test == old {
+        return cursor.freeze(tested);
+    }
+    let test = &graph.nodes[gate.test];
+    let lanes = cursor.ctx.member_count(cursor.type_of(tested));
+    let mut operands = Parts::new();
+    for &operand in &test.operands {
+        operands.push(match (graph.nodes[operand].kind, lanes) {
+            (Kind::Invariant(value), Some(lanes)) => splat(cursor, value, lanes as u32),
+            (Kind::Invariant(value), None) => value,
+            _ => tested,
+        });
+    }
+    let result = lane_wise(cursor, test.inst, Flags::empty(), &operands);
+    cursor.freeze(result)
 }
 
 fn combine(cursor: &mut Cursor<'_>, combiner: Combiner, left: Value, right: Value) -> Value {

@@ -7,7 +7,7 @@ use crate::analysis::loop_access::Span;
 use crate::analysis::scev::Recurrence;
 use crate::ir::{BinaryOp, Inst, Intrinsic, Op, Type, Value};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct NodeId(u32);
 entity_impl!(NodeId);
 
@@ -35,6 +35,8 @@ pub(super) enum Kind {
     Walk(Recurrence),
     /// The stores of a group: `[fields..]` or `[records]`, and then the mask if they are masked.
     Store(usize),
+    /// `[inputs..]`: all of [`Graph::scalar_part`].
+    ScalarPart,
     /// `[mask]`: leaves these iterations to the scalar loop if any lane is set.
     ExitTest,
 }
@@ -108,6 +110,8 @@ pub(super) enum Role {
     Reduction(Combiner),
     /// It stays a scalar, which a [`Chain`] advances.
     Serial,
+    /// It stays a scalar, which the [`ScalarPart`] advances. Its node stands for its next value too.
+    Distributed,
     /// Each lane keeps its own candidate of a [`Selection`].
     Selected,
     /// It takes this induction variable or invariant in a [`Selection`], and so needs no vector.
@@ -131,13 +135,36 @@ pub(super) struct Key {
     pub beats: Op,
 }
 
-/// Values that are replaced together under one condition: the last match, or a minimum and where it is.
+/// The test of a carried value that says whether the first match has been found.
+#[derive(Clone, Copy)]
+pub(super) struct Gate {
+    /// That value's position in [`Graph::carried`].
+    pub carried: usize,
+    pub test: NodeId,
+    /// What the test gives from the first match on.
+    pub closed: bool,
+}
+
+/// Which lane of a [`Selection`] has the values that the scalar loop would end with.
+#[derive(Clone, Copy)]
+pub(super) enum Winner {
+    /// The one that was replaced last.
+    Last,
+    /// The one with the best key.
+    Best(Key),
+    /// The one whose gate closed first, or else the one that was replaced last.
+    First(Gate),
+    /// The one that was replaced first, unless the gate was closed from the start. No lane is replaced twice.
+    Earliest(Gate),
+}
+
+/// Values that are replaced together: the first or the last match, or a minimum and where it is.
 pub(super) struct Selection {
     /// Positions in [`Graph::carried`].
     pub members: SmallVec<[usize; 4]>,
     /// The member that says how many iterations had run when its lane was last replaced, or else 0.
     pub time: usize,
-    pub key: Option<Key>,
+    pub winner: Winner,
 }
 
 /// A recurrence that must keep its order. It runs on scalars, one lane after another, and all around it on vectors.
@@ -146,6 +173,37 @@ pub(super) struct Chain {
     pub carried: usize,
     /// The operations from that value to its next. They are not live, as they have no vectors.
     pub links: SmallVec<[NodeId; 4]>,
+}
+
+/// The instructions that stay scalar in a [distributed](super::distribute) loop.
+#[derive(Default)]
+pub(super) struct ScalarPart {
+    pub phis: Vec<Inst>,
+    /// In the order in which they run.
+    pub insts: Vec<Inst>,
+    /// The time of those that may have to wait for the iteration before.
+    pub waiting_time: u32,
+    pub forwards: Vec<Forward>,
+    /// What they take from the rest of the loop.
+    pub inputs: Vec<(Value, NodeId)>,
+}
+
+/// A load of a [`ScalarPart`] that reads just what a store of it wrote so many iterations before.
+#[derive(Clone, Copy)]
+pub(super) struct Forward {
+    pub load: Inst,
+    pub store: Inst,
+    pub distance: u32,
+}
+
+impl ScalarPart {
+    pub fn contains(&self, inst: Inst) -> bool {
+        self.insts.contains(&inst) || self.phis.contains(&inst)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.insts.is_empty()
+    }
 }
 
 /// A store to one place in each iteration, which is made once after the vector loop.
@@ -164,6 +222,8 @@ pub(super) struct Graph {
     pub carried: Vec<Carried>,
     pub selections: Vec<Selection>,
     pub chains: Vec<Chain>,
+    /// Empty unless the loop is distributed.
+    pub scalar_part: ScalarPart,
     pub sunk_stores: Vec<SunkStore>,
     /// The values that are used after the loop.
     pub results: Vec<(Inst, NodeId)>,
@@ -171,6 +231,8 @@ pub(super) struct Graph {
     pub accesses: Vec<(Inst, NodeId)>,
     /// The loads that take from the stores before them in their iteration whatever those write to the same element.
     pub blended_loads: Vec<Inst>,
+    /// The instructions whose work is done by synthetic nodes.
+    pub spelt_out: Vec<Inst>,
 }
 
 impl Graph {
@@ -214,7 +276,12 @@ impl Graph {
         let needs_lanes = |&node: &NodeId| {
             !self.has_formula(node) && !self.carried.iter().filter(is_derived).any(|it| it.next == node)
         };
-        let acts = |&node: &NodeId| matches!(self.nodes[node].kind, Kind::Store(_) | Kind::ExitTest);
+        let acts = |&node: &NodeId| {
+            matches!(
+                self.nodes[node].kind,
+                Kind::Store(_) | Kind::ScalarPart | Kind::ExitTest
+            )
+        };
         let mut pending: Vec<NodeId> = self.nodes.keys().filter(acts).collect();
         pending.extend(self.outputs().filter(needs_lanes));
         pending.extend(

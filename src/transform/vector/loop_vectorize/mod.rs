@@ -11,34 +11,42 @@
 //!
 //! 1. `exits` bounds the iterations by each test that can be counted, or settled by a guard.
 //! 2. `build` turns the body into a `graph` of vector operations, with masks in place of branches.
-//! 3. `carried` recognises what each phi is: a reduction, a selection, a chain, or the value of the iteration before.
+//! 3. `carried` recognises what each phi is: a reduction, a selection (`first_match` has one kind), a chain, or the value
+//!    of the iteration before.
 //! 4. `narrow` and `roll` give the graph narrower lanes and fewer shuffles, where they can.
 //! 5. `schedule` orders the graph so that each dependence through memory is kept, or finds the check that rules it out.
 //! 6. `width` chooses the lanes and the interleaving, by the [cost model](crate::analysis::cost).
 //!
-//! Where that fails, it is tried once more with `assumptions`. Only loops of a promising `shape` are examined.
+//! Where that fails, it is tried once more with `assumptions`, and then with the statements that must stay in order
+//! taken apart by `distribute`. Only loops of a promising `shape` are examined.
 
 mod accesses;
 mod assumptions;
 mod build;
 mod carried;
+mod distribute;
 mod emit;
 mod emit_accesses;
+mod emit_scalars;
 mod exits;
 mod finish;
+mod first_match;
 mod graph;
 mod narrow;
 mod plan;
+mod reductions;
 mod rewrite;
 mod roll;
 mod schedule;
 mod shape;
+mod spell;
 mod width;
 
 use rustc_hash::FxHashSet;
 
 use self::assumptions::Assumptions;
 use self::plan::Plan;
+use super::hints::Hints;
 use super::skeleton::Bypass;
 use crate::analysis::cost::{CostModel, VectorCosts};
 use crate::analysis::frequency::BlockFrequency;
@@ -75,8 +83,13 @@ impl FunctionPass for LoopVectorize {
         for ((plan, _), prepared) in plans.iter().zip(prepared) {
             let width = plan.stages[0];
             cx.applied(func, func.terminator(plan.ends.latch), || {
+                let done = if plan.graph.scalar_part.is_empty() {
+                    "vectorised"
+                } else {
+                    "distributed and vectorised"
+                };
                 format!(
-                    "loop vectorised with {} lanes, interleaved {} times",
+                    "loop {done} with {} lanes, interleaved {} times",
                     width.lanes, width.parts
                 )
             });
@@ -127,15 +140,28 @@ fn plan_loop<'a>(
     this: Loop,
 ) -> Result<(Plan, Scev<'a>), &'static str> {
     let mut scev = Scev::new(func, cx);
-    let reason = match Plan::new(cx, func, costs, &mut scev, this, Assumptions::default()) {
+    let mut reason = match Plan::new(cx, func, costs, &mut scev, this, Assumptions::default(), false) {
         Ok(plan) => return Ok((plan, scev)),
         Err(reason) => reason,
     };
-    let assumptions = Assumptions::suggest(cx, func, &mut scev, this).ok_or(reason)?;
-    let mut scev = Scev::new(func, cx);
-    assumptions.tell(func, &mut scev, this);
-    let plan = Plan::new(cx, func, costs, &mut scev, this, assumptions)?;
-    Ok((plan, scev))
+    let suggested = Assumptions::suggest(cx, func, &mut scev, this);
+    if let Some(assumptions) = &suggested {
+        scev = Scev::new(func, cx);
+        assumptions.tell(func, &mut scev, this);
+        match Plan::new(cx, func, costs, &mut scev, this, assumptions.clone(), false) {
+            Ok(plan) => return Ok((plan, scev)),
+            Err(own) => reason = own,
+        }
+    }
+    let asked = Hints::of(cx.ctx, func, scev.loops(), this).distribute;
+    if !asked.unwrap_or_else(|| distribute::looks_promising(func, costs.scalar(), scev.loops(), this)) {
+        return Err(reason);
+    }
+    match Plan::new(cx, func, costs, &mut scev, this, suggested.unwrap_or_default(), true) {
+        Ok(plan) => Ok((plan, scev)),
+        Err(own) if asked.is_some() => Err(own),
+        Err(_) => Err(reason),
+    }
 }
 
 fn pass_over(cx: &PassContext<'_>, func: &Function, header: Block, reason: &str) {

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::graph::{Graph, Kind, NodeId};
 use crate::analysis::value_facts::ValueFacts;
-use crate::ir::{BinaryOp, CastOp, Function, IntPredicate, Intrinsic, Op, Type};
+use crate::ir::{BinaryOp, CastOp, Function, Inst, IntPredicate, Intrinsic, Op, Type};
 use crate::pass::PassContext;
 
 const NARROW: Type = Type::I16;
@@ -102,6 +102,9 @@ impl Narrower<'_> {
             (Op::Binary(shift @ (Shl | LShr | AShr)), &[left, amount]) => {
                 return self.narrow_shift(id, shift, [left, amount], bits);
             }
+            (Op::Binary(UDiv | URem), &[left, right]) if self.is_narrow_division(node.inst, [left, right]) => {
+                [self.narrow(left, NARROW_BITS)?, self.narrow(right, NARROW_BITS)?]
+            }
             (Op::Select, &[condition, if_true, if_false]) => {
                 let operands = [
                     self.narrow_condition(condition)?,
@@ -130,6 +133,12 @@ impl Narrower<'_> {
         };
         let operands = [self.narrow(left, wanted)?, self.narrow(amount, NARROW_BITS)?];
         Some(self.add(Op::Binary(shift), NARROW, &operands, id))
+    }
+
+    /// Only a constant divisor is sure not to be 0 in any lane.
+    fn is_narrow_division(&self, division: Inst, operands: [NodeId; 2]) -> bool {
+        let divisor = self.cx.ctx.as_u64(self.func.operand(division, 1));
+        divisor > Some(0) && operands.iter().all(|&operand| self.fits(operand, false))
     }
 
     fn narrow_min_max(&mut self, id: NodeId, operands: [NodeId; 2]) -> Option<NodeId> {

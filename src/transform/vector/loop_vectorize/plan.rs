@@ -4,13 +4,13 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::assumptions::Assumptions;
-use super::build::{Body, Builder};
+use super::build::{Body, Builder, Setting};
 use super::carried;
 use super::exits::Exits;
-use super::graph::{Graph, Kind, Layout, Node, NodeId, Role};
+use super::graph::{Graph, Home, Kind, Layout, Node, NodeId, Role, ScalarPart};
 use super::schedule::Dependences;
 use super::width::{Pricer, twice_scalar_time};
-use super::{narrow, roll, shape};
+use super::{distribute, narrow, roll, shape};
 use crate::analysis::alias::AliasAnalysis;
 use crate::analysis::cost::VectorCosts;
 use crate::analysis::loop_access::LoopAccesses;
@@ -18,7 +18,8 @@ use crate::analysis::loops::Loop;
 use crate::analysis::scev::{Recurrence, Scev};
 use crate::ir::{DomTree, Function, Inst, Type};
 use crate::pass::PassContext;
-use crate::transform::vector::guards::{Guards, is_live_out};
+use crate::transform::utils::loops::is_live_out;
+use crate::transform::vector::guards::Guards;
 use crate::transform::vector::hints::Hints;
 use crate::transform::vector::skeleton::{LoopEnds, Width};
 
@@ -50,6 +51,7 @@ impl Plan {
         scev: &mut Scev<'_>,
         this: Loop,
         assumptions: Assumptions,
+        distributes: bool,
     ) -> Result<Self, &'static str> {
         let ctx = cx.ctx;
         let loops = scev.loops().clone();
@@ -91,22 +93,21 @@ impl Plan {
         let insts = loops.blocks(this).iter().flat_map(|&block| func.insts(block));
         let is_result = |&inst: &Inst| exits.trips.is_some() && is_live_out(func, &loops, this, latch, inst);
         let results: Vec<Inst> = insts.filter(is_result).collect();
-        let builder = Builder {
+        let setting = Setting {
             ctx,
-            func,
             body: &body,
-            scev,
             costs,
             accesses: &accesses,
             early_exits: &exits.early,
             has_variable_strides: assumptions.has_variable_strides,
-            graph: Graph::default(),
-            values: Default::default(),
-            masks: Default::default(),
-            unfinished: Vec::new(),
         };
-        let mut graph = builder.build(&other_phis, &results)?;
-        carried::recognize(ctx, func, scev, &mut graph)?;
+        let scalars = if distributes {
+            find_scalar_part(cx, setting, scev, &other_phis)?
+        } else {
+            ScalarPart::default()
+        };
+        let mut graph = Builder::new(setting, scev).build(&other_phis, &results, scalars)?;
+        carried::recognize(ctx, func, scev, this, &mut graph)?;
         let mut plan = Self {
             ends,
             exits,
@@ -139,10 +140,7 @@ impl Plan {
         let graph = &self.graph;
         let is_live = graph.live_nodes();
         let live: Vec<NodeId> = graph.nodes.keys().filter(|id| is_live[id.index()]).collect();
-        let has_lanes = |node: &Node| match node.kind {
-            Kind::Induction(_) if node.ty.is_ptr() => false,
-            _ => node.ty == Type::I1 || shape::has_lanes(cx, node.ty),
-        };
+        let has_lanes = |node: &Node| node.ty == Type::I1 || shape::has_lanes(cx, node.ty);
         if !live.iter().all(|&id| has_lanes(&graph.nodes[id])) {
             return Err("it computes with a type that has no vectors");
         }
@@ -151,14 +149,17 @@ impl Plan {
         if !walks_array && !graph.carried.iter().any(|it| matches!(it.role, Role::Reduction(_))) {
             return Err("it walks no array");
         }
+        let mut hints = Hints::of(cx.ctx, func, loops, this);
+        hints.force_vectors |= hints.distribute == Some(true) && !graph.scalar_part.is_empty();
         let pricer = Pricer {
+            ctx: cx.ctx,
             func,
             twice_scalar_time,
             costs,
             graph,
             live: &live,
             is_reversed: self.is_reversed,
-            hints: Hints::of(cx.ctx, func, loops, this),
+            hints,
             most_trips: scev
                 .trip_count(func, this)
                 .greatest
@@ -203,6 +204,43 @@ impl Plan {
     }
 }
 
+/// What must stay scalar, if the loop is to be distributed. `phis` are those that are no induction variables.
+fn find_scalar_part(
+    cx: &PassContext<'_>,
+    setting: Setting<'_>,
+    scev: &mut Scev<'_>,
+    phis: &[Inst],
+) -> Result<ScalarPart, &'static str> {
+    let Body { func, loops, this, .. } = *setting.body;
+    if !setting.early_exits.is_empty() {
+        return Err("it has an early exit");
+    }
+    let mut recurrences = phis.to_vec();
+    if let Ok(mut graph) = Builder::new(setting, scev).build_phis(phis) {
+        // Where that fails, the roles say for which phis.
+        let _ = carried::recognize(cx.ctx, func, scev, this, &mut graph);
+        recurrences.retain(|&phi| {
+            let carried = graph.carried.iter().find(|it| it.home == Home::Phi(phi));
+            match carried.map_or(Role::Unknown, |it| it.role) {
+                Role::Unknown | Role::Serial => true,
+                Role::Previous => false,
+                _ => distribute::reaches_store(setting.body, phi),
+            }
+        });
+    }
+    let aliases = cx.get::<AliasAnalysis>(func);
+    let varies = |inst| loops.contains(this, func.block_of(inst));
+    let query = aliases.across_iterations(cx.ctx, func, &varies);
+    ScalarPart::find(
+        setting.body,
+        scev,
+        query,
+        setting.costs.scalar(),
+        setting.accesses,
+        &recurrences,
+    )
+}
+
 fn is_reversed(graph: &Graph) -> bool {
     let mut moving = graph
         .groups
@@ -210,6 +248,7 @@ fn is_reversed(graph: &Graph) -> bool {
         .filter(|group| group.layout != Layout::Uniform)
         .peekable();
     moving.peek().is_some()
+        && graph.scalar_part.is_empty()
         && moving.all(|group| group.span.stride < 0)
         && graph
             .carried

@@ -139,6 +139,9 @@ impl Dependences {
                 .iter()
                 .filter(|(_, first, _)| first.writes || second.writes)
             {
+                if graph.scalar_part.contains(first.inst) && graph.scalar_part.contains(second.inst) {
+                    continue;
+                }
                 let spans = first.span.zip(second.span);
                 if spans.is_some_and(|spans| are_apart(body, scev, query, spans)) {
                     continue;

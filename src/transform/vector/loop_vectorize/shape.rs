@@ -1,11 +1,10 @@
 //! What rules a loop out at a glance. Most loops of most programs get no further.
 
 use crate::analysis::Analyses;
-use crate::analysis::address::{is_dereferenceable_at, underlying_object};
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::ir::{Align, Context, Function, Inst, Op, Position, Type};
+use crate::ir::{Context, Function, Inst, Op, Type, Value};
 use crate::transform::utils::lanes::{lane_bytes, lane_type};
-use crate::transform::utils::loops::{CountLooks, count_looks, data_behind};
+use crate::transform::utils::loops::{CountLooks, count_looks, data_behind, has_known_array};
 use crate::transform::vector::hints::{Hints, is_plain};
 
 /// The instructions and the blocks of the largest loop that is examined.
@@ -48,7 +47,7 @@ pub(super) fn check(cx: &Analyses<'_>, func: &Function, loops: &LoopInfo, this: 
             continue;
         }
         let ty = lane_type(ctx, func, inst);
-        has_pointers |= ty.is_ptr();
+        has_pointers |= ty.is_ptr() && !looks_like_column(ctx, func, inst);
         has_numbers |= !ty.is_ptr();
         // Pointers among other fields are there to be followed, or are part of a record that has no good vector form.
         if !has_lanes(cx, ty) || has_pointers && (has_numbers || loops.blocks(this).len() > 1) {
@@ -67,6 +66,28 @@ pub(super) fn check(cx: &Analyses<'_>, func: &Function, loops: &LoopInfo, this: 
     Ok(())
 }
 
+/// Whether an access moves through an array of nothing but pointers, which the loop does not follow.
+fn looks_like_column(ctx: &Context, func: &Function, access: Inst) -> bool {
+    let is_followed = |user| matches!(func.op(user), Op::Load(_) | Op::PtrAdd { .. });
+    if func.users(access).take(MAX_INSTS).any(is_followed) {
+        return false;
+    }
+    let is_next = |&input: &Value| match func.definition(input) {
+        Some((Op::PtrAdd { scale }, &[_, step])) => {
+            ctx.as_i64(step).map(|it| it.wrapping_mul(scale.into())) == Some(POINTER_BYTES.into())
+        }
+        _ => false,
+    };
+    match func
+        .accessed_address(access)
+        .and_then(|address| func.definition(address))
+    {
+        Some((Op::PtrAdd { scale }, &[_, index])) => scale == POINTER_BYTES && !index.is_constant(),
+        Some((Op::Phi, inputs)) => inputs.iter().any(is_next),
+        _ => false,
+    }
+}
+
 /// Whether an exit depends on an array of which not even the first byte is known to be there.
 fn searches_unknown_memory(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
     loops.exit_edges(func, this).any(|edge| {
@@ -79,17 +100,4 @@ fn searches_unknown_memory(ctx: &Context, func: &Function, loops: &LoopInfo, thi
             && data_behind(ctx, func, loops, this, tested)
                 .is_some_and(|load| !has_known_array(ctx, func, loops, this, load))
     })
-}
-
-fn has_known_array(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop, load: Inst) -> bool {
-    let header = loops.header(this);
-    let is_known = |pointer| {
-        let object = underlying_object(ctx, func, pointer);
-        is_dereferenceable_at(ctx, func, object, 1, Align::ONE, Position::Start(header))
-    };
-    let object = underlying_object(ctx, func, func.operand(load, 0));
-    match func.definition(object) {
-        Some((Op::Phi, inputs)) => inputs.iter().copied().any(is_known),
-        _ => is_known(object),
-    }
 }

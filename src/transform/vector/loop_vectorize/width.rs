@@ -4,10 +4,11 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::build::Body;
+use super::distribute::MAX_COPIED_INSTS;
 use super::graph::{Chain, Graph, Group, Kind, Layout, Node, NodeId, Role};
 use super::shape::POINTER_BYTES;
 use crate::analysis::cost::VectorCosts;
-use crate::ir::{BinaryOp, CastOp, Function, Op};
+use crate::ir::{BinaryOp, CastOp, Context, Function, Op};
 use crate::transform::utils::lanes::lane_bytes;
 use crate::transform::vector::hints::Hints;
 use crate::transform::vector::skeleton::Width;
@@ -28,6 +29,8 @@ const BRANCH_TIME: u32 = 2;
 const ANY_LANE_TIME: u32 = 2;
 /// How many times its own time an operation keeps the next one waiting: about how many a processor starts at once.
 const LATENCY_FACTOR: u32 = 4;
+/// The same in a distributed loop, where what the wait hides is mostly loads and stores, which are priced high.
+const SCALAR_PART_LATENCY_FACTOR: u32 = 7;
 /// The share of the scalar loop's time, in per cent, that the vector loop must stay under.
 const MAX_TIME_PERCENT: u32 = 75;
 /// The same where the count varies. Such a loop may often be too short, and then only pays for the attempt.
@@ -56,14 +59,23 @@ pub(super) fn twice_scalar_time(costs: &VectorCosts<'_>, body: &Body<'_>, graph:
     let live = graph.nodes.keys().filter(|id| is_live[id.index()]);
     let links = graph.chains.iter().flat_map(|chain| &chain.links);
     let nodes = live.chain(links.copied()).map(|id| &graph.nodes[id]);
-    for inst in accesses.chain(nodes.filter(computes).map(|node| node.inst)) {
+    for inst in accesses
+        .chain(graph.spelt_out.iter().copied())
+        .chain(nodes.filter(computes).map(|node| node.inst))
+    {
         let share = if body.is_conditional(func.block_of(inst)) { 1 } else { 2 };
         time += share * costs.scalar().time(func, inst);
     }
-    time
+    let scalars = graph
+        .scalar_part
+        .insts
+        .iter()
+        .filter(|&&inst| func.accessed_address(inst).is_none());
+    time + 2 * scalars.map(|&inst| costs.scalar().time(func, inst)).sum::<u32>()
 }
 
 pub(super) struct Pricer<'a> {
+    pub ctx: &'a Context,
     pub func: &'a Function,
     pub twice_scalar_time: u32,
     pub costs: &'a VectorCosts<'a>,
@@ -127,7 +139,7 @@ impl Pricer<'_> {
 
     /// The width of a second loop, for the iterations that `main` leaves.
     pub fn remainder_width(&self, main: Width, trips: Option<u64>) -> Option<Width> {
-        if main.iterations() <= MAX_WITHOUT_REMAINDER && main.parts <= 2 {
+        if main.iterations() <= MAX_WITHOUT_REMAINDER && main.parts <= 2 || !self.graph.scalar_part.is_empty() {
             return None;
         }
         let lanes = main.lanes.min(main.iterations() / 4).min(MAX_WITHOUT_REMAINDER);
@@ -147,7 +159,11 @@ impl Pricer<'_> {
             };
             Some(field << node.fields.trailing_zeros())
         };
-        let in_loop = self.nodes().filter(|node| !matches!(node.kind, Kind::Invariant(_)));
+        let in_loop = self.nodes().filter(|node| match node.kind {
+            Kind::Invariant(_) => false,
+            Kind::Carried(at) => self.graph.carried[at].role != Role::Distributed,
+            _ => true,
+        });
         let widest = in_loop.filter_map(bytes).max().unwrap_or(1);
         let lanes = (self.costs.register_bytes() / widest).clamp(2, MAX_LANES);
         let is_by_lanes = |node: &&Node| match node.kind {
@@ -156,6 +172,8 @@ impl Pricer<'_> {
         };
         let most = MAX_LANE_ACCESSES.checked_div(self.nodes().filter(is_by_lanes).count() as u32);
         let most = most.map_or(MAX_LANES, |most| most.max(2));
+        let most_copies = MAX_COPIED_INSTS.checked_div(self.graph.scalar_part.insts.len());
+        let most = most_copies.map_or(most, |copies| most.min(copies as u32));
         let lanes = 1 << lanes.min(most).ilog2();
         let is_narrower = |group: &Group| group.layout != Layout::Uniform && group.span.size < widest.into();
         let is_rolled = self.nodes().any(|node| node.fields > 1);
@@ -191,6 +209,7 @@ impl Pricer<'_> {
         let widest = self.nodes().map(registers).max().unwrap_or(1);
         let fits = |parts: u32| {
             self.graph.chains.is_empty()
+                && self.graph.scalar_part.is_empty()
                 && parts * widest <= most_parts
                 && parts * time <= MAX_INTERLEAVED_TIME
                 && parts * lanes <= most_iterations
@@ -208,13 +227,22 @@ impl Pricer<'_> {
             time += match node.kind {
                 Kind::Invariant(_) | Kind::Synthetic(Op::Freeze | Op::Cast(CastOp::Bitcast)) => 0,
                 Kind::Field(_) => self.field_time(node, lanes),
-                Kind::Induction(_) => costs.registers(node.ty, lanes),
+                Kind::Induction(_) => costs.induction(node.ty, lanes)?,
                 Kind::Operation => costs.operation(self.func, node.inst, lanes * node.fields)?,
-                Kind::Synthetic(Op::Select) if node.ty.int_width() != Some(1) => {
+                Kind::Synthetic(Op::Select) if node.ty.int_width() != Some(1) && !self.chooses_zero(node) => {
                     costs.select(node.ty, lanes * node.fields)
                 }
                 Kind::Synthetic(Op::Binary(BinaryOp::Mul) | Op::Cast(CastOp::Trunc)) => {
                     2 * costs.registers(node.ty, lanes * node.fields)
+                }
+                Kind::Synthetic(Op::ICmp(predicate)) => {
+                    costs.compare(predicate, self.graph.nodes[node.operands[0]].ty, lanes * node.fields)?
+                }
+                Kind::Synthetic(Op::FCmp(_) | Op::Cast(CastOp::FpToSi | CastOp::FpToUi)) => {
+                    costs.registers(self.graph.nodes[node.operands[0]].ty, lanes * node.fields)
+                }
+                Kind::Synthetic(Op::Binary(BinaryOp::UDiv | BinaryOp::URem)) => {
+                    4 * costs.registers(node.ty, lanes * node.fields)
                 }
                 Kind::Synthetic(_) => costs.registers(node.ty, lanes * node.fields),
                 Kind::Walk(_) => lanes + self.time_by_lanes(node, lanes),
@@ -226,10 +254,30 @@ impl Pricer<'_> {
                     let index = self.graph.nodes[node.operands[0]].ty;
                     lanes * costs.lane_move(index) + self.time_by_lanes(node, lanes)
                 }
+                Kind::ScalarPart => lanes * self.scalar_part_time(node),
                 Kind::ExitTest => ANY_LANE_TIME,
             };
         }
-        Some(time)
+        // However little there is to do, each iteration of the scalar part waits for the one before.
+        Some(time.max(lanes * self.graph.scalar_part.waiting_time * SCALAR_PART_LATENCY_FACTOR))
+    }
+
+    /// Whether a choice is between a value and zero, and so only masks that value.
+    fn chooses_zero(&self, choice: &Node) -> bool {
+        let is_zero =
+            |&arm: &NodeId| matches!(self.graph.nodes[arm].kind, Kind::Invariant(value) if self.ctx.is_zero(value));
+        choice.operands[1..].iter().any(is_zero)
+    }
+
+    /// The time of the scalar part in one lane.
+    fn scalar_part_time(&self, node: &Node) -> u32 {
+        let insts = self.graph.scalar_part.insts.iter();
+        let work: u32 = insts.map(|&inst| self.costs.scalar().time(self.func, inst)).sum();
+        let moves = node
+            .operands
+            .iter()
+            .map(|&input| self.costs.lane_move(self.graph.nodes[input].ty));
+        work + moves.sum::<u32>()
     }
 
     /// The time of a chain in one lane. Each link waits for the one before, which nothing else can make up for.

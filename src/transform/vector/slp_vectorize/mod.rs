@@ -6,8 +6,8 @@
 //! ```
 //!
 //! After Larsen and Amarasinghe, "Exploiting superword level parallelism with multimedia instruction sets" (2000), but
-//! from the results backwards. A *seed* is a run of stores to neighbouring addresses, or a row of like float phis of a
-//! loop. A tree grows from it through the operands, for as long as all lanes do the same in one block. Each node is a
+//! from the results backwards. A *seed* is a run of stores to neighbouring addresses, a row of like phis of a loop, or the
+//! like terms of a long sum. A tree grows from it through the operands, for as long as all lanes do the same in one block. Each node is a
 //! *bundle* of scalar *members* that become one vector instruction, or else a vector that is gathered or permuted.
 //!
 //! Nothing is scheduled. A vector operation goes after the last of its scalars, a wide load before the first, and a
@@ -21,14 +21,16 @@
 mod price;
 mod rewrite;
 mod seeds;
+mod sums;
 mod tree;
 
 use smallvec::SmallVec;
 
 use self::price::LazyFrequency;
+use self::sums::Sum;
 use self::tree::{Search, Tree};
 use crate::analysis::cost::{CostModel, VectorCosts};
-use crate::ir::{Function, Inst};
+use crate::ir::{DomTree, Function, Inst};
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::families::Families;
 use crate::transform::utils::lanes::{lane_bytes, lane_type};
@@ -56,7 +58,7 @@ impl FunctionPass for SlpVectorize {
         // Few functions have a seed, so the processor's features are read only then.
         let mut families = Families::default();
         let seeds = seeds::find(func, cx, &mut families);
-        if seeds.is_empty() {
+        if seeds.rows.is_empty() && seeds.sums.is_empty() {
             return;
         }
         let Some(costs) = CostModel::new(cx).vectors(func) else {
@@ -67,10 +69,21 @@ impl FunctionPass for SlpVectorize {
             fuel: FUEL_PER_INST * func.inst_count(),
         };
         let frequency = LazyFrequency::new();
-        for seed in seeds {
-            let mut rest = &seed[..];
+        let mut vectorize = |func: &mut Function, seed: &[Inst], sum: Option<&Sum>| {
+            let mut rest = seed;
             while rest.len() > 1 && search.fuel > 0 {
-                rest = &rest[vectorize_prefix(cx, func, &mut search, rest, &costs, &frequency)..];
+                rest = &rest[vectorize_prefix(cx, func, &mut search, rest, sum, &costs, &frequency)..];
+            }
+        };
+        for seed in seeds.rows {
+            vectorize(func, &seed, None);
+        }
+        for last in seeds.sums {
+            if func.contains(last)
+                && cx.get::<DomTree>(func).is_reachable(func.block_of(last))
+                && let Some((sum, terms)) = Sum::with_terms(func, last)
+            {
+                vectorize(func, &terms, Some(&sum));
             }
         }
     }
@@ -83,6 +96,7 @@ fn vectorize_prefix(
     func: &mut Function,
     search: &mut Search,
     seed: &[Inst],
+    sum: Option<&Sum>,
     costs: &VectorCosts<'_>,
     frequency: &LazyFrequency,
 ) -> usize {
@@ -101,11 +115,11 @@ fn vectorize_prefix(
     let max_lanes = present.min((costs.register_bytes() / size).max(1) as usize);
     for lanes in (1..=max_lanes.ilog2()).rev().map(|log| 1 << log) {
         let tree = Tree::grow(cx, func, search, &seed[..lanes]);
-        match tree.and_then(|tree| Ok((price::judge(cx, func, &tree, costs, frequency)?, tree))) {
+        match tree.and_then(|tree| Ok((price::judge(cx, func, &tree, sum, costs, frequency)?, tree))) {
             Ok((kept, tree)) => {
                 cx.applied(func, seed[0], || format!("vectorised with {lanes} lanes"));
                 cx.count("trees vectorised", 1);
-                rewrite::apply(cx.ctx, func, &tree, &kept);
+                rewrite::apply(cx.ctx, func, &tree, sum, &kept);
                 return lanes;
             }
             Err(reason) => cx.missed(func, seed[0], || format!("not vectorised with {lanes} lanes: {reason}")),

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
+use super::sums::Sum;
 use super::tree::{Bundle, NodeId, Source, Tree, common_vector};
 use crate::analysis::cost::VectorCosts;
 use crate::analysis::frequency::BlockFrequency;
@@ -27,6 +28,7 @@ pub(super) fn judge(
     cx: &PassContext<'_>,
     func: &Function,
     tree: &Tree,
+    sum: Option<&Sum>,
     costs: &VectorCosts<'_>,
     frequency: &LazyFrequency,
 ) -> Result<FxHashSet<Inst>, &'static str> {
@@ -40,13 +42,26 @@ pub(super) fn judge(
         costs,
         loops: &cx.get::<LoopInfo>(func),
         frequency,
-        uses: scalar_uses(func, tree),
+        uses: scalar_uses(func, tree, sum),
     };
     let mut scalar_time = 0.0;
     let mut vector_time = 0.0;
     for bundle in tree.bundles() {
         scalar_time += pricer.saved_time(bundle);
         vector_time += pricer.operation_time(bundle)? + pricer.extraction_time(bundle) + pricer.operand_time(bundle);
+    }
+    if let (Some(sum), Some(terms)) = (sum, tree.bundles().next()) {
+        if terms.members.iter().any(|term| pricer.uses.kept.contains(term)) {
+            return Err("a term is needed by itself");
+        }
+        if sum.may_reorder {
+            let (element, lanes) = (func.ty(sum.last()), terms.members.len() as u32);
+            let addition = costs.scalar().time(func, sum.last());
+            scalar_time += f64::from((lanes - 1) * addition);
+            vector_time +=
+                f64::from(lanes.ilog2() * (costs.shuffle(element, lanes) + addition) + costs.lane_move(element));
+            vector_time -= pricer.extraction_time(terms);
+        }
     }
     if 100.0 * vector_time < MAX_COST_PERCENT * scalar_time {
         Ok(pricer.uses.kept)
@@ -209,8 +224,14 @@ fn scalar_demands(func: &Function, tree: &Tree) -> Vec<Demand> {
 }
 
 /// Decides how each demand is met. A member that is kept demands its own operands in turn.
-fn scalar_uses(func: &Function, tree: &Tree) -> ScalarUses {
+fn scalar_uses(func: &Function, tree: &Tree, sum: Option<&Sum>) -> ScalarUses {
     let mut demands = scalar_demands(func, tree);
+    // The additions of a sum will all lie at its end.
+    if let Some(sum) = sum {
+        for demand in demands.iter_mut().filter(|demand| sum.links.contains(&demand.user)) {
+            demand.user = sum.last();
+        }
+    }
     let mut uses = ScalarUses::default();
     while let Some(Demand { scalar, user }) = demands.pop() {
         let Some(inst) = scalar.as_inst() else { continue };
@@ -220,7 +241,7 @@ fn scalar_uses(func: &Function, tree: &Tree) -> ScalarUses {
         };
         let stays = match (func.op(inst), func.op(user)) {
             // Loading again is as cheap as taking the lane, and does not wait for the vector.
-            (Op::Load(_), _) => true,
+            (Op::Load(_), _) if home.node != 0 || !sum.is_some_and(|sum| sum.may_reorder) => true,
             (Op::Phi, _) | (_, Op::Phi) => false,
             // The vector does not exist until after its anchor.
             _ => func.block_of(user) == func.block_of(anchor) && !func.comes_before(anchor, user),
@@ -254,8 +275,9 @@ fn assembly_cost(cx: &PassContext<'_>, func: &Function, costs: &VectorCosts<'_>,
     let variables = node.scalars.iter().filter(|scalar| !scalar.is_constant()).count() as u32;
     match node.source {
         Source::Members { .. } => 0,
-        Source::Permutation(..) => {
-            costs.shuffle(element, node.scalars.len() as u32)
+        Source::Permutation(source, _) => {
+            let parts = tree.nodes[source].scalars.len() / node.scalars.len();
+            costs.shuffle(element, node.scalars.len() as u32) * parts.next_power_of_two().ilog2().max(1)
                 + node.inserted().count() as u32 * costs.lane_move(element)
         }
         Source::Gather => match common_vector(cx.ctx, func, &node.scalars) {

@@ -5,13 +5,17 @@ use smallvec::SmallVec;
 
 use super::Lanes;
 use super::price::place_of_operand;
+use super::sums::Sum;
 use super::tree::{Bundle, NodeId, Source, Tree, common_vector};
 use crate::ir::{Align, Context, Cursor, Flags, Function, Inst, Op, Position, Type, Value};
 use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::fold::{shuffle, splat};
 use crate::transform::utils::lanes::{common_tag, lane_bytes, lane_type, lane_wise};
 
-pub(super) fn apply(ctx: &Context, func: &mut Function, tree: &Tree, kept: &FxHashSet<Inst>) {
+pub(super) fn apply(ctx: &Context, func: &mut Function, tree: &Tree, sum: Option<&Sum>, kept: &FxHashSet<Inst>) {
+    if let Some(sum) = sum {
+        sum.gather_links(func);
+    }
     let mut writer = Writer {
         ctx,
         func,
@@ -19,8 +23,11 @@ pub(super) fn apply(ctx: &Context, func: &mut Function, tree: &Tree, kept: &FxHa
         vectors: vec![None; tree.nodes.len()],
     };
     writer.write_phis();
-    writer.vector(0);
+    let root = writer.vector(0);
     writer.retire_scalars(kept);
+    if let Some(sum) = sum.filter(|sum| sum.may_reorder) {
+        sum.take_whole(ctx, func, root);
+    }
 }
 
 struct Writer<'a> {

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Lanes;
+use super::sums::ends_long_sum;
 use crate::analysis::Analyses;
 use crate::ir::{Block, Context, Function, Inst, Op, Type};
 use crate::transform::utils::families::{Families, Family};
@@ -14,16 +15,26 @@ const MAX_PHIS: usize = 64;
 /// The fewest integer phis that make a seed.
 const MIN_INTEGER_PHIS: usize = 4;
 
-/// The runs of stores, and then the rows of phis: a tree from a store has the order of lanes that memory wants.
-pub(super) fn find(func: &Function, analyses: &Analyses<'_>, families: &mut Families) -> Vec<Lanes<Inst>> {
+pub(super) struct Seeds {
+    /// The runs of stores, and then the rows of phis: a tree from a store has the order of lanes that memory wants.
+    pub rows: Vec<Lanes<Inst>>,
+    /// The last addition of each long sum.
+    pub sums: Vec<Inst>,
+}
+
+pub(super) fn find(func: &Function, analyses: &Analyses<'_>, families: &mut Families) -> Seeds {
     let mut seeds = Vec::new();
+    let mut sums = Vec::new();
     let mut stores = Vec::new();
     for block in func.blocks() {
         stores.clear();
-        stores.extend(
-            func.body(block)
-                .filter_map(|inst| Some((inst, stored_type(func, inst)?))),
-        );
+        for inst in func.body(block) {
+            if let Some(ty) = stored_type(func, inst) {
+                stores.push((inst, ty));
+            } else if ends_long_sum(func, inst) {
+                sums.push(inst);
+            }
+        }
         if stores.len() > 1 {
             add_runs(analyses.ctx, func, families, &stores, &mut seeds);
         }
@@ -35,7 +46,7 @@ pub(super) fn find(func: &Function, analyses: &Analyses<'_>, families: &mut Fami
             }
         }
     }
-    seeds
+    Seeds { rows: seeds, sums }
 }
 
 /// The type of a plain store of a number that an instruction gives.

@@ -19,6 +19,8 @@ const MAX_DISTANCE: usize = 256;
 /// The most uses of a scalar that goes into a vector, and the most edges of a phi that does.
 const MAX_USES: usize = 32;
 const MAX_EDGES: usize = 4;
+/// The fewest rows of a matrix that is loaded whole, and then taken apart into columns.
+const MIN_MATRIX_ROWS: usize = 4;
 /// How many levels of operands decide which way round a commutative operation takes its own.
 const LOOK_AHEAD: usize = 2;
 
@@ -125,14 +127,15 @@ impl Tree {
             grower.last_store = Some(last);
             grower.add_members(seed, last, [values], 0);
         } else {
-            grower.node_for(seed.iter().map(|&phi| phi.into()).collect(), 0);
+            grower.node_for(seed.iter().map(|&inst| inst.into()).collect(), 0);
         }
         let has_grown = matches!(grower.tree.nodes[0].source, Source::Members { .. });
         if has_grown {
+            grower.load_gathered_rows();
             grower.tree.shuffle_loaded_lanes(func);
             Ok(grower.tree)
         } else {
-            Err("the phis cannot be one")
+            Err("the lanes cannot be one")
         }
     }
 
@@ -374,6 +377,40 @@ impl Grower<'_> {
         let loads: Lanes<Inst> = placed.iter().map(|it| it.load).collect();
         if let Some(first) = self.meeting_point(&loads) {
             self.add_members(&loads, first, [], 0);
+        }
+    }
+
+    /// Where a few gathers take the columns of one small matrix between them, adds a node that loads all of it.
+    fn load_gathered_rows(&mut self) {
+        let func = self.func;
+        let mut loads = Vec::new();
+        for node in self
+            .tree
+            .nodes
+            .iter()
+            .filter(|node| matches!(node.source, Source::Gather))
+        {
+            let is_free_load =
+                |inst: &Inst| matches!(func.op(*inst), Op::Load(_)) && !self.tree.homes.contains_key(inst);
+            loads.extend(
+                self.candidates(&node.scalars)
+                    .into_iter()
+                    .flatten()
+                    .filter(is_free_load),
+            );
+        }
+        let lanes = self.tree.nodes[0].scalars.len();
+        if lanes < MIN_MATRIX_ROWS {
+            return;
+        }
+        let mut placed: Vec<PlacedLoad> = loads.into_iter().map(|load| self.place(load)).collect();
+        placed.sort_by_key(|it| (it.family, it.offset));
+        for family in placed.chunk_by(|a, b| a.family == b.family) {
+            let first = family[0].load;
+            let is_like = |it: &PlacedLoad| func.ty(it.load) == func.ty(first) && self.are_alike(first, it.load);
+            if (family.len() == 2 * lanes || family.len() == 4 * lanes) && family.iter().all(is_like) {
+                self.add_loads(&family.iter().map(|it| it.load).collect::<Vec<_>>());
+            }
         }
     }
 

@@ -41,6 +41,7 @@ use crate::transform::simplify::Simplify;
 use crate::transform::simplify_cfg::SimplifyCfg;
 use crate::transform::sink::Sink;
 use crate::transform::slp_vectorize::SlpVectorize;
+use crate::transform::split_copies::SplitCopies;
 use crate::transform::sroa::Sroa;
 use crate::transform::strength_reduce::StrengthReduce;
 use crate::transform::switch_tables::SwitchTables;
@@ -163,6 +164,7 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
     // These make forms that suit the machine, and that the passes above would not see through.
     let machine_forms = Pipeline::new()
         .then_if(pays(MemoryPasses::LOAD_STORE_MERGE), LoadStoreMerge::new(merging))
+        .then_if(target.tuning().splits_copies, SplitCopies::default())
         .then_if(
             pays(MemoryPasses::ADDRESS_TYPE_PROMOTION),
             AddressTypePromotion::default(),
@@ -276,6 +278,7 @@ pub fn registry() -> Registry {
         .replacing(&["adce"]),
         PassEntry::new(Dse::default(), "Deletes stores that nothing reads"),
         PassEntry::new(MemcpyForward::default(), "Removes copies through temporaries").replacing(&["memcpyopt"]),
+        PassEntry::new(SplitCopies::default(), "Copies a small record word by word"),
         PassEntry::new(
             LoadPre::default(),
             "Replaces a load by a phi where its value is known on the way in",

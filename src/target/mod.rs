@@ -102,6 +102,9 @@ pub struct Tuning {
     /// Whether -O2 must reduce the strength of loops' addresses, because the back end does not.
     #[serde(default)]
     pub reduces_strength: bool,
+    /// Whether -O2 copies small records by words, because a wide load would wait for the stores to their fields.
+    #[serde(default)]
+    pub splits_copies: bool,
 }
 
 impl Default for Tuning {
@@ -114,6 +117,7 @@ impl Default for Tuning {
             switch_tables: true,
             overlaps_instructions: true,
             reduces_strength: false,
+            splits_copies: false,
         }
     }
 }

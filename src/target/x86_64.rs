@@ -132,6 +132,7 @@ impl Target for X86_64 {
     fn tuning(&self) -> Tuning {
         Tuning {
             round_size: 32,
+            splits_copies: true,
             ..Tuning::default()
         }
     }

@@ -129,6 +129,7 @@ impl Shape {
             "sink" => &[Branch, Branch, Reuse],
             "switch-tables" => &[Lookup],
             "dse" | "load-pre" => &[Redundant, Redundant, Redundant, Reuse, Heap, Jumps],
+            "split-copies" => &[Copy, ByValue],
             "memcpy-forward" => &[Copy, Copy, ByValue, Copy, Jumps],
             "loop-rotate" | "licm" | "loop-unroll" => &[
                 Loop,

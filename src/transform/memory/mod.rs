@@ -7,5 +7,6 @@ pub mod load2aload;
 pub mod load_pre;
 pub mod load_store_merge;
 pub mod memcpy_forward;
+pub mod split_copies;
 pub mod sroa;
 pub mod trim_promises;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::machine::Machine;
-use crate::ir::{BinaryOp, CastOp, Constant, Context, Global, Module, Op, Str, Value, eval};
+use crate::ir::{BinaryOp, CastOp, Constant, Context, Global, Module, Op, Str, TypeData, Value, eval};
 
 /// How deeply a constant may nest.
 pub(super) const DEPTH_BUDGET: u32 = 64;
@@ -12,8 +12,10 @@ pub(super) struct Program<'a> {
     pub module: &'a Module,
     pub ctx: &'a Context,
     pub machine: Machine,
-    /// What stands for the address of a block: its position, from 1, among its function's labelled blocks.
+    /// What stands for the address of a block: a number from 1, in the order of its table if it is in one.
     block_numbers: FxHashMap<(Global, Str), u32>,
+    /// The constant tables of block addresses whose numbers count up, each with its first.
+    counting_tables: FxHashMap<Global, u32>,
 }
 
 /// A constant that a linker can work out: `plus - minus + offset`.
@@ -55,18 +57,48 @@ impl Linked {
 
 impl<'a> Program<'a> {
     pub fn new(module: &'a Module, machine: Machine) -> Self {
-        let mut block_numbers = FxHashMap::default();
-        for func in module.bodies.iter() {
-            for ((_, label), number) in func.labelled_blocks().zip(1..) {
-                block_numbers.insert((func.global(), label), number);
-            }
-        }
-        Self {
+        let mut program = Self {
             module,
             ctx: &module.ctx,
             machine,
-            block_numbers,
+            block_numbers: FxHashMap::default(),
+            counting_tables: FxHashMap::default(),
+        };
+        if module.bodies.iter().any(|func| func.labelled_blocks().next().is_some()) {
+            program.number_blocks();
         }
+        program
+    }
+
+    fn number_blocks(&mut self) {
+        let globals = self.ctx.globals();
+        let mut counts = FxHashMap::<Global, u32>::default();
+        let mut number_of = |function, label| {
+            *self.block_numbers.entry((function, label)).or_insert_with(|| {
+                let count = counts.entry(function).or_default();
+                *count += 1;
+                *count
+            })
+        };
+        for &table in &globals {
+            let labels = label_table(self.ctx, table).unwrap_or_default();
+            let numbers: Vec<u32> = labels.into_iter().map(|(function, label)| number_of(function, label)).collect();
+            if let Some(&first) = numbers.first()
+                && numbers.iter().zip(first..).all(|(&number, wanted)| number == wanted)
+            {
+                self.counting_tables.insert(table, first);
+            }
+        }
+        for func in globals.iter().filter_map(|&global| self.module.bodies.get(global)) {
+            for (_, label) in func.labelled_blocks() {
+                number_of(func.global(), label);
+            }
+        }
+    }
+
+    /// The first entry of a table of block addresses in which each is one more than the one before.
+    pub fn start_of_counting_table(&self, table: Global) -> Option<u32> {
+        self.counting_tables.get(&table).copied()
     }
 
     /// A block that is gone is never jumped to, so any number but null will do for it.
@@ -127,4 +159,19 @@ impl<'a> Program<'a> {
             _ => None,
         }
     }
+}
+
+/// The function and the label of each entry of a constant array of block addresses.
+fn label_table(ctx: &Context, table: Global) -> Option<Vec<(Global, Str)>> {
+    let Constant::Aggregate(ty, entries) = ctx.constant(ctx.symbol(table).constant_initializer()?)? else {
+        return None;
+    };
+    if !matches!(ctx.type_data(ty), TypeData::Array { .. }) {
+        return None;
+    }
+    let label_of = |&entry: &Value| match ctx.constant(entry)? {
+        Constant::BlockAddress(function, label) => Some((function, label)),
+        _ => None,
+    };
+    entries.iter().map(label_of).collect()
 }

@@ -6,8 +6,9 @@ use cranelift_codegen::ir::{self as clif, types};
 use smallvec::SmallVec;
 
 use super::convention::Convention;
-use crate::ir::{Context, FloatKind, Type};
+use crate::ir::{Attributes, Context, FloatKind, Type};
 use crate::native::error::{Supported, unsupported};
+use crate::native::machine::has_feature;
 use crate::native::scalar::{Scalar, layout};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,8 +53,8 @@ pub(in crate::native) type Leaves = SmallVec<[Leaf; 1]>;
 pub(super) struct Cutter<'a> {
     pub ctx: &'a Context,
     pub convention: Convention,
-    /// Whether LLVM would pass wide vectors in AVX's registers, which Cranelift does not have.
-    pub has_avx: bool,
+    /// The attributes of the function whose code is being made.
+    pub compiled: &'a Attributes,
     /// Whether all callers are compiled with the callee, so that any way of passing will do.
     pub is_private: bool,
 }
@@ -173,7 +174,8 @@ impl Cutter<'_> {
         }
         match bits {
             _ if count == 1 => VectorShape::Scalars,
-            129.. if self.has_avx => VectorShape::Unknown,
+            // LLVM would pass it in AVX's registers, which Cranelift does not have.
+            129.. if has_avx(self.compiled) => VectorShape::Unknown,
             128 => registers(128),
             _ if count.is_power_of_two() => registers(bits.max(128)),
             _ if lane.soft_float.is_some() => VectorShape::Unknown,
@@ -189,4 +191,13 @@ enum VectorShape {
     Scalars,
     /// LLVM's way is not one that we can follow.
     Unknown,
+}
+
+/// Whether a function may have AVX. Where only a processor is named, any but the oldest is taken to.
+fn has_avx(attrs: &Attributes) -> bool {
+    let features = attrs.pair("target-features").unwrap_or("");
+    let processor = attrs.pair("target-cpu").unwrap_or("");
+    let is_named = features.split(',').any(|feature| feature.starts_with("+avx"));
+    let is_old = matches!(processor, "" | "x86-64" | "x86-64-v2" | "generic");
+    is_named || has_feature(features, "+fma") || features.is_empty() && !is_old
 }

@@ -16,7 +16,7 @@ pub(super) use self::convention::{Convention, has_own_convention};
 use self::leaves::Cutter;
 pub(super) use self::leaves::{Leaf, Place};
 use super::error::{Supported, unsupported};
-use super::machine::{Format, Machine, has_feature};
+use super::machine::{Format, Machine};
 use crate::ir::{Attr, AttrSet, Attributes, Call, Context, Function, Global, SignatureData, Type, TypeAttr, TypeData};
 
 pub(super) struct Abi {
@@ -109,7 +109,6 @@ impl Abi {
         if variadic && (convention == Convention::Tail || is_windows_on_arm) {
             return unsupported("variadic arguments with this calling convention");
         }
-        let features = side.compiled.pair("target-features").unwrap_or("");
         if !side.is_private && side.compiled.pair("use-soft-float") == Some("true") {
             return unsupported("the soft-float calling convention");
         }
@@ -117,7 +116,7 @@ impl Abi {
             cutter: Cutter {
                 ctx,
                 convention,
-                has_avx: machine.is_x86() && has_avx(features, side.compiled.pair("target-cpu").unwrap_or("")),
+                compiled: side.compiled,
                 is_private: side.is_private,
             },
             taken: Taken::default(),
@@ -155,11 +154,4 @@ impl Abi {
             taken: assigner.taken,
         })
     }
-}
-
-/// Whether a function may have AVX. Where only a processor is named, any but the oldest is taken to.
-fn has_avx(features: &str, processor: &str) -> bool {
-    let is_named = features.split(',').any(|feature| feature.starts_with("+avx"));
-    let is_old = matches!(processor, "" | "x86-64" | "x86-64-v2" | "generic");
-    is_named || has_feature(features, "+fma") || features.is_empty() && !is_old
 }

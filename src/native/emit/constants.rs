@@ -13,6 +13,21 @@ impl Emitter<'_> {
         Some(dfg.insts[dfg.value_def(value).inst()?])
     }
 
+    pub fn is_result_of(&self, value: clif::Value, opcode: Opcode) -> bool {
+        self.definition_of(value).is_some_and(|definition| definition.opcode() == opcode)
+    }
+
+    /// The narrower value that `value` extends with zeros.
+    pub fn zero_extended(&self, value: clif::Value) -> Option<clif::Value> {
+        match self.definition_of(value)? {
+            InstructionData::Unary {
+                opcode: Opcode::Uextend,
+                arg,
+            } => Some(arg),
+            _ => None,
+        }
+    }
+
     /// The bits of an integer constant.
     pub fn known_number(&self, value: clif::Value) -> Option<u128> {
         match self.definition_of(value)? {

@@ -15,7 +15,7 @@
 //! each block that uses it. Phis compete for the registers too, but those that lose are left to Cranelift.
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::ir::{self as clif, InstBuilder, StackSlotData, StackSlotKind, ValueDef};
+use cranelift_codegen::ir::{self as clif, InstBuilder, InstructionData, MemFlagsData, Opcode, StackSlotData, StackSlotKind, ValueDef};
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -105,6 +105,7 @@ pub(super) fn give_homes(func: &mut clif::Function, machine: Machine, regions: &
         winners: plan.winners,
         homes: SecondaryMap::new(),
         loaded_for_loop: FxHashMap::default(),
+        copies: FxHashMap::default(),
     };
     for &value in &plan.losers {
         rewriter.store(value);
@@ -127,6 +128,11 @@ fn defining_block(func: &clif::Function, value: clif::Value) -> clif::Block {
     }
 }
 
+fn is_constant(func: &clif::Function, value: clif::Value) -> bool {
+    let definition = func.dfg.value_def(value).inst();
+    definition.is_some_and(|inst| func.dfg.insts[inst].opcode() == Opcode::Iconst)
+}
+
 impl Regions<'_> {
     fn is_invariant(&self, this: Loop, defined_in: clif::Block) -> bool {
         let own_loop = self.origins[defined_in].within;
@@ -137,6 +143,8 @@ impl Regions<'_> {
     fn is_long_lived(&self, func: &clif::Function, this: Loop, value: clif::Value, used_in: clif::Block) -> bool {
         let is_candidate = match func.dfg.value_def(value) {
             ValueDef::Param(block, _) if Some(block) == self.blocks[self.loops.header(this)] => true,
+            // A constant from another block is an immediate operand.
+            _ if is_constant(func, value) => false,
             _ => {
                 let block = defining_block(func, value);
                 block != used_in && self.is_invariant(this, block)
@@ -220,6 +228,8 @@ struct Rewriter<'a> {
     winners: FxHashSet<(Loop, clif::Value)>,
     homes: SecondaryMap<clif::Value, Option<clif::StackSlot>>,
     loaded_for_loop: FxHashMap<(Loop, clif::Value), clif::Value>,
+    /// What the current block has loaded.
+    copies: FxHashMap<clif::Value, clif::Value>,
 }
 
 impl Rewriter<'_> {
@@ -240,26 +250,30 @@ impl Rewriter<'_> {
 
     /// Makes each use in `block` of a value with a home that of a copy.
     fn load_in(&mut self, block: clif::Block) {
-        let mut loaded = FxHashMap::default();
+        self.copies.clear();
         let mut next = self.func.layout.first_inst(block);
         while let Some(inst) = next {
             next = self.func.layout.next_inst(inst);
             let mut wanted = SmallVec::<[clif::Value; 4]>::new();
-            for value in self.func.dfg.inst_values(inst) {
+            self.func.dfg.inst_values(inst).for_each(|value| {
                 if self.homes[value].is_some() {
                     wanted.push(value);
                 }
-            }
+            });
             for &value in &wanted {
-                loaded.entry(value).or_insert_with(|| self.copy_for(value, block, inst));
+                if !self.copies.contains_key(&value) {
+                    let copy = self.copy_for(value, block, inst);
+                    self.copies.insert(value, copy);
+                }
             }
             if !wanted.is_empty() {
-                let copy_of = |value| loaded.get(&value).copied().unwrap_or(value);
+                let copy_of = |value| self.copies.get(&value).copied().unwrap_or(value);
                 self.func.dfg.map_inst_values(inst, copy_of);
             }
             // A copy that is kept for long would only be spilled again.
-            if loaded.len() > COPY_BUDGET || self.func.dfg.insts[inst].opcode().is_call() {
-                loaded = FxHashMap::default();
+            if self.copies.len() > COPY_BUDGET || self.func.dfg.insts[inst].opcode().is_call() {
+                self.copies.clear();
+                self.copies.shrink_to(2 * COPY_BUDGET);
             }
         }
     }
@@ -294,8 +308,17 @@ impl Rewriter<'_> {
     fn load(&mut self, value: clif::Value, before: clif::Inst) -> clif::Value {
         let home = self.homes[value].expect("only such values are loaded");
         let (ty, location) = (self.func.dfg.value_type(value), self.func.srcloc(before));
+        let meets_constant = match self.func.dfg.insts[before] {
+            InstructionData::Binary { args: [_, second], .. } => is_constant(self.func, second),
+            _ => false,
+        };
         let mut cursor = FuncCursor::new(self.func).at_inst(before).with_srcloc(location);
         let address = cursor.ins().stack_addr(POINTER, home, 0);
-        cursor.ins().load(ty, PLAIN, address, 0)
+        let copy = cursor.ins().load(ty, PLAIN, address, 0);
+        if !meets_constant {
+            return copy;
+        }
+        // Or Cranelift would make the load the operand, and put the constant in a register.
+        cursor.ins().bitcast(ty, MemFlagsData::new(), copy)
     }
 }

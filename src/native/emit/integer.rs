@@ -46,7 +46,7 @@ impl Emitter<'_> {
         if self.register_of(value) == types::I128 {
             return self.shift_pair(BinaryOp::Shl, value, count);
         }
-        let amount = self.number(types::I32, count.into());
+        let amount = self.immediate(types::I32, count.into());
         self.out.ins().ishl(value, amount)
     }
 
@@ -57,7 +57,7 @@ impl Emitter<'_> {
         if self.register_of(value) == types::I128 {
             return self.shift_pair(if signed { BinaryOp::AShr } else { BinaryOp::LShr }, value, count);
         }
-        let amount = self.number(types::I32, count.into());
+        let amount = self.immediate(types::I32, count.into());
         if signed {
             self.out.ins().sshr(value, amount)
         } else {
@@ -108,6 +108,12 @@ impl Emitter<'_> {
             && let Some(whole) = self.known_extension(value, signed)
         {
             return self.extend(whole, Scalar::int(64), to, signed);
+        }
+        if spare == 0
+            && to.bits() > from.width
+            && let Some(narrow) = self.zero_extended(value)
+        {
+            return self.out.ins().uextend(to, narrow);
         }
         if signed && spare != 0 {
             let top = self.shift_left(value, spare);

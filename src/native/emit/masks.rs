@@ -11,9 +11,27 @@ use crate::native::scalar::Scalar;
 impl Emitter<'_> {
     /// A comparison of whole vectors, or logic on such comparisons.
     pub fn mask_instruction(&mut self, inst: Inst) -> Supported<Option<Vector>> {
-        let (op, &[left, right]) = (self.func.op(inst), self.func.operands(inst)) else {
-            return Ok(None);
+        match (self.func.op(inst), self.func.operands(inst)) {
+            (Op::Freeze, &[value]) if let Some(Held::Vector(mask)) = self.held(value) => Ok(Some(mask.clone())),
+            (Op::Select, &[condition, if_true, if_false]) => Ok(self.select_masks(condition, if_true, if_false)),
+            (op, &[left, right]) => self.binary_mask(op, left, right),
+            _ => Ok(None),
+        }
+    }
+
+    fn select_masks(&mut self, condition: Value, if_true: Value, if_false: Value) -> Option<Vector> {
+        let Some(&Held::Vector(Vector { register, .. })) = self.held(condition) else {
+            return None;
         };
+        let operands = [
+            self.mask(condition, register)?,
+            self.mask(if_true, register)?,
+            self.mask(if_false, register)?,
+        ];
+        Some(self.map_chunks(&operands, |this, args| this.out.ins().bitselect(args[0], args[1], args[2])))
+    }
+
+    fn binary_mask(&mut self, op: Op, left: Value, right: Value) -> Supported<Option<Vector>> {
         Ok(match (op, self.vector_register(self.type_of(left)), self.held(left)) {
             (Op::ICmp(predicate), Some(register), _) => {
                 let operands = self.vectors(&[left, right], register)?;

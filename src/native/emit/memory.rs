@@ -90,6 +90,11 @@ impl Emitter<'_> {
             let address = self.access_address(address)?;
             return self.load(ty, address, access);
         };
+        if ty == Type::PTR
+            && let Some(label) = self.label_from_table(address)?
+        {
+            return Ok(smallvec![label]);
+        }
         let Address { base, offset } = self.address_mode(address)?;
         let extension = self.extension_of(load);
         let ins = self.out.ins();
@@ -119,8 +124,8 @@ impl Emitter<'_> {
 
     pub fn store_value(&mut self, value: Value, address: Value, access: Access) -> Supported<()> {
         let ty = self.type_of(value);
-        if whole_register(ty).is_some() && access.is_plain() {
-            let value = self.scalar(value)?;
+        if let Some(register) = whole_register(ty).filter(|_| access.is_plain()) {
+            let value = self.stored_operand(value, register)?;
             let Address { base, offset } = self.address_mode(address)?;
             self.out.ins().store(PLAIN, value, base, offset);
             return Ok(());

@@ -13,6 +13,7 @@ mod entry;
 mod float;
 mod frame;
 mod homes;
+mod immediates;
 mod integer;
 mod intrinsics;
 mod library;
@@ -78,7 +79,8 @@ pub(super) fn function(
         main_line: None,
         junctions: Default::default(),
         args: Vec::new(),
-        results: SecondaryMap::with_capacity(func.inst_capacity()),
+        results: (0..func.inst_capacity()).map(|_| Held::default()).collect(),
+        immediates: Default::default(),
         loop_constants: Default::default(),
         steps: Default::default(),
         placed: Default::default(),

@@ -95,6 +95,11 @@ impl Emitter<'_> {
         };
         let from = self.lane_type(self.type_of(first))?;
         let to = self.lane_type(ty)?;
+        if let (LaneKind::ICmp(_) | LaneKind::Binary(_), &[_, second], false) = (kind, operands, ty.is_vector()) {
+            let first = self.scalar(first)?;
+            let second = self.second_operand(first, second, matches!(kind, LaneKind::ICmp(_)))?;
+            return Ok(smallvec![self.compute(kind, from, to, &[first, second])?]);
+        }
         if !ty.is_vector() {
             let mut args = SmallVec::<[clif::Value; 3]>::new();
             for &operand in operands {

@@ -76,11 +76,18 @@ pub(super) fn listed_registers(
 /// The type of each register that these values use, by its index.
 pub(super) fn register_types<'p>(values: impl IntoIterator<Item = &'p Passed>) -> [Option<clif::Type>; REGISTER_COUNT] {
     let mut types = [None; REGISTER_COUNT];
-    for leaf in values.into_iter().flat_map(|passed| &passed.leaves) {
-        for place in &leaf.places {
-            if let Place::Register(index) = *place {
-                let is_general = leaf.is_indirect || leaf.register.is_int();
-                types[index as usize] = Some(if is_general { types::I64 } else { leaf.register });
+    for passed in values {
+        for leaf in &passed.leaves {
+            let register = match leaf.register {
+                _ if leaf.is_indirect => POINTER,
+                types::I32 if passed.extension == Extension::Unspecified => types::I32,
+                register if register.is_int() => types::I64,
+                register => register,
+            };
+            for place in &leaf.places {
+                if let Place::Register(index) = *place {
+                    types[index as usize] = Some(register);
+                }
             }
         }
     }
@@ -89,6 +96,9 @@ pub(super) fn register_types<'p>(values: impl IntoIterator<Item = &'p Passed>) -
 
 /// The index and the type of each register that Cranelift's signature lists for the result.
 pub(super) fn result_registers(abi: &Abi) -> SmallVec<[(usize, clif::Type); 2]> {
+    if abi.result.leaves.is_empty() {
+        return SmallVec::new();
+    }
     let types = register_types([&abi.result]);
     let listed = listed_registers(abi.convention, false, |index| types[index].is_some());
     listed
@@ -231,8 +241,8 @@ impl Emitter<'_> {
         convention: Convention,
         outgoing: &Outgoing,
     ) -> (Vec<AbiParam>, Vec<clif::Value>) {
-        let mut params = Vec::new();
-        let mut values = Vec::new();
+        let mut params = Vec::with_capacity(REGISTER_COUNT);
+        let mut values = Vec::with_capacity(REGISTER_COUNT);
         if let Some(address) = outgoing.result_register {
             params.push(AbiParam::special(POINTER, ArgumentPurpose::StructReturn));
             values.push(address);

@@ -1,7 +1,7 @@
 //! What is known while one function is put in Cranelift's IR. The other files each add the methods for one subject.
 
 use cranelift_codegen::ir::{self as clif, ExternalName, InstBuilder, MemFlagsData, TrapCode, UserExternalName};
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use cranelift_frontend::FunctionBuilder;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
@@ -176,7 +176,9 @@ pub(super) struct Emitter<'a> {
     /// The latest of Cranelift's blocks for the current one that dominates all the rest of its code.
     pub main_line: Option<clif::Block>,
     pub args: Vec<Held>,
-    pub results: SecondaryMap<Inst, Held>,
+    pub results: PrimaryMap<Inst, Held>,
+    /// The constants that all blocks share, by their type and bits.
+    pub immediates: FxHashMap<(clif::Type, i64), clif::Value>,
     /// The sums that phis take, and where each was last added up.
     pub steps: EntitySet<Inst>,
     pub placed: SecondaryMap<Inst, Option<Placed>>,
@@ -266,7 +268,8 @@ impl Emitter<'_> {
         if bytes == 0 {
             return address;
         }
-        self.out.ins().iadd_imm_s(address, bytes)
+        let bytes = self.constant_beside(address, bytes);
+        self.out.ins().iadd(address, bytes)
     }
 
     /// Keeps Cranelift from merging or dropping accesses across this point. It makes no code.

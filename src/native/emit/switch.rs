@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::state::{Emitter, TRAP};
-use crate::ir::{Block, Edge, Op, Value};
+use crate::ir::{Block, Edge, Flags, Op, Type, Value};
 use crate::native::error::Supported;
 use crate::native::scalar::Scalar;
 
@@ -83,6 +83,24 @@ impl Emitter<'_> {
         }
         self.dispatch(value, &join(succs, cases), false);
         Ok(())
+    }
+
+    /// The entry at `address`, without a load, if that is in a table of block addresses which count up. So an
+    /// interpreter's dispatch reads one table, the jump's own, and not two.
+    pub fn label_from_table(&mut self, address: Value) -> Supported<Option<clif::Value>> {
+        let Some(inst) = address.as_inst() else {
+            return Ok(None);
+        };
+        // Without `inbounds`, an index that wraps could still lead into the table.
+        if let (Op::PtrAdd { scale: 8 }, &[table, index]) = (self.func.op(inst), self.func.operands(inst))
+            && let Some(first) = table.as_global().and_then(|table| self.program.start_of_counting_table(table))
+            && self.func.flags(inst).contains(Flags::INBOUNDS)
+            && self.type_of(index) == Type::I64
+        {
+            let index = self.scalar(index)?;
+            return Ok(Some(self.displace(index, first.into())));
+        }
+        Ok(None)
     }
 
     /// Halves the ranges by comparisons, until each run suits tests of bits or a table, or is short enough to try in turn.

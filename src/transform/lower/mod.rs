@@ -21,7 +21,7 @@ mod wide;
 pub use references::{REFERENCE, has_collector};
 pub use returns_twice::calls_returns_twice;
 
-use crate::ir::{Context, Function, Inst};
+use crate::ir::{Context, Function, Inst, Op};
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::dead::remove_unreachable_blocks;
 
@@ -79,7 +79,10 @@ const STEPS: [Step; 4] = [
 ];
 
 fn has_work(ctx: &Context, func: &Function) -> bool {
-    let is_rewritten = |inst| STEPS.iter().any(|step| (step.applies)(ctx, func, inst));
+    let is_rewritten = |inst| match func.op(inst) {
+        Op::Load(_) | Op::PtrAdd { .. } | Op::Phi | Op::Jump | Op::Branch => false,
+        _ => STEPS.iter().any(|step| (step.applies)(ctx, func, inst)),
+    };
     has_collector(ctx, func) || calls_returns_twice(ctx, func) || func.insts_unordered().any(is_rewritten)
 }
 

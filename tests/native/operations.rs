@@ -410,6 +410,19 @@ fn short_and_long_vectors() {
             lanes * other,
         );
         add(format!("{mask} | %v = xor {m} %m, splat (i1 true)"), &m, lanes);
+        let narrowed = format!("%k = load {u}, ptr %p2, align 1 | %n = icmp sgt {u} %k, zeroinitializer");
+        for choice in ["%c, {m} %n", "%e, {m} zeroinitializer"] {
+            let choice = choice.replace("{m}", &m);
+            add(
+                format!("{mask} | {narrowed} | %f = freeze {m} %m | %v = select {m} %f, {m} {choice}"),
+                &m,
+                lanes,
+            );
+        }
+        for (op, reduced) in [("or", "%c"), ("and", "%c"), ("and", "%e"), ("xor", "%m")] {
+            let call = format!("call i1 @llvm.vector.reduce.{op}.v{lanes}i1({m} {reduced})");
+            add(format!("{mask} | %w = {call} | %v = zext i1 %w to i8"), "i8", 8);
+        }
         let patterns: [fn(u32, u32) -> u32; 4] = [
             |i, n| n - 1 - i,
             |i, _| 2 * i,

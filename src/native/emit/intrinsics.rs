@@ -150,6 +150,11 @@ impl Emitter<'_> {
 
     /// Combines a start value, if there is one, and the lanes in order.
     fn reduce(&mut self, kind: LaneKind, args: &[Value], ty: Type) -> Supported<Lanes> {
+        if let (LaneKind::Binary(op), &[mask], Type::I1) = (kind, args, ty)
+            && let Some(truth) = self.reduce_mask(op, mask)
+        {
+            return Ok(smallvec![truth]);
+        }
         let lane = self.lane_type(ty)?;
         let mut lanes = Lanes::new();
         for &arg in args {

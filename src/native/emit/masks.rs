@@ -69,6 +69,24 @@ impl Emitter<'_> {
         })
     }
 
+    /// Whether any lane of a comparison's result is true, or whether all are. None for any other reduction.
+    pub fn reduce_mask(&mut self, op: BinaryOp, value: Value) -> Option<clif::Value> {
+        let ty = self.type_of(value);
+        let Some(Held::Vector(mask)) = self.held(value) else {
+            return None;
+        };
+        let fills_chunks = self.lane_count(ty) == mask.chunks.len() * mask.register.lane_count() as usize;
+        if self.ctx.scalar_type(ty) != Type::I1 || !fills_chunks || !matches!(op, BinaryOp::Or | BinaryOp::And) {
+            return None;
+        }
+        let chunks = mask.chunks.clone().into_iter();
+        let joined = chunks.reduce(|left, right| self.chunk_binary(op, left, right))?;
+        Some(match op {
+            BinaryOp::Or => self.out.ins().vany_true(joined),
+            _ => self.out.ins().vall_true(joined),
+        })
+    }
+
     /// The bit cast of a comparison's result to an integer, if it is one.
     pub fn mask_bits(&mut self, value: Value, to: Type) -> Option<clif::Value> {
         let width = to.int_width().filter(|&width| width <= 16)?;

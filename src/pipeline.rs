@@ -156,7 +156,7 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
         .then_if(pays(MemoryPasses::LOOP_LOAD_ELIM), LoopLoadElim::with_unrolling());
     let redundancies = Pipeline::new()
         .then_if(pays(MemoryPasses::GVN_HOIST), GvnHoist::after_inlining())
-        .then(LoadPre::default())
+        .then_if(!target.tuning().prefers_reloading, LoadPre::default())
         .then(JumpThreading::default()) // Loads have become phis of constants.
         .then(Dse::default()) // The loads that kept stores alive are gone.
         .then(SlpVectorize::default()) // Each store that is left is needed.

@@ -82,7 +82,10 @@ impl<'a> Program<'a> {
         };
         for &table in &globals {
             let labels = label_table(self.ctx, table).unwrap_or_default();
-            let numbers: Vec<u32> = labels.into_iter().map(|(function, label)| number_of(function, label)).collect();
+            let numbers: Vec<u32> = labels
+                .into_iter()
+                .map(|(function, label)| number_of(function, label))
+                .collect();
             if let Some(&first) = numbers.first()
                 && numbers.iter().zip(first..).all(|(&number, wanted)| number == wanted)
             {

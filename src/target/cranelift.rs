@@ -9,7 +9,7 @@ use crate::ir::{Align, Context, Function, Global, Inst, Module, Op, Signature, T
 const VECTOR_BYTES: u32 = 16;
 
 /// A machine whose code Cranelift will make, and not LLVM. Its vectors have at most 128 bits and no masked accesses,
-/// and -O2 reduces the strength of its loops' addresses.
+/// and -O2 reduces the strength of its loops' addresses, makes fewer phis and unrolls less.
 ///
 /// ```
 /// use swpp_midend::target::{ForCranelift, X86_64};
@@ -60,9 +60,16 @@ impl Target for ForCranelift<'_> {
     }
 
     fn tuning(&self) -> Tuning {
+        let machine = self.0.tuning();
         Tuning {
             reduces_strength: true,
-            ..self.0.tuning()
+            // A value that lives across many blocks is mostly spilled, and so loaded again after all.
+            prefers_reloading: true,
+            // Cranelift turns no branch into a select itself, and each block costs it time.
+            speculation_cost: 2 * machine.speculation_cost,
+            // Only the smallest loops gain enough to pay for compiling their copies.
+            round_size: machine.round_size / 2,
+            ..machine
         }
     }
 

@@ -21,6 +21,7 @@ impl Target for Gpu {
             switch_tables: false,
             overlaps_instructions: false,
             reduces_strength: false,
+            prefers_reloading: false,
             splits_copies: false,
         }
     }

@@ -102,6 +102,9 @@ pub struct Tuning {
     /// Whether -O2 must reduce the strength of loops' addresses, because the back end does not.
     #[serde(default)]
     pub reduces_strength: bool,
+    /// Whether a second load after a join costs less than a phi for the first, so that -O2 leaves out `load-pre`.
+    #[serde(default)]
+    pub prefers_reloading: bool,
     /// Whether -O2 copies small records by words, because a wide load would wait for the stores to their fields.
     #[serde(default)]
     pub splits_copies: bool,
@@ -117,6 +120,7 @@ impl Default for Tuning {
             switch_tables: true,
             overlaps_instructions: true,
             reduces_strength: false,
+            prefers_reloading: false,
             splits_copies: false,
         }
     }

@@ -14,7 +14,8 @@ impl Emitter<'_> {
     }
 
     pub fn is_result_of(&self, value: clif::Value, opcode: Opcode) -> bool {
-        self.definition_of(value).is_some_and(|definition| definition.opcode() == opcode)
+        self.definition_of(value)
+            .is_some_and(|definition| definition.opcode() == opcode)
     }
 
     /// The narrower value that `value` extends with zeros.

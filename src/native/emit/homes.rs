@@ -15,7 +15,9 @@
 //! each block that uses it. Phis compete for the registers too, but those that lose are left to Cranelift.
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::ir::{self as clif, InstBuilder, InstructionData, MemFlagsData, Opcode, StackSlotData, StackSlotKind, ValueDef};
+use cranelift_codegen::ir::{
+    self as clif, InstBuilder, InstructionData, MemFlagsData, Opcode, StackSlotData, StackSlotKind, ValueDef,
+};
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -50,7 +50,10 @@ impl Emitter<'_> {
 
     /// The second operand of a comparison, a shift or simple arithmetic, whose first is `first`.
     pub fn second_operand(&mut self, first: clif::Value, second: Value, is_compared: bool) -> Supported<clif::Value> {
-        let Some(number) = self.small_integer(second).filter(|_| is_compared || self.machine.is_x86()) else {
+        let Some(number) = self
+            .small_integer(second)
+            .filter(|_| is_compared || self.machine.is_x86())
+        else {
             return self.scalar(second);
         };
         // No comparison reads its first operand from memory.

@@ -28,7 +28,9 @@ impl Emitter<'_> {
             self.mask(if_true, register)?,
             self.mask(if_false, register)?,
         ];
-        Some(self.map_chunks(&operands, |this, args| this.out.ins().bitselect(args[0], args[1], args[2])))
+        Some(self.map_chunks(&operands, |this, args| {
+            this.out.ins().bitselect(args[0], args[1], args[2])
+        }))
     }
 
     fn binary_mask(&mut self, op: Op, left: Value, right: Value) -> Supported<Option<Vector>> {

@@ -93,7 +93,9 @@ impl Emitter<'_> {
         };
         // Without `inbounds`, an index that wraps could still lead into the table.
         if let (Op::PtrAdd { scale: 8 }, &[table, index]) = (self.func.op(inst), self.func.operands(inst))
-            && let Some(first) = table.as_global().and_then(|table| self.program.start_of_counting_table(table))
+            && let Some(first) = table
+                .as_global()
+                .and_then(|table| self.program.start_of_counting_table(table))
             && self.func.flags(inst).contains(Flags::INBOUNDS)
             && self.type_of(index) == Type::I64
         {

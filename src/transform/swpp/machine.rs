@@ -82,6 +82,7 @@ impl Target for Swpp {
             switch_tables: false,
             overlaps_instructions: false,
             reduces_strength: false,
+            prefers_reloading: false,
             splits_copies: false,
         }
     }

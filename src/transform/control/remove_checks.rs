@@ -27,9 +27,7 @@ use crate::transform::utils::loops::loops_of;
 /// How many levels of `and` and `or` in a condition are taken apart.
 const LOGIC_DEPTH: u32 = 3;
 /// How many checks with a handler may fail to go before the rest of a function's are left alone. Few of them ever do.
-const HANDLED_IN_LOOP_BUDGET: usize = 3;
-/// The same for those outside loops, which matter less.
-const HANDLED_BUDGET: usize = 1;
+const HANDLED_BUDGET: usize = 3;
 
 /// The pass `remove-checks`.
 #[derive(Clone, Debug, Default)]
@@ -59,30 +57,15 @@ impl FunctionPass for RemoveChecks {
             settled: Vec::new(),
         };
         finder.facts.renew_budget(func);
-        let mut handled_failures = 0;
-        for Check {
-            branch,
-            passes_if,
-            kind,
-        } in checks
-        {
-            let budget = if kind == Kind::HandledInLoop {
-                HANDLED_IN_LOOP_BUDGET
-            } else {
-                HANDLED_BUDGET
-            };
-            let is_handled = kind >= Kind::HandledInLoop;
-            if is_handled && (handled_failures >= budget || !finder.facts.has_spare_steps()) {
+        let mut budget = HANDLED_BUDGET;
+        for check in checks {
+            let stake = check.kind.stake();
+            if stake > budget || stake > 0 && !finder.facts.has_spare_steps() {
                 break;
             }
-            let before = finder.settled.len();
-            finder.settle(
-                Use { user: branch, index: 0 },
-                passes_if,
-                Place::Before(branch),
-                LOGIC_DEPTH,
-            );
-            handled_failures += usize::from(is_handled && finder.settled.len() == before);
+            if !finder.settle_check(&check) {
+                budget -= stake;
+            }
         }
         let settled = finder.settled;
         cx.count("checks removed", settled.len());
@@ -103,12 +86,26 @@ struct Check {
 /// The kinds of check, in the order in which they are tried.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
+    /// In a loop, and failure ends in `unreachable`.
     FatalInLoop,
     /// Failure ends in `unreachable`.
     Fatal,
-    /// It compares two variables, and failure makes a call or leaves a loop early.
+    /// In a loop, it compares two variables, and failure makes a call or leaves the loop early.
     HandledInLoop,
+    /// Outside loops, it compares two variables, and failure makes a call.
     Handled,
+}
+
+impl Kind {
+    /// How much of [`HANDLED_BUDGET`] it takes to try such a check, and is lost if the check stays.
+    fn stake(self) -> usize {
+        match self {
+            Self::FatalInLoop | Self::Fatal => 0,
+            Self::HandledInLoop => 1,
+            // These matter least, so they are tried only until any check with a handler has stayed.
+            Self::Handled => HANDLED_BUDGET,
+        }
+    }
 }
 
 /// A use of a condition that is always `truth` there.
@@ -183,6 +180,17 @@ impl Check {
 }
 
 impl Finder<'_> {
+    /// Finds the parts of a check that are sure to pass, and says whether there are any.
+    fn settle_check(&mut self, check: &Check) -> bool {
+        let before = self.settled.len();
+        let condition = Use {
+            user: check.branch,
+            index: 0,
+        };
+        self.settle(condition, check.passes_if, Place::Before(check.branch), LOGIC_DEPTH);
+        self.settled.len() > before
+    }
+
     /// Finds the parts of the condition at `site` that are sure to be `truth` at `place`.
     fn settle(&mut self, site: Use, truth: bool, place: Place, depth: u32) {
         let (ctx, func) = (self.ctx, self.func);

@@ -26,7 +26,7 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 pub use location::{Extent, Location};
-pub use origin::{Escape, Origin};
+pub use origin::{Escape, Exposure, Origin, visit_exposures};
 pub use query::Query;
 pub use tags::write_back_keeps_type;
 

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::analysis::address::underlying_object;
-use crate::ir::{Attr, CastOp, Context, Function, FunctionRules, Op, SymbolKind, TypeAttr, Value, ValueKind};
+use crate::ir::{Attr, CastOp, Context, Function, FunctionRules, Inst, Op, SymbolKind, TypeAttr, Use, Value, ValueKind};
 
 /// The uses followed from one object. With more, it counts as escaped.
 const MAX_USES: usize = 512;
@@ -88,45 +88,81 @@ pub enum Escape {
     Yes,
 }
 
-/// Follows the uses of `object`, and of the pointers derived from it, to see how far its address gets.
+/// How an instruction hands an address on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exposure {
+    /// To a callee that does not capture it.
+    Lent,
+    /// To the caller.
+    Returned,
+    /// Perhaps to anyone.
+    Captured,
+}
+
+/// How far the address of `object` gets.
 pub(super) fn find_escape(ctx: &Context, func: &Function, object: Value) -> Escape {
+    let mut escape = Escape::No;
+    let is_complete = visit_exposures(ctx, func, object, |_, exposure| {
+        if exposure == Exposure::Returned {
+            escape = Escape::Returned;
+        }
+        exposure != Exposure::Captured
+    });
+    if is_complete { escape } else { Escape::Yes }
+}
+
+/// Shows `visit` each instruction that hands on `object` or a pointer derived from it, for as long as that gives true.
+/// Says whether it has seen them all, which it has not if there are too many uses.
+pub fn visit_exposures(
+    ctx: &Context,
+    func: &Function,
+    object: Value,
+    mut visit: impl FnMut(Inst, Exposure) -> bool,
+) -> bool {
     let mut pending: SmallVec<[Value; 16]> = smallvec::smallvec![object];
     let mut merges = SmallVec::<[Value; 8]>::new();
-    let mut escape = Escape::No;
     let mut uses = 0;
     while let Some(pointer) = pending.pop() {
         for site in func.uses(pointer) {
             uses += 1;
             if uses > MAX_USES {
-                return Escape::Yes;
+                return false;
             }
             let derived = Value::from(site.user);
-            match (func.op(site.user), site.index) {
+            let exposure = match (func.op(site.user), site.index) {
                 // The address of a volatile access can be observed.
-                (op, _) if op.access().is_some_and(|access| access.volatile) => return Escape::Yes,
+                (op, _) if op.access().is_some_and(|access| access.volatile) => Exposure::Captured,
                 // A comparison tells of the address, and gives no right to access it.
-                (Op::Load(_) | Op::ICmp(_), _) | (Op::Store(_), 1) | (Op::AtomicRmw(..) | Op::CmpXchg { .. }, 0) => {}
-                (Op::PtrAdd { .. } | Op::Cast(CastOp::Bitcast | CastOp::AddrSpaceCast), 0) => pending.push(derived),
-                (Op::Phi | Op::Select, _) if merges.contains(&derived) => {}
-                (Op::Phi | Op::Select, _) => {
-                    merges.push(derived);
+                (Op::Load(_) | Op::ICmp(_), _) | (Op::Store(_), 1) | (Op::AtomicRmw(..) | Op::CmpXchg { .. }, 0) => {
+                    continue;
+                }
+                (Op::PtrAdd { .. } | Op::Cast(CastOp::Bitcast | CastOp::AddrSpaceCast), 0) => {
                     pending.push(derived);
+                    continue;
                 }
-                (Op::Return, _) => escape = Escape::Returned,
-                (_, index) => {
-                    let is_uncaptured_argument = func.call(ctx, site.user).is_some_and(|call| {
-                        (1..=call.args.len()).contains(&index)
-                            && call.no_capture(index - 1)
-                            && !call.param_has(index - 1, Attr::Returned)
-                    });
-                    if !is_uncaptured_argument {
-                        return Escape::Yes;
+                (Op::Phi | Op::Select, _) => {
+                    if !merges.contains(&derived) {
+                        merges.push(derived);
+                        pending.push(derived);
                     }
+                    continue;
                 }
+                (Op::Return, _) => Exposure::Returned,
+                _ if is_uncaptured_argument(ctx, func, site) => Exposure::Lent,
+                _ => Exposure::Captured,
+            };
+            if !visit(site.user, exposure) {
+                return false;
             }
         }
     }
-    escape
+    true
+}
+
+fn is_uncaptured_argument(ctx: &Context, func: &Function, Use { user, index }: Use) -> bool {
+    func.call(ctx, user).is_some_and(|call| {
+        (1..=call.args.len()).contains(&index) && call.no_capture(index - 1) && !call.param_has(index - 1, Attr::Returned)
+    })
 }
 
 /// The objects that an underlying object stands for, through phis and selects. None if there are too many.

@@ -17,6 +17,7 @@
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
+use crate::analysis::alias::visit_exposures;
 use crate::ir::{
     Attr, Attribute, BinaryOp, Block, Context, Cursor, Edge, Flags, Function, FunctionRules, Inst, Intrinsic, Op,
     Position, TailKind, TypeAttr, Value,
@@ -211,17 +212,15 @@ fn escapes_of_frame(ctx: &Context, func: &Function) -> Option<Vec<Block>> {
             },
         }
     }
-    while let Some(address) = addresses.pop() {
-        for site in func.uses(address) {
-            match func.op(site.user) {
-                Op::Load(_) => {}
-                Op::Store(_) if site.index == 1 => {}
-                Op::PtrAdd { .. } => addresses.push(site.user.into()),
-                _ if func
-                    .intrinsic(ctx, site.user)
-                    .is_some_and(Intrinsic::is_lifetime_marker) => {}
-                _ => escapes.push(func.block_of(site.user)),
-            }
+    let mut note = |inst: Inst, _| {
+        if !func.intrinsic(ctx, inst).is_some_and(Intrinsic::is_lifetime_marker) {
+            escapes.push(func.block_of(inst));
+        }
+        true
+    };
+    for address in addresses {
+        if !visit_exposures(ctx, func, address, &mut note) {
+            return None;
         }
     }
     Some(escapes)

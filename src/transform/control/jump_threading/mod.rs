@@ -11,7 +11,8 @@
 //!
 //! An edge decides a branch by the inputs that it gives the block's phis, or by what the branches just before it have
 //! tested. Where the deciding constant is one step further back, in a phi or a select of the predecessor, the block is
-//! first copied into that predecessor, or the select made a branch.
+//! first copied into that predecessor, or the select made a branch. A branch on a phi of comparisons is copied to each of
+//! them, so that their results need no register.
 //!
 //! Every path runs the same instructions as before, less one branch. Loop headers are never copied, so no loop gains a
 //! second entry. Only small blocks are copied, and budgets that are linear in the function bound the total of the
@@ -27,16 +28,17 @@ use self::copy::BlockCopier;
 use self::flow::Flow;
 use self::outcome::{COPY_LENGTH, Outcomes};
 use crate::analysis::Scratch;
+use crate::analysis::cost::CostModel;
 use crate::analysis::value_facts::is_never_poison;
-use crate::ir::{Attr, Block, Context, Cursor, Edge, Function, Inst, MdKind, Op};
+use crate::ir::{Attr, Block, Context, Cursor, Edge, Function, Inst, MdKind, Op, Value};
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::dead::{erase_if_dead, remove_unreachable_blocks};
 use crate::transform::utils::edges::{fold_to_jump, split_preds};
 use crate::transform::utils::order::BlockOrder;
 use crate::transform::utils::profile::copy_weights;
 
-/// How many instructions that make code a block may have to be copied, its branch and condition aside.
-const COPY_SIZE: usize = 6;
+/// The [size](CostModel::size) that a block may have to be copied, its branch and condition aside.
+const COPY_SIZE: usize = 8;
 /// How many instructions may be copied or looked at, and blocks be passed in repairs, for each one in the function.
 const WORK_BUDGET: usize = 24;
 /// How many different ways the edges into one block are led at a time.
@@ -76,6 +78,7 @@ impl FunctionPass for JumpThreading {
             flow: Flow::of(cx, func),
             func,
             ctx: cx.ctx,
+            costs: CostModel::new(cx),
             order: &order,
             pending,
             size_limit,
@@ -114,13 +117,14 @@ enum Plan {
         edge: Edge,
         select: Inst,
     },
-    /// Copy the block into this predecessor, whose phis decide the branch.
+    /// Copy the block into this predecessor, whose phis decide the branch, or which computes its condition.
     CopyInto(Block),
 }
 
 struct Threader<'a> {
     func: &'a mut Function,
     ctx: &'a Context,
+    costs: CostModel<'a>,
     order: &'a BlockOrder,
     pending: Vec<Block>,
     size_limit: usize,
@@ -186,11 +190,38 @@ impl Threader<'_> {
         if !ways.is_empty() {
             return Some(Plan::Thread(ways));
         }
-        let (edge, choice) = choice_before?;
+        let Some((edge, choice)) = choice_before else {
+            return self.pred_with_condition(block).map(Plan::CopyInto);
+        };
         if func.op(choice) == Op::Select {
             return Some(Plan::Unfold { edge, select: choice });
         }
         (self.copy_size(edge.from)? <= size_left).then_some(Plan::CopyInto(edge.from))
+    }
+
+    /// If all that `block` does is branch on a phi, a predecessor that gives the phi a comparison and jumps there.
+    fn pred_with_condition(&self, block: Block) -> Option<Block> {
+        let func = &*self.func;
+        let branch = func.terminator(block);
+        let phi = func.operand(branch, 0).as_inst()?;
+        let only_branches = func.first_non_phi(block) == Some(branch) && func.op(branch) == Op::Branch;
+        // A loop is better off with one latch.
+        let is_latch = func.succs(block).iter().any(|&succ| self.order.is_header(succ));
+        if !only_branches || is_latch || func.block_of(phi) != block || func.single_use(phi).is_none() {
+            return None;
+        }
+        // An input that the block itself gives is from an earlier visit, and a copy would confuse the two.
+        let feeds_itself = |phi| func.users(phi).any(|user| user != branch && func.block_of(user) == block);
+        if func.phis(block).any(feeds_itself) {
+            return None;
+        }
+        let compares = |pred: Block, input: Value| match input.as_inst() {
+            Some(inst) => matches!(func.op(inst), Op::ICmp(_) | Op::FCmp(_)) && func.block_of(inst) == pred,
+            None => false,
+        };
+        let mut incoming = func.preds(block).iter().zip(func.operands(phi));
+        let (&pred, _) = incoming.find(|&(&pred, &input)| compares(pred, input) && func.op(func.terminator(pred)) == Op::Jump)?;
+        Some(pred)
     }
 
     /// How many instructions a copy of `block` would add to the machine code; none if it cannot be copied.
@@ -206,13 +237,7 @@ impl Threader<'_> {
             Op::Alloca { .. } | Op::LandingPad { .. } => None,
             _ if !func.is_duplicable(ctx, inst) => None,
             _ if inst == end || is_condition(inst) => Some(0),
-            Op::Freeze | Op::ExtractValue => Some(0),
-            Op::Call(..) => match func.intrinsic(ctx, inst) {
-                Some(intrinsic) if intrinsic.is_marker() => Some(0),
-                Some(_) => Some(2),
-                None => Some(4),
-            },
-            _ => Some(1),
+            _ => Some(self.costs.size(func, inst) as usize),
         };
         func.body(block).map(size).sum()
     }

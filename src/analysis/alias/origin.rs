@@ -3,7 +3,9 @@
 use smallvec::SmallVec;
 
 use crate::analysis::address::underlying_object;
-use crate::ir::{Attr, CastOp, Context, Function, FunctionRules, Inst, Op, SymbolKind, TypeAttr, Use, Value, ValueKind};
+use crate::ir::{
+    Attr, CastOp, Context, Function, FunctionRules, Inst, Op, SymbolKind, TypeAttr, Use, Value, ValueKind,
+};
 
 /// The uses followed from one object. With more, it counts as escaped.
 const MAX_USES: usize = 512;
@@ -161,7 +163,9 @@ pub fn visit_exposures(
 
 fn is_uncaptured_argument(ctx: &Context, func: &Function, Use { user, index }: Use) -> bool {
     func.call(ctx, user).is_some_and(|call| {
-        (1..=call.args.len()).contains(&index) && call.no_capture(index - 1) && !call.param_has(index - 1, Attr::Returned)
+        (1..=call.args.len()).contains(&index)
+            && call.no_capture(index - 1)
+            && !call.param_has(index - 1, Attr::Returned)
     })
 }
 

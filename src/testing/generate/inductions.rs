@@ -1,4 +1,4 @@
-//! Loops whose variables do more than count: they walk the bits of a number, or wrap on one arm of a branch.
+//! Loops whose variables do more than count: they walk the bits of a number, carry, or wrap on one arm of a branch.
 
 use super::Writer;
 use super::frame::Int;
@@ -92,6 +92,43 @@ done:
         };
         let predicate = self.choices.pick(&["ne", "eq"]);
         format!("{masked}\n  %found = icmp {predicate} {ty} %bit, 0\n  br i1 %found, label %done, label %latch")
+    }
+
+    /// Arithmetic on a number of several words, whose carry mostly fits in one.
+    pub(super) fn carries(&mut self) {
+        let shift = self.choices.pick(&[64, 64, 65, 63]);
+        let start = self.choices.pick(&["0", "%factor", "18446744073709551616"]);
+        let (first, second) = self.choices.pick(&[("%digit", "%product"), ("%product", "%digit")]);
+        let name = format!("@carries{}", self.items.len());
+        self.need(format!(
+            "define internal i64 {name}(ptr %p, i64 %x) noinline {{
+entry:
+  %factor = zext i64 %x to i128
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %carry = phi i128 [ {start}, %entry ], [ %high, %loop ]
+  %at = getelementptr i64, ptr %p, i64 %i
+  %word = load i64, ptr %at, align 1
+  %digit = zext i64 %word to i128
+  %product = mul i128 %digit, %factor
+  %part = add i128 %carry, {first}
+  %sum = add i128 %part, {second}
+  %low = trunc i128 %sum to i64
+  store i64 %low, ptr %at, align 1
+  %high = lshr i128 %sum, {shift}
+  %next = add i64 %i, 1
+  %more = icmp ult i64 %next, 4
+  br i1 %more, label %loop, label %done
+done:
+  %last = trunc i128 %high to i64
+  ret i64 %last
+}}"
+        ));
+        let pointer = self.pointer(32);
+        let factor = self.value_of(64);
+        let carry = define!(self, "call i64 {name}({pointer}, {factor})");
+        self.observe(&Int::any(carry, 64));
     }
 
     /// A loop in which both arms of a branch step a narrow variable, and the branch guards at most one from wrapping.

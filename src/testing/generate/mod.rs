@@ -314,6 +314,8 @@ impl Writer<'_> {
             Checks => self.checks(),
             Bounded => self.bounded_loop(),
             Bits => self.bit_loop(),
+            Carries if self.allows(Profile::Native) => self.carries(),
+            Carries => self.sum(),
             Arms => self.stepped_on_both_arms(),
             Heap => self.heap(),
             Nest => self.nest(),

@@ -103,6 +103,8 @@ shapes! {
     Bits,
     /// A narrow induction variable that both arms of a branch step, and that may wrap on one.
     Arms,
+    /// Arithmetic on numbers of several words.
+    Carries,
     /// Short-lived blocks from several allocators.
     Heap,
     /// Nests of two or three loops over flat arrays that may overlap.
@@ -124,7 +126,7 @@ impl Shape {
             "simplify" | "dce" => &[Arithmetic, Arithmetic, Redundant, Poison, Floats, GuardedPromise, Reuse],
             "simplify-cfg" => &[Branch, Switch, Guarded, Poison, GuardedPromise],
             "sccp" | "jump-threading" => &[Correlated],
-            "reassociate" => &[Sum],
+            "reassociate" => &[Sum, Sum, Carries],
             "trim-promises" => &[GuardedPromise],
             "sink" => &[Branch, Branch, Reuse],
             "switch-tables" => &[Lookup],

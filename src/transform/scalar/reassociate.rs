@@ -6,7 +6,7 @@
 //!
 //! A processor that overlaps instructions then has the rest added up while it waits, which is what bounds the rounds
 //! of a hash. The same goes for products, minima, maxima and the bitwise operations. Times are estimated within a block, by the
-//! target's costs, and a reduction that a loop carries counts as last. Only a tree whose inner results nothing else uses
+//! target's costs, and a reduction or a carry that goes round a loop counts as last. Only a tree whose inner results nothing else uses
 //! is reordered, and only if it is then done sooner. Its promises not to wrap go, so the pass comes late.
 //!
 //! Each instruction is visited once, and a tree has a bounded number of terms.
@@ -23,6 +23,8 @@ use crate::pass::{FunctionPass, PassContext};
 const MAX_TERMS: usize = 6;
 /// The most edges of a phi that may be a loop's reduction.
 const MAX_EDGES: usize = 4;
+/// The most casts and shifts between a reduction's phi and its tree, either way.
+const MAX_SHIFTS: usize = 2;
 
 /// The pass `reassociate`.
 #[derive(Clone, Debug, Default)]
@@ -159,13 +161,25 @@ fn is_inner(ctx: &Context, func: &Function, inst: Inst) -> bool {
         && func.comes_before(inst, site.user)
 }
 
+/// What `value` is made from by casts and right shifts, as a carry is from the sum before it.
+fn without_shifts(func: &Function, mut value: Value) -> Value {
+    for _ in 0..MAX_SHIFTS {
+        match func.definition(value) {
+            Some((Op::Cast(_) | Op::Binary(BinaryOp::LShr | BinaryOp::AShr), operands)) => value = operands[0],
+            _ => break,
+        }
+    }
+    value
+}
+
 /// Reorders the tree that ends in `root`, whose operations each take `step`, if it is then done sooner.
 fn reorder(cx: &PassContext<'_>, func: &mut Function, times: &mut Times, root: Inst, op: Operation, step: u32) {
     let Tree { mut terms, inner } = Tree::under(cx.ctx, func, root);
     let block = func.block_of(root);
     let ready = |term: &Term| times.of(func, block, term.value);
-    let is_reduction = |term: &Term| match func.definition(term.value) {
-        Some((Op::Phi, inputs)) => inputs.len() <= MAX_EDGES && inputs.contains(&root.into()),
+    let comes_from_root = |&input: &Value| without_shifts(func, input) == root.into();
+    let is_reduction = |term: &Term| match func.definition(without_shifts(func, term.value)) {
+        Some((Op::Phi, inputs)) => inputs.len() <= MAX_EDGES && inputs.iter().any(comes_from_root),
         _ => false,
     };
     // A constant goes at the very end, where a back end wants it, to fold it into an address.

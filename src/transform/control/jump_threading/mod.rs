@@ -211,7 +211,10 @@ impl Threader<'_> {
             return None;
         }
         // An input that the block itself gives is from an earlier visit, and a copy would confuse the two.
-        let feeds_itself = |phi| func.users(phi).any(|user| user != branch && func.block_of(user) == block);
+        let feeds_itself = |phi| {
+            func.users(phi)
+                .any(|user| user != branch && func.block_of(user) == block)
+        };
         if func.phis(block).any(feeds_itself) {
             return None;
         }
@@ -220,7 +223,8 @@ impl Threader<'_> {
             None => false,
         };
         let mut incoming = func.preds(block).iter().zip(func.operands(phi));
-        let (&pred, _) = incoming.find(|&(&pred, &input)| compares(pred, input) && func.op(func.terminator(pred)) == Op::Jump)?;
+        let (&pred, _) =
+            incoming.find(|&(&pred, &input)| compares(pred, input) && func.op(func.terminator(pred)) == Op::Jump)?;
         Some(pred)
     }
 

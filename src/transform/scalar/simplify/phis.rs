@@ -6,7 +6,7 @@ use super::rules::simplify_to_value;
 use super::walk::Walk;
 use crate::analysis::value_facts::{Constraint, for_each_edge_consequence, implied_condition, is_never_poison};
 use crate::analysis::value_numbering::are_congruent_phis;
-use crate::ir::{Block, CastOp, Cursor, Edge, Flags, Inst, IntPredicate, Op, Position, Type, Value};
+use crate::ir::{BinaryOp, Block, CastOp, Cursor, Edge, Flags, Inst, IntPredicate, Op, Position, Type, Value};
 
 /// How many phis that feed each other are followed.
 const WEB_BUDGET: usize = 12;
@@ -34,7 +34,7 @@ impl Walk<'_> {
         if self.func.ty(phi) == Type::I1 {
             self.settle_tested_inputs(phi);
         }
-        if self.pull_out_extension(phi) || self.learn(phi) {
+        if self.pull_out_extension(phi) || is_header && self.narrow_carry(phi) || self.learn(phi) {
             return;
         }
         let mut twin = self
@@ -218,6 +218,45 @@ impl Walk<'_> {
         phi
     }
 
+    /// Turns a phi of two words into the extension of one, if each input is a small constant or a high word. That is
+    /// the carry of arithmetic on long numbers, and a back end would keep its zero in a register and add that too.
+    fn narrow_carry(&mut self, phi: Inst) -> bool {
+        let (func, ctx) = (&*self.func, self.ctx);
+        let block = func.block_of(phi);
+        if func.ty(phi) != Type::I128 || func.is_pad_block(block) {
+            return false;
+        }
+        let fits = |&input: &Value| match func.definition(input) {
+            Some((Op::Binary(BinaryOp::LShr), &[_, amount])) => ctx.as_u64(amount).is_some_and(|amount| amount >= 64),
+            Some((Op::Cast(CastOp::ZExt), &[source])) => func.type_of(ctx, source).int_width() <= Some(64),
+            _ => ctx.as_u64(input).is_some(),
+        };
+        if func.operands(phi).len() > INPUT_BUDGET || !func.operands(phi).iter().all(fits) || !self.spend() {
+            return false;
+        }
+        let mut inputs = Inputs::from_slice(self.func.operands(phi));
+        for input in &mut inputs {
+            let Some(wide) = input.as_inst() else {
+                *input = ctx.int(Type::I64, ctx.as_u64(*input).unwrap_or_default().into());
+                continue;
+            };
+            let after = self.func.next_inst(wide).expect("it is no terminator");
+            *input = Cursor::before(self.func, ctx, after).cast(CastOp::Trunc, *input, Type::I64);
+        }
+        let words = self.add_phi(phi, Type::I64, &inputs);
+        self.replace_by_extension(phi, words);
+        true
+    }
+
+    fn replace_by_extension(&mut self, phi: Inst, narrow: Inst) {
+        let (block, ty) = (self.func.block_of(phi), self.func.ty(phi));
+        let mut cursor = Cursor::new(self.func, self.ctx, Position::Start(block));
+        let extended = cursor.insert(Op::Cast(CastOp::ZExt), Flags::empty(), ty, &[narrow.into()]);
+        self.make_room();
+        self.visit_later(extended);
+        self.replace(phi, extended.into());
+    }
+
     /// Turns a phi of extended conditions, and of 0 and 1, into the extension of a phi of conditions.
     fn pull_out_extension(&mut self, phi: Inst) -> bool {
         let (func, ctx) = (&*self.func, self.ctx);
@@ -239,12 +278,7 @@ impl Walk<'_> {
             return false;
         }
         let conditions = self.add_phi(phi, Type::I1, &inputs);
-        let ty = self.func.ty(phi);
-        let mut cursor = Cursor::new(self.func, ctx, Position::Start(block));
-        let extended = cursor.insert(Op::Cast(CastOp::ZExt), Flags::empty(), ty, &[conditions.into()]);
-        self.make_room();
-        self.visit_later(extended);
-        self.replace(phi, extended.into());
+        self.replace_by_extension(phi, conditions);
         true
     }
 

@@ -4,7 +4,7 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
-use memmap2::MmapMut;
+use filebuffer::FileBuffer;
 use swpp_midend::ir::Module;
 use swpp_midend::{binary, text};
 
@@ -12,56 +12,34 @@ use crate::failure::Failure;
 
 /// How many symbolic links are followed, as on Linux.
 const MAX_LINKS: usize = 40;
+/// The size from which an input is mapped. Pipes and devices cannot be, and have none.
+const MIN_MAPPED_BYTES: u64 = 1 << 17;
 
 pub fn read(path: &Path) -> Result<Module, Failure> {
-    let (name, contents) = if path == "-" {
-        ("<stdin>".to_owned(), read_stream(io::stdin()))
+    let name = if path == "-" {
+        "<stdin>".to_owned()
     } else {
-        (path.display().to_string(), read_file(path))
+        path.display().to_string()
     };
-    let contents = contents.map_err(|error| format!("cannot read {name}: {error}"))?;
-    let bytes = contents.bytes();
+    let contents = contents(path).map_err(|error| format!("cannot read {name}: {error}"))?;
+    let bytes = (*contents).as_ref();
     if binary::is_binary(bytes) {
         return Ok(binary::load(bytes).map_err(|error| format!("{name}: {error}"))?);
     }
     text::parse(bytes).map_err(|error| Failure::Source(name, Box::new(error)))
 }
 
-/// The bytes of an input.
-enum Contents {
-    Heap(Vec<u8>),
-    Pages { pages: MmapMut, len: usize },
-}
-
-impl Contents {
-    fn bytes(&self) -> &[u8] {
-        match self {
-            Self::Heap(bytes) => bytes,
-            Self::Pages { pages, len } => &pages[..*len],
-        }
+/// A large file is mapped, since fresh memory for a copy would take a third as long as all the parsing.
+fn contents(path: &Path) -> io::Result<Box<dyn AsRef<[u8]>>> {
+    if path == "-" {
+        let mut bytes = Vec::new();
+        io::stdin().read_to_end(&mut bytes)?;
+        return Ok(Box::new(bytes));
     }
-}
-
-fn read_stream(mut stream: impl Read) -> io::Result<Contents> {
-    let mut bytes = Vec::new();
-    stream.read_to_end(&mut bytes)?;
-    Ok(Contents::Heap(bytes))
-}
-
-/// Reads a large file into huge pages. Faulting in small ones would take a sixth as long as all the parsing.
-fn read_file(path: &Path) -> io::Result<Contents> {
-    const HUGE_PAGE: usize = 2 << 20;
-    let mut file = File::open(path)?;
-    let len = usize::try_from(file.metadata()?.len()).map_err(io::Error::other)?;
-    if len < HUGE_PAGE / 4 {
-        return read_stream(file);
+    if fs::metadata(path)?.len() < MIN_MAPPED_BYTES {
+        return Ok(Box::new(fs::read(path)?));
     }
-    // Only a mapping of whole huge pages is aligned to them.
-    let mut pages = MmapMut::map_anon(len.next_multiple_of(HUGE_PAGE))?;
-    #[cfg(target_os = "linux")]
-    pages.advise(memmap2::Advice::HugePage).ok();
-    file.read_exact(&mut pages[..len])?;
-    Ok(Contents::Pages { pages, len })
+    Ok(Box::new(FileBuffer::open(path)?))
 }
 
 /// What the path of an output leads to.

@@ -7,6 +7,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hashbrown::HashTable;
 
+use super::table::make_room;
+
 const SHARDS: usize = 8;
 
 /// Locks a table. A panic elsewhere cannot have left it half-changed, since each change is one insertion.
@@ -78,7 +80,7 @@ impl<T> SharedList<T> {
 
     pub fn settle(&mut self) {
         if self.added.count() > 0 {
-            self.settled.reserve(self.added.count());
+            make_room(&mut self.settled, self.added.count());
             self.settled.extend(std::mem::take(&mut self.added));
         }
     }

@@ -38,6 +38,7 @@ pub(crate) mod spelling;
 #[doc(hidden)] // Passes find it in `transform::utils`; the builder needs it from below.
 pub mod ssa;
 mod symbol;
+mod table;
 mod tag_relations;
 mod triple;
 mod types;

@@ -60,9 +60,9 @@ impl<'f> Assembler<'f> {
         (func.nodes, func.blocks) = (nodes.into(), blocks.into());
         (func.first_block, func.last_block) = (block(0), block(sizes.blocks.wrapping_sub(1)));
         (func.inst_count, func.block_count) = (sizes.insts as u32, sizes.blocks as u32);
-        func.insts.reserve_exact(sizes.insts + sizes.spare);
+        func.insts = Vec::with_capacity(sizes.insts + sizes.spare).into();
         func.metadata.reserve_exact(sizes.insts + sizes.spare);
-        func.operands.reserve(sizes.operands + 2 * sizes.spare);
+        func.operands.reserve_exact(sizes.operands + 2 * sizes.spare);
         func.edges.blocks.reserve_exact(2 * sizes.edges + sizes.spare);
         func.edges.positions.reserve_exact(2 * sizes.edges + sizes.spare);
         Self {
@@ -160,7 +160,7 @@ impl<'f> Assembler<'f> {
         }
         edges.blocks.resize(size as usize, Block::new(0));
         edges.positions.resize(size as usize, 0);
-        for (from, data) in blocks.iter() {
+        for (from, data) in blocks.keys().zip(blocks.values()) {
             for (near, index) in data.succs.range().zip(0..) {
                 let far = (blocks[edges.blocks[near]].preds.start + edges.positions[near]) as usize;
                 (edges.blocks[far], edges.positions[far]) = (from, index);

@@ -32,7 +32,7 @@ impl Function {
         let (mut blocks, mut sizes) = (
             vec![Block::new(0); self.block_capacity()],
             Sizes {
-                spare: self.inst_count() / 4,
+                spare: self.inst_count() / 8,
                 ..Sizes::default()
             },
         );
@@ -83,7 +83,7 @@ impl Function {
             new.set_block_name(blocks[old.index()], self.block_name(old));
             new.set_address_label(blocks[old.index()], self.address_label(old));
         }
-        if !self.names.is_empty() || !self.locations.is_empty() || self.has_debug_records() {
+        if self.names.is_some() || !self.locations.is_empty() || self.has_debug_records() {
             for (old, inst) in self.all_insts().zip((0..).map(Inst::new)) {
                 new.set_location(inst, self.location(old));
                 new.set_value_name(inst.into(), self.value_name(old.into()));
@@ -94,7 +94,7 @@ impl Function {
                 }
             }
         }
-        for position in 0..self.arg_names.len() {
+        for position in 0..self.params.len() {
             new.set_value_name(arg(position), self.value_name(Value::arg(position)));
         }
         new

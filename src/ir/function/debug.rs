@@ -105,9 +105,11 @@ impl Records {
         self.all.values_mut().filter_map(|(record, _next)| record.as_mut())
     }
 
-    /// Takes over the memory of `old`. There must be no records yet.
-    pub fn reuse(&mut self, old: Self) {
-        *self = old;
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    pub fn clear(&mut self) {
         self.all.clear();
         self.before.clear();
         self.trailing.clear();
@@ -131,9 +133,8 @@ impl Records {
         }
     }
 
-    #[inline]
     pub fn forward(&mut self, old: Value, new: Value) {
-        if let Some(old) = old.as_inst().filter(|_| !self.all.is_empty()) {
+        if let Some(old) = old.as_inst() {
             self.replaced[old] = Some(new);
             // The newest replacement ends its chain, so that none is a cycle.
             if let Some(new) = new.as_inst() {
@@ -142,14 +143,7 @@ impl Records {
         }
     }
 
-    #[inline(always)]
     pub fn leave_behind(&mut self, inst: Inst, block: Block, next: Option<Inst>) {
-        if !self.all.is_empty() {
-            self.pass_on(inst, block, next);
-        }
-    }
-
-    fn pass_on(&mut self, inst: Inst, block: Block, next: Option<Inst>) {
         if self.before[inst].first.is_some() {
             let chain = std::mem::take(&mut self.before[inst]);
             match next {
@@ -159,14 +153,7 @@ impl Records {
         }
     }
 
-    #[inline(always)]
-    pub fn adopt_trailing(&mut self, block: Block, inst: Inst) {
-        if !self.all.is_empty() {
-            self.take_trailing(block, inst);
-        }
-    }
-
-    fn take_trailing(&mut self, block: Block, inst: Inst) {
+    fn adopt_trailing(&mut self, block: Block, inst: Inst) {
         if self.trailing[block].first.is_some() {
             let chain = std::mem::take(&mut self.trailing[block]);
             self.before[inst] = self.concat(chain, self.before[inst]);
@@ -184,39 +171,59 @@ impl Function {
     /// Whether the function has had any debug record.
     #[inline]
     pub fn has_debug_records(&self) -> bool {
-        !self.debug.all.is_empty()
+        self.debug.as_ref().is_some_and(|debug| !debug.is_empty())
+    }
+
+    /// Hangs the records at the end of `block` before `inst`, which has just been put there.
+    #[inline(always)]
+    pub(super) fn adopt_trailing_records(&mut self, block: Block, inst: Inst) {
+        if let Some(debug) = &mut self.debug {
+            debug.adopt_trailing(block, inst);
+        }
     }
 
     /// Makes room for this many more records.
     pub(crate) fn reserve_debug_records(&mut self, count: usize) {
         if count > 0 {
-            self.debug.all.reserve_exact(count);
-            self.debug.before.resize(self.inst_capacity());
+            let debug = self.debug.get_or_insert_default();
+            debug.all.reserve_exact(count);
+            debug.before.resize(self.insts.len());
         }
     }
 
     /// The records just before an instruction, in order.
     #[inline]
     pub fn debug_records(&self, inst: Inst) -> impl Iterator<Item = (RecordId, &DebugRecord)> + '_ {
-        std::iter::successors(self.debug.before[inst].first.expand(), |&id| {
-            self.debug.all[id].1.expand()
+        let debug = self.debug.as_deref();
+        let mut next = debug.and_then(|debug| debug.before[inst].first.expand());
+        std::iter::from_fn(move || {
+            loop {
+                let id = next?;
+                let (record, after) = &debug?.all[id];
+                next = after.expand();
+                if let Some(record) = record {
+                    return Some((id, record));
+                }
+            }
         })
-        .filter_map(|id| Some((id, self.debug.all[id].0.as_ref()?)))
     }
 
     /// Every record that has not been removed, in no order.
     pub(crate) fn all_debug_records(&self) -> impl Iterator<Item = &DebugRecord> {
-        self.debug.all.values().filter_map(|(record, _next)| record.as_ref())
+        let all = self.debug.iter().flat_map(|debug| debug.all.values());
+        all.filter_map(|(record, _next)| record.as_ref())
     }
 
     /// A record, to change; none once it is removed.
     pub fn debug_record_mut(&mut self, id: RecordId) -> Option<&mut DebugRecord> {
-        self.debug.all[id].0.as_mut()
+        self.debug.as_mut()?.all[id].0.as_mut()
     }
 
     /// Removes a record.
     pub fn remove_debug_record(&mut self, id: RecordId) {
-        self.debug.all[id].0 = None;
+        if let Some(debug) = &mut self.debug {
+            debug.all[id].0 = None;
+        }
     }
 
     /// Adds a record just before `inst`, after any that are there. For a phi or a landing pad it goes after them.
@@ -228,8 +235,9 @@ impl Function {
             Some(inst)
         } {
             Some(inst) => {
-                let chain = self.debug.single(record);
-                self.debug.before[inst] = self.debug.concat(self.debug.before[inst], chain);
+                let debug = self.debug.get_or_insert_default();
+                let chain = debug.single(record);
+                debug.before[inst] = debug.concat(debug.before[inst], chain);
             }
             None => self.append_debug_record(self.block_of(inst), record),
         }
@@ -237,14 +245,16 @@ impl Function {
 
     /// Adds a record at the end of an unfinished block. It will hang before the next instruction that is appended.
     pub fn append_debug_record(&mut self, block: Block, record: DebugRecord) {
-        let chain = self.debug.single(record);
-        self.debug.trailing[block] = self.debug.concat(self.debug.trailing[block], chain);
+        let debug = self.debug.get_or_insert_default();
+        let chain = debug.single(record);
+        debug.trailing[block] = debug.concat(debug.trailing[block], chain);
     }
 
     /// What a value in a debug record stands for now.
     pub fn debug_value(&self, ctx: &Context, mut value: Value) -> Value {
         while let Some(inst) = value.as_inst().filter(|&inst| !self.contains(inst)) {
-            value = self.debug.replaced[inst].unwrap_or_else(|| ctx.poison(self.ty(inst)));
+            let replacement = self.debug.as_ref().and_then(|debug| debug.replaced[inst]);
+            value = replacement.unwrap_or_else(|| ctx.poison(self.ty(inst)));
         }
         value
     }

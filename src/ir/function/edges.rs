@@ -6,6 +6,7 @@
 use smallvec::SmallVec;
 
 use super::{Block, Function, Inst, MdSet, Op, Type, Value};
+use crate::ir::table::make_room;
 
 /// An edge, named by where it starts. Two edges may join the same blocks; phis then have the same value on both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,6 +41,12 @@ pub(super) struct Pools {
 
 impl Pools {
     #[inline]
+    pub fn make_room(&mut self, ends: usize) {
+        make_room(&mut self.blocks, ends);
+        make_room(&mut self.positions, ends);
+    }
+
+    #[inline]
     fn get(&self, ends: Ends, index: usize) -> (Block, usize) {
         (
             self.blocks[ends.range()][index],
@@ -73,6 +80,7 @@ impl Pools {
         }
         ends.start = self.blocks.len() as u32;
         ends.room = FIRST_ROOM as u32;
+        self.make_room(FIRST_ROOM);
         self.blocks.extend([Block::from_u32(0); FIRST_ROOM]);
         self.positions.extend([0; FIRST_ROOM]);
     }
@@ -80,6 +88,7 @@ impl Pools {
     #[inline(never)]
     fn double(&mut self, ends: &mut Ends) {
         let (start, room) = (self.blocks.len(), 2 * ends.len);
+        self.make_room(room as usize);
         self.blocks.extend_from_within(ends.range());
         self.positions.extend_from_within(ends.range());
         self.blocks.resize(start + room as usize, Block::from_u32(0));

@@ -8,6 +8,7 @@ mod changes;
 mod compact;
 mod debug;
 mod edges;
+mod names;
 mod order;
 mod reuse;
 mod scopes;
@@ -17,17 +18,19 @@ mod uses;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
 pub(crate) use assemble::{Assembler, Sizes};
 pub use debug::{DebugKind, DebugLocation, DebugRecord, RecordId};
 pub use edges::Edge;
 pub use order::Position;
+
 pub(crate) use translate::Translate;
 pub use uses::Use;
 
 use super::entities::Stamp;
+use super::table::{self, Table};
 use super::{Attributes, Block, Context, Flags, Global, Inst, Md, MdSet, Op, Str, Type, Value, ValueKind};
 
 #[derive(Clone, Copy)]
@@ -70,13 +73,6 @@ struct BlockData {
     live: bool,
 }
 
-/// A span of the function's buffer of names.
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Name {
-    start: u32,
-    len: u32,
-}
-
 /// Counts of the changes made to one function, which tell whether a fact about it is still current.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -117,9 +113,9 @@ pub struct Function {
     global: Global,
     params: SmallVec<[Type; 4]>,
     ret: Type,
-    insts: PrimaryMap<Inst, InstData>,
-    nodes: PrimaryMap<Inst, Node>,
-    blocks: PrimaryMap<Block, BlockData>,
+    insts: Table<Inst, InstData>,
+    nodes: Table<Inst, Node>,
+    blocks: Table<Block, BlockData>,
     first_block: PackedOption<Block>,
     last_block: PackedOption<Block>,
     inst_count: u32,
@@ -130,11 +126,9 @@ pub struct Function {
     metadata: Vec<MdSet>,
     locations: Vec<PackedOption<Md>>,
     address_labels: SecondaryMap<Block, Option<Str>>,
-    names: String,
-    inst_names: SecondaryMap<Inst, Name>,
-    block_names: SecondaryMap<Block, Name>,
-    arg_names: Vec<Name>,
-    debug: debug::Records,
+    /// Optimised builds have neither names nor debug records, and most functions are smaller than the tables for them.
+    names: Option<Box<names::Names>>,
+    debug: Option<Box<debug::Records>>,
     retired_scopes: Vec<Md>,
     counters: Counters,
     /// The stamp of the builder that made it.
@@ -146,6 +140,7 @@ pub struct Function {
 fn entry<T: Clone + Default>(table: &mut Vec<T>, inst: Inst, inst_capacity: usize) -> &mut T {
     const SPARE: usize = 16;
     if table.len() <= inst.index() {
+        table::make_room(table, inst_capacity + SPARE - table.len());
         table.resize(inst_capacity + SPARE, T::default());
     }
     &mut table[inst.index()]
@@ -163,9 +158,9 @@ impl Function {
             global,
             params: params.into(),
             ret,
-            insts: PrimaryMap::new(),
-            nodes: PrimaryMap::new(),
-            blocks: PrimaryMap::new(),
+            insts: Table::default(),
+            nodes: Table::default(),
+            blocks: Table::default(),
             first_block: None.into(),
             last_block: None.into(),
             inst_count: 0,
@@ -175,11 +170,8 @@ impl Function {
             metadata: Vec::new(),
             locations: Vec::new(),
             address_labels: SecondaryMap::new(),
-            names: String::new(),
-            inst_names: SecondaryMap::new(),
-            block_names: SecondaryMap::new(),
-            arg_names: Vec::new(),
-            debug: debug::Records::default(),
+            names: None,
+            debug: None,
             retired_scopes: Vec::new(),
             counters: Counters::default(),
             stamp: None,
@@ -188,13 +180,12 @@ impl Function {
 
     /// Makes room for this many more instructions.
     pub fn reserve(&mut self, insts: usize) {
-        self.insts.reserve(insts);
-        self.nodes.reserve(insts);
-        self.operands.reserve(2 * insts);
+        self.insts.make_room(insts);
+        self.nodes.make_room(insts);
+        self.operands.make_room(2 * insts);
         // Code usually has a block for every six instructions or so.
-        self.blocks.reserve(insts / 8);
-        self.edges.blocks.reserve(insts / 2);
-        self.edges.positions.reserve(insts / 2);
+        self.blocks.make_room(insts / 8);
+        self.edges.make_room(insts / 2);
     }
 
     /// The function whose body this is.
@@ -394,70 +385,12 @@ impl Function {
         }
     }
 
-    #[inline]
-    fn spelling(&self, name: Name) -> &str {
-        if name.len == 0 {
-            return "";
-        }
-        &self.names[name.start as usize..][..name.len as usize]
-    }
-
-    fn add_name(&mut self, name: &str) -> Name {
-        let start = self.names.len() as u32;
-        self.names.push_str(name);
-        Name {
-            start,
-            len: name.len() as u32,
-        }
-    }
-
-    /// The name of an instruction or argument; empty if it has none. Names need not differ.
-    #[inline]
-    pub fn value_name(&self, value: Value) -> &str {
-        self.spelling(match value.kind() {
-            ValueKind::Inst(inst) => self.inst_names[inst],
-            ValueKind::Arg(position) => self.arg_names.get(position).copied().unwrap_or_default(),
-            _ => Name::default(),
-        })
-    }
-
-    /// Names an instruction or argument. Other values have no names.
-    pub fn set_value_name(&mut self, value: Value, name: &str) {
-        if name.is_empty() && self.value_name(value).is_empty() {
-            return;
-        }
-        match value.kind() {
-            ValueKind::Inst(inst) => self.inst_names[inst] = self.add_name(name),
-            ValueKind::Arg(position) => {
-                self.arg_names.resize(self.params.len(), Name::default());
-                self.arg_names[position] = self.add_name(name);
-            }
-            _ => {}
-        }
-    }
-
-    /// The name of a block; empty if it has none.
-    #[inline]
-    pub fn block_name(&self, block: Block) -> &str {
-        self.spelling(self.block_names[block])
-    }
-
-    /// Names a block.
-    pub fn set_block_name(&mut self, block: Block, name: &str) {
-        // Most blocks have no name, and comparing two empty strings is slow in some C libraries.
-        if !name.is_empty() || self.block_names[block].len != 0 {
-            self.block_names[block] = self.add_name(name);
-        }
-    }
-
     /// Gives `to` the flags, attachments, location and name of `from`.
     pub fn copy_details(&mut self, from: Inst, to: Inst) {
         self.set_flags(to, self.flags(from));
         self.set_metadata(to, self.metadata(from));
         self.set_location(to, self.location(from));
-        if self.inst_names[from].len != 0 {
-            self.inst_names[to] = self.inst_names[from];
-        }
+        self.copy_name(from, to);
     }
 
     /// Whether `inst` is an instruction of this function that has not been erased.

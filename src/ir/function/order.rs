@@ -275,6 +275,7 @@ impl Function {
             sequence: 0,
         });
         self.inst_count += 1;
+        self.operands.make_room(len as usize);
         for value in operands {
             self.append_slot(inst, self.adopt(value));
         }
@@ -355,7 +356,7 @@ impl Function {
         if !matches!(self.op(inst), Op::Phi) {
             self.number(inst, after.map_or(0, |after| self.sequence(after)));
             if before.is_none() {
-                self.debug.adopt_trailing(block, inst);
+                self.adopt_trailing_records(block, inst);
             }
         }
         self.changed(inst);
@@ -379,7 +380,7 @@ impl Function {
         node.block = block.into();
         node.prev = prev;
         node.sequence = sequence;
-        self.debug.adopt_trailing(block, inst);
+        self.adopt_trailing_records(block, inst);
     }
 
     #[inline(always)]
@@ -399,7 +400,9 @@ impl Function {
         if data.last_phi == inst.into() {
             data.last_phi = prev;
         }
-        self.debug.leave_behind(inst, block, next.expand());
+        if let Some(debug) = &mut self.debug {
+            debug.leave_behind(inst, block, next.expand());
+        }
         self.changed(inst);
     }
 
@@ -426,7 +429,7 @@ impl Function {
         self.join(from, self.prev_inst(first), None);
         self.join(to, end, Some(first));
         self.join(to, last, None);
-        self.debug.adopt_trailing(to, first);
+        self.adopt_trailing_records(to, first);
         let (mut sequence, mut next) = (end.map_or(0, |end| self.sequence(end)), Some(first));
         while let Some(inst) = next {
             sequence += STRIDE;

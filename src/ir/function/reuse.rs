@@ -2,8 +2,6 @@
 //!
 //! Each finished body is cloned, which takes just the memory that it needs.
 
-use cranelift_entity::PrimaryMap;
-
 use super::{Block, Context, Flags, Function, Global, Inst, Md, MdSet, Op, Type, Value, entry};
 
 impl Function {
@@ -13,22 +11,25 @@ impl Function {
             table.clear();
             table
         }
-        fn emptied_map<K: cranelift_entity::EntityRef, V>(mut table: PrimaryMap<K, V>) -> PrimaryMap<K, V> {
-            table.clear();
-            table
-        }
+
         let mut new = Self::new(ctx, global);
-        new.insts = emptied_map(old.insts);
-        new.nodes = emptied_map(old.nodes);
-        new.blocks = emptied_map(old.blocks);
+        new.insts = old.insts.emptied();
+        new.nodes = old.nodes.emptied();
+        new.blocks = old.blocks.emptied();
         new.operands.reuse(old.operands);
         new.edges.blocks = emptied(old.edges.blocks);
         new.edges.positions = emptied(old.edges.positions);
         new.metadata = emptied(old.metadata);
         new.locations = emptied(old.locations);
         new.names = old.names;
-        new.names.clear();
-        new.debug.reuse(old.debug);
+        if let Some(names) = &mut new.names {
+            names.clear();
+        }
+        new.debug = old.debug;
+        if let Some(debug) = &mut new.debug {
+            debug.clear();
+        }
+
         new
     }
 
@@ -36,6 +37,8 @@ impl Function {
     pub(crate) fn exact_copy(&mut self) -> Self {
         self.metadata.truncate(self.insts.len());
         self.locations.truncate(self.insts.len());
+        self.names.take_if(|names| names.is_empty());
+        self.debug.take_if(|debug| debug.is_empty());
         self.clone()
     }
 

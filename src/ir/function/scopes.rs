@@ -7,9 +7,20 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Function;
-use crate::ir::{Context, Inst, Md, MdKind, MdNode, MdSet};
+use crate::ir::{Context, Inst, Intrinsic, Md, MdKind, MdNode, MdSet, Op};
 
 impl Function {
+    /// Whether any instruction declares an alias scope, or has one among its attachments.
+    pub fn has_scopes(&self, ctx: &Context) -> bool {
+        let is_scoped = |inst| {
+            let has = |kind| self.attachment(ctx, inst, kind).is_some();
+            has(MdKind::AliasScope)
+                || has(MdKind::NoAlias)
+                || self.intrinsic(ctx, inst) == Some(Intrinsic::NoAliasScopeDecl)
+        };
+        self.insts_where(Op::may_touch_memory).any(is_scoped)
+    }
+
     /// Says that the declaration of `scope` has been copied. No scope is trusted until [`Self::drop_retired_scopes`].
     pub fn retire_scope(&mut self, scope: Md) {
         self.retired_scopes.push(scope);

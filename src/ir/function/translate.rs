@@ -32,7 +32,7 @@ impl Function {
         for (block, label) in self.labelled_blocks() {
             copy.set_address_label(block, Some(map.string(label)));
         }
-        for record in copy.debug.settled() {
+        for record in copy.debug.iter_mut().flat_map(|debug| debug.settled()) {
             record.map_values(|value| match self.debug_value(ctx, value) {
                 constant if constant.is_constant() => map.constant(constant),
                 local => local,

@@ -6,6 +6,7 @@
 use smallvec::SmallVec;
 
 use super::{Function, Inst, Value};
+use crate::ir::table::make_room;
 
 pub(super) const NO_USE: u32 = u32::MAX;
 
@@ -41,9 +42,15 @@ impl Operands {
         }
     }
 
-    pub fn reserve(&mut self, slots: usize) {
-        self.values.reserve(slots);
-        self.links.reserve(slots);
+    #[inline(always)]
+    pub fn make_room(&mut self, slots: usize) {
+        make_room(&mut self.values, slots);
+        make_room(&mut self.links, slots);
+    }
+
+    pub fn reserve_exact(&mut self, slots: usize) {
+        self.values.reserve_exact(slots);
+        self.links.reserve_exact(slots);
     }
 
     /// Takes over the memory of `old`. There must be no slots yet.
@@ -64,6 +71,7 @@ impl Operands {
     #[inline]
     pub fn allocate(&mut self, user: Inst, count: usize) -> u32 {
         let start = self.values.len();
+        self.make_room(count);
         self.values.resize(start + count, Value::PENDING);
         self.links.resize(
             start + count,
@@ -325,7 +333,9 @@ impl Function {
         if old == new {
             return;
         }
-        self.debug.forward(old, new);
+        if let Some(debug) = &mut self.debug {
+            debug.forward(old, new);
+        }
         let Some(first) = self.first_use_mut(old) else { return };
         let mut slot = std::mem::replace(first, NO_USE);
         while let Some(&Link { user, next, .. }) = self.operands.links.get(slot as usize) {

@@ -63,7 +63,8 @@ pub(super) struct Scratch<'a> {
     attachments: AttachmentReader,
     /// The tables that the last body was read into.
     spare_function: Option<Function>,
-    numbered_blocks: Vec<(u32, Block)>,
+    /// The blocks that have a number instead of a name, for `blockaddress` to find.
+    pub numbered_blocks: Vec<(u32, Block)>,
     /// Where each name that was used before its definition was first used.
     forward_uses: Vec<usize>,
     pub phis: Vec<UnreadPhi>,
@@ -71,13 +72,6 @@ pub(super) struct Scratch<'a> {
     pub starts: Option<Vec<usize>>,
     pub old_lifetime_markers: Vec<Inst>,
     pub arguments: Vec<upgrade::Argument>,
-}
-
-/// A body that has been read.
-pub(super) struct Body {
-    pub function: Box<Function>,
-    /// The blocks that have a number instead of a name, in order, for `blockaddress` to find.
-    pub numbered_blocks: Vec<(u32, Block)>,
 }
 
 pub(super) struct BodyReader<'a, 'm, 'r> {
@@ -120,7 +114,7 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
         parser: &'r mut Parser<'a, 'm>,
         scratch: &'r mut Scratch<'a>,
         outline: &BodyOutline<'a>,
-    ) -> Result<Body> {
+    ) -> Result<Box<Function>> {
         scratch.locals.reset(outline.span.len() / 4 + outline.params.len());
         scratch.forward_uses.clear();
         scratch.phis.clear();
@@ -152,16 +146,10 @@ impl<'a, 'm, 'r> BodyReader<'a, 'm, 'r> {
         reader.blocks()?;
         reader.finish()?;
         let Self { function, scratch, .. } = reader;
-        let function = if function.inst_capacity() > MAX_COPIED_INSTS {
-            Box::new(function)
-        } else {
-            Box::new(scratch.spare_function.insert(function).exact_copy())
-        };
-        let numbered_blocks = scratch.numbered_blocks.clone();
-        Ok(Body {
-            function,
-            numbered_blocks,
-        })
+        if function.inst_capacity() > MAX_COPIED_INSTS {
+            return Ok(Box::new(function));
+        }
+        Ok(Box::new(scratch.spare_function.insert(function).exact_copy()))
     }
 
     fn blocks(&mut self) -> Result<()> {

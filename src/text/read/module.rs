@@ -6,14 +6,14 @@ use cranelift_entity::EntityRef;
 use foldhash::HashMap;
 
 use super::attributes::Place;
-use super::body::{Body, BodyOutline, BodyReader, Scratch};
+use super::body::{BodyOutline, BodyReader, Scratch};
 use super::error::{Fault, Result};
 use super::outline::{Definition, Outline, SymbolOutline};
 use super::parser::{BlockReference, NamedType, Parser, Tables};
 use super::scanner::{Name, Scanner};
 use super::symbols::Rest;
 use super::{nodes, upgrade};
-use crate::ir::{self, Block, ComdatKind, DataLayout, Global, Module, Verifier};
+use crate::ir::{self, Block, ComdatKind, DataLayout, Function, Global, Module, Verifier};
 
 /// A symbol whose head has been read.
 struct Declared<'a, 'o> {
@@ -274,7 +274,7 @@ impl<'a> ModuleReader<'a> {
                 let mut bodies = Vec::with_capacity(batch.len());
                 for outline in batch {
                     let body = BodyReader::read(parser, scratch, outline)?;
-                    if !verifier.check(&body.function).is_empty() {
+                    if !verifier.check(&body).is_empty() {
                         has_findings.store(true, Ordering::Relaxed);
                     }
                     bodies.push(body);
@@ -286,11 +286,11 @@ impl<'a> ModuleReader<'a> {
         for reference in std::mem::take(&mut self.block_references).into_iter().chain(references) {
             wanted.entry(reference.function).or_default().push(reference);
         }
-        for mut body in batches.into_iter().flatten() {
-            if let Some(references) = wanted.remove(&body.function.global()) {
-                self.label_blocks(&mut body, &references)?;
+        for (outline, mut body) in outlines.iter().zip(batches.into_iter().flatten()) {
+            if let Some(references) = wanted.remove(&outline.global) {
+                self.label_blocks(outline, &mut body, &references)?;
             }
-            self.module.set_boxed_body(body.function);
+            self.module.set_boxed_body(body);
         }
         match wanted.values().flatten().map(|reference| reference.start).min() {
             Some(start) => Err(self
@@ -301,18 +301,20 @@ impl<'a> ModuleReader<'a> {
         }
     }
 
+    /// Few functions have the address of a block taken, so such a one is read again for the numbers of its blocks.
     fn label_blocks(
         &self,
-        Body {
-            function,
-            numbered_blocks,
-        }: &mut Body,
+        outline: &BodyOutline<'a>,
+        function: &mut Function,
         references: &[BlockReference<'a>],
     ) -> Result<()> {
+        let mut scratch = Scratch::default();
+        BodyReader::read(&mut self.parser(), &mut scratch, outline)?;
         let named = function
             .blocks()
             .map(|block| (Name::Text(function.block_name(block).as_bytes().to_vec().into()), block));
-        let numbered = numbered_blocks
+        let numbered = scratch
+            .numbered_blocks
             .iter()
             .map(|&(number, block)| (Name::Number(number), block));
         let blocks: HashMap<Name<'_>, Block> = named.chain(numbered).collect();

@@ -76,6 +76,7 @@ pub(super) fn inline_calls(
         cycle_room: CYCLE_GROWTH_FACTOR * func.inst_count() + FREE_CYCLE_GROWTH,
         workspace: Scratch::take(),
     };
+    inliner.workspace.has_brought_scopes = false;
     inliner.pending = sites::find(
         cx,
         func,

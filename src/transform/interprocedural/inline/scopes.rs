@@ -1,7 +1,8 @@
 //! Alias scopes of inlined code.
 //!
-//! A scope's promise holds within one run of the callee, so each copy gets scopes of its own. A `noalias` parameter
-//! makes the same promise and would be lost, so it becomes a scope where the callee has a loop to gain from it.
+//! A scope's promise holds within one run of the callee, so a copy gets scopes of its own if the caller has any that
+//! they could meet. A `noalias` parameter makes the same promise and would be lost, so it becomes a scope where the
+//! callee has a loop to gain from it.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -34,6 +35,8 @@ struct Relation {
 
 #[derive(Default)]
 pub(super) struct Scopes {
+    /// Whether the callee's scopes are replaced by new ones.
+    renames: bool,
     /// The copy of each scope and list of scopes.
     nodes: FxHashMap<Md, Md>,
     sets: FxHashMap<(MdSet, Relation), MdSet>,
@@ -45,6 +48,13 @@ fn list_argument(ctx: &Context, list: Md) -> Value {
 }
 
 impl Scopes {
+    pub fn new(renames: bool) -> Self {
+        Self {
+            renames,
+            ..Self::default()
+        }
+    }
+
     /// Makes a scope for each `noalias` parameter that is used, and gives the arguments that declare them.
     pub fn add_params(&mut self, ctx: &Context, callee: &Function) -> SmallVec<[Value; 4]> {
         let is_exclusive = |&position: &usize| {
@@ -70,6 +80,9 @@ impl Scopes {
     }
 
     fn copy_list(&mut self, ctx: &Context, list: Md) -> Md {
+        if !self.renames {
+            return list;
+        }
         if let Some(&known) = self.nodes.get(&list) {
             return known;
         }
@@ -94,7 +107,7 @@ impl Scopes {
     /// The attachments for the copy of `inst`, which has `set`.
     pub fn attachments(&mut self, ctx: &Context, callee: &Function, inst: Inst, set: MdSet) -> MdSet {
         let relation = self.relation(ctx, callee, inst);
-        if set == MdSet::EMPTY && relation == Relation::default() {
+        if (set == MdSet::EMPTY || !self.renames) && relation == Relation::default() {
             return set;
         }
         if let Some(&known) = self.sets.get(&(set, relation)) {

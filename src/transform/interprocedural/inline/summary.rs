@@ -7,8 +7,8 @@ use super::refusal::Refusal;
 use crate::analysis::Analyses;
 use crate::analysis::cost::CostModel;
 use crate::ir::{
-    Attr, Block, Call, Constant, Context, DomTree, Function, FunctionRules, Inst, Intrinsic, MdKind, Op, SlotKind,
-    TailKind, TypeAttr, Value,
+    Attr, Block, Call, Constant, Context, DomTree, Function, FunctionRules, Inst, Intrinsic, Op, SlotKind, TailKind,
+    TypeAttr, Value,
 };
 
 /// A callee with more instructions is only inlined if its call insists.
@@ -141,6 +141,7 @@ impl Summary {
             objection: symbol_objection(ctx, func),
             records: KeptRecords::choose(ctx, func),
             is_leaf: true,
+            has_scopes: func.has_scopes(ctx),
             ..Self::default()
         };
         this.add_shape(cx, func);
@@ -176,11 +177,7 @@ impl Summary {
 
     fn add_inst(&mut self, ctx: &Context, func: &Function, inst: Inst) -> Result<(), Refusal<'static>> {
         let op = func.op(inst);
-        if op.may_touch_memory() {
-            self.has_scopes |= [MdKind::AliasScope, MdKind::NoAlias]
-                .into_iter()
-                .any(|kind| func.attachment(ctx, inst, kind).is_some());
-        }
+
         match op {
             Op::Alloca { kind, .. } => {
                 if kind == SlotKind::SwiftError {
@@ -220,10 +217,7 @@ impl Summary {
     fn add_call(&mut self, ctx: &Context, func: &Function, inst: Inst, call: Call<'_>) -> Result<(), Refusal<'static>> {
         match call.intrinsic {
             Some(Intrinsic::VaStart) => return Err("it reads its variable arguments".into()),
-            Some(known) => {
-                self.has_scopes |= known == Intrinsic::NoAliasScopeDecl;
-                return Ok(());
-            }
+            Some(_) => return Ok(()),
             None => {}
         }
         if call.callee == func.global().into() {

@@ -42,6 +42,8 @@ pub(super) struct Workspace {
     pub walk: Walk,
     /// The calls in the latest copy.
     pub calls: Vec<NewCall>,
+    /// Whether a callee with alias scopes has been copied into this caller, which then need not be searched for any.
+    pub has_brought_scopes: bool,
     /// For each block of the callee, where its copy starts, and later where it ends.
     starts: Vec<Option<Block>>,
     ends: Vec<Option<Block>>,
@@ -110,10 +112,15 @@ impl<'a> Expander<'a> {
         let Some(site) = func.call(ctx, call) else { return };
         work.start(callee, site.args);
         work.take_records(func, call);
+        let scopes = summary.has_scopes.then(|| {
+            let renames = work.has_brought_scopes || func.has_scopes(ctx);
+            work.has_brought_scopes = true;
+            Scopes::new(renames)
+        });
         let (unwinding, call) = Unwinding::take_over(ctx, func, call);
         Self {
             locations: Locations::new(ctx, func, callee, call_location(ctx, func, call)),
-            scopes: summary.has_scopes.then(Scopes::default),
+            scopes,
             tail: match func.op(call) {
                 Op::Call(_, tail) => tail,
                 _ => TailKind::None,

@@ -61,7 +61,7 @@ pub use layout::*;
 pub use metadata::*;
 pub use module::*;
 pub use op::*;
-pub use references::{CallSite, Mention, References};
+pub use references::{CallReference, Mention, References};
 pub use rules::FunctionRules;
 pub use symbol::*;
 pub use triple::UnknownTriple;

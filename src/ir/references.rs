@@ -5,7 +5,7 @@ use super::{Constant, Context, Function, Inst, MdOperand, Op, Use, Value};
 /// A `call`, `invoke` or `callbr`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct CallSite {
+pub struct CallReference {
     /// The instruction.
     pub inst: Inst,
     /// Its operation, which has the site's signature.
@@ -39,14 +39,14 @@ impl Mention {
 #[non_exhaustive]
 pub struct References {
     /// Every call, direct or not.
-    pub calls: Vec<CallSite>,
+    pub calls: Vec<CallReference>,
     /// Every other use of a global.
     pub mentions: Vec<Mention>,
 }
 
 impl References {
     pub(super) fn of(ctx: &Context, func: &Function) -> Self {
-        let site = |inst| CallSite {
+        let site = |inst| CallReference {
             inst,
             op: func.op(inst),
             callee: func.operand(inst, 0),

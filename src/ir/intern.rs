@@ -70,10 +70,12 @@ impl<T> SharedList<T> {
 
     /// Each item with its index. One that another thread is adding may be missed.
     pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
-        let added = self
-            .added
-            .iter()
-            .map(|(index, item)| (self.settled.len() + index, item));
+        // With nothing added, that would still look into each of its buckets.
+        let added = (!self.added.is_empty())
+            .then(|| self.added.iter())
+            .into_iter()
+            .flatten();
+        let added = added.map(|(index, item)| (self.settled.len() + index, item));
         let all = self.settled.iter().enumerate().chain(added);
         all.map(|(index, item)| (index as u32, item))
     }

@@ -99,9 +99,9 @@ pub fn base_and_offset(ctx: &Context, func: &Function, pointer: Value) -> (Value
         if !step.index.is_constant() {
             break;
         }
-        let Some(index) = ctx.as_int(step.index) else { break };
+        let Some(index) = ctx.as_i64(step.index) else { break };
         base = step.base;
-        offset = offset.wrapping_add((index.signed() as i64).wrapping_mul(step.scale));
+        offset = offset.wrapping_add(index.wrapping_mul(step.scale));
     }
     if base == pointer {
         return (pointer, 0);

@@ -289,17 +289,17 @@ impl Function {
             !matches!(op, Op::Phi) && !op.is_terminator(),
             "use add_phi for a phi and set_terminator for a terminator"
         );
-        if let Position::End(block) = position
-            && self.try_terminator(block).is_none()
-        {
-            let inst = self.create(op, ty, operands.iter().copied());
-            self.link_last(inst, block);
-            self.revised(inst);
-            return inst;
-        }
-        let (block, after) = self.resolve(position);
         let inst = self.create(op, ty, operands.iter().copied());
-        self.link(inst, block, after);
+        match position {
+            Position::End(block) if self.try_terminator(block).is_none() => {
+                self.link_last(inst, block);
+                self.revised(inst);
+            }
+            _ => {
+                let (block, after) = self.resolve(position);
+                self.link(inst, block, after);
+            }
+        }
         inst
     }
 
@@ -350,9 +350,18 @@ impl Function {
     #[inline]
     pub(super) fn link(&mut self, inst: Inst, block: Block, after: Option<Inst>) {
         let before = after.map_or(self.first_inst(block), |after| self.next_inst(after));
-        self.join(block, after, Some(inst));
-        self.join(block, Some(inst), before);
-        self.nodes[inst].block = block.into();
+        match after {
+            Some(after) => self.nodes[after].next = inst.into(),
+            None => self.blocks[block].first = inst.into(),
+        }
+        match before {
+            Some(before) => self.nodes[before].prev = inst.into(),
+            None => self.blocks[block].last = inst.into(),
+        }
+        let node = &mut self.nodes[inst];
+        node.block = block.into();
+        node.prev = after.into();
+        node.next = before.into();
         if !matches!(self.op(inst), Op::Phi) {
             self.number(inst, after.map_or(0, |after| self.sequence(after)));
             if before.is_none() {
@@ -406,10 +415,22 @@ impl Function {
         self.changed(inst);
     }
 
-    /// Gives `inst` a number above `floor`. Where there is no gap it spreads out the shortest run of `n` instructions
-    /// that has more than `n * n` numbers to share, which costs O(log n) amortised (Dietz and Sleator, 1987).
-    #[inline]
+    /// Gives `inst` a number above `floor`, and below that of the next instruction.
+    #[inline(always)]
     fn number(&mut self, inst: Inst, floor: u64) {
+        let gap = self
+            .next_inst(inst)
+            .map_or(u64::MAX, |next| self.sequence(next) - floor);
+        if gap < 2 {
+            return self.spread_numbers(inst, floor);
+        }
+        self.nodes[inst].sequence = floor + STRIDE.min(gap / 2);
+    }
+
+    /// Spreads out the shortest run of `n` instructions from `inst` that has more than `n * n` numbers to share above
+    /// `floor`, which costs O(log n) amortised (Dietz and Sleator, 1987).
+    #[cold]
+    fn spread_numbers(&mut self, inst: Inst, floor: u64) {
         let (mut run, mut end) = (1, self.next_inst(inst));
         while let Some(next) = end.filter(|&next| self.sequence(next) - floor <= run * run) {
             (run, end) = (run + 1, self.next_inst(next));

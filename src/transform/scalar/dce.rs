@@ -15,7 +15,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Scratch;
-use crate::ir::{Constant, Context, Function, Inst, Intrinsic, Md, MdKind, MdOperand, MdSet};
+use crate::ir::{Constant, Context, Function, Inst, Intrinsic, Md, MdKind, MdOperand, MdSet, Op};
 use crate::pass::{FunctionPass, PassContext};
 
 /// The pass. It counts `deleted` instructions.
@@ -86,7 +86,8 @@ fn drop_idle_scope_declarations(ctx: &Context, func: &Function, roots: &mut Vec<
         return;
     }
     let scopes = |list| ctx.md(list).operands().filter_map(MdOperand::as_node);
-    let sets: FxHashSet<MdSet> = func.insts_unordered().map(|inst| func.metadata(inst)).collect();
+    let accesses = func.insts_where(Op::may_touch_memory);
+    let sets: FxHashSet<MdSet> = accesses.map(|inst| func.metadata(inst)).collect();
     let [inside, outside] = [MdKind::AliasScope, MdKind::NoAlias].map(|kind| {
         let lists: FxHashSet<Md> = sets.iter().filter_map(|&set| ctx.attachment(set, kind)).collect();
         lists.into_iter().flat_map(scopes).collect::<FxHashSet<Md>>()

@@ -112,6 +112,7 @@ impl<'a> Expander<'a> {
         let Some(site) = func.call(ctx, call) else { return };
         work.start(callee, site.args);
         work.take_records(func, call);
+        func.reserve(callee.inst_count());
         let scopes = summary.has_scopes.then(|| {
             let renames = work.has_brought_scopes || func.has_scopes(ctx);
             work.has_brought_scopes = true;

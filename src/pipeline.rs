@@ -33,6 +33,7 @@ use crate::transform::lower::Lower;
 use crate::transform::mark_cold::MarkCold;
 use crate::transform::memcpy_forward::MemcpyForward;
 use crate::transform::merge_functions::MergeFunctions;
+use crate::transform::order_blocks::OrderBlocks;
 use crate::transform::prefer_size::{PreferSize, PreferSizeOptions};
 use crate::transform::reassociate::Reassociate;
 use crate::transform::remove_checks::RemoveChecks;
@@ -226,6 +227,7 @@ fn bottom_up(target: &dyn Target, extensions: &Extensions, cleanup: Pipeline) ->
         .passes_at(ExtensionPoint::Start)
         .then(GlobalDce::default()) // No time is spent on what was never needed.
         .then(MarkCold::default()) // Little is spent on what runs only after a failure.
+        .then(OrderBlocks::where_scattered())
         .then(Sroa::default()) // Until its slots are gone, every argument and global seems to escape.
         .then(GlobalOpt::default())
         .then(Inline::new(inlining, cleanup))
@@ -252,6 +254,7 @@ pub fn registry() -> Registry {
             SimplifyCfg::default(),
             "Merges and removes blocks, and turns small branches into selects",
         ),
+        PassEntry::with_options(OrderBlocks::new, "Puts the blocks in reverse postorder"),
         PassEntry::new(
             RemoveChecks::default(),
             "Removes bounds and overflow checks that cannot fail",

@@ -2,6 +2,7 @@
 
 pub mod hoist_checks;
 pub mod jump_threading;
+pub mod order_blocks;
 pub mod remove_checks;
 pub mod simplify_cfg;
 pub mod switch_tables;

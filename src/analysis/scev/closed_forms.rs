@@ -1,9 +1,13 @@
-//! Closed forms: what a value is in a given iteration, where it is affine or a running sum of something affine.
+//! Closed forms: what a value is in a given iteration, where it is affine or a running sum of something at most
+//! quadratic.
 
 use super::values::Reading;
 use super::{AtomData, Expr, Recurrence, Scev};
 use crate::analysis::loops::Loop;
 use crate::ir::{Function, Inst, Op, Value};
+
+/// Multiplying by this divides a multiple of three by three, in any width up to 64 bits.
+const INVERSE_OF_THREE: i64 = 0xAAAA_AAAA_AAAA_AAAB_u64 as i64;
 
 impl Scev<'_> {
     /// What a value of a loop is after `count` back edges, where `count` has 64 bits.
@@ -26,23 +30,50 @@ impl Scev<'_> {
                 rest = self.add_scaled(rest, term, coefficient.wrapping_neg());
             }
         }
+        let (rest, squares) = self.split_off_square(rest, this);
         let recurrence = self.recurrence(rest, this)?;
+        if squares != 0 {
+            let count = self.truncate(count, width);
+            let square = self.mul(count, count);
+            sums = self.add_scaled(sums, square, squares);
+        }
         let rest = self.after(recurrence, count);
         Some(self.add(rest, sums))
     }
 
-    /// What a phi is after `count` back edges, if each adds an affine recurrence to it.
+    /// What a phi is after `count` back edges, if each adds an affine recurrence to it, and perhaps a multiple of the
+    /// square of the iteration's number.
     fn sum_after(&mut self, func: &Function, phi: Inst, this: Loop, count: Expr) -> Option<Expr> {
         let header = self.loops.header(this);
         let ends = self.ends(func, this)?;
         let itself = self.of(func, phi.into())?;
         let next = self.operand(func, func.operand(phi, ends.back), header, Reading::Plain)?;
         let added = self.sub(next, itself);
+        let (added, squares) = self.split_off_square(added, this);
         let Recurrence { start: first, step } = self.recurrence(added, this)?;
         let start = self.operand(func, func.operand(phi, ends.entry), header, Reading::Plain)?;
         let linear = self.after(Recurrence { start, step: first }, count);
         let pairs = self.pairs_among(count);
-        Some(self.after(Recurrence { start: linear, step }, pairs))
+        let sum = self.after(Recurrence { start: linear, step }, pairs);
+        if squares == 0 {
+            return Some(sum);
+        }
+        // The squares below `count` add up to `pairs * (2 * count - 1) / 3`, and that division is exact.
+        let odd = self.scale(count, 2);
+        let odd = self.offset(odd, -1);
+        let tripled = self.mul(pairs, odd);
+        let tripled = self.truncate(tripled, self.width(sum));
+        Some(self.add_scaled(sum, tripled, squares.wrapping_mul(INVERSE_OF_THREE)))
+    }
+
+    /// An expression without its term in the square of the iteration's number, and the coefficient of that term.
+    fn split_off_square(&mut self, expr: Expr, this: Loop) -> (Expr, i64) {
+        let is_square = |&&(atom, _): &&(_, i64)| matches!(self.atom(atom), AtomData::Product(a, b) if a == b && self.atom(a) == AtomData::Iteration(this));
+        let Some(&(square, coefficient)) = self.sum(expr).terms.iter().find(is_square) else {
+            return (expr, 0);
+        };
+        let term = self.term(self.width(expr), square, coefficient);
+        (self.sub(expr, term), coefficient)
     }
 
     /// `count * (count - 1) / 2`. The even factor is halved first, so that no bit is lost where the product wraps.

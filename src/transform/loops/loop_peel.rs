@@ -18,8 +18,11 @@ use crate::analysis::cost::CostModel;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::motion::is_safe_to_speculate_at;
 use crate::analysis::scev::Scev;
+use crate::analysis::value_facts::{Place, ValueFacts};
 use crate::ir::eval::compare_ints;
-use crate::ir::{BinaryOp, Block, Context, Cursor, Flags, Function, Inst, InstView, IntConstant, Op, Position};
+use crate::ir::{
+    BinaryOp, Block, Context, Cursor, Flags, Function, Inst, InstView, IntConstant, IntPredicate, Op, Position, Value,
+};
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::dead::ends_in_unreachable;
 use crate::transform::utils::loops::{Leaves, peel};
@@ -43,6 +46,8 @@ enum Later {
     Decided(bool),
     /// A phi that is what it takes on the back edge.
     Invariant,
+    /// A phi that every path sets to this constant, or finds to be it, as the count of an iterator's `skip`.
+    Constant(Value),
     /// A phi that takes an induction variable with this step, and so is one step behind it.
     Trailing(i64),
 }
@@ -83,7 +88,7 @@ fn peel_all(cx: &PassContext<'_>, func: &mut Function, is_first_round: bool) -> 
     let Some(leaves) = Leaves::choose(cx, func, MAX_SIZE, looks_promising, |func, scev, this| {
         let mut special = SmallVec::<[(Inst, Later); 2]>::new();
         for inst in suspects(func, scev.loops(), this) {
-            special.extend(in_later_iterations(func, scev, this, inst).map(|later| (inst, later)));
+            special.extend(in_later_iterations(cx, func, scev, this, inst).map(|later| (inst, later)));
         }
         Some(special).filter(|special| !special.is_empty() || frees_loads(func, scev.loops(), this))
     }) else {
@@ -185,12 +190,21 @@ fn suspects(func: &Function, loops: &LoopInfo, this: Loop) -> SmallVec<[Inst; 2]
     suspects
 }
 
-fn in_later_iterations(func: &Function, scev: &mut Scev<'_>, this: Loop, inst: Inst) -> Option<Later> {
+fn in_later_iterations(
+    cx: &PassContext<'_>,
+    func: &Function,
+    scev: &mut Scev<'_>,
+    this: Loop,
+    inst: Inst,
+) -> Option<Later> {
     let loops = scev.loops().clone();
     let InstView::ICmp(predicate, moving, fixed) = func.view(inst) else {
         let next = func.phi_value(inst, loops.latch(func, this)?)?;
         if loops.is_invariant(func, this, next) {
             return Some(Later::Invariant);
+        }
+        if let Some(constant) = constant_on_all_edges(cx, func, next) {
+            return Some(Later::Constant(constant));
         }
         let step = scev.recurrence_of(func, next, this)?.step;
         let is_induction = scev.recurrence_of(func, inst.into(), this).is_some();
@@ -218,6 +232,25 @@ fn in_later_iterations(func: &Function, scev: &mut Scev<'_>, this: Loop, inst: I
     (is_special && keeps_order).then_some(Later::Decided(later))
 }
 
+/// The integer that a phi takes on one edge, if what it takes on each other edge is known to equal that.
+fn constant_on_all_edges(cx: &PassContext<'_>, func: &Function, value: Value) -> Option<Value> {
+    let phi = value
+        .as_inst()
+        .filter(|&inst| func.op(inst) == Op::Phi && func.ty(inst).is_int())?;
+    let inputs = func.operands(phi);
+    let constant = *inputs.iter().find(|&&input| cx.ctx.as_i64(input).is_some())?;
+    let is_equal = |(slot, &input): (usize, &Value)| {
+        let edge = Place::Edge(func.pred_edge(func.block_of(phi), slot));
+        input == constant
+            || !input.is_constant()
+                && cx
+                    .get::<ValueFacts>(func)
+                    .decide(cx.ctx, func, edge, IntPredicate::Eq, input, constant)
+                    == Some(true)
+    };
+    Some(constant).filter(|_| inputs.iter().enumerate().all(is_equal))
+}
+
 /// Rewrites an instruction of a loop whose first iteration has been peeled.
 fn simplify(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, inst: Inst, later: Later) {
     let next = loops
@@ -226,6 +259,7 @@ fn simplify(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, in
         .and_then(|latch| func.phi_value(inst, latch));
     match (later, next) {
         (Later::Decided(truth), _) => func.replace(inst, truth),
+        (Later::Constant(constant), _) => func.replace(inst, constant),
         (Later::Invariant, Some(next)) => func.replace(inst, next),
         // It now starts where it would have been, so it may as well count for itself.
         (Later::Trailing(step), Some(_)) => {

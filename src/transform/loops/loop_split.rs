@@ -347,7 +347,10 @@ fn meeting(func: &Function, scev: &mut Scev<'_>, this: Loop, read: Value, writte
     let is_subscript =
         |&(atom, factor): &(_, i64)| factor.unsigned_abs() == 1 && !matches!(scev.atom(atom), AtomData::Product(..));
     let is_in_row = scev.sum(iteration).terms.iter().all(is_subscript);
+    // Variables in subscripts are seldom negative, so an element that lies so far behind the stores stays behind them.
+    let sum = scev.sum(iteration);
+    let looks_behind = sum.constant < 0 && sum.terms.iter().all(|&(_, factor)| factor < 0);
     let (low, high) = scev.bounds(func, iteration, true);
-    let may_reach = high >= 0 && low <= i128::from(scev.trip_count(func, this).greatest?);
+    let may_reach = !looks_behind && high >= 0 && low <= i128::from(scev.trip_count(func, this).greatest?);
     (read_base == written_base && scev.as_constant(remainder) == Some(0) && is_in_row && may_reach).then_some(iteration)
 }

@@ -44,8 +44,8 @@ for.end:
 
 ; unsigned long s = 0; for (L i = 0; i < n; i++) s += i * i; return s;
 ; CHECK-LABEL: @sum_of_squares(
-; CHECK: phi i64
-; CHECK: br i1
+; CHECK-NOT: for.body
+; CHECK: }
 define i64 @sum_of_squares(ptr %a, ptr %b, i64 %n, i64 %m) {
 entry:
   %cmp = icmp sgt i64 %n, 0

@@ -45,3 +45,19 @@ loop:
 exit:
   ret void
 }
+
+; CHECK-LABEL: @start_has_passed_the_test(
+; CHECK: add nuw
+define void @start_has_passed_the_test(ptr %a, i8 %first, i8 %last) mustprogress {
+entry:
+  %enters = icmp ule i8 %first, %last
+  br i1 %enters, label %loop, label %exit
+loop:
+  %i = phi i8 [ %first, %entry ], [ %next, %loop ]
+  store i8 %i, ptr %a
+  %next = add i8 %i, 1
+  %more = icmp ule i8 %next, %last
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}

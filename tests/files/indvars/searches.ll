@@ -2,6 +2,8 @@
 ; pass: indvars
 ; unchanged: @goes_on_counting @goes_on_storing @best_is_overwritten @best_of_another_array
 ; expect: 732665591615692907
+; expect: 14487190976665741230
+; expect: 14927185112462514725
 ; expect: 2375375467961441927
 ; expect: 855504926838161462
 ; expect: 14927185112462514725
@@ -51,6 +53,75 @@ if.end:
 declare void @llvm.lifetime.start.p0(ptr captures(none))
 
 declare void @llvm.lifetime.end.p0(ptr captures(none))
+
+; _Bool r = 0; for (L i = 0; i < n; i++) r = r || a[i] % 16 == 3; return r;
+; CHECK-LABEL: @short_circuit(
+; CHECK: select i1
+define i64 @short_circuit(ptr %a, ptr %b, i64 %n, i64 %m) "target-features"="+avx2" {
+entry:
+  %cmp = icmp sgt i64 %n, 0
+  br i1 %cmp, label %1, label %for.cond.cleanup
+
+for.cond.cleanup:
+  %0 = phi i1 [ false, %entry ], [ %5, %lor.end ]
+  %conv = zext i1 %0 to i64
+  ret i64 %conv
+
+1:
+  br label %for.body
+
+for.body:
+  %2 = phi i64 [ 0, %1 ], [ %inc, %lor.end ]
+  %3 = phi i1 [ false, %1 ], [ %5, %lor.end ]
+  br i1 %3, label %lor.end, label %lor.rhs
+
+lor.rhs:
+  %arrayidx = getelementptr inbounds [4 x i8], ptr %a, i64 %2
+  %4 = load i32, ptr %arrayidx, align 4
+  %rem = and i32 %4, 15
+  %cmp1 = icmp eq i32 %rem, 3
+  br label %lor.end
+
+lor.end:
+  %5 = phi i1 [ true, %for.body ], [ %cmp1, %lor.rhs ]
+  %inc = add nuw nsw i64 %2, 1
+  %cmp.1 = icmp slt i64 %inc, %n
+  br i1 %cmp.1, label %for.body, label %for.cond.cleanup
+}
+
+; int r = 0, e = n; for (int i = 0; i < e; i++) if (a[i] > a[r]) r = i; return r;
+; CHECK-LABEL: @best_narrow_index(
+; CHECK: select i1
+; CHECK: select i1 {{.*}}, i32
+define i64 @best_narrow_index(ptr %a, ptr %b, i64 %n, i64 %m) "target-features"="+avx2" {
+entry:
+  %conv = trunc i64 %n to i32
+  %cmp = icmp sgt i32 %conv, 0
+  br i1 %cmp, label %1, label %for.cond.cleanup
+
+for.cond.cleanup:
+  %0 = phi i32 [ 0, %entry ], [ %6, %for.body ]
+  %conv6 = sext i32 %0 to i64
+  ret i64 %conv6
+
+1:
+  br label %for.body
+
+for.body:
+  %2 = phi i32 [ 0, %1 ], [ %6, %for.body ]
+  %3 = phi i32 [ 0, %1 ], [ %inc, %for.body ]
+  %idxprom = zext nneg i32 %3 to i64
+  %arrayidx = getelementptr inbounds [4 x i8], ptr %a, i64 %idxprom
+  %4 = load i32, ptr %arrayidx, align 4
+  %idxprom2 = sext i32 %2 to i64
+  %arrayidx3 = getelementptr inbounds [4 x i8], ptr %a, i64 %idxprom2
+  %5 = load i32, ptr %arrayidx3, align 4
+  %cmp4 = icmp ugt i32 %4, %5
+  %6 = select i1 %cmp4, i32 %3, i32 %2
+  %inc = add nuw nsw i32 %3, 1
+  %cmp.1 = icmp slt i32 %inc, %conv
+  br i1 %cmp.1, label %for.body, label %for.cond.cleanup
+}
 
 ; L r = -1; U s = 1; for (L i = 0; i < n; i++) { if (r < 0 && a[i] % 16 == 3) r = i; s *= 3; } return r + s;
 define i64 @goes_on_counting(ptr %a, ptr %b, i64 %n, i64 %m) "target-features"="+avx2" {
@@ -217,6 +288,8 @@ for.body:
 define i32 @main() {
 entry:
   call void @test(ptr @ends_at_match)
+  call void @test(ptr @short_circuit)
+  call void @test(ptr @best_narrow_index)
   call void @test(ptr @goes_on_counting)
   call void @test(ptr @goes_on_storing)
   call void @test(ptr @best_index)

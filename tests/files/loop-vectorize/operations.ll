@@ -9,6 +9,7 @@
 ; expect: 7711853810238861627
 ; expect: 9876045195109243270
 ; expect: 7366749517142913043
+; expect: 5206775489767972532
 ; expect: 2621528512001729376
 ; expect: 11019253976773500571
 target triple = "x86_64-unknown-linux-gnu"
@@ -307,6 +308,67 @@ for.body:
   br i1 %cmp.1, label %for.body, label %for.cond.cleanup
 }
 
+; B *p = (B *)a, *q = (B *)b; for (L i = 0; i < n; i++) { B x = q[i]; p[8 * i] = x & 1; p[8 * i + 1] = x >> 1 & 1; p[8 * i + 2] = x >> 2 & 1; p[8 * i + 3] = x >> 3 & 1; p[8 * i + 4] = x >> 4 & 1; p[8 * i + 5] = x >> 5 & 1; p[8 * i + 6] = x >> 6 & 1; p[8 * i + 7] = x >> 7; } return 0;
+; CHECK-LABEL: @eight_fields(
+; CHECK: store <
+define i64 @eight_fields(ptr noalias %a, ptr noalias %b, i64 %n, i64 %m) "target-features"="+avx2" {
+entry:
+  %cmp = icmp sgt i64 %n, 0
+  br i1 %cmp, label %0, label %for.cond.cleanup
+
+for.cond.cleanup:
+  ret i64 0
+
+0:
+  br label %for.body
+
+for.body:
+  %1 = phi i64 [ 0, %0 ], [ %inc, %for.body ]
+  %arrayidx = getelementptr inbounds i8, ptr %b, i64 %1
+  %2 = load i8, ptr %arrayidx, align 1
+  %3 = and i8 %2, 1
+  %mul = shl nuw nsw i64 %1, 3
+  %arrayidx2 = getelementptr inbounds i8, ptr %a, i64 %mul
+  store i8 %3, ptr %arrayidx2, align 1
+  %4 = lshr i8 %2, 1
+  %conv5 = and i8 %4, 1
+  %add = add nuw nsw i64 %mul, 1
+  %arrayidx7 = getelementptr inbounds i8, ptr %a, i64 %add
+  store i8 %conv5, ptr %arrayidx7, align 1
+  %5 = lshr i8 %2, 2
+  %conv11 = and i8 %5, 1
+  %add13 = add nuw nsw i64 %mul, 2
+  %arrayidx14 = getelementptr inbounds i8, ptr %a, i64 %add13
+  store i8 %conv11, ptr %arrayidx14, align 1
+  %6 = lshr i8 %2, 3
+  %conv18 = and i8 %6, 1
+  %add20 = add nuw nsw i64 %mul, 3
+  %arrayidx21 = getelementptr inbounds i8, ptr %a, i64 %add20
+  store i8 %conv18, ptr %arrayidx21, align 1
+  %7 = lshr i8 %2, 4
+  %conv25 = and i8 %7, 1
+  %add27 = add nuw nsw i64 %mul, 4
+  %arrayidx28 = getelementptr inbounds i8, ptr %a, i64 %add27
+  store i8 %conv25, ptr %arrayidx28, align 1
+  %8 = lshr i8 %2, 5
+  %conv32 = and i8 %8, 1
+  %add34 = add nuw nsw i64 %mul, 5
+  %arrayidx35 = getelementptr inbounds i8, ptr %a, i64 %add34
+  store i8 %conv32, ptr %arrayidx35, align 1
+  %9 = lshr i8 %2, 6
+  %conv39 = and i8 %9, 1
+  %add41 = add nuw nsw i64 %mul, 6
+  %arrayidx42 = getelementptr inbounds i8, ptr %a, i64 %add41
+  store i8 %conv39, ptr %arrayidx42, align 1
+  %conv45 = lshr i8 %2, 7
+  %add47 = add nuw nsw i64 %mul, 7
+  %arrayidx48 = getelementptr inbounds i8, ptr %a, i64 %add47
+  store i8 %conv45, ptr %arrayidx48, align 1
+  %inc = add nuw nsw i64 %1, 1
+  %cmp.1 = icmp slt i64 %inc, %n
+  br i1 %cmp.1, label %for.body, label %for.cond.cleanup
+}
+
 ; B *p = (B *)a, *q = (B *)b; for (L i = 0; i < n; i++) p[i] = (U)(p[i] * q[i]) / 255; return 0;
 ; CHECK-LABEL: @narrow_quotient(
 ; CHECK: udiv <{{[0-9]+}} x i16>
@@ -380,6 +442,7 @@ entry:
   call void @test(ptr @unsigned_overflows)
   call void @test(ptr @overflowing_product)
   call void @test(ptr @filtered_sum)
+  call void @test(ptr @eight_fields)
   call void @test(ptr @narrow_quotient)
   call void @test(ptr @wide_quotient)
   ret i32 0

@@ -4,6 +4,8 @@
 ; expect: 6877043718950164490
 ; expect: 1465297603088454443
 ; expect: 8678699608492336656
+; expect: 17076992626270268622
+; expect: 6219429891857494924
 ; expect: 7781073520750935358
 ; expect: 14903752113935323466
 target triple = "x86_64-unknown-linux-gnu"
@@ -190,6 +192,140 @@ entry:
   ret i64 0
 }
 
+; _Bool r = 0; for (L i = 0; i < 16; i++) r |= a[i] % 64 == 5; return r;
+; CHECK-LABEL: @any_of_many(
+; CHECK: bitcast <8 x i1>
+define i64 @any_of_many(ptr %a, ptr %b, i64 %n, i64 %m) "target-features"="+avx2" {
+entry:
+  %0 = load i32, ptr %a, align 4
+  %rem = and i32 %0, 63
+  %cmp1 = icmp eq i32 %rem, 5
+  %arrayidx = getelementptr inbounds i8, ptr %a, i64 4
+  %1 = load i32, ptr %arrayidx, align 4
+  %rem.1 = and i32 %1, 63
+  %cmp1.1 = icmp eq i32 %rem.1, 5
+  %2 = or i1 %cmp1, %cmp1.1
+  %arrayidx.1 = getelementptr inbounds i8, ptr %a, i64 8
+  %3 = load i32, ptr %arrayidx.1, align 4
+  %rem.2 = and i32 %3, 63
+  %cmp1.2 = icmp eq i32 %rem.2, 5
+  %4 = or i1 %2, %cmp1.2
+  %arrayidx.2 = getelementptr inbounds i8, ptr %a, i64 12
+  %5 = load i32, ptr %arrayidx.2, align 4
+  %rem.3 = and i32 %5, 63
+  %cmp1.3 = icmp eq i32 %rem.3, 5
+  %6 = or i1 %4, %cmp1.3
+  %arrayidx.3 = getelementptr inbounds i8, ptr %a, i64 16
+  %7 = load i32, ptr %arrayidx.3, align 4
+  %rem.4 = and i32 %7, 63
+  %cmp1.4 = icmp eq i32 %rem.4, 5
+  %8 = or i1 %6, %cmp1.4
+  %arrayidx.4 = getelementptr inbounds i8, ptr %a, i64 20
+  %9 = load i32, ptr %arrayidx.4, align 4
+  %rem.5 = and i32 %9, 63
+  %cmp1.5 = icmp eq i32 %rem.5, 5
+  %10 = or i1 %8, %cmp1.5
+  %arrayidx.5 = getelementptr inbounds i8, ptr %a, i64 24
+  %11 = load i32, ptr %arrayidx.5, align 4
+  %rem.6 = and i32 %11, 63
+  %cmp1.6 = icmp eq i32 %rem.6, 5
+  %12 = or i1 %10, %cmp1.6
+  %arrayidx.6 = getelementptr inbounds i8, ptr %a, i64 28
+  %13 = load i32, ptr %arrayidx.6, align 4
+  %rem.7 = and i32 %13, 63
+  %cmp1.7 = icmp eq i32 %rem.7, 5
+  %14 = or i1 %12, %cmp1.7
+  %arrayidx.7 = getelementptr inbounds i8, ptr %a, i64 32
+  %15 = load i32, ptr %arrayidx.7, align 4
+  %rem.8 = and i32 %15, 63
+  %cmp1.8 = icmp eq i32 %rem.8, 5
+  %16 = or i1 %14, %cmp1.8
+  %arrayidx.8 = getelementptr inbounds i8, ptr %a, i64 36
+  %17 = load i32, ptr %arrayidx.8, align 4
+  %rem.9 = and i32 %17, 63
+  %cmp1.9 = icmp eq i32 %rem.9, 5
+  %18 = or i1 %16, %cmp1.9
+  %arrayidx.9 = getelementptr inbounds i8, ptr %a, i64 40
+  %19 = load i32, ptr %arrayidx.9, align 4
+  %rem.10 = and i32 %19, 63
+  %cmp1.10 = icmp eq i32 %rem.10, 5
+  %20 = or i1 %18, %cmp1.10
+  %arrayidx.10 = getelementptr inbounds i8, ptr %a, i64 44
+  %21 = load i32, ptr %arrayidx.10, align 4
+  %rem.11 = and i32 %21, 63
+  %cmp1.11 = icmp eq i32 %rem.11, 5
+  %22 = or i1 %20, %cmp1.11
+  %arrayidx.11 = getelementptr inbounds i8, ptr %a, i64 48
+  %23 = load i32, ptr %arrayidx.11, align 4
+  %rem.12 = and i32 %23, 63
+  %cmp1.12 = icmp eq i32 %rem.12, 5
+  %24 = or i1 %22, %cmp1.12
+  %arrayidx.12 = getelementptr inbounds i8, ptr %a, i64 52
+  %25 = load i32, ptr %arrayidx.12, align 4
+  %rem.13 = and i32 %25, 63
+  %cmp1.13 = icmp eq i32 %rem.13, 5
+  %26 = or i1 %24, %cmp1.13
+  %arrayidx.13 = getelementptr inbounds i8, ptr %a, i64 56
+  %27 = load i32, ptr %arrayidx.13, align 4
+  %rem.14 = and i32 %27, 63
+  %cmp1.14 = icmp eq i32 %rem.14, 5
+  %28 = or i1 %26, %cmp1.14
+  %arrayidx.14 = getelementptr inbounds i8, ptr %a, i64 60
+  %29 = load i32, ptr %arrayidx.14, align 4
+  %rem.15 = and i32 %29, 63
+  %cmp1.15 = icmp eq i32 %rem.15, 5
+  %30 = or i1 %28, %cmp1.15
+  %conv4 = zext i1 %30 to i64
+  ret i64 %conv4
+}
+
+; _Bool r = 1; for (L i = 0; i < 8; i++) r &= a[i] % 32 != 5; return r;
+; CHECK-LABEL: @all_of_many(
+; CHECK: bitcast <8 x i1>
+define i64 @all_of_many(ptr %a, ptr %b, i64 %n, i64 %m) "target-features"="+avx2" {
+entry:
+  %0 = load i32, ptr %a, align 4
+  %rem = and i32 %0, 31
+  %cmp1 = icmp ne i32 %rem, 5
+  %arrayidx = getelementptr inbounds i8, ptr %a, i64 4
+  %1 = load i32, ptr %arrayidx, align 4
+  %rem.1 = and i32 %1, 31
+  %cmp1.1 = icmp ne i32 %rem.1, 5
+  %2 = and i1 %cmp1, %cmp1.1
+  %arrayidx.1 = getelementptr inbounds i8, ptr %a, i64 8
+  %3 = load i32, ptr %arrayidx.1, align 4
+  %rem.2 = and i32 %3, 31
+  %cmp1.2 = icmp ne i32 %rem.2, 5
+  %4 = and i1 %2, %cmp1.2
+  %arrayidx.2 = getelementptr inbounds i8, ptr %a, i64 12
+  %5 = load i32, ptr %arrayidx.2, align 4
+  %rem.3 = and i32 %5, 31
+  %cmp1.3 = icmp ne i32 %rem.3, 5
+  %6 = and i1 %4, %cmp1.3
+  %arrayidx.3 = getelementptr inbounds i8, ptr %a, i64 16
+  %7 = load i32, ptr %arrayidx.3, align 4
+  %rem.4 = and i32 %7, 31
+  %cmp1.4 = icmp ne i32 %rem.4, 5
+  %8 = and i1 %6, %cmp1.4
+  %arrayidx.4 = getelementptr inbounds i8, ptr %a, i64 20
+  %9 = load i32, ptr %arrayidx.4, align 4
+  %rem.5 = and i32 %9, 31
+  %cmp1.5 = icmp ne i32 %rem.5, 5
+  %10 = and i1 %8, %cmp1.5
+  %arrayidx.5 = getelementptr inbounds i8, ptr %a, i64 24
+  %11 = load i32, ptr %arrayidx.5, align 4
+  %rem.6 = and i32 %11, 31
+  %cmp1.6 = icmp ne i32 %rem.6, 5
+  %12 = and i1 %10, %cmp1.6
+  %arrayidx.6 = getelementptr inbounds i8, ptr %a, i64 28
+  %13 = load i32, ptr %arrayidx.6, align 4
+  %rem.7 = and i32 %13, 31
+  %cmp1.7 = icmp ne i32 %rem.7, 5
+  %14 = and i1 %12, %cmp1.7
+  %conv4 = zext i1 %14 to i64
+  ret i64 %conv4
+}
+
 ; U s = m; for (L i = 0; i < 3; i++) s += a[i] * b[i]; return s;
 define i64 @too_few_terms(ptr %a, ptr %b, i64 %n, i64 %m) "target-features"="+avx2" {
 entry:
@@ -282,6 +418,8 @@ entry:
   call void @test(ptr @dot_product)
   call void @test(ptr @in_order)
   call void @test(ptr @columns)
+  call void @test(ptr @any_of_many)
+  call void @test(ptr @all_of_many)
   call void @test(ptr @too_few_terms)
   call void @test(ptr @table_look_ups)
   ret i32 0

@@ -12,7 +12,7 @@ use crate::transform::utils::dead::remove_unreachable_blocks;
 use crate::transform::utils::loops::{CountLooks, Expander, count_looks, own_blocks};
 
 /// The [size](Scev::size) of the largest formula that is worth a loop.
-const MAX_FORMULA_SIZE: u32 = 48;
+const MAX_FORMULA_SIZE: u32 = 96;
 /// The blocks of the largest loop whose results are examined.
 const MAX_BLOCKS: usize = 64;
 

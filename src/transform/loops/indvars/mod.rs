@@ -23,6 +23,7 @@ mod idioms;
 mod searches;
 mod widen;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::analysis::loops::{Loop, LoopInfo};
@@ -75,19 +76,18 @@ impl FunctionPass for IndVars {
         );
         let idle = exits::replace_results(cx, func, &mut scev);
         cx.count("comparisons decided", decided.len());
-        let mut kept = 0;
-        for this in loops.inner_first().filter(|this| !idle.contains(this)) {
+        let is_searched = |&this: &Loop| loops.is_innermost(this) && loops.blocks(this).len() <= searches::MAX_BLOCKS;
+        let going: FxHashSet<Loop> = idle.iter().copied().collect();
+        for this in loops
+            .inner_first()
+            .filter(is_searched)
+            .filter(|this| !going.contains(this))
+        {
             if searches::leave_when_settled(cx, func, &mut scev, this) {
                 cx.count("searches ended early", 1);
             }
         }
-        for this in loops.inner_first().filter(|&this| loops.is_innermost(this)) {
-            kept += searches::keep_chosen_elements(cx, func, &loops, this);
-        }
-        cx.count("elements kept", kept);
-        if bit_counts + kept == 0 && !needs_follow_up(func, &loops, &decided) {
-            cx.skip_follow_up();
-        }
+        let has_more_to_do = bit_counts > 0 || needs_follow_up(func, &loops, &decided);
         for Decided { comparison, truth } in decided {
             func.replace(comparison, truth);
         }
@@ -98,6 +98,14 @@ impl FunctionPass for IndVars {
                 }
             }
             cx.count("counters merged", merge_equal_inductions(cx.ctx, func, &loops, this));
+        }
+        let mut kept = 0;
+        for this in loops.inner_first().filter(is_searched) {
+            kept += searches::keep_chosen_elements(cx, func, &loops, this);
+        }
+        cx.count("elements kept", kept);
+        if kept == 0 && !has_more_to_do {
+            cx.skip_follow_up();
         }
         cx.count("loops deleted", idle.len());
         exits::delete(func, &loops, &idle);
@@ -248,11 +256,15 @@ fn flag_by_finiteness(
     if !loops.exit_edges(func, this).map(|edge| edge.from).eq([latch]) || !scev.is_finite(func, this) {
         return None;
     }
-    // The start is not tested, so it must not be the greatest value itself.
+    // The loop does not test the start, so that must pass the test too, or else not be the greatest value.
     let entry = Place::Before(func.terminator(loops.preheader(func, this)?));
-    let start = cx
-        .get::<ValueFacts>(func)
-        .int_at(cx.ctx, func, entry, induction.start(func))?;
+    let facts = cx.get::<ValueFacts>(func);
+    if tested == increment.into()
+        && facts.decide(cx.ctx, func, entry, predicate, induction.start(func), bound) == Some(true)
+    {
+        return Some(flag);
+    }
+    let start = facts.int_at(cx.ctx, func, entry, induction.start(func))?;
     let greatest = u64::MAX >> (64 - start.width()) >> u32::from(signed);
     Some(flag).filter(|_| !start.allows(greatest))
 }

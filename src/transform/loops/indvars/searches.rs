@@ -11,13 +11,13 @@ use super::exits::has_no_effect;
 use crate::analysis::loop_access::SureToRun;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::Scev;
-use crate::ir::{Block, Cursor, DomTree, Function, Inst, Op, Position, Type, Value};
+use crate::ir::{Block, CastOp, Cursor, DomTree, Flags, Function, Inst, Op, Position, Type, Value};
 use crate::pass::PassContext;
 use crate::transform::utils::clone::{CloneMap, clone_inst};
 use crate::transform::utils::loops::{has_call, has_known_array, is_live_out};
 
 /// The blocks of the largest loop that is examined, and the most of its phis.
-const MAX_BLOCKS: usize = 16;
+pub(super) const MAX_BLOCKS: usize = 16;
 const MAX_PHIS: usize = 8;
 /// The most instructions between a phi and an address, and the most users of each that are examined.
 const MAX_ADDRESS_STEPS: usize = 3;
@@ -29,7 +29,7 @@ pub(super) fn leave_when_settled(cx: &PassContext<'_>, func: &mut Function, scev
     let ctx = cx.ctx;
     let loops = scev.loops().clone();
     let header = loops.header(this);
-    if !(3..=MAX_BLOCKS).contains(&loops.blocks(this).len()) || !loops.is_innermost(this) {
+    if loops.blocks(this).len() < 3 {
         return false;
     }
     let Some(latch) = loops.latch(func, this) else {
@@ -87,7 +87,12 @@ fn skips_for_ever(func: &Function, loops: &LoopInfo, this: Loop, latch: Block) -
     let is_test_settled = match func.definition(test) {
         _ if loops.is_invariant(func, this, test) => false,
         Some((Op::ICmp(_) | Op::Cast(_), operands)) => operands.iter().all(|&operand| is_settled(operand)),
-        _ => is_settled(test),
+        // A boolean may also be set to what it was, as in `any = any || test`.
+        Some((Op::Phi, _)) => {
+            let next = test.as_inst().and_then(|phi| func.phi_value(phi, latch));
+            is_settled(test) || next.and_then(when_skipped) == Some(Value::from(func.succs(header)[0] == latch))
+        }
+        _ => false,
     };
     let mut insts = func.insts(header).chain(func.insts(latch));
     is_test_settled
@@ -111,9 +116,6 @@ pub(super) fn keep_chosen_elements(cx: &PassContext<'_>, func: &mut Function, lo
     let (Some(preheader), Some(latch)) = (loops.preheader(func, this), loops.latch(func, this)) else {
         return 0;
     };
-    if loops.blocks(this).len() > MAX_BLOCKS {
-        return 0;
-    }
     let mut count = 0;
     let phis: SmallVec<[Inst; MAX_PHIS]> = func.phis(header).take(MAX_PHIS).collect();
     for phi in phis {
@@ -180,7 +182,9 @@ fn find_reload(func: &Function, loops: &LoopInfo, this: Loop, old: Value, new: V
                 && func.ty(other) == func.ty(step)
                 && pairs.all(|(&a, &b)| (a, b) == (old, new) || a == b && loops.is_invariant(func, this, a))
         };
-        let Some(twin) = users(new).find(is_like) else { continue };
+        let Some(twin) = users(new).find(is_like).or_else(|| undone_truncation(func, step, new)) else {
+            continue;
+        };
         let found = match func.op(step) {
             Op::Load(access) if access.is_plain() => Some(Reload {
                 steps: Vec::new(),
@@ -197,4 +201,19 @@ fn find_reload(func: &Function, loops: &LoopInfo, this: Loop, old: Value, new: V
         }
     }
     None
+}
+
+/// What `extension` would make of `narrow`, if that is only what `narrow` has been cut from.
+fn undone_truncation(func: &Function, extension: Inst, narrow: Value) -> Option<Inst> {
+    let lossless = match func.op(extension) {
+        Op::Cast(CastOp::SExt) => Flags::NSW,
+        Op::Cast(CastOp::ZExt) => Flags::NUW,
+        _ => return None,
+    };
+    let truncation = narrow.as_inst()?;
+    if func.op(truncation) != Op::Cast(CastOp::Trunc) || !func.flags(truncation).contains(lossless) {
+        return None;
+    }
+    let wide = func.operand(truncation, 0).as_inst();
+    wide.filter(|&wide| func.ty(wide) == func.ty(extension))
 }

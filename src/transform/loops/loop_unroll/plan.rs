@@ -241,11 +241,23 @@ impl Candidate {
     }
 }
 
-/// How many addresses of a loop are addressing modes, if it is one block that carries nothing but its counter. Such a
-/// loop waits for nothing, and so it gains the most by branching less.
+/// How many addresses of a loop are addressing modes, if it gains much by branching less. So does one block that carries
+/// nothing but its counter, and so waits for nothing, and a filter, which jumps twice for each element that it skips.
 fn folded_addresses(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, this: Loop) -> usize {
-    let header = loops.header(this);
-    if loops.blocks(this).len() > 1 || func.phis(header).nth(1).is_some() {
+    let gains = match *loops.blocks(this) {
+        [header] => func.phis(header).nth(1).is_none(),
+        [header, _, latch] => func.succs(header).contains(&latch) && func.phis(header).nth(2).is_none(),
+        _ => false,
+    };
+    // A store to a computed place may be what the next iteration waits for.
+    let scatters = |inst: Inst| {
+        let Some((Op::PtrAdd { .. }, &[_, index])) = func.accessed_address(inst).and_then(|it| func.definition(it))
+        else {
+            return false;
+        };
+        matches!(func.op(inst), Op::Store(_)) && func.definition(index).is_some_and(|(op, _)| op != Op::Phi)
+    };
+    if !gains || loops.insts(func, this).any(scatters) {
         return 0;
     }
     let is_folded = |&inst: &Inst| {
@@ -260,7 +272,7 @@ fn folded_addresses(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, thi
             && func.accessed_address(site.user) == Some(inst.into())
             && cx.target.is_legal_address(mode, scale.into())
     };
-    func.body(header).filter(is_folded).count()
+    loops.insts(func, this).filter(is_folded).count()
 }
 
 /// Whether a loop stores vectors already. Its trips are then few for the work that it does, as in a vectorised one.

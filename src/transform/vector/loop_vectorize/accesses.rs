@@ -17,6 +17,7 @@ use crate::transform::utils::lanes::lane_type;
 /// The most fields of the records that are accessed as a whole.
 const MAX_FIELDS: u64 = 8;
 
+pub(super) const SCATTERS: &str = "a store's address does not move by a constant";
 const IRREGULAR: &str = "an address does not move by a constant";
 
 /// An access to a field of a record.
@@ -311,7 +312,7 @@ impl Builder<'_, '_> {
             if !matches!(self.func.op(store), Op::Store(_)) || self.has_node(store) {
                 continue;
             }
-            let span = access.span.ok_or("a store's address does not move by a constant")?;
+            let span = access.span.ok_or(SCATTERS)?;
             let layout = layout_of(span)?;
             if layout == Layout::Uniform {
                 self.sink_store(store, span)?;

@@ -98,6 +98,8 @@ pub(super) struct Builder<'a, 's> {
     pub has_variable_strides: bool,
     pub graph: Graph,
     pub values: FxHashMap<Value, NodeId>,
+    /// The node for the number that each checked operation gives.
+    pub checked_results: FxHashMap<Inst, NodeId>,
     pub masks: FxHashMap<Block, Option<NodeId>>,
     /// For each carried value whose next one has no node yet, its position and that value.
     pub unfinished: Vec<(usize, Value)>,
@@ -116,6 +118,7 @@ impl<'a, 's> Builder<'a, 's> {
             has_variable_strides: setting.has_variable_strides,
             graph: Graph::default(),
             values: FxHashMap::default(),
+            checked_results: FxHashMap::default(),
             masks: FxHashMap::default(),
             unfinished: Vec::new(),
         }
@@ -231,16 +234,16 @@ impl<'a, 's> Builder<'a, 's> {
             return Ok(node);
         }
         let scalars = lane_operands(ctx, func, inst);
+        let fits_lane = |ty: Type| ty == Type::I1 || ty == Type::PTR || lane_bytes(ty).is_some();
+        if scalars.is_empty() || !fits_lane(ty) || !scalars.iter().all(|&it| fits_lane(func.type_of(ctx, it))) {
+            return Err("it computes with a type that has no vectors");
+        }
         let operands = scalars
             .iter()
             .map(|&it| self.node_of(it))
             .collect::<Built<SmallVec<[_; 3]>>>()?;
         if func.op(inst) == Op::Select {
             return Ok(self.select(operands[0], operands[1], operands[2], inst));
-        }
-        let fits_lane = |ty: Type| ty == Type::I1 || ty == Type::PTR || lane_bytes(ty).is_some();
-        if operands.is_empty() || !fits_lane(ty) || !scalars.iter().all(|&it| fits_lane(func.type_of(ctx, it))) {
-            return Err("it computes with a type that has no vectors");
         }
         // The target takes an amount from another block to be the same in all lanes.
         if let Some(amount) = shift_amount(ctx, func, inst)

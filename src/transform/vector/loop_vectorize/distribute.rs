@@ -13,32 +13,74 @@
 //! input once, and lets the vector work fill the time in which the recurrence waits.
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
+use super::accesses::SCATTERS;
 use super::build::{Body, Builder, Built};
+use super::carried::why_serial;
 use super::graph::{Carried, Forward, Home, Kind, Role, ScalarPart};
+use super::schedule::{MAY_OVERLAP, TOO_CLOSE};
 use crate::analysis::alias::Query;
 use crate::analysis::cost::CostModel;
 use crate::analysis::loop_access::{Direction, LoopAccesses, Overlap};
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::Scev;
-use crate::ir::{Function, Inst, Op, Type, Value};
+use crate::ir::{Block, Function, Inst, Op, Type, Value};
 use crate::transform::utils::calls::is_hint;
 
 /// A load of what was stored at least so many iterations before can be a vector's.
 const FAR_DISTANCE: u64 = 64;
-/// The least time that the arithmetic of a loop takes, its counting included, if distribution is tried unasked.
+/// The least time that the arithmetic on loaded values takes, if distribution is tried unasked.
 const MIN_ARITHMETIC_TIME: u32 = 7;
 /// The most instructions that the copies of a scalar part may have together.
 pub(super) const MAX_COPIED_INSTS: usize = 96;
+/// The most instructions of a scalar part.
+const MAX_PART_INSTS: usize = MAX_COPIED_INSTS / 4;
 
-/// Whether a loop does enough arithmetic that a part of it could be worth vectors.
+const TOO_MUCH: &str = "too much of it must run in order";
+
+/// Whether distribution can help a loop that has been passed over for this reason.
+pub(super) fn may_mend(reason: &str) -> bool {
+    [
+        TOO_CLOSE,
+        MAY_OVERLAP,
+        SCATTERS,
+        why_serial(Type::I32),
+        why_serial(Type::F32),
+    ]
+    .contains(&reason)
+}
+
+/// Whether a loop has no branches but exits, and does enough arithmetic on what it loads for a part of that to be worth
+/// vectors.
 pub(super) fn looks_promising(func: &Function, costs: CostModel<'_>, loops: &LoopInfo, this: Loop) -> bool {
-    let computes = |&inst: &Inst| matches!(func.op(inst), Op::Binary(_) | Op::Call(..) | Op::Select);
-    let time: u32 = loops
-        .insts(func, this)
-        .filter(computes)
-        .map(|inst| costs.time(func, inst))
-        .sum();
+    let branches = |&block: &Block| {
+        func.succs(block)
+            .iter()
+            .filter(|&&succ| loops.contains(this, succ))
+            .count()
+            > 1
+    };
+    if loops.blocks(this).iter().any(branches) {
+        return false;
+    }
+    let mut data = SmallVec::<[Value; 32]>::new();
+    let mut time = 0;
+    for inst in loops.insts(func, this) {
+        let takes_data = func.operands(inst).iter().any(|operand| data.contains(operand));
+        match func.op(inst) {
+            // What comes from a table is loaded lane by lane at best.
+            Op::Load(_) if !takes_data => data.push(inst.into()),
+            Op::Load(_) => {}
+            op if takes_data => {
+                data.push(inst.into());
+                if matches!(op, Op::Binary(_) | Op::Call(..) | Op::Select) {
+                    time += costs.time(func, inst);
+                }
+            }
+            _ => {}
+        }
+    }
     time >= MIN_ARITHMETIC_TIME
 }
 
@@ -54,6 +96,9 @@ impl ScalarPart {
     ) -> Built<Self> {
         let Body { func, loops, this, .. } = *body;
         let mut members = serial_insts(body, scev, query, accesses, recurrences);
+        if members.len() > MAX_PART_INSTS {
+            return Err(TOO_MUCH);
+        }
         let all: Vec<Inst> = loops.blocks(this).iter().flat_map(|&block| func.insts(block)).collect();
         let computes = |&&inst: &&Inst| members.contains(&inst) && func.accessed_address(inst).is_none();
         let waiting_time = all.iter().filter(computes).map(|&inst| costs.time(func, inst)).sum();
@@ -83,8 +128,8 @@ impl ScalarPart {
                 _ => part.insts.push(inst),
             }
         }
-        if part.insts.is_empty() || part.insts.len() > MAX_COPIED_INSTS / 4 {
-            return Err("too much of it must run in order");
+        if part.insts.is_empty() || part.insts.len() > MAX_PART_INSTS {
+            return Err(TOO_MUCH);
         }
         let made: Vec<usize> = (0..accesses.accesses().len())
             .filter(|&at| part.contains(accesses.accesses()[at].inst))

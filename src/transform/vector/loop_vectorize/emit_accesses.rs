@@ -173,15 +173,18 @@ impl StageWriter<'_, '_> {
     }
 }
 
-/// Records with a field from each of two to four vectors.
+/// Records with a field from each of some vectors.
 fn interleave(cursor: &mut Cursor<'_>, fields: &[Value]) -> Value {
     let lanes = cursor.ctx.member_count(cursor.type_of(fields[0])).unwrap_or_default() as u32;
     let count = fields.len() as u32;
-    let mut join = |low, high| shuffle(cursor, low, high, (0..2 * lanes).map(Some));
-    let (low, high) = match *fields {
-        [first, second, third, ..] => (join(first, Some(second)), join(third, fields.get(3).copied())),
-        _ => (fields[0], fields[1]),
-    };
+    // A shuffle takes two vectors of one length, so they are joined in pairs until two are left.
+    let mut joined = fields.to_vec();
+    let mut length = lanes;
+    while joined.len() > 2 {
+        length *= 2;
+        let join = |pair: &[Value]| shuffle(cursor, pair[0], pair.get(1).copied(), (0..length).map(Some));
+        joined = joined.chunks(2).map(join).collect();
+    }
     let picks = (0..lanes).flat_map(|lane| (0..count).map(move |field| Some(field * lanes + lane)));
-    shuffle(cursor, low, Some(high), picks)
+    shuffle(cursor, joined[0], Some(joined[1]), picks)
 }

@@ -153,6 +153,9 @@ fn plan_loop<'a>(
             Err(own) => reason = own,
         }
     }
+    if !distribute::may_mend(reason) {
+        return Err(reason);
+    }
     let asked = Hints::of(cx.ctx, func, scev.loops(), this).distribute;
     if !asked.unwrap_or_else(|| distribute::looks_promising(func, costs.scalar(), scev.loops(), this)) {
         return Err(reason);

@@ -28,8 +28,8 @@ const MAX_JOINED_BYTES: u64 = 256;
 /// A wide load stalls if it straddles wide stores of so few iterations before.
 const STALL_DISTANCE: i64 = 64;
 
-const MAY_OVERLAP: &str = "its accesses may overlap, and no check can tell";
-const TOO_CLOSE: &str = "an iteration depends on one shortly before it";
+pub(super) const MAY_OVERLAP: &str = "its accesses may overlap, and no check can tell";
+pub(super) const TOO_CLOSE: &str = "an iteration depends on one shortly before it";
 
 /// Two nodes whose accesses meet at known distances. `first` comes first in the text.
 struct Meeting {

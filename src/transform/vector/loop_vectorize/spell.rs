@@ -33,12 +33,23 @@ impl Builder<'_, '_> {
             Some(Intrinsic::USubWithOverflow) => (BinaryOp::Sub, false),
             _ => return Ok(None),
         };
-        let [left, right] = self.arguments(call)?;
-        let ty = self.graph.nodes[left].ty;
+        let ty = self.func.type_of(self.ctx, self.func.operand(call, 1));
         if ty.int_width().is_none() {
             return Ok(None);
         }
-        let result = self.step(call, Op::Binary(op), ty, &[left, right]);
+        // Both fields must come from the same operands, which those of the result are.
+        let result = match self.checked_results.get(&call) {
+            Some(&result) => result,
+            None => {
+                let operands = self.arguments::<2>(call)?;
+                self.step(call, Op::Binary(op), ty, &operands)
+            }
+        };
+        self.checked_results.insert(call, result);
+        let (left, right) = (
+            self.graph.nodes[result].operands[0],
+            self.graph.nodes[result].operands[1],
+        );
         if !wants_overflow {
             return Ok(Some(result));
         }
@@ -94,8 +105,6 @@ impl Builder<'_, '_> {
         let (least, too_great) = (bound(if signed { -end } else { 0 })?, bound(end)?);
         let greatest = self.node_of(ctx.int(Type::I32, (end - 1).into()))?;
 
-        // Each use of an undefined value could see another number.
-        let float = self.step(call, Op::Freeze, from, &[float]);
         let is_above = self.step(call, Op::FCmp(FloatPredicate::Ogt), Type::I1, &[float, least]);
         let raised = self.select(is_above, float, least, call);
         let cast = if signed || to != Type::I32 {
@@ -117,10 +126,12 @@ impl Builder<'_, '_> {
         Ok(Some(result))
     }
 
+    /// The arguments of a call. They are frozen, as each use of an undefined value could see another number.
     fn arguments<const N: usize>(&mut self, call: Inst) -> Built<[NodeId; N]> {
         let mut nodes = [NodeId::default(); N];
         for (node, &argument) in nodes.iter_mut().zip(&self.func.operands(call)[1..]) {
-            *node = self.node_of(argument)?;
+            let value = self.node_of(argument)?;
+            *node = self.step(call, Op::Freeze, self.graph.nodes[value].ty, &[value]);
         }
         Ok(nodes)
     }

@@ -35,7 +35,7 @@ const SCALAR_PART_LATENCY_FACTOR: u32 = 7;
 const MAX_TIME_PERCENT: u32 = 75;
 /// The same where the count varies. Such a loop may often be too short, and then only pays for the attempt.
 const MAX_VARIABLE_TIME_PERCENT: u32 = 62;
-/// The same with a chain, while which the scalar loop gets much of its other work done for nothing.
+/// The same with a chain or a scalar part, while which the scalar loop gets much of its other work done for nothing.
 const MAX_CHAINED_TIME_PERCENT: u32 = 55;
 /// The most lanes that one iteration may load or store one by one. They are what makes a vector loop large.
 const MAX_LANE_ACCESSES: u32 = 32;
@@ -109,7 +109,7 @@ impl Pricer<'_> {
             lanes,
             parts: self.hints.parts.unwrap_or_else(|| self.natural_parts(lanes, time)),
         };
-        let max_percent = if !self.graph.chains.is_empty() {
+        let max_percent = if !self.graph.chains.is_empty() || !self.graph.scalar_part.is_empty() {
             MAX_CHAINED_TIME_PERCENT
         } else if self.has_constant_count {
             MAX_TIME_PERCENT
@@ -325,7 +325,7 @@ impl Pricer<'_> {
             Layout::Interleaved(fields) => {
                 let shuffles = match node.operands.len() {
                     0 | 1 => 0,
-                    2 | 4 => costs.registers(node.ty, fields * lanes) * fields.ilog2(),
+                    2 | 4 | 8 => costs.registers(node.ty, fields * lanes) * fields.ilog2(),
                     3 => fields * fields * shuffle,
                     _ => return None,
                 };

@@ -30,13 +30,16 @@ use self::price::LazyFrequency;
 use self::sums::Sum;
 use self::tree::{Search, Tree};
 use crate::analysis::cost::{CostModel, VectorCosts};
-use crate::ir::{DomTree, Function, Inst};
+use crate::ir::{DomTree, Function, Inst, Type};
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::families::Families;
-use crate::transform::utils::lanes::{lane_bytes, lane_type};
+use crate::transform::utils::lanes::{lane_bytes, lane_type, widest_lane};
 
 /// The most lanes of a vector.
 const MAX_LANES: usize = 16;
+
+/// The fewest terms of a sum that are worth a vector.
+const MIN_SUM_LANES: usize = 4;
 
 /// The scalars that trees may take in or pass over, for each instruction of the function. Then the pass stops.
 const FUEL_PER_INST: usize = 24;
@@ -90,7 +93,7 @@ impl FunctionPass for SlpVectorize {
 }
 
 /// Puts as many of the first instructions of a seed in a vector as pays, trying the widest vector first. Gives how many
-/// to move on by: the lanes of that vector, or 1 if none pays.
+/// to move on by: the lanes of that vector, if one pays.
 fn vectorize_prefix(
     cx: &PassContext<'_>,
     func: &mut Function,
@@ -109,11 +112,17 @@ fn vectorize_prefix(
     if present < 2 {
         return 1;
     }
-    let Some(size) = lane_bytes(lane_type(cx.ctx, func, seed[0])) else {
+    // A mask has the lanes of what was compared.
+    let size = match lane_type(cx.ctx, func, seed[0]) {
+        Type::I1 => widest_lane(cx.ctx, func, seed[0]),
+        ty => lane_bytes(ty),
+    };
+    let Some(size) = size else {
         return 1;
     };
     let max_lanes = present.min((costs.register_bytes() / size).max(1) as usize);
-    for lanes in (1..=max_lanes.ilog2()).rev().map(|log| 1 << log) {
+    let least_log = if sum.is_some() { MIN_SUM_LANES.ilog2() } else { 1 };
+    for lanes in (least_log..=max_lanes.ilog2()).rev().map(|log| 1 << log) {
         let tree = Tree::grow(cx, func, search, &seed[..lanes]);
         match tree.and_then(|tree| Ok((price::judge(cx, func, &tree, sum, costs, frequency)?, tree))) {
             Ok((kept, tree)) => {
@@ -125,5 +134,6 @@ fn vectorize_prefix(
             Err(reason) => cx.missed(func, seed[0], || format!("not vectorised with {lanes} lanes: {reason}")),
         }
     }
-    1
+    // The terms of a sum are all alike, so the later ones would do no better.
+    if sum.is_some() { seed.len() } else { 1 }
 }

@@ -4,12 +4,13 @@
 //! s = a[0] * b[0] + a[1] * b[1] + .. + a[7] * b[7];      =>      s = reduce(a[0:8] * b[0:8]);
 //! ```
 //!
+//! An `or` or an `and` of many comparisons counts as a sum too.
 //! Where the sum may not be reordered, its terms are still computed side by side, and then added one by one.
 
 use smallvec::SmallVec;
 
 use super::Lanes;
-use crate::ir::{BinaryOp, Context, Cursor, Flags, Function, Inst, Op, Position, Type, Value};
+use crate::ir::{BinaryOp, CastOp, Context, Cursor, Flags, Function, Inst, IntPredicate, Op, Position, Type, Value};
 use crate::transform::utils::dead::erase_if_dead;
 use crate::transform::utils::fold::shuffle;
 use crate::transform::utils::lanes::lane_bytes;
@@ -44,11 +45,15 @@ pub(super) fn ends_long_sum(func: &Function, inst: Inst) -> bool {
         let next = func.single_use(inst).map(|site| site.user);
         next.is_some_and(|next| func.op(next) == func.op(inst) && link_before(func, next) == Some(inst))
     };
-    matches!(func.op(inst), Op::Binary(BinaryOp::Add | BinaryOp::FAdd))
+    let is_sum = match func.op(inst) {
+        Op::Binary(BinaryOp::Add | BinaryOp::FAdd) => lane_bytes(func.ty(inst)).is_some(),
+        Op::Binary(BinaryOp::Or | BinaryOp::And) => func.ty(inst) == Type::I1,
+        _ => false,
+    };
+    is_sum
         && link_before(func, inst).is_some()
         && !is_continued()
         && links_up_to(func, inst).nth(MIN_TERMS - 2).is_some()
-        && lane_bytes(func.ty(inst)).is_some()
 }
 
 impl Sum {
@@ -94,7 +99,7 @@ impl Sum {
         }
     }
 
-    /// Adds up the lanes of `vector` by halves, and gives that to the links in place of the lanes that they take from it.
+    /// Adds up the lanes of `vector`, and gives that to the links in place of the lanes that they take from it.
     pub fn take_whole(&self, ctx: &Context, func: &mut Function, vector: Value) {
         let is_lane = |func: &Function, value| matches!(func.definition(value), Some((Op::ExtractElement, &[from, _])) if from == vector);
         let mut places = SmallVec::<[(Inst, usize); 16]>::new();
@@ -109,17 +114,15 @@ impl Sum {
         let (op, flags, ty) = (func.op(self.last()), func.flags(self.last()), func.ty(self.last()));
         let lanes = places.len() as u32;
         let mut cursor = Cursor::before(func, ctx, self.links[0]);
-        let mut total = vector;
-        for half in (0..lanes.ilog2()).rev().map(|log| 1 << log) {
-            let swapped = shuffle(&mut cursor, total, None, (0..lanes).map(|lane| Some(lane ^ half)));
-            total = cursor
-                .insert(op, flags, cursor.type_of(vector), &[total, swapped])
-                .into();
-        }
-        let mut term = cursor.extract_element(total, 0);
-        let nothing = match ty {
-            Type::F32 => ctx.f32(-0.0),
-            Type::F64 => ctx.f64(-0.0),
+        let mut term = if ty == Type::I1 {
+            test_lanes(&mut cursor, op, vector, lanes)
+        } else {
+            add_lanes(&mut cursor, op, flags, vector, lanes)
+        };
+        let nothing = match (op, ty) {
+            (_, Type::F32) => ctx.f32(-0.0),
+            (_, Type::F64) => ctx.f64(-0.0),
+            (Op::Binary(BinaryOp::And), _) => Value::TRUE,
             _ => ctx.zero(ty),
         };
         for (link, index) in places {
@@ -127,5 +130,27 @@ impl Sum {
             func.set_operand(link, index, std::mem::replace(&mut term, nothing));
             erase_if_dead(ctx, func, lane);
         }
+    }
+}
+
+fn add_lanes(cursor: &mut Cursor<'_>, op: Op, flags: Flags, vector: Value, lanes: u32) -> Value {
+    let mut total = vector;
+    for half in (0..lanes.ilog2()).rev().map(|log| 1 << log) {
+        let swapped = shuffle(cursor, total, None, (0..lanes).map(|lane| Some(lane ^ half)));
+        total = cursor
+            .insert(op, flags, cursor.type_of(vector), &[total, swapped])
+            .into();
+    }
+    cursor.extract_element(total, 0)
+}
+
+/// Whether all lanes of a mask are set, for an `and`, or else whether any is.
+fn test_lanes(cursor: &mut Cursor<'_>, op: Op, mask: Value, lanes: u32) -> Value {
+    let ty = Type::int(lanes);
+    let bits = cursor.cast(CastOp::Bitcast, mask, ty);
+    if op == Op::Binary(BinaryOp::And) {
+        cursor.icmp(IntPredicate::Eq, bits, cursor.ctx.int(ty, -1))
+    } else {
+        cursor.icmp(IntPredicate::Ne, bits, cursor.ctx.zero(ty))
     }
 }

@@ -149,11 +149,21 @@ fn for_each_part(func: &Function, condition: Value, truth: bool, depth: u32, rep
     if depth == 0 {
         return;
     }
-    if let Some((Op::Binary(BinaryOp::Xor), &[inner, Value::TRUE])) = func.definition(condition) {
-        for_each_part(func, inner, !truth, depth - 1, report);
-    } else if let Some((first, second)) = logical_operands(func, condition, truth) {
-        for_each_part(func, first, truth, depth - 1, report);
-        for_each_part(func, second, truth, depth - 1, report);
+    let mut descend = |part, truth| for_each_part(func, part, truth, depth - 1, report);
+    let opposite = Value::from(!truth);
+    match func.definition(condition) {
+        Some((Op::Binary(BinaryOp::Xor), &[inner, Value::TRUE])) => descend(inner, !truth),
+        // One arm would have given the opposite, so the other was chosen.
+        Some((Op::Select, &[choice, if_true, if_false])) if if_true == opposite || if_false == opposite => {
+            let chose_first = if_false == opposite;
+            descend(choice, chose_first);
+            descend(if chose_first { if_true } else { if_false }, truth);
+        }
+        Some((Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)), &[first, second])) if truth == (op == BinaryOp::And) => {
+            descend(first, truth);
+            descend(second, truth);
+        }
+        _ => {}
     }
 }
 

@@ -1,4 +1,4 @@
-//! Loops whose variables do more than count: they walk the bits of a number, carry, or wrap on one arm of a branch.
+//! Loops whose variables do more than count: they walk the bits of a number, carry, are tested twice, or wrap.
 
 use super::Writer;
 use super::frame::Int;
@@ -129,6 +129,46 @@ done:
         let factor = self.value_of(64);
         let carry = define!(self, "call i64 {name}({pointer}, {factor})");
         self.observe(&Int::any(carry, 64));
+    }
+
+    /// A loop over a range with both its ends. It tests at the top and at the bottom, where one test may be enough.
+    pub(super) fn tested_twice(&mut self) {
+        let (step, beyond, at_end) = self.choices.pick(&[
+            (1, "ugt", "uge"),
+            (1, "sgt", "sge"),
+            (-1, "slt", "sle"),
+            (1, "ugt", "eq"),
+            (2, "sgt", "sge"),
+            (1, "sge", "sge"),
+            (1, "ugt", "ugt"),
+        ]);
+        let tested = self.choices.pick(&["%i", "%i", "%next"]);
+        let result = self.choices.pick(&["%sum", "%i", "%shifted"]);
+        let name = format!("@inclusive{}", self.items.len());
+        self.need(format!(
+            "define internal i8 {name}(i8 %first, i8 %last) noinline {{
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ %first, %entry ], [ %next, %latch ]
+  %sum = phi i8 [ 3, %entry ], [ %total, %latch ]
+  %shifted = shl i8 %sum, 1
+  %is_beyond = icmp {beyond} i8 %i, %last
+  br i1 %is_beyond, label %done, label %latch
+latch:
+  %total = add i8 %shifted, %i
+  %next = add i8 %i, {step}
+  %is_at_end = icmp {at_end} i8 {tested}, %last
+  br i1 %is_at_end, label %done, label %loop
+done:
+  %result = phi i8 [ {result}, %loop ], [ %total, %latch ]
+  ret i8 %result
+}}"
+        ));
+        let first = self.small(8, 7);
+        let last = self.small(8, 15);
+        let result = define!(self, "call i8 {name}({first}, {last})");
+        self.observe(&Int::any(result, 8));
     }
 
     /// A loop in which both arms of a branch step a narrow variable, and the branch guards at most one from wrapping.

@@ -316,6 +316,7 @@ impl Writer<'_> {
             Bits => self.bit_loop(),
             Carries if self.allows(Profile::Native) => self.carries(),
             Carries => self.sum(),
+            TestedTwice => self.tested_twice(),
             Arms => self.stepped_on_both_arms(),
             Heap => self.heap(),
             Nest => self.nest(),

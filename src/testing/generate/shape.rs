@@ -103,6 +103,8 @@ shapes! {
     Bits,
     /// A narrow induction variable that both arms of a branch step, and that may wrap on one.
     Arms,
+    /// Loops over ranges that include their ends, with a test at the top and one at the bottom.
+    TestedTwice,
     /// Arithmetic on numbers of several words.
     Carries,
     /// Short-lived blocks from several allocators.
@@ -138,6 +140,7 @@ impl Shape {
                 Loop,
                 Carried,
                 Pointers,
+                TestedTwice,
                 Loop,
                 Restrict,
                 GuardedPromise,

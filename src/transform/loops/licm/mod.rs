@@ -11,8 +11,10 @@
 //! inside out, each over its own blocks alone, so an instruction rises one level at a time. A loop with more writes
 //! than [`LoopMemory`] lists gives up only the loads from memory that can change.
 //!
-//! An exit on an invariant condition at the top of a loop moves in front of it too.
+//! An exit on an invariant condition at the top of a loop moves in front of it too, as does one that only the first
+//! iteration can take.
 
+mod entry_tests;
 mod promote;
 mod unswitch;
 
@@ -53,6 +55,7 @@ impl FunctionPass for Licm {
         // With an exit gone, what came after it is sure to run, and may rise too.
         for _ in 0..MAX_ROUNDS {
             let loops = canonicalize(func, cx, Form::PREHEADER, |_, _, _| true);
+            cx.count("tests made invariant", entry_tests::test_starts(cx, func, &loops));
             let dom = cx.get::<DomTree>(func);
             let mut hoister = Hoister {
                 cx,

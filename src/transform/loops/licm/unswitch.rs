@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::ir::{Block, Context, DomTree, Edge, Function, InstView, Op, Use};
+use crate::ir::{Block, Context, DomTree, Edge, Function, Inst, InstView, Op, Use, Value};
 use crate::transform::utils::edges::fold_to_jump;
 use crate::transform::utils::profile::copy_weights;
 
@@ -33,19 +33,33 @@ pub(super) fn unswitch(ctx: &Context, func: &mut Function, dom: &DomTree, loops:
         if let Some(exit) = exit {
             // The path's values will no longer exist at this exit.
             let survives = |site: Use| {
-                loops.contains(this, func.block_of(site.user)) || dom.dominates(next, func.block_of_use(site))
+                loops.contains(this, func.block_of(site.user))
+                    || dom.dominates(next, func.block_of_use(site))
+                    || passes_header_phi(func, site, exit, path[0])
             };
             let values = path.iter().flat_map(|&block| func.insts(block));
             if !values.flat_map(|inst| func.uses(inst)).all(survives) {
                 break;
             }
-            preheader = copy_test(ctx, func, exit, preheader);
+            preheader = copy_test(ctx, func, exit, preheader, path[0]);
             fold_to_jump(ctx, func, block, next);
             moved += 1;
         }
         block = next;
     }
     moved
+}
+
+/// Whether `site` is where a phi takes a phi of `header` along the edge `exit`. It can take that one's start instead.
+fn passes_header_phi(func: &Function, site: Use, exit: Edge, header: Block) -> bool {
+    let is_on_edge = func.op(site.user) == Op::Phi && func.edge_target(exit) == (func.block_of(site.user), site.index);
+    is_on_edge && as_phi_of(func, header, func.operand(site.user, site.index)).is_some()
+}
+
+fn as_phi_of(func: &Function, block: Block, value: Value) -> Option<Inst> {
+    value
+        .as_inst()
+        .filter(|&inst| func.op(inst) == Op::Phi && func.block_of(inst) == block)
 }
 
 /// How the straight path goes on from a block.
@@ -84,7 +98,7 @@ fn has_no_effect(ctx: &Context, func: &Function, block: Block) -> bool {
 }
 
 /// Ends the old preheader with a copy of the branch that has the edge `exit`. Gives the new preheader.
-fn copy_test(ctx: &Context, func: &mut Function, exit: Edge, old_preheader: Block) -> Block {
+fn copy_test(ctx: &Context, func: &mut Function, exit: Edge, old_preheader: Block, header: Block) -> Block {
     let branch = func.terminator(exit.from);
     let (exit_block, _) = func.edge_target(exit);
     let preheader = func.split_edge(Edge {
@@ -102,5 +116,11 @@ fn copy_test(ctx: &Context, func: &mut Function, exit: Edge, old_preheader: Bloc
         ..exit
     });
     func.copy_phi_values(exit_block, old_slot, new_slot);
+    for phi in func.phis(exit_block).collect::<SmallVec<[Inst; 4]>>() {
+        let passed = as_phi_of(func, header, func.operand(phi, new_slot));
+        if let Some(start) = passed.and_then(|passed| func.phi_value(passed, preheader)) {
+            func.set_operand(phi, new_slot, start);
+        }
+    }
     preheader
 }

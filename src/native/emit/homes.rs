@@ -119,8 +119,8 @@ pub(super) fn give_homes(func: &mut clif::Function, machine: Machine, regions: &
     }
 }
 
-fn defining_block(func: &clif::Function, value: clif::Value) -> clif::Block {
-    match func.dfg.value_def(value) {
+fn defining_block(func: &clif::Function, definition: ValueDef) -> clif::Block {
+    match definition {
         ValueDef::Result(inst, _) => func
             .layout
             .inst_block(inst)
@@ -128,6 +128,11 @@ fn defining_block(func: &clif::Function, value: clif::Value) -> clif::Block {
         ValueDef::Param(block, _) => block,
         ValueDef::Union(..) => unreachable!("only the optimiser makes unions"),
     }
+}
+
+fn fits_general_register(func: &clif::Function, value: clif::Value) -> bool {
+    let ty = func.dfg.value_type(value);
+    ty.is_int() && ty.bits() <= 64
 }
 
 fn is_constant(func: &clif::Function, value: clif::Value) -> bool {
@@ -143,17 +148,17 @@ impl Regions<'_> {
 
     /// Whether `value` would hold a general register all the way round a loop.
     fn is_long_lived(&self, func: &clif::Function, this: Loop, value: clif::Value, used_in: clif::Block) -> bool {
-        let is_candidate = match func.dfg.value_def(value) {
-            ValueDef::Param(block, _) if Some(block) == self.blocks[self.loops.header(this)] => true,
-            // A constant from another block is an immediate operand.
-            _ if is_constant(func, value) => false,
-            _ => {
-                let block = defining_block(func, value);
-                block != used_in && self.is_invariant(this, block)
+        let block = match func.dfg.value_def(value) {
+            ValueDef::Param(block, _) if Some(block) == self.blocks[self.loops.header(this)] => {
+                return fits_general_register(func, value);
             }
+            definition => defining_block(func, definition),
         };
-        let ty = func.dfg.value_type(value);
-        is_candidate && ty.is_int() && ty.bits() <= 64
+        // A constant from another block is an immediate operand.
+        block != used_in
+            && self.is_invariant(this, block)
+            && fits_general_register(func, value)
+            && !is_constant(func, value)
     }
 
     /// Each loop's demand, from its own blocks alone.
@@ -186,7 +191,7 @@ impl Regions<'_> {
             for Claim { value, loads } in demand.ranked() {
                 let has_register = free > 0 && !demand.excluded.contains(&value);
                 free -= usize::from(has_register);
-                let block = defining_block(func, value);
+                let block = defining_block(func, func.dfg.value_def(value));
                 if !self.is_invariant(this, block) {
                     continue;
                 }
@@ -256,12 +261,7 @@ impl Rewriter<'_> {
         let mut next = self.func.layout.first_inst(block);
         while let Some(inst) = next {
             next = self.func.layout.next_inst(inst);
-            let mut wanted = SmallVec::<[clif::Value; 4]>::new();
-            self.func.dfg.inst_values(inst).for_each(|value| {
-                if self.homes[value].is_some() {
-                    wanted.push(value);
-                }
-            });
+            let wanted = self.operands_with_homes(inst, next.is_none());
             for &value in &wanted {
                 if !self.copies.contains_key(&value) {
                     let copy = self.copy_for(value, block, inst);
@@ -280,9 +280,25 @@ impl Rewriter<'_> {
         }
     }
 
+    fn operands_with_homes(&self, inst: clif::Inst, is_terminator: bool) -> SmallVec<[clif::Value; 4]> {
+        let mut operands = SmallVec::new();
+        let mut look_at = |value| {
+            if self.homes[value].is_some() {
+                operands.push(value);
+            }
+        };
+        // Only a terminator has more values than its arguments, and listing those is slow.
+        if is_terminator {
+            self.func.dfg.inst_values(inst).for_each(look_at);
+        } else {
+            self.func.dfg.inst_args(inst).iter().for_each(|&value| look_at(value));
+        }
+        operands
+    }
+
     fn copy_for(&mut self, value: clif::Value, block: clif::Block, user: clif::Inst) -> clif::Value {
         let Regions { dominators, loops, .. } = *self.regions;
-        let defined_in = defining_block(self.func, value);
+        let defined_in = defining_block(self.func, self.func.dfg.value_def(value));
         if defined_in == block {
             return value;
         }

@@ -167,7 +167,7 @@ impl<'a> Linker<'a> {
         let asked = || Some(self.names.resolver.as_ref()?(name)?.expose_provenance());
         let address = match name {
             THREAD_LOCAL_ROUTINE => Some((thread_local::address as *const ()).expose_provenance()),
-            HANDLE_SYMBOL => Some(*self.unit.exit_handle.get_or_insert(placed.memory.data.start)),
+            HANDLE_SYMBOL => Some(*self.unit.exit_handle.get_or_insert(placed.memory.code.start)),
             _ => unit::section_bound(placed, name)
                 .or_else(|| self.names.given.get(name).copied())
                 .or_else(asked)

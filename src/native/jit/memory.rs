@@ -83,7 +83,7 @@ impl Memory {
         }
         let page_size = region::page::size();
         let code_pages = code_size.div_ceil(page_size).max(1);
-        let data_pages = data_size.div_ceil(page_size).max(1);
+        let data_pages = data_size.div_ceil(page_size);
         let mut chunks = CHUNKS.lock().unwrap_or_else(PoisonError::into_inner);
         let memory = match chunks.iter_mut().find_map(|chunk| chunk.take(code_pages, data_pages)) {
             Some(memory) => memory,
@@ -138,7 +138,7 @@ impl Drop for Memory {
     fn drop(&mut self) {
         // This gives the memory back and leaves zeros, without splitting the mapping.
         #[cfg(target_os = "linux")]
-        for pages in [&self.code, &self.data] {
+        for pages in [&self.code, &self.data].into_iter().filter(|pages| !pages.is_empty()) {
             // SAFETY: the pages belong to this module alone, which is gone.
             if unsafe {
                 libc::madvise(

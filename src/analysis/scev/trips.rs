@@ -7,8 +7,10 @@ use super::values::Reading;
 use super::{Expr, Extreme, Recurrence, Scev};
 use crate::analysis::loops::Loop;
 use crate::analysis::value_facts::{Comparison, Place, for_each_comparison};
-use crate::ir::{Block, Function, InstView, IntPredicate, Op, Value};
+use crate::ir::{Block, Function, Inst, InstView, IntPredicate, Op, Value};
 
+/// The users of an increment among which its phi is looked for.
+const MAX_COUNTER_USERS: usize = 8;
 /// The exits of one loop that are examined. Any more could only tighten the bound.
 const MAX_EXITS: usize = 8;
 /// The blocks of the largest loop that is counted. To find the exits of each loop of a deep nest takes quadratic time.
@@ -400,7 +402,39 @@ impl Scev<'_> {
         let facts = self.value_facts.clone();
         facts.any_comparison(self.ctx, func, Place::Start(header), |guard| {
             self.guard_shows_order(func, header, guard, lower, upper, test)
-        })
+        }) || self
+            .outer_guard(func, this, [lower, upper])
+            .is_some_and(|guard| self.guard_shows_order(func, header, guard, lower, upper, test))
+    }
+
+    /// The test of the loop around, as a fact about its counter, if one of `ends` moves with that loop. So `i < n` shows
+    /// that `for (j = i; j < n; j++)` runs, once that has lost its own guard.
+    fn outer_guard(&mut self, func: &Function, this: Loop, ends: [Expr; 2]) -> Option<Comparison> {
+        let outer = self.loops.parent(this)?;
+        if ends.iter().all(|&end| self.is_invariant(end, outer)) {
+            return None;
+        }
+        let header = self.loops.header(outer);
+        let latch = self.loops.latch(func, outer)?;
+        let InstView::Branch { condition, if_true, .. } = func.view(func.terminator(latch)) else {
+            return None;
+        };
+        let (Op::ICmp(predicate), &[next, bound]) = func.definition(condition)? else {
+            return None;
+        };
+        let predicate = if if_true == header { predicate } else { predicate.inverse() };
+        let is_counter = |&user: &Inst| func.op(user) == Op::Phi && func.block_of(user) == header;
+        let counter = func.users(next).take(MAX_COUNTER_USERS).find(is_counter)?;
+        let always_holds = self.loops.is_invariant(func, outer, bound)
+            && self.decide(func, outer, predicate, counter.into(), bound) == Some(true);
+        if !always_holds {
+            return None;
+        }
+        let (predicate, left, right) = match predicate.unsigned() {
+            IntPredicate::Ugt | IntPredicate::Uge => (predicate.swapped(), bound, counter.into()),
+            _ => (predicate, counter.into(), bound),
+        };
+        Some(Comparison { predicate, left, right })
     }
 
     /// Whether `guard` shows that `lower <= upper`, where each of those is one of its sides plus a constant.

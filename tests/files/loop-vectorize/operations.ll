@@ -9,6 +9,7 @@
 ; expect: 7711853810238861627
 ; expect: 9876045195109243270
 ; expect: 7366749517142913043
+; expect: 8396785545051128455
 ; expect: 5206775489767972532
 ; expect: 2621528512001729376
 ; expect: 11019253976773500571
@@ -308,6 +309,46 @@ for.body:
   br i1 %cmp.1, label %for.body, label %for.cond.cleanup
 }
 
+; L s = 0; for (L i = 0; i < n; i++) if (a[i] % 4 == 0) s += b[i]; return s;
+; CHECK-LABEL: @guarded_sum(
+; CHECK: @llvm.masked.load
+; CHECK-NOT: select
+; CHECK: zext <8 x i32>
+define i64 @guarded_sum(ptr %a, ptr %b, i64 %n, i64 %m) "target-features"="+avx2" {
+entry:
+  %cmp = icmp sgt i64 %n, 0
+  br i1 %cmp, label %1, label %for.cond.cleanup
+
+for.cond.cleanup:
+  %0 = phi i64 [ 0, %entry ], [ %6, %if.end ]
+  ret i64 %0
+
+1:
+  br label %for.body
+
+for.body:
+  %2 = phi i64 [ 0, %1 ], [ %6, %if.end ]
+  %3 = phi i64 [ 0, %1 ], [ %inc, %if.end ]
+  %arrayidx = getelementptr inbounds [4 x i8], ptr %a, i64 %3
+  %4 = load i32, ptr %arrayidx, align 4
+  %rem = and i32 %4, 3
+  %cmp1 = icmp eq i32 %rem, 0
+  br i1 %cmp1, label %if.then, label %if.end
+
+if.then:
+  %arrayidx2 = getelementptr inbounds [4 x i8], ptr %b, i64 %3
+  %5 = load i32, ptr %arrayidx2, align 4
+  %conv = zext i32 %5 to i64
+  %add = add nsw i64 %2, %conv
+  br label %if.end
+
+if.end:
+  %6 = phi i64 [ %2, %for.body ], [ %add, %if.then ]
+  %inc = add nuw nsw i64 %3, 1
+  %cmp.1 = icmp slt i64 %inc, %n
+  br i1 %cmp.1, label %for.body, label %for.cond.cleanup
+}
+
 ; B *p = (B *)a, *q = (B *)b; for (L i = 0; i < n; i++) { B x = q[i]; p[8 * i] = x & 1; p[8 * i + 1] = x >> 1 & 1; p[8 * i + 2] = x >> 2 & 1; p[8 * i + 3] = x >> 3 & 1; p[8 * i + 4] = x >> 4 & 1; p[8 * i + 5] = x >> 5 & 1; p[8 * i + 6] = x >> 6 & 1; p[8 * i + 7] = x >> 7; } return 0;
 ; CHECK-LABEL: @eight_fields(
 ; CHECK: store <
@@ -442,6 +483,7 @@ entry:
   call void @test(ptr @unsigned_overflows)
   call void @test(ptr @overflowing_product)
   call void @test(ptr @filtered_sum)
+  call void @test(ptr @guarded_sum)
   call void @test(ptr @eight_fields)
   call void @test(ptr @narrow_quotient)
   call void @test(ptr @wide_quotient)

@@ -159,6 +159,42 @@ def searching_loops(n: int) -> str:
     return function(loops, attributes='"target-cpu"="x86-64-v3" "target-features"="+avx2"') + rows
 
 
+def carrying_loops(n: int) -> str:
+    """`loop-vectorize` with a first match, and a histogram that is distributed from the hash that it counts."""
+
+    def body(i: int) -> str:
+        return lines(
+            f"  %e{i} = getelementptr inbounds i32, ptr @row, i64 %i{i}\n  %h{i}.0 = load i32, ptr %e{i}",
+            (f"  %m{i}.{k} = mul i32 %h{i}.{k}, %h{i}.{k}\n  %h{i}.{k + 1} = xor i32 %m{i}.{k}, %x" for k in range(8)),
+            f"  %b{i} = lshr i32 %h{i}.8, 22\n  %k{i} = zext i32 %b{i} to i64",
+            bump(f"{i}", f"%k{i}", 1, "@out"),
+            f"  %old{i} = load i64, ptr %first\n  %open{i} = icmp slt i64 %old{i}, 0",
+            f"  %is{i} = icmp eq i32 %h{i}.0, {i}\n  %takes{i} = and i1 %open{i}, %is{i}",
+            f"  %new{i} = select i1 %takes{i}, i64 %i{i}, i64 %old{i}\n  store i64 %new{i}, ptr %first",
+        )
+
+    def search(i: int) -> str:
+        report = f"  %f{i} = load i64, ptr %first\n  %r{i} = trunc i64 %f{i} to i32\n  call void @use(i32 %r{i})"
+        return lines("  store i64 -1, ptr %first", loop(f"{i}", "%len", body(i)), report)
+
+    rows = "@row = global [1024 x i32] zeroinitializer\n@out = global [1024 x i32] zeroinitializer\n"
+    return function("  %first = alloca i64", map(search, range(n)), attributes='"target-cpu"="x86-64-v3"') + rows
+
+
+def long_sums(n: int) -> str:
+    """`slp-vectorize`: many dot products in one block."""
+
+    def product(i: int) -> str:
+        terms = (
+            f"  %a{i}.{k} = getelementptr inbounds i32, ptr %p, i64 {16 * i + k}\n  %v{i}.{k} = load i32, ptr %a{i}.{k}\n"
+            f"  %t{i}.{k} = mul i32 %v{i}.{k}, %v{i}.{k}\n  %s{i}.{k + 1} = add i32 %s{i}.{k}, %t{i}.{k}"
+            for k in range(16)
+        )
+        return lines(f"  %s{i}.0 = call i32 @get(i32 {i})", terms, f"  call void @use(i32 %s{i}.16)")
+
+    return function(map(product, range(n)), attributes='"target-cpu"="x86-64-v3"')
+
+
 def small_boxes(n: int) -> str:
     """`heap-to-stack`: allocations that are all live at once, and freed at the end."""
     made = (
@@ -335,6 +371,8 @@ SHAPES: dict[Callable[[int], str], int] = {
     crowded_nest: 2000,
     filling_loops: 800,
     searching_loops: 300,
+    carrying_loops: 200,
+    long_sums: 200,
     small_boxes: 3000,
     nested_boxes: 3000,
     twin_chains: 1000,

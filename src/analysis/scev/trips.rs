@@ -422,7 +422,11 @@ impl Scev<'_> {
         let (Op::ICmp(predicate), &[next, bound]) = func.definition(condition)? else {
             return None;
         };
-        let predicate = if if_true == header { predicate } else { predicate.inverse() };
+        let predicate = if if_true == header {
+            predicate
+        } else {
+            predicate.inverse()
+        };
         let is_counter = |&user: &Inst| func.op(user) == Op::Phi && func.block_of(user) == header;
         let counter = func.users(next).take(MAX_COUNTER_USERS).find(is_counter)?;
         let always_holds = self.loops.is_invariant(func, outer, bound)

@@ -52,7 +52,6 @@ impl AccessWriter<'_, '_> {
     }
 
     /// Stores each lane at its address, from the first to the last.
-    /// The lanes that are not loaded are zero.
     pub fn scatter(&mut self, vector: Value, addresses: &[Value]) {
         for (lane, &address) in (0..).zip(addresses) {
             let scalar = self.cursor.extract_element(vector, lane);
@@ -60,7 +59,7 @@ impl AccessWriter<'_, '_> {
         }
     }
 
-    /// Loads the lanes of `mask`. The others are poison.
+    /// Loads the lanes of `mask`. The others are zero.
     pub fn masked_load(&mut self, ty: Type, address: Value, mask: Value) -> Value {
         let others = self.cursor.ctx.zero(ty);
         self.masked_call(ModRef::READ, ty, &[address, mask, others]).into()

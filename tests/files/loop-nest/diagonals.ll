@@ -1,14 +1,14 @@
 ; Rows that start on the diagonal need no guard, as the outer loop's test shows that they run.
 ; pass: loop-nest
 ; unchanged: @other_bound
-; expect: 3173089490400456388
-; expect: 11570060976248558969
+; expect: 11114484411755680848
+; expect: 17298843399924492490
 target triple = "x86_64-unknown-linux-gnu"
 
 @memory = internal global [400 x i32] zeroinitializer, align 16
 @.str = private constant [5 x i8] c"%lu\0A\00", align 1
 
-; n = n / 6 + 1; for (L i = 0; i < n; i++) { float s = 0; L j = i; do s += (int)b[i * n + j] >> 20; while (++j < n); a[i] = (int)s; } return 0;
+; n = n / 6; for (L i = 0; i < n; i++) { float s = 0; L j = i; do s += (int)b[i * n + j] >> 20; while (++j < n); a[i] = (int)s; } return 0;
 ; CHECK-LABEL: @upper_rows(
 ; CHECK: fadd float
 ; CHECK: fadd float
@@ -17,8 +17,52 @@ target triple = "x86_64-unknown-linux-gnu"
 define i64 @upper_rows(ptr noalias %a, ptr noalias %b, i64 %n, i64 %m) "target-features"="+avx2" {
 entry:
   %div = sdiv i64 %n, 6
-  %add = add nsw i64 %div, 1
-  %cmp = icmp sgt i64 %add, 0
+  %cmp = icmp sgt i64 %div, 0
+  br i1 %cmp, label %0, label %for.cond.cleanup
+
+for.cond.cleanup:
+  ret i64 0
+
+0:
+  br label %for.body
+
+for.body:
+  %1 = phi i64 [ 0, %0 ], [ %inc6, %do.end ]
+  %mul = mul nuw nsw i64 %1, %div
+  br label %do.body
+
+do.body:
+  %2 = phi float [ 0.000000e+00, %for.body ], [ %add1, %do.body ]
+  %3 = phi i64 [ %1, %for.body ], [ %inc, %do.body ]
+  %add = add nuw nsw i64 %mul, %3
+  %arrayidx = getelementptr inbounds [4 x i8], ptr %b, i64 %add
+  %4 = load i32, ptr %arrayidx, align 4
+  %shr = ashr i32 %4, 20
+  %conv = sitofp i32 %shr to float
+  %add1 = fadd float %2, %conv
+  %inc = add nuw nsw i64 %3, 1
+  %cmp2 = icmp slt i64 %inc, %div
+  br i1 %cmp2, label %do.body, label %do.end
+
+do.end:
+  %conv4 = fptosi float %add1 to i32
+  %arrayidx5 = getelementptr inbounds [4 x i8], ptr %a, i64 %1
+  store i32 %conv4, ptr %arrayidx5, align 4
+  %inc6 = add nuw nsw i64 %1, 1
+  %cmp.1 = icmp slt i64 %inc6, %div
+  br i1 %cmp.1, label %for.body, label %for.cond.cleanup
+}
+
+declare void @llvm.lifetime.start.p0(ptr captures(none))
+
+declare void @llvm.lifetime.end.p0(ptr captures(none))
+
+; n = n / 6; m = m / 3; for (L i = 0; i < n; i++) { float s = 0; L j = i; do s += (int)b[i * n + j] >> 20; while (++j < m); a[i] = (int)s; } return 0;
+define i64 @other_bound(ptr noalias %a, ptr noalias %b, i64 %n, i64 %m) "target-features"="+avx2" {
+entry:
+  %div = sdiv i64 %n, 6
+  %div1 = sdiv i64 %m, 3
+  %cmp = icmp sgt i64 %div, 0
   br i1 %cmp, label %0, label %for.cond.cleanup
 
 for.cond.cleanup:
@@ -29,20 +73,20 @@ for.cond.cleanup:
 
 for.body:
   %1 = phi i64 [ 0, %0 ], [ %inc7, %do.end ]
-  %mul = mul nuw nsw i64 %1, %add
+  %mul = mul nuw nsw i64 %1, %div
   br label %do.body
 
 do.body:
   %2 = phi float [ 0.000000e+00, %for.body ], [ %add2, %do.body ]
   %3 = phi i64 [ %1, %for.body ], [ %inc, %do.body ]
-  %add1 = add nuw nsw i64 %mul, %3
-  %arrayidx = getelementptr inbounds [4 x i8], ptr %b, i64 %add1
+  %add = add nuw nsw i64 %mul, %3
+  %arrayidx = getelementptr inbounds [4 x i8], ptr %b, i64 %add
   %4 = load i32, ptr %arrayidx, align 4
   %shr = ashr i32 %4, 20
   %conv = sitofp i32 %shr to float
   %add2 = fadd float %2, %conv
   %inc = add nuw nsw i64 %3, 1
-  %cmp3 = icmp slt i64 %3, %div
+  %cmp3 = icmp slt i64 %inc, %div1
   br i1 %cmp3, label %do.body, label %do.end
 
 do.end:
@@ -50,53 +94,7 @@ do.end:
   %arrayidx6 = getelementptr inbounds [4 x i8], ptr %a, i64 %1
   store i32 %conv5, ptr %arrayidx6, align 4
   %inc7 = add nuw nsw i64 %1, 1
-  %cmp.1 = icmp slt i64 %1, %div
-  br i1 %cmp.1, label %for.body, label %for.cond.cleanup
-}
-
-declare void @llvm.lifetime.start.p0(ptr captures(none))
-
-declare void @llvm.lifetime.end.p0(ptr captures(none))
-
-; n = n / 6 + 1; m = m / 3; for (L i = 0; i < n; i++) { float s = 0; L j = i; do s += (int)b[i * n + j] >> 20; while (++j < m); a[i] = (int)s; } return 0;
-define i64 @other_bound(ptr noalias %a, ptr noalias %b, i64 %n, i64 %m) "target-features"="+avx2" {
-entry:
-  %div = sdiv i64 %n, 6
-  %add = add nsw i64 %div, 1
-  %div1 = sdiv i64 %m, 3
-  %cmp = icmp sgt i64 %add, 0
-  br i1 %cmp, label %0, label %for.cond.cleanup
-
-for.cond.cleanup:
-  ret i64 0
-
-0:
-  br label %for.body
-
-for.body:
-  %1 = phi i64 [ 0, %0 ], [ %inc8, %do.end ]
-  %mul = mul nuw nsw i64 %1, %add
-  br label %do.body
-
-do.body:
-  %2 = phi float [ 0.000000e+00, %for.body ], [ %add3, %do.body ]
-  %3 = phi i64 [ %1, %for.body ], [ %inc, %do.body ]
-  %add2 = add nuw nsw i64 %mul, %3
-  %arrayidx = getelementptr inbounds [4 x i8], ptr %b, i64 %add2
-  %4 = load i32, ptr %arrayidx, align 4
-  %shr = ashr i32 %4, 20
-  %conv = sitofp i32 %shr to float
-  %add3 = fadd float %2, %conv
-  %inc = add nuw nsw i64 %3, 1
-  %cmp4 = icmp slt i64 %inc, %div1
-  br i1 %cmp4, label %do.body, label %do.end
-
-do.end:
-  %conv6 = fptosi float %add3 to i32
-  %arrayidx7 = getelementptr inbounds [4 x i8], ptr %a, i64 %1
-  store i32 %conv6, ptr %arrayidx7, align 4
-  %inc8 = add nuw nsw i64 %1, 1
-  %cmp.1 = icmp slt i64 %1, %div
+  %cmp.1 = icmp slt i64 %inc7, %div
   br i1 %cmp.1, label %for.body, label %for.cond.cleanup
 }
 

@@ -134,12 +134,17 @@ impl Recognizer<'_> {
         }
         let term_type = nodes[term].ty;
         // A load under the same mask has its zeros already.
-        let is_masked = is_taken_if && matches!(nodes[term].kind, Kind::Load(_)) && nodes[term].operands[..] == [condition];
+        let is_masked =
+            is_taken_if && matches!(nodes[term].kind, Kind::Load(_)) && nodes[term].operands[..] == [condition];
         let mut masked = term;
         if !is_masked {
             let zero = Kind::Invariant(self.ctx.zero(term_type));
             let zero = self.graph.add(zero, term_type, &[], inst);
-            let arms = if is_taken_if { [condition, term, zero] } else { [condition, zero, term] };
+            let arms = if is_taken_if {
+                [condition, term, zero]
+            } else {
+                [condition, zero, term]
+            };
             masked = self.graph.add(Kind::Synthetic(Op::Select), term_type, &arms, inst);
         }
         if let Some(extension) = extension {

@@ -7,6 +7,7 @@ use crate::pass::{ExtensionPoint, FollowedUp, IntoPass, PassEntry, Pipeline, Pip
 use crate::target::{self, Extensions, MemoryPasses, Target};
 use crate::transform::address_type_promotion::AddressTypePromotion;
 use crate::transform::dce::Dce;
+use crate::transform::dispatch_branches::DispatchBranches;
 use crate::transform::dse::Dse;
 use crate::transform::global_dce::GlobalDce;
 use crate::transform::global_opt::GlobalOpt;
@@ -166,6 +167,7 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
     let machine_forms = Pipeline::new()
         .then_if(pays(MemoryPasses::LOAD_STORE_MERGE), LoadStoreMerge::new(merging))
         .then_if(target.tuning().splits_copies, SplitCopies::default())
+        .then_if(target.tuning().overlaps_instructions, DispatchBranches::default())
         .then_if(
             pays(MemoryPasses::ADDRESS_TYPE_PROMOTION),
             AddressTypePromotion::default(),
@@ -269,6 +271,10 @@ pub fn registry() -> Registry {
         PassEntry::new(
             JumpThreading::default(),
             "Leads an edge past a branch whose outcome it decides",
+        ),
+        PassEntry::new(
+            DispatchBranches::default(),
+            "Turns the selects that pick an interpreter's next instruction into branches",
         ),
         PassEntry::new(
             SwitchTables::default(),

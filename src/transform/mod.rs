@@ -13,7 +13,10 @@ pub mod swpp;
 pub mod utils;
 mod vector;
 
-pub use control::{hoist_checks, jump_threading, order_blocks, remove_checks, simplify_cfg, switch_tables, tail_calls};
+pub use control::{
+    dispatch_branches, hoist_checks, jump_threading, order_blocks, remove_checks, simplify_cfg, switch_tables,
+    tail_calls,
+};
 pub use interprocedural::{global_dce, global_opt, heap_to_stack, infer_attrs, inline, mark_cold, merge_functions};
 pub use loops::{
     indvars, licm, loop_load_elim, loop_peel, loop_rotate, loop_split, loop_unroll, loop_unswitch, strength_reduce,

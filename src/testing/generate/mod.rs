@@ -29,6 +29,7 @@ mod checks;
 mod choices;
 mod control;
 mod debug_info;
+mod dispatch;
 mod exits;
 mod floats;
 mod frame;
@@ -317,6 +318,7 @@ impl Writer<'_> {
             Carries if self.allows(Profile::Native) => self.carries(),
             Carries => self.sum(),
             TestedTwice => self.tested_twice(),
+            Dispatch => self.dispatch(),
             Arms => self.stepped_on_both_arms(),
             Heap => self.heap(),
             Nest => self.nest(),

@@ -103,6 +103,8 @@ shapes! {
     Bits,
     /// A narrow induction variable that both arms of a branch step, and that may wrap on one.
     Arms,
+    /// An interpreter, with a conditional jump among its instructions.
+    Dispatch,
     /// Loops over ranges that include their ends, with a test at the top and one at the bottom.
     TestedTwice,
     /// Arithmetic on numbers of several words.
@@ -131,6 +133,7 @@ impl Shape {
             "reassociate" => &[Sum, Sum, Carries],
             "trim-promises" => &[GuardedPromise],
             "sink" => &[Branch, Branch, Reuse],
+            "dispatch-branches" => &[Dispatch],
             "switch-tables" => &[Lookup],
             "dse" | "load-pre" => &[Redundant, Redundant, Redundant, Reuse, Heap, Jumps],
             "split-copies" => &[Copy, ByValue],

@@ -1,5 +1,6 @@
 //! Passes over the control-flow graph.
 
+pub mod dispatch_branches;
 pub mod hoist_checks;
 pub mod jump_threading;
 pub mod order_blocks;

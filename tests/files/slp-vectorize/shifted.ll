@@ -11,8 +11,8 @@ target triple = "x86_64-unknown-linux-gnu"
 ; CHECK-LABEL: @shifted(
 ; CHECK: load <4 x i32>
 ; CHECK-NOT: load i32
-; CHECK: shufflevector
 ; CHECK: insertelement
+; CHECK: shufflevector
 ; CHECK-NOT: insertelement
 ; CHECK: store <4 x i32>
 define i64 @shifted(ptr %a, ptr %b, i64 %n, i64 %m) "target-features"="+avx2" {

@@ -18,6 +18,7 @@
 //! Each seed is tried at a few widths, and a tree's size and the way of each access are bounded. All trees share a
 //! budget that is linear in the function.
 
+mod grow;
 mod price;
 mod rewrite;
 mod seeds;
@@ -26,9 +27,10 @@ mod tree;
 
 use smallvec::SmallVec;
 
+use self::grow::Search;
 use self::price::LazyFrequency;
 use self::sums::Sum;
-use self::tree::{Search, Tree};
+use self::tree::Tree;
 use crate::analysis::cost::{CostModel, VectorCosts};
 use crate::ir::{DomTree, Function, Inst, Type};
 use crate::pass::{FunctionPass, PassContext};

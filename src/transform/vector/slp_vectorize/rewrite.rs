@@ -76,9 +76,26 @@ impl Writer<'_> {
         let cursor = &mut Cursor::new(self.func, ctx, *position);
         let count = node.scalars.len() as u32;
         let ty = ctx.vector_type(cursor.type_of(node.scalars[0]), count);
+        let inserted: Lanes<(u32, Value)> = match node.source {
+            Source::Permutation(..) => node.inserted().collect(),
+            _ => Lanes::new(),
+        };
         let vector = match picked {
             Some((source, lanes)) if cursor.type_of(source) == ty && lanes.iter().copied().eq((0..count).map(Some)) => {
                 source
+            }
+            // One scalar comes in through the shuffle itself. A back end would make a second, overlapping load of an insertion.
+            Some((source, lanes))
+                if let [(_, scalar)] = inserted[..]
+                    && cursor.type_of(source) == ty =>
+            {
+                let other = cursor.insert_element(ctx.poison(ty), scalar, 0);
+                shuffle(
+                    cursor,
+                    other,
+                    Some(source),
+                    lanes.iter().map(|lane| Some(lane.map_or(0, |lane| count + lane))),
+                )
             }
             Some((source, lanes)) => {
                 let mut vector = shuffle(cursor, source, None, lanes.iter().copied());

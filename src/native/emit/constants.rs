@@ -7,6 +7,14 @@ use crate::ir::BinaryOp;
 use crate::ir::eval::Bits;
 use crate::native::scalar::Scalar;
 
+/// `2^(bits + shift) / divisor`, rounded up, if that is close enough for every dividend of so many bits. It has no more
+/// bits than they, since the divisor is greater than `2^shift`.
+fn close_reciprocal(divisor: u128, bits: u32, shift: u32) -> Option<u128> {
+    let scale = 1 << (bits + shift);
+    let multiplier = scale / divisor + 1;
+    (multiplier * divisor - scale <= 1 << shift).then_some(multiplier)
+}
+
 impl Emitter<'_> {
     fn definition_of(&self, value: clif::Value) -> Option<InstructionData> {
         let dfg = &self.out.func.dfg;
@@ -222,6 +230,11 @@ impl Emitter<'_> {
             let reciprocal = self.number(types::I64, (1 << 64) / divisor + 1);
             return self.out.ins().umulhi(dividend, reciprocal);
         }
+        if let Some(multiplier) = close_reciprocal(divisor, 64, log - 1) {
+            let multiplier = self.number(types::I64, multiplier);
+            let high = self.out.ins().umulhi(dividend, multiplier);
+            return self.shift_right(high, log - 1, false);
+        }
         // The multiplier has 65 bits. Its top bit is added in by halves, so that the sum does not wrap.
         let multiplier = self.number(types::I64, (((1 << log) - divisor) << 64) / divisor + 1);
         let high = self.out.ins().umulhi(dividend, multiplier);
@@ -239,6 +252,12 @@ impl Emitter<'_> {
             let bias = self.shift_right(sign, 64 - log, false);
             let biased = self.out.ins().iadd(dividend, bias);
             return self.shift_right(biased, log, true);
+        }
+        if let Some(multiplier) = close_reciprocal(divisor, 63, log - 1) {
+            let multiplier = self.number(types::I64, multiplier);
+            let high = self.out.ins().smulhi(dividend, multiplier);
+            let floor = self.shift_right(high, log - 2, true);
+            return self.out.ins().isub(floor, sign);
         }
         // As a signed number the multiplier is 2^64 too small, which adding the dividend makes up for.
         let multiplier = self.number(types::I64, (1 << (63 + log)) / divisor + 1);

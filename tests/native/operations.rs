@@ -679,7 +679,10 @@ fn constant_operands() {
         for divisor in [2, 3, 7, 8, -7, -4, (sign - 1) as i128, (sign as i128).wrapping_neg()] {
             values.extend(["udiv", "sdiv", "urem", "srem"].map(|op| format!("{op} {t} %a, {divisor}")));
         }
-        for divisor in [10, 100, 255, 86_400, -5, (sign / 2 + 1) as i128].into_iter().filter(|_| width == 64) {
+        for divisor in [10, 100, 255, 86_400, -5, (sign / 2 + 1) as i128]
+            .into_iter()
+            .filter(|_| width == 64)
+        {
             values.extend(["udiv", "sdiv", "urem", "srem"].map(|op| format!("{op} {t} %a, {divisor}")));
         }
         for factor in [0, 1, 3, 10, 11, -1, (sign as i128).wrapping_neg()] {

@@ -1,6 +1,8 @@
 ; Addresses that fold into their accesses do not count against a loop that only streams.
 ; pass: -O2
 ; expect: 11924257040238497146
+; expect: 11924257040238497146
+; expect: 8958394608718769673
 ; expect: 10767601910015264405
 target triple = "x86_64-unknown-linux-gnu"
 
@@ -46,6 +48,97 @@ declare void @llvm.lifetime.start.p0(ptr captures(none))
 
 declare void @llvm.lifetime.end.p0(ptr captures(none))
 
+; for (L i = 0; i < n; i++) { L j = ((B *)b)[i]; if (j > m + 255) __builtin_trap(); a[i] = memory[j]; } return 0;
+; CHECK-LABEL: @looks_up_with_checks(
+; CHECK: store i32
+; CHECK: store i32
+; CHECK: store i32
+; CHECK: store i32
+define i64 @looks_up_with_checks(ptr %a, ptr %b, i64 %n, i64 %m) "target-features"="+avx2" {
+entry:
+  br label %for.cond
+
+for.cond:
+  %0 = phi i64 [ 0, %entry ], [ %inc, %for.inc ]
+  %cmp = icmp slt i64 %0, %n
+  br i1 %cmp, label %for.body, label %for.cond.cleanup
+
+for.cond.cleanup:
+  br label %for.end
+
+for.body:
+  %arrayidx = getelementptr inbounds i8, ptr %b, i64 %0
+  %1 = load i8, ptr %arrayidx, align 1
+  %conv = zext i8 %1 to i64
+  %add = add nsw i64 %m, 255
+  %cmp1 = icmp sgt i64 %conv, %add
+  br i1 %cmp1, label %if.then, label %if.end
+
+if.then:
+  call void @llvm.trap()
+  br label %if.end
+
+if.end:
+  %arrayidx3 = getelementptr inbounds [4 x i8], ptr @memory, i64 %conv
+  %2 = load i32, ptr %arrayidx3, align 4
+  %arrayidx4 = getelementptr inbounds [4 x i8], ptr %a, i64 %0
+  store i32 %2, ptr %arrayidx4, align 4
+  br label %for.inc
+
+for.inc:
+  %inc = add nsw i64 %0, 1
+  br label %for.cond
+
+for.end:
+  ret i64 0
+}
+
+declare void @llvm.trap()
+
+; for (L i = 0; i < n; i++) { L j = ((B *)b)[i]; if (j > m + 255) __builtin_trap(); memory[j]++; } return 0;
+; CHECK-LABEL: @counts_with_checks(
+; CHECK: store i32
+; CHECK-NOT: store i32
+; CHECK: }
+define i64 @counts_with_checks(ptr %a, ptr %b, i64 %n, i64 %m) "target-features"="+avx2" {
+entry:
+  br label %for.cond
+
+for.cond:
+  %0 = phi i64 [ 0, %entry ], [ %inc4, %for.inc ]
+  %cmp = icmp slt i64 %0, %n
+  br i1 %cmp, label %for.body, label %for.cond.cleanup
+
+for.cond.cleanup:
+  br label %for.end
+
+for.body:
+  %arrayidx = getelementptr inbounds i8, ptr %b, i64 %0
+  %1 = load i8, ptr %arrayidx, align 1
+  %conv = zext i8 %1 to i64
+  %add = add nsw i64 %m, 255
+  %cmp1 = icmp sgt i64 %conv, %add
+  br i1 %cmp1, label %if.then, label %if.end
+
+if.then:
+  call void @llvm.trap()
+  br label %if.end
+
+if.end:
+  %arrayidx3 = getelementptr inbounds [4 x i8], ptr @memory, i64 %conv
+  %2 = load i32, ptr %arrayidx3, align 4
+  %inc = add i32 %2, 1
+  store i32 %inc, ptr %arrayidx3, align 4
+  br label %for.inc
+
+for.inc:
+  %inc4 = add nsw i64 %0, 1
+  br label %for.cond
+
+for.end:
+  ret i64 0
+}
+
 ; for (L i = 0; i < n; i++) a[b[i] % 64 + m] += b[i + 1]; return 0;
 ; CHECK-LABEL: @counts(
 ; CHECK: store i32
@@ -89,6 +182,8 @@ for.end:
 define i32 @main() {
 entry:
   call void @test(ptr @looks_up)
+  call void @test(ptr @looks_up_with_checks)
+  call void @test(ptr @counts_with_checks)
   call void @test(ptr @counts)
   ret i32 0
 }

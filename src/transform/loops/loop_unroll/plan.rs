@@ -11,7 +11,10 @@ use crate::analysis::scev::{Expr, Scev, TripCount};
 use crate::ir::{Block, Context, Function, Inst, Op, Value};
 use crate::pass::PassContext;
 use crate::target::AddressMode;
-use crate::transform::utils::loops::{CountLooks, VECTORIZED, count_looks, duplicable_size, has_call, properties};
+use crate::transform::utils::dead::ends_in_unreachable;
+use crate::transform::utils::loops::{
+    CountLooks, VECTORIZED, count_looks, data_behind, duplicable_size, has_call, properties,
+};
 
 /// The blocks of the largest loop that is unrolled with other loops still inside it, and the most copies of it.
 const MAX_NEST_BLOCKS: usize = 32;
@@ -26,6 +29,9 @@ const VECTORIZED_SHARE: usize = 4;
 const MAX_ROTATION: usize = 8;
 /// A loop that is known to run so often is worth twice the size and twice the factor of another.
 const LONG_TRIPS: usize = 200;
+/// The size and the blocks of the largest look-up with checks that is unrolled.
+const MAX_LOOK_UP_SIZE: u32 = 16;
+const MAX_LOOK_UP_BLOCKS: usize = 4;
 /// The property that keeps a loop from being unrolled.
 pub(super) const DISABLE: &str = "llvm.loop.unroll.disable";
 
@@ -85,6 +91,7 @@ pub(super) struct Candidate {
     full_size: usize,
     /// Whether the options let its body be repeated.
     may_repeat: bool,
+    is_look_up: bool,
 }
 
 impl Candidate {
@@ -122,9 +129,14 @@ impl Candidate {
         } else {
             0
         };
+        let is_look_up = options.partial_size > 0
+            && looks != CountLooks::Uncounted
+            && !pragma.is_vectorized
+            && is_checked_look_up(cx, func, loops, this);
         // The room is for two copies at least.
         let room = match looks {
             _ if pragma.is_full || pragma.factor.is_some() => 2 * MAX_PRAGMA_SIZE,
+            CountLooks::Variable if is_look_up => 2 * MAX_LOOK_UP_SIZE as usize,
             CountLooks::MaybeConstant if may_repeat => (full_size * MAX_UNFOLDED_FACTOR).max(2 * repeated_size),
             CountLooks::MaybeConstant => (full_size * MAX_UNFOLDED_FACTOR).max(repeated_size),
             _ if may_repeat => (options.partial_size / 2).max(options.rotation_size) as usize,
@@ -138,6 +150,7 @@ impl Candidate {
             folded,
             full_size,
             may_repeat,
+            is_look_up,
         })
     }
 
@@ -175,6 +188,7 @@ impl Candidate {
         let factor = match self.pragma.factor {
             _ if !loops.is_innermost(this) => 1,
             Some(factor) => factor.min(MAX_PRAGMA_SIZE / self.size),
+            None if self.is_look_up && !prefers_size(cx.ctx, func) => options.max_factor as usize,
             None if !self.may_repeat || trips.exact.is_none() || prefers_size(cx.ctx, func) => 1,
             None => self.partial_factor(cx.ctx, func, &loops, this, constant_trips, options),
         };
@@ -239,6 +253,29 @@ impl Candidate {
         let divisor = (2..=fitting).rev().find(divides);
         divisor.unwrap_or_else(|| fitting.checked_ilog2().map_or(1, |log| 1 << log))
     }
+}
+
+/// Whether a small loop looks up a table behind bounds checks, and carries nothing but its counter. No vector takes that,
+/// and it waits for nothing but its own instructions to be fetched: at half the speed, where it straddles two lines.
+fn is_checked_look_up(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
+    let blocks = loops.blocks(this);
+    let [checking @ .., _] = blocks else { return false };
+    let is_check = |&block: &Block| func.succs(block).iter().any(|&succ| ends_in_unreachable(func, succ));
+    if !(2..=MAX_LOOK_UP_BLOCKS).contains(&blocks.len())
+        || !checking.iter().all(is_check)
+        || func.phis(loops.header(this)).nth(1).is_some()
+        || CostModel::new(cx).size_within(func, blocks, MAX_LOOK_UP_SIZE).is_none()
+    {
+        return false;
+    }
+    let is_indirect = |inst: Inst| {
+        let address = func.accessed_address(inst).and_then(|address| func.definition(address));
+        matches!(address, Some((Op::PtrAdd { .. }, &[_, index])) if data_behind(cx.ctx, func, loops, this, index).is_some())
+    };
+    let mut indirect = loops.insts(func, this).filter(|&inst| is_indirect(inst)).peekable();
+    indirect.peek().is_some()
+        && indirect.all(|inst| matches!(func.op(inst), Op::Load(_)))
+        && !has_call(cx.ctx, func, loops, this)
 }
 
 /// How many addresses of a loop are addressing modes, if it gains much by branching less. So does one block that carries

@@ -10,7 +10,9 @@ mod readable;
 
 pub use linear::{Address, Extension, Term};
 pub use object::{known_alignment, object_size};
-pub use readable::{dereferenceable_bytes, dereferenceable_bytes_at, is_dereferenceable, is_dereferenceable_at};
+pub use readable::{
+    dereferenceable_bytes, dereferenceable_bytes_at, is_accessed_before, is_dereferenceable, is_dereferenceable_at,
+};
 
 use crate::ir::{CastOp, Constant, Context, Flags, Function, Op, Value};
 

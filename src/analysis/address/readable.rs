@@ -16,6 +16,9 @@ const MAX_INSTS: usize = 400;
 /// The blocks that are entered on the way.
 const MAX_BLOCKS: usize = 48;
 
+/// The instructions that are passed on the way back to an earlier access.
+const MAX_SINCE_ACCESS: usize = 16;
+
 /// What the origin of a pointer promises.
 #[derive(Clone, Copy, Default)]
 struct Promise {
@@ -55,6 +58,25 @@ pub fn is_dereferenceable_at(
     promise.bytes >= size.max(1)
         && known_alignment(ctx, func, pointer) >= align
         && (promise.lasts || is_unfreed(ctx, func, base, at))
+}
+
+/// Whether the block of `at` has just accessed as many bytes at `pointer`, with this alignment and with nothing since that
+/// may free them. A load of them is then defined before `at`.
+pub fn is_accessed_before(ctx: &Context, func: &Function, pointer: Value, size: u64, align: Align, at: Inst) -> bool {
+    let covers = |inst: Inst| {
+        let accessed_size = func.accessed_type(ctx, inst).and_then(|ty| ctx.store_size(ty));
+        func.accessed_address(inst) == Some(pointer)
+            && func
+                .op(inst)
+                .access()
+                .is_some_and(|access| access.is_plain() && access.align >= align)
+            && accessed_size >= Some(size)
+    };
+    let earlier = std::iter::successors(func.prev_inst(at), |&inst| func.prev_inst(inst));
+    let mut unfreed = earlier
+        .take(MAX_SINCE_ACCESS)
+        .take_while(|&inst| !func.may_free(ctx, inst));
+    func.rules(ctx).allow_extra_loads() && unfreed.any(covers)
 }
 
 /// The pointer that `pointer` lies a constant distance above, and what is left of its promise from there on.

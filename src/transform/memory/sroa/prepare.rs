@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::accesses::{Accesses, Kind, known_size};
-use crate::analysis::address::is_dereferenceable_at;
+use crate::analysis::address::{is_accessed_before, is_dereferenceable_at};
 use crate::ir::{Align, Block, Context, Cursor, Flags, Function, Inst, Intrinsic, Op, Position, Rewrite, Type, Value};
 use crate::transform::utils::calls::promised_align;
 use crate::transform::utils::fold::emit;
@@ -183,10 +183,15 @@ fn can_load_in_arms(ctx: &Context, func: &Function, merge: Inst) -> bool {
                 .is_some_and(|size| is_dereferenceable_at(ctx, func, address, size, access.align, at))
         };
         if func.op(merge) == Op::Select {
+            // As in `std::max(a[i], x + 1)`, which has loaded both to compare them.
+            let was_accessed = |address| {
+                ctx.store_size(func.ty(load))
+                    .is_some_and(|size| is_accessed_before(ctx, func, address, size, access.align, load))
+            };
             return access.is_plain()
                 && func.operands(merge)[1..]
                     .iter()
-                    .all(|&arm| is_safe(arm, Position::Before(load)));
+                    .all(|&arm| is_safe(arm, Position::Before(load)) || was_accessed(arm));
         }
         let mut quiet = func
             .body(block)

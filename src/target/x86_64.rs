@@ -122,9 +122,14 @@ impl Target for X86_64 {
         match func.intrinsic(ctx, inst) {
             Some(Intrinsic::BitReverse | Intrinsic::Round) => SPELT_OUT_COST,
             Some(Intrinsic::CtPop) if Level::of(ctx, func) < Level::Sse4 => SPELT_OUT_COST,
-            Some(Intrinsic::FpToSiSat | Intrinsic::FpToUiSat | Intrinsic::Minimum | Intrinsic::Maximum) => {
-                SPELT_OUT_COST / 2
-            }
+            Some(
+                Intrinsic::FpToSiSat
+                | Intrinsic::FpToUiSat
+                | Intrinsic::Minimum
+                | Intrinsic::Maximum
+                | Intrinsic::MinNum
+                | Intrinsic::MaxNum,
+            ) => SPELT_OUT_COST / 2,
             _ => typical_cost(ctx, func, inst),
         }
     }

@@ -212,3 +212,26 @@ define i32 @main() {
 }
 
 declare i32 @printf(ptr, ...)
+
+; Without a blend a maximum is a row of instructions in a vector, but so it is in a scalar.
+; CHECK-LABEL: @maximum_with_sse2(
+; CHECK: @llvm.maxnum.v2f64
+define double @maximum_with_sse2(ptr %a, i64 %n) {
+entry:
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %i.next, %loop ]
+  %most = phi double [ 0.0, %entry ], [ %most.next, %loop ]
+  %place = getelementptr inbounds double, ptr %a, i64 %i
+  %x = load double, ptr %place
+  %most.next = call double @llvm.maxnum.f64(double %most, double %x)
+  %i.next = add nuw i64 %i, 1
+  %more = icmp ult i64 %i.next, %n
+  br i1 %more, label %loop, label %exit
+
+exit:
+  ret double %most.next
+}
+
+declare double @llvm.maxnum.f64(double, double)

@@ -10,7 +10,7 @@ use crate::analysis::alias::AliasAnalysis;
 use crate::analysis::memory_ssa::OnlineMemorySsa;
 use crate::analysis::value_facts::{ScopedFacts, tracked_width};
 use crate::analysis::value_numbering::AvailableExpressions;
-use crate::ir::{Block, Context, Cursor, DomTree, Flags, Function, Inst, Op, Type, Value};
+use crate::ir::{Block, Constant, Context, Cursor, DomTree, Flags, Function, Inst, Op, Type, Value};
 use crate::pass::PassContext;
 use crate::transform::utils::dead::remove_unreachable_blocks;
 use crate::transform::utils::profile::weights_of_condition;
@@ -209,6 +209,9 @@ impl<'a> Walk<'a> {
     fn visit(&mut self, inst: Inst) {
         self.tables.visits[inst.index()] = Visit::Done;
         let op = self.func.op(inst);
+        if !self.options.only_changes {
+            self.fold_constant_operands(inst);
+        }
         match op {
             Op::Jump => return,
             Op::Store(_) | Op::Call(..) | Op::Branch => {}
@@ -243,6 +246,29 @@ impl<'a> Walk<'a> {
             }
             _ if op.may_touch_memory() => self.note_write(inst),
             _ => {}
+        }
+    }
+
+    /// Works out the arithmetic that a front end has left in constants, as rustc does with the length of a literal.
+    #[inline]
+    fn fold_constant_operands(&mut self, inst: Inst) {
+        let ctx = self.ctx;
+        let is_arithmetic =
+            |&operand: &Value| matches!(ctx.constant(operand), Some(Constant::Expr { op: Op::Binary(_), .. }));
+        if !self.func.operands(inst).iter().any(is_arithmetic) {
+            return;
+        }
+        for index in 0..self.func.operands(inst).len() {
+            if let Some(Constant::Expr {
+                op: op @ Op::Binary(_),
+                flags,
+                ty,
+                operands,
+            }) = ctx.constant(self.func.operand(inst, index))
+                && let Some(folded) = rules::simplify_to_value(self.func, ctx, op, flags, ty, operands)
+            {
+                self.set_operand(inst, index, folded);
+            }
         }
     }
 

@@ -25,7 +25,7 @@ pub use language::RuleError;
 pub use set::RuleSet;
 pub(super) use site::{Plan, Site};
 
-use crate::ir::{BinaryOp, CastOp, Context, Flags, Function, Inst, Op, Type, Value, eval};
+use crate::ir::{BinaryOp, CastOp, Constant, Context, Flags, Function, Inst, Op, Type, Value, eval};
 use language::tables::Opcode;
 use language::vocabulary::predicate;
 use opcodes::Operation;
@@ -75,6 +75,7 @@ pub(super) fn apply(site: &Site<'_>, op: Op, operands: &[Value]) -> Option<Value
     }
     match (op, operands) {
         (Op::PtrAdd { .. }, &[base, index]) => with_canonical_index(site, op, base, index),
+        (Op::Binary(BinaryOp::Sub), &[end, start]) => constant_distance(site, end, start),
         (Op::Binary(BinaryOp::Or), &[left, right]) => byte_order::simplify(site, left, right),
         (Op::Cast(CastOp::Bitcast) | Op::ExtractValue | Op::InsertValue, _) => members::simplify(site, op, operands),
         (Op::ExtractElement | Op::InsertElement | Op::ShuffleVector, _) => members::simplify(site, op, operands),
@@ -92,6 +93,34 @@ fn fold(site: &Site<'_>, op: Op, operands: &[Value]) -> Option<Value> {
     let (base, offset) = eval::split_address(site.ctx, address);
     let contents = site.ctx.symbol(base.as_global()?).constant_initializer()?;
     eval::load_constant(site.ctx, contents, offset.try_into().ok()?, site.ty)
+}
+
+/// `end - start`, where both are constant addresses in one global as integers. Rules do not look inside constants.
+fn constant_distance(site: &Site<'_>, end: Value, start: Value) -> Option<Value> {
+    let ctx = site.ctx;
+    let address_of = |integer: Value| {
+        let (op, operands) = match ctx.constant(integer) {
+            Some(Constant::Expr { op, operands, .. }) => (op, operands),
+            _ => site.func.definition(integer)?,
+        };
+        match (op, operands) {
+            (Op::Cast(CastOp::PtrToInt), &[pointer]) if pointer.is_constant() => {
+                Some(eval::split_address(ctx, pointer))
+            }
+            _ => None,
+        }
+    };
+    let (base, end_offset) = address_of(end)?;
+    let (start_base, start_offset) = address_of(start)?;
+    if base != start_base || base.as_global().is_none() {
+        return None;
+    }
+    // Bits beyond those of an index would show whether the address has wrapped.
+    let index_width = ctx.index_type(ctx.constant_type(base)).int_width()?;
+    if site.ty.int_width()? > index_width.min(i64::BITS) {
+        return None;
+    }
+    Some(ctx.int(site.ty, end_offset.wrapping_sub(start_offset).into()))
 }
 
 /// Tries the rules with the constant of a commutative operation on the right, and moves it there if none applies.

@@ -166,8 +166,30 @@ impl Writer<'_> {
         }
     }
 
+    /// A test of one of two three-way comparisons, as a sort by two keys makes.
+    fn tested_ordering(&mut self) {
+        let bits = self.frame.variables[FLAG].bits;
+        let compare = |writer: &mut Self| {
+            let name = format!("@llvm.{}cmp.i{bits}.i32", writer.choices.pick(&["s", "u"]));
+            let (left, right) = (writer.value_of(32), writer.value_of(32));
+            writer.need(format!("declare i{bits} {name}(i32, i32)"));
+            let order = define!(writer, "call i{bits} {name}({left}, {right})");
+            writer.frame.variables[FLAG] = Int::any(order, bits);
+        };
+        compare(self);
+        let is_tie = self.condition();
+        self.if_then(&is_tie, compare);
+        let order = std::mem::replace(&mut self.frame.variables[FLAG], Int::constant(bits, 0));
+        let predicate = self.choices.pick(&["eq", "ne", "slt", "ugt"]);
+        let test = define!(self, "icmp {predicate} {order}, {}", self.choices.between(-1, 1));
+        self.observe_truth(&test);
+    }
+
     /// Two diamonds, of which the first may decide the second: by its condition, or by a constant that it sets.
     pub(super) fn correlated(&mut self) {
+        if self.choices.one_in(6) && self.allows(Profile::Full) {
+            return self.tested_ordering();
+        }
         let bits = self.frame.variables[FLAG].bits;
         let constants = [0, 1].map(|_| Int::constant(bits, self.choices.between(0, 2)));
         let first = match self.choices.below(4) {

@@ -6,7 +6,9 @@ use super::rules::simplify_to_value;
 use super::walk::Walk;
 use crate::analysis::value_facts::{Constraint, for_each_edge_consequence, implied_condition, is_never_poison};
 use crate::analysis::value_numbering::are_congruent_phis;
-use crate::ir::{BinaryOp, Block, CastOp, Cursor, Edge, Flags, Inst, IntPredicate, Op, Position, Type, Value};
+use crate::ir::{
+    BinaryOp, Block, CastOp, Cursor, Edge, Flags, Inst, IntPredicate, Intrinsic, Op, Position, Type, Value,
+};
 
 /// How many phis that feed each other are followed.
 const WEB_BUDGET: usize = 12;
@@ -282,6 +284,20 @@ impl Walk<'_> {
         true
     }
 
+    /// Whether `value` is an `scmp` or `ucmp` that has one use. An `invoke` of one has no room after it.
+    fn is_lone_three_way_comparison(&self, value: Value) -> bool {
+        let Some(call) = value
+            .as_inst()
+            .filter(|&inst| matches!(self.func.op(inst), Op::Call(..)))
+        else {
+            return false;
+        };
+        matches!(
+            self.func.intrinsic(self.ctx, call),
+            Some(Intrinsic::SCmp | Intrinsic::UCmp)
+        ) && self.func.single_use(call).is_some()
+    }
+
     /// Does an operation on each input of a phi instead, where that leaves at most one of them to be done.
     #[inline]
     pub(super) fn push_into_phi(&mut self, inst: Inst) -> bool {
@@ -311,10 +327,14 @@ impl Walk<'_> {
         let mut inputs = Inputs::new();
         // The edges on which the operation does not simplify, and so must be copied.
         let mut unfolded = SmallVec::<[usize; 2]>::new();
+        // The edges whose input is a three-way comparison, which a copy will turn into a plain one.
+        let mut three_way = SmallVec::<[usize; 2]>::new();
         for (index, (&input, &pred)) in func.operands(phi).iter().zip(func.preds(block)).enumerate() {
             operands[0] = input;
             let simpler = simplify_to_value(func, ctx, op, func.flags(inst), ty, &operands);
-            if simpler.is_none() {
+            if simpler.is_none() && matches!(op, Op::ICmp(_)) && self.is_lone_three_way_comparison(input) {
+                three_way.push(index);
+            } else if simpler.is_none() {
                 // A copy must not run on other paths, nor before the terminator that gives its operand.
                 let has_room = func.op(func.terminator(pred)) == Op::Jump;
                 if !has_room || !is_extraction && !unfolded.is_empty() {
@@ -329,11 +349,14 @@ impl Walk<'_> {
         if unfolded.len() == inputs.len() || undoes_pulling || !self.spend() {
             return false;
         }
-        for index in unfolded {
+        for index in unfolded.into_iter().chain(three_way.iter().copied()) {
             operands[0] = inputs[index];
             let flags = self.func.flags(inst);
-            let end = Position::End(self.func.preds(block)[index]);
-            let copy = Cursor::new(self.func, ctx, end).insert(op, flags, ty, &operands);
+            let place = match inputs[index].as_inst().filter(|_| three_way.contains(&index)) {
+                Some(comparison) => Position::After(comparison),
+                None => Position::End(self.func.preds(block)[index]),
+            };
+            let copy = Cursor::new(self.func, ctx, place).insert(op, flags, ty, &operands);
             inputs[index] = copy.into();
             self.make_room();
             self.visit_later(copy);

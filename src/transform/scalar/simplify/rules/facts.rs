@@ -13,6 +13,8 @@ use crate::target::Target;
 
 /// How many operations are looked through for the bits of a vector or a wide integer.
 const BITS_DEPTH: u32 = 3;
+/// How many levels of selects a choice of numbers may have.
+const CHOICE_DEPTH: u32 = 1;
 
 /// What is at hand for an instruction that a walk has come to.
 #[derive(Clone, Copy)]
@@ -107,6 +109,18 @@ impl<'a> Site<'a> {
         }
     }
 
+    /// Whether conditions alone pick `value` from a few constant integers, as they do the result of a partial order.
+    fn is_choice_of_numbers(&self, value: Value, depth: u32) -> bool {
+        match self.func.definition(value) {
+            Some((Op::Cast(CastOp::ZExt | CastOp::SExt), &[source])) => self.type_of(source) == Type::I1,
+            Some((Op::Select, &[_, if_true, if_false])) if depth > 0 => {
+                self.is_choice_of_numbers(if_true, depth - 1) && self.is_choice_of_numbers(if_false, depth - 1)
+            }
+            Some(_) => false,
+            None => self.ctx.as_int(value).is_some(),
+        }
+    }
+
     fn is_non_null(&self, pointer: Value) -> bool {
         let may_reach_phi = matches!(
             self.func.definition(pointer),
@@ -198,10 +212,13 @@ impl Matcher<'_> {
         self.site.decide(predicate, left, right)
     }
 
-    /// Whether a comparison would simplify to a value that exists.
+    /// Whether a comparison would simplify to a value that exists, or to logic on conditions that do.
     fn folds(&self, comparison: &Term) -> Option<bool> {
         let (predicate, operands) = self.comparison(comparison)?;
         let site = self.site;
+        if operands[1].is_constant() && site.is_choice_of_numbers(operands[0], CHOICE_DEPTH) {
+            return Some(true);
+        }
         let op = Op::ICmp(predicate);
         Some(simplify_to_value(site.func, site.ctx, op, Flags::empty(), Type::I1, &operands).is_some())
     }

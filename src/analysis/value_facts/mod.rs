@@ -40,6 +40,7 @@ mod definedness;
 mod int;
 mod range;
 mod scoped;
+mod signs;
 mod solver;
 mod transfer;
 

@@ -4,6 +4,7 @@ use super::conditions::for_each_edge_consequence;
 use super::definedness::{is_never_poison, is_non_null};
 use super::int::{IntFacts, tracked_width};
 use super::range::IntRange;
+use super::signs::is_never_negative;
 use crate::ir::eval::checked_operation;
 use crate::ir::{
     Attributes, BinaryOp, CastOp, Context, Edge, Flags, Function, Inst, IntPredicate, Intrinsic, MdKind, Op, Value,
@@ -136,7 +137,13 @@ pub fn facts_from_operands(
             let first = arm_facts(ctx, func, condition, true, if_true, &mut facts_of);
             first.union(&arm_facts(ctx, func, condition, false, if_false, &mut facts_of))
         }
-        (Op::Phi, inputs) if inputs.len() <= PHI_BUDGET => phi_facts(ctx, func, inst, facts_of).unwrap_or(unknown),
+        (Op::Phi, inputs) if inputs.len() <= PHI_BUDGET => {
+            let facts = phi_facts(ctx, func, inst, facts_of).unwrap_or(unknown);
+            if facts.signed_min() < 0 && is_never_negative(ctx, func, inst) {
+                return facts.with_bits(1 << (width - 1), 0);
+            }
+            facts
+        }
         (Op::Load(_), _) => within_range_metadata(ctx, func, inst, unknown).unwrap_or(unknown),
         (Op::Call(..) | Op::Invoke(_), _) => call_facts(ctx, func, inst, width, facts_of),
         (Op::ExtractValue, _) => match CheckedOp::with_result(ctx, func, inst.into()) {

@@ -49,6 +49,7 @@ mod shape;
 mod streams;
 mod subroutines;
 mod twins;
+mod walks;
 
 use std::fmt;
 
@@ -315,6 +316,8 @@ impl Writer<'_> {
             Checks => self.checks(),
             Bounded => self.bounded_loop(),
             Bits => self.bit_loop(),
+            Tree => self.tree_walk(),
+            Signs => self.signed_generator(),
             Carries if self.allows(Profile::Native) => self.carries(),
             Carries => self.sum(),
             TestedTwice => self.tested_twice(),

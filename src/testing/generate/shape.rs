@@ -109,7 +109,11 @@ shapes! {
     TestedTwice,
     /// Arithmetic on numbers of several words.
     Carries,
-    /// Short-lived blocks from several allocators.
+    /// A walk through a table of nodes, by one of two fields at each step.
+Tree,
+/// A loop with a signed remainder, whose numbers may or may not turn negative.
+Signs,
+/// Short-lived blocks from several allocators.
     Heap,
     /// Nests of two or three loops over flat arrays that may overlap.
     Nest,
@@ -127,8 +131,17 @@ impl Shape {
         use Shape::*;
         match name {
             "sroa" => &[Slot, Slot, Slot, Copy, Pointers, AddressSpaces],
-            "simplify" | "dce" => &[Arithmetic, Arithmetic, Redundant, Poison, Floats, GuardedPromise, Reuse],
-            "simplify-cfg" => &[Branch, Switch, Guarded, Poison, GuardedPromise],
+            "simplify" | "dce" => &[
+                Arithmetic,
+                Arithmetic,
+                Redundant,
+                Poison,
+                Floats,
+                GuardedPromise,
+                Reuse,
+                Signs,
+            ],
+            "simplify-cfg" => &[Branch, Switch, Guarded, Poison, GuardedPromise, Tree],
             "sccp" | "jump-threading" => &[Correlated],
             "reassociate" => &[Sum, Sum, Carries],
             "trim-promises" => &[GuardedPromise],

@@ -13,7 +13,8 @@
 //! blocks, and turns an `invoke` that cannot unwind into a call. Cheap arms become selects and short-circuit tests
 //! become one, within the target's [speculation cost](crate::target::Tuning::speculation_cost) and unless weights say
 //! that the branch is predictable. Chains of comparisons become switches, and small switches comparisons. What all the
-//! predecessors of a block end with sinks into it. Loop headers and preheaders stay.
+//! predecessors of a block end with sinks into it, and loads of two fields of one node become one load from a chosen
+//! address. Loop headers and preheaders stay.
 //!
 //! Only what cannot trap and has no effect is run where it did not run before, without its guarded promises. A
 //! store runs needlessly only to write again what the one just before it wrote.
@@ -26,6 +27,7 @@ mod empty;
 mod speculate;
 mod switches;
 mod tails;
+mod twin_loads;
 mod undefined;
 
 use cranelift_entity::EntityRef;

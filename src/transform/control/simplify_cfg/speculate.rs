@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Cleaner;
+use super::twin_loads::TwinLoads;
 use crate::analysis::motion::is_safe_to_speculate_at;
 use crate::ir::{BinaryOp, Block, Cursor, Edge, Flags, Function, Inst, MdKind, Op, Position, Type, Value};
 use crate::transform::simplify::simplify_to_value;
@@ -165,15 +166,23 @@ impl Cleaner<'_> {
         // A triangle has an arm on one side only.
         let arms = edges.map(|edge| Some(edge.from).filter(|&from| from != block));
         let store = arms[0].xor(arms[1]).and_then(|arm| self.repeated_store(block, arm));
-        let mut cost = u32::from(store.is_some());
-        for &arm in arms.iter().flatten() {
-            let Some(arm_cost) = self.speculation_cost(arm, store.map(|store| store.later)) else {
+        let twins = match arms {
+            [Some(if_true), Some(if_false)] => TwinLoads::find(self.ctx, self.func, [if_true, if_false]),
+            _ => None,
+        };
+        let exempt = twins.map_or([store.map(|store| store.later); 2], |twins| twins.loads.map(Some));
+        let mut cost = u32::from(store.is_some() || twins.is_some());
+        for (arm, exempt) in arms.into_iter().zip(exempt) {
+            let Some(arm_cost) = arm.map_or(Some(0), |arm| self.speculation_cost(arm, exempt)) else {
                 return false;
             };
             cost += arm_cost;
         }
         if !self.selects_pay(block, edges, cost) {
             return false;
+        }
+        if let Some(twins) = twins {
+            twins.merge(self.ctx, self.func, block);
         }
         self.flatten(block, edges, arms, store);
         true

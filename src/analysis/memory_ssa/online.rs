@@ -139,18 +139,32 @@ impl OnlineMemorySsa {
             Some(inst) => &mut self.insts[inst.index()].latest,
             None => self.latest.entry(address).or_default(),
         };
-        let mut earlier = std::mem::replace(latest, access.into()).expand();
-        while let Some(other) = earlier
-            && !(func.contains(other) && dom.dominates(func.block_of(other), func.block_of(access)))
-        {
-            earlier = self.insts[other.index()].older.expand();
-        }
+        let latest = std::mem::replace(latest, access.into()).expand();
+        let earlier = self
+            .accesses_from(latest)
+            .find(|&other| still_dominates(func, dom, other, access));
         self.insts[access.index()].older = earlier.into();
         earlier
     }
 
-    /// Whether what `access`, at the walk's place, is about to access is as it was just after `earlier`, which dominates
-    /// it. For a store, that includes the type of the bytes.
+    /// The nearest access to `address` that dominates `place`, where the walk is. It looks at a few only.
+    pub fn last_access(&self, func: &Function, dom: &DomTree, address: Value, place: Inst) -> Option<Inst> {
+        const ACCESS_BUDGET: usize = 8;
+        let latest = match address.as_inst() {
+            Some(inst) => self.insts[inst.index()].latest,
+            None => *self.latest.get(&address)?,
+        };
+        let mut accesses = self.accesses_from(latest.expand()).take(ACCESS_BUDGET);
+        accesses.find(|&other| still_dominates(func, dom, other, place))
+    }
+
+    /// `latest`, and then the older accesses to its address.
+    #[inline]
+    fn accesses_from(&self, latest: Option<Inst>) -> impl Iterator<Item = Inst> {
+        std::iter::successors(latest, |later| self.insts[later.index()].older.expand())
+    }
+
+    /// Whether `location`, at the walk's place, is as it was just after `earlier`. Its address dominates that.
     pub fn is_unchanged_since(
         &mut self,
         ctx: &Context,
@@ -158,19 +172,10 @@ impl OnlineMemorySsa {
         dom: &DomTree,
         alias: &AliasAnalysis,
         earlier: Inst,
-        access: Inst,
+        location: Location,
     ) -> bool {
-        let after_earlier = self.version_after(func, earlier);
-        if after_earlier == self.current {
-            return true;
-        }
-        let (Some(start), Some(end), Some(location)) = (after_earlier, self.current, Location::of(ctx, func, access))
-        else {
+        let (Some(start), Some(end)) = (self.version_after(func, earlier), self.current) else {
             return false;
-        };
-        let location = match func.op(access) {
-            Op::Store(_) => location.untyped(ctx),
-            _ => location,
         };
         let interval = Interval {
             earlier: start,
@@ -203,4 +208,10 @@ impl OnlineMemorySsa {
     pub fn writes_back(ctx: &Context, func: &Function, earlier: Inst, store: Inst) -> bool {
         writes_back(ctx, func, earlier, store)
     }
+}
+
+/// Whether an access that the walk has passed is still there, and dominates `place`.
+#[inline]
+fn still_dominates(func: &Function, dom: &DomTree, access: Inst, place: Inst) -> bool {
+    func.contains(access) && dom.dominates(func.block_of(access), func.block_of(place))
 }

@@ -317,6 +317,7 @@ impl Writer<'_> {
             Bounded => self.bounded_loop(),
             Bits => self.bit_loop(),
             Tree => self.tree_walk(),
+            Chosen => self.chosen_load(),
             Signs => self.signed_generator(),
             Carries if self.allows(Profile::Native) => self.carries(),
             Carries => self.sum(),

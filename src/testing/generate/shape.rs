@@ -140,6 +140,7 @@ impl Shape {
                 GuardedPromise,
                 Reuse,
                 Signs,
+                Chosen,
             ],
             "simplify-cfg" => &[Branch, Switch, Guarded, Poison, GuardedPromise, Tree],
             "sccp" | "jump-threading" => &[Correlated],

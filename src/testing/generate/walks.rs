@@ -1,4 +1,4 @@
-//! Loops that walk a tree, and loops whose numbers may or may not keep their sign.
+//! Addresses that data chooses, and loops whose numbers may or may not keep their sign.
 
 use super::Writer;
 use super::frame::Int;
@@ -49,6 +49,22 @@ done:
         let wanted = self.value_of(8);
         let reached = define!(self, "call i8 {name}({wanted})");
         self.observe(&Int::any(reached, 8));
+    }
+
+    /// A load from the address of the greater of two numbers, perhaps after a write to one of them.
+    pub(super) fn chosen_load(&mut self) {
+        let size = self.access_size();
+        let places = [(); 2].map(|()| self.pointer(size));
+        let [first, second] = places.each_ref().map(|place| self.load(place, size));
+        if self.choices.one_in(3) {
+            let place = self.pointer(size);
+            let value = self.operand(first.bits);
+            self.store(&value, &place);
+        }
+        let is_less = define!(self, "icmp slt {first}, {}", second.name);
+        let address = define!(self, "select i1 {is_less}, {}, {}", places[1], places[0]);
+        let chosen = define!(self, "load i{}, ptr {address}, align 1", first.bits);
+        self.observe(&Int::any(chosen, first.bits));
     }
 
     /// A generator of numbers with a signed remainder. Only some of its forms never turn negative.

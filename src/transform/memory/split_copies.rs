@@ -57,6 +57,11 @@ fn ends_of_pieces(ctx: &Context, func: &Function, inst: Inst) -> Option<Ends> {
         return None;
     }
     let call = func.call(ctx, inst).filter(|call| !call.is_volatile())?;
+    // A loop of one block streams through records that were written long before, and wide moves are quicker there.
+    let block = func.block_of(inst);
+    if func.succs(block).contains(&block) {
+        return None;
+    }
     let size = ctx.as_u64(call.args[2])?;
     let is_small = size > WORD_BYTES && size <= MAX_PIECES as u64 * WORD_BYTES;
     // A constant source is mostly an initial value, which nothing writes.

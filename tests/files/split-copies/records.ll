@@ -1,6 +1,6 @@
 ; A small record is copied word by word, and a word is cut again between two fields.
 ; pass: split-copies
-; unchanged: @too_large @bytes @vector @is_volatile @initial_value @stays_small
+; unchanged: @too_large @bytes @vector @is_volatile @initial_value @stays_small @streams
 @initial = constant [2 x i64] [i64 1, i64 2]
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 
@@ -24,6 +24,21 @@ define void @words(ptr %to, ptr %from) {
 ; CHECK: ret
 define void @fields(ptr %to, ptr %from) {
   call void @llvm.memcpy.p0.p0.i64(ptr align 8 %to, ptr align 8 %from, i64 16, i1 false), !tbaa.struct !0
+  ret void
+}
+
+define void @streams(ptr %to, ptr %from) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %source = getelementptr i8, ptr %from, i64 %i
+  %destination = getelementptr i8, ptr %to, i64 %i
+  call void @llvm.memcpy.p0.p0.i64(ptr align 8 %destination, ptr align 8 %source, i64 16, i1 false)
+  %next = add i64 %i, 16
+  %more = icmp ult i64 %next, 48
+  br i1 %more, label %loop, label %done
+done:
   ret void
 }
 

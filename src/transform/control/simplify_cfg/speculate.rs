@@ -25,6 +25,7 @@ const PREDICTABLE_ODDS: u64 = 100;
 fn is_threadable(func: &Function, condition: Value, block: Block) -> bool {
     let tested = match func.definition(condition) {
         Some((Op::ICmp(_), &[left, right])) if right.is_constant() => left,
+        Some((Op::Cast(_), &[flag])) => flag,
         _ => condition,
     };
     let is_local_phi = |&phi: &Inst| func.op(phi) == Op::Phi && func.block_of(phi) == block;

@@ -5,7 +5,7 @@
 use std::rc::Rc;
 
 use super::walk::Walk;
-use crate::analysis::alias::AliasAnalysis;
+use crate::analysis::alias::{AliasAnalysis, Location};
 use crate::analysis::memory_ssa::{Available, OnlineMemorySsa};
 use crate::ir::{Cursor, Inst, MdKind, Op, Value};
 
@@ -35,7 +35,7 @@ impl Walk<'_> {
             Some(earlier) if self.forward(earlier, load, 0) => return,
             _ => {}
         }
-        if self.forward_from_wider(load) {
+        if self.forward_from_wider(load) || self.forward_through_select(load) {
             return;
         }
         if ty.is_int() && self.func.attachment(self.ctx, load, MdKind::Range).is_some() {
@@ -133,13 +133,29 @@ impl Walk<'_> {
     }
 
     fn is_unchanged_since(&mut self, earlier: Inst, access: Inst) -> bool {
+        let address = self.func.accessed_address(access).expect("it is a load or a store");
+        self.is_unchanged_at(address, earlier, access)
+    }
+
+    /// Whether what `access` would find at `address` is as `earlier` left it. For a store, that includes the type of the bytes.
+    pub(super) fn is_unchanged_at(&mut self, address: Value, earlier: Inst, access: Inst) -> bool {
+        if self.tables.memory.is_version_after(self.func, earlier) {
+            return true;
+        }
         // The last walk has searched between these two in vain.
         if self.options.only_changes && !self.is_news(access) && !self.func.is_changed(earlier) {
-            return self.tables.memory.is_version_after(self.func, earlier);
+            return false;
+        }
+        let Some(mut location) = Location::of(self.ctx, self.func, access) else {
+            return false;
+        };
+        location.pointer = address;
+        if matches!(self.func.op(access), Op::Store(_)) {
+            location = location.untyped(self.ctx);
         }
         let alias: &Rc<AliasAnalysis> = self.aliases.get_or_insert_with(|| self.cx.get(self.func));
         self.tables
             .memory
-            .is_unchanged_since(self.ctx, self.func, self.dom, alias, earlier, access)
+            .is_unchanged_since(self.ctx, self.func, self.dom, alias, earlier, location)
     }
 }

@@ -28,6 +28,7 @@
 
 mod branches;
 mod calls;
+mod chosen_loads;
 mod edits;
 mod library;
 mod memory;

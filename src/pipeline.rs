@@ -18,6 +18,7 @@ use crate::transform::indvars::IndVars;
 use crate::transform::infer_attrs::InferAttrs;
 use crate::transform::inline::{Inline, InlineOptions};
 use crate::transform::jump_threading::JumpThreading;
+use crate::transform::library_calls::LibraryCalls;
 use crate::transform::licm::Licm;
 use crate::transform::load_pre::LoadPre;
 use crate::transform::load_store_merge::{LoadStoreMerge, LoadStoreMergeOptions};
@@ -160,6 +161,7 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
         .then_if(pays(MemoryPasses::GVN_HOIST), GvnHoist::after_inlining())
         .then_if(!target.tuning().prefers_reloading, LoadPre::default())
         .then(JumpThreading::default()) // Loads have become phis of constants.
+        .then(LibraryCalls::default())
         .then(Dse::default()) // The loads that kept stores alive are gone.
         .then(SlpVectorize::default()) // Each store that is left is needed.
         .then_if(round_size > 0, LoopUnroll::in_part(round_size)); // By now a loop is as small as it will get.
@@ -285,6 +287,10 @@ pub fn registry() -> Registry {
             "Deletes instructions that nothing observable depends on",
         )
         .replacing(&["adce"]),
+        PassEntry::new(
+            LibraryCalls::default(),
+            "Trades calls of the C library on constant strings for cheaper ones",
+        ),
         PassEntry::new(Dse::default(), "Deletes stores that nothing reads"),
         PassEntry::new(MemcpyForward::default(), "Removes copies through temporaries").replacing(&["memcpyopt"]),
         PassEntry::new(SplitCopies::default(), "Copies a small record word by word"),

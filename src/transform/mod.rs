@@ -25,5 +25,5 @@ pub use memory::{
     address_type_promotion, dse, gvn_hoist, load_pre, load_store_merge, load2aload, memcpy_forward, split_copies, sroa,
     trim_promises,
 };
-pub use scalar::{dce, reassociate, sccp, simplify, sink};
+pub use scalar::{dce, library_calls, reassociate, sccp, simplify, sink};
 pub use vector::{loop_nest, loop_vectorize, slp_vectorize};

@@ -4,9 +4,11 @@
 //! it and does not define it, its type is the library's to the last bit, and no attribute turns built-ins off.
 
 mod heap;
+mod strings;
 mod table;
 
 pub use heap::{Allocation, HeapCall, HeapFamily};
+pub use strings::{constant_bytes, constant_string};
 
 use super::Analyses;
 use crate::ir::{
@@ -60,6 +62,16 @@ pub enum Operation {
     FindByte,
     /// `strcpy`.
     CopyString,
+    /// `strcat`.
+    AppendString,
+    /// `printf`.
+    FormatOutput,
+    /// `fprintf`.
+    FormatStream,
+    /// `sprintf`.
+    FormatString,
+    /// `snprintf`.
+    FormatBoundedString,
     /// What this intrinsic for copying or filling does. The result is the destination.
     Transfer(Intrinsic),
     /// `abs` and its kin.
@@ -120,6 +132,20 @@ impl LibraryFunction {
             call.site.bundles.is_empty() && Some(call.site.convention) == call.declared.map(|it| it.convention);
         let is_allowed = !turns_off(func.attrs(cx.ctx), cx.ctx.symbol(callee).name());
         (is_plain && is_allowed && (!needs_mark || call.has(Attr::Builtin))).then_some(known)
+    }
+
+    /// The library function called `name`, declared if need be. None if `func` may not be given a new call of it.
+    pub fn declare(cx: &Analyses<'_>, func: &Function, name: &str) -> Option<Global> {
+        let ctx = cx.ctx;
+        let known = table::lookup(name).filter(|known| !known.prototype.ends_with('.'))?;
+        if !cx.target.has_c_library() || turns_off(func.attrs(ctx), name) {
+            return None;
+        }
+        let params: Vec<Type> = known.parameters().iter().map(|&letter| c_type(ctx, letter)).collect();
+        let result = c_type(ctx, known.prototype.as_bytes()[0]);
+        let global = ctx.declare_function(name, ctx.plain_signature(result, &params));
+        // The module may have given the name to something else.
+        Self::declared_as(ctx, cx.target, global).and(Some(global))
     }
 
     /// What it does with its parameter at `position`, if that is a pointer of which something is known.

@@ -47,6 +47,7 @@ mod recurrences;
 mod results;
 mod shape;
 mod streams;
+mod strings;
 mod subroutines;
 mod twins;
 mod walks;
@@ -316,6 +317,8 @@ impl Writer<'_> {
             Checks => self.checks(),
             Bounded => self.bounded_loop(),
             Bits => self.bit_loop(),
+            Strings if self.allows(Profile::Native) => self.strings(),
+            Strings => self.simple_statement(),
             Tree => self.tree_walk(),
             Chosen => self.chosen_load(),
             Signs => self.signed_generator(),

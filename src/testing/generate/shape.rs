@@ -110,10 +110,14 @@ shapes! {
     /// Arithmetic on numbers of several words.
     Carries,
     /// A walk through a table of nodes, by one of two fields at each step.
-Tree,
-/// A loop with a signed remainder, whose numbers may or may not turn negative.
-Signs,
-/// Short-lived blocks from several allocators.
+    Tree,
+    /// A load from whichever of two addresses holds the greater number.
+    Chosen,
+    /// Calls of the C library that format and compare strings.
+    Strings,
+    /// A loop with a signed remainder, whose numbers may or may not turn negative.
+    Signs,
+    /// Short-lived blocks from several allocators.
     Heap,
     /// Nests of two or three loops over flat arrays that may overlap.
     Nest,
@@ -148,6 +152,7 @@ impl Shape {
             "trim-promises" => &[GuardedPromise],
             "sink" => &[Branch, Branch, Reuse],
             "dispatch-branches" => &[Dispatch],
+            "library-calls" => &[Strings],
             "switch-tables" => &[Lookup],
             "dse" | "load-pre" => &[Redundant, Redundant, Redundant, Reuse, Heap, Jumps],
             "split-copies" => &[Copy, ByValue],

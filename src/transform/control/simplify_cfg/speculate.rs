@@ -18,6 +18,8 @@ const SELECT_BUDGET: usize = 3;
 const STORE_BUDGET: usize = 12;
 /// How many phis of a join are looked at.
 const PHI_BUDGET: usize = 64;
+/// How many blocks in a row count as one.
+const CHAIN_BUDGET: usize = 4;
 /// A branch counts as predictable where one way is this many times as likely as the other.
 const PREDICTABLE_ODDS: u64 = 100;
 
@@ -28,7 +30,14 @@ fn is_threadable(func: &Function, condition: Value, block: Block) -> bool {
         Some((Op::Cast(_), &[flag])) => flag,
         _ => condition,
     };
-    let is_local_phi = |&phi: &Inst| func.op(phi) == Op::Phi && func.block_of(phi) == block;
+    // Blocks are visited successors first, so this one may have yet to be joined to those before it.
+    let before = |&block: &Block| func.single_pred(block).filter(|&pred| func.succs(pred).len() == 1);
+    let is_local = |home| {
+        std::iter::successors(Some(block), before)
+            .take(CHAIN_BUDGET)
+            .any(|block| block == home)
+    };
+    let is_local_phi = |&phi: &Inst| func.op(phi) == Op::Phi && is_local(func.block_of(phi));
     let all_constant =
         |phi| func.operands(phi).len() <= PHI_BUDGET && func.operands(phi).iter().all(|input| input.is_constant());
     tested.as_inst().filter(is_local_phi).is_some_and(all_constant)

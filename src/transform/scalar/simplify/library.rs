@@ -3,34 +3,13 @@
 use smallvec::SmallVec;
 
 use super::walk::Walk;
-use crate::analysis::library::{Family, LibraryFunction, Operation};
+use crate::analysis::library::{Family, LibraryFunction, Operation, constant_bytes, constant_string};
 use crate::ir::{
-    Align, Attr, BinaryOp, CastOp, Constant, Context, Cursor, Flags, Inst, IntPredicate, Intrinsic, Op, Position,
-    TailKind, Type, Value, eval,
+    Align, Attr, BinaryOp, CastOp, Cursor, Flags, Inst, IntPredicate, Intrinsic, Op, Position, TailKind, Type, Value,
 };
 
 /// How many constant bytes are compared one by one in place of a call that searches them.
 const SHORT_SEARCH: usize = 4;
-
-/// The bytes from a constant pointer to the end of the constant array that it points into.
-fn constant_bytes(ctx: &Context, pointer: Value) -> Option<&[u8]> {
-    let (base, offset) = pointer.is_constant().then(|| eval::split_address(ctx, pointer))?;
-    let (contents, offset) = (
-        ctx.symbol(base.as_global()?).constant_initializer()?,
-        usize::try_from(offset).ok()?,
-    );
-    match ctx.constant(contents)? {
-        Constant::Bytes(_, bytes) => bytes.get(offset..),
-        Constant::Zero(ty) if (offset as u64) < ctx.store_size(ty)? => Some(&[0]),
-        _ => None,
-    }
-}
-
-/// A constant string with its terminating zero.
-fn constant_string(ctx: &Context, pointer: Value) -> Option<&[u8]> {
-    let bytes = constant_bytes(ctx, pointer)?;
-    Some(&bytes[..=memchr::memchr(0, bytes)?])
-}
 
 impl Walk<'_> {
     /// Says whether the call is gone.

@@ -267,8 +267,10 @@ impl FunctionPass for CompareAnalyses {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
+        // A search with a budget gets further from what earlier ones have kept, so both sides are asked the same.
+        let anew = Analyses::new(cx.ctx, cx.target);
         for analysis in PRINTABLE {
-            let fresh = (analysis.describe)(&Analyses::new(cx.ctx, cx.target), func);
+            let fresh = (analysis.describe)(&anew, func);
             assert_eq!(
                 (analysis.describe)(cx, func),
                 fresh,

@@ -26,7 +26,7 @@ pub(super) fn annotate(program: &str) -> String {
                 "distinct !DISubprogram(name: \"f{number}\", line: {number}, {fields})"
             ));
             text += &format!("{head}!dbg !{scope} {{\n");
-        } else if line.starts_with("  ") {
+        } else if line.starts_with("  ") && !line.trim().is_empty() {
             let location = add(format!("!DILocation(line: {number}, scope: !{scope})"));
             text += &format!("{line}, !dbg !{location}\n");
             if let Some((kind, value)) = recorded_value(line) {

@@ -10,7 +10,7 @@ declare void @release(ptr allocptr captures(none), i64) nounwind allockind(\"fre
 
 impl Writer<'_> {
     /// Goes on only if `holds`. Otherwise the function returns, or the program ends after saying how far it got.
-    fn require(&mut self, holds: &str) {
+    pub(super) fn require(&mut self, holds: &str) {
         let [fine, failed] = [(); 2].map(|()| self.frame.label());
         self.frame.branch(holds, fine, failed);
         self.frame.enter(failed);

@@ -24,7 +24,8 @@ const INFINITY: &str = "0x7FF0000000000000";
 impl Writer<'_> {
     pub(super) fn floats(&mut self) {
         let ty = self.choices.pick(&["double", "float"]);
-        match self.choices.below(9) {
+        match self.choices.below(11) {
+            9 | 10 => self.partial_order(ty),
             8 if self.allows(Profile::Full) => self.flushed_denormal(),
             0 | 1 => self.ordinary_floats(ty),
             2..=4 => self.compared_floats(ty),
@@ -109,6 +110,22 @@ impl Writer<'_> {
             let truth = Int::any(define!(writer, "zext i1 {second} to i8"), 8);
             writer.observe(&truth);
             writer.observe_float(ty, &x);
+        });
+    }
+
+    /// A choice by one comparison, on one side of which a second comparison may end the function.
+    fn partial_order(&mut self, ty: &str) {
+        let x = self.float_among(ty, &SPECIAL);
+        let y = self.float_among(ty, &SPECIAL);
+        let first = self.float_test(ty, &x, &y);
+        let (left, right) = self.choices.pick(&[(&x, &y), (&y, &x), (&x, &x)]);
+        let checked_side = self.choices.one_in(2);
+        self.if_else(&first, |writer, side| {
+            if side != checked_side {
+                return writer.arithmetic();
+            }
+            let second = writer.float_test(ty, left, right);
+            writer.require(&second);
         });
     }
 

@@ -24,6 +24,7 @@
 
 mod chains;
 mod empty;
+mod float_checks;
 mod speculate;
 mod switches;
 mod tails;
@@ -195,6 +196,7 @@ impl Cleaner<'_> {
                     || self.form_switch(block)
                     || self.select_instead(block)
                     || self.join_conditions(block)
+                    || self.check_floats_first(block)
             }
             Op::Switch => self.simplify_switch(block),
             Op::Invoke(_) => self.simplify_invoke(block),

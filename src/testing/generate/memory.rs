@@ -164,11 +164,31 @@ impl Writer<'_> {
         self.load_or_store(&place, size);
     }
 
+    /// Narrow stores, which mostly fill a place, and a load of all of it.
+    fn written_in_parts(&mut self, place: &Pointer, size: i128) {
+        let part = (size / self.choices.pick(&[2, 4])).max(1);
+        for index in 0..size / part {
+            let offset = if self.choices.one_in(8) {
+                self.choices.between(0, size - part)
+            } else {
+                index * part
+            };
+            let address = self.offset(place, offset);
+            let value = self.value_of(8 * part as u32);
+            self.store(&value, &address);
+            if self.choices.one_in(4) {
+                self.obstacle();
+            }
+        }
+        self.observe_at(place, size);
+    }
+
     /// A place that is written twice, or read where its contents are known on some or all paths.
     pub(super) fn redundant(&mut self) {
         let size = self.access_size();
         let place = self.place(size);
-        match self.choices.below(6) {
+        match self.choices.below(7) {
+            6 => self.written_in_parts(&place, size),
             0 | 1 => {
                 self.overwrite(&place, size);
                 self.obstacle();

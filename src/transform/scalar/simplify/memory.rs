@@ -32,7 +32,7 @@ impl Walk<'_> {
             Some(earlier) if self.func.ty(earlier) == ty && self.is_unchanged_since(earlier, load) => {
                 return self.reuse_load(load, earlier);
             }
-            Some(earlier) if self.forward(earlier, load, 0) => return,
+            Some(earlier) if self.forward(earlier, load, 0) || self.forward_parts(earlier, load) => return,
             _ => {}
         }
         if self.forward_from_wider(load) || self.forward_through_select(load) {

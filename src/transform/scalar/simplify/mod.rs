@@ -34,6 +34,7 @@ mod library;
 mod memory;
 mod phis;
 mod rules;
+mod stored_parts;
 mod walk;
 
 pub use rules::{RuleError, RuleSet, simplify_to_value};

@@ -216,7 +216,8 @@ impl Matcher<'_> {
     fn folds(&self, comparison: &Term) -> Option<bool> {
         let (predicate, operands) = self.comparison(comparison)?;
         let site = self.site;
-        if operands[1].is_constant() && site.is_choice_of_numbers(operands[0], CHOICE_DEPTH) {
+        let is_choice = operands[1].is_constant() && site.is_choice_of_numbers(operands[0], CHOICE_DEPTH);
+        if is_choice || self.decide(comparison).is_some() {
             return Some(true);
         }
         let op = Op::ICmp(predicate);

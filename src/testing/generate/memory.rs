@@ -389,6 +389,9 @@ impl Writer<'_> {
                 self.transfer("memcpy", &slot, &source, &size.to_string());
             }
         }
+        if size >= 12 && self.choices.one_in(4) {
+            self.load_of_chosen_word(&slot, size);
+        }
         let outer = self.frame.scope.pointers.len();
         self.frame.scope.pointers.push(slot.clone());
         self.access();
@@ -405,6 +408,19 @@ impl Writer<'_> {
             return;
         }
         self.frame.scope.pointers.truncate(outer);
+    }
+
+    /// A load from one of the words of `slot`, which a chain of selects picks.
+    fn load_of_chosen_word(&mut self, slot: &Pointer, size: i128) {
+        let mut chosen = slot.to_string();
+        for index in 1..size / 4 {
+            let word = self.offset(slot, 4 * index).to_string();
+            let condition = self.condition();
+            let (if_true, if_false) = self.choices.pick(&[(&chosen, &word), (&word, &chosen)]);
+            chosen = format!("ptr {}", define!(self, "select i1 {condition}, {if_true}, {if_false}"));
+        }
+        let loaded = Int::any(define!(self, "load i32, {chosen}, align 1"), 32);
+        self.observe(&loaded);
     }
 
     pub(super) fn need_allocator(&mut self) {

@@ -24,6 +24,7 @@ mod pieces;
 mod prepare;
 mod promote;
 mod rewrite;
+mod selects;
 
 use std::collections::VecDeque;
 

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::accesses::{Accesses, Kind, known_size};
+use super::selects::{SelectTree, outermost};
 use crate::analysis::address::{is_accessed_before, is_dereferenceable_at};
 use crate::ir::{Align, Block, Context, Cursor, Flags, Function, Inst, Intrinsic, Op, Position, Rewrite, Type, Value};
 use crate::transform::utils::calls::promised_align;
@@ -35,13 +36,22 @@ pub(super) fn gather(
         }
         let before = func.revision();
         if !accesses.merges.is_empty() {
+            for merge in &mut accesses.merges {
+                *merge = outermost(func, *merge);
+            }
             accesses.merges.sort_unstable();
             accesses.merges.dedup();
             if !accesses.merges.iter().all(|&merge| can_load_in_arms(ctx, func, merge)) {
                 return false;
             }
-            for &merge in &accesses.merges {
-                load_in_arms(ctx, func, merge);
+            // Rewriting one tree changes counts of uses, and so could make another grow beyond what was checked.
+            let trees: Vec<_> = accesses
+                .merges
+                .iter()
+                .map(|&merge| SelectTree::of(func, merge))
+                .collect();
+            for (&merge, tree) in accesses.merges.iter().zip(trees) {
+                load_in_arms(ctx, func, merge, tree);
             }
             continue;
         }
@@ -188,10 +198,9 @@ fn can_load_in_arms(ctx: &Context, func: &Function, merge: Inst) -> bool {
                 ctx.store_size(func.ty(load))
                     .is_some_and(|size| is_accessed_before(ctx, func, address, size, access.align, load))
             };
+            let can_load = |&address: &Value| is_safe(address, Position::Before(load)) || was_accessed(address);
             return access.is_plain()
-                && func.operands(merge)[1..]
-                    .iter()
-                    .all(|&arm| is_safe(arm, Position::Before(load)) || was_accessed(arm));
+                && SelectTree::of(func, merge).is_some_and(|tree| tree.addresses.iter().all(can_load));
         }
         let mut quiet = func
             .body(block)
@@ -210,7 +219,7 @@ fn can_load_in_arms(ctx: &Context, func: &Function, merge: Inst) -> bool {
     only_address(func, merge).is_some() || func.users(merge).all(can_move)
 }
 
-fn load_in_arms(ctx: &Context, func: &mut Function, merge: Inst) {
+fn load_in_arms(ctx: &Context, func: &mut Function, merge: Inst, tree: Option<SelectTree>) {
     if let Some(address) = only_address(func, merge) {
         return func.replace(merge, address);
     }
@@ -225,12 +234,8 @@ fn load_in_arms(ctx: &Context, func: &mut Function, merge: Inst) {
             func.set_location(copy, location);
             Value::from(copy)
         };
-        let merged = if func.op(merge) == Op::Select {
-            let [if_true, if_false] = [1, 2].map(|arm| load_from(func, Position::Before(load), arms[arm]));
-            let operands = [arms[0], if_true, if_false];
-            let select = Cursor::before(func, ctx, load).insert(Op::Select, Flags::empty(), ty, &operands);
-            copy_weights(ctx, func, merge, select);
-            Value::from(select)
+        let merged = if let Some(tree) = &tree {
+            select_among_loads(ctx, func, tree, load, load_from)
         } else {
             let phi = func.add_phi(block, ty);
             for (index, &arm) in arms.iter().enumerate() {
@@ -245,5 +250,35 @@ fn load_in_arms(ctx: &Context, func: &mut Function, merge: Inst) {
         };
         func.replace(load, merged);
     }
-    func.erase(merge);
+    match tree {
+        Some(tree) => tree.selects.into_iter().for_each(|select| func.erase(select)),
+        None => func.erase(merge),
+    }
+}
+
+/// Loads from each address of `tree` before `load`, and chooses among the values as it does among the addresses.
+fn select_among_loads(
+    ctx: &Context,
+    func: &mut Function,
+    tree: &SelectTree,
+    load: Inst,
+    load_from: impl Fn(&mut Function, Position, Value) -> Value,
+) -> Value {
+    let ty = func.ty(load);
+    // What is found at each select's address, in the order of the tree.
+    let mut values: SmallVec<[Value; 8]> = SmallVec::from_elem(Value::PENDING, tree.selects.len());
+    for (index, &select) in tree.selects.iter().enumerate().rev() {
+        let [if_true, if_false] = [1, 2].map(|arm| {
+            let address = func.operand(select, arm);
+            match tree.selects.iter().position(|&inner| address == inner.into()) {
+                Some(inner) => values[inner],
+                None => load_from(func, Position::Before(load), address),
+            }
+        });
+        let operands = [func.operand(select, 0), if_true, if_false];
+        let chosen = Cursor::before(func, ctx, load).insert(Op::Select, Flags::empty(), ty, &operands);
+        copy_weights(ctx, func, select, chosen);
+        values[index] = chosen.into();
+    }
+    values[0]
 }

@@ -172,13 +172,21 @@ fn without_shifts(func: &Function, mut value: Value) -> Value {
     value
 }
 
+/// `value` without a constant that is added to it, as to the cell before in a table of edit distances.
+fn without_step(func: &Function, value: Value) -> Value {
+    match func.definition(value) {
+        Some((Op::Binary(BinaryOp::Add), &[before, step])) if step.is_constant() => before,
+        _ => value,
+    }
+}
+
 /// Reorders the tree that ends in `root`, whose operations each take `step`, if it is then done sooner.
 fn reorder(cx: &PassContext<'_>, func: &mut Function, times: &mut Times, root: Inst, op: Operation, step: u32) {
     let Tree { mut terms, inner } = Tree::under(cx.ctx, func, root);
     let block = func.block_of(root);
     let ready = |term: &Term| times.of(func, block, term.value);
     let comes_from_root = |&input: &Value| without_shifts(func, input) == root.into();
-    let is_reduction = |term: &Term| match func.definition(without_shifts(func, term.value)) {
+    let is_reduction = |term: &Term| match func.definition(without_shifts(func, without_step(func, term.value))) {
         Some((Op::Phi, inputs)) => inputs.len() <= MAX_EDGES && inputs.iter().any(comes_from_root),
         _ => false,
     };

@@ -359,6 +359,23 @@ def distinct_spellings(n: int) -> str:
     return function(steps) + lines(f"!{i} = !{{i32 {i}}}" for i in range(n))
 
 
+def keyword_tests(n: int) -> str:
+    """`library-calls`: one block that compares a word with `n` keywords."""
+    steps = (f"  %o{i} = call i32 @strcmp(ptr %p, ptr @k{i})\n  call void @use(i32 %o{i})" for i in range(n))
+    keywords = (f'@k{i} = constant [8 x i8] c"{i:07}\\00"' for i in range(n))
+    return function(steps) + lines(keywords, "declare i32 @strcmp(ptr, ptr)")
+
+
+def running_maximum(n: int) -> str:
+    """Loads through selects in `simplify`: each chooses between a new address and the one chosen before."""
+    steps = (
+        f"  %a{i} = getelementptr i32, ptr %q, i64 {i}\n  %v{i} = load i32, ptr %a{i}\n  %m{i} = load i32, ptr %best{i}\n"
+        f"  %c{i} = icmp slt i32 %m{i}, %v{i}\n  %best{i + 1} = select i1 %c{i}, ptr %a{i}, ptr %best{i}"
+        for i in range(n)
+    )
+    return function("  %best0 = getelementptr i8, ptr %p, i64 4", steps, f"  call void @take(ptr %best{n})")
+
+
 SHAPES: dict[Callable[[int], str], int] = {
     implied_checks: 1500,
     ordered_values: 1000,
@@ -386,4 +403,6 @@ SHAPES: dict[Callable[[int], str], int] = {
     weighted_retries: 2000,
     shared_tails: 6000,
     distinct_spellings: 10000,
+    keyword_tests: 3000,
+    running_maximum: 3000,
 }

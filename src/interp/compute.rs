@@ -337,8 +337,8 @@ pub(super) fn bitcast(from: &Shape, words: &[Word], to: &Shape, big_endian: bool
             .take_while(|source| source.start < target.start + target.width)
         {
             let placed = |bits: u64| match source.start.checked_sub(target.start) {
-                Some(distance) => (bits << distance).truncate(target.width),
-                None => (bits >> (target.start - source.start)).truncate(target.width),
+                Some(distance) => (bits << distance).low_bits(target.width),
+                None => (bits >> (target.start - source.start)).low_bits(target.width),
             };
             let old = words[source.word];
             let new = &mut result[target.word];

@@ -110,7 +110,7 @@ impl Datum {
             };
             for (width, shift) in word_widths(lane.width).zip((0..).step_by(64)) {
                 words.push(match *scalar {
-                    Self::Bits(bits) => Word::new((bits.checked_shr(shift).unwrap_or(0) as u64).truncate(width)),
+                    Self::Bits(bits) => Word::new((bits.checked_shr(shift).unwrap_or(0) as u64).low_bits(width)),
                     Self::Pointer(pointer) if lane.ty.is_ptr() => pointer.word,
                     Self::Undef => Word::undef(width),
                     Self::Poison => Word::POISON,

@@ -64,7 +64,7 @@ impl Word {
 
     pub fn truncated(self, width: u32) -> Self {
         Self {
-            bits: self.bits.truncate(width),
+            bits: self.bits.low_bits(width),
             ..self
         }
     }
@@ -164,8 +164,8 @@ impl Word {
             any & !PROVENANCE | ARBITRARY
         };
         Self {
-            bits: bits.truncate(width),
-            undef: undef.truncate(width),
+            bits: bits.low_bits(width),
+            undef: undef.low_bits(width),
             marks: marks & !0xffff,
         }
     }

@@ -168,6 +168,15 @@ impl Context {
         Some(&self.constants.get(value.as_interned()?).head)
     }
 
+    /// The operation of a constant expression. None for any other value.
+    #[inline]
+    pub fn constant_op(&self, value: Value) -> Option<Op> {
+        match *self.head(value)? {
+            Constant::Expr { op, .. } => Some(op),
+            _ => None,
+        }
+    }
+
     /// The value of this constant, in its canonical form.
     pub fn intern_constant(&self, constant: Constant<'_>) -> Value {
         match constant {

@@ -296,6 +296,6 @@ impl<'a> Maker<'a> {
             (_, 5) => (1u128 << dice.pick(&[7, 8, 15, 16, 31, 32, 63, 64])).wrapping_add(nudge),
             _ => u128::from(dice.next()) << 64 | u128::from(dice.next()),
         };
-        bits.truncate(width)
+        bits.low_bits(width)
     }
 }

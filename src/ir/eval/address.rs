@@ -69,17 +69,17 @@ pub(super) fn offset(ctx: &Context, flags: Flags, pointer: Value, index: Value, 
     }
     let index_type = ctx.index_type(ty);
     let width = index_type.int_width().filter(|&width| width <= 64)?;
-    let index = (ctx.as_int(index)?.signed() as u64).truncate(width);
+    let index = (ctx.as_int(index)?.signed() as u64).low_bits(width);
     let step = int::binary(
         BinaryOp::Mul,
         Flags::empty(),
         width,
         &index,
-        &u64::from(scale).truncate(width),
+        &u64::from(scale).low_bits(width),
     )
     .ok()?;
     let (base, start, promises) = parts(ctx, pointer);
-    let total = (start as u64).truncate(width).add(&step, width).sign_extend(width, 64) as i64;
+    let total = (start as u64).low_bits(width).add(&step, width).sign_extend(width, 64) as i64;
     let flags = match object(ctx, base) {
         _ if total == 0 => return Some(base),
         // Equal addresses within a variable are equal values, whatever was promised on the way.
@@ -108,8 +108,8 @@ pub(super) fn compare(ctx: &Context, predicate: IntPredicate, left: Value, right
             predicate,
             Flags::empty(),
             width,
-            &(a as u64).truncate(width),
-            &(b as u64).truncate(width),
+            &(a as u64).low_bits(width),
+            &(b as u64).low_bits(width),
         )
         .ok()
     };

@@ -57,7 +57,7 @@ pub(crate) trait Bits:
     }
 
     #[inline]
-    fn truncate(self, width: u32) -> Self {
+    fn low_bits(self, width: u32) -> Self {
         self & Self::ones(width)
     }
 
@@ -91,16 +91,16 @@ macro_rules! machine_word {
             }
             #[inline]
             fn add(&self, other: &Self, width: u32) -> Self {
-                self.wrapping_add(*other).truncate(width)
+                self.wrapping_add(*other).low_bits(width)
             }
             #[inline]
             fn sub(&self, other: &Self, width: u32) -> Self {
-                self.wrapping_sub(*other).truncate(width)
+                self.wrapping_sub(*other).low_bits(width)
             }
             #[inline]
             fn mul(&self, other: &Self, width: u32) -> (Self, bool) {
                 let (product, wrapped) = self.overflowing_mul(*other);
-                (product.truncate(width), wrapped || product > Self::ones(width))
+                (product.low_bits(width), wrapped || product > Self::ones(width))
             }
             #[inline]
             fn bit(&self, index: u32) -> bool {
@@ -138,15 +138,15 @@ impl Bits for BigUint {
         (Self::from(1u8) << width) - 1u8
     }
     fn add(&self, other: &Self, width: u32) -> Self {
-        (self + other).truncate(width)
+        (self + other).low_bits(width)
     }
     fn sub(&self, other: &Self, width: u32) -> Self {
-        ((Self::from(1u8) << width) + self - other).truncate(width)
+        ((Self::from(1u8) << width) + self - other).low_bits(width)
     }
     fn mul(&self, other: &Self, width: u32) -> (Self, bool) {
         let product = self * other;
         let wrapped = product.length() > width;
-        (product.truncate(width), wrapped)
+        (product.low_bits(width), wrapped)
     }
     fn bit(&self, index: u32) -> bool {
         BigUint::bit(self, index.into())

@@ -109,7 +109,7 @@ pub(super) fn from_bits(ctx: &Context, ty: Type, bits: BigUint) -> Option<Value>
     }
     let (width, positions) = lane_positions(ctx, ty)?;
     let lanes =
-        positions.map(|position| scalar_from_bits(ctx, ctx.scalar_type(ty), (&bits >> position).truncate(width)));
+        positions.map(|position| scalar_from_bits(ctx, ctx.scalar_type(ty), (&bits >> position).low_bits(width)));
     Some(ctx.aggregate(ty, &lanes.collect::<Option<Vec<_>>>()?))
 }
 
@@ -227,6 +227,6 @@ pub fn load_constant(ctx: &Context, init: Value, offset: u64, ty: Type) -> Optio
     from_bits(
         ctx,
         ty,
-        BigUint::from_bytes_le(&bytes).truncate(ctx.bit_size(ty).filter(|&bits| bits > 0)? as u32),
+        BigUint::from_bytes_le(&bytes).low_bits(ctx.bit_size(ty).filter(|&bits| bits > 0)? as u32),
     )
 }

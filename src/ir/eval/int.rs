@@ -48,7 +48,7 @@ pub(crate) fn binary<T: Bits>(op: BinaryOp, flags: Flags, width: u32, a: &T, b: 
             }
             let count = b.low_u128() as u32;
             if op == BinaryOp::Shl {
-                let shifted = (a.clone() << count).truncate(width);
+                let shifted = (a.clone() << count).low_bits(width);
                 promise(flags, Flags::NUW, || shifted.clone() >> count == *a)?;
                 promise(flags, Flags::NSW, || shift_in_sign(&shifted, count, width) == *a)?;
                 return Ok(shifted);
@@ -119,7 +119,7 @@ pub(crate) fn resize<T: Bits>(op: CastOp, flags: Flags, from: u32, to: u32, a: &
     if op == CastOp::SExt {
         return Ok(a.sign_extend(from, to));
     }
-    let resized = a.clone().truncate(to);
+    let resized = a.clone().low_bits(to);
     promise(flags, Flags::NNEG, || !a.is_negative(from))?;
     promise(flags, Flags::NUW, || resized == *a)?;
     promise(flags, Flags::NSW, || resized.sign_extend(to, from) == *a)?;
@@ -145,7 +145,7 @@ pub(super) fn intrinsic<T: Bits>(intrinsic: Intrinsic, width: u32, to: u32, args
     let less = |predicate, a: &T, b: &T| compare(predicate, Flags::empty(), width, a, b) == Ok(true);
     let count = |bits: u32| T::from(bits.into());
     let reversed = |a: &T, unit: u32| {
-        let parts = (0..width / unit).map(|i| (a.clone() >> (i * unit)).truncate(unit) << (width - (i + 1) * unit));
+        let parts = (0..width / unit).map(|i| (a.clone() >> (i * unit)).low_bits(unit) << (width - (i + 1) * unit));
         parts.fold(T::zero(), |whole, part| whole | part)
     };
     let signed_limit = |a: &T| T::sign_bit(width).sub(&count((!a.is_negative(width)).into()), width);
@@ -168,7 +168,7 @@ pub(super) fn intrinsic<T: Bits>(intrinsic: Intrinsic, width: u32, to: u32, args
             0 => if intrinsic == FShl { high } else { low }.clone(),
             amount => {
                 let left = if intrinsic == FShl { amount } else { width - amount };
-                (high.clone() << left).truncate(width) | low.clone() >> (width - left)
+                (high.clone() << left).low_bits(width) | low.clone() >> (width - left)
             }
         },
         (UAddSat, [a, b]) => binary(BinaryOp::Add, Flags::NUW, width, a, b).unwrap_or_else(|_| T::ones(width)),
@@ -198,9 +198,9 @@ pub(crate) fn offset_address(
     let offset = if scale == 1 {
         index
     } else {
-        binary(BinaryOp::Mul, wrap, width, &index, &scale.truncate(width))?
+        binary(BinaryOp::Mul, wrap, width, &index, &scale.low_bits(width))?
     };
-    let low = base.truncate(width);
+    let low = base.low_bits(width);
     let address = binary(BinaryOp::Add, wrap & Flags::NUW, width, &low, &offset)?;
     promise(flags, Flags::NUSW, || (address < low) == offset.is_negative(width))?;
     Ok(base ^ low | address)

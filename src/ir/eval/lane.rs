@@ -160,7 +160,7 @@ impl LaneOp {
             return false;
         };
         let is_nan = || float::class(format, result).is_ok_and(|class| class & float::NAN_CLASSES != 0);
-        let is_zero = result.truncate(format.width() - 1) == 0;
+        let is_zero = result.low_bits(format.width() - 1) == 0;
         match self.kind {
             _ if self
                 .flags

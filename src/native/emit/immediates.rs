@@ -22,7 +22,7 @@ impl Emitter<'_> {
         if self.calls_setjmp {
             return self.number(register, bits.into());
         }
-        let bits = u128::from(bits).truncate(register.bits()) as i64;
+        let bits = u128::from(bits).low_bits(register.bits()) as i64;
         let entry = self.block(self.func.entry());
         *self.immediates.entry((register, bits)).or_insert_with(|| {
             if self.out.current_block() == Some(entry) {

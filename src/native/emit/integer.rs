@@ -26,7 +26,7 @@ impl Emitter<'_> {
                 let [low, high] = [bits, bits >> 64].map(|half| self.number(types::I64, half));
                 self.out.ins().iconcat(low, high)
             }
-            _ => self.out.ins().iconst(register, bits.truncate(register.bits()) as i64),
+            _ => self.out.ins().iconst(register, bits.low_bits(register.bits()) as i64),
         }
     }
 

@@ -253,8 +253,7 @@ impl<'a> Walk<'a> {
     #[inline]
     fn fold_constant_operands(&mut self, inst: Inst) {
         let ctx = self.ctx;
-        let is_arithmetic =
-            |&operand: &Value| matches!(ctx.constant(operand), Some(Constant::Expr { op: Op::Binary(_), .. }));
+        let is_arithmetic = |&operand: &Value| matches!(ctx.constant_op(operand), Some(Op::Binary(_)));
         if !self.func.operands(inst).iter().any(is_arithmetic) {
             return;
         }

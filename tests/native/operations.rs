@@ -410,6 +410,12 @@ fn short_and_long_vectors() {
             lanes * other,
         );
         add(format!("{mask} | %v = xor {m} %m, splat (i1 true)"), &m, lanes);
+        add(format!("%v = trunc {t} %a to {m}"), &m, lanes);
+        add(
+            format!("%m = trunc {t} %a to {m} | %v = sext {m} %m to {u}"),
+            &u,
+            lanes * other,
+        );
         let narrowed = format!("%k = load {u}, ptr %p2, align 1 | %n = icmp sgt {u} %k, zeroinitializer");
         for choice in ["%c, {m} %n", "%e, {m} zeroinitializer"] {
             let choice = choice.replace("{m}", &m);

@@ -1,10 +1,11 @@
 //! Vectors of `i1` in vector registers, where each lane is all ones or all zeros, and as wide as what was compared.
 
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 
 use super::state::{Emitter, Held, Vector};
 use super::{float, integer};
-use crate::ir::{BinaryOp, Inst, Op, Type, Value};
+use crate::ir::{BinaryOp, CastOp, Inst, Op, Type, Value};
 use crate::native::error::Supported;
 use crate::native::scalar::Scalar;
 
@@ -14,9 +15,24 @@ impl Emitter<'_> {
         match (self.func.op(inst), self.func.operands(inst)) {
             (Op::Freeze, &[value]) if let Some(Held::Vector(mask)) = self.held(value) => Ok(Some(mask.clone())),
             (Op::Select, &[condition, if_true, if_false]) => Ok(self.select_masks(condition, if_true, if_false)),
+            (Op::Cast(CastOp::Trunc), &[value]) => self.mask_of_low_bits(inst, value),
             (op, &[left, right]) => self.binary_mask(op, left, right),
             _ => Ok(None),
         }
+    }
+
+    /// The truncation of `value` to `i1`, if that is what `inst` is.
+    fn mask_of_low_bits(&mut self, inst: Inst, value: Value) -> Supported<Option<Vector>> {
+        let is_mask = self.ctx.scalar_type(self.func.ty(inst)) == Type::I1;
+        let Some(register) = self.vector_register(self.type_of(value)).filter(|_| is_mask) else {
+            return Ok(None);
+        };
+        let ones = self.constant_vector(&[1], register).chunks[0];
+        let operands = self.vectors(&[value], register)?;
+        Ok(Some(self.map_chunks(&operands, |this, args| {
+            let low_bits = this.out.ins().band(args[0], ones);
+            this.out.ins().icmp(IntCC::Equal, low_bits, ones)
+        })))
     }
 
     fn select_masks(&mut self, condition: Value, if_true: Value, if_false: Value) -> Option<Vector> {

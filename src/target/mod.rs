@@ -220,7 +220,8 @@ pub trait Target: Send + Sync {
         false
     }
 
-    /// Whether `processor` runs all code that was compiled for `other`. The first is empty for a function that names none.
+    /// Whether `processor` runs all code that was compiled for `other`. The first is empty for a function that names
+    /// none.
     fn includes_processor(&self, _processor: &str, other: &str) -> bool {
         other == "generic"
     }
@@ -316,8 +317,8 @@ pub trait Target: Send + Sync {
         true
     }
 
-    /// Whether the machine runs nothing but integers of up to 64 bits, aligned accesses and direct calls. Generated test
-    /// programs then keep to those.
+    /// Whether the machine runs nothing but integers of up to 64 bits, aligned accesses and direct calls. Generated
+    /// test programs then keep to those.
     fn is_integer_only(&self) -> bool {
         false
     }

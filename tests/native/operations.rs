@@ -7,7 +7,8 @@ use swpp_midend::native::{Jit, emit_object};
 use crate::emulated::{self, Call};
 use crate::{module, options};
 
-/// Runs each body, which leaves an `i128` in `%r`, on every pair of `numbers` that the interpreter gives it a value for.
+/// Runs each body, which leaves an `i128` in `%r`, on every pair of `numbers` that the interpreter gives it a value
+/// for.
 fn assert_agreement(prelude: &str, bodies: &[String], numbers: &[u128]) {
     let define = |(index, body)| format!("define i128 @f{index}(i128 %x, i128 %y) {{ | {body} | ret i128 %r | }} |");
     let module = module(&(prelude.to_owned() + &bodies.iter().enumerate().map(define).collect::<String>()));

@@ -60,8 +60,8 @@ pub fn is_dereferenceable_at(
         && (promise.lasts || is_unfreed(ctx, func, base, at))
 }
 
-/// Whether the block of `at` has just accessed as many bytes at `pointer`, with this alignment and with nothing since that
-/// may free them. A load of them is then defined before `at`.
+/// Whether the block of `at` has just accessed as many bytes at `pointer`, with this alignment and with nothing since
+/// that may free them. A load of them is then defined before `at`.
 pub fn is_accessed_before(ctx: &Context, func: &Function, pointer: Value, size: u64, align: Align, at: Inst) -> bool {
     let covers = |inst: Inst| {
         let accessed_size = func.accessed_type(ctx, inst).and_then(|ty| ctx.store_size(ty));

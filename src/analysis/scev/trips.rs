@@ -407,8 +407,8 @@ impl Scev<'_> {
             .is_some_and(|guard| self.guard_shows_order(func, header, guard, lower, upper, test))
     }
 
-    /// The test of the loop around, as a fact about its counter, if one of `ends` moves with that loop. So `i < n` shows
-    /// that `for (j = i; j < n; j++)` runs, once that has lost its own guard.
+    /// The test of the loop around, as a fact about its counter, if one of `ends` moves with that loop. So `i < n`
+    /// shows that `for (j = i; j < n; j++)` runs, once that has lost its own guard.
     fn outer_guard(&mut self, func: &Function, this: Loop, ends: [Expr; 2]) -> Option<Comparison> {
         let outer = self.loops.parent(this)?;
         if ends.iter().all(|&end| self.is_invariant(end, outer)) {

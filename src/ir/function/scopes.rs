@@ -1,8 +1,9 @@
 //! Alias scopes that no longer hold.
 //!
-//! A scope holds from one run of its declaration to the next. Alias analysis, ours and LLVM's, takes two accesses with no
-//! back edge between them to belong to one run. Once a declaration has a copy that is false, so its scope is *retired*.
-//! Finding a scope's accesses takes time for the whole function, so that is done once for all that a pass has retired.
+//! A scope holds from one run of its declaration to the next. Alias analysis, ours and LLVM's, takes two accesses with
+//! no back edge between them to belong to one run. Once a declaration has a copy that is false, so its scope is
+//! *retired*. Finding a scope's accesses takes time for the whole function, so that is done once for all that a pass
+//! has retired.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

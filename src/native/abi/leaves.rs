@@ -30,7 +30,8 @@ pub(in crate::native) enum Class {
     X87,
 }
 
-/// A scalar or a vector within a value. Its lanes are laid `stride` bits apart, and the bits cut into `parts` registers.
+/// A scalar or a vector within a value. Its lanes are laid `stride` bits apart, and the bits cut into `parts`
+/// registers.
 #[derive(Clone)]
 pub(in crate::native) struct Leaf {
     pub ty: Type,

@@ -1,4 +1,5 @@
-//! Cheaper code for operations whose operand is a constant, an extension or a negation, which Cranelift finds only with its optimiser on.
+//! Cheaper code for operations whose operand is a constant, an extension or a negation, which Cranelift finds only with
+//! its optimiser on.
 
 use cranelift_codegen::ir::{self as clif, InstBuilder, InstructionData, Opcode, types};
 

@@ -163,7 +163,8 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    /// Marks either end of an access, and gives its flags. Cranelift has no volatile ones, so they lie between barriers.
+    /// Marks either end of an access, and gives its flags. Cranelift has no volatile ones, so they lie between
+    /// barriers.
     fn bound_access(&mut self, access: Access) -> MemFlagsData {
         if !access.volatile {
             return PLAIN;

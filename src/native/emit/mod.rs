@@ -1,5 +1,5 @@
-//! Puts one function in Cranelift's IR: its blocks in their final order, its phis as block parameters, and its constants
-//! at each use.
+//! Puts one function in Cranelift's IR: its blocks in their final order, its phis as block parameters, and its
+//! constants at each use.
 
 mod address;
 mod assembly;

@@ -105,7 +105,8 @@ impl Emitter<'_> {
         Ok(None)
     }
 
-    /// Halves the ranges by comparisons, until each run suits tests of bits or a table, or is short enough to try in turn.
+    /// Halves the ranges by comparisons, until each run suits tests of bits or a table, or is short enough to try in
+    /// turn.
     fn dispatch(&mut self, value: clif::Value, ranges: &[Range], is_exhaustive: bool) {
         let mut switch = Dispatch {
             value,
@@ -231,7 +232,8 @@ impl Emitter<'_> {
         self.out.ins().br_table(index, table);
     }
 
-    /// Leaves by the default unless the value lies from `first` to `last`, and gives its distance from `first`, in 32 bits.
+    /// Leaves by the default unless the value lies from `first` to `last`, and gives its distance from `first`, in 32
+    /// bits.
     fn index_within(&mut self, switch: &mut Dispatch, first: i128, last: i128) -> clif::Value {
         let index = self.distance_from(switch.value, first);
         if !switch.is_exhaustive {

@@ -268,8 +268,8 @@ impl Writer<'_> {
         self.observe(&self.frame.variables[FLAG].clone());
     }
 
-    /// A value that is poison or `undef` unless `is_defined`, which gives `narrowed` its range. It may have been through
-    /// memory or a call.
+    /// A value that is poison or `undef` unless `is_defined`, which gives `narrowed` its range. It may have been
+    /// through memory or a call.
     fn risky_value(&mut self, is_defined: &str, narrowed: &Int) -> Int {
         let bits = narrowed.bits;
         let mut risky = match self.choices.below(4) {

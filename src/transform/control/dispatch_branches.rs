@@ -9,8 +9,8 @@
 //! and is mispredicted in its place, only later. Meanwhile every operand of the following instructions waits for the
 //! comparison, since it is loaded through `pc`.
 //!
-//! A dispatch is an `indirectbr` or a large `switch` in a loop. Its target is followed back through arithmetic, phis and
-//! loads, within one budget for the function. No pass that makes selects may follow.
+//! A dispatch is an `indirectbr` or a large `switch` in a loop. Its target is followed back through arithmetic, phis
+//! and loads, within one budget for the function. No pass that makes selects may follow.
 
 use rustc_hash::FxHashSet;
 

@@ -8,8 +8,8 @@
 //!       %more = icmp ult i64 %next, %half_of_len
 //! ```
 //!
-//! A check is a branch with one side that ends in `unreachable`, calls a handler or leaves a loop early. It goes where the
-//! [solver](ValueFacts::prove) shows that the other side is always taken. Checked arithmetic that cannot overflow
+//! A check is a branch with one side that ends in `unreachable`, calls a handler or leaves a loop early. It goes where
+//! the [solver](ValueFacts::prove) shows that the other side is always taken. Checked arithmetic that cannot overflow
 //! becomes plain arithmetic. The conditions become constants, and `simplify` does the rest.
 //!
 //! All proofs are about the function as it came, and the edits follow them. Each proof has a budget, so the cost is

@@ -8,9 +8,9 @@
 //!
 //! An iteration is special if it alone passes some test of an induction variable, or if a phi starts from one value and
 //! then trails an induction variable or stays the same. So is one that is the first to pass the bounds checks in front
-//! of an invariant load, as in `rows[i][j]`: the later ones know that the load cannot fault. The same instructions run in
-//! the same order. Only small loops that are counted and call nothing are peeled, twice at most. They are innermost, or
-//! triangles of floats, which `loop-nest` can take once their empty first row is gone.
+//! of an invariant load, as in `rows[i][j]`: the later ones know that the load cannot fault. The same instructions run
+//! in the same order. Only small loops that are counted and call nothing are peeled, twice at most. They are innermost,
+//! or triangles of floats, which `loop-nest` can take once their empty first row is gone.
 
 use smallvec::SmallVec;
 

@@ -6,10 +6,11 @@
 //! ```
 //!
 //! That is where something that depends on an induction variable turns: a branch, or a `select`, minimum, maximum or
-//! remainder that clamps or wraps a subscript. Neither part then needs it, or else the second is just the last iteration
-//! or two. Or the cut is at the one iteration that stores to the element which all of them read, as in `a[j] += a[k]`:
-//! that is peeled, and each part can then be vectorised. The same instructions run in the same order, so this kind needs
-//! no proof of where it cuts. Only small innermost loops that are counted and call nothing are split, twice at most.
+//! remainder that clamps or wraps a subscript. Neither part then needs it, or else the second is just the last
+//! iteration or two. Or the cut is at the one iteration that stores to the element which all of them read, as in
+//! `a[j] += a[k]`: that is peeled, and each part can then be vectorised. The same instructions run in the same order,
+//! so this kind needs no proof of where it cuts. Only small innermost loops that are counted and call nothing are
+//! split, twice at most.
 
 use smallvec::SmallVec;
 

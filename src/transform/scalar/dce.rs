@@ -9,7 +9,8 @@
 //!
 //! It starts from the instructions with effects and marks what they use, so it also finds cycles that only use each
 //! other. Every branch counts as an effect: `simplify-cfg` removes those that have come to decide nothing. Each
-//! instruction is visited once. A declaration of an alias scope goes too, unless the scope tells some two accesses apart.
+//! instruction is visited once. A declaration of an alias scope goes too, unless the scope tells some two accesses
+//! apart.
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;

@@ -5,9 +5,10 @@
 //! ```
 //!
 //! A processor that overlaps instructions then has the rest added up while it waits, which is what bounds the rounds
-//! of a hash. The same goes for products, minima, maxima and the bitwise operations. Times are estimated within a block, by the
-//! target's costs, and a reduction or a carry that goes round a loop counts as last. Only a tree whose inner results nothing else uses
-//! is reordered, and only if it is then done sooner. Its promises not to wrap go, so the pass comes late.
+//! of a hash. The same goes for products, minima, maxima and the bitwise operations. Times are estimated within a
+//! block, by the target's costs, and a reduction or a carry that goes round a loop counts as last. Only a tree whose
+//! inner results nothing else uses is reordered, and only if it is then done sooner. Its promises not to wrap go, so
+//! the pass comes late.
 //!
 //! Each instruction is visited once, and a tree has a bounded number of terms.
 

@@ -11,8 +11,8 @@
 //!
 //! An edge decides a branch by the inputs that it gives the block's phis, or by what the branches just before it have
 //! tested. Where the deciding constant is one step further back, in a phi or a select of the predecessor, the block is
-//! first copied into that predecessor, or the select made a branch. A branch on a phi of comparisons is copied to each of
-//! them, so that their results need no register.
+//! first copied into that predecessor, or the select made a branch. A branch on a phi of comparisons is copied to each
+//! of them, so that their results need no register.
 //!
 //! Every path runs the same instructions as before, less one branch. Loop headers are never copied, so no loop gains a
 //! second entry. Only small blocks are copied, and budgets that are linear in the function bound the total of the

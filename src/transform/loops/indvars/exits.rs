@@ -58,7 +58,8 @@ pub(super) fn replace_results(cx: &PassContext<'_>, func: &mut Function, scev: &
         let mut expander = Expander::new(Cursor::new(func, ctx, Position::End(preheader)));
         for LiveOut { inst, exit_value } in results {
             let Some(exit_value) = exit_value else { continue };
-            // If the loop stays, it computes the value anyway, so only a constant or a new induction variable is a gain.
+            // If the loop stays, it computes the value anyway, so only a constant or a new induction variable is a
+            // gain.
             let is_gain = scev.as_constant(exit_value).is_some()
                 || advances_outer_phi(expander.cursor.func, scev, this, exit_value);
             if !becomes_idle && !is_gain {

@@ -287,7 +287,8 @@ fn decide_comparisons(ctx: &Context, func: &Function, scev: &mut Scev<'_>, this:
                 Op::Phi | Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl) | Op::Cast(_)
             )
         };
-        // A test on data is not decided by any count, and a loop's only exit is not either, unless it runs once or for ever.
+        // A test on data is not decided by any count, and a loop's only exit is not either, unless it runs once or for
+        // ever.
         let is_only_exit = || {
             let branch = func.single_use(inst).map(|site| site.user);
             loops

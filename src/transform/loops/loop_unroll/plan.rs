@@ -255,8 +255,9 @@ impl Candidate {
     }
 }
 
-/// Whether a small loop looks up a table behind bounds checks, and carries nothing but its counter. No vector takes that,
-/// and it waits for nothing but its own instructions to be fetched: at half the speed, where it straddles two lines.
+/// Whether a small loop looks up a table behind bounds checks, and carries nothing but its counter. No vector takes
+/// that, and it waits for nothing but its own instructions to be fetched: at half the speed, where it straddles two
+/// lines.
 fn is_checked_look_up(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
     let blocks = loops.blocks(this);
     let [checking @ .., _] = blocks else { return false };
@@ -278,8 +279,9 @@ fn is_checked_look_up(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, t
         && !has_call(cx.ctx, func, loops, this)
 }
 
-/// How many addresses of a loop are addressing modes, if it gains much by branching less. So does one block that carries
-/// nothing but its counter, and so waits for nothing, and a filter, which jumps twice for each element that it skips.
+/// How many addresses of a loop are addressing modes, if it gains much by branching less. So does one block that
+/// carries nothing but its counter, and so waits for nothing, and a filter, which jumps twice for each element that it
+/// skips.
 fn folded_addresses(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, this: Loop) -> usize {
     let gains = match *loops.blocks(this) {
         [header] => func.phis(header).nth(1).is_none(),

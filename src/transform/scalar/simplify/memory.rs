@@ -137,7 +137,8 @@ impl Walk<'_> {
         self.is_unchanged_at(address, earlier, access)
     }
 
-    /// Whether what `access` would find at `address` is as `earlier` left it. For a store, that includes the type of the bytes.
+    /// Whether what `access` would find at `address` is as `earlier` left it. For a store, that includes the type of
+    /// the bytes.
     pub(super) fn is_unchanged_at(&mut self, address: Value, earlier: Inst, access: Inst) -> bool {
         if self.tables.memory.is_version_after(self.func, earlier) {
             return true;

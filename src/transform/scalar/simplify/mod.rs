@@ -16,8 +16,8 @@
 //! aside. So each instruction is seen once its operands are as simple as they will get, and with all that the branches
 //! above it have tested. Only what a back edge or a lost use has changed is looked at again.
 //!
-//! A run marks all that it leaves as [unchanged](Function::is_changed). The next one still numbers those instructions and
-//! decides comparisons among them, but tries rules only near what has changed since.
+//! A run marks all that it leaves as [unchanged](Function::is_changed). The next one still numbers those instructions
+//! and decides comparisons among them, but tries rules only near what has changed since.
 //!
 //! Each step replaces a value by one that refines it. Edges are removed but never added, so the tree that the walk
 //! began with stays true. Joining blocks is left to [`simplify-cfg`](crate::transform::simplify_cfg).

@@ -209,7 +209,7 @@ impl<'a> Walk<'a> {
     fn visit(&mut self, inst: Inst) {
         self.tables.visits[inst.index()] = Visit::Done;
         let op = self.func.op(inst);
-        if !self.options.only_changes {
+        if !self.options.only_changes && self.func.is_changed(inst) {
             self.fold_constant_operands(inst);
         }
         match op {
@@ -326,7 +326,8 @@ impl<'a> Walk<'a> {
             || self.added_rules.is_some()
     }
 
-    /// Whether `inst` is a comparison whose outcome is known here. Branches above it may have changed though it has not.
+    /// Whether `inst` is a comparison whose outcome is known here. Branches above it may have changed though it has
+    /// not.
     fn is_decided(&self, inst: Inst) -> bool {
         let (func, ctx) = (&*self.func, self.ctx);
         let (Op::ICmp(predicate), &[left, right]) = (func.op(inst), func.operands(inst)) else {

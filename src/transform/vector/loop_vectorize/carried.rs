@@ -214,7 +214,8 @@ impl Recognizer<'_> {
         })
     }
 
-    /// The minimum or maximum that a condition compares with, if it takes the other operand where the condition is `truth`.
+    /// The minimum or maximum that a condition compares with, if it takes the other operand where the condition is
+    /// `truth`.
     fn key_of(&self, condition: NodeId, truth: bool) -> Option<Key> {
         let &[left, right] = &self.graph.nodes[condition].operands[..] else {
             return None;

@@ -8,9 +8,9 @@
 //! ```
 //!
 //! The *scalar part* is each recurrence that is no reduction, each access that may meet another at no known distance,
-//! and all that depends on those. It is one node of the graph, so the schedule orders it among the others. The two parts
-//! take turns for each vector of iterations, and not as two whole loops. That needs no temporary array, reads each
-//! input once, and lets the vector work fill the time in which the recurrence waits.
+//! and all that depends on those. It is one node of the graph, so the schedule orders it among the others. The two
+//! parts take turns for each vector of iterations, and not as two whole loops. That needs no temporary array, reads
+//! each input once, and lets the vector work fill the time in which the recurrence waits.
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;

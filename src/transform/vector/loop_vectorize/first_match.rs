@@ -229,7 +229,8 @@ impl Recognizer<'_> {
         }
     }
 
-    /// Where each match closes the gate, a lane's time says whether it is closed, and the test need not run in the loop.
+    /// Where each match closes the gate, a lane's time says whether it is closed, and the test need not run in the
+    /// loop.
     fn add_earliest_match(&mut self, scev: &mut Scev<'_>, gate: Gate, condition: Condition, updates: &[Update]) {
         let holds = self.frozen_mask(condition);
         let matches = self.synthesize(Op::Binary(BinaryOp::And), &[holds, holds]);

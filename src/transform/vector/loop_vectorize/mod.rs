@@ -7,12 +7,13 @@
 //! ```
 //!
 //! The vector loop goes in front of the original, which runs what is left, and everything if a guard fails. It never
-//! takes an exit: it stops short of any iteration that may, and leaves that to the original too. A plan is made in steps:
+//! takes an exit: it stops short of any iteration that may, and leaves that to the original too. A plan is made in
+//! steps:
 //!
 //! 1. `exits` bounds the iterations by each test that can be counted, or settled by a guard.
 //! 2. `build` turns the body into a `graph` of vector operations, with masks in place of branches.
-//! 3. `carried` recognises what each phi is: a reduction, a selection (`first_match` has one kind), a chain, or the value
-//!    of the iteration before.
+//! 3. `carried` recognises what each phi is: a reduction, a selection (`first_match` has one kind), a chain, or the
+//!    value of the iteration before.
 //! 4. `narrow` and `roll` give the graph narrower lanes and fewer shuffles, where they can.
 //! 5. `schedule` orders the graph so that each dependence through memory is kept, or finds the check that rules it out.
 //! 6. `width` chooses the lanes and the interleaving, by the [cost model](crate::analysis::cost).

@@ -6,7 +6,8 @@
 //!
 //! Only the low bits of such a sum are wanted, and those depend only on the low bits of its terms. A comparison, or a
 //! long shift to the right, needs its operands whole, and so they must be known to fit. Twice as many lanes then fill a
-//! register. An expression is narrowed all the way from its truncation or comparison to its extensions, or else not at all.
+//! register. An expression is narrowed all the way from its truncation or comparison to its extensions, or else not at
+//! all.
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;

@@ -61,7 +61,8 @@ impl Recognizer<'_> {
         is(2, Value::FALSE).then_some((BinaryOp::And, 1))
     }
 
-    /// Makes a carried value a reduction if each of its dependents takes something into one other, or chooses between two.
+    /// Makes a carried value a reduction if each of its dependents takes something into one other, or chooses between
+    /// two.
     pub fn try_reduction(&mut self, position: usize) {
         let members = self.dependents(&[self.graph.carried[position].node]);
         let mut combiner = None;

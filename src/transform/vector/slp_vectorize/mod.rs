@@ -6,9 +6,10 @@
 //! ```
 //!
 //! After Larsen and Amarasinghe, "Exploiting superword level parallelism with multimedia instruction sets" (2000), but
-//! from the results backwards. A *seed* is a run of stores to neighbouring addresses, a row of like phis of a loop, or the
-//! like terms of a long sum. A tree grows from it through the operands, for as long as all lanes do the same in one block. Each node is a
-//! *bundle* of scalar *members* that become one vector instruction, or else a vector that is gathered or permuted.
+//! from the results backwards. A *seed* is a run of stores to neighbouring addresses, a row of like phis of a loop, or
+//! the like terms of a long sum. A tree grows from it through the operands, for as long as all lanes do the same in one
+//! block. Each node is a *bundle* of scalar *members* that become one vector instruction, or else a vector that is
+//! gathered or permuted.
 //!
 //! Nothing is scheduled. A vector operation goes after the last of its scalars, a wide load before the first, and a
 //! wide store at the last, so only accesses move, by the [rules of motion](crate::analysis::motion). A scalar that is

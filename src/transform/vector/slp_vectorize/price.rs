@@ -19,8 +19,8 @@ const MAX_COST_PERCENT: f64 = 85.0;
 /// A tree that only copies needs this many lanes: a wide load stalls where narrow stores have just written its bytes.
 const MIN_COPY_LANES: usize = 4;
 
-/// The frequencies of a function, fetched when its first tree that spans blocks is priced. The pass changes no edge, so they serve for
-/// all its trees, though each rewrite makes the cached ones stale.
+/// The frequencies of a function, fetched when its first tree that spans blocks is priced. The pass changes no edge, so
+/// they serve for all its trees, though each rewrite makes the cached ones stale.
 pub(super) type LazyFrequency = OnceCell<Rc<BlockFrequency>>;
 
 /// The members that must be kept as scalars, if the tree is worth building.

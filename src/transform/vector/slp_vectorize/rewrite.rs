@@ -84,7 +84,8 @@ impl Writer<'_> {
             Some((source, lanes)) if cursor.type_of(source) == ty && lanes.iter().copied().eq((0..count).map(Some)) => {
                 source
             }
-            // One scalar comes in through the shuffle itself. A back end would make a second, overlapping load of an insertion.
+            // One scalar comes in through the shuffle itself. A back end would make a second, overlapping load of an
+            // insertion.
             Some((source, lanes))
                 if let [(_, scalar)] = inserted[..]
                     && cursor.type_of(source) == ty =>

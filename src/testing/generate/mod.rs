@@ -46,6 +46,7 @@ mod ranges;
 mod recurrences;
 mod results;
 mod shape;
+mod small_loops;
 mod streams;
 mod strings;
 mod subroutines;
@@ -327,6 +328,10 @@ impl Writer<'_> {
             TestedTwice => self.tested_twice(),
             Dispatch => self.dispatch(),
             Arms => self.stepped_on_both_arms(),
+            Products => self.total_of_products(),
+            Skip => self.used_up_count(),
+            Translate if self.allows(Profile::Native) => self.checked_look_up(),
+            Translate => self.simple_statement(),
             Heap => self.heap(),
             Nest => self.nest(),
             Search => self.search(),

@@ -103,6 +103,12 @@ shapes! {
     Bits,
     /// A narrow induction variable that both arms of a branch step, and that may wrap on one.
     Arms,
+    /// A total of products of terms in a loop's counter.
+    Products,
+    /// A loop with a count that its first iteration uses up.
+    Skip,
+    /// A loop that looks up bytes in a table, behind a bounds check.
+    Translate,
     /// An interpreter, with a conditional jump among its instructions.
     Dispatch,
     /// Loops over ranges that include their ends, with a test at the top and one at the bottom.
@@ -180,6 +186,7 @@ impl Shape {
                 Checks,
                 Bits,
                 Arms,
+                Products,
                 Recurrences,
             ],
             "loop-vectorize" => &[
@@ -199,7 +206,7 @@ impl Shape {
             "loop-nest" => &[Nest],
             "strength-reduce" => &[Nest, Records],
             "lower" => &[Jumps, Jumps, Exotic],
-            "loop-unswitch" | "loop-peel" | "loop-split" => &[Phases],
+            "loop-unswitch" | "loop-peel" | "loop-split" => &[Phases, Phases, Phases, Skip],
             "slp-vectorize" => &[Lanes],
             "gvn-hoist" => &[Siblings],
             "loop-load-elim" => &[Carried, Carried, Pointers, Carried, GuardedPromise, Restrict],

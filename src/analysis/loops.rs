@@ -8,10 +8,14 @@ use std::ops::Range;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use smallvec::SmallVec;
 
 use super::{Analyses, Analysis, Dependence};
 use crate::ir::{Attr, Block, Context, DomTree, Edge, Function, Inst, MdKind, MdNode, MdOperand, Op, Value};
 use crate::text::Names;
+
+/// The instructions that [`LoopInfo::depends_on`] looks at.
+const DEPENDENCE_BUDGET: usize = 80;
 
 /// A loop of one [`LoopInfo`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -236,6 +240,29 @@ impl LoopInfo {
         value
             .as_inst()
             .is_none_or(|inst| !self.contains(this, func.block_of(inst)))
+    }
+
+    /// Whether a loop computes `value` from a result of `source`, of this iteration or an earlier one, through operands
+    /// alone. None if the search runs out of its budget.
+    pub fn depends_on(&self, func: &Function, this: Loop, value: Value, source: Inst) -> Option<bool> {
+        let varying = |value: &Value| value.as_inst().filter(|&it| self.contains(this, func.block_of(it)));
+        let mut found: SmallVec<[Inst; 16]> = varying(&value).into_iter().collect();
+        let mut visited = 0;
+        while let Some(&inst) = found.get(visited) {
+            if inst == source {
+                return Some(true);
+            }
+            visited += 1;
+            for operand in func.operands(inst).iter().filter_map(varying) {
+                if found.len() == DEPENDENCE_BUDGET {
+                    return None;
+                }
+                if !found.contains(&operand) {
+                    found.push(operand);
+                }
+            }
+        }
+        Some(false)
     }
 
     /// The source of each back edge.

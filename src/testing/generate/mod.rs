@@ -28,6 +28,7 @@ mod calls;
 mod checks;
 mod choices;
 mod control;
+mod cycles;
 mod debug_info;
 mod dispatch;
 mod exits;
@@ -36,6 +37,7 @@ mod frame;
 mod inductions;
 mod lanes;
 mod loops;
+mod markers;
 mod memory;
 mod nests;
 mod phases;
@@ -332,6 +334,14 @@ impl Writer<'_> {
             Skip => self.used_up_count(),
             Translate if self.allows(Profile::Native) => self.checked_look_up(),
             Translate => self.simple_statement(),
+            Cycles | Markers if !self.allows(Profile::Native) => self.simple_statement(),
+            Cycles => match self.choices.below(3) {
+                0 => self.automaton(),
+                1 => self.recursive_filter(),
+                _ => self.stepped_minimum(),
+            },
+            Markers if self.choices.one_in(2) => self.niche_test(),
+            Markers => self.constant_distance(),
             Heap => self.heap(),
             Nest => self.nest(),
             Search => self.search(),

@@ -212,7 +212,10 @@ impl Writer<'_> {
 
     fn filtered_sum(&mut self, iteration: &mut Iteration) {
         let matches = self.is_match(iteration);
-        let term = self.resize(&iteration.element, 64);
+        let term = match self.choices.below(4) {
+            0 => Int::constant(64, self.choices.pick(&[1, 1, 2])),
+            _ => self.resize(&iteration.element, 64),
+        };
         let old = Int::any(self.frame.fresh_name(), 64);
         let op = self.choices.pick(&[Add, Add, Sub, Xor]);
         let more = self.binary(op, &old, &term);

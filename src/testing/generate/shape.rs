@@ -133,6 +133,10 @@ shapes! {
     Phases,
     /// Loops that keep their first match or their best element, or have a recurrence beside independent work.
     Recurrences,
+    /// Automata, recursive filters and running minima, in which each iteration waits for an earlier one.
+    Cycles,
+    /// The test of an enum's niche, and the distance between two constant addresses.
+    Markers,
 }
 
 impl Shape {
@@ -151,10 +155,11 @@ impl Shape {
                 Reuse,
                 Signs,
                 Chosen,
+                Markers,
             ],
             "simplify-cfg" => &[Branch, Switch, Guarded, Poison, GuardedPromise, Tree],
             "sccp" | "jump-threading" => &[Correlated],
-            "reassociate" => &[Sum, Sum, Carries],
+            "reassociate" => &[Sum, Sum, Carries, Cycles, Cycles],
             "trim-promises" => &[GuardedPromise],
             "sink" => &[Branch, Branch, Reuse],
             "dispatch-branches" => &[Dispatch],

@@ -13,7 +13,8 @@ pub struct LoopUnrollOptions {
     /// The most iterations in such a body.
     pub max_factor: u32,
     /// The size that the body may have where a loop hands values along a chain of phis. Unrolled by the length
-    /// of the chain, it needs no moves between registers. With 0 this is not done.
+    /// of the chain, it needs no moves between registers. Where the chain only delays integers, that body is repeated
+    /// `max_factor` times. With 0 this is not done.
     pub rotation_size: u32,
 }
 

@@ -27,6 +27,8 @@ const MAX_UNFOLDED_FACTOR: usize = 4;
 const VECTORIZED_SHARE: usize = 4;
 /// The longest chain of phis that a loop is unrolled for.
 const MAX_ROTATION: usize = 8;
+/// How many recurrences of integers, side by side, keep a processor busy.
+const MIN_DELAY: usize = 3;
 /// A loop that is known to run so often is worth twice the size and twice the factor of another.
 const LONG_TRIPS: usize = 200;
 /// The size and the blocks of the largest look-up with checks that is unrolled.
@@ -235,10 +237,11 @@ impl Candidate {
         constant_trips: Option<usize>,
         options: &LoopUnrollOptions,
     ) -> usize {
-        if let Some(length) = rotation_length(func, loops, this)
+        if let Some(Rotation { length, is_delay }) = rotation(func, loops, this)
             && length * self.size <= options.rotation_size as usize
         {
-            return length;
+            let rounds = if is_delay { options.max_factor.max(1) } else { 1 };
+            return length * rounds as usize;
         }
         let (size, factor) = (options.partial_size as usize, options.max_factor as usize);
         let fitting = match constant_trips {
@@ -336,17 +339,29 @@ fn plan_in_part(trips: TripCount, constant_trips: Option<usize>, factor: usize) 
     }
 }
 
-/// The longest chain of phis that each take the value of the next, where there is one of at least two.
-fn rotation_length(func: &Function, loops: &LoopInfo, this: Loop) -> Option<usize> {
+/// A chain of phis that each take the value of the next.
+struct Rotation {
+    length: usize,
+    /// Whether it holds several integers, of which only the oldest is computed with. The loop then has as many
+    /// recurrences side by side, so it waits for none of them, and gains by branching less.
+    is_delay: bool,
+}
+
+/// The longest chain of phis, where there is one of at least two.
+fn rotation(func: &Function, loops: &LoopInfo, this: Loop) -> Option<Rotation> {
     let (header, latch) = (loops.header(this), loops.latch(func, this)?);
     let newer = |&phi: &Inst| {
         let is_other_phi = |&inst: &Inst| inst != phi && func.op(inst) == Op::Phi && func.block_of(inst) == header;
         func.phi_value(phi, latch)?.as_inst().filter(is_other_phi)
     };
-    let lengths = func
-        .phis(header)
-        .map(|phi| std::iter::successors(Some(phi), newer).take(MAX_ROTATION + 1).count());
-    lengths.max().filter(|length| (2..=MAX_ROTATION).contains(length))
+    let chain_from = |phi| std::iter::successors(Some(phi), newer).take(MAX_ROTATION + 1);
+    let oldest = func.phis(header).max_by_key(|&phi| chain_from(phi).count())?;
+    let length = chain_from(oldest).count();
+    let is_only_handed_on = |phi: Inst| func.users(phi).all(|user| func.op(user) == Op::Phi);
+    let is_delay = length >= MIN_DELAY && func.ty(oldest).is_int() && chain_from(oldest).skip(1).all(is_only_handed_on);
+    (2..=MAX_ROTATION)
+        .contains(&length)
+        .then_some(Rotation { length, is_delay })
 }
 
 /// The size of what is left of one iteration once its induction variables, and what was `simulated`,

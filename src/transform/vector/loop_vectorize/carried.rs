@@ -130,11 +130,7 @@ impl Recognizer<'_> {
     }
 
     pub fn op(&self, node: NodeId) -> Option<Op> {
-        match self.graph.nodes[node].kind {
-            Kind::Operation => Some(self.func.op(self.graph.nodes[node].inst)),
-            Kind::Synthetic(op) => Some(op),
-            _ => None,
-        }
+        self.graph.op(self.func, node)
     }
 
     pub fn flags(&self, node: NodeId) -> Flags {

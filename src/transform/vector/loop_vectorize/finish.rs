@@ -97,6 +97,8 @@ impl StageWriter<'_, '_> {
                     let merge =
                         |cursor: &mut Cursor<'_>, a: &[Value], b: &[Value]| vec![combine(cursor, combiner, a[0], b[0])];
                     let whole = fold_lanes(cursor, rows, self.stage.width.lanes, merge)[0];
+                    // A count may have been narrowed.
+                    let whole = cursor.resize(whole, cursor.type_of(scalars[position]), false);
                     scalars[position] = combine(cursor, combiner, scalars[position], whole);
                 }
                 Role::Selected | Role::Derived(_) | Role::Unknown => {}

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::loop_access::Span;
 use crate::analysis::scev::Recurrence;
-use crate::ir::{BinaryOp, Inst, Intrinsic, Op, Type, Value};
+use crate::ir::{BinaryOp, Function, Inst, Intrinsic, Op, Type, Value};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct NodeId(u32);
@@ -236,6 +236,15 @@ pub(super) struct Graph {
 }
 
 impl Graph {
+    /// What a node does to the lanes of its operands, if it is such an operation.
+    pub fn op(&self, func: &Function, node: NodeId) -> Option<Op> {
+        match self.nodes[node].kind {
+            Kind::Operation => Some(func.op(self.nodes[node].inst)),
+            Kind::Synthetic(op) => Some(op),
+            _ => None,
+        }
+    }
+
     pub fn add(&mut self, kind: Kind, ty: Type, operands: &[NodeId], inst: Inst) -> NodeId {
         self.nodes.push(Node {
             kind,

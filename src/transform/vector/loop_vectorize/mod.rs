@@ -14,7 +14,7 @@
 //! 2. `build` turns the body into a `graph` of vector operations, with masks in place of branches.
 //! 3. `carried` recognises what each phi is: a reduction, a selection (`first_match` has one kind), a chain, or the
 //!    value of the iteration before.
-//! 4. `narrow` and `roll` give the graph narrower lanes and fewer shuffles, where they can.
+//! 4. `narrow`, `counts` and `roll` give the graph narrower lanes and fewer shuffles, where they can.
 //! 5. `schedule` orders the graph so that each dependence through memory is kept, or finds the check that rules it out.
 //! 6. `width` chooses the lanes and the interleaving, by the [cost model](crate::analysis::cost).
 //!
@@ -25,6 +25,7 @@ mod accesses;
 mod assumptions;
 mod build;
 mod carried;
+mod counts;
 mod distribute;
 mod emit;
 mod emit_accesses;

@@ -10,7 +10,7 @@ use super::exits::Exits;
 use super::graph::{Graph, Home, Kind, Layout, Node, NodeId, Role, ScalarPart};
 use super::schedule::Dependences;
 use super::width::{Pricer, twice_scalar_time};
-use super::{distribute, narrow, roll, shape};
+use super::{counts, distribute, narrow, roll, shape};
 use crate::analysis::alias::AliasAnalysis;
 use crate::analysis::cost::VectorCosts;
 use crate::analysis::loop_access::LoopAccesses;
@@ -25,6 +25,8 @@ use crate::transform::vector::skeleton::{LoopEnds, Width};
 
 /// A loop whose count varies, and stays below this, would seldom fill its vectors.
 const MIN_VARIABLE_TRIPS: u64 = 16;
+
+const TOO_LONG: &str = "it runs too often for its lanes to count";
 
 pub(super) struct Plan {
     pub ends: LoopEnds,
@@ -120,7 +122,11 @@ impl Plan {
             stages: SmallVec::new(),
         };
         plan.choose_stages(cx, costs, scev, &body, &accesses)?;
-        plan.keep_times_in_range(func, scev)?;
+        let is_narrow = |time: usize| plan.graph.nodes[plan.graph.carried[time].node].ty == Type::I32;
+        let has_narrow_time = plan.graph.selections.iter().any(|selection| is_narrow(selection.time));
+        if has_narrow_time && !plan.require_short_loop(func, scev) {
+            return Err(TOO_LONG);
+        }
         Ok(plan)
     }
 
@@ -136,6 +142,9 @@ impl Plan {
         let Body { func, loops, this, .. } = *body;
         let twice_scalar_time = twice_scalar_time(costs, body, &self.graph);
         narrow::narrow_truncated(cx, func, &mut self.graph);
+        if counts::narrow_counts(cx.ctx, func, &mut self.graph) && !self.require_short_loop(func, scev) {
+            return Err(TOO_LONG);
+        }
         roll::roll_stores(cx.ctx, func, &mut self.graph);
         let graph = &self.graph;
         let is_live = graph.live_nodes();
@@ -190,17 +199,11 @@ impl Plan {
         Ok(())
     }
 
-    /// A selection that counts time in 32 bits needs a loop that is short enough for that.
-    fn keep_times_in_range(&mut self, func: &Function, scev: &mut Scev<'_>) -> Result<(), &'static str> {
-        let is_narrow = |time: usize| self.graph.nodes[self.graph.carried[time].node].ty == Type::I32;
-        if !self.graph.selections.iter().any(|selection| is_narrow(selection.time)) {
-            return Ok(());
-        }
+    /// Adds the guard that the loop's iterations can be counted in 32 bits. False if that cannot pass.
+    fn require_short_loop(&mut self, func: &Function, scev: &mut Scev<'_>) -> bool {
         let most = scev.constant(64, u32::MAX.into());
-        match self.exits.all_limits().next() {
-            Some(limit) if self.guards.check.require(func, scev, most, limit) => Ok(()),
-            _ => Err("it runs too often for its lanes to count"),
-        }
+        let limit = self.exits.all_limits().next();
+        limit.is_some_and(|limit| self.guards.check.require(func, scev, most, limit))
     }
 }
 

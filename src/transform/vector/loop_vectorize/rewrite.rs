@@ -126,7 +126,7 @@ pub(super) fn rewrite(ctx: &Context, func: &mut Function, plan: &Plan, prepared:
         Home::Memory(..) | Home::Nowhere => unset(carried.node),
     });
     let values = starts
-        .chain(graph.results.iter().map(|&(_, node)| unset(node)))
+        .chain(graph.results.iter().map(|&(inst, _)| ctx.poison(func.ty(inst))))
         .collect();
     let mut skeleton = Skeleton::new(ctx, func, plan.ends, prepared.entry, values);
     for &width in &plan.stages {

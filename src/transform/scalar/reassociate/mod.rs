@@ -10,7 +10,10 @@
 //! inner results nothing else uses is reordered, and only if it is then done sooner. Its promises not to wrap go, so
 //! the pass comes late.
 //!
-//! Each instruction is visited once, and a tree has a bounded number of terms.
+//! Each instruction is visited once, and a tree has a bounded number of terms. In a loop, a term may also leave a
+//! recurrence by way of an address or a shift.
+
+mod recurrences;
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
@@ -88,37 +91,42 @@ impl FunctionPass for Reassociate {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        let mut blocks: Vec<Block> = func
-            .insts_unordered()
-            .filter(|&inst| is_inner(cx.ctx, func, inst))
-            .map(|inst| func.block_of(inst))
-            .collect();
-        if blocks.is_empty() {
-            return;
+        reorder_trees(cx, func);
+        recurrences::shorten(cx, func);
+    }
+}
+
+fn reorder_trees(cx: &PassContext<'_>, func: &mut Function) {
+    let mut blocks: Vec<Block> = func
+        .insts_unordered()
+        .filter(|&inst| is_inner(cx.ctx, func, inst))
+        .map(|inst| func.block_of(inst))
+        .collect();
+    if blocks.is_empty() {
+        return;
+    }
+    blocks.sort_unstable();
+    blocks.dedup();
+    let mut times = Scratch::<Times>::take();
+    times.ready.clear();
+    times.ready.resize(func.inst_capacity(), 0);
+    for block in blocks {
+        // What comes from other blocks goes before the phis, so that a back end can lift its sum out of a loop.
+        for phi in func.phis(block) {
+            times.ready[phi.index()] = 1;
         }
-        blocks.sort_unstable();
-        blocks.dedup();
-        let mut times = Scratch::<Times>::take();
-        times.ready.clear();
-        times.ready.resize(func.inst_capacity(), 0);
-        for block in blocks {
-            // What comes from other blocks goes before the phis, so that a back end can lift its sum out of a loop.
-            for phi in func.phis(block) {
-                times.ready[phi.index()] = 1;
-            }
-            let mut next = func.first_non_phi(block);
-            while let Some(inst) = next {
-                next = func.next_inst(inst);
-                let start = func
-                    .operands(inst)
-                    .iter()
-                    .map(|&operand| times.of(func, block, operand))
-                    .max();
-                let step = CostModel::new(cx).time(func, inst);
-                times.ready[inst.index()] = start.unwrap_or(0).saturating_add(step);
-                if let Some(op) = associative(cx.ctx, func, inst).filter(|_| !is_inner(cx.ctx, func, inst)) {
-                    reorder(cx, func, &mut times, inst, op, step);
-                }
+        let mut next = func.first_non_phi(block);
+        while let Some(inst) = next {
+            next = func.next_inst(inst);
+            let start = func
+                .operands(inst)
+                .iter()
+                .map(|&operand| times.of(func, block, operand))
+                .max();
+            let step = CostModel::new(cx).time(func, inst);
+            times.ready[inst.index()] = start.unwrap_or(0).saturating_add(step);
+            if let Some(op) = associative(cx.ctx, func, inst).filter(|_| !is_inner(cx.ctx, func, inst)) {
+                reorder(cx, func, &mut times, inst, op, step);
             }
         }
     }

@@ -40,6 +40,7 @@ use crate::transform::prefer_size::{PreferSize, PreferSizeOptions};
 use crate::transform::reassociate::Reassociate;
 use crate::transform::remove_checks::RemoveChecks;
 use crate::transform::sccp::Sccp;
+use crate::transform::short_copies::ShortCopies;
 use crate::transform::simplify::Simplify;
 use crate::transform::simplify_cfg::SimplifyCfg;
 use crate::transform::sink::Sink;
@@ -175,7 +176,8 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
             AddressTypePromotion::default(),
         )
         .then_if(target.tuning().overlaps_instructions, Reassociate::default()) // It drops what promotion relies on.
-        .then_if(target.tuning().reduces_strength, StrengthReduce::default());
+        .then_if(target.tuning().reduces_strength, StrengthReduce::default())
+        .then_if(target.tuning().inlines_short_copies, ShortCopies::default());
     let passes = bottom_up(target, &extensions, cleanup)
         .then(MergeFunctions::default()) // Before any range makes equal functions differ.
         .then(GlobalDce::default()) // No time is spent on what has been inlined everywhere, or merged.
@@ -294,6 +296,10 @@ pub fn registry() -> Registry {
         PassEntry::new(Dse::default(), "Deletes stores that nothing reads"),
         PassEntry::new(MemcpyForward::default(), "Removes copies through temporaries").replacing(&["memcpyopt"]),
         PassEntry::new(SplitCopies::default(), "Copies a small record word by word"),
+        PassEntry::new(
+            ShortCopies::default(),
+            "Copies a short string in line, with few branches on its length",
+        ),
         PassEntry::new(
             LoadPre::default(),
             "Replaces a load by a phi where its value is known on the way in",

@@ -69,6 +69,7 @@ impl Target for ForCranelift<'_> {
             speculation_cost: 2 * machine.speculation_cost,
             // Only the smallest loops gain enough to pay for compiling their copies.
             round_size: machine.round_size / 2,
+            inlines_short_copies: false,
             ..machine
         }
     }

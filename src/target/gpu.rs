@@ -23,6 +23,7 @@ impl Target for Gpu {
             reduces_strength: false,
             prefers_reloading: false,
             splits_copies: false,
+            inlines_short_copies: false,
         }
     }
 

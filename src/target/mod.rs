@@ -108,6 +108,9 @@ pub struct Tuning {
     /// Whether -O2 copies small records by words, because a wide load would wait for the stores to their fields.
     #[serde(default)]
     pub splits_copies: bool,
+    /// Whether -O2 copies short strings in line, because the C library's `memcpy` branches on their lengths.
+    #[serde(default)]
+    pub inlines_short_copies: bool,
 }
 
 impl Default for Tuning {
@@ -122,6 +125,7 @@ impl Default for Tuning {
             reduces_strength: false,
             prefers_reloading: false,
             splits_copies: false,
+            inlines_short_copies: false,
         }
     }
 }

@@ -138,6 +138,7 @@ impl Target for X86_64 {
         Tuning {
             round_size: 32,
             splits_copies: true,
+            inlines_short_copies: true,
             ..Tuning::default()
         }
     }

@@ -22,8 +22,8 @@ pub use loops::{
     indvars, licm, loop_load_elim, loop_peel, loop_rotate, loop_split, loop_unroll, loop_unswitch, strength_reduce,
 };
 pub use memory::{
-    address_type_promotion, dse, gvn_hoist, load_pre, load_store_merge, load2aload, memcpy_forward, split_copies, sroa,
-    trim_promises,
+    address_type_promotion, dse, gvn_hoist, load_pre, load_store_merge, load2aload, memcpy_forward, short_copies,
+    split_copies, sroa, trim_promises,
 };
 pub use scalar::{dce, library_calls, reassociate, sccp, simplify, sink};
 pub use vector::{loop_nest, loop_vectorize, slp_vectorize};

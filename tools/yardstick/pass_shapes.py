@@ -376,6 +376,28 @@ def running_maximum(n: int) -> str:
     return function("  %best0 = getelementptr i8, ptr %p, i64 4", steps, f"  call void @take(ptr %best{n})")
 
 
+def appended_strings(n: int) -> str:
+    """`short-copies`: copies of varying lengths, all in one block."""
+    copies = (
+        f"  %at{i} = getelementptr i64, ptr %q, i64 {i}\n  %size{i} = load i64, ptr %at{i}\n"
+        f"  call void @llvm.memcpy.p0.p0.i64(ptr %end{i}, ptr %q, i64 %size{i}, i1 false)\n"
+        f"  %end{i + 1} = getelementptr i8, ptr %end{i}, i64 %size{i}"
+        for i in range(n)
+    )
+    return DECLARE_COPY + function("  %end0 = getelementptr i8, ptr %p, i64 4", copies)
+
+
+def automata(n: int) -> str:
+    """`reassociate`: one loop with a long chain of look-ups, each at the sum of the last and an input."""
+    steps = (
+        f"  %at{i} = getelementptr i64, ptr %q, i64 {i}\n  %input{i} = load volatile i64, ptr %at{i}\n"
+        f"  %index{i} = add i64 %state{i}, %input{i}\n  %entry{i} = getelementptr i64, ptr %p, i64 %index{i}\n"
+        f"  %state{i + 1} = load i64, ptr %entry{i}"
+        for i in range(n)
+    )
+    return function(loop("", "%len", "  %state0 = load i64, ptr %q", steps, f"  store i64 %state{n}, ptr %q"))
+
+
 SHAPES: dict[Callable[[int], str], int] = {
     implied_checks: 1500,
     ordered_values: 1000,
@@ -390,6 +412,8 @@ SHAPES: dict[Callable[[int], str], int] = {
     searching_loops: 300,
     carrying_loops: 200,
     long_sums: 200,
+    appended_strings: 500,
+    automata: 1000,
     small_boxes: 3000,
     nested_boxes: 3000,
     twin_chains: 1000,

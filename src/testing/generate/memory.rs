@@ -492,6 +492,26 @@ impl Writer<'_> {
         self.observe_at(&to, 4);
     }
 
+    /// A copy of up to 31 bytes, or a move of as many by a distance at which they may overlap.
+    pub(super) fn short_copy(&mut self) {
+        let length = self.small(64, 31).name;
+        let from = self.pointer(64);
+        let near = self.choices.pick(&[0, 1, 3, 15, 16, 17]);
+        let near = self.offset(&from, near);
+        match self.choices.below(3) {
+            0 => self.transfer("memmove", &near, &from, &length),
+            1 => self.transfer("memmove", &from, &near, &length),
+            _ => {
+                let far = self.offset(&from, 32);
+                self.transfer("memcpy", &from, &far, &length);
+            }
+        }
+        for offset in [0, 8, 16, 24] {
+            let word = self.offset(&from, offset);
+            self.observe_at(&word, 8);
+        }
+    }
+
     pub(super) fn global(&mut self) {
         let name = self.choices.pick(&["@fixed", "@counter", "@sink", "@flag", "@unused"]);
         self.need(format!("{name} = internal global i32 {}, align 4", name.len() - 5));

@@ -342,6 +342,7 @@ impl Writer<'_> {
             },
             Markers if self.choices.one_in(2) => self.niche_test(),
             Markers => self.constant_distance(),
+            Text => self.short_copy(),
             Heap => self.heap(),
             Nest => self.nest(),
             Search => self.search(),

@@ -137,6 +137,8 @@ shapes! {
     Cycles,
     /// The test of an enum's niche, and the distance between two constant addresses.
     Markers,
+    /// A copy or a move of a few bytes, whose number varies.
+    Text,
 }
 
 impl Shape {
@@ -167,6 +169,7 @@ impl Shape {
             "switch-tables" => &[Lookup],
             "dse" | "load-pre" => &[Redundant, Redundant, Redundant, Reuse, Heap, Jumps],
             "split-copies" => &[Copy, ByValue],
+            "short-copies" => &[Text],
             "memcpy-forward" => &[Copy, Copy, ByValue, Copy, Jumps],
             "loop-rotate" | "licm" | "loop-unroll" => &[
                 Loop,

@@ -7,6 +7,7 @@ pub mod load2aload;
 pub mod load_pre;
 pub mod load_store_merge;
 pub mod memcpy_forward;
+pub mod short_copies;
 pub mod split_copies;
 pub mod sroa;
 pub mod trim_promises;

@@ -84,6 +84,7 @@ impl Target for Swpp {
             reduces_strength: false,
             prefers_reloading: false,
             splits_copies: false,
+            inlines_short_copies: false,
         }
     }
 

@@ -8,7 +8,7 @@ use crate::analysis::address::underlying_object;
 use crate::analysis::cost::{CostModel, prefers_size};
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::{Expr, Scev, TripCount};
-use crate::ir::{Block, Context, Function, Inst, Op, Value};
+use crate::ir::{BinaryOp, Block, Context, Function, Inst, Op, Type, Value};
 use crate::pass::PassContext;
 use crate::target::AddressMode;
 use crate::transform::utils::dead::ends_in_unreachable;
@@ -94,6 +94,7 @@ pub(super) struct Candidate {
     /// Whether the options let its body be repeated.
     may_repeat: bool,
     is_look_up: bool,
+    is_long_arithmetic: bool,
 }
 
 impl Candidate {
@@ -135,12 +136,14 @@ impl Candidate {
             && looks != CountLooks::Uncounted
             && !pragma.is_vectorized
             && is_checked_look_up(cx, func, loops, this);
+        let is_long_arithmetic = may_repeat && options.partial_size > 0 && is_long_arithmetic(func, loops, this);
         // The room is for two copies at least.
         let room = match looks {
             _ if pragma.is_full || pragma.factor.is_some() => 2 * MAX_PRAGMA_SIZE,
             CountLooks::Variable if is_look_up => 2 * MAX_LOOK_UP_SIZE as usize,
             CountLooks::MaybeConstant if may_repeat => (full_size * MAX_UNFOLDED_FACTOR).max(2 * repeated_size),
             CountLooks::MaybeConstant => (full_size * MAX_UNFOLDED_FACTOR).max(repeated_size),
+            _ if is_long_arithmetic => 2 * repeated_size,
             _ if may_repeat => (options.partial_size / 2).max(options.rotation_size) as usize,
             _ => return Err(NOT_CONSTANT),
         };
@@ -153,6 +156,7 @@ impl Candidate {
             full_size,
             may_repeat,
             is_look_up,
+            is_long_arithmetic,
         })
     }
 
@@ -247,6 +251,7 @@ impl Candidate {
         let fitting = match constant_trips {
             Some(LONG_TRIPS..) => (2 * size / self.size).min(2 * factor),
             Some(_) => (size / self.size).min(factor),
+            None if self.is_long_arithmetic => factor.min(2),
             None if moves_vectors(ctx, func, loops, this) => 1,
             // The loop may be short, and the remainder takes room too.
             None => (size / 2 / self.size.saturating_sub(self.folded).max(1)).min(factor),
@@ -280,6 +285,13 @@ fn is_checked_look_up(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, t
     indirect.peek().is_some()
         && indirect.all(|inst| matches!(func.op(inst), Op::Load(_)))
         && !has_call(cx.ctx, func, loops, this)
+}
+
+/// Whether a loop of one block adds double words, as in a row of a long multiplication. Most of its size is extensions
+/// and halves, which become no code, and its carry is quick, so counting and branching take a large share of its time.
+fn is_long_arithmetic(func: &Function, loops: &LoopInfo, this: Loop) -> bool {
+    let adds_double_words = |inst| func.op(inst) == Op::Binary(BinaryOp::Add) && func.ty(inst) == Type::I128;
+    matches!(*loops.blocks(this), [block] if func.body(block).any(adds_double_words))
 }
 
 /// How many addresses of a loop are addressing modes, if it gains much by branching less. So does one block that

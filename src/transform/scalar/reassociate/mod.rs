@@ -20,15 +20,13 @@ use smallvec::SmallVec;
 
 use crate::analysis::Scratch;
 use crate::analysis::cost::CostModel;
+use crate::analysis::loops::LoopInfo;
 use crate::ir::{BinaryOp, Block, Context, Cursor, Flags, Function, Inst, Intrinsic, Op, Value};
 use crate::pass::{FunctionPass, PassContext};
+use crate::transform::utils::loops::loops_of;
 
 /// The most terms that are reordered together. They may all be live at once.
 const MAX_TERMS: usize = 6;
-/// The most edges of a phi that may be a loop's reduction.
-const MAX_EDGES: usize = 4;
-/// The most casts and shifts between a reduction's phi and its tree, either way.
-const MAX_SHIFTS: usize = 2;
 
 /// The pass `reassociate`.
 #[derive(Clone, Debug, Default)]
@@ -91,12 +89,15 @@ impl FunctionPass for Reassociate {
     }
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
-        reorder_trees(cx, func);
-        recurrences::shorten(cx, func);
+        let loops = loops_of(func, cx);
+        reorder_trees(cx, func, loops.as_deref());
+        if let Some(loops) = loops {
+            recurrences::shorten(cx, func, &loops);
+        }
     }
 }
 
-fn reorder_trees(cx: &PassContext<'_>, func: &mut Function) {
+fn reorder_trees(cx: &PassContext<'_>, func: &mut Function, loops: Option<&LoopInfo>) {
     let mut blocks: Vec<Block> = func
         .insts_unordered()
         .filter(|&inst| is_inner(cx.ctx, func, inst))
@@ -126,7 +127,7 @@ fn reorder_trees(cx: &PassContext<'_>, func: &mut Function) {
             let step = CostModel::new(cx).time(func, inst);
             times.ready[inst.index()] = start.unwrap_or(0).saturating_add(step);
             if let Some(op) = associative(cx.ctx, func, inst).filter(|_| !is_inner(cx.ctx, func, inst)) {
-                reorder(cx, func, &mut times, inst, op, step);
+                reorder(cx, func, loops, &mut times, inst, op, step);
             }
         }
     }
@@ -170,35 +171,43 @@ fn is_inner(ctx: &Context, func: &Function, inst: Inst) -> bool {
         && func.comes_before(inst, site.user)
 }
 
-/// What `value` is made from by casts and right shifts, as a carry is from the sum before it.
-fn without_shifts(func: &Function, mut value: Value) -> Value {
-    for _ in 0..MAX_SHIFTS {
-        match func.definition(value) {
-            Some((Op::Cast(_) | Op::Binary(BinaryOp::LShr | BinaryOp::AShr), operands)) => value = operands[0],
-            _ => break,
-        }
-    }
-    value
+/// Whether a sum is compared with one of its two operands. A back end takes the outcome from the addition's flags.
+fn has_carry_test(func: &Function, sum: Inst) -> bool {
+    let is_term = |operand: &Value| func.operands(sum).contains(operand);
+    func.users(sum)
+        .any(|user| matches!(func.op(user), Op::ICmp(_)) && func.operands(user).iter().any(is_term))
 }
 
-/// `value` without a constant that is added to it, as to the cell before in a table of edit distances.
-fn without_step(func: &Function, value: Value) -> Value {
-    match func.definition(value) {
-        Some((Op::Binary(BinaryOp::Add), &[before, step])) if step.is_constant() => before,
-        _ => value,
+/// The term that a loop computes from an earlier `root`, if there is just one: a reduction, or a carry.
+fn recurring_term(func: &Function, loops: &LoopInfo, root: Inst, terms: &[Term]) -> Option<Value> {
+    let this = loops.loop_of(func.block_of(root))?;
+    let mut recurring = None;
+    for term in terms {
+        if loops.depends_on(func, this, term.value, root)? && recurring.replace(term.value).is_some() {
+            return None;
+        }
     }
+    recurring
 }
 
 /// Reorders the tree that ends in `root`, whose operations each take `step`, if it is then done sooner.
-fn reorder(cx: &PassContext<'_>, func: &mut Function, times: &mut Times, root: Inst, op: Operation, step: u32) {
+fn reorder(
+    cx: &PassContext<'_>,
+    func: &mut Function,
+    loops: Option<&LoopInfo>,
+    times: &mut Times,
+    root: Inst,
+    op: Operation,
+    step: u32,
+) {
     let Tree { mut terms, inner } = Tree::under(cx.ctx, func, root);
+    if inner.is_empty() || has_carry_test(func, root) {
+        return;
+    }
     let block = func.block_of(root);
     let ready = |term: &Term| times.of(func, block, term.value);
-    let comes_from_root = |&input: &Value| without_shifts(func, input) == root.into();
-    let is_reduction = |term: &Term| match func.definition(without_shifts(func, without_step(func, term.value))) {
-        Some((Op::Phi, inputs)) => inputs.len() <= MAX_EDGES && inputs.iter().any(comes_from_root),
-        _ => false,
-    };
+    let recurring = loops.and_then(|loops| recurring_term(func, loops, root, &terms));
+    let is_reduction = |term: &Term| Some(term.value) == recurring;
     // A constant goes at the very end, where a back end wants it, to fold it into an address.
     terms.sort_by_key(|term| (term.value.is_constant(), is_reduction(term), ready(term)));
     let done = terms[1..].iter().fold(ready(&terms[0]), |time, term| {

@@ -11,10 +11,8 @@ use crate::analysis::loops::{Loop, LoopInfo};
 use crate::ir::{BinaryOp, CastOp, Context, Cursor, Flags, Function, Inst, Op, Value};
 use crate::pass::PassContext;
 use crate::transform::utils::dead::erase_if_dead;
-use crate::transform::utils::loops::loops_of;
 
-pub(super) fn shorten(cx: &PassContext<'_>, func: &mut Function) {
-    let Some(loops) = loops_of(func, cx) else { return };
+pub(super) fn shorten(cx: &PassContext<'_>, func: &mut Function, loops: &LoopInfo) {
     let is_root = |op| matches!(op, Op::PtrAdd { .. } | Op::Cast(CastOp::Trunc));
     let roots: Vec<Inst> = func.insts_where(is_root).collect();
     let mut shortened = 0;
@@ -28,7 +26,7 @@ pub(super) fn shorten(cx: &PassContext<'_>, func: &mut Function) {
         let cycles = Cycles {
             ctx: cx.ctx,
             func,
-            loops: &loops,
+            loops,
             this,
         };
         if let Some(address) = cycles.address(inst) {

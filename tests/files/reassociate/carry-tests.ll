@@ -12,7 +12,7 @@ define i1 @carries_out(i64 %a, i64 %b, i64 %c, ptr %out) {
 }
 
 ; CHECK-LABEL: @other_test(
-; CHECK: %sum = add i64 %0, %slow
+; CHECK: %sum = add i64 %1, %slow
 define i1 @other_test(i64 %a, i64 %b, i64 %c, ptr %out) {
   %slow = mul i64 %a, %a
   %part = add i64 %slow, %b

@@ -44,6 +44,10 @@ const MAX_LANES: usize = 16;
 /// The fewest terms of a sum that are worth a vector.
 const MIN_SUM_LANES: usize = 4;
 
+/// The fewest bytes that are worth a vector. Fewer go to and from memory by way of another register, and where a loop
+/// waits for them, that takes longer than their scalars side by side.
+const MIN_VECTOR_BYTES: u32 = 4;
+
 /// The scalars that trees may take in or pass over, for each instruction of the function. Then the pass stops.
 const FUEL_PER_INST: usize = 24;
 
@@ -124,7 +128,8 @@ fn vectorize_prefix(
         return 1;
     };
     let max_lanes = present.min((costs.register_bytes() / size).max(1) as usize);
-    let least_log = if sum.is_some() { MIN_SUM_LANES.ilog2() } else { 1 };
+    let least_lanes = if sum.is_some() { MIN_SUM_LANES } else { 2 };
+    let least_log = least_lanes.max((MIN_VECTOR_BYTES / size) as usize).ilog2();
     for lanes in (least_log..=max_lanes.ilog2()).rev().map(|log| 1 << log) {
         let tree = Tree::grow(cx, func, search, &seed[..lanes]);
         match tree.and_then(|tree| Ok((price::judge(cx, func, &tree, sum, costs, frequency)?, tree))) {

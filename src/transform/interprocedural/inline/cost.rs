@@ -17,7 +17,7 @@ const STEPS_PER_UNIT: usize = 8;
 const MAX_SHRINKAGE: usize = 16;
 /// With more calls than this, a callee gets no higher limit where it is hot.
 const MANY_CALLS: usize = 6;
-/// With more calls than this, the limit outside loops falls in proportion.
+/// With more calls than this, the limit falls in proportion. A loop, or a slot that is freed, allows for more.
 const FEW_CALLS: usize = 4;
 /// How often the instructions of a callee may have been copied on average, for its last call to get a higher limit.
 const MAX_COPIES: usize = 4;
@@ -114,6 +114,9 @@ impl Candidate<'_> {
 
     fn ordinary_limit(&self, ctx: &Context, base: usize, heat: Heat, frees_slot: bool) -> usize {
         let caller = self.caller.attrs(ctx);
+        let loop_factor = if heat > Heat::Normal { 2 } else { 1 };
+        let slot_factor = if frees_slot { 4 } else { 1 };
+        let few_calls = FEW_CALLS * loop_factor * slot_factor;
         match heat {
             _ if caller.has(Attr::MinSize) => 1,
             Heat::Dying => 0,
@@ -123,10 +126,8 @@ impl Candidate<'_> {
             _ if self.call.has(Attr::InlineHint) || self.call.has(Attr::Hot) => base * 3 / 2,
             // A loop hides the cost of its call, and would keep a small `inline` caller from being inlined in turn.
             Heat::Normal if !frees_slot && self.summary.has_loop && self.would_spoil_caller(ctx, base) => base / 2,
-            // Outside loops, saving one call of several does not pay for a copy in each of many callers.
-            Heat::Normal if !frees_slot && self.calls > FEW_CALLS && self.summary.makes_calls => {
-                (base * FEW_CALLS / self.calls).max(base / 5)
-            }
+            // Saving one call of several does not pay for a copy in each of many callers.
+            _ if self.calls > few_calls && self.summary.makes_calls => (base * few_calls / self.calls).max(base / 5),
             _ if self.summary.order.len() == 1 => base * 3 / 2,
             _ => base,
         }

@@ -18,6 +18,8 @@ use crate::transform::utils::lanes::lane_type;
 const MAX_COST_PERCENT: f64 = 85.0;
 /// A tree that only copies needs this many lanes: a wide load stalls where narrow stores have just written its bytes.
 const MIN_COPY_LANES: usize = 4;
+/// So many scalars that are used alike are no accident, and are taken to be wanted as a vector.
+const MIN_SHARED_LANES: usize = 8;
 
 /// The frequencies of a function, fetched when its first tree that spans blocks is priced. The pass changes no edge, so
 /// they serve for all its trees, though each rewrite makes the cached ones stale.
@@ -123,6 +125,9 @@ impl Pricer<'_> {
         let func = self.func;
         let ScalarUses { kept, extracted } = &self.uses;
         let mut time = 0.0;
+        if bundle.members.len() >= MIN_SHARED_LANES && self.feeds_other_trees(bundle) {
+            return time;
+        }
         for &inst in bundle.members {
             if kept.contains(&inst) || !extracted.contains(&inst) {
                 continue;
@@ -140,6 +145,25 @@ impl Pricer<'_> {
             time += weight * f64::from(self.costs.lane_move(element));
         }
         time
+    }
+
+    /// Whether all lanes are used alike outside the tree, by what has a vector form. Later trees will then take the
+    /// vector as it is, and no one of them could pay for taking it apart.
+    fn feeds_other_trees(&self, bundle: Bundle<'_>) -> bool {
+        let func = self.func;
+        let outside = |member: Inst| {
+            let users = func.users(member).filter(|user| !self.tree.homes.contains_key(user));
+            users.map(|user| (func.op(user).mnemonic(), func.block_of(user)))
+        };
+        let is_lane_wise = |user| matches!(func.op(user), Op::Binary(_) | Op::Cast(_) | Op::Store(_));
+        let first = bundle.members[0];
+        let is_used_alike = |&member: &Inst| {
+            outside(member).count() == outside(first).count()
+                && outside(member).all(|own| outside(first).any(|other| other == own))
+        };
+        func.users(first)
+            .all(|user| self.tree.homes.contains_key(&user) || is_lane_wise(user))
+            && bundle.members[1..].iter().all(is_used_alike)
     }
 
     /// The time to gather or permute the operands.

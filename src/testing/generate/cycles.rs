@@ -1,4 +1,4 @@
-//! Loops in which each iteration waits for an earlier one: an automaton, a filter and a running minimum.
+//! Loops in which each iteration waits for an earlier one: an automaton, a filter, a checksum and a running minimum.
 
 use super::Writer;
 use super::frame::Int;
@@ -93,6 +93,45 @@ done:
         let trips = self.small(64, 31);
         emit!(self, "call void {name}({row}, {above}, {trips})");
         self.observe_at(&row, 8);
+    }
+
+    /// A sum of running sums, with several steps in each iteration. One of the sums on the way may be the result.
+    pub(super) fn checksum(&mut self) {
+        let name = format!("@checksum{}", self.items.len());
+        let count = self.choices.between(3, 7);
+        let result = self.choices.pick(&["a", "b", "b"]);
+        let seen = self.choices.pick(&[count, count, count - 1, 1]);
+        let mut steps = String::new();
+        for step in 1..=count {
+            let before = step - 1;
+            steps += &format!(
+                "  %x{step} = lshr i8 %byte, {before}
+  %a{step} = add i8 %a{before}, %x{step}
+  %b{step} = add i8 %a{step}, %b{before}
+"
+            );
+        }
+        self.need(format!(
+            "define internal i8 {name}(ptr %p, i8 %x) noinline {{
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %a0 = phi i8 [ %x, %entry ], [ %a{count}, %loop ]
+  %b0 = phi i8 [ 0, %entry ], [ %b{count}, %loop ]
+  %at = getelementptr i8, ptr %p, i64 %i
+  %byte = load i8, ptr %at
+{steps}  %next = add nuw i64 %i, 1
+  %more = icmp ult i64 %next, 16
+  br i1 %more, label %loop, label %done
+done:
+  ret i8 %{result}{seen}
+}}"
+        ));
+        let text = self.pointer(16);
+        let start = self.value_of(8);
+        let sum = define!(self, "call i8 {name}({text}, {start})");
+        self.observe(&Int::any(sum, 8));
     }
 
     /// A minimum or maximum of three, one of which is the last result and a constant, as in a table of edit distances.

@@ -335,9 +335,10 @@ impl Writer<'_> {
             Translate if self.allows(Profile::Native) => self.checked_look_up(),
             Translate => self.simple_statement(),
             Cycles | Markers if !self.allows(Profile::Native) => self.simple_statement(),
-            Cycles => match self.choices.below(3) {
+            Cycles => match self.choices.below(4) {
                 0 => self.automaton(),
                 1 => self.recursive_filter(),
+                2 => self.checksum(),
                 _ => self.stepped_minimum(),
             },
             Markers if self.choices.one_in(2) => self.niche_test(),

@@ -133,7 +133,7 @@ shapes! {
     Phases,
     /// Loops that keep their first match or their best element, or have a recurrence beside independent work.
     Recurrences,
-    /// Automata, recursive filters and running minima, in which each iteration waits for an earlier one.
+    /// Automata, recursive filters, checksums and running minima, in which each iteration waits for an earlier one.
     Cycles,
     /// The test of an enum's niche, and the distance between two constant addresses.
     Markers,

@@ -11,9 +11,10 @@
 //! the pass comes late.
 //!
 //! Each instruction is visited once, and a tree has a bounded number of terms. In a loop, a term may also leave a
-//! recurrence by way of an address or a shift.
+//! recurrence by way of an address or a shift, and the steps of a running sum are added up apart from its start.
 
 mod recurrences;
+mod running_sums;
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
@@ -90,6 +91,9 @@ impl FunctionPass for Reassociate {
 
     fn run(&self, func: &mut Function, cx: &PassContext<'_>) {
         let loops = loops_of(func, cx);
+        if let Some(loops) = &loops {
+            running_sums::detach(cx, func, loops);
+        }
         reorder_trees(cx, func, loops.as_deref());
         if let Some(loops) = loops {
             recurrences::shorten(cx, func, &loops);

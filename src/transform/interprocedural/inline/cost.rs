@@ -19,6 +19,8 @@ const MAX_SHRINKAGE: usize = 16;
 const MANY_CALLS: usize = 6;
 /// With more calls than this, the limit falls in proportion. A loop, or a slot that is freed, allows for more.
 const FEW_CALLS: usize = 4;
+/// A callee that makes so many calls is taken to spend its time in them, in a loop too.
+const SEVERAL_CALLS: usize = 3;
 /// How often the instructions of a callee may have been copied on average, for its last call to get a higher limit.
 const MAX_COPIES: usize = 4;
 
@@ -117,6 +119,9 @@ impl Candidate<'_> {
         let loop_factor = if heat > Heat::Normal { 2 } else { 1 };
         let slot_factor = if frees_slot { 4 } else { 1 };
         let few_calls = FEW_CALLS * loop_factor * slot_factor;
+        // One or two calls are often on a rare path, such as that on which a vector grows.
+        let least_calls = if few_calls > FEW_CALLS { SEVERAL_CALLS } else { 1 };
+        let makes_calls = self.summary.returning_calls >= least_calls;
         match heat {
             _ if caller.has(Attr::MinSize) => 1,
             Heat::Dying => 0,
@@ -127,7 +132,7 @@ impl Candidate<'_> {
             // A loop hides the cost of its call, and would keep a small `inline` caller from being inlined in turn.
             Heat::Normal if !frees_slot && self.summary.has_loop && self.would_spoil_caller(ctx, base) => base / 2,
             // Saving one call of several does not pay for a copy in each of many callers.
-            _ if self.calls > few_calls && self.summary.makes_calls => (base * few_calls / self.calls).max(base / 5),
+            _ if self.calls > few_calls && makes_calls => (base * few_calls / self.calls).max(base / 5),
             _ if self.summary.order.len() == 1 => base * 3 / 2,
             _ => base,
         }

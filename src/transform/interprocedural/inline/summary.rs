@@ -62,8 +62,8 @@ pub(super) struct Summary {
     /// Why it is inlined only at a call that insists.
     pub objection: Option<&'static str>,
     pub records: KeptRecords,
-    /// Whether it calls a function that may return.
-    pub makes_calls: bool,
+    /// How many of its calls are of functions that may return.
+    pub returning_calls: usize,
     /// Whether it calls nothing but intrinsics.
     pub is_leaf: bool,
     pub has_loop: bool,
@@ -230,7 +230,7 @@ impl Summary {
             self.object("it has a `noduplicate` call");
         }
         self.has_bundles |= !call.site.bundles.is_empty();
-        self.makes_calls |= !call.has(Attr::NoReturn) && !call.has(Attr::Cold);
+        self.returning_calls += usize::from(!call.has(Attr::NoReturn) && !call.has(Attr::Cold));
         let Some(name) = intrinsic_name(ctx, call) else {
             self.is_leaf = false;
             let arguments = call.args.iter().map(|&arg| func.type_of(ctx, arg));

@@ -12,7 +12,7 @@
 //! such lengths make a processor mispredict. Pieces that overlap cover many lengths alike, and touch no other byte.
 //! A `memmove` is taken too, where its ends lie too far apart for so short a copy to overlap itself.
 //!
-//! The test and the pieces take room, so copies that seldom run and copies of whole words are left to the library. Other
+//! The test and the pieces take room, so copies in cold code and copies of whole words are left to the library. Other
 //! passes would rather see the whole, so this one runs late. It looks once at each call.
 
 use std::cmp::Reverse;
@@ -31,8 +31,6 @@ use crate::pass::{FunctionPass, PassContext};
 
 /// The greatest length that is copied in line.
 const MAX_BYTES: u64 = 16;
-/// How often a copy must run, for each call of its function, to be worth the room.
-const MIN_FREQUENCY: f64 = 1.0 / 32.0;
 
 /// What a copy of a few bytes is made of. The size of a piece is the least length that it serves.
 #[derive(Clone, Copy)]
@@ -105,11 +103,9 @@ fn may_be_short(cx: &PassContext<'_>, func: &Function, inst: Inst) -> bool {
     let Some(facts) = cx.get::<ValueFacts>(func).int(ctx, func, length) else {
         return false;
     };
-    if facts.unsigned_min() >= MAX_BYTES || facts.trailing_zeros() > 0 {
-        return false;
-    }
-    let (frequency, block) = (cx.get::<BlockFrequency>(func), func.block_of(inst));
-    !frequency.is_cold(block) && frequency.of(block) >= MIN_FREQUENCY
+    facts.unsigned_min() < MAX_BYTES
+        && facts.trailing_zeros() == 0
+        && !cx.get::<BlockFrequency>(func).is_cold(func.block_of(inst))
 }
 
 /// Lets the lengths that `pieces` serve go round `copy`.

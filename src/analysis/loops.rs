@@ -14,8 +14,8 @@ use super::{Analyses, Analysis, Dependence};
 use crate::ir::{Attr, Block, Context, DomTree, Edge, Function, Inst, MdKind, MdNode, MdOperand, Op, Value};
 use crate::text::Names;
 
-/// The instructions that [`LoopInfo::depends_on`] looks at.
-const DEPENDENCE_BUDGET: usize = 80;
+/// The operands that [`LoopInfo::depends_on`] looks at.
+const DEPENDENCE_BUDGET: usize = 144;
 
 /// A loop of one [`LoopInfo`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -248,15 +248,14 @@ impl LoopInfo {
         let varying = |value: &Value| value.as_inst().filter(|&it| self.contains(this, func.block_of(it)));
         let mut found: SmallVec<[Inst; 16]> = varying(&value).into_iter().collect();
         let mut visited = 0;
+        let mut budget = DEPENDENCE_BUDGET;
         while let Some(&inst) = found.get(visited) {
             if inst == source {
                 return Some(true);
             }
             visited += 1;
+            budget = budget.checked_sub(func.operands(inst).len())?;
             for operand in func.operands(inst).iter().filter_map(varying) {
-                if found.len() == DEPENDENCE_BUDGET {
-                    return None;
-                }
                 if !found.contains(&operand) {
                     found.push(operand);
                 }

@@ -398,6 +398,23 @@ def automata(n: int) -> str:
     return function(loop("", "%len", "  %state0 = load i64, ptr %q", steps, f"  store i64 %state{n}, ptr %q"))
 
 
+def indexed_cases(n: int) -> str:
+    """`reassociate`: an interpreter whose every case looks up the sum of its state and an input."""
+    cases = " ".join(f"i64 {i}, label %case{i}" for i in range(n))
+    arms = (
+        f"case{i}:\n  %index{i} = add i64 %state, %input\n  %at{i} = getelementptr [{i + 1} x i8], ptr %p, i64 %index{i}\n"
+        f"  %found{i} = load i8, ptr %at{i}\n  store volatile i8 %found{i}, ptr %q\n  br label %head"
+        for i in range(n)
+    )
+    states = "".join(f", [ %{'input' if i % 2 else 'state'}, %case{i} ]" for i in range(n))
+    return function(
+        f"  br label %head\nhead:\n  %state = phi i64 [ 0, %entry ]{states}\n  %input = load volatile i64, ptr %q",
+        f"  %op = load volatile i64, ptr %p\n  switch i64 %op, label %done [ {cases} ]",
+        arms,
+        "done:",
+    )
+
+
 SHAPES: dict[Callable[[int], str], int] = {
     implied_checks: 1500,
     ordered_values: 1000,
@@ -414,6 +431,7 @@ SHAPES: dict[Callable[[int], str], int] = {
     long_sums: 200,
     appended_strings: 500,
     automata: 1000,
+    indexed_cases: 1000,
     small_boxes: 3000,
     nested_boxes: 3000,
     twin_chains: 1000,

@@ -73,4 +73,7 @@ def threads(args: Namespace) -> tuple[bool, str]:
     if outputs[0].read_bytes() != outputs[1].read_bytes():
         raise Failed("the result depends on the number of threads")
     speedup = one.seconds / two.seconds
-    return speedup >= 1.6, f"two threads take {two.seconds:.3f} s, one {one.seconds:.3f} s: {speedup:.2f}x (goal 1.6x)"
+    return (
+        speedup >= 1.85,
+        f"two threads take {two.seconds:.3f} s, one {one.seconds:.3f} s: {speedup:.2f}x (goal 1.85x)",
+    )

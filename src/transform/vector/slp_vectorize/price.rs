@@ -152,7 +152,7 @@ impl Pricer<'_> {
     fn feeds_other_trees(&self, bundle: Bundle<'_>) -> bool {
         let func = self.func;
         let outside = |member: Inst| {
-            let users = func.users(member).filter(|user| !self.tree.homes.contains_key(user));
+            let users = self.tree.outside_users(func, member);
             users.map(|user| (func.op(user).mnemonic(), func.block_of(user)))
         };
         let is_lane_wise = |user| matches!(func.op(user), Op::Binary(_) | Op::Cast(_) | Op::Store(_));
@@ -161,9 +161,7 @@ impl Pricer<'_> {
             outside(member).count() == outside(first).count()
                 && outside(member).all(|own| outside(first).any(|other| other == own))
         };
-        func.users(first)
-            .all(|user| self.tree.homes.contains_key(&user) || is_lane_wise(user))
-            && bundle.members[1..].iter().all(is_used_alike)
+        self.tree.outside_users(func, first).all(is_lane_wise) && bundle.members[1..].iter().all(is_used_alike)
     }
 
     /// The time to gather or permute the operands.
@@ -240,7 +238,7 @@ fn scalar_demands(func: &Function, tree: &Tree) -> Vec<Demand> {
         }
         for &member in bundle.members {
             let scalar = member.into();
-            let outside = func.users(member).filter(|user| !tree.homes.contains_key(user));
+            let outside = tree.outside_users(func, member);
             demands.extend(outside.map(|user| Demand { scalar, user }));
         }
     }

@@ -68,6 +68,11 @@ pub(super) struct Tree {
 }
 
 impl Tree {
+    /// The users of a member that are no members themselves.
+    pub fn outside_users<'a>(&'a self, func: &'a Function, member: Inst) -> impl Iterator<Item = Inst> + 'a {
+        func.users(member).filter(|user| !self.homes.contains_key(user))
+    }
+
     /// The nodes that have members.
     pub fn bundles(&self) -> impl Iterator<Item = Bundle<'_>> {
         self.nodes

@@ -168,7 +168,7 @@ impl Writer<'_> {
     fn written_in_parts(&mut self, place: &Pointer, size: i128) {
         let part = (size / self.choices.pick(&[2, 4])).max(1);
         for index in 0..size / part {
-            let offset = if self.choices.one_in(8) {
+            let offset = if self.choices.one_in(8) && self.allows(Profile::Native) {
                 self.choices.between(0, size - part)
             } else {
                 index * part

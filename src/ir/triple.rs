@@ -5,7 +5,7 @@
 
 use std::env::consts::{ARCH, OS};
 
-use super::{DataLayout, Module};
+use super::{Context, DataLayout, Module};
 
 /// The address spaces of Microsoft's pointers of mixed sizes.
 const MIXED_POINTERS: &str = "p270:32:32-p271:32:32-p272:64:64";
@@ -347,6 +347,14 @@ impl DataLayout {
     /// The layout that LLVM 22 gives a triple; the default one if that names no machine. None if it is not known.
     pub fn for_triple(triple: &str) -> Option<Self> {
         Self::parse(&Triple::new(triple).layout()?).ok()
+    }
+}
+
+impl Context {
+    /// Whether the triple names a system with virtual memory, in which no object lies in the first page.
+    pub fn has_empty_first_page(&self) -> bool {
+        let triple = Triple::new(&self.triple);
+        triple.has(&["linux", "freebsd", "netbsd", "openbsd", "fuchsia"]) || triple.is_darwin() || triple.is_windows()
     }
 }
 

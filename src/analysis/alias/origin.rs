@@ -3,14 +3,17 @@
 use smallvec::SmallVec;
 
 use crate::analysis::address::underlying_object;
+use crate::analysis::value_facts::null_is_invalid;
 use crate::ir::{
-    Attr, CastOp, Context, Function, FunctionRules, Inst, Op, SymbolKind, TypeAttr, Use, Value, ValueKind,
+    Attr, CastOp, Constant, Context, Function, FunctionRules, Inst, Op, SymbolKind, TypeAttr, Use, Value, ValueKind,
 };
 
 /// The uses followed from one object. With more, it counts as escaped.
 const MAX_USES: usize = 512;
 /// The phis, selects and objects gathered behind one pointer. With more, it may point anywhere.
 const MAX_SOURCES: usize = 8;
+/// The bytes of the smallest page of any system.
+const PAGE_SIZE: u64 = 4096;
 
 /// What kind of thing an [underlying object](underlying_object) is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -193,6 +196,25 @@ pub(super) fn sources(ctx: &Context, func: &Function, object: Value) -> Option<S
             }
         }
     }
-    found.retain(|value| merged(*value).is_none());
+    found.retain(|value| merged(*value).is_none() && !is_placeholder(ctx, func, *value));
     Some(found)
+}
+
+/// Whether a pointer stands where there is no object: it is null, or a number in a first page that the system keeps
+/// empty. An empty Rust `Vec` holds its alignment.
+fn is_placeholder(ctx: &Context, func: &Function, pointer: Value) -> bool {
+    match ctx.constant(pointer) {
+        Some(Constant::Zero(ty)) => null_is_invalid(ctx, func, ty),
+        Some(Constant::Expr {
+            op: Op::Cast(CastOp::IntToPtr),
+            ty,
+            operands: &[number],
+            ..
+        }) => {
+            ctx.as_u64(number).is_some_and(|address| address < PAGE_SIZE)
+                && null_is_invalid(ctx, func, ty)
+                && ctx.has_empty_first_page()
+        }
+        _ => false,
+    }
 }

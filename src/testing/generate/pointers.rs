@@ -6,10 +6,11 @@ use crate::ir::BinaryOp::*;
 
 impl Writer<'_> {
     pub(super) fn pointers(&mut self) {
-        match self.choices.below(6) {
+        match self.choices.below(7) {
             0 => self.merged_pointer(),
             1 => self.stored_pointer(),
             2 => self.alternating_pointers(),
+            3 => self.optional_pointer(),
             _ => self.walk(),
         }
     }
@@ -87,6 +88,15 @@ impl Writer<'_> {
         self.frame.enter(join);
         let merged = Pointer::new(define!(self, "phi ptr {}", edges.join(", ")), 8);
         self.access_through(&merged);
+    }
+
+    /// A pointer to an object or else to nothing, as an empty `Vec` has. It is used only where there is an object.
+    fn optional_pointer(&mut self) {
+        let is_there = self.condition();
+        let object = self.pointer(8);
+        let nothing = self.choices.pick(&["null", "inttoptr (i64 8 to ptr)"]);
+        let optional = Pointer::new(define!(self, "select i1 {is_there}, {object}, ptr {nothing}"), 8);
+        self.if_then(&is_there, |writer| writer.access_through(&optional));
     }
 
     fn stored_pointer(&mut self) {

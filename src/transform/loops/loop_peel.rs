@@ -28,7 +28,7 @@ use crate::transform::utils::dead::ends_in_unreachable;
 use crate::transform::utils::loops::{Leaves, peel};
 
 /// The size of the largest loop that is peeled.
-const MAX_SIZE: u32 = 32;
+const MAX_SIZE: u32 = 48;
 /// The blocks of the largest nest that is peeled.
 const MAX_NEST_BLOCKS: usize = 16;
 /// How many iterations are peeled.

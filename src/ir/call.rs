@@ -218,6 +218,21 @@ impl Function {
         self.intrinsic_with(ctx, inst, self.op(inst).signature()?)
     }
 
+    /// Whether `inst` calls a function. That is any call but of a known [`Intrinsic`], or of one that stands for an
+    /// instruction of the machine, such as `llvm.x86.addcarry`.
+    #[inline]
+    pub fn calls_function(&self, ctx: &Context, inst: Inst) -> bool {
+        if self.op(inst).signature().is_none() || self.intrinsic(ctx, inst).is_some() {
+            return false;
+        }
+        let is_instruction = |callee| {
+            let symbol = ctx.symbol(callee);
+            let family = symbol.as_function().and_then(|decl| decl.intrinsic_family());
+            family == Some(IntrinsicFamily::Described) && super::langref::is_machine_intrinsic(symbol.name())
+        };
+        !self.operand(inst, 0).as_global().is_some_and(is_instruction)
+    }
+
     #[inline(never)]
     fn intrinsic_with(&self, ctx: &Context, inst: Inst, signature: Signature) -> Option<Intrinsic> {
         let decl = ctx.symbol(self.operands(inst).first()?.as_global()?).as_function()?;

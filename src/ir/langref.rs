@@ -95,6 +95,26 @@ pub enum IntrinsicFamily {
     Unique,
 }
 
+/// Whether the function called `name` is an intrinsic of one kind of machine.
+pub(super) fn is_machine_intrinsic(name: &str) -> bool {
+    const MACHINES: [&str; 12] = [
+        "aarch64",
+        "amdgcn",
+        "arm",
+        "hexagon",
+        "loongarch",
+        "mips",
+        "nvvm",
+        "ppc",
+        "riscv",
+        "s390",
+        "spv",
+        "x86",
+    ];
+    let first_word = name.strip_prefix("llvm.").and_then(|rest| rest.split('.').next());
+    first_word.is_some_and(|word| MACHINES.contains(&word))
+}
+
 /// The family of the function called `name`; none if that is no intrinsic.
 #[rustfmt::skip]
 pub(super) fn intrinsic_family(name: &str) -> Option<IntrinsicFamily> {
@@ -120,8 +140,7 @@ pub(super) fn intrinsic_family(name: &str) -> Option<IntrinsicFamily> {
         ("allow" | "annotation" | "fake" | "frameaddress" | "ptr" | "ptrauth" | "public" | "readcyclecounter"
         | "readsteadycounter" | "returnaddress" | "type" | "var", _) => Described,
         // A machine's own, whose declarations say where they are convergent or cannot be copied.
-        ("aarch64" | "amdgcn" | "arm" | "hexagon" | "loongarch" | "mips" | "nvvm" | "ppc" | "riscv" | "s390" | "spv"
-        | "x86", _) if second != "seh" => Described,
+        _ if is_machine_intrinsic(name) && second != "seh" => Described,
         ("wasm", _) if !matches!(second, "catch" | "get" | "landingpad" | "lsda" | "rethrow" | "throw") => Described,
         _ => Unique,
     })

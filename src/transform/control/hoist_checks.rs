@@ -27,7 +27,8 @@ use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::dead::{ends_in_unreachable, erase_if_dead};
 use crate::transform::utils::edges::fold_to_jump;
 use crate::transform::utils::loops::{
-    Expander, VECTORIZED, add_property, close_loop, duplicable_size, ensure_preheader, loops_of, version_loop,
+    Expander, UNROLL_DISABLE, VECTORIZED, add_property, close_loop, duplicable_size, ensure_preheader, has_call,
+    loops_of, version_loop,
 };
 
 /// The size of the largest loop that is copied, in machine instructions.
@@ -127,14 +128,13 @@ fn is_failure(func: &Function, edge: Edge) -> bool {
 
 /// Whether a loop is innermost and small, makes no calls, and has a check.
 fn is_candidate(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
-    let is_call = |inst| func.op(inst).signature().is_some() && func.intrinsic(cx.ctx, inst).is_none();
     loops.is_innermost(this)
         && loops.exit_edges(func, this).any(|edge| is_failure(func, edge))
         && func.preds(loops.header(this)).len() == 2
         && CostModel::new(cx)
             .size_within(func, loops.blocks(this), SIZE_LIMIT)
             .is_some()
-        && !loops.insts(func, this).any(is_call)
+        && !has_call(cx.ctx, func, loops, this)
         && duplicable_size(cx, func, loops, this, u32::MAX).is_some()
 }
 
@@ -355,13 +355,7 @@ fn carry_out(cx: &PassContext<'_>, func: &mut Function, loops: &LoopInfo, plan: 
         let test = func.preds(versions.preheader)[0];
         func.set_branch_weights(ctx, func.terminator(test), &[2000, 1]);
         // The copy runs only on the way to a failure, or near one, so it should stay small.
-        add_property(
-            ctx,
-            func,
-            versions.fallback.block(latch),
-            "llvm.loop.unroll.disable",
-            None,
-        );
+        add_property(ctx, func, versions.fallback.block(latch), UNROLL_DISABLE, None);
         add_property(ctx, func, versions.fallback.block(latch), VECTORIZED, Some(1));
         cx.count("loops versioned", 1);
     }

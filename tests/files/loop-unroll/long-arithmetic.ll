@@ -1,6 +1,6 @@
-; A row of a long multiplication is written twice, and once more for what remains.
+; A row of a long multiplication is written twice, one of a long sum four times, and each once more for what remains.
 ; pass: loop-unroll<partial_size=32>
-; unchanged: @single_words
+; unchanged: @single_words @carry_by_a_call
 target triple = "x86_64-unknown-linux-gnu"
 
 ; CHECK-LABEL: @double_words(
@@ -62,3 +62,52 @@ loop:
 exit:
   ret i32 %high
 }
+
+; CHECK-LABEL: @carry_flag(
+; CHECK-COUNT-5: store
+; CHECK-NOT: store
+; CHECK: ret
+define i8 @carry_flag(ptr %sums, ptr %digits, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %carry = phi i8 [ 0, %entry ], [ %high, %loop ]
+  %from = getelementptr i64, ptr %digits, i64 %i
+  %to = getelementptr i64, ptr %sums, i64 %i
+  %a = load i64, ptr %from
+  %b = load i64, ptr %to
+  %pair = call { i8, i64 } @llvm.x86.addcarry.64(i8 %carry, i64 %a, i64 %b)
+  %high = extractvalue { i8, i64 } %pair, 0
+  %low = extractvalue { i8, i64 } %pair, 1
+  store i64 %low, ptr %to
+  %next = add nuw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i8 %high
+}
+
+define i8 @carry_by_a_call(ptr %sums, ptr %digits, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %carry = phi i8 [ 0, %entry ], [ %high, %loop ]
+  %from = getelementptr i64, ptr %digits, i64 %i
+  %to = getelementptr i64, ptr %sums, i64 %i
+  %a = load i64, ptr %from
+  %b = load i64, ptr %to
+  %pair = call { i8, i64 } @add_with_carry(i8 %carry, i64 %a, i64 %b)
+  %high = extractvalue { i8, i64 } %pair, 0
+  %low = extractvalue { i8, i64 } %pair, 1
+  store i64 %low, ptr %to
+  %next = add nuw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i8 %high
+}
+
+declare { i8, i64 } @llvm.x86.addcarry.64(i8, i64, i64) nounwind willreturn memory(none)
+declare { i8, i64 } @add_with_carry(i8, i64, i64) nounwind willreturn memory(none)

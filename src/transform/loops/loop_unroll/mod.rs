@@ -11,6 +11,7 @@
 //! `llvm.loop.unroll.disable` is respected. Inner loops go first, all in one batch, for a bounded number of levels.
 //! A loop around others is only unrolled in full, and only a few times.
 
+mod kinds;
 mod options;
 mod plan;
 mod simulate;
@@ -19,14 +20,15 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
 pub use self::options::LoopUnrollOptions;
-use self::plan::{Candidate, DISABLE, Plan};
+use self::plan::{Candidate, Plan};
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::Scev;
 use crate::ir::{Block, Cursor, DomTree, Function, Position};
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::dead::remove_unreachable_blocks;
 use crate::transform::utils::loops::{
-    Expander, Form, add_property, canonicalize, close_loop, loops_of, unroll, unroll_fully, unroll_with_remainder,
+    Expander, Form, UNROLL_DISABLE, add_property, canonicalize, close_loop, loops_of, unroll, unroll_fully,
+    unroll_with_remainder,
 };
 
 /// The levels of a loop nest that can be unrolled.
@@ -166,7 +168,7 @@ fn apply_batch(cx: &PassContext<'_>, func: &mut Function, scev: &Scev<'_>, loops
     for &PlannedLoop { this, plan, .. } in batch {
         let is_full = matches!(plan, Plan::Full { .. });
         if !is_full && let Some(latch) = loops.latch(func, this) {
-            add_property(ctx, func, latch, DISABLE, None);
+            add_property(ctx, func, latch, UNROLL_DISABLE, None);
         }
         match plan {
             Plan::Full { back_edges, counted } => unroll_fully(ctx, func, loops, this, back_edges, counted),

@@ -2,18 +2,19 @@
 
 use rustc_hash::FxHashSet;
 
+use super::kinds::{
+    LongArithmetic, MAX_LOOK_UP_SIZE, Rotation, folded_addresses, is_checked_look_up, moves_vectors, rotation,
+};
 use super::options::LoopUnrollOptions;
 use super::simulate::{self, Run};
 use crate::analysis::address::underlying_object;
 use crate::analysis::cost::{CostModel, prefers_size};
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::{Expr, Scev, TripCount};
-use crate::ir::{BinaryOp, Block, Context, Function, Inst, Op, Type, Value};
+use crate::ir::{Block, Context, Function, Inst, Op, Value};
 use crate::pass::PassContext;
-use crate::target::AddressMode;
-use crate::transform::utils::dead::ends_in_unreachable;
 use crate::transform::utils::loops::{
-    CountLooks, VECTORIZED, count_looks, data_behind, duplicable_size, has_call, properties,
+    CountLooks, UNROLL_DISABLE, VECTORIZED, count_looks, duplicable_size, has_call, properties,
 };
 
 /// The blocks of the largest loop that is unrolled with other loops still inside it, and the most copies of it.
@@ -25,17 +26,8 @@ const MAX_PRAGMA_SIZE: usize = 4096;
 const MAX_UNFOLDED_FACTOR: usize = 4;
 /// A loop that has been vectorised has little more to gain, and gets only one part in so many of that size.
 const VECTORIZED_SHARE: usize = 4;
-/// The longest chain of phis that a loop is unrolled for.
-const MAX_ROTATION: usize = 8;
-/// How many recurrences of integers, side by side, keep a processor busy.
-const MIN_DELAY: usize = 3;
 /// A loop that is known to run so often is worth twice the size and twice the factor of another.
 const LONG_TRIPS: usize = 200;
-/// The size and the blocks of the largest look-up with checks that is unrolled.
-const MAX_LOOK_UP_SIZE: u32 = 16;
-const MAX_LOOK_UP_BLOCKS: usize = 4;
-/// The property that keeps a loop from being unrolled.
-pub(super) const DISABLE: &str = "llvm.loop.unroll.disable";
 
 const NOT_CONSTANT: &str = "its trip count is not a constant";
 
@@ -74,7 +66,7 @@ impl Pragma {
                     let asked = node.operand(1).as_value().and_then(|count| ctx.as_u64(count));
                     pragma.factor = asked.map(|count| count.min(MAX_PRAGMA_SIZE as u64) as usize);
                 }
-                _ if name == DISABLE.as_bytes() => pragma.forbids = true,
+                _ if name == UNROLL_DISABLE.as_bytes() => pragma.forbids = true,
                 _ => pragma.is_vectorized |= name == VECTORIZED.as_bytes(),
             }
         }
@@ -94,7 +86,7 @@ pub(super) struct Candidate {
     /// Whether the options let its body be repeated.
     may_repeat: bool,
     is_look_up: bool,
-    is_long_arithmetic: bool,
+    long_arithmetic: Option<LongArithmetic>,
 }
 
 impl Candidate {
@@ -136,14 +128,14 @@ impl Candidate {
             && looks != CountLooks::Uncounted
             && !pragma.is_vectorized
             && is_checked_look_up(cx, func, loops, this);
-        let is_long_arithmetic = may_repeat && options.partial_size > 0 && is_long_arithmetic(func, loops, this);
+        let long_arithmetic = LongArithmetic::of(func, loops, this).filter(|_| may_repeat && options.partial_size > 0);
         // The room is for two copies at least.
         let room = match looks {
             _ if pragma.is_full || pragma.factor.is_some() => 2 * MAX_PRAGMA_SIZE,
             CountLooks::Variable if is_look_up => 2 * MAX_LOOK_UP_SIZE as usize,
             CountLooks::MaybeConstant if may_repeat => (full_size * MAX_UNFOLDED_FACTOR).max(2 * repeated_size),
             CountLooks::MaybeConstant => (full_size * MAX_UNFOLDED_FACTOR).max(repeated_size),
-            _ if is_long_arithmetic => 2 * repeated_size,
+            _ if long_arithmetic.is_some() => 2 * repeated_size,
             _ if may_repeat => (options.partial_size / 2).max(options.rotation_size) as usize,
             _ => return Err(NOT_CONSTANT),
         };
@@ -156,7 +148,7 @@ impl Candidate {
             full_size,
             may_repeat,
             is_look_up,
-            is_long_arithmetic,
+            long_arithmetic,
         })
     }
 
@@ -248,93 +240,19 @@ impl Candidate {
             return length * rounds as usize;
         }
         let (size, factor) = (options.partial_size as usize, options.max_factor as usize);
-        let fitting = match constant_trips {
-            Some(LONG_TRIPS..) => (2 * size / self.size).min(2 * factor),
-            Some(_) => (size / self.size).min(factor),
-            None if self.is_long_arithmetic => factor.min(2),
-            None if moves_vectors(ctx, func, loops, this) => 1,
+        let fitting = match (constant_trips, self.long_arithmetic) {
+            (Some(LONG_TRIPS..), _) => (2 * size / self.size).min(2 * factor),
+            (Some(_), _) => (size / self.size).min(factor),
+            (None, Some(kind)) => factor.min(kind.factor()),
+            _ if moves_vectors(ctx, func, loops, this) => 1,
             // The loop may be short, and the remainder takes room too.
-            None => (size / 2 / self.size.saturating_sub(self.folded).max(1)).min(factor),
+            _ => (size / 2 / self.size.saturating_sub(self.folded).max(1)).min(factor),
         };
         // A factor that divides the count leaves no remainder. For any other, the remainder should need no division.
         let divides = |&factor: &usize| constant_trips.is_some_and(|trips| trips.is_multiple_of(factor));
         let divisor = (2..=fitting).rev().find(divides);
         divisor.unwrap_or_else(|| fitting.checked_ilog2().map_or(1, |log| 1 << log))
     }
-}
-
-/// Whether a small loop looks up a table behind bounds checks, and carries nothing but its counter. No vector takes
-/// that, and it waits for nothing but its own instructions to be fetched: at half the speed, where it straddles two
-/// lines.
-fn is_checked_look_up(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
-    let blocks = loops.blocks(this);
-    let [checking @ .., _] = blocks else { return false };
-    let is_check = |&block: &Block| func.succs(block).iter().any(|&succ| ends_in_unreachable(func, succ));
-    if !(2..=MAX_LOOK_UP_BLOCKS).contains(&blocks.len())
-        || !checking.iter().all(is_check)
-        || func.phis(loops.header(this)).nth(1).is_some()
-        || CostModel::new(cx).size_within(func, blocks, MAX_LOOK_UP_SIZE).is_none()
-    {
-        return false;
-    }
-    let is_indirect = |inst: Inst| {
-        let address = func.accessed_address(inst).and_then(|address| func.definition(address));
-        matches!(address, Some((Op::PtrAdd { .. }, &[_, index])) if data_behind(cx.ctx, func, loops, this, index).is_some())
-    };
-    let mut indirect = loops.insts(func, this).filter(|&inst| is_indirect(inst)).peekable();
-    indirect.peek().is_some()
-        && indirect.all(|inst| matches!(func.op(inst), Op::Load(_)))
-        && !has_call(cx.ctx, func, loops, this)
-}
-
-/// Whether a loop of one block adds double words, as in a row of a long multiplication. Most of its size is extensions
-/// and halves, which become no code, and its carry is quick, so counting and branching take a large share of its time.
-fn is_long_arithmetic(func: &Function, loops: &LoopInfo, this: Loop) -> bool {
-    let adds_double_words = |inst| func.op(inst) == Op::Binary(BinaryOp::Add) && func.ty(inst) == Type::I128;
-    matches!(*loops.blocks(this), [block] if func.body(block).any(adds_double_words))
-}
-
-/// How many addresses of a loop are addressing modes, if it gains much by branching less. So does one block that
-/// carries nothing but its counter, and so waits for nothing, and a filter, which jumps twice for each element that it
-/// skips.
-fn folded_addresses(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, this: Loop) -> usize {
-    let gains = match *loops.blocks(this) {
-        [header] => func.phis(header).nth(1).is_none(),
-        [header, _, latch] => func.succs(header).contains(&latch) && func.phis(header).nth(2).is_none(),
-        _ => false,
-    };
-    // A store to a computed place may be what the next iteration waits for.
-    let scatters = |inst: Inst| {
-        let Some((Op::PtrAdd { .. }, &[_, index])) = func.accessed_address(inst).and_then(|it| func.definition(it))
-        else {
-            return false;
-        };
-        matches!(func.op(inst), Op::Store(_)) && func.definition(index).is_some_and(|(op, _)| op != Op::Phi)
-    };
-    if !gains || loops.insts(func, this).any(scatters) {
-        return 0;
-    }
-    let is_folded = |&inst: &Inst| {
-        let (Op::PtrAdd { scale }, Some(site)) = (func.op(inst), func.single_use(inst)) else {
-            return false;
-        };
-        let mode = AddressMode {
-            scale: scale.into(),
-            ..AddressMode::default()
-        };
-        !func.operand(inst, 1).is_constant()
-            && func.accessed_address(site.user) == Some(inst.into())
-            && cx.target.is_legal_address(mode, scale.into())
-    };
-    loops.insts(func, this).filter(is_folded).count()
-}
-
-/// Whether a loop stores vectors already. Its trips are then few for the work that it does, as in a vectorised one.
-fn moves_vectors(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
-    let mut stores = loops
-        .insts(func, this)
-        .filter(|&inst| matches!(func.op(inst), Op::Store(_)));
-    stores.any(|store| func.type_of(ctx, func.operand(store, 0)).is_vector())
 }
 
 fn plan_in_part(trips: TripCount, constant_trips: Option<usize>, factor: usize) -> Plan {
@@ -349,31 +267,6 @@ fn plan_in_part(trips: TripCount, constant_trips: Option<usize>, factor: usize) 
         },
         _ => Plan::Repeat { factor, counted: None },
     }
-}
-
-/// A chain of phis that each take the value of the next.
-struct Rotation {
-    length: usize,
-    /// Whether it holds several integers, of which only the oldest is computed with. The loop then has as many
-    /// recurrences side by side, so it waits for none of them, and gains by branching less.
-    is_delay: bool,
-}
-
-/// The longest chain of phis, where there is one of at least two.
-fn rotation(func: &Function, loops: &LoopInfo, this: Loop) -> Option<Rotation> {
-    let (header, latch) = (loops.header(this), loops.latch(func, this)?);
-    let newer = |&phi: &Inst| {
-        let is_other_phi = |&inst: &Inst| inst != phi && func.op(inst) == Op::Phi && func.block_of(inst) == header;
-        func.phi_value(phi, latch)?.as_inst().filter(is_other_phi)
-    };
-    let chain_from = |phi| std::iter::successors(Some(phi), newer).take(MAX_ROTATION + 1);
-    let oldest = func.phis(header).max_by_key(|&phi| chain_from(phi).count())?;
-    let length = chain_from(oldest).count();
-    let is_only_handed_on = |phi: Inst| func.users(phi).all(|user| func.op(user) == Op::Phi);
-    let is_delay = length >= MIN_DELAY && func.ty(oldest).is_int() && chain_from(oldest).skip(1).all(is_only_handed_on);
-    (2..=MAX_ROTATION)
-        .contains(&length)
-        .then_some(Rotation { length, is_delay })
 }
 
 /// The size of what is left of one iteration once its induction variables, and what was `simulated`,

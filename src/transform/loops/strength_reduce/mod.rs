@@ -136,7 +136,7 @@ fn candidates(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, this: Loo
             Op::Load(_) => (0, func.ty(user)),
             Op::Store(_) => (1, func.type_of(cx.ctx, func.operand(user, 0))),
             // Few registers outlast a call, and beside it an address costs little.
-            Op::Call(..) | Op::Invoke(_) if func.intrinsic(cx.ctx, user).is_none() => return Vec::new(),
+            _ if func.calls_function(cx.ctx, user) => return Vec::new(),
             _ => continue,
         };
         if let Some(address) = func.operand(user, index).as_inst()

@@ -117,6 +117,9 @@ pub(super) fn move_properties(ctx: &Context, func: &mut Function, old: impl Iter
 /// The property of a vector loop, and of the scalar one that runs what it leaves. Neither should be widened again.
 pub const VECTORIZED: &str = "llvm.loop.isvectorized";
 
+/// The property that keeps a loop from being unrolled.
+pub const UNROLL_DISABLE: &str = "llvm.loop.unroll.disable";
+
 /// The `!llvm.loop` properties of the loop whose only latch this is, each with its name.
 pub fn properties<'c>(
     ctx: &'c Context,
@@ -134,10 +137,9 @@ pub fn properties<'c>(
     })
 }
 
-/// Whether a loop calls anything but intrinsics.
+/// Whether a loop [calls a function](Function::calls_function).
 pub fn has_call(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
-    let mut insts = loops.insts(func, this);
-    insts.any(|inst| func.op(inst).signature().is_some() && func.intrinsic(ctx, inst).is_none())
+    loops.insts(func, this).any(|inst| func.calls_function(ctx, inst))
 }
 
 /// Gives the loop whose latch this is the property `name`, in addition to those that it has.

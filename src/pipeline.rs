@@ -24,6 +24,7 @@ use crate::transform::load_pre::LoadPre;
 use crate::transform::load_store_merge::{LoadStoreMerge, LoadStoreMergeOptions};
 use crate::transform::load2aload::Load2Aload;
 use crate::transform::loop_load_elim::LoopLoadElim;
+use crate::transform::loop_look_ahead::LoopLookAhead;
 use crate::transform::loop_nest::LoopNest;
 use crate::transform::loop_peel::LoopPeel;
 use crate::transform::loop_rotate::LoopRotate;
@@ -99,6 +100,7 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
         .then(LoopRotate::default())
         .then(Licm::default())
         .then(simplify.clone());
+    let hoist_checks = FollowedUp(HoistChecks::default(), after_hoisting_checks).into_pass();
     // A loop whose iterations have become alike loses branches, so that more can leave it.
     let after_reshaping = Pipeline::new()
         .then(simplify.clone())
@@ -149,8 +151,8 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
     let loops = Pipeline::new()
         .then(FollowedUp(LoopPeel::default(), after_reshaping.clone()))
         .then(FollowedUp(LoopNest::with_checks(), after_jamming.clone())) // While each inner loop is still one.
-        .then(FollowedUp(HoistChecks::default(), after_hoisting_checks))
-        .then(FollowedUp(LoopUnswitch::default(), after_reshaping))
+        .then(hoist_checks.clone())
+        .then(FollowedUp(LoopUnswitch::default(), after_reshaping.then(hoist_checks))) // Each copy has its own checks.
         .then(FollowedUp(IndVars::default(), with_closed_forms.clone()))
         .then(FollowedUp(LoopUnroll::default(), after_unrolling))
         .then(FollowedUp(LoopNest::default(), after_jamming))
@@ -165,6 +167,7 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
         .then(LibraryCalls::default())
         .then(Dse::default()) // The loads that kept stores alive are gone.
         .then(SlpVectorize::default()) // Each store that is left is needed.
+        .then_if(round_size > 0, LoopLookAhead::default()) // Recurrences through memory are now in phis.
         .then_if(round_size > 0, LoopUnroll::in_part(round_size)); // By now a loop is as small as it will get.
     // These make forms that suit the machine, and that the passes above would not see through.
     let machine_forms = Pipeline::new()
@@ -329,6 +332,10 @@ pub fn registry() -> Registry {
             "Cuts a loop's range where a test turns, or where it overwrites what it reads",
         )
         .replacing(&["loop-bound-split"]),
+        PassEntry::new(
+            LoopLookAhead::default(),
+            "Starts the next iterations of a float recurrence from a checked guess",
+        ),
         PassEntry::new(LoopPeel::default(), "Writes out a first iteration that is special"),
         PassEntry::new(
             LoopNest::default(),

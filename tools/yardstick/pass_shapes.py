@@ -415,6 +415,20 @@ def indexed_cases(n: int) -> str:
     )
 
 
+def averaging_loops(n: int) -> str:
+    """`loop-look-ahead`: one recursive filter after another, each starting from the result of the last."""
+
+    def averaging(i: int) -> str:
+        body = (
+            f"  %at{i} = getelementptr double, ptr %p, i64 %i{i}\n  %in{i} = load double, ptr %at{i}\n"
+            f"  %old{i} = load double, ptr %mean\n  %sum{i} = fadd double %old{i}, %in{i}\n"
+            f"  %new{i} = fmul double %sum{i}, 0.5\n  store double %new{i}, ptr %mean\n  store double %new{i}, ptr %at{i}"
+        )
+        return loop(f"{i}", "%len", body)
+
+    return function("  %mean = alloca double\n  store double 0.0, ptr %mean", map(averaging, range(n)))
+
+
 SHAPES: dict[Callable[[int], str], int] = {
     implied_checks: 1500,
     ordered_values: 1000,
@@ -431,6 +445,7 @@ SHAPES: dict[Callable[[int], str], int] = {
     long_sums: 200,
     appended_strings: 500,
     automata: 1000,
+    averaging_loops: 200,
     indexed_cases: 1000,
     small_boxes: 3000,
     nested_boxes: 3000,

@@ -62,7 +62,9 @@ fn recorded_value(line: &str) -> Option<(&'static str, String)> {
             ref rest @ ..,
         ] if !line.contains('<') => (
             "value",
-            *rest.iter().find(|&&word| word.starts_with('i') || word == "ptr")?,
+            *rest
+                .iter()
+                .find(|&&word| word.starts_with('i') || matches!(word, "ptr" | "float" | "double"))?,
         ),
         _ => return None,
     };

@@ -51,9 +51,7 @@ impl Writer<'_> {
                     let test = self.float_test(ty, &result, &x);
                     self.if_else(&test, |writer, _| writer.arithmetic());
                 }
-                let is_nan = define!(self, "fcmp uno {ty} {result}, 0.0");
-                let result = define!(self, "select i1 {is_nan}, {ty} 7.0, {ty} {result}");
-                self.observe_float(ty, &result);
+                self.observe_computed_float(ty, &result);
             }
         }
     }
@@ -129,6 +127,82 @@ impl Writer<'_> {
         });
     }
 
+    /// A recurrence over four numbers in turn, long enough for a loop that looks ahead. It may overflow or underflow.
+    pub(super) fn float_cycle(&mut self) {
+        let name = format!("@wave{}", self.items.len());
+        let ty = self.choices.pick(&["double", "float"]);
+        let shift = self
+            .choices
+            .pick(&["fadd TYPE %in, %x", "fadd TYPE %x, %in", "fsub TYPE %in, %x"]);
+        let other = self.choices.pick(&[
+            "fmul TYPE %in, 0.25",
+            "fmul TYPE %in, 0.5",
+            "fmul TYPE %in, 4.0",
+            "fmul TYPE %in, 0.75",
+            "select i1 %test, TYPE %in, TYPE %limit",
+            "select i1 %test, TYPE %limit, TYPE %in",
+        ]);
+        let predicate = self.choices.pick(&["olt", "ule", "ogt", "uge", "one"]);
+        let [first, second] = if self.choices.one_in(2) {
+            [shift, other]
+        } else {
+            [other, shift]
+        };
+        let step = |result: &str, text: &str, input: &str| {
+            let test = format!("{result}.test");
+            let text = text.replace("TYPE", ty).replace("%in", input).replace("%test", &test);
+            format!("{test} = fcmp {predicate} {ty} {input}, %limit\n  {result} = {text}")
+        };
+        let first = step("%half", first, "%r");
+        let second = step("%whole", second, "%half");
+        self.need(format!(
+            "define internal {ty} {name}(ptr %numbers, {ty} %start, {ty} %limit, i64 %n) noinline {{
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %r = phi {ty} [ %start, %entry ], [ %whole, %loop ]
+  %turn = and i64 %i, 3
+  %at = getelementptr i64, ptr %numbers, i64 %turn
+  %x = load {ty}, ptr %at, align 4
+  {first}
+  {second}
+  %next = add nuw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret {ty} %whole
+}}"
+        ));
+        let numbers = self.frame.alloca("[4 x i64]", 32);
+        for turn in 0..4 {
+            let number = self.number_of_cycle(ty);
+            let place = self.offset(&numbers, 8 * turn);
+            emit!(self, "store {ty} {number}, {place}, align 4");
+        }
+        let [start, limit] = [(); 2].map(|()| self.number_of_cycle(ty));
+        let more_trips = self.small(64, 15);
+        let trips = define!(self, "add {more_trips}, 124");
+        let result = define!(
+            self,
+            "call {ty} {name}({numbers}, {ty} {start}, {ty} {limit}, i64 {trips})"
+        );
+        self.observe_computed_float(ty, &result);
+    }
+
+    fn number_of_cycle(&mut self, ty: &str) -> String {
+        // The last two are the least and the greatest power of two that is a normal `float`.
+        const ORDINARY: [&str; 5] = [
+            "-1.5",
+            "0x3FB99999A0000000",
+            "-0.0",
+            "0x3810000000000000",
+            "0x47E0000000000000",
+        ];
+        let special: &[&str] = if self.choices.one_in(6) { &SPECIAL } else { &ORDINARY };
+        self.float_among(ty, special)
+    }
+
     /// A small whole number on some inputs, and one of `special` on others.
     fn float_among(&mut self, ty: &str, special: &[&str]) -> String {
         let small = self.small(8, 3);
@@ -143,6 +217,12 @@ impl Writer<'_> {
 
     fn float_test(&mut self, ty: &str, x: &str, y: &str) -> String {
         define!(self, "fcmp {} {ty} {x}, {y}", self.choices.pick(FloatPredicate::ALL))
+    }
+
+    fn observe_computed_float(&mut self, ty: &str, value: &str) {
+        let is_nan = define!(self, "fcmp uno {ty} {value}, 0.0");
+        let number = define!(self, "select i1 {is_nan}, {ty} 7.0, {ty} {value}");
+        self.observe_float(ty, &number);
     }
 
     /// Makes the result depend on all bits of a float that is no computed NaN.

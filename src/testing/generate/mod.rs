@@ -334,7 +334,7 @@ impl Writer<'_> {
             Skip => self.used_up_count(),
             Translate if self.allows(Profile::Native) => self.checked_look_up(),
             Translate => self.simple_statement(),
-            Cycles | Markers if !self.allows(Profile::Native) => self.simple_statement(),
+            Cycles | Markers | FloatCycle if !self.allows(Profile::Native) => self.simple_statement(),
             Cycles => match self.choices.below(4) {
                 0 => self.automaton(),
                 1 => self.recursive_filter(),
@@ -344,6 +344,7 @@ impl Writer<'_> {
             Markers if self.choices.one_in(2) => self.niche_test(),
             Markers => self.constant_distance(),
             Text => self.short_copy(),
+            FloatCycle => self.float_cycle(),
             Heap => self.heap(),
             Nest => self.nest(),
             Search => self.search(),

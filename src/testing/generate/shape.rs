@@ -139,6 +139,8 @@ shapes! {
     Markers,
     /// A copy or a move of a few bytes, whose number varies.
     Text,
+    /// A long recurrence of floats with minima, maxima or powers of two, over numbers that may be special.
+    FloatCycle,
 }
 
 impl Shape {
@@ -169,6 +171,7 @@ impl Shape {
             "switch-tables" => &[Lookup],
             "dse" | "load-pre" => &[Redundant, Redundant, Redundant, Reuse, Heap, Jumps],
             "split-copies" => &[Copy, ByValue],
+            "loop-look-ahead" => &[FloatCycle],
             "short-copies" => &[Text],
             "memcpy-forward" => &[Copy, Copy, ByValue, Copy, Jumps],
             "loop-rotate" | "licm" | "loop-unroll" => &[

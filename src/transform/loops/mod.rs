@@ -3,6 +3,7 @@
 pub mod indvars;
 pub mod licm;
 pub mod loop_load_elim;
+pub mod loop_look_ahead;
 pub mod loop_peel;
 pub mod loop_rotate;
 pub mod loop_split;

@@ -1,5 +1,5 @@
 ; pass: simplify-cfg
-; unchanged: @division_may_trap @predictable @second_test_loads
+; unchanged: @division_may_trap @predictable @predictable_floats @second_test_loads
 
 ; CHECK-LABEL: @triangle(
 ; CHECK: select i1 %c, i32 %n, i32 %x
@@ -35,6 +35,28 @@ then:
 join:
   %r = phi i32 [ %n, %then ], [ %x, %entry ]
   ret i32 %r
+}
+
+define float @predictable_floats(i1 %c, float %x, float %y) {
+entry:
+  br i1 %c, label %then, label %join, !prof !0
+then:
+  br label %join
+join:
+  %r = phi float [ %y, %then ], [ %x, %entry ]
+  ret float %r
+}
+
+; CHECK-LABEL: @unknown_floats(
+; CHECK: select
+define float @unknown_floats(i1 %c, float %x, float %y) {
+entry:
+  br i1 %c, label %then, label %join
+then:
+  br label %join
+join:
+  %r = phi float [ %y, %then ], [ %x, %entry ]
+  ret float %r
 }
 
 ; CHECK-LABEL: @common_store(

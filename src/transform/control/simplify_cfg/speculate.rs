@@ -222,7 +222,10 @@ impl Cleaner<'_> {
                 return false;
             }
         }
-        if cost > 0 && is_predictable(self.weights_of(branch)) {
+        // A select of floats takes several instructions, and waits for both of them.
+        let selects_floats =
+            || choices_at(func, edges).any(|it| it.if_true != it.if_false && func.ty(it.phi).is_float());
+        if is_predictable(self.weights_of(branch)) && (cost > 0 || selects_floats()) {
             return false;
         }
         !is_threadable(func, func.operand(branch, 0), block)

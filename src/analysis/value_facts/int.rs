@@ -274,6 +274,12 @@ impl IntFacts {
         if low <= high || self.umax < low {
             self.umax = self.umax.min(high);
         }
+        // A number other than zero has at least the lowest bit that may be set.
+        if self.umin != 0 {
+            self.umin = self
+                .umin
+                .max(self.possible_ones() & self.possible_ones().wrapping_neg());
+        }
         // An unsigned interval whose members share their sign is a signed interval too.
         if (self.umin ^ self.umax) & sign == 0 {
             self.smin = self.smin.max(signed(width, self.umin));

@@ -14,6 +14,7 @@ use crate::transform::global_opt::GlobalOpt;
 use crate::transform::gvn_hoist::GvnHoist;
 use crate::transform::heap_to_stack::HeapToStack;
 use crate::transform::hoist_checks::HoistChecks;
+use crate::transform::hoist_loads::HoistLoads;
 use crate::transform::indvars::IndVars;
 use crate::transform::infer_attrs::InferAttrs;
 use crate::transform::inline::{Inline, InlineOptions};
@@ -107,6 +108,7 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
         .then(cfg.clone())
         .then(Licm::default())
         .then(simplify.clone());
+    let with_fewer_checks = after_reshaping.clone().then(hoist_checks.clone());
     let with_closed_forms = after_reshaping.clone().then(IndVars::default());
     // Unrolling makes indices constant, so that arrays can be split, and makes the loop around innermost.
     let after_unrolling = Pipeline::new()
@@ -151,13 +153,14 @@ pub fn o2(target: &'static dyn Target) -> Pipeline {
     let loops = Pipeline::new()
         .then(FollowedUp(LoopPeel::default(), after_reshaping.clone()))
         .then(FollowedUp(LoopNest::with_checks(), after_jamming.clone())) // While each inner loop is still one.
-        .then(hoist_checks.clone())
-        .then(FollowedUp(LoopUnswitch::default(), after_reshaping.then(hoist_checks))) // Each copy has its own checks.
+        .then(hoist_checks)
+        .then(FollowedUp(LoopUnswitch::default(), with_fewer_checks.clone())) // Each copy has its own checks.
         .then(FollowedUp(IndVars::default(), with_closed_forms.clone()))
         .then(FollowedUp(LoopUnroll::default(), after_unrolling))
         .then(FollowedUp(LoopNest::default(), after_jamming))
         .then(FollowedUp(LoopSplit::default(), with_closed_forms))
         .then(FollowedUp(LoopVectorize::default(), after_vectorizing)) // Loads that are carried in phis would stop it.
+        .then(FollowedUp(HoistLoads::default(), with_fewer_checks))
         // It wants loops as yet without carried loads.
         .then_if(pays(MemoryPasses::LOOP_LOAD_ELIM), LoopLoadElim::with_unrolling());
     let redundancies = Pipeline::new()
@@ -336,6 +339,11 @@ pub fn registry() -> Registry {
             LoopLookAhead::default(),
             "Starts the next iterations of a float recurrence from a checked guess",
         ),
+        PassEntry::new(
+            HoistLoads::default(),
+            "Loads the starts and lengths of arrays once, before a small loop",
+        )
+        .replacing(&["loop-versioning-licm"]),
         PassEntry::new(LoopPeel::default(), "Writes out a first iteration that is special"),
         PassEntry::new(
             LoopNest::default(),

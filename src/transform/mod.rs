@@ -19,8 +19,8 @@ pub use control::{
 };
 pub use interprocedural::{global_dce, global_opt, heap_to_stack, infer_attrs, inline, mark_cold, merge_functions};
 pub use loops::{
-    indvars, licm, loop_load_elim, loop_look_ahead, loop_peel, loop_rotate, loop_split, loop_unroll, loop_unswitch,
-    strength_reduce,
+    hoist_loads, indvars, licm, loop_load_elim, loop_look_ahead, loop_peel, loop_rotate, loop_split, loop_unroll,
+    loop_unswitch, strength_reduce,
 };
 pub use memory::{
     address_type_promotion, dse, gvn_hoist, load_pre, load_store_merge, load2aload, memcpy_forward, short_copies,

@@ -429,6 +429,22 @@ def averaging_loops(n: int) -> str:
     return function("  %mean = alloca double\n  store double 0.0, ptr %mean", map(averaging, range(n)))
 
 
+def row_loops(n: int) -> str:
+    """`hoist-loads`: one loop after another, each of which loads the starts of two rows in every iteration."""
+
+    def running_product(i: int) -> str:
+        body = (
+            f"  %from{i} = load ptr, ptr %p\n  %to{i} = load ptr, ptr %q\n"
+            f"  %source{i} = getelementptr i64, ptr %from{i}, i64 %i{i}\n  %in{i} = load i64, ptr %source{i}\n"
+            f"  %old{i} = load i64, ptr %state\n  %mixed{i} = xor i64 %old{i}, %in{i}\n"
+            f"  %new{i} = mul i64 %mixed{i}, %old{i}\n  store i64 %new{i}, ptr %state\n"
+            f"  %target{i} = getelementptr i64, ptr %to{i}, i64 %i{i}\n  store i64 %new{i}, ptr %target{i}"
+        )
+        return loop(f"{i}", "%len", body)
+
+    return function("  %state = alloca i64\n  store i64 %len, ptr %state", map(running_product, range(n)))
+
+
 SHAPES: dict[Callable[[int], str], int] = {
     implied_checks: 1500,
     ordered_values: 1000,
@@ -446,6 +462,7 @@ SHAPES: dict[Callable[[int], str], int] = {
     appended_strings: 500,
     automata: 1000,
     averaging_loops: 200,
+    row_loops: 200,
     indexed_cases: 1000,
     small_boxes: 3000,
     nested_boxes: 3000,

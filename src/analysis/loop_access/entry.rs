@@ -1,7 +1,8 @@
 //! What is sure to run once a loop has been entered, and what has run just before.
 
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::ir::{Block, Context, DomTree, Function, Inst};
+use crate::analysis::motion::is_safe_to_speculate_at;
+use crate::ir::{Block, Context, DomTree, Function, Inst, Position};
 
 /// The instructions before a loop that are searched for a load.
 const MAX_SEARCHED: usize = 96;
@@ -57,6 +58,22 @@ impl SureToRun {
                 .barrier
                 .is_none_or(|stop| block != self.last || !func.comes_before(stop, inst))
     }
+}
+
+/// Whether a load of a loop, from an invariant address, could not fault at the end of the loop's preheader.
+pub fn may_load_before(
+    ctx: &Context,
+    func: &Function,
+    dom: &DomTree,
+    loops: &LoopInfo,
+    this: Loop,
+    load: Inst,
+) -> bool {
+    loops.preheader(func, this).is_some_and(|preheader| {
+        SureToRun::new(ctx, func, dom, loops, this).contains(func, dom, load)
+            || is_safe_to_speculate_at(ctx, func, load, Position::End(preheader))
+            || is_loaded_before(ctx, func, preheader, load)
+    })
 }
 
 /// Whether the one way to the end of `preheader` has just made a load like `load`, with nothing after it that may free.

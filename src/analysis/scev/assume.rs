@@ -21,7 +21,7 @@ impl Scev<'_> {
     }
 
     /// Takes a load to give in every iteration what it would give in `preheader`. Expressions go on naming the load, so
-    /// whoever expands them must put a copy of it there, and substitute that.
+    /// whoever expands them must put a copy of it there, to stand in its place.
     pub fn assume_hoisted(&mut self, load: Inst, preheader: Block) {
         self.hoisted.push((load, preheader));
     }

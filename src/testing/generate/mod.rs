@@ -345,6 +345,7 @@ impl Writer<'_> {
             Markers => self.constant_distance(),
             Text => self.short_copy(),
             FloatCycle => self.float_cycle(),
+            Rows => self.rows(),
             Heap => self.heap(),
             Nest => self.nest(),
             Search => self.search(),

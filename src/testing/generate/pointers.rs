@@ -1,7 +1,8 @@
 //! Pointers whose objects are not plain to see: they come from phis, from memory, and from earlier trips of a loop.
 
 use super::Writer;
-use super::frame::Pointer;
+use super::frame::{Int, Pointer};
+use super::program::SHARED_ARRAY;
 use crate::ir::BinaryOp::*;
 
 impl Writer<'_> {
@@ -97,6 +98,47 @@ impl Writer<'_> {
         let nothing = self.choices.pick(&["null", "inttoptr (i64 8 to ptr)"]);
         let optional = Pointer::new(define!(self, "select i1 {is_there}, {object}, ptr {nothing}"), 8);
         self.if_then(&is_there, |writer| writer.access_through(&optional));
+    }
+
+    /// A loop that copies addresses from one row to another. The second may run into the table that leads to both.
+    pub(super) fn rows(&mut self) {
+        let name = format!("@rows{}", self.items.len());
+        let step = self.choices.pick(&[1, 1, -1]);
+        self.need(format!(
+            "define internal i64 {name}(ptr %table, i64 %n) noinline {{
+entry:
+  %second = getelementptr i8, ptr %table, i64 8
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi i64 [ 0, %entry ], [ %total, %loop ]
+  %from = load ptr, ptr %table, align 8
+  %source = getelementptr i8, ptr %from, i64 %i
+  %byte = load i8, ptr %source, align 1
+  %wide = zext i8 %byte to i64
+  %total = add i64 %sum, %wide
+  %to = load ptr, ptr %second, align 8
+  %index = mul i64 %i, {step}
+  %target = getelementptr ptr, ptr %to, i64 %index
+  store ptr {SHARED_ARRAY}, ptr %target, align 8
+  %next = add nuw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret i64 %total
+}}"
+        ));
+        // The table is words 8 and 9. Three stores reach at most its first entry, or its second with the last of them.
+        let frame = self.frame.alloca("[16 x ptr]", 128);
+        let starts: &[i128] = if step > 0 { &[5, 6, 7, 10] } else { &[7, 8, 11, 12] };
+        let start = self.choices.pick(starts);
+        let [table, second, target] = [8, 9, start].map(|word| self.offset(&frame, 8 * word));
+        let source = self.pointer(8);
+        emit!(self, "store {source}, {table}, align 8");
+        emit!(self, "store {target}, {second}, align 8");
+        let trips = self.small(64, 3);
+        let sum = define!(self, "call i64 {name}({table}, {trips})");
+        self.observe(&Int::any(sum, 64));
     }
 
     fn stored_pointer(&mut self) {

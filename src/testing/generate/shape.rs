@@ -141,6 +141,8 @@ shapes! {
     Text,
     /// A long recurrence of floats with minima, maxima or powers of two, over numbers that may be special.
     FloatCycle,
+    /// A loop over two rows whose starts lie in memory, where its own stores may change them.
+    Rows,
 }
 
 impl Shape {
@@ -172,6 +174,7 @@ impl Shape {
             "dse" | "load-pre" => &[Redundant, Redundant, Redundant, Reuse, Heap, Jumps],
             "split-copies" => &[Copy, ByValue],
             "loop-look-ahead" => &[FloatCycle],
+            "hoist-loads" => &[Rows],
             "short-copies" => &[Text],
             "memcpy-forward" => &[Copy, Copy, ByValue, Copy, Jumps],
             "loop-rotate" | "licm" | "loop-unroll" => &[

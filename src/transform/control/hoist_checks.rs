@@ -27,8 +27,7 @@ use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::dead::{ends_in_unreachable, erase_if_dead};
 use crate::transform::utils::edges::fold_to_jump;
 use crate::transform::utils::loops::{
-    Expander, UNROLL_DISABLE, VECTORIZED, add_property, close_loop, duplicable_size, ensure_preheader, has_call,
-    loops_of, version_loop,
+    Expander, close_loop, duplicable_size, ensure_preheader, has_call, loops_of, version_as_fallback,
 };
 
 /// The size of the largest loop that is copied, in machine instructions.
@@ -350,13 +349,7 @@ fn write_moving_test(cursor: &mut Cursor<'_>, comparison: MovingComparison, star
 fn carry_out(cx: &PassContext<'_>, func: &mut Function, loops: &LoopInfo, plan: &Plan, passes: Value) {
     let ctx = cx.ctx;
     if !plan.requirements.is_empty() {
-        let latch = loops.latch(func, plan.this).expect("the header has one back edge");
-        let versions = version_loop(ctx, func, loops, plan.this, passes);
-        let test = func.preds(versions.preheader)[0];
-        func.set_branch_weights(ctx, func.terminator(test), &[2000, 1]);
-        // The copy runs only on the way to a failure, or near one, so it should stay small.
-        add_property(ctx, func, versions.fallback.block(latch), UNROLL_DISABLE, None);
-        add_property(ctx, func, versions.fallback.block(latch), VECTORIZED, Some(1));
+        version_as_fallback(ctx, func, loops, plan.this, passes);
         cx.count("loops versioned", 1);
     }
     for failure in &plan.failures {

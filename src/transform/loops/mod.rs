@@ -1,5 +1,6 @@
 //! Passes over loops.
 
+pub mod hoist_loads;
 pub mod indvars;
 pub mod licm;
 pub mod loop_load_elim;

@@ -5,6 +5,7 @@
 
 use smallvec::SmallVec;
 
+use super::form::{UNROLL_DISABLE, VECTORIZED, add_property};
 use crate::analysis::Analyses;
 use crate::analysis::cost::CostModel;
 use crate::analysis::loops::{Loop, LoopInfo};
@@ -18,6 +19,8 @@ use crate::transform::utils::profile;
 
 /// The weights of entering and of skipping a new loop, where a profile expects it to repeat.
 const ENTRY_WEIGHTS: [u32; 2] = [127, 1];
+/// The weights of a loop's fast version and of its fallback.
+const FAST_PATH_WEIGHTS: [u32; 2] = [2000, 1];
 
 /// How many instructions that become no code measure as much as one that does. They still take time to copy.
 const FREE_INSTS_PER_UNIT: u32 = 4;
@@ -66,6 +69,16 @@ pub fn version_loop(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: 
     clone_blocks(ctx, func, &blocks, test, &mut fallback);
     func.set_branch(test, condition, preheader, fallback.block(preheader));
     Versions { preheader, fallback }
+}
+
+/// As [`version_loop`], where `condition` nearly always holds. The copy is marked so that it stays small.
+pub fn version_as_fallback(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, condition: Value) {
+    let shape = Shape::of(func, loops, this);
+    let versions = version_loop(ctx, func, loops, this, condition);
+    func.set_branch_weights(ctx, func.terminator(shape.entry.from), &FAST_PATH_WEIGHTS);
+    let latch = versions.fallback.block(shape.back.from);
+    add_property(ctx, func, latch, UNROLL_DISABLE, None);
+    add_property(ctx, func, latch, VECTORIZED, Some(1));
 }
 
 /// The edges into a loop's header.

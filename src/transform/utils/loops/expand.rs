@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::analysis::loop_access::OverlapCheck;
 use crate::analysis::loops::Loop;
 use crate::analysis::scev::{Atom, AtomData, Expr, Extreme, Scev};
-use crate::ir::{BinaryOp, CastOp, Cursor, Flags, IntPredicate, Intrinsic, Position, Type, Value};
+use crate::ir::{Align, BinaryOp, CastOp, Cursor, Flags, Inst, IntPredicate, Intrinsic, Position, Type, Value};
 
 /// Writes expressions at a cursor, which the values that they name must dominate.
 ///
@@ -35,9 +35,16 @@ impl<'a> Expander<'a> {
         }
     }
 
-    /// Writes `new` wherever an expression names `old`, which is [assumed](Scev::assume_hoisted) to equal it.
-    pub fn substitute(&mut self, old: Value, new: Value) {
-        self.substitutes.push((old, new));
+    /// Writes a frozen copy of a load that is [assumed](Scev::assume_hoisted) to be invariant. From now on, the copy
+    /// stands wherever an expression names the load.
+    pub fn hoist_load(&mut self, load: Inst) -> Value {
+        let func = &*self.cursor.func;
+        let (ty, address) = (func.ty(load), func.operand(load, 0));
+        let align = func.op(load).access().map_or(Align::ONE, |access| access.align);
+        let copy = self.cursor.load(ty, address, align);
+        let copy = self.cursor.freeze(copy.into());
+        self.substitutes.push((load.into(), copy));
+        copy
     }
 
     fn substituted(&self, value: Value) -> Value {

@@ -15,7 +15,8 @@ mod rotate;
 
 pub use crate::analysis::cost::prefers_size;
 pub use copy::{
-    Versions, duplicable_size, peel, split_range, unroll, unroll_fully, unroll_with_remainder, version_loop,
+    Versions, duplicable_size, peel, split_range, unroll, unroll_fully, unroll_with_remainder, version_as_fallback,
+    version_loop,
 };
 pub use counting::{CountLooks, count_looks, data_behind, has_known_array};
 pub use exit_selects::resolve_exit_selects;

@@ -2,11 +2,10 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::loop_access::{SureToRun, is_loaded_before};
+use crate::analysis::loop_access::may_load_before;
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::analysis::motion::is_safe_to_speculate_at;
 use crate::analysis::scev::{AtomData, Expr, Scev};
-use crate::ir::{BinaryOp, DomTree, Function, Inst, Op, Position, Value};
+use crate::ir::{BinaryOp, DomTree, Function, Inst, Op, Value};
 use crate::pass::PassContext;
 
 /// The most assumptions of each kind.
@@ -26,7 +25,7 @@ impl Assumptions {
     /// What would make more of a loop's addresses and tests affine, if anything would.
     pub fn suggest(cx: &PassContext<'_>, func: &Function, scev: &mut Scev<'_>, this: Loop) -> Option<Self> {
         let loops = scev.loops().clone();
-        let preheader = loops.preheader(func, this)?;
+        loops.preheader(func, this)?;
         let mut found = Self::default();
         let may_have_strides = has_variable_step(func, &loops, this);
         for inst in loops.insts(func, this) {
@@ -43,14 +42,11 @@ impl Assumptions {
                 found
                     .unit_strides
                     .extend(stride.filter(|it| !found.unit_strides.contains(it)));
-            } else if matches!(func.op(inst), Op::Load(_)) && scev.width_of(func.ty(inst)).is_some() {
-                let dom = cx.get::<DomTree>(func);
-                if SureToRun::new(cx.ctx, func, &dom, &loops, this).contains(func, &dom, inst)
-                    || is_safe_to_speculate_at(cx.ctx, func, inst, Position::End(preheader))
-                    || is_loaded_before(cx.ctx, func, preheader, inst)
-                {
-                    found.hoisted_loads.push(inst);
-                }
+            } else if matches!(func.op(inst), Op::Load(_))
+                && scev.width_of(func.ty(inst)).is_some()
+                && may_load_before(cx.ctx, func, &cx.get::<DomTree>(func), &loops, this, inst)
+            {
+                found.hoisted_loads.push(inst);
             }
         }
         let most = found.unit_strides.len().max(found.hoisted_loads.len());

@@ -10,7 +10,7 @@ use super::graph::{Home, Kind, NodeId};
 use super::plan::Plan;
 use crate::analysis::loop_access::Span;
 use crate::analysis::scev::{Expr, Recurrence, Scev};
-use crate::ir::{Align, BinaryOp, Context, Cursor, Function, Intrinsic, Op, Position, Type, Value};
+use crate::ir::{BinaryOp, Context, Cursor, Function, Intrinsic, Op, Position, Type, Value};
 use crate::transform::utils::fold::emit;
 use crate::transform::utils::loops::Expander;
 use crate::transform::vector::skeleton::{Bypass, Entry, Induction, Skeleton};
@@ -56,11 +56,7 @@ impl Prepared {
 pub(super) fn prepare(ctx: &Context, func: &mut Function, scev: &mut Scev<'_>, plan: &Plan) -> Prepared {
     let mut expander = Expander::new(Cursor::new(func, ctx, Position::End(plan.ends.preheader)));
     for &load in &plan.assumptions.hoisted_loads {
-        let cursor = &mut expander.cursor;
-        let align = cursor.func.op(load).access().map_or(Align::ONE, |access| access.align);
-        let copy = cursor.load(cursor.func.ty(load), cursor.func.operand(load, 0), align);
-        let copy = cursor.freeze(copy.into());
-        expander.substitute(load.into(), copy);
+        expander.hoist_load(load);
     }
     // A test that an earlier exit never lets run may be on poison, so each count is frozen by itself.
     let mut limits = Vec::new();

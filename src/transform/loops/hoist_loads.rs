@@ -22,7 +22,9 @@ use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::Scev;
 use crate::ir::{Cursor, DomTree, Function, Inst, Op, Position, Value};
 use crate::pass::{FunctionPass, PassContext};
-use crate::transform::utils::loops::{Expander, Leaf, Leaves, VECTORIZED, version_as_fallback};
+use crate::transform::utils::loops::{
+    Expander, Leaf, Leaves, VECTORIZED, is_array_start, is_fixed_load, version_as_fallback,
+};
 
 /// The size of the largest loop that is copied.
 const MAX_SIZE: u32 = 48;
@@ -90,21 +92,8 @@ impl FunctionPass for HoistLoads {
     }
 }
 
-fn is_fixed_load(func: &Function, loops: &LoopInfo, this: Loop, inst: Inst) -> bool {
-    matches!(func.op(inst), Op::Load(access) if access.is_plain())
-        && loops.is_invariant(func, this, func.operand(inst, 0))
-}
-
 fn is_moving_store(func: &Function, loops: &LoopInfo, this: Loop, inst: Inst) -> bool {
     matches!(func.op(inst), Op::Store(_)) && !loops.is_invariant(func, this, func.operand(inst, 1))
-}
-
-/// Whether `inst` loads a pointer from a fixed place, and the loop indexes it.
-fn is_array_start(func: &Function, loops: &LoopInfo, this: Loop, inst: Inst) -> bool {
-    let is_indexed = |user: Inst| {
-        matches!(func.op(user), Op::PtrAdd { .. }) && !loops.is_invariant(func, this, func.operand(user, 1))
-    };
-    func.ty(inst).is_ptr() && is_fixed_load(func, loops, this, inst) && func.users(inst).any(is_indexed)
 }
 
 impl<'a> Plan<'a> {

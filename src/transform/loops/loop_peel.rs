@@ -25,7 +25,7 @@ use crate::ir::{
 };
 use crate::pass::{FunctionPass, PassContext};
 use crate::transform::utils::dead::ends_in_unreachable;
-use crate::transform::utils::loops::{Leaves, peel};
+use crate::transform::utils::loops::{Leaves, is_array_start, peel};
 
 /// The size of the largest loop that is peeled.
 const MAX_SIZE: u32 = 48;
@@ -138,15 +138,7 @@ fn has_guarded_row(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, this
         return false;
     }
     let entry = Position::Start(loops.header(this));
-    let is_indexed = |user: Inst| {
-        matches!(func.op(user), Op::PtrAdd { .. }) && !loops.is_invariant(func, this, func.operand(user, 1))
-    };
-    let is_row = |inst: Inst| {
-        matches!(func.op(inst), Op::Load(access) if access.is_plain())
-            && loops.is_invariant(func, this, func.operand(inst, 0))
-            && func.users(inst).any(is_indexed)
-            && !is_safe_to_speculate_at(cx.ctx, func, inst, entry)
-    };
+    let is_row = |inst| is_array_start(func, loops, this, inst) && !is_safe_to_speculate_at(cx.ctx, func, inst, entry);
     let mut guarded = loops.blocks(this)[1..].iter().flat_map(|&block| func.body(block));
     guarded.any(is_row) && CostModel::new(cx).vectors(func).is_some()
 }

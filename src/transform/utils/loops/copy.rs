@@ -385,7 +385,8 @@ pub fn unroll(ctx: &Context, func: &mut Function, loops: &LoopInfo, this: Loop, 
 /// The original then runs the last 1 to `factor` of them. Gives the new loop's header.
 ///
 /// `back_edges` is the number of times that the test stays in the loop, as an integer that is available in the
-/// preheader and is not poison: see [`TripCount`](crate::analysis::scev::TripCount). Panics if `factor` is zero.
+/// preheader and is not poison: see [`TripCount`](crate::analysis::scev::TripCount). A smaller number leaves more to the
+/// original. Panics if `factor` is zero.
 pub fn unroll_with_remainder(
     ctx: &Context,
     func: &mut Function,

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::Analyses;
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::ir::{Block, Context, DomTree, Edge, Function, Inst, MdKind, MdNode, MdOperand, Type, Use, Value};
+use crate::ir::{Block, Context, DomTree, Edge, Function, Inst, MdKind, MdNode, MdOperand, Op, Type, Use, Value};
 use crate::transform::utils::clone::self_referring_node;
 use crate::transform::utils::edges::split_preds;
 use crate::transform::utils::ssa::SsaRepair;
@@ -140,6 +140,20 @@ pub fn properties<'c>(
 /// Whether a loop [calls a function](Function::calls_function).
 pub fn has_call(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
     loops.insts(func, this).any(|inst| func.calls_function(ctx, inst))
+}
+
+/// Whether `inst` is a plain load from an address that a loop does not change.
+pub fn is_fixed_load(func: &Function, loops: &LoopInfo, this: Loop, inst: Inst) -> bool {
+    matches!(func.op(inst), Op::Load(access) if access.is_plain())
+        && loops.is_invariant(func, this, func.operand(inst, 0))
+}
+
+/// Whether `inst` loads a pointer from a fixed place, and the loop indexes it.
+pub fn is_array_start(func: &Function, loops: &LoopInfo, this: Loop, inst: Inst) -> bool {
+    let is_indexed = |user: Inst| {
+        matches!(func.op(user), Op::PtrAdd { .. }) && !loops.is_invariant(func, this, func.operand(user, 1))
+    };
+    func.ty(inst).is_ptr() && is_fixed_load(func, loops, this, inst) && func.users(inst).any(is_indexed)
 }
 
 /// Gives the loop whose latch this is the property `name`, in addition to those that it has.

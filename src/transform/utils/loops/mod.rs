@@ -22,8 +22,8 @@ pub use counting::{CountLooks, count_looks, data_behind, has_known_array};
 pub use exit_selects::resolve_exit_selects;
 pub use expand::Expander;
 pub use form::{
-    Form, UNROLL_DISABLE, VECTORIZED, add_property, canonicalize, close_loop, ensure_preheader, has_call, is_live_out,
-    loops_of, own_blocks, properties,
+    Form, UNROLL_DISABLE, VECTORIZED, add_property, canonicalize, close_loop, ensure_preheader, has_call,
+    is_array_start, is_fixed_load, is_live_out, loops_of, own_blocks, properties,
 };
 pub use leaves::{Leaf, Leaves};
 pub use rotate::rotate_loops;

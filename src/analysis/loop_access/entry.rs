@@ -78,7 +78,7 @@ pub fn may_load_before(
 
 /// Whether the one way to the end of `preheader` has just made a load like `load`, with nothing after it that may free.
 /// The same load then cannot fault there. That is so where an iteration has been peeled.
-pub fn is_loaded_before(ctx: &Context, func: &Function, preheader: Block, load: Inst) -> bool {
+fn is_loaded_before(ctx: &Context, func: &Function, preheader: Block, load: Inst) -> bool {
     let blocks = std::iter::successors(Some(preheader), |&block| func.single_pred(block));
     for inst in blocks.flat_map(|block| func.insts_rev(block)).take(MAX_SEARCHED) {
         if func.op(inst) == func.op(load)

@@ -18,7 +18,7 @@ use std::ops::RangeInclusive;
 use smallvec::SmallVec;
 
 pub use checks::{OverlapCheck, Span};
-pub use entry::{SureToRun, is_loaded_before, may_load_before};
+pub use entry::{SureToRun, may_load_before};
 
 use super::alias::{AliasAnalysis, Query, describe_access};
 use super::loops::Loop;

@@ -16,10 +16,9 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::cost::prefers_size;
 use crate::analysis::loops::{Loop, LoopInfo};
-use crate::analysis::value_facts::is_never_poison;
-use crate::ir::{Block, Context, Cursor, Edge, Function, Inst, MdKind, Op, Value};
+use crate::ir::{Block, Context, Function, Inst, MdKind, Op, Value};
 use crate::pass::{FunctionPass, PassContext};
-use crate::transform::utils::profile::copy_weights;
+use crate::transform::utils::edges::select_to_branch;
 
 /// The fewest successors of a dispatch.
 const MIN_HANDLERS: usize = 8;
@@ -64,7 +63,7 @@ impl FunctionPass for DispatchBranches {
         selects.truncate(SELECT_BUDGET);
         cx.count("selects turned into branches", selects.len());
         for select in selects {
-            make_branch(cx.ctx, func, select);
+            select_to_branch(cx.ctx, func, select);
         }
     }
 }
@@ -119,23 +118,4 @@ impl Search<'_> {
         let ty = self.func.ty(select);
         (ty.is_int() || ty.is_ptr()) && self.func.attachment(self.ctx, select, MdKind::Unpredictable).is_none()
     }
-}
-
-fn make_branch(ctx: &Context, func: &mut Function, select: Inst) {
-    let mut condition = func.operand(select, 0);
-    // A branch on poison is undefined, and a select on it is not.
-    if !is_never_poison(ctx, func, condition) {
-        condition = Cursor::before(func, ctx, select).freeze(condition);
-    }
-    let block = func.block_of(select);
-    let join = func.split_block(select);
-    let branch = func.set_branch(block, condition, join, join);
-    func.set_location(branch, func.location(select));
-    copy_weights(ctx, func, select, branch);
-    let true_arm = func.split_edge(Edge { from: block, index: 0 });
-    let chosen_from = |&pred: &Block| func.operand(select, if pred == true_arm { 1 } else { 2 });
-    let inputs: Vec<Value> = func.preds(join).iter().map(chosen_from).collect();
-    let phi = func.add_phi(join, func.ty(select));
-    func.set_operands(phi, &inputs);
-    func.replace(select, phi);
 }

@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::profile::value_profile;
-use crate::ir::{Block, Context, Edge, Function, Inst, MdKind, Op, Position, TailKind, Value};
+use super::profile::{copy_weights, value_profile};
+use crate::analysis::value_facts::is_never_poison;
+use crate::ir::{Block, Context, Cursor, Edge, Function, Inst, MdKind, Op, Position, TailKind, Value};
 
 /// Leads `edges`, which all end at `block`, through one new block, with phis there where their values differ.
 ///
@@ -54,6 +55,26 @@ pub fn swap_branch(ctx: &Context, func: &mut Function, branch: Inst) {
     if let Some(weights) = func.branch_weights(ctx, branch) {
         func.set_branch_weights(ctx, branch, &[weights[1], weights[0]]);
     }
+}
+
+/// Turns a select on one condition into a branch with its weights, and a phi.
+pub fn select_to_branch(ctx: &Context, func: &mut Function, select: Inst) {
+    let mut condition = func.operand(select, 0);
+    // A branch on poison is undefined, and a select on it is not.
+    if !is_never_poison(ctx, func, condition) {
+        condition = Cursor::before(func, ctx, select).freeze(condition);
+    }
+    let block = func.block_of(select);
+    let join = func.split_block(select);
+    let branch = func.set_branch(block, condition, join, join);
+    func.set_location(branch, func.location(select));
+    copy_weights(ctx, func, select, branch);
+    let true_arm = func.split_edge(Edge { from: block, index: 0 });
+    let chosen_from = |&pred: &Block| func.operand(select, if pred == true_arm { 1 } else { 2 });
+    let inputs: Vec<Value> = func.preds(join).iter().map(chosen_from).collect();
+    let phi = func.add_phi(join, func.ty(select));
+    func.set_operands(phi, &inputs);
+    func.replace(select, phi);
 }
 
 /// Turns an `invoke` that cannot unwind into a call and a jump, and gives the call.

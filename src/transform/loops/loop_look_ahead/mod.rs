@@ -21,11 +21,10 @@ use self::recurrence::Recurrence;
 use crate::analysis::cost::CostModel;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::analysis::scev::{Expr, Scev};
-use crate::ir::{Block, CastOp, Context, Cursor, Edge, Function, Inst, IntPredicate, Position, Type, Value};
+use crate::ir::{Block, CastOp, Context, Cursor, Flags, Function, Inst, IntPredicate, Op, Position, Type, Value};
 use crate::pass::{FunctionPass, PassContext};
-use crate::transform::utils::loops::{
-    Expander, Leaves, UNROLL_DISABLE, add_property, properties, unroll_with_remainder,
-};
+use crate::transform::utils::edges::select_to_branch;
+use crate::transform::utils::loops::{Expander, Leaves, UNROLL_DISABLE, add_property, unroll_with_remainder};
 
 /// How many iterations one guess spans.
 const FACTOR: usize = 4;
@@ -84,7 +83,7 @@ fn plan(cx: &PassContext<'_>, func: &Function, scev: &mut Scev<'_>, this: Loop) 
     let loops = scev.loops().clone();
     let body = loops.header(this);
     let time: u32 = func.insts(body).map(|inst| CostModel::new(cx).time(func, inst)).sum();
-    if time > MAX_COST || properties(cx.ctx, func, body).any(|(name, _)| name == UNROLL_DISABLE.as_bytes()) {
+    if time > MAX_COST || loops.property(cx.ctx, func, this, UNROLL_DISABLE).is_some() {
         return None;
     }
     let trips = scev.trip_count(func, this);
@@ -111,20 +110,18 @@ fn look_ahead(ctx: &Context, func: &mut Function, recurrence: &Recurrence, latch
     let result = result.expect("the new loop leads on to the original");
     let mut cursor = Cursor::new(func, ctx, Position::End(latch));
     let guess = recurrence.guess(ctx, &mut cursor, result, FACTOR);
-    // The guess must be the value that was compared, and the program may never have branched on these numbers.
+    // The guess must be the value that was compared.
     let value = cursor.freeze(guess.value);
     let is_right = have_same_bits(&mut cursor, value, result);
-    let is_right = cursor.freeze(is_right);
-
-    let join = func.split_block(func.terminator(latch));
-    let branch = func.set_branch(latch, is_right, join, join);
-    func.set_branch_weights(ctx, branch, &GUESS_WEIGHTS);
-    let if_wrong = func.split_edge(Edge { from: latch, index: 1 });
-    let chosen_from = |&pred: &Block| if pred == if_wrong { result } else { value };
-    let inputs: Vec<Value> = func.preds(join).iter().map(chosen_from).collect();
-    let next = func.add_phi(join, func.ty(guess.phi));
-    func.set_operands(next, &inputs);
-    set_input(func, guess.phi, join, next.into());
+    let next = cursor.insert(
+        Op::Select,
+        Flags::empty(),
+        cursor.type_of(result),
+        &[is_right, value, result],
+    );
+    func.set_branch_weights(ctx, next, &GUESS_WEIGHTS);
+    set_input(func, guess.phi, latch, next.into());
+    select_to_branch(ctx, func, next);
 }
 
 fn have_same_bits(cursor: &mut Cursor<'_>, left: Value, right: Value) -> Value {

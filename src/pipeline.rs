@@ -6,6 +6,7 @@
 use crate::pass::{ExtensionPoint, FollowedUp, IntoPass, PassEntry, Pipeline, PipelineError, Registry, Verify};
 use crate::target::{self, Extensions, MemoryPasses, Target};
 use crate::transform::address_type_promotion::AddressTypePromotion;
+use crate::transform::compact::Compact;
 use crate::transform::dce::Dce;
 use crate::transform::dispatch_branches::DispatchBranches;
 use crate::transform::dse::Dse;
@@ -234,13 +235,16 @@ fn bottom_up(target: &dyn Target, extensions: &Extensions, cleanup: Pipeline) ->
     if target.has_small_stack() {
         inlining.recursive_frame = 0; // A program that fitted must still fit.
     }
-    let cleanup = cleanup.then_all(extensions.passes_at(ExtensionPoint::Cleanup));
+    let cleanup = cleanup
+        .then_all(extensions.passes_at(ExtensionPoint::Cleanup))
+        .then(Compact::default()); // From now on it is read at each of its calls.
     extensions
         .passes_at(ExtensionPoint::Start)
-        .then(GlobalDce::default()) // No time is spent on what was never needed.
-        .then(MarkCold::default()) // Little is spent on what runs only after a failure.
-        .then(OrderBlocks::where_scattered())
         .then(Sroa::default()) // Until its slots are gone, every argument and global seems to escape.
+        .then(OrderBlocks::where_scattered())
+        .then(Compact::default()) // The rest of the work fits in the memory that the loads and stores took.
+        .then(GlobalDce::default()) // No more time is spent on what was never needed.
+        .then(MarkCold::default()) // Little is spent on what runs only after a failure.
         .then(GlobalOpt::default())
         .then(Inline::new(inlining, cleanup))
 }
@@ -267,6 +271,7 @@ pub fn registry() -> Registry {
             "Merges and removes blocks, and turns small branches into selects",
         ),
         PassEntry::with_options(OrderBlocks::new, "Puts the blocks in reverse postorder"),
+        PassEntry::new(Compact::default(), "Frees the memory of erased instructions"),
         PassEntry::new(
             RemoveChecks::default(),
             "Removes bounds and overflow checks that cannot fail",

@@ -15,6 +15,9 @@ use swpp_midend::target::{AArch64, Gpu, MaskedAccesses, Swpp, Target, VectorUnit
 use swpp_midend::testing::{Generator, PassTest, Profile, Shape, check_round_trip, random_pipeline};
 use swpp_midend::{pipeline, text};
 
+/// The passes that change no program's text. Random pipelines hold them all the same.
+const KEEP_THE_TEXT: [&str; 2] = ["verify", "compact"];
+
 fn is_for_swpp(pass: &str) -> bool {
     pass == "load2aload" || pass.starts_with("swpp")
 }
@@ -44,7 +47,7 @@ fn each_pass_is_right_and_changes_a_fifth_of_its_programs() {
         .entries
         .iter()
         .map(|entry| entry.name)
-        .filter(|&name| name != "verify")
+        .filter(|&name| !KEEP_THE_TEXT.contains(&name))
     {
         let target: &dyn Target = if is_for_swpp(name) { &Swpp } else { &X86_64 };
         match PassTest::new(pipeline::parse(name).unwrap()).on(target).run(0..200) {

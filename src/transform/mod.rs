@@ -2,6 +2,7 @@
 //!
 //! The source groups them in folders by what they work on. Their public paths are all directly under this module.
 
+pub mod compact;
 mod control;
 mod interprocedural;
 mod loops;

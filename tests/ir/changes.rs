@@ -167,3 +167,20 @@ done:
         }
     }
 }
+
+#[test]
+fn the_pass_compact_frees_many_erased_instructions_but_not_few() {
+    for (dead, is_freed) in [(40, true), (3, false)] {
+        let sums = (0..dead).map(|number| format!("%dead{number} = add i32 %x, {number}\n"));
+        let source = format!("define i32 @f(i32 %x) {{\n{}ret i32 %x\n}}", sums.collect::<String>());
+        let mut module = text::parse(source).unwrap();
+        pipeline::parse("dce").unwrap().run(&mut module).unwrap();
+        let before = module.to_string();
+        assert_eq!(module.function("f").unwrap().inst_capacity(), dead + 1);
+
+        pipeline::parse("compact").unwrap().run(&mut module).unwrap();
+        let capacity = module.function("f").unwrap().inst_capacity();
+        assert_eq!(capacity, if is_freed { 1 } else { dead + 1 });
+        assert_eq!(module.to_string(), before);
+    }
+}

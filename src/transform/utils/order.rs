@@ -19,7 +19,8 @@ struct Mark {
 #[derive(Debug)]
 struct Frame {
     block: Block,
-    next_succ: usize,
+    /// How many of its successors are still to be taken.
+    succs_left: usize,
 }
 
 /// The blocks in reverse postorder, and those at which cycles begin. It is a snapshot, and may be used again.
@@ -55,27 +56,29 @@ impl BlockOrder {
                 is_header: false,
             },
         );
-        self.open(func.entry());
+        self.open(func, func.entry());
         while let Some(frame) = self.stack.last_mut() {
-            let Some(&succ) = func.succs(frame.block).get(frame.next_succ) else {
+            // From the back, as for a dominator tree. The order is then usually that of the text, and so of memory.
+            let Some(&succ) = func.succs(frame.block)[..frame.succs_left].last() else {
                 self.marks[frame.block.index()].number = self.order.len() as u32;
                 self.order.push(frame.block);
                 self.stack.pop();
                 continue;
             };
-            frame.next_succ += 1;
+            frame.succs_left -= 1;
             match self.marks[succ.index()].number {
                 OPEN => self.marks[succ.index()].is_header = true,
-                UNSEEN => self.open(succ),
+                UNSEEN => self.open(func, succ),
                 _ => {}
             }
         }
         self.order.reverse();
     }
 
-    fn open(&mut self, block: Block) {
+    fn open(&mut self, func: &Function, block: Block) {
         self.marks[block.index()].number = OPEN;
-        self.stack.push(Frame { block, next_succ: 0 });
+        let succs_left = func.succs(block).len();
+        self.stack.push(Frame { block, succs_left });
     }
 
     /// The blocks, each before its successors except along back edges.

@@ -116,9 +116,10 @@ fn first_impossible(ctx: &Context, func: &Function, target: &dyn Target, inst: I
 impl Cleaner<'_> {
     /// Whether entering `block` is undefined at once.
     pub(super) fn is_dead_end(&self, block: Block) -> bool {
-        self.func
-            .first_non_phi(block)
-            .is_some_and(|first| self.func.op(first) == Op::Unreachable)
+        let func = &*self.func;
+        let is_first = |last| func.first_non_phi(block) == Some(last);
+        func.last_inst(block)
+            .is_some_and(|last| func.op(last) == Op::Unreachable && is_first(last))
     }
 
     /// Erases what is sure to run into an `unreachable`, and then has the predecessors do the same.

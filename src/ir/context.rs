@@ -67,7 +67,7 @@ impl Default for Context {
             symbols: SymbolTable::default(),
         };
         // Each `EMPTY` handle is index 0.
-        ctx.string("");
+        ctx.strings.push(Box::default());
         ctx.attr_set([]);
         ctx.md_set([]);
         ctx
@@ -127,6 +127,9 @@ impl Context {
     /// Interns text or other bytes.
     pub fn string(&self, text: impl AsRef<[u8]>) -> Str {
         let bytes = text.as_ref();
+        if bytes.is_empty() {
+            return Str::EMPTY;
+        }
         Str(self.strings.intern(bytes, |entry| **entry == *bytes, || bytes.into()))
     }
 

@@ -172,7 +172,10 @@ impl<'a> PassContext<'a> {
         func.drop_retired_scopes(self.ctx);
         let skips_follow_up = self.skips_follow_up.take();
         if func.revision() == before {
-            self.settled.borrow_mut().insert(func, pass);
+            // A pass that stands in one place seldom meets the same revision again, and threads would vie for its count.
+            if Arc::strong_count(pass) > 1 || pass.is_idempotent() {
+                self.settled.borrow_mut().insert(func, pass);
+            }
             return Ok(());
         }
         if self.recorder.options().verify_each {

@@ -108,12 +108,14 @@ impl Report {
 /// A report in the making, cheap enough to keep one for each function.
 #[derive(Default)]
 pub(super) struct Log {
-    counts: Vec<((&'static str, &'static str), u64)>,
-    times: Vec<(&'static str, Duration)>,
+    counts: Totals<(&'static str, &'static str), u64>,
+    times: Totals<&'static str, Duration>,
     pub remarks: Vec<Remark>,
 }
 
-fn add<K: PartialEq, V: std::ops::AddAssign>(totals: &mut Vec<(K, V)>, key: K, amount: V) {
+type Totals<K, V> = smallvec::SmallVec<[(K, V); 4]>;
+
+fn add<K: PartialEq, V: std::ops::AddAssign>(totals: &mut Totals<K, V>, key: K, amount: V) {
     match totals.iter_mut().rfind(|(other, _)| *other == key) {
         Some((_, total)) => *total += amount,
         None => totals.push((key, amount)),

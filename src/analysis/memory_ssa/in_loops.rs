@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
 use super::is_def;
 use crate::analysis::alias::{Location, Query};
@@ -17,7 +18,7 @@ const MAX_WRITES: usize = 100;
 
 /// Instructions, or none once there are too many.
 #[derive(Clone, Debug)]
-struct List(Option<Vec<Inst>>);
+struct List(Option<SmallVec<[Inst; 16]>>);
 
 impl List {
     fn push(&mut self, inst: Inst, limit: usize) {
@@ -57,8 +58,8 @@ impl Analysis for LoopMemory {
     fn compute(func: &Function, analyses: &Analyses<'_>) -> Self {
         let (dom, loops) = (analyses.get::<crate::ir::DomTree>(func), analyses.get::<LoopInfo>(func));
         let empty = Summary {
-            accesses: List(Some(Vec::new())),
-            writes: List(Some(Vec::new())),
+            accesses: List(Some(SmallVec::new())),
+            writes: List(Some(SmallVec::new())),
             last_clobber: Cell::new(None),
         };
         let mut summaries = vec![empty; loops.len()];

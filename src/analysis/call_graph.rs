@@ -56,6 +56,11 @@ pub fn reachable_globals(module: &Module, roots: Vec<Global>) -> SecondaryMap<Gl
             comdat_members.entry(comdat).or_default().push(global);
         }
     }
+    // Listing all at once uses every thread, and reads the bodies in the order in which they lie.
+    let mut bodies = SecondaryMap::with_capacity(ctx.global_capacity());
+    for (function, references) in module.bodies.all_references(ctx) {
+        bodies[function] = Some(references);
+    }
     let mut reached = SecondaryMap::<Global, bool>::new();
     let mut mentions = Mentions::default();
     let associated = ctx.md_name("associated");
@@ -88,7 +93,7 @@ pub fn reachable_globals(module: &Module, roots: Vec<Global>) -> SecondaryMap<Gl
                 keep(partner);
             }
         }
-        if let Some(references) = module.bodies.references(ctx, global) {
+        if let Some(references) = bodies[global] {
             for call in &references.calls {
                 keep(call.callee);
             }

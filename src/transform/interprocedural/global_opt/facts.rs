@@ -74,6 +74,7 @@ pub(super) fn hand_out_result(module: &mut Module, function: Global, sites: &[Si
     let Some(constant) = module
         .bodies
         .get(function)
+        .filter(|func| func.return_type() != Type::VOID)
         .and_then(|func| common_constant(&module.ctx, results(func)))
     else {
         return false;

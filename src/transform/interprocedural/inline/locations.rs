@@ -95,10 +95,11 @@ impl Locations {
                 call: Moved { location, depth },
             }
         });
+        let expected = if root.is_some() { callee.inst_count() } else { 0 };
         Self {
             call,
             root,
-            moved: FxHashMap::default(),
+            moved: FxHashMap::with_capacity_and_hasher(expected, Default::default()),
             loops: FxHashMap::default(),
         }
     }

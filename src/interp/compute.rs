@@ -289,15 +289,23 @@ pub(super) fn select(condition: Word, if_true: Word, if_false: Word) -> Word {
     }
 }
 
-pub(super) fn freeze(lane: &mut [Word]) {
+/// Gives the undefined bits of a lane of `width` bits those of `filling`, and says whether there were any.
+pub(super) fn freeze(lane: &mut [Word], width: u32, filling: u64) -> bool {
     let is_poison = lane.iter().any(|word| word.is_poison());
-    for word in lane.iter_mut().filter(|word| is_poison || word.undef != 0) {
-        *word = Word {
-            bits: if is_poison { 0 } else { word.bits },
-            undef: 0,
-            marks: ARBITRARY,
-        };
+    let mut has_chosen = false;
+    for (word, start) in lane.iter_mut().zip((0..width).step_by(u64::BITS as usize)) {
+        let all = u64::MAX >> u64::BITS.saturating_sub(width - start);
+        let undefined = if is_poison { all } else { word.undef };
+        if undefined != 0 {
+            *word = Word {
+                bits: word.bits & !undefined | filling & undefined & all,
+                undef: 0,
+                marks: ARBITRARY,
+            };
+            has_chosen = true;
+        }
     }
+    has_chosen
 }
 
 /// Where one word of a value lies among all its bits.

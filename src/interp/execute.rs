@@ -233,7 +233,8 @@ impl State {
             }
             OtherStep::Freeze(ref value) => {
                 for lane in &value.shape.lanes {
-                    freeze(&mut regs[value.words()][lane.words()]);
+                    let words = &mut regs[value.words()][lane.words()];
+                    memory.has_frozen |= freeze(words, lane.width, memory.frozen_bits);
                 }
             }
             OtherStep::Bitcast { ref to, ref from } => {

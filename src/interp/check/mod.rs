@@ -3,7 +3,8 @@
 //! The second run must give the same result, output, calls to unknown functions, volatile accesses and memory as the
 //! first, except that it may replace poison or `undef` by anything. An input on which the first run is undefined says
 //! nothing. Nor does a difference that a legitimate choice could explain: the first run notes whenever its course
-//! depends on a `freeze`, an address, the bits of a computed NaN or a loosened rounding.
+//! depends on a `freeze`, an address, the bits of a computed NaN or a loosened rounding. Where the second run freezes
+//! undefined bits, it must be right both with zeros for them and with ones.
 
 mod compare;
 mod input;
@@ -172,7 +173,7 @@ impl<'a> Checker<'a> {
         for round in 0..inputs {
             // Where small buffers have got nowhere, the function may want a large structure.
             let is_roomy = passed == 0 && inputs - round <= ROOMY_INPUTS && round >= ROOMY_INPUTS;
-            let trial = self.trial(name, maker.make(round, is_roomy), fuel, Mode::Explore);
+            let trial = self.trial(name, maker.make(round, is_roomy), fuel, || Mode::Explore);
             match trial.verdict {
                 Verdict::Refines { .. } => passed += 1,
                 Verdict::Unchecked(why) => _ = reason.get_or_insert(why),
@@ -195,7 +196,7 @@ impl<'a> Checker<'a> {
             name,
             input.clone(),
             self.options.fuel.saturating_mul(self.options.inputs.max(1).into()),
-            Mode::Record,
+            || Mode::Record,
         )
         .verdict
     }
@@ -217,13 +218,22 @@ impl<'a> Checker<'a> {
         self.world.get_or_insert_with(make).clone()
     }
 
-    fn trial(&mut self, name: &str, input: Input, fuel: u64, mode: Mode) -> Trial {
+    fn trial(&mut self, name: &str, input: Input, fuel: u64, mode: fn() -> Mode) -> Trial {
         let mut trial = Trial {
             verdict: Verdict::Refines { inputs: 1 },
             timed_out: false,
             used_surroundings: false,
         };
-        match self.find_difference(name, input, fuel, mode, &mut trial) {
+        let mut outcome = self.find_difference(name, input.clone(), fuel, mode(), &mut trial);
+        // A frozen test that is always false would never lead to the code that it guards.
+        if matches!(outcome, Ok(None)) && self.after.state.memory.has_frozen {
+            self.after.state.memory.frozen_bits = u64::MAX;
+            if let Ok(Some(found)) = self.find_difference(name, input, fuel, mode(), &mut trial) {
+                outcome = Ok(Some(found));
+            }
+            self.after.state.memory.frozen_bits = 0;
+        }
+        match outcome {
             Ok(None) => {}
             Ok(Some(found)) => trial.verdict = Verdict::Differs(Box::new(found)),
             Err(reason) => trial.verdict = Verdict::Unchecked(reason),

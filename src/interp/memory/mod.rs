@@ -52,6 +52,9 @@ pub(super) struct Memory {
     pub depends_on_choice: bool,
     /// Whether bits have been called `undef` that may not be.
     pub has_imprecise_undef: bool,
+    /// What a `freeze` puts in place of undefined bits, and whether one has had to.
+    pub frozen_bits: u64,
+    pub has_frozen: bool,
     /// With a checkpoint, the old contents of each object below it that has been written.
     saved: Vec<(usize, Vec<Byte>)>,
     checkpoint: Option<Checkpoint>,
@@ -92,6 +95,8 @@ impl Memory {
             type_tags: TypeTags::default(),
             depends_on_choice: false,
             has_imprecise_undef: false,
+            frozen_bits: 0,
+            has_frozen: false,
             saved: Vec::new(),
             checkpoint: None,
         }
@@ -410,6 +415,7 @@ impl Memory {
         self.heap_bytes = 0;
         self.depends_on_choice = false;
         self.has_imprecise_undef = false;
+        self.has_frozen = false;
         self.loans = Loans::default();
         self.scopes = Scopes::default();
         self.free_numbers.clear();

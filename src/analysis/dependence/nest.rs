@@ -76,7 +76,7 @@ impl Nest {
             .iter()
             .filter_map(|&block| loops.loop_with_header(block))
         {
-            let back_edges = scev.latch_count(func, this).or(scev.trip_count(func, this).bound)?;
+            let back_edges = scev.defined_count(func, this)?;
             let Recurrence { start: first, step } = scev.recurrence(back_edges, root)?;
             let growth = scev.as_constant(step).filter(|growth| (-1..=1).contains(growth))?;
             if !scev.is_invariant(first, root) || nest.counts.len() == MAX_LOOPS || this == root && growth != 0 {

@@ -107,7 +107,7 @@ impl OverlapCheck {
         }
     }
 
-    /// A test that no byte of `first` is ever a byte of `second`. It needs a bound on the trip count.
+    /// A test that no byte of `first` is ever a byte of `second`. It needs a [bound](Scev::defined_count) on the trip count.
     pub fn whole_loop(
         ctx: &Context,
         func: &Function,
@@ -118,8 +118,7 @@ impl OverlapCheck {
     ) -> Option<Self> {
         let width = comparable_width(ctx, func, scev, first, second)?;
         let trips = scev.trip_count(func, this);
-        // Where there are several exits, the latch is the one that usually ends the loop.
-        let bound = scev.latch_count(func, this).or(trips.bound)?;
+        let bound = scev.defined_count(func, this)?;
         let greatest = if trips.bound == Some(bound) {
             trips.greatest.map(i128::from)
         } else {

@@ -17,6 +17,7 @@
 mod assume;
 mod bounds;
 mod closed_forms;
+mod definedness;
 mod describe;
 mod divide;
 mod expr;

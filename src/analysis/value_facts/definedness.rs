@@ -1,12 +1,16 @@
 //! Whether a value can be poison, `undef` or null.
 
 use crate::ir::{
-    Attr, Attributes, BinaryOp, CastOp, Constant, Context, Flags, Function, Inst, Intrinsic, Linkage, MdKind, Op, Type,
-    Value, ValueKind,
+    Attr, Attributes, BinaryOp, Block, CastOp, Constant, Context, DomTree, Flags, Function, Inst, Intrinsic, Linkage,
+    MdKind, Op, Type, Value, ValueKind,
 };
 
 /// How many instructions one question may look at.
 const STEP_BUDGET: u32 = 24;
+/// How many dominators are searched for a branch on a value.
+const DOMINATOR_BUDGET: usize = 16;
+/// Through how many instructions poison is followed.
+const SPREAD_DEPTH: u32 = 2;
 
 /// Whether `inst` can give poison or `undef` though none of its operands is either.
 pub fn can_create_poison(ctx: &Context, func: &Function, inst: Inst) -> bool {
@@ -43,6 +47,16 @@ pub fn can_create_poison(ctx: &Context, func: &Function, inst: Inst) -> bool {
 /// Whether every bit of `value` is sure to be defined: neither poison nor `undef`.
 pub fn is_never_poison(ctx: &Context, func: &Function, value: Value) -> bool {
     defined(ctx, func, value, None, &mut { STEP_BUDGET })
+}
+
+/// As [`is_never_poison`], once control has come to `block`. A branch above it would have been undefined on poison.
+pub fn is_never_poison_in(ctx: &Context, func: &Function, dom: &DomTree, value: Value, block: Block) -> bool {
+    let shows_it = |above: Block| match func.definition(func.terminator(above).into()) {
+        Some((Op::Branch | Op::Switch, &[selector, ..])) => is_poison_only_with(ctx, func, value, selector),
+        _ => false,
+    };
+    let dominators = std::iter::successors(dom.idom(block), |&block| dom.idom(block));
+    is_never_poison(ctx, func, value) || dominators.take(DOMINATOR_BUDGET).any(shows_it)
 }
 
 /// Whether `value` can only be poison where `witness` is poison too.
@@ -90,7 +104,7 @@ fn defined(ctx: &Context, func: &Function, value: Value, witness: Option<Value>,
                 _ => is_simple_defined_constant(ctx, value),
             };
         }
-        _ if witness.is_some_and(|witness| spreads_to(func, value, witness, 2)) => return true,
+        _ if witness.is_some_and(|witness| spreads_to(func, value, witness, SPREAD_DEPTH)) => return true,
         ValueKind::Arg(position) => return ctx.param_attrs(func.global(), position).has(Attr::NoUndef),
         ValueKind::Inst(inst) => inst,
     };

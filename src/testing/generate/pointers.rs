@@ -101,17 +101,29 @@ impl Writer<'_> {
     }
 
     /// A loop that copies addresses from one row to another. The second may run into the table that leads to both.
+    /// Some can leave before they test their count, which is then poison.
     pub(super) fn rows(&mut self) {
         let name = format!("@rows{}", self.items.len());
         let step = self.choices.pick(&[1, 1, -1]);
+        let stops = self.choices.pick(&[false, false, true]);
+        let way_out = if stops {
+            "%first = load ptr, ptr %table, align 8
+  %head = load i8, ptr %first, align 1
+  br i1 %stops, label %early, label %latch
+early:
+  %seen = zext i8 %head to i64
+  ret i64 %seen"
+        } else {
+            "br label %latch"
+        };
         self.need(format!(
-            "define internal i64 {name}(ptr %table, i64 %n) noinline {{
+            "define internal i64 {name}(ptr %table, i64 %n, i1 %stops) noinline {{
 entry:
   %second = getelementptr i8, ptr %table, i64 8
   br label %loop
 loop:
-  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
-  %sum = phi i64 [ 0, %entry ], [ %total, %loop ]
+  %i = phi i64 [ 0, %entry ], [ %next, %latch ]
+  %sum = phi i64 [ 0, %entry ], [ %total, %latch ]
   %from = load ptr, ptr %table, align 8
   %source = getelementptr i8, ptr %from, i64 %i
   %byte = load i8, ptr %source, align 1
@@ -121,6 +133,8 @@ loop:
   %index = mul i64 %i, {step}
   %target = getelementptr ptr, ptr %to, i64 %index
   store ptr {SHARED_ARRAY}, ptr %target, align 8
+  {way_out}
+latch:
   %next = add nuw i64 %i, 1
   %more = icmp ult i64 %next, %n
   br i1 %more, label %loop, label %done
@@ -137,7 +151,12 @@ done:
         emit!(self, "store {source}, {table}, align 8");
         emit!(self, "store {target}, {second}, align 8");
         let trips = self.small(64, 3);
-        let sum = define!(self, "call i64 {name}({table}, {trips})");
+        let trips = if stops {
+            "i64 poison".to_owned()
+        } else {
+            trips.to_string()
+        };
+        let sum = define!(self, "call i64 {name}({table}, {trips}, i1 {stops})");
         self.observe(&Int::any(sum, 64));
     }
 

@@ -238,7 +238,7 @@ impl Shape {
             "merge-functions" => &[Twins, Clones],
             "hoist-checks" | "mark-cold" => &[Bounded],
             "remove-checks" => &[Checks],
-            "heap-to-stack" => &[Slot, Heap],
+            "heap-to-stack" => &[Slot, Slot, Heap],
             _ => &[],
         }
     }

@@ -32,7 +32,7 @@ pub(super) fn from_int(cursor: &mut Cursor<'_>, value: Value, ty: Type) -> Value
     cast(cursor, CastOp::IntToPtr, value, ty)
 }
 
-fn frozen(cursor: &mut Cursor<'_>, value: Value) -> Value {
+pub(super) fn frozen(cursor: &mut Cursor<'_>, value: Value) -> Value {
     emit(cursor, Op::Freeze, cursor.type_of(value), &[value])
 }
 
@@ -69,6 +69,8 @@ pub(super) fn extract(cursor: &mut Cursor<'_>, whole: Value, offset: u64, ty: Ty
         return ctx.undef(ty);
     }
     if ctx.bit_size(from) == ctx.bit_size(ty) && [from, ty].iter().all(|&ty| !ctx.scalar_type(ty).is_ptr()) {
+        let joins_lanes = from.is_vector() && !ty.is_vector();
+        let whole = if joins_lanes { frozen(cursor, whole) } else { whole };
         return cast(cursor, CastOp::Bitcast, whole, ty);
     }
     let part = match lanes(ctx, from, offset, len) {

@@ -9,8 +9,9 @@
 //!
 //! A slot qualifies when every use is a plain load, a plain store, a copy or fill of constant size, or a lifetime
 //! marker, at a constant offset within it. Nothing else can then see its bytes. Loads through a phi or a select of
-//! addresses first move to the arms, where that is safe. Bytes that are only ever copied stay in a smaller slot,
-//! unless they fit a register. A `#dbg_declare` becomes a `#dbg_value` for each piece.
+//! addresses first move to the arms, where that is safe. Bytes that are only ever copied stay in a smaller slot, unless
+//! they fit a register. A load may so stand for a copy, and its parts are frozen where they are put together. A
+//! `#dbg_declare` becomes a `#dbg_value` for each piece.
 //!
 //! A slot that is always accessed whole, as most are, skips the splitting. Promoting one takes time for its accesses
 //! and the blocks where its definitions meet, not for the blocks in which it is live. Splitting is bounded by a

@@ -124,7 +124,10 @@ fn rewrite(cursor: &mut Cursor<'_>, access: &Access, homes: &[Home]) {
             let mut joined = None;
             for home in homes {
                 let (start, len) = home.shared(access);
-                let part = home.read(cursor, start, bytes::int_of(len));
+                let mut part = home.read(cursor, start, bytes::int_of(len));
+                if may_stand_for_copy(cursor.ctx, cursor.func, inst) {
+                    part = bytes::frozen(cursor, part);
+                }
                 joined = Some(bytes::join(
                     cursor,
                     joined,
@@ -157,6 +160,11 @@ fn rewrite(cursor: &mut Cursor<'_>, access: &Access, homes: &[Home]) {
         }
     }
     cursor.func.erase(inst);
+}
+
+/// Whether `load` may be what is left of a copy, in which poison in some bytes must not spoil the others.
+fn may_stand_for_copy(ctx: &Context, func: &Function, load: Inst) -> bool {
+    func.attachment(ctx, load, MdKind::NoUndef).is_none()
 }
 
 /// Does one piece's share of a copy or a fill.

@@ -44,6 +44,7 @@ fn wrong_changes_are_found() {
         ("%r = sdiv i32 %x, 2", "%r = ashr i32 %x, 1", "the result"),
         ("%r = freeze i32 poison", "%r = add i32 poison, 0", "is now poison"),
         ("%r = add i32 0, 0", "%r = freeze i32 poison", "the result"),
+        ("%r = freeze i32 %x", "%r = add i32 %x, 0", "is now poison"),
         (
             "%c = icmp eq i32 %x, 90210 | %r = zext i1 %c to i32",
             "%r = add i32 0, 0",

@@ -1,6 +1,6 @@
-//! Joining two loads of neighbouring integers, on a little-endian machine.
+//! Joining two loads of neighbouring integers.
 
-use swpp_midend::ir::{BinaryOp, Cursor, Flags, Function, Inst, Type};
+use swpp_midend::ir::{CastOp, Cursor, Flags, Function, Inst, Type};
 use swpp_midend::pass::PassContext;
 use swpp_midend::testing::Shape;
 
@@ -12,6 +12,8 @@ enum Mistake {
     AlignmentOfTheFirstInProgramOrder,
     FirstIsTakenForTheLowest,
     TouchesExtraBytes,
+    /// Poison in either half then spoils the other.
+    LoadsOneWideInteger,
 }
 use Mistake::*;
 
@@ -50,16 +52,16 @@ fn run(func: &mut Function, cx: &PassContext<'_>, mistake: Option<Mistake>) {
             func.op(aligned).access().unwrap().align,
             base_and_offset(ctx, func, low).1,
         );
-        let wide = Type::int(if mistake == Some(TouchesExtraBytes) {
-            4 * bits
-        } else {
-            2 * bits
-        });
+        let wide = ctx.vector_type(ty, if mistake == Some(TouchesExtraBytes) { 4 } else { 2 });
         let mut cursor = Cursor::before(func, ctx, first);
         let address = cursor.ptr_offset(base, start, Flags::empty());
-        let both = cursor.load(wide, address, align).into();
-        let upper = cursor.binary_const(BinaryOp::LShr, both, bits.into());
-        let halves = [both, upper].map(|half| cursor.resize(half, ty, false));
+        let both = if mistake == Some(LoadsOneWideInteger) {
+            let integer = cursor.load(Type::int(2 * bits), address, align);
+            cursor.cast(CastOp::Bitcast, integer.into(), wide)
+        } else {
+            cursor.load(wide, address, align).into()
+        };
+        let halves = [0, 1].map(|lane| cursor.extract_element(both, lane));
         let members = if mistake == Some(FirstIsTakenForTheLowest) {
             [first, second]
         } else {
@@ -79,6 +81,7 @@ fn mistakes_are_caught() {
         AlignmentOfTheFirstInProgramOrder,
         FirstIsTakenForTheLowest,
         TouchesExtraBytes,
+        LoadsOneWideInteger,
     ];
     assert_caught(run, &[Shape::Run], &mistakes);
 }

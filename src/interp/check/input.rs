@@ -163,6 +163,7 @@ struct Parameter {
     width: u32,
     is_exclusive: bool,
     may_be_null: bool,
+    may_be_poison: bool,
     room: u64,
     align: u64,
 }
@@ -188,6 +189,7 @@ impl<'a> Maker<'a> {
             let room = attrs.dereferenceable().max(pointee.unwrap_or(0));
             let is_exclusive = attrs.has(Attr::NoAlias);
             let may_be_null = !attrs.has(Attr::NonNull) && room == 0;
+            let may_be_poison = !attrs.has(Attr::NoUndef) && room == 0;
             let align = attrs.align().map_or(1, |align| align.bytes());
             let shape = program.shape(ty)?;
             scalars.extend(shape.lanes.iter().map(|lane| Parameter {
@@ -195,6 +197,7 @@ impl<'a> Maker<'a> {
                 width: lane.width,
                 is_exclusive,
                 may_be_null,
+                may_be_poison,
                 room,
                 align,
             }));
@@ -259,6 +262,20 @@ impl<'a> Maker<'a> {
         }
         input.stdin = (0..256).flat_map(|_| [b'0' + dice.below(10) as u8, b'\n']).collect();
         input
+    }
+
+    /// The input of a round with one scalar made poison, unless none may be.
+    pub fn with_poison(&self, mut input: Input, round: u32) -> Option<Input> {
+        let positions: Vec<usize> = (0..self.scalars.len())
+            .filter(|&position| self.scalars[position].may_be_poison)
+            .collect();
+        if positions.is_empty() || self.is_main {
+            return None;
+        }
+        let mut dice = Dice::new(self.seed ^ input.seed);
+        dice.absorb(round.into());
+        input.args[dice.pick(&positions)] = Argument::Poison;
+        Some(input)
     }
 
     /// An integer argument. In rounds 0 and 1 of four it is small or near a constant that the function tests. Round 2

@@ -173,11 +173,19 @@ impl<'a> Checker<'a> {
         for round in 0..inputs {
             // Where small buffers have got nowhere, the function may want a large structure.
             let is_roomy = passed == 0 && inputs - round <= ROOMY_INPUTS && round >= ROOMY_INPUTS;
-            let trial = self.trial(name, maker.make(round, is_roomy), fuel, || Mode::Explore);
+            let input = maker.make(round, is_roomy);
+            let trial = self.trial(name, input.clone(), fuel, || Mode::Explore);
             match trial.verdict {
                 Verdict::Refines { .. } => passed += 1,
                 Verdict::Unchecked(why) => _ = reason.get_or_insert(why),
                 differs => return differs,
+            }
+            // This shows a missing `freeze`. Most functions are undefined on it, which says nothing.
+            if !trial.timed_out
+                && let Some(input) = maker.with_poison(input, round)
+                && let differs @ Verdict::Differs(_) = self.trial(name, input, fuel, || Mode::Explore).verdict
+            {
+                return differs;
             }
             timeouts += u32::from(trial.timed_out);
             if timeouts == TIMEOUT_BUDGET && passed == 0 || runs_once && (trial.timed_out || !trial.used_surroundings) {
@@ -283,6 +291,8 @@ impl<'a> Checker<'a> {
             Mode::Replay(std::mem::take(&mut first.observer.events)),
         );
         replay.clobbered = std::mem::take(&mut first.observer.clobbered);
+        // No type holds raw bytes, so a pass can only turn a copy into a load and a store.
+        self.after.state.memory.confines_poison = state.memory.has_copied_poison;
         let second = trace(
             &mut self.after,
             new,

@@ -11,7 +11,7 @@ use crate::interp::loans::{Judgement, verb};
 use crate::interp::object::Origin;
 use crate::interp::shape::Shape;
 use crate::interp::type_tags::TypeTag;
-use crate::interp::word::{Byte, UNMAPPED, Word, word_widths};
+use crate::interp::word::{Byte, POISON, UNMAPPED, Word, word_widths};
 use crate::ir::ModRef;
 
 impl Memory {
@@ -155,12 +155,16 @@ impl Memory {
     /// Loads a scalar of at most 64 bits.
     #[inline(always)]
     pub fn load(&mut self, pointer: Word, width: u32) -> Result<Word, Stop> {
-        let big_endian = self.big_endian;
-        Ok(Word::from_bytes(
-            self.access(pointer, width.div_ceil(8).into(), ModRef::READ)?,
-            width,
+        let Self {
             big_endian,
-        ))
+            confines_poison,
+            ..
+        } = *self;
+        let bytes = self.access(pointer, width.div_ceil(8).into(), ModRef::READ)?;
+        if confines_poison && is_partly_poison(bytes) {
+            return Ok(word_without_poison(bytes, width, big_endian));
+        }
+        Ok(Word::from_bytes(bytes, width, big_endian))
     }
 
     #[inline(always)]
@@ -183,12 +187,15 @@ impl Memory {
             return Ok(());
         }
         let big_endian = self.big_endian;
+        let confines_poison = self.confines_poison;
         let padding = if self.flat.is_some() { Byte::ZERO } else { Byte::UNDEF };
         let bytes = self.access(pointer, shape.size, access)?;
         if access.writes() {
             bytes.fill(padding);
         }
         for lane in &shape.lanes {
+            let lane_bytes = lane.offset as usize..lane.offset as usize + lane.width.div_ceil(8) as usize;
+            let drops_poison = confines_poison && is_partly_poison(&bytes[lane_bytes]);
             for (index, (word, width)) in words[lane.words()].iter_mut().zip(word_widths(lane.width)).enumerate() {
                 let size = width.div_ceil(8) as usize;
                 let at = if big_endian {
@@ -199,6 +206,8 @@ impl Memory {
                 let bytes = &mut bytes[lane.offset as usize + at..][..size];
                 if access.writes() {
                     word.write(bytes, big_endian)
+                } else if drops_poison {
+                    *word = word_without_poison(bytes, width, big_endian)
                 } else {
                     *word = Word::from_bytes(bytes, width, big_endian)
                 }
@@ -211,8 +220,21 @@ impl Memory {
     pub fn copy(&mut self, to: Word, from: Word, size: u64) -> Result<(), Stop> {
         if size != 0 {
             let bytes = smallvec::SmallVec::<[Byte; 32]>::from_slice(self.access(from, size, ModRef::READ)?);
+            self.has_copied_poison |= self.is_compared() && is_partly_poison(&bytes);
             self.access(to, size, ModRef::WRITE)?.copy_from_slice(&bytes);
         }
         Ok(())
     }
+}
+
+fn is_partly_poison(bytes: &[Byte]) -> bool {
+    let is_poison = |byte: &Byte| byte.0 & POISON != 0;
+    bytes.iter().any(is_poison) && !bytes.iter().all(is_poison)
+}
+
+/// As [`Word::from_bytes`], with `undef` for each byte that is poison.
+#[cold]
+fn word_without_poison(bytes: &[Byte], width: u32, big_endian: bool) -> Word {
+    let weakened = |&byte: &Byte| if byte.0 & POISON != 0 { Byte::UNDEF } else { byte };
+    Word::from_bytes(&bytes.iter().map(weakened).collect::<Vec<_>>(), width, big_endian)
 }

@@ -55,6 +55,10 @@ pub(super) struct Memory {
     /// What a `freeze` puts in place of undefined bits, and whether one has had to.
     pub frozen_bits: u64,
     pub has_frozen: bool,
+    /// Whether a copy has moved poison along with other bytes.
+    pub has_copied_poison: bool,
+    /// Whether a load takes poison among other bytes for `undef`, as one that stands for such a copy must.
+    pub confines_poison: bool,
     /// With a checkpoint, the old contents of each object below it that has been written.
     saved: Vec<(usize, Vec<Byte>)>,
     checkpoint: Option<Checkpoint>,
@@ -97,6 +101,8 @@ impl Memory {
             has_imprecise_undef: false,
             frozen_bits: 0,
             has_frozen: false,
+            has_copied_poison: false,
+            confines_poison: false,
             saved: Vec::new(),
             checkpoint: None,
         }
@@ -416,6 +422,7 @@ impl Memory {
         self.depends_on_choice = false;
         self.has_imprecise_undef = false;
         self.has_frozen = false;
+        self.has_copied_poison = false;
         self.loans = Loans::default();
         self.scopes = Scopes::default();
         self.free_numbers.clear();

@@ -492,6 +492,32 @@ impl Writer<'_> {
         self.observe_at(&to, 4);
     }
 
+    /// A record with a tag and a payload of poison, which a helper moves through a temporary. Only the tag is read.
+    pub(super) fn copy_beside_poison(&mut self) {
+        self.need("declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)");
+        self.need(
+            "define internal void @move_record(ptr %to, ptr %from) {
+  %temporary = alloca [4 x i8]
+  call void @llvm.memcpy.p0.p0.i64(ptr %temporary, ptr %from, i64 4, i1 false)
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %temporary, i64 4, i1 false)
+  ret void
+}",
+        );
+        let [record, copy] = [(); 2].map(|()| self.frame.alloca("[4 x i8]", 4));
+        let tag = self.operand(16);
+        if self.choices.one_in(2) {
+            let lanes = define!(self, "insertelement <2 x i16> poison, {tag}, i32 0");
+            emit!(self, "store <2 x i16> {lanes}, {record}, align 4");
+        } else {
+            let payload = self.offset(&record, 2);
+            emit!(self, "store {tag}, {record}, align 2");
+            emit!(self, "store i16 poison, {payload}, align 2");
+        }
+        emit!(self, "call void @move_record({copy}, {record})");
+        let read = define!(self, "load i16, {copy}, align 2");
+        self.observe(&Int::any(read, 16));
+    }
+
     /// A copy of up to 31 bytes, or a move of as many by a distance at which they may overlap.
     pub(super) fn short_copy(&mut self) {
         let length = self.small(64, 31).name;

@@ -45,7 +45,7 @@ fn run(args: &Args) -> Result<ExitCode, Failure> {
         .use_current_thread()
         .build_global()?;
     // A mistake on the command line is reported before a large input is read.
-    let named = pipeline::parse(args.passes.as_deref().unwrap_or_default())?;
+    let named = args.passes.as_deref().map_or(Ok(Pipeline::new()), pipeline::parse)?;
     if args.llvm_version.is_some() && args.emit != Emit::Llvm {
         return Err("--llvm-version is only for --emit=llvm".into());
     }

@@ -308,7 +308,10 @@ impl Writer<'_> {
     /// A value that is defined only where a test holds, and that decides nothing where it fails.
     pub(super) fn poison(&mut self) {
         if self.allows(Profile::Full) && self.choices.one_in(4) {
-            return self.copy_beside_poison();
+            return match self.choices.below(3) {
+                0 => self.lane_beside_poison(),
+                _ => self.copy_beside_poison(),
+            };
         }
         let (is_defined, narrowed) = self.range_test();
         let risky = self.risky_value(&is_defined, &narrowed);

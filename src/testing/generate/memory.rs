@@ -518,6 +518,18 @@ impl Writer<'_> {
         self.observe(&Int::any(read, 16));
     }
 
+    /// A slot that holds vectors with lanes of two widths. Of the narrow lanes only the first is set, and read.
+    pub(super) fn lane_beside_poison(&mut self) {
+        let slot = self.frame.alloca("[16 x i8]", 16);
+        let first = self.operand(32);
+        let lanes = define!(self, "insertelement <4 x i32> poison, {first}, i32 0");
+        emit!(self, "store <2 x i64> zeroinitializer, {slot}, align 8");
+        emit!(self, "store <4 x i32> {lanes}, {slot}, align 8");
+        let read = define!(self, "load i32, {slot}, align 8");
+        emit!(self, "store <2 x i64> zeroinitializer, {slot}, align 8");
+        self.observe(&Int::any(read, 32));
+    }
+
     /// A copy of up to 31 bytes, or a move of as many by a distance at which they may overlap.
     pub(super) fn short_copy(&mut self) {
         let length = self.small(64, 31).name;

@@ -58,6 +58,12 @@ fn lanes(ctx: &Context, vector: Type, offset: u64, len: u64) -> Option<std::ops:
     fits.then(|| (8 * offset / bits) as u32..(8 * (offset + len) / bits) as u32)
 }
 
+/// Whether a bitcast puts bits of several lanes into one, where poison in any would spoil the rest.
+fn joins_lanes(ctx: &Context, from: Type, to: Type) -> bool {
+    let lane_bits = |ty| ctx.bit_size(ctx.scalar_type(ty)).expect("only sized types are split");
+    !lane_bits(from).is_multiple_of(lane_bits(to))
+}
+
 /// What a load of `ty` at `offset` would give, had `whole` been stored at 0.
 pub(super) fn extract(cursor: &mut Cursor<'_>, whole: Value, offset: u64, ty: Type) -> Value {
     let (ctx, from) = (cursor.ctx, cursor.type_of(whole));
@@ -69,8 +75,11 @@ pub(super) fn extract(cursor: &mut Cursor<'_>, whole: Value, offset: u64, ty: Ty
         return ctx.undef(ty);
     }
     if ctx.bit_size(from) == ctx.bit_size(ty) && [from, ty].iter().all(|&ty| !ctx.scalar_type(ty).is_ptr()) {
-        let joins_lanes = from.is_vector() && !ty.is_vector();
-        let whole = if joins_lanes { frozen(cursor, whole) } else { whole };
+        let whole = if joins_lanes(ctx, from, ty) {
+            frozen(cursor, whole)
+        } else {
+            whole
+        };
         return cast(cursor, CastOp::Bitcast, whole, ty);
     }
     let part = match lanes(ctx, from, offset, len) {

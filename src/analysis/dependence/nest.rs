@@ -64,7 +64,8 @@ pub struct Nest {
 }
 
 impl Nest {
-    /// The nest under `root`. None if a count is unknown, or changes other than as that of a triangle's rows does.
+    /// The nest under `root`. None if a count is unknown, [may be poison](Scev::defined_count), or changes other than
+    /// as that of a triangle's rows does.
     pub fn new(func: &Function, scev: &mut Scev<'_>, root: Loop) -> Option<Self> {
         let loops = scev.loops().clone();
         let mut nest = Self {

@@ -107,7 +107,7 @@ impl OverlapCheck {
         }
     }
 
-    /// A test that no byte of `first` is ever a byte of `second`. It needs a [bound](Scev::defined_count) on the trip count.
+    /// A test that no byte of `first` is ever a byte of `second`. It needs a [trip count](Scev::defined_count).
     pub fn whole_loop(
         ctx: &Context,
         func: &Function,

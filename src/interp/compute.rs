@@ -293,8 +293,8 @@ pub(super) fn select(condition: Word, if_true: Word, if_false: Word) -> Word {
 pub(super) fn freeze(lane: &mut [Word], width: u32, filling: u64) -> bool {
     let is_poison = lane.iter().any(|word| word.is_poison());
     let mut has_chosen = false;
-    for (word, start) in lane.iter_mut().zip((0..width).step_by(u64::BITS as usize)) {
-        let all = u64::MAX >> u64::BITS.saturating_sub(width - start);
+    for (word, width) in lane.iter_mut().zip(word_widths(width)) {
+        let all = u64::ones(width);
         let undefined = if is_poison { all } else { word.undef };
         if undefined != 0 {
             *word = Word {

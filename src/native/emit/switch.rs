@@ -9,6 +9,7 @@ use super::state::{Emitter, TRAP};
 use crate::ir::{Block, Edge, Flags, Op, Type, Value};
 use crate::native::error::Supported;
 use crate::native::scalar::Scalar;
+use crate::transform::utils::dead::is_undefined_to_enter;
 
 /// The fewest ranges that get a jump table, and the most entries that a table has for each range.
 const TABLE_RANGES: usize = 4;
@@ -59,7 +60,7 @@ impl Emitter<'_> {
         let value = self.scalar(value)?;
         let value = self.extend(value, scalar, Scalar::int(scalar.width.max(32)).register, signed);
         let default = func.succs(self.current)[0];
-        let is_exhaustive = func.first_non_phi(default).map(|inst| func.op(inst)) == Some(Op::Unreachable);
+        let is_exhaustive = is_undefined_to_enter(func, default);
         self.dispatch(value, &ranges, is_exhaustive);
         Ok(())
     }

@@ -51,6 +51,14 @@ pub fn remove_unreachable_blocks(func: &mut Function) -> usize {
     dead.len()
 }
 
+/// Whether `block` has nothing but phis before an `unreachable`.
+#[inline]
+pub fn is_undefined_to_enter(func: &Function, block: Block) -> bool {
+    // The last instruction takes fewer loads to find than the first, and rules out nearly every block.
+    func.last_inst(block)
+        .is_some_and(|last| func.op(last) == Op::Unreachable && func.first_non_phi(block) == Some(last))
+}
+
 /// Whether `block` goes straight on to an `unreachable`, as what reports a failed check does.
 pub fn ends_in_unreachable(func: &Function, block: Block) -> bool {
     const BLOCK_BUDGET: usize = 4;

@@ -6,7 +6,7 @@ use crate::ir::{
     Attr, Block, Context, Edge, Flags, Function, Inst, IntPredicate, Intrinsic, Op, TailKind, Type, Value,
 };
 use crate::target::Target;
-use crate::transform::utils::dead::{erase_with_operands, make_unreachable_from};
+use crate::transform::utils::dead::{erase_with_operands, is_undefined_to_enter, make_unreachable_from};
 use crate::transform::utils::edges::invoke_to_call;
 
 /// How many instructions an empty cleanup may have.
@@ -116,10 +116,7 @@ fn first_impossible(ctx: &Context, func: &Function, target: &dyn Target, inst: I
 impl Cleaner<'_> {
     /// Whether entering `block` is undefined at once.
     pub(super) fn is_dead_end(&self, block: Block) -> bool {
-        let func = &*self.func;
-        let is_first = |last| func.first_non_phi(block) == Some(last);
-        func.last_inst(block)
-            .is_some_and(|last| func.op(last) == Op::Unreachable && is_first(last))
+        is_undefined_to_enter(self.func, block)
     }
 
     /// Erases what is sure to run into an `unreachable`, and then has the predecessors do the same.

@@ -38,6 +38,7 @@ use crate::analysis::value_numbering::are_equal;
 use crate::ir::{Block, Function, Inst, Op, Position};
 use crate::pass::{FunctionPass, PassContext, Summarize};
 use crate::transform::infer_attrs;
+use crate::transform::utils::dead::is_undefined_to_enter;
 
 /// The edges and instructions that searches may visit, for each instruction of the function. Then hoisting stops.
 const FUEL_PER_INST: usize = 256;
@@ -136,12 +137,6 @@ fn is_fork(func: &Function, block: Block) -> bool {
         )
 }
 
-/// Whether to enter `block` is undefined behaviour.
-fn is_dead(func: &Function, block: Block) -> bool {
-    func.first_non_phi(block)
-        .is_some_and(|first| func.op(first) == Op::Unreachable)
-}
-
 #[derive(Default)]
 struct State {
     visits: Vec<Visit>,
@@ -178,7 +173,7 @@ impl Hoister<'_> {
                 .preds(block)
                 .iter()
                 .any(|&pred| dom.is_reachable(pred) && dom.rank(pred) >= dom.rank(block));
-            anticipated[block.index()] = if is_header || is_dead(func, block) {
+            anticipated[block.index()] = if is_header || is_undefined_to_enter(func, block) {
                 Classes::MAX
             } else {
                 ahead | self.candidates.classes_in(block)
@@ -192,7 +187,7 @@ impl Hoister<'_> {
         for _ in 0..self.options.max_path_length {
             let dom = &self.dom;
             let leads_on = |&succ: &Block| dom.rank(succ) > dom.rank(block) && dom.dominates(fork, succ);
-            let is_live = |&succ: &Block| !is_dead(func, succ);
+            let is_live = |&succ: &Block| !is_undefined_to_enter(func, succ);
             let onward = func.succs(block).iter().copied().filter(leads_on).filter(is_live);
             let Some(succ) = onward.min_by_key(|&succ| dom.rank(succ)) else {
                 return;

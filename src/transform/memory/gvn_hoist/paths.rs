@@ -2,11 +2,12 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Hoister, is_dead};
+use super::Hoister;
 use crate::analysis::memory_ssa::{MemoryAccess, MemorySsa};
 use crate::analysis::motion::{Mover, Obstacle, always_continues, blocks_between};
 use crate::analysis::value_numbering::are_equal;
 use crate::ir::{Attr, Block, Context, Function, Inst, Op};
+use crate::transform::utils::dead::is_undefined_to_enter;
 
 /// The instructions that one store or call may pass.
 const MAX_PASSED: usize = 256;
@@ -85,7 +86,7 @@ impl Hoister<'_> {
                         .alike(func, block, inst)
                         .find(|&copy| are_equal(ctx, func, inst, copy));
                     visit.search = group.search;
-                    visit.is_end = copy.is_some() || is_dead(func, block);
+                    visit.is_end = copy.is_some() || is_undefined_to_enter(func, block);
                     match copy {
                         Some(copy) => group.copies.push(copy),
                         None if visit.is_end => {}

@@ -7,6 +7,7 @@ use crate::analysis::dependence::Nest;
 use crate::analysis::loops::Loop;
 use crate::analysis::scev::{Expr, Scev};
 use crate::ir::{Block, DomTree, Function, Op};
+use crate::transform::utils::dead::is_undefined_to_enter;
 use crate::transform::vector::guards::{Guards, Literal};
 
 /// The most counts that bound one loop.
@@ -49,9 +50,7 @@ impl Exits {
         for edge in loops.exit_edges(func, this) {
             let block = edge.from;
             let (target, _) = func.edge_target(edge);
-            let is_never_taken = func
-                .first_non_phi(target)
-                .is_some_and(|first| func.op(first) == Op::Unreachable);
+            let is_never_taken = is_undefined_to_enter(func, target);
             if is_never_taken || block == latch && exits.trips.is_some() {
                 continue;
             }

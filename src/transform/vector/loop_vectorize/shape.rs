@@ -3,6 +3,7 @@
 use crate::analysis::Analyses;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::ir::{Context, Function, Inst, Op, Type, Value};
+use crate::transform::utils::dead::is_undefined_to_enter;
 use crate::transform::utils::lanes::{lane_bytes, lane_type};
 use crate::transform::utils::loops::{CountLooks, count_looks, data_behind, has_known_array};
 use crate::transform::vector::hints::{Hints, is_plain};
@@ -92,9 +93,7 @@ fn looks_like_column(ctx: &Context, func: &Function, access: Inst) -> bool {
 fn searches_unknown_memory(ctx: &Context, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
     loops.exit_edges(func, this).any(|edge| {
         let (target, _) = func.edge_target(edge);
-        let is_never_taken = func
-            .first_non_phi(target)
-            .is_some_and(|first| func.op(first) == Op::Unreachable);
+        let is_never_taken = is_undefined_to_enter(func, target);
         let tested = func.operand(func.terminator(edge.from), 0);
         !is_never_taken
             && data_behind(ctx, func, loops, this, tested)

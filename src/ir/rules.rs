@@ -60,7 +60,14 @@ impl Function {
     }
 
     /// As [`eval::fold`], for an instruction of this function: it folds nothing that the rules could change.
+    ///
+    /// Arithmetic that breaks a promise such as `nsw` gives what the machine would, which refines poison. C programs
+    /// do overflow, in hashes and random numbers, and unrolling should not change what they print.
     pub fn fold(&self, ctx: &Context, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Option<Value> {
+        let flags = match op {
+            Op::PtrAdd { .. } => flags,
+            _ => flags - Flags::POISONING,
+        };
         let result = eval::fold(ctx, op, flags, ty, operands)?;
         let rules = self.rules(ctx);
         let is_involved = |value: &Value| holds_denormal(ctx, *value);

@@ -96,11 +96,13 @@ impl Interval {
     }
 
     /// The least and greatest unsigned value after wrapping to `width` bits. `no_wrap` says that wrapping is poison.
+    ///
+    /// Where it is sure to wrap, that promise is not used, as [`Function::fold`](crate::ir::Function::fold) does not use it.
     #[inline]
     fn wrapped(self, width: u32, no_wrap: bool) -> (u64, u64) {
         let Self { low, high } = self;
         let all = mask(width);
-        if no_wrap {
+        if no_wrap && high >= 0 && low <= all.into() {
             (low.clamp(0, all.into()) as u64, high.clamp(0, all.into()) as u64)
         } else if (low ^ high) as u128 <= all.into() {
             // Both ends wrap the same number of times, so they stay in order.

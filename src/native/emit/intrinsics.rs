@@ -7,6 +7,7 @@ use super::state::{Emitter, Lanes, PLAIN, TRAP};
 use crate::ir::eval::{LaneKind, int};
 use crate::ir::{BinaryOp, Call, Constant, Flags, Intrinsic, Type, Value};
 use crate::native::error::{Supported, unsupported};
+use crate::native::machine::Format;
 use crate::native::scalar::POINTER;
 
 /// The most frames that `llvm.frameaddress` and `llvm.returnaddress` go up.
@@ -112,6 +113,7 @@ impl Emitter<'_> {
                 let frame = self.out.ins().get_frame_pointer(POINTER);
                 Ok(smallvec![self.displace(frame, 8)])
             }
+            ("get.rounding", _) if self.machine.format == Format::Elf => Ok(smallvec![self.rounding_mode()?]),
             ("load.relative", &[table, offset]) => self.load_relative(table, offset),
             ("clear_cache", _) if self.machine.is_x86() => Ok(Lanes::new()),
             ("clear_cache", &[start, end]) => {

@@ -116,6 +116,22 @@ impl Emitter<'_> {
         self.convert_float(power, wide, lane)
     }
 
+    /// The value of C's `FLT_ROUNDS`: 0 towards zero, 1 to nearest, 2 upwards and 3 downwards.
+    pub fn rounding_mode(&mut self) -> Supported<clif::Value> {
+        // `fegetround` gives two bits as the machine's control register has them.
+        let (position, modes) = if self.machine.is_x86() {
+            (10, [1, 3, 2, 0])
+        } else {
+            (22, [1, 2, 3, 0])
+        };
+        let table = modes.iter().rfold(0, |table, mode| table << 2 | mode);
+        let table = self.number(types::I32, table);
+        let bits = self.call_typed("fegetround", &[], Type::I32)?[0];
+        let shift = self.out.ins().ushr_imm_u(bits, position - 1);
+        let entry = self.out.ins().ushr(table, shift);
+        Ok(self.out.ins().band_imm_u(entry, 3))
+    }
+
     /// Calls the C library's function for `double`, or its twin for the type of `lane`.
     pub fn call_math(&mut self, name: &str, lane: Scalar, args: &[clif::Value]) -> Supported<clif::Value> {
         self.call_math_with(name, lane, args, None)

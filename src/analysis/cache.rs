@@ -65,7 +65,7 @@ fn keep<A: Analysis>(result: Rc<dyn Any>) -> Option<Box<dyn Any + Send>> {
 
 /// The results for one function that outlast a stage of a pipeline, in a form that can move between threads.
 #[derive(Default)]
-pub(crate) struct KeptAnalyses(SmallVec<[Entry<Box<dyn Any + Send>>; 2]>);
+pub(crate) struct KeptAnalyses(Vec<Entry<Box<dyn Any + Send>>>);
 
 struct Entry<Result = Rc<dyn Any>> {
     kind: TypeId,
@@ -73,6 +73,19 @@ struct Entry<Result = Rc<dyn Any>> {
     depends_on: Dependence,
     keep: Keep,
     result: Result,
+}
+
+impl<Result> Entry<Result> {
+    /// This entry with its result in another form, if `convert` gives one.
+    fn with_result<New>(self, convert: impl FnOnce(Result) -> Option<New>) -> Option<Entry<New>> {
+        Some(Entry {
+            kind: self.kind,
+            stamp: self.stamp,
+            depends_on: self.depends_on,
+            keep: self.keep,
+            result: convert(self.result)?,
+        })
+    }
 }
 
 /// Gives analyses of a function, computing each only when the function has changed in a way that matters to it.
@@ -151,51 +164,23 @@ impl<'a> Analyses<'a> {
         self.get::<A>(func).describe(func, self)
     }
 
-    /// The results that are current for `func` and ask to be [kept](Analysis::keep).
-    pub(crate) fn into_kept(self, func: &Function) -> KeptAnalyses {
-        let mut kept = SmallVec::new();
-        for Entry {
-            kind,
-            stamp,
-            depends_on,
-            keep,
-            result,
-        } in self.entries.into_inner()
-        {
-            if stamp == depends_on.stamp(func.revision())
-                && let Some(result) = keep(result)
-            {
-                kept.push(Entry {
-                    kind,
-                    stamp,
-                    depends_on,
-                    keep,
-                    result,
-                });
-            }
+    /// Empties the cache. The results that are current for `func` and ask to be [kept](Analysis::keep) go to `kept`.
+    pub(crate) fn move_kept(&self, func: &Function, KeptAnalyses(kept): &mut KeptAnalyses) {
+        let mut entries = self.entries.borrow_mut();
+        let is_current = |entry: &Entry| entry.stamp == entry.depends_on.stamp(func.revision());
+        for entry in entries.drain(..).filter(is_current) {
+            let keep = entry.keep;
+            kept.extend(entry.with_result(keep));
         }
-
-        KeptAnalyses(kept)
     }
 
-    /// Puts results that were kept into an empty cache.
-    pub(crate) fn restore(&self, KeptAnalyses(kept): KeptAnalyses) {
-        for Entry {
-            kind,
-            stamp,
-            depends_on,
-            keep,
-            result,
-        } in kept
-        {
-            let result = Rc::from(result as Box<dyn Any>);
-            self.entries.borrow_mut().push(Entry {
-                kind,
-                stamp,
-                depends_on,
-                keep,
-                result,
-            });
+    /// A cache that has taken over the results in `kept`.
+    pub(crate) fn restoring(ctx: &'a Context, target: &'a dyn Target, KeptAnalyses(kept): &mut KeptAnalyses) -> Self {
+        let mut cache = Self::new(ctx, target);
+        for entry in kept.drain(..) {
+            let shared = entry.with_result(|result| Some(Rc::from(result as Box<dyn Any>)));
+            cache.entries.get_mut().extend(shared);
         }
+        cache
     }
 }

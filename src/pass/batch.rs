@@ -6,7 +6,7 @@
 use super::context::Knowledge;
 use super::recorder::{Recorder, Session};
 use super::report::Log;
-use super::{PassContext, PassError};
+use super::{PassContext, PassError, Remark};
 use crate::ir::{Bodies, Function, Module};
 
 /// About how many instructions go through the steps together.
@@ -34,16 +34,28 @@ pub struct Step<'s, 'a, State> {
     pub cx: &'s PassContext<'a>,
 }
 
-struct Running<'a, State> {
-    task: Task,
-    cx: PassContext<'a>,
+/// What has come of one task.
+pub(super) struct Outcome<State> {
+    pub task: Task,
     /// After an error the function takes no more steps.
-    result: Result<State, PassError>,
+    pub result: Result<State, PassError>,
+    /// These are kept by function, so that their order does not depend on the batches.
+    pub remarks: Vec<Remark>,
 }
 
-pub(super) struct Finished<State> {
-    pub task: Task,
-    pub result: Result<State, PassError>,
+impl<State: Default> Outcome<State> {
+    fn new(task: Task) -> Self {
+        Self {
+            task,
+            result: Ok(State::default()),
+            remarks: Vec::new(),
+        }
+    }
+}
+
+pub(super) struct FinishedBatch<State> {
+    pub outcomes: Vec<Outcome<State>>,
+    /// The statistics and times of all its functions.
     pub log: Log,
 }
 
@@ -75,18 +87,20 @@ pub(super) struct Worker<'a> {
     pub steps: usize,
 }
 
-impl<'a> Worker<'a> {
+impl Worker<'_> {
     pub fn run<State: Default>(
         &self,
-        batch: Vec<Task>,
+        mut tasks: Vec<Task>,
         job: &impl Fn(Step<'_, '_, State>) -> Result<(), PassError>,
-    ) -> Vec<Finished<State>> {
-        let mut all: Vec<Running<'_, State>> = batch.into_iter().map(|task| self.start(task)).collect();
+    ) -> FinishedBatch<State> {
+        let recorder = Recorder::new(self.session, self.pass);
+        let contexts: Vec<PassContext<'_>> = tasks.iter_mut().map(|task| self.start(task, &recorder)).collect();
+        let mut all: Vec<Outcome<State>> = tasks.into_iter().map(Outcome::new).collect();
         for index in 0..self.steps {
-            for Running { task, cx, result } in &mut all {
+            for (Outcome { task, result, remarks }, cx) in all.iter_mut().zip(&contexts) {
                 let Ok(state) = result else { continue };
                 let others = &self.module.bodies;
-                let outcome = cx.catching_panics(&mut task.func, |func| {
+                let stepped = cx.catching_panics(&mut task.func, |func| {
                     job(Step {
                         index,
                         func,
@@ -95,33 +109,34 @@ impl<'a> Worker<'a> {
                         cx,
                     })
                 });
-                if let Err(error) = outcome {
+                recorder.move_remarks(remarks);
+                if let Err(error) = stepped {
                     *result = Err(error);
                 }
             }
         }
-        all.into_iter().map(|running| self.finish(running)).collect()
+        for (outcome, cx) in all.iter_mut().zip(&contexts) {
+            self.finish(&mut outcome.task, cx);
+        }
+        drop(contexts);
+        FinishedBatch {
+            outcomes: all,
+            log: recorder.into_log(),
+        }
     }
 
-    fn start<State: Default>(&self, mut task: Task) -> Running<'a, State> {
-        let knowledge = std::mem::take(&mut *task.knowledge);
-        if !knowledge.marks_hold {
+    fn start<'r>(&'r self, task: &mut Task, recorder: &'r Recorder<'r>) -> PassContext<'r> {
+        if !task.knowledge.marks_hold {
             task.func.mark_all_changed();
         }
-        Running {
-            cx: PassContext::new(&self.module.ctx, Recorder::new(self.session, self.pass), knowledge),
-            task,
-            result: Ok(State::default()),
-        }
+        PassContext::new(&self.module.ctx, recorder, &mut task.knowledge)
     }
 
-    fn finish<State>(&self, Running { mut task, cx, result }: Running<'_, State>) -> Finished<State> {
+    fn finish(&self, task: &mut Task, cx: &PassContext<'_>) {
         task.func.drop_retired_scopes(cx.ctx);
         if let Some(progress) = self.session.driver.progress {
             progress(task.func.name(cx.ctx));
         }
-        let (knowledge, log) = cx.finish(&task.func);
-        *task.knowledge = knowledge;
-        Finished { task, result, log }
+        cx.hand_back(&task.func, &mut task.knowledge);
     }
 }

@@ -6,7 +6,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use super::recorder::Recorder;
-use super::report::Log;
 use super::settled::Settled;
 use super::{FunctionPass, Pass, PassError, Pipeline, Remark, RemarkKind};
 use crate::analysis::{Analyses, KeptAnalyses};
@@ -24,7 +23,7 @@ pub(super) struct Knowledge {
 /// What a function pass is given. Through [`Analyses`] it has `cx.ctx`, `cx.target` and `cx.get::<DomTree>(func)`.
 pub struct PassContext<'a> {
     analyses: Analyses<'a>,
-    recorder: Recorder<'a>,
+    recorder: &'a Recorder<'a>,
     settled: RefCell<Settled>,
     skips_follow_up: Cell<bool>,
 }
@@ -39,13 +38,11 @@ impl<'a> Deref for PassContext<'a> {
 }
 
 impl<'a> PassContext<'a> {
-    pub(super) fn new(ctx: &'a Context, recorder: Recorder<'a>, knowledge: Knowledge) -> Self {
-        let analyses = Analyses::new(ctx, recorder.session.driver.target);
-        analyses.restore(knowledge.analyses);
+    pub(super) fn new(ctx: &'a Context, recorder: &'a Recorder<'a>, knowledge: &mut Knowledge) -> Self {
         Self {
-            analyses,
+            analyses: Analyses::restoring(ctx, recorder.session.driver.target, &mut knowledge.analyses),
             recorder,
-            settled: RefCell::new(knowledge.settled),
+            settled: RefCell::new(std::mem::take(&mut knowledge.settled)),
             skips_follow_up: Cell::new(false),
         }
     }
@@ -57,14 +54,11 @@ impl<'a> PassContext<'a> {
         data.downcast_ref()
     }
 
-    /// What is still known of `func`, and what the passes have said.
-    pub(super) fn finish(self, func: &Function) -> (Knowledge, Log) {
-        let knowledge = Knowledge {
-            analyses: self.analyses.into_kept(func),
-            settled: self.settled.into_inner(),
-            marks_hold: true,
-        };
-        (knowledge, self.recorder.into_log())
+    /// Moves what is still known of `func` to `knowledge`.
+    pub(super) fn hand_back(&self, func: &Function, knowledge: &mut Knowledge) {
+        self.analyses.move_kept(func, &mut knowledge.analyses);
+        knowledge.settled = self.settled.take();
+        knowledge.marks_hold = true;
     }
 
     /// Runs `job` on `func`, and turns a panic into an error that names the pass that was running.
@@ -73,9 +67,10 @@ impl<'a> PassContext<'a> {
         func: &mut Function,
         job: impl FnOnce(&mut Function) -> Result<R, PassError>,
     ) -> Result<R, PassError> {
+        let outer = self.recorder.pass();
         catch_unwind(AssertUnwindSafe(|| job(func))).unwrap_or_else(|payload| {
             let function = Some(func.name(self.ctx));
-            Err(PassError::from_panic(self.recorder.pass(), function, &*payload))
+            Err(PassError::from_panic(self.recorder.resume(outer), function, &*payload))
         })
     }
 

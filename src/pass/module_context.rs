@@ -10,7 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rustc_hash::FxHashMap;
 
-use super::batch::{BATCH_INSTS, Finished, Step, Task, Worker, batches};
+use super::batch::{BATCH_INSTS, FinishedBatch, Outcome, Step, Task, Worker, batches};
 use super::context::Knowledge;
 use super::recorder::{Recorder, Session};
 use super::report::Log;
@@ -187,22 +187,17 @@ impl<'a> ModuleContext<'a> {
             steps,
         };
         let insts: usize = tasks.iter().map(|task| task.func.inst_count()).sum();
-        let mut finished = Vec::with_capacity(tasks.len());
-        if self.is_worth_threads(tasks.len(), insts) {
+        let finished = if self.is_worth_threads(tasks.len(), insts) {
             // The largest start first, so that no thread is left alone with one at the end.
             tasks.sort_by_key(|task| Reverse(task.func.inst_count()));
             let size = BATCH_INSTS.min(insts / (BATCHES_PER_THREAD * parallel::threads()));
-            let done = parallel::map(batches(tasks, size).collect(), |batch| worker.run(batch, &job));
-            finished.extend(done.into_iter().flatten());
-            finished.sort_unstable_by_key(|finished| finished.task.position);
+            parallel::map(batches(tasks, size).collect(), |batch| worker.run(batch, &job))
         } else {
             // A limit on changes should leave one function half done, and not a whole batch.
             let is_limited = self.recorder.session.changes.is_limited();
             let size = if is_limited { 0 } else { BATCH_INSTS };
-            for batch in batches(tasks, size) {
-                finished.extend(worker.run(batch, &job));
-            }
-        }
+            batches(tasks, size).map(|batch| worker.run(batch, &job)).collect()
+        };
         self.put_back(module, finished)
     }
 
@@ -228,15 +223,23 @@ impl<'a> ModuleContext<'a> {
     }
 
     /// Every body goes back before the first error is reported.
-    fn put_back<R>(&self, module: &mut Module, finished: Vec<Finished<R>>) -> Result<Vec<R>, PassError> {
+    fn put_back<R>(&self, module: &mut Module, finished: Vec<FinishedBatch<R>>) -> Result<Vec<R>, PassError> {
+        let mut outcomes = Vec::with_capacity(finished.iter().map(|batch| batch.outcomes.len()).sum());
+        for mut batch in finished {
+            outcomes.append(&mut batch.outcomes);
+            self.recorder.absorb(batch.log);
+        }
+        if !outcomes.is_sorted_by_key(|outcome| outcome.task.position) {
+            outcomes.sort_by_cached_key(|outcome| outcome.task.position);
+        }
         let mut known = self.knowledge.borrow_mut();
-        let mut results = Vec::with_capacity(finished.len());
-        for Finished { task, result, log } in finished {
+        let put = |Outcome { task, result, remarks }| {
             known.insert(task.func.global(), task.knowledge);
             module.bodies.put(task.func);
-            self.recorder.absorb(log);
-            results.push(result);
-        }
+            remarks.into_iter().for_each(|remark| self.recorder.remark(remark));
+            result
+        };
+        let results: Vec<Result<R, PassError>> = outcomes.into_iter().map(put).collect();
         results.into_iter().collect()
     }
 }

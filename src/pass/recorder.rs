@@ -13,7 +13,7 @@ pub(super) struct Session<'a> {
     pub changes: ChangeCounter,
 }
 
-/// The log of one thread's work on a function or on the module.
+/// The log of one thread's work on a batch of functions or on the module.
 pub(super) struct Recorder<'a> {
     pub session: &'a Session<'a>,
     /// A panic leaves this at the innermost pass that was running.
@@ -39,12 +39,25 @@ impl<'a> Recorder<'a> {
         self.pass.get()
     }
 
+    /// Goes back to the pass `outer` after a panic, and gives the one that was running.
+    pub fn resume(&self, outer: &'static str) -> &'static str {
+        self.pass.replace(outer)
+    }
+
     pub fn count(&self, name: &'static str, amount: usize) {
         self.log.borrow_mut().count(self.pass.get(), name, amount as u64);
     }
 
     pub fn remark(&self, remark: Remark) {
         self.log.borrow_mut().remarks.push(remark);
+    }
+
+    /// Moves the remarks so far to the end of `remarks`.
+    #[inline]
+    pub fn move_remarks(&self, remarks: &mut Vec<Remark>) {
+        if self.options().remarks {
+            remarks.append(&mut self.log.borrow_mut().remarks);
+        }
     }
 
     pub fn absorb(&self, log: Log) {

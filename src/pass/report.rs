@@ -105,7 +105,7 @@ impl Report {
     }
 }
 
-/// A report in the making, cheap enough to keep one for each function.
+/// A report in the making, cheap enough to keep one for each batch.
 #[derive(Default)]
 pub(super) struct Log {
     counts: Totals<(&'static str, &'static str), u64>,
@@ -113,7 +113,7 @@ pub(super) struct Log {
     pub remarks: Vec<Remark>,
 }
 
-type Totals<K, V> = smallvec::SmallVec<[(K, V); 4]>;
+type Totals<K, V> = Vec<(K, V)>;
 
 fn add<K: PartialEq, V: std::ops::AddAssign>(totals: &mut Totals<K, V>, key: K, amount: V) {
     match totals.iter_mut().rfind(|(other, _)| *other == key) {

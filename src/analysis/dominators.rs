@@ -17,7 +17,8 @@ impl Analysis for DomTree {
     }
 
     fn keep(self) -> Option<Box<dyn std::any::Any + Send>> {
-        Some(Box::new(self))
+        // That of one block is quicker to make again.
+        (self.preorder().len() > 1).then(|| Box::new(self) as _)
     }
 
     fn describe(&self, func: &Function, analyses: &Analyses<'_>) -> String {

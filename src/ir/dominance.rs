@@ -3,6 +3,8 @@
 //! They live with the IR because the verifier needs them. Each node has an interval in the tree's preorder, so that
 //! a dominance query is two comparisons.
 
+use std::borrow::Cow;
+
 use cranelift_entity::EntityRef;
 
 use super::{Block, Edge, Function, Inst, Op, Use, Value};
@@ -30,11 +32,24 @@ const ABSENT: TreeNode = TreeNode {
 
 #[derive(Clone, PartialEq, Eq, Debug)]
 struct Tree {
-    nodes: Vec<TreeNode>,
-    reverse_postorder: Vec<Block>,
+    nodes: Cow<'static, [TreeNode]>,
+    reverse_postorder: Cow<'static, [Block]>,
     /// Children come in reverse postorder, so that in a reducible graph a block follows all its forward predecessors.
-    preorder: Vec<Block>,
+    preorder: Cow<'static, [Block]>,
 }
+
+/// The tree of a function that has only ever had one block. In C++ and Rust most are such, and this takes no memory.
+const LONE_BLOCK: Tree = Tree {
+    nodes: Cow::Borrowed(&[TreeNode {
+        parent: NONE,
+        depth: 0,
+        first: 0,
+        size: 1,
+        rank: 0,
+    }]),
+    reverse_postorder: Cow::Borrowed(&[Block::FIRST]),
+    preorder: Cow::Borrowed(&[Block::FIRST]),
+};
 
 /// A node's state during construction. All links are depth-first numbers.
 #[derive(Clone, Copy)]
@@ -149,9 +164,9 @@ impl Tree {
             nodes[block.index()] = node;
         }
         Self {
-            nodes,
-            reverse_postorder: order,
-            preorder,
+            nodes: nodes.into(),
+            reverse_postorder: order.into(),
+            preorder: preorder.into(),
         }
     }
 
@@ -232,6 +247,9 @@ pub struct DomTree(Tree);
 impl DomTree {
     /// Builds the tree of a function that has at least one block.
     pub fn new(func: &Function) -> Self {
+        if func.block_capacity() == 1 {
+            return Self(LONE_BLOCK);
+        }
         Self(Tree::new(
             func.block_capacity(),
             func.entry(),

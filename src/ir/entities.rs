@@ -17,6 +17,11 @@ entity_impl!(Inst, "inst");
 pub struct Block(u32);
 entity_impl!(Block, "block");
 
+impl Block {
+    /// The first that a function is given.
+    pub(super) const FIRST: Self = Self(0);
+}
+
 /// A function, global variable or alias of the module; see [`Symbol`](super::Symbol).
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Global(u32);

@@ -1,5 +1,7 @@
 //! Attributes of functions, parameters and results: interned sets, decoded where passes use them and text otherwise.
 
+use smallvec::SmallVec;
+
 use super::langref::{AttributeRole, attribute_role};
 use super::{Align, Context, FunctionRules, Type, Value};
 
@@ -224,16 +226,16 @@ pub struct Attributes {
 }
 
 impl Attributes {
-    fn new(list: &[Attribute]) -> Self {
+    fn new(list: Box<[Attribute]>) -> Self {
         let mut decoded = Self {
-            list: list.into(),
             flags: 0,
             memory: MemoryEffects::ANY,
             no_capture: false,
             rules: list.iter().map(Attribute::rules).collect(),
             has_typed: list.iter().any(|attribute| matches!(attribute, Attribute::Typed(..))),
+            list,
         };
-        for attribute in list {
+        for attribute in &decoded.list {
             match *attribute {
                 Attribute::Flag(flag) => decoded.flags |= 1 << flag as u32,
                 Attribute::Memory(memory) => decoded.memory = memory,
@@ -405,18 +407,24 @@ impl Context {
 
     /// The set of these attributes. Of two of one kind, the later counts.
     pub fn attr_set(&self, attributes: impl IntoIterator<Item = Attribute>) -> AttrSet {
-        let mut list: smallvec::SmallVec<[Attribute; 8]> = attributes.into_iter().collect();
+        let list: SmallVec<[Attribute; 8]> = attributes.into_iter().collect();
+        self.intern_attributes(list.iter().collect())
+    }
+
+    /// The set mostly exists already, so its texts are copied only where it does not.
+    fn intern_attributes(&self, mut list: SmallVec<[&Attribute; 24]>) -> AttrSet {
         list.reverse();
         list.sort_by(|a, b| a.key().cmp(&b.key()));
         list.dedup_by(|a, b| a.key() == b.key());
         let decode = || {
-            let decoded = Attributes::new(&list);
+            let decoded = Attributes::new(list.iter().copied().cloned().collect());
             if decoded.has(Attr::ReturnsTwice) {
                 self.returns_twice.get_or_init(|| ());
             }
             decoded
         };
-        AttrSet(self.attributes.intern(&*list, |entry| *entry.list == *list, decode))
+        let matches = |entry: &Attributes| entry.list.iter().eq(list.iter().copied());
+        AttrSet(self.attributes.intern(&*list, matches, decode))
     }
 
     /// False if no function or call of the module can return twice.
@@ -426,7 +434,8 @@ impl Context {
 
     /// `set` with these attributes added, each replacing any of its kind.
     pub fn attrs_with(&self, set: AttrSet, added: impl IntoIterator<Item = Attribute>) -> AttrSet {
-        self.attr_set(self.attrs(set).list.iter().cloned().chain(added))
+        let added: SmallVec<[Attribute; 8]> = added.into_iter().collect();
+        self.intern_attributes(self.attrs(set).list.iter().chain(&added).collect())
     }
 
     /// `set` with only the attributes that `keep` accepts.
@@ -435,7 +444,7 @@ impl Context {
         if list.iter().all(&keep) {
             set
         } else {
-            self.attr_set(list.iter().filter(|a| keep(a)).cloned())
+            self.intern_attributes(list.iter().filter(|a| keep(a)).collect())
         }
     }
 

@@ -60,8 +60,10 @@ pub struct MdNode {
 impl MdNode {
     /// A tuple that is not distinct.
     pub fn tuple(operands: impl IntoIterator<Item = MdOperand>) -> Self {
+        // Their number is often not known beforehand, and a box would be grown and then cut to size.
+        let operands: smallvec::SmallVec<[MdOperand; 16]> = operands.into_iter().collect();
         Self {
-            fields: operands.into_iter().map(|operand| (Str::EMPTY, operand)).collect(),
+            fields: operands.iter().map(|&operand| (Str::EMPTY, operand)).collect(),
             ..Self::default()
         }
     }

@@ -184,8 +184,9 @@ impl Function {
         self.nodes.make_room(insts);
         self.operands.make_room(2 * insts);
         // Code usually has a block for every six instructions or so.
-        self.blocks.make_room(insts / 8);
-        self.edges.make_room(insts / 2);
+        let blocks = insts / 8;
+        self.blocks.make_room(blocks);
+        self.edges.make_room(4 * blocks);
     }
 
     /// The function whose body this is.

@@ -4,6 +4,7 @@
 //! tail, which may mention other globals and metadata.
 
 use indexmap::IndexMap;
+use smallvec::SmallVec;
 
 use super::attributes::Place;
 use super::error::Result;
@@ -213,7 +214,7 @@ impl<'a> Parser<'a, '_> {
         } else {
             upgrade::intrinsic(self.ctx, name, ret, &mut params)
         };
-        let (types, param_attrs): (Vec<Type>, Vec<AttrSet>) =
+        let (types, param_attrs): (SmallVec<[Type; 8]>, Vec<AttrSet>) =
             params.iter().map(|param| (param.ty, param.attrs)).unzip();
         let ty = self.ctx.intern_type(TypeData::Function {
             ret,

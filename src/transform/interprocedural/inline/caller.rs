@@ -1,12 +1,14 @@
 //! The calls of one function: deciding on each, and following up those that inlining brings.
 
+use smallvec::SmallVec;
+
 use super::Progress;
 use super::attributes::{Demands, Processor};
 use super::cost::{Candidate, Heat, call_size};
 use super::expand::{Expander, Workspace, check_site};
 use super::refusal::Refusal;
 use super::shared::Shared;
-use super::sites::{self, Site};
+use super::sites::{self, Site, Sites};
 use super::summary::{Summary, symbol_objection};
 use crate::analysis::{Analyses, Scratch};
 use crate::ir::{Attr, Bodies, Call, Function, FunctionRules, Global, Inst};
@@ -46,8 +48,8 @@ struct Inliner<'a> {
     progress: &'a mut Progress,
     /// Whether the caller is not to be optimised, so that only calls that insist are inlined.
     only_if_insisted: bool,
-    pending: Vec<Site>,
-    history: Vec<Inlining>,
+    pending: Sites,
+    history: SmallVec<[Inlining; 4]>,
     demands: Demands,
     max_insts: usize,
     /// The size that functions of the same cycle may still add.
@@ -69,8 +71,8 @@ pub(super) fn inline_calls(
         others,
         progress,
         only_if_insisted: func.rules(cx.ctx).contains(FunctionRules::UNOPTIMIZED),
-        pending: Vec::new(),
-        history: Vec::new(),
+        pending: Sites::new(),
+        history: SmallVec::new(),
         demands: Demands::of(cx.ctx, func.global()),
         max_insts: MAX_GROWTH_FACTOR * func.inst_count() + FREE_GROWTH,
         cycle_room: CYCLE_GROWTH_FACTOR * func.inst_count() + FREE_CYCLE_GROWTH,

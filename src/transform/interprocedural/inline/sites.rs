@@ -1,5 +1,7 @@
 //! The calls of a function that may be inlined, and how often each runs.
 
+use smallvec::SmallVec;
+
 use super::cost::Heat;
 use super::summary::is_fixed_slot;
 use crate::analysis::frequency::{BlockFrequency, entry_count, is_cold_function};
@@ -22,6 +24,9 @@ pub(super) struct Site {
     pub origin: Option<usize>,
 }
 
+pub(super) type Sites = SmallVec<[Site; 4]>;
+type Calls = SmallVec<[Inst; 16]>;
+
 /// The calls that `is_candidate` accepts, the first to run last. The function is made ready for inlining them.
 ///
 /// How often a call runs is not asked if each `is_trivial`: it is inlined wherever it stands, and brings no calls.
@@ -30,10 +35,10 @@ pub(super) fn find(
     func: &mut Function,
     is_candidate: impl Fn(&Function, Inst) -> bool,
     is_trivial: impl Fn(&Function, Inst) -> bool,
-) -> Vec<Site> {
-    let mut calls: Vec<Inst> = func.calls().filter(|&inst| is_candidate(func, inst)).collect();
+) -> Sites {
+    let mut calls: Calls = func.calls().filter(|&inst| is_candidate(func, inst)).collect();
     if calls.is_empty() {
-        return Vec::new();
+        return Sites::new();
     }
     let site = |call, heat, count| Site {
         call,
@@ -41,7 +46,7 @@ pub(super) fn find(
         count,
         origin: None,
     };
-    let mut sites: Vec<Site> = if func.block_count() == 1 {
+    let mut sites: Sites = if func.block_count() == 1 {
         calls.sort_by_key(|&call| func.sequence(call));
         let count = entry_count(cx.ctx, func).map(|count| count as f64);
         calls.iter().map(|&call| site(call, Heat::Normal, count)).collect()
@@ -70,9 +75,9 @@ pub(super) fn find(
 }
 
 /// Puts the calls in reverse postorder, and drops those that never run.
-fn sort_by_dominance(cx: &PassContext<'_>, func: &Function, calls: &mut Vec<Inst>) {
+fn sort_by_dominance(cx: &PassContext<'_>, func: &Function, calls: &mut Calls) {
     let dom = cx.get::<DomTree>(func);
-    calls.retain(|&call| dom.is_reachable(func.block_of(call)));
+    calls.retain(|&mut call| dom.is_reachable(func.block_of(call)));
     calls.sort_by_key(|&call| (dom.rank(func.block_of(call)), func.sequence(call)));
 }
 

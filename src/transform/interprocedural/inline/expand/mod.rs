@@ -334,7 +334,10 @@ impl<'a> Expander<'a> {
     #[inline]
     fn simplified(&self, inst: Inst, operands: &[Value]) -> Option<Value> {
         let callee = self.callee;
-        if callee.ty(inst) == Type::VOID {
+        // Most of what uses an argument is the address of a field, and the clean-up looks at those anyway.
+        let is_field = matches!((callee.op(inst), operands), (Op::PtrAdd { .. }, [base, offset])
+            if !base.is_constant() && offset.is_constant() && !self.ctx.is_zero(*offset));
+        if is_field || callee.ty(inst) == Type::VOID {
             return None;
         }
         let value = simplify_to_value(

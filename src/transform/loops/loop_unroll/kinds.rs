@@ -1,6 +1,8 @@
 //! The kinds of small loop that gain more, or less, from a repeated body than their size says.
 
+use crate::analysis::address::underlying_object;
 use crate::analysis::cost::CostModel;
+use crate::analysis::frequency::BlockFrequency;
 use crate::analysis::loops::{Loop, LoopInfo};
 use crate::ir::{BinaryOp, Block, Context, Function, Inst, Op, Type};
 use crate::pass::PassContext;
@@ -15,6 +17,26 @@ const MIN_DELAY: usize = 3;
 /// The size and the blocks of the largest look-up with checks that is unrolled.
 pub(super) const MAX_LOOK_UP_SIZE: u32 = 16;
 const MAX_LOOK_UP_BLOCKS: usize = 4;
+
+/// Whether most iterations call a function, beside which the counting takes no time. Unrolling still pays where it
+/// may let a stack slot be split.
+pub(super) fn is_mostly_calls(cx: &PassContext<'_>, func: &Function, loops: &LoopInfo, this: Loop) -> bool {
+    let ctx = cx.ctx;
+    let indexes_slot = |inst: Inst| match (func.op(inst), func.operands(inst)) {
+        (Op::PtrAdd { .. }, &[base, index]) if !index.is_constant() || !loops.is_invariant(func, this, base) => {
+            let object = func.definition(underlying_object(ctx, func, base));
+            matches!(object, Some((Op::Alloca { .. }, _)))
+        }
+        _ => false,
+    };
+    if !has_call(ctx, func, loops, this) || loops.insts(func, this).any(indexes_slot) {
+        return false;
+    }
+    let frequency = cx.get::<BlockFrequency>(func);
+    let calls = loops.insts(func, this).filter(|&inst| func.calls_function(ctx, inst));
+    let call_frequency: f64 = calls.map(|call| frequency.of(func.block_of(call))).sum();
+    call_frequency > frequency.of(loops.header(this)) / 2.0
+}
 
 /// Whether a small loop looks up a table behind bounds checks, and carries nothing but its counter. No vector takes
 /// that, and it waits for nothing but its own instructions to be fetched: at half the speed, where it straddles two

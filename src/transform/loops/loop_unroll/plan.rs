@@ -3,7 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::kinds::{
-    LongArithmetic, MAX_LOOK_UP_SIZE, Rotation, folded_addresses, is_checked_look_up, moves_vectors, rotation,
+    LongArithmetic, MAX_LOOK_UP_SIZE, Rotation, folded_addresses, is_checked_look_up, is_mostly_calls, moves_vectors,
+    rotation,
 };
 use super::options::LoopUnrollOptions;
 use super::simulate::{self, Run};
@@ -24,8 +25,9 @@ const MAX_NEST_COPIES: usize = 4;
 const MAX_PRAGMA_SIZE: usize = 4096;
 /// How many times the target's size may be written, in the hope that the rest folds.
 const MAX_UNFOLDED_FACTOR: usize = 4;
-/// A loop that has been vectorised has little more to gain, and gets only one part in so many of that size.
-const VECTORIZED_SHARE: usize = 4;
+/// A loop with little to gain gets only one part in so many of that size: one that has been vectorised, or that spends
+/// its time in calls.
+const SMALL_SHARE: usize = 4;
 /// A loop that is known to run so often is worth twice the size and twice the factor of another.
 const LONG_TRIPS: usize = 200;
 
@@ -117,7 +119,7 @@ impl Candidate {
             && !has_call(ctx, func, loops, this);
         let mut full_size = options.full_size.unwrap_or(cx.target.tuning().unroll_size) as usize;
         if pragma.is_vectorized {
-            full_size /= VECTORIZED_SHARE;
+            full_size /= SMALL_SHARE;
         }
         let folded = if may_repeat {
             folded_addresses(cx, func, loops, this)
@@ -219,7 +221,11 @@ impl Candidate {
             Some(factor) => factor >= copies,
             None if copies == 1 || self.pragma.is_full => true,
             None if self.size * copies > limit * MAX_UNFOLDED_FACTOR => false,
-            None => size_after_folding(cx, func, scev, this, run.counted, &run.folded) * copies <= limit,
+            None => {
+                let size = size_after_folding(cx, func, scev, this, run.counted, &run.folded) * copies;
+                size <= self.size.max(limit / SMALL_SHARE).min(limit)
+                    || size <= limit && !is_mostly_calls(cx, func, scev.loops(), this)
+            }
         }
     }
 

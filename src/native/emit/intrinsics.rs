@@ -123,6 +123,9 @@ impl Emitter<'_> {
             ("vector.reverse", &[vector]) if self.lane_type(ty).is_ok() => {
                 Ok(self.lanes(vector)?.into_iter().rev().collect())
             }
+            ("experimental.cttz.elts", &[mask, _]) if self.ctx.scalar_type(self.type_of(mask)) == Type::I1 => {
+                Ok(smallvec![self.first_true_lane(mask, ty)?])
+            }
             ("stepvector", _) => {
                 let scalars = self.scalars(ty)?.into_iter().zip(0..);
                 let register = self.lane_type(ty)?.register;
@@ -173,6 +176,18 @@ impl Emitter<'_> {
             total = self.compute(kind, lane, lane, &[total, next])?;
         }
         Ok(smallvec![total])
+    }
+
+    /// The index of the first lane of `mask` that is true, or else the number of its lanes.
+    fn first_true_lane(&mut self, mask: Value, ty: Type) -> Supported<clif::Value> {
+        let register = self.lane_type(ty)?.register;
+        let lanes = self.lanes(mask)?;
+        let mut first = self.number(register, lanes.len() as u128);
+        for (index, &lane) in lanes.iter().enumerate().rev() {
+            let index = self.number(register, index as u128);
+            first = self.select(lane, index, first);
+        }
+        Ok(first)
     }
 
     fn frame_address(&mut self, depth: Value) -> Supported<clif::Value> {

@@ -2,6 +2,9 @@
 //!
 //! A count that only some iterations advance, or the state of a generator such as `x = (x * a + c) % m`, is no simple
 //! recurrence. But if no number starts negative, and no step can make one so, then none ever is.
+//!
+//! A product that no remainder cuts down is taken to be a hash, and its `nsw` is not relied on. In C such a hash does
+//! overflow, and the program then clears or tests its sign.
 
 use smallvec::SmallVec;
 
@@ -30,7 +33,11 @@ pub(super) fn is_never_negative(ctx: &Context, func: &Function, phi: Inst) -> bo
             }
         }
     }
-    true
+    let has = |wanted: &[BinaryOp]| {
+        let is_wanted = |&inst: &Inst| matches!(func.op(inst), Op::Binary(op) if wanted.contains(&op));
+        assumed.iter().any(is_wanted)
+    };
+    !has(&[BinaryOp::Mul, BinaryOp::Shl]) || has(&[BinaryOp::SRem])
 }
 
 /// The operands of `inst` that must not be negative for its result not to be. None if that does not suffice.

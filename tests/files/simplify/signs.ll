@@ -55,3 +55,23 @@ inner:
 done:
   ret i32 %rest
 }
+
+; A hash in an `int` does overflow, whatever C says, and the mask keeps its index in the table.
+; CHECK-LABEL: @hash(
+; CHECK: and i32 %next, 2147483647
+define i32 @hash(i8 %n) {
+entry:
+  br label %loop
+loop:
+  %hash = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %i = phi i8 [ 0, %entry ], [ %j, %loop ]
+  %letter = zext i8 %i to i32
+  %product = mul nsw i32 %hash, 53
+  %next = add nsw i32 %product, %letter
+  %j = add i8 %i, 1
+  %more = icmp ult i8 %j, %n
+  br i1 %more, label %loop, label %done
+done:
+  %index = and i32 %next, 2147483647
+  ret i32 %index
+}

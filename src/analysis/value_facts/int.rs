@@ -97,7 +97,7 @@ impl Interval {
 
     /// The least and greatest unsigned value after wrapping to `width` bits. `no_wrap` says that wrapping is poison.
     ///
-    /// Where it is sure to wrap, that promise is not used, as [`Function::fold`](crate::ir::Function::fold) does not use it.
+    /// Where it is sure to wrap that promise is ignored, as in [`Function::fold`](crate::ir::Function::fold).
     #[inline]
     fn wrapped(self, width: u32, no_wrap: bool) -> (u64, u64) {
         let Self { low, high } = self;

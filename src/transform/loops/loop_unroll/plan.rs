@@ -223,8 +223,8 @@ impl Candidate {
             None if self.size * copies > limit * MAX_UNFOLDED_FACTOR => false,
             None => {
                 let size = size_after_folding(cx, func, scev, this, run.counted, &run.folded) * copies;
-                size <= self.size.max(limit / SMALL_SHARE).min(limit)
-                    || size <= limit && !is_mostly_calls(cx, func, scev.loops(), this)
+                let takes_little_room = size <= self.size.max(limit / SMALL_SHARE);
+                size <= limit && (takes_little_room || !is_mostly_calls(cx, func, scev.loops(), this))
             }
         }
     }

@@ -229,9 +229,7 @@ impl<'a> ModuleContext<'a> {
             outcomes.append(&mut batch.outcomes);
             self.recorder.absorb(batch.log);
         }
-        if !outcomes.is_sorted_by_key(|outcome| outcome.task.position) {
-            outcomes.sort_by_cached_key(|outcome| outcome.task.position);
-        }
+        outcomes.sort_unstable_by_key(|outcome| outcome.task.position);
         let mut known = self.knowledge.borrow_mut();
         let put = |Outcome { task, result, remarks }| {
             known.insert(task.func.global(), task.knowledge);

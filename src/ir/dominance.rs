@@ -38,7 +38,7 @@ struct Tree {
     preorder: Cow<'static, [Block]>,
 }
 
-/// The tree of a function that has only ever had one block. In C++ and Rust most are such, and this takes no memory.
+/// The tree of a function that has only ever had one block. In C++ and Rust many are such, and this takes no memory.
 const LONE_BLOCK: Tree = Tree {
     nodes: Cow::Borrowed(&[TreeNode {
         parent: NONE,

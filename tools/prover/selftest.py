@@ -114,15 +114,15 @@ def function(index: int, shape: Shape, inputs: list[int | None]) -> str:
 
 
 def is_undefined(shape: Shape, inputs: list[int | None]) -> bool:
-    """Whether this is a division that the folder refuses, so that the simplifier may make anything of it."""
+    """Whether this is a division that stops the interpreter, and that the simplifier may make anything of."""
     if shape.name not in ("udiv", "sdiv", "urem", "srem"):
         return False
     half = 1 << shape.sort.width - 1
     return not inputs[1] or shape.name[0] == "s" and inputs[0] in (half, None) and inputs[1] == 2 * half - 1
 
 
-def agreement(shape: Shape, inputs: list[int | None], folded: str) -> str:
-    """A closed formula that is true if the encoding gives what the folder has returned."""
+def agreement(shape: Shape, inputs: list[int | None], result: int | None) -> str:
+    """A closed formula that is true if the encoding gives these bits, or poison for none."""
     formula = Formula()
     args = [Value(BYTE, number(code, 8)) for code in shape.predicate]
     for sort, bits in zip(shape.operands, inputs, strict=True):
@@ -131,16 +131,53 @@ def agreement(shape: Shape, inputs: list[int | None], folded: str) -> str:
     value = operation.evaluate()
     if is_undefined(shape, inputs):
         return formula.closed(operation.undefined)
-    if folded == "poison":
+    if result is None:
         return formula.closed(all_of(negation(operation.undefined), value.poison))
-    wanted = Value(shape.sort, number(int({"true": "1", "false": "0"}.get(folded, folded)), shape.sort.width))
+    wanted = Value(shape.sort, number(result, shape.sort.width))
     same = f"(= {value.bits} {wanted.bits})"
     if shape.sort.kind == "float":
         same = any_of(same, f"(and (fp.isNaN {as_float(value)}) (fp.isNaN {as_float(wanted)}))")
     return formula.closed(all_of(negation(operation.undefined), negation(value.poison), same))
 
 
+def run(tool: Path, option: str, module: str) -> str:
+    return subprocess.run([str(tool), option, "-"], input=module, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def interpreted(tool: Path, module: str, shapes: dict[int, Shape]) -> dict[int, int | None]:
+    """The bits that the interpreter returns from each of these functions; none for poison."""
+    # The interpreter freezes poison to zeros, so only poison differs from itself.
+    calls = "".join(
+        f"  %bits{index} = call i{shape.sort.width} @f{index}()\n"
+        f"  %wide{index} = {'bitcast' if shape.sort.width == 64 else 'zext'} i{shape.sort.width} %bits{index} to i64\n"
+        f"  %same{index} = icmp eq i64 %wide{index}, %wide{index}\n"
+        f"  %defined{index} = freeze i1 %same{index}\n"
+        f"  %format{index} = select i1 %defined{index}, ptr @number, ptr @poison\n"
+        f"  %frozen{index} = freeze i64 %wide{index}\n"
+        f"  call i32 (ptr, ...) @printf(ptr %format{index}, i64 %frozen{index})\n"
+        for index, shape in shapes.items()
+    )
+    main = (
+        '@number = constant [6 x i8] c"%llu\\0A\\00"\n'
+        '@poison = constant [8 x i8] c"poison\\0A\\00"\n'
+        "declare i32 @printf(ptr, ...)\n"
+        f"define i32 @main() {{\n{calls}  ret i32 0\n}}\n"
+    )
+    printed = run(tool, "--run", module + main).split()
+    return {index: None if word == "poison" else int(word) for index, word in zip(shapes, printed, strict=True)}
+
+
+def folded(tool: Path, module: str) -> list[int | None]:
+    """The bits that `simplify` makes each function return; none where it gives no number."""
+    output = (
+        run(tool, "--passes=simplify", module).replace("ret i1 true", "ret i1 1").replace("ret i1 false", "ret i1 0")
+    )
+    returns = re.findall(r"ret i(\d+) (-?\d+)?", output)
+    return [int(digits) % (1 << int(width)) if digits else None for width, digits in returns]
+
+
 def check_encoding(solver: Solver, tool: Path) -> bool:
+    """The interpreter must give just what the encoding does. The folder may also give a number for poison."""
     generator = random.Random(0)
     shapes = [shape for sort in INTEGERS for shape in integer_shapes(sort)] + list(float_shapes())
     cases = []
@@ -155,13 +192,19 @@ def check_encoding(solver: Solver, tool: Path) -> bool:
         if (match := re.match(r"call (.* @[\w.]+)\(", shape.instruction))
     }
     module = "".join(sorted(declarations)) + "".join(function(index, *case) for index, case in enumerate(cases))
-    command = [str(tool), "--passes=simplify", "-"]
-    output = subprocess.run(command, input=module, stdout=subprocess.PIPE, text=True, check=True).stdout
+    runnable = {index: shape for index, (shape, inputs) in enumerate(cases) if not is_undefined(shape, inputs)}
+    results = interpreted(tool, module, runnable)
     wrong = 0
-    for (shape, inputs), folded in zip(cases, re.findall(r"ret i\d+ (\S+)", output), strict=True):
-        if solver.ask(f"(simplify {agreement(shape, inputs, folded)})") != "true":
-            print(f"The encoding does not give {folded} for\n{function(0, shape, inputs)}")
-            wrong += 1
+    for index, ((shape, inputs), constant) in enumerate(zip(cases, folded(tool, module), strict=True)):
+        result = results.get(index)
+        if solver.ask(f"(simplify {agreement(shape, inputs, result)})") != "true":
+            fault = f"The encoding does not give {'poison' if result is None else result}"
+        elif result is not None and constant != result:
+            fault = f"The folder does not give {result}"
+        else:
+            continue
+        print(f"{fault} for\n{function(0, shape, inputs)}")
+        wrong += 1
     print(f"The encoding agrees with ir::eval on {len(cases) - wrong} of {len(cases)} operations")
     return wrong == 0
 

@@ -27,6 +27,7 @@ mod source;
 mod stubs;
 mod symbols;
 mod unwind;
+mod x86_routines;
 
 pub use error::NativeError;
 pub use jit::{FunctionPointer, Jit, ModuleId};

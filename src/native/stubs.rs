@@ -4,6 +4,7 @@ use cranelift_codegen::RegClass;
 use cranelift_codegen::isa::unwind::UnwindInst;
 
 use super::machine::Architecture;
+use super::x86_routines::Routine;
 
 /// A routine with the System V or AAPCS64 convention. An object has a private copy of each that it uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,6 +35,15 @@ pub(super) enum Stub {
     X87Div,
     /// `() -> i64`: pops two floats, and gives the flags of comparing the top one with the other.
     X87Compare,
+    /// One of x86's own intrinsics.
+    X86 {
+        routine: Routine,
+        immediate: Option<u8>,
+    },
+    /// `()`: one instruction that has no operands.
+    AArch64 {
+        instruction: u32,
+    },
 }
 
 const X86_RET: u8 = 0xc3;
@@ -151,6 +161,16 @@ impl Stub {
             (Self::X87Div, _) => vec![0xde, 0xf9, X86_RET],
             // fucomip st(0), st(1); fstp st(0); pushf; pop rax
             (Self::X87Compare, _) => vec![0xdf, 0xe9, 0xdd, 0xd8, 0x9c, 0x58, X86_RET],
+            (Self::X86 { routine, immediate }, _) => [routine.code(immediate), vec![X86_RET]].concat(),
+            (Self::AArch64 { instruction }, _) => words(&[instruction, AARCH64_RET]),
+        }
+    }
+
+    /// The name of its local symbol, for debuggers and profilers.
+    pub fn name(self) -> String {
+        match self {
+            Self::X86 { .. } | Self::AArch64 { .. } => "swpp.Intrinsic".to_owned(),
+            _ => format!("swpp.{self:?}").replace([' ', '{', '}', ':'], ""),
         }
     }
 }

@@ -79,7 +79,7 @@ impl<'a> Output<'a> {
                     binding: Binding::Local,
                     definition: Definition::At(position),
                     size: code.len() as u64,
-                    ..function_symbol(format!("swpp.{stub:?}").replace([' ', '{', '}', ':'], ""))
+                    ..function_symbol(stub.name())
                 })
             }
         };

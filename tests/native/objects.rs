@@ -34,9 +34,14 @@ fn errors_name_the_instruction() {
             "call void null(<8 x i1> zeroinitializer)",
             "a `<8 x i1>` as an argument or a result",
         ),
+        ("%r = call i32 @llvm.x86.xbegin()", "a call to @llvm.x86.xbegin"),
         (
-            "%r = call i32 @llvm.x86.sse42.crc32.32.32(i32 %n, i32 %n)",
-            "a call to @llvm.x86.sse42.crc32.32.32",
+            "%r = call i32 @llvm.x86.sse2.packsswb.128(i32 %n, i32 %n)",
+            "a call to @llvm.x86.sse2.packsswb.128",
+        ),
+        (
+            "%r = call <1 x i64> @llvm.x86.ssse3.pshuf.b(<1 x i64> poison, <1 x i64> poison)",
+            "a call to @llvm.x86.ssse3.pshuf.b",
         ),
         (
             "call void asm \"nop\", \"\"()",

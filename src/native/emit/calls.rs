@@ -10,7 +10,7 @@ use crate::ir::{Access, Block, Call, Constant, Inst, Op, TailKind, Type, Value};
 use crate::native::abi::{Abi, ByValue, Convention, Place};
 use crate::native::code::Referent;
 use crate::native::error::{Supported, unsupported};
-use crate::native::scalar::{POINTER, Scalar};
+use crate::native::scalar::Scalar;
 use crate::native::stubs::{Stub, TAIL_CALL_WORDS_BUDGET};
 
 /// The most bytes of a `byval` argument that are copied word by word, where Cranelift could call `memcpy`.
@@ -36,6 +36,7 @@ impl Emitter<'_> {
         let name = call.direct_callee().map_or("", |callee| ctx.symbol(callee).name());
         let result = match ctx.constant(call.callee) {
             Some(Constant::InlineAsm(asm)) => Held::Lanes(self.empty_assembly(asm, call, func.ty(inst))?),
+            _ if let Some(held) = self.machine_intrinsic(name, call.args, func.ty(inst))? => held,
             _ if name.starts_with("llvm.") => Held::Lanes(self.intrinsic(name, call, func.ty(inst))?),
             _ if self.is_square_root(inst, call) => Held::Lanes(smallvec![self.square_root(name, call.args[0])?]),
             _ => self.call_function(inst, call)?,
@@ -365,7 +366,7 @@ impl Emitter<'_> {
 
     pub fn call_stub(&mut self, stub: Stub, args: &[clif::Value], results: &[clif::Type]) -> Lanes {
         let signature = self.import_signature(clif::Signature {
-            params: vec![AbiParam::new(POINTER); args.len()],
+            params: args.iter().map(|&arg| AbiParam::new(self.register_of(arg))).collect(),
             returns: results.iter().copied().map(AbiParam::new).collect(),
             call_conv: CallConv::SystemV,
         });

@@ -67,10 +67,14 @@ impl Emitter<'_> {
         })
     }
 
+    /// Compares two floats, or two chunks of them, which gives a mask.
+    ///
     /// Not every machine has the unordered comparisons, so each is the negation of an ordered one.
-    fn compare_floats(&mut self, predicate: FloatPredicate, a: clif::Value, b: clif::Value) -> clif::Value {
+    pub fn compare_floats(&mut self, predicate: FloatPredicate, a: clif::Value, b: clif::Value) -> clif::Value {
+        let register = self.register_of(a);
         match (condition_code(predicate), predicate) {
             (Some(condition), _) => self.out.ins().fcmp(condition, a, b),
+            (_, FloatPredicate::False) if register.is_vector() => self.zero_chunk(register.as_int()),
             (_, FloatPredicate::False) => self.number(types::I8, 0),
             (_, FloatPredicate::One) => {
                 let [below, above] =
@@ -79,6 +83,9 @@ impl Emitter<'_> {
             }
             _ => {
                 let inverse = self.compare_floats(predicate.inverse(), a, b);
+                if register.is_vector() {
+                    return self.out.ins().bnot(inverse);
+                }
                 self.out.ins().bxor_imm_u(inverse, 1)
             }
         }
@@ -203,7 +210,7 @@ impl Emitter<'_> {
 }
 
 /// The comparisons that every machine has.
-pub(super) fn condition_code(predicate: FloatPredicate) -> Option<FloatCC> {
+fn condition_code(predicate: FloatPredicate) -> Option<FloatCC> {
     Some(match predicate {
         FloatPredicate::Oeq => FloatCC::Equal,
         FloatPredicate::Ogt => FloatCC::GreaterThan,

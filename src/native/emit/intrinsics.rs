@@ -99,8 +99,6 @@ impl Emitter<'_> {
             ("ssa.copy" | "arithmetic.fence" | "annotation" | "ptr.annotation", &[value, ..]) => self.lanes(value),
             ("launder.invariant.group" | "strip.invariant.group", &[value]) => self.lanes(value),
             ("var.annotation" | "codeview.annotation" | "fake.use" | "pseudoprobe", _) => Ok(Lanes::new()),
-            // Only a hint that a loop is waiting. Rust's locks have it.
-            _ if name == "llvm.x86.sse2.pause" => Ok(Lanes::new()),
             ("allow.runtime.check" | "allow.ubsan.check" | "experimental.widenable.condition", _) => {
                 self.lanes(Value::TRUE)
             }

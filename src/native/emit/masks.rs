@@ -3,8 +3,8 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 
+use super::integer;
 use super::state::{Emitter, Held, Vector};
-use super::{float, integer};
 use crate::ir::{BinaryOp, CastOp, Inst, Op, Type, Value};
 use crate::native::error::Supported;
 use crate::native::scalar::Scalar;
@@ -56,9 +56,9 @@ impl Emitter<'_> {
                 let code = integer::condition_code(predicate);
                 Some(self.map_chunks(&operands, |this, args| this.out.ins().icmp(code, args[0], args[1])))
             }
-            (Op::FCmp(predicate), Some(register), _) if let Some(code) = float::condition_code(predicate) => {
+            (Op::FCmp(predicate), Some(register), _) => {
                 let operands = self.vectors(&[left, right], register)?;
-                Some(self.map_chunks(&operands, |this, args| this.out.ins().fcmp(code, args[0], args[1])))
+                Some(self.map_chunks(&operands, |this, args| this.compare_floats(predicate, args[0], args[1])))
             }
             (Op::Binary(op @ (BinaryOp::And | BinaryOp::Or | BinaryOp::Xor)), None, Some(Held::Vector(left))) => {
                 let left = left.clone();
@@ -97,8 +97,7 @@ impl Emitter<'_> {
         if self.ctx.scalar_type(ty) != Type::I1 || !fills_chunks || !matches!(op, BinaryOp::Or | BinaryOp::And) {
             return None;
         }
-        let chunks = mask.chunks.clone().into_iter();
-        let joined = chunks.reduce(|left, right| self.chunk_binary(op, left, right))?;
+        let joined = self.join_chunks(op, &mask.clone());
         Some(match op {
             BinaryOp::Or => self.out.ins().vany_true(joined),
             _ => self.out.ins().vall_true(joined),
@@ -107,13 +106,25 @@ impl Emitter<'_> {
 
     /// The bit cast of a comparison's result to an integer, if it is one.
     pub fn mask_bits(&mut self, value: Value, to: Type) -> Option<clif::Value> {
-        let width = to.int_width().filter(|&width| width <= 16)?;
+        let width = to.int_width().filter(|&width| width <= 32)?;
         let register = match self.held(value) {
             Some(Held::Vector(mask)) if mask.chunks.len() == 1 => mask.register,
             _ => types::I8X16,
         };
         let mask = self.mask(value, register)?;
-        let bits = self.out.ins().vhigh_bits(types::I32, mask.chunks[0]);
+        let bits = self.sign_bits(&mask);
         Some(self.resize(bits, Scalar::int(32), Scalar::int(width), false))
+    }
+
+    /// An `i32` that has the sign of each of the first 32 lanes.
+    pub fn sign_bits(&mut self, vector: &Vector) -> clif::Value {
+        let mut bits = self.out.ins().vhigh_bits(types::I32, vector.chunks[0]);
+        let positions = (0..32).step_by(vector.register.lane_count() as usize);
+        for (&chunk, position) in vector.chunks.iter().zip(positions).skip(1) {
+            let signs = self.out.ins().vhigh_bits(types::I32, chunk);
+            let signs = self.shift_left(signs, position);
+            bits = self.out.ins().bor(bits, signs);
+        }
+        bits
     }
 }

@@ -103,7 +103,11 @@ impl Emitter<'_> {
         Vector { register, chunks }
     }
 
-    fn load_vector(&mut self, ty: Type, register: clif::Type, Address { base, offset }: Address) -> Vector {
+    pub fn zero_chunk(&mut self, register: clif::Type) -> clif::Value {
+        self.constant_vector(&[0], register).chunks[0]
+    }
+
+    pub fn load_vector(&mut self, ty: Type, register: clif::Type, Address { base, offset }: Address) -> Vector {
         let bits = self.ctx.bit_size(ty).unwrap_or(0) as u32;
         if bits < 128 {
             let scalar = short_vector_register(bits);
@@ -145,6 +149,17 @@ impl Emitter<'_> {
         }
         let register = self.register_of(chunks[0]);
         Vector { register, chunks }
+    }
+
+    /// The same bits, as other lanes.
+    pub fn reinterpret_chunks(&mut self, vector: Vector, register: clif::Type) -> Vector {
+        self.map_chunks(&[vector], |this, args| this.reinterpret(args[0], register))
+    }
+
+    /// Combines all the chunks of a vector into one.
+    pub fn join_chunks(&mut self, op: BinaryOp, vector: &Vector) -> clif::Value {
+        let others = vector.chunks[1..].iter();
+        others.fold(vector.chunks[0], |joined, &chunk| self.chunk_binary(op, joined, chunk))
     }
 
     pub fn vectors(&mut self, values: &[Value], register: clif::Type) -> Supported<SmallVec<[Vector; 3]>> {
@@ -242,9 +257,13 @@ impl Emitter<'_> {
             _ => return Ok(None),
         };
         let operand = self.vector(value, register)?;
-        Ok(Some(self.map_chunks(&[operand], |this, args| {
+        Ok(Some(self.shift_chunks(op, &operand, count)))
+    }
+
+    pub fn shift_chunks(&mut self, op: BinaryOp, vector: &Vector, count: clif::Value) -> Vector {
+        self.map_chunks(std::slice::from_ref(vector), |this, args| {
             this.chunk_binary(op, args[0], count)
-        })))
+        })
     }
 
     fn vector_cast(&mut self, op: CastOp, value: Value, ty: Type, register: clif::Type) -> Supported<Option<Vector>> {
@@ -264,7 +283,7 @@ impl Emitter<'_> {
         };
         let vector = vector.clone();
         Ok(Some(match op {
-            CastOp::Bitcast => self.map_chunks(&[vector], |this, args| this.reinterpret(args[0], register)),
+            CastOp::Bitcast => self.reinterpret_chunks(vector, register),
             CastOp::ZExt | CastOp::SExt => self.widen_lanes(vector, count, register, op == CastOp::SExt),
             CastOp::Trunc => self.narrow_lanes(vector, register, false),
             CastOp::SiToFp | CastOp::UiToFp

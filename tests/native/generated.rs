@@ -10,7 +10,8 @@ use swpp_midend::pipeline;
 use swpp_midend::target::{AArch64, ForCranelift, X86_64};
 use swpp_midend::testing::{Generator, Profile, Shape};
 
-use crate::{emulated, options};
+use crate::linked::{self, Machine};
+use crate::options;
 
 /// The shapes that seeds take turns to be rich in.
 const FOCUSES: [&[Shape]; 4] = [
@@ -55,8 +56,8 @@ fn in_the_jit(module: &Module, cranelift_optimises: bool) -> Behaviour {
     Behaviour { status, printed }
 }
 
-fn under_qemu(module: &Module) -> Behaviour {
-    let output = emulated::run(module, "", &[]);
+fn as_an_object(machine: Machine, module: &Module) -> Behaviour {
+    let output = linked::run(machine, module, "", &[]);
     Behaviour {
         status: output.status.code().expect("the program ends without a signal") as u8,
         printed: String::from_utf8_lossy(&output.stdout).into_owned(),
@@ -80,11 +81,15 @@ fn generated_programs_agree() {
         pipeline::o2(&ForCranelift(&X86_64)).run(&mut optimised).unwrap();
         assert_eq!(in_the_jit(&optimised, cranelift_optimises), expected, "after -O2");
 
-        if emulated::is_wanted() {
-            assert_eq!(under_qemu(&module), expected, "on AArch64");
-            let mut optimised = module;
-            pipeline::o2(&ForCranelift(&AArch64)).run(&mut optimised).unwrap();
-            assert_eq!(under_qemu(&optimised), expected, "on AArch64, after -O2");
+        for &machine in Machine::wanted() {
+            assert_eq!(as_an_object(machine, &module), expected, "on {machine:?}");
+            let passes = match machine {
+                Machine::X86_64 => pipeline::o2(&ForCranelift(&X86_64)),
+                Machine::AArch64 => pipeline::o2(&ForCranelift(&AArch64)),
+            };
+            let mut optimised = module.clone();
+            passes.run(&mut optimised).unwrap();
+            assert_eq!(as_an_object(machine, &optimised), expected, "on {machine:?}, after -O2");
         }
     }
     assert!(compared > seeds / 2);

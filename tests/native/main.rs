@@ -2,9 +2,9 @@
 #![cfg(feature = "cranelift")]
 #![allow(unsafe_code)]
 
-mod emulated;
 mod generated;
 mod jit;
+mod linked;
 mod objects;
 mod operations;
 #[cfg(target_os = "linux")]

@@ -2,24 +2,19 @@
 
 use swpp_midend::interp::{Datum, Interpreter};
 use swpp_midend::ir::{self, FloatPredicate, IntPredicate};
-use swpp_midend::native::{Jit, emit_object};
+use swpp_midend::native::Jit;
 
-use crate::emulated::{self, Call};
-use crate::{module, options};
+use crate::linked::{self, Call, Machine};
+use crate::module;
 
 /// Runs each body, which leaves an `i128` in `%r`, on every pair of `numbers` that the interpreter gives it a value
 /// for.
 fn assert_agreement(prelude: &str, bodies: &[String], numbers: &[u128]) {
     let define = |(index, body)| format!("define i128 @f{index}(i128 %x, i128 %y) {{ | {body} | ret i128 %r | }} |");
     let module = module(&(prelude.to_owned() + &bodies.iter().enumerate().map(define).collect::<String>()));
-    let suits_aarch64 = !bodies[0].contains("x86_fp80");
-    for (triple, is_suited) in [
-        ("aarch64-unknown-linux-gnu", suits_aarch64),
-        ("x86_64-unknown-linux-gnu", true),
-    ] {
-        if is_suited {
-            emit_object(&module, &options(false, Some(triple))).unwrap_or_else(|error| panic!("{error}"));
-        }
+    let is_suited = |machine: &&Machine| **machine == Machine::X86_64 || !bodies[0].contains("x86_fp80");
+    for machine in Machine::ALL.iter().filter(is_suited) {
+        machine.object(&module);
     }
     let jit = Jit::new(&module).unwrap_or_else(|error| panic!("{error}"));
     let mut interpreter = Interpreter::new(&module);
@@ -36,14 +31,14 @@ fn assert_agreement(prelude: &str, bodies: &[String], numbers: &[u128]) {
         }
         assert_ne!(cases.len(), earlier_cases, "{body}");
     }
-    if suits_aarch64 && emulated::is_wanted() {
-        let results = emulated::results(&module, bodies.len(), cases.iter().map(|(call, _)| call));
+    for &machine in Machine::wanted().iter().filter(is_suited) {
+        let results = linked::results(machine, &module, bodies.len(), cases.iter().map(|(call, _)| call));
         assert_eq!(results.len(), cases.len());
-        for ((Call { function, x, y }, expected), result) in cases.into_iter().zip(results) {
+        for ((Call { function, x, y }, expected), result) in cases.iter().zip(results) {
             assert_eq!(
-                result, expected,
-                "on AArch64, {}\nfor {x:#x} and {y:#x}",
-                bodies[function]
+                result, *expected,
+                "on {machine:?}, {}\nfor {x:#x} and {y:#x}",
+                bodies[*function]
             );
         }
     }
@@ -308,11 +303,14 @@ fn digest(ty: &str, bits: u32) -> String {
     text + &format!(" | %r = add i128 %sum{parts}, 0")
 }
 
-/// Loads `%a` and `%b` from memory that is filled from `%x` and `%y`.
+/// Loads `%a` and `%b` from odd addresses, in memory that is filled from `%x` and `%y`.
 fn loaded(ty: &str) -> String {
-    let mut text = "%p = alloca [8 x i128] | %xy = mul i128 %x, %y".to_owned();
+    let mut text =
+        "%slot = alloca [9 x i128] | %p = getelementptr i8, ptr %slot, i64 1 | %xy = mul i128 %x, %y".to_owned();
     for (index, value) in ["%x", "%xy", "%y", "%x", "%y", "%x", "%y", "%xy"].iter().enumerate() {
-        text += &format!(" | %p{index} = getelementptr i128, ptr %p, i64 {index} | store i128 {value}, ptr %p{index}");
+        text += &format!(
+            " | %p{index} = getelementptr i128, ptr %p, i64 {index} | store i128 {value}, ptr %p{index}, align 1"
+        );
     }
     text + &format!(" | %a = load {ty}, ptr %p0, align 1 | %b = load {ty}, ptr %p4, align 1")
 }
@@ -395,7 +393,7 @@ fn short_and_long_vectors() {
         let mut add =
             |value: String, ty: &str, bits| bodies.push(format!("{} | {value} | {}", loaded(&t), digest(ty, bits)));
         add(
-            format!("%s = sub {t} %a, %b | store {t} %s, ptr %p1, align 1 | %v = load i256, ptr %p1"),
+            format!("%s = sub {t} %a, %b | store {t} %s, ptr %p1, align 1 | %v = load i256, ptr %p1, align 1"),
             "i256",
             256,
         );
@@ -446,6 +444,25 @@ fn short_and_long_vectors() {
                 &t,
                 lanes * width,
             );
+        }
+    }
+    assert_agreement("", &bodies, &PATTERNS);
+}
+
+/// A load with one use may become that instruction's operand, and most of SSE's fault at an odd address.
+#[test]
+fn comparisons_of_loaded_floats() {
+    let mut bodies = Vec::new();
+    for (lanes, lane) in [(2, "float"), (4, "float"), (32, "float"), (2, "double"), (4, "double")] {
+        let (t, m) = (format!("<{lanes} x {lane}>"), format!("<{lanes} x i1>"));
+        let first = format!("{} | %first = load {t}, ptr %p0, align 1", loaded("i8"));
+        for predicate in FloatPredicate::ALL {
+            for operands in ["%first, zeroinitializer", "zeroinitializer, %first"] {
+                bodies.push(format!(
+                    "{first} | %v = fcmp {predicate} {t} {operands} | {}",
+                    digest(&m, lanes)
+                ));
+            }
         }
     }
     assert_agreement("", &bodies, &PATTERNS);

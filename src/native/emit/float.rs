@@ -73,7 +73,13 @@ impl Emitter<'_> {
     pub fn compare_floats(&mut self, predicate: FloatPredicate, a: clif::Value, b: clif::Value) -> clif::Value {
         let register = self.register_of(a);
         match (condition_code(predicate), predicate) {
-            (Some(condition), _) => self.out.ins().fcmp(condition, a, b),
+            (Some(condition), _) => {
+                if register.is_vector() && self.machine.is_x86() {
+                    // Cranelift would make a load the operand of `cmpps`, which faults if that is not aligned.
+                    self.compiler_barrier();
+                }
+                self.out.ins().fcmp(condition, a, b)
+            }
             (_, FloatPredicate::False) if register.is_vector() => self.zero_chunk(register.as_int()),
             (_, FloatPredicate::False) => self.number(types::I8, 0),
             (_, FloatPredicate::One) => {

@@ -1,6 +1,6 @@
 //! The intrinsics of SSE and AVX that take a few of Cranelift's instructions. Unlike a stub, these spill no register.
 
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32X4, F64X2, I8X16, I16X8, I32X4, I64X2};
 use cranelift_codegen::ir::{self as clif, InstBuilder};
 use smallvec::smallvec;
@@ -165,7 +165,7 @@ impl Emitter<'_> {
         first: clif::Value,
         second: clif::Value,
     ) -> clif::Value {
-        let holds = self.out.ins().fcmp(FloatCC::LessThan, left, right);
+        let holds = self.compare_floats(FloatPredicate::Olt, left, right);
         let holds = self.reinterpret(holds, self.register_of(first));
         self.out.ins().bitselect(holds, first, second)
     }

@@ -12,7 +12,7 @@ use swpp_midend::interp::Interpreter;
 use swpp_midend::ir::{Context, Function, Inst, Module};
 use swpp_midend::pass::{Driver, FunctionPass, PassContext, Pipeline};
 use swpp_midend::target::{AArch64, Gpu, MaskedAccesses, Swpp, Target, VectorUnit, X86_64};
-use swpp_midend::testing::{Generator, PassTest, Profile, Shape, check_round_trip, random_pipeline};
+use swpp_midend::testing::{Generator, Layout, PassTest, Profile, Shape, check_round_trip, random_pipeline};
 use swpp_midend::{pipeline, text};
 
 /// The passes that change no program's text. Random pipelines hold them all the same.
@@ -77,6 +77,17 @@ fn the_standard_pipelines_are_right_on_each_target() {
                 target.name()
             );
         }
+    }
+}
+
+#[test]
+fn o2_is_right_for_each_byte_order_and_size_of_pointers() {
+    let others = Layout::ALL.iter().filter(|&&layout| layout != Layout::default());
+    for (&layout, first) in others.zip((5000..).step_by(1000)) {
+        let mut test = PassTest::new(pipeline::o2(&X86_64)).focused_on(&[]);
+        test.generator.layout = layout;
+        let summary = test.run(first..first + 100).unwrap();
+        assert!(20 * summary.unchecked < summary.changed, "{layout:?}: {summary}");
     }
 }
 

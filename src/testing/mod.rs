@@ -17,7 +17,7 @@
 mod generate;
 mod properties;
 
-pub use generate::{Generator, Profile, Program, Shape};
+pub use generate::{Generator, Layout, Profile, Program, Shape};
 pub use properties::{Failure, Fault, Outcome, PassTest, Summary, check_round_trip, random_pipeline};
 
 pub use crate::reduce::reduce as shrink;

@@ -96,6 +96,36 @@ impl Profile {
     }
 }
 
+/// The data layout of generated programs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub enum Layout {
+    /// Little-endian with pointers of 64 bits, as x86-64 and AArch64 are.
+    #[default]
+    Little64,
+    /// Big-endian with pointers of 64 bits.
+    Big64,
+    /// Little-endian with pointers of 32 bits.
+    Little32,
+    /// Big-endian with pointers of 32 bits.
+    Big32,
+}
+
+impl Layout {
+    /// Every layout.
+    pub const ALL: &[Self] = &[Self::Little64, Self::Big64, Self::Little32, Self::Big32];
+
+    /// A pointer always takes eight bytes with its padding, so that records have the same offsets in every layout.
+    fn text(self) -> &'static str {
+        match self {
+            Self::Little64 => "e-m:e-i64:64-i128:128-n8:16:32:64-S128",
+            Self::Big64 => "E-m:e-i64:64-i128:128-n32:64-S128",
+            Self::Little32 => "e-m:e-p:32:64-i64:64-i128:128-n8:16:32-S128",
+            Self::Big32 => "E-m:e-p:32:64-i64:64-i128:128-n32-S128",
+        }
+    }
+}
+
 /// Makes programs from bytes.
 ///
 /// Each has `i64 @run(i64, i32, i32)`, which is defined on every input, and a `main` that calls it a few times and
@@ -113,6 +143,8 @@ pub struct Generator {
     pub size: u8,
     /// Whether instructions have locations, and values debug records. The code is the same either way.
     pub debug_info: bool,
+    /// The order of bytes, and the size of pointers.
+    pub layout: Layout,
 }
 
 impl Default for Generator {
@@ -122,6 +154,7 @@ impl Default for Generator {
             focus: Vec::new(),
             size: 12,
             debug_info: false,
+            layout: Layout::default(),
         }
     }
 }

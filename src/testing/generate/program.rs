@@ -16,8 +16,6 @@ const ARRAYS: [&str; 3] = ["@first", "@second", SHARED_ARRAY];
 /// How far into an array a pointer that is passed to the kernel may point.
 const MAX_SKEW: i128 = 24;
 
-const HEADER: &str = "target datalayout = \"e-m:e-i64:64-i128:128-n8:16:32:64-S128\"\n";
-
 const TYPE_TAGS: &str = "!0 = !{!\"types\"}
 !1 = !{!\"first\", !0, i64 0}
 !2 = !{!\"second\", !0, i64 0}
@@ -57,9 +55,8 @@ impl Writer<'_> {
         self.kernel();
         self.entry();
         self.main();
-        self.items
-            .iter()
-            .fold(HEADER.to_owned(), |text, item| text + "\n" + item + "\n")
+        let header = format!("target datalayout = \"{}\"\n", self.options.layout.text());
+        self.items.iter().fold(header, |text, item| text + "\n" + item + "\n")
     }
 
     /// Defines an array of `size` random bytes.

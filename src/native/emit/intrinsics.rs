@@ -112,6 +112,11 @@ impl Emitter<'_> {
                 Ok(smallvec![self.displace(frame, 8)])
             }
             ("get.rounding", _) if self.machine.format == Format::Elf => Ok(smallvec![self.rounding_mode()?]),
+            ("set.rounding", &[mode]) if self.machine.format == Format::Elf && self.type_of(mode) == Type::I32 => {
+                let mode = self.scalar(mode)?;
+                self.set_rounding_mode(mode)?;
+                self.zeros(ty)
+            }
             ("load.relative", &[table, offset]) => self.load_relative(table, offset),
             ("clear_cache", _) if self.machine.is_x86() => Ok(Lanes::new()),
             ("clear_cache", &[start, end]) => {

@@ -8,6 +8,7 @@ use crate::ir::eval::LaneKind;
 use crate::ir::{BinaryOp, CastOp, FloatKind, Intrinsic, Type, Value};
 use crate::native::error::{Supported, unsupported};
 use crate::native::machine::Format;
+use crate::native::machine::{Architecture, Machine};
 use crate::native::scalar::Scalar;
 
 /// Those whose arguments and result all have one type.
@@ -15,6 +16,37 @@ const SAME_TYPE: &[&str] = &[
     "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "exp", "exp2", "exp10", "log",
     "log2", "log10", "pow",
 ];
+
+/// The two bits for rounding in a machine's control register, which is where `fegetround` and `fesetround` have them.
+struct RoundingField {
+    position: u32,
+    /// The value of `FLT_ROUNDS` for each code.
+    modes: [usize; 4],
+}
+
+impl RoundingField {
+    fn of(machine: Machine) -> Self {
+        match machine.architecture {
+            Architecture::X86_64 => Self {
+                position: 10,
+                modes: [1, 3, 2, 0],
+            },
+            Architecture::AArch64 => Self {
+                position: 22,
+                modes: [1, 2, 3, 0],
+            },
+        }
+    }
+
+    /// The code for each value of `FLT_ROUNDS`.
+    fn codes(&self) -> [usize; 4] {
+        let mut codes = [0; 4];
+        for (code, &mode) in self.modes.iter().enumerate() {
+            codes[mode] = code;
+        }
+        codes
+    }
+}
 
 impl Emitter<'_> {
     /// None if `llvm.{stem}` is no such function at these types.
@@ -118,18 +150,28 @@ impl Emitter<'_> {
 
     /// The value of C's `FLT_ROUNDS`: 0 towards zero, 1 to nearest, 2 upwards and 3 downwards.
     pub fn rounding_mode(&mut self) -> Supported<clif::Value> {
-        // `fegetround` gives two bits as the machine's control register has them.
-        let (position, modes) = if self.machine.is_x86() {
-            (10, [1, 3, 2, 0])
-        } else {
-            (22, [1, 2, 3, 0])
-        };
-        let table = modes.iter().rfold(0, |table, mode| table << 2 | mode);
-        let table = self.number(types::I32, table);
+        let field = RoundingField::of(self.machine);
         let bits = self.call_typed("fegetround", &[], Type::I32)?[0];
-        let shift = self.out.ins().ushr_imm_u(bits, position - 1);
+        let code = self.shift_right(bits, field.position, false);
+        Ok(self.look_up_two_bits(field.modes, code))
+    }
+
+    /// Makes `mode` the value of `FLT_ROUNDS`.
+    pub fn set_rounding_mode(&mut self, mode: clif::Value) -> Supported<()> {
+        let field = RoundingField::of(self.machine);
+        let code = self.look_up_two_bits(field.codes(), mode);
+        let bits = self.shift_left(code, field.position);
+        self.call_typed("fesetround", &[(Type::I32, bits)], Type::I32)?;
+        Ok(())
+    }
+
+    /// `entries[index]`, where each entry has two bits.
+    fn look_up_two_bits(&mut self, entries: [usize; 4], index: clif::Value) -> clif::Value {
+        let table = entries.iter().rfold(0, |table, &entry| table << 2 | entry as u128);
+        let table = self.number(types::I32, table);
+        let shift = self.shift_left(index, 1);
         let entry = self.out.ins().ushr(table, shift);
-        Ok(self.out.ins().band_imm_u(entry, 3))
+        self.out.ins().band_imm_u(entry, 3)
     }
 
     /// Calls the C library's function for `double`, or its twin for the type of `lane`.

@@ -28,7 +28,9 @@ fn x86_operation(name: &str) -> &str {
 }
 
 impl Emitter<'_> {
-    /// None if the callee is no known intrinsic of this machine, or if its types are not those that it should have.
+    /// None if the callee is no known intrinsic of this machine, or if its types do not fit the registers.
+    ///
+    /// A stub's operands are passed as they were declared; their number is not checked.
     pub fn machine_intrinsic(&mut self, callee: &str, args: &[Value], ty: Type) -> Supported<Option<Held>> {
         match self.machine.architecture {
             Architecture::X86_64 if let Some(name) = callee.strip_prefix("llvm.x86.") => {

@@ -7,8 +7,7 @@ use super::state::{Emitter, Lanes, lane_at};
 use crate::ir::eval::LaneKind;
 use crate::ir::{BinaryOp, CastOp, FloatKind, Intrinsic, Type, Value};
 use crate::native::error::{Supported, unsupported};
-use crate::native::machine::Format;
-use crate::native::machine::{Architecture, Machine};
+use crate::native::machine::{Architecture, Format, Machine};
 use crate::native::scalar::Scalar;
 
 /// Those whose arguments and result all have one type.

@@ -26,6 +26,7 @@ struct Binary {
 }
 
 impl Binary {
+    /// Cranelift has SSSE3's instructions only in a function that asks for them. Elsewhere they are left to stubs.
     fn named(operation: &str, has_ssse3: bool) -> Option<Self> {
         let on = |register, emit| Some(Self { register, emit });
         match operation {

@@ -86,7 +86,7 @@ impl Walk<'_> {
             (Intrinsic::Expect | Intrinsic::ExpectWithProbability, &[value, expected, ref probability @ ..]) => {
                 let weights = match probability.first().and_then(|&probability| ctx.constant(probability)) {
                     Some(Constant::Float(Type::F64, bits)) => {
-                        let share = f64::from_bits(bits as u64);
+                        let share = f64::from_bits(bits as u64).clamp(0.0, 1.0);
                         [share, 1.0 - share].map(|share| (share * f64::from(1 << 20)) as u32 + 1)
                     }
                     _ => EXPECTED_WEIGHTS,

@@ -142,7 +142,10 @@ impl Walk<'_> {
             if !self.func.contains(inst) {
                 continue;
             }
-            if self.func.is_dead(self.ctx, inst) {
+            if self.current == Some(inst) {
+                // Around a loop, an instruction can lose its last use by giving up an operand. Its visit must go on.
+                self.enqueue(inst);
+            } else if self.func.is_dead(self.ctx, inst) {
                 self.unlink(inst);
             } else if matches!(
                 self.func.op(inst),

@@ -71,7 +71,9 @@ pub struct Walk<'a> {
     pub(super) aliases: Option<std::rc::Rc<AliasAnalysis>>,
     /// The place in the preorder of the block that is being visited, or beyond the end during second visits.
     pub(super) place: usize,
-    /// The next instruction of that block.
+    /// The instruction that is being visited.
+    pub(super) current: Option<Inst>,
+    /// The next instruction of its block.
     pub(super) next: Option<Inst>,
     fuel: usize,
     /// Whether the walk has come by a select.
@@ -111,6 +113,7 @@ impl<'a> Walk<'a> {
             added_rules: cx.pass_data(),
             aliases: None,
             place: 0,
+            current: None,
             next: None,
             fuel,
             has_selects: false,
@@ -207,6 +210,7 @@ impl<'a> Walk<'a> {
 
     #[inline]
     fn visit(&mut self, inst: Inst) {
+        self.current = Some(inst);
         self.tables.visits[inst.index()] = Visit::Done;
         let op = self.func.op(inst);
         if !self.options.only_changes && self.func.is_changed(inst) {

@@ -349,9 +349,6 @@ impl<'a, 's> Builder<'a, 's> {
     fn edge_mask(&mut self, edge: Edge) -> Built<Option<NodeId>> {
         let func = self.func;
         let Body { loops, this, .. } = *self.body;
-        if !loops.contains(this, edge.from) {
-            return Err("a block that never runs leads into it");
-        }
         let reached = self.block_mask(edge.from)?;
         let end = func.terminator(edge.from);
         // No lane takes an exit.

@@ -32,6 +32,10 @@ pub(super) fn check(cx: &Analyses<'_>, func: &Function, loops: &LoopInfo, this: 
     if loops.blocks(this).len() > MAX_BLOCKS {
         return Err("it has too many branches");
     }
+    let mut preds_of_body = loops.blocks(this)[1..].iter().flat_map(|&block| func.preds(block));
+    if preds_of_body.any(|&pred| !loops.contains(this, pred)) {
+        return Err("a block that never runs leads into it");
+    }
     let (mut has_numbers, mut has_pointers) = (false, false);
     for (count, inst) in loops.insts(func, this).enumerate() {
         if count == MAX_INSTS {

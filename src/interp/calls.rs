@@ -192,6 +192,7 @@ impl Machine<'_> {
         match outcome {
             Ok(()) => self.deliver(&activation.site),
             Err(Stop::Unwind) => activation.check_unwinding().and(Err(Stop::Unwind)),
+            Err(stop) if activation.will_return() => Err(stop.within_call_that_returns()),
             Err(stop) => Err(stop),
         }
     }

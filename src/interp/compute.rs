@@ -57,6 +57,8 @@ impl Memory {
         if divides && bits[1].is_zero() {
             return undefined("a division by zero");
         }
+        // Another divisor might have been zero, whatever is divided.
+        self.depends_on_choice |= divides && args[1].iter().any(|word| word.is_arbitrary());
         let is_signed_division = matches!(op.kind, LaneKind::Binary(BinaryOp::SDiv | BinaryOp::SRem));
         if is_signed_division && args[0].iter().any(|word| word.is_poison()) && bits[1] == T::ones(op.from_width) {
             return undefined("a division of poison, which may be the least integer, by -1");
@@ -89,17 +91,9 @@ impl Memory {
             op
         };
         let (mut result, undef) = match op.apply(&bits) {
-            Ok(result) if has_undef => (
-                result,
-                spread_undef(op, &bits, args).unwrap_or_else(|| {
-                    self.has_imprecise_undef |= !args
-                        .iter()
-                        .any(|arg| join::<T>(arg, |word| word.undef) == T::ones(op.from_width));
-                    T::ones(op.to_width)
-                }),
-            ),
+            Ok(result) if has_undef => (result, self.undef_result(op, &bits, args)),
             Ok(result) => (result, T::zero()),
-            Err(Fault::Poison) if has_undef => (T::zero(), T::ones(op.to_width)),
+            Err(Fault::Poison) if has_undef && !shifts => (T::zero(), T::ones(op.to_width)),
             Err(Fault::Poison) => return poison(),
             Err(Fault::DivisionByZero) => return undefined("a division by zero"),
             Err(Fault::DivisionOverflow) => return undefined("a division of the least integer by -1"),
@@ -123,6 +117,17 @@ impl Memory {
             marks,
         };
         Ok((0..op.to_width.div_ceil(64) as usize).map(word).collect())
+    }
+
+    /// The bits of the result that the operands' `undef` bits may change.
+    fn undef_result<T: Bits>(&mut self, op: &LaneOp, bits: &[T], args: &[&[Word]]) -> T {
+        let undef: SmallVec<[T; 3]> = args.iter().map(|arg| join(arg, |word| word.undef)).collect();
+        let spread = spread_undef(op, bits, &undef);
+        // Not every mix of the bits that a carry may reach can come about.
+        let carries = matches!(op.kind, LaneKind::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul));
+        let is_wholly_undef = undef.contains(&T::ones(op.from_width));
+        self.has_imprecise_undef |= (spread.is_none() || carries) && !is_wholly_undef;
+        spread.unwrap_or_else(|| T::ones(op.to_width))
     }
 
     /// Whether a shift count is in range whatever its `undef` bits are.
@@ -223,8 +228,7 @@ fn has_varying_operand(op: &LaneOp, args: &[&[Word]]) -> bool {
 }
 
 /// The bits of the result that the operands' `undef` bits can change; none where they are not followed.
-fn spread_undef<T: Bits>(op: &LaneOp, bits: &[T], args: &[&[Word]]) -> Option<T> {
-    let undef: SmallVec<[T; 3]> = args.iter().map(|arg| join(arg, |word| word.undef)).collect();
+fn spread_undef<T: Bits>(op: &LaneOp, bits: &[T], undef: &[T]) -> Option<T> {
     let width = op.from_width;
     let either = undef.iter().cloned().fold(T::zero(), T::bitor);
     let highest = |index: usize| bits[index].clone() | undef[index].clone();
@@ -238,6 +242,9 @@ fn spread_undef<T: Bits>(op: &LaneOp, bits: &[T], args: &[&[Word]]) -> Option<T>
         LaneKind::Binary(BinaryOp::Mul) if undef[1].is_zero() && bits[1].population() == 1 => {
             moved(&[either, bits[1].clone()])
         }
+        LaneKind::Binary(BinaryOp::Mul) if undef[0].is_zero() && bits[0].population() == 1 => {
+            moved(&[either, bits[0].clone()])
+        }
         LaneKind::Binary(BinaryOp::Add) => either | (bits[0].add(&bits[1], width) ^ highest(0).add(&highest(1), width)),
         LaneKind::Binary(BinaryOp::Sub) => either | (bits[0].sub(&highest(1), width) ^ highest(0).sub(&bits[1], width)),
         LaneKind::Binary(BinaryOp::Mul) => either.negate_if(true, width) | either,
@@ -247,7 +254,7 @@ fn spread_undef<T: Bits>(op: &LaneOp, bits: &[T], args: &[&[Word]]) -> Option<T>
         LaneKind::Intrinsic(Intrinsic::FShl | Intrinsic::FShr) if undef[2].is_zero() => {
             moved(&[undef[0].clone(), undef[1].clone(), bits[2].clone()])
         }
-        LaneKind::Cast(_) | LaneKind::Intrinsic(Intrinsic::BSwap | Intrinsic::BitReverse) => moved(&undef),
+        LaneKind::Cast(_) | LaneKind::Intrinsic(Intrinsic::BSwap | Intrinsic::BitReverse) => moved(undef),
         LaneKind::ICmp(predicate) if predicate.is_equality() => {
             let differs_anyway = (bits[0].clone() ^ bits[1].clone()) | either.clone() != either;
             T::from((!differs_anyway).into())
@@ -360,5 +367,5 @@ pub(super) fn bitcast(from: &Shape, words: &[Word], to: &Shape, big_endian: bool
             }
         }
     }
-    result
+    to.spread_poison(&result)
 }

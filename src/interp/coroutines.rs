@@ -10,6 +10,7 @@ use super::code::{Callee, CoroutineOp, Site};
 use super::error::{Stop, undefined, unsupported};
 use super::frame::{Activation, Coroutine};
 use super::machine::Machine;
+use super::object::Origin;
 use super::state::Suspended;
 use super::word::Word;
 
@@ -29,6 +30,9 @@ impl Machine<'_> {
             CoroutineOp::End => return self.end_coroutine(&site),
             CoroutineOp::Id => {
                 let promise = self.argument(&site, 1)?;
+                if promise.object() != 0 && self.state.memory.objects[promise.object()].origin != Origin::Stack {
+                    return undefined("a coroutine's promise is not a stack slot");
+                }
                 if let Some(frame) = self.frames.last_mut() {
                     frame.coroutine = Some(Box::new(Coroutine {
                         promise,

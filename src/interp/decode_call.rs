@@ -60,7 +60,10 @@ impl Decoder<'_, '_> {
                 self.emit(Step::Jump { edge });
             }
         } else {
-            if self.attachment(MdKind::Tbaa).is_some() {
+            // An `invoke` leaves no place at which to hold its result to an attachment.
+            let has_late_promise =
+                op.is_terminator() && Promise::of_metadata(ctx, self.func.metadata(self.inst)).is_some();
+            if has_late_promise || self.attachment(MdKind::Tbaa).is_some() {
                 self.other(OtherStep::Unmodelled);
             }
             let contract = self.program.contract(signature);
@@ -141,7 +144,9 @@ impl Decoder<'_, '_> {
         };
         let clauses = func.operands(pad).iter().map(|&clause| self.clause(clause)).collect();
         let is_exception = |user| func.op(user) == Op::ExtractValue && self.ctx.is_zero(func.operand(user, 1));
-        let reads_selector = func.users(pad).any(|user| !is_exception(user));
+        let reads_selector = func
+            .users(pad)
+            .any(|user| !is_exception(user) && !func.is_dead(self.ctx, user));
         Ok(Landing {
             edge: self.edges()?,
             pad: self.operand(pad)?,

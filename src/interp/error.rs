@@ -31,6 +31,16 @@ pub enum Stop {
     OutOfMemory,
 }
 
+impl Stop {
+    /// What this amounts to within a `willreturn` call.
+    pub(super) fn within_call_that_returns(self) -> Self {
+        match self {
+            Self::Exit(_) | Self::Abort => Self::Undefined("the program ends within a `willreturn` call".into()),
+            other => other,
+        }
+    }
+}
+
 #[cold]
 pub(super) fn undefined<T>(what: impl fmt::Display) -> Result<T, Stop> {
     Err(Stop::Undefined(what.to_string()))

@@ -60,9 +60,8 @@ impl<'a> Machine<'a> {
 
     /// `stop` with the call stack.
     pub fn explain(&self, mut stop: Stop) -> RunError {
-        let must_return = self.frames.iter().any(|frame| frame.activation.will_return());
-        if matches!(stop, Stop::Exit(_) | Stop::Abort) && must_return {
-            stop = Stop::Undefined("the program ends within a `willreturn` call".into());
+        if self.frames.iter().any(|frame| frame.activation.will_return()) {
+            stop = stop.within_call_that_returns();
         }
         let shown = if self.quiet { 0 } else { STACK_TRACE_BUDGET };
         let frames = self.frames.iter().rev().take(shown);

@@ -1,5 +1,7 @@
 //! One allocation: a global, a stack slot, a heap block, or a buffer that a refinement check has made up.
 
+use std::ops::Range;
+
 use super::type_tags::TypeTag;
 use super::word::Byte;
 use crate::ir::{Global, ModRef};
@@ -40,8 +42,20 @@ pub(super) struct Object {
     pub stale_below: u64,
     /// How many calls hold it on loan.
     pub loans: usize,
-    /// For an input buffer, which bytes have been accessed.
-    pub touched: Vec<bool>,
+    /// For an input buffer, what the run has done with each byte.
+    pub touched: Vec<Touch>,
+}
+
+bitflags::bitflags! {
+    /// What a run has shown of one byte.
+    #[derive(Clone, Copy)]
+    pub(super) struct Touch: u8 {
+        const ACCESSED = 1;
+        const WRITTEN = 1 << 1;
+        /// An attribute or an attachment has promised that it can be read.
+        const READABLE = 1 << 2;
+        const WRITABLE = 1 << 3;
+    }
 }
 
 impl Object {
@@ -53,6 +67,13 @@ impl Object {
     /// Whether a pointer to `address` was made for an object that has been freed.
     pub fn is_stale(&self, address: u64) -> bool {
         self.origin == Origin::Freed || address < self.stale_below
+    }
+
+    /// Adds to the record of those of the bytes in `range` that have one.
+    pub fn touch(&mut self, range: Range<usize>, touch: Touch) {
+        for byte in self.touched.iter_mut().take(range.end).skip(range.start) {
+            *byte |= touch;
+        }
     }
 
     /// Whether `address` lies in the object or just past it.

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::error::{Stop, undefined};
 use super::loans::Terms;
 use super::memory::Memory;
+use super::object::Touch;
 use super::shape::Shape;
 use super::word::{Word, join};
 use crate::ir::{Attr, AttrSet, Context, MdKind, MdSet, MemoryEffects, ModRef, SignatureData, TypeAttr, Value};
@@ -17,6 +18,9 @@ pub(super) struct Promise {
     align: u64,
     dereferenceable: u64,
     dereferenceable_or_null: u64,
+    /// The size of the type of an `sret` or a `byref`.
+    pointee_size: u64,
+    writable: bool,
     /// Half-open ranges that may wrap, one of which holds the value; empty for any value.
     ranges: SmallVec<[(u128, u128); 1]>,
 }
@@ -28,12 +32,15 @@ fn range(ctx: &Context, low: Value, high: Value) -> Option<(u128, u128)> {
 impl Promise {
     pub fn of_attributes(ctx: &Context, set: AttrSet) -> Option<Self> {
         let attrs = ctx.attrs(set);
+        let pointee = attrs.typed(TypeAttr::StructRet).or(attrs.typed(TypeAttr::ByRef));
         let promise = Self {
             no_undef: attrs.has(Attr::NoUndef),
             non_null: attrs.has(Attr::NonNull),
             align: attrs.align().map_or(0, |align| align.bytes()),
             dereferenceable: attrs.dereferenceable(),
             dereferenceable_or_null: attrs.dereferenceable_or_null(),
+            pointee_size: pointee.and_then(|ty| ctx.alloc_size(ty)).unwrap_or(0),
+            writable: attrs.has(Attr::Writable) || attrs.typed(TypeAttr::StructRet).is_some(),
             ranges: attrs
                 .range()
                 .and_then(|(low, high)| range(ctx, low, high))
@@ -65,6 +72,7 @@ impl Promise {
                 .chunks_exact(2)
                 .filter_map(|pair| range(ctx, pair[0], pair[1]))
                 .collect(),
+            ..Self::default()
         };
         (promise != Self::default()).then_some(promise)
     }
@@ -99,7 +107,7 @@ impl Promise {
             return undefined(format_args!("a value that is promised to be `noundef` {what}"));
         }
         if let [pointer] = *words
-            && must_exist
+            && (must_exist || self.pointee_size != 0)
         {
             let size = self.dereferenceable.max(if pointer.bits == 0 {
                 0
@@ -109,6 +117,9 @@ impl Promise {
             if size != 0 && memory.bounds(pointer, size).is_err() {
                 return undefined(format_args!("a pointer is not `dereferenceable({size})`"));
             }
+            let mut promise = Touch::READABLE;
+            promise.set(Touch::WRITABLE, self.writable);
+            memory.note_promise(pointer, size.max(self.pointee_size), promise);
         }
         Ok(())
     }

@@ -131,6 +131,21 @@ fn wrong_changes_are_found() {
             "call void @unknown(ptr %u) | %late = load i32, ptr %u | %r = add i32 0, 0",
             "has been freed",
         ),
+        (
+            "%r = add i32 0, 0",
+            "%v = load i32, ptr %u | %r = add i32 0, 0",
+            "which need not exist",
+        ),
+        (
+            "%r = load i32, ptr %u",
+            "%w = load i64, ptr %u | %r = trunc i64 %w to i32",
+            "byte 132 of buffer",
+        ),
+        (
+            "%r = load i32, ptr %u",
+            "%r = load i32, ptr %u | store i32 %r, ptr %u",
+            "which it left alone",
+        ),
         ("%r = call i32 @putchar(i32 65)", "%r = add i32 65, 0", "printed \"A\""),
         (
             "%r = add i32 0, 0",
@@ -158,6 +173,14 @@ fn right_changes_raise_no_alarm() {
             "call void @unknown(ptr %p) | %at = getelementptr i8, ptr %p, i64 8 | %n = load ptr, ptr %at | %r = load i32, ptr %n",
         ),
         ("%r = freeze i32 undef", "%r = add i32 7, 0"),
+        (
+            "%a = load i8, ptr %u | %at = getelementptr i8, ptr %u, i64 3 | %b = load i8, ptr %at | %r = add i32 0, 0",
+            "%w = load i32, ptr %u | %r = add i32 0, 0",
+        ),
+        (
+            "%r = call i32 @peek(ptr writable dereferenceable(4) %u)",
+            "%v = load i32, ptr %u | store i32 %v, ptr %u | %r = call i32 @peek(ptr %u)",
+        ),
         ("%r = call i32 @feof(ptr %p)", "%r = call i32 @feof(ptr %p) nounwind"),
         (
             "%v = load i7, ptr %p | store i7 %v, ptr %p | %r = add i32 0, 0",
@@ -221,6 +244,55 @@ fn right_changes_raise_no_alarm() {
 fn undef_that_is_followed_roughly_raises_no_alarm() {
     let after = "%w = and i32 undef, 256 | %big = or i32 %w, 16 | %r = call i32 @llvm.umin.i32(i32 %big, i32 8)";
     assert!(matches!(verdict("%r = add i32 8, 0", after), Verdict::Unchecked(_)));
+}
+
+#[test]
+fn what_a_free_choice_explains_raises_no_alarm() {
+    let poisoned = "%s = alloca i32 | store i32 poison, ptr %p";
+    let copied =
+        format!("{poisoned} | call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %s, i64 4, i1 false) | %r = add i32 0, 0");
+    let frozen_divisor = "%f = freeze i32 poison | %d = add i32 %f, 1 | %r = udiv i32 poison, %d";
+    let some_undef = "%low = and i32 undef, 1 | %a = add i32 %low, 1";
+    let cases: [(&str, &str); 5] = [
+        ("%r = shl i32 undef, 32", "%r = add i32 poison, 0"),
+        (
+            "%m = mul i32 undef, 4 | %r = and i32 %m, 3",
+            "%m = mul i32 4, undef | %r = and i32 %m, 3",
+        ),
+        (
+            "%low = and i32 undef, 1 | %r = add i32 %low, 2",
+            &format!("{some_undef} | %r = add i32 %a, 1"),
+        ),
+        (&copied, &format!("{poisoned} | %r = add i32 0, 0")),
+        (frozen_divisor, frozen_divisor),
+    ];
+    for (before, after) in cases {
+        let verdict = verdict(before, after);
+        assert!(
+            !matches!(verdict, Verdict::Differs(_)),
+            "{before}\nto {after}\ngave {verdict:?}"
+        );
+    }
+}
+
+#[test]
+fn a_call_of_an_unknown_function_is_held_to_the_promises_around_it() {
+    let difference = |callee: &str, promise: &str| {
+        let [before, after] = ["", promise].map(|promise| {
+            module(&format!(
+                "declare void @g() {callee} | define void @f() {promise} {{ | call void @g() | ret void | }}"
+            ))
+        });
+        let report = Checker::new(&before, &after).check_module();
+        report.counterexample().map(|found| found.difference.clone())
+    };
+    assert!(
+        difference("", "memory(read)")
+            .unwrap()
+            .contains("a `memory` attribute rules out")
+    );
+    assert_eq!(difference("memory(read)", "memory(read)"), None);
+    assert_eq!(difference("noreturn nounwind willreturn", "willreturn"), None);
 }
 
 #[test]

@@ -1,12 +1,13 @@
 //! The refinement check: runs a function before and after a change, on the same inputs, and compares what can be seen.
 //!
 //! The second run must give the same result, output, calls to unknown functions, volatile accesses and memory as the
-//! first, except that it may replace poison or `undef` by anything. An input on which the first run is undefined says
+//! first, except that it may replace poison or `undef` by anything. It may not invent accesses. An input on which the first run is undefined says
 //! nothing. Nor does a difference that a legitimate choice could explain: the first run notes whenever its course
 //! depends on a `freeze`, an address, the bits of a computed NaN or a loosened rounding. Where the second run freezes
 //! undefined bits, it must be right both with zeros for them and with ones.
 
 mod compare;
+mod footprint;
 mod input;
 mod library;
 mod observer;
@@ -389,7 +390,13 @@ impl<'a> Checker<'a> {
                 comparison.named_object(number);
             }
         }
-        comparison.finish()
+        comparison.finish()?;
+        // On a machine with flat memory there is one thread, and a pass may know what lies around an object.
+        if old.has_low_memory() {
+            return Ok(());
+        }
+        let mut buffers = first.observer.given.buffers.iter().zip(&second.observer.given.buffers);
+        buffers.try_for_each(|(was, is)| footprint::compare(&old.objects[was.object()], &new.objects[is.object()]))
     }
 }
 

@@ -13,7 +13,7 @@ use crate::interp::code::Watch;
 use crate::interp::error::{Stop, unsupported};
 use crate::interp::host::{Datum, Pointer};
 use crate::interp::memory::Memory;
-use crate::interp::object::{Object, Origin};
+use crate::interp::object::{Object, Origin, Touch};
 use crate::interp::program::Program;
 use crate::interp::word::{Byte, Word};
 use crate::ir::Global;
@@ -207,7 +207,7 @@ impl Observer {
                 .touched
                 .get(offset as usize..)
                 .and_then(|rest| rest.get(..watch.size as usize));
-            if touched.is_some_and(|touched| !touched.contains(&true)) {
+            if touched.is_some_and(|touched| !touched.iter().any(|byte| byte.contains(Touch::ACCESSED))) {
                 self.grow_input(memory, buffer, offset)?;
             }
         }

@@ -79,6 +79,10 @@ impl Observer {
         // Passes may know what a library function does, and that a call with alias scopes does not see some memory.
         call.state.memory.depends_on_choice |= summary.is_library || call.state.memory.scopes.is_within_call();
 
+        if summary.effects.get(MemoryKind::Inaccessible).writes() && !summary.is_library {
+            call.state.memory.check_hidden_write(call.site.contract.effects)?;
+        }
+
         let args = shown_arguments(call, summary);
         let habits = Habits::new(self.input.seed);
         let mut dice = Dice::new(self.input.seed);

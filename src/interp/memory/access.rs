@@ -8,11 +8,11 @@ use std::ops::Range;
 use super::{FENCE_BUDGET, LOW_MEMORY, Memory};
 use crate::interp::error::{Stop, undefined};
 use crate::interp::loans::{Judgement, verb};
-use crate::interp::object::Origin;
+use crate::interp::object::{Origin, Touch};
 use crate::interp::shape::Shape;
 use crate::interp::type_tags::TypeTag;
 use crate::interp::word::{Byte, POISON, UNMAPPED, Word, word_widths};
-use crate::ir::ModRef;
+use crate::ir::{MemoryEffects, MemoryKind, ModRef};
 
 impl Memory {
     /// The object and offset of `size` bytes at `pointer`, which must all be there.
@@ -91,7 +91,9 @@ impl Memory {
         if object.dormant {
             object.bytes[range].fill(Byte::POISON);
         } else if matches!(object.origin, Origin::Input(_)) {
-            object.touched[range].fill(true);
+            let mut touch = Touch::ACCESSED;
+            touch.set(Touch::WRITTEN, access.writes());
+            object.touch(range, touch);
         } else if object.loans == 0 {
             object.unchecked |= access;
         }
@@ -120,6 +122,24 @@ impl Memory {
             .access_within_calls(address, range.len() as u64, access.writes())?;
         self.depends_on_choice |= self.loans.check(object, pointer, range, access)? == Judgement::Doubtful;
         Ok(())
+    }
+
+    /// Checks a write to memory that the module cannot reach against what the site of its call has
+    /// promised, and the calls in progress.
+    pub fn check_hidden_write(&self, at_site: MemoryEffects) -> Result<(), Stop> {
+        let fences = self.fences.iter().rev().take(FENCE_BUDGET);
+        let allowed = fences.fold(at_site, |allowed, fence| allowed & fence.effects);
+        if !allowed.get(MemoryKind::Inaccessible).writes() {
+            return undefined("a call with effects that a `memory` attribute rules out");
+        }
+        Ok(())
+    }
+
+    /// Notes what has been promised of `size` bytes at `pointer`.
+    pub fn note_promise(&mut self, pointer: Word, size: u64, promise: Touch) {
+        let object = &mut self.objects[pointer.object()];
+        let start = pointer.bits.wrapping_sub(object.base) as usize;
+        object.touch(start..start.saturating_add(size as usize), promise);
     }
 
     /// Gives a type to bytes that have just been stored.
@@ -221,7 +241,12 @@ impl Memory {
         if size != 0 {
             let bytes = smallvec::SmallVec::<[Byte; 32]>::from_slice(self.access(from, size, ModRef::READ)?);
             self.has_copied_poison |= self.is_compared() && is_partly_poison(&bytes);
-            self.access(to, size, ModRef::WRITE)?.copy_from_slice(&bytes);
+            let target = self.access(to, size, ModRef::WRITE)?;
+            // A byte that a copy would make `undef` may keep what it held.
+            let may_keep_poison = |(old, new): (&Byte, &Byte)| old.0 & POISON != 0 && *new == Byte::UNDEF;
+            let has_choice = target.iter().zip(&bytes).any(may_keep_poison);
+            target.copy_from_slice(&bytes);
+            self.depends_on_choice |= has_choice;
         }
         Ok(())
     }

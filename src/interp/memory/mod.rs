@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use super::error::{Stop, undefined, unsupported};
 use super::flat::{FlatMemory, FlatState};
 use super::loans::{Fence, Loans};
-use super::object::{Object, Origin};
+use super::object::{Object, Origin, Touch};
 use super::scopes::Scopes;
 use super::type_tags::TypeTags;
 use super::word::{Byte, OBJECT_COUNT, Word};
@@ -191,7 +191,7 @@ impl Memory {
             Origin::Input(_) => {
                 object.unchecked = ModRef::empty();
                 object.stale_below = 0;
-                object.touched = vec![false; size as usize];
+                object.touched = vec![Touch::empty(); size as usize];
             }
             _ => {}
         }

@@ -2,7 +2,7 @@
 
 /// A position in a stream of bytes, which goes on with zeros.
 #[derive(Clone, Copy)]
-pub(in crate::testing) struct Choices<'a> {
+pub(super) struct Choices<'a> {
     bytes: &'a [u8],
     position: usize,
     /// A position whose byte reads as the next higher one.
@@ -37,6 +37,17 @@ impl<'a> Choices<'a> {
 
     pub fn pick<T: Clone>(&mut self, items: &[T]) -> T {
         items[self.below(items.len().min(256))].clone()
+    }
+
+    /// One of any number of `items`, if there are any.
+    pub fn any<T: Clone>(&mut self, items: &[T]) -> Option<T> {
+        let index = self.index(items.len())?;
+        Some(items[index].clone())
+    }
+
+    /// A number below any `count`; none if that is 0.
+    pub fn index(&mut self, count: usize) -> Option<usize> {
+        (256 * self.below(256) + self.below(256)).checked_rem(count)
     }
 
     /// One of `items`, most likely one of the last.

@@ -12,12 +12,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A [`Generator`] is driven by bytes, so seeds, proptest and fuzzers share it.
+//! A [`Generator`] is driven by bytes, so seeds, proptest and fuzzers share it. A [`mutant`] is a near miss of a module
+//! of your own.
 
+mod choices;
 mod generate;
+mod mutate;
 mod properties;
 
 pub use generate::{Generator, Layout, Profile, Program, Shape};
+pub use mutate::mutant;
 pub use properties::{Failure, Fault, Outcome, PassTest, Summary, check_round_trip, random_pipeline};
 
 pub use crate::reduce::reduce as shrink;

@@ -4,7 +4,9 @@ use std::fmt;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::generate::{Choices, Generator, Profile, Shape};
+use super::choices::Choices;
+use super::generate::{Generator, Profile, Shape};
+use super::mutate::mutant;
 use crate::interp::{CheckOptions, Checker, Verdict};
 use crate::ir::{Module, verify};
 use crate::pass::{Driver, PassError, Pipeline, Report, Verify};
@@ -129,7 +131,7 @@ pub struct PassTest<'a> {
     pub generator: Generator,
     /// How hard the refinement check tries on each.
     pub options: CheckOptions,
-    /// Whether [`Self::run`] shrinks a failing program.
+    /// Whether a run shrinks a failing program.
     pub shrinks: bool,
 }
 
@@ -170,9 +172,18 @@ impl<'a> PassTest<'a> {
 
     /// Checks the program of each seed, and stops at the first failure.
     pub fn run(&self, seeds: Range<u64>) -> Result<Summary, Failure> {
+        self.run_on(seeds, |seed| Some(self.generator.seeded(seed).module()))
+    }
+
+    /// Checks the [`mutant`] of a valid module for each seed, and stops at the first failure.
+    pub fn run_mutants(&self, module: &Module, seeds: Range<u64>) -> Result<Summary, Failure> {
+        self.run_on(seeds, |seed| mutant(module, seed))
+    }
+
+    fn run_on(&self, seeds: Range<u64>, program: impl Fn(u64) -> Option<Module>) -> Result<Summary, Failure> {
         let mut summary = Summary::default();
         for seed in seeds {
-            let module = self.generator.seeded(seed).module();
+            let Some(module) = program(seed) else { continue };
             let (outcome, report) = self.check_with_report(&module).map_err(|failure| {
                 let failure = if self.shrinks {
                     self.shrunk(&module, failure)

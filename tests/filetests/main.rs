@@ -12,7 +12,7 @@
 //! | `; loop-loads: N` | Some innermost loop of `@kernel` has at most so many loads |
 //!
 //! Whatever a file says, the IR is verified after each pass, the result must print as a fixed point, and it must
-//! refine the input.
+//! refine the input. With the feature `testing`, the same must hold for a few mutants of the file.
 
 mod check;
 
@@ -82,6 +82,8 @@ fn run(source: &str) -> Result<(), Failed> {
         "-O2" => pipeline::o2(target),
         names => pipeline::parse(names)?,
     };
+    #[cfg(feature = "testing")]
+    check_mutants(&before, &passes, target)?;
     let mut after = before.clone();
     Driver::new(target).verifying().run(&passes, &mut after)?;
     let printed = text::print(&after);
@@ -93,6 +95,21 @@ fn run(source: &str) -> Result<(), Failed> {
     };
     judge(source, target, scope, &before, after, &printed)
         .map_err(|failed| format!("{}\n\nThe result:\n{printed}", failed.message().unwrap_or_default()).into())
+}
+
+/// Tries the passes on near misses of the file. `SWPP_MUTANTS` gives another number of them.
+#[cfg(feature = "testing")]
+fn check_mutants(module: &Module, passes: &swpp_midend::pass::Pipeline, target: &dyn Target) -> Result<(), Failed> {
+    // The SWPP machine's passes refuse much of what an edit brings in.
+    if target.is_integer_only() {
+        return Ok(());
+    }
+    let count = std::env::var("SWPP_MUTANTS").map_or(Ok(8), |count| count.parse())?;
+    let mut test = swpp_midend::testing::PassTest::new(passes.clone()).on(target);
+    // Many edits make a loop endless.
+    test.options.fuel = 3000;
+    test.run_mutants(module, 0..count)?;
+    Ok(())
 }
 
 fn judge(

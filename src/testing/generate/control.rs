@@ -316,6 +316,9 @@ impl Writer<'_> {
         let (is_defined, narrowed) = self.range_test();
         let risky = self.risky_value(&is_defined, &narrowed);
         let bits = risky.bits;
+        if self.choices.one_in(6) {
+            return self.sum_of_risky_steps(&is_defined, &risky);
+        }
         let is_low = define!(self, "icmp ult {risky}, 9");
         match self.choices.below(5) {
             0 => {

@@ -4,6 +4,31 @@ use super::Writer;
 use super::frame::Int;
 
 impl Writer<'_> {
+    /// A loop that adds `step` to a sum, and ends before it has done so unless the step `is_defined`.
+    pub(super) fn sum_of_risky_steps(&mut self, is_defined: &str, step: &Int) {
+        let ty = format!("i{}", step.bits);
+        let name = format!("@steps{}", self.items.len());
+        self.need(format!(
+            "define internal {ty} {name}({ty} %step, i32 %n) noinline {{
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi {ty} [ 1, %entry ], [ %total, %loop ]
+  %total = add {ty} %sum, %step
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %i, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret {ty} %sum
+}}"
+        ));
+        let count = self.small(32, 7);
+        let count = define!(self, "select i1 {is_defined}, {count}, i32 0");
+        let sum = define!(self, "call {ty} {name}({step}, i32 {count})");
+        self.observe(&Int::any(sum, step.bits));
+    }
+
     /// A loop without effects that ends at a bit of `%x`, when none is left, or after a number of trips.
     pub(super) fn bit_loop(&mut self) {
         let bits = self.choices.pick(&[32, 64, 8]);

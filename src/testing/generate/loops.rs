@@ -279,6 +279,40 @@ impl Writer<'_> {
         });
     }
 
+    /// A division in a block that each whole iteration runs, but that a cycle within the loop can go round on its way out.
+    pub(super) fn bypassed_division(&mut self) {
+        let name = format!("@bypassed{}", self.items.len());
+        // Through `inner` the cycle is a loop, and through `divides` it has two entries.
+        let again = self.choices.pick(&["inner", "divides"]);
+        self.need(format!(
+            "define internal i32 {name}(i32 %x, i32 %y) noinline mustprogress {{
+entry:
+  %is_zero = icmp eq i32 %y, 0
+  br label %outer
+outer:
+  br label %inner
+inner:
+  br i1 %is_zero, label %skipped, label %divides
+divides:
+  %quotient = udiv i32 %x, %y
+  %is_small = icmp ule i32 %quotient, %x
+  br i1 %is_small, label %skipped, label %latch
+skipped:
+  %result = phi i32 [ 0, %inner ], [ %quotient, %divides ]
+  %is_done = icmp ule i32 %result, %x
+  br i1 %is_done, label %done, label %{again}
+latch:
+  br label %outer
+done:
+  ret i32 %result
+}}"
+        ));
+        let dividend = self.operand(32);
+        let divisor = self.small(32, 3);
+        let result = define!(self, "call i32 {name}({dividend}, {divisor})");
+        self.observe(&Int::any(result, 32));
+    }
+
     /// Two blocks that lead to each other, either of which may be entered first.
     pub(super) fn irreducible(&mut self) {
         let condition = self.condition();

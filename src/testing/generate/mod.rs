@@ -26,7 +26,6 @@ mod arithmetic;
 mod bounded;
 mod calls;
 mod checks;
-mod choices;
 mod control;
 mod cycles;
 mod debug_info;
@@ -61,7 +60,7 @@ use arbitrary::{Arbitrary, Unstructured};
 use indexmap::IndexSet;
 use proptest::strategy::Strategy;
 
-pub(super) use choices::Choices;
+use super::choices::{self, Choices};
 pub use shape::Shape;
 
 use crate::ir::Module;
@@ -321,6 +320,7 @@ impl Writer<'_> {
             Poison => self.poison(),
             Pressure if self.frame.depth == 1 => self.pressure(),
             Pressure => self.simple_statement(),
+            Irreducible if self.choices.one_in(4) => self.bypassed_division(),
             Irreducible => self.irreducible(),
             Call => self.call(),
             Global => self.global(),

@@ -2,11 +2,11 @@
 
 use super::arithmetic::ASSIGNABLE;
 use super::calls::{BY_VALUE, HELPER_ROOM, Helper};
-use super::choices::random_bytes;
 use super::frame::{CHECKSUM, Frame, Int, Pointer};
 use super::{Profile, Writer};
 use crate::ir::BinaryOp::*;
 use crate::ir::spelling::{Spell, into_text};
+use crate::testing::choices::random_bytes;
 
 /// The size of each array. It leaves room for every value of an 8-bit index.
 pub(super) const ARRAY_SIZE: i128 = 320;

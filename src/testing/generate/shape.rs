@@ -181,6 +181,7 @@ impl Shape {
                 Loop,
                 Loop,
                 Carried,
+                Irreducible,
                 Pointers,
                 TestedTwice,
                 Loop,
@@ -191,6 +192,7 @@ impl Shape {
                 Coroutine,
             ],
             "indvars" => &[
+                Poison,
                 Loop,
                 Loop,
                 Carried,

@@ -228,6 +228,12 @@ impl LoopInfo {
             .is_some_and(|place| self.loops[this].range.contains(&place.position))
     }
 
+    /// Whether one block of a loop comes before another in [`Self::blocks`].
+    #[inline]
+    pub fn comes_before(&self, first: Block, second: Block) -> bool {
+        self.places[first.index()].position < self.places[second.index()].position
+    }
+
     /// Whether `inner` is `outer` or lies inside it.
     #[inline]
     pub fn contains_loop(&self, outer: Loop, inner: Loop) -> bool {

@@ -20,12 +20,11 @@ impl SureToRun {
     /// Walks a loop as far as the first exit, back edge, or instruction that may not hand control on.
     pub fn new(ctx: &Context, func: &Function, dom: &DomTree, loops: &LoopInfo, this: Loop) -> Self {
         let header = loops.header(this);
-        let latch_dominator = loops
-            .latches(func, this)
-            .reduce(|a, b| dom.common_dominator(a, b).unwrap_or(header));
         let mut last = header;
+        // The latest block that an edge from those so far leads to. Any before it can be gone round.
+        let mut furthest = header;
         for &block in loops.blocks(this) {
-            if latch_dominator.is_some_and(|dominator| dom.dominates(block, dominator)) {
+            if block == furthest {
                 last = block;
             }
             // An inner loop that must make progress ends, unless it waits on an atomic or calls what may.
@@ -45,6 +44,11 @@ impl SureToRun {
                     last,
                     barrier: stop.filter(|_| last == block),
                 };
+            }
+            for &succ in func.succs(block) {
+                if loops.comes_before(furthest, succ) {
+                    furthest = succ;
+                }
             }
         }
         Self { last, barrier: None }

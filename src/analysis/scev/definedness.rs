@@ -1,7 +1,8 @@
-//! Which trip counts a test before a loop may rely on.
+//! Where a formula may be poison though the loop that it describes is not.
 //!
 //! A loop can leave in its first iteration before it has branched on its count, and the count may then be poison. A test
-//! that has been computed from it says nothing, not even of that one iteration.
+//! that has been computed from it says nothing, not even of that one iteration. Nor has such a loop used the steps of
+//! its variables.
 
 use smallvec::SmallVec;
 
@@ -23,6 +24,29 @@ impl Scev<'_> {
             trips.exact.is_some() && insts.all(|inst| func.effects(self.ctx, inst).always_continues())
         };
         (self.is_defined_on_entry(func, this, count) || is_always_tested()).then_some(count)
+    }
+
+    /// The values that must be frozen for the [closed form](Self::value_after) of `value` to be no more poisonous than
+    /// it is: those that only later iterations bring in, where there may be none.
+    pub fn doubtful_steps(&mut self, func: &Function, value: Value, this: Loop, count: Expr) -> SmallVec<[Value; 4]> {
+        let mut steps = Values::new();
+        if self.as_constant(count).is_some() {
+            return steps;
+        }
+        let mut used_at_once = Values::new();
+        self.list_values(count, &mut used_at_once);
+        let none = self.constant(self.width(count), 0);
+        if let Some(first) = self.value_after(func, value, this, none) {
+            self.list_values(first, &mut used_at_once);
+        }
+        if let Some(last) = self.value_after(func, value, this, count) {
+            self.list_values(last, &mut steps);
+        }
+        let header = self.loops.header(this);
+        steps.retain(|&mut step| {
+            !used_at_once.contains(&step) && !is_never_poison_in(self.ctx, func, &self.dom, step, header)
+        });
+        steps
     }
 
     fn is_defined_on_entry(&self, func: &Function, this: Loop, expr: Expr) -> bool {

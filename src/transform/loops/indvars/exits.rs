@@ -56,6 +56,13 @@ pub(super) fn replace_results(cx: &PassContext<'_>, func: &mut Function, scev: &
         let results = live_outs(func, scev, &loops, this, count);
         let becomes_idle = can_go && results.iter().all(|result| result.exit_value.is_some());
         let mut expander = Expander::new(Cursor::new(func, ctx, Position::End(preheader)));
+        if let Some(count) = count.filter(|_| becomes_idle) {
+            for result in &results {
+                for step in scev.doubtful_steps(expander.cursor.func, result.inst.into(), this, count) {
+                    expander.freeze(step);
+                }
+            }
+        }
         for LiveOut { inst, exit_value } in results {
             let Some(exit_value) = exit_value else { continue };
             // If the loop stays, it computes the value anyway, so only a constant or a new induction variable is a

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use crate::analysis::loop_access::OverlapCheck;
 use crate::analysis::loops::Loop;
 use crate::analysis::scev::{Atom, AtomData, Expr, Extreme, Scev};
+use crate::analysis::value_facts::is_never_poison;
 use crate::ir::{Align, BinaryOp, CastOp, Cursor, Flags, Inst, IntPredicate, Intrinsic, Position, Type, Value};
 
 /// Writes expressions at a cursor, which the values that they name must dominate.
@@ -45,6 +46,24 @@ impl<'a> Expander<'a> {
         let copy = self.cursor.freeze(copy.into());
         self.substitutes.push((load.into(), copy));
         copy
+    }
+
+    /// From now on a frozen copy stands wherever an expression names `value`. Call this before writing any that does.
+    pub fn freeze(&mut self, value: Value) {
+        if self.substituted(value) == value {
+            let copy = self.cursor.freeze(value);
+            self.substitutes.push((value, copy));
+        }
+    }
+
+    /// Computes the step of a recurrence, frozen if need be. A poison step leaves the first iteration's value alone, but
+    /// would spoil `start + step * 0`.
+    pub fn step(&mut self, scev: &Scev<'_>, expr: Expr) -> Value {
+        let step = self.integer(scev, expr);
+        if is_never_poison(self.cursor.ctx, self.cursor.func, step) {
+            return step;
+        }
+        self.cursor.freeze(step)
     }
 
     fn substituted(&self, value: Value) -> Value {

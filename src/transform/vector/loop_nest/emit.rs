@@ -48,7 +48,7 @@ pub(super) fn prepare(ctx: &Context, func: &mut Function, scev: &mut Scev<'_>, p
         let start = expander.cursor.func.phi_value(phi, plan.ends.preheader);
         inductions.push(Induction {
             start: start.expect("the preheader leads to the header"),
-            step: expander.integer(scev, recurrence.step),
+            step: expander.step(scev, recurrence.step),
         });
     }
     let mut addresses = Vec::new();
@@ -60,7 +60,7 @@ pub(super) fn prepare(ctx: &Context, func: &mut Function, scev: &mut Scev<'_>, p
                 .address
                 .stride(plan.root)
                 .map(|stride| expander.integer(scev, stride)),
-            inner_stride: inner.map(|&(_, stride)| expander.integer(scev, stride)),
+            inner_stride: inner.map(|&(_, stride)| expander.step(scev, stride)),
             is_contiguous: plan.is_contiguous(scev, access),
         });
     }

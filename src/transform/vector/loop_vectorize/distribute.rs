@@ -38,6 +38,7 @@ pub(super) const MAX_COPIED_INSTS: usize = 96;
 const MAX_PART_INSTS: usize = MAX_COPIED_INSTS / 4;
 
 const TOO_MUCH: &str = "too much of it must run in order";
+pub(super) const PART_HAS_FORMULA: &str = "what must run in order may change a bound or a step";
 
 /// Whether distribution can help a loop that has been passed over for this reason.
 pub(super) fn may_mend(reason: &str) -> bool {

@@ -162,7 +162,12 @@ fn plan_loop<'a>(
     if !asked.unwrap_or_else(|| distribute::looks_promising(func, costs.scalar(), scev.loops(), this)) {
         return Err(reason);
     }
-    match Plan::new(cx, func, costs, &mut scev, this, suggested.unwrap_or_default(), true) {
+    let mut distributed = Plan::new(cx, func, costs, &mut scev, this, suggested.unwrap_or_default(), true);
+    if matches!(distributed, Err(distribute::PART_HAS_FORMULA)) {
+        scev = Scev::new(func, cx);
+        distributed = Plan::new(cx, func, costs, &mut scev, this, Assumptions::default(), true);
+    }
+    match distributed {
         Ok(plan) => Ok((plan, scev)),
         Err(own) if asked.is_some() => Err(own),
         Err(_) => Err(reason),

@@ -108,6 +108,14 @@ impl Plan {
         } else {
             ScalarPart::default()
         };
+        // Nothing checks the accesses of the scalar part against each other, so no formula may rest on what it computes.
+        let has_formula = assumptions
+            .hoisted_loads
+            .iter()
+            .chain(inductions.iter().map(|(phi, _)| phi));
+        if has_formula.copied().any(|inst| scalars.contains(inst)) {
+            return Err(distribute::PART_HAS_FORMULA);
+        }
         let mut graph = Builder::new(setting, scev).build(&other_phis, &results, scalars)?;
         carried::recognize(ctx, func, scev, this, &mut graph)?;
         let mut plan = Self {

@@ -81,6 +81,7 @@ pub(super) fn prepare(ctx: &Context, func: &mut Function, scev: &mut Scev<'_>, p
 /// Computes the start and the step of each induction variable, and the first address of each span.
 fn expand_formulas(expander: &mut Expander<'_>, scev: &mut Scev<'_>, plan: &Plan) -> FxHashMap<Expr, Value> {
     let graph = &plan.graph;
+    let mut values = FxHashMap::default();
     let mut wanted = Vec::new();
     for &(_, recurrence) in &plan.inductions {
         wanted.push((recurrence.step, false));
@@ -88,7 +89,9 @@ fn expand_formulas(expander: &mut Expander<'_>, scev: &mut Scev<'_>, plan: &Plan
     for node in graph.nodes.values() {
         match node.kind {
             Kind::Induction(recurrence) => {
-                wanted.extend([(recurrence.start, node.ty.is_ptr()), (recurrence.step, false)])
+                let step = values.entry(recurrence.step);
+                step.or_insert_with(|| expander.step(scev, recurrence.step));
+                wanted.push((recurrence.start, node.ty.is_ptr()));
             }
             Kind::Walk(recurrence) => wanted.extend([(recurrence.start, true), (recurrence.step, false)]),
             _ => {}
@@ -101,7 +104,6 @@ fn expand_formulas(expander: &mut Expander<'_>, scev: &mut Scev<'_>, plan: &Plan
     }
     wanted.extend(graph.groups.iter().map(|group| (group.span.start, true)));
     wanted.extend(graph.sunk_stores.iter().map(|store| (store.span.start, true)));
-    let mut values = FxHashMap::default();
     for (expr, is_pointer) in wanted {
         values.entry(expr).or_insert_with(|| match is_pointer {
             true => expander.pointer(scev, expr),

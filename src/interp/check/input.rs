@@ -302,6 +302,8 @@ impl<'a> Maker<'a> {
             }
             (1.., 0 | 1) if !self.constants.is_empty() => (dice.pick(&self.constants) as u128).wrapping_add(nudge),
             (0 | 1, 2 | 3) => dice.below(3).into(),
+            // Enough trips to reach the body of a vector loop, and few enough for the buffers.
+            (0 | 1, 7) if round >= 4 => (18 + dice.below(30)).into(),
             (0 | 1, _) | (_, 0 | 1) => dice.below(18).into(),
             (_, 2)
                 if !earlier.is_empty()

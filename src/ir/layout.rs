@@ -137,8 +137,6 @@ impl DataLayout {
         let align = |at: usize| numbers.get(at).and_then(|&bits| Align::new((bits / 8).max(1).into()));
         match key {
             "e" | "E" => self.big_endian = key == "E",
-            // Addresses are counted in `i8`s.
-            "i" if numbers[0] == 8 && align(1)? != Align::ONE => return None,
             "i" => self.ints.push((numbers[0], align(1)?)),
             "f" => self.floats.push((numbers[0], align(1)?)),
             "v" => self.vectors.push((numbers[0], align(1)?)),

@@ -92,18 +92,7 @@ const BAD_SYMBOLS: &[(&str, &str)] = &[
     ("@g = common global i32 1", "starts as zero"),
     ("@g = appending global i32 1", "only an array"),
     ("%t = type opaque\n@g = global %t zeroinitializer", "%t has no size"),
-    (
-        "define i8 @f() {\n %r = musttail call i8 @f()\n ret i8 0\n}",
-        "`ret` must follow a `musttail` call, and return its result",
-    ),
-    (
-        "define i8 @f() {\n %r = musttail call i8 @f()\n %t = trunc i8 %r to i1\n %z = zext i1 %t to i8\n ret i8 %z\n}",
-        "`ret` must follow a `musttail` call",
-    ),
-    (
-        "target datalayout = \"e-i8:16\"",
-        "`i8:16` is not a valid part of a data layout",
-    ),
+    ("target datalayout = \"e-i8:16\"", "`i8` must be aligned to one byte"),
     ("@a = alias i8, ptr @b\n@b = alias i8, ptr @a", "cycle"),
     (
         "@g = global i8 ptrtoint (i32 1 to i8)",

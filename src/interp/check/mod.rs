@@ -1,10 +1,10 @@
 //! The refinement check: runs a function before and after a change, on the same inputs, and compares what can be seen.
 //!
 //! The second run must give the same result, output, calls to unknown functions, volatile accesses and memory as the
-//! first, except that it may replace poison or `undef` by anything. It may not invent accesses. An input on which the first run is undefined says
-//! nothing. Nor does a difference that a legitimate choice could explain: the first run notes whenever its course
-//! depends on a `freeze`, an address, the bits of a computed NaN or a loosened rounding. Where the second run freezes
-//! undefined bits, it must be right both with zeros for them and with ones.
+//! first, except that it may replace poison or `undef` by anything. It may not invent accesses. An input on which the
+//! first run is undefined says nothing. Nor does a difference that a legitimate choice could explain: the first run
+//! notes whenever its course depends on a `freeze`, an address, the bits of a computed NaN or a loosened rounding. Where
+//! the second run freezes undefined bits, it must be right both with zeros for them and with ones.
 
 mod compare;
 mod footprint;

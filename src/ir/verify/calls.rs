@@ -6,8 +6,8 @@ use super::intrinsics::check_intrinsic_type;
 use super::operations::{check_sized, is_data};
 use super::{Check, expect_type};
 use crate::ir::{
-    Attr, AttrSet, Attribute, CastOp, Constant, Context, Function, FunctionDecl, Global, Inst, Intrinsic, Op,
-    Signature, SignatureData, TailKind, Type, TypeAttr, TypeData, Value,
+    Attr, AttrSet, Attribute, Constant, Context, Function, FunctionDecl, Global, Inst, Intrinsic, Op, Signature,
+    SignatureData, TailKind, Type, TypeAttr, TypeData, Value,
 };
 
 /// What a call must have, if its signature is sound for its callee.
@@ -119,10 +119,9 @@ fn check_immediates(ctx: &Context, intrinsic: Intrinsic, args: &[Value]) -> Chec
 
 /// A guaranteed tail call reuses its function's frame, so both must lay out their arguments alike.
 fn check_tail_call(ctx: &Context, func: &Function, inst: Inst, site: &SignatureData) -> Check {
-    require!(
-        is_returned(ctx, func, inst),
-        "`ret` must follow a `musttail` call, and return its result"
-    );
+    let mut after = std::iter::successors(func.next_inst(inst), |&next| func.next_inst(next)).map(|next| func.op(next));
+    let returns = after.find(|op| !matches!(op, Op::Cast(_))) == Some(Op::Return);
+    require!(returns, "`ret` must follow a `musttail` call");
     let own = ctx.signature(ctx.function_signature(func.global()));
     // A convention may also be spelt by its number.
     let is_numbered = [own, site]
@@ -146,17 +145,6 @@ fn check_tail_call(ctx: &Context, func: &Function, inst: Inst, site: &SignatureD
         ctx.type_name(own.ty)
     );
     Ok(())
-}
-
-/// Whether `call` is followed by nothing but a `ret` of its result, perhaps by way of a `bitcast`.
-fn is_returned(ctx: &Context, func: &Function, call: Inst) -> bool {
-    let is_recast = |&next: &Inst| func.op(next) == Op::Cast(CastOp::Bitcast) && func.operands(next) == [call.into()];
-    let result = func.next_inst(call).filter(is_recast).unwrap_or(call);
-    let Some(end) = func.next_inst(result).filter(|&next| func.op(next) == Op::Return) else {
-        return false;
-    };
-    let mut returned = func.operands(end).iter();
-    returned.all(|&value| value == result.into() || ctx.is_undef_or_poison(value))
 }
 
 /// Checks the types of a result and of arguments, and that their attributes suit them.

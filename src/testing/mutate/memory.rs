@@ -35,11 +35,7 @@ pub(super) fn change_width(site: &mut Site<'_, '_>) -> Option<()> {
     site.seek(is_load_or_store)?;
     let inst = site.inst;
     let operands = site.func.operands(inst).to_vec();
-    let old = site.type_of(if let [value, _] = operands[..] {
-        value
-    } else {
-        inst.into()
-    });
+    let old = site.func.accessed_type(site.ctx, inst)?;
     let bits = u32::try_from(site.ctx.bit_size(old)?)
         .ok()
         .filter(|bits| (1..=128).contains(bits))?;

@@ -22,7 +22,7 @@ const CHOICE_BYTES: usize = 1024;
 /// An edit at or near one instruction. It gives none where it finds nothing to work on.
 type Edit = fn(&mut Site<'_, '_>) -> Option<()>;
 
-/// Those that are listed twice are tried twice as often.
+/// Each is listed as many times as it weighs.
 const EDITS: &[Edit] = &[
     values::use_other_value,
     values::use_other_value,

@@ -6,11 +6,17 @@ use crate::ir::{
     MemoryEffects, MemoryKind, ModRef, Op, Type, Value,
 };
 
+/// Intrinsics that take two integers and give a third.
+const BINARY_INTRINSICS: &[Intrinsic] = {
+    use Intrinsic::*;
+    &[SMax, SMin, UMax, UMin, SAddSat, UAddSat, SSubSat, USubSat]
+};
+
 /// The intrinsics of each row have the same type.
 const ALIKE_INTRINSICS: &[&[Intrinsic]] = {
     use Intrinsic::*;
     &[
-        &[SMax, SMin, UMax, UMin, SAddSat, UAddSat, SSubSat, USubSat],
+        BINARY_INTRINSICS,
         &[
             SAddWithOverflow,
             UAddWithOverflow,
@@ -98,7 +104,7 @@ pub(super) fn compute_on_operand(site: &mut Site<'_, '_>) -> Option<()> {
             site.before(at).resize(low, ty, is_signed)
         }
         3 if ty.is_int() => {
-            let intrinsic = site.choices.pick(ALIKE_INTRINSICS[0]);
+            let intrinsic = site.choices.pick(BINARY_INTRINSICS);
             site.before(at).intrinsic(intrinsic, ty, &[old, other]).into()
         }
         4 | 5 if ty.is_ptr() => {

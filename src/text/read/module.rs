@@ -13,7 +13,7 @@ use super::parser::{BlockReference, NamedType, Parser, Tables};
 use super::scanner::{Name, Scanner};
 use super::symbols::Rest;
 use super::{nodes, upgrade};
-use crate::ir::{self, Block, ComdatKind, DataLayout, Function, Global, Module, Verifier};
+use crate::ir::{self, Block, ComdatKind, DataLayout, Function, Global, Module, Type, Verifier};
 
 /// A symbol whose head has been read.
 struct Declared<'a, 'o> {
@@ -76,6 +76,7 @@ impl<'a> ModuleReader<'a> {
     fn directives(&mut self, starts: &[usize]) -> Result<()> {
         let mut layout = None;
         let mut triple_text = self.text;
+        let mut layout_text = self.text;
         for &start in starts {
             let mut text = self.text.at(start);
             let keyword = match text.word() {
@@ -98,6 +99,7 @@ impl<'a> ModuleReader<'a> {
                 b"datalayout" => {
                     let parsed = DataLayout::parse(&String::from_utf8_lossy(&value));
                     layout = Some(parsed.map_err(|error| before.error(error.to_string()))?);
+                    layout_text = before;
                 }
                 _ => self.module.source_filename = Some(self.module.ctx.string(value)),
             }
@@ -114,6 +116,10 @@ impl<'a> ModuleReader<'a> {
             })?,
         };
         self.module.ctx.set_layout(layout);
+        // Offsets in bytes are written as so many `i8`s.
+        if self.module.ctx.alloc_size(Type::I8) != Some(1) {
+            return Err(layout_text.error("`i8` must be aligned to one byte"));
+        }
         Ok(())
     }
 
